@@ -1,0 +1,3 @@
+//! Front ends.
+
+pub(crate) mod yak;

@@ -1,0 +1,3 @@
+//! The Yak front end.
+
+mod syntax;

@@ -1,0 +1,3 @@
+//! The `ssalog` command.
+
+fn main() {}

@@ -1,0 +1,17 @@
+//! Source text and what points into it: files, spans, symbols and diagnostics.
+//!
+//! Programs, rules, queries and models all use these types. Nothing here performs I/O.
+
+mod diagnostic;
+mod file;
+mod text;
+
+pub(crate) use diagnostic::{Diagnostic, Severity, did_you_mean};
+pub(crate) use file::{FileId, SourceFile, SourceMap, Span};
+pub(crate) use text::{decode, one_line, printable};
+
+/// An interned name.
+pub(crate) type Symbol = lasso::Spur;
+
+/// Turns names into [`Symbol`]s and back.
+pub(crate) type Interner = lasso::Rodeo<Symbol, rustc_hash::FxBuildHasher>;
