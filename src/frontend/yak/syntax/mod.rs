@@ -1,1 +1,3 @@
-//! Yak syntax.
+//! Yak source text to a syntax tree.
+
+pub(crate) mod ast;
