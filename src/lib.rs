@@ -12,3 +12,5 @@ mod ir;
 mod models;
 
 mod frontend;
+
+pub mod cli;

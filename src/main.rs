@@ -1,3 +1,5 @@
 //! The `ssalog` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    ssalog::cli::main()
+}
