@@ -1,0 +1,103 @@
+//! What a model says about one function or method.
+
+use super::types::{Signature, Type};
+
+/// What a call does, apart from its callbacks and the argument that it `modifies`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Effect {
+    /// Depends on its arguments' values alone.
+    Pure,
+    /// Also reads the program's objects.
+    Reads,
+    /// May give another result each time; changes none of the program's objects or variables.
+    Io,
+    /// Changes its receiver.
+    ModifiesSelf,
+    /// May change any object and run any function that has escaped.
+    Unknown,
+}
+
+/// What a call does with the functions among its arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Callbacks {
+    Never,
+    /// Runs them zero or more times before it returns, on the calling thread.
+    Now,
+    /// May run them at any time, concurrently.
+    Later,
+}
+
+/// A meaning that the analyses know.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Intrinsic {
+    /// The length of the receiver, or of the only argument.
+    Length,
+}
+
+/// A library function or method.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct FunctionModel {
+    /// `poc.HTTP`; for methods `list.Push`, `map.Keys`, `string.Split` or `http.Response.Data`.
+    pub name: Box<str>,
+    pub receiver: Option<Type>,
+    pub signature: Signature,
+    pub effect: Effect,
+    pub callbacks: Callbacks,
+    /// Assigns a new value to the place that the receiver was read from.
+    pub rebinds: bool,
+    /// The argument whose object the call changes.
+    pub modifies: Option<usize>,
+    /// The result, or the rebound receiver, may share storage with the receiver or first argument.
+    pub shares: bool,
+    /// The library may hold on to the arguments and hand them back in a later call.
+    pub keeps: bool,
+    /// Other tasks and escaped functions may run during the call.
+    pub waits: bool,
+    /// Reaches the caller's variables by name.
+    pub sees_scope: bool,
+    pub intrinsic: Option<Intrinsic>,
+}
+
+/// The kind of value that a method is looked up on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Receiver<'a> {
+    String,
+    Bytes,
+    List,
+    Map,
+    OrderedMap,
+    Channel,
+    Error,
+    Named(&'a str),
+}
+
+impl<'a> Receiver<'a> {
+    /// The receiver that values of a type are, if they can have methods.
+    pub fn of(ty: &'a Type) -> Option<Receiver<'a>> {
+        Some(match ty {
+            Type::String => Receiver::String,
+            Type::Bytes => Receiver::Bytes,
+            Type::List(_) => Receiver::List,
+            Type::Map(..) => Receiver::Map,
+            Type::OrderedMap => Receiver::OrderedMap,
+            Type::Channel(_) => Receiver::Channel,
+            Type::Error => Receiver::Error,
+            Type::Named(name) => Receiver::Named(name),
+            _ => return None,
+        })
+    }
+
+    /// What stands before the dot in its methods' names. No host type can have a built-in's name.
+    pub fn name(self) -> &'a str {
+        match self {
+            Receiver::String => "string",
+            Receiver::Bytes => "bytes",
+            Receiver::List => "list",
+            Receiver::Map => "map",
+            Receiver::OrderedMap => "omap",
+            Receiver::Channel => "chan",
+            Receiver::Error => "error",
+            Receiver::Named(name) => name,
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! The types of the model language. Printing a type and parsing the text gives the same type.
+
+use std::fmt;
+
+/// What a model promises about a value, in every run.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Type {
+    Any,
+    Nil,
+    Bool,
+    Int,
+    Byte,
+    Float,
+    String,
+    Bytes,
+    Error,
+    List(Box<Type>),
+    Map(Box<Type>, Box<Type>),
+    /// `omap`. As a receiver it binds `K` to `string` and `V` to what it holds.
+    OrderedMap,
+    Channel(Box<Type>),
+    /// `func`, or `(A, B) -> R`.
+    Function(Option<Box<Signature>>),
+    /// A host type, such as `http.Response`. It may be a null pointer.
+    Named(Box<str>),
+    /// One capital letter. It also says where values flow: from every place that binds it.
+    Variable(char),
+    /// Two or more distinct types, none of them a union.
+    Union(Vec<Type>),
+}
+
+/// What a function takes and gives.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Signature {
+    pub parameters: Vec<Type>,
+    /// The last parameter is the type of each remaining argument.
+    pub variadic: bool,
+    pub results: Vec<Type>,
+}
+
+/// The types that are written as one word.
+pub(super) const WORDS: [(&str, Type); 11] = [
+    ("any", Type::Any),
+    ("nil", Type::Nil),
+    ("bool", Type::Bool),
+    ("int", Type::Int),
+    ("byte", Type::Byte),
+    ("float", Type::Float),
+    ("string", Type::String),
+    ("bytes", Type::Bytes),
+    ("error", Type::Error),
+    ("omap", Type::OrderedMap),
+    ("func", Type::Function(None)),
+];
+
+impl Type {
+    /// Whether `test` holds for this type or one inside it.
+    pub fn contains(&self, test: &impl Fn(&Type) -> bool) -> bool {
+        test(self)
+            || match self {
+                Type::List(element) | Type::Channel(element) => element.contains(test),
+                Type::Map(key, value) => key.contains(test) || value.contains(test),
+                Type::Function(Some(signature)) => {
+                    signature.parameters.iter().chain(&signature.results).any(|part| part.contains(test))
+                }
+                Type::Union(members) => members.iter().any(|member| member.contains(test)),
+                _ => false,
+            }
+    }
+
+    pub fn has_variable(&self) -> bool {
+        self.contains(&|part| matches!(part, Type::Variable(_)))
+    }
+
+    /// Whether the type needs parentheses inside a container or a union.
+    pub(super) fn is_loose(&self) -> bool {
+        matches!(self, Type::Union(_) | Type::Function(Some(_)))
+    }
+}
+
+/// Prints a type so that what follows cannot be read as part of it.
+struct Tight<'a>(&'a Type);
+
+impl fmt::Display for Tight<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0.is_loose() { write!(out, "({})", self.0) } else { write!(out, "{}", self.0) }
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Type::List(element) => write!(out, "[]{}", Tight(element)),
+            Type::Map(key, value) => write!(out, "map[{key}]{}", Tight(value)),
+            Type::Channel(element) => write!(out, "chan {}", Tight(element)),
+            Type::Function(Some(signature)) => write!(out, "{signature}"),
+            Type::Named(name) => out.write_str(name),
+            Type::Variable(letter) => write!(out, "{letter}"),
+            Type::Union(members) => members.iter().enumerate().try_for_each(|(index, member)| {
+                write!(out, "{}{}", if index == 0 { "" } else { " | " }, Tight(member))
+            }),
+            simple => {
+                let (word, _) = WORDS.into_iter().find(|(_, ty)| ty == simple).expect("the rest are words");
+                out.write_str(word)
+            }
+        }
+    }
+}
+
+fn write_list(out: &mut fmt::Formatter<'_>, types: &[Type], variadic: bool) -> fmt::Result {
+    out.write_str("(")?;
+    for (index, ty) in types.iter().enumerate() {
+        let comma = if index == 0 { "" } else { ", " };
+        let dots = if variadic && index + 1 == types.len() { "..." } else { "" };
+        write!(out, "{comma}{dots}{ty}")?;
+    }
+    out.write_str(")")
+}
+
+impl fmt::Display for Signature {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_list(out, &self.parameters, self.variadic)?;
+        out.write_str(" -> ")?;
+        match self.results.as_slice() {
+            [only] => write!(out, "{only}"),
+            results => write_list(out, results, false),
+        }
+    }
+}
