@@ -13,4 +13,6 @@ mod models;
 
 mod frontend;
 
+mod analysis;
+
 pub mod cli;

@@ -1,3 +1,44 @@
-//! Front ends.
+//! Front ends: text in, a [`Program`] and diagnostics out. No syntax tree leaves this module.
 
 pub(crate) mod yak;
+
+use crate::ir::Program;
+use crate::source::{Diagnostic, FileId};
+
+/// Bounds on one program. Past one, its status is [`Status::Limited`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Limits {
+    /// `--max-nesting`: nested expressions, blocks and types in one file.
+    pub nesting: usize,
+    /// `--max-includes`: files that one program pulls in.
+    pub includes: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Limits {
+        Limits { nesting: 500, includes: 200 }
+    }
+}
+
+/// How far a file got, best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Status {
+    Ok,
+    Limited,
+    SyntaxError,
+}
+
+/// Reads an included file. It is given the including file's path and the path as written, and returns
+/// the file's path and text, or why it has none. One file has one path.
+pub(crate) type ReadInclude<'a> = dyn Fn(&str, &str) -> Result<(String, String), String> + 'a;
+
+/// What a front end makes of a file.
+pub(crate) struct Built {
+    /// Its sources hold the file first, then those that it includes. It has no functions unless the
+    /// status is [`Status::Ok`].
+    pub program: Program,
+    pub status: Status,
+    /// Included files that could not be used. Like a missing one, such a file counts as unknown code.
+    pub broken_includes: Vec<(FileId, Status)>,
+    pub diagnostics: Vec<Diagnostic>,
+}

@@ -1,1 +1,245 @@
-//! The IR.
+//! The intermediate representation: functions of basic blocks of instructions, in SSA form.
+//!
+//! Every instruction is a value, whether or not it has a useful result. Ids are indices into tables
+//! of the whole [`Program`], and analyses keep their results in side tables.
+//!
+//! A front end reads and writes every variable with [`Op::Load`] and [`Op::Store`]. The analyses turn
+//! those into SSA values: a local's loads and stores vanish; a captured variable (a *cell*) keeps its
+//! stores, and keeps a load only where its value cannot be known. [`verify`] states the invariants.
+
+mod builder;
+mod compact;
+mod constant;
+mod op;
+mod print;
+mod verify;
+
+use index_vec::{IndexVec, define_index_type};
+use smallvec::SmallVec;
+
+use crate::source::{Interner, SourceMap, Span, Symbol};
+
+pub(crate) use builder::{Builder, Position};
+pub(crate) use compact::{Edits, Renumbering};
+pub(crate) use constant::{Constant, TypeName, escape_bytes, format_float};
+pub(crate) use op::{Access, BinaryOp, CallForm, Container, Op, Part, UnaryOp};
+pub(crate) use print::Printer;
+pub(crate) use verify::verify;
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident $format:literal;)*) => {$(
+        define_index_type! {
+            $(#[$doc])*
+            pub(crate) struct $name = u32;
+            DEBUG_FORMAT = $format;
+            DISABLE_MAX_INDEX_CHECK = true;
+        }
+    )*};
+}
+
+ids! {
+    /// A function. Parents come before the functions nested in them.
+    FunctionId "f{}";
+    /// A block. Those of one function are consecutive, in reverse postorder.
+    BlockId "b{}";
+    /// An instruction and its result. Those of one block are consecutive, in order.
+    ValueId "v{}";
+    /// One declaration of a variable.
+    VariableId "x{}";
+    ConstantId "c{}";
+    TypeId "t{}";
+}
+
+/// The top-level code.
+pub(crate) const MAIN: FunctionId = FunctionId::from_raw_unchecked(0);
+
+/// One unit of analysis: a source file with the files that it pulls in.
+#[derive(Clone)]
+pub(crate) struct Program {
+    pub sources: SourceMap,
+    pub names: Interner,
+    pub functions: IndexVec<FunctionId, Function>,
+    pub blocks: IndexVec<BlockId, Block>,
+    pub values: IndexVec<ValueId, Instruction>,
+    pub variables: IndexVec<VariableId, Variable>,
+    /// Each constant once, so equal ids mean equal constants.
+    pub constants: IndexVec<ConstantId, Constant>,
+    pub types: IndexVec<TypeId, TypeName>,
+    /// The values that each named variable holds at some time, sorted. SSA construction fills it.
+    pub holders: Vec<(ValueId, VariableId)>,
+    /// Code that no path reaches, such as that after a `return`. It has no blocks.
+    pub dead_code: Vec<(FunctionId, Span)>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Function {
+    /// `main`, the name that the literal declares or is assigned to, or `anonymous`.
+    pub name: Symbol,
+    pub span: Span,
+    pub parent: Option<FunctionId>,
+    /// The [`Op::Parameter`] instructions, in order.
+    pub parameters: Vec<ValueId>,
+    /// The last parameter collects the remaining arguments in a new list.
+    pub variadic: bool,
+    pub entry: BlockId,
+    /// Ends in [`Op::Exit`]. It is the one block that may be unreachable, if the function never returns.
+    pub exit: BlockId,
+    /// In reverse postorder; the entry is first and the exit last.
+    pub blocks: Vec<BlockId>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Block {
+    pub function: FunctionId,
+    /// What the block is for, such as `if.then`.
+    pub role: &'static str,
+    pub span: Span,
+    /// Phis first, and exactly one terminator, last.
+    pub values: Vec<ValueId>,
+    /// No block occurs twice. A phi's operands are in this order.
+    pub predecessors: SmallVec<[BlockId; 4]>,
+    /// In the order that the terminator describes.
+    pub successors: SmallVec<[BlockId; 2]>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Instruction {
+    pub op: Op,
+    pub operands: SmallVec<[ValueId; 4]>,
+    /// On a call, the present values of variables that the callee may read. On [`Op::Exit`], the last
+    /// values of the outer variables that the function may write. Sorted. These are uses, like operands.
+    pub bindings: Box<[(VariableId, ValueId)]>,
+    pub block: BlockId,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Variable {
+    /// `None` for a temporary of the front end's own, which no fact mentions.
+    pub name: Option<Symbol>,
+    pub span: Span,
+    /// The function in whose activations the variable's instances live.
+    pub owner: FunctionId,
+    /// A nested function reads or writes it.
+    pub captured: bool,
+    /// Code that we cannot see, such as `eval`'s, may read and write it.
+    pub exposed: bool,
+    /// The declaration of which this is one iteration's copy. Facts name the original.
+    pub copy_of: Option<VariableId>,
+}
+
+impl Variable {
+    /// Whether the variable needs storage of its own, so that its [`Op::Declare`] and stores stay.
+    pub fn is_cell(&self) -> bool {
+        self.captured || self.exposed
+    }
+}
+
+/// The operands of an [`Op::Call`], by role.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Call<'a> {
+    pub form: CallForm,
+    pub callee: ValueId,
+    pub receiver: Option<ValueId>,
+    pub arguments: &'a [ValueId],
+}
+
+impl Instruction {
+    pub fn new(op: Op, operands: &[ValueId], block: BlockId, span: Span) -> Instruction {
+        Instruction { op, operands: operands.into(), bindings: Box::default(), block, span }
+    }
+
+    pub fn as_call(&self) -> Option<Call<'_>> {
+        let Op::Call(form) = self.op else { return None };
+        Some(Call {
+            form,
+            callee: self.operands[0],
+            receiver: form.receiver.then(|| self.operands[1]),
+            arguments: &self.operands[1 + usize::from(form.receiver)..],
+        })
+    }
+
+    /// Operands, then bound values.
+    pub fn uses(&self) -> impl Iterator<Item = ValueId> + '_ {
+        self.operands.iter().copied().chain(self.bindings.iter().map(|&(_, value)| value))
+    }
+
+    pub fn binding(&self, variable: VariableId) -> Option<ValueId> {
+        let at = self.bindings.binary_search_by_key(&variable, |&(bound, _)| bound).ok()?;
+        Some(self.bindings[at].1)
+    }
+}
+
+impl Block {
+    pub fn terminator(&self) -> ValueId {
+        *self.values.last().expect("a finished block ends in a terminator")
+    }
+}
+
+impl Default for Program {
+    fn default() -> Program {
+        Program {
+            sources: SourceMap::default(),
+            names: Interner::with_capacity_and_hasher(Default::default(), Default::default()),
+            functions: IndexVec::new(),
+            blocks: IndexVec::new(),
+            values: IndexVec::new(),
+            variables: IndexVec::new(),
+            constants: IndexVec::new(),
+            types: IndexVec::new(),
+            holders: Vec::new(),
+            dead_code: Vec::new(),
+        }
+    }
+}
+
+impl Program {
+    pub fn name(&self, symbol: Symbol) -> &str {
+        self.names.resolve(&symbol)
+    }
+
+    pub fn function_of(&self, value: ValueId) -> FunctionId {
+        self.blocks[self.values[value].block].function
+    }
+
+    /// A function's instructions, block by block in reverse postorder.
+    pub fn values_of(&self, function: FunctionId) -> impl Iterator<Item = ValueId> + '_ {
+        self.functions[function].blocks.iter().flat_map(|&block| self.blocks[block].values.iter().copied())
+    }
+
+    /// The function, its parent, and so on up to `main`.
+    pub fn ancestors(&self, function: FunctionId) -> impl Iterator<Item = FunctionId> + '_ {
+        std::iter::successors(Some(function), |&function| self.functions[function].parent)
+    }
+
+    /// The instruction behind any copies.
+    pub fn origin(&self, mut value: ValueId) -> ValueId {
+        while self.values[value].op == Op::Copy {
+            value = self.values[value].operands[0];
+        }
+        value
+    }
+
+    /// The constant that a value is written as, if it is a literal.
+    pub fn literal(&self, value: ValueId) -> Option<&Constant> {
+        match self.values[value].op {
+            Op::Constant(id) => Some(&self.constants[id]),
+            _ => None,
+        }
+    }
+
+    /// The instruction whose errors a block's [`Op::Guard`] catches. Its result exists only from the
+    /// guard's first successor on.
+    pub fn guarded(&self, block: BlockId) -> Option<ValueId> {
+        let (&last, rest) = self.blocks[block].values.split_last()?;
+        if self.values[last].op != Op::Guard {
+            return None;
+        }
+        rest.iter().rev().copied().find(|&value| !matches!(self.values[value].op, Op::SideEffect(_)))
+    }
+
+    /// The variable as facts name it.
+    pub fn declaration(&self, variable: VariableId) -> VariableId {
+        self.variables[variable].copy_of.unwrap_or(variable)
+    }
+}

@@ -1,0 +1,193 @@
+//! What a front end builds a program with.
+//!
+//! Call order: [`Builder::function`], then [`Builder::switch_to`] a block, [`Builder::emit`] into it and end
+//! it with a terminator, and so on in any order of blocks; last, [`Builder::finish`]. The builder adds the
+//! exception edges: while [`Builder::handler`] is set, an instruction that may fail ends its block.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{
+    Block, BlockId, Constant, ConstantId, Edits, Function, FunctionId, Instruction, Op, Program, TypeId,
+    TypeName, ValueId, Variable, VariableId,
+};
+use crate::source::{Span, Symbol};
+
+/// A place between two instructions.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Position {
+    block: BlockId,
+    index: usize,
+}
+
+pub(crate) struct Builder {
+    pub program: Program,
+    /// Where errors go from here.
+    pub handler: Option<BlockId>,
+    current: BlockId,
+    constants: FxHashMap<Constant, ConstantId>,
+    declarations: Vec<(Position, VariableId)>,
+}
+
+impl Builder {
+    pub fn new(program: Program) -> Builder {
+        let (constants, declarations) = Default::default();
+        Builder { program, handler: None, current: BlockId::new(0), constants, declarations }
+    }
+
+    /// Adds a function with an empty entry block and a finished exit.
+    pub fn function(&mut self, name: Symbol, parent: Option<FunctionId>, span: Span) -> FunctionId {
+        let next = self.program.blocks.next_idx();
+        let function = self.program.functions.push(Function {
+            name,
+            span,
+            parent,
+            parameters: Vec::new(),
+            variadic: false,
+            entry: next,
+            exit: next + 1,
+            blocks: Vec::new(),
+        });
+        let end = Span { start: span.end, ..span };
+        self.block_in(function, "entry", span);
+        let exit = self.block_in(function, "exit", end);
+        let value = self.program.values.push(Instruction::new(Op::Exit, &[], exit, end));
+        self.program.blocks[exit].values.push(value);
+        function
+    }
+
+    fn block_in(&mut self, function: FunctionId, role: &'static str, span: Span) -> BlockId {
+        let (predecessors, successors) = (SmallVec::new(), SmallVec::new());
+        self.program.blocks.push(Block { function, role, span, values: Vec::new(), predecessors, successors })
+    }
+
+    /// Adds an empty block to the current function.
+    pub fn block(&mut self, role: &'static str, span: Span) -> BlockId {
+        self.block_in(self.current_function(), role, span)
+    }
+
+    pub fn current(&self) -> BlockId {
+        self.current
+    }
+
+    pub fn current_function(&self) -> FunctionId {
+        self.program.blocks[self.current].function
+    }
+
+    pub fn switch_to(&mut self, block: BlockId) {
+        self.current = block;
+    }
+
+    pub fn position(&self) -> Position {
+        Position { block: self.current, index: self.program.blocks[self.current].values.len() }
+    }
+
+    /// Adds a variable of which a new instance is made each time that control passes `scope`.
+    pub fn variable(&mut self, name: Option<Symbol>, span: Span, scope: Position) -> VariableId {
+        let owner = self.program.blocks[scope.block].function;
+        let variable = Variable { name, span, owner, captured: false, exposed: false, copy_of: None };
+        let variable = self.program.variables.push(variable);
+        self.declarations.push((scope, variable));
+        variable
+    }
+
+    pub fn intern(&mut self, constant: Constant) -> ConstantId {
+        let table = &mut self.program.constants;
+        *self.constants.entry(constant).or_insert_with_key(|constant| table.push(constant.clone()))
+    }
+
+    pub fn type_id(&mut self, name: TypeName) -> TypeId {
+        let known = self.program.types.iter().rev().take(16).position(|other| *other == name);
+        match known {
+            Some(back) => self.program.types.last_idx() - back,
+            None => self.program.types.push(name),
+        }
+    }
+
+    pub fn constant(&mut self, constant: Constant, span: Span) -> ValueId {
+        let id = self.intern(constant);
+        self.emit(Op::Constant(id), &[], span)
+    }
+
+    /// Appends an instruction that is known not to fail, whatever its kind.
+    pub fn emit_unguarded(&mut self, op: Op, operands: &[ValueId], span: Span) -> ValueId {
+        let value = self.program.values.push(Instruction::new(op, operands, self.current, span));
+        self.program.blocks[self.current].values.push(value);
+        value
+    }
+
+    pub fn emit(&mut self, op: Op, operands: &[ValueId], span: Span) -> ValueId {
+        let value = self.emit_unguarded(op, operands, span);
+        if let Some(handler) = self.handler.filter(|_| op.may_fail()) {
+            let next = self.block("ok", span);
+            self.end(Op::Guard, &[], &[next, handler], span);
+            self.current = next;
+        }
+        value
+    }
+
+    /// Ends the current block. The caller then switches to another.
+    pub fn end(&mut self, op: Op, operands: &[ValueId], successors: &[BlockId], span: Span) {
+        self.emit_unguarded(op, operands, span);
+        self.program.blocks[self.current].successors = successors.into();
+        for &successor in successors {
+            self.program.blocks[successor].predecessors.push(self.current);
+        }
+    }
+
+    pub fn jump(&mut self, to: BlockId, span: Span) {
+        self.end(Op::Jump, &[], &[to], span);
+    }
+
+    /// Ends the current block with a jump, and goes on in its target.
+    pub fn continue_in(&mut self, to: BlockId) {
+        self.jump(to, self.program.blocks[to].span);
+        self.current = to;
+    }
+
+    pub fn branch(&mut self, condition: ValueId, then: BlockId, otherwise: BlockId, span: Span) {
+        self.end(Op::Branch, &[condition], &[then, otherwise], span);
+    }
+
+    /// Ends the current block as [`Builder::end`] does, and goes on in one that nothing reaches.
+    pub fn leave(&mut self, op: Op, operands: &[ValueId], to: Option<BlockId>, span: Span) {
+        self.end(op, operands, to.as_slice(), span);
+        self.current = self.block("unreachable", span);
+    }
+
+    /// Drops what cannot be reached. `statements` says in which block each statement starts, in source
+    /// order, so that the dead ones can be recorded.
+    pub fn finish(mut self, statements: &[(BlockId, Span)]) -> Program {
+        let mut program = self.program;
+        self.declarations.sort_by_key(|(at, variable)| (at.block, at.index, *variable));
+        for group in self.declarations.chunk_by(|a, b| a.0.block == b.0.block) {
+            let block = group[0].0.block;
+            let old = std::mem::take(&mut program.blocks[block].values);
+            let (mut values, mut copied) = (Vec::with_capacity(old.len() + group.len()), 0);
+            for &(at, variable) in group {
+                values.extend_from_slice(&old[copied..at.index]);
+                copied = at.index;
+                let span = program.variables[variable].span;
+                values.push(program.values.push(Instruction::new(Op::Declare(variable), &[], block, span)));
+            }
+            values.extend_from_slice(&old[copied..]);
+            program.blocks[block].values = values;
+        }
+        for instruction in &program.values {
+            if let Op::Load(variable) | Op::Store(variable) = instruction.op {
+                let variable = &mut program.variables[variable];
+                variable.captured |= variable.owner != program.blocks[instruction.block].function;
+            }
+        }
+        let owners: Vec<FunctionId> = statements.iter().map(|&(at, _)| program.blocks[at].function).collect();
+        let renumbering = Edits::new(&program).apply(&mut program);
+        for (&(block, span), function) in statements.iter().zip(owners) {
+            let nested =
+                |&(_, last): &(_, Span)| last.file == span.file && last.range().contains(&span.range().start);
+            if renumbering.block(block).is_none() && !program.dead_code.last().is_some_and(nested) {
+                program.dead_code.push((function, span));
+            }
+        }
+        program
+    }
+}

@@ -1,0 +1,334 @@
+//! What instructions do. Operands are listed in brackets.
+//!
+//! An operator means one thing whatever the source language; where languages differ, they pick
+//! different operators. Those here follow Yak.
+
+use super::{ConstantId, FunctionId, TypeId, VariableId};
+use crate::source::Symbol;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Op {
+    /// One occurrence of an immutable literal.
+    Constant(ConstantId),
+    /// The argument at this index.
+    Parameter(u32),
+    /// A name that the host supplies: qualified (`poc.HTTP`) if the models know it. One that they do
+    /// not know may hold anything, and something else at each read.
+    Global(Symbol),
+    /// A new function value, which shares the present instances of the cells around it.
+    Closure(FunctionId),
+    /// `[one input for each predecessor]`, with the variable that it merges.
+    Phi(VariableId),
+    /// `[value]`, as a variable holds it: the same, except that a char becomes an int.
+    Copy,
+
+    /// Makes a new, unassigned instance of the variable. As a value it is nil.
+    Declare(VariableId),
+    /// What the variable holds now.
+    Load(VariableId),
+    /// `[value]`
+    Store(VariableId),
+    /// What an outer variable holds when the function is entered. It stands in the entry block.
+    FreeValue(VariableId),
+    /// `[cause, before?]`: what a cell holds after `cause`, which is a call or waits for other tasks.
+    /// `before` is its earlier value, and is left out if `cause` certainly assigns it. Between `cause` and
+    /// its [`Op::Guard`] it also holds after an error; anywhere else, only after a normal return.
+    SideEffect(VariableId),
+    /// `[call, before]`: a side effect on the variable that a method's receiver was read from. It is the
+    /// new receiver if the method rebinds or changes an immutable one, and `before` otherwise.
+    Receiver(VariableId),
+    /// `[value]`: an error if the value comes from a variable that is still unassigned.
+    CheckAssigned,
+
+    /// `[operand]`
+    Unary(UnaryOp),
+    /// `[left, right]`
+    Binary(BinaryOp),
+    /// `[operand?]`: converts. With no operand it gives the type's zero value.
+    Cast(TypeId),
+    /// `[parts...]`: the text of each part, as a cast to string gives it, joined.
+    Template,
+
+    /// A new object; the operands are as [`Container`] says.
+    New(Container),
+    /// `[object, key?]`
+    Get(Access),
+    /// `[object, key?, value]`
+    Set(Access),
+    /// `[object, key?, call]`: if the call's method rebinds, stores the new receiver there.
+    SetReceiver(Access),
+    /// `[object, bounds...]`: a copy of a part. The bounds present are in the order low, high, step.
+    Slice { low: bool, high: bool, step: bool },
+    /// `[list]`: an element of a list or of bytes, which must have exactly `count` elements.
+    Extract { index: u32, count: u32 },
+
+    /// `[subject]`: starts a range loop.
+    Iterate,
+    /// `[iterator]`: advances it.
+    Next,
+    /// `[next]`: one part of that step.
+    Part(Part),
+
+    /// `[callee, receiver?, arguments...]`
+    Call(CallForm),
+    /// `[channel, value]`: gives nil.
+    Send,
+    /// `[channel]`: gives a new list of the value and of whether one came.
+    Receive,
+
+    /// `[condition, message...]`: an error unless the condition is the bool true.
+    Assert,
+    /// The error that led here. It is the first instruction of a handler, after the phis.
+    Catch,
+    /// `[error]`: makes the error pending while deferred code runs.
+    Unwind,
+    /// Takes the pending error, or gives nil.
+    Recover,
+    /// Follows the deferred code: raises the error that this activation made pending, if it still is.
+    Resume,
+    /// `[operands...]`: code that the language refuses to compile. It may give any value.
+    Invalid,
+
+    /// Goes to the only successor.
+    Jump,
+    /// `[condition]`: goes to the first successor if it is truthy, and else to the second.
+    Branch,
+    /// Goes to the first successor, or to the second (a handler) if the instruction before it failed.
+    /// Only side effects stand between the two. An error anywhere else leaves the function.
+    Guard,
+    /// `[value]`: fixes the function's result and goes to the only successor: the exit, or deferred code.
+    Return,
+    /// `[error]`: goes to the handler if there is a successor, and else leaves the function.
+    Throw,
+    /// Returns the result: nil if an error was recovered before any [`Op::Return`].
+    Exit,
+}
+
+/// How a [`Op::Get`] or [`Op::Set`] names its key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Access {
+    /// `object.name`: an entry, else a method, else an error. There is no key operand.
+    Member(Symbol),
+    /// `object.$key`: the same, with the name as an operand.
+    DynamicMember,
+    /// `object[key]`
+    Index,
+}
+
+/// What [`Op::New`] makes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Container {
+    /// `[elements...]`. With no type (the whole `[]T`), the element type is inferred and then enforced.
+    List(Option<TypeId>),
+    /// `[key, value, key, value...]`. With no type, likewise. An omap has its own type.
+    Map(Option<TypeId>),
+    /// `[sizes...]`: a list of zero values, an empty map or a channel.
+    Sized(TypeId),
+    /// Mutable bytes that start as this string constant.
+    Bytes(ConstantId),
+    /// The list of strings that the fuzz tags in this string constant expand to. It may be random.
+    Fuzz(ConstantId),
+}
+
+/// A part of one step of a range loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Part {
+    /// Whether there was a step. The other parts exist only if there was.
+    Ok,
+    /// The first target of `range`: an index, a key, a count or a channel's value.
+    Key,
+    /// The second target of `range`.
+    Value,
+    /// The only target of `in`: an element, a key, a count or a channel's value.
+    Item,
+    /// One of several targets of `in`.
+    Column { index: u32, count: u32 },
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct CallForm {
+    /// The callee is a member of the second operand.
+    pub receiver: bool,
+    /// The last argument's elements are passed one by one.
+    pub spread: bool,
+    /// `~`: a host function's last result is raised if it is an error, and dropped if it is nil.
+    pub unwrap: bool,
+    /// `go`: the call runs as a task of its own, and the instruction gives nil.
+    pub task: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum UnaryOp {
+    Not,
+    Negate,
+    Plus,
+    Complement,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum BinaryOp {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    ShiftLeft,
+    ShiftRight,
+    BitAnd,
+    BitClear,
+    BitOr,
+    BitXor,
+    Equal,
+    NotEqual,
+    Less,
+    LessEqual,
+    Greater,
+    GreaterEqual,
+    In,
+}
+
+impl UnaryOp {
+    /// The opcode, and the operator as it is written.
+    pub fn spelling(self) -> (&'static str, &'static str) {
+        match self {
+            UnaryOp::Not => ("not", "!"),
+            UnaryOp::Negate => ("negate", "-"),
+            UnaryOp::Plus => ("plus", "+"),
+            UnaryOp::Complement => ("complement", "^"),
+        }
+    }
+}
+
+impl BinaryOp {
+    /// The opcode, and the operator as it is written.
+    pub fn spelling(self) -> (&'static str, &'static str) {
+        match self {
+            BinaryOp::Add => ("add", "+"),
+            BinaryOp::Sub => ("subtract", "-"),
+            BinaryOp::Mul => ("multiply", "*"),
+            BinaryOp::Div => ("divide", "/"),
+            BinaryOp::Rem => ("remainder", "%"),
+            BinaryOp::ShiftLeft => ("shift-left", "<<"),
+            BinaryOp::ShiftRight => ("shift-right", ">>"),
+            BinaryOp::BitAnd => ("bit-and", "&"),
+            BinaryOp::BitClear => ("bit-clear", "&^"),
+            BinaryOp::BitOr => ("bit-or", "|"),
+            BinaryOp::BitXor => ("bit-xor", "^"),
+            BinaryOp::Equal => ("equal", "=="),
+            BinaryOp::NotEqual => ("not-equal", "!="),
+            BinaryOp::Less => ("less", "<"),
+            BinaryOp::LessEqual => ("less-equal", "<="),
+            BinaryOp::Greater => ("greater", ">"),
+            BinaryOp::GreaterEqual => ("greater-equal", ">="),
+            BinaryOp::In => ("in", "in"),
+        }
+    }
+}
+
+impl Op {
+    /// The word by which facts name the instruction.
+    pub fn opcode(self) -> &'static str {
+        match self {
+            Op::Constant(_) => "constant",
+            Op::Parameter(_) => "parameter",
+            Op::Global(_) => "global",
+            Op::Closure(_) => "closure",
+            Op::Phi(_) => "phi",
+            Op::Copy => "copy",
+            Op::Declare(_) => "declare",
+            Op::Load(_) => "load",
+            Op::Store(_) => "store",
+            Op::FreeValue(_) => "free-value",
+            Op::SideEffect(_) | Op::Receiver(_) => "side-effect",
+            Op::CheckAssigned => "check-assigned",
+            Op::Unary(op) => op.spelling().0,
+            Op::Binary(op) => op.spelling().0,
+            Op::Cast(_) => "cast",
+            Op::Template => "template",
+            Op::New(_) => "new",
+            Op::Get(_) => "get",
+            Op::Set(_) | Op::SetReceiver(_) => "set",
+            Op::Slice { .. } => "slice",
+            Op::Extract { .. } => "extract",
+            Op::Iterate => "iterate",
+            Op::Next => "next",
+            Op::Part(Part::Ok) => "next-ok",
+            Op::Part(Part::Key) => "next-key",
+            Op::Part(_) => "next-value",
+            Op::Call(_) => "call",
+            Op::Send => "send",
+            Op::Receive => "receive",
+            Op::Assert => "assert",
+            Op::Catch => "catch",
+            Op::Unwind => "unwind",
+            Op::Recover => "recover",
+            Op::Resume => "resume",
+            Op::Invalid => "invalid",
+            Op::Jump => "jump",
+            Op::Branch => "branch",
+            Op::Guard => "guard",
+            Op::Return => "return",
+            Op::Throw => "throw",
+            Op::Exit => "exit",
+        }
+    }
+
+    pub fn is_terminator(self) -> bool {
+        matches!(self, Op::Jump | Op::Branch | Op::Guard | Op::Return | Op::Throw | Op::Exit)
+    }
+
+    /// Whether other instructions can use this one's result.
+    pub fn has_result(self) -> bool {
+        !self.is_terminator()
+            && !matches!(
+                self,
+                Op::Store(_)
+                    | Op::CheckAssigned
+                    | Op::Set(_)
+                    | Op::SetReceiver(_)
+                    | Op::Assert
+                    | Op::Unwind
+                    | Op::Resume
+            )
+    }
+
+    /// Whether the instruction fails for some operands. Types may rule that out.
+    pub fn may_fail(self) -> bool {
+        match self {
+            Op::Unary(op) => op != UnaryOp::Not,
+            Op::Binary(op) => !matches!(op, BinaryOp::Equal | BinaryOp::NotEqual),
+            Op::New(container) => !matches!(container, Container::Bytes(_)),
+            Op::Part(part) => matches!(part, Part::Value | Part::Column { .. }),
+            Op::CheckAssigned
+            | Op::Cast(_)
+            | Op::Get(_)
+            | Op::Set(_)
+            | Op::SetReceiver(_)
+            | Op::Slice { .. }
+            | Op::Extract { .. }
+            | Op::Iterate
+            | Op::Next
+            | Op::Call(_)
+            | Op::Send
+            | Op::Receive
+            | Op::Assert
+            | Op::Resume
+            | Op::Invalid => true,
+            _ => false,
+        }
+    }
+
+    /// The variable that the instruction is about.
+    pub fn variable(self) -> Option<VariableId> {
+        match self {
+            Op::Phi(variable)
+            | Op::Declare(variable)
+            | Op::Load(variable)
+            | Op::Store(variable)
+            | Op::FreeValue(variable)
+            | Op::SideEffect(variable)
+            | Op::Receiver(variable) => Some(variable),
+            _ => None,
+        }
+    }
+}
