@@ -131,10 +131,7 @@ impl Parser<'_> {
             (_, Comma) if opener.is_some_and(|opener| self.kind_before(opener) == Panic) => {
                 "`panic` takes exactly one value"
             }
-            (_, Gap)
-                if next == OpenBrace && before.ends_operand()
-                    || next == OpenBrace && before.is_statement_word() =>
-            {
+            (_, Gap) if next == OpenBrace && (before.ends_operand() || before.is_statement_word()) => {
                 "move the `{` up to the end of this line"
             }
             (_, Gap) if self.text_of(self.at).starts_with("/*") => {

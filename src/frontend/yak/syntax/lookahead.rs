@@ -127,11 +127,10 @@ impl Parser<'_> {
         if self.in_header().is_some() {
             return false;
         }
-        let ends = |index| self.gap_ends_expression(index) || self.kind_before(index) == Kind::Comma;
-        let mut line = self.level(next).take_while(|&(index, kind)| {
-            !matches!(kind, Kind::Semicolon | Kind::Colon)
-                && !kind.is_statement_word()
-                && !(kind == Kind::Gap && ends(index))
+        let mut line = self.level(next).take_while(|&(index, kind)| match kind {
+            Kind::Semicolon | Kind::Colon => false,
+            Kind::Gap => !self.gap_ends_expression(index) && self.kind_before(index) != Kind::Comma,
+            _ => !kind.is_statement_word(),
         });
         self.declares(next) || self.starts_block(next) || line.any(|(_, kind)| kind.assigns())
     }

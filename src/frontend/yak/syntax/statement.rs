@@ -72,7 +72,7 @@ impl Parser<'_> {
         let unfinished = matches!(self.kind_before(gap), Operator(_) | Comma | Dot | Question | Colon);
         (unfinished && !next.is_statement_word())
             || matches!(next, Operator(_) | Comma | Dot | Question | Colon | OpenBrace)
-            || matches!(next, Else | Elif | Catch | Finally)
+            || matches!(next, In | Else | Elif | Catch | Finally)
     }
 
     pub(super) fn block(&mut self) -> Result<Block> {
