@@ -15,4 +15,6 @@ mod frontend;
 
 mod analysis;
 
+mod driver;
+
 pub mod cli;

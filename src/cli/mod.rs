@@ -1,6 +1,8 @@
 //! The command line: one file for each command, and all of the I/O.
 
+mod console;
 mod run;
+mod session;
 
 use std::process::ExitCode;
 

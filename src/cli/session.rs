@@ -1,0 +1,254 @@
+//! What the commands that analyse sources share: their flags, and a run with progress, messages and a profile.
+//!
+//! A command calls [`Session::start`], then [`Session::each`], prints its results, and ends with
+//! [`Session::finish`].
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use clap::builder::RangedU64ValueParser;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::console::{self, Failed, Outcome, Verdict, count, fail};
+use crate::analysis::Work;
+use crate::driver::{self, Found, MAX_NESTING, Settings, Unit, Workers};
+use crate::frontend::Limits;
+use crate::source::{Diagnostic, SourceMap};
+
+/// Warnings shown about the analysed scripts, unless `--verbose` is given.
+const WARNINGS_SHOWN: usize = 10;
+
+/// The flags of every command that analyses sources.
+#[derive(clap::Args, Clone, Debug)]
+#[command(next_help_heading = "Analysis")]
+pub(crate) struct Shared {
+    /// Add library models from a TOML file; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub models: Vec<PathBuf>,
+    /// Analyse this many programs at once [default: one for each core]
+    #[arg(long, short, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
+    pub jobs: Option<usize>,
+    /// Exit with 2 if a file is unreadable, has a syntax error or is over a limit
+    #[arg(long)]
+    pub strict: bool,
+    /// Show every warning about the analysed sources, drawn on the source
+    #[arg(long, short)]
+    pub verbose: bool,
+    /// Show where the time went, and where precision was given up
+    #[arg(long)]
+    pub profile: bool,
+    /// Refuse a larger source file; takes K, M and G
+    #[arg(long, value_name = "BYTES", default_value_t = Settings::MAX_FILE_SIZE, value_parser = parse_size)]
+    pub max_file_size: u64,
+    /// Refuse a source file that nests deeper
+    #[arg(long, value_name = "N", default_value_t = Limits::default().nesting,
+          value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_NESTING as u64))]
+    pub max_nesting: usize,
+    /// Refuse a program that includes more files
+    #[arg(long, value_name = "N", default_value_t = Limits::default().includes)]
+    pub max_includes: usize,
+}
+
+fn parse_size(text: &str) -> Result<u64, String> {
+    let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    let shift = match text[digits.len()..].to_ascii_uppercase().as_str() {
+        "" | "B" => Some(0),
+        "K" | "KB" | "KIB" => Some(10),
+        "M" | "MB" | "MIB" => Some(20),
+        "G" | "GB" | "GIB" => Some(30),
+        _ => None,
+    };
+    let size =
+        digits.parse::<u64>().ok().zip(shift).and_then(|(number, shift)| number.checked_mul(1 << shift));
+    size.ok_or_else(|| "write a whole number of bytes, such as 500000, 500K or 64M".to_owned())
+}
+
+impl Shared {
+    fn settings(&self) -> Result<Settings, Failed> {
+        let limits = Limits { nesting: self.max_nesting, includes: self.max_includes };
+        let mut settings = Settings { limits, max_file_size: self.max_file_size, ..Settings::default() };
+        let mut sources = SourceMap::default();
+        for path in &self.models {
+            let file = sources.add(driver::display_path(path), driver::read_text(path).map_err(fail)?);
+            if let Err(diagnostics) = settings.models.add(file, sources.file(file).text()) {
+                console::show(&diagnostics, &sources);
+                return Err(Failed);
+            }
+        }
+        Ok(settings)
+    }
+}
+
+/// One run of a command over its sources.
+pub(crate) struct Session {
+    pub shared: Shared,
+    pub settings: Settings,
+    pub found: Found,
+    pub workers: Workers,
+    /// The command reports unusable files itself, so their errors stay off standard error.
+    pub reports_errors: bool,
+    tally: Mutex<Tally>,
+}
+
+#[derive(Default)]
+struct Tally {
+    incomplete: usize,
+    crashed: bool,
+    work: Work,
+}
+
+/// What standard error is told of one program, ready to print.
+#[derive(Default)]
+struct Messages {
+    errors: Vec<String>,
+    warnings: Vec<String>,
+}
+
+impl Session {
+    /// Loads the models and finds the sources.
+    pub fn start(shared: &Shared, paths: &[PathBuf]) -> Result<Session, Failed> {
+        let settings = shared.settings()?;
+        let found = driver::discover(paths).map_err(|errors| {
+            errors.iter().for_each(|error| console::tell(&console::error_line(error)));
+            Failed
+        })?;
+        found.warnings.iter().for_each(console::warn);
+        found.unlisted.iter().for_each(|error| console::tell(&console::error_line(error)));
+        let programs = if paths.is_empty() { usize::MAX } else { found.inputs.len() };
+        let workers = Workers::new(shared.jobs, programs, &settings).map_err(fail)?;
+        let tally = Mutex::default();
+        Ok(Session { shared: shared.clone(), settings, found, workers, reports_errors: false, tally })
+    }
+
+    /// Analyses the programs in parallel and hands each to `job` with its index, unusable ones too.
+    /// Then it prints their diagnostics, and returns the results in the order of the paths.
+    pub fn each<'s, T: Send>(&'s self, job: impl Fn(usize, Unit<'s>) -> T + Sync) -> Vec<T> {
+        let progress = progress_bar(self.found.inputs.len());
+        let results = self.workers.each(&self.found, &self.settings, |index, mut unit| {
+            let messages = self.messages(&unit);
+            let (complete, crashed) = (unit.is_complete(), unit.crashed);
+            let work = std::mem::take(&mut unit.work);
+            let result = job(index, unit);
+            let mut tally = self.tally();
+            tally.incomplete += usize::from(!complete);
+            tally.crashed |= crashed;
+            add_work(&mut tally.work, &work);
+            progress.inc(1);
+            (messages, result)
+        });
+        progress.finish_and_clear();
+        let (messages, results): (Vec<Messages>, Vec<T>) = results.into_iter().unzip();
+        self.tell(&messages);
+        results
+    }
+
+    /// Runs a task and adds its time to a stage of the profile.
+    pub fn timed<T>(&self, stage: &'static str, task: impl FnOnce() -> T) -> T {
+        let started = Instant::now();
+        let result = task();
+        self.add_work(&Work { stages: vec![(stage, started.elapsed())], ..Work::default() });
+        result
+    }
+
+    pub fn add_work(&self, work: &Work) {
+        add_work(&mut self.tally().work, work);
+    }
+
+    /// Prints the profile, and fails a run that met a bug or a closed folder, or that `--strict` rejects.
+    pub fn finish(&self, verdict: Verdict) -> Outcome {
+        let tally = self.tally();
+        if self.shared.profile {
+            console::tell(&profile(&tally.work));
+        }
+        if tally.crashed || !self.found.unlisted.is_empty() {
+            return Err(fail("the results are incomplete, because of the errors above"));
+        }
+        if self.shared.strict && tally.incomplete > 0 {
+            return Err(fail(format!("--strict: {} could not be analysed", count(tally.incomplete, "file"))));
+        }
+        Ok(verdict)
+    }
+
+    fn tally(&self) -> std::sync::MutexGuard<'_, Tally> {
+        self.tally.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    }
+
+    fn messages(&self, unit: &Unit<'_>) -> Messages {
+        let draw = |diagnostic: &Diagnostic| diagnostic.render(unit.sources(), console::stderr_color());
+        let mut messages = Messages::default();
+        for diagnostic in &unit.diagnostics {
+            match diagnostic.is_error() {
+                true if self.reports_errors && !unit.crashed => {}
+                true if unit.has_text() => messages.errors.push(draw(diagnostic)),
+                true => messages.errors.push(console::error_line(&diagnostic.message)),
+                false if self.shared.verbose => messages.warnings.push(draw(diagnostic)),
+                false => {
+                    let path = unit.sources().file(diagnostic.span.file).path();
+                    let (line, column) = unit.sources().position(diagnostic.span);
+                    let brief = format!("{path}:{line}:{column}: {}", diagnostic.message);
+                    messages.warnings.push(console::warning_line(&brief));
+                }
+            }
+        }
+        messages
+    }
+
+    /// A file that several programs include is spoken of once.
+    fn tell(&self, messages: &[Messages]) {
+        let mut seen = BTreeSet::new();
+        let warnings: Vec<&String> =
+            messages.iter().flat_map(|each| &each.warnings).filter(|text| seen.insert(*text)).collect();
+        let shown = if self.shared.verbose { warnings.len() } else { warnings.len().min(WARNINGS_SHOWN) };
+        warnings[..shown].iter().for_each(|text| console::tell(text));
+        if shown < warnings.len() {
+            console::warn(format!("and {} more; --verbose shows them", warnings.len() - shown));
+        }
+        for text in messages.iter().flat_map(|each| &each.errors).filter(|text| seen.insert(*text)) {
+            console::tell(text);
+        }
+    }
+}
+
+/// indicatif draws nothing unless standard error is a terminal.
+fn progress_bar(programs: usize) -> ProgressBar {
+    if programs < 2 {
+        return ProgressBar::hidden();
+    }
+    let style = ProgressStyle::with_template("analysing {bar:30} {pos}/{len} programs");
+    ProgressBar::new(programs as u64).with_style(style.expect("the template is well formed"))
+}
+
+fn add_work(total: &mut Work, work: &Work) {
+    fn add<T: Copy + std::ops::AddAssign>(totals: &mut Vec<(&'static str, T)>, parts: &[(&'static str, T)]) {
+        for &(name, amount) in parts {
+            match totals.iter_mut().find(|(known, _)| *known == name) {
+                Some((_, total)) => *total += amount,
+                None => totals.push((name, amount)),
+            }
+        }
+    }
+    add(&mut total.stages, &work.stages);
+    add(&mut total.widenings, &work.widenings);
+}
+
+fn profile(work: &Work) -> String {
+    let total: Duration = work.stages.iter().map(|&(_, time)| time).sum();
+    let mut text = format!("{:<28}{:>10}{:>8}\n", "stage (all threads)", "ms", "share");
+    for (stage, time) in &work.stages {
+        let share = 100.0 * time.as_secs_f64() / total.as_secs_f64().max(f64::MIN_POSITIVE);
+        text += &format!("{stage:<28}{:>10.1}{share:>7.0}%\n", time.as_secs_f64() * 1e3);
+    }
+    let mut widenings: Vec<_> = work.widenings.iter().filter(|(_, times)| *times > 0).collect();
+    widenings.sort();
+    text += &if widenings.is_empty() {
+        "\nno widenings\n".to_owned()
+    } else {
+        format!("\n{:<28}{:>10}\n", "widening", "times")
+    };
+    for (budget, times) in widenings {
+        text += &format!("{budget:<28}{times:>10}\n");
+    }
+    text
+}

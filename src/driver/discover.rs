@@ -1,0 +1,204 @@
+//! Finds the source files that a list of files and folders stands for.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::files::{display_path, reason};
+
+/// A language that has a front end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Language {
+    Yak,
+}
+
+impl Language {
+    /// The extensions that [`Language::of`] knows, for messages.
+    const EXTENSIONS: &str = ".yak";
+
+    pub fn of(path: &Path) -> Option<Language> {
+        path.extension()?.eq_ignore_ascii_case("yak").then_some(Language::Yak)
+    }
+
+    /// Like [`Language::of`], with a message for an unknown extension.
+    pub fn require(path: &Path) -> Result<Language, String> {
+        Language::of(path).ok_or_else(|| {
+            let (path, known) = (display_path(path), Language::EXTENSIONS);
+            format!("cannot analyse {path}: unsupported extension; source files end in {known}")
+        })
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Language::Yak => "yak",
+        }
+    }
+}
+
+/// The first file of a program.
+#[derive(Clone, Debug)]
+pub(crate) struct Input {
+    /// The path as facts and reports spell it.
+    pub path: String,
+    pub language: Language,
+    pub(super) origin: Origin,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Origin {
+    Disk(PathBuf),
+    Memory(String),
+}
+
+/// The inputs of a run.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Found {
+    /// Sorted by path, each file once.
+    pub inputs: Vec<Input>,
+    /// Oddities that lose nothing, such as a loop of links.
+    pub warnings: Vec<String>,
+    /// Folders that could not be listed, so that their sources are missing from the run.
+    pub unlisted: Vec<String>,
+    /// The name of each input by its canonical path, so that an `include` of it gets the same name.
+    pub(super) names: BTreeMap<PathBuf, String>,
+}
+
+impl Found {
+    /// Adds a text that is not on disk. It takes the place of an input of the same name.
+    pub fn add_text(&mut self, path: &str, text: &str) -> Result<(), String> {
+        let language = Language::require(Path::new(path))?;
+        let text = crate::source::decode(text.into())?;
+        let input = Input { path: display_path(Path::new(path)), language, origin: Origin::Memory(text) };
+        match self.inputs.binary_search_by(|other| other.path.cmp(&input.path)) {
+            Ok(at) => self.inputs[at] = input,
+            Err(at) => self.inputs.insert(at, input),
+        }
+        Ok(())
+    }
+
+    pub(super) fn input(&self, path: &str) -> Option<&Input> {
+        self.inputs.binary_search_by(|input| input.path.as_str().cmp(path)).ok().map(|at| &self.inputs[at])
+    }
+}
+
+/// Takes each file that is named, and the sources under each folder that no `.gitignore` excludes.
+/// The errors are whole messages.
+pub(crate) fn discover(paths: &[PathBuf]) -> Result<Found, Vec<String>> {
+    let mut found = Found::default();
+    let (mut files, mut errors, mut empty) = (Vec::new(), Vec::new(), Vec::new());
+    for path in paths {
+        match std::fs::metadata(path) {
+            Err(error) => errors.push(format!("cannot read {}: {}", display_path(path), reason(&error))),
+            Ok(metadata) if metadata.is_dir() => {
+                let listing = walk(path, true, |file| Language::of(file).is_some());
+                if listing.files.is_empty() && listing.unlisted.is_empty() {
+                    empty.push(no_sources(path));
+                }
+                files.extend(listing.files);
+                found.warnings.extend(listing.warnings);
+                found.unlisted.extend(listing.unlisted);
+            }
+            Ok(_) => match Language::require(path) {
+                Ok(_) => files.push(path.clone()),
+                Err(error) => errors.push(error),
+            },
+        }
+    }
+    if files.is_empty() {
+        errors.append(&mut empty);
+        errors.append(&mut found.unlisted);
+    }
+    found.warnings.append(&mut empty);
+    for messages in [&mut errors, &mut found.warnings, &mut found.unlisted] {
+        messages.sort();
+        messages.dedup();
+    }
+    if !errors.is_empty() {
+        return Err(errors);
+    }
+    // Of the spellings of one file, the shortest is kept.
+    let mut files: Vec<(String, PathBuf)> =
+        files.into_iter().map(|file| (display_path(&file), file)).collect();
+    files.sort_by(|a, b| (a.0.len(), a).cmp(&(b.0.len(), b)));
+    for (path, file) in files {
+        let canonical = file.canonicalize().unwrap_or_else(|_| file.clone());
+        if let (false, Some(language)) = (found.names.contains_key(&canonical), Language::of(&file)) {
+            found.names.insert(canonical, path.clone());
+            found.inputs.push(Input { path, language, origin: Origin::Disk(file) });
+        }
+    }
+    found.inputs.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok(found)
+}
+
+fn no_sources(folder: &Path) -> String {
+    let ignored = walk(folder, false, |file| Language::of(file).is_some()).files.len();
+    let (folder, known) = (display_path(folder), Language::EXTENSIONS);
+    match ignored {
+        0 => format!("no source files in {folder}: nothing there ends in {known}"),
+        _ => format!(
+            "no source files in {folder}: a .gitignore excludes the {ignored} there; name a file to analyse it anyway"
+        ),
+    }
+}
+
+/// What [`walk`] found. The fields mean what they do in [`Found`].
+#[derive(Debug, Default)]
+pub(crate) struct Listing {
+    /// Sorted. Pipes and broken links are among them, so that whoever reads them says what is wrong.
+    pub files: Vec<PathBuf>,
+    pub warnings: Vec<String>,
+    pub unlisted: Vec<String>,
+}
+
+/// Lists the wanted files under a folder, following links.
+pub(crate) fn walk(folder: &Path, gitignore: bool, wanted: impl Fn(&Path) -> bool) -> Listing {
+    // Inside a repository, the `.gitignore` files above its root do not count.
+    let in_repository =
+        folder.canonicalize().is_ok_and(|folder| folder.ancestors().any(|above| above.join(".git").exists()));
+    // The walker takes a bare `-` for standard input.
+    let walker = ignore::WalkBuilder::new(Path::new(".").join(folder))
+        .standard_filters(false)
+        .git_ignore(gitignore)
+        .parents(gitignore)
+        .require_git(in_repository)
+        .follow_links(true)
+        .filter_entry(|entry| entry.file_name() != ".git")
+        .build();
+    let mut listing = Listing::default();
+    for entry in walker {
+        match entry {
+            Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_dir()) => {
+                listing.warnings.extend(entry.error().map(|error| format!("in a .gitignore: {error}")));
+            }
+            Ok(entry) if wanted(entry.path()) => listing.files.push(entry.into_path()),
+            Ok(_) => {}
+            Err(error) => listing.record(&error, &wanted),
+        }
+    }
+    listing.files.sort();
+    listing
+}
+
+impl Listing {
+    fn record(&mut self, error: &ignore::Error, wanted: &dyn Fn(&Path) -> bool) {
+        match error {
+            ignore::Error::WithDepth { err, .. } => self.record(err, wanted),
+            ignore::Error::Loop { ancestor, child } => self.warnings.push(format!(
+                "not following {}: it is a symbolic link that loops back to {}",
+                display_path(child),
+                display_path(ancestor)
+            )),
+            ignore::Error::WithPath { path, err } if err.is_io() && !path.ends_with(".gitignore") => {
+                if path.is_dir() || path.symlink_metadata().is_err() && !wanted(path) {
+                    let cause = path.read_dir().err().map_or_else(|| err.to_string(), |error| reason(&error));
+                    self.unlisted.push(format!("cannot list {}: {cause}", display_path(path)));
+                } else if wanted(path) {
+                    self.files.push(path.clone());
+                } else if let Err(error) = path.metadata() {
+                    self.warnings.push(format!("not following {}: {}", display_path(path), reason(&error)));
+                }
+            }
+            other => self.warnings.push(other.to_string()),
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! One program, from its first file to its analysis.
+
+use std::path::Path;
+use std::time::Instant;
+
+use super::discover::{Found, Input, Language, Origin};
+use super::files::{ReadError, canonical_name, display_path, read_limited, reason};
+use crate::analysis::{Analysis, Work, analyze};
+use crate::frontend::{self, Limits};
+use crate::models::Models;
+use crate::source::{Diagnostic, FileId, SourceMap, Span};
+
+/// What the analysis of a program depends on, besides its text.
+#[derive(Clone, Debug)]
+pub(crate) struct Settings {
+    pub models: Models,
+    pub limits: Limits,
+    /// `--max-file-size`, in bytes.
+    pub max_file_size: u64,
+}
+
+impl Settings {
+    pub const MAX_FILE_SIZE: u64 = 64 << 20;
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings { models: Models::yak(), limits: Limits::default(), max_file_size: Settings::MAX_FILE_SIZE }
+    }
+}
+
+/// How far a file got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Status {
+    Ok,
+    Limited,
+    SyntaxError,
+    Unreadable,
+}
+
+impl From<frontend::Status> for Status {
+    fn from(status: frontend::Status) -> Status {
+        match status {
+            frontend::Status::Ok => Status::Ok,
+            frontend::Status::Limited => Status::Limited,
+            frontend::Status::SyntaxError => Status::SyntaxError,
+        }
+    }
+}
+
+/// A program and what became of it.
+pub(crate) struct Unit<'m> {
+    pub language: Language,
+    /// That of the first file. There is an analysis if and only if it is [`Status::Ok`].
+    pub status: Status,
+    /// Included files that could not be used.
+    pub broken_includes: Vec<(FileId, Status)>,
+    /// Their spans point into [`Unit::sources`].
+    pub diagnostics: Vec<Diagnostic>,
+    /// The analysis, or what was done with it, panicked. The status is [`Status::Limited`].
+    pub crashed: bool,
+    pub work: Work,
+    body: Body<'m>,
+}
+
+enum Body<'m> {
+    Analysed(Box<Analysis<'m>>),
+    Unanalysed(SourceMap),
+    /// One empty file, which only gives the diagnostic its path.
+    Unread(SourceMap),
+}
+
+impl<'m> Unit<'m> {
+    /// Reads, lowers and analyses a program. It needs the stack of a worker.
+    pub(super) fn build(input: &Input, found: &Found, settings: &'m Settings) -> Unit<'m> {
+        let started = Instant::now();
+        let text = match read(input, settings) {
+            Ok(text) => text,
+            Err(error @ ReadError::TooLarge { .. }) => {
+                return Unit::unread(
+                    input,
+                    Status::Limited,
+                    format!("cannot analyse {}: {error}", input.path),
+                );
+            }
+            Err(error) => {
+                return Unit::unread(
+                    input,
+                    Status::Unreadable,
+                    format!("cannot read {}: {error}", input.path),
+                );
+            }
+        };
+        let reading = started.elapsed();
+        let include = |from: &str, written: &str| read_include(from, written, found, settings);
+        let built = match input.language {
+            Language::Yak => {
+                frontend::yak::build(&input.path, text, &settings.models, settings.limits, &include)
+            }
+        };
+        let mut work = Work::default();
+        work.stages.extend([("read", reading), ("parse and lower", started.elapsed() - reading)]);
+        let body = if built.status == frontend::Status::Ok {
+            let analysis = analyze(built.program, &settings.models, &[]);
+            work.stages.extend(&analysis.work.stages);
+            work.widenings.extend(&analysis.work.widenings);
+            Body::Analysed(Box::new(analysis))
+        } else {
+            Body::Unanalysed(built.program.sources)
+        };
+        Unit {
+            language: input.language,
+            status: built.status.into(),
+            broken_includes: built
+                .broken_includes
+                .iter()
+                .map(|&(file, status)| (file, status.into()))
+                .collect(),
+            diagnostics: built.diagnostics,
+            crashed: false,
+            work,
+            body,
+        }
+    }
+
+    /// Stands in for a program on which ssalog itself failed.
+    pub(super) fn crashed(input: &Input, cause: &str) -> Unit<'m> {
+        let message =
+            format!("cannot analyse {}: internal error: {cause}; this is a bug in ssalog", input.path);
+        Unit { crashed: true, ..Unit::unread(input, Status::Limited, message) }
+    }
+
+    fn unread(input: &Input, status: Status, message: String) -> Unit<'m> {
+        let mut sources = SourceMap::default();
+        let file = sources.add(input.path.as_str(), "");
+        Unit {
+            language: input.language,
+            status,
+            broken_includes: Vec::new(),
+            diagnostics: vec![Diagnostic::error(Span::new(file, 0, 0), message)],
+            crashed: false,
+            work: Work::default(),
+            body: Body::Unread(sources),
+        }
+    }
+
+    pub fn analysis(&self) -> Option<&Analysis<'m>> {
+        match &self.body {
+            Body::Analysed(analysis) => Some(analysis),
+            Body::Unanalysed(_) | Body::Unread(_) => None,
+        }
+    }
+
+    pub fn into_analysis(self) -> Option<Analysis<'m>> {
+        match self.body {
+            Body::Analysed(analysis) => Some(*analysis),
+            Body::Unanalysed(_) | Body::Unread(_) => None,
+        }
+    }
+
+    /// The first file, then those that it includes.
+    pub fn sources(&self) -> &SourceMap {
+        match &self.body {
+            Body::Analysed(analysis) => &analysis.program.sources,
+            Body::Unanalysed(sources) | Body::Unread(sources) => sources,
+        }
+    }
+
+    pub fn path(&self) -> &str {
+        self.sources().file(FileId(0)).path()
+    }
+
+    /// Whether there is a text to show. If not, the one diagnostic is about the file as a whole.
+    pub fn has_text(&self) -> bool {
+        !matches!(self.body, Body::Unread(_))
+    }
+
+    /// Whether every file of the program that exists was analysed.
+    pub fn is_complete(&self) -> bool {
+        self.status == Status::Ok && self.broken_includes.is_empty()
+    }
+}
+
+fn read(input: &Input, settings: &Settings) -> Result<String, ReadError> {
+    match &input.origin {
+        Origin::Disk(file) => read_limited(file, settings.max_file_size),
+        Origin::Memory(text) if text.len() as u64 > settings.max_file_size => {
+            Err(ReadError::TooLarge { size: text.len() as u64, limit: settings.max_file_size })
+        }
+        Origin::Memory(text) => Ok(text.clone()),
+    }
+}
+
+/// Looks in the working directory, as Yak does, then beside the including file.
+/// A text from memory includes only other inputs, never a file that nobody named.
+fn read_include(
+    from: &str,
+    written: &str,
+    found: &Found,
+    settings: &Settings,
+) -> Result<(String, String), String> {
+    let beside = Path::new(from).parent().unwrap_or(Path::new("")).join(written);
+    let from_memory = found.input(from).is_some_and(|input| matches!(input.origin, Origin::Memory(_)));
+    for candidate in [Path::new(written), &beside] {
+        if let Some(input) = found.input(&display_path(candidate)) {
+            return Ok((input.path.clone(), read(input, settings).map_err(|error| error.to_string())?));
+        }
+        if from_memory {
+            continue;
+        }
+        let canonical = match candidate.canonicalize() {
+            Ok(canonical) => canonical,
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => continue,
+            Err(error) => return Err(reason(&error)),
+        };
+        let text = read_limited(&canonical, settings.max_file_size).map_err(|error| error.to_string())?;
+        let name = found.names.get(&canonical).cloned().unwrap_or_else(|| canonical_name(&canonical));
+        return Ok((name, text));
+    }
+    Err("no such file in the working directory or beside the including file".to_owned())
+}

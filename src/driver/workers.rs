@@ -1,0 +1,58 @@
+//! The threads that analyse programs.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use rayon::prelude::*;
+
+use super::discover::Found;
+use super::unit::{Settings, Unit};
+
+/// The most that `--max-nesting` can be raised to.
+pub(crate) const MAX_NESTING: usize = 20_000;
+
+/// A worker's stack is the base, and this much for each level of nesting. Untouched pages cost nothing.
+const STACK_PER_LEVEL: usize = 64 << 10;
+const STACK_BASE: usize = 16 << 20;
+
+/// A pool of threads whose stacks are deep enough for the front ends.
+pub(crate) struct Workers(rayon::ThreadPool);
+
+impl Workers {
+    /// Starts `jobs` threads, or one for each core, and no more than there are `programs`.
+    pub fn new(jobs: Option<usize>, programs: usize, settings: &Settings) -> Result<Workers, String> {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(jobs.unwrap_or_else(cores).min(programs).max(1))
+            .stack_size(STACK_BASE + STACK_PER_LEVEL * settings.limits.nesting)
+            .build()
+            .map(Workers)
+            .map_err(|error| {
+                format!("cannot start the worker threads: {error}; lower --jobs or --max-nesting")
+            })
+    }
+
+    /// Analyses each input and hands it, with its index, to `job`. The results are in the inputs' order.
+    ///
+    /// If the analysis or the job panics, the job is given a unit that says so, and the others go on.
+    pub fn each<'m, T: Send>(
+        &self,
+        found: &Found,
+        settings: &'m Settings,
+        job: impl Fn(usize, Unit<'m>) -> T + Sync,
+    ) -> Vec<T> {
+        let one = |(index, input)| {
+            let attempt = AssertUnwindSafe(|| job(index, Unit::build(input, found, settings)));
+            catch_unwind(attempt).unwrap_or_else(|payload| {
+                let cause = payload.downcast_ref::<String>().map(String::as_str);
+                let cause = cause.or(payload.downcast_ref::<&str>().copied()).unwrap_or("a panic");
+                job(index, Unit::crashed(input, cause))
+            })
+        };
+        self.run(|| found.inputs.par_iter().enumerate().with_max_len(1).map(one).collect())
+    }
+
+    /// Runs a task on a worker, where rayon's parallel iterators use this pool.
+    pub fn run<T: Send>(&self, task: impl FnOnce() -> T + Send) -> T {
+        self.0.install(task)
+    }
+}
