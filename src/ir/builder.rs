@@ -14,7 +14,7 @@ use super::{
 use crate::source::{Span, Symbol};
 
 /// A place between two instructions.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Position {
     block: BlockId,
     index: usize,
@@ -26,6 +26,7 @@ pub(crate) struct Builder {
     pub handler: Option<BlockId>,
     current: BlockId,
     constants: FxHashMap<Constant, ConstantId>,
+    /// One for each variable, in order.
     declarations: Vec<(Position, VariableId)>,
 }
 
@@ -84,11 +85,20 @@ impl Builder {
 
     /// Adds a variable of which a new instance is made each time that control passes `scope`.
     pub fn variable(&mut self, name: Option<Symbol>, span: Span, scope: Position) -> VariableId {
-        let owner = self.program.blocks[scope.block].function;
+        let owner = self.function_at(scope);
         let variable = Variable { name, span, owner, captured: false, exposed: false, copy_of: None };
         let variable = self.program.variables.push(variable);
         self.declarations.push((scope, variable));
         variable
+    }
+
+    /// Moves the place where a variable's instances are made.
+    pub fn redeclare(&mut self, variable: VariableId, scope: Position) {
+        self.declarations[variable.index()].0 = scope;
+    }
+
+    pub fn function_at(&self, position: Position) -> FunctionId {
+        self.program.blocks[position.block].function
     }
 
     pub fn intern(&mut self, constant: Constant) -> ConstantId {

@@ -1,12 +1,30 @@
-//! The Yak front end.
+//! The Yak front end: `syntax` parses, and `lower` resolves names and builds the IR.
 
+mod lower;
 mod syntax;
 
-use super::{Built, Limits, ReadInclude};
+use super::{Built, Limits, ReadInclude, Status};
+use crate::ir::Program;
 use crate::models::Models;
+use crate::source::{Diagnostic, FileId};
 
 /// Parses a file and lowers it with its includes. It recurses up to `limits.nesting` deep.
 pub(crate) fn build(path: &str, text: String, models: &Models, limits: Limits, read: &ReadInclude) -> Built {
-    let _ = (path, text, models, limits, read);
-    todo!()
+    let mut program = Program::default();
+    let file = program.sources.add(path, text);
+    let (parsed, status) = parse(&mut program, file, limits.nesting);
+    if status != Status::Ok {
+        return Built { program, status, broken_includes: Vec::new(), diagnostics: parsed.diagnostics };
+    }
+    lower::lower(program, file, parsed, models, limits, read)
+}
+
+fn parse(program: &mut Program, file: FileId, nesting: usize) -> (syntax::Parsed, Status) {
+    let parsed = syntax::parse(file, program.sources.file(file).text(), &mut program.names, nesting);
+    let status = match (parsed.too_deep, parsed.diagnostics.iter().any(Diagnostic::is_error)) {
+        (true, _) => Status::Limited,
+        (false, true) => Status::SyntaxError,
+        (false, false) => Status::Ok,
+    };
+    (parsed, status)
 }

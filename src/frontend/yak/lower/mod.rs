@@ -1,0 +1,160 @@
+//! A Yak syntax tree into IR, in one pass, with the scoping and order of evaluation of Yak's virtual machine.
+//!
+//! Names are resolved in source order as the code is built. Reads that no earlier declaration explains are
+//! settled at the end, in `scope.rs`.
+
+mod assign;
+mod call;
+mod control;
+mod defer;
+mod expression;
+mod include;
+mod scope;
+mod statement;
+
+use super::syntax::Parsed;
+use super::syntax::ast::{self, Body};
+use crate::frontend::{Built, Limits, ReadInclude, Status};
+use crate::ir::{BlockId, Builder, Constant, FunctionId, Op, Position, Program, ValueId, VariableId};
+use crate::models::Models;
+use crate::source::{Diagnostic, FileId, Span, Symbol};
+
+struct Lowering<'a> {
+    builder: Builder,
+    models: &'a Models,
+    limits: Limits,
+    read_include: &'a ReadInclude<'a>,
+    scopes: scope::Scopes,
+    frame: Frame,
+    /// Inside `omap(...)`, untyped map literals are ordered.
+    in_ordered_map: bool,
+    /// Where each statement starts, for finding the dead ones.
+    statements: Vec<(BlockId, Span)>,
+    diagnostics: Vec<Diagnostic>,
+    broken_includes: Vec<(FileId, Status)>,
+    status: Status,
+}
+
+/// The state of the function being lowered.
+struct Frame {
+    start: Position,
+    /// Blocks open around the current statement, within the function's body.
+    depth: usize,
+    /// The loops and switches around it, innermost last.
+    targets: Vec<control::Targets>,
+    /// The handlers of the `try` blocks around it, innermost last.
+    handlers: Vec<BlockId>,
+    deferred: defer::Deferred,
+}
+
+impl Frame {
+    fn new(start: Position) -> Frame {
+        Frame { start, depth: 0, targets: Vec::new(), handlers: Vec::new(), deferred: Default::default() }
+    }
+}
+
+pub(super) fn lower(
+    program: Program,
+    file: FileId,
+    parsed: Parsed,
+    models: &Models,
+    limits: Limits,
+    read_include: &ReadInclude,
+) -> Built {
+    let span = Span::new(file, 0, program.sources.file(file).text().trim_end().len());
+    let mut builder = Builder::new(program);
+    let name = builder.program.names.get_or_intern_static("main");
+    builder.function(name, None, span);
+    let mut lowering = Lowering {
+        frame: Frame::new(builder.position()),
+        builder,
+        models,
+        limits,
+        read_include,
+        scopes: Default::default(),
+        in_ordered_map: false,
+        statements: Vec::new(),
+        diagnostics: parsed.diagnostics,
+        broken_includes: Vec::new(),
+        status: Status::Ok,
+    };
+    lowering.scoped(|this| this.statements(&parsed.statements));
+    lowering.return_nil(Span { start: span.end, ..span });
+    lowering.bind_late_names();
+    let Lowering { builder, statements, diagnostics, broken_includes, status, .. } = lowering;
+    let program = match status {
+        Status::Ok => builder.finish(&statements),
+        _ => Program { sources: builder.program.sources, ..Program::default() },
+    };
+    Built { program, status, broken_includes, diagnostics }
+}
+
+impl Lowering<'_> {
+    /// A function literal's closure. `hint` is the name that it is being assigned to.
+    fn function(&mut self, literal: &ast::Function, hint: Option<Symbol>, span: Span) -> ValueId {
+        let declared = literal.name.map(|name| self.declare(name));
+        let name = literal.name.map(|name| name.symbol).or(hint.filter(|_| !literal.immediate));
+        let name = name.unwrap_or_else(|| self.builder.program.names.get_or_intern_static("anonymous"));
+        let closure = self.closure(name, span, |this, function| {
+            this.builder.program.functions[function].variadic = literal.variadic;
+            for (index, &parameter) in literal.parameters.iter().enumerate() {
+                let value = this.builder.emit(Op::Parameter(index as u32), &[], parameter.span);
+                this.builder.program.functions[function].parameters.push(value);
+                let variable = this.declare(parameter);
+                this.store(variable, value, parameter.span);
+            }
+            match &literal.body {
+                Body::Block(block) => {
+                    this.scoped(|this| this.statements(&block.statements));
+                    this.return_nil(Span { start: block.span.end - 1, ..block.span });
+                }
+                Body::Expr(body) => {
+                    let value = this.expression(body);
+                    this.return_value(value, body.span);
+                }
+            }
+        });
+        if let Some(variable) = declared {
+            self.store(variable, closure, span);
+        }
+        closure
+    }
+
+    /// Builds a nested function with `body`, which must end in a return, and makes its closure here.
+    fn closure(&mut self, name: Symbol, span: Span, body: impl FnOnce(&mut Self, FunctionId)) -> ValueId {
+        let (here, handler) = (self.builder.current(), self.builder.handler.take());
+        let function = self.builder.function(name, Some(self.builder.current_function()), span);
+        self.builder.switch_to(self.builder.program.functions[function].entry);
+        let outer = std::mem::replace(&mut self.frame, Frame::new(self.builder.position()));
+        self.scoped(|this| body(this, function));
+        self.frame = outer;
+        self.builder.switch_to(here);
+        self.builder.handler = handler;
+        self.builder.emit(Op::Closure(function), &[], span)
+    }
+
+    fn return_value(&mut self, value: ValueId, span: Span) {
+        let to = self.way_out();
+        self.builder.leave(Op::Return, &[value], Some(to), span);
+    }
+
+    fn return_nil(&mut self, span: Span) {
+        let nil = self.builder.constant(Constant::Nil, span);
+        self.return_value(nil, span);
+    }
+
+    fn store(&mut self, variable: VariableId, value: ValueId, span: Span) -> ValueId {
+        self.builder.emit(Op::Store(variable), &[value], span)
+    }
+
+    fn load(&mut self, variable: VariableId, span: Span) -> ValueId {
+        self.builder.emit(Op::Load(variable), &[], span)
+    }
+
+    /// Reports something that parses but that Yak's compiler rejects, and stands in for it.
+    fn refuse(&mut self, span: Span, problem: &str, operands: &[ValueId]) -> ValueId {
+        let message = format!("{problem}, so Yak would refuse to run this file");
+        self.diagnostics.push(Diagnostic::warning(span, message));
+        self.builder.emit(Op::Invalid, operands, span)
+    }
+}
