@@ -3,16 +3,22 @@
 //! The order is: dominators; locals into SSA; what each value can be and what each call can reach; the
 //! effects of each function; cells into SSA. The rules themselves are in `rules/core/`.
 
+mod control;
+mod graph;
 mod kinds;
 mod queries;
+mod tree;
 
 use std::time::Duration;
 
 use crate::ir::{FunctionId, Program};
 use crate::models::Models;
 
+pub(crate) use control::{ControlFlow, Loops};
+pub(crate) use graph::{Graph, Lists};
 pub(crate) use kinds::Kinds;
 pub(crate) use queries::{Behaviour, Callees, Key};
+pub(crate) use tree::Tree;
 
 /// A program in its final SSA form, and what is known of it. `queries.rs` has the questions.
 pub(crate) struct Analysis<'m> {
