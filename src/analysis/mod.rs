@@ -6,8 +6,10 @@
 mod control;
 mod graph;
 mod kinds;
+pub(crate) mod optimize;
 mod queries;
 mod tree;
+pub(crate) mod values;
 
 use std::time::Duration;
 
