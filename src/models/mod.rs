@@ -1,13 +1,27 @@
 //! Library models: the types and effects of what a program calls but does not define.
+//!
+//! Shipped models and users' files go through one checking loader. An entry that a user adds
+//! replaces the whole of an earlier one with its name. docs/models.md describes the format.
 
 mod function;
+mod keys;
+mod load;
+mod reader;
+mod shipped;
 mod syntax;
+mod table;
+#[cfg(test)]
+mod tests;
 mod types;
 
 pub(crate) use function::{Callbacks, Effect, FunctionModel, Intrinsic, Receiver};
 pub(crate) use types::{Signature, Type};
 
-use crate::source::{Diagnostic, FileId, Span};
+use rustc_hash::FxHashSet;
+
+use self::shipped::Shipped;
+use self::table::{Entry, Space, Table, split_name};
+use crate::source::{Diagnostic, FileId};
 
 /// What a global name stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,44 +31,93 @@ pub(crate) enum Item<'a> {
     Value(&'a Type),
 }
 
-/// One language's models. Empty until the loader lands.
+/// One language's models.
 #[derive(Clone, Debug)]
-pub(crate) struct Models {}
+pub(crate) struct Models {
+    language: &'static str,
+    shipped: &'static Shipped,
+    added: Table,
+    added_entry_points: FxHashSet<Box<str>>,
+}
 
 impl Models {
+    /// The shipped models of Yak's standard library.
     pub fn yak() -> Models {
-        Models {}
+        Models {
+            language: "yak",
+            shipped: &shipped::YAK,
+            added: Table::default(),
+            added_entry_points: FxHashSet::default(),
+        }
     }
 
-    pub fn add(&mut self, file: FileId, _text: &str) -> Result<(), Vec<Diagnostic>> {
-        Err(vec![Diagnostic::error(Span::new(file, 0, 0), "model files cannot be loaded yet")])
+    /// Adds the entries of a model file, or none of them if it has a mistake.
+    pub fn add(&mut self, file: FileId, text: &str) -> Result<(), Vec<Diagnostic>> {
+        let loaded = load::file(file, text, self.language)?;
+        for definition in loaded.definitions {
+            self.added.insert(definition.space, &definition.owner, &definition.name, definition.entry);
+        }
+        self.added_entry_points.extend(loaded.entry_points);
+        Ok(())
     }
 
-    pub fn global(&self, _qualified: &str) -> Option<Item<'_>> {
-        None
+    /// Looks up a name such as `println`, `poc` or `poc.HTTP`.
+    pub fn global(&self, qualified: &str) -> Option<Item<'_>> {
+        let (module, name) = split_name(qualified);
+        match self.entry(Space::Global, module, name) {
+            Some(Entry::Function(function)) => Some(Item::Function(function)),
+            Some(Entry::Value(ty)) => Some(Item::Value(ty)),
+            None => (self.added.has_module(qualified) || self.shipped.has_module(qualified))
+                .then_some(Item::Module),
+        }
     }
 
-    pub fn method(&self, _receiver: Receiver, _name: &str) -> Option<&FunctionModel> {
-        None
+    pub fn method(&self, receiver: Receiver, name: &str) -> Option<&FunctionModel> {
+        self.entry(Space::Method, receiver.name(), name)?.function()
     }
 
-    pub fn field(&self, _named: &str, _name: &str) -> Option<&Type> {
-        None
+    /// The type of a host type's field.
+    pub fn field(&self, named: &str, name: &str) -> Option<&Type> {
+        match self.entry(Space::Field, named, name)? {
+            Entry::Value(ty) => Some(ty),
+            Entry::Function(_) => None,
+        }
     }
 
-    pub fn may_modify_self(&self, _method: &str) -> bool {
-        false
+    /// Whether some type has a `modifies-self` method of this name.
+    pub fn may_modify_self(&self, method: &str) -> bool {
+        self.self_modifying(method).next().is_some()
     }
 
-    pub fn may_rebind(&self, _method: &str) -> bool {
-        false
+    /// Whether some type has a method of this name that rebinds its receiver.
+    pub fn may_rebind(&self, method: &str) -> bool {
+        self.self_modifying(method).any(|model| model.rebinds)
     }
 
-    pub fn is_entry_point(&self, _name: &str) -> bool {
-        false
+    /// Whether the host may call a top-level function of this name.
+    pub fn is_entry_point(&self, name: &str) -> bool {
+        self.shipped.entry_points.contains(&name) || self.added_entry_points.contains(name)
     }
 
-    pub fn members(&self, _module: &str) -> Vec<&str> {
-        Vec::new()
+    /// The sorted names in a module. The module `""` holds the built-ins and the modules.
+    pub fn members(&self, module: &str) -> Vec<&str> {
+        let mut names: Vec<&str> = self.shipped.members(module);
+        names.extend(self.added.members(module));
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
+    fn entry(&self, space: Space, owner: &str, name: &str) -> Option<&Entry> {
+        self.added.get(space, owner, name).or_else(|| self.shipped.get(space, owner, name))
+    }
+
+    fn self_modifying(&self, method: &str) -> impl Iterator<Item = &FunctionModel> {
+        let shipped = self.shipped.self_modifying.iter().filter(move |(_, name)| *name == method);
+        shipped
+            .filter_map(|(owner, name)| self.entry(Space::Method, owner, name))
+            .chain(self.added.methods_named(method))
+            .filter_map(Entry::function)
+            .filter(|model| model.effect == Effect::ModifiesSelf)
     }
 }

@@ -13,6 +13,7 @@ pub(crate) enum Type {
     Float,
     String,
     Bytes,
+    /// An error, or nil for none.
     Error,
     List(Box<Type>),
     Map(Box<Type>, Box<Type>),

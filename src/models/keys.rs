@@ -1,0 +1,202 @@
+//! Reads the keys of one function or method, fills in their defaults and rejects contradictions.
+
+use toml::de::DeValue;
+
+use super::function::{Callbacks, Effect, FunctionModel, Intrinsic};
+use super::reader::{Reader, Value};
+use super::syntax::parse_signature;
+use super::types::{Signature, Type};
+
+pub(super) const KEYS: [&str; 10] = [
+    "type",
+    "effect",
+    "callbacks",
+    "rebinds",
+    "modifies",
+    "shares",
+    "keeps",
+    "waits",
+    "sees_scope",
+    "intrinsic",
+];
+
+const EFFECTS: [(&str, Effect); 5] = [
+    ("pure", Effect::Pure),
+    ("reads", Effect::Reads),
+    ("io", Effect::Io),
+    ("modifies-self", Effect::ModifiesSelf),
+    ("unknown", Effect::Unknown),
+];
+
+const CALLBACKS: [(&str, Callbacks); 3] =
+    [("now", Callbacks::Now), ("later", Callbacks::Later), ("never", Callbacks::Never)];
+
+const INTRINSICS: [(&str, Intrinsic); 1] = [("length", Intrinsic::Length)];
+
+/// Reads a table of keys, or a string that stands for `{ type = ... }`.
+pub(super) fn function(
+    reader: &mut Reader,
+    name: String,
+    receiver: Option<Type>,
+    entry: &Value,
+) -> Option<FunctionModel> {
+    let errors = reader.errors.len();
+    let table = match entry.get_ref() {
+        DeValue::String(_) => None,
+        DeValue::Table(table) => Some(table),
+        _ => return reader.mismatch(entry, "a table such as `{ type = \"(int) -> string\" }`"),
+    };
+    for (key, _) in table.into_iter().flatten().filter(|(key, _)| !KEYS.contains(&key.get_ref().as_ref())) {
+        reader.unknown::<()>(key.span(), "key", key.get_ref(), &KEYS);
+    }
+    let get = |key: &str| table.map_or((key == "type").then_some(entry), |table| table.get(key));
+    if get("type").is_none() && reader.errors.len() == errors {
+        let help = "add `type = \"(...any) -> any\"`, or a more exact one".to_owned();
+        reader.fail::<()>(entry.span(), format!("`{name}` has no `type`"), help);
+    }
+    let signature = get("type").and_then(|value| {
+        let text = reader.string(value)?;
+        reader.parse(value.span(), text, parse_signature)
+    });
+    let effect = get("effect").and_then(|value| reader.choice(value, "effect", &EFFECTS));
+    let callbacks = get("callbacks").and_then(|value| reader.choice(value, "kind of callbacks", &CALLBACKS));
+    let intrinsic = get("intrinsic").and_then(|value| reader.choice(value, "intrinsic", &INTRINSICS));
+    let modifies = get("modifies").and_then(|value| reader.natural(value));
+    let [rebinds, shares, keeps, waits, sees_scope] = ["rebinds", "shares", "keeps", "waits", "sees_scope"]
+        .map(|key| get(key).and_then(|value| reader.boolean(value)));
+    let signature = signature.filter(|_| reader.errors.len() == errors)?;
+
+    let effect = effect.unwrap_or(Effect::Unknown);
+    let takes_function =
+        signature.parameters.iter().any(|ty| ty.contains(&|part| matches!(part, Type::Function(_))));
+    let model = FunctionModel {
+        name: name.into(),
+        effect,
+        callbacks: callbacks.unwrap_or(if takes_function { Callbacks::Later } else { Callbacks::Never }),
+        // A string cannot change in place.
+        rebinds: rebinds.unwrap_or(effect == Effect::ModifiesSelf && receiver == Some(Type::String)),
+        modifies,
+        shares: shares.unwrap_or(false),
+        keeps: keeps.unwrap_or(match effect {
+            Effect::Pure | Effect::Reads => false,
+            Effect::Io | Effect::Unknown => true,
+            Effect::ModifiesSelf => !signature.parameters.iter().any(Type::has_variable),
+        }),
+        waits: waits.unwrap_or(false),
+        sees_scope: sees_scope.unwrap_or(false),
+        intrinsic,
+        receiver,
+        signature,
+    };
+    for (key, message) in contradictions(&model) {
+        reader.fail::<()>(get(key).unwrap_or(entry).span(), message, None);
+    }
+    if let Some(letter) = unbound_variable(&model) {
+        let help = "use it in a parameter or the receiver too, or write `any`".to_owned();
+        reader.fail::<()>(
+            get("type")?.span(),
+            format!("nothing gives the type variable `{letter}` a value"),
+            help,
+        );
+    }
+    Some(model)
+}
+
+/// Each key that cannot be true beside the others, and why.
+fn contradictions(model: &FunctionModel) -> impl Iterator<Item = (&'static str, &'static str)> {
+    let Signature { parameters, variadic, results } = &model.signature;
+    let (is_method, is_pure) = (model.receiver.is_some(), model.effect == Effect::Pure);
+    let modifies_self = model.effect == Effect::ModifiesSelf;
+    let only_computes = is_pure || model.effect == Effect::Reads;
+    let modified =
+        model.modifies.map(|index| parameters.get(index).or(parameters.last().filter(|_| *variadic)));
+    let may_be_function = |ty: &Type| {
+        ty.contains(&|part| {
+            matches!(
+                part,
+                Type::Function(_) | Type::Any | Type::Variable(_) | Type::Named(_) | Type::OrderedMap
+            )
+        })
+    };
+    let is_immutable = |ty: &Type| {
+        matches!(ty, Type::Nil | Type::Bool | Type::Int | Type::Byte | Type::Float | Type::String)
+    };
+    let is_length = only_computes
+        && !variadic
+        && parameters.len() == usize::from(!is_method)
+        && results.as_slice() == [Type::Int];
+    [
+        (
+            modifies_self && !is_method,
+            "effect",
+            "only a method can be `modifies-self`; a function names its argument in `modifies`",
+        ),
+        (model.rebinds && !modifies_self, "rebinds", "`rebinds` needs `effect = \"modifies-self\"`"),
+        (
+            modifies_self && !model.rebinds && model.receiver == Some(Type::String),
+            "rebinds",
+            "a string cannot change in place, so a method that modifies it rebinds it",
+        ),
+        (modified == Some(None), "modifies", "there is no such argument; the first is 0"),
+        (
+            modified.flatten().is_some_and(is_immutable),
+            "modifies",
+            "an argument of this type cannot be changed",
+        ),
+        (is_pure && modified.is_some(), "modifies", "a `pure` call cannot change an argument"),
+        (is_pure && model.sees_scope, "sees_scope", "a `pure` call cannot see its caller's variables"),
+        (is_pure && model.keeps, "keeps", "a `pure` call cannot keep its arguments"),
+        (only_computes && model.waits, "waits", "a call that waits cannot be `pure` or `reads`; write `io`"),
+        (
+            model.shares && !is_method && parameters.is_empty(),
+            "shares",
+            "there is no receiver or argument to share storage with",
+        ),
+        (
+            model.callbacks != Callbacks::Never && !parameters.iter().any(may_be_function),
+            "callbacks",
+            "no parameter can hold a function",
+        ),
+        (
+            model.intrinsic == Some(Intrinsic::Length) && !is_length,
+            "intrinsic",
+            "a length is `pure` or `reads`, takes just the receiver or one argument, and gives `int`",
+        ),
+    ]
+    .into_iter()
+    .filter_map(|(holds, key, message)| holds.then_some((key, message)))
+}
+
+/// A variable that the call hands out, in a result or to a callback, and never receives.
+fn unbound_variable(model: &FunctionModel) -> Option<char> {
+    let (mut received, mut handed_out) = (Vec::new(), Vec::new());
+    if model.receiver == Some(Type::OrderedMap) {
+        received.extend(['K', 'V']);
+    }
+    for ty in model.signature.parameters.iter().chain(&model.receiver) {
+        collect_variables(ty, &mut received, &mut handed_out);
+    }
+    for ty in &model.signature.results {
+        collect_variables(ty, &mut handed_out, &mut received);
+    }
+    received.sort_unstable();
+    handed_out.into_iter().find(|letter| received.binary_search(letter).is_err())
+}
+
+/// Sorts variables by the way their values travel: along with a value of type `ty`, or against it.
+fn collect_variables(ty: &Type, along: &mut Vec<char>, against: &mut Vec<char>) {
+    match ty {
+        Type::Variable(letter) => along.push(*letter),
+        Type::List(element) | Type::Channel(element) => collect_variables(element, along, against),
+        Type::Map(key, value) => {
+            collect_variables(key, along, against);
+            collect_variables(value, along, against);
+        }
+        Type::Function(Some(signature)) => {
+            signature.parameters.iter().for_each(|part| collect_variables(part, against, along));
+            signature.results.iter().for_each(|part| collect_variables(part, along, against));
+        }
+        Type::Union(members) => members.iter().for_each(|member| collect_variables(member, along, against)),
+        _ => {}
+    }
+}

@@ -1,0 +1,244 @@
+//! Reads a model file: its header, its sections and the names of its entries.
+//!
+//! A file either loads whole or gives every mistake in it, in the order of the text.
+
+use std::collections::hash_map;
+
+use rustc_hash::FxHashMap;
+use toml::de::DeTable;
+
+use super::function::Receiver;
+use super::keys;
+use super::reader::{Key, Reader, Value};
+use super::syntax::parse_type;
+use super::table::{Entry, Space, split_name};
+use super::types::Type;
+use crate::source::{Diagnostic, FileId, Span};
+
+/// The version of the file format that this build reads.
+const FORMAT: usize = 1;
+
+/// Languages whose names are no typing mistake, though they have no models.
+const LANGUAGES: [&str; 3] = ["yak", "javascript", "typescript"];
+
+const TOP_KEYS: [&str; 7] =
+    ["language", "format", "entry_points", "functions", "values", "methods", "fields"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Section {
+    Functions,
+    Values,
+    Methods,
+    Fields,
+}
+
+impl Section {
+    pub fn named(name: &str) -> Option<Section> {
+        match name {
+            "functions" => Some(Section::Functions),
+            "values" => Some(Section::Values),
+            "methods" => Some(Section::Methods),
+            "fields" => Some(Section::Fields),
+            _ => None,
+        }
+    }
+
+    pub fn space(self) -> Space {
+        match self {
+            Section::Functions | Section::Values => Space::Global,
+            Section::Methods => Space::Method,
+            Section::Fields => Space::Field,
+        }
+    }
+}
+
+/// An entry, and where it is found.
+#[derive(Debug)]
+pub(super) struct Definition {
+    pub space: Space,
+    pub owner: String,
+    pub name: String,
+    pub entry: Entry,
+    span: Span,
+}
+
+/// A file with no mistake in it.
+#[derive(Debug, Default)]
+pub(super) struct ModelFile {
+    pub definitions: Vec<Definition>,
+    pub entry_points: Vec<Box<str>>,
+}
+
+/// Loads a file that must describe `language`.
+pub(super) fn file(id: FileId, text: &str, language: &str) -> Result<ModelFile, Vec<Diagnostic>> {
+    let mut reader = Reader::new(id, text);
+    let mut file = ModelFile::default();
+    if let Some(document) = reader.document()
+        && header(&mut reader, &document, language).is_some()
+    {
+        for (key, value) in &document {
+            top_level(&mut reader, key, value, &mut file);
+        }
+        report_repeats(&mut reader, &mut file.definitions);
+    }
+    reader.errors.sort_by_key(|error| error.span);
+    if reader.errors.is_empty() { Ok(file) } else { Err(reader.errors) }
+}
+
+/// Loads one `name = value` line of a section.
+pub(super) fn line(section: Section, text: &str) -> Option<Entry> {
+    let mut reader = Reader::new(FileId::default(), text);
+    let document = reader.document()?;
+    let (key, value) = document.iter().next()?;
+    definition(&mut reader, section, key, value).filter(|_| reader.errors.is_empty()).map(|found| found.entry)
+}
+
+/// Checks `format` and `language`. Gives `None` if the rest may be meant for another reader.
+fn header(reader: &mut Reader, document: &DeTable, language: &str) -> Option<()> {
+    if let Some(value) = document.get("format") {
+        let format = reader.natural(value)?;
+        if format != FORMAT {
+            let help = format!("this version of ssalog reads format {FORMAT}");
+            return reader.fail(value.span(), format!("unknown model format {format}"), help);
+        }
+    }
+    let Some(value) = document.get("language") else {
+        let help = format!("start the file with `language = \"{language}\"`");
+        return reader.fail(0..0, "this model file names no language", help).or(Some(()));
+    };
+    match reader.string(value)? {
+        named if named == language => Some(()),
+        named if LANGUAGES.contains(&named) => {
+            let help = format!("only models with `language = \"{language}\"` can be loaded");
+            reader.fail(value.span(), format!("models for {named} are not supported"), help)
+        }
+        named => reader.unknown(value.span(), "language", named, &[language]),
+    }
+}
+
+fn top_level(reader: &mut Reader, key: &Key, value: &Value, file: &mut ModelFile) -> Option<()> {
+    match key.get_ref().as_ref() {
+        "language" | "format" => {}
+        "entry_points" => {
+            let names = value.get_ref().as_array().or_else(|| reader.mismatch(value, "an array of names"))?;
+            for item in names.iter() {
+                match reader.string(item) {
+                    Some(name) if is_name(name) => file.entry_points.push(name.into()),
+                    Some(_) => _ = reader.fail::<()>(item.span(), "this is not the name of a function", None),
+                    None => {}
+                }
+            }
+        }
+        word => {
+            let section =
+                Section::named(word).or_else(|| reader.unknown(key.span(), "key", word, &TOP_KEYS))?;
+            let entries = value.get_ref().as_table().or_else(|| reader.mismatch(value, "a table"))?;
+            file.definitions
+                .extend(entries.iter().filter_map(|(key, value)| definition(reader, section, key, value)));
+        }
+    }
+    Some(())
+}
+
+fn is_name(word: &str) -> bool {
+    !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '$')
+}
+
+/// Reads an entry. Gives `None` for a mistake, and for a private name.
+fn definition(reader: &mut Reader, section: Section, key: &Key, value: &Value) -> Option<Definition> {
+    let qualified: &str = key.get_ref();
+    let (owner, name) = split_name(qualified);
+    if qualified.starts_with(['$', '_']) || name.starts_with(['$', '_']) {
+        return None;
+    }
+    reject_misplaced(reader, section, key, value)?;
+    let space = section.space();
+    if !is_name(name) || (space == Space::Global && !qualified.split('.').all(is_name)) {
+        let help = "a name has letters, digits and `_`, with a dot after its module or type".to_owned();
+        return reader.fail(key.span(), "this is not a valid name", help);
+    }
+    let receiver = if space == Space::Global { None } else { Some(receiver(reader, section, key, owner)?) };
+    let owner = receiver.as_ref().and_then(Receiver::of).map_or(owner, Receiver::name).to_owned();
+    let entry = match section {
+        Section::Functions => Entry::Function(keys::function(reader, qualified.into(), None, value)?),
+        Section::Methods => {
+            Entry::Function(keys::function(reader, format!("{owner}.{name}"), receiver, value)?)
+        }
+        Section::Values | Section::Fields => Entry::Value(value_type(reader, value)?),
+    };
+    Some(Definition { space, owner, name: name.to_owned(), entry, span: reader.span(key.span()) })
+}
+
+/// Names two slips that TOML itself accepts: a dotted name without quotes, and a header key below a section.
+fn reject_misplaced(reader: &mut Reader, section: Section, key: &Key, value: &Value) -> Option<()> {
+    let name: &str = key.get_ref();
+    if name == "entry_points" && value.get_ref().is_array() {
+        let help = "move it to the top of the file, next to `language`".to_owned();
+        return reader.fail(key.span(), "`entry_points` is inside a section", help);
+    }
+    let first = value.get_ref().as_table().and_then(|table| table.iter().next());
+    let is_dotted = |inner: &Key| inner.span().start == key.span().end + 1;
+    match first {
+        Some((inner, _)) if is_dotted(inner) && !keys::KEYS.contains(&inner.get_ref().as_ref()) => {
+            let help = format!("write `\"{name}.{}\"`", inner.get_ref());
+            reader.fail(key.span().start..inner.span().end, "a name with a dot needs quotes", help)
+        }
+        Some(_) if matches!(section, Section::Values | Section::Fields) => {
+            reader.mismatch(value, "a type in a string, such as \"int\"")
+        }
+        _ => Some(()),
+    }
+}
+
+/// The type that stands before the last dot of a method or field.
+fn receiver(reader: &mut Reader, section: Section, key: &Key, owner: &str) -> Option<Type> {
+    if owner.is_empty() {
+        let help = "write the type first, as in `\"http.Response.Body\"`".to_owned();
+        return reader.fail(key.span(), "this name does not say which type it belongs to", help);
+    }
+    let ty = reader.parse(key.span(), owner, parse_type)?;
+    let is_open = |part: &Type| matches!(part, Type::Any | Type::Variable(_));
+    let is_general = match &ty {
+        Type::List(element) | Type::Channel(element) => is_open(element),
+        Type::Map(key, value) => is_open(key) && is_open(value),
+        _ => true,
+    };
+    if section == Section::Fields && !matches!(ty, Type::Named(_)) {
+        reader.fail(key.span(), format!("`{ty}` cannot have fields: only a host type can"), None)
+    } else if Receiver::of(&ty).is_none() {
+        reader.fail(key.span(), format!("`{ty}` cannot have methods"), None)
+    } else if !is_general {
+        let help = "write `[]T`, `map[K]V` or `chan T`".to_owned();
+        reader.fail(key.span(), format!("a method cannot belong to `{ty}` alone"), help)
+    } else {
+        Some(ty)
+    }
+}
+
+fn value_type(reader: &mut Reader, value: &Value) -> Option<Type> {
+    let text = reader.string(value)?;
+    let ty = reader.parse(value.span(), text, parse_type)?;
+    if ty.has_variable() {
+        return reader.fail(
+            value.span(),
+            "only functions and methods can have type variables",
+            "write `any`".to_owned(),
+        );
+    }
+    Some(ty)
+}
+
+/// TOML refuses a repeated key, but not `[]T.Map` beside `[]U.Map`, or a function beside a value.
+fn report_repeats(reader: &mut Reader, definitions: &mut [Definition]) {
+    definitions.sort_by_key(|definition| definition.span);
+    let mut seen = FxHashMap::default();
+    for Definition { space, owner, name, span, .. } in definitions.iter() {
+        match seen.entry((space, owner, name)) {
+            hash_map::Entry::Vacant(slot) => _ = slot.insert(*span),
+            hash_map::Entry::Occupied(first) => reader.errors.push(
+                Diagnostic::error(*span, format!("`{name}` is defined twice"))
+                    .label(*first.get(), "first defined here"),
+            ),
+        }
+    }
+}
