@@ -1,12 +1,14 @@
 //! The models embedded in the binary, parsed one entry at a time when first asked for.
 //!
 //! A shipped file keeps each entry on one line, with its name in quotes, so one pass over the lines
-//! indexes it. A test holds this index against the full loader.
+//! finds where each module lies. A test holds this index against the full loader.
 
+use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+use super::function::Receiver;
 use super::load::{self, Section};
 use super::table::{Entry, Space, split_name};
 
@@ -35,11 +37,63 @@ struct Line {
     entry: OnceLock<Box<Entry>>,
 }
 
+/// Consecutive lines of one section that name the same module or receiver.
+#[derive(Debug)]
+struct Run {
+    file: &'static str,
+    range: Range<usize>,
+    section: Section,
+}
+
+/// A module or a receiver.
+#[derive(Debug, Default)]
+struct Owner {
+    runs: Vec<Run>,
+    /// The lines of the runs, sorted by name.
+    lines: OnceLock<Vec<Line>>,
+}
+
+impl Owner {
+    fn lines(&self) -> &[Line] {
+        self.lines.get_or_init(|| {
+            let mut lines = Vec::new();
+            for Run { file, range, section } in &self.runs {
+                lines.extend(file[range.clone()].lines().filter_map(|text| {
+                    Some(Line {
+                        name: split_name(key(text)?).1,
+                        text,
+                        section: *section,
+                        entry: OnceLock::new(),
+                    })
+                }));
+            }
+            lines.sort_by_key(|line| line.name);
+            lines
+        })
+    }
+}
+
+/// The quoted name that a line starts with.
+fn key(line: &str) -> Option<&str> {
+    let rest = line.trim_ascii_start().strip_prefix('"')?;
+    Some(&rest[..rest.bytes().position(|byte| byte == b'"')?])
+}
+
+/// Whether a line's name starts with `owner` and a dot. This is cheaper than finding the name.
+fn continues(owner: &str, line: &str) -> bool {
+    line.strip_prefix('"').and_then(|rest| rest.strip_prefix(owner)).is_some_and(|rest| rest.starts_with('.'))
+}
+
+/// The name of an owner as it is looked up, such as `list` for `[]T`.
+fn owner_name(written: &str) -> &str {
+    let generic = [("[]", Receiver::List), ("map[", Receiver::Map), ("chan ", Receiver::Channel)];
+    generic.iter().find(|(start, _)| written.starts_with(start)).map_or(written, |(_, kind)| kind.name())
+}
+
 /// One language's shipped models. Their modules do not nest.
 #[derive(Debug, Default)]
 pub(super) struct Shipped {
-    /// The lines of each module and receiver, sorted by name.
-    owners: [FxHashMap<&'static str, Vec<Line>>; 3],
+    owners: [FxHashMap<&'static str, Owner>; 3],
     /// The owner and name of each method whose effect is `modifies-self`.
     pub self_modifying: Vec<(&'static str, &'static str)>,
     pub entry_points: Vec<&'static str>,
@@ -49,43 +103,45 @@ impl Shipped {
     fn index(files: &[(&str, &'static str)]) -> Shipped {
         let mut shipped = Shipped::default();
         for (_, file) in files {
-            let mut section = None;
-            for text in file.lines() {
-                if let Some(header) = text.strip_prefix('[') {
-                    section = Section::named(header.trim_end_matches(']'));
-                } else if let Some((key, _)) =
-                    text.trim_start().strip_prefix('"').and_then(|s| s.split_once('"'))
-                {
-                    match section {
-                        Some(section) => shipped.add(section, key, text),
-                        // Only `entry_points` has lines of quoted names before the first section.
-                        None => shipped.entry_points.push(key),
-                    }
-                }
+            for (owner, run) in shipped.scan(file) {
+                let owners = &mut shipped.owners[run.section.space() as usize];
+                owners.entry(owner_name(owner)).or_default().runs.push(run);
             }
-        }
-        for lines in shipped.owners.iter_mut().flat_map(|owners| owners.values_mut()) {
-            lines.sort_by_key(|line| line.name);
         }
         shipped
     }
 
-    fn add(&mut self, section: Section, key: &'static str, text: &'static str) {
-        let (mut owner, name) = split_name(key);
-        if section == Section::Methods {
-            let generic = [("[]", "list"), ("map[", "map"), ("chan ", "chan")];
-            owner =
-                generic.iter().find(|(start, _)| owner.starts_with(start)).map_or(owner, |(_, name)| name);
-            if text.contains("\"modifies-self\"") {
-                self.self_modifying.push((owner, name));
+    /// Cuts a file into runs, and notes its entry points and self-modifying methods.
+    fn scan(&mut self, file: &'static str) -> Vec<(&'static str, Run)> {
+        let mut runs: Vec<(&str, Run)> = Vec::new();
+        let (mut section, mut end) = (None, 0);
+        for text in file.split_inclusive('\n') {
+            end += text.len();
+            if let Some(header) = text.strip_prefix('[') {
+                section = Section::named(header.trim_end().trim_end_matches(']'));
+            }
+            // Only `entry_points` has lines of quoted names before the first section.
+            let Some(section) = section else {
+                self.entry_points.extend(key(text));
+                continue;
+            };
+            if section == Section::Methods && text.contains("\"modifies-self\"") {
+                self.self_modifying
+                    .extend(key(text).map(split_name).map(|(owner, name)| (owner_name(owner), name)));
+            }
+            let start = end - text.len();
+            match runs.last_mut() {
+                Some((owner, run)) if run.range.end == start && continues(owner, text) => run.range.end = end,
+                _ => runs.extend(
+                    key(text).map(|key| (split_name(key).0, Run { file, range: start..end, section })),
+                ),
             }
         }
-        let line = Line { name, text, section, entry: OnceLock::new() };
-        self.owners[section.space() as usize].entry(owner).or_default().push(line);
+        runs
     }
 
     fn lines(&self, space: Space, owner: &str) -> &[Line] {
-        self.owners[space as usize].get(owner).map_or(&[], Vec::as_slice)
+        self.owners[space as usize].get(owner).map_or(&[], Owner::lines)
     }
 
     pub fn get(&self, space: Space, owner: &str, name: &str) -> Option<&Entry> {
@@ -97,7 +153,7 @@ impl Shipped {
     }
 
     pub fn has_module(&self, module: &str) -> bool {
-        !module.is_empty() && !self.lines(Space::Global, module).is_empty()
+        !module.is_empty() && self.owners[Space::Global as usize].contains_key(module)
     }
 
     /// The names in a module, in no order. The empty module holds the built-ins and the modules.
@@ -109,6 +165,6 @@ impl Shipped {
 
     #[cfg(test)]
     pub fn len(&self) -> usize {
-        self.owners.iter().flat_map(|owners| owners.values()).map(Vec::len).sum()
+        self.owners.iter().flat_map(|owners| owners.values()).map(|owner| owner.lines().len()).sum()
     }
 }

@@ -126,6 +126,7 @@ fn what_varies_between_calls_is_io() {
         "codec.AESGCMEncrypt",
         "sync.NewMutex",
         "cli.String",
+        "poc.GetHTTPPacketHeader",
     ] {
         assert_eq!(function(&models, name).effect, Effect::Io, "{name}");
     }
