@@ -15,6 +15,8 @@ mod frontend;
 
 mod analysis;
 
+mod facts;
+
 mod driver;
 
 pub mod cli;

@@ -1,0 +1,180 @@
+//! Calls, their parts, and the call graph.
+
+use super::code::member_name;
+use super::extract::Extraction;
+use super::schema::Type::{Function, Number, Symbol, Value, Variable};
+use super::schema::{Relation, Topic};
+use crate::ir::CallForm;
+use crate::models::Effect;
+
+pub(super) static TOPIC: Topic = Topic {
+    title: "Calls",
+    introduction: "",
+    relations: &[
+        &CALL_TO,
+        &CALLEE,
+        &ARGUMENT,
+        &RECEIVER,
+        &METHOD_NAME,
+        &SPREADS,
+        &UNWRAPS,
+        &SPAWNS,
+        &CALL_BINDING,
+        &CALLS,
+        &CALLBACK,
+        &UNKNOWN_CALLEE,
+        &KNOWN_EFFECTS,
+        &ESCAPES,
+        &UNKNOWN_ARGUMENTS,
+    ],
+    extract,
+};
+
+static CALL_TO: Relation = Relation::stored(
+    "call_to",
+    &[("call", Value), ("name", Symbol)],
+    "The qualified name of something that the call may run, through aliases: `\"println\"`, `\"poc.HTTP\"`, \
+     `\"list.Push\"`, or a function's own name.",
+);
+
+pub(super) static CALLEE: Relation =
+    Relation::stored("callee", &[("call", Value), ("v", Value)], "`v` is the value that is called.");
+
+pub(super) static ARGUMENT: Relation = Relation::stored(
+    "argument",
+    &[("call", Value), ("index", Number), ("v", Value)],
+    "The call passes `v`. The receiver is not an argument.",
+);
+
+static RECEIVER: Relation =
+    Relation::stored("receiver", &[("call", Value), ("v", Value)], "The callee is a member of `v`.");
+
+static METHOD_NAME: Relation = Relation::stored(
+    "method_name",
+    &[("call", Value), ("name", Symbol)],
+    "The call is written `receiver.name(...)`, whatever the receiver's type.",
+);
+
+static SPREADS: Relation = Relation::stored(
+    "spreads",
+    &[("call", Value)],
+    "The elements of the last argument are passed one by one, as in `f(xs...)`.",
+);
+
+static UNWRAPS: Relation = Relation::stored(
+    "unwraps",
+    &[("call", Value)],
+    "The call raises the error that its callee returns, as in `f()~`.",
+);
+
+static SPAWNS: Relation =
+    Relation::stored("spawns", &[("call", Value)], "The call runs as a task of its own, as in `go f()`.");
+
+static CALL_BINDING: Relation = Relation::stored(
+    "call_binding",
+    &[("call", Value), ("x", Variable), ("v", Value)],
+    "The callee may read `x`, which holds `v` at the call. A binding is there only where that value is \
+     known, and matters.",
+);
+
+pub(super) static CALLS: Relation = Relation::stored(
+    "calls",
+    &[("call", Value), ("f", Function)],
+    "The call may run `f`: as its callee, or as a callback. See also `unknown_callee` and `escapes`.",
+);
+
+pub(super) static CALLBACK: Relation = Relation::stored(
+    "callback",
+    &[("call", Value), ("f", Function)],
+    "The call hands `f` to a library or to unknown code, which may run it any number of times, now or later.",
+);
+
+static UNKNOWN_CALLEE: Relation = Relation::stored(
+    "unknown_callee",
+    &[("call", Value)],
+    "The callee may be something that `calls` and the models do not list: a function that has escaped, or \
+     code that was not analysed.",
+);
+
+static KNOWN_EFFECTS: Relation = Relation::stored(
+    "known_effects",
+    &[("call", Value)],
+    "Every callee is a function of the program, or has a model that states its effect.",
+);
+
+static ESCAPES: Relation = Relation::stored(
+    "escapes",
+    &[("f", Function)],
+    "Code that was not analysed may hold `f`, and call it from places that `calls` does not list.",
+);
+
+static UNKNOWN_ARGUMENTS: Relation = Relation::stored(
+    "unknown_arguments",
+    &[("f", Function)],
+    "The arguments of `f` may be anything: it escapes, the host calls it, or nothing does.",
+);
+
+fn extract(out: &Extraction<'_>) {
+    let (program, analysis) = (out.program, out.analysis);
+    let all: Vec<_> =
+        program.values.iter_enumerated().filter_map(|(value, call)| Some((value, call.as_call()?))).collect();
+    let calls = || all.iter().copied();
+    let targets = || calls().map(|(value, _)| (value, analysis.callees(value)));
+    out.fill(&CALL_TO, |rows| {
+        for (value, _) in calls() {
+            rows.extend_distinct(analysis.callee_names(value).iter().map(|name| (value, name.as_str())));
+        }
+    });
+    out.fill(&CALLEE, |rows| rows.extend(calls().map(|(value, call)| (value, call.callee))));
+    out.fill(&ARGUMENT, |rows| {
+        for (value, call) in calls() {
+            rows.extend(call.arguments.iter().enumerate().map(|(index, &argument)| (value, index, argument)));
+        }
+    });
+    out.fill(&RECEIVER, |rows| {
+        rows.extend(calls().filter_map(|(value, call)| Some((value, call.receiver?))))
+    });
+    out.fill(&METHOD_NAME, |rows| {
+        let methods = calls().filter(|(_, call)| call.form.receiver);
+        rows.extend(methods.filter_map(|(value, call)| Some((value, member_name(program, call.callee)?))));
+    });
+    let by_form = |relation, has: fn(CallForm) -> bool| {
+        out.fill(relation, |rows| {
+            rows.extend(calls().filter(|(_, call)| has(call.form)).map(|(value, _)| (value,)))
+        });
+    };
+    by_form(&SPREADS, |form| form.spread);
+    by_form(&UNWRAPS, |form| form.unwrap);
+    by_form(&SPAWNS, |form| form.task);
+    out.fill(&CALL_BINDING, |rows| {
+        for (value, _) in calls() {
+            let bindings = program.values[value].bindings.iter();
+            rows.extend_distinct(bindings.filter_map(|&(x, held)| Some((value, out.variable(x)?, held))));
+        }
+    });
+    out.fill(&CALLS, |rows| {
+        for (value, callees) in targets() {
+            rows.extend_distinct(callees.functions.iter().chain(&callees.callbacks).map(|&f| (value, f)));
+        }
+    });
+    out.fill(&CALLBACK, |rows| {
+        for (value, callees) in targets() {
+            rows.extend_distinct(callees.callbacks.iter().map(|&f| (value, f)));
+        }
+    });
+    out.fill(&UNKNOWN_CALLEE, |rows| {
+        rows.extend(targets().filter(|(_, callees)| callees.unknown).map(|(value, _)| (value,)));
+    });
+    out.fill(&KNOWN_EFFECTS, |rows| {
+        for (value, callees) in targets() {
+            if !callees.unknown && callees.library.iter().all(|model| model.effect != Effect::Unknown) {
+                rows.push((value,));
+            }
+        }
+    });
+    let functions = || program.functions.indices().map(|function| (function,));
+    out.fill(&ESCAPES, |rows| rows.extend(functions().filter(|&(f,)| analysis.escapes(f))));
+    out.fill(&UNKNOWN_ARGUMENTS, |rows| {
+        rows.extend(functions().filter(|&(f,)| analysis.has_unknown_arguments(f)))
+    });
+}

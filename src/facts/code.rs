@@ -1,0 +1,416 @@
+//! The SSA itself: functions, variables, blocks and instructions.
+
+use super::extract::Extraction;
+use super::schema::Type::{Block, Function, Number, Symbol, Value, Variable};
+use super::schema::{Relation, Topic};
+use crate::ir::{Access, Constant, Container, Op, Program, ValueId};
+
+pub(super) static TOPIC: Topic = Topic {
+    title: "Functions, variables and instructions",
+    introduction: "",
+    relations: &[
+        &FUNCTION,
+        &FUNCTION_PARENT,
+        &PARAMETER,
+        &VARIADIC,
+        &RETURNS,
+        &CLOSURE,
+        &VARIABLE,
+        &VARIABLE_OWNER,
+        &CAPTURED,
+        &VALUE_OF,
+        &BLOCK,
+        &BLOCK_ROLE,
+        &ENTRY,
+        &EXIT,
+        &EDGE,
+        &EXCEPTION_EDGE,
+        &BRANCH_TARGET,
+        &BLOCK_CONDITION,
+        &DEAD_CODE,
+        &INSTRUCTION,
+        &FUNCTION_OF,
+        &OPERAND,
+        &PHI_EDGE,
+        &LITERAL,
+        &GLOBAL,
+        &TYPE_OF,
+        &MEMBER_GET,
+        &MEMBER_SET,
+        &INDEX_GET,
+        &INDEX_SET,
+        &LIST_ELEMENT,
+        &MAP_ENTRY,
+    ],
+    extract: |out| {
+        functions(out);
+        variables(out);
+        blocks(out);
+        instructions(out);
+        containers(out);
+    },
+};
+
+pub(super) static FUNCTION: Relation = Relation::stored(
+    "function",
+    &[("f", Function), ("name", Symbol)],
+    "A function. Top-level code is `\"main\"`. A literal takes the name that it is assigned to, and is \
+     otherwise `\"anonymous\"`.",
+);
+
+static FUNCTION_PARENT: Relation = Relation::stored(
+    "function_parent",
+    &[("f", Function), ("parent", Function)],
+    "`f` is written directly inside `parent`.",
+);
+
+static PARAMETER: Relation = Relation::stored(
+    "parameter",
+    &[("f", Function), ("index", Number), ("v", Value)],
+    "`v` is the value that a parameter has when `f` is entered.",
+);
+
+static VARIADIC: Relation = Relation::stored(
+    "variadic",
+    &[("f", Function)],
+    "The last parameter collects the remaining arguments in a list.",
+);
+
+static RETURNS: Relation = Relation::stored(
+    "returns",
+    &[("f", Function), ("v", Value)],
+    "`f` may return `v`. Several results are one list, and running off the end returns a nil.",
+);
+
+pub(super) static CLOSURE: Relation =
+    Relation::stored("closure", &[("v", Value), ("f", Function)], "`v` makes a function value of `f`.");
+
+pub(super) static VARIABLE: Relation = Relation::stored(
+    "variable",
+    &[("x", Variable), ("name", Symbol)],
+    "One declaration of a variable or parameter.",
+);
+
+pub(super) static VARIABLE_OWNER: Relation =
+    Relation::stored("variable_owner", &[("x", Variable), ("f", Function)], "`f` declares `x`.");
+
+static CAPTURED: Relation = Relation::stored(
+    "captured",
+    &[("x", Variable)],
+    "A function nested in the owner of `x` reads or writes it.",
+);
+
+static VALUE_OF: Relation =
+    Relation::stored("value_of", &[("v", Value), ("x", Variable)], "`x` holds the value `v` at some time.");
+
+pub(super) static BLOCK: Relation =
+    Relation::stored("block", &[("b", Block), ("f", Function)], "A basic block of `f`.");
+
+static BLOCK_ROLE: Relation = Relation::stored(
+    "block_role",
+    &[("b", Block), ("role", Symbol)],
+    "What the block is for, as `ssalog ir` shows it: `\"entry\"`, `\"if.then\"`, `\"defer\"` and so on.",
+);
+
+static ENTRY: Relation =
+    Relation::stored("entry", &[("f", Function), ("b", Block)], "The block in which `f` starts.");
+
+static EXIT: Relation = Relation::stored(
+    "exit",
+    &[("f", Function), ("b", Block)],
+    "The block in which `f` ends, after its deferred code. If `f` never returns, no edge leads to it.",
+);
+
+static EDGE: Relation = Relation::stored(
+    "edge",
+    &[("from", Block), ("to", Block)],
+    "The control-flow graph, exception edges included.",
+);
+
+static EXCEPTION_EDGE: Relation = Relation::stored(
+    "exception_edge",
+    &[("from", Block), ("to", Block)],
+    "An `edge` that an error takes to its handler or to deferred code.",
+);
+
+static BRANCH_TARGET: Relation = Relation::stored(
+    "branch_target",
+    &[("branch", Value), ("outcome", Symbol), ("b", Block)],
+    "Where a `\"branch\"` instruction goes for the outcomes `\"true\"` and `\"false\"`, and a `\"guard\"` for \
+     `\"ok\"` and `\"error\"`. A guard follows each instruction whose error would be caught.",
+);
+
+static BLOCK_CONDITION: Relation = Relation::stored(
+    "block_condition",
+    &[("b", Block), ("condition", Value), ("outcome", Symbol)],
+    "The only way into `b` is a branch that found `condition` to be `\"true\"`, or `\"false\"`. So that has \
+     happened before anything that `b` dominates.",
+);
+
+static DEAD_CODE: Relation = Relation::stored(
+    "dead_code",
+    &[("b", Block), ("f", Function)],
+    "A statement of `f` that no path reaches, such as one after a `return`. It has a location and a text, \
+     but no instructions, and is not in `block`.",
+);
+
+pub(super) static INSTRUCTION: Relation = Relation::stored(
+    "instruction",
+    &[("v", Value), ("b", Block), ("index", Number), ("opcode", Symbol)],
+    "`v` stands at this index of `b`. Opcodes are words such as `\"call\"`, `\"phi\"`, `\"constant\"`, \
+     `\"add\"`, `\"get\"`, `\"branch\"` and `\"side-effect\"`.",
+);
+
+pub(super) static FUNCTION_OF: Relation =
+    Relation::stored("function_of", &[("v", Value), ("f", Function)], "`v` is an instruction of `f`.");
+
+pub(super) static OPERAND: Relation = Relation::stored(
+    "operand",
+    &[("v", Value), ("index", Number), ("used", Value)],
+    "`v` uses another value. A phi's operands are its inputs. A call's are its callee, its receiver if it \
+     has one, and its arguments.",
+);
+
+static PHI_EDGE: Relation = Relation::stored(
+    "phi_edge",
+    &[("phi", Value), ("from", Block), ("v", Value)],
+    "The phi gives `v` when control comes from the block `from`.",
+);
+
+static LITERAL: Relation = Relation::stored(
+    "literal",
+    &[("v", Value), ("text", Symbol)],
+    "`v` is one occurrence of a literal. `text` is as in `constant`, which also holds computed values.",
+);
+
+static GLOBAL: Relation = Relation::stored(
+    "global",
+    &[("v", Value), ("name", Symbol)],
+    "`v` reads a name that the program does not define, such as `\"println\"` or `\"poc.HTTP\"`.",
+);
+
+static TYPE_OF: Relation = Relation::stored(
+    "type_of",
+    &[("v", Value), ("type", Symbol)],
+    "The value's type, as models write it: `\"int\"`, `\"[]string\"`, `\"nil | string\"`, `\"any\"`. An \
+     instruction that never gives a value has none.",
+);
+
+static MEMBER_GET: Relation = Relation::stored(
+    "member_get",
+    &[("v", Value), ("object", Value), ("name", Symbol)],
+    "`v` is `object.name`, or `object[\"name\"]` with a string literal.",
+);
+
+static MEMBER_SET: Relation = Relation::stored(
+    "member_set",
+    &[("set", Value), ("object", Value), ("name", Symbol), ("v", Value)],
+    "`set` is `object.name = v`, or `object[\"name\"] = v` with a string literal.",
+);
+
+static INDEX_GET: Relation = Relation::stored(
+    "index_get",
+    &[("v", Value), ("object", Value), ("key", Value)],
+    "`v` is `object[key]` or `object.$key`.",
+);
+
+static INDEX_SET: Relation = Relation::stored(
+    "index_set",
+    &[("set", Value), ("object", Value), ("key", Value), ("v", Value)],
+    "`set` is `object[key] = v` or `object.$key = v`.",
+);
+
+static LIST_ELEMENT: Relation = Relation::stored(
+    "list_element",
+    &[("list", Value), ("index", Number), ("v", Value)],
+    "A list literal has `v` at this index.",
+);
+
+static MAP_ENTRY: Relation = Relation::stored(
+    "map_entry",
+    &[("map", Value), ("key", Value), ("v", Value)],
+    "A map literal has the entry `key: v`.",
+);
+
+/// The outcome of a branch or guard that leads to the successor at this index.
+pub(super) fn outcome(op: Op, index: usize) -> &'static str {
+    let outcomes = if op == Op::Guard { ["ok", "error"] } else { ["true", "false"] };
+    outcomes[index]
+}
+
+/// The name that a get or set is written with, if it has one.
+pub(super) fn member_name(program: &Program, access: ValueId) -> Option<&str> {
+    let instruction = &program.values[access];
+    match instruction.op {
+        Op::Get(Access::Member(name)) | Op::Set(Access::Member(name)) => Some(program.name(name)),
+        Op::Get(_) | Op::Set(_) => match program.literal(program.origin(instruction.operands[1]))? {
+            Constant::String(bytes) => std::str::from_utf8(bytes).ok(),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+fn functions(out: &Extraction<'_>) {
+    let program = out.program;
+    let functions = || program.functions.iter_enumerated();
+    out.fill(&FUNCTION, |rows| rows.extend(functions().map(|(id, f)| (id, program.name(f.name)))));
+    out.fill(&FUNCTION_PARENT, |rows| rows.extend(functions().filter_map(|(id, f)| Some((id, f.parent?)))));
+    out.fill(&PARAMETER, |rows| {
+        for (id, function) in functions() {
+            rows.extend(function.parameters.iter().enumerate().map(|(index, &value)| (id, index, value)));
+        }
+    });
+    out.fill(&VARIADIC, |rows| rows.extend(functions().filter(|(_, f)| f.variadic).map(|(id, _)| (id,))));
+    out.fill(&RETURNS, |rows| {
+        let ends = program.blocks.iter().map(|block| (block.function, &program.values[block.terminator()]));
+        rows.extend_distinct(
+            ends.filter(|(_, end)| end.op == Op::Return).map(|(f, end)| (f, end.operands[0])),
+        );
+    });
+    out.fill(&CLOSURE, |rows| {
+        for (value, instruction) in program.values.iter_enumerated() {
+            if let Op::Closure(function) = instruction.op {
+                rows.push((value, function));
+            }
+        }
+    });
+}
+
+fn variables(out: &Extraction<'_>) {
+    let program = out.program;
+    let declared = || program.variables.iter_enumerated().filter(|&(id, _)| out.variable(id) == Some(id));
+    out.fill(&VARIABLE, |rows| {
+        rows.extend(declared().filter_map(|(id, x)| Some((id, program.name(x.name?)))))
+    });
+    out.fill(&VARIABLE_OWNER, |rows| rows.extend(declared().map(|(id, x)| (id, x.owner))));
+    out.fill(&CAPTURED, |rows| {
+        let captured = program.variables.iter_enumerated().filter(|(_, variable)| variable.captured);
+        rows.extend_distinct(captured.filter_map(|(id, _)| Some((out.variable(id)?,))));
+    });
+    out.fill(&VALUE_OF, |rows| {
+        rows.extend_distinct(
+            program.holders.iter().filter_map(|&(value, x)| Some((value, out.variable(x)?))),
+        );
+    });
+}
+
+fn blocks(out: &Extraction<'_>) {
+    let program = out.program;
+    let blocks = || program.blocks.iter_enumerated();
+    let functions = || program.functions.iter_enumerated();
+    // Each edge with its source's terminator and its index there.
+    let edges = || {
+        blocks().flat_map(|(from, block)| {
+            block.successors.iter().enumerate().map(move |(index, &to)| (from, block.terminator(), index, to))
+        })
+    };
+    let op = |value: ValueId| program.values[value].op;
+    out.fill(&BLOCK, |rows| rows.extend(blocks().map(|(id, block)| (id, block.function))));
+    out.fill(&BLOCK_ROLE, |rows| rows.extend(blocks().map(|(id, block)| (id, block.role))));
+    out.fill(&ENTRY, |rows| rows.extend(functions().map(|(id, function)| (id, function.entry))));
+    out.fill(&EXIT, |rows| rows.extend(functions().map(|(id, function)| (id, function.exit))));
+    out.fill(&EDGE, |rows| rows.extend(edges().map(|(from, _, _, to)| (from, to))));
+    out.fill(&EXCEPTION_EDGE, |rows| {
+        let errors =
+            edges().filter(|&(_, end, index, _)| matches!((op(end), index), (Op::Guard, 1) | (Op::Throw, _)));
+        rows.extend(errors.map(|(from, _, _, to)| (from, to)));
+    });
+    out.fill(&BRANCH_TARGET, |rows| {
+        let choices = edges().filter(|&(_, end, ..)| matches!(op(end), Op::Branch | Op::Guard));
+        rows.extend(choices.map(|(_, end, index, to)| (end, outcome(op(end), index), to)));
+    });
+    out.fill(&BLOCK_CONDITION, |rows| {
+        for (_, end, index, to) in edges() {
+            if op(end) == Op::Branch && program.blocks[to].predecessors.len() == 1 {
+                rows.push((to, program.values[end].operands[0], outcome(Op::Branch, index)));
+            }
+        }
+    });
+    out.fill(&DEAD_CODE, |rows| {
+        let dead = program.dead_code.iter().enumerate();
+        rows.extend(dead.map(|(index, &(function, _))| (program.blocks.next_idx() + index, function)));
+    });
+}
+
+fn instructions(out: &Extraction<'_>) {
+    let program = out.program;
+    let values = || program.values.iter_enumerated();
+    out.fill(&INSTRUCTION, |rows| {
+        for (id, block) in program.blocks.iter_enumerated() {
+            let values = block.values.iter().enumerate();
+            rows.extend(values.map(|(index, &value)| (value, id, index, program.values[value].op.opcode())));
+        }
+    });
+    out.fill(&FUNCTION_OF, |rows| {
+        rows.extend(values().map(|(value, _)| (value, program.function_of(value))))
+    });
+    out.fill(&OPERAND, |rows| {
+        for (value, instruction) in values() {
+            rows.extend(instruction.operands.iter().enumerate().map(|(index, &used)| (value, index, used)));
+        }
+    });
+    out.fill(&PHI_EDGE, |rows| {
+        for (phi, instruction) in values().filter(|(_, instruction)| matches!(instruction.op, Op::Phi(_))) {
+            let inputs = program.blocks[instruction.block].predecessors.iter().zip(&instruction.operands);
+            rows.extend(inputs.map(|(&from, &input)| (phi, from, input)));
+        }
+    });
+    out.fill(&LITERAL, |rows| {
+        for (value, constant) in values().filter_map(|(value, _)| Some((value, program.literal(value)?))) {
+            rows.push((value, &*constant.text()));
+        }
+    });
+    out.fill(&GLOBAL, |rows| {
+        for (value, instruction) in values() {
+            if let Op::Global(name) = instruction.op {
+                rows.push((value, program.name(name)));
+            }
+        }
+    });
+    out.fill(&TYPE_OF, |rows| {
+        for (value, _) in values().filter(|(_, instruction)| instruction.op.has_result()) {
+            rows.extend(out.analysis.type_name(value).as_deref().map(|name| (value, name)));
+        }
+    });
+}
+
+fn containers(out: &Extraction<'_>) {
+    let program = out.program;
+    let those = |wanted: fn(Op) -> bool| {
+        let values = program.values.iter_enumerated().filter(move |(_, instruction)| wanted(instruction.op));
+        values.map(|(value, instruction)| (value, instruction.operands.as_slice()))
+    };
+    let gets = || those(|op| matches!(op, Op::Get(_)));
+    let sets = || those(|op| matches!(op, Op::Set(_)));
+    out.fill(&MEMBER_GET, |rows| {
+        rows.extend(
+            gets().filter_map(|(get, operands)| Some((get, operands[0], member_name(program, get)?))),
+        );
+    });
+    out.fill(&MEMBER_SET, |rows| {
+        for (set, operands) in sets() {
+            rows.extend(
+                member_name(program, set).map(|name| (set, operands[0], name, operands[operands.len() - 1])),
+            );
+        }
+    });
+    out.fill(&INDEX_GET, |rows| {
+        rows.extend(gets().filter_map(|(get, operands)| Some((get, operands[0], *operands.get(1)?))));
+    });
+    out.fill(&INDEX_SET, |rows| {
+        rows.extend(
+            sets().filter_map(|(set, operands)| Some((set, operands[0], operands[1], *operands.get(2)?))),
+        );
+    });
+    out.fill(&LIST_ELEMENT, |rows| {
+        for (list, elements) in those(|op| matches!(op, Op::New(Container::List(_)))) {
+            rows.extend(elements.iter().enumerate().map(|(index, &element)| (list, index, element)));
+        }
+    });
+    out.fill(&MAP_ENTRY, |rows| {
+        for (map, entries) in those(|op| matches!(op, Op::New(Container::Map(_)))) {
+            rows.extend_distinct(entries.chunks_exact(2).map(|entry| (map, entry[0], entry[1])));
+        }
+    });
+}

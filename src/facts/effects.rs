@@ -1,0 +1,303 @@
+//! What functions do to the variables around them.
+//!
+//! Only direct accesses are stored. `rules/core/outer_variables.rs` carries them up the call graph when
+//! asked, so the answers are exact even where the analysis met its budget.
+
+#[path = "../../rules/core/outer_variables.rs"]
+mod rules;
+
+use std::collections::VecDeque;
+use std::sync::OnceLock;
+
+use super::calls::{CALLBACK, CALLS};
+use super::code::{FUNCTION, FUNCTION_OF, VARIABLE, VARIABLE_OWNER};
+use super::extract::Extraction;
+use super::program::{Link, ProgramFacts};
+use super::row::{Answers, Bound, FromRow, Node};
+use super::schema::Type::{Function, Value, Variable};
+use super::schema::{Relation, Topic};
+use crate::analysis::{Behaviour, Graph, Lists};
+use crate::ir::{FunctionId, MAIN, Op, ValueId, VariableId};
+
+/// How many times larger than the call graph a whole relation may be, to be listed once and kept.
+/// A larger one is derived anew for each function that is asked about.
+const LISTING_FACTOR: usize = 32;
+
+pub(super) static TOPIC: Topic = Topic {
+    title: "Effects",
+    introduction: "A variable is *outer* to every function but its owner. It is outer to its owner too if a \
+        closure from another call of the owner may run there, and reach that call's instance of it.",
+    relations: &[
+        &FREE_VALUE,
+        &WRITES,
+        &DIRECT_READ,
+        &DIRECT_WRITE,
+        &SIDE_EFFECT,
+        &UNKNOWN_EFFECTS,
+        &PURE,
+        &CONFINED,
+        &CALL_EDGE,
+    ],
+    extract,
+};
+
+static FREE_VALUE: Relation = Relation::stored(
+    "free_value",
+    &[("f", Function), ("x", Variable)],
+    "`f` may read the outer variable `x`, itself or through its calls. See also `unknown_effects`.",
+)
+.on_demand(&[&[0], &[1], &[]], &[&DIRECT_READ, &CALL_EDGE, &CONFINED], |facts, bound, answers| {
+    Accesses::of(facts, &DIRECT_READ).answer(bound, answers);
+})
+.explained(&[&FUNCTION, &VARIABLE, &CALLBACK], |facts, bound| chain(facts, &DIRECT_READ, "reads", bound));
+
+static WRITES: Relation = Relation::stored(
+    "writes",
+    &[("f", Function), ("x", Variable)],
+    "`f` may assign the outer variable `x`, itself or through its calls. See also `unknown_effects`.",
+)
+.on_demand(&[&[0], &[1], &[]], &[&DIRECT_WRITE, &CALL_EDGE, &CONFINED], |facts, bound, answers| {
+    Accesses::of(facts, &DIRECT_WRITE).answer(bound, answers);
+})
+.explained(&[&FUNCTION, &VARIABLE, &CALLBACK], |facts, bound| chain(facts, &DIRECT_WRITE, "writes", bound));
+
+static DIRECT_READ: Relation = Relation::stored(
+    "direct_read",
+    &[("f", Function), ("x", Variable), ("v", Value)],
+    "The code of `f` itself reads `x`, which it does not own, and gets `v`.",
+);
+
+static DIRECT_WRITE: Relation = Relation::stored(
+    "direct_write",
+    &[("f", Function), ("x", Variable), ("store", Value)],
+    "The instruction `store`, in `f`, assigns `x`, which `f` does not own.",
+);
+
+static SIDE_EFFECT: Relation = Relation::stored(
+    "side_effect",
+    &[("v", Value), ("call", Value), ("x", Variable)],
+    "`v` is the value of `x` after `call`, which may assign `x` or change it as a method's receiver. `call` \
+     may also be an instruction that waits for other tasks. There is a side effect only where the new value \
+     may be used.",
+);
+
+static UNKNOWN_EFFECTS: Relation = Relation::stored(
+    "unknown_effects",
+    &[("f", Function)],
+    "`f` may run unknown code, which may change what has escaped, and read or write more variables than \
+     `free_value` and `writes` list.",
+);
+
+static PURE: Relation = Relation::stored(
+    "pure",
+    &[("f", Function)],
+    "A call of `f` changes nothing that existed before it and does no I/O. Its result depends only on the \
+     closure, and on what the arguments are and contain. It may fail, or never end.",
+);
+
+static CONFINED: Relation = Relation::internal(
+    "confined",
+    &[("x", Variable), ("owner", Function)],
+    "The captured variable is not outer to its owner.",
+);
+
+static CALL_EDGE: Relation = Relation::internal(
+    "call_edge",
+    &[("caller", Function), ("f", Function), ("call", Value)],
+    "`calls`, with the function that holds the call.",
+);
+
+fn extract(out: &Extraction<'_>) {
+    let (program, analysis) = (out.program, out.analysis);
+    let values = || program.values.iter_enumerated();
+    let outer = |value: ValueId, variable: VariableId| {
+        let function = program.function_of(value);
+        Some((function, out.variable(variable)?, value))
+            .filter(|_| program.variables[variable].owner != function)
+    };
+    out.fill(&DIRECT_READ, |rows| {
+        for (value, instruction) in values() {
+            if let Op::Load(variable) | Op::FreeValue(variable) = instruction.op {
+                rows.extend(outer(value, variable));
+            }
+        }
+    });
+    out.fill(&DIRECT_WRITE, |rows| {
+        for (value, instruction) in values() {
+            if let Op::Store(variable) = instruction.op {
+                rows.extend(outer(value, variable));
+            }
+        }
+    });
+    out.fill(&SIDE_EFFECT, |rows| {
+        for (value, instruction) in values() {
+            if let Op::SideEffect(variable) | Op::Receiver(variable) = instruction.op {
+                rows.extend(out.variable(variable).map(|x| (value, instruction.operands[0], x)));
+            }
+        }
+    });
+    let functions = || program.functions.indices().map(|function| (function,));
+    out.fill(&UNKNOWN_EFFECTS, |rows| {
+        rows.extend(functions().filter(|&(f,)| analysis.function_behaviour(f).contains(Behaviour::UNKNOWN)));
+    });
+    out.fill(&PURE, |rows| rows.extend(functions().filter(|&(f,)| analysis.is_pure(f))));
+    out.fill(&CONFINED, |rows| {
+        // A declaration is confined only if all its copies are.
+        let mut confined: Vec<Option<bool>> = vec![None; program.variables.len()];
+        for (id, variable) in program.variables.iter_enumerated().filter(|(_, variable)| variable.captured) {
+            let so_far = confined[program.declaration(id).index()].get_or_insert(true);
+            *so_far &= variable.owner == MAIN || analysis.is_confined(id);
+        }
+        let variables =
+            program.variables.iter_enumerated().filter(|(id, _)| confined[id.index()] == Some(true));
+        rows.extend(variables.filter_map(|(id, variable)| Some((out.variable(id)?, variable.owner))));
+    });
+    out.fill(&CALL_EDGE, |rows| {
+        for (call, _) in values().filter(|(_, instruction)| matches!(instruction.op, Op::Call(_))) {
+            let callees = analysis.callees(call);
+            let targets = callees.functions.iter().chain(&callees.callbacks);
+            rows.extend_distinct(targets.map(|&f| (program.function_of(call), f, call)));
+        }
+    });
+}
+
+/// The call graph, with the direct reads or the direct writes.
+struct Accesses {
+    callees: Graph,
+    callers: Graph,
+    variables: Graph,
+    functions: Graph,
+    barriers: Vec<Option<u32>>,
+    /// For each variable, its accessors, sorted.
+    accessors: Vec<OnceLock<Vec<u32>>>,
+    /// For each function, its variables, if the whole relation is small.
+    listing: OnceLock<Option<Graph>>,
+}
+
+impl Accesses {
+    fn of<'a>(facts: &'a ProgramFacts, direct: &Relation) -> &'a Accesses {
+        facts.index(direct, || {
+            let (function_count, variable_count) =
+                (facts.layout.functions as usize, facts.layout.variables as usize);
+            let distinct = |mut pairs: Vec<(u32, u32)>| {
+                pairs.sort_unstable();
+                pairs.dedup();
+                Graph::group(function_count, pairs.into_iter())
+            };
+            let calls = facts.rows::<(FunctionId, FunctionId)>(&CALL_EDGE);
+            let callees = distinct(calls.map(|(caller, f)| (caller.raw(), f.raw())).collect());
+            let accesses = facts.rows::<(FunctionId, VariableId)>(direct);
+            let variables = distinct(accesses.map(|(f, x)| (f.raw(), x.raw())).collect());
+            let mut barriers = vec![None; variable_count];
+            for (variable, owner) in facts.rows::<(VariableId, FunctionId)>(&CONFINED) {
+                barriers[variable.index()] = Some(owner.raw());
+            }
+            Accesses {
+                callers: callees.reversed(),
+                callees,
+                functions: Graph::group(variable_count, variables.pairs().map(|(f, x)| (x, f))),
+                variables,
+                barriers,
+                accessors: vec![OnceLock::new(); variable_count],
+                listing: OnceLock::new(),
+            }
+        })
+    }
+
+    fn inputs(&self) -> rules::Accesses<'_> {
+        let Accesses { callees, callers, variables, functions, barriers, .. } = self;
+        rules::Accesses { callees, callers, variables, functions, barriers }
+    }
+
+    fn accessors(&self, variable: u32) -> &[u32] {
+        if self.functions.of(variable).is_empty() {
+            return &[];
+        }
+        self.accessors[variable as usize].get_or_init(|| {
+            let mut functions: Vec<u32> =
+                rules::accessors(&self.inputs(), variable).iter().map(|&(f,)| f).collect();
+            functions.sort_unstable();
+            functions
+        })
+    }
+
+    fn listing(&self) -> Option<&Graph> {
+        let list = || {
+            let budget =
+                LISTING_FACTOR * (self.callees.len() + self.callees.pairs().count() + self.barriers.len());
+            let pairs =
+                (0..self.barriers.len() as u32).flat_map(|x| self.accessors(x).iter().map(move |&f| (f, x)));
+            pairs.clone().nth(budget).is_none().then(|| Graph::group(self.callees.len(), pairs))
+        };
+        self.listing.get_or_init(list).as_ref()
+    }
+
+    fn answer(&self, bound: Bound<'_>, answers: &mut Answers<'_>) {
+        let mut push = |f: u32, x: u32| answers.push((FunctionId::from_raw(f), VariableId::from_raw(x)));
+        match (bound.get(0).map(FunctionId::raw), bound.get(1).map(VariableId::raw)) {
+            (Some(f), Some(x)) if self.accessors(x).binary_search(&f).is_ok() => push(f, x),
+            (Some(_), Some(_)) => {}
+            (Some(f), None) => match self.listing() {
+                Some(listing) => listing.of(f).iter().for_each(|&x| push(f, x)),
+                None => rules::accessed(&self.inputs(), f).iter().for_each(|&(x,)| push(f, x)),
+            },
+            (None, variable) => {
+                for x in variable.map_or(0..self.barriers.len() as u32, |x| x..x + 1) {
+                    self.accessors(x).iter().for_each(|&f| push(f, x));
+                }
+            }
+        }
+    }
+}
+
+/// The name that `function` or `variable` gives a node, in backquotes.
+pub(super) fn quoted(facts: &ProgramFacts, names: &Relation, node: Node) -> String {
+    let by_node = facts.index(names, || {
+        let rows = facts.rows::<(Node, &str)>(names);
+        rows.map(|(node, name)| (node, format!("`{name}`"))).collect::<rustc_hash::FxHashMap<_, _>>()
+    });
+    by_node.get(&node).cloned().unwrap_or_default()
+}
+
+/// A shortest chain of calls from a function to its access of a variable.
+fn chain(facts: &ProgramFacts, direct: &Relation, verb: &str, bound: Bound<'_>) -> Vec<Link> {
+    let Some((start, variable)) = bound.get::<FunctionId>(0).zip(bound.get::<VariableId>(1)) else {
+        return Vec::new();
+    };
+    let accesses = Accesses::of(facts, direct);
+    let edges = facts.rows::<(FunctionId, FunctionId, ValueId)>(&CALL_EDGE);
+    let edges =
+        Lists::group(accesses.callees.len(), edges.map(|(caller, f, call)| (caller.raw(), (f, call))));
+    let carries = |f: FunctionId| accesses.accessors(variable.raw()).binary_search(&f.raw()).is_ok();
+    let name = |f| quoted(facts, &FUNCTION, Node::Function(f));
+    let link = |value, note| Link { span: facts.span(Node::Value(value)), note };
+
+    let mut reached_by = rustc_hash::FxHashMap::default();
+    let mut queue = VecDeque::from([start]);
+    while let Some(mut function) = queue.pop_front() {
+        if accesses.variables.of(function.raw()).binary_search(&variable.raw()).is_err() {
+            for &(callee, call) in edges.of(function.raw()) {
+                if callee != start && carries(callee) && !reached_by.contains_key(&callee) {
+                    reached_by.insert(callee, (function, call));
+                    queue.push_back(callee);
+                }
+            }
+            continue;
+        }
+        let mut rows = facts.rows::<(FunctionId, VariableId, ValueId)>(direct);
+        let note =
+            format!("{} {verb} {}", name(function), quoted(facts, &VARIABLE, Node::Variable(variable)));
+        let access =
+            rows.find(|&(f, x, _)| (f, x) == (function, variable)).map(|(.., value)| link(value, note));
+        let callbacks: rustc_hash::FxHashSet<(ValueId, FunctionId)> = facts.rows(&CALLBACK).collect();
+        let mut links = Vec::from_iter(access);
+        while let Some(&(caller, call)) = reached_by.get(&function) {
+            let how = if callbacks.contains(&(call, function)) { "passes on the callback" } else { "calls" };
+            links.push(link(call, format!("{} {how} {}", name(caller), name(function))));
+            function = caller;
+        }
+        links.reverse();
+        return links;
+    }
+    Vec::new()
+}

@@ -1,0 +1,175 @@
+//! From an analysis to the tables that a command needs.
+
+use std::cell::{OnceCell, RefCell};
+
+use super::TOPICS;
+use super::positions::FILE;
+use super::program::{Layout, Pool, ProgramFacts};
+use super::row::{Field, IntoRow};
+use super::schema::{Needs, Relation, Type};
+use crate::analysis::{Analysis, ControlFlow, Tree};
+use crate::ir::{Program, VariableId};
+use crate::source::{FileId, SourceMap};
+
+/// The last column of `file`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FileStatus {
+    Ok,
+    Limited,
+    SyntaxError,
+    Unreadable,
+}
+
+impl FileStatus {
+    pub fn name(self) -> &'static str {
+        match self {
+            FileStatus::Ok => "ok",
+            FileStatus::Limited => "limited",
+            FileStatus::SyntaxError => "syntax-error",
+            FileStatus::Unreadable => "unreadable",
+        }
+    }
+}
+
+impl ProgramFacts {
+    /// Extracts what is needed, and `file` in any case. The included files that are not `broken` are ok.
+    pub fn extract(
+        analysis: &Analysis<'_>,
+        language: &str,
+        broken: &[(FileId, FileStatus)],
+        needs: &Needs,
+    ) -> ProgramFacts {
+        let program = &analysis.program;
+        let layout = Layout {
+            functions: program.functions.len() as u32,
+            blocks: (program.blocks.len() + program.dead_code.len()) as u32,
+            variables: program.variables.len() as u32,
+            values: program.values.len() as u32,
+        };
+        let spans = (program.functions.iter().map(|function| function.span))
+            .chain(program.blocks.iter().map(|block| block.span))
+            .chain(program.dead_code.iter().map(|&(_, span)| span))
+            .chain(program.variables.iter().map(|variable| variable.span))
+            .chain(program.values.iter().map(|value| value.span));
+        let mut facts = ProgramFacts::new(program.sources.clone(), layout, spans.collect());
+        let extraction = Extraction {
+            analysis,
+            program,
+            needs,
+            layout,
+            pool: RefCell::new(Pool::new()),
+            tables: RefCell::new(std::mem::take(&mut facts.tables)),
+            dominators: OnceCell::new(),
+            control_flow: OnceCell::new(),
+        };
+        for topic in TOPICS {
+            if topic.relations.iter().any(|relation| relation.is_stored() && needs.has(relation)) {
+                (topic.extract)(&extraction);
+            }
+        }
+        (facts.pool, facts.tables) = (extraction.pool.into_inner(), extraction.tables.into_inner());
+        facts.list_files(language, |file| {
+            broken.iter().find(|(other, _)| *other == file).map_or(FileStatus::Ok, |&(_, status)| status)
+        });
+        facts
+    }
+
+    /// The facts of a program that was not analysed: one `file` row, for the first of its sources.
+    pub fn failed(sources: &SourceMap, language: &str, status: FileStatus) -> ProgramFacts {
+        let mut first = SourceMap::default();
+        first.add(sources.file(FileId(0)).path(), sources.file(FileId(0)).text());
+        let mut facts = ProgramFacts::new(first, Layout::default(), Vec::new());
+        facts.tables.fill(Some(Vec::new()));
+        facts.list_files(language, |_| status);
+        facts
+    }
+
+    fn list_files(&mut self, language: &str, status: impl Fn(FileId) -> FileStatus) {
+        let rows = self.sources.files().flat_map(|(id, file)| [file.path(), language, status(id).name()]);
+        let cells = rows.map(|text| self.pool.cell(self.layout, Field::Symbol(text)));
+        self.tables[FILE.index()] = Some(cells.collect());
+    }
+}
+
+/// What a topic extracts its relations from, and into.
+pub(super) struct Extraction<'a> {
+    pub analysis: &'a Analysis<'a>,
+    pub program: &'a Program,
+    needs: &'a Needs,
+    layout: Layout,
+    pool: RefCell<Pool>,
+    tables: RefCell<Vec<Option<Vec<u32>>>>,
+    dominators: OnceCell<Tree>,
+    control_flow: OnceCell<ControlFlow>,
+}
+
+impl Extraction<'_> {
+    pub fn wants(&self, relation: &Relation) -> bool {
+        self.needs.has(relation)
+    }
+
+    /// Runs `extract` if the relation is needed. Calls may nest, to fill several relations in one pass.
+    pub fn fill(&self, relation: &Relation, extract: impl FnOnce(&mut Rows<'_>)) {
+        if self.wants(relation) {
+            let mut rows = Rows { relation, layout: self.layout, pool: &self.pool, cells: Vec::new() };
+            extract(&mut rows);
+            rows.cells.shrink_to_fit();
+            self.tables.borrow_mut()[relation.index()] = Some(rows.cells);
+        }
+    }
+
+    /// The variable as facts name it. A temporary has no name in them.
+    pub fn variable(&self, variable: VariableId) -> Option<VariableId> {
+        self.program.variables[variable].name.map(|_| self.program.declaration(variable))
+    }
+
+    pub fn dominators(&self) -> &Tree {
+        self.dominators.get_or_init(|| Tree::dominators(self.program))
+    }
+
+    pub fn control_flow(&self) -> &ControlFlow {
+        self.control_flow.get_or_init(|| ControlFlow::new(self.program, self.dominators()))
+    }
+}
+
+/// A table that is being filled. No row may be pushed twice.
+pub(super) struct Rows<'a> {
+    relation: &'a Relation,
+    layout: Layout,
+    pool: &'a RefCell<Pool>,
+    cells: Vec<u32>,
+}
+
+impl Rows<'_> {
+    pub fn push<'r>(&mut self, row: impl IntoRow<'r>) {
+        let fields = row.fields();
+        let fields = fields.as_ref();
+        debug_assert!(self.fits(fields), "{fields:?} is not a row of {}", self.relation.signature());
+        let mut pool = self.pool.borrow_mut();
+        self.cells.extend(fields.iter().map(|&field| pool.cell(self.layout, field)));
+    }
+
+    pub fn extend<'r>(&mut self, rows: impl IntoIterator<Item: IntoRow<'r>>) {
+        rows.into_iter().for_each(|row| self.push(row));
+    }
+
+    /// For rows among which some may repeat.
+    pub fn extend_distinct<'r>(&mut self, rows: impl IntoIterator<Item: IntoRow<'r> + Ord>) {
+        let mut rows: Vec<_> = rows.into_iter().collect();
+        rows.sort_unstable();
+        rows.dedup();
+        self.extend(rows);
+    }
+
+    fn fits(&self, fields: &[Field<'_>]) -> bool {
+        let fits = |(field, &(_, ty)): (&Field<'_>, &(&str, Type))| match *field {
+            Field::Node(node) => ty == Type::Node || ty == node.kind(),
+            Field::Number(number) if ty == Type::ValueNumber => {
+                (0..self.layout.values.into()).contains(&number)
+            }
+            Field::Number(_) => ty == Type::Number,
+            Field::Symbol(_) => ty == Type::Symbol,
+        };
+        fields.len() == self.relation.columns.len() && fields.iter().zip(self.relation.columns).all(fits)
+    }
+}

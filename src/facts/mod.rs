@@ -1,0 +1,45 @@
+//! Facts: the only door from the analyses to users' rules.
+//!
+//! Each *topic* is one file that declares some [`Relation`]s, documents them and extracts them. The
+//! schema for the rule checker, the reference page and the exporter all come from those declarations.
+//!
+//! A command says what it [`Needs`], extracts [`ProgramFacts`] from each analysis, and gives one or all of
+//! them to [`Facts::new`], which rules can read. A [`folder`] stores them and brings them back.
+//!
+//! Invariant: an on-demand relation is answered from stored relations alone, so that a database gives the
+//! same answers as a live run.
+
+mod calls;
+mod code;
+mod database;
+mod effects;
+mod extract;
+mod findings;
+mod flow;
+pub(crate) mod folder;
+mod positions;
+mod program;
+mod reference;
+mod row;
+mod run;
+mod schema;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use extract::FileStatus;
+pub(crate) use program::{Link, ProgramFacts};
+pub(crate) use reference::{describe, reference};
+pub(crate) use row::Node;
+pub(crate) use run::{Facts, Place};
+pub(crate) use schema::{Needs, Relation, Topic, Type, index_of, relations, schema};
+
+/// Every topic, in the order of the reference page.
+pub(crate) static TOPICS: &[&Topic] = &[
+    &positions::TOPIC,
+    &code::TOPIC,
+    &calls::TOPIC,
+    &effects::TOPIC,
+    &flow::TOPIC,
+    // The relations that rules define come last.
+    &findings::TOPIC,
+];

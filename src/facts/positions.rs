@@ -1,0 +1,87 @@
+//! Files, and where nodes stand in them.
+
+use super::extract::Extraction;
+use super::program::ProgramFacts;
+use super::row::{Answers, Bound, Node};
+use super::schema::Type::{self, Number, Symbol};
+use super::schema::{Relation, Topic};
+use crate::ir::BlockId;
+use crate::source::Span;
+
+pub(super) static TOPIC: Topic = Topic {
+    title: "Files and positions",
+    introduction: "",
+    relations: &[&FILE, &LOCATION, &END_LOCATION, &SOURCE_TEXT, &UNNAMED],
+    extract,
+};
+
+pub(super) static FILE: Relation = Relation::stored(
+    "file",
+    &[("path", Symbol), ("language", Symbol), ("status", Symbol)],
+    "A source file, named on the command line or included. `status` is `\"ok\"`, `\"syntax-error\"`, \
+     `\"limited\"` or `\"unreadable\"`. A file that is not ok has no other facts.",
+);
+
+static LOCATION: Relation = Relation::stored(
+    "location",
+    &[("node", Type::Node), ("path", Symbol), ("line", Number), ("column", Number)],
+    "Where the node starts.",
+);
+
+static END_LOCATION: Relation = Relation::stored(
+    "end_location",
+    &[("node", Type::Node), ("line", Number), ("column", Number)],
+    "The position just after the node's last character.",
+);
+
+static SOURCE_TEXT: Relation = Relation::stored(
+    "source_text",
+    &[("node", Type::Node), ("text", Symbol)],
+    "The node as it is written. An instruction that is not written, such as a phi, has the text of the \
+     construct that gave rise to it.",
+)
+.on_demand(&[&[0], &[1], &[]], &[&UNNAMED], source_text);
+
+static UNNAMED: Relation = Relation::internal(
+    "unnamed",
+    &[("x", Type::Variable)],
+    "A temporary, or one iteration's copy of a variable. No other fact mentions its number.",
+);
+
+fn extract(out: &Extraction<'_>) {
+    let program = out.program;
+    let dead = program.dead_code.iter().map(|&(_, span)| span);
+    let blocks = program.blocks.iter().map(|block| block.span).chain(dead);
+    let variables = program.variables.iter_enumerated().filter(|&(id, _)| out.variable(id) == Some(id));
+    let nodes =
+        (program.functions.iter_enumerated().map(|(id, function)| (Node::Function(id), function.span)))
+            .chain(blocks.enumerate().map(|(index, span)| (Node::Block(BlockId::new(index)), span)))
+            .chain(variables.map(|(id, variable)| (Node::Variable(id), variable.span)))
+            .chain(program.values.iter_enumerated().map(|(id, value)| (Node::Value(id), value.span)));
+    out.fill(&LOCATION, |rows| {
+        nodes.clone().for_each(|(node, span)| {
+            let (line, column) = program.sources.position(span);
+            rows.push((node, program.sources.file(span.file).path(), line, column));
+        });
+    });
+    out.fill(&END_LOCATION, |rows| {
+        nodes.for_each(|(node, Span { file, end, .. })| {
+            let (line, column) = program.sources.file(file).position(end);
+            rows.push((node, line, column));
+        });
+    });
+    out.fill(&UNNAMED, |rows| {
+        rows.extend(program.variables.indices().filter(|&id| out.variable(id) != Some(id)).map(|id| (id,)));
+    });
+}
+
+fn source_text(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
+    let unnamed =
+        facts.index(&UNNAMED, || facts.rows::<(Node,)>(&UNNAMED).collect::<rustc_hash::FxHashSet<_>>());
+    let numbers = match bound.get(0).map(|node| facts.layout.number(node)) {
+        Some(number) => number..number + 1,
+        None => 0..facts.layout.len(),
+    };
+    let nodes = numbers.map(|number| facts.layout.node(number)).filter(|&node| !unnamed.contains(&(node,)));
+    answers.extend(nodes.map(|node| (node, facts.sources.text(facts.span(node)))));
+}

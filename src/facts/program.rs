@@ -1,0 +1,161 @@
+//! The facts of one program, in compact tables that outlive its analysis.
+//!
+//! Nodes are numbered from 0 within the program: functions, blocks, variables, then values. That
+//! numbering depends on the program alone, whichever relations are extracted.
+
+use std::any::Any;
+use std::sync::OnceLock;
+
+use lasso::Key;
+
+use super::row::{Field, FromRow, Node};
+use super::schema::{Relation, Type, catalogue};
+use crate::source::{FileId, Interner, SourceMap, Span, Symbol};
+
+/// How many nodes of each kind a program has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Layout {
+    pub functions: u32,
+    pub blocks: u32,
+    pub variables: u32,
+    pub values: u32,
+}
+
+impl Layout {
+    pub fn len(self) -> u32 {
+        self.functions + self.blocks + self.variables + self.values
+    }
+
+    pub fn number(self, node: Node) -> u32 {
+        match node {
+            Node::Function(id) => id.raw(),
+            Node::Block(id) => self.functions + id.raw(),
+            Node::Variable(id) => self.functions + self.blocks + id.raw(),
+            Node::Value(id) => self.functions + self.blocks + self.variables + id.raw(),
+        }
+    }
+
+    /// The number must be less than [`Layout::len`].
+    pub fn node(self, number: u32) -> Node {
+        let from = |start: u32| number.checked_sub(start).map(|index| index as usize);
+        if let Some(index) = from(self.functions + self.blocks + self.variables) {
+            Node::Value(index.into())
+        } else if let Some(index) = from(self.functions + self.blocks) {
+            Node::Variable(index.into())
+        } else if let Some(index) = from(self.functions) {
+            Node::Block(index.into())
+        } else {
+            Node::Function((number as usize).into())
+        }
+    }
+}
+
+/// A cell at or above this is an index into [`Pool::numbers`].
+const POOLED: u32 = 1 << 31;
+
+/// What does not fit into a cell of 32 bits.
+pub(super) struct Pool {
+    symbols: Interner,
+    numbers: Vec<i64>,
+}
+
+impl Pool {
+    pub fn new() -> Pool {
+        Pool { symbols: Interner::with_hasher(Default::default()), numbers: Vec::new() }
+    }
+
+    pub fn cell(&mut self, layout: Layout, field: Field<'_>) -> u32 {
+        match field {
+            Field::Node(node) => layout.number(node),
+            Field::Symbol(text) => self.symbols.get_or_intern(text).into_usize() as u32,
+            Field::Number(number) if (0..POOLED.into()).contains(&number) => number as u32,
+            Field::Number(number) => {
+                self.numbers.push(number);
+                POOLED + (self.numbers.len() - 1) as u32
+            }
+        }
+    }
+}
+
+/// One step of the explanation of a built-in tuple.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Link {
+    /// In the sources of the tuple's program.
+    pub span: Span,
+    /// Such as "`start` calls `bump`".
+    pub note: String,
+}
+
+/// The facts of one program: its sources, the span of every node, and the relations that were needed.
+pub(crate) struct ProgramFacts {
+    pub(super) sources: SourceMap,
+    pub(super) layout: Layout,
+    /// By node number.
+    pub(super) spans: Vec<Span>,
+    /// By relation, the rows one after another. `None` if the relation was not needed.
+    pub(super) tables: Vec<Option<Vec<u32>>>,
+    pub(super) pool: Pool,
+    indexes: Vec<OnceLock<Box<dyn Any + Send + Sync>>>,
+}
+
+impl ProgramFacts {
+    pub(super) fn new(sources: SourceMap, layout: Layout, spans: Vec<Span>) -> ProgramFacts {
+        let indexes = catalogue().iter().map(|_| OnceLock::new()).collect();
+        ProgramFacts {
+            sources,
+            layout,
+            spans,
+            tables: vec![None; catalogue().len()],
+            pool: Pool::new(),
+            indexes,
+        }
+    }
+
+    /// The first file, then those that it includes.
+    pub fn sources(&self) -> &SourceMap {
+        &self.sources
+    }
+
+    /// That of the first file.
+    pub fn path(&self) -> &str {
+        self.sources.file(FileId(0)).path()
+    }
+
+    pub fn span(&self, node: Node) -> Span {
+        self.spans[self.layout.number(node) as usize]
+    }
+
+    pub(super) fn field(&self, ty: Type, cell: u32) -> Field<'_> {
+        match ty {
+            Type::Symbol => Field::Symbol(
+                self.pool.symbols.resolve(&Symbol::try_from_usize(cell as usize).unwrap_or_default()),
+            ),
+            Type::Number if cell >= POOLED => Field::Number(self.pool.numbers[(cell - POOLED) as usize]),
+            Type::Number | Type::ValueNumber => Field::Number(cell.into()),
+            _ => Field::Node(self.layout.node(cell)),
+        }
+    }
+
+    pub(super) fn cells(&self, relation: &Relation) -> std::slice::ChunksExact<'_, u32> {
+        let table = self.tables[relation.index()].as_deref();
+        let table =
+            table.unwrap_or_else(|| panic!("`{}` is read but was not among the needs", relation.name));
+        table.chunks_exact(relation.columns.len())
+    }
+
+    /// The rows of a stored relation, in the order of their extraction, as tuples of their first columns.
+    /// A row that does not fit the tuple's types is left out.
+    pub(super) fn rows<'a, T: FromRow<'a>>(
+        &'a self,
+        relation: &'a Relation,
+    ) -> impl Iterator<Item = T> + Clone {
+        (self.cells(relation))
+            .filter_map(move |row| T::from_row(|column| self.field(relation.columns[column].1, row[column])))
+    }
+
+    /// Something that a lookup builds from the tables once. Each relation has room for one such thing.
+    pub(super) fn index<T: Any + Send + Sync>(&self, relation: &Relation, build: impl FnOnce() -> T) -> &T {
+        let index = self.indexes[relation.index()].get_or_init(|| Box::new(build()));
+        index.downcast_ref().expect("a relation has one type of index")
+    }
+}

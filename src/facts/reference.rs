@@ -1,0 +1,56 @@
+//! The schema's documentation, for the terminal and as the page `docs/relations.md`.
+
+use super::TOPICS;
+use super::schema::{Relation, Source};
+
+const INTRODUCTION: &str = "\
+# Relations
+
+These are the built-in relations of queries and rules. `ssalog schema` prints the same text. This page is
+generated from the declarations in `src/facts/`; `UPDATE_SNAPSHOTS=1 cargo test reference` rewrites it.
+
+`Function`, `Block`, `Variable` and `Value` are kinds of `Node`. Every instruction, and every occurrence of a
+literal, is a `Value`. Node numbers and value numbers are unique in a run and repeat for the same input. They
+mean nothing across inputs or versions. Lines and columns count from 1, columns in characters, and indexes
+from 0.
+
+A relation that is *answered on demand* is computed for the arguments that a rule asks about. A
+[fact database](fact-database.md) holds what it is rebuilt from, and not its tuples.
+";
+
+/// What a rule must know of how the relation is reached.
+fn access(relation: &Relation) -> String {
+    match relation.source {
+        Source::Stored | Source::Internal => String::new(),
+        Source::Derived { .. } => " Rule files define it.".to_owned(),
+        Source::OnDemand { modes, .. } if modes.iter().any(|mode| mode.is_empty()) => {
+            " Answered on demand.".to_owned()
+        }
+        Source::OnDemand { modes, .. } => {
+            let name = |&column: &usize| format!("`{}`", relation.columns[column].0);
+            let modes = modes.iter().map(|mode| mode.iter().map(name).collect::<Vec<_>>().join(" and "));
+            format!(" Answered on demand: bind {}.", modes.collect::<Vec<_>>().join(", or "))
+        }
+    }
+}
+
+/// A relation's meaning, and the arguments that must be bound, as one paragraph.
+pub(crate) fn describe(relation: &Relation) -> String {
+    format!("{}{}", relation.doc, access(relation))
+}
+
+/// The reference page, in Markdown.
+pub(crate) fn reference() -> String {
+    let mut page = INTRODUCTION.to_owned();
+    for topic in TOPICS {
+        let gap = if topic.introduction.is_empty() { "" } else { "\n\n" };
+        page += &format!(
+            "\n## {}\n\n{}{gap}| Relation | Meaning |\n|---|---|\n",
+            topic.title, topic.introduction
+        );
+        for relation in topic.relations.iter().filter(|relation| !relation.is_internal()) {
+            page += &format!("| `{}` | {} |\n", relation.signature(), describe(relation).replace('|', "\\|"));
+        }
+    }
+    page
+}

@@ -1,0 +1,1 @@
+//! Facts of small Yak programs, as a rule would see them.
