@@ -1,11 +1,197 @@
-//! `ssalog run`: a stand-in for Soufflé's interpreter.
+//! `ssalog run`: a stand-in for Soufflé's interpreter, with its flags and its files.
 
+use std::fs::{self, File};
+use std::io::{self, IsTerminal, Read, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Duration;
+
+use crate::datalog::{Channel, Evaluation, NoFacts, Program, Request, Schema, Settings, Transfer, compile};
+use crate::source::{Diagnostic, SourceMap, decode, printable};
 
 #[derive(clap::Args, Debug)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    /// The Datalog program
+    program: PathBuf,
+    /// The folder of the `.input` files
+    #[arg(short = 'F', long, value_name = "DIR", default_value = ".")]
+    fact_dir: PathBuf,
+    /// The folder for the `.output` files, or `-` to print them
+    #[arg(short = 'D', long, value_name = "DIR", default_value = ".")]
+    output_dir: PathBuf,
+    /// Another folder in which to look for included files
+    #[arg(short = 'I', long, value_name = "DIR")]
+    include_dir: Vec<PathBuf>,
+    /// Macros to define, as in "DEBUG LIMIT=10"
+    #[arg(short = 'M', long = "macro", value_name = "MACROS")]
+    macros: Vec<String>,
+    /// Accepted as Soufflé accepts it; one program runs on one thread
+    #[arg(short = 'j', long, value_name = "N")]
+    jobs: Option<String>,
+    /// Print no warnings
+    #[arg(short = 'w', long)]
+    no_warn: bool,
+    /// Print the time and the tuples of each rule
+    #[arg(long)]
+    profile: bool,
+    /// The time budget [default: none]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    max_seconds: Option<Duration>,
+    /// The budget of derived tuples, at most 500000000
+    #[arg(long, value_name = "N", default_value_t = 50_000_000)]
+    max_tuples: u64,
+}
 
-pub(crate) fn run(_: &Args) -> ExitCode {
-    eprintln!("error: `run` is not implemented");
-    ExitCode::from(2)
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    text.parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .ok_or("expected a number of seconds")
+}
+
+/// The job could not be done, and the user has been told why.
+struct Failed;
+
+pub(crate) fn run(args: &Args) -> ExitCode {
+    match execute(args) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Failed) => ExitCode::from(2),
+    }
+}
+
+fn execute(args: &Args) -> Result<(), Failed> {
+    let mut sources = SourceMap::default();
+    let program = load(args, &mut sources)?;
+    let settings =
+        Settings { max_time: args.max_seconds, max_tuples: Some(args.max_tuples), profile: args.profile };
+    let mut evaluation = Evaluation::new(&program, &NoFacts, settings);
+    for input in program.inputs() {
+        read_input(args, &sources, input, &mut evaluation)?;
+    }
+    // Nothing is written until all is computed, so a run that fails leaves no partial results.
+    let outcome = program.outputs().iter().try_for_each(|output| evaluation.size(output.relation).map(drop));
+    if args.profile {
+        _ = write!(io::stderr(), "{}", evaluation.profile().render(&sources));
+    }
+    report(args, &sources, evaluation.warnings().iter().chain(outcome.as_ref().err()))?;
+    program.outputs().iter().try_for_each(|output| write_output(args, output, &evaluation))
+}
+
+fn fail(message: &str) -> Failed {
+    _ = writeln!(io::stderr(), "error: {}", printable(message));
+    Failed
+}
+
+/// Prints diagnostics, and fails if one is an error.
+fn report<'a>(
+    args: &Args,
+    sources: &SourceMap,
+    diagnostics: impl IntoIterator<Item = &'a Diagnostic>,
+) -> Result<(), Failed> {
+    let color = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    let mut outcome = Ok(());
+    for diagnostic in diagnostics.into_iter().filter(|diagnostic| diagnostic.is_error() || !args.no_warn) {
+        _ = write!(io::stderr(), "{}", diagnostic.render(sources, color));
+        if diagnostic.is_error() {
+            outcome = Err(Failed);
+        }
+    }
+    outcome
+}
+
+/// Reads all of a stream that spans can point into.
+fn read_text(stream: impl Read) -> Result<String, String> {
+    let mut bytes = Vec::new();
+    stream.take(u32::MAX.into()).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
+    if bytes.len() == u32::MAX as usize {
+        Err("it passes the size limit of 4 GiB".to_owned())
+    } else {
+        decode(bytes)
+    }
+}
+
+fn read_file(path: &Path) -> Result<String, String> {
+    read_text(File::open(path).map_err(|error| error.to_string())?)
+}
+
+fn load(args: &Args, sources: &mut SourceMap) -> Result<Program, Failed> {
+    let path = args.program.display().to_string();
+    let text = read_file(&args.program).map_err(|reason| fail(&format!("cannot read {path}: {reason}")))?;
+    let file = sources.add(&path, text);
+    let define = |word: &str| {
+        let (name, value) = word.split_once('=').unwrap_or((word, "1"));
+        format!("#define {name} {value}\n")
+    };
+    let macros: String = args.macros.iter().flat_map(|words| words.split_whitespace()).map(define).collect();
+    let prelude =
+        sources.add("--macro", format!("#define __SOUFFLE__ 1\n#define RAM_DOMAIN_SIZE 64\n{macros}"));
+
+    // A file keeps the path by which it was first reached.
+    let mut known = vec![(args.program.canonicalize().unwrap_or_default(), path)];
+    let mut resolve = |from: &str, name: &str| {
+        let folders =
+            Path::new(from).parent().into_iter().chain(args.include_dir.iter().map(PathBuf::as_path));
+        let found = folders.map(|folder| folder.join(name)).find(|path| path.is_file());
+        let path = found.ok_or("there is no such file beside this one, or in a folder given with -I")?;
+        let real = path.canonicalize().map_err(|error| error.to_string())?;
+        let first = known.iter().position(|(other, _)| *other == real).unwrap_or_else(|| {
+            known.push((real, path.display().to_string()));
+            known.len() - 1
+        });
+        Ok((known[first].1.clone(), read_file(&path)?))
+    };
+    let request = Request { files: &[file], goal: None, prelude: Some(prelude), standalone: true };
+    let (program, diagnostics) = compile(&Schema::default(), request, sources, &mut resolve);
+    report(args, sources, &diagnostics)?;
+    program.ok_or(Failed)
+}
+
+fn read_input(
+    args: &Args,
+    sources: &SourceMap,
+    input: &Transfer,
+    evaluation: &mut Evaluation<'_>,
+) -> Result<(), Failed> {
+    let (path, text) = match &input.channel {
+        Channel::File(name) => {
+            (args.fact_dir.join(name).display().to_string(), read_file(&args.fact_dir.join(name)))
+        }
+        _ => ("standard input".to_owned(), read_text(io::stdin())),
+    };
+    match text {
+        Ok(text) => {
+            let mut facts = SourceMap::default();
+            let file = facts.add(path, text);
+            report(args, &facts, &evaluation.read(input, file, facts.file(file).text()))
+        }
+        Err(reason) => {
+            let help =
+                (!Path::new(&path).exists()).then(|| "-F names the folder of the fact files".to_owned());
+            report(
+                args,
+                sources,
+                [&Diagnostic::error(input.span, format!("cannot read {path}: {reason}")).help(help)],
+            )
+        }
+    }
+}
+
+fn write_output(args: &Args, output: &Transfer, evaluation: &Evaluation<'_>) -> Result<(), Failed> {
+    let mut output = output.clone();
+    if args.output_dir == Path::new("-") && output.channel != Channel::Size {
+        (output.channel, output.format.headers) = (Channel::Standard, true);
+    }
+    let Channel::File(name) = &output.channel else {
+        let mut stdout = io::stdout().lock();
+        return match evaluation.write(&output, &mut stdout).and_then(|()| stdout.flush()) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                Err(fail(&format!("cannot print: {error}")))
+            }
+            _ => Ok(()),
+        };
+    };
+    let path = args.output_dir.join(name);
+    let file = fs::create_dir_all(&args.output_dir).and_then(|()| File::create(&path));
+    let written = file.and_then(|mut file| evaluation.write(&output, &mut file));
+    written.map_err(|error| fail(&format!("cannot write {}: {error}", path.display())))
 }

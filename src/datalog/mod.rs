@@ -4,10 +4,23 @@
 //! [`Evaluation`] of the [`Program`] for each [`FactSource`]. An evaluation computes a relation when
 //! it is first asked for, and only what that relation needs.
 //!
-//! Nothing here knows of SSA or performs I/O.
+//! Text goes through `syntax` and `check` to become the rules of a `program`. `eval` plans and runs
+//! those over the tables of `store`. Nothing here knows of SSA or performs I/O.
 
-mod pending;
+mod check;
+mod eval;
+mod functor;
+mod program;
+mod rule;
 mod schema;
+mod store;
+mod syntax;
+mod types;
+mod values;
 
-pub(crate) use pending::*;
+pub(crate) use check::{Request, compile};
+pub(crate) use eval::{Binding, Evaluation, Explanation, Fact, Failure, Profile, RuleCost, Settings, Step};
+pub(crate) use program::{Channel, Program, RelationId, Transfer};
 pub(crate) use schema::{Access, Builtin, Column, Datum, FactSource, NoFacts, Schema, Sink};
+pub(crate) use syntax::{Resolver, is_goal};
+pub(crate) use values::Value;

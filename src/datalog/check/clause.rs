@@ -1,0 +1,179 @@
+//! Clauses and goals into rules: one for each head and each alternative of the body.
+
+use rustc_hash::FxHashMap;
+
+use super::Checker;
+use super::declare::{Names, View, add_relation};
+use super::lower::{Head, Signed, lower};
+use crate::datalog::program::MAX_ARITY;
+use crate::datalog::rule::{Rule, Term};
+use crate::datalog::schema::Access;
+use crate::datalog::syntax::ast::{Atom, Clause, ExprKind, Formula, FormulaKind};
+use crate::source::{Diagnostic, Span, did_you_mean};
+
+/// How many rules the disjunctions of one clause, or the relations inlined into it, may make.
+pub(super) const MAX_ALTERNATIVES: usize = 4096;
+
+pub(super) fn too_many_alternatives(span: Span) -> Diagnostic {
+    Diagnostic::error(span, format!("this passes the limit of {MAX_ALTERNATIVES} alternatives in one rule"))
+        .help("move some of the alternatives into a relation that is not `inline`".to_owned())
+}
+
+/// The disjunctive normal form of a formula, or of its negation.
+pub(super) fn alternatives(formula: &Formula, holds: bool) -> Result<Vec<Vec<Signed<'_>>>, Diagnostic> {
+    let (parts, is_product) = match &formula.kind {
+        FormulaKind::Not(inner) => {
+            let mut all = alternatives(inner, !holds)?;
+            if let [only] = &mut all[..]
+                && let [only] = &mut only[..]
+            {
+                only.span = formula.span;
+            }
+            return Ok(all);
+        }
+        FormulaKind::And(parts) => (parts, holds),
+        FormulaKind::Or(parts) => (parts, !holds),
+        _ => return Ok(vec![vec![Signed { formula, holds, span: formula.span }]]),
+    };
+    let mut all = if is_product { vec![Vec::new()] } else { Vec::new() };
+    for part in parts {
+        let next = alternatives(part, holds)?;
+        if (if is_product { all.len() * next.len() } else { all.len() + next.len() }) > MAX_ALTERNATIVES {
+            return Err(too_many_alternatives(formula.span));
+        }
+        match &next[..] {
+            _ if !is_product => all.extend(next),
+            [only] => all.iter_mut().for_each(|first| first.extend(only)),
+            _ => {
+                all = all
+                    .iter()
+                    .flat_map(|first| next.iter().map(|second| [&first[..], second].concat()))
+                    .collect()
+            }
+        }
+        if let Some(last) = all.last() {
+            super::lower::check_size(last.len(), formula.span)?;
+        }
+    }
+    Ok(all)
+}
+
+impl Checker {
+    pub(super) fn clause(&mut self, view: View<'_>, clause: &Clause, heads: &[&Atom]) {
+        let bodies = match clause.body.as_ref().map(|body| alternatives(body, true)) {
+            None => vec![Vec::new()],
+            Some(Ok(bodies)) => bodies,
+            Some(Err(error)) => return self.diagnostics.push(error),
+        };
+        let before = self.diagnostics.len();
+        for &head in heads {
+            for body in &bodies {
+                if let Some(rule) = lower(self, view, Head::Atom(head), body, clause.span) {
+                    self.add_rule(rule, head);
+                }
+            }
+        }
+        if self.diagnostics.len() == before && clause.body.is_some() {
+            self.warn_of_single_uses(clause);
+        }
+    }
+
+    fn add_rule(&mut self, rule: Rule, head: &Atom) {
+        let relation = self.program.relation(rule.relation);
+        if !matches!(relation.access, Access::Derived { .. }) {
+            let message = format!("`{}` is built in, so rules cannot add to it", relation.name);
+            let help = "declare a relation of your own with `.decl`".to_owned();
+            return self.diagnostics.push(Diagnostic::error(head.name.span, message).help(help));
+        }
+        if let Some(first) = head.args.first().filter(|_| relation.span.is_none()) {
+            let id = match &first.kind {
+                ExprKind::String(id) => Some(id.clone()),
+                _ => None,
+            };
+            self.ids.push((rule.relation, id, first.span));
+        }
+        self.program.rules.push(rule);
+    }
+
+    fn warn_of_single_uses(&mut self, clause: &Clause) {
+        let mut uses: FxHashMap<&str, (usize, Span)> = FxHashMap::default();
+        let mut count = |name, span| uses.entry(name).or_insert((0, span)).0 += 1;
+        clause.heads.iter().flat_map(|head| &head.args).for_each(|arg| arg.variables(true, &mut count));
+        clause.body.iter().for_each(|body| body.variables(true, &mut count));
+        for (name, &(_, span)) in uses.iter().filter(|(name, used)| used.0 == 1 && !name.starts_with('_')) {
+            let similar = did_you_mean(name, uses.keys().copied().filter(|other| other.len() > 2));
+            let help = similar.unwrap_or(format!("if any value will do, write `_` or `_{name}`"));
+            self.diagnostics
+                .push(Diagnostic::warning(span, format!("`{name}` is used only once")).help(help));
+        }
+    }
+
+    /// The names of all files together.
+    fn merged(&self, files: &[Names]) -> Names {
+        let mut all = Names::default();
+        for names in files {
+            for (name, &id) in &names.types {
+                all.types.entry(name.clone()).or_insert(id);
+            }
+            for (name, &id) in &names.relations {
+                let first = *all.relations.entry(name.clone()).or_insert(id);
+                // Two files that include one library mean the same by its names.
+                if let [Some(first), Some(second)] = [first, id].map(|id| self.program.relation(id).span)
+                    && first != second
+                {
+                    all.ambiguous.insert(name.clone(), [first, second]);
+                }
+            }
+        }
+        all
+    }
+
+    pub(super) fn goal(&mut self, goal: &Formula, files: &[Names]) {
+        if self.has_errors() {
+            return;
+        }
+        let mut columns: Vec<(&str, Span)> = Vec::new();
+        goal.variables(false, &mut |name, span| {
+            if !name.starts_with('_')
+                && columns.len() <= MAX_ARITY
+                && columns.iter().all(|seen| seen.0 != name)
+            {
+                columns.push((name, span));
+            }
+        });
+        if let Some(&(_, span)) = columns.get(MAX_ARITY) {
+            return self
+                .diagnostics
+                .push(Diagnostic::error(span, format!("this passes the column limit of {MAX_ARITY}")));
+        }
+        let bodies = match alternatives(goal, true) {
+            Ok(bodies) => bodies,
+            Err(error) => return self.diagnostics.push(error),
+        };
+        let names = self.merged(files);
+        let view = View { names: &names, scopes: &[], scope: 0 };
+        let rules = bodies.iter().map(|body| lower(self, view, Head::Goal(&columns), body, goal.span));
+        let Some(rules) = rules.collect::<Vec<_>>().into_iter().collect::<Option<Vec<Rule>>>() else {
+            return;
+        };
+        let mut typed = Vec::new();
+        for (at, &(name, span)) in columns.iter().enumerate() {
+            // An alternative that lacks the variable says nothing of its type, and is reported later.
+            let type_in = |rule: &Rule| match rule.head[at] {
+                Term::Var(var) if crate::datalog::rule::variables_of(&rule.body).contains(&var) => {
+                    Some(rule.variables[var].type_id)
+                }
+                _ => None,
+            };
+            let Some(id) =
+                self.program.types.enclosing(&rules.iter().filter_map(type_in).collect::<Vec<_>>())
+            else {
+                let message = format!("`{name}` has a different type in each alternative");
+                return self.diagnostics.push(Diagnostic::error(span, message));
+            };
+            typed.push((name, id));
+        }
+        self.program.goal = Some(add_relation(&mut self.program, "the goal", typed));
+        self.program.rules.extend(rules);
+    }
+}

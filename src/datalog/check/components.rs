@@ -1,0 +1,158 @@
+//! Instantiates components: every item of a file ends up in a flat list, with the scope that gives
+//! its names their meaning.
+
+use super::counted;
+use crate::datalog::syntax::ast::*;
+use crate::source::{Diagnostic, did_you_mean};
+
+/// How deep instances and bases may nest.
+const MAX_DEPTH: usize = 64;
+/// How many instances and bases one file may have.
+const MAX_INSTANCES: usize = 10_000;
+
+/// The file itself, an instance, or a base of an instance.
+pub(super) struct Scope {
+    /// What its declarations are prefixed with, such as `Outer.inner.`.
+    pub prefix: String,
+    pub parent: Option<usize>,
+    /// Parameters with their arguments, innermost last.
+    bindings: Vec<(String, String)>,
+}
+
+impl Scope {
+    pub fn substitute<'a>(&'a self, name: &'a str) -> &'a str {
+        self.bindings.iter().rev().find(|binding| binding.0 == name).map_or(name, |binding| &binding.1)
+    }
+}
+
+/// The items of a file, each with the index of its scope.
+#[derive(Default)]
+pub(super) struct Unit<'a> {
+    pub scopes: Vec<Scope>,
+    pub types: Vec<(usize, &'a Name, &'a TypeDefinition)>,
+    pub relations: Vec<(usize, &'a Declaration)>,
+    pub directives: Vec<(usize, &'a Directive)>,
+    /// With the heads that are not overridden.
+    pub clauses: Vec<(usize, &'a Clause, Vec<&'a Atom>)>,
+}
+
+pub(super) fn instantiate<'a>(items: &'a [Item], errors: &mut Vec<Diagnostic>) -> Unit<'a> {
+    let mut expander = Expander { unit: Unit::default(), visible: Vec::new(), depth: 0 };
+    expander.unit.scopes.push(Scope { prefix: String::new(), parent: None, bindings: Vec::new() });
+    errors.extend(expander.items(items, 0, &[]).err());
+    expander.unit
+}
+
+struct Expander<'a> {
+    unit: Unit<'a>,
+    /// The components that may be named here, innermost last.
+    visible: Vec<&'a Component>,
+    depth: usize,
+}
+
+impl<'a> Expander<'a> {
+    fn items(&mut self, items: &'a [Item], scope: usize, overridden: &[&str]) -> Result<(), Diagnostic> {
+        let first_own = self.visible.len();
+        for item in items {
+            if let Item::Component(component) = item {
+                let name = &component.head.name;
+                if let Some(first) = self.visible[first_own..].iter().find(|c| c.head.name.text == name.text)
+                {
+                    return Err(super::declare::redeclared("component", name, first.head.name.span));
+                }
+                self.visible.push(component);
+            }
+        }
+        for item in items {
+            match item {
+                Item::Type(name, definition) => self.unit.types.push((scope, name, definition)),
+                Item::Relation(declaration) => self.unit.relations.push((scope, declaration)),
+                Item::Directive(directive) => self.unit.directives.push((scope, directive)),
+                Item::Clause(clause) => {
+                    let heads = clause.heads.iter().filter(|head| !overridden.contains(&&*head.name.text));
+                    self.unit.clauses.push((scope, clause, heads.collect()));
+                }
+                Item::Instance(name, reference) => {
+                    let prefix = format!("{}{}.", self.unit.scopes[scope].prefix, name.text);
+                    let visible = self.visible.len();
+                    self.component(reference, scope, (&prefix, Some(scope)), &[])?;
+                    self.visible.truncate(visible);
+                }
+                Item::Override(name) if scope == 0 => {
+                    return Err(Diagnostic::error(name.span, "`.override` belongs in a component"));
+                }
+                Item::Component(_) | Item::Override(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the items of the component that `reference` names in the scope `from`, and of its bases.
+    fn component(
+        &mut self,
+        reference: &Reference,
+        from: usize,
+        (prefix, parent): (&str, Option<usize>),
+        overridden: &[&str],
+    ) -> Result<(), Diagnostic> {
+        let component = self.find(reference, from)?;
+        let outer = &self.unit.scopes[from];
+        let mut bindings = outer.bindings.clone();
+        for (parameter, argument) in component.head.arguments.iter().zip(&reference.arguments) {
+            bindings.push((parameter.text.clone(), outer.substitute(&argument.text).to_owned()));
+        }
+        let scope = self.unit.scopes.len();
+        self.unit.scopes.push(Scope { prefix: prefix.to_owned(), parent, bindings });
+
+        let overrides = component.items.iter().filter_map(|item| match item {
+            Item::Override(name) => Some(name),
+            _ => None,
+        });
+        let mut hidden = overridden.to_vec();
+        hidden.extend(overrides.clone().map(|name| name.text.as_str()));
+        let inherited = self.unit.relations.len();
+        self.depth += 1;
+        for base in &component.bases {
+            self.component(base, scope, (prefix, parent), &hidden)?;
+        }
+        for name in overrides {
+            let is_it = |(scope, declaration): &(usize, &Declaration)| {
+                declaration.name.text == name.text
+                    && declaration.overridable
+                    && self.unit.scopes[*scope].prefix == prefix
+            };
+            if !self.unit.relations[inherited..].iter().any(is_it) {
+                return Err(Diagnostic::error(
+                    name.span,
+                    format!("no base declares `{}` as `overridable`", name.text),
+                ));
+            }
+        }
+        self.items(&component.items, scope, overridden)?;
+        self.depth -= 1;
+        Ok(())
+    }
+
+    fn find(&self, reference: &Reference, from: usize) -> Result<&'a Component, Diagnostic> {
+        let span = reference.name.span;
+        let name = self.unit.scopes[from].substitute(&reference.name.text);
+        let Some(&component) = self.visible.iter().rev().find(|found| found.head.name.text == name) else {
+            let known = self.visible.iter().map(|component| component.head.name.text.as_str());
+            let help = did_you_mean(name, known).unwrap_or("`#include` the file that defines it".to_owned());
+            return Err(Diagnostic::error(span, format!("unknown component `{name}`")).help(help));
+        };
+        let (wanted, given) = (component.head.arguments.len(), reference.arguments.len());
+        if wanted != given {
+            let message = format!("`{name}` takes {}, not {given}", counted(wanted, "parameter"));
+            return Err(Diagnostic::error(span, message).label(component.head.name.span, "declared here"));
+        }
+        if self.depth >= MAX_DEPTH || self.unit.scopes.len() > MAX_INSTANCES {
+            let message =
+                format!("components pass the instance limit of {MAX_DEPTH} levels or {MAX_INSTANCES} in all");
+            return Err(
+                Diagnostic::error(span, message).help(format!("does `{name}` contain or extend itself?"))
+            );
+        }
+        Ok(component)
+    }
+}

@@ -1,0 +1,559 @@
+//! One head and one conjunction into a typed [`Rule`].
+//!
+//! A variable belongs to the outermost body in which it stands outside any aggregate. What a literal
+//! such as `1` means may depend on a later part of the rule, so a rule whose first lowering guessed a
+//! kind wrongly is lowered once more, with every kind known.
+
+use super::clause::alternatives;
+use super::declare::View;
+use super::infer::*;
+use super::{Checker, counted};
+use crate::datalog::functor::{Aggregator, Comparison, Functor};
+use crate::datalog::program::RelationId;
+use crate::datalog::rule::{Aggregate, Expr, Form, Literal, Rule, Term, Var, Variable, variables_of};
+use crate::datalog::syntax::ast::{self, Atom, ExprKind, Formula, FormulaKind};
+use crate::datalog::syntax::unsupported;
+use crate::datalog::types::{Kind, TypeId};
+use crate::datalog::values::{NIL, from_float};
+use crate::source::{Diagnostic, Span};
+
+/// How many literals one rule may have. A join recurses once for each.
+const MAX_LITERALS: usize = 1000;
+
+pub(super) fn check_size(literals: usize, span: Span) -> Result<(), Diagnostic> {
+    if literals <= MAX_LITERALS {
+        return Ok(());
+    }
+    Err(Diagnostic::error(span, format!("this passes the limit of {MAX_LITERALS} literals in one rule"))
+        .help("split it into several relations".to_owned()))
+}
+
+/// An atom or a constraint, and whether it must hold or fail.
+#[derive(Clone, Copy)]
+pub(super) struct Signed<'a> {
+    pub formula: &'a Formula,
+    pub holds: bool,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Head<'a> {
+    Atom(&'a Atom),
+    /// These variables, for the relation that will be declared next.
+    Goal(&'a [(&'a str, Span)]),
+}
+
+pub(super) fn lower(
+    checker: &mut Checker,
+    view: View<'_>,
+    head: Head<'_>,
+    body: &[Signed<'_>],
+    span: Span,
+) -> Option<Rule> {
+    let mut known = Vec::new();
+    loop {
+        let mut lowering = Lowering {
+            checker,
+            view,
+            infer: Inference::default(),
+            known: &known,
+            guesses: Vec::new(),
+            integers: Vec::new(),
+            variables: Vec::new(),
+            slots: Vec::new(),
+            names: Vec::new(),
+            first_local: 0,
+            joined: Vec::new(),
+            body: Vec::new(),
+            size: 0,
+        };
+        let rule = lowering.rule(head, body, span);
+        let Lowering { infer, guesses, .. } = lowering;
+        if !infer.errors.is_empty() {
+            checker.diagnostics.extend(infer.errors);
+            return None;
+        }
+        let kinds = infer.kinds(&checker.program.types);
+        if guesses.iter().all(|&(slot, guess)| kinds[slot] == guess) {
+            return Some(rule);
+        }
+        known = kinds;
+    }
+}
+
+struct Lowering<'a> {
+    checker: &'a mut Checker,
+    view: View<'a>,
+    infer: Inference,
+    /// The kind of each slot, from the first lowering.
+    known: &'a [Kind],
+    guesses: Vec<(Slot, Kind)>,
+    integers: Vec<(Slot, i128, Span)>,
+    variables: Vec<Variable>,
+    /// The kind of each variable.
+    slots: Vec<Slot>,
+    /// The variables in scope, innermost last.
+    names: Vec<Var>,
+    /// Variables before this one belong to an enclosing body.
+    first_local: Var,
+    /// The variables that an atom or an equation of an enclosing body gives a value.
+    joined: Vec<&'a str>,
+    body: Vec<Literal>,
+    size: usize,
+}
+
+/// The variables that stand alone in a positive atom, or on one side of an equation.
+fn joined_in<'a>(body: &[Signed<'a>], equations: bool) -> Vec<&'a str> {
+    let args = body.iter().filter(|signed| signed.holds).flat_map(|signed| match &signed.formula.kind {
+        FormulaKind::Atom(atom) => &atom.args[..],
+        FormulaKind::Compare(Comparison::Equal, sides) if equations => &sides[..],
+        _ => &[],
+    });
+    let name = |arg: &'a ast::Expr| match &arg.kind {
+        ExprKind::Variable(name) => Some(name.as_str()),
+        _ => None,
+    };
+    args.filter_map(name).collect()
+}
+
+/// Soufflé aggregates over the tuples of a plain atom, but over the named variables of a join.
+fn is_join(body: &[Literal]) -> bool {
+    let weight = |literal: &Literal| match &literal.form {
+        Form::Atom(_, args) => {
+            1 + args.iter().filter_map(|arg| arg.var()).count() - variables_of([literal]).len()
+        }
+        Form::Aggregate(_) => 2,
+        _ => 0,
+    };
+    body.iter().map(weight).sum::<usize>() > 1
+}
+
+impl<'a> Lowering<'a> {
+    fn rule(&mut self, head: Head<'a>, body: &[Signed<'a>], span: Span) -> Rule {
+        if let Head::Atom(atom) = head {
+            self.declare_body(body);
+            for arg in &atom.args {
+                arg.variables(false, &mut |name, span| _ = self.named(name, span));
+            }
+        }
+        let (relation, head, head_span) = match head {
+            Head::Atom(atom) => {
+                // The body comes first, so that a mistake is reported in the head that receives it.
+                self.conjunction(body);
+                let later = std::mem::take(&mut self.body);
+                let (relation, args) = self.atom(atom, Role::Receives, &mut Vec::new());
+                self.body.extend(later);
+                (relation, args, atom.span)
+            }
+            Head::Goal(columns) => {
+                self.declare_body(body);
+                let head = columns.iter().map(|&(name, span)| Term::Var(self.named(name, span))).collect();
+                self.conjunction(body);
+                (RelationId(self.checker.program.relations.len() as u32), head, span)
+            }
+        };
+        match check_size(self.size, span) {
+            Ok(()) => self.solve(),
+            Err(error) => self.infer.errors = vec![error],
+        }
+        let (body, variables) = (std::mem::take(&mut self.body), std::mem::take(&mut self.variables));
+        Rule { relation, head, body, variables, span, head_span }
+    }
+
+    fn solve(&mut self) {
+        let types = &self.checker.program.types;
+        self.infer.solve_records(types);
+        for &(slot, value, span) in &self.integers {
+            let (fits, name) = match self.infer.kind(types, slot) {
+                Kind::Unsigned => (u64::try_from(value).is_ok(), "unsigned"),
+                Kind::Float => (true, "float"),
+                _ => (i64::try_from(value).is_ok(), "number"),
+            };
+            if !fits {
+                self.infer
+                    .errors
+                    .push(Diagnostic::error(span, format!("{value} is out of the range of `{name}`")));
+            }
+        }
+        for (variable, &slot) in self.variables.iter_mut().zip(&self.slots) {
+            variable.type_id = self.infer.kind(types, slot).root();
+        }
+        if self.infer.errors.is_empty() {
+            self.infer.solve_variables(types, &mut self.variables);
+        }
+    }
+
+    fn kind(&mut self, slot: Slot) -> Kind {
+        let kind =
+            self.known.get(slot).copied().unwrap_or(self.infer.kind(&self.checker.program.types, slot));
+        self.guesses.push((slot, kind));
+        kind
+    }
+
+    fn unify(&mut self, found: Slot, wanted: Slot, span: Span) {
+        self.infer.unify(&self.checker.program.types, found, wanted, span);
+    }
+
+    fn restrict(&mut self, found: Slot, kinds: Kinds, span: Span) {
+        self.infer.restrict(&self.checker.program.types, found, kinds, span);
+    }
+
+    fn push(&mut self, form: Form, span: Span) {
+        self.size += 1;
+        self.body.push(Literal { form, span });
+    }
+
+    fn fresh(&mut self, name: &str, span: Span, slot: Slot) -> Var {
+        self.variables.push(Variable { name: name.to_owned(), span, type_id: Kind::Number.root() });
+        self.slots.push(slot);
+        self.variables.len() - 1
+    }
+
+    fn declare(&mut self, name: &str, span: Span) -> Var {
+        let slot = self.infer.fresh(ANY, span);
+        let var = self.fresh(name, span, slot);
+        self.names.push(var);
+        var
+    }
+
+    fn named(&mut self, name: &str, span: Span) -> Var {
+        let found = self.names.iter().rev().find(|&&var| self.variables[var].name == name);
+        found.copied().unwrap_or_else(|| self.declare(name, span))
+    }
+
+    /// Brings a body's variables into scope. A `_name` that only a negated atom holds stays local to it.
+    fn declare_body(&mut self, body: &[Signed<'a>]) {
+        for signed in body {
+            let is_negated_atom = !signed.holds && matches!(signed.formula.kind, FormulaKind::Atom(_));
+            signed.formula.variables(false, &mut |name, span| {
+                if !(is_negated_atom && name.starts_with('_')) {
+                    self.named(name, span);
+                }
+            });
+        }
+        self.joined.extend(joined_in(body, true));
+    }
+
+    fn conjunction(&mut self, body: &[Signed<'a>]) {
+        for &Signed { formula, holds, span } in body {
+            match &formula.kind {
+                FormulaKind::Atom(atom) if holds => {
+                    let mut records = Vec::new();
+                    let (relation, args) = self.atom(atom, Role::Binds, &mut records);
+                    self.push(Form::Atom(relation, args), span);
+                    self.body.extend(records);
+                }
+                FormulaKind::Atom(atom) => self.negated_atom(atom, span),
+                FormulaKind::Compare(operator, sides) => {
+                    self.comparison(if holds { *operator } else { operator.negated() }, sides, span);
+                }
+                FormulaKind::Test(test, args) => {
+                    let args = [&args[0], &args[1]].map(|arg| self.operand(arg, SYMBOL).0);
+                    self.push(Form::Test(*test, holds, args), span);
+                }
+                FormulaKind::Truth(truth) => {
+                    let value = Expr::Term(Term::Const(u32::from(*truth == holds)));
+                    self.push(Literal::equal(Term::Const(1), value, span).form, span);
+                }
+                _ => unreachable!("a conjunction of the normal form holds only atoms and constraints"),
+            }
+        }
+    }
+
+    fn negated_atom(&mut self, atom: &'a Atom, span: Span) {
+        let (first, names, outside) = (self.variables.len(), self.names.len(), self.body.len());
+        let mut inside = Vec::new();
+        let (relation, args) = self.atom(atom, Role::Probes, &mut inside);
+        inside.insert(0, Literal { form: Form::Atom(relation, args), span: atom.span });
+        self.names.truncate(names);
+        // Expressions are computed outside the negation, and records are matched inside it.
+        let computed = variables_of(&self.body[outside..]);
+        let mut inputs = variables_of(&inside);
+        inputs.retain(|var| *var < first || computed.contains(var));
+        self.push(Form::Absent(inputs, inside), span);
+    }
+
+    fn comparison(&mut self, operator: Comparison, sides: &'a [ast::Expr; 2], span: Span) {
+        let is_equality = matches!(operator, Comparison::Equal | Comparison::NotEqual);
+        let [(left, wanted), (right, found)] =
+            [&sides[0], &sides[1]].map(|side| self.operand(side, if is_equality { ANY } else { ORDERED }));
+        self.unify(found, wanted, sides[1].span);
+        let kind = self.kind(wanted);
+        if let (Comparison::Equal, Some(a), Some(b)) = (operator, left.var(), right.var()) {
+            if a.min(b) >= self.first_local {
+                self.infer.aliases.push((a, b));
+            }
+            // `n = count : ...` is one literal, whose result is `n`.
+            if let (ExprKind::Aggregate(..) | ExprKind::Range(_), Some(last)) =
+                (&sides[1].kind, self.body.last_mut())
+                && matches!(sides[0].kind, ExprKind::Variable(_))
+                && last.span == sides[1].span
+            {
+                last.rename(&mut |var| if var == b { a } else { var });
+                last.span = span;
+                return;
+            }
+        }
+        self.push(Form::Compare(operator, kind, [left, right]), span);
+    }
+
+    /// The literals that take its records apart are added to `records`.
+    fn atom(&mut self, atom: &'a Atom, role: Role, records: &mut Vec<Literal>) -> (RelationId, Vec<Term>) {
+        let found = self.checker.find_relation(self.view, &atom.name).and_then(|id| {
+            let relation = self.checker.program.relation(id);
+            if relation.columns.len() == atom.args.len() {
+                return Ok(id);
+            }
+            let has = counted(relation.columns.len(), "column");
+            let columns: Vec<String> =
+                relation.columns.iter().map(|c| format!("{}: {}", c.name, c.type_name)).collect();
+            let hint = if atom.args.len() < columns.len() && role != Role::Receives {
+                "; `_` stands for any value"
+            } else {
+                ""
+            };
+            Err(Diagnostic::error(
+                atom.span,
+                format!("`{}` has {has}, not {}", atom.name.text, atom.args.len()),
+            )
+            .help(format!("it is `{}({})`{hint}", atom.name.text, columns.join(", "))))
+        });
+        let Ok(id) = found.map_err(|error| self.infer.errors.push(error)) else {
+            return (RelationId(0), Vec::new());
+        };
+        let is_builtin = self.checker.program.relation(id).span.is_none();
+        let mut args = Vec::with_capacity(atom.args.len());
+        for (at, arg) in atom.args.iter().enumerate() {
+            let column = self.checker.program.relation(id).types[at];
+            let is_plain = is_builtin && self.checker.program.types[column].parent.is_none();
+            args.push(self.argument(arg, column, role, is_plain, records));
+        }
+        if role == Role::Receives {
+            self.body.append(records);
+        }
+        (id, args)
+    }
+
+    fn argument(
+        &mut self,
+        arg: &'a ast::Expr,
+        column: TypeId,
+        role: Role,
+        is_plain: bool,
+        records: &mut Vec<Literal>,
+    ) -> Term {
+        let (span, types) = (arg.span, &self.checker.program.types);
+        let wanted = self.infer.of_type(types, column, span);
+        if let (ExprKind::Record(fields), Kind::Record(record)) = (&arg.kind, types[column].kind) {
+            let columns = types[record].fields.clone();
+            self.infer.has_length(types, record, fields.len(), span);
+            let whole = self.fresh("", span, wanted);
+            let lower = |(field, column)| self.argument(field, column, role, false, records);
+            let form = Form::Record(whole, fields.iter().zip(columns).map(lower).collect());
+            self.size += 1;
+            records.push(Literal { form, span });
+            return Term::Var(whole);
+        }
+        let (term, found) = self.term(arg);
+        self.unify(found, wanted, span);
+        if let Term::Var(var) = term {
+            let role = if role == Role::Binds && var < self.first_local { Role::Probes } else { role };
+            self.infer.uses.push(Use { var, column, role, span, is_plain });
+        }
+        term
+    }
+
+    fn term(&mut self, expr: &'a ast::Expr) -> (Term, Slot) {
+        match self.expr(expr) {
+            (Expr::Term(term), slot) => (term, slot),
+            (value, slot) => (Term::Var(self.computed(value, slot, expr.span)), slot),
+        }
+    }
+
+    fn computed(&mut self, value: Expr, slot: Slot, span: Span) -> Var {
+        let var = self.fresh("", span, slot);
+        self.push(Literal::equal(Term::Var(var), value, span).form, span);
+        var
+    }
+
+    fn operand(&mut self, expr: &'a ast::Expr, kinds: Kinds) -> (Expr, Slot) {
+        let (value, slot) = self.expr(expr);
+        self.restrict(slot, kinds, expr.span);
+        (value, slot)
+    }
+
+    /// Operands that have one kind, which is among `kinds`.
+    fn alike(&mut self, args: &'a [ast::Expr], kinds: Kinds, span: Span) -> (Vec<Expr>, Slot) {
+        let shared = self.infer.fresh(kinds, span);
+        let lower = |arg: &'a ast::Expr| {
+            let (value, slot) = self.expr(arg);
+            self.unify(slot, shared, arg.span);
+            value
+        };
+        (args.iter().map(lower).collect(), shared)
+    }
+
+    fn expr(&mut self, expr: &'a ast::Expr) -> (Expr, Slot) {
+        let span = expr.span;
+        let var = match &expr.kind {
+            ExprKind::Variable(name) => self.named(name, span),
+            ExprKind::Wildcard => {
+                let slot = self.infer.fresh(ANY, span);
+                self.fresh("_", span, slot)
+            }
+            ExprKind::Record(fields) => self.record(fields, span),
+            ExprKind::Cast(inner, name) => self.cast(inner, name, span),
+            ExprKind::Range(args) => self.range(args, span),
+            ExprKind::Aggregate(aggregator, target, body) => {
+                self.aggregate(*aggregator, target.as_deref(), body, span)
+            }
+            ExprKind::Apply(functor, args) => return self.apply(*functor, args, span),
+            literal => return self.constant(literal, span),
+        };
+        (Expr::Term(Term::Var(var)), self.slots[var])
+    }
+
+    fn constant(&mut self, literal: &ExprKind, span: Span) -> (Expr, Slot) {
+        let (kinds, mut raw) = match *literal {
+            ExprKind::Integer(value) => (NUMERIC, value as i64),
+            ExprKind::Unsigned(value) => (UNSIGNED, value as i64),
+            ExprKind::Float(value) => (FLOAT, from_float(value)),
+            ExprKind::String(ref text) => (SYMBOL, self.checker.program.values.intern(text).into()),
+            _ => (RECORD, NIL.into()),
+        };
+        let slot = self.infer.fresh(kinds, span);
+        if let ExprKind::Integer(value) = *literal {
+            self.integers.push((slot, value, span));
+            if self.kind(slot) == Kind::Float {
+                raw = from_float(value as f64);
+            }
+        }
+        (Expr::Term(Term::Const(self.checker.program.values.word(raw))), slot)
+    }
+
+    fn record(&mut self, fields: &'a [ast::Expr], span: Span) -> Var {
+        let terms: Vec<(Term, Slot)> = fields.iter().map(|field| self.term(field)).collect();
+        let whole = self.infer.fresh(RECORD, span);
+        let fields =
+            terms.iter().zip(fields).map(|(&(term, slot), field)| (slot, term.var(), field.span)).collect();
+        self.infer.shapes.push(Shape { whole, fields, span });
+        let var = self.fresh("", span, whole);
+        self.push(Form::Record(var, terms.iter().map(|field| field.0).collect()), span);
+        var
+    }
+
+    fn cast(&mut self, inner: &'a ast::Expr, name: &ast::Name, span: Span) -> Var {
+        let (value, slot) = self.expr(inner);
+        let var = self.computed(value, slot, span);
+        match self.checker.find_type(self.view, name) {
+            Ok(column) => {
+                let wanted = self.infer.of_type(&self.checker.program.types, column, span);
+                self.unify(slot, wanted, inner.span);
+                self.infer.uses.push(Use { var, column, role: Role::Binds, span, is_plain: false });
+            }
+            Err(error) => self.infer.errors.push(error),
+        }
+        var
+    }
+
+    fn range(&mut self, args: &'a [ast::Expr], span: Span) -> Var {
+        let (args, slot) = self.alike(args, NUMERIC, span);
+        let (var, kind) = (self.fresh("", span, slot), self.kind(slot));
+        self.push(Form::Range(var, kind, args), span);
+        var
+    }
+
+    fn apply(&mut self, functor: Functor, args: &'a [ast::Expr], span: Span) -> (Expr, Slot) {
+        use Functor::*;
+        // The kinds that the operands may share, and the result's if it is not theirs.
+        let (kinds, result) = match functor {
+            Add | Min | Max => (ORDERED, None),
+            Subtract | Multiply | Divide | Power => (NUMERIC, None),
+            Negate => (NUMBER | FLOAT, None),
+            Concatenate | Substring => (SYMBOL, None),
+            Length => (SYMBOL, Some(NUMBER)),
+            Ordinal | Counter => (ANY, Some(NUMBER)),
+            ToNumber => (ORDERED, Some(NUMBER)),
+            ToUnsigned => (ORDERED, Some(UNSIGNED)),
+            ToFloat => (ORDERED, Some(FLOAT)),
+            ToString => (ORDERED, Some(SYMBOL)),
+            _ => (INTEGER, None),
+        };
+        let (alike, positions) = args.split_at(if functor == Substring { 1 } else { args.len() });
+        let (mut args, slot) = self.alike(alike, kinds, span);
+        args.extend(positions.iter().map(|arg| self.operand(arg, NUMBER).0));
+        let kind = self.kind(slot);
+        let functor = if (functor, kind) == (Add, Kind::Symbol) { Concatenate } else { functor };
+        (Expr::Apply(functor, kind, args), result.map_or(slot, |kinds| self.infer.fresh(kinds, span)))
+    }
+
+    fn aggregate(
+        &mut self,
+        aggregator: Aggregator,
+        target: Option<&'a ast::Expr>,
+        body: &'a Formula,
+        span: Span,
+    ) -> Var {
+        let body = match alternatives(body, true) {
+            Ok(mut bodies) if bodies.len() == 1 => bodies.remove(0),
+            _ => {
+                let help =
+                    "give the alternatives a relation of their own, and aggregate over that".to_owned();
+                self.infer.errors.push(unsupported(body.span, "disjunction in an aggregate").help(help));
+                Vec::new()
+            }
+        };
+        let (names, joined, outer) = (self.names.len(), self.joined.len(), std::mem::take(&mut self.body));
+        let first = self.variables.len();
+        let outer_first = std::mem::replace(&mut self.first_local, first);
+        self.shadow(target, &body);
+        self.declare_body(&body);
+        self.conjunction(&body);
+        let (value, slot) = match target {
+            Some(target) => self.term(target),
+            None => (Term::Const(0), self.infer.fresh(NUMBER, span)),
+        };
+        let body = std::mem::replace(&mut self.body, outer);
+        self.names.truncate(names);
+        self.joined.truncate(joined);
+        self.first_local = outer_first;
+
+        let selects = matches!(aggregator, Aggregator::Min | Aggregator::Max);
+        self.restrict(
+            slot,
+            if selects { ORDERED } else { NUMERIC },
+            target.map_or(span, |target| target.span),
+        );
+        let result_slot = if aggregator == Aggregator::Mean { self.infer.fresh(FLOAT, span) } else { slot };
+        let result = self.fresh("", span, result_slot);
+        self.infer.aliases.extend(value.var().filter(|_| selects).map(|var| (var, result)));
+        let mut inputs = variables_of(&body);
+        inputs.extend(value.var().filter(|var| !inputs.contains(var)));
+        inputs.retain(|&var| var < first);
+        let kind = self.kind(slot);
+        let distinct = (!selects && is_join(&body)).then(|| {
+            variables_of(&body)
+                .into_iter()
+                .filter(|&var| self.variables[var].is_named())
+                .chain(value.var())
+                .collect()
+        });
+        let aggregate =
+            Aggregate { aggregator, kind, result, target: value, inputs, bodies: vec![body], distinct };
+        self.push(Form::Aggregate(Box::new(aggregate)), span);
+        result
+    }
+
+    /// As in Soufflé, what an aggregate ranges over hides an outer variable of the same name:
+    /// `y = min y : p(y)` has two.
+    fn shadow(&mut self, target: Option<&'a ast::Expr>, body: &[Signed<'a>]) {
+        let Some(target) = target else { return };
+        let is_alone = matches!(target.kind, ExprKind::Variable(_));
+        let ranging = joined_in(body, is_alone);
+        target.variables(false, &mut |name, span| {
+            if ranging.contains(&name) && (is_alone || self.joined.contains(&name)) {
+                self.declare(name, span);
+            }
+        });
+    }
+}

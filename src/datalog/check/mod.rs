@@ -1,0 +1,206 @@
+//! Syntax trees into a [`Program`], or into diagnostics.
+//!
+//! Each file's components are instantiated, its names declared and its clauses lowered and typed. Then,
+//! over all files: negation is checked for cycles, `inline` relations are expanded, and every rule is
+//! checked to have an order in which it can run.
+
+mod binding;
+mod clause;
+mod components;
+mod declare;
+mod infer;
+mod inline;
+mod lower;
+mod strata;
+mod transfer;
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::functor::{PatternError, Test, pattern};
+use super::program::{Program, RelationId};
+use super::rule::{Expr, Form, Rule, Term};
+use super::schema::{Access, Schema};
+use super::syntax::{self, Preprocessor, Resolver, ast, unsupported};
+use crate::source::{Diagnostic, FileId, Severity, SourceMap, Span, did_you_mean};
+use declare::{Names, View};
+
+/// How many errors, and how many warnings, are reported.
+const MAX_DIAGNOSTICS: usize = 20;
+
+/// What to compile. The files and the goal are texts that the host has put in the source map.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Request<'a> {
+    /// Rule files. Each has its own names and macros; they share the schema's derived relations.
+    pub files: &'a [FileId],
+    /// A rule body, with or without a final `.`. It sees the relations that the files declare.
+    pub goal: Option<FileId>,
+    /// A text of `#define` lines that is read before each file.
+    pub prelude: Option<FileId>,
+    /// As Soufflé does: allow `.input`, and only warn of a malformed pattern.
+    pub standalone: bool,
+}
+
+/// Checks rules. The program is there unless one of the diagnostics is an error.
+pub(crate) fn compile(
+    schema: &Schema,
+    request: Request<'_>,
+    sources: &mut SourceMap,
+    resolver: &mut Resolver<'_>,
+) -> (Option<Program>, Vec<Diagnostic>) {
+    let mut diagnostics = Vec::new();
+    let mut preprocessor = Preprocessor::new(sources, resolver);
+    let parse = |&file| syntax::parse_file(&mut preprocessor, request.prelude, file, &mut diagnostics);
+    let files: Vec<Vec<ast::Item>> = request.files.iter().map(parse).collect();
+    let goal =
+        request.goal.and_then(|goal| syntax::parse_goal(sources, goal).map_err(|e| diagnostics.push(e)).ok());
+
+    let (program, builtins) = declare::builtins(schema);
+    let mut checker =
+        Checker { program, builtins, diagnostics, standalone: request.standalone, ids: Vec::new() };
+    // What follows a syntax error would mostly be its echoes.
+    if !checker.has_errors() {
+        let names: Vec<Names> = files.iter().map(|items| checker.file(items)).collect();
+        if let Some(goal) = &goal {
+            checker.goal(goal, &names);
+        }
+        checker.whole_program();
+    }
+    let failed = checker.has_errors();
+    let Checker { mut program, diagnostics, .. } = checker;
+    if !failed && goal.is_none() && !request.standalone {
+        strata::share_equal_relations(&mut program);
+    }
+    ((!failed).then_some(program), tidy(diagnostics))
+}
+
+/// In the order of the text, once each: a clause is checked again for each instance and alternative.
+fn tidy(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let mut seen = FxHashSet::default();
+    diagnostics.retain(|diagnostic| seen.insert((diagnostic.span, diagnostic.message.clone())));
+    diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+    let mut counts = [0; 2];
+    diagnostics.retain(|diagnostic| {
+        let count = &mut counts[usize::from(diagnostic.is_error())];
+        *count += 1;
+        *count <= MAX_DIAGNOSTICS
+    });
+    diagnostics
+}
+
+struct Checker {
+    program: Program,
+    builtins: Names,
+    diagnostics: Vec<Diagnostic>,
+    standalone: bool,
+    /// The first argument of each head of a built-in relation, with its text if it is a literal.
+    ids: Vec<(RelationId, Option<String>, Span)>,
+}
+
+impl Checker {
+    fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    fn file(&mut self, items: &[ast::Item]) -> Names {
+        let before = self.diagnostics.len();
+        let unit = components::instantiate(items, &mut self.diagnostics);
+        let names = self.declare(&unit);
+        if self.diagnostics.len() > before {
+            return names;
+        }
+        for &(scope, directive) in &unit.directives {
+            let view = View { names: &names, scopes: &unit.scopes, scope };
+            if let Err(error) = self.transfer(view, directive) {
+                self.diagnostics.push(error);
+            }
+        }
+        for (scope, clause, heads) in &unit.clauses {
+            self.clause(View { names: &names, scopes: &unit.scopes, scope: *scope }, clause, heads);
+        }
+        names
+    }
+
+    fn whole_program(&mut self) {
+        self.check_ids();
+        self.compile_patterns();
+        for rule in &mut self.program.rules {
+            binding::expand_witnesses(rule);
+        }
+        index_rules(&mut self.program);
+        strata::stratify(&mut self.program);
+        strata::check(&self.program, &mut self.diagnostics);
+        if self.program.relations.iter().any(|relation| relation.inline) {
+            inline::expand(&mut self.program, &mut self.diagnostics);
+            index_rules(&mut self.program);
+            strata::stratify(&mut self.program);
+        }
+        for rule in &self.program.rules {
+            self.diagnostics.extend(binding::check(&self.program, rule));
+        }
+    }
+
+    /// A finding's rule must be declared.
+    fn check_ids(&mut self) {
+        for (relation, id, span) in &self.ids {
+            let Access::Derived { declared_by: Some(registry) } = self.program.relation(*relation).access
+            else {
+                continue;
+            };
+            let known = self.ids.iter().filter(|other| other.0.index() == registry);
+            let known: Option<Vec<&str>> = known.map(|other| other.1.as_deref()).collect();
+            if let (Some(id), Some(known)) = (id, known)
+                && !known.contains(&id.as_str())
+            {
+                let registry = &self.program.relations[registry];
+                let rest: String =
+                    registry.columns[1..].iter().map(|c| format!(", \"<{}>\"", c.name)).collect();
+                let help =
+                    did_you_mean(id, known).unwrap_or(format!("add `{}({id:?}{rest}).`", registry.name));
+                let message = format!("the {} `{id}` is not declared", registry.name);
+                self.diagnostics.push(Diagnostic::error(*span, message).help(help));
+            }
+        }
+    }
+
+    fn compile_patterns(&mut self) {
+        let mut compiled = FxHashMap::default();
+        let severity = if self.standalone { Severity::Warning } else { Severity::Error };
+        for literal in self.program.rules.iter().flat_map(|rule| &rule.body) {
+            literal.walk(&mut |literal| {
+                let Form::Test(Test::Match, _, [Expr::Term(Term::Const(word)), _]) = literal.form else {
+                    return;
+                };
+                let compile = || pattern(self.program.values.symbol(word)).map(Arc::new);
+                match compiled.entry(word).or_insert_with(compile) {
+                    Ok(_) => {}
+                    Err(PatternError::Unsupported(feature)) => {
+                        self.diagnostics.push(unsupported(literal.span, feature))
+                    }
+                    Err(PatternError::Malformed(reason)) => self.diagnostics.push(
+                        Diagnostic::new(
+                            severity,
+                            literal.span,
+                            format!("this pattern is malformed: {reason}"),
+                        )
+                        .help("the pattern comes first; to look for plain text, use `contains`".to_owned()),
+                    ),
+                }
+            });
+        }
+        self.program.patterns = compiled.into_iter().map(|(word, regex)| (word, regex.ok())).collect();
+    }
+}
+
+fn index_rules(program: &mut Program) {
+    program.relations.iter_mut().for_each(|relation| relation.rules.clear());
+    for (index, Rule { relation, .. }) in program.rules.iter().enumerate() {
+        program.relations[relation.index()].rules.push(index);
+    }
+}
+
+/// "1 column", "2 columns".
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,155 @@
+//! The order of evaluation: the strongly connected components of the relations (Tarjan, 1972).
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+
+use crate::datalog::program::{Program, RelationId, Stratum};
+use crate::datalog::rule::{Form, Literal};
+use crate::source::{Diagnostic, Span};
+
+/// The components of a graph, each after those that it reaches, and each sorted.
+pub(super) fn components(successors: &[Vec<RelationId>]) -> Vec<Vec<RelationId>> {
+    const DONE: usize = usize::MAX;
+    // The lowest place on the stack that each node reaches, counted from 1.
+    let mut low = vec![0; successors.len()];
+    let (mut stack, mut found) = (Vec::new(), Vec::new());
+    for root in 0..successors.len() {
+        let mut path = Vec::new();
+        let mut entering = (low[root] == 0).then_some(root);
+        loop {
+            if let Some(node) = entering.take() {
+                stack.push(RelationId(node as u32));
+                low[node] = stack.len();
+                path.push((node, stack.len(), 0));
+            }
+            let Some((node, place, next)) = path.last_mut() else { break };
+            match successors[*node].get(*next).map(|successor| successor.index()) {
+                Some(successor) if low[successor] == 0 => entering = Some(successor),
+                Some(successor) => {
+                    low[*node] = low[*node].min(low[successor]);
+                    *next += 1;
+                }
+                None => {
+                    if low[*node] == *place {
+                        let mut component = stack.split_off(*place - 1);
+                        component.iter().for_each(|member| low[member.index()] = DONE);
+                        component.sort_unstable();
+                        found.push(component);
+                    }
+                    path.pop();
+                }
+            }
+        }
+    }
+    found
+}
+
+pub(super) fn stratify(program: &mut Program) {
+    let mut reads = vec![Vec::new(); program.relations.len()];
+    for rule in &program.rules {
+        rule.body
+            .iter()
+            .for_each(|literal| literal.atoms(&mut |read, _| reads[rule.relation.index()].push(read)));
+    }
+    program.strata.clear();
+    for (index, relations) in components(&reads).into_iter().enumerate() {
+        relations.iter().for_each(|relation| program.relations[relation.index()].stratum = index);
+        let mut read = relations.iter().flat_map(|relation| &reads[relation.index()]);
+        let is_deep =
+            read.any(|&read| program.strata.get(program.relation(read).stratum).is_none_or(|it| it.is_deep));
+        program.strata.push(Stratum { relations, is_deep });
+    }
+}
+
+/// Reports the first negation or aggregate of each stratum that reads the stratum itself.
+pub(super) fn check(program: &Program, errors: &mut Vec<Diagnostic>) {
+    let mut reported = vec![false; program.strata.len()];
+    for rule in &program.rules {
+        let stratum = program.relation(rule.relation).stratum;
+        for literal in &rule.body {
+            literal.atoms(&mut |read, _| {
+                if program.relation(read).stratum != stratum {
+                    return;
+                }
+                if !matches!(literal.form, Form::Atom(..)) && !std::mem::replace(&mut reported[stratum], true)
+                {
+                    errors.push(cycle(program, rule.relation, literal, read));
+                }
+                if let Some(counter) = rule.body.iter().find(|literal| literal.counts()) {
+                    errors.push(Diagnostic::error(
+                        counter.span,
+                        "a recursive rule with `autoinc()` never ends",
+                    ));
+                }
+            });
+        }
+    }
+}
+
+fn cycle(program: &Program, head: RelationId, literal: &Literal, read: RelationId) -> Diagnostic {
+    let mut reached_by: FxHashMap<RelationId, (RelationId, Span)> = FxHashMap::default();
+    let mut queue = VecDeque::from([read]);
+    while let Some(from) = queue.pop_front().filter(|&from| from != head) {
+        for literal in program.rules_of(from).flat_map(|rule| &rule.body) {
+            literal.atoms(&mut |to, span| {
+                if to != read && !reached_by.contains_key(&to) {
+                    reached_by.insert(to, (from, span));
+                    queue.push_back(to);
+                }
+            });
+        }
+    }
+    let mut path: Vec<RelationId> =
+        std::iter::successors(Some(head), |to| Some(reached_by.get(to)?.0)).collect();
+    path.reverse();
+    let (what, verb) = match literal.form {
+        Form::Absent(..) => ("negation", "negates"),
+        _ => ("aggregation", "aggregates over"),
+    };
+    let names: Vec<&str> = [head].iter().chain(&path).map(|&id| program.name(id)).collect();
+    let mut error = Diagnostic::error(literal.span, format!("{what} in a cycle: {}", names.join(" -> ")))
+        .label(literal.span, format!("`{}` {verb} `{}`", names[0], names[1]))
+        .help(format!(
+            "`{}` must be complete first: split off the part that does not need `{}`",
+            names[1], names[0]
+        ));
+    for pair in path.windows(2).take(8) {
+        let remark = format!("`{}` depends on `{}`", program.name(pair[0]), program.name(pair[1]));
+        error = error.label(reached_by[&pair[1]].1, remark);
+    }
+    error
+}
+
+/// Makes rules read one copy of a library's relations, where several files or instances define them alike.
+pub(super) fn share_equal_relations(program: &mut Program) {
+    fn redirect(literal: &mut Literal, new: &impl Fn(RelationId) -> RelationId) {
+        if let Form::Atom(relation, _) = &mut literal.form {
+            *relation = new(*relation);
+        }
+        literal.nested_mut().iter_mut().flatten().for_each(|inner| redirect(inner, new));
+    }
+    let Program { strata, relations, rules, .. } = program;
+    let mut copy: Vec<RelationId> = (0..relations.len() as u32).map(RelationId).collect();
+    let mut seen = FxHashMap::default();
+    for Stratum { relations: members, .. } in strata.iter() {
+        // What defines the stratum, with its own relations named by their places in it.
+        let mut definition = Vec::new();
+        for relation in members.iter().map(|member| &relations[member.index()]) {
+            let mut clauses = Vec::new();
+            for &rule in &relation.rules {
+                rules[rule].body.iter_mut().for_each(|literal| redirect(literal, &|read| copy[read.index()]));
+                let mut body = rules[rule].body.clone();
+                let place =
+                    |read| members.binary_search(&read).map_or(read, |at| RelationId(u32::MAX - at as u32));
+                body.iter_mut().for_each(|literal| redirect(literal, &place));
+                clauses.push((rules[rule].head.clone(), body));
+            }
+            definition.push((relation.span, clauses));
+        }
+        if definition.iter().all(|(span, _)| span.is_some()) {
+            let first: &Vec<RelationId> = seen.entry(definition).or_insert(members);
+            members.iter().zip(first).for_each(|(member, first)| copy[member.index()] = *first);
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The limits of one evaluation. Once one is exceeded, it stays so.
+
+use std::time::{Duration, Instant};
+
+use crate::datalog::values::Values;
+use crate::source::{Diagnostic, Span};
+
+/// The most tuples that any budget allows, so that row numbers and ids fit their words.
+const MAX_TUPLES: u64 = 500_000_000;
+/// The longest symbol that `cat` may make, in bytes.
+pub(super) const MAX_SYMBOL: usize = 1 << 26;
+/// How much work is done between two looks at the clock.
+const CHECK_EVERY: u64 = 1 << 14;
+
+/// The budgets of one evaluation, and whether to time its rules.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Settings {
+    /// The time budget, which messages call `--max-seconds`.
+    pub max_time: Option<Duration>,
+    /// The budget of derived tuples, which messages call `--max-tuples`. Each record, symbol and large
+    /// number that rules make counts as a tuple too.
+    pub max_tuples: Option<u64>,
+    pub profile: bool,
+}
+
+pub(super) enum Limit {
+    Time,
+    Tuples,
+    Symbol,
+    Refused(Diagnostic),
+}
+
+pub(super) struct Budget {
+    pub settings: Settings,
+    /// Rows visited, and the like.
+    pub work: u64,
+    next_check: u64,
+    started: Instant,
+    tuples: u64,
+    max_tuples: u64,
+    /// The weight of the interned values that is already counted, or that came from facts.
+    weight: u64,
+    exceeded: Option<Limit>,
+}
+
+impl Budget {
+    pub fn new(settings: Settings) -> Budget {
+        let max_tuples = settings.max_tuples.map_or(MAX_TUPLES, |most| most.min(MAX_TUPLES));
+        Budget {
+            settings,
+            work: 0,
+            next_check: 0,
+            started: Instant::now(),
+            tuples: 0,
+            max_tuples,
+            weight: 0,
+            exceeded: None,
+        }
+    }
+
+    /// Values that were interned since the last rule ran are not the rules' doing.
+    pub fn resume(&mut self, values: &Values) {
+        self.weight = values.weight();
+    }
+
+    #[inline]
+    pub fn spend(&mut self, work: usize, values: &Values) -> bool {
+        self.work += work as u64;
+        self.work < self.next_check || self.check(values)
+    }
+
+    #[cold]
+    fn check(&mut self, values: &Values) -> bool {
+        self.next_check = if self.exceeded.is_some() { 0 } else { self.work + CHECK_EVERY };
+        if self.settings.max_time.is_some_and(|most| self.started.elapsed() >= most) {
+            self.exceed(Limit::Time);
+        }
+        self.add_tuples(0, values)
+    }
+
+    pub fn add_tuples(&mut self, count: usize, values: &Values) -> bool {
+        let weight = values.weight();
+        self.tuples += count as u64 + weight - std::mem::replace(&mut self.weight, weight);
+        if self.tuples > self.max_tuples {
+            self.exceed(Limit::Tuples);
+        }
+        self.exceeded.is_none()
+    }
+
+    pub fn tuples_left(&self) -> usize {
+        self.max_tuples.saturating_sub(self.tuples) as usize
+    }
+
+    pub fn exceed(&mut self, limit: Limit) {
+        self.exceeded.get_or_insert(limit);
+        self.next_check = 0;
+    }
+
+    pub fn exceeded(&self) -> Option<&Limit> {
+        self.exceeded.as_ref()
+    }
+
+    /// The error for a limit that was exceeded, at the rule for `subject` that was running.
+    pub fn error(&self, subject: &str, span: Span, rows: usize) -> Option<Diagnostic> {
+        let (limit, help) = match self.exceeded()? {
+            Limit::Time => (
+                format!("the time budget of {} s", self.settings.max_time.unwrap_or_default().as_secs_f64()),
+                "raise `--max-seconds`, or see with `--profile` where the time goes",
+            ),
+            Limit::Tuples => (
+                format!("the tuple budget of {}", self.max_tuples),
+                "bound the rule, as with `n < 100`, or raise `--max-tuples`",
+            ),
+            Limit::Symbol => {
+                (format!("the symbol limit of {} MiB", MAX_SYMBOL >> 20), "bound the rule with `strlen`")
+            }
+            Limit::Refused(error) => return Some(error.clone()),
+        };
+        let error = Diagnostic::error(span, format!("{subject} ran past {limit}"));
+        Some(error.label(span, format!("stopped here, with {rows} tuples")).help(help.to_owned()))
+    }
+}

@@ -1,0 +1,457 @@
+//! Runs plans: nested loops over registers, with the head's tuples inserted in batches.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use regex::Regex;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::budget::{Budget, Settings};
+use super::plan::{Operation, Pattern, Pick, Plan, Reduction, Register, Source, Tuple};
+use crate::datalog::functor::{Aggregator, Functor, binary, unary};
+use crate::datalog::program::{Program, RelationId};
+use crate::datalog::schema::{Datum, FactSource};
+use crate::datalog::store::{Store, Table};
+use crate::datalog::types::Kind;
+use crate::datalog::values::{NIL, Values, Word, from_float, to_float};
+use crate::source::Diagnostic;
+
+/// How many tuples are gathered before they are inserted.
+pub(super) const BATCH: usize = 256;
+/// A projection or an aggregate forgets what it has seen at this size, which costs only time.
+const MAX_REMEMBERED: usize = 1 << 18;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Flow {
+    /// The rest of the plan had no solution.
+    Miss,
+    Hit,
+    /// The run is over: it met a budget, or it can find nothing more.
+    Stop,
+}
+
+/// An aggregate under way.
+struct Accumulator {
+    aggregator: Aggregator,
+    kind: Kind,
+    count: i64,
+    value: Option<i64>,
+    seen: FxHashSet<Tuple>,
+}
+
+pub(super) struct Machine<'a> {
+    pub program: &'a Program,
+    facts: &'a dyn FactSource,
+    pub store: Store,
+    pub values: Values,
+    pub budget: Budget,
+    pub warnings: Vec<Diagnostic>,
+    pub registers: Vec<Word>,
+    /// The last value of `autoinc()`.
+    pub counter: i64,
+    /// Patterns that were computed, by symbol.
+    pub patterns: FxHashMap<Word, Option<Arc<Regex>>>,
+    delta: Range<usize>,
+    target: usize,
+    batch: Vec<Word>,
+    batched: usize,
+    projections: Vec<Table>,
+    accumulators: Vec<Accumulator>,
+}
+
+fn word_of(values: &mut Values, datum: Datum<'_>) -> Word {
+    match datum {
+        Datum::Number(number) => values.word(number),
+        Datum::Symbol(text) => values.intern(text),
+    }
+}
+
+/// A source that breaks its schema would otherwise give wrong answers.
+fn assert_fits(tuple: &[Datum<'_>], program: &Program, relation: RelationId) {
+    let is_symbol = tuple.iter().map(|datum| matches!(datum, Datum::Symbol(_)));
+    let fits = is_symbol.eq(program.kinds(relation).map(|kind| kind == Kind::Symbol));
+    assert!(fits, "{tuple:?} does not fit the columns of `{}`", program.name(relation));
+}
+
+#[inline]
+fn matches(pattern: &Pattern, row: &[Word], registers: &mut [Word]) -> bool {
+    for &(offset, register) in &pattern.binds {
+        registers[register] = row[offset];
+    }
+    pattern.checks.iter().all(|&(offset, register)| registers[register] == row[offset])
+}
+
+#[inline]
+fn entry<'a>(store: &'a Store, source: &Source, at: usize) -> &'a [Word] {
+    match *source {
+        Source::Table(table) | Source::Delta(table) => store.tables[table].row(at),
+        Source::Index(index, _) => store.indexes[index].entry(&store.tables, at),
+    }
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(program: &'a Program, facts: &'a dyn FactSource, settings: Settings) -> Machine<'a> {
+        let tables = program.relations.iter().map(|relation| match relation.eqrel {
+            true => Table::equivalence(),
+            false => Table::new(relation.columns.len()),
+        });
+        Machine {
+            program,
+            facts,
+            // The last table takes what `why` looks for.
+            store: Store { tables: tables.chain([Table::new(0)]).collect(), indexes: Vec::new() },
+            values: program.values.clone(),
+            budget: Budget::new(settings),
+            warnings: Vec::new(),
+            registers: Vec::new(),
+            counter: -1,
+            patterns: FxHashMap::default(),
+            delta: 0..0,
+            target: 0,
+            batch: Vec::new(),
+            batched: 0,
+            projections: Vec::new(),
+            accumulators: Vec::new(),
+        }
+    }
+
+    /// Fills the table of a stored relation.
+    pub fn load(&mut self, relation: RelationId) {
+        let Machine { program, facts, store, values, batch, .. } = self;
+        let (table, mut count) = (&mut store.tables[relation.index()], 0);
+        facts.scan(relation.index(), &mut |tuple| {
+            if cfg!(debug_assertions) || table.len() + count == 0 {
+                assert_fits(tuple, program, relation);
+            }
+            batch.extend(tuple.iter().map(|&datum| word_of(values, datum)));
+            count += 1;
+            if count == BATCH {
+                table.insert_all(batch, std::mem::take(&mut count), usize::MAX);
+                batch.clear();
+            }
+        });
+        table.insert_all(batch, count, usize::MAX);
+        batch.clear();
+    }
+
+    /// Adds to `target` what a plan gives. `inputs` are the values of its input variables.
+    pub fn execute(&mut self, plan: &Plan, inputs: &[(Register, Word)], delta: Range<usize>, target: usize) {
+        plan.indexes.iter().for_each(|&index| self.store.refresh(index, &delta));
+        self.registers.clone_from(&plan.registers);
+        inputs.iter().for_each(|&(register, word)| self.registers[register] = word);
+        self.projections.extend(plan.projections.iter().map(|&width| Table::new(width)));
+        (self.delta, self.target) = (delta, target);
+        self.budget.resume(&self.values);
+        self.run(&plan.operations);
+        self.flush();
+        self.spend(1);
+        self.projections.clear();
+    }
+
+    /// Counts work, and says whether the budgets allow more.
+    #[inline]
+    pub fn spend(&mut self, work: usize) -> bool {
+        self.budget.spend(work, &self.values)
+    }
+
+    fn flush(&mut self) -> Flow {
+        let table = &mut self.store.tables[self.target];
+        let before = table.len();
+        table.insert_all(
+            &mut self.batch,
+            std::mem::take(&mut self.batched),
+            before + self.budget.tuples_left(),
+        );
+        self.batch.clear();
+        if self.budget.add_tuples(table.len() - before, &self.values) { Flow::Hit } else { Flow::Stop }
+    }
+
+    #[inline]
+    fn gather(&self, registers: &[Register]) -> Tuple {
+        registers.iter().map(|&register| self.registers[register]).collect()
+    }
+
+    #[inline]
+    fn entries(&self, source: &Source) -> Range<usize> {
+        match source {
+            Source::Table(table) => 0..self.store.tables[*table].len(),
+            Source::Delta(_) => self.delta.clone(),
+            Source::Index(index, key) => {
+                self.store.indexes[*index].find(&self.store.tables, key.iter().map(|&at| self.registers[at]))
+            }
+        }
+    }
+
+    /// Runs tests and assignments in turn, and hands the rest of the plan to the first loop.
+    pub fn run(&mut self, mut operations: &[Operation]) -> Flow {
+        while let Some((operation, rest)) = operations.split_first() {
+            let passes = match operation {
+                Operation::Loop { source, pattern, cut } => return self.join(source, pattern, *cut, rest),
+                Operation::EmitEach { source, head } => return self.emit_each(source, head),
+                Operation::Emit(head) => {
+                    self.batch.extend(head.iter().map(|&register| self.registers[register]));
+                    self.batched += 1;
+                    return if self.batched >= BATCH { self.flush() } else { Flow::Hit };
+                }
+                Operation::Exists(source, wanted) => self.entries(source).is_empty() != *wanted,
+                Operation::Member(table, tuple, wanted) => self.has(*table, tuple) == *wanted,
+                Operation::Same(a, b, wanted) => (self.registers[*a] == self.registers[*b]) == *wanted,
+                Operation::Assign(register, expr, warning) => self.assign(*register, expr, warning),
+                Operation::Compare(operator, kind, [left, right]) => {
+                    match (self.value(left), self.value(right)) {
+                        (Some(left), Some(right)) => operator.holds(*kind, left, right, &self.values),
+                        _ => false,
+                    }
+                }
+                _ => match self.rare(operation, rest) {
+                    Ok(passes) => passes,
+                    Err(flow) => return flow,
+                },
+            };
+            if !passes {
+                return Flow::Miss;
+            }
+            operations = rest;
+        }
+        Flow::Hit
+    }
+
+    /// The operations that would only slow [`Machine::run`] down. `Err` is the outcome of the rest of the plan.
+    #[inline(never)]
+    fn rare(&mut self, operation: &Operation, rest: &[Operation]) -> Result<bool, Flow> {
+        Ok(match operation {
+            Operation::Ask { relation, bound, pattern, cut, distinct } => {
+                let answers = self.ask(*relation, bound, *distinct);
+                return Err(self.each_answer(&answers, bound.len(), pattern, *cut, rest));
+            }
+            Operation::Range { value, kind, args, is_test: true, .. } => {
+                self.is_in_range(*value, *kind, args)
+            }
+            Operation::Range { value, kind, args, cut, .. } => {
+                return Err(self.each_in_range(*value, *kind, args, *cut, rest));
+            }
+            Operation::Test(test, wanted, args, span) => self.test(*test, args, *span) == Some(*wanted),
+            Operation::Pack(whole, fields) => {
+                self.registers[*whole] = self.values.pack(&self.gather(fields));
+                true
+            }
+            Operation::Unpack(whole, pattern) => {
+                let record = self.registers[*whole];
+                record != NIL && matches(pattern, self.values.unpack(record), &mut self.registers)
+            }
+            Operation::Absent(body) => match self.run(body) {
+                Flow::Stop => return Err(Flow::Stop),
+                flow => flow == Flow::Miss,
+            },
+            Operation::Aggregate(reduction) => match self.reduce(reduction)? {
+                Some(word) if reduction.is_test => self.registers[reduction.result] == word,
+                Some(word) => {
+                    self.registers[reduction.result] = word;
+                    true
+                }
+                None => false,
+            },
+            Operation::Project(_, live) if live.is_empty() => {
+                self.run(rest);
+                return Err(Flow::Stop);
+            }
+            Operation::Project(at, live) => {
+                if self.projections[*at].len() >= MAX_REMEMBERED {
+                    self.projections[*at] = Table::new(live.len());
+                }
+                let tuple = self.gather(live);
+                self.projections[*at].insert(&tuple)
+            }
+            Operation::CountEach(source) => {
+                let rows = self.entries(source).len() as i64;
+                self.accumulators.last_mut().expect("only an aggregate counts").count += rows;
+                true
+            }
+            Operation::Fold(target, distinct) => {
+                self.fold(*target, distinct.as_deref());
+                true
+            }
+            _ => unreachable!("`run` has the common operations"),
+        })
+    }
+
+    #[inline]
+    fn has(&self, table: usize, tuple: &[Register]) -> bool {
+        let table = &self.store.tables[table];
+        match *tuple {
+            [a] => table.contains(&[self.registers[a]]),
+            [a, b] => table.contains(&[self.registers[a], self.registers[b]]),
+            _ => table.contains(&self.gather(tuple)),
+        }
+    }
+
+    fn join(&mut self, source: &Source, pattern: &Pattern, cut: bool, rest: &[Operation]) -> Flow {
+        let entries = self.entries(source);
+        let (first, mut outcome) = (entries.start, Flow::Miss);
+        for at in entries.clone() {
+            if matches(pattern, entry(&self.store, source, at), &mut self.registers) {
+                match self.run(rest) {
+                    Flow::Miss => {}
+                    Flow::Hit if cut => {
+                        return if self.spend(at + 1 - first) { Flow::Hit } else { Flow::Stop };
+                    }
+                    Flow::Hit => outcome = Flow::Hit,
+                    Flow::Stop => return Flow::Stop,
+                }
+            }
+        }
+        if self.spend(entries.len()) { outcome } else { Flow::Stop }
+    }
+
+    fn emit_each(&mut self, source: &Source, head: &[Pick]) -> Flow {
+        let Range { mut start, end } = self.entries(source);
+        if start == end {
+            return Flow::Miss;
+        }
+        while start < end {
+            let chunk = start..end.min(start + BATCH);
+            let Machine { store, registers, batch, .. } = self;
+            let column = match source {
+                Source::Index(index, _) => store.indexes[*index].column(chunk.clone()),
+                _ => None,
+            };
+            match (column, head) {
+                (Some(column), &[Pick::Register(first), Pick::Row(_)]) => {
+                    let first = registers[first];
+                    batch.extend(column.iter().flat_map(|&word| [first, word]));
+                }
+                (Some(column), &[Pick::Row(_), Pick::Register(second)]) => {
+                    let second = registers[second];
+                    batch.extend(column.iter().flat_map(|&word| [word, second]));
+                }
+                _ => {
+                    for row in chunk.clone().map(|at| entry(store, source, at)) {
+                        batch.extend(head.iter().map(|pick| match *pick {
+                            Pick::Row(offset) => row[offset],
+                            Pick::Register(register) => registers[register],
+                        }));
+                    }
+                }
+            }
+            self.batched += chunk.len();
+            if !self.spend(chunk.len()) || (self.batched >= BATCH && self.flush() == Flow::Stop) {
+                return Flow::Stop;
+            }
+            start = chunk.end;
+        }
+        Flow::Hit
+    }
+
+    /// The answers of an on-demand relation, end to end.
+    fn ask(&mut self, relation: RelationId, bound: &[Option<Register>], distinct: bool) -> Tuple {
+        let Machine { program, facts, values, registers, .. } = self;
+        let words =
+            || bound.iter().map(|register| Some(registers[(*register)?])).zip(program.kinds(relation));
+        // Copied, since the answers are interned while the question is still borrowed.
+        let text = |(word, kind): (Option<Word>, Kind)| {
+            Some(values.symbol(word.filter(|_| kind == Kind::Symbol)?).to_owned())
+        };
+        let texts: SmallVec<[Option<String>; 4]> = words().map(text).collect();
+        let question = words().zip(&texts).map(|((word, _), text)| match text {
+            Some(text) => Some(Datum::Symbol(text)),
+            None => Some(Datum::Number(values.raw(word?))),
+        });
+        let question: SmallVec<[Option<Datum<'_>>; 4]> = question.collect();
+        let (mut answers, mut seen) = (Tuple::new(), Table::new(bound.len()));
+        facts.lookup(relation.index(), &question, &mut |tuple| {
+            if cfg!(debug_assertions) || answers.is_empty() {
+                assert_fits(tuple, program, relation);
+            }
+            let start = answers.len();
+            answers.extend(tuple.iter().map(|&datum| word_of(values, datum)));
+            if distinct && !seen.insert(&answers[start..]) {
+                answers.truncate(start);
+            }
+        });
+        answers
+    }
+
+    fn each_answer(
+        &mut self,
+        answers: &[Word],
+        arity: usize,
+        pattern: &Pattern,
+        cut: bool,
+        rest: &[Operation],
+    ) -> Flow {
+        // A source may take long over a question, so the clock is read more often.
+        if !self.spend(64 + answers.len()) {
+            return Flow::Stop;
+        }
+        let mut outcome = Flow::Miss;
+        for answer in answers.chunks_exact(arity.max(1)) {
+            if matches(pattern, answer, &mut self.registers) {
+                match self.run(rest) {
+                    Flow::Miss => {}
+                    Flow::Hit if !cut => outcome = Flow::Hit,
+                    flow => return flow,
+                }
+            }
+        }
+        outcome
+    }
+
+    /// The value of an aggregate. `min`, `max` and `mean` have none over nothing.
+    fn reduce(&mut self, reduction: &Reduction) -> Result<Option<Word>, Flow> {
+        let &Reduction { aggregator, kind, .. } = reduction;
+        let inputs = self.gather(&reduction.inputs);
+        if let Some(known) =
+            reduction.memory.as_ref().and_then(|memory| memory.borrow().get(&inputs).copied())
+        {
+            return Ok(known);
+        }
+        self.accumulators.push(Accumulator {
+            aggregator,
+            kind,
+            count: 0,
+            value: None,
+            seen: FxHashSet::default(),
+        });
+        let stopped = reduction.bodies.iter().any(|body| self.run(body) == Flow::Stop);
+        let Some(Accumulator { count, value, .. }) = self.accumulators.pop().filter(|_| !stopped) else {
+            return Err(Flow::Stop);
+        };
+        let raw = match aggregator {
+            Aggregator::Count => Some(count),
+            Aggregator::Sum => value.or(Some(0)),
+            Aggregator::Mean => value.map(|sum| from_float(to_float(sum) / count as f64)),
+            Aggregator::Min | Aggregator::Max => value,
+        };
+        let result = raw.map(|raw| self.values.word(raw));
+        if let Some(mut memory) = reduction.memory.as_ref().map(|memory| memory.borrow_mut()) {
+            if memory.len() >= MAX_REMEMBERED {
+                memory.clear();
+            }
+            memory.insert(inputs, result);
+        }
+        Ok(result)
+    }
+
+    fn fold(&mut self, target: Register, distinct: Option<&[Register]>) {
+        let solution = distinct.map(|registers| self.gather(registers));
+        let accumulator = self.accumulators.last_mut().expect("only an aggregate folds");
+        if solution.is_some_and(|solution| !accumulator.seen.insert(solution)) {
+            return;
+        }
+        accumulator.count += 1;
+        let (raw, kind) = (self.values.raw(self.registers[target]), accumulator.kind);
+        let (functor, kind, raw) = match accumulator.aggregator {
+            Aggregator::Count | Aggregator::Sum => (Functor::Add, kind, Some(raw)),
+            Aggregator::Mean => {
+                (Functor::Add, Kind::Float, unary(Functor::ToFloat, kind, raw, &mut self.values))
+            }
+            Aggregator::Min => (Functor::Min, kind, Some(raw)),
+            Aggregator::Max => (Functor::Max, kind, Some(raw)),
+        };
+        accumulator.value = match accumulator.value.zip(raw) {
+            Some((so_far, raw)) => binary(functor, kind, so_far, raw, &self.values),
+            None => raw,
+        };
+    }
+}

@@ -1,0 +1,117 @@
+//! Evaluates a program over a source of facts.
+//!
+//! `fixpoint` decides which rule runs next, `order` and `plan` turn it into operations, and `machine` runs
+//! those. Plans depend only on the tuples so far, so the same facts always give the same run.
+
+mod budget;
+mod compute;
+mod explanation;
+mod fixpoint;
+mod machine;
+mod order;
+mod plan;
+mod profile;
+mod read;
+mod why;
+mod write;
+
+use std::collections::BTreeMap;
+
+pub(crate) use budget::Settings;
+pub(crate) use explanation::{Binding, Explanation, Fact, Failure, Step};
+use machine::Machine;
+use profile::Work;
+pub(crate) use profile::{Profile, RuleCost};
+
+use super::functor::order;
+use super::program::{Program, RelationId};
+use super::schema::FactSource;
+use super::types::Kind;
+use super::values::{Value, Word, to_float};
+use crate::source::Diagnostic;
+
+/// One run of a program over one source of facts. An error is a budget that was met, at the rule that met
+/// it, and every later call gives it again.
+pub(crate) struct Evaluation<'a> {
+    machine: Machine<'a>,
+    /// For each stratum.
+    complete: Vec<bool>,
+    error: Option<Diagnostic>,
+    /// By rule, when profiling.
+    work: BTreeMap<usize, Work>,
+    loads: Vec<(RelationId, Work)>,
+}
+
+impl<'a> Evaluation<'a> {
+    pub fn new(program: &'a Program, facts: &'a dyn FactSource, settings: Settings) -> Evaluation<'a> {
+        Evaluation {
+            machine: Machine::new(program, facts, settings),
+            complete: vec![false; program.strata.len()],
+            error: None,
+            work: BTreeMap::new(),
+            loads: Vec::new(),
+        }
+    }
+
+    /// How many tuples a relation has.
+    pub fn size(&mut self, relation: RelationId) -> Result<usize, Diagnostic> {
+        self.require(relation)?;
+        Ok(self.machine.store.tables[relation.index()].len())
+    }
+
+    /// The tuples of a relation, sorted.
+    pub fn rows(&mut self, relation: RelationId) -> Result<Vec<Vec<Value>>, Diagnostic> {
+        self.require(relation)?;
+        let Machine { program, store, values, .. } = &self.machine;
+        let kinds: Vec<Kind> = program.kinds(relation).collect();
+        let mut rows: Vec<&[Word]> = store.tables[relation.index()].rows().collect();
+        rows.sort_unstable_by(|a, b| match (0..kinds.len()).find(|&column| a[column] != b[column]) {
+            Some(column) => order(kinds[column], values.raw(a[column]), values.raw(b[column]), values),
+            None => std::cmp::Ordering::Equal,
+        });
+        let decode =
+            |row: &[Word]| row.iter().zip(&kinds).map(|(&word, &kind)| self.value(word, kind)).collect();
+        Ok(rows.into_iter().map(decode).collect())
+    }
+
+    /// What went wrong without ending the run, such as a computed pattern that is malformed.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.machine.warnings
+    }
+
+    /// Empty unless [`Settings::profile`] is set.
+    pub fn profile(&self) -> Profile {
+        let program = self.machine.program;
+        let rules = self
+            .work
+            .iter()
+            .map(|(&rule, work)| (program.rules[rule].relation, Some(program.rules[rule].span), work));
+        let loads = self
+            .loads
+            .iter()
+            .filter(|_| self.machine.budget.settings.profile)
+            .map(|(id, work)| (*id, None, work));
+        let cost = |(relation, span, &Work { time, tuples, visited }): (_, _, &Work)| RuleCost {
+            relation: program.name(relation).to_owned(),
+            span,
+            time,
+            tuples,
+            visited,
+        };
+        // The alternatives of a disjunction become one entry.
+        let mut profile = Profile::default();
+        profile.merge(Profile { rules: loads.chain(rules).map(cost).collect() });
+        profile
+    }
+
+    fn value(&self, word: Word, kind: Kind) -> Value {
+        let raw = self.machine.values.raw(word);
+        match kind {
+            Kind::Number => Value::Number(raw),
+            Kind::Unsigned => Value::Unsigned(raw as u64),
+            Kind::Float => Value::Float(to_float(raw)),
+            Kind::Symbol => Value::Symbol(self.machine.values.symbol(word).to_owned()),
+            Kind::Record(_) => Value::Record(self.record_text(word, kind, false)),
+        }
+    }
+}

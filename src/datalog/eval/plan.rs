@@ -1,0 +1,401 @@
+//! Turns an ordered body into operations on registers.
+//!
+//! Each variable has a register, and so has each constant. Three things keep a plan from enumerating what
+//! its head does not need: an atom that binds nothing of use is only tested; a loop that binds no output
+//! stops at its first success; and once a variable has had its last use, repeats of the others are dropped.
+
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::order::{Chooser, Order, Task, Wanted, key_of};
+use crate::datalog::functor::{Aggregator, Comparison, Functor, Test};
+use crate::datalog::program::RelationId;
+use crate::datalog::rule::{Aggregate, Expr, Form, Literal, Term, Var};
+use crate::datalog::schema::Access;
+use crate::datalog::types::Kind;
+use crate::datalog::values::Word;
+use crate::source::Span;
+
+pub(super) type Register = usize;
+pub(super) type Registers = Box<[Register]>;
+pub(super) type Tuple = SmallVec<[Word; 8]>;
+
+/// An aggregate that costs more than this remembers its results.
+const WORTH_REMEMBERING: f64 = 40.0;
+
+pub(super) struct Plan {
+    pub operations: Vec<Operation>,
+    /// The registers at the start.
+    pub registers: Vec<Word>,
+    /// The indexes that it reads.
+    pub indexes: Vec<usize>,
+    /// The width of each [`Operation::Project`].
+    pub projections: Vec<usize>,
+}
+
+/// How a row is taken apart, as pairs of an offset in it and a register.
+#[derive(Default)]
+pub(super) struct Pattern {
+    pub binds: Vec<(usize, Register)>,
+    /// Tested after the binds.
+    pub checks: Vec<(usize, Register)>,
+}
+
+/// A run of rows.
+pub(super) enum Source {
+    Table(usize),
+    /// The new rows of a table.
+    Delta(usize),
+    Index(usize, Registers),
+}
+
+/// Where a column of the head comes from.
+#[derive(Clone, Copy)]
+pub(super) enum Pick {
+    Row(usize),
+    Register(Register),
+}
+
+/// A loop with `cut` set ends when the rest of the plan first succeeds.
+pub(super) enum Operation {
+    Loop {
+        source: Source,
+        pattern: Pattern,
+        cut: bool,
+    },
+    /// The last loop and the head in one.
+    EmitEach {
+        source: Source,
+        head: Box<[Pick]>,
+    },
+    /// The last loop of a `count`.
+    CountEach(Source),
+    /// Passes if it is true that there is such a row.
+    Exists(Source, bool),
+    /// Passes if it is true that the table has the tuple.
+    Member(usize, Registers, bool),
+    Ask {
+        relation: RelationId,
+        bound: Box<[Option<Register>]>,
+        pattern: Pattern,
+        cut: bool,
+        distinct: bool,
+    },
+    Range {
+        value: Register,
+        kind: Kind,
+        args: Vec<Expr>,
+        is_test: bool,
+        cut: bool,
+    },
+    /// With a span if the rest of the body holds, so that having no value deserves a warning.
+    Assign(Register, Expr, Option<Span>),
+    /// Passes if it is true that the registers are equal.
+    Same(Register, Register, bool),
+    Compare(Comparison, Kind, [Expr; 2]),
+    Test(Test, bool, [Expr; 2], Span),
+    Pack(Register, Registers),
+    Unpack(Register, Pattern),
+    Absent(Vec<Operation>),
+    Aggregate(Box<Reduction>),
+    /// Passes the first time that the registers have these values.
+    Project(usize, Registers),
+    Emit(Registers),
+    /// Adds a value to the innermost aggregate, unless these registers have had their values before.
+    Fold(Register, Option<Registers>),
+}
+
+pub(super) struct Reduction {
+    pub aggregator: Aggregator,
+    pub kind: Kind,
+    pub bodies: Vec<Vec<Operation>>,
+    pub result: Register,
+    pub is_test: bool,
+    pub inputs: Registers,
+    /// Results by inputs. They stay true, since an aggregate reads only complete relations.
+    pub memory: Option<RefCell<FxHashMap<Tuple, Option<Word>>>>,
+}
+
+/// Plans a body that gives tuples of `head`. `None` if it cannot run with the task's inputs.
+pub(super) fn plan(chooser: &mut Chooser<'_>, mut task: Task<'_>, head: &[Term]) -> Option<Plan> {
+    let variables = chooser.variables;
+    let last = postpone_definitions(&mut task, variables);
+    let order = chooser.choose(&task)?;
+    let plan = Plan {
+        operations: Vec::new(),
+        registers: vec![0; variables],
+        indexes: Vec::new(),
+        projections: Vec::new(),
+    };
+    let mut builder = Builder { chooser, plan, bound: vec![false; variables], uses: Vec::new() };
+    task.inputs.iter().for_each(|&var| builder.bound[var] = true);
+    let mut operations = builder.body(&task, &order, true);
+    for literal in last.iter().rev() {
+        let mut operation = builder.constraint(literal, false);
+        if let Operation::Assign(_, _, warning) = &mut operation {
+            *warning = Some(literal.span);
+        }
+        operations.push(operation);
+        literal.variables(&mut |var| builder.bound[var] = true);
+    }
+    let head = builder.registers(head);
+    let emit = match operations.pop_if(|last| is_plain_loop(last) && !head.is_empty()) {
+        Some(Operation::Loop { source, pattern, .. }) => {
+            let pick = |&register: &Register| match pattern.binds.iter().find(|bind| bind.1 == register) {
+                Some(&(offset, _)) => Pick::Row(offset),
+                None => Pick::Register(register),
+            };
+            Operation::EmitEach { source, head: head.iter().map(pick).collect() }
+        }
+        _ => Operation::Emit(head),
+    };
+    operations.push(emit);
+    Some(Plan { operations, ..builder.plan })
+}
+
+fn is_plain_loop(operation: &Operation) -> bool {
+    matches!(operation, Operation::Loop { pattern, cut: false, .. } if pattern.checks.is_empty())
+}
+
+/// Takes out the literals that only compute a value for the head, last first. They run when all else holds.
+fn postpone_definitions<'a>(task: &mut Task<'a>, variables: usize) -> Vec<&'a Literal> {
+    let mut uses = vec![0; variables];
+    task.body.iter().for_each(|literal| literal.variables(&mut |var| uses[var] += 1));
+    let mut last = Vec::new();
+    loop {
+        let defined = |literal: &Literal| {
+            let is_new = |var: &Var| uses[*var] == 1 && !task.inputs.contains(var);
+            match &literal.form {
+                Form::Compare(Comparison::Equal, _, sides) => {
+                    sides.iter().find_map(|side| side.var().filter(is_new))
+                }
+                Form::Record(whole, _) => Some(*whole).filter(is_new),
+                _ => None,
+            }
+        };
+        let found = task.body.iter().enumerate().find_map(|(at, literal)| Some((at, defined(literal)?)));
+        let Some((at, result)) = found else { break };
+        let literal = task.body.remove(at);
+        if let Some((delta, _)) = task.delta.as_mut().filter(|delta| delta.0 > at) {
+            *delta -= 1;
+        }
+        literal.variables(&mut |var| uses[var] -= 1);
+        literal.variables(&mut |var| task.outputs.push(var));
+        task.outputs.retain(|&var| var != result);
+        last.push(literal);
+    }
+    // `autoinc()` gives a number for each solution, so none may be skipped.
+    if last.iter().chain(&task.body).any(|literal| literal.counts()) {
+        task.outputs.extend((0..variables).filter(|&var| uses[var] > 1));
+    }
+    last
+}
+
+struct Builder<'a, 'b> {
+    chooser: &'a mut Chooser<'b>,
+    plan: Plan,
+    bound: Vec<bool>,
+    /// The uses of each variable that are still to come, with those of the literal in hand.
+    uses: Vec<u32>,
+}
+
+impl Builder<'_, '_> {
+    fn register(&mut self, term: Term) -> Register {
+        match term {
+            Term::Var(var) => var,
+            Term::Const(word) => {
+                self.plan.registers.push(word);
+                self.plan.registers.len() - 1
+            }
+        }
+    }
+
+    fn registers(&mut self, terms: &[Term]) -> Registers {
+        terms.iter().map(|&term| self.register(term)).collect()
+    }
+
+    fn is_bound(&self, term: Term) -> bool {
+        term.is_bound(&|var| self.bound[var])
+    }
+
+    fn body(&mut self, task: &Task<'_>, order: &Order, is_outermost: bool) -> Vec<Operation> {
+        let outer = (self.bound.clone(), std::mem::replace(&mut self.uses, task.uses(self.bound.len())));
+        let mut operations = Vec::new();
+        // The variables that loops have bound since the last projection.
+        let mut varying: Vec<Var> = Vec::new();
+        for placed in &order.literals {
+            let literal = task.body[placed.literal];
+            if is_outermost && placed.after_projection && varying.iter().any(|&var| self.uses[var] == 0) {
+                let live = (0..self.bound.len()).filter(|&var| self.bound[var] && self.uses[var] > 0);
+                varying = live.collect();
+                operations.push(Operation::Project(self.plan.projections.len(), varying.clone().into()));
+                self.plan.projections.push(varying.len());
+            }
+            let has_outputs = task.outputs.iter().all(|&var| self.bound[var]);
+            let cut = task.wanted == Wanted::One || (task.wanted == Wanted::Distinct && has_outputs);
+            let is_delta = task.delta.is_some_and(|delta| delta.0 == placed.literal);
+            let operation = match &literal.form {
+                Form::Atom(relation, args) => {
+                    let is_scanned = is_delta && !operations.iter().any(is_loop);
+                    self.atom(
+                        *relation,
+                        args,
+                        Walk { is_delta, is_scanned, cut, is_counted: task.wanted == Wanted::All },
+                    )
+                }
+                Form::Absent(..) | Form::Aggregate(_) => self.nested(literal, &order.nested[placed.literal]),
+                _ => self.constraint(literal, cut),
+            };
+            literal.variables(&mut |var| {
+                if !std::mem::replace(&mut self.bound[var], true) && is_loop(&operation) {
+                    varying.push(var);
+                }
+                self.uses[var] -= 1;
+            });
+            operations.push(operation);
+        }
+        if !is_outermost {
+            (self.bound, self.uses) = outer;
+        }
+        operations
+    }
+
+    fn nested(&mut self, literal: &Literal, orders: &[Order]) -> Operation {
+        let mut bodies: Vec<_> =
+            Task::nested(literal).zip(orders).map(|(task, order)| self.body(&task, order, false)).collect();
+        let Form::Aggregate(aggregate) = &literal.form else {
+            let mut body = bodies.remove(0);
+            if let [Operation::Exists(_, wanted) | Operation::Member(_, _, wanted)] = &mut body[..] {
+                *wanted = !*wanted;
+                return body.remove(0);
+            }
+            return Operation::Absent(body);
+        };
+        let Aggregate { aggregator, kind, result, target, ref inputs, ref distinct, .. } = **aggregate;
+        let mut is_costly = orders.iter().map(|order| order.cost).sum::<f64>() > WORTH_REMEMBERING;
+        for body in &mut bodies {
+            let counts_rows = aggregator == Aggregator::Count && distinct.is_none();
+            let last = match body.pop_if(|last| counts_rows && is_plain_loop(last)) {
+                Some(Operation::Loop { source, .. }) => {
+                    is_costly &= !body.is_empty();
+                    Operation::CountEach(source)
+                }
+                _ => Operation::Fold(self.register(target), distinct.clone().map(Registers::from)),
+            };
+            body.push(last);
+        }
+        let (is_test, inputs, memory) =
+            (self.bound[result], inputs.clone().into(), is_costly.then(RefCell::default));
+        Operation::Aggregate(Box::new(Reduction {
+            aggregator,
+            kind,
+            bodies,
+            result,
+            is_test,
+            inputs,
+            memory,
+        }))
+    }
+
+    /// Takes apart a row that has these terms at these offsets.
+    fn pattern(&mut self, terms: impl Iterator<Item = (usize, Term)>) -> Pattern {
+        let mut pattern = Pattern::default();
+        for (offset, term) in terms {
+            let register = self.register(term);
+            if self.is_bound(term) || pattern.binds.iter().any(|bind| bind.1 == register) {
+                pattern.checks.push((offset, register));
+            } else if self.uses[register] > 1 {
+                pattern.binds.push((offset, register));
+            }
+        }
+        pattern
+    }
+
+    fn atom(&mut self, relation: RelationId, args: &[Term], walk: Walk) -> Operation {
+        let (table, key) = (relation.index(), key_of(args, &|var| self.bound[var]));
+        let columns = args.iter().copied().enumerate();
+        if matches!(self.chooser.program.relation(relation).access, Access::OnDemand(_)) {
+            let bound = args.iter().map(|&arg| self.is_bound(arg).then(|| self.register(arg))).collect();
+            let pattern = self.pattern(columns);
+            return Operation::Ask { relation, bound, pattern, cut: walk.cut, distinct: walk.is_counted };
+        }
+        if key.count_ones() as usize == args.len() && !walk.is_delta {
+            return Operation::Member(table, self.registers(args), true);
+        }
+        let (source, pattern) = if key == 0 || walk.is_scanned {
+            (if walk.is_delta { Source::Delta(table) } else { Source::Table(table) }, self.pattern(columns))
+        } else {
+            let index = self.chooser.store.index(table, key, walk.is_delta);
+            self.plan.indexes.push(index);
+            let (known, others): (Vec<_>, Vec<_>) = columns.partition(|&(column, _)| key >> column & 1 == 1);
+            let offset = |(column, term)| (self.chooser.store.indexes[index].offset(column), term);
+            let others: Vec<_> = others.into_iter().map(offset).collect();
+            let known = known.iter().map(|&(_, term)| self.register(term)).collect();
+            (Source::Index(index, known), self.pattern(others.into_iter()))
+        };
+        if pattern.binds.is_empty() && pattern.checks.is_empty() && !walk.is_counted {
+            return Operation::Exists(source, true);
+        }
+        Operation::Loop { source, pattern, cut: walk.cut }
+    }
+
+    fn constraint(&mut self, literal: &Literal, cut: bool) -> Operation {
+        let bound = |var: Var| self.bound[var];
+        match &literal.form {
+            Form::Compare(_, _, [left, right]) if !left.is_bound(&bound) => {
+                solve(left, right.clone(), &bound)
+            }
+            Form::Compare(_, _, [left, right]) if !right.is_bound(&bound) => {
+                solve(right, left.clone(), &bound)
+            }
+            Form::Compare(
+                operator @ (Comparison::Equal | Comparison::NotEqual),
+                _,
+                [Expr::Term(a), Expr::Term(b)],
+            ) => Operation::Same(self.register(*a), self.register(*b), *operator == Comparison::Equal),
+            Form::Compare(operator, kind, sides) => Operation::Compare(*operator, *kind, sides.clone()),
+            Form::Test(test, wanted, args) => Operation::Test(*test, *wanted, args.clone(), literal.span),
+            Form::Record(whole, fields) if bound(*whole) => {
+                Operation::Unpack(*whole, self.pattern(fields.iter().copied().enumerate()))
+            }
+            Form::Record(whole, fields) => Operation::Pack(*whole, self.registers(fields)),
+            &Form::Range(value, kind, ref args) => {
+                Operation::Range { value, kind, args: args.clone(), is_test: bound(value), cut }
+            }
+            Form::Atom(..) | Form::Absent(..) | Form::Aggregate(_) => {
+                unreachable!("only a constraint is given")
+            }
+        }
+    }
+}
+
+/// How an atom's rows are gone through.
+#[derive(Clone, Copy)]
+struct Walk {
+    is_delta: bool,
+    /// New rows that are read once need no index.
+    is_scanned: bool,
+    is_counted: bool,
+    cut: bool,
+}
+
+fn is_loop(operation: &Operation) -> bool {
+    matches!(operation, Operation::Loop { .. } | Operation::Ask { .. } | Operation::Range { .. })
+}
+
+/// Assigns to the one unbound variable of `side` what makes it equal `value`.
+fn solve(side: &Expr, value: Expr, bound: &impl Fn(Var) -> bool) -> Operation {
+    let Expr::Apply(functor, kind, args) = side else {
+        return Operation::Assign(side.var().expect("a constant is bound"), value, None);
+    };
+    let unknown = usize::from(args[0].is_bound(bound));
+    let known = args[1 - unknown].clone();
+    let (inverse, operands) = match (functor, unknown) {
+        (Functor::Add, _) => (Functor::Subtract, vec![value, known]),
+        (_, 0) => (Functor::Add, vec![value, known]),
+        _ => (Functor::Subtract, vec![known, value]),
+    };
+    solve(&args[unknown], Expr::Apply(inverse, *kind, operands), bound)
+}

@@ -1,0 +1,177 @@
+//! A compiled program: its relations, its rules, and the order in which they depend on one another.
+
+use std::sync::Arc;
+
+use regex::Regex;
+use rustc_hash::FxHashMap;
+
+use super::rule::{Rule, Term};
+use super::schema::{Access, Column};
+use super::types::{Kind, TypeId, Types};
+use super::values::{Values, Word};
+use crate::source::Span;
+
+/// The most columns that a relation may have. A set of columns is a `u128`.
+pub(super) const MAX_ARITY: usize = 128;
+
+/// A relation of a [`Program`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct RelationId(pub(super) u32);
+
+impl RelationId {
+    pub(super) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Relation {
+    pub name: String,
+    pub columns: Vec<Column>,
+    pub types: Vec<TypeId>,
+    pub access: Access,
+    /// Where a file declares it.
+    pub span: Option<Span>,
+    pub inline: bool,
+    pub eqrel: bool,
+    /// Indexes into [`Program::rules`].
+    pub rules: Vec<usize>,
+    /// Index into [`Program::strata`].
+    pub stratum: usize,
+}
+
+/// Relations that depend on one another, and so are computed together.
+#[derive(Clone, Debug)]
+pub(super) struct Stratum {
+    pub relations: Vec<RelationId>,
+    /// It is recursive, or reads a stratum that is deep.
+    pub is_deep: bool,
+}
+
+/// An `.input`, `.output` or `.printsize` directive.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Transfer {
+    pub relation: RelationId,
+    pub span: Span,
+    pub channel: Channel,
+    pub format: Format,
+}
+
+/// Where the tuples of a [`Transfer`] come from or go.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Channel {
+    /// A path, which is relative to the folder of facts or of outputs.
+    File(String),
+    /// Standard input or output.
+    Standard,
+    /// Only the number of tuples is printed.
+    Size,
+}
+
+/// The layout of a file of tuples.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Format {
+    pub delimiter: String,
+    pub headers: bool,
+    /// Fields may be quoted.
+    pub rfc4180: bool,
+    /// For each column of the relation, the field of the file that holds it.
+    pub columns: Option<Vec<usize>>,
+}
+
+/// Checked rules, ready to be evaluated any number of times, on any thread.
+#[derive(Clone, Debug)]
+pub(crate) struct Program {
+    /// The schema's come first, in its order.
+    pub(super) relations: Vec<Relation>,
+    pub(super) rules: Vec<Rule>,
+    /// Each after all that it reads.
+    pub(super) strata: Vec<Stratum>,
+    pub(super) types: Types,
+    pub(super) values: Values,
+    /// The literal patterns, by symbol. A malformed one is `None`.
+    pub(super) patterns: FxHashMap<Word, Option<Arc<Regex>>>,
+    pub(super) goal: Option<RelationId>,
+    pub(super) inputs: Vec<Transfer>,
+    pub(super) outputs: Vec<Transfer>,
+}
+
+impl Program {
+    /// The answers to the goal: a column for each of its variables, in order of first appearance, without
+    /// those that start with `_` or are local to an aggregate. With no columns, one row means yes.
+    pub fn goal(&self) -> Option<RelationId> {
+        self.goal
+    }
+
+    /// The relation at this index of the schema.
+    pub fn builtin(&self, index: usize) -> RelationId {
+        RelationId(index as u32)
+    }
+
+    /// The relations that the files declare.
+    pub fn declared(&self) -> impl Iterator<Item = RelationId> {
+        (0..self.relations.len() as u32).map(RelationId).filter(|&id| self.relation(id).span.is_some())
+    }
+
+    pub fn name(&self, relation: RelationId) -> &str {
+        &self.relation(relation).name
+    }
+
+    pub fn columns(&self, relation: RelationId) -> &[Column] {
+        &self.relation(relation).columns
+    }
+
+    /// The `.input` directives that an output depends on.
+    pub fn inputs(&self) -> Vec<&Transfer> {
+        let reached = self.reached(self.outputs.iter().map(|output| output.relation).collect());
+        self.inputs.iter().filter(|input| reached[input.relation.index()]).collect()
+    }
+
+    pub fn outputs(&self) -> &[Transfer] {
+        &self.outputs
+    }
+
+    /// The schema indexes of the stored and on-demand relations that `relation` may read, in order.
+    pub fn needs(&self, relation: RelationId) -> Vec<usize> {
+        let reached = self.reached(vec![relation]);
+        let is_given = |index: usize| !matches!(self.relations[index].access, Access::Derived { .. });
+        (0..reached.len()).filter(|&index| reached[index] && is_given(index)).collect()
+    }
+
+    fn reached(&self, mut pending: Vec<RelationId>) -> Vec<bool> {
+        let mut reached = vec![false; self.relations.len()];
+        while let Some(next) = pending.pop() {
+            if !std::mem::replace(&mut reached[next.index()], true) {
+                for literal in self.rules_of(next).flat_map(|rule| &rule.body) {
+                    literal.atoms(&mut |read, _| pending.push(read));
+                }
+            }
+        }
+        reached
+    }
+
+    /// Drops the rules of `relation` whose first argument is a literal symbol that `keep` rejects.
+    pub fn select(&mut self, relation: RelationId, keep: impl Fn(&str) -> bool) {
+        let mut rules = std::mem::take(&mut self.relations[relation.index()].rules);
+        rules.retain(|&rule| self.first_symbol(&self.rules[rule]).is_none_or(&keep));
+        self.relations[relation.index()].rules = rules;
+    }
+
+    /// The literal symbol that a rule's head starts with.
+    pub(super) fn first_symbol(&self, rule: &Rule) -> Option<&str> {
+        let Term::Const(word) = *rule.head.first()? else { return None };
+        (self.kinds(rule.relation).next()? == Kind::Symbol).then(|| self.values.symbol(word))
+    }
+
+    pub(super) fn relation(&self, id: RelationId) -> &Relation {
+        &self.relations[id.index()]
+    }
+
+    pub(super) fn rules_of(&self, id: RelationId) -> impl Iterator<Item = &Rule> {
+        self.relation(id).rules.iter().map(|&rule| &self.rules[rule])
+    }
+
+    pub(super) fn kinds(&self, id: RelationId) -> impl Iterator<Item = Kind> {
+        self.relation(id).types.iter().map(|&column| self.types[column].kind)
+    }
+}

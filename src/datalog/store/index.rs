@@ -1,0 +1,186 @@
+//! Finds the rows of a table that have given values in some columns.
+//!
+//! The entries of one key lie together in an arena, in a block whose size is a power of two, so a join
+//! reads them in one sweep. An entry is the row's other columns if there are one or two, or else its number.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::{Columns, HIGH, Table, mix, packed, tagged};
+use crate::datalog::values::Word;
+
+#[derive(Clone, Copy, Default)]
+struct Group {
+    /// A key of one or two words, or half of a longer one's hash with a row that has it.
+    key: u64,
+    /// Counted in entries. A group with none is an empty slot.
+    start: u32,
+    len: u32,
+}
+
+pub struct Index {
+    pub table: usize,
+    pub(super) key: Columns,
+    pub(super) of_delta: bool,
+    key_columns: SmallVec<[usize; 4]>,
+    /// The columns of an entry. With none, an entry is a row number.
+    payload: SmallVec<[usize; 2]>,
+    covered: Range<usize>,
+    groups: Vec<Group>,
+    group_count: usize,
+    shift: u32,
+    arena: Vec<Word>,
+    /// The starts of abandoned blocks, by the logarithm of their size.
+    free: Vec<Vec<u32>>,
+}
+
+impl Index {
+    pub(super) fn new(table: usize, arity: usize, key: Columns, of_delta: bool) -> Index {
+        let columns = |in_key: bool| (0..arity).filter(move |column| (key >> column & 1 == 1) == in_key);
+        Index {
+            table,
+            key,
+            of_delta,
+            key_columns: columns(true).collect(),
+            payload: if columns(false).count() <= 2 { columns(false).collect() } else { SmallVec::new() },
+            covered: 0..0,
+            groups: vec![Group::default(); 2],
+            group_count: 0,
+            shift: 63,
+            arena: Vec::new(),
+            free: Vec::new(),
+        }
+    }
+
+    /// How many rows it holds.
+    pub fn len(&self) -> usize {
+        self.covered.len()
+    }
+
+    /// Where a column that is not in the key stands in what [`Index::entry`] returns.
+    pub fn offset(&self, column: usize) -> usize {
+        self.payload.iter().position(|&other| other == column).unwrap_or(column)
+    }
+
+    #[inline]
+    pub fn entry<'a>(&'a self, tables: &'a [Table], at: usize) -> &'a [Word] {
+        match self.payload.len() {
+            0 => tables[self.table].row(self.arena[at] as usize),
+            width => &self.arena[at * width..][..width],
+        }
+    }
+
+    /// A run of entries as one slice, if each is a single column.
+    #[inline]
+    pub fn column(&self, entries: Range<usize>) -> Option<&[Word]> {
+        (self.payload.len() == 1).then(|| &self.arena[entries])
+    }
+
+    /// The entries whose key has these values.
+    #[inline]
+    pub fn find(&self, tables: &[Table], values: impl Iterator<Item = Word> + Clone) -> Range<usize> {
+        let group = self.groups[self.slot(&tables[self.table], values).0];
+        group.start as usize..(group.start + group.len) as usize
+    }
+
+    #[inline]
+    fn home(&self, key: u64) -> usize {
+        ((if self.key_columns.len() <= 2 { mix(key) } else { key }) >> self.shift) as usize
+    }
+
+    /// The slot that has or would have these values, and their key.
+    #[inline]
+    fn slot(&self, table: &Table, values: impl Iterator<Item = Word> + Clone) -> (usize, u64) {
+        let is_exact = self.key_columns.len() <= 2;
+        let key = if is_exact { packed(values.clone()) } else { tagged(values.clone()) };
+        let mut at = self.home(key);
+        loop {
+            let group = &self.groups[at];
+            let has_values = || {
+                let row = table.row(group.key as u32 as usize);
+                self.key_columns.iter().map(|&column| row[column]).eq(values.clone())
+            };
+            if group.len == 0
+                || if is_exact { group.key == key } else { group.key & HIGH == key && has_values() }
+            {
+                return (at, key);
+            }
+            at = (at + 1) & (self.groups.len() - 1);
+        }
+    }
+
+    pub(super) fn cover(&mut self, table: &Table, rows: Range<usize>) {
+        if rows.start != self.covered.start || rows.end < self.covered.end {
+            *self = Index::new(self.table, table.arity(), self.key, self.of_delta);
+            self.covered = rows.start..rows.start;
+        }
+        for row in self.covered.end..rows.end {
+            self.add(table, row);
+        }
+        self.covered = rows;
+    }
+
+    #[inline]
+    fn add(&mut self, table: &Table, number: usize) {
+        if self.group_count * 8 >= self.groups.len() * 4 {
+            self.grow();
+        }
+        let row = table.row(number);
+        let (at, key) = self.slot(table, self.key_columns.iter().map(|&column| row[column]));
+        let mut group = self.groups[at];
+        if group.len == 0 {
+            group.key = if self.key_columns.len() <= 2 { key } else { key | number as u64 };
+            self.group_count += 1;
+        }
+        if group.len & group.len.wrapping_sub(1) == 0 {
+            group.start = self.enlarge(group);
+        }
+        let end = (group.start + group.len) as usize;
+        match self.payload[..] {
+            [only] => self.arena[end] = row[only],
+            [first, second] => self.arena[2 * end..][..2].copy_from_slice(&[row[first], row[second]]),
+            _ => self.arena[end] = number as Word,
+        }
+        group.len += 1;
+        self.groups[at] = group;
+    }
+
+    /// Gives a full group a block of twice the size, and returns its start.
+    fn enlarge(&mut self, Group { start, len, .. }: Group) -> u32 {
+        let width = self.payload.len().max(1);
+        let (old, size) = (start as usize * width..(start + len) as usize * width, (2 * len).max(1));
+        if len > 0 && old.end == self.arena.len() {
+            self.arena.resize(old.end + old.len(), 0);
+            return start;
+        }
+        let class = size.trailing_zeros() as usize;
+        if self.free.len() <= class {
+            self.free.resize(class + 1, Vec::new());
+        }
+        let new = self.free[class].pop().unwrap_or_else(|| {
+            let end = self.arena.len();
+            self.arena.resize(end + size as usize * width, 0);
+            (end / width) as u32
+        });
+        if len > 0 {
+            self.arena.copy_within(old, new as usize * width);
+            self.free[class - 1].push(start);
+        }
+        new
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let size = (2 * self.groups.len()).max(16);
+        let old = std::mem::replace(&mut self.groups, vec![Group::default(); size]);
+        self.shift = 64 - size.trailing_zeros();
+        for group in old.into_iter().filter(|group| group.len > 0) {
+            let mut at = self.home(group.key);
+            while self.groups[at].len > 0 {
+                at = (at + 1) & (size - 1);
+            }
+            self.groups[at] = group;
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Estimates how many different values a column has, with HyperLogLog (Flajolet et al., 2007).
+
+use super::mix;
+use crate::datalog::values::Word;
+
+const BUCKETS: usize = 64;
+
+pub(super) struct Sketch {
+    ranks: [u8; BUCKETS],
+    rows: usize,
+    estimate: f64,
+}
+
+impl Default for Sketch {
+    fn default() -> Sketch {
+        Sketch { ranks: [0; BUCKETS], rows: 0, estimate: 0.0 }
+    }
+}
+
+impl Sketch {
+    /// The estimate for the first `rows` values. Only those that it has not seen are read.
+    pub fn estimate(&mut self, rows: usize, value: impl Fn(usize) -> Word) -> f64 {
+        if rows > self.rows {
+            for row in self.rows..rows {
+                let hash = mix(u64::from(value(row)) + 1);
+                let rank = &mut self.ranks[(hash >> 58) as usize];
+                *rank = (*rank).max((hash << 6 | 32).leading_zeros() as u8 + 1);
+            }
+            let buckets = BUCKETS as f64;
+            let empty = self.ranks.iter().filter(|&&rank| rank == 0).count() as f64;
+            let sum: f64 = self.ranks.iter().map(|&rank| 1.0 / (1_u64 << rank) as f64).sum();
+            let raw = 0.709 * buckets * buckets / sum;
+            let estimate =
+                if raw <= 2.5 * buckets && empty > 0.0 { buckets * (buckets / empty).ln() } else { raw };
+            // Rounded, so that no plan depends on a platform's logarithm.
+            (self.rows, self.estimate) = (rows, estimate.round().clamp(1.0, rows as f64));
+        }
+        self.estimate
+    }
+}

@@ -1,0 +1,172 @@
+//! Rule files as they are written.
+
+use crate::datalog::functor::{Aggregator, Comparison, Functor, Test};
+use crate::source::Span;
+
+/// A name, with its dots if it is qualified.
+#[derive(Clone, Debug)]
+pub struct Name {
+    pub text: String,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum Item {
+    Type(Name, TypeDefinition),
+    Relation(Declaration),
+    Clause(Clause),
+    Directive(Directive),
+    Component(Component),
+    Instance(Name, Reference),
+    Override(Name),
+}
+
+#[derive(Debug)]
+pub enum TypeDefinition {
+    Subtype(Name),
+    /// An alias is a union of one type.
+    Union(Vec<Name>),
+    Record(Vec<Attribute>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Attribute {
+    pub name: Name,
+    pub type_name: Name,
+}
+
+#[derive(Debug)]
+pub struct Declaration {
+    pub name: Name,
+    pub attributes: Vec<Attribute>,
+    pub inline: bool,
+    pub eqrel: bool,
+    pub overridable: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Input,
+    Output,
+    PrintSize,
+}
+
+#[derive(Debug)]
+pub struct Directive {
+    pub direction: Direction,
+    pub relation: Name,
+    pub options: Vec<(Name, Name)>,
+}
+
+#[derive(Debug)]
+pub struct Component {
+    /// Its name and parameters.
+    pub head: Reference,
+    pub bases: Vec<Reference>,
+    pub items: Vec<Item>,
+}
+
+/// `Graph<Node>`.
+#[derive(Debug)]
+pub struct Reference {
+    pub name: Name,
+    pub arguments: Vec<Name>,
+}
+
+#[derive(Debug)]
+pub struct Clause {
+    pub heads: Vec<Atom>,
+    pub body: Option<Formula>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Atom {
+    pub name: Name,
+    pub args: Vec<Expr>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Formula {
+    pub kind: FormulaKind,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum FormulaKind {
+    Atom(Atom),
+    Compare(Comparison, Box<[Expr; 2]>),
+    Test(Test, Box<[Expr; 2]>),
+    Truth(bool),
+    Not(Box<Formula>),
+    And(Vec<Formula>),
+    Or(Vec<Formula>),
+}
+
+#[derive(Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum ExprKind {
+    Variable(String),
+    Wildcard,
+    /// Of whichever numeric type its place asks for.
+    Integer(i128),
+    Unsigned(u64),
+    Float(f64),
+    String(String),
+    Nil,
+    Record(Vec<Expr>),
+    Cast(Box<Expr>, Name),
+    Apply(Functor, Vec<Expr>),
+    Range(Vec<Expr>),
+    Aggregate(Aggregator, Option<Box<Expr>>, Box<Formula>),
+}
+
+impl Expr {
+    /// The expressions directly inside this one. An aggregate has none: it is a scope of its own.
+    pub fn operands(&self) -> &[Expr] {
+        match &self.kind {
+            ExprKind::Record(args) | ExprKind::Apply(_, args) | ExprKind::Range(args) => args,
+            ExprKind::Cast(inner, _) => std::slice::from_ref(inner),
+            _ => &[],
+        }
+    }
+
+    pub fn is_ground(&self) -> bool {
+        !matches!(self.kind, ExprKind::Variable(_) | ExprKind::Wildcard)
+            && self.operands().iter().all(Expr::is_ground)
+    }
+
+    /// Visits each use of a variable, in the order of the text.
+    pub fn variables<'a>(&'a self, in_aggregates: bool, visit: &mut dyn FnMut(&'a str, Span)) {
+        match &self.kind {
+            ExprKind::Variable(name) => visit(name, self.span),
+            ExprKind::Aggregate(_, target, body) if in_aggregates => {
+                target.iter().for_each(|target| target.variables(true, visit));
+                body.variables(true, visit);
+            }
+            _ => self.operands().iter().for_each(|operand| operand.variables(in_aggregates, visit)),
+        }
+    }
+}
+
+impl Formula {
+    /// Visits each use of a variable, in the order of the text.
+    pub fn variables<'a>(&'a self, in_aggregates: bool, visit: &mut dyn FnMut(&'a str, Span)) {
+        let args: &[Expr] = match &self.kind {
+            FormulaKind::Atom(atom) => &atom.args,
+            FormulaKind::Compare(_, args) | FormulaKind::Test(_, args) => &**args,
+            FormulaKind::Truth(_) => &[],
+            FormulaKind::Not(inner) => return inner.variables(in_aggregates, visit),
+            FormulaKind::And(parts) | FormulaKind::Or(parts) => {
+                return parts.iter().for_each(|part| part.variables(in_aggregates, visit));
+            }
+        };
+        args.iter().for_each(|arg| arg.variables(in_aggregates, visit));
+    }
+}
