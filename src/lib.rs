@@ -17,6 +17,8 @@ mod analysis;
 
 mod facts;
 
+mod audit;
+
 mod driver;
 
 pub mod cli;

@@ -7,6 +7,7 @@ use super::discover::{Found, Input, Language, Origin};
 use super::files::{ReadError, canonical_name, display_path, read_limited, reason};
 use crate::analysis::{Analysis, Work, analyze};
 use crate::frontend::{self, Limits};
+use crate::ir::Program;
 use crate::models::Models;
 use crate::source::{Diagnostic, FileId, SourceMap, Span};
 
@@ -17,6 +18,8 @@ pub(crate) struct Settings {
     pub limits: Limits,
     /// `--max-file-size`, in bytes.
     pub max_file_size: u64,
+    /// Whether to fill [`Unit::lowered`].
+    pub keeps_lowered: bool,
 }
 
 impl Settings {
@@ -25,7 +28,12 @@ impl Settings {
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { models: Models::yak(), limits: Limits::default(), max_file_size: Settings::MAX_FILE_SIZE }
+        Settings {
+            models: Models::yak(),
+            limits: Limits::default(),
+            max_file_size: Settings::MAX_FILE_SIZE,
+            keeps_lowered: false,
+        }
     }
 }
 
@@ -60,6 +68,8 @@ pub(crate) struct Unit<'m> {
     /// The analysis, or what was done with it, panicked. The status is [`Status::Limited`].
     pub crashed: bool,
     pub work: Work,
+    /// The program as the front end made it, if the settings ask for it.
+    pub lowered: Option<Program>,
     body: Body<'m>,
 }
 
@@ -100,6 +110,7 @@ impl<'m> Unit<'m> {
         };
         let mut work = Work::default();
         work.stages.extend([("read", reading), ("parse and lower", started.elapsed() - reading)]);
+        let lowered = settings.keeps_lowered.then(|| built.program.clone());
         let body = if built.status == frontend::Status::Ok {
             let analysis = analyze(built.program, &settings.models, &[]);
             work.stages.extend(&analysis.work.stages);
@@ -119,6 +130,7 @@ impl<'m> Unit<'m> {
             diagnostics: built.diagnostics,
             crashed: false,
             work,
+            lowered,
             body,
         }
     }
@@ -140,6 +152,7 @@ impl<'m> Unit<'m> {
             diagnostics: vec![Diagnostic::error(Span::new(file, 0, 0), message)],
             crashed: false,
             work: Work::default(),
+            lowered: None,
             body: Body::Unread(sources),
         }
     }
