@@ -4,6 +4,7 @@
 //! effects of each function; cells into SSA. The rules themselves are in `rules/core/`.
 
 mod control;
+pub(crate) mod dependence;
 mod graph;
 mod kinds;
 pub(crate) mod optimize;

@@ -1,9 +1,10 @@
 //! Calls, their parts, and the call graph.
 
-use super::code::member_name;
+use super::code::{CLOSURE, FUNCTION, member_name};
 use super::extract::Extraction;
 use super::schema::Type::{Function, Number, Symbol, Value, Variable};
 use super::schema::{Relation, Topic};
+use super::slices::{DEPENDENCE_EDGE, explain_call};
 use crate::ir::CallForm;
 use crate::models::Effect;
 
@@ -81,7 +82,8 @@ pub(super) static CALLS: Relation = Relation::stored(
     "calls",
     &[("call", Value), ("f", Function)],
     "The call may run `f`: as its callee, or as a callback. See also `unknown_callee` and `escapes`.",
-);
+)
+.explained(&[&DEPENDENCE_EDGE, &CALLEE, &CALLBACK, &CLOSURE, &FUNCTION], explain_call);
 
 pub(super) static CALLBACK: Relation = Relation::stored(
     "callback",

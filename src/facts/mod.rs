@@ -23,6 +23,7 @@ mod reference;
 mod row;
 mod run;
 mod schema;
+mod slices;
 #[cfg(test)]
 mod tests;
 
@@ -32,6 +33,7 @@ pub(crate) use reference::{describe, reference};
 pub(crate) use row::Node;
 pub(crate) use run::{Facts, Place};
 pub(crate) use schema::{Needs, Relation, Topic, Type, index_of, relations, schema};
+pub(crate) use slices::Direction;
 
 /// Every topic, in the order of the reference page.
 pub(crate) static TOPICS: &[&Topic] = &[
@@ -40,6 +42,7 @@ pub(crate) static TOPICS: &[&Topic] = &[
     &calls::TOPIC,
     &effects::TOPIC,
     &flow::TOPIC,
+    &slices::TOPIC,
     // The relations that rules define come last.
     &findings::TOPIC,
 ];

@@ -1,0 +1,427 @@
+//! What each instruction depends on: operands, variables, calls and errors. Objects are in `memory.rs`.
+
+use super::graph::Step::{Enter, First, Global, Last, Leave, Local};
+use super::graph::{Builder, Edge, Hub};
+use super::memory::{Memory, iterated, runs_unknown_code};
+use super::order::Order;
+use crate::analysis::{Analysis, Key, Kinds, Lists, Tree};
+use crate::ir::{Access, Call, Container, FunctionId, MAIN, Op, Part, Program, UnaryOp, ValueId, VariableId};
+use crate::models::Intrinsic;
+
+/// The edges of the graph, sorted, but for those that other facts give: from each instruction to its block,
+/// and from each block to the branches that control it.
+pub(crate) fn edges(analysis: &Analysis<'_>, dominators: &Tree) -> Vec<Edge> {
+    let program = &analysis.program;
+    let order = Order::new(program, dominators);
+    let index = Index::new(analysis);
+    let memory = Memory::new(analysis, &order, index.runs_once(analysis, &order));
+    let mut walk = Walk { analysis, program, index: &index, memory: &memory, graph: Builder::new(program) };
+    program.values.indices().for_each(|value| walk.instruction(value));
+    for (id, block) in program.blocks.iter_enumerated().filter(|(_, block)| block.function != MAIN) {
+        walk.graph.control(id, Local, Hub::Runs(block.function));
+    }
+    while let Some((vertex, hub)) = walk.graph.unfilled.pop() {
+        walk.hub(vertex, hub);
+    }
+    let mut edges = walk.graph.edges;
+    edges.sort_unstable();
+    edges.dedup();
+    edges
+}
+
+/// Instructions by what they are about.
+struct Index {
+    /// By function: the calls that run it as their callee, and those that pass it as a callback.
+    calls: Lists<ValueId>,
+    callbacks: Lists<ValueId>,
+    /// By variable.
+    stores: Lists<ValueId>,
+    unknown_calls: Vec<ValueId>,
+    exposed: Vec<VariableId>,
+}
+
+impl Index {
+    fn new(analysis: &Analysis<'_>) -> Index {
+        let program = &analysis.program;
+        let (mut calls, mut callbacks, mut stores, mut unknown_calls) = (vec![], vec![], vec![], vec![]);
+        for (value, instruction) in program.values.iter_enumerated() {
+            match instruction.op {
+                Op::Declare(variable) | Op::Store(variable) => stores.push((variable.raw(), value)),
+                Op::Call(form) => {
+                    let callees = analysis.callees(value);
+                    calls.extend(callees.functions.iter().map(|function| (function.raw(), value)));
+                    callbacks.extend(callees.callbacks.iter().map(|function| (function.raw(), value)));
+                    // A task that rebinds its receiver assigns the variable out of our sight.
+                    let rebinds = form.task && callees.library.iter().any(|model| model.rebinds);
+                    unknown_calls
+                        .extend((rebinds || runs_unknown_code(callees, form.receiver)).then_some(value));
+                }
+                _ => {}
+            }
+        }
+        Index {
+            calls: Lists::group(program.functions.len(), calls.into_iter()),
+            callbacks: Lists::group(program.functions.len(), callbacks.into_iter()),
+            stores: Lists::group(program.variables.len(), stores.into_iter()),
+            unknown_calls,
+            exposed: program
+                .variables
+                .indices()
+                .filter(|&variable| program.variables[variable].exposed)
+                .collect(),
+        }
+    }
+
+    fn sites(&self, function: FunctionId) -> impl Iterator<Item = ValueId> {
+        self.calls.of(function.raw()).iter().chain(self.callbacks.of(function.raw())).copied()
+    }
+
+    /// By function: whether it is `main`, or has one call, which itself runs at most once.
+    fn runs_once(&self, analysis: &Analysis<'_>, order: &Order<'_>) -> Vec<bool> {
+        let program = &analysis.program;
+        let only_caller = |function: FunctionId| match self.calls.of(function.raw()) {
+            &[call] if self.sites(function).count() == 1 && !order.repeats(call) => (!analysis
+                .has_unknown_arguments(function))
+            .then(|| (program.function_of(call).raw(), function.raw())),
+            _ => None,
+        };
+        let callees =
+            Lists::group(program.functions.len(), program.functions.indices().filter_map(only_caller));
+        let (mut once, mut pending) = (vec![false; program.functions.len()], vec![MAIN.raw()]);
+        while let Some(function) = pending.pop() {
+            once[function as usize] = true;
+            pending.extend(callees.of(function));
+        }
+        once
+    }
+}
+
+struct Walk<'a> {
+    analysis: &'a Analysis<'a>,
+    program: &'a Program,
+    index: &'a Index,
+    memory: &'a Memory<'a>,
+    graph: Builder,
+}
+
+impl<'a> Walk<'a> {
+    fn call(&self, call: ValueId) -> Call<'a> {
+        self.program.values[call].as_call().expect("a site is a call")
+    }
+
+    /// Whether the instruction is a call that runs the program's own functions, and nothing else.
+    fn is_transparent(&self, value: ValueId) -> bool {
+        matches!(self.program.values[value].op, Op::Call(_)) && {
+            let callees = self.analysis.callees(value);
+            !callees.unknown && callees.library.is_empty() && !callees.functions.is_empty()
+        }
+    }
+
+    fn instruction(&mut self, value: ValueId) {
+        let (program, analysis, memory) = (self.program, self.analysis, self.memory);
+        let instruction = &program.values[value];
+        let (operands, block) = (instruction.operands.as_slice(), &program.blocks[instruction.block]);
+        self.graph.all(value, First, instruction.bindings.iter().map(|&(_, bound)| bound));
+        match instruction.op {
+            Op::Call(_) => return self.call_result(value),
+            Op::SideEffect(variable) => return self.side_effect(value, variable),
+            // Whoever reads an entry depends on it, unless the other entries may have changed its type.
+            Op::New(container @ (Container::List(_) | Container::Map(_))) => {
+                let keys = usize::from(matches!(container, Container::Map(_)));
+                let mut stored = operands.iter().skip(keys).step_by(keys + 1);
+                if stored.all(|&entry| analysis.stores_unchanged(value, entry)) {
+                    return self.graph.all(value, First, operands.iter().copied());
+                }
+            }
+            _ => {}
+        }
+        let graph = &mut self.graph;
+        graph.all(value, Local, operands.iter().copied());
+        match instruction.op {
+            Op::Parameter(index) => self.parameter(value, block.function, index as usize),
+            Op::FreeValue(variable) => self.free_value(value, block.function, variable),
+            Op::Load(variable) => self.any_value(value, variable),
+            Op::Global(name) => {
+                // `eval` may have defined it.
+                if !self.index.exposed.is_empty() && analysis.models.global(program.name(name)).is_none() {
+                    graph.data(value, Global, Hub::Unknown);
+                }
+            }
+            Op::Phi(_) => {
+                for &from in &block.predecessors {
+                    match program.blocks[from].successors.len() {
+                        1 => graph.control(value, Local, from),
+                        _ => graph.control(value, Local, program.blocks[from].terminator()),
+                    }
+                }
+            }
+
+            Op::Get(Access::Member(_))
+                if !analysis.kinds(operands[0]).intersects(Kinds::MAP | Kinds::ORDERED_MAP | Kinds::HOST) => {
+            }
+            Op::Get(_) | Op::Extract { .. } => memory.read(graph, value, operands[0], analysis.key(value)),
+            Op::Slice { .. } | Op::Iterate | Op::Receive | Op::Branch | Op::Unary(UnaryOp::Not) => {
+                memory.read(graph, value, operands[0], Key::Unknown);
+            }
+            Op::Next => memory.read(graph, value, iterated(program, value), Key::Unknown),
+            Op::Part(Part::Column { .. }) => {
+                memory.inspect(
+                    graph,
+                    value.raw(),
+                    value,
+                    &[iterated(program, program.origin(operands[0]))],
+                    false,
+                );
+            }
+            Op::Unary(_) | Op::Binary(_) | Op::Cast(_) | Op::Template | Op::Assert | Op::Invalid => {
+                memory.inspect(graph, value.raw(), value, operands, false);
+            }
+
+            Op::Guard => {
+                program.guarded(instruction.block).into_iter().for_each(|at| self.failure(value.raw(), at))
+            }
+            Op::Catch => {
+                for &from in &block.predecessors {
+                    self.failure(
+                        value.raw(),
+                        program.guarded(from).unwrap_or(program.blocks[from].terminator()),
+                    );
+                }
+            }
+            Op::Recover => graph.data(value, Global, Hub::Pending(block.function)),
+            Op::Resume => {
+                graph.all(value, Local, those(program, block.function, Op::Unwind));
+                graph.data(value, Global, Hub::Recovers(block.function));
+            }
+            _ => {}
+        }
+    }
+
+    fn call_result(&mut self, value: ValueId) {
+        let (call, callees) = (self.call(value), self.analysis.callees(value));
+        let inputs = &self.program.values[value].operands[1..];
+        let step = if self.is_transparent(value) { First } else { Local };
+        let graph = &mut self.graph;
+        graph.data(value, Local, call.callee);
+        graph.all(value, step, inputs.iter().copied());
+        graph.all(
+            value,
+            Enter(value),
+            callees.functions.iter().filter(|_| !call.form.task).map(|&f| Hub::Result(f)),
+        );
+        graph.all(value, Enter(value), callees.callbacks.iter().map(|&callback| Hub::Result(callback)));
+        if runs_unknown_code(callees, call.receiver.is_some()) {
+            graph.all(value, Global, [Hub::Escaped, Hub::Exposed]);
+            self.memory.inspect(graph, value.raw(), value, inputs, true);
+        } else if callees
+            .library
+            .iter()
+            .any(|model| model.intrinsic != Some(Intrinsic::Length) || call.form.spread)
+        {
+            // It may look into what its callbacks return.
+            graph.all(value, Global, callees.callbacks.iter().map(|&callback| Hub::Returned(callback)));
+            self.memory.inspect(graph, value.raw(), value, inputs, false);
+        } else if !callees.library.is_empty() {
+            inputs.iter().for_each(|&input| self.memory.read(graph, value, input, Key::Unknown));
+        }
+    }
+
+    fn parameter(&mut self, value: ValueId, function: FunctionId, index: usize) {
+        let signature = &self.program.functions[function];
+        let collects = signature.variadic && index + 1 == signature.parameters.len();
+        for &site in self.index.calls.of(function.raw()) {
+            let call = self.call(site);
+            let plain = &call.arguments[..call.arguments.len().saturating_sub(call.form.spread.into())];
+            let passed = plain.iter().copied().skip(index).take(if collects { usize::MAX } else { 1 });
+            self.graph.all(value, Leave(site), passed);
+            if call.form.spread && (collects || index >= plain.len()) {
+                self.graph.data(value, Leave(site), Hub::Spread(site));
+            }
+        }
+        for &site in self.index.callbacks.of(function.raw()) {
+            self.graph.data(value, Leave(site), site);
+        }
+        self.graph.all(value, Global, self.analysis.escapes(function).then_some(Hub::Unknown));
+    }
+
+    /// Makes a value depend on whatever the cell may hold.
+    fn any_value(&mut self, value: ValueId, variable: VariableId) {
+        match self.analysis.only_value(variable) {
+            Some(only) if self.program.function_of(only) != self.program.function_of(value) => {
+                self.graph.data(value, Global, only);
+            }
+            _ => self.graph.data(value, Global, Hub::Stores(variable)),
+        }
+    }
+
+    fn free_value(&mut self, value: ValueId, function: FunctionId, variable: VariableId) {
+        let sites = self.index.calls.of(function.raw());
+        let bound = |&site: &ValueId| {
+            let binding = self.program.values[site].binding(variable)?;
+            self.analysis.shares_instance(site, variable).then_some((site, binding))
+        };
+        let has_other_callers = self.analysis.has_unknown_arguments(function)
+            || !self.index.callbacks.of(function.raw()).is_empty();
+        match sites.iter().map(bound).collect::<Option<Vec<_>>>().filter(|_| !has_other_callers) {
+            Some(bindings) => {
+                bindings.into_iter().for_each(|(site, held)| self.graph.data(value, Leave(site), held))
+            }
+            None => self.any_value(value, variable),
+        }
+    }
+
+    fn side_effect(&mut self, value: ValueId, variable: VariableId) {
+        let program = self.program;
+        let instruction = &program.values[value];
+        let (cause, before) = (instruction.operands[0], instruction.operands.get(1).copied());
+        self.graph.data(value, Last, cause);
+        self.graph.all(value, First, before);
+        let call = program.values[cause].as_call();
+        self.graph.all(value, Local, call.map(|call| call.callee));
+        // An error may cut the callee short of its last assignment.
+        let may_be_cut = program.guarded(instruction.block) == Some(cause);
+        let outcomes = call.filter(|_| !may_be_cut).and_then(|_| self.analysis.outcomes(value));
+        let Some(outcomes) = outcomes else {
+            self.graph.all(value, Local, before);
+            return self.graph.data(value, Global, Hub::Stores(variable));
+        };
+        for outcome in outcomes {
+            if Some(outcome) == before {
+                self.graph.data(value, Local, outcome);
+            }
+            // In a recursive function it may be both.
+            if Some(outcome) != before
+                || self.analysis.callees(cause).functions.contains(&program.function_of(outcome))
+            {
+                self.graph.data(value, Enter(cause), outcome);
+            }
+        }
+    }
+
+    /// Makes a vertex depend on whether, and how, an instruction fails.
+    fn failure(&mut self, vertex: u32, at: ValueId) {
+        match self.program.values[at].op {
+            Op::Call(_) => self.graph.data(vertex, Local, Hub::Raises(at)),
+            Op::New(_) => {
+                self.graph.data(vertex, Local, at);
+                self.graph.data(vertex, Local, Hub::Operands(at));
+            }
+            _ => self.graph.data(vertex, Local, at),
+        }
+    }
+
+    fn hub(&mut self, vertex: u32, hub: Hub) {
+        let (program, analysis, index) = (self.program, self.analysis, self.index);
+        let graph = &mut self.graph;
+        match hub {
+            Hub::Runs(function) => {
+                index.sites(function).for_each(|site| graph.control(vertex, Leave(site), Hub::Site(site)));
+                if analysis.escapes(function) {
+                    graph.control(vertex, Global, Hub::Unknown);
+                }
+            }
+            Hub::Site(site) => {
+                let step = if self.is_transparent(site) { Last } else { Local };
+                self.graph.data(vertex, step, site);
+                self.graph.data(vertex, Local, self.call(site).callee);
+                self.graph.control(vertex, Local, program.values[site].block);
+            }
+            Hub::Raises(site) => {
+                let (call, callees) = (self.call(site), analysis.callees(site));
+                self.hub(vertex, Hub::Site(site));
+                let targets = callees.functions.iter().chain(&callees.callbacks);
+                self.graph.all(vertex, Enter(site), targets.map(|&function| Hub::Fails(function)));
+                self.graph.all(vertex, Local, call.form.spread.then_some(Hub::Spread(site)));
+            }
+            Hub::Result(function) => graph.all(vertex, Local, those(program, function, Op::Return)),
+            Hub::Returned(function) => {
+                for end in those(program, function, Op::Return) {
+                    self.memory.inspect_at_any_time(graph, vertex, program.values[end].operands[0]);
+                }
+            }
+            Hub::Fails(function) => {
+                for &id in &program.functions[function].blocks {
+                    let (block, guarded) = (&program.blocks[id], program.guarded(id));
+                    for &value in block.values.iter().filter(|&&value| Some(value) != guarded) {
+                        let op = program.values[value].op;
+                        if op.may_fail() || (op == Op::Throw && block.successors.is_empty()) {
+                            self.failure(vertex, value);
+                        }
+                    }
+                }
+            }
+            Hub::Pending(function) => {
+                graph.all(vertex, Global, those(program, function, Op::Unwind));
+                graph.all(vertex, Global, those(program, function, Op::Recover));
+                graph.all(
+                    vertex,
+                    Global,
+                    index.sites(function).map(|site| Hub::Pending(program.function_of(site))),
+                );
+                graph.all(vertex, Global, analysis.escapes(function).then_some(Hub::PendingAtUnknown));
+            }
+            Hub::PendingAtUnknown => {
+                graph.all(
+                    vertex,
+                    Global,
+                    index.unknown_calls.iter().map(|&call| Hub::Pending(program.function_of(call))),
+                );
+            }
+            Hub::Recovers(function) => {
+                graph.all(vertex, Global, those(program, function, Op::Recover));
+                for call in
+                    program.values_of(function).filter(|&value| program.values[value].as_call().is_some())
+                {
+                    let callees = analysis.callees(call);
+                    graph.all(
+                        vertex,
+                        Global,
+                        callees.functions.iter().chain(&callees.callbacks).map(|&f| Hub::Recovers(f)),
+                    );
+                    graph.all(vertex, Global, callees.unknown.then_some(Hub::RecoversEscaped));
+                }
+            }
+            Hub::RecoversEscaped => {
+                graph.all(
+                    vertex,
+                    Global,
+                    program.functions.indices().filter(|&f| analysis.escapes(f)).map(Hub::Recovers),
+                );
+            }
+            Hub::Operands(literal) => {
+                graph.all(vertex, Local, program.values[literal].operands.iter().copied())
+            }
+            Hub::Spread(site) => {
+                let list = program.values[site].operands.last().copied();
+                graph.all(vertex, Local, list);
+                self.memory.inspect(graph, vertex, site, list.as_slice(), false);
+            }
+            Hub::Stores(variable) => {
+                graph.all(vertex, Global, index.stores.of(variable.raw()).iter().copied());
+                graph.all(vertex, Global, program.variables[variable].exposed.then_some(Hub::Unknown));
+            }
+            Hub::Exposed => {
+                graph.all(
+                    vertex,
+                    Global,
+                    index.exposed.iter().flat_map(|x| index.stores.of(x.raw())).copied(),
+                );
+            }
+            Hub::Unknown => graph.all(vertex, Global, index.unknown_calls.iter().copied()),
+            Hub::Escaped => {
+                let escaped = program.functions.indices().filter(|&function| analysis.escapes(function));
+                graph.all(
+                    vertex,
+                    Global,
+                    escaped.flat_map(|function| [Hub::Result(function), Hub::Fails(function)]),
+                );
+            }
+            Hub::Memory(writers) => self.memory.fill(graph, vertex, writers),
+        }
+    }
+}
+
+/// A function's instructions of one kind.
+fn those(program: &Program, function: FunctionId, op: Op) -> impl Iterator<Item = ValueId> {
+    program.values_of(function).filter(move |&value| program.values[value].op == op)
+}

@@ -1,0 +1,324 @@
+//! Data dependence and slices, answered from the stored dependence graph.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::calls::{CALLBACK, CALLEE};
+use super::code::{CLOSURE, FUNCTION, INSTRUCTION};
+use super::effects::quoted;
+use super::extract::Extraction;
+use super::flow::CONTROL_DEPENDS;
+use super::program::{Link, ProgramFacts};
+use super::row::{Answers, Bound, Node};
+use super::schema::Type::{Number, Symbol, Value};
+use super::schema::{Needs, Relation, Topic};
+use crate::analysis::Lists;
+use crate::analysis::dependence::{self, Edge, Step, block_vertex};
+use crate::ir::{BlockId, FunctionId, ValueId};
+use crate::source::FileId;
+
+/// How many members the slices that are kept for reuse may have, for each instruction of the program.
+const SLICES_KEPT: usize = 64;
+
+pub(super) static TOPIC: Topic = Topic {
+    title: "Dependence and slices",
+    introduction: "These cover every execution. They do not follow data through the outside world, as when \
+        a file is written and read back.",
+    relations: &[&DEPENDS, &IN_SLICE, &IN_DATA_SLICE, &DEPENDENCE_EDGE],
+    extract,
+};
+
+static DEPENDS: Relation = Relation::stored(
+    "depends",
+    &[("v", Value), ("on", Value)],
+    "One step of data dependence. An instruction depends on its operands; a read of an object on the writes \
+     and allocations that may reach it; a free value or load on what the variable may hold; a parameter on \
+     its arguments; a call on the `\"return\"` instructions of its callees; a side effect on the callee's \
+     value of the variable; and a caught error on what may raise it.",
+)
+.on_demand(&[&[0], &[1], &[]], &[&DEPENDENCE_EDGE], depends);
+
+static IN_SLICE: Relation = Relation::stored(
+    "in_slice",
+    &[("criterion", Value), ("v", Value)],
+    "`v` is in the backward slice of `criterion`, and so `criterion` is in the forward slice of `v`. It is \
+     reflexive. A slice follows `depends`, and also the branches that decide whether an instruction runs or \
+     which input a phi takes, and the calls that run a function. It returns from a function by the call \
+     through which it entered, unless it passes through an object or a shared variable on the way.",
+)
+.on_demand(&[&[0], &[1]], &[&DEPENDENCE_EDGE, &INSTRUCTION, &CONTROL_DEPENDS], |facts, bound, answers| {
+    Dependences::of(facts, true).answer(bound, answers);
+});
+
+static IN_DATA_SLICE: Relation = Relation::stored(
+    "in_data_slice",
+    &[("criterion", Value), ("v", Value)],
+    "`in_slice` without control dependence.",
+)
+.on_demand(&[&[0], &[1]], &[&DEPENDENCE_EDGE], |facts, bound, answers| {
+    Dependences::of(facts, false).answer(bound, answers);
+});
+
+pub(super) static DEPENDENCE_EDGE: Relation = Relation::internal(
+    "dependence_edge",
+    &[("call", Value), ("from", Number), ("to", Number), ("step", Number)],
+    "An edge of the dependence graph, whose vertices count from 0 in each program. `step` is twice the index \
+     of its kind, plus 1 for control dependence. `call` is the program's first value if the kind has none.",
+);
+
+/// The kinds of step, by their stored index.
+fn steps(call: ValueId) -> [Step; 6] {
+    [Step::Local, Step::Global, Step::Enter(call), Step::Leave(call), Step::First, Step::Last]
+}
+
+fn extract(out: &Extraction<'_>) {
+    out.fill(&DEPENDENCE_EDGE, |rows| {
+        for Edge { from, to, step, control } in dependence::edges(out.analysis, out.dominators()) {
+            let call = if let Step::Enter(call) | Step::Leave(call) = step { call } else { ValueId::new(0) };
+            let kind = steps(call).iter().position(|&kind| kind == step).expect("every kind is listed");
+            rows.push((call, from, to, 2 * kind + usize::from(control)));
+        }
+    });
+}
+
+/// Which way a slice goes from its criterion.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Direction {
+    /// To what may influence it.
+    Backward,
+    /// To what it may influence.
+    Forward,
+}
+
+type Adjacency = Lists<(Step, u32)>;
+
+/// The dependence graph, with or without control dependence.
+struct Dependences {
+    /// Vertices from this one on are not instructions.
+    values: u32,
+    backward: Adjacency,
+    forward: OnceLock<Adjacency>,
+    kept: Mutex<Kept>,
+}
+
+/// Recent slices, since a join asks about one criterion many times.
+#[derive(Default)]
+struct Kept {
+    slices: FxHashMap<(ValueId, Direction), Arc<[ValueId]>>,
+    members: usize,
+}
+
+impl Dependences {
+    fn of(facts: &ProgramFacts, with_control: bool) -> &Dependences {
+        facts.index(if with_control { &IN_SLICE } else { &IN_DATA_SLICE }, || {
+            let values = facts.layout.values;
+            // Every hub is the target of an edge.
+            let limit = (values + facts.layout.blocks) as usize + facts.cells(&DEPENDENCE_EDGE).len();
+            let mut edges: Vec<(u32, (Step, u32))> = (facts
+                .rows::<(ValueId, u32, u32, usize)>(&DEPENDENCE_EDGE))
+            .filter(|&(_, from, to, step)| (with_control || step % 2 == 0) && (from.max(to) as usize) < limit)
+            .filter_map(|(call, from, to, step)| Some((from, (*steps(call).get(step / 2)?, to))))
+            .collect();
+            if with_control {
+                let homes = facts.rows::<(ValueId, BlockId)>(&INSTRUCTION);
+                edges.extend(
+                    homes.map(|(value, block)| (value.raw(), (Step::Local, block_vertex(values, block)))),
+                );
+                let controls = facts.rows::<(BlockId, ValueId)>(&CONTROL_DEPENDS);
+                edges.extend(
+                    controls
+                        .map(|(block, branch)| (block_vertex(values, block), (Step::Local, branch.raw()))),
+                );
+            }
+            let count = edges.iter().map(|&(from, (_, to))| from.max(to) as usize + 1).max().unwrap_or(0);
+            let backward = Lists::group(count, edges.iter().copied());
+            Dependences { values, backward, forward: OnceLock::new(), kept: Mutex::default() }
+        })
+    }
+
+    fn edges(&self, direction: Direction) -> &Adjacency {
+        let mirrored = self.backward.pairs().map(|(from, (step, to))| (to, (step.mirrored(), from)));
+        match direction {
+            Direction::Backward => &self.backward,
+            Direction::Forward => self.forward.get_or_init(|| Lists::group(self.backward.len(), mirrored)),
+        }
+    }
+
+    /// The instructions one step away, through any hubs.
+    fn neighbours(&self, value: ValueId, direction: Direction) -> Vec<ValueId> {
+        let edges = self.edges(direction);
+        let (mut found, mut hubs, mut pending) = (Vec::new(), FxHashSet::default(), vec![value.raw()]);
+        while let Some(vertex) = pending.pop() {
+            for &(_, next) in edges.of(vertex) {
+                if next < self.values {
+                    found.push(ValueId::from_raw(next));
+                } else if hubs.insert(next) {
+                    pending.push(next);
+                }
+            }
+        }
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+
+    fn slice(&self, criteria: &[ValueId], direction: Direction) -> Vec<ValueId> {
+        let edges = self.edges(direction);
+        let criteria: Vec<u32> = criteria.iter().map(|value| value.raw()).collect();
+        let vertices = dependence::slice(&criteria, |vertex| edges.of(vertex).iter().copied());
+        let values = vertices.into_iter().filter(|&(vertex,)| vertex < self.values);
+        let mut members: Vec<ValueId> = values.map(|(vertex,)| ValueId::from_raw(vertex)).collect();
+        members.sort_unstable();
+        members
+    }
+
+    fn kept(&self) -> std::sync::MutexGuard<'_, Kept> {
+        self.kept.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn slice_of(&self, criterion: ValueId, direction: Direction) -> Arc<[ValueId]> {
+        if let Some(slice) = self.kept().slices.get(&(criterion, direction)) {
+            return slice.clone();
+        }
+        let slice: Arc<[ValueId]> = self.slice(&[criterion], direction).into();
+        let mut kept = self.kept();
+        if kept.members > SLICES_KEPT * self.values as usize {
+            *kept = Kept::default();
+        }
+        kept.members += slice.len();
+        kept.slices.insert((criterion, direction), slice.clone());
+        slice
+    }
+
+    fn answer(&self, bound: Bound<'_>, answers: &mut Answers<'_>) {
+        match (bound.get::<ValueId>(0), bound.get::<ValueId>(1)) {
+            (Some(criterion), Some(value)) => {
+                if self.slice_of(criterion, Direction::Backward).binary_search(&value).is_ok() {
+                    answers.push((criterion, value));
+                }
+            }
+            (Some(criterion), None) => {
+                answers.extend(
+                    self.slice_of(criterion, Direction::Backward).iter().map(|&value| (criterion, value)),
+                );
+            }
+            (None, Some(value)) => {
+                answers.extend(
+                    self.slice_of(value, Direction::Forward).iter().map(|&criterion| (criterion, value)),
+                );
+            }
+            (None, None) => unreachable!("the schema asks for a bound argument"),
+        }
+    }
+}
+
+fn depends(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
+    let graph = Dependences::of(facts, false);
+    match (bound.get(0).map(ValueId::raw), bound.get::<ValueId>(1)) {
+        (None, Some(on)) => {
+            answers.extend(graph.neighbours(on, Direction::Forward).into_iter().map(|v| (v, on)))
+        }
+        (value, _) => {
+            for value in value.map_or(0..graph.values, |value| value..value + 1).map(ValueId::from_raw) {
+                answers
+                    .extend(graph.neighbours(value, Direction::Backward).into_iter().map(|on| (value, on)));
+            }
+        }
+    }
+}
+
+/// Instructions that only hold the graph together. Their spans are those of whole statements.
+const UNWRITTEN: [&str; 9] =
+    ["phi", "jump", "guard", "exit", "declare", "free-value", "catch", "unwind", "resume"];
+
+impl Needs {
+    /// What [`ProgramFacts::criteria`] and [`ProgramFacts::slice`] read.
+    pub fn slicing() -> Needs {
+        Needs::of([IN_SLICE.index()])
+    }
+}
+
+impl ProgramFacts {
+    /// The instructions that stand for source text, as opposed to phis, jumps and the like.
+    pub fn written_instructions(&self) -> impl Iterator<Item = ValueId> + Clone {
+        let rows = self.rows::<(ValueId, BlockId, usize, &str)>(&INSTRUCTION);
+        rows.filter(|&(value, .., opcode)| {
+            !UNWRITTEN.contains(&opcode) && !self.span(Node::Value(value)).range().is_empty()
+        })
+        .map(|(value, ..)| value)
+    }
+
+    /// The instructions that start on a line or, with a column, the innermost ones around that place.
+    /// A line on which none starts has those innermost at its first character, if it is inside an expression.
+    pub fn criteria(&self, file: FileId, line: u32, column: Option<u32>) -> Vec<ValueId> {
+        let source = self.sources.file(file);
+        let Some((start, text)) = source.offset(line, 1).zip(source.line(line)) else { return Vec::new() };
+        let spans = self.written_instructions().map(|value| (value, self.span(Node::Value(value))));
+        let spans = spans.filter(|(_, span)| span.file == file);
+        let on_line =
+            spans.clone().filter(|(_, span)| (start..start + text.len() as u32).contains(&span.start));
+        let point = match column {
+            Some(column) => source.offset(line, column).unwrap_or(start),
+            None if on_line.clone().next().is_some() => return on_line.map(|(value, _)| value).collect(),
+            None => start + (text.len() - text.trim_start().len()) as u32,
+        };
+        // A function's literal covers its body, and stands only for its first line.
+        let bodies: FxHashSet<_> = self.spans[..self.layout.functions as usize].iter().collect();
+        let around = spans.filter(|(_, span)| (span.start..span.end).contains(&point));
+        let shortest = around.clone().map(|(_, span)| span).min_by_key(|span| span.end - span.start);
+        let shortest = shortest.filter(|span| span.start >= start || !bodies.contains(span));
+        around.filter(|&(_, span)| Some(span) == shortest).map(|(value, _)| value).collect()
+    }
+
+    /// The instructions in the slice, the criteria among them, sorted.
+    pub fn slice(&self, criteria: &[ValueId], direction: Direction, with_control: bool) -> Vec<ValueId> {
+        Dependences::of(self, with_control).slice(criteria, direction)
+    }
+}
+
+/// A shortest way by which a function's value may reach the call that runs it.
+pub(super) fn explain_call(facts: &ProgramFacts, bound: Bound<'_>) -> Vec<Link> {
+    let Some((call, function)) = bound.get::<ValueId>(0).zip(bound.get::<FunctionId>(1)) else {
+        return Vec::new();
+    };
+    let graph = Dependences::of(facts, false);
+    let name = quoted(facts, &FUNCTION, Node::Function(function));
+    let is_callback = facts.rows(&CALLBACK).any(|row: (ValueId, FunctionId)| row == (call, function));
+    let callee = facts.rows::<(ValueId, ValueId)>(&CALLEE).find(|&(at, _)| at == call && !is_callback);
+    let start = callee.map_or(call, |(_, callee)| callee).raw();
+    let closures = facts.rows::<(ValueId, FunctionId)>(&CLOSURE).filter(|&(_, made)| made == function);
+    let closures: FxHashSet<u32> = closures.map(|(value, _)| value.raw()).collect();
+
+    let mut used_by = FxHashMap::from_iter([(start, None)]);
+    let mut queue = VecDeque::from([start]);
+    while let Some(vertex) = queue.pop_front().filter(|vertex| !closures.contains(vertex)) {
+        for &(step, next) in graph.backward.of(vertex) {
+            if !matches!(step, Step::First | Step::Last) && !used_by.contains_key(&next) {
+                used_by.insert(next, Some((vertex, step)));
+                queue.push_back(next);
+            }
+        }
+    }
+    let link =
+        |value: u32, note: String| Link { span: facts.span(Node::Value(ValueId::from_raw(value))), note };
+    let mut links = Vec::new();
+    if let Some(mut vertex) = closures.into_iter().filter(|closure| used_by.contains_key(closure)).min() {
+        links.push(link(vertex, format!("{name} is made")));
+        while let Some((user, step)) = used_by[&vertex] {
+            match step {
+                Step::Leave(site) => links.push(link(site.raw(), "this call passes it in".to_owned())),
+                Step::Enter(site) => links.push(link(site.raw(), "this call hands it back".to_owned())),
+                _ if vertex >= graph.values && user < graph.values && user != call.raw() => {
+                    links.push(link(user, "it may be read here".to_owned()));
+                }
+                _ => {}
+            }
+            vertex = user;
+        }
+    }
+    let how = if is_callback { "this call may run it as a callback" } else { "this call may run it" };
+    links.push(link(call.raw(), how.to_owned()));
+    links
+}
