@@ -1,5 +1,23 @@
 //! ssalog turns programs into SSA, derives facts about them, and answers Datalog queries.
+//!
+//! An [`Analyzer`] takes sources and models. It gives [`Facts`], whose relations are read as Rust tuples,
+//! or runs [`Rules`] and gives their [`Finding`]s. `ssalog schema` documents the relations.
+//!
+//! ```no_run
+//! use ssalog::{Analyzer, Node};
+//!
+//! let facts = Analyzer::new().source("hello.yak", "x = 6\nprintln(x * 7)\n").analyze()?;
+//!
+//! let calls: Vec<(Node, String)> = facts.relation("call_to")?;
+//! assert_eq!(calls[0].1, "println");
+//! assert_eq!(facts.location(calls[0].0).unwrap().line, 2);
+//!
+//! let printed: Vec<(String,)> = facts.query("argument(_, 0, _v), constant(_v, text)")?;
+//! assert_eq!(printed[0].0, "42");
+//! # Ok::<(), ssalog::Error>(())
+//! ```
 
+#![warn(missing_docs)]
 // Removed once every module has its caller.
 #![allow(dead_code, unused_imports)]
 
@@ -19,6 +37,13 @@ mod facts;
 
 mod audit;
 
+mod report;
+
 mod driver;
 
+mod api;
+
+#[doc(hidden)]
 pub mod cli;
+
+pub use api::{Analyzer, Error, Facts, Finding, FromRow, FromValue, Location, Node, Rules, Severity, Value};

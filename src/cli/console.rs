@@ -2,9 +2,12 @@
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::driver::reason;
 use crate::source::{Diagnostic, SourceMap, printable};
+
+static LOST_OUTPUT: AtomicBool = AtomicBool::new(false);
 
 /// How a command that did its job ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,10 +50,16 @@ pub(crate) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Res
     let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            LOST_OUTPUT.store(true, Ordering::Relaxed);
             Err(fail(format!("cannot write the output: {}", reason(&error))))
         }
         _ => Ok(()),
     }
+}
+
+/// Whether [`print`] has ever failed.
+pub(super) fn has_lost_output() -> bool {
+    LOST_OUTPUT.load(Ordering::Relaxed)
 }
 
 pub(crate) fn print_text(text: &str) -> Result<(), Failed> {

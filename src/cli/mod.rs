@@ -1,16 +1,30 @@
-//! The command line: one file for each command, and all of the I/O.
+//! The command line: one file for each command, and all of the printing.
 
 mod audit;
+mod check;
+mod config;
 mod console;
+mod facts;
+mod places;
+mod prompt;
+mod query;
+mod repl;
 mod run;
+mod schema;
 mod session;
+mod slice;
+mod subject;
+mod test;
+mod why;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+const EXIT_CODES: &str = "Exit codes: 0 is clean, 1 is findings, differences or violated facts, and 2 is a job that could not be done.";
+
 #[derive(Parser)]
-#[command(version, about)]
+#[command(version, about, after_help = EXIT_CODES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -18,6 +32,22 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Print the answers to a Datalog query
+    Query(query::Args),
+    /// Run checks, and report their findings
+    Check(check::Args),
+    /// Analyse once, then take queries and rules
+    Repl(repl::Args),
+    /// Show why a fact holds, or why it does not
+    Why(why::Args),
+    /// Show what may influence a line, or be influenced by it
+    Slice(slice::Args),
+    /// Write a fact database, which Soufflé reads too
+    Facts(facts::Args),
+    /// Document the built-in relations
+    Schema(schema::Args),
+    /// Hold rules against the expectations written in sample programs
+    Test(test::Args),
     /// Run a plain Datalog program, with Soufflé's flags and files
     Run(run::Args),
     /// Execute Yak programs, sealed off, and check the facts about them
@@ -26,8 +56,16 @@ enum Command {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    match Cli::parse().command {
-        Command::Run(args) => run::run(&args),
-        Command::Audit(args) => console::exit_code(audit::run(&args)),
-    }
+    console::exit_code(match Cli::parse().command {
+        Command::Query(args) => query::run(&args),
+        Command::Check(args) => check::run(&args),
+        Command::Repl(args) => repl::run(&args),
+        Command::Why(args) => why::run(&args),
+        Command::Slice(args) => slice::run(&args),
+        Command::Facts(args) => facts::run(&args),
+        Command::Schema(args) => schema::run(&args),
+        Command::Test(args) => test::run(&args),
+        Command::Run(args) => return run::run(&args),
+        Command::Audit(args) => audit::run(&args),
+    })
 }

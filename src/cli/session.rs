@@ -4,7 +4,7 @@
 //! [`Session::finish`].
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -14,6 +14,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::console::{self, Failed, Outcome, Verdict, count, fail};
 use crate::analysis::Work;
 use crate::driver::{self, Found, MAX_NESTING, Settings, Unit, Workers};
+use crate::facts::{Facts, Needs, folder};
 use crate::frontend::Limits;
 use crate::source::{Diagnostic, SourceMap};
 
@@ -122,6 +123,19 @@ impl Session {
         Ok(Session { shared: shared.clone(), settings, found, workers, reports_errors: false, tally })
     }
 
+    /// Starts a command that takes one file.
+    pub fn of_file(shared: &Shared, file: &Path) -> Result<Session, Failed> {
+        if file.is_dir() {
+            return Err(fail(format!("{} is a folder; name one source file", driver::display_path(file))));
+        }
+        Session::start(shared, &[file.to_owned()])
+    }
+
+    /// Runs `job` on the one program of [`Session::of_file`]. It fails if that has no analysis.
+    pub fn only<'s, T: Send>(&'s self, job: impl Fn(Unit<'s>) -> T + Sync) -> Result<T, Failed> {
+        self.each(|_, unit| unit.analysis().is_some().then(|| job(unit))).pop().flatten().ok_or(Failed)
+    }
+
     /// Analyses the programs in parallel and hands each to `job` with its index, unusable ones too.
     /// Then it prints their diagnostics, and returns the results in the order of the paths.
     pub fn each<'s, T: Send>(&'s self, job: impl Fn(usize, Unit<'s>) -> T + Sync) -> Vec<T> {
@@ -144,6 +158,23 @@ impl Session {
         results
     }
 
+    /// Analyses the programs, and keeps their facts.
+    pub fn facts(&self, needs: &Needs) -> Facts {
+        Facts::new(self.each(|_, unit| self.timed("facts", || unit.facts(needs))))
+    }
+
+    /// Opens a database in place of the sources, and names the files that it has no facts of.
+    pub fn open(&self, folder: &Path, needs: &Needs) -> Result<Facts, Failed> {
+        let facts = self.timed("open the database", || folder::open(folder, needs)).map_err(fail)?;
+        for (path, status) in driver::unusable_files(&facts) {
+            self.tally().incomplete += 1;
+            if !self.reports_errors {
+                console::warn(format!("the database has no facts of {path}: its status is {status}"));
+            }
+        }
+        Ok(facts)
+    }
+
     /// Runs a task and adds its time to a stage of the profile.
     pub fn timed<T>(&self, stage: &'static str, task: impl FnOnce() -> T) -> T {
         let started = Instant::now();
@@ -156,19 +187,30 @@ impl Session {
         add_work(&mut self.tally().work, work);
     }
 
-    /// Prints the profile, and fails a run that met a bug or a closed folder, or that `--strict` rejects.
-    pub fn finish(&self, verdict: Verdict) -> Outcome {
-        let tally = self.tally();
-        if self.shared.profile {
-            console::tell(&profile(&tally.work));
-        }
-        if tally.crashed || !self.found.unlisted.is_empty() {
+    /// Whether every folder could be listed, and ssalog itself never failed.
+    pub fn is_complete(&self) -> bool {
+        !self.tally().crashed && self.found.unlisted.is_empty()
+    }
+
+    /// Fails a run that is not complete, or that `--strict` rejects.
+    pub fn require_complete(&self) -> Result<(), Failed> {
+        if !self.is_complete() {
             return Err(fail("the results are incomplete, because of the errors above"));
         }
-        if self.shared.strict && tally.incomplete > 0 {
-            return Err(fail(format!("--strict: {} could not be analysed", count(tally.incomplete, "file"))));
+        match self.tally().incomplete {
+            files @ 1.. if self.shared.strict => {
+                Err(fail(format!("--strict: {} could not be analysed", count(files, "file"))))
+            }
+            _ => Ok(()),
         }
-        Ok(verdict)
+    }
+
+    /// Prints the profile, and gives the verdict if [`Session::require_complete`] lets it.
+    pub fn finish(&self, verdict: Verdict) -> Outcome {
+        if self.shared.profile {
+            console::tell(&profile(&self.tally().work));
+        }
+        self.require_complete().map(|()| verdict)
     }
 
     fn tally(&self) -> std::sync::MutexGuard<'_, Tally> {

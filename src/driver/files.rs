@@ -84,6 +84,13 @@ pub(crate) fn display_path(path: &Path) -> String {
     }
 }
 
+/// A path as other tools want it: relative to the working directory if it lies inside.
+pub(crate) fn portable_path(path: &str) -> String {
+    let here = Path::new(path).is_absolute().then(std::env::current_dir).and_then(Result::ok);
+    here.and_then(|here| Path::new(path).strip_prefix(here).ok())
+        .map_or_else(|| path.to_owned(), display_path)
+}
+
 /// The one name of a file that nobody has named: relative to the working directory if it lies inside.
 pub(super) fn canonical_name(canonical: &Path) -> String {
     let here = Path::new(".").canonicalize();

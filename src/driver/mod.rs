@@ -1,14 +1,24 @@
-//! From paths to analysed programs: finds and reads files, and runs the stages on each program in parallel.
+//! From paths to results: finds and reads files, and runs the stages and the rules on each program in parallel.
 //!
 //! The command line and the Rust API both stand on this module. It reads files and prints nothing.
 //! Invariant: its results are the same for any thread count and any order of paths.
 
+mod checks;
+mod comments;
 mod discover;
 mod files;
+mod inspect;
+mod rules;
 mod unit;
 mod workers;
 
-pub(crate) use discover::{Found, Input, Language, discover, walk};
-pub(crate) use files::{display_path, read_text, reason};
-pub(crate) use unit::{Settings, Status, Unit};
+pub(crate) use checks::Checks;
+pub(crate) use comments::{Verb, directives};
+pub(crate) use discover::{Found, Language, discover, walk};
+pub(crate) use files::{display_path, portable_path, read_text, reason};
+pub(crate) use inspect::{Inspection, Inspector, unusable_files};
+pub(crate) use rules::{
+    Compiled, MAX_TIME, MAX_TUPLES, Rejected, RuleFile, compile, holds_nodes, is_rule_file, relation,
+};
+pub(crate) use unit::{Settings, Unit};
 pub(crate) use workers::{MAX_NESTING, Workers};

@@ -6,6 +6,7 @@ use std::time::Instant;
 use super::discover::{Found, Input, Language, Origin};
 use super::files::{ReadError, canonical_name, display_path, read_limited, reason};
 use crate::analysis::{Analysis, Work, analyze};
+use crate::facts::{FileStatus as Status, Needs, ProgramFacts};
 use crate::frontend::{self, Limits};
 use crate::ir::Program;
 use crate::models::Models;
@@ -35,15 +36,6 @@ impl Default for Settings {
             keeps_lowered: false,
         }
     }
-}
-
-/// How far a file got.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Status {
-    Ok,
-    Limited,
-    SyntaxError,
-    Unreadable,
 }
 
 impl From<frontend::Status> for Status {
@@ -171,6 +163,14 @@ impl<'m> Unit<'m> {
         }
     }
 
+    pub fn facts(&self, needs: &Needs) -> ProgramFacts {
+        let language = self.language.name();
+        match self.analysis() {
+            Some(analysis) => ProgramFacts::extract(analysis, language, &self.broken_includes, needs),
+            None => ProgramFacts::failed(self.sources(), language, self.status),
+        }
+    }
+
     /// The first file, then those that it includes.
     pub fn sources(&self) -> &SourceMap {
         match &self.body {
@@ -181,6 +181,11 @@ impl<'m> Unit<'m> {
 
     pub fn path(&self) -> &str {
         self.sources().file(FileId(0)).path()
+    }
+
+    pub fn status_of(&self, file: FileId) -> Status {
+        let broken = self.broken_includes.iter().find(|(other, _)| *other == file);
+        broken.map_or(self.status, |&(_, status)| status)
     }
 
     /// Whether there is a text to show. If not, the one diagnostic is about the file as a whole.

@@ -3,6 +3,8 @@
 mod lower;
 mod syntax;
 
+pub(crate) use syntax::comments;
+
 use super::{Built, Limits, ReadInclude, Status};
 use crate::ir::Program;
 use crate::models::Models;

@@ -7,6 +7,7 @@
 //! that it parses but that Yak would refuse to compile it.
 
 pub(crate) mod ast;
+mod comments;
 mod errors;
 mod expression;
 mod function;
@@ -18,6 +19,8 @@ mod statement;
 #[cfg(test)]
 mod tests;
 mod token;
+
+pub(crate) use comments::comments;
 
 use crate::source::{Diagnostic, FileId, Interner, Span};
 

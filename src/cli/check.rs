@@ -1,0 +1,208 @@
+//! `ssalog check`: runs rules on each program, and reports their findings.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+
+use super::config::Config;
+use super::console::{self, Failed, Outcome, Verdict, count, fail};
+use super::session::Session;
+use super::subject::{Subject, read_rules, reject};
+use crate::datalog;
+use crate::driver::{Checks, Inspection, Inspector, RuleFile, Unit, portable_path};
+use crate::facts::Facts;
+use crate::report::export::Report;
+use crate::report::finding::{Rule, parse_severity, severity_name};
+use crate::source::{Severity, did_you_mean};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// Reports drawn on the source
+    #[default]
+    Text,
+    /// One object, with an array of findings
+    Json,
+    /// SARIF 2.1.0
+    Sarif,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+#[derive(clap::Args, Debug)]
+pub(super) struct Args {
+    /// Run the checks of a rule file, or of a folder of them; may be repeated
+    #[arg(long, value_name = "FILE|DIR")]
+    rules: Vec<PathBuf>,
+    /// Run only these rules
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    select: Vec<String>,
+    /// Do not run these rules
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    ignore: Vec<String>,
+    /// Run only rules that are at least this grave: error, warning or note
+    #[arg(long, value_name = "LEVEL", value_parser = parse_severity)]
+    severity: Option<Severity>,
+    /// Read settings from this file [default: the nearest ssalog.toml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// How to print the findings
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    subject: Subject,
+}
+
+pub(super) fn run(args: &Args) -> Outcome {
+    let config = Config::load(args.config.as_deref())?;
+    let mut checks = load(&args.rules, &config, args.subject.settings())?;
+    choose(&mut checks, args, &config)?;
+    rehearse(&checks)?;
+
+    let mut session = Session::start(&args.subject.shared, &args.subject.paths)?;
+    session.reports_errors = true;
+    let inspector =
+        Inspector { checks: &checks, draw: (args.format == Format::Text).then(console::stdout_color) };
+    let parts: Vec<Inspection> = match &args.subject.facts {
+        None => session.each(|_, unit| inspect(&session, inspector, &unit)),
+        Some(folder) => {
+            let programs = session.open(folder, &checks.needs())?.split();
+            let stored = |facts: Facts| session.timed("rules", || inspector.stored(&facts));
+            session.workers.run(|| programs.into_par_iter().map(stored).collect())
+        }
+    };
+    let files = parts.len();
+    let mut inspection = Inspection::merge(parts);
+    let silenced = inspection.findings.extract_if(.., |finding| finding.silenced).count();
+
+    let report = Report {
+        rules: &[checks.selected.as_slice(), &Rule::of_files()].concat(),
+        findings: &inspection.findings,
+        files,
+        complete: inspection.is_complete() && session.is_complete(),
+        portable: &portable_path,
+    };
+    console::print_text(&match args.format {
+        Format::Text => report.text(),
+        Format::Json => report.json(),
+        Format::Sarif => report.sarif(),
+        Format::Github => report.github(),
+    })?;
+    let silenced = if silenced > 0 { format!(", {silenced} silenced") } else { String::new() };
+    let (rules, findings) =
+        (count(checks.selected.len(), "rule"), count(inspection.findings.len(), "finding"));
+    console::tell(&format!("checked {} with {rules}: {findings}{silenced}\n", count(files, "file")));
+    finish(
+        &session,
+        &checks,
+        &inspection,
+        if inspection.findings.is_empty() { Verdict::Clean } else { Verdict::Found },
+    )
+}
+
+/// Compiles the rules that are named, or else those of the settings, or else the shipped ones.
+pub(super) fn load(named: &[PathBuf], config: &Config, budgets: datalog::Settings) -> Result<Checks, Failed> {
+    let paths = if named.is_empty() { &config.rules() } else { named };
+    let files = if paths.is_empty() { RuleFile::shipped() } else { read_rules(paths)? };
+    if files.is_empty() {
+        return Err(fail(
+            "no rules to run: this version ships no checks; name yours with --rules FILE|DIR, or as `rules` in ssalog.toml",
+        ));
+    }
+    let checks = Checks::new(&files, budgets).map_err(reject)?;
+    console::show(&checks.compiled.warnings, &checks.compiled.sources);
+    if checks.declared.is_empty() {
+        return Err(fail(
+            "no rules to run: the rule files declare none; write `rule(\"my-id\", \"warning\", \"What it finds\").`",
+        ));
+    }
+    Ok(checks)
+}
+
+/// What is wrong with an id that no rule has, and the way out.
+pub(super) fn unknown_rule(checks: &Checks, id: &str) -> Option<(String, String)> {
+    let known: Vec<&str> = checks.declared.iter().map(|rule| rule.id.as_str()).collect();
+    let help =
+        || did_you_mean(id, known.iter().copied()).unwrap_or(format!("the rules are {}", known.join(", ")));
+    (!known.contains(&id)).then(|| (format!("unknown rule `{id}`"), help()))
+}
+
+/// Applies `select`, `ignore` and `severity`, each from its flag or else from the settings.
+fn choose(checks: &mut Checks, args: &Args, config: &Config) -> Result<(), Failed> {
+    let ids = |flag: &str, given: &[String], configured: &[toml::Spanned<String>]| {
+        let ids: Vec<(&str, Option<Range<usize>>)> = match given {
+            [] => configured.iter().map(|id| (id.get_ref().as_str(), Some(id.span()))).collect(),
+            _ => given.iter().map(|id| (id.trim(), None)).collect(),
+        };
+        // The ids in the settings speak of the settings' rules, which `--rules` has replaced.
+        let is_foreign = |id: &str| {
+            given.is_empty()
+                && !args.rules.is_empty()
+                && !config.rules().is_empty()
+                && unknown_rule(checks, id).is_some()
+        };
+        let checked = |(id, at): (&str, Option<Range<usize>>)| match (unknown_rule(checks, id), at) {
+            (None, _) => Ok(id.to_owned()),
+            (Some((message, help)), Some(at)) => Err(config.error(at, &message, Some(help))),
+            (Some((message, help)), None) => Err(fail(format!("{message} in {flag}; {help}"))),
+        };
+        ids.into_iter()
+            .filter(|(id, _)| !is_foreign(id))
+            .map(checked)
+            .collect::<Result<Vec<String>, Failed>>()
+    };
+    let select = ids("--select", &args.select, &config.select)?;
+    let mut ignore = ids("--ignore", &args.ignore, &config.ignore)?;
+    let configured = config.severity.as_ref().map(|word| {
+        parse_severity(word.get_ref()).map_err(|message| config.error(word.span(), &message, None))
+    });
+    let mut configured = configured.transpose()?;
+    // A rule that is asked for on the command line runs, whatever the settings say.
+    if !args.select.is_empty() {
+        configured = None;
+        ignore.retain(|_| !args.ignore.is_empty());
+    }
+    let least = args.severity.or(configured).unwrap_or(Severity::Note);
+    checks.select(|rule| {
+        (select.is_empty() || select.contains(&rule.id))
+            && !ignore.contains(&rule.id)
+            && rule.severity >= least
+    });
+    if checks.selected.is_empty() {
+        let least = severity_name(least);
+        return Err(fail(format!(
+            "no rules to run: none is selected, not ignored, and of severity {least} or graver"
+        )));
+    }
+    Ok(())
+}
+
+/// Fails at once on a rule that runs away whatever the program.
+pub(super) fn rehearse(checks: &Checks) -> Result<(), Failed> {
+    checks.rehearse().map_err(|overrun| {
+        console::show(&[overrun], &checks.compiled.sources);
+        Failed
+    })
+}
+
+pub(super) fn inspect(session: &Session, inspector: Inspector<'_>, unit: &Unit<'_>) -> Inspection {
+    let facts = session.timed("facts", || Facts::new(vec![unit.facts(&inspector.checks.needs())]));
+    session.timed("rules", || inspector.unit(unit, &facts))
+}
+
+/// Reports what went wrong with the rules. A run in which one did not finish has failed.
+pub(super) fn finish(
+    session: &Session,
+    checks: &Checks,
+    inspection: &Inspection,
+    verdict: Verdict,
+) -> Outcome {
+    inspection.remarks.iter().for_each(console::warn);
+    inspection.errors.iter().for_each(|error| console::tell(&console::error_line(error)));
+    console::show(&inspection.diagnostics, &checks.compiled.sources);
+    if session.shared.profile {
+        console::tell(&format!("{}\n", inspection.profile.render(&checks.compiled.sources)));
+    }
+    let verdict = session.finish(verdict)?;
+    if inspection.is_complete() { Ok(verdict) } else { Err(Failed) }
+}

@@ -1,0 +1,76 @@
+//! `ssalog.toml`: which checks a project runs. A flag takes the place of the key of the same name.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::console::{self, Failed, fail};
+use crate::driver::{display_path, read_text};
+use crate::source::{Diagnostic, FileId, SourceMap, Span, did_you_mean};
+
+const FILE_NAME: &str = "ssalog.toml";
+
+const KEYS: [&str; 4] = ["rules", "select", "ignore", "severity"];
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Config {
+    rules: Vec<PathBuf>,
+    pub select: Vec<Spanned<String>>,
+    pub ignore: Vec<Spanned<String>>,
+    pub severity: Option<Spanned<String>>,
+    #[serde(skip)]
+    folder: PathBuf,
+    #[serde(skip)]
+    sources: SourceMap,
+}
+
+impl Config {
+    /// Reads the file that is named, or else the nearest one in or above the working directory.
+    pub fn load(named: Option<&Path>) -> Result<Config, Failed> {
+        let Some(path) = named.map(Path::to_owned).or_else(nearest) else { return Ok(Config::default()) };
+        let text = read_text(&path).map_err(fail)?;
+        let mut place =
+            Config { folder: path.parent().unwrap_or(Path::new("")).to_owned(), ..Config::default() };
+        place.sources.add(display_path(&path), &*text);
+        let malformed =
+            |error: toml::de::Error| place.error(error.span().unwrap_or(0..0), error.message(), None);
+        let table = toml::de::DeTable::parse(&text).map_err(malformed)?;
+        if let Some(key) = table.get_ref().keys().find(|key| !KEYS.contains(&&**key.get_ref())) {
+            let help = did_you_mean(key.get_ref(), KEYS)
+                .or_else(|| Some(format!("the keys are {}", KEYS.join(", "))));
+            return Err(place.error(key.span(), &format!("unknown key `{}`", key.get_ref()), help));
+        }
+        let config: Config = toml::from_str(&text).map_err(malformed)?;
+        Ok(Config { folder: place.folder, sources: place.sources, ..config })
+    }
+
+    /// The rule files and folders, which the file names relative to itself.
+    pub fn rules(&self) -> Vec<PathBuf> {
+        self.rules.iter().map(|path| self.folder.join(path)).collect()
+    }
+
+    /// Reports a mistake at a place in the file.
+    pub fn error(&self, at: Range<usize>, message: &str, help: Option<String>) -> Failed {
+        let diagnostic = Diagnostic::error(Span::new(FileId(0), at.start, at.end), message).help(help);
+        console::show(&[diagnostic], &self.sources);
+        Failed
+    }
+}
+
+/// The search ends at the root of a repository.
+fn nearest() -> Option<PathBuf> {
+    let mut folder = PathBuf::new();
+    for _ in std::env::current_dir().ok()?.ancestors() {
+        if folder.join(FILE_NAME).symlink_metadata().is_ok() {
+            return Some(folder.join(FILE_NAME));
+        }
+        if folder.join(".git").exists() {
+            break;
+        }
+        folder.push("..");
+    }
+    None
+}

@@ -1,0 +1,32 @@
+//! `ssalog facts`: writes a fact database.
+
+use std::path::PathBuf;
+
+use super::console::{self, Outcome, Verdict, count, fail};
+use super::session::{Session, Shared};
+use crate::facts::{Needs, folder};
+use crate::source::printable;
+
+#[derive(clap::Args, Debug)]
+pub(super) struct Args {
+    /// Source files, and folders to search for them
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    /// The folder to write: a new one, an empty one, or an earlier database
+    #[arg(long, short, value_name = "DIR")]
+    output: PathBuf,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+pub(super) fn run(args: &Args) -> Outcome {
+    folder::check_target(&args.output).map_err(fail)?;
+    let session = Session::start(&args.shared, &args.paths)?;
+    let facts = session.facts(&Needs::everything());
+    // A run that fails leaves an earlier database as it was.
+    session.require_complete()?;
+    session.timed("write the database", || folder::save(&facts, &args.output)).map_err(fail)?;
+    let (programs, folder) = (count(facts.programs().len(), "program"), args.output.to_string_lossy());
+    console::tell(&format!("wrote the facts of {programs} to {}\n", printable(&folder)));
+    session.finish(Verdict::Clean)
+}

@@ -1,0 +1,190 @@
+//! Facts in which a node is written as its position, as in `finding("x", a.yak:3, _)`.
+//!
+//! Several nodes start at one position. The one meant is one for which the fact holds. If there is none,
+//! it is the one with which the rules get furthest.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::path::Path;
+
+use regex::Regex;
+
+use super::console::{Failed, fail};
+use super::subject::{Loaded, reject};
+use crate::datalog::{Explanation, Value};
+use crate::driver::{self, Compiled, RuleFile, display_path};
+use crate::facts::{Facts, Node};
+use crate::source::did_you_mean;
+
+/// Choices of nodes that are tried for a fact that does not hold.
+const MAX_TRIES: usize = 24;
+
+/// A fact as the user wrote it.
+pub(super) struct Question<'a> {
+    text: &'a str,
+    positions: Vec<Position>,
+}
+
+#[derive(Clone)]
+struct Position {
+    /// Where it stands in the question.
+    at: Range<usize>,
+    path: String,
+    line: String,
+    /// Digits, or `_`.
+    column: String,
+}
+
+impl Position {
+    fn variable(&self) -> String {
+        format!("node_at_{}", self.at.start)
+    }
+
+    fn atom(&self) -> String {
+        let path = self.path.replace('\\', "\\\\").replace('"', "\\\"");
+        format!("location({}, \"{path}\", {}, {})", self.variable(), self.line, self.column)
+    }
+}
+
+impl<'a> Question<'a> {
+    pub fn parse(text: &'a str) -> Question<'a> {
+        // Every string is matched, with a position or without, so that none is looked into.
+        let pattern = r#"(?:"((?:[^"\\]|\\.)*)"|([^\s,;()"=!<>]+\.[A-Za-z]+\b))(?::([0-9]+)(?::([0-9]+))?)?"#;
+        let pattern = Regex::new(pattern).expect("the pattern is well formed");
+        let position = |found: regex::Captures<'_>| {
+            Some(Position {
+                at: found.get(0)?.range(),
+                path: display_path(Path::new(found.get(1).or(found.get(2))?.as_str())),
+                line: found.get(3)?.as_str().to_owned(),
+                column: found.get(4).map_or("_", |column| column.as_str()).to_owned(),
+            })
+        };
+        Question { text, positions: pattern.captures_iter(text).filter_map(position).collect() }
+    }
+
+    fn with(&self, nodes: impl IntoIterator<Item = String>) -> String {
+        let (mut text, mut from) = (String::new(), 0);
+        for (position, node) in self.positions.iter().zip(nodes) {
+            text.extend([&self.text[from..position.at.start], &node]);
+            from = position.at.end;
+        }
+        text + &self.text[from..]
+    }
+
+    /// The fact as a goal, with a variable for each position.
+    pub fn open_goal(&self) -> String {
+        if self.positions.is_empty() {
+            return self.text.to_owned();
+        }
+        let body = self.with(self.positions.iter().map(Position::variable));
+        let atoms: Vec<String> = self.positions.iter().map(Position::atom).collect();
+        format!("({}),\n{}", body.trim_end().trim_end_matches('.'), atoms.join(", "))
+    }
+
+    pub fn explain(&self, loaded: &Loaded, files: &[RuleFile]) -> Result<(Compiled, Explanation), Failed> {
+        let mut best: Option<(Compiled, Explanation)> = None;
+        for nodes in self.choices(loaded, files)? {
+            let compiled =
+                driver::compile(files, Some(&self.with(nodes.iter().map(i64::to_string)))).map_err(reject)?;
+            let explanation = loaded.evaluate(&compiled, |evaluation| evaluation.why())?;
+            if best.as_ref().is_none_or(|(_, best)| progress(&explanation) > progress(best)) {
+                best = Some((compiled, explanation));
+            }
+        }
+        Ok(best.expect("there is always a choice"))
+    }
+
+    /// Ways to give each position a node: one that makes the fact hold, or else the likeliest.
+    fn choices(&self, loaded: &Loaded, files: &[RuleFile]) -> Result<Vec<Vec<i64>>, Failed> {
+        let mut choices = vec![Vec::new()];
+        if self.positions.is_empty() {
+            return Ok(choices);
+        }
+        let resolve = |position: &Position| {
+            Ok(Position { path: full_path(&loaded.facts, &position.path)?, ..position.clone() })
+        };
+        let question = Question {
+            text: self.text,
+            positions: self.positions.iter().map(resolve).collect::<Result<_, _>>()?,
+        };
+        let open = driver::compile(files, Some(&question.open_goal())).map_err(reject)?;
+        let columns = open.program.columns(open.goal());
+        let index =
+            |position: &Position| columns.iter().position(|column| column.name == position.variable());
+        let rows = loaded.evaluate(&open, |evaluation| evaluation.rows(open.goal()))?;
+        let nodes_of = |row: &Vec<Value>| {
+            question.positions.iter().map(|position| number(&row[index(position)?])).collect()
+        };
+        if let Some(nodes) = rows.first().and_then(nodes_of) {
+            return Ok(vec![nodes]);
+        }
+        for position in &question.positions {
+            let kind = index(position).and_then(|index| columns[index].schema_type.as_deref());
+            let nodes = nodes_at(loaded, position, kind.filter(|kind| *kind != "Node"))?;
+            let extended = nodes
+                .iter()
+                .flat_map(|&node| choices.iter().map(move |choice| [choice, &[node][..]].concat()));
+            choices = extended.take(MAX_TRIES).collect();
+        }
+        Ok(choices)
+    }
+}
+
+fn number(value: &Value) -> Option<i64> {
+    if let Value::Number(number) = *value { Some(number) } else { None }
+}
+
+/// The nodes of a kind that start at a position: values before others, and long ones before short ones.
+fn nodes_at(loaded: &Loaded, position: &Position, kind: Option<&str>) -> Result<Vec<i64>, Failed> {
+    let compiled = driver::compile(&[], Some(&position.atom())).map_err(reject)?;
+    let rows = loaded.evaluate(&compiled, |evaluation| evaluation.rows(compiled.goal()))?;
+    let places = rows
+        .iter()
+        .filter_map(|row| number(&row[0]))
+        .filter_map(|node| Some((node, loaded.facts.place(node)?)));
+    let mut places: Vec<_> =
+        places.filter(|(_, place)| kind.is_none_or(|kind| place.node.kind().name() == kind)).collect();
+    places.sort_by_key(|(_, place)| {
+        (
+            !matches!(place.node, Node::Value(_)),
+            place.text().contains('\n'),
+            std::cmp::Reverse(place.text().len()),
+        )
+    });
+    if places.is_empty() {
+        let Position { path, line, column, .. } = position;
+        let (kind, column) =
+            (kind.unwrap_or("node"), if column == "_" { String::new() } else { format!(":{column}") });
+        return Err(fail(format!("no {kind} starts at {path}:{line}{column}")));
+    }
+    Ok(places.into_iter().map(|(node, _)| node).collect())
+}
+
+/// The analysed file that a path names, in full or by its last parts.
+fn full_path(facts: &Facts, written: &str) -> Result<String, Failed> {
+    let files = facts.programs().flat_map(|program| program.sources().files());
+    let paths: BTreeSet<&str> = files.map(|(_, file)| file.path()).collect();
+    let matching: Vec<&str> =
+        paths.iter().copied().filter(|path| Path::new(path).ends_with(written)).collect();
+    match matching[..] {
+        _ if paths.contains(written) => Ok(written.to_owned()),
+        [only] => Ok(only.to_owned()),
+        [first, second, ..] => {
+            Err(fail(format!("{written} could be {first} or {second}; write more of its path")))
+        }
+        [] => {
+            let help = did_you_mean(written, paths).map(|help| format!("; {help}")).unwrap_or_default();
+            Err(fail(format!("{written} is not among the analysed files{help}")))
+        }
+    }
+}
+
+/// How far the rules got: the more variables they bound before failing, the further.
+fn progress(explanation: &Explanation) -> usize {
+    match explanation {
+        Explanation::Derived(_) => usize::MAX,
+        Explanation::Absent(failures) => {
+            failures.iter().map(|failure| failure.bindings.len()).max().unwrap_or(0)
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! `ssalog query`: the answers to a rule body, over all of the programs at once.
+
+use std::path::PathBuf;
+
+use super::console::{self, Failed, Outcome, Verdict};
+use super::subject::{Loaded, Subject, compile_goal, read_rules};
+use crate::datalog::Column;
+use crate::driver::{Compiled, holds_nodes};
+use crate::report::table::{Format, Heading, Place, Table};
+
+#[derive(clap::Args, Debug)]
+pub(super) struct Args {
+    /// A Datalog rule body, such as 'call_to(c, "println"), argument(c, 0, v)'
+    goal: String,
+    /// Let the goal use the relations of a rule file, or of a folder of them; may be repeated
+    #[arg(long, value_name = "FILE|DIR")]
+    rules: Vec<PathBuf>,
+    /// How to print the rows
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    subject: Subject,
+}
+
+pub(super) fn run(args: &Args) -> Outcome {
+    let compiled = compile_goal(&read_rules(&args.rules)?, &args.goal)?;
+    let loaded = args.subject.load(&compiled.needs())?;
+    answer(&loaded, &compiled, args.format)?;
+    loaded.session.finish(Verdict::Clean)
+}
+
+/// Evaluates the goal and prints its rows.
+pub(super) fn answer(loaded: &Loaded, compiled: &Compiled, format: Format) -> Result<(), Failed> {
+    let heading = |column: &Column| Heading { name: column.name.clone(), is_node: holds_nodes(column) };
+    let table = Table {
+        headings: compiled.program.columns(compiled.goal()).iter().map(heading).collect(),
+        rows: loaded.evaluate(compiled, |evaluation| evaluation.rows(compiled.goal()))?,
+        place: &|node| loaded.facts.place(node).map(Place::from),
+    };
+    console::print(|out| table.write(format, out))
+}

@@ -1,0 +1,111 @@
+//! What the commands that evaluate rules share: sources or a database, budgets, and reports of mistakes.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::console::{self, Failed, fail};
+use super::session::{Session, Shared};
+use crate::datalog::{self, Evaluation};
+use crate::driver::{self, Compiled, MAX_TIME, MAX_TUPLES, Rejected, RuleFile};
+use crate::facts::{Facts, Needs};
+use crate::source::Diagnostic;
+
+/// What rules are evaluated over.
+#[derive(clap::Args, Debug)]
+pub(super) struct Subject {
+    /// Source files, and folders to search for them
+    #[arg(value_name = "PATH", required_unless_present = "facts")]
+    pub paths: Vec<PathBuf>,
+    /// Read a database that `ssalog facts` wrote, in place of sources
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["paths", "models"])]
+    pub facts: Option<PathBuf>,
+    #[command(flatten)]
+    pub budgets: Budgets,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+/// The limits on one evaluation.
+#[derive(clap::Args, Debug)]
+#[command(next_help_heading = "Evaluation")]
+pub(super) struct Budgets {
+    /// Stop rules that run longer; 0 for no limit
+    #[arg(long, value_name = "SECONDS", default_value_t = MAX_TIME.as_secs_f64(), value_parser = parse_seconds)]
+    max_seconds: f64,
+    /// Stop rules that derive more tuples; 0 for no limit
+    #[arg(long, value_name = "N", default_value_t = MAX_TUPLES)]
+    max_tuples: u64,
+}
+
+fn parse_seconds(text: &str) -> Result<f64, &'static str> {
+    let seconds = text.parse().ok().filter(|&seconds| Duration::try_from_secs_f64(seconds).is_ok());
+    seconds.ok_or("write a number of seconds, such as 30 or 0.5")
+}
+
+impl Budgets {
+    pub fn settings(&self, profile: bool) -> datalog::Settings {
+        datalog::Settings {
+            max_time: (self.max_seconds > 0.0).then(|| Duration::from_secs_f64(self.max_seconds)),
+            max_tuples: (self.max_tuples > 0).then_some(self.max_tuples),
+            profile,
+        }
+    }
+}
+
+impl Subject {
+    pub fn settings(&self) -> datalog::Settings {
+        self.budgets.settings(self.shared.profile)
+    }
+
+    pub fn load(&self, needs: &Needs) -> Result<Loaded, Failed> {
+        let session = Session::start(&self.shared, &self.paths)?;
+        let facts = match &self.facts {
+            Some(folder) => session.open(folder, needs)?,
+            None => session.facts(needs),
+        };
+        Ok(Loaded { session, facts, settings: self.settings() })
+    }
+}
+
+/// The facts of a whole run.
+pub(super) struct Loaded {
+    pub session: Session,
+    pub facts: Facts,
+    pub settings: datalog::Settings,
+}
+
+impl Loaded {
+    /// Asks something of a new evaluation, and reports its warnings, its profile and a budget that it meets.
+    pub fn evaluate<T>(
+        &self,
+        compiled: &Compiled,
+        ask: impl FnOnce(&mut Evaluation<'_>) -> Result<T, Diagnostic>,
+    ) -> Result<T, Failed> {
+        let mut evaluation = Evaluation::new(&compiled.program, &self.facts, self.settings);
+        let result = self.session.timed("rules", || ask(&mut evaluation));
+        console::show(evaluation.warnings(), &compiled.sources);
+        if self.settings.profile {
+            console::tell(&format!("{}\n", evaluation.profile().render(&compiled.sources)));
+        }
+        result.map_err(|overrun| {
+            console::show(&[overrun], &compiled.sources);
+            Failed
+        })
+    }
+}
+
+pub(super) fn read_rules(paths: &[PathBuf]) -> Result<Vec<RuleFile>, Failed> {
+    RuleFile::read(paths).map_err(fail)
+}
+
+pub(super) fn reject(rejected: Rejected) -> Failed {
+    console::show(&rejected.diagnostics, &rejected.sources);
+    Failed
+}
+
+/// Compiles a goal, and reports its mistakes and those of the files.
+pub(super) fn compile_goal(files: &[RuleFile], goal: &str) -> Result<Compiled, Failed> {
+    let compiled = driver::compile(files, Some(goal)).map_err(reject)?;
+    console::show(&compiled.warnings, &compiled.sources);
+    Ok(compiled)
+}

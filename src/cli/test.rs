@@ -1,0 +1,181 @@
+//! `ssalog test`: holds rules against the `// expect: RULE` and `// ok` comments of sample programs.
+//!
+//! The match runs both ways: an expectation needs its finding, and a finding needs its expectation.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::check;
+use super::config::Config;
+use super::console::{self, Failed, Outcome, Verdict, fail};
+use super::session::{Session, Shared};
+use super::subject::Budgets;
+use crate::driver::{Checks, Inspection, Inspector, Unit, Verb, directives, is_rule_file, walk};
+use crate::report::finding::{Finding, Rule};
+use crate::source::{Diagnostic, one_line, printable};
+
+/// Characters of a source line that a failure shows.
+const LINE_WIDTH: usize = 120;
+
+#[derive(clap::Args, Debug)]
+pub(super) struct Args {
+    /// Sample programs and folders of them. Without --rules, the .dl files among them are the rules
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    /// Test the checks of a rule file, or of a folder of them; may be repeated
+    #[arg(long, value_name = "FILE|DIR")]
+    rules: Vec<PathBuf>,
+    /// Test only these rules
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    select: Vec<String>,
+    /// Read `rules` from this file [default: the nearest ssalog.toml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    #[command(flatten)]
+    budgets: Budgets,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+/// What a comment says of a line.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Expectation {
+    path: String,
+    line: u32,
+    /// `None` for `// ok`.
+    rule: Option<String>,
+    source: String,
+}
+
+pub(super) fn run(args: &Args) -> Outcome {
+    let (mut rules, samples): (Vec<PathBuf>, Vec<PathBuf>) =
+        args.paths.iter().cloned().partition(|path| is_rule_file(path));
+    if samples.is_empty() {
+        return Err(fail(
+            "no sample programs: name them, or the folder that holds them, after the rule file",
+        ));
+    }
+    rules.extend(args.rules.iter().cloned());
+    if rules.is_empty() {
+        rules.extend(
+            samples
+                .iter()
+                .filter(|path| path.is_dir())
+                .flat_map(|folder| walk(folder, true, is_rule_file).files),
+        );
+    }
+    let config = Config::load(args.config.as_deref())?;
+    let mut checks = check::load(&rules, &config, args.budgets.settings(args.shared.profile))?;
+    if let Some((message, help)) = args.select.iter().find_map(|id| check::unknown_rule(&checks, id)) {
+        return Err(fail(format!("{message} in --select; {help}")));
+    }
+    checks.select(|rule| args.select.is_empty() || args.select.contains(&rule.id));
+    check::rehearse(&checks)?;
+
+    let session = Session::start(&args.shared, &samples)?;
+    let inspector = Inspector { checks: &checks, draw: None };
+    let results = session
+        .each(|_, unit| (check::inspect(&session, inspector, &unit), read_expectations(&unit, &checks)));
+    let (parts, comments): (Vec<_>, Vec<_>) = results.into_iter().unzip();
+    let (expectations, mistakes): (Vec<_>, Vec<_>) = comments.into_iter().unzip();
+    let expectations: BTreeSet<Expectation> = expectations.into_iter().flatten().collect();
+    let mistakes: BTreeSet<String> = mistakes.into_iter().flatten().collect();
+    if !mistakes.is_empty() {
+        mistakes.iter().for_each(|mistake| console::tell(mistake));
+        return Err(Failed);
+    }
+    if expectations.is_empty() {
+        return Err(fail("nothing to test: no line is marked `// expect: RULE` or `// ok`"));
+    }
+    for rule in &checks.selected {
+        if expectations.iter().all(|expected| expected.rule.as_ref() != Some(&rule.id)) {
+            console::warn(format!("no sample expects a finding of `{}`", rule.id));
+        }
+    }
+
+    let inspection = Inspection::merge(parts);
+    let (passed, failures) = compare(&expectations, &inspection.findings);
+    console::print_text(&format!("{}{passed} passed, {} failed\n", failures.concat(), failures.len()))?;
+    check::finish(
+        &session,
+        &checks,
+        &inspection,
+        if failures.is_empty() { Verdict::Clean } else { Verdict::Found },
+    )
+}
+
+/// A program's expectations of the selected rules, and reports of its comments that are wrong.
+fn read_expectations(unit: &Unit<'_>, checks: &Checks) -> (Vec<Expectation>, Vec<String>) {
+    let (mut expectations, mut mistakes) = (Vec::new(), Vec::new());
+    for (id, file) in unit.sources().files() {
+        for directive in directives(unit.language, id, file) {
+            let mut expect = |rule: Option<&str>| {
+                let source = one_line(file.line(directive.line).unwrap_or_default().trim(), LINE_WIDTH);
+                let (path, rule) = (file.path().to_owned(), rule.map(str::to_owned));
+                expectations.push(Expectation { path, line: directive.line, rule, source });
+            };
+            let mut mistake = |(message, help): (String, String)| {
+                let error = Diagnostic::error(directive.span, message).help(help);
+                mistakes.push(error.render(unit.sources(), console::stderr_color()));
+            };
+            match directive.verb {
+                Verb::Ignore => {}
+                Verb::Ok => expect(None),
+                Verb::Expect if directive.rules.is_empty() => {
+                    mistake(("this expectation names no rule".to_owned(), "write `expect: RULE`".to_owned()));
+                }
+                Verb::Expect => {
+                    for rule in directive.rules {
+                        if checks.selected.iter().chain(&Rule::of_files()).any(|known| known.id == rule) {
+                            expect(Some(rule));
+                        } else if let Some(unknown) = check::unknown_rule(checks, rule) {
+                            mistake(unknown);
+                        }
+                    }
+                }
+            }
+        }
+    }
+    (expectations, mistakes)
+}
+
+/// How many expectations hold, and a report of each failure, in the order of the source.
+fn compare(expectations: &BTreeSet<Expectation>, findings: &[Finding]) -> (usize, Vec<String>) {
+    let line_of = |finding: &Finding| finding.region.map_or(1, |region| region.line);
+    let findings = findings.iter().filter(|finding| !finding.silenced);
+    let reported: BTreeSet<_> = (findings.clone())
+        .flat_map(|finding| [None, Some(&*finding.rule)].map(|rule| (&*finding.path, line_of(finding), rule)))
+        .collect();
+    let (mut passed, mut failures, mut expected) = (0, BTreeSet::new(), BTreeSet::new());
+    for Expectation { path, line, rule, source } in expectations {
+        let key = (&**path, *line, rule.as_deref());
+        expected.insert(key);
+        match (rule, reported.contains(&key)) {
+            (Some(_), true) | (None, false) => passed += 1,
+            (Some(rule), false) => {
+                failures.insert((
+                    key.0,
+                    *line,
+                    format!("missing finding of `{}`\n    {source}", printable(rule)),
+                ));
+            }
+            // The finding itself is reported below.
+            (None, true) => {}
+        }
+    }
+    for finding in findings {
+        let (path, line) = (&*finding.path, line_of(finding));
+        let marked = if expected.contains(&(path, line, None)) { " on a line marked ok" } else { "" };
+        if !marked.is_empty() || !expected.contains(&(path, line, Some(&finding.rule))) {
+            let (rule, message) = (printable(&finding.rule), printable(&finding.message));
+            failures.insert((path, line, format!("unexpected finding of `{rule}`{marked}\n    {message}")));
+        }
+    }
+    (
+        passed,
+        failures
+            .into_iter()
+            .map(|(path, line, text)| format!("{}:{line}: {text}\n", printable(path)))
+            .collect(),
+    )
+}

@@ -1,0 +1,89 @@
+//! `ssalog why`: the derivation of a tuple, or the point at which each rule for it fails.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use super::console::{self, Failed, Outcome, Verdict};
+use super::places::Question;
+use super::subject::{Loaded, Subject, compile_goal, read_rules};
+use crate::datalog::{Column, Datum, Explanation, Fact, Step, Value};
+use crate::driver::{Compiled, RuleFile, holds_nodes};
+use crate::facts::{self, Facts};
+use crate::report::slice;
+use crate::report::table::{Place, align};
+use crate::source::{SourceMap, Span, printable};
+
+#[derive(clap::Args, Debug)]
+pub(super) struct Args {
+    /// An atom or a conjunction. Write a node as `_`, a variable, its number, or FILE:LINE[:COLUMN]
+    fact: String,
+    /// Explain the relations of a rule file, or of a folder of them; may be repeated
+    #[arg(long, value_name = "FILE|DIR")]
+    rules: Vec<PathBuf>,
+    #[command(flatten)]
+    subject: Subject,
+}
+
+pub(super) fn run(args: &Args) -> Outcome {
+    let files = read_rules(&args.rules)?;
+    let question = Question::parse(&args.fact);
+    let needs = compile_goal(&files, &question.open_goal())?.needs().with_explanations();
+    let loaded = args.subject.load(&needs)?;
+    answer(&loaded, &files, &question)?;
+    loaded.session.finish(Verdict::Clean)
+}
+
+/// Explains a fact that is known to compile.
+pub(super) fn answer(loaded: &Loaded, files: &[RuleFile], question: &Question<'_>) -> Result<(), Failed> {
+    let (compiled, explanation) = question.explain(loaded, files)?;
+    let facts = &loaded.facts;
+    let describe =
+        |column: &Column, value: &Value| Some(format!("‹{}›", Place::from(place(facts, column, value)?)));
+    let mut parts = vec![explanation.render(&compiled.program, &compiled.sources, &describe)];
+    if let Explanation::Derived(steps) = &explanation {
+        let given: Vec<&Fact> = steps
+            .iter()
+            .filter_map(|step| if let Step::Given(fact) = step { Some(fact) } else { None })
+            .collect();
+        parts.extend(given.iter().filter_map(|fact| chain(facts, &compiled, fact)));
+        parts.extend(on_source(facts, &compiled, &given));
+    }
+    console::print_text(&parts.join("\n"))
+}
+
+fn place<'a>(facts: &'a Facts, column: &Column, value: &Value) -> Option<facts::Place<'a>> {
+    match *value {
+        Value::Number(node) if holds_nodes(column) => facts.place(node),
+        _ => None,
+    }
+}
+
+/// The steps behind a built-in tuple, such as the calls behind `writes`.
+fn chain(facts: &Facts, compiled: &Compiled, fact: &Fact) -> Option<String> {
+    let name = compiled.program.name(fact.relation);
+    let index = facts::index_of(name).filter(|&index| compiled.program.builtin(index) == fact.relation)?;
+    let tuple = fact.values.iter().map(|value| match value.as_ref()? {
+        Value::Number(number) => Some(Datum::Number(*number)),
+        Value::Symbol(text) => Some(Datum::Symbol(text)),
+        _ => None,
+    });
+    let (sources, links) = facts.explain(index, &tuple.collect::<Option<Vec<_>>>()?)?;
+    let line = |link: &facts::Link| {
+        vec![format!("  {}", printable(&link.note)), Place::at(sources, link.span).to_string()]
+    };
+    Some(format!("{name} holds because:\n{}", align(&links.iter().map(line).collect::<Vec<_>>())))
+}
+
+/// The source lines that the built-in tuples speak of.
+fn on_source(facts: &Facts, compiled: &Compiled, given: &[&Fact]) -> Vec<String> {
+    let mut programs: BTreeMap<&str, (&SourceMap, Vec<Span>)> = BTreeMap::new();
+    for fact in given {
+        for (column, value) in compiled.program.columns(fact.relation).iter().zip(&fact.values) {
+            if let Some(at) = value.as_ref().and_then(|value| place(facts, column, value)) {
+                let first = at.sources.file(Default::default()).path();
+                programs.entry(first).or_insert((at.sources, Vec::new())).1.push(at.span);
+            }
+        }
+    }
+    programs.values().map(|(sources, spans)| slice::draw(sources, &[], spans, false)).collect()
+}

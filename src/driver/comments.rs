@@ -1,0 +1,93 @@
+//! Comments that speak to ssalog: `ssalog-ignore: RULE`, `expect: RULE` and `ok`.
+//!
+//! Such a comment is about its own line. If it stands alone there, it is about the next line of code.
+
+use super::discover::Language;
+use crate::frontend;
+use crate::source::{FileId, SourceFile, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Verb {
+    Ignore,
+    Expect,
+    Ok,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Directive<'a> {
+    pub verb: Verb,
+    /// The comma-separated ids after the colon. What follows them is prose.
+    pub rules: Vec<&'a str>,
+    pub line: u32,
+    pub span: Span,
+}
+
+/// The directives of a file, in order.
+pub(crate) fn directives(language: Language, id: FileId, file: &SourceFile) -> Vec<Directive<'_>> {
+    let text = file.text();
+    let comments = match language {
+        Language::Yak => frontend::yak::comments(text),
+    };
+    let mut found = Vec::new();
+    // Comments that have no code between them, and so share the line of code that comes next.
+    for group in comments.chunk_by(|a, b| text[a.end..b.start].trim_ascii().is_empty()) {
+        let (start, end) = (group[0].start, group[group.len() - 1].end);
+        let line_of = |offset: usize| file.position(offset as u32).0;
+        let code_before = text[..start].trim_ascii_end().len().checked_sub(1).map(line_of);
+        let code_after = line_of(text.len() - text[end..].trim_ascii_start().len());
+        for comment in group {
+            let own = line_of(comment.start);
+            let line = if code_before == Some(own) { own } else { code_after };
+            let span = Span::new(id, comment.start, comment.end);
+            let body = text[comment.clone()].trim_end_matches("*/").trim_start_matches(['/', '#', '*']);
+            // One line comment may hold several: `// ssalog-ignore: a // ok`.
+            found.extend(body.split(" //").filter_map(parse).map(|(verb, rules)| Directive {
+                verb,
+                rules,
+                line,
+                span,
+            }));
+        }
+    }
+    found
+}
+
+fn parse(body: &str) -> Option<(Verb, Vec<&str>)> {
+    let (word, list) = body.split_once([':', '：']).unwrap_or((body, ""));
+    let verb = match word.trim() {
+        "ssalog-ignore" => Verb::Ignore,
+        "expect" => Verb::Expect,
+        "ok" => Verb::Ok,
+        other if other.starts_with("ssalog-ignore ") => return Some((Verb::Ignore, Vec::new())),
+        _ => return None,
+    };
+    let mut rules = Vec::new();
+    for item in list.split([',', '，']) {
+        let mut words = item.split_whitespace();
+        rules.extend(words.next());
+        if words.next().is_some() {
+            break;
+        }
+    }
+    Some((verb, rules))
+}
+
+#[cfg(test)]
+mod tests {
+    use pretty_assertions::assert_eq;
+
+    use super::*;
+    use crate::source::SourceMap;
+
+    #[test]
+    fn a_directive_is_about_its_line_or_the_next_line_of_code() {
+        let text = "f() // expect: a, b because, c\n// ssalog-ignore: d\n// why\ng()\nh(\"// ok\") // okay\n/* ok */ i()\n";
+        let mut sources = SourceMap::default();
+        let id = sources.add("a.yak", text);
+        let found = directives(Language::Yak, id, sources.file(id));
+        assert_eq!(
+            found.into_iter().map(|found| (found.line, found.verb, found.rules)).collect::<Vec<_>>(),
+            [(1, Verb::Expect, vec!["a", "b"]), (4, Verb::Ignore, vec!["d"]), (6, Verb::Ok, vec![])]
+        );
+    }
+}

@@ -1,0 +1,185 @@
+//! Everything that `check` has to say about a program: the rules' findings, and its files that are unusable.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::checks::{Checks, Hit};
+use super::comments::{Verb, directives};
+use super::discover::Language;
+use super::files::portable_path;
+use super::unit::Unit;
+use crate::datalog::{Datum, FactSource, Profile};
+use crate::facts::{self, Facts, FileStatus};
+use crate::report::finding::{Finding, Rule, identify};
+use crate::source::{Diagnostic, FileId, SourceMap, Span, did_you_mean};
+
+/// Turns the results of checks into findings.
+#[derive(Clone, Copy)]
+pub(crate) struct Inspector<'a> {
+    pub checks: &'a Checks,
+    /// Whether to draw each finding on its source, and if so whether in colour.
+    pub draw: Option<bool>,
+}
+
+/// The findings of one or more programs.
+#[derive(Default)]
+pub(crate) struct Inspection {
+    pub findings: Vec<Finding>,
+    /// Whole messages about comments that silence nothing.
+    pub remarks: BTreeSet<String>,
+    /// Whole messages about findings that had to be dropped.
+    pub errors: BTreeSet<String>,
+    /// Budgets that were met, and warnings. They point into the rules.
+    pub diagnostics: Vec<Diagnostic>,
+    pub profile: Profile,
+}
+
+impl Inspection {
+    /// Joins the inspections of a run's programs. The findings end up sorted and fingerprinted.
+    pub fn merge(parts: impl IntoIterator<Item = Inspection>) -> Inspection {
+        let mut all = Inspection::default();
+        for part in parts {
+            all.findings.extend(part.findings);
+            all.remarks.extend(part.remarks);
+            all.errors.extend(part.errors);
+            all.profile.merge(part.profile);
+            for diagnostic in part.diagnostics {
+                if !all.diagnostics.contains(&diagnostic) {
+                    all.diagnostics.push(diagnostic);
+                }
+            }
+        }
+        identify(&mut all.findings, &portable_path);
+        all
+    }
+
+    /// Whether every rule ran to its end.
+    pub fn is_complete(&self) -> bool {
+        self.errors.is_empty() && !self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+}
+
+/// The path and status of each file that is not ok, sorted.
+pub(crate) fn unusable_files(facts: &Facts) -> BTreeSet<(String, String)> {
+    let mut files = BTreeSet::new();
+    facts.scan(facts::index_of("file").expect("the schema has `file`"), &mut |row| {
+        if let [Datum::Symbol(path), _, Datum::Symbol(status)] = *row
+            && status != FileStatus::Ok.name()
+        {
+            files.insert((path.to_owned(), status.to_owned()));
+        }
+    });
+    files
+}
+
+fn file_rule(status: &str) -> Rule {
+    let [limited, others @ ..] = Rule::of_files();
+    others.into_iter().find(|rule| rule.id == status).unwrap_or(limited)
+}
+
+impl Inspector<'_> {
+    /// Inspects a program that has just been analysed. `facts` are its own.
+    pub fn unit(&self, unit: &Unit<'_>, facts: &Facts) -> Inspection {
+        let mut inspection =
+            if unit.analysis().is_some() { self.apply(facts) } else { Inspection::default() };
+        for error in unit.diagnostics.iter().filter(|diagnostic| diagnostic.is_error()) {
+            let rule = file_rule(unit.status_of(error.span.file).name());
+            inspection.findings.push(match unit.has_text() {
+                true => self.placed(&rule, error.clone(), unit.sources()),
+                false => Finding::in_file(&rule, error.message.clone(), unit.path()),
+            });
+        }
+        inspection
+    }
+
+    /// Inspects one program of a database, which keeps a file's status and not its errors.
+    pub fn stored(&self, facts: &Facts) -> Inspection {
+        let mut inspection = self.apply(facts);
+        for (path, status) in unusable_files(facts) {
+            let message = format!("the database has no facts of {path}: its status is {status}");
+            inspection.findings.push(Finding::in_file(&file_rule(&status), message, &path));
+        }
+        inspection
+    }
+
+    fn apply(&self, facts: &Facts) -> Inspection {
+        let program = facts.programs().next().expect("checks run on one program at a time");
+        let (path, sources) = (program.path(), program.sources());
+        let checked = self.checks.run(facts);
+        let mut inspection =
+            Inspection { diagnostics: checked.warnings, profile: checked.profile, ..Inspection::default() };
+        let silenced = self.silenced(sources, &mut inspection.remarks);
+        for Hit { rule, node, message } in checked.hits {
+            let message = if message.is_empty() { rule.description.clone() } else { message };
+            inspection.findings.push(match facts.place(node) {
+                Some(place) => {
+                    let head = first_line(sources, place.span);
+                    let diagnostic =
+                        Diagnostic::new(rule.severity, place.span, message).label(head, &*rule.description);
+                    let silenced = silenced.contains(&(place.span.file, place.position().0, &*rule.id));
+                    let mut finding = self.placed(rule, diagnostic, sources);
+                    finding.silenced = silenced;
+                    finding
+                }
+                None => Finding::in_file(rule, format!("{path}: {message}"), path),
+            });
+        }
+        for (rule, overrun) in checked.overruns {
+            let message = format!("rule `{}` did not finish on {path}: {}", rule.id, overrun.message);
+            inspection.findings.push(Finding::in_file(&file_rule(FileStatus::Limited.name()), message, path));
+            inspection.diagnostics.push(overrun);
+        }
+        let undeclared = |id| format!("a finding has the id `{id}`, which no `rule` fact declares");
+        inspection.errors.extend(checked.undeclared.iter().map(undeclared));
+        inspection
+    }
+
+    fn placed(&self, rule: &Rule, mut diagnostic: Diagnostic, sources: &SourceMap) -> Finding {
+        let mut finding = Finding::at(rule, diagnostic.message.clone(), sources, diagnostic.span);
+        if let Some(color) = self.draw {
+            diagnostic.message = finding.headline();
+            diagnostic.span = first_line(sources, diagnostic.span);
+            finding.drawn = Some(diagnostic.render(sources, color));
+        }
+        finding
+    }
+
+    /// The file, line and rule of each `ssalog-ignore`.
+    fn silenced<'s>(
+        &self,
+        sources: &'s SourceMap,
+        remarks: &mut BTreeSet<String>,
+    ) -> BTreeSet<(FileId, u32, &'s str)> {
+        let mut silenced = BTreeSet::new();
+        let Some(language) = Language::of(Path::new(sources.file(FileId(0)).path())) else { return silenced };
+        let known = || self.checks.declared.iter().map(|rule| rule.id.as_str());
+        for (id, file) in sources.files().filter(|(_, file)| file.text().contains("ssalog-ignore")) {
+            for directive in
+                directives(language, id, file).into_iter().filter(|found| found.verb == Verb::Ignore)
+            {
+                let (line, column) = sources.position(directive.span);
+                let mut remark =
+                    |text: &str| remarks.insert(format!("{}:{line}:{column}: {text}", file.path()));
+                if directive.rules.is_empty() {
+                    remark("this comment silences nothing; write `ssalog-ignore: RULE`");
+                }
+                for rule in directive.rules {
+                    // An id that is like none of ours may belong to rules that this run was not given.
+                    if !known().any(|id| id == rule)
+                        && let Some(help) = did_you_mean(rule, known())
+                    {
+                        remark(&format!("there is no rule `{rule}` to silence; {help}"));
+                    }
+                    silenced.insert((id, directive.line, rule));
+                }
+            }
+        }
+        silenced
+    }
+}
+
+/// A finding on a whole function is drawn on its first line.
+fn first_line(sources: &SourceMap, span: Span) -> Span {
+    let length = sources.text(span).find('\n').map_or(span.end - span.start, |length| length as u32);
+    Span { end: span.start + length, ..span }
+}

@@ -1,0 +1,150 @@
+//! Rule files: finds and reads them, resolves their includes, and compiles them against the fact schema.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::discover::walk;
+use super::files::{canonical_name, display_path, read_text, reason};
+use std::time::Duration;
+
+use crate::datalog::{self, Column, Program, RelationId, Request};
+use crate::facts::{self, Needs, Relation, Type};
+use crate::source::{Diagnostic, SourceMap, did_you_mean};
+
+/// The name and text of each file in `rules/checks/` and `rules/lib/`.
+const CHECKS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/checks.rs"));
+const LIBRARY: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/lib.rs"));
+
+/// Starts the path of a file that is inside the binary.
+const EMBEDDED: &str = "<ssalog>/";
+
+/// The defaults of `--max-seconds` and `--max-tuples`.
+pub(crate) const MAX_TIME: Duration = Duration::from_secs(60);
+pub(crate) const MAX_TUPLES: u64 = 20_000_000;
+
+/// The text of a rule file.
+#[derive(Clone, Debug)]
+pub(crate) struct RuleFile {
+    pub path: String,
+    pub text: String,
+}
+
+impl RuleFile {
+    /// The checks that are built in.
+    pub fn shipped() -> Vec<RuleFile> {
+        let file = |&(name, text): &(&str, &str)| RuleFile {
+            path: format!("{EMBEDDED}checks/{name}"),
+            text: text.to_owned(),
+        };
+        CHECKS.iter().map(file).collect()
+    }
+
+    /// Reads each file that is named and the `.dl` files under each folder, sorted, each once.
+    pub fn read(paths: &[PathBuf]) -> Result<Vec<RuleFile>, String> {
+        let mut named = Vec::new();
+        for path in paths {
+            if !path.is_dir() {
+                named.push(path.clone());
+                continue;
+            }
+            let listing = walk(path, false, is_rule_file);
+            if let Some(error) = listing.unlisted.into_iter().min() {
+                return Err(error);
+            }
+            if listing.files.is_empty() {
+                return Err(format!("no rule files in {}: nothing there ends in .dl", display_path(path)));
+            }
+            named.extend(listing.files);
+        }
+        named.sort();
+        let mut files = BTreeMap::new();
+        for path in named {
+            let file = RuleFile { path: display_path(&path), text: read_text(&path)? };
+            files.entry(path.canonicalize().unwrap_or(path)).or_insert(file);
+        }
+        let mut files: Vec<RuleFile> = files.into_values().collect();
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(files)
+    }
+}
+
+pub(crate) fn is_rule_file(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("dl"))
+}
+
+/// Rules that can be evaluated.
+pub(crate) struct Compiled {
+    pub program: Program,
+    /// The rule files, what they include, and the goal.
+    pub sources: SourceMap,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Compiled {
+    /// There must be a goal.
+    pub fn goal(&self) -> RelationId {
+        self.program.goal().expect("a goal was compiled")
+    }
+
+    /// What the goal reads.
+    pub fn needs(&self) -> Needs {
+        Needs::of(self.program.needs(self.goal()))
+    }
+}
+
+/// The built-in relation of this name, or a message with a suggestion.
+pub(crate) fn relation(name: &str) -> Result<&'static Relation, String> {
+    facts::index_of(name).map(|index| facts::relations()[index]).ok_or_else(|| {
+        let help = did_you_mean(name, facts::relations().iter().map(|relation| relation.name));
+        format!("unknown relation `{name}`; {}", help.as_deref().unwrap_or("`ssalog schema` lists them"))
+    })
+}
+
+/// Whether the numbers in a column are nodes.
+pub(crate) fn holds_nodes(column: &Column) -> bool {
+    let name = column.schema_type.as_deref();
+    Type::NODE_KINDS.iter().chain(&[Type::Node]).any(|ty| Some(ty.name()) == name)
+}
+
+/// Mistakes in rules, with the texts that they point into.
+pub(crate) struct Rejected {
+    pub diagnostics: Vec<Diagnostic>,
+    pub sources: SourceMap,
+}
+
+/// Checks rule files, and a goal that may use their relations.
+pub(crate) fn compile(files: &[RuleFile], goal: Option<&str>) -> Result<Compiled, Rejected> {
+    let mut sources = SourceMap::default();
+    let ids: Vec<_> = files.iter().map(|file| sources.add(&*file.path, &*file.text)).collect();
+    let request =
+        Request { files: &ids, goal: goal.map(|goal| sources.add("<query>", goal)), ..Request::default() };
+    let mut resolver = |from: &str, written: &str| resolve(files, from, written);
+    match datalog::compile(facts::schema(), request, &mut sources, &mut resolver) {
+        (Some(program), warnings) => Ok(Compiled { program, sources, warnings }),
+        (None, diagnostics) => Err(Rejected { diagnostics, sources }),
+    }
+}
+
+/// Looks beside the including file, then in the shipped library.
+fn resolve(files: &[RuleFile], from: &str, written: &str) -> Result<(String, String), String> {
+    if !from.starts_with(EMBEDDED) {
+        let beside = Path::new(from).parent().unwrap_or(Path::new("")).join(written);
+        match beside.canonicalize() {
+            Ok(canonical) => {
+                let is_it = |file: &&RuleFile| {
+                    Path::new(&file.path).canonicalize().is_ok_and(|other| other == canonical)
+                };
+                return match files.iter().find(is_it) {
+                    Some(file) => Ok((file.path.clone(), file.text.clone())),
+                    None => Ok((canonical_name(&canonical), read_text(&beside)?)),
+                };
+            }
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {}
+            Err(error) => return Err(reason(&error)),
+        }
+    }
+    match LIBRARY.iter().find(|(name, _)| *name == written) {
+        Some((name, text)) => Ok((format!("{EMBEDDED}lib/{name}"), (*text).to_owned())),
+        None => Err("no such file beside the including file or in the shipped library".to_owned()),
+    }
+}

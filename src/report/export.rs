@@ -1,0 +1,163 @@
+//! Findings as text, as JSON, as SARIF 2.1.0, and as the workflow commands that GitHub Actions turns into annotations.
+
+use std::path::Path;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::finding::{Finding, Rule, severity_name};
+use super::json;
+use crate::source::{Severity, printable};
+
+/// The version of the JSON report's layout.
+const JSON_VERSION: u32 = 1;
+
+const SARIF_SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+
+/// All but RFC 3986's unreserved characters and the path separator.
+const ESCAPED_IN_URI: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'/');
+
+/// The outcome of a run of checks.
+pub(crate) struct Report<'a> {
+    /// Every finding's rule is among them.
+    pub rules: &'a [Rule],
+    pub findings: &'a [Finding],
+    pub files: usize,
+    /// Whether every rule ran to its end on every file that could be analysed.
+    pub complete: bool,
+    /// Makes a path relative to the working directory where it can.
+    pub portable: &'a dyn Fn(&str) -> String,
+}
+
+impl Report<'_> {
+    pub fn text(&self) -> String {
+        let text = |finding: &Finding| {
+            let line =
+                || format!("{}: {}\n", severity_name(finding.severity), printable(&finding.headline()));
+            finding.drawn.clone().unwrap_or_else(line)
+        };
+        self.findings.iter().map(text).collect::<Vec<_>>().join("\n")
+    }
+
+    pub fn json(&self) -> String {
+        let finding = |finding: &Finding| {
+            let region = finding.region;
+            json!({
+                "rule": finding.rule,
+                "severity": severity_name(finding.severity),
+                "message": finding.message,
+                "path": finding.path,
+                "line": region.map(|region| region.line),
+                "column": region.map(|region| region.column),
+                "end_line": region.map(|region| region.end_line),
+                "end_column": region.map(|region| region.end_column),
+                "fingerprint": finding.fingerprint,
+            })
+        };
+        json::pretty(&json!({
+            "version": JSON_VERSION,
+            "files": self.files,
+            "complete": self.complete,
+            "findings": self.findings.iter().map(finding).collect::<Vec<_>>(),
+        }))
+    }
+
+    pub fn sarif(&self) -> String {
+        let rule = |rule: &Rule| {
+            json!({
+                "id": rule.id,
+                "shortDescription": { "text": sarif_text(&rule.description) },
+                "defaultConfiguration": { "level": severity_name(rule.severity) },
+            })
+        };
+        json::pretty(&json!({
+            "$schema": SARIF_SCHEMA,
+            "version": "2.1.0",
+            "runs": [{
+                "tool": { "driver": {
+                    "name": env!("CARGO_PKG_NAME"),
+                    "semanticVersion": env!("CARGO_PKG_VERSION"),
+                    "rules": self.rules.iter().map(rule).collect::<Vec<_>>(),
+                } },
+                "invocations": [{ "executionSuccessful": self.complete }],
+                "originalUriBaseIds": {
+                    "SRCROOT": { "description": { "text": "The directory in which ssalog was run." } },
+                },
+                "columnKind": "unicodeCodePoints",
+                "newlineSequences": ["\r\n", "\n"],
+                "results": self.findings.iter().map(|finding| self.sarif_result(finding)).collect::<Vec<_>>(),
+            }],
+        }))
+    }
+
+    fn sarif_result(&self, finding: &Finding) -> Value {
+        let mut location = json!({ "artifactLocation": artifact(&(self.portable)(&finding.path)) });
+        if let Some(region) = finding.region {
+            location["region"] = json!({
+                "startLine": region.line,
+                "startColumn": region.column,
+                "endLine": region.end_line,
+                "endColumn": region.end_column,
+            });
+        }
+        json!({
+            "ruleId": finding.rule,
+            "ruleIndex": self.rules.iter().position(|rule| rule.id == finding.rule),
+            "level": severity_name(finding.severity),
+            "message": { "text": sarif_text(&finding.message) },
+            "locations": [{ "physicalLocation": location }],
+            "partialFingerprints": { "ssalog/v1": finding.fingerprint },
+        })
+    }
+
+    pub fn github(&self) -> String {
+        let line = |finding: &Finding| {
+            let command = match finding.severity {
+                Severity::Note => "notice",
+                other => severity_name(other),
+            };
+            let place = match finding.region {
+                None => String::new(),
+                // An annotation of several lines cannot have columns, and its last column is inclusive.
+                Some(region) if region.end_line > region.line => {
+                    format!(",line={},endLine={}", region.line, region.end_line)
+                }
+                Some(region) => {
+                    let last = region.column.max(region.end_column - 1);
+                    format!(",line={0},endLine={0},col={1},endColumn={last}", region.line, region.column)
+                }
+            };
+            let (file, title) =
+                (github_property(&(self.portable)(&finding.path)), github_property(&finding.rule));
+            format!("::{command} file={file}{place},title={title}::{}\n", github_data(&finding.message))
+        };
+        self.findings.iter().map(line).collect()
+    }
+}
+
+fn artifact(path: &str) -> Value {
+    let encoded = utf8_percent_encode(path, ESCAPED_IN_URI).to_string();
+    match Path::new(path).is_absolute() {
+        // On Windows the first colon is the drive's.
+        true if !path.starts_with('/') => {
+            json!({ "uri": format!("file:///{}", encoded.replacen("%3A", ":", 1)) })
+        }
+        true => json!({ "uri": format!("file://{encoded}") }),
+        false => json!({ "uri": encoded, "uriBaseId": "SRCROOT" }),
+    }
+}
+
+/// In a SARIF message, single braces are placeholders (section 3.11.5).
+fn sarif_text(text: &str) -> String {
+    text.replace('{', "{{").replace('}', "}}")
+}
+
+fn github_data(text: &str) -> String {
+    printable(&text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")).into_owned()
+}
+
+fn github_property(text: &str) -> String {
+    github_data(text).replace(':', "%3A").replace(',', "%2C")
+}

@@ -1,0 +1,132 @@
+//! Findings, apart from any format: where they are, and an identity that outlives edits elsewhere.
+
+use std::collections::BTreeMap;
+
+use sha2::{Digest, Sha256};
+
+use crate::source::{Severity, SourceMap, Span};
+
+/// Bytes on each side of a finding's start that go into its fingerprint, at most.
+const ANCHOR: usize = 200;
+
+/// What `rule(id, severity, description)` declares.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Rule {
+    pub id: String,
+    pub severity: Severity,
+    pub description: String,
+}
+
+impl Rule {
+    /// The rules under which a file that was not analysed in full is reported. Each id is the file's status.
+    pub fn of_files() -> [Rule; 3] {
+        [
+            ("limited", "A limit stopped the analysis of a file"),
+            ("syntax-error", "A file has a syntax error"),
+            ("unreadable", "A file cannot be read as UTF-8 text"),
+        ]
+        .map(|(id, description)| Rule {
+            id: id.to_owned(),
+            severity: Severity::Error,
+            description: description.to_owned(),
+        })
+    }
+}
+
+/// The words for severities in rules, flags, settings and reports, gravest first.
+pub(crate) const SEVERITIES: [(&str, Severity); 3] =
+    [("error", Severity::Error), ("warning", Severity::Warning), ("note", Severity::Note)];
+
+pub(crate) fn severity_name(severity: Severity) -> &'static str {
+    SEVERITIES.iter().find(|(_, known)| *known == severity).expect("every severity has a word").0
+}
+
+pub(crate) fn parse_severity(word: &str) -> Result<Severity, String> {
+    let known = SEVERITIES.iter().find(|(known, _)| *known == word).map(|&(_, severity)| severity);
+    known.ok_or_else(|| format!("unknown severity `{word}`; write error, warning or note"))
+}
+
+/// A stretch of a file. Lines and columns count from 1, columns in characters; the end is exclusive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Region {
+    pub line: u32,
+    pub column: u32,
+    pub end_line: u32,
+    pub end_column: u32,
+}
+
+/// One thing that a check reports. It stands alone, so the program's text need not be kept.
+#[derive(Clone, Debug)]
+pub(crate) struct Finding {
+    pub path: String,
+    /// `None` if it is about the file as a whole.
+    pub region: Option<Region>,
+    pub rule: String,
+    pub severity: Severity,
+    pub message: String,
+    /// The report for a terminal, if that was asked for and there is a source to draw it on.
+    pub drawn: Option<String>,
+    /// An `ssalog-ignore` comment covers it.
+    pub silenced: bool,
+    /// Empty until [`identify`] has run.
+    pub fingerprint: String,
+    /// Its line, up to where it ends, without white space.
+    anchor: String,
+}
+
+impl Finding {
+    pub fn in_file(rule: &Rule, message: String, path: &str) -> Finding {
+        Finding {
+            path: path.to_owned(),
+            region: None,
+            rule: rule.id.clone(),
+            severity: rule.severity,
+            message,
+            drawn: None,
+            silenced: false,
+            fingerprint: String::new(),
+            anchor: String::new(),
+        }
+    }
+
+    pub fn at(rule: &Rule, message: String, sources: &SourceMap, span: Span) -> Finding {
+        let file = sources.file(span.file);
+        let ((line, column), (end_line, end_column)) = (file.position(span.start), file.position(span.end));
+        let text = file.text();
+        let start = text.floor_char_boundary(span.start as usize);
+        let before = &text[text.ceil_char_boundary(start.saturating_sub(ANCHOR))..start];
+        let after = &text[start..text.floor_char_boundary((span.end as usize).clamp(start, start + ANCHOR))];
+        let pieces = [before.rsplit('\n').next(), after.split('\n').next()];
+        Finding {
+            region: Some(Region { line, column, end_line, end_column }),
+            anchor: pieces.into_iter().flatten().flat_map(str::split_whitespace).collect(),
+            ..Finding::in_file(rule, message, file.path())
+        }
+    }
+
+    /// The message, with the rule's id.
+    pub fn headline(&self) -> String {
+        format!("{} [{}]", self.message, self.rule)
+    }
+
+    fn key(&self) -> (&str, Option<Region>, &str, &str) {
+        (&self.path, self.region, &self.rule, &self.message)
+    }
+}
+
+/// Sorts findings, drops the repeats from a file that several programs include, and fingerprints the rest.
+///
+/// A fingerprint covers the rule, the path as `portable` spells it, the finding's own text, and how many
+/// findings above it share these. It holds no line number, so it survives lines moving.
+pub(crate) fn identify(findings: &mut Vec<Finding>, portable: &dyn Fn(&str) -> String) {
+    findings.sort_by(|a, b| a.key().cmp(&b.key()));
+    findings.dedup_by(|a, b| a.key() == b.key());
+    let mut seen: BTreeMap<String, usize> = BTreeMap::new();
+    for finding in findings {
+        let digest = Sha256::digest([&*finding.rule, &portable(&finding.path), &finding.anchor].join("\0"));
+        let hash: String = digest[..12].iter().map(|byte| format!("{byte:02x}")).collect();
+        let occurrence = seen.entry(hash.clone()).or_default();
+        *occurrence += 1;
+        finding.fingerprint = format!("{hash}:{occurrence}");
+    }
+}

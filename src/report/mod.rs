@@ -1,0 +1,9 @@
+//! Results as people and other programs read them: tables, findings, slices and listings.
+//!
+//! Invariant: whatever comes from a user's files is made printable before it is written.
+
+pub(crate) mod export;
+pub(crate) mod finding;
+pub(crate) mod json;
+pub(crate) mod slice;
+pub(crate) mod table;
