@@ -47,3 +47,6 @@ mod api;
 pub mod cli;
 
 pub use api::{Analyzer, Error, Facts, Finding, FromRow, FromValue, Location, Node, Rules, Severity, Value};
+
+#[cfg(test)]
+mod testing;

@@ -31,6 +31,7 @@ impl Kinds {
     pub const INTEGER: Kinds = Kinds::INT.union(Kinds::CHAR).union(Kinds::BYTE);
     pub const NUMBER: Kinds = Kinds::INTEGER.union(Kinds::FLOAT);
     pub const TEXT: Kinds = Kinds::STRING.union(Kinds::BYTES);
+    pub const MAPS: Kinds = Kinds::MAP.union(Kinds::ORDERED_MAP);
     /// Immutable, and without identity.
     pub const SCALAR: Kinds =
         Kinds::NUMBER.union(Kinds::NIL).union(Kinds::BOOL).union(Kinds::STRING).union(Kinds::TYPE);
@@ -136,6 +137,16 @@ impl Kinds {
             | BinaryOp::GreaterEqual
             | BinaryOp::In => Kinds::BOOL,
         }
+    }
+}
+
+impl ascent::Lattice for Kinds {
+    fn meet_mut(&mut self, other: Kinds) -> bool {
+        std::mem::replace(self, *self & other) != *self
+    }
+
+    fn join_mut(&mut self, other: Kinds) -> bool {
+        std::mem::replace(self, *self | other) != *self
     }
 }
 

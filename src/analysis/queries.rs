@@ -1,176 +1,202 @@
 //! The questions that later stages ask about types, calls and effects.
-#![allow(unused_variables)]
 
 use smallvec::SmallVec;
 
-use super::{Analysis, Kinds};
-use crate::ir::{FunctionId, ValueId, VariableId};
-use crate::models::FunctionModel;
-use crate::source::Symbol;
-
-/// Which entry of a container. `o.f` and `o["f"]` have one key.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) enum Key {
-    Name(Symbol),
-    /// Never negative.
-    Index(u32),
-    /// Any entry, or the container as a whole.
-    Unknown,
-}
-
-/// What a call may run.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Callees<'m> {
-    /// The functions that the callee operand may be.
-    pub functions: SmallVec<[FunctionId; 2]>,
-    /// Arguments that a library or unknown callee may run, zero or more times, now or later.
-    pub callbacks: SmallVec<[FunctionId; 2]>,
-    pub library: SmallVec<[&'m FunctionModel; 1]>,
-    /// The callee may also be something else: a function that has escaped, or code that we cannot see.
-    pub unknown: bool,
-}
-
-bitflags::bitflags! {
-    /// What an instruction, or a call of a function, may do besides giving a value or failing.
-    /// A call with none of these is a function of its callee and its arguments.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-    pub(crate) struct Behaviour: u16 {
-        /// Looks inside its own operands or arguments, as `==` and `len` do with a list.
-        const INSPECTS = 1;
-        /// Reads the entries of objects. For a function, those that it has not just made.
-        const READS_HEAP = 1 << 1;
-        const WRITES_HEAP = 1 << 2;
-        /// Reads a cell that is assigned more than once.
-        const READS_VARIABLES = 1 << 3;
-        const WRITES_VARIABLES = 1 << 4;
-        /// Its result may be a new object or closure.
-        const ALLOCATES = 1 << 5;
-        /// Meets the outside world, so it may give another result each time.
-        const IO = 1 << 6;
-        /// Lets other tasks and escaped functions run.
-        const WAITS = 1 << 7;
-        /// Runs unknown code, which may change whatever has escaped.
-        const UNKNOWN = 1 << 8;
-    }
-}
+use super::behaviour::Inspector;
+use super::effects::Places;
+use super::{Analysis, Behaviour, Callees, Key, Kinds, key_at};
+use crate::ir::{Access, FunctionId, MAIN, Op, ValueId, VariableId};
 
 impl<'m> Analysis<'m> {
-    /// Every kind that the value has in some execution. Empty if it is never produced.
-    pub fn kinds(&self, value: ValueId) -> Kinds {
-        todo!()
+    fn inspector(&self) -> Inspector<'_> {
+        Inspector { program: &self.program, models: self.models, flow: &self.flow, keys: &self.keys }
     }
 
-    /// The value's type in the models' syntax: `int`, `[]string`, `nil | map[string]int`, `(bytes, error)`,
+    /// Every kind that the value has in some execution. Empty if it is never produced.
+    pub fn kinds(&self, value: ValueId) -> Kinds {
+        self.flow.values[value].kinds
+    }
+
+    /// The value's type in the models' syntax: `int`, `[]string`, `map[string]int | nil`, `(bytes, error)`,
     /// `(int) -> int`, `any`. Element types describe what the container holds. `None` if it is never produced.
     pub fn type_name(&self, value: ValueId) -> Option<String> {
-        todo!()
+        let is_step = matches!(self.program.values[value].op, Op::Iterate | Op::Next);
+        self.flow.type_name(&self.program, &self.flow.values[value]).filter(|_| !is_step)
     }
 
     /// Whether a change to the contents of one may show in the other.
     pub fn may_alias(&self, a: ValueId, b: ValueId) -> bool {
-        todo!()
+        let inspector = self.inspector();
+        inspector.targets(a).any(|target| inspector.hits((target, Key::Unknown), b, Key::Unknown))
     }
 
     /// The key of a get, set or extract, as far as its literals tell.
     pub fn key(&self, access: ValueId) -> Key {
-        todo!()
+        key_at(&self.program, &self.keys, access)
     }
 
     /// Whether the container certainly holds the operand itself, not a conversion of it, after a set or a
     /// list or map literal has stored it.
     pub fn stores_unchanged(&self, container: ValueId, stored: ValueId) -> bool {
-        todo!()
+        self.flow.stores_unchanged(container, stored)
     }
 
     pub fn callees(&self, call: ValueId) -> &Callees<'m> {
-        todo!()
+        self.flow.callees.get(&call).unwrap_or(&self.no_callees)
     }
 
     /// The qualified names of a call's known callees, sorted: `println`, `poc.HTTP`, `list.Push`, a function's
     /// own name, or the path from a global that no model knows.
     pub fn callee_names(&self, call: ValueId) -> Vec<String> {
-        todo!()
+        let (program, callees) = (&self.program, self.callees(call));
+        let own = callees.functions.iter().map(|&function| program.name(program.functions[function].name));
+        let mut names: Vec<String> =
+            own.chain(callees.library.iter().map(|model| &*model.name)).map(String::from).collect();
+        names.extend(self.global_path(program.values[call].operands[0]).filter(|_| callees.unknown));
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
+    /// `a.b.c`, if the value is read that way from the global `a`.
+    fn global_path(&self, mut value: ValueId) -> Option<String> {
+        const LONGEST: usize = 16;
+        let (program, mut path) = (&self.program, Vec::new());
+        for _ in 0..LONGEST {
+            value = program.origin(value);
+            match (program.values[value].op, self.key(value)) {
+                (Op::Global(name), _) => {
+                    path.push(program.name(name));
+                    path.reverse();
+                    return Some(path.join("."));
+                }
+                (Op::Get(Access::Member(_) | Access::Index), Key::Name(name)) => {
+                    path.push(program.name(name));
+                    value = program.values[value].operands[0];
+                }
+                (Op::FreeValue(variable) | Op::Load(variable), _) => value = self.only_value(variable)?,
+                _ => return None,
+            }
+        }
+        None
     }
 
     /// What any instruction may do, its callees included. A branch inspects a condition that may be a container.
     pub fn behaviour(&self, value: ValueId) -> Behaviour {
-        todo!()
+        self.effects.behaviour(value)
     }
 
     /// What a call of the function may do.
     pub fn function_behaviour(&self, function: FunctionId) -> Behaviour {
-        todo!()
+        self.effects.of(function).behaviour
+    }
+
+    fn is_among(&self, places: &Places, object: ValueId, key: Key) -> bool {
+        places.any(|place| self.inspector().hits(place, object, key))
     }
 
     /// Whether the instruction may change this entry of this object.
     pub fn may_write(&self, writer: ValueId, object: ValueId, key: Key) -> bool {
-        todo!()
+        let (inspector, behaviour) = (self.inspector(), self.behaviour(writer));
+        if !self.kinds(object).intersects(Kinds::MUTABLE) {
+            return false;
+        }
+        let mut writes = behaviour.contains(Behaviour::IO) && self.kinds(object).contains(Kinds::HOST);
+        if behaviour.intersects(Behaviour::UNKNOWN | Behaviour::WAITS) {
+            writes |= self.is_shared_with_unknown_code(object)
+                || self.is_among(&self.effects.changed_unseen, object, key);
+        }
+        inspector.written(writer, |container, written| {
+            writes |=
+                inspector.targets(container).any(|target| inspector.hits((target, written), object, key));
+        });
+        writes
+            || self
+                .callees(writer)
+                .all()
+                .any(|callee| self.is_among(&self.effects.of(callee).changes, object, key))
     }
 
     /// Whether another task may change this entry at any moment while `function` runs. With no object, the
     /// question is about the whole heap.
     pub fn is_contended(&self, function: FunctionId, object: Option<ValueId>, key: Key) -> bool {
-        todo!()
+        let effects = &self.effects;
+        let Some(object) = object.filter(|_| effects.has_tasks) else { return effects.has_tasks };
+        let concurrent = effects.of(function).concurrent;
+        let places = if concurrent { &effects.changed_anywhere } else { &effects.changed_by_tasks };
+        self.kinds(object).intersects(Kinds::HOST | Kinds::CHANNEL)
+            || ((concurrent || effects.has_unknown_task) && self.is_shared_with_unknown_code(object))
+            || (self.kinds(object).intersects(Kinds::MUTABLE) && self.is_among(places, object, key))
     }
 
     /// A call changes nothing that existed before it, does no I/O, and its result depends only on the closure
     /// and on what its arguments are and contain. It may fail or loop for ever.
     pub fn is_pure(&self, function: FunctionId) -> bool {
-        todo!()
+        function != MAIN
+            && (Behaviour::INSPECTS | Behaviour::ALLOCATES).contains(self.function_behaviour(function))
     }
 
     /// Code that we cannot see may hold the function and call it.
     pub fn escapes(&self, function: FunctionId) -> bool {
-        todo!()
+        self.flow.escapes(function)
     }
 
     /// It escapes, is an entry point, or nothing calls it: its parameters may be anything from outside.
     pub fn has_unknown_arguments(&self, function: FunctionId) -> bool {
-        todo!()
+        self.escapes(function) || self.flow.uncalled[function]
     }
 
     /// Whether callers of the variable's owner are cut off from it: no closure of one activation of the owner
     /// can be called from another, or after it returns.
     pub fn is_confined(&self, variable: VariableId) -> bool {
-        todo!()
+        let owner = self.program.variables[variable].owner;
+        owner == MAIN || !self.flow.leaks[owner]
     }
 
     /// The outer variables that the function may read, itself or through calls, sorted. `None` past the budget.
     pub fn free_values(&self, function: FunctionId) -> Option<&[VariableId]> {
-        todo!()
+        self.effects.of(function).reads.members()
+    }
+
+    /// The outer variables that the function's own code reads, sorted.
+    pub fn direct_free_values(&self, function: FunctionId) -> &[VariableId] {
+        self.effects.direct_reads(function)
     }
 
     /// Likewise for those that it may write.
     pub fn written_variables(&self, function: FunctionId) -> Option<&[VariableId]> {
-        todo!()
+        self.effects.of(function).writes.members()
     }
 
     /// For a cell that is assigned once, before any nested function can read it: the value stored, which is in
     /// the owner. Every free value of the cell is what that instruction gave for the captured instance.
     pub fn only_value(&self, variable: VariableId) -> Option<ValueId> {
-        todo!()
+        self.instances.only_values.get(&variable).copied()
     }
 
     /// Whether every function that the call may run directly sees the caller's own instance of the variable,
     /// and nothing else runs: then the call's binding is the callee's free value.
     pub fn shares_instance(&self, call: ValueId, variable: VariableId) -> bool {
-        todo!()
+        self.instances.is_shared(&self.program, &self.flow, call, variable)
     }
 
     /// The values, in the callees, of which a side effect is certainly one: their last values of the variable.
     /// A callee that leaves the variable alone contributes the side effect's own `before` operand.
     pub fn outcomes(&self, side_effect: ValueId) -> Option<SmallVec<[ValueId; 2]>> {
-        todo!()
+        let outcomes = self.instances.outcomes(&self.program, &self.flow, &self.effects, side_effect)?;
+        let before = self.program.values[side_effect].operands.get(1).copied();
+        outcomes.into_iter().map(|last| last.or(before)).collect()
     }
 
-    /// Whether the object may have reached code that we cannot see, or have come from there.
+    /// Whether the object may have reached code that we cannot see, or have come from there. Bytes always may.
     pub fn is_shared_with_unknown_code(&self, object: ValueId) -> bool {
-        todo!()
+        !self.flow.shared(object).is_empty() || self.kinds(object).contains(Kinds::BYTES)
     }
 
     /// Small numbers for the places where the object may have been made. Values that may alias have one in
     /// common; every object from outside, and all bytes, share the number 0, as do objects that have escaped.
     pub fn alias_classes(&self, object: ValueId) -> SmallVec<[u32; 4]> {
-        todo!()
+        let shared = self.is_shared_with_unknown_code(object).then_some(0);
+        shared.into_iter().chain(self.flow.objects(object).map(|made| made.0)).collect()
     }
 }

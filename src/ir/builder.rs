@@ -172,16 +172,10 @@ impl Builder {
         self.declarations.sort_by_key(|(at, variable)| (at.block, at.index, *variable));
         for group in self.declarations.chunk_by(|a, b| a.0.block == b.0.block) {
             let block = group[0].0.block;
-            let old = std::mem::take(&mut program.blocks[block].values);
-            let (mut values, mut copied) = (Vec::with_capacity(old.len() + group.len()), 0);
-            for &(at, variable) in group {
-                values.extend_from_slice(&old[copied..at.index]);
-                copied = at.index;
+            program.blocks[block].insert(group.iter().map(|&(at, variable)| {
                 let span = program.variables[variable].span;
-                values.push(program.values.push(Instruction::new(Op::Declare(variable), &[], block, span)));
-            }
-            values.extend_from_slice(&old[copied..]);
-            program.blocks[block].values = values;
+                (at.index, program.values.push(Instruction::new(Op::Declare(variable), &[], block, span)))
+            }));
         }
         for instruction in &program.values {
             if let Op::Load(variable) | Op::Store(variable) = instruction.op {

@@ -77,6 +77,20 @@ impl Edits {
         root
     }
 
+    /// Makes the changes so far visible without renumbering: blocks list only what is kept, and uses are
+    /// redirected. The removed instructions stay in the table until [`Edits::apply`].
+    pub fn commit(&mut self, program: &mut Program) {
+        for block in &mut program.blocks {
+            block.values.retain(|&value| self.is_kept(value));
+            for &value in &block.values {
+                let instruction = &mut program.values[value];
+                instruction.operands.iter_mut().for_each(|used| *used = self.resolve(*used));
+                instruction.bindings.iter_mut().for_each(|(_, used)| *used = self.resolve(*used));
+            }
+        }
+        program.holders.iter_mut().for_each(|(held, _)| *held = self.resolve(*held));
+    }
+
     /// Blocks keep their ids if the program was in order and no edge has changed.
     pub fn apply(mut self, program: &mut Program) -> Renumbering {
         let mut blocks = index_vec![None; program.blocks.len()];

@@ -171,6 +171,18 @@ impl Instruction {
 }
 
 impl Block {
+    /// Inserts each instruction before the one that now has the given index. The indexes must not decrease.
+    pub fn insert(&mut self, additions: impl ExactSizeIterator<Item = (usize, ValueId)>) {
+        let (mut values, mut copied) = (Vec::with_capacity(self.values.len() + additions.len()), 0);
+        for (index, value) in additions {
+            values.extend_from_slice(&self.values[copied..index]);
+            values.push(value);
+            copied = index;
+        }
+        values.extend_from_slice(&self.values[copied..]);
+        self.values = values;
+    }
+
     pub fn terminator(&self) -> ValueId {
         *self.values.last().expect("a finished block ends in a terminator")
     }
@@ -205,6 +217,11 @@ impl Program {
     /// A function's instructions, block by block in reverse postorder.
     pub fn values_of(&self, function: FunctionId) -> impl Iterator<Item = ValueId> + '_ {
         self.functions[function].blocks.iter().flat_map(|&block| self.blocks[block].values.iter().copied())
+    }
+
+    /// Every instruction that is in a block, in order.
+    pub fn instructions(&self) -> impl Iterator<Item = (ValueId, &Instruction)> + '_ {
+        self.blocks.iter().flat_map(|block| &block.values).map(|&value| (value, &self.values[value]))
     }
 
     /// The function, its parent, and so on up to `main`.

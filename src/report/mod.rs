@@ -7,3 +7,4 @@ pub(crate) mod finding;
 pub(crate) mod json;
 pub(crate) mod slice;
 pub(crate) mod table;
+pub(crate) mod listing;

@@ -51,7 +51,8 @@ impl Lowering<'_> {
                 several => {
                     let ty = self.builder.type_id(TypeName::List(Box::new(TypeName::Any)));
                     let whole = values[0].span.to(values[values.len() - 1].span);
-                    let list = self.builder.emit(Op::New(Container::List(Some(ty))), several, whole);
+                    let list =
+                        self.builder.emit_unguarded(Op::New(Container::List(Some(ty))), several, whole);
                     self.return_value(list, span);
                 }
             },

@@ -1,0 +1,214 @@
+//! What one instruction does by itself, given the types of its operands and the models of its callees.
+
+use super::flow::{Flow, Ref};
+use super::{Key, Kinds, is_opaque, key_at};
+use crate::ir::{ConstantId, Container, Op, Part, Program, UnaryOp, ValueId};
+use crate::models::{Effect, FunctionModel, Models};
+
+bitflags::bitflags! {
+    /// What an instruction, or a call of a function, may do besides giving a value or failing.
+    /// A call with none of these is a function of its callee and its arguments.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+    pub(crate) struct Behaviour: u16 {
+        /// Looks inside its own operands or arguments, as `==` and `len` do with a list.
+        const INSPECTS = 1;
+        /// Reads the entries of objects. For a function, those that it has not just made.
+        const READS_HEAP = 1 << 1;
+        const WRITES_HEAP = 1 << 2;
+        /// Reads a cell that is assigned more than once.
+        const READS_VARIABLES = 1 << 3;
+        const WRITES_VARIABLES = 1 << 4;
+        /// Its result may be a new object or closure.
+        const ALLOCATES = 1 << 5;
+        /// Meets the outside world, so it may give another result each time.
+        const IO = 1 << 6;
+        /// Lets other tasks and escaped functions run.
+        const WAITS = 1 << 7;
+        /// Runs unknown code, which may change whatever has escaped.
+        const UNKNOWN = 1 << 8;
+    }
+}
+
+impl Behaviour {
+    pub(super) fn when(self, condition: bool) -> Behaviour {
+        if condition { self } else { Behaviour::empty() }
+    }
+}
+
+impl ascent::Lattice for Behaviour {
+    fn meet_mut(&mut self, other: Behaviour) -> bool {
+        std::mem::replace(self, *self & other) != *self
+    }
+
+    fn join_mut(&mut self, other: Behaviour) -> bool {
+        std::mem::replace(self, *self | other) != *self
+    }
+}
+
+/// The containers that a write may land in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum Target {
+    Object(Ref),
+    /// Any container of these kinds that unknown code holds.
+    Foreign(Kinds),
+    Bytes,
+}
+
+pub(super) struct Inspector<'a> {
+    pub program: &'a Program,
+    pub models: &'a Models,
+    pub flow: &'a Flow<'a>,
+    pub keys: &'a index_vec::IndexVec<ConstantId, Key>,
+}
+
+impl<'a> Inspector<'a> {
+    fn may_be(&self, value: ValueId, kinds: Kinds) -> bool {
+        self.flow.values[value].kinds.intersects(kinds)
+    }
+
+    /// Leaves out cells, and the program's functions that a call runs.
+    pub fn behaviour(&self, value: ValueId) -> Behaviour {
+        use Behaviour as B;
+        let instruction = &self.program.values[value];
+        let operands = &instruction.operands;
+        let inspects =
+            || B::INSPECTS.when(operands.iter().any(|&operand| self.may_be(operand, Kinds::MUTABLE)));
+        let allocates = || B::ALLOCATES.when(self.may_be(value, Kinds::MUTABLE));
+        let reads = || B::READS_HEAP.when(self.may_be(operands[0], Kinds::MUTABLE));
+        match instruction.op {
+            Op::Global(name) => B::IO.when(self.models.global(self.program.name(name)).is_none()),
+            Op::Closure(_) => B::ALLOCATES,
+            Op::New(Container::Fuzz(_)) => B::ALLOCATES | B::IO,
+            // An element that is bytes may be converted to a string.
+            Op::New(_) => {
+                B::ALLOCATES | B::INSPECTS.when(operands.iter().any(|&v| self.may_be(v, Kinds::BYTES)))
+            }
+            Op::Unary(UnaryOp::Not) | Op::Template | Op::Branch | Op::Assert => inspects(),
+            Op::Unary(_) | Op::Binary(_) | Op::Cast(_) => inspects() | allocates(),
+            Op::Get(_) => {
+                let is_method = self.may_be(value, Kinds::FUNCTION) && !self.flow.is_program_function(value);
+                let key = operands.get(1).is_some_and(|&key| self.may_be(key, Kinds::MUTABLE));
+                reads() | B::ALLOCATES.when(is_method) | B::INSPECTS.when(key)
+            }
+            Op::Slice { .. } => reads() | allocates(),
+            Op::Extract { .. } | Op::Iterate | Op::Part(Part::Column { .. }) => reads(),
+            Op::Next => {
+                reads() | (B::IO | B::WAITS).when(self.may_be(operands[0], Kinds::CHANNEL | Kinds::HOST))
+            }
+            Op::Set(_) | Op::SetReceiver(_) => B::WRITES_HEAP,
+            Op::Send => B::WRITES_HEAP | B::IO | B::WAITS,
+            Op::Receive => B::READS_HEAP | B::WRITES_HEAP | B::IO | B::WAITS | B::ALLOCATES,
+            Op::Recover => B::IO,
+            Op::Invalid => B::all(),
+            Op::Call(form) => {
+                let Some(callees) = self.flow.callees.get(&value) else { return B::empty() };
+                let library = callees.library.iter().map(|model| self.library(value, model));
+                let fresh = B::ALLOCATES
+                    .when(!callees.library.is_empty() && self.may_be(value, Kinds::REFERENCE | Kinds::BYTES));
+                let spread = B::INSPECTS.when(form.spread);
+                library.collect::<B>()
+                    | B::all().when(callees.unknown)
+                    | B::IO.when(form.task)
+                    | fresh
+                    | spread
+            }
+            _ => B::empty(),
+        }
+    }
+
+    fn library(&self, call: ValueId, model: &FunctionModel) -> Behaviour {
+        use Behaviour as B;
+        if is_opaque(model) {
+            return B::all();
+        }
+        let given = &self.program.values[call].operands[1..];
+        let inspects = B::INSPECTS.when(given.iter().any(|&argument| self.may_be(argument, Kinds::MUTABLE)));
+        let receiver = model.receiver.as_ref().map(Kinds::of_type);
+        let reads_only_given = receiver.is_some() || model.intrinsic.is_some() || model.shares;
+        let effect = match model.effect {
+            Effect::Reads if !reads_only_given => B::READS_HEAP,
+            Effect::Io => B::IO | B::READS_HEAP,
+            // We know what such a method does only to a list or a map.
+            Effect::ModifiesSelf => {
+                B::IO.when(!receiver.is_some_and(|kinds| kinds.is_only(Kinds::LIST | Kinds::MAPS)))
+            }
+            _ => B::empty(),
+        };
+        let later = B::IO.when(model.callbacks == crate::models::Callbacks::Later);
+        let writes = B::WRITES_HEAP.when(self.modified(call, model).next().is_some());
+        let rebinds = B::ALLOCATES.when(model.rebinds);
+        inspects | effect | later | writes | rebinds | (B::WAITS | B::IO).when(model.waits)
+    }
+
+    /// The operands whose containers a library call changes in place.
+    fn modified(&self, call: ValueId, model: &FunctionModel) -> impl Iterator<Item = ValueId> + use<'_, 'a> {
+        let site = self.program.values[call].as_call().expect("only a call has a model");
+        let in_place = model.effect == Effect::ModifiesSelf && (!model.rebinds || model.shares);
+        // A longer view of a list may overwrite what another view has put in the spare room.
+        let grows = model.shares && model.receiver.is_none();
+        let argument =
+            model.modifies.or(grows.then_some(0)).and_then(|index| site.arguments.get(index).copied());
+        site.receiver
+            .filter(|_| in_place)
+            .into_iter()
+            .chain(argument)
+            .filter(|&v| self.may_be(v, Kinds::MUTABLE))
+    }
+
+    /// The containers that the instruction itself changes, and under which key.
+    pub fn written(&self, value: ValueId, mut found: impl FnMut(ValueId, Key)) {
+        let instruction = &self.program.values[value];
+        match instruction.op {
+            Op::Set(_) | Op::SetReceiver(_) => {
+                found(instruction.operands[0], key_at(self.program, self.keys, value))
+            }
+            Op::Send | Op::Receive => found(instruction.operands[0], Key::Unknown),
+            Op::Next if self.may_be(instruction.operands[0], Kinds::CHANNEL) => {
+                found(instruction.operands[0], Key::Unknown)
+            }
+            Op::Call(_) => {
+                for model in self.flow.callees.get(&value).into_iter().flat_map(|callees| &callees.library) {
+                    self.modified(value, model).for_each(|container| found(container, Key::Unknown));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn targets(&self, container: ValueId) -> impl Iterator<Item = Target> + use<'_, 'a> {
+        let foreign = Some(self.flow.foreign(container)).filter(|kinds| !kinds.is_empty());
+        let bytes = self.may_be(container, Kinds::BYTES).then_some(Target::Bytes);
+        self.flow.objects(container).map(Target::Object).chain(foreign.map(Target::Foreign)).chain(bytes)
+    }
+
+    /// Whether a write under `written` to the target may show under `key` in `object`.
+    pub fn hits(&self, (target, written): (Target, Key), object: ValueId, key: Key) -> bool {
+        let overlaps = |a: Kinds, b: Kinds| {
+            !a.is_empty() && !b.is_empty() && (a & b | (a | b) & Kinds::HOST) != Kinds::empty()
+        };
+        let foreign = self.flow.foreign(object);
+        let (same_container, may_shift) = match target {
+            Target::Bytes => (self.may_be(object, Kinds::BYTES), true),
+            Target::Foreign(kinds) => (overlaps(kinds, self.flow.shared(object)), true),
+            Target::Object(made) => {
+                let is_listed = self.flow.objects(object).any(|other| other == made);
+                (
+                    is_listed || (self.flow.has_escaped(made) && !foreign.is_empty()),
+                    self.flow.may_be_shifted(made),
+                )
+            }
+        };
+        let is_host = foreign.contains(Kinds::HOST)
+            && matches!(target, Target::Foreign(kinds) if kinds.contains(Kinds::HOST));
+        let same_key = match (written, key) {
+            (Key::Unknown, _) | (_, Key::Unknown) => true,
+            (Key::Index(a), Key::Index(b)) => a == b || may_shift,
+            // A host object's member may be written with a small first letter.
+            (Key::Name(a), Key::Name(b)) if is_host => {
+                self.program.name(a).eq_ignore_ascii_case(self.program.name(b))
+            }
+            _ => written == key,
+        };
+        same_container && same_key
+    }
+}

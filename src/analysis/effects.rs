@@ -1,0 +1,306 @@
+//! The effects of functions and instructions: the input of `rules/core/effects.rs`, and its answer.
+
+#[path = "../../rules/core/effects.rs"]
+mod rules;
+
+use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashSet;
+
+use super::behaviour::{Behaviour, Inspector, Target};
+use super::cells::Cells;
+use super::set::Bounded;
+use super::{Key, Kinds};
+use crate::ir::{FunctionId, MAIN, Op, Program, Renumbering, ValueId, VariableId};
+
+/// Budget `variables`: past it, a function may read, or write, any cell.
+type Variables = Bounded<VariableId, 128>;
+
+/// Budget `places`: past it, a function may change any entry of any container.
+pub(super) type Places = Bounded<(Target, Key), 128>;
+
+/// What a call of a function may do, with all that it calls.
+#[derive(Clone, Default)]
+pub(super) struct Summary {
+    pub reads: Variables,
+    pub writes: Variables,
+    /// Entries of containers that existed before the call.
+    pub changes: Places,
+    pub behaviour: Behaviour,
+    /// It may run at the same time as other code.
+    pub concurrent: bool,
+    /// The outer cells that its own instructions read, sorted.
+    direct_reads: Vec<VariableId>,
+}
+
+#[derive(Default)]
+pub(super) struct Effects {
+    summaries: IndexVec<FunctionId, Summary>,
+    behaviours: IndexVec<ValueId, Behaviour>,
+    /// Cells that an unknown call may assign.
+    written_unseen: FxHashSet<VariableId>,
+    /// Cells that a task other than their owner's activation may assign.
+    written_by_tasks: FxHashSet<VariableId>,
+    /// What escaped functions may change.
+    pub changed_unseen: Places,
+    /// What tasks may change, their own new containers included.
+    pub changed_by_tasks: Places,
+    /// What any code may change, likewise.
+    pub changed_anywhere: Places,
+    pub has_tasks: bool,
+    pub has_unknown_task: bool,
+}
+
+/// What one function's own instructions do.
+#[derive(Default)]
+struct Direct {
+    reads: Vec<VariableId>,
+    writes: Vec<VariableId>,
+    old_places: Vec<(Target, Key)>,
+    new_places: Vec<(Target, Key)>,
+    behaviour: Behaviour,
+}
+
+impl Effects {
+    pub fn new(inspector: &Inspector, cells: &Cells) -> Effects {
+        let Inspector { program, flow, .. } = *inspector;
+        let mut effects = Effects {
+            summaries: index_vec![Summary::default(); program.functions.len()],
+            behaviours: index_vec![Behaviour::empty(); program.values.len()],
+            ..Effects::default()
+        };
+        let mut rules = rules::Rules::default();
+        rules.escapes = program.functions.indices().filter(|&f| flow.escapes(f)).map(|f| (f,)).collect();
+        rules.starts_as_task = flow.tasks.iter().map(|&function| (function,)).collect();
+        rules.unknown_task.extend(flow.has_unknown_task.then_some((MAIN,)));
+        let edges = flow.callees.iter().flat_map(|(&call, callees)| callees.all().map(move |to| (call, to)));
+        rules.calls = edges.map(|(call, to)| (program.function_of(call), to)).collect();
+        rules.calls.sort_unstable();
+        rules.calls.dedup();
+        let mut own = index_vec![Vec::new(); program.functions.len()];
+        for (id, variable) in program.variables.iter_enumerated().filter(|(_, variable)| variable.is_cell()) {
+            own[variable.owner].extend((variable.owner == MAIN || !flow.leaks[variable.owner]).then_some(id));
+        }
+        let (fresh, waiting_runs_code) = (fresh_containers(inspector), !rules.escapes.is_empty());
+        let mut directs = IndexVec::<FunctionId, Direct>::new();
+        for (function, own) in own.into_iter_enumerated() {
+            let direct = effects.scan(inspector, cells, function, &fresh, waiting_runs_code);
+            rules.confines.push((function, own.into()));
+            rules.reads.push((function, direct.reads.iter().copied().collect()));
+            rules.writes.push((function, direct.writes.iter().copied().collect()));
+            rules.changes.push((function, direct.old_places.iter().copied().collect()));
+            rules.behaves.push((function, direct.behaviour));
+            directs.push(direct);
+        }
+        rules.run();
+        effects.keep(inspector, rules, directs);
+        effects.complete(inspector, cells);
+        effects
+    }
+
+    fn scan(
+        &mut self,
+        inspector: &Inspector,
+        cells: &Cells,
+        function: FunctionId,
+        fresh: &IndexVec<ValueId, bool>,
+        waiting_runs_code: bool,
+    ) -> Direct {
+        let (program, mut direct) = (inspector.program, Direct::default());
+        for value in program.values_of(function) {
+            let instruction = &program.values[value];
+            let mut behaviour = inspector.behaviour(value);
+            behaviour |= Behaviour::UNKNOWN.when(waiting_runs_code && behaviour.contains(Behaviour::WAITS));
+            self.behaviours[value] = behaviour;
+            let mut visible = behaviour - Behaviour::ALLOCATES - Behaviour::WRITES_HEAP;
+            inspector.written(value, |container, key| {
+                let places = if fresh[container] { &mut direct.new_places } else { &mut direct.old_places };
+                places.extend(inspector.targets(container).map(|target| (target, key)));
+            });
+            let is_outer = |variable: VariableId| program.variables[variable].owner != function;
+            match instruction.op {
+                Op::Load(variable) => {
+                    self.behaviours[value] =
+                        Behaviour::READS_VARIABLES.when(cells.only_store(program, variable).is_none());
+                    direct.reads.extend(is_outer(variable).then_some(variable));
+                }
+                Op::Store(variable) => {
+                    self.behaviours[value] = Behaviour::WRITES_VARIABLES;
+                    direct.writes.extend(is_outer(variable).then_some(variable));
+                }
+                // The library's own lists and maps are state like any other.
+                Op::Global(_) if inspector.flow.foreign(value).intersects(!Kinds::MAP) => {
+                    visible |= Behaviour::READS_HEAP
+                }
+                Op::Get(_) | Op::Slice { .. } | Op::Extract { .. } | Op::Iterate | Op::Next | Op::Part(_) => {
+                    // Unpacking several results reads no more than their function did.
+                    let source = instruction.operands[0];
+                    let unpacks = matches!(
+                        (instruction.op, program.values[source].op),
+                        (Op::Extract { .. }, Op::Call(_))
+                    );
+                    if behaviour.contains(Behaviour::READS_HEAP) && (fresh[source] || unpacks) {
+                        visible = (visible - Behaviour::READS_HEAP) | Behaviour::INSPECTS;
+                    }
+                }
+                _ => {}
+            }
+            direct.behaviour |= visible;
+        }
+        direct.behaviour |= Behaviour::WRITES_HEAP.when(!direct.old_places.is_empty());
+        direct.reads.sort_unstable();
+        direct.reads.dedup();
+        direct
+    }
+
+    fn keep(&mut self, inspector: &Inspector, rules: rules::Rules, directs: IndexVec<FunctionId, Direct>) {
+        let Inspector { program, flow, .. } = *inspector;
+        let summaries = &mut self.summaries;
+        rules.reads.into_iter().for_each(|(function, set)| summaries[function].reads = set);
+        rules.writes.into_iter().for_each(|(function, set)| summaries[function].writes = set);
+        rules.changes.into_iter().for_each(|(function, set)| summaries[function].changes = set);
+        rules.behaves.into_iter().for_each(|(function, behaviour)| summaries[function].behaviour = behaviour);
+        rules.concurrent.iter().for_each(|&(function,)| summaries[function].concurrent = true);
+        self.has_unknown_task = !rules.unknown_task.is_empty();
+        let starts_task = |(_, instruction): (_, &crate::ir::Instruction)| {
+            instruction.as_call().is_some_and(|call| call.form.task)
+        };
+        let tasks: Vec<ValueId> =
+            program.instructions().filter(|&item| starts_task(item)).map(|(call, _)| call).collect();
+        self.has_tasks = self.has_unknown_task || !rules.concurrent.is_empty() || !tasks.is_empty();
+
+        let unseen = || rules.runs_unseen.iter().map(|&(function,)| &directs[function]);
+        let reachable = |variable: &VariableId| flow.leaks[program.variables[*variable].owner];
+        let exposed = program.variables.indices().filter(|&variable| program.variables[variable].exposed);
+        self.written_unseen =
+            unseen().flat_map(|direct| &direct.writes).copied().filter(reachable).chain(exposed).collect();
+        self.changed_unseen = unseen().flat_map(|direct| &direct.old_places).copied().collect();
+
+        let concurrent = || rules.concurrent.iter().map(|&(function,)| &directs[function]);
+        self.written_by_tasks = concurrent().flat_map(|direct| &direct.writes).copied().collect();
+        if self.has_tasks {
+            let places = |direct: &Direct| [direct.old_places.clone(), direct.new_places.clone()].concat();
+            let mut by_tasks: Vec<(Target, Key)> = concurrent().flat_map(places).collect();
+            for call in tasks {
+                inspector.written(call, |container, key| {
+                    by_tasks.extend(inspector.targets(container).map(|at| (at, key)))
+                });
+            }
+            self.changed_by_tasks = by_tasks.into_iter().collect();
+            self.changed_anywhere = directs.iter().flat_map(places).collect();
+        }
+        for (summary, direct) in self.summaries.iter_mut().zip(directs) {
+            summary.direct_reads = direct.reads;
+        }
+    }
+
+    /// Adds to each function what follows from its sets, and to each call what its callees do.
+    fn complete(&mut self, inspector: &Inspector, cells: &Cells) {
+        let Inspector { program, flow, .. } = *inspector;
+        for (function, summary) in self.summaries.iter_mut_enumerated() {
+            let reads_cell = summary.reads.any(|variable| cells.only_store(program, variable).is_none());
+            let inspects = summary.behaviour.contains(Behaviour::INSPECTS);
+            let sees_container =
+                summary.reads.any(|variable| flow.cells[variable].kinds.intersects(Kinds::MUTABLE));
+            summary.behaviour |= Behaviour::READS_VARIABLES.when(reads_cell)
+                | Behaviour::WRITES_VARIABLES.when(!summary.writes.is_empty())
+                | Behaviour::READS_HEAP.when(inspects && sees_container)
+                | Behaviour::ALLOCATES.when(!Kinds::SCALAR.contains(flow.results[function].kinds));
+            if summary.behaviour.contains(Behaviour::UNKNOWN) {
+                summary.behaviour = Behaviour::all();
+            }
+        }
+        for (&call, callees) in &flow.callees {
+            self.behaviours[call] |=
+                callees.all().map(|function| self.summaries[function].behaviour).collect();
+        }
+    }
+
+    pub fn renumber(&mut self, renumbering: &Renumbering) {
+        self.behaviours = renumbering.old_values.iter().map(|&old| self.behaviour(old)).collect();
+    }
+
+    pub fn of(&self, function: FunctionId) -> &Summary {
+        &self.summaries[function]
+    }
+
+    pub fn behaviour(&self, value: ValueId) -> Behaviour {
+        self.behaviours.get(value).copied().unwrap_or_default()
+    }
+
+    pub fn direct_reads(&self, function: FunctionId) -> &[VariableId] {
+        &self.summaries[function].direct_reads
+    }
+
+    pub fn is_written_unseen(&self, variable: VariableId) -> bool {
+        self.written_unseen.contains(&variable)
+    }
+
+    /// Whether another task may assign the cell at any moment while the function runs.
+    pub fn is_volatile(
+        &self,
+        program: &Program,
+        cells: &Cells,
+        function: FunctionId,
+        variable: VariableId,
+    ) -> bool {
+        let (owner, concurrent) = (program.variables[variable].owner, self.summaries[function].concurrent);
+        let races = self.written_by_tasks.contains(&variable)
+            || (self.has_unknown_task && program.variables[variable].exposed)
+            || (concurrent && cells.is_written_by_others(variable))
+            || (owner != function && (concurrent || self.summaries[owner].concurrent));
+        races && cells.only_store(program, variable).is_none()
+    }
+
+    /// How often each budget was met.
+    pub fn widenings(&self) -> [(&'static str, usize); 2] {
+        let count =
+            |test: fn(&Summary) -> bool| self.summaries.iter().filter(|summary| test(summary)).count();
+        [
+            ("variables", count(|summary| summary.reads.members().and(summary.writes.members()).is_none())),
+            ("places", count(|summary| summary.changes.members().is_none())),
+        ]
+    }
+}
+
+/// The values that, if they are containers, were certainly made by the activation that holds them.
+fn fresh_containers(inspector: &Inspector) -> IndexVec<ValueId, bool> {
+    let Inspector { program, flow, .. } = *inspector;
+    let mut fresh = index_vec![false; program.values.len()];
+    let mut users: Vec<(ValueId, ValueId)> = Vec::new();
+    for (value, instruction) in program.instructions() {
+        let operands = instruction.operands.as_slice();
+        let appends = |call: ValueId| {
+            let shares = |callees: &super::Callees| {
+                !callees.unknown
+                    && callees.functions.is_empty()
+                    && callees.library.iter().all(|model| {
+                        model.shares
+                            && model.receiver.is_none()
+                            && model.effect == crate::models::Effect::Reads
+                    })
+            };
+            flow.callees.get(&call).is_some_and(shares)
+        };
+        let sources = match instruction.op {
+            Op::New(_) | Op::Constant(_) | Op::Declare(_) => &[],
+            Op::Phi(_) | Op::Copy | Op::Iterate | Op::Next => operands,
+            Op::Receiver(_) if flow.callees.get(&operands[0]).is_some_and(|callees| !callees.unknown) => {
+                &operands[1..]
+            }
+            Op::Call(form) if !form.spread && operands.len() > 1 && appends(value) => &operands[1..2],
+            _ => continue,
+        };
+        fresh[value] = true;
+        users.extend(sources.iter().map(|&source| (source, value)));
+    }
+    users.sort_unstable();
+    let mut stale: Vec<ValueId> =
+        users.iter().filter(|&&(source, _)| !fresh[source]).map(|&(_, user)| user).collect();
+    while let Some(value) = stale.pop() {
+        if std::mem::replace(&mut fresh[value], false) {
+            let uses = &users[users.partition_point(|&(source, _)| source < value)..];
+            stale.extend(uses.iter().take_while(|&&(source, _)| source == value).map(|&(_, user)| user));
+        }
+    }
+    fresh
+}

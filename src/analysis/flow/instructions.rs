@@ -1,0 +1,466 @@
+//! What each instruction says about values, as input to the rules.
+
+use super::constraint::{Constraint, Entry, Operator, Read, Slot, Transfer};
+use super::context::Context;
+use super::referent::{Elements, Object, Ref, Referents};
+use super::shape::Shape;
+use crate::analysis::cells::Cells;
+use crate::analysis::kinds::model_type;
+use crate::analysis::{Key, Kinds, key_of};
+use crate::ir::{Access, BinaryOp, Container, FunctionId, Op, Part, TypeId, ValueId};
+use crate::models::{Item, Receiver, Type};
+
+/// The relations that the rules start from.
+#[derive(Clone, Default)]
+pub(crate) struct Input {
+    pub gets: Vec<(Slot, Shape)>,
+    pub flows: Vec<(Slot, Slot)>,
+    pub transfers: Vec<(Slot, Transfer, Slot)>,
+    pub reads: Vec<(Slot, Read, Slot)>,
+    pub writes: Vec<(Slot, Entry, Slot)>,
+    pub stores: Vec<(Ref, Entry, Slot)>,
+    pub escapes: Vec<(Slot,)>,
+    pub rearranges: Vec<(Slot,)>,
+    pub calls_back: Vec<(Slot, super::constraint::Callback)>,
+    /// An operand, its instruction, and whether it is the left one.
+    pub operand: Vec<(Slot, ValueId, Operator, bool)>,
+    /// A callee operand that the rules must resolve, and its call.
+    pub callee: Vec<(Slot, ValueId)>,
+    /// Calls that name their library function outright.
+    pub direct: Vec<(ValueId, Ref)>,
+}
+
+impl Input {
+    fn add(&mut self, constraint: Constraint) {
+        match constraint {
+            Constraint::Gets(slot, shape) => self.gets.push((slot, shape)),
+            Constraint::Flows(from, to) => self.flows.push((from, to)),
+            Constraint::Transfers(from, transfer, to) => self.transfers.push((from, transfer, to)),
+            Constraint::Reads(object, read, to) => self.reads.push((object, read, to)),
+            Constraint::Writes(object, entry, from) => self.writes.push((object, entry, from)),
+            Constraint::Stores(object, entry, from) => self.stores.push((object, entry, from)),
+            Constraint::Escapes(slot) => self.escapes.push((slot,)),
+            Constraint::Rearranges(slot) => self.rearranges.push((slot,)),
+            Constraint::CallsBack(slot, callback) => self.calls_back.push((slot, callback)),
+        }
+    }
+}
+
+const CONTAINERS: Kinds = Kinds::MUTABLE.difference(Kinds::BYTES);
+const ANYWHERE: Entry = Entry::At(Key::Unknown);
+
+struct Describer<'c, 'a, 'm> {
+    context: &'c mut Context<'a, 'm>,
+    cells: &'c Cells,
+    input: Input,
+    /// The callee operands of calls with a receiver, and the operands of returns.
+    uses: Vec<Use>,
+    /// Some code may recover from an error, so that a function returns without a `return`.
+    may_recover: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    Other,
+    Method,
+    Returned,
+}
+
+pub(super) fn describe(context: &mut Context, cells: &Cells) -> Input {
+    let program = context.program;
+    let mut uses = vec![Use::Other; program.values.len()];
+    for (_, instruction) in program.instructions() {
+        match instruction.op {
+            Op::Call(form) if form.receiver => uses[instruction.operands[0].index()] = Use::Method,
+            Op::Return => uses[instruction.operands[0].index()] = Use::Returned,
+            _ => {}
+        }
+    }
+    let may_recover = program.values.iter().any(|instruction| instruction.op == Op::Recover)
+        || program.variables.iter().any(|variable| variable.exposed);
+    let mut describer = Describer { context, cells, input: Input::default(), uses, may_recover };
+    describer.input.gets.push((Slot::World, Shape::any()));
+    for (id, _) in program.variables.iter_enumerated().filter(|(_, variable)| variable.exposed) {
+        describer.input.flows.push((Slot::World, Slot::Cell(id)));
+        describer.input.escapes.push((Slot::Cell(id),));
+    }
+    for function in program.functions.indices() {
+        describer.rest_parameter(function);
+    }
+    program.instructions().for_each(|(value, _)| describer.instruction(value));
+    describer.input
+}
+
+impl Describer<'_, '_, '_> {
+    fn gives(&mut self, value: ValueId, shape: Shape) {
+        self.input.gets.push((Slot::Value(value), shape));
+    }
+
+    fn read(&mut self, object: Slot, key: Key, from: Kinds, to: Slot) {
+        self.input.reads.push((object, Read::at(key, from), to));
+    }
+
+    fn gives_when(&mut self, from: Slot, has: Kinds, gives: Kinds, to: Slot) {
+        self.input.transfers.push((from, Transfer::Gives(has, gives), to));
+    }
+
+    fn new_object(&mut self, site: ValueId, kind: Kinds, elements: Elements) -> Ref {
+        let (object, shape) = self.context.allocate(site, 0, kind, elements);
+        self.gives(site, shape);
+        object
+    }
+
+    fn rest_parameter(&mut self, function: FunctionId) {
+        let definition = &self.context.program.functions[function];
+        if let Some(&rest) = definition.parameters.last().filter(|_| definition.variadic) {
+            let list = self.new_object(rest, Kinds::LIST, Elements::Any);
+            self.context.rests.insert(function, list);
+        }
+    }
+
+    fn instruction(&mut self, value: ValueId) {
+        let program = self.context.program;
+        let instruction = &program.values[value];
+        let (own, at) = (Slot::Value(value), |index: usize| Slot::Value(instruction.operands[index]));
+        let operands = || instruction.operands.iter().map(|&operand| Slot::Value(operand));
+        let result = || Slot::Result(program.function_of(value));
+        match instruction.op {
+            Op::Constant(id) => self.gives(value, Shape::of(Kinds::of_constant(&program.constants[id]))),
+            Op::Global(name) => self.gives(value, self.context.global(program.name(name))),
+            Op::Closure(function) => self.gives(value, Referents::closure(function)),
+            Op::Phi(_) => self.input.flows.extend(operands().map(|operand| (operand, own))),
+            Op::Copy => self.input.transfers.push((at(0), Transfer::Settle, own)),
+            Op::Declare(variable) => {
+                self.gives(value, Shape::of(Kinds::NIL));
+                if program.variables[variable].is_cell() && !self.cells.is_assigned_first(variable) {
+                    self.input.flows.push((own, Slot::Cell(variable)));
+                }
+            }
+            Op::Load(variable) | Op::FreeValue(variable) | Op::SideEffect(variable) => {
+                self.input.flows.push((Slot::Cell(variable), own));
+            }
+            Op::Store(variable) => self.input.flows.push((at(0), Slot::Cell(variable))),
+            Op::Receiver(_) => {
+                self.input.flows.extend([(at(1), own), (Slot::Rebound(instruction.operands[0]), own)])
+            }
+            Op::Unary(op) => self.input.transfers.push((at(0), Transfer::Unary(op), own)),
+            Op::Binary(op) if op >= BinaryOp::Equal => self.gives(value, Shape::of(Kinds::BOOL)),
+            Op::Binary(op) => self.operands(value, Operator::Binary(op)),
+            Op::Cast(ty) => self.cast(value, &model_type(&program.types[ty])),
+            Op::Template => self.gives(value, Shape::of(Kinds::STRING)),
+            Op::New(container) => self.container(value, container),
+            Op::Get(access) => self.get(value, access),
+            Op::Set(access) => self.set(value, access, at(instruction.operands.len() - 1)),
+            Op::SetReceiver(access) => {
+                self.set(value, access, Slot::Rebound(instruction.operands[instruction.operands.len() - 1]));
+            }
+            Op::Slice { .. } => {
+                let (copy, _) =
+                    self.context.allocate(value, 0, Kinds::LIST, Elements::Inferred(Kinds::all()));
+                let elements = Slot::Scratch(value, 0);
+                self.read(at(0), Key::Unknown, Kinds::LIST, elements);
+                self.input.stores.push((copy, ANYWHERE, elements));
+                self.input.flows.push((elements, Slot::Entry(copy, Entry::First)));
+                self.input.transfers.push((at(0), Transfer::Becomes(Kinds::LIST, copy), own));
+                self.input.transfers.push((at(0), Transfer::Only(Kinds::TEXT), own));
+                self.gives_when(at(0), Kinds::HOST, Kinds::ANY, own);
+            }
+            Op::Extract { index, .. } => {
+                self.read(at(0), Key::Index(index), Kinds::LIST | Kinds::HOST, own);
+                self.gives_when(at(0), Kinds::BYTES, Kinds::BYTE, own);
+            }
+            Op::Iterate | Op::Next => self.input.flows.push((at(0), own)),
+            Op::Part(part) => self.part(value, at(0), part),
+            Op::Call(_) => self.call(value),
+            Op::Send => {
+                self.input.writes.push((at(0), ANYWHERE, at(1)));
+                self.gives(value, Shape::of(Kinds::NIL));
+            }
+            Op::Receive => {
+                let pair = self.new_object(value, Kinds::LIST, Elements::Any);
+                let [received, came] = [0, 1].map(|index| Slot::Scratch(value, index));
+                self.read(at(0), Key::Unknown, Kinds::CHANNEL | Kinds::HOST, received);
+                self.input.gets.extend([(received, Shape::of(Kinds::NIL)), (came, Shape::of(Kinds::BOOL))]);
+                self.input.stores.push((pair, Entry::At(Key::Index(0)), received));
+                self.input.stores.push((pair, Entry::At(Key::Index(1)), came));
+            }
+            // What is thrown may be caught anywhere, by unknown code too.
+            Op::Throw | Op::Assert => self.input.escapes.extend(operands().map(|operand| (operand,))),
+            Op::Catch | Op::Recover => self.gives(value, Shape::any()),
+            Op::Invalid => {
+                self.input.escapes.extend(operands().map(|operand| (operand,)));
+                self.gives(value, Shape::any());
+            }
+            Op::Return => self.input.flows.push((at(0), result())),
+            Op::Resume => self.input.gets.push((result(), Shape::of(Kinds::NIL.when(self.may_recover)))),
+            Op::Parameter(_)
+            | Op::CheckAssigned
+            | Op::Unwind
+            | Op::Jump
+            | Op::Branch
+            | Op::Guard
+            | Op::Exit => {}
+        }
+    }
+
+    fn operands(&mut self, value: ValueId, operator: Operator) {
+        let operands = &self.context.program.values[value].operands;
+        let sides = operands.iter().zip([true, false]);
+        self.input
+            .operand
+            .extend(sides.map(|(&operand, left)| (Slot::Value(operand), value, operator, left)));
+    }
+
+    /// A cast to a container type may give its operand or a converted copy. We follow neither.
+    fn cast(&mut self, value: ValueId, ty: &Type) {
+        let operand =
+            self.context.program.values[value].operands.first().map(|&operand| Slot::Value(operand));
+        if *ty == Type::Any {
+            self.gives(value, Shape::of(Kinds::NIL.when(operand.is_none())));
+            self.input.flows.extend(operand.map(|operand| (operand, Slot::Value(value))));
+            self.input
+                .transfers
+                .extend(operand.map(|operand| (operand, Transfer::Settle, Slot::Value(value))));
+            return;
+        }
+        self.gives(value, self.context.referents.of_type(ty));
+        if Kinds::of_type(ty).intersects(Kinds::REFERENCE) {
+            self.input.escapes.extend(operand.map(|operand| (operand,)));
+        }
+    }
+
+    fn container(&mut self, value: ValueId, container: Container) {
+        let program = self.context.program;
+        let operands = &program.values[value].operands;
+        let declared = |ty: TypeId| model_type(&program.types[ty]);
+        let (ty, stride) = match container {
+            Container::Bytes(_) => return self.gives(value, Shape::of(Kinds::BYTES)),
+            Container::Fuzz(_) => (Some(Type::List(Box::new(Type::String))), 0),
+            Container::Sized(ty) => (Some(declared(ty)), 0),
+            Container::List(ty) => (ty.map(declared), 1),
+            Container::Map(ty) => (ty.map(declared), 2),
+        };
+        let stored =
+            || operands.iter().copied().skip(stride.max(1) - 1).step_by(stride.max(1)).filter(|_| stride > 0);
+        let (kind, key, element) = match &ty {
+            None => (if stride == 1 { Kinds::LIST } else { Kinds::MAP }, None, None),
+            Some(Type::List(element)) => (Kinds::LIST, None, Some(&**element)),
+            Some(Type::Channel(element)) => (Kinds::CHANNEL, None, Some(&**element)),
+            Some(Type::Map(key, element)) => (Kinds::MAP, Some(&**key), Some(&**element)),
+            Some(Type::OrderedMap) => (Kinds::ORDERED_MAP, Some(&Type::String), Some(&Type::Any)),
+            Some(other) => return self.gives(value, self.context.referents.of_type(other)),
+        };
+        let elements = match element.map(Kinds::of_type) {
+            Some(kinds) if kinds.intersects(Kinds::REFERENCE) => Elements::Any,
+            Some(kinds) => Elements::Declared(kinds),
+            None => self.inferred(stored()),
+        };
+        let returned = ty.is_some() && stride == 1 && self.uses[value.index()] == Use::Returned;
+        let results = if returned && element == Some(&Type::Any) { operands.len() as u32 } else { 0 };
+        let holds_typed = elements == Elements::Any && element.is_some_and(|ty| *ty != Type::Any);
+        let object = Object { site: value, part: 0, kind, elements, results, holds_typed };
+        let object = self.context.referents.object(object);
+        self.gives(value, Shape::referring(kind, object));
+        let mut starts_with =
+            |entry: Entry, shape: Shape| self.input.gets.push((Slot::Entry(object, entry), shape));
+        let zero = element.filter(|_| kind == Kinds::LIST && stride == 0 && !operands.is_empty());
+        let contents = match (elements, element) {
+            (Elements::Declared(kinds), _) => Shape::of(kinds),
+            (_, Some(Type::Any) | None) => Shape::of(Kinds::NIL.when(zero.is_some())),
+            // A container of another type may be stored as a converted copy.
+            (_, Some(ty)) => [self.context.referents.of_type(ty), Shape::of(Kinds::NIL.when(zero.is_some()))]
+                .into_iter()
+                .collect(),
+        };
+        if !contents.kinds.is_empty() {
+            starts_with(ANYWHERE, contents.clone());
+            starts_with(Entry::All, contents);
+        }
+        if kind.intersects(Kinds::MAPS) {
+            let key = key.or((ty.is_none() && operands.is_empty()).then_some(&Type::String));
+            key.filter(|key| **key != Type::Any).into_iter().for_each(|key| {
+                starts_with(Entry::Keys, Shape::of(Kinds::of_type(key)));
+            });
+        }
+        for (index, element) in stored().enumerate() {
+            let key = if stride == 2 {
+                self.input.stores.push((object, Entry::Keys, Slot::Value(operands[2 * index])));
+                key_of(program, self.context.keys, operands[2 * index])
+            } else {
+                Key::Index(index as u32)
+            };
+            if stride == 2 && key != Key::Unknown {
+                self.context.written_keys.insert((object, key));
+            }
+            self.input.stores.push((object, Entry::At(key), Slot::Value(element)));
+            if matches!(elements, Elements::Inferred(_)) {
+                self.input.flows.push((Slot::Value(element), Slot::Entry(object, Entry::First)));
+            }
+        }
+    }
+
+    /// The element types that a literal may take, given those of its elements that are plain to see.
+    fn inferred(&self, stored: impl Iterator<Item = ValueId>) -> Elements {
+        let program = self.context.program;
+        let fitting = stored.map(|element| match program.values[element].op {
+            Op::Constant(id) => match Kinds::of_constant(&program.constants[id]) {
+                Kinds::NIL => Kinds::all(),
+                Kinds::STRING => Kinds::TEXT,
+                kinds if Kinds::INTEGER.contains(kinds) => Kinds::NUMBER,
+                kinds => kinds,
+            },
+            Op::Closure(_) | Op::New(Container::List(None) | Container::Map(_)) => Kinds::empty(),
+            _ => Kinds::all(),
+        });
+        match fitting.reduce(Kinds::intersection) {
+            Some(kinds) if !kinds.is_empty() => Elements::Inferred(kinds),
+            _ => Elements::Any,
+        }
+    }
+
+    fn key(&self, value: ValueId, access: Access) -> Key {
+        match access {
+            Access::Member(name) => Key::Name(name),
+            _ => key_of(
+                self.context.program,
+                self.context.keys,
+                self.context.program.values[value].operands[1],
+            ),
+        }
+    }
+
+    fn get(&mut self, value: ValueId, access: Access) {
+        let (object, own) = (Slot::Value(self.context.program.values[value].operands[0]), Slot::Value(value));
+        let entry = Entry::At(self.key(value, access));
+        match access {
+            Access::Member(name) => {
+                let called = self.uses[value.index()] == Use::Method;
+                self.input.transfers.push((object, Transfer::Member { name, called }, own));
+                let read =
+                    |from: Kinds, missing_is_nil: bool| (object, Read { entry, from, missing_is_nil }, own);
+                let is_method =
+                    |receiver| self.context.models.method(receiver, self.context.program.name(name));
+                self.input.reads.push(read(Kinds::MAP, false));
+                self.input.reads.push(read(Kinds::ORDERED_MAP, true));
+                // A method that is kept for later has the object.
+                let holders = [
+                    (Kinds::LIST, Receiver::List),
+                    (Kinds::MAP, Receiver::Map),
+                    (Kinds::ORDERED_MAP, Receiver::OrderedMap),
+                ];
+                let held: Kinds = holders
+                    .into_iter()
+                    .filter(|_| !called)
+                    .filter_map(|(kind, receiver)| is_method(receiver).map(|_| kind))
+                    .collect();
+                // So has one that no model lists.
+                let unlisted = Kinds::LIST.when(called && is_method(Receiver::List).is_none());
+                self.escape_part(value, object, held | unlisted);
+            }
+            Access::DynamicMember => {
+                self.input.reads.push((object, Read { entry, from: CONTAINERS, missing_is_nil: true }, own));
+                self.gives(value, Shape::of(Kinds::FUNCTION));
+                self.escape_part(value, object, CONTAINERS);
+            }
+            Access::Index => {
+                self.input.reads.push((object, Read { entry, from: CONTAINERS, missing_is_nil: true }, own));
+                if !matches!(entry, Entry::At(Key::Name(_))) {
+                    self.operands(value, Operator::Index);
+                }
+            }
+        }
+    }
+
+    fn escape_part(&mut self, value: ValueId, object: Slot, kinds: Kinds) {
+        if !kinds.is_empty() {
+            self.input.transfers.push((object, Transfer::Only(kinds), Slot::Scratch(value, 0)));
+            self.input.escapes.push((Slot::Scratch(value, 0),));
+        }
+    }
+
+    fn set(&mut self, value: ValueId, access: Access, stored: Slot) {
+        let operands = &self.context.program.values[value].operands;
+        let object = Slot::Value(operands[0]);
+        let key = match access {
+            Access::Member(_) => {
+                self.input.gets.push((Slot::Scratch(value, 0), Shape::of(Kinds::STRING)));
+                Slot::Scratch(value, 0)
+            }
+            _ => Slot::Value(operands[1]),
+        };
+        self.input
+            .writes
+            .extend([(object, Entry::At(self.key(value, access)), stored), (object, Entry::Keys, key)]);
+    }
+
+    /// A step of a range loop has the shape of the loop's subject.
+    fn part(&mut self, value: ValueId, subject: Slot, part: Part) {
+        let own = Slot::Value(value);
+        let (elements, keys, counts, characters, nils) = match part {
+            Part::Ok => return self.gives(value, Shape::of(Kinds::BOOL)),
+            Part::Key => {
+                (Kinds::CHANNEL, true, Kinds::INTEGER | Kinds::TEXT | Kinds::LIST, false, Kinds::empty())
+            }
+            Part::Value => (Kinds::LIST | Kinds::MAPS, false, Kinds::empty(), true, Kinds::INTEGER),
+            Part::Item => (Kinds::LIST | Kinds::CHANNEL, true, Kinds::INTEGER, true, Kinds::empty()),
+            Part::Column { index, .. } => {
+                let row = Slot::Scratch(value, 0);
+                self.read(subject, Key::Unknown, Kinds::LIST, row);
+                self.read(row, Key::Index(index), Kinds::LIST, own);
+                self.gives_when(row, Kinds::BYTES, Kinds::BYTE, own);
+                if index == 0 {
+                    self.input.transfers.push((row, Transfer::Only(!Kinds::LIST), own));
+                    (Kinds::empty(), true, Kinds::INTEGER, true, Kinds::empty())
+                } else {
+                    self.gives_when(row, !Kinds::LIST, Kinds::NIL, own);
+                    let nils = Kinds::INTEGER | Kinds::TEXT | Kinds::MAPS.when(index > 1);
+                    (Kinds::MAPS, false, Kinds::empty(), false, nils)
+                }
+            }
+        };
+        self.read(subject, Key::Unknown, elements | Kinds::HOST, own);
+        if keys {
+            self.input.reads.push((subject, Read::keys(), own));
+        }
+        let scalars = [
+            (counts, Kinds::INT),
+            (Kinds::STRING.when(characters), Kinds::STRING),
+            (Kinds::BYTES.when(characters), Kinds::BYTE),
+            (nils, Kinds::NIL),
+        ];
+        for (has, gives) in scalars.into_iter().filter(|(has, _)| !has.is_empty()) {
+            self.gives_when(subject, has, gives, own);
+        }
+    }
+
+    fn call(&mut self, value: ValueId) {
+        let program = self.context.program;
+        let call = program.values[value].as_call().expect("the instruction is a call");
+        if call.form.task {
+            self.gives(value, Shape::of(Kinds::NIL));
+        }
+        if let Some(&last) = call.arguments.last().filter(|_| call.form.spread) {
+            let (last, each) = (Slot::Value(last), Slot::Spread(value));
+            self.read(last, Key::Unknown, Kinds::LIST | Kinds::HOST, each);
+            self.gives_when(last, Kinds::STRING, Kinds::CHAR | Kinds::INT, each);
+            self.gives_when(last, Kinds::BYTES, Kinds::BYTE, each);
+        }
+        match program.values[call.callee].op {
+            Op::Global(name)
+                if let Some(Item::Function(model)) = self.context.models.global(program.name(name)) =>
+            {
+                let library = self.context.library(model);
+                self.input.direct.push((value, library));
+                self.context.instantiate(value, library).into_iter().for_each(|found| self.input.add(found));
+                return;
+            }
+            // A method that is named at run time may be one that rebinds.
+            Op::Get(Access::DynamicMember) => {
+                let receiver = Slot::Value(program.values[call.callee].operands[0]);
+                self.gives_when(receiver, Kinds::LIST, Kinds::LIST, Slot::Rebound(value));
+            }
+            _ => {}
+        }
+        self.input.callee.push((Slot::Value(call.callee), value));
+    }
+}

@@ -1,0 +1,329 @@
+//! What a library call does with values, as its model tells.
+//!
+//! A type variable is a slot: the receiver, the arguments and the callbacks' results flow into it, and the
+//! results are built from it. An argument whose type has no variable escapes if the library can give it back.
+
+use super::constraint::{Callback, Constraint, Entry, Read, Slot, Transfer};
+use super::context::Context;
+use super::referent::{Elements, Object, Ref};
+use super::shape::Shape;
+use crate::analysis::{Key, Kinds};
+use crate::ir::ValueId;
+use crate::models::{Callbacks, Effect, FunctionModel, Signature, Type};
+
+const ANYWHERE: Entry = Entry::At(Key::Unknown);
+
+/// Scratch slots that one model may use in one call before they overlap with another's, which loses only precision.
+const SLOTS_PER_MODEL: u32 = 64;
+
+struct Instance<'c, 'a, 'm> {
+    context: &'c Context<'a, 'm>,
+    model: &'m FunctionModel,
+    call: ValueId,
+    next: u32,
+    constraints: Vec<Constraint>,
+}
+
+impl<'m> Context<'_, 'm> {
+    pub fn instantiate(&self, call: ValueId, library: Ref) -> Vec<Constraint> {
+        let index = self.referents.as_library(library).expect("only a model is instantiated");
+        let model = self.libraries.borrow().models[index];
+        let next = (library.0 + 1).wrapping_mul(SLOTS_PER_MODEL);
+        let mut instance = Instance { context: self, model, call, next, constraints: Vec::new() };
+        instance.arguments();
+        instance.results();
+        instance.constraints
+    }
+}
+
+/// The parameter that takes the argument at `index`.
+pub(crate) fn parameter_type(signature: &Signature, index: usize) -> Option<&Type> {
+    signature.parameters.get(index).or(signature.parameters.last().filter(|_| signature.variadic))
+}
+
+impl Instance<'_, '_, '_> {
+    fn scratch(&mut self) -> Slot {
+        self.next = self.next.wrapping_add(1);
+        Slot::Scratch(self.call, self.next)
+    }
+
+    fn variable(&self, letter: char) -> Slot {
+        Slot::Generic(self.call, letter as u8)
+    }
+
+    /// The part of the receiver that has this method.
+    fn receiver(&mut self) -> Option<(Slot, Type)> {
+        let value = self.context.program.values[self.call].as_call()?.receiver?;
+        let ty = self.generalised(self.model.receiver.as_ref()?);
+        let slot = self.scratch();
+        let kinds =
+            Kinds::of_type(&ty) | Kinds::ORDERED_MAP.when(self.model.receiver == Some(Type::OrderedMap));
+        self.constraints.push(Constraint::Transfers(Slot::Value(value), Transfer::Only(kinds), slot));
+        Some((slot, ty))
+    }
+
+    /// In an omap's methods, `omap` binds `K` and `V` as a map would.
+    fn generalised(&self, ty: &Type) -> Type {
+        if *ty == Type::OrderedMap && self.model.receiver.as_ref() == Some(ty) {
+            return Type::Map(Box::new(Type::Variable('K')), Box::new(Type::Variable('V')));
+        }
+        ty.clone()
+    }
+
+    fn arguments(&mut self) {
+        let model = self.model;
+        let gives_reference = |ty: &Type| {
+            ty.contains(&|part| match part {
+                Type::Error | Type::Union(_) => false,
+                _ => !part.has_variable() && Kinds::of_type(part).intersects(Kinds::REFERENCE),
+            })
+        };
+        let leaks = model.keeps || model.modifies.is_some_and(|index| self.fills_freely(index));
+        let leaks = leaks || model.signature.results.iter().any(gives_reference);
+        let receiver = self.receiver();
+        if let Some((slot, ty)) = &receiver {
+            self.take(*slot, ty, leaks);
+            if model.effect == Effect::ModifiesSelf {
+                self.modify_receiver(*slot, ty);
+            }
+        }
+        let mut source = receiver;
+        let site =
+            self.context.program.values[self.call].as_call().expect("a model is instantiated at a call");
+        for (index, slot) in self.context.arguments(self.call).enumerate() {
+            let is_spread = site.form.spread && index + 1 == site.arguments.len();
+            let last = if is_spread { model.signature.parameters.len().max(index + 1) } else { index + 1 };
+            for index in index..last {
+                let ty = parameter_type(&model.signature, index).map_or(Type::Any, |ty| self.generalised(ty));
+                self.take(slot, &ty, leaks);
+                if model.callbacks != Callbacks::Never && matches!(ty, Type::Any) {
+                    self.callback(slot, None);
+                }
+                if model.modifies == Some(index) {
+                    self.modify(slot, &ty);
+                }
+                source.get_or_insert((slot, ty));
+            }
+        }
+        if let Some((slot, ty)) = source.filter(|_| model.shares) {
+            self.share(slot, &ty);
+        }
+    }
+
+    /// Whether a result can hold values that no type variable accounts for.
+    fn gives_any(&self) -> bool {
+        self.model.signature.results.iter().any(|ty| ty.contains(&|part| *part == Type::Any))
+    }
+
+    fn fills_freely(&self, index: usize) -> bool {
+        parameter_type(&self.model.signature, index).is_none_or(|ty| !ty.has_variable() && *ty != Type::Bytes)
+    }
+
+    /// The library is given `slot` as a value of type `ty`.
+    fn take(&mut self, slot: Slot, ty: &Type, leaks: bool) {
+        let accounted = ty.has_variable() && !ty.contains(&|part| *part == Type::Any);
+        let called_now = matches!(ty, Type::Function(_)) && self.model.callbacks == Callbacks::Now;
+        let holds_references = Kinds::of_type(ty).intersects(Kinds::REFERENCE);
+        let leaks = if accounted { self.gives_any() } else { leaks && holds_references };
+        if self.model.effect == Effect::Unknown || (leaks && !called_now) {
+            self.constraints.push(Constraint::Escapes(slot));
+        }
+        self.bind(slot, ty);
+    }
+
+    /// Lets the parts of `slot` flow into the variables of `ty`.
+    fn bind(&mut self, slot: Slot, ty: &Type) {
+        let part = |this: &mut Self, read: Read, ty: &Type| {
+            if ty.contains(&|part| matches!(part, Type::Variable(_) | Type::Function(_))) {
+                let to = this.scratch();
+                this.constraints.push(Constraint::Reads(slot, read, to));
+                let text = Transfer::Gives(Kinds::BYTES, Kinds::BYTE.when(read.from.contains(Kinds::LIST)));
+                this.constraints.push(Constraint::Transfers(slot, text, to));
+                this.bind(to, ty);
+            }
+        };
+        match ty {
+            &Type::Variable(letter) => {
+                self.constraints.push(Constraint::Transfers(slot, Transfer::Settle, self.variable(letter)));
+                if self.model.effect == Effect::Unknown {
+                    self.constraints.push(Constraint::Flows(Slot::World, self.variable(letter)));
+                }
+            }
+            Type::List(element) => part(self, Read::at(Key::Unknown, Kinds::LIST | Kinds::HOST), element),
+            Type::Channel(element) => part(self, Read::at(Key::Unknown, Kinds::CHANNEL), element),
+            Type::Map(key, value) => {
+                part(self, Read::keys(), key);
+                part(self, Read::at(Key::Unknown, Kinds::MAPS | Kinds::HOST), value);
+            }
+            Type::Function(signature) if self.model.callbacks != Callbacks::Never => {
+                self.callback(slot, signature.as_deref());
+            }
+            Type::Union(members) => members.iter().for_each(|member| self.bind(slot, member)),
+            _ => {}
+        }
+    }
+
+    fn callback(&mut self, slot: Slot, signature: Option<&Signature>) {
+        let signature = signature.filter(|signature| !signature.variadic);
+        let (result, slots) = (self.scratch(), self.next);
+        let parameters = signature.map_or(&[][..], |signature| &signature.parameters);
+        let arguments: Vec<Slot> = parameters.iter().map(|_| self.scratch()).collect();
+        for (ty, argument) in parameters.iter().zip(arguments) {
+            self.build(ty, argument);
+        }
+        match signature.map(|signature| signature.results.as_slice()) {
+            Some([]) => {}
+            Some([ty]) if ty.has_variable() || !Kinds::of_type(ty).intersects(Kinds::REFERENCE) => {
+                self.bind(result, ty)
+            }
+            _ => {
+                self.constraints.push(Constraint::Escapes(result));
+                signature
+                    .into_iter()
+                    .flat_map(|signature| &signature.results)
+                    .for_each(|ty| self.bind(Slot::World, ty));
+            }
+        }
+        let later = self.model.callbacks == Callbacks::Later;
+        if later {
+            self.constraints.push(Constraint::Escapes(slot));
+        }
+        let arity = signature.map(|_| parameters.len() as u32);
+        self.constraints.push(Constraint::CallsBack(slot, Callback { call: self.call, slots, arity, later }));
+    }
+
+    /// Gives `slot` the values of type `ty` that the library can make.
+    fn build(&mut self, ty: &Type, slot: Slot) {
+        let (kind, key, element) = match ty {
+            &Type::Variable(letter) => {
+                return self.constraints.push(Constraint::Flows(self.variable(letter), slot));
+            }
+            Type::Union(members) => return members.iter().for_each(|member| self.build(member, slot)),
+            Type::List(element) if ty.has_variable() => (Kinds::LIST, None, element),
+            Type::Channel(element) if ty.has_variable() => (Kinds::CHANNEL, None, element),
+            Type::Map(key, value) if ty.has_variable() => (Kinds::MAP, Some(key), value),
+            _ => {
+                // A function that the library makes may hand its variables' values to anyone.
+                for letter in
+                    ('A'..='Z').filter(|&l| ty.has_variable() && ty.contains(&|t| *t == Type::Variable(l)))
+                {
+                    self.constraints.push(Constraint::Escapes(self.variable(letter)));
+                }
+                return self.constraints.push(Constraint::Gets(slot, self.context.referents.of_type(ty)));
+            }
+        };
+        let contents = self.scratch();
+        let (object, shape) =
+            self.context.allocate(self.call, self.next, kind, Elements::Inferred(Kinds::all()));
+        self.constraints.extend([
+            Constraint::Gets(slot, shape),
+            Constraint::Stores(object, ANYWHERE, contents),
+            Constraint::Flows(contents, Slot::Entry(object, Entry::First)),
+        ]);
+        self.build(element, contents);
+        if let Some(key) = key {
+            self.build(key, Slot::Entry(object, Entry::Keys));
+        }
+        if self.model.effect == Effect::Unknown || self.model.keeps {
+            self.constraints.push(Constraint::Escapes(slot));
+        }
+    }
+
+    /// The call changes the container in `slot`: it may move, drop and add elements.
+    fn modify(&mut self, slot: Slot, ty: &Type) {
+        self.constraints.push(Constraint::Rearranges(slot));
+        let store = |this: &mut Self, entry: Entry, ty: &Type| {
+            let contents = this.scratch();
+            this.build(ty, contents);
+            this.constraints.push(Constraint::Writes(slot, entry, contents));
+        };
+        match ty {
+            Type::List(element) | Type::Channel(element) => store(self, ANYWHERE, element),
+            Type::Map(key, value) => {
+                store(self, Entry::Keys, key);
+                store(self, ANYWHERE, value);
+            }
+            Type::Union(members) => members.iter().for_each(|member| self.modify(slot, member)),
+            Type::Any | Type::OrderedMap | Type::Variable(_) => {
+                store(self, Entry::Keys, &Type::Any);
+                store(self, ANYWHERE, &Type::Any);
+            }
+            _ => {}
+        }
+        if self.model.keeps {
+            self.constraints.push(Constraint::Writes(slot, ANYWHERE, Slot::World));
+        }
+    }
+
+    fn modify_receiver(&mut self, slot: Slot, ty: &Type) {
+        if !self.model.rebinds || self.model.shares {
+            self.modify(slot, ty);
+        }
+        if self.model.rebinds || !Kinds::of_type(ty).intersects(Kinds::MUTABLE) {
+            let declared = self.model.receiver.as_ref().expect("only a method has a receiver");
+            self.build(declared, Slot::Rebound(self.call));
+            if *declared == Type::OrderedMap {
+                self.constraints.push(Constraint::Escapes(slot));
+            }
+        }
+    }
+
+    /// The result may be a view of `source`, and may have grown into its spare room.
+    fn share(&mut self, source: Slot, ty: &Type) {
+        let result =
+            if self.model.rebinds { Slot::Rebound(self.call) } else { self.context.result(self.call) };
+        let same_type = self.model.rebinds || self.model.signature.results == [ty.clone()];
+        if same_type && matches!(ty, Type::List(_)) {
+            self.constraints.push(Constraint::Transfers(
+                source,
+                Transfer::Only(Kinds::LIST | Kinds::BYTES),
+                result,
+            ));
+            self.modify(source, ty);
+        } else {
+            self.constraints.extend([Constraint::Escapes(source), Constraint::Escapes(result)]);
+        }
+    }
+
+    fn results(&mut self) {
+        let slot = self.context.result(self.call);
+        let unwraps = self.context.program.values[self.call].as_call().is_some_and(|site| site.form.unwrap);
+        let all = self.model.signature.results.as_slice();
+        match all {
+            [kept @ .., last] if unwraps && !kept.is_empty() => {
+                let dropped = Kinds::of_type(last).intersects(Kinds::NIL) || last.has_variable();
+                if dropped {
+                    self.result_list(kept, slot);
+                }
+                if *last != Type::Error {
+                    self.result_list(all, slot);
+                }
+            }
+            _ => self.result_list(all, slot),
+        }
+    }
+
+    /// Several results arrive as one list, and none as an empty one.
+    fn result_list(&mut self, results: &[Type], slot: Slot) {
+        if let [only] = results {
+            return self.build(only, slot);
+        }
+        self.scratch();
+        let (site, part, count) = (self.call, self.next, results.len() as u32);
+        let object = Object {
+            site,
+            part,
+            kind: Kinds::LIST,
+            elements: Elements::Any,
+            results: count,
+            holds_typed: false,
+        };
+        let object = self.context.referents.object(object);
+        self.constraints.push(Constraint::Gets(slot, Shape::referring(Kinds::LIST, object)));
+        for (index, ty) in (0..).zip(results) {
+            let entry = Slot::Entry(object, Entry::At(Key::Index(index)));
+            self.build(ty, entry);
+            self.constraints.push(Constraint::Flows(entry, Slot::Entry(object, Entry::All)));
+        }
+    }
+}

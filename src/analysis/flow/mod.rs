@@ -1,0 +1,355 @@
+//! What each value can be and what each call can reach: the input of `rules/core/flow.rs`, and its answer.
+
+mod constraint;
+mod context;
+mod instructions;
+mod library;
+mod referent;
+#[path = "../../../rules/core/flow.rs"]
+mod rules;
+mod shape;
+mod type_name;
+
+use index_vec::{IndexVec, index_vec};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::cells::Cells;
+use super::{Key, Kinds};
+use crate::ir::{ConstantId, FunctionId, MAIN, Op, Program, Renumbering, ValueId, VariableId};
+use crate::models::{FunctionModel, Models};
+use constraint::{Entry, Slot};
+use context::{Context, conversions};
+use referent::{Elements, Referents};
+
+pub(super) use referent::Ref;
+pub(super) use shape::Shape;
+
+/// What a call may run.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Callees<'m> {
+    /// The functions that the callee operand may be.
+    pub functions: SmallVec<[FunctionId; 2]>,
+    /// Arguments that a library or unknown callee may run, zero or more times, now or later.
+    pub callbacks: SmallVec<[FunctionId; 2]>,
+    pub library: Vec<&'m FunctionModel>,
+    /// The callee may also be something else: a function that has escaped, or code that we cannot see.
+    pub unknown: bool,
+}
+
+impl Callees<'_> {
+    /// The program's functions that the call may run.
+    pub fn all(&self) -> impl Iterator<Item = FunctionId> + '_ {
+        self.functions.iter().chain(&self.callbacks).copied()
+    }
+}
+
+pub(super) struct Flow<'m> {
+    referents: Referents,
+    libraries: Vec<&'m FunctionModel>,
+    pub values: IndexVec<ValueId, Shape>,
+    pub cells: IndexVec<VariableId, Shape>,
+    pub results: IndexVec<FunctionId, Shape>,
+    entries: FxHashMap<(Ref, Entry), Shape>,
+    pub callees: FxHashMap<ValueId, Callees<'m>>,
+    /// Functions that `go` or a library starts as tasks.
+    pub tasks: Vec<FunctionId>,
+    /// Unknown code is started as a task.
+    pub has_unknown_task: bool,
+    escaped: FxHashSet<Ref>,
+    rearranged: FxHashSet<Ref>,
+    /// Nothing calls it, so the host may.
+    pub uncalled: IndexVec<FunctionId, bool>,
+    /// A closure made in one activation of the function may be called after it, or from another.
+    pub leaks: IndexVec<FunctionId, bool>,
+    pub overfull: usize,
+}
+
+impl<'m> Flow<'m> {
+    pub fn new(
+        program: &Program,
+        models: &'m Models,
+        cells: &Cells,
+        keys: &IndexVec<ConstantId, Key>,
+        entry_points: &[FunctionId],
+    ) -> Flow<'m> {
+        let referents = Referents::new(program.functions.len());
+        let (libraries, written_keys, rests) = Default::default();
+        let mut context =
+            Context { program, models, referents: &referents, libraries, keys, written_keys, rests };
+        let mut uncalled = unused_closures(program, cells);
+        let (direct, output) = loop {
+            let mut input = instructions::describe(&mut context, cells);
+            input.escapes.extend(hooks(program, models).map(|slot| (slot,)));
+            input
+                .gets
+                .extend(entry_points.iter().map(|&function| (Slot::Hooks, Referents::closure(function))));
+            input.escapes.push((Slot::Hooks,));
+            let direct = std::mem::take(&mut input.direct);
+            let open: Vec<FunctionId> = uncalled.indices().filter(|&function| uncalled[function]).collect();
+            let output = rules::solve(&context, input, &open);
+            // Opening functions only adds calls, so a second run finds no more.
+            if !open_unreached(program, &referents, &output, &mut uncalled) {
+                break (direct, output);
+            }
+        };
+        let mut flow = Flow {
+            libraries: context.libraries.into_inner().models,
+            values: index_vec![Shape::default(); program.values.len()],
+            cells: index_vec![Shape::default(); program.variables.len()],
+            results: index_vec![Shape::default(); program.functions.len()],
+            entries: FxHashMap::default(),
+            callees: FxHashMap::default(),
+            tasks: Vec::new(),
+            has_unknown_task: false,
+            escaped: output.escaped.iter().map(|&(referent,)| referent).collect(),
+            rearranged: output.rearranged.iter().map(|&(referent,)| referent).collect(),
+            uncalled,
+            leaks: index_vec![false; program.functions.len()],
+            overfull: 0,
+            referents,
+        };
+        flow.keep_shapes(program, &output);
+        flow.keep_calls(program, &output, &direct);
+        flow
+    }
+
+    fn keep_shapes(&mut self, program: &Program, output: &rules::Output) {
+        for (slot, shape) in &output.holds {
+            self.overfull += usize::from(shape.is_overfull());
+            self.note_leaks(program, *slot, shape);
+            let shape = shape.bounded();
+            match *slot {
+                Slot::Value(value) => self.values[value] = shape,
+                Slot::Cell(variable) => self.cells[variable] = shape,
+                Slot::Result(function) => self.results[function] = shape,
+                Slot::Entry(object, entry @ (Entry::All | Entry::Keys | Entry::First)) => {
+                    self.entries.insert((object, entry), shape);
+                }
+                Slot::Entry(object, entry)
+                    if self.referents.as_object(object).is_some_and(|o| o.results > 1) =>
+                {
+                    self.entries.insert((object, entry), shape);
+                }
+                _ => {}
+            }
+        }
+        for function in
+            program.functions.indices().filter(|&function| self.escapes(function)).collect::<Vec<_>>()
+        {
+            program.ancestors(function).skip(1).for_each(|around| self.leaks[around] = true);
+        }
+    }
+
+    /// A closure leaves an activation through the heap, a variable from outside, its result, or an argument
+    /// of another activation.
+    fn note_leaks(&mut self, program: &Program, slot: Slot, shape: &Shape) {
+        for function in self.referents.functions(shape) {
+            for around in program.ancestors(function).skip(1) {
+                self.leaks[around] |= match slot {
+                    Slot::Entry(..) => true,
+                    Slot::Cell(variable) => {
+                        !program.ancestors(program.variables[variable].owner).any(|f| f == around)
+                    }
+                    Slot::Result(returner) => returner == around,
+                    Slot::Value(value) => {
+                        matches!(program.values[value].op, Op::Parameter(_))
+                            && program.function_of(value) == around
+                    }
+                    _ => false,
+                };
+            }
+        }
+    }
+
+    fn keep_calls(&mut self, program: &Program, output: &rules::Output, direct: &[(ValueId, Ref)]) {
+        let site = |call: ValueId| program.values[call].as_call().expect("only calls have callees");
+        for &(call, function) in &output.calls {
+            self.callees.entry(call).or_default().functions.push(function);
+        }
+        for &(call, model) in direct.iter().chain(&output.calls_library) {
+            let model = self.referents.as_library(model).map(|index| self.libraries[index]);
+            self.callees.entry(call).or_default().library.extend(model);
+        }
+        for &(callback, function) in &output.callback {
+            self.callees.entry(callback.call).or_default().callbacks.push(function);
+            self.tasks.extend(callback.later.then_some(function));
+        }
+        for &(callback,) in &output.unknown_callback {
+            self.callees.entry(callback.call).or_default().unknown = true;
+            self.has_unknown_task |= callback.later;
+        }
+        for &(call,) in &output.unknown_callee {
+            self.callees.entry(call).or_default().unknown = true;
+        }
+        for (&call, callees) in &mut self.callees {
+            let is_unknown = callees.unknown || callees.library.iter().any(|model| super::is_opaque(model));
+            if is_unknown {
+                let passed = site(call).arguments.iter().map(|&argument| &self.values[argument]);
+                callees.callbacks.extend(passed.flat_map(|shape| self.referents.functions(shape)));
+            }
+            callees.functions.sort_unstable();
+            callees.callbacks.sort_unstable();
+            callees.callbacks.dedup();
+            callees.library.sort_unstable_by_key(|model| &model.name);
+            if site(call).form.task {
+                self.tasks.extend(callees.all());
+                self.has_unknown_task |= is_unknown;
+            }
+        }
+    }
+
+    /// Drops the callees that a callee operand can no longer be, now that it is no load.
+    pub fn sharpen_calls(&mut self, program: &Program) {
+        for (&call, callees) in &mut self.callees {
+            let shape = &self.values[program.origin(program.values[call].operands[0])];
+            if !self.referents.foreign(shape).contains(Kinds::FUNCTION) {
+                callees
+                    .functions
+                    .retain(|&mut function| self.referents.functions(shape).any(|f| f == function));
+            }
+        }
+    }
+
+    pub fn renumber(&mut self, renumbering: &Renumbering) {
+        self.values =
+            renumbering.old_values.iter().map(|&old| std::mem::take(&mut self.values[old])).collect();
+        let callees = self.callees.drain();
+        self.callees =
+            callees.filter_map(|(call, callees)| Some((renumbering.value(call)?, callees))).collect();
+    }
+
+    pub fn escapes(&self, function: FunctionId) -> bool {
+        self.escaped.contains(&Ref(function.raw()))
+    }
+
+    /// Whether every function that the value may be is one of the program's.
+    pub fn is_program_function(&self, value: ValueId) -> bool {
+        let shape = &self.values[value];
+        !shape.unlisted().contains(Kinds::FUNCTION)
+            && shape.refs().iter().all(|&r| self.referents.as_library(r).is_none())
+    }
+
+    pub fn has_escaped(&self, object: Ref) -> bool {
+        self.escaped.contains(&object)
+    }
+
+    /// The program's own containers that the value may be.
+    pub fn objects(&self, value: ValueId) -> impl Iterator<Item = Ref> + '_ {
+        self.referents.objects(&self.values[value], Kinds::all())
+    }
+
+    /// The kinds in which the value may be a container that the program did not make.
+    pub fn foreign(&self, value: ValueId) -> Kinds {
+        self.referents.foreign(&self.values[value]) & Kinds::MUTABLE
+    }
+
+    /// The kinds in which unknown code may hold the value.
+    pub fn shared(&self, value: ValueId) -> Kinds {
+        let escaped = self.objects(value).filter(|&object| self.has_escaped(object));
+        self.foreign(value) | escaped.map(|object| self.referents.kinds(object)).collect()
+    }
+
+    /// Whether two views of the list may see one element under different indexes.
+    pub fn may_be_shifted(&self, object: Ref) -> bool {
+        self.rearranged.contains(&object) && self.referents.kinds(object) == Kinds::LIST
+    }
+
+    fn entry(&self, object: Ref, entry: Entry) -> Shape {
+        self.entries.get(&(object, entry)).cloned().unwrap_or_default()
+    }
+
+    pub fn stores_unchanged(&self, container: ValueId, stored: ValueId) -> bool {
+        let stored = self.values[stored].kinds;
+        let keeps = |object: Ref| {
+            let made = self.referents.as_object(object).expect("it is one of the program's containers");
+            let enforced = match made.elements {
+                // A container of another type than the declared one may be stored as a converted copy.
+                Elements::Any => return !self.converts_containers(object, stored),
+                Elements::Declared(kinds) => kinds,
+                Elements::Inferred(allowed) => allowed & self.entry(object, Entry::First).kinds,
+            };
+            stored.iter().all(|kind| kind.contains(enforced & conversions(made.kind, kind)))
+        };
+        self.values[container].kinds.intersects(Kinds::LIST | Kinds::MAPS)
+            && !self.values[container].kinds.contains(Kinds::BYTES)
+            && self.foreign(container).is_empty()
+            && !stored.contains(Kinds::CHAR)
+            && self.objects(container).all(keeps)
+    }
+
+    fn converts_containers(&self, object: Ref, stored: Kinds) -> bool {
+        let declared = self.referents.as_object(object).is_some_and(|object| object.holds_typed);
+        declared && stored.intersects(Kinds::MUTABLE | Kinds::NIL)
+    }
+}
+
+/// What the variables that the host looks up hold.
+fn hooks<'a>(program: &'a Program, models: &'a Models) -> impl Iterator<Item = Slot> + 'a {
+    program.holders.iter().filter_map(|&(value, variable)| {
+        let variable = &program.variables[variable];
+        let is_hook = variable.owner == MAIN && models.is_entry_point(program.name(variable.name?));
+        is_hook.then_some(Slot::Value(value))
+    })
+}
+
+/// The functions whose closure nothing uses. Finding them early saves a second run of the rules.
+fn unused_closures(program: &Program, cells: &Cells) -> IndexVec<FunctionId, bool> {
+    let mut unused = index_vec![true; program.functions.len()];
+    unused[MAIN] = false;
+    for (_, instruction) in program.instructions() {
+        if matches!(instruction.op, Op::Store(variable) if !cells.is_read(variable)) {
+            continue;
+        }
+        for &operand in &instruction.operands {
+            if let Op::Closure(function) = program.values[operand].op {
+                unused[function] = false;
+            }
+        }
+    }
+    unused
+}
+
+/// Marks the functions that no run reaches, callers before callees. Says whether there were any.
+fn open_unreached(
+    program: &Program,
+    referents: &Referents,
+    output: &rules::Output,
+    uncalled: &mut IndexVec<FunctionId, bool>,
+) -> bool {
+    let callbacks = output.callback.iter().map(|&(callback, function)| (callback.call, function));
+    let edges: Vec<(FunctionId, FunctionId)> = output
+        .calls
+        .iter()
+        .copied()
+        .chain(callbacks)
+        .map(|(call, to)| (program.function_of(call), to))
+        .collect();
+    let mut callees = index_vec![Vec::new(); program.functions.len()];
+    let mut has_caller = index_vec![false; program.functions.len()];
+    for (from, to) in edges {
+        callees[from].push(to);
+        has_caller[to] |= from != to;
+    }
+    let mut reached = index_vec![false; program.functions.len()];
+    let mut reach = |root: FunctionId| {
+        let is_new = !std::mem::replace(&mut reached[root], true);
+        let mut pending = Vec::from_iter(is_new.then_some(root));
+        while let Some(function) = pending.pop() {
+            pending
+                .extend(callees[function].iter().filter(|&&to| !std::mem::replace(&mut reached[to], true)));
+        }
+        is_new
+    };
+    let escaped = output.escaped.iter().filter_map(|&(referent,)| referents.as_function(referent));
+    for root in uncalled.indices().filter(|&function| uncalled[function]).chain(escaped).chain([MAIN]) {
+        reach(root);
+    }
+    let mut found = false;
+    for function in uncalled.indices().filter(|&function| !has_caller[function]).chain(uncalled.indices()) {
+        if reach(function) {
+            (uncalled[function], found) = (true, true);
+        }
+    }
+    found
+}

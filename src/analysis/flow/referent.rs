@@ -1,0 +1,165 @@
+//! The things that a value can refer to, numbered as the rules meet them.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::shape::Shape;
+use crate::analysis::Kinds;
+use crate::ir::{FunctionId, ValueId};
+use crate::models::Type;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Ref(pub u32);
+
+#[derive(Clone, Debug)]
+pub(crate) enum Referent {
+    /// Every closure of one function.
+    Function(FunctionId),
+    Object(Object),
+    /// A value from outside, of which the type is known.
+    Typed(Arc<Type>),
+    /// A library function, or a method that is about to be called: an index into the models met so far.
+    Library(usize),
+    Module(Arc<str>),
+}
+
+/// Every container made at one place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Object {
+    pub site: ValueId,
+    /// Tells apart the containers that one library call makes.
+    pub part: u32,
+    pub kind: Kinds,
+    pub elements: Elements,
+    /// How many results of a call it holds, if that is what it is for.
+    pub results: u32,
+    /// Its declared element type is itself a container's.
+    pub holds_typed: bool,
+}
+
+/// What a container does to the values that are stored in it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Elements {
+    /// It keeps them as they are.
+    Any,
+    /// It converts them to this kind.
+    Declared(Kinds),
+    /// It may have taken the kind of its first elements, if that is among these, and then converts to it.
+    Inferred(Kinds),
+}
+
+#[derive(Default)]
+struct Table {
+    all: Vec<(Referent, Kinds)>,
+    objects: FxHashMap<Object, Ref>,
+    types: FxHashMap<Arc<Type>, Ref>,
+    /// Modules.
+    names: FxHashMap<Arc<str>, Ref>,
+}
+
+/// The program's functions come first, so that a function's number is its [`Ref`].
+pub(crate) struct Referents {
+    functions: u32,
+    table: RefCell<Table>,
+}
+
+fn number(all: &mut Vec<(Referent, Kinds)>, referent: Referent, kinds: Kinds) -> Ref {
+    all.push((referent, kinds));
+    Ref(all.len() as u32 - 1)
+}
+
+impl Referents {
+    pub fn new(functions: usize) -> Referents {
+        let all = (0..functions).map(|index| (Referent::Function(FunctionId::new(index)), Kinds::FUNCTION));
+        let table = Table { all: all.collect(), ..Table::default() };
+        Referents { functions: functions as u32, table: RefCell::new(table) }
+    }
+
+    pub fn get(&self, referent: Ref) -> Referent {
+        self.table.borrow().all[referent.0 as usize].0.clone()
+    }
+
+    pub fn kinds(&self, referent: Ref) -> Kinds {
+        self.table.borrow().all[referent.0 as usize].1
+    }
+
+    pub fn as_function(&self, referent: Ref) -> Option<FunctionId> {
+        (referent.0 < self.functions).then(|| FunctionId::from_raw(referent.0))
+    }
+
+    pub fn as_object(&self, referent: Ref) -> Option<Object> {
+        match self.table.borrow().all[referent.0 as usize].0 {
+            Referent::Object(object) => Some(object),
+            _ => None,
+        }
+    }
+
+    pub fn as_library(&self, referent: Ref) -> Option<usize> {
+        match self.table.borrow().all[referent.0 as usize].0 {
+            Referent::Library(model) => Some(model),
+            _ => None,
+        }
+    }
+
+    pub fn functions<'a>(&'a self, shape: &'a Shape) -> impl Iterator<Item = FunctionId> + 'a {
+        shape.refs().iter().map_while(|&referent| self.as_function(referent))
+    }
+
+    /// The program's own containers, of these kinds, that the value may be.
+    pub fn objects<'a>(&'a self, shape: &'a Shape, kinds: Kinds) -> impl Iterator<Item = Ref> + 'a {
+        let fits = move |&referent: &Ref| self.as_object(referent).is_some_and(|o| o.kind.intersects(kinds));
+        shape.refs().iter().copied().filter(fits)
+    }
+
+    /// The kinds in which the value may be something that unknown code holds too.
+    pub fn foreign(&self, shape: &Shape) -> Kinds {
+        let table = self.table.borrow();
+        shape.refs().iter().fold(shape.unlisted(), |kinds, referent| match &table.all[referent.0 as usize] {
+            (Referent::Typed(_) | Referent::Module(_), more) => kinds | *more,
+            _ => kinds,
+        })
+    }
+
+    pub fn closure(function: FunctionId) -> Shape {
+        Shape::referring(Kinds::FUNCTION, Ref(function.raw()))
+    }
+
+    pub fn object(&self, object: Object) -> Ref {
+        let Table { all, objects, .. } = &mut *self.table.borrow_mut();
+        *objects.entry(object).or_insert_with(|| number(all, Referent::Object(object), object.kind))
+    }
+
+    pub fn add_library(&self, index: usize) -> Ref {
+        number(&mut self.table.borrow_mut().all, Referent::Library(index), Kinds::FUNCTION)
+    }
+
+    pub fn module(&self, name: &str) -> Shape {
+        let Table { all, names, .. } = &mut *self.table.borrow_mut();
+        let entry = names.entry(name.into());
+        let module = entry.or_insert_with_key(|name| number(all, Referent::Module(name.clone()), Kinds::MAP));
+        Shape::referring(Kinds::MAP, *module)
+    }
+
+    /// Any value of the type that the host may supply.
+    pub fn of_type(&self, ty: &Type) -> Shape {
+        let kinds = Kinds::of_type(ty);
+        match ty {
+            Type::Union(members) => members.iter().map(|member| self.of_type(member)).collect(),
+            Type::Variable(_) => Shape::any(),
+            Type::Any | Type::Function(_) => Shape::of(kinds),
+            _ if !kinds.intersects(Kinds::REFERENCE) => Shape::of(kinds),
+            _ => {
+                let Table { all, types, .. } = &mut *self.table.borrow_mut();
+                let referent = types.get(ty).copied().unwrap_or_else(|| {
+                    let ty = Arc::new(ty.clone());
+                    let referent = number(all, Referent::Typed(ty.clone()), kinds & Kinds::REFERENCE);
+                    types.insert(ty, referent);
+                    referent
+                });
+                Shape::referring(kinds, referent)
+            }
+        }
+    }
+}

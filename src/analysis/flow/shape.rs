@@ -1,0 +1,108 @@
+//! What a value can be: its kinds, and which of the program's functions and objects it can refer to.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use ascent::Lattice;
+
+use super::referent::Ref;
+use crate::analysis::Kinds;
+
+/// Budget `referents`: a value that can refer to more things counts as coming from outside, and they escape.
+pub(crate) const MAX_REFERENTS: usize = 64;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Shape {
+    pub kinds: Kinds,
+    /// The kinds in which the value may also be something unlisted: anything that unknown code holds.
+    pub outside: Kinds,
+    /// Sorted, and never empty.
+    refs: Option<Arc<[Ref]>>,
+}
+
+impl Shape {
+    /// Anything of these kinds that unknown code can produce.
+    pub fn of(kinds: Kinds) -> Shape {
+        Shape { kinds, outside: kinds & Kinds::REFERENCE, refs: None }
+    }
+
+    pub fn any() -> Shape {
+        Shape::of(Kinds::ANY)
+    }
+
+    pub fn referring(kinds: Kinds, referent: Ref) -> Shape {
+        Shape { kinds, outside: Kinds::empty(), refs: Some(Arc::from([referent])) }
+    }
+
+    pub fn is_overfull(&self) -> bool {
+        self.all_refs().len() > MAX_REFERENTS
+    }
+
+    /// Every referent, even past the budget.
+    pub fn all_refs(&self) -> &[Ref] {
+        self.refs.as_deref().unwrap_or_default()
+    }
+
+    /// The referents that others see: none past the budget.
+    pub fn refs(&self) -> &[Ref] {
+        if self.is_overfull() { &[] } else { self.all_refs() }
+    }
+
+    /// The kinds in which others must assume an unlisted referent.
+    pub fn unlisted(&self) -> Kinds {
+        if self.is_overfull() { self.kinds & Kinds::REFERENCE } else { self.outside }
+    }
+
+    /// The shape as others see it.
+    pub fn bounded(&self) -> Shape {
+        if self.is_overfull() { Shape::of(self.kinds) } else { self.clone() }
+    }
+
+    pub fn settled(&self) -> Shape {
+        Shape { kinds: self.kinds.settled(), ..self.bounded() }
+    }
+
+    /// The part that has these kinds.
+    pub fn only(&self, kinds: Kinds, kinds_of: impl Fn(Ref) -> Kinds) -> Shape {
+        let refs: Vec<Ref> = self.refs().iter().copied().filter(|&r| kinds_of(r).intersects(kinds)).collect();
+        let refs = (!refs.is_empty()).then(|| refs.into());
+        Shape { kinds: self.kinds & kinds, outside: self.unlisted() & kinds, refs }
+    }
+
+    fn covers(&self, other: &Shape) -> bool {
+        self.kinds.contains(other.kinds)
+            && self.outside.contains(other.outside)
+            && other.all_refs().iter().all(|r| self.all_refs().binary_search(r).is_ok())
+    }
+}
+
+impl PartialOrd for Shape {
+    fn partial_cmp(&self, other: &Shape) -> Option<Ordering> {
+        crate::analysis::set::order(self.covers(other), other.covers(self))
+    }
+}
+
+impl Lattice for Shape {
+    fn meet_mut(&mut self, _: Shape) -> bool {
+        unreachable!("the rules only join shapes")
+    }
+
+    fn join_mut(&mut self, other: Shape) -> bool {
+        if self.covers(&other) {
+            return false;
+        }
+        self.kinds |= other.kinds;
+        self.outside |= other.outside;
+        self.refs = match (self.refs.take(), other.refs) {
+            (Some(ours), Some(theirs)) => Some(crate::analysis::set::union(&ours, &theirs)),
+            (ours, theirs) => ours.or(theirs),
+        };
+        true
+    }
+}
+
+impl FromIterator<Shape> for Shape {
+    fn from_iter<I: IntoIterator<Item = Shape>>(shapes: I) -> Shape {
+        shapes.into_iter().fold(Shape::default(), Shape::join)
+    }
+}

@@ -1,0 +1,131 @@
+//! Shapes as types that people read, in the models' syntax.
+
+use super::constraint::Entry;
+use super::referent::Referent;
+use super::{Flow, Ref, Shape};
+use crate::analysis::{Key, Kinds};
+use crate::ir::Program;
+use crate::models::{Signature, Type};
+
+/// Containers and functions inside one another, past which a type is `any`. It also ends cycles.
+const DEPTH: usize = 4;
+
+/// Alternatives in one union, past which it is `any`.
+const WIDTH: usize = 6;
+
+const SIMPLE: [(Kinds, Type); 6] = [
+    (Kinds::BOOL, Type::Bool),
+    (Kinds::INT, Type::Int),
+    (Kinds::BYTE, Type::Byte),
+    (Kinds::FLOAT, Type::Float),
+    (Kinds::STRING, Type::String),
+    (Kinds::BYTES, Type::Bytes),
+];
+
+impl Flow<'_> {
+    pub fn type_name(&self, program: &Program, shape: &Shape) -> Option<String> {
+        let is_list = shape.kinds == Kinds::LIST && shape.unlisted().is_empty();
+        match self.several(program, shape.refs(), DEPTH).filter(|_| is_list) {
+            Some(types) => {
+                Some(format!("({})", types.iter().map(Type::to_string).collect::<Vec<_>>().join(", ")))
+            }
+            None => (!shape.kinds.is_empty()).then(|| self.type_of(program, shape, DEPTH).to_string()),
+        }
+    }
+
+    /// The types of the results that these lists hold, if they all hold the same number of a call's results.
+    fn several(&self, program: &Program, lists: &[Ref], depth: usize) -> Option<Vec<Type>> {
+        let count = |list: Ref| self.referents.as_object(list).map_or(0, |object| object.results);
+        let first = count(*lists.first()?);
+        let result = |index: u32| {
+            let entries = [Key::Index(index), Key::Unknown].map(Entry::At);
+            let shapes = lists.iter().flat_map(|&list| entries.map(|entry| self.entry(list, entry)));
+            self.type_of(program, &shapes.collect(), depth - 1)
+        };
+        (first > 1 && lists.iter().all(|&list| count(list) == first))
+            .then(|| (0..first).map(result).collect())
+    }
+
+    fn type_of(&self, program: &Program, shape: &Shape, depth: usize) -> Type {
+        let kinds = shape.kinds.settled();
+        let is_opaque = shape.unlisted().contains(Kinds::HOST) || kinds.contains(Kinds::TYPE | Kinds::HOST);
+        if kinds.is_empty() || is_opaque || (depth == 0 && kinds.intersects(Kinds::REFERENCE)) {
+            return Type::Any;
+        }
+        let mut members: Vec<Type> =
+            SIMPLE.into_iter().filter(|(kind, _)| kinds.contains(*kind)).map(|(_, ty)| ty).collect();
+        members.extend(kinds.contains(Kinds::TYPE).then(|| Type::Named("type".into())));
+        for kind in (kinds & Kinds::REFERENCE).iter() {
+            let refs: Vec<Ref> =
+                shape.refs().iter().copied().filter(|&r| self.referents.kinds(r) == kind).collect();
+            let is_listed = !shape.unlisted().contains(kind);
+            let part = |entry: Entry| {
+                let shapes = refs.iter().map(|&container| self.contents(container, entry));
+                Box::new(if is_listed {
+                    self.type_of(program, &shapes.collect(), depth - 1)
+                } else {
+                    Type::Any
+                })
+            };
+            match kind {
+                Kinds::LIST => members.push(Type::List(part(Entry::All))),
+                Kinds::MAP => members.push(Type::Map(part(Entry::Keys), part(Entry::All))),
+                Kinds::CHANNEL => members.push(Type::Channel(part(Entry::All))),
+                Kinds::ORDERED_MAP => members.push(Type::OrderedMap),
+                Kinds::FUNCTION => members.push(Type::Function(match refs.as_slice() {
+                    &[only] if is_listed => self.signature(program, only, depth).map(Box::new),
+                    _ => None,
+                })),
+                _ => members.extend(refs.iter().filter_map(|&host| match self.referents.get(host) {
+                    Referent::Typed(ty) => Some((*ty).clone()),
+                    _ => None,
+                })),
+            }
+        }
+        // A host type includes its null pointer.
+        members.extend((kinds & (Kinds::NIL | Kinds::HOST) == Kinds::NIL).then_some(Type::Nil));
+        match members.len() {
+            1 => members.remove(0),
+            2..=WIDTH => Type::Union(members),
+            _ => Type::Any,
+        }
+    }
+
+    fn contents(&self, container: Ref, entry: Entry) -> Shape {
+        match (self.referents.get(container), entry) {
+            (Referent::Object(_), _) => self.entry(container, entry),
+            (Referent::Typed(ty), entry) => match (&*ty, entry) {
+                (Type::Map(part, _), Entry::Keys)
+                | (Type::Map(_, part) | Type::List(part) | Type::Channel(part), _) => {
+                    self.referents.of_type(part)
+                }
+                _ => Shape::any(),
+            },
+            (_, Entry::Keys) => Shape::of(Kinds::STRING),
+            _ => Shape::any(),
+        }
+    }
+
+    fn signature(&self, program: &Program, function: Ref, depth: usize) -> Option<Signature> {
+        let function = match self.referents.get(function) {
+            Referent::Function(function) => function,
+            Referent::Library(index) => return Some(self.libraries[index].signature.clone()),
+            _ => return None,
+        };
+        let definition = &program.functions[function];
+        let of = |shape: &Shape| self.type_of(program, shape, depth.min(2) - 1);
+        let mut parameters: Vec<Type> =
+            definition.parameters.iter().map(|&value| of(&self.values[value])).collect();
+        if let Some(rest) = parameters.last_mut().filter(|_| definition.variadic) {
+            *rest = if let Type::List(element) = rest { (**element).clone() } else { Type::Any };
+        }
+        let result = &self.results[function];
+        let is_list = result.kinds == Kinds::LIST && result.unlisted().is_empty();
+        let several = self.several(program, result.refs(), depth.min(2)).filter(|_| is_list);
+        Some(Signature {
+            parameters,
+            variadic: definition.variadic,
+            results: several.unwrap_or_else(|| vec![of(result)]),
+        })
+    }
+}

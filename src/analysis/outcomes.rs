@@ -1,0 +1,139 @@
+//! What calls leave in cells: the input of `rules/core/outcomes.rs`, and the use of its answer.
+
+#[path = "../../rules/core/outcomes.rs"]
+mod rules;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::cells::Cells;
+use super::effects::Effects;
+use super::flow::{Flow, Shape};
+use super::{Behaviour, Kinds};
+use crate::ir::{Op, Program, Renumbering, ValueId, VariableId};
+
+/// What is known of cell instances once the ids have changed.
+pub(super) struct Instances {
+    /// The value of each cell that is assigned once.
+    pub only_values: FxHashMap<VariableId, ValueId>,
+    /// The cells of which a run has one instance.
+    single: FxHashSet<VariableId>,
+}
+
+impl Instances {
+    pub fn new(program: &Program, cells: &Cells) -> Instances {
+        let all = || program.variables.indices().filter(|&variable| program.variables[variable].is_cell());
+        let stored =
+            |variable| Some((variable, program.values[cells.only_store(program, variable)?].operands[0]));
+        let single = all().filter(|&variable| cells.is_single(program, variable)).collect();
+        Instances { only_values: all().filter_map(stored).collect(), single }
+    }
+
+    pub fn renumber(&mut self, renumbering: &Renumbering) {
+        self.only_values.retain(|_, value| renumbering.value(*value).map(|new| *value = new).is_some());
+    }
+
+    /// A closure that the caller made itself, or that it finds under a name that is assigned once, was made
+    /// among the same instances as the caller sees.
+    pub fn is_shared(&self, program: &Program, flow: &Flow, call: ValueId, variable: VariableId) -> bool {
+        let Some(callees) = flow.callees.get(&call) else { return false };
+        if callees.unknown || !callees.library.is_empty() || callees.functions.is_empty() {
+            return false;
+        }
+        let mut callee = program.origin(program.values[call].operands[0]);
+        if let Op::FreeValue(name) | Op::Load(name) = program.values[callee].op {
+            callee = self.only_values.get(&name).map_or(callee, |&value| program.origin(value));
+        }
+        let owner = program.variables[variable].owner;
+        self.single.contains(&variable)
+            || matches!(program.values[callee].op, Op::Closure(f) if program.ancestors(f).skip(1).any(|f| f == owner))
+    }
+
+    /// The callees' last values of a side effect's cell, and `None` for each callee that leaves it alone.
+    pub fn outcomes(
+        &self,
+        program: &Program,
+        flow: &Flow,
+        effects: &Effects,
+        effect: ValueId,
+    ) -> Option<SmallVec<[Option<ValueId>; 2]>> {
+        let instruction = &program.values[effect];
+        let (Op::SideEffect(variable), call) = (instruction.op, instruction.operands[0]) else { return None };
+        let returns =
+            program.guarded(instruction.block) != Some(call) && !program.values[call].as_call()?.form.task;
+        if !returns || !self.is_shared(program, flow, call, variable) {
+            return None;
+        }
+        let mut outcomes = SmallVec::new();
+        for &function in &flow.callees[&call].functions {
+            let (exit, summary) = (&program.blocks[program.functions[function].exit], effects.of(function));
+            let unseen = summary.behaviour.intersects(Behaviour::UNKNOWN | Behaviour::WAITS);
+            match program.values[exit.terminator()].binding(variable) {
+                _ if exit.predecessors.is_empty() => {}
+                None if summary.writes.contains(variable)
+                    || (unseen && effects.is_written_unseen(variable)) =>
+                {
+                    return None;
+                }
+                last => outcomes.push(last),
+            }
+        }
+        Some(outcomes)
+    }
+}
+
+/// Gives shapes to the instructions of the second round, and takes `before` from the certain side effects.
+pub(super) fn settle(program: &mut Program, flow: &mut Flow, effects: &Effects, instances: &Instances) {
+    let known = flow.values.next_idx();
+    flow.values.resize(program.values.len(), Shape::default());
+    let mut rules = rules::Rules::default();
+    for (value, instruction) in program.instructions() {
+        let operands = &instruction.operands;
+        match instruction.op {
+            Op::FreeValue(variable) => {
+                flow.values[value] = flow.cells[variable].clone();
+                rules.untouched.push((value,));
+            }
+            Op::Phi(_) if value >= known => {
+                rules.merges.extend(operands.iter().map(|&input| (input, value)));
+                rules.becomes.extend(operands.iter().map(|&input| (input, value)));
+            }
+            Op::Receiver(_) => rules.merges.push((operands[1], value)),
+            Op::SideEffect(variable) => {
+                rules.before.push((value, operands[1]));
+                let outcomes = instances.outcomes(program, flow, effects, value);
+                if outcomes.as_ref().is_none_or(|outcomes| outcomes.contains(&None)) {
+                    rules.passes_through.push((value,));
+                }
+                match outcomes {
+                    Some(outcomes) => {
+                        rules.outcome.extend(outcomes.iter().flatten().map(|&last| (last, value)));
+                        rules.becomes.extend(outcomes.iter().flatten().map(|&last| (last, value)));
+                    }
+                    None => flow.values[value] = flow.cells[variable].clone(),
+                }
+            }
+            _ => {}
+        }
+    }
+    if rules.before.is_empty() && rules.becomes.is_empty() {
+        return;
+    }
+    let ends = rules.becomes.iter().chain(&rules.before).flat_map(|&(a, b)| [a, b]);
+    let mut sources: Vec<ValueId> =
+        ends.filter(|&value| flow.values[value].kinds != Kinds::empty()).collect();
+    sources.sort_unstable();
+    sources.dedup();
+    rules.holds = sources.into_iter().map(|value| (value, flow.values[value].clone())).collect();
+    rules.run();
+    for (value, shape) in rules.holds.into_iter().filter(|&(value, _)| value >= known) {
+        let variable = program.values[value].op.variable().expect("the new instructions stand for cells");
+        // Past the budget, the cell's own shape is the one whose referents have escaped.
+        flow.values[value] =
+            if shape.is_overfull() { Shape::of(shape.kinds | flow.cells[variable].kinds) } else { shape };
+    }
+    let uncertain: FxHashSet<ValueId> = rules.passes_through.iter().map(|&(effect,)| effect).collect();
+    for (effect, _) in rules.before.into_iter().filter(|(effect, _)| !uncertain.contains(effect)) {
+        program.values[effect].operands.truncate(1);
+    }
+}

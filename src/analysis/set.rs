@@ -1,0 +1,94 @@
+//! Small sorted sets, as lattices for the rules.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use ascent::Lattice;
+
+/// A set of at most `LIMIT` members, or else "everything".
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Bounded<T, const LIMIT: usize>(Option<Arc<[T]>>);
+
+impl<T, const LIMIT: usize> Default for Bounded<T, LIMIT> {
+    fn default() -> Self {
+        Bounded(Some(Arc::default()))
+    }
+}
+
+impl<T: Copy + Ord, const LIMIT: usize> Bounded<T, LIMIT> {
+    pub const EVERYTHING: Self = Bounded(None);
+
+    /// Sorted. `None` past the limit.
+    pub fn members(&self) -> Option<&[T]> {
+        self.0.as_deref()
+    }
+
+    pub fn contains(&self, member: T) -> bool {
+        self.members().is_none_or(|members| members.binary_search(&member).is_ok())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.members().is_some_and(<[T]>::is_empty)
+    }
+
+    /// Whether `test` may hold for a member.
+    pub fn any(&self, test: impl Fn(T) -> bool) -> bool {
+        self.members().is_none_or(|members| members.iter().any(|&member| test(member)))
+    }
+
+    pub fn without(&self, drop: impl Fn(T) -> bool) -> Self {
+        match self.members() {
+            Some(members) if self.any(&drop) => {
+                members.iter().copied().filter(|&member| !drop(member)).collect()
+            }
+            _ => self.clone(),
+        }
+    }
+
+    fn covers(&self, other: &Self) -> bool {
+        self.0.is_none() || !other.any(|member| !self.contains(member))
+    }
+}
+
+impl<T: Copy + Ord, const LIMIT: usize> FromIterator<T> for Bounded<T, LIMIT> {
+    fn from_iter<I: IntoIterator<Item = T>>(members: I) -> Self {
+        let mut members: Vec<T> = members.into_iter().collect();
+        members.sort_unstable();
+        members.dedup();
+        Bounded((members.len() <= LIMIT).then(|| members.into()))
+    }
+}
+
+impl<T: Copy + Ord, const LIMIT: usize> PartialOrd for Bounded<T, LIMIT> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        order(self.covers(other), other.covers(self))
+    }
+}
+
+impl<T: Copy + Ord, const LIMIT: usize> Lattice for Bounded<T, LIMIT> {
+    fn meet_mut(&mut self, _: Self) -> bool {
+        unreachable!("the rules only join sets")
+    }
+
+    fn join_mut(&mut self, other: Self) -> bool {
+        if self.covers(&other) {
+            return false;
+        }
+        self.0 = self.0.take().zip(other.0).map(|(ours, theirs)| union(&ours, &theirs));
+        self.0.take_if(|members| members.len() > LIMIT);
+        true
+    }
+}
+
+/// The order of two sets, given whether each holds the other.
+pub(crate) fn order(holds_other: bool, held_by_other: bool) -> Option<Ordering> {
+    (holds_other || held_by_other).then(|| holds_other.cmp(&held_by_other))
+}
+
+pub(crate) fn union<T: Copy + Ord>(a: &[T], b: &[T]) -> Arc<[T]> {
+    let mut all = [a, b].concat();
+    // The stable sort merges two sorted runs in linear time.
+    all.sort();
+    all.dedup();
+    all.into()
+}

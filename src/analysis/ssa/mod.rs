@@ -1,0 +1,255 @@
+//! Loads and stores into SSA values, in two rounds: before and after the effects of calls are known.
+
+mod definitions;
+mod prune;
+
+use rustc_hash::FxHashSet;
+
+use super::cells::Cells;
+use super::effects::Effects;
+use super::flow::Flow;
+use super::{Behaviour, Kinds, Tree};
+use crate::ir::{Edits, FunctionId, Op, Program, Renumbering, ValueId, VariableId};
+use crate::models::Effect;
+use definitions::{At, Event, Promoter};
+
+/// Budget `cell-definitions`: the side effects and bindings that one function may need for each of its
+/// instructions. Past it, the cells that its calls may assign keep their loads.
+const EVENTS_PER_INSTRUCTION: usize = 32;
+
+pub(super) struct Construction<'a> {
+    tree: &'a Tree,
+    promoter: Promoter<'a>,
+    edits: Edits,
+    /// Assignments of one variable to another, which stay in the program to show where they are.
+    copies: FxHashSet<ValueId>,
+    pub over_budget: usize,
+}
+
+impl<'a> Construction<'a> {
+    pub fn new(program: &Program, tree: &'a Tree) -> Construction<'a> {
+        let (promoter, edits) = (Promoter::new(program, tree), Edits::new(program));
+        Construction { tree, promoter, edits, copies: FxHashSet::default(), over_budget: 0 }
+    }
+
+    /// The first round: each function's own variables that nothing else assigns.
+    pub fn promote_locals(&mut self, program: &mut Program, cells: &Cells) {
+        let mut holders = Vec::new();
+        for (store, instruction) in program.instructions() {
+            let Op::Store(variable) = instruction.op else { continue };
+            let stored = &program.values[instruction.operands[0]];
+            let is_other =
+                |source: VariableId| source != variable && program.variables[source].name.is_some();
+            if stored.op == Op::Copy
+                && matches!(program.values[stored.operands[0]].op, Op::Load(x) if is_other(x))
+            {
+                self.copies.insert(instruction.operands[0]);
+            }
+            holders.extend(program.variables[variable].name.map(|_| (instruction.operands[0], variable)));
+            if !program.variables[variable].is_cell() {
+                self.edits.remove(store);
+            }
+        }
+        program.holders = holders;
+        for function in program.functions.indices() {
+            let mut events = accesses(program, function);
+            events.retain(|&(variable, _)| {
+                program.variables[variable].owner == function && !cells.is_written_by_others(variable)
+            });
+            self.promote(program, function, events);
+        }
+        self.promoter.finish(program);
+        self.prune(program);
+    }
+
+    fn promote(&mut self, program: &mut Program, function: FunctionId, mut events: Vec<(VariableId, Event)>) {
+        events.sort_by_key(|&(variable, _)| variable);
+        for group in events.chunk_by(|a, b| a.0 == b.0) {
+            let events = group.iter().map(|&(_, event)| event);
+            self.promoter.promote(program, &mut self.edits, function, group[0].0, events);
+        }
+    }
+
+    pub fn prune(&mut self, program: &mut Program) {
+        prune::prune(program, &mut self.edits);
+    }
+
+    /// Records which variable each new instruction stands for, and renumbers the program.
+    pub fn finish(self, program: &mut Program) -> Renumbering {
+        let held = program.instructions().filter_map(|(value, instruction)| {
+            let variable = instruction.op.variable().filter(|&x| program.variables[x].name.is_some())?;
+            let is_bare_declaration =
+                matches!(instruction.op, Op::Declare(_)) && program.variables[variable].is_cell();
+            (instruction.op.has_result() && !is_bare_declaration).then_some((value, variable))
+        });
+        let held: Vec<_> = held.collect();
+        program.holders.extend(held);
+        self.edits.apply(program)
+    }
+
+    /// Drops what the front end added in case types should call for it, where they do not.
+    pub fn drop_precautions(&mut self, program: &mut Program, flow: &Flow) {
+        let may_call = |call: ValueId, test: &dyn Fn(&crate::models::FunctionModel) -> bool| {
+            let callees = flow.callees.get(&call);
+            callees.is_some_and(|callees| callees.unknown || callees.library.iter().any(|model| test(model)))
+        };
+        for (value, instruction) in program.instructions() {
+            let operands = &instruction.operands;
+            match instruction.op {
+                Op::Copy
+                    if !self.copies.contains(&value)
+                        && !flow.values[operands[0]].kinds.contains(Kinds::CHAR) =>
+                {
+                    self.edits.replace(value, operands[0]);
+                }
+                Op::SetReceiver(_) if !may_call(operands[operands.len() - 1], &|model| model.rebinds) => {
+                    // Behind a guard it stays, where it does nothing.
+                    if program.guarded(instruction.block) != Some(value) {
+                        self.edits.remove(value);
+                    }
+                }
+                Op::Receiver(variable)
+                    if !may_call(operands[0], &|model| model.effect == Effect::ModifiesSelf) =>
+                {
+                    // The load before it and the store after it are there for its sake.
+                    if program.values[value + 1].op == Op::Store(variable) {
+                        self.edits.remove(value + 1);
+                    }
+                    if operands[1] == value - 1 && program.values[value - 1].op == Op::Load(variable) {
+                        self.edits.remove(value - 1);
+                        self.edits.remove(value);
+                    } else {
+                        self.edits.replace(value, operands[1]);
+                    }
+                }
+                _ => {}
+            }
+        }
+        self.edits.commit(program);
+    }
+
+    /// The second round: cells, with the side effects and bindings of calls.
+    pub fn promote_cells(&mut self, program: &mut Program, cells: &Cells, flow: &Flow, effects: &Effects) {
+        for function in program.functions.indices() {
+            let mut events = accesses(program, function);
+            events.retain(|&(variable, _)| {
+                program.variables[variable].is_cell()
+                    && !effects.is_volatile(program, cells, function, variable)
+            });
+            let summary = effects.of(function);
+            let passed_on =
+                [&summary.reads, &summary.writes].into_iter().filter_map(|set| set.members()).flatten();
+            let passed_on = passed_on.copied().filter(|&variable| {
+                cells.only_store(program, variable).is_none()
+                    && cells.is_in_sight(program, self.tree, function, variable)
+                    && !effects.is_volatile(program, cells, function, variable)
+            });
+            let mut tracked: Vec<VariableId> =
+                events.iter().map(|&(variable, _)| variable).chain(passed_on).collect();
+            tracked.sort_unstable();
+            tracked.dedup();
+            if tracked.is_empty() {
+                continue;
+            }
+            let scan = Scan { program, tree: self.tree, cells, flow, effects, function, tracked: &tracked };
+            if !scan.calls(&mut events) {
+                self.over_budget += 1;
+                events.retain(|&(variable, event)| {
+                    matches!(event, Event::Access(_)) && !cells.is_written_by_others(variable)
+                });
+            }
+            self.promote(program, function, events);
+        }
+        self.promoter.finish(program);
+        self.edits.commit(program);
+    }
+}
+
+fn places(program: &Program, function: FunctionId) -> impl Iterator<Item = At> + '_ {
+    let blocks = program.functions[function].blocks.iter();
+    blocks.flat_map(|&block| (0..).zip(&program.blocks[block].values).map(|(index, &value)| At(value, index)))
+}
+
+fn accesses(program: &Program, function: FunctionId) -> Vec<(VariableId, Event)> {
+    let access = |at: At| match program.values[at.0].op {
+        Op::Declare(variable) | Op::Load(variable) | Op::Store(variable) | Op::Phi(variable) => {
+            Some((variable, Event::Access(at)))
+        }
+        _ => None,
+    };
+    places(program, function).filter_map(access).collect()
+}
+
+/// Finds where one function's calls read and assign the cells that it tracks.
+struct Scan<'a> {
+    program: &'a Program,
+    tree: &'a Tree,
+    cells: &'a Cells,
+    flow: &'a Flow<'a>,
+    effects: &'a Effects,
+    function: FunctionId,
+    tracked: &'a [VariableId],
+}
+
+impl Scan<'_> {
+    /// Says whether it stayed within the budget.
+    fn calls(&self, events: &mut Vec<(VariableId, Event)>) -> bool {
+        let Scan { program, cells, effects, function, tracked, .. } = *self;
+        let budget = events.len() + EVENTS_PER_INSTRUCTION * (places(program, function).count() + 256);
+        let those = |test: &dyn Fn(VariableId) -> bool| {
+            tracked.iter().copied().filter(|&x| test(x)).collect::<Vec<_>>()
+        };
+        let assignable = those(&|variable| cells.is_written_by_others(variable));
+        let unprotected = those(&|variable| effects.is_written_unseen(variable));
+        let (mut written, mut read) = (Vec::new(), Vec::new());
+        for at in places(program, function) {
+            if effects.behaviour(at.0).intersects(Behaviour::UNKNOWN | Behaviour::WAITS) {
+                written.extend(&unprotected);
+            }
+            for callee in self.flow.callees.get(&at.0).into_iter().flat_map(|callees| callees.all()) {
+                let summary = effects.of(callee);
+                written.extend(summary.writes.members().unwrap_or(&assignable));
+                let changing = summary.reads.members().unwrap_or_default().iter();
+                read.extend(changing.filter(|&&variable| cells.only_store(program, variable).is_none()));
+                read.extend(
+                    effects.direct_reads(callee).iter().filter(|&&variable| self.is_own_data(variable)),
+                );
+            }
+            let block = &program.blocks[program.values[at.0].block];
+            if program.values[at.0].op == Op::Exit && !block.predecessors.is_empty() {
+                let is_outer = |variable: VariableId| program.variables[variable].owner != function;
+                read.extend(
+                    assignable.iter().filter(|&&x| is_outer(x) && effects.of(function).writes.contains(x)),
+                );
+            }
+            events.extend(self.relevant(&mut written, at).map(|variable| (variable, Event::Clobber(at))));
+            events.extend(self.relevant(&mut read, at).map(|variable| (variable, Event::Bind(at))));
+            if events.len() > budget {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// A cell that never changes is bound only where a reader would look for it: at its owner's calls of the
+    /// functions that mention it, unless it is just another function's name.
+    fn is_own_data(&self, variable: VariableId) -> bool {
+        self.program.variables[variable].owner == self.function
+            && self.flow.cells[variable].kinds != Kinds::FUNCTION
+    }
+
+    /// Empties `variables`, and gives those that are tracked and exist at the instruction.
+    fn relevant<'v>(
+        &'v self,
+        variables: &'v mut Vec<VariableId>,
+        at: At,
+    ) -> impl Iterator<Item = VariableId> + 'v {
+        variables.sort_unstable();
+        variables.dedup();
+        variables.drain(..).filter(move |&variable| {
+            let is_outer = self.program.variables[variable].owner != self.function;
+            self.tracked.binary_search(&variable).is_ok()
+                && (is_outer || self.cells.exists_at(self.program, self.tree, variable, at.0))
+        })
+    }
+}

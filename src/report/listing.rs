@@ -1,0 +1,209 @@
+//! A program's SSA as text for people, and its control-flow graphs for Graphviz.
+
+use std::fmt::Write;
+
+use unicode_width::UnicodeWidthStr;
+
+use crate::analysis::{Analysis, ControlFlow};
+use crate::ir::{BlockId, FunctionId, Op, Printer, Program, ValueId, VariableId};
+use crate::source::{Span, printable};
+
+/// The column at which the remarks on an instruction start.
+const REMARKS: usize = 52;
+
+/// Further remarks on an instruction.
+pub(crate) type Notes<'a> = dyn Fn(ValueId) -> Vec<String> + 'a;
+
+struct Listing<'a> {
+    analysis: &'a Analysis<'a>,
+    program: &'a Program,
+    control: ControlFlow,
+    printer: Printer<'a>,
+    notes: &'a Notes<'a>,
+    /// The literals and host names that some instruction shows in place.
+    shown: Vec<bool>,
+}
+
+/// The functions, each with its free values and side effects, and each block with the condition for it.
+pub(crate) fn listing(analysis: &Analysis, functions: &[FunctionId], notes: &Notes) -> String {
+    let listing = Listing::new(analysis, notes);
+    let text = |&function: &FunctionId| {
+        let mut lines = listing.header(function);
+        for &block in &listing.program.functions[function].blocks {
+            lines.push(listing.block_header(block));
+            lines.extend(listing.values(block).map(|value| {
+                align(format!("    {}", listing.printer.instruction(value)), listing.remarks(value))
+            }));
+        }
+        lines.join("\n") + "\n"
+    };
+    functions.iter().map(text).collect::<Vec<_>>().join("\n")
+}
+
+/// One cluster for each function. Exception edges are dashed.
+pub(crate) fn dot(analysis: &Analysis, functions: &[FunctionId], notes: &Notes) -> String {
+    let listing = Listing::new(analysis, notes);
+    let label = |lines: Vec<String>| {
+        let escaped =
+            |line: &String| line.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;") + "\\l";
+        lines.iter().map(escaped).collect::<String>()
+    };
+    let mut out = String::from("digraph ssa {\n  node [shape=box, fontname=monospace];\n");
+    let mut line = |text: String| writeln!(out, "{text}").expect("writing to memory succeeds");
+    for &function in functions {
+        line(format!("  subgraph cluster_{function:?} {{"));
+        line(format!("    fontname=monospace; labeljust=l; label=\"{}\";", label(listing.header(function))));
+        for &block in &listing.program.functions[function].blocks {
+            let mut lines = vec![format!("{block:?} {}", listing.program.blocks[block].role)];
+            lines.extend(
+                listing.values(block).map(|value| align(listing.printer.instruction(value), notes(value))),
+            );
+            line(format!("    {block:?} [label=\"{}\"];", label(lines)));
+            let terminator = listing.program.values[listing.program.blocks[block].terminator()].op;
+            for (index, to) in listing.program.blocks[block].successors.iter().enumerate() {
+                let style = match (terminator, index) {
+                    (Op::Branch, 0) => " [label=true]",
+                    (Op::Branch, _) => " [label=false]",
+                    (Op::Guard, 1) | (Op::Throw, _) => " [style=dashed]",
+                    _ => "",
+                };
+                line(format!("    {block:?} -> {to:?}{style};"));
+            }
+        }
+        line("  }".to_owned());
+    }
+    out + "}\n"
+}
+
+fn align(text: String, remarks: Vec<String>) -> String {
+    if remarks.is_empty() {
+        return text;
+    }
+    format!("{text}{} ; {}", " ".repeat(REMARKS.saturating_sub(text.width())), printable(&remarks.join("  ")))
+}
+
+impl<'a> Listing<'a> {
+    fn new(analysis: &'a Analysis<'a>, notes: &'a Notes<'a>) -> Listing<'a> {
+        let program = &analysis.program;
+        let mut shown = vec![false; program.values.len()];
+        let printer = Printer(program);
+        for used in program.values.iter().flat_map(|instruction| instruction.uses()) {
+            shown[used.index()] = printer.is_inline(used);
+        }
+        Listing {
+            analysis,
+            program,
+            control: ControlFlow::new(program, &analysis.dominators),
+            printer,
+            notes,
+            shown,
+        }
+    }
+
+    fn values(&self, block: BlockId) -> impl Iterator<Item = ValueId> + '_ {
+        self.program.blocks[block].values.iter().copied().filter(|value| !self.shown[value.index()])
+    }
+
+    /// `line:column`, after the path unless that is the program's first file.
+    fn position(&self, span: Span) -> String {
+        let (line, column) = self.program.sources.position(span);
+        match span.file.0 {
+            0 => format!("{line}:{column}"),
+            _ => format!("{}:{line}:{column}", self.program.sources.file(span.file).path()),
+        }
+    }
+
+    fn header(&self, id: FunctionId) -> Vec<String> {
+        let (analysis, program) = (self.analysis, self.program);
+        let function = &program.functions[id];
+        let name =
+            |function: FunctionId| printable(program.name(program.functions[function].name)).into_owned();
+        let parameters: Vec<_> = function
+            .parameters
+            .iter()
+            .map(|&value| program.sources.text(program.values[value].span))
+            .collect();
+        let dots = if function.variadic { "..." } else { "" };
+        let (line, column) = program.sources.position(function.span);
+        let mut remarks =
+            vec![format!("{}:{line}:{column}", program.sources.file(function.span.file).path())];
+        remarks.extend(function.parent.map(|parent| format!("in {}", name(parent))));
+        remarks.extend(analysis.is_pure(id).then(|| "pure".to_owned()));
+        remarks.extend(analysis.escapes(id).then(|| "escapes".to_owned()));
+        let mut lines =
+            vec![align(format!("function {id:?} {}({}{dots})", name(id), parameters.join(", ")), remarks)];
+        let sets =
+            [("free values", analysis.free_values(id)), ("side effects", analysis.written_variables(id))];
+        for (title, variables) in sets.into_iter().filter(|(_, set)| set.is_none_or(|set| !set.is_empty())) {
+            let names = variables.map_or("too many to list".to_owned(), |variables| self.names(variables));
+            lines.push(format!("  {title}: {names}"));
+        }
+        if analysis.function_behaviour(id).contains(crate::analysis::Behaviour::UNKNOWN) {
+            lines.push("  may run unknown code".to_owned());
+        }
+        lines
+    }
+
+    fn names(&self, variables: &[VariableId]) -> String {
+        let mut names: Vec<String> =
+            variables.iter().map(|&variable| self.printer.variable(variable)).collect();
+        names.dedup();
+        names.join(", ")
+    }
+
+    fn block_header(&self, id: BlockId) -> String {
+        const SHOWN: usize = 4;
+        let block = &self.program.blocks[id];
+        let some = |items: Vec<String>, separator: &str| match items.len() {
+            count if count > SHOWN => {
+                format!("{}{separator}{} more", items[..SHOWN].join(separator), count - SHOWN)
+            }
+            _ => items.join(separator),
+        };
+        let mut text = format!("  {id:?} {}", block.role);
+        if !block.predecessors.is_empty() {
+            text += &format!(
+                ", from {}",
+                some(block.predecessors.iter().map(|from| format!("{from:?}")).collect(), " ")
+            );
+        }
+        let condition = |&(branch, successor): &(ValueId, usize)| {
+            let instruction = &self.program.values[branch];
+            match (self.program.guarded(instruction.block), successor) {
+                (Some(guarded), 0) => format!("{guarded:?} succeeds"),
+                (Some(guarded), _) => format!("{guarded:?} fails"),
+                (None, 0) => self.printer.operand(instruction.operands[0]),
+                (None, _) => format!("not {}", self.printer.operand(instruction.operands[0])),
+            }
+        };
+        let conditions: Vec<String> = self.control.controls(id).iter().map(condition).collect();
+        if !conditions.is_empty() {
+            text += &format!(", when {}", some(conditions, " or "));
+        }
+        text + ":"
+    }
+
+    fn remarks(&self, value: ValueId) -> Vec<String> {
+        let (program, instruction) = (self.program, &self.program.values[value]);
+        let mut remarks = Vec::new();
+        if !matches!(instruction.op, Op::Jump | Op::Guard | Op::Exit) {
+            remarks.push(self.position(instruction.span));
+        }
+        let holders = &program.holders[program.holders.partition_point(|&(held, _)| held < value)..];
+        let variables: Vec<VariableId> =
+            holders.iter().map_while(|&(held, x)| (held == value).then_some(x)).collect();
+        let ty = self.analysis.type_name(value).filter(|_| instruction.op.has_result());
+        remarks.extend(match (variables.is_empty(), ty) {
+            (true, ty) => ty,
+            (false, None) => Some(self.names(&variables)),
+            (false, Some(ty)) => Some(format!("{}: {ty}", self.names(&variables))),
+        });
+        if instruction.as_call().is_some_and(|call| !self.printer.is_inline(call.callee)) {
+            let unknown = self.analysis.callees(value).unknown.then(|| "unknown code".to_owned());
+            let names: Vec<String> = self.analysis.callee_names(value).into_iter().chain(unknown).collect();
+            remarks.extend((!names.is_empty()).then(|| format!("calls {}", names.join(" or "))));
+        }
+        remarks.extend((self.notes)(value));
+        remarks
+    }
+}
