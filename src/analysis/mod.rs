@@ -3,31 +3,50 @@
 //! The order is: dominators; locals into SSA; what each value can be and what each call can reach; the
 //! effects of each function; cells into SSA. The rules themselves are in `rules/core/`.
 
+mod behaviour;
+mod cells;
 mod control;
 pub(crate) mod dependence;
+mod effects;
+mod flow;
 mod graph;
+mod key;
 mod kinds;
 pub(crate) mod optimize;
+mod outcomes;
 mod queries;
+mod set;
+mod ssa;
+#[cfg(test)]
+mod tests;
 mod tree;
 pub(crate) mod values;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::ir::{FunctionId, Program};
-use crate::models::Models;
+use crate::models::{Effect, FunctionModel, Models};
+use key::{key_at, key_of};
 
+pub(crate) use behaviour::Behaviour;
 pub(crate) use control::{ControlFlow, Loops};
+pub(crate) use flow::Callees;
 pub(crate) use graph::{Graph, Lists};
+pub(crate) use key::Key;
 pub(crate) use kinds::Kinds;
-pub(crate) use queries::{Behaviour, Callees, Key};
 pub(crate) use tree::Tree;
 
 /// A program in its final SSA form, and what is known of it. `queries.rs` has the questions.
 pub(crate) struct Analysis<'m> {
     pub program: Program,
     pub models: &'m Models,
+    pub dominators: Tree,
     pub work: Work,
+    keys: key::Keys,
+    flow: flow::Flow<'m>,
+    effects: effects::Effects,
+    instances: outcomes::Instances,
+    no_callees: Callees<'m>,
 }
 
 /// What an analysis cost, and where it gave up precision to stay cheap.
@@ -40,7 +59,60 @@ pub(crate) struct Work {
 
 /// Analyses a program fresh from a front end. `entry_points` are further functions that the host may call
 /// with any arguments, as it does a plugin's hooks.
-pub(crate) fn analyze<'m>(program: Program, models: &'m Models, entry_points: &[FunctionId]) -> Analysis<'m> {
-    let _ = entry_points;
-    Analysis { program, models, work: Work::default() }
+pub(crate) fn analyze<'m>(
+    mut program: Program,
+    models: &'m Models,
+    entry_points: &[FunctionId],
+) -> Analysis<'m> {
+    let (mut work, mut start) = (Work::default(), Instant::now());
+    let mut done = |stage| work.stages.push((stage, std::mem::replace(&mut start, Instant::now()).elapsed()));
+    let dominators = Tree::dominators(&program);
+    done("dominators");
+
+    let mut cells = cells::Cells::new(&program, &dominators);
+    let mut ssa = ssa::Construction::new(&program, &dominators);
+    ssa.promote_locals(&mut program, &cells);
+    done("locals");
+
+    let keys = key::keys(&mut program);
+    let mut flow = flow::Flow::new(&program, models, &cells, &keys, entry_points);
+    done("types and calls");
+
+    ssa.drop_precautions(&mut program, &flow);
+    cells.count_uses(&program);
+    let inspector = behaviour::Inspector { program: &program, models, flow: &flow, keys: &keys };
+    let mut effects = effects::Effects::new(&inspector, &cells);
+    done("effects");
+
+    let mut instances = outcomes::Instances::new(&program, &cells);
+    ssa.promote_cells(&mut program, &cells, &flow, &effects);
+    outcomes::settle(&mut program, &mut flow, &effects, &instances);
+    ssa.prune(&mut program);
+    flow.sharpen_calls(&program);
+    let over_budget = ssa.over_budget;
+    let renumbering = ssa.finish(&mut program);
+    flow.renumber(&renumbering);
+    effects.renumber(&renumbering);
+    instances.renumber(&renumbering);
+    done("cells");
+
+    work.widenings = vec![("referents", flow.overfull), ("cell-definitions", over_budget)];
+    work.widenings.extend(effects.widenings());
+    debug_assert_eq!(crate::ir::verify(&program, |a, b| dominators.dominates(a, b)), Ok(()));
+    Analysis {
+        program,
+        models,
+        dominators,
+        work,
+        keys,
+        flow,
+        effects,
+        instances,
+        no_callees: Callees::default(),
+    }
+}
+
+/// Whether a call of the library function is as good as one of unknown code.
+fn is_opaque(model: &FunctionModel) -> bool {
+    model.effect == Effect::Unknown || model.sees_scope
 }

@@ -5,6 +5,6 @@
 pub(crate) mod export;
 pub(crate) mod finding;
 pub(crate) mod json;
+pub(crate) mod listing;
 pub(crate) mod slice;
 pub(crate) mod table;
-pub(crate) mod listing;

@@ -151,6 +151,8 @@ impl<'m> Context<'_, 'm> {
                     continue;
                 }
                 (Referent::Object(object), _) => nil(object.kind),
+                // `member` looks it up.
+                (Referent::Module(_), Entry::At(Key::Name(_))) if !read.missing_is_nil => continue,
                 (Referent::Typed(ty), entry) => match (&*ty, entry) {
                     (Type::Map(part, _), Entry::Keys) | (Type::List(part) | Type::Channel(part), _) => {
                         self.referents.of_type(part)
