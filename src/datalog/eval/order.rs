@@ -22,6 +22,8 @@ const ESTIMATE: f64 = 200.0;
 const MAX_ESTIMATES: f64 = 50_000.0;
 /// The guess at how many values a range or an on-demand relation gives, and a computed variable has.
 const SOME: f64 = 30.0;
+/// The guess at the size of an on-demand relation that is listed whole.
+const MANY: f64 = 1e7;
 
 /// Which solutions of a body matter.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -327,8 +329,9 @@ impl Search<'_> {
         let or_test = |fanout: f64| if unbound == 0 { 0.3 } else { fanout };
         let inside: f64 = self.nested[at].iter().map(|order| order.cost).sum();
         Some(match &literal.form {
-            Form::Atom(relation, _) if self.is_on_demand(*relation) => {
-                let fanout = or_test(SOME * f64::from(unbound));
+            Form::Atom(relation, args) if self.is_on_demand(*relation) => {
+                let is_listed = !args.iter().any(|arg| arg.is_bound(&bound));
+                let fanout = if is_listed { MANY } else { or_test(SOME * f64::from(unbound)) };
                 costly(ASK * if unbound == 0 { 1.0 } else { fanout }, fanout)
             }
             Form::Atom(relation, args) => self.estimate_atom(partial, at, *relation, args),
