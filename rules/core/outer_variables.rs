@@ -47,7 +47,7 @@ pub(crate) fn accessed(facts: &Accesses<'_>, function: u32) -> Vec<(u32,)> {
 
         relation accessed(u32);
         accessed(x) <-- touched(f, x), !barred(f, x);
-        accessed(x) <-- barred(function, x);
+        accessed(x) <-- barred(f, x), if *f == function;
     }
     .accessed
 }

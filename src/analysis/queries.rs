@@ -8,7 +8,7 @@ use super::{Analysis, Behaviour, Callees, Key, Kinds, key_at};
 use crate::ir::{Access, FunctionId, MAIN, Op, ValueId, VariableId};
 
 impl<'m> Analysis<'m> {
-    fn inspector(&self) -> Inspector<'_> {
+    pub(super) fn inspector(&self) -> Inspector<'_> {
         Inspector { program: &self.program, models: self.models, flow: &self.flow, keys: &self.keys }
     }
 

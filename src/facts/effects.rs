@@ -13,8 +13,8 @@ use super::calls::{CALLBACK, CALLS};
 use super::code::{FUNCTION, FUNCTION_OF, VARIABLE, VARIABLE_OWNER};
 use super::extract::Extraction;
 use super::program::{Link, ProgramFacts};
-use super::row::{Answers, Bound, FromRow, Node};
-use super::schema::Type::{Function, Value, Variable};
+use super::row::{Answers, Bound, Node};
+use super::schema::Type::{self, Function, Value, Variable};
 use super::schema::{Relation, Topic};
 use crate::analysis::{Behaviour, Graph, Lists};
 use crate::ir::{FunctionId, MAIN, Op, ValueId, VariableId};
@@ -63,8 +63,9 @@ static WRITES: Relation = Relation::stored(
 
 static DIRECT_READ: Relation = Relation::stored(
     "direct_read",
-    &[("f", Function), ("x", Variable), ("v", Value)],
-    "The code of `f` itself reads `x`, which it does not own, and gets `v`.",
+    &[("f", Function), ("x", Variable), ("at", Type::Node)],
+    "The code of `f` itself reads `x`, which it does not own. `at` is an instruction that fetches the value, \
+     or `f` if it only reads back what it has assigned.",
 );
 
 static DIRECT_WRITE: Relation = Relation::stored(
@@ -116,10 +117,23 @@ fn extract(out: &Extraction<'_>) {
             .filter(|_| program.variables[variable].owner != function)
     };
     out.fill(&DIRECT_READ, |rows| {
-        for (value, instruction) in values() {
-            if let Op::Load(variable) | Op::FreeValue(variable) = instruction.op {
-                rows.extend(outer(value, variable));
+        for function in program.functions.indices() {
+            let read = analysis.direct_free_values(function);
+            let mut is_fetched = vec![false; read.len()];
+            let mut found = Vec::new();
+            for value in program.values_of(function).take_while(|_| !read.is_empty()) {
+                if let Op::Load(variable) | Op::FreeValue(variable) = program.values[value].op
+                    && let Ok(index) = read.binary_search(&variable)
+                {
+                    is_fetched[index] = true;
+                    found.push((variable, Node::Value(value)));
+                }
             }
+            let unfetched = read.iter().zip(is_fetched).filter(|&(_, is_fetched)| !is_fetched);
+            found.extend(unfetched.map(|(&variable, _)| (variable, Node::Function(function))));
+            rows.extend_distinct(
+                found.into_iter().filter_map(|(x, at)| Some((function, out.variable(x)?, at))),
+            );
         }
     });
     out.fill(&DIRECT_WRITE, |rows| {
@@ -270,7 +284,7 @@ fn chain(facts: &ProgramFacts, direct: &Relation, verb: &str, bound: Bound<'_>) 
         Lists::group(accesses.callees.len(), edges.map(|(caller, f, call)| (caller.raw(), (f, call))));
     let carries = |f: FunctionId| accesses.accessors(variable.raw()).binary_search(&f.raw()).is_ok();
     let name = |f| quoted(facts, &FUNCTION, Node::Function(f));
-    let link = |value, note| Link { span: facts.span(Node::Value(value)), note };
+    let link = |node, note| Link { span: facts.span(node), note };
 
     let mut reached_by = rustc_hash::FxHashMap::default();
     let mut queue = VecDeque::from([start]);
@@ -284,7 +298,7 @@ fn chain(facts: &ProgramFacts, direct: &Relation, verb: &str, bound: Bound<'_>) 
             }
             continue;
         }
-        let mut rows = facts.rows::<(FunctionId, VariableId, ValueId)>(direct);
+        let mut rows = facts.rows::<(FunctionId, VariableId, Node)>(direct);
         let note =
             format!("{} {verb} {}", name(function), quoted(facts, &VARIABLE, Node::Variable(variable)));
         let access =
@@ -293,7 +307,7 @@ fn chain(facts: &ProgramFacts, direct: &Relation, verb: &str, bound: Bound<'_>) 
         let mut links = Vec::from_iter(access);
         while let Some(&(caller, call)) = reached_by.get(&function) {
             let how = if callbacks.contains(&(call, function)) { "passes on the callback" } else { "calls" };
-            links.push(link(call, format!("{} {how} {}", name(caller), name(function))));
+            links.push(link(Node::Value(call), format!("{} {how} {}", name(caller), name(function))));
             function = caller;
         }
         links.reverse();

@@ -59,7 +59,6 @@ impl ProgramFacts {
             layout,
             pool: RefCell::new(Pool::new()),
             tables: RefCell::new(std::mem::take(&mut facts.tables)),
-            dominators: OnceCell::new(),
             control_flow: OnceCell::new(),
         };
         for topic in TOPICS {
@@ -99,7 +98,6 @@ pub(super) struct Extraction<'a> {
     layout: Layout,
     pool: RefCell<Pool>,
     tables: RefCell<Vec<Option<Vec<u32>>>>,
-    dominators: OnceCell<Tree>,
     control_flow: OnceCell<ControlFlow>,
 }
 
@@ -124,7 +122,7 @@ impl Extraction<'_> {
     }
 
     pub fn dominators(&self) -> &Tree {
-        self.dominators.get_or_init(|| Tree::dominators(self.program))
+        &self.analysis.dominators
     }
 
     pub fn control_flow(&self) -> &ControlFlow {

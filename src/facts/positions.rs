@@ -40,7 +40,7 @@ static SOURCE_TEXT: Relation = Relation::stored(
     "The node as it is written. An instruction that is not written, such as a phi, has the text of the \
      construct that gave rise to it.",
 )
-.on_demand(&[&[0], &[1], &[]], &[&UNNAMED], source_text);
+.on_demand(&[&[0], &[]], &[&UNNAMED], source_text);
 
 static UNNAMED: Relation = Relation::internal(
     "unnamed",

@@ -75,7 +75,7 @@ fn steps(call: ValueId) -> [Step; 6] {
 
 fn extract(out: &Extraction<'_>) {
     out.fill(&DEPENDENCE_EDGE, |rows| {
-        for Edge { from, to, step, control } in dependence::edges(out.analysis, out.dominators()) {
+        for Edge { from, to, step, control } in dependence::edges(out.analysis) {
             let call = if let Step::Enter(call) | Step::Leave(call) = step { call } else { ValueId::new(0) };
             let kind = steps(call).iter().position(|&kind| kind == step).expect("every kind is listed");
             rows.push((call, from, to, 2 * kind + usize::from(control)));

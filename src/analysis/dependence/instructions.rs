@@ -4,15 +4,15 @@ use super::graph::Step::{Enter, First, Global, Last, Leave, Local};
 use super::graph::{Builder, Edge, Hub};
 use super::memory::{Memory, iterated, runs_unknown_code};
 use super::order::Order;
-use crate::analysis::{Analysis, Key, Kinds, Lists, Tree};
+use crate::analysis::{Analysis, Key, Kinds, Lists};
 use crate::ir::{Access, Call, Container, FunctionId, MAIN, Op, Part, Program, UnaryOp, ValueId, VariableId};
 use crate::models::Intrinsic;
 
 /// The edges of the graph, sorted, but for those that other facts give: from each instruction to its block,
 /// and from each block to the branches that control it.
-pub(crate) fn edges(analysis: &Analysis<'_>, dominators: &Tree) -> Vec<Edge> {
+pub(crate) fn edges(analysis: &Analysis<'_>) -> Vec<Edge> {
     let program = &analysis.program;
-    let order = Order::new(program, dominators);
+    let order = Order::new(program, &analysis.dominators);
     let index = Index::new(analysis);
     let memory = Memory::new(analysis, &order, index.runs_once(analysis, &order));
     let mut walk = Walk { analysis, program, index: &index, memory: &memory, graph: Builder::new(program) };
@@ -53,8 +53,7 @@ impl Index {
                     callbacks.extend(callees.callbacks.iter().map(|function| (function.raw(), value)));
                     // A task that rebinds its receiver assigns the variable out of our sight.
                     let rebinds = form.task && callees.library.iter().any(|model| model.rebinds);
-                    unknown_calls
-                        .extend((rebinds || runs_unknown_code(callees, form.receiver)).then_some(value));
+                    unknown_calls.extend((rebinds || runs_unknown_code(callees)).then_some(value));
                 }
                 _ => {}
             }
@@ -210,7 +209,7 @@ impl<'a> Walk<'a> {
             callees.functions.iter().filter(|_| !call.form.task).map(|&f| Hub::Result(f)),
         );
         graph.all(value, Enter(value), callees.callbacks.iter().map(|&callback| Hub::Result(callback)));
-        if runs_unknown_code(callees, call.receiver.is_some()) {
+        if runs_unknown_code(callees) {
             graph.all(value, Global, [Hub::Escaped, Hub::Exposed]);
             self.memory.inspect(graph, value.raw(), value, inputs, true);
         } else if callees
@@ -278,10 +277,7 @@ impl<'a> Walk<'a> {
         self.graph.all(value, First, before);
         let call = program.values[cause].as_call();
         self.graph.all(value, Local, call.map(|call| call.callee));
-        // An error may cut the callee short of its last assignment.
-        let may_be_cut = program.guarded(instruction.block) == Some(cause);
-        let outcomes = call.filter(|_| !may_be_cut).and_then(|_| self.analysis.outcomes(value));
-        let Some(outcomes) = outcomes else {
+        let Some(outcomes) = self.analysis.outcomes(value) else {
             self.graph.all(value, Local, before);
             return self.graph.data(value, Global, Hub::Stores(variable));
         };

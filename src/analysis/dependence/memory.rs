@@ -11,9 +11,9 @@ use smallvec::{SmallVec, smallvec};
 
 use super::graph::{Builder, Hub, Step};
 use super::order::Order;
-use crate::analysis::{Analysis, Behaviour, Callees, Graph, Key, Kinds};
-use crate::ir::{Constant, Container, FunctionId, Op, Program, ValueId};
-use crate::models::Effect;
+use crate::analysis::flow::Ref;
+use crate::analysis::{Analysis, Behaviour, Callees, Graph, Key, Kinds, is_opaque, key_of};
+use crate::ir::{Container, FunctionId, Op, Program, ValueId};
 
 /// The writers that a read weighs one by one. Past this it depends on all that come before the last.
 const WRITERS_WEIGHED: usize = 24;
@@ -21,8 +21,12 @@ const WRITERS_WEIGHED: usize = 24;
 /// The nested classes that a deep read follows with regard to order. Past this it sees all their writers.
 const CLASSES_FOLLOWED: usize = 12;
 
-/// The alias class of what unknown code can reach.
+/// The alias class of objects that the program did not make, and of bytes. Unknown code writes to it.
 const OUTSIDE: u32 = 0;
+
+/// The class of the program's own objects that have escaped. A reference from outside may be to any of
+/// them, but they do not alias one another.
+const ESCAPED: u32 = u32::MAX;
 
 /// Some writers of one list, by their indexes in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -64,6 +68,8 @@ pub(super) struct Memory<'a> {
     /// The list for a class and a key. `None` has the writers of every key.
     places: FxHashMap<(u32, Option<Key>), u32>,
     lists: Vec<Vec<Writer>>,
+    /// The key that stands for each member of an outside object, by its name in small letters.
+    spellings: FxHashMap<String, Key>,
     /// The sets that certainly replace an entry of the object that a value holds.
     overwrites: FxHashMap<(ValueId, Key), Vec<ValueId>>,
     /// The instructions during which other functions may write.
@@ -72,12 +78,9 @@ pub(super) struct Memory<'a> {
     contents: Graph,
 }
 
-/// Whether the call may run code whose effects nothing describes. A method that is called apart from its
-/// receiver counts, since no operand says which object it works on.
-pub(super) fn runs_unknown_code(callees: &Callees<'_>, has_receiver: bool) -> bool {
-    callees.unknown
-        || (callees.library.iter())
-            .any(|model| model.effect == Effect::Unknown || (model.receiver.is_some() && !has_receiver))
+/// Whether the call may run code whose effects nothing describes.
+pub(super) fn runs_unknown_code(callees: &Callees<'_>) -> bool {
+    callees.unknown || callees.library.iter().any(|model| is_opaque(model))
 }
 
 /// The items whose instruction lies in a range.
@@ -95,6 +98,7 @@ impl<'a> Memory<'a> {
             runs_once,
             places: FxHashMap::default(),
             lists: Vec::new(),
+            spellings: FxHashMap::default(),
             overwrites: FxHashMap::default(),
             interruptions: Vec::new(),
             contents: contents(analysis),
@@ -103,22 +107,52 @@ impl<'a> Memory<'a> {
         memory
     }
 
-    fn is_mutable(&self, value: ValueId) -> bool {
-        self.analysis.kinds(value).intersects(Kinds::MUTABLE)
+    /// The classes whose writers a read of the object sees.
+    fn classes(&self, object: ValueId) -> SmallVec<[u32; 4]> {
+        if !self.analysis.kinds(object).intersects(Kinds::MUTABLE) {
+            return SmallVec::new();
+        }
+        let mut classes = self.analysis.alias_classes(object);
+        classes.extend(self.analysis.flow.foreign(object).intersects(Kinds::REFERENCE).then_some(ESCAPED));
+        classes
     }
 
-    fn classes(&self, object: ValueId) -> SmallVec<[u32; 4]> {
-        if self.is_mutable(object) { self.analysis.alias_classes(object) } else { SmallVec::new() }
+    /// The classes under which a write to the object is listed.
+    fn targets(&self, object: ValueId) -> SmallVec<[u32; 4]> {
+        let flow = &self.analysis.flow;
+        let is_outside =
+            !flow.foreign(object).is_empty() || self.analysis.kinds(object).contains(Kinds::BYTES);
+        let has_escaped = flow.objects(object).any(|made| flow.has_escaped(made));
+        let shared = is_outside.then_some(OUTSIDE).or(has_escaped.then_some(ESCAPED));
+        flow.objects(object).map(|made| made.0).chain(shared).collect()
+    }
+
+    /// The key under which a class lists an entry. Two views of a list may index one element differently,
+    /// and a host object's members may be spelt in either case.
+    fn slot(&self, class: u32, key: Key) -> Key {
+        let is_shared = class == OUTSIDE || class == ESCAPED;
+        match key {
+            Key::Index(_) if is_shared || self.analysis.flow.may_be_shifted(Ref(class)) => Key::Unknown,
+            Key::Name(name) if class == OUTSIDE => {
+                let spelling = self.spellings.get(&self.program.name(name).to_ascii_lowercase());
+                spelling.copied().unwrap_or(key)
+            }
+            _ => key,
+        }
     }
 
     fn list(&mut self, class: u32, key: Option<Key>, writer: Writer) {
-        let list = *self.places.entry((class, key)).or_insert(self.lists.len() as u32) as usize;
+        if let (OUTSIDE, Some(key @ Key::Name(name))) = (class, key) {
+            self.spellings.entry(self.program.name(name).to_ascii_lowercase()).or_insert(key);
+        }
+        let place = (class, key.map(|key| self.slot(class, key)));
+        let list = *self.places.entry(place).or_insert(self.lists.len() as u32) as usize;
         self.lists.resize_with(self.lists.len().max(list + 1), Vec::new);
         self.lists[list].push(writer);
     }
 
     fn write(&mut self, at: ValueId, object: Option<ValueId>, key: Key) {
-        for class in object.map_or(smallvec![OUTSIDE], |object| self.classes(object)) {
+        for class in object.map_or(smallvec![OUTSIDE], |object| self.targets(object)) {
             self.list(class, Some(key), Writer { at, object, entries: (0, 0) });
             self.list(class, None, Writer { at, object, entries: (0, 0) });
         }
@@ -126,77 +160,47 @@ impl<'a> Memory<'a> {
 
     fn record(&mut self, at: ValueId) {
         let (analysis, instruction) = (self.analysis, &self.program.values[at]);
-        let object = instruction.operands.first().copied();
+        analysis.inspector().written(at, |object, key| self.write(at, Some(object), key));
         match instruction.op {
             Op::New(container) => self.allocate(at, container),
             Op::Set(_) => {
                 let (object, key) = (instruction.operands[0], analysis.key(at));
-                self.write(at, Some(object), key);
                 if key != Key::Unknown && !analysis.kinds(object).contains(Kinds::HOST) {
                     self.overwrites.entry((self.program.origin(object), key)).or_default().push(at);
                 }
             }
-            Op::SetReceiver(_) => self.write(at, object, analysis.key(at)),
-            Op::Send | Op::Receive => self.write(at, object, Key::Unknown),
-            Op::Next => {
-                let subject = iterated(self.program, at);
-                if analysis.kinds(subject).contains(Kinds::CHANNEL) {
-                    self.write(at, Some(subject), Key::Unknown);
+            Op::Call(_) | Op::Send | Op::Receive | Op::Next => {
+                let callees = analysis.callees(at);
+                if runs_unknown_code(callees) {
+                    self.write(at, None, Key::Unknown);
                 }
+                let interrupts = Behaviour::WRITES_HEAP | Behaviour::WAITS | Behaviour::UNKNOWN;
+                self.interruptions.extend(analysis.behaviour(at).intersects(interrupts).then_some(at));
             }
             _ => {}
-        }
-        if let Some(call) = instruction.as_call() {
-            let callees = analysis.callees(at);
-            if runs_unknown_code(callees, call.receiver.is_some()) {
-                self.write(at, None, Key::Unknown);
-            }
-            for model in &callees.library {
-                let receiver = call.receiver.filter(|_| model.effect == Effect::ModifiesSelf);
-                let argument = model.modifies.and_then(|index| call.arguments.get(index).copied());
-                receiver
-                    .into_iter()
-                    .chain(argument)
-                    .for_each(|object| self.write(at, Some(object), Key::Unknown));
-                // The argument that it changes may be any of those spread.
-                if call.form.spread && model.modifies.is_some() {
-                    let inner = call.arguments.last().map(|&list| self.classes(list)).unwrap_or_default();
-                    let inner: Vec<u32> =
-                        inner.iter().flat_map(|&class| self.contents.of(class)).copied().collect();
-                    for (class, key) in
-                        inner.into_iter().flat_map(|class| [(class, None), (class, Some(Key::Unknown))])
-                    {
-                        self.list(class, key, Writer { at, object: None, entries: (0, 0) });
-                    }
-                }
-            }
-        }
-        let interrupts = Behaviour::WRITES_HEAP | Behaviour::WAITS | Behaviour::UNKNOWN;
-        if matches!(instruction.op, Op::Call(_) | Op::Send | Op::Receive | Op::Next)
-            && analysis.behaviour(at).intersects(interrupts)
-        {
-            self.interruptions.push(at);
         }
     }
 
     fn allocate(&mut self, at: ValueId, container: Container) {
-        let operands = &self.program.values[at].operands;
+        let (analysis, operands) = (self.analysis, &self.program.values[at].operands);
         let writer =
             |start: usize, end: usize| Writer { at, object: Some(at), entries: (start as u32, end as u32) };
-        for class in self.classes(at) {
+        // Bytes start as a constant, which whoever holds them depends on already.
+        for class in self.targets(at).into_iter().filter(|&class| class != OUTSIDE) {
             self.list(class, None, writer(0, operands.len()));
             match container {
-                Container::List(_) => (0..operands.len()).for_each(|index| {
-                    self.list(class, Some(Key::Index(index as u32)), writer(index, index + 1))
-                }),
-                Container::Map(_) => (0..operands.len()).step_by(2).for_each(|index| {
-                    self.list(
-                        class,
-                        Some(literal_key(self.program, operands[index])),
-                        writer(index, index + 2),
-                    );
-                }),
-                _ => self.list(class, Some(Key::Unknown), writer(0, 0)),
+                Container::List(_) if self.slot(class, Key::Index(0)) != Key::Unknown => {
+                    for index in 0..operands.len() {
+                        self.list(class, Some(Key::Index(index as u32)), writer(index, index + 1));
+                    }
+                }
+                Container::Map(_) => {
+                    for index in (0..operands.len()).step_by(2) {
+                        let key = key_of(self.program, &analysis.keys, operands[index]);
+                        self.list(class, Some(key), writer(index, index + 2));
+                    }
+                }
+                _ => self.list(class, Some(Key::Unknown), writer(0, operands.len())),
             }
         }
     }
@@ -214,12 +218,15 @@ impl<'a> Memory<'a> {
     /// it depends on all that unknown code can reach too.
     pub fn inspect(&self, graph: &mut Builder, vertex: u32, at: ValueId, objects: &[ValueId], outside: bool) {
         let read = |object| Read { vertex, at, object, key: Key::Unknown };
-        let mut inner: SmallVec<[u32; 8]> = outside.then_some(OUTSIDE).into_iter().collect();
+        let mut inner = SmallVec::<[u32; 8]>::from_slice(if outside { &[OUTSIDE, ESCAPED] } else { &[] });
         for &object in objects {
             let mut classes = self.classes(object);
             if self.analysis.kinds(object).intersects(Kinds::REFERENCE) {
+                // What is shared may hold anything else that is.
+                let is_shared = classes.contains(&OUTSIDE);
+                classes.retain(|class| *class != OUTSIDE && *class != ESCAPED);
+                inner.extend([OUTSIDE, ESCAPED].into_iter().filter(|_| is_shared));
                 inner.extend(classes.iter().flat_map(|&class| self.contents.of(class)).copied());
-                classes.retain(|class| *class != OUTSIDE);
             }
             self.read_classes(graph, read(Some(object)), &classes);
         }
@@ -250,9 +257,11 @@ impl<'a> Memory<'a> {
     }
 
     fn read_classes(&self, graph: &mut Builder, read: Read, classes: &[u32]) {
-        let keys: &[Option<Key>] =
-            if read.key == Key::Unknown { &[None] } else { &[Some(read.key), Some(Key::Unknown)] };
-        let places = classes.iter().flat_map(|&class| keys.iter().map(move |&key| (class, key)));
+        let places = classes.iter().flat_map(|&class| match self.slot(class, read.key) {
+            Key::Unknown => [Some((class, None)), None],
+            key => [Some((class, Some(key))), Some((class, Some(Key::Unknown)))],
+        });
+        let places = places.flatten();
         let lists: SmallVec<[u32; 4]> = places.filter_map(|place| self.places.get(&place).copied()).collect();
         if lists.is_empty() {
             return;
@@ -368,38 +377,13 @@ pub(super) fn iterated(program: &Program, next: ValueId) -> ValueId {
     program.values[program.origin(program.values[next].operands[0])].operands[0]
 }
 
-fn literal_key(program: &Program, key: ValueId) -> Key {
-    match program.literal(program.origin(key)) {
-        Some(Constant::String(bytes)) => {
-            let name = std::str::from_utf8(bytes).ok().and_then(|name| program.names.get(name));
-            name.map_or(Key::Unknown, Key::Name)
-        }
-        _ => Key::Unknown,
-    }
-}
-
+/// The classes that each of the program's own classes may hold.
 fn contents(analysis: &Analysis<'_>) -> Graph {
-    let program = &analysis.program;
-    let classes = |value: ValueId| match analysis.kinds(value).intersects(Kinds::MUTABLE) {
-        true => analysis.alias_classes(value),
-        false => SmallVec::new(),
-    };
-    let mut pairs = vec![(OUTSIDE, OUTSIDE)];
-    let mut holds = |outer: ValueId, inner: ValueId| {
-        for outer in classes(outer).into_iter().filter(|&class| class != OUTSIDE) {
-            pairs.extend(classes(inner).into_iter().map(|inner| (outer, inner)));
-        }
-    };
-    for (value, instruction) in program.values.iter_enumerated() {
-        let operands = instruction.operands.as_slice();
-        match instruction.op {
-            Op::Set(_) | Op::Send => holds(operands[0], operands[operands.len() - 1]),
-            Op::Get(_) | Op::Extract { .. } => holds(operands[0], value),
-            Op::Phi(_) | Op::Copy => {}
-            _ => operands.iter().for_each(|&operand| holds(value, operand)),
-        }
+    let mut pairs = Vec::new();
+    for (outer, inner) in analysis.flow.nesting() {
+        pairs.extend(inner.map_or([OUTSIDE, ESCAPED], |inner| [inner.0; 2]).map(|inner| (outer.0, inner)));
     }
     pairs.sort_unstable();
     pairs.dedup();
-    Graph::group(pairs[pairs.len() - 1].0 as usize + 1, pairs.into_iter())
+    Graph::group(pairs.last().map_or(0, |&(last, _)| last as usize + 1), pairs.into_iter())
 }

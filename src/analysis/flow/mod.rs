@@ -255,6 +255,16 @@ impl<'m> Flow<'m> {
         self.rearranged.contains(&object) && self.referents.kinds(object) == Kinds::LIST
     }
 
+    /// Each of the program's containers with each container that it may hold; `None` is one from outside.
+    pub fn nesting(&self) -> impl Iterator<Item = (Ref, Option<Ref>)> + '_ {
+        self.entries.iter().flat_map(|(&(outer, _), shape)| {
+            let outside = self.referents.foreign(shape).intersects(Kinds::MUTABLE)
+                || shape.kinds.contains(Kinds::BYTES);
+            let inner = self.referents.objects(shape, Kinds::all()).map(Some).chain(outside.then_some(None));
+            inner.map(move |inner| (outer, inner))
+        })
+    }
+
     fn entry(&self, object: Ref, entry: Entry) -> Shape {
         self.entries.get(&(object, entry)).cloned().unwrap_or_default()
     }

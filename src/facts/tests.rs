@@ -1,1 +1,0 @@
-//! Facts of small Yak programs, as a rule would see them.
