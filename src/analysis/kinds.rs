@@ -6,7 +6,7 @@ use crate::models::Type;
 bitflags::bitflags! {
     /// What a value may be. The empty set belongs to a value that is never produced.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-    pub(crate) struct Kinds: u16 {
+    pub(crate) struct Kinds: u32 {
         const NIL = 1;
         const BOOL = 1 << 1;
         const INT = 1 << 2;
@@ -24,6 +24,15 @@ bitflags::bitflags! {
         const FUNCTION = 1 << 13;
         /// An error, or any other value of a type that only the host knows.
         const HOST = 1 << 14;
+        const UNDEFINED = 1 << 15;
+        const NULL = 1 << 16;
+        /// An ECMAScript number.
+        const DOUBLE = 1 << 17;
+        const BIGINT = 1 << 18;
+        const SYMBOL = 1 << 19;
+        const ARRAY = 1 << 20;
+        /// An object with properties and a prototype, other than an array or a function.
+        const OBJECT = 1 << 21;
     }
 }
 
@@ -32,9 +41,21 @@ impl Kinds {
     pub const NUMBER: Kinds = Kinds::INTEGER.union(Kinds::FLOAT);
     pub const TEXT: Kinds = Kinds::STRING.union(Kinds::BYTES);
     pub const MAPS: Kinds = Kinds::MAP.union(Kinds::ORDERED_MAP);
-    /// Immutable, and without identity.
-    pub const SCALAR: Kinds =
-        Kinds::NUMBER.union(Kinds::NIL).union(Kinds::BOOL).union(Kinds::STRING).union(Kinds::TYPE);
+    /// Immutable, and without identity, except that a symbol has one.
+    pub const SCALAR: Kinds = Kinds::NUMBER
+        .union(Kinds::NIL)
+        .union(Kinds::BOOL)
+        .union(Kinds::STRING)
+        .union(Kinds::TYPE)
+        .union(Kinds::PRIMITIVE);
+    /// What ECMAScript's operators take as it is.
+    pub const PRIMITIVE: Kinds = Kinds::NULLISH
+        .union(Kinds::BOOL)
+        .union(Kinds::DOUBLE)
+        .union(Kinds::BIGINT)
+        .union(Kinds::STRING)
+        .union(Kinds::SYMBOL);
+    pub const NULLISH: Kinds = Kinds::UNDEFINED.union(Kinds::NULL);
     /// What can lead to the program's objects and functions.
     pub const REFERENCE: Kinds = Kinds::SCALAR.union(Kinds::BYTES).complement();
     /// What has contents that can change.
@@ -65,6 +86,10 @@ impl Kinds {
             Constant::Char(_) => Kinds::CHAR,
             Constant::String(_) => Kinds::STRING,
             Constant::Type(_) => Kinds::TYPE,
+            Constant::Undefined => Kinds::UNDEFINED,
+            Constant::Null => Kinds::NULL,
+            Constant::Number(_) => Kinds::DOUBLE,
+            Constant::BigInt(_) => Kinds::BIGINT,
         }
     }
 
@@ -81,6 +106,13 @@ impl Kinds {
             Type::Bytes => Kinds::BYTES,
             Type::Error | Type::Named(_) => Kinds::HOST | Kinds::NIL,
             Type::List(_) => Kinds::LIST,
+            Type::Undefined => Kinds::UNDEFINED,
+            Type::Null => Kinds::NULL,
+            Type::Number => Kinds::DOUBLE,
+            Type::BigInt => Kinds::BIGINT,
+            Type::Symbol => Kinds::SYMBOL,
+            Type::Array(_) => Kinds::ARRAY,
+            Type::Object | Type::Instance(_) => Kinds::OBJECT,
             Type::Map(..) => Kinds::MAP,
             Type::OrderedMap => Kinds::ORDERED_MAP,
             Type::Channel(_) => Kinds::CHANNEL,

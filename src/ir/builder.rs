@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{
-    Block, BlockId, Constant, ConstantId, Edits, Function, FunctionId, Instruction, Op, Program, TypeId,
-    TypeName, ValueId, Variable, VariableId,
+    Block, BlockId, Constant, ConstantId, Edits, Function, FunctionId, Instruction, Op, Program, Traits,
+    TypeId, TypeName, ValueId, Variable, VariableId,
 };
 use crate::source::{Span, Symbol};
 
@@ -45,6 +45,7 @@ impl Builder {
             parent,
             parameters: Vec::new(),
             variadic: false,
+            traits: if parent.is_none() { Traits::RUNS_ONCE } else { Traits::empty() },
             entry: next,
             exit: next + 1,
             blocks: Vec::new(),
@@ -86,7 +87,8 @@ impl Builder {
     /// Adds a variable of which a new instance is made each time that control passes `scope`.
     pub fn variable(&mut self, name: Option<Symbol>, span: Span, scope: Position) -> VariableId {
         let owner = self.function_at(scope);
-        let variable = Variable { name, span, owner, captured: false, exposed: false, copy_of: None };
+        let variable =
+            Variable { name, span, owner, captured: false, exposed: false, guarded: false, copy_of: None };
         let variable = self.program.variables.push(variable);
         self.declarations.push((scope, variable));
         variable

@@ -14,9 +14,15 @@ pub(crate) enum Constant {
     Float(u64),
     /// An int that `+` treats as text.
     Char(u32),
-    /// Usually UTF-8.
+    /// Usually UTF-8. A lone surrogate is three bytes, as in WTF-8.
     String(Arc<[u8]>),
     Type(TypeName),
+    Undefined,
+    Null,
+    /// The bits of an ECMAScript number, which unlike a float is falsy when it is NaN.
+    Number(u64),
+    /// Its decimal digits.
+    BigInt(Arc<str>),
 }
 
 /// A type as a cast, `make` or a typed literal names it.
@@ -40,6 +46,11 @@ impl Constant {
         Constant::Float(value.to_bits())
     }
 
+    /// Every NaN is the same number.
+    pub fn number(value: f64) -> Constant {
+        Constant::Number(if value.is_nan() { f64::NAN } else { value }.to_bits())
+    }
+
     /// The value as the language prints it, without quotes.
     pub fn text(&self) -> Cow<'_, str> {
         match self {
@@ -50,6 +61,10 @@ impl Constant {
             Constant::Char(code) => code.to_string().into(),
             Constant::String(bytes) => escape_bytes(bytes),
             Constant::Type(name) => name.to_string().into(),
+            Constant::Undefined => "undefined".into(),
+            Constant::Null => "null".into(),
+            Constant::Number(bits) => format_number(f64::from_bits(*bits)).into(),
+            Constant::BigInt(digits) => (**digits).into(),
         }
     }
 }
@@ -77,6 +92,17 @@ pub(crate) fn format_float(value: f64) -> String {
     let scientific = format!("{value:e}");
     match scientific.split_once('e').and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?))) {
         Some((digits, power)) if !(-4..21).contains(&power) => format!("{digits}e{power:+03}"),
+        _ => value.to_string(),
+    }
+}
+
+/// A number as ECMAScript's `String` gives it: with an exponent below 1e-6 and from 1e21.
+fn format_number(value: f64) -> String {
+    match value.abs() {
+        0.0 => "0".to_owned(),
+        f64::INFINITY => if value > 0.0 { "Infinity" } else { "-Infinity" }.to_owned(),
+        size if size >= 1e21 => format!("{value:e}").replace('e', "e+"),
+        size if size < 1e-6 => format!("{value:e}"),
         _ => value.to_string(),
     }
 }

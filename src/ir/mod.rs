@@ -22,7 +22,9 @@ use crate::source::{Interner, SourceMap, Span, Symbol};
 pub(crate) use builder::{Builder, Position};
 pub(crate) use compact::{Edits, Renumbering};
 pub(crate) use constant::{Constant, TypeName, escape_bytes, format_float};
-pub(crate) use op::{Access, BinaryOp, CallForm, Container, Op, Part, UnaryOp};
+pub(crate) use op::{
+    Access, BinaryOp, CallForm, Coercing, Container, Contents, Definition, Op, Part, UnaryOp,
+};
 pub(crate) use print::Printer;
 pub(crate) use verify::verify;
 
@@ -50,7 +52,7 @@ ids! {
     TypeId "t{}";
 }
 
-/// The top-level code.
+/// The top-level code. In a program of modules, each file's is a function nested in this one.
 pub(crate) const MAIN: FunctionId = FunctionId::from_raw_unchecked(0);
 
 /// One unit of analysis: a source file with the files that it pulls in.
@@ -69,6 +71,8 @@ pub(crate) struct Program {
     pub holders: Vec<(ValueId, VariableId)>,
     /// Code that no path reaches, such as that after a `return`. It has no blocks.
     pub dead_code: Vec<(FunctionId, Span)>,
+    /// What a variable holds before it is assigned, and a parameter that is given no argument.
+    pub unassigned: Constant,
 }
 
 #[derive(Clone, Debug)]
@@ -81,11 +85,27 @@ pub(crate) struct Function {
     pub parameters: Vec<ValueId>,
     /// The last parameter collects the remaining arguments in a new list.
     pub variadic: bool,
+    pub traits: Traits,
     pub entry: BlockId,
     /// Ends in [`Op::Exit`]. It is the one block that may be unreachable, if the function never returns.
     pub exit: BlockId,
     /// In reverse postorder; the entry is first and the exit last.
     pub blocks: Vec<BlockId>,
+}
+
+bitflags::bitflags! {
+    /// How a function is called.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct Traits: u8 {
+        /// It has one activation at most, however often it is called: top-level code.
+        const RUNS_ONCE = 1;
+        /// It takes any number of arguments, is an object with properties, and collects the rest in an array.
+        const OBJECT = 1 << 1;
+        /// A call gives a promise, and runs the body up to its first [`Op::Await`].
+        const ASYNC = 1 << 2;
+        /// A call gives an iterator, which runs the body.
+        const GENERATOR = 1 << 3;
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -124,6 +144,8 @@ pub(crate) struct Variable {
     pub captured: bool,
     /// Code that we cannot see, such as `eval`'s, may read and write it.
     pub exposed: bool,
+    /// Reading it before its owner's first store is an error, so no read sees it unassigned.
+    pub guarded: bool,
     /// The declaration of which this is one iteration's copy. Facts name the original.
     pub copy_of: Option<VariableId>,
 }
@@ -201,6 +223,7 @@ impl Default for Program {
             types: IndexVec::new(),
             holders: Vec::new(),
             dead_code: Vec::new(),
+            unassigned: Constant::Nil,
         }
     }
 }

@@ -1,7 +1,8 @@
 //! What instructions do. Operands are listed in brackets.
 //!
 //! An operator means one thing whatever the source language; where languages differ, they pick
-//! different operators. Those here follow Yak.
+//! different operators. [`UnaryOp`], [`BinaryOp`] and members follow Yak; [`Coercing`] and properties follow
+//! ECMAScript.
 
 use super::{ConstantId, FunctionId, TypeId, VariableId};
 use crate::source::Symbol;
@@ -12,6 +13,10 @@ pub(crate) enum Op {
     Constant(ConstantId),
     /// The argument at this index.
     Parameter(u32),
+    /// The receiver of the call, or the object being constructed.
+    This,
+    /// A new array of all the arguments.
+    Arguments,
     /// A name that the host supplies: qualified (`poc.HTTP`) if the models know it. One that they do
     /// not know may hold anything, and something else at each read.
     Global(Symbol),
@@ -22,7 +27,7 @@ pub(crate) enum Op {
     /// `[value]`, as a variable holds it: the same, except that a char becomes an int.
     Copy,
 
-    /// Makes a new, unassigned instance of the variable. As a value it is nil.
+    /// Makes a new, unassigned instance of the variable. As a value it is [`super::Program::unassigned`].
     Declare(VariableId),
     /// What the variable holds now.
     Load(VariableId),
@@ -44,6 +49,8 @@ pub(crate) enum Op {
     Unary(UnaryOp),
     /// `[left, right]`
     Binary(BinaryOp),
+    /// `[operand]` or `[left, right]`. Converting an object may run its `valueOf` or `toString`.
+    Coercing(Coercing),
     /// `[operand?]`: converts. With no operand it gives the type's zero value.
     Cast(TypeId),
     /// `[parts...]`: the text of each part, as a cast to string gives it, joined.
@@ -57,6 +64,20 @@ pub(crate) enum Op {
     Set(Access),
     /// `[object, key?, call]`: if the call's method rebinds, stores the new receiver there.
     SetReceiver(Access),
+    /// `[object, key?, value]`: makes an own property, whatever the object inherits.
+    Define(Access, Definition),
+    /// `[object, key?]`: gives a bool.
+    Delete(Access),
+    /// `[object, prototype]`: the object now inherits from the prototype.
+    Inherit,
+    /// `[target, source]`: `...source` in a new array or object.
+    Extend(Contents),
+    /// `[iterable]`: the element at this position, or undefined.
+    Element(u32),
+    /// `[object]`: a new array of the names that `for (... in object)` visits.
+    Keys,
+    /// `[object]`: a module's exports. The host may read them and call what they hold, but never changes them.
+    Publish,
     /// `[object, bounds...]`: a copy of a part. The bounds present are in the order low, high, step.
     Slice { low: bool, high: bool, step: bool },
     /// `[list]`: an element of a list or of bytes, which must have exactly `count` elements.
@@ -69,6 +90,13 @@ pub(crate) enum Op {
     /// `[next]`: one part of that step.
     Part(Part),
 
+    /// `[iterator]`: tells it that the loop was left early.
+    Close,
+
+    /// `[value]`: suspends the function, so that any other code may run, and gives what the promise settles to.
+    Await,
+    /// `[value]`: hands the value to the generator's consumer, suspends likewise, and gives what is sent back.
+    Yield,
     /// `[callee, receiver?, arguments...]`
     Call(CallForm),
     /// `[channel, value]`: gives nil.
@@ -113,6 +141,41 @@ pub(crate) enum Access {
     DynamicMember,
     /// `object[key]`
     Index,
+    /// `object.name`: an own or inherited property, or undefined. It may run an accessor. No key operand.
+    Property(Symbol),
+    /// `object[key]`: the same, with the key converted to a property name.
+    Computed,
+}
+
+impl Access {
+    /// The key, where it is no operand.
+    pub fn name(self) -> Option<Symbol> {
+        match self {
+            Access::Member(name) | Access::Property(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    pub fn is_property(self) -> bool {
+        matches!(self, Access::Property(_) | Access::Computed)
+    }
+}
+
+/// What [`Op::Define`] makes of its value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Definition {
+    Value,
+    Getter,
+    Setter,
+}
+
+/// What [`Op::Extend`] copies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Contents {
+    /// What iterating gives, appended.
+    Elements,
+    /// The own properties.
+    Properties,
 }
 
 /// What [`Op::New`] makes.
@@ -128,6 +191,12 @@ pub(crate) enum Container {
     Bytes(ConstantId),
     /// The list of strings that the fuzz tags in this string constant expand to. It may be random.
     Fuzz(ConstantId),
+    /// `[elements...]`: an array, which grows in place and converts nothing.
+    Array,
+    /// `[key, value, key, value...]`: a plain object. Each key is a string constant.
+    Object,
+    /// A regular expression, of which this string constant is the whole literal: `/a+/g`.
+    Pattern(ConstantId),
 }
 
 /// A part of one step of a range loop.
@@ -155,6 +224,12 @@ pub(crate) struct CallForm {
     pub unwrap: bool,
     /// `go`: the call runs as a task of its own, and the instruction gives nil.
     pub task: bool,
+    /// The callee gets the receiver as its [`Op::This`], or undefined if there is none. The callee need not be
+    /// a member of it.
+    pub binds_this: bool,
+    /// `new`: the callee's `this` is a new object, which is the result unless the callee returns another.
+    /// With a receiver it is `super(...)`, and the receiver stands for the new object.
+    pub construct: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -185,6 +260,92 @@ pub(crate) enum BinaryOp {
     Greater,
     GreaterEqual,
     In,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Coercing {
+    Negate,
+    /// Unary `+`.
+    ToNumber,
+    /// The old value of `x++`: a number, or a bigint as it is.
+    ToNumeric,
+    /// A template's part.
+    ToString,
+    Complement,
+    Increment,
+    Decrement,
+    TypeOf,
+    /// Whether it is null or undefined, for `??` and `?.`.
+    IsNullish,
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    Power,
+    ShiftLeft,
+    ShiftRight,
+    ShiftRightUnsigned,
+    BitAnd,
+    BitOr,
+    BitXor,
+    LooseEqual,
+    LooseNotEqual,
+    StrictEqual,
+    StrictNotEqual,
+    Less,
+    LessEqual,
+    Greater,
+    GreaterEqual,
+    In,
+    InstanceOf,
+}
+
+impl Coercing {
+    /// The opcode, and the operator as it is written.
+    pub fn spelling(self) -> (&'static str, &'static str) {
+        match self {
+            Coercing::Negate => UnaryOp::Negate.spelling(),
+            Coercing::ToNumber => UnaryOp::Plus.spelling(),
+            Coercing::ToNumeric => ("to-numeric", "to-numeric "),
+            Coercing::ToString => ("to-string", "to-string "),
+            Coercing::Complement => ("complement", "~"),
+            Coercing::Increment => ("increment", "increment "),
+            Coercing::Decrement => ("decrement", "decrement "),
+            Coercing::TypeOf => ("typeof", "typeof "),
+            Coercing::IsNullish => ("is-nullish", "is-nullish "),
+            Coercing::Add => BinaryOp::Add.spelling(),
+            Coercing::Sub => BinaryOp::Sub.spelling(),
+            Coercing::Mul => BinaryOp::Mul.spelling(),
+            Coercing::Div => BinaryOp::Div.spelling(),
+            Coercing::Rem => BinaryOp::Rem.spelling(),
+            Coercing::Power => ("power", "**"),
+            Coercing::ShiftLeft => BinaryOp::ShiftLeft.spelling(),
+            Coercing::ShiftRight => BinaryOp::ShiftRight.spelling(),
+            Coercing::ShiftRightUnsigned => ("shift-right-unsigned", ">>>"),
+            Coercing::BitAnd => BinaryOp::BitAnd.spelling(),
+            Coercing::BitOr => BinaryOp::BitOr.spelling(),
+            Coercing::BitXor => BinaryOp::BitXor.spelling(),
+            Coercing::LooseEqual => BinaryOp::Equal.spelling(),
+            Coercing::LooseNotEqual => BinaryOp::NotEqual.spelling(),
+            Coercing::StrictEqual => ("strict-equal", "==="),
+            Coercing::StrictNotEqual => ("strict-not-equal", "!=="),
+            Coercing::Less => BinaryOp::Less.spelling(),
+            Coercing::LessEqual => BinaryOp::LessEqual.spelling(),
+            Coercing::Greater => BinaryOp::Greater.spelling(),
+            Coercing::GreaterEqual => BinaryOp::GreaterEqual.spelling(),
+            Coercing::In => BinaryOp::In.spelling(),
+            Coercing::InstanceOf => ("instanceof", "instanceof"),
+        }
+    }
+
+    /// Whether it takes its operands as they are, and so neither runs code nor fails.
+    pub fn is_total(self) -> bool {
+        matches!(
+            self,
+            Coercing::TypeOf | Coercing::IsNullish | Coercing::StrictEqual | Coercing::StrictNotEqual
+        )
+    }
 }
 
 impl UnaryOp {
@@ -243,6 +404,19 @@ impl Op {
             Op::CheckAssigned => "check-assigned",
             Op::Unary(op) => op.spelling().0,
             Op::Binary(op) => op.spelling().0,
+            Op::Coercing(op) => op.spelling().0,
+            Op::This => "this",
+            Op::Arguments => "arguments",
+            Op::Define(..) => "define",
+            Op::Delete(_) => "delete",
+            Op::Inherit => "inherit",
+            Op::Extend(_) => "extend",
+            Op::Element(_) => "extract",
+            Op::Keys => "keys",
+            Op::Publish => "publish",
+            Op::Close => "close",
+            Op::Await => "await",
+            Op::Yield => "yield",
             Op::Cast(_) => "cast",
             Op::Template => "template",
             Op::New(_) => "new",
@@ -286,6 +460,11 @@ impl Op {
                     | Op::CheckAssigned
                     | Op::Set(_)
                     | Op::SetReceiver(_)
+                    | Op::Define(..)
+                    | Op::Inherit
+                    | Op::Extend(_)
+                    | Op::Publish
+                    | Op::Close
                     | Op::Assert
                     | Op::Unwind
                     | Op::Resume
@@ -297,10 +476,21 @@ impl Op {
         match self {
             Op::Unary(op) => op != UnaryOp::Not,
             Op::Binary(op) => !matches!(op, BinaryOp::Equal | BinaryOp::NotEqual),
-            Op::New(container) => !matches!(container, Container::Bytes(_)),
+            Op::New(container) => !matches!(
+                container,
+                Container::Bytes(_) | Container::Array | Container::Object | Container::Pattern(_)
+            ),
+            Op::Coercing(op) => !op.is_total(),
+            Op::Define(access, _) => access == Access::Computed,
             Op::Part(part) => matches!(part, Part::Value | Part::Column { .. }),
             Op::CheckAssigned
             | Op::Cast(_)
+            | Op::Delete(_)
+            | Op::Extend(_)
+            | Op::Element(_)
+            | Op::Close
+            | Op::Await
+            | Op::Yield
             | Op::Get(_)
             | Op::Set(_)
             | Op::SetReceiver(_)

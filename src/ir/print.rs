@@ -1,6 +1,8 @@
 //! One instruction as text. Listings, graphs and error reports are laid out elsewhere.
 
-use super::{Access, BlockId, Constant, Container, Op, Part, Program, ValueId, VariableId, escape_bytes};
+use super::{
+    Access, BlockId, Constant, Container, Definition, Op, Part, Program, ValueId, VariableId, escape_bytes,
+};
 use crate::source::printable;
 
 /// Characters of a string literal that are shown.
@@ -37,6 +39,8 @@ impl Printer<'_> {
                 let cut = if head.len() < text.len() { "…" } else { "" };
                 format!("\"{}{cut}\"", printable(&head.replace('"', "\\\"")))
             }
+            Constant::BigInt(digits) => format!("{digits}n"),
+            Constant::Number(bits) if *bits == (-0f64).to_bits() => "-0".to_owned(),
             _ => constant.text().into_owned(),
         }
     }
@@ -54,9 +58,11 @@ impl Printer<'_> {
     fn place(self, access: Access, operands: &[ValueId]) -> String {
         let object = self.operand(operands[0]);
         match access {
-            Access::Member(name) => format!("{object}.{}", self.0.name(name)),
+            Access::Member(name) | Access::Property(name) => {
+                format!("{object}.{}", printable(self.0.name(name)))
+            }
             Access::DynamicMember => format!("{object}.${}", self.operand(operands[1])),
-            Access::Index => format!("{object}[{}]", self.operand(operands[1])),
+            Access::Index | Access::Computed => format!("{object}[{}]", self.operand(operands[1])),
         }
     }
 
@@ -100,6 +106,18 @@ impl Printer<'_> {
             }
             Op::Unary(op) => format!("{}{}", op.spelling().1, at(0)),
             Op::Binary(op) => format!("{} {} {}", at(0), op.spelling().1, at(1)),
+            Op::Coercing(op) if operands.len() == 1 => format!("{}{}", op.spelling().1, at(0)),
+            Op::Coercing(op) => format!("{} {} {}", at(0), op.spelling().1, at(1)),
+            Op::Define(access, definition) => {
+                let role = match definition {
+                    Definition::Value => "",
+                    Definition::Getter => "getter ",
+                    Definition::Setter => "setter ",
+                };
+                format!("define {role}{} = {}", self.place(access, operands), last())
+            }
+            Op::Delete(access) => format!("delete {}", self.place(access, operands)),
+            Op::Element(index) => format!("extract {index} from {}", at(0)),
             Op::Cast(ty) => format!("cast {}({})", program.types[ty], self.list(operands)),
             Op::New(container) => self.container(container, operands),
             Op::Get(access) => self.place(access, operands),
@@ -120,7 +138,13 @@ impl Printer<'_> {
             Op::Part(Part::Column { index, count }) => format!("{}.value {index} of {count}", at(0)),
             Op::Call(form) => format!(
                 "{} {}({}{}){}{}",
-                if form.task { "go" } else { word },
+                if form.task {
+                    "go"
+                } else if form.construct {
+                    "construct"
+                } else {
+                    word
+                },
                 at(0),
                 self.list(&operands[1 + usize::from(form.receiver)..]),
                 if form.spread { "..." } else { "" },
@@ -155,6 +179,9 @@ impl Printer<'_> {
                     operands.chunks(2).map(pair).collect::<Vec<_>>().join(", ")
                 )
             }
+            Container::Array => self.container(Container::List(None), operands),
+            Container::Object => self.container(Container::Map(None), operands),
+            Container::Pattern(text) => format!("new {}", printable(&program.constants[text].text())),
             Container::Sized(ty) => format!("new {}({})", program.types[ty], self.list(operands)),
             Container::Bytes(text) => format!("new b{}", self.constant(&program.constants[text])),
             Container::Fuzz(text) => format!("new x{}", self.constant(&program.constants[text])),

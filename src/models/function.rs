@@ -25,6 +25,8 @@ pub(crate) enum Callbacks {
     Now,
     /// May run them at any time, concurrently.
     Later,
+    /// Runs them now, or at any time when no other code is running.
+    Queued,
 }
 
 /// A meaning that the analyses know.
@@ -32,6 +34,12 @@ pub(crate) enum Callbacks {
 pub(crate) enum Intrinsic {
     /// The length of the receiver, or of the only argument.
     Length,
+    /// Calls the receiver with the first argument as `this`, and the others as its arguments.
+    Call,
+    /// The same, with the arguments in an array.
+    Apply,
+    /// Gives the receiver, with `this` and the first arguments fixed.
+    Bind,
 }
 
 /// A library function or method.
@@ -68,6 +76,11 @@ pub(crate) enum Receiver<'a> {
     OrderedMap,
     Channel,
     Error,
+    Array,
+    Number,
+    Function,
+    /// What every object inherits.
+    Object,
     Named(&'a str),
 }
 
@@ -82,7 +95,10 @@ impl<'a> Receiver<'a> {
             Type::OrderedMap => Receiver::OrderedMap,
             Type::Channel(_) => Receiver::Channel,
             Type::Error => Receiver::Error,
-            Type::Named(name) => Receiver::Named(name),
+            Type::Array(_) => Receiver::Array,
+            Type::Number => Receiver::Number,
+            Type::Object => Receiver::Object,
+            Type::Named(name) | Type::Instance(name) => Receiver::Named(name),
             _ => return None,
         })
     }
@@ -97,6 +113,10 @@ impl<'a> Receiver<'a> {
             Receiver::OrderedMap => "omap",
             Receiver::Channel => "chan",
             Receiver::Error => "error",
+            Receiver::Array => "array",
+            Receiver::Number => "number",
+            Receiver::Function => "function",
+            Receiver::Object => "object",
             Receiver::Named(name) => name,
         }
     }

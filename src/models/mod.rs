@@ -51,6 +51,11 @@ impl Models {
         }
     }
 
+    /// The shipped models of ECMAScript's built-ins, Node's core modules and Express.
+    pub fn javascript() -> Models {
+        Models { language: "javascript", ..Models::yak() }
+    }
+
     /// Adds the entries of a model file, or none of them if it has a mistake.
     pub fn add(&mut self, file: FileId, text: &str) -> Result<(), Vec<Diagnostic>> {
         let loaded = load::file(file, text, self.language)?;

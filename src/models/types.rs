@@ -28,6 +28,17 @@ pub(crate) enum Type {
     Variable(char),
     /// Two or more distinct types, none of them a union.
     Union(Vec<Type>),
+    Undefined,
+    Null,
+    Number,
+    BigInt,
+    Symbol,
+    /// Any object that is neither an array nor a function.
+    Object,
+    /// `[]T`, in a language whose lists are arrays.
+    Array(Box<Type>),
+    /// A named type, in a language where that is an object and never null: `RegExp`.
+    Instance(Box<str>),
 }
 
 /// What a function takes and gives.
@@ -59,7 +70,7 @@ impl Type {
     pub fn contains(&self, test: &impl Fn(&Type) -> bool) -> bool {
         test(self)
             || match self {
-                Type::List(element) | Type::Channel(element) => element.contains(test),
+                Type::List(element) | Type::Array(element) | Type::Channel(element) => element.contains(test),
                 Type::Map(key, value) => key.contains(test) || value.contains(test),
                 Type::Function(Some(signature)) => {
                     signature.parameters.iter().chain(&signature.results).any(|part| part.contains(test))
@@ -91,11 +102,17 @@ impl fmt::Display for Tight<'_> {
 impl fmt::Display for Type {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Type::List(element) => write!(out, "[]{}", Tight(element)),
+            Type::List(element) | Type::Array(element) => write!(out, "[]{}", Tight(element)),
             Type::Map(key, value) => write!(out, "map[{key}]{}", Tight(value)),
             Type::Channel(element) => write!(out, "chan {}", Tight(element)),
             Type::Function(Some(signature)) => write!(out, "{signature}"),
-            Type::Named(name) => out.write_str(name),
+            Type::Undefined => out.write_str("undefined"),
+            Type::Null => out.write_str("null"),
+            Type::Number => out.write_str("number"),
+            Type::BigInt => out.write_str("bigint"),
+            Type::Symbol => out.write_str("symbol"),
+            Type::Object => out.write_str("object"),
+            Type::Named(name) | Type::Instance(name) => out.write_str(name),
             Type::Variable(letter) => write!(out, "{letter}"),
             Type::Union(members) => members.iter().enumerate().try_for_each(|(index, member)| {
                 write!(out, "{}{}", if index == 0 { "" } else { " | " }, Tight(member))

@@ -186,7 +186,21 @@ impl Describer<'_, '_, '_> {
             }
             // What is thrown may be caught anywhere, by unknown code too.
             Op::Throw | Op::Assert => self.input.escapes.extend(operands().map(|operand| (operand,))),
-            Op::Catch | Op::Recover => self.gives(value, Shape::any()),
+            Op::This
+            | Op::Arguments
+            | Op::Coercing(_)
+            | Op::Define(..)
+            | Op::Delete(_)
+            | Op::Inherit
+            | Op::Extend(_)
+            | Op::Element(_)
+            | Op::Keys
+            | Op::Publish
+            | Op::Close
+            | Op::Await
+            | Op::Yield
+            | Op::Catch
+            | Op::Recover => self.gives(value, Shape::any()),
             Op::Invalid => {
                 self.input.escapes.extend(operands().map(|operand| (operand,)));
                 self.gives(value, Shape::any());
@@ -234,6 +248,9 @@ impl Describer<'_, '_, '_> {
         let operands = &program.values[value].operands;
         let declared = |ty: TypeId| model_type(&program.types[ty]);
         let (ty, stride) = match container {
+            Container::Array | Container::Object | Container::Pattern(_) => {
+                return self.gives(value, Shape::any());
+            }
             Container::Bytes(_) => return self.gives(value, Shape::of(Kinds::BYTES)),
             Container::Fuzz(_) => (Some(Type::List(Box::new(Type::String))), 0),
             Container::Sized(ty) => (Some(declared(ty)), 0),
@@ -333,6 +350,7 @@ impl Describer<'_, '_, '_> {
         let (object, own) = (Slot::Value(self.context.program.values[value].operands[0]), Slot::Value(value));
         let entry = Entry::At(self.key(value, access));
         match access {
+            Access::Property(_) | Access::Computed => self.gives(value, Shape::any()),
             Access::Member(name) => {
                 let called = self.uses[value.index()] == Use::Method;
                 self.input.transfers.push((object, Transfer::Member { name, called }, own));

@@ -132,6 +132,9 @@ impl<'a> Machine<'a> {
             _ => Vec::new(),
         };
         match container {
+            Container::Array | Container::Object | Container::Pattern(_) => {
+                unreachable!("the audit runs Yak only")
+            }
             Container::List(ty) => match ty.map(|ty| &program.types[ty]) {
                 None => self.heap.inferred_list(operands),
                 Some(TypeName::Bytes) => self.heap.bytes_of(operands),

@@ -328,6 +328,7 @@ impl Machine<'_> {
 
     fn key(&self, access: Access, operands: &[Value]) -> Value {
         match access {
+            Access::Property(_) | Access::Computed => unreachable!("the audit runs Yak only"),
             Access::Member(name) => Value::string(self.program().name(name)),
             Access::DynamicMember | Access::Index => operands[1].clone(),
         }

@@ -160,6 +160,9 @@ impl Value {
 
     pub fn of_constant(constant: &Constant) -> Value {
         match constant {
+            Constant::Undefined | Constant::Null | Constant::Number(_) | Constant::BigInt(_) => {
+                unreachable!("the audit runs Yak only")
+            }
             Constant::Nil => Value::Nil,
             Constant::Bool(value) => Value::Bool(*value),
             Constant::Int(value) => Value::Int(*value),

@@ -126,6 +126,14 @@ impl Machine<'_> {
     pub(super) fn seeded(&mut self, ty: &Type, supply: &mut Supply) -> Outcome {
         let odd = self.world.is_harsh && supply.rng.u8(..6) == 0;
         Ok(match ty {
+            Type::Undefined
+            | Type::Null
+            | Type::Number
+            | Type::BigInt
+            | Type::Symbol
+            | Type::Object
+            | Type::Array(_)
+            | Type::Instance(_) => unreachable!("the audit runs Yak only"),
             Type::Any => return self.anything(supply),
             Type::Nil => Value::Nil,
             Type::Bool => Value::Bool(supply.rng.bool()),
