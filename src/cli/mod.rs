@@ -5,6 +5,7 @@ mod check;
 mod config;
 mod console;
 mod facts;
+mod ir;
 mod places;
 mod prompt;
 mod query;
@@ -40,6 +41,8 @@ enum Command {
     Repl(repl::Args),
     /// Show why a fact holds, or why it does not
     Why(why::Args),
+    /// Print the SSA form of a file
+    Ir(ir::Args),
     /// Show what may influence a line, or be influenced by it
     Slice(slice::Args),
     /// Write a fact database, which Soufflé reads too
@@ -61,6 +64,7 @@ pub fn main() -> ExitCode {
         Command::Check(args) => check::run(&args),
         Command::Repl(args) => repl::run(&args),
         Command::Why(args) => why::run(&args),
+        Command::Ir(args) => ir::run(&args),
         Command::Slice(args) => slice::run(&args),
         Command::Facts(args) => facts::run(&args),
         Command::Schema(args) => schema::run(&args),

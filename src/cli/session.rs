@@ -12,7 +12,7 @@ use clap::builder::RangedU64ValueParser;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::console::{self, Failed, Outcome, Verdict, count, fail};
-use crate::analysis::Work;
+use crate::analysis::{Analysis, Work};
 use crate::driver::{self, Found, MAX_NESTING, Settings, Unit, Workers};
 use crate::facts::{Facts, Needs, folder};
 use crate::frontend::Limits;
@@ -132,8 +132,11 @@ impl Session {
     }
 
     /// Runs `job` on the one program of [`Session::of_file`]. It fails if that has no analysis.
-    pub fn only<'s, T: Send>(&'s self, job: impl Fn(Unit<'s>) -> T + Sync) -> Result<T, Failed> {
-        self.each(|_, unit| unit.analysis().is_some().then(|| job(unit))).pop().flatten().ok_or(Failed)
+    pub fn only<T: Send>(&self, job: impl Fn(&Unit<'_>, &Analysis<'_>) -> T + Sync) -> Result<T, Failed> {
+        self.each(|_, unit| unit.analysis().map(|analysis| job(&unit, analysis)))
+            .pop()
+            .flatten()
+            .ok_or(Failed)
     }
 
     /// Analyses the programs in parallel and hands each to `job` with its index, unusable ones too.

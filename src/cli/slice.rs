@@ -47,7 +47,7 @@ fn parse_criterion(text: &str) -> Result<Criterion, &'static str> {
 
 pub(super) fn run(args: &Args) -> Outcome {
     let session = Session::of_file(&args.shared, &args.criterion.file)?;
-    let facts = session.only(|unit| session.timed("facts", || unit.facts(&Needs::slicing())))?;
+    let facts = session.only(|unit, _| session.timed("facts", || unit.facts(&Needs::slicing())))?;
     let criteria = criteria(&facts, &args.criterion)?;
     let direction = if args.forward { Direction::Forward } else { Direction::Backward };
     let members = session.timed("slice", || facts.slice(&criteria, direction, !args.data_only));
