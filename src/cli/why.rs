@@ -1,5 +1,6 @@
 //! `ssalog why`: the derivation of a tuple, or the point at which each rule for it fails.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -11,7 +12,7 @@ use crate::driver::{Compiled, RuleFile, holds_nodes};
 use crate::facts::{self, Facts};
 use crate::report::slice;
 use crate::report::table::{Place, align};
-use crate::source::{SourceMap, Span, printable};
+use crate::source::{FileId, SourceMap, Span, printable};
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Args {
@@ -37,18 +38,44 @@ pub(super) fn run(args: &Args) -> Outcome {
 pub(super) fn answer(loaded: &Loaded, files: &[RuleFile], question: &Question<'_>) -> Result<(), Failed> {
     let (compiled, explanation) = question.explain(loaded, files)?;
     let facts = &loaded.facts;
-    let describe =
-        |column: &Column, value: &Value| Some(format!("‹{}›", Place::from(place(facts, column, value)?)));
-    let mut parts = vec![explanation.render(&compiled.program, &compiled.sources, &describe)];
-    if let Explanation::Derived(steps) = &explanation {
-        let given: Vec<&Fact> = steps
-            .iter()
-            .filter_map(|step| if let Step::Given(fact) = step { Some(fact) } else { None })
-            .collect();
-        parts.extend(given.iter().filter_map(|fact| chain(facts, &compiled, fact)));
-        parts.extend(on_source(facts, &compiled, &given));
+    let (steps, excerpts) = draw(facts, &compiled, &explanation);
+    let mut parts = Vec::new();
+    match &explanation {
+        Explanation::Absent(_) => parts.push(format!("This does not hold:\n{steps}")),
+        Explanation::Derived(derivation) => {
+            parts.push(format!("This holds:\n{steps}"));
+            parts.extend(derivation.iter().filter_map(|step| match step {
+                Step::Given(fact) => chain(facts, &compiled, fact),
+                _ => None,
+            }));
+        }
     }
-    console::print_text(&parts.join("\n"))
+    console::print_text(&[parts, excerpts].concat().join("\n"))
+}
+
+/// The explanation, and the source lines of the nodes in it. If these are all in one file, only the lines name it.
+fn draw(facts: &Facts, compiled: &Compiled, explanation: &Explanation) -> (String, Vec<String>) {
+    let seen = RefCell::new(Vec::new());
+    let render = |with_paths: bool| {
+        let describe = |column: &Column, value: &Value| {
+            let at = place(facts, column, value)?;
+            seen.borrow_mut().push(at);
+            Some(format!(
+                "‹{}›",
+                if with_paths { Place::from(at).to_string() } else { Place::from(at).within_file() }
+            ))
+        };
+        explanation.render(&compiled.program, &compiled.sources, &describe)
+    };
+    let long = render(true);
+    let places = seen.take();
+    let mut programs: BTreeMap<&str, (&SourceMap, Vec<Span>)> = BTreeMap::new();
+    for at in &places {
+        programs.entry(at.sources.file(FileId(0)).path()).or_insert((at.sources, Vec::new())).1.push(at.span);
+    }
+    let excerpts =
+        programs.values().map(|(sources, spans)| slice::draw(sources, &[], spans, false)).collect();
+    (if places.iter().all(|at| at.path() == places[0].path()) { render(false) } else { long }, excerpts)
 }
 
 fn place<'a>(facts: &'a Facts, column: &Column, value: &Value) -> Option<facts::Place<'a>> {
@@ -72,18 +99,4 @@ fn chain(facts: &Facts, compiled: &Compiled, fact: &Fact) -> Option<String> {
         vec![format!("  {}", printable(&link.note)), Place::at(sources, link.span).to_string()]
     };
     Some(format!("{name} holds because:\n{}", align(&links.iter().map(line).collect::<Vec<_>>())))
-}
-
-/// The source lines that the built-in tuples speak of.
-fn on_source(facts: &Facts, compiled: &Compiled, given: &[&Fact]) -> Vec<String> {
-    let mut programs: BTreeMap<&str, (&SourceMap, Vec<Span>)> = BTreeMap::new();
-    for fact in given {
-        for (column, value) in compiled.program.columns(fact.relation).iter().zip(&fact.values) {
-            if let Some(at) = value.as_ref().and_then(|value| place(facts, column, value)) {
-                let first = at.sources.file(Default::default()).path();
-                programs.entry(first).or_insert((at.sources, Vec::new())).1.push(at.span);
-            }
-        }
-    }
-    programs.values().map(|(sources, spans)| slice::draw(sources, &[], spans, false)).collect()
 }

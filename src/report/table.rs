@@ -54,13 +54,16 @@ impl<'a> Place<'a> {
         let (line, column) = sources.position(span);
         Place { path: sources.file(span.file).path(), line, column, text: sources.text(span) }
     }
+
+    /// The position and the start of the text, without the path.
+    pub fn within_file(&self) -> String {
+        format!("{}:{} {}", self.line, self.column, one_line(self.text, SOURCE_WIDTH)).trim_end().to_owned()
+    }
 }
 
 impl std::fmt::Display for Place<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Place { path, line, column, text } = self;
-        write!(f, "{}:{line}:{column}", printable(path))?;
-        if text.is_empty() { Ok(()) } else { write!(f, " {}", one_line(text, SOURCE_WIDTH)) }
+        write!(f, "{}:{}", printable(self.path), self.within_file())
     }
 }
 
