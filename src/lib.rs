@@ -3,7 +3,7 @@
 //! An [`Analyzer`] takes sources and models. It gives [`Facts`], whose relations are read as Rust tuples,
 //! or runs [`Rules`] and gives their [`Finding`]s. `ssalog schema` documents the relations.
 //!
-//! ```no_run
+//! ```
 //! use ssalog::{Analyzer, Node};
 //!
 //! let facts = Analyzer::new().source("hello.yak", "x = 6\nprintln(x * 7)\n").analyze()?;

@@ -9,7 +9,7 @@ use crate::source::{self, decode};
 
 /// Checked rule files, in Soufflé's dialect of Datalog.
 ///
-/// ```no_run
+/// ```
 /// use ssalog::{Analyzer, Rules};
 ///
 /// let rules = Rules::parse("shell.dl", r#"

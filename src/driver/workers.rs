@@ -56,3 +56,21 @@ impl Workers {
         self.0.install(task)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_in_one_program_is_reported_and_the_others_go_on() {
+        let (mut found, settings) = (Found::default(), Settings::default());
+        found.add_text("a.yak", "").unwrap();
+        found.add_text("b.yak", "").unwrap();
+        let results = Workers::new(Some(2), 2, &settings).unwrap().each(&found, &settings, |index, unit| {
+            assert!(index == 1 || unit.crashed, "planted");
+            unit.diagnostics.first().map(|diagnostic| diagnostic.message.clone())
+        });
+        assert!(results[0].as_ref().unwrap().contains("a.yak: internal error: planted"));
+        assert_eq!(results[1], None);
+    }
+}

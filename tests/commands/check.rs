@@ -1,0 +1,183 @@
+//! `check`: choosing rules, silencing lines, and the formats.
+
+use pretty_assertions::{assert_eq, assert_ne};
+use serde_json::json;
+
+use crate::sandbox::{RULES, Run, Sandbox};
+
+const BOTH: &str = "exec.System(\"id\")\nprintln(1)\n";
+
+/// One field of each finding.
+fn field(run: &Run, name: &str) -> Vec<String> {
+    let text = |finding: &serde_json::Value| finding[name].to_string().trim_matches('"').to_owned();
+    run.json()["findings"].as_array().unwrap().iter().map(text).collect()
+}
+
+#[test]
+fn findings_are_drawn_and_decide_the_exit_code() {
+    let sandbox = Sandbox::new(&[("a.yak", BOTH), ("clean.yak", "x = 1"), ("r.dl", RULES)]);
+    let run = sandbox.run("check --rules r.dl .").exits(1).tells("checked 2 files with 2 rules: 2 findings");
+    run.prints("error: this runs a shell [shell]")
+        .prints("1 │ exec.System(\"id\")")
+        .prints("note: this prints");
+    assert_eq!(sandbox.run("check --rules r.dl clean.yak").exits(0).out, "");
+}
+
+#[test]
+fn a_run_without_rules_is_never_clean() {
+    let sandbox =
+        Sandbox::new(&[("a.yak", BOTH), ("none.dl", ".decl p(x: number)"), ("r.dl", RULES), ("empty/x", "")]);
+    sandbox.run("check a.yak").refuses("--rules");
+    sandbox.run("check a.yak --rules none.dl").refuses("declare none");
+    sandbox.run("check a.yak --rules empty").refuses("no rule files in empty");
+    sandbox.run("check a.yak --rules r.dl --select print --severity error").refuses("no rules to run");
+}
+
+#[test]
+fn rules_are_chosen_by_flags_and_by_settings() {
+    let sandbox = Sandbox::new(&[("src/a.yak", BOTH), ("rules/r.dl", RULES)]);
+    let rules = |flags: &str| {
+        let mut command = sandbox.command(&format!("check . --format json {flags}"));
+        field(&Run::from(command.current_dir(sandbox.path("src")).output().unwrap()).exits(1), "rule")
+    };
+    sandbox.write("ssalog.toml", "\u{FEFF}rules = [\"rules\"]\r\n");
+    assert_eq!(rules(""), ["shell", "print"]);
+    assert_eq!(rules("--select print"), ["print"]);
+    assert_eq!(rules("--select print,shell --ignore print"), ["shell"]);
+    assert_eq!(rules("--severity warning"), ["shell"]);
+    for setting in ["select = [\"shell\"]", "ignore = [\"print\"]", "severity = \"error\""] {
+        sandbox.write("ssalog.toml", format!("rules = [\"rules\"]\n{setting}"));
+        assert_eq!(rules(""), ["shell"], "{setting}");
+        assert_eq!(rules("--select print"), ["print"], "{setting}");
+    }
+}
+
+#[test]
+fn a_misspelt_key_id_or_severity_is_an_error() {
+    let sandbox = Sandbox::new(&[("a.yak", BOTH), ("r.dl", RULES)]);
+    sandbox.run("check a.yak --rules r.dl --select shel").refuses("did you mean `shell`?");
+    for (setting, message) in [
+        ("selct = []", "did you mean `select`?"),
+        ("ignore = [\"prnt\"]", "did you mean `print`?"),
+        ("severity = \"high\"", "unknown severity `high`"),
+        ("select = 3", "expected"),
+        ("select = [", "error"),
+    ] {
+        sandbox.write("ssalog.toml", format!("rules = [\"r.dl\"]\n{setting}"));
+        sandbox.run("check a.yak").refuses(message).tells("ssalog.toml:2:");
+    }
+}
+
+#[test]
+fn a_mistake_in_a_rule_file_is_shown_on_it() {
+    let sandbox = Sandbox::new(&[("a.yak", BOTH)]);
+    for (rules, message) in [
+        (RULES.replace("\"note\"", "\"low\""), "unknown severity `low`"),
+        (RULES.replace("finding(\"print\"", "finding(\"prints\""), "prints"),
+        (format!("{RULES}rule(\"print\", \"error\", \"Again\")."), "declared twice"),
+        (format!("#include \"gone.dl\"{RULES}"), "gone.dl"),
+    ] {
+        sandbox.write("r.dl", rules);
+        sandbox.run("check a.yak --rules r.dl").refuses(message).tells("r.dl:");
+    }
+}
+
+#[test]
+fn only_a_real_comment_with_the_right_id_silences_a_line() {
+    let script = "\
+exec.System(1) // ssalog-ignore: shell
+exec.System(2)
+// ssalog-ignore: print, shell because it is fixed
+exec.System(4)
+exec.System(\"// ssalog-ignore: shell\")
+x = `
+// ssalog-ignore: shell
+`; exec.System(8)
+exec.System(9) # ssalog-ignore: print
+exec.System(10) // ssalog-ignore: shel
+";
+    let sandbox = Sandbox::new(&[("a.yak", script), ("r.dl", RULES)]);
+    let run = sandbox.run("check a.yak --rules r.dl --format json").exits(1);
+    assert_eq!(field(&run, "line"), ["2", "5", "8", "9", "10"]);
+    run.tells("2 silenced").tells("did you mean `shell`?");
+}
+
+#[test]
+fn an_unusable_file_is_a_finding() {
+    let sandbox = Sandbox::new(&[("bad.yak", "\nx = )"), ("big.yak", &" ".repeat(99)), ("r.dl", RULES)]);
+    sandbox.write("gbk.yak", b"\xD6");
+    let check = "check . --rules r.dl --select print --max-file-size 50 --format json";
+    let run = sandbox.run(check).exits(1);
+    assert_eq!(field(&run, "rule"), ["syntax-error", "limited", "unreadable"]);
+    assert_eq!(field(&run, "line"), ["2", "null", "null"]);
+    sandbox.run(&format!("{check} --strict")).exits(2);
+}
+
+#[test]
+fn a_rule_that_runs_away_is_named_and_hides_no_other() {
+    let runaway = |start: &str| {
+        let rules = "rule(\"up\", \"note\", \"Up\").\n.decl n(x: number)\nn(x + 1) :- n(x).\n";
+        format!("{rules}n(0){start}.\nfinding(\"up\", c, \"never\") :- n(-1), call_to(c, _).")
+    };
+    let sandbox = Sandbox::new(&[
+        ("a.yak", BOTH),
+        ("rules/r.dl", RULES),
+        ("rules/up.dl", &runaway(" :- call_to(_, _)")),
+    ]);
+    let run = sandbox.run("check a.yak --rules rules --max-tuples 1000 --format json").exits(2);
+    assert_eq!(field(&run, "rule"), ["limited", "shell", "print"]);
+    assert_eq!(run.json()["complete"], false);
+    run.prints("rule `up` did not finish").tells("--max-tuples").tells("rules/up.dl:3");
+    sandbox.write("rules/up.dl", runaway(""));
+    sandbox
+        .run("check a.yak --rules rules --max-tuples 0 --max-seconds 0.05")
+        .exits(2)
+        .tells("--max-seconds");
+}
+
+#[test]
+fn fingerprints_survive_moved_lines_and_tell_twins_apart() {
+    let sandbox = Sandbox::new(&[("r.dl", RULES)]);
+    let fingerprints = |script: &str| {
+        sandbox.write("a.yak", script);
+        field(&sandbox.run("check a.yak --rules r.dl --format json"), "fingerprint")
+    };
+    let before = fingerprints("println(1)\nprintln(1)\n");
+    assert_ne!(before[0], before[1]);
+    assert_eq!(fingerprints("println(2)\n\nif x {\n  println( 1 ) // one\n}\nprintln(1)")[1..], before);
+    assert_eq!(fingerprints("println(1) // ssalog-ignore: print\nprintln(1)\n"), before[1..]);
+}
+
+#[test]
+fn a_file_that_two_programs_include_is_reported_once() {
+    let include = "include \"lib.yak\"";
+    let sandbox =
+        Sandbox::new(&[("a.yak", include), ("b.yak", include), ("lib.yak", "println(1)"), ("r.dl", RULES)]);
+    assert_eq!(field(&sandbox.run("check . --rules r.dl --format json"), "path"), ["lib.yak"]);
+}
+
+#[test]
+fn sarif_and_github_escape_what_their_readers_would_misread() {
+    let rules = RULES.replace("this prints", "100% {sure}\\n::error::x");
+    let sandbox = Sandbox::new(&[("插 件,#1.yak", "x = \"😀\"; println(x)"), ("r.dl", &rules)]);
+    let folder = sandbox.path("");
+    let check = |format| {
+        sandbox.run(&format!("check '{}' --rules r.dl --format {format}", folder.display())).exits(1)
+    };
+    let log = check("sarif").json();
+    let (run, result) = (&log["runs"][0], &log["runs"][0]["results"][0]);
+    assert_eq!(run["columnKind"], "unicodeCodePoints");
+    assert_eq!(run["tool"]["driver"]["rules"][result["ruleIndex"].as_u64().unwrap() as usize]["id"], "print");
+    assert_eq!(result["message"]["text"], "100% {{sure}}\n::error::x");
+    assert_eq!(
+        result["locations"][0]["physicalLocation"],
+        json!({
+            "artifactLocation": {"uri": "%E6%8F%92%20%E4%BB%B6%2C%231.yak", "uriBaseId": "SRCROOT"},
+            "region": {"startLine": 1, "startColumn": 10, "endLine": 1, "endColumn": 20},
+        })
+    );
+    assert_eq!(
+        check("github").out,
+        "::notice file=插 件%2C#1.yak,line=1,endLine=1,col=10,endColumn=19,title=print::100%25 {sure}%0A::error::x\n"
+    );
+}

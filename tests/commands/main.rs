@@ -1,0 +1,9 @@
+//! The commands, end to end: each test runs the binary in a folder of its own.
+
+mod check;
+mod inputs;
+mod query;
+mod rules;
+mod sandbox;
+mod tutorial;
+mod views;

@@ -1,0 +1,87 @@
+//! `query`, and the databases that `facts` writes for it.
+
+use pretty_assertions::assert_eq;
+use serde_json::json;
+
+use crate::sandbox::{RULES, Sandbox};
+
+const ARGUMENTS: &str = "argument(_, 0, v), source_text(v, _quoted), text = substr(_quoted, 1, 5)";
+
+#[test]
+fn each_format_shows_nodes_and_texts_its_own_way() {
+    let sandbox = Sandbox::new(&[("a.yak", "println(`=1,\t\x1b`)")]);
+    let query = |format: &str| sandbox.run(&format!("query '{ARGUMENTS}' a.yak --format {format}")).exits(0);
+    let rows = query("json").json();
+    let node = &rows[0]["v"]["node"];
+    let place = json!({"node": node, "path": "a.yak", "line": 1, "column": 9, "text": "`=1,\t\x1b`"});
+    assert_eq!(rows, json!([{"v": place, "text": "=1,\t\x1b"}]));
+    assert_eq!(query("tsv").out, format!("v\ttext\n{node}\t=1,\\t\\x1b\n"));
+    assert_eq!(query("csv").out, format!("v,text\n{node},\"'=1,\t\\x1b\"\n"));
+    assert_eq!(query("table").out.lines().last(), Some("a.yak:1:9 `=1,\\t\\x1b`  =1,\\t\\x1b"));
+}
+
+#[test]
+fn a_goal_joins_negates_compares_and_counts_across_files() {
+    let sandbox = Sandbox::new(&[("a.yak", "println(1)\nstr.ToUpper(\"a\")"), ("b.yak", "println()")]);
+    assert_eq!(sandbox.rows("call_to(_c, _), !argument(_c, _, _), location(_c, p, _, _)", "."), ["b.yak"]);
+    assert_eq!(
+        sandbox.rows("call_to(_c, n), location(_c, _, _l, _), _l > 1, contains(\"Up\", n)", "."),
+        ["str.ToUpper"]
+    );
+    assert_eq!(sandbox.rows("n = count : { call_to(_, \"println\") }", "."), ["2"]);
+    assert_eq!(sandbox.run("query 'call_to(_, \"println\")' .").out, "yes\n");
+    assert_eq!(sandbox.run("query 'call_to(_, \"die\")' .").out, "no\n");
+    assert_eq!(sandbox.run("query 'call_to(c, \"die\")' . --format json").exits(0).out, "[]\n");
+}
+
+#[test]
+fn a_mistake_in_a_goal_is_an_error_and_never_an_empty_table() {
+    let sandbox = Sandbox::new(&[("a.yak", "")]);
+    let query = |goal: &str| sandbox.run(&format!("query '{goal}' a.yak"));
+    query("cal_to(c, n)").refuses("did you mean `call_to`?").tells("<query>:1:1");
+    query("call_to(c)").refuses("call_to").tells("<query>:1:");
+    query("call_to(c, _), line > 1").refuses("`line`");
+    query("dominates(a, b)").refuses("dominates");
+    query("call_to(c, ").refuses("<query>:1:");
+    query("").refuses("error");
+}
+
+#[test]
+fn a_goal_may_use_the_relations_of_rule_files() {
+    let sandbox = Sandbox::new(&[("a.yak", "\nexec.System(\"id\")"), ("r.dl", RULES)]);
+    assert_eq!(sandbox.rows("shell(_c), location(_c, _, line, _)", "a.yak --rules r.dl"), ["2"]);
+    sandbox.run("query 'shell(c)' a.yak --rules gone.dl").refuses("cannot read gone.dl");
+}
+
+#[test]
+fn a_database_gives_the_answers_of_its_sources() {
+    let script = "n = 0\nf = () => { n++ }\nf()\nexec.System(\"a\\t\\\"b\\\"\\n\") // ssalog-ignore: print\nprintln(n)";
+    let sandbox = Sandbox::new(&[("src/a.yak", script), ("src/bad.yak", "("), ("r.dl", RULES)]);
+    sandbox.run("facts src -o db").exits(0);
+    for command in [
+        format!("query '{ARGUMENTS}'"),
+        "query 'writes(f, x)' --format json".to_owned(),
+        "query 'call_to(c, \"println\"), in_slice(c, v)' --format tsv".to_owned(),
+        "why 'writes(_, _)'".to_owned(),
+    ] {
+        let live = sandbox.run(&format!("{command} src")).exits(0);
+        assert!(live.out.lines().count() > 2, "{live:?}");
+        assert_eq!(sandbox.run(&format!("{command} --facts db")).exits(0).tells("src/bad.yak").out, live.out);
+    }
+    sandbox.run("check --rules r.dl --facts db").exits(1).prints("src/a.yak:4:1").prints("[syntax-error]");
+    sandbox.run("query 'pure(f)' --facts db --strict").exits(2);
+    sandbox.run("query 'pure(f)' --facts src").refuses("not a fact database");
+    sandbox.run("facts src -o src").refuses("holds other files");
+    sandbox.run("facts src -o strict --strict").exits(2);
+    assert!(!sandbox.path("strict").exists());
+}
+
+#[test]
+fn a_profile_names_stages_and_rules() {
+    let sandbox = Sandbox::new(&[("a.yak", "exec.System(\"id\")"), ("r.dl", RULES)]);
+    sandbox
+        .run("query 'shell(c)' a.yak --rules r.dl --profile")
+        .exits(0)
+        .tells("parse and lower")
+        .tells("r.dl:5");
+}

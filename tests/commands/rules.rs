@@ -1,0 +1,114 @@
+//! The commands for writing rules: `test`, `why` and `repl`.
+
+use std::io::{BufRead, BufReader, Write};
+
+use pretty_assertions::assert_eq;
+
+use crate::sandbox::{RULES, Run, Sandbox};
+
+#[test]
+fn test_fails_both_ways() {
+    let sandbox = Sandbox::new(&[("rules/r.dl", RULES)]);
+    let test = |sample: &str| {
+        sandbox.write("rules/sample.yak", sample);
+        sandbox.run("test rules")
+    };
+    test("// expect: shell, print\nprintln(exec.System(1))\nx = 1 // ok")
+        .exits(0)
+        .prints("3 passed, 0 failed");
+    test("x = 1 // expect: shell").exits(1).prints("rules/sample.yak:1: missing finding of `shell`");
+    test("println(1) // ok").exits(1).prints(":1: unexpected finding of `print` on a line marked ok");
+    test("x = 1 // ok\nprintln(1)").exits(1).prints(":2: unexpected finding of `print`");
+    test("println(1) // expect: shell").exits(1).prints("0 passed, 2 failed");
+    test("x = ) // ok").exits(1).prints("`syntax-error`");
+    test("x = 1 // expect: shel").refuses("did you mean `shell`?");
+    test("x = \"// expect: shell\"").refuses("nothing to test");
+}
+
+#[test]
+fn test_leaves_out_the_rules_that_are_not_selected() {
+    let sandbox =
+        Sandbox::new(&[("r.dl", RULES), ("a.yak", "println(1) // expect: print\nx = 1 // expect: shell")]);
+    sandbox.run("test a.yak --rules r.dl").exits(1);
+    sandbox.run("test r.dl a.yak --select print").exits(0).prints("1 passed");
+}
+
+#[test]
+fn why_takes_a_node_in_every_spelling() {
+    let sandbox = Sandbox::new(&[("src/a.yak", "x = 1\nout = exec.System(\"id\")\n"), ("r.dl", RULES)]);
+    let number = &sandbox.rows("shell(c)", "src --rules r.dl")[0];
+    let why = |node: &str| sandbox.run(&format!("why 'finding(\"shell\", {node}, _)' src --rules r.dl"));
+    let expected = why("_").exits(0).prints("[r.dl:5]").prints("call_to(‹2:7 exec.System(\"id\")›");
+    let expected = expected.prints("2 │ out = exec.System(\"id\")");
+    for node in [number, "c", "src/a.yak:2", "a.yak:2:7", "\"./src/a.yak\":2"] {
+        assert_eq!(why(node).out, expected.out, "{node}");
+    }
+    why("b.yak:2").refuses("b.yak is not among the analysed files");
+    why("a.yak:9").refuses("starts at src/a.yak:9");
+}
+
+#[test]
+fn why_shows_where_the_rules_for_an_absent_tuple_fail() {
+    let rules = ".decl fixed(c: Value)\nfixed(c) :- call_to(c, \"exec.System\"), argument(c, 0, v), instruction(v, _, _, \"constant\").";
+    let sandbox = Sandbox::new(&[("a.yak", "println([exec.System(cli.String(\"c\"))])"), ("r.dl", rules)]);
+    let run = sandbox.run("why 'fixed(a.yak:1)' a.yak --rules r.dl").exits(0).prints("does not hold");
+    run.prints("fails at instruction(v,").prints("‹1:22 cli.String(\"c\")›");
+}
+
+#[test]
+fn why_shows_the_calls_behind_a_write() {
+    let sandbox = Sandbox::new(&[(
+        "a.yak",
+        "n = 0\ninner = () => { n = 1 }\nouter = () => { inner() }\nouter()\nprintln(n)",
+    )]);
+    let run = sandbox.run("why 'function(f, \"outer\"), writes(f, _)' a.yak").exits(0);
+    run.prints("`outer` calls `inner`").prints("a.yak:3:17 inner()").prints("`inner` writes `n`");
+    sandbox.run("why 'calls(a.yak:3:17, _)' a.yak").exits(0).prints("`inner` is made");
+}
+
+#[test]
+fn the_repl_keeps_rules_and_survives_mistakes() {
+    let sandbox = Sandbox::new(&[("a.yak", "exec.System(\"id\")\nprintln(2)"), ("r.dl", RULES)]);
+    let input = "\
+// A comment.
+text(t) :- shell(c),
+    call_to(c, t).
+text(t)
+txet(t)
+broken(x) :- nothing(x).
+:relaod
+text(\"more\").
+text(t).
+:undo
+text(t)
+:quit
+text(t)
+";
+    let run = sandbox.feed("repl a.yak --rules r.dl --format tsv", input).exits(0);
+    assert_eq!(run.out, "t\nexec.System\nt\nexec.System\nmore\nt\nexec.System\n");
+    run.tells("did you mean `text`?").tells("`nothing`").tells("did you mean `:reload`?");
+}
+
+#[test]
+fn the_repl_reloads_rules_without_reading_the_sources_again() {
+    let rule = |name: &str| {
+        format!(".decl line(l: number)\nline(l) :- call_to(c, \"{name}\"), location(c, _, l, _).")
+    };
+    let sandbox = Sandbox::new(&[("a.yak", "print(1)\nprintln(2)"), ("r.dl", &rule("print"))]);
+    let mut child = sandbox.command("repl a.yak --format tsv").spawn().unwrap();
+    let (mut input, mut output) =
+        (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    // The last query always answers, so a failure before it cannot leave the test waiting.
+    let mut ask = |command: &str| -> Vec<String> {
+        writeln!(input, "{command}\nline(l)\n1 = 1").unwrap();
+        output.by_ref().map(Result::unwrap).take_while(|line| line != "()").collect()
+    };
+    assert_eq!(ask(":load r.dl"), ["l", "1", ""]);
+    std::fs::remove_file(sandbox.path("a.yak")).unwrap();
+    sandbox.write("r.dl", rule("println"));
+    assert_eq!(ask(":reload"), ["l", "2", ""]);
+    sandbox.write("r.dl", "broken(");
+    assert_eq!(ask(":reload"), ["l", "2", ""]);
+    drop(input);
+    Run::from(child.wait_with_output().unwrap()).exits(0).tells("r.dl:1:");
+}
