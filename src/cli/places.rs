@@ -3,6 +3,7 @@
 //! Several nodes start at one position. The one meant is one for which the fact holds. If there is none,
 //! it is the one with which the rules get furthest.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
@@ -12,9 +13,9 @@ use regex::Regex;
 use super::console::{Failed, fail};
 use super::subject::{Loaded, reject};
 use crate::datalog::{Explanation, Value};
-use crate::driver::{self, Compiled, RuleFile, display_path};
-use crate::facts::{Facts, Node};
-use crate::source::did_you_mean;
+use crate::driver::{self, Compiled, GOAL_PATH, Rejected, RuleFile, display_path};
+use crate::facts::{self, Facts, Needs, Node, Place};
+use crate::source::{SourceMap, did_you_mean};
 
 /// Choices of nodes that are tried for a fact that does not hold.
 const MAX_TRIES: usize = 24;
@@ -71,14 +72,27 @@ impl<'a> Question<'a> {
         text + &self.text[from..]
     }
 
+    /// Checks the fact, reports its mistakes on the text as it was written, and says what an answer reads.
+    pub fn check(&self, files: &[RuleFile]) -> Result<Needs, Failed> {
+        // A number of the same length stands in for each position, so that spans fit the original.
+        let stand_in =
+            self.with(self.positions.iter().map(|position| format!("{:<1$}", 0, position.at.len())));
+        let compiled = driver::compile(files, Some(&stand_in)).map_err(|rejected| {
+            let mut sources = SourceMap::default();
+            for (_, file) in rejected.sources.files() {
+                sources.add(file.path(), if file.path() == GOAL_PATH { self.text } else { file.text() });
+            }
+            reject(Rejected { sources, ..rejected })
+        })?;
+        let location = facts::index_of("location").filter(|_| !self.positions.is_empty());
+        Ok(Needs::of(compiled.program.needs(compiled.goal()).into_iter().chain(location)).with_explanations())
+    }
+
     /// The fact as a goal, with a variable for each position.
-    pub fn open_goal(&self) -> String {
-        if self.positions.is_empty() {
-            return self.text.to_owned();
-        }
+    fn open_goal(&self) -> String {
         let body = self.with(self.positions.iter().map(Position::variable));
         let atoms: Vec<String> = self.positions.iter().map(Position::atom).collect();
-        format!("({}),\n{}", body.trim_end().trim_end_matches('.'), atoms.join(", "))
+        format!("{}, ({}\n)", atoms.join(", "), body.trim_end().trim_end_matches('.'))
     }
 
     pub fn explain(&self, loaded: &Loaded, files: &[RuleFile]) -> Result<(Compiled, Explanation), Failed> {
@@ -115,7 +129,11 @@ impl<'a> Question<'a> {
         let nodes_of = |row: &Vec<Value>| {
             question.positions.iter().map(|position| number(&row[index(position)?])).collect()
         };
-        if let Some(nodes) = rows.first().and_then(nodes_of) {
+        let answers = rows.iter().filter_map::<Vec<i64>, _>(nodes_of);
+        let ranks = |nodes: &Vec<i64>| {
+            nodes.iter().filter_map(|&node| loaded.facts.place(node)).map(rank).collect::<Vec<_>>()
+        };
+        if let Some(nodes) = answers.min_by_key(ranks) {
             return Ok(vec![nodes]);
         }
         for position in &question.positions {
@@ -134,7 +152,13 @@ fn number(value: &Value) -> Option<i64> {
     if let Value::Number(number) = *value { Some(number) } else { None }
 }
 
-/// The nodes of a kind that start at a position: values before others, and long ones before short ones.
+/// Orders nodes by how likely they are to be meant: values within one line first, and the longest of those.
+fn rank(place: Place<'_>) -> (bool, bool, Reverse<usize>) {
+    let text = place.text();
+    (text.is_empty() || text.contains('\n'), !matches!(place.node, Node::Value(_)), Reverse(text.len()))
+}
+
+/// The nodes of a kind that start at a position, likeliest first.
 fn nodes_at(loaded: &Loaded, position: &Position, kind: Option<&str>) -> Result<Vec<i64>, Failed> {
     let compiled = driver::compile(&[], Some(&position.atom())).map_err(reject)?;
     let rows = loaded.evaluate(&compiled, |evaluation| evaluation.rows(compiled.goal()))?;
@@ -144,13 +168,7 @@ fn nodes_at(loaded: &Loaded, position: &Position, kind: Option<&str>) -> Result<
         .filter_map(|node| Some((node, loaded.facts.place(node)?)));
     let mut places: Vec<_> =
         places.filter(|(_, place)| kind.is_none_or(|kind| place.node.kind().name() == kind)).collect();
-    places.sort_by_key(|(_, place)| {
-        (
-            !matches!(place.node, Node::Value(_)),
-            place.text().contains('\n'),
-            std::cmp::Reverse(place.text().len()),
-        )
-    });
+    places.sort_by_key(|&(_, place)| rank(place));
     if places.is_empty() {
         let Position { path, line, column, .. } = position;
         let (kind, column) =

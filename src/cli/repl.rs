@@ -118,7 +118,7 @@ impl Repl {
         match (command, rest) {
             (":why", fact) if !fact.is_empty() => {
                 let question = Question::parse(fact);
-                rules.goal(&question.open_goal())?;
+                question.check(&rules.files)?;
                 why::answer(&self.loaded, &rules.files, &question)
             }
             (":schema", name) => {
@@ -167,7 +167,9 @@ impl Rules {
     /// Compiles a goal. The rules' own warnings were shown when they were added.
     fn goal(&self, goal: &str) -> Result<Compiled, Failed> {
         let mut compiled = driver::compile(&self.files, Some(goal)).map_err(reject)?;
-        compiled.warnings.retain(|warning| compiled.sources.file(warning.span.file).text() == goal);
+        compiled
+            .warnings
+            .retain(|warning| compiled.sources.file(warning.span.file).path() == driver::GOAL_PATH);
         console::show(&compiled.warnings, &compiled.sources);
         Ok(compiled)
     }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use super::console::{self, Failed, Outcome, Verdict};
 use super::places::Question;
-use super::subject::{Loaded, Subject, compile_goal, read_rules};
+use super::subject::{Loaded, Subject, read_rules};
 use crate::datalog::{Column, Datum, Explanation, Fact, Step, Value};
 use crate::driver::{Compiled, RuleFile, holds_nodes};
 use crate::facts::{self, Facts};
@@ -28,8 +28,7 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> Outcome {
     let files = read_rules(&args.rules)?;
     let question = Question::parse(&args.fact);
-    let needs = compile_goal(&files, &question.open_goal())?.needs().with_explanations();
-    let loaded = args.subject.load(&needs)?;
+    let loaded = args.subject.load(&question.check(&files)?)?;
     answer(&loaded, &files, &question)?;
     loaded.session.finish(Verdict::Clean)
 }

@@ -18,7 +18,8 @@ pub(crate) use discover::{Found, Language, discover, walk};
 pub(crate) use files::{display_path, portable_path, read_text, reason};
 pub(crate) use inspect::{Inspection, Inspector, unusable_files};
 pub(crate) use rules::{
-    Compiled, MAX_TIME, MAX_TUPLES, Rejected, RuleFile, compile, holds_nodes, is_rule_file, relation,
+    Compiled, GOAL_PATH, MAX_TIME, MAX_TUPLES, Rejected, RuleFile, compile, holds_nodes, is_rule_file,
+    relation,
 };
 pub(crate) use unit::{Settings, Unit};
 pub(crate) use workers::{MAX_NESTING, Workers};

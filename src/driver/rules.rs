@@ -18,6 +18,9 @@ const LIBRARY: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/lib.rs"));
 /// Starts the path of a file that is inside the binary.
 const EMBEDDED: &str = "<ssalog>/";
 
+/// What messages call the text of a goal.
+pub(crate) const GOAL_PATH: &str = "<query>";
+
 /// The defaults of `--max-seconds` and `--max-tuples`.
 pub(crate) const MAX_TIME: Duration = Duration::from_secs(60);
 pub(crate) const MAX_TUPLES: u64 = 20_000_000;
@@ -117,7 +120,7 @@ pub(crate) fn compile(files: &[RuleFile], goal: Option<&str>) -> Result<Compiled
     let mut sources = SourceMap::default();
     let ids: Vec<_> = files.iter().map(|file| sources.add(&*file.path, &*file.text)).collect();
     let request =
-        Request { files: &ids, goal: goal.map(|goal| sources.add("<query>", goal)), ..Request::default() };
+        Request { files: &ids, goal: goal.map(|goal| sources.add(GOAL_PATH, goal)), ..Request::default() };
     let mut resolver = |from: &str, written: &str| resolve(files, from, written);
     match datalog::compile(facts::schema(), request, &mut sources, &mut resolver) {
         (Some(program), warnings) => Ok(Compiled { program, sources, warnings }),

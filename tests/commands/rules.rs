@@ -43,6 +43,7 @@ fn why_takes_a_node_in_every_spelling() {
     for node in [number, "c", "src/a.yak:2", "a.yak:2:7", "\"./src/a.yak\":2"] {
         assert_eq!(why(node).out, expected.out, "{node}");
     }
+    why("a.yak:2, 1").refuses("finding(\"shell\", a.yak:2, 1, _)");
     why("b.yak:2").refuses("b.yak is not among the analysed files");
     why("a.yak:9").refuses("starts at src/a.yak:9");
 }
