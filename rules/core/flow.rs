@@ -8,7 +8,7 @@
 
 use ascent::ascent_run;
 
-use super::constraint::{Callback, Constraint, Entry, Operator, Read, Sides, Slot, Transfer};
+use super::constraint::{Callback, Constraint, Entry, Form, Missing, Operator, Read, Sides, Slot, Transfer};
 use super::context::{Context, conversions};
 use super::instructions::Input;
 use super::referent::{Elements, Ref};
@@ -18,37 +18,40 @@ use crate::ir::{BinaryOp, FunctionId, ValueId};
 
 pub(super) struct Output {
     pub holds: Vec<(Slot, Shape)>,
-    pub calls: Vec<(ValueId, FunctionId)>,
+    pub calls: Vec<(ValueId, Form, FunctionId)>,
     pub calls_library: Vec<(ValueId, Ref)>,
     pub callback: Vec<(Callback, FunctionId)>,
     pub unknown_callee: Vec<(ValueId,)>,
     pub unknown_callback: Vec<(Callback,)>,
     pub escaped: Vec<(Ref,)>,
     pub rearranged: Vec<(Ref,)>,
+    pub inherits: Vec<(Ref,)>,
 }
 
 /// `open` functions are called by the host.
-pub(super) fn solve(context: &Context, input: Input, open: &[FunctionId]) -> Output {
+pub(super) fn solve(context: &Context, mut input: Input, open: &[FunctionId]) -> Output {
     let referents = context.referents;
+    let shapes = input.take_shapes();
     let rules = ascent_run! {
-        lattice holds(Slot, Shape);
-        relation gets(Slot, Shape) = input.gets;
+        lattice holds(Slot, Shape) = shapes;
         relation flows(Slot, Slot) = input.flows;
         relation transfers(Slot, Transfer, Slot) = input.transfers;
         // The container's slot, what is read or written, and the value's slot.
         relation reads(Slot, Read, Slot) = input.reads;
         relation writes(Slot, Entry, Slot) = input.writes;
         relation stores(Ref, Entry, Slot) = input.stores;
+        relation copies(Slot, Ref) = input.copies;
         relation escapes(Slot) = input.escapes;
-        // A library call may move or drop the container's elements.
+        relation publishes(Slot) = input.publishes;
+        // The container's elements may be moved or dropped.
         relation rearranges(Slot) = input.rearranges;
+        relation intercepts(Slot, Slot, Slot) = input.intercepts;
         relation calls_back(Slot, Callback) = input.calls_back;
         relation operand(Slot, ValueId, Operator, bool) = input.operand;
-        relation callee(Slot, ValueId) = input.callee;
+        relation callee(Slot, ValueId, Form) = input.callee;
         relation called_by_host(FunctionId) = open.iter().map(|&function| (function,)).collect();
 
         // Values move.
-        holds(slot, shape.clone()) <-- gets(slot, shape);
         holds(to, to.admit(shape)) <-- holds(from, shape), flows(from, to);
         holds(to, result) <-- holds(from, shape), transfers(from, transfer, to),
             let result = context.transfer(*transfer, shape), if !result.kinds.is_empty();
@@ -63,23 +66,45 @@ pub(super) fn solve(context: &Context, input: Input, open: &[FunctionId]) -> Out
             if *operator == Operator::Binary(BinaryOp::Add) && (kinds.0 | kinds.1).contains(Kinds::LIST);
         states(constraint) <-- joins_lists(value), for constraint in context.concatenate(*value);
 
-        // Reads of containers.
+        // A read sees its own key, and whatever was stored under a key that we do not know.
+        relation looks(Ref, Read, Slot);
         holds(to, result) <-- holds(container, shape), reads(container, read, to),
             let result = context.read_unlisted(shape, *read), if !result.kinds.is_empty();
-        flows(entry, to) <-- holds(container, shape), reads(container, read, to),
-            for object in referents.objects(shape, read.from), for entry in context.entries_read(object, *read);
-        flows(Slot::Entry(object, Entry::Missing), to) <-- holds(container, shape), reads(container, read, to),
-            if read.missing_is_nil, for object in referents.objects(shape, read.from & Kinds::MAPS);
+        looks(object, read, to) <-- holds(container, shape), reads(container, read, to),
+            for object in context.containers(shape, read.from);
+        flows(Slot::Entry(*object, read.entry.seen()), to) <-- looks(object, read, to);
+        relation has_loose(Ref);
+        has_loose(object) <-- holds(?Slot::Entry(object, Entry::At(Key::Unknown)), _);
+        flows(Slot::Entry(*object, Entry::At(Key::Unknown)), to) <-- looks(object, read, to), has_loose(object),
+            if matches!(read.entry, Entry::At(Key::Name(_) | Key::Index(_)));
+
+        // Prototypes.
+        relation inherits(Ref);
+        inherits(object) <-- stores(object, ?Entry::Prototype, _);
+        reads(Slot::Entry(*object, Entry::Prototype), read, to) <-- looks(object, read, to), inherits(object),
+            if read.missing == Missing::Inherited && read.entry != Entry::Prototype;
+        transfers(Slot::Entry(*object, Entry::Prototype), Transfer::Property { name, called: false }, to) <--
+            looks(object, read, to), inherits(object), if let Entry::At(Key::Name(name)) = read.entry;
+        states(constraint) <-- looks(object, read, _), if read.entry == Entry::At(context.prototype_key),
+            if let Some(function) = referents.as_function(*object), for constraint in context.default_prototype(function);
 
         // Writes. A container with a declared element type holds that type whatever is stored.
         stores(object, entry, from) <-- holds(container, shape), writes(container, entry, from),
-            for object in referents.objects(shape, if *entry == Entry::Keys { Kinds::MAPS } else { Kinds::all() });
-        escapes(from) <-- holds(container, shape), writes(container, _, from),
-            if referents.foreign(shape).intersects(Kinds::MUTABLE);
-        flows(from, Slot::Entry(*object, Entry::Keys)) <-- stores(object, entry, from), if *entry == Entry::Keys;
-        flows(from, Slot::Entry(*object, *entry)), flows(Slot::Entry(*object, *entry), Slot::Entry(*object, Entry::All)) <--
-            stores(object, entry, from),
-            if *entry != Entry::Keys && !matches!(context.elements(*object), Elements::Declared(_));
+            for object in context.containers(shape, if *entry == Entry::Keys { Kinds::MAPS } else { Kinds::all() });
+        escapes(from) <-- holds(container, shape), writes(container, _, from), if context.is_foreign(shape);
+        flows(from, Slot::Entry(*object, *entry)) <-- stores(object, entry, from), if context.keeps(*object, *entry);
+        flows(Slot::Entry(*object, *entry), Slot::Entry(*object, Entry::All)) <--
+            stores(object, entry, _), if matches!(entry, Entry::At(_)) && context.keeps(*object, *entry);
+
+        // A copy has its source's entries under the same keys.
+        relation copied(Ref, Ref);
+        copied(source, target) <-- holds(slot, shape), copies(slot, target),
+            for source in context.containers(shape, Kinds::all());
+        stores(target, entry, Slot::Entry(*source, *entry)) <-- stores(source, entry, _), copied(source, target),
+            if matches!(entry, Entry::At(_));
+        stores(target, Entry::At(Key::Unknown), Slot::World) <-- holds(slot, shape), copies(slot, target),
+            if context.is_foreign(shape);
+        stores(target, Entry::At(Key::Unknown), Slot::World) <-- escaped(source), copied(source, target);
 
         // A container with an inferred element type may convert what is stored to the kind of its first elements.
         relation inferred_from(Slot, Slot, Kinds, Kinds);
@@ -91,27 +116,33 @@ pub(super) fn solve(context: &Context, input: Input, open: &[FunctionId]) -> Out
         holds(entry, Shape::of(conversions(*container, shape.kinds) & *enforced)) <--
             holds(entry, shape), enforces(entry, container, enforced);
 
-        // After a library has rearranged a container, any element may be under any key, or gone.
+        // In a rearranged container, any element may be under any index, or gone.
         relation rearranged(Ref);
-        rearranged(object) <-- holds(slot, shape), rearranges(slot), for object in referents.objects(shape, Kinds::all());
+        rearranged(object) <-- holds(slot, shape), rearranges(slot), for object in context.containers(shape, Kinds::all());
         flows(Slot::Entry(*object, Entry::All), Slot::Entry(*object, Entry::At(Key::Unknown))) <--
-            rearranged(object), if referents.kinds(*object) == Kinds::LIST;
-        holds(Slot::Entry(*object, Entry::Missing), Shape::of(Kinds::NIL)) <-- rearranged(object);
+            rearranged(object), if referents.kinds(*object).intersects(Kinds::LIST | Kinds::ARRAY);
+        holds(to, Shape::of(read.missing.kinds(referents.kinds(*object)))) <-- looks(object, read, to), rearranged(object);
 
         // Calls.
-        relation calls(ValueId, FunctionId);
-        calls(call, function) <-- holds(slot, shape), callee(slot, call), for function in referents.functions(shape);
-        states(constraint) <-- calls(call, function), for constraint in context.link(*call, *function);
+        relation calls(ValueId, Form, FunctionId);
+        calls(call, form, function) <-- holds(slot, shape), callee(slot, call, form),
+            for function in referents.functions(shape);
+        states(constraint) <-- calls(call, form, function), for constraint in context.link(*call, *form, *function);
 
         relation calls_library(ValueId, Ref);
-        calls_library(call, *model) <-- holds(slot, shape), callee(slot, call),
-            for model in shape.refs(), if referents.as_library(*model).is_some();
+        calls_library(call, *model) <-- holds(slot, shape), callee(slot, call, form),
+            if *form == Form::Plain, for model in shape.refs(), if referents.as_library(*model).is_some();
         states(constraint) <-- calls_library(call, model), for constraint in context.instantiate(*call, *model);
 
         relation unknown_callee(ValueId);
-        unknown_callee(call) <-- holds(slot, shape), callee(slot, call), if context.is_unknown_function(shape);
-        escapes(argument) <-- unknown_callee(call), for argument in context.arguments(*call);
+        unknown_callee(call) <-- holds(slot, shape), callee(slot, call, form),
+            if *form == Form::Plain && context.is_unknown_function(shape);
+        escapes(given) <-- unknown_callee(call), for given in context.handed_over(*call), if context.may_refer(given);
         holds(context.result(*call), Shape::any()) <-- unknown_callee(call);
+
+        // An accessor counts as unknown code.
+        escapes(given), holds(result, Shape::any()) <-- holds(key, shape), intercepts(key, given, result),
+            if shape.kinds.may_be_name();
 
         // Callbacks. A library function that is passed as one counts as unknown code.
         relation callback(Callback, FunctionId);
@@ -125,15 +156,21 @@ pub(super) fn solve(context: &Context, input: Input, open: &[FunctionId]) -> Out
         holds(site.slot(0), Shape::any()) <-- unknown_callback(site);
 
         // Escape. Unknown code may call an escaped function, and read and write an escaped container.
+        // It may only read one that is published.
         relation escaped(Ref);
+        relation readable(Ref);
         escaped(referent) <-- holds(slot, shape), escapes(slot), for referent in shape.all_refs();
         escaped(referent) <-- holds(_, shape), if shape.is_overfull(), for referent in shape.all_refs();
-        called_by_host(function) <-- escaped(referent), if let Some(function) = referents.as_function(*referent);
-        escapes(Slot::Entry(*object, Entry::All)), escapes(Slot::Entry(*object, Entry::Keys)), rearranged(object),
-        stores(object, Entry::At(Key::Unknown), Slot::World), stores(object, Entry::Keys, Slot::World) <--
-            escaped(object), if referents.as_object(*object).is_some();
-        escapes(Slot::Result(*function)) <-- called_by_host(function);
+        readable(referent) <-- holds(slot, shape), publishes(slot), for referent in shape.all_refs();
+        readable(referent) <-- escaped(referent);
+        escaped(referent), called_by_host(function) <-- readable(referent), if let Some(function) = referents.as_function(*referent);
         states(constraint) <-- called_by_host(function), for constraint in context.link_host(*function);
+        escapes(Slot::Entry(*object, entry)) <-- readable(object), for entry in context.parts(*object);
+        escapes(Slot::Entry(*object, Entry::Prototype)) <-- readable(object), inherits(object);
+        holds(to, context.read_escaped(*object, *read)) <-- looks(object, read, to), escaped(object);
+        // The host calls a method on the object that has it, or on one that inherits from that.
+        holds(Slot::Value(this), Shape::referring(referents.kinds(*object), *object)) <--
+            stores(object, _, method), readable(object), for this in context.receivers(*method);
 
         // What calls and models state joins what the instructions stated.
         relation states(Constraint);
@@ -146,6 +183,12 @@ pub(super) fn solve(context: &Context, input: Input, open: &[FunctionId]) -> Out
         escapes(slot) <-- states(?Constraint::Escapes(slot));
         rearranges(slot) <-- states(?Constraint::Rearranges(slot));
         calls_back(slot, site) <-- states(?Constraint::CallsBack(slot, site));
+
+        // A value that was settled beforehand gets a tuple once a rule needs it.
+        holds(slot, shape.clone()) <--
+            (flows(slot, _) | transfers(slot, _, _) | reads(slot, _, _) | writes(slot, _, _) | escapes(slot)
+                | rearranges(slot) | calls_back(slot, _)),
+            if let Some(shape) = context.settled(*slot);
     };
     Output {
         holds: rules.holds,
@@ -156,5 +199,6 @@ pub(super) fn solve(context: &Context, input: Input, open: &[FunctionId]) -> Out
         unknown_callback: rules.unknown_callback,
         escaped: rules.escaped,
         rearranged: rules.rearranged,
+        inherits: rules.inherits,
     }
 }

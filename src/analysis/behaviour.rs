@@ -1,9 +1,9 @@
 //! What one instruction does by itself, given the types of its operands and the models of its callees.
 
-use super::flow::{Flow, Ref};
+use super::flow::{Flow, Ref, parameter_type};
 use super::{Key, Kinds, is_opaque, key_at};
-use crate::ir::{ConstantId, Container, Op, Part, Program, UnaryOp, ValueId};
-use crate::models::{Effect, FunctionModel, Models};
+use crate::ir::{Access, Contents, ConstantId, Container, Op, Part, Program, UnaryOp, ValueId};
+use crate::models::{Callbacks, Effect, FunctionModel, Models};
 
 bitflags::bitflags! {
     /// What an instruction, or a call of a function, may do besides giving a value or failing.
@@ -75,7 +75,24 @@ impl<'a> Inspector<'a> {
             || B::INSPECTS.when(operands.iter().any(|&operand| self.may_be(operand, Kinds::MUTABLE)));
         let allocates = || B::ALLOCATES.when(self.may_be(value, Kinds::MUTABLE));
         let reads = || B::READS_HEAP.when(self.may_be(operands[0], Kinds::MUTABLE));
+        let runs_hook = (B::IO | B::WAITS).when(self.may_run_hook(value));
         match instruction.op {
+            Op::Coercing(op) if op.is_total() => B::empty(),
+            Op::Coercing(_) => {
+                let converts = operands.iter().any(|&operand| self.may_be(operand, Kinds::REFERENCE));
+                (B::INSPECTS | B::READS_HEAP).when(converts) | runs_hook
+            }
+            Op::Get(access) if access.is_property() => {
+                let key = operands.get(1).is_some_and(|&key| self.may_be(key, Kinds::REFERENCE));
+                B::READS_HEAP.when(self.may_be(operands[0], Kinds::WITH_PROPERTIES)) | B::INSPECTS.when(key) | runs_hook
+            }
+            Op::Define(..) | Op::Inherit => B::WRITES_HEAP | runs_hook,
+            Op::Delete(_) | Op::Extend(_) => B::READS_HEAP | B::WRITES_HEAP | runs_hook,
+            Op::Element(_) | Op::Close => reads() | runs_hook,
+            Op::Keys => B::READS_HEAP | B::ALLOCATES | runs_hook,
+            Op::Arguments => B::ALLOCATES,
+            Op::Publish => B::IO,
+            Op::Await | Op::Yield => B::all(),
             Op::Global(name) => B::IO.when(self.models.global(self.program.name(name)).is_none()),
             Op::Closure(_) => B::ALLOCATES,
             Op::New(Container::Fuzz(_)) => B::ALLOCATES | B::IO,
@@ -91,11 +108,11 @@ impl<'a> Inspector<'a> {
                 reads() | B::ALLOCATES.when(is_method) | B::INSPECTS.when(key)
             }
             Op::Slice { .. } => reads() | allocates(),
-            Op::Extract { .. } | Op::Iterate | Op::Part(Part::Column { .. }) => reads(),
+            Op::Extract { .. } | Op::Iterate | Op::Part(Part::Column { .. }) => reads() | runs_hook,
             Op::Next => {
-                reads() | (B::IO | B::WAITS).when(self.may_be(operands[0], Kinds::CHANNEL | Kinds::HOST))
+                reads() | (B::IO | B::WAITS).when(self.may_be(operands[0], Kinds::CHANNEL | Kinds::HOST | Kinds::OBJECT))
             }
-            Op::Set(_) | Op::SetReceiver(_) => B::WRITES_HEAP,
+            Op::Set(_) | Op::SetReceiver(_) => B::WRITES_HEAP | runs_hook,
             Op::Send => B::WRITES_HEAP | B::IO | B::WAITS,
             Op::Receive => B::READS_HEAP | B::WRITES_HEAP | B::IO | B::WAITS | B::ALLOCATES,
             Op::Recover => B::IO,
@@ -111,8 +128,46 @@ impl<'a> Inspector<'a> {
                     | B::IO.when(form.task)
                     | fresh
                     | spread
+ | B::ALLOCATES.when(form.construct || !callees.forwarded.is_empty()) | runs_hook
             }
             _ => B::empty(),
+        }
+    }
+
+    /// Whether the instruction may run an accessor, a conversion or an iterator of the program's.
+    fn may_run_hook(&self, value: ValueId) -> bool {
+        let (hooks, instruction) = (&self.flow.hooks, &self.program.values[value]);
+        let operands = &instruction.operands;
+        let converts = |operand: ValueId| hooks.has_conversions && self.may_be(operand, Kinds::REFERENCE);
+        let reads_all = |operand: ValueId| hooks.may_intercept(Key::Unknown) && self.may_be(operand, Kinds::REFERENCE);
+        match instruction.op {
+            // A proxy sees `in` and `instanceof` too.
+            Op::Coercing(_) => operands.iter().any(|&operand| converts(operand) || (hooks.has_unnamed() && reads_all(operand))),
+            Op::Get(access) | Op::Set(access) | Op::Define(access, _) | Op::Delete(access) if access.is_property() => {
+                let key = (access == Access::Computed).then(|| operands[1]);
+                let is_named = key.is_none_or(|key| self.flow.values[key].kinds.may_be_name()) || hooks.has_unnamed();
+                let intercepted = is_named
+                    && !matches!(instruction.op, Op::Define(..))
+                    && self.may_be(operands[0], Kinds::REFERENCE)
+                    && hooks.may_intercept(key_at(self.program, self.keys, value));
+                intercepted || key.is_some_and(converts)
+            }
+            Op::Extend(Contents::Properties) => reads_all(operands[1]),
+            Op::Extend(Contents::Elements) => self.may_be(operands[1], Kinds::OBJECT),
+            Op::Keys => hooks.has_unnamed(),
+            Op::Element(_) | Op::Close => self.may_be(operands[0], Kinds::OBJECT),
+            Op::Iterate => self.may_be(operands[0], Kinds::OBJECT) && self.flow.mutable.contains(Kinds::FUNCTION),
+            Op::Call(form) if form.binds_this => {
+                let site = instruction.as_call().expect("the instruction is a call");
+                let mut models = self.flow.callees.get(&value).into_iter().flat_map(|callees| &callees.library);
+                models.any(|model| {
+                    let takes = |index: usize| parameter_type(&model.signature, index).is_none_or(super::flow::converts);
+                    let given = site.arguments.iter().enumerate().filter(|&(index, _)| takes(index)).map(|(_, &given)| given);
+                    // Joining or sorting an array converts its elements.
+                    given.chain(site.receiver).any(|given| converts(given) || reads_all(given))
+                })
+            }
+            _ => false,
         }
     }
 
@@ -130,11 +185,11 @@ impl<'a> Inspector<'a> {
             Effect::Io => B::IO | B::READS_HEAP,
             // We know what such a method does only to a list or a map.
             Effect::ModifiesSelf => {
-                B::IO.when(!receiver.is_some_and(|kinds| kinds.is_only(Kinds::LIST | Kinds::MAPS)))
+                B::IO.when(!receiver.is_some_and(|kinds| kinds.is_only(Kinds::LIST | Kinds::MAPS | Kinds::ARRAY)))
             }
             _ => B::empty(),
         };
-        let later = B::IO.when(model.callbacks == crate::models::Callbacks::Later);
+        let later = B::IO.when(matches!(model.callbacks, Callbacks::Later | Callbacks::Queued));
         let writes = B::WRITES_HEAP.when(self.modified(call, model).next().is_some());
         let rebinds = B::ALLOCATES.when(model.rebinds);
         inspects | effect | later | writes | rebinds | (B::WAITS | B::IO).when(model.waits)
@@ -159,7 +214,7 @@ impl<'a> Inspector<'a> {
     pub fn written(&self, value: ValueId, mut found: impl FnMut(ValueId, Key)) {
         let instruction = &self.program.values[value];
         match instruction.op {
-            Op::Set(_) | Op::SetReceiver(_) => {
+            Op::Set(_) | Op::SetReceiver(_) | Op::Define(..) | Op::Delete(_) | Op::Extend(_) | Op::Inherit => {
                 found(instruction.operands[0], key_at(self.program, self.keys, value))
             }
             Op::Send | Op::Receive => found(instruction.operands[0], Key::Unknown),
@@ -193,7 +248,7 @@ impl<'a> Inspector<'a> {
             Target::Object(made) => {
                 let is_listed = self.flow.objects(object).any(|other| other == made);
                 (
-                    is_listed || (self.flow.has_escaped(made) && !foreign.is_empty()),
+                    is_listed || (self.flow.has_escaped(made) && !foreign.is_empty()) || self.flow.may_inherit(object, made),
                     self.flow.may_be_shifted(made),
                 )
             }
@@ -202,6 +257,11 @@ impl<'a> Inspector<'a> {
             && matches!(target, Target::Foreign(kinds) if kinds.contains(Kinds::HOST));
         let same_key = match (written, key) {
             (Key::Unknown, _) | (_, Key::Unknown) => true,
+            (Key::Name(name), _) if self.program.name(name) == "__proto__" => true,
+            // An array's length and its elements change together.
+            (Key::Name(name), Key::Index(_)) | (Key::Index(_), Key::Name(name)) => {
+                self.program.name(name) == "length" && self.may_be(object, Kinds::ARRAY)
+            }
             (Key::Index(a), Key::Index(b)) => a == b || may_shift,
             // A host object's member may be written with a small first letter.
             (Key::Name(a), Key::Name(b)) if is_host => {

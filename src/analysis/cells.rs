@@ -6,7 +6,7 @@
 use index_vec::{IndexVec, index_vec};
 
 use super::Tree;
-use crate::ir::{BlockId, FunctionId, MAIN, Op, Program, ValueId, VariableId};
+use crate::ir::{BlockId, FunctionId, Op, Program, ValueId, VariableId};
 
 #[derive(Clone, Default)]
 struct Cell {
@@ -93,10 +93,10 @@ impl Cells {
                 barriers.push(barrier);
             }
         }
+        let may_be_early = |x: VariableId| program.variables[x].is_cell() && !program.variables[x].guarded;
         for (value, instruction) in program.instructions() {
             let (Op::Load(variable) | Op::Store(variable)) = instruction.op else { continue };
-            let Some(first) = self.cells[variable].first.filter(|_| program.variables[variable].is_cell())
-            else {
+            let Some(first) = self.cells[variable].first.filter(|_| may_be_early(variable)) else {
                 continue;
             };
             let in_time = match program.function_of(value) {
@@ -161,7 +161,7 @@ impl Cells {
     /// Whether a run has one instance of the variable.
     pub fn is_single(&self, program: &Program, variable: VariableId) -> bool {
         let outside_loops = |declare: ValueId| self.loops[program.values[declare].block].is_none();
-        program.variables[variable].owner == MAIN && self.cells[variable].declare.is_some_and(outside_loops)
+        program.runs_once(program.variables[variable].owner) && self.cells[variable].declare.is_some_and(outside_loops)
     }
 }
 

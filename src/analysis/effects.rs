@@ -10,7 +10,7 @@ use super::behaviour::{Behaviour, Inspector, Target};
 use super::cells::Cells;
 use super::set::Bounded;
 use super::{Key, Kinds};
-use crate::ir::{FunctionId, MAIN, Op, Program, Renumbering, ValueId, VariableId};
+use crate::ir::{FunctionId, MAIN, Op, Program, Renumbering, Traits, ValueId, VariableId};
 
 /// Budget `variables`: past it, a function may read, or write, any cell.
 type Variables = Bounded<VariableId, 128>;
@@ -78,7 +78,7 @@ impl Effects {
         rules.calls.dedup();
         let mut own = index_vec![Vec::new(); program.functions.len()];
         for (id, variable) in program.variables.iter_enumerated().filter(|(_, variable)| variable.is_cell()) {
-            own[variable.owner].extend((variable.owner == MAIN || !flow.leaks[variable.owner]).then_some(id));
+            own[variable.owner].extend((program.runs_once(variable.owner) || !flow.leaks[variable.owner]).then_some(id));
         }
         let (fresh, waiting_runs_code) = (fresh_containers(inspector), !rules.escapes.is_empty());
         let mut directs = IndexVec::<FunctionId, Direct>::new();
@@ -92,7 +92,7 @@ impl Effects {
             directs.push(direct);
         }
         rules.run();
-        effects.keep(inspector, rules, directs);
+        effects.keep(inspector, cells, rules, directs);
         effects.complete(inspector, cells);
         effects
     }
@@ -128,10 +128,10 @@ impl Effects {
                     direct.writes.extend(is_outer(variable).then_some(variable));
                 }
                 // The library's own lists and maps are state like any other.
-                Op::Global(_) if inspector.flow.foreign(value).intersects(!Kinds::MAP) => {
+                Op::Global(_) if inspector.flow.foreign(value).intersects(Kinds::LIST | Kinds::HOST) => {
                     visible |= Behaviour::READS_HEAP
                 }
-                Op::Get(_) | Op::Slice { .. } | Op::Extract { .. } | Op::Iterate | Op::Next | Op::Part(_) => {
+                Op::Element(_) | Op::Get(_) | Op::Slice { .. } | Op::Extract { .. } | Op::Iterate | Op::Next | Op::Part(_) => {
                     // Unpacking several results reads no more than their function did.
                     let source = instruction.operands[0];
                     let unpacks = matches!(
@@ -152,7 +152,7 @@ impl Effects {
         direct
     }
 
-    fn keep(&mut self, inspector: &Inspector, rules: rules::Rules, directs: IndexVec<FunctionId, Direct>) {
+    fn keep(&mut self, inspector: &Inspector, cells: &Cells, rules: rules::Rules, directs: IndexVec<FunctionId, Direct>) {
         let Inspector { program, flow, .. } = *inspector;
         let summaries = &mut self.summaries;
         rules.reads.into_iter().for_each(|(function, set)| summaries[function].reads = set);
@@ -170,7 +170,12 @@ impl Effects {
 
         let unseen = || rules.runs_unseen.iter().map(|&(function,)| &directs[function]);
         let reachable = |variable: &VariableId| flow.leaks[program.variables[*variable].owner];
-        let exposed = program.variables.indices().filter(|&variable| program.variables[variable].exposed);
+        let exposed = program.variables.indices().filter(|&variable| {
+            // Whoever resumes a generator lets it assign its own variables.
+            let declared = &program.variables[variable];
+            let resumed = program.functions[declared.owner].traits.contains(Traits::GENERATOR);
+            declared.exposed || (resumed && declared.captured && cells.only_store(program, variable).is_none())
+        });
         self.written_unseen =
             unseen().flat_map(|direct| &direct.writes).copied().filter(reachable).chain(exposed).collect();
         self.changed_unseen = unseen().flat_map(|direct| &direct.old_places).copied().collect();
@@ -200,8 +205,9 @@ impl Effects {
             let reads_cell = summary.reads.any(|variable| cells.only_store(program, variable).is_none());
             let inspects = summary.behaviour.contains(Behaviour::INSPECTS);
             let sees_container =
-                summary.reads.any(|variable| flow.cells[variable].kinds.intersects(Kinds::MUTABLE));
+                summary.reads.any(|variable| flow.cells[variable].kinds.intersects(flow.mutable));
             summary.behaviour |= Behaviour::READS_VARIABLES.when(reads_cell)
+                | Behaviour::IO.when(program.functions[function].traits.intersects(!Traits::OBJECT))
                 | Behaviour::WRITES_VARIABLES.when(!summary.writes.is_empty())
                 | Behaviour::READS_HEAP.when(inspects && sees_container)
                 | Behaviour::ALLOCATES.when(!Kinds::SCALAR.contains(flow.results[function].kinds));
@@ -282,7 +288,7 @@ fn fresh_containers(inspector: &Inspector) -> IndexVec<ValueId, bool> {
             flow.callees.get(&call).is_some_and(shares)
         };
         let sources = match instruction.op {
-            Op::New(_) | Op::Constant(_) | Op::Declare(_) => &[],
+            Op::New(_) | Op::Arguments | Op::Keys | Op::Constant(_) | Op::Declare(_) => &[],
             Op::Phi(_) | Op::Copy | Op::Iterate | Op::Next => operands,
             Op::Receiver(_) if flow.callees.get(&operands[0]).is_some_and(|callees| !callees.unknown) => {
                 &operands[1..]

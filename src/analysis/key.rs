@@ -18,12 +18,19 @@ pub(crate) enum Key {
 /// Longer strings are text, not names.
 const LONGEST_NAME: usize = 80;
 
+/// Names that the analyses ask about, whether or not the program mentions them.
+pub(super) const WELL_KNOWN: [&str; 4] = ["prototype", "constructor", "length", "__proto__"];
+
 pub(super) type Keys = IndexVec<ConstantId, Key>;
 
 /// The key that each constant spells.
 pub(super) fn keys(program: &mut Program) -> Keys {
+    for name in WELL_KNOWN {
+        program.names.get_or_intern_static(name);
+    }
     let key = |constant: &Constant| match constant {
         &Constant::Int(index) => u32::try_from(index).map_or(Key::Unknown, Key::Index),
+        &Constant::Number(bits) if f64::from(f64::from_bits(bits) as u32) == f64::from_bits(bits) => Key::Index(f64::from_bits(bits) as u32),
         Constant::String(text) if text.len() <= LONGEST_NAME => {
             str::from_utf8(text).map_or(Key::Unknown, |name| Key::Name(program.names.get_or_intern(name)))
         }
@@ -40,15 +47,33 @@ pub(super) fn key_of(program: &Program, keys: &Keys, operand: ValueId) -> Key {
     }
 }
 
+/// The same, where a number and its digits name one property.
+pub(super) fn property_key(program: &Program, keys: &Keys, operand: ValueId) -> Key {
+    match key_of(program, keys, operand) {
+        Key::Name(name) => named_property(program, name),
+        key => key,
+    }
+}
+
+fn named_property(program: &Program, name: Symbol) -> Key {
+    let text = program.name(name);
+    let is_canonical = text == "0" || text.starts_with(|first| matches!(first, '1'..='9'));
+    text.parse().ok().filter(|_| is_canonical).map_or(Key::Name(name), Key::Index)
+}
+
 /// The key that an instruction reads or writes.
 pub(super) fn key_at(program: &Program, keys: &Keys, access: ValueId) -> Key {
     let instruction = &program.values[access];
     match instruction.op {
-        Op::Get(Access::Member(name))
-        | Op::Set(Access::Member(name))
-        | Op::SetReceiver(Access::Member(name)) => Key::Name(name),
-        Op::Get(_) | Op::Set(_) | Op::SetReceiver(_) => key_of(program, keys, instruction.operands[1]),
-        Op::Extract { index, .. } => Key::Index(index),
+        Op::Get(access) | Op::Set(access) | Op::SetReceiver(access) | Op::Define(access, _) | Op::Delete(access) => {
+            match access {
+                Access::Member(name) => Key::Name(name),
+                Access::Property(name) => named_property(program, name),
+                Access::Computed => property_key(program, keys, instruction.operands[1]),
+                Access::DynamicMember | Access::Index => key_of(program, keys, instruction.operands[1]),
+            }
+        }
+        Op::Extract { index, .. } | Op::Element(index) => Key::Index(index),
         _ => Key::Unknown,
     }
 }

@@ -1,6 +1,6 @@
 //! The kinds of run-time value, as a set, and the kinds that operators give.
 
-use crate::ir::{BinaryOp, Constant, TypeName, UnaryOp};
+use crate::ir::{BinaryOp, Coercing, Constant, TypeName, UnaryOp};
 use crate::models::Type;
 
 bitflags::bitflags! {
@@ -55,6 +55,7 @@ impl Kinds {
         .union(Kinds::BIGINT)
         .union(Kinds::STRING)
         .union(Kinds::SYMBOL);
+    pub const WITH_PROPERTIES: Kinds = Kinds::OBJECT.union(Kinds::ARRAY).union(Kinds::FUNCTION);
     pub const NULLISH: Kinds = Kinds::UNDEFINED.union(Kinds::NULL);
     /// What can lead to the program's objects and functions.
     pub const REFERENCE: Kinds = Kinds::SCALAR.union(Kinds::BYTES).complement();
@@ -120,6 +121,30 @@ impl Kinds {
             Type::Variable(_) => Kinds::empty(),
             Type::Union(members) => members.iter().fold(Kinds::empty(), |all, ty| all | Kinds::of_type(ty)),
         }
+    }
+
+    /// Whether the value, as a key, may be something other than an index.
+    pub fn may_be_name(self) -> bool {
+        !(Kinds::DOUBLE | Kinds::BIGINT | Kinds::BOOL | Kinds::NULLISH).contains(self)
+    }
+
+    /// The kind that the operator gives whatever its operands are, if there is one.
+    pub fn always_of_coercing(op: Coercing) -> Option<Kinds> {
+        match op {
+            Coercing::ToNumber | Coercing::ShiftRightUnsigned => Some(Kinds::DOUBLE),
+            Coercing::ToString | Coercing::TypeOf => Some(Kinds::STRING),
+            _ => (op == Coercing::IsNullish || op >= Coercing::LooseEqual).then_some(Kinds::BOOL),
+        }
+    }
+
+    /// The result of any other, when it does not fail. An object may convert to any primitive.
+    pub fn of_coercing(op: Coercing, left: Kinds, right: Kinds) -> Kinds {
+        let [left, right] = [left, right].map(|kinds| kinds | Kinds::PRIMITIVE.when(!Kinds::PRIMITIVE.contains(kinds)));
+        let numeric = Kinds::PRIMITIVE - Kinds::BIGINT - Kinds::STRING.when(op == Coercing::Add);
+        let joins = op == Coercing::Add && (left | right).contains(Kinds::STRING) && !left.is_empty() && !right.is_empty();
+        Kinds::STRING.when(joins)
+            | Kinds::DOUBLE.when(left.intersects(numeric) && right.intersects(numeric))
+            | (left & right & Kinds::BIGINT)
     }
 
     /// The result of a prefix operator, when it does not fail.

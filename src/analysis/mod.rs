@@ -10,7 +10,9 @@ pub(crate) mod dependence;
 mod effects;
 mod flow;
 mod graph;
+mod hooks;
 mod key;
+mod passing;
 mod kinds;
 pub(crate) mod optimize;
 mod outcomes;
@@ -26,13 +28,14 @@ use std::time::{Duration, Instant};
 
 use crate::ir::{FunctionId, Program};
 use crate::models::{Effect, FunctionModel, Models};
-use key::{key_at, key_of};
+use key::{key_at, key_of, property_key};
 
 pub(crate) use behaviour::Behaviour;
 pub(crate) use control::{ControlFlow, Loops};
 pub(crate) use flow::Callees;
 pub(crate) use graph::{Graph, Lists};
 pub(crate) use key::Key;
+pub(crate) use passing::{ArgumentFlow, Passing};
 pub(crate) use kinds::Kinds;
 pub(crate) use tree::Tree;
 

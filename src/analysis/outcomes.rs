@@ -10,7 +10,7 @@ use super::cells::Cells;
 use super::effects::Effects;
 use super::flow::{Flow, Shape};
 use super::{Behaviour, Kinds};
-use crate::ir::{Op, Program, Renumbering, ValueId, VariableId};
+use crate::ir::{Op, Program, Renumbering, Traits, ValueId, VariableId};
 
 /// What is known of cell instances once the ids have changed.
 pub(super) struct Instances {
@@ -38,6 +38,10 @@ impl Instances {
     pub fn is_shared(&self, program: &Program, flow: &Flow, call: ValueId, variable: VariableId) -> bool {
         let Some(callees) = flow.callees.get(&call) else { return false };
         if callees.unknown || !callees.library.is_empty() || callees.functions.is_empty() {
+            return false;
+        }
+        // The body of one of these runs, in part, after the call.
+        if callees.functions.iter().any(|&function| program.functions[function].traits.intersects(!Traits::OBJECT)) {
             return false;
         }
         let mut callee = program.origin(program.values[call].operands[0]);

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::behaviour::Inspector;
 use super::effects::Places;
 use super::{Analysis, Behaviour, Callees, Key, Kinds, key_at};
-use crate::ir::{Access, FunctionId, MAIN, Op, ValueId, VariableId};
+use crate::ir::{FunctionId, Op, ValueId, VariableId};
 
 impl<'m> Analysis<'m> {
     pub(super) fn inspector(&self) -> Inspector<'_> {
@@ -52,7 +52,7 @@ impl<'m> Analysis<'m> {
         let own = callees.functions.iter().map(|&function| program.name(program.functions[function].name));
         let mut names: Vec<String> =
             own.chain(callees.library.iter().map(|model| &*model.name)).map(String::from).collect();
-        names.extend(self.global_path(program.values[call].operands[0]).filter(|_| callees.unknown));
+        names.extend(self.global_path(program.values[call].operands[0]).filter(|_| callees.unknown && program.values[call].as_call().is_some()));
         names.sort_unstable();
         names.dedup();
         names
@@ -70,7 +70,7 @@ impl<'m> Analysis<'m> {
                     path.reverse();
                     return Some(path.join("."));
                 }
-                (Op::Get(Access::Member(_) | Access::Index), Key::Name(name)) => {
+                (Op::Get(_), Key::Name(name)) => {
                     path.push(program.name(name));
                     value = program.values[value].operands[0];
                 }
@@ -98,10 +98,13 @@ impl<'m> Analysis<'m> {
     /// Whether the instruction may change this entry of this object.
     pub fn may_write(&self, writer: ValueId, object: ValueId, key: Key) -> bool {
         let (inspector, behaviour) = (self.inspector(), self.behaviour(writer));
-        if !self.kinds(object).intersects(Kinds::MUTABLE) {
+        if !self.kinds(object).intersects(self.flow.mutable) {
             return false;
         }
-        let mut writes = behaviour.contains(Behaviour::IO) && self.kinds(object).contains(Kinds::HOST);
+        if matches!(self.program.values[writer].op, Op::Await | Op::Yield) {
+            return true;
+        }
+        let mut writes = behaviour.contains(Behaviour::IO) && self.flow.foreign(object).intersects(Kinds::HOST | Kinds::WITH_PROPERTIES);
         if behaviour.intersects(Behaviour::UNKNOWN | Behaviour::WAITS) {
             writes |= self.is_shared_with_unknown_code(object)
                 || self.is_among(&self.effects.changed_unseen, object, key);
@@ -132,8 +135,7 @@ impl<'m> Analysis<'m> {
     /// A call changes nothing that existed before it, does no I/O, and its result depends only on the closure
     /// and on what its arguments are and contain. It may fail or loop for ever.
     pub fn is_pure(&self, function: FunctionId) -> bool {
-        function != MAIN
-            && (Behaviour::INSPECTS | Behaviour::ALLOCATES).contains(self.function_behaviour(function))
+        (Behaviour::INSPECTS | Behaviour::ALLOCATES).contains(self.function_behaviour(function))
     }
 
     /// Code that we cannot see may hold the function and call it.
@@ -150,7 +152,7 @@ impl<'m> Analysis<'m> {
     /// can be called from another, or after it returns.
     pub fn is_confined(&self, variable: VariableId) -> bool {
         let owner = self.program.variables[variable].owner;
-        owner == MAIN || !self.flow.leaks[owner]
+        self.program.runs_once(owner) || !self.flow.leaks[owner]
     }
 
     /// The outer variables that the function may read, itself or through calls, sorted. `None` past the budget.

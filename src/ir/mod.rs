@@ -247,6 +247,11 @@ impl Program {
         self.blocks.iter().flat_map(|block| &block.values).map(|&value| (value, &self.values[value]))
     }
 
+    /// Whether the function is top-level code.
+    pub fn runs_once(&self, function: FunctionId) -> bool {
+        self.functions[function].traits.contains(Traits::RUNS_ONCE)
+    }
+
     /// The function, its parent, and so on up to `main`.
     pub fn ancestors(&self, function: FunctionId) -> impl Iterator<Item = FunctionId> + '_ {
         std::iter::successors(Some(function), |&function| self.functions[function].parent)

@@ -5,11 +5,11 @@ use ascent::Lattice;
 use super::referent::Ref;
 use super::shape::Shape;
 use crate::analysis::{Key, Kinds};
-use crate::ir::{BinaryOp, FunctionId, UnaryOp, ValueId, VariableId};
+use crate::ir::{BinaryOp, Coercing, FunctionId, UnaryOp, ValueId, VariableId};
 use crate::source::Symbol;
 
 /// A place that holds values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Slot {
     Value(ValueId),
     /// Every instance of a cell.
@@ -21,14 +21,20 @@ pub(crate) enum Slot {
     Rebound(ValueId),
     /// The elements of a call's last argument, when they are passed one by one.
     Spread(ValueId),
+    /// The elements of the array that a call applies a function to.
+    Applied(ValueId),
     /// A type variable of a library call.
     Generic(ValueId, u8),
     /// A step on the way, inside one instruction.
     Scratch(ValueId, u32),
     /// Whatever unknown code holds.
     World,
-    /// Functions that the host is given.
-    Hooks,
+    /// What is given to the host.
+    Escaping,
+    /// What a variable holds before it is assigned.
+    Unassigned,
+    /// The `this` of a call without a receiver.
+    NoReceiver,
 }
 
 impl Slot {
@@ -39,7 +45,7 @@ impl Slot {
 }
 
 /// A part of a container.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Entry {
     /// What was stored under this key. What is under [`Key::Unknown`] may be under any key.
     At(Key),
@@ -49,28 +55,63 @@ pub(crate) enum Entry {
     Keys,
     /// The elements from which the element type is inferred.
     First,
-    /// Nil, once a key that the container started with may be gone.
-    Missing,
+    /// What the object inherits from.
+    Prototype,
+}
+
+impl Entry {
+    /// What a read of it sees: under an unknown key, every element.
+    pub fn seen(self) -> Entry {
+        if self == Entry::At(Key::Unknown) { Entry::All } else { self }
+    }
 }
 
 /// A read of a container's contents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Read {
-    /// [`Entry::At`] or [`Entry::Keys`].
     pub entry: Entry,
     /// The kinds of container that it applies to.
     pub from: Kinds,
-    /// A map gives nil for a key that it lacks.
-    pub missing_is_nil: bool,
+    pub missing: Missing,
+}
+
+/// What a read does about a key that the container lacks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Missing {
+    Fails,
+    /// A map gives nil.
+    Nil,
+    /// An object asks its prototype, and in the end gives undefined.
+    Inherited,
+}
+
+impl Missing {
+    /// What a container of this kind gives in the end.
+    pub fn kinds(self, container: Kinds) -> Kinds {
+        match self {
+            Missing::Fails => Kinds::empty(),
+            Missing::Nil => Kinds::NIL.when(container.intersects(Kinds::MAPS)),
+            Missing::Inherited => Kinds::UNDEFINED,
+        }
+    }
+}
+
+/// How a call reaches a function: as its callee, or as the receiver of `call`, `apply` or `bind`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Form {
+    Plain,
+    Call,
+    Apply,
+    Bind,
 }
 
 impl Read {
     pub fn at(key: Key, from: Kinds) -> Read {
-        Read { entry: Entry::At(key), from, missing_is_nil: false }
+        Read { entry: Entry::At(key), from, missing: Missing::Fails }
     }
 
     pub fn keys() -> Read {
-        Read { entry: Entry::Keys, from: Kinds::MAPS, missing_is_nil: false }
+        Read { entry: Entry::Keys, from: Kinds::MAPS, missing: Missing::Fails }
     }
 }
 
@@ -85,6 +126,10 @@ pub(crate) enum Transfer {
     /// The object, if the value has the kind.
     Becomes(Kinds, Ref),
     Unary(UnaryOp),
+    /// A number, or a bigint for a bigint.
+    Numeric,
+    /// A property that nobody has stored.
+    Property { name: Symbol, called: bool },
     /// A method, field or library member. A method that is not `called` at once is unknown code.
     Member {
         name: Symbol,
@@ -98,6 +143,9 @@ pub(crate) enum Operator {
     Binary(BinaryOp),
     /// The char or byte at an index of text.
     Index,
+    Coercing(Coercing),
+    /// What a computed key finds that nobody has stored.
+    Computed,
 }
 
 /// The kinds of an operator's left and right operands.

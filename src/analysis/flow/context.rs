@@ -3,25 +3,18 @@
 use std::cell::RefCell;
 
 use ascent::Lattice;
-use index_vec::IndexVec;
+use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::constraint::{Callback, Constraint, Entry, Operator, Read, Slot, Transfer};
+use super::calls::Inlets;
+use super::constraint::{Constraint, Entry, Missing, Operator, Read, Slot, Transfer};
 use super::referent::{Elements, Object, Ref, Referent, Referents};
 use super::shape::Shape;
+use crate::analysis::hooks::Hooks;
+use crate::analysis::key::{Keys, WELL_KNOWN};
 use crate::analysis::{Key, Kinds};
-use crate::ir::{FunctionId, Program, ValueId};
-use crate::models::{FunctionModel, Item, Models, Receiver, Type};
-use crate::source::Symbol;
-
-const BUILT_IN_RECEIVERS: [(Kinds, Receiver); 6] = [
-    (Kinds::STRING, Receiver::String),
-    (Kinds::BYTES, Receiver::Bytes),
-    (Kinds::LIST, Receiver::List),
-    (Kinds::MAP, Receiver::Map),
-    (Kinds::ORDERED_MAP, Receiver::OrderedMap),
-    (Kinds::CHANNEL, Receiver::Channel),
-];
+use crate::ir::{Coercing, FunctionId, Program, Traits, ValueId, VariableId};
+use crate::models::{FunctionModel, Models, Type};
 
 /// The library functions that the program refers to.
 #[derive(Default)]
@@ -36,11 +29,25 @@ pub(crate) struct Context<'a, 'm> {
     pub referents: &'a Referents,
     pub libraries: RefCell<Libraries<'m>>,
     /// The key that each literal spells.
-    pub keys: &'a IndexVec<crate::ir::ConstantId, Key>,
+    pub keys: &'a Keys,
     /// The keys that a map literal starts with.
     pub written_keys: FxHashSet<(Ref, Key)>,
-    /// The list that collects the extra arguments of each variadic function.
-    pub rests: FxHashMap<FunctionId, Ref>,
+    pub inlets: &'a IndexVec<FunctionId, Inlets>,
+    pub hooks: &'a Hooks,
+    /// The calls whose several results are only ever unpacked, so that they need no container.
+    pub unpacked: Vec<bool>,
+    /// The shapes that `shortcuts.rs` has settled.
+    pub settled: IndexVec<ValueId, Option<Shape>>,
+    /// The value of each cell that is assigned once.
+    pub only_values: IndexVec<VariableId, Option<ValueId>>,
+    pub unassigned: Kinds,
+    pub prototype_key: Key,
+    pub constructor_key: Key,
+    pub length_key: Key,
+    /// `__proto__`.
+    pub inherited_key: Key,
+    /// The shapes of [`Slot::World`], [`Slot::Unassigned`] and [`Slot::NoReceiver`].
+    constants: [Shape; 3],
 }
 
 /// The kinds into which a container may turn a value that it stores.
@@ -55,7 +62,69 @@ pub(crate) fn conversions(container: Kinds, stored: Kinds) -> Kinds {
         | when(Kinds::TEXT, Kinds::TEXT)
 }
 
-impl<'m> Context<'_, 'm> {
+impl<'a, 'm> Context<'a, 'm> {
+    pub fn new(
+        program: &'a Program,
+        models: &'m Models,
+        referents: &'a Referents,
+        keys: &'a Keys,
+        inlets: &'a IndexVec<FunctionId, Inlets>,
+        hooks: &'a Hooks,
+    ) -> Context<'a, 'm> {
+        let unassigned = Kinds::of_constant(&program.unassigned);
+        let [prototype_key, constructor_key, length_key, inherited_key] =
+            WELL_KNOWN.map(|name| Key::Name(program.names.get(name).expect("the keys have been made")));
+        Context {
+            program,
+            models,
+            referents,
+            libraries: RefCell::default(),
+            keys,
+            written_keys: FxHashSet::default(),
+            inlets,
+            hooks,
+            unpacked: vec![true; program.values.len()],
+            settled: index_vec![None; program.values.len()],
+            only_values: index_vec![None; program.variables.len()],
+            unassigned,
+            prototype_key,
+            constructor_key,
+            length_key,
+            inherited_key,
+            constants: [Shape::any(), Shape::of(unassigned), Shape::of(unassigned | Kinds::OBJECT)],
+        }
+    }
+
+    /// What the slot holds, if that is known without the rules.
+    pub fn settled(&self, slot: Slot) -> Option<&Shape> {
+        match slot {
+            Slot::Value(value) => self.settled[value].as_ref(),
+            Slot::Cell(variable) => self.settled[self.only_values[variable]?].as_ref(),
+            Slot::World => Some(&self.constants[0]),
+            Slot::Unassigned => Some(&self.constants[1]),
+            Slot::NoReceiver => Some(&self.constants[2]),
+            _ => None,
+        }
+    }
+
+    pub fn flow(&self, from: Slot, to: Slot) -> Constraint {
+        self.settled(from).map_or(Constraint::Flows(from, to), |shape| Constraint::Gets(to, to.admit(shape)))
+    }
+
+    /// The program's own containers, of these kinds, that the value may be. A function may be one.
+    pub fn containers<'s>(&'s self, shape: &'s Shape, kinds: Kinds) -> impl Iterator<Item = Ref> + 's {
+        shape.refs().iter().copied().filter(move |&referent| self.is_container(referent, kinds))
+    }
+
+    pub fn is_container(&self, referent: Ref, kinds: Kinds) -> bool {
+        match self.referents.as_function(referent) {
+            Some(function) => {
+                kinds.contains(Kinds::FUNCTION) && self.program.functions[function].traits.contains(Traits::OBJECT)
+            }
+            None => self.referents.as_object(referent).is_some_and(|object| object.kind.intersects(kinds)),
+        }
+    }
+
     pub fn library(&self, model: &'m FunctionModel) -> Ref {
         let Libraries { models, by_address } = &mut *self.libraries.borrow_mut();
         *by_address.entry(model).or_insert_with(|| {
@@ -72,59 +141,9 @@ impl<'m> Context<'_, 'm> {
             Transfer::Becomes(kind, object) if shape.kinds.contains(kind) => Shape::referring(kind, object),
             Transfer::Becomes(..) => Shape::default(),
             Transfer::Unary(op) => Shape::of(Kinds::of_unary(op, shape.kinds)),
-            Transfer::Member { name, called } => self.member(shape, name, called),
-        }
-    }
-
-    /// What `value.name` can be, apart from a container's entry.
-    fn member(&self, shape: &Shape, name: Symbol, called: bool) -> Shape {
-        let name = self.program.name(name);
-        let method = |receiver: Receiver, name: &str| {
-            let model = self.models.method(receiver, name)?;
-            let known = Shape::referring(Kinds::FUNCTION, self.library(model));
-            Some(if called { known } else { Shape::of(Kinds::FUNCTION) })
-        };
-        let mut result = Shape::of(Kinds::ANY.when(shape.unlisted().contains(Kinds::HOST)));
-        let mut is_module = !shape.unlisted().contains(Kinds::MAP);
-        for &referent in shape.refs() {
-            let found = match self.referents.get(referent) {
-                Referent::Module(module) => self.global(&format!("{module}.{name}")),
-                Referent::Typed(ty) if matches!(*ty, Type::Named(_) | Type::Error) => {
-                    let receiver = Receiver::of(&ty).expect("a host type can have methods");
-                    // A host object's member may be written with a small first letter.
-                    let mut letters = name.chars();
-                    let capital: String =
-                        letters.next().map(|c| c.to_ascii_uppercase()).into_iter().chain(letters).collect();
-                    let field =
-                        || Some(self.referents.of_type(self.models.field(receiver.name(), &capital)?));
-                    let as_written =
-                        || Some(self.referents.of_type(self.models.field(receiver.name(), name)?));
-                    let named = method(receiver, name).or_else(as_written);
-                    named.or_else(|| method(receiver, &capital)).or_else(field).unwrap_or_else(Shape::any)
-                }
-                _ => {
-                    is_module &= self.referents.kinds(referent) != Kinds::MAP;
-                    continue;
-                }
-            };
-            result.join_mut(found);
-        }
-        let kinds = shape.kinds - Kinds::MAP.when(is_module);
-        for (kind, receiver) in BUILT_IN_RECEIVERS.into_iter().filter(|(kind, _)| kinds.contains(*kind)) {
-            result.join_mut(method(receiver, name).unwrap_or_else(|| {
-                // These have methods that no model may list.
-                Shape::of(Kinds::FUNCTION.when(called && kind != Kinds::MAP && kind != Kinds::ORDERED_MAP))
-            }));
-        }
-        result
-    }
-
-    pub fn global(&self, name: &str) -> Shape {
-        match self.models.global(name) {
-            Some(Item::Function(model)) => Shape::referring(Kinds::FUNCTION, self.library(model)),
-            Some(Item::Module) => self.referents.module(name),
-            Some(Item::Value(ty)) => self.referents.of_type(ty),
-            None => Shape::any(),
+            Transfer::Member { name, called } => self.member(shape, self.program.name(name), called),
+            Transfer::Property { name, called } => self.property(shape, self.program.name(name), called),
+            Transfer::Numeric => Shape::of(Kinds::of_coercing(Coercing::Sub, shape.kinds, shape.kinds)),
         }
     }
 
@@ -132,6 +151,14 @@ impl<'m> Context<'_, 'm> {
         Shape::of(match operator {
             // A new list is an object of the program's.
             Operator::Binary(op) => Kinds::of_binary(op, left, right) - Kinds::LIST,
+            Operator::Coercing(op) => Kinds::of_coercing(op, left, right),
+            Operator::Computed => {
+                let character = (Kinds::STRING | Kinds::UNDEFINED).when(left.contains(Kinds::STRING));
+                let nothing = Kinds::UNDEFINED.when(left.intersects(Kinds::PRIMITIVE - Kinds::NULLISH));
+                let has_length = left.intersects(Kinds::STRING | Kinds::ARRAY | Kinds::FUNCTION);
+                let inherited = Kinds::FUNCTION | Kinds::DOUBLE.when(has_length) | Kinds::STRING.when(left.contains(Kinds::FUNCTION));
+                character | nothing | inherited.when(!left.is_empty() && right.may_be_name())
+            }
             Operator::Index => {
                 let text = Kinds::CHAR.when(left.contains(Kinds::STRING))
                     | Kinds::BYTE.when(left.contains(Kinds::BYTES));
@@ -142,22 +169,33 @@ impl<'m> Context<'_, 'm> {
 
     /// What a read gives from containers that are not the program's own, and nil for a missing key.
     pub fn read_unlisted(&self, shape: &Shape, read: Read) -> Shape {
-        let nil =
-            |kind: Kinds| Shape::of(Kinds::NIL.when(read.missing_is_nil && kind.intersects(Kinds::MAPS)));
-        let mut result = Shape::of(Kinds::ANY.when(shape.unlisted().intersects(read.from)));
-        for &referent in shape.refs().iter().filter(|&&r| self.referents.kinds(r).intersects(read.from)) {
+        let missing = |kind: Kinds| Shape::of(read.missing.kinds(kind));
+        if shape.unlisted().intersects(read.from) {
+            return Shape::any();
+        }
+        let mut result = Shape::default();
+        for &referent in shape.refs() {
+            let kind = self.referents.kinds(referent);
+            if !kind.intersects(read.from) {
+                continue;
+            }
+            let is_named = matches!(read.entry, Entry::At(Key::Name(_)));
             result.join_mut(match (self.referents.get(referent), read.entry) {
-                (Referent::Object(_), Entry::At(key)) if self.written_keys.contains(&(referent, key)) => {
-                    continue;
+                (Referent::Object(_), Entry::At(key)) if self.written_keys.contains(&(referent, key)) => continue,
+                (Referent::Function(_), Entry::At(key)) if key == self.prototype_key => continue,
+                (Referent::Object(_), Entry::At(key)) if key == self.length_key && kind == Kinds::ARRAY => continue,
+                (Referent::Object(_) | Referent::Function(_), _) => missing(kind),
+                (Referent::Results(types), Entry::At(Key::Index(index))) => {
+                    types.get(index as usize).map(|ty| self.referents.of_type(ty)).unwrap_or_default()
                 }
-                (Referent::Object(object), _) => nil(object.kind),
-                // `member` looks it up.
-                (Referent::Module(_), Entry::At(Key::Name(_))) if !read.missing_is_nil => continue,
+                // `members.rs` looks these up.
+                (Referent::Module(_), _) if is_named && read.missing != Missing::Nil => continue,
+                _ if is_named && read.missing == Missing::Inherited => continue,
                 (Referent::Typed(ty), entry) => match (&*ty, entry) {
                     (Type::Map(part, _), Entry::Keys) | (Type::List(part) | Type::Channel(part), _) => {
                         self.referents.of_type(part)
                     }
-                    (Type::Map(_, part), _) => self.referents.of_type(part).join(nil(Kinds::MAP)),
+                    (Type::Map(_, part), _) => self.referents.of_type(part).join(missing(kind)),
                     _ => Shape::any(),
                 },
                 _ => Shape::any(),
@@ -166,14 +204,39 @@ impl<'m> Context<'_, 'm> {
         result
     }
 
-    /// The slots of one of the program's containers that a read sees.
-    pub fn entries_read(&self, object: Ref, read: Read) -> impl Iterator<Item = Slot> + use<> {
-        let entries = match read.entry {
-            Entry::At(Key::Unknown) => [Some(Entry::All), None],
-            Entry::At(_) => [Some(read.entry), Some(Entry::At(Key::Unknown))],
-            entry => [Some(entry), None],
-        };
-        entries.into_iter().flatten().map(move |entry| Slot::Entry(object, entry))
+    /// What unknown code may have put in a container.
+    pub fn read_escaped(&self, object: Ref, read: Read) -> Shape {
+        match self.elements(object) {
+            Elements::Declared(_) if read.entry != Entry::Keys => Shape::of(read.missing.kinds(self.referents.kinds(object))),
+            _ => Shape::any(),
+        }
+    }
+
+    /// Whether what is stored there can be read back.
+    pub fn keeps(&self, object: Ref, entry: Entry) -> bool {
+        entry == Entry::Keys || !matches!(self.elements(object), Elements::Declared(_))
+    }
+
+    /// The entries that hold all that a referent does, apart from its prototype.
+    pub fn parts(&self, referent: Ref) -> impl Iterator<Item = Entry> + use<> {
+        let keys = self.is_container(referent, Kinds::MAPS).then_some(Entry::Keys);
+        self.is_container(referent, Kinds::all()).then_some(Entry::All).into_iter().chain(keys)
+    }
+
+    /// The `this` of a function that is stored just as it is written.
+    pub fn receivers(&self, method: Slot) -> impl Iterator<Item = ValueId> + '_ {
+        let functions = self.settled(method).into_iter().flat_map(|shape| self.referents.functions(shape));
+        functions.filter_map(|function| self.inlets[function].this)
+    }
+
+    /// Whether the value may be a container that the program did not make.
+    pub fn is_foreign(&self, shape: &Shape) -> bool {
+        let foreign = self.referents.foreign(shape);
+        foreign.intersects(Kinds::REFERENCE) || shape.refs().iter().any(|&r| self.referents.as_library(r).is_some())
+    }
+
+    pub fn may_refer(&self, slot: Slot) -> bool {
+        self.settled(slot).is_none_or(|shape| !shape.refs().is_empty())
     }
 
     pub fn elements(&self, object: Ref) -> Elements {
@@ -184,70 +247,6 @@ impl<'m> Context<'_, 'm> {
     pub fn is_unknown_function(&self, shape: &Shape) -> bool {
         self.referents.foreign(shape).intersects(Kinds::FUNCTION | Kinds::HOST)
             || shape.kinds.contains(Kinds::TYPE)
-    }
-
-    /// A call's arguments. A spread one is its elements.
-    pub fn arguments(&self, call: ValueId) -> impl Iterator<Item = Slot> + '_ {
-        let site = self.program.values[call].as_call().expect("only a call has arguments");
-        let spread = site.form.spread.then(|| site.arguments.len() - 1);
-        let slot = move |(index, &value)| {
-            if Some(index) == spread { Slot::Spread(call) } else { Slot::Value(value) }
-        };
-        site.arguments.iter().enumerate().map(slot)
-    }
-
-    /// The slot for a call's result. A task's result is lost.
-    pub fn result(&self, call: ValueId) -> Slot {
-        match self.program.values[call].as_call() {
-            Some(site) if site.form.task => Slot::Scratch(call, 0),
-            _ => Slot::Value(call),
-        }
-    }
-
-    /// Arguments go to parameters, and the result comes back.
-    pub fn link(&self, call: ValueId, function: FunctionId) -> Vec<Constraint> {
-        let spread = self.program.values[call].as_call().is_some_and(|site| site.form.spread);
-        self.pass(function, self.arguments(call).collect(), spread, self.result(call))
-    }
-
-    /// The same, for a function that a library calls.
-    pub fn link_callback(&self, callback: Callback, function: FunctionId) -> Vec<Constraint> {
-        let slot = |index: u32| callback.slot(index);
-        let mut arguments: Vec<Slot> = (1..=callback.arity.unwrap_or(0)).map(slot).collect();
-        let fits = callback.arity == Some(self.program.functions[function].parameters.len() as u32);
-        if !fits {
-            arguments.push(Slot::World);
-        }
-        self.pass(function, arguments, !fits, slot(0))
-    }
-
-    pub fn link_host(&self, function: FunctionId) -> Vec<Constraint> {
-        self.pass(function, vec![Slot::World], true, Slot::Result(function))
-    }
-
-    /// With `repeat`, the last argument stands for any number of them.
-    fn pass(
-        &self,
-        function: FunctionId,
-        arguments: Vec<Slot>,
-        repeat: bool,
-        result: Slot,
-    ) -> Vec<Constraint> {
-        let rest = self.rests.get(&function);
-        let parameters = &self.program.functions[function].parameters;
-        let fixed = &parameters[..parameters.len() - usize::from(rest.is_some())];
-        let repeated = arguments.last().copied().filter(|_| repeat);
-        let mut constraints = vec![Constraint::Flows(Slot::Result(function), result)];
-        for (index, &parameter) in fixed.iter().enumerate() {
-            let argument = arguments.get(index).copied().or(repeated);
-            constraints.extend(argument.map(|argument| Constraint::Flows(argument, Slot::Value(parameter))));
-        }
-        if let Some(&rest) = rest {
-            let extra = arguments.iter().copied().skip(fixed.len()).chain(repeated);
-            constraints
-                .extend(extra.map(|argument| Constraint::Stores(rest, Entry::At(Key::Unknown), argument)));
-        }
-        constraints
     }
 
     /// The containers made at `site`, and the shape of a reference to one.

@@ -1,13 +1,14 @@
 //! What each instruction says about values, as input to the rules.
 
-use super::constraint::{Constraint, Entry, Operator, Read, Slot, Transfer};
+use super::calls::Inlets;
+use super::constraint::{Constraint, Entry, Form, Missing, Operator, Read, Slot, Transfer};
 use super::context::Context;
 use super::referent::{Elements, Object, Ref, Referents};
 use super::shape::Shape;
 use crate::analysis::cells::Cells;
 use crate::analysis::kinds::model_type;
 use crate::analysis::{Key, Kinds, key_of};
-use crate::ir::{Access, BinaryOp, Container, FunctionId, Op, Part, TypeId, ValueId};
+use crate::ir::{Access, BinaryOp, Container, FunctionId, Op, Part, Traits, TypeId, ValueId};
 use crate::models::{Item, Receiver, Type};
 
 /// The relations that the rules start from.
@@ -25,13 +26,19 @@ pub(crate) struct Input {
     /// An operand, its instruction, and whether it is the left one.
     pub operand: Vec<(Slot, ValueId, Operator, bool)>,
     /// A callee operand that the rules must resolve, and its call.
-    pub callee: Vec<(Slot, ValueId)>,
-    /// Calls that name their library function outright.
+    pub callee: Vec<(Slot, ValueId, Form)>,
+    /// An object whose properties are copied, and the one that gets them.
+    pub copies: Vec<(Slot, Ref)>,
+    /// A key that may have an accessor, what that is given, and the slot for what it returns.
+    pub intercepts: Vec<(Slot, Slot, Slot)>,
+    pub publishes: Vec<(Slot,)>,
+    /// Calls whose callee is settled: a library function, or unknown code.
     pub direct: Vec<(ValueId, Ref)>,
+    pub direct_unknown: Vec<(ValueId,)>,
 }
 
 impl Input {
-    fn add(&mut self, constraint: Constraint) {
+    pub(super) fn add(&mut self, constraint: Constraint) {
         match constraint {
             Constraint::Gets(slot, shape) => self.gets.push((slot, shape)),
             Constraint::Flows(from, to) => self.flows.push((from, to)),
@@ -49,18 +56,18 @@ impl Input {
 const CONTAINERS: Kinds = Kinds::MUTABLE.difference(Kinds::BYTES);
 const ANYWHERE: Entry = Entry::At(Key::Unknown);
 
-struct Describer<'c, 'a, 'm> {
-    context: &'c mut Context<'a, 'm>,
+pub(super) struct Describer<'c, 'a, 'm> {
+    pub context: &'c mut Context<'a, 'm>,
     cells: &'c Cells,
-    input: Input,
+    pub input: Input,
     /// The callee operands of calls with a receiver, and the operands of returns.
-    uses: Vec<Use>,
+    pub uses: Vec<Use>,
     /// Some code may recover from an error, so that a function returns without a `return`.
     may_recover: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Use {
+pub(super) enum Use {
     Other,
     Method,
     Returned,
@@ -69,8 +76,14 @@ enum Use {
 pub(super) fn describe(context: &mut Context, cells: &Cells) -> Input {
     let program = context.program;
     let mut uses = vec![Use::Other; program.values.len()];
-    for (_, instruction) in program.instructions() {
+    for (store, instruction) in program.instructions() {
+        if !matches!(instruction.op, Op::Extract { .. } | Op::Receiver(_) | Op::SetReceiver(_)) {
+            instruction.operands.iter().for_each(|operand| context.unpacked[operand.index()] = false);
+        }
         match instruction.op {
+            Op::Store(variable) if cells.only_store(program, variable) == Some(store) => {
+                context.only_values[variable] = Some(instruction.operands[0]);
+            }
             Op::Call(form) if form.receiver => uses[instruction.operands[0].index()] = Use::Method,
             Op::Return => uses[instruction.operands[0].index()] = Use::Returned,
             _ => {}
@@ -79,43 +92,36 @@ pub(super) fn describe(context: &mut Context, cells: &Cells) -> Input {
     let may_recover = program.values.iter().any(|instruction| instruction.op == Op::Recover)
         || program.variables.iter().any(|variable| variable.exposed);
     let mut describer = Describer { context, cells, input: Input::default(), uses, may_recover };
-    describer.input.gets.push((Slot::World, Shape::any()));
+    describer.input.escapes.push((Slot::Escaping,));
     for (id, _) in program.variables.iter_enumerated().filter(|(_, variable)| variable.exposed) {
         describer.input.flows.push((Slot::World, Slot::Cell(id)));
         describer.input.escapes.push((Slot::Cell(id),));
     }
-    for function in program.functions.indices() {
-        describer.rest_parameter(function);
+    for (value, _) in program.instructions() {
+        let mark = describer.input.mark();
+        describer.instruction(value);
+        describer.input.settle(describer.context, value, mark);
     }
-    program.instructions().for_each(|(value, _)| describer.instruction(value));
     describer.input
 }
 
 impl Describer<'_, '_, '_> {
-    fn gives(&mut self, value: ValueId, shape: Shape) {
+    pub fn gives(&mut self, value: ValueId, shape: Shape) {
         self.input.gets.push((Slot::Value(value), shape));
     }
 
-    fn read(&mut self, object: Slot, key: Key, from: Kinds, to: Slot) {
+    pub fn read(&mut self, object: Slot, key: Key, from: Kinds, to: Slot) {
         self.input.reads.push((object, Read::at(key, from), to));
     }
 
-    fn gives_when(&mut self, from: Slot, has: Kinds, gives: Kinds, to: Slot) {
+    pub fn gives_when(&mut self, from: Slot, has: Kinds, gives: Kinds, to: Slot) {
         self.input.transfers.push((from, Transfer::Gives(has, gives), to));
     }
 
-    fn new_object(&mut self, site: ValueId, kind: Kinds, elements: Elements) -> Ref {
+    pub fn new_object(&mut self, site: ValueId, kind: Kinds, elements: Elements) -> Ref {
         let (object, shape) = self.context.allocate(site, 0, kind, elements);
         self.gives(site, shape);
         object
-    }
-
-    fn rest_parameter(&mut self, function: FunctionId) {
-        let definition = &self.context.program.functions[function];
-        if let Some(&rest) = definition.parameters.last().filter(|_| definition.variadic) {
-            let list = self.new_object(rest, Kinds::LIST, Elements::Any);
-            self.context.rests.insert(function, list);
-        }
     }
 
     fn instruction(&mut self, value: ValueId) {
@@ -127,11 +133,17 @@ impl Describer<'_, '_, '_> {
         match instruction.op {
             Op::Constant(id) => self.gives(value, Shape::of(Kinds::of_constant(&program.constants[id]))),
             Op::Global(name) => self.gives(value, self.context.global(program.name(name))),
-            Op::Closure(function) => self.gives(value, Referents::closure(function)),
+            Op::Closure(function) => {
+                self.gives(value, Referents::closure(function));
+                // A generator's body runs whenever someone asks it for more.
+                let traits = program.functions[function].traits;
+                self.input.escapes.extend(traits.contains(Traits::GENERATOR).then_some((own,)));
+                self.input.escapes.extend(traits.contains(Traits::ASYNC).then_some((Slot::Result(function),)));
+            }
             Op::Phi(_) => self.input.flows.extend(operands().map(|operand| (operand, own))),
             Op::Copy => self.input.transfers.push((at(0), Transfer::Settle, own)),
             Op::Declare(variable) => {
-                self.gives(value, Shape::of(Kinds::NIL));
+                self.gives(value, Shape::of(self.context.unassigned));
                 if program.variables[variable].is_cell() && !self.cells.is_assigned_first(variable) {
                     self.input.flows.push((own, Slot::Cell(variable)));
                 }
@@ -149,6 +161,8 @@ impl Describer<'_, '_, '_> {
             Op::Cast(ty) => self.cast(value, &model_type(&program.types[ty])),
             Op::Template => self.gives(value, Shape::of(Kinds::STRING)),
             Op::New(container) => self.container(value, container),
+            Op::Get(access) if access.is_property() => self.get_property(value, access),
+            Op::Set(access) if access.is_property() => self.set_property(value, access, None),
             Op::Get(access) => self.get(value, access),
             Op::Set(access) => self.set(value, access, at(instruction.operands.len() - 1)),
             Op::SetReceiver(access) => {
@@ -186,29 +200,23 @@ impl Describer<'_, '_, '_> {
             }
             // What is thrown may be caught anywhere, by unknown code too.
             Op::Throw | Op::Assert => self.input.escapes.extend(operands().map(|operand| (operand,))),
-            Op::This
-            | Op::Arguments
-            | Op::Coercing(_)
-            | Op::Define(..)
-            | Op::Delete(_)
-            | Op::Inherit
-            | Op::Extend(_)
-            | Op::Element(_)
-            | Op::Keys
-            | Op::Publish
-            | Op::Close
-            | Op::Await
-            | Op::Yield
-            | Op::Catch
-            | Op::Recover => self.gives(value, Shape::any()),
+            Op::Coercing(op) => self.coercing(value, op),
+            Op::Define(..) | Op::Delete(_) | Op::Inherit | Op::Extend(_) | Op::Element(_) | Op::Keys | Op::Publish | Op::Await | Op::Yield => self.object_instruction(value, instruction.op),
+            Op::Parameter(_) | Op::Arguments => {
+                let function = program.function_of(value);
+                let Inlets { rest, arguments, .. } = self.context.inlets[function];
+                if [rest, arguments].contains(&Some(value)) {
+                    self.gives(value, self.context.collector(function, value).1);
+                }
+            }
+            Op::Catch | Op::Recover => self.gives(value, Shape::any()),
             Op::Invalid => {
                 self.input.escapes.extend(operands().map(|operand| (operand,)));
                 self.gives(value, Shape::any());
             }
             Op::Return => self.input.flows.push((at(0), result())),
             Op::Resume => self.input.gets.push((result(), Shape::of(Kinds::NIL.when(self.may_recover)))),
-            Op::Parameter(_)
-            | Op::CheckAssigned
+            Op::This | Op::Close | Op::CheckAssigned
             | Op::Unwind
             | Op::Jump
             | Op::Branch
@@ -217,7 +225,7 @@ impl Describer<'_, '_, '_> {
         }
     }
 
-    fn operands(&mut self, value: ValueId, operator: Operator) {
+    pub fn operands(&mut self, value: ValueId, operator: Operator) {
         let operands = &self.context.program.values[value].operands;
         let sides = operands.iter().zip([true, false]);
         self.input
@@ -248,9 +256,7 @@ impl Describer<'_, '_, '_> {
         let operands = &program.values[value].operands;
         let declared = |ty: TypeId| model_type(&program.types[ty]);
         let (ty, stride) = match container {
-            Container::Array | Container::Object | Container::Pattern(_) => {
-                return self.gives(value, Shape::any());
-            }
+            Container::Array | Container::Object | Container::Pattern(_) => return self.literal_object(value, container),
             Container::Bytes(_) => return self.gives(value, Shape::of(Kinds::BYTES)),
             Container::Fuzz(_) => (Some(Type::List(Box::new(Type::String))), 0),
             Container::Sized(ty) => (Some(declared(ty)), 0),
@@ -350,16 +356,16 @@ impl Describer<'_, '_, '_> {
         let (object, own) = (Slot::Value(self.context.program.values[value].operands[0]), Slot::Value(value));
         let entry = Entry::At(self.key(value, access));
         match access {
-            Access::Property(_) | Access::Computed => self.gives(value, Shape::any()),
+            Access::Property(_) | Access::Computed => unreachable!("a property is no member"),
             Access::Member(name) => {
                 let called = self.uses[value.index()] == Use::Method;
                 self.input.transfers.push((object, Transfer::Member { name, called }, own));
                 let read =
-                    |from: Kinds, missing_is_nil: bool| (object, Read { entry, from, missing_is_nil }, own);
+                    |from: Kinds, missing: Missing| (object, Read { entry, from, missing }, own);
                 let is_method =
                     |receiver| self.context.models.method(receiver, self.context.program.name(name));
-                self.input.reads.push(read(Kinds::MAP, false));
-                self.input.reads.push(read(Kinds::ORDERED_MAP, true));
+                self.input.reads.push(read(Kinds::MAP, Missing::Fails));
+                self.input.reads.push(read(Kinds::ORDERED_MAP, Missing::Nil));
                 // A method that is kept for later has the object.
                 let holders = [
                     (Kinds::LIST, Receiver::List),
@@ -376,12 +382,12 @@ impl Describer<'_, '_, '_> {
                 self.escape_part(value, object, held | unlisted);
             }
             Access::DynamicMember => {
-                self.input.reads.push((object, Read { entry, from: CONTAINERS, missing_is_nil: true }, own));
+                self.input.reads.push((object, Read { entry, from: CONTAINERS, missing: Missing::Nil }, own));
                 self.gives(value, Shape::of(Kinds::FUNCTION));
                 self.escape_part(value, object, CONTAINERS);
             }
             Access::Index => {
-                self.input.reads.push((object, Read { entry, from: CONTAINERS, missing_is_nil: true }, own));
+                self.input.reads.push((object, Read { entry, from: CONTAINERS, missing: Missing::Nil }, own));
                 if !matches!(entry, Entry::At(Key::Name(_))) {
                     self.operands(value, Operator::Index);
                 }
@@ -389,7 +395,7 @@ impl Describer<'_, '_, '_> {
         }
     }
 
-    fn escape_part(&mut self, value: ValueId, object: Slot, kinds: Kinds) {
+    pub fn escape_part(&mut self, value: ValueId, object: Slot, kinds: Kinds) {
         if !kinds.is_empty() {
             self.input.transfers.push((object, Transfer::Only(kinds), Slot::Scratch(value, 0)));
             self.input.escapes.push((Slot::Scratch(value, 0),));
@@ -436,7 +442,11 @@ impl Describer<'_, '_, '_> {
                 }
             }
         };
-        self.read(subject, Key::Unknown, elements | Kinds::HOST, own);
+        self.read(subject, Key::Unknown, elements | Kinds::HOST | Kinds::ARRAY, own);
+        if part == Part::Item {
+            self.gives_when(subject, Kinds::OBJECT, Kinds::ANY, own);
+            self.escape_part(value, subject, Kinds::OBJECT);
+        }
         if keys {
             self.input.reads.push((subject, Read::keys(), own));
         }
@@ -459,26 +469,16 @@ impl Describer<'_, '_, '_> {
         }
         if let Some(&last) = call.arguments.last().filter(|_| call.form.spread) {
             let (last, each) = (Slot::Value(last), Slot::Spread(value));
-            self.read(last, Key::Unknown, Kinds::LIST | Kinds::HOST, each);
+            self.read(last, Key::Unknown, Kinds::LIST | Kinds::ARRAY | Kinds::HOST, each);
             self.gives_when(last, Kinds::STRING, Kinds::CHAR | Kinds::INT, each);
             self.gives_when(last, Kinds::BYTES, Kinds::BYTE, each);
         }
-        match program.values[call.callee].op {
-            Op::Global(name)
-                if let Some(Item::Function(model)) = self.context.models.global(program.name(name)) =>
-            {
-                let library = self.context.library(model);
-                self.input.direct.push((value, library));
-                self.context.instantiate(value, library).into_iter().for_each(|found| self.input.add(found));
-                return;
-            }
-            // A method that is named at run time may be one that rebinds.
-            Op::Get(Access::DynamicMember) => {
-                let receiver = Slot::Value(program.values[call.callee].operands[0]);
-                self.gives_when(receiver, Kinds::LIST, Kinds::LIST, Slot::Rebound(value));
-            }
-            _ => {}
+        // A method that is named at run time may be one that rebinds.
+        if program.values[call.callee].op == Op::Get(Access::DynamicMember) {
+            let receiver = Slot::Value(program.values[call.callee].operands[0]);
+            self.gives_when(receiver, Kinds::LIST, Kinds::LIST, Slot::Rebound(value));
         }
-        self.input.callee.push((Slot::Value(call.callee), value));
+        self.forward(value);
+        self.input.callee.push((Slot::Value(call.callee), value, Form::Plain));
     }
 }

@@ -32,6 +32,7 @@ impl<'m> Context<'_, 'm> {
         let mut instance = Instance { context: self, model, call, next, constraints: Vec::new() };
         instance.arguments();
         instance.results();
+        instance.construction();
         instance.constraints
     }
 }
@@ -39,6 +40,11 @@ impl<'m> Context<'_, 'm> {
 /// The parameter that takes the argument at `index`.
 pub(crate) fn parameter_type(signature: &Signature, index: usize) -> Option<&Type> {
     signature.parameters.get(index).or(signature.parameters.last().filter(|_| signature.variadic))
+}
+
+/// Whether a library may turn an object that it gets as this type into a primitive, or read all of it.
+pub(crate) fn converts(ty: &Type) -> bool {
+    !ty.contains(&|part| matches!(part, Type::Variable(_) | Type::Function(_)))
 }
 
 impl Instance<'_, '_, '_> {
@@ -74,7 +80,7 @@ impl Instance<'_, '_, '_> {
         let model = self.model;
         let gives_reference = |ty: &Type| {
             ty.contains(&|part| match part {
-                Type::Error | Type::Union(_) => false,
+                Type::Error | Type::Union(_) | Type::Array(_) => false,
                 _ => !part.has_variable() && Kinds::of_type(part).intersects(Kinds::REFERENCE),
             })
         };
@@ -96,6 +102,9 @@ impl Instance<'_, '_, '_> {
             for index in index..last {
                 let ty = parameter_type(&model.signature, index).map_or(Type::Any, |ty| self.generalised(ty));
                 self.take(slot, &ty, leaks);
+                if site.form.binds_this && self.hands_on(index, &ty) {
+                    self.constraints.push(Constraint::Escapes(slot));
+                }
                 if model.callbacks != Callbacks::Never && matches!(ty, Type::Any) {
                     self.callback(slot, None);
                 }
@@ -107,6 +116,24 @@ impl Instance<'_, '_, '_> {
         }
         if let Some((slot, ty)) = source.filter(|_| model.shares) {
             self.share(slot, &ty);
+        }
+    }
+
+    /// Whether the argument may become the `this` of a callback, a conversion or an accessor.
+    fn hands_on(&self, index: usize, ty: &Type) -> bool {
+        let is_extra = index >= self.model.signature.parameters.len() || *ty == Type::Any;
+        let hooks = self.context.hooks;
+        (is_extra && self.model.callbacks != Callbacks::Never)
+            || (converts(ty) && (hooks.has_conversions || hooks.may_intercept(Key::Unknown)))
+    }
+
+    /// `new` gives an object, whatever the function returns. `super(...)` hands over the one being built.
+    fn construction(&mut self) {
+        let site = self.context.program.values[self.call].as_call().expect("a model is instantiated at a call");
+        let gives_object = self.model.signature.results.iter().all(|ty| Kinds::REFERENCE.contains(Kinds::of_type(ty)));
+        if site.form.construct && (!gives_object || site.receiver.is_some()) {
+            self.constraints.push(Constraint::Gets(Slot::Value(self.call), Shape::of(Kinds::WITH_PROPERTIES)));
+            self.constraints.extend(self.context.handed_over(self.call).map(Constraint::Escapes));
         }
     }
 
@@ -137,8 +164,8 @@ impl Instance<'_, '_, '_> {
             if ty.contains(&|part| matches!(part, Type::Variable(_) | Type::Function(_))) {
                 let to = this.scratch();
                 this.constraints.push(Constraint::Reads(slot, read, to));
-                let text = Transfer::Gives(Kinds::BYTES, Kinds::BYTE.when(read.from.contains(Kinds::LIST)));
-                this.constraints.push(Constraint::Transfers(slot, text, to));
+                let text = Transfer::Gives(Kinds::BYTES, Kinds::BYTE);
+                this.constraints.extend(read.from.contains(Kinds::LIST).then_some(Constraint::Transfers(slot, text, to)));
                 this.bind(to, ty);
             }
         };
@@ -151,6 +178,7 @@ impl Instance<'_, '_, '_> {
             }
             Type::List(element) => part(self, Read::at(Key::Unknown, Kinds::LIST | Kinds::HOST), element),
             Type::Channel(element) => part(self, Read::at(Key::Unknown, Kinds::CHANNEL), element),
+            Type::Array(element) => part(self, Read::at(Key::Unknown, Kinds::ARRAY | Kinds::OBJECT), element),
             Type::Map(key, value) => {
                 part(self, Read::keys(), key);
                 part(self, Read::at(Key::Unknown, Kinds::MAPS | Kinds::HOST), value);
@@ -169,7 +197,12 @@ impl Instance<'_, '_, '_> {
         let parameters = signature.map_or(&[][..], |signature| &signature.parameters);
         let arguments: Vec<Slot> = parameters.iter().map(|_| self.scratch()).collect();
         for (ty, argument) in parameters.iter().zip(arguments) {
-            self.build(ty, argument);
+            match self.context.program.values[self.call].as_call().and_then(|site| site.receiver) {
+                Some(receiver) if matches!(ty, Type::Array(_)) && self.model.receiver.as_ref() == Some(ty) => {
+                    self.constraints.push(Constraint::Flows(Slot::Value(receiver), argument));
+                }
+                _ => self.build(ty, argument),
+            }
         }
         match signature.map(|signature| signature.results.as_slice()) {
             Some([]) => {}
@@ -185,7 +218,7 @@ impl Instance<'_, '_, '_> {
             }
         }
         let later = self.model.callbacks == Callbacks::Later;
-        if later {
+        if self.model.callbacks != Callbacks::Now {
             self.constraints.push(Constraint::Escapes(slot));
         }
         let arity = signature.map(|_| parameters.len() as u32);
@@ -200,6 +233,7 @@ impl Instance<'_, '_, '_> {
             }
             Type::Union(members) => return members.iter().for_each(|member| self.build(member, slot)),
             Type::List(element) if ty.has_variable() => (Kinds::LIST, None, element),
+            Type::Array(element) => (Kinds::ARRAY, None, element),
             Type::Channel(element) if ty.has_variable() => (Kinds::CHANNEL, None, element),
             Type::Map(key, value) if ty.has_variable() => (Kinds::MAP, Some(key), value),
             _ => {
@@ -213,13 +247,15 @@ impl Instance<'_, '_, '_> {
             }
         };
         let contents = self.scratch();
-        let (object, shape) =
-            self.context.allocate(self.call, self.next, kind, Elements::Inferred(Kinds::all()));
+        let elements = if kind == Kinds::ARRAY { Elements::Any } else { Elements::Inferred(Kinds::all()) };
+        let (object, shape) = self.context.allocate(self.call, self.next, kind, elements);
         self.constraints.extend([
             Constraint::Gets(slot, shape),
             Constraint::Stores(object, ANYWHERE, contents),
-            Constraint::Flows(contents, Slot::Entry(object, Entry::First)),
         ]);
+        if elements != Elements::Any {
+            self.constraints.push(Constraint::Flows(contents, Slot::Entry(object, Entry::First)));
+        }
         self.build(element, contents);
         if let Some(key) = key {
             self.build(key, Slot::Entry(object, Entry::Keys));
@@ -238,13 +274,13 @@ impl Instance<'_, '_, '_> {
             this.constraints.push(Constraint::Writes(slot, entry, contents));
         };
         match ty {
-            Type::List(element) | Type::Channel(element) => store(self, ANYWHERE, element),
+            Type::List(element) | Type::Array(element) | Type::Channel(element) => store(self, ANYWHERE, element),
             Type::Map(key, value) => {
                 store(self, Entry::Keys, key);
                 store(self, ANYWHERE, value);
             }
             Type::Union(members) => members.iter().for_each(|member| self.modify(slot, member)),
-            Type::Any | Type::OrderedMap | Type::Variable(_) => {
+            Type::Any | Type::OrderedMap | Type::Object | Type::Variable(_) => {
                 store(self, Entry::Keys, &Type::Any);
                 store(self, ANYWHERE, &Type::Any);
             }
@@ -273,10 +309,10 @@ impl Instance<'_, '_, '_> {
         let result =
             if self.model.rebinds { Slot::Rebound(self.call) } else { self.context.result(self.call) };
         let same_type = self.model.rebinds || self.model.signature.results == [ty.clone()];
-        if same_type && matches!(ty, Type::List(_)) {
+        if same_type && matches!(ty, Type::List(_) | Type::Array(_)) {
             self.constraints.push(Constraint::Transfers(
                 source,
-                Transfer::Only(Kinds::LIST | Kinds::BYTES),
+                Transfer::Only(Kinds::LIST | Kinds::ARRAY | Kinds::BYTES),
                 result,
             ));
             self.modify(source, ty);
@@ -307,6 +343,9 @@ impl Instance<'_, '_, '_> {
     fn result_list(&mut self, results: &[Type], slot: Slot) {
         if let [only] = results {
             return self.build(only, slot);
+        }
+        if self.context.unpacked[self.call.index()] && !results.iter().any(Type::has_variable) {
+            return self.constraints.push(Constraint::Gets(slot, self.context.referents.results(results)));
         }
         self.scratch();
         let (site, part, count) = (self.call, self.next, results.len() as u32);

@@ -1,13 +1,17 @@
 //! What each value can be and what each call can reach: the input of `rules/core/flow.rs`, and its answer.
 
+mod calls;
 mod constraint;
 mod context;
 mod instructions;
 mod library;
+mod members;
+mod properties;
 mod referent;
 #[path = "../../../rules/core/flow.rs"]
 mod rules;
 mod shape;
+mod shortcuts;
 mod type_name;
 
 use index_vec::{IndexVec, index_vec};
@@ -15,13 +19,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::cells::Cells;
-use super::{Key, Kinds};
-use crate::ir::{ConstantId, FunctionId, MAIN, Op, Program, Renumbering, ValueId, VariableId};
-use crate::models::{FunctionModel, Models};
+use super::hooks::Hooks;
+use super::key::{Keys, key_at};
+use super::Kinds;
+use crate::ir::{Access, Definition, Traits, FunctionId, MAIN, Op, Program, Renumbering, ValueId, VariableId};
+use crate::models::{FunctionModel, Models, Receiver};
+use calls::Inlets;
 use constraint::{Entry, Slot};
 use context::{Context, conversions};
 use referent::{Elements, Referents};
 
+pub(super) use constraint::Form;
+pub(super) use library::{converts, parameter_type};
 pub(super) use referent::Ref;
 pub(super) use shape::Shape;
 
@@ -35,6 +44,8 @@ pub(crate) struct Callees<'m> {
     pub library: Vec<&'m FunctionModel>,
     /// The callee may also be something else: a function that has escaped, or code that we cannot see.
     pub unknown: bool,
+    /// Those of the functions that are the receiver of `call`, `apply` or `bind`, and which of these it is.
+    pub(super) forwarded: Vec<(FunctionId, Form)>,
 }
 
 impl Callees<'_> {
@@ -58,6 +69,13 @@ pub(super) struct Flow<'m> {
     pub has_unknown_task: bool,
     escaped: FxHashSet<Ref>,
     rearranged: FxHashSet<Ref>,
+    /// Objects with a prototype that the program gave them, and those prototypes.
+    heirs: FxHashSet<Ref>,
+    prototypes: FxHashSet<Ref>,
+    pub inlets: IndexVec<FunctionId, Inlets>,
+    pub hooks: Hooks,
+    /// The kinds whose contents can change: functions too, if they have properties.
+    pub mutable: Kinds,
     /// Nothing calls it, so the host may.
     pub uncalled: IndexVec<FunctionId, bool>,
     /// A closure made in one activation of the function may be called after it, or from another.
@@ -70,32 +88,34 @@ impl<'m> Flow<'m> {
         program: &Program,
         models: &'m Models,
         cells: &Cells,
-        keys: &IndexVec<ConstantId, Key>,
+        keys: &Keys,
         entry_points: &[FunctionId],
     ) -> Flow<'m> {
-        let referents = Referents::new(program.functions.len());
-        let (libraries, written_keys, rests) = Default::default();
-        let mut context =
-            Context { program, models, referents: &referents, libraries, keys, written_keys, rests };
+        let has_properties = program.functions.iter().any(|function| function.traits.contains(Traits::OBJECT))
+            || program.values.iter().any(|instruction| matches!(instruction.op, Op::Get(access) if access.is_property()));
+        let referents = Referents::new(program.functions.len(), if has_properties { Kinds::OBJECT } else { Kinds::MAP });
+        let inlets = program.functions.indices().map(|function| Inlets::of(program, function)).collect();
+        let hooks = Hooks::new(program, keys);
+        let mut context = Context::new(program, models, &referents, keys, &inlets, &hooks);
+        let mut input = instructions::describe(&mut context, cells);
+        input.escapes.extend(looked_up_by_host(program, models).map(|slot| (slot,)));
+        input.gets.extend(entry_points.iter().map(|&function| (Slot::Escaping, Referents::closure(function))));
+        input.finish(&context);
+        let (direct, direct_unknown) = (std::mem::take(&mut input.direct), std::mem::take(&mut input.direct_unknown));
         let mut uncalled = unused_closures(program, cells);
-        let (direct, output) = loop {
-            let mut input = instructions::describe(&mut context, cells);
-            input.escapes.extend(hooks(program, models).map(|slot| (slot,)));
-            input
-                .gets
-                .extend(entry_points.iter().map(|&function| (Slot::Hooks, Referents::closure(function))));
-            input.escapes.push((Slot::Hooks,));
-            let direct = std::mem::take(&mut input.direct);
+        let mut output = loop {
             let open: Vec<FunctionId> = uncalled.indices().filter(|&function| uncalled[function]).collect();
-            let output = rules::solve(&context, input, &open);
+            let output = rules::solve(&context, input.clone(), &open);
             // Opening functions only adds calls, so a second run finds no more.
             if !open_unreached(program, &referents, &output, &mut uncalled) {
-                break (direct, output);
+                break output;
             }
         };
+        output.calls_library.extend(direct);
+        output.unknown_callee.extend(direct_unknown);
         let mut flow = Flow {
             libraries: context.libraries.into_inner().models,
-            values: index_vec![Shape::default(); program.values.len()],
+            values: context.settled.into_iter().map(Option::unwrap_or_default).collect(),
             cells: index_vec![Shape::default(); program.variables.len()],
             results: index_vec![Shape::default(); program.functions.len()],
             entries: FxHashMap::default(),
@@ -104,13 +124,19 @@ impl<'m> Flow<'m> {
             has_unknown_task: false,
             escaped: output.escaped.iter().map(|&(referent,)| referent).collect(),
             rearranged: output.rearranged.iter().map(|&(referent,)| referent).collect(),
+            heirs: output.inherits.iter().map(|&(referent,)| referent).collect(),
+            prototypes: FxHashSet::default(),
+            inlets,
+            hooks,
+            mutable: Kinds::MUTABLE | Kinds::FUNCTION.when(has_properties),
             uncalled,
             leaks: index_vec![false; program.functions.len()],
             overfull: 0,
             referents,
         };
         flow.keep_shapes(program, &output);
-        flow.keep_calls(program, &output, &direct);
+        flow.keep_calls(program, &output);
+        flow.guess_by_name(program, models, keys);
         flow
     }
 
@@ -123,6 +149,7 @@ impl<'m> Flow<'m> {
                 Slot::Value(value) => self.values[value] = shape,
                 Slot::Cell(variable) => self.cells[variable] = shape,
                 Slot::Result(function) => self.results[function] = shape,
+                Slot::Entry(_, Entry::Prototype) => self.prototypes.extend(shape.refs()),
                 Slot::Entry(object, entry @ (Entry::All | Entry::Keys | Entry::First)) => {
                     self.entries.insert((object, entry), shape);
                 }
@@ -146,7 +173,7 @@ impl<'m> Flow<'m> {
     fn note_leaks(&mut self, program: &Program, slot: Slot, shape: &Shape) {
         for function in self.referents.functions(shape) {
             for around in program.ancestors(function).skip(1) {
-                self.leaks[around] |= match slot {
+                self.leaks[around] = self.leaks[around] || match slot {
                     Slot::Entry(..) => true,
                     Slot::Cell(variable) => {
                         !program.ancestors(program.variables[variable].owner).any(|f| f == around)
@@ -162,12 +189,14 @@ impl<'m> Flow<'m> {
         }
     }
 
-    fn keep_calls(&mut self, program: &Program, output: &rules::Output, direct: &[(ValueId, Ref)]) {
+    fn keep_calls(&mut self, program: &Program, output: &rules::Output) {
         let site = |call: ValueId| program.values[call].as_call().expect("only calls have callees");
-        for &(call, function) in &output.calls {
-            self.callees.entry(call).or_default().functions.push(function);
+        for &(call, form, function) in &output.calls {
+            let callees = self.callees.entry(call).or_default();
+            callees.functions.extend((form != Form::Bind).then_some(function));
+            callees.forwarded.extend((form != Form::Plain).then_some((function, form)));
         }
-        for &(call, model) in direct.iter().chain(&output.calls_library) {
+        for &(call, model) in &output.calls_library {
             let model = self.referents.as_library(model).map(|index| self.libraries[index]);
             self.callees.entry(call).or_default().library.extend(model);
         }
@@ -189,6 +218,8 @@ impl<'m> Flow<'m> {
                 callees.callbacks.extend(passed.flat_map(|shape| self.referents.functions(shape)));
             }
             callees.functions.sort_unstable();
+            callees.functions.dedup();
+            callees.forwarded.sort_unstable();
             callees.callbacks.sort_unstable();
             callees.callbacks.dedup();
             callees.library.sort_unstable_by_key(|model| &model.name);
@@ -199,9 +230,40 @@ impl<'m> Flow<'m> {
         }
     }
 
+    /// Adds, to what is unknown code anyway, the accessors and built-in methods that have the right name.
+    fn guess_by_name(&mut self, program: &Program, models: &'m Models, keys: &Keys) {
+        for (value, instruction) in program.instructions() {
+            let wanted = match instruction.op {
+                Op::Get(access) if access.is_property() => Definition::Getter,
+                Op::Set(access) if access.is_property() => Definition::Setter,
+                Op::Call(form) if form.binds_this && form.receiver => {
+                    let receiver = self.values[instruction.operands[1]].unlisted();
+                    if let Op::Get(Access::Property(name)) = program.values[instruction.operands[0]].op
+                        && let Some(callees) = self.callees.get_mut(&value).filter(|_| receiver.contains(Kinds::ARRAY))
+                    {
+                        let kinds = [Receiver::Array, Receiver::String];
+                        callees.library.extend(kinds.into_iter().filter_map(|kind| models.method(kind, program.name(name))));
+                        callees.library.sort_unstable_by_key(|model| &model.name);
+                        callees.library.dedup_by_key(|model| &model.name);
+                    }
+                    continue;
+                }
+                _ => continue,
+            };
+            for accessor in self.hooks.accessors(key_at(program, keys, value), wanted) {
+                let callees = self.callees.entry(value).or_default();
+                callees.functions.push(accessor);
+                callees.unknown = true;
+            }
+        }
+    }
+
     /// Drops the callees that a callee operand can no longer be, now that it is no load.
     pub fn sharpen_calls(&mut self, program: &Program) {
         for (&call, callees) in &mut self.callees {
+            if !callees.forwarded.is_empty() || program.values[call].as_call().is_none() {
+                continue;
+            }
             let shape = &self.values[program.origin(program.values[call].operands[0])];
             if !self.referents.foreign(shape).contains(Kinds::FUNCTION) {
                 callees
@@ -236,18 +298,27 @@ impl<'m> Flow<'m> {
 
     /// The program's own containers that the value may be.
     pub fn objects(&self, value: ValueId) -> impl Iterator<Item = Ref> + '_ {
-        self.referents.objects(&self.values[value], Kinds::all())
+        let is_container = |&referent: &Ref| match self.referents.as_function(referent) {
+            Some(_) => self.mutable.contains(Kinds::FUNCTION),
+            None => self.referents.as_object(referent).is_some(),
+        };
+        self.values[value].refs().iter().copied().filter(is_container)
     }
 
     /// The kinds in which the value may be a container that the program did not make.
     pub fn foreign(&self, value: ValueId) -> Kinds {
-        self.referents.foreign(&self.values[value]) & Kinds::MUTABLE
+        (self.referents.foreign(&self.values[value]) | Kinds::FUNCTION.when(!self.is_program_function(value))) & self.mutable
     }
 
-    /// The kinds in which unknown code may hold the value.
+    /// The kinds in which unknown code may hold the value, or a prototype of it.
     pub fn shared(&self, value: ValueId) -> Kinds {
-        let escaped = self.objects(value).filter(|&object| self.has_escaped(object));
+        let escaped = self.objects(value).filter(|object| self.has_escaped(*object) || self.heirs.contains(object));
         self.foreign(value) | escaped.map(|object| self.referents.kinds(object)).collect()
+    }
+
+    /// Whether the value may inherit from the object.
+    pub fn may_inherit(&self, value: ValueId, object: Ref) -> bool {
+        self.prototypes.contains(&object) && !self.shared(value).is_empty()
     }
 
     /// Whether two views of the list may see one element under different indexes.
@@ -266,13 +337,23 @@ impl<'m> Flow<'m> {
     }
 
     fn entry(&self, object: Ref, entry: Entry) -> Shape {
+        let is_declared = self.referents.as_object(object).is_some_and(|made| matches!(made.elements, Elements::Declared(_)));
+        if self.has_escaped(object) && !(is_declared && entry != Entry::Keys) {
+            return Shape::any();
+        }
         self.entries.get(&(object, entry)).cloned().unwrap_or_default()
     }
 
     pub fn stores_unchanged(&self, container: ValueId, stored: ValueId) -> bool {
         let stored = self.values[stored].kinds;
         let keeps = |object: Ref| {
-            let made = self.referents.as_object(object).expect("it is one of the program's containers");
+            let made = self.referents.as_object(object);
+            // It may be frozen, inherit a property that cannot be set, or convert a length.
+            let is_plain = |made: &referent::Object| {
+                !made.kind.intersects(Kinds::WITH_PROPERTIES)
+                    || !(self.has_escaped(object) || self.heirs.contains(&object) || self.rearranged.contains(&object))
+            };
+            let Some(made) = made.filter(is_plain) else { return false };
             let enforced = match made.elements {
                 // A container of another type than the declared one may be stored as a converted copy.
                 Elements::Any => return !self.converts_containers(object, stored),
@@ -281,8 +362,8 @@ impl<'m> Flow<'m> {
             };
             stored.iter().all(|kind| kind.contains(enforced & conversions(made.kind, kind)))
         };
-        self.values[container].kinds.intersects(Kinds::LIST | Kinds::MAPS)
-            && !self.values[container].kinds.contains(Kinds::BYTES)
+        self.values[container].kinds.intersects(Kinds::LIST | Kinds::MAPS | Kinds::ARRAY | Kinds::OBJECT)
+            && !self.values[container].kinds.intersects(Kinds::BYTES | Kinds::PRIMITIVE - Kinds::NULLISH)
             && self.foreign(container).is_empty()
             && !stored.contains(Kinds::CHAR)
             && self.objects(container).all(keeps)
@@ -295,7 +376,7 @@ impl<'m> Flow<'m> {
 }
 
 /// What the variables that the host looks up hold.
-fn hooks<'a>(program: &'a Program, models: &'a Models) -> impl Iterator<Item = Slot> + 'a {
+fn looked_up_by_host<'a>(program: &'a Program, models: &'a Models) -> impl Iterator<Item = Slot> + 'a {
     program.holders.iter().filter_map(|&(value, variable)| {
         let variable = &program.variables[variable];
         let is_hook = variable.owner == MAIN && models.is_entry_point(program.name(variable.name?));
@@ -329,9 +410,7 @@ fn open_unreached(
 ) -> bool {
     let callbacks = output.callback.iter().map(|&(callback, function)| (callback.call, function));
     let edges: Vec<(FunctionId, FunctionId)> = output
-        .calls
-        .iter()
-        .copied()
+        .calls.iter().map(|&(call, _, function)| (call, function))
         .chain(callbacks)
         .map(|(call, to)| (program.function_of(call), to))
         .collect();

@@ -23,6 +23,8 @@ pub(crate) enum Referent {
     /// A library function, or a method that is about to be called: an index into the models met so far.
     Library(usize),
     Module(Arc<str>),
+    /// A library call's several results, which are only ever unpacked.
+    Results(Arc<[Type]>),
 }
 
 /// Every container made at one place.
@@ -55,6 +57,7 @@ struct Table {
     all: Vec<(Referent, Kinds)>,
     objects: FxHashMap<Object, Ref>,
     types: FxHashMap<Arc<Type>, Ref>,
+    results: FxHashMap<Arc<[Type]>, Ref>,
     /// Modules.
     names: FxHashMap<Arc<str>, Ref>,
 }
@@ -62,6 +65,8 @@ struct Table {
 /// The program's functions come first, so that a function's number is its [`Ref`].
 pub(crate) struct Referents {
     functions: u32,
+    /// The kind of a library module.
+    module: Kinds,
     table: RefCell<Table>,
 }
 
@@ -71,10 +76,10 @@ fn number(all: &mut Vec<(Referent, Kinds)>, referent: Referent, kinds: Kinds) ->
 }
 
 impl Referents {
-    pub fn new(functions: usize) -> Referents {
+    pub fn new(functions: usize, module: Kinds) -> Referents {
         let all = (0..functions).map(|index| (Referent::Function(FunctionId::new(index)), Kinds::FUNCTION));
         let table = Table { all: all.collect(), ..Table::default() };
-        Referents { functions: functions as u32, table: RefCell::new(table) }
+        Referents { functions: functions as u32, module, table: RefCell::new(table) }
     }
 
     pub fn get(&self, referent: Ref) -> Referent {
@@ -138,8 +143,18 @@ impl Referents {
     pub fn module(&self, name: &str) -> Shape {
         let Table { all, names, .. } = &mut *self.table.borrow_mut();
         let entry = names.entry(name.into());
-        let module = entry.or_insert_with_key(|name| number(all, Referent::Module(name.clone()), Kinds::MAP));
-        Shape::referring(Kinds::MAP, *module)
+        let module = entry.or_insert_with_key(|name| number(all, Referent::Module(name.clone()), self.module));
+        Shape::referring(self.module, *module)
+    }
+
+    pub fn results(&self, types: &[Type]) -> Shape {
+        let Table { all, results, .. } = &mut *self.table.borrow_mut();
+        let referent = results.get(types).copied().unwrap_or_else(|| {
+            let referent = number(all, Referent::Results(types.into()), Kinds::LIST);
+            results.insert(types.into(), referent);
+            referent
+        });
+        Shape::referring(Kinds::LIST, referent)
     }
 
     /// Any value of the type that the host may supply.
@@ -148,7 +163,8 @@ impl Referents {
         match ty {
             Type::Union(members) => members.iter().map(|member| self.of_type(member)).collect(),
             Type::Variable(_) => Shape::any(),
-            Type::Any | Type::Function(_) => Shape::of(kinds),
+            // Nothing keeps other values out of an array.
+            Type::Any | Type::Function(_) | Type::Array(_) | Type::Object => Shape::of(kinds),
             _ if !kinds.intersects(Kinds::REFERENCE) => Shape::of(kinds),
             _ => {
                 let Table { all, types, .. } = &mut *self.table.borrow_mut();

@@ -9,7 +9,7 @@ use super::referent::Ref;
 use crate::analysis::Kinds;
 
 /// Budget `referents`: a value that can refer to more things counts as coming from outside, and they escape.
-pub(crate) const MAX_REFERENTS: usize = 64;
+pub(crate) const MAX_REFERENTS: usize = 32;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Shape {

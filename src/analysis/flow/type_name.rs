@@ -13,7 +13,10 @@ const DEPTH: usize = 4;
 /// Alternatives in one union, past which it is `any`.
 const WIDTH: usize = 6;
 
-const SIMPLE: [(Kinds, Type); 6] = [
+const SIMPLE: [(Kinds, Type); 9] = [
+    (Kinds::DOUBLE, Type::Number),
+    (Kinds::BIGINT, Type::BigInt),
+    (Kinds::SYMBOL, Type::Symbol),
     (Kinds::BOOL, Type::Bool),
     (Kinds::INT, Type::Int),
     (Kinds::BYTE, Type::Byte),
@@ -35,11 +38,15 @@ impl Flow<'_> {
 
     /// The types of the results that these lists hold, if they all hold the same number of a call's results.
     fn several(&self, program: &Program, lists: &[Ref], depth: usize) -> Option<Vec<Type>> {
-        let count = |list: Ref| self.referents.as_object(list).map_or(0, |object| object.results);
+        let count = |list: Ref| match self.referents.get(list) {
+            Referent::Object(object) => object.results,
+            Referent::Results(types) => types.len() as u32,
+            _ => 0,
+        };
         let first = count(*lists.first()?);
         let result = |index: u32| {
             let entries = [Key::Index(index), Key::Unknown].map(Entry::At);
-            let shapes = lists.iter().flat_map(|&list| entries.map(|entry| self.entry(list, entry)));
+            let shapes = lists.iter().flat_map(|&list| entries.map(|entry| self.contents(list, entry)));
             self.type_of(program, &shapes.collect(), depth - 1)
         };
         (first > 1 && lists.iter().all(|&list| count(list) == first))
@@ -70,6 +77,8 @@ impl Flow<'_> {
             match kind {
                 Kinds::LIST => members.push(Type::List(part(Entry::All))),
                 Kinds::MAP => members.push(Type::Map(part(Entry::Keys), part(Entry::All))),
+                Kinds::ARRAY => members.push(Type::Array(part(Entry::All))),
+                Kinds::OBJECT if !is_listed || refs.iter().any(|&r| !matches!(self.referents.get(r), Referent::Typed(_))) => members.push(Type::Object),
                 Kinds::CHANNEL => members.push(Type::Channel(part(Entry::All))),
                 Kinds::ORDERED_MAP => members.push(Type::OrderedMap),
                 Kinds::FUNCTION => members.push(Type::Function(match refs.as_slice() {
@@ -84,6 +93,8 @@ impl Flow<'_> {
         }
         // A host type includes its null pointer.
         members.extend((kinds & (Kinds::NIL | Kinds::HOST) == Kinds::NIL).then_some(Type::Nil));
+        members.extend(kinds.contains(Kinds::NULL).then_some(Type::Null));
+        members.extend(kinds.contains(Kinds::UNDEFINED).then_some(Type::Undefined));
         match members.len() {
             1 => members.remove(0),
             2..=WIDTH => Type::Union(members),
@@ -101,6 +112,8 @@ impl Flow<'_> {
                 }
                 _ => Shape::any(),
             },
+            (Referent::Results(types), Entry::At(Key::Index(index))) => self.referents.of_type(&types[index as usize]),
+            (Referent::Results(_), Entry::At(_)) => Shape::default(),
             (_, Entry::Keys) => Shape::of(Kinds::STRING),
             _ => Shape::any(),
         }

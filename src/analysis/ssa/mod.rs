@@ -155,7 +155,9 @@ impl<'a> Construction<'a> {
             if !scan.calls(&mut events) {
                 self.over_budget += 1;
                 events.retain(|&(variable, event)| {
-                    matches!(event, Event::Access(_)) && !cells.is_written_by_others(variable)
+                    let is_outer = program.variables[variable].owner != function;
+                    let is_steady = !cells.is_written_by_others(variable) && !is_outer || cells.only_store(program, variable).is_some();
+                    matches!(event, Event::Access(_)) && is_steady
                 });
             }
             self.promote(program, function, events);
@@ -200,17 +202,24 @@ impl Scan<'_> {
             tracked.iter().copied().filter(|&x| test(x)).collect::<Vec<_>>()
         };
         let assignable = those(&|variable| cells.is_written_by_others(variable));
+        let changing = those(&|variable| {
+            let is_outer = program.variables[variable].owner != function;
+            cells.is_written_by_others(variable) || (is_outer && cells.only_store(program, variable).is_none())
+        });
         let unprotected = those(&|variable| effects.is_written_unseen(variable));
         let (mut written, mut read) = (Vec::new(), Vec::new());
         for at in places(program, function) {
             if effects.behaviour(at.0).intersects(Behaviour::UNKNOWN | Behaviour::WAITS) {
                 written.extend(&unprotected);
             }
+            if matches!(program.values[at.0].op, Op::Await | Op::Yield) {
+                written.extend(&changing);
+            }
             for callee in self.flow.callees.get(&at.0).into_iter().flat_map(|callees| callees.all()) {
                 let summary = effects.of(callee);
                 written.extend(summary.writes.members().unwrap_or(&assignable));
-                let changing = summary.reads.members().unwrap_or_default().iter();
-                read.extend(changing.filter(|&&variable| cells.only_store(program, variable).is_none()));
+                let reads = summary.reads.members().unwrap_or_default().iter();
+                read.extend(reads.filter(|&&variable| cells.only_store(program, variable).is_none()));
                 read.extend(
                     effects.direct_reads(callee).iter().filter(|&&variable| self.is_own_data(variable)),
                 );

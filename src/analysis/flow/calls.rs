@@ -1,0 +1,169 @@
+//! How arguments reach a function's parameters, and results its callers.
+
+use smallvec::SmallVec;
+
+use super::constraint::{Callback, Constraint, Entry, Form, Slot, Transfer};
+use super::context::Context;
+use super::referent::{Elements, Ref, Referents};
+use super::shape::Shape;
+use crate::analysis::{Key, Kinds};
+use crate::ir::{FunctionId, Op, Program, Traits, ValueId};
+use crate::models::Type;
+
+/// The instructions, other than its plain parameters, through which a function gets what it is passed.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Inlets {
+    pub this: Option<ValueId>,
+    pub arguments: Option<ValueId>,
+    pub rest: Option<ValueId>,
+}
+
+impl Inlets {
+    pub fn of(program: &Program, function: FunctionId) -> Inlets {
+        let function = &program.functions[function];
+        let find = |op: Op| program.blocks[function.entry].values.iter().copied().find(|&v| program.values[v].op == op);
+        let rest = function.parameters.last().copied().filter(|_| function.variadic);
+        if !function.traits.contains(Traits::OBJECT) {
+            return Inlets { rest, ..Inlets::default() };
+        }
+        Inlets { this: find(Op::This), arguments: find(Op::Arguments), rest }
+    }
+}
+
+/// What one call passes. With `repeat`, the last argument stands for any number of them.
+struct Passed {
+    this: Slot,
+    arguments: SmallVec<[Slot; 4]>,
+    repeat: bool,
+    result: Slot,
+}
+
+impl Context<'_, '_> {
+    /// A call's arguments. A spread one is its elements.
+    pub fn arguments(&self, call: ValueId) -> impl Iterator<Item = Slot> + '_ {
+        let site = self.program.values[call].as_call().expect("only a call has arguments");
+        let spread = site.form.spread.then(|| site.arguments.len() - 1);
+        let slot = move |(index, &value)| {
+            if Some(index) == spread { Slot::Spread(call) } else { Slot::Value(value) }
+        };
+        site.arguments.iter().enumerate().map(slot)
+    }
+
+    /// What an unknown callee is given.
+    pub fn handed_over(&self, call: ValueId) -> impl Iterator<Item = Slot> + '_ {
+        let site = self.program.values[call].as_call().expect("only a call has arguments");
+        self.arguments(call).chain(site.receiver.filter(|_| site.form.binds_this).map(Slot::Value))
+    }
+
+    /// The slot for a call's result. A task's result is lost.
+    pub fn result(&self, call: ValueId) -> Slot {
+        match self.program.values[call].as_call() {
+            Some(site) if site.form.task => Slot::Scratch(call, 0),
+            _ => Slot::Value(call),
+        }
+    }
+
+    pub fn link(&self, call: ValueId, form: Form, function: FunctionId) -> Vec<Constraint> {
+        let site = self.program.values[call].as_call().expect("only a call is linked");
+        let this = site.receiver.map_or(Slot::NoReceiver, Slot::Value);
+        let (arguments, repeat) = (self.arguments(call).collect(), site.form.spread);
+        let mut passed = Passed { this, arguments, repeat, result: self.result(call) };
+        let mut constraints = Vec::new();
+        if form != Form::Plain {
+            passed.this = passed.arguments.first().copied().unwrap_or(Slot::NoReceiver);
+            passed.arguments.drain(..passed.arguments.len().saturating_sub(usize::from(repeat)).min(1));
+        }
+        match form {
+            Form::Apply => (passed.arguments, passed.repeat) = ([Slot::Applied(call)].into_iter().collect(), true),
+            Form::Bind => passed.result = Slot::Scratch(call, 0),
+            Form::Plain if site.form.construct => {
+                if site.receiver.is_none() {
+                    let (object, shape) = self.allocate(call, 0, Kinds::OBJECT, Elements::Any);
+                    let prototype = Slot::Entry(Ref(function.raw()), Entry::At(self.prototype_key));
+                    passed.this = Slot::Scratch(call, 1);
+                    constraints.extend([Constraint::Gets(passed.this, shape), Constraint::Stores(object, Entry::Prototype, prototype)]);
+                    constraints.extend(self.default_prototype(function));
+                }
+                let returned = Slot::Scratch(call, 2);
+                constraints.push(Constraint::Flows(passed.this, passed.result));
+                constraints.push(Constraint::Transfers(returned, Transfer::Only(Kinds::REFERENCE), passed.result));
+                passed.result = returned;
+            }
+            _ => {}
+        }
+        self.pass(function, passed, &mut constraints);
+        constraints
+    }
+
+    /// The object that a function's `prototype` starts as.
+    pub fn default_prototype(&self, function: FunctionId) -> Vec<Constraint> {
+        let site = self.program.blocks[self.program.functions[function].exit].terminator();
+        let (prototype, shape) = self.allocate(site, 0, Kinds::OBJECT, Elements::Any);
+        let [made, maker] = [0, 1].map(|index| Slot::Scratch(site, index));
+        vec![
+            Constraint::Gets(made, shape),
+            Constraint::Stores(Ref(function.raw()), Entry::At(self.prototype_key), made),
+            Constraint::Gets(maker, Referents::closure(function)),
+            Constraint::Stores(prototype, Entry::At(self.constructor_key), maker),
+        ]
+    }
+
+    /// The same, for a function that a library calls.
+    pub fn link_callback(&self, callback: Callback, function: FunctionId) -> Vec<Constraint> {
+        let mut arguments: SmallVec<[Slot; 4]> = (1..=callback.arity.unwrap_or(0)).map(|index| callback.slot(index)).collect();
+        let definition = &self.program.functions[function];
+        let fits = callback.arity.is_some_and(|arity| {
+            arity as usize == definition.parameters.len() || definition.traits.contains(Traits::OBJECT)
+        });
+        arguments.extend((!fits).then_some(Slot::World));
+        let mut constraints = Vec::new();
+        self.pass(function, Passed { this: Slot::World, arguments, repeat: !fits, result: callback.slot(0) }, &mut constraints);
+        constraints
+    }
+
+    pub fn link_host(&self, function: FunctionId) -> Vec<Constraint> {
+        let arguments = [Slot::World].into_iter().collect();
+        let mut constraints = Vec::new();
+        self.pass(function, Passed { this: Slot::World, arguments, repeat: true, result: Slot::Escaping }, &mut constraints);
+        // The host may construct it, and then its methods are those of its prototype.
+        if let Some(this) = self.inlets[function].this {
+            constraints.push(Constraint::Flows(Slot::Entry(Ref(function.raw()), Entry::At(self.prototype_key)), Slot::Value(this)));
+        }
+        constraints
+    }
+
+    fn pass(&self, function: FunctionId, passed: Passed, constraints: &mut Vec<Constraint>) {
+        let (definition, inlets) = (&self.program.functions[function], self.inlets[function]);
+        let Passed { this, arguments, repeat, result } = passed;
+        let fixed = &definition.parameters[..definition.parameters.len() - usize::from(definition.variadic)];
+        let repeated = arguments.last().copied().filter(|_| repeat);
+        let given = arguments.len() - usize::from(repeat);
+        for (index, parameter) in fixed.iter().map(|&parameter| Slot::Value(parameter)).enumerate() {
+            let argument = arguments.get(index).copied().or(repeated);
+            constraints.extend(argument.map(|argument| self.flow(argument, parameter)));
+            if index >= given && definition.traits.contains(Traits::OBJECT) {
+                constraints.push(Constraint::Gets(parameter, Shape::of(self.unassigned)));
+            }
+        }
+        for (collector, from) in [(inlets.rest, fixed.len()), (inlets.arguments, 0)] {
+            let Some(list) = collector.map(|collector| self.collector(function, collector).0) else { continue };
+            let each = (0..).zip(arguments[..given].iter().skip(from));
+            constraints.extend(each.map(|(index, &argument)| Constraint::Stores(list, Entry::At(Key::Index(index)), argument)));
+            constraints.extend(repeated.map(|argument| Constraint::Stores(list, Entry::At(Key::Unknown), argument)));
+        }
+        constraints.extend(inlets.this.map(|inlet| self.flow(this, Slot::Value(inlet))));
+        // What a promise or a generator holds is out of our sight.
+        constraints.push(match (definition.traits.contains(Traits::GENERATOR), definition.traits.contains(Traits::ASYNC)) {
+            _ if result == Slot::Escaping => Constraint::Escapes(Slot::Result(function)),
+            (true, _) => Constraint::Gets(result, Shape::of(Kinds::OBJECT)),
+            (false, true) => Constraint::Gets(result, self.referents.of_type(&Type::Instance("Promise".into()))),
+            (false, false) => Constraint::Flows(Slot::Result(function), result),
+        });
+    }
+
+    /// The container of a rest parameter, or of all the arguments.
+    pub fn collector(&self, function: FunctionId, inlet: ValueId) -> (Ref, Shape) {
+        let is_array = self.program.functions[function].traits.contains(Traits::OBJECT);
+        self.allocate(inlet, 0, if is_array { Kinds::ARRAY } else { Kinds::LIST }, Elements::Any)
+    }
+}

@@ -1,0 +1,203 @@
+//! What the instructions on objects with properties and prototypes say about values.
+
+use super::constraint::{Entry, Form, Missing, Operator, Read, Slot, Transfer};
+use super::instructions::{Describer, Use};
+use super::referent::Elements;
+use super::shape::Shape;
+use crate::analysis::{Key, Kinds, key_at, property_key};
+use crate::ir::{Access, Coercing, Container, Contents, Definition, Op, ValueId};
+use crate::models::{Intrinsic, Receiver, Type};
+
+const ANYWHERE: Entry = Entry::At(Key::Unknown);
+
+impl Describer<'_, '_, '_> {
+    fn operand(&self, value: ValueId, index: usize) -> Slot {
+        Slot::Value(self.context.program.values[value].operands[index])
+    }
+
+    fn last_operand(&self, value: ValueId) -> Slot {
+        self.operand(value, self.context.program.values[value].operands.len() - 1)
+    }
+
+    /// The operand may be handed to one of the program's accessors or conversions, which count as unknown code.
+    fn hook(&mut self, operand: Slot, applies: bool) {
+        self.input.escapes.extend(applies.then_some((operand,)));
+    }
+
+    pub(super) fn coercing(&mut self, value: ValueId, op: Coercing) {
+        let operands = &self.context.program.values[value].operands;
+        for &operand in operands {
+            self.hook(Slot::Value(operand), !op.is_total() && self.context.hooks.has_conversions);
+        }
+        match (Kinds::always_of_coercing(op), operands.len()) {
+            (Some(kinds), _) => self.gives(value, Shape::of(kinds)),
+            (None, 1) => self.input.transfers.push((self.operand(value, 0), Transfer::Numeric, Slot::Value(value))),
+            (None, _) => self.operands(value, Operator::Coercing(op)),
+        }
+    }
+
+    pub(super) fn literal_object(&mut self, value: ValueId, container: Container) {
+        let program = self.context.program;
+        let operands = &program.values[value].operands;
+        let kind = match container {
+            Container::Array => Kinds::ARRAY,
+            Container::Object => Kinds::OBJECT,
+            _ => return self.gives(value, self.context.referents.of_type(&Type::Instance("RegExp".into()))),
+        };
+        let object = self.new_object(value, kind, Elements::Any);
+        for (index, entry) in (0..).zip(operands.chunks(if kind == Kinds::ARRAY { 1 } else { 2 })) {
+            let key = if kind == Kinds::ARRAY { Key::Index(index) } else { property_key(program, self.context.keys, entry[0]) };
+            // A long array is a table: nobody reads it by literal indexes.
+            let key = if matches!(key, Key::Index(32..)) { Key::Unknown } else { key };
+            let stored = Slot::Value(entry[entry.len() - 1]);
+            self.context.written_keys.extend((key != Key::Unknown).then_some((object, key)));
+            self.input.stores.push((object, Entry::At(key), stored));
+            self.hook(stored, self.context.hooks.is_conversion(key));
+        }
+    }
+
+    /// The key of an access. Converting a computed one may run code.
+    fn property(&mut self, value: ValueId, access: Access) -> Key {
+        let key = key_at(self.context.program, self.context.keys, value);
+        if access == Access::Computed {
+            self.hook(self.operand(value, 1), self.context.hooks.has_conversions);
+        }
+        key
+    }
+
+    pub(super) fn get_property(&mut self, value: ValueId, access: Access) {
+        let (object, own, key) = (self.operand(value, 0), Slot::Value(value), self.property(value, access));
+        let entry = if key == self.context.inherited_key { Entry::Prototype } else { Entry::At(key) };
+        self.input.reads.push((object, Read { entry, from: Kinds::WITH_PROPERTIES, missing: Missing::Inherited }, own));
+        match key {
+            Key::Name(name) => {
+                let called = self.uses[value.index()] == Use::Method;
+                self.input.transfers.push((object, Transfer::Property { name, called }, own));
+            }
+            _ if access == Access::Computed => self.operands(value, Operator::Computed),
+            _ => self.gives_when(object, Kinds::PRIMITIVE, Kinds::STRING | Kinds::UNDEFINED, own),
+        }
+        if self.context.hooks.may_intercept(key) {
+            self.input.intercepts.push((self.key_operand(value, access), object, own));
+        }
+    }
+
+    /// An accessor has a name, so a key that is a number is safe from it.
+    fn key_operand(&self, value: ValueId, access: Access) -> Slot {
+        if access == Access::Computed { self.operand(value, 1) } else { Slot::World }
+    }
+
+    pub(super) fn set_property(&mut self, value: ValueId, access: Access, definition: Option<Definition>) {
+        let (object, stored, key) = (self.operand(value, 0), self.last_operand(value), self.property(value, access));
+        if matches!(definition, Some(Definition::Getter | Definition::Setter)) {
+            self.input.escapes.push((stored,));
+            return self.input.writes.push((object, Entry::At(key), Slot::World));
+        }
+        let entry = if key == self.context.inherited_key { Entry::Prototype } else { Entry::At(key) };
+        self.input.writes.push((object, entry, stored));
+        self.hook(stored, self.context.hooks.is_conversion(key));
+        if definition.is_none() && self.context.hooks.may_intercept(key) {
+            let key = self.key_operand(value, access);
+            self.input.intercepts.extend([object, stored].map(|given| (key, given, Slot::Scratch(value, 1))));
+        }
+        // An array may be left with holes, or cut short.
+        if !matches!(key, Key::Name(_)) || key == self.context.length_key {
+            let array = Slot::Scratch(value, 0);
+            self.input.transfers.push((object, Transfer::Only(Kinds::ARRAY), array));
+            self.input.writes.push((array, ANYWHERE, Slot::Unassigned));
+            self.input.rearranges.extend((key == self.context.length_key).then_some((array,)));
+        }
+    }
+
+    /// Gives `to` what iterating over `iterable` yields, from a position on.
+    pub(super) fn iterated(&mut self, value: ValueId, iterable: Slot, key: Key, to: Slot) {
+        self.read(iterable, key, Kinds::ARRAY, to);
+        self.gives_when(iterable, Kinds::STRING, Kinds::STRING, to);
+        // Any other object brings its own iterator, which counts as unknown code.
+        self.gives_when(iterable, Kinds::OBJECT, Kinds::ANY, to);
+        self.escape_part(value, iterable, Kinds::OBJECT);
+    }
+
+    pub(super) fn object_instruction(&mut self, value: ValueId, op: Op) {
+        let own = Slot::Value(value);
+        match op {
+            Op::Define(access, definition) => self.set_property(value, access, Some(definition)),
+            Op::Delete(access) => {
+                self.property(value, access);
+                self.input.rearranges.push((self.operand(value, 0),));
+                self.gives(value, Shape::of(Kinds::BOOL));
+            }
+            Op::Inherit => self.input.writes.push((self.operand(value, 0), Entry::Prototype, self.operand(value, 1))),
+            Op::Extend(contents) => {
+                let (target, source, copied) = (self.operand(value, 0), self.operand(value, 1), Slot::Scratch(value, 1));
+                if contents == Contents::Elements {
+                    self.iterated(value, source, Key::Unknown, copied);
+                    self.input.writes.push((target, ANYWHERE, copied));
+                } else {
+                    let made = self.context.settled(target).and_then(|shape| shape.refs().first().copied());
+                    match made {
+                        Some(made) => self.input.copies.push((source, made)),
+                        None => self.read(source, Key::Unknown, Kinds::WITH_PROPERTIES, copied),
+                    }
+                    self.gives_when(source, Kinds::STRING, Kinds::STRING, copied);
+                    self.input.writes.push((target, ANYWHERE, copied));
+                    self.hook(source, self.context.hooks.may_intercept(Key::Unknown));
+                }
+            }
+            Op::Element(index) => {
+                self.iterated(value, self.operand(value, 0), Key::Index(index), own);
+                self.gives(value, Shape::of(Kinds::UNDEFINED));
+            }
+            Op::Keys => {
+                let names = self.new_object(value, Kinds::ARRAY, Elements::Any);
+                self.input.gets.extend([ANYWHERE, Entry::All].map(|entry| (Slot::Entry(names, entry), Shape::of(Kinds::STRING))));
+            }
+            Op::Publish => self.input.publishes.push((self.operand(value, 0),)),
+            Op::Await | Op::Yield => {
+                let given = self.operand(value, 0);
+                if op == Op::Yield || self.context.hooks.has_conversions {
+                    self.input.escapes.push((given,));
+                }
+                if op == Op::Await {
+                    self.input.flows.push((given, own));
+                    self.gives_when(given, Kinds::REFERENCE, Kinds::ANY, own);
+                } else {
+                    self.gives(value, Shape::any());
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// `f.call(...)`, `f.apply(...)` and `f.bind(...)`, where `f` is one of the program's functions.
+    pub(super) fn forward(&mut self, call: ValueId) {
+        let program = self.context.program;
+        let site = program.values[call].as_call().expect("the instruction is a call");
+        let (Op::Get(Access::Property(name)), Some(function)) = (program.values[site.callee].op, site.receiver) else {
+            return;
+        };
+        let model = self.context.models.method(Receiver::Function, program.name(name));
+        let function = Slot::Value(function);
+        let form = match model.and_then(|model| model.intrinsic) {
+            Some(Intrinsic::Call) => Form::Call,
+            Some(Intrinsic::Apply) => {
+                for list in self.context.arguments(call).skip(usize::from(!site.form.spread)).collect::<Vec<_>>() {
+                    self.read(list, Key::Unknown, Kinds::WITH_PROPERTIES, Slot::Applied(call));
+                }
+                Form::Apply
+            }
+            // With arguments fixed, later ones shift, so we let it go.
+            Some(Intrinsic::Bind) if site.arguments.len() > 1 || site.form.spread => {
+                self.escape_part(call, function, Kinds::FUNCTION);
+                self.gives_when(function, Kinds::FUNCTION, Kinds::FUNCTION, Slot::Value(call));
+                Form::Bind
+            }
+            Some(Intrinsic::Bind) => {
+                self.input.transfers.push((function, Transfer::Only(Kinds::FUNCTION), Slot::Value(call)));
+                Form::Bind
+            }
+            _ => return,
+        };
+        self.input.callee.push((function, call, form));
+    }
+}

@@ -1,0 +1,76 @@
+//! Which operand of a call becomes which instruction of a callee.
+
+use super::flow::Form;
+use super::{Analysis, Key};
+use crate::ir::{FunctionId, Op, ValueId};
+
+/// How a value gets from a call to a callee.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Passing {
+    /// As it is.
+    Whole,
+    /// As an entry of the callee's rest parameter, or of its array of arguments.
+    Into(Key),
+    /// It is spread, and the callee gets an entry of it.
+    From(Key),
+    /// It is spread, and its elements become those of the callee's array.
+    Elements,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ArgumentFlow {
+    pub function: FunctionId,
+    /// An operand. For `new`, also the call itself, which stands for the new object.
+    pub from: ValueId,
+    /// A parameter, `this`, or the array of arguments.
+    pub to: ValueId,
+    pub passing: Passing,
+}
+
+impl Analysis<'_> {
+    /// What a call, or an instruction that may run an accessor, passes to the functions that it runs directly.
+    /// `f.bind(...)` passes what it fixes.
+    pub fn argument_flows(&self, call: ValueId) -> Vec<ArgumentFlow> {
+        let (instruction, callees) = (&self.program.values[call], self.callees(call));
+        let plain = callees.functions.iter().filter(|&&function| callees.forwarded.iter().all(|&(f, _)| f != function));
+        let mut flows = Vec::new();
+        for (function, form) in plain.map(|&function| (function, Form::Plain)).chain(callees.forwarded.iter().copied()) {
+            let operands = instruction.operands.as_slice();
+            let (this, arguments, spread) = match (instruction.as_call(), form) {
+                (None, _) if matches!(instruction.op, Op::Set(_)) => (Some(operands[0]), &operands[operands.len() - 1..], false),
+                (None, _) => (Some(operands[0]), &[][..], false),
+                (Some(site), Form::Plain) => {
+                    (site.receiver.or(site.form.construct.then_some(call)), site.arguments, site.form.spread)
+                }
+                (Some(site), _) if site.form.spread && site.arguments.len() == 1 => (None, site.arguments, true),
+                (Some(site), _) => {
+                    let rest = site.arguments.get(1..).unwrap_or_default();
+                    (site.arguments.first().copied(), rest, site.form.spread || (form == Form::Apply && rest.len() == 1))
+                }
+            };
+            let mut pass = |from, to, passing| flows.push(ArgumentFlow { function, from, to, passing });
+            let (definition, inlets) = (&self.program.functions[function], self.flow.inlets[function]);
+            this.zip(inlets.this).into_iter().for_each(|(from, to)| pass(from, to, Passing::Whole));
+            let (given, spread) = arguments.split_at(arguments.len() - usize::from(spread));
+            let fixed = &definition.parameters[..definition.parameters.len() - usize::from(definition.variadic)];
+            for (index, &parameter) in fixed.iter().enumerate() {
+                match (given.get(index), spread) {
+                    (Some(&argument), _) => pass(argument, parameter, Passing::Whole),
+                    (None, &[list]) if form == Form::Plain || form == Form::Apply => {
+                        pass(list, parameter, Passing::From(Key::Index((index - given.len()) as u32)));
+                    }
+                    (None, &[list]) => pass(list, parameter, Passing::From(Key::Unknown)),
+                    _ => {}
+                }
+            }
+            for (collector, skipped) in [(inlets.rest, fixed.len()), (inlets.arguments, 0)] {
+                let Some(collector) = collector else { continue };
+                for (index, &argument) in (0..).zip(given.iter().skip(skipped)) {
+                    pass(argument, collector, Passing::Into(Key::Index(index)));
+                }
+                spread.iter().for_each(|&list| pass(list, collector, Passing::Elements));
+            }
+        }
+        flows
+    }
+}
