@@ -2,7 +2,7 @@
 
 use super::flow::{Flow, Ref, parameter_type};
 use super::{Key, Kinds, is_opaque, key_at};
-use crate::ir::{Access, Contents, ConstantId, Container, Op, Part, Program, UnaryOp, ValueId};
+use crate::ir::{Access, ConstantId, Container, Contents, Op, Part, Program, UnaryOp, ValueId};
 use crate::models::{Callbacks, Effect, FunctionModel, Models};
 
 bitflags::bitflags! {
@@ -84,7 +84,9 @@ impl<'a> Inspector<'a> {
             }
             Op::Get(access) if access.is_property() => {
                 let key = operands.get(1).is_some_and(|&key| self.may_be(key, Kinds::REFERENCE));
-                B::READS_HEAP.when(self.may_be(operands[0], Kinds::WITH_PROPERTIES)) | B::INSPECTS.when(key) | runs_hook
+                B::READS_HEAP.when(self.may_be(operands[0], Kinds::WITH_PROPERTIES))
+                    | B::INSPECTS.when(key)
+                    | runs_hook
             }
             Op::Define(..) | Op::Inherit => B::WRITES_HEAP | runs_hook,
             Op::Delete(_) | Op::Extend(_) => B::READS_HEAP | B::WRITES_HEAP | runs_hook,
@@ -110,7 +112,9 @@ impl<'a> Inspector<'a> {
             Op::Slice { .. } => reads() | allocates(),
             Op::Extract { .. } | Op::Iterate | Op::Part(Part::Column { .. }) => reads() | runs_hook,
             Op::Next => {
-                reads() | (B::IO | B::WAITS).when(self.may_be(operands[0], Kinds::CHANNEL | Kinds::HOST | Kinds::OBJECT))
+                reads()
+                    | (B::IO | B::WAITS)
+                        .when(self.may_be(operands[0], Kinds::CHANNEL | Kinds::HOST | Kinds::OBJECT))
             }
             Op::Set(_) | Op::SetReceiver(_) => B::WRITES_HEAP | runs_hook,
             Op::Send => B::WRITES_HEAP | B::IO | B::WAITS,
@@ -128,7 +132,8 @@ impl<'a> Inspector<'a> {
                     | B::IO.when(form.task)
                     | fresh
                     | spread
- | B::ALLOCATES.when(form.construct || !callees.forwarded.is_empty()) | runs_hook
+                    | B::ALLOCATES.when(form.construct || !callees.forwarded.is_empty())
+                    | runs_hook
             }
             _ => B::empty(),
         }
@@ -139,13 +144,19 @@ impl<'a> Inspector<'a> {
         let (hooks, instruction) = (&self.flow.hooks, &self.program.values[value]);
         let operands = &instruction.operands;
         let converts = |operand: ValueId| hooks.has_conversions && self.may_be(operand, Kinds::REFERENCE);
-        let reads_all = |operand: ValueId| hooks.may_intercept(Key::Unknown) && self.may_be(operand, Kinds::REFERENCE);
+        let reads_all =
+            |operand: ValueId| hooks.may_intercept(Key::Unknown) && self.may_be(operand, Kinds::REFERENCE);
         match instruction.op {
             // A proxy sees `in` and `instanceof` too.
-            Op::Coercing(_) => operands.iter().any(|&operand| converts(operand) || (hooks.has_unnamed() && reads_all(operand))),
-            Op::Get(access) | Op::Set(access) | Op::Define(access, _) | Op::Delete(access) if access.is_property() => {
+            Op::Coercing(_) => operands
+                .iter()
+                .any(|&operand| converts(operand) || (hooks.has_unnamed() && reads_all(operand))),
+            Op::Get(access) | Op::Set(access) | Op::Define(access, _) | Op::Delete(access)
+                if access.is_property() =>
+            {
                 let key = (access == Access::Computed).then(|| operands[1]);
-                let is_named = key.is_none_or(|key| self.flow.values[key].kinds.may_be_name()) || hooks.has_unnamed();
+                let is_named =
+                    key.is_none_or(|key| self.flow.values[key].kinds.may_be_name()) || hooks.has_unnamed();
                 let intercepted = is_named
                     && !matches!(instruction.op, Op::Define(..))
                     && self.may_be(operands[0], Kinds::REFERENCE)
@@ -156,13 +167,23 @@ impl<'a> Inspector<'a> {
             Op::Extend(Contents::Elements) => self.may_be(operands[1], Kinds::OBJECT),
             Op::Keys => hooks.has_unnamed(),
             Op::Element(_) | Op::Close => self.may_be(operands[0], Kinds::OBJECT),
-            Op::Iterate => self.may_be(operands[0], Kinds::OBJECT) && self.flow.mutable.contains(Kinds::FUNCTION),
+            Op::Iterate => {
+                self.may_be(operands[0], Kinds::OBJECT) && self.flow.mutable.contains(Kinds::FUNCTION)
+            }
             Op::Call(form) if form.binds_this => {
                 let site = instruction.as_call().expect("the instruction is a call");
-                let mut models = self.flow.callees.get(&value).into_iter().flat_map(|callees| &callees.library);
+                let mut models =
+                    self.flow.callees.get(&value).into_iter().flat_map(|callees| &callees.library);
                 models.any(|model| {
-                    let takes = |index: usize| parameter_type(&model.signature, index).is_none_or(super::flow::converts);
-                    let given = site.arguments.iter().enumerate().filter(|&(index, _)| takes(index)).map(|(_, &given)| given);
+                    let takes = |index: usize| {
+                        parameter_type(&model.signature, index).is_none_or(super::flow::converts)
+                    };
+                    let given = site
+                        .arguments
+                        .iter()
+                        .enumerate()
+                        .filter(|&(index, _)| takes(index))
+                        .map(|(_, &given)| given);
                     // Joining or sorting an array converts its elements.
                     given.chain(site.receiver).any(|given| converts(given) || reads_all(given))
                 })
@@ -184,9 +205,8 @@ impl<'a> Inspector<'a> {
             Effect::Reads if !reads_only_given => B::READS_HEAP,
             Effect::Io => B::IO | B::READS_HEAP,
             // We know what such a method does only to a list or a map.
-            Effect::ModifiesSelf => {
-                B::IO.when(!receiver.is_some_and(|kinds| kinds.is_only(Kinds::LIST | Kinds::MAPS | Kinds::ARRAY)))
-            }
+            Effect::ModifiesSelf => B::IO
+                .when(!receiver.is_some_and(|kinds| kinds.is_only(Kinds::LIST | Kinds::MAPS | Kinds::ARRAY))),
             _ => B::empty(),
         };
         let later = B::IO.when(matches!(model.callbacks, Callbacks::Later | Callbacks::Queued));
@@ -214,9 +234,12 @@ impl<'a> Inspector<'a> {
     pub fn written(&self, value: ValueId, mut found: impl FnMut(ValueId, Key)) {
         let instruction = &self.program.values[value];
         match instruction.op {
-            Op::Set(_) | Op::SetReceiver(_) | Op::Define(..) | Op::Delete(_) | Op::Extend(_) | Op::Inherit => {
-                found(instruction.operands[0], key_at(self.program, self.keys, value))
-            }
+            Op::Set(_)
+            | Op::SetReceiver(_)
+            | Op::Define(..)
+            | Op::Delete(_)
+            | Op::Extend(_)
+            | Op::Inherit => found(instruction.operands[0], key_at(self.program, self.keys, value)),
             Op::Send | Op::Receive => found(instruction.operands[0], Key::Unknown),
             Op::Next if self.may_be(instruction.operands[0], Kinds::CHANNEL) => {
                 found(instruction.operands[0], Key::Unknown)
@@ -248,7 +271,9 @@ impl<'a> Inspector<'a> {
             Target::Object(made) => {
                 let is_listed = self.flow.objects(object).any(|other| other == made);
                 (
-                    is_listed || (self.flow.has_escaped(made) && !foreign.is_empty()) || self.flow.may_inherit(object, made),
+                    is_listed
+                        || (self.flow.has_escaped(made) && !foreign.is_empty())
+                        || self.flow.may_inherit(object, made),
                     self.flow.may_be_shifted(made),
                 )
             }

@@ -78,7 +78,8 @@ impl Effects {
         rules.calls.dedup();
         let mut own = index_vec![Vec::new(); program.functions.len()];
         for (id, variable) in program.variables.iter_enumerated().filter(|(_, variable)| variable.is_cell()) {
-            own[variable.owner].extend((program.runs_once(variable.owner) || !flow.leaks[variable.owner]).then_some(id));
+            own[variable.owner]
+                .extend((program.runs_once(variable.owner) || !flow.leaks[variable.owner]).then_some(id));
         }
         let (fresh, waiting_runs_code) = (fresh_containers(inspector), !rules.escapes.is_empty());
         let mut directs = IndexVec::<FunctionId, Direct>::new();
@@ -131,7 +132,13 @@ impl Effects {
                 Op::Global(_) if inspector.flow.foreign(value).intersects(Kinds::LIST | Kinds::HOST) => {
                     visible |= Behaviour::READS_HEAP
                 }
-                Op::Element(_) | Op::Get(_) | Op::Slice { .. } | Op::Extract { .. } | Op::Iterate | Op::Next | Op::Part(_) => {
+                Op::Element(_)
+                | Op::Get(_)
+                | Op::Slice { .. }
+                | Op::Extract { .. }
+                | Op::Iterate
+                | Op::Next
+                | Op::Part(_) => {
                     // Unpacking several results reads no more than their function did.
                     let source = instruction.operands[0];
                     let unpacks = matches!(
@@ -152,7 +159,13 @@ impl Effects {
         direct
     }
 
-    fn keep(&mut self, inspector: &Inspector, cells: &Cells, rules: rules::Rules, directs: IndexVec<FunctionId, Direct>) {
+    fn keep(
+        &mut self,
+        inspector: &Inspector,
+        cells: &Cells,
+        rules: rules::Rules,
+        directs: IndexVec<FunctionId, Direct>,
+    ) {
         let Inspector { program, flow, .. } = *inspector;
         let summaries = &mut self.summaries;
         rules.reads.into_iter().for_each(|(function, set)| summaries[function].reads = set);
@@ -174,7 +187,8 @@ impl Effects {
             // Whoever resumes a generator lets it assign its own variables.
             let declared = &program.variables[variable];
             let resumed = program.functions[declared.owner].traits.contains(Traits::GENERATOR);
-            declared.exposed || (resumed && declared.captured && cells.only_store(program, variable).is_none())
+            declared.exposed
+                || (resumed && declared.captured && cells.only_store(program, variable).is_none())
         });
         self.written_unseen =
             unseen().flat_map(|direct| &direct.writes).copied().filter(reachable).chain(exposed).collect();

@@ -31,7 +31,8 @@ pub(super) struct Hooks {
 
 impl Hooks {
     pub fn new(program: &Program, keys: &Keys) -> Hooks {
-        let conversions = CONVERSIONS.iter().filter_map(|name| program.names.get(name)).map(Key::Name).collect();
+        let conversions =
+            CONVERSIONS.iter().filter_map(|name| program.names.get(name)).map(Key::Name).collect();
         let mut hooks = Hooks { conversions, ..Hooks::default() };
         for (value, instruction) in program.instructions() {
             let operands = &instruction.operands;
@@ -70,7 +71,8 @@ impl Hooks {
             None if path == "Object.create" && site.arguments.len() > 1 => None,
             None => return,
         };
-        let key = key.filter(|_| !site.form.spread).map_or(Key::Unknown, |&key| property_key(program, keys, key));
+        let key =
+            key.filter(|_| !site.form.spread).map_or(Key::Unknown, |&key| property_key(program, keys, key));
         self.accessors.entry(key).or_default();
     }
 

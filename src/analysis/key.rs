@@ -30,7 +30,9 @@ pub(super) fn keys(program: &mut Program) -> Keys {
     }
     let key = |constant: &Constant| match constant {
         &Constant::Int(index) => u32::try_from(index).map_or(Key::Unknown, Key::Index),
-        &Constant::Number(bits) if f64::from(f64::from_bits(bits) as u32) == f64::from_bits(bits) => Key::Index(f64::from_bits(bits) as u32),
+        &Constant::Number(bits) if f64::from(f64::from_bits(bits) as u32) == f64::from_bits(bits) => {
+            Key::Index(f64::from_bits(bits) as u32)
+        }
         Constant::String(text) if text.len() <= LONGEST_NAME => {
             str::from_utf8(text).map_or(Key::Unknown, |name| Key::Name(program.names.get_or_intern(name)))
         }
@@ -65,14 +67,16 @@ fn named_property(program: &Program, name: Symbol) -> Key {
 pub(super) fn key_at(program: &Program, keys: &Keys, access: ValueId) -> Key {
     let instruction = &program.values[access];
     match instruction.op {
-        Op::Get(access) | Op::Set(access) | Op::SetReceiver(access) | Op::Define(access, _) | Op::Delete(access) => {
-            match access {
-                Access::Member(name) => Key::Name(name),
-                Access::Property(name) => named_property(program, name),
-                Access::Computed => property_key(program, keys, instruction.operands[1]),
-                Access::DynamicMember | Access::Index => key_of(program, keys, instruction.operands[1]),
-            }
-        }
+        Op::Get(access)
+        | Op::Set(access)
+        | Op::SetReceiver(access)
+        | Op::Define(access, _)
+        | Op::Delete(access) => match access {
+            Access::Member(name) => Key::Name(name),
+            Access::Property(name) => named_property(program, name),
+            Access::Computed => property_key(program, keys, instruction.operands[1]),
+            Access::DynamicMember | Access::Index => key_of(program, keys, instruction.operands[1]),
+        },
         Op::Extract { index, .. } | Op::Element(index) => Key::Index(index),
         _ => Key::Unknown,
     }

@@ -139,9 +139,13 @@ impl Kinds {
 
     /// The result of any other, when it does not fail. An object may convert to any primitive.
     pub fn of_coercing(op: Coercing, left: Kinds, right: Kinds) -> Kinds {
-        let [left, right] = [left, right].map(|kinds| kinds | Kinds::PRIMITIVE.when(!Kinds::PRIMITIVE.contains(kinds)));
+        let [left, right] =
+            [left, right].map(|kinds| kinds | Kinds::PRIMITIVE.when(!Kinds::PRIMITIVE.contains(kinds)));
         let numeric = Kinds::PRIMITIVE - Kinds::BIGINT - Kinds::STRING.when(op == Coercing::Add);
-        let joins = op == Coercing::Add && (left | right).contains(Kinds::STRING) && !left.is_empty() && !right.is_empty();
+        let joins = op == Coercing::Add
+            && (left | right).contains(Kinds::STRING)
+            && !left.is_empty()
+            && !right.is_empty();
         Kinds::STRING.when(joins)
             | Kinds::DOUBLE.when(left.intersects(numeric) && right.intersects(numeric))
             | (left & right & Kinds::BIGINT)

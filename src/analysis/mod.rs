@@ -12,10 +12,10 @@ mod flow;
 mod graph;
 mod hooks;
 mod key;
-mod passing;
 mod kinds;
 pub(crate) mod optimize;
 mod outcomes;
+mod passing;
 mod queries;
 mod set;
 mod ssa;
@@ -35,8 +35,8 @@ pub(crate) use control::{ControlFlow, Loops};
 pub(crate) use flow::Callees;
 pub(crate) use graph::{Graph, Lists};
 pub(crate) use key::Key;
-pub(crate) use passing::{ArgumentFlow, Passing};
 pub(crate) use kinds::Kinds;
+pub(crate) use passing::{ArgumentFlow, Passing};
 pub(crate) use tree::Tree;
 
 /// A program in its final SSA form, and what is known of it. `queries.rs` has the questions.

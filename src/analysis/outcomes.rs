@@ -41,7 +41,11 @@ impl Instances {
             return false;
         }
         // The body of one of these runs, in part, after the call.
-        if callees.functions.iter().any(|&function| program.functions[function].traits.intersects(!Traits::OBJECT)) {
+        if callees
+            .functions
+            .iter()
+            .any(|&function| program.functions[function].traits.intersects(!Traits::OBJECT))
+        {
             return false;
         }
         let mut callee = program.origin(program.values[call].operands[0]);

@@ -32,27 +32,41 @@ impl Analysis<'_> {
     /// `f.bind(...)` passes what it fixes.
     pub fn argument_flows(&self, call: ValueId) -> Vec<ArgumentFlow> {
         let (instruction, callees) = (&self.program.values[call], self.callees(call));
-        let plain = callees.functions.iter().filter(|&&function| callees.forwarded.iter().all(|&(f, _)| f != function));
+        let plain = callees
+            .functions
+            .iter()
+            .filter(|&&function| callees.forwarded.iter().all(|&(f, _)| f != function));
         let mut flows = Vec::new();
-        for (function, form) in plain.map(|&function| (function, Form::Plain)).chain(callees.forwarded.iter().copied()) {
+        for (function, form) in
+            plain.map(|&function| (function, Form::Plain)).chain(callees.forwarded.iter().copied())
+        {
             let operands = instruction.operands.as_slice();
             let (this, arguments, spread) = match (instruction.as_call(), form) {
-                (None, _) if matches!(instruction.op, Op::Set(_)) => (Some(operands[0]), &operands[operands.len() - 1..], false),
+                (None, _) if matches!(instruction.op, Op::Set(_)) => {
+                    (Some(operands[0]), &operands[operands.len() - 1..], false)
+                }
                 (None, _) => (Some(operands[0]), &[][..], false),
                 (Some(site), Form::Plain) => {
                     (site.receiver.or(site.form.construct.then_some(call)), site.arguments, site.form.spread)
                 }
-                (Some(site), _) if site.form.spread && site.arguments.len() == 1 => (None, site.arguments, true),
+                (Some(site), _) if site.form.spread && site.arguments.len() == 1 => {
+                    (None, site.arguments, true)
+                }
                 (Some(site), _) => {
                     let rest = site.arguments.get(1..).unwrap_or_default();
-                    (site.arguments.first().copied(), rest, site.form.spread || (form == Form::Apply && rest.len() == 1))
+                    (
+                        site.arguments.first().copied(),
+                        rest,
+                        site.form.spread || (form == Form::Apply && rest.len() == 1),
+                    )
                 }
             };
             let mut pass = |from, to, passing| flows.push(ArgumentFlow { function, from, to, passing });
             let (definition, inlets) = (&self.program.functions[function], self.flow.inlets[function]);
             this.zip(inlets.this).into_iter().for_each(|(from, to)| pass(from, to, Passing::Whole));
             let (given, spread) = arguments.split_at(arguments.len() - usize::from(spread));
-            let fixed = &definition.parameters[..definition.parameters.len() - usize::from(definition.variadic)];
+            let fixed =
+                &definition.parameters[..definition.parameters.len() - usize::from(definition.variadic)];
             for (index, &parameter) in fixed.iter().enumerate() {
                 match (given.get(index), spread) {
                     (Some(&argument), _) => pass(argument, parameter, Passing::Whole),

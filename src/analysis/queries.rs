@@ -52,7 +52,10 @@ impl<'m> Analysis<'m> {
         let own = callees.functions.iter().map(|&function| program.name(program.functions[function].name));
         let mut names: Vec<String> =
             own.chain(callees.library.iter().map(|model| &*model.name)).map(String::from).collect();
-        names.extend(self.global_path(program.values[call].operands[0]).filter(|_| callees.unknown && program.values[call].as_call().is_some()));
+        names.extend(
+            self.global_path(program.values[call].operands[0])
+                .filter(|_| callees.unknown && program.values[call].as_call().is_some()),
+        );
         names.sort_unstable();
         names.dedup();
         names
@@ -104,7 +107,8 @@ impl<'m> Analysis<'m> {
         if matches!(self.program.values[writer].op, Op::Await | Op::Yield) {
             return true;
         }
-        let mut writes = behaviour.contains(Behaviour::IO) && self.flow.foreign(object).intersects(Kinds::HOST | Kinds::WITH_PROPERTIES);
+        let mut writes = behaviour.contains(Behaviour::IO)
+            && self.flow.foreign(object).intersects(Kinds::HOST | Kinds::WITH_PROPERTIES);
         if behaviour.intersects(Behaviour::UNKNOWN | Behaviour::WAITS) {
             writes |= self.is_shared_with_unknown_code(object)
                 || self.is_among(&self.effects.changed_unseen, object, key);

@@ -21,7 +21,9 @@ pub(crate) struct Inlets {
 impl Inlets {
     pub fn of(program: &Program, function: FunctionId) -> Inlets {
         let function = &program.functions[function];
-        let find = |op: Op| program.blocks[function.entry].values.iter().copied().find(|&v| program.values[v].op == op);
+        let find = |op: Op| {
+            program.blocks[function.entry].values.iter().copied().find(|&v| program.values[v].op == op)
+        };
         let rest = function.parameters.last().copied().filter(|_| function.variadic);
         if !function.traits.contains(Traits::OBJECT) {
             return Inlets { rest, ..Inlets::default() };
@@ -74,19 +76,28 @@ impl Context<'_, '_> {
             passed.arguments.drain(..passed.arguments.len().saturating_sub(usize::from(repeat)).min(1));
         }
         match form {
-            Form::Apply => (passed.arguments, passed.repeat) = ([Slot::Applied(call)].into_iter().collect(), true),
+            Form::Apply => {
+                (passed.arguments, passed.repeat) = ([Slot::Applied(call)].into_iter().collect(), true)
+            }
             Form::Bind => passed.result = Slot::Scratch(call, 0),
             Form::Plain if site.form.construct => {
                 if site.receiver.is_none() {
                     let (object, shape) = self.allocate(call, 0, Kinds::OBJECT, Elements::Any);
                     let prototype = Slot::Entry(Ref(function.raw()), Entry::At(self.prototype_key));
                     passed.this = Slot::Scratch(call, 1);
-                    constraints.extend([Constraint::Gets(passed.this, shape), Constraint::Stores(object, Entry::Prototype, prototype)]);
+                    constraints.extend([
+                        Constraint::Gets(passed.this, shape),
+                        Constraint::Stores(object, Entry::Prototype, prototype),
+                    ]);
                     constraints.extend(self.default_prototype(function));
                 }
                 let returned = Slot::Scratch(call, 2);
                 constraints.push(Constraint::Flows(passed.this, passed.result));
-                constraints.push(Constraint::Transfers(returned, Transfer::Only(Kinds::REFERENCE), passed.result));
+                constraints.push(Constraint::Transfers(
+                    returned,
+                    Transfer::Only(Kinds::REFERENCE),
+                    passed.result,
+                ));
                 passed.result = returned;
             }
             _ => {}
@@ -110,24 +121,36 @@ impl Context<'_, '_> {
 
     /// The same, for a function that a library calls.
     pub fn link_callback(&self, callback: Callback, function: FunctionId) -> Vec<Constraint> {
-        let mut arguments: SmallVec<[Slot; 4]> = (1..=callback.arity.unwrap_or(0)).map(|index| callback.slot(index)).collect();
+        let mut arguments: SmallVec<[Slot; 4]> =
+            (1..=callback.arity.unwrap_or(0)).map(|index| callback.slot(index)).collect();
         let definition = &self.program.functions[function];
         let fits = callback.arity.is_some_and(|arity| {
             arity as usize == definition.parameters.len() || definition.traits.contains(Traits::OBJECT)
         });
         arguments.extend((!fits).then_some(Slot::World));
         let mut constraints = Vec::new();
-        self.pass(function, Passed { this: Slot::World, arguments, repeat: !fits, result: callback.slot(0) }, &mut constraints);
+        self.pass(
+            function,
+            Passed { this: Slot::World, arguments, repeat: !fits, result: callback.slot(0) },
+            &mut constraints,
+        );
         constraints
     }
 
     pub fn link_host(&self, function: FunctionId) -> Vec<Constraint> {
         let arguments = [Slot::World].into_iter().collect();
         let mut constraints = Vec::new();
-        self.pass(function, Passed { this: Slot::World, arguments, repeat: true, result: Slot::Escaping }, &mut constraints);
+        self.pass(
+            function,
+            Passed { this: Slot::World, arguments, repeat: true, result: Slot::Escaping },
+            &mut constraints,
+        );
         // The host may construct it, and then its methods are those of its prototype.
         if let Some(this) = self.inlets[function].this {
-            constraints.push(Constraint::Flows(Slot::Entry(Ref(function.raw()), Entry::At(self.prototype_key)), Slot::Value(this)));
+            constraints.push(Constraint::Flows(
+                Slot::Entry(Ref(function.raw()), Entry::At(self.prototype_key)),
+                Slot::Value(this),
+            ));
         }
         constraints
     }
@@ -146,19 +169,30 @@ impl Context<'_, '_> {
             }
         }
         for (collector, from) in [(inlets.rest, fixed.len()), (inlets.arguments, 0)] {
-            let Some(list) = collector.map(|collector| self.collector(function, collector).0) else { continue };
+            let Some(list) = collector.map(|collector| self.collector(function, collector).0) else {
+                continue;
+            };
             let each = (0..).zip(arguments[..given].iter().skip(from));
-            constraints.extend(each.map(|(index, &argument)| Constraint::Stores(list, Entry::At(Key::Index(index)), argument)));
-            constraints.extend(repeated.map(|argument| Constraint::Stores(list, Entry::At(Key::Unknown), argument)));
+            constraints.extend(
+                each.map(|(index, &argument)| {
+                    Constraint::Stores(list, Entry::At(Key::Index(index)), argument)
+                }),
+            );
+            constraints
+                .extend(repeated.map(|argument| Constraint::Stores(list, Entry::At(Key::Unknown), argument)));
         }
         constraints.extend(inlets.this.map(|inlet| self.flow(this, Slot::Value(inlet))));
         // What a promise or a generator holds is out of our sight.
-        constraints.push(match (definition.traits.contains(Traits::GENERATOR), definition.traits.contains(Traits::ASYNC)) {
-            _ if result == Slot::Escaping => Constraint::Escapes(Slot::Result(function)),
-            (true, _) => Constraint::Gets(result, Shape::of(Kinds::OBJECT)),
-            (false, true) => Constraint::Gets(result, self.referents.of_type(&Type::Instance("Promise".into()))),
-            (false, false) => Constraint::Flows(Slot::Result(function), result),
-        });
+        constraints.push(
+            match (definition.traits.contains(Traits::GENERATOR), definition.traits.contains(Traits::ASYNC)) {
+                _ if result == Slot::Escaping => Constraint::Escapes(Slot::Result(function)),
+                (true, _) => Constraint::Gets(result, Shape::of(Kinds::OBJECT)),
+                (false, true) => {
+                    Constraint::Gets(result, self.referents.of_type(&Type::Instance("Promise".into())))
+                }
+                (false, false) => Constraint::Flows(Slot::Result(function), result),
+            },
+        );
     }
 
     /// The container of a rest parameter, or of all the arguments.

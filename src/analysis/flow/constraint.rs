@@ -129,7 +129,10 @@ pub(crate) enum Transfer {
     /// A number, or a bigint for a bigint.
     Numeric,
     /// A property that nobody has stored.
-    Property { name: Symbol, called: bool },
+    Property {
+        name: Symbol,
+        called: bool,
+    },
     /// A method, field or library member. A method that is not `called` at once is unknown code.
     Member {
         name: Symbol,

@@ -119,7 +119,8 @@ impl<'a, 'm> Context<'a, 'm> {
     pub fn is_container(&self, referent: Ref, kinds: Kinds) -> bool {
         match self.referents.as_function(referent) {
             Some(function) => {
-                kinds.contains(Kinds::FUNCTION) && self.program.functions[function].traits.contains(Traits::OBJECT)
+                kinds.contains(Kinds::FUNCTION)
+                    && self.program.functions[function].traits.contains(Traits::OBJECT)
             }
             None => self.referents.as_object(referent).is_some_and(|object| object.kind.intersects(kinds)),
         }
@@ -156,7 +157,9 @@ impl<'a, 'm> Context<'a, 'm> {
                 let character = (Kinds::STRING | Kinds::UNDEFINED).when(left.contains(Kinds::STRING));
                 let nothing = Kinds::UNDEFINED.when(left.intersects(Kinds::PRIMITIVE - Kinds::NULLISH));
                 let has_length = left.intersects(Kinds::STRING | Kinds::ARRAY | Kinds::FUNCTION);
-                let inherited = Kinds::FUNCTION | Kinds::DOUBLE.when(has_length) | Kinds::STRING.when(left.contains(Kinds::FUNCTION));
+                let inherited = Kinds::FUNCTION
+                    | Kinds::DOUBLE.when(has_length)
+                    | Kinds::STRING.when(left.contains(Kinds::FUNCTION));
                 character | nothing | inherited.when(!left.is_empty() && right.may_be_name())
             }
             Operator::Index => {
@@ -181,9 +184,13 @@ impl<'a, 'm> Context<'a, 'm> {
             }
             let is_named = matches!(read.entry, Entry::At(Key::Name(_)));
             result.join_mut(match (self.referents.get(referent), read.entry) {
-                (Referent::Object(_), Entry::At(key)) if self.written_keys.contains(&(referent, key)) => continue,
+                (Referent::Object(_), Entry::At(key)) if self.written_keys.contains(&(referent, key)) => {
+                    continue;
+                }
                 (Referent::Function(_), Entry::At(key)) if key == self.prototype_key => continue,
-                (Referent::Object(_), Entry::At(key)) if key == self.length_key && kind == Kinds::ARRAY => continue,
+                (Referent::Object(_), Entry::At(key)) if key == self.length_key && kind == Kinds::ARRAY => {
+                    continue;
+                }
                 (Referent::Object(_) | Referent::Function(_), _) => missing(kind),
                 (Referent::Results(types), Entry::At(Key::Index(index))) => {
                     types.get(index as usize).map(|ty| self.referents.of_type(ty)).unwrap_or_default()
@@ -207,7 +214,9 @@ impl<'a, 'm> Context<'a, 'm> {
     /// What unknown code may have put in a container.
     pub fn read_escaped(&self, object: Ref, read: Read) -> Shape {
         match self.elements(object) {
-            Elements::Declared(_) if read.entry != Entry::Keys => Shape::of(read.missing.kinds(self.referents.kinds(object))),
+            Elements::Declared(_) if read.entry != Entry::Keys => {
+                Shape::of(read.missing.kinds(self.referents.kinds(object)))
+            }
             _ => Shape::any(),
         }
     }
@@ -232,7 +241,8 @@ impl<'a, 'm> Context<'a, 'm> {
     /// Whether the value may be a container that the program did not make.
     pub fn is_foreign(&self, shape: &Shape) -> bool {
         let foreign = self.referents.foreign(shape);
-        foreign.intersects(Kinds::REFERENCE) || shape.refs().iter().any(|&r| self.referents.as_library(r).is_some())
+        foreign.intersects(Kinds::REFERENCE)
+            || shape.refs().iter().any(|&r| self.referents.as_library(r).is_some())
     }
 
     pub fn may_refer(&self, slot: Slot) -> bool {

@@ -138,7 +138,9 @@ impl Describer<'_, '_, '_> {
                 // A generator's body runs whenever someone asks it for more.
                 let traits = program.functions[function].traits;
                 self.input.escapes.extend(traits.contains(Traits::GENERATOR).then_some((own,)));
-                self.input.escapes.extend(traits.contains(Traits::ASYNC).then_some((Slot::Result(function),)));
+                self.input
+                    .escapes
+                    .extend(traits.contains(Traits::ASYNC).then_some((Slot::Result(function),)));
             }
             Op::Phi(_) => self.input.flows.extend(operands().map(|operand| (operand, own))),
             Op::Copy => self.input.transfers.push((at(0), Transfer::Settle, own)),
@@ -201,7 +203,15 @@ impl Describer<'_, '_, '_> {
             // What is thrown may be caught anywhere, by unknown code too.
             Op::Throw | Op::Assert => self.input.escapes.extend(operands().map(|operand| (operand,))),
             Op::Coercing(op) => self.coercing(value, op),
-            Op::Define(..) | Op::Delete(_) | Op::Inherit | Op::Extend(_) | Op::Element(_) | Op::Keys | Op::Publish | Op::Await | Op::Yield => self.object_instruction(value, instruction.op),
+            Op::Define(..)
+            | Op::Delete(_)
+            | Op::Inherit
+            | Op::Extend(_)
+            | Op::Element(_)
+            | Op::Keys
+            | Op::Publish
+            | Op::Await
+            | Op::Yield => self.object_instruction(value, instruction.op),
             Op::Parameter(_) | Op::Arguments => {
                 let function = program.function_of(value);
                 let Inlets { rest, arguments, .. } = self.context.inlets[function];
@@ -216,7 +226,9 @@ impl Describer<'_, '_, '_> {
             }
             Op::Return => self.input.flows.push((at(0), result())),
             Op::Resume => self.input.gets.push((result(), Shape::of(Kinds::NIL.when(self.may_recover)))),
-            Op::This | Op::Close | Op::CheckAssigned
+            Op::This
+            | Op::Close
+            | Op::CheckAssigned
             | Op::Unwind
             | Op::Jump
             | Op::Branch
@@ -256,7 +268,9 @@ impl Describer<'_, '_, '_> {
         let operands = &program.values[value].operands;
         let declared = |ty: TypeId| model_type(&program.types[ty]);
         let (ty, stride) = match container {
-            Container::Array | Container::Object | Container::Pattern(_) => return self.literal_object(value, container),
+            Container::Array | Container::Object | Container::Pattern(_) => {
+                return self.literal_object(value, container);
+            }
             Container::Bytes(_) => return self.gives(value, Shape::of(Kinds::BYTES)),
             Container::Fuzz(_) => (Some(Type::List(Box::new(Type::String))), 0),
             Container::Sized(ty) => (Some(declared(ty)), 0),
@@ -360,8 +374,7 @@ impl Describer<'_, '_, '_> {
             Access::Member(name) => {
                 let called = self.uses[value.index()] == Use::Method;
                 self.input.transfers.push((object, Transfer::Member { name, called }, own));
-                let read =
-                    |from: Kinds, missing: Missing| (object, Read { entry, from, missing }, own);
+                let read = |from: Kinds, missing: Missing| (object, Read { entry, from, missing }, own);
                 let is_method =
                     |receiver| self.context.models.method(receiver, self.context.program.name(name));
                 self.input.reads.push(read(Kinds::MAP, Missing::Fails));

@@ -129,10 +129,13 @@ impl Instance<'_, '_, '_> {
 
     /// `new` gives an object, whatever the function returns. `super(...)` hands over the one being built.
     fn construction(&mut self) {
-        let site = self.context.program.values[self.call].as_call().expect("a model is instantiated at a call");
-        let gives_object = self.model.signature.results.iter().all(|ty| Kinds::REFERENCE.contains(Kinds::of_type(ty)));
+        let site =
+            self.context.program.values[self.call].as_call().expect("a model is instantiated at a call");
+        let gives_object =
+            self.model.signature.results.iter().all(|ty| Kinds::REFERENCE.contains(Kinds::of_type(ty)));
         if site.form.construct && (!gives_object || site.receiver.is_some()) {
-            self.constraints.push(Constraint::Gets(Slot::Value(self.call), Shape::of(Kinds::WITH_PROPERTIES)));
+            self.constraints
+                .push(Constraint::Gets(Slot::Value(self.call), Shape::of(Kinds::WITH_PROPERTIES)));
             self.constraints.extend(self.context.handed_over(self.call).map(Constraint::Escapes));
         }
     }
@@ -165,7 +168,8 @@ impl Instance<'_, '_, '_> {
                 let to = this.scratch();
                 this.constraints.push(Constraint::Reads(slot, read, to));
                 let text = Transfer::Gives(Kinds::BYTES, Kinds::BYTE);
-                this.constraints.extend(read.from.contains(Kinds::LIST).then_some(Constraint::Transfers(slot, text, to)));
+                this.constraints
+                    .extend(read.from.contains(Kinds::LIST).then_some(Constraint::Transfers(slot, text, to)));
                 this.bind(to, ty);
             }
         };
@@ -198,7 +202,9 @@ impl Instance<'_, '_, '_> {
         let arguments: Vec<Slot> = parameters.iter().map(|_| self.scratch()).collect();
         for (ty, argument) in parameters.iter().zip(arguments) {
             match self.context.program.values[self.call].as_call().and_then(|site| site.receiver) {
-                Some(receiver) if matches!(ty, Type::Array(_)) && self.model.receiver.as_ref() == Some(ty) => {
+                Some(receiver)
+                    if matches!(ty, Type::Array(_)) && self.model.receiver.as_ref() == Some(ty) =>
+                {
                     self.constraints.push(Constraint::Flows(Slot::Value(receiver), argument));
                 }
                 _ => self.build(ty, argument),
@@ -249,10 +255,8 @@ impl Instance<'_, '_, '_> {
         let contents = self.scratch();
         let elements = if kind == Kinds::ARRAY { Elements::Any } else { Elements::Inferred(Kinds::all()) };
         let (object, shape) = self.context.allocate(self.call, self.next, kind, elements);
-        self.constraints.extend([
-            Constraint::Gets(slot, shape),
-            Constraint::Stores(object, ANYWHERE, contents),
-        ]);
+        self.constraints
+            .extend([Constraint::Gets(slot, shape), Constraint::Stores(object, ANYWHERE, contents)]);
         if elements != Elements::Any {
             self.constraints.push(Constraint::Flows(contents, Slot::Entry(object, Entry::First)));
         }
@@ -274,7 +278,9 @@ impl Instance<'_, '_, '_> {
             this.constraints.push(Constraint::Writes(slot, entry, contents));
         };
         match ty {
-            Type::List(element) | Type::Array(element) | Type::Channel(element) => store(self, ANYWHERE, element),
+            Type::List(element) | Type::Array(element) | Type::Channel(element) => {
+                store(self, ANYWHERE, element)
+            }
             Type::Map(key, value) => {
                 store(self, Entry::Keys, key);
                 store(self, ANYWHERE, value);

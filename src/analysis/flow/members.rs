@@ -65,7 +65,9 @@ impl Context<'_, '_> {
                         let (first, rest) = name.split_at_checked(1)?;
                         self.modelled(receiver, &(first.to_ascii_uppercase() + rest), called)
                     };
-                    result.join_mut(self.modelled(receiver, name, called).or_else(capitalised).unwrap_or_else(Shape::any))
+                    result.join_mut(
+                        self.modelled(receiver, name, called).or_else(capitalised).unwrap_or_else(Shape::any),
+                    )
                 }
                 _ => {
                     is_module &= self.referents.kinds(referent) != Kinds::MAP;
@@ -88,7 +90,8 @@ impl Context<'_, '_> {
             return Shape::any();
         }
         let of = |receiver: Receiver| self.modelled(receiver, name, called);
-        let inherited = || of(Receiver::Object).or_else(|| INHERITED.contains(&name).then(|| Shape::of(Kinds::FUNCTION)));
+        let inherited =
+            || of(Receiver::Object).or_else(|| INHERITED.contains(&name).then(|| Shape::of(Kinds::FUNCTION)));
         let mut result = Shape::default();
         let mut own = Kinds::empty();
         for &referent in shape.refs() {
@@ -109,9 +112,19 @@ impl Context<'_, '_> {
         for kind in (own | (shape.kinds & Kinds::PRIMITIVE - Kinds::NULLISH)).iter() {
             let found = match kind {
                 Kinds::OBJECT => inherited().unwrap_or_default(),
-                Kinds::ARRAY => of(Receiver::Array).or_else(inherited).unwrap_or_else(|| Shape::of(Kinds::FUNCTION)),
+                Kinds::ARRAY => {
+                    of(Receiver::Array).or_else(inherited).unwrap_or_else(|| Shape::of(Kinds::FUNCTION))
+                }
                 // `Describer::forward` follows these.
-                Kinds::FUNCTION if called && self.models.method(Receiver::Function, name).is_some_and(|m| m.intrinsic.is_some()) => continue,
+                Kinds::FUNCTION
+                    if called
+                        && self
+                            .models
+                            .method(Receiver::Function, name)
+                            .is_some_and(|m| m.intrinsic.is_some()) =>
+                {
+                    continue;
+                }
                 Kinds::FUNCTION if matches!(name, "caller" | "arguments") => Shape::any(),
                 Kinds::FUNCTION => of(Receiver::Function).or_else(inherited).unwrap_or_default(),
                 Kinds::STRING => of(Receiver::String).unwrap_or_else(Shape::any),

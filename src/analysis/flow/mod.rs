@@ -18,11 +18,13 @@ use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::Kinds;
 use super::cells::Cells;
 use super::hooks::Hooks;
 use super::key::{Keys, key_at};
-use super::Kinds;
-use crate::ir::{Access, Definition, Traits, FunctionId, MAIN, Op, Program, Renumbering, ValueId, VariableId};
+use crate::ir::{
+    Access, Definition, FunctionId, MAIN, Op, Program, Renumbering, Traits, ValueId, VariableId,
+};
 use crate::models::{FunctionModel, Models, Receiver};
 use calls::Inlets;
 use constraint::{Entry, Slot};
@@ -91,17 +93,25 @@ impl<'m> Flow<'m> {
         keys: &Keys,
         entry_points: &[FunctionId],
     ) -> Flow<'m> {
-        let has_properties = program.functions.iter().any(|function| function.traits.contains(Traits::OBJECT))
-            || program.values.iter().any(|instruction| matches!(instruction.op, Op::Get(access) if access.is_property()));
-        let referents = Referents::new(program.functions.len(), if has_properties { Kinds::OBJECT } else { Kinds::MAP });
+        let has_properties =
+            program.functions.iter().any(|function| function.traits.contains(Traits::OBJECT))
+                || program
+                    .values
+                    .iter()
+                    .any(|instruction| matches!(instruction.op, Op::Get(access) if access.is_property()));
+        let referents =
+            Referents::new(program.functions.len(), if has_properties { Kinds::OBJECT } else { Kinds::MAP });
         let inlets = program.functions.indices().map(|function| Inlets::of(program, function)).collect();
         let hooks = Hooks::new(program, keys);
         let mut context = Context::new(program, models, &referents, keys, &inlets, &hooks);
         let mut input = instructions::describe(&mut context, cells);
         input.escapes.extend(looked_up_by_host(program, models).map(|slot| (slot,)));
-        input.gets.extend(entry_points.iter().map(|&function| (Slot::Escaping, Referents::closure(function))));
+        input
+            .gets
+            .extend(entry_points.iter().map(|&function| (Slot::Escaping, Referents::closure(function))));
         input.finish(&context);
-        let (direct, direct_unknown) = (std::mem::take(&mut input.direct), std::mem::take(&mut input.direct_unknown));
+        let (direct, direct_unknown) =
+            (std::mem::take(&mut input.direct), std::mem::take(&mut input.direct_unknown));
         let mut uncalled = unused_closures(program, cells);
         let mut output = loop {
             let open: Vec<FunctionId> = uncalled.indices().filter(|&function| uncalled[function]).collect();
@@ -173,18 +183,19 @@ impl<'m> Flow<'m> {
     fn note_leaks(&mut self, program: &Program, slot: Slot, shape: &Shape) {
         for function in self.referents.functions(shape) {
             for around in program.ancestors(function).skip(1) {
-                self.leaks[around] = self.leaks[around] || match slot {
-                    Slot::Entry(..) => true,
-                    Slot::Cell(variable) => {
-                        !program.ancestors(program.variables[variable].owner).any(|f| f == around)
-                    }
-                    Slot::Result(returner) => returner == around,
-                    Slot::Value(value) => {
-                        matches!(program.values[value].op, Op::Parameter(_))
-                            && program.function_of(value) == around
-                    }
-                    _ => false,
-                };
+                self.leaks[around] = self.leaks[around]
+                    || match slot {
+                        Slot::Entry(..) => true,
+                        Slot::Cell(variable) => {
+                            !program.ancestors(program.variables[variable].owner).any(|f| f == around)
+                        }
+                        Slot::Result(returner) => returner == around,
+                        Slot::Value(value) => {
+                            matches!(program.values[value].op, Op::Parameter(_))
+                                && program.function_of(value) == around
+                        }
+                        _ => false,
+                    };
             }
         }
     }
@@ -239,10 +250,13 @@ impl<'m> Flow<'m> {
                 Op::Call(form) if form.binds_this && form.receiver => {
                     let receiver = self.values[instruction.operands[1]].unlisted();
                     if let Op::Get(Access::Property(name)) = program.values[instruction.operands[0]].op
-                        && let Some(callees) = self.callees.get_mut(&value).filter(|_| receiver.contains(Kinds::ARRAY))
+                        && let Some(callees) =
+                            self.callees.get_mut(&value).filter(|_| receiver.contains(Kinds::ARRAY))
                     {
                         let kinds = [Receiver::Array, Receiver::String];
-                        callees.library.extend(kinds.into_iter().filter_map(|kind| models.method(kind, program.name(name))));
+                        callees.library.extend(
+                            kinds.into_iter().filter_map(|kind| models.method(kind, program.name(name))),
+                        );
                         callees.library.sort_unstable_by_key(|model| &model.name);
                         callees.library.dedup_by_key(|model| &model.name);
                     }
@@ -307,12 +321,14 @@ impl<'m> Flow<'m> {
 
     /// The kinds in which the value may be a container that the program did not make.
     pub fn foreign(&self, value: ValueId) -> Kinds {
-        (self.referents.foreign(&self.values[value]) | Kinds::FUNCTION.when(!self.is_program_function(value))) & self.mutable
+        (self.referents.foreign(&self.values[value]) | Kinds::FUNCTION.when(!self.is_program_function(value)))
+            & self.mutable
     }
 
     /// The kinds in which unknown code may hold the value, or a prototype of it.
     pub fn shared(&self, value: ValueId) -> Kinds {
-        let escaped = self.objects(value).filter(|object| self.has_escaped(*object) || self.heirs.contains(object));
+        let escaped =
+            self.objects(value).filter(|object| self.has_escaped(*object) || self.heirs.contains(object));
         self.foreign(value) | escaped.map(|object| self.referents.kinds(object)).collect()
     }
 
@@ -337,7 +353,10 @@ impl<'m> Flow<'m> {
     }
 
     fn entry(&self, object: Ref, entry: Entry) -> Shape {
-        let is_declared = self.referents.as_object(object).is_some_and(|made| matches!(made.elements, Elements::Declared(_)));
+        let is_declared = self
+            .referents
+            .as_object(object)
+            .is_some_and(|made| matches!(made.elements, Elements::Declared(_)));
         if self.has_escaped(object) && !(is_declared && entry != Entry::Keys) {
             return Shape::any();
         }
@@ -351,7 +370,9 @@ impl<'m> Flow<'m> {
             // It may be frozen, inherit a property that cannot be set, or convert a length.
             let is_plain = |made: &referent::Object| {
                 !made.kind.intersects(Kinds::WITH_PROPERTIES)
-                    || !(self.has_escaped(object) || self.heirs.contains(&object) || self.rearranged.contains(&object))
+                    || !(self.has_escaped(object)
+                        || self.heirs.contains(&object)
+                        || self.rearranged.contains(&object))
             };
             let Some(made) = made.filter(is_plain) else { return false };
             let enforced = match made.elements {
@@ -410,7 +431,9 @@ fn open_unreached(
 ) -> bool {
     let callbacks = output.callback.iter().map(|&(callback, function)| (callback.call, function));
     let edges: Vec<(FunctionId, FunctionId)> = output
-        .calls.iter().map(|&(call, _, function)| (call, function))
+        .calls
+        .iter()
+        .map(|&(call, _, function)| (call, function))
         .chain(callbacks)
         .map(|(call, to)| (program.function_of(call), to))
         .collect();

@@ -31,7 +31,9 @@ impl Describer<'_, '_, '_> {
         }
         match (Kinds::always_of_coercing(op), operands.len()) {
             (Some(kinds), _) => self.gives(value, Shape::of(kinds)),
-            (None, 1) => self.input.transfers.push((self.operand(value, 0), Transfer::Numeric, Slot::Value(value))),
+            (None, 1) => {
+                self.input.transfers.push((self.operand(value, 0), Transfer::Numeric, Slot::Value(value)))
+            }
             (None, _) => self.operands(value, Operator::Coercing(op)),
         }
     }
@@ -46,7 +48,11 @@ impl Describer<'_, '_, '_> {
         };
         let object = self.new_object(value, kind, Elements::Any);
         for (index, entry) in (0..).zip(operands.chunks(if kind == Kinds::ARRAY { 1 } else { 2 })) {
-            let key = if kind == Kinds::ARRAY { Key::Index(index) } else { property_key(program, self.context.keys, entry[0]) };
+            let key = if kind == Kinds::ARRAY {
+                Key::Index(index)
+            } else {
+                property_key(program, self.context.keys, entry[0])
+            };
             // A long array is a table: nobody reads it by literal indexes.
             let key = if matches!(key, Key::Index(32..)) { Key::Unknown } else { key };
             let stored = Slot::Value(entry[entry.len() - 1]);
@@ -68,7 +74,11 @@ impl Describer<'_, '_, '_> {
     pub(super) fn get_property(&mut self, value: ValueId, access: Access) {
         let (object, own, key) = (self.operand(value, 0), Slot::Value(value), self.property(value, access));
         let entry = if key == self.context.inherited_key { Entry::Prototype } else { Entry::At(key) };
-        self.input.reads.push((object, Read { entry, from: Kinds::WITH_PROPERTIES, missing: Missing::Inherited }, own));
+        self.input.reads.push((
+            object,
+            Read { entry, from: Kinds::WITH_PROPERTIES, missing: Missing::Inherited },
+            own,
+        ));
         match key {
             Key::Name(name) => {
                 let called = self.uses[value.index()] == Use::Method;
@@ -88,7 +98,8 @@ impl Describer<'_, '_, '_> {
     }
 
     pub(super) fn set_property(&mut self, value: ValueId, access: Access, definition: Option<Definition>) {
-        let (object, stored, key) = (self.operand(value, 0), self.last_operand(value), self.property(value, access));
+        let (object, stored, key) =
+            (self.operand(value, 0), self.last_operand(value), self.property(value, access));
         if matches!(definition, Some(Definition::Getter | Definition::Setter)) {
             self.input.escapes.push((stored,));
             return self.input.writes.push((object, Entry::At(key), Slot::World));
@@ -127,9 +138,12 @@ impl Describer<'_, '_, '_> {
                 self.input.rearranges.push((self.operand(value, 0),));
                 self.gives(value, Shape::of(Kinds::BOOL));
             }
-            Op::Inherit => self.input.writes.push((self.operand(value, 0), Entry::Prototype, self.operand(value, 1))),
+            Op::Inherit => {
+                self.input.writes.push((self.operand(value, 0), Entry::Prototype, self.operand(value, 1)))
+            }
             Op::Extend(contents) => {
-                let (target, source, copied) = (self.operand(value, 0), self.operand(value, 1), Slot::Scratch(value, 1));
+                let (target, source, copied) =
+                    (self.operand(value, 0), self.operand(value, 1), Slot::Scratch(value, 1));
                 if contents == Contents::Elements {
                     self.iterated(value, source, Key::Unknown, copied);
                     self.input.writes.push((target, ANYWHERE, copied));
@@ -150,7 +164,9 @@ impl Describer<'_, '_, '_> {
             }
             Op::Keys => {
                 let names = self.new_object(value, Kinds::ARRAY, Elements::Any);
-                self.input.gets.extend([ANYWHERE, Entry::All].map(|entry| (Slot::Entry(names, entry), Shape::of(Kinds::STRING))));
+                self.input.gets.extend(
+                    [ANYWHERE, Entry::All].map(|entry| (Slot::Entry(names, entry), Shape::of(Kinds::STRING))),
+                );
             }
             Op::Publish => self.input.publishes.push((self.operand(value, 0),)),
             Op::Await | Op::Yield => {
@@ -173,7 +189,9 @@ impl Describer<'_, '_, '_> {
     pub(super) fn forward(&mut self, call: ValueId) {
         let program = self.context.program;
         let site = program.values[call].as_call().expect("the instruction is a call");
-        let (Op::Get(Access::Property(name)), Some(function)) = (program.values[site.callee].op, site.receiver) else {
+        let (Op::Get(Access::Property(name)), Some(function)) =
+            (program.values[site.callee].op, site.receiver)
+        else {
             return;
         };
         let model = self.context.models.method(Receiver::Function, program.name(name));
@@ -181,7 +199,9 @@ impl Describer<'_, '_, '_> {
         let form = match model.and_then(|model| model.intrinsic) {
             Some(Intrinsic::Call) => Form::Call,
             Some(Intrinsic::Apply) => {
-                for list in self.context.arguments(call).skip(usize::from(!site.form.spread)).collect::<Vec<_>>() {
+                for list in
+                    self.context.arguments(call).skip(usize::from(!site.form.spread)).collect::<Vec<_>>()
+                {
                     self.read(list, Key::Unknown, Kinds::WITH_PROPERTIES, Slot::Applied(call));
                 }
                 Form::Apply

@@ -143,7 +143,8 @@ impl Referents {
     pub fn module(&self, name: &str) -> Shape {
         let Table { all, names, .. } = &mut *self.table.borrow_mut();
         let entry = names.entry(name.into());
-        let module = entry.or_insert_with_key(|name| number(all, Referent::Module(name.clone()), self.module));
+        let module =
+            entry.or_insert_with_key(|name| number(all, Referent::Module(name.clone()), self.module));
         Shape::referring(self.module, *module)
     }
 

@@ -51,12 +51,15 @@ impl Input {
             context.settled(from).map(|shape| give(to, context.transfer(transfer, shape))).is_none()
         });
         retain_from(&mut self.reads, mark.reads, |&(container, read, to)| {
-            let shape = context.settled(container).filter(|shape| context.containers(shape, read.from).next().is_none());
+            let shape = context
+                .settled(container)
+                .filter(|shape| context.containers(shape, read.from).next().is_none());
             shape.map(|shape| give(to, context.read_unlisted(shape, read))).is_none()
         });
         if let &[(left, value, operator, _), (right, ..)] = &self.operand[mark.operand..]
             && let Some((left, right)) = context.settled(left).zip(context.settled(right))
-            && (operator != Operator::Binary(BinaryOp::Add) || !(left.kinds | right.kinds).contains(Kinds::LIST))
+            && (operator != Operator::Binary(BinaryOp::Add)
+                || !(left.kinds | right.kinds).contains(Kinds::LIST))
         {
             give(Slot::Value(value), context.operate(operator, left.kinds, right.kinds));
             self.operand.truncate(mark.operand);
@@ -66,10 +69,12 @@ impl Input {
     /// Settles the value if the constraints after the mark, which are its instruction's, allow.
     pub(super) fn settle(&mut self, context: &mut Context, value: ValueId, mark: Mark) {
         if let &[(callee, call, Form::Plain)] = &self.callee[mark.callee..]
-            && let Some(shape) = context.settled(callee).filter(|shape| context.referents.functions(shape).next().is_none())
+            && let Some(shape) =
+                context.settled(callee).filter(|shape| context.referents.functions(shape).next().is_none())
         {
             self.callee.truncate(mark.callee);
-            for &model in shape.refs().iter().filter(|&&model| context.referents.as_library(model).is_some()) {
+            for &model in shape.refs().iter().filter(|&&model| context.referents.as_library(model).is_some())
+            {
                 self.direct.push((call, model));
                 context.instantiate(call, model).into_iter().for_each(|constraint| self.add(constraint));
             }
@@ -113,7 +118,9 @@ impl Input {
     pub(super) fn take_shapes(&mut self) -> Vec<(Slot, Shape)> {
         let mut gets = std::mem::take(&mut self.gets);
         gets.sort_unstable_by_key(|&(slot, _)| slot);
-        let joined = |group: &mut [(Slot, Shape)]| (group[0].0, group.iter_mut().map(|(_, shape)| std::mem::take(shape)).collect());
+        let joined = |group: &mut [(Slot, Shape)]| {
+            (group[0].0, group.iter_mut().map(|(_, shape)| std::mem::take(shape)).collect())
+        };
         gets.chunk_by_mut(|a, b| a.0 == b.0).map(joined).collect()
     }
 }

@@ -78,7 +78,12 @@ impl Flow<'_> {
                 Kinds::LIST => members.push(Type::List(part(Entry::All))),
                 Kinds::MAP => members.push(Type::Map(part(Entry::Keys), part(Entry::All))),
                 Kinds::ARRAY => members.push(Type::Array(part(Entry::All))),
-                Kinds::OBJECT if !is_listed || refs.iter().any(|&r| !matches!(self.referents.get(r), Referent::Typed(_))) => members.push(Type::Object),
+                Kinds::OBJECT
+                    if !is_listed
+                        || refs.iter().any(|&r| !matches!(self.referents.get(r), Referent::Typed(_))) =>
+                {
+                    members.push(Type::Object)
+                }
                 Kinds::CHANNEL => members.push(Type::Channel(part(Entry::All))),
                 Kinds::ORDERED_MAP => members.push(Type::OrderedMap),
                 Kinds::FUNCTION => members.push(Type::Function(match refs.as_slice() {
@@ -112,7 +117,9 @@ impl Flow<'_> {
                 }
                 _ => Shape::any(),
             },
-            (Referent::Results(types), Entry::At(Key::Index(index))) => self.referents.of_type(&types[index as usize]),
+            (Referent::Results(types), Entry::At(Key::Index(index))) => {
+                self.referents.of_type(&types[index as usize])
+            }
             (Referent::Results(_), Entry::At(_)) => Shape::default(),
             (_, Entry::Keys) => Shape::of(Kinds::STRING),
             _ => Shape::any(),

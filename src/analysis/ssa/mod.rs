@@ -156,7 +156,8 @@ impl<'a> Construction<'a> {
                 self.over_budget += 1;
                 events.retain(|&(variable, event)| {
                     let is_outer = program.variables[variable].owner != function;
-                    let is_steady = !cells.is_written_by_others(variable) && !is_outer || cells.only_store(program, variable).is_some();
+                    let is_steady = !cells.is_written_by_others(variable) && !is_outer
+                        || cells.only_store(program, variable).is_some();
                     matches!(event, Event::Access(_)) && is_steady
                 });
             }
@@ -204,7 +205,8 @@ impl Scan<'_> {
         let assignable = those(&|variable| cells.is_written_by_others(variable));
         let changing = those(&|variable| {
             let is_outer = program.variables[variable].owner != function;
-            cells.is_written_by_others(variable) || (is_outer && cells.only_store(program, variable).is_none())
+            cells.is_written_by_others(variable)
+                || (is_outer && cells.only_store(program, variable).is_none())
         });
         let unprotected = those(&|variable| effects.is_written_unseen(variable));
         let (mut written, mut read) = (Vec::new(), Vec::new());
