@@ -9,13 +9,13 @@ use crate::analysis::{Analysis, Work, analyze};
 use crate::facts::{FileStatus as Status, Needs, ProgramFacts};
 use crate::frontend::{self, Limits};
 use crate::ir::Program;
-use crate::models::Models;
+use crate::models::{AllModels, Models};
 use crate::source::{Diagnostic, FileId, SourceMap, Span};
 
 /// What the analysis of a program depends on, besides its text.
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {
-    pub models: Models,
+    pub models: AllModels,
     pub limits: Limits,
     /// `--max-file-size`, in bytes.
     pub max_file_size: u64,
@@ -25,12 +25,18 @@ pub(crate) struct Settings {
 
 impl Settings {
     pub const MAX_FILE_SIZE: u64 = 64 << 20;
+
+    pub fn models(&self, language: Language) -> &Models {
+        match language {
+            Language::Yak => &self.models.yak,
+        }
+    }
 }
 
 impl Default for Settings {
     fn default() -> Settings {
         Settings {
-            models: Models::yak(),
+            models: AllModels::default(),
             limits: Limits::default(),
             max_file_size: Settings::MAX_FILE_SIZE,
             keeps_lowered: false,
@@ -96,15 +102,19 @@ impl<'m> Unit<'m> {
         let reading = started.elapsed();
         let include = |from: &str, written: &str| read_include(from, written, found, settings);
         let built = match input.language {
-            Language::Yak => {
-                frontend::yak::build(&input.path, text, &settings.models, settings.limits, &include)
-            }
+            Language::Yak => frontend::yak::build(
+                &input.path,
+                text,
+                settings.models(input.language),
+                settings.limits,
+                &include,
+            ),
         };
         let mut work = Work::default();
         work.stages.extend([("read", reading), ("parse and lower", started.elapsed() - reading)]);
         let lowered = settings.keeps_lowered.then(|| built.program.clone());
         let body = if built.status == frontend::Status::Ok {
-            let analysis = analyze(built.program, &settings.models, &[]);
+            let analysis = analyze(built.program, settings.models(input.language), &[]);
             work.stages.extend(&analysis.work.stages);
             work.widenings.extend(&analysis.work.widenings);
             Body::Analysed(Box::new(analysis))

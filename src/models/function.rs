@@ -1,5 +1,6 @@
 //! What a model says about one function or method.
 
+use super::taint::TaintStep;
 use super::types::{Signature, Type};
 
 /// What a call does, apart from its callbacks and the argument that it `modifies`.
@@ -64,6 +65,9 @@ pub(crate) struct FunctionModel {
     /// Reaches the caller's variables by name.
     pub sees_scope: bool,
     pub intrinsic: Option<Intrinsic>,
+    /// Every way in which the call moves data. With `None`, the receiver and the arguments flow to the
+    /// result, unless that holds only numbers or bools.
+    pub taint: Option<Vec<TaintStep>>,
 }
 
 /// The kind of value that a method is looked up on.
@@ -98,6 +102,7 @@ impl<'a> Receiver<'a> {
             Type::Array(_) => Receiver::Array,
             Type::Number => Receiver::Number,
             Type::Object => Receiver::Object,
+            Type::Function(None) => Receiver::Function,
             Type::Named(name) | Type::Instance(name) => Receiver::Named(name),
             _ => return None,
         })

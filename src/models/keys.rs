@@ -2,12 +2,14 @@
 
 use toml::de::DeValue;
 
+use super::dialect::Dialect;
 use super::function::{Callbacks, Effect, FunctionModel, Intrinsic};
 use super::reader::{Reader, Value};
 use super::syntax::parse_signature;
+use super::taint::{TaintBase, TaintStep, parse_step};
 use super::types::{Signature, Type};
 
-pub(super) const KEYS: [&str; 10] = [
+pub(super) const KEYS: [&str; 11] = [
     "type",
     "effect",
     "callbacks",
@@ -18,6 +20,7 @@ pub(super) const KEYS: [&str; 10] = [
     "waits",
     "sees_scope",
     "intrinsic",
+    "taint",
 ];
 
 const EFFECTS: [(&str, Effect); 5] = [
@@ -28,11 +31,6 @@ const EFFECTS: [(&str, Effect); 5] = [
     ("unknown", Effect::Unknown),
 ];
 
-const CALLBACKS: [(&str, Callbacks); 3] =
-    [("now", Callbacks::Now), ("later", Callbacks::Later), ("never", Callbacks::Never)];
-
-const INTRINSICS: [(&str, Intrinsic); 1] = [("length", Intrinsic::Length)];
-
 /// Reads a table of keys, or a string that stands for `{ type = ... }`.
 pub(super) fn function(
     reader: &mut Reader,
@@ -40,11 +38,11 @@ pub(super) fn function(
     receiver: Option<Type>,
     entry: &Value,
 ) -> Option<FunctionModel> {
-    let errors = reader.errors.len();
+    let (errors, dialect) = (reader.errors.len(), reader.dialect);
     let table = match entry.get_ref() {
         DeValue::String(_) => None,
         DeValue::Table(table) => Some(table),
-        _ => return reader.mismatch(entry, "a table such as `{ type = \"(int) -> string\" }`"),
+        _ => return reader.mismatch(entry, "a table such as `{ type = \"(string) -> bool\" }`"),
     };
     for (key, _) in table.into_iter().flatten().filter(|(key, _)| !KEYS.contains(&key.get_ref().as_ref())) {
         reader.unknown::<()>(key.span(), "key", key.get_ref(), &KEYS);
@@ -59,22 +57,30 @@ pub(super) fn function(
         reader.parse(value.span(), text, parse_signature)
     });
     let effect = get("effect").and_then(|value| reader.choice(value, "effect", &EFFECTS));
-    let callbacks = get("callbacks").and_then(|value| reader.choice(value, "kind of callbacks", &CALLBACKS));
-    let intrinsic = get("intrinsic").and_then(|value| reader.choice(value, "intrinsic", &INTRINSICS));
+    let callbacks =
+        get("callbacks").and_then(|value| reader.choice(value, "kind of callbacks", &dialect.callbacks()));
+    let intrinsic =
+        get("intrinsic").and_then(|value| reader.choice(value, "intrinsic", dialect.intrinsics()));
     let modifies = get("modifies").and_then(|value| reader.natural(value));
     let [rebinds, shares, keeps, waits, sees_scope] = ["rebinds", "shares", "keeps", "waits", "sees_scope"]
         .map(|key| get(key).and_then(|value| reader.boolean(value)));
+    if let Some(value) = get("rebinds").filter(|_| dialect == Dialect::JavaScript) {
+        reader.fail::<()>(value.span(), "no JavaScript method can rebind its receiver", None);
+    }
     let signature = signature.filter(|_| reader.errors.len() == errors)?;
 
     let effect = effect.unwrap_or(Effect::Unknown);
     let takes_function =
         signature.parameters.iter().any(|ty| ty.contains(&|part| matches!(part, Type::Function(_))));
-    let model = FunctionModel {
+    let [(_, deferred), ..] = dialect.callbacks();
+    let mut model = FunctionModel {
         name: name.into(),
         effect,
-        callbacks: callbacks.unwrap_or(if takes_function { Callbacks::Later } else { Callbacks::Never }),
+        callbacks: callbacks.unwrap_or(if takes_function { deferred } else { Callbacks::Never }),
         // A string cannot change in place.
-        rebinds: rebinds.unwrap_or(effect == Effect::ModifiesSelf && receiver == Some(Type::String)),
+        rebinds: rebinds.unwrap_or(
+            dialect == Dialect::Yak && effect == Effect::ModifiesSelf && receiver == Some(Type::String),
+        ),
         modifies,
         shares: shares.unwrap_or(false),
         keeps: keeps.unwrap_or(match effect {
@@ -85,10 +91,12 @@ pub(super) fn function(
         waits: waits.unwrap_or(false),
         sees_scope: sees_scope.unwrap_or(false),
         intrinsic,
+        taint: None,
         receiver,
         signature,
     };
-    for (key, message) in contradictions(&model) {
+    model.taint = get("taint").and_then(|value| taint(reader, value, &model));
+    for (key, message) in contradictions(&model, dialect) {
         reader.fail::<()>(get(key).unwrap_or(entry).span(), message, None);
     }
     if let Some(letter) = unbound_variable(&model) {
@@ -102,24 +110,79 @@ pub(super) fn function(
     Some(model)
 }
 
+/// Reads a taint summary, whose places must exist in a call of `model`.
+fn taint(reader: &mut Reader, value: &Value, model: &FunctionModel) -> Option<Vec<TaintStep>> {
+    let wanted = "an array of steps, such as `[\"0 -> result\"]`";
+    let items = value.get_ref().as_array().or_else(|| reader.mismatch(value, wanted))?;
+    let step = |item: &Value| {
+        let text = reader.string(item)?;
+        let step = reader.parse(item.span(), text, |text, _| parse_step(text))?;
+        match [step.from, step.to].into_iter().find_map(|place| missing_place(model, place.base)) {
+            Some(message) => reader.fail(item.span(), message, None),
+            None => Some(step),
+        }
+    };
+    Some(items.iter().filter_map(step).collect())
+}
+
+/// Why a call of `model` has no such place.
+fn missing_place(model: &FunctionModel, place: TaintBase) -> Option<String> {
+    let (index, parameter) = match place {
+        TaintBase::Result => return None,
+        TaintBase::Receiver => {
+            return model.receiver.is_none().then(|| "only a method has a receiver".into());
+        }
+        TaintBase::Argument(index) | TaintBase::ArgumentsFrom(index) | TaintBase::CallbackResult(index) => {
+            (index, None)
+        }
+        TaintBase::CallbackParameter { argument, parameter } => (argument, Some(parameter)),
+    };
+    let Some(ty) = model.signature.parameter(index as usize) else {
+        return Some(format!("there is no argument {index}; the first is 0"));
+    };
+    if matches!(place, TaintBase::Argument(_) | TaintBase::ArgumentsFrom(_)) {
+        return None;
+    }
+    let fits = |part: &Type| match part {
+        Type::Function(Some(callback)) => {
+            parameter.is_none_or(|at| callback.parameter(at as usize).is_some())
+        }
+        _ => matches!(part, Type::Function(None) | Type::Any | Type::Variable(_)),
+    };
+    let members = if let Type::Union(members) = ty { members } else { std::slice::from_ref(ty) };
+    (!members.iter().any(fits)).then(|| match parameter {
+        Some(at) => format!("argument {index} is not a function with a parameter {at}"),
+        None => format!("argument {index} is not a function"),
+    })
+}
+
 /// Each key that cannot be true beside the others, and why.
-fn contradictions(model: &FunctionModel) -> impl Iterator<Item = (&'static str, &'static str)> {
+fn contradictions(
+    model: &FunctionModel,
+    dialect: Dialect,
+) -> impl Iterator<Item = (&'static str, &'static str)> {
     let Signature { parameters, variadic, results } = &model.signature;
     let (is_method, is_pure) = (model.receiver.is_some(), model.effect == Effect::Pure);
     let modifies_self = model.effect == Effect::ModifiesSelf;
     let only_computes = is_pure || model.effect == Effect::Reads;
-    let modified =
-        model.modifies.map(|index| parameters.get(index).or(parameters.last().filter(|_| *variadic)));
+    let modified = model.modifies.map(|index| model.signature.parameter(index));
     let may_be_function = |ty: &Type| {
         ty.contains(&|part| {
             matches!(
                 part,
-                Type::Function(_) | Type::Any | Type::Variable(_) | Type::Named(_) | Type::OrderedMap
+                Type::Function(_)
+                    | Type::Any
+                    | Type::Variable(_)
+                    | Type::Named(_)
+                    | Type::OrderedMap
+                    | Type::Instance(_)
+                    | Type::Object
             )
         })
     };
     let is_immutable = |ty: &Type| {
         matches!(ty, Type::Nil | Type::Bool | Type::Int | Type::Byte | Type::Float | Type::String)
+            || matches!(ty, Type::Undefined | Type::Null | Type::Number | Type::BigInt | Type::Symbol)
     };
     let is_length = only_computes
         && !variadic
@@ -133,7 +196,17 @@ fn contradictions(model: &FunctionModel) -> impl Iterator<Item = (&'static str, 
         ),
         (model.rebinds && !modifies_self, "rebinds", "`rebinds` needs `effect = \"modifies-self\"`"),
         (
-            modifies_self && !model.rebinds && model.receiver == Some(Type::String),
+            modifies_self
+                && dialect == Dialect::JavaScript
+                && model.receiver.as_ref().is_some_and(is_immutable),
+            "effect",
+            "a receiver of this type cannot be changed",
+        ),
+        (
+            modifies_self
+                && dialect == Dialect::Yak
+                && !model.rebinds
+                && model.receiver == Some(Type::String),
             "rebinds",
             "a string cannot change in place, so a method that modifies it rebinds it",
         ),
@@ -162,6 +235,12 @@ fn contradictions(model: &FunctionModel) -> impl Iterator<Item = (&'static str, 
             "intrinsic",
             "a length is `pure` or `reads`, takes just the receiver or one argument, and gives `int`",
         ),
+        (
+            model.intrinsic.is_some_and(|meaning| meaning != Intrinsic::Length)
+                && model.receiver != Some(Type::Function(None)),
+            "intrinsic",
+            "only a method of `function` can call or bind its receiver",
+        ),
     ]
     .into_iter()
     .filter_map(|(holds, key, message)| holds.then_some((key, message)))
@@ -187,7 +266,9 @@ fn unbound_variable(model: &FunctionModel) -> Option<char> {
 fn collect_variables(ty: &Type, along: &mut Vec<char>, against: &mut Vec<char>) {
     match ty {
         Type::Variable(letter) => along.push(*letter),
-        Type::List(element) | Type::Channel(element) => collect_variables(element, along, against),
+        Type::List(element) | Type::Array(element) | Type::Channel(element) => {
+            collect_variables(element, along, against)
+        }
         Type::Map(key, value) => {
             collect_variables(key, along, against);
             collect_variables(value, along, against);

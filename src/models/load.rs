@@ -7,6 +7,7 @@ use std::collections::hash_map;
 use rustc_hash::FxHashMap;
 use toml::de::DeTable;
 
+use super::dialect::Dialect;
 use super::function::Receiver;
 use super::keys;
 use super::reader::{Key, Reader, Value};
@@ -17,9 +18,6 @@ use crate::source::{Diagnostic, FileId, Span};
 
 /// The version of the file format that this build reads.
 const FORMAT: usize = 1;
-
-/// Languages whose names are no typing mistake, though they have no models.
-const LANGUAGES: [&str; 3] = ["yak", "javascript", "typescript"];
 
 const TOP_KEYS: [&str; 7] =
     ["language", "format", "entry_points", "functions", "values", "methods", "fields"];
@@ -63,19 +61,21 @@ pub(super) struct Definition {
 }
 
 /// A file with no mistake in it.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct ModelFile {
+    pub dialect: Dialect,
     pub definitions: Vec<Definition>,
     pub entry_points: Vec<Box<str>>,
 }
 
-/// Loads a file that must describe `language`.
-pub(super) fn file(id: FileId, text: &str, language: &str) -> Result<ModelFile, Vec<Diagnostic>> {
+/// Loads a file that must describe one of the `allowed` languages.
+pub(super) fn file(id: FileId, text: &str, allowed: &[Dialect]) -> Result<ModelFile, Vec<Diagnostic>> {
     let mut reader = Reader::new(id, text);
-    let mut file = ModelFile::default();
+    let mut file = ModelFile { dialect: reader.dialect, definitions: Vec::new(), entry_points: Vec::new() };
     if let Some(document) = reader.document()
-        && header(&mut reader, &document, language).is_some()
+        && let Some(dialect) = header(&mut reader, &document, allowed)
     {
+        (reader.dialect, file.dialect) = (dialect, dialect);
         for (key, value) in &document {
             top_level(&mut reader, key, value, &mut file);
         }
@@ -86,15 +86,16 @@ pub(super) fn file(id: FileId, text: &str, language: &str) -> Result<ModelFile, 
 }
 
 /// Loads one `name = value` line of a section.
-pub(super) fn line(section: Section, text: &str) -> Option<Entry> {
+pub(super) fn line(dialect: Dialect, section: Section, text: &str) -> Option<Entry> {
     let mut reader = Reader::new(FileId::default(), text);
+    reader.dialect = dialect;
     let document = reader.document()?;
     let (key, value) = document.iter().next()?;
     definition(&mut reader, section, key, value).filter(|_| reader.errors.is_empty()).map(|found| found.entry)
 }
 
 /// Checks `format` and `language`. Gives `None` if the rest may be meant for another reader.
-fn header(reader: &mut Reader, document: &DeTable, language: &str) -> Option<()> {
+fn header(reader: &mut Reader, document: &DeTable, allowed: &[Dialect]) -> Option<Dialect> {
     if let Some(value) = document.get("format") {
         let format = reader.natural(value)?;
         if format != FORMAT {
@@ -102,18 +103,17 @@ fn header(reader: &mut Reader, document: &DeTable, language: &str) -> Option<()>
             return reader.fail(value.span(), format!("unknown model format {format}"), help);
         }
     }
+    let choices: Vec<(&str, Dialect)> = allowed.iter().map(|&dialect| (dialect.name(), dialect)).collect();
     let Some(value) = document.get("language") else {
-        let help = format!("start the file with `language = \"{language}\"`");
-        return reader.fail(0..0, "this model file names no language", help).or(Some(()));
+        let lines: Vec<String> = choices.iter().map(|(name, _)| format!("`language = \"{name}\"`")).collect();
+        let help = format!("start the file with {}", lines.join(" or "));
+        return reader.fail(0..0, "this model file names no language", help);
     };
-    match reader.string(value)? {
-        named if named == language => Some(()),
-        named if LANGUAGES.contains(&named) => {
-            let help = format!("only models with `language = \"{language}\"` can be loaded");
-            reader.fail(value.span(), format!("models for {named} are not supported"), help)
-        }
-        named => reader.unknown(value.span(), "language", named, &[language]),
+    if value.get_ref().as_str() == Some("typescript") {
+        let help = "write `javascript`: its models serve both".to_owned();
+        return reader.fail(value.span(), "TypeScript has no models of its own", help);
     }
+    reader.choice(value, "language", &choices)
 }
 
 fn top_level(reader: &mut Reader, key: &Key, value: &Value, file: &mut ModelFile) -> Option<()> {
@@ -144,6 +144,12 @@ fn is_name(word: &str) -> bool {
     !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '$')
 }
 
+fn is_global_name(qualified: &str, dialect: Dialect) -> bool {
+    let mut parts = qualified.split('.');
+    parts.next().is_some_and(|module| is_name(&module.replace(dialect.module_punctuation(), "_")))
+        && parts.all(is_name)
+}
+
 /// Reads an entry. Gives `None` for a mistake, and for a private name.
 fn definition(reader: &mut Reader, section: Section, key: &Key, value: &Value) -> Option<Definition> {
     let qualified: &str = key.get_ref();
@@ -153,7 +159,11 @@ fn definition(reader: &mut Reader, section: Section, key: &Key, value: &Value) -
     }
     reject_misplaced(reader, section, key, value)?;
     let space = section.space();
-    if !is_name(name) || (space == Space::Global && !qualified.split('.').all(is_name)) {
+    let is_valid = match space {
+        Space::Global => is_global_name(qualified, reader.dialect),
+        Space::Method | Space::Field => is_name(name),
+    };
+    if !is_valid {
         let help = "a name has letters, digits and `_`, with a dot after its module or type".to_owned();
         return reader.fail(key.span(), "this is not a valid name", help);
     }
@@ -184,7 +194,7 @@ fn reject_misplaced(reader: &mut Reader, section: Section, key: &Key, value: &Va
             reader.fail(key.span().start..inner.span().end, "a name with a dot needs quotes", help)
         }
         Some(_) if matches!(section, Section::Values | Section::Fields) => {
-            reader.mismatch(value, "a type in a string, such as \"int\"")
+            reader.mismatch(value, "a type in a string, such as \"bool\"")
         }
         _ => Some(()),
     }
@@ -196,20 +206,26 @@ fn receiver(reader: &mut Reader, section: Section, key: &Key, owner: &str) -> Op
         let help = "write the type first, as in `\"http.Response.Body\"`".to_owned();
         return reader.fail(key.span(), "this name does not say which type it belongs to", help);
     }
+    let is_yak = reader.dialect == Dialect::Yak;
+    if !is_yak && owner == Receiver::Function.name() {
+        return Some(Type::Function(None));
+    }
     let ty = reader.parse(key.span(), owner, parse_type)?;
     let is_open = |part: &Type| matches!(part, Type::Any | Type::Variable(_));
     let is_general = match &ty {
-        Type::List(element) | Type::Channel(element) => is_open(element),
+        Type::List(element) | Type::Array(element) | Type::Channel(element) => is_open(element),
         Type::Map(key, value) => is_open(key) && is_open(value),
         _ => true,
     };
-    if section == Section::Fields && !matches!(ty, Type::Named(_)) {
+    if is_yak && section == Section::Fields && !matches!(ty, Type::Named(_)) {
         reader.fail(key.span(), format!("`{ty}` cannot have fields: only a host type can"), None)
-    } else if Receiver::of(&ty).is_none() {
-        reader.fail(key.span(), format!("`{ty}` cannot have methods"), None)
+    } else if Receiver::of(&ty).is_none() || matches!(ty, Type::Function(_)) {
+        let members = if section == Section::Fields { "fields" } else { "methods" };
+        let help = (!is_yak && matches!(ty, Type::Function(_))).then(|| "write `function`".to_owned());
+        reader.fail(key.span(), format!("`{ty}` cannot have {members}"), help)
     } else if !is_general {
-        let help = "write `[]T`, `map[K]V` or `chan T`".to_owned();
-        reader.fail(key.span(), format!("a method cannot belong to `{ty}` alone"), help)
+        let help = if is_yak { "write `[]T`, `map[K]V` or `chan T`" } else { "write `[]T`" }.to_owned();
+        reader.fail(key.span(), format!("a member cannot belong to `{ty}` alone"), help)
     } else {
         Some(ty)
     }

@@ -3,6 +3,7 @@
 //! Shipped models and users' files go through one checking loader. An entry that a user adds
 //! replaces the whole of an earlier one with its name. docs/models.md describes the format.
 
+mod dialect;
 mod function;
 mod keys;
 mod load;
@@ -10,15 +11,19 @@ mod reader;
 mod shipped;
 mod syntax;
 mod table;
+mod taint;
 #[cfg(test)]
 mod tests;
 mod types;
 
 pub(crate) use function::{Callbacks, Effect, FunctionModel, Intrinsic, Receiver};
+pub(crate) use taint::{TaintBase, TaintKind, TaintPart, TaintPlace, TaintStep};
 pub(crate) use types::{Signature, Type};
 
 use rustc_hash::FxHashSet;
 
+use self::dialect::Dialect;
+use self::load::ModelFile;
 use self::shipped::Shipped;
 use self::table::{Entry, Space, Table, split_name};
 use crate::source::{Diagnostic, FileId};
@@ -31,11 +36,35 @@ pub(crate) enum Item<'a> {
     Value(&'a Type),
 }
 
-/// One language's models.
+/// The models of every language.
+#[derive(Clone, Debug)]
+pub(crate) struct AllModels {
+    pub yak: Models,
+    pub javascript: Models,
+}
+
+impl Default for AllModels {
+    fn default() -> AllModels {
+        AllModels { yak: Models::yak(), javascript: Models::javascript() }
+    }
+}
+
+impl AllModels {
+    /// Adds the entries of a model file to the language that it names, or none of them if it has a mistake.
+    pub fn add(&mut self, file: FileId, text: &str) -> Result<(), Vec<Diagnostic>> {
+        let loaded = load::file(file, text, &Dialect::ALL)?;
+        match loaded.dialect {
+            Dialect::Yak => self.yak.extend(loaded),
+            Dialect::JavaScript => self.javascript.extend(loaded),
+        }
+        Ok(())
+    }
+}
+
+/// One language's models. The shipped ones are indexed at the first look-up.
 #[derive(Clone, Debug)]
 pub(crate) struct Models {
-    language: &'static str,
-    shipped: &'static Shipped,
+    dialect: Dialect,
     added: Table,
     added_entry_points: FxHashSet<Box<str>>,
 }
@@ -43,36 +72,42 @@ pub(crate) struct Models {
 impl Models {
     /// The shipped models of Yak's standard library.
     pub fn yak() -> Models {
-        Models {
-            language: "yak",
-            shipped: &shipped::YAK,
-            added: Table::default(),
-            added_entry_points: FxHashSet::default(),
-        }
+        Models::new(Dialect::Yak)
     }
 
     /// The shipped models of ECMAScript's built-ins, Node's core modules and Express.
     pub fn javascript() -> Models {
-        Models { language: "javascript", ..Models::yak() }
+        Models::new(Dialect::JavaScript)
     }
 
-    /// Adds the entries of a model file, or none of them if it has a mistake.
+    fn new(dialect: Dialect) -> Models {
+        Models { dialect, added: Table::default(), added_entry_points: FxHashSet::default() }
+    }
+
+    /// Adds the entries of a model file in this language, or none of them if it has a mistake.
+    #[cfg(test)]
     pub fn add(&mut self, file: FileId, text: &str) -> Result<(), Vec<Diagnostic>> {
-        let loaded = load::file(file, text, self.language)?;
+        load::file(file, text, &[self.dialect]).map(|loaded| self.extend(loaded))
+    }
+
+    fn extend(&mut self, loaded: ModelFile) {
         for definition in loaded.definitions {
             self.added.insert(definition.space, &definition.owner, &definition.name, definition.entry);
         }
         self.added_entry_points.extend(loaded.entry_points);
-        Ok(())
     }
 
-    /// Looks up a name such as `println`, `poc` or `poc.HTTP`.
+    fn shipped(&self) -> &'static Shipped {
+        shipped::of(self.dialect)
+    }
+
+    /// Looks up a name such as `println`, `poc` or `poc.HTTP`. A function may have members too, as `Number` has.
     pub fn global(&self, qualified: &str) -> Option<Item<'_>> {
         let (module, name) = split_name(qualified);
         match self.entry(Space::Global, module, name) {
             Some(Entry::Function(function)) => Some(Item::Function(function)),
             Some(Entry::Value(ty)) => Some(Item::Value(ty)),
-            None => (self.added.has_module(qualified) || self.shipped.has_module(qualified))
+            None => (self.added.has_module(qualified) || self.shipped().has_module(qualified))
                 .then_some(Item::Module),
         }
     }
@@ -81,7 +116,7 @@ impl Models {
         self.entry(Space::Method, receiver.name(), name)?.function()
     }
 
-    /// The type of a host type's field.
+    /// The type of a field. `named` is a [`Receiver::name`].
     pub fn field(&self, named: &str, name: &str) -> Option<&Type> {
         match self.entry(Space::Field, named, name)? {
             Entry::Value(ty) => Some(ty),
@@ -101,12 +136,12 @@ impl Models {
 
     /// Whether the host may call a top-level function of this name.
     pub fn is_entry_point(&self, name: &str) -> bool {
-        self.shipped.entry_points.contains(&name) || self.added_entry_points.contains(name)
+        self.shipped().entry_points.contains(&name) || self.added_entry_points.contains(name)
     }
 
     /// The sorted names in a module. The module `""` holds the built-ins and the modules.
     pub fn members(&self, module: &str) -> Vec<&str> {
-        let mut names: Vec<&str> = self.shipped.members(module);
+        let mut names: Vec<&str> = self.shipped().members(module);
         names.extend(self.added.members(module));
         names.sort_unstable();
         names.dedup();
@@ -114,11 +149,11 @@ impl Models {
     }
 
     fn entry(&self, space: Space, owner: &str, name: &str) -> Option<&Entry> {
-        self.added.get(space, owner, name).or_else(|| self.shipped.get(space, owner, name))
+        self.added.get(space, owner, name).or_else(|| self.shipped().get(space, owner, name))
     }
 
     fn self_modifying(&self, method: &str) -> impl Iterator<Item = &FunctionModel> {
-        let shipped = self.shipped.self_modifying.iter().filter(move |(_, name)| *name == method);
+        let shipped = self.shipped().self_modifying.iter().filter(move |(_, name)| *name == method);
         shipped
             .filter_map(|(owner, name)| self.entry(Space::Method, owner, name))
             .chain(self.added.methods_named(method))

@@ -5,6 +5,7 @@ use std::ops::Range;
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
+use super::dialect::Dialect;
 use super::syntax::Mistake;
 use crate::source::{Diagnostic, FileId, Span, did_you_mean, one_line};
 
@@ -18,12 +19,14 @@ pub(super) type Value<'a> = Spanned<DeValue<'a>>;
 pub(super) struct Reader<'a> {
     file: FileId,
     text: &'a str,
+    /// Yak, until the file has named its language.
+    pub dialect: Dialect,
     pub errors: Vec<Diagnostic>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(file: FileId, text: &'a str) -> Reader<'a> {
-        Reader { file, text, errors: Vec::new() }
+        Reader { file, text, dialect: Dialect::Yak, errors: Vec::new() }
     }
 
     pub fn span(&self, range: Range<usize>) -> Span {
@@ -95,9 +98,9 @@ impl<'a> Reader<'a> {
         &mut self,
         range: Range<usize>,
         text: &str,
-        parser: fn(&str) -> Result<T, Mistake>,
+        parser: impl FnOnce(&str, Dialect) -> Result<T, Mistake>,
     ) -> Option<T> {
-        parser(text).map(Some).unwrap_or_else(|mistake| {
+        parser(text, self.dialect).map(Some).unwrap_or_else(|mistake| {
             // Escapes and other quoting shift the offsets: then the whole string is blamed.
             let start = range.start + 1;
             let verbatim = self.text.get(start..range.end).is_some_and(|written| written.starts_with(text));

@@ -4,20 +4,23 @@
 //! finds where each module lies. A test holds this index against the full loader.
 
 use std::ops::Range;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
+use super::dialect::Dialect;
 use super::function::Receiver;
 use super::load::{self, Section};
 use super::table::{Entry, Space, split_name};
 
 macro_rules! embed {
-    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../rules/models/yak/", $name)))),*] };
+    ($language:literal: $($name:literal),*) => {
+        [$(($name, include_str!(concat!("../../rules/models/", $language, "/", $name)))),*]
+    };
 }
 
-/// The name and text of each shipped file.
-pub(super) const YAK_FILES: &[(&str, &str)] = &embed!(
+const YAK_FILES: &[(&str, &str)] = &embed!(
+    "yak":
     "builtins.toml",
     "text.toml",
     "system.toml",
@@ -27,7 +30,21 @@ pub(super) const YAK_FILES: &[(&str, &str)] = &embed!(
     "host-types.toml"
 );
 
-pub(super) static YAK: LazyLock<Shipped> = LazyLock::new(|| Shipped::index(YAK_FILES));
+const JAVASCRIPT_FILES: &[(&str, &str)] = &embed!("javascript": "builtins.toml", "node.toml", "express.toml");
+
+/// The name and text of each shipped file.
+pub(super) fn files(dialect: Dialect) -> &'static [(&'static str, &'static str)] {
+    match dialect {
+        Dialect::Yak => YAK_FILES,
+        Dialect::JavaScript => JAVASCRIPT_FILES,
+    }
+}
+
+/// A language's index, which is made when it is first asked for.
+pub(super) fn of(dialect: Dialect) -> &'static Shipped {
+    static INDEXES: [OnceLock<Shipped>; Dialect::ALL.len()] = [const { OnceLock::new() }; _];
+    INDEXES[dialect as usize].get_or_init(|| Shipped::index(dialect))
+}
 
 #[derive(Debug)]
 struct Line {
@@ -79,20 +96,23 @@ fn key(line: &str) -> Option<&str> {
     Some(&rest[..rest.bytes().position(|byte| byte == b'"')?])
 }
 
-/// Whether a line's name starts with `owner` and a dot. This is cheaper than finding the name.
+/// Whether a line names a member of `owner`. This is cheaper than finding the name and splitting it.
 fn continues(owner: &str, line: &str) -> bool {
-    line.strip_prefix('"').and_then(|rest| rest.strip_prefix(owner)).is_some_and(|rest| rest.starts_with('.'))
+    let member = line.strip_prefix('"').and_then(|rest| rest.strip_prefix(owner)?.strip_prefix('.'));
+    member.is_some_and(|rest| rest.bytes().find(|byte| matches!(byte, b'.' | b'"')) == Some(b'"'))
 }
 
 /// The name of an owner as it is looked up, such as `list` for `[]T`.
-fn owner_name(written: &str) -> &str {
-    let generic = [("[]", Receiver::List), ("map[", Receiver::Map), ("chan ", Receiver::Channel)];
+fn owner_name(written: &str, dialect: Dialect) -> &str {
+    let list = if dialect == Dialect::Yak { Receiver::List } else { Receiver::Array };
+    let generic = [("[]", list), ("map[", Receiver::Map), ("chan ", Receiver::Channel)];
     generic.iter().find(|(start, _)| written.starts_with(start)).map_or(written, |(_, kind)| kind.name())
 }
 
-/// One language's shipped models. Their modules do not nest.
-#[derive(Debug, Default)]
+/// One language's shipped models. Each module has an entry of its own, not only nested modules.
+#[derive(Debug)]
 pub(super) struct Shipped {
+    dialect: Dialect,
     owners: [FxHashMap<&'static str, Owner>; 3],
     /// The owner and name of each method whose effect is `modifies-self`.
     pub self_modifying: Vec<(&'static str, &'static str)>,
@@ -100,12 +120,17 @@ pub(super) struct Shipped {
 }
 
 impl Shipped {
-    fn index(files: &[(&str, &'static str)]) -> Shipped {
-        let mut shipped = Shipped::default();
-        for (_, file) in files {
+    fn index(dialect: Dialect) -> Shipped {
+        let mut shipped = Shipped {
+            dialect,
+            owners: Default::default(),
+            self_modifying: Vec::new(),
+            entry_points: Vec::new(),
+        };
+        for (_, file) in files(dialect) {
             for (owner, run) in shipped.scan(file) {
                 let owners = &mut shipped.owners[run.section.space() as usize];
-                owners.entry(owner_name(owner)).or_default().runs.push(run);
+                owners.entry(owner_name(owner, dialect)).or_default().runs.push(run);
             }
         }
         shipped
@@ -126,8 +151,9 @@ impl Shipped {
                 continue;
             };
             if section == Section::Methods && text.contains("\"modifies-self\"") {
-                self.self_modifying
-                    .extend(key(text).map(split_name).map(|(owner, name)| (owner_name(owner), name)));
+                self.self_modifying.extend(
+                    key(text).map(split_name).map(|(owner, name)| (owner_name(owner, self.dialect), name)),
+                );
             }
             let start = end - text.len();
             match runs.last_mut() {
@@ -148,7 +174,10 @@ impl Shipped {
         let lines = self.lines(space, owner);
         let line = &lines[lines.binary_search_by_key(&name, |line| line.name).ok()?];
         Some(line.entry.get_or_init(|| {
-            Box::new(load::line(line.section, line.text).expect("every shipped entry loads, as a test shows"))
+            Box::new(
+                load::line(self.dialect, line.section, line.text)
+                    .expect("every shipped entry loads, as a test shows"),
+            )
         }))
     }
 
@@ -158,9 +187,10 @@ impl Shipped {
 
     /// The names in a module, in no order. The empty module holds the built-ins and the modules.
     pub fn members(&self, module: &str) -> Vec<&'static str> {
-        let modules =
-            self.owners[Space::Global as usize].keys().filter(|name| module.is_empty() && !name.is_empty());
-        self.lines(Space::Global, module).iter().map(|line| line.name).chain(modules.copied()).collect()
+        let nested = self.owners[Space::Global as usize].keys().map(|name| split_name(name));
+        let nested =
+            nested.filter(|(owner, name)| *owner == module && !name.is_empty()).map(|(_, name)| name);
+        self.lines(Space::Global, module).iter().map(|line| line.name).chain(nested).collect()
     }
 
     #[cfg(test)]

@@ -8,10 +8,12 @@
 //! ```
 //!
 //! A list with no arrow groups a lone union or function type, and is otherwise a function with no results.
+//! JavaScript has no `map` or `chan`, and a function there has one result, which is `undefined` if none is written.
 
 use std::ops::Range;
 
-use super::types::{Signature, Type, WORDS};
+use super::dialect::Dialect;
+use super::types::{Signature, Type};
 use crate::source::did_you_mean;
 
 /// How deeply a type may nest.
@@ -25,17 +27,17 @@ pub(super) struct Mistake {
     pub help: Option<String>,
 }
 
-pub(super) fn parse_type(text: &str) -> Result<Type, Mistake> {
-    let mut parser = Parser { text, at: 0, depth: 0 };
+pub(super) fn parse_type(text: &str, dialect: Dialect) -> Result<Type, Mistake> {
+    let mut parser = Parser { text, dialect, at: 0, depth: 0 };
     let ty = parser.union()?;
     parser.end(ty)
 }
 
 /// Parses the type of a function, where `(T | nil)` is a parameter list and not a group.
-pub(super) fn parse_signature(text: &str) -> Result<Signature, Mistake> {
-    let mut parser = Parser { text, at: 0, depth: 0 };
+pub(super) fn parse_signature(text: &str, dialect: Dialect) -> Result<Signature, Mistake> {
+    let mut parser = Parser { text, dialect, at: 0, depth: 0 };
     if !parser.rest().starts_with('(') {
-        let help = "a function's type looks like `(string, ...any) -> (int, error)`".to_owned();
+        let help = "a function's type looks like `(string, ...any) -> bool`".to_owned();
         return Err(Mistake { help: Some(help), ..parser.expected("`(`") });
     }
     let mut signature = parser.list()?;
@@ -47,6 +49,7 @@ pub(super) fn parse_signature(text: &str) -> Result<Signature, Mistake> {
 
 struct Parser<'a> {
     text: &'a str,
+    dialect: Dialect,
     at: usize,
     depth: usize,
 }
@@ -132,6 +135,7 @@ impl<'a> Parser<'a> {
             }
             parser.expect("]")?;
             Ok(match parser.single()? {
+                element if parser.dialect == Dialect::JavaScript => Type::Array(Box::new(element)),
                 Type::Byte => Type::Bytes,
                 element => Type::List(Box::new(element)),
             })
@@ -147,22 +151,25 @@ impl<'a> Parser<'a> {
             &rest[..rest.find(|c: char| !c.is_alphanumeric() && c != '_' && c != '.').unwrap_or(rest.len())];
         let start = self.at;
         self.at += word.len();
-        if let Some((_, ty)) = WORDS.into_iter().find(|(name, _)| *name == word) {
-            return Ok(ty);
+        let (words, is_yak) = (self.dialect.words(), self.dialect == Dialect::Yak);
+        if let Some((_, ty)) = words.iter().find(|(name, _)| *name == word) {
+            return Ok(ty.clone());
         }
         match word.as_bytes() {
-            b"map" => {
+            b"map" if is_yak => {
                 self.expect("[")?;
                 let key = self.union()?;
                 self.expect("]")?;
                 Ok(Type::Map(Box::new(key), Box::new(self.single()?)))
             }
-            b"chan" => Ok(Type::Channel(Box::new(self.single()?))),
+            b"chan" if is_yak => Ok(Type::Channel(Box::new(self.single()?))),
             [letter @ b'A'..=b'Z'] => Ok(Type::Variable(char::from(*letter))),
-            _ if is_host_type(word) => Ok(Type::Named(word.into())),
+            _ if is_host_type(word) && is_yak => Ok(Type::Named(word.into())),
+            _ if is_host_type(word) => Ok(Type::Instance(word.into())),
             _ => {
-                let help = did_you_mean(word.trim_end_matches(char::is_numeric), WORDS.map(|(name, _)| name))
-                    .or_else(|| did_you_mean(word, WORDS.map(|(name, _)| name)))
+                let names = || words.iter().map(|(name, _)| *name);
+                let help = did_you_mean(word.trim_end_matches(char::is_numeric), names())
+                    .or_else(|| did_you_mean(word, names()))
                     .unwrap_or(
                         "a host type has a dot or a capital first letter, as in `http.Response`".into(),
                     );
@@ -171,9 +178,13 @@ impl<'a> Parser<'a> {
         }
     }
 
+    fn no_results(&self) -> Vec<Type> {
+        if self.dialect == Dialect::Yak { Vec::new() } else { vec![Type::Undefined] }
+    }
+
     /// A parenthesised list, as a signature that has no results yet.
     fn list(&mut self) -> Result<Signature, Mistake> {
-        let mut list = Signature { parameters: Vec::new(), variadic: false, results: Vec::new() };
+        let mut list = Signature { parameters: Vec::new(), variadic: false, results: self.no_results() };
         self.expect("(")?;
         while !self.eat(")") {
             if list.variadic {
@@ -209,6 +220,10 @@ impl<'a> Parser<'a> {
             Ok(vec![self.union_after(first)?])
         } else if list.variadic {
             Err(self.mistake(start, "a result cannot have `...`"))
+        } else if list.parameters.is_empty() {
+            Ok(self.no_results())
+        } else if list.parameters.len() > 1 && self.dialect == Dialect::JavaScript {
+            Err(self.mistake(start, "a JavaScript function has one result"))
         } else {
             Ok(list.parameters)
         }

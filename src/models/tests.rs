@@ -1,9 +1,12 @@
 use pretty_assertions::assert_eq;
 
-use super::shipped::{YAK, YAK_FILES};
-use super::syntax::{parse_signature, parse_type};
+use super::syntax::{Mistake, parse_signature};
 use super::*;
 use crate::source::SourceMap;
+
+fn parse_type(text: &str) -> Result<Type, Mistake> {
+    syntax::parse_type(text, Dialect::Yak)
+}
 
 fn with(body: &str) -> Models {
     let mut models = Models::yak();
@@ -27,7 +30,7 @@ fn errors(text: &str) -> Vec<String> {
         let help = error.help.as_ref().map_or(String::new(), |help| format!("; {help}"));
         format!("{}: {}{help}", sources.text(error.span), error.message)
     };
-    Models::yak().add(file, text).err().unwrap_or_default().iter().map(describe).collect()
+    AllModels::default().add(file, text).err().unwrap_or_default().iter().map(describe).collect()
 }
 
 /// Holds each entry of a section against the start of its only error.
@@ -41,31 +44,37 @@ fn rejects(section: &str, cases: &[(&str, &str)]) {
 
 #[test]
 fn the_index_gives_what_the_full_loader_gives() {
-    let (mut entries, mut entry_points, mut self_modifying) = (FxHashSet::default(), Vec::new(), 0);
-    for (name, text) in YAK_FILES {
-        assert_eq!(errors(text), [""; 0], "{name}");
-        let file = load::file(FileId(0), text, "yak").unwrap();
-        entry_points.extend(file.entry_points);
-        for load::Definition { space, owner, name, entry, .. } in file.definitions {
-            assert_eq!(YAK.get(space, &owner, &name), Some(&entry));
-            assert!(space != Space::Global || !owner.contains('.'), "{owner} is a nested module");
-            if entry.function().is_some_and(|model| model.effect == Effect::ModifiesSelf) {
-                assert!(Models::yak().may_modify_self(&name), "{owner}.{name}");
-                self_modifying += 1;
+    for dialect in Dialect::ALL {
+        let (index, models) = (shipped::of(dialect), Models::new(dialect));
+        let (mut entries, mut entry_points, mut self_modifying) = (FxHashSet::default(), Vec::new(), 0);
+        for (name, text) in shipped::files(dialect) {
+            assert_eq!(errors(text), [""; 0], "{name}");
+            let file = load::file(FileId(0), text, &[dialect]).unwrap();
+            entry_points.extend(file.entry_points);
+            for load::Definition { space, owner, name, entry, .. } in file.definitions {
+                assert_eq!(index.get(space, &owner, &name), Some(&entry));
+                let parent = split_name(&owner).0;
+                assert!(space != Space::Global || parent.is_empty() || index.has_module(parent), "{owner}");
+                if entry.function().is_some_and(|model| model.effect == Effect::ModifiesSelf) {
+                    assert!(models.may_modify_self(&name), "{owner}.{name}");
+                    self_modifying += 1;
+                }
+                assert!(entries.insert((space, owner, name)), "an entry is in two files");
             }
-            assert!(entries.insert((space, owner, name)), "an entry is in two files");
         }
+        assert_eq!((index.len(), index.self_modifying.len()), (entries.len(), self_modifying));
+        assert_eq!(index.entry_points, entry_points.iter().map(AsRef::as_ref).collect::<Vec<&str>>());
     }
-    assert_eq!((YAK.len(), YAK.self_modifying.len()), (entries.len(), self_modifying));
-    assert_eq!(YAK.entry_points, entry_points.iter().map(AsRef::as_ref).collect::<Vec<&str>>());
 }
 
 #[test]
 fn every_file_in_the_directory_is_shipped() {
-    let directory = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/rules/models/yak")).unwrap();
-    for entry in directory {
-        let name = entry.unwrap().file_name();
-        assert!(YAK_FILES.iter().any(|(shipped, _)| name == *shipped), "{name:?}");
+    for dialect in Dialect::ALL {
+        let directory = format!("{}/rules/models/{}", env!("CARGO_MANIFEST_DIR"), dialect.name());
+        for entry in std::fs::read_dir(directory).unwrap() {
+            let name = entry.unwrap().file_name();
+            assert!(shipped::files(dialect).iter().any(|(shipped, _)| name == *shipped), "{name:?}");
+        }
     }
 }
 
@@ -75,8 +84,8 @@ fn no_shipped_pure_function_takes_a_container() {
     let is_container =
         |ty: &Type| matches!(ty, Type::Bytes | Type::List(_) | Type::Map(..) | Type::OrderedMap | Type::Any);
     let mut found = Vec::new();
-    for (_, text) in YAK_FILES {
-        for definition in load::file(FileId(0), text, "yak").unwrap().definitions {
+    for (_, text) in shipped::files(Dialect::Yak) {
+        for definition in load::file(FileId(0), text, &[Dialect::Yak]).unwrap().definitions {
             if let Entry::Function(model) = definition.entry
                 && model.effect == Effect::Pure
                 && model
@@ -207,7 +216,7 @@ fn mistakes_in_the_header_are_named() {
     for (text, expected) in [
         ("", ": this model file names no language"),
         ("language = 'yakk'", "'yakk': unknown language `yakk`; did you mean `yak`?"),
-        ("language = 'javascript'", "'javascript': models for javascript are not supported"),
+        ("language = 'typescript'", "'typescript': TypeScript has no models of its own"),
         ("language = 'yak'\nformat = 2\nnew = 1", "2: unknown model format 2"),
         ("language = 'yak'\n[function]", "function: unknown key `function`; did you mean `functions`?"),
         ("language = 'yak'\nvalues = []", "[]: expected a table, found an array"),
@@ -286,7 +295,7 @@ fn mistakes_in_types_point_inside_the_string() {
             ("f = '()'", "f: this name does not say which type"),
             ("'strng.f' = '()'", "strng: unknown type `strng`"),
             ("'int.f' = '()'", "'int.f': `int` cannot have methods"),
-            ("'[]int.f' = '()'", "'[]int.f': a method cannot belong to `[]int` alone"),
+            ("'[]int.f' = '()'", "'[]int.f': a member cannot belong to `[]int` alone"),
             ("'[]T.f' = '()'\n'[]U.f' = '()'", "'[]U.f': `f` is defined twice"),
         ],
     );
@@ -310,7 +319,7 @@ fn parentheses_group_or_list() {
         ("() -> (int) -> int | nil", "() -> (int) -> int | nil"),
         ("() -> []int | nil", "() -> []int | nil"),
     ] {
-        assert_eq!(parse_signature(written).unwrap().to_string(), printed);
+        assert_eq!(parse_signature(written, Dialect::Yak).unwrap().to_string(), printed);
     }
 }
 

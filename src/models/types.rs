@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use super::dialect::Dialect;
+
 /// What a model promises about a value, in every run.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Type {
@@ -50,20 +52,12 @@ pub(crate) struct Signature {
     pub results: Vec<Type>,
 }
 
-/// The types that are written as one word.
-pub(super) const WORDS: [(&str, Type); 11] = [
-    ("any", Type::Any),
-    ("nil", Type::Nil),
-    ("bool", Type::Bool),
-    ("int", Type::Int),
-    ("byte", Type::Byte),
-    ("float", Type::Float),
-    ("string", Type::String),
-    ("bytes", Type::Bytes),
-    ("error", Type::Error),
-    ("omap", Type::OrderedMap),
-    ("func", Type::Function(None)),
-];
+impl Signature {
+    /// The parameter that takes the argument at `index`.
+    pub fn parameter(&self, index: usize) -> Option<&Type> {
+        self.parameters.get(index).or(self.parameters.last().filter(|_| self.variadic))
+    }
+}
 
 impl Type {
     /// Whether `test` holds for this type or one inside it.
@@ -106,19 +100,14 @@ impl fmt::Display for Type {
             Type::Map(key, value) => write!(out, "map[{key}]{}", Tight(value)),
             Type::Channel(element) => write!(out, "chan {}", Tight(element)),
             Type::Function(Some(signature)) => write!(out, "{signature}"),
-            Type::Undefined => out.write_str("undefined"),
-            Type::Null => out.write_str("null"),
-            Type::Number => out.write_str("number"),
-            Type::BigInt => out.write_str("bigint"),
-            Type::Symbol => out.write_str("symbol"),
-            Type::Object => out.write_str("object"),
             Type::Named(name) | Type::Instance(name) => out.write_str(name),
             Type::Variable(letter) => write!(out, "{letter}"),
             Type::Union(members) => members.iter().enumerate().try_for_each(|(index, member)| {
                 write!(out, "{}{}", if index == 0 { "" } else { " | " }, Tight(member))
             }),
             simple => {
-                let (word, _) = WORDS.into_iter().find(|(_, ty)| ty == simple).expect("the rest are words");
+                let mut words = Dialect::ALL.into_iter().flat_map(Dialect::words);
+                let (word, _) = words.find(|(_, ty)| ty == simple).expect("the rest are words");
                 out.write_str(word)
             }
         }
