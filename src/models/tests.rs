@@ -4,6 +4,9 @@ use super::syntax::{Mistake, parse_signature};
 use super::*;
 use crate::source::SourceMap;
 
+mod javascript;
+mod summaries;
+
 fn parse_type(text: &str) -> Result<Type, Mistake> {
     syntax::parse_type(text, Dialect::Yak)
 }
@@ -36,8 +39,13 @@ fn errors(text: &str) -> Vec<String> {
 /// Holds each entry of a section against the start of its only error.
 #[track_caller]
 fn rejects(section: &str, cases: &[(&str, &str)]) {
+    rejects_in("yak", section, cases);
+}
+
+#[track_caller]
+fn rejects_in(language: &str, section: &str, cases: &[(&str, &str)]) {
     for (entry, expected) in cases {
-        let found = errors(&format!("language = \"yak\"\n[{section}]\n{entry}\n"));
+        let found = errors(&format!("language = \"{language}\"\n[{section}]\n{entry}\n"));
         assert!(found.len() == 1 && found[0].starts_with(expected), "{entry}\n{found:#?}");
     }
 }
