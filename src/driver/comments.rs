@@ -27,6 +27,7 @@ pub(crate) fn directives(language: Language, id: FileId, file: &SourceFile) -> V
     let text = file.text();
     let comments = match language {
         Language::Yak => frontend::yak::comments(text),
+        Language::JavaScript => frontend::js::comments(file.path(), text),
     };
     let mut found = Vec::new();
     // Comments that have no code between them, and so share the line of code that comes next.

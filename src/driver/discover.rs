@@ -9,14 +9,20 @@ use super::files::{display_path, reason};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Language {
     Yak,
+    /// TypeScript and JSX too.
+    JavaScript,
 }
 
 impl Language {
     /// The extensions that [`Language::of`] knows, for messages.
-    const EXTENSIONS: &str = ".yak";
+    const EXTENSIONS: &str = ".yak, .js, .mjs, .cjs, .jsx, .ts, .mts, .cts or .tsx";
 
     pub fn of(path: &Path) -> Option<Language> {
-        path.extension()?.eq_ignore_ascii_case("yak").then_some(Language::Yak)
+        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+            "yak" => Some(Language::Yak),
+            "js" | "mjs" | "cjs" | "jsx" | "ts" | "mts" | "cts" | "tsx" => Some(Language::JavaScript),
+            _ => None,
+        }
     }
 
     /// Like [`Language::of`], with a message for an unknown extension.
@@ -30,11 +36,12 @@ impl Language {
     pub fn name(self) -> &'static str {
         match self {
             Language::Yak => "yak",
+            Language::JavaScript => "javascript",
         }
     }
 }
 
-/// The first file of a program.
+/// A source file.
 #[derive(Clone, Debug)]
 pub(crate) struct Input {
     /// The path as facts and reports spell it.
@@ -150,7 +157,7 @@ pub(crate) struct Listing {
     pub unlisted: Vec<String>,
 }
 
-/// Lists the wanted files under a folder, following links.
+/// Lists the wanted files under a folder, following links. It enters no `node_modules` below the folder.
 pub(crate) fn walk(folder: &Path, gitignore: bool, wanted: impl Fn(&Path) -> bool) -> Listing {
     // Inside a repository, the `.gitignore` files above its root do not count.
     let in_repository =
@@ -162,7 +169,7 @@ pub(crate) fn walk(folder: &Path, gitignore: bool, wanted: impl Fn(&Path) -> boo
         .parents(gitignore)
         .require_git(in_repository)
         .follow_links(true)
-        .filter_entry(|entry| entry.file_name() != ".git")
+        .filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != "node_modules")
         .build();
     let mut listing = Listing::default();
     for entry in walker {

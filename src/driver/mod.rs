@@ -8,6 +8,7 @@ mod comments;
 mod discover;
 mod files;
 mod inspect;
+mod modules;
 mod rules;
 mod unit;
 mod workers;

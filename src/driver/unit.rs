@@ -1,13 +1,14 @@
 //! One program, from its first file to its analysis.
 
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::discover::{Found, Input, Language, Origin};
 use super::files::{ReadError, canonical_name, display_path, read_limited, reason};
+use super::modules::Plan;
 use crate::analysis::{Analysis, Work, analyze};
 use crate::facts::{FileStatus as Status, Needs, ProgramFacts};
-use crate::frontend::{self, Limits};
+use crate::frontend::{self, Built, Limits};
 use crate::ir::Program;
 use crate::models::{AllModels, Models};
 use crate::source::{Diagnostic, FileId, SourceMap, Span};
@@ -29,6 +30,7 @@ impl Settings {
     pub fn models(&self, language: Language) -> &Models {
         match language {
             Language::Yak => &self.models.yak,
+            Language::JavaScript => &self.models.javascript,
         }
     }
 }
@@ -80,8 +82,12 @@ enum Body<'m> {
 
 impl<'m> Unit<'m> {
     /// Reads, lowers and analyses a program. It needs the stack of a worker.
-    pub(super) fn build(input: &Input, found: &Found, settings: &'m Settings) -> Unit<'m> {
-        let started = Instant::now();
+    pub(super) fn build(plan: Plan, found: &Found, settings: &'m Settings) -> Unit<'m> {
+        let (started, input) = (Instant::now(), &plan.first);
+        if !plan.modules.is_empty() {
+            let built = frontend::js::build(plan.modules, settings.models(input.language));
+            return Unit::analyse(input, built, [plan.time, started.elapsed()], settings);
+        }
         let text = match read(input, settings) {
             Ok(text) => text,
             Err(error @ ReadError::TooLarge { .. }) => {
@@ -109,9 +115,14 @@ impl<'m> Unit<'m> {
                 settings.limits,
                 &include,
             ),
+            Language::JavaScript => return Unit::crashed(input, "its outline could not be made"),
         };
+        Unit::analyse(input, built, [reading, started.elapsed() - reading], settings)
+    }
+
+    fn analyse(input: &Input, built: Built, times: [Duration; 2], settings: &'m Settings) -> Unit<'m> {
         let mut work = Work::default();
-        work.stages.extend([("read", reading), ("parse and lower", started.elapsed() - reading)]);
+        work.stages.extend([("read", times[0]), ("parse and lower", times[1])]);
         let lowered = settings.keeps_lowered.then(|| built.program.clone());
         let body = if built.status == frontend::Status::Ok {
             let analysis = analyze(built.program, settings.models(input.language), &[]);
@@ -209,7 +220,7 @@ impl<'m> Unit<'m> {
     }
 }
 
-fn read(input: &Input, settings: &Settings) -> Result<String, ReadError> {
+pub(super) fn read(input: &Input, settings: &Settings) -> Result<String, ReadError> {
     match &input.origin {
         Origin::Disk(file) => read_limited(file, settings.max_file_size),
         Origin::Memory(text) if text.len() as u64 > settings.max_file_size => {

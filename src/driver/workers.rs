@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use rayon::prelude::*;
 
 use super::discover::Found;
+use super::modules::{Plan, plan};
 use super::unit::{Settings, Unit};
 
 /// The most that `--max-nesting` can be raised to.
@@ -31,7 +32,7 @@ impl Workers {
             })
     }
 
-    /// Analyses each input and hands it, with its index, to `job`. The results are in the inputs' order.
+    /// Analyses each program and hands it, with its index, to `job`. The results are in the inputs' order.
     ///
     /// If the analysis or the job panics, the job is given a unit that says so, and the others go on.
     pub fn each<'m, T: Send>(
@@ -40,15 +41,16 @@ impl Workers {
         settings: &'m Settings,
         job: impl Fn(usize, Unit<'m>) -> T + Sync,
     ) -> Vec<T> {
-        let one = |(index, input)| {
-            let attempt = AssertUnwindSafe(|| job(index, Unit::build(input, found, settings)));
+        let one = |(index, plan): (usize, Plan)| {
+            let input = &plan.first.clone();
+            let attempt = AssertUnwindSafe(|| job(index, Unit::build(plan, found, settings)));
             catch_unwind(attempt).unwrap_or_else(|payload| {
                 let cause = payload.downcast_ref::<String>().map(String::as_str);
                 let cause = cause.or(payload.downcast_ref::<&str>().copied()).unwrap_or("a panic");
                 job(index, Unit::crashed(input, cause))
             })
         };
-        self.run(|| found.inputs.par_iter().enumerate().with_max_len(1).map(one).collect())
+        self.run(|| plan(found, settings).into_par_iter().enumerate().with_max_len(1).map(one).collect())
     }
 
     /// Runs a task on a worker, where rayon's parallel iterators use this pool.

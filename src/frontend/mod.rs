@@ -1,5 +1,6 @@
 //! Front ends: text in, a [`Program`] and diagnostics out. No syntax tree leaves this module.
 
+pub(crate) mod js;
 pub(crate) mod yak;
 
 use crate::ir::Program;

@@ -28,12 +28,13 @@ pub(crate) struct Builder {
     constants: FxHashMap<Constant, ConstantId>,
     /// One for each variable, in order.
     declarations: Vec<(Position, VariableId)>,
+    insertions: Vec<(Position, ValueId)>,
 }
 
 impl Builder {
     pub fn new(program: Program) -> Builder {
-        let (constants, declarations) = Default::default();
-        Builder { program, handler: None, current: BlockId::new(0), constants, declarations }
+        let (constants, declarations, insertions) = Default::default();
+        Builder { program, handler: None, current: BlockId::new(0), constants, declarations, insertions }
     }
 
     /// Adds a function with an empty entry block and a finished exit.
@@ -128,6 +129,13 @@ impl Builder {
         value
     }
 
+    /// Adds an instruction that cannot fail at an earlier place, after the declarations and insertions there.
+    pub fn insert(&mut self, at: Position, op: Op, operands: &[ValueId], span: Span) -> ValueId {
+        let value = self.program.values.push(Instruction::new(op, operands, at.block, span));
+        self.insertions.push((at, value));
+        value
+    }
+
     pub fn emit(&mut self, op: Op, operands: &[ValueId], span: Span) -> ValueId {
         let value = self.emit_unguarded(op, operands, span);
         if let Some(handler) = self.handler.filter(|_| op.may_fail()) {
@@ -171,13 +179,15 @@ impl Builder {
     /// order, so that the dead ones can be recorded.
     pub fn finish(mut self, statements: &[(BlockId, Span)]) -> Program {
         let mut program = self.program;
-        self.declarations.sort_by_key(|(at, variable)| (at.block, at.index, *variable));
-        for group in self.declarations.chunk_by(|a, b| a.0.block == b.0.block) {
-            let block = group[0].0.block;
-            program.blocks[block].insert(group.iter().map(|&(at, variable)| {
-                let span = program.variables[variable].span;
-                (at.index, program.values.push(Instruction::new(Op::Declare(variable), &[], block, span)))
-            }));
+        let declare = |&(at, variable): &(Position, VariableId)| {
+            let span = program.variables[variable].span;
+            (at, program.values.push(Instruction::new(Op::Declare(variable), &[], at.block, span)))
+        };
+        let mut additions: Vec<(Position, ValueId)> = self.declarations.iter().map(declare).collect();
+        additions.append(&mut self.insertions);
+        additions.sort_by_key(|(at, _)| (at.block, at.index));
+        for group in additions.chunk_by(|a, b| a.0.block == b.0.block) {
+            program.blocks[group[0].0.block].insert(group.iter().map(|&(at, value)| (at.index, value)));
         }
         for instruction in &program.values {
             if let Op::Load(variable) | Op::Store(variable) = instruction.op {

@@ -1,0 +1,158 @@
+//! What the host supplies: globals, and modules that are no file of the program.
+//!
+//! A member that the models know is folded into one [`Op::Global`], such as `child_process.exec`. Those that
+//! some file turns out to assign are unfolded again at the end.
+
+use oxc::ast::ast::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::module::{Imported, Source};
+use super::scope::Meaning;
+use super::{Key, Lowering};
+use crate::ir::{Access, Builder, Op, Position, ValueId};
+use crate::source::Symbol;
+
+/// No model's name has more members than this.
+const LONGEST_PATH: usize = 3;
+
+/// A global or a module, or a member of one that the models know.
+#[derive(Clone, Copy)]
+pub(super) struct Host {
+    path: Symbol,
+    /// The length of the global's name, or of the module's, which may have dots of its own.
+    root: u32,
+    is_global: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Hosts {
+    /// The paths that the program assigns to. One that ends in a dot stands for all of its members.
+    pub assigned: FxHashSet<String>,
+    members: FxHashMap<(Symbol, Symbol), Option<Symbol>>,
+    uses: Vec<(Position, ValueId, Host)>,
+}
+
+impl Hosts {
+    pub fn unfold_assigned(&self, builder: &mut Builder) {
+        if self.assigned.is_empty() {
+            return;
+        }
+        for &(at, value, host) in &self.uses {
+            let (path, root) = (builder.program.name(host.path), host.root as usize);
+            let dots = path[root..].match_indices('.').map(|(dot, _)| root + dot);
+            let mut prefixes = dots.flat_map(|dot| [dot, dot + 1]).chain([path.len()]);
+            let Some(length) = prefixes.find(|&length| self.assigned.contains(&path[..length])) else {
+                continue;
+            };
+            let path = path.to_owned();
+            let (base, members) = match length == root {
+                true if host.is_global => ("globalThis", &path[..]),
+                _ if path.len() == root => continue,
+                _ => (&path[..root], &path[root + 1..]),
+            };
+            let span = builder.program.values[value].span;
+            let (mut op, mut operand) = (Op::Global(builder.program.names.get_or_intern(base)), None);
+            for member in members.split('.') {
+                operand = Some(builder.insert(at, op, operand.as_slice(), span));
+                op = Op::Get(Access::Property(builder.program.names.get_or_intern(member)));
+            }
+            let instruction = &mut builder.program.values[value];
+            (instruction.op, instruction.operands) = (op, operand.as_slice().into());
+        }
+    }
+}
+
+impl<'a> Lowering<'a> {
+    pub(super) fn global_host(&mut self, name: &str) -> Host {
+        Host { path: self.intern(name), root: name.len() as u32, is_global: true }
+    }
+
+    pub(super) fn module_host(&mut self, specifier: &str) -> Host {
+        Host { is_global: false, ..self.global_host(specifier.strip_prefix("node:").unwrap_or(specifier)) }
+    }
+
+    pub(super) fn host_value(&mut self, host: Host, span: Span) -> ValueId {
+        let at = self.builder.position();
+        let value = self.emit(Op::Global(host.path), &[], span);
+        self.shared.hosts.uses.push((at, value, host));
+        value
+    }
+
+    pub(super) fn host_member(&mut self, base: Host, name: Symbol) -> Option<Host> {
+        let names = &mut self.builder.program.names;
+        let path = *self.shared.hosts.members.entry((base.path, name)).or_insert_with(|| {
+            let path = format!("{}.{}", names.resolve(&base.path), names.resolve(&name));
+            self.models.global(&path).map(|_| names.get_or_intern(path))
+        });
+        Some(Host { path: path?, ..base })
+    }
+
+    /// What an expression plainly is, if it is the host's. Evaluating such an expression has no effect.
+    pub(super) fn host_of(&mut self, expression: &'a Expression<'a>) -> Option<Host> {
+        self.host_within(expression, LONGEST_PATH)
+    }
+
+    fn host_within(&mut self, expression: &'a Expression<'a>, members: usize) -> Option<Host> {
+        match expression.get_inner_expression() {
+            Expression::Identifier(reference) => {
+                let name = self.name(reference);
+                let Some(symbol) = name.symbol.filter(|_| !self.is_under_with(name)) else {
+                    return self.is_global(name).then(|| self.global_host(name.text));
+                };
+                match self.binding(symbol).meaning {
+                    Meaning::Import(Source::Host(host), Imported::Named(name)) => {
+                        let name = self.intern(name);
+                        self.host_member(host, name)
+                    }
+                    Meaning::Import(Source::Host(host), _) => Some(host),
+                    _ => self.binding(symbol).host,
+                }
+            }
+            Expression::CallExpression(call) => {
+                let specifier = self.required(call)?;
+                (!self.module().targets.contains_key(specifier)).then(|| self.module_host(specifier))
+            }
+            Expression::StaticMemberExpression(member) if !member.optional => {
+                let base = self.host_within(&member.object, members.checked_sub(1)?)?;
+                let name = self.intern(&member.property.name);
+                self.host_member(base, name)
+            }
+            _ => None,
+        }
+    }
+
+    /// Notes a declaration such as `const cp = require("child_process")`, if nothing else assigns the name.
+    pub(super) fn note_alias(&mut self, declarator: &'a VariableDeclarator<'a>) {
+        let (BindingPattern::BindingIdentifier(id), Some(value)) = (&declarator.id, &declarator.init) else {
+            return;
+        };
+        let (symbol, scoping) = (id.symbol_id(), self.scoping);
+        if let Some(host) = self.host_of(value)
+            && !scoping.symbol_is_mutated(symbol)
+            && scoping.symbol_redeclarations(symbol).is_empty()
+            && (scoping.symbol_flags(symbol).is_const_variable()
+                || !scoping.scope_flags(scoping.symbol_scope_id(symbol)).contains_direct_eval())
+        {
+            self.binding(symbol).host = Some(host);
+        }
+    }
+
+    /// Notes that a property of `object` is assigned or deleted.
+    pub(super) fn note_assigned(&mut self, object: &'a Expression<'a>, key: Key) {
+        let Some(host) = self.host_of(object) else { return };
+        let program = &self.builder.program;
+        let member = if let Key::Named(name) = key { program.name(name) } else { "" };
+        self.shared.hosts.assigned.insert(match program.name(host.path) {
+            "globalThis" | "global" | "window" | "self" if host.is_global => member.to_owned(),
+            base => format!("{base}.{member}"),
+        });
+    }
+
+    /// The property that `Symbol.name` stands for as a key.
+    pub(super) fn well_known_symbol(&mut self, key: &'a Expression<'a>) -> Option<Key> {
+        let Expression::StaticMemberExpression(member) = key.get_inner_expression() else { return None };
+        let Expression::Identifier(base) = member.object.get_inner_expression() else { return None };
+        let is_symbol = base.name == "Symbol" && self.is_global(self.name(base));
+        is_symbol.then(|| self.named(&format!("@@{}", member.property.name)))
+    }
+}

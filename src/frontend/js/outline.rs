@@ -1,0 +1,204 @@
+//! What other files need to know of a file: what it asks for, and how it exports.
+
+use oxc::allocator::Allocator;
+use oxc::ast::ast::*;
+use oxc::ast_visit::{Visit, walk};
+use oxc::span::GetSpan;
+
+use super::parse::{Stack, errors, nested_too_deeply, parse};
+use crate::frontend::{Limits, Status};
+use crate::source::{Diagnostic, FileId};
+
+/// A file, in brief.
+#[derive(Default)]
+pub(crate) struct Outline {
+    /// The specifiers that it imports or requires, sorted, each once.
+    pub requests: Vec<Box<str>>,
+    /// It exports through a namespace object, and not through `module.exports`.
+    pub(super) is_es_module: bool,
+    /// It names `__esModule`, as CommonJS that was compiled from an ES module does.
+    pub(super) imitates_es_module: bool,
+    /// The names that it exports, other than through `export *`.
+    pub(super) exported: Vec<Box<str>>,
+    /// The specifiers of its `export *`.
+    pub(super) stars: Vec<Box<str>>,
+    pub(super) stack: Stack,
+    /// Why it cannot be lowered. The spans are in file 0.
+    pub(super) failure: Option<(Status, Vec<Diagnostic>)>,
+}
+
+impl Outline {
+    fn failed(status: Status, errors: Vec<Diagnostic>) -> Outline {
+        Outline { failure: Some((status, errors)), ..Outline::default() }
+    }
+}
+
+/// Parses a file, checks its nesting, and keeps its outline.
+pub(crate) fn outline(path: &str, text: &str, limits: Limits) -> Outline {
+    let read = |stack: Stack| stack.run(|| Outline { stack, ..read(path, text, limits) });
+    Stack::measure(text, limits)
+        .and_then(read)
+        .unwrap_or_else(|error| Outline::failed(Status::Limited, vec![error]))
+}
+
+fn read(path: &str, text: &str, limits: Limits) -> Outline {
+    let allocator = Allocator::default();
+    let parsed = parse(&allocator, path, text);
+    if parsed.diagnostics.has_errors() {
+        return Outline::failed(Status::SyntaxError, errors(&parsed.diagnostics, FileId(0), text));
+    }
+    let mut reader = Reader { room: limits.nesting, start: u32::MAX, ..Reader::default() };
+    reader.visit_program(&parsed.program);
+    if let Some(at) = reader.too_deep {
+        return Outline::failed(Status::Limited, vec![nested_too_deeply(at as usize, text, limits)]);
+    }
+    let (record, mut outline) = (&parsed.module_record, reader.outline);
+    outline.exported.extend(record.exported_bindings.keys().map(|name| name.as_str().into()));
+    for list in [&mut outline.requests, &mut outline.exported] {
+        list.sort_unstable();
+        list.dedup();
+    }
+    let exports = !outline.exported.is_empty() || !outline.stars.is_empty();
+    outline.is_es_module = exports || (record.has_module_syntax && !reader.names_commonjs);
+    outline.imitates_es_module = !outline.is_es_module && text.contains("__esModule");
+    outline
+}
+
+/// The text of a string, or of a template with no substitution.
+pub(super) fn plain_string<'a>(expression: &Expression<'a>) -> Option<&'a str> {
+    match expression.get_inner_expression() {
+        Expression::StringLiteral(literal) if !literal.lone_surrogates => Some(literal.value.as_str()),
+        Expression::TemplateLiteral(literal) if !literal.quasis[0].lone_surrogates => {
+            literal.single_quasi().map(|text| text.as_str())
+        }
+        _ => None,
+    }
+}
+
+/// The name and the specifier in `require("specifier")`.
+pub(super) fn as_require<'a>(call: &'a CallExpression<'a>) -> Option<(&'a IdentifierReference<'a>, &'a str)> {
+    match (&call.callee, call.arguments.as_slice()) {
+        (Expression::Identifier(name), [argument]) if name.name == "require" => {
+            Some((name, plain_string(argument.as_expression()?)?))
+        }
+        _ => None,
+    }
+}
+
+#[derive(Default)]
+struct Reader {
+    outline: Outline,
+    names_commonjs: bool,
+    /// Levels of nesting that are left.
+    room: usize,
+    /// Where the innermost node starts.
+    start: u32,
+    too_deep: Option<u32>,
+}
+
+impl Reader {
+    /// A node that starts where its parent does is a link of a chain, as in `a.b().c + d`, and is no deeper.
+    fn nested(&mut self, start: u32, visit: impl FnOnce(&mut Self)) {
+        let outer = (self.room, self.start);
+        match self.room.checked_sub(usize::from(start != self.start)) {
+            Some(room) => {
+                (self.room, self.start) = (room, start);
+                visit(self);
+                (self.room, self.start) = outer;
+            }
+            None => self.too_deep = self.too_deep.or(Some(start)),
+        }
+    }
+
+    fn request(&mut self, specifier: &str, kind: ImportOrExportKind) {
+        if kind.is_value() {
+            self.outline.requests.push(specifier.into());
+        }
+    }
+}
+
+impl<'a> Visit<'a> for Reader {
+    fn visit_statement(&mut self, it: &Statement<'a>) {
+        self.nested(it.span().start, |this| walk::walk_statement(this, it));
+    }
+
+    fn visit_expression(&mut self, it: &Expression<'a>) {
+        self.nested(it.span().start, |this| walk::walk_expression(this, it));
+    }
+
+    fn visit_binding_pattern(&mut self, it: &BindingPattern<'a>) {
+        self.nested(it.span().start, |this| walk::walk_binding_pattern(this, it));
+    }
+
+    fn visit_assignment_target(&mut self, it: &AssignmentTarget<'a>) {
+        self.nested(it.span().start, |this| walk::walk_assignment_target(this, it));
+    }
+
+    fn visit_jsx_element(&mut self, it: &JSXElement<'a>) {
+        self.nested(it.span.start, |this| walk::walk_jsx_element(this, it));
+    }
+
+    fn visit_ts_type(&mut self, _: &TSType<'a>) {}
+
+    fn visit_if_statement(&mut self, it: &IfStatement<'a>) {
+        self.visit_expression(&it.test);
+        self.visit_statement(&it.consequent);
+        match &it.alternate {
+            Some(Statement::IfStatement(next)) => self.visit_if_statement(next),
+            Some(last) => self.visit_statement(last),
+            None => {}
+        }
+    }
+
+    fn visit_conditional_expression(&mut self, it: &ConditionalExpression<'a>) {
+        self.visit_expression(&it.test);
+        self.visit_expression(&it.consequent);
+        match &it.alternate {
+            Expression::ConditionalExpression(next) => self.visit_conditional_expression(next),
+            last => self.visit_expression(last),
+        }
+    }
+
+    fn visit_identifier_reference(&mut self, it: &IdentifierReference<'a>) {
+        self.names_commonjs |= it.name == "module" || it.name == "exports";
+    }
+
+    fn visit_call_expression(&mut self, it: &CallExpression<'a>) {
+        if let Some((_, specifier)) = as_require(it) {
+            self.request(specifier, ImportOrExportKind::Value);
+        }
+        walk::walk_call_expression(self, it);
+    }
+
+    fn visit_import_expression(&mut self, it: &ImportExpression<'a>) {
+        if let Some(specifier) = plain_string(&it.source) {
+            self.request(specifier, ImportOrExportKind::Value);
+        }
+        walk::walk_import_expression(self, it);
+    }
+
+    fn visit_ts_import_equals_declaration(&mut self, it: &TSImportEqualsDeclaration<'a>) {
+        if let TSModuleReference::ExternalModuleReference(reference) = &it.module_reference {
+            self.request(&reference.expression.value, it.import_kind);
+        }
+    }
+
+    fn visit_ts_external_module_declaration(&mut self, _: &TSExternalModuleDeclaration<'a>) {}
+
+    fn visit_module_declaration(&mut self, it: &ModuleDeclaration<'a>) {
+        match it {
+            ModuleDeclaration::ImportDeclaration(it) => self.request(&it.source.value, it.import_kind),
+            ModuleDeclaration::ExportFromDeclaration(it) => self.request(&it.source.value, it.export_kind),
+            ModuleDeclaration::ExportAllDeclaration(it) => {
+                self.request(&it.source.value, it.export_kind);
+                if it.exported.is_none() && it.export_kind.is_value() {
+                    self.outline.stars.push(it.source.value.as_str().into());
+                }
+            }
+            ModuleDeclaration::ExportDefaultDeclaration(_) => self.outline.exported.push("default".into()),
+            ModuleDeclaration::TSExportAssignment(_) => self.names_commonjs = true,
+            _ => {}
+        }
+        walk::walk_module_declaration(self, it);
+    }
+}

@@ -1,0 +1,222 @@
+//! A quick pass over a text, which bounds how deep a parser or a visitor may recurse on it.
+//!
+//! oxc has no limit of its own, so this must be known before it runs. Each level of a syntax tree takes a
+//! bracket, an operator or a keyword; the scan counts those that can be open at once. It guesses whether a
+//! `/` starts a regular expression and does not know JSX text, and a wrong guess ends with its line.
+
+use std::ops::Range;
+
+/// A bracket stands for a whole descent through the grammar, and so for several links.
+const LINKS_PER_BRACKET: usize = 4;
+
+/// The most that is open at one place, and an offset where that is so.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Peak {
+    pub height: usize,
+    pub at: usize,
+}
+
+impl Peak {
+    fn raise(&mut self, height: usize, at: usize) {
+        if height > self.height {
+            *self = Peak { height, at };
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Depth {
+    pub brackets: Peak,
+    /// Brackets, operators and keywords, each of which may be one level of recursion.
+    pub links: Peak,
+}
+
+/// The links inside one pair of brackets.
+#[derive(Clone, Copy, Default)]
+struct Level {
+    /// Those of the levels around it.
+    outer: usize,
+    /// Since the statement began. A comma does not end them.
+    keywords: usize,
+    /// Since the last comma.
+    operators: usize,
+    opener: Opener,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Opener {
+    #[default]
+    Plain,
+    /// The `(` of `if` or of a loop, after whose `)` a statement starts.
+    Head,
+    /// `${`
+    Substitution,
+}
+
+/// What the last token was.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Last {
+    Operator,
+    Operand,
+    CloseBrace,
+    Semicolon,
+    Dot,
+    HeadKeyword,
+}
+
+/// Measures a text, and shows each comment to `comment`.
+pub(super) fn scan(text: &str, mut comment: impl FnMut(Range<usize>)) -> Depth {
+    let bytes = text.as_bytes();
+    let (mut depth, mut level, mut open) = (Depth::default(), Level::default(), Vec::new());
+    // Nothing tells where a type's arguments or a JSX element end, so every `<` stays open.
+    let mut angles = 0;
+    let (mut at, mut last, mut new_line) = (0, Last::Operator, false);
+    while let Some(&byte) = bytes.get(at) {
+        let start = at;
+        at += 1;
+        let mut opens = None;
+        last = match byte {
+            b' ' | b'\t' => continue,
+            b'\n' | b'\r' => {
+                new_line = true;
+                continue;
+            }
+            b'/' if matches!(bytes.get(at), Some(b'/' | b'*')) => {
+                at = match bytes[at] {
+                    b'/' => text[at..].find(['\n', '\r']).map_or(text.len(), |length| at + length),
+                    _ => text[at + 1..].find("*/").map_or(text.len(), |length| at + length + 3),
+                };
+                comment(start..at);
+                continue;
+            }
+            b'"' | b'\'' => {
+                at = end_of_quoted(bytes, at, byte).unwrap_or(at);
+                Last::Operand
+            }
+            b'/' if !matches!(last, Last::Operand | Last::CloseBrace)
+                && bytes[..start].last() != Some(&b'<')
+                && let Some(end) = end_of_quoted(bytes, at, byte) =>
+            {
+                at = end;
+                Last::Operand
+            }
+            b'(' | b'[' | b'{' => {
+                level.operators += 1;
+                opens = Some(if last == Last::HeadKeyword { Opener::Head } else { Opener::Plain });
+                Last::Operator
+            }
+            b')' | b']' | b'}' | b'`' => {
+                let opener = level.opener;
+                if byte != b'`' {
+                    level = open.pop().unwrap_or(level);
+                }
+                if byte == b'`' || opener == Opener::Substitution {
+                    level.operators += usize::from(byte == b'`');
+                    (at, opens) = end_of_template_text(bytes, at);
+                    if opens.is_some() { Last::Operator } else { Last::Operand }
+                } else if opener == Opener::Head {
+                    Last::Operator
+                } else if byte == b'}' {
+                    Last::CloseBrace
+                } else {
+                    Last::Operand
+                }
+            }
+            b',' => {
+                level.operators = 0;
+                Last::Operator
+            }
+            b';' => {
+                level.operators = 0;
+                Last::Semicolon
+            }
+            _ if is_word(byte) => {
+                at += bytes[at..].iter().take_while(|&&byte| is_word(byte)).count();
+                let may_start =
+                    last == Last::Semicolon || (new_line && matches!(last, Last::Operand | Last::CloseBrace));
+                word(if last == Last::Dot { &[] } else { &bytes[start..at] }, may_start, &mut level)
+            }
+            _ => {
+                level.operators += 1;
+                angles += usize::from(byte == b'<');
+                match byte {
+                    b'.' => Last::Dot,
+                    // After `x++` and TypeScript's `x!`, a `/` divides.
+                    b'+' | b'-' if bytes.get(at) == Some(&byte) => {
+                        at += 1;
+                        last
+                    }
+                    b'!' if last == Last::Operand && !new_line => last,
+                    _ => Last::Operator,
+                }
+            }
+        };
+        new_line = false;
+        let links = level.outer + level.keywords + level.operators;
+        depth.links.raise(links + angles, start);
+        if let Some(opener) = opens {
+            open.push(level);
+            level = Level { outer: links + LINKS_PER_BRACKET, opener, ..Level::default() };
+            depth.brackets.raise(open.len(), start);
+        }
+    }
+    depth
+}
+
+fn is_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'#' | b'\\' | 0x80..)
+}
+
+fn word(word: &[u8], may_start_statement: bool, level: &mut Level) -> Last {
+    let continues = matches!(word, b"else" | b"in" | b"instanceof" | b"as" | b"satisfies" | b"extends");
+    if may_start_statement && !continues {
+        (level.keywords, level.operators) = (0, 0);
+    }
+    match word {
+        b"if" | b"for" | b"while" | b"with" => {
+            level.keywords += 1;
+            Last::HeadKeyword
+        }
+        b"else" | b"do" => {
+            level.keywords += 1;
+            Last::Operator
+        }
+        b"return" | b"case" | b"throw" | b"of" => Last::Operator,
+        b"in" | b"instanceof" | b"as" | b"satisfies" | b"extends" | b"new" | b"typeof" | b"void"
+        | b"delete" | b"await" | b"yield" | b"keyof" | b"readonly" | b"unique" | b"infer" | b"is"
+        | b"export" | b"declare" | b"abstract" => {
+            level.operators += 1;
+            Last::Operator
+        }
+        _ => Last::Operand,
+    }
+}
+
+/// The end of a string or a regular expression, if it has one on its line.
+fn end_of_quoted(bytes: &[u8], mut at: usize, quote: u8) -> Option<usize> {
+    let mut in_class = false;
+    loop {
+        let byte = *bytes.get(at)?;
+        at += 1;
+        match byte {
+            b'\\' => at += if bytes[at..].starts_with(b"\r\n") { 2 } else { 1 },
+            b'\n' => return None,
+            b'[' | b']' if quote == b'/' => in_class = byte == b'[',
+            _ if byte == quote && !in_class => return Some(at),
+            _ => {}
+        }
+    }
+}
+
+fn end_of_template_text(bytes: &[u8], mut at: usize) -> (usize, Option<Opener>) {
+    while let Some(&byte) = bytes.get(at) {
+        at += 1;
+        match byte {
+            b'\\' => at += 1,
+            b'`' => break,
+            b'$' if bytes.get(at) == Some(&b'{') => return (at + 1, Some(Opener::Substitution)),
+            _ => {}
+        }
+    }
+    (at, None)
+}
