@@ -48,7 +48,7 @@ pub(crate) fn immediate_dominators(tree: &[Ancestors], edges: &[(u32, u32)]) -> 
         // A span is its first node and two shorter stretches.
         relation wanted(Stretch);
         relation part_of(Stretch, Stretch);
-        wanted(s) <-- offers(s, _);
+        wanted(s) <-- offers(s, _w);
         wanted(part), part_of(part, Stretch::Span(*v)) <--
             wanted(?Stretch::Span(v)),
             for part in [Stretch::Node(*v), stretch(tree, parent(*v), 0).0, stretch(tree, skip(parent(*v)), 0).0];
@@ -73,7 +73,7 @@ pub(crate) fn immediate_dominators(tree: &[Ancestors], edges: &[(u32, u32)]) -> 
 
         relation searched(Stretch);
         relation inside(Stretch, Stretch);
-        searched(s) <-- passes(s, _);
+        searched(s) <-- passes(s, _w);
         searched(part), inside(part, Stretch::Span(*v)) <--
             searched(?Stretch::Span(v)),
             for part in [Stretch::Node(*v), stretch(tree, parent(*v), 0).0, stretch(tree, skip(parent(*v)), 0).0];

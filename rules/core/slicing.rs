@@ -28,7 +28,7 @@ where
 
         // Within one activation the context stays. Memory and shared variables forget it.
         reached(next, context) <-- reached(v, context), for (step, next) in steps(*v), if step == Step::Local;
-        reached(next, OPEN) <-- reached(v, _), for (step, next) in steps(*v), if step == Step::Global;
+        reached(next, OPEN) <-- reached(v, _context), for (step, next) in steps(*v), if step == Step::Global;
 
         // Into a function, and out to any caller.
         relation entered(Context, u32, Context);
@@ -44,8 +44,8 @@ where
         reached(next, outer) <-- summary(context, call, next), entered(context, call, outer);
 
         relation member(u32);
-        member(v) <-- reached(v, _);
-        member(next) <-- reached(v, _), for (step, next) in steps(*v), if step == Step::Last;
+        member(v) <-- reached(v, _context);
+        member(next) <-- reached(v, _context), for (step, next) in steps(*v), if step == Step::Last;
     }
     .member
 }

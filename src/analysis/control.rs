@@ -127,11 +127,6 @@ impl Loops {
     pub fn contains(&self, header: BlockId, block: BlockId) -> bool {
         self.is_header(header) && self.nesting.dominates(header, block)
     }
-
-    /// The blocks of a header's loop, inner loops included; the header is first.
-    pub fn blocks(&self, header: BlockId) -> &[BlockId] {
-        self.nesting.subtree(header)
-    }
 }
 
 #[cfg(test)]
@@ -201,6 +196,18 @@ mod tests {
         assert_eq!(dependences, [(1, 0, 0), (2, 1, 0), (3, 0, 0)]);
         let parents = [0, 1, 2, 3].map(|block| tree.parent(BlockId::new(block)).map(BlockId::raw));
         assert_eq!(parents, [Some(4), Some(3), Some(3), None]);
+    }
+
+    #[test]
+    fn deep_nests_of_loops_need_neither_stack_nor_pairs() {
+        // Headers 1..=DEPTH lead inwards, and each is left for the latch of the loop around it.
+        const DEPTH: u32 = 5_000;
+        let latch = |header: u32| 2 * DEPTH + 1 - header;
+        let edges = (1..=DEPTH).flat_map(|h| [(h, h + 1), (h, latch(h - 1)), (latch(h), h)]);
+        let graph = Graph::group(latch(0) as usize + 1, edges.chain([(0, 1)]));
+        let loops = Loops::of(&graph, &Tree::dominators_of(&graph, &[0]));
+        assert_eq!(loops.around(BlockId::from_raw(latch(DEPTH))).count(), DEPTH as usize);
+        assert_eq!(post_dominance(&graph).1.len(), 3 * DEPTH as usize - 1);
     }
 
     #[test]

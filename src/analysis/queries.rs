@@ -24,6 +24,11 @@ impl<'m> Analysis<'m> {
         self.flow.type_name(&self.program, &self.flow.values[value]).filter(|_| !is_step)
     }
 
+    /// Values with equal keys have one [`Analysis::type_name`].
+    pub fn type_key(&self, value: ValueId) -> impl std::hash::Hash + Eq + use<'_> {
+        (&self.flow.values[value], matches!(self.program.values[value].op, Op::Iterate | Op::Next))
+    }
+
     /// Whether a change to the contents of one may show in the other.
     pub fn may_alias(&self, a: ValueId, b: ValueId) -> bool {
         let inspector = self.inspector();

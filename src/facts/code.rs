@@ -1,5 +1,7 @@
 //! The SSA itself: functions, variables, blocks and instructions.
 
+use rustc_hash::FxHashMap;
+
 use super::extract::Extraction;
 use super::schema::Type::{Block, Function, Number, Symbol, Value, Variable};
 use super::schema::{Relation, Topic};
@@ -369,8 +371,11 @@ fn instructions(out: &Extraction<'_>) {
         }
     });
     out.fill(&TYPE_OF, |rows| {
+        let mut names = FxHashMap::default();
         for (value, _) in values().filter(|(_, instruction)| instruction.op.has_result()) {
-            rows.extend(out.analysis.type_name(value).as_deref().map(|name| (value, name)));
+            let name =
+                names.entry(out.analysis.type_key(value)).or_insert_with(|| out.analysis.type_name(value));
+            rows.extend(name.as_deref().map(|name| (value, name)));
         }
     });
 }

@@ -71,7 +71,7 @@ fn write_row(out: &mut impl Write, row: &[Datum<'_>]) -> io::Result<()> {
     for (index, datum) in row.iter().enumerate() {
         match *datum {
             Datum::Number(number) => out.write_all(itoa::Buffer::new().format(number).as_bytes())?,
-            Datum::Symbol(text) => out.write_all(escape(text).as_bytes())?,
+            Datum::Symbol(text) => write_escaped(out, text.as_bytes())?,
         }
         out.write_all(if index + 1 == row.len() { b"\n" } else { b"\t" })?;
     }
@@ -80,18 +80,16 @@ fn write_row(out: &mut impl Write, row: &[Datum<'_>]) -> io::Result<()> {
 
 const ESCAPES: [(char, char); 5] = [('\\', '\\'), ('\t', 't'), ('\n', 'n'), ('\r', 'r'), ('\0', '0')];
 
-fn escape(text: &str) -> Cow<'_, str> {
-    if !text.bytes().any(|byte| byte == b'\\' || byte <= b'\r') {
-        return text.into();
-    }
-    let mut escaped = String::with_capacity(text.len() + 8);
-    for c in text.chars() {
-        match ESCAPES.iter().find(|&&(plain, _)| plain == c) {
-            Some(&(_, letter)) => escaped.extend(['\\', letter]),
-            None => escaped.push(c),
+fn write_escaped(out: &mut impl Write, mut text: &[u8]) -> io::Result<()> {
+    while let Some(at) = text.iter().position(|&byte| byte == b'\\' || byte <= b'\r') {
+        out.write_all(&text[..at])?;
+        match ESCAPES.iter().find(|&&(plain, _)| plain == char::from(text[at])) {
+            Some(&(_, letter)) => out.write_all(&[b'\\', letter as u8])?,
+            None => out.write_all(&text[at..=at])?,
         }
+        text = &text[at + 1..];
     }
-    escaped.into()
+    out.write_all(text)
 }
 
 /// The error is the offset of a backslash that starts no escape.

@@ -9,8 +9,10 @@ mod rules;
 use std::collections::VecDeque;
 use std::sync::OnceLock;
 
-use super::calls::{CALLBACK, CALLS};
-use super::code::{FUNCTION, FUNCTION_OF, VARIABLE, VARIABLE_OWNER};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::calls::CALLBACK;
+use super::code::{FUNCTION, VARIABLE};
 use super::extract::Extraction;
 use super::program::{Link, ProgramFacts};
 use super::row::{Answers, Bound, Node};
@@ -268,7 +270,7 @@ impl Accesses {
 pub(super) fn quoted(facts: &ProgramFacts, names: &Relation, node: Node) -> String {
     let by_node = facts.index(names, || {
         let rows = facts.rows::<(Node, &str)>(names);
-        rows.map(|(node, name)| (node, format!("`{name}`"))).collect::<rustc_hash::FxHashMap<_, _>>()
+        rows.map(|(node, name)| (node, format!("`{name}`"))).collect::<FxHashMap<_, _>>()
     });
     by_node.get(&node).cloned().unwrap_or_default()
 }
@@ -286,7 +288,7 @@ fn chain(facts: &ProgramFacts, direct: &Relation, verb: &str, bound: Bound<'_>) 
     let name = |f| quoted(facts, &FUNCTION, Node::Function(f));
     let link = |node, note| Link { span: facts.span(node), note };
 
-    let mut reached_by = rustc_hash::FxHashMap::default();
+    let mut reached_by = FxHashMap::default();
     let mut queue = VecDeque::from([start]);
     while let Some(mut function) = queue.pop_front() {
         if accesses.variables.of(function.raw()).binary_search(&variable.raw()).is_err() {
@@ -303,7 +305,7 @@ fn chain(facts: &ProgramFacts, direct: &Relation, verb: &str, bound: Bound<'_>) 
             format!("{} {verb} {}", name(function), quoted(facts, &VARIABLE, Node::Variable(variable)));
         let access =
             rows.find(|&(f, x, _)| (f, x) == (function, variable)).map(|(.., value)| link(value, note));
-        let callbacks: rustc_hash::FxHashSet<(ValueId, FunctionId)> = facts.rows(&CALLBACK).collect();
+        let callbacks: FxHashSet<(ValueId, FunctionId)> = facts.rows(&CALLBACK).collect();
         let mut links = Vec::from_iter(access);
         while let Some(&(caller, call)) = reached_by.get(&function) {
             let how = if callbacks.contains(&(call, function)) { "passes on the callback" } else { "calls" };

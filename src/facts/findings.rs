@@ -6,9 +6,12 @@ use super::schema::{Relation, Topic};
 pub(super) static TOPIC: Topic =
     Topic { title: "Findings", introduction: "", relations: &[&RULE, &FINDING], extract: |_| {} };
 
-static RULE: Relation =
-    Relation::stored("rule", &[("id", Symbol), ("severity", Symbol), ("title", Symbol)], "Declares a check.")
-        .derived(None);
+static RULE: Relation = Relation::stored(
+    "rule",
+    &[("id", Symbol), ("severity", Symbol), ("title", Symbol)],
+    "Declares a check. `severity` is `\"error\"`, `\"warning\"` or `\"note\"`.",
+)
+.derived(None);
 
 static FINDING: Relation = Relation::stored(
     "finding",

@@ -29,7 +29,7 @@ mod tests;
 
 pub(crate) use extract::FileStatus;
 pub(crate) use program::{Link, ProgramFacts};
-pub(crate) use reference::{describe, reference};
+pub(crate) use reference::describe;
 pub(crate) use row::Node;
 pub(crate) use run::{Facts, Place};
 pub(crate) use schema::{Needs, Relation, Topic, Type, index_of, relations, schema};

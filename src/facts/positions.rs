@@ -1,5 +1,7 @@
 //! Files, and where nodes stand in them.
 
+use rustc_hash::FxHashSet;
+
 use super::extract::Extraction;
 use super::program::ProgramFacts;
 use super::row::{Answers, Bound, Node};
@@ -76,8 +78,7 @@ fn extract(out: &Extraction<'_>) {
 }
 
 fn source_text(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
-    let unnamed =
-        facts.index(&UNNAMED, || facts.rows::<(Node,)>(&UNNAMED).collect::<rustc_hash::FxHashSet<_>>());
+    let unnamed = facts.index(&UNNAMED, || facts.rows::<(Node,)>(&UNNAMED).collect::<FxHashSet<_>>());
     let numbers = match bound.get(0).map(|node| facts.layout.number(node)) {
         Some(number) => number..number + 1,
         None => 0..facts.layout.len(),

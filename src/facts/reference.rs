@@ -1,22 +1,6 @@
 //! The schema's documentation, for the terminal and as the page `docs/relations.md`.
 
-use super::TOPICS;
 use super::schema::{Relation, Source};
-
-const INTRODUCTION: &str = "\
-# Relations
-
-These are the built-in relations of queries and rules. `ssalog schema` prints the same text. This page is
-generated from the declarations in `src/facts/`; `UPDATE_SNAPSHOTS=1 cargo test reference` rewrites it.
-
-`Function`, `Block`, `Variable` and `Value` are kinds of `Node`. Every instruction, and every occurrence of a
-literal, is a `Value`. Node numbers and value numbers are unique in a run and repeat for the same input. They
-mean nothing across inputs or versions. Lines and columns count from 1, columns in characters, and indexes
-from 0.
-
-A relation that is *answered on demand* is computed for the arguments that a rule asks about. A
-[fact database](fact-database.md) holds what it is rebuilt from, and not its tuples.
-";
 
 /// What a rule must know of how the relation is reached.
 fn access(relation: &Relation) -> String {
@@ -39,18 +23,50 @@ pub(crate) fn describe(relation: &Relation) -> String {
     format!("{}{}", relation.doc, access(relation))
 }
 
-/// The reference page, in Markdown.
-pub(crate) fn reference() -> String {
-    let mut page = INTRODUCTION.to_owned();
-    for topic in TOPICS {
-        let gap = if topic.introduction.is_empty() { "" } else { "\n\n" };
-        page += &format!(
-            "\n## {}\n\n{}{gap}| Relation | Meaning |\n|---|---|\n",
-            topic.title, topic.introduction
-        );
-        for relation in topic.relations.iter().filter(|relation| !relation.is_internal()) {
-            page += &format!("| `{}` | {} |\n", relation.signature(), describe(relation).replace('|', "\\|"));
+#[cfg(test)]
+mod tests {
+    use super::super::TOPICS;
+    use super::describe;
+
+    const INTRODUCTION: &str = "\
+# Relations
+
+These are the built-in relations of queries and rules. `ssalog schema` prints the same text. This page is
+generated from the declarations in `src/facts/`; `UPDATE_SNAPSHOTS=1 cargo test reference` rewrites it.
+
+`Function`, `Block`, `Variable` and `Value` are kinds of `Node`. Every instruction, and every occurrence of a
+literal, is a `Value`. Node numbers and value numbers are unique in a run and repeat for the same input. They
+mean nothing across inputs or versions. Lines and columns count from 1, columns in characters, and indexes
+from 0.
+
+A relation that is *answered on demand* is computed for the arguments that a rule asks about. A
+[fact database](fact-database.md) holds what it is rebuilt from, and not its tuples.
+";
+
+    /// The reference page, in Markdown.
+    fn reference() -> String {
+        let mut page = INTRODUCTION.to_owned();
+        for topic in TOPICS {
+            let gap = if topic.introduction.is_empty() { "" } else { "\n\n" };
+            page += &format!(
+                "\n## {}\n\n{}{gap}| Relation | Meaning |\n|---|---|\n",
+                topic.title, topic.introduction
+            );
+            for relation in topic.relations.iter().filter(|relation| !relation.is_internal()) {
+                page +=
+                    &format!("| `{}` | {} |\n", relation.signature(), describe(relation).replace('|', "\\|"));
+            }
         }
+        page
     }
-    page
+
+    #[test]
+    fn the_reference_page_is_current() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/relations.md");
+        if std::env::var_os("UPDATE_SNAPSHOTS").is_some() {
+            std::fs::write(path, reference()).unwrap();
+        }
+        let page = crate::source::decode(std::fs::read(path).unwrap()).unwrap();
+        pretty_assertions::assert_eq!(page, reference(), "set UPDATE_SNAPSHOTS=1 to rewrite the page");
+    }
 }

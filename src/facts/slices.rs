@@ -12,7 +12,7 @@ use super::extract::Extraction;
 use super::flow::CONTROL_DEPENDS;
 use super::program::{Link, ProgramFacts};
 use super::row::{Answers, Bound, Node};
-use super::schema::Type::{Number, Symbol, Value};
+use super::schema::Type::{Number, Value};
 use super::schema::{Needs, Relation, Topic};
 use crate::analysis::Lists;
 use crate::analysis::dependence::{self, Edge, Step, block_vertex};

@@ -33,7 +33,7 @@ impl Span {
 }
 
 /// Bytes between two stored character counts: finding a column costs at most this much.
-const STRIDE: usize = 128;
+const STRIDE: usize = 32;
 
 #[derive(Clone, Debug)]
 struct LineIndex {

@@ -140,20 +140,13 @@ impl<'a> Walk<'a> {
             Op::Parameter(index) => self.parameter(value, block.function, index as usize),
             Op::FreeValue(variable) => self.free_value(value, block.function, variable),
             Op::Load(variable) => self.any_value(value, variable),
-            Op::Global(name) => {
-                // `eval` may have defined it.
-                if !self.index.exposed.is_empty() && analysis.models.global(program.name(name)).is_none() {
-                    graph.data(value, Global, Hub::Unknown);
-                }
+            // `eval` may have defined it.
+            Op::Global(name)
+                if !self.index.exposed.is_empty() && analysis.models.global(program.name(name)).is_none() =>
+            {
+                graph.data(value, Global, Hub::Unknown);
             }
-            Op::Phi(_) => {
-                for &from in &block.predecessors {
-                    match program.blocks[from].successors.len() {
-                        1 => graph.control(value, Local, from),
-                        _ => graph.control(value, Local, program.blocks[from].terminator()),
-                    }
-                }
-            }
+            Op::Phi(_) => self.choices(value),
 
             Op::Get(Access::Member(_))
                 if !analysis.kinds(operands[0]).intersects(Kinds::MAP | Kinds::ORDERED_MAP | Kinds::HOST) => {
@@ -193,6 +186,23 @@ impl<'a> Walk<'a> {
                 graph.data(value, Global, Hub::Recovers(block.function));
             }
             _ => {}
+        }
+    }
+
+    /// A phi depends on whether each edge into it is taken. Its commonest input needs none of its edges,
+    /// since it is what remains when no other edge is taken.
+    fn choices(&mut self, phi: ValueId) {
+        let (program, instruction) = (self.program, &self.program.values[phi]);
+        let mut inputs = instruction.operands.clone();
+        inputs.sort_unstable();
+        let repeated = inputs.chunk_by(|a, b| a == b).filter(|group| group.len() > 1);
+        let commonest = repeated.max_by_key(|group| group.len()).map(|group| group[0]);
+        let edges = program.blocks[instruction.block].predecessors.iter().zip(&instruction.operands);
+        for (&from, _) in edges.filter(|&(_, &input)| Some(input) != commonest) {
+            match program.blocks[from].successors.len() {
+                1 => self.graph.control(phi, Local, from),
+                _ => self.graph.control(phi, Local, program.blocks[from].terminator()),
+            }
         }
     }
 

@@ -88,16 +88,6 @@ println(config.ports...)
 "#;
 
 #[test]
-fn the_reference_page_is_current() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/relations.md");
-    if std::env::var_os("UPDATE_SNAPSHOTS").is_some() {
-        std::fs::write(path, reference()).unwrap();
-    }
-    let page = crate::source::decode(std::fs::read(path).unwrap()).unwrap();
-    pretty_assertions::assert_eq!(page, reference(), "set UPDATE_SNAPSHOTS=1 to rewrite the page");
-}
-
-#[test]
 fn every_relation_declares_all_that_it_needs() {
     let everything = all_facts(SAMPLE);
     for relation in relations() {

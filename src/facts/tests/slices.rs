@@ -127,6 +127,9 @@ fn control_adds_branches_and_call_sites() {
     for (source, expected) in [
         ("if c > 100 { println(1) }; if c > 101 { print(1) }", "101"),
         ("x = 1; if c > 101 { x = 2 }; print(x)", "101"),
+        ("x = 1; if c > 101 { x = 2 } elif c > 100 { println(1) }; print(x)", "101"),
+        ("n = 0; for c > 101 { n++; if c > 100 { continue }; println(1) }; print(n)", "101"),
+        ("n = 0; for { if c > 101 { break }; if c > 102 { continue }; n++ }; print(n)", "101 102"),
         ("f = () => print(1); if c > 101 { f() }", "101"),
         ("f = v => { if v > 101 { return 1 }; return 2 }; if c > 100 { f(100) }; print(f(102))", "101 102"),
         ("f = v => { if v > 101 { panic(1) } }; try { f(102); print(1) } catch e {}", "101 102"),
