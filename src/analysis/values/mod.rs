@@ -5,15 +5,54 @@
 //! The *latest* value of an instruction is the last that it gave in the same activation. Two values are
 //! *identical* if they have the same type and bits, or are one object; any two NaNs count as identical, and so
 //! do two reads of one method from one receiver.
-#![allow(unused_variables)]
+//!
+//! This is the only module that knows egg. `docs/values.md` describes the method.
 
-use index_vec::define_index_type;
+mod algebra;
+mod baseline;
+mod choice;
+mod constraints;
+mod equality;
+mod explain;
+mod flow;
+mod fold;
+mod graph;
+mod heap;
+mod imports;
+mod induction;
+mod interval;
+mod loops;
+mod numberer;
+mod opportunities;
+mod polynomial;
+mod program;
+mod ranges;
+mod rule;
+mod shape;
+mod table;
+mod term;
 
-use super::Analysis;
-use crate::ir::{BlockId, Constant, ValueId};
+use std::sync::Arc;
+
+use index_vec::{IndexVec, define_index_type, index_vec};
+
+use super::{Analysis, Kinds};
+use crate::ir::{BlockId, Constant, Container, Op, Program, ValueId};
+use flow::Flow;
+use imports::Imports;
+use numberer::Note;
+use table::Ledger;
+use term::Operator;
+
+pub(crate) use constraints::{Bound, Constraints, Ground};
+pub(crate) use explain::{Explainer, Reason};
+pub(crate) use interval::Interval;
+pub(crate) use opportunities::{Invariant, Opportunities, Role};
+pub(crate) use table::{Table, Term};
 
 define_index_type! {
-    /// A value number. Those of one program are dense, and only a constant's is shared between functions.
+    /// A value number. Those of one program are dense, with the instructions' first. Only a constant's is shared
+    /// between functions.
     pub(crate) struct Number = u32;
     DEBUG_FORMAT = "n{}";
     DISABLE_MAX_INDEX_CHECK = true;
@@ -41,95 +80,111 @@ pub(crate) enum NumberKind {
     Function,
 }
 
+impl NumberKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            NumberKind::Constant => "constant",
+            NumberKind::Primitive => "primitive",
+            NumberKind::Function => "function",
+        }
+    }
+}
+
 /// The value numbers of a program.
-pub(crate) struct Values {}
+pub(crate) struct Values {
+    table: Arc<Table>,
+    numbers: Arc<IndexVec<ValueId, Option<Number>>>,
+    births: IndexVec<Number, ValueId>,
+    notes: Vec<(ValueId, Note<Number>)>,
+    /// For each block, which of the edges out of it can be taken.
+    edges: IndexVec<BlockId, [bool; 2]>,
+    flow: Flow,
+    imports: Imports,
+}
 
 impl Values {
     pub fn new(analysis: &Analysis, numbering: Numbering) -> Values {
-        todo!()
+        let flow = Flow::new(&analysis.program);
+        let mut ledger = Ledger::new(analysis);
+        let (edges, imports) = if numbering == Numbering::Egraph {
+            let (numbered, imports) = program::number(analysis, &flow);
+            ledger.copy(&numbered.graphs, &numbered.sheet);
+            (numbered.sheet.blocks.iter().map(|block| block.edges.map(|edge| edge.is_some())).collect(), imports)
+        } else {
+            baseline::number(analysis, &flow, &mut ledger, numbering == Numbering::Local);
+            (index_vec![[true; 2]; analysis.program.blocks.len()], Imports::default())
+        };
+        let Ledger { table, numbers, births, notes, .. } = ledger;
+        Values { table: Arc::new(table), numbers: Arc::new(numbers), births, notes, edges, flow, imports }
     }
 
     /// Every instruction with a result has a number. If `a` and `b` share one and `a` dominates `b`, then
     /// what `b` gives is identical to the latest value of `a`, provided that `a`'s latest run did not fail.
     pub fn number(&self, value: ValueId) -> Option<Number> {
-        todo!()
+        self.numbers[value]
     }
 
     /// How many numbers there are.
     pub fn count(&self) -> usize {
-        todo!()
+        self.table.entries.len()
     }
 
     pub fn kind(&self, number: Number) -> NumberKind {
-        todo!()
+        self.table.entries[number].kind
     }
 
     /// Whatever the instruction gives is identical to this.
     pub fn constant(&self, value: ValueId) -> Option<&Constant> {
-        todo!()
-    }
-}
-
-/// What holds of values, always and at each place. In the questions about a place, each value must be
-/// *available* there: it is `at` itself, or it dominates `at` and cannot have failed on the way. The answer is
-/// about latest values, whenever `at` starts; or, if `at` is one of the values, whenever it gives a result.
-pub(crate) struct Constraints {}
-
-impl Constraints {
-    pub fn new(analysis: &Analysis, values: &Values) -> Constraints {
-        todo!()
+        self.table.entries[self.number(value)?].constant.as_ref()
     }
 
-    /// Whether the two are identical at `at`.
-    pub fn equal_at(&self, at: ValueId, a: ValueId, b: ValueId) -> bool {
-        todo!()
+    /// Every kind that the value may have. A forwarded load or a dead edge can make this sharper than the analysis.
+    pub fn kinds(&self, analysis: &Analysis, value: ValueId) -> Kinds {
+        self.number(value).map_or(Kinds::empty(), |number| self.table.entries[number].kinds & analysis.kinds(value))
     }
 
-    /// The value is an int between these bounds, inclusive. `None` unless it is certainly an int.
-    pub fn range_at(&self, at: ValueId, value: ValueId) -> Option<(i64, i64)> {
-        todo!()
+    /// The values that are always a list or a string of a known length, with it.
+    pub fn lengths(&self, program: &Program) -> Vec<(ValueId, i64)> {
+        let int = |value| self.table.entries[self.number(value)?].range.only();
+        let measure = |constant: &Constant| match fold::apply(&Operator::Length, &[constant])? {
+            Constant::Int(length) if *constant != Constant::Nil => Some(length),
+            _ => None,
+        };
+        let mut lengths: IndexVec<Number, Option<i64>> =
+            self.table.entries.iter().map(|entry| measure(entry.constant.as_ref()?)).collect();
+        for (value, made) in program.values.iter_enumerated() {
+            let length = match made.op {
+                Op::New(Container::List(_)) => Some(made.operands.len() as i64),
+                Op::New(Container::Sized(ty)) if matches!(program.types[ty], crate::ir::TypeName::List(_)) => {
+                    made.operands.first().map_or(Some(0), |&size| int(size))
+                }
+                _ => continue,
+            };
+            self.number(value).into_iter().for_each(|number| lengths[number] = length);
+        }
+        program.values.indices().filter_map(|value| Some((value, lengths[self.number(value)?]?))).collect()
     }
 
-    /// The instruction never gives nil.
-    pub fn is_never_nil(&self, value: ValueId) -> bool {
-        todo!()
+    /// A number in terms of others, such as `n3 + n5`, unless it is primitive.
+    pub fn definition(&self, number: Number) -> Option<String> {
+        let name = |&number: &Number| match &self.table.entries[number].constant {
+            Some(constant) => explain::spell_constant(constant),
+            None => format!("{number:?}"),
+        };
+        if self.kind(number) == NumberKind::Constant {
+            return Some(name(&number));
+        }
+        let term = self.table.terms(number).first()?;
+        Some(explain::spell(&term.operator, &term.operands.iter().map(name).collect::<Vec<_>>()))
     }
 
-    /// The instruction always gives a list, bytes or a string with this `len`.
-    pub fn length(&self, value: ValueId) -> Option<i64> {
-        todo!()
+    /// The block at whose end code can run once before a loop.
+    pub fn preheader(&self, program: &Program, header: BlockId) -> Option<BlockId> {
+        self.flow.dominators.parent(header).filter(|&block| program.guarded(block).is_none())
     }
-}
 
-/// An instruction that gives identical results throughout one run of a loop, from entering it to leaving it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Invariant {
-    pub value: ValueId,
-    pub header: BlockId,
-    /// It cannot fail and has no effect, and its operands are made outside the loop or can be hoisted too.
-    pub hoistable: bool,
-}
-
-/// What an optimiser could use. Each list is sorted.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Opportunities {
-    /// `(value, earlier)`: a computation or load, and an available value of the same number.
-    pub redundant: Vec<(ValueId, ValueId)>,
-    /// `(value, original)`: likewise for a copy, a phi or a side effect.
-    pub copies: Vec<(ValueId, ValueId)>,
-    /// Once for each loop around the instruction in which it is invariant. Literals are left out.
-    pub invariants: Vec<Invariant>,
-    /// `(branch, outcome)`: the branch always takes its first successor (`true`), or always its second.
-    pub decided: Vec<(ValueId, bool)>,
-    /// Blocks that never run.
-    pub unreachable: Vec<BlockId>,
-    /// Gets and sets whose object is a list, bytes or a string, and whose key is an int from 0 to its
-    /// length less 1.
-    pub in_bounds: Vec<ValueId>,
-}
-
-impl Opportunities {
-    pub fn new(analysis: &Analysis, values: &Values, constraints: &Constraints) -> Opportunities {
-        todo!()
+    fn note(&self, value: ValueId) -> Option<Note<Number>> {
+        let at = self.notes.binary_search_by_key(&value, |&(noted, _)| noted).ok()?;
+        Some(self.notes[at].1)
     }
 }

@@ -1,0 +1,234 @@
+//! What holds of value numbers: always, and at a place because of the branches and assertions that guard it.
+//!
+//! This file collects the guards. `ranges.rs` and `equality.rs` answer questions from them, on demand.
+//! A guard speaks of the latest values of numbers whose leaves dominate it, so it holds wherever it dominates.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::choice::equal_means_identical;
+use super::interval::Interval;
+use super::numberer::Note;
+use super::ranges::Prover;
+use super::table::Table;
+use super::term::Operator;
+use super::{Number, Values, equality, induction};
+use crate::analysis::{Analysis, Kinds, Tree};
+use crate::ir::{BinaryOp, BlockId, Constant, UnaryOp, ValueId};
+
+/// The nearest guards that a question takes into account.
+const MAX_GUARDS: usize = 64;
+/// How far one condition is taken apart at its `&&`, `||` and `!`.
+const MAX_CONDITION_DEPTH: u32 = 6;
+
+/// `low + gap <= high`, for two ints, with no wrapping.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Bound {
+    pub low: Number,
+    pub high: Number,
+    pub gap: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Fact {
+    Is(Number, bool),
+    Bound(Bound),
+    Identical(Number, Number),
+    /// Two ints that are not equal.
+    Apart(Number, Number),
+}
+
+pub(super) type Facts = SmallVec<[Fact; 16]>;
+
+/// All that questions about places are answered from. A fact database stores it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Ground {
+    pub table: Arc<Table>,
+    pub numbers: Arc<IndexVec<ValueId, Option<Number>>>,
+    pub blocks: IndexVec<ValueId, BlockId>,
+    pub dominators: Tree,
+    /// For an instruction whose errors are caught, the block from which it has a result.
+    pub guarded: FxHashMap<ValueId, BlockId>,
+    /// The value that a bool has at the start of a block. Sorted.
+    pub on_entry: Vec<(BlockId, Number, bool)>,
+    /// The value that a bool has after an assertion. Sorted.
+    pub asserted: Vec<(ValueId, Number, bool)>,
+    /// What is known of a number wherever it has a value. The other number of a bound may have one elsewhere too.
+    pub ranges: FxHashMap<Number, Interval>,
+    pub bounds: FxHashMap<Number, SmallVec<[Bound; 2]>>,
+}
+
+struct Guard {
+    outer: Option<usize>,
+    facts: Range<usize>,
+}
+
+/// What holds of values at each place. Each value in a question must be *available* there: it is `at` itself, or
+/// it dominates `at` and cannot have failed on the way. The answer is about latest values, whenever `at` starts;
+/// or, if `at` is one of the values, whenever it gives a result.
+pub(crate) struct Constraints {
+    pub ground: Ground,
+    guards: Vec<Guard>,
+    facts: Vec<Fact>,
+    block_guards: IndexVec<BlockId, Option<usize>>,
+    assertion_guards: Vec<(ValueId, usize)>,
+}
+
+impl Constraints {
+    pub fn new(analysis: &Analysis, values: &Values) -> Constraints {
+        let program = &analysis.program;
+        let mut ground = Ground {
+            table: Arc::clone(&values.table),
+            numbers: Arc::clone(&values.numbers),
+            blocks: program.values.iter().map(|instruction| instruction.block).collect(),
+            dominators: values.flow.dominators.clone(),
+            ..Ground::default()
+        };
+        for (id, block) in program.blocks.iter_enumerated() {
+            ground.guarded.extend(program.guarded(id).map(|value| (value, block.successors[0])));
+        }
+        for &(value, note) in &values.notes {
+            let home = program.values[value].block;
+            let block = &program.blocks[home];
+            match (note, values.number(value)) {
+                (Note::Condition(condition, holds), _) if value == block.terminator() => {
+                    for (&arm, holds) in block.successors.iter().zip([holds, !holds]) {
+                        if values.flow.only_way_in(program, arm) == Some(home) {
+                            ground.on_entry.push((arm, condition, holds));
+                        }
+                    }
+                }
+                (Note::Condition(condition, holds), _) => match ground.guarded.get(&value) {
+                    Some(&next) => ground.on_entry.push((next, condition, holds)),
+                    None => ground.asserted.push((value, condition, holds)),
+                },
+                (Note::Below(limit), Some(position)) if values.table.is_int(position) => {
+                    ground.ranges.insert(position, Interval { low: 0, high: i64::MAX });
+                    ground.bounds.entry(position).or_default().push(Bound { low: position, high: limit, gap: 1 });
+                }
+                _ => {}
+            }
+        }
+        ground.on_entry.sort_unstable();
+        let mut constraints = Constraints::from_ground(ground);
+        induction::bound_counters(program, values, &mut constraints);
+        constraints
+    }
+
+    pub fn from_ground(ground: Ground) -> Constraints {
+        let (mut guards, mut facts) = (Vec::new(), Vec::new());
+        let mut push = |outer, condition, holds| {
+            let mut implied = Facts::new();
+            imply(&ground.table, condition, holds, &mut implied);
+            guards.push(Guard { outer, facts: facts.len()..facts.len() + implied.len() });
+            facts.extend(implied);
+            guards.len() - 1
+        };
+        let count = ground.blocks.iter().max().map_or(0, |last| last.index() + 1);
+        let mut block_guards: IndexVec<BlockId, Option<usize>> = IndexVec::with_capacity(count);
+        let mut last_guards = block_guards.clone();
+        let mut assertion_guards = Vec::new();
+        let (mut on_entry, mut asserted) = (ground.on_entry.iter().peekable(), ground.asserted.iter().peekable());
+        for block in (0..count).map(BlockId::new) {
+            let mut guard = ground.dominators.parent(block).and_then(|parent| *last_guards.get(parent)?);
+            while let Some(&(_, condition, holds)) = on_entry.next_if(|entry| entry.0 == block) {
+                guard = Some(push(guard, condition, holds));
+            }
+            block_guards.push(guard);
+            while let Some(&(value, condition, holds)) = asserted.next_if(|entry| ground.blocks[entry.0] == block) {
+                assertion_guards.push((value, *guard.insert(push(guard, condition, holds))));
+            }
+            last_guards.push(guard);
+        }
+        Constraints { ground, guards, facts, block_guards, assertion_guards }
+    }
+
+    /// What the guards of an instruction say, the nearest first.
+    pub(super) fn facts_at(&self, at: ValueId) -> Facts {
+        let block = self.ground.blocks[at];
+        let earlier = &self.assertion_guards[..self.assertion_guards.partition_point(|&(value, _)| value < at)];
+        let assertion = earlier.last().filter(|&&(value, _)| self.ground.blocks[value] == block);
+        let nearest = assertion.map(|&(_, guard)| guard).or(self.block_guards[block]);
+        let guards = std::iter::successors(nearest, |&guard| self.guards[guard].outer).take(MAX_GUARDS);
+        guards.flat_map(|guard| &self.facts[self.guards[guard].facts.clone()]).copied().collect()
+    }
+
+    pub(super) fn prover(&self, at: ValueId) -> Prover<'_> {
+        Prover::new(&self.ground, self.facts_at(at))
+    }
+
+    /// The value's number, if it is available at `at`.
+    pub fn available(&self, at: ValueId, value: ValueId) -> Option<Number> {
+        let Ground { blocks, dominators, guarded, numbers, .. } = &self.ground;
+        let from = guarded.get(&value).unwrap_or(&blocks[value]);
+        numbers[value].filter(|_| value == at || (value < at && dominators.dominates(*from, blocks[at])))
+    }
+
+    /// Whether the two are identical at `at`.
+    pub fn equal_at(&self, at: ValueId, a: ValueId, b: ValueId) -> bool {
+        let Some((a, b)) = self.available(at, a).zip(self.available(at, b)) else { return false };
+        a == b || equality::are_identical(&self.ground, &self.facts_at(at), a, b)
+    }
+
+    /// The value is an int between these bounds, inclusive. `None` unless it is certainly an int.
+    pub fn range_at(&self, at: ValueId, value: ValueId) -> Option<(i64, i64)> {
+        let number = self.available(at, value).filter(|&number| self.ground.table.is_int(number))?;
+        // Where the guards contradict each other every range is true, and none is of use.
+        let range = Some(self.prover(at).range(number)).filter(|range| !range.is_empty());
+        let range = range.unwrap_or(Interval::FULL);
+        Some((range.low, range.high))
+    }
+}
+
+/// Adds what follows from a bool having a value.
+pub(super) fn imply(table: &Table, condition: Number, holds: bool, facts: &mut Facts) {
+    take_apart(table, condition, holds, MAX_CONDITION_DEPTH, facts);
+}
+
+fn take_apart(table: &Table, condition: Number, holds: bool, depth: u32, facts: &mut Facts) {
+    if depth == 0 || facts.contains(&Fact::Is(condition, holds)) {
+        return;
+    }
+    facts.push(Fact::Is(condition, holds));
+    let entry = |number: Number| &table.entries[number];
+    let is_exact_float = |constant: Number, other: Number| {
+        entry(other).kinds == Kinds::FLOAT
+            && matches!(entry(constant).constant, Some(Constant::Float(bits)) if f64::from_bits(bits) != 0.0)
+    };
+    for term in table.terms(condition) {
+        match (&term.operator, term.operands.as_slice()) {
+            (Operator::Unary(UnaryOp::Not), &[operand]) if entry(operand).kinds == Kinds::BOOL => {
+                take_apart(table, operand, !holds, depth - 1, facts);
+            }
+            (Operator::Binary(BinaryOp::Less), &[a, b]) if table.is_int(a) && table.is_int(b) => {
+                let (low, high) = if holds { (a, b) } else { (b, a) };
+                facts.push(Fact::Bound(Bound { low, high, gap: holds.into() }));
+            }
+            (Operator::Binary(BinaryOp::Equal), &[a, b]) if !facts.contains(&Fact::Identical(b, a)) => {
+                let are_ints = table.is_int(a) && table.is_int(b);
+                let is_exact = equal_means_identical(entry(a).kinds, entry(b).kinds)
+                    || is_exact_float(a, b)
+                    || is_exact_float(b, a);
+                facts.extend((holds && is_exact).then_some(Fact::Identical(a, b)));
+                facts.extend((!holds && are_ints).then_some(Fact::Apart(a, b)));
+                if holds && are_ints {
+                    facts.extend([(a, b), (b, a)].map(|(low, high)| Fact::Bound(Bound { low, high, gap: 0 })));
+                }
+            }
+            // `a && b` and `a || b`: one arm is a constant that did not come out, so the other was chosen.
+            (Operator::Select, &[chooser, then, otherwise]) => {
+                for (chosen, taken, other) in [(true, then, otherwise), (false, otherwise, then)] {
+                    if entry(other).constant == Some(Constant::Bool(!holds)) {
+                        take_apart(table, chooser, chosen, depth - 1, facts);
+                        take_apart(table, taken, holds, depth - 1, facts);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+}

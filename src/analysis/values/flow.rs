@@ -1,0 +1,49 @@
+//! The shape of the control flow, as numbering needs it.
+
+use index_vec::{IndexVec, index_vec};
+
+use crate::analysis::{Loops, Tree};
+use crate::ir::{BlockId, Program};
+
+pub(crate) struct Flow {
+    pub dominators: Tree,
+    pub loops: Loops,
+    cycle_ends: IndexVec<BlockId, Option<BlockId>>,
+}
+
+impl Flow {
+    pub fn new(program: &Program) -> Flow {
+        let dominators = Tree::dominators(program);
+        let mut cycle_ends = index_vec![None; program.blocks.len()];
+        // The runs of blocks found so far that do not overlap, the earliest on top.
+        let mut runs: Vec<(BlockId, BlockId)> = Vec::new();
+        for (id, block) in program.blocks.iter_enumerated().rev() {
+            let Some(mut last) = block.predecessors.iter().copied().max().filter(|&from| from >= id) else { continue };
+            while let Some((_, end)) = runs.pop_if(|&mut (start, _)| start <= last) {
+                last = last.max(end);
+            }
+            runs.push((id, last));
+            cycle_ends[id] = Some(last);
+        }
+        Flow { loops: Loops::new(program, &dominators), dominators, cycle_ends }
+    }
+
+    /// If an edge leads back to the block: the first block at or after it, from beyond which no edge leads back
+    /// into the run between the two.
+    pub fn cycle_end(&self, block: BlockId) -> Option<BlockId> {
+        self.cycle_ends[block]
+    }
+
+    /// Whether the block dominates all the blocks that lead back to it.
+    pub fn is_natural(&self, program: &Program, header: BlockId) -> bool {
+        let mut sources = program.blocks[header].predecessors.iter();
+        sources.all(|&from| from < header || self.dominators.dominates(header, from))
+    }
+
+    /// The one predecessor that the block does not itself dominate.
+    pub fn only_way_in(&self, program: &Program, block: BlockId) -> Option<BlockId> {
+        let sources = program.blocks[block].predecessors.iter().copied();
+        let mut outside = sources.filter(|&from| !self.dominators.dominates(block, from));
+        outside.next().filter(|_| outside.next().is_none())
+    }
+}

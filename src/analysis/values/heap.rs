@@ -1,0 +1,400 @@
+//! The heap as one value: each writer gives a new version of it, and a load is `heap[key][object]`.
+//!
+//! A load walks back through the versions, as in LLVM's MemorySSA, until it meets a store of its entry, the
+//! literal that made its object, or a writer that may change it. It splits at joins and steps over loops.
+//! Wherever it stops, the load at that version is a true name for it, so giving up early is always safe.
+
+use egg::Id;
+use index_vec::{IndexVec, define_index_type};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use super::choice::equal_means_identical;
+use super::graph::Given;
+use super::numberer::Numberer;
+use super::rule::Rule;
+use super::shape::{self, FOREIGN, KeyOperand, Reads};
+use super::term::{Node, Operator, Primitive};
+use crate::analysis::{Analysis, Key, Kinds};
+use crate::ir::{BlockId, Constant, Container, FunctionId, Op, ValueId};
+
+/// Writers and joins that one load looks at.
+const MAX_STEPS: usize = 256;
+/// Entries of a map literal that are searched for a key.
+const MAX_SEARCHED_ENTRIES: usize = 64;
+
+define_index_type! {
+    pub(super) struct Version = u32;
+    DISABLE_MAX_INDEX_CHECK = true;
+}
+
+#[derive(Clone, Debug)]
+enum Change {
+    Unknown,
+    Write { writer: ValueId, before: Version, completed: bool },
+    /// One input for each edge into the block that can be taken.
+    Join { block: BlockId, inputs: SmallVec<[Option<Version>; 4]> },
+    Loop { header: BlockId, entry: Version },
+}
+
+struct State {
+    change: Change,
+    /// The instruction at which the version begins.
+    start: ValueId,
+    leaf: Option<Id>,
+}
+
+pub(super) struct Heap {
+    versions: IndexVec<Version, State>,
+    /// The function's instructions that may change an object, in order.
+    writers: Vec<ValueId>,
+    /// The first of them that the walk through the function has not passed.
+    next_writer: usize,
+    pub current: Version,
+    /// The versions at which entries are known to exist, each with the object and the key.
+    present: FxHashSet<(Version, Id, Id)>,
+    /// The latest load, if it was of such an entry.
+    pub present_load: Option<ValueId>,
+}
+
+/// An entry that is being loaded.
+#[derive(Clone, Debug)]
+pub(super) struct Place {
+    pub reader: ValueId,
+    operator: Operator,
+    area: Area,
+    object: Id,
+    key: Id,
+}
+
+/// What the alias analysis is asked about.
+#[derive(Clone, Copy, Debug)]
+struct Area {
+    object: ValueId,
+    key: Key,
+    is_foreign: bool,
+}
+
+/// The worst that the writers of a loop may do to an area.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Threat {
+    None,
+    Stores,
+    Anything,
+}
+
+enum Step {
+    Back(Version),
+    Found(Id, Rule),
+    Stop,
+}
+
+impl Heap {
+    pub fn new(analysis: &Analysis, function: FunctionId) -> Heap {
+        let writers = analysis.program.values_of(function).filter(|&value| shape::is_writer(analysis, value));
+        Heap { versions: IndexVec::new(), writers: writers.collect(), next_writer: 0, current: Version::new(0), present: FxHashSet::default(), present_load: None }
+    }
+
+    fn push(&mut self, change: Change, start: ValueId) -> Version {
+        self.versions.push(State { change, start, leaf: None })
+    }
+
+    /// The heap when the instruction just numbered fails.
+    pub fn after_failure(&mut self, failed: ValueId) -> Version {
+        match self.versions[self.current].change {
+            Change::Write { writer, before, .. } if writer == failed => {
+                self.push(Change::Write { writer, before, completed: false }, writer)
+            }
+            _ => self.current,
+        }
+    }
+
+    fn writers_from(&self, start: ValueId) -> usize {
+        self.writers.partition_point(|&writer| writer < start)
+    }
+}
+
+impl Numberer<'_> {
+    /// Sets the heap at the start of a block from that on its forward edges. False if the block is not reached.
+    pub fn enter_heap(&mut self, block: BlockId, inputs: &[Option<Version>]) -> bool {
+        let start = self.start_of(block);
+        let is_header = self.flow.cycle_end(block).is_some();
+        let mut live = inputs.iter().flatten();
+        self.heap.current = match live.next() {
+            _ if block == self.program.functions[self.function].entry => self.heap.push(Change::Unknown, start),
+            _ if is_header && !self.flow.is_natural(self.program, block) => self.heap.push(Change::Unknown, start),
+            None => return false,
+            Some(first) if live.all(|other| other == first) => *first,
+            Some(_) => self.heap.push(Change::Join { block, inputs: inputs.into() }, start),
+        };
+        if is_header && self.loop_writers(block).next().is_some() {
+            self.heap.current = self.heap.push(Change::Loop { header: block, entry: self.heap.current }, start);
+        }
+        self.heap.next_writer = self.heap.writers_from(start);
+        true
+    }
+
+    /// Call this after each instruction of a block.
+    pub fn pass_writer(&mut self, value: ValueId) {
+        if self.heap.writers.get(self.heap.next_writer) == Some(&value) {
+            self.heap.next_writer += 1;
+            let change = Change::Write { writer: value, before: self.heap.current, completed: true };
+            self.heap.current = self.heap.push(change, value);
+        }
+    }
+
+    fn loop_writers(&self, header: BlockId) -> impl Iterator<Item = ValueId> {
+        let last = self.program.blocks[self.flow.cycle_end(header).unwrap_or(header)].terminator();
+        let writers = self.heap.writers[self.heap.writers_from(self.start_of(header))..].iter().copied();
+        let is_inside = move |&writer: &ValueId| self.flow.loops.contains(header, self.program.values[writer].block);
+        writers.take_while(move |&writer| writer <= last).filter(is_inside)
+    }
+
+    fn leaf(&mut self, version: Version) -> Id {
+        let State { start, leaf, .. } = &mut self.heap.versions[version];
+        let given = Given { birth: *start, ..Given::kinds(Kinds::empty()) };
+        *leaf.get_or_insert_with(|| self.graph.add_primitive(Primitive::Heap(*start), given))
+    }
+
+    fn area(&self, object: ValueId, key: Key) -> Option<Area> {
+        let is_foreign = self.kinds(object).intersects(FOREIGN);
+        (!self.analysis.is_contended(self.function, Some(object), key)).then_some(Area { object, key, is_foreign })
+    }
+
+    fn may_write(&self, writer: ValueId, area: Area) -> bool {
+        (area.is_foreign && !matches!(self.program.values[writer].op, Op::Set(_)))
+            || self.analysis.may_write(writer, area.object, area.key)
+    }
+
+    fn threat(&self, header: BlockId, area: Area, steps: &mut usize) -> Threat {
+        let mut threat = Threat::None;
+        for writer in self.loop_writers(header) {
+            *steps += 1;
+            match self.program.values[writer].op {
+                _ if *steps > MAX_STEPS => return Threat::Anything,
+                _ if !self.may_write(writer, area) => {}
+                Op::Set(_) => threat = Threat::Stores,
+                _ => return Threat::Anything,
+            }
+        }
+        threat
+    }
+
+    /// The heap operand of an operator that looks inside objects: the oldest version that would do as well as the
+    /// present one. `None` if another task may be changing what it looks at.
+    pub fn heap_for(&mut self, reads: Reads) -> Option<Id> {
+        let mut version = self.heap.current;
+        if let Reads::Object(object) = reads {
+            let area = self.area(object, Key::Unknown)?;
+            let class = self.class(object);
+            let mut steps = 0;
+            let oldest = self.last_change(version, area, self.graph.class(class).birth, &mut steps);
+            // Past the budget, where the walk ends depends on where it starts.
+            version = if steps > MAX_STEPS { version } else { oldest };
+        } else if self.analysis.is_contended(self.function, None, Key::Unknown) {
+            return None;
+        }
+        Some(self.leaf(version))
+    }
+
+    /// The latest version that may have changed the area, or the first that does not start after `floor`.
+    fn last_change(&self, mut version: Version, area: Area, floor: ValueId, steps: &mut usize) -> Version {
+        while self.heap.versions[version].start > floor && *steps <= MAX_STEPS {
+            *steps += 1;
+            version = match self.heap.versions[version].change {
+                Change::Write { writer, before, .. } if !self.may_write(writer, area) => before,
+                Change::Loop { header, entry } if self.threat(header, area, steps) == Threat::None => entry,
+                Change::Join { block, ref inputs } => {
+                    let fork = self.flow.dominators.parent(block).unwrap_or(block);
+                    let floor = floor.max(self.program.blocks[fork].terminator());
+                    let mut origins = inputs.iter().flatten().map(|&input| self.last_change(input, area, floor, steps));
+                    match origins.next() {
+                        Some(first) if origins.all(|other| other == first) => first,
+                        _ => break,
+                    }
+                }
+                _ => break,
+            };
+        }
+        version
+    }
+
+    /// The class of an entry, or `None` if another task may be changing it.
+    pub fn load(&mut self, reader: ValueId, operator: Operator, object: ValueId, key: KeyOperand) -> Option<Id> {
+        let area = self.area(object, self.analysis.key(reader))?;
+        let place = Place { reader, operator, area, object: self.class(object), key: self.key_class(key) };
+        let class = self.read(&place, self.heap.current, &mut 0);
+        let is_get = matches!(self.program.values[reader].op, Op::Get(_));
+        self.heap.present_load = (is_get && self.is_present(&place, self.heap.current)).then_some(reader);
+        Some(class)
+    }
+
+    fn entry_at(&self, place: &Place, version: Version) -> (Version, Id, Id) {
+        (version, self.graph.find(place.object), self.graph.find(place.key))
+    }
+
+    fn is_present(&self, place: &Place, version: Version) -> bool {
+        self.heap.present.contains(&self.entry_at(place, version))
+    }
+
+    fn add_load(&mut self, place: &Place, version: Version) -> Id {
+        let node = Node::new(place.operator.clone(), &[place.object, place.key, self.leaf(version)]);
+        self.graph.add(node, Given::kinds(self.analysis.kinds(place.reader)))
+    }
+
+    fn read(&mut self, place: &Place, from: Version, steps: &mut usize) -> Id {
+        let mut version = from;
+        let found = loop {
+            match self.step_back(place, version, steps) {
+                Step::Back(earlier) => version = earlier,
+                Step::Found(class, rule) => break Some((class, rule)),
+                Step::Stop => break None,
+            }
+        };
+        let source = self.add_load(place, version);
+        if let Some((class, rule)) = found {
+            self.graph.union(class, source, rule);
+        }
+        let is_present = match (found, &self.heap.versions[version].change) {
+            (Some((_, Rule::Stored)), _) => true,
+            (Some(_), Change::Join { inputs, .. }) => inputs.iter().flatten().all(|&input| self.is_present(place, input)),
+            (Some(_), &Change::Loop { entry, .. }) => self.is_present(place, entry),
+            _ => self.is_present(place, version),
+        };
+        if is_present {
+            self.heap.present.extend([version, from].map(|version| (version, self.graph.find(place.object), self.graph.find(place.key))));
+        }
+        if version == from {
+            return source;
+        }
+        let written = self.add_load(place, from);
+        self.graph.union(source, written, Rule::Unchanged);
+        written
+    }
+
+    fn step_back(&mut self, place: &Place, version: Version, steps: &mut usize) -> Step {
+        let State { ref change, start, leaf } = self.heap.versions[version];
+        let node = leaf.map(|leaf| Node::new(place.operator.clone(), &[place.object, place.key, leaf]));
+        *steps += 1;
+        if *steps > MAX_STEPS || node.is_some_and(|node| self.graph.egraph.lookup(node).is_some()) {
+            return Step::Stop;
+        }
+        if start <= self.graph.class(place.object).birth {
+            return self.initial_entry(place).map_or(Step::Stop, |class| Step::Found(class, Rule::Stored));
+        }
+        match change.clone() {
+            Change::Unknown => Step::Stop,
+            Change::Write { writer, before, completed } => self.step_over(place, writer, before, completed),
+            Change::Join { block, inputs } => {
+                let classes: SmallVec<[Option<Id>; 4]> =
+                    inputs.iter().map(|input| input.map(|input| self.read(place, input, steps))).collect();
+                Step::Found(self.join(block, &classes).0, Rule::Joined)
+            }
+            Change::Loop { header, entry } => match self.threat(header, place.area, steps) {
+                Threat::None => Step::Back(entry),
+                Threat::Stores => self.step_over_loop(place, header, version, entry, steps),
+                Threat::Anything => Step::Stop,
+            },
+        }
+    }
+
+    fn step_over(&mut self, place: &Place, writer: ValueId, before: Version, completed: bool) -> Step {
+        let instruction = &self.program.values[writer];
+        let Op::Set(access) = instruction.op else {
+            return if self.may_write(writer, place.area) { Step::Stop } else { Step::Back(before) };
+        };
+        if !self.may_write(writer, place.area) {
+            return Step::Back(before);
+        }
+        let (container, stored) = (instruction.operands[0], instruction.operands[instruction.operands.len() - 1]);
+        let (object, key) = (self.class(container), self.key_class(KeyOperand::of(access, &instruction.operands)));
+        let is_same_object = self.graph.same(object, place.object);
+        if is_same_object && self.graph.same(key, place.key) {
+            let class = self.held(container, stored).filter(|_| completed);
+            return class.map_or(Step::Stop, |class| Step::Found(class, Rule::Stored));
+        }
+        let is_apart = self.is_newer(object, place.object)
+            || self.is_newer(place.object, object)
+            || (!place.area.is_foreign && self.are_other_keys(place, key, is_same_object));
+        if is_apart { Step::Back(before) } else { Step::Stop }
+    }
+
+    /// Whether `object` was made after all that `other` is a function of.
+    fn is_newer(&self, object: Id, other: Id) -> bool {
+        self.graph.allocation(object).is_some_and(|site| self.graph.class(other).birth < site)
+    }
+
+    /// Whether a store at `key` leaves the place alone. Two lists may be views of one array at different offsets,
+    /// and a negative index counts from the end, which only a load can do.
+    fn are_other_keys(&self, place: &Place, key: Id, is_same_object: bool) -> bool {
+        let graph = &self.graph;
+        if let (Some(Constant::String(a)), Some(Constant::String(b))) = (graph.constant(key), graph.constant(place.key)) {
+            return a != b;
+        }
+        let are_positions = is_same_object
+            && self.kinds(place.area.object).is_only(Kinds::LIST | Kinds::BYTES)
+            && (graph.kinds(key), graph.kinds(place.key)) == (Kinds::INT, Kinds::INT);
+        are_positions
+            && graph.distance(place.key, key).is_some_and(|distance| {
+                distance != 0 && (graph.class(place.key).range.low >= 0 || (0..1 << 32).contains(&distance))
+            })
+    }
+
+    /// What a container holds once `stored` is put in it, unless that may be a conversion.
+    fn held(&mut self, container: ValueId, stored: ValueId) -> Option<Id> {
+        let is_plain = self.kinds(container).is_only(Kinds::LIST | Kinds::MAP | Kinds::ORDERED_MAP)
+            && self.kinds(stored).is_only(Kinds::ANY);
+        (is_plain && self.analysis.stores_unchanged(container, stored)).then(|| self.class(stored))
+    }
+
+    /// The entry as the literal that made the object wrote it.
+    fn initial_entry(&mut self, place: &Place) -> Option<Id> {
+        let site = self.graph.allocation(place.object)?;
+        let made = &self.program.values[site];
+        let wanted = self.graph.constant(place.key)?.clone();
+        match (made.op, &wanted) {
+            (Op::New(Container::List(_)), &Constant::Int(index)) if place.operator == Operator::Index => {
+                let position = if index < 0 { index + made.operands.len() as i64 } else { index };
+                self.held(site, *made.operands.get(usize::try_from(position).ok()?)?)
+            }
+            (Op::New(Container::Map(_)), Constant::String(_)) => {
+                for pair in made.operands.chunks(2).rev().take(MAX_SEARCHED_ENTRIES) {
+                    let key = self.class(pair[0]);
+                    if !equal_means_identical(self.graph.kinds(key), Kinds::STRING) {
+                        return None;
+                    }
+                    if *self.graph.constant(key)? == wanted {
+                        return self.held(site, pair[1]);
+                    }
+                }
+                None
+            }
+            _ => None,
+        }
+    }
+
+    /// A loop whose stores may hit the place may still leave it as it was.
+    fn step_over_loop(&mut self, place: &Place, header: BlockId, at: Version, entry: Version, steps: &mut usize) -> Step {
+        if self.graph.class(place.key).birth >= self.start_of(header) {
+            return Step::Stop;
+        }
+        if self.may_guess_entry(header, place) {
+            let before = self.read(place, entry, steps);
+            self.guess_entry(header, place, before);
+            return Step::Found(before, Rule::LoopKeeps);
+        }
+        if self.flow.cycle_end(header).is_none_or(|last| last >= self.block) {
+            return Step::Stop;
+        }
+        // The loop is behind us, so its back edges can be asked at once.
+        let (before, each_round) = (self.read(place, entry, steps), self.add_load(place, at));
+        let found = self.read_at_latches(header, place, steps);
+        let is_kept = found.iter().all(|&class| self.graph.same(class, before) || self.graph.same(class, each_round));
+        if is_kept { Step::Found(before, Rule::LoopKeeps) } else { Step::Stop }
+    }
+
+    pub fn read_at_latches(&mut self, header: BlockId, place: &Place, steps: &mut usize) -> SmallVec<[Id; 2]> {
+        let latches = self.program.blocks[header].predecessors.iter().filter(|&&from| from >= header);
+        latches.filter_map(|&latch| Some(self.read(place, self.edge(latch, header)?, steps))).collect()
+    }
+}

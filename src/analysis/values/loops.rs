@@ -1,0 +1,198 @@
+//! Optimistic numbering of loops, after Simpson's RPO algorithm (1996).
+//!
+//! A header phi starts with the boldest guess. The loop is numbered under the guesses, each is held against the
+//! back edges, and those that fail are weakened; a pass that refutes nothing is a proof by induction. Nested
+//! loops share the passes of the outermost one, and guesses never grow bolder, so depth costs nothing.
+//!
+//! A guess is never a union. It only says which class an instruction has, and each pass has leaves of its own,
+//! so the terms and unions of a refuted pass are unused but still true.
+
+use egg::Id;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::graph::Given;
+use super::heap::Place;
+use super::numberer::Numberer;
+use super::rule::Rule;
+use super::term::Primitive;
+use crate::analysis::Kinds;
+use crate::ir::{BinaryOp, BlockId, Constant, Op, ValueId};
+
+/// Passes over one outermost loop, after which it is numbered once more with no guesses.
+const MAX_PASSES: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Guess {
+    /// The phi keeps its entry value.
+    Entry,
+    /// It is an int that grows by this class in each round.
+    Counter(Id),
+    /// It equals the other phis of this group that have the same entry class.
+    Group(usize),
+}
+
+#[derive(Default)]
+pub(super) struct Guesses {
+    /// While guesses are allowed, the first block of the pass.
+    from: Option<BlockId>,
+    phis: FxHashMap<ValueId, Guess>,
+    groups: usize,
+    /// The header and the load of each entry that a loop was found to change.
+    changed_entries: FxHashSet<(BlockId, ValueId)>,
+    pass: Pass,
+}
+
+#[derive(Default)]
+struct Pass {
+    phis: Vec<(ValueId, Guess, Id)>,
+    /// Entries that are taken to have the class that they had before the loop.
+    entries: Vec<(BlockId, Place, Id)>,
+    rounds: FxHashMap<BlockId, Id>,
+    leaves: FxHashMap<(usize, Id), Id>,
+}
+
+type BackClasses = SmallVec<[Id; 2]>;
+
+impl Numberer<'_> {
+    /// Numbers the blocks from `first` to `last`, which no cycle leaves.
+    pub fn number_loops(&mut self, first: BlockId, last: BlockId) {
+        for pass in 0..=MAX_PASSES {
+            self.guesses.from = (pass < MAX_PASSES).then_some(first);
+            (first.index()..=last.index()).for_each(|block| self.number_block(BlockId::new(block)));
+            let entries_hold = self.check_entries();
+            if self.check_phis(self.start_of(first)) && entries_hold {
+                break;
+            }
+        }
+        self.guesses.from = None;
+    }
+
+    pub fn may_guess(&self, header: BlockId) -> bool {
+        self.guesses.from.is_some_and(|first| first <= header) && self.flow.is_natural(self.program, header)
+    }
+
+    pub fn guess_phi(&mut self, phi: ValueId, entry: Id) -> (Id, Rule) {
+        let header = self.block;
+        let is_int = self.graph.kinds(entry) == Kinds::INT;
+        let guess = match self.guesses.phis.get(&phi) {
+            Some(Guess::Counter(_)) if !is_int => self.new_group(),
+            Some(&guess) => guess,
+            None => match self.evident_step(phi).filter(|_| is_int) {
+                Some(step) => Guess::Counter(self.graph.add_int(step)),
+                None => Guess::Entry,
+            },
+        };
+        self.guesses.phis.insert(phi, guess);
+        let born = |kinds| Given { birth: self.program.blocks[header].values[0], ..Given::kinds(kinds) };
+        let (class, rule) = match guess {
+            Guess::Entry => (entry, Rule::LoopKeeps),
+            Guess::Counter(step) => {
+                let rounds = self.guesses.pass.rounds.entry(header);
+                let rounds = *rounds.or_insert_with(|| self.graph.add_primitive(Primitive::Rounds(header), born(Kinds::INT)));
+                let gain = self.graph.binary(BinaryOp::Mul, step, rounds);
+                (self.graph.binary(BinaryOp::Add, entry, gain), Rule::Counter)
+            }
+            Guess::Group(group) => {
+                let leaf = self.guesses.pass.leaves.entry((group, self.graph.find(entry)));
+                let given = born(self.analysis.kinds(phi));
+                (*leaf.or_insert_with(|| self.graph.add_primitive(Primitive::Value(phi), given)), Rule::Twins)
+            }
+        };
+        self.guesses.pass.phis.push((phi, guess, class));
+        (class, rule)
+    }
+
+    /// The step of a counter that is plainly written as one. To guess first that it keeps its value would decide
+    /// the loop's test, hide the code after the loop, and so cost a pass for each loop in a nest.
+    fn evident_step(&self, phi: ValueId) -> Option<i64> {
+        let program = self.program;
+        let back = program.blocks[self.block].predecessors.iter().position(|&from| from >= self.block)?;
+        let next = &program.values[program.origin(program.values[phi].operands[back])];
+        let (Op::Binary(op), &[left, right]) = (next.op, next.operands.as_slice()) else { return None };
+        match (op, program.literal(right).filter(|_| program.origin(left) == phi)?) {
+            (BinaryOp::Add, &Constant::Int(step)) => Some(step),
+            (BinaryOp::Sub, &Constant::Int(step)) => Some(step.wrapping_neg()),
+            _ => None,
+        }
+    }
+
+    fn new_group(&mut self) -> Guess {
+        self.guesses.groups += 1;
+        Guess::Group(self.guesses.groups)
+    }
+
+    fn back_classes(&mut self, phi: ValueId) -> BackClasses {
+        let instruction = &self.program.values[phi];
+        let header = instruction.block;
+        let mut classes = BackClasses::new();
+        for (&from, &operand) in self.program.blocks[header].predecessors.iter().zip(&instruction.operands) {
+            if from >= header && self.edge(from, header).is_some() {
+                let class = self.class(operand);
+                classes.push(self.graph.find(class));
+            }
+        }
+        classes
+    }
+
+    /// Weakens the guesses that the back edges refute, and says whether all stood. A class that is born before
+    /// `start` means the same in every pass.
+    fn check_phis(&mut self, start: ValueId) -> bool {
+        let pass = std::mem::take(&mut self.guesses.pass);
+        let backs: Vec<BackClasses> = pass.phis.iter().map(|&(phi, ..)| self.back_classes(phi)).collect();
+        let mut first_backs: FxHashMap<Id, &BackClasses> = FxHashMap::default();
+        let mut successors: FxHashMap<(BlockId, Id, &BackClasses), Guess> = FxHashMap::default();
+        let mut all_hold = true;
+        for (&(phi, guess, class), back) in pass.phis.iter().zip(&backs) {
+            let expected = match guess {
+                Guess::Entry => Some(class),
+                Guess::Counter(step) => Some(self.graph.binary(BinaryOp::Add, class, step)),
+                Guess::Group(_) => None,
+            };
+            let holds = match expected {
+                Some(expected) => back.iter().all(|&found| self.graph.same(found, expected)),
+                None => *first_backs.entry(class).or_insert(back) == back,
+            };
+            if holds {
+                continue;
+            }
+            all_hold = false;
+            let step = if guess == Guess::Entry { self.step(class, back, start) } else { None };
+            let key = (self.program.values[phi].block, self.graph.find(class), back);
+            let weaker = match step {
+                Some(step) => Guess::Counter(step),
+                None => *successors.entry(key).or_insert_with(|| self.new_group()),
+            };
+            self.guesses.phis.insert(phi, weaker);
+        }
+        all_hold
+    }
+
+    fn step(&mut self, entry: Id, back: &[Id], start: ValueId) -> Option<Id> {
+        let next = self.graph.agreed(back)?;
+        let are_ints = self.graph.kinds(entry) == Kinds::INT && self.graph.kinds(next) == Kinds::INT;
+        let step = are_ints.then(|| self.graph.binary(BinaryOp::Sub, next, entry))?;
+        (self.graph.class(step).birth < start).then_some(step)
+    }
+
+    /// Whether to guess that the loop restores this entry in each round.
+    pub fn may_guess_entry(&self, header: BlockId, place: &Place) -> bool {
+        self.may_guess(header) && !self.guesses.changed_entries.contains(&(header, place.reader))
+    }
+
+    pub fn guess_entry(&mut self, header: BlockId, place: &Place, before: Id) {
+        self.guesses.pass.entries.push((header, place.clone(), before));
+    }
+
+    /// Checking one entry may guess about the same entry in an inner loop, which is then checked too.
+    fn check_entries(&mut self) -> bool {
+        let mut all_hold = true;
+        while let Some((header, place, before)) = self.guesses.pass.entries.pop() {
+            if !self.read_at_latches(header, &place, &mut 0).iter().all(|&found| self.graph.same(found, before)) {
+                self.guesses.changed_entries.insert((header, place.reader));
+                all_hold = false;
+            }
+        }
+        all_hold
+    }
+}

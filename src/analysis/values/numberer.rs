@@ -1,0 +1,435 @@
+//! Puts one function into an e-graph, block by block in reverse postorder.
+//!
+//! A block is numbered only if a live edge leads to it, as in conditional constant propagation. The graph holds
+//! terms; the table from instructions to classes is outside it, and that is where `loops.rs` makes its guesses.
+
+use egg::Id;
+use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::graph::{Given, Graph};
+use super::heap::{Heap, Version};
+use super::imports::Imports;
+use super::interval::Interval;
+use super::loops::Guesses;
+use super::rule::Rule;
+use super::shape::{self, KeyOperand, Reads, SEQUENCE, Shape};
+use super::term::{Node, Operator, Primitive};
+use super::{Flow, fold};
+use crate::analysis::{Analysis, Kinds};
+use crate::ir::{Access, BlockId, Constant, ConstantId, Container, FunctionId, Op, Part, Program, UnaryOp, ValueId};
+use crate::source::Symbol;
+
+/// An instruction's class. Most results are never the operand of a term, so nodes are made on first use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Slot {
+    NoResult,
+    Fresh,
+    Literal(ConstantId),
+    Nil,
+    Global(Symbol),
+    /// That of an earlier instruction, whose slot is not of this form.
+    Same(ValueId),
+    Class(Id),
+}
+
+/// A class that says something about an instruction other than its result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Note<C> {
+    /// A branch takes its first edge, or an assertion passes, if and only if this bool has this value.
+    Condition(C, bool),
+    /// The length of the sequence that is indexed.
+    Length(C),
+    /// The result is a position: at least 0, and less than this.
+    Below(C),
+    /// The load is of an entry that was written before, so it cannot fail.
+    Present,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct BlockState {
+    pub reached: bool,
+    /// The heap on each edge out that can be taken.
+    pub edges: [Option<Version>; 2],
+}
+
+/// What is recorded of the instructions and blocks of all functions.
+pub(super) struct Sheet {
+    pub slots: IndexVec<ValueId, Slot>,
+    pub notes: IndexVec<ValueId, Option<Note<Id>>>,
+    pub blocks: IndexVec<BlockId, BlockState>,
+}
+
+impl Sheet {
+    pub fn new(program: &Program) -> Sheet {
+        Sheet {
+            slots: index_vec::index_vec![Slot::NoResult; program.values.len()],
+            notes: index_vec::index_vec![None; program.values.len()],
+            blocks: index_vec::index_vec![BlockState::default(); program.blocks.len()],
+        }
+    }
+
+    /// The instruction whose slot stands for this one.
+    pub fn holder(&self, value: ValueId) -> ValueId {
+        match self.slots[value] {
+            Slot::Same(earlier) => earlier,
+            _ => value,
+        }
+    }
+}
+
+pub(super) struct Numberer<'a> {
+    pub analysis: &'a Analysis<'a>,
+    pub program: &'a Program,
+    pub flow: &'a Flow,
+    imports: &'a Imports,
+    pub function: FunctionId,
+    pub sheet: &'a mut Sheet,
+    pub graph: Graph,
+    pub heap: Heap,
+    pub guesses: Guesses,
+    /// The block that is being numbered.
+    pub block: BlockId,
+    names: FxHashMap<Symbol, Id>,
+}
+
+impl<'a> Numberer<'a> {
+    pub fn new(
+        analysis: &'a Analysis<'a>,
+        flow: &'a Flow,
+        imports: &'a Imports,
+        sheet: &'a mut Sheet,
+        function: FunctionId,
+        explaining: bool,
+    ) -> Numberer<'a> {
+        let program = &analysis.program;
+        Numberer {
+            analysis,
+            program,
+            flow,
+            imports,
+            function,
+            sheet,
+            graph: Graph::new(explaining),
+            heap: Heap::new(analysis, function),
+            guesses: Guesses::default(),
+            block: program.functions[function].entry,
+            names: FxHashMap::default(),
+        }
+    }
+
+    pub fn number_function(&mut self) {
+        let function = &self.program.functions[self.function];
+        let mut block = function.entry;
+        while block <= function.exit {
+            let last = self.flow.cycle_end(block);
+            match last {
+                Some(last) => self.number_loops(block, last),
+                None => self.number_block(block),
+            }
+            block = last.unwrap_or(block) + 1;
+        }
+        self.graph.close();
+    }
+
+    pub fn start_of(&self, block: BlockId) -> ValueId {
+        self.program.blocks[block].values[0]
+    }
+
+    /// The heap on an edge, if the edge can be taken.
+    pub fn edge(&self, from: BlockId, to: BlockId) -> Option<Version> {
+        let index = self.program.blocks[from].successors.iter().position(|&next| next == to)?;
+        self.sheet.blocks[from].edges[index]
+    }
+
+    pub fn number_block(&mut self, id: BlockId) {
+        let block = &self.program.blocks[id];
+        self.block = id;
+        self.sheet.blocks[id] = BlockState::default();
+        let inputs: SmallVec<[Option<Version>; 4]> =
+            block.predecessors.iter().map(|&from| if from < id { self.edge(from, id) } else { None }).collect();
+        if !self.enter_heap(id, &inputs) {
+            block.values.iter().for_each(|&value| self.number_dead(value));
+            return;
+        }
+        self.sheet.blocks[id].reached = true;
+        let phis = block.values.iter().take_while(|&&value| matches!(self.program.values[value].op, Op::Phi(_)));
+        let (phis, rest) = block.values.split_at(phis.count());
+        for &phi in phis {
+            self.number_phi(phi, &inputs);
+        }
+        for &value in rest {
+            self.number(value);
+        }
+        self.leave(id);
+    }
+
+    /// Code that never runs keeps its literals and copies, since rules may still ask about them.
+    fn number_dead(&mut self, value: ValueId) {
+        let instruction = &self.program.values[value];
+        self.sheet.notes[value] = None;
+        self.sheet.slots[value] = match instruction.op {
+            Op::Constant(id) => Slot::Literal(id),
+            Op::Copy if !self.kinds(instruction.operands[0]).contains(Kinds::CHAR) => {
+                Slot::Same(self.sheet.holder(instruction.operands[0]))
+            }
+            op if op.has_result() => Slot::Fresh,
+            _ => Slot::NoResult,
+        };
+    }
+
+    fn number_phi(&mut self, phi: ValueId, inputs: &[Option<Version>]) {
+        let block = self.block;
+        if self.flow.cycle_end(block).is_some() && !self.may_guess(block) {
+            self.sheet.slots[phi] = Slot::Fresh;
+            return;
+        }
+        let operands = self.program.values[phi].operands.iter().zip(inputs);
+        let classes: SmallVec<[Option<Id>; 4]> =
+            operands.map(|(&operand, edge)| edge.map(|_| self.class(operand))).collect();
+        let (mut class, mut rule) = self.join(block, &classes);
+        if self.flow.cycle_end(block).is_some() {
+            (class, rule) = self.guess_phi(phi, class);
+        }
+        self.define(phi, class, rule);
+    }
+
+    /// The class that is one of these, by the edge on which the block is entered. Dead edges have none.
+    pub fn join(&mut self, block: BlockId, inputs: &[Option<Id>]) -> (Id, Rule) {
+        let live: SmallVec<[(usize, Id); 4]> =
+            inputs.iter().enumerate().filter_map(|(edge, input)| Some((edge, (*input)?))).collect();
+        match *live.as_slice() {
+            [(_, only)] => return (only, Rule::Agree),
+            [(first, a), (second, b)] => {
+                if let Some((condition, first_if)) = self.gate(block, first, second) {
+                    let (then, otherwise) = if first_if { (a, b) } else { (b, a) };
+                    return (self.graph.select(condition, then, otherwise), Rule::Gate);
+                }
+            }
+            _ => {}
+        }
+        let operands = inputs.iter().map(|input| input.unwrap_or_else(|| self.graph.add_plain(Operator::Dead, &[])));
+        let node = Node { operator: Operator::Phi(block), operands: operands.collect() };
+        let given = Given { birth: self.start_of(block), ..Given::kinds(Kinds::empty()) };
+        (self.graph.phi(node, given), Rule::Definition)
+    }
+
+    /// The bool that chooses between two edges into a block, and its value when the first is taken.
+    fn gate(&self, block: BlockId, first: usize, second: usize) -> Option<(Id, bool)> {
+        let (blocks, dominators) = (&self.program.blocks, &self.flow.dominators);
+        let fork = dominators.parent(block)?;
+        let Some(Note::Condition(condition, holds)) = self.sheet.notes[blocks[fork].terminator()] else {
+            return None;
+        };
+        let side = |edge: usize| {
+            let from = blocks[block].predecessors[edge];
+            blocks[fork].successors.iter().position(|&arm| match from == fork {
+                true => arm == block,
+                false => self.flow.only_way_in(self.program, arm) == Some(fork) && dominators.dominates(arm, from),
+            })
+        };
+        let (first, second) = (side(first)?, side(second)?);
+        (first != second).then_some((condition, holds == (first == 0)))
+    }
+
+    fn define(&mut self, value: ValueId, class: Id, rule: Rule) {
+        self.sheet.slots[value] = Slot::Class(self.graph.name(value, class, rule));
+    }
+
+    fn number(&mut self, value: ValueId) {
+        let instruction = &self.program.values[value];
+        if instruction.op.has_result() {
+            self.number_result(value);
+        }
+        self.sheet.notes[value] = match instruction.op {
+            Op::Branch | Op::Assert => self.condition(value, instruction.operands[0]),
+            Op::Get(Access::Index) | Op::Set(Access::Index) if self.kinds(instruction.operands[1]) == Kinds::INT => {
+                self.fixed_length(instruction.operands[0]).map(Note::Length)
+            }
+            Op::Part(part) => self.limit(part, instruction.operands[0]).map(Note::Below),
+            _ => None,
+        }
+        .or((self.heap.present_load == Some(value)).then_some(Note::Present));
+        self.pass_writer(value);
+    }
+
+    fn number_result(&mut self, value: ValueId) {
+        let shape = match self.imported(value) {
+            Some(shape) => shape,
+            None => shape::shape(self.analysis, value, |operand| self.kinds(operand)),
+        };
+        let rule = match self.program.values[value].op {
+            Op::Copy | Op::Receiver(_) => Rule::Copy,
+            _ if self.imports.contains_key(&value) => Rule::Imported,
+            _ => Rule::Definition,
+        };
+        let class = match shape {
+            Shape::Same(other) if self.graph.is_explaining() => Some((self.class(other), rule)),
+            Shape::Same(other) => return self.sheet.slots[value] = Slot::Same(self.sheet.holder(other)),
+            Shape::Literal(id) => return self.sheet.slots[value] = Slot::Literal(id),
+            Shape::Global(name) => return self.sheet.slots[value] = Slot::Global(name),
+            Shape::Constant(Constant::Nil) if !self.graph.is_explaining() => return self.sheet.slots[value] = Slot::Nil,
+            Shape::Constant(constant) => Some((self.graph.add_constant(constant), rule)),
+            Shape::Apply { operator, operands, reads } => {
+                self.apply(value, operator, &operands, reads).map(|class| (class, Rule::Definition))
+            }
+            Shape::Entry { operator, object, key } => {
+                self.load(value, operator, object, key).map(|class| (class, Rule::Definition))
+            }
+            Shape::Fresh => None,
+        };
+        match class {
+            Some((class, rule)) => self.define(value, class, rule),
+            None => self.sheet.slots[value] = Slot::Fresh,
+        }
+    }
+
+    fn imported(&mut self, value: ValueId) -> Option<Shape> {
+        let import = self.imports.get(&value)?;
+        if !import.or_before {
+            return import.constant.clone().map(Shape::Constant);
+        }
+        let before = self.program.values[value].operands[1];
+        let class = self.class(before);
+        (import.constant.is_none() || import.constant.as_ref() == self.graph.constant(class)).then_some(Shape::Same(before))
+    }
+
+    /// `None` if another task may change what the operator reads.
+    fn apply(&mut self, value: ValueId, operator: Operator, operands: &[ValueId], reads: Reads) -> Option<Id> {
+        if (&operator, reads) == (&Operator::Length, Reads::Nothing) {
+            return Some(self.length(operands[0]));
+        }
+        let heap = if reads == Reads::Nothing { None } else { Some(self.heap_for(reads)?) };
+        let mut classes: SmallVec<[Id; 4]> = operands.iter().map(|&operand| self.class(operand)).collect();
+        classes.extend(heap);
+        Some(self.graph.apply(operator, &classes, self.analysis.kinds(value)))
+    }
+
+    fn condition(&mut self, at: ValueId, tested: ValueId) -> Option<Note<Id>> {
+        let kinds = self.kinds(tested);
+        let (class, holds) = if kinds == Kinds::BOOL {
+            (self.class(tested), true)
+        } else if kinds.is_empty() || kinds & shape::FOREIGN == Kinds::CHANNEL {
+            return None;
+        } else {
+            let reads = shape::shallowly(tested, |_| kinds);
+            (self.apply(at, Operator::Unary(UnaryOp::Not), &[tested], reads)?, false)
+        };
+        Some(match self.graph.negated(class) {
+            Some(opposite) => Note::Condition(opposite, !holds),
+            None => Note::Condition(class, holds),
+        })
+    }
+
+    fn fixed_length(&mut self, sequence: ValueId) -> Option<Id> {
+        self.kinds(sequence).is_only(SEQUENCE).then(|| self.length(sequence))
+    }
+
+    fn length(&mut self, sequence: ValueId) -> Id {
+        let class = self.class(sequence);
+        let made_with = self.graph.allocation(class).and_then(|site| {
+            let made = &self.program.values[site];
+            match (made.op, made.operands.as_slice()) {
+                (Op::New(Container::List(_)), elements) => Some(self.graph.add_int(elements.len() as i64)),
+                (Op::New(Container::Sized(_)), []) => Some(self.graph.add_int(0)),
+                (Op::New(Container::Sized(_)), &[size, ..]) if self.kinds(size) == Kinds::INT => Some(self.class(size)),
+                _ => None,
+            }
+        });
+        let length = self.graph.apply(Operator::Length, &[class], Kinds::INT);
+        if let Some(made_with) = made_with {
+            self.graph.union(made_with, length, Rule::Length);
+        }
+        length
+    }
+
+    /// What the positions that a range loop counts through stay below.
+    fn limit(&mut self, part: Part, next: ValueId) -> Option<Id> {
+        let values = &self.program.values;
+        let iterate = &values[self.program.origin(values[next].operands[0])];
+        let subject = *iterate.operands.first().filter(|_| iterate.op == Op::Iterate)?;
+        match part {
+            Part::Key | Part::Item if self.kinds(subject) == Kinds::INT => Some(self.class(subject)),
+            Part::Key => self.fixed_length(subject),
+            _ => None,
+        }
+    }
+
+    /// Decides which edges out of the block can be taken.
+    fn leave(&mut self, id: BlockId) {
+        let terminator = self.program.blocks[id].terminator();
+        let now = Some(self.heap.current);
+        self.sheet.blocks[id].edges = match self.program.guarded(id) {
+            Some(guarded) => {
+                let (kinds, range) = (|operand| self.kinds(operand), |operand| self.range(operand));
+                let fails = self.outcome(guarded) != Some(true) && self.sheet.notes[guarded] != Some(Note::Present) && shape::can_fail(self.analysis, guarded, kinds, range);
+                [now, fails.then(|| self.heap.after_failure(guarded))]
+            }
+            None => match self.outcome(terminator) {
+                Some(true) => [now, None],
+                Some(false) => [None, now],
+                None => [now, now],
+            },
+        };
+    }
+
+    /// Whether a branch takes its first edge, or an assertion passes, if that is certain.
+    fn outcome(&self, value: ValueId) -> Option<bool> {
+        let Some(Note::Condition(condition, holds)) = self.sheet.notes[value] else { return None };
+        let instruction = &self.program.values[value];
+        let is_typed = instruction.op == Op::Branch || self.kinds(instruction.operands[0]) == Kinds::BOOL;
+        Some(fold::is_truthy(self.graph.constant(condition).filter(|_| is_typed)?)? == holds)
+    }
+
+    /// The class of a value that has been numbered.
+    pub fn class(&mut self, value: ValueId) -> Id {
+        let value = self.sheet.holder(value);
+        let class = match self.sheet.slots[value] {
+            Slot::Class(class) => return class,
+            Slot::Literal(id) => self.graph.add_constant(self.program.constants[id].clone()),
+            Slot::Nil => self.graph.add_constant(Constant::Nil),
+            Slot::Global(name) => {
+                self.graph.add(Node::new(Operator::Global(name), &[]), Given::kinds(self.analysis.kinds(value)))
+            }
+            Slot::Fresh | Slot::NoResult | Slot::Same(_) => {
+                let is_object = shape::is_allocation(self.program.values[value].op);
+                let primitive = if is_object { Primitive::Object(value) } else { Primitive::Value(value) };
+                self.graph.add_primitive(primitive, Given { birth: value, ..Given::kinds(self.analysis.kinds(value)) })
+            }
+        };
+        self.sheet.slots[value] = Slot::Class(class);
+        class
+    }
+
+    pub fn key_class(&mut self, key: KeyOperand) -> Id {
+        match key {
+            KeyOperand::Value(value) => self.class(value),
+            KeyOperand::Position(index) => self.graph.add_int(index.into()),
+            KeyOperand::Name(name) => *self.names.entry(name).or_insert_with(|| {
+                self.graph.add_constant(Constant::String(self.program.name(name).as_bytes().into()))
+            }),
+        }
+    }
+
+    pub fn kinds(&self, value: ValueId) -> Kinds {
+        let holder = self.sheet.holder(value);
+        self.analysis.kinds(value)
+            & match self.sheet.slots[holder] {
+                Slot::Class(class) => self.graph.kinds(class),
+                Slot::Nil => Kinds::NIL,
+                _ => self.analysis.kinds(holder),
+            }
+    }
+
+    fn range(&self, value: ValueId) -> Interval {
+        match self.sheet.slots[self.sheet.holder(value)] {
+            Slot::Class(class) => self.graph.class(class).range,
+            Slot::Literal(id) => match self.program.constants[id] {
+                Constant::Int(value) => Interval::exactly(value),
+                _ => Interval::FULL,
+            },
+            _ => Interval::FULL,
+        }
+    }
+}

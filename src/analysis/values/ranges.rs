@@ -1,0 +1,282 @@
+//! Ranges of ints and their order at one place, by a bounded search through the guards and the terms, in the
+//! manner of ABCD (Bodík, Gupta and Sarkar, 2000).
+//!
+//! `x + c` is related to `x` only where the range of `x` shows that the sum does not wrap around.
+
+use smallvec::SmallVec;
+
+use super::Number;
+use super::constraints::{Bound, Fact, Facts, Ground, imply};
+use super::interval::Interval;
+use super::polynomial;
+use super::table::Term;
+use super::term::Operator;
+use crate::analysis::Kinds;
+use crate::ir::{BinaryOp, Constant, UnaryOp};
+
+/// Numbers that one question may look into.
+const MAX_VISITS: u32 = 96;
+/// Links in one chain of inequalities or of terms.
+const MAX_CHAIN: u32 = 4;
+const MAX_TERM_DEPTH: u32 = 8;
+
+pub(super) struct Prover<'a> {
+    ground: &'a Ground,
+    pub facts: Facts,
+    /// A number that is still being looked into has the range found so far.
+    ranges: SmallVec<[(Number, Interval); 16]>,
+    visits: u32,
+}
+
+impl<'a> Prover<'a> {
+    pub fn new(ground: &'a Ground, facts: Facts) -> Prover<'a> {
+        Prover { ground, facts, ranges: SmallVec::new(), visits: 0 }
+    }
+
+    pub fn assume_range(&mut self, number: Number, range: Interval) {
+        let range = self.range(number).meet(range);
+        self.ranges.clear();
+        self.ranges.push((number, range));
+    }
+
+    fn visit(&mut self) -> bool {
+        self.visits += 1;
+        self.visits <= MAX_VISITS
+    }
+
+    /// Asks a question of the case in which a bool has a value.
+    fn supposing<T>(&mut self, condition: Number, holds: bool, ask: impl FnOnce(&mut Prover<'a>) -> T) -> T {
+        let mut inner = Prover { visits: self.visits, ..Prover::new(self.ground, self.facts.clone()) };
+        imply(&self.ground.table, condition, holds, &mut inner.facts);
+        let answer = ask(&mut inner);
+        self.visits = inner.visits;
+        answer
+    }
+
+    /// The bounds that mention a number.
+    pub fn bounds(&self, number: Number) -> SmallVec<[Bound; 4]> {
+        let guards = self.facts.iter().filter_map(|fact| match fact {
+            Fact::Bound(bound) if bound.low == number || bound.high == number => Some(bound),
+            _ => None,
+        });
+        self.ground.bounds.get(&number).into_iter().flatten().chain(guards).copied().collect()
+    }
+
+    /// Full unless the number is an int.
+    pub fn range(&mut self, number: Number) -> Interval {
+        self.visits = 0;
+        self.range_within(number, MAX_TERM_DEPTH)
+    }
+
+    fn range_within(&mut self, number: Number, depth: u32) -> Interval {
+        let table = &self.ground.table;
+        let mut range = table.entries[number].range;
+        if !table.is_int(number) || range.only().is_some() {
+            return range;
+        }
+        if let Some(&(_, known)) = self.ranges.iter().find(|entry| entry.0 == number) {
+            return known;
+        }
+        range = range.meet(self.ground.ranges.get(&number).copied().unwrap_or(Interval::FULL));
+        if depth == 0 || !self.visit() {
+            return range;
+        }
+        let slot = self.ranges.len();
+        self.ranges.push((number, range));
+        let mut bounds = self.bounds(number);
+        bounds.sort_by_key(|bound| [bound.low, bound.high].iter().all(|&end| table.entries[end].constant.is_none()));
+        for Bound { low, high, gap } in bounds {
+            let limit = if low == number {
+                Interval::clamped(i128::MIN, self.range_within(high, depth - 1).wide().1 - i128::from(gap))
+            } else {
+                Interval::clamped(self.range_within(low, depth - 1).wide().0 + i128::from(gap), i128::MAX)
+            };
+            range = range.meet(limit);
+            self.ranges[slot].1 = range;
+        }
+        for term in table.terms(number) {
+            range = range.meet(self.term_range(term, depth - 1));
+            self.ranges[slot].1 = range;
+        }
+        for &fact in self.facts.iter().rev() {
+            let Fact::Apart(a, b) = fact else { continue };
+            let other = if a == number { b } else { a };
+            if let Some(excluded) = table.entries[other].range.only().filter(|_| a == number || b == number) {
+                let (low, high) = range.wide();
+                range = Interval::clamped(low + i128::from(range.low == excluded), high - i128::from(range.high == excluded));
+            }
+        }
+        self.ranges[slot].1 = range;
+        range
+    }
+
+    fn term_range(&mut self, term: &Term, depth: u32) -> Interval {
+        let table = &self.ground.table;
+        match (&term.operator, term.operands.as_slice()) {
+            (&Operator::Unary(op), &[a]) => Interval::unary(op, self.range_within(a, depth)),
+            (&Operator::Binary(op), &[a, b]) if table.is_int(a) && table.is_int(b) => {
+                let (left, right) = (self.range_within(a, depth), self.range_within(b, depth));
+                let range = Interval::without_wrapping(op, left, right);
+                // A guard that orders the two gives their difference a sign.
+                let order = self.bounds(a).into_iter().filter(|bound| bound.low == b && op == BinaryOp::Sub);
+                let least = order.map(|bound| bound.gap).max().filter(|_| range.is_some() || right.low >= 0);
+                range.unwrap_or(Interval::FULL).meet(Interval { low: least.unwrap_or(i64::MIN), high: i64::MAX })
+            }
+            (Operator::Sum | Operator::Product, operands) => {
+                polynomial::range(&term.operator, operands.iter().map(|&operand| self.range_within(operand, depth)))
+            }
+            (Operator::Select, &[condition, then, otherwise]) => {
+                let mut arm = |holds, input| match self.known(condition) {
+                    Some(known) if known != holds => Interval::EMPTY,
+                    _ => self.supposing(condition, holds, |prover| prover.range_within(input, depth / 2)),
+                };
+                arm(true, then).hull(arm(false, otherwise))
+            }
+            (Operator::Phi(_), inputs) => {
+                let live = inputs.iter().filter(|&&input| !table.entries[input].kinds.is_empty());
+                live.fold(Interval::EMPTY, |range, &input| range.hull(self.apart(input, depth / 2)))
+            }
+            _ => Interval::FULL,
+        }
+    }
+
+    /// The range of an input that may not have been chosen. What it implies of others must not be kept.
+    fn apart(&mut self, input: Number, depth: u32) -> Interval {
+        let kept = self.ranges.len();
+        let range = self.range_within(input, depth);
+        self.ranges.truncate(kept);
+        range
+    }
+
+    /// Whether `a + gap <= b`, for two ints.
+    pub fn at_most(&mut self, a: Number, gap: i64, b: Number) -> bool {
+        self.visits = 0;
+        (0..=MAX_CHAIN).step_by(2).any(|links| self.chain(a, gap.into(), b, links))
+    }
+
+    fn chain(&mut self, a: Number, gap: i128, b: Number, links: u32) -> bool {
+        if a == b {
+            return gap <= 0;
+        }
+        if self.range_within(a, MAX_TERM_DEPTH).wide().1 + gap <= self.range_within(b, MAX_TERM_DEPTH).wide().0 {
+            return true;
+        }
+        if links == 0 || !self.visit() {
+            return false;
+        }
+        let (above, below) = (self.steps(a, true), self.steps(b, false));
+        let are_apart = self.facts.contains(&Fact::Apart(a, b)) || self.facts.contains(&Fact::Apart(b, a));
+        above.into_iter().any(|(next, slack)| self.chain(next, gap - slack, b, links - 1))
+            || below.into_iter().any(|(next, slack)| self.chain(a, gap - slack, next, links - 1))
+            || (are_apart && gap == 1 && self.chain(a, 0, b, links - 1))
+            || self.in_each_arm(a, |prover, input| prover.chain(input, gap, b, links - 1))
+            || self.in_each_arm(b, |prover, input| prover.chain(a, gap, input, links - 1))
+    }
+
+    fn in_each_arm(&mut self, number: Number, holds: impl Fn(&mut Prover<'a>, Number) -> bool) -> bool {
+        self.ground.table.terms(number).iter().any(|term| match (&term.operator, term.operands.as_slice()) {
+            (Operator::Select, &[condition, then, otherwise]) => [(true, then), (false, otherwise)]
+                .into_iter()
+                .all(|(chosen, input)| self.supposing(condition, chosen, |prover| holds(prover, input))),
+            _ => false,
+        })
+    }
+
+    /// Numbers that are above this one (or below it), each by at least its slack, which may be negative.
+    fn steps(&mut self, number: Number, upwards: bool) -> SmallVec<[(Number, i128); 8]> {
+        let table = &self.ground.table;
+        let mut steps = SmallVec::new();
+        for bound in self.bounds(number) {
+            let (from, to) = if upwards { (bound.low, bound.high) } else { (bound.high, bound.low) };
+            steps.extend((from == number).then_some((to, bound.gap.into())));
+        }
+        for term in table.terms(number) {
+            let (&Operator::Binary(op), &[a, b]) = (&term.operator, term.operands.as_slice()) else { continue };
+            if !table.is_int(a) || !table.is_int(b) {
+                continue;
+            }
+            let (left, right) = (self.range_within(a, MAX_TERM_DEPTH), self.range_within(b, MAX_TERM_DEPTH));
+            let is_exact = Interval::without_wrapping(op, left, right).is_some();
+            let offset = |(low, high): (i128, i128)| if upwards { -high } else { low };
+            match op {
+                BinaryOp::Add if is_exact => steps.extend([(a, offset(right.wide())), (b, offset(left.wide()))]),
+                BinaryOp::Sub if is_exact => steps.push((a, offset((-right.wide().1, -right.wide().0)))),
+                BinaryOp::Rem if upwards && right.low >= 0 => steps.push((b, 1)),
+                BinaryOp::Div | BinaryOp::ShiftRight if upwards && left.low >= 0 && right.low >= 0 => {
+                    let shrinks = left.low > 0 && right.low > i64::from(op == BinaryOp::Div);
+                    steps.push((a, shrinks.into()));
+                }
+                BinaryOp::BitAnd if upwards => {
+                    steps.extend([(a, left), (b, right)].into_iter().filter(|end| end.1.low >= 0).map(|end| (end.0, 0)));
+                }
+                _ => {}
+            }
+        }
+        steps.retain(|&mut (next, _): &mut (Number, i128)| table.entries[next].constant.is_none());
+        steps
+    }
+
+    /// The value of a bool that is a constant, or that a guard names.
+    fn known(&self, condition: Number) -> Option<bool> {
+        if let Some(Constant::Bool(value)) = self.ground.table.entries[condition].constant {
+            return Some(value);
+        }
+        self.facts.iter().find_map(|&fact| match fact {
+            Fact::Is(named, holds) if named == condition => Some(holds),
+            _ => None,
+        })
+    }
+
+    /// The value of a bool, if the guards and the ranges leave it only one.
+    pub fn decide(&mut self, condition: Number) -> Option<bool> {
+        self.decide_within(condition, MAX_CHAIN)
+    }
+
+    fn decide_within(&mut self, condition: Number, depth: u32) -> Option<bool> {
+        if let Some(known) = self.known(condition) {
+            return Some(known);
+        }
+        let table = &self.ground.table;
+        let depth = depth.checked_sub(1)?;
+        // The first term of each sort is the normal form, and the others would say the same.
+        let mut terms = table.terms(condition).iter();
+        terms.find_map(|term| match (&term.operator, term.operands.as_slice()) {
+            (Operator::Unary(UnaryOp::Not), &[operand]) if table.entries[operand].kinds == Kinds::BOOL => {
+                Some(self.decide_within(operand, depth).map(|holds| !holds))
+            }
+            (Operator::Binary(BinaryOp::Less), &[a, b]) if table.is_int(a) && table.is_int(b) => {
+                Some(if self.at_most(a, 1, b) { Some(true) } else { self.at_most(b, 0, a).then_some(false) })
+            }
+            (Operator::Binary(BinaryOp::Equal), &[a, b]) => Some(self.are_equal(a, b)),
+            (Operator::Select, &[chooser, then, otherwise]) => self.decide_select(chooser, then, otherwise, depth).map(Some),
+            _ => None,
+        })?
+    }
+
+    fn decide_select(&mut self, chooser: Number, then: Number, otherwise: Number, depth: u32) -> Option<bool> {
+        if let Some(chosen) = self.decide_within(chooser, depth) {
+            return self.decide_within(if chosen { then } else { otherwise }, depth);
+        }
+        let mut arm = |chosen, input| self.supposing(chooser, chosen, |prover| prover.decide_within(input, depth));
+        arm(true, then).filter(|&outcome| arm(false, otherwise) == Some(outcome))
+    }
+
+    fn are_equal(&mut self, a: Number, b: Number) -> Option<bool> {
+        let table = &self.ground.table;
+        if table.is_int(a) && table.is_int(b) {
+            if self.at_most(a, 1, b) || self.at_most(b, 1, a) {
+                return Some(false);
+            }
+            return (self.at_most(a, 0, b) && self.at_most(b, 0, a)).then_some(true);
+        }
+        let constant = |number: Number| {
+            let equals = self.facts.iter().filter_map(|&fact| match fact {
+                Fact::Identical(x, y) if x == number => Some(y),
+                Fact::Identical(x, y) if y == number => Some(x),
+                _ => None,
+            });
+            equals.chain([number]).find_map(|equal| table.entries[equal].constant.as_ref())
+        };
+        super::fold::is_truthy(&super::fold::binary(BinaryOp::Equal, constant(a)?, constant(b)?)?)
+    }
+}

@@ -1,0 +1,201 @@
+//! Value numbers, once the e-graphs are gone: what each class is, and the terms that it contains.
+
+use egg::Id;
+use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::graph::Graph;
+use super::interval::Interval;
+use super::numberer::{Note, Sheet, Slot};
+use super::term::{Node, Operator};
+use super::{Number, NumberKind};
+use crate::analysis::{Analysis, Kinds};
+use crate::ir::{Constant, ConstantId, FunctionId, ValueId};
+use crate::source::Symbol;
+
+/// Terms that are kept of one class.
+const MAX_TERMS: usize = 6;
+
+/// What always holds of a value number.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Entry {
+    pub kind: NumberKind,
+    pub kinds: Kinds,
+    pub constant: Option<Constant>,
+    /// Full unless the number is certainly an int.
+    pub range: Interval,
+    /// Where its terms are in the table.
+    terms: (u32, u32),
+}
+
+/// One way to compute a number from others, which have values wherever it has one (but see [`Operator::Select`]
+/// and [`Operator::Phi`], whose inputs have theirs only when they are chosen).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Term {
+    pub operator: Operator,
+    pub operands: SmallVec<[Number; 4]>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Table {
+    pub entries: IndexVec<Number, Entry>,
+    terms: Vec<Term>,
+}
+
+impl Table {
+    pub fn add(&mut self, kind: NumberKind, kinds: Kinds, range: Interval) -> Number {
+        self.entries.push(Entry { kind, kinds, constant: None, range, terms: (0, 0) })
+    }
+
+    pub fn add_constant(&mut self, constant: Constant) -> Number {
+        let range = if let Constant::Int(value) = constant { Interval::exactly(value) } else { Interval::FULL };
+        let number = self.add(NumberKind::Constant, Kinds::of_constant(&constant), range);
+        self.entries[number].constant = Some(constant);
+        number
+    }
+
+    /// The terms of one number must be added one after another.
+    pub fn add_term(&mut self, number: Number, term: Term) {
+        let (start, count) = &mut self.entries[number].terms;
+        *start = self.terms.len() as u32 - *count;
+        *count += 1;
+        self.terms.push(term);
+    }
+
+    pub fn terms(&self, number: Number) -> &[Term] {
+        let (start, count) = self.entries[number].terms;
+        &self.terms[start as usize..][..count as usize]
+    }
+
+    pub fn is_int(&self, number: Number) -> bool {
+        self.entries[number].kinds == Kinds::INT
+    }
+}
+
+/// Numbers as they are handed out, by any of the methods.
+pub(super) struct Ledger<'a> {
+    analysis: &'a Analysis<'a>,
+    pub table: Table,
+    pub numbers: IndexVec<ValueId, Option<Number>>,
+    /// For each number, an instruction at or after the latest of those that it is a function of.
+    pub births: IndexVec<Number, ValueId>,
+    /// Sorted.
+    pub notes: Vec<(ValueId, Note<Number>)>,
+    constants: FxHashMap<Constant, Number>,
+    literals: IndexVec<ConstantId, Option<Number>>,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn new(analysis: &'a Analysis<'a>) -> Ledger<'a> {
+        Ledger {
+            analysis,
+            table: Table::default(),
+            numbers: index_vec::index_vec![None; analysis.program.values.len()],
+            births: IndexVec::new(),
+            notes: Vec::new(),
+            constants: FxHashMap::default(),
+            literals: index_vec::index_vec![None; analysis.program.constants.len()],
+        }
+    }
+
+    pub fn constant(&mut self, constant: &Constant) -> Number {
+        *self.constants.entry(constant.clone()).or_insert_with(|| {
+            self.births.push(ValueId::new(0));
+            self.table.add_constant(constant.clone())
+        })
+    }
+
+    pub fn literal(&mut self, id: ConstantId) -> Number {
+        let number = self.literals[id].unwrap_or_else(|| self.constant(&self.analysis.program.constants[id]));
+        *self.literals[id].insert(number)
+    }
+
+    pub fn add(&mut self, kind: NumberKind, kinds: Kinds, birth: ValueId) -> Number {
+        self.births.push(birth);
+        self.table.add(kind, kinds, Interval::FULL)
+    }
+
+    /// Gives numbers to the classes that instructions have, then to those that their notes and terms mention.
+    pub fn copy(&mut self, graphs: &IndexVec<FunctionId, Graph>, sheet: &Sheet) {
+        let program = &self.analysis.program;
+        let results = |(function, graph)| self.copy_results(function, graph, sheet);
+        let classes: Vec<Classes> = graphs.iter_enumerated().map(results).collect();
+        for (function, mut classes) in program.functions.indices().zip(classes) {
+            for value in program.values_of(function) {
+                let Some(note) = sheet.notes[value] else { continue };
+                let note = match note {
+                    Note::Condition(class, holds) => Note::Condition(classes.number(class, self), holds),
+                    Note::Length(class) => Note::Length(classes.number(class, self)),
+                    Note::Below(class) => Note::Below(classes.number(class, self)),
+                    Note::Present => Note::Present,
+                };
+                self.notes.push((value, note));
+            }
+            while let Some((class, number)) = classes.unlisted.pop() {
+                classes.list_terms(class, number, self);
+            }
+        }
+    }
+
+    fn copy_results<'g>(&mut self, function: FunctionId, graph: &'g Graph, sheet: &Sheet) -> Classes<'g> {
+        let analysis = self.analysis;
+        let mut classes = Classes { graph, numbers: vec![None; graph.egraph.nodes().len()], unlisted: Vec::new() };
+        let mut globals: FxHashMap<Symbol, Number> = FxHashMap::default();
+        for value in analysis.program.values_of(function) {
+            self.numbers[value] = match sheet.slots[value] {
+                Slot::NoResult => None,
+                Slot::Fresh => Some(self.add(NumberKind::Primitive, analysis.kinds(value), value)),
+                Slot::Literal(id) => Some(self.literal(id)),
+                Slot::Nil => Some(self.constant(&Constant::Nil)),
+                Slot::Same(earlier) => self.numbers[earlier],
+                Slot::Class(class) => Some(classes.number(class, self)),
+                Slot::Global(name) => Some(*globals.entry(name).or_insert_with(|| {
+                    match graph.egraph.lookup(Node::new(Operator::Global(name), &[])) {
+                        Some(class) => classes.number(class, self),
+                        None => self.add(NumberKind::Primitive, analysis.kinds(value), ValueId::new(0)),
+                    }
+                })),
+            };
+        }
+        classes
+    }
+}
+
+struct Classes<'g> {
+    graph: &'g Graph,
+    numbers: Vec<Option<Number>>,
+    unlisted: Vec<(Id, Number)>,
+}
+
+impl Classes<'_> {
+    fn number(&mut self, class: Id, ledger: &mut Ledger) -> Number {
+        let (graph, class) = (self.graph, self.graph.find(class));
+        *self.numbers[usize::from(class)].get_or_insert_with(|| {
+            if let Some(constant) = graph.constant(class) {
+                return ledger.constant(constant);
+            }
+            let facts = graph.class(class);
+            let is_leaf = graph.egraph.id_to_node(facts.first).operands.is_empty();
+            let kind = if is_leaf { NumberKind::Primitive } else { NumberKind::Function };
+            let number = ledger.add(kind, facts.kinds, facts.birth);
+            ledger.table.entries[number].range = facts.range;
+            if !is_leaf {
+                self.unlisted.push((class, number));
+            }
+            number
+        })
+    }
+
+    /// A term over a younger class, as `(x + y) - y` is for `x`, need have no value where the class has one.
+    fn list_terms(&mut self, class: Id, number: Number, ledger: &mut Ledger) {
+        let graph = self.graph;
+        let birth = graph.class(class).birth;
+        let is_older = |&operand: &Id| graph.find(operand) != class && graph.class(operand).birth <= birth;
+        let nodes = graph.egraph[class].nodes.iter();
+        for node in nodes.filter(|node| !node.operands.is_empty() && node.operands.iter().all(is_older)).take(MAX_TERMS) {
+            let operands = node.operands.iter().map(|&operand| self.number(operand, ledger)).collect();
+            ledger.table.add_term(number, Term { operator: node.operator.clone(), operands });
+        }
+    }
+}
