@@ -42,6 +42,8 @@ pub(crate) struct Analysis<'m> {
     pub models: &'m Models,
     pub dominators: Tree,
     pub work: Work,
+    /// How the facts about values are to be found.
+    pub numbering: values::Numbering,
     keys: key::Keys,
     flow: flow::Flow<'m>,
     effects: effects::Effects,
@@ -104,6 +106,7 @@ pub(crate) fn analyze<'m>(
         models,
         dominators,
         work,
+        numbering: values::Numbering::default(),
         keys,
         flow,
         effects,

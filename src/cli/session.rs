@@ -12,6 +12,7 @@ use clap::builder::RangedU64ValueParser;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::console::{self, Failed, Outcome, Verdict, count, fail};
+use crate::analysis::values::Numbering;
 use crate::analysis::{Analysis, Work};
 use crate::driver::{self, Found, MAX_NESTING, Settings, Unit, Workers};
 use crate::facts::{Facts, Needs, folder};
@@ -37,6 +38,9 @@ pub(crate) struct Shared {
     /// Show every warning about the analysed sources, drawn on the source
     #[arg(long, short)]
     pub verbose: bool,
+    /// How to find equal values
+    #[arg(long, value_name = "METHOD", value_enum, default_value_t)]
+    pub numbering: Numbering,
     /// Show where the time went, and where precision was given up
     #[arg(long)]
     pub profile: bool,
@@ -69,7 +73,12 @@ pub(super) fn parse_size(text: &str) -> Result<u64, String> {
 impl Shared {
     fn settings(&self) -> Result<Settings, Failed> {
         let limits = Limits { nesting: self.max_nesting, includes: self.max_includes };
-        let mut settings = Settings { limits, max_file_size: self.max_file_size, ..Settings::default() };
+        let mut settings = Settings {
+            limits,
+            numbering: self.numbering,
+            max_file_size: self.max_file_size,
+            ..Settings::default()
+        };
         let mut sources = SourceMap::default();
         for path in &self.models {
             let file = sources.add(driver::display_path(path), driver::read_text(path).map_err(fail)?);

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use super::discover::{Found, Input, Language, Origin};
 use super::files::{ReadError, canonical_name, display_path, read_limited, reason};
+use crate::analysis::values::Numbering;
 use crate::analysis::{Analysis, Work, analyze};
 use crate::facts::{FileStatus as Status, Needs, ProgramFacts};
 use crate::frontend::{self, Limits};
@@ -17,6 +18,7 @@ use crate::source::{Diagnostic, FileId, SourceMap, Span};
 pub(crate) struct Settings {
     pub models: Models,
     pub limits: Limits,
+    pub numbering: Numbering,
     /// `--max-file-size`, in bytes.
     pub max_file_size: u64,
     /// Whether to fill [`Unit::lowered`].
@@ -32,6 +34,7 @@ impl Default for Settings {
         Settings {
             models: Models::yak(),
             limits: Limits::default(),
+            numbering: Numbering::default(),
             max_file_size: Settings::MAX_FILE_SIZE,
             keeps_lowered: false,
         }
@@ -104,7 +107,8 @@ impl<'m> Unit<'m> {
         work.stages.extend([("read", reading), ("parse and lower", started.elapsed() - reading)]);
         let lowered = settings.keeps_lowered.then(|| built.program.clone());
         let body = if built.status == frontend::Status::Ok {
-            let analysis = analyze(built.program, &settings.models, &[]);
+            let mut analysis = analyze(built.program, &settings.models, &[]);
+            analysis.numbering = settings.numbering;
             work.stages.extend(&analysis.work.stages);
             work.widenings.extend(&analysis.work.widenings);
             Body::Analysed(Box::new(analysis))

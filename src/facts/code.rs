@@ -102,7 +102,7 @@ static CAPTURED: Relation = Relation::stored(
     "A function nested in the owner of `x` reads or writes it.",
 );
 
-static VALUE_OF: Relation =
+pub(super) static VALUE_OF: Relation =
     Relation::stored("value_of", &[("v", Value), ("x", Variable)], "`x` holds the value `v` at some time.");
 
 pub(super) static BLOCK: Relation =

@@ -7,6 +7,7 @@ use super::positions::FILE;
 use super::program::{Layout, Pool, ProgramFacts};
 use super::row::{Field, IntoRow};
 use super::schema::{Needs, Relation, Type};
+use crate::analysis::values::Explainer;
 use crate::analysis::{Analysis, ControlFlow, Tree};
 use crate::ir::{Program, VariableId};
 use crate::source::{FileId, SourceMap};
@@ -60,6 +61,7 @@ impl ProgramFacts {
             pool: RefCell::new(Pool::new()),
             tables: RefCell::new(std::mem::take(&mut facts.tables)),
             control_flow: OnceCell::new(),
+            explainer: OnceCell::new(),
         };
         for topic in TOPICS {
             if topic.relations.iter().any(|relation| relation.is_stored() && needs.has(relation)) {
@@ -67,6 +69,7 @@ impl ProgramFacts {
             }
         }
         (facts.pool, facts.tables) = (extraction.pool.into_inner(), extraction.tables.into_inner());
+        facts.explainer = extraction.explainer.into_inner().map(std::sync::Mutex::new);
         facts.list_files(language, |file| {
             broken.iter().find(|(other, _)| *other == file).map_or(FileStatus::Ok, |&(_, status)| status)
         });
@@ -94,11 +97,12 @@ impl ProgramFacts {
 pub(super) struct Extraction<'a> {
     pub analysis: &'a Analysis<'a>,
     pub program: &'a Program,
-    needs: &'a Needs,
+    pub needs: &'a Needs,
     layout: Layout,
     pool: RefCell<Pool>,
     tables: RefCell<Vec<Option<Vec<u32>>>>,
     control_flow: OnceCell<ControlFlow>,
+    pub explainer: OnceCell<Explainer>,
 }
 
 impl Extraction<'_> {

@@ -18,20 +18,35 @@ use super::schema::Relation;
 use super::schema::Type::{self, Block, Function, Symbol, Value};
 use super::values::{EQUAL_AT, VALUE_NUMBER};
 use crate::analysis::Kinds;
-use crate::analysis::values::{Bound, Constraints, Ground, Interval, Number, NumberKind, Operator, Table, Term};
+use crate::analysis::values::{
+    Bound, Constraints, Ground, Interval, Number, NumberKind, Operator, Table, Term,
+};
 use crate::ir::{BlockId, Constant, FunctionId, MAIN, ValueId};
 
 const INTEGER: Type = Type::Number;
 
 pub(super) static CLASS: Relation = Relation::internal(
     "value_class",
-    &[("main", Function), ("class", INTEGER), ("kinds", INTEGER), ("is_constant", INTEGER), ("bits", INTEGER), ("text", Symbol)],
+    &[
+        ("main", Function),
+        ("class", INTEGER),
+        ("kinds", INTEGER),
+        ("is_constant", INTEGER),
+        ("bits", INTEGER),
+        ("text", Symbol),
+    ],
     "A class that is certainly a scalar, with its kinds as bits, and its value if it is a constant.",
 );
 
 pub(super) static TERM: Relation = Relation::internal(
     "value_term",
-    &[("main", Function), ("class", INTEGER), ("operator", INTEGER), ("detail", INTEGER), ("operands", INTEGER)],
+    &[
+        ("main", Function),
+        ("class", INTEGER),
+        ("operator", INTEGER),
+        ("detail", INTEGER),
+        ("operands", INTEGER),
+    ],
     "A way to compute a class. It takes its operands from the next rows of `value_term_operand`.",
 );
 
@@ -67,12 +82,22 @@ pub(super) static CAUGHT: Relation = Relation::internal(
 
 pub(super) fn store(out: &Extraction<'_>, ground: &Ground) {
     let table = &ground.table;
-    let terms = || table.entries.indices().flat_map(|class| table.terms(class).iter().map(move |term| (class, term)));
+    let terms =
+        || table.entries.indices().flat_map(|class| table.terms(class).iter().map(move |term| (class, term)));
     out.fill(&CLASS, |rows| {
-        for (class, entry) in table.entries.iter_enumerated().filter(|(_, entry)| Kinds::SCALAR.contains(entry.kinds)) {
+        for (class, entry) in
+            table.entries.iter_enumerated().filter(|(_, entry)| Kinds::SCALAR.contains(entry.kinds))
+        {
             let written = entry.constant.as_ref().and_then(write_constant);
             let (bits, text) = written.as_ref().map_or((0, ""), |(bits, text)| (*bits, &**text));
-            rows.push((MAIN, class.raw(), u32::from(entry.kinds.bits()), u32::from(written.is_some()), bits, text));
+            rows.push((
+                MAIN,
+                class.raw(),
+                u32::from(entry.kinds.bits()),
+                u32::from(written.is_some()),
+                bits,
+                text,
+            ));
         }
     });
     out.fill(&TERM, |rows| {
@@ -83,16 +108,26 @@ pub(super) fn store(out: &Extraction<'_>, ground: &Ground) {
     });
     out.fill(&TERM_OPERAND, |rows| {
         for (row, (_, term)) in terms().enumerate() {
-            rows.extend(term.operands.iter().enumerate().map(|(index, class)| (MAIN, row, index, class.raw())));
+            rows.extend(
+                term.operands.iter().enumerate().map(|(index, class)| (MAIN, row, index, class.raw())),
+            );
         }
     });
     out.fill(&ASSUMPTION, |rows| {
-        let on_entry = ground.on_entry.iter().map(|&(block, class, holds)| (Node::Block(block), class, holds));
-        let asserted = ground.asserted.iter().map(|&(value, class, holds)| (Node::Value(value), class, holds));
-        rows.extend(on_entry.chain(asserted).map(|(place, class, holds)| (place, class.raw(), u32::from(holds))));
+        let on_entry =
+            ground.on_entry.iter().map(|&(block, class, holds)| (Node::Block(block), class, holds));
+        let asserted =
+            ground.asserted.iter().map(|&(value, class, holds)| (Node::Value(value), class, holds));
+        rows.extend(
+            on_entry.chain(asserted).map(|(place, class, holds)| (place, class.raw(), u32::from(holds))),
+        );
     });
     out.fill(&RANGE, |rows| {
-        for (class, entry) in table.entries.iter_enumerated().filter(|(_, entry)| entry.kinds == Kinds::INT && entry.constant.is_none()) {
+        for (class, entry) in table
+            .entries
+            .iter_enumerated()
+            .filter(|(_, entry)| entry.kinds == Kinds::INT && entry.constant.is_none())
+        {
             let ranges = [entry.range, ground.ranges.get(&class).copied().unwrap_or(Interval::FULL)];
             let narrow = ranges.into_iter().enumerate().filter(|&(_, range)| range != Interval::FULL);
             rows.extend(narrow.map(|(source, range)| (MAIN, class.raw(), source, range.low, range.high)));
@@ -102,10 +137,14 @@ pub(super) fn store(out: &Extraction<'_>, ground: &Ground) {
         let mut classes: Vec<_> = ground.bounds.iter().collect();
         classes.sort_unstable_by_key(|&(class, _)| class);
         for (class, bounds) in classes {
-            rows.extend(bounds.iter().map(|bound| (MAIN, class.raw(), bound.low.raw(), bound.gap, bound.high.raw())));
+            rows.extend(
+                bounds.iter().map(|bound| (MAIN, class.raw(), bound.low.raw(), bound.gap, bound.high.raw())),
+            );
         }
     });
-    out.fill(&CAUGHT, |rows| rows.extend_distinct(ground.guarded.iter().map(|(&value, &block)| (value, block))));
+    out.fill(&CAUGHT, |rows| {
+        rows.extend_distinct(ground.guarded.iter().map(|(&value, &block)| (value, block)))
+    });
 }
 
 /// A string that is not UTF-8 has the bits 1, and a character for each byte. A type is left as an unknown.
@@ -151,11 +190,16 @@ struct Classes {
 
 impl Classes {
     fn get(&mut self, class: u32) -> Number {
-        *self.numbers.entry(class).or_insert_with(|| self.table.add(NumberKind::Primitive, Kinds::all(), Interval::FULL))
+        *self
+            .numbers
+            .entry(class)
+            .or_insert_with(|| self.table.add(NumberKind::Primitive, Kinds::all(), Interval::FULL))
     }
 
     fn read_entries(&mut self, facts: &ProgramFacts) {
-        for (_, class, kinds, is_constant, bits, text) in facts.rows::<(FunctionId, u32, u32, u32, i64, &str)>(&CLASS) {
+        for (_, class, kinds, is_constant, bits, text) in
+            facts.rows::<(FunctionId, u32, u32, u32, i64, &str)>(&CLASS)
+        {
             let Some(kinds) = u16::try_from(kinds).ok().and_then(Kinds::from_bits) else { continue };
             let number = match read_constant(kinds, bits, text).filter(|_| is_constant != 0) {
                 Some(constant) => self.table.add_constant(constant),
@@ -169,8 +213,10 @@ impl Classes {
         let mut operands = facts.rows::<(FunctionId, u32, u32, u32)>(&TERM_OPERAND).map(|row| row.3);
         let mut terms = Vec::new();
         for (_, class, operator, detail, count) in facts.rows::<(FunctionId, u32, u32, u32, usize)>(&TERM) {
-            let operands: smallvec::SmallVec<_> = operands.by_ref().take(count).map(|class| self.get(class)).collect();
-            let operator = Operator::from_code(operator, detail, operands.len()).filter(|_| operands.len() == count);
+            let operands: smallvec::SmallVec<_> =
+                operands.by_ref().take(count).map(|class| self.get(class)).collect();
+            let operator =
+                Operator::from_code(operator, detail, operands.len()).filter(|_| operands.len() == count);
             terms.extend(operator.map(|operator| (self.get(class), Term { operator, operands })));
         }
         terms.sort_by_key(|&(number, _)| number);

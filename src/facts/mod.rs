@@ -17,6 +17,7 @@ mod extract;
 mod findings;
 mod flow;
 pub(crate) mod folder;
+mod ground;
 mod positions;
 mod program;
 mod reference;
@@ -26,6 +27,7 @@ mod schema;
 mod slices;
 #[cfg(test)]
 mod tests;
+mod values;
 
 pub(crate) use extract::FileStatus;
 pub(crate) use program::{Link, ProgramFacts};
@@ -43,6 +45,7 @@ pub(crate) static TOPICS: &[&Topic] = &[
     &effects::TOPIC,
     &flow::TOPIC,
     &slices::TOPIC,
+    &values::TOPIC,
     // The relations that rules define come last.
     &findings::TOPIC,
 ];

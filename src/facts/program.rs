@@ -4,12 +4,13 @@
 //! numbering depends on the program alone, whichever relations are extracted.
 
 use std::any::Any;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use lasso::Key;
 
 use super::row::{Field, FromRow, Node};
 use super::schema::{Relation, Type, catalogue};
+use crate::analysis::values::Explainer;
 use crate::source::{FileId, Interner, SourceMap, Span, Symbol};
 
 /// How many nodes of each kind a program has.
@@ -95,6 +96,8 @@ pub(crate) struct ProgramFacts {
     /// By relation, the rows one after another. `None` if the relation was not needed.
     pub(super) tables: Vec<Option<Vec<u32>>>,
     pub(super) pool: Pool,
+    /// The histories of the e-graphs, in a run that analyses the sources in order to explain.
+    pub(super) explainer: Option<Mutex<Explainer>>,
     indexes: Vec<OnceLock<Box<dyn Any + Send + Sync>>>,
 }
 
@@ -107,6 +110,7 @@ impl ProgramFacts {
             spans,
             tables: vec![None; catalogue().len()],
             pool: Pool::new(),
+            explainer: None,
             indexes,
         }
     }

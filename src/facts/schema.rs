@@ -189,23 +189,28 @@ pub(crate) fn schema() -> &'static Schema {
 
 /// The relations that a command will read. Only these are extracted, or loaded from a database.
 #[derive(Clone, Debug)]
-pub(crate) struct Needs(Vec<bool>);
+pub(crate) struct Needs {
+    relations: Vec<bool>,
+    /// Whether tuples will be explained.
+    pub(super) explains: bool,
+}
 
 impl Needs {
     /// The relations at these indexes of the schema, and those that they are rebuilt from.
     pub fn of(indexes: impl IntoIterator<Item = usize>) -> Needs {
-        let mut needs = Needs(vec![false; catalogue().len()]);
+        let mut needs = Needs { relations: vec![false; catalogue().len()], explains: false };
         indexes.into_iter().for_each(|index| needs.add(catalogue()[index]));
         needs
     }
 
     /// What a database holds, and enough for any rule.
     pub fn everything() -> Needs {
-        Needs(vec![true; catalogue().len()])
+        Needs { relations: vec![true; catalogue().len()], explains: false }
     }
 
     /// Adds what [`Facts::explain`](super::Facts::explain) reads for the relations that are needed so far.
     pub fn with_explanations(mut self) -> Needs {
+        self.explains = true;
         let explained: Vec<_> = catalogue().iter().filter(|relation| self.has(relation)).collect();
         for (_, needs) in explained.into_iter().filter_map(|relation| relation.explain) {
             needs.iter().for_each(|relation| self.add(relation));
@@ -214,13 +219,13 @@ impl Needs {
     }
 
     fn add(&mut self, relation: &Relation) {
-        self.0[relation.index()] = true;
+        self.relations[relation.index()] = true;
         if let Source::OnDemand { needs, .. } = relation.source {
             needs.iter().for_each(|relation| self.add(relation));
         }
     }
 
     pub fn has(&self, relation: &Relation) -> bool {
-        self.0[relation.index()]
+        self.relations[relation.index()]
     }
 }

@@ -1,7 +1,7 @@
 //! Value numbers, constraints on them, and what an optimiser could use.
 
 use std::cell::LazyCell;
-use std::sync::{Mutex, PoisonError};
+use std::sync::PoisonError;
 
 use rustc_hash::FxHashMap;
 
@@ -68,7 +68,9 @@ pub(super) static VALUE_NUMBER: Relation = Relation::stored(
     let first = facts.rows::<(ValueId, u32)>(&VALUE_NUMBER).find(|&(_, number)| Some(number) == bound.get(1));
     let (Some(value), Some((first, _))) = (bound.get(0), first) else { return Vec::new() };
     let constant = |explainer: &mut Explainer, label: Label| explainer.constant(value, label);
-    Some(explain(facts, constant)).filter(|links| !links.is_empty()).unwrap_or_else(|| same_number(facts, value, first))
+    Some(explain(facts, constant))
+        .filter(|links| !links.is_empty())
+        .unwrap_or_else(|| same_number(facts, value, first))
 });
 
 static NUMBER_KIND: Relation = Relation::stored(
@@ -85,7 +87,9 @@ static CONSTANT: Relation = Relation::stored(
      through operators, phis, entries of objects, captured variables, results and side effects.",
 )
 .explained(&NAMES, |facts, bound| {
-    bound.get(0).map_or(Vec::new(), |value| explain(facts, |explainer, label| explainer.constant(value, label)))
+    bound
+        .get(0)
+        .map_or(Vec::new(), |value| explain(facts, |explainer, label| explainer.constant(value, label)))
 });
 
 static NEVER_NIL: Relation = Relation::stored("never_nil", &[("v", Value)], "`v` is never nil.");
@@ -202,21 +206,28 @@ fn extract(out: &Extraction<'_>) {
         });
     }
     out.fill(&DECIDED, |rows| {
-        rows.extend(found.decided.iter().map(|&(branch, first)| (branch, outcome(Op::Branch, usize::from(!first)))));
+        rows.extend(
+            found.decided.iter().map(|&(branch, first)| (branch, outcome(Op::Branch, usize::from(!first)))),
+        );
     });
     out.fill(&UNREACHABLE, |rows| rows.extend(found.unreachable.iter().map(|&block: &BlockId| (block,))));
     out.fill(&IN_BOUNDS, |rows| rows.extend(found.in_bounds.iter().map(|&access| (access,))));
     if out.wants(&CLASS) {
         ground::store(out, &constraints.ground);
     }
-    if out.explains() && out.wants(&VALUE_NUMBER) && analysis.numbering == Numbering::Egraph {
-        out.attach(&VALUE_NUMBER, Some(Mutex::new(Explainer::new(analysis, &values))));
+    if out.needs.explains && out.wants(&VALUE_NUMBER) && analysis.numbering == Numbering::Egraph {
+        out.explainer.get_or_init(|| Explainer::new(analysis, &values));
     }
 }
 
 /// The value that is bound to a column, or else all values.
-fn candidates(facts: &ProgramFacts, bound: Bound<'_>, column: usize) -> impl Iterator<Item = ValueId> + use<> {
-    let range = bound.get::<ValueId>(column).map_or(0..facts.layout.values, |value| value.raw()..value.raw() + 1);
+fn candidates(
+    facts: &ProgramFacts,
+    bound: Bound<'_>,
+    column: usize,
+) -> impl Iterator<Item = ValueId> + use<> {
+    let range =
+        bound.get::<ValueId>(column).map_or(0..facts.layout.values, |value| value.raw()..value.raw() + 1);
     range.map(ValueId::from_raw)
 }
 
@@ -224,11 +235,13 @@ fn equal_at(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
     let constraints = ground::constraints(facts);
     for at in candidates(facts, bound, 0) {
         let available = |column| {
-            candidates(facts, bound, column).filter_map(|value| Some((value, constraints.available(at, value)?)))
+            candidates(facts, bound, column)
+                .filter_map(|value| Some((value, constraints.available(at, value)?)))
         };
         let mut known = FxHashMap::default();
         for (a, left) in available(1) {
-            let mut is_equal = |b, right| *known.entry((left, right)).or_insert_with(|| constraints.equal_at(at, a, b));
+            let mut is_equal =
+                |b, right| *known.entry((left, right)).or_insert_with(|| constraints.equal_at(at, a, b));
             answers.extend(available(2).filter(|&(b, right)| is_equal(b, right)).map(|(b, _)| (at, a, b)));
         }
     }
@@ -245,21 +258,19 @@ fn labels(facts: &ProgramFacts) -> impl Fn(ValueId) -> String {
 }
 
 fn links(facts: &ProgramFacts, reasons: Vec<Reason>) -> Vec<Link> {
-    reasons.into_iter().map(|reason| Link { span: facts.span(Node::Value(reason.near)), note: reason.text }).collect()
-}
-
-/// The e-graphs' histories are kept only in a run that analyses the sources in order to explain.
-fn explainer(facts: &ProgramFacts) -> Option<&Mutex<Explainer>> {
-    facts.index(&VALUE_NUMBER, || None::<Mutex<Explainer>>).as_ref()
+    reasons
+        .into_iter()
+        .map(|reason| Link { span: facts.span(Node::Value(reason.near)), note: reason.text })
+        .collect()
 }
 
 fn explain(facts: &ProgramFacts, ask: impl FnOnce(&mut Explainer, Label) -> Vec<Reason>) -> Vec<Link> {
-    let Some(explainer) = explainer(facts) else { return Vec::new() };
+    let Some(explainer) = &facts.explainer else { return Vec::new() };
     links(facts, ask(&mut explainer.lock().unwrap_or_else(PoisonError::into_inner), &labels(facts)))
 }
 
 fn same_number(facts: &ProgramFacts, a: ValueId, b: ValueId) -> Vec<Link> {
-    if a == b || explainer(facts).is_some() {
+    if a == b || facts.explainer.is_some() {
         return explain(facts, |explainer, label| explainer.equal(a, b, label));
     }
     let label = labels(facts);

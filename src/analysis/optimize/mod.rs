@@ -86,8 +86,10 @@ pub(crate) fn optimize(analysis: &Analysis, values: &Values, opportunities: &Opp
     optimizer.hoist(&edits);
     let Optimizer { mut program, mut counts, sources, .. } = optimizer;
     let renumbering = edits.apply(&mut program);
-    let origin = |&value: &ValueId| value.index().checked_sub(old.values.len()).map_or(value, |added| sources[added]);
-    let mut safe_indexes: Vec<ValueId> = opportunities.in_bounds.iter().filter_map(|&access| renumbering.value(access)).collect();
+    let origin =
+        |&value: &ValueId| value.index().checked_sub(old.values.len()).map_or(value, |added| sources[added]);
+    let mut safe_indexes: Vec<ValueId> =
+        opportunities.in_bounds.iter().filter_map(|&access| renumbering.value(access)).collect();
     safe_indexes.sort_unstable();
     (counts.indexes, counts.blocks) = (safe_indexes.len(), old.blocks.len() - program.blocks.len());
     Optimized { origins: renumbering.old_values.iter().map(origin).collect(), program, counts, safe_indexes }
@@ -126,7 +128,8 @@ impl Optimizer<'_> {
         for &(value, earlier) in self.found.redundant.iter().chain(&self.found.copies) {
             self.substitutes[value] = earlier;
         }
-        let mut ids: FxHashMap<&Constant, ConstantId> = self.old.constants.iter_enumerated().map(|(id, constant)| (constant, id)).collect();
+        let mut ids: FxHashMap<&Constant, ConstantId> =
+            self.old.constants.iter_enumerated().map(|(id, constant)| (constant, id)).collect();
         let mut literals: FxHashMap<(FunctionId, ConstantId), ValueId> = FxHashMap::default();
         let mut added: IndexVec<FunctionId, Vec<ValueId>> = index_vec![Vec::new(); self.old.functions.len()];
         for (value, instruction) in self.old.values.iter_enumerated() {
@@ -136,7 +139,12 @@ impl Optimizer<'_> {
             let function = self.old.function_of(value);
             self.substitutes[value] = *literals.entry((function, id)).or_insert_with(|| {
                 let entry = self.old.functions[function].entry;
-                let literal = self.program.values.push(Instruction::new(Op::Constant(id), &[], entry, instruction.span));
+                let literal = self.program.values.push(Instruction::new(
+                    Op::Constant(id),
+                    &[],
+                    entry,
+                    instruction.span,
+                ));
                 added[function].push(literal);
                 self.sources.push(value);
                 literal
@@ -151,9 +159,13 @@ impl Optimizer<'_> {
     fn checked_for_assignment(&self) -> IndexVec<ValueId, bool> {
         let values = &self.old.values;
         let mut is_checked = index_vec![false; values.len()];
-        let mut stack: Vec<ValueId> = values.indices().filter(|&value| values[value].op == Op::CheckAssigned).collect();
+        let mut stack: Vec<ValueId> =
+            values.indices().filter(|&value| values[value].op == Op::CheckAssigned).collect();
         while let Some(value) = stack.pop() {
-            let passes_on = matches!(values[value].op, Op::CheckAssigned | Op::Phi(_) | Op::SideEffect(_) | Op::Receiver(_));
+            let passes_on = matches!(
+                values[value].op,
+                Op::CheckAssigned | Op::Phi(_) | Op::SideEffect(_) | Op::Receiver(_)
+            );
             if passes_on && !std::mem::replace(&mut is_checked[value], true) {
                 stack.extend(&values[value].operands);
             }
@@ -176,12 +188,17 @@ impl Optimizer<'_> {
                 _ => None,
             };
             let instruction = &mut self.program.values[value];
-            let operands = instruction.operands.iter_mut().enumerate().filter(|&(index, _)| Some(index) != cause);
+            let operands =
+                instruction.operands.iter_mut().enumerate().filter(|&(index, _)| Some(index) != cause);
             let tells_assignment = is_checked[value] || matches!(old.op, Op::Store(_));
             let uses = operands.map(|(_, used)| (used, tells_assignment));
-            for (used, tells_assignment) in uses.chain(instruction.bindings.iter_mut().map(|(_, used)| (used, true))) {
+            for (used, tells_assignment) in
+                uses.chain(instruction.bindings.iter_mut().map(|(_, used)| (used, true)))
+            {
                 let substitute = self.substitutes[*used];
-                if substitute != *used && !(tells_assignment && self.analysis.kinds(*used).contains(Kinds::NIL)) {
+                if substitute != *used
+                    && !(tells_assignment && self.analysis.kinds(*used).contains(Kinds::NIL))
+                {
                     redirected[*used] = true;
                     *used = substitute;
                 }
@@ -203,7 +220,12 @@ impl Optimizer<'_> {
     /// Removes what has no use left, and counts the substitutions.
     fn sweep(&mut self, redirected: &IndexVec<ValueId, bool>) -> Edits {
         let mut is_used = index_vec![false; self.program.values.len()];
-        let mut stack: Vec<ValueId> = self.old.values.indices().filter(|&value| self.may_run(value) && !self.is_removable(value)).collect();
+        let mut stack: Vec<ValueId> = self
+            .old
+            .values
+            .indices()
+            .filter(|&value| self.may_run(value) && !self.is_removable(value))
+            .collect();
         while let Some(value) = stack.pop() {
             if !std::mem::replace(&mut is_used[value], true) {
                 stack.extend(self.program.values[value].uses());
@@ -220,7 +242,9 @@ impl Optimizer<'_> {
             let is_gone = !is_used[value];
             let (count, is_done) = match (self.old.values[value].op, Role::of(self.analysis, value)) {
                 (Op::Get(_) | Op::Extract { .. }, _) => (&mut counts.loads, is_gone),
-                _ if substitute >= self.old.values.len() => (&mut counts.constants, is_gone || redirected[value]),
+                _ if substitute >= self.old.values.len() => {
+                    (&mut counts.constants, is_gone || redirected[value])
+                }
                 (_, Role::Computation) => (&mut counts.subexpressions, is_gone),
                 _ => (&mut counts.copies, is_gone || redirected[value]),
             };
@@ -235,11 +259,13 @@ impl Optimizer<'_> {
         for loops in self.found.invariants.chunk_by(|a, b| a.value == b.value) {
             let Some(outermost) = loops.iter().find(|invariant| invariant.hoistable) else { continue };
             let value = outermost.value;
-            let Some(target) = self.values.preheader(self.old, outermost.header) else { continue };
+            let Some(target) = Values::preheader(self.analysis, outermost.header) else { continue };
             let operands = self.program.values[value].operands.clone();
             let is_before = |operand: ValueId| self.program.values[operand].block < outermost.header;
             let late: Vec<ValueId> = operands.into_iter().filter(|&operand| !is_before(operand)).collect();
-            if !edits.is_kept(value) || late.iter().any(|&operand| Role::of(self.analysis, operand) != Role::Literal) {
+            if !edits.is_kept(value)
+                || late.iter().any(|&operand| Role::of(self.analysis, operand) != Role::Literal)
+            {
                 continue;
             }
             for value in late.into_iter().chain([value]) {
@@ -252,7 +278,9 @@ impl Optimizer<'_> {
         for (id, block) in self.program.blocks.iter_mut_enumerated() {
             block.values.retain(|&value| self.program.values[value].block == id);
         }
-        for (target, value) in moved.into_iter().filter(|&(target, value)| self.program.values[value].block == target) {
+        for (target, value) in
+            moved.into_iter().filter(|&(target, value)| self.program.values[value].block == target)
+        {
             let values = &mut self.program.blocks[target].values;
             values.insert(values.len() - 1, value);
         }

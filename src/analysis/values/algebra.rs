@@ -63,7 +63,9 @@ impl Graph {
 
     /// The bool that a bool is the negation of.
     pub fn negated(&self, class: Id) -> Option<Id> {
-        self.operands(class, &NOT).map(|[operand]| operand).filter(|&operand| self.kinds(operand) == Kinds::BOOL)
+        self.operands(class, &NOT)
+            .map(|[operand]| operand)
+            .filter(|&operand| self.kinds(operand) == Kinds::BOOL)
     }
 
     fn with_int(&mut self, op: BinaryOp, left: Id, right: i64) -> Id {
@@ -88,12 +90,16 @@ impl Graph {
             (Operator::Settle, &[operand]) if self.kinds(operand).is_only(Kinds::ANY) => {
                 Some((Rule::SameType, operand))
             }
-            (Operator::Template, parts) if parts.iter().all(|&part| self.kinds(part).is_only(Kinds::SCALAR)) => {
+            (Operator::Template, parts)
+                if parts.iter().all(|&part| self.kinds(part).is_only(Kinds::SCALAR)) =>
+            {
                 let text = |&part| self.simplified(Node::new(Operator::Cast(Kinds::STRING), &[part]), kinds);
                 let parts: SmallVec<[Id; MAX_PARTS]> = parts.iter().map(text).collect();
                 Some((Rule::Concatenate, self.concatenate(&parts)?))
             }
-            (Operator::Select, &[condition, then, otherwise]) => self.rewrite_select(condition, then, otherwise),
+            (Operator::Select, &[condition, then, otherwise]) => {
+                self.rewrite_select(condition, then, otherwise)
+            }
             (Operator::Phi(_), inputs) => Some((Rule::Agree, self.agreed(inputs)?)),
             _ => None,
         }
@@ -155,23 +161,27 @@ impl Graph {
     }
 
     fn rewrite_ints(&mut self, op: BinaryOp, left: Id, right: Id) -> Rewrite {
-        use BinaryOp::{Add, BitAnd, BitClear, BitOr, BitXor, Div, Equal, Less, Mul, Rem, ShiftLeft, ShiftRight, Sub};
+        use BinaryOp::{
+            Add, BitAnd, BitClear, BitOr, BitXor, Div, Equal, Less, Mul, Rem, ShiftLeft, ShiftRight, Sub,
+        };
         let (a, b) = (self.class(left).range, self.class(right).range);
         let same = self.same(left, right);
         let is_power_of_two = |value: i64| value > 0 && value.count_ones() == 1;
         Some(match (op, a.only(), b.only()) {
             (Add | Sub | Mul, ..) => (Rule::Polynomial, self.arithmetic(op, left, right)),
             (Equal | Less, ..) => return self.rewrite_int_comparison(op, left, right),
-            (Div, _, Some(1)) | (BitOr | BitXor | BitClear | ShiftRight, _, Some(0)) | (BitAnd, _, Some(-1)) => {
-                (Rule::Neutral, left)
-            }
+            (Div, _, Some(1))
+            | (BitOr | BitXor | BitClear | ShiftRight, _, Some(0))
+            | (BitAnd, _, Some(-1)) => (Rule::Neutral, left),
             (BitOr | BitXor, Some(0), _) | (BitAnd, Some(-1), _) => (Rule::Neutral, right),
             (BitAnd, _, Some(0)) | (BitOr, _, Some(-1)) => (Rule::Absorb, right),
             (BitAnd | BitClear, Some(0), _) | (BitOr, Some(-1), _) => (Rule::Absorb, left),
             (Rem, _, Some(1 | -1)) => (Rule::Absorb, self.add_int(0)),
             (BitAnd | BitOr, ..) if same => (Rule::SameOperands, left),
             (BitXor | BitClear, ..) if same => (Rule::SameOperands, self.add_int(0)),
-            (Div | Rem, ..) if same && !b.contains(0) => (Rule::SameOperands, self.add_int((op == Div).into())),
+            (Div | Rem, ..) if same && !b.contains(0) => {
+                (Rule::SameOperands, self.add_int((op == Div).into()))
+            }
             (ShiftLeft, _, Some(count @ 0..64)) => (Rule::Shift, self.with_int(Mul, left, 1 << count)),
             (BitXor, ..) => (Rule::Involution, self.undo_xor(left, right).or(self.undo_xor(right, left))?),
             (Div, _, Some(divisor)) if divisor > 1 => match self.quotient(left, divisor) {

@@ -29,14 +29,19 @@ struct Hasher<'a, 'l> {
     table: FxHashMap<Expression, (Number, BlockId)>,
 }
 
-pub(super) fn number<'a>(analysis: &'a Analysis<'a>, flow: &'a Flow, ledger: &mut Ledger<'a>, is_local: bool) {
+pub(super) fn number<'a>(
+    analysis: &'a Analysis<'a>,
+    flow: &'a Flow,
+    ledger: &mut Ledger<'a>,
+    is_local: bool,
+) {
     let program = &analysis.program;
     let mut hasher = Hasher { analysis, flow, ledger, is_local, table: FxHashMap::default() };
     let mut last_heaps = vec![None; program.blocks.len()];
     for function in &program.functions {
         hasher.table.clear();
-        let lone_exit = flow.dominators.parent(function.exit).is_none().then_some(&function.exit);
-        for &id in flow.dominators.subtree(function.entry).iter().chain(lone_exit) {
+        let lone_exit = analysis.dominators.parent(function.exit).is_none().then_some(&function.exit);
+        for &id in analysis.dominators.subtree(function.entry).iter().chain(lone_exit) {
             let block = &program.blocks[id];
             let inherited = if let [only] = block.predecessors[..] { last_heaps[only.index()] } else { None };
             let mut heap = inherited.unwrap_or(block.values[0]);
@@ -62,8 +67,11 @@ impl Hasher<'_, '_> {
             };
             let fresh = || self.ledger.add(NumberKind::Primitive, self.analysis.kinds(value), value);
             self.ledger.numbers[value] = Some(known.unwrap_or_else(fresh));
-        } else if let (Op::Branch | Op::Assert, Some(&tested)) = (instruction.op, instruction.operands.first()) {
-            let condition = self.ledger.numbers[tested].filter(|_| self.analysis.kinds(tested) == Kinds::BOOL);
+        } else if let (Op::Branch | Op::Assert, Some(&tested)) =
+            (instruction.op, instruction.operands.first())
+        {
+            let condition =
+                self.ledger.numbers[tested].filter(|_| self.analysis.kinds(tested) == Kinds::BOOL);
             self.ledger.notes.extend(condition.map(|condition| (value, Note::Condition(condition, true))));
         }
     }
@@ -80,42 +88,50 @@ impl Hasher<'_, '_> {
         let inputs = self.numbers(&instruction.operands)?;
         let first = *inputs.first()?;
         let agree = inputs.iter().all(|&input| input == first);
-        Some(if agree { first } else { self.intern(phi, (Operator::Phi(instruction.block), inputs, None, None)) })
+        Some(if agree {
+            first
+        } else {
+            self.intern(phi, (Operator::Phi(instruction.block), inputs, None, None))
+        })
     }
 
     fn result(&mut self, value: ValueId, heap: ValueId) -> Option<Number> {
         let analysis = self.analysis;
         let is_still = |object, key| !analysis.is_contended(analysis.program.function_of(value), object, key);
-        let (operator, mut operands, heap) = match shape::shape(analysis, value, |operand| analysis.kinds(operand)) {
-            Shape::Fresh => return None,
-            Shape::Literal(id) => return Some(self.ledger.literal(id)),
-            Shape::Constant(constant) => return Some(self.ledger.constant(&constant)),
-            Shape::Same(other) => return self.ledger.numbers[other],
-            Shape::Global(name) => (Operator::Global(name), SmallVec::new(), None),
-            Shape::Apply { operator, operands, reads } => {
-                let heap = match reads {
-                    Reads::Nothing => None,
-                    Reads::Object(object) => Some(is_still(Some(object), Key::Unknown).then_some(heap)?),
-                    Reads::Everything => Some(is_still(None, Key::Unknown).then_some(heap)?),
-                };
-                (operator, self.numbers(&operands)?, heap)
-            }
-            Shape::Entry { operator, object, key } => {
-                let heap = is_still(Some(object), analysis.key(value)).then_some(heap)?;
-                if let KeyOperand::Value(key) = key {
-                    (operator, self.numbers(&[object, key])?, Some(heap))
-                } else {
-                    return Some(self.intern(value, (operator, self.numbers(&[object])?, Some(heap), Some(key))));
+        let (operator, mut operands, heap) =
+            match shape::shape(analysis, value, |operand| analysis.kinds(operand)) {
+                Shape::Fresh => return None,
+                Shape::Literal(id) => return Some(self.ledger.literal(id)),
+                Shape::Constant(constant) => return Some(self.ledger.constant(&constant)),
+                Shape::Same(other) => return self.ledger.numbers[other],
+                Shape::Global(name) => (Operator::Global(name), SmallVec::new(), None),
+                Shape::Apply { operator, operands, reads } => {
+                    let heap = match reads {
+                        Reads::Nothing => None,
+                        Reads::Object(object) => Some(is_still(Some(object), Key::Unknown).then_some(heap)?),
+                        Reads::Everything => Some(is_still(None, Key::Unknown).then_some(heap)?),
+                    };
+                    (operator, self.numbers(&operands)?, heap)
                 }
-            }
-        };
+                Shape::Entry { operator, object, key } => {
+                    let heap = is_still(Some(object), analysis.key(value)).then_some(heap)?;
+                    if let KeyOperand::Value(key) = key {
+                        (operator, self.numbers(&[object, key])?, Some(heap))
+                    } else {
+                        return Some(
+                            self.intern(value, (operator, self.numbers(&[object])?, Some(heap), Some(key))),
+                        );
+                    }
+                }
+            };
         let entries = &self.ledger.table.entries;
         let constants: Option<SmallVec<[&Constant; 4]>> =
             operands.iter().map(|&operand| entries[operand].constant.as_ref()).collect();
-        if let Some(constant) = constants.and_then(|constants| fold::apply(&operator, &constants)) {
+        if let Some(constant) = constants.and_then(|constants| fold::apply(&operator, &constants[..])) {
             return Some(self.ledger.constant(&constant));
         }
-        if matches!(operator, Operator::Binary(op) if commutes(op, entries[operands[0]].kinds, entries[operands[1]].kinds)) {
+        if matches!(operator, Operator::Binary(op) if commutes(op, entries[operands[0]].kinds, entries[operands[1]].kinds))
+        {
             operands.sort_unstable();
         }
         Some(self.intern(value, (operator, operands, heap, None)))
@@ -123,17 +139,22 @@ impl Hasher<'_, '_> {
 
     fn intern(&mut self, value: ValueId, expression: Expression) -> Number {
         let block = self.analysis.program.values[value].block;
-        let in_scope = |home| if self.is_local { home == block } else { self.flow.dominators.dominates(home, block) };
+        let in_scope = |home| {
+            if self.is_local { home == block } else { self.analysis.dominators.dominates(home, block) }
+        };
         if let Some(&(number, _)) = self.table.get(&expression).filter(|&&(_, home)| in_scope(home)) {
             return number;
         }
         let (operator, operands, heap, _) = &expression;
-        let start = if matches!(operator, Operator::Phi(_)) { value } else { heap.unwrap_or(ValueId::new(0)) };
+        let start =
+            if matches!(operator, Operator::Phi(_)) { value } else { heap.unwrap_or(ValueId::new(0)) };
         let birth = operands.iter().map(|&operand| self.ledger.births[operand]).fold(start, ValueId::max);
         let kind = if operands.is_empty() { NumberKind::Primitive } else { NumberKind::Function };
         let number = self.ledger.add(kind, self.analysis.kinds(value), birth);
         if heap.is_none() && !operands.is_empty() {
-            self.ledger.table.add_term(number, Term { operator: operator.clone(), operands: operands.clone() });
+            self.ledger
+                .table
+                .add_term(number, Term { operator: operator.clone(), operands: operands.clone() });
         }
         self.table.insert(expression, (number, block));
         number

@@ -95,14 +95,23 @@ impl Graph {
     }
 
     fn same_chooser(&self, a: &Node, b: &Node) -> bool {
-        a.operator == b.operator && (a.operator != Operator::Select || self.same(a.operands[0], b.operands[0]))
+        a.operator == b.operator
+            && (a.operator != Operator::Select || self.same(a.operands[0], b.operands[0]))
     }
 
     /// `operator(phi(a, b), c)` as `phi(operator(a, c), operator(b, c))`. `result` is the class of the former.
-    pub fn distribute(&mut self, result: Id, operator: &Operator, operands: &[Id], kinds: Kinds) -> Option<Id> {
+    pub fn distribute(
+        &mut self,
+        result: Id,
+        operator: &Operator,
+        operands: &[Id],
+        kinds: Kinds,
+    ) -> Option<Id> {
         let is_scalar = |&operand: &Id| self.kinds(operand).is_only(Kinds::SCALAR);
-        if !matches!(operator, Operator::Unary(_) | Operator::Binary(_) | Operator::Cast(_) | Operator::Length)
-            || !operands.iter().all(is_scalar)
+        if !matches!(
+            operator,
+            Operator::Unary(_) | Operator::Binary(_) | Operator::Cast(_) | Operator::Length
+        ) || !operands.iter().all(is_scalar)
             || self.constant(result).is_some()
         {
             return None;

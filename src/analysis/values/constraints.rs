@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::choice::equal_means_identical;
+use super::flow::Flow;
 use super::interval::Interval;
 use super::numberer::Note;
 use super::ranges::Prover;
@@ -85,7 +86,7 @@ impl Constraints {
             table: Arc::clone(&values.table),
             numbers: Arc::clone(&values.numbers),
             blocks: program.values.iter().map(|instruction| instruction.block).collect(),
-            dominators: values.flow.dominators.clone(),
+            dominators: analysis.dominators.clone(),
             ..Ground::default()
         };
         for (id, block) in program.blocks.iter_enumerated() {
@@ -97,7 +98,7 @@ impl Constraints {
             match (note, values.number(value)) {
                 (Note::Condition(condition, holds), _) if value == block.terminator() => {
                     for (&arm, holds) in block.successors.iter().zip([holds, !holds]) {
-                        if values.flow.only_way_in(program, arm) == Some(home) {
+                        if Flow::only_way_in(analysis, arm) == Some(home) {
                             ground.on_entry.push((arm, condition, holds));
                         }
                     }
@@ -108,14 +109,18 @@ impl Constraints {
                 },
                 (Note::Below(limit), Some(position)) if values.table.is_int(position) => {
                     ground.ranges.insert(position, Interval { low: 0, high: i64::MAX });
-                    ground.bounds.entry(position).or_default().push(Bound { low: position, high: limit, gap: 1 });
+                    ground.bounds.entry(position).or_default().push(Bound {
+                        low: position,
+                        high: limit,
+                        gap: 1,
+                    });
                 }
                 _ => {}
             }
         }
         ground.on_entry.sort_unstable();
         let mut constraints = Constraints::from_ground(ground);
-        induction::bound_counters(program, values, &mut constraints);
+        induction::bound_counters(analysis, values, &mut constraints);
         constraints
     }
 
@@ -132,14 +137,17 @@ impl Constraints {
         let mut block_guards: IndexVec<BlockId, Option<usize>> = IndexVec::with_capacity(count);
         let mut last_guards = block_guards.clone();
         let mut assertion_guards = Vec::new();
-        let (mut on_entry, mut asserted) = (ground.on_entry.iter().peekable(), ground.asserted.iter().peekable());
+        let (mut on_entry, mut asserted) =
+            (ground.on_entry.iter().peekable(), ground.asserted.iter().peekable());
         for block in (0..count).map(BlockId::new) {
             let mut guard = ground.dominators.parent(block).and_then(|parent| *last_guards.get(parent)?);
             while let Some(&(_, condition, holds)) = on_entry.next_if(|entry| entry.0 == block) {
                 guard = Some(push(guard, condition, holds));
             }
             block_guards.push(guard);
-            while let Some(&(value, condition, holds)) = asserted.next_if(|entry| ground.blocks[entry.0] == block) {
+            while let Some(&(value, condition, holds)) =
+                asserted.next_if(|entry| ground.blocks[entry.0] == block)
+            {
                 assertion_guards.push((value, *guard.insert(push(guard, condition, holds))));
             }
             last_guards.push(guard);
@@ -150,7 +158,8 @@ impl Constraints {
     /// What the guards of an instruction say, the nearest first.
     pub(super) fn facts_at(&self, at: ValueId) -> Facts {
         let block = self.ground.blocks[at];
-        let earlier = &self.assertion_guards[..self.assertion_guards.partition_point(|&(value, _)| value < at)];
+        let earlier =
+            &self.assertion_guards[..self.assertion_guards.partition_point(|&(value, _)| value < at)];
         let assertion = earlier.last().filter(|&&(value, _)| self.ground.blocks[value] == block);
         let nearest = assertion.map(|&(_, guard)| guard).or(self.block_guards[block]);
         let guards = std::iter::successors(nearest, |&guard| self.guards[guard].outer).take(MAX_GUARDS);
@@ -216,7 +225,8 @@ fn take_apart(table: &Table, condition: Number, holds: bool, depth: u32, facts: 
                 facts.extend((holds && is_exact).then_some(Fact::Identical(a, b)));
                 facts.extend((!holds && are_ints).then_some(Fact::Apart(a, b)));
                 if holds && are_ints {
-                    facts.extend([(a, b), (b, a)].map(|(low, high)| Fact::Bound(Bound { low, high, gap: 0 })));
+                    facts
+                        .extend([(a, b), (b, a)].map(|(low, high)| Fact::Bound(Bound { low, high, gap: 0 })));
                 }
             }
             // `a && b` and `a || b`: one arm is a constant that did not come out, so the other was chosen.

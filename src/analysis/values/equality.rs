@@ -39,17 +39,27 @@ pub(super) fn are_identical(ground: &Ground, facts: &Facts, a: Number, b: Number
 }
 
 /// One proof, or one for each outcome of a condition that chooses the value of `a` or `b`.
-pub(super) fn prove(ground: &Ground, facts: &Facts, (a, b): (Number, Number), namer: Option<Namer>) -> Option<Vec<Proof>> {
+pub(super) fn prove(
+    ground: &Ground,
+    facts: &Facts,
+    (a, b): (Number, Number),
+    namer: Option<Namer>,
+) -> Option<Vec<Proof>> {
     let table = &ground.table;
     let (left, right) = (&table.entries[a], &table.entries[b]);
-    let is_bare = |number| table.terms(number).is_empty() && !table.entries[number].kinds.is_only(Kinds::SCALAR);
-    if !left.kinds.intersects(right.kinds) || (left.constant.is_some() && right.constant.is_some()) || (is_bare(a) && is_bare(b)) {
+    let is_bare =
+        |number| table.terms(number).is_empty() && !table.entries[number].kinds.is_only(Kinds::SCALAR);
+    if !left.kinds.intersects(right.kinds)
+        || (left.constant.is_some() && right.constant.is_some())
+        || (is_bare(a) && is_bare(b))
+    {
         return None;
     }
     if let Some(proof) = Scratch::prove(ground, facts.clone(), (a, b), namer) {
         return Some(vec![proof]);
     }
-    let select = table.terms(a).iter().chain(table.terms(b)).find(|term| term.operator == Operator::Select)?;
+    let select =
+        table.terms(a).iter().chain(table.terms(b)).find(|term| term.operator == Operator::Select)?;
     let case = |holds| {
         let mut case = Facts::new();
         imply(table, select.operands[0], holds, &mut case);
@@ -70,8 +80,15 @@ struct Scratch<'a> {
 }
 
 impl<'a> Scratch<'a> {
-    fn prove(ground: &'a Ground, facts: Facts, (a, b): (Number, Number), namer: Option<Namer<'a>>) -> Option<Proof> {
-        let equalities = facts.iter().filter_map(|&fact| if let Fact::Identical(a, b) = fact { Some((a, b)) } else { None });
+    fn prove(
+        ground: &'a Ground,
+        facts: Facts,
+        (a, b): (Number, Number),
+        namer: Option<Namer<'a>>,
+    ) -> Option<Proof> {
+        let equalities = facts
+            .iter()
+            .filter_map(|&fact| if let Fact::Identical(a, b) = fact { Some((a, b)) } else { None });
         let equalities: SmallVec<[_; 4]> = equalities.take(MAX_EQUALITIES).collect();
         let mut scratch = Scratch {
             ground,
@@ -117,7 +134,8 @@ impl<'a> Scratch<'a> {
         };
         self.classes.insert(number, class);
         let terms = self.ground.table.terms(number);
-        if depth > 0 && !terms.is_empty() && self.copied.len() < MAX_COPIED && !self.copied.contains(&number) {
+        if depth > 0 && !terms.is_empty() && self.copied.len() < MAX_COPIED && !self.copied.contains(&number)
+        {
             self.copied.push(number);
             for term in terms {
                 let built = self.build(term, self.ground.table.entries[number].kinds, depth - 1);

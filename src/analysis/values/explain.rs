@@ -46,7 +46,8 @@ impl Explainer {
         let mut sheet = Sheet::new(program);
         let mut classes = index_vec::index_vec![None; program.values.len()];
         let number = |function| {
-            let mut numberer = Numberer::new(analysis, &values.flow, &values.imports, &mut sheet, function, true);
+            let mut numberer =
+                Numberer::new(analysis, &values.flow, &values.imports, &mut sheet, function, true);
             numberer.number_function();
             for value in program.values_of(function) {
                 if numberer.sheet.slots[value] != Slot::NoResult {
@@ -60,7 +61,9 @@ impl Explainer {
 
     /// Why two values have one number. It is empty if they do not, or are in different functions.
     pub fn equal(&mut self, a: ValueId, b: ValueId, label: Label) -> Vec<Reason> {
-        let Some(((function, left), (other, right))) = self.classes[a].zip(self.classes[b]) else { return Vec::new() };
+        let Some(((function, left), (other, right))) = self.classes[a].zip(self.classes[b]) else {
+            return Vec::new();
+        };
         let mut story = Story::new(a, label);
         if function == other && self.graphs[function].same(left, right) {
             story.tell(&mut self.graphs[function], left, right, 0);
@@ -89,7 +92,8 @@ impl Constraints {
             [a, b].into_iter().find(is_named).or_else(|| all.find(is_named))
         };
         let goal = self.available(at, a).zip(self.available(at, b));
-        let proofs = goal.and_then(|goal| equality::prove(&self.ground, &self.facts_at(at), goal, Some(&namer)));
+        let proofs =
+            goal.and_then(|goal| equality::prove(&self.ground, &self.facts_at(at), goal, Some(&namer)));
         let mut story = Story::new(a, label);
         for Proof { mut graph, goal } in proofs.into_iter().flatten() {
             story.told.clear();
@@ -127,7 +131,8 @@ impl<'a> Story<'a> {
                 return;
             }
             let name = term.forward_rule.or(term.backward_rule);
-            let rule = name.and_then(|name| Rule::ALL.iter().copied().find(|rule| rule.name() == name.as_str()));
+            let rule =
+                name.and_then(|name| Rule::ALL.iter().copied().find(|rule| rule.name() == name.as_str()));
             let Some(rule) = rule else {
                 // egg gives a congruence as the old node again, with a chain for each operand.
                 let ends: Vec<Id> = (term.child_proofs.iter().zip(&term.node.operands))
@@ -184,12 +189,14 @@ impl<'a> Story<'a> {
 
     fn text(&self, graph: &Graph, node: &Node, depth: u32) -> String {
         match &node.operator {
-            Operator::Name(value, _) | Operator::Primitive(Primitive::Value(value) | Primitive::Object(value), _) => {
+            Operator::Name(value, _)
+            | Operator::Primitive(Primitive::Value(value) | Primitive::Object(value), _) => {
                 (self.label)(*value)
             }
             _ if depth > MAX_TERM_DEPTH && !node.operands.is_empty() => "…".to_owned(),
             operator => {
-                let operands = node.operands.iter().map(|&id| self.text(graph, graph.egraph.id_to_node(id), depth + 1));
+                let operands =
+                    node.operands.iter().map(|&id| self.text(graph, graph.egraph.id_to_node(id), depth + 1));
                 spell(operator, &operands.collect::<Vec<_>>())
             }
         }
@@ -198,7 +205,8 @@ impl<'a> Story<'a> {
 
 fn instruction(node: &Node) -> Option<ValueId> {
     match node.operator {
-        Operator::Name(value, _) | Operator::Primitive(Primitive::Value(value) | Primitive::Object(value), _) => Some(value),
+        Operator::Name(value, _)
+        | Operator::Primitive(Primitive::Value(value) | Primitive::Object(value), _) => Some(value),
         _ => None,
     }
 }
@@ -209,9 +217,12 @@ pub(super) fn spell_constant(constant: &Constant) -> String {
 
 /// A term as text, given that of its operands.
 pub(super) fn spell(operator: &Operator, operands: &[String]) -> String {
-    let tight = |text: &String| if text.contains(' ') && !text.starts_with('"') { format!("({text})") } else { text.clone() };
+    let tight = |text: &String| {
+        if text.contains(' ') && !text.starts_with('"') { format!("({text})") } else { text.clone() }
+    };
     let all = |separator: &str| operands.iter().map(tight).collect::<Vec<_>>().join(separator);
-    let with_heap = |text: String, heap: &[String]| heap.iter().fold(text, |text, heap| format!("{text} in {heap}"));
+    let with_heap =
+        |text: String, heap: &[String]| heap.iter().fold(text, |text, heap| format!("{text} in {heap}"));
     let call = |name: &str, arguments: &[String]| format!("{name}({})", arguments.join(", "));
     match (operator, operands) {
         (Operator::Constant(constant), _) => spell_constant(constant),
@@ -219,8 +230,12 @@ pub(super) fn spell(operator: &Operator, operands: &[String]) -> String {
         (Operator::Primitive(Primitive::Rounds(header), _), _) => format!("rounds({header:?})"),
         (Operator::Dead, _) => "never".to_owned(),
         (Operator::Unary(op), [a, heap @ ..]) => with_heap(format!("{}{}", op.spelling().1, tight(a)), heap),
-        (Operator::Binary(op), [a, b, heap @ ..]) => with_heap(format!("{} {} {}", tight(a), op.spelling().1, tight(b)), heap),
-        (Operator::Index | Operator::Member, [object, key, heap @ ..]) => with_heap(format!("{}[{key}]", tight(object)), heap),
+        (Operator::Binary(op), [a, b, heap @ ..]) => {
+            with_heap(format!("{} {} {}", tight(a), op.spelling().1, tight(b)), heap)
+        }
+        (Operator::Index | Operator::Member, [object, key, heap @ ..]) => {
+            with_heap(format!("{}[{key}]", tight(object)), heap)
+        }
         (Operator::Length, [a, heap @ ..]) => with_heap(format!("len({a})"), heap),
         (Operator::Cast(kinds), [a, heap @ ..]) => {
             let name = kinds.iter_names().next().map_or("cast", |(name, _)| name).to_lowercase();
@@ -229,13 +244,17 @@ pub(super) fn spell(operator: &Operator, operands: &[String]) -> String {
         (Operator::Call { method: None, .. }, [callee, arguments @ ..]) => call(&tight(callee), arguments),
         (Operator::Call { .. }, _) => call("method", operands),
         (Operator::Sum, [constant, terms @ ..]) => {
-            let term = |term: &[String]| if term[0] == "1" { tight(&term[1]) } else { format!("{} * {}", term[0], tight(&term[1])) };
+            let term = |term: &[String]| {
+                if term[0] == "1" { tight(&term[1]) } else { format!("{} * {}", term[0], tight(&term[1])) }
+            };
             let parts = terms.chunks_exact(2).map(term).chain((constant != "0").then(|| constant.clone()));
             parts.collect::<Vec<_>>().join(" + ")
         }
         (Operator::Product, _) => all(" * "),
         (Operator::Concatenation, _) => all(" + "),
-        (Operator::Select, [condition, then, otherwise]) => format!("{} ? {} : {}", tight(condition), tight(then), tight(otherwise)),
+        (Operator::Select, [condition, then, otherwise]) => {
+            format!("{} ? {} : {}", tight(condition), tight(then), tight(otherwise))
+        }
         (Operator::Phi(_), _) => call("phi", operands),
         (Operator::Template, _) => call("template", operands),
         (Operator::Slice { .. }, _) => call("slice", operands),

@@ -26,9 +26,9 @@ pub(super) fn apply(operator: &Operator, operands: &[&Constant]) -> Option<Const
         (&Operator::Slice { low, high, step: false }, [text, bounds @ ..]) => {
             slice(utf8(text)?, bounds.first().filter(|_| low), bounds.last().filter(|_| high))
         }
-        (Operator::Template, parts) => parts.iter().try_fold(string(b"")?, |all, part| {
-            binary(BinaryOp::Add, &all, &cast(Kinds::STRING, part)?)
-        }),
+        (Operator::Template, parts) => parts
+            .iter()
+            .try_fold(string(b"")?, |all, part| binary(BinaryOp::Add, &all, &cast(Kinds::STRING, part)?)),
         _ => None,
     }
 }

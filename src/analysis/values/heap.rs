@@ -10,6 +10,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::choice::equal_means_identical;
+use super::flow::Flow;
 use super::graph::Given;
 use super::numberer::Numberer;
 use super::rule::Rule;
@@ -31,10 +32,20 @@ define_index_type! {
 #[derive(Clone, Debug)]
 enum Change {
     Unknown,
-    Write { writer: ValueId, before: Version, completed: bool },
+    Write {
+        writer: ValueId,
+        before: Version,
+        completed: bool,
+    },
     /// One input for each edge into the block that can be taken.
-    Join { block: BlockId, inputs: SmallVec<[Option<Version>; 4]> },
-    Loop { header: BlockId, entry: Version },
+    Join {
+        block: BlockId,
+        inputs: SmallVec<[Option<Version>; 4]>,
+    },
+    Loop {
+        header: BlockId,
+        entry: Version,
+    },
 }
 
 struct State {
@@ -92,7 +103,14 @@ enum Step {
 impl Heap {
     pub fn new(analysis: &Analysis, function: FunctionId) -> Heap {
         let writers = analysis.program.values_of(function).filter(|&value| shape::is_writer(analysis, value));
-        Heap { versions: IndexVec::new(), writers: writers.collect(), next_writer: 0, current: Version::new(0), present: FxHashSet::default(), present_load: None }
+        Heap {
+            versions: IndexVec::new(),
+            writers: writers.collect(),
+            next_writer: 0,
+            current: Version::new(0),
+            present: FxHashSet::default(),
+            present_load: None,
+        }
     }
 
     fn push(&mut self, change: Change, start: ValueId) -> Version {
@@ -121,14 +139,19 @@ impl Numberer<'_> {
         let is_header = self.flow.cycle_end(block).is_some();
         let mut live = inputs.iter().flatten();
         self.heap.current = match live.next() {
-            _ if block == self.program.functions[self.function].entry => self.heap.push(Change::Unknown, start),
-            _ if is_header && !self.flow.is_natural(self.program, block) => self.heap.push(Change::Unknown, start),
+            _ if block == self.program.functions[self.function].entry => {
+                self.heap.push(Change::Unknown, start)
+            }
+            _ if is_header && !Flow::is_natural(self.analysis, block) => {
+                self.heap.push(Change::Unknown, start)
+            }
             None => return false,
             Some(first) if live.all(|other| other == first) => *first,
             Some(_) => self.heap.push(Change::Join { block, inputs: inputs.into() }, start),
         };
         if is_header && self.loop_writers(block).next().is_some() {
-            self.heap.current = self.heap.push(Change::Loop { header: block, entry: self.heap.current }, start);
+            self.heap.current =
+                self.heap.push(Change::Loop { header: block, entry: self.heap.current }, start);
         }
         self.heap.next_writer = self.heap.writers_from(start);
         true
@@ -146,7 +169,8 @@ impl Numberer<'_> {
     fn loop_writers(&self, header: BlockId) -> impl Iterator<Item = ValueId> {
         let last = self.program.blocks[self.flow.cycle_end(header).unwrap_or(header)].terminator();
         let writers = self.heap.writers[self.heap.writers_from(self.start_of(header))..].iter().copied();
-        let is_inside = move |&writer: &ValueId| self.flow.loops.contains(header, self.program.values[writer].block);
+        let is_inside =
+            move |&writer: &ValueId| self.flow.loops.contains(header, self.program.values[writer].block);
         writers.take_while(move |&writer| writer <= last).filter(is_inside)
     }
 
@@ -158,7 +182,11 @@ impl Numberer<'_> {
 
     fn area(&self, object: ValueId, key: Key) -> Option<Area> {
         let is_foreign = self.kinds(object).intersects(FOREIGN);
-        (!self.analysis.is_contended(self.function, Some(object), key)).then_some(Area { object, key, is_foreign })
+        (!self.analysis.is_contended(self.function, Some(object), key)).then_some(Area {
+            object,
+            key,
+            is_foreign,
+        })
     }
 
     fn may_write(&self, writer: ValueId, area: Area) -> bool {
@@ -205,9 +233,10 @@ impl Numberer<'_> {
                 Change::Write { writer, before, .. } if !self.may_write(writer, area) => before,
                 Change::Loop { header, entry } if self.threat(header, area, steps) == Threat::None => entry,
                 Change::Join { block, ref inputs } => {
-                    let fork = self.flow.dominators.parent(block).unwrap_or(block);
+                    let fork = self.analysis.dominators.parent(block).unwrap_or(block);
                     let floor = floor.max(self.program.blocks[fork].terminator());
-                    let mut origins = inputs.iter().flatten().map(|&input| self.last_change(input, area, floor, steps));
+                    let mut origins =
+                        inputs.iter().flatten().map(|&input| self.last_change(input, area, floor, steps));
                     match origins.next() {
                         Some(first) if origins.all(|other| other == first) => first,
                         _ => break,
@@ -220,7 +249,13 @@ impl Numberer<'_> {
     }
 
     /// The class of an entry, or `None` if another task may be changing it.
-    pub fn load(&mut self, reader: ValueId, operator: Operator, object: ValueId, key: KeyOperand) -> Option<Id> {
+    pub fn load(
+        &mut self,
+        reader: ValueId,
+        operator: Operator,
+        object: ValueId,
+        key: KeyOperand,
+    ) -> Option<Id> {
         let area = self.area(object, self.analysis.key(reader))?;
         let place = Place { reader, operator, area, object: self.class(object), key: self.key_class(key) };
         let class = self.read(&place, self.heap.current, &mut 0);
@@ -257,12 +292,17 @@ impl Numberer<'_> {
         }
         let is_present = match (found, &self.heap.versions[version].change) {
             (Some((_, Rule::Stored)), _) => true,
-            (Some(_), Change::Join { inputs, .. }) => inputs.iter().flatten().all(|&input| self.is_present(place, input)),
+            (Some(_), Change::Join { inputs, .. }) => {
+                inputs.iter().flatten().all(|&input| self.is_present(place, input))
+            }
             (Some(_), &Change::Loop { entry, .. }) => self.is_present(place, entry),
             _ => self.is_present(place, version),
         };
         if is_present {
-            self.heap.present.extend([version, from].map(|version| (version, self.graph.find(place.object), self.graph.find(place.key))));
+            self.heap.present.extend(
+                [version, from]
+                    .map(|version| (version, self.graph.find(place.object), self.graph.find(place.key))),
+            );
         }
         if version == from {
             return source;
@@ -306,8 +346,10 @@ impl Numberer<'_> {
         if !self.may_write(writer, place.area) {
             return Step::Back(before);
         }
-        let (container, stored) = (instruction.operands[0], instruction.operands[instruction.operands.len() - 1]);
-        let (object, key) = (self.class(container), self.key_class(KeyOperand::of(access, &instruction.operands)));
+        let (container, stored) =
+            (instruction.operands[0], instruction.operands[instruction.operands.len() - 1]);
+        let (object, key) =
+            (self.class(container), self.key_class(KeyOperand::of(access, &instruction.operands)));
         let is_same_object = self.graph.same(object, place.object);
         if is_same_object && self.graph.same(key, place.key) {
             let class = self.held(container, stored).filter(|_| completed);
@@ -328,7 +370,9 @@ impl Numberer<'_> {
     /// and a negative index counts from the end, which only a load can do.
     fn are_other_keys(&self, place: &Place, key: Id, is_same_object: bool) -> bool {
         let graph = &self.graph;
-        if let (Some(Constant::String(a)), Some(Constant::String(b))) = (graph.constant(key), graph.constant(place.key)) {
+        if let (Some(Constant::String(a)), Some(Constant::String(b))) =
+            (graph.constant(key), graph.constant(place.key))
+        {
             return a != b;
         }
         let are_positions = is_same_object
@@ -374,7 +418,14 @@ impl Numberer<'_> {
     }
 
     /// A loop whose stores may hit the place may still leave it as it was.
-    fn step_over_loop(&mut self, place: &Place, header: BlockId, at: Version, entry: Version, steps: &mut usize) -> Step {
+    fn step_over_loop(
+        &mut self,
+        place: &Place,
+        header: BlockId,
+        at: Version,
+        entry: Version,
+        steps: &mut usize,
+    ) -> Step {
         if self.graph.class(place.key).birth >= self.start_of(header) {
             return Step::Stop;
         }
@@ -389,11 +440,17 @@ impl Numberer<'_> {
         // The loop is behind us, so its back edges can be asked at once.
         let (before, each_round) = (self.read(place, entry, steps), self.add_load(place, at));
         let found = self.read_at_latches(header, place, steps);
-        let is_kept = found.iter().all(|&class| self.graph.same(class, before) || self.graph.same(class, each_round));
+        let is_kept =
+            found.iter().all(|&class| self.graph.same(class, before) || self.graph.same(class, each_round));
         if is_kept { Step::Found(before, Rule::LoopKeeps) } else { Step::Stop }
     }
 
-    pub fn read_at_latches(&mut self, header: BlockId, place: &Place, steps: &mut usize) -> SmallVec<[Id; 2]> {
+    pub fn read_at_latches(
+        &mut self,
+        header: BlockId,
+        place: &Place,
+        steps: &mut usize,
+    ) -> SmallVec<[Id; 2]> {
         let latches = self.program.blocks[header].predecessors.iter().filter(|&&from| from >= header);
         latches.filter_map(|&latch| Some(self.read(place, self.edge(latch, header)?, steps))).collect()
     }

@@ -22,7 +22,8 @@ impl Import {
     /// Adds one more possibility, or fails if there are then two.
     fn include(&mut self, constant: &Constant) -> Option<()> {
         // A char does not stay one on every route between functions.
-        let fits = !matches!(constant, Constant::Char(_)) && self.constant.as_ref().is_none_or(|c| c == constant);
+        let fits =
+            !matches!(constant, Constant::Char(_)) && self.constant.as_ref().is_none_or(|c| c == constant);
         fits.then(|| self.constant = Some(constant.clone()))
     }
 }
@@ -52,7 +53,9 @@ impl<'a> Importer<'a> {
         let mut exits = candidates.clone();
         for (value, instruction) in program.values.iter_enumerated() {
             let list = match instruction.op {
-                Op::FreeValue(cell) | Op::Load(cell) if analysis.only_value(cell).is_some() => &mut candidates,
+                Op::FreeValue(cell) | Op::Load(cell) if analysis.only_value(cell).is_some() => {
+                    &mut candidates
+                }
                 Op::SideEffect(_) => &mut candidates,
                 Op::Call(form) if !form.task => {
                     let callees = analysis.callees(value);
@@ -90,7 +93,9 @@ impl<'a> Importer<'a> {
         let analysis = self.analysis;
         let mut import = Import::default();
         match analysis.program.values[value].op {
-            Op::FreeValue(cell) | Op::Load(cell) => import.include(findings.constant(analysis.only_value(cell)?)?)?,
+            Op::FreeValue(cell) | Op::Load(cell) => {
+                import.include(findings.constant(analysis.only_value(cell)?)?)?
+            }
             Op::SideEffect(_) => return self.side_effect(value, findings),
             _ => {
                 for &callee in &analysis.callees(value).functions {
@@ -109,7 +114,11 @@ impl<'a> Importer<'a> {
         for &exit in self.exits[function.index()].iter().filter(|&&exit| findings.may_run(exit)) {
             let instruction = &self.analysis.program.values[exit];
             let is_recovery = instruction.op == Op::Resume;
-            result.include(if is_recovery { &Constant::Nil } else { findings.constant(instruction.operands[0])? })?;
+            result.include(if is_recovery {
+                &Constant::Nil
+            } else {
+                findings.constant(instruction.operands[0])?
+            })?;
         }
         result.constant
     }
@@ -117,14 +126,15 @@ impl<'a> Importer<'a> {
     fn side_effect(&self, effect: ValueId, findings: &impl Findings) -> Option<Import> {
         let (analysis, program) = (self.analysis, &self.analysis.program);
         let instruction = &program.values[effect];
-        let (cell, call, before) = (instruction.op.variable()?, instruction.operands[0], instruction.operands.get(1));
+        let (cell, call, before) =
+            (instruction.op.variable()?, instruction.operands[0], instruction.operands.get(1));
         let mut sources: SmallVec<[ValueId; 8]> = analysis.outcomes(effect)?.into_iter().collect();
         let mut import = Import::default();
         if let Some(at) = sources.iter().position(|source| Some(source) == before) {
             import.or_before = true;
             // In a recursive call the same instruction may be meant in the callee's activation as well.
             if !analysis.callees(call).functions.contains(&program.function_of(effect)) {
-                sources.retain(|source| Some(source) != before);
+                sources.retain(|source| Some(&*source) != before);
             } else {
                 import.include(findings.constant(sources[at])?)?;
             }
@@ -138,7 +148,9 @@ impl<'a> Importer<'a> {
                 (Some(constant), _) => import.include(constant).map(|()| &[][..])?,
                 (_, Op::Phi(_)) => operands,
                 (_, Op::Copy) if !analysis.kinds(operands[0]).contains(Kinds::CHAR) => operands,
-                (_, Op::FreeValue(read)) if read == cell && before.is_some() && analysis.shares_instance(call, cell) => {
+                (_, Op::FreeValue(read))
+                    if read == cell && before.is_some() && analysis.shares_instance(call, cell) =>
+                {
                     import.or_before = true;
                     continue;
                 }

@@ -4,10 +4,12 @@
 use smallvec::SmallVec;
 
 use super::constraints::{Bound, Constraints, Facts, imply};
+use super::flow::Flow;
 use super::interval::Interval;
 use super::numberer::Note;
 use super::ranges::Prover;
 use super::{Number, Values};
+use crate::analysis::Analysis;
 use crate::ir::{BlockId, Op, Program, ValueId};
 
 /// Edges into a header, above which its phis get no bounds.
@@ -20,10 +22,11 @@ struct Edge {
     facts: Facts,
 }
 
-pub(super) fn bound_counters(program: &Program, values: &Values, constraints: &mut Constraints) {
+pub(super) fn bound_counters(analysis: &Analysis, values: &Values, constraints: &mut Constraints) {
+    let program = &analysis.program;
     for (header, block) in program.blocks.iter_enumerated() {
         if !values.flow.loops.is_header(header)
-            || !values.flow.is_natural(program, header)
+            || !Flow::is_natural(analysis, header)
             || block.predecessors.len() > MAX_EDGES
         {
             continue;
@@ -47,7 +50,8 @@ pub(super) fn bound_counters(program: &Program, values: &Values, constraints: &m
 fn edges_into(program: &Program, values: &Values, constraints: &Constraints, header: BlockId) -> Vec<Edge> {
     let edge = |(index, &from): (usize, &BlockId)| {
         let source = &program.blocks[from];
-        let side = source.successors.iter().position(|&to| to == header).filter(|&side| values.edges[from][side])?;
+        let side =
+            source.successors.iter().position(|&to| to == header).filter(|&side| values.edges[from][side])?;
         let mut facts = constraints.facts_at(source.terminator());
         if let Some(Note::Condition(condition, holds)) = values.note(source.terminator()) {
             imply(&values.table, condition, holds == (side == 0), &mut facts);
@@ -68,7 +72,11 @@ struct Counter<'a> {
 
 impl Counter<'_> {
     /// A prover for each back edge or each other one, with the phi's input on it.
-    fn provers<'c>(&self, constraints: &'c Constraints, back: bool) -> impl Iterator<Item = (Prover<'c>, Number)> {
+    fn provers<'c>(
+        &self,
+        constraints: &'c Constraints,
+        back: bool,
+    ) -> impl Iterator<Item = (Prover<'c>, Number)> {
         let edges = self.edges.iter().zip(self.inputs).filter(move |(edge, _)| edge.is_back == back);
         edges.map(|(edge, &input)| (Prover::new(&constraints.ground, edge.facts.clone()), input))
     }
@@ -112,12 +120,16 @@ impl Counter<'_> {
 
     /// What the counter might never pass: its first value, and what the loop's tests compare it with.
     fn limits(&self, constraints: &Constraints, upwards: bool) -> SmallVec<[Number; 4]> {
-        let mut limits: SmallVec<[Number; 4]> = self.provers(constraints, false).map(|(_, input)| input).take(1).collect();
+        let mut limits: SmallVec<[Number; 4]> =
+            self.provers(constraints, false).map(|(_, input)| input).take(1).collect();
         if let Some((prover, _)) = self.provers(constraints, true).next() {
-            let tests = prover.bounds(self.number).into_iter().filter(|bound| (bound.low == self.number) == upwards);
+            let tests =
+                prover.bounds(self.number).into_iter().filter(|bound| (bound.low == self.number) == upwards);
             limits.extend(tests.map(|bound| if upwards { bound.high } else { bound.low }).take(3));
         }
-        limits.retain(|limit| self.values.births[*limit] < self.start && self.values.table.entries[*limit].constant.is_none());
+        limits.retain(|limit| {
+            self.values.births[*limit] < self.start && self.values.table.entries[*limit].constant.is_none()
+        });
         limits.dedup();
         limits
     }
@@ -127,7 +139,11 @@ impl Counter<'_> {
         [false, true].into_iter().all(|back| {
             self.provers(constraints, back).all(|(mut prover, input)| {
                 prover.facts.extend(back.then_some(super::constraints::Fact::Bound(bound)));
-                if bound.low == self.number { prover.at_most(input, 0, bound.high) } else { prover.at_most(bound.low, 0, input) }
+                if bound.low == self.number {
+                    prover.at_most(input, 0, bound.high)
+                } else {
+                    prover.at_most(bound.low, 0, input)
+                }
             })
         })
     }

@@ -93,9 +93,10 @@ impl Interval {
             }
             BinaryOp::ShiftLeft if c >= 0 && d < 64 => corners(|x, y| x << y),
             BinaryOp::ShiftRight => corners(|x, y| x >> y.clamp(0, 63)),
-            BinaryOp::BitAnd => {
-                Interval::checked(0, [(a >= 0).then_some(b), (c >= 0).then_some(d)].into_iter().flatten().min()?)
-            }
+            BinaryOp::BitAnd => Interval::checked(
+                0,
+                [(a >= 0).then_some(b), (c >= 0).then_some(d)].into_iter().flatten().min()?,
+            ),
             BinaryOp::BitClear if a >= 0 => Interval::checked(0, b),
             BinaryOp::BitOr | BinaryOp::BitXor if a >= 0 && c >= 0 => {
                 Interval::checked(0, (1 << (128 - b.max(d).leading_zeros())) - 1)
@@ -114,7 +115,8 @@ mod tests {
     #[test]
     fn every_result_is_in_the_range_of_its_operator() {
         use BinaryOp::*;
-        let points = [i64::MIN, i64::MIN + 1, -65, -2, -1, 0, 1, 2, 7, 63, 64, 1 << 32, i64::MAX - 1, i64::MAX];
+        let points =
+            [i64::MIN, i64::MIN + 1, -65, -2, -1, 0, 1, 2, 7, 63, 64, 1 << 32, i64::MAX - 1, i64::MAX];
         let mut random = fastrand::Rng::with_seed(1);
         let mut pick = || {
             let mut three = [(); 3].map(|()| points[random.usize(..points.len())]);

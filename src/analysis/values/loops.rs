@@ -11,6 +11,7 @@ use egg::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::flow::Flow;
 use super::graph::Given;
 use super::heap::Place;
 use super::numberer::Numberer;
@@ -69,7 +70,7 @@ impl Numberer<'_> {
     }
 
     pub fn may_guess(&self, header: BlockId) -> bool {
-        self.guesses.from.is_some_and(|first| first <= header) && self.flow.is_natural(self.program, header)
+        self.guesses.from.is_some_and(|first| first <= header) && Flow::is_natural(self.analysis, header)
     }
 
     pub fn guess_phi(&mut self, phi: ValueId, entry: Id) -> (Id, Rule) {
@@ -89,7 +90,8 @@ impl Numberer<'_> {
             Guess::Entry => (entry, Rule::LoopKeeps),
             Guess::Counter(step) => {
                 let rounds = self.guesses.pass.rounds.entry(header);
-                let rounds = *rounds.or_insert_with(|| self.graph.add_primitive(Primitive::Rounds(header), born(Kinds::INT)));
+                let rounds = *rounds
+                    .or_insert_with(|| self.graph.add_primitive(Primitive::Rounds(header), born(Kinds::INT)));
                 let gain = self.graph.binary(BinaryOp::Mul, step, rounds);
                 (self.graph.binary(BinaryOp::Add, entry, gain), Rule::Counter)
             }
@@ -188,7 +190,11 @@ impl Numberer<'_> {
     fn check_entries(&mut self) -> bool {
         let mut all_hold = true;
         while let Some((header, place, before)) = self.guesses.pass.entries.pop() {
-            if !self.read_at_latches(header, &place, &mut 0).iter().all(|&found| self.graph.same(found, before)) {
+            if !self
+                .read_at_latches(header, &place, &mut 0)
+                .iter()
+                .all(|&found| self.graph.same(found, before))
+            {
                 self.guesses.changed_entries.insert((header, place.reader));
                 all_hold = false;
             }

@@ -42,13 +42,13 @@ use flow::Flow;
 use imports::Imports;
 use numberer::Note;
 use table::Ledger;
-use term::Operator;
 
 pub(crate) use constraints::{Bound, Constraints, Ground};
-pub(crate) use explain::{Explainer, Reason};
+pub(crate) use explain::{Explainer, Label, Reason};
 pub(crate) use interval::Interval;
 pub(crate) use opportunities::{Invariant, Opportunities, Role};
 pub(crate) use table::{Table, Term};
+pub(crate) use term::Operator;
 
 define_index_type! {
     /// A value number. Those of one program are dense, with the instructions' first. Only a constant's is shared
@@ -104,12 +104,15 @@ pub(crate) struct Values {
 
 impl Values {
     pub fn new(analysis: &Analysis, numbering: Numbering) -> Values {
-        let flow = Flow::new(&analysis.program);
+        let flow = Flow::new(analysis);
         let mut ledger = Ledger::new(analysis);
         let (edges, imports) = if numbering == Numbering::Egraph {
             let (numbered, imports) = program::number(analysis, &flow);
             ledger.copy(&numbered.graphs, &numbered.sheet);
-            (numbered.sheet.blocks.iter().map(|block| block.edges.map(|edge| edge.is_some())).collect(), imports)
+            (
+                numbered.sheet.blocks.iter().map(|block| block.edges.map(|edge| edge.is_some())).collect(),
+                imports,
+            )
         } else {
             baseline::number(analysis, &flow, &mut ledger, numbering == Numbering::Local);
             (index_vec![[true; 2]; analysis.program.blocks.len()], Imports::default())
@@ -140,7 +143,8 @@ impl Values {
 
     /// Every kind that the value may have. A forwarded load or a dead edge can make this sharper than the analysis.
     pub fn kinds(&self, analysis: &Analysis, value: ValueId) -> Kinds {
-        self.number(value).map_or(Kinds::empty(), |number| self.table.entries[number].kinds & analysis.kinds(value))
+        self.number(value)
+            .map_or(Kinds::empty(), |number| self.table.entries[number].kinds & analysis.kinds(value))
     }
 
     /// The values that are always a list or a string of a known length, with it.
@@ -155,7 +159,9 @@ impl Values {
         for (value, made) in program.values.iter_enumerated() {
             let length = match made.op {
                 Op::New(Container::List(_)) => Some(made.operands.len() as i64),
-                Op::New(Container::Sized(ty)) if matches!(program.types[ty], crate::ir::TypeName::List(_)) => {
+                Op::New(Container::Sized(ty))
+                    if matches!(program.types[ty], crate::ir::TypeName::List(_)) =>
+                {
                     made.operands.first().map_or(Some(0), |&size| int(size))
                 }
                 _ => continue,
@@ -179,8 +185,8 @@ impl Values {
     }
 
     /// The block at whose end code can run once before a loop.
-    pub fn preheader(&self, program: &Program, header: BlockId) -> Option<BlockId> {
-        self.flow.dominators.parent(header).filter(|&block| program.guarded(block).is_none())
+    pub fn preheader(analysis: &Analysis, header: BlockId) -> Option<BlockId> {
+        analysis.dominators.parent(header).filter(|&block| analysis.program.guarded(block).is_none())
     }
 
     fn note(&self, value: ValueId) -> Option<Note<Number>> {

@@ -18,7 +18,9 @@ use super::shape::{self, KeyOperand, Reads, SEQUENCE, Shape};
 use super::term::{Node, Operator, Primitive};
 use super::{Flow, fold};
 use crate::analysis::{Analysis, Kinds};
-use crate::ir::{Access, BlockId, Constant, ConstantId, Container, FunctionId, Op, Part, Program, UnaryOp, ValueId};
+use crate::ir::{
+    Access, BlockId, Constant, ConstantId, Container, FunctionId, Op, Part, Program, UnaryOp, ValueId,
+};
 use crate::source::Symbol;
 
 /// An instruction's class. Most results are never the operand of a term, so nodes are made on first use.
@@ -147,14 +149,18 @@ impl<'a> Numberer<'a> {
         let block = &self.program.blocks[id];
         self.block = id;
         self.sheet.blocks[id] = BlockState::default();
-        let inputs: SmallVec<[Option<Version>; 4]> =
-            block.predecessors.iter().map(|&from| if from < id { self.edge(from, id) } else { None }).collect();
+        let inputs: SmallVec<[Option<Version>; 4]> = block
+            .predecessors
+            .iter()
+            .map(|&from| if from < id { self.edge(from, id) } else { None })
+            .collect();
         if !self.enter_heap(id, &inputs) {
             block.values.iter().for_each(|&value| self.number_dead(value));
             return;
         }
         self.sheet.blocks[id].reached = true;
-        let phis = block.values.iter().take_while(|&&value| matches!(self.program.values[value].op, Op::Phi(_)));
+        let phis =
+            block.values.iter().take_while(|&&value| matches!(self.program.values[value].op, Op::Phi(_)));
         let (phis, rest) = block.values.split_at(phis.count());
         for &phi in phis {
             self.number_phi(phi, &inputs);
@@ -209,7 +215,8 @@ impl<'a> Numberer<'a> {
             }
             _ => {}
         }
-        let operands = inputs.iter().map(|input| input.unwrap_or_else(|| self.graph.add_plain(Operator::Dead, &[])));
+        let operands =
+            inputs.iter().map(|input| input.unwrap_or_else(|| self.graph.add_plain(Operator::Dead, &[])));
         let node = Node { operator: Operator::Phi(block), operands: operands.collect() };
         let given = Given { birth: self.start_of(block), ..Given::kinds(Kinds::empty()) };
         (self.graph.phi(node, given), Rule::Definition)
@@ -217,7 +224,7 @@ impl<'a> Numberer<'a> {
 
     /// The bool that chooses between two edges into a block, and its value when the first is taken.
     fn gate(&self, block: BlockId, first: usize, second: usize) -> Option<(Id, bool)> {
-        let (blocks, dominators) = (&self.program.blocks, &self.flow.dominators);
+        let (blocks, dominators) = (&self.program.blocks, &self.analysis.dominators);
         let fork = dominators.parent(block)?;
         let Some(Note::Condition(condition, holds)) = self.sheet.notes[blocks[fork].terminator()] else {
             return None;
@@ -226,7 +233,9 @@ impl<'a> Numberer<'a> {
             let from = blocks[block].predecessors[edge];
             blocks[fork].successors.iter().position(|&arm| match from == fork {
                 true => arm == block,
-                false => self.flow.only_way_in(self.program, arm) == Some(fork) && dominators.dominates(arm, from),
+                false => {
+                    Flow::only_way_in(self.analysis, arm) == Some(fork) && dominators.dominates(arm, from)
+                }
             })
         };
         let (first, second) = (side(first)?, side(second)?);
@@ -244,7 +253,9 @@ impl<'a> Numberer<'a> {
         }
         self.sheet.notes[value] = match instruction.op {
             Op::Branch | Op::Assert => self.condition(value, instruction.operands[0]),
-            Op::Get(Access::Index) | Op::Set(Access::Index) if self.kinds(instruction.operands[1]) == Kinds::INT => {
+            Op::Get(Access::Index) | Op::Set(Access::Index)
+                if self.kinds(instruction.operands[1]) == Kinds::INT =>
+            {
                 self.fixed_length(instruction.operands[0]).map(Note::Length)
             }
             Op::Part(part) => self.limit(part, instruction.operands[0]).map(Note::Below),
@@ -269,7 +280,9 @@ impl<'a> Numberer<'a> {
             Shape::Same(other) => return self.sheet.slots[value] = Slot::Same(self.sheet.holder(other)),
             Shape::Literal(id) => return self.sheet.slots[value] = Slot::Literal(id),
             Shape::Global(name) => return self.sheet.slots[value] = Slot::Global(name),
-            Shape::Constant(Constant::Nil) if !self.graph.is_explaining() => return self.sheet.slots[value] = Slot::Nil,
+            Shape::Constant(Constant::Nil) if !self.graph.is_explaining() => {
+                return self.sheet.slots[value] = Slot::Nil;
+            }
             Shape::Constant(constant) => Some((self.graph.add_constant(constant), rule)),
             Shape::Apply { operator, operands, reads } => {
                 self.apply(value, operator, &operands, reads).map(|class| (class, Rule::Definition))
@@ -292,11 +305,18 @@ impl<'a> Numberer<'a> {
         }
         let before = self.program.values[value].operands[1];
         let class = self.class(before);
-        (import.constant.is_none() || import.constant.as_ref() == self.graph.constant(class)).then_some(Shape::Same(before))
+        (import.constant.is_none() || import.constant.as_ref() == self.graph.constant(class))
+            .then_some(Shape::Same(before))
     }
 
     /// `None` if another task may change what the operator reads.
-    fn apply(&mut self, value: ValueId, operator: Operator, operands: &[ValueId], reads: Reads) -> Option<Id> {
+    fn apply(
+        &mut self,
+        value: ValueId,
+        operator: Operator,
+        operands: &[ValueId],
+        reads: Reads,
+    ) -> Option<Id> {
         if (&operator, reads) == (&Operator::Length, Reads::Nothing) {
             return Some(self.length(operands[0]));
         }
@@ -333,7 +353,9 @@ impl<'a> Numberer<'a> {
             match (made.op, made.operands.as_slice()) {
                 (Op::New(Container::List(_)), elements) => Some(self.graph.add_int(elements.len() as i64)),
                 (Op::New(Container::Sized(_)), []) => Some(self.graph.add_int(0)),
-                (Op::New(Container::Sized(_)), &[size, ..]) if self.kinds(size) == Kinds::INT => Some(self.class(size)),
+                (Op::New(Container::Sized(_)), &[size, ..]) if self.kinds(size) == Kinds::INT => {
+                    Some(self.class(size))
+                }
                 _ => None,
             }
         });
@@ -363,7 +385,9 @@ impl<'a> Numberer<'a> {
         self.sheet.blocks[id].edges = match self.program.guarded(id) {
             Some(guarded) => {
                 let (kinds, range) = (|operand| self.kinds(operand), |operand| self.range(operand));
-                let fails = self.outcome(guarded) != Some(true) && self.sheet.notes[guarded] != Some(Note::Present) && shape::can_fail(self.analysis, guarded, kinds, range);
+                let fails = self.outcome(guarded) != Some(true)
+                    && self.sheet.notes[guarded] != Some(Note::Present)
+                    && shape::can_fail(self.analysis, guarded, kinds, range);
                 [now, fails.then(|| self.heap.after_failure(guarded))]
             }
             None => match self.outcome(terminator) {
@@ -389,13 +413,16 @@ impl<'a> Numberer<'a> {
             Slot::Class(class) => return class,
             Slot::Literal(id) => self.graph.add_constant(self.program.constants[id].clone()),
             Slot::Nil => self.graph.add_constant(Constant::Nil),
-            Slot::Global(name) => {
-                self.graph.add(Node::new(Operator::Global(name), &[]), Given::kinds(self.analysis.kinds(value)))
-            }
+            Slot::Global(name) => self
+                .graph
+                .add(Node::new(Operator::Global(name), &[]), Given::kinds(self.analysis.kinds(value))),
             Slot::Fresh | Slot::NoResult | Slot::Same(_) => {
                 let is_object = shape::is_allocation(self.program.values[value].op);
                 let primitive = if is_object { Primitive::Object(value) } else { Primitive::Value(value) };
-                self.graph.add_primitive(primitive, Given { birth: value, ..Given::kinds(self.analysis.kinds(value)) })
+                self.graph.add_primitive(
+                    primitive,
+                    Given { birth: value, ..Given::kinds(self.analysis.kinds(value)) },
+                )
             }
         };
         self.sheet.slots[value] = Slot::Class(class);

@@ -55,8 +55,12 @@ impl Role {
     pub fn of(analysis: &Analysis, value: ValueId) -> Role {
         match analysis.program.values[value].op {
             Op::Constant(_) => Role::Literal,
-            Op::Global(name) if analysis.models.global(analysis.program.name(name)).is_some() => Role::Literal,
-            Op::Copy | Op::Phi(_) | Op::SideEffect(_) | Op::Receiver(_) | Op::Load(_) | Op::FreeValue(_) => Role::Copy,
+            Op::Global(name) if analysis.models.global(analysis.program.name(name)).is_some() => {
+                Role::Literal
+            }
+            Op::Copy | Op::Phi(_) | Op::SideEffect(_) | Op::Receiver(_) | Op::Load(_) | Op::FreeValue(_) => {
+                Role::Copy
+            }
             Op::Unary(_) | Op::Binary(_) | Op::Cast(_) | Op::Template | Op::Slice { .. } => Role::Computation,
             Op::Get(_) | Op::Extract { .. } => Role::Computation,
             Op::Call(form) if !form.task && shape::only_reads(analysis, value) => Role::Computation,
@@ -132,7 +136,9 @@ impl Finder<'_> {
                 self.found.decided.push((block.terminator(), outcome));
                 edges = [outcome, !outcome];
             }
-            stack.extend(block.successors.iter().zip(edges).filter(|&(_, is_live)| is_live).map(|(&to, _)| to));
+            stack.extend(
+                block.successors.iter().zip(edges).filter(|&(_, is_live)| is_live).map(|(&to, _)| to),
+            );
         }
         self.found.unreachable = program.blocks.indices().filter(|&block| !self.reached[block]).collect();
     }
@@ -164,7 +170,9 @@ impl Finder<'_> {
             }
             _ => {
                 let range = |operand| {
-                    self.values.number(operand).map_or(Interval::FULL, |number| self.constraints.prover(value).range(number))
+                    self.values
+                        .number(operand)
+                        .map_or(Interval::FULL, |number| self.constraints.prover(value).range(number))
                 };
                 !shape::can_fail(self.analysis, value, |operand| self.kinds(operand), range)
             }
@@ -174,15 +182,19 @@ impl Finder<'_> {
     /// Walks the dominator tree in preorder, so a leader that no longer dominates never will again.
     fn find_repeats(&mut self) {
         type Leaders = IndexVec<Number, Option<(ValueId, BlockId)>>;
-        let (program, dominators) = (self.program, &self.values.flow.dominators);
+        let (program, dominators) = (self.program, &self.analysis.dominators);
         let mut leaders: Leaders = index_vec![None; self.values.count()];
         let (mut literals, mut computations) = (leaders.clone(), leaders.clone());
         for &id in program.functions.iter().flat_map(|function| dominators.subtree(function.entry)) {
             let (block, guarded) = (&program.blocks[id], program.guarded(id));
             for &value in block.values.iter().filter(|_| self.reached[id]) {
                 let (op, role) = (program.values[value].op, self.roles[value]);
-                let Some(number) = self.values.number(value).filter(|_| !matches!(op, Op::Declare(_))) else { continue };
-                let available = |list: &Leaders| list[number].filter(|&(_, from)| dominators.dominates(from, id)).map(|entry| entry.0);
+                let Some(number) = self.values.number(value).filter(|_| !matches!(op, Op::Declare(_))) else {
+                    continue;
+                };
+                let available = |list: &Leaders| {
+                    list[number].filter(|&(_, from)| dominators.dominates(from, id)).map(|entry| entry.0)
+                };
                 let here = Some((value, if guarded == Some(value) { block.successors[0] } else { id }));
                 if matches!(op, Op::Constant(_)) {
                     literals[number] = here;
@@ -219,13 +231,20 @@ impl Finder<'_> {
             || self.analysis.behaviour(value).is_empty();
         let is_same_method = |callee: ValueId, other: ValueId| {
             let (a, b) = (&self.program.values[callee], &self.program.values[other]);
-            matches!(a.op, Op::Get(Access::Member(_))) && a.op == b.op && number(&a.operands[0]) == number(&b.operands[0])
+            matches!(a.op, Op::Get(Access::Member(_)))
+                && a.op == b.op
+                && number(&a.operands[0]) == number(&b.operands[0])
         };
-        let skipped = usize::from(now.as_call().is_some() && is_same_method(now.operands[0], then.operands[0]));
+        let skipped =
+            usize::from(now.as_call().is_some() && is_same_method(now.operands[0], then.operands[0]));
         now.op.may_fail()
             && now.op == then.op
             && is_determined
-            && now.operands.iter().skip(skipped).map(number).eq(then.operands.iter().skip(skipped).map(number))
+            && now.operands.iter().skip(skipped).map(number).eq(then
+                .operands
+                .iter()
+                .skip(skipped)
+                .map(number))
     }
 
     fn find_invariants(&mut self) {
@@ -239,9 +258,17 @@ impl Finder<'_> {
             for &value in &block.values {
                 let instruction = &program.values[value];
                 if !matches!(instruction.op, Op::Phi(_)) {
-                    for &used in instruction.operands.iter().filter(|&&used| self.roles[used] != Role::Literal) {
-                        let outside = loops.around(id).take_while(|&header| !loops.contains(header, program.values[used].block));
-                        self.found.invariants.extend(outside.map(|header| Invariant { value: used, header, hoistable: false }));
+                    for &used in
+                        instruction.operands.iter().filter(|&&used| self.roles[used] != Role::Literal)
+                    {
+                        let outside = loops
+                            .around(id)
+                            .take_while(|&header| !loops.contains(header, program.values[used].block));
+                        self.found.invariants.extend(outside.map(|header| Invariant {
+                            value: used,
+                            header,
+                            hoistable: false,
+                        }));
                     }
                 }
                 let Some(number) = self.values.number(value) else { continue };
@@ -250,7 +277,8 @@ impl Finder<'_> {
                 }
                 let birth = self.values.births[number];
                 let mut hoistable = None;
-                for header in loops.around(id).take_while(|&header| birth < program.blocks[header].values[0]) {
+                for header in loops.around(id).take_while(|&header| birth < program.blocks[header].values[0])
+                {
                     let is_ready = |&operand: &ValueId| {
                         let leader = self.leaders[operand];
                         self.roles[leader] == Role::Literal
@@ -259,7 +287,7 @@ impl Finder<'_> {
                             || outermost[leader].is_some_and(|outer| outer <= header)
                     };
                     let is_hoistable = *hoistable.get_or_insert_with(|| self.is_harmless(value))
-                        && self.values.preheader(program, header).is_some()
+                        && Values::preheader(self.analysis, header).is_some()
                         && instruction.operands.iter().all(is_ready);
                     hoistable = Some(is_hoistable);
                     if is_hoistable {
@@ -274,7 +302,11 @@ impl Finder<'_> {
     /// Whether the instruction could run anywhere that its operands are available, to no effect.
     fn is_harmless(&self, value: ValueId) -> bool {
         let kinds = |operand| self.kinds(operand);
-        let range = |operand| self.values.number(operand).map_or(Interval::FULL, |number| self.values.table.entries[number].range);
+        let range = |operand| {
+            self.values
+                .number(operand)
+                .map_or(Interval::FULL, |number| self.values.table.entries[number].range)
+        };
         self.roles[value] == Role::Computation
             && matches!(shape::shape(self.analysis, value, kinds), Shape::Apply { reads: Reads::Nothing, .. })
             && !shape::can_fail(self.analysis, value, kinds, range)

@@ -119,7 +119,9 @@ impl Graph {
                 rest.iter().try_fold(first, |all, &factor| all.times(&self.expand(factor, depth - 1)))
             } else {
                 let mut terms = rest.chunks(2);
-                terms.try_fold(first, |all, term| all.plus(self.int(term[0])?, &self.expand(term[1], depth - 1)))
+                terms.try_fold(first, |all, term| {
+                    all.plus(self.int(term[0])?, &self.expand(term[1], depth - 1))
+                })
             }
         };
         expanded().unwrap_or_else(|| Polynomial::unknown(self.find(class)))
@@ -171,7 +173,8 @@ impl Graph {
     pub fn solve(&mut self, left: Id, right: Id) -> Option<(Id, Id)> {
         let mut rest = self.polynomial(left).plus(-1, &self.polynomial(right))?;
         let is_alone = |class| rest.0.iter().filter(|term| term.0.contains(&class)).count() == 1;
-        let at = (rest.0.iter()).rposition(|term| matches!((&term.0[..], term.1), (&[class], 1 | -1) if is_alone(class)))?;
+        let at = (rest.0.iter())
+            .rposition(|term| matches!((&term.0[..], term.1), (&[class], 1 | -1) if is_alone(class)))?;
         let (factors, sign) = rest.0.remove(at);
         Some((factors[0], self.add_polynomial(&Polynomial::default().plus(-sign, &rest)?)))
     }

@@ -49,7 +49,8 @@ pub(super) fn number<'a>(analysis: &'a Analysis<'a>, flow: &Flow) -> (Numbered<'
             if !importer.update(function, &numbered) && sweep > 0 {
                 continue;
             }
-            let mut numberer = Numberer::new(analysis, flow, &importer.imports, &mut numbered.sheet, function, false);
+            let mut numberer =
+                Numberer::new(analysis, flow, &importer.imports, &mut numbered.sheet, function, false);
             numberer.number_function();
             let graph = numberer.graph;
             match numbered.graphs.get_mut(function) {

@@ -84,7 +84,9 @@ impl<'a> Prover<'a> {
         let slot = self.ranges.len();
         self.ranges.push((number, range));
         let mut bounds = self.bounds(number);
-        bounds.sort_by_key(|bound| [bound.low, bound.high].iter().all(|&end| table.entries[end].constant.is_none()));
+        bounds.sort_by_key(|bound| {
+            [bound.low, bound.high].iter().all(|&end| table.entries[end].constant.is_none())
+        });
         for Bound { low, high, gap } in bounds {
             let limit = if low == number {
                 Interval::clamped(i128::MIN, self.range_within(high, depth - 1).wide().1 - i128::from(gap))
@@ -103,7 +105,10 @@ impl<'a> Prover<'a> {
             let other = if a == number { b } else { a };
             if let Some(excluded) = table.entries[other].range.only().filter(|_| a == number || b == number) {
                 let (low, high) = range.wide();
-                range = Interval::clamped(low + i128::from(range.low == excluded), high - i128::from(range.high == excluded));
+                range = Interval::clamped(
+                    low + i128::from(range.low == excluded),
+                    high - i128::from(range.high == excluded),
+                );
             }
         }
         self.ranges[slot].1 = range;
@@ -120,11 +125,14 @@ impl<'a> Prover<'a> {
                 // A guard that orders the two gives their difference a sign.
                 let order = self.bounds(a).into_iter().filter(|bound| bound.low == b && op == BinaryOp::Sub);
                 let least = order.map(|bound| bound.gap).max().filter(|_| range.is_some() || right.low >= 0);
-                range.unwrap_or(Interval::FULL).meet(Interval { low: least.unwrap_or(i64::MIN), high: i64::MAX })
+                range
+                    .unwrap_or(Interval::FULL)
+                    .meet(Interval { low: least.unwrap_or(i64::MIN), high: i64::MAX })
             }
-            (Operator::Sum | Operator::Product, operands) => {
-                polynomial::range(&term.operator, operands.iter().map(|&operand| self.range_within(operand, depth)))
-            }
+            (Operator::Sum | Operator::Product, operands) => polynomial::range(
+                &term.operator,
+                operands.iter().map(|&operand| self.range_within(operand, depth)),
+            ),
             (Operator::Select, &[condition, then, otherwise]) => {
                 let mut arm = |holds, input| match self.known(condition) {
                     Some(known) if known != holds => Interval::EMPTY,
@@ -158,7 +166,9 @@ impl<'a> Prover<'a> {
         if a == b {
             return gap <= 0;
         }
-        if self.range_within(a, MAX_TERM_DEPTH).wide().1 + gap <= self.range_within(b, MAX_TERM_DEPTH).wide().0 {
+        if self.range_within(a, MAX_TERM_DEPTH).wide().1 + gap
+            <= self.range_within(b, MAX_TERM_DEPTH).wide().0
+        {
             return true;
         }
         if links == 0 || !self.visit() {
@@ -191,7 +201,9 @@ impl<'a> Prover<'a> {
             steps.extend((from == number).then_some((to, bound.gap.into())));
         }
         for term in table.terms(number) {
-            let (&Operator::Binary(op), &[a, b]) = (&term.operator, term.operands.as_slice()) else { continue };
+            let (&Operator::Binary(op), &[a, b]) = (&term.operator, term.operands.as_slice()) else {
+                continue;
+            };
             if !table.is_int(a) || !table.is_int(b) {
                 continue;
             }
@@ -199,7 +211,9 @@ impl<'a> Prover<'a> {
             let is_exact = Interval::without_wrapping(op, left, right).is_some();
             let offset = |(low, high): (i128, i128)| if upwards { -high } else { low };
             match op {
-                BinaryOp::Add if is_exact => steps.extend([(a, offset(right.wide())), (b, offset(left.wide()))]),
+                BinaryOp::Add if is_exact => {
+                    steps.extend([(a, offset(right.wide())), (b, offset(left.wide()))])
+                }
                 BinaryOp::Sub if is_exact => steps.push((a, offset((-right.wide().1, -right.wide().0)))),
                 BinaryOp::Rem if upwards && right.low >= 0 => steps.push((b, 1)),
                 BinaryOp::Div | BinaryOp::ShiftRight if upwards && left.low >= 0 && right.low >= 0 => {
@@ -207,7 +221,12 @@ impl<'a> Prover<'a> {
                     steps.push((a, shrinks.into()));
                 }
                 BinaryOp::BitAnd if upwards => {
-                    steps.extend([(a, left), (b, right)].into_iter().filter(|end| end.1.low >= 0).map(|end| (end.0, 0)));
+                    steps.extend(
+                        [(a, left), (b, right)]
+                            .into_iter()
+                            .filter(|end| end.1.low >= 0)
+                            .map(|end| (end.0, 0)),
+                    );
                 }
                 _ => {}
             }
@@ -248,16 +267,25 @@ impl<'a> Prover<'a> {
                 Some(if self.at_most(a, 1, b) { Some(true) } else { self.at_most(b, 0, a).then_some(false) })
             }
             (Operator::Binary(BinaryOp::Equal), &[a, b]) => Some(self.are_equal(a, b)),
-            (Operator::Select, &[chooser, then, otherwise]) => self.decide_select(chooser, then, otherwise, depth).map(Some),
+            (Operator::Select, &[chooser, then, otherwise]) => {
+                self.decide_select(chooser, then, otherwise, depth).map(Some)
+            }
             _ => None,
         })?
     }
 
-    fn decide_select(&mut self, chooser: Number, then: Number, otherwise: Number, depth: u32) -> Option<bool> {
+    fn decide_select(
+        &mut self,
+        chooser: Number,
+        then: Number,
+        otherwise: Number,
+        depth: u32,
+    ) -> Option<bool> {
         if let Some(chosen) = self.decide_within(chooser, depth) {
             return self.decide_within(if chosen { then } else { otherwise }, depth);
         }
-        let mut arm = |chosen, input| self.supposing(chooser, chosen, |prover| prover.decide_within(input, depth));
+        let mut arm =
+            |chosen, input| self.supposing(chooser, chosen, |prover| prover.decide_within(input, depth));
         arm(true, then).filter(|&outcome| arm(false, otherwise) == Some(outcome))
     }
 

@@ -59,6 +59,14 @@ rules! {
 impl Rule {
     /// Whether it goes by what the operands of the written term are equal to.
     pub fn looks_at_operands(self) -> bool {
-        !matches!(self, Rule::Definition | Rule::Commute | Rule::Mirror | Rule::Opposite | Rule::Unchanged | Rule::Condition)
+        !matches!(
+            self,
+            Rule::Definition
+                | Rule::Commute
+                | Rule::Mirror
+                | Rule::Opposite
+                | Rule::Unchanged
+                | Rule::Condition
+        )
     }
 }

@@ -27,9 +27,17 @@ pub(super) enum Shape {
     Constant(Constant),
     Same(ValueId),
     Global(Symbol),
-    Apply { operator: Operator, operands: SmallVec<[ValueId; 4]>, reads: Reads },
+    Apply {
+        operator: Operator,
+        operands: SmallVec<[ValueId; 4]>,
+        reads: Reads,
+    },
     /// One entry of an object. The operator is [`Operator::Index`] or [`Operator::Member`].
-    Entry { operator: Operator, object: ValueId, key: KeyOperand },
+    Entry {
+        operator: Operator,
+        object: ValueId,
+        key: KeyOperand,
+    },
 }
 
 /// How much of the heap an operator looks at.
@@ -82,7 +90,9 @@ pub(super) fn shape(analysis: &Analysis, value: ValueId, kinds: impl Fn(ValueId)
             }
         }
         Op::Unary(UnaryOp::Not) => apply(Operator::Unary(UnaryOp::Not), shallowly(operands[0], &kinds)),
-        Op::Unary(op) if !kinds(operands[0]).contains(Kinds::HOST) => apply(Operator::Unary(op), Reads::Nothing),
+        Op::Unary(op) if !kinds(operands[0]).contains(Kinds::HOST) => {
+            apply(Operator::Unary(op), Reads::Nothing)
+        }
         Op::Binary(op) => {
             let (left, right) = (kinds(operands[0]), kinds(operands[1]));
             let reads = match op {
@@ -102,12 +112,16 @@ pub(super) fn shape(analysis: &Analysis, value: ValueId, kinds: impl Fn(ValueId)
         Op::Slice { low, high, step } if kinds(operands[0]) == Kinds::STRING => {
             apply(Operator::Slice { low, high, step }, Reads::Nothing)
         }
-        Op::Get(Access::Index) if kinds(operands[0]) == Kinds::STRING => apply(Operator::Index, Reads::Nothing),
+        Op::Get(Access::Index) if kinds(operands[0]) == Kinds::STRING => {
+            apply(Operator::Index, Reads::Nothing)
+        }
         Op::Get(access) => {
             let operator = if access == Access::Index { Operator::Index } else { Operator::Member };
             match KeyOperand::of(access, operands) {
                 _ if access != Access::Index && !kinds(operands[0]).intersects(RECORD) => Shape::Fresh,
-                KeyOperand::Value(key) if !kinds(key).is_only(PLAIN_KEY) => apply(operator, Reads::Everything),
+                KeyOperand::Value(key) if !kinds(key).is_only(PLAIN_KEY) => {
+                    apply(operator, Reads::Everything)
+                }
                 key => Shape::Entry { operator, object: operands[0], key },
             }
         }
@@ -190,7 +204,11 @@ fn call_shape(analysis: &Analysis, value: ValueId, call: Call, kinds: &impl Fn(V
     Shape::Apply {
         operator: Operator::Call { method, spread: call.form.spread, unwrap: call.form.unwrap },
         operands: program.values[value].operands[usize::from(method.is_some())..].into(),
-        reads: if analysis.behaviour(value).intersects(READING) || call.form.spread { Reads::Everything } else { Reads::Nothing },
+        reads: if analysis.behaviour(value).intersects(READING) || call.form.spread {
+            Reads::Everything
+        } else {
+            Reads::Nothing
+        },
     }
 }
 
@@ -211,7 +229,12 @@ pub(super) fn is_allocation(op: Op) -> bool {
 }
 
 /// Whether the instruction may raise an error, given what is known of its operands.
-pub(super) fn can_fail(analysis: &Analysis, value: ValueId, kinds: impl Fn(ValueId) -> Kinds, range: impl Fn(ValueId) -> Interval) -> bool {
+pub(super) fn can_fail(
+    analysis: &Analysis,
+    value: ValueId,
+    kinds: impl Fn(ValueId) -> Kinds,
+    range: impl Fn(ValueId) -> Interval,
+) -> bool {
     let instruction = &analysis.program.values[value];
     let is = |index: usize, allowed: Kinds| kinds(instruction.operands[index]).is_only(allowed);
     let both = |allowed| is(0, allowed) && is(1, allowed);
@@ -228,7 +251,9 @@ pub(super) fn can_fail(analysis: &Analysis, value: ValueId, kinds: impl Fn(Value
             }
             BinaryOp::Rem => both(Kinds::INTEGER) && !right().contains(0),
             BinaryOp::ShiftLeft | BinaryOp::ShiftRight => both(Kinds::INTEGER) && right().low >= 0,
-            BinaryOp::BitAnd | BinaryOp::BitClear | BinaryOp::BitOr | BinaryOp::BitXor => both(Kinds::INTEGER),
+            BinaryOp::BitAnd | BinaryOp::BitClear | BinaryOp::BitOr | BinaryOp::BitXor => {
+                both(Kinds::INTEGER)
+            }
             BinaryOp::In => both(Kinds::TEXT),
             _ => both(Kinds::NUMBER) || both(Kinds::STRING),
         },

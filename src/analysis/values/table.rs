@@ -49,7 +49,8 @@ impl Table {
     }
 
     pub fn add_constant(&mut self, constant: Constant) -> Number {
-        let range = if let Constant::Int(value) = constant { Interval::exactly(value) } else { Interval::FULL };
+        let range =
+            if let Constant::Int(value) = constant { Interval::exactly(value) } else { Interval::FULL };
         let number = self.add(NumberKind::Constant, Kinds::of_constant(&constant), range);
         self.entries[number].constant = Some(constant);
         number
@@ -140,7 +141,8 @@ impl<'a> Ledger<'a> {
 
     fn copy_results<'g>(&mut self, function: FunctionId, graph: &'g Graph, sheet: &Sheet) -> Classes<'g> {
         let analysis = self.analysis;
-        let mut classes = Classes { graph, numbers: vec![None; graph.egraph.nodes().len()], unlisted: Vec::new() };
+        let mut classes =
+            Classes { graph, numbers: vec![None; graph.egraph.nodes().len()], unlisted: Vec::new() };
         let mut globals: FxHashMap<Symbol, Number> = FxHashMap::default();
         for value in analysis.program.values_of(function) {
             self.numbers[value] = match sheet.slots[value] {
@@ -193,7 +195,10 @@ impl Classes<'_> {
         let birth = graph.class(class).birth;
         let is_older = |&operand: &Id| graph.find(operand) != class && graph.class(operand).birth <= birth;
         let nodes = graph.egraph[class].nodes.iter();
-        for node in nodes.filter(|node| !node.operands.is_empty() && node.operands.iter().all(is_older)).take(MAX_TERMS) {
+        for node in nodes
+            .filter(|node| !node.operands.is_empty() && node.operands.iter().all(is_older))
+            .take(MAX_TERMS)
+        {
             let operands = node.operands.iter().map(|&operand| self.number(operand, ledger)).collect();
             ledger.table.add_term(number, Term { operator: node.operator.clone(), operands });
         }

@@ -1,6 +1,7 @@
 //! The language of the e-graph: an operator applied to classes.
 
 use egg::{Id, Language};
+use lasso::Key;
 use smallvec::SmallVec;
 
 use crate::analysis::Kinds;
@@ -42,13 +43,21 @@ pub(crate) enum Operator {
     Settle,
     Template,
     Length,
-    Slice { low: bool, high: bool, step: bool },
+    Slice {
+        low: bool,
+        high: bool,
+        step: bool,
+    },
     /// `[object, key]`
     Index,
     /// `[object, name]`
     Member,
     /// `[callee, receiver?, arguments...]`, or `[receiver, arguments...]` for a built-in method.
-    Call { method: Option<Symbol>, spread: bool, unwrap: bool },
+    Call {
+        method: Option<Symbol>,
+        spread: bool,
+        unwrap: bool,
+    },
     /// `[constant, coefficient, term, coefficient, term...]`, all ints.
     Sum,
     /// `[ints...]`
@@ -96,7 +105,26 @@ const UNARY: [UnaryOp; 4] = [UnaryOp::Not, UnaryOp::Negate, UnaryOp::Plus, Unary
 
 const BINARY: [BinaryOp; 18] = {
     use BinaryOp::*;
-    [Add, Sub, Mul, Div, Rem, ShiftLeft, ShiftRight, BitAnd, BitClear, BitOr, BitXor, Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual, In]
+    [
+        Add,
+        Sub,
+        Mul,
+        Div,
+        Rem,
+        ShiftLeft,
+        ShiftRight,
+        BitAnd,
+        BitClear,
+        BitOr,
+        BitXor,
+        Equal,
+        NotEqual,
+        Less,
+        LessEqual,
+        Greater,
+        GreaterEqual,
+        In,
+    ]
 };
 
 impl Operator {
@@ -121,7 +149,11 @@ impl Operator {
             Operator::Call { method, spread, unwrap } => {
                 (16 + flags(&[spread, unwrap]), method.map_or(0, |name| name.into_usize() as u32 + 1))
             }
-            Operator::Constant(_) | Operator::Primitive(..) | Operator::Name(..) | Operator::Global(_) | Operator::Dead => (0, 0),
+            Operator::Constant(_)
+            | Operator::Primitive(..)
+            | Operator::Name(..)
+            | Operator::Global(_)
+            | Operator::Dead => (0, 0),
         }
     }
 
