@@ -172,11 +172,11 @@ fn push_shortened(out: &mut String, stretch: &str) {
         c => c,
     };
     for line in stretch.split_inclusive('\n') {
-        let length = line.chars().count();
-        if length > 2 * CONTEXT {
+        if line.chars().nth(2 * CONTEXT).is_some() {
+            let tail = line.char_indices().nth_back(CONTEXT - 1).map_or(0, |(at, _)| at);
             out.extend(line.chars().take(CONTEXT).map(shown));
             out.push('…');
-            out.extend(line.chars().skip(length - CONTEXT).map(shown));
+            out.extend(line[tail..].chars().map(shown));
         } else {
             out.extend(line.chars().map(shown));
         }
