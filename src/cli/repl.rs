@@ -181,7 +181,7 @@ impl Rules {
     }
 
     fn add(&mut self, entry: &str) -> Result<(), Failed> {
-        let entry = self.declaration(entry).unwrap_or_default() + entry;
+        let entry = self.declaration(entry)? + entry;
         let mut compiled = self.change(Rules {
             typed: [&self.typed[..], std::slice::from_ref(&entry)].concat(),
             ..self.clone()
@@ -194,21 +194,25 @@ impl Rules {
         Ok(())
     }
 
-    /// The `.decl` for a new relation whose rule has only variables in its head.
-    fn declaration(&self, entry: &str) -> Option<String> {
-        let rule = Regex::new(r"(?s)^(\w+)\s*\(([\w\s,]*)\)\s*:-(.*)$").expect("the pattern is well formed");
-        let (_, [name, head, body]) = rule.captures(entry)?.extract();
+    /// The `.decl` for a new relation whose rule has only variables in its head, or else nothing.
+    /// The types come from the body, so a mistake there is reported first.
+    fn declaration(&self, entry: &str) -> Result<String, Failed> {
+        let rule =
+            Regex::new(r"(?s)^(\w+)\s*\(([\w\s,]*)\)\s*:-\s*(.*)$").expect("the pattern is well formed");
+        let Some((_, [name, head, body])) = rule.captures(entry).map(|found| found.extract()) else {
+            return Ok(String::new());
+        };
         if facts::index_of(name).is_some() || self.declared.iter().any(|known| known == name) {
-            return None;
+            return Ok(String::new());
         }
-        let body = driver::compile(&self.files, Some(body)).ok()?;
+        let body = driver::compile(&self.files, Some(body)).map_err(reject)?;
         let column = |variable: &str| {
             let column = body.program.columns(body.goal()).iter().find(|column| column.name == variable)?;
             Some(format!("{variable}: {}", column.type_name))
         };
         let columns: Option<Vec<_>> =
             head.split(',').map(str::trim).filter(|word| !word.is_empty()).map(column).collect();
-        Some(format!(".decl {name}({})\n", columns?.join(", ")))
+        Ok(columns.map(|columns| format!(".decl {name}({})\n", columns.join(", "))).unwrap_or_default())
     }
 
     fn change(&mut self, mut next: Rules) -> Result<Compiled, Failed> {

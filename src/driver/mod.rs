@@ -14,7 +14,7 @@ mod workers;
 
 pub(crate) use checks::Checks;
 pub(crate) use comments::{Verb, directives};
-pub(crate) use discover::{Found, Language, discover, walk};
+pub(crate) use discover::{Found, discover, walk};
 pub(crate) use files::{display_path, portable_path, read_text, reason};
 pub(crate) use inspect::{Inspection, Inspector, unusable_files};
 pub(crate) use rules::{

@@ -98,11 +98,15 @@ impl<'m> Unit<'m> {
         };
         let reading = started.elapsed();
         let include = |from: &str, written: &str| read_include(from, written, found, settings);
-        let built = match input.language {
+        let has_only_returns = text.contains('\r') && !text.contains('\n');
+        let mut built = match input.language {
             Language::Yak => {
                 frontend::yak::build(&input.path, text, &settings.models, settings.limits, &include)
             }
         };
+        if let Some(error) = built.diagnostics.iter_mut().find(|error| has_only_returns && error.is_error()) {
+            error.help = Some("the file's lines end in a bare CR; save it with LF or CRLF".to_owned());
+        }
         let mut work = Work::default();
         work.stages.extend([("read", reading), ("parse and lower", started.elapsed() - reading)]);
         let lowered = settings.keeps_lowered.then(|| built.program.clone());
@@ -156,13 +160,6 @@ impl<'m> Unit<'m> {
     pub fn analysis(&self) -> Option<&Analysis<'m>> {
         match &self.body {
             Body::Analysed(analysis) => Some(analysis),
-            Body::Unanalysed(_) | Body::Unread(_) => None,
-        }
-    }
-
-    pub fn into_analysis(self) -> Option<Analysis<'m>> {
-        match self.body {
-            Body::Analysed(analysis) => Some(*analysis),
             Body::Unanalysed(_) | Body::Unread(_) => None,
         }
     }

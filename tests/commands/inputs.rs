@@ -26,6 +26,11 @@ fn files_as_people_save_them_give_the_facts_of_a_clean_one() {
 }
 
 #[test]
+fn bare_carriage_returns_are_named_as_the_cause() {
+    Sandbox::new(&[("a.yak", "x = 1\ry = 2\r")]).run("ir a.yak").refuses("bare CR");
+}
+
+#[test]
 fn an_empty_file_is_a_program() {
     assert_eq!(Sandbox::new(&[("a.yak", "")]).rows("function(_, name)", "a.yak --strict"), ["main"]);
 }
