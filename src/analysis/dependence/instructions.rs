@@ -1,5 +1,7 @@
 //! What each instruction depends on: operands, variables, calls and errors. Objects are in `memory.rs`.
 
+use smallvec::SmallVec;
+
 use super::graph::Step::{Enter, First, Global, Last, Leave, Local};
 use super::graph::{Builder, Edge, Hub};
 use super::memory::{Memory, iterated, runs_unknown_code};
@@ -136,6 +138,7 @@ impl<'a> Walk<'a> {
         }
         let graph = &mut self.graph;
         graph.all(value, Local, operands.iter().copied());
+        memory.inspect(graph, value.raw(), value, &converted(analysis, value), false);
         match instruction.op {
             Op::Parameter(index) => self.parameter(value, block.function, index as usize),
             Op::FreeValue(variable) => self.free_value(value, block.function, variable),
@@ -425,6 +428,22 @@ impl<'a> Walk<'a> {
             Hub::Memory(writers) => self.memory.fill(graph, vertex, writers),
         }
     }
+}
+
+/// The operands of an access or a literal that may be turned into something else: keys, and values that the
+/// container may not keep as they are.
+fn converted(analysis: &Analysis<'_>, value: ValueId) -> SmallVec<[ValueId; 4]> {
+    let instruction = &analysis.program.values[value];
+    let (container, keys, stored): (_, &[_], &[_]) = match (instruction.op, instruction.operands.as_slice()) {
+        (Op::Get(_), [object, keys @ ..]) => (*object, keys, &[]),
+        (Op::Set(_) | Op::Send, [object, keys @ .., last]) => (*object, keys, std::slice::from_ref(last)),
+        (Op::New(_), entries) => (value, &[], entries),
+        _ => return SmallVec::new(),
+    };
+    let is_changed = |&&entry: &&ValueId| {
+        analysis.kinds(entry).intersects(Kinds::MUTABLE) && !analysis.stores_unchanged(container, entry)
+    };
+    keys.iter().chain(stored.iter().filter(is_changed)).copied().collect()
 }
 
 /// A function's instructions of one kind.

@@ -217,6 +217,9 @@ impl<'a> Memory<'a> {
     /// Makes a vertex depend on all that these objects hold when `at` runs, at any depth. With `outside`,
     /// it depends on all that unknown code can reach too.
     pub fn inspect(&self, graph: &mut Builder, vertex: u32, at: ValueId, objects: &[ValueId], outside: bool) {
+        if objects.is_empty() && !outside {
+            return;
+        }
         let read = |object| Read { vertex, at, object, key: Key::Unknown };
         let mut inner = SmallVec::<[u32; 8]>::from_slice(if outside { &[OUTSIDE, ESCAPED] } else { &[] });
         for &object in objects {

@@ -84,6 +84,7 @@ fn operators_and_libraries_read_deeply() {
         ("inner = [101]; outer = {\"k\": [inner]}; inner[0] = 102; other = [100]; print(outer)", "101 102"),
         ("inner = [101]; outer = [inner]; inner[0] = 102; print(outer == [])", "101 102"),
         ("inner = [101]; outer = [inner]; text = sprint(outer); inner[0] = 102; print(text)", "101"),
+        ("raw = b\"a\"; raw[0] = 101; texts = make([]string, 1); texts[0] = raw; print(texts[0][0])", "101"),
         ("inner = [101]; wrapped = [1].Map(x => inner); inner[0] = 102; print(wrapped)", "101 102"),
     ]);
 }
