@@ -34,6 +34,8 @@ pub(super) struct Relation {
     pub span: Option<Span>,
     pub inline: bool,
     pub eqrel: bool,
+    /// It is to be computed only for the arguments that its readers ask about.
+    pub magic: bool,
     /// Indexes into [`Program::rules`].
     pub rules: Vec<usize>,
     /// Index into [`Program::strata`].

@@ -14,8 +14,6 @@ pub(super) type Word = u32;
 
 /// The word of the first interned number.
 const BOXED: Word = 1 << 31;
-/// A word that no value has.
-pub(super) const UNUSED: Word = BOXED + (1 << 30) - 1;
 /// The empty record reference.
 pub(super) const NIL: Word = 0;
 

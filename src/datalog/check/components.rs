@@ -32,6 +32,8 @@ pub(super) struct Unit<'a> {
     pub types: Vec<(usize, &'a Name, &'a TypeDefinition)>,
     pub relations: Vec<(usize, &'a Declaration)>,
     pub directives: Vec<(usize, &'a Directive)>,
+    /// The relations that a pragma names for the magic-set transformation.
+    pub magic: Vec<&'a str>,
     /// With the heads that are not overridden.
     pub clauses: Vec<(usize, &'a Clause, Vec<&'a Atom>)>,
 }
@@ -81,6 +83,7 @@ impl<'a> Expander<'a> {
                 Item::Override(name) if scope == 0 => {
                     return Err(Diagnostic::error(name.span, "`.override` belongs in a component"));
                 }
+                Item::Magic(names) => self.unit.magic.extend(names.iter().map(String::as_str)),
                 Item::Component(_) | Item::Override(_) => {}
             }
         }
@@ -115,10 +118,13 @@ impl<'a> Expander<'a> {
         for base in &component.bases {
             self.component(base, scope, (prefix, parent), &hidden)?;
         }
+        let is_parameter =
+            |base: &Reference| component.head.arguments.iter().any(|it| it.text == base.name.text);
+        let extends_parameter = component.bases.iter().any(is_parameter);
         for name in overrides {
             let is_it = |(scope, declaration): &(usize, &Declaration)| {
                 declaration.name.text == name.text
-                    && declaration.overridable
+                    && (declaration.overridable || extends_parameter)
                     && self.unit.scopes[*scope].prefix == prefix
             };
             if !self.unit.relations[inherited..].iter().any(is_it) {

@@ -105,6 +105,7 @@ pub(super) fn add_relation(program: &mut Program, name: &str, columns: Vec<(&str
         span: None,
         inline: false,
         eqrel: false,
+        magic: false,
         rules: Vec::new(),
         stratum: 0,
     });
@@ -153,7 +154,11 @@ impl Checker {
             let name = format!("{}{}", unit.scopes[scope].prefix, declaration.name.text);
             let view = View { names: &names, scopes: &unit.scopes, scope };
             match self.declare_relation(view, &name, declaration) {
-                Ok(id) => drop(names.relations.insert(name, id)),
+                Ok(id) => {
+                    let is_listed = unit.magic.iter().any(|&listed| listed == "*" || listed == name);
+                    self.program.relations[id.index()].magic = declaration.magic.unwrap_or(is_listed);
+                    names.relations.insert(name, id);
+                }
                 Err(error) => self.diagnostics.push(error),
             }
         }

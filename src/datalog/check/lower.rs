@@ -348,6 +348,8 @@ impl<'a> Lowering<'a> {
             let columns = types[record].fields.clone();
             self.infer.has_length(types, record, fields.len(), span);
             let whole = self.fresh("", span, wanted);
+            // Soufflé lets a wider type into a record's field.
+            let role = if role == Role::Receives { Role::Probes } else { role };
             let lower = |(field, column)| self.argument(field, column, role, false, records);
             let form = Form::Record(whole, fields.iter().zip(columns).map(lower).collect());
             self.size += 1;

@@ -11,6 +11,7 @@ mod declare;
 mod infer;
 mod inline;
 mod lower;
+mod magic;
 mod strata;
 mod transfer;
 
@@ -138,6 +139,14 @@ impl Checker {
         }
         for rule in &self.program.rules {
             self.diagnostics.extend(binding::check(&self.program, rule));
+        }
+        if self.standalone
+            && !self.has_errors()
+            && self.program.relations.iter().any(|relation| relation.magic)
+        {
+            magic::transform(&mut self.program);
+            index_rules(&mut self.program);
+            strata::stratify(&mut self.program);
         }
     }
 

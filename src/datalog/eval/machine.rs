@@ -74,7 +74,7 @@ fn assert_fits(tuple: &[Datum<'_>], program: &Program, relation: RelationId) {
     assert!(fits, "{tuple:?} does not fit the columns of `{}`", program.name(relation));
 }
 
-#[inline]
+#[inline(always)]
 fn matches(pattern: &Pattern, row: &[Word], registers: &mut [Word]) -> bool {
     for &(offset, register) in &pattern.binds {
         registers[register] = row[offset];
@@ -82,7 +82,7 @@ fn matches(pattern: &Pattern, row: &[Word], registers: &mut [Word]) -> bool {
     pattern.checks.iter().all(|&(offset, register)| registers[register] == row[offset])
 }
 
-#[inline]
+#[inline(always)]
 fn entry<'a>(store: &'a Store, source: &Source, at: usize) -> &'a [Word] {
     match *source {
         Source::Table(table) | Source::Delta(table) => store.tables[table].row(at),
@@ -172,13 +172,17 @@ impl<'a> Machine<'a> {
         registers.iter().map(|&register| self.registers[register]).collect()
     }
 
-    #[inline]
+    #[inline(always)]
     fn entries(&self, source: &Source) -> Range<usize> {
         match source {
             Source::Table(table) => 0..self.store.tables[*table].len(),
             Source::Delta(_) => self.delta.clone(),
             Source::Index(index, key) => {
-                self.store.indexes[*index].find(&self.store.tables, key.iter().map(|&at| self.registers[at]))
+                let index = &self.store.indexes[*index];
+                match **key {
+                    [only] if index.is_direct() => index.find_directly(self.registers[only]),
+                    _ => index.find(&self.store.tables, key.iter().map(|&at| self.registers[at])),
+                }
             }
         }
     }

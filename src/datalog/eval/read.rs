@@ -104,13 +104,13 @@ impl Evaluation<'_> {
         let span = |range: &Range<usize>| Span::new(file, range.start, range.end);
         let has_records =
             format.delimiter.contains(',') && kinds.iter().any(|kind| matches!(kind, Kind::Record(_)));
+        let may_be_blank = wanted <= 1 && matches!(kinds[..], [] | [Kind::Symbol]);
         let mut reader = Fields { text, at: 0, format, has_records };
         let (mut fields, mut batch, mut count, mut is_header) = (Vec::new(), Vec::new(), 0, format.headers);
         while reader.at < text.len() {
             reader.line(&mut fields).map_err(|(at, problem)| Diagnostic::error(span(&(at..at)), problem))?;
             let line = fields[0].1.start..fields[fields.len() - 1].1.end;
-            if std::mem::take(&mut is_header) || (line.is_empty() && (kinds != [Kind::Symbol] || wanted > 1))
-            {
+            if std::mem::take(&mut is_header) || (line.is_empty() && !may_be_blank) {
                 continue;
             }
             if fields.len() < wanted {
@@ -118,7 +118,7 @@ impl Evaluation<'_> {
                 let help = format!("fields are separated by {:?}", format.delimiter);
                 return Err(Diagnostic::error(span(&line), message).help(help));
             }
-            if warnings.is_empty() && line.is_empty() && reader.at == text.len() {
+            if warnings.is_empty() && line.is_empty() && wanted == 1 && reader.at == text.len() {
                 warnings.push(Diagnostic::warning(
                     span(&line),
                     format!("this blank line gives `{name}` the empty symbol"),

@@ -30,6 +30,8 @@ pub struct Index {
     groups: Vec<Group>,
     group_count: usize,
     shift: u32,
+    /// The key is one column of small words, each of which is its own slot. The last slot stays empty.
+    is_direct: bool,
     arena: Vec<Word>,
     /// The starts of abandoned blocks, by the logarithm of their size.
     free: Vec<Vec<u32>>,
@@ -48,6 +50,7 @@ impl Index {
             groups: vec![Group::default(); 2],
             group_count: 0,
             shift: 63,
+            is_direct: false,
             arena: Vec::new(),
             free: Vec::new(),
         }
@@ -63,7 +66,7 @@ impl Index {
         self.payload.iter().position(|&other| other == column).unwrap_or(column)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn entry<'a>(&'a self, tables: &'a [Table], at: usize) -> &'a [Word] {
         match self.payload.len() {
             0 => tables[self.table].row(self.arena[at] as usize),
@@ -78,19 +81,34 @@ impl Index {
     }
 
     /// The entries whose key has these values.
-    #[inline]
+    #[inline(never)]
     pub fn find(&self, tables: &[Table], values: impl Iterator<Item = Word> + Clone) -> Range<usize> {
         let group = self.groups[self.slot(&tables[self.table], values).0];
         group.start as usize..(group.start + group.len) as usize
     }
 
     #[inline]
+    pub fn is_direct(&self) -> bool {
+        self.is_direct
+    }
+
+    #[inline]
+    pub fn find_directly(&self, value: Word) -> Range<usize> {
+        self.groups
+            .get(value as usize)
+            .map_or(0..0, |group| group.start as usize..(group.start + group.len) as usize)
+    }
+
+    #[inline]
     fn home(&self, key: u64) -> usize {
+        if self.is_direct {
+            return (key as usize).min(self.groups.len() - 1);
+        }
         ((if self.key_columns.len() <= 2 { mix(key) } else { key }) >> self.shift) as usize
     }
 
     /// The slot that has or would have these values, and their key.
-    #[inline]
+    #[inline(always)]
     fn slot(&self, table: &Table, values: impl Iterator<Item = Word> + Clone) -> (usize, u64) {
         let is_exact = self.key_columns.len() <= 2;
         let key = if is_exact { packed(values.clone()) } else { tagged(values.clone()) };
@@ -123,10 +141,15 @@ impl Index {
 
     #[inline]
     fn add(&mut self, table: &Table, number: usize) {
-        if self.group_count * 8 >= self.groups.len() * 4 {
-            self.grow();
-        }
         let row = table.row(number);
+        let first = row[self.key_columns[0]] as usize;
+        if if self.is_direct {
+            first >= self.groups.len() - 1
+        } else {
+            2 * self.group_count >= self.groups.len()
+        } {
+            self.grow(first);
+        }
         let (at, key) = self.slot(table, self.key_columns.iter().map(|&column| row[column]));
         let mut group = self.groups[at];
         if group.len == 0 {
@@ -170,9 +193,13 @@ impl Index {
         new
     }
 
+    /// Makes room for one more group, whose key starts with `first`.
     #[cold]
-    fn grow(&mut self) {
-        let size = (2 * self.groups.len()).max(16);
+    fn grow(&mut self, first: usize) {
+        let hashed = (2 * self.group_count + 1).next_power_of_two().max(16);
+        let largest = self.groups.iter().fold(first, |largest, group| largest.max(group.key as u32 as usize));
+        self.is_direct = self.key_columns.len() == 1 && largest < 4 * hashed;
+        let size = if self.is_direct { (largest + 2).next_power_of_two() } else { hashed };
         let old = std::mem::replace(&mut self.groups, vec![Group::default(); size]);
         self.shift = 64 - size.trailing_zeros();
         for group in old.into_iter().filter(|group| group.len > 0) {

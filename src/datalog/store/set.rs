@@ -1,49 +1,160 @@
-//! Tells new tuples from old ones: a hash set with linear probing.
+//! Tell new tuples from old ones: two hash sets with linear probing.
 //!
-//! A slot holds a tuple of one or two columns itself. For a wider one it holds half of a hash and the
-//! row's number, so that a row is read only when it is almost surely equal.
+//! Tuples come in batches. A first pass over a batch has no branch on what it loads, so its cache misses
+//! overlap, and the insertions that follow find their slots in the cache.
 
-use super::{HIGH, mix, packed, tagged};
-use crate::datalog::values::{UNUSED, Word};
+use super::{HIGH, mix, tagged};
+use crate::datalog::values::Word;
 
-/// XORed into a packed tuple, so that none is 0, the empty slot.
-const FLIP: u64 = UNUSED as u64;
+/// The size of a table that holds this many entries, if `size` is too small.
+#[inline]
+fn larger(size: usize, entries: usize) -> Option<usize> {
+    (entries * 8 > size * 5).then(|| (entries * 8 / 5 + 1).next_power_of_two().max(8))
+}
 
+/// Up to 32 pairs that differ only in the low bits of their second word. With none, it is an empty slot.
+#[derive(Clone, Copy, Default)]
+#[repr(C, packed(4))]
+struct Block {
+    key: u64,
+    bits: u32,
+}
+
+/// A set with fewer slots than this fits the cache as it is.
+const SMALL: usize = 1 << 14;
+
+/// The tuples of at most two columns.
+///
+/// Once the set is large, the values of its second column are renumbered by frequency. Values that travel
+/// together then share blocks, so the blocks are far fewer than the tuples, and tend to stay in the cache.
 #[derive(Default)]
-pub(super) struct TupleSet {
-    slots: Vec<u64>,
+pub(super) struct PairSet {
+    blocks: Vec<Block>,
+    used: usize,
     /// A hash shifted right by this is a slot.
+    shift: u32,
+    /// A permutation of the small words. Larger ones stand for themselves.
+    numbers: Vec<Word>,
+    /// How many words the rows had at the last renumbering.
+    renumbered_at: usize,
+}
+
+impl PairSet {
+    #[inline(always)]
+    fn block_of(&self, tuple: &[Word]) -> Block {
+        let (first, second) = match *tuple {
+            [first, second] => (first, self.numbers.get(second as usize).copied().unwrap_or(second)),
+            [only] => (0, only),
+            _ => (0, 0),
+        };
+        Block { key: u64::from(first) << 32 | u64::from(second >> 5), bits: 1 << (second & 31) }
+    }
+
+    #[inline]
+    fn slot(&self, key: u64) -> usize {
+        let mut at = (mix(key) >> self.shift) as usize;
+        while self.blocks[at].key != key && self.blocks[at].bits != 0 {
+            at = (at + 1) & (self.blocks.len() - 1);
+        }
+        at
+    }
+
+    #[inline]
+    pub fn contains(&self, tuple: &[Word]) -> bool {
+        let Block { key, bits } = self.block_of(tuple);
+        self.used > 0 && self.blocks[self.slot(key)].bits & bits != 0
+    }
+
+    /// Adds a tuple, unless it is one of `rows`, which the set holds.
+    #[inline(always)]
+    pub fn insert(&mut self, tuple: &[Word], rows: &[Word]) -> bool {
+        if tuple.len() == 2
+            && self.blocks.len() >= SMALL
+            && rows.len() >= 2 * self.renumbered_at
+            && larger(self.blocks.len(), self.used + 1).is_some()
+        {
+            self.renumber(rows);
+        }
+        self.add(tuple)
+    }
+
+    #[cold]
+    fn renumber(&mut self, rows: &[Word]) {
+        self.renumbered_at = rows.len();
+        let pairs = rows.as_chunks::<2>().0;
+        let small = pairs.iter().map(|pair| pair[1] as usize).filter(|&word| word < 2 * rows.len());
+        let mut counts = vec![0_u32; small.clone().max().map_or(0, |largest| largest + 1)];
+        small.for_each(|word| counts[word] += 1);
+        let mut words: Vec<Word> = (0..counts.len() as Word).collect();
+        words.sort_by_key(|&word| std::cmp::Reverse(counts[word as usize]));
+        self.numbers = counts;
+        words.iter().zip(0..).for_each(|(&word, number)| self.numbers[word as usize] = number);
+        self.blocks.fill(Block::default());
+        self.used = 0;
+        pairs.iter().for_each(|pair| _ = self.add(pair));
+    }
+
+    #[inline(always)]
+    fn add(&mut self, tuple: &[Word]) -> bool {
+        if let Some(size) = larger(self.blocks.len(), self.used + 1) {
+            self.grow(size);
+        }
+        let Block { key, bits } = self.block_of(tuple);
+        let at = self.slot(key);
+        let old = self.blocks[at].bits;
+        self.blocks[at] = Block { key, bits: old | bits };
+        self.used += usize::from(old == 0);
+        old & bits == 0
+    }
+
+    #[cold]
+    fn grow(&mut self, size: usize) {
+        let old = std::mem::replace(&mut self.blocks, vec![Block::default(); size]);
+        self.shift = 64 - size.trailing_zeros();
+        for block in old.into_iter().filter(|block| block.bits != 0) {
+            let at = self.slot(block.key);
+            self.blocks[at] = block;
+        }
+    }
+
+    /// Moves the tuples that may be new to the front, and says how many words they take.
+    #[inline(always)]
+    pub fn sift<const ARITY: usize>(&self, words: &mut [Word]) -> usize {
+        if self.used == 0 {
+            return words.len();
+        }
+        let (tuples, mut kept) = (words.as_chunks_mut::<ARITY>().0, 0);
+        for at in 0..tuples.len() {
+            let tuple = tuples[at];
+            let Block { key, bits } = self.block_of(&tuple);
+            let home = (mix(key) >> self.shift) as usize;
+            let has = |block: Block| (block.key == key) & (block.bits & bits != 0);
+            let is_old = has(self.blocks[home]) | has(self.blocks[(home + 1) & (self.blocks.len() - 1)]);
+            tuples[kept] = tuple;
+            kept += usize::from(!is_old);
+        }
+        kept * ARITY
+    }
+}
+
+/// The tuples of three or more columns. A slot holds half of a hash and a row's number from 1, so a row is
+/// read only when it is almost surely equal.
+#[derive(Default)]
+pub(super) struct RowSet {
+    slots: Vec<u64>,
     shift: u32,
 }
 
-#[inline]
-fn key(tuple: &[Word]) -> u64 {
-    match *tuple {
-        [a, b] => (u64::from(a) << 32 | u64::from(b)) ^ FLIP,
-        _ if tuple.len() < 2 => packed(tuple.iter().copied()) ^ FLIP,
-        _ => tagged(tuple.iter().copied()),
-    }
-}
-
-impl TupleSet {
-    #[inline]
-    fn home(&self, key: u64, arity: usize) -> usize {
-        ((if arity <= 2 { mix(key) } else { key }) >> self.shift) as usize
-    }
-
-    /// `Ok` if the tuple is among `rows`, or else the slot where it belongs.
-    #[inline]
-    fn find(&self, key: u64, tuple: &[Word], rows: &[Word]) -> Result<(), usize> {
-        let arity = tuple.len();
-        let mut at = self.home(key, arity);
+impl RowSet {
+    /// The slot that has the tuple, or the empty one where it belongs.
+    #[inline(always)]
+    fn slot(&self, tag: u64, tuple: &[Word], rows: &[Word]) -> usize {
+        let mut at = (tag >> self.shift) as usize;
         loop {
             let slot = self.slots[at];
-            if slot == 0 {
-                return Err(at);
-            }
-            let row = || &rows[(slot as u32 as usize - 1) * arity..][..arity];
-            if if arity <= 2 { slot == key } else { slot & HIGH == key && row() == tuple } {
-                return Ok(());
+            let row = || &rows[(slot as u32 as usize - 1) * tuple.len()..][..tuple.len()];
+            if slot == 0 || (slot & HIGH == tag && row() == tuple) {
+                return at;
             }
             at = (at + 1) & (self.slots.len() - 1);
         }
@@ -51,24 +162,30 @@ impl TupleSet {
 
     #[inline]
     pub fn contains(&self, tuple: &[Word], rows: &[Word]) -> bool {
-        !self.slots.is_empty() && self.find(key(tuple), tuple, rows).is_ok()
+        !self.slots.is_empty() && self.slots[self.slot(tagged(tuple.iter().copied()), tuple, rows)] != 0
     }
 
-    /// Makes room for this many tuples in all.
-    #[inline]
-    pub fn reserve(&mut self, count: usize, arity: usize) {
-        if count * 8 > self.slots.len() * 5 {
-            self.grow(count, arity);
+    /// Adds a tuple as the row after the `len` that there are, unless it is one of them.
+    #[inline(always)]
+    pub fn insert(&mut self, tuple: &[Word], rows: &[Word], len: usize) -> bool {
+        if let Some(size) = larger(self.slots.len(), len + 1) {
+            self.grow(size);
         }
+        let tag = tagged(tuple.iter().copied());
+        let at = self.slot(tag, tuple, rows);
+        let is_new = self.slots[at] == 0;
+        if is_new {
+            self.slots[at] = tag | (len as u64 + 1);
+        }
+        is_new
     }
 
     #[cold]
-    fn grow(&mut self, count: usize, arity: usize) {
-        let size = (count * 8 / 5 + 1).next_power_of_two().max(8);
+    fn grow(&mut self, size: usize) {
         let old = std::mem::replace(&mut self.slots, vec![0; size]);
         self.shift = 64 - size.trailing_zeros();
         for slot in old.into_iter().filter(|&slot| slot != 0) {
-            let mut at = self.home(slot, arity);
+            let mut at = (slot >> self.shift) as usize;
             while self.slots[at] != 0 {
                 at = (at + 1) & (size - 1);
             }
@@ -76,36 +193,12 @@ impl TupleSet {
         }
     }
 
-    /// Adds a tuple, for which there is room, as row number `row`, unless it is there.
-    #[inline]
-    pub fn insert(&mut self, tuple: &[Word], rows: &[Word], row: usize) -> bool {
-        let key = key(tuple);
-        let Err(at) = self.find(key, tuple, rows) else { return false };
-        self.slots[at] = if tuple.len() <= 2 { key } else { key | (row as u64 + 1) };
-        true
-    }
-
-    /// Moves the tuples that may be new to the front, and says how many words they take.
-    ///
-    /// The loop has no branch on what it loads, so its cache misses overlap, and the insertions that
-    /// follow find their slots in the cache.
-    #[inline]
-    pub fn sift(&self, tuples: &mut [Word], arity: usize) -> usize {
-        if arity > 2 {
-            let touched = tuples
-                .chunks_exact(arity)
-                .fold(0, |all, tuple| all ^ self.slots[self.home(key(tuple), arity)]);
-            std::hint::black_box(touched);
-            return tuples.len();
+    /// Brings the slots of these tuples into the cache, if the set is too large to be there.
+    #[inline(always)]
+    pub fn warm(&self, words: &[Word], arity: usize) {
+        if self.slots.len() > 1 << 15 {
+            let slot = |tuple: &[Word]| self.slots[(tagged(tuple.iter().copied()) >> self.shift) as usize];
+            std::hint::black_box(words.chunks_exact(arity).map(slot).fold(0, |all, slot| all ^ slot));
         }
-        let mut kept = 0;
-        for at in (0..tuples.len()).step_by(arity) {
-            let key = key(&tuples[at..at + arity]);
-            let home = self.home(key, arity);
-            let is_old = (self.slots[home] == key) | (self.slots[(home + 1) & (self.slots.len() - 1)] == key);
-            tuples.copy_within(at..at + arity, kept);
-            kept += arity * usize::from(!is_old);
-        }
-        kept
     }
 }

@@ -1,7 +1,7 @@
 //! The tuples of one relation, in the order in which they were added.
 
 use super::classes::Classes;
-use super::set::TupleSet;
+use super::set::{PairSet, RowSet};
 use super::sketch::Sketch;
 use crate::datalog::values::Word;
 
@@ -10,7 +10,9 @@ pub struct Table {
     arity: usize,
     len: usize,
     rows: Vec<Word>,
-    set: TupleSet,
+    /// The arity decides which of the two is used.
+    pairs: PairSet,
+    wide: RowSet,
     sketches: Vec<Sketch>,
     /// For an `eqrel` relation, whose rows are every pair within each class.
     classes: Option<Box<Classes>>,
@@ -45,19 +47,16 @@ impl Table {
 
     #[inline]
     pub fn contains(&self, tuple: &[Word]) -> bool {
-        self.set.contains(tuple, &self.rows)
+        if tuple.len() <= 2 { self.pairs.contains(tuple) } else { self.wide.contains(tuple, &self.rows) }
     }
 
     /// Whether the tuple is new. Not for an equivalence.
-    #[inline]
-    pub fn insert(&mut self, tuple: &[Word]) -> bool {
-        self.set.reserve(self.len + 1, tuple.len());
-        self.push(tuple)
-    }
-
     #[inline(always)]
-    fn push(&mut self, tuple: &[Word]) -> bool {
-        let is_new = self.set.insert(tuple, &self.rows, self.len);
+    pub fn insert(&mut self, tuple: &[Word]) -> bool {
+        let is_new = match tuple.len() {
+            ..=2 => self.pairs.insert(tuple, &self.rows),
+            _ => self.wide.insert(tuple, &self.rows, self.len),
+        };
         if is_new {
             self.rows.extend_from_slice(tuple);
             self.len += 1;
@@ -71,22 +70,28 @@ impl Table {
         match self.arity {
             _ if count == 0 => {}
             0 => drop(self.insert(&[])),
-            1 => self.insert_batch(tuples, 1),
+            1 => self.insert_narrow::<1>(tuples),
             2 if self.classes.is_some() => self.equate(tuples, most),
-            2 => self.insert_batch(tuples, 2),
-            3 => self.insert_batch(tuples, 3),
-            4 => self.insert_batch(tuples, 4),
-            arity => self.insert_batch(tuples, arity),
+            2 => self.insert_narrow::<2>(tuples),
+            3 => self.insert_wide(tuples, 3),
+            4 => self.insert_wide(tuples, 4),
+            arity => self.insert_wide(tuples, arity),
+        }
+    }
+
+    fn insert_narrow<const ARITY: usize>(&mut self, tuples: &mut [Word]) {
+        let kept = self.pairs.sift::<ARITY>(tuples);
+        for tuple in tuples[..kept].as_chunks::<ARITY>().0 {
+            self.insert(tuple);
         }
     }
 
     /// Inlined, so that each small arity gets a loop of its own.
     #[inline(always)]
-    fn insert_batch(&mut self, tuples: &mut [Word], arity: usize) {
-        self.set.reserve(self.len + tuples.len() / arity, arity);
-        let kept = self.set.sift(tuples, arity);
-        for tuple in tuples[..kept].chunks_exact(arity) {
-            self.push(tuple);
+    fn insert_wide(&mut self, tuples: &[Word], arity: usize) {
+        self.wide.warm(tuples, arity);
+        for tuple in tuples.chunks_exact(arity) {
+            self.insert(tuple);
         }
     }
 

@@ -19,6 +19,8 @@ pub enum Item {
     Component(Component),
     Instance(Name, Reference),
     Override(Name),
+    /// `.pragma "magic-transform"`, with the relations that it lists, or `*`.
+    Magic(Vec<String>),
 }
 
 #[derive(Debug)]
@@ -42,6 +44,8 @@ pub struct Declaration {
     pub inline: bool,
     pub eqrel: bool,
     pub overridable: bool,
+    /// `magic` or `no_magic`.
+    pub magic: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -358,11 +358,11 @@ fn number(token: &Token) -> Parsed<ExprKind> {
                 .map(|value| if text.ends_with('u') { ExprKind::Unsigned(value) } else { integer(value) })
         }
         [_, _] if is_decimal => text.parse().ok().map(ExprKind::Float),
-        // An IPv4 address.
+        // An IPv4 address, which is a signed number of 32 bits in Soufflé.
         [_, _, _, _] => parts
             .iter()
-            .try_fold(0, |sum, part| Some(sum * 256 + i128::from(part.parse::<u8>().ok()?)))
-            .map(ExprKind::Integer),
+            .try_fold(0, |sum, part| Some(sum << 8 | i32::from(part.parse::<u8>().ok()?)))
+            .map(|address: i32| ExprKind::Integer(address.into())),
         _ => None,
     };
     value.ok_or_else(|| {

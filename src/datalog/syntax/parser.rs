@@ -8,7 +8,7 @@ use crate::source::{Diagnostic, Span, did_you_mean, one_line};
 pub(super) type Parsed<T> = Result<T, Diagnostic>;
 
 /// Tags of a declaration that say how to store or optimise it, and do not change its tuples.
-const HINTS: [&str; 6] = ["btree", "btree_delete", "brie", "magic", "no_magic", "no_inline"];
+const HINTS: [&str; 4] = ["btree", "btree_delete", "brie", "no_inline"];
 
 /// Refuses a feature of Soufflé by its name.
 pub(in crate::datalog) fn unsupported(span: Span, feature: &str) -> Diagnostic {
@@ -219,7 +219,7 @@ impl<'a> Parser<'a> {
                 items.push(Item::Instance(name, self.reference()?));
             }
             ".override" => items.push(Item::Override(self.name()?)),
-            ".pragma" => self.pragma(token.span)?,
+            ".pragma" => items.extend(self.pragma(token.span)?),
             ".plan" => drop(self.separated(",", Self::plan)?),
             ".functor" => return Err(unsupported(token.span, "user-defined functors")),
             ".lattice" => return Err(unsupported(token.span, "lattices")),
@@ -229,16 +229,17 @@ impl<'a> Parser<'a> {
     }
 
     /// A pragma sets one of Soufflé's flags. Those that would change what is read or written are refused.
-    fn pragma(&mut self, start: Span) -> Parsed<()> {
+    fn pragma(&mut self, start: Span) -> Parsed<Option<Item>> {
         let key = self.string()?;
-        if self.peek().kind == TokenKind::String {
-            self.advance();
-        }
+        let value = if self.peek().kind == TokenKind::String { self.string()? } else { String::new() };
         match key.as_str() {
             "fact-dir" | "output-dir" | "include-dir" | "macro" | "provenance" => {
                 Err(unsupported(self.since(start), &format!("the pragma `{key}`")))
             }
-            _ => Ok(()),
+            "magic-transform" => {
+                Ok(Some(Item::Magic(value.split(',').map(|name| name.trim().to_owned()).collect())))
+            }
+            _ => Ok(None),
         }
     }
 
@@ -274,6 +275,7 @@ impl<'a> Parser<'a> {
         }
         let attributes = self.list(["(", ")"], Self::attribute)?;
         let (mut inline, mut eqrel, mut overridable, mut directions) = (false, false, false, Vec::new());
+        let mut magic = None;
         // A name that is followed by `(` or `.` starts a clause.
         while self.peek().kind == TokenKind::Name && !self.ahead(1).is("(") && !self.ahead(1).is(".") {
             let tag = self.advance();
@@ -281,13 +283,14 @@ impl<'a> Parser<'a> {
                 "inline" => inline = true,
                 "eqrel" => eqrel = true,
                 "overridable" => overridable = true,
+                "magic" | "no_magic" => magic = Some(tag.is("magic")),
                 "input" => directions.push(Direction::Input),
                 "output" => directions.push(Direction::Output),
                 "printsize" => directions.push(Direction::PrintSize),
                 "choice" => return Err(unsupported(tag.span.to(self.ahead(1).span), "choice-domain")),
                 hint if HINTS.contains(&hint) => {}
                 other => {
-                    let known = ["inline", "eqrel", "overridable"].into_iter().chain(HINTS);
+                    let known = ["inline", "eqrel", "overridable", "magic"].into_iter().chain(HINTS);
                     return Err(Diagnostic::error(tag.span, format!("unknown qualifier `{other}`"))
                         .help(did_you_mean(other, known)));
                 }
@@ -298,7 +301,7 @@ impl<'a> Parser<'a> {
                 Item::Directive(Directive { direction, relation: name.clone(), options: Vec::new() })
             }));
             let attributes = attributes.clone();
-            items.push(Item::Relation(Declaration { name, attributes, inline, eqrel, overridable }));
+            items.push(Item::Relation(Declaration { name, attributes, inline, eqrel, overridable, magic }));
         }
         Ok(())
     }
