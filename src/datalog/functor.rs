@@ -81,17 +81,26 @@ impl Comparison {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn holds(self, kind: Kind, left: i64, right: i64, values: &Values) -> bool {
-        let ordered = || kind != Kind::Float || !(to_float(left).is_nan() || to_float(right).is_nan());
+        if kind != Kind::Number {
+            return self.holds_slowly(kind, left, right, values);
+        }
         match self {
             Comparison::Equal => left == right,
             Comparison::NotEqual => left != right,
-            Comparison::Less => order(kind, left, right, values).is_lt() && ordered(),
-            Comparison::LessOrEqual => order(kind, left, right, values).is_le() && ordered(),
-            Comparison::Greater => order(kind, left, right, values).is_gt() && ordered(),
-            Comparison::GreaterOrEqual => order(kind, left, right, values).is_ge() && ordered(),
+            Comparison::Less => left < right,
+            Comparison::LessOrEqual => left <= right,
+            Comparison::Greater => left > right,
+            Comparison::GreaterOrEqual => left >= right,
         }
+    }
+
+    fn holds_slowly(self, kind: Kind, left: i64, right: i64, values: &Values) -> bool {
+        let is_nan = kind == Kind::Float && (to_float(left).is_nan() || to_float(right).is_nan());
+        let is_ordering = !matches!(self, Comparison::Equal | Comparison::NotEqual);
+        !(is_nan && is_ordering)
+            && self.holds(Kind::Number, order(kind, left, right, values) as i64, 0, values)
     }
 }
 
@@ -132,7 +141,7 @@ pub(super) fn unary(functor: Functor, kind: Kind, raw: i64, values: &mut Values)
 }
 
 /// Applies an arithmetic functor to two values of `kind`.
-#[inline]
+#[inline(always)]
 pub(super) fn binary(functor: Functor, kind: Kind, left: i64, right: i64, values: &Values) -> Option<i64> {
     let (a, b) = (left as u64, right as u64);
     let float = |apply: fn(f64, f64) -> f64| from_float(apply(to_float(left), to_float(right)));

@@ -15,6 +15,8 @@ mod rule;
 mod schema;
 mod store;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod types;
 mod values;
 

@@ -1,11 +1,12 @@
 //! Whether a rule has an order in which each literal finds the values that it needs.
 
 use super::lower::check_size;
+use super::misspelt_variable;
 use crate::datalog::functor::{Aggregator, Comparison};
 use crate::datalog::program::{Program, Relation, RelationId};
 use crate::datalog::rule::{Expr, Form, Literal, Rule, Term, Var, Variable, size, variables_of};
 use crate::datalog::schema::Access;
-use crate::source::{Diagnostic, Span, did_you_mean};
+use crate::source::{Diagnostic, Span};
 
 /// Nested witnesses double a rule at each level. Past this, it is left to be refused for its size.
 const MAX_VARIABLES: usize = 16_000;
@@ -219,7 +220,7 @@ fn unbound_variable(program: &Program, rule: &Rule, var: Var, stuck: &[&Literal]
             .help("`_` may stand only for an argument of an atom in the body".to_owned());
     }
     let holder = stuck.iter().find(|literal| variables_of([**literal]).contains(&var));
-    let others = rule.variables.iter().map(|other| other.name.as_str()).filter(|other| other.len() > 2);
+    let others = rule.variables.iter().map(|other| other.name.as_str());
     let help = match holder.map(|literal| &literal.form) {
         Some(Form::Absent(..)) => "a negation only tests values; write `_` for \"any value\"".to_owned(),
         Some(Form::Aggregate(_)) => format!("to group by `{name}`, bind it outside the aggregate too"),
@@ -227,7 +228,7 @@ fn unbound_variable(program: &Program, rule: &Rule, var: Var, stuck: &[&Literal]
             format!("each alternative must bind every column; name it `_{name}` to leave it out")
         }
         _ if rule.body.is_empty() => format!("a fact holds only values; the symbol is written `\"{name}\"`"),
-        _ => did_you_mean(name, others)
+        _ => misspelt_variable(name, others)
             .unwrap_or("use it in an atom that is not negated, or give it a value with `=`".to_owned()),
     };
     Diagnostic::error(*span, format!("`{name}` is not bound")).help(help)

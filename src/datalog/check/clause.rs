@@ -2,14 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Checker;
+use super::{Checker, misspelt_variable};
 use super::declare::{Names, View, add_relation};
 use super::lower::{Head, Signed, lower};
 use crate::datalog::program::MAX_ARITY;
-use crate::datalog::rule::{Rule, Term};
+use crate::datalog::rule::{Rule, Term, variables_of};
 use crate::datalog::schema::Access;
 use crate::datalog::syntax::ast::{Atom, Clause, ExprKind, Formula, FormulaKind};
-use crate::source::{Diagnostic, Span, did_you_mean};
+use crate::source::{Diagnostic, Span};
 
 /// How many rules the disjunctions of one clause, or the relations inlined into it, may make.
 pub(super) const MAX_ALTERNATIVES: usize = 4096;
@@ -101,7 +101,7 @@ impl Checker {
         clause.heads.iter().flat_map(|head| &head.args).for_each(|arg| arg.variables(true, &mut count));
         clause.body.iter().for_each(|body| body.variables(true, &mut count));
         for (name, &(_, span)) in uses.iter().filter(|(name, used)| used.0 == 1 && !name.starts_with('_')) {
-            let similar = did_you_mean(name, uses.keys().copied().filter(|other| other.len() > 2));
+            let similar = misspelt_variable(name, uses.keys().copied());
             let help = similar.unwrap_or(format!("if any value will do, write `_` or `_{name}`"));
             self.diagnostics
                 .push(Diagnostic::warning(span, format!("`{name}` is used only once")).help(help));
@@ -160,7 +160,7 @@ impl Checker {
         for (at, &(name, span)) in columns.iter().enumerate() {
             // An alternative that lacks the variable says nothing of its type, and is reported later.
             let type_in = |rule: &Rule| match rule.head[at] {
-                Term::Var(var) if crate::datalog::rule::variables_of(&rule.body).contains(&var) => {
+                Term::Var(var) if variables_of(&rule.body).contains(&var) => {
                     Some(rule.variables[var].type_id)
                 }
                 _ => None,

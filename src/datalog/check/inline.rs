@@ -10,6 +10,7 @@ use super::strata::components;
 use crate::datalog::functor::Aggregator;
 use crate::datalog::program::{Program, RelationId};
 use crate::datalog::rule::{Expr, Form, Literal, Rule, Term, Variable, size, variables_of};
+use crate::datalog::syntax::{BODY_NESTING, MAX_NESTING, too_deep};
 use crate::source::{Diagnostic, Span};
 
 /// The most alternatives, and the most literals in each, that an optional expansion may lead to.
@@ -52,8 +53,12 @@ fn expand_rules<'a>(
 ) -> Vec<Rule> {
     let mut expanded = Vec::new();
     for rule in rules {
-        let mut expander = Expander { definitions, variables: rule.variables.clone(), span: rule.span };
-        match expander.body(&rule.body) {
+        let mut expander = Expander { definitions, variables: rule.variables.clone(), span: rule.span, is_eager: true };
+        let bodies = expander.body(&rule.body).or_else(|_| {
+            expander.is_eager = false;
+            expander.body(&rule.body)
+        });
+        match bodies {
             Ok(bodies) => {
                 expanded.extend(bodies.into_iter().map(|body| compact(rule, body, &expander.variables)))
             }
@@ -82,6 +87,8 @@ struct Expander<'a> {
     definitions: &'a [Option<Definition>],
     variables: Vec<Variable>,
     span: Span,
+    /// Relations are expanded even where they need not be.
+    is_eager: bool,
 }
 
 impl<'a> Expander<'a> {
@@ -98,6 +105,9 @@ impl<'a> Expander<'a> {
                 .flat_map(|first| next.iter().map(|second| [&first[..], second].concat()))
                 .collect();
             all.iter().try_for_each(|body| check_size(size(body), self.span))?;
+            if next.iter().any(|body| depth(body) * BODY_NESTING > MAX_NESTING) {
+                return Err(too_deep(self.span));
+            }
         }
         Ok(all)
     }
@@ -134,8 +144,12 @@ impl<'a> Expander<'a> {
     fn rules_to_expand(&self, relation: RelationId, so_far: usize) -> Option<&'a [Rule]> {
         let Definition { rules, is_required } = self.definitions[relation.index()].as_ref()?;
         let is_small = rules.len() * so_far <= SMALL && rules.iter().all(|rule| size(&rule.body) <= SMALL);
-        (*is_required || is_small).then_some(rules)
+        (*is_required || (self.is_eager && is_small)).then_some(rules)
     }
+}
+
+fn depth(body: &[Literal]) -> usize {
+    body.iter().flat_map(|literal| literal.nested().0).map(|inner| 1 + depth(inner)).max().unwrap_or(0)
 }
 
 /// The body of `rule`, with its head unified with `args` and new variables for the rest.

@@ -18,7 +18,7 @@ use crate::datalog::values::{NIL, from_float};
 use crate::source::{Diagnostic, Span};
 
 /// How many literals one rule may have. A join recurses once for each.
-const MAX_LITERALS: usize = 1000;
+const MAX_LITERALS: usize = 500;
 
 pub(super) fn check_size(literals: usize, span: Span) -> Result<(), Diagnostic> {
     if literals <= MAX_LITERALS {

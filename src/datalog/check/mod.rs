@@ -213,3 +213,9 @@ fn index_rules(program: &mut Program) {
 fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
+
+/// Short names, and those that differ only in a final number, are alike on purpose.
+fn misspelt_variable<'a>(name: &str, others: impl Iterator<Item = &'a str>) -> Option<String> {
+    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    did_you_mean(name, others.filter(|it| it.len() > 2 && it.trim_end_matches(|c: char| c.is_ascii_digit()) != stem))
+}

@@ -41,7 +41,7 @@ impl Progression {
 
 impl Machine<'_> {
     /// The raw value of an expression, if it has one.
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self, expr: &Expr) -> Option<i64> {
         match expr {
             Expr::Term(Term::Var(var)) => Some(self.values.raw(self.registers[*var])),
@@ -51,6 +51,16 @@ impl Machine<'_> {
     }
 
     fn apply(&mut self, functor: Functor, kind: Kind, args: &[Expr]) -> Option<i64> {
+        match (kind, args) {
+            (Kind::Number, [left, right]) => {
+                binary(functor, Kind::Number, self.value(left)?, self.value(right)?, &self.values)
+            }
+            _ => self.apply_any(functor, kind, args),
+        }
+    }
+
+    #[inline(never)]
+    fn apply_any(&mut self, functor: Functor, kind: Kind, args: &[Expr]) -> Option<i64> {
         match (functor, args) {
             (Functor::Concatenate | Functor::Substring, _) => self.text(functor, args),
             (_, []) => {

@@ -10,11 +10,12 @@ use std::time::Instant;
 use smallvec::SmallVec;
 
 use super::Evaluation;
+use super::machine::Machine;
 use super::order::{Chooser, Task, Wanted, selected};
 use super::plan::{Plan, plan};
 use super::profile::Work;
 use crate::datalog::program::RelationId;
-use crate::datalog::rule::{Form, Rule, Term};
+use crate::datalog::rule::{Form, Literal, Rule, Term};
 use crate::datalog::schema::Access;
 use crate::source::Diagnostic;
 
@@ -174,7 +175,7 @@ impl Evaluation<'_> {
             }
         } else {
             let own = program.relation(rule.relation).stratum;
-            let recursion = |(at, literal): (usize, &crate::datalog::rule::Literal)| match literal.form {
+            let recursion = |(at, literal): (usize, &Literal)| match literal.form {
                 Form::Atom(id, _) if program.relation(id).stratum == own => Some(Recursion {
                     at,
                     table: id.index(),
@@ -230,8 +231,14 @@ impl Evaluation<'_> {
 
     fn plan(&mut self, rule: &Rule, delta: Option<(usize, usize)>, runs: usize) -> Plan {
         let outputs = rule.head.iter().copied().filter_map(Term::var).collect();
-        let task =
-            Task { body: rule.body.iter().collect(), inputs: &[], outputs, wanted: Wanted::Distinct, delta };
+        let task = Task {
+            body: rule.body.iter().collect(),
+            inputs: &[],
+            outputs,
+            wanted: Wanted::Distinct,
+            delta,
+            extreme: None,
+        };
         self.plan_task(rule, task, &rule.head, runs).expect("a checked rule has an order")
     }
 
@@ -242,7 +249,8 @@ impl Evaluation<'_> {
         head: &[Term],
         runs: usize,
     ) -> Option<Plan> {
-        let (program, store) = (self.machine.program, &mut self.machine.store);
-        plan(&mut Chooser { program, store, variables: rule.variables.len(), runs: runs as f64 }, task, head)
+        let Machine { program, store, values, .. } = &mut self.machine;
+        let (complete, variables) = (&self.complete, rule.variables.len());
+        plan(&mut Chooser { program, store, values, complete, variables, runs: runs as f64 }, task, head)
     }
 }

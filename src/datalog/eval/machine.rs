@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::budget::{Budget, Settings};
-use super::plan::{Operation, Pattern, Pick, Plan, Reduction, Register, Source, Tuple};
+use super::plan::{Interval, Operation, Pattern, Pick, Plan, Reduction, Register, Source, Tuple};
 use crate::datalog::functor::{Aggregator, Functor, binary, unary};
 use crate::datalog::program::{Program, RelationId};
 use crate::datalog::schema::{Datum, FactSource};
@@ -87,6 +87,7 @@ fn entry<'a>(store: &'a Store, source: &Source, at: usize) -> &'a [Word] {
     match *source {
         Source::Table(table) | Source::Delta(table) => store.tables[table].row(at),
         Source::Index(index, _) => store.indexes[index].entry(&store.tables, at),
+        Source::Sorted(ref it) => store.sorted[it.sorted].entry(&store.tables, at, it.descending),
     }
 }
 
@@ -100,7 +101,11 @@ impl<'a> Machine<'a> {
             program,
             facts,
             // The last table takes what `why` looks for.
-            store: Store { tables: tables.chain([Table::new(0)]).collect(), indexes: Vec::new() },
+            store: Store {
+                tables: tables.chain([Table::new(0)]).collect(),
+                indexes: Vec::new(),
+                sorted: Vec::new(),
+            },
             values: program.values.clone(),
             budget: Budget::new(settings),
             warnings: Vec::new(),
@@ -173,10 +178,11 @@ impl<'a> Machine<'a> {
     }
 
     #[inline(always)]
-    fn entries(&self, source: &Source) -> Range<usize> {
+    fn entries(&mut self, source: &Source) -> Range<usize> {
         match source {
             Source::Table(table) => 0..self.store.tables[*table].len(),
             Source::Delta(_) => self.delta.clone(),
+            Source::Sorted(interval) => self.search(interval).unwrap_or(0..0),
             Source::Index(index, key) => {
                 let index = &self.store.indexes[*index];
                 match **key {
@@ -187,8 +193,31 @@ impl<'a> Machine<'a> {
         }
     }
 
+    #[inline(never)]
+    fn search(
+        &mut self,
+        Interval { sorted, key, bounds: [low, high], descending }: &Interval,
+    ) -> Option<Range<usize>> {
+        let low = low.as_ref().map_or(Some(i64::MIN), |low| self.value(low))?;
+        let high = high.as_ref().map_or(Some(i64::MAX), |high| self.value(high))?;
+        Some(self.store.sorted[*sorted].find(
+            &self.store.tables,
+            &self.values,
+            &self.gather(key),
+            low..=high,
+            *descending,
+        ))
+    }
+
     /// Runs tests and assignments in turn, and hands the rest of the plan to the first loop.
-    pub fn run(&mut self, mut operations: &[Operation]) -> Flow {
+    #[inline(never)]
+    pub fn run(&mut self, operations: &[Operation]) -> Flow {
+        self.run_inline(operations)
+    }
+
+    /// So that a loop makes no call for a row that its tests reject.
+    #[inline(always)]
+    fn run_inline(&mut self, mut operations: &[Operation]) -> Flow {
         while let Some((operation, rest)) = operations.split_first() {
             let passes = match operation {
                 Operation::Loop { source, pattern, cut } => return self.join(source, pattern, *cut, rest),
@@ -290,12 +319,13 @@ impl<'a> Machine<'a> {
         }
     }
 
+    #[inline(never)]
     fn join(&mut self, source: &Source, pattern: &Pattern, cut: bool, rest: &[Operation]) -> Flow {
         let entries = self.entries(source);
         let (first, mut outcome) = (entries.start, Flow::Miss);
         for at in entries.clone() {
             if matches(pattern, entry(&self.store, source, at), &mut self.registers) {
-                match self.run(rest) {
+                match self.run_inline(rest) {
                     Flow::Miss => {}
                     Flow::Hit if cut => {
                         return if self.spend(at + 1 - first) { Flow::Hit } else { Flow::Stop };
@@ -308,6 +338,7 @@ impl<'a> Machine<'a> {
         if self.spend(entries.len()) { outcome } else { Flow::Stop }
     }
 
+    #[inline(never)]
     fn emit_each(&mut self, source: &Source, head: &[Pick]) -> Flow {
         let Range { mut start, end } = self.entries(source);
         if start == end {

@@ -8,13 +8,17 @@ use smallvec::SmallVec;
 
 use crate::datalog::functor::{Aggregator, Comparison, Test};
 use crate::datalog::program::{Program, RelationId};
-use crate::datalog::rule::{Aggregate, Form, Literal, Term, Var};
+use crate::datalog::rule::{Aggregate, Expr, Form, Literal, Term, Var};
 use crate::datalog::schema::Access;
 use crate::datalog::store::{Columns, Store};
+use crate::datalog::types::Kind;
+use crate::datalog::values::Values;
 
 // Costs, in units of one row of a loop.
 const PROBE: f64 = 4.0;
 const INDEX_ROW: f64 = 6.0;
+const SORT_ROW: f64 = 40.0;
+const SEARCH: f64 = 40.0;
 const ASK: f64 = 60.0;
 const PATTERN: f64 = 30.0;
 /// Estimating one literal once.
@@ -44,6 +48,8 @@ pub(super) struct Task<'a> {
     pub wanted: Wanted,
     /// The atom that ranges over new rows only, and their number.
     pub delta: Option<(usize, usize)>,
+    /// Only the least value of this variable matters, or with `true` the greatest.
+    pub extreme: Option<(Var, bool)>,
 }
 
 impl<'a> Task<'a> {
@@ -59,14 +65,45 @@ impl<'a> Task<'a> {
             }
             _ => (Vec::new(), Wanted::One),
         };
+        let extreme = match &literal.form {
+            Form::Aggregate(it) if matches!(it.aggregator, Aggregator::Min | Aggregator::Max) => {
+                it.target.var().map(|var| (var, it.aggregator == Aggregator::Max))
+            }
+            _ => None,
+        };
         let task = move |body: &'a Vec<Literal>| Task {
             body: body.iter().collect(),
             inputs,
             outputs: outputs.clone(),
             wanted,
             delta: None,
+            extreme,
         };
         bodies.iter().map(task)
+    }
+
+    /// What a comparison of numbers says that `var` is at least, and at most.
+    pub fn bounds(&self, var: Var, bound: &impl Fn(Var) -> bool) -> [Option<&'a Expr>; 2] {
+        let mut bounds = [None; 2];
+        for literal in self.body.iter().filter(|literal| !literal.counts()) {
+            let (low, high) = match &literal.form {
+                Form::Compare(Comparison::Less | Comparison::LessOrEqual, Kind::Number, [a, b]) => (a, b),
+                Form::Compare(Comparison::Greater | Comparison::GreaterOrEqual, Kind::Number, [a, b]) => {
+                    (b, a)
+                }
+                _ => continue,
+            };
+            for (side, (own, other)) in [(high, low), (low, high)].into_iter().enumerate() {
+                // A bound that varies is likely to be tighter than a constant.
+                if own.var() == Some(var)
+                    && other.is_bound(bound)
+                    && bounds[side].is_none_or(|it: &Expr| it.is_bound(&|_| false))
+                {
+                    bounds[side] = Some(other);
+                }
+            }
+        }
+        bounds
     }
 
     /// How often each variable is used, counting the outputs.
@@ -84,6 +121,8 @@ pub(super) struct Placed {
     pub literal: usize,
     /// Dropping repeated bindings before it is expected to pay.
     pub after_projection: bool,
+    /// The atom's rows are searched for, between the bounds of this column.
+    pub sorted_by: Option<usize>,
     /// The bindings that reach it, and the cost of all before it.
     rows: f64,
     cost: f64,
@@ -108,7 +147,7 @@ struct Statistics {
     distinct: SmallVec<[f64; 4]>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Estimate {
     /// The cost for each binding that reaches the literal, and the cost that is paid once.
     each: f64,
@@ -116,6 +155,7 @@ struct Estimate {
     fanout: f64,
     /// It never multiplies bindings, and costs less than putting it off would.
     is_cheap: bool,
+    sorted_by: Option<usize>,
 }
 
 #[derive(Clone)]
@@ -135,6 +175,9 @@ struct Partial {
 pub(super) struct Chooser<'a> {
     pub program: &'a Program,
     pub store: &'a mut Store,
+    pub values: &'a Values,
+    /// For each stratum, whether it has all of its tuples.
+    pub complete: &'a [bool],
     pub variables: usize,
     /// How many runs of the plan are expected to share an index of a whole table.
     pub runs: f64,
@@ -266,7 +309,7 @@ impl Search<'_> {
     }
 
     fn place(&self, partial: &mut Partial, at: usize, estimate: Estimate) {
-        let Estimate { each, once, fanout, is_cheap } = estimate;
+        let Estimate { each, once, fanout, is_cheap, sorted_by } = estimate;
         let mut after_projection = false;
         if !is_cheap && self.task.wanted != Wanted::All {
             let live = partial
@@ -283,6 +326,7 @@ impl Search<'_> {
         partial.literals.push(Placed {
             literal: at,
             after_projection,
+            sorted_by,
             rows: partial.rows,
             cost: partial.cost - partial.building,
             is_cheap,
@@ -324,8 +368,8 @@ impl Search<'_> {
         }
         let mut unbound = 0;
         literal.variables(&mut |var| unbound += i32::from(!bound(var)));
-        let cheap = |each, fanout| Estimate { each, once: 0.0, fanout, is_cheap: true };
-        let costly = |each, fanout| Estimate { each, once: 0.0, fanout, is_cheap: false };
+        let cheap = |each, fanout| Estimate { each, fanout, is_cheap: true, ..Estimate::default() };
+        let costly = |each, fanout| Estimate { each, fanout, ..Estimate::default() };
         let or_test = |fanout: f64| if unbound == 0 { 0.3 } else { fanout };
         let inside: f64 = self.nested[at].iter().map(|order| order.cost).sum();
         Some(match &literal.form {
@@ -334,7 +378,16 @@ impl Search<'_> {
                 let fanout = if is_listed { MANY } else { or_test(SOME * f64::from(unbound)) };
                 costly(ASK * if unbound == 0 { 1.0 } else { fanout }, fanout)
             }
-            Form::Atom(relation, args) => self.estimate_atom(partial, at, *relation, args),
+            Form::Atom(relation, args) => {
+                let plain = self.estimate_atom(partial, at, *relation, args);
+                // A nested body runs once for each binding around it.
+                let rows =
+                    if self.task.inputs.is_empty() { partial.rows } else { partial.rows * SOME * SOME };
+                let is_cheaper = |it: &Estimate| it.once + rows * it.each < plain.once + rows * plain.each;
+                self.estimate_search(partial, at, *relation, args, plain.fanout)
+                    .filter(is_cheaper)
+                    .unwrap_or(plain)
+            }
             Form::Compare(Comparison::Equal, ..) => cheap(1.0, if unbound == 0 { 0.1 } else { 1.0 }),
             Form::Compare(Comparison::NotEqual, ..) => cheap(1.0, 0.9),
             Form::Compare(..) => cheap(1.0, 0.5),
@@ -343,7 +396,7 @@ impl Search<'_> {
             Form::Record(..) => cheap(PROBE, or_test(1.0)),
             Form::Range(..) if unbound == 0 => cheap(2.0, 0.5),
             Form::Range(..) => costly(SOME, SOME),
-            Form::Absent(_, body) if matches!(body[0].form, Form::Atom(id, _) if body.len() == 1 && !self.is_on_demand(id)) => {
+            Form::Absent(_, body) if matches!(body[..], [Literal { form: Form::Atom(id, _), .. }] if !self.is_on_demand(id)) => {
                 cheap(PROBE, 0.7)
             }
             Form::Absent(..) => costly(inside, 0.7),
@@ -372,7 +425,7 @@ impl Search<'_> {
         let key = key_of(args, &|var| partial.domains[var] > 0.0);
         let is_delta = self.task.delta.is_some_and(|delta| delta.0 == at);
         if key.count_ones() as usize == args.len() && !is_delta {
-            return Estimate { each: PROBE, once: 0.0, fanout: fanout.min(0.9), is_cheap: true };
+            return Estimate { each: PROBE, fanout: fanout.min(0.9), is_cheap: true, ..Estimate::default() };
         }
         if !gives {
             fanout = fanout.min(1.0);
@@ -380,9 +433,8 @@ impl Search<'_> {
         if key == 0 || (is_delta && !is_joined && !partial.has_looped) {
             return Estimate {
                 each: 1.0 + if gives { *rows } else { fanout },
-                once: 0.0,
                 fanout,
-                is_cheap: false,
+                ..Estimate::default()
             };
         }
         let store = &*self.chooser.store;
@@ -391,6 +443,35 @@ impl Search<'_> {
             Some(index) => INDEX_ROW * (rows - store.indexes[index].len() as f64) / self.chooser.runs,
             None => INDEX_ROW * rows / self.chooser.runs,
         };
-        Estimate { each: PROBE + fanout, once, fanout, is_cheap: false }
+        Estimate { each: PROBE + fanout, once, fanout, ..Estimate::default() }
+    }
+
+    /// A binary search, if comparisons bound a column of a complete table and it would be searched often.
+    fn estimate_search(
+        &self,
+        partial: &Partial,
+        at: usize,
+        relation: RelationId,
+        args: &[Term],
+        fanout: f64,
+    ) -> Option<Estimate> {
+        let is_repeated = partial.has_looped || !self.task.inputs.is_empty();
+        if fanout < SEARCH
+            || !is_repeated
+            || !self.chooser.complete[self.chooser.program.relation(relation).stratum]
+        {
+            return None;
+        }
+        let bound = |var: Var| partial.domains[var] > 0.0;
+        let sides = |(column, arg): (usize, &Term)| {
+            let var = arg.var().filter(|&var| !bound(var))?;
+            Some((self.task.bounds(var, &bound).iter().flatten().count(), column))
+        };
+        let (sides, column) = args.iter().enumerate().filter_map(sides).max().filter(|best| best.0 > 0)?;
+        // The comparisons still run afterwards, and are credited with the rest of the reduction.
+        let (visited, fanout) =
+            if sides == 2 { (fanout.sqrt(), 4.0 * fanout.sqrt()) } else { (fanout / 2.0, fanout) };
+        let once = SORT_ROW * self.statistics[at].rows / self.chooser.runs;
+        Some(Estimate { each: SEARCH + visited, once, fanout, is_cheap: false, sorted_by: Some(column) })
     }
 }

@@ -49,6 +49,15 @@ pub(super) enum Source {
     /// The new rows of a table.
     Delta(usize),
     Index(usize, Registers),
+    Sorted(Box<Interval>),
+}
+
+/// The rows of a sorted table that have a key, and a number within bounds.
+pub(super) struct Interval {
+    pub sorted: usize,
+    pub key: Registers,
+    pub bounds: [Option<Expr>; 2],
+    pub descending: bool,
 }
 
 /// Where a column of the head comes from.
@@ -237,6 +246,10 @@ impl Builder<'_, '_> {
             let cut = task.wanted == Wanted::One || (task.wanted == Wanted::Distinct && has_outputs);
             let is_delta = task.delta.is_some_and(|delta| delta.0 == placed.literal);
             let operation = match &literal.form {
+                Form::Atom(relation, args) if let Some(column) = placed.sorted_by => {
+                    let is_first = !operations.iter().any(is_loop);
+                    self.search(task, relation.index(), args, column, cut, is_first)
+                }
                 Form::Atom(relation, args) => {
                     let is_scanned = is_delta && !operations.iter().any(is_loop);
                     self.atom(
@@ -339,6 +352,30 @@ impl Builder<'_, '_> {
             return Operation::Exists(source, true);
         }
         Operation::Loop { source, pattern, cut: walk.cut }
+    }
+
+    /// Goes through an atom's rows in the order of a column. If that is what a `min` or `max` is of, and
+    /// this is its outermost loop, the first solution is the answer.
+    fn search(
+        &mut self,
+        task: &Task<'_>,
+        table: usize,
+        args: &[Term],
+        column: usize,
+        cut: bool,
+        is_first: bool,
+    ) -> Operation {
+        let var = args[column].var().expect("a bounded column has a variable");
+        let bounds = task.bounds(var, &|var| self.bound[var]).map(|side| side.cloned());
+        let sorted =
+            self.chooser.store.sort(table, key_of(args, &|var| self.bound[var]), column, self.chooser.values);
+        let (known, others): (Vec<_>, Vec<_>) =
+            args.iter().copied().enumerate().partition(|it| self.is_bound(it.1));
+        let key = known.iter().map(|&(_, term)| self.register(term)).collect();
+        let extreme = task.extreme.filter(|extreme| is_first && extreme.0 == var);
+        let interval = Interval { sorted, key, bounds, descending: extreme.is_some_and(|extreme| extreme.1) };
+        let pattern = self.pattern(others.into_iter());
+        Operation::Loop { source: Source::Sorted(Box::new(interval)), pattern, cut: cut || extreme.is_some() }
     }
 
     fn constraint(&mut self, literal: &Literal, cut: bool) -> Operation {

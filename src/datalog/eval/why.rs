@@ -148,7 +148,8 @@ impl Evaluation<'_> {
         let inputs: Vec<Var> = (0..known.len()).filter(|&var| known[var].is_some()).collect();
         let outputs = variables_of(body.iter().copied());
         let head: Vec<Term> = outputs.iter().copied().map(Term::Var).collect();
-        let task = Task { body, inputs: &inputs, outputs: outputs.clone(), wanted, delta: None };
+        let task =
+            Task { body, inputs: &inputs, outputs: outputs.clone(), wanted, delta: None, extreme: None };
         Ok(self.plan_task(rule, task, &head, 1000).map(|plan| (plan, outputs)))
     }
 

@@ -6,14 +6,16 @@ mod classes;
 mod index;
 mod set;
 mod sketch;
+mod sorted;
 mod table;
 
 use std::ops::Range;
 
 pub(super) use index::Index;
+use sorted::Sorted;
 pub(super) use table::Table;
 
-use super::values::Word;
+use super::values::{Values, Word};
 
 /// A set of columns, a bit each.
 pub(super) type Columns = u128;
@@ -46,6 +48,7 @@ const HIGH: u64 = !0 << 32;
 pub(super) struct Store {
     pub tables: Vec<Table>,
     pub indexes: Vec<Index>,
+    pub sorted: Vec<Sorted>,
 }
 
 impl Store {
@@ -64,10 +67,74 @@ impl Store {
         })
     }
 
+    /// The rows of a complete table, sorted by a key and then by a column of numbers.
+    pub fn sort(&mut self, table: usize, key: Columns, column: usize, values: &Values) -> usize {
+        let found = self.sorted.iter().position(|it| (it.table, it.key, it.column) == (table, key, column));
+        found.unwrap_or_else(|| {
+            self.sorted.push(Sorted::new(table, &self.tables[table], key, column, values));
+            self.sorted.len() - 1
+        })
+    }
+
     /// Makes an index cover all of its table, or only `delta` if it is an index of new rows.
     pub fn refresh(&mut self, index: usize, delta: &Range<usize>) {
         let index = &mut self.indexes[index];
         let table = &self.tables[index.table];
         index.cover(table, if index.of_delta { delta.clone() } else { 0..table.len() });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::{BTreeMap, BTreeSet};
+
+    use super::*;
+
+    /// Large enough for sets to be renumbered, and for an index to go from direct to hashed.
+    #[test]
+    fn tables_and_indexes_agree_with_ordered_maps() {
+        let mut rng = fastrand::Rng::with_seed(7);
+        for (arity, key) in [(2, 0b1), (2, 0b10), (3, 0b101), (5, 0b1), (5, 0b11010)] {
+            let mut store =
+                Store { tables: vec![Table::new(arity)], indexes: Vec::new(), sorted: Vec::new() };
+            let (index, mut expected) = (store.index(0, key, false), BTreeSet::new());
+            for round in 0..if arity == 2 { 400 } else { 40 } {
+                let word = |_| {
+                    if round > 30 && rng.u8(..) == 0 {
+                        rng.u32(..)
+                    } else {
+                        rng.u32(..if arity == 2 { 3000 } else { 9 })
+                    }
+                };
+                let mut batch: Vec<Word> = (0..100 * arity).map(word).collect();
+                batch.extend(expected.iter().take(5).flatten());
+                expected.extend(batch.chunks(arity).map(<[Word]>::to_vec));
+                let count = batch.len() / arity;
+                store.tables[0].insert_all(&mut batch, count, usize::MAX);
+                store.refresh(index, &(0..0));
+            }
+            let (table, index) = (&store.tables[0], &store.indexes[index]);
+            assert_eq!(table.len(), expected.len());
+            let is_key = |column: &usize| key >> column & 1 == 1;
+            let mut groups: BTreeMap<Vec<Word>, Vec<Vec<Word>>> = BTreeMap::new();
+            for row in table.rows() {
+                assert!(expected.contains(row) && table.contains(row));
+                let [known, rest] = [true, false]
+                    .map(|in_key| (0..arity).filter(|it| is_key(it) == in_key).map(|it| row[it]).collect());
+                groups.entry(known).or_default().push(rest);
+            }
+            for (known, rows) in groups {
+                let rest = |at| {
+                    (0..arity)
+                        .filter(|it| !is_key(it))
+                        .map(|it| index.entry(&store.tables, at)[index.offset(it)])
+                        .collect()
+                };
+                assert_eq!(
+                    index.find(&store.tables, known.iter().copied()).map(rest).collect::<Vec<Vec<Word>>>(),
+                    rows
+                );
+            }
+        }
     }
 }

@@ -299,9 +299,8 @@ impl Parser<'_> {
             let target = if aggregator == Aggregator::Count { "" } else { " x" };
             error.help(format!("`{0}` is reserved for aggregates: `n = {0}{target} : {{ p(x) }}`", word.text))
         };
-        // An aggregate costs later stages several frames.
         let depth = self.depth;
-        self.depth += 4;
+        self.depth += super::BODY_NESTING;
         let target = match aggregator {
             Aggregator::Count => None,
             _ => Some(Box::new(self.expr(0).map_err(|error| match error.help {

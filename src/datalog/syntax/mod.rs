@@ -19,10 +19,12 @@ pub(crate) use preprocess::Resolver;
 
 use crate::source::{Diagnostic, FileId, SourceMap, Span};
 
+/// What an aggregate or a negated body counts for in [`MAX_NESTING`]: it costs later stages several frames.
+pub(super) const BODY_NESTING: usize = 4;
 /// How deep brackets, operators, components, macros and includes may nest.
-pub(super) const MAX_NESTING: usize = 200;
+pub(super) const MAX_NESTING: usize = 100;
 
-fn too_deep(span: Span) -> Diagnostic {
+pub(super) fn too_deep(span: Span) -> Diagnostic {
     Diagnostic::error(span, format!("this nests deeper than the nesting limit of {MAX_NESTING}"))
         .help("name its parts with variables or relations".to_owned())
 }

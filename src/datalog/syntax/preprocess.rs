@@ -10,8 +10,8 @@ use super::lexer::{self, Token, TokenKind};
 use super::{MAX_NESTING, condition, too_deep};
 use crate::source::{Diagnostic, FileId, SourceMap, Span, did_you_mean};
 
-/// How many tokens macros and includes may add to one rule file.
-const MAX_EXPANSION: usize = 4_000_000;
+/// How many tokens macros and repeated includes may add to one rule file.
+const MAX_EXPANSION: usize = 1_000_000;
 
 const COMMANDS: [&str; 13] = [
     "include", "define", "undef", "if", "ifdef", "ifndef", "elif", "else", "endif", "pragma", "error",
@@ -48,6 +48,7 @@ pub(in crate::datalog) struct Preprocessor<'a, 'r> {
 struct Unit {
     macros: FxHashMap<Rc<str>, Rc<Macro>>,
     once: FxHashSet<String>,
+    seen: FxHashSet<FileId>,
     open: Vec<FileId>,
     /// The macros being expanded, which do not expand again.
     expanding: Vec<Rc<str>>,
@@ -217,7 +218,9 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         if open.len() >= MAX_NESTING {
             return Err(too_deep(span));
         }
-        self.spend(span, tokens.len())?;
+        if !self.unit.seen.insert(file) {
+            self.spend(span, tokens.len())?;
+        }
         self.file(file, &tokens)
     }
 
