@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Checker, misspelt_variable};
 use super::declare::{Names, View, add_relation};
 use super::lower::{Head, Signed, lower};
+use super::{Checker, misspelt_variable};
 use crate::datalog::program::MAX_ARITY;
 use crate::datalog::rule::{Rule, Term, variables_of};
 use crate::datalog::schema::Access;

@@ -53,7 +53,8 @@ fn expand_rules<'a>(
 ) -> Vec<Rule> {
     let mut expanded = Vec::new();
     for rule in rules {
-        let mut expander = Expander { definitions, variables: rule.variables.clone(), span: rule.span, is_eager: true };
+        let mut expander =
+            Expander { definitions, variables: rule.variables.clone(), span: rule.span, is_eager: true };
         let bodies = expander.body(&rule.body).or_else(|_| {
             expander.is_eager = false;
             expander.body(&rule.body)

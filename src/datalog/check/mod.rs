@@ -217,5 +217,8 @@ fn counted(count: usize, noun: &str) -> String {
 /// Short names, and those that differ only in a final number, are alike on purpose.
 fn misspelt_variable<'a>(name: &str, others: impl Iterator<Item = &'a str>) -> Option<String> {
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    did_you_mean(name, others.filter(|it| it.len() > 2 && it.trim_end_matches(|c: char| c.is_ascii_digit()) != stem))
+    did_you_mean(
+        name,
+        others.filter(|it| it.len() > 2 && it.trim_end_matches(|c: char| c.is_ascii_digit()) != stem),
+    )
 }

@@ -241,7 +241,9 @@ fn a_derivation_is_as_low_as_the_first_round_that_gives_its_tuple() {
     let mut tallest = 0;
     // To `why`, an on-demand tuple is a premise, and to the naive evaluator it is not.
     let is_comparable = |sample: &Sample| !sample.rules.iter().any(|rule| rule.to_string().contains("twice"));
-    for (seed, mut sample) in samples(2).filter(|(seed, sample)| !seed.is_multiple_of(4) && is_comparable(sample)) {
+    for (seed, mut sample) in
+        samples(2).filter(|(seed, sample)| !seed.is_multiple_of(4) && is_comparable(sample))
+    {
         let (text, naive) = (sample.text(&[""]), Naive { fuel: usize::MAX.into() });
         let rules: Vec<&Rule> = sample.rules.iter().collect();
         let mut known = vec![BTreeSet::new(); RELATIONS];
