@@ -5,6 +5,7 @@
 //! higher than they are deep. Heights are settled as in Knuth's generalisation of Dijkstra's algorithm (1977).
 
 use std::collections::VecDeque;
+use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
@@ -21,6 +22,9 @@ use crate::source::Diagnostic;
 
 /// The values of a rule's variables, as far as they are known.
 type Assignment = Vec<Option<Word>>;
+
+/// A plan for some literals, and the variables that its rows give.
+type Search = (Plan, Vec<Var>);
 
 /// A rule whose variables have values.
 struct Instance<'a> {
@@ -141,7 +145,7 @@ impl Evaluation<'_> {
         body: Vec<&Literal>,
         known: &Assignment,
         wanted: Wanted,
-    ) -> Result<Option<(Plan, Vec<Var>)>, Diagnostic> {
+    ) -> Result<Option<Search>, Diagnostic> {
         let mut read = Vec::new();
         body.iter().for_each(|literal| literal.atoms(&mut |relation, _| read.push(relation)));
         read.into_iter().try_for_each(|relation| self.require(relation))?;
@@ -156,7 +160,7 @@ impl Evaluation<'_> {
     fn search(
         &mut self,
         rule: &Rule,
-        (plan, outputs): &(Plan, Vec<Var>),
+        (plan, outputs): &Search,
         known: &Assignment,
     ) -> Result<Vec<Assignment>, Diagnostic> {
         let scratch = self.machine.program.relations.len();
@@ -179,10 +183,12 @@ impl Evaluation<'_> {
         let program = self.machine.program;
         let laws = equivalence_rules(program);
         let mut graph = Graph { nodes: vec![(goal, Tuple::new())], ..Graph::default() };
-        let mut plans: FxHashMap<(RelationId, usize), Option<(Plan, Vec<Var>)>> = FxHashMap::default();
+        let mut plans: FxHashMap<(RelationId, usize), Option<Search>> = FxHashMap::default();
         let (mut searched, mut depth, mut next_look) = (0, 0, 0);
         loop {
-            for node in searched..graph.nodes.len() {
+            let level = searched..graph.nodes.len();
+            searched = level.end;
+            for node in level {
                 let (relation, tuple) = graph.nodes[node].clone();
                 let before = graph.instances.len();
                 for (at, rule) in program
@@ -191,12 +197,15 @@ impl Evaluation<'_> {
                     .enumerate()
                 {
                     let Some(known) = unify(rule, tuple.iter().copied().map(Some)) else { continue };
-                    if !plans.contains_key(&(relation, at)) {
-                        // `autoinc()` would not give the same number again.
-                        let body = rule.body.iter().filter(|literal| !literal.counts()).collect();
-                        plans.insert((relation, at), self.plan_search(rule, body, &known, Wanted::Distinct)?);
-                    }
-                    if let Some(plan) = &plans[&(relation, at)] {
+                    let plan = match plans.entry((relation, at)) {
+                        Entry::Occupied(plan) => plan.into_mut(),
+                        Entry::Vacant(place) => {
+                            // `autoinc()` would not give the same number again.
+                            let body = rule.body.iter().filter(|literal| !literal.counts()).collect();
+                            place.insert(self.plan_search(rule, body, &known, Wanted::Distinct)?)
+                        }
+                    };
+                    if let Some(plan) = plan {
                         self.search(rule, plan, &known)?
                             .into_iter()
                             .for_each(|found| graph.add(rule, node, found));
@@ -205,7 +214,6 @@ impl Evaluation<'_> {
                 if graph.instances.len() == before {
                     graph.given.push(node);
                 }
-                searched += 1;
             }
             // Looking costs as much as the graph is large, so it waits until that has grown by half.
             let is_whole = searched == graph.nodes.len();
