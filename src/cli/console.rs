@@ -41,6 +41,11 @@ pub(crate) fn stdout_color() -> bool {
     wants_color(&io::stdout())
 }
 
+/// `None` unless standard output is a terminal.
+pub(super) fn stdout_width() -> Option<usize> {
+    ::console::Term::stdout().size_checked().map(|(_, columns)| columns.into())
+}
+
 pub(crate) fn stderr_color() -> bool {
     wants_color(&io::stderr())
 }

@@ -36,6 +36,7 @@ pub(super) fn answer(loaded: &Loaded, compiled: &Compiled, format: Format) -> Re
         headings: compiled.program.columns(compiled.goal()).iter().map(heading).collect(),
         rows: loaded.evaluate(compiled, |evaluation| evaluation.rows(compiled.goal()))?,
         place: &|node| loaded.facts.place(node).map(Place::from),
+        screen: console::stdout_width(),
     };
     console::print(|out| table.write(format, out))
 }

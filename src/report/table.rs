@@ -78,6 +78,8 @@ pub(crate) struct Table<'a> {
     /// With no headings, one empty row means yes.
     pub rows: Vec<Vec<Value>>,
     pub place: &'a dyn Fn(i64) -> Option<Place<'a>>,
+    /// The width of the terminal, if there is one. A wider table is printed as a block for each row.
+    pub screen: Option<usize>,
 }
 
 impl<'a> Table<'a> {
@@ -123,6 +125,19 @@ impl<'a> Table<'a> {
         let mut lines = vec![self.names().map(str::to_owned).collect::<Vec<_>>()];
         lines.extend(rows.into_iter().map(|row| self.headings.iter().zip(row).map(cell).collect()));
         let widths = widths(&lines);
+        let total = widths.iter().sum::<usize>() + 2 * (widths.len() - 1);
+        if widths.len() > 1 && lines.len() > 1 && self.screen.is_some_and(|screen| total > screen) {
+            let block = |row: &Vec<String>| {
+                align(
+                    &lines[0]
+                        .iter()
+                        .zip(row)
+                        .map(|(name, cell)| vec![name.clone(), cell.clone()])
+                        .collect::<Vec<_>>(),
+                )
+            };
+            return out.write_all(lines[1..].iter().map(block).collect::<Vec<_>>().join("\n").as_bytes());
+        }
         lines.insert(1, widths.iter().map(|&width| "─".repeat(width)).collect());
         out.write_all(align(&lines).as_bytes())
     }
@@ -231,6 +246,7 @@ mod tests {
             headings: vec![heading("text", false), heading("v", true)],
             rows: texts.iter().map(|&text| vec![Value::Symbol(text.to_owned()), Value::Number(7)]).collect(),
             place: &|_| Some(Place { path: "a.yak", line: 1, column: 2, text: "f(\n)" }),
+            screen: Some(21),
         };
         let mut out = Vec::new();
         table.write(format, &mut out).unwrap();
@@ -241,6 +257,12 @@ mod tests {
     fn wide_characters_align() {
         let expected = "text    v\n──────  ─────────────\n中文字  a.yak:1:2 f(…\nab      a.yak:1:2 f(…\n";
         assert_eq!(written(Format::Table, &["中文字", "ab"]), expected);
+    }
+
+    #[test]
+    fn a_table_wider_than_the_terminal_has_a_block_for_each_row() {
+        let expected = "text  seven77\nv     a.yak:1:2 f(…\n\ntext  b\nv     a.yak:1:2 f(…\n";
+        assert_eq!(written(Format::Table, &["seven77", "b"]), expected);
     }
 
     #[test]
