@@ -5,8 +5,10 @@ use std::path::PathBuf;
 use super::console::{self, Outcome, Verdict, fail};
 use super::session::{Session, Shared};
 use crate::analysis::Analysis;
-use crate::ir::{FunctionId, Program};
+use crate::analysis::optimize::Optimized;
+use crate::ir::{FunctionId, Program, ValueId};
 use crate::report::listing::{dot, listing};
+use crate::report::values;
 use crate::source::did_you_mean;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -28,6 +30,12 @@ pub(super) struct Args {
     /// What to print
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Note each instruction's value number and range, and what an optimiser could do with it
+    #[arg(long)]
+    values: bool,
+    /// Print the program as an optimiser would leave it, and count the changes
+    #[arg(long, conflicts_with = "values")]
+    optimize: bool,
     #[command(flatten)]
     shared: Shared,
 }
@@ -41,10 +49,22 @@ pub(super) fn run(args: &Args) -> Outcome {
 
 fn draw(analysis: &Analysis<'_>, args: &Args) -> Result<String, String> {
     let functions = functions(&analysis.program, args.function.as_deref())?;
-    let notes = |_| Vec::new();
-    Ok(match args.format {
-        Format::Text => listing(analysis, &functions, &notes),
-        Format::Dot => dot(analysis, &functions, &notes),
+    let remarks = args.values.then(|| values::remarks(analysis));
+    let optimized = args.optimize.then(|| Optimized::new(analysis));
+    let notes = |value: ValueId| match (&remarks, &optimized) {
+        (Some(remarks), _) => remarks[value].clone(),
+        (_, Some(optimized)) if optimized.safe_indexes.binary_search(&value).is_ok() => {
+            vec!["no bounds check".to_owned()]
+        }
+        _ => Vec::new(),
+    };
+    let (text, comment) = match args.format {
+        Format::Text => (listing(analysis, optimized.as_ref(), &functions, &notes), ";"),
+        Format::Dot => (dot(analysis, optimized.as_ref(), &functions, &notes), "//"),
+    };
+    Ok(match &optimized {
+        Some(optimized) => format!("{text}\n{}", values::summary(optimized.counts, comment)),
+        None => text,
     })
 }
 

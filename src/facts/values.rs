@@ -14,7 +14,9 @@ use super::row::{Answers, Bound, Node};
 use super::schema::Type::{Block, Number, Symbol, Value, ValueNumber};
 use super::schema::{Relation, Topic};
 use crate::analysis::Kinds;
-use crate::analysis::values::{Constraints, Explainer, Label, Numbering, Opportunities, Reason, Values};
+use crate::analysis::values::{
+    Constraints, Explainer, Label, NumberKind, Numbering, Opportunities, Reason, Values,
+};
 use crate::ir::{BlockId, Op, ValueId, VariableId};
 use crate::source::one_line;
 
@@ -56,7 +58,7 @@ pub(super) static TOPIC: Topic = Topic {
 /// What `equal_at` and `range_at` are rebuilt from.
 static GROUND: [&Relation; 10] =
     [&VALUE_NUMBER, &INSTRUCTION, &IDOM, &CLASS, &TERM, &TERM_OPERAND, &ASSUMPTION, &RANGE, &BOUND, &CAUGHT];
-static NAMES: [&Relation; 3] = [&VALUE_NUMBER, &VALUE_OF, &VARIABLE];
+static NAMES: [&Relation; 4] = [&VALUE_NUMBER, &NUMBER_KIND, &VALUE_OF, &VARIABLE];
 
 pub(super) static VALUE_NUMBER: Relation = Relation::stored(
     "value_number",
@@ -247,11 +249,21 @@ fn equal_at(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
     }
 }
 
-/// Names a value by a variable that holds it, and else by its text.
+/// Names a value by a variable that holds it, and else by its text. A primitive takes the name of its first copy.
 fn labels(facts: &ProgramFacts) -> impl Fn(ValueId) -> String {
     let names: FxHashMap<VariableId, &str> = facts.rows(&VARIABLE).collect();
-    let holders: FxHashMap<ValueId, VariableId> = facts.rows(&VALUE_OF).collect();
-    move |value| match holders.get(&value).and_then(|variable| names.get(variable)) {
+    let named = |(value, variable): (ValueId, VariableId)| Some((value, *names.get(&variable)?));
+    let mut labels: FxHashMap<ValueId, &str> = facts.rows(&VALUE_OF).filter_map(named).collect();
+    let primitives =
+        facts.rows::<(u32, &str)>(&NUMBER_KIND).filter(|&(_, kind)| kind == NumberKind::Primitive.name());
+    let mut firsts: FxHashMap<u32, Option<ValueId>> = primitives.map(|(number, _)| (number, None)).collect();
+    for (value, number) in facts.rows::<(ValueId, u32)>(&VALUE_NUMBER) {
+        let first = firsts.get_mut(&number).map(|first| *first.get_or_insert(value));
+        if let (Some(first), Some(&name)) = (first, labels.get(&value)) {
+            labels.entry(first).or_insert(name);
+        }
+    }
+    move |value| match labels.get(&value) {
         Some(&name) => name.to_owned(),
         None => one_line(facts.sources().text(facts.span(Node::Value(value))), LABEL_WIDTH).to_string(),
     }

@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::analysis::{Analysis, ControlFlow};
+use crate::analysis::optimize::Optimized;
+use crate::analysis::{Analysis, ControlFlow, Tree};
 use crate::ir::{BlockId, FunctionId, Op, Printer, Program, ValueId, VariableId};
 use crate::source::{Span, printable};
 
@@ -16,6 +17,7 @@ pub(crate) type Notes<'a> = dyn Fn(ValueId) -> Vec<String> + 'a;
 
 struct Listing<'a> {
     analysis: &'a Analysis<'a>,
+    optimized: Option<&'a Optimized>,
     program: &'a Program,
     control: ControlFlow,
     printer: Printer<'a>,
@@ -25,8 +27,14 @@ struct Listing<'a> {
 }
 
 /// The functions, each with its free values and side effects, and each block with the condition for it.
-pub(crate) fn listing(analysis: &Analysis, functions: &[FunctionId], notes: &Notes) -> String {
-    let listing = Listing::new(analysis, notes);
+/// They are those of the optimised program, if there is one.
+pub(crate) fn listing(
+    analysis: &Analysis,
+    optimized: Option<&Optimized>,
+    functions: &[FunctionId],
+    notes: &Notes,
+) -> String {
+    let listing = Listing::new(analysis, optimized, notes);
     let text = |&function: &FunctionId| {
         let mut lines = listing.header(function);
         for &block in &listing.program.functions[function].blocks {
@@ -41,8 +49,13 @@ pub(crate) fn listing(analysis: &Analysis, functions: &[FunctionId], notes: &Not
 }
 
 /// One cluster for each function. Exception edges are dashed.
-pub(crate) fn dot(analysis: &Analysis, functions: &[FunctionId], notes: &Notes) -> String {
-    let listing = Listing::new(analysis, notes);
+pub(crate) fn dot(
+    analysis: &Analysis,
+    optimized: Option<&Optimized>,
+    functions: &[FunctionId],
+    notes: &Notes,
+) -> String {
+    let listing = Listing::new(analysis, optimized, notes);
     let label = |lines: Vec<String>| {
         let escaped =
             |line: &String| line.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;") + "\\l";
@@ -83,8 +96,12 @@ fn align(text: String, remarks: Vec<String>) -> String {
 }
 
 impl<'a> Listing<'a> {
-    fn new(analysis: &'a Analysis<'a>, notes: &'a Notes<'a>) -> Listing<'a> {
-        let program = &analysis.program;
+    fn new(
+        analysis: &'a Analysis<'a>,
+        optimized: Option<&'a Optimized>,
+        notes: &'a Notes<'a>,
+    ) -> Listing<'a> {
+        let program = optimized.map_or(&analysis.program, |optimized| &optimized.program);
         let mut shown = vec![false; program.values.len()];
         let printer = Printer(program);
         for used in program.values.iter().flat_map(|instruction| instruction.uses()) {
@@ -92,8 +109,9 @@ impl<'a> Listing<'a> {
         }
         Listing {
             analysis,
+            optimized,
             program,
-            control: ControlFlow::new(program, &analysis.dominators),
+            control: ControlFlow::new(program, &Tree::dominators(program)),
             printer,
             notes,
             shown,
@@ -192,15 +210,16 @@ impl<'a> Listing<'a> {
         let holders = &program.holders[program.holders.partition_point(|&(held, _)| held < value)..];
         let variables: Vec<VariableId> =
             holders.iter().map_while(|&(held, x)| (held == value).then_some(x)).collect();
-        let ty = self.analysis.type_name(value).filter(|_| instruction.op.has_result());
+        let origin = self.optimized.map_or(value, |optimized| optimized.origins[value]);
+        let ty = self.analysis.type_name(origin).filter(|_| instruction.op.has_result());
         remarks.extend(match (variables.is_empty(), ty) {
             (true, ty) => ty,
             (false, None) => Some(self.names(&variables)),
             (false, Some(ty)) => Some(format!("{}: {ty}", self.names(&variables))),
         });
         if instruction.as_call().is_some_and(|call| !self.printer.is_inline(call.callee)) {
-            let unknown = self.analysis.callees(value).unknown.then(|| "unknown code".to_owned());
-            let names: Vec<String> = self.analysis.callee_names(value).into_iter().chain(unknown).collect();
+            let unknown = self.analysis.callees(origin).unknown.then(|| "unknown code".to_owned());
+            let names: Vec<String> = self.analysis.callee_names(origin).into_iter().chain(unknown).collect();
             remarks.extend((!names.is_empty()).then(|| format!("calls {}", names.join(" or "))));
         }
         remarks.extend((self.notes)(value));

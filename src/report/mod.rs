@@ -8,3 +8,4 @@ pub(crate) mod json;
 pub(crate) mod listing;
 pub(crate) mod slice;
 pub(crate) mod table;
+pub(crate) mod values;

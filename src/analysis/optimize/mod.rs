@@ -6,7 +6,7 @@
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
-use super::values::{Opportunities, Role, Values};
+use super::values::{Constraints, Opportunities, Role, Values};
 use super::{Analysis, Kinds};
 use crate::ir::{BlockId, Constant, ConstantId, Edits, FunctionId, Instruction, Op, Program, ValueId};
 
@@ -51,6 +51,15 @@ pub(crate) struct Optimized {
     pub origins: IndexVec<ValueId, ValueId>,
     /// The gets and sets that need no bounds check, sorted.
     pub safe_indexes: Vec<ValueId>,
+}
+
+impl Optimized {
+    /// Numbers the values by the analysis's method, and applies all that is found.
+    pub fn new(analysis: &Analysis) -> Optimized {
+        let values = Values::new(analysis, analysis.numbering);
+        let constraints = Constraints::new(analysis, &values);
+        optimize(analysis, &values, &Opportunities::new(analysis, &values, &constraints))
+    }
 }
 
 struct Optimizer<'a> {

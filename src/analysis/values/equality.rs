@@ -119,12 +119,18 @@ impl<'a> Scratch<'a> {
     }
 
     fn assume(&mut self, left: Number, right: Number) {
-        let (a, b) = (self.copy(left, MAX_CONDITION_DEPTH), self.copy(right, MAX_CONDITION_DEPTH));
-        let solution = if self.ground.table.is_int(left) { self.graph.solve(a, b) } else { None };
-        self.graph.union(a, b, Rule::Condition);
-        if let Some((unknown, value)) = solution {
-            self.graph.union(value, unknown, Rule::Condition);
+        if self.ground.table.is_int(left) {
+            // A side that the guards make a constant would hide its unknowns once it was copied.
+            let [a, b] = [left, right].map(|side| match self.ground.table.terms(side).first() {
+                Some(term) => self.build(term, Kinds::INT, MAX_CONDITION_DEPTH),
+                None => self.copy(side, 0),
+            });
+            if let Some((unknown, value)) = self.graph.solve(a, b) {
+                self.graph.union(value, unknown, Rule::Condition);
+            }
         }
+        let (a, b) = (self.copy(left, MAX_CONDITION_DEPTH), self.copy(right, MAX_CONDITION_DEPTH));
+        self.graph.union(a, b, Rule::Condition);
     }
 
     fn copy(&mut self, number: Number, depth: u32) -> Id {

@@ -100,13 +100,13 @@ impl Counter<'_> {
         if first.is_empty() {
             return;
         }
+        self.narrow(constraints, first.hull(self.hull(constraints, true, Interval::FULL)));
         for side in [Interval { high: i64::MAX, ..first }, Interval { low: i64::MIN, ..first }] {
             if side != Interval::FULL && side.hull(self.hull(constraints, true, side)) == side {
                 self.narrow(constraints, side);
             }
         }
-        let range = first.hull(self.hull(constraints, true, Interval::FULL));
-        self.narrow(constraints, range);
+        self.narrow(constraints, first.hull(self.hull(constraints, true, Interval::FULL)));
         for upwards in [true, false] {
             for limit in self.limits(constraints, upwards) {
                 let (low, high) = if upwards { (self.number, limit) } else { (limit, self.number) };

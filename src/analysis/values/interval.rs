@@ -85,6 +85,9 @@ impl Interval {
             BinaryOp::Add => Interval::checked(a + c, b + d),
             BinaryOp::Sub => Interval::checked(a - d, b - c),
             BinaryOp::Mul => corners(|x, y| x * y),
+            // What always fails should not look like a constant.
+            BinaryOp::Div | BinaryOp::Rem if right.only() == Some(0) => None,
+            BinaryOp::ShiftRight if d < 0 => None,
             BinaryOp::Div if !right.contains(0) => corners(|x, y| x / y),
             BinaryOp::Div if c >= 0 => Interval::checked(a.min(0), b.max(0)),
             BinaryOp::Rem => {

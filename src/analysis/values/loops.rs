@@ -22,8 +22,10 @@ use crate::ir::{BinaryOp, BlockId, Constant, Op, ValueId};
 
 /// Passes over one outermost loop, after which it is numbered once more with no guesses.
 const MAX_PASSES: usize = 8;
+/// Phis through which a refutation is followed out of an inner loop within one pass.
+const MAX_FOLLOWED_PHIS: usize = 32;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 enum Guess {
     /// The phi keeps its entry value.
     Entry,
@@ -54,6 +56,13 @@ struct Pass {
 }
 
 type BackClasses = SmallVec<[Id; 2]>;
+
+/// What comes back to a phi at the end of a round.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Return {
+    classes: BackClasses,
+    refuted: SmallVec<[Guess; 2]>,
+}
 
 impl Numberer<'_> {
     /// Numbers the blocks from `first` to `last`, which no cycle leaves.
@@ -137,37 +146,71 @@ impl Numberer<'_> {
         classes
     }
 
-    /// Weakens the guesses that the back edges refute, and says whether all stood. A class that is born before
-    /// `start` means the same in every pass.
+    /// The new guesses about phis of inner loops whose values come straight to this phi's back edges. Without
+    /// this, a refutation would take a pass to get out of each loop of a nest.
+    fn refuted_sources(&self, phi: ValueId, weakened: &FxHashMap<ValueId, Guess>) -> SmallVec<[Guess; 2]> {
+        let program = self.program;
+        let header = program.values[phi].block;
+        let (mut found, mut phis) =
+            (SmallVec::<[Guess; 2]>::new(), SmallVec::<[ValueId; 8]>::from_elem(phi, 1));
+        let mut next = 0;
+        while let Some(&merge) = phis.get(next).filter(|_| !weakened.is_empty() && next < MAX_FOLLOWED_PHIS) {
+            next += 1;
+            let merge = &program.values[merge];
+            for (&from, &input) in program.blocks[merge.block].predecessors.iter().zip(&merge.operands) {
+                let source = program.origin(input);
+                let is_inner =
+                    matches!(program.values[source].op, Op::Phi(_)) && program.values[source].block > header;
+                match weakened.get(&source) {
+                    _ if !is_inner || self.edge(from, merge.block).is_none() => {}
+                    Some(&guess) => found.push(guess),
+                    None if !phis.contains(&source) => phis.push(source),
+                    None => {}
+                }
+            }
+        }
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+
+    /// Weakens the guesses that the back edges refute, inner loops first, and says whether all stood. A class
+    /// that is born before `start` means the same in every pass.
     fn check_phis(&mut self, start: ValueId) -> bool {
         let pass = std::mem::take(&mut self.guesses.pass);
-        let backs: Vec<BackClasses> = pass.phis.iter().map(|&(phi, ..)| self.back_classes(phi)).collect();
-        let mut first_backs: FxHashMap<Id, &BackClasses> = FxHashMap::default();
-        let mut successors: FxHashMap<(BlockId, Id, &BackClasses), Guess> = FxHashMap::default();
-        let mut all_hold = true;
-        for (&(phi, guess, class), back) in pass.phis.iter().zip(&backs) {
+        let mut weakened: FxHashMap<ValueId, Guess> = FxHashMap::default();
+        let mut leaders: FxHashMap<Id, Return> = FxHashMap::default();
+        let mut groups: FxHashMap<(BlockId, Id, Return), Guess> = FxHashMap::default();
+        for &(phi, guess, class) in pass.phis.iter().rev() {
+            let back =
+                Return { classes: self.back_classes(phi), refuted: self.refuted_sources(phi, &weakened) };
             let expected = match guess {
                 Guess::Entry => Some(class),
                 Guess::Counter(step) => Some(self.graph.binary(BinaryOp::Add, class, step)),
                 Guess::Group(_) => None,
             };
             let holds = match expected {
-                Some(expected) => back.iter().all(|&found| self.graph.same(found, expected)),
-                None => *first_backs.entry(class).or_insert(back) == back,
+                Some(expected) => {
+                    back.refuted.is_empty()
+                        && back.classes.iter().all(|&found| self.graph.same(found, expected))
+                }
+                None => *leaders.entry(class).or_insert_with(|| back.clone()) == back,
             };
             if holds {
                 continue;
             }
-            all_hold = false;
-            let step = if guess == Guess::Entry { self.step(class, back, start) } else { None };
-            let key = (self.program.values[phi].block, self.graph.find(class), back);
-            let weaker = match step {
+            let may_count = guess == Guess::Entry && back.refuted.is_empty();
+            let weaker = match may_count.then(|| self.step(class, &back.classes, start)).flatten() {
                 Some(step) => Guess::Counter(step),
-                None => *successors.entry(key).or_insert_with(|| self.new_group()),
+                None => {
+                    let key = (self.program.values[phi].block, self.graph.find(class), back);
+                    *groups.entry(key).or_insert_with(|| self.new_group())
+                }
             };
-            self.guesses.phis.insert(phi, weaker);
+            weakened.insert(phi, weaker);
         }
-        all_hold
+        self.guesses.phis.extend(&weakened);
+        weakened.is_empty()
     }
 
     fn step(&mut self, entry: Id, back: &[Id], start: ValueId) -> Option<Id> {

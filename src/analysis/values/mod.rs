@@ -31,6 +31,8 @@ mod rule;
 mod shape;
 mod table;
 mod term;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
@@ -180,7 +182,7 @@ impl Values {
         if self.kind(number) == NumberKind::Constant {
             return Some(name(&number));
         }
-        let term = self.table.terms(number).first()?;
+        let term = self.table.terms(number).first().filter(|_| self.kind(number) == NumberKind::Function)?;
         Some(explain::spell(&term.operator, &term.operands.iter().map(name).collect::<Vec<_>>()))
     }
 

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::graph::Graph;
 use super::interval::Interval;
 use super::numberer::{Note, Sheet, Slot};
-use super::term::{Node, Operator};
+use super::term::{Node, Operator, Primitive};
 use super::{Number, NumberKind};
 use crate::analysis::{Analysis, Kinds};
 use crate::ir::{Constant, ConstantId, FunctionId, ValueId};
@@ -178,11 +178,13 @@ impl Classes<'_> {
                 return ledger.constant(constant);
             }
             let facts = graph.class(class);
-            let is_leaf = graph.egraph.id_to_node(facts.first).operands.is_empty();
+            let first = graph.egraph.id_to_node(facts.first);
+            let is_leaf = first.operands.is_empty();
             let kind = if is_leaf { NumberKind::Primitive } else { NumberKind::Function };
             let number = ledger.add(kind, facts.kinds, facts.birth);
             ledger.table.entries[number].range = facts.range;
-            if !is_leaf {
+            // What is known of a loop's rounds is known through its counters.
+            if !is_leaf || matches!(first.operator, Operator::Primitive(Primitive::Rounds(_), _)) {
                 self.unlisted.push((class, number));
             }
             number
