@@ -250,22 +250,31 @@ fn equal_at(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
 }
 
 /// Names a value by a variable that holds it, and else by its text. A primitive takes the name of its first copy.
-fn labels(facts: &ProgramFacts) -> impl Fn(ValueId) -> String {
+/// A variable with several values has their lines added, as in `x@3`.
+fn labels(facts: &ProgramFacts) -> impl Fn(ValueId) -> (String, u32) {
     let names: FxHashMap<VariableId, &str> = facts.rows(&VARIABLE).collect();
-    let named = |(value, variable): (ValueId, VariableId)| Some((value, *names.get(&variable)?));
-    let mut labels: FxHashMap<ValueId, &str> = facts.rows(&VALUE_OF).filter_map(named).collect();
+    let mut holders: FxHashMap<ValueId, VariableId> = facts.rows(&VALUE_OF).collect();
+    let mut counts: FxHashMap<VariableId, usize> = FxHashMap::default();
+    holders.values().for_each(|&variable| *counts.entry(variable).or_default() += 1);
     let primitives =
         facts.rows::<(u32, &str)>(&NUMBER_KIND).filter(|&(_, kind)| kind == NumberKind::Primitive.name());
     let mut firsts: FxHashMap<u32, Option<ValueId>> = primitives.map(|(number, _)| (number, None)).collect();
     for (value, number) in facts.rows::<(ValueId, u32)>(&VALUE_NUMBER) {
         let first = firsts.get_mut(&number).map(|first| *first.get_or_insert(value));
-        if let (Some(first), Some(&name)) = (first, labels.get(&value)) {
-            labels.entry(first).or_insert(name);
+        if let (Some(first), Some(&variable)) = (first, holders.get(&value)) {
+            holders.entry(first).or_insert(variable);
         }
     }
-    move |value| match labels.get(&value) {
-        Some(&name) => name.to_owned(),
-        None => one_line(facts.sources().text(facts.span(Node::Value(value))), LABEL_WIDTH).to_string(),
+    move |value| {
+        let span = facts.span(Node::Value(value));
+        let (line, _) = facts.sources().position(span);
+        let text =
+            match holders.get(&value).and_then(|variable| Some((names.get(variable)?, counts[variable]))) {
+                Some((name, 1)) => (*name).to_owned(),
+                Some((name, _)) => format!("{name}@{line}"),
+                None => one_line(facts.sources().text(span), LABEL_WIDTH).to_string(),
+            };
+        (text, line)
     }
 }
 
@@ -288,8 +297,8 @@ fn same_number(facts: &ProgramFacts, a: ValueId, b: ValueId) -> Vec<Link> {
     let label = labels(facts);
     let note = format!(
         "`{}` and `{}` have one value number; `ssalog why` on the sources, with the default numbering, gives the reasons",
-        label(a),
-        label(b)
+        label(a).0,
+        label(b).0
     );
     vec![Link { span: facts.span(Node::Value(a)), note }]
 }

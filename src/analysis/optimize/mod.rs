@@ -3,6 +3,9 @@
 //! Uses move to a constant or to the first available value of their number. An instruction goes only if nothing
 //! uses it, it has no effect, and it cannot fail where it stands.
 
+#[cfg(test)]
+mod tests;
+
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 

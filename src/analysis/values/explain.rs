@@ -21,6 +21,8 @@ const MAX_NESTING: u32 = 12;
 /// How deeply a term that no instruction has is written out.
 const MAX_TERM_DEPTH: u32 = 3;
 
+const CONGRUENCE: &str = "congruence";
+
 /// One step in a chain of equalities.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Reason {
@@ -30,8 +32,8 @@ pub(crate) struct Reason {
     pub text: String,
 }
 
-/// How a reader knows an instruction: by a variable that holds it, or by its source text.
-pub(crate) type Label<'a> = &'a dyn Fn(ValueId) -> String;
+/// How a reader knows an instruction: by a variable that holds it or by its source text, and by its line.
+pub(crate) type Label<'a> = &'a dyn Fn(ValueId) -> (String, u32);
 
 /// The e-graphs of a program, with their histories.
 pub(crate) struct Explainer {
@@ -139,7 +141,7 @@ impl<'a> Story<'a> {
                     .map(|(operand, &start)| self.operand(graph, operand, start, nesting))
                     .collect();
                 let next = Node::new(term.node.operator.clone(), &ends);
-                self.say(graph, &previous, &next, "equal operands give equal results", "congruence");
+                self.say(graph, &previous, &next, "equal operands give equal results", CONGRUENCE);
                 previous = next;
                 continue;
             };
@@ -149,6 +151,12 @@ impl<'a> Story<'a> {
                 let (near, first) = (self.near, graph.class(operand).first);
                 self.tell(graph, operand, first, nesting + 1);
                 self.near = near;
+            }
+            let guessed = graph.id_as_written(written);
+            for (_, found, expected) in
+                graph.premises.clone().into_iter().filter(|premise| Some(premise.0) == guessed)
+            {
+                self.tell(graph, found, expected, nesting + 1);
             }
             self.pass(&term.node);
             self.say(graph, &previous, &term.node, rule.meaning(), rule.name());
@@ -176,8 +184,9 @@ impl<'a> Story<'a> {
     fn say(&mut self, graph: &Graph, from: &Node, to: &Node, meaning: &str, name: &str) {
         let (from, to) = (self.text(graph, from, 0), self.text(graph, to, 0));
         let bare = |text: &str| text.replace(['(', ')', ' '], "");
+        let is_plain = [Rule::Definition.name(), Rule::Copy.name(), CONGRUENCE].contains(&name);
         let text = match self.reasons.len() {
-            _ if bare(&from) == bare(&to) && name == Rule::Definition.name() || from == to => return,
+            _ if bare(&from) == bare(&to) && is_plain => return,
             ..MAX_REASONS => format!("`{from}` = `{to}`: {meaning} ({name})"),
             MAX_REASONS => format!("further steps are left out after the first {MAX_REASONS}"),
             _ => return,
@@ -191,8 +200,10 @@ impl<'a> Story<'a> {
         match &node.operator {
             Operator::Name(value, _)
             | Operator::Primitive(Primitive::Value(value) | Primitive::Object(value), _) => {
-                (self.label)(*value)
+                (self.label)(*value).0
             }
+            Operator::Primitive(Primitive::Heap(start), _) => format!("heap@{}", (self.label)(*start).1),
+            Operator::Primitive(Primitive::Rounds(start), _) => format!("rounds@{}", (self.label)(*start).1),
             _ if depth > MAX_TERM_DEPTH && !node.operands.is_empty() => "…".to_owned(),
             operator => {
                 let operands =
@@ -226,8 +237,6 @@ pub(super) fn spell(operator: &Operator, operands: &[String]) -> String {
     let call = |name: &str, arguments: &[String]| format!("{name}({})", arguments.join(", "));
     match (operator, operands) {
         (Operator::Constant(constant), _) => spell_constant(constant),
-        (Operator::Primitive(Primitive::Heap(start), _), _) => format!("the heap from {start:?}"),
-        (Operator::Primitive(Primitive::Rounds(header), _), _) => format!("rounds({header:?})"),
         (Operator::Dead, _) => "never".to_owned(),
         (Operator::Unary(op), [a, heap @ ..]) => with_heap(format!("{}{}", op.spelling().1, tight(a)), heap),
         (Operator::Binary(op), [a, b, heap @ ..]) => {

@@ -108,6 +108,8 @@ pub(super) struct Graph {
     /// A union has changed the operands of some node, and congruence must be restored.
     stale: bool,
     serial: u32,
+    /// For explanations: the equalities at back edges that confirmed the guess about a node.
+    pub premises: Vec<(Id, Id, Id)>,
 }
 
 impl Graph {
@@ -116,7 +118,7 @@ impl Graph {
         if explaining {
             egraph = egraph.with_explanations_enabled().without_explanation_length_optimization();
         }
-        Graph { egraph, assuming: false, stale: false, serial: 0 }
+        Graph { egraph, assuming: false, stale: false, serial: 0, premises: Vec::new() }
     }
 
     pub fn is_explaining(&self) -> bool {
@@ -177,6 +179,13 @@ impl Graph {
             self.egraph.union_trusted(simpler, written, rule.name());
         } else {
             self.egraph.union(simpler, written);
+        }
+    }
+
+    /// Notes that what was guessed of `node` stands because `found` is `expected`.
+    pub fn confirm(&mut self, node: Id, found: &[Id], expected: &[Id]) {
+        if self.is_explaining() {
+            self.premises.extend(found.iter().zip(expected.iter().cycle()).map(|(&a, &b)| (node, a, b)));
         }
     }
 

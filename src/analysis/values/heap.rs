@@ -272,7 +272,7 @@ impl Numberer<'_> {
         self.heap.present.contains(&self.entry_at(place, version))
     }
 
-    fn add_load(&mut self, place: &Place, version: Version) -> Id {
+    pub fn add_load(&mut self, place: &Place, version: Version) -> Id {
         let node = Node::new(place.operator.clone(), &[place.object, place.key, self.leaf(version)]);
         self.graph.add(node, Given::kinds(self.analysis.kinds(place.reader)))
     }
@@ -431,7 +431,7 @@ impl Numberer<'_> {
         }
         if self.may_guess_entry(header, place) {
             let before = self.read(place, entry, steps);
-            self.guess_entry(header, place, before);
+            self.guess_entry(header, place, before, at);
             return Step::Found(before, Rule::LoopKeeps);
         }
         if self.flow.cycle_end(header).is_none_or(|last| last >= self.block) {

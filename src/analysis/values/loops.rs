@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 
 use super::flow::Flow;
 use super::graph::Given;
-use super::heap::Place;
+use super::heap::{Place, Version};
 use super::numberer::Numberer;
 use super::rule::Rule;
 use super::term::Primitive;
@@ -50,7 +50,7 @@ pub(super) struct Guesses {
 struct Pass {
     phis: Vec<(ValueId, Guess, Id)>,
     /// Entries that are taken to have the class that they had before the loop.
-    entries: Vec<(BlockId, Place, Id)>,
+    entries: Vec<(BlockId, Place, Id, Version)>,
     rounds: FxHashMap<BlockId, Id>,
     leaves: FxHashMap<(usize, Id), Id>,
 }
@@ -94,13 +94,14 @@ impl Numberer<'_> {
             },
         };
         self.guesses.phis.insert(phi, guess);
-        let born = |kinds| Given { birth: self.program.blocks[header].values[0], ..Given::kinds(kinds) };
+        let start = self.start_of(header);
+        let born = |kinds| Given { birth: start, ..Given::kinds(kinds) };
         let (class, rule) = match guess {
             Guess::Entry => (entry, Rule::LoopKeeps),
             Guess::Counter(step) => {
                 let rounds = self.guesses.pass.rounds.entry(header);
                 let rounds = *rounds
-                    .or_insert_with(|| self.graph.add_primitive(Primitive::Rounds(header), born(Kinds::INT)));
+                    .or_insert_with(|| self.graph.add_primitive(Primitive::Rounds(start), born(Kinds::INT)));
                 let gain = self.graph.binary(BinaryOp::Mul, step, rounds);
                 (self.graph.binary(BinaryOp::Add, entry, gain), Rule::Counter)
             }
@@ -139,8 +140,7 @@ impl Numberer<'_> {
         let mut classes = BackClasses::new();
         for (&from, &operand) in self.program.blocks[header].predecessors.iter().zip(&instruction.operands) {
             if from >= header && self.edge(from, header).is_some() {
-                let class = self.class(operand);
-                classes.push(self.graph.find(class));
+                classes.push(self.class(operand));
             }
         }
         classes
@@ -182,8 +182,9 @@ impl Numberer<'_> {
         let mut leaders: FxHashMap<Id, Return> = FxHashMap::default();
         let mut groups: FxHashMap<(BlockId, Id, Return), Guess> = FxHashMap::default();
         for &(phi, guess, class) in pass.phis.iter().rev() {
-            let back =
-                Return { classes: self.back_classes(phi), refuted: self.refuted_sources(phi, &weakened) };
+            let written = self.back_classes(phi);
+            let classes = written.iter().map(|&class| self.graph.find(class)).collect();
+            let back = Return { classes, refuted: self.refuted_sources(phi, &weakened) };
             let expected = match guess {
                 Guess::Entry => Some(class),
                 Guess::Counter(step) => Some(self.graph.binary(BinaryOp::Add, class, step)),
@@ -197,6 +198,12 @@ impl Numberer<'_> {
                 None => *leaders.entry(class).or_insert_with(|| back.clone()) == back,
             };
             if holds {
+                let name = self.class(phi);
+                self.graph.confirm(
+                    name,
+                    &written,
+                    expected.as_ref().map_or(&back.classes, std::slice::from_ref),
+                );
                 continue;
             }
             let may_count = guess == Guess::Entry && back.refuted.is_empty();
@@ -217,7 +224,7 @@ impl Numberer<'_> {
         let next = self.graph.agreed(back)?;
         let are_ints = self.graph.kinds(entry) == Kinds::INT && self.graph.kinds(next) == Kinds::INT;
         let step = are_ints.then(|| self.graph.binary(BinaryOp::Sub, next, entry))?;
-        (self.graph.class(step).birth < start).then_some(step)
+        Some(self.graph.class(step)).filter(|step| step.birth < start).map(|step| step.first)
     }
 
     /// Whether to guess that the loop restores this entry in each round.
@@ -225,19 +232,19 @@ impl Numberer<'_> {
         self.may_guess(header) && !self.guesses.changed_entries.contains(&(header, place.reader))
     }
 
-    pub fn guess_entry(&mut self, header: BlockId, place: &Place, before: Id) {
-        self.guesses.pass.entries.push((header, place.clone(), before));
+    pub fn guess_entry(&mut self, header: BlockId, place: &Place, before: Id, at: Version) {
+        self.guesses.pass.entries.push((header, place.clone(), before, at));
     }
 
     /// Checking one entry may guess about the same entry in an inner loop, which is then checked too.
     fn check_entries(&mut self) -> bool {
         let mut all_hold = true;
-        while let Some((header, place, before)) = self.guesses.pass.entries.pop() {
-            if !self
-                .read_at_latches(header, &place, &mut 0)
-                .iter()
-                .all(|&found| self.graph.same(found, before))
-            {
+        while let Some((header, place, before, at)) = self.guesses.pass.entries.pop() {
+            let found = self.read_at_latches(header, &place, &mut 0);
+            if found.iter().all(|&found| self.graph.same(found, before)) {
+                let load = self.add_load(&place, at);
+                self.graph.confirm(load, &found, &[before]);
+            } else {
                 self.guesses.changed_entries.insert((header, place.reader));
                 all_hold = false;
             }

@@ -17,8 +17,8 @@ pub(crate) enum Primitive {
     Object(ValueId),
     /// The state of all objects from this instruction on.
     Heap(ValueId),
-    /// How often this loop has gone round since it was entered, wrapped to an int.
-    Rounds(BlockId),
+    /// How often the loop that starts at this instruction has gone round since it was entered, wrapped to an int.
+    Rounds(ValueId),
     /// In a scratch graph, a value number that no instruction has.
     Unnamed,
 }

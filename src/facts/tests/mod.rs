@@ -3,6 +3,7 @@
 mod database;
 mod relations;
 mod slices;
+mod values;
 
 use super::*;
 use crate::analysis::analyze;

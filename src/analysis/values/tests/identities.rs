@@ -56,7 +56,7 @@ fn each_rule_fires_and_holds_back() {
         let sample = Sample::new(source);
         assert!(!sample.calls("differ").is_empty(), "{source}");
         let (at, &[a, b]) = sample.calls("same")[0] else { panic!("`same` takes two values") };
-        let label = |value| format!("{value:?}");
+        let label = |value| (format!("{value:?}"), 1);
         let reasons = if sample.values.number(a) == sample.values.number(b) {
             Explainer::new(&sample.analysis, &sample.values).equal(a, b, &label)
         } else {
@@ -124,7 +124,7 @@ fn loads_that_do_not_give_what_was_stored() {
         r#"o = {"f": a}; x = o.f; o[s] = b; differ(x, o.f); same(o[s], b); o.f = c; differ(o[s], b)"#,
         "xs = [a, b]; x = xs[-1]; xs[1] = c; differ(x, xs[-1])",
         "xs = make([]int, n); x = xs[a - 1]; xs[a] = c; differ(x, xs[a - 1]); y = xs[a + 1]; xs[a] = b; same(y, xs[a + 1])",
-        "xs = [a, b]; ys = xs; ys.Shift(); x = xs[1]; ys[0] = c; differ(x, xs[1])",
+        "xs = [a, b]; ys = xs; x = xs[0]; ys.Pop(0); differ(x, xs[0]); x = xs[0]; ys[0] = c; differ(x, xs[0])",
         r#"o = {"f": a}; go func() { o.f = b }(); differ(o.f, o.f); o.f = c; differ(o.f, c)"#,
         r#"o = {"f": a}; x = o.f; delete(o, "f"); differ(x, o["f"])"#,
         "xs = [a]; try { xs[n] = b } catch e { differ(xs[n], b) }",

@@ -116,7 +116,7 @@ fn calls() {
         "x = 0; k = () => { x++; return x }; differ(k(), k())",
         "k = () => [a]; differ(k(), k())",
         "adder = (x) => (y) => x + y; k, r = adder(a), adder(b); differ(k(c), r(c)); same(k(c), k(c))",
-        "m = {}; x = m; m.Set(s, 1); same(x, m); xs = [a]; ys = xs; xs.Push(1); differ(xs, ys)",
+        "m = [a]; x = m; m.Reverse(); same(x, m); xs = [a]; ys = xs; xs.Push(1); differ(xs, ys)",
     ]);
 }
 
