@@ -191,7 +191,8 @@ impl<'a> Story<'a> {
             MAX_REASONS => format!("further steps are left out after the first {MAX_REASONS}"),
             _ => return,
         };
-        if !self.reasons.iter().any(|reason| reason.text == text) {
+        let reversed = format!("`{to}` = `{from}`: {meaning} ({name})");
+        if !self.reasons.iter().any(|reason| reason.text == text || reason.text == reversed) {
             self.reasons.push(Reason { near: self.near, text });
         }
     }

@@ -73,6 +73,14 @@ fn an_equality_is_explained_in_terms_of_the_source() {
         let (_, links) = facts.explain(index_of("equal_at").unwrap(), &tuple).unwrap();
         links.into_iter().map(|link| link.note).collect::<Vec<_>>()
     };
-    assert_eq!(notes(Needs::everything().with_explanations()), [""]);
+    let expected = [
+        "`k@6` = `k@4 - 1`: that is how it is computed (definition)",
+        "`k@4` = `k@3 + 1`: that is how it is computed (definition)",
+        "`k@3 + 1` = `first + 1`: int arithmetic wraps, so its terms can be regrouped (polynomial)",
+        "`k@4 - 1` = `first`: int arithmetic wraps, so its terms can be regrouped (polynomial)",
+        "`first` = `k@2`: it is a copy (copy)",
+        "`k@3` = `k@2`: it starts so, and each round of the loop restores it (loop-keeps)",
+    ];
+    assert_eq!(notes(Needs::everything().with_explanations()), expected);
     assert!(notes(Needs::everything())[0].contains("have one value number"));
 }
