@@ -18,11 +18,14 @@ use super::ranges::Prover;
 use super::table::Table;
 use super::term::Operator;
 use super::{Number, Values, equality, induction};
-use crate::analysis::{Analysis, Kinds, Tree};
+use crate::analysis::{Analysis, Kinds, Lists, Tree};
 use crate::ir::{BinaryOp, BlockId, Constant, UnaryOp, ValueId};
 
-/// The nearest guards that a question takes into account.
+/// The nearest guards whose equalities a question takes into account.
 const MAX_GUARDS: usize = 64;
+/// Of the earlier facts that mention a number: how many are looked at, and how many that hold here are used.
+const MAX_SEARCHED_FACTS: usize = 64;
+const MAX_USED_FACTS: usize = 12;
 /// How far one condition is taken apart at its `&&`, `||` and `!`.
 const MAX_CONDITION_DEPTH: u32 = 6;
 
@@ -43,7 +46,27 @@ pub(super) enum Fact {
     Apart(Number, Number),
 }
 
-pub(super) type Facts = SmallVec<[Fact; 16]>;
+pub(super) type Facts = SmallVec<[Fact; 8]>;
+
+impl Fact {
+    pub fn mentions(self, number: Number) -> bool {
+        self.numbers().contains(&number)
+    }
+
+    fn numbers(self) -> [Number; 2] {
+        match self {
+            Fact::Is(condition, _) => [condition; 2],
+            Fact::Bound(Bound { low: a, high: b, .. }) | Fact::Identical(a, b) | Fact::Apart(a, b) => [a, b],
+        }
+    }
+}
+
+/// A place, by the nearest guard before it, with further facts that are supposed there.
+#[derive(Clone, Debug)]
+pub(super) struct Context {
+    guard: Option<usize>,
+    pub supposed: Facts,
+}
 
 /// All that questions about places are answered from. A fact database stores it.
 #[derive(Clone, Debug, Default)]
@@ -66,6 +89,8 @@ pub(crate) struct Ground {
 struct Guard {
     outer: Option<usize>,
     facts: Range<usize>,
+    /// The places of the guard and of those under it, in a preorder of all guards.
+    order: Range<usize>,
 }
 
 /// What holds of values at each place. Each value in a question must be *available* there: it is `at` itself, or
@@ -75,6 +100,8 @@ pub(crate) struct Constraints {
     pub ground: Ground,
     guards: Vec<Guard>,
     facts: Vec<Fact>,
+    /// For each number, the facts that mention it, each after its guard, in order.
+    mentions: Lists<(u32, u32)>,
     block_guards: IndexVec<BlockId, Option<usize>>,
     assertion_guards: Vec<(ValueId, usize)>,
 }
@@ -129,7 +156,7 @@ impl Constraints {
         let mut push = |outer, condition, holds| {
             let mut implied = Facts::new();
             imply(&ground.table, condition, holds, &mut implied);
-            guards.push(Guard { outer, facts: facts.len()..facts.len() + implied.len() });
+            guards.push(Guard { outer, facts: facts.len()..facts.len() + implied.len(), order: 0..1 });
             facts.extend(implied);
             guards.len() - 1
         };
@@ -152,22 +179,58 @@ impl Constraints {
             }
             last_guards.push(guard);
         }
-        Constraints { ground, guards, facts, block_guards, assertion_guards }
+        put_in_preorder(&mut guards);
+        let indexed =
+            (0..).zip(&guards).flat_map(|(id, guard)| guard.facts.clone().map(move |fact| (id, fact)));
+        let mentions = indexed.flat_map(|(guard, fact)| {
+            let [a, b] = facts[fact].numbers();
+            let numbers = [Some(a), (a != b).then_some(b)].into_iter().flatten();
+            let unknown = numbers.filter(|&number| ground.table.entries[number].constant.is_none());
+            unknown.map(move |number| (number.raw(), (guard, fact as u32)))
+        });
+        let mentions = Lists::group(ground.table.entries.len(), mentions);
+        Constraints { ground, guards, facts, mentions, block_guards, assertion_guards }
     }
 
-    /// What the guards of an instruction say, the nearest first.
-    pub(super) fn facts_at(&self, at: ValueId) -> Facts {
+    pub(super) fn context(&self, at: ValueId) -> Context {
         let block = self.ground.blocks[at];
         let earlier =
             &self.assertion_guards[..self.assertion_guards.partition_point(|&(value, _)| value < at)];
         let assertion = earlier.last().filter(|&&(value, _)| self.ground.blocks[value] == block);
-        let nearest = assertion.map(|&(_, guard)| guard).or(self.block_guards[block]);
-        let guards = std::iter::successors(nearest, |&guard| self.guards[guard].outer).take(MAX_GUARDS);
-        guards.flat_map(|guard| &self.facts[self.guards[guard].facts.clone()]).copied().collect()
+        Context {
+            guard: assertion.map(|&(_, guard)| guard).or(self.block_guards[block]),
+            supposed: Facts::new(),
+        }
+    }
+
+    /// What holds of a number in a context, the nearest first.
+    pub(super) fn facts_about(&self, context: &Context, number: Number) -> Facts {
+        let mut facts: Facts =
+            context.supposed.iter().copied().filter(|fact| fact.mentions(number)).collect();
+        let (Some(nearest), mentions @ [_, ..]) = (context.guard, self.mentions.of(number.raw())) else {
+            return facts;
+        };
+        let earlier = &mentions[..mentions.partition_point(|&(guard, _)| guard as usize <= nearest)];
+        let holds = |&&(guard, _): &&(u32, u32)| {
+            self.guards[guard as usize].order.contains(&self.guards[nearest].order.start)
+        };
+        let found = earlier.iter().rev().take(MAX_SEARCHED_FACTS).filter(holds).take(MAX_USED_FACTS);
+        facts.extend(found.map(|&(_, fact)| self.facts[fact as usize]));
+        facts
+    }
+
+    /// The pairs of numbers that are identical in a context, the nearest first.
+    pub(super) fn equalities<'a>(&'a self, context: &'a Context) -> impl Iterator<Item = (Number, Number)> {
+        let guards = std::iter::successors(context.guard, |&guard| self.guards[guard].outer).take(MAX_GUARDS);
+        let facts = context
+            .supposed
+            .iter()
+            .chain(guards.flat_map(|guard| &self.facts[self.guards[guard].facts.clone()]));
+        facts.filter_map(|&fact| if let Fact::Identical(a, b) = fact { Some((a, b)) } else { None })
     }
 
     pub(super) fn prover(&self, at: ValueId) -> Prover<'_> {
-        Prover::new(&self.ground, self.facts_at(at))
+        Prover::new(self, self.context(at))
     }
 
     /// The value's number, if it is available at `at`.
@@ -180,7 +243,7 @@ impl Constraints {
     /// Whether the two are identical at `at`.
     pub fn equal_at(&self, at: ValueId, a: ValueId, b: ValueId) -> bool {
         let Some((a, b)) = self.available(at, a).zip(self.available(at, b)) else { return false };
-        a == b || equality::are_identical(&self.ground, &self.facts_at(at), a, b)
+        a == b || equality::are_identical(self, &self.context(at), a, b)
     }
 
     /// The value is an int between these bounds, inclusive. `None` unless it is certainly an int.
@@ -190,6 +253,22 @@ impl Constraints {
         let range = Some(self.prover(at).range(number)).filter(|range| !range.is_empty());
         let range = range.unwrap_or(Interval::FULL);
         Some((range.low, range.high))
+    }
+}
+
+/// Each guard comes after its outer one, and starts with an order of length 1.
+fn put_in_preorder(guards: &mut [Guard]) {
+    for index in (0..guards.len()).rev() {
+        if let Some(outer) = guards[index].outer {
+            guards[outer].order.end += guards[index].order.end;
+        }
+    }
+    let (mut next_root, mut next_inner) = (0, vec![0; guards.len()]);
+    for (index, guard) in guards.iter_mut().enumerate() {
+        let next = guard.outer.map_or(&mut next_root, |outer| &mut next_inner[outer]);
+        guard.order = *next..*next + guard.order.end;
+        *next = guard.order.end;
+        next_inner[index] = guard.order.start + 1;
     }
 }
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Number;
-use super::constraints::{Fact, Facts, Ground, imply};
+use super::constraints::{Constraints, Context, Ground, imply};
 use super::graph::{Given, Graph};
 use super::ranges::Prover;
 use super::rule::Rule;
@@ -34,18 +34,18 @@ pub(super) struct Proof {
     pub goal: (Id, Id),
 }
 
-pub(super) fn are_identical(ground: &Ground, facts: &Facts, a: Number, b: Number) -> bool {
-    prove(ground, facts, (a, b), None).is_some()
+pub(super) fn are_identical(constraints: &Constraints, context: &Context, a: Number, b: Number) -> bool {
+    prove(constraints, context, (a, b), None).is_some()
 }
 
 /// One proof, or one for each outcome of a condition that chooses the value of `a` or `b`.
 pub(super) fn prove(
-    ground: &Ground,
-    facts: &Facts,
+    constraints: &Constraints,
+    context: &Context,
     (a, b): (Number, Number),
     namer: Option<Namer>,
 ) -> Option<Vec<Proof>> {
-    let table = &ground.table;
+    let table = &constraints.ground.table;
     let (left, right) = (&table.entries[a], &table.entries[b]);
     let is_bare =
         |number| table.terms(number).is_empty() && !table.entries[number].kinds.is_only(Kinds::SCALAR);
@@ -55,16 +55,15 @@ pub(super) fn prove(
     {
         return None;
     }
-    if let Some(proof) = Scratch::prove(ground, facts.clone(), (a, b), namer) {
+    if let Some(proof) = Scratch::prove(constraints, context.clone(), (a, b), namer) {
         return Some(vec![proof]);
     }
     let select =
         table.terms(a).iter().chain(table.terms(b)).find(|term| term.operator == Operator::Select)?;
     let case = |holds| {
-        let mut case = Facts::new();
-        imply(table, select.operands[0], holds, &mut case);
-        case.extend_from_slice(facts);
-        Scratch::prove(ground, case, (a, b), namer)
+        let mut case = context.clone();
+        imply(table, select.operands[0], holds, &mut case.supposed);
+        Scratch::prove(constraints, case, (a, b), namer)
     };
     [true, false].into_iter().map(case).collect()
 }
@@ -81,18 +80,16 @@ struct Scratch<'a> {
 
 impl<'a> Scratch<'a> {
     fn prove(
-        ground: &'a Ground,
-        facts: Facts,
+        constraints: &'a Constraints,
+        context: Context,
         (a, b): (Number, Number),
         namer: Option<Namer<'a>>,
     ) -> Option<Proof> {
-        let equalities = facts
-            .iter()
-            .filter_map(|&fact| if let Fact::Identical(a, b) = fact { Some((a, b)) } else { None });
-        let equalities: SmallVec<[_; 4]> = equalities.take(MAX_EQUALITIES).collect();
+        let ground = &constraints.ground;
+        let equalities: SmallVec<[_; 4]> = constraints.equalities(&context).take(MAX_EQUALITIES).collect();
         let mut scratch = Scratch {
             ground,
-            prover: Prover::new(ground, facts),
+            prover: Prover::new(constraints, context),
             namer,
             graph: Graph::new(namer.is_some()),
             classes: FxHashMap::default(),

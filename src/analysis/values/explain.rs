@@ -94,8 +94,7 @@ impl Constraints {
             [a, b].into_iter().find(is_named).or_else(|| all.find(is_named))
         };
         let goal = self.available(at, a).zip(self.available(at, b));
-        let proofs =
-            goal.and_then(|goal| equality::prove(&self.ground, &self.facts_at(at), goal, Some(&namer)));
+        let proofs = goal.and_then(|goal| equality::prove(self, &self.context(at), goal, Some(&namer)));
         let mut story = Story::new(a, label);
         for Proof { mut graph, goal } in proofs.into_iter().flatten() {
             story.told.clear();

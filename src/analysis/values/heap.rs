@@ -6,7 +6,7 @@
 
 use egg::Id;
 use index_vec::{IndexVec, define_index_type};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::choice::equal_means_identical;
@@ -20,7 +20,7 @@ use crate::analysis::{Analysis, Key, Kinds};
 use crate::ir::{BlockId, Constant, Container, FunctionId, Op, ValueId};
 
 /// Writers and joins that one load looks at.
-const MAX_STEPS: usize = 256;
+const MAX_STEPS: usize = 512;
 /// Entries of a map literal that are searched for a key.
 const MAX_SEARCHED_ENTRIES: usize = 64;
 
@@ -62,6 +62,8 @@ pub(super) struct Heap {
     /// The first of them that the walk through the function has not passed.
     next_writer: usize,
     pub current: Version,
+    /// For a version and an area, an older version since which nothing has written there.
+    quiet: FxHashMap<(Version, Area), Version>,
     /// The versions at which entries are known to exist, each with the object and the key.
     present: FxHashSet<(Version, Id, Id)>,
     /// The latest load, if it was of such an entry.
@@ -79,7 +81,7 @@ pub(super) struct Place {
 }
 
 /// What the alias analysis is asked about.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct Area {
     object: ValueId,
     key: Key,
@@ -108,6 +110,7 @@ impl Heap {
             writers: writers.collect(),
             next_writer: 0,
             current: Version::new(0),
+            quiet: FxHashMap::default(),
             present: FxHashSet::default(),
             present_load: None,
         }
@@ -182,6 +185,7 @@ impl Numberer<'_> {
 
     fn area(&self, object: ValueId, key: Key) -> Option<Area> {
         let is_foreign = self.kinds(object).intersects(FOREIGN);
+        let object = self.program.origin(object);
         (!self.analysis.is_contended(self.function, Some(object), key)).then_some(Area {
             object,
             key,
@@ -215,10 +219,7 @@ impl Numberer<'_> {
         if let Reads::Object(object) = reads {
             let area = self.area(object, Key::Unknown)?;
             let class = self.class(object);
-            let mut steps = 0;
-            let oldest = self.last_change(version, area, self.graph.class(class).birth, &mut steps);
-            // Past the budget, where the walk ends depends on where it starts.
-            version = if steps > MAX_STEPS { version } else { oldest };
+            version = self.skip_quiet(version, area, self.graph.class(class).birth, &mut 0);
         } else if self.analysis.is_contended(self.function, None, Key::Unknown) {
             return None;
         }
@@ -226,26 +227,54 @@ impl Numberer<'_> {
     }
 
     /// The latest version that may have changed the area, or the first that does not start after `floor`.
-    fn last_change(&self, mut version: Version, area: Area, floor: ValueId, steps: &mut usize) -> Version {
-        while self.heap.versions[version].start > floor && *steps <= MAX_STEPS {
-            *steps += 1;
-            version = match self.heap.versions[version].change {
-                Change::Write { writer, before, .. } if !self.may_write(writer, area) => before,
-                Change::Loop { header, entry } if self.threat(header, area, steps) == Threat::None => entry,
-                Change::Join { block, ref inputs } => {
-                    let fork = self.analysis.dominators.parent(block).unwrap_or(block);
-                    let floor = floor.max(self.program.blocks[fork].terminator());
-                    let mut origins =
-                        inputs.iter().flatten().map(|&input| self.last_change(input, area, floor, steps));
-                    match origins.next() {
-                        Some(first) if origins.all(|other| other == first) => first,
-                        _ => break,
-                    }
-                }
-                _ => break,
-            };
+    /// The answer is remembered, so that the next walk for this area ends where this one began.
+    fn skip_quiet(&mut self, from: Version, area: Area, floor: ValueId, steps: &mut usize) -> Version {
+        let mut version = from;
+        let end = loop {
+            if let Some(&end) = self.heap.quiet.get(&(version, area)) {
+                break end;
+            }
+            match self.before_if_quiet(version, area, floor, steps) {
+                Some(earlier) => version = earlier,
+                None => break version,
+            }
+        };
+        if end != from {
+            self.heap.quiet.insert((from, area), end);
         }
-        version
+        end
+    }
+
+    /// The version before this one, or before the branch that it joins, if the area cannot have changed since.
+    fn before_if_quiet(
+        &self,
+        version: Version,
+        area: Area,
+        floor: ValueId,
+        steps: &mut usize,
+    ) -> Option<Version> {
+        let State { change, start, .. } = &self.heap.versions[version];
+        if *start <= floor || *steps >= MAX_STEPS {
+            return None;
+        }
+        *steps += 1;
+        match *change {
+            Change::Unknown => None,
+            Change::Write { writer, before, .. } => (!self.may_write(writer, area)).then_some(before),
+            Change::Loop { header, entry } => {
+                (self.threat(header, area, steps) == Threat::None).then_some(entry)
+            }
+            Change::Join { block, ref inputs } => {
+                let floor =
+                    floor.max(self.program.blocks[self.analysis.dominators.parent(block)?].terminator());
+                let mut origins = inputs.iter().flatten().map(|&input| {
+                    let earlier = |&version: &Version| self.before_if_quiet(version, area, floor, steps);
+                    std::iter::successors(Some(input), earlier).last()
+                });
+                let first = origins.next()?;
+                first.filter(|_| origins.all(|other| other == first))
+            }
+        }
     }
 
     /// The class of an entry, or `None` if another task may be changing it.
@@ -313,7 +342,7 @@ impl Numberer<'_> {
     }
 
     fn step_back(&mut self, place: &Place, version: Version, steps: &mut usize) -> Step {
-        let State { ref change, start, leaf } = self.heap.versions[version];
+        let State { start, leaf, .. } = self.heap.versions[version];
         let node = leaf.map(|leaf| Node::new(place.operator.clone(), &[place.object, place.key, leaf]));
         *steps += 1;
         if *steps > MAX_STEPS || node.is_some_and(|node| self.graph.egraph.lookup(node).is_some()) {
@@ -322,7 +351,9 @@ impl Numberer<'_> {
         if start <= self.graph.class(place.object).birth {
             return self.initial_entry(place).map_or(Step::Stop, |class| Step::Found(class, Rule::Stored));
         }
-        match change.clone() {
+        let quiet = self.skip_quiet(version, place.area, self.graph.class(place.object).birth, steps);
+        match self.heap.versions[version].change.clone() {
+            _ if quiet != version => Step::Back(quiet),
             Change::Unknown => Step::Stop,
             Change::Write { writer, before, completed } => self.step_over(place, writer, before, completed),
             Change::Join { block, inputs } => {

@@ -3,7 +3,7 @@
 
 use smallvec::SmallVec;
 
-use super::constraints::{Bound, Constraints, Facts, imply};
+use super::constraints::{Bound, Constraints, Context, Fact, imply};
 use super::flow::Flow;
 use super::interval::Interval;
 use super::numberer::Note;
@@ -19,7 +19,7 @@ const MAX_EDGES: usize = 16;
 struct Edge {
     index: usize,
     is_back: bool,
-    facts: Facts,
+    context: Context,
 }
 
 pub(super) fn bound_counters(analysis: &Analysis, values: &Values, constraints: &mut Constraints) {
@@ -52,11 +52,11 @@ fn edges_into(program: &Program, values: &Values, constraints: &Constraints, hea
         let source = &program.blocks[from];
         let side =
             source.successors.iter().position(|&to| to == header).filter(|&side| values.edges[from][side])?;
-        let mut facts = constraints.facts_at(source.terminator());
+        let mut context = constraints.context(source.terminator());
         if let Some(Note::Condition(condition, holds)) = values.note(source.terminator()) {
-            imply(&values.table, condition, holds == (side == 0), &mut facts);
+            imply(&values.table, condition, holds == (side == 0), &mut context.supposed);
         }
-        Some(Edge { index, is_back: from >= header, facts })
+        Some(Edge { index, is_back: from >= header, context })
     };
     program.blocks[header].predecessors.iter().enumerate().filter_map(edge).collect()
 }
@@ -78,7 +78,7 @@ impl Counter<'_> {
         back: bool,
     ) -> impl Iterator<Item = (Prover<'c>, Number)> {
         let edges = self.edges.iter().zip(self.inputs).filter(move |(edge, _)| edge.is_back == back);
-        edges.map(|(edge, &input)| (Prover::new(&constraints.ground, edge.facts.clone()), input))
+        edges.map(|(edge, &input)| (Prover::new(constraints, edge.context.clone()), input))
     }
 
     fn hull(&self, constraints: &Constraints, back: bool, assumed: Interval) -> Interval {
@@ -138,7 +138,7 @@ impl Counter<'_> {
     fn is_kept(&self, constraints: &Constraints, bound: Bound) -> bool {
         [false, true].into_iter().all(|back| {
             self.provers(constraints, back).all(|(mut prover, input)| {
-                prover.facts.extend(back.then_some(super::constraints::Fact::Bound(bound)));
+                prover.context.supposed.extend(back.then_some(Fact::Bound(bound)));
                 if bound.low == self.number {
                     prover.at_most(input, 0, bound.high)
                 } else {

@@ -55,9 +55,7 @@ impl Role {
     pub fn of(analysis: &Analysis, value: ValueId) -> Role {
         match analysis.program.values[value].op {
             Op::Constant(_) => Role::Literal,
-            Op::Global(name) if analysis.models.global(analysis.program.name(name)).is_some() => {
-                Role::Literal
-            }
+            Op::Global(_) if analysis.behaviour(value).is_empty() => Role::Literal,
             Op::Copy | Op::Phi(_) | Op::SideEffect(_) | Op::Receiver(_) | Op::Load(_) | Op::FreeValue(_) => {
                 Role::Copy
             }

@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use super::Number;
-use super::constraints::{Bound, Fact, Facts, Ground, imply};
+use super::constraints::{Bound, Constraints, Context, Fact, Facts, Ground, imply};
 use super::interval::Interval;
 use super::polynomial;
 use super::table::Term;
@@ -16,21 +16,24 @@ use crate::ir::{BinaryOp, Constant, UnaryOp};
 
 /// Numbers that one question may look into.
 const MAX_VISITS: u32 = 96;
+/// Guards that relate one number to other unknowns.
+const MAX_BOUNDS: usize = 4;
 /// Links in one chain of inequalities or of terms.
 const MAX_CHAIN: u32 = 4;
 const MAX_TERM_DEPTH: u32 = 8;
 
 pub(super) struct Prover<'a> {
     ground: &'a Ground,
-    pub facts: Facts,
+    constraints: &'a Constraints,
+    pub context: Context,
     /// A number that is still being looked into has the range found so far.
     ranges: SmallVec<[(Number, Interval); 16]>,
     visits: u32,
 }
 
 impl<'a> Prover<'a> {
-    pub fn new(ground: &'a Ground, facts: Facts) -> Prover<'a> {
-        Prover { ground, facts, ranges: SmallVec::new(), visits: 0 }
+    pub fn new(constraints: &'a Constraints, context: Context) -> Prover<'a> {
+        Prover { ground: &constraints.ground, constraints, context, ranges: SmallVec::new(), visits: 0 }
     }
 
     pub fn assume_range(&mut self, number: Number, range: Interval) {
@@ -46,20 +49,30 @@ impl<'a> Prover<'a> {
 
     /// Asks a question of the case in which a bool has a value.
     fn supposing<T>(&mut self, condition: Number, holds: bool, ask: impl FnOnce(&mut Prover<'a>) -> T) -> T {
-        let mut inner = Prover { visits: self.visits, ..Prover::new(self.ground, self.facts.clone()) };
-        imply(&self.ground.table, condition, holds, &mut inner.facts);
+        let mut inner = Prover { visits: self.visits, ..Prover::new(self.constraints, self.context.clone()) };
+        imply(&self.ground.table, condition, holds, &mut inner.context.supposed);
         let answer = ask(&mut inner);
         self.visits = inner.visits;
         answer
     }
 
-    /// The bounds that mention a number.
-    pub fn bounds(&self, number: Number) -> SmallVec<[Bound; 4]> {
-        let guards = self.facts.iter().filter_map(|fact| match fact {
-            Fact::Bound(bound) if bound.low == number || bound.high == number => Some(bound),
-            _ => None,
-        });
-        self.ground.bounds.get(&number).into_iter().flatten().chain(guards).copied().collect()
+    fn facts(&self, number: Number) -> Facts {
+        self.constraints.facts_about(&self.context, number)
+    }
+
+    /// The bounds that mention a number: those that always hold, those against constants, and the nearest others.
+    pub fn bounds(&self, number: Number) -> SmallVec<[Bound; 8]> {
+        let mut bounds: SmallVec<[Bound; 8]> =
+            self.ground.bounds.get(&number).into_iter().flatten().copied().collect();
+        let mut others = 0;
+        for fact in self.facts(number) {
+            let Fact::Bound(bound) = fact else { continue };
+            let is_constant =
+                [bound.low, bound.high].iter().any(|&end| self.ground.table.entries[end].constant.is_some());
+            others += usize::from(!is_constant);
+            bounds.extend((is_constant || others <= MAX_BOUNDS).then_some(bound));
+        }
+        bounds
     }
 
     /// Full unless the number is an int.
@@ -100,10 +113,10 @@ impl<'a> Prover<'a> {
             range = range.meet(self.term_range(term, depth - 1));
             self.ranges[slot].1 = range;
         }
-        for &fact in self.facts.iter().rev() {
+        for fact in self.facts(number).into_iter().rev() {
             let Fact::Apart(a, b) = fact else { continue };
             let other = if a == number { b } else { a };
-            if let Some(excluded) = table.entries[other].range.only().filter(|_| a == number || b == number) {
+            if let Some(excluded) = table.entries[other].range.only() {
                 let (low, high) = range.wide();
                 range = Interval::clamped(
                     low + i128::from(range.low == excluded),
@@ -175,10 +188,11 @@ impl<'a> Prover<'a> {
             return false;
         }
         let (above, below) = (self.steps(a, true), self.steps(b, false));
-        let are_apart = self.facts.contains(&Fact::Apart(a, b)) || self.facts.contains(&Fact::Apart(b, a));
+        let are_apart = gap == 1
+            && self.facts(a).iter().any(|&fact| fact == Fact::Apart(a, b) || fact == Fact::Apart(b, a));
         above.into_iter().any(|(next, slack)| self.chain(next, gap - slack, b, links - 1))
             || below.into_iter().any(|(next, slack)| self.chain(a, gap - slack, next, links - 1))
-            || (are_apart && gap == 1 && self.chain(a, 0, b, links - 1))
+            || (are_apart && self.chain(a, 0, b, links - 1))
             || self.in_each_arm(a, |prover, input| prover.chain(input, gap, b, links - 1))
             || self.in_each_arm(b, |prover, input| prover.chain(a, gap, input, links - 1))
     }
@@ -240,7 +254,7 @@ impl<'a> Prover<'a> {
         if let Some(Constant::Bool(value)) = self.ground.table.entries[condition].constant {
             return Some(value);
         }
-        self.facts.iter().find_map(|&fact| match fact {
+        self.facts(condition).into_iter().find_map(|fact| match fact {
             Fact::Is(named, holds) if named == condition => Some(holds),
             _ => None,
         })
@@ -298,7 +312,7 @@ impl<'a> Prover<'a> {
             return (self.at_most(a, 0, b) && self.at_most(b, 0, a)).then_some(true);
         }
         let constant = |number: Number| {
-            let equals = self.facts.iter().filter_map(|&fact| match fact {
+            let equals = self.facts(number).into_iter().filter_map(|fact| match fact {
                 Fact::Identical(x, y) if x == number => Some(y),
                 Fact::Identical(x, y) if y == number => Some(x),
                 _ => None,

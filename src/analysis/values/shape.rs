@@ -80,7 +80,7 @@ pub(super) fn shape(analysis: &Analysis, value: ValueId, kinds: impl Fn(ValueId)
         Op::Copy if !kinds(operands[0]).contains(Kinds::CHAR) => return Shape::Same(operands[0]),
         Op::Copy => apply(Operator::Settle, Reads::Nothing),
         Op::Declare(_) | Op::Send => Shape::Constant(Constant::Nil),
-        Op::Global(name) if analysis.models.global(program.name(name)).is_some() => Shape::Global(name),
+        Op::Global(name) if analysis.behaviour(value).is_empty() => Shape::Global(name),
         Op::Receiver(_) => {
             let callees = analysis.callees(operands[0]);
             let stays = !callees.unknown && callees.library.iter().all(|model| !model.rebinds);
