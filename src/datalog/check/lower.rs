@@ -19,6 +19,8 @@ use crate::source::{Diagnostic, Span};
 
 /// How many literals one rule may have. A join recurses once for each.
 const MAX_LITERALS: usize = 500;
+/// How many named variables one rule may have.
+const MAX_NAMES: usize = 1000;
 
 pub(super) fn check_size(literals: usize, span: Span) -> Result<(), Diagnostic> {
     if literals <= MAX_LITERALS {
@@ -116,12 +118,18 @@ fn joined_in<'a>(body: &[Signed<'a>], equations: bool) -> Vec<&'a str> {
     args.filter_map(name).collect()
 }
 
-/// Soufflé aggregates over the tuples of a plain atom, but over the named variables of a join.
+/// Soufflé aggregates over the tuples of a plain atom, but over the named variables and records of a
+/// join. An atom whose columns are compared with each other is a join too.
 fn is_join(body: &[Literal]) -> bool {
     let weight = |literal: &Literal| match &literal.form {
         Form::Atom(_, args) => {
             1 + args.iter().filter_map(|arg| arg.var()).count() - variables_of([literal]).len()
         }
+        Form::Compare(Comparison::Equal, _, [Expr::Term(a @ Term::Var(_)), Expr::Term(b @ Term::Var(_))]) => {
+            let has_both = |it: &Literal| matches!(&it.form, Form::Atom(_, args) if args.contains(a) && args.contains(b));
+            usize::from(body.iter().any(has_both))
+        }
+        Form::Range(..) => 1,
         Form::Aggregate(_) => 2,
         _ => 0,
     };
@@ -210,6 +218,12 @@ impl<'a> Lowering<'a> {
     }
 
     fn declare(&mut self, name: &str, span: Span) -> Var {
+        if self.names.len() == MAX_NAMES {
+            let message = format!("this passes the limit of {MAX_NAMES} variables in one rule");
+            self.infer.errors.truncate(1);
+            self.infer.errors.push(Diagnostic::error(span, message));
+            return 0;
+        }
         let slot = self.infer.fresh(ANY, span);
         let var = self.fresh(name, span, slot);
         self.names.push(var);
@@ -536,7 +550,7 @@ impl<'a> Lowering<'a> {
         let distinct = (!selects && is_join(&body)).then(|| {
             variables_of(&body)
                 .into_iter()
-                .filter(|&var| self.variables[var].is_named())
+                .filter(|&var| self.variables[var].name != "_")
                 .chain(value.var())
                 .collect()
         });

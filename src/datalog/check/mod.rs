@@ -117,8 +117,14 @@ impl Checker {
                 self.diagnostics.push(error);
             }
         }
+        let mut failed = 0;
         for (scope, clause, heads) in &unit.clauses {
+            let known = self.diagnostics.len();
             self.clause(View { names: &names, scopes: &unit.scopes, scope: *scope }, clause, heads);
+            failed += usize::from(self.diagnostics[known..].iter().any(Diagnostic::is_error));
+            if failed > MAX_DIAGNOSTICS {
+                break;
+            }
         }
         names
     }

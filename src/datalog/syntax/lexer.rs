@@ -69,7 +69,7 @@ pub(super) fn tokens(file: FileId, text: &str) -> Rc<[Token]> {
     while at < text.len() {
         let rest = &text[at..];
         if let Some(length) = blank_length(rest) {
-            starts_line |= rest.starts_with('\n');
+            starts_line |= rest.starts_with(['\n', '\r']);
             at += length;
             continue;
         }
@@ -88,9 +88,9 @@ pub(super) fn tokens(file: FileId, text: &str) -> Rc<[Token]> {
 fn blank_length(text: &str) -> Option<usize> {
     match text.as_bytes() {
         [byte, ..] if byte.is_ascii_whitespace() => Some(1),
-        [b'\\', b'\n', ..] => Some(2),
         [b'\\', b'\r', b'\n', ..] => Some(3),
-        [b'/', b'/', ..] => Some(text.find('\n').unwrap_or(text.len())),
+        [b'\\', b'\n' | b'\r', ..] => Some(2),
+        [b'/', b'/', ..] => Some(text.find(['\n', '\r']).unwrap_or(text.len())),
         [b'/', b'*', ..] => text[2..].find("*/").map(|length| length + 4),
         _ => None,
     }

@@ -104,6 +104,7 @@ fn aggregates_follow_souffle() {
     let rules = ".decl p(x: number, y: number) p(1, 1). p(1, 2). p(1, 6). p(4, 6).";
     assert_eq!(ask(rules, "n = sum x : p(x, _)"), "7");
     assert_eq!(ask(rules, "n = sum x : { p(x, _), p(x, _) }"), "5");
+    assert_eq!(ask(rules, "n = count : { p(x, _), _i = range(0, 3) }"), "6");
     assert_eq!(ask(rules, "p(x, _), n = count : p(x, _), m = mean y : p(x, y)"), "1,3,3 4,1,6");
     assert_eq!(ask(rules, "n = count : p(9, _), s = sum y : p(9, y)"), "0,0");
     assert_eq!(ask(rules, "n = min y : p(9, y)"), "");
@@ -144,7 +145,9 @@ fn includes_are_read_once_when_they_say_so() {
 fn macros_expand_as_in_c() {
     let rules = "#define TEXT(x) #x\n#define SHOWN(x) TEXT(x)\n#define LIMIT \\\n (1 + 2)\n#define p p\n\
                  .decl p(s: symbol) p(TEXT(LIMIT)). p(to_string(LIMIT * 2)). p(SHOWN(a  \"b\")).";
-    assert_eq!(ask(rules, "p(s)"), "6 LIMIT a \"b\"");
+    for line_end in ["\n", "\r\n", "\r"] {
+        assert_eq!(ask(&format!("// comment\n{rules}").replace('\n', line_end), "p(s)"), "6 LIMIT a \"b\"");
+    }
 }
 
 #[test]

@@ -158,6 +158,10 @@ fn huge_inputs_meet_a_named_limit() {
         (format!("p(1) :- p(1){}.", ", p(1)".repeat(many)), "limit of 500 literals"),
         (format!("p(1) :- p(1){}.", ", (p(1); p(2))".repeat(40)), "limit of 4096 alternatives"),
         (format!(".decl n0(x: number) inline n0(x).{negations} p(1) :- n200(1)."), "nesting limit"),
+        (
+            format!("p(max(x{})).", (0..2000).map(|n| format!(", x{n}")).collect::<String>()),
+            "limit of 1000 variables",
+        ),
         (doubling + "M39", "expansion limit"),
     ] {
         let told = told(&build(&[&format!(".decl p(x: number)\n{rules}")], None, false));

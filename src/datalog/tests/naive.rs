@@ -8,7 +8,7 @@ use std::fmt::{self, Display};
 pub type Relations = Vec<BTreeSet<Vec<i64>>>;
 type Scope = BTreeMap<usize, i64>;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Expr {
     Any,
     Var(usize),
@@ -94,6 +94,17 @@ fn value(expr: &Expr, scope: &Scope) -> Option<i64> {
     }
 }
 
+/// Whether an aggregate ranges over named variables, and not over the tuples of one atom.
+fn is_join(body: &[Literal]) -> bool {
+    let mut atoms = body.iter().filter_map(|literal| match literal {
+        Literal::Atom(_, args) => Some(args),
+        _ => None,
+    });
+    let (Some(args), None) = (atoms.next(), atoms.next()) else { return true };
+    let is_column = |side: &Expr| matches!(side, Expr::Var(_)) && args.contains(side);
+    body.iter().any(|literal| matches!(literal, Literal::Compare(a, "=", b) if is_column(a) && is_column(b)))
+}
+
 /// Evaluates rules, and gives up when its fuel runs out.
 pub struct Naive {
     pub fuel: Cell<usize>,
@@ -125,7 +136,7 @@ impl Naive {
             Literal::Twice(half, var) => value(half, &scope).map(|it| scope.insert(*var, 2 * it)).is_some(),
             Literal::Aggregate(var, word, target, body) => {
                 let mut solutions = self.solve(body, scope.clone(), whole, whole);
-                if body.iter().filter(|literal| matches!(literal, Literal::Atom(..))).count() > 1 {
+                if is_join(body) {
                     solutions = BTreeSet::from_iter(solutions).into_iter().collect();
                 }
                 let values = solutions.iter().map(|solution| solution[target]);
