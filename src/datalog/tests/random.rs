@@ -66,7 +66,7 @@ impl Generator {
                 2..6 if !outer.is_empty() => self.expr(&outer, "+-"),
                 _ => Expr::Var(self.fresh()),
             };
-            let is_repeat = matches!(arg, Expr::Var(_)) && args.iter().any(|it| *it == arg);
+            let is_repeat = matches!(arg, Expr::Var(_)) && args.contains(&arg);
             if let Expr::Var(var) = arg {
                 bound.push(var);
             }
