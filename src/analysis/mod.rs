@@ -45,6 +45,8 @@ pub(crate) struct Analysis<'m> {
     pub models: &'m Models,
     pub dominators: Tree,
     pub work: Work,
+    /// How the facts about values are to be found.
+    pub numbering: values::Numbering,
     keys: key::Keys,
     flow: flow::Flow<'m>,
     effects: effects::Effects,
@@ -107,6 +109,7 @@ pub(crate) fn analyze<'m>(
         models,
         dominators,
         work,
+        numbering: values::Numbering::default(),
         keys,
         flow,
         effects,

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::discover::{Found, Input, Language, Origin};
 use super::files::{ReadError, canonical_name, display_path, read_limited, reason};
 use super::modules::Plan;
+use crate::analysis::values::Numbering;
 use crate::analysis::{Analysis, Work, analyze};
 use crate::facts::{FileStatus as Status, Needs, ProgramFacts};
 use crate::frontend::{self, Built, Limits};
@@ -18,6 +19,7 @@ use crate::source::{Diagnostic, FileId, SourceMap, Span};
 pub(crate) struct Settings {
     pub models: AllModels,
     pub limits: Limits,
+    pub numbering: Numbering,
     /// `--max-file-size`, in bytes.
     pub max_file_size: u64,
     /// Whether to fill [`Unit::lowered`].
@@ -40,6 +42,7 @@ impl Default for Settings {
         Settings {
             models: AllModels::default(),
             limits: Limits::default(),
+            numbering: Numbering::default(),
             max_file_size: Settings::MAX_FILE_SIZE,
             keeps_lowered: false,
         }
@@ -107,7 +110,8 @@ impl<'m> Unit<'m> {
         };
         let reading = started.elapsed();
         let include = |from: &str, written: &str| read_include(from, written, found, settings);
-        let built = match input.language {
+        let has_only_returns = text.contains('\r') && !text.contains('\n');
+        let mut built = match input.language {
             Language::Yak => frontend::yak::build(
                 &input.path,
                 text,
@@ -117,6 +121,9 @@ impl<'m> Unit<'m> {
             ),
             Language::JavaScript => return Unit::crashed(input, "its outline could not be made"),
         };
+        if let Some(error) = built.diagnostics.iter_mut().find(|error| has_only_returns && error.is_error()) {
+            error.help = Some("the file's lines end in a bare CR; save it with LF or CRLF".to_owned());
+        }
         Unit::analyse(input, built, [reading, started.elapsed() - reading], settings)
     }
 
@@ -125,7 +132,8 @@ impl<'m> Unit<'m> {
         work.stages.extend([("read", times[0]), ("parse and lower", times[1])]);
         let lowered = settings.keeps_lowered.then(|| built.program.clone());
         let body = if built.status == frontend::Status::Ok {
-            let analysis = analyze(built.program, settings.models(input.language), &[]);
+            let mut analysis = analyze(built.program, settings.models(input.language), &[]);
+            analysis.numbering = settings.numbering;
             work.stages.extend(&analysis.work.stages);
             work.widenings.extend(&analysis.work.widenings);
             Body::Analysed(Box::new(analysis))
@@ -173,13 +181,6 @@ impl<'m> Unit<'m> {
     pub fn analysis(&self) -> Option<&Analysis<'m>> {
         match &self.body {
             Body::Analysed(analysis) => Some(analysis),
-            Body::Unanalysed(_) | Body::Unread(_) => None,
-        }
-    }
-
-    pub fn into_analysis(self) -> Option<Analysis<'m>> {
-        match self.body {
-            Body::Analysed(analysis) => Some(*analysis),
             Body::Unanalysed(_) | Body::Unread(_) => None,
         }
     }

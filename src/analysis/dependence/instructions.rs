@@ -1,5 +1,7 @@
 //! What each instruction depends on: operands, variables, calls and errors. Objects are in `memory.rs`.
 
+use smallvec::SmallVec;
+
 use super::graph::Step::{Enter, First, Global, Last, Leave, Local};
 use super::graph::{Builder, Edge, Hub};
 use super::memory::{Memory, iterated, runs_unknown_code};
@@ -136,24 +138,18 @@ impl<'a> Walk<'a> {
         }
         let graph = &mut self.graph;
         graph.all(value, Local, operands.iter().copied());
+        memory.inspect(graph, value.raw(), value, &converted(analysis, value), false);
         match instruction.op {
             Op::Parameter(index) => self.parameter(value, block.function, index as usize),
             Op::FreeValue(variable) => self.free_value(value, block.function, variable),
             Op::Load(variable) => self.any_value(value, variable),
-            Op::Global(name) => {
-                // `eval` may have defined it.
-                if !self.index.exposed.is_empty() && analysis.models.global(program.name(name)).is_none() {
-                    graph.data(value, Global, Hub::Unknown);
-                }
+            // `eval` may have defined it.
+            Op::Global(name)
+                if !self.index.exposed.is_empty() && analysis.models.global(program.name(name)).is_none() =>
+            {
+                graph.data(value, Global, Hub::Unknown);
             }
-            Op::Phi(_) => {
-                for &from in &block.predecessors {
-                    match program.blocks[from].successors.len() {
-                        1 => graph.control(value, Local, from),
-                        _ => graph.control(value, Local, program.blocks[from].terminator()),
-                    }
-                }
-            }
+            Op::Phi(_) => self.choices(value),
 
             Op::Get(Access::Member(_))
                 if !analysis.kinds(operands[0]).intersects(Kinds::MAP | Kinds::ORDERED_MAP | Kinds::HOST) => {
@@ -193,6 +189,23 @@ impl<'a> Walk<'a> {
                 graph.data(value, Global, Hub::Recovers(block.function));
             }
             _ => {}
+        }
+    }
+
+    /// A phi depends on whether each edge into it is taken. Its commonest input needs none of its edges,
+    /// since it is what remains when no other edge is taken.
+    fn choices(&mut self, phi: ValueId) {
+        let (program, instruction) = (self.program, &self.program.values[phi]);
+        let mut inputs = instruction.operands.clone();
+        inputs.sort_unstable();
+        let repeated = inputs.chunk_by(|a, b| a == b).filter(|group| group.len() > 1);
+        let commonest = repeated.max_by_key(|group| group.len()).map(|group| group[0]);
+        let edges = program.blocks[instruction.block].predecessors.iter().zip(&instruction.operands);
+        for (&from, _) in edges.filter(|&(_, &input)| Some(input) != commonest) {
+            match program.blocks[from].successors.len() {
+                1 => self.graph.control(phi, Local, from),
+                _ => self.graph.control(phi, Local, program.blocks[from].terminator()),
+            }
         }
     }
 
@@ -415,6 +428,22 @@ impl<'a> Walk<'a> {
             Hub::Memory(writers) => self.memory.fill(graph, vertex, writers),
         }
     }
+}
+
+/// The operands of an access or a literal that may be turned into something else: keys, and values that the
+/// container may not keep as they are.
+fn converted(analysis: &Analysis<'_>, value: ValueId) -> SmallVec<[ValueId; 4]> {
+    let instruction = &analysis.program.values[value];
+    let (container, keys, stored): (_, &[_], &[_]) = match (instruction.op, instruction.operands.as_slice()) {
+        (Op::Get(_), [object, keys @ ..]) => (*object, keys, &[]),
+        (Op::Set(_) | Op::Send, [object, keys @ .., last]) => (*object, keys, std::slice::from_ref(last)),
+        (Op::New(_), entries) => (value, &[], entries),
+        _ => return SmallVec::new(),
+    };
+    let is_changed = |&&entry: &&ValueId| {
+        analysis.kinds(entry).intersects(Kinds::MUTABLE) && !analysis.stores_unchanged(container, entry)
+    };
+    keys.iter().chain(stored.iter().filter(is_changed)).copied().collect()
 }
 
 /// A function's instructions of one kind.
