@@ -2,8 +2,9 @@
 
 use std::sync::LazyLock;
 
-use crate::analysis::{Analysis, analyze};
+use crate::analysis::{Analysis, Tree, analyze};
 use crate::frontend::{Built, Limits, Status, yak};
+use crate::ir::{MAIN, Op, Program, ValueId};
 use crate::models::Models;
 use crate::source::SourceMap;
 
@@ -34,4 +35,38 @@ pub(crate) fn analyzed_with<'m>(source: &str, models: &'m Models) -> Analysis<'m
 
 pub(crate) fn analyzed(source: &str) -> Analysis<'static> {
     analyzed_with(source, &MODELS)
+}
+
+/// Verifies a program as a front end left it, and that each variable's declaration dominates its uses and
+/// the closures that capture it.
+pub(crate) fn verify_lowered(program: &Program) -> Result<(), String> {
+    let tree = Tree::dominators(program);
+    crate::ir::verify(program, |a, b| tree.dominates(a, b))?;
+    let (mut declares, mut sites) =
+        (vec![None; program.variables.len()], vec![None; program.functions.len()]);
+    for (value, instruction) in program.instructions() {
+        match instruction.op {
+            Op::Declare(variable) => declares[variable.index()] = Some(value),
+            Op::Closure(function) => sites[function.index()] = Some(value),
+            _ => {}
+        }
+    }
+    for (value, instruction) in program.instructions() {
+        let (Op::Load(variable) | Op::Store(variable)) = instruction.op else { continue };
+        let mut places = std::iter::successors(Some(value), |&at| sites[program.function_of(at).index()]);
+        let last =
+            places.find(|&at| [program.variables[variable].owner, MAIN].contains(&program.function_of(at)));
+        let is_declared = |at: ValueId| {
+            declares[variable.index()].is_some_and(|declare| {
+                declare < at && tree.dominates(program.values[declare].block, program.values[at].block)
+            })
+        };
+        if last.is_some_and(|at| !is_declared(at)) {
+            return Err(format!(
+                "`{}` is used where it is not declared",
+                program.sources.text(instruction.span)
+            ));
+        }
+    }
+    Ok(())
 }

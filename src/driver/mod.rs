@@ -10,6 +10,8 @@ mod files;
 mod inspect;
 mod modules;
 mod rules;
+#[cfg(test)]
+mod tests;
 mod unit;
 mod workers;
 

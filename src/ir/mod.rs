@@ -105,6 +105,9 @@ bitflags::bitflags! {
         const ASYNC = 1 << 2;
         /// A call gives an iterator, which runs the body.
         const GENERATOR = 1 << 3;
+        /// Its [`Op::This`] is always an object: the global one in place of null or undefined, and a wrapper
+        /// in place of any other primitive.
+        const BOXES_THIS = 1 << 4;
     }
 }
 

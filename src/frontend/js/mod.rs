@@ -8,8 +8,6 @@ mod lower;
 mod outline;
 mod parse;
 mod scan;
-#[cfg(test)]
-mod tests;
 
 pub(crate) use lower::build;
 pub(crate) use outline::{Outline, outline};

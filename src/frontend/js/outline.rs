@@ -18,6 +18,8 @@ pub(crate) struct Outline {
     pub(super) is_es_module: bool,
     /// It names `__esModule`, as CommonJS that was compiled from an ES module does.
     pub(super) imitates_es_module: bool,
+    /// It uses `module` for more than `module.exports`.
+    pub(super) inspects_module: bool,
     /// The names that it exports, other than through `export *`.
     pub(super) exported: Vec<Box<str>>,
     /// The specifiers of its `export *`.
@@ -138,6 +140,10 @@ impl<'a> Visit<'a> for Reader {
         self.nested(it.span.start, |this| walk::walk_jsx_element(this, it));
     }
 
+    fn visit_ts_namespace_declaration(&mut self, it: &TSNamespaceDeclaration<'a>) {
+        self.nested(it.span.start, |this| walk::walk_ts_namespace_declaration(this, it));
+    }
+
     fn visit_ts_type(&mut self, _: &TSType<'a>) {}
 
     fn visit_if_statement(&mut self, it: &IfStatement<'a>) {
@@ -161,6 +167,15 @@ impl<'a> Visit<'a> for Reader {
 
     fn visit_identifier_reference(&mut self, it: &IdentifierReference<'a>) {
         self.names_commonjs |= it.name == "module" || it.name == "exports";
+        self.outline.inspects_module |= it.name == "module";
+    }
+
+    fn visit_static_member_expression(&mut self, it: &StaticMemberExpression<'a>) {
+        if it.property.name == "exports" && it.object.is_specific_id("module") {
+            self.names_commonjs = true;
+        } else {
+            self.visit_expression(&it.object);
+        }
     }
 
     fn visit_call_expression(&mut self, it: &CallExpression<'a>) {

@@ -19,7 +19,7 @@ const STACK_AT_HAND: usize = 8 << 20;
 /// Chains such as `a + b + c` and `else if` are not nesting. They get this many links for each level of it.
 const LINKS_PER_LEVEL: usize = 500;
 /// The scan may misread JSX text, so it refuses only what is this many times over the limit.
-const BRACKET_SLACK: usize = 4;
+const BRACKET_SLACK: usize = 2;
 /// Errors shown of one file.
 const ERRORS_SHOWN: usize = 5;
 
@@ -43,7 +43,16 @@ pub(super) fn parse<'a>(allocator: &'a Allocator, path: &str, text: &'a str) -> 
     let text = if is_declaration_file(path) { "" } else { text };
     let options =
         ParseOptions { allow_return_outside_function: true, preserve_parens: false, ..Default::default() };
-    let mut parsed = Parser::new(allocator, text, source_type(path)).with_options(options).parse();
+    let parse_as = |source_type| Parser::new(allocator, text, source_type).with_options(options).parse();
+    let source_type = source_type(path);
+    let mut parsed = parse_as(source_type);
+    // An `await` at the top level makes a module too.
+    if parsed.diagnostics.has_errors() && source_type.is_unambiguous() && text.contains("await") {
+        let module = parse_as(source_type.with_module(true));
+        if !module.diagnostics.has_errors() {
+            parsed = module;
+        }
+    }
     let source_type = &mut parsed.program.source_type;
     *source_type = source_type.with_commonjs(source_type.is_script());
     parsed

@@ -40,7 +40,17 @@ struct Level {
     keywords: usize,
     /// Since the last comma.
     operators: usize,
+    /// The height of the tallest pair of brackets among those operators, which may lie beneath them all.
+    inner: usize,
+    /// The greatest height so far.
+    tallest: usize,
     opener: Opener,
+}
+
+impl Level {
+    fn end_expression(&mut self) {
+        (self.operators, self.inner) = (0, 0);
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -67,7 +77,7 @@ enum Last {
 /// Measures a text, and shows each comment to `comment`.
 pub(super) fn scan(text: &str, mut comment: impl FnMut(Range<usize>)) -> Depth {
     let bytes = text.as_bytes();
-    let (mut depth, mut level, mut open) = (Depth::default(), Level::default(), Vec::new());
+    let (mut depth, mut level, mut open) = (Depth::default(), Level::default(), Vec::<Level>::new());
     // Nothing tells where a type's arguments or a JSX element end, so every `<` stays open.
     let mut angles = 0;
     let (mut at, mut last, mut new_line) = (0, Last::Operator, false);
@@ -108,7 +118,10 @@ pub(super) fn scan(text: &str, mut comment: impl FnMut(Range<usize>)) -> Depth {
             b')' | b']' | b'}' | b'`' => {
                 let opener = level.opener;
                 if byte != b'`' {
-                    level = open.pop().unwrap_or(level);
+                    let closed = level.tallest + LINKS_PER_BRACKET;
+                    if let Some(outer) = open.pop() {
+                        level = Level { inner: closed.max(outer.inner), ..outer };
+                    }
                 }
                 if byte == b'`' || opener == Opener::Substitution {
                     level.operators += usize::from(byte == b'`');
@@ -123,11 +136,11 @@ pub(super) fn scan(text: &str, mut comment: impl FnMut(Range<usize>)) -> Depth {
                 }
             }
             b',' => {
-                level.operators = 0;
+                level.end_expression();
                 Last::Operator
             }
             b';' => {
-                level.operators = 0;
+                level.end_expression();
                 Last::Semicolon
             }
             _ if is_word(byte) => {
@@ -153,7 +166,8 @@ pub(super) fn scan(text: &str, mut comment: impl FnMut(Range<usize>)) -> Depth {
         };
         new_line = false;
         let links = level.outer + level.keywords + level.operators;
-        depth.links.raise(links + angles, start);
+        level.tallest = level.tallest.max(links - level.outer + level.inner);
+        depth.links.raise(links + level.inner + angles, start);
         if let Some(opener) = opens {
             open.push(level);
             level = Level { outer: links + LINKS_PER_BRACKET, opener, ..Level::default() };
@@ -170,7 +184,8 @@ fn is_word(byte: u8) -> bool {
 fn word(word: &[u8], may_start_statement: bool, level: &mut Level) -> Last {
     let continues = matches!(word, b"else" | b"in" | b"instanceof" | b"as" | b"satisfies" | b"extends");
     if may_start_statement && !continues {
-        (level.keywords, level.operators) = (0, 0);
+        level.keywords = 0;
+        level.end_expression();
     }
     match word {
         b"if" | b"for" | b"while" | b"with" => {

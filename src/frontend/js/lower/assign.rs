@@ -14,13 +14,9 @@ use crate::source::Symbol;
 #[derive(Clone, Copy)]
 enum Place<'a> {
     Name(Name<'a>),
-    /// For `super.key`, what is read and what is written differ.
-    Property {
-        read: ValueId,
-        written: ValueId,
-        key: Key,
-        span: Span,
-    },
+    Property(ValueId, Key, Span),
+    /// `super.key`
+    Inherited(ValueId, Key, Span),
     /// TypeScript lets a cast of anything stand on the left.
     Nowhere(Span),
 }
@@ -77,16 +73,17 @@ impl<'a> Lowering<'a> {
     }
 
     fn property_place(&mut self, member: &'a MemberExpression<'a>) -> Place<'a> {
-        let (read, key) = self.object_and_key(member);
+        let (object, key) = self.object_and_key(member);
         self.note_assigned(member.object(), key);
-        let written = if member.object().is_super() { self.this(member.object().span()) } else { read };
-        Place::Property { read, written, key, span: member.span() }
+        let place = if member.object().is_super() { Place::Inherited } else { Place::Property };
+        place(object, key, member.span())
     }
 
     fn read_place(&mut self, place: Place<'a>) -> ValueId {
         match place {
             Place::Name(name) => self.read(name),
-            Place::Property { read, key, span, .. } => self.get(read, key, span),
+            Place::Property(object, key, span) => self.get(object, key, span),
+            Place::Inherited(object, key, span) => self.super_access(object, key, None, span),
             Place::Nowhere(span) => self.emit(Op::Invalid, &[], span),
         }
     }
@@ -94,7 +91,8 @@ impl<'a> Lowering<'a> {
     fn write_place(&mut self, place: Place<'a>, value: ValueId, span: Span) {
         match place {
             Place::Name(name) => self.write(name, value, span),
-            Place::Property { written, key, .. } => self.set(written, key, value, span),
+            Place::Property(object, key, _) => self.set(object, key, value, span),
+            Place::Inherited(object, key, _) => _ = self.super_access(object, key, Some(value), span),
             Place::Nowhere(_) => _ = self.emit(Op::Invalid, &[value], span),
         }
     }
@@ -123,7 +121,7 @@ impl<'a> Lowering<'a> {
     fn place_name(&mut self, place: Place<'a>) -> Option<Symbol> {
         match place {
             Place::Name(name) => Some(self.intern(name.text)),
-            Place::Property { key: Key::Named(name), .. } => Some(name),
+            Place::Property(_, Key::Named(name), _) => Some(name),
             _ => None,
         }
     }

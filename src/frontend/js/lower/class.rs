@@ -8,7 +8,7 @@ use oxc::span::GetSpan;
 use super::function::Context;
 use super::scope::Held;
 use super::{Key, Lowering};
-use crate::ir::{CallForm, Coercing, Constant, Definition, Op, Traits, ValueId, VariableId};
+use crate::ir::{CallForm, Coercing, Definition, Op, Traits, ValueId, VariableId};
 use crate::source::Symbol;
 
 /// Where `super.key` looks.
@@ -92,8 +92,7 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn private_in(&mut self, it: &'a PrivateInExpression<'a>) -> ValueId {
         let name = self.private_name(&it.left);
-        let name = Constant::String(self.builder.program.name(name).as_bytes().into());
-        let operands = [self.constant(name, it.left.span), self.expression(&it.right)];
+        let operands = [self.spell(name, it.left.span), self.expression(&it.right)];
         self.coerce(Coercing::In, &operands, it.span)
     }
 
@@ -308,6 +307,23 @@ impl<'a> Lowering<'a> {
             _ => (self.global("Object", span), "prototype"),
         };
         self.surely(|this| this.get_named(object, name, span))
+    }
+
+    /// Reads or writes `super.key`. No operator runs one object's accessor on another, so unknown code does.
+    pub(super) fn super_access(
+        &mut self,
+        object: ValueId,
+        key: Key,
+        value: Option<ValueId>,
+        span: Span,
+    ) -> ValueId {
+        let key = match key {
+            Key::Named(name) => self.spell(name, span),
+            Key::Computed(key) => key,
+        };
+        let mut operands = vec![self.global("@super", span), object, key, self.this(span)];
+        operands.extend(value);
+        self.invoke(&operands, false, span)
     }
 
     /// The two kinds of decorator take different arguments, so unknown code applies them.

@@ -125,6 +125,10 @@ impl<'a> Lowering<'a> {
             Expression::JSXElement(it) => self.jsx_element(it),
             Expression::JSXFragment(it) => self.jsx_fragment(it),
             _ => match expression.as_member_expression() {
+                Some(member) if member.object().is_super() => {
+                    let (object, key) = self.object_and_key(member);
+                    self.super_access(object, key, None, member.span())
+                }
                 Some(member) => self.member_of(expression, member).0,
                 None => self.emit(Op::Invalid, &[], expression.span()),
             },

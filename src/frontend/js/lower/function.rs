@@ -121,6 +121,7 @@ impl<'a> Lowering<'a> {
         let mut traits = Traits::empty();
         traits.set(Traits::ASYNC, function.r#async);
         traits.set(Traits::GENERATOR, function.generator);
+        traits.set(Traits::BOXES_THIS, !self.scoping.scope_flags(function.scope_id()).is_strict_mode());
         self.closure(name, traits, span, |this| {
             this.begin_context(home, span);
             this.function_code(function, |_| {});

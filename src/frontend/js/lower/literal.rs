@@ -175,10 +175,7 @@ impl<'a> Lowering<'a> {
         {
             entries.push(match &property.key {
                 PropertyKey::StaticIdentifier(key) => self.string(key.name.as_str(), key.span),
-                key => self.constant(
-                    Constant::String(self.builder.program.name(name).as_bytes().into()),
-                    key.span(),
-                ),
+                key => self.spell(name, key.span()),
             });
             entries.push(self.property_value(property, Some(name), home.map(Home::Object)));
         }

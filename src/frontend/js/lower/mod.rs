@@ -122,6 +122,11 @@ impl<'a> Lowering<'a> {
         self.emit(Op::Constant(id), &[], span)
     }
 
+    /// A name, as a string.
+    fn spell(&mut self, name: Symbol, span: Span) -> ValueId {
+        self.constant(Constant::String(self.builder.program.name(name).as_bytes().into()), span)
+    }
+
     fn global(&mut self, name: &str, span: Span) -> ValueId {
         let name = self.intern(name);
         self.emit(Op::Global(name), &[], span)

@@ -17,6 +17,10 @@ use crate::ir::{
 use crate::models::Models;
 use crate::source::{Diagnostic, FileId, Span};
 
+/// What Node and bundlers put in `module`, besides `exports`.
+const MODULE_MEMBERS: [&str; 9] =
+    ["children", "filename", "hot", "id", "loaded", "parent", "path", "paths", "require"];
+
 /// The root's variables for one file.
 #[derive(Clone, Copy)]
 pub(super) struct Slots {
@@ -106,8 +110,15 @@ fn make_module_object(builder: &mut Builder, module: &Module, span: Span) -> Slo
     let [object, main] = [(); 2].map(|()| builder.variable(None, span, builder.position()));
     let mut value = builder.emit(Op::New(Container::Object), &[], span);
     if !module.outline.is_es_module {
-        let key = builder.constant(Constant::String(b"exports"[..].into()), span);
-        value = builder.emit(Op::New(Container::Object), &[key, value], span);
+        let key = |builder: &mut Builder, name: &str| {
+            builder.constant(Constant::String(name.as_bytes().into()), span)
+        };
+        let mut entries = vec![key(builder, "exports"), value];
+        for member in MODULE_MEMBERS.iter().filter(|_| module.outline.inspects_module) {
+            let name = builder.program.names.get_or_intern(format!("@module.{member}"));
+            entries.extend([key(builder, member), builder.emit(Op::Global(name), &[], span)]);
+        }
+        value = builder.emit(Op::New(Container::Object), &entries, span);
     }
     builder.emit(Op::Store(object), &[value], span);
     Slots { object, main }

@@ -81,13 +81,17 @@ pub(super) struct Scopes<'a> {
     held: Vec<Holder>,
 }
 
+/// The nearest function that is no arrow.
+fn owner_of_arguments(scoping: &Scoping, scope: ScopeId) -> Option<ScopeId> {
+    scoping.scope_ancestors(scope).find(|&scope| {
+        scoping.scope_flags(scope) & (ScopeFlags::Function | ScopeFlags::Arrow) == ScopeFlags::Function
+    })
+}
+
 impl<'a> Scopes<'a> {
     pub fn new(scoping: &Scoping) -> Scopes<'a> {
-        let has_arguments = |&scope: &ScopeId| {
-            scoping.scope_flags(scope) & (ScopeFlags::Function | ScopeFlags::Arrow) == ScopeFlags::Function
-        };
         let uses = scoping.root_unresolved_references().get("arguments").into_iter().flatten();
-        let user = |&id| scoping.scope_ancestors(scoping.get_reference(id).scope_id()).find(has_arguments);
+        let user = |&id| owner_of_arguments(scoping, scoping.get_reference(id).scope_id());
         Scopes {
             bindings: vec![Binding::default(); scoping.symbols_len()],
             starts: vec![None; scoping.scopes_len()],
@@ -123,8 +127,16 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn name(&self, reference: &'a IdentifierReference<'a>) -> Name<'a> {
         let symbol = self.scoping.get_reference(reference.reference_id()).symbol_id();
-        let symbol = symbol.filter(|&symbol| self.exists(symbol));
+        let symbol =
+            symbol.filter(|&symbol| self.exists(symbol) && !self.is_behind_arguments(reference, symbol));
         Name { text: reference.name.as_str(), symbol, span: reference.span }
+    }
+
+    /// oxc does not know that a function's own `arguments` hides an outer variable of that name.
+    fn is_behind_arguments(&self, reference: &IdentifierReference<'a>, symbol: SymbolId) -> bool {
+        reference.name == "arguments"
+            && owner_of_arguments(self.scoping, self.scopes.current)
+                .is_some_and(|owner| self.scoping.symbol_scope_id(symbol) < owner)
     }
 
     /// Whether a symbol is more than a type or a `declare`.

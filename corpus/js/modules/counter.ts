@@ -1,0 +1,5 @@
+export let count = 0;
+export function next() {
+  return ++count;
+}
+export default 1;
