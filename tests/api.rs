@@ -88,3 +88,13 @@ fn facts_can_be_shared_between_threads() {
         std::thread::scope(|scope| scope.spawn(|| facts.relation::<(Node, String)>("call_to")).join());
     assert_eq!(calls.unwrap().unwrap().len(), 1);
 }
+
+#[test]
+fn javascript_from_memory_imports_other_texts() {
+    let analyzer = Analyzer::new()
+        .source("src/a.js", "require('../lib').target()")
+        .source("lib/index.ts", "export * from './b.js'")
+        .source("lib/b.ts", "export function target() {}");
+    let called = analyzer.analyze().unwrap().query::<()>(r#"calls(_, _f), function(_f, "target")"#);
+    assert_eq!(called.unwrap(), [()]);
+}

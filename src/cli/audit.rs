@@ -9,7 +9,7 @@ use serde_json::json;
 use super::console::{self, Outcome, Verdict, count, fail};
 use super::session::{Session, Shared, parse_size};
 use crate::audit::{Audit, Budgets, Ending, Kind, Options, Violation, audit};
-use crate::driver::Unit;
+use crate::driver::{Language, Unit};
 use crate::source::{SourceMap, printable};
 
 /// Runs of each program, unless `--seeds` or `--print` is given.
@@ -66,6 +66,12 @@ struct Audited {
 
 pub(crate) fn run(args: &Args) -> Outcome {
     let mut session = Session::start(&args.shared, &args.paths)?;
+    if let Some(other) = session.found.inputs.iter().find(|input| input.language != Language::Yak) {
+        return Err(fail(format!(
+            "cannot audit {}: only Yak can be executed; name the .yak files",
+            other.path
+        )));
+    }
     session.settings.keeps_lowered = true;
     let first = u64::from(args.seed);
     let memory = usize::try_from(args.max_memory).unwrap_or(usize::MAX);

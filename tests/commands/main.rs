@@ -2,6 +2,7 @@
 
 mod check;
 mod inputs;
+mod javascript;
 mod query;
 mod rules;
 mod sandbox;
