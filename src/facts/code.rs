@@ -3,7 +3,7 @@
 use super::extract::Extraction;
 use super::schema::Type::{Block, Function, Number, Symbol, Value, Variable};
 use super::schema::{Relation, Topic};
-use crate::ir::{Access, Constant, Container, Op, Program, ValueId};
+use crate::ir::{Constant, Container, Op, Program, ValueId};
 
 pub(super) static TOPIC: Topic = Topic {
     title: "Functions, variables and instructions",
@@ -242,7 +242,7 @@ pub(super) fn outcome(op: Op, index: usize) -> &'static str {
 pub(super) fn member_name(program: &Program, access: ValueId) -> Option<&str> {
     let instruction = &program.values[access];
     match instruction.op {
-        Op::Get(Access::Member(name)) | Op::Set(Access::Member(name)) => Some(program.name(name)),
+        Op::Get(access) | Op::Set(access) if let Some(name) = access.name() => Some(program.name(name)),
         Op::Get(_) | Op::Set(_) => match program.literal(program.origin(instruction.operands[1]))? {
             Constant::String(bytes) => std::str::from_utf8(bytes).ok(),
             _ => None,
