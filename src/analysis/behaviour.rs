@@ -75,14 +75,24 @@ impl<'a> Inspector<'a> {
             || B::INSPECTS.when(operands.iter().any(|&operand| self.may_be(operand, Kinds::MUTABLE)));
         let allocates = || B::ALLOCATES.when(self.may_be(value, Kinds::MUTABLE));
         let reads = || B::READS_HEAP.when(self.may_be(operands[0], Kinds::MUTABLE));
+        // A container that converts what it is given looks into it, as into bytes to make a string.
+        let converts = |container: ValueId, stored: &[ValueId]| {
+            let is_read =
+                |&v: &ValueId| self.may_be(v, Kinds::MUTABLE) && !self.flow.stores_unchanged(container, v);
+            B::INSPECTS.when(stored.iter().any(is_read))
+        };
         match instruction.op {
             Op::Global(name) => B::IO.when(self.models.global(self.program.name(name)).is_none()),
             Op::Closure(_) => B::ALLOCATES,
             Op::New(Container::Fuzz(_)) => B::ALLOCATES | B::IO,
-            // An element that is bytes may be converted to a string.
-            Op::New(_) => {
+            Op::New(Container::List(None) | Container::Map(None)) => {
                 B::ALLOCATES | B::INSPECTS.when(operands.iter().any(|&v| self.may_be(v, Kinds::BYTES)))
             }
+            Op::New(Container::Map(_)) => {
+                let keys = operands.iter().step_by(2).any(|&key| self.may_be(key, Kinds::MUTABLE));
+                B::ALLOCATES | B::INSPECTS.when(keys) | converts(value, operands)
+            }
+            Op::New(_) => B::ALLOCATES | converts(value, operands),
             Op::Unary(UnaryOp::Not) | Op::Template | Op::Branch | Op::Assert => inspects(),
             Op::Unary(_) | Op::Binary(_) | Op::Cast(_) => inspects() | allocates(),
             Op::Get(_) => {
@@ -90,13 +100,22 @@ impl<'a> Inspector<'a> {
                 let key = operands.get(1).is_some_and(|&key| self.may_be(key, Kinds::MUTABLE));
                 reads() | B::ALLOCATES.when(is_method) | B::INSPECTS.when(key)
             }
-            Op::Slice { .. } => reads() | allocates(),
+            Op::Slice { .. } => {
+                let bounds = operands[1..].iter().any(|&bound| self.may_be(bound, Kinds::HOST));
+                reads() | allocates() | B::INSPECTS.when(bounds)
+            }
             Op::Extract { .. } | Op::Iterate | Op::Part(Part::Column { .. }) => reads(),
             Op::Next => {
                 reads() | (B::IO | B::WAITS).when(self.may_be(operands[0], Kinds::CHANNEL | Kinds::HOST))
             }
-            Op::Set(_) | Op::SetReceiver(_) => B::WRITES_HEAP,
-            Op::Send => B::WRITES_HEAP | B::IO | B::WAITS,
+            Op::Set(_) => {
+                let key = operands.len() == 3 && self.may_be(operands[1], Kinds::MUTABLE);
+                B::WRITES_HEAP
+                    | B::INSPECTS.when(key)
+                    | converts(operands[0], &operands[operands.len() - 1..])
+            }
+            Op::SetReceiver(_) => B::WRITES_HEAP | B::INSPECTS,
+            Op::Send => B::WRITES_HEAP | B::IO | B::WAITS | converts(operands[0], &operands[1..]),
             Op::Receive => B::READS_HEAP | B::WRITES_HEAP | B::IO | B::WAITS | B::ALLOCATES,
             Op::Recover => B::IO,
             Op::Invalid => B::all(),

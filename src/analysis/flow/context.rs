@@ -47,10 +47,11 @@ pub(crate) struct Context<'a, 'm> {
 pub(crate) fn conversions(container: Kinds, stored: Kinds) -> Kinds {
     let when = |from: Kinds, to: Kinds| to.when(stored.intersects(from));
     let convertible = (Kinds::SCALAR | Kinds::BYTES).settled();
+    // A host type may be a number or text under another name.
     if container == Kinds::LIST {
-        return when(convertible, convertible);
+        return when(convertible | Kinds::HOST, convertible);
     }
-    when(Kinds::NIL, convertible)
+    when(Kinds::NIL | Kinds::HOST, convertible)
         | when(Kinds::INTEGER, Kinds::INT | Kinds::BYTE | Kinds::FLOAT)
         | when(Kinds::TEXT, Kinds::TEXT)
 }
