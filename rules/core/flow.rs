@@ -16,6 +16,8 @@ use super::shape::Shape;
 use crate::analysis::{Key, Kinds};
 use crate::ir::{BinaryOp, FunctionId, ValueId};
 
+const CHARS: Transfer = Transfer::Gives(Kinds::CHAR, Kinds::CHAR);
+
 pub(super) struct Output {
     pub holds: Vec<(Slot, Shape)>,
     pub calls: Vec<(ValueId, FunctionId)>,
@@ -111,7 +113,10 @@ pub(super) fn solve(context: &Context, input: Input, open: &[FunctionId]) -> Out
         relation unknown_callee(ValueId);
         unknown_callee(call) <-- holds(slot, shape), callee(slot, call), if context.is_unknown_function(shape);
         escapes(argument) <-- unknown_callee(call), for argument in context.arguments(*call);
-        holds(context.result(*call), Shape::any()) <-- unknown_callee(call);
+        flows(Slot::World, context.result(*call)) <-- unknown_callee(call);
+        // The callee may be a function that has escaped, and a char reaches that, or comes back, as it is.
+        transfers(argument, CHARS, Slot::World) <-- unknown_callee(call), for argument in context.arguments(*call);
+        transfers(Slot::Result(*function), CHARS, Slot::World) <-- called_by_host(function);
 
         // Callbacks. A library function that is passed as one counts as unknown code.
         relation callback(Callback, FunctionId);
