@@ -87,11 +87,16 @@ impl Ledger {
         holds: bool,
         complaint: impl FnOnce() -> Diagnostic,
     ) {
-        self.checked.insert((kind, subject));
+        self.count(kind, subject);
         if !holds {
             let (diagnostic, seed) = (complaint(), self.seed);
             self.violations.entry((diagnostic.span, kind)).or_insert(Violation { kind, seed, diagnostic });
         }
+    }
+
+    /// Records that a fact has been tested, and has held.
+    pub fn count(&mut self, kind: Kind, subject: Subject) {
+        self.checked.insert((kind, subject));
     }
 
     /// How many facts of each kind were tested, and the violations in source order.

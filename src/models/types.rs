@@ -55,6 +55,11 @@ pub(super) const WORDS: [(&str, Type); 11] = [
 ];
 
 impl Type {
+    /// The type that the text names, if it is one.
+    pub fn parse(text: &str) -> Option<Type> {
+        super::syntax::parse_type(text).ok()
+    }
+
     /// Whether `test` holds for this type or one inside it.
     pub fn contains(&self, test: &impl Fn(&Type) -> bool) -> bool {
         test(self)

@@ -10,9 +10,6 @@ use super::value::{Library, Outcome, Slot, Value, characters, raise};
 use crate::ir::{Constant, Container, TypeName};
 use crate::models::{FunctionModel, Item, Receiver, Type};
 
-/// The error of an index that is out of range.
-pub(crate) const OUT_OF_RANGE: &str = "index out of range";
-
 impl Heap {
     pub(super) fn int_argument(&mut self, value: &Value) -> Outcome<i64> {
         let number = self.as_number(value).integer();
@@ -23,7 +20,10 @@ impl Heap {
     fn position(&mut self, index: &Value, len: usize, from_end: bool) -> Outcome<usize> {
         let index = self.int_argument(index)?;
         let index = if index < 0 && from_end { index + len as i64 } else { index };
-        usize::try_from(index).ok().filter(|&index| index < len).map_or_else(|| raise(OUT_OF_RANGE), Ok)
+        usize::try_from(index)
+            .ok()
+            .filter(|&index| index < len)
+            .map_or_else(|| raise("index out of range"), Ok)
     }
 
     pub(super) fn len(&mut self, value: &Value) -> Outcome<usize> {
@@ -200,7 +200,17 @@ impl<'a> Machine<'a> {
             (_, Class::Error(_)) => Some(Receiver::Error),
             (_, class) => class.name().map(Receiver::Named),
         };
-        match (receiver.and_then(|receiver| self.models.method(receiver, &word)), object) {
+        // On a host object, a small first letter may stand for a capital.
+        let capital = word.get(..1).map_or_else(String::new, |first| first.to_ascii_uppercase() + &word[1..]);
+        let is_known = |word: &str| {
+            receiver.is_some_and(|receiver| {
+                self.models.method(receiver, word).is_some()
+                    || self.models.field(receiver.name(), word).is_some()
+            })
+        };
+        let is_respelt = matches!(object, Value::Host(_)) && !is_known(&word) && is_known(&capital);
+        let (word, name) = if is_respelt { (&*capital, Value::string(&capital)) } else { (&*word, name) };
+        match (receiver.and_then(|receiver| self.models.method(receiver, word)), object) {
             (Some(model), _) => Ok(self.library_value(model, Some(object.clone()))),
             (None, &Value::Host(id)) => self.host_member(id, &name),
             (None, Value::OrderedMap(_)) => Ok(Value::Nil),

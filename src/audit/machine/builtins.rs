@@ -71,7 +71,15 @@ impl Machine<'_> {
             ("cap", &[Value::List(list)]) => Value::Int(heap.capacity(list) as i64),
             ("cap", &[Value::Channel(id)]) => Value::Int(heap.channel(id).capacity as i64),
             ("append", &[Value::List(list), ref values @ ..]) => heap.append(list, values)?,
-            ("append", [Value::Host(_) | Value::Bytes(_), ..]) => return Ok(None),
+            ("append", [bytes @ Value::Bytes(_), values @ ..]) => {
+                let all = [heap.spread(bytes)?.as_slice(), values].concat();
+                if values.iter().all(|value| matches!(value, Value::Byte(_))) {
+                    heap.bytes_of(all)?
+                } else {
+                    heap.tuple(all)?
+                }
+            }
+            ("append", [Value::Host(_), ..]) => return Ok(None),
             ("append", [other, ..]) => return raise(format!("cannot append to {}", other.kind())),
             ("delete", &[Value::Map(id) | Value::OrderedMap(id), ref key]) => {
                 let key = heap.key_for(id, key.clone())?;
@@ -169,40 +177,4 @@ impl Heap {
         }
         Ok(Value::Int(values.len() as i64))
     }
-
-    /// Whether the value is of the type, which describes what containers hold. A type variable fits nothing.
-    pub fn conforms(&self, value: &Value, ty: &Type) -> bool {
-        let holds = |parts: &mut dyn Iterator<Item = &Value>, ty: &Type| {
-            *ty == Type::Any || parts.take(CONFORMING_PARTS).all(|part| self.conforms(part, ty))
-        };
-        match (ty, value) {
-            (Type::Any, _) | (Type::Nil | Type::Error | Type::Named(_), Value::Nil | Value::Unassigned) => {
-                true
-            }
-            (Type::Union(members), _) => members.iter().any(|member| self.conforms(value, member)),
-            (Type::Bool, Value::Bool(_)) | (Type::Int, Value::Int(_) | Value::Char(_)) => true,
-            (Type::Byte, Value::Byte(_))
-            | (Type::Float, Value::Float(_))
-            | (Type::String, Value::String(_)) => true,
-            (Type::Bytes, Value::Bytes(_)) | (Type::OrderedMap, Value::OrderedMap(_)) => true,
-            (Type::Function(_), _) => value.is_function(),
-            (Type::List(element), &Value::List(list)) => {
-                holds(&mut self.slots(list).iter().map(|slot| &slot.value), element)
-            }
-            (Type::Channel(element), &Value::Channel(id)) => {
-                holds(&mut self.channel(id).queue.iter().map(|slot| &slot.value), element)
-            }
-            (Type::Map(key, entry), &Value::Map(id)) => {
-                let entries = || self.table(id).entries.values();
-                holds(&mut entries().map(|entry| &entry.key), key)
-                    && holds(&mut entries().map(|entry| &entry.slot.value), entry)
-            }
-            (Type::Error, &Value::Host(id)) => matches!(self.host(id).class, Class::Error(_)),
-            (Type::Named(name), &Value::Host(id)) => self.host(id).class.name() == Some(name),
-            _ => false,
-        }
-    }
 }
-
-/// Elements of one container that are held against its type.
-const CONFORMING_PARTS: usize = 16;

@@ -19,11 +19,21 @@ pub(crate) enum Caller {
     Direct(ValueId),
     /// The library that this instruction called.
     Library(ValueId),
+    /// Code that has got hold of the function earlier, while this instruction waits or runs unknown code.
+    Elsewhere(ValueId),
+}
+
+/// How the instruction of an errand is the caller of what that calls.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Direct,
+    Library,
+    Elsewhere,
 }
 
 pub(super) enum Act {
     /// With the type that the result is taken to have.
-    Call { callee: Value, arguments: Vec<Slot>, result: Type },
+    Call { callee: Value, arguments: Vec<Slot>, result: Type, by: Role },
     /// Lets other tasks run for up to this many turns.
     Pause(u32),
     /// Unknown code changes something that has escaped.
@@ -46,14 +56,13 @@ pub(super) struct Errand {
     pub site: Option<ValueId>,
     pub acts: VecDeque<Act>,
     pub finish: Finish,
-    /// Its calls are the `go` instruction's own.
-    pub is_direct: bool,
     /// What its calls return escapes.
     pub keeps: bool,
     /// It goes on after a call of its has failed.
     pub recovers: bool,
-    /// The result type of the call in progress.
+    /// The result type of the call in progress, and how it was made.
     expected: Type,
+    role: Role,
     results: Vec<Value>,
     sources: Vec<Event>,
 }
@@ -64,10 +73,10 @@ impl Errand {
             site,
             acts: VecDeque::new(),
             finish,
-            is_direct: false,
             keeps: false,
             recovers: false,
             expected: Type::Any,
+            role: Role::Library,
             results: Vec::new(),
             sources: Vec::new(),
         }
@@ -101,8 +110,8 @@ impl Machine<'_> {
             }
         }
         if call.form.task {
-            let mut errand = Errand { is_direct: true, ..Errand::new(Some(at), Finish::Last) };
-            errand.acts.push_back(Act::Call { callee, arguments, result: Type::Any });
+            let mut errand = Errand::new(Some(at), Finish::Last);
+            errand.acts.push_back(Act::Call { callee, arguments, result: Type::Any, by: Role::Direct });
             self.scheduler.spawn(errand)?;
             return Ok(Flow::Give(Value::Nil));
         }
@@ -116,7 +125,7 @@ impl Machine<'_> {
     fn invoke(&mut self, callee: Value, arguments: Vec<Slot>, caller: Caller) -> Outcome<Option<Value>> {
         let site = match caller {
             Caller::Host => None,
-            Caller::Direct(site) | Caller::Library(site) => Some(site),
+            Caller::Direct(site) | Caller::Library(site) | Caller::Elsewhere(site) => Some(site),
         };
         if let Value::Closure(closure) = callee {
             let id = self.heap.closure(closure).function;
@@ -172,6 +181,7 @@ impl Machine<'_> {
             function: id,
             began: self.heap.now,
             at: first,
+            caller,
             closure,
             arguments,
             cells: captured.collect(),
@@ -181,7 +191,7 @@ impl Machine<'_> {
             error: None,
             result: None,
         }))?;
-        self.notify(Notice::Entered(caller));
+        self.notify(Notice::Entered);
         self.arrive(function.entry, None)
     }
 
@@ -265,7 +275,7 @@ impl Machine<'_> {
                 return Ok(());
             }
         };
-        errand.sources.push(origin);
+        errand.sources.extend((errand.role != Role::Elsewhere).then_some(origin));
         errand.results.push(value.clone().settled());
         let (expected, keeps) = (std::mem::replace(&mut errand.expected, Type::Any), errand.keeps);
         if !expected.has_variable() {
@@ -282,7 +292,7 @@ impl Machine<'_> {
     pub(super) fn step_errand(&mut self) -> Outcome<()> {
         self.heap.work(1)?;
         let errand = self.errand();
-        let (site, is_direct) = (errand.site, errand.is_direct);
+        let site = errand.site;
         let outcome = match errand.acts.pop_front() {
             Some(Act::Pause(turns)) => return self.scheduler.pause(turns),
             Some(Act::Meddle) => {
@@ -290,10 +300,15 @@ impl Machine<'_> {
                 self.end_event(site);
                 return Ok(());
             }
-            Some(Act::Call { callee, arguments, result }) => {
+            Some(Act::Call { callee, arguments, result, by }) => {
                 errand.expected = result;
-                let caller =
-                    site.map_or(Caller::Host, if is_direct { Caller::Direct } else { Caller::Library });
+                errand.role = by;
+                let caller = match (site, by) {
+                    (None, _) => Caller::Host,
+                    (Some(site), Role::Direct) => Caller::Direct(site),
+                    (Some(site), Role::Library) => Caller::Library(site),
+                    (Some(site), Role::Elsewhere) => Caller::Elsewhere(site),
+                };
                 self.invoke(callee, arguments, caller).inspect(|_| self.new_receiver = None)
             }
             None => self.finish_errand().map(Some),

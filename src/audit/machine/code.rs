@@ -6,7 +6,7 @@ use std::rc::Rc;
 use index_vec::{IndexVec, index_vec};
 
 use super::value::Value;
-use crate::ir::{Constant, ConstantId, FunctionId, Op, Program, VariableId};
+use crate::ir::{Constant, ConstantId, FunctionId, Instruction, Op, Program, VariableId};
 
 /// Seeded strings are drawn from the program's literals of at most this many bytes.
 const LONGEST_WORD: usize = 40;
@@ -49,8 +49,7 @@ pub(crate) fn words(program: &Program) -> Vec<Rc<[u8]>> {
     short.collect()
 }
 
-/// Whether the instruction is an operation of the source, which SSA construction neither adds nor removes.
-/// Steps are counted, and tasks take turns, only at these.
+/// Whether the instruction is an operation of the source, which SSA construction does not add.
 pub(crate) fn is_step(program: &Program, op: Op) -> bool {
     match op {
         Op::Store(variable) => program.variables[variable].is_cell(),
@@ -61,4 +60,16 @@ pub(crate) fn is_step(program: &Program, op: Op) -> bool {
         Op::Receive | Op::Assert | Op::Branch | Op::Return | Op::Throw => true,
         _ => false,
     }
+}
+
+pub(super) fn stores_receiver(program: &Program, instruction: &Instruction) -> bool {
+    let Op::Store(variable) = instruction.op else { return false };
+    let stored = &program.values[instruction.operands[0]];
+    stored.op == Op::Receiver(variable) && stored.span == instruction.span
+}
+
+/// Whether the instruction is a step that SSA construction does not remove either, as it may the store of a
+/// method's receiver. Steps are counted, and tasks take turns, only at these.
+pub(crate) fn is_turn(program: &Program, instruction: &Instruction) -> bool {
+    is_step(program, instruction.op) && !stores_receiver(program, instruction)
 }

@@ -1,7 +1,7 @@
 //! The methods of lists, maps and omaps.
 
 use super::Machine;
-use super::calls::{Act, Errand, Finish, Reply};
+use super::calls::{Act, Errand, Finish, Reply, Role};
 use super::value::{List, Outcome, Value, raise};
 use crate::ir::{TypeName, ValueId};
 use crate::models::Type;
@@ -20,6 +20,7 @@ impl Machine<'_> {
             callee: callee.clone(),
             arguments: arguments.into_iter().map(|argument| self.heap.slot(argument)).collect(),
             result: Type::Any,
+            by: Role::Library,
         }));
         Reply::Later(errand)
     }

@@ -15,6 +15,8 @@ pub(super) enum Freedom {
     Entry,
     /// Storing in a list.
     Element,
+    /// A cast, or a typed list literal, which also copy a container into one of another type.
+    Cast,
 }
 
 fn type_depth(ty: &TypeName) -> usize {
@@ -61,8 +63,7 @@ impl Heap {
     }
 
     pub(super) fn typed_list(&mut self, element: TypeName, values: Vec<Value>, depth: usize) -> Outcome {
-        let converted =
-            values.into_iter().map(|value| self.coerce_at(value, &element, Freedom::Element, depth));
+        let converted = values.into_iter().map(|value| self.coerce_at(value, &element, Freedom::Cast, depth));
         let converted = converted.collect::<Outcome<_>>()?;
         self.new_list(element, converted)
     }
@@ -110,8 +111,11 @@ impl Heap {
         if *ty == TypeName::Any || self.type_of(&value).as_ref() == Some(ty) {
             return Ok(value);
         }
-        let free = freedom == Freedom::Element;
+        let free = freedom >= Freedom::Element;
+        let is_container =
+            matches!(ty, TypeName::List(_) | TypeName::Map(..) | TypeName::OrderedMap | TypeName::Channel(_));
         match (ty, &value, value.integer()) {
+            (_, Value::Nil | Value::Host(_), _) if is_container && freedom < Freedom::Cast => Ok(value),
             (_, Value::Nil, _) => self.zero(ty),
             (_, &Value::Host(id), _) => self.host_as(id, ty),
             (TypeName::Int, _, Some(integer)) => Ok(Value::Int(integer)),
@@ -124,7 +128,8 @@ impl Heap {
                 self.text(&value).and_then(|text| self.new_string(text))
             }
             (TypeName::Bytes, Value::String(text), _) => self.new_bytes(text.to_vec()),
-            _ => self.convert_container(&value, ty, deeper(depth)?),
+            _ if freedom == Freedom::Cast => self.convert_container(&value, ty, deeper(depth)?),
+            _ => raise(format!("cannot store {} as {ty}", value.kind())),
         }
     }
 
@@ -144,7 +149,7 @@ impl Heap {
                 let (key_type, value_type) = (self.table(id).key.clone(), self.table(id).value.clone());
                 for (key, value) in self.pairs(value)? {
                     let key = self.coerce_at(key, &key_type, Freedom::Entry, depth)?;
-                    let value = self.coerce_at(value, &value_type, Freedom::Entry, depth)?;
+                    let value = self.coerce_at(value, &value_type, Freedom::Cast, depth)?;
                     self.insert(id, key, value)?;
                 }
                 Ok(copy)
@@ -184,7 +189,7 @@ impl Heap {
 
     pub(super) fn cast(&mut self, value: Value, ty: &TypeName) -> Outcome {
         match (ty, &value) {
-            (_, Value::Nil | Value::Host(_)) => self.coerce(value, ty, Freedom::Element),
+            (_, Value::Nil | Value::Host(_)) => self.coerce(value, ty, Freedom::Cast),
             (TypeName::String, Value::String(_)) => Ok(value),
             (TypeName::String, _) => self.display(&value).and_then(|text| self.new_string(text)),
             (TypeName::Bool, Value::String(_) | Value::Bytes(_)) => {
@@ -206,7 +211,7 @@ impl Heap {
                     None => raise(format!("cannot convert this text to {ty}")),
                 }
             }
-            _ => self.coerce(value, ty, Freedom::Element),
+            _ => self.coerce(value, ty, Freedom::Cast),
         }
     }
 }

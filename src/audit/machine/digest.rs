@@ -18,8 +18,10 @@ pub(crate) struct Digest {
     pub hash: u64,
     /// It covers everything that the values contain.
     pub complete: bool,
-    /// The objects that it looked into, and the closures that it met.
+    /// The objects that it looked into.
     pub objects: Vec<ObjectId>,
+    /// The closures that it met. Only their functions are in the hash.
+    pub closures: Vec<ObjectId>,
 }
 
 /// Mixes anything hashable into a seed.
@@ -33,7 +35,7 @@ impl Heap {
     pub fn digest<'v>(&'v self, values: impl IntoIterator<Item = &'v Value>) -> Digest {
         let mut queue: Vec<&Value> = values.into_iter().collect();
         let mut hasher = FxHasher::default();
-        let (mut complete, mut objects, mut next) = (true, Vec::new(), 0);
+        let (mut complete, mut objects, mut closures, mut next) = (true, Vec::new(), Vec::new(), 0);
         while let Some(&value) = queue.get(next) {
             next += 1;
             value.kind().hash(&mut hasher);
@@ -57,12 +59,12 @@ impl Heap {
                     self.host(id).seed.hash(&mut hasher);
                 }
                 Value::Closure(id) => {
-                    objects.push(id);
+                    closures.push(id);
                     self.closure(id).function.hash(&mut hasher);
                 }
                 Value::List(list) => {
                     size = list.len as usize;
-                    self.array(list.array).element.hash(&mut hasher);
+                    (&self.array(list.array).element, self.capacity(list)).hash(&mut hasher);
                 }
                 Value::Map(id) | Value::OrderedMap(id) => {
                     size = 2 * self.table(id).entries.len();
@@ -81,6 +83,6 @@ impl Heap {
                 complete = false;
             }
         }
-        Digest { hash: hasher.finish(), complete, objects }
+        Digest { hash: hasher.finish(), complete, objects, closures }
     }
 }

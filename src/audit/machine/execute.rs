@@ -2,11 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::code::is_step;
+use super::code::{is_turn, stores_receiver};
 use super::heap::{Action, Closure, Object};
 use super::value::{Fault, OUTSIDE, Outcome, Slot, Stop, Value, raise};
 use super::{Class, Machine, Notice};
-use crate::ir::{Access, BlockId, FunctionId, Instruction, Op, ValueId, VariableId};
+use crate::ir::{Access, BlockId, Container, FunctionId, Instruction, Op, ValueId, VariableId};
 
 /// Where control goes after an instruction.
 pub(super) enum Flow {
@@ -23,8 +23,7 @@ impl Machine<'_> {
     pub(super) fn step_script(&mut self) -> Outcome<()> {
         let (program, at) = (self.program(), self.activation().at);
         let instruction = &program.values[at];
-        // A receiver's store may be dropped, so no task may come between the method and it.
-        if is_step(program, instruction.op) && !self.stores_receiver(instruction) {
+        if is_turn(program, instruction) {
             if self.scheduler.preempt() {
                 return Ok(());
             }
@@ -52,6 +51,7 @@ impl Machine<'_> {
                 self.complete(Err(error));
             }
             Err(Fault::Blocked) => {
+                self.heap.actions.push(Action::Wait);
                 self.end_event(Some(at));
                 self.scheduler.stall()?;
             }
@@ -75,7 +75,7 @@ impl Machine<'_> {
             Ok(_) => {}
             Err(error) => {
                 self.define(at, None);
-                self.notify(Notice::Failed(at, &error));
+                self.notify(Notice::Failed(at));
                 let error = Slot { value: error, origin };
                 if program.guarded(program.values[at].block) != Some(at) {
                     return self.leave(Err(error));
@@ -172,11 +172,6 @@ impl Machine<'_> {
         })
     }
 
-    fn stores_receiver(&self, instruction: &Instruction) -> bool {
-        matches!(instruction.op, Op::Store(_))
-            && matches!(self.program().values[instruction.operands[0]].op, Op::Receiver(_))
-    }
-
     fn use_variable(&mut self, instruction: &Instruction) -> Outcome {
         let operands = instruction.operands.as_slice();
         match instruction.op {
@@ -192,7 +187,7 @@ impl Machine<'_> {
             Op::Store(variable) => {
                 let (cell, value) = (self.cell(variable).ok_or(Stop::Malformed)?, self.passed(operands[0])?);
                 // A method that does not rebind assigns nothing.
-                if !(self.stores_receiver(instruction)
+                if !(stores_receiver(self.program(), instruction)
                     && value.is_identical(&self.heap.cells[cell].slot.value))
                 {
                     self.heap.store(cell, value);
@@ -302,6 +297,12 @@ impl Machine<'_> {
                 let parts = values.iter().filter(|part| !part.is_nil()).map(|part| self.heap.display(part));
                 let text = parts.collect::<Outcome<Vec<_>>>()?.concat();
                 self.heap.new_string(text)
+            }
+            Op::New(container @ (Container::List(_) | Container::Map(_))) => {
+                let literal = self.new_container(container, values.to_vec())?;
+                // Whoever reads an entry depends on that operand alone.
+                self.heap.credit_entries(&literal, &values, &std::mem::take(&mut self.sources));
+                Ok(literal)
             }
             Op::New(container) => self.new_container(container, values.into_vec()),
             Op::Get(Access::Index) => self.index(&values[0], values[1].clone()),

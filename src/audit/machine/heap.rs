@@ -142,6 +142,8 @@ pub(crate) enum Action {
     Store(CellId),
     /// Met the outside world.
     Io,
+    /// Let other tasks and escaped functions run.
+    Wait,
     /// Ran code of which nothing is known.
     Unknown,
     /// Unknown code got hold of a closure of this function.
@@ -226,9 +228,14 @@ impl Heap {
         self.objects[id].1
     }
 
+    pub fn is_channel(&self, id: ObjectId) -> bool {
+        matches!(self.objects[id].0, Object::Channel(_))
+    }
+
     pub(super) fn work(&mut self, steps: usize) -> Outcome<()> {
-        self.steps_left = self.steps_left.checked_sub(steps).ok_or(Stop::Steps)?;
-        Ok(())
+        let left = self.steps_left.checked_sub(steps);
+        self.steps_left = left.unwrap_or(0);
+        left.map(drop).ok_or(Stop::Steps.into())
     }
 
     /// Charges for memory. Callers do so before they allocate.
@@ -432,6 +439,27 @@ impl Heap {
         if table.entries.remove(key).is_some() {
             table.reshaped = now;
             self.note_write(id, Some(key.clone()));
+        }
+    }
+
+    /// Gives each entry of a new literal the origin of its operand.
+    pub(super) fn credit_entries(&mut self, literal: &Value, operands: &[Value], origins: &[Event]) {
+        match *literal {
+            Value::List(list) => {
+                self.array_mut(list.array)
+                    .slots
+                    .iter_mut()
+                    .zip(origins)
+                    .for_each(|(slot, &origin)| slot.origin = origin);
+            }
+            Value::Map(id) | Value::OrderedMap(id) => {
+                for (pair, origins) in operands.chunks(2).zip(origins.chunks(2)) {
+                    let entry =
+                        Key::of(&pair[0]).ok().and_then(|key| self.table_mut(id).entries.get_mut(&key));
+                    entry.into_iter().for_each(|entry| entry.slot.origin = origins[1]);
+                }
+            }
+            _ => {}
         }
     }
 

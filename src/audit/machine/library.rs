@@ -1,10 +1,10 @@
 //! Calls of the library. What the machine does not implement, it *pretends*: it does some of what the
 //! model allows, and returns a seeded value of the declared type.
 
-use super::calls::{Act, Errand, Finish, Reply};
+use super::calls::{Act, Errand, Finish, Reply, Role};
 use super::digest::mix;
 use super::heap::Action;
-use super::value::{Library, Outcome, Slot, Value, raise};
+use super::value::{Library, OUTSIDE, Outcome, Slot, Value, raise};
 use super::world::Supply;
 use super::{Heap, Machine};
 use crate::ir::ValueId;
@@ -29,6 +29,11 @@ pub(super) struct Pretence {
 fn parameter_type(signature: &Signature, index: usize) -> &Type {
     let last = signature.parameters.last().filter(|_| signature.variadic);
     signature.parameters.get(index).or(last).unwrap_or(&Type::Any)
+}
+
+/// Whether the host converts an argument of this type, and so keeps no object of the program's.
+fn is_copied(ty: &Type) -> bool {
+    matches!(ty, Type::Bool | Type::Int | Type::Byte | Type::Float | Type::String)
 }
 
 fn signature_of(ty: &Type) -> Option<&Signature> {
@@ -68,6 +73,7 @@ impl Machine<'_> {
                 self.span_of(site),
             );
         }
+        self.heap.actions.extend(model.waits.then_some(Action::Wait));
         let reply = match self.builtin(model, receiver, &arguments, site)? {
             Some(reply) => reply,
             None => self.pretend(model, receiver, &arguments, site)?,
@@ -102,7 +108,10 @@ impl Machine<'_> {
         for (ty, value) in model.receiver.iter().zip(receiver).chain(typed.clone()) {
             supply.bindings.extend(self.bindings_of(ty, value)?);
         }
-        let kept = typed.clone().filter(|(ty, _)| is_unknown || (model.keeps && !ty.has_variable()));
+        let is_only_called = |ty: &Type| matches!(ty, Type::Function(_)) && model.callbacks == Callbacks::Now;
+        let kept = typed.clone().filter(|(ty, _)| {
+            is_unknown || (model.keeps && !ty.has_variable() && !is_only_called(ty) && !is_copied(ty))
+        });
         kept.map(|(_, value)| value)
             .chain(receiver.filter(|_| is_unknown))
             .for_each(|value| self.escape(value));
@@ -230,6 +239,7 @@ impl Machine<'_> {
         &mut self,
         callee: Value,
         declared: Option<&Signature>,
+        by: Role,
         supply: &mut Supply,
     ) -> Outcome<Act> {
         let count = match (&callee, declared) {
@@ -239,13 +249,14 @@ impl Machine<'_> {
             }
             _ => 1,
         };
-        let mut arguments = Vec::new();
+        let (mut arguments, origin) =
+            (Vec::new(), if by == Role::Elsewhere { OUTSIDE } else { self.heap.now });
         for index in 0..count {
             let ty = declared.map_or(&Type::Any, |signature| parameter_type(signature, index));
-            arguments.push(Slot { value: self.seeded(ty, supply)?, origin: self.heap.now });
+            arguments.push(Slot { value: self.seeded(ty, supply)?, origin });
         }
         let result = declared.and_then(|signature| signature.results.first()).cloned().unwrap_or(Type::Any);
-        Ok(Act::Call { callee, arguments, result })
+        Ok(Act::Call { callee, arguments, result, by })
     }
 
     fn plan_callbacks(
@@ -261,7 +272,7 @@ impl Machine<'_> {
         }
         let times = if self.world.is_harsh { supply.rng.usize(..3) } else { supply.rng.usize(1..3) };
         for _ in 0..times {
-            let call = self.callback(callee.clone(), declared, supply)?;
+            let call = self.callback(callee.clone(), declared, Role::Library, supply)?;
             if when == Callbacks::Later && self.scheduler.has_room() && supply.rng.u8(..4) > 0 {
                 let mut task = Errand::new(errand.site, Finish::Last);
                 task.keeps = errand.keeps;
@@ -292,7 +303,7 @@ impl Machine<'_> {
             && let Some(callee) = self.world.escaped_function(&mut supply.rng)
         {
             let mut outside = self.outside_supply();
-            errand.acts.push_back(self.callback(callee, None, &mut outside)?);
+            errand.acts.push_back(self.callback(callee, None, Role::Elsewhere, &mut outside)?);
             errand.recovers |= supply.rng.u8(..4) > 0;
         }
         if !self.scheduler.is_alone() {

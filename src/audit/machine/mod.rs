@@ -12,6 +12,7 @@ mod calls;
 mod code;
 mod collections;
 mod convert;
+mod describe;
 mod digest;
 mod execute;
 mod format;
@@ -33,15 +34,14 @@ use crate::ir::{BlockId, FunctionId, MAIN, Program, ValueId, VariableId};
 use crate::models::{FunctionModel, Models};
 use crate::source::Span;
 
-pub(super) use access::OUT_OF_RANGE;
 pub(super) use calls::Caller;
-pub(super) use code::{Code, is_step, words};
+pub(super) use code::{Code, is_step, is_turn, words};
 pub(super) use digest::mix;
 pub(super) use heap::{Action, Class, Heap, Key};
 pub(super) use tasks::Preemption;
 pub(super) use value::{CellId, Event, OUTSIDE, ObjectId, Slot, Stop, Value};
 
-use calls::{Errand, Finish};
+use calls::{Errand, Finish, Role};
 use tasks::{Frame, Scheduler};
 use world::World;
 
@@ -78,6 +78,7 @@ pub(super) struct Activation {
     pub began: Event,
     /// The instruction that is running, or is next.
     pub at: ValueId,
+    pub caller: Caller,
     pub closure: Option<ObjectId>,
     pub arguments: Vec<Slot>,
     /// The present instance of each variable.
@@ -101,7 +102,7 @@ impl Activation {
 /// What an [`Observer`] is told. Each is about the innermost activation of the current task.
 #[derive(Clone, Copy)]
 pub(super) enum Notice<'n> {
-    Entered(Caller),
+    Entered,
     /// Control is in this block, whose phis have not been assigned yet.
     Arrived {
         block: BlockId,
@@ -123,7 +124,7 @@ pub(super) enum Notice<'n> {
         value: ValueId,
         previous: Option<&'n Slot>,
     },
-    Failed(ValueId, &'n Value),
+    Failed(ValueId),
     /// The activation ends with this result, or else by an error.
     Leaving(Option<&'n Value>),
 }
@@ -162,7 +163,7 @@ pub(super) struct Machine<'a> {
     pub was_stopped: bool,
     pub reached: IndexVec<BlockId, bool>,
     models: &'a Models,
-    budgets: Budgets,
+    pub budgets: Budgets,
     scheduler: Scheduler,
     world: World<'a>,
     observer: Option<&'a mut dyn Observer>,
@@ -214,6 +215,11 @@ impl<'a> Machine<'a> {
         self.run(self.budgets.steps, |machine| machine.enter(MAIN, None, Vec::new(), Caller::Host))
     }
 
+    /// What the script, or the host's latest call, has left of its steps.
+    pub fn steps_left(&self) -> usize {
+        self.heap.steps_left
+    }
+
     /// Whether the run has made a closure of the function.
     pub fn has_closure(&self, function: FunctionId) -> bool {
         self.latest_closures[function].is_some()
@@ -226,7 +232,7 @@ impl<'a> Machine<'a> {
             let mut errand = Errand::new(None, Finish::Last);
             let mut supply = machine.outside_supply();
             errand.keeps = true;
-            errand.acts.push_back(machine.callback(closure, None, &mut supply)?);
+            errand.acts.push_back(machine.callback(closure, None, Role::Elsewhere, &mut supply)?);
             machine.push_errand(errand)
         }))
     }
