@@ -37,6 +37,9 @@ const RELATIONS: [&str; 17] = [
     "in_slice",
 ];
 
+/// A type's text, and what it means if it can be parsed.
+type TypeText = Rc<(String, Option<Type>)>;
+
 /// A fact that is worked out when it is asked for.
 pub(super) type Question<'a, Q, A = bool> = Box<dyn Fn(Q) -> A + 'a>;
 
@@ -66,8 +69,7 @@ pub(super) struct Claims<'a> {
     pub is_contended: Question<'a, (FunctionId, ValueId, Key)>,
 
     pub kinds: IndexVec<ValueId, Kinds>,
-    /// Each type's text, and what it means if it can be parsed.
-    pub types: IndexVec<ValueId, Option<Rc<(String, Option<Type>)>>>,
+    pub types: IndexVec<ValueId, Option<TypeText>>,
     pub constants: IndexVec<ValueId, Option<Constant>>,
     pub numbers: IndexVec<ValueId, Option<Number>>,
     pub equal_at: Question<'a, (ValueId, ValueId, ValueId)>,
@@ -181,7 +183,7 @@ impl Relations {
         lengths
     }
 
-    fn types(&self, program: &Program) -> IndexVec<ValueId, Option<Rc<(String, Option<Type>)>>> {
+    fn types(&self, program: &Program) -> IndexVec<ValueId, Option<TypeText>> {
         let mut types = index_vec![None; program.values.len()];
         let mut parsed: FxHashMap<String, Rc<_>> = FxHashMap::default();
         self.each("type_of", &[None; 2], |row| {

@@ -127,7 +127,18 @@ impl Checker<'_> {
         // Another task may have changed the arguments meanwhile.
         let Some(call) = shadow.pure_call.as_ref().filter(|_| !machine.was_concurrent()) else { return };
         let (program, function) = (self.claims.program, machine.activation().function);
-        let digest = result.map(|result| machine.heap.digest([result]).hash);
+        let digest = result.map(|result| machine.heap.digest([result]));
+        // It may give an object that its closure holds, whose contents are not its doing.
+        let is_captured = |&object: &ObjectId| {
+            machine.heap.born(object) < machine.activation().began && !call.readable.contains(&object)
+        };
+        let digest = match (digest, result) {
+            (_, Some(result)) if result.object().is_some_and(|object| is_captured(&object)) => {
+                Some(result.identity())
+            }
+            (Some(digest), _) if digest.objects.iter().any(is_captured) => return,
+            (digest, _) => digest.map(|digest| digest.hash),
+        };
         let holds = *self.pure_results.entry(call.key).or_insert(digest) == digest;
         self.ledger.check(Kind::Pure, [function.index(), 0, 0], holds, || {
             let name = function_name(program, function);

@@ -16,7 +16,7 @@ use smallvec::SmallVec;
 
 use super::claims::Claims;
 use super::ledger::Ledger;
-use super::machine::{Activation, Event, Machine, Notice, ObjectId, Observer, Value, is_step};
+use super::machine::{Activation, Caller, Event, Machine, Notice, ObjectId, Observer, Value, is_step};
 use crate::ir::{BlockId, FunctionId, Op, Program, ValueId, VariableId};
 use crate::source::Diagnostic;
 
@@ -118,6 +118,9 @@ impl Observer for Checker<'_> {
             Notice::Leaving(result) => {
                 let shadow = self.shadows.remove(&machine.activation().began).unwrap_or_default();
                 self.check_way_out(machine, &shadow, result.is_some());
+                if machine.activation().caller == Caller::Host {
+                    self.trace.record_inputs(machine.heap.digest(result).objects, machine.heap.now);
+                }
                 self.check_pure_result(machine, &shadow, result);
             }
         }

@@ -24,7 +24,7 @@ pub(super) struct Trace {
     sources: Vec<Event>,
     /// The events at which a call gave its result. Its slice is about that, not about its error or its task.
     results: FxHashSet<Event>,
-    /// When each object was last an argument from the host. Its contents then are an input, where a slice ends.
+    /// When each object last passed to or from the host. Its contents then are an input, where a slice ends.
     inputs: FxHashMap<ObjectId, Event>,
 }
 

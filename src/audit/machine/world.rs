@@ -250,7 +250,7 @@ impl Machine<'_> {
         let value = match declared {
             Some(ty) => self.preexisting(ty, seed)?,
             // The member may be a method, which a host object can stand for and other values cannot.
-            None if seed % 8 != 0 || !self.world.is_harsh => {
+            None if !seed.is_multiple_of(8) || !self.world.is_harsh => {
                 self.backdated(|machine| machine.heap.new_host(Class::Unknown, seed))?
             }
             None => self.preexisting(&Type::Any, seed)?,
