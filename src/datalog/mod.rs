@@ -21,8 +21,8 @@ mod types;
 mod values;
 
 pub(crate) use check::{Request, compile};
-pub(crate) use eval::{Binding, Evaluation, Explanation, Fact, Failure, Profile, RuleCost, Settings, Step};
+pub(crate) use eval::{Evaluation, Explanation, Fact, Profile, Settings, Step};
 pub(crate) use program::{Channel, Program, RelationId, Transfer};
 pub(crate) use schema::{Access, Builtin, Column, Datum, FactSource, NoFacts, Schema, Sink};
-pub(crate) use syntax::{Resolver, is_goal};
+pub(crate) use syntax::is_goal;
 pub(crate) use values::Value;

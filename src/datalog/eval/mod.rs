@@ -18,10 +18,10 @@ mod write;
 use std::collections::BTreeMap;
 
 pub(crate) use budget::Settings;
-pub(crate) use explanation::{Binding, Explanation, Fact, Failure, Step};
+pub(crate) use explanation::{Explanation, Fact, Step};
 use machine::Machine;
-use profile::Work;
-pub(crate) use profile::{Profile, RuleCost};
+pub(crate) use profile::Profile;
+use profile::{RuleCost, Work};
 
 use super::functor::order;
 use super::program::{Program, RelationId};
