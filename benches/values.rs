@@ -77,7 +77,7 @@ fn scaling() -> ExitCode {
         "{:<20}{:>14}{:>12}{:>12}   (µs an instruction)",
         "program", "instructions", "numbers", "everything"
     );
-    let sizes = [("mixed, small", 210), ("mixed, medium", 700), ("mixed, large", 2100)]
+    let sizes = [("mixed, small", 286), ("mixed, medium", 900), ("mixed, large", 2860)]
         .map(|(name, size)| measure(name, mixed(size)));
     let depths = [1, 4, 16].map(|depth| measure(&format!("loops {depth} deep"), nests(1600, depth)));
     let ratios = [sizes[2] / sizes[0], depths[2] / depths[0]];

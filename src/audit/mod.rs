@@ -11,7 +11,7 @@ mod compare;
 mod ledger;
 mod machine;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;

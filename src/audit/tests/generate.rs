@@ -86,7 +86,7 @@ struct Generator {
     arithmetic: u8,
 }
 
-pub(super) fn program(seed: u64) -> String {
+pub(crate) fn program(seed: u64) -> String {
     let mut rng = Rng::with_seed(seed);
     let mut generator = Generator {
         variables: Vec::new(),

@@ -1,6 +1,6 @@
 //! The audit of generated programs, and of those that once showed a wrong fact.
 
-mod generate;
+pub(crate) mod generate;
 mod planted;
 mod sealed;
 mod shrink;

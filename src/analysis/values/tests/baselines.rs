@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::super::{Numbering, Opportunities, Values};
 use super::{Sample, corpus};
+use crate::audit::tests::generate;
 
 /// Checks that values which the weaker numbering equates are equal in the stronger. Gives how many there are.
 fn assert_includes(sample: &Sample, stronger: &Values, weaker: &Values, name: &str) -> usize {
@@ -30,7 +31,8 @@ fn assert_includes(sample: &Sample, stronger: &Values, weaker: &Values, name: &s
 #[test]
 fn each_method_includes_the_one_before() {
     let mut pairs = [0; 3];
-    for (name, source) in corpus() {
+    let generated = (0..150).map(|seed| (format!("the program of seed {seed}"), generate::program(seed)));
+    for (name, source) in corpus().into_iter().chain(generated) {
         let sample = Sample::of(&source, Numbering::Egraph);
         let [local, dominator] =
             [Numbering::Local, Numbering::Dominator].map(|method| Values::new(&sample.analysis, method));
