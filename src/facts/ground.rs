@@ -150,16 +150,16 @@ pub(super) fn store(out: &Extraction<'_>, ground: &Ground) {
 /// A string that is not UTF-8 has the bits 1, and a character for each byte. A type is left as an unknown.
 fn write_constant(constant: &Constant) -> Option<(i64, std::borrow::Cow<'_, str>)> {
     let bits = match constant {
-        Constant::Nil => 0,
+        Constant::Nil | Constant::Undefined | Constant::Null => 0,
         Constant::Bool(value) => (*value).into(),
         Constant::Int(value) => *value,
-        Constant::Float(bits) => bits.cast_signed(),
+        Constant::Float(bits) | Constant::Number(bits) => bits.cast_signed(),
         Constant::Char(code) => (*code).into(),
         Constant::String(bytes) => {
             let spelt = |_| (1, bytes.iter().copied().map(char::from).collect());
             return Some(std::str::from_utf8(bytes).map_or_else(spelt, |text| (0, text.into())));
         }
-        Constant::Type(_) => return None,
+        Constant::Type(_) | Constant::BigInt(_) => return None,
     };
     Some((bits, "".into()))
 }
@@ -167,6 +167,9 @@ fn write_constant(constant: &Constant) -> Option<(i64, std::borrow::Cow<'_, str>
 fn read_constant(kinds: Kinds, bits: i64, text: &str) -> Option<Constant> {
     Some(match kinds {
         Kinds::NIL => Constant::Nil,
+        Kinds::UNDEFINED => Constant::Undefined,
+        Kinds::NULL => Constant::Null,
+        Kinds::DOUBLE => Constant::Number(bits.cast_unsigned()),
         Kinds::BOOL => Constant::Bool(bits != 0),
         Kinds::INT => Constant::Int(bits),
         Kinds::FLOAT => Constant::Float(bits.cast_unsigned()),
@@ -200,7 +203,7 @@ impl Classes {
         for (_, class, kinds, is_constant, bits, text) in
             facts.rows::<(FunctionId, u32, u32, u32, i64, &str)>(&CLASS)
         {
-            let Some(kinds) = u16::try_from(kinds).ok().and_then(Kinds::from_bits) else { continue };
+            let Some(kinds) = Kinds::from_bits(kinds) else { continue };
             let number = match read_constant(kinds, bits, text).filter(|_| is_constant != 0) {
                 Some(constant) => self.table.add_constant(constant),
                 None => self.table.add(NumberKind::Primitive, kinds, Interval::FULL),

@@ -54,10 +54,11 @@ pub(crate) struct Context<'a, 'm> {
 pub(crate) fn conversions(container: Kinds, stored: Kinds) -> Kinds {
     let when = |from: Kinds, to: Kinds| to.when(stored.intersects(from));
     let convertible = (Kinds::SCALAR | Kinds::BYTES).settled();
+    // A host type may be a number or text under another name.
     if container == Kinds::LIST {
-        return when(convertible, convertible);
+        return when(convertible | Kinds::HOST, convertible);
     }
-    when(Kinds::NIL, convertible)
+    when(Kinds::NIL | Kinds::HOST, convertible)
         | when(Kinds::INTEGER, Kinds::INT | Kinds::BYTE | Kinds::FLOAT)
         | when(Kinds::TEXT, Kinds::TEXT)
 }
@@ -93,6 +94,17 @@ impl<'a, 'm> Context<'a, 'm> {
             inherited_key,
             constants: [Shape::any(), Shape::of(unassigned), Shape::of(unassigned | Kinds::OBJECT)],
         }
+    }
+
+    /// Whatever unknown code may give.
+    pub fn world(&self) -> Shape {
+        self.constants[0].clone()
+    }
+
+    /// Forgets what was settled, and lets chars pass through unknown code from now on.
+    pub fn admit_chars(&mut self) {
+        self.constants[0] = Shape::of(Kinds::all());
+        self.settled.iter_mut().for_each(|shape| *shape = None);
     }
 
     /// What the slot holds, if that is known without the rules.

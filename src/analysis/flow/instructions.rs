@@ -12,7 +12,7 @@ use crate::ir::{Access, BinaryOp, Container, FunctionId, Op, Part, Traits, TypeI
 use crate::models::{Item, Receiver, Type};
 
 /// The relations that the rules start from.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Input {
     pub gets: Vec<(Slot, Shape)>,
     pub flows: Vec<(Slot, Slot)>,

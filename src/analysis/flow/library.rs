@@ -44,7 +44,10 @@ pub(crate) fn parameter_type(signature: &Signature, index: usize) -> Option<&Typ
 
 /// Whether a library may turn an object that it gets as this type into a primitive, or read all of it.
 pub(crate) fn converts(ty: &Type) -> bool {
-    !ty.contains(&|part| matches!(part, Type::Variable(_) | Type::Function(_)))
+    match ty {
+        Type::Union(members) => members.iter().any(converts),
+        _ => !ty.contains(&|part| matches!(part, Type::Variable(_) | Type::Function(_))),
+    }
 }
 
 impl Instance<'_, '_, '_> {

@@ -104,25 +104,28 @@ impl<'m> Flow<'m> {
         let inlets = program.functions.indices().map(|function| Inlets::of(program, function)).collect();
         let hooks = Hooks::new(program, keys);
         let mut context = Context::new(program, models, &referents, keys, &inlets, &hooks);
-        let mut input = instructions::describe(&mut context, cells);
-        input.escapes.extend(looked_up_by_host(program, models).map(|slot| (slot,)));
-        input
-            .gets
-            .extend(entry_points.iter().map(|&function| (Slot::Escaping, Referents::closure(function))));
-        input.finish(&context);
-        let (direct, direct_unknown) =
-            (std::mem::take(&mut input.direct), std::mem::take(&mut input.direct_unknown));
         let mut uncalled = unused_closures(program, cells);
-        let mut output = loop {
+        let output = loop {
+            let mut input = instructions::describe(&mut context, cells);
+            input.escapes.extend(looked_up_by_host(program, models).map(|slot| (slot,)));
+            input
+                .gets
+                .extend(entry_points.iter().map(|&function| (Slot::Escaping, Referents::closure(function))));
+            input.finish(&context);
+            let direct = std::mem::take(&mut input.direct);
+            let direct_unknown = std::mem::take(&mut input.direct_unknown);
             let open: Vec<FunctionId> = uncalled.indices().filter(|&function| uncalled[function]).collect();
-            let output = rules::solve(&context, input.clone(), &open);
-            // Opening functions only adds calls, so a second run finds no more.
-            if !open_unreached(program, &referents, &output, &mut uncalled) {
+            let mut output = rules::solve(&context, input, &open);
+            output.calls_library.extend(direct);
+            output.unknown_callee.extend(direct_unknown);
+            // Each of these two findings calls for one more run at most.
+            let has_opened = open_unreached(program, &referents, &output, &mut uncalled);
+            if !context.world().kinds.contains(Kinds::CHAR) && passes_chars(&context, &output) {
+                context.admit_chars();
+            } else if !has_opened {
                 break output;
             }
         };
-        output.calls_library.extend(direct);
-        output.unknown_callee.extend(direct_unknown);
         let mut flow = Flow {
             libraries: context.libraries.into_inner().models,
             values: context.settled.into_iter().map(Option::unwrap_or_default).collect(),
@@ -403,6 +406,19 @@ fn looked_up_by_host<'a>(program: &'a Program, models: &'a Models) -> impl Itera
         let is_hook = variable.owner == MAIN && models.is_entry_point(program.name(variable.name?));
         is_hook.then_some(Slot::Value(value))
     })
+}
+
+/// An unknown callee may be a function that has escaped, and a char reaches that, or comes back, as it is.
+fn passes_chars(context: &Context, output: &rules::Output) -> bool {
+    let escaped = output.escaped.iter().filter_map(|&(referent,)| context.referents.as_function(referent));
+    let mut ways: FxHashSet<Slot> = escaped.map(Slot::Result).collect();
+    if ways.is_empty() {
+        return false;
+    }
+    ways.extend(output.unknown_callee.iter().flat_map(|&(call,)| context.arguments(call)));
+    let is_char = |shape: &Shape| shape.kinds.contains(Kinds::CHAR);
+    ways.iter().any(|&slot| context.settled(slot).is_some_and(is_char))
+        || output.holds.iter().any(|(slot, shape)| is_char(shape) && ways.contains(slot))
 }
 
 /// The functions whose closure nothing uses. Finding them early saves a second run of the rules.

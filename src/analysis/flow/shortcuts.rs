@@ -81,7 +81,7 @@ impl Input {
             if context.is_unknown_function(shape) {
                 self.direct_unknown.push((call,));
                 self.escapes.extend(context.handed_over(call).map(|given| (given,)));
-                self.gets.push((context.result(call), Shape::any()));
+                self.gets.push((context.result(call), context.world()));
             }
         }
         self.apply(context, mark);

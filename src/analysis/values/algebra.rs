@@ -86,6 +86,7 @@ impl Graph {
                 Some((Rule::Opposite, self.not(equal)))
             }
             (&Operator::Binary(op), &[left, right]) => self.rewrite_binary(op, left, right),
+            (&Operator::Coercing(op), operands) => self.rewrite_coercing(op, operands, kinds),
             (&Operator::Cast(to), &[operand]) if self.kinds(operand) == to => Some((Rule::SameType, operand)),
             (Operator::Settle, &[operand]) if self.kinds(operand).is_only(Kinds::ANY) => {
                 Some((Rule::SameType, operand))
@@ -108,7 +109,9 @@ impl Graph {
     fn rewrite_unary(&mut self, op: UnaryOp, operand: Id) -> Rewrite {
         match (op, self.kinds(operand)) {
             (UnaryOp::Not, Kinds::BOOL) => Some((Rule::Involution, self.negated(operand)?)),
-            (UnaryOp::Not, Kinds::FUNCTION) => Some((Rule::Truthy, self.add_bool(false))),
+            (UnaryOp::Not, kinds) if kinds.is_only(Kinds::WITH_PROPERTIES) => {
+                Some((Rule::Truthy, self.add_bool(false)))
+            }
             (UnaryOp::Not, Kinds::INT) => Some((Rule::Opposite, self.with_int(BinaryOp::Equal, operand, 0))),
             (UnaryOp::Plus, Kinds::INT | Kinds::FLOAT) => Some((Rule::SameType, operand)),
             (UnaryOp::Negate | UnaryOp::Complement, Kinds::INT) => {

@@ -59,7 +59,10 @@ impl<'a> Importer<'a> {
                 Op::SideEffect(_) => &mut candidates,
                 Op::Call(form) if !form.task => {
                     let callees = analysis.callees(value);
-                    if callees.unknown || callees.functions.is_empty() || !callees.library.is_empty() {
+                    // `new`, a promise and `bind` give an object, whatever the function returns.
+                    let wraps = form.binds_this && analysis.kinds(value).intersects(Kinds::REFERENCE);
+                    if wraps || callees.unknown || callees.functions.is_empty() || !callees.library.is_empty()
+                    {
                         continue;
                     }
                     &mut candidates

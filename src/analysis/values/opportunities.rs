@@ -6,7 +6,7 @@ use super::interval::Interval;
 use super::numberer::Note;
 use super::shape::{self, Reads, Shape};
 use super::{Constraints, Number, Values};
-use crate::analysis::{Analysis, Kinds};
+use crate::analysis::{Analysis, Behaviour, Kinds};
 use crate::ir::{Access, BlockId, Op, Program, ValueId};
 
 /// An instruction that gives identical results throughout one run of a loop, from entering it to leaving it.
@@ -60,7 +60,10 @@ impl Role {
                 Role::Copy
             }
             Op::Unary(_) | Op::Binary(_) | Op::Cast(_) | Op::Template | Op::Slice { .. } => Role::Computation,
-            Op::Get(_) | Op::Extract { .. } => Role::Computation,
+            Op::Get(_) | Op::Coercing(_) if analysis.behaviour(value).contains(Behaviour::WAITS) => {
+                Role::Other
+            }
+            Op::Get(_) | Op::Coercing(_) | Op::Extract { .. } => Role::Computation,
             Op::Call(form) if !form.task && shape::only_reads(analysis, value) => Role::Computation,
             _ => Role::Other,
         }

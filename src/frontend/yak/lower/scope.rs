@@ -161,19 +161,13 @@ impl Lowering<'_> {
         for scope in all.iter().filter(|scope| scope.exposed || *all_exposed) {
             scope.variables.iter().for_each(|&variable| program.variables[variable].exposed = true);
         }
-        if patched.is_empty() {
-            return;
-        }
-        // A library name that the program assigns to is as good as a variable that anyone may change.
-        for value in self.builder.program.values.indices() {
-            let instruction = &self.builder.program.values[value];
-            let (Op::Global(name), span) = (instruction.op, instruction.span) else { continue };
-            let name = self.builder.program.name(name);
+        // No model speaks for a library name that the program assigns to.
+        for instruction in &mut program.values {
+            let Op::Global(name) = instruction.op else { continue };
+            let name = program.names.resolve(&name);
             if patched.iter().any(|patch| name == patch || (patch.ends_with('.') && name.starts_with(patch)))
             {
-                let variable = self.builder.variable(None, span, self.frame.start);
-                self.builder.program.variables[variable].exposed = true;
-                self.builder.program.values[value].op = Op::Load(variable);
+                instruction.op = Op::Global(program.names.get_or_intern(format!("reassigned {name}")));
             }
         }
     }
