@@ -90,7 +90,7 @@ fn check_uses(
         } else {
             dominates(home, at)
         };
-        if !available || !program.values[used].op.has_result() {
+        if !available || !(names_cause || program.values[used].op.has_result()) {
             return Err(format!("{value:?} uses {used:?}, which has no value there"));
         }
     }
