@@ -221,7 +221,7 @@ impl Effects {
             let sees_container =
                 summary.reads.any(|variable| flow.cells[variable].kinds.intersects(flow.mutable));
             summary.behaviour |= Behaviour::READS_VARIABLES.when(reads_cell)
-                | Behaviour::IO.when(program.functions[function].traits.intersects(!Traits::OBJECT))
+                | Behaviour::IO.when(program.functions[function].traits.intersects(Traits::NOT_RUN_BY_CALL))
                 | Behaviour::WRITES_VARIABLES.when(!summary.writes.is_empty())
                 | Behaviour::READS_HEAP.when(inspects && sees_container)
                 | Behaviour::ALLOCATES.when(!Kinds::SCALAR.contains(flow.results[function].kinds));

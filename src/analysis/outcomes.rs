@@ -44,7 +44,7 @@ impl Instances {
         if callees
             .functions
             .iter()
-            .any(|&function| program.functions[function].traits.intersects(!Traits::OBJECT))
+            .any(|&function| program.functions[function].traits.intersects(Traits::NOT_RUN_BY_CALL))
         {
             return false;
         }

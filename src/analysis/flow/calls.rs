@@ -67,12 +67,12 @@ impl Context<'_, '_> {
 
     pub fn link(&self, call: ValueId, form: Form, function: FunctionId) -> Vec<Constraint> {
         let site = self.program.values[call].as_call().expect("only a call is linked");
-        let this = site.receiver.map_or(Slot::NoReceiver, Slot::Value);
+        let this = site.receiver.map_or(Slot::Unassigned, Slot::Value);
         let (arguments, repeat) = (self.arguments(call).collect(), site.form.spread);
         let mut passed = Passed { this, arguments, repeat, result: self.result(call) };
         let mut constraints = Vec::new();
         if form != Form::Plain {
-            passed.this = passed.arguments.first().copied().unwrap_or(Slot::NoReceiver);
+            passed.this = passed.arguments.first().copied().unwrap_or(Slot::Unassigned);
             passed.arguments.drain(..passed.arguments.len().saturating_sub(usize::from(repeat)).min(1));
         }
         match form {
@@ -181,7 +181,13 @@ impl Context<'_, '_> {
             constraints
                 .extend(repeated.map(|argument| Constraint::Stores(list, Entry::At(Key::Unknown), argument)));
         }
-        constraints.extend(inlets.this.map(|inlet| self.flow(this, Slot::Value(inlet))));
+        match inlets.this.map(Slot::Value) {
+            Some(inlet) if definition.traits.contains(Traits::BOXES_THIS) => constraints.extend(
+                [Transfer::Only(Kinds::REFERENCE), Transfer::Gives(Kinds::PRIMITIVE, Kinds::OBJECT)]
+                    .map(|transfer| Constraint::Transfers(this, transfer, inlet)),
+            ),
+            inlet => constraints.extend(inlet.map(|inlet| self.flow(this, inlet))),
+        }
         // What a promise or a generator holds is out of our sight.
         constraints.push(
             match (definition.traits.contains(Traits::GENERATOR), definition.traits.contains(Traits::ASYNC)) {

@@ -33,8 +33,6 @@ pub(crate) enum Slot {
     Escaping,
     /// What a variable holds before it is assigned.
     Unassigned,
-    /// The `this` of a call without a receiver.
-    NoReceiver,
 }
 
 impl Slot {

@@ -46,8 +46,8 @@ pub(crate) struct Context<'a, 'm> {
     pub length_key: Key,
     /// `__proto__`.
     pub inherited_key: Key,
-    /// The shapes of [`Slot::World`], [`Slot::Unassigned`] and [`Slot::NoReceiver`].
-    constants: [Shape; 3],
+    /// The shapes of [`Slot::World`] and [`Slot::Unassigned`].
+    constants: [Shape; 2],
 }
 
 /// The kinds into which a container may turn a value that it stores.
@@ -92,7 +92,7 @@ impl<'a, 'm> Context<'a, 'm> {
             constructor_key,
             length_key,
             inherited_key,
-            constants: [Shape::any(), Shape::of(unassigned), Shape::of(unassigned | Kinds::OBJECT)],
+            constants: [Shape::any(), Shape::of(unassigned)],
         }
     }
 
@@ -114,7 +114,6 @@ impl<'a, 'm> Context<'a, 'm> {
             Slot::Cell(variable) => self.settled[self.only_values[variable]?].as_ref(),
             Slot::World => Some(&self.constants[0]),
             Slot::Unassigned => Some(&self.constants[1]),
-            Slot::NoReceiver => Some(&self.constants[2]),
             _ => None,
         }
     }

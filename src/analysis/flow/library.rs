@@ -9,7 +9,7 @@ use super::referent::{Elements, Object, Ref};
 use super::shape::Shape;
 use crate::analysis::{Key, Kinds};
 use crate::ir::ValueId;
-use crate::models::{Callbacks, Effect, FunctionModel, Signature, Type};
+use crate::models::{Callbacks, Effect, FunctionModel, Intrinsic, Signature, Type};
 
 const ANYWHERE: Entry = Entry::At(Key::Unknown);
 
@@ -28,6 +28,9 @@ impl<'m> Context<'_, 'm> {
     pub fn instantiate(&self, call: ValueId, library: Ref) -> Vec<Constraint> {
         let index = self.referents.as_library(library).expect("only a model is instantiated");
         let model = self.libraries.borrow().models[index];
+        if forwards(model) {
+            return Vec::new();
+        }
         let next = (library.0 + 1).wrapping_mul(SLOTS_PER_MODEL);
         let mut instance = Instance { context: self, model, call, next, constraints: Vec::new() };
         instance.arguments();
@@ -40,6 +43,11 @@ impl<'m> Context<'_, 'm> {
 /// The parameter that takes the argument at `index`.
 pub(crate) fn parameter_type(signature: &Signature, index: usize) -> Option<&Type> {
     signature.parameters.get(index).or(signature.parameters.last().filter(|_| signature.variadic))
+}
+
+/// `call`, `apply` and `bind`, which `Describer::forward` follows to the function that they are about.
+pub(super) fn forwards(model: &FunctionModel) -> bool {
+    matches!(model.intrinsic, Some(Intrinsic::Call | Intrinsic::Apply | Intrinsic::Bind))
 }
 
 /// Whether a library may turn an object that it gets as this type into a primitive, or read all of it.

@@ -115,16 +115,6 @@ impl Context<'_, '_> {
                 Kinds::ARRAY => {
                     of(Receiver::Array).or_else(inherited).unwrap_or_else(|| Shape::of(Kinds::FUNCTION))
                 }
-                // `Describer::forward` follows these.
-                Kinds::FUNCTION
-                    if called
-                        && self
-                            .models
-                            .method(Receiver::Function, name)
-                            .is_some_and(|m| m.intrinsic.is_some()) =>
-                {
-                    continue;
-                }
                 Kinds::FUNCTION if matches!(name, "caller" | "arguments") => Shape::any(),
                 Kinds::FUNCTION => of(Receiver::Function).or_else(inherited).unwrap_or_default(),
                 Kinds::STRING => of(Receiver::String).unwrap_or_else(Shape::any),

@@ -212,7 +212,11 @@ impl<'m> Flow<'m> {
         }
         for &(call, model) in &output.calls_library {
             let model = self.referents.as_library(model).map(|index| self.libraries[index]);
-            self.callees.entry(call).or_default().library.extend(model);
+            self.callees
+                .entry(call)
+                .or_default()
+                .library
+                .extend(model.filter(|model| !library::forwards(model)));
         }
         for &(callback, function) in &output.callback {
             self.callees.entry(callback.call).or_default().callbacks.push(function);
