@@ -81,10 +81,12 @@ pub(super) fn solve(context: &Context, mut input: Input, open: &[FunctionId]) ->
         // Prototypes.
         relation inherits(Ref);
         inherits(object) <-- stores(object, ?Entry::Prototype, _);
-        reads(Slot::Entry(*object, Entry::Prototype), read, to) <-- looks(object, read, to), inherits(object),
-            if read.missing == Missing::Inherited && read.entry != Entry::Prototype;
+        relation asks_prototype(Ref, Read, Slot);
+        asks_prototype(object, read, to) <-- looks(object, read, to), inherits(object), if !context.has_own(*object, *read);
+        asks_prototype(object, read, to) <-- looks(object, read, to), rearranged(object), if read.missing == Missing::Inherited;
+        reads(Slot::Entry(*object, Entry::Prototype), read, to) <-- asks_prototype(object, read, to);
         transfers(Slot::Entry(*object, Entry::Prototype), Transfer::Property { name, called: false }, to) <--
-            looks(object, read, to), inherits(object), if let Entry::At(Key::Name(name)) = read.entry;
+            asks_prototype(object, read, to), if let Entry::At(Key::Name(name)) = read.entry;
         states(constraint) <-- looks(object, read, _), if read.entry == Entry::At(context.prototype_key),
             if let Some(function) = referents.as_function(*object), for constraint in context.default_prototype(function);
 

@@ -94,7 +94,8 @@ static CONSTANT: Relation = Relation::stored(
         .map_or(Vec::new(), |value| explain(facts, |explainer, label| explainer.constant(value, label)))
 });
 
-static NEVER_NIL: Relation = Relation::stored("never_nil", &[("v", Value)], "`v` is never nil.");
+static NEVER_NIL: Relation =
+    Relation::stored("never_nil", &[("v", Value)], "`v` is never nil, null or undefined.");
 
 static KNOWN_LENGTH: Relation = Relation::stored(
     "known_length",
@@ -195,7 +196,8 @@ fn extract(out: &Extraction<'_>) {
         }
     });
     out.fill(&NEVER_NIL, |rows| {
-        let is_never_nil = |&value: &ValueId| values.kinds(analysis, value).is_only(!Kinds::NIL);
+        let is_never_nil =
+            |&value: &ValueId| values.kinds(analysis, value).is_only(!(Kinds::NIL | Kinds::NULLISH));
         rows.extend(program.values.indices().filter(is_never_nil).map(|value| (value,)));
     });
     out.fill(&KNOWN_LENGTH, |rows| rows.extend(values.lengths(program)));

@@ -96,13 +96,12 @@ pub(crate) fn format_float(value: f64) -> String {
     }
 }
 
-/// A number as ECMAScript's `String` gives it: with an exponent below 1e-6 and from 1e21.
+/// A number as `console.log` prints it: with an exponent below 1e-6 and from 1e21.
 fn format_number(value: f64) -> String {
     match value.abs() {
-        0.0 => "0".to_owned(),
         f64::INFINITY => if value > 0.0 { "Infinity" } else { "-Infinity" }.to_owned(),
         size if size >= 1e21 => format!("{value:e}").replace('e', "e+"),
-        size if size < 1e-6 => format!("{value:e}"),
+        size if size < 1e-6 && size > 0.0 => format!("{value:e}"),
         _ => value.to_string(),
     }
 }

@@ -40,7 +40,6 @@ impl Printer<'_> {
                 format!("\"{}{cut}\"", printable(&head.replace('"', "\\\"")))
             }
             Constant::BigInt(digits) => format!("{digits}n"),
-            Constant::Number(bits) if *bits == (-0f64).to_bits() => "-0".to_owned(),
             _ => constant.text().into_owned(),
         }
     }

@@ -152,7 +152,9 @@ impl<'a> Listing<'a> {
             vec![align(format!("function {id:?} {}({}{dots})", name(id), parameters.join(", ")), remarks)];
         let sets =
             [("free values", analysis.free_values(id)), ("side effects", analysis.written_variables(id))];
-        for (title, variables) in sets.into_iter().filter(|(_, set)| set.is_none_or(|set| !set.is_empty())) {
+        for (title, variables) in
+            sets.into_iter().filter(|(_, set)| set.is_none_or(|set| set.iter().any(|&x| self.is_named(x))))
+        {
             let names = variables.map_or("too many to list".to_owned(), |variables| self.names(variables));
             lines.push(format!("  {title}: {names}"));
         }
@@ -162,9 +164,13 @@ impl<'a> Listing<'a> {
         lines
     }
 
+    fn is_named(&self, variable: VariableId) -> bool {
+        self.program.variables[variable].name.is_some()
+    }
+
     fn names(&self, variables: &[VariableId]) -> String {
         let mut names: Vec<String> =
-            variables.iter().map(|&variable| self.printer.variable(variable)).collect();
+            variables.iter().filter(|&&x| self.is_named(x)).map(|&x| self.printer.variable(x)).collect();
         names.dedup();
         names.join(", ")
     }
@@ -174,7 +180,7 @@ impl<'a> Listing<'a> {
         let block = &self.program.blocks[id];
         let some = |items: Vec<String>, separator: &str| match items.len() {
             count if count > SHOWN => {
-                format!("{}{separator}{} more", items[..SHOWN].join(separator), count - SHOWN)
+                format!("{} and {} more", items[..SHOWN].join(separator), count - SHOWN)
             }
             _ => items.join(separator),
         };
@@ -188,15 +194,26 @@ impl<'a> Listing<'a> {
         let condition = |&(branch, successor): &(ValueId, usize)| {
             let instruction = &self.program.values[branch];
             match (self.program.guarded(instruction.block), successor) {
-                (Some(guarded), 0) => format!("{guarded:?} succeeds"),
-                (Some(guarded), _) => format!("{guarded:?} fails"),
+                (Some(guarded), _) => {
+                    let op = self.program.values[guarded].op;
+                    let subject = match op.has_result() {
+                        true => format!("{guarded:?}"),
+                        false => format!("{:?}'s {}", instruction.block, op.opcode()),
+                    };
+                    format!("{subject} {}", if successor == 0 { "succeeds" } else { "fails" })
+                }
                 (None, 0) => self.printer.operand(instruction.operands[0]),
                 (None, _) => format!("not {}", self.printer.operand(instruction.operands[0])),
             }
         };
-        let conditions: Vec<String> = self.control.controls(id).iter().map(condition).collect();
-        if !conditions.is_empty() {
-            text += &format!(", when {}", some(conditions, " or "));
+        let is_outside = |&&(branch, _): &&(ValueId, usize)| {
+            !self.analysis.dominators.dominates(id, self.program.values[branch].block)
+        };
+        let (first, again): (Vec<_>, Vec<_>) = self.control.controls(id).iter().partition(is_outside);
+        for (word, controls) in [("when", first), ("again when", again)] {
+            if !controls.is_empty() {
+                text += &format!(", {word} {}", some(controls.into_iter().map(condition).collect(), " or "));
+            }
         }
         text + ":"
     }

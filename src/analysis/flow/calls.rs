@@ -106,10 +106,14 @@ impl Context<'_, '_> {
         constraints
     }
 
-    /// The object that a function's `prototype` starts as.
-    pub fn default_prototype(&self, function: FunctionId) -> Vec<Constraint> {
+    /// The object that a function's `prototype` starts as, and the instruction that stands for its making.
+    pub fn prototype_of(&self, function: FunctionId) -> (ValueId, (Ref, Shape)) {
         let site = self.program.blocks[self.program.functions[function].exit].terminator();
-        let (prototype, shape) = self.allocate(site, 0, Kinds::OBJECT, Elements::Any);
+        (site, self.allocate(site, 0, Kinds::OBJECT, Elements::Any))
+    }
+
+    pub fn default_prototype(&self, function: FunctionId) -> Vec<Constraint> {
+        let (site, (prototype, shape)) = self.prototype_of(function);
         let [made, maker] = [0, 1].map(|index| Slot::Scratch(site, index));
         vec![
             Constraint::Gets(made, shape),

@@ -222,6 +222,14 @@ impl<'a, 'm> Context<'a, 'm> {
         result
     }
 
+    /// Whether a read stops at the object, unless something is deleted from it.
+    pub fn has_own(&self, object: Ref, read: Read) -> bool {
+        let Entry::At(key) = read.entry else { return true };
+        read.missing != Missing::Inherited
+            || self.written_keys.contains(&(object, key))
+            || (key == self.prototype_key && self.referents.as_function(object).is_some())
+    }
+
     /// What unknown code may have put in a container.
     pub fn read_escaped(&self, object: Ref, read: Read) -> Shape {
         match self.elements(object) {

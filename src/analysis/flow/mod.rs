@@ -3,6 +3,7 @@
 mod calls;
 mod constraint;
 mod context;
+mod host;
 mod instructions;
 mod library;
 mod members;
@@ -22,19 +23,22 @@ use super::Kinds;
 use super::cells::Cells;
 use super::hooks::Hooks;
 use super::key::{Keys, key_at};
-use crate::ir::{
-    Access, Definition, FunctionId, MAIN, Op, Program, Renumbering, Traits, ValueId, VariableId,
-};
+use crate::ir::{Access, Definition, FunctionId, Op, Program, Renumbering, Traits, ValueId, VariableId};
 use crate::models::{FunctionModel, Models, Receiver};
 use calls::Inlets;
 use constraint::{Entry, Slot};
 use context::{Context, conversions};
+use host::{looked_up_by_host, open_unless_called_outright, open_unreached, passes_chars, unused_closures};
 use referent::{Elements, Referents};
 
 pub(super) use constraint::Form;
 pub(super) use library::{converts, parameter_type};
 pub(super) use referent::Ref;
 pub(super) use shape::Shape;
+
+/// Budget `second-run`: in a program with more instructions, the rules run once, and every function that no
+/// call names outright gets unknown arguments.
+const LARGEST_RUN_TWICE: usize = 50_000;
 
 /// What a call may run.
 #[derive(Clone, Debug, Default)]
@@ -105,6 +109,7 @@ impl<'m> Flow<'m> {
         let hooks = Hooks::new(program, keys);
         let mut context = Context::new(program, models, &referents, keys, &inlets, &hooks);
         let mut uncalled = unused_closures(program, cells);
+        let is_large = program.values.len() > LARGEST_RUN_TWICE;
         let output = loop {
             let mut input = instructions::describe(&mut context, cells);
             input.escapes.extend(looked_up_by_host(program, models).map(|slot| (slot,)));
@@ -112,6 +117,9 @@ impl<'m> Flow<'m> {
                 .gets
                 .extend(entry_points.iter().map(|&function| (Slot::Escaping, Referents::closure(function))));
             input.finish(&context);
+            if is_large {
+                open_unless_called_outright(&context, &input, &mut uncalled);
+            }
             let direct = std::mem::take(&mut input.direct);
             let direct_unknown = std::mem::take(&mut input.direct_unknown);
             let open: Vec<FunctionId> = uncalled.indices().filter(|&function| uncalled[function]).collect();
@@ -364,7 +372,7 @@ impl<'m> Flow<'m> {
             .referents
             .as_object(object)
             .is_some_and(|made| matches!(made.elements, Elements::Declared(_)));
-        if self.has_escaped(object) && !(is_declared && entry != Entry::Keys) {
+        if self.has_escaped(object) && entry != Entry::First && !(is_declared && entry != Entry::Keys) {
             return Shape::any();
         }
         self.entries.get(&(object, entry)).cloned().unwrap_or_default()
@@ -401,87 +409,4 @@ impl<'m> Flow<'m> {
         let declared = self.referents.as_object(object).is_some_and(|object| object.holds_typed);
         declared && stored.intersects(Kinds::MUTABLE | Kinds::NIL)
     }
-}
-
-/// What the variables that the host looks up hold.
-fn looked_up_by_host<'a>(program: &'a Program, models: &'a Models) -> impl Iterator<Item = Slot> + 'a {
-    program.holders.iter().filter_map(|&(value, variable)| {
-        let variable = &program.variables[variable];
-        let is_hook = variable.owner == MAIN && models.is_entry_point(program.name(variable.name?));
-        is_hook.then_some(Slot::Value(value))
-    })
-}
-
-/// An unknown callee may be a function that has escaped, and a char reaches that, or comes back, as it is.
-fn passes_chars(context: &Context, output: &rules::Output) -> bool {
-    let escaped = output.escaped.iter().filter_map(|&(referent,)| context.referents.as_function(referent));
-    let mut ways: FxHashSet<Slot> = escaped.map(Slot::Result).collect();
-    if ways.is_empty() {
-        return false;
-    }
-    ways.extend(output.unknown_callee.iter().flat_map(|&(call,)| context.arguments(call)));
-    let is_char = |shape: &Shape| shape.kinds.contains(Kinds::CHAR);
-    ways.iter().any(|&slot| context.settled(slot).is_some_and(is_char))
-        || output.holds.iter().any(|(slot, shape)| is_char(shape) && ways.contains(slot))
-}
-
-/// The functions whose closure nothing uses. Finding them early saves a second run of the rules.
-fn unused_closures(program: &Program, cells: &Cells) -> IndexVec<FunctionId, bool> {
-    let mut unused = index_vec![true; program.functions.len()];
-    unused[MAIN] = false;
-    for (_, instruction) in program.instructions() {
-        if matches!(instruction.op, Op::Store(variable) if !cells.is_read(variable)) {
-            continue;
-        }
-        for &operand in &instruction.operands {
-            if let Op::Closure(function) = program.values[operand].op {
-                unused[function] = false;
-            }
-        }
-    }
-    unused
-}
-
-/// Marks the functions that no run reaches, callers before callees. Says whether there were any.
-fn open_unreached(
-    program: &Program,
-    referents: &Referents,
-    output: &rules::Output,
-    uncalled: &mut IndexVec<FunctionId, bool>,
-) -> bool {
-    let callbacks = output.callback.iter().map(|&(callback, function)| (callback.call, function));
-    let edges: Vec<(FunctionId, FunctionId)> = output
-        .calls
-        .iter()
-        .map(|&(call, _, function)| (call, function))
-        .chain(callbacks)
-        .map(|(call, to)| (program.function_of(call), to))
-        .collect();
-    let mut callees = index_vec![Vec::new(); program.functions.len()];
-    let mut has_caller = index_vec![false; program.functions.len()];
-    for (from, to) in edges {
-        callees[from].push(to);
-        has_caller[to] |= from != to;
-    }
-    let mut reached = index_vec![false; program.functions.len()];
-    let mut reach = |root: FunctionId| {
-        let is_new = !std::mem::replace(&mut reached[root], true);
-        let mut pending = Vec::from_iter(is_new.then_some(root));
-        while let Some(function) = pending.pop() {
-            pending
-                .extend(callees[function].iter().filter(|&&to| !std::mem::replace(&mut reached[to], true)));
-        }
-        is_new
-    };
-    let escaped = output.escaped.iter().filter_map(|&(referent,)| referents.as_function(referent));
-    for root in uncalled.indices().filter(|&function| uncalled[function]).chain(escaped).chain([MAIN]) {
-        reach(root);
-    }
-    let mut found = false;
-    for function in uncalled.indices().filter(|&function| !has_caller[function]).chain(uncalled.indices()) {
-        if reach(function) {
-            (uncalled[function], found) = (true, true);
-        }
-    }
-    found
 }

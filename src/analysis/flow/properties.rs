@@ -106,6 +106,9 @@ impl Describer<'_, '_, '_> {
         }
         let entry = if key == self.context.inherited_key { Entry::Prototype } else { Entry::At(key) };
         self.input.writes.push((object, entry, stored));
+        if definition.is_some() && key != Key::Unknown {
+            self.note_method(value, key);
+        }
         self.hook(stored, self.context.hooks.is_conversion(key));
         if definition.is_none() && self.context.hooks.may_intercept(key) {
             let key = self.key_operand(value, access);
@@ -117,6 +120,19 @@ impl Describer<'_, '_, '_> {
             self.input.transfers.push((object, Transfer::Only(Kinds::ARRAY), array));
             self.input.writes.push((array, ANYWHERE, Slot::Unassigned));
             self.input.rearranges.extend((key == self.context.length_key).then_some((array,)));
+        }
+    }
+
+    /// A class has its methods before anything can look for them, so they hide those of its parent.
+    fn note_method(&mut self, definition: ValueId, key: Key) {
+        let program = self.context.program;
+        let holder = program.values[definition].operands[0];
+        if matches!(program.values[holder].op, Op::Get(_))
+            && key_at(program, self.context.keys, holder) == self.context.prototype_key
+            && let Op::Closure(class) = program.values[program.values[holder].operands[0]].op
+        {
+            let (_, (prototype, _)) = self.context.prototype_of(class);
+            self.context.written_keys.insert((prototype, key));
         }
     }
 

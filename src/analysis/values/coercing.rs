@@ -37,6 +37,7 @@ fn number(constant: &Constant) -> Option<f64> {
 fn text(constant: &Constant) -> Option<std::borrow::Cow<'_, str>> {
     match constant {
         Constant::String(bytes) => str::from_utf8(bytes).ok().map(Into::into),
+        &Constant::Number(bits) if f64::from_bits(bits) == 0.0 => Some("0".into()),
         _ => Some(constant.text()),
     }
 }

@@ -154,6 +154,10 @@ impl Values {
     pub fn lengths(&self, program: &Program) -> Vec<(ValueId, i64)> {
         let int = |value| self.table.entries[self.number(value)?].range.only();
         let measure = |constant: &Constant| match fold::apply(&Operator::Length, &[constant])? {
+            // Languages count the characters beyond 16 bits differently.
+            _ if matches!(constant, Constant::String(bytes) if bytes.iter().any(|&byte| byte >= 0xF0)) => {
+                None
+            }
             Constant::Int(length) if *constant != Constant::Nil => Some(length),
             _ => None,
         };

@@ -1,0 +1,76 @@
+//! Calls, effects and constants through JavaScript's objects, prototypes, hooks and suspension.
+
+use std::process::Command;
+
+use pretty_assertions::assert_eq;
+
+fn column(source: &str, goal: &str) -> Vec<String> {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a.js"), source).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_ssalog"));
+    let output = command.args(["query", "--format", "tsv", goal]).arg(folder.path()).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stderr), "", "{source}");
+    String::from_utf8(output.stdout).unwrap().lines().skip(1).map(String::from).collect()
+}
+
+/// The constant that `console.log` is given, if it is one.
+fn logged(source: &str) -> Option<String> {
+    column(source, r#"call_to(_c, "console.log"), argument(_c, 0, _v), constant(_v, text)"#).pop()
+}
+
+/// The lines of the functions that the last line calls.
+fn called_lines(source: &str) -> Vec<String> {
+    let last = source.lines().count();
+    column(source, &format!("location(_c, _, {last}, _), calls(_c, _f), location(_f, _, line, _)"))
+}
+
+#[test]
+fn operators_fold_as_the_language_says() {
+    let cases = [
+        ("'1' + 1", "11"),
+        ("'3' - 1", "2"),
+        ("0 * -1", "-0"),
+        ("`${-0}`", "0"),
+        ("-1 >>> 28", "15"),
+        ("NaN === NaN", "false"),
+        ("null == undefined", "true"),
+        ("null >= 0", "true"),
+        ("typeof (() => 1)", "function"),
+        ("1e21 + 1", "1e+21"),
+        ("undefined ?? 'spare'", "spare"),
+    ];
+    for (expression, value) in cases {
+        assert_eq!(logged(&format!("console.log({expression})")).as_deref(), Some(value), "{expression}");
+    }
+}
+
+#[test]
+fn a_certain_write_is_a_constant() {
+    assert_eq!(logged("let x = 1; const f = () => { x = 2 }; f(); console.log(x)").unwrap(), "2");
+    assert_eq!(logged("const o = { a: 1 }; o.a = 3; console.log(o.a)").unwrap(), "3");
+}
+
+#[test]
+fn hidden_code_makes_us_forget() {
+    let sources = [
+        "let x = 1; const o = { get a() { x = 2 } }; o.a; console.log(x)",
+        "let x = 1; const o = { valueOf() { x = 2 } }; o + 1; console.log(x)",
+        "let x = 1; function* g() { x = 2 } const i = g(); x = 3; i.next(); console.log(x)",
+        "let x = 1; async function f() { await 0; x = 2 } f(); console.log(x)",
+        "let x = 1; async function f() { x = 2; await 0; console.log(x) } f(); x = 3",
+        "const o = { a: 1 }; Object.freeze(o); o.a = 2; console.log(o.a)",
+        "const a = [1]; a.length = 0; console.log(a[0])",
+        "async function f() { return 1 } console.log(f())",
+    ];
+    for source in sources {
+        assert_eq!(logged(source), None, "{source}");
+    }
+}
+
+#[test]
+fn methods_are_found_along_prototypes() {
+    let classes = "class A { m() {}\n n() {} }\nclass B extends A { m() {} }\nconst b = new B();\n";
+    assert_eq!(called_lines(&format!("{classes}b.m()")), ["3"]);
+    assert_eq!(called_lines(&format!("{classes}b.n()")), ["2"]);
+    assert_eq!(called_lines("function f() {}\nconst g = f.bind(null);\ng.call(null)"), ["1"]);
+}
