@@ -59,6 +59,8 @@ fn hidden_code_makes_us_forget() {
         "let x = 1; async function f() { await 0; x = 2 } f(); console.log(x)",
         "let x = 1; async function f() { x = 2; await 0; console.log(x) } f(); x = 3",
         "const o = { a: 1 }; Object.freeze(o); o.a = 2; console.log(o.a)",
+        "let x = 1; [].length = { valueOf() { x = 2; return 0 } }; console.log(x)",
+        "let x = 1; 'a'.replace({ [Symbol.replace]() { x = 2; return '' } }, 'b'); console.log(x)",
         "const a = [1]; a.length = 0; console.log(a[0])",
         "async function f() { return 1 } console.log(f())",
     ];

@@ -185,7 +185,13 @@ impl<'a> Inspector<'a> {
                     && !matches!(instruction.op, Op::Define(..))
                     && self.may_be(operands[0], Kinds::REFERENCE)
                     && hooks.may_intercept(key_at(self.program, self.keys, value));
-                intercepted || key.is_some_and(converts)
+                // An array converts its new length, and a host's object may convert anything.
+                let is_strict = access.name().is_some_and(|name| self.program.name(name) == "length")
+                    || !self.flow.foreign(operands[0]).is_empty();
+                let is_stored = is_strict && matches!(instruction.op, Op::Set(_));
+                intercepted
+                    || key.is_some_and(converts)
+                    || (is_stored && converts(operands[operands.len() - 1]))
             }
             Op::Extend(Contents::Properties) => reads_all(operands[1]),
             Op::Extend(Contents::Elements) => self.may_be(operands[1], Kinds::OBJECT),

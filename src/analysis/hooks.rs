@@ -8,7 +8,19 @@ use super::key::{Key, Keys, key_at, property_key};
 use crate::ir::{Container, Definition, FunctionId, Op, Program, ValueId};
 
 /// Methods that the language calls by itself.
-const CONVERSIONS: [&str; 6] = ["valueOf", "toString", "toJSON", "then", "@@toPrimitive", "@@hasInstance"];
+const CONVERSIONS: [&str; 11] = [
+    "valueOf",
+    "toString",
+    "toJSON",
+    "then",
+    "@@toPrimitive",
+    "@@hasInstance",
+    "@@match",
+    "@@matchAll",
+    "@@replace",
+    "@@search",
+    "@@split",
+];
 
 /// Functions that install accessors, with the index of the argument that names the key, if one does.
 const INSTALLERS: [(&str, Option<usize>); 6] = [

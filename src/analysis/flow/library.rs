@@ -125,6 +125,13 @@ impl Instance<'_, '_, '_> {
                 source.get_or_insert((slot, ty));
             }
         }
+        let fixed = model.signature.parameters.len() - usize::from(model.signature.variadic);
+        let missing = site.arguments.len() - usize::from(site.form.spread)..fixed;
+        for ty in missing.filter(|_| site.form.binds_this).map(|index| &model.signature.parameters[index]) {
+            if matches!(ty, Type::Variable(_)) {
+                self.bind(Slot::Unassigned, ty);
+            }
+        }
         if let Some((slot, ty)) = source.filter(|_| model.shares) {
             self.share(slot, &ty);
         }

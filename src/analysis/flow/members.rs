@@ -115,7 +115,7 @@ impl Context<'_, '_> {
                 Kinds::ARRAY => {
                     of(Receiver::Array).or_else(inherited).unwrap_or_else(|| Shape::of(Kinds::FUNCTION))
                 }
-                Kinds::FUNCTION if matches!(name, "caller" | "arguments") => Shape::any(),
+                Kinds::FUNCTION if matches!(name, "caller" | "arguments" | "name") => Shape::any(),
                 Kinds::FUNCTION => of(Receiver::Function).or_else(inherited).unwrap_or_default(),
                 Kinds::STRING => of(Receiver::String).unwrap_or_else(Shape::any),
                 Kinds::DOUBLE => of(Receiver::Number).unwrap_or_else(Shape::any),

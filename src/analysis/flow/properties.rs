@@ -114,6 +114,7 @@ impl Describer<'_, '_, '_> {
             let key = self.key_operand(value, access);
             self.input.intercepts.extend([object, stored].map(|given| (key, given, Slot::Scratch(value, 1))));
         }
+        self.hook(stored, key == self.context.length_key && self.context.hooks.has_conversions);
         // An array may be left with holes, or cut short.
         if !matches!(key, Key::Name(_)) || key == self.context.length_key {
             let array = Slot::Scratch(value, 0);
