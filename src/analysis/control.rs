@@ -1,7 +1,8 @@
 //! Post-dominators, control dependence and natural loops, for all the functions of a program.
 //!
 //! This file feeds `rules/core/control.rs` and `rules/core/loops.rs`, and indexes their answers. The ways
-//! out of a function are its exit and each `throw` that has no handler. A guard counts as a branch.
+//! out of a function are its exit, each `throw` that has no handler, and the instructions of `stops.rs`.
+//! A guard counts as a branch, and so does the last such instruction of a block.
 //! Other uncaught errors, and loops that never end, are ignored.
 
 #[path = "../../rules/core/control.rs"]
@@ -24,17 +25,36 @@ pub(crate) struct ControlFlow {
 }
 
 impl ControlFlow {
-    pub fn new(program: &Program, dominators: &Tree) -> ControlFlow {
+    /// `stops` are the instructions at which a function may be left, sorted.
+    pub fn new(program: &Program, dominators: &Tree, stops: &[ValueId]) -> ControlFlow {
         let graph = flow_graph(program);
-        let (post_dominators, dependences) = post_dominance(&graph);
-        let controls = dependences.iter().map(|&(block, branch, index)| {
-            (block, (program.blocks[branch as usize].terminator(), index as usize))
-        });
-        let controls = Lists::group(graph.len(), controls);
+        let blocks = graph.len() as u32;
+        // A block that may stop leads to two more nodes: its tail, which has its edges, and a way out.
+        let mut deciders: Vec<ValueId> = program.blocks.iter().map(|block| block.terminator()).collect();
+        let (mut tails, mut edges): (Vec<u32>, _) = ((0..blocks).collect(), Vec::new());
+        for &stop in stops {
+            let block = program.values[stop].block;
+            if tails[block.index()] < blocks {
+                let tail = deciders.len() as u32;
+                tails[block.index()] = tail;
+                deciders.extend([program.blocks[block].terminator(); 2]);
+                edges.extend([(block.raw(), tail), (block.raw(), tail + 1)]);
+            }
+            deciders[block.index()] = stop;
+        }
+        edges.extend(graph.pairs().map(|(from, to)| (tails[from as usize], to)));
+        let (tree, dependences) = post_dominance(&Graph::group(deciders.len(), edges.into_iter()));
+        let parent = |block| tree.parent(block).filter(|parent| parent.raw() < blocks);
+        let post_dominators = Tree::from_parents(program.blocks.indices().map(parent).collect());
+        let mut controls: Vec<_> = (dependences.into_iter().filter(|&(block, ..)| block < blocks))
+            .map(|(block, branch, index)| (block, (deciders[branch as usize], index as usize)))
+            .collect();
+        controls.sort_unstable();
+        let controls = Lists::group(graph.len(), controls.into_iter());
         ControlFlow { post_dominators, loops: Loops::of(&graph, dominators), controls }
     }
 
-    /// The branches and guards on which a block directly depends, each with the index of the successor that
+    /// The branches, guards and stops on which a block directly depends, each with the index of the successor that
     /// leads to it, sorted. Empty if the block runs whenever its function does.
     pub fn controls(&self, block: BlockId) -> &[(ValueId, usize)] {
         self.controls.of(block.raw())

@@ -19,6 +19,7 @@ mod passing;
 mod queries;
 mod set;
 mod ssa;
+mod stops;
 #[cfg(test)]
 mod tests;
 mod tree;

@@ -10,7 +10,7 @@ use super::console::{self, Failed, Outcome, Verdict, count, fail};
 use super::session::Session;
 use super::subject::{Subject, read_rules, reject};
 use crate::datalog;
-use crate::driver::{Checks, Inspection, Inspector, RuleFile, Unit, portable_path};
+use crate::driver::{Checks, Inspection, Inspector, Unit, portable_path};
 use crate::facts::Facts;
 use crate::report::export::Report;
 use crate::report::finding::{Rule, parse_severity, severity_name};
@@ -43,9 +43,6 @@ pub(super) struct Args {
     /// Run only rules that are at least this grave: error, warning or note
     #[arg(long, value_name = "LEVEL", value_parser = parse_severity)]
     severity: Option<Severity>,
-    /// Read settings from this file [default: the nearest ssalog.toml]
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
     /// How to print the findings
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -54,7 +51,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Outcome {
-    let config = Config::load(args.config.as_deref())?;
+    let config = args.subject.shared.config()?;
     let mut checks = load(&args.rules, &config, args.subject.settings())?;
     choose(&mut checks, args, &config)?;
     rehearse(&checks)?;
@@ -102,8 +99,7 @@ pub(super) fn run(args: &Args) -> Outcome {
 
 /// Compiles the rules that are named, or else those of the settings, or else the shipped ones.
 pub(super) fn load(named: &[PathBuf], config: &Config, budgets: datalog::Settings) -> Result<Checks, Failed> {
-    let paths = if named.is_empty() { &config.rules() } else { named };
-    let files = if paths.is_empty() { RuleFile::shipped() } else { read_rules(paths)? };
+    let files = if named.is_empty() { config.checks()? } else { read_rules(named)? };
     if files.is_empty() {
         return Err(fail(
             "no rules to run: this version ships no checks; name yours with --rules FILE|DIR, or as `rules` in ssalog.toml",

@@ -1,4 +1,4 @@
-//! `ssalog.toml`: which checks a project runs. A flag takes the place of the key of the same name.
+//! `ssalog.toml`: which checks a project runs, and with which models. A flag takes the place of the key of the same name.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -7,17 +7,18 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::console::{self, Failed, fail};
-use crate::driver::{display_path, read_text};
+use crate::driver::{RuleFile, display_path, read_text};
 use crate::source::{Diagnostic, FileId, SourceMap, Span, did_you_mean};
 
 const FILE_NAME: &str = "ssalog.toml";
 
-const KEYS: [&str; 4] = ["rules", "select", "ignore", "severity"];
+const KEYS: [&str; 5] = ["rules", "models", "select", "ignore", "severity"];
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Config {
     rules: Vec<PathBuf>,
+    models: Vec<PathBuf>,
     pub select: Vec<Spanned<String>>,
     pub ignore: Vec<Spanned<String>>,
     pub severity: Option<Spanned<String>>,
@@ -50,6 +51,20 @@ impl Config {
     /// The rule files and folders, which the file names relative to itself.
     pub fn rules(&self) -> Vec<PathBuf> {
         self.rules.iter().map(|path| self.folder.join(path)).collect()
+    }
+
+    /// The model files, likewise.
+    pub fn models(&self) -> Vec<PathBuf> {
+        self.models.iter().map(|path| self.folder.join(path)).collect()
+    }
+
+    /// The rules that `check` runs when no flag names any: those of the settings, or else the shipped ones.
+    pub fn checks(&self) -> Result<Vec<RuleFile>, Failed> {
+        if self.rules.is_empty() {
+            Ok(RuleFile::shipped())
+        } else {
+            RuleFile::read(&self.rules()).map_err(fail)
+        }
     }
 
     /// Reports a mistake at a place in the file.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::console::{self, Failed, Outcome, Verdict};
-use super::subject::{Loaded, Subject, compile_goal, read_rules};
+use super::subject::{Loaded, Subject, compile_goal};
 use crate::datalog::Column;
 use crate::driver::{Compiled, holds_nodes};
 use crate::report::table::{Format, Heading, Place, Table};
@@ -23,7 +23,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Outcome {
-    let compiled = compile_goal(&read_rules(&args.rules)?, &args.goal)?;
+    let compiled = compile_goal(&args.subject.rules_for(&args.rules, &args.goal)?, &args.goal)?;
     let loaded = args.subject.load(&compiled.needs())?;
     answer(&loaded, &compiled, args.format)?;
     loaded.session.finish(Verdict::Clean)

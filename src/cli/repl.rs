@@ -8,7 +8,7 @@ use regex::Regex;
 use super::console::{self, Failed, Outcome, Verdict, count, fail};
 use super::places::Question;
 use super::prompt::Prompt;
-use super::subject::{Loaded, Subject, read_rules, reject};
+use super::subject::{Loaded, Subject, mentions_checks, read_rules, reject};
 use super::{query, schema, why};
 use crate::datalog;
 use crate::driver::{self, Compiled, RuleFile};
@@ -107,6 +107,7 @@ impl Repl {
             let (command, rest) = entry.split_once(char::is_whitespace).unwrap_or((entry, ""));
             self.command(command, rest.trim())
         } else if datalog::is_goal(entry) {
+            self.rules.provide_checks(entry, &self.loaded)?;
             query::answer(&self.loaded, &self.rules.goal(entry)?, self.format)
         } else {
             self.rules.add(entry)
@@ -117,6 +118,7 @@ impl Repl {
         let rules = &mut self.rules;
         match (command, rest) {
             (":why", fact) if !fact.is_empty() => {
+                rules.provide_checks(fact, &self.loaded)?;
                 let question = Question::parse(fact);
                 question.check(&rules.files)?;
                 why::answer(&self.loaded, &rules.files, &question)
@@ -172,6 +174,20 @@ impl Rules {
             .retain(|warning| compiled.sources.file(warning.span.file).path() == driver::GOAL_PATH);
         console::show(&compiled.warnings, &compiled.sources);
         Ok(compiled)
+    }
+
+    /// Loads the rules that `check` would run, if the goal is about findings and nothing else defines any.
+    fn provide_checks(&mut self, goal: &str, loaded: &Loaded) -> Result<(), Failed> {
+        if self.read.is_empty()
+            && mentions_checks(goal)
+            && !self.typed.iter().any(|rule| mentions_checks(rule))
+        {
+            let config = loaded.session.shared.config()?;
+            let compiled =
+                self.change(Rules { read: config.checks()?, paths: config.rules(), ..self.clone() })?;
+            console::show(&compiled.warnings, &compiled.sources);
+        }
+        Ok(())
     }
 
     fn load(&mut self, paths: Vec<PathBuf>) -> Result<(), Failed> {

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use clap::builder::RangedU64ValueParser;
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::config::Config;
 use super::console::{self, Failed, Outcome, Verdict, count, fail};
 use crate::analysis::values::Numbering;
 use crate::analysis::{Analysis, Work};
@@ -29,6 +30,9 @@ pub(crate) struct Shared {
     /// Add library models from a TOML file; may be repeated
     #[arg(long, value_name = "FILE")]
     pub models: Vec<PathBuf>,
+    /// Read settings from this file [default: the nearest ssalog.toml]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
     /// Analyse this many programs at once [default: one for each core]
     #[arg(long, short, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
     pub jobs: Option<usize>,
@@ -71,6 +75,10 @@ pub(super) fn parse_size(text: &str) -> Result<u64, String> {
 }
 
 impl Shared {
+    pub(super) fn config(&self) -> Result<Config, Failed> {
+        Config::load(self.config.as_deref())
+    }
+
     fn settings(&self) -> Result<Settings, Failed> {
         let limits = Limits { nesting: self.max_nesting, includes: self.max_includes };
         let mut settings = Settings {
@@ -80,7 +88,8 @@ impl Shared {
             ..Settings::default()
         };
         let mut sources = SourceMap::default();
-        for path in &self.models {
+        let models = if self.models.is_empty() { &self.config()?.models() } else { &self.models };
+        for path in models {
             let file = sources.add(driver::display_path(path), driver::read_text(path).map_err(fail)?);
             if let Err(diagnostics) = settings.models.add(file, sources.file(file).text()) {
                 console::show(&diagnostics, &sources);

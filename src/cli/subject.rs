@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use regex::Regex;
+
 use super::console::{self, Failed, fail};
 use super::session::{Session, Shared};
 use crate::datalog::{self, Evaluation};
@@ -17,7 +19,7 @@ pub(super) struct Subject {
     #[arg(value_name = "PATH", required_unless_present = "facts")]
     pub paths: Vec<PathBuf>,
     /// Read a database that `ssalog facts` wrote, in place of sources
-    #[arg(long, value_name = "DIR", conflicts_with_all = ["paths", "models"])]
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["paths", "models", "numbering"])]
     pub facts: Option<PathBuf>,
     #[command(flatten)]
     pub budgets: Budgets,
@@ -57,6 +59,15 @@ impl Subject {
         self.budgets.settings(self.shared.profile)
     }
 
+    /// The rule files that are named. With none, a goal about findings gets those that `check` would run.
+    pub fn rules_for(&self, named: &[PathBuf], goal: &str) -> Result<Vec<RuleFile>, Failed> {
+        if named.is_empty() && mentions_checks(goal) {
+            self.shared.config()?.checks()
+        } else {
+            read_rules(named)
+        }
+    }
+
     pub fn load(&self, needs: &Needs) -> Result<Loaded, Failed> {
         let session = Session::start(&self.shared, &self.paths)?;
         let facts = match &self.facts {
@@ -92,6 +103,12 @@ impl Loaded {
             Failed
         })
     }
+}
+
+/// Whether the text has an atom of `finding` or `rule`.
+pub(super) fn mentions_checks(text: &str) -> bool {
+    let atoms = Regex::new(r#""(?:\\.|[^"\\])*"|\b(finding|rule)\s*\("#).expect("the pattern is well formed");
+    atoms.captures_iter(text).any(|found| found.get(1).is_some())
 }
 
 pub(super) fn read_rules(paths: &[PathBuf]) -> Result<Vec<RuleFile>, Failed> {

@@ -6,7 +6,6 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::check;
-use super::config::Config;
 use super::console::{self, Failed, Outcome, Verdict, fail};
 use super::session::{Session, Shared};
 use super::subject::Budgets;
@@ -28,9 +27,6 @@ pub(super) struct Args {
     /// Test only these rules
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     select: Vec<String>,
-    /// Read `rules` from this file [default: the nearest ssalog.toml]
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
     #[command(flatten)]
     budgets: Budgets,
     #[command(flatten)]
@@ -64,7 +60,7 @@ pub(super) fn run(args: &Args) -> Outcome {
                 .flat_map(|folder| walk(folder, true, is_rule_file).files),
         );
     }
-    let config = Config::load(args.config.as_deref())?;
+    let config = args.shared.config()?;
     let mut checks = check::load(&rules, &config, args.budgets.settings(args.shared.profile))?;
     if let Some((message, help)) = args.select.iter().find_map(|id| check::unknown_rule(&checks, id)) {
         return Err(fail(format!("{message} in --select; {help}")));

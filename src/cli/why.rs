@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use super::console::{self, Failed, Outcome, Verdict};
 use super::places::Question;
-use super::subject::{Loaded, Subject, read_rules};
+use super::subject::{Loaded, Subject};
 use crate::datalog::{Column, Datum, Explanation, Fact, Step, Value};
 use crate::driver::{Compiled, RuleFile, holds_nodes};
 use crate::facts::{self, Facts};
@@ -26,7 +26,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Outcome {
-    let files = read_rules(&args.rules)?;
+    let files = args.subject.rules_for(&args.rules, &args.fact)?;
     let question = Question::parse(&args.fact);
     let loaded = args.subject.load(&question.check(&files)?)?;
     answer(&loaded, &files, &question)?;

@@ -18,6 +18,8 @@ pub(crate) struct Builtin {
     pub name: String,
     pub columns: Vec<Column>,
     pub access: Access,
+    /// The columns, by index, that hold only these words. Any other literal there is an error.
+    pub words: &'static [(usize, &'static [&'static str])],
 }
 
 /// A named, typed column.

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::extract::Extraction;
 use super::schema::Type::{Block, Function, Number, Symbol, Value, Variable};
 use super::schema::{Relation, Topic};
+use super::words::{OPCODES, OUTCOMES, ROLES, TRUTHS, among};
 use crate::ir::{Constant, Container, Op, Program, ValueId};
 
 pub(super) static TOPIC: Topic = Topic {
@@ -111,8 +112,9 @@ pub(super) static BLOCK: Relation =
 static BLOCK_ROLE: Relation = Relation::stored(
     "block_role",
     &[("b", Block), ("role", Symbol)],
-    "What the block is for, as `ssalog ir` shows it: `\"entry\"`, `\"if.then\"`, `\"defer\"` and so on.",
-);
+    "What the block is for, as `ssalog ir` shows it.",
+)
+.with_words(&[(1, ROLES)]);
 
 static ENTRY: Relation =
     Relation::stored("entry", &[("f", Function), ("b", Block)], "The block in which `f` starts.");
@@ -140,14 +142,16 @@ static BRANCH_TARGET: Relation = Relation::stored(
     &[("branch", Value), ("outcome", Symbol), ("b", Block)],
     "Where a `\"branch\"` instruction goes for the outcomes `\"true\"` and `\"false\"`, and a `\"guard\"` for \
      `\"ok\"` and `\"error\"`. A guard follows each instruction whose error would be caught.",
-);
+)
+.with_words(&[(1, OUTCOMES)]);
 
 static BLOCK_CONDITION: Relation = Relation::stored(
     "block_condition",
     &[("b", Block), ("condition", Value), ("outcome", Symbol)],
     "The only way into `b` is a branch that found `condition` to be `\"true\"`, or `\"false\"`. So that has \
      happened before anything that `b` dominates.",
-);
+)
+.with_words(&[(2, TRUTHS)]);
 
 static DEAD_CODE: Relation = Relation::stored(
     "dead_code",
@@ -159,9 +163,9 @@ static DEAD_CODE: Relation = Relation::stored(
 pub(super) static INSTRUCTION: Relation = Relation::stored(
     "instruction",
     &[("v", Value), ("b", Block), ("index", Number), ("opcode", Symbol)],
-    "`v` stands at this index of `b`. Opcodes are words such as `\"call\"`, `\"phi\"`, `\"constant\"`, \
-     `\"add\"`, `\"get\"`, `\"branch\"` and `\"side-effect\"`.",
-);
+    "`v` stands at this index of `b`.",
+)
+.with_words(&[(3, OPCODES)]);
 
 pub(super) static FUNCTION_OF: Relation =
     Relation::stored("function_of", &[("v", Value), ("f", Function)], "`v` is an instruction of `f`.");
@@ -236,7 +240,7 @@ static MAP_ENTRY: Relation = Relation::stored(
 
 /// The outcome of a branch or guard that leads to the successor at this index.
 pub(super) fn outcome(op: Op, index: usize) -> &'static str {
-    let outcomes = if op == Op::Guard { ["ok", "error"] } else { ["true", "false"] };
+    let outcomes = if op == Op::Branch { ["true", "false"] } else { ["ok", "error"] };
     outcomes[index]
 }
 
@@ -309,7 +313,7 @@ fn blocks(out: &Extraction<'_>) {
     };
     let op = |value: ValueId| program.values[value].op;
     out.fill(&BLOCK, |rows| rows.extend(blocks().map(|(id, block)| (id, block.function))));
-    out.fill(&BLOCK_ROLE, |rows| rows.extend(blocks().map(|(id, block)| (id, block.role))));
+    out.fill(&BLOCK_ROLE, |rows| rows.extend(blocks().map(|(id, block)| (id, among(ROLES, block.role)))));
     out.fill(&ENTRY, |rows| rows.extend(functions().map(|(id, function)| (id, function.entry))));
     out.fill(&EXIT, |rows| rows.extend(functions().map(|(id, function)| (id, function.exit))));
     out.fill(&EDGE, |rows| rows.extend(edges().map(|(from, _, _, to)| (from, to))));
@@ -341,7 +345,9 @@ fn instructions(out: &Extraction<'_>) {
     out.fill(&INSTRUCTION, |rows| {
         for (id, block) in program.blocks.iter_enumerated() {
             let values = block.values.iter().enumerate();
-            rows.extend(values.map(|(index, &value)| (value, id, index, program.values[value].op.opcode())));
+            rows.extend(values.map(|(index, &value)| {
+                (value, id, index, among(OPCODES, program.values[value].op.opcode()))
+            }));
         }
     });
     out.fill(&FUNCTION_OF, |rows| {

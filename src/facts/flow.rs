@@ -8,17 +8,19 @@ use super::program::ProgramFacts;
 use super::row::{Answers, Bound, Node};
 use super::schema::Type::{self, Block, Symbol, Value};
 use super::schema::{Relation, Topic};
+use super::words::OUTCOMES;
 use crate::analysis::{Lists, Tree};
 use crate::ir::{BlockId, ValueId};
 
 pub(super) static TOPIC: Topic = Topic {
     title: "Control flow",
-    introduction: "These hold within one function. Its ways out are its exit and each `panic` or `throw` that \
-        has no handler. Post-dominance and control dependence ignore other uncaught errors, and loops that \
+    introduction: "These hold within one function. Its ways out are its exit, each `panic` or `throw` that \
+        has no handler, and each instruction in `may_stop`. Post-dominance and control dependence ignore other uncaught errors, and loops that \
         never end. Inside such a loop, starting the next round counts as the way out.",
     relations: &[
         &IDOM,
         &DOMINATES,
+        &MAY_STOP,
         &IPDOM,
         &POST_DOMINATES,
         &CONTROL_DEPENDS,
@@ -46,6 +48,13 @@ static DOMINATES: Relation = Relation::stored(
     Dominance::of(facts, &IDOM, false).answer(bound, answers);
 });
 
+static MAY_STOP: Relation = Relation::stored(
+    "may_stop",
+    &[("v", Value)],
+    "`v` is an `assert`, a call whose model `stops`, such as `die` or `os.Exit`, or a call of a function that \
+     has one of these. An error that has a handler is left to its guard. The code after `v` keeps its facts.",
+);
+
 static IPDOM: Relation = Relation::stored(
     "ipdom",
     &[("b", Block), ("parent", Block)],
@@ -55,23 +64,27 @@ static IPDOM: Relation = Relation::stored(
 static POST_DOMINATES: Relation = Relation::stored(
     "post_dominates",
     &[("a", Type::Node), ("b", Type::Node)],
-    "Every path from `b` to a way out passes `a`. Otherwise it is like `dominates`.",
+    "Every path from `b` to a way out passes `a`. In a block with a `may_stop`, nothing in another block is \
+     said to post-dominate `b`. Otherwise it is like `dominates`.",
 )
-.on_demand(&[&[0], &[1]], &[&IPDOM, &INSTRUCTION], |facts, bound, answers| {
+.on_demand(&[&[0], &[1]], &[&IPDOM, &INSTRUCTION, &MAY_STOP], |facts, bound, answers| {
     Dominance::of(facts, &IPDOM, true).answer(bound, answers);
 });
 
 pub(super) static CONTROL_DEPENDS: Relation = Relation::stored(
     "control_depends",
     &[("b", Block), ("branch", Value)],
-    "The `\"branch\"` or `\"guard\"` instruction directly decides whether `b` runs.",
+    "The `\"branch\"` or `\"guard\"` instruction, or the last `may_stop` of a block, directly decides whether \
+     `b` runs.",
 );
 
 static CONTROL_OUTCOME: Relation = Relation::stored(
     "control_outcome",
     &[("b", Block), ("branch", Value), ("outcome", Symbol)],
-    "`control_depends`, with the outcome that leads to `b`, as in `branch_target`.",
-);
+    "`control_depends`, with the outcome that leads to `b`, as in `branch_target`. Passing a `may_stop` \
+     is `\"ok\"`.",
+)
+.with_words(&[(2, OUTCOMES)]);
 
 static IN_LOOP: Relation = Relation::stored(
     "in_loop",
@@ -97,6 +110,7 @@ fn extract(out: &Extraction<'_>) {
         || blocks().flat_map(|b| out.control_flow().controls(b).iter().map(move |&control| (b, control)));
     let loops = || &out.control_flow().loops;
     out.fill(&IDOM, |rows| rows.extend(blocks().filter_map(|b| Some((b, out.dominators().parent(b)?)))));
+    out.fill(&MAY_STOP, |rows| rows.extend(out.analysis.stops().into_iter().map(|stop| (stop,))));
     out.fill(&IPDOM, |rows| {
         rows.extend(blocks().filter_map(|b| Some((b, out.control_flow().post_dominators.parent(b)?))));
     });
@@ -160,7 +174,8 @@ impl Points {
 struct Dominance<'a> {
     tree: &'a Tree,
     points: &'a Points,
-    reversed: bool,
+    /// For post-dominance: by block, the indexes of the points that may stop, sorted.
+    stops: Option<&'a Lists<usize>>,
 }
 
 /// The tree that `idom` or `ipdom` describes.
@@ -176,10 +191,32 @@ pub(super) fn tree<'a>(facts: &'a ProgramFacts, parents: &Relation) -> &'a Tree 
 
 impl<'a> Dominance<'a> {
     fn of(facts: &'a ProgramFacts, parents: &Relation, reversed: bool) -> Dominance<'a> {
-        Dominance { tree: tree(facts, parents), points: Points::of(facts), reversed }
+        let points = Points::of(facts);
+        let stops = reversed.then(|| {
+            facts.index(&MAY_STOP, || {
+                let places =
+                    facts.rows::<(ValueId,)>(&MAY_STOP).filter_map(|(v,)| points.place(Node::Value(v)));
+                let mut places: Vec<_> = places.map(|(block, index)| (block.raw(), index)).collect();
+                places.sort_unstable();
+                Lists::group(facts.layout.blocks as usize, places.into_iter())
+            })
+        });
+        Dominance { tree: tree(facts, parents), points, stops }
+    }
+
+    /// Whether the function may be left inside the block of `a`, on the way from `b` to `a`.
+    fn is_cut_off(&self, a: Node, b: Node) -> bool {
+        let Some((stops, ((upper, i), (lower, j)))) =
+            self.stops.zip(self.points.place(a).zip(self.points.place(b)))
+        else {
+            return false;
+        };
+        let (stops, start) = (stops.of(upper.raw()), if upper == lower { j } else { 0 });
+        stops.get(stops.partition_point(|&stop| stop < start)).is_some_and(|&stop| stop < i)
     }
 
     fn answer(&self, bound: Bound<'_>, answers: &mut Answers<'_>) {
+        let (reversed, holds) = (self.stops.is_some(), |&(a, b): &(Node, Node)| !self.is_cut_off(a, b));
         let points = |block: BlockId| self.points.nodes.of(block.raw());
         // The points of the node's own block on one side of it, with the node.
         let side = |block, index: usize, later: bool| -> Range<usize> {
@@ -190,22 +227,22 @@ impl<'a> Dominance<'a> {
                 let Some(((upper, i), (lower, j))) = self.points.place(a).zip(self.points.place(b)) else {
                     return;
                 };
-                let in_order = if self.reversed { i >= j } else { i <= j };
-                if self.tree.dominates(upper, lower) && (upper != lower || in_order) {
+                let in_order = if reversed { i >= j } else { i <= j };
+                if self.tree.dominates(upper, lower) && (upper != lower || in_order) && holds(&(a, b)) {
                     answers.push((a, b));
                 }
             }
             (Some(a), None) => {
                 let Some((block, index)) = self.points.place(a) else { return };
                 let below = self.tree.subtree(block).iter().skip(1).flat_map(|&other| points(other));
-                let own = &points(block)[side(block, index, !self.reversed)];
-                answers.extend(own.iter().chain(below).map(|&b| (a, b)));
+                let own = &points(block)[side(block, index, !reversed)];
+                answers.extend(own.iter().chain(below).map(|&b| (a, b)).filter(holds));
             }
             (None, Some(b)) => {
                 let Some((block, index)) = self.points.place(b) else { return };
                 let above = self.tree.ancestors(block).skip(1).flat_map(points);
-                let own = &points(block)[side(block, index, self.reversed)];
-                answers.extend(own.iter().chain(above).map(|&a| (a, b)));
+                let own = &points(block)[side(block, index, reversed)];
+                answers.extend(own.iter().chain(above).map(|&a| (a, b)).filter(holds));
             }
             (None, None) => unreachable!("the schema asks for a bound argument"),
         }

@@ -28,6 +28,7 @@ mod slices;
 #[cfg(test)]
 mod tests;
 mod values;
+mod words;
 
 pub(crate) use extract::FileStatus;
 pub(crate) use program::{Link, ProgramFacts};

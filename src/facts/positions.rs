@@ -22,7 +22,8 @@ pub(super) static FILE: Relation = Relation::stored(
     &[("path", Symbol), ("language", Symbol), ("status", Symbol)],
     "A source file, named on the command line or included. `status` is `\"ok\"`, `\"syntax-error\"`, \
      `\"limited\"` or `\"unreadable\"`. A file that is not ok has no other facts.",
-);
+)
+.with_words(&[(1, &["yak", "javascript"]), (2, &["ok", "syntax-error", "limited", "unreadable"])]);
 
 static LOCATION: Relation = Relation::stored(
     "location",

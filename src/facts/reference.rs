@@ -20,7 +20,14 @@ fn access(relation: &Relation) -> String {
 
 /// A relation's meaning, and the arguments that must be bound, as one paragraph.
 pub(crate) fn describe(relation: &Relation) -> String {
-    format!("{}{}", relation.doc, access(relation))
+    let quoted = |word: &&str| format!("`\"{word}\"`");
+    let unsaid =
+        relation.words.iter().filter(|(_, words)| words.iter().any(|w| !relation.doc.contains(&quoted(w))));
+    let list = |(column, words): &(usize, &[&str])| {
+        let words: Vec<String> = words.iter().map(quoted).collect();
+        format!(" `{}` is one of {}.", relation.columns[*column].0, words.join(", "))
+    };
+    format!("{}{}{}", relation.doc, unsaid.map(list).collect::<String>(), access(relation))
 }
 
 #[cfg(test)]
@@ -37,7 +44,7 @@ generated from the declarations in `src/facts/`; `UPDATE_SNAPSHOTS=1 cargo test 
 `Function`, `Block`, `Variable` and `Value` are kinds of `Node`. Every instruction, and every occurrence of a
 literal, is a `Value`. Node numbers and value numbers are unique in a run and repeat for the same input. They
 mean nothing across inputs or versions. Lines and columns count from 1, columns in characters, and indexes
-from 0.
+from 0. Where a column holds one of a fixed set of words, any other literal in its place is an error.
 
 A relation that is *answered on demand* is computed for the arguments that a rule asks about. A
 [fact database](fact-database.md) holds what it is rebuilt from, and not its tuples.

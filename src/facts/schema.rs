@@ -69,6 +69,8 @@ pub(crate) struct Relation {
     pub columns: &'static [(&'static str, Type)],
     /// One paragraph of Markdown.
     pub doc: &'static str,
+    /// The columns, by index, that hold only certain words.
+    pub(super) words: Words,
     pub(super) source: Source,
     /// With the stored relations that it reads.
     pub(super) explain: Option<(Explain, &'static [&'static Relation])>,
@@ -82,11 +84,12 @@ pub(super) enum Source {
 }
 
 type Columns = &'static [(&'static str, Type)];
+type Words = &'static [(usize, &'static [&'static str])];
 
 impl Relation {
     /// A table that rules read and a database holds.
     pub(super) const fn stored(name: &'static str, columns: Columns, doc: &'static str) -> Relation {
-        Relation { name, columns, doc, source: Source::Stored, explain: None }
+        Relation { name, columns, doc, words: &[], source: Source::Stored, explain: None }
     }
 
     /// A table that on-demand relations are rebuilt from. A database holds it, and rules cannot see it.
@@ -108,6 +111,10 @@ impl Relation {
     /// Makes the relation one that rules define.
     pub(super) const fn derived(self, declared_by: Option<&'static Relation>) -> Relation {
         Relation { source: Source::Derived { declared_by }, ..self }
+    }
+
+    pub(super) const fn with_words(self, words: Words) -> Relation {
+        Relation { words, ..self }
     }
 
     pub(super) const fn explained(self, needs: &'static [&'static Relation], explain: Explain) -> Relation {
@@ -169,6 +176,7 @@ pub(crate) fn schema() -> &'static Schema {
         let builtin = |relation: &&Relation| Builtin {
             name: relation.name.to_owned(),
             columns: relation.columns.iter().map(|(name, ty)| Column::new(name, ty.name())).collect(),
+            words: relation.words,
             access: match relation.source {
                 Source::Stored | Source::Internal => Access::Stored,
                 Source::OnDemand { modes, .. } => {

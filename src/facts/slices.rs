@@ -25,7 +25,9 @@ const SLICES_KEPT: usize = 64;
 pub(super) static TOPIC: Topic = Topic {
     title: "Dependence and slices",
     introduction: "These cover every execution. They do not follow data through the outside world, as when \
-        a file is written and read back.",
+        a file is written and read back. They do follow it through a host object's own state, such as a buffer's \
+        or a `Map`'s: an `io` call may change the host objects that it is given, and these are told apart only by \
+        their types.",
     relations: &[&DEPENDS, &IN_SLICE, &IN_DATA_SLICE, &DEPENDENCE_EDGE],
     extract,
 };
@@ -44,7 +46,7 @@ static IN_SLICE: Relation = Relation::stored(
     "in_slice",
     &[("criterion", Value), ("v", Value)],
     "`v` is in the backward slice of `criterion`, and so `criterion` is in the forward slice of `v`. It is \
-     reflexive. A slice follows `depends`, and also the branches that decide whether an instruction runs or \
+     reflexive. A slice follows `depends`, and also the branches and each `may_stop` that decide whether an instruction runs or \
      which input a phi takes, and the calls that run a function. It returns from a function by the call \
      through which it entered, unless it passes through an object or a shared variable on the way.",
 )

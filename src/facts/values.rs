@@ -5,7 +5,7 @@ use std::sync::PoisonError;
 
 use rustc_hash::FxHashMap;
 
-use super::code::{INSTRUCTION, VALUE_OF, VARIABLE, outcome};
+use super::code::{FUNCTION_OF, INSTRUCTION, VALUE_OF, VARIABLE, outcome};
 use super::extract::Extraction;
 use super::flow::IDOM;
 use super::ground::{self, ASSUMPTION, BOUND, CAUGHT, CLASS, RANGE, TERM, TERM_OPERAND};
@@ -13,11 +13,12 @@ use super::program::{Link, ProgramFacts};
 use super::row::{Answers, Bound, Node};
 use super::schema::Type::{Block, Number, Symbol, Value, ValueNumber};
 use super::schema::{Relation, Topic};
+use super::words::TRUTHS;
 use crate::analysis::Kinds;
 use crate::analysis::values::{
     Constraints, Explainer, Label, NumberKind, Numbering, Opportunities, Reason, Values,
 };
-use crate::ir::{BlockId, Op, ValueId, VariableId};
+use crate::ir::{BlockId, FunctionId, MAIN, Op, ValueId, VariableId};
 use crate::source::one_line;
 
 /// Characters of source text by which an explanation names a value.
@@ -58,7 +59,7 @@ pub(super) static TOPIC: Topic = Topic {
 /// What `equal_at` and `range_at` are rebuilt from.
 static GROUND: [&Relation; 10] =
     [&VALUE_NUMBER, &INSTRUCTION, &IDOM, &CLASS, &TERM, &TERM_OPERAND, &ASSUMPTION, &RANGE, &BOUND, &CAUGHT];
-static NAMES: [&Relation; 4] = [&VALUE_NUMBER, &NUMBER_KIND, &VALUE_OF, &VARIABLE];
+static NAMES: [&Relation; 5] = [&FUNCTION_OF, &VALUE_NUMBER, &NUMBER_KIND, &VALUE_OF, &VARIABLE];
 
 pub(super) static VALUE_NUMBER: Relation = Relation::stored(
     "value_number",
@@ -80,7 +81,8 @@ static NUMBER_KIND: Relation = Relation::stored(
     &[("n", ValueNumber), ("kind", Symbol)],
     "`\"constant\"`; `\"primitive\"`, for what is known only as itself, such as a parameter, a free value or a \
      new object; or `\"function\"`, for a function of other numbers. A load is a function of the heap too.",
-);
+)
+.with_words(&[(1, &["constant", "primitive", "function"])]);
 
 static CONSTANT: Relation = Relation::stored(
     "constant",
@@ -163,7 +165,8 @@ static DECIDED: Relation = Relation::stored(
     "decided",
     &[("branch", Value), ("outcome", Symbol)],
     "A branch that may run always has this outcome, `\"true\"` or `\"false\"`.",
-);
+)
+.with_words(&[(1, TRUTHS)]);
 
 static UNREACHABLE: Relation = Relation::stored(
     "unreachable",
@@ -250,7 +253,8 @@ fn equal_at(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
 }
 
 /// Names a value by a variable that holds it, and else by its text. A primitive takes the name of its first copy.
-/// A variable with several values has their lines added, as in `x@3`.
+/// A variable with several values has their lines added, as in `x@3`. Unequal values that would still
+/// read the same are counted: `x@3`, `x@3#2`.
 fn labels(facts: &ProgramFacts) -> impl Fn(ValueId) -> (String, u32) {
     let names: FxHashMap<VariableId, &str> = facts.rows(&VARIABLE).collect();
     let mut holders: FxHashMap<ValueId, VariableId> = facts.rows(&VALUE_OF).collect();
@@ -265,16 +269,26 @@ fn labels(facts: &ProgramFacts) -> impl Fn(ValueId) -> (String, u32) {
             holders.entry(first).or_insert(variable);
         }
     }
-    move |value| {
-        let span = facts.span(Node::Value(value));
-        let (line, _) = facts.sources().position(span);
-        let text =
+    let line = |value| facts.sources().position(facts.span(Node::Value(value))).0;
+    let mut named: FxHashMap<ValueId, String> = FxHashMap::default();
+    let mut namesakes: FxHashMap<(FunctionId, String), FxHashMap<u32, usize>> = FxHashMap::default();
+    let functions: FxHashMap<ValueId, FunctionId> = facts.rows(&FUNCTION_OF).collect();
+    for (value, number) in facts.rows::<(ValueId, u32)>(&VALUE_NUMBER) {
+        let name =
             match holders.get(&value).and_then(|variable| Some((names.get(variable)?, counts[variable]))) {
                 Some((name, 1)) => (*name).to_owned(),
-                Some((name, _)) => format!("{name}@{line}"),
-                None => one_line(facts.sources().text(span), LABEL_WIDTH).to_string(),
+                Some((name, _)) => format!("{name}@{}", line(value)),
+                None => continue,
             };
-        (text, line)
+        let function = functions.get(&value).copied().unwrap_or(MAIN);
+        let ranks = namesakes.entry((function, name.clone())).or_default();
+        let next = ranks.len() + 1;
+        let rank = *ranks.entry(number).or_insert(next);
+        named.insert(value, if rank == 1 { name } else { format!("{name}#{rank}") });
+    }
+    move |value| {
+        let text = || one_line(facts.sources().text(facts.span(Node::Value(value))), LABEL_WIDTH).to_string();
+        (named.get(&value).cloned().unwrap_or_else(text), line(value))
     }
 }
 

@@ -30,6 +30,15 @@ pub(crate) enum Callbacks {
     Queued,
 }
 
+/// How a call may end its caller on purpose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Stops {
+    /// With an error, which a handler can catch.
+    Raises,
+    /// With the whole process.
+    Exits,
+}
+
 /// A meaning that the analyses know.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Intrinsic {
@@ -64,6 +73,7 @@ pub(crate) struct FunctionModel {
     pub waits: bool,
     /// Reaches the caller's variables by name.
     pub sees_scope: bool,
+    pub stops: Option<Stops>,
     pub intrinsic: Option<Intrinsic>,
     /// Every way in which the call moves data. With `None`, the receiver and the arguments flow to the
     /// result, unless that holds only numbers or bools.

@@ -3,13 +3,13 @@
 use toml::de::DeValue;
 
 use super::dialect::Dialect;
-use super::function::{Callbacks, Effect, FunctionModel, Intrinsic};
+use super::function::{Callbacks, Effect, FunctionModel, Intrinsic, Stops};
 use super::reader::{Reader, Value};
 use super::syntax::parse_signature;
 use super::taint::{TaintBase, TaintStep, parse_step};
 use super::types::{Signature, Type};
 
-pub(super) const KEYS: [&str; 11] = [
+pub(super) const KEYS: [&str; 12] = [
     "type",
     "effect",
     "callbacks",
@@ -19,6 +19,7 @@ pub(super) const KEYS: [&str; 11] = [
     "keeps",
     "waits",
     "sees_scope",
+    "stops",
     "intrinsic",
     "taint",
 ];
@@ -30,6 +31,8 @@ const EFFECTS: [(&str, Effect); 5] = [
     ("modifies-self", Effect::ModifiesSelf),
     ("unknown", Effect::Unknown),
 ];
+
+const STOPS: [(&str, Stops); 2] = [("raises", Stops::Raises), ("exits", Stops::Exits)];
 
 /// Reads a table of keys, or a string that stands for `{ type = ... }`.
 pub(super) fn function(
@@ -61,6 +64,7 @@ pub(super) fn function(
         get("callbacks").and_then(|value| reader.choice(value, "kind of callbacks", &dialect.callbacks()));
     let intrinsic =
         get("intrinsic").and_then(|value| reader.choice(value, "intrinsic", dialect.intrinsics()));
+    let stops = get("stops").and_then(|value| reader.choice(value, "way to stop", &STOPS));
     let modifies = get("modifies").and_then(|value| reader.natural(value));
     let [rebinds, shares, keeps, waits, sees_scope] = ["rebinds", "shares", "keeps", "waits", "sees_scope"]
         .map(|key| get(key).and_then(|value| reader.boolean(value)));
@@ -90,6 +94,7 @@ pub(super) fn function(
         }),
         waits: waits.unwrap_or(false),
         sees_scope: sees_scope.unwrap_or(false),
+        stops,
         intrinsic,
         taint: None,
         receiver,

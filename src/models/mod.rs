@@ -16,7 +16,7 @@ mod taint;
 mod tests;
 mod types;
 
-pub(crate) use function::{Callbacks, Effect, FunctionModel, Intrinsic, Receiver};
+pub(crate) use function::{Callbacks, Effect, FunctionModel, Intrinsic, Receiver, Stops};
 pub(crate) use taint::{TaintBase, TaintKind, TaintPart, TaintPlace, TaintStep};
 pub(crate) use types::{Signature, Type};
 

@@ -111,7 +111,7 @@ impl<'a> Listing<'a> {
             analysis,
             optimized,
             program,
-            control: ControlFlow::new(program, &Tree::dominators(program)),
+            control: ControlFlow::new(program, &Tree::dominators(program), &[]),
             printer,
             notes,
             shown,

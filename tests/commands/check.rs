@@ -181,3 +181,20 @@ fn sarif_and_github_escape_what_their_readers_would_misread() {
         "::notice file=插 件%2C#1.yak,line=1,endLine=1,col=10,endColumn=19,title=print::100%25 {sure}%0A::error::x\n"
     );
 }
+
+#[test]
+fn questions_get_the_rules_and_models_of_the_settings() {
+    let model = "language = 'yak'\n[functions]\nanswer = { type = '() -> int', effect = 'pure' }";
+    let sandbox = Sandbox::new(&[
+        ("a.yak", "exec.System(answer())"),
+        ("r.dl", RULES),
+        ("m.toml", model),
+        ("ssalog.toml", "rules = ['r.dl']\nmodels = ['m.toml']"),
+    ]);
+    assert_eq!(sandbox.rows("finding(id, _, _)", "a.yak"), ["shell"]);
+    sandbox.run("why 'finding(\"shell\", _, _)' a.yak").exits(0).prints("This holds");
+    sandbox.feed("repl a.yak", "finding(_, _, message)\n").exits(0).prints("this runs a shell");
+    assert_eq!(sandbox.rows("call_to(_c, \"answer\"), type_of(_c, t)", "a.yak"), ["int"]);
+    sandbox.write("other.dl", "rule(\"other\", \"note\", \"Another\").");
+    assert_eq!(sandbox.rows("rule(id, _, _)", "a.yak --rules other.dl"), ["other"]);
+}

@@ -187,3 +187,16 @@ fn the_other_commands_take_javascript() {
     sandbox.run("test r.dl a.js").exits(0).prints("1 passed, 0 failed");
     sandbox.run("audit a.js").refuses("only Yak");
 }
+
+#[test]
+fn slices_follow_collections_and_explicit_ways_out() {
+    let goal = r#"call_to(_c, "console.log"), in_slice(_c, _v), literal(_v, t), match("1[0-9][0-9]", t)"#;
+    for code in [
+        "const m = new Map(); m.set('k', 101); console.log(m.get('k')); m.set('k', 102)",
+        "const s = new Set(); s.add(101); for (const x of s) console.log(x)",
+        "const s = new Set(); s.add(101); console.log([...s])",
+        "if (Math.random() > 101) process.exit(1); console.log(1)",
+    ] {
+        assert_eq!(Sandbox::new(&[("a.js", code)]).rows(goal, "a.js"), ["101"], "{code}");
+    }
+}

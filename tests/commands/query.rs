@@ -85,3 +85,35 @@ fn a_profile_names_stages_and_rules() {
         .tells("parse and lower")
         .tells("r.dl:5");
 }
+
+#[test]
+fn a_word_that_a_column_never_holds_is_an_error() {
+    let sandbox = Sandbox::new(&[("a.yak", "f()")]);
+    for (goal, message) in [
+        (r#"instruction(v, _, _, "cal")"#, "did you mean `call`?"),
+        (r#"file(p, "js", _)"#, "the language of `file` is never \"js\""),
+        (r#"file(p, _, _), !file(p, _, "OK")"#, "did you mean `ok`?"),
+        (r#"block_role(b, "then")"#, "did you mean `if.then`?"),
+        (r#"decided(b, "ok")"#, "it is one of true, false"),
+    ] {
+        sandbox.run(&format!("query '{goal}' a.yak")).refuses(message);
+    }
+}
+
+#[test]
+fn a_database_has_its_numbering_already() {
+    let run = Sandbox::new(&[]).run("query 'file(p, _, _)' --facts db --numbering local");
+    run.refuses("cannot be used with '--numbering");
+}
+
+#[test]
+fn each_reason_for_an_equality_has_two_different_sides() {
+    let code = "n = cli.Int(`n`)\nj = 0\nfor i = 0; i < n; i++ {\nprintln(j - i * 4)\nj += 4\n}";
+    let goal = r#"call_to(c, "println"), argument(c, 0, v), constant(v, "0")"#;
+    let run = Sandbox::new(&[("a.yak", code)]).run(&format!("why '{goal}' a.yak")).exits(0).prints("i@3#2");
+    for (left, right) in run.out.lines().filter_map(|line| line.trim().strip_prefix('`')?.split_once("` = `"))
+    {
+        assert!(!right.starts_with(&format!("{left}`")), "{}", run.out);
+        assert!(!right.starts_with(&format!("{left} + 1`")), "{}", run.out);
+    }
+}

@@ -60,6 +60,8 @@ pub(super) enum Hub {
     Returned(FunctionId),
     /// What makes an error leave the function.
     Fails(FunctionId),
+    /// The explicit ways out of the function.
+    Stops(FunctionId),
     /// What makes the call fail.
     Raises(ValueId),
     /// The errors that may be pending while the function runs.

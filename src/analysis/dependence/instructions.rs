@@ -1,5 +1,6 @@
 //! What each instruction depends on: operands, variables, calls and errors. Objects are in `memory.rs`.
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::graph::Step::{Enter, First, Global, Last, Leave, Local};
@@ -22,6 +23,7 @@ pub(crate) fn edges(analysis: &Analysis<'_>) -> Vec<Edge> {
     for (id, block) in program.blocks.iter_enumerated().filter(|(_, block)| block.function != MAIN) {
         walk.graph.control(id, Local, Hub::Runs(block.function));
     }
+    walk.stops();
     while let Some((vertex, hub)) = walk.graph.unfilled.pop() {
         walk.hub(vertex, hub);
     }
@@ -40,6 +42,8 @@ struct Index {
     stores: Lists<ValueId>,
     unknown_calls: Vec<ValueId>,
     exposed: Vec<VariableId>,
+    /// By function.
+    stops: Lists<ValueId>,
 }
 
 impl Index {
@@ -60,7 +64,12 @@ impl Index {
                 _ => {}
             }
         }
+        let stops = analysis.stops();
         Index {
+            stops: Lists::group(
+                program.functions.len(),
+                stops.iter().map(|&at| (program.function_of(at).raw(), at)),
+            ),
             calls: Lists::group(program.functions.len(), calls.into_iter()),
             callbacks: Lists::group(program.functions.len(), callbacks.into_iter()),
             stores: Lists::group(program.variables.len(), stores.into_iter()),
@@ -158,6 +167,9 @@ impl<'a> Walk<'a> {
             Op::Slice { .. } | Op::Iterate | Op::Receive | Op::Branch | Op::Unary(UnaryOp::Not) => {
                 memory.read(graph, value, operands[0], Key::Unknown);
             }
+            Op::Element(_) | Op::Keys => memory.read(graph, value, operands[0], Key::Unknown),
+            Op::Extend(_) => memory.read(graph, value, operands[1], Key::Unknown),
+            Op::Coercing(op) if !op.is_total() => memory.inspect(graph, value.raw(), value, operands, false),
             Op::Next => memory.read(graph, value, iterated(program, value), Key::Unknown),
             Op::Part(Part::Column { .. }) => {
                 memory.inspect(
@@ -189,6 +201,25 @@ impl<'a> Walk<'a> {
                 graph.data(value, Global, Hub::Recovers(block.function));
             }
             _ => {}
+        }
+    }
+
+    /// What follows a way out in its block runs only if that is not taken. Later blocks have control dependence.
+    fn stops(&mut self) {
+        let stops: FxHashSet<ValueId> = self.index.stops.pairs().map(|(_, stop)| stop).collect();
+        for block in &self.program.blocks {
+            let mut last = None;
+            for &value in &block.values {
+                if let Some(stop) = last {
+                    self.graph.control(value, Local, stop);
+                }
+                if stops.contains(&value) {
+                    last = Some(value);
+                    for function in self.analysis.callees(value).all() {
+                        self.graph.control(value, Enter(value), Hub::Stops(function));
+                    }
+                }
+            }
         }
     }
 
@@ -343,6 +374,7 @@ impl<'a> Walk<'a> {
                 self.graph.all(vertex, Local, call.form.spread.then_some(Hub::Spread(site)));
             }
             Hub::Result(function) => graph.all(vertex, Local, those(program, function, Op::Return)),
+            Hub::Stops(function) => graph.all(vertex, Local, index.stops.of(function.raw()).iter().copied()),
             Hub::Returned(function) => {
                 for end in those(program, function, Op::Return) {
                     self.memory.inspect_at_any_time(graph, vertex, program.values[end].operands[0]);

@@ -6,10 +6,11 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::graph::{Builder, Hub, Step};
+use super::hosts::{Hosts, UNTYPED};
 use super::order::Order;
 use crate::analysis::flow::Ref;
 use crate::analysis::{Analysis, Behaviour, Callees, Graph, Key, Kinds, is_opaque, key_of};
@@ -27,6 +28,14 @@ const OUTSIDE: u32 = 0;
 /// The class of the program's own objects that have escaped. A reference from outside may be to any of
 /// them, but they do not alias one another.
 const ESCAPED: u32 = u32::MAX;
+
+/// The class that lists every call that may change a host object's hidden state.
+const ALL_HOSTS: u32 = ESCAPED - 1;
+
+/// The class that lists those calls for one group of host types.
+fn host_class(group: u32) -> u32 {
+    ALL_HOSTS - 1 - group
+}
 
 /// Some writers of one list, by their indexes in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,6 +85,7 @@ pub(super) struct Memory<'a> {
     interruptions: Vec<ValueId>,
     /// The classes that each class may hold.
     contents: Graph,
+    hosts: Hosts,
 }
 
 /// Whether the call may run code whose effects nothing describes.
@@ -91,6 +101,7 @@ fn within<T>(items: &[T], at: impl Fn(&T) -> ValueId, range: &Range<ValueId>) ->
 impl<'a> Memory<'a> {
     pub fn new(analysis: &'a Analysis<'a>, order: &'a Order<'a>, runs_once: Vec<bool>) -> Memory<'a> {
         let program = &analysis.program;
+        let contents = contents(analysis);
         let mut memory = Memory {
             analysis,
             program,
@@ -101,7 +112,8 @@ impl<'a> Memory<'a> {
             spellings: FxHashMap::default(),
             overwrites: FxHashMap::default(),
             interruptions: Vec::new(),
-            contents: contents(analysis),
+            hosts: Hosts::new(analysis, &holders(&contents)),
+            contents,
         };
         program.values.indices().for_each(|value| memory.record(value));
         memory
@@ -174,6 +186,11 @@ impl<'a> Memory<'a> {
                 if runs_unknown_code(callees) {
                     self.write(at, None, Key::Unknown);
                 }
+                let changed = self.hosts.changed(analysis, at);
+                let all = (!changed.is_empty()).then_some(ALL_HOSTS);
+                for class in changed.into_iter().map(host_class).chain(all) {
+                    self.list(class, None, Writer { at, object: None, entries: (0, 0) });
+                }
                 let interrupts = Behaviour::WRITES_HEAP | Behaviour::WAITS | Behaviour::UNKNOWN;
                 self.interruptions.extend(analysis.behaviour(at).intersects(interrupts).then_some(at));
             }
@@ -212,6 +229,23 @@ impl<'a> Memory<'a> {
             Read { vertex: at.raw(), at, object: Some(object), key },
             &self.classes(object),
         );
+        // An entry of the program's own container is only a reference.
+        if !self.analysis.flow.foreign(object).is_empty() {
+            self.read_hosts(graph, at.raw(), at, &self.host_classes(&[object]));
+        }
+    }
+
+    /// The classes whose writers may change the host objects that these values are or hold.
+    fn host_classes(&self, objects: &[ValueId]) -> SmallVec<[u32; 4]> {
+        match self.hosts.groups(objects.iter().copied()).as_slice() {
+            [] => SmallVec::new(),
+            [UNTYPED, ..] => smallvec![ALL_HOSTS],
+            groups => groups.iter().copied().chain([UNTYPED]).map(host_class).collect(),
+        }
+    }
+
+    fn read_hosts(&self, graph: &mut Builder, vertex: u32, at: ValueId, classes: &[u32]) {
+        self.read_classes(graph, Read { vertex, at, object: None, key: Key::Unknown }, classes);
     }
 
     /// Makes a vertex depend on all that these objects hold when `at` runs, at any depth. With `outside`,
@@ -220,6 +254,8 @@ impl<'a> Memory<'a> {
         if objects.is_empty() && !outside {
             return;
         }
+        let hosts = if outside { smallvec![ALL_HOSTS] } else { self.host_classes(objects) };
+        self.read_hosts(graph, vertex, at, &hosts);
         let read = |object| Read { vertex, at, object, key: Key::Unknown };
         let mut inner = SmallVec::<[u32; 8]>::from_slice(if outside { &[OUTSIDE, ESCAPED] } else { &[] });
         for &object in objects {
@@ -252,11 +288,8 @@ impl<'a> Memory<'a> {
 
     /// Makes a vertex depend on all that the object ever holds, at any depth.
     pub fn inspect_at_any_time(&self, graph: &mut Builder, vertex: u32, object: ValueId) {
-        graph.all(
-            vertex,
-            Step::Global,
-            self.classes(object).into_iter().map(|class| Hub::Memory(Writers::Nested(class))),
-        );
+        let classes = self.classes(object).into_iter().chain(self.host_classes(&[object]));
+        graph.all(vertex, Step::Global, classes.map(|class| Hub::Memory(Writers::Nested(class))));
     }
 
     fn read_classes(&self, graph: &mut Builder, read: Read, classes: &[u32]) {
@@ -378,6 +411,17 @@ impl<'a> Memory<'a> {
 /// What a `next` instruction ranges over.
 pub(super) fn iterated(program: &Program, next: ValueId) -> ValueId {
     program.values[program.origin(program.values[next].operands[0])].operands[0]
+}
+
+/// The classes that may hold something from outside, at any depth.
+fn holders(contents: &Graph) -> FxHashSet<u32> {
+    let held = contents.pairs().filter(|&(_, inner)| (inner as usize) < contents.len());
+    let outers = Graph::group(contents.len(), held.map(|(outer, inner)| (inner, outer)));
+    let (mut found, mut pending) = (FxHashSet::default(), vec![OUTSIDE]);
+    while let Some(class) = pending.pop() {
+        pending.extend(outers.of(class).iter().filter(|&&outer| found.insert(outer)));
+    }
+    found
 }
 
 /// The classes that each of the program's own classes may hold.

@@ -8,6 +8,7 @@
 //! What passes through the outside world, such as a file that is written and read back, is not followed.
 
 mod graph;
+mod hosts;
 mod instructions;
 mod memory;
 mod order;

@@ -326,6 +326,17 @@ impl<'m> Flow<'m> {
         self.values[value].refs().iter().copied().filter(is_container)
     }
 
+    /// The known types of the values from outside that the value may be.
+    pub fn outside_types(
+        &self,
+        value: ValueId,
+    ) -> impl Iterator<Item = std::sync::Arc<crate::models::Type>> + '_ {
+        self.values[value].refs().iter().filter_map(|&referent| match self.referents.get(referent) {
+            referent::Referent::Typed(ty) => Some(ty),
+            _ => None,
+        })
+    }
+
     /// The kinds in which the value may be a container that the program did not make.
     pub fn foreign(&self, value: ValueId) -> Kinds {
         (self.referents.foreign(&self.values[value]) | Kinds::FUNCTION.when(!self.is_program_function(value)))

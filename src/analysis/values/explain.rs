@@ -185,7 +185,7 @@ impl<'a> Story<'a> {
         let bare = |text: &str| text.replace(['(', ')', ' '], "");
         let is_plain = [Rule::Definition.name(), Rule::Copy.name(), CONGRUENCE].contains(&name);
         let text = match self.reasons.len() {
-            _ if bare(&from) == bare(&to) && is_plain => return,
+            _ if from == to || (bare(&from) == bare(&to) && is_plain) => return,
             ..MAX_REASONS => format!("`{from}` = `{to}`: {meaning} ({name})"),
             MAX_REASONS => format!("further steps are left out after the first {MAX_REASONS}"),
             _ => return,

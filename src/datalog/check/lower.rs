@@ -340,6 +340,7 @@ impl<'a> Lowering<'a> {
         for (at, arg) in atom.args.iter().enumerate() {
             let column = self.checker.program.relation(id).types[at];
             let is_plain = is_builtin && self.checker.program.types[column].parent.is_none();
+            self.infer.errors.extend(self.checker.check_word(id, at, arg));
             args.push(self.argument(arg, column, role, is_plain, records));
         }
         if role == Role::Receives {

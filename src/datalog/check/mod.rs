@@ -58,8 +58,9 @@ pub(crate) fn compile(
         request.goal.and_then(|goal| syntax::parse_goal(sources, goal).map_err(|e| diagnostics.push(e)).ok());
 
     let (program, builtins) = declare::builtins(schema);
+    let words = schema.relations.iter().map(|relation| relation.words).collect();
     let mut checker =
-        Checker { program, builtins, diagnostics, standalone: request.standalone, ids: Vec::new() };
+        Checker { words, program, builtins, diagnostics, standalone: request.standalone, ids: Vec::new() };
     // What follows a syntax error would mostly be its echoes.
     if !checker.has_errors() {
         let names: Vec<Names> = files.iter().map(|items| checker.file(items)).collect();
@@ -93,6 +94,8 @@ fn tidy(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
 struct Checker {
     program: Program,
     builtins: Names,
+    /// By built-in relation: the columns that hold only certain words.
+    words: Vec<&'static [(usize, &'static [&'static str])]>,
     diagnostics: Vec<Diagnostic>,
     standalone: bool,
     /// The first argument of each head of a built-in relation, with its text if it is a literal.
@@ -154,6 +157,20 @@ impl Checker {
             index_rules(&mut self.program);
             strata::stratify(&mut self.program);
         }
+    }
+
+    /// The error for a literal that a column of a closed set of words never holds.
+    fn check_word(&self, relation: RelationId, column: usize, arg: &ast::Expr) -> Option<Diagnostic> {
+        let ast::ExprKind::String(word) = &arg.kind else { return None };
+        let (_, words) = self.words.get(relation.index())?.iter().find(|(at, _)| *at == column)?;
+        let relation = self.program.relation(relation);
+        (!words.contains(&word.as_str())).then(|| {
+            let message =
+                format!("the {} of `{}` is never {word:?}", relation.columns[column].name, relation.name);
+            let help = did_you_mean(word, words.iter().copied());
+            Diagnostic::error(arg.span, message)
+                .help(help.unwrap_or(format!("it is one of {}", words.join(", "))))
+        })
     }
 
     /// A finding's rule must be declared.

@@ -27,6 +27,7 @@ const LIBRARY: [(&str, &str); 4] = [
 
 fn schema() -> Schema {
     let relation = |name: &str, columns: &[(&str, &str)], access| Builtin {
+        words: &[],
         name: name.to_owned(),
         columns: columns.iter().map(|(name, type_name)| Column::new(name, type_name)).collect(),
         access,

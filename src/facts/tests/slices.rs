@@ -115,6 +115,49 @@ fn unknown_code_may_pass_on_whatever_it_was_given() {
 }
 
 #[test]
+fn data_passes_through_the_state_of_host_objects() {
+    let buffer = |rest: &str| format!("b = bufio.NewBuffer(); {rest}");
+    check(&[
+        (&buffer("b.WriteString(sprint(101)); print(b.String()); b.WriteString(sprint(102))"), "101"),
+        (&buffer("put = (to, v) => to.WriteString(v); put(b, sprint(101)); print(b.String())"), "101"),
+        (&buffer("w = bufio.NewWriter(b)~; w.WriteString(sprint(101)); w.Flush(); print(b.String())"), "101"),
+        (&buffer("all = [[b]]; b.WriteString(sprint(101)); print(all)"), "101"),
+        (&buffer("b.WriteString(sprint(101)); print(mystery(b))"), "101"),
+        (&buffer("m = sync.NewMap(); m.Store(1, 101); println(b, 102); print(b.String())"), ""),
+        ("m = sync.NewMap(); m.Store(1, 101); v, ok = m.Load(1); print(v)", "101"),
+        ("r = http.NewRequest(`GET`, `x`)~; r.Header.Set(`k`, sprint(101)); print(r.Header.Get(`k`))", "101"),
+    ]);
+}
+
+#[test]
+fn what_follows_an_explicit_way_out_depends_on_it() {
+    for (source, expected) in [
+        ("if c > 101 { die(1) }; print(1)", "101"),
+        ("if c > 101 { os.Exit(1) }; print(1); if c > 102 { fail(1) }", "101"),
+        ("assert c > 101; print(1); assert c > 102", "101"),
+        ("assert c > 101; if c > 102 { println(1) }; print(1)", "101"),
+        ("need = v => { if v > 101 { die(1) } }; need(102); print(1)", "101 102"),
+        ("try { if c > 101 { os.Exit(1) } } catch e {}; print(1)", "101"),
+        ("try { if c > 101 { die(1) } } catch e {}; print(1)", ""),
+    ] {
+        assert_eq!((source, marks("in_data_slice", source)), (source, String::new()));
+        assert_eq!((source, marks("in_slice", source).as_str()), (source, expected));
+    }
+}
+
+#[test]
+fn nothing_post_dominates_across_an_explicit_way_out() {
+    let source = "a(); if c { b(); die(1); d() }; e(); assert c; f(); g()";
+    let pairs = "post_dominates(_x, _y), _x != _y, call_to(_x, x), call_to(_y, y)";
+    for anchor in ["callee(_x, _)", "callee(_y, _)", "callee(_x, _), callee(_y, _)"] {
+        assert_eq!(ask(source, &format!("{anchor}, {pairs}")), ["die b", "g f"]);
+    }
+    let deciders = "call_to(_e, \"e\"), instruction(_e, _b, _, _), control_outcome(_b, _v, outcome), \
+        instruction(_v, _, _, op)";
+    assert_eq!(ask(source, deciders), ["false branch", "ok call"]);
+}
+
+#[test]
 fn many_writers_are_all_seen() {
     let writes: String = (100..200).map(|mark| format!("if c {{ o.a = {mark} }}\n")).collect();
     let found = marks("in_data_slice", &format!("o = {{}}\n{writes}print(o.a)\no.a = 200"));

@@ -56,7 +56,7 @@ fn each_rule_fires_and_holds_back() {
         let sample = Sample::new(source);
         assert!(!sample.calls("differ").is_empty(), "{source}");
         let (at, &[a, b]) = sample.calls("same")[0] else { panic!("`same` takes two values") };
-        let label = |value| (format!("{value:?}"), 1);
+        let label = |value: crate::ir::ValueId| (format!("{value:?}"), value.raw());
         let reasons = if sample.values.number(a) == sample.values.number(b) {
             Explainer::new(&sample.analysis, &sample.values).equal(a, b, &label)
         } else {
