@@ -1,0 +1,118 @@
+// Runs a generated program under `node:vm`, and tells an observer what happens.
+//
+// The text that runs is the text that was analysed, with hooks put in on the same lines. Hooks stand where the
+// analysed text has comments, so that they do not make its functions impure. A function's first line has one of:
+//
+//   /*enter*/      an ordinary function
+//   /*construct*/  a constructor, which the facts place at its class
+//   /*generate*/   a generator, which is called before its body starts
+//   /*implicit*/   an accessor or a conversion, which runs without a call
+
+import vm from "node:vm";
+
+/** Function entries, loop rounds and probes in one run. What happens after the last is not observed. */
+const FUEL = 600;
+const TIMEOUT_MS = 2000;
+const FILE = "program.js";
+
+/**
+ * The latest value of each probe, by line, in one call of a function.
+ * @typedef {Map<number, unknown>} Frame
+ *
+ * @typedef {object} Observer
+ * @property {(line: number, value: unknown, frame: Frame) => void} probe
+ * @property {(line: number, taken: boolean) => void} branch
+ * @property {(callee: number, caller: number | undefined, implicit: boolean) => void} enter Both are lines.
+ */
+
+/** The test of a line that starts an `if`, in either language. @param {string} text */
+export const conditionOf = (text) => /^\s*if (?:\((.*)\)|(.*)) \{$/.exec(text)?.slice(1).find(Boolean);
+
+/** @param {string[]} lines */
+function instrument(lines) {
+  /** @param {number} index */
+  const classLine = (index) => {
+    const start = `${" ".repeat(Math.max(lines[index].search(/\S/) - 2, 0))}class `;
+    return lines.findLastIndex((text, at) => at < index && text.startsWith(start)) + 1;
+  };
+  const hooked = lines.map((text, index) => {
+    const line = index + 1;
+    return text
+      .replace(/^(\s*)probe\(/, (_, indent) => `${indent}$probe($frame, ${line}, `)
+      .replace(/^(\s*)if \((.*)\) \{$/, (_, indent, test) => `${indent}if ($branch(${line}, ${test})) {`)
+      .replace(/^\s*(\w+: )?(for|while|do) .*\{$/, (header) => `${header} $spend();`)
+      .replace("=> /*enter*/", () => `=> $enter(${line}) &&`)
+      .replace("/*enter*/", () => `const $frame = $enter(${line});`)
+      .replace("/*implicit*/", () => `const $frame = $enter(${line}, true);`)
+      .replace("/*construct*/", () => `const $frame = $enter(${classLine(index)});`)
+      .replace(/\((.*)\) \{ \/\*generate\*\//, (_, list) => `(${list}${list && ", "}...{ [($enter(${line}), 0)]: $first }) { const $frame = new Map();`)
+      .replaceAll("/*int*/", () => "$int");
+  });
+  return `const $frame = new Map(); (function () { ${hooked.join("\n")}\n}).call({});`;
+}
+
+/** The line of the program that called the function that called `hook`, through any built-ins. @param {Function} hook */
+function callerLine(hook) {
+  const { prepareStackTrace } = Error;
+  Error.prepareStackTrace = (_, sites) => sites;
+  const holder = { stack: /** @type {NodeJS.CallSite[]} */ ([]) };
+  Error.captureStackTrace(holder, hook);
+  const sites = holder.stack;
+  Error.prepareStackTrace = prepareStackTrace;
+  return sites.slice(1).find((site) => site.getFileName() === FILE && !site.isAsync())?.getLineNumber() ?? undefined;
+}
+
+/**
+ * Compiles a program, and throws if it has a syntax error.
+ * @param {string[]} lines
+ * @returns {(random: import("./random.mjs").Random, observer: Observer) => "finished" | "threw" | "stopped"}
+ */
+export function compile(lines) {
+  const script = new vm.Script(instrument(lines), { filename: FILE });
+  return (random, observer) => {
+    let fuel = FUEL;
+    // The program could catch this, and go where it otherwise cannot. So from then on, every hook throws.
+    const spend = (cost = 1) => {
+      if ((fuel -= cost) < 0) throw "out of fuel";
+    };
+    /** @type {any[]} */
+    const held = [];
+    const globals = {
+      $spend: spend,
+      $int: (/** @type {number} */ n) => (spend(Math.abs(n) < 2 ** 26 ? 0 : Infinity), n),
+      $probe(/** @type {Frame} */ frame, /** @type {number} */ line, /** @type {unknown} */ value) {
+        spend();
+        observer.probe(line, value, frame);
+        frame.set(line, value);
+      },
+      $branch(/** @type {number} */ line, /** @type {unknown} */ test) {
+        spend(0);
+        observer.branch(line, Boolean(test));
+        return test;
+      },
+      $enter(/** @type {number} */ line, implicit = false) {
+        spend(3);
+        observer.enter(line, callerLine(globals.$enter), implicit);
+        return new Map();
+      },
+      input: () => random.below(5) - 1,
+      flip: () => random.chance(50),
+      anything: () => random.pick([0, -0, 1, NaN, 1.5, "", "1", "a", true, null, undefined]),
+      // These two have no model: they are the unknown code.
+      hold: (/** @type {unknown} */ value) => void held.push(value),
+      disturb() {
+        for (const value of held.slice()) {
+          if (typeof value === "function") value("held", 9);
+          else if (Object(value) === value) Reflect.set(value, Array.isArray(value) ? 0 : "a", "disturbed");
+        }
+      },
+    };
+    try {
+      script.runInContext(vm.createContext(globals, { microtaskMode: "afterEvaluate" }), { timeout: TIMEOUT_MS, displayErrors: false });
+      return fuel < 0 ? "stopped" : "finished";
+    } catch (error) {
+      const timedOut = Object(error) === error && Object.getOwnPropertyDescriptor(error, "code")?.value === "ERR_SCRIPT_EXECUTION_TIMEOUT";
+      return fuel < 0 || timedOut ? "stopped" : "threw";
+    }
+  };
+}

@@ -1,0 +1,46 @@
+// Shows that the oracle can fail: a false fact of each kind, planted among ssalog's own, must be caught.
+
+import assert from "node:assert/strict";
+import { analyse } from "./analyse.mjs";
+import { judge } from "./judge.mjs";
+
+const PROGRAM = {
+  js: ["let n = 1;", "let bump = () => { /*enter*/", "  n++;", "};", "probe(n);", "bump();", "probe(n);", "if (n > 1) {", "  probe(null);", "}"],
+  yak: ["n := 1", "bump := func() {", "  n++", "}", "probe(n)", "bump()", "probe(n)", "if n > 1 {", "  probe(nil)", "}"],
+};
+
+/** @typedef {import("./analyse.mjs").Claim} Claim */
+
+/** @param {string} kind @param {number} line @param {Partial<Claim>} rest @returns {(claims: Claim[]) => Claim[]} */
+const add = (kind, line, rest = {}) => (claims) => [...claims, { kind, line, other: 0, text: "", ...rest }];
+/** @param {string} kind @param {number} line @returns {(claims: Claim[]) => Claim[]} */
+const drop = (kind, line) => (claims) => claims.filter((claim) => claim.kind !== kind || claim.line !== line);
+
+/** The violation that each lie must cause. @type {[string, (claims: Claim[]) => Claim[]][]} */
+const LIES = [
+  ["constant 7", add("constant", 7, { text: "1" })],
+  ["type 5", add("type", 5, { text: "string | []any" })],
+  ["type 5", drop("type", 5)],
+  ["equal 7", add("equal", 7, { other: 5 })],
+  ["decided 8", add("always_false", 8, { text: "n > 1" })],
+  ["reachable 9", drop("reachable", 9)],
+  ["never_nil 9", add("never_nil", 9)],
+  ["length 5", add("length", 5, { other: 1 })],
+  ["range 7", add("at_most", 7, { other: 1 })],
+  ["call 6", drop("calls", 6)],
+  ["call 6", (claims) => add("unknown_callee", 6)(drop("calls", 6)(claims))],
+  ["accepted 1", drop("status", 0)],
+];
+
+/** Throws unless every lie is caught, and nothing else. Returns how many there were. @param {string} binary */
+export function selfTest(binary) {
+  const [claims] = analyse(binary, [PROGRAM]);
+  assert.deepEqual(judge(PROGRAM, claims).violations, []);
+  for (const language of Object.keys(PROGRAM)) {
+    for (const [expected, lie] of LIES) {
+      const { violations } = judge(PROGRAM, { ...claims, [language]: lie(claims[language]) });
+      assert.deepEqual(violations.map((v) => `${v.language} ${v.kind} ${v.line}`), [`${language} ${expected}`]);
+    }
+  }
+  return LIES.length * Object.keys(PROGRAM).length;
+}
