@@ -5,20 +5,26 @@
 // is read only directly inside a `try`, constructors return nothing, generators have plain parameters, and array
 // patterns take arrays. The comments that mark functions are described in execute.mjs.
 
+import { callBuiltIn } from "./built-ins.mjs";
 import { Expressions } from "./expressions.mjs";
+import { FEATURES } from "./features.mjs";
+import { HIDDEN } from "./hidden.mjs";
 import { Scope } from "./random.mjs";
 
+const STATEMENTS = { ...FEATURES, ...HIDDEN, builtIns: [callBuiltIn] };
 const EXPRESSION_FEATURES = ["coercions", "coercions", "updates", "bigint"];
+/** Features with many cases, which are drawn more often. */
+const FAVOURED = ["builtIns", "builtIns", "builtIns", "borrowed", "converters"];
 
 /** What may be written at a place. @typedef {{ returns?: boolean, pause?: string, jumps: string[] }} Context */
 
-class Writer {
+export class Writer {
   /** @param {import("./random.mjs").Random} random */
   constructor(random) {
     this.random = random;
     this.scope = new Scope(random);
-    const features = [...Object.keys(FEATURES), ...EXPRESSION_FEATURES];
-    this.features = Array.from({ length: 2 + random.below(5) }, () => random.pick(features));
+    const features = [...Object.keys(STATEMENTS), ...EXPRESSION_FEATURES, ...FAVOURED];
+    this.features = Array.from({ length: random.pick([1, 1, 2, 2, 3, 4, 6]) }, () => random.pick(features));
     this.e = new Expressions(this.scope, (feature) => this.features.includes(feature));
     this.strict = random.chance(50);
     /** @type {string[]} */
@@ -67,6 +73,20 @@ class Writer {
     return name;
   }
 
+  /** Like `watched`, for every variable and field that is near. @param {() => void} write @param {string[]} also */
+  surveyed(write, ...also) {
+    const near = this.scope.variables.filter((v) => v.kind === "value").slice(-2);
+    const places = [...new Set([...near.map((v) => v.name), this.e.place(), ...also])];
+    for (const place of places) this.probe(place);
+    write();
+    for (const place of places) this.line(`probe(${place});`);
+  }
+
+  /** Assigns something that is likely to be watched. */
+  meddle() {
+    this.line(`${this.e.place()} = ${this.random.pick(['"changed"', "41", "input()", "null"])};`);
+  }
+
   /** @param {string} expression */
   probe(expression) {
     this.line(`probe(${expression});`);
@@ -81,12 +101,13 @@ class Writer {
   }
 
   /**
-   * Writes a function. `header` has `%` where the parameters go.
+   * Writes a function. `header` has `%` where the parameters go. A `plain` one has no patterns among them, and a `bare` one
+   * has only the statements of `first` and `last`.
    * @param {string} header
-   * @param {{ footer?: string, mark?: string, self?: boolean, pause?: string, count?: number, plain?: boolean,
+   * @param {{ footer?: string, mark?: string, self?: boolean, pause?: string, count?: number, plain?: boolean, bare?: boolean,
    *   first?: () => void, last?: () => void }} options
    */
-  function(header, { footer = "}", mark = "enter", self, pause, count = this.random.below(3), plain, first, last } = {}) {
+  function(header, { footer = "}", mark = "enter", self, pause, count = this.random.below(3), plain, bare, first, last } = {}) {
     const { random, scope, e } = this;
     scope.nested(() => {
       const parameters = Array.from({ length: count }, (_, index) => {
@@ -105,13 +126,30 @@ class Writer {
       if (self) scope.add("this", "object", false);
       const body = () => {
         first?.();
-        if (random.chance(80)) this.statements();
+        if (!bare && random.chance(50)) this.meddle();
+        if (!bare && random.chance(80)) this.statements();
         if (last) last();
         else if (random.chance(85)) this.line(`return ${e.value(2)};`);
       };
       const opening = `${header.replace("%", parameters.join(", "))} { /*${mark}*/`;
       this.within({ returns: !last, pause, jumps: [] }, () => this.block(opening, body, footer));
     });
+  }
+
+  closure() {
+    return this.declareWith("function", (start) => this.function(`${start}(%) =>`, { footer: "};" }));
+  }
+
+  /** Declares an object with the members that `write` adds. @param {() => void} write */
+  objectWith(write) {
+    const members = () => (this.line(`b: ${this.e.atom()},`), write());
+    return this.declareWith("object", (start) => this.block(`${start}{`, members, "};"));
+  }
+
+  /** Writes a line that may fail. @param {string} text */
+  attempt(text) {
+    this.block("try {", () => this.line(text), "");
+    this.block("} catch {", () => this.probeSomething());
   }
 
   /** @param {string} header @param {() => void} first */
@@ -144,6 +182,7 @@ class Writer {
 
   /** Writes a statement between two probes of one expression. @param {() => void} write */
   watched(write = () => this.statement(), expression = this.random.chance(70) ? this.e.place() : this.e.value(1)) {
+    if (this.random.chance(30)) return this.surveyed(write, expression);
     this.probe(expression);
     write();
     this.line(`probe(${expression});`);
@@ -158,8 +197,8 @@ class Writer {
     if (this.context.pause && random.chance(35)) {
       return this.watched(() => this.declare("value", `${this.context.pause} ${this.e.value(1)}`));
     }
-    if (this.depth >= 4 || this.lines.length > 70 || random.chance(25 + 17 * this.depth)) return random.pick(SIMPLE)(this);
-    random.pick((random.chance(65) && FEATURES[random.pick(this.features)]) || COMPOUND)(this);
+    if (this.depth >= 4 || this.lines.length > 90 || random.chance(25 + 17 * this.depth)) return random.pick(SIMPLE)(this);
+    random.pick((random.chance(65) && STATEMENTS[random.pick(this.features)]) || COMPOUND)(this);
   }
 }
 
@@ -183,12 +222,9 @@ const SIMPLE = [
   },
 ];
 
-/** @type {Statement} */
-const closure = (w) => w.declareWith("function", (start) => w.function(`${start}(%) =>`, { footer: "};" }));
-
 /** @type {Statement[]} */
 const COMPOUND = [
-  closure,
+  (w) => w.closure(),
   (w) => w.declare("function", `() => /*enter*/ (${w.e.value(2)})`),
   (w) => w.declare("object", w.random.chance(50) ? w.e.object() : `{ a: ${w.e.atom()}, b: ${w.e.atom()} }`),
   (w) => w.declare("array", w.random.chance(30) ? w.e.array() : `[${w.e.atom()}, ${w.e.atom()}]`),
@@ -206,371 +242,6 @@ const COMPOUND = [
   (w) => w.jump(),
 ];
 
-/** Declares an object with members that `write` adds. @param {Writer} w @param {() => void} write */
-function objectWith(w, write) {
-  return w.declareWith("object", (start) => w.block(`${start}{`, () => (w.line(`b: ${w.e.atom()},`), write()), "};"));
-}
-
-/** @param {Writer} w */
-function accessors(w, prefix = "", footer = "}") {
-  if (w.random.chance(85)) w.function(`${prefix}get a()`, { footer, mark: "implicit", count: 0 });
-  w.function(`${prefix}set a(%)`, { footer, mark: "implicit", count: 1, plain: true });
-}
-
-/** @param {Writer} w */
-function classDeclaration(w) {
-  const { random, scope, e } = w;
-  const parent = random.chance(50) && scope.find("class");
-  const name = scope.fresh("C");
-  scope.nested(() => {
-    // An enclosing `this` means something else in here.
-    const outer = scope.variables;
-    scope.variables = outer.filter((v) => v.name !== "this");
-    w.block(`class ${name}${parent ? ` extends ${parent}` : ""} {`, () => {
-      if (random.chance(50)) w.line(`${e.field()} = ${e.value(1)};`);
-      if (random.chance(30)) w.line(`static b = ${e.value(1)};`);
-      w.line(`#p = ${e.atom()};`);
-      const first = () => {
-        if (parent) w.line(`super(${e.arguments(0)});`);
-        scope.add("this", "object", false);
-        w.line(`this.${e.field()} = ${e.value(1)};`);
-      };
-      if (random.chance(70)) w.function("constructor(%)", { mark: "construct", first, last() {} });
-      const method = () => {
-        scope.add("this.#p", "value");
-        if (parent) w.probe(random.pick([`super.m?.(${e.arguments(0)})`, "super.a"]));
-      };
-      if (random.chance(80)) w.function("m(%)", { self: true, first: method });
-      if (random.chance(20)) accessors(w, random.pick(["", "", "static "]));
-    });
-    scope.variables = outer;
-  });
-  scope.add(name, "class", false);
-  if (random.chance(30)) scope.add(name, "object", false);
-  const instance = w.declare("object", `new ${name}(${e.arguments(1)})`);
-  w.watched(() => w.probe(`${instance}.m?.(${e.arguments(0)})`));
-}
-
-/** @param {Writer} w */
-function tryStatement(w) {
-  const { random, e } = w;
-  const body = () => {
-    w.statements();
-    random.one(
-      () => w.block(`if (${e.condition()}) {`, () => w.line(`throw ${random.chance(70) ? e.atom() : e.object()};`)),
-      () => w.line(`${random.pick(["anything().a", "anything()()", `${e.atom()}.a.b`, `1n + ${e.atom()}`, `[...${e.atom()}]`])};`),
-      () => w.line(`${e.atom()} ${random.pick(["in", "instanceof"])} ${e.atom()};`),
-      () => w.jump(),
-    );
-    w.statement();
-  };
-  w.block("try {", body, "");
-  const caught = w.scope.fresh("e");
-  const [catches, finishes] = random.pick([[true, false], [true, false], [true, true], [true, true], [false, true]]);
-  const handler = () => {
-    w.scope.add(caught, "value");
-    w.probeSomething();
-    w.statement();
-  };
-  if (catches) w.block(`} catch (${caught}) {`, handler, finishes ? "" : "}");
-  if (finishes) w.block("} finally {", () => (w.statements(), random.chance(25) && w.jump()));
-}
-
-/** Writes `text` where it may fail. @param {Writer} w @param {string} text */
-function attempt(w, text) {
-  w.block("try {", () => w.line(text), "");
-  w.block("} catch {", () => w.probeSomething());
-}
-
-/** @type {Record<string, Statement[]>} */
-const FEATURES = {
-  factories: [
-    (w) => {
-      const make = w.scope.fresh("make");
-      const first = () => w.declare("value", w.e.atom());
-      w.function(`function ${make}(%)`, { first, last: () => w.line(`return ${closure(w)};`) });
-      const made = [0, 1].map(() => w.declare("function", `${make}(${w.e.arguments(0)})`));
-      w.watched(() => w.probe(`${made[1]}()`), `${made[0]}()`);
-    },
-    (w) => {
-      const make = w.scope.fresh("make");
-      const last = () => w.line(`return { a: ${w.e.atom()}, b: ${w.e.atom()}, m: ${closure(w)} };`);
-      w.function(`function ${make}(%)`, { first: () => w.declare("value", w.e.atom()), last });
-      const made = [0, 1].map(() => w.declare("object", `${make}(${w.e.arguments(0)})`));
-      w.watched(() => w.line(`${made[1]}.a = ${made[0]}.m();`), `${w.random.pick(made)}.a`);
-    },
-  ],
-  recursion: [
-    (w) => {
-      const [f, n, back] = ["r", "n", "back"].map((prefix) => w.scope.fresh(prefix));
-      const first = () => {
-        w.scope.add(n, "value", false);
-        w.scope.add(back, "function", false);
-        const local = w.declare("value", w.e.atom());
-        const inner = closure(w);
-        w.watched(() => w.block(`if (${n} > 0) {`, () => w.probe(`${f}(${n} - 1, ${inner})`)), local);
-        w.watched(() => w.line(`${back}();`), local);
-      };
-      const start = closure(w);
-      w.function(`function ${f}(${n}, ${back})`, { count: 0, first });
-      w.probe(`${f}(2, ${start})`);
-    },
-  ],
-  iterations: [
-    (w) => {
-      const [saved, f] = [w.scope.fresh("saved"), w.scope.fresh("f")];
-      w.line(`const ${saved} = [];`);
-      w.countedLoop(() => w.line(`${saved}.push(${closure(w)});`));
-      w.loop(`for (const ${f} of ${saved}) {`, () => (w.scope.add(f, "function", false), w.probe(`${f}()`)));
-    },
-    (w) => {
-      const x = w.scope.fresh("x");
-      const source = w.random.pick([`of ${w.e.array()}`, `in ${w.e.object()}`, `in ${w.e.array()}`, 'of "ab"']);
-      w.loop(`for (let ${x} ${source}) {`, () => (w.scope.add(x, "value"), w.probe(x)));
-    },
-    (w) => w.watched(() => w.loop("while (flip()) {")),
-    (w) => w.watched(() => w.loop("do {", undefined, "} while (flip());")),
-  ],
-  hoisting: [
-    (w) => {
-      const f = w.scope.fresh("f");
-      w.watched(() => w.probe(`${f}(${w.e.arguments(0)})`));
-      w.function(`function ${f}(%)`);
-      w.scope.add(f, "function");
-    },
-    (w) => {
-      const x = w.scope.fresh("h");
-      w.scope.add(x, "value");
-      w.watched(undefined, x);
-      w.block(`if (${w.e.condition()}) {`, () => w.line(`var ${x}${w.random.chance(80) ? ` = ${w.e.value(1)}` : ""};`));
-      w.probe(x);
-    },
-    (w) => {
-      const x = w.scope.fresh("z");
-      attempt(w, w.random.pick([`probe(${x});`, `probe(typeof ${x});`]));
-      w.line(`let ${x}${w.random.chance(50) ? ` = ${w.e.atom()}` : ""};`);
-      w.scope.add(x, "value");
-    },
-    (w) => {
-      const f = w.scope.fresh("f");
-      w.block(`if (${w.e.condition()}) {`, () => w.function(`function ${f}(%)`));
-      w.probe(`typeof ${f}`);
-      attempt(w, `probe(${f}());`);
-    },
-    (w) => {
-      const x = w.declare("value", w.e.atom());
-      w.watched(() => w.block("{", () => (w.line(`let ${x} = ${w.e.literal()};`), w.statements())), x);
-    },
-  ],
-  links: [
-    (w) => w.watched(() => w.line(`${w.e.object()}.next = ${w.e.object()};`)),
-    (w) => w.declare("object", `{ a: ${w.e.atom()}, next: ${w.e.object()} }`),
-    (w) => w.declare("object", `[${w.e.object()}, ${w.e.object()}][${w.random.pick(["0", "1", "input() & 1"])}]`),
-    (w) => {
-      const [f, p, q] = ["link", "p", "q"].map((prefix) => w.scope.fresh(prefix));
-      const first = () => [p, q].forEach((name) => w.scope.add(name, "object"));
-      w.function(`function ${f}(${p}, ${q})`, { count: 0, first, last: () => w.line(`return ${w.e.object()};`) });
-      w.watched(() => w.declare("object", `${f}(${w.e.object()}, ${w.e.object()})`));
-    },
-  ],
-  prototypes: [
-    (w) => {
-      const parent = w.e.object();
-      const child = w.declare("object", w.random.pick([`Object.create(${parent})`, `{ __proto__: ${parent} }`]));
-      w.watched(() => w.line(`${parent}.a = ${w.e.atom()};`), `${child}.a`);
-    },
-    (w) => {
-      const F = w.scope.fresh("F");
-      w.function(`function ${F}(%)`, { self: true, last() {} });
-      w.function(`${F}.prototype.m = function (%)`, { self: true, footer: "};" });
-      const made = w.declare("object", `new ${F}(${w.e.arguments(0)})`);
-      w.watched(() => w.line(`${F}.prototype.a = ${made}.m();`), `${made}.a`);
-    },
-    (w) => {
-      const fresh = w.declare("object", `{ b: ${w.e.atom()} }`);
-      const parent = `{ a: ${w.e.atom()} }`;
-      const change = w.random.pick([`Object.setPrototypeOf(${fresh}, ${parent});`, `${fresh}.__proto__ = ${parent};`]);
-      w.watched(() => w.line(change), `${fresh}.a`);
-    },
-  ],
-  keys: [
-    (w) => w.watched(() => w.line(`delete ${w.e.object()}${w.random.pick([".a", `[${w.e.key()}]`])};`)),
-    (w) => w.declare("object", `{ a: ${w.e.atom()}, [${w.e.key()}]: ${w.e.atom()}, ${w.e.field()}: ${w.e.atom()} }`),
-    (w) => w.watched(() => w.line(`${w.e.array()}${w.random.pick([".length = 1", ".length = 0", "[3] = 1", '["length"] = 3'])};`)),
-  ],
-  methods: [
-    (w) => objectWith(w, () => w.function("m(%)", { self: true, footer: "}," })),
-    (w) => w.line(`${w.e.object()}.m = ${closure(w)};`),
-  ],
-  classes: [classDeclaration],
-  reflection: [
-    (w) => {
-      const f = w.scope.fresh("f");
-      w.function(`function ${f}(%)`, { self: true });
-      w.watched(() => w.probe(`${f}.call(${w.random.chance(85) ? w.e.object() : "1"}, ${w.e.arguments(0)})`));
-      w.declare("function", `${f}.bind(${w.e.object()}, ${w.e.arguments(0)})`);
-    },
-  ],
-  arguments: [
-    (w) => {
-      const [f, p] = [w.scope.fresh("f"), w.scope.fresh("p")];
-      const first = () => {
-        w.scope.add(p, "value");
-        w.watched(() => w.line(`arguments[0] = ${w.e.atom()};`), p);
-        w.watched(() => w.line(`${p} = ${w.e.atom()};`), w.random.pick(["arguments[0]", "arguments.length"]));
-        w.scope.probed.pop();
-      };
-      w.function(`function ${f}(${p})`, { count: 0, first });
-      w.scope.add(f, "function", false);
-      w.probe(`${f}(${w.e.arguments(0)})`);
-    },
-  ],
-  accessors: [
-    (w) => objectWith(w, () => accessors(w, "", "},")),
-    (w) => {
-      const target = w.declare("object", `{ a: ${w.e.atom()} }`);
-      const define = () => {
-        w.block(`Object.defineProperty(${target}, "a", {`, () => {
-          w.function("get()", { mark: "implicit", count: 0, footer: "}," });
-          w.function("set(%)", { mark: "implicit", count: 1, footer: "}," });
-        }, "});");
-      };
-      w.watched(define, `${target}.a`);
-    },
-  ],
-  conversions: [
-    (w) => {
-      const name = w.random.pick(["valueOf", "valueOf", "toString", "[Symbol.toPrimitive]", "toJSON"]);
-      const made = objectWith(w, () => w.function(`${name}()`, { mark: "implicit", self: true, count: 0, footer: "}," }));
-      w.scope.add(made, "value", false);
-      w.watched(undefined, w.random.pick([`${made} + 1`, `${made} * 2`, `\`\${${made}}\``, `${made} == 1`]));
-    },
-  ],
-  patterns: [
-    closure,
-    (w) => {
-      const [x, y, rest] = ["x", "y", "rest"].map((prefix) => w.scope.fresh(prefix));
-      const ofObject = w.random.chance(50);
-      w.line(
-        ofObject
-          ? `let { a: ${x} = ${w.e.value(1)}, [${w.e.key()}]: ${y}, ...${rest} } = ${w.e.object()};`
-          : `let [${x}, ${y} = ${w.e.atom()}, ...${rest}] = ${w.e.array()};`,
-      );
-      w.scope.add(rest, ofObject ? "object" : "array");
-      for (const name of [x, y]) w.scope.add(name, "value"), w.probe(name);
-    },
-    (w) => ((x, y) => w.watched(() => w.line(`[${x}, ${y}] = [${y}, ${x}];`), x))(w.e.place(), w.e.place()),
-    (w) => w.watched(() => w.line(`({ a: ${w.e.place()}, b: ${w.e.place()} = ${w.e.atom()} } = ${w.e.object()});`)),
-  ],
-  spread: [
-    (w) => w.declare("object", `{ a: ${w.e.atom()}, ...${w.e.object()}${w.random.pick(["", ", b: 5"])} }`),
-    (w) => w.declare("array", w.random.pick([`[...${w.e.array()}, ${w.e.atom()}]`, `[${w.e.atom()}, , ...${w.e.array()}]`])),
-  ],
-  switches: [
-    (w) => {
-      const cases = [0, 1, 2].map(() => `case ${w.random.chance(70) ? w.e.literal() : w.e.value(1)}: {`);
-      if (w.random.chance(70)) cases[w.random.below(3)] = "default: {";
-      const arm = () => (w.statement(), w.random.chance(50) && w.line("break;"));
-      w.watched(() => w.block(`switch (${w.e.value(1)}) {`, () => cases.forEach((header) => w.block(header, arm))));
-    },
-    (w) => {
-      const label = w.scope.fresh("out");
-      const context = { ...w.context, jumps: [...w.context.jumps, `break ${label}`] };
-      w.watched(() => w.within(context, () => w.block(`${label}: {`, () => (w.statement(), w.jump(), w.statement()))));
-    },
-  ],
-  exceptions: [
-    (w) => w.watched(() => tryStatement(w)),
-    (w) => {
-      const f = w.scope.fresh("fails");
-      const last = () => (w.block(`if (${w.e.condition()}) {`, () => w.line(`throw ${w.e.atom()};`)), w.statement());
-      w.function(`function ${f}(%)`, { last });
-      w.watched(() => attempt(w, `${w.e.place()} = ${f}(${w.e.arguments(0)});`));
-    },
-  ],
-  generators: [
-    (w) => {
-      const g = w.scope.fresh("g");
-      const pause = w.random.pick(["yield", "yield", `yield* ${w.e.array()} ??`]);
-      const first = () => (w.random.chance(40) ? tryStatement(w) : w.watched(() => w.line(`yield ${w.e.atom()};`)));
-      w.function(`function* ${g}(%)`, { mark: "generate", plain: true, pause, first });
-      const steps = w.declare("iterator", `${g}(${w.e.arguments(0)})`);
-      w.watched(() => w.probe(`${steps}.next().value`));
-      w.statement();
-      w.watched(() =>
-        w.random.one(
-          () => w.loop(`for (const ${w.scope.fresh("x")} of ${steps}) {`),
-          () => w.declare("array", `[...${steps}]`),
-          () => w.probe(`${steps}.${w.random.pick(["next", "return"])}(${w.e.atom()}).value`),
-          () => attempt(w, `${steps}.throw(${w.e.atom()});`),
-        ),
-      );
-    },
-  ],
-  promises: [
-    (w) => {
-      const f = w.declareWith("function", (start) => w.function(`${start}async (%) =>`, { pause: "await", footer: "};" }));
-      w.watched(() => w.probe(`${f}(${w.e.arguments(0)})`));
-      w.watched(() => w.function(`${f}().then((%) =>`, { footer: "});" }));
-    },
-    (w) => w.watched(() => w.function(`Promise.resolve(${w.e.atom()}).then((%) =>`, { footer: "});" })),
-    (w) => w.watched(() => w.function("new Promise(() =>", { count: 0, footer: "});" })),
-  ],
-  callbacks: [
-    (w) => {
-      const method = w.random.pick(["forEach", "some", "every", "find", "findIndex", "sort"]);
-      w.watched(() => w.function(`${w.e.array()}.${method}((%) =>`, { footer: "});" }));
-    },
-    (w) => {
-      const header = `${w.e.array()}.${w.random.pick(["map", "filter", "flatMap"])}((%) =>`;
-      w.probe(w.declareWith("array", (start) => w.function(start + header, { footer: "});" })));
-    },
-    (w) => w.probe(`${w.e.array()}.reduce(${w.scope.find("function") ?? closure(w)}, ${w.e.atom()})`),
-    (w) => w.probe(`"aba".replace(${w.random.pick(['"a"', "/a/g"])}, ${w.scope.find("function") ?? closure(w)})`),
-  ],
-  library: [
-    (w) => {
-      const x = w.e.atom();
-      const change = w.random.pick([`push(${x})`, `unshift(${x})`, `fill(${x})`, `splice(0, 1, ${x})`, "reverse()", "sort()", "pop()"]);
-      const array = w.e.array();
-      w.watched(() => w.line(`${w.e.array()}.${change};`), w.random.pick([array, `${array}[0]`, `${array}.length`]));
-    },
-    (w) => {
-      const [array, object] = [w.e.array(), w.e.object()];
-      const copies = [`${array}.slice()`, `${array}.concat(${w.e.atom()})`, `Array.from(${array})`, `Object.values(${object})`];
-      w.probe(w.declare("array", w.random.pick([...copies, `${array}.reverse()`, `${array}.fill(${w.e.atom()})`])));
-    },
-    (w) => w.watched(() => w.declare("object", `Object.assign(${w.e.object()}, ${w.e.object()})`)),
-    (w) => {
-      const frozen = w.declare("object", `{ a: ${w.e.atom()} }`);
-      w.line(`Object.${w.random.pick(["freeze", "seal", "preventExtensions"])}(${frozen});`);
-      const field = `${frozen}.${w.e.field()}`;
-      w.watched(() => attempt(w, `${field} = ${w.e.literal()};`), field);
-    },
-    (w) => {
-      const map = w.scope.find("map") ?? w.declare("map", "new Map()");
-      w.watched(() => w.line(`${map}.set("a", ${w.e.object()});`), `${map}.get("a")`);
-      w.declare("object", `${map}.get("a")`);
-    },
-  ],
-  unknown: [
-    (w) => w.watched(() => w.line(`hold(${w.random.pick([w.e.object(), w.e.array(), w.scope.find("function") ?? "0"])});`)),
-    (w) => w.watched(() => w.line("disturb();")),
-  ],
-  globals: [
-    (w) => {
-      const name = w.scope.fresh("shared");
-      w.line(`${w.strict || w.random.chance(50) ? "globalThis." : ""}${name} = ${w.e.atom()};`);
-      w.scope.add(name, "value");
-      w.scope.add(`globalThis.${name}`, "value");
-    },
-    (w) => {
-      const x = w.scope.find("value", true);
-      w.watched(() => w.line(`eval(${JSON.stringify(`${x} = ${w.e.literal()}`)});`), x);
-    },
-  ],
-};
-
 /** @param {import("./random.mjs").Random} random @returns {import("./judge.mjs").Sources} */
 export function generate(random) {
   const w = new Writer(random);
@@ -580,7 +251,8 @@ export function generate(random) {
   }
   w.declare("object", `{ a: ${w.e.atom()}, b: ${w.e.atom()} }`);
   if (random.chance(50)) w.declare("array", `[${w.e.atom()}, ${w.e.atom()}]`);
-  const length = 20 + random.below(25);
+  if (w.features[0] in STATEMENTS) random.pick(STATEMENTS[w.features[0]])(w);
+  const length = 25 + random.below(35);
   while (w.lines.length < length) w.statement();
   for (let n = 0; n < 3; n++) w.probeSomething();
   return { js: w.lines };

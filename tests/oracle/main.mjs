@@ -42,11 +42,14 @@ function printReduced(binary, program, found) {
 
 async function main() {
   const { binary, programs, seed, first, toReduce } = options();
-  console.log(`self-test: ${selfTest(binary)} planted false facts were caught`);
+  const { lies, sound } = selfTest(binary);
+  console.log(`self-test: ${lies} planted false facts were caught`);
   /** @type {Record<string, number>} */
   const facts = {};
   /** @type {Record<string, number>} */
   const runs = {};
+  /** @type {Record<string, number>} */
+  const violated = {};
   let failing = 0;
   for (let start = first; start < first + programs; start += BATCH) {
     const indexes = Array.from({ length: Math.min(BATCH, first + programs - start) }, (_, offset) => start + offset);
@@ -55,6 +58,7 @@ async function main() {
       const { checked, violations, endings } = judge(batch[at], claims);
       for (const kind of checked) facts[kind] = (facts[kind] ?? 0) + 1;
       for (const ending of endings) runs[ending] = (runs[ending] ?? 0) + 1;
+      for (const { language, kind } of violations) violated[`${language} ${kind}`] = (violated[`${language} ${kind}`] ?? 0) + 1;
       if (violations.length === 0) return;
       const [{ language, kind, line, message }] = violations;
       console.log(`program ${indexes[at]}, ${language} line ${line}, ${kind}: ${message}: ${batch[at].js[line - 1].trim()}`);
@@ -64,13 +68,14 @@ async function main() {
     await setImmediate();
   }
 
-  console.log("\nfacts checked:");
-  for (const kind of Object.keys(facts).sort()) console.log(`  ${kind.padEnd(16)}${String(facts[kind]).padStart(9)}`);
+  const row = (/** @type {string} */ kind, /** @type {unknown[]} */ ...cells) => kind.padEnd(16) + cells.map((cell) => String(cell).padStart(10)).join("");
+  console.log(`\n${row("facts", "checked", "violated")}`);
+  for (const kind of Object.keys(facts).sort()) console.log(row(kind, facts[kind], violated[kind] ?? 0));
   console.log(`runs: ${Object.keys(runs).sort().map((ending) => `${runs[ending]} ${ending}`).join(", ")}`);
   console.log(`seed ${seed}: ${programs} programs, ${failing} with a violation`);
   const missing = REQUIRED.filter((kind) => !facts[kind]);
   if (missing.length > 0) console.log(`no fact of these kinds was checked: ${missing.join(", ")}`);
-  return failing > 0 || missing.length > 0 ? 1 : 0;
+  return !sound || failing > 0 || missing.length > 0 ? 1 : 0;
 }
 
 // A generated program may leave a promise rejected.

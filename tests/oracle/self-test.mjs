@@ -32,15 +32,18 @@ const LIES = [
   ["accepted 1", drop("status", 0)],
 ];
 
-/** Throws unless every lie is caught, and nothing else. Returns how many there were. @param {string} binary */
+/** Throws unless each lie adds its violation, and no other. `sound` says that there was none without them. @param {string} binary */
 export function selfTest(binary) {
   const [claims] = analyse(binary, [PROGRAM]);
-  assert.deepEqual(judge(PROGRAM, claims).violations, []);
+  const violated = (/** @type {Record<string, Claim[]>} */ given) =>
+    new Set(judge(PROGRAM, given).violations.map((v) => `${v.language} ${v.kind} ${v.line}`));
+  const before = violated(claims);
+  for (const violation of before) console.log(`the self-test's own program has a violation: ${violation}`);
   for (const language of Object.keys(PROGRAM)) {
     for (const [expected, lie] of LIES) {
-      const { violations } = judge(PROGRAM, { ...claims, [language]: lie(claims[language]) });
-      assert.deepEqual(violations.map((v) => `${v.language} ${v.kind} ${v.line}`), [`${language} ${expected}`]);
+      const after = violated({ ...claims, [language]: lie(claims[language]) });
+      assert.deepEqual(after, new Set([...before, `${language} ${expected}`]));
     }
   }
-  return LIES.length * Object.keys(PROGRAM).length;
+  return { lies: LIES.length * Object.keys(PROGRAM).length, sound: before.size === 0 };
 }

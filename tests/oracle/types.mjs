@@ -40,6 +40,9 @@ export function hasType(value, type) {
   if (type.startsWith("(")) return hasType(value, type.slice(1, -1));
   if (type.startsWith("[]")) return Array.isArray(value) && value.every((element) => hasType(element, type.slice(2)));
   if (Object.hasOwn(WORDS, type)) return WORDS[type](value);
-  if (/^[A-Z]/.test(type)) return isObject(value) && Object.prototype.toString.call(value) === `[object ${type}]`;
+  if (/^[A-Z]/.test(type)) {
+    // The last word of the tag, so that a "Map Iterator" is an `Iterator`.
+    return isObject(value) && Object.prototype.toString.call(value).endsWith(` ${type}]`);
+  }
   return typeof value === type;
 }
