@@ -2,8 +2,9 @@
 //
 // Each program uses a random few of the features (swarm testing), since all at once would let everything escape and
 // leave few facts to check. Programs keep to the documented assumptions: no built-in is patched, the temporal dead zone
-// is read only directly inside a `try`, constructors return nothing, generators have plain parameters, and array
-// patterns take arrays. The comments that mark functions are described in execute.mjs.
+// is read only directly inside a `try`, constructors return nothing, generators have plain parameters, array
+// patterns take arrays, and a `Symbol.replace` method gives a string.
+// The comments that mark functions are described in execute.mjs.
 
 import { callBuiltIn } from "./built-ins.mjs";
 import { Expressions } from "./expressions.mjs";

@@ -80,7 +80,7 @@ export const HIDDEN = {
       use(w, [`${w.e.atom()} instanceof ${o}`]);
     },
     (w) => {
-      const o = w.objectWith(() => implicit(w, "[Symbol.replace]()"));
+      const o = w.objectWith(() => implicit(w, "[Symbol.replace]()", '"replaced"'));
       use(w, [`"a".replace(${o}, "b")`]);
     },
     (w) => {

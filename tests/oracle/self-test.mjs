@@ -42,7 +42,8 @@ export function selfTest(binary) {
   for (const language of Object.keys(PROGRAM)) {
     for (const [expected, lie] of LIES) {
       const after = violated({ ...claims, [language]: lie(claims[language]) });
-      assert.deepEqual(after, new Set([...before, `${language} ${expected}`]));
+      assert(after.delete(`${language} ${expected}`), `a planted false fact was not caught: ${language} ${expected}`);
+      assert.deepEqual([...after].filter((violation) => !before.has(violation)), []);
     }
   }
   return { lies: LIES.length * Object.keys(PROGRAM).length, sound: before.size === 0 };
