@@ -138,6 +138,12 @@ impl Program {
         (0..reached.len()).filter(|&index| reached[index] && is_given(index)).collect()
     }
 
+    /// The declared relations that `relation` may read, in order.
+    pub fn reads(&self, relation: RelationId) -> Vec<RelationId> {
+        let reached = self.reached(vec![relation]);
+        self.declared().filter(|id| reached[id.index()]).collect()
+    }
+
     fn reached(&self, mut pending: Vec<RelationId>) -> Vec<bool> {
         let mut reached = vec![false; self.relations.len()];
         while let Some(next) = pending.pop() {

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use super::rules::{Compiled, Rejected, RuleFile, compile};
+use super::trail::{Trail, Waypoint};
 use crate::datalog::{self, Evaluation, FactSource, NoFacts, Profile, Program, RelationId, Value};
 use crate::facts::{self, Needs};
 use crate::report::finding::{Rule, parse_severity};
@@ -16,7 +17,7 @@ pub(crate) struct Checks {
     /// Those that run, sorted by id.
     pub selected: Vec<Rule>,
     budgets: datalog::Settings,
-    /// A program for each selected rule, made when one of them first meets a budget.
+    /// A program for each selected rule, made when one of them first has a finding or meets a budget.
     apart: OnceLock<Vec<Program>>,
 }
 
@@ -25,6 +26,8 @@ pub(crate) struct Hit<'a> {
     pub rule: &'a Rule,
     pub node: i64,
     pub message: String,
+    /// How tainted data gets to the node, if that is a sink of the rule.
+    pub path: Vec<Waypoint>,
 }
 
 /// What the checks make of one program. The diagnostics point into the rules.
@@ -108,6 +111,7 @@ impl Checks {
         let rows = evaluation.rows(builtin(program, "finding"));
         checked.warnings.extend_from_slice(evaluation.warnings());
         checked.profile.merge(evaluation.profile());
+        let first = checked.hits.len();
         for row in rows? {
             let Ok([Value::Symbol(id), Value::Number(node), Value::Symbol(message)]) =
                 <[Value; 3]>::try_from(row)
@@ -115,9 +119,27 @@ impl Checks {
                 unreachable!("`finding` has an id, a node and a message");
             };
             match self.selected.iter().find(|rule| rule.id == id) {
-                Some(rule) => checked.hits.push(Hit { rule, node, message }),
+                Some(rule) => checked.hits.push(Hit { rule, node, message, path: Vec::new() }),
                 None if self.declared.iter().any(|rule| rule.id == id) => {}
                 None => checked.undeclared.push(id),
+            }
+        }
+        // The rows are sorted, so each rule's are together.
+        for hits in checked.hits[first..].chunk_by_mut(|a, b| a.rule.id == b.rule.id) {
+            let index = self.selected.partition_point(|rule| rule.id < hits[0].rule.id);
+            let alone = &self.apart.get_or_init(|| self.split())[index];
+            for relation in Trail::relations(alone, builtin(alone, "finding")) {
+                match evaluation.rows(relation) {
+                    Ok(rows) => {
+                        let trail = Trail::new(&rows);
+                        let pathless = hits.iter_mut().filter(|hit| hit.path.is_empty());
+                        pathless.for_each(|hit| hit.path = trail.to(hit.node));
+                    }
+                    Err(overrun) => {
+                        let message = format!("findings are shown without their paths: {}", overrun.message);
+                        checked.warnings.push(Diagnostic::warning(overrun.span, message));
+                    }
+                }
             }
         }
         Ok(())

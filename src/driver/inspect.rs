@@ -7,10 +7,11 @@ use super::checks::{Checks, Hit};
 use super::comments::{Verb, directives};
 use super::discover::Language;
 use super::files::portable_path;
+use super::trail::Waypoint;
 use super::unit::Unit;
 use crate::datalog::{Datum, FactSource, Profile};
-use crate::facts::{self, Facts, FileStatus};
-use crate::report::finding::{Finding, Rule, identify};
+use crate::facts::{self, Facts, FileStatus, Place};
+use crate::report::finding::{Finding, FlowStep, Rule, identify};
 use crate::source::{Diagnostic, FileId, SourceMap, Span, did_you_mean};
 
 /// Turns the results of checks into findings.
@@ -109,16 +110,24 @@ impl Inspector<'_> {
         let mut inspection =
             Inspection { diagnostics: checked.warnings, profile: checked.profile, ..Inspection::default() };
         let silenced = self.silenced(sources, &mut inspection.remarks);
-        for Hit { rule, node, message } in checked.hits {
+        for Hit { rule, node, message, path: waypoints } in checked.hits {
             let message = if message.is_empty() { rule.description.clone() } else { message };
             inspection.findings.push(match facts.place(node) {
                 Some(place) => {
                     let head = first_line(sources, place.span);
-                    let diagnostic =
-                        Diagnostic::new(rule.severity, place.span, message).label(head, &*rule.description);
+                    let steps = shown_steps(facts, waypoints, place.span);
+                    let mut diagnostic = Diagnostic::new(rule.severity, place.span, message);
+                    for ((span, note), number) in steps.iter().zip(1..) {
+                        diagnostic = diagnostic.label(first_line(sources, *span), format!("{number}. {note}"));
+                    }
+                    let diagnostic = diagnostic.label(head, &*rule.description);
                     let silenced = silenced.contains(&(place.span.file, place.position().0, &*rule.id));
                     let mut finding = self.placed(rule, diagnostic, sources);
                     finding.silenced = silenced;
+                    if !steps.is_empty() {
+                        let steps = steps.into_iter().chain([(place.span, finding.message.clone())]);
+                        finding.flow = steps.map(|(span, note)| FlowStep::at(sources, span, note)).collect();
+                    }
                     finding
                 }
                 None => Finding::in_file(rule, format!("{path}: {message}"), path),
@@ -176,6 +185,22 @@ impl Inspector<'_> {
         }
         silenced
     }
+}
+
+/// The steps of a path that a reader needs: its start, and then the last step on each line before the sink's.
+fn shown_steps(facts: &Facts, path: Vec<Waypoint>, sink: Span) -> Vec<(Span, String)> {
+    let mut steps: Vec<(Span, String)> = Vec::new();
+    for Waypoint { node, note } in path {
+        let Some(Place { span, sources, .. }) = facts.place(node).filter(|place| place.span != sink) else {
+            continue;
+        };
+        let line = |span: Span| (span.file, sources.position(span).0);
+        if steps.len() > 1 {
+            steps.pop_if(|(last, _)| line(*last) == line(span));
+        }
+        steps.push((span, note));
+    }
+    steps
 }
 
 /// A finding on a whole function is drawn on its first line.

@@ -10,6 +10,7 @@ mod files;
 mod inspect;
 mod modules;
 mod rules;
+mod trail;
 mod unit;
 mod workers;
 

@@ -12,6 +12,7 @@ pub(super) static TOPIC: Topic = Topic {
         &FUNCTION,
         &FUNCTION_PARENT,
         &PARAMETER,
+        &PARAMETER_NAME,
         &VARIADIC,
         &RETURNS,
         &CLOSURE,
@@ -68,6 +69,12 @@ static PARAMETER: Relation = Relation::stored(
     "parameter",
     &[("f", Function), ("index", Number), ("v", Value)],
     "`v` is the value that a parameter has when `f` is entered.",
+);
+
+static PARAMETER_NAME: Relation = Relation::stored(
+    "parameter_name",
+    &[("f", Function), ("index", Number), ("v", Value), ("name", Symbol)],
+    "As `parameter`, with the name that it is declared with. That of a pattern, such as `{a, b}`, is empty.",
 );
 
 static VARIADIC: Relation = Relation::stored(
@@ -259,6 +266,18 @@ fn functions(out: &Extraction<'_>) {
     out.fill(&PARAMETER, |rows| {
         for (id, function) in functions() {
             rows.extend(function.parameters.iter().enumerate().map(|(index, &value)| (id, index, value)));
+        }
+    });
+    out.fill(&PARAMETER_NAME, |rows| {
+        for (id, function) in functions() {
+            for (index, &value) in function.parameters.iter().enumerate() {
+                let span = program.values[value].span;
+                let holders = &program.holders[program.holders.partition_point(|&(held, _)| held < value)..];
+                let holders = holders.iter().take_while(|&&(held, _)| held == value);
+                let mut declared = holders.map(|&(_, variable)| &program.variables[variable]);
+                let own = declared.find(|it| it.span.file == span.file && (span.start..span.end).contains(&it.span.start));
+                rows.push((id, index, value, own.and_then(|it| it.name).map_or("", |name| program.name(name))));
+            }
         }
     });
     out.fill(&VARIADIC, |rows| rows.extend(functions().filter(|(_, f)| f.variadic).map(|(id, _)| (id,))));

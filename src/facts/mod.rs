@@ -24,6 +24,7 @@ mod row;
 mod run;
 mod schema;
 mod slices;
+mod taint;
 #[cfg(test)]
 mod tests;
 
@@ -43,6 +44,7 @@ pub(crate) static TOPICS: &[&Topic] = &[
     &effects::TOPIC,
     &flow::TOPIC,
     &slices::TOPIC,
+    &taint::TOPIC,
     // The relations that rules define come last.
     &findings::TOPIC,
 ];

@@ -153,6 +153,12 @@ impl ProgramFacts {
             .filter_map(move |row| T::from_row(|column| self.field(relation.columns[column].1, row[column])))
     }
 
+    /// One of those rows, by its position.
+    pub(super) fn row<'a, T: FromRow<'a>>(&'a self, relation: &Relation, position: u32) -> Option<T> {
+        let row = self.cells(relation).nth(position as usize)?;
+        T::from_row(|column| self.field(relation.columns[column].1, row[column]))
+    }
+
     /// Something that a lookup builds from the tables once. Each relation has room for one such thing.
     pub(super) fn index<T: Any + Send + Sync>(&self, relation: &Relation, build: impl FnOnce() -> T) -> &T {
         let index = self.indexes[relation.index()].get_or_init(|| Box::new(build()));

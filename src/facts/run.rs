@@ -47,7 +47,7 @@ impl<'a> Place<'a> {
     }
 }
 
-type Fields<'a> = SmallVec<[Option<Field<'a>>; 6]>;
+type Fields<'a> = SmallVec<[Option<Field<'a>>; 8]>;
 
 impl Member {
     /// A run's datum as this program knows it, if it can stand in such a column here.
@@ -180,7 +180,7 @@ impl FactSource for Facts {
                 if row.iter().zip(&fields).all(|(field, bound)| bound.is_none_or(|bound| bound == *field)) {
                     let data =
                         relation.columns.iter().zip(row).map(|(&(_, ty), &field)| member.datum(ty, field));
-                    sink(&data.collect::<SmallVec<[Datum<'_>; 6]>>());
+                    sink(&data.collect::<SmallVec<[Datum<'_>; 8]>>());
                 }
             };
             lookup(&member.facts, Bound(&fields), &mut Answers(&mut answer));

@@ -66,7 +66,7 @@ pub(crate) struct FunctionModel {
     pub sees_scope: bool,
     pub intrinsic: Option<Intrinsic>,
     /// Every way in which the call moves data. With `None`, the receiver and the arguments flow to the
-    /// result, unless that holds only numbers or bools.
+    /// result.
     pub taint: Option<Vec<TaintStep>>,
 }
 

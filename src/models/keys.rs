@@ -6,7 +6,7 @@ use super::dialect::Dialect;
 use super::function::{Callbacks, Effect, FunctionModel, Intrinsic};
 use super::reader::{Reader, Value};
 use super::syntax::parse_signature;
-use super::taint::{TaintBase, TaintStep, parse_step};
+use super::taint::{TaintBase, TaintPart, TaintStep, parse_step};
 use super::types::{Signature, Type};
 
 pub(super) const KEYS: [&str; 11] = [
@@ -117,7 +117,9 @@ fn taint(reader: &mut Reader, value: &Value, model: &FunctionModel) -> Option<Ve
     let step = |item: &Value| {
         let text = reader.string(item)?;
         let step = reader.parse(item.span(), text, |text, _| parse_step(text))?;
-        match [step.from, step.to].into_iter().find_map(|place| missing_place(model, place.base)) {
+        let key = |part| if let TaintPart::Entry(index) = part { Some(TaintBase::Argument(index)) } else { None };
+        let places = [step.from, step.to].into_iter().flat_map(|place| [Some(place.base), key(place.part)]);
+        match places.flatten().find_map(|place| missing_place(model, place)) {
             Some(message) => reader.fail(item.span(), message, None),
             None => Some(step),
         }
@@ -128,7 +130,7 @@ fn taint(reader: &mut Reader, value: &Value, model: &FunctionModel) -> Option<Ve
 /// Why a call of `model` has no such place.
 fn missing_place(model: &FunctionModel, place: TaintBase) -> Option<String> {
     let (index, parameter) = match place {
-        TaintBase::Result => return None,
+        TaintBase::Result | TaintBase::Nothing => return None,
         TaintBase::Receiver => {
             return model.receiver.is_none().then(|| "only a method has a receiver".into());
         }

@@ -1,8 +1,9 @@
 //! Taint summaries: where a library call moves data.
 //!
 //! ```text
-//! step  = place ("->" | "=>") place
-//! place = ("receiver" | "result" | "arguments" | N | N "..." | N ".parameter " M | N ".result") ("[]" | "{}")?
+//! step  = (place | "nothing") ("->" | "=>") place
+//! place = ("receiver" | "result" | "arguments" | N | N "..." | N ".parameter " M | N ".result") part?
+//! part  = "[]" | "[" N "]" | "[key]" | "[error]" | "{}"
 //! ```
 //!
 //! Printing a step and parsing the text gives the same step.
@@ -40,6 +41,8 @@ pub(crate) struct TaintPlace {
 /// A value that takes part in a call. Arguments and parameters count from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum TaintBase {
+    /// `nothing`: the target, which is every element or one entry, loses what it held.
+    Nothing,
     /// `receiver`
     Receiver,
     /// `result`. It is never a source.
@@ -61,15 +64,33 @@ pub(crate) enum TaintPart {
     Whole,
     /// `[]`: an element or entry, under any key. A promise's value is its element.
     Element,
+    /// `[1]`: the entry whose key is that argument.
+    Entry(u32),
+    /// `[key]`: the keys, as opposed to what they lead to.
+    Keys,
+    /// `[error]`: what a promise is rejected with.
+    Error,
     /// `{}`: each field, under its own key. It stands at both ends of a [`TaintKind::Same`] step.
     Fields,
 }
 
-const NAMED_PLACES: [(&str, TaintBase); 3] = [
+const NAMED_PLACES: [(&str, TaintBase); 4] = [
+    ("nothing", TaintBase::Nothing),
     ("receiver", TaintBase::Receiver),
     ("result", TaintBase::Result),
     ("arguments", TaintBase::ArgumentsFrom(0)),
 ];
+
+const NAMED_PARTS: [(&str, TaintPart); 4] = [
+    ("[]", TaintPart::Element),
+    ("[key]", TaintPart::Keys),
+    ("[error]", TaintPart::Error),
+    ("{}", TaintPart::Fields),
+];
+
+fn number(digits: &str) -> Option<u32> {
+    digits.parse().ok().filter(|_| !digits.starts_with('+'))
+}
 
 fn mistake(range: Range<usize>, message: impl Into<String>, help: impl Into<String>) -> Mistake {
     Mistake { range, message: message.into(), help: Some(help.into()) }
@@ -91,6 +112,11 @@ pub(super) fn parse_step(text: &str) -> Result<TaintStep, Mistake> {
         let help = "data enters a callback through a parameter, as in `0.parameter 0`";
         return Err(mistake(target, "this place cannot be a target", help));
     }
+    let is_emptied = matches!(to.part, TaintPart::Element | TaintPart::Entry(_));
+    if to.base == TaintBase::Nothing || (from.base == TaintBase::Nothing && !is_emptied) {
+        let help = "write `nothing => receiver[]`, or `nothing => receiver[0]` for one entry";
+        return Err(mistake(target, "`nothing` is a source, and replaces elements or an entry", help));
+    }
     let copies = [from, to].map(|place| place.part == TaintPart::Fields);
     if copies.contains(&true) && (copies.contains(&false) || kind != TaintKind::Same) {
         let help = "write a shallow copy as `0{} => result{}`";
@@ -104,9 +130,13 @@ fn parse_place(text: &str, range: Range<usize>) -> Result<(TaintPlace, Range<usi
     let start = range.end - text[range.clone()].trim_start().len();
     let written = text[range].trim();
     let range = start..start + written.len();
-    let (word, part) = [("[]", TaintPart::Element), ("{}", TaintPart::Fields)]
-        .into_iter()
+    let keyed = || {
+        let (word, argument) = written.strip_suffix(']')?.split_once('[')?;
+        Some((word, TaintPart::Entry(number(argument)?)))
+    };
+    let (word, part) = (NAMED_PARTS.into_iter())
         .find_map(|(suffix, part)| Some((written.strip_suffix(suffix)?, part)))
+        .or_else(keyed)
         .unwrap_or((written, TaintPart::Whole));
     let Some(base) = parse_base(word) else {
         let help = did_you_mean(word, NAMED_PLACES.map(|(name, _)| name)).unwrap_or(
@@ -121,7 +151,6 @@ fn parse_base(word: &str) -> Option<TaintBase> {
     if let Some((_, base)) = NAMED_PLACES.into_iter().find(|(name, _)| *name == word) {
         return Some(base);
     }
-    let number = |digits: &str| digits.parse::<u32>().ok().filter(|_| !digits.starts_with('+'));
     let Some((index, rest)) = word.split_once('.') else { return number(word).map(TaintBase::Argument) };
     let argument = number(index)?;
     Some(match rest {
@@ -134,6 +163,7 @@ fn parse_base(word: &str) -> Option<TaintBase> {
 impl fmt::Display for TaintPlace {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.base {
+            TaintBase::Nothing => out.write_str("nothing"),
             TaintBase::Receiver => out.write_str("receiver"),
             TaintBase::Result => out.write_str("result"),
             TaintBase::Argument(index) => write!(out, "{index}"),
@@ -144,11 +174,10 @@ impl fmt::Display for TaintPlace {
             }
             TaintBase::CallbackResult(argument) => write!(out, "{argument}.result"),
         }?;
-        out.write_str(match self.part {
-            TaintPart::Whole => "",
-            TaintPart::Element => "[]",
-            TaintPart::Fields => "{}",
-        })
+        match self.part {
+            TaintPart::Entry(argument) => write!(out, "[{argument}]"),
+            part => out.write_str(NAMED_PARTS.iter().find(|named| named.1 == part).map_or("", |named| named.0)),
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::finding::{Finding, Rule, severity_name};
+use super::finding::{Finding, FlowStep, Region, Rule, severity_name};
 use super::json;
 use crate::source::{Severity, printable};
 
@@ -44,7 +44,7 @@ impl Report<'_> {
     pub fn json(&self) -> String {
         let finding = |finding: &Finding| {
             let region = finding.region;
-            json!({
+            let mut value = json!({
                 "rule": finding.rule,
                 "severity": severity_name(finding.severity),
                 "message": finding.message,
@@ -54,7 +54,11 @@ impl Report<'_> {
                 "end_line": region.map(|region| region.end_line),
                 "end_column": region.map(|region| region.end_column),
                 "fingerprint": finding.fingerprint,
-            })
+            });
+            if !finding.flow.is_empty() {
+                value["flow"] = finding.flow.iter().map(json_step).collect();
+            }
+            value
         };
         json::pretty(&json!({
             "version": JSON_VERSION,
@@ -92,9 +96,9 @@ impl Report<'_> {
         }))
     }
 
-    fn sarif_result(&self, finding: &Finding) -> Value {
-        let mut location = json!({ "artifactLocation": artifact(&(self.portable)(&finding.path)) });
-        if let Some(region) = finding.region {
+    fn sarif_location(&self, path: &str, region: Option<Region>) -> Value {
+        let mut location = json!({ "artifactLocation": artifact(&(self.portable)(path)) });
+        if let Some(region) = region {
             location["region"] = json!({
                 "startLine": region.line,
                 "startColumn": region.column,
@@ -102,14 +106,28 @@ impl Report<'_> {
                 "endColumn": region.end_column,
             });
         }
-        json!({
+        json!({ "physicalLocation": location })
+    }
+
+    fn sarif_result(&self, finding: &Finding) -> Value {
+        let mut result = json!({
             "ruleId": finding.rule,
             "ruleIndex": self.rules.iter().position(|rule| rule.id == finding.rule),
             "level": severity_name(finding.severity),
             "message": { "text": sarif_text(&finding.message) },
-            "locations": [{ "physicalLocation": location }],
+            "locations": [self.sarif_location(&finding.path, finding.region)],
             "partialFingerprints": { "ssalog/v1": finding.fingerprint },
-        })
+        });
+        let step = |step: &FlowStep| {
+            let mut location = self.sarif_location(&step.path, Some(step.region));
+            location["message"] = json!({ "text": sarif_text(&step.note) });
+            json!({ "location": location })
+        };
+        if !finding.flow.is_empty() {
+            let locations: Vec<Value> = finding.flow.iter().map(step).collect();
+            result["codeFlows"] = json!([{ "threadFlows": [{ "locations": locations }] }]);
+        }
+        result
     }
 
     pub fn github(&self) -> String {
@@ -135,6 +153,17 @@ impl Report<'_> {
         };
         self.findings.iter().map(line).collect()
     }
+}
+
+fn json_step(FlowStep { path, region, note }: &FlowStep) -> Value {
+    json!({
+        "note": note,
+        "path": path,
+        "line": region.line,
+        "column": region.column,
+        "end_line": region.end_line,
+        "end_column": region.end_column,
+    })
 }
 
 fn artifact(path: &str) -> Value {

@@ -55,6 +55,28 @@ pub(crate) struct Region {
     pub end_column: u32,
 }
 
+impl Region {
+    fn of(sources: &SourceMap, span: Span) -> Region {
+        let file = sources.file(span.file);
+        let ((line, column), (end_line, end_column)) = (file.position(span.start), file.position(span.end));
+        Region { line, column, end_line, end_column }
+    }
+}
+
+/// A place that tainted data passes on its way to a finding.
+#[derive(Clone, Debug)]
+pub(crate) struct FlowStep {
+    pub path: String,
+    pub region: Region,
+    pub note: String,
+}
+
+impl FlowStep {
+    pub fn at(sources: &SourceMap, span: Span, note: String) -> FlowStep {
+        FlowStep { path: sources.file(span.file).path().to_owned(), region: Region::of(sources, span), note }
+    }
+}
+
 /// One thing that a check reports. It stands alone, so the program's text need not be kept.
 #[derive(Clone, Debug)]
 pub(crate) struct Finding {
@@ -64,6 +86,8 @@ pub(crate) struct Finding {
     pub rule: String,
     pub severity: Severity,
     pub message: String,
+    /// From the source to the finding itself, if it is at a sink.
+    pub flow: Vec<FlowStep>,
     /// The report for a terminal, if that was asked for and there is a source to draw it on.
     pub drawn: Option<String>,
     /// An `ssalog-ignore` comment covers it.
@@ -82,6 +106,7 @@ impl Finding {
             rule: rule.id.clone(),
             severity: rule.severity,
             message,
+            flow: Vec::new(),
             drawn: None,
             silenced: false,
             fingerprint: String::new(),
@@ -91,14 +116,13 @@ impl Finding {
 
     pub fn at(rule: &Rule, message: String, sources: &SourceMap, span: Span) -> Finding {
         let file = sources.file(span.file);
-        let ((line, column), (end_line, end_column)) = (file.position(span.start), file.position(span.end));
         let text = file.text();
         let start = text.floor_char_boundary(span.start as usize);
         let before = &text[text.ceil_char_boundary(start.saturating_sub(ANCHOR))..start];
         let after = &text[start..text.floor_char_boundary((span.end as usize).clamp(start, start + ANCHOR))];
         let pieces = [before.rsplit('\n').next(), after.split('\n').next()];
         Finding {
-            region: Some(Region { line, column, end_line, end_column }),
+            region: Some(Region::of(sources, span)),
             anchor: pieces.into_iter().flatten().flat_map(str::split_whitespace).collect(),
             ..Finding::in_file(rule, message, file.path())
         }

@@ -41,6 +41,7 @@ fn mistakes_in_steps_point_inside_the_string() {
         ("中 -> result", "中: expected a place"),
         ("99999999999 -> result", "99999999999: expected a place"),
         ("result -> 0", "result: this place cannot be a source"),
+        ("nothing => 0", "0: `nothing` is a source, and replaces elements or an entry"),
         ("0 -> 1.result", "1.result: this place cannot be a target"),
         ("0{} => result", "0{} => result: `{}` stands on both sides"),
         ("0{} -> result{}", "0{} -> result{}: `{}` stands on both sides"),

@@ -1,0 +1,200 @@
+//! What the parts of the extraction share: which code is live, and the tables that they fill.
+
+use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::calls::Summary;
+use super::edge::Mode;
+use super::{BLOCK, EDGE, OVERWRITE, SCALAR, SUCCESSOR, TEST, guards, path};
+use crate::analysis::values::Values;
+use crate::analysis::{Analysis, Kinds};
+use crate::facts::extract::{Extraction, Rows};
+use crate::ir::{BlockId, Constant, FunctionId, Op, Program, Traits, ValueId, VariableId};
+
+/// A chain of variables that is longer than this is not followed to its end.
+const LONGEST_CHAIN: usize = 8;
+
+const TEXTLESS: Kinds = Kinds::INT
+    .union(Kinds::FLOAT)
+    .union(Kinds::DOUBLE)
+    .union(Kinds::BIGINT)
+    .union(Kinds::BOOL)
+    .union(Kinds::NIL)
+    .union(Kinds::NULLISH);
+
+/// A value, and a path within it.
+pub(super) type Part<'p> = (ValueId, &'p str);
+
+/// The program, with what value numbering knows of it.
+#[derive(Clone, Copy)]
+pub(super) struct Code<'a> {
+    pub analysis: &'a Analysis<'a>,
+    pub program: &'a Program,
+    values: &'a Values,
+    live: &'a IndexVec<BlockId, bool>,
+}
+
+pub(super) struct Builder<'a, 'r, 'e> {
+    pub code: Code<'a>,
+    edges: &'r mut Rows<'e>,
+    /// The edges of the instruction in hand, so that none is stored twice.
+    pending: Vec<(ValueId, ValueId, ValueId, usize, Text, Text)>,
+    replaced: Vec<(ValueId, ValueId, String)>,
+    pub summaries: IndexVec<FunctionId, Summary>,
+    /// The live instructions that may run each function.
+    pub callers: IndexVec<FunctionId, SmallVec<[ValueId; 2]>>,
+    /// For the parameter through which a new promise is settled: the promise, and the path that it fills.
+    pub settlers: FxHashMap<ValueId, (ValueId, String)>,
+}
+
+type Text = SmallVec<[u8; 16]>;
+
+pub(super) fn extract(out: &Extraction<'_>) {
+    let (analysis, program, values) = (out.analysis, out.program, out.values());
+    let mut live = index_vec![false; program.blocks.len()];
+    let mut pending: Vec<BlockId> = program.functions.iter().map(|function| function.entry).collect();
+    while let Some(block) = pending.pop() {
+        if !std::mem::replace(&mut live[block], true) {
+            pending.extend(values.successors(program, block));
+        }
+    }
+    let code = Code { analysis, program, values, live: &live };
+    let ends = |block: BlockId| (program.blocks[block].values[0], program.blocks[block].terminator());
+    out.fill(&BLOCK, |rows| {
+        for block in code.blocks() {
+            let function = program.blocks[block].function;
+            rows.push((ends(block).0, ends(block).1, function, code.exit(function)));
+        }
+    });
+    out.fill(&SUCCESSOR, |rows| {
+        for block in code.blocks() {
+            rows.extend(code.successors(block).map(|next| (ends(block).1, ends(next).0)));
+        }
+    });
+    out.fill(&SCALAR, |rows| {
+        let is_computed = |value: ValueId| !program.values[value].operands.is_empty();
+        let is_textless = |kinds: Kinds| !kinds.is_empty() && TEXTLESS.contains(kinds);
+        let scalars = code.instructions().filter(|&v| is_computed(v) && is_textless(analysis.kinds(v)));
+        rows.extend(scalars.map(|value| (value,)));
+    });
+    out.fill(&TEST, |rows| guards::extract(code, rows));
+    out.fill(&EDGE, |edges| {
+            let (pending, replaced, summaries, callers, settlers) = Default::default();
+            let mut builder = Builder { code, edges, pending, replaced, summaries, callers, settlers };
+            builder.survey();
+            for value in code.instructions() {
+                builder.instruction(value);
+                builder.flush();
+            }
+            builder.cells();
+            let replaced = builder.replaced.iter().map(|(at, object, key)| (*at, *object, &**key));
+            out.fill(&OVERWRITE, |rows| rows.extend_distinct(replaced));
+    });
+}
+
+impl<'a> Code<'a> {
+    pub fn blocks(self) -> impl Iterator<Item = BlockId> + 'a {
+        self.program.blocks.indices().filter(move |&block| self.live[block])
+    }
+
+    pub fn instructions(self) -> impl Iterator<Item = ValueId> + 'a {
+        self.blocks().flat_map(move |block| self.program.blocks[block].values.iter().copied())
+    }
+
+    pub fn is_live(self, value: ValueId) -> bool {
+        self.live[self.program.values[value].block]
+    }
+
+    /// Those that control can go to.
+    pub fn successors(self, block: BlockId) -> impl Iterator<Item = BlockId> + 'a {
+        self.values.successors(self.program, block).filter(move |_| self.live[block])
+    }
+
+    /// The node that stands for a function's result, and for what it throws.
+    pub fn exit(self, function: FunctionId) -> ValueId {
+        self.program.blocks[self.program.functions[function].exit].terminator()
+    }
+
+    pub fn constant(self, value: ValueId) -> Option<&'a Constant> {
+        self.program.literal(self.resolve(value)).or_else(|| self.values.constant(value))
+    }
+
+    /// The instruction behind copies, and behind variables that are assigned once. It may be in an outer function.
+    pub fn resolve(self, mut value: ValueId) -> ValueId {
+        for _ in 0..LONGEST_CHAIN {
+            value = self.program.origin(value);
+            let (Op::FreeValue(variable) | Op::Load(variable)) = self.program.values[value].op else { break };
+            let Some(only) = self.analysis.only_value(variable) else { break };
+            value = only;
+        }
+        value
+    }
+
+    /// The path that an operand selects as a key.
+    pub fn key(self, operand: ValueId) -> String {
+        match self.constant(operand) {
+            Some(Constant::Int(index)) if *index < 0 => path::ELEMENT.to_owned(),
+            Some(constant) => path::field(&constant.text()),
+            None if TEXTLESS.contains(self.analysis.kinds(operand)) => path::ELEMENT.to_owned(),
+            None => path::ANY.to_owned(),
+        }
+    }
+
+    /// The object and the path of an instruction that reads, writes or deletes an entry.
+    pub fn access(self, value: ValueId) -> Option<(ValueId, String)> {
+        let instruction = &self.program.values[value];
+        let (Op::Get(access) | Op::Set(access) | Op::Define(access, _) | Op::Delete(access)) = instruction.op
+        else {
+            return None;
+        };
+        let key = match access.name() {
+            Some(name) => path::field(self.program.name(name)),
+            None => self.key(instruction.operands[1]),
+        };
+        Some((instruction.operands[0], key))
+    }
+
+    /// The value as an exact path from another in its function.
+    pub fn name(self, mut value: ValueId) -> (ValueId, String) {
+        let mut name = String::new();
+        for _ in 0..LONGEST_CHAIN {
+            value = self.program.origin(value);
+            let read = matches!(self.program.values[value].op, Op::Get(_)).then(|| self.access(value));
+            let Some((object, key)) = read.flatten().filter(|(_, key)| path::is_exact(key)) else { break };
+            name.insert_str(0, &key);
+            value = object;
+        }
+        (value, name)
+    }
+
+    pub fn has_trait(self, function: FunctionId, wanted: Traits) -> bool {
+        self.program.functions[function].traits.contains(wanted)
+    }
+
+    /// Whether the variable belongs to a file rather than to a call.
+    pub fn is_top_level(self, variable: VariableId) -> bool {
+        let owner = self.program.variables[variable].owner;
+        self.program.functions[owner].parent.is_none() || self.has_trait(owner, Traits::RUNS_ONCE)
+    }
+}
+
+impl Builder<'_, '_, '_> {
+    pub fn edge(&mut self, mode: Mode, at: ValueId, (from, take): Part<'_>, (to, put): Part<'_>) {
+        self.pending.push((from, at, to, mode as usize, take.as_bytes().into(), put.as_bytes().into()));
+    }
+
+    pub fn overwrite(&mut self, at: ValueId, (object, key): Part<'_>) {
+        self.replaced.push((at, object, key.to_owned()));
+    }
+
+    /// Stores the edges so far. Later ones must differ from them.
+    pub fn flush(&mut self) {
+        self.pending.sort_unstable();
+        self.pending.dedup();
+        for (from, at, to, mode, take, put) in self.pending.drain(..) {
+            let text = |bytes| str::from_utf8(bytes).expect("a path is text");
+            self.edges.push((from, at, to, mode, text(&take), text(&put)));
+        }
+    }
+}

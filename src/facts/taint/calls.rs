@@ -1,0 +1,133 @@
+//! The edges of calls to the program's own functions.
+
+use index_vec::index_vec;
+use smallvec::SmallVec;
+
+use super::builder::Builder;
+use super::edge::Mode;
+use super::path::{self, ANY, ELEMENT};
+use crate::analysis::{ArgumentFlow, Key, Passing};
+use crate::ir::{FunctionId, Op, Traits, ValueId};
+
+/// What every call of a function does, in terms of its parameters and its `this`.
+#[derive(Clone, Default)]
+pub(super) struct Summary {
+    /// The place that it returns.
+    returns: Option<(ValueId, String)>,
+    /// The places that it replaces.
+    overwrites: Vec<(ValueId, String)>,
+    this: Option<ValueId>,
+}
+
+impl Builder<'_, '_, '_> {
+    /// Finds what the edges of one function need to know about the others.
+    pub fn survey(&mut self) {
+        let (code, program) = (self.code, self.code.program);
+        self.summaries = index_vec![Summary::default(); program.functions.len()];
+        self.callers = index_vec![SmallVec::new(); program.functions.len()];
+        let mut has_returned = index_vec![false; program.functions.len()];
+        let is_given = |value: ValueId| matches!(program.values[value].op, Op::Parameter(_) | Op::This);
+        for at in code.instructions() {
+            let (instruction, function) = (&program.values[at], program.function_of(at));
+            let (summary, exit) = (&mut self.summaries[function], program.functions[function].exit);
+            match instruction.op {
+                Op::This => summary.this = Some(at),
+                Op::Return => {
+                    let place = Some(code.name(instruction.operands[0])).filter(|place| is_given(place.0));
+                    let is_first = !std::mem::replace(&mut has_returned[function], true);
+                    summary.returns = if is_first || place == summary.returns { place } else { None };
+                }
+                Op::Set(_) | Op::Define(..) | Op::Delete(_)
+                    if code.analysis.dominators.dominates(instruction.block, exit) =>
+                {
+                    let place = code.access(at).map(|(object, key)| (code.name(object), key));
+                    let place = place.filter(|((root, _), key)| is_given(*root) && path::is_exact(key));
+                    summary.overwrites.extend(place.map(|((root, name), key)| (root, name + &key)));
+                }
+                _ => {}
+            }
+            if matches!(instruction.op, Op::Call(_) | Op::Get(_) | Op::Set(_)) {
+                for callee in code.analysis.callees(at).all() {
+                    if self.callers[callee].last() != Some(&at) {
+                        self.callers[callee].push(at);
+                    }
+                }
+                self.find_settlers(at);
+            }
+        }
+    }
+
+    /// Whether the function is a callback that is written in the one place that uses it. Then it needs no
+    /// context of its own.
+    pub fn is_inline(&self, function: FunctionId) -> bool {
+        let program = self.code.program;
+        matches!(self.callers[function][..], [call]
+            if program.functions[function].parent == Some(program.function_of(call))
+                && self.code.analysis.callees(call).callbacks.contains(&function))
+    }
+
+    pub fn call(&mut self, at: ValueId) {
+        self.invoke(at);
+        self.library_call(at);
+    }
+
+    /// The edges into and out of the functions that a call, or a read or write of an accessor, runs.
+    pub fn invoke(&mut self, at: ValueId) {
+        let (code, program) = (self.code, self.code.program);
+        let (instruction, callees) = (&program.values[at], code.analysis.callees(at));
+        if callees.all().next().is_none() {
+            return;
+        }
+        let flows = code.analysis.argument_flows(at);
+        for flow in flows.iter().filter(|flow| flow.from != at) {
+            let key = |key: Key| if let Key::Index(index) = key { format!(".{index}") } else { ELEMENT.into() };
+            let (take, put) = match flow.passing {
+                Passing::Whole => (String::new(), String::new()),
+                Passing::Into(entry) => (String::new(), key(entry)),
+                Passing::From(entry) => (key(entry), String::new()),
+                Passing::Elements => (ANY.into(), ELEMENT.into()),
+            };
+            self.edge(Mode::Enter, at, (flow.from, &take), (flow.to, &put));
+        }
+        for callee in callees.all().filter(|_| !instruction.bindings.is_empty()) {
+            for &read in &program.blocks[program.functions[callee].entry].values {
+                if let Op::FreeValue(variable) = program.values[read].op
+                    && let Some(bound) = instruction.binding(variable)
+                    && code.analysis.only_value(variable).is_none()
+                {
+                    self.edge(Mode::Enter, at, (bound, ""), (read, ""));
+                }
+            }
+        }
+        let constructs = matches!(instruction.op, Op::Call(form) if form.construct);
+        for &callee in &callees.functions {
+            self.edge(Mode::Return, at, (code.exit(callee), ""), (at, ""));
+            if let Some(this) = self.summaries[callee].this.filter(|_| constructs) {
+                self.edge(Mode::Return, at, (this, ""), (at, ""));
+            }
+        }
+        if constructs {
+            self.edge(Mode::Copy, at, (instruction.operands[0], ".prototype"), (at, ""));
+        }
+        if let ([callee], Op::Call(form)) = (&callees.functions[..], instruction.op)
+            && !(form.task || code.has_trait(*callee, Traits::ASYNC) || code.has_trait(*callee, Traits::GENERATOR))
+        {
+            self.apply_summary(at, *callee, &flows);
+        }
+        self.catch(at);
+    }
+
+    fn apply_summary(&mut self, at: ValueId, callee: FunctionId, flows: &[ArgumentFlow]) {
+        let Summary { returns, overwrites, .. } = self.summaries[callee].clone();
+        let in_caller = |(given, place): (ValueId, String)| {
+            let is_it = |flow: &&ArgumentFlow| flow.to == given && flow.passing == Passing::Whole;
+            Some((flows.iter().find(is_it).filter(|flow| flow.from != at)?.from, place))
+        };
+        if let Some((object, place)) = returns.and_then(in_caller) {
+            self.edge(Mode::Name, at, (object, &place), (at, ""));
+        }
+        for (object, place) in overwrites.into_iter().filter_map(in_caller) {
+            self.overwrite(at, (object, &place));
+        }
+    }
+}

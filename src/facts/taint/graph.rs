@@ -1,0 +1,200 @@
+//! The stored data-flow graph, indexed, and the questions about order within one function.
+//!
+//! A block's instructions are consecutive, so an instruction is a program point.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::edge::{Edge, Mode};
+use super::steps::Held;
+use super::{BLOCK, EDGE, FLOW_STEP, OVERWRITE, SCALAR, SUCCESSOR, TEST, path};
+use crate::analysis::Lists;
+use crate::facts::program::ProgramFacts;
+use crate::ir::{FunctionId, ValueId};
+
+/// A chain of member reads that is longer than this is named from its middle.
+const LONGEST_NAME: usize = 16;
+
+#[derive(Clone, Copy)]
+struct Block {
+    first: ValueId,
+    last: ValueId,
+    function: FunctionId,
+    exit: ValueId,
+}
+
+struct Index {
+    /// Rows of [`EDGE`], by `from` and by `to`.
+    forward: Lists<u32>,
+    backward: Lists<u32>,
+    /// Sorted.
+    blocks: Vec<Block>,
+    /// For a block's first instruction, the last ones of the blocks before it.
+    predecessors: Lists<ValueId>,
+    /// Rows of [`OVERWRITE`] and [`TEST`], by the root of their value's name.
+    overwrites: FxHashMap<ValueId, Vec<u32>>,
+    tests: FxHashMap<ValueId, Vec<u32>>,
+    scalars: FxHashSet<ValueId>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Graph<'a> {
+    facts: &'a ProgramFacts,
+    index: &'a Index,
+}
+
+impl Index {
+    fn new(facts: &ProgramFacts) -> Index {
+        let count = facts.layout.values as usize;
+        let ends = facts.rows::<(ValueId, ValueId, ValueId)>(&EDGE).zip(0..);
+        let block = |(first, last, function, exit)| Block { first, last, function, exit };
+        let mut blocks: Vec<Block> = facts.rows(&BLOCK).map(block).collect();
+        blocks.sort_unstable_by_key(|block| block.first);
+        let successors = facts.rows::<(ValueId, ValueId)>(&SUCCESSOR);
+        let mut index = Index {
+            forward: Lists::group(count, ends.clone().map(|((from, _, _), row)| (from.raw(), row))),
+            backward: Lists::group(count, ends.map(|((_, _, to), row)| (to.raw(), row))),
+            blocks,
+            predecessors: Lists::group(count, successors.map(|(last, first)| (first.raw(), last))),
+            overwrites: FxHashMap::default(),
+            tests: FxHashMap::default(),
+            scalars: facts.rows(&SCALAR).map(|(value,)| value).collect(),
+        };
+        let graph = Graph { facts, index: &index };
+        let overwrites = graph.by_root(facts.rows::<(ValueId, ValueId)>(&OVERWRITE).map(|row| row.1));
+        let tests = graph.by_root(facts.rows::<(ValueId, ValueId, ValueId)>(&TEST).map(|row| row.2));
+        (index.overwrites, index.tests) = (overwrites, tests);
+        index
+    }
+}
+
+impl<'a> Graph<'a> {
+    pub fn of(facts: &'a ProgramFacts) -> Graph<'a> {
+        Graph { facts, index: facts.index(&FLOW_STEP, || Index::new(facts)) }
+    }
+
+    fn by_root(self, values: impl Iterator<Item = ValueId>) -> FxHashMap<ValueId, Vec<u32>> {
+        let mut rows: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        values.zip(0..).for_each(|(value, row)| rows.entry(self.name(value).0).or_default().push(row));
+        rows
+    }
+
+    fn edges(self, rows: &'a [u32]) -> impl Iterator<Item = Edge<'a>> {
+        rows.iter().filter_map(move |&row| {
+            let (from, at, to, mode, take, put) = self.facts.row(&EDGE, row)?;
+            Some(Edge { from, at, to, mode: Mode::from_code(mode)?, take, put })
+        })
+    }
+
+    pub fn edges_from(self, value: ValueId) -> impl Iterator<Item = Edge<'a>> {
+        self.edges(self.index.forward.of(value.raw()))
+    }
+
+    pub fn edges_to(self, value: ValueId) -> impl Iterator<Item = Edge<'a>> {
+        self.edges(self.index.backward.of(value.raw()))
+    }
+
+    fn block(self, value: ValueId) -> Option<Block> {
+        let blocks = &self.index.blocks;
+        let found = blocks[blocks.partition_point(|block| block.first <= value).checked_sub(1)?];
+        (value <= found.last).then_some(found)
+    }
+
+    /// `None` for a dead instruction.
+    pub fn function(self, value: ValueId) -> Option<FunctionId> {
+        self.block(value).map(|block| block.function)
+    }
+
+    /// The instruction that ends the value's function.
+    pub fn exit(self, value: ValueId) -> Option<ValueId> {
+        self.block(value).map(|block| block.exit)
+    }
+
+    pub fn is_scalar(self, value: ValueId) -> bool {
+        self.index.scalars.contains(&value)
+    }
+
+    /// The value as a path from another. Two reads of `a.b` have one name, whatever happens between them.
+    fn name(self, mut value: ValueId) -> (ValueId, String) {
+        let mut name = String::new();
+        for _ in 0..LONGEST_NAME {
+            let is_name = |edge: &Edge| matches!(edge.mode, Mode::Same | Mode::Name);
+            let Some(edge) = self.edges_to(value).find(is_name) else { break };
+            name.insert_str(0, edge.take);
+            value = edge.from;
+        }
+        (value, name)
+    }
+
+    /// Whether control can get from just after `from` to `to`, past none of the sorted `stops` and over none of
+    /// the `closed` edges.
+    fn leads(self, from: ValueId, to: ValueId, stops: &[ValueId], closed: &[(ValueId, ValueId)]) -> bool {
+        let (mut pending, mut seen) = (vec![(to, to)], FxHashSet::default());
+        // Each entry is a block, by one of its instructions, and the end of the part of it that is passed.
+        while let Some((inside, end)) = pending.pop() {
+            let Some(Block { first, .. }) = self.block(inside) else { continue };
+            let stop = stops[..stops.partition_point(|&stop| stop < end)].last().filter(|&&stop| stop >= first);
+            if (first..end).contains(&from) && stop.is_none_or(|&stop| stop <= from) {
+                return true;
+            }
+            if stop.is_none() {
+                let before = self.index.predecessors.of(first.raw()).iter();
+                let open = before.filter(|&&last| !closed.contains(&(last, first)) && seen.insert(last));
+                pending.extend(open.map(|&last| (last, last + 1)));
+            }
+        }
+        false
+    }
+
+    /// Whether the data is still in its value when `at` runs. What another function wrote always is.
+    pub fn holds_at(self, data: Held<&str>, at: ValueId) -> bool {
+        let function = self.function(data.since);
+        if at == data.value || function != self.function(at) || function != self.function(data.value) {
+            return true;
+        }
+        let mut stops = self.overwrites(data);
+        if stops.is_empty() && !data.is_written() {
+            return true;
+        }
+        // In a loop, the instruction then gives another object.
+        stops.push(data.value);
+        stops.sort_unstable();
+        self.leads(data.since, at, &stops, &[])
+    }
+
+    fn overwrites(self, data: Held<&str>) -> Vec<ValueId> {
+        if data.path.is_empty() {
+            return Vec::new();
+        }
+        let (root, name) = self.name(data.value);
+        let place = format!("{name}{}", data.path);
+        let replaces = |&row: &u32| {
+            let (at, object, key): (ValueId, ValueId, &str) = self.facts.row(&OVERWRITE, row)?;
+            let written = self.name(object).1 + key;
+            // Replacing `a.b` does nothing to an object that was read from there.
+            (path::covers(&written, &place) && !path::covers(&written, &name)).then_some(at)
+        };
+        self.index.overwrites.get(&root).into_iter().flatten().filter_map(replaces).collect()
+    }
+
+    /// Whether each path to `at` passes a test that leaves the value no other punctuation than `allowed`.
+    pub fn is_checked(self, at: ValueId, value: ValueId, allowed: &str) -> bool {
+        let (root, name) = self.name(value);
+        let clears = |&row: &u32| {
+            let (branch, first, tested, marks): (ValueId, ValueId, ValueId, &str) = self.facts.row(&TEST, row)?;
+            let is_safe = marks.chars().all(|mark| allowed.contains(mark));
+            (is_safe && path::covers(&self.name(tested).1, &name)).then_some((branch, first))
+        };
+        let closed: Vec<_> = self.index.tests.get(&root).into_iter().flatten().filter_map(clears).collect();
+        if closed.is_empty() || at == value || self.function(at) != self.function(root) {
+            return false;
+        }
+        let is_open = |to: ValueId| self.leads(root, to, &[], &closed);
+        // A phi uses its input at the end of the edge by which it comes.
+        let merges = self.edges_to(at).filter(|edge| edge.mode == Mode::Merge && edge.from == value);
+        let ends: Vec<ValueId> = merges.map(|edge| edge.at).collect();
+        match self.block(at).filter(|_| !ends.is_empty()) {
+            Some(block) => ends.iter().all(|&last| closed.contains(&(last, block.first)) || !is_open(last)),
+            None => !is_open(at),
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! The edges of each instruction, apart from calls and captured variables.
+
+use super::builder::{Builder, Part};
+use super::edge::Mode;
+use super::path::{self, ANY, ELEMENT, FULFILLED, KEYS, REJECTED, THROWN};
+use crate::analysis::Kinds;
+use crate::ir::{self, BlockId, Container, Contents, Definition, Op, Traits, ValueId};
+
+impl Builder<'_, '_, '_> {
+    pub fn instruction(&mut self, at: ValueId) {
+        let (code, program) = (self.code, self.code.program);
+        let instruction = &program.values[at];
+        let (operands, function) = (&instruction.operands, program.function_of(at));
+        let (whole, result) = (|index: usize| (operands[index], ""), (at, ""));
+        match instruction.op {
+            Op::Copy => self.edge(Mode::Same, at, whole(0), result),
+            Op::Phi(_) => {
+                for (&from, &input) in program.blocks[instruction.block].predecessors.iter().zip(operands) {
+                    if code.successors(from).any(|next| next == instruction.block) {
+                        self.edge(Mode::Merge, program.blocks[from].terminator(), (input, ""), result);
+                    }
+                }
+            }
+            Op::SideEffect(_) | Op::Receiver(_) if operands.len() > 1 => {
+                self.edge(Mode::Alias, at, whole(1), result);
+            }
+            Op::Coercing(ir::Coercing::TypeOf) => {}
+            Op::Unary(_) | Op::Binary(_) | Op::Coercing(_) | Op::Cast(_) | Op::Template | Op::Invalid => {
+                operands.iter().for_each(|&operand| self.edge(Mode::Derive, at, (operand, ""), result));
+            }
+            Op::New(container) => self.literal(at, container),
+            Op::Get(_) | Op::Set(_) | Op::Define(_, Definition::Value) | Op::Delete(_) => self.access(at),
+            Op::Inherit | Op::Extend(Contents::Properties) => self.edge(Mode::Copy, at, whole(1), whole(0)),
+            Op::Extend(Contents::Elements) => {
+                let target = &program.values[program.origin(operands[0])];
+                let is_literal = matches!(target.op, Op::New(_));
+                let put = path::elements_from(if is_literal { target.operands.len() } else { 0 });
+                self.items(at, operands[1], (operands[0], &put));
+            }
+            Op::Element(index) | Op::Extract { index, .. } => {
+                self.edge(Mode::Alias, at, (operands[0], &format!(".{index}")), result);
+            }
+            Op::Keys => self.edge(Mode::Copy, at, (operands[0], KEYS), (at, ELEMENT)),
+            Op::Slice { .. } => self.edge(Mode::Alias, at, (operands[0], ANY), (at, ELEMENT)),
+            Op::Part(part) => self.loop_part(at, part),
+            Op::Await => {
+                self.edge(Mode::Alias, at, (operands[0], FULFILLED), result);
+                self.edge(Mode::Copy, at, (operands[0], REJECTED), (at, THROWN));
+                self.catch(at);
+            }
+            Op::Yield => self.edge(Mode::Copy, at, whole(0), (code.exit(function), ELEMENT)),
+            Op::Return => {
+                let put = if code.has_trait(function, Traits::GENERATOR) { ELEMENT } else { "" };
+                self.edge(Mode::Copy, at, whole(0), (code.exit(function), put));
+            }
+            Op::Throw => {
+                let handler = program.blocks[instruction.block].successors.first().copied();
+                self.raise(at, whole(0), handler);
+            }
+            Op::Unwind => {
+                let recovers = program.values_of(function).filter(|&v| program.values[v].op == Op::Recover);
+                recovers.for_each(|recover| self.edge(Mode::Capture, at, whole(0), (recover, "")));
+            }
+            Op::Send => self.edge(Mode::Alias, at, whole(1), (operands[0], ELEMENT)),
+            Op::Receive => self.edge(Mode::Capture, at, (operands[0], ELEMENT), (at, ".0")),
+            Op::Call(_) => self.call(at),
+            _ => {}
+        }
+    }
+
+    fn literal(&mut self, at: ValueId, container: Container) {
+        let operands = &self.code.program.values[at].operands;
+        match container {
+            Container::List(_) | Container::Array => {
+                for (index, &element) in operands.iter().enumerate() {
+                    self.edge(Mode::Alias, at, (element, ""), (at, &format!(".{index}")));
+                }
+            }
+            Container::Map(_) | Container::Object => {
+                for entry in operands.chunks_exact(2) {
+                    self.edge(Mode::Alias, at, (entry[1], ""), (at, &self.code.key(entry[0])));
+                    self.store_key(at, entry[0], at);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn store_key(&mut self, at: ValueId, key: ValueId, container: ValueId) {
+        if self.code.program.literal(key).is_none() {
+            self.edge(Mode::Copy, at, (key, ""), (container, KEYS));
+        }
+    }
+
+    fn access(&mut self, at: ValueId) {
+        let instruction = &self.code.program.values[at];
+        let Some((object, key)) = self.code.access(at) else { return };
+        let is_exact = path::is_exact(&key);
+        self.invoke(at);
+        if let Op::Get(_) = instruction.op {
+            return self.edge(if is_exact { Mode::Same } else { Mode::Alias }, at, (object, &key), (at, ""));
+        }
+        if is_exact {
+            self.overwrite(at, (object, &key));
+        }
+        if let (Op::Set(_) | Op::Define(..), [_, computed @ .., stored]) =
+            (instruction.op, &instruction.operands[..])
+        {
+            self.edge(Mode::Alias, at, (*stored, ""), (object, &key));
+            computed.iter().for_each(|&computed| self.store_key(at, computed, object));
+        }
+    }
+
+    /// What iterating gives: elements, and the keys of a map.
+    fn items(&mut self, at: ValueId, collection: ValueId, target: Part<'_>) {
+        self.edge(Mode::Alias, at, (collection, ANY), target);
+        self.edge(Mode::Derive, at, (collection, KEYS), target);
+    }
+
+    fn loop_part(&mut self, at: ValueId, part: ir::Part) {
+        let program = self.code.program;
+        let first = |value: ValueId| program.origin(program.values[value].operands[0]);
+        let iterator = first(first(at));
+        if program.values[iterator].op != Op::Iterate {
+            return;
+        }
+        let subject = program.values[iterator].operands[0];
+        let is_channel = self.code.analysis.kinds(subject) == Kinds::CHANNEL;
+        match part {
+            ir::Part::Ok => {}
+            _ if is_channel => self.edge(Mode::Capture, at, (subject, ELEMENT), (at, "")),
+            ir::Part::Key => self.edge(Mode::Copy, at, (subject, KEYS), (at, "")),
+            ir::Part::Value => self.edge(Mode::Alias, at, (subject, ANY), (at, "")),
+            ir::Part::Item => self.items(at, subject, (at, "")),
+            ir::Part::Column { .. } => self.edge(Mode::Derive, at, (subject, ""), (at, "")),
+        }
+    }
+
+    /// Leads what the instruction throws to its handler. With no edge, it leaves the function as it is.
+    pub fn catch(&mut self, at: ValueId) {
+        let program = self.code.program;
+        let block = program.values[at].block;
+        let handler = (program.guarded(block) == Some(at)).then(|| program.blocks[block].successors[1]);
+        if handler.is_some() || self.code.has_trait(program.function_of(at), Traits::ASYNC) {
+            self.raise(at, (at, THROWN), handler);
+        }
+    }
+
+    fn raise(&mut self, at: ValueId, error: Part<'_>, handler: Option<BlockId>) {
+        let program = self.code.program;
+        let function = program.function_of(at);
+        let mut handling = handler.into_iter().flat_map(|block| &program.blocks[block].values);
+        let target = match handling.find(|&&value| program.values[value].op == Op::Catch) {
+            Some(&caught) => (caught, ""),
+            None if self.code.has_trait(function, Traits::ASYNC) => (self.code.exit(function), REJECTED),
+            None => (self.code.exit(function), THROWN),
+        };
+        self.edge(Mode::Copy, at, error, target);
+    }
+}

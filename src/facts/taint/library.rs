@@ -1,0 +1,220 @@
+//! The edges of calls to libraries: by their models' taint summaries, and otherwise from arguments to results.
+
+use smallvec::SmallVec;
+
+use super::builder::{Builder, Part};
+use super::edge::Mode;
+use super::path::{self, ANY, ELEMENT, FULFILLED, KEYS, REJECTED, STATE};
+use crate::analysis::Kinds;
+use crate::facts::code::member_name;
+use crate::ir::{Call, FunctionId, Op, ValueId};
+use crate::models::{
+    Callbacks, Effect, FunctionModel, Receiver, TaintBase, TaintKind, TaintPart, TaintPlace, TaintStep, Type,
+};
+
+const PROMISE: &str = "Promise";
+
+/// One call of one model.
+#[derive(Clone, Copy)]
+struct Site<'a> {
+    at: ValueId,
+    call: Call<'a>,
+    model: &'a FunctionModel,
+}
+
+impl<'a> Builder<'a, '_, '_> {
+    /// The model of a method of this name, for a call whose receiver's type is not known.
+    fn likely(&self, call: Call<'_>, receivers: &[Receiver<'_>]) -> Option<&'a FunctionModel> {
+        let name = call.receiver.and_then(|_| member_name(self.code.program, call.callee))?;
+        receivers.iter().find_map(|&receiver| self.code.analysis.models.method(receiver, name))
+    }
+
+    /// Whether the call runs its callbacks before it returns, and never afterwards.
+    pub fn runs_now(&self, at: ValueId) -> bool {
+        let Some(call) = self.code.program.values[at].as_call() else { return false };
+        let is_now = |model: &FunctionModel| model.callbacks == Callbacks::Now;
+        match &self.code.analysis.callees(at).library[..] {
+            [] => self.likely(call, &[Receiver::Array, Receiver::List]).is_some_and(is_now),
+            models => models.iter().all(|model| is_now(model)),
+        }
+    }
+
+    pub fn find_settlers(&mut self, at: ValueId) {
+        let Some(call) = self.code.program.values[at].as_call() else { return };
+        for &model in &self.code.analysis.callees(at).library {
+            for step in model.taint.iter().flatten().filter(|step| step.to.base == TaintBase::Result) {
+                let TaintBase::CallbackParameter { argument, parameter } = step.from.base else { continue };
+                for function in self.callbacks(at, call, argument) {
+                    let put = self.part(Site { at, call, model }, step.to, false);
+                    let settler = self.code.program.functions[function].parameters.get(parameter as usize);
+                    self.settlers.extend(settler.map(|&settler| (settler, (at, put))));
+                }
+            }
+        }
+    }
+
+    pub fn library_call(&mut self, at: ValueId) {
+        let callees = self.code.analysis.callees(at);
+        let Some(call) = self.code.program.values[at].as_call() else { return };
+        if !self.settlers.is_empty() && self.settle(at, call) {
+            return;
+        }
+        // `call`, `apply` and `bind` of a known function are calls of that function.
+        let is_forwarded = |model: &FunctionModel| model.intrinsic.is_some() && !callees.functions.is_empty();
+        for &model in callees.library.iter().filter(|model| !is_forwarded(model)) {
+            self.modelled(Site { at, call, model });
+        }
+        if !callees.functions.is_empty() || !callees.library.is_empty() {
+            return;
+        }
+        if let Some(model) = self.likely(call, &[Receiver::Named(PROMISE)]).filter(|it| it.name.starts_with(PROMISE)) {
+            return self.modelled(Site { at, call, model });
+        }
+        self.unmodelled(at, call, &[]);
+        let list_method = self.likely(call, &[Receiver::Array, Receiver::List]);
+        if let Some(model) = list_method.filter(|model| model.effect == Effect::ModifiesSelf) {
+            self.modelled(Site { at, call, model });
+        }
+    }
+
+    /// Leads to a promise what its `resolve` or `reject` is called with, or is passed on with. Says whether
+    /// that is all that the call does.
+    fn settle(&mut self, at: ValueId, call: Call<'_>) -> bool {
+        let inputs = || call.receiver.into_iter().chain(call.arguments.iter().copied());
+        let mut is_settler = false;
+        for used in inputs().chain([call.callee]) {
+            if let Some((promise, put)) = self.settlers.get(&self.code.resolve(used)).cloned() {
+                let take = if put.is_empty() && used != call.callee { FULFILLED } else { "" };
+                inputs().for_each(|input| self.edge(Mode::Capture, at, (input, take), (promise, &put)));
+                is_settler |= used == call.callee;
+            }
+        }
+        is_settler
+    }
+
+    fn modelled(&mut self, site: Site<'_>) {
+        let Site { at, call, model } = site;
+        if let Some(steps) = &model.taint {
+            return steps.iter().for_each(|&step| self.step(site, step));
+        }
+        let mut changed: SmallVec<[Part<'_>; 2]> = SmallVec::new();
+        changed.extend(model.modifies.and_then(|index| Some((*call.arguments.get(index)?, ANY))));
+        if model.effect == Effect::ModifiesSelf {
+            changed.extend(call.receiver.map(|receiver| (receiver, ANY)));
+        } else if model.keeps && matches!(model.receiver, Some(Type::Named(_) | Type::Instance(_))) {
+            changed.extend(call.receiver.map(|receiver| (receiver, STATE)));
+        }
+        self.unmodelled(at, call, &changed);
+    }
+
+    /// Every input goes to the result, to the callbacks' parameters, and into the `changed` objects.
+    fn unmodelled(&mut self, at: ValueId, call: Call<'_>, changed: &[Part<'_>]) {
+        let (code, callbacks) = (self.code, &self.code.analysis.callees(at).callbacks);
+        let parameters = callbacks.iter().flat_map(|&function| &code.program.functions[function].parameters);
+        // A function that a library made from tainted data gives that data.
+        for input in [call.receiver.unwrap_or(call.callee)].into_iter().chain(call.arguments.iter().copied()) {
+            let others = changed.iter().copied().filter(|&(object, _)| object != input);
+            for target in others.chain(parameters.clone().map(|&parameter| (parameter, ""))).chain([(at, "")]) {
+                self.edge(Mode::Derive, at, (input, ""), target);
+            }
+        }
+        for &function in callbacks {
+            self.edge(Mode::Return, at, (code.exit(function), ""), (at, ""));
+        }
+    }
+
+    /// The functions that an argument may be.
+    fn callbacks(&self, at: ValueId, call: Call<'_>, argument: u32) -> SmallVec<[FunctionId; 2]> {
+        let written = |value: ValueId| match self.code.program.values[self.code.resolve(value)].op {
+            Op::Closure(function) => Some(function),
+            _ => None,
+        };
+        let Some(&value) = call.arguments.get(argument as usize) else { return SmallVec::new() };
+        if let Some(function) = written(value) {
+            return [function].into_iter().collect();
+        }
+        let may_be = self.code.analysis.kinds(value).contains(Kinds::FUNCTION);
+        let is_other = |function| call.arguments.iter().any(|&other| written(other) == Some(function));
+        self.code.analysis.callees(at).callbacks.iter().copied().filter(|&f| may_be && !is_other(f)).collect()
+    }
+
+    /// The nodes of a place, each with a path to go before that of its part.
+    fn nodes(&self, Site { at, call, .. }: Site<'_>, base: TaintBase) -> SmallVec<[Part<'static>; 2]> {
+        let last = call.arguments.len().saturating_sub(1);
+        let argument = |index: usize| match call.form.spread && index >= last {
+            true => Some((*call.arguments.get(last)?, ELEMENT)),
+            false => Some((*call.arguments.get(index)?, "")),
+        };
+        match base {
+            TaintBase::Nothing => SmallVec::new(),
+            TaintBase::Receiver => call.receiver.map(|receiver| (receiver, "")).into_iter().collect(),
+            TaintBase::Result => [(at, "")].into_iter().collect(),
+            TaintBase::Argument(index) => argument(index as usize).into_iter().collect(),
+            TaintBase::ArgumentsFrom(first) => {
+                (first as usize..=last.max(first as usize)).filter_map(argument).collect()
+            }
+            TaintBase::CallbackResult(index) => {
+                self.callbacks(at, call, index).into_iter().map(|f| (self.code.exit(f), "")).collect()
+            }
+            TaintBase::CallbackParameter { argument, parameter } => {
+                let node = |function: FunctionId| {
+                    let function = &self.code.program.functions[function];
+                    match function.variadic && parameter as usize + 1 >= function.parameters.len() {
+                        true => Some((*function.parameters.last()?, ELEMENT)),
+                        false => Some((*function.parameters.get(parameter as usize)?, "")),
+                    }
+                };
+                self.callbacks(at, call, argument).into_iter().filter_map(node).collect()
+            }
+        }
+    }
+
+    fn part(&self, Site { call, model, .. }: Site<'_>, place: TaintPlace, is_read: bool) -> String {
+        let declared = match place.base {
+            TaintBase::Receiver => model.receiver.as_ref(),
+            TaintBase::Result => model.signature.results.first(),
+            _ => None,
+        };
+        let part = match (place.part, declared.and_then(Receiver::of)) {
+            (TaintPart::Whole | TaintPart::Fields, _) => "",
+            (TaintPart::Element, Some(Receiver::Named(PROMISE))) => if is_read { FULFILLED } else { "" },
+            (TaintPart::Element, Some(Receiver::Array | Receiver::List)) if !is_read => ELEMENT,
+            (TaintPart::Element, _) => ANY,
+            (TaintPart::Keys, _) => KEYS,
+            (TaintPart::Error, _) => REJECTED,
+            (TaintPart::Entry(index), _) => match call.arguments.get(index as usize) {
+                Some(&key) => return self.code.key(key),
+                None => ANY,
+            },
+        };
+        part.to_owned()
+    }
+
+    fn step(&mut self, site: Site<'_>, TaintStep { from, to, kind }: TaintStep) {
+        let (at, program) = (site.at, self.code.program);
+        if matches!(from.base, TaintBase::CallbackParameter { .. }) {
+            return;
+        }
+        let (take, put) = (self.part(site, from, true), self.part(site, to, false));
+        for (target, outer) in self.nodes(site, to.base) {
+            if from.base == TaintBase::Nothing && outer.is_empty() {
+                match to.part {
+                    TaintPart::Element => self.overwrite(at, (target, ANY)),
+                    TaintPart::Entry(_) if path::is_exact(&put) => self.overwrite(at, (target, &put)),
+                    _ => {}
+                }
+            }
+            let is_callback = matches!(to.base, TaintBase::CallbackParameter { .. });
+            let mode = match kind {
+                _ if matches!(from.base, TaintBase::CallbackResult(_)) => Mode::Return,
+                TaintKind::Derived => Mode::Derive,
+                TaintKind::Same if is_callback && !self.is_inline(program.function_of(target)) => Mode::Enter,
+                TaintKind::Same if from.part == TaintPart::Fields => Mode::Copy,
+                TaintKind::Same => Mode::Alias,
+            };
+            for (source, inner) in self.nodes(site, from.base) {
+                self.edge(mode, at, (source, &format!("{inner}{take}")), (target, &format!("{outer}{put}")));
+            }
+        }
+    }
+}

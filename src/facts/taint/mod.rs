@@ -1,0 +1,165 @@
+//! The steps from which `rules/lib/taint.dl` builds flows.
+//!
+//! Extraction turns each live instruction into a few [`edge`]s, and stores those with the control-flow graph, the
+//! overwrites and the tests that guard values. Nothing more is done until a rule asks where one piece of data goes.
+//!
+//! These relations are a best effort, and neither must facts nor may facts. They make the sparse exploded graph of
+//! an IFDS problem (Reps, Horwitz and Sagiv, 1995) over access paths. Aliases are found by walking back from a
+//! write, and count from that write on, as in FlowDroid (Arzt et al., 2014).
+
+mod builder;
+mod calls;
+mod cells;
+mod edge;
+mod graph;
+mod guards;
+mod instructions;
+mod library;
+mod path;
+mod steps;
+
+use super::program::ProgramFacts;
+use super::row::{Answers, Bound};
+use super::schema::Type::{Function, Number, Symbol, Value};
+use super::schema::{Relation, Topic};
+use crate::ir::ValueId;
+use graph::Graph;
+use steps::Held;
+
+pub(super) static TOPIC: Topic = Topic {
+    title: "Data flow",
+    introduction: "The steps that `taint.dl` follows. They are a best effort, and leave out code that value \
+        numbering shows dead. Data is described by three columns: it is in the value `v`, at the access path \
+        `path` (`\"\"` for all of it, `\".opts.cmd\"` for a part), from the instruction `since` on. `since` is `v` \
+        itself unless the data was written into an object that already existed.",
+    relations: &[
+        &FLOW_STEP,
+        &FLOW_REACHES,
+        &FLOW_CHECKED,
+        &FLOW_SCALAR,
+        &FLOW_WITHIN,
+        &EDGE,
+        &BLOCK,
+        &SUCCESSOR,
+        &OVERWRITE,
+        &TEST,
+        &SCALAR,
+    ],
+    extract: builder::extract,
+};
+
+static GRAPH: &[&Relation] = &[&EDGE, &BLOCK, &SUCCESSOR, &OVERWRITE, &TEST, &SCALAR];
+
+static FLOW_STEP: Relation = Relation::stored(
+    "flow_step",
+    &[
+        ("v", Value),
+        ("path", Symbol),
+        ("since", Value),
+        ("kind", Symbol),
+        ("at", Value),
+        ("next_v", Value),
+        ("next_path", Symbol),
+        ("next_since", Value),
+    ],
+    "The instruction `at` moves data one step. The kind is `\"call\"` into a function, `\"return\"` out of one to \
+     the call `at`, `\"share\"` into a top-level variable, and otherwise `\"read\"`, `\"write\"`, `\"compute\"`, \
+     `\"callback\"` or `\"pass\"`.",
+)
+.on_demand(&[&[0, 1, 2]], GRAPH, step);
+
+static FLOW_REACHES: Relation = Relation::stored(
+    "flow_reaches",
+    &[("v", Value), ("path", Symbol), ("since", Value), ("at", Value)],
+    "The data is in `v` when `at` runs: a live path leads there, on which nothing overwrites it.",
+)
+.on_demand(&[&[0, 1, 2, 3]], GRAPH, reaches);
+
+static FLOW_CHECKED: Relation = Relation::stored(
+    "flow_checked",
+    &[("at", Value), ("v", Value), ("punctuation", Symbol)],
+    "Every path to `at` has tested `v`, and found it to be one of some constants, a number, or made of ASCII \
+     letters, digits and the characters of `punctuation`.",
+)
+.on_demand(&[&[0, 1, 2]], GRAPH, checked);
+
+static FLOW_SCALAR: Relation = Relation::stored(
+    "flow_scalar",
+    &[("v", Value)],
+    "`v` is computed from other values, and is always a number, a bool or nothing: it cannot hold text.",
+)
+.on_demand(&[&[0]], GRAPH, scalar);
+
+static FLOW_WITHIN: Relation = Relation::stored(
+    "flow_within",
+    &[("v", Value), ("f", Function)],
+    "`v` is a live instruction of `f`. Unlike `function_of`, it costs nothing for values that are not asked about.",
+)
+.on_demand(&[&[0]], GRAPH, within);
+
+static EDGE: Relation = Relation::internal(
+    "flow_edge",
+    &[("from", Value), ("at", Value), ("to", Value), ("mode", Number), ("take", Symbol), ("put", Symbol)],
+    "`at` moves what `from` holds under the path `take` to the path `put` of `to`.",
+);
+
+static BLOCK: Relation = Relation::internal(
+    "flow_block",
+    &[("first", Value), ("last", Value), ("f", Function), ("exit", Value)],
+    "The instructions of a live block, and the one that ends its function.",
+);
+
+static SUCCESSOR: Relation = Relation::internal(
+    "flow_successor",
+    &[("last", Value), ("first", Value)],
+    "A live edge between two blocks.",
+);
+
+static OVERWRITE: Relation = Relation::internal(
+    "flow_overwrite",
+    &[("at", Value), ("object", Value), ("path", Symbol)],
+    "`at` replaces or removes what the object holds under the path.",
+);
+
+static TEST: Relation = Relation::internal(
+    "flow_test",
+    &[("branch", Value), ("first", Value), ("v", Value), ("punctuation", Symbol)],
+    "The branch goes to `first` only if `v` is harmless, apart from these characters.",
+);
+
+static SCALAR: Relation =
+    Relation::internal("flow_scalar_value", &[("v", Value)], "A computed value that cannot hold text.");
+
+fn held<'a>(bound: Bound<'a>) -> Option<Held<&'a str>> {
+    Some(Held { value: bound.get(0)?, path: bound.get(1)?, since: bound.get(2)? })
+}
+
+fn step(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
+    let Some(from) = held(bound) else { return };
+    Graph::of(facts).steps(from, &mut |kind, at, to| {
+        answers.push((from.value, from.path, from.since, kind, at, to.value, &*to.path, to.since));
+    });
+}
+
+fn reaches(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
+    let (Some(data), Some(at)) = (held(bound), bound.get::<ValueId>(3)) else { return };
+    let graph = Graph::of(facts);
+    if !path::is_failure(data.path) && graph.function(at).is_some() && graph.holds_at(data, at) {
+        answers.push((data.value, data.path, data.since, at));
+    }
+}
+
+fn checked(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
+    let (Some(at), Some(value), Some(allowed)) = (bound.get(0), bound.get(1), bound.get(2)) else { return };
+    if Graph::of(facts).is_checked(at, value, allowed) {
+        answers.push((at, value, allowed));
+    }
+}
+
+fn scalar(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
+    answers.extend(bound.get(0).filter(|&value| Graph::of(facts).is_scalar(value)).map(|value| (value,)));
+}
+
+fn within(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
+    answers.extend(bound.get(0).and_then(|value| Some((value, Graph::of(facts).function(value)?))));
+}

@@ -1,0 +1,152 @@
+//! Access paths, as text: each key with a dot before it. A path stands for all that lies under it.
+//!
+//! Keys that start with `@` are not fields, and only a step that names them reads them.
+
+/// Budget `path-length`: keys in one path. A longer path is cut, and so stands for more data, never less.
+const MAX_KEYS: usize = 6;
+
+/// Any field or element.
+pub(super) const ANY: &str = ".*";
+/// Any element, but no named field.
+pub(super) const ELEMENT: &str = ".#";
+/// The keys of a map or object, as opposed to what they lead to.
+pub(super) const KEYS: &str = ".@key";
+/// What a library's object keeps of the arguments of its methods.
+pub(super) const STATE: &str = ".@state";
+/// What an instruction throws instead of giving a result.
+pub(super) const THROWN: &str = ".@thrown";
+/// What a promise is rejected with. The value that it is fulfilled with has no key: it is the promise itself.
+pub(super) const REJECTED: &str = ".@rejected";
+/// As what a step takes: everything but [`REJECTED`].
+pub(super) const FULFILLED: &str = ".@fulfilled";
+
+/// The path of one field. Characters with a meaning here are replaced, so two odd names may share a path.
+pub(super) fn field(name: &str) -> String {
+    let plain = |c| if matches!(c, '.' | '@' | '*') { '·' } else { c };
+    match name {
+        "#" => ".·".to_owned(),
+        _ => std::iter::once('.').chain(name.chars().map(plain)).collect(),
+    }
+}
+
+/// Any element from this index on.
+pub(super) fn elements_from(index: usize) -> String {
+    format!("{ELEMENT}{index}")
+}
+
+fn split(path: &str) -> Option<(&str, &str)> {
+    let end = path.strip_prefix('.')?.find('.').map_or(path.len(), |at| at + 1);
+    Some(path.split_at(end))
+}
+
+fn keys(mut path: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || split(path).map(|(key, rest)| (path = rest, key).1))
+}
+
+/// The lowest and highest index that a key may be.
+fn indexes(key: &str) -> Option<(u64, u64)> {
+    match key.strip_prefix(ELEMENT) {
+        Some("") => Some((0, u64::MAX)),
+        Some(low) => Some((low.parse().ok()?, u64::MAX)),
+        None => key[1..].parse().ok().map(|index| (index, index)),
+    }
+}
+
+fn may_equal(a: &str, b: &str) -> bool {
+    let is_field = |key: &str| !key.starts_with(".@");
+    a == b
+        || (a == ANY && is_field(b))
+        || (b == ANY && is_field(a))
+        || indexes(a).zip(indexes(b)).is_some_and(|(a, b)| a.0 <= b.1 && b.0 <= a.1)
+}
+
+/// Whether the path names one place.
+pub(super) fn is_exact(path: &str) -> bool {
+    keys(path).all(|key| key != ANY && key != FULFILLED && indexes(key).is_none_or(|(low, high)| low == high))
+}
+
+/// Whether the data is in an error, where no use of the value itself sees it.
+pub(super) fn is_failure(path: &str) -> bool {
+    path.contains(THROWN) || path.contains(REJECTED)
+}
+
+/// Where data at `path` is within the part `taken`, if it may be there at all.
+pub(super) fn within<'p>(mut path: &'p str, taken: &str) -> Option<&'p str> {
+    if path.starts_with(THROWN) && !taken.starts_with(THROWN) {
+        return None;
+    }
+    for wanted in keys(taken) {
+        match split(path) {
+            Some((REJECTED, _)) if wanted == FULFILLED => return None,
+            _ if wanted == FULFILLED => {}
+            Some((key, rest)) if may_equal(key, wanted) => path = rest,
+            None if !is_failure(wanted) => {}
+            _ => return None,
+        }
+    }
+    Some(path)
+}
+
+/// Whether replacing `written` leaves nothing of the data at `path`. There, [`ANY`] means every key.
+pub(super) fn covers(written: &str, path: &str) -> bool {
+    let mut held = keys(path);
+    keys(written).all(|key| held.next().is_some_and(|other| key == other || key == ANY))
+}
+
+/// One path after another. It ends before a name would occur twice, which keeps linked structures finite.
+pub(super) fn join(outer: &str, inner: &str) -> String {
+    let mut joined = String::with_capacity(outer.len() + inner.len());
+    for key in keys(outer).chain(keys(inner)).take(MAX_KEYS) {
+        let repeats = keys(&joined).filter(|&earlier| earlier == key).count();
+        if repeats > usize::from(key == ANY || indexes(key).is_some()) {
+            break;
+        }
+        joined.push_str(key);
+    }
+    joined
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_step_takes_the_keys_that_may_be_its_own() {
+        assert_eq!(within(".a.b", ".a"), Some(".b"));
+        assert_eq!(within(".ab", ".a"), None);
+        assert_eq!(within("", ".a"), Some(""));
+        assert_eq!(within(".a.b", ANY), Some(".b"));
+        assert_eq!(within(KEYS, ANY), None);
+        assert_eq!(within(ELEMENT, ".length"), None);
+        assert_eq!([".0", ".1"].map(|index| within(&elements_from(1), index)), [None, Some("")]);
+    }
+
+    #[test]
+    fn errors_are_read_only_on_purpose() {
+        assert_eq!(within(".@thrown.a", ""), None);
+        assert_eq!(within(".@thrown.a", THROWN), Some(".a"));
+        assert_eq!(within("", THROWN), None);
+        assert_eq!(within(REJECTED, FULFILLED), None);
+        assert_eq!(within(".a", FULFILLED), Some(".a"));
+    }
+
+    #[test]
+    fn long_and_cyclic_paths_are_cut() {
+        assert_eq!(join(".a", ".b.c.d.e.f.g"), ".a.b.c.d.e.f");
+        assert_eq!(join(".next", ".next.value"), ".next");
+        assert_eq!(join(".0", ".0.0"), ".0.0");
+    }
+
+    #[test]
+    fn a_write_to_one_key_does_not_cover_an_unknown_one() {
+        assert!(covers(".a", ".a.b") && covers(ANY, ".a") && covers(ANY, KEYS));
+        assert!(!covers(".a", ANY) && !covers(".a", "") && !covers(".a.b", ".a"));
+    }
+
+    #[test]
+    fn no_field_is_taken_for_a_wildcard() {
+        for name in ["*", "#", "@thrown", "a.b"] {
+            assert!(is_exact(&field(name)) && !is_failure(&field(name)) && keys(&field(name)).count() == 1);
+        }
+    }
+}
