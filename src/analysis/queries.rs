@@ -174,6 +174,16 @@ impl<'m> Analysis<'m> {
         self.instances.only_values.get(&variable).copied()
     }
 
+    /// The instruction behind copies, and behind cells that are assigned once. It may be in an outer function.
+    pub fn resolve(&self, value: ValueId) -> ValueId {
+        const LONGEST: usize = 8;
+        let only = |&value: &ValueId| match self.program.values[value].op {
+            Op::FreeValue(variable) | Op::Load(variable) => Some(self.program.origin(self.only_value(variable)?)),
+            _ => None,
+        };
+        std::iter::successors(Some(self.program.origin(value)), only).take(LONGEST).last().unwrap_or(value)
+    }
+
     /// Whether every function that the call may run directly sees the caller's own instance of the variable,
     /// and nothing else runs: then the call's binding is the callee's free value.
     pub fn shares_instance(&self, call: ValueId, variable: VariableId) -> bool {

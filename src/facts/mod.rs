@@ -9,6 +9,7 @@
 //! Invariant: an on-demand relation is answered from stored relations alone, so that a database gives the
 //! same answers as a live run.
 
+mod arguments;
 mod calls;
 mod code;
 mod database;
@@ -41,6 +42,7 @@ pub(crate) static TOPICS: &[&Topic] = &[
     &positions::TOPIC,
     &code::TOPIC,
     &calls::TOPIC,
+    &arguments::TOPIC,
     &effects::TOPIC,
     &flow::TOPIC,
     &slices::TOPIC,

@@ -12,7 +12,7 @@ use crate::analysis::{Analysis, Kinds};
 use crate::facts::extract::{Extraction, Rows};
 use crate::ir::{BlockId, Constant, FunctionId, Op, Program, Traits, ValueId, VariableId};
 
-/// A chain of variables that is longer than this is not followed to its end.
+/// A chain of member reads that is longer than this is not followed to its end.
 const LONGEST_CHAIN: usize = 8;
 
 const TEXTLESS: Kinds = Kinds::INT
@@ -121,14 +121,8 @@ impl<'a> Code<'a> {
     }
 
     /// The instruction behind copies, and behind variables that are assigned once. It may be in an outer function.
-    pub fn resolve(self, mut value: ValueId) -> ValueId {
-        for _ in 0..LONGEST_CHAIN {
-            value = self.program.origin(value);
-            let (Op::FreeValue(variable) | Op::Load(variable)) = self.program.values[value].op else { break };
-            let Some(only) = self.analysis.only_value(variable) else { break };
-            value = only;
-        }
-        value
+    pub fn resolve(self, value: ValueId) -> ValueId {
+        self.analysis.resolve(value)
     }
 
     /// The path that an operand selects as a key.
