@@ -88,6 +88,7 @@ pub(super) fn extract(out: &Extraction<'_>) {
                 builder.flush();
             }
             builder.cells();
+builder.host_objects();
             let replaced = builder.replaced.iter().map(|(at, object, key)| (*at, *object, &**key));
             out.fill(&OVERWRITE, |rows| rows.extend_distinct(replaced));
     });

@@ -4,6 +4,7 @@
 //! in one of the variable's stores, which has no result of its own.
 
 use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashMap;
 
 use super::builder::Builder;
 use super::edge::Mode;
@@ -40,6 +41,25 @@ impl Builder<'_, '_, '_> {
             }
             self.flush();
         }
+    }
+
+    /// Joins the reads of each object of the host's, such as `globalThis`, whose properties the program assigns.
+    pub fn host_objects(&mut self) {
+        let (code, program) = (self.code, self.code.program);
+        let global = |value: ValueId| if let Op::Global(name) = program.values[value].op { Some(name) } else { None };
+        let mut meetings = FxHashMap::default();
+        for set in code.instructions().filter(|&value| matches!(program.values[value].op, Op::Set(_))) {
+            if let Some(name) = global(program.values[set].operands[0]) {
+                meetings.entry(name).or_insert(set);
+            }
+        }
+        for read in code.instructions() {
+            if let Some(&meeting) = global(read).and_then(|name| meetings.get(&name)) {
+                self.edge(Mode::Outward, read, (read, ""), (meeting, ""));
+                self.edge(Mode::Share, meeting, (meeting, ""), (read, ""));
+            }
+        }
+        self.flush();
     }
 
     fn may_be_object(&self, value: ValueId) -> bool {
