@@ -10,10 +10,12 @@ pub(crate) mod dependence;
 mod effects;
 mod flow;
 mod graph;
+mod hooks;
 mod key;
 mod kinds;
 pub(crate) mod optimize;
 mod outcomes;
+mod passing;
 mod queries;
 mod set;
 mod ssa;
@@ -26,7 +28,7 @@ use std::time::{Duration, Instant};
 
 use crate::ir::{FunctionId, Program};
 use crate::models::{Effect, FunctionModel, Models};
-use key::{key_at, key_of};
+use key::{key_at, key_of, property_key};
 
 pub(crate) use behaviour::Behaviour;
 pub(crate) use control::{ControlFlow, Loops};
@@ -34,6 +36,7 @@ pub(crate) use flow::Callees;
 pub(crate) use graph::{Graph, Lists};
 pub(crate) use key::Key;
 pub(crate) use kinds::Kinds;
+pub(crate) use passing::{ArgumentFlow, Passing};
 pub(crate) use tree::Tree;
 
 /// A program in its final SSA form, and what is known of it. `queries.rs` has the questions.
@@ -42,6 +45,8 @@ pub(crate) struct Analysis<'m> {
     pub models: &'m Models,
     pub dominators: Tree,
     pub work: Work,
+    /// How the facts about values are to be found.
+    pub numbering: values::Numbering,
     keys: key::Keys,
     flow: flow::Flow<'m>,
     effects: effects::Effects,
@@ -104,6 +109,7 @@ pub(crate) fn analyze<'m>(
         models,
         dominators,
         work,
+        numbering: values::Numbering::default(),
         keys,
         flow,
         effects,

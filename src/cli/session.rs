@@ -12,7 +12,8 @@ use clap::builder::RangedU64ValueParser;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::console::{self, Failed, Outcome, Verdict, count, fail};
-use crate::analysis::Work;
+use crate::analysis::values::Numbering;
+use crate::analysis::{Analysis, Work};
 use crate::driver::{self, Found, MAX_NESTING, Settings, Unit, Workers};
 use crate::facts::{Facts, Needs, folder};
 use crate::frontend::Limits;
@@ -37,6 +38,9 @@ pub(crate) struct Shared {
     /// Show every warning about the analysed sources, drawn on the source
     #[arg(long, short)]
     pub verbose: bool,
+    /// How to find equal values
+    #[arg(long, value_name = "METHOD", value_enum, default_value_t)]
+    pub numbering: Numbering,
     /// Show where the time went, and where precision was given up
     #[arg(long)]
     pub profile: bool,
@@ -69,7 +73,12 @@ pub(super) fn parse_size(text: &str) -> Result<u64, String> {
 impl Shared {
     fn settings(&self) -> Result<Settings, Failed> {
         let limits = Limits { nesting: self.max_nesting, includes: self.max_includes };
-        let mut settings = Settings { limits, max_file_size: self.max_file_size, ..Settings::default() };
+        let mut settings = Settings {
+            limits,
+            numbering: self.numbering,
+            max_file_size: self.max_file_size,
+            ..Settings::default()
+        };
         let mut sources = SourceMap::default();
         for path in &self.models {
             let file = sources.add(driver::display_path(path), driver::read_text(path).map_err(fail)?);
@@ -132,8 +141,11 @@ impl Session {
     }
 
     /// Runs `job` on the one program of [`Session::of_file`]. It fails if that has no analysis.
-    pub fn only<'s, T: Send>(&'s self, job: impl Fn(Unit<'s>) -> T + Sync) -> Result<T, Failed> {
-        self.each(|_, unit| unit.analysis().is_some().then(|| job(unit))).pop().flatten().ok_or(Failed)
+    pub fn only<T: Send>(&self, job: impl Fn(&Unit<'_>, &Analysis<'_>) -> T + Sync) -> Result<T, Failed> {
+        self.each(|_, unit| unit.analysis().map(|analysis| job(&unit, analysis)))
+            .pop()
+            .flatten()
+            .ok_or(Failed)
     }
 
     /// Analyses the programs in parallel and hands each to `job` with its index, unusable ones too.

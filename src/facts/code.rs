@@ -1,9 +1,11 @@
 //! The SSA itself: functions, variables, blocks and instructions.
 
+use rustc_hash::FxHashMap;
+
 use super::extract::Extraction;
 use super::schema::Type::{Block, Function, Number, Symbol, Value, Variable};
 use super::schema::{Relation, Topic};
-use crate::ir::{Access, Constant, Container, Op, Program, ValueId};
+use crate::ir::{Constant, Container, Op, Program, ValueId};
 
 pub(super) static TOPIC: Topic = Topic {
     title: "Functions, variables and instructions",
@@ -107,7 +109,7 @@ static CAPTURED: Relation = Relation::stored(
     "A function nested in the owner of `x` reads or writes it.",
 );
 
-static VALUE_OF: Relation =
+pub(super) static VALUE_OF: Relation =
     Relation::stored("value_of", &[("v", Value), ("x", Variable)], "`x` holds the value `v` at some time.");
 
 pub(super) static BLOCK: Relation =
@@ -249,7 +251,7 @@ pub(super) fn outcome(op: Op, index: usize) -> &'static str {
 pub(super) fn member_name(program: &Program, access: ValueId) -> Option<&str> {
     let instruction = &program.values[access];
     match instruction.op {
-        Op::Get(Access::Member(name)) | Op::Set(Access::Member(name)) => Some(program.name(name)),
+        Op::Get(access) | Op::Set(access) if let Some(name) = access.name() => Some(program.name(name)),
         Op::Get(_) | Op::Set(_) => match program.literal(program.origin(instruction.operands[1]))? {
             Constant::String(bytes) => std::str::from_utf8(bytes).ok(),
             _ => None,
@@ -388,8 +390,11 @@ fn instructions(out: &Extraction<'_>) {
         }
     });
     out.fill(&TYPE_OF, |rows| {
+        let mut names = FxHashMap::default();
         for (value, _) in values().filter(|(_, instruction)| instruction.op.has_result()) {
-            rows.extend(out.analysis.type_name(value).as_deref().map(|name| (value, name)));
+            let name =
+                names.entry(out.analysis.type_key(value)).or_insert_with(|| out.analysis.type_name(value));
+            rows.extend(name.as_deref().map(|name| (value, name)));
         }
     });
 }

@@ -105,6 +105,9 @@ bitflags::bitflags! {
         const ASYNC = 1 << 2;
         /// A call gives an iterator, which runs the body.
         const GENERATOR = 1 << 3;
+        /// Its [`Op::This`] is always an object: the global one in place of null or undefined, and a wrapper
+        /// in place of any other primitive.
+        const BOXES_THIS = 1 << 4;
     }
 }
 
@@ -245,6 +248,11 @@ impl Program {
     /// Every instruction that is in a block, in order.
     pub fn instructions(&self) -> impl Iterator<Item = (ValueId, &Instruction)> + '_ {
         self.blocks.iter().flat_map(|block| &block.values).map(|&value| (value, &self.values[value]))
+    }
+
+    /// Whether the function is top-level code.
+    pub fn runs_once(&self, function: FunctionId) -> bool {
+        self.functions[function].traits.contains(Traits::RUNS_ONCE)
     }
 
     /// The function, its parent, and so on up to `main`.

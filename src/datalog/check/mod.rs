@@ -11,6 +11,7 @@ mod declare;
 mod infer;
 mod inline;
 mod lower;
+mod magic;
 mod strata;
 mod transfer;
 
@@ -116,8 +117,14 @@ impl Checker {
                 self.diagnostics.push(error);
             }
         }
+        let mut failed = 0;
         for (scope, clause, heads) in &unit.clauses {
+            let known = self.diagnostics.len();
             self.clause(View { names: &names, scopes: &unit.scopes, scope: *scope }, clause, heads);
+            failed += usize::from(self.diagnostics[known..].iter().any(Diagnostic::is_error));
+            if failed > MAX_DIAGNOSTICS {
+                break;
+            }
         }
         names
     }
@@ -138,6 +145,14 @@ impl Checker {
         }
         for rule in &self.program.rules {
             self.diagnostics.extend(binding::check(&self.program, rule));
+        }
+        if self.standalone
+            && !self.has_errors()
+            && self.program.relations.iter().any(|relation| relation.magic)
+        {
+            magic::transform(&mut self.program);
+            index_rules(&mut self.program);
+            strata::stratify(&mut self.program);
         }
     }
 
@@ -203,4 +218,13 @@ fn index_rules(program: &mut Program) {
 /// "1 column", "2 columns".
 fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Short names, and those that differ only in a final number, are alike on purpose.
+fn misspelt_variable<'a>(name: &str, others: impl Iterator<Item = &'a str>) -> Option<String> {
+    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    did_you_mean(
+        name,
+        others.filter(|it| it.len() > 2 && it.trim_end_matches(|c: char| c.is_ascii_digit()) != stem),
+    )
 }

@@ -1,0 +1,10 @@
+//! The commands, end to end: each test runs the binary in a folder of its own.
+
+mod check;
+mod inputs;
+mod javascript;
+mod query;
+mod rules;
+mod sandbox;
+mod tutorial;
+mod views;
