@@ -7,7 +7,7 @@ use super::positions::FILE;
 use super::program::{Layout, Pool, ProgramFacts};
 use super::row::{Field, IntoRow};
 use super::schema::{Needs, Relation, Type};
-use crate::analysis::values::Explainer;
+use crate::analysis::values::{Explainer, Values};
 use crate::analysis::{Analysis, ControlFlow, Tree};
 use crate::ir::{Program, VariableId};
 use crate::source::{FileId, SourceMap};
@@ -61,6 +61,7 @@ impl ProgramFacts {
             pool: RefCell::new(Pool::new()),
             tables: RefCell::new(std::mem::take(&mut facts.tables)),
             control_flow: OnceCell::new(),
+            values: OnceCell::new(),
             explainer: OnceCell::new(),
         };
         for topic in TOPICS {
@@ -102,6 +103,7 @@ pub(super) struct Extraction<'a> {
     pool: RefCell<Pool>,
     tables: RefCell<Vec<Option<Vec<u32>>>>,
     control_flow: OnceCell<ControlFlow>,
+    values: OnceCell<Values>,
     pub explainer: OnceCell<Explainer>,
 }
 
@@ -127,6 +129,10 @@ impl Extraction<'_> {
 
     pub fn dominators(&self) -> &Tree {
         &self.analysis.dominators
+    }
+
+    pub fn values(&self) -> &Values {
+        self.values.get_or_init(|| Values::new(self.analysis, self.analysis.numbering))
     }
 
     pub fn control_flow(&self) -> &ControlFlow {

@@ -180,9 +180,9 @@ static IN_BOUNDS: Relation = Relation::stored(
 
 fn extract(out: &Extraction<'_>) {
     let (analysis, program) = (out.analysis, out.program);
-    let values = Values::new(analysis, analysis.numbering);
-    let constraints = LazyCell::new(|| Constraints::new(analysis, &values));
-    let found = LazyCell::new(|| Opportunities::new(analysis, &values, &constraints));
+    let values = out.values();
+    let constraints = LazyCell::new(|| Constraints::new(analysis, values));
+    let found = LazyCell::new(|| Opportunities::new(analysis, values, &constraints));
     let numbered = || program.values.indices().filter_map(|value| Some((value, values.number(value)?)));
     out.fill(&VALUE_NUMBER, |rows| rows.extend(numbered().map(|(value, number)| (value, number.raw()))));
     out.fill(&NUMBER_KIND, |rows| {
@@ -218,7 +218,7 @@ fn extract(out: &Extraction<'_>) {
         ground::store(out, &constraints.ground);
     }
     if out.needs.explains && out.wants(&VALUE_NUMBER) && analysis.numbering == Numbering::Egraph {
-        out.explainer.get_or_init(|| Explainer::new(analysis, &values));
+        out.explainer.get_or_init(|| Explainer::new(analysis, values));
     }
 }
 

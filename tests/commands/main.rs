@@ -6,5 +6,6 @@ mod javascript;
 mod query;
 mod rules;
 mod sandbox;
+mod taint;
 mod tutorial;
 mod views;

@@ -143,6 +143,12 @@ impl Values {
         self.table.entries[self.number(value)?].constant.as_ref()
     }
 
+    /// The blocks that control can go to from this one, if it gets there.
+    pub fn successors<'a>(&self, program: &'a Program, block: BlockId) -> impl Iterator<Item = BlockId> + use<'a> {
+        let edges = program.blocks[block].successors.iter().zip(self.edges[block]);
+        edges.filter(|&(_, is_live)| is_live).map(|(&next, _)| next)
+    }
+
     /// Every kind that the value may have. A forwarded load or a dead edge can make this sharper than the analysis.
     pub fn kinds(&self, analysis: &Analysis, value: ValueId) -> Kinds {
         self.number(value)
