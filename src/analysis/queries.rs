@@ -189,7 +189,9 @@ impl<'m> Analysis<'m> {
     pub fn resolve(&self, value: ValueId) -> ValueId {
         const LONGEST: usize = 8;
         let only = |&value: &ValueId| match self.program.values[value].op {
-            Op::FreeValue(variable) | Op::Load(variable) => Some(self.program.origin(self.only_value(variable)?)),
+            Op::FreeValue(variable) | Op::Load(variable) => {
+                Some(self.program.origin(self.only_value(variable)?))
+            }
             _ => None,
         };
         std::iter::successors(Some(self.program.origin(value)), only).take(LONGEST).last().unwrap_or(value)

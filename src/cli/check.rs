@@ -104,11 +104,6 @@ pub(super) fn run(args: &Args) -> Outcome {
 pub(super) fn load(named: &[PathBuf], config: &Config, budgets: datalog::Settings) -> Result<Checks, Failed> {
     let paths = if named.is_empty() { &config.rules() } else { named };
     let files = if paths.is_empty() { RuleFile::shipped() } else { read_rules(paths)? };
-    if files.is_empty() {
-        return Err(fail(
-            "no rules to run: this version ships no checks; name yours with --rules FILE|DIR, or as `rules` in ssalog.toml",
-        ));
-    }
     let checks = Checks::new(&files, budgets).map_err(reject)?;
     console::show(&checks.compiled.warnings, &checks.compiled.sources);
     if checks.declared.is_empty() {

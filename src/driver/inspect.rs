@@ -118,7 +118,8 @@ impl Inspector<'_> {
                     let steps = shown_steps(facts, waypoints, place.span);
                     let mut diagnostic = Diagnostic::new(rule.severity, place.span, message);
                     for ((span, note), number) in steps.iter().zip(1..) {
-                        diagnostic = diagnostic.label(first_line(sources, *span), format!("{number}. {note}"));
+                        diagnostic =
+                            diagnostic.label(first_line(sources, *span), format!("{number}. {note}"));
                     }
                     let diagnostic = diagnostic.label(head, &*rule.description);
                     let silenced = silenced.contains(&(place.span.file, place.position().0, &*rule.id));

@@ -10,12 +10,9 @@ mod files;
 mod inspect;
 mod modules;
 mod rules;
-<<<<<<< HEAD
-mod trail;
-=======
 #[cfg(test)]
 mod tests;
->>>>>>> jscore
+mod trail;
 mod unit;
 mod workers;
 

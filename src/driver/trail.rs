@@ -36,15 +36,20 @@ pub(super) struct Trail<'a> {
 impl<'a> Trail<'a> {
     /// The `trail` of each instance whose `flow` the findings read.
     pub fn relations(program: &Program, finding: RelationId) -> Vec<RelationId> {
-        let instances = program.reads(finding).into_iter().filter_map(|id| program.name(id).strip_suffix(".flow"));
+        let instances =
+            program.reads(finding).into_iter().filter_map(|id| program.name(id).strip_suffix(".flow"));
         let is_trail_of = |id, instance| program.name(id).strip_suffix(".trail") == Some(instance);
-        instances.flat_map(|instance| program.declared().filter(move |&id| is_trail_of(id, instance))).collect()
+        instances
+            .flat_map(|instance| program.declared().filter(move |&id| is_trail_of(id, instance)))
+            .collect()
     }
 
     pub fn new(rows: &'a [Vec<Value>]) -> Trail<'a> {
         let mut links: FxHashMap<&str, Vec<Link>> = FxHashMap::default();
         for row in rows {
-            if let [Value::Record(from), Value::Record(to), Value::Number(node), Value::Symbol(note)] = &row[..] {
+            if let [Value::Record(from), Value::Record(to), Value::Number(node), Value::Symbol(note)] =
+                &row[..]
+            {
                 links.entry(from).or_default().push(Link { from, to, node: *node, note });
             }
         }
@@ -66,7 +71,8 @@ impl<'a> Trail<'a> {
     pub fn to(&self, sink: i64) -> Vec<Waypoint> {
         let links = std::iter::successors(self.sinks.get(&sink), |link| self.states.get(link.from));
         let noted = links.filter(|link| !link.note.is_empty());
-        let mut path: Vec<_> = noted.map(|link| Waypoint { node: link.node, note: link.note.into() }).collect();
+        let mut path: Vec<_> =
+            noted.map(|link| Waypoint { node: link.node, note: link.note.into() }).collect();
         path.reverse();
         path
     }

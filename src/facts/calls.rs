@@ -81,7 +81,8 @@ static CALL_BINDING: Relation = Relation::stored(
 pub(super) static CALLS: Relation = Relation::stored(
     "calls",
     &[("call", Value), ("f", Function)],
-    "The call may run `f`: as its callee, or as a callback. See also `unknown_callee` and `escapes`.",
+    "The call may run `f`: as its callee, or as a callback. So may an instruction that runs an accessor. \
+     See also `unknown_callee` and `escapes`.",
 )
 .explained(&[&DEPENDENCE_EDGE, &CALLEE, &CALLBACK, &CLOSURE, &FUNCTION], explain_call);
 
@@ -155,7 +156,7 @@ fn extract(out: &Extraction<'_>) {
         }
     });
     out.fill(&CALLS, |rows| {
-        for (value, callees) in targets() {
+        for (value, callees) in program.values.indices().map(|value| (value, analysis.callees(value))) {
             rows.extend_distinct(callees.functions.iter().chain(&callees.callbacks).map(|&f| (value, f)));
         }
     });

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::extract::Extraction;
 use super::schema::Type::{Block, Function, Number, Symbol, Value, Variable};
 use super::schema::{Relation, Topic};
-use crate::ir::{Constant, Container, Op, Program, ValueId};
+use crate::ir::{Constant, Container, Definition, Op, Program, ValueId};
 
 pub(super) static TOPIC: Topic = Topic {
     title: "Functions, variables and instructions",
@@ -232,13 +232,14 @@ static INDEX_SET: Relation = Relation::stored(
 static LIST_ELEMENT: Relation = Relation::stored(
     "list_element",
     &[("list", Value), ("index", Number), ("v", Value)],
-    "A list literal has `v` at this index.",
+    "A list or array literal has `v` at this index. Elements after a spread are left out.",
 );
 
 static MAP_ENTRY: Relation = Relation::stored(
     "map_entry",
     &[("map", Value), ("key", Value), ("v", Value)],
-    "A map literal has the entry `key: v`.",
+    "A map or object literal has the entry `key: v`. From a spread or a computed key on, an object's entries \
+     are in `member_set` and `index_set` instead.",
 );
 
 /// The outcome of a branch or guard that leads to the successor at this index.
@@ -251,11 +252,15 @@ pub(super) fn outcome(op: Op, index: usize) -> &'static str {
 pub(super) fn member_name(program: &Program, access: ValueId) -> Option<&str> {
     let instruction = &program.values[access];
     match instruction.op {
-        Op::Get(access) | Op::Set(access) if let Some(name) = access.name() => Some(program.name(name)),
-        Op::Get(_) | Op::Set(_) => match program.literal(program.origin(instruction.operands[1]))? {
-            Constant::String(bytes) => std::str::from_utf8(bytes).ok(),
-            _ => None,
-        },
+        Op::Get(access) | Op::Set(access) | Op::Define(access, _) if let Some(name) = access.name() => {
+            Some(program.name(name))
+        }
+        Op::Get(_) | Op::Set(_) | Op::Define(..) => {
+            match program.literal(program.origin(instruction.operands[1]))? {
+                Constant::String(bytes) => std::str::from_utf8(bytes).ok(),
+                _ => None,
+            }
+        }
         _ => None,
     }
 }
@@ -277,8 +282,14 @@ fn functions(out: &Extraction<'_>) {
                 let holders = &program.holders[program.holders.partition_point(|&(held, _)| held < value)..];
                 let holders = holders.iter().take_while(|&&(held, _)| held == value);
                 let mut declared = holders.map(|&(_, variable)| &program.variables[variable]);
-                let own = declared.find(|it| it.span.file == span.file && (span.start..span.end).contains(&it.span.start));
-                rows.push((id, index, value, own.and_then(|it| it.name).map_or("", |name| program.name(name))));
+                let own = declared
+                    .find(|it| it.span.file == span.file && (span.start..span.end).contains(&it.span.start));
+                rows.push((
+                    id,
+                    index,
+                    value,
+                    own.and_then(|it| it.name).map_or("", |name| program.name(name)),
+                ));
             }
         }
     });
@@ -406,7 +417,7 @@ fn containers(out: &Extraction<'_>) {
         values.map(|(value, instruction)| (value, instruction.operands.as_slice()))
     };
     let gets = || those(|op| matches!(op, Op::Get(_)));
-    let sets = || those(|op| matches!(op, Op::Set(_)));
+    let sets = || those(|op| matches!(op, Op::Set(_) | Op::Define(_, Definition::Value)));
     out.fill(&MEMBER_GET, |rows| {
         rows.extend(
             gets().filter_map(|(get, operands)| Some((get, operands[0], member_name(program, get)?))),
@@ -428,12 +439,12 @@ fn containers(out: &Extraction<'_>) {
         );
     });
     out.fill(&LIST_ELEMENT, |rows| {
-        for (list, elements) in those(|op| matches!(op, Op::New(Container::List(_)))) {
+        for (list, elements) in those(|op| matches!(op, Op::New(Container::List(_) | Container::Array))) {
             rows.extend(elements.iter().enumerate().map(|(index, &element)| (list, index, element)));
         }
     });
     out.fill(&MAP_ENTRY, |rows| {
-        for (map, entries) in those(|op| matches!(op, Op::New(Container::Map(_)))) {
+        for (map, entries) in those(|op| matches!(op, Op::New(Container::Map(_) | Container::Object))) {
             rows.extend_distinct(entries.chunks_exact(2).map(|entry| (map, entry[0], entry[1])));
         }
     });

@@ -117,7 +117,8 @@ fn taint(reader: &mut Reader, value: &Value, model: &FunctionModel) -> Option<Ve
     let step = |item: &Value| {
         let text = reader.string(item)?;
         let step = reader.parse(item.span(), text, |text, _| parse_step(text))?;
-        let key = |part| if let TaintPart::Entry(index) = part { Some(TaintBase::Argument(index)) } else { None };
+        let key =
+            |part| if let TaintPart::Entry(index) = part { Some(TaintBase::Argument(index)) } else { None };
         let places = [step.from, step.to].into_iter().flat_map(|place| [Some(place.base), key(place.part)]);
         match places.flatten().find_map(|place| missing_place(model, place)) {
             Some(message) => reader.fail(item.span(), message, None),

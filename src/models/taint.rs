@@ -176,7 +176,9 @@ impl fmt::Display for TaintPlace {
         }?;
         match self.part {
             TaintPart::Entry(argument) => write!(out, "[{argument}]"),
-            part => out.write_str(NAMED_PARTS.iter().find(|named| named.1 == part).map_or("", |named| named.0)),
+            part => {
+                out.write_str(NAMED_PARTS.iter().find(|named| named.1 == part).map_or("", |named| named.0))
+            }
         }
     }
 }

@@ -34,7 +34,10 @@ fn flows(report: &serde_json::Value) -> Vec<String> {
 #[test]
 fn the_samples_are_judged_right() {
     let corpus = concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/taint");
-    Sandbox::new(&[]).run(&format!("test --select command-injection '{corpus}'")).exits(0).prints(" 0 failed");
+    Sandbox::new(&[])
+        .run(&format!("test --select command-injection '{corpus}'"))
+        .exits(0)
+        .prints(" 0 failed");
 }
 
 #[test]
@@ -47,7 +50,8 @@ fn a_path_crosses_files_in_every_format() {
     );
     let sarif = sandbox.run(&format!("{check} --format sarif")).json();
     let steps = sarif["runs"][0]["results"][0]["codeFlows"][0]["threadFlows"][0]["locations"].clone();
-    let file = |step: &serde_json::Value| step["location"]["physicalLocation"]["artifactLocation"]["uri"].clone();
+    let file =
+        |step: &serde_json::Value| step["location"]["physicalLocation"]["artifactLocation"]["uri"].clone();
     let files: Vec<_> = steps.as_array().unwrap().iter().map(file).collect();
     assert_eq!(files, ["app.js", "app.js", "app.js", "shell.js", "shell.js"]);
 }
@@ -56,8 +60,9 @@ fn a_path_crosses_files_in_every_format() {
 fn a_database_gives_the_same_flows() {
     let sandbox = two_files();
     sandbox.run("facts . -o db").exits(0);
-    let [live, stored] = [".", "--facts db"]
-        .map(|input| sandbox.run(&format!("check {input} --select command-injection --format json")).exits(1));
+    let [live, stored] = [".", "--facts db"].map(|input| {
+        sandbox.run(&format!("check {input} --select command-injection --format json")).exits(1)
+    });
     assert_eq!(flows(&stored.json()), flows(&live.json()));
 }
 

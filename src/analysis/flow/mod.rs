@@ -290,6 +290,11 @@ impl<'m> Flow<'m> {
     pub fn renumber(&mut self, renumbering: &Renumbering) {
         self.values =
             renumbering.old_values.iter().map(|&old| std::mem::take(&mut self.values[old])).collect();
+        for inlets in &mut self.inlets {
+            for inlet in [&mut inlets.this, &mut inlets.rest, &mut inlets.arguments] {
+                *inlet = inlet.and_then(|old| renumbering.value(old));
+            }
+        }
         let callees = self.callees.drain();
         self.callees =
             callees.filter_map(|(call, callees)| Some((renumbering.value(call)?, callees))).collect();

@@ -144,7 +144,11 @@ impl Values {
     }
 
     /// The blocks that control can go to from this one, if it gets there.
-    pub fn successors<'a>(&self, program: &'a Program, block: BlockId) -> impl Iterator<Item = BlockId> + use<'a> {
+    pub fn successors<'a>(
+        &self,
+        program: &'a Program,
+        block: BlockId,
+    ) -> impl Iterator<Item = BlockId> + use<'a> {
         let edges = program.blocks[block].successors.iter().zip(self.edges[block]);
         edges.filter(|&(_, is_live)| is_live).map(|(&next, _)| next)
     }

@@ -80,17 +80,17 @@ pub(super) fn extract(out: &Extraction<'_>) {
     });
     out.fill(&TEST, |rows| guards::extract(code, rows));
     out.fill(&EDGE, |edges| {
-            let (pending, replaced, summaries, callers, settlers) = Default::default();
-            let mut builder = Builder { code, edges, pending, replaced, summaries, callers, settlers };
-            builder.survey();
-            for value in code.instructions() {
-                builder.instruction(value);
-                builder.flush();
-            }
-            builder.cells();
-builder.host_objects();
-            let replaced = builder.replaced.iter().map(|(at, object, key)| (*at, *object, &**key));
-            out.fill(&OVERWRITE, |rows| rows.extend_distinct(replaced));
+        let (pending, replaced, summaries, callers, settlers) = Default::default();
+        let mut builder = Builder { code, edges, pending, replaced, summaries, callers, settlers };
+        builder.survey();
+        for value in code.instructions() {
+            builder.instruction(value);
+            builder.flush();
+        }
+        builder.cells();
+        builder.host_objects();
+        let replaced = builder.replaced.iter().map(|(at, object, key)| (*at, *object, &**key));
+        out.fill(&OVERWRITE, |rows| rows.extend_distinct(replaced));
     });
 }
 

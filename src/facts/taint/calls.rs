@@ -80,7 +80,8 @@ impl Builder<'_, '_, '_> {
         }
         let flows = code.analysis.argument_flows(at);
         for flow in flows.iter().filter(|flow| flow.from != at) {
-            let key = |key: Key| if let Key::Index(index) = key { format!(".{index}") } else { ELEMENT.into() };
+            let key =
+                |key: Key| if let Key::Index(index) = key { format!(".{index}") } else { ELEMENT.into() };
             let (take, put) = match flow.passing {
                 Passing::Whole => (String::new(), String::new()),
                 Passing::Into(entry) => (String::new(), key(entry)),
@@ -110,7 +111,9 @@ impl Builder<'_, '_, '_> {
             self.edge(Mode::Copy, at, (instruction.operands[0], ".prototype"), (at, ""));
         }
         if let ([callee], Op::Call(form)) = (&callees.functions[..], instruction.op)
-            && !(form.task || code.has_trait(*callee, Traits::ASYNC) || code.has_trait(*callee, Traits::GENERATOR))
+            && !(form.task
+                || code.has_trait(*callee, Traits::ASYNC)
+                || code.has_trait(*callee, Traits::GENERATOR))
         {
             self.apply_summary(at, *callee, &flows);
         }

@@ -46,7 +46,8 @@ impl Builder<'_, '_, '_> {
     /// Joins the reads of each object of the host's, such as `globalThis`, whose properties the program assigns.
     pub fn host_objects(&mut self) {
         let (code, program) = (self.code, self.code.program);
-        let global = |value: ValueId| if let Op::Global(name) = program.values[value].op { Some(name) } else { None };
+        let global =
+            |value: ValueId| if let Op::Global(name) = program.values[value].op { Some(name) } else { None };
         let mut meetings = FxHashMap::default();
         for set in code.instructions().filter(|&value| matches!(program.values[value].op, Op::Set(_))) {
             if let Some(name) = global(program.values[set].operands[0]) {
@@ -123,7 +124,8 @@ impl Builder<'_, '_, '_> {
         let is_inner = |store: &ValueId| program.function_of(*store) != owner;
         // Where the stores of nested functions meet, and where all do.
         let inner = mentions.stores.iter().copied().find(is_inner);
-        let all = mentions.stores.iter().copied().find(|store| !is_inner(store)).unwrap_or(mentions.stores[0]);
+        let all =
+            mentions.stores.iter().copied().find(|store| !is_inner(store)).unwrap_or(mentions.stores[0]);
         let inward = if self.code.is_top_level(variable) { Mode::Share } else { Mode::Capture };
         for &store in &mentions.stores {
             let stored = program.values[store].operands[0];
@@ -137,13 +139,16 @@ impl Builder<'_, '_, '_> {
             if inner != all {
                 self.edge(Mode::Capture, inner, (inner, ""), (all, ""));
             }
-            for &effect in mentions.effects.iter().filter(|&&effect| !self.is_summarised(effect)).collect::<Vec<_>>() {
+            for &effect in
+                mentions.effects.iter().filter(|&&effect| !self.is_summarised(effect)).collect::<Vec<_>>()
+            {
                 self.edge(Mode::Capture, inner, (inner, ""), (effect, ""));
             }
         }
         for &read in &mentions.reads {
             let function = program.function_of(read);
-            let runs_at_once = |call| analysis.callees(call).functions.contains(&function) || self.runs_now(call);
+            let runs_at_once =
+                |call| analysis.callees(call).functions.contains(&function) || self.runs_now(call);
             let bound = |call: ValueId| program.values[call].binding(variable).filter(|_| runs_at_once(call));
             if self.at_each_call(read, bound).is_none() {
                 self.edge(Mode::Capture, all, (all, ""), (read, ""));

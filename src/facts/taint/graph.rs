@@ -132,7 +132,8 @@ impl<'a> Graph<'a> {
         // Each entry is a block, by one of its instructions, and the end of the part of it that is passed.
         while let Some((inside, end)) = pending.pop() {
             let Some(Block { first, .. }) = self.block(inside) else { continue };
-            let stop = stops[..stops.partition_point(|&stop| stop < end)].last().filter(|&&stop| stop >= first);
+            let stop =
+                stops[..stops.partition_point(|&stop| stop < end)].last().filter(|&&stop| stop >= first);
             if (first..end).contains(&from) && stop.is_none_or(|&stop| stop <= from) {
                 return true;
             }
@@ -180,7 +181,8 @@ impl<'a> Graph<'a> {
     pub fn is_checked(self, at: ValueId, value: ValueId, allowed: &str) -> bool {
         let (root, name) = self.name(value);
         let clears = |&row: &u32| {
-            let (branch, first, tested, marks): (ValueId, ValueId, ValueId, &str) = self.facts.row(&TEST, row)?;
+            let (branch, first, tested, marks): (ValueId, ValueId, ValueId, &str) =
+                self.facts.row(&TEST, row)?;
             let is_safe = marks.chars().all(|mark| allowed.contains(mark));
             (is_safe && path::covers(&self.name(tested).1, &name)).then_some((branch, first))
         };

@@ -27,7 +27,8 @@ pub(super) fn extract(code: Code<'_>, rows: &mut Rows<'_>) {
     let program = code.program;
     for block in code.blocks().map(|block| &program.blocks[block]) {
         let branch = &program.values[block.terminator()];
-        for (&next, outcome) in block.successors.iter().zip([true, false]).filter(|_| branch.op == Op::Branch) {
+        for (&next, outcome) in block.successors.iter().zip([true, false]).filter(|_| branch.op == Op::Branch)
+        {
             let cleared = Reader { code, work: 0 }.implied(branch.operands[0], outcome, 0);
             let first = program.blocks[next].values[0];
             rows.extend_distinct(cleared.iter().map(|(v, marks)| (block.terminator(), first, *v, &**marks)));
@@ -56,7 +57,8 @@ impl Reader<'_> {
             Op::Binary(BinaryOp::Equal) | Op::Coercing(Coercing::LooseEqual | Coercing::StrictEqual) => {
                 self.compared(operands[0], operands[1], outcome)
             }
-            Op::Binary(BinaryOp::NotEqual) | Op::Coercing(Coercing::LooseNotEqual | Coercing::StrictNotEqual) => {
+            Op::Binary(BinaryOp::NotEqual)
+            | Op::Coercing(Coercing::LooseNotEqual | Coercing::StrictNotEqual) => {
                 self.compared(operands[0], operands[1], !outcome)
             }
             Op::Binary(BinaryOp::In) | Op::Coercing(Coercing::In) if outcome => {
@@ -72,7 +74,8 @@ impl Reader<'_> {
             }
             Op::Call(_) => self.called(condition, outcome, depth),
             Op::Phi(_) => {
-                let (join, top) = (instruction.block, self.code.analysis.dominators.parent(instruction.block));
+                let (join, top) =
+                    (instruction.block, self.code.analysis.dominators.parent(instruction.block));
                 let inputs = program.blocks[join].predecessors.iter().zip(operands);
                 self.whichever(inputs.map(|(&from, &input)| (input, from, Some(join))), top, outcome, depth)
             }
@@ -84,7 +87,9 @@ impl Reader<'_> {
         let instruction = &self.code.program.values[value];
         match (self.code.constant(value), instruction.op, text.strip_prefix('-')) {
             (Some(constant), ..) => constant.text() == text,
-            (None, Op::Coercing(Coercing::Negate), Some(rest)) => self.is_written(instruction.operands[0], rest),
+            (None, Op::Coercing(Coercing::Negate), Some(rest)) => {
+                self.is_written(instruction.operands[0], rest)
+            }
             _ => false,
         }
     }
@@ -95,7 +100,8 @@ impl Reader<'_> {
         match instruction.op {
             _ if !equal && self.is_written(other, "-1") => self.position(value),
             Op::Coercing(Coercing::TypeOf) => {
-                let is_number = ["number", "boolean", "bigint"].iter().any(|name| self.is_written(other, name));
+                let is_number =
+                    ["number", "boolean", "bigint"].iter().any(|name| self.is_written(other, name));
                 (equal && is_number).then(|| (instruction.operands[0], String::new())).into_iter().collect()
             }
             _ if equal && self.code.constant(other).is_some() => vec![(value, String::new())],
@@ -108,7 +114,9 @@ impl Reader<'_> {
         let program = self.code.program;
         let call = program.values[program.origin(value)].as_call();
         match call.filter(|call| member_name(program, call.callee) == Some("indexOf")) {
-            Some(crate::ir::Call { receiver: Some(list), arguments: &[value], .. }) => self.listed(list, value),
+            Some(crate::ir::Call { receiver: Some(list), arguments: &[value], .. }) => {
+                self.listed(list, value)
+            }
             _ => Vec::new(),
         }
     }
@@ -146,8 +154,12 @@ impl Reader<'_> {
         let Some(call) = program.values[at].as_call() else { return Vec::new() };
         if let [helper] = analysis.callees(at).functions[..] {
             let function = &program.functions[helper];
-            let ends = function.blocks.iter().map(|&block| (block, &program.values[program.blocks[block].terminator()]));
-            let results = ends.filter(|(_, end)| end.op == Op::Return).map(|(b, end)| (end.operands[0], b, None));
+            let ends = function
+                .blocks
+                .iter()
+                .map(|&block| (block, &program.values[program.blocks[block].terminator()]));
+            let results =
+                ends.filter(|(_, end)| end.op == Op::Return).map(|(b, end)| (end.operands[0], b, None));
             let passed = |(value, marks): (ValueId, String)| {
                 let index = function.parameters.iter().position(|&it| it == program.origin(value))?;
                 Some((*call.arguments.get(index).filter(|_| !function.variadic && !call.form.spread)?, marks))
@@ -165,7 +177,12 @@ impl Reader<'_> {
             (_, &[pattern, value]) if self.calls_one_of(at, &MATCHERS) => (pattern, value),
             _ => return Vec::new(),
         };
-        self.pattern(pattern).as_deref().and_then(punctuation).map(|marks| (value, marks)).into_iter().collect()
+        self.pattern(pattern)
+            .as_deref()
+            .and_then(punctuation)
+            .map(|marks| (value, marks))
+            .into_iter()
+            .collect()
     }
 
     fn pattern(&self, value: ValueId) -> Option<String> {
@@ -199,7 +216,8 @@ impl Reader<'_> {
                 conditions.flat_map(|(condition, truth)| self.implied(condition, truth, depth + 1)).collect();
             if let Some(earlier) = &common {
                 cleared.retain_mut(|(value, marks)| {
-                    let same = earlier.iter().find(|(other, _)| self.code.name(*other) == self.code.name(*value));
+                    let same =
+                        earlier.iter().find(|(other, _)| self.code.name(*other) == self.code.name(*value));
                     same.map(|(_, more)| marks.push_str(more)).is_some()
                 });
             }
@@ -211,12 +229,19 @@ impl Reader<'_> {
     }
 
     /// The conditions, with their truth, of the branches that are the only way into a block or along its edge.
-    fn branches_to(&self, mut from: BlockId, mut to: Option<BlockId>, top: Option<BlockId>) -> Vec<(ValueId, bool)> {
+    fn branches_to(
+        &self,
+        mut from: BlockId,
+        mut to: Option<BlockId>,
+        top: Option<BlockId>,
+    ) -> Vec<(ValueId, bool)> {
         let (program, mut taken) = (self.code.program, Vec::new());
         for _ in 0..MAX_DEPTH {
             let block = &program.blocks[from];
             let end = &program.values[block.terminator()];
-            taken.extend(to.filter(|_| end.op == Op::Branch).map(|to| (end.operands[0], block.successors[0] == to)));
+            taken.extend(
+                to.filter(|_| end.op == Op::Branch).map(|to| (end.operands[0], block.successors[0] == to)),
+            );
             let (&[before], true) = (&block.predecessors[..], Some(from) != top) else { break };
             (from, to) = (before, Some(from));
         }
@@ -228,7 +253,9 @@ impl Reader<'_> {
 fn punctuation(pattern: &str) -> Option<String> {
     let parsed = regex_syntax::ParserBuilder::new().unicode(false).utf8(false).build().parse(pattern).ok()?;
     let properties = parsed.properties();
-    if !properties.look_set_prefix().contains(Look::Start) || !properties.look_set_suffix().contains(Look::End) {
+    if !properties.look_set_prefix().contains(Look::Start)
+        || !properties.look_set_suffix().contains(Look::End)
+    {
         return None;
     }
     let (mut bytes, mut pending): (Vec<u8>, Vec<&Hir>) = (Vec::new(), vec![&parsed]);

@@ -67,7 +67,9 @@ impl<'a> Builder<'a, '_, '_> {
         if !callees.functions.is_empty() || !callees.library.is_empty() {
             return;
         }
-        if let Some(model) = self.likely(call, &[Receiver::Named(PROMISE)]).filter(|it| it.name.starts_with(PROMISE)) {
+        if let Some(model) =
+            self.likely(call, &[Receiver::Named(PROMISE)]).filter(|it| it.name.starts_with(PROMISE))
+        {
             return self.modelled(Site { at, call, model });
         }
         self.unmodelled(at, call, &[]);
@@ -112,9 +114,11 @@ impl<'a> Builder<'a, '_, '_> {
         let (code, callbacks) = (self.code, &self.code.analysis.callees(at).callbacks);
         let parameters = callbacks.iter().flat_map(|&function| &code.program.functions[function].parameters);
         // A function that a library made from tainted data gives that data.
-        for input in [call.receiver.unwrap_or(call.callee)].into_iter().chain(call.arguments.iter().copied()) {
+        for input in [call.receiver.unwrap_or(call.callee)].into_iter().chain(call.arguments.iter().copied())
+        {
             let others = changed.iter().copied().filter(|&(object, _)| object != input);
-            for target in others.chain(parameters.clone().map(|&parameter| (parameter, ""))).chain([(at, "")]) {
+            for target in others.chain(parameters.clone().map(|&parameter| (parameter, ""))).chain([(at, "")])
+            {
                 self.edge(Mode::Derive, at, (input, ""), target);
             }
         }
@@ -177,7 +181,13 @@ impl<'a> Builder<'a, '_, '_> {
         };
         let part = match (place.part, declared.and_then(Receiver::of)) {
             (TaintPart::Whole | TaintPart::Fields, _) => "",
-            (TaintPart::Element, Some(Receiver::Named(PROMISE))) => if is_read { FULFILLED } else { "" },
+            (TaintPart::Element, Some(Receiver::Named(PROMISE))) => {
+                if is_read {
+                    FULFILLED
+                } else {
+                    ""
+                }
+            }
             (TaintPart::Element, Some(Receiver::Array | Receiver::List)) if !is_read => ELEMENT,
             (TaintPart::Element, _) => ANY,
             (TaintPart::Keys, _) => KEYS,

@@ -45,7 +45,9 @@ impl Graph<'_> {
 
     /// Whether the edge may have been taken before the data was written.
     fn precedes(self, edge: Edge<'_>, data: Held<&str>) -> bool {
-        edge.at < data.since || edge.mode == Mode::Merge || self.function(edge.at) != self.function(data.since)
+        edge.at < data.since
+            || edge.mode == Mode::Merge
+            || self.function(edge.at) != self.function(data.since)
     }
 
     fn forward(self, data: Held<&str>, edge: Edge<'_>, visit: &mut Visit<'_>) {
@@ -54,12 +56,16 @@ impl Graph<'_> {
             Some(rest) if mode == Mode::Derive && path::is_failure(rest) => return,
             Some(_) if mode == Mode::Derive => "",
             Some(rest) => rest,
-            None if mode == Mode::Return && put.is_empty() && data.path.starts_with(path::THROWN) => data.path,
+            None if mode == Mode::Return && put.is_empty() && data.path.starts_with(path::THROWN) => {
+                data.path
+            }
             None => return,
         };
-        let mut go = |kind, at, since| visit(kind, at, Held { value: to, path: path::join(put, rest), since });
+        let mut go =
+            |kind, at, since| visit(kind, at, Held { value: to, path: path::join(put, rest), since });
         // The part that is taken may have been overwritten, though the data covers more.
-        let part = if path::is_exact(take) && !take.is_empty() { &format!("{take}{rest}") } else { data.path };
+        let part =
+            if path::is_exact(take) && !take.is_empty() { &format!("{take}{rest}") } else { data.path };
         let holds = || self.holds_at(Held { path: part, ..data }, at);
         match mode {
             Mode::Outward if data.is_written() => go("pass", at, data.since),
