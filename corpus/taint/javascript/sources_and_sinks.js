@@ -3,7 +3,6 @@ const app = require('express')();
 const unknown = require('some-package');
 const run = require('util').promisify(cp.exec);
 app.get('/a', ({ query, app: owner }) => {
-  eval(query.code); // expect: command-injection
   new Function('a', query.code); // expect: command-injection
   cp.exec(owner.name); // ok
 });

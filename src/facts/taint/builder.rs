@@ -1,7 +1,7 @@
 //! What the parts of the extraction share: which code is live, and the tables that they fill.
 
 use index_vec::{IndexVec, index_vec};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::calls::Summary;
@@ -41,6 +41,8 @@ pub(super) struct Builder<'a, 'r, 'e> {
     /// The edges of the instruction in hand, so that none is stored twice.
     pending: Vec<(ValueId, ValueId, ValueId, usize, Text, Text)>,
     replaced: Vec<(ValueId, ValueId, String)>,
+    /// The arrays that have had something spread into them.
+    pub extended: FxHashSet<ValueId>,
     pub summaries: IndexVec<FunctionId, Summary>,
     /// The live instructions that may run each function.
     pub callers: IndexVec<FunctionId, SmallVec<[ValueId; 2]>>,
@@ -80,8 +82,8 @@ pub(super) fn extract(out: &Extraction<'_>) {
     });
     out.fill(&TEST, |rows| guards::extract(code, rows));
     out.fill(&EDGE, |edges| {
-        let (pending, replaced, summaries, callers, settlers) = Default::default();
-        let mut builder = Builder { code, edges, pending, replaced, summaries, callers, settlers };
+        let (pending, replaced, extended, summaries, callers, settlers) = Default::default();
+        let mut builder = Builder { code, edges, pending, replaced, extended, summaries, callers, settlers };
         builder.survey();
         for value in code.instructions() {
             builder.instruction(value);

@@ -177,6 +177,19 @@ impl<'a> Graph<'a> {
         self.index.overwrites.get(&root).into_iter().flatten().filter_map(replaces).collect()
     }
 
+    /// Whether a part of a member was replaced on every path to `at`, perhaps before the member was read:
+    /// `a.b.c = 1` cleans that part for later reads of `a.b`, unless the function assigns `a.b` too.
+    pub fn was_replaced(self, value: ValueId, part: &str, at: ValueId) -> bool {
+        let (root, name) = self.name(value);
+        if root == value {
+            return false;
+        }
+        let whole = |path| self.overwrites(Held { value: root, path, since: root });
+        let mut stops = self.overwrites(Held { value, path: part, since: value });
+        stops.sort_unstable();
+        !stops.is_empty() && whole(&name).is_empty() && !self.leads(root, at, &stops, &[])
+    }
+
     /// Whether each path to `at` passes a test that leaves the value no other punctuation than `allowed`.
     pub fn is_checked(self, at: ValueId, value: ValueId, allowed: &str) -> bool {
         let (root, name) = self.name(value);

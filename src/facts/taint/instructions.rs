@@ -31,12 +31,7 @@ impl Builder<'_, '_, '_> {
             Op::New(container) => self.literal(at, container),
             Op::Get(_) | Op::Set(_) | Op::Define(_, Definition::Value) | Op::Delete(_) => self.access(at),
             Op::Inherit | Op::Extend(Contents::Properties) => self.edge(Mode::Copy, at, whole(1), whole(0)),
-            Op::Extend(Contents::Elements) => {
-                let target = &program.values[program.origin(operands[0])];
-                let is_literal = matches!(target.op, Op::New(_));
-                let put = path::elements_from(if is_literal { target.operands.len() } else { 0 });
-                self.items(at, operands[1], (operands[0], &put));
-            }
+            Op::Extend(Contents::Elements) => self.spread(at, operands[1], operands[0]),
             Op::Element(index) | Op::Extract { index, .. } => {
                 self.edge(Mode::Alias, at, (operands[0], &format!(".{index}")), result);
             }
@@ -108,6 +103,18 @@ impl Builder<'_, '_, '_> {
         {
             self.edge(Mode::Alias, at, (*stored, ""), (object, &key));
             computed.iter().for_each(|&computed| self.store_key(at, computed, object));
+        }
+    }
+
+    /// Elements keep their positions only if they come first.
+    fn spread(&mut self, at: ValueId, source: ValueId, target: ValueId) {
+        let made = &self.code.program.values[target];
+        let before = if matches!(made.op, Op::New(_)) { made.operands.len() } else { 0 };
+        let is_first = self.extended.insert(target) && before == 0 && made.op == Op::New(Container::Array);
+        if is_first && (self.code.analysis.kinds(source) - Kinds::NULLISH) == Kinds::ARRAY {
+            self.edge(Mode::Copy, at, (source, ""), (target, ""));
+        } else {
+            self.items(at, source, (target, &path::elements_from(before)));
         }
     }
 

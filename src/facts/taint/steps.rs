@@ -66,7 +66,11 @@ impl Graph<'_> {
         // The part that is taken may have been overwritten, though the data covers more.
         let part =
             if path::is_exact(take) && !take.is_empty() { &format!("{take}{rest}") } else { data.path };
-        let holds = || self.holds_at(Held { path: part, ..data }, at);
+        let is_inherited = !data.is_written() && data.path.is_empty() && !part.is_empty();
+        let holds = || {
+            self.holds_at(Held { path: part, ..data }, at)
+                && !(is_inherited && self.was_replaced(data.value, part, at))
+        };
         match mode {
             Mode::Outward if data.is_written() => go("pass", at, data.since),
             Mode::WriteBack if data.is_written() && self.survives(data) => go("return", at, at),
