@@ -138,7 +138,7 @@ pub(super) fn solve(context: &Context, mut input: Input, open: &[FunctionId]) ->
         unknown_callee(call) <-- holds(slot, shape), callee(slot, call, form),
             if *form == Form::Plain && context.is_unknown_function(shape);
         escapes(given) <-- unknown_callee(call), for given in context.handed_over(*call), if context.may_refer(given);
-        holds(context.result(*call), Shape::any()) <-- unknown_callee(call);
+        holds(context.result(*call), context.world()) <-- unknown_callee(call);
 
         // An accessor counts as unknown code.
         escapes(given), holds(result, Shape::any()) <-- holds(key, shape), intercepts(key, given, result),

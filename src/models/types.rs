@@ -60,6 +60,11 @@ impl Signature {
 }
 
 impl Type {
+    /// The Yak type that the text names, if it is one.
+    pub fn parse(text: &str) -> Option<Type> {
+        super::syntax::parse_type(text, super::dialect::Dialect::Yak).ok()
+    }
+
     /// Whether `test` holds for this type or one inside it.
     pub fn contains(&self, test: &impl Fn(&Type) -> bool) -> bool {
         test(self)

@@ -46,18 +46,19 @@ pub(crate) struct Context<'a, 'm> {
     pub length_key: Key,
     /// `__proto__`.
     pub inherited_key: Key,
-    /// The shapes of [`Slot::World`], [`Slot::Unassigned`] and [`Slot::NoReceiver`].
-    constants: [Shape; 3],
+    /// The shapes of [`Slot::World`] and [`Slot::Unassigned`].
+    constants: [Shape; 2],
 }
 
 /// The kinds into which a container may turn a value that it stores.
 pub(crate) fn conversions(container: Kinds, stored: Kinds) -> Kinds {
     let when = |from: Kinds, to: Kinds| to.when(stored.intersects(from));
     let convertible = (Kinds::SCALAR | Kinds::BYTES).settled();
+    // A host type may be a number or text under another name.
     if container == Kinds::LIST {
-        return when(convertible, convertible);
+        return when(convertible | Kinds::HOST, convertible);
     }
-    when(Kinds::NIL, convertible)
+    when(Kinds::NIL | Kinds::HOST, convertible)
         | when(Kinds::INTEGER, Kinds::INT | Kinds::BYTE | Kinds::FLOAT)
         | when(Kinds::TEXT, Kinds::TEXT)
 }
@@ -91,8 +92,19 @@ impl<'a, 'm> Context<'a, 'm> {
             constructor_key,
             length_key,
             inherited_key,
-            constants: [Shape::any(), Shape::of(unassigned), Shape::of(unassigned | Kinds::OBJECT)],
+            constants: [Shape::any(), Shape::of(unassigned)],
         }
+    }
+
+    /// Whatever unknown code may give.
+    pub fn world(&self) -> Shape {
+        self.constants[0].clone()
+    }
+
+    /// Forgets what was settled, and lets chars pass through unknown code from now on.
+    pub fn admit_chars(&mut self) {
+        self.constants[0] = Shape::of(Kinds::all());
+        self.settled.iter_mut().for_each(|shape| *shape = None);
     }
 
     /// What the slot holds, if that is known without the rules.
@@ -102,7 +114,6 @@ impl<'a, 'm> Context<'a, 'm> {
             Slot::Cell(variable) => self.settled[self.only_values[variable]?].as_ref(),
             Slot::World => Some(&self.constants[0]),
             Slot::Unassigned => Some(&self.constants[1]),
-            Slot::NoReceiver => Some(&self.constants[2]),
             _ => None,
         }
     }

@@ -36,7 +36,7 @@ fn library_names_survive_aliases() {
     check("target = [1]; target.Push(1)", &["list.Push"]);
     check("target = sync.NewWaitGroup(); target.Wait()", &["yaklib.WaitGroupProxy.Wait"]);
     check("target = plugin.tools; target.Run()", &["plugin.tools.Run", "?"]);
-    check("str.ToUpper = a; target = str.ToUpper; target()", &["?"]);
+    check("str.ToUpper = a; target = str.ToUpper; target()", &["reassigned str.ToUpper", "?"]);
 }
 
 #[test]

@@ -11,6 +11,7 @@ pub(super) fn apply(operator: &Operator, operands: &[&Constant]) -> Option<Const
     match (operator, operands) {
         (&Operator::Unary(op), [operand]) => unary(op, operand),
         (&Operator::Binary(op), [left, right]) => binary(op, left, right),
+        (&Operator::Coercing(op), _) => super::coercing::apply(op, operands),
         (&Operator::Cast(to), [operand]) => cast(to, operand),
         (Operator::Settle, [Constant::Char(code)]) => Some(Constant::Int((*code).into())),
         (Operator::Length, [Constant::Nil]) => Some(Constant::Int(0)),
@@ -35,7 +36,9 @@ pub(super) fn apply(operator: &Operator, operands: &[&Constant]) -> Option<Const
 
 pub(super) fn is_truthy(constant: &Constant) -> Option<bool> {
     match constant {
-        Constant::Nil => Some(false),
+        Constant::Nil | Constant::Undefined | Constant::Null => Some(false),
+        Constant::Number(bits) => Some(f64::from_bits(*bits).abs() > 0.0),
+        Constant::BigInt(digits) => Some(&**digits != "0"),
         Constant::Bool(value) => Some(*value),
         Constant::Int(value) => Some(*value != 0),
         Constant::Char(code) => Some(*code != 0),

@@ -386,6 +386,10 @@ impl Numberer<'_> {
             let class = self.held(container, stored).filter(|_| completed);
             return class.map_or(Step::Stop, |class| Step::Found(class, Rule::Stored));
         }
+        // A property may be inherited from the object stored to, or be the length of an array.
+        if access.is_property() {
+            return Step::Stop;
+        }
         let is_apart = self.is_newer(object, place.object)
             || self.is_newer(place.object, object)
             || (!place.area.is_foreign && self.are_other_keys(place, key, is_same_object));
@@ -417,8 +421,9 @@ impl Numberer<'_> {
 
     /// What a container holds once `stored` is put in it, unless that may be a conversion.
     fn held(&mut self, container: ValueId, stored: ValueId) -> Option<Id> {
-        let is_plain = self.kinds(container).is_only(Kinds::LIST | Kinds::MAP | Kinds::ORDERED_MAP)
-            && self.kinds(stored).is_only(Kinds::ANY);
+        let is_plain =
+            self.kinds(container).is_only(Kinds::LIST | Kinds::MAPS | Kinds::ARRAY | Kinds::OBJECT)
+                && self.kinds(stored).is_only(Kinds::ANY);
         (is_plain && self.analysis.stores_unchanged(container, stored)).then(|| self.class(stored))
     }
 
@@ -432,7 +437,14 @@ impl Numberer<'_> {
                 let position = if index < 0 { index + made.operands.len() as i64 } else { index };
                 self.held(site, *made.operands.get(usize::try_from(position).ok()?)?)
             }
-            (Op::New(Container::Map(_)), Constant::String(_)) => {
+            (Op::New(Container::Array), &Constant::Number(bits)) => {
+                let index = f64::from_bits(bits);
+                self.held(
+                    site,
+                    *made.operands.get(index as usize).filter(|_| index >= 0.0 && index.fract() == 0.0)?,
+                )
+            }
+            (Op::New(Container::Map(_) | Container::Object), Constant::String(_)) => {
                 for pair in made.operands.chunks(2).rev().take(MAX_SEARCHED_ENTRIES) {
                     let key = self.class(pair[0]);
                     if !equal_means_identical(self.graph.kinds(key), Kinds::STRING) {

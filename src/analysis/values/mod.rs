@@ -11,6 +11,7 @@
 mod algebra;
 mod baseline;
 mod choice;
+mod coercing;
 mod constraints;
 mod equality;
 mod explain;

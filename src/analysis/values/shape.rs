@@ -5,7 +5,9 @@ use smallvec::SmallVec;
 use super::interval::Interval;
 use super::term::Operator;
 use crate::analysis::{Analysis, Behaviour, Kinds};
-use crate::ir::{Access, BinaryOp, Call, Constant, ConstantId, Container, Op, TypeName, UnaryOp, ValueId};
+use crate::ir::{
+    Access, BinaryOp, Call, Coercing, Constant, ConstantId, Container, Op, TypeName, UnaryOp, ValueId,
+};
 use crate::models::Intrinsic;
 use crate::source::Symbol;
 
@@ -59,8 +61,8 @@ pub(super) enum KeyOperand {
 impl KeyOperand {
     pub fn of(access: Access, operands: &[ValueId]) -> KeyOperand {
         match access {
-            Access::Member(name) => KeyOperand::Name(name),
-            Access::DynamicMember | Access::Index => KeyOperand::Value(operands[1]),
+            Access::Member(name) | Access::Property(name) => KeyOperand::Name(name),
+            Access::DynamicMember | Access::Index | Access::Computed => KeyOperand::Value(operands[1]),
         }
     }
 }
@@ -79,7 +81,17 @@ pub(super) fn shape(analysis: &Analysis, value: ValueId, kinds: impl Fn(ValueId)
         Op::Constant(id) => return Shape::Literal(id),
         Op::Copy if !kinds(operands[0]).contains(Kinds::CHAR) => return Shape::Same(operands[0]),
         Op::Copy => apply(Operator::Settle, Reads::Nothing),
-        Op::Declare(_) | Op::Send => Shape::Constant(Constant::Nil),
+        Op::Declare(_) => Shape::Constant(program.unassigned.clone()),
+        Op::Send => Shape::Constant(Constant::Nil),
+        Op::Coercing(op) => match analysis.behaviour(value) {
+            behaviour if behaviour.is_empty() => apply(Operator::Coercing(op), Reads::Nothing),
+            behaviour if READING.contains(behaviour) => apply(Operator::Coercing(op), Reads::Everything),
+            _ => Shape::Fresh,
+        },
+        Op::Get(access) if access.is_property() => match KeyOperand::of(access, operands) {
+            _ if !Behaviour::READS_HEAP.contains(analysis.behaviour(value)) => Shape::Fresh,
+            key => Shape::Entry { operator: Operator::Member, object: operands[0], key },
+        },
         Op::Global(name) if analysis.behaviour(value).is_empty() => Shape::Global(name),
         Op::Receiver(_) => {
             let callees = analysis.callees(operands[0]);
@@ -225,7 +237,8 @@ pub(super) fn is_writer(analysis: &Analysis, value: ValueId) -> bool {
 
 /// Whether the instruction certainly makes a new list or map.
 pub(super) fn is_allocation(op: Op) -> bool {
-    matches!(op, Op::New(Container::List(_) | Container::Map(_) | Container::Sized(_)))
+    use Container::{Array, List, Map, Object, Sized};
+    matches!(op, Op::New(List(_) | Map(_) | Sized(_) | Array | Object))
 }
 
 /// Whether the instruction may raise an error, given what is known of its operands.
@@ -241,6 +254,9 @@ pub(super) fn can_fail(
     let right = || range(instruction.operands[1]);
     let is_total = match instruction.op {
         op if !op.may_fail() => true,
+        Op::Coercing(Coercing::In | Coercing::InstanceOf) => false,
+        Op::Coercing(_) => (0..instruction.operands.len())
+            .all(|index| is(index, Kinds::PRIMITIVE - Kinds::BIGINT - Kinds::SYMBOL)),
         Op::Unary(UnaryOp::Complement) => is(0, Kinds::INTEGER),
         Op::Unary(_) => is(0, Kinds::NUMBER),
         Op::Binary(op) => match op {

@@ -5,7 +5,7 @@ use lasso::Key;
 use smallvec::SmallVec;
 
 use crate::analysis::Kinds;
-use crate::ir::{BinaryOp, BlockId, Constant, UnaryOp, ValueId};
+use crate::ir::{BinaryOp, BlockId, Coercing, Constant, UnaryOp, ValueId};
 use crate::source::Symbol;
 
 /// What a leaf stands for.
@@ -37,6 +37,7 @@ pub(crate) enum Operator {
     Dead,
     Unary(UnaryOp),
     Binary(BinaryOp),
+    Coercing(Coercing),
     /// To a scalar kind.
     Cast(Kinds),
     /// Turns a char into an int.
@@ -127,6 +128,43 @@ const BINARY: [BinaryOp; 18] = {
     ]
 };
 
+const COERCING: [Coercing; 31] = {
+    use Coercing::*;
+    [
+        Negate,
+        ToNumber,
+        ToNumeric,
+        ToString,
+        Complement,
+        Increment,
+        Decrement,
+        TypeOf,
+        IsNullish,
+        Add,
+        Sub,
+        Mul,
+        Div,
+        Rem,
+        Power,
+        ShiftLeft,
+        ShiftRight,
+        ShiftRightUnsigned,
+        BitAnd,
+        BitOr,
+        BitXor,
+        LooseEqual,
+        LooseNotEqual,
+        StrictEqual,
+        StrictNotEqual,
+        Less,
+        LessEqual,
+        Greater,
+        GreaterEqual,
+        In,
+        InstanceOf,
+    ]
+};
+
 impl Operator {
     /// Two numbers by which a fact database stores an operator that has operands. A leaf has no code.
     pub fn code(&self) -> (u32, u32) {
@@ -134,7 +172,7 @@ impl Operator {
         match *self {
             Operator::Unary(op) => (1, op as u32),
             Operator::Binary(op) => (2, op as u32),
-            Operator::Cast(kinds) => (3, kinds.bits().into()),
+            Operator::Cast(kinds) => (3, kinds.bits()),
             Operator::Settle => (4, 0),
             Operator::Template => (5, 0),
             Operator::Length => (6, 0),
@@ -146,6 +184,7 @@ impl Operator {
             Operator::Concatenation => (12, 0),
             Operator::Phi(block) => (13, block.raw()),
             Operator::Select => (14, 0),
+            Operator::Coercing(op) => (15, op as u32),
             Operator::Call { method, spread, unwrap } => {
                 (16 + flags(&[spread, unwrap]), method.map_or(0, |name| name.into_usize() as u32 + 1))
             }
@@ -163,7 +202,7 @@ impl Operator {
             (_, 0) => return None,
             (1, _) => Operator::Unary(UNARY.into_iter().find(|&op| op as u32 == detail)?),
             (2, _) => Operator::Binary(BINARY.into_iter().find(|&op| op as u32 == detail)?),
-            (3, _) => Operator::Cast(Kinds::from_bits(detail.try_into().ok()?)?),
+            (3, _) => Operator::Cast(Kinds::from_bits(detail)?),
             (4, _) => Operator::Settle,
             (5, _) => Operator::Template,
             (6, _) => Operator::Length,
@@ -175,6 +214,7 @@ impl Operator {
             (12, _) => Operator::Concatenation,
             (13, _) => Operator::Phi(BlockId::from_raw(detail)),
             (14, 3) => Operator::Select,
+            (15, _) => Operator::Coercing(COERCING.into_iter().find(|&op| op as u32 == detail)?),
             (16..20, _) => {
                 let method = detail.checked_sub(1).and_then(|index| Symbol::try_from_usize(index as usize));
                 Operator::Call { method, spread: code & 1 != 0, unwrap: code & 2 != 0 }
