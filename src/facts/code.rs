@@ -61,7 +61,7 @@ pub(super) static FUNCTION: Relation = Relation::stored(
      otherwise `\"anonymous\"`.",
 );
 
-static FUNCTION_PARENT: Relation = Relation::stored(
+pub(super) static FUNCTION_PARENT: Relation = Relation::stored(
     "function_parent",
     &[("f", Function), ("parent", Function)],
     "`f` is written directly inside `parent`.",

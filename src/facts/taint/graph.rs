@@ -8,6 +8,7 @@ use super::edge::{Edge, Mode};
 use super::steps::Held;
 use super::{BLOCK, EDGE, FLOW_STEP, OVERWRITE, SCALAR, SUCCESSOR, TEST, path};
 use crate::analysis::Lists;
+use crate::facts::code::FUNCTION_PARENT;
 use crate::facts::program::ProgramFacts;
 use crate::ir::{FunctionId, ValueId};
 
@@ -30,9 +31,11 @@ struct Index {
     blocks: Vec<Block>,
     /// For a block's first instruction, the last ones of the blocks before it.
     predecessors: Lists<ValueId>,
-    /// Rows of [`OVERWRITE`] and [`TEST`], by the root of their value's name.
-    overwrites: FxHashMap<ValueId, Vec<u32>>,
-    tests: FxHashMap<ValueId, Vec<u32>>,
+    /// By the root of a value's name, with the rest of the name: what an instruction replaces, and what the
+    /// row of [`TEST`] at this position is about.
+    overwrites: FxHashMap<ValueId, Vec<(ValueId, String)>>,
+    tests: FxHashMap<ValueId, Vec<(u32, String)>>,
+    parents: FxHashMap<FunctionId, FunctionId>,
     scalars: FxHashSet<ValueId>,
 }
 
@@ -57,11 +60,13 @@ impl Index {
             predecessors: Lists::group(count, successors.map(|(last, first)| (first.raw(), last))),
             overwrites: FxHashMap::default(),
             tests: FxHashMap::default(),
+            parents: facts.rows(&FUNCTION_PARENT).collect(),
             scalars: facts.rows(&SCALAR).map(|(value,)| value).collect(),
         };
         let graph = Graph { facts, index: &index };
-        let overwrites = graph.by_root(facts.rows::<(ValueId, ValueId)>(&OVERWRITE).map(|row| row.1));
-        let tests = graph.by_root(facts.rows::<(ValueId, ValueId, ValueId)>(&TEST).map(|row| row.2));
+        let overwrites = graph.by_root(facts.rows::<(ValueId, ValueId, &str)>(&OVERWRITE));
+        let tested = facts.rows::<(ValueId, ValueId, ValueId)>(&TEST).zip(0..);
+        let tests = graph.by_root(tested.map(|((_, _, value), row)| (row, value, "")));
         (index.overwrites, index.tests) = (overwrites, tests);
         index
     }
@@ -72,10 +77,16 @@ impl<'a> Graph<'a> {
         Graph { facts, index: facts.index(&FLOW_STEP, || Index::new(facts)) }
     }
 
-    fn by_root(self, values: impl Iterator<Item = ValueId>) -> FxHashMap<ValueId, Vec<u32>> {
-        let mut rows: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        values.zip(0..).for_each(|(value, row)| rows.entry(self.name(value).0).or_default().push(row));
-        rows
+    fn by_root<T>(
+        self,
+        places: impl Iterator<Item = (T, ValueId, &'a str)>,
+    ) -> FxHashMap<ValueId, Vec<(T, String)>> {
+        let mut groups: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for (item, value, key) in places {
+            let (root, name) = self.name(value);
+            groups.entry(root).or_default().push((item, name + key));
+        }
+        groups
     }
 
     fn edges(self, rows: &'a [u32]) -> impl Iterator<Item = Edge<'a>> {
@@ -102,6 +113,13 @@ impl<'a> Graph<'a> {
     /// `None` for a dead instruction.
     pub fn function(self, value: ValueId) -> Option<FunctionId> {
         self.block(value).map(|block| block.function)
+    }
+
+    /// The value's function, its parent, and so on.
+    pub fn functions_around(self, value: ValueId) -> impl Iterator<Item = FunctionId> {
+        let parent =
+            move |inner: &FunctionId| self.index.parents.get(inner).copied().filter(|outer| outer < inner);
+        std::iter::successors(self.function(value), parent)
     }
 
     /// The instruction that ends the value's function.
@@ -168,11 +186,9 @@ impl<'a> Graph<'a> {
         }
         let (root, name) = self.name(data.value);
         let place = format!("{name}{}", data.path);
-        let replaces = |&row: &u32| {
-            let (at, object, key): (ValueId, ValueId, &str) = self.facts.row(&OVERWRITE, row)?;
-            let written = self.name(object).1 + key;
-            // Replacing `a.b` does nothing to an object that was read from there.
-            (path::covers(&written, &place) && !path::covers(&written, &name)).then_some(at)
+        // Replacing `a.b` does nothing to an object that was read from there.
+        let replaces = |(at, written): &(ValueId, String)| {
+            (path::covers(written, &place) && !path::covers(written, &name)).then_some(*at)
         };
         self.index.overwrites.get(&root).into_iter().flatten().filter_map(replaces).collect()
     }
@@ -193,11 +209,10 @@ impl<'a> Graph<'a> {
     /// Whether each path to `at` passes a test that leaves the value no other punctuation than `allowed`.
     pub fn is_checked(self, at: ValueId, value: ValueId, allowed: &str) -> bool {
         let (root, name) = self.name(value);
-        let clears = |&row: &u32| {
-            let (branch, first, tested, marks): (ValueId, ValueId, ValueId, &str) =
-                self.facts.row(&TEST, row)?;
-            let is_safe = marks.chars().all(|mark| allowed.contains(mark));
-            (is_safe && path::covers(&self.name(tested).1, &name)).then_some((branch, first))
+        let clears = |(row, tested): &(u32, String)| {
+            let row = path::covers(tested, &name).then_some(*row)?;
+            let (branch, first, _, marks): (ValueId, ValueId, ValueId, &str) = self.facts.row(&TEST, row)?;
+            marks.chars().all(|mark| allowed.contains(mark)).then_some((branch, first))
         };
         let closed: Vec<_> = self.index.tests.get(&root).into_iter().flatten().filter_map(clears).collect();
         if closed.is_empty() || at == value || self.function(at) != self.function(root) {

@@ -18,6 +18,7 @@ mod library;
 mod path;
 mod steps;
 
+use super::code::FUNCTION_PARENT;
 use super::program::ProgramFacts;
 use super::row::{Answers, Bound};
 use super::schema::Type::{Function, Number, Symbol, Value};
@@ -48,7 +49,7 @@ pub(super) static TOPIC: Topic = Topic {
     extract: builder::extract,
 };
 
-static GRAPH: &[&Relation] = &[&EDGE, &BLOCK, &SUCCESSOR, &OVERWRITE, &TEST, &SCALAR];
+static GRAPH: &[&Relation] = &[&EDGE, &BLOCK, &SUCCESSOR, &OVERWRITE, &TEST, &SCALAR, &FUNCTION_PARENT];
 
 static FLOW_STEP: Relation = Relation::stored(
     "flow_step",
@@ -92,8 +93,8 @@ static FLOW_SCALAR: Relation = Relation::stored(
 
 static FLOW_WITHIN: Relation = Relation::stored(
     "flow_within",
-    &[("v", Value), ("f", Function)],
-    "`v` is a live instruction of `f`. Unlike `function_of`, it costs nothing for values that are not asked about.",
+    &[("v", Value), ("f", Function), ("depth", Number)],
+    "`v` is a live instruction of `f`, at depth 0, or of a function that is nested that deep in `f`.",
 )
 .on_demand(&[&[0]], GRAPH, within);
 
@@ -161,5 +162,6 @@ fn scalar(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
 }
 
 fn within(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
-    answers.extend(bound.get(0).and_then(|value| Some((value, Graph::of(facts).function(value)?))));
+    let Some(value) = bound.get::<ValueId>(0) else { return };
+    answers.extend(Graph::of(facts).functions_around(value).enumerate().map(|(depth, f)| (value, f, depth)));
 }

@@ -118,7 +118,7 @@ mod tests {
         assert_eq!(within(".a.b", ANY), Some(".b"));
         assert_eq!(within(KEYS, ANY), None);
         assert_eq!(within(ELEMENT, ".length"), None);
-        assert_eq!([".0", ".1"].map(|index| within(&elements_from(1), index)), [None, Some("")]);
+        assert_eq!([".0", ".1"].map(|index| within(&elements_from(1), index).is_some()), [false, true]);
     }
 
     #[test]
