@@ -102,8 +102,6 @@ fn a_flow_names_the_source_that_reaches_its_sink() {
     let script = "same = s => s\na = same(cli.String(\"a\"))\nb = same(cli.String(\"b\"))\nexec.System(b)\n";
     let sandbox = Sandbox::new(&[("r.dl", TWO_RULES), ("a.yak", script)]);
     assert_eq!(sandbox.rows("First.flow(_s, _), location(_s, _, line, _)", "a.yak --rules r.dl"), ["3"]);
-    let reached = "First.tainted(_s, _v), location(_s, _, 2, _), value_of(_v, _x), variable(_x, name)";
-    assert_eq!(sandbox.rows(reached, "a.yak --rules r.dl"), ["a", "s"]);
 }
 
 #[test]

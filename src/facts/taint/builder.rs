@@ -64,7 +64,9 @@ pub(super) fn extract(out: &Extraction<'_>) {
     let code = Code { analysis, program, values, live: &live };
     let ends = |block: BlockId| (program.blocks[block].values[0], program.blocks[block].terminator());
     out.fill(&BLOCK, |rows| {
-        for block in code.blocks() {
+        // An exit stands for what its function throws, even if the function never returns.
+        let is_exit = |block: BlockId| program.functions[program.blocks[block].function].exit == block;
+        for block in program.blocks.indices().filter(|&block| live[block] || is_exit(block)) {
             let function = program.blocks[block].function;
             rows.push((ends(block).0, ends(block).1, function, code.exit(function)));
         }

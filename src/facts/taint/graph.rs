@@ -2,6 +2,8 @@
 //!
 //! A block's instructions are consecutive, so an instruction is a program point.
 
+use std::sync::{Mutex, PoisonError};
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edge::{Edge, Mode};
@@ -14,6 +16,10 @@ use crate::ir::{FunctionId, ValueId};
 
 /// A chain of member reads that is longer than this is named from its middle.
 const LONGEST_NAME: usize = 16;
+
+/// Budget `paths-per-value`: a value's further paths keep their first key alone, and past twice as many, none.
+/// Without it, objects that refer to one another have exponentially many.
+const MAX_PATHS: usize = 12;
 
 #[derive(Clone, Copy)]
 struct Block {
@@ -37,6 +43,8 @@ struct Index {
     tests: FxHashMap<ValueId, Vec<(u32, String)>>,
     parents: FxHashMap<FunctionId, FunctionId>,
     scalars: FxHashSet<ValueId>,
+    /// The paths that steps have given each value so far.
+    paths: Mutex<FxHashMap<ValueId, Vec<String>>>,
 }
 
 #[derive(Clone, Copy)]
@@ -60,6 +68,7 @@ impl Index {
             predecessors: Lists::group(count, successors.map(|(last, first)| (first.raw(), last))),
             overwrites: FxHashMap::default(),
             tests: FxHashMap::default(),
+            paths: Mutex::default(),
             parents: facts.rows(&FUNCTION_PARENT).collect(),
             scalars: facts.rows(&SCALAR).map(|(value,)| value).collect(),
         };
@@ -125,6 +134,47 @@ impl<'a> Graph<'a> {
     /// The instruction that ends the value's function.
     pub fn exit(self, value: ValueId) -> Option<ValueId> {
         self.block(value).map(|block| block.exit)
+    }
+
+    /// The values from which a step may lead to this one.
+    pub fn before(self, value: ValueId) -> impl Iterator<Item = ValueId> {
+        let is_reversed = |edge: &Edge| edge.mode.is_alias() || edge.mode == Mode::Enter;
+        // What a call throws gets to its function's exit with no edge.
+        let blocks = &self.index.blocks[..self.index.blocks.partition_point(|block| block.first <= value)];
+        let own = blocks.iter().rev().take_while(move |block| block.exit == value);
+        let throws = move |at: &ValueId| {
+            self.edges_to(*at).any(|it| it.mode == Mode::Return || it.put == path::THROWN)
+        };
+        let throwing =
+            own.flat_map(|block| block.first.index()..=block.last.index()).map(ValueId::new).filter(throws);
+        let aliases = self.edges_from(value).filter(is_reversed).map(|edge| edge.to);
+        self.edges_to(value).map(|edge| edge.from).chain(aliases).chain(throwing)
+    }
+
+    /// Data that covers this, and keeps the value within its budget. The same data always gets the same answer.
+    pub fn widen(self, mut data: Held<String>) -> Held<String> {
+        // Writes in other functions all count from the start, so one instruction can stand for them.
+        let home = self.function(data.value);
+        if self.function(data.since) != home {
+            let ends = [self.index.blocks.first(), self.index.blocks.last()].into_iter().flatten();
+            data.since =
+                ends.into_iter().find(|it| Some(it.function) != home).map_or(data.since, |it| it.first);
+        }
+        if data.path.is_empty() {
+            return data;
+        }
+        let mut paths = self.index.paths.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = paths.entry(data.value).or_default();
+        if !known.contains(&data.path) && known.len() >= MAX_PATHS {
+            data.path.truncate(path::head(&data.path).len());
+        }
+        if !known.contains(&data.path) {
+            match known.len() < 2 * MAX_PATHS || path::is_failure(&data.path) {
+                true => known.push(data.path.clone()),
+                false => data.path.clear(),
+            }
+        }
+        data
     }
 
     pub fn is_scalar(self, value: ValueId) -> bool {

@@ -35,6 +35,7 @@ pub(super) static TOPIC: Topic = Topic {
         itself unless the data was written into an object that already existed.",
     relations: &[
         &FLOW_STEP,
+        &FLOW_BEFORE,
         &FLOW_REACHES,
         &FLOW_CHECKED,
         &FLOW_SCALAR,
@@ -65,9 +66,16 @@ static FLOW_STEP: Relation = Relation::stored(
     ],
     "The instruction `at` moves data one step. The kind is `\"call\"` into a function, `\"return\"` out of one to \
      the call `at`, `\"share\"` into a top-level variable, and otherwise `\"read\"`, `\"write\"`, `\"compute\"`, \
-     `\"callback\"` or `\"pass\"`.",
+     `\"callback\"` or `\"pass\"`. Once a value has been given many paths, further ones are cut short.",
 )
 .on_demand(&[&[0, 1, 2]], GRAPH, step);
+
+static FLOW_BEFORE: Relation = Relation::stored(
+    "flow_before",
+    &[("v", Value), ("earlier", Value)],
+    "Some `flow_step` may move data from `earlier` to `v`. It ignores paths and order, and so is cheap.",
+)
+.on_demand(&[&[0]], GRAPH, before);
 
 static FLOW_REACHES: Relation = Relation::stored(
     "flow_reaches",
@@ -137,9 +145,16 @@ fn held<'a>(bound: Bound<'a>) -> Option<Held<&'a str>> {
 
 fn step(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
     let Some(from) = held(bound) else { return };
-    Graph::of(facts).steps(from, &mut |kind, at, to| {
+    let graph = Graph::of(facts);
+    graph.steps(from, &mut |kind, at, to| {
+        let to = graph.widen(to);
         answers.push((from.value, from.path, from.since, kind, at, to.value, &*to.path, to.since));
     });
+}
+
+fn before(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
+    let Some(value) = bound.get::<ValueId>(0) else { return };
+    answers.extend(Graph::of(facts).before(value).map(|earlier| (value, earlier)));
 }
 
 fn reaches(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {

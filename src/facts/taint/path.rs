@@ -43,6 +43,11 @@ fn keys(mut path: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || split(path).map(|(key, rest)| (path = rest, key).1))
 }
 
+/// The path's first key alone.
+pub(super) fn head(path: &str) -> &str {
+    keys(path).next().unwrap_or_default()
+}
+
 /// The lowest and highest index that a key may be.
 fn indexes(key: &str) -> Option<(u64, u64)> {
     match key.strip_prefix(ELEMENT) {

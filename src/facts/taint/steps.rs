@@ -40,7 +40,7 @@ impl Graph<'_> {
     }
 
     fn survives(self, data: Held<&str>) -> bool {
-        self.exit(data.value).is_none_or(|exit| self.function(exit).is_none() || self.holds_at(data, exit))
+        self.exit(data.value).is_none_or(|exit| self.holds_at(data, exit))
     }
 
     /// Whether the edge may have been taken before the data was written.
