@@ -100,11 +100,6 @@ pub(super) fn run(args: &Args) -> Outcome {
 /// Compiles the rules that are named, or else those of the settings, or else the shipped ones.
 pub(super) fn load(named: &[PathBuf], config: &Config, budgets: datalog::Settings) -> Result<Checks, Failed> {
     let files = if named.is_empty() { config.checks()? } else { read_rules(named)? };
-    if files.is_empty() {
-        return Err(fail(
-            "no rules to run: this version ships no checks; name yours with --rules FILE|DIR, or as `rules` in ssalog.toml",
-        ));
-    }
     let checks = Checks::new(&files, budgets).map_err(reject)?;
     console::show(&checks.compiled.warnings, &checks.compiled.sources);
     if checks.declared.is_empty() {

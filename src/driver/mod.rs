@@ -12,6 +12,7 @@ mod modules;
 mod rules;
 #[cfg(test)]
 mod tests;
+mod trail;
 mod unit;
 mod workers;
 

@@ -6,7 +6,7 @@ use super::extract::Extraction;
 use super::schema::Type::{Block, Function, Number, Symbol, Value, Variable};
 use super::schema::{Relation, Topic};
 use super::words::{OPCODES, OUTCOMES, ROLES, TRUTHS, among};
-use crate::ir::{Constant, Container, Op, Program, ValueId};
+use crate::ir::{Constant, Container, Definition, Op, Program, ValueId};
 
 pub(super) static TOPIC: Topic = Topic {
     title: "Functions, variables and instructions",
@@ -15,6 +15,7 @@ pub(super) static TOPIC: Topic = Topic {
         &FUNCTION,
         &FUNCTION_PARENT,
         &PARAMETER,
+        &PARAMETER_NAME,
         &VARIADIC,
         &RETURNS,
         &CLOSURE,
@@ -61,7 +62,7 @@ pub(super) static FUNCTION: Relation = Relation::stored(
      otherwise `\"anonymous\"`.",
 );
 
-static FUNCTION_PARENT: Relation = Relation::stored(
+pub(super) static FUNCTION_PARENT: Relation = Relation::stored(
     "function_parent",
     &[("f", Function), ("parent", Function)],
     "`f` is written directly inside `parent`.",
@@ -71,6 +72,12 @@ static PARAMETER: Relation = Relation::stored(
     "parameter",
     &[("f", Function), ("index", Number), ("v", Value)],
     "`v` is the value that a parameter has when `f` is entered.",
+);
+
+static PARAMETER_NAME: Relation = Relation::stored(
+    "parameter_name",
+    &[("f", Function), ("index", Number), ("v", Value), ("name", Symbol)],
+    "As `parameter`, with the name that it is declared with. That of a pattern, such as `{a, b}`, is empty.",
 );
 
 static VARIADIC: Relation = Relation::stored(
@@ -229,13 +236,14 @@ static INDEX_SET: Relation = Relation::stored(
 static LIST_ELEMENT: Relation = Relation::stored(
     "list_element",
     &[("list", Value), ("index", Number), ("v", Value)],
-    "A list literal has `v` at this index.",
+    "A list or array literal has `v` at this index. Elements after a spread are left out.",
 );
 
 static MAP_ENTRY: Relation = Relation::stored(
     "map_entry",
     &[("map", Value), ("key", Value), ("v", Value)],
-    "A map literal has the entry `key: v`.",
+    "A map or object literal has the entry `key: v`. From a spread or a computed key on, an object's entries \
+     are in `member_set` and `index_set` instead.",
 );
 
 /// The outcome of a branch or guard that leads to the successor at this index.
@@ -248,11 +256,15 @@ pub(super) fn outcome(op: Op, index: usize) -> &'static str {
 pub(super) fn member_name(program: &Program, access: ValueId) -> Option<&str> {
     let instruction = &program.values[access];
     match instruction.op {
-        Op::Get(access) | Op::Set(access) if let Some(name) = access.name() => Some(program.name(name)),
-        Op::Get(_) | Op::Set(_) => match program.literal(program.origin(instruction.operands[1]))? {
-            Constant::String(bytes) => std::str::from_utf8(bytes).ok(),
-            _ => None,
-        },
+        Op::Get(access) | Op::Set(access) | Op::Define(access, _) if let Some(name) = access.name() => {
+            Some(program.name(name))
+        }
+        Op::Get(_) | Op::Set(_) | Op::Define(..) => {
+            match program.literal(program.origin(instruction.operands[1]))? {
+                Constant::String(bytes) => std::str::from_utf8(bytes).ok(),
+                _ => None,
+            }
+        }
         _ => None,
     }
 }
@@ -265,6 +277,24 @@ fn functions(out: &Extraction<'_>) {
     out.fill(&PARAMETER, |rows| {
         for (id, function) in functions() {
             rows.extend(function.parameters.iter().enumerate().map(|(index, &value)| (id, index, value)));
+        }
+    });
+    out.fill(&PARAMETER_NAME, |rows| {
+        for (id, function) in functions() {
+            for (index, &value) in function.parameters.iter().enumerate() {
+                let span = program.values[value].span;
+                let holders = &program.holders[program.holders.partition_point(|&(held, _)| held < value)..];
+                let holders = holders.iter().take_while(|&&(held, _)| held == value);
+                let mut declared = holders.map(|&(_, variable)| &program.variables[variable]);
+                let own = declared
+                    .find(|it| it.span.file == span.file && (span.start..span.end).contains(&it.span.start));
+                rows.push((
+                    id,
+                    index,
+                    value,
+                    own.and_then(|it| it.name).map_or("", |name| program.name(name)),
+                ));
+            }
         }
     });
     out.fill(&VARIADIC, |rows| rows.extend(functions().filter(|(_, f)| f.variadic).map(|(id, _)| (id,))));
@@ -393,7 +423,7 @@ fn containers(out: &Extraction<'_>) {
         values.map(|(value, instruction)| (value, instruction.operands.as_slice()))
     };
     let gets = || those(|op| matches!(op, Op::Get(_)));
-    let sets = || those(|op| matches!(op, Op::Set(_)));
+    let sets = || those(|op| matches!(op, Op::Set(_) | Op::Define(_, Definition::Value)));
     out.fill(&MEMBER_GET, |rows| {
         rows.extend(
             gets().filter_map(|(get, operands)| Some((get, operands[0], member_name(program, get)?))),
@@ -415,12 +445,12 @@ fn containers(out: &Extraction<'_>) {
         );
     });
     out.fill(&LIST_ELEMENT, |rows| {
-        for (list, elements) in those(|op| matches!(op, Op::New(Container::List(_)))) {
+        for (list, elements) in those(|op| matches!(op, Op::New(Container::List(_) | Container::Array))) {
             rows.extend(elements.iter().enumerate().map(|(index, &element)| (list, index, element)));
         }
     });
     out.fill(&MAP_ENTRY, |rows| {
-        for (map, entries) in those(|op| matches!(op, Op::New(Container::Map(_)))) {
+        for (map, entries) in those(|op| matches!(op, Op::New(Container::Map(_) | Container::Object))) {
             rows.extend_distinct(entries.chunks_exact(2).map(|entry| (map, entry[0], entry[1])));
         }
     });

@@ -9,6 +9,7 @@
 //! Invariant: an on-demand relation is answered from stored relations alone, so that a database gives the
 //! same answers as a live run.
 
+mod arguments;
 mod calls;
 mod code;
 mod database;
@@ -25,6 +26,7 @@ mod row;
 mod run;
 mod schema;
 mod slices;
+mod taint;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -43,10 +45,12 @@ pub(crate) static TOPICS: &[&Topic] = &[
     &positions::TOPIC,
     &code::TOPIC,
     &calls::TOPIC,
+    &arguments::TOPIC,
     &effects::TOPIC,
     &flow::TOPIC,
     &slices::TOPIC,
     &values::TOPIC,
+    &taint::TOPIC,
     // The relations that rules define come last.
     &findings::TOPIC,
 ];

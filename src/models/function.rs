@@ -76,7 +76,7 @@ pub(crate) struct FunctionModel {
     pub stops: Option<Stops>,
     pub intrinsic: Option<Intrinsic>,
     /// Every way in which the call moves data. With `None`, the receiver and the arguments flow to the
-    /// result, unless that holds only numbers or bools.
+    /// result.
     pub taint: Option<Vec<TaintStep>>,
 }
 
