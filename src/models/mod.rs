@@ -17,6 +17,7 @@ mod tests;
 mod types;
 
 pub(crate) use function::{Callbacks, Effect, FunctionModel, Intrinsic, Receiver, Stops};
+#[allow(unused_imports, reason = "for taint")]
 pub(crate) use taint::{TaintBase, TaintKind, TaintPart, TaintPlace, TaintStep};
 pub(crate) use types::{Signature, Type};
 
@@ -140,6 +141,7 @@ impl Models {
     }
 
     /// The sorted names in a module. The module `""` holds the built-ins and the modules.
+    #[cfg(test)]
     pub fn members(&self, module: &str) -> Vec<&str> {
         let mut names: Vec<&str> = self.shipped().members(module);
         names.extend(self.added.members(module));
