@@ -205,6 +205,8 @@ pub(crate) fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = 
         .into_iter()
         .filter(|candidate| *candidate != word)
         .map(|candidate| (strsim::osa_distance(&lower, &candidate.to_lowercase()), candidate))
+        // One letter is no misspelling of another.
+        .filter(|(distance, candidate)| *distance < word.chars().count().max(candidate.chars().count()))
         .filter(|(distance, candidate)| *distance <= allowed || (word.len() > 3 && candidate.contains(word)))
         .min()
         .map(|(_, candidate)| format!("did you mean `{candidate}`?"))
@@ -246,5 +248,8 @@ mod tests {
     fn suggestions_are_near_misses_only() {
         assert_eq!(did_you_mean("cal_to", ["calls", "call_to"]).unwrap(), "did you mean `call_to`?");
         assert_eq!(did_you_mean("zebra", ["calls", "call_to"]), None);
+        assert_eq!(did_you_mean("x", ["v", "é"]), None);
+        assert_eq!(did_you_mean("x", ["v", "X"]).unwrap(), "did you mean `X`?");
+        assert_eq!(did_you_mean("x", ["v", "xs"]).unwrap(), "did you mean `xs`?");
     }
 }
