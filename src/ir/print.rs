@@ -34,7 +34,8 @@ impl Printer<'_> {
                 format!("{:?}", char::from_u32(*code).unwrap_or(char::REPLACEMENT_CHARACTER))
             }
             Constant::String(bytes) => {
-                let text = escape_bytes(bytes);
+                let doubled = bytes.split(|&byte| byte == b'\\').collect::<Vec<_>>().join(&b"\\\\"[..]);
+                let text = escape_bytes(&doubled);
                 let head: String = text.chars().take(STRING_WIDTH).collect();
                 let cut = if head.len() < text.len() { "…" } else { "" };
                 format!("\"{}{cut}\"", printable(&head.replace('"', "\\\"")))
