@@ -18,8 +18,6 @@
 //! ```
 
 #![warn(missing_docs)]
-// Removed once every module has its caller.
-#![allow(dead_code, unused_imports)]
 
 mod source;
 

@@ -16,8 +16,6 @@ impl<T, const LIMIT: usize> Default for Bounded<T, LIMIT> {
 }
 
 impl<T: Copy + Ord, const LIMIT: usize> Bounded<T, LIMIT> {
-    pub const EVERYTHING: Self = Bounded(None);
-
     /// Sorted. `None` past the limit.
     pub fn members(&self) -> Option<&[T]> {
         self.0.as_deref()

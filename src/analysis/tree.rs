@@ -7,7 +7,7 @@ mod rules;
 
 use index_vec::IndexVec;
 
-use super::graph::{Graph, Lists, Visit};
+use super::graph::{Graph, Visit};
 use crate::ir::{BlockId, Program};
 use rules::Ancestors;
 
@@ -16,7 +16,6 @@ use rules::Ancestors;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Tree {
     places: IndexVec<BlockId, Place>,
-    children: Lists<BlockId>,
     preorder: Vec<BlockId>,
 }
 
@@ -89,17 +88,11 @@ impl Tree {
             }
             Visit::Leave(node) => places[node as usize].end = preorder.len() as u32,
         });
-        let children = below.pairs().map(|(parent, child)| (parent, BlockId::from_raw(child)));
-        Tree { places, children: Lists::group(parents.len(), children), preorder }
+        Tree { places, preorder }
     }
 
     pub fn parent(&self, block: BlockId) -> Option<BlockId> {
         self.places[block].parent
-    }
-
-    /// In increasing order.
-    pub fn children(&self, block: BlockId) -> &[BlockId] {
-        self.children.of(block.raw())
     }
 
     /// 0 for a root.

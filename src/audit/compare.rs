@@ -4,7 +4,7 @@
 //! each operation is given, and on which variables a call reads and writes. The final SSA must keep in step
 //! with it. The optimised program need only show the same signs to the outside.
 
-use super::check::{FRAMES_CHECKED, complain, function_name, variable_name};
+use super::check::{FRAMES_CHECKED, function_name, variable_name};
 use super::claims::Claims;
 use super::ledger::{Kind, Ledger};
 use super::machine::{Action, Caller, CellId, Machine, Notice, Observer, Sign, Value, is_turn, mix};

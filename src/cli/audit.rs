@@ -10,7 +10,7 @@ use super::console::{self, Outcome, Verdict, count, fail};
 use super::session::{Session, Shared, parse_size};
 use crate::audit::{Audit, Budgets, Ending, Kind, Options, Violation, audit};
 use crate::driver::{Language, Unit};
-use crate::source::{SourceMap, printable};
+use crate::source::SourceMap;
 
 /// Runs of each program, unless `--seeds` or `--print` is given.
 const SEEDS: u64 = 4;

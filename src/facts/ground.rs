@@ -90,14 +90,7 @@ pub(super) fn store(out: &Extraction<'_>, ground: &Ground) {
         {
             let written = entry.constant.as_ref().and_then(write_constant);
             let (bits, text) = written.as_ref().map_or((0, ""), |(bits, text)| (*bits, &**text));
-            rows.push((
-                MAIN,
-                class.raw(),
-                u32::from(entry.kinds.bits()),
-                u32::from(written.is_some()),
-                bits,
-                text,
-            ));
+            rows.push((MAIN, class.raw(), entry.kinds.bits(), u32::from(written.is_some()), bits, text));
         }
     });
     out.fill(&TERM, |rows| {

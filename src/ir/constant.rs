@@ -85,7 +85,7 @@ pub(crate) fn escape_bytes(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 /// A float as Go's `%v` prints it: the fewest digits, with an exponent below 1e-4 and from 1e21.
-pub(crate) fn format_float(value: f64) -> String {
+fn format_float(value: f64) -> String {
     if value.is_infinite() {
         return if value > 0.0 { "+Inf" } else { "-Inf" }.to_owned();
     }

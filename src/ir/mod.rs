@@ -21,7 +21,7 @@ use crate::source::{Interner, SourceMap, Span, Symbol};
 
 pub(crate) use builder::{Builder, Position};
 pub(crate) use compact::{Edits, Renumbering};
-pub(crate) use constant::{Constant, TypeName, escape_bytes, format_float};
+pub(crate) use constant::{Constant, TypeName, escape_bytes};
 pub(crate) use op::{
     Access, BinaryOp, CallForm, Coercing, Container, Contents, Definition, Op, Part, UnaryOp,
 };

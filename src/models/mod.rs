@@ -140,6 +140,7 @@ impl Models {
     }
 
     /// The sorted names in a module. The module `""` holds the built-ins and the modules.
+    #[cfg(test)]
     pub fn members(&self, module: &str) -> Vec<&str> {
         let mut names: Vec<&str> = self.shipped().members(module);
         names.extend(self.added.members(module));

@@ -186,6 +186,7 @@ impl Shipped {
     }
 
     /// The names in a module, in no order. The empty module holds the built-ins and the modules.
+    #[cfg(test)]
     pub fn members(&self, module: &str) -> Vec<&'static str> {
         let nested = self.owners[Space::Global as usize].keys().map(|name| split_name(name));
         let nested =

@@ -61,6 +61,7 @@ impl Table {
     }
 
     /// The names in a module, nested modules included, in no order.
+    #[cfg(test)]
     pub fn members(&self, module: &str) -> Vec<&str> {
         let entries = self.spaces[Space::Global as usize].get(module).into_iter().flat_map(Members::keys);
         let nested =

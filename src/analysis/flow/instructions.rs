@@ -8,8 +8,8 @@ use super::shape::Shape;
 use crate::analysis::cells::Cells;
 use crate::analysis::kinds::model_type;
 use crate::analysis::{Key, Kinds, key_of};
-use crate::ir::{Access, BinaryOp, Container, FunctionId, Op, Part, Traits, TypeId, ValueId};
-use crate::models::{Item, Receiver, Type};
+use crate::ir::{Access, BinaryOp, Container, Op, Part, Traits, TypeId, ValueId};
+use crate::models::{Receiver, Type};
 
 /// The relations that the rules start from.
 #[derive(Default)]

@@ -109,7 +109,7 @@ impl Context<'_, '_> {
                 }
             });
         }
-        for kind in (own | (shape.kinds & Kinds::PRIMITIVE - Kinds::NULLISH)).iter() {
+        for kind in (own | (shape.kinds & (Kinds::PRIMITIVE - Kinds::NULLISH))).iter() {
             let found = match kind {
                 Kinds::OBJECT => inherited().unwrap_or_default(),
                 Kinds::ARRAY => {

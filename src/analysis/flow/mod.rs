@@ -9,6 +9,7 @@ mod library;
 mod members;
 mod properties;
 mod referent;
+#[allow(clippy::just_underscores_and_digits, reason = "Ascent names the wildcards of its rules so")]
 #[path = "../../../rules/core/flow.rs"]
 mod rules;
 mod shape;
@@ -410,7 +411,7 @@ impl<'m> Flow<'m> {
             stored.iter().all(|kind| kind.contains(enforced & conversions(made.kind, kind)))
         };
         self.values[container].kinds.intersects(Kinds::LIST | Kinds::MAPS | Kinds::ARRAY | Kinds::OBJECT)
-            && !self.values[container].kinds.intersects(Kinds::BYTES | Kinds::PRIMITIVE - Kinds::NULLISH)
+            && !self.values[container].kinds.intersects(Kinds::BYTES | (Kinds::PRIMITIVE - Kinds::NULLISH))
             && self.foreign(container).is_empty()
             && !stored.contains(Kinds::CHAR)
             && self.objects(container).all(keeps)

@@ -102,11 +102,12 @@ impl<'a> Construction<'a> {
                 {
                     self.edits.replace(value, operands[0]);
                 }
-                Op::SetReceiver(_) if !may_call(operands[operands.len() - 1], &|model| model.rebinds) => {
-                    // Behind a guard it stays, where it does nothing.
-                    if program.guarded(instruction.block) != Some(value) {
-                        self.edits.remove(value);
-                    }
+                // Behind a guard it stays, where it does nothing.
+                Op::SetReceiver(_)
+                    if !may_call(operands[operands.len() - 1], &|model| model.rebinds)
+                        && program.guarded(instruction.block) != Some(value) =>
+                {
+                    self.edits.remove(value);
                 }
                 Op::Receiver(variable)
                     if !may_call(operands[0], &|model| model.effect == Effect::ModifiesSelf) =>

@@ -7,7 +7,7 @@ use super::heap::Class;
 use super::value::{Fault, List, Outcome, Value, character, characters, raise};
 use super::{Heap, Machine};
 use crate::ir::{TypeName, ValueId};
-use crate::models::{FunctionModel, Type};
+use crate::models::FunctionModel;
 
 impl Machine<'_> {
     /// `None` if the function is not implemented, or not for these arguments.

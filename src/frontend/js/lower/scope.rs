@@ -8,8 +8,7 @@ use rustc_hash::FxHashSet;
 use super::host::Host;
 use super::module::{Imported, Source};
 use super::{Key, Lowering};
-use crate::ir::{CallForm, Coercing, Constant, Op, Position, ValueId, VariableId};
-use crate::source::Symbol;
+use crate::ir::{CallForm, Coercing, Op, Position, ValueId, VariableId};
 
 /// A name where it is used.
 #[derive(Clone, Copy)]
