@@ -15,6 +15,7 @@ mod key;
 mod kinds;
 pub(crate) mod optimize;
 mod outcomes;
+#[allow(dead_code, reason = "for taint")]
 mod passing;
 mod queries;
 mod set;
@@ -37,6 +38,7 @@ pub(crate) use flow::Callees;
 pub(crate) use graph::{Graph, Lists};
 pub(crate) use key::Key;
 pub(crate) use kinds::Kinds;
+#[allow(unused_imports, reason = "for taint")]
 pub(crate) use passing::{ArgumentFlow, Passing};
 pub(crate) use tree::Tree;
 
