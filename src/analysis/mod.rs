@@ -15,7 +15,6 @@ mod key;
 mod kinds;
 pub(crate) mod optimize;
 mod outcomes;
-#[allow(dead_code, reason = "for taint")]
 mod passing;
 mod queries;
 mod set;
@@ -38,7 +37,6 @@ pub(crate) use flow::Callees;
 pub(crate) use graph::{Graph, Lists};
 pub(crate) use key::Key;
 pub(crate) use kinds::Kinds;
-#[allow(unused_imports, reason = "for taint")]
 pub(crate) use passing::{ArgumentFlow, Passing};
 pub(crate) use tree::Tree;
 

@@ -15,9 +15,7 @@ use super::schema::Type::{Block, Number, Symbol, Value, ValueNumber};
 use super::schema::{Relation, Topic};
 use super::words::TRUTHS;
 use crate::analysis::Kinds;
-use crate::analysis::values::{
-    Constraints, Explainer, Label, NumberKind, Numbering, Opportunities, Reason, Values,
-};
+use crate::analysis::values::{Constraints, Explainer, Label, NumberKind, Numbering, Opportunities, Reason};
 use crate::ir::{BlockId, FunctionId, MAIN, Op, ValueId, VariableId};
 use crate::source::one_line;
 

@@ -17,7 +17,6 @@ mod tests;
 mod types;
 
 pub(crate) use function::{Callbacks, Effect, FunctionModel, Intrinsic, Receiver, Stops};
-#[allow(unused_imports, reason = "for taint")]
 pub(crate) use taint::{TaintBase, TaintKind, TaintPart, TaintPlace, TaintStep};
 pub(crate) use types::{Signature, Type};
 

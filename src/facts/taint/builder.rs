@@ -107,10 +107,6 @@ impl<'a> Code<'a> {
         self.blocks().flat_map(move |block| self.program.blocks[block].values.iter().copied())
     }
 
-    pub fn is_live(self, value: ValueId) -> bool {
-        self.live[self.program.values[value].block]
-    }
-
     /// Those that control can go to.
     pub fn successors(self, block: BlockId) -> impl Iterator<Item = BlockId> + 'a {
         self.values.successors(self.program, block).filter(move |_| self.live[block])
