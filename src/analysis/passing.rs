@@ -2,7 +2,7 @@
 
 use super::flow::Form;
 use super::{Analysis, Key};
-use crate::ir::{FunctionId, Op, ValueId};
+use crate::ir::{Op, ValueId};
 
 /// How a value gets from a call to a callee.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,7 +19,6 @@ pub(crate) enum Passing {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ArgumentFlow {
-    pub function: FunctionId,
     /// An operand. For `new`, also the call itself, which stands for the new object.
     pub from: ValueId,
     /// A parameter, `this`, or the array of arguments.
@@ -61,7 +60,7 @@ impl Analysis<'_> {
                     )
                 }
             };
-            let mut pass = |from, to, passing| flows.push(ArgumentFlow { function, from, to, passing });
+            let mut pass = |from, to, passing| flows.push(ArgumentFlow { from, to, passing });
             let (definition, inlets) = (&self.program.functions[function], self.flow.inlets[function]);
             this.zip(inlets.this).into_iter().for_each(|(from, to)| pass(from, to, Passing::Whole));
             let (given, spread) = arguments.split_at(arguments.len() - usize::from(spread));
