@@ -30,6 +30,7 @@ mod taint;
 #[cfg(test)]
 mod tests;
 mod values;
+mod words;
 
 pub(crate) use extract::FileStatus;
 pub(crate) use program::{Link, ProgramFacts};

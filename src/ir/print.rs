@@ -34,13 +34,13 @@ impl Printer<'_> {
                 format!("{:?}", char::from_u32(*code).unwrap_or(char::REPLACEMENT_CHARACTER))
             }
             Constant::String(bytes) => {
-                let text = escape_bytes(bytes);
+                let doubled = bytes.split(|&byte| byte == b'\\').collect::<Vec<_>>().join(&b"\\\\"[..]);
+                let text = escape_bytes(&doubled);
                 let head: String = text.chars().take(STRING_WIDTH).collect();
                 let cut = if head.len() < text.len() { "…" } else { "" };
                 format!("\"{}{cut}\"", printable(&head.replace('"', "\\\"")))
             }
             Constant::BigInt(digits) => format!("{digits}n"),
-            Constant::Number(bits) if *bits == (-0f64).to_bits() => "-0".to_owned(),
             _ => constant.text().into_owned(),
         }
     }

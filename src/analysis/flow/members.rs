@@ -109,13 +109,13 @@ impl Context<'_, '_> {
                 }
             });
         }
-        for kind in (own | (shape.kinds & Kinds::PRIMITIVE - Kinds::NULLISH)).iter() {
+        for kind in (own | (shape.kinds & (Kinds::PRIMITIVE - Kinds::NULLISH))).iter() {
             let found = match kind {
                 Kinds::OBJECT => inherited().unwrap_or_default(),
                 Kinds::ARRAY => {
                     of(Receiver::Array).or_else(inherited).unwrap_or_else(|| Shape::of(Kinds::FUNCTION))
                 }
-                Kinds::FUNCTION if matches!(name, "caller" | "arguments") => Shape::any(),
+                Kinds::FUNCTION if matches!(name, "caller" | "arguments" | "name") => Shape::any(),
                 Kinds::FUNCTION => of(Receiver::Function).or_else(inherited).unwrap_or_default(),
                 Kinds::STRING => of(Receiver::String).unwrap_or_else(Shape::any),
                 Kinds::DOUBLE => of(Receiver::Number).unwrap_or_else(Shape::any),
