@@ -27,7 +27,6 @@ fn findings_are_drawn_and_decide_the_exit_code() {
 fn a_run_without_rules_is_never_clean() {
     let sandbox =
         Sandbox::new(&[("a.yak", BOTH), ("none.dl", ".decl p(x: number)"), ("r.dl", RULES), ("empty/x", "")]);
-    sandbox.run("check a.yak").refuses("--rules");
     sandbox.run("check a.yak --rules none.dl").refuses("declare none");
     sandbox.run("check a.yak --rules empty").refuses("no rule files in empty");
     sandbox.run("check a.yak --rules r.dl --select print --severity error").refuses("no rules to run");

@@ -100,7 +100,14 @@ fn every_relation_declares_all_that_it_needs() {
         };
         let columns: Vec<String> = (0..relation.columns.len()).map(|column| format!("c{column}")).collect();
         let second = if anchor(relation.name).is_empty() { "" } else { "function_of(c1, _), " };
-        let goal = format!("{}{second}{}({})", anchor(relation.name), relation.name, columns.join(", "));
+        let inputs = match relation.name {
+            "flow_step" => "function_of(c0, _), c1 = \"\", c2 = c0, ",
+            "flow_reaches" => "operand(c3, _, c0), c1 = \"\", c2 = c0, ",
+            "flow_checked" => "operand(c0, _, c1), c2 = \"\", ",
+            "flow_before" | "flow_scalar" | "flow_within" => "function_of(c0, _), ",
+            name => anchor(name),
+        };
+        let goal = format!("{inputs}{second}{}({})", relation.name, columns.join(", "));
         let rules = compile(&goal);
         let alone =
             Facts::new(vec![program("a.yak", SAMPLE, &Needs::of(rules.needs(rules.goal().unwrap())))]);
