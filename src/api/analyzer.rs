@@ -83,15 +83,17 @@ impl Analyzer {
     /// A file that could not be analysed is a finding. A rule that meets a budget is an error.
     pub fn check(&self, rules: &Rules) -> Result<Vec<Finding>, Error> {
         let checks = Checks::new(&rules.files, self.budgets).map_err(Error::rejected)?;
-        if checks.declared.is_empty() {
-            return Err(Error::new("no rules to run: the rule files have no `rule` fact"));
+        if checks.selected.is_empty() {
+            return Err(Error::new(
+                "no rules to run: the rule files have no `rule` fact that is on by default",
+            ));
         }
         let overrun = |diagnostics: &[Diagnostic]| Error::drawn(diagnostics, &checks.compiled.sources);
         checks.rehearse().map_err(|diagnostic| overrun(&[diagnostic]))?;
-        let (inspector, needs) = (Inspector { checks: &checks, draw: None }, checks.needs());
-        let inspection = Inspection::merge(
-            self.each(|unit| inspector.unit(unit, &facts::Facts::new(vec![unit.facts(&needs)])))?,
-        );
+        let inspector = Inspector { checks: &checks, draw: None };
+        let inspection = Inspection::merge(self.each(|unit| {
+            inspector.unit(unit, &facts::Facts::new(vec![unit.facts(&checks.needs(Some(unit.language)))]))
+        })?);
         if !inspection.errors.is_empty() {
             return Err(Error::several(&inspection.errors));
         }

@@ -16,6 +16,9 @@ use crate::report::export::Report;
 use crate::report::finding::{Rule, parse_severity, severity_name};
 use crate::source::{Severity, did_you_mean};
 
+/// How many ids an error spells out.
+const MAX_LISTED_RULES: usize = 8;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
     /// Reports drawn on the source
@@ -37,6 +40,12 @@ pub(super) struct Args {
     /// Run only these rules
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     select: Vec<String>,
+    /// Run these rules too, though they are off by default
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    enable: Vec<String>,
+    /// Run every rule, also those that are off by default
+    #[arg(long, conflicts_with = "select")]
+    all: bool,
     /// Do not run these rules
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     ignore: Vec<String>,
@@ -63,7 +72,7 @@ pub(super) fn run(args: &Args) -> Outcome {
     let parts: Vec<Inspection> = match &args.subject.facts {
         None => session.each(|_, unit| inspect(&session, inspector, &unit)),
         Some(folder) => {
-            let programs = session.open(folder, &checks.needs())?.split();
+            let programs = session.open(folder, &checks.needs(None))?.split();
             let stored = |facts: Facts| session.timed("rules", || inspector.stored(&facts));
             session.workers.run(|| programs.into_par_iter().map(stored).collect())
         }
@@ -113,12 +122,15 @@ pub(super) fn load(named: &[PathBuf], config: &Config, budgets: datalog::Setting
 /// What is wrong with an id that no rule has, and the way out.
 pub(super) fn unknown_rule(checks: &Checks, id: &str) -> Option<(String, String)> {
     let known: Vec<&str> = checks.declared.iter().map(|rule| rule.id.as_str()).collect();
-    let help =
-        || did_you_mean(id, known.iter().copied()).unwrap_or(format!("the rules are {}", known.join(", ")));
+    let listed = || match known.len() {
+        ..=MAX_LISTED_RULES => format!("the rules are {}", known.join(", ")),
+        _ => "`ssalog rules` lists them".to_owned(),
+    };
+    let help = || did_you_mean(id, known.iter().copied()).unwrap_or_else(listed);
     (!known.contains(&id)).then(|| (format!("unknown rule `{id}`"), help()))
 }
 
-/// Applies `select`, `ignore` and `severity`, each from its flag or else from the settings.
+/// Applies `select`, `enable`, `ignore` and `severity`, each from its flag or else from the settings.
 fn choose(checks: &mut Checks, args: &Args, config: &Config) -> Result<(), Failed> {
     let ids = |flag: &str, given: &[String], configured: &[toml::Spanned<String>]| {
         let ids: Vec<(&str, Option<Range<usize>>)> = match given {
@@ -143,6 +155,7 @@ fn choose(checks: &mut Checks, args: &Args, config: &Config) -> Result<(), Faile
             .collect::<Result<Vec<String>, Failed>>()
     };
     let select = ids("--select", &args.select, &config.select)?;
+    let mut enable = ids("--enable", &args.enable, &config.enable)?;
     let mut ignore = ids("--ignore", &args.ignore, &config.ignore)?;
     let configured = config.severity.as_ref().map(|word| {
         parse_severity(word.get_ref()).map_err(|message| config.error(word.span(), &message, None))
@@ -151,11 +164,14 @@ fn choose(checks: &mut Checks, args: &Args, config: &Config) -> Result<(), Faile
     // A rule that is asked for on the command line runs, whatever the settings say.
     if !args.select.is_empty() {
         configured = None;
+        enable.retain(|_| !args.enable.is_empty());
         ignore.retain(|_| !args.ignore.is_empty());
     }
+    ignore.retain(|id| !args.ignore.is_empty() || args.enable.is_empty() || !enable.contains(id));
     let least = args.severity.or(configured).unwrap_or(Severity::Note);
     checks.select(|rule| {
-        (select.is_empty() || select.contains(&rule.id))
+        let is_chosen = if select.is_empty() { rule.on_by_default } else { select.contains(&rule.id) };
+        (args.all || is_chosen || enable.contains(&rule.id))
             && !ignore.contains(&rule.id)
             && rule.severity >= least
     });
@@ -177,7 +193,8 @@ pub(super) fn rehearse(checks: &Checks) -> Result<(), Failed> {
 }
 
 pub(super) fn inspect(session: &Session, inspector: Inspector<'_>, unit: &Unit<'_>) -> Inspection {
-    let facts = session.timed("facts", || Facts::new(vec![unit.facts(&inspector.checks.needs())]));
+    let needs = inspector.checks.needs(Some(unit.language));
+    let facts = session.timed("facts", || Facts::new(vec![unit.facts(&needs)]));
     session.timed("rules", || inspector.unit(unit, &facts))
 }
 

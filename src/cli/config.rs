@@ -12,7 +12,7 @@ use crate::source::{Diagnostic, FileId, SourceMap, Span, did_you_mean};
 
 const FILE_NAME: &str = "ssalog.toml";
 
-const KEYS: [&str; 5] = ["rules", "models", "select", "ignore", "severity"];
+const KEYS: [&str; 6] = ["rules", "models", "select", "enable", "ignore", "severity"];
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -20,6 +20,7 @@ pub(super) struct Config {
     rules: Vec<PathBuf>,
     models: Vec<PathBuf>,
     pub select: Vec<Spanned<String>>,
+    pub enable: Vec<Spanned<String>>,
     pub ignore: Vec<Spanned<String>>,
     pub severity: Option<Spanned<String>>,
     #[serde(skip)]

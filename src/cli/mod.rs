@@ -9,7 +9,10 @@ mod ir;
 mod places;
 mod prompt;
 mod query;
+#[cfg(test)]
+mod reference;
 mod repl;
+mod rules;
 mod run;
 mod schema;
 mod session;
@@ -37,6 +40,8 @@ enum Command {
     Query(query::Args),
     /// Run checks, and report their findings
     Check(check::Args),
+    /// List the checks, or explain one
+    Rules(rules::Args),
     /// Analyse once, then take queries and rules
     Repl(repl::Args),
     /// Show why a fact holds, or why it does not
@@ -62,6 +67,7 @@ pub fn main() -> ExitCode {
     console::exit_code(match Cli::parse().command {
         Command::Query(args) => query::run(&args),
         Command::Check(args) => check::run(&args),
+        Command::Rules(args) => rules::run(&args),
         Command::Repl(args) => repl::run(&args),
         Command::Why(args) => why::run(&args),
         Command::Ir(args) => ir::run(&args),

@@ -85,7 +85,8 @@ impl<'a> Question<'a> {
             reject(Rejected { sources, ..rejected })
         })?;
         let location = facts::index_of("location").filter(|_| !self.positions.is_empty());
-        Ok(Needs::of(compiled.program.needs(compiled.goal()).into_iter().chain(location)).with_explanations())
+        Ok(Needs::of(compiled.program.needs([compiled.goal()]).into_iter().chain(location))
+            .with_explanations())
     }
 
     /// The fact as a goal, with a variable for each position.

@@ -105,9 +105,10 @@ impl Loaded {
     }
 }
 
-/// Whether the text has an atom of `finding` or `rule`.
+/// Whether the text has an atom of a relation that checks define.
 pub(super) fn mentions_checks(text: &str) -> bool {
-    let atoms = Regex::new(r#""(?:\\.|[^"\\])*"|\b(finding|rule)\s*\("#).expect("the pattern is well formed");
+    let atoms = Regex::new(r#""(?:\\.|[^"\\])*"|\b(finding|related|rule|rule_language|off_by_default)\s*\("#)
+        .expect("the pattern is well formed");
     atoms.captures_iter(text).any(|found| found.get(1).is_some())
 }
 

@@ -20,7 +20,7 @@ mod tests;
 mod types;
 mod values;
 
-pub(crate) use check::{Request, compile};
+pub(crate) use check::{Parts, Request, compile};
 pub(crate) use eval::{Evaluation, Explanation, Fact, Profile, Settings, Step};
 pub(crate) use program::{Channel, Program, RelationId, Transfer};
 pub(crate) use schema::{Access, Builtin, Column, Datum, FactSource, NoFacts, Schema, Sink};

@@ -133,9 +133,9 @@ impl Program {
         &self.outputs
     }
 
-    /// The schema indexes of the stored and on-demand relations that `relation` may read, in order.
-    pub fn needs(&self, relation: RelationId) -> Vec<usize> {
-        let reached = self.reached(vec![relation]);
+    /// The schema indexes of the stored and on-demand relations that `relations` may read, in order.
+    pub fn needs(&self, relations: impl IntoIterator<Item = RelationId>) -> Vec<usize> {
+        let reached = self.reached(relations.into_iter().collect());
         let is_given = |index: usize| !matches!(self.relations[index].access, Access::Derived { .. });
         (0..reached.len()).filter(|&index| reached[index] && is_given(index)).collect()
     }
@@ -158,11 +158,9 @@ impl Program {
         reached
     }
 
-    /// Drops the rules of `relation` whose first argument is a literal symbol that `keep` rejects.
-    pub fn select(&mut self, relation: RelationId, keep: impl Fn(&str) -> bool) {
-        let mut rules = std::mem::take(&mut self.relations[relation.index()].rules);
-        rules.retain(|&rule| self.first_symbol(&self.rules[rule]).is_none_or(&keep));
-        self.relations[relation.index()].rules = rules;
+    /// The first fact or rule of `relation` whose head starts with this literal symbol.
+    pub fn stated_at(&self, relation: RelationId, symbol: &str) -> Option<Span> {
+        self.rules_of(relation).find(|rule| self.first_symbol(rule) == Some(symbol)).map(|rule| rule.span)
     }
 
     /// The literal symbol that a rule's head starts with.

@@ -1,24 +1,28 @@
 //! Rules that report findings, run on one program at a time.
+//!
+//! The rules of a program run one after another in one evaluation, so what several need is computed once.
+//! Each has a budget of its own. Invariant: a rule that is not selected, or is for another language, is
+//! neither evaluated nor counted among the needs.
 
-use std::sync::OnceLock;
-
-use super::rules::{Compiled, Rejected, RuleFile, compile};
+use super::declared::declared_rules;
+use super::discover::Language;
+use super::rules::{Compiled, Rejected, RuleFile, builtin, compile};
 use super::trail::{Trail, Waypoint};
-use crate::datalog::{self, Evaluation, FactSource, NoFacts, Profile, Program, RelationId, Value};
-use crate::facts::{self, Needs};
-use crate::report::finding::{Rule, parse_severity};
-use crate::source::{Diagnostic, FileId, SourceMap, Span};
+use crate::datalog::{self, Evaluation, FactSource, NoFacts, Parts, Profile, RelationId, Value};
+use crate::facts::Needs;
+use crate::report::finding::Rule;
+use crate::source::Diagnostic;
 
 /// Compiled rule files, and the rules that they declare.
 pub(crate) struct Checks {
     pub compiled: Compiled,
     /// Every declared rule, sorted by id.
     pub declared: Vec<Rule>,
-    /// Those that run, sorted by id.
+    /// Those that run, sorted by id. At first they are those that are on by default.
     pub selected: Vec<Rule>,
     budgets: datalog::Settings,
-    /// A program for each selected rule, made when one of them first has a finding or meets a budget.
-    apart: OnceLock<Vec<Program>>,
+    findings: Parts,
+    related: Parts,
 }
 
 /// A tuple of `finding`.
@@ -28,6 +32,8 @@ pub(crate) struct Hit<'a> {
     pub message: String,
     /// How tainted data gets to the node, if that is a sink of the rule.
     pub path: Vec<Waypoint>,
+    /// The other places that `related` gives it.
+    pub related: Vec<Waypoint>,
 }
 
 /// What the checks make of one program. The diagnostics point into the rules.
@@ -42,145 +48,145 @@ pub(crate) struct Checked<'a> {
     pub profile: Profile,
 }
 
-fn builtin(program: &Program, name: &str) -> RelationId {
-    program.builtin(facts::index_of(name).expect("the schema has `rule` and `finding`"))
-}
-
 impl Checks {
     pub fn new(files: &[RuleFile], budgets: datalog::Settings) -> Result<Checks, Rejected> {
-        let compiled = compile(files, None)?;
-        match declared_rules(&compiled, budgets) {
-            Ok(declared) => {
-                Ok(Checks { compiled, selected: declared.clone(), declared, budgets, apart: OnceLock::new() })
-            }
-            Err(error) => Err(Rejected { diagnostics: vec![error], sources: compiled.sources }),
-        }
+        let mut compiled = compile(files, None)?;
+        let declared = match declared_rules(&compiled, budgets) {
+            Ok(declared) => declared,
+            Err(error) => return Err(Rejected { diagnostics: vec![error], sources: compiled.sources }),
+        };
+        let program = &mut compiled.program;
+        let [findings, related] = ["finding", "related"].map(|name| program.split(builtin(program, name)));
+        let selected = declared.iter().filter(|rule| rule.on_by_default).cloned().collect();
+        Ok(Checks { compiled, declared, selected, budgets, findings, related })
     }
 
-    /// Stops running the rules that `keep` rejects.
+    /// Runs the declared rules that `keep` accepts, and no others.
     pub fn select(&mut self, keep: impl Fn(&Rule) -> bool) {
-        self.selected.retain(keep);
-        let finding = builtin(&self.compiled.program, "finding");
-        self.compiled.program.select(finding, |id| self.selected.iter().any(|rule| rule.id == id));
-        self.apart.take();
+        self.selected = self.declared.iter().filter(|rule| keep(rule)).cloned().collect();
     }
 
-    pub fn needs(&self) -> Needs {
-        let program = &self.compiled.program;
-        Needs::of(program.needs(builtin(program, "finding")))
+    /// The selected rules of a language, or all of them.
+    fn running(&self, language: Option<Language>) -> Vec<&Rule> {
+        let runs = |rule: &&Rule| language.is_none_or(|language| rule.is_for(language.name()));
+        self.selected.iter().filter(runs).collect()
+    }
+
+    /// What the rules read in a program of this language, or in any program.
+    pub fn needs(&self, language: Option<Language>) -> Needs {
+        let of_rule = |rule| parts_of(&self.findings, rule).chain(parts_of(&self.related, rule));
+        Needs::of(self.compiled.program.needs(self.running(language).into_iter().flat_map(of_rule)))
     }
 
     /// Runs the rules on no facts at all. One that meets a budget here would meet it in every program.
     pub fn rehearse(&self) -> Result<(), Diagnostic> {
-        self.evaluate(&self.compiled.program, &NoFacts, &mut Checked::default())
+        let mut evaluation = Evaluation::new(&self.compiled.program, &NoFacts, self.budgets);
+        let mut parts = self.selected.iter().flat_map(|rule| parts_of(&self.findings, rule));
+        parts.try_for_each(|part| evaluation.size(part).map(drop))
     }
 
-    pub fn run(&self, facts: &dyn FactSource) -> Checked<'_> {
-        let mut checked = Checked::default();
-        match (self.evaluate(&self.compiled.program, facts, &mut checked), self.selected.as_slice()) {
-            (Ok(()), _) => {}
-            (Err(overrun), [only]) => checked.overruns.push((only, overrun)),
-            // Each rule gets a budget of its own, so that one cannot hide the findings of the others.
-            (Err(_), rules) => {
-                for (rule, program) in rules.iter().zip(self.apart.get_or_init(|| self.split())) {
-                    if let Err(overrun) = self.evaluate(program, facts, &mut checked) {
-                        checked.overruns.push((rule, overrun));
-                    }
-                }
+    pub fn run(&self, facts: &dyn FactSource, language: Option<Language>) -> Checked<'_> {
+        let evaluation = Evaluation::new(&self.compiled.program, facts, self.budgets);
+        let mut run = Run { checks: self, facts, evaluation, checked: Checked::default() };
+        let rules = self.running(language);
+        let own_part = |rule: &Rule| self.findings.by_key.get(&rule.id).copied();
+        for &rule in &rules {
+            if let Some(Err(overrun)) = own_part(rule).map(|part| run.report(part, &[rule])) {
+                run.checked.overruns.push((rule, overrun));
             }
         }
-        checked
+        if let Some(part) = self.findings.computed.filter(|_| !rules.is_empty())
+            && let Err(overrun) = run.report(part, &rules)
+        {
+            // The ids that it would have computed are most likely those that no head spells out.
+            let all_spelt = rules.iter().all(|rule| own_part(rule).is_some());
+            let blamed = rules.iter().filter(|rule| all_spelt || own_part(rule).is_none());
+            run.checked.overruns.extend(blamed.map(|&rule| (rule, overrun.clone())));
+        }
+        run.keep_remarks();
+        run.checked
+    }
+}
+
+/// The parts of a relation that may hold a rule's tuples.
+fn parts_of(parts: &Parts, rule: &Rule) -> impl Iterator<Item = RelationId> + use<> {
+    parts.by_key.get(&rule.id).copied().into_iter().chain(parts.computed)
+}
+
+/// The checks at work on one program.
+struct Run<'a, 'f> {
+    checks: &'a Checks,
+    facts: &'f dyn FactSource,
+    evaluation: Evaluation<'f>,
+    checked: Checked<'a>,
+}
+
+impl<'a: 'f, 'f> Run<'a, 'f> {
+    /// Computes a relation with a whole budget.
+    fn rows(&mut self, relation: RelationId) -> Result<Vec<Vec<Value>>, Diagnostic> {
+        if !self.evaluation.renew_budget() {
+            self.keep_remarks();
+            self.evaluation = Evaluation::new(&self.checks.compiled.program, self.facts, self.checks.budgets);
+        }
+        self.evaluation.rows(relation)
     }
 
-    fn split(&self) -> Vec<Program> {
-        let alone = |rule: &Rule| {
-            let mut program = self.compiled.program.clone();
-            program.select(builtin(&program, "finding"), |id| id == rule.id);
-            program
-        };
-        self.selected.iter().map(alone).collect()
+    fn keep_remarks(&mut self) {
+        self.checked.warnings.extend_from_slice(self.evaluation.warnings());
+        self.checked.profile.merge(self.evaluation.profile());
     }
 
-    fn evaluate<'a>(
-        &'a self,
-        program: &Program,
-        facts: &dyn FactSource,
-        checked: &mut Checked<'a>,
-    ) -> Result<(), Diagnostic> {
-        let mut evaluation = Evaluation::new(program, facts, self.budgets);
-        let rows = evaluation.rows(builtin(program, "finding"));
-        checked.warnings.extend_from_slice(evaluation.warnings());
-        checked.profile.merge(evaluation.profile());
-        let first = checked.hits.len();
-        for row in rows? {
+    /// Adds the findings that a part of `finding` has for these rules.
+    fn report(&mut self, part: RelationId, rules: &[&'a Rule]) -> Result<(), Diagnostic> {
+        let mut hits = Vec::new();
+        for row in self.rows(part)? {
             let Ok([Value::Symbol(id), Value::Number(node), Value::Symbol(message)]) =
                 <[Value; 3]>::try_from(row)
             else {
                 unreachable!("`finding` has an id, a node and a message");
             };
-            match self.selected.iter().find(|rule| rule.id == id) {
-                Some(rule) => checked.hits.push(Hit { rule, node, message, path: Vec::new() }),
-                None if self.declared.iter().any(|rule| rule.id == id) => {}
-                None => checked.undeclared.push(id),
+            match rules.iter().find(|rule| rule.id == id) {
+                Some(rule) => hits.push(Hit { rule, node, message, path: Vec::new(), related: Vec::new() }),
+                None if self.checks.declared.iter().any(|rule| rule.id == id) => {}
+                None => self.checked.undeclared.push(id),
             }
         }
-        // The rows are sorted, so each rule's are together.
-        for hits in checked.hits[first..].chunk_by_mut(|a, b| a.rule.id == b.rule.id) {
-            let index = self.selected.partition_point(|rule| rule.id < hits[0].rule.id);
-            let alone = &self.apart.get_or_init(|| self.split())[index];
-            for relation in Trail::relations(alone, builtin(alone, "finding")) {
-                match evaluation.rows(relation) {
-                    Ok(rows) => {
-                        let trail = Trail::new(&rows);
-                        let pathless = hits.iter_mut().filter(|hit| hit.path.is_empty());
-                        pathless.for_each(|hit| hit.path = trail.to(hit.node));
-                    }
-                    Err(overrun) => {
-                        let message = format!("findings are shown without their paths: {}", overrun.message);
-                        checked.warnings.push(Diagnostic::warning(overrun.span, message));
-                    }
+        // The rows are sorted, so each rule's are together, in the order of their nodes.
+        for hits in hits.chunk_by_mut(|a, b| a.rule.id == b.rule.id) {
+            if let Err(overrun) = self.relate(hits).and_then(|()| self.trace(part, hits)) {
+                let message = format!("findings are shown without their other places: {}", overrun.message);
+                self.checked.warnings.push(Diagnostic::warning(overrun.span, message));
+            }
+        }
+        self.checked.hits.extend(hits);
+        Ok(())
+    }
+
+    fn relate(&mut self, hits: &mut [Hit<'a>]) -> Result<(), Diagnostic> {
+        let rule = hits[0].rule;
+        for part in parts_of(&self.checks.related, rule) {
+            for row in self.rows(part)? {
+                let [Value::Symbol(id), Value::Number(node), Value::Number(other), Value::Symbol(note)] =
+                    &row[..]
+                else {
+                    unreachable!("`related` has an id, two nodes and a message");
+                };
+                let first = hits.partition_point(|hit| hit.node < *node);
+                for hit in hits[first..].iter_mut().take_while(|hit| hit.node == *node && *id == rule.id) {
+                    hit.related.push(Waypoint { node: *other, note: note.clone() });
                 }
             }
         }
         Ok(())
     }
-}
 
-fn declared_rules(compiled: &Compiled, budgets: datalog::Settings) -> Result<Vec<Rule>, Diagnostic> {
-    let Compiled { program, sources, .. } = compiled;
-    let mut rules: Vec<Rule> = Vec::new();
-    for row in Evaluation::new(program, &NoFacts, budgets).rows(builtin(program, "rule"))? {
-        let [id, severity, description] = [0, 1, 2].map(|column| row[column].to_string());
-        let error =
-            |literal: &str, message: String| Diagnostic::error(find_literal(sources, literal), message);
-        let severity = parse_severity(&severity).map_err(|message| error(&severity, message))?;
-        if id.is_empty() || id.contains(|c: char| c.is_whitespace() || c == ',') {
-            let message = format!("`{id}` cannot be a rule's id: flags and comments could not name it");
-            return Err(error(&id, message).help("write one word, such as `shell-injection`".to_owned()));
+    fn trace(&mut self, part: RelationId, hits: &mut [Hit<'a>]) -> Result<(), Diagnostic> {
+        for relation in Trail::relations(&self.checks.compiled.program, part) {
+            let rows = self.rows(relation)?;
+            let trail = Trail::new(&rows);
+            let pathless = hits.iter_mut().filter(|hit| hit.path.is_empty());
+            pathless.for_each(|hit| hit.path = trail.to(hit.node));
         }
-        if Rule::of_files().iter().any(|rule| rule.id == id) {
-            return Err(error(
-                &id,
-                format!("the id `{id}` is taken: ssalog reports unusable files under it"),
-            ));
-        }
-        if rules.iter().any(|rule| rule.id == id) {
-            return Err(error(
-                &id,
-                format!("rule `{id}` is declared twice, with different severities or descriptions"),
-            ));
-        }
-        rules.push(Rule { id, severity, description });
+        Ok(())
     }
-    rules.sort_by(|a, b| a.id.cmp(&b.id));
-    Ok(rules)
-}
-
-/// Where a text is first written in quotes. Tuples do not remember where they came from.
-fn find_literal(sources: &SourceMap, literal: &str) -> Span {
-    let quoted = format!("\"{literal}\"");
-    let find = |(id, file): (FileId, &crate::source::SourceFile)| {
-        file.text().find(&quoted).map(|at| Span::new(id, at, at + quoted.len()))
-    };
-    sources.files().find_map(find).unwrap_or_default()
 }

@@ -14,6 +14,9 @@ use crate::facts::{self, Facts, FileStatus, Place};
 use crate::report::finding::{Finding, FlowStep, Rule, identify};
 use crate::source::{Diagnostic, FileId, SourceMap, Span, did_you_mean};
 
+/// How many of a finding's related places a terminal shows.
+const MAX_DRAWN_RELATED: usize = 6;
+
 /// Turns the results of checks into findings.
 #[derive(Clone, Copy)]
 pub(crate) struct Inspector<'a> {
@@ -106,11 +109,11 @@ impl Inspector<'_> {
     fn apply(&self, facts: &Facts) -> Inspection {
         let program = facts.programs().next().expect("checks run on one program at a time");
         let (path, sources) = (program.path(), program.sources());
-        let checked = self.checks.run(facts);
+        let checked = self.checks.run(facts, Language::of(Path::new(path)));
         let mut inspection =
             Inspection { diagnostics: checked.warnings, profile: checked.profile, ..Inspection::default() };
         let silenced = self.silenced(sources, &mut inspection.remarks);
-        for Hit { rule, node, message, path: waypoints } in checked.hits {
+        for Hit { rule, node, message, path: waypoints, related } in checked.hits {
             let message = if message.is_empty() { rule.description.clone() } else { message };
             inspection.findings.push(match facts.place(node) {
                 Some(place) => {
@@ -121,10 +124,16 @@ impl Inspector<'_> {
                         diagnostic =
                             diagnostic.label(first_line(sources, *span), format!("{number}. {note}"));
                     }
+                    let related = related_places(facts, related);
+                    for (span, note) in related.iter().take(MAX_DRAWN_RELATED) {
+                        diagnostic = diagnostic.label(first_line(sources, *span), note);
+                    }
                     let diagnostic = diagnostic.label(head, &*rule.description);
                     let silenced = silenced.contains(&(place.span.file, place.position().0, &*rule.id));
                     let mut finding = self.placed(rule, diagnostic, sources);
                     finding.silenced = silenced;
+                    finding.related =
+                        related.into_iter().map(|(span, note)| FlowStep::at(sources, span, note)).collect();
                     if !steps.is_empty() {
                         let steps = steps.into_iter().chain([(place.span, finding.message.clone())]);
                         finding.flow = steps.map(|(span, note)| FlowStep::at(sources, span, note)).collect();
@@ -186,6 +195,11 @@ impl Inspector<'_> {
         }
         silenced
     }
+}
+
+/// In the order of the source, and each once: several nodes may be written in one place.
+fn related_places(facts: &Facts, related: Vec<Waypoint>) -> BTreeSet<(Span, String)> {
+    related.into_iter().filter_map(|Waypoint { node, note }| Some((facts.place(node)?.span, note))).collect()
 }
 
 /// The steps of a path that a reader needs: its start, and then the last step on each line before the sink's.

@@ -5,6 +5,7 @@
 
 mod checks;
 mod comments;
+mod declared;
 mod discover;
 mod files;
 mod inspect;

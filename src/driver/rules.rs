@@ -91,8 +91,13 @@ impl Compiled {
 
     /// What the goal reads.
     pub fn needs(&self) -> Needs {
-        Needs::of(self.program.needs(self.goal()))
+        Needs::of(self.program.needs([self.goal()]))
     }
+}
+
+/// A relation that the schema is known to have.
+pub(super) fn builtin(program: &Program, name: &str) -> RelationId {
+    program.builtin(facts::index_of(name).expect("the schema has the relations of findings"))
 }
 
 /// The built-in relation of this name, or a message with a suggestion.

@@ -11,7 +11,7 @@ use crate::datalog::{Program, RelationId, Value};
 
 const NIL: &str = "nil";
 
-/// A node that tainted data passes, and what happens to the data there.
+/// A node that a finding points at, such as one that tainted data passes, and what happens there.
 pub(crate) struct Waypoint {
     pub node: i64,
     pub note: String,

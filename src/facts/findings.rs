@@ -3,8 +3,12 @@
 use super::schema::Type::{Node, Symbol};
 use super::schema::{Relation, Topic};
 
-pub(super) static TOPIC: Topic =
-    Topic { title: "Findings", introduction: "", relations: &[&RULE, &FINDING], extract: |_| {} };
+pub(super) static TOPIC: Topic = Topic {
+    title: "Findings",
+    introduction: "",
+    relations: &[&RULE, &RULE_LANGUAGE, &OFF_BY_DEFAULT, &FINDING, &RELATED],
+    extract: |_| {},
+};
 
 static RULE: Relation = Relation::stored(
     "rule",
@@ -13,9 +17,33 @@ static RULE: Relation = Relation::stored(
 )
 .derived(None);
 
+static RULE_LANGUAGE: Relation = Relation::stored(
+    "rule_language",
+    &[("id", Symbol), ("language", Symbol)],
+    "The check runs on programs in this language. With no such fact it runs on all. In another language it \
+     costs nothing, provided that its heads of `finding` and `related` have the id as a literal.",
+)
+.with_words(&[(1, &["yak", "javascript"])])
+.derived(Some(&RULE));
+
+static OFF_BY_DEFAULT: Relation = Relation::stored(
+    "off_by_default",
+    &[("id", Symbol)],
+    "The check runs only if it is asked for, with `--select`, `--enable` or `--all`.",
+)
+.derived(Some(&RULE));
+
 static FINDING: Relation = Relation::stored(
     "finding",
     &[("id", Symbol), ("node", Node), ("message", Symbol)],
     "The check `id`, which a `rule` fact must declare, reports `message` at `node`.",
+)
+.derived(Some(&RULE));
+
+static RELATED: Relation = Relation::stored(
+    "related",
+    &[("id", Symbol), ("node", Node), ("other", Node), ("message", Symbol)],
+    "A finding of the check `id` at `node` also points at `other`, and says `message` there. It is computed \
+     only where the check has a finding.",
 )
 .derived(Some(&RULE));

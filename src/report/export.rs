@@ -58,6 +58,9 @@ impl Report<'_> {
             if !finding.flow.is_empty() {
                 value["flow"] = finding.flow.iter().map(json_step).collect();
             }
+            if !finding.related.is_empty() {
+                value["related"] = finding.related.iter().map(json_step).collect();
+            }
             value
         };
         json::pretty(&json!({
@@ -70,11 +73,17 @@ impl Report<'_> {
 
     pub fn sarif(&self) -> String {
         let rule = |rule: &Rule| {
-            json!({
+            let mut value = json!({
                 "id": rule.id,
                 "shortDescription": { "text": sarif_text(&rule.description) },
                 "defaultConfiguration": { "level": severity_name(rule.severity) },
-            })
+            });
+            if let Some(purpose) = rule.header.purpose() {
+                value["fullDescription"] = json!({ "text": sarif_text(&purpose) });
+                let (text, markdown) = (sarif_text(&rule.header.text()), sarif_text(&rule.header.markdown()));
+                value["help"] = json!({ "text": text, "markdown": markdown });
+            }
+            value
         };
         json::pretty(&json!({
             "$schema": SARIF_SCHEMA,
@@ -118,14 +127,23 @@ impl Report<'_> {
             "locations": [self.sarif_location(&finding.path, finding.region)],
             "partialFingerprints": { "ssalog/v1": finding.fingerprint },
         });
-        let step = |step: &FlowStep| {
+        let location = |step: &FlowStep| {
             let mut location = self.sarif_location(&step.path, Some(step.region));
             location["message"] = json!({ "text": sarif_text(&step.note) });
-            json!({ "location": location })
+            location
         };
         if !finding.flow.is_empty() {
-            let locations: Vec<Value> = finding.flow.iter().map(step).collect();
+            let locations: Vec<Value> =
+                finding.flow.iter().map(|step| json!({ "location": location(step) })).collect();
             result["codeFlows"] = json!([{ "threadFlows": [{ "locations": locations }] }]);
+        }
+        if !finding.related.is_empty() {
+            let numbered = |(id, step): (usize, &FlowStep)| {
+                let mut location = location(step);
+                location["id"] = json!(id);
+                location
+            };
+            result["relatedLocations"] = finding.related.iter().enumerate().map(numbered).collect();
         }
         result
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use sha2::{Digest, Sha256};
 
+use super::header::Header;
 use crate::source::{Severity, SourceMap, Span};
 
 /// Bytes on each side of a finding's start that go into its fingerprint, at most.
@@ -15,9 +16,29 @@ pub(crate) struct Rule {
     pub id: String,
     pub severity: Severity,
     pub description: String,
+    /// Those of `rule_language`. None stands for all.
+    pub languages: Vec<&'static str>,
+    pub on_by_default: bool,
+    /// That of the file that declares it.
+    pub header: Header,
 }
 
 impl Rule {
+    pub fn new(id: String, severity: Severity, description: String) -> Rule {
+        Rule {
+            id,
+            severity,
+            description,
+            languages: Vec::new(),
+            on_by_default: true,
+            header: Header::default(),
+        }
+    }
+
+    pub fn is_for(&self, language: &str) -> bool {
+        self.languages.is_empty() || self.languages.contains(&language)
+    }
+
     /// The rules under which a file that was not analysed in full is reported. Each id is the file's status.
     pub fn of_files() -> [Rule; 3] {
         [
@@ -25,11 +46,7 @@ impl Rule {
             ("syntax-error", "A file has a syntax error"),
             ("unreadable", "A file cannot be read as UTF-8 text"),
         ]
-        .map(|(id, description)| Rule {
-            id: id.to_owned(),
-            severity: Severity::Error,
-            description: description.to_owned(),
-        })
+        .map(|(id, description)| Rule::new(id.to_owned(), Severity::Error, description.to_owned()))
     }
 }
 
@@ -63,7 +80,7 @@ impl Region {
     }
 }
 
-/// A place that tainted data passes on its way to a finding.
+/// A place that a finding points at, such as one that tainted data passes on its way there.
 #[derive(Clone, Debug)]
 pub(crate) struct FlowStep {
     pub path: String,
@@ -88,6 +105,8 @@ pub(crate) struct Finding {
     pub message: String,
     /// From the source to the finding itself, if it is at a sink.
     pub flow: Vec<FlowStep>,
+    /// The places that `related` gives it, in the order of the source.
+    pub related: Vec<FlowStep>,
     /// The report for a terminal, if that was asked for and there is a source to draw it on.
     pub drawn: Option<String>,
     /// An `ssalog-ignore` comment covers it.
@@ -107,6 +126,7 @@ impl Finding {
             severity: rule.severity,
             message,
             flow: Vec::new(),
+            related: Vec::new(),
             drawn: None,
             silenced: false,
             fingerprint: String::new(),

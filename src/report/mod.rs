@@ -2,8 +2,10 @@
 //!
 //! Invariant: whatever comes from a user's files is made printable before it is written.
 
+pub(crate) mod catalogue;
 pub(crate) mod export;
 pub(crate) mod finding;
+pub(crate) mod header;
 pub(crate) mod json;
 pub(crate) mod listing;
 pub(crate) mod slice;

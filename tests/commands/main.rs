@@ -1,5 +1,6 @@
 //! The commands, end to end: each test runs the binary in a folder of its own.
 
+mod catalogue;
 mod check;
 mod inputs;
 mod javascript;

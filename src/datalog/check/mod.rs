@@ -12,6 +12,7 @@ mod infer;
 mod inline;
 mod lower;
 mod magic;
+mod split;
 mod strata;
 mod transfer;
 
@@ -26,6 +27,7 @@ use super::schema::{Access, Schema};
 use super::syntax::{self, Preprocessor, Resolver, ast, unsupported};
 use crate::source::{Diagnostic, FileId, Severity, SourceMap, Span, did_you_mean};
 use declare::{Names, View};
+pub(crate) use split::Parts;
 
 /// How many errors, and how many warnings, are reported.
 const MAX_DIAGNOSTICS: usize = 20;

@@ -37,6 +37,8 @@ pub(super) struct Budget {
     next_check: u64,
     started: Instant,
     tuples: u64,
+    /// Those that were derived before the budget was last renewed.
+    earlier_tuples: u64,
     max_tuples: u64,
     /// The weight of the interned values that is already counted, or that came from facts.
     weight: u64,
@@ -52,10 +54,19 @@ impl Budget {
             next_check: 0,
             started: Instant::now(),
             tuples: 0,
+            earlier_tuples: 0,
             max_tuples,
             weight: 0,
             exceeded: None,
         }
+    }
+
+    /// Starts the clock and the count afresh. It refuses once a limit is exceeded, or a whole budget of
+    /// tuples is held, so that memory stays within two budgets.
+    pub fn renew(&mut self) -> bool {
+        self.earlier_tuples += std::mem::take(&mut self.tuples);
+        self.started = Instant::now();
+        self.exceeded.is_none() && self.earlier_tuples <= self.max_tuples
     }
 
     /// Values that were interned since the last rule ran are not the rules' doing.

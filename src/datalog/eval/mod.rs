@@ -53,6 +53,11 @@ impl<'a> Evaluation<'a> {
         }
     }
 
+    /// Gives the next question a whole budget, and keeps what is computed. If it cannot, start a new evaluation.
+    pub fn renew_budget(&mut self) -> bool {
+        self.machine.budget.renew()
+    }
+
     /// How many tuples a relation has.
     pub fn size(&mut self, relation: RelationId) -> Result<usize, Diagnostic> {
         self.require(relation)?;

@@ -61,7 +61,7 @@ fn nothing_is_read_that_the_answer_does_not_need() {
     assert_eq!(traced(rules, "reach(_, _), call_to(_, \"eval\")"), (String::new(), vec![1]));
     assert_eq!(traced(rules, "reach(_, _), call_to(_, \"exec\")"), ("yes".to_owned(), vec![1, 0]));
     let compiled = build(&[rules], Some("reach(a, b), before(a, b)"), false);
-    assert_eq!(compiled.program().needs(compiled.program().goal().unwrap()), [0, 3]);
+    assert_eq!(compiled.program().needs(compiled.program().goal()), [0, 3]);
 }
 
 fn check(id: &str, own: &str) -> String {
@@ -84,9 +84,9 @@ fn files_share_findings_and_libraries_but_not_names() {
     assert_eq!(reach, 6, "the library is computed once");
     assert!(profile.render(&compiled.sources).contains("reach (reach.dl:4)"));
 
-    program.select(finding, |id| id == "three");
+    let three = program.split(finding).by_key["three"];
     assert_eq!(
-        shown(&Evaluation::new(&program, &facts, Settings::default()).rows(finding).unwrap()),
+        shown(&Evaluation::new(&program, &facts, Settings::default()).rows(three).unwrap()),
         "three,4,!"
     );
 

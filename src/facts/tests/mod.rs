@@ -39,7 +39,7 @@ fn rows(facts: &Facts, goal: &str) -> Vec<Vec<Value>> {
 /// The distinct answers, sorted, with a space between columns. Only what the goal needs is extracted.
 fn ask(source: &str, goal: &str) -> Vec<String> {
     let rules = compile(goal);
-    let needs = Needs::of(rules.needs(rules.goal().unwrap()));
+    let needs = Needs::of(rules.needs(rules.goal()));
     let rows = rows(&Facts::new(vec![program("a.yak", source, &needs)]), goal);
     let line = |row: &Vec<Value>| row.iter().map(Value::to_string).collect::<Vec<_>>().join(" ");
     let mut lines: Vec<String> = rows.iter().map(line).collect();
@@ -109,8 +109,7 @@ fn every_relation_declares_all_that_it_needs() {
         };
         let goal = format!("{inputs}{second}{}({})", relation.name, columns.join(", "));
         let rules = compile(&goal);
-        let alone =
-            Facts::new(vec![program("a.yak", SAMPLE, &Needs::of(rules.needs(rules.goal().unwrap())))]);
+        let alone = Facts::new(vec![program("a.yak", SAMPLE, &Needs::of(rules.needs(rules.goal())))]);
         assert_eq!(rows(&alone, &goal), rows(&everything, &goal), "{goal}");
     }
 }

@@ -1,0 +1,60 @@
+//! Splits a relation by its first column, so that a host can ask for the tuples of one key and pay for no others.
+
+use std::collections::BTreeMap;
+
+use super::{index_rules, strata};
+use crate::datalog::program::{Program, Relation, RelationId};
+use crate::datalog::rule::{Form, Literal, Rule, Term};
+use crate::datalog::values::Word;
+
+/// Relations whose union is the one that was split.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Parts {
+    /// What the rules derive whose head starts with this literal symbol.
+    pub by_key: BTreeMap<String, RelationId>,
+    /// What the other rules derive, if there are any.
+    pub computed: Option<RelationId>,
+}
+
+impl Program {
+    /// The first column must hold symbols. The relation itself keeps its meaning.
+    pub fn split(&mut self, whole: RelationId) -> Parts {
+        let mut parts = Parts::default();
+        let mut by_word = BTreeMap::new();
+        for rule in self.rules_of(whole).cloned().collect::<Vec<_>>() {
+            let word = match rule.head[0] {
+                Term::Const(word) => Some(word),
+                Term::Var(_) => None,
+            };
+            let part = *by_word.entry(word).or_insert_with(|| {
+                self.relations.push(Relation { rules: Vec::new(), ..self.relation(whole).clone() });
+                RelationId(self.relations.len() as u32 - 1)
+            });
+            match word {
+                Some(word) => _ = parts.by_key.insert(self.values.symbol(word).to_owned(), part),
+                None => parts.computed = Some(part),
+            }
+            self.rules.push(Rule { relation: part, ..rule });
+        }
+        if parts.computed.is_none() {
+            for literal in self.rules.iter_mut().flat_map(|rule| &mut rule.body) {
+                narrow(literal, whole, &by_word);
+            }
+        }
+        index_rules(self);
+        strata::stratify(self);
+        parts
+    }
+}
+
+/// Makes an atom that names a key read only that key's part.
+fn narrow(literal: &mut Literal, whole: RelationId, parts: &BTreeMap<Option<Word>, RelationId>) {
+    if let Form::Atom(relation, arguments) = &mut literal.form
+        && *relation == whole
+        && let Term::Const(word) = arguments[0]
+        && let Some(&part) = parts.get(&Some(word))
+    {
+        *relation = part;
+    }
+    literal.nested_mut().iter_mut().flatten().for_each(|inner| narrow(inner, whole, parts));
+}
