@@ -115,7 +115,7 @@ fn read_expectations(unit: &Unit<'_>, checks: &Checks) -> (Vec<Expectation>, Vec
                 mistakes.push(error.render(unit.sources(), console::stderr_color()));
             };
             match directive.verb {
-                Verb::Ignore => {}
+                Verb::Ignore | Verb::IgnoreLine | Verb::IgnoreFile => {}
                 Verb::Ok => expect(None),
                 Verb::Expect if directive.rules.is_empty() => {
                     mistake(("this expectation names no rule".to_owned(), "write `expect: RULE`".to_owned()));

@@ -1,4 +1,5 @@
-//! Comments that speak to ssalog: `ssalog-ignore: RULE`, `expect: RULE` and `ok`.
+//! Comments that speak to ssalog: `ssalog-ignore: RULE`, `expect: RULE` and `ok`. Those of Yak's own
+//! checker, `@ssa-ignore` and `@ssa-nocheck`, are honoured too.
 //!
 //! Such a comment is about its own line. If it stands alone there, it is about the next line of code.
 
@@ -9,6 +10,10 @@ use crate::source::{FileId, SourceFile, Span};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Verb {
     Ignore,
+    /// `@ssa-ignore`, which is always about a later line.
+    IgnoreLine,
+    /// `@ssa-nocheck`, which counts on the first line alone.
+    IgnoreFile,
     Expect,
     Ok,
 }
@@ -42,11 +47,14 @@ pub(crate) fn directives(language: Language, id: FileId, file: &SourceFile) -> V
             let span = Span::new(id, comment.start, comment.end);
             let body = text[comment.clone()].trim_end_matches("*/").trim_start_matches(['/', '#', '*']);
             // One line comment may hold several: `// ssalog-ignore: a // ok`.
-            found.extend(body.split(" //").filter_map(parse).map(|(verb, rules)| Directive {
-                verb,
-                rules,
-                line,
-                span,
+            found.extend(body.split(" //").filter_map(parse).filter_map(|(verb, rules)| {
+                let line = match verb {
+                    Verb::IgnoreLine | Verb::IgnoreFile if language != Language::Yak => return None,
+                    Verb::IgnoreLine => line.max(own + 1),
+                    Verb::IgnoreFile => own,
+                    _ => line,
+                };
+                Some(Directive { verb, rules, line, span })
             }));
         }
     }
@@ -54,6 +62,11 @@ pub(crate) fn directives(language: Language, id: FileId, file: &SourceFile) -> V
 }
 
 fn parse(body: &str) -> Option<(Verb, Vec<&str>)> {
+    match body.split_whitespace().next()? {
+        "@ssa-ignore" => return Some((Verb::IgnoreLine, Vec::new())),
+        "@ssa-nocheck" => return Some((Verb::IgnoreFile, Vec::new())),
+        _ => {}
+    }
     let (word, list) = body.split_once([':', '：']).unwrap_or((body, ""));
     let verb = match word.trim() {
         "ssalog-ignore" => Verb::Ignore,

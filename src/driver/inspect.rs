@@ -129,7 +129,10 @@ impl Inspector<'_> {
                         diagnostic = diagnostic.label(first_line(sources, *span), note);
                     }
                     let diagnostic = diagnostic.label(head, &*rule.description);
-                    let silenced = silenced.contains(&(place.span.file, place.position().0, &*rule.id));
+                    let (file, line) = (place.span.file, Some(place.position().0));
+                    let silenced = [(file, line, Some(&*rule.id)), (file, line, None), (file, None, None)]
+                        .iter()
+                        .any(|key| silenced.contains(key));
                     let mut finding = self.placed(rule, diagnostic, sources);
                     finding.silenced = silenced;
                     finding.related =
@@ -163,25 +166,31 @@ impl Inspector<'_> {
         finding
     }
 
-    /// The file, line and rule of each `ssalog-ignore`.
+    /// The file, line and rule of each comment that silences findings. `None` stands for all.
     fn silenced<'s>(
         &self,
         sources: &'s SourceMap,
         remarks: &mut BTreeSet<String>,
-    ) -> BTreeSet<(FileId, u32, &'s str)> {
+    ) -> BTreeSet<(FileId, Option<u32>, Option<&'s str>)> {
         let mut silenced = BTreeSet::new();
         let Some(language) = Language::of(Path::new(sources.file(FileId(0)).path())) else { return silenced };
         let known = || self.checks.declared.iter().map(|rule| rule.id.as_str());
-        for (id, file) in sources.files().filter(|(_, file)| file.text().contains("ssalog-ignore")) {
-            for directive in
-                directives(language, id, file).into_iter().filter(|found| found.verb == Verb::Ignore)
-            {
+        let may_silence = |text: &str| text.contains("ssalog-ignore") || text.contains("@ssa-");
+        for (id, file) in sources.files().filter(|(_, file)| may_silence(file.text())) {
+            for directive in directives(language, id, file) {
                 let (line, column) = sources.position(directive.span);
                 let mut remark =
                     |text: &str| remarks.insert(format!("{}:{line}:{column}: {text}", file.path()));
-                if directive.rules.is_empty() {
-                    remark("this comment silences nothing; write `ssalog-ignore: RULE`");
-                }
+                match directive.verb {
+                    Verb::Expect | Verb::Ok => continue,
+                    Verb::IgnoreLine => silenced.insert((id, Some(directive.line), None)),
+                    Verb::IgnoreFile if directive.line == 1 => silenced.insert((id, None, None)),
+                    Verb::IgnoreFile => remark("this comment silences nothing; move it to the first line"),
+                    Verb::Ignore => {
+                        directive.rules.is_empty()
+                            && remark("this comment silences nothing; write `ssalog-ignore: RULE`")
+                    }
+                };
                 for rule in directive.rules {
                     // An id that is like none of ours may belong to rules that this run was not given.
                     if !known().any(|id| id == rule)
@@ -189,7 +198,7 @@ impl Inspector<'_> {
                     {
                         remark(&format!("there is no rule `{rule}` to silence; {help}"));
                     }
-                    silenced.insert((id, directive.line, rule));
+                    silenced.insert((id, Some(directive.line), Some(rule)));
                 }
             }
         }

@@ -45,6 +45,7 @@ pub(super) static TOPIC: Topic = Topic {
         &INDEX_SET,
         &LIST_ELEMENT,
         &MAP_ENTRY,
+        &UNPACKS,
     ],
     extract: |out| {
         functions(out);
@@ -244,6 +245,12 @@ static MAP_ENTRY: Relation = Relation::stored(
     &[("map", Value), ("key", Value), ("v", Value)],
     "A map or object literal has the entry `key: v`. From a spread or a computed key on, an object's entries \
      are in `member_set` and `index_set` instead.",
+);
+
+static UNPACKS: Relation = Relation::stored(
+    "unpacks",
+    &[("v", Value), ("list", Value), ("index", Number), ("count", Number)],
+    "`v` is an element of `list`, which must have exactly `count`, as in Yak's `a, b = list`.",
 );
 
 /// The outcome of a branch or guard that leads to the successor at this index.
@@ -447,6 +454,13 @@ fn containers(out: &Extraction<'_>) {
     out.fill(&LIST_ELEMENT, |rows| {
         for (list, elements) in those(|op| matches!(op, Op::New(Container::List(_) | Container::Array))) {
             rows.extend(elements.iter().enumerate().map(|(index, &element)| (list, index, element)));
+        }
+    });
+    out.fill(&UNPACKS, |rows| {
+        for (value, instruction) in program.values.iter_enumerated() {
+            if let Op::Extract { index, count } = instruction.op {
+                rows.push((value, instruction.operands[0], index, count));
+            }
         }
     });
     out.fill(&MAP_ENTRY, |rows| {

@@ -43,13 +43,14 @@ impl ProgramFacts {
         let program = &analysis.program;
         let layout = Layout {
             functions: program.functions.len() as u32,
-            blocks: (program.blocks.len() + program.dead_code.len()) as u32,
+            blocks: (program.blocks.len() + program.dead_code.len() + program.outline.pieces.len()) as u32,
             variables: program.variables.len() as u32,
             values: program.values.len() as u32,
         };
         let spans = (program.functions.iter().map(|function| function.span))
             .chain(program.blocks.iter().map(|block| block.span))
             .chain(program.dead_code.iter().map(|&(_, span)| span))
+            .chain(program.outline.pieces.iter().map(|piece| piece.span))
             .chain(program.variables.iter().map(|variable| variable.span))
             .chain(program.values.iter().map(|value| value.span));
         let mut facts = ProgramFacts::new(program.sources.clone(), layout, spans.collect());

@@ -19,6 +19,7 @@ mod findings;
 mod flow;
 pub(crate) mod folder;
 mod ground;
+mod library;
 mod positions;
 mod program;
 mod reference;
@@ -26,6 +27,7 @@ mod row;
 mod run;
 mod schema;
 mod slices;
+mod syntax;
 mod taint;
 #[cfg(test)]
 mod tests;
@@ -46,6 +48,8 @@ pub(crate) static TOPICS: &[&Topic] = &[
     &code::TOPIC,
     &calls::TOPIC,
     &arguments::TOPIC,
+    &library::TOPIC,
+    &syntax::TOPIC,
     &effects::TOPIC,
     &flow::TOPIC,
     &slices::TOPIC,

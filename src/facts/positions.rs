@@ -54,7 +54,8 @@ static UNNAMED: Relation = Relation::internal(
 fn extract(out: &Extraction<'_>) {
     let program = out.program;
     let dead = program.dead_code.iter().map(|&(_, span)| span);
-    let blocks = program.blocks.iter().map(|block| block.span).chain(dead);
+    let pieces = program.outline.pieces.iter().map(|piece| piece.span);
+    let blocks = program.blocks.iter().map(|block| block.span).chain(dead).chain(pieces);
     let variables = program.variables.iter_enumerated().filter(|&(id, _)| out.variable(id) == Some(id));
     let nodes =
         (program.functions.iter_enumerated().map(|(id, function)| (Node::Function(id), function.span)))

@@ -8,7 +8,7 @@ use super::schema::Type;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Node {
     Function(FunctionId),
-    /// Pieces of dead code follow the program's own blocks.
+    /// Dead code, and then the pieces of the outline, follow the program's own blocks.
     Block(BlockId),
     Variable(VariableId),
     Value(ValueId),

@@ -144,6 +144,12 @@ impl Facts {
         });
         match anchor {
             Some(number) => self.owner(number).map_or(&[], |index| &self.members[index..=index]),
+            // A relation that reads no facts has the same answers in every program.
+            None if matches!(relation.source, Source::OnDemand { needs: [], .. })
+                && !relation.columns.iter().any(|(_, ty)| ty.is_local()) =>
+            {
+                &self.members[..self.members.len().min(1)]
+            }
             None => &self.members,
         }
     }

@@ -23,6 +23,14 @@ pub(super) const ROLES: &[&str] = &[
     "with.done", "with.found", "with.next",
 ];
 
+#[rustfmt::skip]
+pub(super) const CONSTRUCTS: &[&str] = &[
+    "assert", "assign", "block", "break", "case", "catch", "continue", "defer", "define", "expression",
+    "fallthrough", "finally", "for", "function", "go", "if", "include", "name", "range", "return", "switch",
+    "try", "update",
+];
+
+pub(super) const MENTIONS: &[&str] = &["read", "late-read", "assign", "update"];
 pub(super) const TRUTHS: &[&str] = &["true", "false"];
 pub(super) const OUTCOMES: &[&str] = &["true", "false", "ok", "error"];
 

@@ -11,6 +11,7 @@ mod builder;
 mod compact;
 mod constant;
 mod op;
+mod outline;
 mod print;
 mod verify;
 
@@ -25,6 +26,7 @@ pub(crate) use constant::{Constant, TypeName, escape_bytes};
 pub(crate) use op::{
     Access, BinaryOp, CallForm, Coercing, Container, Contents, Definition, Op, Part, UnaryOp,
 };
+pub(crate) use outline::{Holder, Outline, PieceKind};
 pub(crate) use print::Printer;
 pub(crate) use verify::verify;
 
@@ -71,6 +73,7 @@ pub(crate) struct Program {
     pub holders: Vec<(ValueId, VariableId)>,
     /// Code that no path reaches, such as that after a `return`. It has no blocks.
     pub dead_code: Vec<(FunctionId, Span)>,
+    pub outline: Outline,
     /// What a variable holds before it is assigned, and a parameter that is given no argument.
     pub unassigned: Constant,
 }
@@ -228,6 +231,7 @@ impl Default for Program {
             types: IndexVec::new(),
             holders: Vec::new(),
             dead_code: Vec::new(),
+            outline: Outline::default(),
             unassigned: Constant::Nil,
         }
     }

@@ -140,13 +140,22 @@ impl Models {
     }
 
     /// The sorted names in a module. The module `""` holds the built-ins and the modules.
-    #[cfg(test)]
     pub fn members(&self, module: &str) -> Vec<&str> {
         let mut names: Vec<&str> = self.shipped().members(module);
         names.extend(self.added.members(module));
         names.sort_unstable();
         names.dedup();
         names
+    }
+
+    /// The methods and fields of a receiver, in no order. `named` is a [`Receiver::name`].
+    pub fn members_of(&self, named: &str) -> Vec<&str> {
+        let names = |space| {
+            self.added
+                .names(space, named)
+                .chain(self.shipped().names(space, named).map(|name| -> &str { name }))
+        };
+        names(Space::Method).chain(names(Space::Field)).collect()
     }
 
     fn entry(&self, space: Space, owner: &str, name: &str) -> Option<&Entry> {

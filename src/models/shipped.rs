@@ -185,13 +185,17 @@ impl Shipped {
         !module.is_empty() && self.owners[Space::Global as usize].contains_key(module)
     }
 
+    /// The names of an owner's entries, sorted.
+    pub fn names<'a>(&'a self, space: Space, owner: &str) -> impl Iterator<Item = &'static str> + use<'a> {
+        self.lines(space, owner).iter().map(|line| line.name)
+    }
+
     /// The names in a module, in no order. The empty module holds the built-ins and the modules.
-    #[cfg(test)]
     pub fn members(&self, module: &str) -> Vec<&'static str> {
         let nested = self.owners[Space::Global as usize].keys().map(|name| split_name(name));
         let nested =
             nested.filter(|(owner, name)| *owner == module && !name.is_empty()).map(|(_, name)| name);
-        self.lines(Space::Global, module).iter().map(|line| line.name).chain(nested).collect()
+        self.names(Space::Global, module).chain(nested).collect()
     }
 
     #[cfg(test)]

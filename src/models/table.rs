@@ -60,13 +60,16 @@ impl Table {
         self.modules.contains(module)
     }
 
+    /// The names of an owner's entries, in no order.
+    pub fn names<'a>(&'a self, space: Space, owner: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.spaces[space as usize].get(owner).into_iter().flat_map(Members::keys).map(|name| &**name)
+    }
+
     /// The names in a module, nested modules included, in no order.
-    #[cfg(test)]
     pub fn members(&self, module: &str) -> Vec<&str> {
-        let entries = self.spaces[Space::Global as usize].get(module).into_iter().flat_map(Members::keys);
         let nested =
             self.modules.iter().map(|name| split_name(name)).filter(move |(owner, _)| *owner == module);
-        entries.map(AsRef::as_ref).chain(nested.map(|(_, name)| name)).collect()
+        self.names(Space::Global, module).chain(nested.map(|(_, name)| name)).collect()
     }
 
     /// Every receiver's method of one name, in no order.

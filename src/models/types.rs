@@ -65,6 +65,36 @@ impl Type {
         super::syntax::parse_type(text, super::dialect::Dialect::Yak).ok()
     }
 
+    /// Likewise for JavaScript.
+    pub fn parse_javascript(text: &str) -> Option<Type> {
+        super::syntax::parse_type(text, Dialect::JavaScript).ok()
+    }
+
+    /// Whether a Yak library may accept a value of this type for a parameter of the type `wanted`. Nil becomes
+    /// a zero value, and a host type may stand for a number, a text, a container or a function.
+    pub fn may_convert_to(&self, wanted: &Type) -> bool {
+        match (self, wanted) {
+            (Type::Any | Type::Nil | Type::Variable(_) | Type::Named(_), _)
+            | (_, Type::Any | Type::Variable(_) | Type::Named(_)) => true,
+            (Type::Union(members), _) => members.iter().any(|member| member.may_convert_to(wanted)),
+            (_, Type::Union(members)) => members.iter().any(|member| self.may_convert_to(member)),
+            (Type::Int | Type::Byte, Type::Int | Type::Byte | Type::Float)
+            | (Type::String | Type::Bytes, Type::String | Type::Bytes)
+            | (Type::Map(..), Type::OrderedMap)
+            | (Type::OrderedMap, Type::Map(..))
+            | (Type::Channel(_), Type::Channel(_))
+            | (Type::Function(_), Type::Function(_)) => true,
+            (Type::List(given), Type::List(element)) => given.may_convert_to(element),
+            (Type::List(given), Type::Bytes) => given.may_convert_to(&Type::Byte),
+            (Type::List(given), Type::String) => **given == Type::Byte,
+            (Type::Bytes, Type::List(element)) => Type::Byte.may_convert_to(element),
+            (Type::Map(key, value), Type::Map(wanted_key, wanted_value)) => {
+                key.may_convert_to(wanted_key) && value.may_convert_to(wanted_value)
+            }
+            _ => self == wanted,
+        }
+    }
+
     /// Whether `test` holds for this type or one inside it.
     pub fn contains(&self, test: &impl Fn(&Type) -> bool) -> bool {
         test(self)

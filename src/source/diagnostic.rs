@@ -199,6 +199,11 @@ impl ariadne::Cache<FileId> for Excerpts<'_> {
 
 /// "did you mean `x`?" for the candidate nearest to a misspelt word, if one is near enough.
 pub(crate) fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    closest(word, candidates).map(|candidate| format!("did you mean `{candidate}`?"))
+}
+
+/// The candidate that the word is most likely a misspelling of.
+pub(crate) fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let lower = word.to_lowercase();
     let allowed = (lower.chars().count() / 3).max(1);
     candidates
@@ -209,7 +214,7 @@ pub(crate) fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = 
         .filter(|(distance, candidate)| *distance < word.chars().count().max(candidate.chars().count()))
         .filter(|(distance, candidate)| *distance <= allowed || (word.len() > 3 && candidate.contains(word)))
         .min()
-        .map(|(_, candidate)| format!("did you mean `{candidate}`?"))
+        .map(|(_, candidate)| candidate)
 }
 
 #[cfg(test)]

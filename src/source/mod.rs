@@ -6,7 +6,7 @@ mod diagnostic;
 mod file;
 mod text;
 
-pub(crate) use diagnostic::{Diagnostic, Severity, did_you_mean};
+pub(crate) use diagnostic::{Diagnostic, Severity, closest, did_you_mean};
 pub(crate) use file::{FileId, SourceFile, SourceMap, Span};
 pub(crate) use text::{decode, one_line, printable};
 

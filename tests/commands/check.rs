@@ -102,6 +102,16 @@ exec.System(10) // ssalog-ignore: shel
 }
 
 #[test]
+fn the_comments_of_yaks_own_checker_are_honoured() {
+    let lines = "// @ssa-ignore\nexec.System(2)\nexec.System(3) // @ssa-ignore\nexec.System(4)\n// @ssa-nocheck\nexec.System(6)";
+    let whole = "// @ssa-nocheck\nexec.System(2)\nprintln(3)";
+    let sandbox = Sandbox::new(&[("lines.yak", lines), ("whole.yak", whole), ("r.dl", RULES)]);
+    let run = sandbox.run("check . --rules r.dl --format json").exits(1);
+    assert_eq!(field(&run, "line"), ["3", "6"]);
+    run.tells("4 silenced").tells("lines.yak:5:1: this comment silences nothing; move it to the first line");
+}
+
+#[test]
 fn an_unusable_file_is_a_finding() {
     let sandbox = Sandbox::new(&[("bad.yak", "\nx = )"), ("big.yak", &" ".repeat(99)), ("r.dl", RULES)]);
     sandbox.write("gbk.yak", b"\xD6");

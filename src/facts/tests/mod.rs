@@ -1,8 +1,10 @@
 //! Facts of small Yak programs, as a rule sees them.
 
 mod database;
+mod library;
 mod relations;
 mod slices;
+mod syntax;
 mod values;
 
 use super::*;
@@ -104,7 +106,9 @@ fn every_relation_declares_all_that_it_needs() {
             "flow_step" => "function_of(c0, _), c1 = \"\", c2 = c0, ",
             "flow_reaches" => "operand(c3, _, c0), c1 = \"\", c2 = c0, ",
             "flow_checked" => "operand(c0, _, c1), c2 = \"\", ",
-            "flow_before" | "flow_scalar" | "flow_within" => "function_of(c0, _), ",
+            "type_part" => "type_of(_, c0), ",
+            "convertible" => "type_of(_, c0), type_of(_, c1), ",
+            "enclosing" | "flow_before" | "flow_scalar" | "flow_within" => "function_of(c0, _), ",
             name => anchor(name),
         };
         let goal = format!("{inputs}{second}{}({})", relation.name, columns.join(", "));

@@ -43,7 +43,8 @@ impl Lowering<'_> {
                 })),
             }
         }
-        let places: Vec<Place> = targets.iter().map(|target| self.place(target, declares)).collect();
+        let places: Vec<Place> =
+            targets.iter().map(|target| self.place(target, declares, "assign")).collect();
         for (place, value) in places.into_iter().zip(values) {
             self.write(place, value, span);
         }
@@ -87,22 +88,25 @@ impl Lowering<'_> {
 
     /// `target op= right`.
     pub(super) fn update(&mut self, target: &Expr, op: BinaryOp, right: ValueId, span: Span) {
-        let place = self.place(target, false);
-        let left = match (&place, &target.kind) {
-            (Place::Variable(_), &ExprKind::Name(name)) => self.read(name, target.span),
-            (Place::Entry(Entry(access, operands)), _) => {
+        let place = self.place(target, false, "update");
+        let left = match &place {
+            &Place::Variable(variable) => self.fetch(variable, target.span),
+            Place::Entry(Entry(access, operands)) => {
                 self.builder.emit(Op::Get(*access), operands, target.span)
             }
-            _ => return,
+            Place::Nowhere => return,
         };
         let value = self.operate(op, left, right, span);
         self.write(place, value, span);
     }
 
-    pub(super) fn place(&mut self, target: &Expr, declares: bool) -> Place {
+    /// `role` is what the outline says of a name.
+    pub(super) fn place(&mut self, target: &Expr, declares: bool, role: &'static str) -> Place {
         if let ExprKind::Name(symbol) = target.kind {
             let name = Name { symbol, span: target.span };
-            return Place::Variable(if declares { self.declare(name) } else { self.assigned(name) });
+            let variable = if declares { self.declare(name) } else { self.assigned(name) };
+            self.mention(variable, role, name.span);
+            return Place::Variable(variable);
         }
         let Some(entry) = self.entry(target) else {
             let value = self.expression(target);

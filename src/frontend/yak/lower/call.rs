@@ -97,7 +97,7 @@ impl Lowering<'_> {
         let after = self.builder.emit(Op::Receiver(variable), &[call, before], span);
         let store = self.store(variable, after, span);
         if known.is_none() {
-            [before, after, store].into_iter().for_each(|value| self.scopes.bind_late(value, name));
+            [before, after, store].into_iter().for_each(|value| self.scopes.bind_late(value, name, None));
         }
     }
 

@@ -4,7 +4,7 @@ use super::Lowering;
 use crate::frontend::yak::syntax::ast::{
     Block, For, IfArm, Name, Range, RangeForm, Stmt, StmtKind, Switch, Try,
 };
-use crate::ir::{BinaryOp, BlockId, Op, Part, VariableId};
+use crate::ir::{BinaryOp, BlockId, Holder, Op, Part, PieceKind, VariableId};
 use crate::source::Span;
 
 /// Where the jumps inside one loop or switch go.
@@ -39,25 +39,25 @@ impl Lowering<'_> {
                     arms.get(index + 1).map(|arm| arm.condition.span).or(otherwise.map(|block| block.span));
                 let next = rest.map_or(done, |span| this.builder.block("if.else", span));
                 this.condition(&arm.condition, then, next);
-                this.body(then, &arm.body, done);
+                this.body("block", then, &arm.body, done);
                 this.builder.switch_to(next);
             }
             if let Some(block) = otherwise {
-                this.body(this.builder.current(), block, done);
+                this.body("block", this.builder.current(), block, done);
             }
         });
         self.builder.switch_to(done);
     }
 
-    fn body(&mut self, start: BlockId, block: &Block, next: BlockId) {
+    fn body(&mut self, kind: &'static str, start: BlockId, block: &Block, next: BlockId) {
         self.builder.switch_to(start);
-        self.block(block);
+        self.block(kind, block);
         self.builder.jump(next, end_of(block.span));
     }
 
     fn loop_body(&mut self, body: &Block, on_break: BlockId, on_continue: BlockId) {
         self.frame.targets.push(Targets { on_break, on_continue: Some(on_continue), on_fallthrough: None });
-        self.body(self.builder.current(), body, on_continue);
+        self.body("block", self.builder.current(), body, on_continue);
         self.frame.targets.pop();
     }
 
@@ -142,7 +142,7 @@ impl Lowering<'_> {
                     RangeForm::In => Part::Column { index, count },
                 };
                 let value = this.builder.emit(Op::Part(part), &[next], target.span);
-                let place = this.place(target, true);
+                let place = this.place(target, true, "assign");
                 this.write(place, value, target.span);
             }
             this.loop_body(&header.body, done, test);
@@ -178,7 +178,7 @@ impl Lowering<'_> {
                 }
                 let on_fallthrough = Some((starts[index + 1], this.frame.depth + 1));
                 this.frame.targets.push(Targets { on_break: done, on_continue: None, on_fallthrough });
-                this.body(starts[index], clause, done);
+                this.body("case", starts[index], clause, done);
                 this.frame.targets.pop();
             }
             this.builder.switch_to(test);
@@ -202,7 +202,30 @@ impl Lowering<'_> {
         };
         match target {
             Some(_) => self.builder.leave(Op::Jump, &[], target, span),
+            // Yak compiles a jump to a loop outside the function, and fails when it runs.
+            None if !matches!(kind, StmtKind::Fallthrough) && self.is_written_in_loop() => {
+                self.builder.emit(Op::Invalid, &[], span);
+            }
             None => drop(self.refuse(span, problem, &[])),
+        }
+    }
+
+    fn is_written_in_loop(&self) -> bool {
+        let outline = &self.builder.program.outline;
+        let mut holder = self.holder;
+        loop {
+            holder = match holder {
+                Holder::Piece(index) => match &outline.pieces[index as usize] {
+                    piece if matches!(piece.kind, PieceKind::Construct("for" | "range")) => return true,
+                    piece => piece.parent,
+                },
+                Holder::Function(function) => {
+                    match outline.literals.binary_search_by_key(&function, |it| it.0) {
+                        Ok(index) => outline.literals[index].1,
+                        Err(_) => return false,
+                    }
+                }
+            };
         }
     }
 
@@ -218,7 +241,7 @@ impl Lowering<'_> {
             this.scopes.unassigned.extend(variable);
             this.frame.handlers.push(handler);
             this.aim_errors();
-            this.body(this.builder.current(), &blocks.body, done);
+            this.body("block", this.builder.current(), &blocks.body, done);
             this.frame.handlers.pop();
             this.aim_errors();
 
@@ -229,11 +252,11 @@ impl Lowering<'_> {
                 this.store(variable, error, at);
                 this.scopes.unassigned.remove(&variable);
             }
-            this.body(handler, &blocks.handler, done);
+            this.body("catch", handler, &blocks.handler, done);
 
             this.builder.switch_to(done);
             this.scopes.unassigned.extend(variable);
-            blocks.finally.iter().for_each(|finally| this.block(finally));
+            blocks.finally.iter().for_each(|finally| this.block("finally", finally));
         });
     }
 }

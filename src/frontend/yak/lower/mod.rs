@@ -12,10 +12,13 @@ mod include;
 mod scope;
 mod statement;
 
-use super::syntax::Parsed;
 use super::syntax::ast::{self, Body};
+use super::syntax::{Parsed, REFUSED};
 use crate::frontend::{Built, Limits, ReadInclude, Status};
-use crate::ir::{BlockId, Builder, Constant, FunctionId, Op, Position, Program, ValueId, VariableId};
+use crate::ir::{
+    BlockId, Builder, Constant, FunctionId, Holder, MAIN, Op, PieceKind, Position, Program, ValueId,
+    VariableId,
+};
 use crate::models::Models;
 use crate::source::{Diagnostic, FileId, Span, Symbol};
 
@@ -30,6 +33,8 @@ struct Lowering<'a> {
     in_ordered_map: bool,
     /// Where each statement starts, for finding the dead ones.
     statements: Vec<(BlockId, Span)>,
+    /// What the code being lowered is written in.
+    holder: Holder,
     diagnostics: Vec<Diagnostic>,
     broken_includes: Vec<(FileId, Status)>,
     status: Status,
@@ -74,6 +79,7 @@ pub(super) fn lower(
         scopes: Default::default(),
         in_ordered_map: false,
         statements: Vec::new(),
+        holder: Holder::Function(MAIN),
         diagnostics: parsed.diagnostics,
         broken_includes: Vec::new(),
         status: Status::Ok,
@@ -81,7 +87,13 @@ pub(super) fn lower(
     lowering.scoped(|this| this.statements(&parsed.statements));
     lowering.return_nil(Span { start: span.end, ..span });
     lowering.bind_late_names();
-    let Lowering { builder, statements, diagnostics, broken_includes, status, .. } = lowering;
+    let Lowering { mut builder, statements, diagnostics, broken_includes, status, .. } = lowering;
+    for diagnostic in &diagnostics {
+        if let Some(reason) = diagnostic.message.strip_suffix(REFUSED) {
+            let kind = PieceKind::Refused(reason.into());
+            builder.program.outline.add(kind, diagnostic.span, Holder::Function(MAIN));
+        }
+    }
     let program = match status {
         Status::Ok => builder.finish(&statements),
         _ => Program { sources: builder.program.sources, ..Program::default() },
@@ -95,7 +107,10 @@ impl Lowering<'_> {
         let declared = literal.name.map(|name| self.declare(name));
         let name = literal.name.map(|name| name.symbol).or(hint.filter(|_| !literal.immediate));
         let name = name.unwrap_or_else(|| self.builder.program.names.get_or_intern_static("anonymous"));
+        let around = self.holder;
         let closure = self.closure(name, span, |this, function| {
+            this.builder.program.outline.literals.push((function, around));
+            this.holder = Holder::Function(function);
             this.builder.program.functions[function].variadic = literal.variadic;
             for (index, &parameter) in literal.parameters.iter().enumerate() {
                 let value = this.builder.emit(Op::Parameter(index as u32), &[], parameter.span);
@@ -105,7 +120,9 @@ impl Lowering<'_> {
             }
             match &literal.body {
                 Body::Block(block) => {
-                    this.scoped(|this| this.statements(&block.statements));
+                    this.outlined("block", block.span, |this| {
+                        this.scoped(|this| this.statements(&block.statements));
+                    });
                     this.return_nil(Span { start: block.span.end - 1, ..block.span });
                 }
                 Body::Expr(body) => {
@@ -114,6 +131,7 @@ impl Lowering<'_> {
                 }
             }
         });
+        self.holder = around;
         if let Some(variable) = declared {
             self.store(variable, closure, span);
         }
@@ -131,6 +149,18 @@ impl Lowering<'_> {
         self.builder.switch_to(here);
         self.builder.handler = handler;
         self.builder.emit(Op::Closure(function), &[], span)
+    }
+
+    /// Lowers a statement or a block, and records it in the outline.
+    fn outlined(&mut self, kind: &'static str, span: Span, body: impl FnOnce(&mut Self)) {
+        let around = self.holder;
+        self.holder = self.builder.program.outline.add(PieceKind::Construct(kind), span, around);
+        body(self);
+        self.holder = around;
+    }
+
+    fn mention(&mut self, variable: VariableId, role: &'static str, span: Span) {
+        self.builder.program.outline.add(PieceKind::Name(variable, role), span, self.holder);
     }
 
     fn return_value(&mut self, value: ValueId, span: Span) {
@@ -153,7 +183,7 @@ impl Lowering<'_> {
 
     /// Reports something that parses but that Yak's compiler rejects, and stands in for it.
     fn refuse(&mut self, span: Span, problem: &str, operands: &[ValueId]) -> ValueId {
-        let message = format!("{problem}, so Yak would refuse to run this file");
+        let message = format!("{problem}{REFUSED}");
         self.diagnostics.push(Diagnostic::warning(span, message));
         self.builder.emit(Op::Invalid, operands, span)
     }

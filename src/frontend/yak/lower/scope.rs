@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowering;
 use crate::frontend::yak::syntax::ast::Name;
-use crate::ir::{Op, Position, ValueId, VariableId};
+use crate::ir::{Holder, Op, PieceKind, Position, ValueId, VariableId};
 use crate::models::Item;
 use crate::source::{Span, Symbol};
 
@@ -21,6 +21,8 @@ struct LateUse {
     value: ValueId,
     name: Symbol,
     scope: usize,
+    /// What the name is written in, if the instruction is a read that the source spells out.
+    written_in: Option<Holder>,
 }
 
 #[derive(Default)]
@@ -65,8 +67,8 @@ impl Scopes {
         }
     }
 
-    pub fn bind_late(&mut self, value: ValueId, name: Symbol) {
-        self.late.push(LateUse { value, name, scope: self.current() });
+    pub fn bind_late(&mut self, value: ValueId, name: Symbol, written_in: Option<Holder>) {
+        self.late.push(LateUse { value, name, scope: self.current(), written_in });
     }
 }
 
@@ -90,7 +92,9 @@ impl Lowering<'_> {
         let scope = &mut self.scopes.all[id];
         let variable = self.builder.variable(Some(name.symbol), name.span, scope.start);
         scope.variables.push(variable);
-        self.scopes.visible.entry(name.symbol).or_default().push(variable);
+        let visible = self.scopes.visible.entry(name.symbol).or_default();
+        self.builder.program.outline.hidden.extend(visible.last().map(|&earlier| (variable, earlier)));
+        visible.push(variable);
         self.scopes.last.insert((id, name.symbol), variable);
         variable
     }
@@ -127,19 +131,24 @@ impl Lowering<'_> {
         if hidden { None } else { self.models.global(self.builder.program.name(name)) }
     }
 
+    pub(super) fn fetch(&mut self, variable: VariableId, span: Span) -> ValueId {
+        let value = self.load(variable, span);
+        if self.scopes.unassigned.contains(&variable) {
+            self.builder.emit(Op::CheckAssigned, &[value], span);
+        }
+        value
+    }
+
     pub(super) fn read(&mut self, name: Symbol, span: Span) -> ValueId {
         if let Some(variable) = self.scopes.lookup(name) {
-            let value = self.load(variable, span);
-            if self.scopes.unassigned.contains(&variable) {
-                self.builder.emit(Op::CheckAssigned, &[value], span);
-            }
-            return value;
+            self.mention(variable, "read", span);
+            return self.fetch(variable, span);
         }
         let value = self.builder.emit(Op::Global(name), &[], span);
         match self.host_item(name) {
             Some(Item::Function(model)) if model.sees_scope => self.scopes.all_exposed = true,
             Some(_) => {}
-            None => self.scopes.bind_late(value, name),
+            None => self.scopes.bind_late(value, name, Some(self.holder)),
         }
         value
     }
@@ -148,9 +157,16 @@ impl Lowering<'_> {
     pub(super) fn bind_late_names(&mut self) {
         let Scopes { all, last, late, patched, all_exposed, .. } = &self.scopes;
         let program = &mut self.builder.program;
-        for &LateUse { value, name, scope } in late {
+        for &LateUse { value, name, scope, written_in } in late {
             let mut around = std::iter::successors(Some(scope), |&scope| all[scope].parent);
             let Some(&variable) = around.find_map(|scope| last.get(&(scope, name))) else { continue };
+            if let Some(holder) = written_in {
+                program.outline.add(
+                    PieceKind::Name(variable, "late-read"),
+                    program.values[value].span,
+                    holder,
+                );
+            }
             let op = &mut program.values[value].op;
             *op = match *op {
                 Op::Store(_) => Op::Store(variable),

@@ -11,15 +11,40 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn block(&mut self, block: &Block) {
+    /// `kind` is what the outline calls it.
+    pub(super) fn block(&mut self, kind: &'static str, block: &Block) {
         self.frame.depth += 1;
-        self.scoped(|this| this.statements(&block.statements));
+        self.outlined(kind, block.span, |this| this.scoped(|this| this.statements(&block.statements)));
         self.frame.depth -= 1;
     }
 
     pub(super) fn statement(&mut self, statement: &Stmt) {
+        self.statements.push((self.builder.current(), statement.span));
+        let kind = match statement.kind {
+            StmtKind::Block(_) => return self.perform(statement),
+            StmtKind::Expr(_) => "expression",
+            StmtKind::Assign { declares: false, .. } => "assign",
+            StmtKind::Assign { declares: true, .. } | StmtKind::Declare(_) => "define",
+            StmtKind::Compound { .. } | StmtKind::Step { .. } => "update",
+            StmtKind::If { .. } => "if",
+            StmtKind::For(_) => "for",
+            StmtKind::Range(_) => "range",
+            StmtKind::Switch(_) => "switch",
+            StmtKind::Try(_) => "try",
+            StmtKind::Break => "break",
+            StmtKind::Continue => "continue",
+            StmtKind::Fallthrough => "fallthrough",
+            StmtKind::Return(_) => "return",
+            StmtKind::Defer(_) => "defer",
+            StmtKind::Go(_) => "go",
+            StmtKind::Assert(_) => "assert",
+            StmtKind::Include { .. } => "include",
+        };
+        self.outlined(kind, statement.span, |this| this.perform(statement));
+    }
+
+    fn perform(&mut self, statement: &Stmt) {
         let span = statement.span;
-        self.statements.push((self.builder.current(), span));
         match &statement.kind {
             StmtKind::Expr(expression) => drop(self.expression(expression)),
             StmtKind::Assign { targets, values, declares } => self.assign(targets, values, *declares, span),
@@ -38,7 +63,7 @@ impl Lowering<'_> {
                     self.store(variable, nil, name.span);
                 }
             }
-            StmtKind::Block(block) => self.block(block),
+            StmtKind::Block(block) => self.block("block", block),
             StmtKind::If { arms, otherwise } => self.if_chain(arms, otherwise.as_ref(), span),
             StmtKind::For(header) => self.for_loop(header, span),
             StmtKind::Range(header) => self.range_loop(header, span),

@@ -35,6 +35,9 @@ pub(crate) struct Parsed {
     pub too_deep: bool,
 }
 
+/// How a warning about code that Yak does not compile ends.
+pub(crate) const REFUSED: &str = ", so Yak would refuse to run this file";
+
 /// Parses a file. The stack that this needs is proportional to `max_nesting`.
 pub(crate) fn parse(file: FileId, text: &str, names: &mut Interner, max_nesting: usize) -> Parsed {
     if text.len() >= u32::MAX as usize {

@@ -245,7 +245,7 @@ impl<'a> Parser<'a> {
     #[cold]
     pub fn refuse(&mut self, span: Span, cause: &str, help: &str) {
         if self.warnings.len() <= MAX_WARNINGS {
-            let message = format!("{cause}, so Yak would refuse to run this file");
+            let message = format!("{cause}{}", super::REFUSED);
             self.warnings.push(Diagnostic::warning(span, message).help(help.to_owned()));
         }
     }
