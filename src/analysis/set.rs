@@ -44,7 +44,8 @@ impl<T: Copy + Ord, const LIMIT: usize> Bounded<T, LIMIT> {
     }
 
     fn covers(&self, other: &Self) -> bool {
-        self.0.is_none() || !other.any(|member| !self.contains(member))
+        self.members()
+            .is_none_or(|ours| other.members().is_some_and(|theirs| count_missing(ours, theirs) == 0))
     }
 }
 
@@ -69,11 +70,13 @@ impl<T: Copy + Ord, const LIMIT: usize> Lattice for Bounded<T, LIMIT> {
     }
 
     fn join_mut(&mut self, other: Self) -> bool {
-        if self.covers(&other) {
-            return false;
-        }
-        self.0 = self.0.take().zip(other.0).map(|(ours, theirs)| union(&ours, &theirs));
-        self.0.take_if(|members| members.len() > LIMIT);
+        let Some(ours) = self.members() else { return false };
+        self.0 = match other.0.map(|theirs| (ours.len() + count_missing(ours, &theirs), theirs)) {
+            Some((length, _)) if length == ours.len() => return false,
+            Some((length, theirs)) if length == theirs.len() => Some(theirs),
+            Some((length, theirs)) if length <= LIMIT => Some(merge(ours, &theirs, length)),
+            _ => None,
+        };
         true
     }
 }
@@ -83,10 +86,25 @@ pub(crate) fn order(holds_other: bool, held_by_other: bool) -> Option<Ordering> 
     (holds_other || held_by_other).then(|| holds_other.cmp(&held_by_other))
 }
 
-pub(crate) fn union<T: Copy + Ord>(a: &[T], b: &[T]) -> Arc<[T]> {
-    let mut all = [a, b].concat();
-    // The stable sort merges two sorted runs in linear time.
-    all.sort();
-    all.dedup();
-    all.into()
+/// How many members of `theirs` are not in `ours`. Both are sorted.
+pub(crate) fn count_missing<T: Ord>(mut ours: &[T], theirs: &[T]) -> usize {
+    let is_missing = |member: &&T| {
+        while ours.first().is_some_and(|first| first < member) {
+            ours = &ours[1..];
+        }
+        ours.first() != Some(member)
+    };
+    theirs.iter().filter(is_missing).count()
+}
+
+/// The union of two sorted sets, of which the length is known.
+pub(crate) fn merge<'s, T: Copy + Ord>(mut a: &'s [T], mut b: &'s [T], length: usize) -> Arc<[T]> {
+    let next = |_| {
+        let least = *a.first().into_iter().chain(b.first()).min().expect("the union has this length");
+        for side in [&mut a, &mut b].into_iter().filter(|side| side.first() == Some(&least)) {
+            *side = &side[1..];
+        }
+        least
+    };
+    (0..length).map(next).collect()
 }

@@ -131,20 +131,25 @@ impl ProgramFacts {
 
     pub(super) fn field(&self, ty: Type, cell: u32) -> Field<'_> {
         match ty {
-            Type::Symbol => Field::Symbol(
-                self.pool.symbols.resolve(&Symbol::try_from_usize(cell as usize).unwrap_or_default()),
-            ),
+            Type::Symbol => Field::Symbol(self.symbol(cell)),
             Type::Number if cell >= POOLED => Field::Number(self.pool.numbers[(cell - POOLED) as usize]),
             Type::Number | Type::ValueNumber => Field::Number(cell.into()),
             _ => Field::Node(self.layout.node(cell)),
         }
     }
 
-    pub(super) fn cells(&self, relation: &Relation) -> std::slice::ChunksExact<'_, u32> {
+    pub(super) fn symbol(&self, cell: u32) -> &str {
+        self.pool.symbols.resolve(&Symbol::try_from_usize(cell as usize).unwrap_or_default())
+    }
+
+    /// The cells of all rows.
+    pub(super) fn table(&self, relation: &Relation) -> &[u32] {
         let table = self.tables[relation.index()].as_deref();
-        let table =
-            table.unwrap_or_else(|| panic!("`{}` is read but was not among the needs", relation.name));
-        table.chunks_exact(relation.columns.len())
+        table.unwrap_or_else(|| panic!("`{}` is read but was not among the needs", relation.name))
+    }
+
+    pub(super) fn cells(&self, relation: &Relation) -> std::slice::ChunksExact<'_, u32> {
+        self.table(relation).chunks_exact(relation.columns.len())
     }
 
     /// The rows of a stored relation, in the order of their extraction, as tuples of their first columns.

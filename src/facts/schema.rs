@@ -1,8 +1,7 @@
 //! How a relation is declared, and what follows from all the declarations together.
 
 use std::sync::LazyLock;
-
-use rustc_hash::FxHashMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::TOPICS;
 use super::extract::Extraction;
@@ -62,7 +61,7 @@ pub(super) type Lookup = fn(&ProgramFacts, Bound<'_>, &mut Answers<'_>);
 /// Gives the steps behind a tuple that holds. Every column is bound.
 pub(super) type Explain = fn(&ProgramFacts, Bound<'_>) -> Vec<Link>;
 
-/// A built-in relation. Each is a `static`, and is known by its address.
+/// A built-in relation. Each is a `static`.
 pub(crate) struct Relation {
     pub name: &'static str,
     /// Those of a stored relation include a node, which says what program a row belongs to.
@@ -74,6 +73,8 @@ pub(crate) struct Relation {
     pub(super) source: Source,
     /// With the stored relations that it reads.
     pub(super) explain: Option<(Explain, &'static [&'static Relation])>,
+    /// Set when the catalogue is made.
+    index: AtomicUsize,
 }
 
 pub(super) enum Source {
@@ -89,7 +90,15 @@ type Words = &'static [(usize, &'static [&'static str])];
 impl Relation {
     /// A table that rules read and a database holds.
     pub(super) const fn stored(name: &'static str, columns: Columns, doc: &'static str) -> Relation {
-        Relation { name, columns, doc, words: &[], source: Source::Stored, explain: None }
+        Relation {
+            name,
+            columns,
+            doc,
+            words: &[],
+            source: Source::Stored,
+            explain: None,
+            index: AtomicUsize::new(usize::MAX),
+        }
     }
 
     /// A table that on-demand relations are rebuilt from. A database holds it, and rules cannot see it.
@@ -132,7 +141,8 @@ impl Relation {
 
     /// Its place in the [`schema`]. Internal relations come after the schema's end.
     pub fn index(&self) -> usize {
-        CATALOGUE.indexes[&std::ptr::from_ref(self).addr()]
+        LazyLock::force(&CATALOGUE);
+        self.index.load(Ordering::Relaxed)
     }
 
     /// `name(column: Type, ...)`
@@ -142,21 +152,16 @@ impl Relation {
     }
 }
 
-struct Catalogue {
-    relations: Vec<&'static Relation>,
-    indexes: FxHashMap<usize, usize>,
-}
-
-static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
+static CATALOGUE: LazyLock<Vec<&Relation>> = LazyLock::new(|| {
     let mut relations: Vec<&Relation> = TOPICS.iter().flat_map(|topic| topic.relations).copied().collect();
     relations.sort_by_key(|relation| relation.is_internal());
-    let indexes = relations.iter().map(|&relation| std::ptr::from_ref(relation).addr()).zip(0..).collect();
-    Catalogue { relations, indexes }
+    relations.iter().enumerate().for_each(|(index, relation)| relation.index.store(index, Ordering::Relaxed));
+    relations
 });
 
 /// Every relation by its index, the internal ones included.
 pub(super) fn catalogue() -> &'static [&'static Relation] {
-    &CATALOGUE.relations
+    &CATALOGUE
 }
 
 /// The relations that rules can name, in the order of the [`schema`].

@@ -182,8 +182,8 @@ impl Context<'_, '_> {
                     Constraint::Stores(list, Entry::At(Key::Index(index)), argument)
                 }),
             );
-            constraints
-                .extend(repeated.map(|argument| Constraint::Stores(list, Entry::At(Key::Unknown), argument)));
+            let anywhere = Entry::element_of(self.referents.kinds(list));
+            constraints.extend(repeated.map(|argument| Constraint::Stores(list, anywhere, argument)));
         }
         match inlets.this.map(Slot::Value) {
             Some(inlet) if definition.traits.contains(Traits::BOXES_THIS) => constraints.extend(

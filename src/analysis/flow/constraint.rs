@@ -1,6 +1,4 @@
-//! The vocabulary in which instructions and library models tell the rules how values move.
-
-use ascent::Lattice;
+//! The vocabulary in which instructions and library models tell the solver how values move.
 
 use super::referent::Ref;
 use super::shape::Shape;
@@ -47,6 +45,8 @@ impl Slot {
 pub(crate) enum Entry {
     /// What was stored under this key. What is under [`Key::Unknown`] may be under any key.
     At(Key),
+    /// What was stored under some index or symbol, where no read of an ordinary name finds it.
+    Unnamed,
     /// Every element.
     All,
     /// A map's keys.
@@ -58,6 +58,11 @@ pub(crate) enum Entry {
 }
 
 impl Entry {
+    /// Where a container of this kind gets an element whose index we do not know.
+    pub fn element_of(kind: Kinds) -> Entry {
+        if kind == Kinds::ARRAY { Entry::Unnamed } else { Entry::At(Key::Unknown) }
+    }
+
     /// What a read of it sees: under an unknown key, every element.
     pub fn seen(self) -> Entry {
         if self == Entry::At(Key::Unknown) { Entry::All } else { self }
@@ -149,20 +154,6 @@ pub(crate) enum Operator {
     Computed,
 }
 
-/// The kinds of an operator's left and right operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd)]
-pub(crate) struct Sides(pub Kinds, pub Kinds);
-
-impl Lattice for Sides {
-    fn meet_mut(&mut self, other: Sides) -> bool {
-        self.0.meet_mut(other.0) | self.1.meet_mut(other.1)
-    }
-
-    fn join_mut(&mut self, other: Sides) -> bool {
-        self.0.join_mut(other.0) | self.1.join_mut(other.1)
-    }
-}
-
 /// A function among a library call's arguments, which the library calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Callback {
@@ -181,16 +172,30 @@ impl Callback {
     }
 }
 
-/// Each is one tuple of the relation of the same name in `rules/core/flow.rs`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// One statement about slots. Where it has two, values move from the first to the last, except in a write.
+#[derive(Clone, Debug)]
 pub(crate) enum Constraint {
     Gets(Slot, Shape),
     Flows(Slot, Slot),
     Transfers(Slot, Transfer, Slot),
     Reads(Slot, Read, Slot),
+    /// The containers in the first slot get what the second holds.
     Writes(Slot, Entry, Slot),
     Stores(Ref, Entry, Slot),
-    Escapes(Slot),
-    Rearranges(Slot),
+    /// Like a write under an unknown key, which is in the first slot.
+    WritesUnder(Slot, Slot, Slot),
+    /// The properties of the objects in the slot are copied into another.
+    Copies(Slot, Ref),
+    /// A key that may have an accessor, what that is given, and the slot for what it returns.
+    Intercepts(Slot, Slot, Slot),
+    /// An instruction, and its left and right operands.
+    Operates(ValueId, Operator, ValueId, ValueId),
+    /// A callee operand, and its call.
+    Calls(Slot, ValueId, Form),
     CallsBack(Slot, Callback),
+    Escapes(Slot),
+    /// Unknown code may read it, and not change it.
+    Publishes(Slot),
+    /// The container's elements may be moved or dropped.
+    Rearranges(Slot),
 }

@@ -1,4 +1,4 @@
-//! What the rules in `rules/core/flow.rs` need to know about the language's values.
+//! What the solver needs to know about the language's values.
 
 use std::cell::RefCell;
 
@@ -107,7 +107,7 @@ impl<'a, 'm> Context<'a, 'm> {
         self.settled.iter_mut().for_each(|shape| *shape = None);
     }
 
-    /// What the slot holds, if that is known without the rules.
+    /// What the slot holds, if that is known without the solver.
     pub fn settled(&self, slot: Slot) -> Option<&Shape> {
         match slot {
             Slot::Value(value) => self.settled[value].as_ref(),
@@ -181,45 +181,36 @@ impl<'a, 'm> Context<'a, 'm> {
         })
     }
 
-    /// What a read gives from containers that are not the program's own, and nil for a missing key.
-    pub fn read_unlisted(&self, shape: &Shape, read: Read) -> Shape {
-        let missing = |kind: Kinds| Shape::of(read.missing.kinds(kind));
-        if shape.unlisted().intersects(read.from) {
-            return Shape::any();
+    /// What a read gives from one referent, apart from what the program has stored in it.
+    pub fn read_referent(&self, referent: Ref, read: Read) -> Shape {
+        let kind = self.referents.kinds(referent);
+        if !kind.intersects(read.from) {
+            return Shape::default();
         }
-        let mut result = Shape::default();
-        for &referent in shape.refs() {
-            let kind = self.referents.kinds(referent);
-            if !kind.intersects(read.from) {
-                continue;
+        let (nothing, missing) = (Shape::default(), Shape::of(read.missing.kinds(kind)));
+        let is_named = matches!(read.entry, Entry::At(Key::Name(_)));
+        match (self.referents.get(referent), read.entry) {
+            (Referent::Object(_), Entry::At(key)) if self.written_keys.contains(&(referent, key)) => nothing,
+            (Referent::Function(_), Entry::At(key)) if key == self.prototype_key => nothing,
+            (Referent::Object(_), Entry::At(key)) if key == self.length_key && kind == Kinds::ARRAY => {
+                nothing
             }
-            let is_named = matches!(read.entry, Entry::At(Key::Name(_)));
-            result.join_mut(match (self.referents.get(referent), read.entry) {
-                (Referent::Object(_), Entry::At(key)) if self.written_keys.contains(&(referent, key)) => {
-                    continue;
+            (Referent::Object(_) | Referent::Function(_), _) => missing,
+            (Referent::Results(types), Entry::At(Key::Index(index))) => {
+                types.get(index as usize).map(|ty| self.referents.of_type(ty)).unwrap_or_default()
+            }
+            // `members.rs` looks these up.
+            (Referent::Module(_), _) if is_named && read.missing != Missing::Nil => nothing,
+            _ if is_named && read.missing == Missing::Inherited => nothing,
+            (Referent::Typed(ty), entry) => match (&*ty, entry) {
+                (Type::Map(part, _), Entry::Keys) | (Type::List(part) | Type::Channel(part), _) => {
+                    self.referents.of_type(part)
                 }
-                (Referent::Function(_), Entry::At(key)) if key == self.prototype_key => continue,
-                (Referent::Object(_), Entry::At(key)) if key == self.length_key && kind == Kinds::ARRAY => {
-                    continue;
-                }
-                (Referent::Object(_) | Referent::Function(_), _) => missing(kind),
-                (Referent::Results(types), Entry::At(Key::Index(index))) => {
-                    types.get(index as usize).map(|ty| self.referents.of_type(ty)).unwrap_or_default()
-                }
-                // `members.rs` looks these up.
-                (Referent::Module(_), _) if is_named && read.missing != Missing::Nil => continue,
-                _ if is_named && read.missing == Missing::Inherited => continue,
-                (Referent::Typed(ty), entry) => match (&*ty, entry) {
-                    (Type::Map(part, _), Entry::Keys) | (Type::List(part) | Type::Channel(part), _) => {
-                        self.referents.of_type(part)
-                    }
-                    (Type::Map(_, part), _) => self.referents.of_type(part).join(missing(kind)),
-                    _ => Shape::any(),
-                },
+                (Type::Map(_, part), _) => self.referents.of_type(part).join(missing),
                 _ => Shape::any(),
-            });
+            },
+            _ => Shape::any(),
         }
-        result
     }
 
     /// Whether a read stops at the object, unless something is deleted from it.
@@ -249,12 +240,6 @@ impl<'a, 'm> Context<'a, 'm> {
     pub fn parts(&self, referent: Ref) -> impl Iterator<Item = Entry> + use<> {
         let keys = self.is_container(referent, Kinds::MAPS).then_some(Entry::Keys);
         self.is_container(referent, Kinds::all()).then_some(Entry::All).into_iter().chain(keys)
-    }
-
-    /// The `this` of a function that is stored just as it is written.
-    pub fn receivers(&self, method: Slot) -> impl Iterator<Item = ValueId> + '_ {
-        let functions = self.settled(method).into_iter().flat_map(|shape| self.referents.functions(shape));
-        functions.filter_map(|function| self.inlets[function].this)
     }
 
     /// Whether the value may be a container that the program did not make.

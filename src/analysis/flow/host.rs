@@ -1,16 +1,14 @@
 //! Which functions the host calls, with arguments of its own.
 
 use index_vec::{IndexVec, index_vec};
-use rustc_hash::FxHashSet;
 
 use super::constraint::Slot;
-use super::context::Context;
-use super::referent::Referents;
-use super::shape::Shape;
-use super::{instructions, rules};
+use super::objects::Marks;
+use super::referent::Ref;
+use super::solver::Solver;
 use crate::analysis::Kinds;
 use crate::analysis::cells::Cells;
-use crate::ir::{FunctionId, MAIN, Op, Program, ValueId};
+use crate::ir::{FunctionId, MAIN, Op, Program};
 use crate::models::Models;
 
 /// What the variables that the host looks up hold.
@@ -26,19 +24,20 @@ pub(super) fn looked_up_by_host<'a>(
 }
 
 /// An unknown callee may be a function that has escaped, and a char reaches that, or comes back, as it is.
-pub(super) fn passes_chars(context: &Context, output: &rules::Output) -> bool {
-    let escaped = output.escaped.iter().filter_map(|&(referent,)| context.referents.as_function(referent));
-    let mut ways: FxHashSet<Slot> = escaped.map(Slot::Result).collect();
-    if ways.is_empty() {
-        return false;
-    }
-    ways.extend(output.unknown_callee.iter().flat_map(|&(call,)| context.arguments(call)));
-    let is_char = |shape: &Shape| shape.kinds.contains(Kinds::CHAR);
-    ways.iter().any(|&slot| context.settled(slot).is_some_and(is_char))
-        || output.holds.iter().any(|(slot, shape)| is_char(shape) && ways.contains(slot))
+pub(super) fn passes_chars(solver: &Solver) -> bool {
+    let mut results = escaped(solver).map(Slot::Result).peekable();
+    let arguments = solver.calls.unknown_callees.iter().flat_map(|&call| solver.context.arguments(call));
+    let is_char =
+        |slot: Slot| solver.network.shape_of(slot).is_some_and(|shape| shape.kinds.contains(Kinds::CHAR));
+    results.peek().is_some() && results.chain(arguments).any(is_char)
 }
 
-/// The functions whose closure nothing uses. Finding them early saves a second run of the rules.
+fn escaped<'s>(solver: &'s Solver) -> impl Iterator<Item = FunctionId> + 's {
+    let functions = solver.context.program.functions.indices();
+    functions.filter(|function| solver.marked.has(Ref(function.raw()), Marks::ESCAPED))
+}
+
+/// The functions whose closure nothing uses.
 pub(super) fn unused_closures(program: &Program, cells: &Cells) -> IndexVec<FunctionId, bool> {
     let mut unused = index_vec![true; program.functions.len()];
     unused[MAIN] = false;
@@ -56,35 +55,10 @@ pub(super) fn unused_closures(program: &Program, cells: &Cells) -> IndexVec<Func
 }
 
 /// Marks the functions that no run reaches, callers before callees. Says whether there were any.
-pub(super) fn open_unreached(
-    program: &Program,
-    referents: &Referents,
-    output: &rules::Output,
-    uncalled: &mut IndexVec<FunctionId, bool>,
-) -> bool {
-    let callbacks = output.callback.iter().map(|&(callback, function)| (callback.call, function));
-    let calls = output.calls.iter().map(|&(call, _, function)| (call, function)).chain(callbacks);
-    let escaped = output.escaped.iter().filter_map(|&(referent,)| referents.as_function(referent));
-    open(program, calls, escaped, uncalled)
-}
-
-pub(super) fn open_unless_called_outright(
-    context: &Context,
-    input: &instructions::Input,
-    uncalled: &mut IndexVec<FunctionId, bool>,
-) {
-    let settled = input.callee.iter().filter_map(|&(slot, call, _)| Some((call, context.settled(slot)?)));
-    let calls = settled
-        .flat_map(|(call, shape)| context.referents.functions(shape).map(move |function| (call, function)));
-    open(context.program, calls, std::iter::empty(), uncalled);
-}
-
-fn open(
-    program: &Program,
-    calls: impl Iterator<Item = (ValueId, FunctionId)>,
-    escaped: impl Iterator<Item = FunctionId>,
-    uncalled: &mut IndexVec<FunctionId, bool>,
-) -> bool {
+pub(super) fn open_unreached(solver: &Solver, uncalled: &mut IndexVec<FunctionId, bool>) -> bool {
+    let program = solver.context.program;
+    let callbacks = solver.calls.callbacks.iter().map(|&(callback, function)| (callback.call, function));
+    let calls = solver.calls.functions.iter().map(|&(call, _, function)| (call, function)).chain(callbacks);
     let mut callees = index_vec![Vec::new(); program.functions.len()];
     let mut has_caller = index_vec![false; program.functions.len()];
     for (from, to) in calls.map(|(call, to)| (program.function_of(call), to)) {
@@ -101,7 +75,8 @@ fn open(
         }
         is_new
     };
-    for root in uncalled.indices().filter(|&function| uncalled[function]).chain(escaped).chain([MAIN]) {
+    for root in uncalled.indices().filter(|&function| uncalled[function]).chain(escaped(solver)).chain([MAIN])
+    {
         reach(root);
     }
     let mut found = false;

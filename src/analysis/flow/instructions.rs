@@ -1,7 +1,8 @@
-//! What each instruction says about values, as input to the rules.
+//! What each instruction says about values, as input to the solver.
 
 use super::calls::Inlets;
-use super::constraint::{Constraint, Entry, Form, Missing, Operator, Read, Slot, Transfer};
+use super::constraint::Constraint::{self, *};
+use super::constraint::{Entry, Form, Missing, Operator, Read, Slot, Transfer};
 use super::context::Context;
 use super::referent::{Elements, Object, Ref, Referents};
 use super::shape::Shape;
@@ -11,45 +12,22 @@ use crate::analysis::{Key, Kinds, key_of};
 use crate::ir::{Access, BinaryOp, Container, Op, Part, Traits, TypeId, ValueId};
 use crate::models::{Receiver, Type};
 
-/// The relations that the rules start from.
+/// What the solver starts from.
 #[derive(Default)]
-pub(crate) struct Input {
-    pub gets: Vec<(Slot, Shape)>,
-    pub flows: Vec<(Slot, Slot)>,
-    pub transfers: Vec<(Slot, Transfer, Slot)>,
-    pub reads: Vec<(Slot, Read, Slot)>,
-    pub writes: Vec<(Slot, Entry, Slot)>,
-    pub stores: Vec<(Ref, Entry, Slot)>,
-    pub escapes: Vec<(Slot,)>,
-    pub rearranges: Vec<(Slot,)>,
-    pub calls_back: Vec<(Slot, super::constraint::Callback)>,
-    /// An operand, its instruction, and whether it is the left one.
-    pub operand: Vec<(Slot, ValueId, Operator, bool)>,
-    /// A callee operand that the rules must resolve, and its call.
-    pub callee: Vec<(Slot, ValueId, Form)>,
-    /// An object whose properties are copied, and the one that gets them.
-    pub copies: Vec<(Slot, Ref)>,
-    /// A key that may have an accessor, what that is given, and the slot for what it returns.
-    pub intercepts: Vec<(Slot, Slot, Slot)>,
-    pub publishes: Vec<(Slot,)>,
+pub(super) struct Input {
+    pub constraints: Vec<Constraint>,
     /// Calls whose callee is settled: a library function, or unknown code.
     pub direct: Vec<(ValueId, Ref)>,
-    pub direct_unknown: Vec<(ValueId,)>,
+    pub direct_unknown: Vec<ValueId>,
 }
 
 impl Input {
-    pub(super) fn add(&mut self, constraint: Constraint) {
-        match constraint {
-            Constraint::Gets(slot, shape) => self.gets.push((slot, shape)),
-            Constraint::Flows(from, to) => self.flows.push((from, to)),
-            Constraint::Transfers(from, transfer, to) => self.transfers.push((from, transfer, to)),
-            Constraint::Reads(object, read, to) => self.reads.push((object, read, to)),
-            Constraint::Writes(object, entry, from) => self.writes.push((object, entry, from)),
-            Constraint::Stores(object, entry, from) => self.stores.push((object, entry, from)),
-            Constraint::Escapes(slot) => self.escapes.push((slot,)),
-            Constraint::Rearranges(slot) => self.rearranges.push((slot,)),
-            Constraint::CallsBack(slot, callback) => self.calls_back.push((slot, callback)),
-        }
+    pub fn add(&mut self, constraint: Constraint) {
+        self.constraints.push(constraint);
+    }
+
+    pub fn extend(&mut self, constraints: impl IntoIterator<Item = Constraint>) {
+        self.constraints.extend(constraints);
     }
 }
 
@@ -92,13 +70,13 @@ pub(super) fn describe(context: &mut Context, cells: &Cells) -> Input {
     let may_recover = program.values.iter().any(|instruction| instruction.op == Op::Recover)
         || program.variables.iter().any(|variable| variable.exposed);
     let mut describer = Describer { context, cells, input: Input::default(), uses, may_recover };
-    describer.input.escapes.push((Slot::Escaping,));
+    describer.input.add(Escapes(Slot::Escaping));
     for (id, _) in program.variables.iter_enumerated().filter(|(_, variable)| variable.exposed) {
-        describer.input.flows.push((Slot::World, Slot::Cell(id)));
-        describer.input.escapes.push((Slot::Cell(id),));
+        describer.input.add(Flows(Slot::World, Slot::Cell(id)));
+        describer.input.add(Escapes(Slot::Cell(id)));
     }
     for (value, _) in program.instructions() {
-        let mark = describer.input.mark();
+        let mark = describer.input.constraints.len();
         describer.instruction(value);
         describer.input.settle(describer.context, value, mark);
     }
@@ -107,15 +85,15 @@ pub(super) fn describe(context: &mut Context, cells: &Cells) -> Input {
 
 impl Describer<'_, '_, '_> {
     pub fn gives(&mut self, value: ValueId, shape: Shape) {
-        self.input.gets.push((Slot::Value(value), shape));
+        self.input.add(Gets(Slot::Value(value), shape));
     }
 
     pub fn read(&mut self, object: Slot, key: Key, from: Kinds, to: Slot) {
-        self.input.reads.push((object, Read::at(key, from), to));
+        self.input.add(Reads(object, Read::at(key, from), to));
     }
 
     pub fn gives_when(&mut self, from: Slot, has: Kinds, gives: Kinds, to: Slot) {
-        self.input.transfers.push((from, Transfer::Gives(has, gives), to));
+        self.input.add(Transfers(from, Transfer::Gives(has, gives), to));
     }
 
     pub fn new_object(&mut self, site: ValueId, kind: Kinds, elements: Elements) -> Ref {
@@ -137,27 +115,25 @@ impl Describer<'_, '_, '_> {
                 self.gives(value, Referents::closure(function));
                 // A generator's body runs whenever someone asks it for more.
                 let traits = program.functions[function].traits;
-                self.input.escapes.extend(traits.contains(Traits::GENERATOR).then_some((own,)));
-                self.input
-                    .escapes
-                    .extend(traits.contains(Traits::ASYNC).then_some((Slot::Result(function),)));
+                self.input.extend(traits.contains(Traits::GENERATOR).then_some(Escapes(own)));
+                self.input.extend(traits.contains(Traits::ASYNC).then_some(Escapes(Slot::Result(function))));
             }
-            Op::Phi(_) => self.input.flows.extend(operands().map(|operand| (operand, own))),
-            Op::Copy => self.input.transfers.push((at(0), Transfer::Settle, own)),
+            Op::Phi(_) => self.input.extend(operands().map(|operand| Flows(operand, own))),
+            Op::Copy => self.input.add(Transfers(at(0), Transfer::Settle, own)),
             Op::Declare(variable) => {
                 self.gives(value, Shape::of(self.context.unassigned));
                 if program.variables[variable].is_cell() && !self.cells.is_assigned_first(variable) {
-                    self.input.flows.push((own, Slot::Cell(variable)));
+                    self.input.add(Flows(own, Slot::Cell(variable)));
                 }
             }
             Op::Load(variable) | Op::FreeValue(variable) | Op::SideEffect(variable) => {
-                self.input.flows.push((Slot::Cell(variable), own));
+                self.input.add(Flows(Slot::Cell(variable), own));
             }
-            Op::Store(variable) => self.input.flows.push((at(0), Slot::Cell(variable))),
+            Op::Store(variable) => self.input.add(Flows(at(0), Slot::Cell(variable))),
             Op::Receiver(_) => {
-                self.input.flows.extend([(at(1), own), (Slot::Rebound(instruction.operands[0]), own)])
+                self.input.extend([Flows(at(1), own), Flows(Slot::Rebound(instruction.operands[0]), own)])
             }
-            Op::Unary(op) => self.input.transfers.push((at(0), Transfer::Unary(op), own)),
+            Op::Unary(op) => self.input.add(Transfers(at(0), Transfer::Unary(op), own)),
             Op::Binary(op) if op >= BinaryOp::Equal => self.gives(value, Shape::of(Kinds::BOOL)),
             Op::Binary(op) => self.operands(value, Operator::Binary(op)),
             Op::Cast(ty) => self.cast(value, &model_type(&program.types[ty])),
@@ -175,33 +151,34 @@ impl Describer<'_, '_, '_> {
                     self.context.allocate(value, 0, Kinds::LIST, Elements::Inferred(Kinds::all()));
                 let elements = Slot::Scratch(value, 0);
                 self.read(at(0), Key::Unknown, Kinds::LIST, elements);
-                self.input.stores.push((copy, ANYWHERE, elements));
-                self.input.flows.push((elements, Slot::Entry(copy, Entry::First)));
-                self.input.transfers.push((at(0), Transfer::Becomes(Kinds::LIST, copy), own));
-                self.input.transfers.push((at(0), Transfer::Only(Kinds::TEXT), own));
+                self.input.add(Stores(copy, ANYWHERE, elements));
+                self.input.add(Flows(elements, Slot::Entry(copy, Entry::First)));
+                self.input.add(Transfers(at(0), Transfer::Becomes(Kinds::LIST, copy), own));
+                self.input.add(Transfers(at(0), Transfer::Only(Kinds::TEXT), own));
                 self.gives_when(at(0), Kinds::HOST, Kinds::ANY, own);
             }
             Op::Extract { index, .. } => {
                 self.read(at(0), Key::Index(index), Kinds::LIST | Kinds::HOST, own);
                 self.gives_when(at(0), Kinds::BYTES, Kinds::BYTE, own);
             }
-            Op::Iterate | Op::Next => self.input.flows.push((at(0), own)),
+            Op::Iterate | Op::Next => self.input.add(Flows(at(0), own)),
             Op::Part(part) => self.part(value, at(0), part),
             Op::Call(_) => self.call(value),
             Op::Send => {
-                self.input.writes.push((at(0), ANYWHERE, at(1)));
+                self.input.add(Writes(at(0), ANYWHERE, at(1)));
                 self.gives(value, Shape::of(Kinds::NIL));
             }
             Op::Receive => {
                 let pair = self.new_object(value, Kinds::LIST, Elements::Any);
                 let [received, came] = [0, 1].map(|index| Slot::Scratch(value, index));
                 self.read(at(0), Key::Unknown, Kinds::CHANNEL | Kinds::HOST, received);
-                self.input.gets.extend([(received, Shape::of(Kinds::NIL)), (came, Shape::of(Kinds::BOOL))]);
-                self.input.stores.push((pair, Entry::At(Key::Index(0)), received));
-                self.input.stores.push((pair, Entry::At(Key::Index(1)), came));
+                self.input
+                    .extend([Gets(received, Shape::of(Kinds::NIL)), Gets(came, Shape::of(Kinds::BOOL))]);
+                self.input.add(Stores(pair, Entry::At(Key::Index(0)), received));
+                self.input.add(Stores(pair, Entry::At(Key::Index(1)), came));
             }
             // What is thrown may be caught anywhere, by unknown code too.
-            Op::Throw | Op::Assert => self.input.escapes.extend(operands().map(|operand| (operand,))),
+            Op::Throw | Op::Assert => self.input.extend(operands().map(Escapes)),
             Op::Coercing(op) => self.coercing(value, op),
             Op::Define(..)
             | Op::Delete(_)
@@ -221,11 +198,11 @@ impl Describer<'_, '_, '_> {
             }
             Op::Catch | Op::Recover => self.gives(value, Shape::any()),
             Op::Invalid => {
-                self.input.escapes.extend(operands().map(|operand| (operand,)));
+                self.input.extend(operands().map(Escapes));
                 self.gives(value, Shape::any());
             }
-            Op::Return => self.input.flows.push((at(0), result())),
-            Op::Resume => self.input.gets.push((result(), Shape::of(Kinds::NIL.when(self.may_recover)))),
+            Op::Return => self.input.add(Flows(at(0), result())),
+            Op::Resume => self.input.add(Gets(result(), Shape::of(Kinds::NIL.when(self.may_recover)))),
             Op::This
             | Op::Close
             | Op::CheckAssigned
@@ -239,10 +216,7 @@ impl Describer<'_, '_, '_> {
 
     pub fn operands(&mut self, value: ValueId, operator: Operator) {
         let operands = &self.context.program.values[value].operands;
-        let sides = operands.iter().zip([true, false]);
-        self.input
-            .operand
-            .extend(sides.map(|(&operand, left)| (Slot::Value(operand), value, operator, left)));
+        self.input.add(Operates(value, operator, operands[0], operands[1]));
     }
 
     /// A cast to a container type may give its operand or a converted copy. We follow neither.
@@ -251,15 +225,14 @@ impl Describer<'_, '_, '_> {
             self.context.program.values[value].operands.first().map(|&operand| Slot::Value(operand));
         if *ty == Type::Any {
             self.gives(value, Shape::of(Kinds::NIL.when(operand.is_none())));
-            self.input.flows.extend(operand.map(|operand| (operand, Slot::Value(value))));
+            self.input.extend(operand.map(|operand| Flows(operand, Slot::Value(value))));
             self.input
-                .transfers
-                .extend(operand.map(|operand| (operand, Transfer::Settle, Slot::Value(value))));
+                .extend(operand.map(|operand| Transfers(operand, Transfer::Settle, Slot::Value(value))));
             return;
         }
         self.gives(value, self.context.referents.of_type(ty));
         if Kinds::of_type(ty).intersects(Kinds::REFERENCE) {
-            self.input.escapes.extend(operand.map(|operand| (operand,)));
+            self.input.extend(operand.map(Escapes));
         }
     }
 
@@ -299,7 +272,7 @@ impl Describer<'_, '_, '_> {
         let object = self.context.referents.object(object);
         self.gives(value, Shape::referring(kind, object));
         let mut starts_with =
-            |entry: Entry, shape: Shape| self.input.gets.push((Slot::Entry(object, entry), shape));
+            |entry: Entry, shape: Shape| self.input.add(Gets(Slot::Entry(object, entry), shape));
         let zero = element.filter(|_| kind == Kinds::LIST && stride == 0 && !operands.is_empty());
         let contents = match (elements, element) {
             (Elements::Declared(kinds), _) => Shape::of(kinds),
@@ -321,7 +294,7 @@ impl Describer<'_, '_, '_> {
         }
         for (index, element) in stored().enumerate() {
             let key = if stride == 2 {
-                self.input.stores.push((object, Entry::Keys, Slot::Value(operands[2 * index])));
+                self.input.add(Stores(object, Entry::Keys, Slot::Value(operands[2 * index])));
                 key_of(program, self.context.keys, operands[2 * index])
             } else {
                 Key::Index(index as u32)
@@ -329,9 +302,9 @@ impl Describer<'_, '_, '_> {
             if stride == 2 && key != Key::Unknown {
                 self.context.written_keys.insert((object, key));
             }
-            self.input.stores.push((object, Entry::At(key), Slot::Value(element)));
+            self.input.add(Stores(object, Entry::At(key), Slot::Value(element)));
             if matches!(elements, Elements::Inferred(_)) {
-                self.input.flows.push((Slot::Value(element), Slot::Entry(object, Entry::First)));
+                self.input.add(Flows(Slot::Value(element), Slot::Entry(object, Entry::First)));
             }
         }
     }
@@ -373,12 +346,12 @@ impl Describer<'_, '_, '_> {
             Access::Property(_) | Access::Computed => unreachable!("a property is no member"),
             Access::Member(name) => {
                 let called = self.uses[value.index()] == Use::Method;
-                self.input.transfers.push((object, Transfer::Member { name, called }, own));
-                let read = |from: Kinds, missing: Missing| (object, Read { entry, from, missing }, own);
+                self.input.add(Transfers(object, Transfer::Member { name, called }, own));
+                let read = |from: Kinds, missing: Missing| Reads(object, Read { entry, from, missing }, own);
                 let is_method =
                     |receiver| self.context.models.method(receiver, self.context.program.name(name));
-                self.input.reads.push(read(Kinds::MAP, Missing::Fails));
-                self.input.reads.push(read(Kinds::ORDERED_MAP, Missing::Nil));
+                self.input.add(read(Kinds::MAP, Missing::Fails));
+                self.input.add(read(Kinds::ORDERED_MAP, Missing::Nil));
                 // A method that is kept for later has the object.
                 let holders = [
                     (Kinds::LIST, Receiver::List),
@@ -395,12 +368,12 @@ impl Describer<'_, '_, '_> {
                 self.escape_part(value, object, held | unlisted);
             }
             Access::DynamicMember => {
-                self.input.reads.push((object, Read { entry, from: CONTAINERS, missing: Missing::Nil }, own));
+                self.input.add(Reads(object, Read { entry, from: CONTAINERS, missing: Missing::Nil }, own));
                 self.gives(value, Shape::of(Kinds::FUNCTION));
                 self.escape_part(value, object, CONTAINERS);
             }
             Access::Index => {
-                self.input.reads.push((object, Read { entry, from: CONTAINERS, missing: Missing::Nil }, own));
+                self.input.add(Reads(object, Read { entry, from: CONTAINERS, missing: Missing::Nil }, own));
                 if !matches!(entry, Entry::At(Key::Name(_))) {
                     self.operands(value, Operator::Index);
                 }
@@ -410,8 +383,8 @@ impl Describer<'_, '_, '_> {
 
     pub fn escape_part(&mut self, value: ValueId, object: Slot, kinds: Kinds) {
         if !kinds.is_empty() {
-            self.input.transfers.push((object, Transfer::Only(kinds), Slot::Scratch(value, 0)));
-            self.input.escapes.push((Slot::Scratch(value, 0),));
+            self.input.add(Transfers(object, Transfer::Only(kinds), Slot::Scratch(value, 0)));
+            self.input.add(Escapes(Slot::Scratch(value, 0)));
         }
     }
 
@@ -420,14 +393,15 @@ impl Describer<'_, '_, '_> {
         let object = Slot::Value(operands[0]);
         let key = match access {
             Access::Member(_) => {
-                self.input.gets.push((Slot::Scratch(value, 0), Shape::of(Kinds::STRING)));
+                self.input.add(Gets(Slot::Scratch(value, 0), Shape::of(Kinds::STRING)));
                 Slot::Scratch(value, 0)
             }
             _ => Slot::Value(operands[1]),
         };
-        self.input
-            .writes
-            .extend([(object, Entry::At(self.key(value, access)), stored), (object, Entry::Keys, key)]);
+        self.input.extend([
+            Writes(object, Entry::At(self.key(value, access)), stored),
+            Writes(object, Entry::Keys, key),
+        ]);
     }
 
     /// A step of a range loop has the shape of the loop's subject.
@@ -446,7 +420,7 @@ impl Describer<'_, '_, '_> {
                 self.read(row, Key::Index(index), Kinds::LIST, own);
                 self.gives_when(row, Kinds::BYTES, Kinds::BYTE, own);
                 if index == 0 {
-                    self.input.transfers.push((row, Transfer::Only(!Kinds::LIST), own));
+                    self.input.add(Transfers(row, Transfer::Only(!Kinds::LIST), own));
                     (Kinds::empty(), true, Kinds::INTEGER, true, Kinds::empty())
                 } else {
                     self.gives_when(row, !Kinds::LIST, Kinds::NIL, own);
@@ -461,7 +435,7 @@ impl Describer<'_, '_, '_> {
             self.escape_part(value, subject, Kinds::OBJECT);
         }
         if keys {
-            self.input.reads.push((subject, Read::keys(), own));
+            self.input.add(Reads(subject, Read::keys(), own));
         }
         let scalars = [
             (counts, Kinds::INT),
@@ -492,6 +466,6 @@ impl Describer<'_, '_, '_> {
             self.gives_when(receiver, Kinds::LIST, Kinds::LIST, Slot::Rebound(value));
         }
         self.forward(value);
-        self.input.callee.push((Slot::Value(call.callee), value, Form::Plain));
+        self.input.add(Calls(Slot::Value(call.callee), value, Form::Plain));
     }
 }

@@ -273,8 +273,10 @@ impl Instance<'_, '_, '_> {
         let contents = self.scratch();
         let elements = if kind == Kinds::ARRAY { Elements::Any } else { Elements::Inferred(Kinds::all()) };
         let (object, shape) = self.context.allocate(self.call, self.next, kind, elements);
-        self.constraints
-            .extend([Constraint::Gets(slot, shape), Constraint::Stores(object, ANYWHERE, contents)]);
+        self.constraints.extend([
+            Constraint::Gets(slot, shape),
+            Constraint::Stores(object, Entry::element_of(kind), contents),
+        ]);
         if elements != Elements::Any {
             self.constraints.push(Constraint::Flows(contents, Slot::Entry(object, Entry::First)));
         }
@@ -296,9 +298,8 @@ impl Instance<'_, '_, '_> {
             this.constraints.push(Constraint::Writes(slot, entry, contents));
         };
         match ty {
-            Type::List(element) | Type::Array(element) | Type::Channel(element) => {
-                store(self, ANYWHERE, element)
-            }
+            Type::List(element) | Type::Channel(element) => store(self, ANYWHERE, element),
+            Type::Array(element) => store(self, Entry::Unnamed, element),
             Type::Map(key, value) => {
                 store(self, Entry::Keys, key);
                 store(self, ANYWHERE, value);

@@ -1,23 +1,24 @@
-//! What each value can be and what each call can reach: the input of `rules/core/flow.rs`, and its answer.
+//! What each value can be and what each call can reach: the input of `solver.rs`, and its answer.
 
 mod calls;
+mod chains;
 mod constraint;
 mod context;
 mod host;
 mod instructions;
 mod library;
 mod members;
+mod network;
+mod objects;
 mod properties;
 mod referent;
-#[allow(clippy::just_underscores_and_digits, reason = "Ascent names the wildcards of its rules so")]
-#[path = "../../../rules/core/flow.rs"]
-mod rules;
 mod shape;
 mod shortcuts;
+mod solver;
 mod type_name;
 
 use index_vec::{IndexVec, index_vec};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Kinds;
@@ -27,19 +28,17 @@ use super::key::{Keys, key_at};
 use crate::ir::{Access, Definition, FunctionId, Op, Program, Renumbering, Traits, ValueId, VariableId};
 use crate::models::{FunctionModel, Models, Receiver};
 use calls::Inlets;
-use constraint::{Entry, Slot};
+use constraint::{Constraint, Entry, Slot};
 use context::{Context, conversions};
-use host::{looked_up_by_host, open_unless_called_outright, open_unreached, passes_chars, unused_closures};
+use host::{looked_up_by_host, open_unreached, passes_chars, unused_closures};
+use objects::{Marked, Marks};
 use referent::{Elements, Referents};
+use solver::{Calls, Solver};
 
 pub(super) use constraint::Form;
 pub(super) use library::{converts, parameter_type};
 pub(super) use referent::Ref;
 pub(super) use shape::Shape;
-
-/// Budget `second-run`: in a program with more instructions, the rules run once, and every function that no
-/// call names outright gets unknown arguments.
-const LARGEST_RUN_TWICE: usize = 50_000;
 
 /// What a call may run.
 #[derive(Clone, Debug, Default)]
@@ -74,11 +73,7 @@ pub(super) struct Flow<'m> {
     pub tasks: Vec<FunctionId>,
     /// Unknown code is started as a task.
     pub has_unknown_task: bool,
-    escaped: FxHashSet<Ref>,
-    rearranged: FxHashSet<Ref>,
-    /// Objects with a prototype that the program gave them, and those prototypes.
-    heirs: FxHashSet<Ref>,
-    prototypes: FxHashSet<Ref>,
+    marked: Marked,
     pub inlets: IndexVec<FunctionId, Inlets>,
     pub hooks: Hooks,
     /// The kinds whose contents can change: functions too, if they have properties.
@@ -110,116 +105,98 @@ impl<'m> Flow<'m> {
         let hooks = Hooks::new(program, keys);
         let mut context = Context::new(program, models, &referents, keys, &inlets, &hooks);
         let mut uncalled = unused_closures(program, cells);
-        let is_large = program.values.len() > LARGEST_RUN_TWICE;
-        let output = loop {
+        let (network, calls, marked) = loop {
             let mut input = instructions::describe(&mut context, cells);
-            input.escapes.extend(looked_up_by_host(program, models).map(|slot| (slot,)));
-            input
-                .gets
-                .extend(entry_points.iter().map(|&function| (Slot::Escaping, Referents::closure(function))));
-            input.finish(&context);
-            if is_large {
-                open_unless_called_outright(&context, &input, &mut uncalled);
+            input.extend(looked_up_by_host(program, models).map(Constraint::Escapes));
+            let entered =
+                |&function: &FunctionId| Constraint::Gets(Slot::Escaping, Referents::closure(function));
+            input.extend(entry_points.iter().map(entered));
+            let mut solver = Solver::new(&context, input);
+            loop {
+                solver.run(uncalled.indices().filter(|&function| uncalled[function]));
+                if !open_unreached(&solver, &mut uncalled) {
+                    break;
+                }
             }
-            let direct = std::mem::take(&mut input.direct);
-            let direct_unknown = std::mem::take(&mut input.direct_unknown);
-            let open: Vec<FunctionId> = uncalled.indices().filter(|&function| uncalled[function]).collect();
-            let mut output = rules::solve(&context, input, &open);
-            output.calls_library.extend(direct);
-            output.unknown_callee.extend(direct_unknown);
-            // Each of these two findings calls for one more run at most.
-            let has_opened = open_unreached(program, &referents, &output, &mut uncalled);
-            if !context.world().kinds.contains(Kinds::CHAR) && passes_chars(&context, &output) {
-                context.admit_chars();
-            } else if !has_opened {
-                break output;
+            if context.world().kinds.contains(Kinds::CHAR) || !passes_chars(&solver) {
+                break (solver.network, solver.calls, solver.marked);
             }
+            context.admit_chars();
         };
+        let contents = network.finish();
         let mut flow = Flow {
             libraries: context.libraries.into_inner().models,
-            values: context.settled.into_iter().map(Option::unwrap_or_default).collect(),
-            cells: index_vec![Shape::default(); program.variables.len()],
-            results: index_vec![Shape::default(); program.functions.len()],
+            values: contents.values,
+            cells: contents.cells,
+            results: contents.results,
             entries: FxHashMap::default(),
             callees: FxHashMap::default(),
             tasks: Vec::new(),
             has_unknown_task: false,
-            escaped: output.escaped.iter().map(|&(referent,)| referent).collect(),
-            rearranged: output.rearranged.iter().map(|&(referent,)| referent).collect(),
-            heirs: output.inherits.iter().map(|&(referent,)| referent).collect(),
-            prototypes: FxHashSet::default(),
+            marked,
             inlets,
             hooks,
             mutable: Kinds::MUTABLE | Kinds::FUNCTION.when(has_properties),
             uncalled,
-            leaks: index_vec![false; program.functions.len()],
-            overfull: 0,
+            leaks: IndexVec::new(),
+            overfull: contents.overfull,
             referents,
         };
-        flow.keep_shapes(program, &output);
-        flow.keep_calls(program, &output);
+        flow.leaks = flow.find_leaks(program, &contents.others);
+        flow.keep_entries(contents.others);
+        flow.keep_calls(program, &calls);
         flow.guess_by_name(program, models, keys);
         flow
     }
 
-    fn keep_shapes(&mut self, program: &Program, output: &rules::Output) {
-        for (slot, shape) in &output.holds {
-            self.overfull += usize::from(shape.is_overfull());
-            self.note_leaks(program, *slot, shape);
-            let shape = shape.bounded();
-            match *slot {
-                Slot::Value(value) => self.values[value] = shape,
-                Slot::Cell(variable) => self.cells[variable] = shape,
-                Slot::Result(function) => self.results[function] = shape,
-                Slot::Entry(_, Entry::Prototype) => self.prototypes.extend(shape.refs()),
-                Slot::Entry(object, entry @ (Entry::All | Entry::Keys | Entry::First)) => {
-                    self.entries.insert((object, entry), shape);
-                }
-                Slot::Entry(object, entry)
-                    if self.referents.as_object(object).is_some_and(|o| o.results > 1) =>
-                {
-                    self.entries.insert((object, entry), shape);
-                }
-                _ => {}
-            }
-        }
-        for function in
-            program.functions.indices().filter(|&function| self.escapes(function)).collect::<Vec<_>>()
-        {
-            program.ancestors(function).skip(1).for_each(|around| self.leaks[around] = true);
-        }
-    }
-
-    /// A closure leaves an activation through the heap, a variable from outside, its result, or an argument
-    /// of another activation.
-    fn note_leaks(&mut self, program: &Program, slot: Slot, shape: &Shape) {
-        for function in self.referents.functions(shape) {
-            for around in program.ancestors(function).skip(1) {
-                self.leaks[around] = self.leaks[around]
-                    || match slot {
-                        Slot::Entry(..) => true,
-                        Slot::Cell(variable) => {
-                            !program.ancestors(program.variables[variable].owner).any(|f| f == around)
-                        }
-                        Slot::Result(returner) => returner == around,
-                        Slot::Value(value) => {
-                            matches!(program.values[value].op, Op::Parameter(_))
-                                && program.function_of(value) == around
-                        }
-                        _ => false,
-                    };
+    fn keep_entries(&mut self, slots: Vec<(Slot, Shape)>) {
+        for (slot, shape) in slots {
+            let Slot::Entry(object, entry) = slot else { continue };
+            let holds_results = || self.referents.as_object(object).is_some_and(|made| made.results > 1);
+            match entry {
+                _ if shape.kinds.is_empty() => {}
+                Entry::Prototype => shape.refs().iter().for_each(|&it| self.marked.add(it, Marks::PROTOTYPE)),
+                Entry::At(_) if !holds_results() => {}
+                _ => _ = self.entries.insert((object, entry), shape),
             }
         }
     }
 
-    fn keep_calls(&mut self, program: &Program, output: &rules::Output) {
+    /// A closure leaves an activation through unknown code, the heap, a variable from outside, its result, or
+    /// an argument of another activation.
+    fn find_leaks(&self, program: &Program, others: &[(Slot, Shape)]) -> IndexVec<FunctionId, bool> {
+        let mut leaks = index_vec![false; program.functions.len()];
+        let mut leak = |shape: &Shape, leaves: &dyn Fn(FunctionId) -> bool| {
+            for around in
+                self.referents.functions(shape).flat_map(|function| program.ancestors(function).skip(1))
+            {
+                leaks[around] = leaks[around] || leaves(around);
+            }
+        };
+        for (id, function) in program.functions.iter_enumerated() {
+            if self.escapes(id) {
+                leak(&Referents::closure(id), &|_| true);
+            }
+            let parameters = function.parameters.iter().map(|&parameter| &self.values[parameter]);
+            parameters.chain([&self.results[id]]).for_each(|shape| leak(shape, &|around| around == id));
+        }
+        for (_, shape) in others.iter().filter(|(slot, _)| matches!(slot, Slot::Entry(..))) {
+            leak(shape, &|_| true);
+        }
+        for (variable, shape) in program.variables.iter().zip(&self.cells) {
+            leak(shape, &|around| !program.ancestors(variable.owner).any(|function| function == around));
+        }
+        leaks
+    }
+
+    fn keep_calls(&mut self, program: &Program, calls: &Calls) {
         let site = |call: ValueId| program.values[call].as_call().expect("only calls have callees");
-        for &(call, form, function) in &output.calls {
+        for &(call, form, function) in &calls.functions {
             let callees = self.callees.entry(call).or_default();
             callees.functions.extend((form != Form::Bind).then_some(function));
             callees.forwarded.extend((form != Form::Plain).then_some((function, form)));
         }
-        for &(call, model) in &output.calls_library {
+        for &(call, model) in &calls.libraries {
             let model = self.referents.as_library(model).map(|index| self.libraries[index]);
             self.callees
                 .entry(call)
@@ -227,15 +204,15 @@ impl<'m> Flow<'m> {
                 .library
                 .extend(model.filter(|model| !library::forwards(model)));
         }
-        for &(callback, function) in &output.callback {
+        for &(callback, function) in &calls.callbacks {
             self.callees.entry(callback.call).or_default().callbacks.push(function);
             self.tasks.extend(callback.later.then_some(function));
         }
-        for &(callback,) in &output.unknown_callback {
+        for callback in &calls.unknown_callbacks {
             self.callees.entry(callback.call).or_default().unknown = true;
             self.has_unknown_task |= callback.later;
         }
-        for &(call,) in &output.unknown_callee {
+        for &call in &calls.unknown_callees {
             self.callees.entry(call).or_default().unknown = true;
         }
         for (&call, callees) in &mut self.callees {
@@ -317,7 +294,7 @@ impl<'m> Flow<'m> {
     }
 
     pub fn escapes(&self, function: FunctionId) -> bool {
-        self.escaped.contains(&Ref(function.raw()))
+        self.has_escaped(Ref(function.raw()))
     }
 
     /// Whether every function that the value may be is one of the program's.
@@ -328,7 +305,7 @@ impl<'m> Flow<'m> {
     }
 
     pub fn has_escaped(&self, object: Ref) -> bool {
-        self.escaped.contains(&object)
+        self.marked.has(object, Marks::ESCAPED)
     }
 
     /// The program's own containers that the value may be.
@@ -360,18 +337,18 @@ impl<'m> Flow<'m> {
     /// The kinds in which unknown code may hold the value, or a prototype of it.
     pub fn shared(&self, value: ValueId) -> Kinds {
         let escaped =
-            self.objects(value).filter(|object| self.has_escaped(*object) || self.heirs.contains(object));
+            self.objects(value).filter(|object| self.marked.has(*object, Marks::ESCAPED | Marks::HEIR));
         self.foreign(value) | escaped.map(|object| self.referents.kinds(object)).collect()
     }
 
     /// Whether the value may inherit from the object.
     pub fn may_inherit(&self, value: ValueId, object: Ref) -> bool {
-        self.prototypes.contains(&object) && !self.shared(value).is_empty()
+        self.marked.has(object, Marks::PROTOTYPE) && !self.shared(value).is_empty()
     }
 
     /// Whether two views of the list may see one element under different indexes.
     pub fn may_be_shifted(&self, object: Ref) -> bool {
-        self.rearranged.contains(&object) && self.referents.kinds(object) == Kinds::LIST
+        self.marked.has(object, Marks::REARRANGED) && self.referents.kinds(object) == Kinds::LIST
     }
 
     /// Each of the program's containers with each container that it may hold; `None` is one from outside.
@@ -402,9 +379,7 @@ impl<'m> Flow<'m> {
             // It may be frozen, inherit a property that cannot be set, or convert a length.
             let is_plain = |made: &referent::Object| {
                 !made.kind.intersects(Kinds::WITH_PROPERTIES)
-                    || !(self.has_escaped(object)
-                        || self.heirs.contains(&object)
-                        || self.rearranged.contains(&object))
+                    || !self.marked.has(object, Marks::ESCAPED | Marks::HEIR | Marks::REARRANGED)
             };
             let Some(made) = made.filter(is_plain) else { return false };
             let enforced = match made.elements {

@@ -1,5 +1,6 @@
 //! What the instructions on objects with properties and prototypes say about values.
 
+use super::constraint::Constraint::*;
 use super::constraint::{Entry, Form, Missing, Operator, Read, Slot, Transfer};
 use super::instructions::{Describer, Use};
 use super::referent::Elements;
@@ -21,7 +22,7 @@ impl Describer<'_, '_, '_> {
 
     /// The operand may be handed to one of the program's accessors or conversions, which count as unknown code.
     fn hook(&mut self, operand: Slot, applies: bool) {
-        self.input.escapes.extend(applies.then_some((operand,)));
+        self.input.extend(applies.then_some(Escapes(operand)));
     }
 
     pub(super) fn coercing(&mut self, value: ValueId, op: Coercing) {
@@ -32,7 +33,7 @@ impl Describer<'_, '_, '_> {
         match (Kinds::always_of_coercing(op), operands.len()) {
             (Some(kinds), _) => self.gives(value, Shape::of(kinds)),
             (None, 1) => {
-                self.input.transfers.push((self.operand(value, 0), Transfer::Numeric, Slot::Value(value)))
+                self.input.add(Transfers(self.operand(value, 0), Transfer::Numeric, Slot::Value(value)))
             }
             (None, _) => self.operands(value, Operator::Coercing(op)),
         }
@@ -54,10 +55,10 @@ impl Describer<'_, '_, '_> {
                 property_key(program, self.context.keys, entry[0])
             };
             // A long array is a table: nobody reads it by literal indexes.
-            let key = if matches!(key, Key::Index(32..)) { Key::Unknown } else { key };
+            let is_table = matches!(key, Key::Index(32..));
             let stored = Slot::Value(entry[entry.len() - 1]);
-            self.context.written_keys.extend((key != Key::Unknown).then_some((object, key)));
-            self.input.stores.push((object, Entry::At(key), stored));
+            self.context.written_keys.extend((key != Key::Unknown && !is_table).then_some((object, key)));
+            self.input.add(Stores(object, if is_table { Entry::Unnamed } else { Entry::At(key) }, stored));
             self.hook(stored, self.context.hooks.is_conversion(key));
         }
     }
@@ -74,7 +75,7 @@ impl Describer<'_, '_, '_> {
     pub(super) fn get_property(&mut self, value: ValueId, access: Access) {
         let (object, own, key) = (self.operand(value, 0), Slot::Value(value), self.property(value, access));
         let entry = if key == self.context.inherited_key { Entry::Prototype } else { Entry::At(key) };
-        self.input.reads.push((
+        self.input.add(Reads(
             object,
             Read { entry, from: Kinds::WITH_PROPERTIES, missing: Missing::Inherited },
             own,
@@ -82,13 +83,13 @@ impl Describer<'_, '_, '_> {
         match key {
             Key::Name(name) => {
                 let called = self.uses[value.index()] == Use::Method;
-                self.input.transfers.push((object, Transfer::Property { name, called }, own));
+                self.input.add(Transfers(object, Transfer::Property { name, called }, own));
             }
             _ if access == Access::Computed => self.operands(value, Operator::Computed),
             _ => self.gives_when(object, Kinds::PRIMITIVE, Kinds::STRING | Kinds::UNDEFINED, own),
         }
         if self.context.hooks.may_intercept(key) {
-            self.input.intercepts.push((self.key_operand(value, access), object, own));
+            self.input.add(Intercepts(self.key_operand(value, access), object, own));
         }
     }
 
@@ -101,26 +102,29 @@ impl Describer<'_, '_, '_> {
         let (object, stored, key) =
             (self.operand(value, 0), self.last_operand(value), self.property(value, access));
         if matches!(definition, Some(Definition::Getter | Definition::Setter)) {
-            self.input.escapes.push((stored,));
-            return self.input.writes.push((object, Entry::At(key), Slot::World));
+            self.input.add(Escapes(stored));
+            return self.input.add(Writes(object, Entry::At(key), Slot::World));
         }
         let entry = if key == self.context.inherited_key { Entry::Prototype } else { Entry::At(key) };
-        self.input.writes.push((object, entry, stored));
+        self.input.add(match key {
+            Key::Unknown => WritesUnder(self.key_operand(value, access), object, stored),
+            _ => Writes(object, entry, stored),
+        });
         if definition.is_some() && key != Key::Unknown {
             self.note_method(value, key);
         }
         self.hook(stored, self.context.hooks.is_conversion(key));
         if definition.is_none() && self.context.hooks.may_intercept(key) {
             let key = self.key_operand(value, access);
-            self.input.intercepts.extend([object, stored].map(|given| (key, given, Slot::Scratch(value, 1))));
+            self.input.extend([object, stored].map(|given| Intercepts(key, given, Slot::Scratch(value, 1))));
         }
         self.hook(stored, key == self.context.length_key && self.context.hooks.has_conversions);
         // An array may be left with holes, or cut short.
         if !matches!(key, Key::Name(_)) || key == self.context.length_key {
             let array = Slot::Scratch(value, 0);
-            self.input.transfers.push((object, Transfer::Only(Kinds::ARRAY), array));
-            self.input.writes.push((array, ANYWHERE, Slot::Unassigned));
-            self.input.rearranges.extend((key == self.context.length_key).then_some((array,)));
+            self.input.add(Transfers(object, Transfer::Only(Kinds::ARRAY), array));
+            self.input.add(Writes(array, Entry::Unnamed, Slot::Unassigned));
+            self.input.extend((key == self.context.length_key).then_some(Rearranges(array)));
         }
     }
 
@@ -152,26 +156,26 @@ impl Describer<'_, '_, '_> {
             Op::Define(access, definition) => self.set_property(value, access, Some(definition)),
             Op::Delete(access) => {
                 self.property(value, access);
-                self.input.rearranges.push((self.operand(value, 0),));
+                self.input.add(Rearranges(self.operand(value, 0)));
                 self.gives(value, Shape::of(Kinds::BOOL));
             }
             Op::Inherit => {
-                self.input.writes.push((self.operand(value, 0), Entry::Prototype, self.operand(value, 1)))
+                self.input.add(Writes(self.operand(value, 0), Entry::Prototype, self.operand(value, 1)))
             }
             Op::Extend(contents) => {
                 let (target, source, copied) =
                     (self.operand(value, 0), self.operand(value, 1), Slot::Scratch(value, 1));
                 if contents == Contents::Elements {
                     self.iterated(value, source, Key::Unknown, copied);
-                    self.input.writes.push((target, ANYWHERE, copied));
+                    self.input.add(Writes(target, Entry::Unnamed, copied));
                 } else {
                     let made = self.context.settled(target).and_then(|shape| shape.refs().first().copied());
                     match made {
-                        Some(made) => self.input.copies.push((source, made)),
+                        Some(made) => self.input.add(Copies(source, made)),
                         None => self.read(source, Key::Unknown, Kinds::WITH_PROPERTIES, copied),
                     }
                     self.gives_when(source, Kinds::STRING, Kinds::STRING, copied);
-                    self.input.writes.push((target, ANYWHERE, copied));
+                    self.input.add(Writes(target, ANYWHERE, copied));
                     self.hook(source, self.context.hooks.may_intercept(Key::Unknown));
                 }
             }
@@ -181,18 +185,19 @@ impl Describer<'_, '_, '_> {
             }
             Op::Keys => {
                 let names = self.new_object(value, Kinds::ARRAY, Elements::Any);
-                self.input.gets.extend(
-                    [ANYWHERE, Entry::All].map(|entry| (Slot::Entry(names, entry), Shape::of(Kinds::STRING))),
+                self.input.extend(
+                    [Entry::Unnamed, Entry::All]
+                        .map(|entry| Gets(Slot::Entry(names, entry), Shape::of(Kinds::STRING))),
                 );
             }
-            Op::Publish => self.input.publishes.push((self.operand(value, 0),)),
+            Op::Publish => self.input.add(Publishes(self.operand(value, 0))),
             Op::Await | Op::Yield => {
                 let given = self.operand(value, 0);
                 if op == Op::Yield || self.context.hooks.has_conversions {
-                    self.input.escapes.push((given,));
+                    self.input.add(Escapes(given));
                 }
                 if op == Op::Await {
-                    self.input.flows.push((given, own));
+                    self.input.add(Flows(given, own));
                     self.gives_when(given, Kinds::REFERENCE, Kinds::ANY, own);
                 } else {
                     self.gives(value, Shape::any());
@@ -230,11 +235,11 @@ impl Describer<'_, '_, '_> {
                 Form::Bind
             }
             Some(Intrinsic::Bind) => {
-                self.input.transfers.push((function, Transfer::Only(Kinds::FUNCTION), Slot::Value(call)));
+                self.input.add(Transfers(function, Transfer::Only(Kinds::FUNCTION), Slot::Value(call)));
                 Form::Bind
             }
             _ => return,
         };
-        self.input.callee.push((function, call, form));
+        self.input.add(Calls(function, call, form));
     }
 }

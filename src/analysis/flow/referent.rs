@@ -1,4 +1,4 @@
-//! The things that a value can refer to, numbered as the rules meet them.
+//! The things that a value can refer to, numbered as the solver meets them.
 
 use std::cell::RefCell;
 use std::sync::Arc;

@@ -7,6 +7,7 @@ use ascent::Lattice;
 
 use super::referent::Ref;
 use crate::analysis::Kinds;
+use crate::analysis::set::{count_missing, merge};
 
 /// Budget `referents`: a value that can refer to more things counts as coming from outside, and they escape.
 pub(crate) const MAX_REFERENTS: usize = 32;
@@ -69,10 +70,46 @@ impl Shape {
         Shape { kinds: self.kinds & kinds, outside: self.unlisted() & kinds, refs }
     }
 
+    /// Its referents together with those of another, if that adds any.
+    pub fn refs_with(&self, other: &Shape) -> Option<Arc<[Ref]>> {
+        let (ours, theirs) = (self.all_refs(), other.refs.as_ref()?);
+        if std::ptr::eq(ours, &**theirs) {
+            return None;
+        }
+        match count_missing(ours, theirs) {
+            0 => None,
+            added if ours.len() + added == theirs.len() => Some(theirs.clone()),
+            added => Some(merge(ours, theirs, ours.len() + added)),
+        }
+    }
+
+    pub fn set_refs(&mut self, refs: Arc<[Ref]>) {
+        self.refs = Some(refs);
+    }
+
+    /// Says whether anything was new.
+    pub fn absorb(&mut self, other: &Shape) -> bool {
+        let refs = self.refs_with(other);
+        let is_new =
+            refs.is_some() || !self.kinds.contains(other.kinds) || !self.outside.contains(other.outside);
+        self.kinds |= other.kinds;
+        self.outside |= other.outside;
+        self.refs = refs.or(self.refs.take());
+        is_new
+    }
+
+    /// `earlier` is what it was before it grew.
+    pub fn without_refs_of(self, earlier: &Shape) -> Shape {
+        let (all, old) = (self.all_refs(), earlier.all_refs());
+        if old.is_empty() {
+            return self;
+        }
+        let fresh = || all.iter().copied().filter(|referent| old.binary_search(referent).is_err());
+        Shape { refs: (all.len() > old.len()).then(|| fresh().collect()), ..self }
+    }
+
     fn covers(&self, other: &Shape) -> bool {
-        self.kinds.contains(other.kinds)
-            && self.outside.contains(other.outside)
-            && other.all_refs().iter().all(|r| self.all_refs().binary_search(r).is_ok())
+        !self.clone().absorb(other)
     }
 }
 
@@ -88,16 +125,7 @@ impl Lattice for Shape {
     }
 
     fn join_mut(&mut self, other: Shape) -> bool {
-        if self.covers(&other) {
-            return false;
-        }
-        self.kinds |= other.kinds;
-        self.outside |= other.outside;
-        self.refs = match (self.refs.take(), other.refs) {
-            (Some(ours), Some(theirs)) => Some(crate::analysis::set::union(&ours, &theirs)),
-            (ours, theirs) => ours.or(theirs),
-        };
-        true
+        self.absorb(&other)
     }
 }
 

@@ -12,6 +12,7 @@ use super::{BLOCK, EDGE, FLOW_STEP, OVERWRITE, SCALAR, SUCCESSOR, TEST, path};
 use crate::analysis::Lists;
 use crate::facts::code::FUNCTION_PARENT;
 use crate::facts::program::ProgramFacts;
+use crate::facts::row::Node;
 use crate::ir::{FunctionId, ValueId};
 
 /// A chain of member reads that is longer than this is named from its middle.
@@ -33,8 +34,12 @@ struct Index {
     /// Rows of [`EDGE`], by `from` and by `to`.
     forward: Lists<u32>,
     backward: Lists<u32>,
+    /// For each value, the first edge that makes it another name for something.
+    namings: Vec<Option<u32>>,
     /// Sorted.
     blocks: Vec<Block>,
+    /// For each value, its place in `blocks`. That of a dead one is past the end.
+    homes: Vec<u32>,
     /// For a block's first instruction, the last ones of the blocks before it.
     predecessors: Lists<ValueId>,
     /// By the root of a value's name, with the rest of the name: what an instruction replaces, and what the
@@ -51,19 +56,51 @@ struct Index {
 pub(super) struct Graph<'a> {
     facts: &'a ProgramFacts,
     index: &'a Index,
+    edges: Edges<'a>,
+}
+
+/// The table of [`EDGE`], which is read too often to go through its column types.
+#[derive(Clone, Copy)]
+struct Edges<'a> {
+    rows: &'a [[u32; 6]],
+    first_value: u32,
+}
+
+impl Edges<'_> {
+    fn of(facts: &ProgramFacts) -> Edges<'_> {
+        Edges {
+            rows: facts.table(&EDGE).as_chunks().0,
+            first_value: facts.layout.number(Node::Value(ValueId::new(0))),
+        }
+    }
+
+    /// The value in a column of each row, with the row.
+    fn column(self, column: usize) -> impl Iterator<Item = (u32, u32)> + Clone {
+        self.rows.iter().map(move |row| row[column] - self.first_value).zip(0..)
+    }
 }
 
 impl Index {
     fn new(facts: &ProgramFacts) -> Index {
         let count = facts.layout.values as usize;
-        let ends = facts.rows::<(ValueId, ValueId, ValueId)>(&EDGE).zip(0..);
+        let (edges, mut namings, mut homes) = (Edges::of(facts), vec![None; count], vec![u32::MAX; count]);
+        for ((to, row), &[_, _, _, mode, ..]) in edges.column(2).zip(edges.rows) {
+            if matches!(Mode::from_code(mode as usize), Some(Mode::Same | Mode::Name)) {
+                namings[to as usize].get_or_insert(row);
+            }
+        }
         let block = |(first, last, function, exit)| Block { first, last, function, exit };
         let mut blocks: Vec<Block> = facts.rows(&BLOCK).map(block).collect();
         blocks.sort_unstable_by_key(|block| block.first);
+        for (block, place) in blocks.iter().zip(0..) {
+            homes.get_mut(block.first.index()..=block.last.index()).unwrap_or_default().fill(place);
+        }
         let successors = facts.rows::<(ValueId, ValueId)>(&SUCCESSOR);
         let mut index = Index {
-            forward: Lists::group(count, ends.clone().map(|((from, _, _), row)| (from.raw(), row))),
-            backward: Lists::group(count, ends.map(|((_, _, to), row)| (to.raw(), row))),
+            forward: Lists::group(count, edges.column(0)),
+            backward: Lists::group(count, edges.column(2)),
+            namings,
+            homes,
             blocks,
             predecessors: Lists::group(count, successors.map(|(last, first)| (first.raw(), last))),
             overwrites: FxHashMap::default(),
@@ -72,7 +109,7 @@ impl Index {
             parents: facts.rows(&FUNCTION_PARENT).collect(),
             scalars: facts.rows(&SCALAR).map(|(value,)| value).collect(),
         };
-        let graph = Graph { facts, index: &index };
+        let graph = Graph { facts, index: &index, edges };
         let overwrites = graph.by_root(facts.rows::<(ValueId, ValueId, &str)>(&OVERWRITE));
         let tested = facts.rows::<(ValueId, ValueId, ValueId)>(&TEST).zip(0..);
         let tests = graph.by_root(tested.map(|((_, _, value), row)| (row, value, "")));
@@ -83,7 +120,7 @@ impl Index {
 
 impl<'a> Graph<'a> {
     pub fn of(facts: &'a ProgramFacts) -> Graph<'a> {
-        Graph { facts, index: facts.index(&FLOW_STEP, || Index::new(facts)) }
+        Graph { facts, index: facts.index(&FLOW_STEP, || Index::new(facts)), edges: Edges::of(facts) }
     }
 
     fn by_root<T>(
@@ -98,11 +135,15 @@ impl<'a> Graph<'a> {
         groups
     }
 
+    fn edge(self, row: u32) -> Option<Edge<'a>> {
+        let [from, at, to, mode, take, put] = self.edges.rows[row as usize];
+        let [from, at, to] = [from, at, to].map(|cell| ValueId::from_raw(cell - self.edges.first_value));
+        let [take, put] = [take, put].map(|cell| self.facts.symbol(cell));
+        Some(Edge { from, at, to, mode: Mode::from_code(mode as usize)?, take, put })
+    }
+
     fn edges(self, rows: &'a [u32]) -> impl Iterator<Item = Edge<'a>> {
-        rows.iter().filter_map(move |&row| {
-            let (from, at, to, mode, take, put) = self.facts.row(&EDGE, row)?;
-            Some(Edge { from, at, to, mode: Mode::from_code(mode)?, take, put })
-        })
+        rows.iter().filter_map(move |&row| self.edge(row))
     }
 
     pub fn edges_from(self, value: ValueId) -> impl Iterator<Item = Edge<'a>> {
@@ -114,9 +155,7 @@ impl<'a> Graph<'a> {
     }
 
     fn block(self, value: ValueId) -> Option<Block> {
-        let blocks = &self.index.blocks;
-        let found = blocks[blocks.partition_point(|block| block.first <= value).checked_sub(1)?];
-        (value <= found.last).then_some(found)
+        self.index.blocks.get(*self.index.homes.get(value.index())? as usize).copied()
     }
 
     /// `None` for a dead instruction.
@@ -140,7 +179,7 @@ impl<'a> Graph<'a> {
     pub fn before(self, value: ValueId) -> impl Iterator<Item = ValueId> {
         let is_reversed = |edge: &Edge| edge.mode.is_alias() || edge.mode == Mode::Enter;
         // What a call throws gets to its function's exit with no edge.
-        let blocks = &self.index.blocks[..self.index.blocks.partition_point(|block| block.first <= value)];
+        let blocks = self.index.blocks.get(..=self.index.homes[value.index()] as usize).unwrap_or_default();
         let own = blocks.iter().rev().take_while(move |block| block.exit == value);
         let throws = move |at: &ValueId| {
             self.edges_to(*at).any(|it| it.mode == Mode::Return || it.put == path::THROWN)
@@ -181,12 +220,17 @@ impl<'a> Graph<'a> {
         self.index.scalars.contains(&value)
     }
 
+    /// The start of the value's name.
+    fn root(self, value: ValueId) -> ValueId {
+        let from = |value: &ValueId| Some(self.edge(self.index.namings[value.index()]?)?.from);
+        std::iter::successors(Some(value), from).take(LONGEST_NAME + 1).last().unwrap_or(value)
+    }
+
     /// The value as a path from another. Two reads of `a.b` have one name, whatever happens between them.
     fn name(self, mut value: ValueId) -> (ValueId, String) {
         let mut name = String::new();
         for _ in 0..LONGEST_NAME {
-            let is_name = |edge: &Edge| matches!(edge.mode, Mode::Same | Mode::Name);
-            let Some(edge) = self.edges_to(value).find(is_name) else { break };
+            let Some(edge) = self.index.namings[value.index()].and_then(|row| self.edge(row)) else { break };
             name.insert_str(0, edge.take);
             value = edge.from;
         }
@@ -231,7 +275,7 @@ impl<'a> Graph<'a> {
     }
 
     fn overwrites(self, data: Held<&str>) -> Vec<ValueId> {
-        if data.path.is_empty() {
+        if data.path.is_empty() || !self.index.overwrites.contains_key(&self.root(data.value)) {
             return Vec::new();
         }
         let (root, name) = self.name(data.value);
@@ -258,6 +302,9 @@ impl<'a> Graph<'a> {
 
     /// Whether each path to `at` passes a test that leaves the value no other punctuation than `allowed`.
     pub fn is_checked(self, at: ValueId, value: ValueId, allowed: &str) -> bool {
+        if !self.index.tests.contains_key(&self.root(value)) {
+            return false;
+        }
         let (root, name) = self.name(value);
         let clears = |(row, tested): &(u32, String)| {
             let row = path::covers(tested, &name).then_some(*row)?;

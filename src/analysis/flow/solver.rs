@@ -1,0 +1,327 @@
+//! What each value can be, and which functions each call can reach.
+//!
+//! An inclusion-based analysis (Andersen, 1994) that builds the call graph as it goes, with kinds in place of
+//! types. It is optimistic: a slot holds nothing until something reaches it. It tells fields and allocation
+//! sites apart, but not call sites or the order of stores. Whatever unknown code can reach has *escaped*.
+//!
+//! This file has what a node's users do with its shape, and `objects.rs` has the rules about one referent.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::chains::Chains;
+use super::constraint::{Callback, Constraint, Entry, Form, Operator, Read, Slot, Transfer};
+use super::context::{Context, conversions};
+use super::instructions::Input;
+use super::network::{Flags, Network, Node};
+use super::objects::{Marked, Marks};
+use super::referent::Ref;
+use super::shape::Shape;
+use crate::analysis::{Key, Kinds};
+use crate::ir::{BinaryOp, FunctionId, ValueId};
+
+/// What depends on a node's shape, other than a plain flow.
+#[derive(Clone, Copy)]
+pub(super) enum Use {
+    Transfer(Transfer, Node),
+    /// It is a container from which something is read into a node, or to which a node is written.
+    Read(Read, Node),
+    Write(Entry, Node),
+    /// It is the key under which the second node is written to the first.
+    Key(Node, Node),
+    /// Its properties are copied into the object.
+    Copy(Ref),
+    /// It is a key that may have an accessor, which is given the first node and returns to the second.
+    Intercept(Node, Node),
+    Operand {
+        value: ValueId,
+        operator: Operator,
+        left: Node,
+        right: Node,
+    },
+    Callee(ValueId, Form),
+    Callback(Callback),
+    /// A container of this kind may convert what is stored in `entry` to the allowed kinds of its `first` elements.
+    Convert {
+        first: Node,
+        entry: Node,
+        container: Kinds,
+        allowed: Kinds,
+    },
+}
+
+/// Work that is put off, so that no chain in the program deepens the call stack.
+pub(super) enum Task {
+    Attach(Node, Use),
+    Mark(Ref, Marks),
+    Store(Ref, Entry, Node),
+}
+
+/// The call graph.
+#[derive(Default)]
+pub(super) struct Calls {
+    pub functions: Vec<(ValueId, Form, FunctionId)>,
+    pub libraries: Vec<(ValueId, Ref)>,
+    pub callbacks: Vec<(Callback, FunctionId)>,
+    pub unknown_callees: FxHashSet<ValueId>,
+    pub unknown_callbacks: FxHashSet<Callback>,
+}
+
+pub(super) struct Solver<'c, 'a, 'm> {
+    pub context: &'c Context<'a, 'm>,
+    pub network: Network,
+    pub calls: Calls,
+    pub marked: Marked,
+    pub tasks: Vec<Task>,
+    uses: Chains<Use>,
+    concatenations: FxHashSet<ValueId>,
+    named_writes: FxHashSet<(Node, Node)>,
+    /// The node that gathers all that a read finds in an object.
+    pub views: FxHashMap<(Ref, Read), Node>,
+    /// By referent: its views, the keys that it was stored under, its copies, and the `this` of its methods.
+    pub reads: Chains<(Read, Node)>,
+    pub keys: Chains<Entry>,
+    pub copies: Chains<Ref>,
+    pub receivers: Chains<ValueId>,
+}
+
+impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
+    pub fn new(context: &'c Context<'a, 'm>, input: Input) -> Solver<'c, 'a, 'm> {
+        let mut solver = Solver {
+            context,
+            network: Network::new(context),
+            calls: Calls {
+                libraries: input.direct,
+                unknown_callees: input.direct_unknown.into_iter().collect(),
+                ..Calls::default()
+            },
+            marked: Marked::default(),
+            tasks: Vec::new(),
+            uses: Chains::default(),
+            concatenations: FxHashSet::default(),
+            named_writes: FxHashSet::default(),
+            views: FxHashMap::default(),
+            reads: Chains::default(),
+            keys: Chains::default(),
+            copies: Chains::default(),
+            receivers: Chains::default(),
+        };
+        for constraint in input.constraints {
+            solver.state(constraint);
+            solver.do_tasks();
+        }
+        solver
+    }
+
+    /// Finds all that follows if the host calls these functions too.
+    pub fn run(&mut self, open: impl Iterator<Item = FunctionId>) {
+        open.for_each(|function| self.mark(Ref(function.raw()), Marks::CALLED_BY_HOST));
+        self.do_tasks();
+        while let Some((node, news)) = self.network.advance() {
+            for flag in [Flags::ESCAPES, Flags::PUBLISHES, Flags::REARRANGES] {
+                if self.network.has(node, flag) {
+                    self.mark_all(&news, flag);
+                }
+            }
+            let mut cursor = self.uses.start(node.raw());
+            while let Some(user) = self.uses.next(&mut cursor) {
+                self.apply(user, &news);
+            }
+            self.do_tasks();
+        }
+    }
+
+    fn do_tasks(&mut self) {
+        loop {
+            while let Some(referent) = self.network.spilled.pop() {
+                self.mark(referent, Marks::ESCAPED);
+            }
+            match self.tasks.pop() {
+                Some(Task::Attach(node, user)) => {
+                    if !self.network.has(node, Flags::FIXED) {
+                        self.uses.push(node.raw(), user);
+                    }
+                    let seen = self.network.seen(node);
+                    if !seen.kinds.is_empty() {
+                        self.apply(user, &seen);
+                    }
+                }
+                Some(Task::Mark(referent, mark)) => self.note_mark(referent, mark),
+                Some(Task::Store(object, entry, from)) => self.store(object, entry, from),
+                None => return,
+            }
+        }
+    }
+
+    pub fn state_all(&mut self, constraints: Vec<Constraint>) {
+        constraints.into_iter().for_each(|constraint| self.state(constraint));
+    }
+
+    pub fn state(&mut self, constraint: Constraint) {
+        let mut node = |slot: Slot| self.network.node(slot);
+        let task = match constraint {
+            Constraint::Gets(slot, shape) => return self.give(slot, &shape),
+            Constraint::Flows(from, to) => {
+                let (from, to) = (node(from), node(to));
+                return self.network.flow(from, to);
+            }
+            Constraint::Transfers(from, transfer, to) => {
+                Task::Attach(node(from), Use::Transfer(transfer, node(to)))
+            }
+            Constraint::Reads(container, read, to) => {
+                Task::Attach(node(container), Use::Read(read, node(to)))
+            }
+            Constraint::Writes(container, entry, from) => {
+                Task::Attach(node(container), Use::Write(entry, node(from)))
+            }
+            Constraint::Stores(object, entry, from) => Task::Store(object, entry, node(from)),
+            Constraint::WritesUnder(key, container, from) => {
+                let (key, container, from) = (node(key), node(container), node(from));
+                self.tasks.push(Task::Attach(container, Use::Write(Entry::Unnamed, from)));
+                Task::Attach(key, Use::Key(container, from))
+            }
+            Constraint::Copies(source, target) => Task::Attach(node(source), Use::Copy(target)),
+            Constraint::Intercepts(key, given, result) => {
+                Task::Attach(node(key), Use::Intercept(node(given), node(result)))
+            }
+            Constraint::Operates(value, operator, left, right) => {
+                let (left, right) = (node(Slot::Value(left)), node(Slot::Value(right)));
+                let user = Use::Operand { value, operator, left, right };
+                self.tasks.push(Task::Attach(left, user));
+                Task::Attach(right, user)
+            }
+            Constraint::Calls(callee, call, form) => Task::Attach(node(callee), Use::Callee(call, form)),
+            Constraint::CallsBack(slot, callback) => Task::Attach(node(slot), Use::Callback(callback)),
+            Constraint::Escapes(slot) => return self.flag_slot(slot, Flags::ESCAPES),
+            Constraint::Publishes(slot) => return self.flag_slot(slot, Flags::PUBLISHES),
+            Constraint::Rearranges(slot) => return self.flag_slot(slot, Flags::REARRANGES),
+        };
+        self.tasks.push(task);
+    }
+
+    pub fn give(&mut self, slot: Slot, shape: &Shape) {
+        let node = self.network.node(slot);
+        self.network.give(node, shape);
+    }
+
+    pub fn flag_slot(&mut self, slot: Slot, flag: Flags) {
+        let node = self.network.node(slot);
+        self.flag(node, flag);
+    }
+
+    fn flag(&mut self, node: Node, flag: Flags) {
+        if self.network.set(node, flag) && !self.network.shape(node).refs().is_empty() {
+            self.mark_all(&self.network.shape(node).clone(), flag);
+        }
+    }
+
+    fn mark_all(&mut self, shape: &Shape, flag: Flags) {
+        for &referent in shape.refs() {
+            if flag.contains(Flags::ESCAPES) {
+                self.mark(referent, Marks::ESCAPED);
+            } else if flag.contains(Flags::PUBLISHES) {
+                self.mark(referent, Marks::READABLE);
+            } else if self.context.is_container(referent, Kinds::all()) {
+                self.mark(referent, Marks::REARRANGED);
+            }
+        }
+    }
+
+    /// `news` has all of a node's kinds, and the referents that this user has not met.
+    fn apply(&mut self, user: Use, news: &Shape) {
+        let context = self.context;
+        match user {
+            Use::Transfer(transfer, to) => self.network.give(to, &context.transfer(transfer, news)),
+            Use::Read(read, to) => self.read(news, read, to),
+            Use::Write(entry, from) => {
+                let kinds = if entry == Entry::Keys { Kinds::MAPS } else { Kinds::all() };
+                context.containers(news, kinds).for_each(|object| self.store(object, entry, from));
+                if !self.network.has(from, Flags::ESCAPES) && context.is_foreign(news) {
+                    self.flag(from, Flags::ESCAPES);
+                }
+            }
+            Use::Key(container, from) => {
+                if news.kinds.intersects(Kinds::STRING | Kinds::REFERENCE)
+                    && self.named_writes.insert((container, from))
+                {
+                    self.tasks.push(Task::Attach(container, Use::Write(Entry::At(Key::Unknown), from)));
+                }
+            }
+            Use::Copy(target) => {
+                context.containers(news, Kinds::all()).for_each(|source| self.copy(source, target));
+                if context.is_foreign(news) {
+                    self.store_anything(target);
+                }
+            }
+            // An accessor counts as unknown code.
+            Use::Intercept(given, result) if news.kinds.may_be_name() => {
+                self.flag(given, Flags::ESCAPES);
+                self.network.give(result, &Shape::any());
+            }
+            Use::Intercept(..) => {}
+            Use::Operand { value, operator, left, right } => {
+                let (left, right) = (self.network.shape(left).kinds, self.network.shape(right).kinds);
+                self.give(Slot::Value(value), &context.operate(operator, left, right));
+                if operator == Operator::Binary(BinaryOp::Add)
+                    && (left | right).contains(Kinds::LIST)
+                    && self.concatenations.insert(value)
+                {
+                    self.state_all(context.concatenate(value));
+                }
+            }
+            Use::Callee(call, form) => self.call(news, call, form),
+            Use::Callback(site) => self.call_back(news, site),
+            Use::Convert { first, entry, container, allowed } => {
+                let converted = conversions(container, self.network.shape(entry).kinds);
+                self.network.give(entry, &Shape::of(converted & self.network.shape(first).kinds & allowed));
+            }
+        }
+    }
+
+    fn read(&mut self, containers: &Shape, read: Read, to: Node) {
+        if containers.unlisted().intersects(read.from) {
+            self.network.give(to, &Shape::any());
+        }
+        for &referent in containers.refs() {
+            if self.context.is_container(referent, read.from) {
+                let view = self.view(referent, read);
+                self.network.flow(view, to);
+            } else {
+                self.network.give(to, &self.context.read_referent(referent, read));
+            }
+        }
+    }
+
+    fn call(&mut self, callees: &Shape, call: ValueId, form: Form) {
+        let context = self.context;
+        for function in context.referents.functions(callees) {
+            self.calls.functions.push((call, form, function));
+            self.state_all(context.link(call, form, function));
+        }
+        if form != Form::Plain {
+            return;
+        }
+        for &model in callees.refs().iter().filter(|&&model| context.referents.as_library(model).is_some()) {
+            self.calls.libraries.push((call, model));
+            self.state_all(context.instantiate(call, model));
+        }
+        if context.is_unknown_function(callees) && self.calls.unknown_callees.insert(call) {
+            context.handed_over(call).for_each(|given| self.flag_slot(given, Flags::ESCAPES));
+            self.give(context.result(call), &context.world());
+        }
+    }
+
+    /// A library function that is passed as a callback counts as unknown code.
+    fn call_back(&mut self, callbacks: &Shape, site: Callback) {
+        let (context, referents) = (self.context, self.context.referents);
+        for function in referents.functions(callbacks) {
+            self.calls.callbacks.push((site, function));
+            self.state_all(context.link_callback(site, function));
+        }
+        let is_unknown = callbacks.unlisted().contains(Kinds::FUNCTION)
+            || callbacks.refs().iter().any(|&referent| referents.as_library(referent).is_some());
+        if is_unknown && self.calls.unknown_callbacks.insert(site) {
+            (1..=site.arity.unwrap_or(0)).for_each(|index| self.flag_slot(site.slot(index), Flags::ESCAPES));
+            self.give(site.slot(0), &Shape::any());
+        }
+    }
+}
