@@ -1,8 +1,9 @@
 //! What one instruction does by itself, given the types of its operands and the models of its callees.
 
 use super::flow::{Flow, Ref, parameter_type};
+use super::key::Keys;
 use super::{Key, Kinds, is_opaque, key_at};
-use crate::ir::{Access, ConstantId, Container, Contents, Op, Part, Program, UnaryOp, ValueId};
+use crate::ir::{Access, Container, Contents, Op, Part, Program, UnaryOp, ValueId};
 use crate::models::{Callbacks, Effect, FunctionModel, Models};
 
 bitflags::bitflags! {
@@ -58,7 +59,7 @@ pub(super) struct Inspector<'a> {
     pub program: &'a Program,
     pub models: &'a Models,
     pub flow: &'a Flow<'a>,
-    pub keys: &'a index_vec::IndexVec<ConstantId, Key>,
+    pub keys: &'a Keys,
 }
 
 impl<'a> Inspector<'a> {

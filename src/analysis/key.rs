@@ -1,8 +1,10 @@
-//! The keys of containers, as far as literals tell them.
+//! The keys of containers, as far as literals and named symbols tell them.
 
 use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
 
-use crate::ir::{Access, Constant, ConstantId, Op, Program, ValueId};
+use super::cells::Cells;
+use crate::ir::{Access, Constant, ConstantId, Op, Program, ValueId, VariableId};
 use crate::source::Symbol;
 
 /// Which entry of a container. `o.f` and `o["f"]` have one key.
@@ -21,10 +23,14 @@ const LONGEST_NAME: usize = 80;
 /// Names that the analyses ask about, whether or not the program mentions them.
 pub(super) const WELL_KNOWN: [&str; 4] = ["prototype", "constructor", "length", "__proto__"];
 
-pub(super) type Keys = IndexVec<ConstantId, Key>;
+pub(super) struct Keys {
+    /// The key that each constant spells.
+    constants: IndexVec<ConstantId, Key>,
+    /// A name for each variable that holds one new symbol throughout a run.
+    symbols: FxHashMap<VariableId, Key>,
+}
 
-/// The key that each constant spells.
-pub(super) fn keys(program: &mut Program) -> Keys {
+pub(super) fn keys(program: &mut Program, cells: &Cells) -> Keys {
     for name in WELL_KNOWN {
         program.names.get_or_intern_static(name);
     }
@@ -38,13 +44,29 @@ pub(super) fn keys(program: &mut Program) -> Keys {
         }
         _ => Key::Unknown,
     };
-    program.constants.iter().map(key).collect()
+    let constants = program.constants.iter().map(key).collect();
+    let holders: Vec<_> = program.variables.indices().filter(|&it| holds_symbol(program, cells, it)).collect();
+    let name = |holder: VariableId| (holder, Key::Name(program.names.get_or_intern(format!("@@{holder:?}"))));
+    Keys { constants, symbols: holders.into_iter().map(name).collect() }
+}
+
+/// Whether it is the first variable to get the result of a `Symbol()` that runs once. Reads through any other
+/// count as unknown keys, so no symbol has two names.
+fn holds_symbol(program: &Program, cells: &Cells, variable: VariableId) -> bool {
+    let Some(store) = cells.only_store(program, variable) else { return false };
+    let made = program.origin(program.values[store].operands[0]);
+    let is_maker = |callee: ValueId| matches!(program.values[callee].op, Op::Global(name) if program.name(name) == "Symbol");
+    program.values[made].as_call().is_some_and(|call| call.form.binds_this && is_maker(call.callee))
+        && (made.index() + 1..store.index()).all(|between| program.values[between].op == Op::Copy)
+        && made < store
+        && cells.is_single(program, variable)
 }
 
 /// The key that an operand is.
 pub(super) fn key_of(program: &Program, keys: &Keys, operand: ValueId) -> Key {
     match program.values[operand].op {
-        Op::Constant(id) => keys[id],
+        Op::Constant(id) => keys.constants[id],
+        Op::Load(variable) | Op::FreeValue(variable) => keys.symbols.get(&variable).copied().unwrap_or(Key::Unknown),
         _ => Key::Unknown,
     }
 }

@@ -80,7 +80,7 @@ pub(crate) fn analyze<'m>(
     ssa.promote_locals(&mut program, &cells);
     done("locals");
 
-    let keys = key::keys(&mut program);
+    let keys = key::keys(&mut program, &cells);
     let mut flow = flow::Flow::new(&program, models, &cells, &keys, entry_points);
     done("types and calls");
 

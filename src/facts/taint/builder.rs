@@ -8,7 +8,7 @@ use super::calls::Summary;
 use super::edge::Mode;
 use super::{BLOCK, EDGE, OVERWRITE, SCALAR, SUCCESSOR, TEST, guards, path};
 use crate::analysis::values::Values;
-use crate::analysis::{Analysis, Kinds};
+use crate::analysis::{Analysis, Key, Kinds};
 use crate::facts::extract::{Extraction, Rows};
 use crate::ir::{BlockId, Constant, FunctionId, Op, Program, Traits, ValueId, VariableId};
 
@@ -143,9 +143,9 @@ impl<'a> Code<'a> {
         else {
             return None;
         };
-        let key = match access.name() {
-            Some(name) => path::field(self.program.name(name)),
-            None => self.key(instruction.operands[1]),
+        let key = match (access.name(), self.analysis.key(value)) {
+            (Some(name), _) | (_, Key::Name(name)) => path::field(self.program.name(name)),
+            _ => self.key(instruction.operands[1]),
         };
         Some((instruction.operands[0], key))
     }

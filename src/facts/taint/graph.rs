@@ -274,6 +274,12 @@ impl<'a> Graph<'a> {
         self.leads(data.since, at, &stops, &[])
     }
 
+    /// Data in several fields travels as one, until a function overwrites one of them.
+    pub fn told_apart(self, data: Held<&str>) -> Option<impl Iterator<Item = String>> {
+        let is_overwritten = |path: String| !self.overwrites(Held { path: &path, ..data }).is_empty();
+        path::each_choice(data.path)?.any(is_overwritten).then(|| path::each_choice(data.path))?
+    }
+
     fn overwrites(self, data: Held<&str>) -> Vec<ValueId> {
         if data.path.is_empty() || !self.index.overwrites.contains_key(&self.root(data.value)) {
             return Vec::new();

@@ -1,6 +1,7 @@
 //! Access paths, as text: each key with a dot before it. A path stands for all that lies under it.
 //!
-//! Keys that start with `@` are not fields, and only a step that names them reads them.
+//! Keys that start with `@` are not fields, and only a step that names them reads them. A key such as
+//! `.query|body` is each of those fields.
 
 /// Budget `path-length`: keys in one path. A longer path is cut, and so stands for more data, never less.
 const MAX_KEYS: usize = 6;
@@ -22,7 +23,7 @@ pub(super) const FULFILLED: &str = ".@fulfilled";
 
 /// The path of one field. Characters with a meaning here are replaced, so two odd names may share a path.
 pub(super) fn field(name: &str) -> String {
-    let plain = |c| if matches!(c, '.' | '@' | '*') { '·' } else { c };
+    let plain = |c| if matches!(c, '.' | '@' | '*' | '|') { '·' } else { c };
     match name {
         "#" => ".·".to_owned(),
         _ => std::iter::once('.').chain(name.chars().map(plain)).collect(),
@@ -57,9 +58,20 @@ fn indexes(key: &str) -> Option<(u64, u64)> {
     }
 }
 
+fn choices(key: &str) -> impl Iterator<Item = &str> {
+    key[1..].split('|')
+}
+
+/// The paths that one stands for whose first key is several fields.
+pub(super) fn each_choice(path: &str) -> Option<impl Iterator<Item = String>> {
+    let (key, rest) = split(path).filter(|(key, _)| key.contains('|'))?;
+    Some(choices(key).map(move |name| format!(".{name}{rest}")))
+}
+
 fn may_equal(a: &str, b: &str) -> bool {
     let is_field = |key: &str| !key.starts_with(".@");
     a == b
+        || (a.contains('|') && choices(a).any(|name| name == &b[1..]))
         || (a == ANY && is_field(b))
         || (b == ANY && is_field(a))
         || indexes(a).zip(indexes(b)).is_some_and(|(a, b)| a.0 <= b.1 && b.0 <= a.1)

@@ -25,6 +25,9 @@ type Visit<'v> = dyn FnMut(&'static str, ValueId, Held<String>) + 'v;
 
 impl Graph<'_> {
     pub fn steps(self, data: Held<&str>, visit: &mut Visit<'_>) {
+        if let Some(paths) = self.told_apart(data) {
+            return paths.for_each(|path| self.steps(Held { path: &path, ..data }, visit));
+        }
         let mut is_caught = false;
         for edge in self.edges_from(data.value) {
             is_caught |= edge.take == path::THROWN;
