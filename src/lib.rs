@@ -47,4 +47,7 @@ pub mod cli;
 pub use api::{Analyzer, Error, Facts, Finding, FromRow, FromValue, Location, Node, Rules, Severity, Value};
 
 #[cfg(test)]
+mod fuzz;
+
+#[cfg(test)]
 mod testing;

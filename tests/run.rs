@@ -53,9 +53,13 @@ path(a, c) :- path(a, b), edge(to_number(b), c).
 #[test]
 fn files_as_people_save_them_give_one_result() {
     let clean = b"10\t-2\n-2\t3\n";
-    for facts in
-        [&clean[..], b"10\t-2\r\n-2\t3\r\n", b"\xEF\xBB\xBF10\t-2\n-2\t3", b"10\t-2\r\n\n-2\t3\n  \n\n"]
-    {
+    for facts in [
+        &clean[..],
+        b"10\t-2\r-2\t3\r",
+        b"10\t-2\r\n-2\t3\r\n",
+        b"\xEF\xBB\xBF10\t-2\n-2\t3",
+        b"10\t-2\r\n\n-2\t3\n  \n\n",
+    ] {
         let project = Project::new(&[("p.dl", PATHS), ("事实/edge.facts", facts)]);
         let outcome = project.run(&["-F", "事实", "-Dout", "-j4"]);
         assert_eq!((outcome.code, &*outcome.stdout, &*outcome.stderr), (Some(0), "path\t3\n", ""));
@@ -78,7 +82,6 @@ fn a_malformed_fact_file_is_named_with_its_place() {
     for (facts, told) in [
         (&b"1\t2\nx1\t3\n"[..], ["`x1` is not a value of type `number`", "edge.facts:2:1"]),
         (b"1\t2\n2\t3\n3,4\n", ["`edge` needs 2 fields, and this line has 1", "edge.facts:3:1"]),
-        (b"1\t2\r2\t3\r", ["lone carriage return", "edge.facts:1:4"]),
         (b"\xFF\xFE1\0", ["UTF-16", "edge.facts"]),
     ] {
         let project = Project::new(&[("p.dl", PATHS), ("edge.facts", facts)]);

@@ -30,8 +30,11 @@ impl Default for Analyzer {
 impl Analyzer {
     /// No sources, the shipped models, and the command line's default limits.
     pub fn new() -> Analyzer {
-        let budgets =
-            datalog::Settings { max_time: Some(MAX_TIME), max_tuples: Some(MAX_TUPLES), profile: false };
+        let budgets = datalog::Settings {
+            max_time: Some(MAX_TIME),
+            max_tuples: Some(MAX_TUPLES),
+            ..Default::default()
+        };
         Analyzer { paths: Vec::new(), sources: Vec::new(), models: Vec::new(), jobs: None, budgets }
     }
 
@@ -82,18 +85,21 @@ impl Analyzer {
     ///
     /// A file that could not be analysed is a finding. A rule that meets a budget is an error.
     pub fn check(&self, rules: &Rules) -> Result<Vec<Finding>, Error> {
-        let checks = Checks::new(&rules.files, self.budgets).map_err(Error::rejected)?;
+        let mut checks = Checks::new(&rules.files, self.budgets).map_err(Error::rejected)?;
         if checks.selected.is_empty() {
             return Err(Error::new(
                 "no rules to run: the rule files have no `rule` fact that is on by default",
             ));
         }
+        // The first rule that meets a budget fails the call.
+        checks.runaways.most = 1;
         let overrun = |diagnostics: &[Diagnostic]| Error::drawn(diagnostics, &checks.compiled.sources);
         checks.rehearse().map_err(|diagnostic| overrun(&[diagnostic]))?;
         let inspector = Inspector { checks: &checks, draw: None };
-        let inspection = Inspection::merge(self.each(|unit| {
+        let parts = self.each(|unit| {
             inspector.unit(unit, &facts::Facts::new(vec![unit.facts(&checks.needs(Some(unit.language)))]))
-        })?);
+        })?;
+        let inspection = Inspection::merge(parts.into_iter().map(|part| inspector.settle(part)));
         if !inspection.errors.is_empty() {
             return Err(Error::several(&inspection.errors));
         }

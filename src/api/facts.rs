@@ -59,7 +59,8 @@ impl Facts {
 
     /// Like [`Facts::query`], for a goal that may use the relations that `rules` define.
     pub fn query_with<Row: FromRow>(&self, rules: &Rules, goal: &str) -> Result<Vec<Row>, Error> {
-        let compiled = driver::compile(&rules.files, Some(goal)).map_err(Error::rejected)?;
+        let compiled =
+            driver::compile(&rules.files, Some(goal), self.budgets.limits).map_err(Error::rejected)?;
         let columns = compiled.program.columns(compiled.goal());
         let rows = Evaluation::new(&compiled.program, &self.facts, self.budgets).rows(compiled.goal());
         let mismatch = || {

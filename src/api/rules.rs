@@ -38,7 +38,7 @@ impl Rules {
     }
 
     fn new(files: Vec<RuleFile>) -> Result<Rules, Error> {
-        driver::compile(&files, None).map_err(Error::rejected)?;
+        driver::compile(&files, None, Default::default()).map_err(Error::rejected)?;
         Ok(Rules { files })
     }
 }

@@ -133,9 +133,13 @@ impl Relations {
         program: &Program,
         id: fn(Node) -> Option<T>,
     ) -> IndexVec<BlockId, Vec<T>> {
-        let related = |block| self.rows(name, [Some(Node::Block(block)), None]);
-        let ids = |block| related(block).into_iter().filter_map(|[_, node]| id(node?)).collect();
-        program.blocks.indices().map(ids).collect()
+        let mut related = index_vec![Vec::new(); program.blocks.len()];
+        for [first, second] in self.rows(name, [None; 2]) {
+            if let Some(block) = first.and_then(block) {
+                related[block].extend(second.and_then(id));
+            }
+        }
+        related
     }
 
     fn set<T: Eq + std::hash::Hash>(&self, name: &str, id: fn(Node) -> Option<T>) -> FxHashSet<T> {

@@ -10,7 +10,7 @@ use super::console::{self, Failed, Outcome, Verdict, count, fail};
 use super::session::Session;
 use super::subject::{Subject, read_rules, reject};
 use crate::datalog;
-use crate::driver::{Checks, Inspection, Inspector, Unit, portable_path};
+use crate::driver::{Checks, Inspection, Inspector, MAX_OVERRUNS, Unit, portable_path};
 use crate::facts::Facts;
 use crate::report::export::Report;
 use crate::report::finding::{Rule, parse_severity, severity_name};
@@ -52,6 +52,9 @@ pub(super) struct Args {
     /// Run only rules that are at least this grave: error, warning or note
     #[arg(long, value_name = "LEVEL", value_parser = parse_severity)]
     severity: Option<Severity>,
+    /// Give up a rule that has met a budget on this many programs; 0 for never
+    #[arg(long, value_name = "N", default_value_t = MAX_OVERRUNS, help_heading = "Evaluation")]
+    max_overruns: usize,
     /// How to print the findings
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -64,6 +67,7 @@ pub(super) fn run(args: &Args) -> Outcome {
     let mut checks = load(&args.rules, &config, args.subject.settings())?;
     choose(&mut checks, args, &config)?;
     rehearse(&checks)?;
+    checks.runaways.most = args.max_overruns;
 
     let mut session = Session::start(&args.subject.shared, &args.subject.paths)?;
     session.reports_errors = true;
@@ -78,7 +82,7 @@ pub(super) fn run(args: &Args) -> Outcome {
         }
     };
     let files = parts.len();
-    let mut inspection = Inspection::merge(parts);
+    let mut inspection = Inspection::merge(parts.into_iter().map(|part| inspector.settle(part)));
     let silenced = inspection.findings.extract_if(.., |finding| finding.silenced).count();
 
     let report = Report {

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::driver::reason;
-use crate::source::{Diagnostic, SourceMap, printable};
+use crate::source::{Diagnostic, SourceMap, abridged};
 
 static LOST_OUTPUT: AtomicBool = AtomicBool::new(false);
 
@@ -80,7 +80,7 @@ pub(crate) fn tell(text: &str) {
 fn headed(word: &str, tint: ariadne::Color, message: &str) -> String {
     let word = format!("{word}:");
     let word = if stderr_color() { ariadne::Fmt::fg(&word, tint).to_string() } else { word };
-    format!("{word} {}\n", printable(message))
+    format!("{word} {}\n", abridged(message))
 }
 
 pub(crate) fn error_line(message: &str) -> String {

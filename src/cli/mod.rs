@@ -23,7 +23,7 @@ mod why;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 const EXIT_CODES: &str = "Exit codes: 0 is clean, 1 is findings, differences or violated facts, and 2 is a job that could not be done.";
 
@@ -64,7 +64,24 @@ enum Command {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    console::exit_code(match Cli::parse().command {
+    let matches = Cli::command().get_matches();
+    let command = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command;
+    // Large rules need more stack than the main thread has.
+    let Some(limits) = subject::RuleSize::raised(&matches) else {
+        return console::exit_code(execute(command));
+    };
+    console::exit_code(
+        match std::thread::Builder::new().stack_size(limits.stack()).spawn(|| execute(command)) {
+            Ok(thread) => thread.join().unwrap_or(Err(console::Failed)),
+            Err(error) => {
+                Err(console::fail(format!("cannot get the stack that --max-rule-size needs: {error}")))
+            }
+        },
+    )
+}
+
+fn execute(command: Command) -> console::Outcome {
+    match command {
         Command::Query(args) => query::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Rules(args) => rules::run(&args),
@@ -75,7 +92,7 @@ pub fn main() -> ExitCode {
         Command::Facts(args) => facts::run(&args),
         Command::Schema(args) => schema::run(&args),
         Command::Test(args) => test::run(&args),
-        Command::Run(args) => return run::run(&args),
+        Command::Run(args) => run::run(&args),
         Command::Audit(args) => audit::run(&args),
-    })
+    }
 }

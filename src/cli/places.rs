@@ -12,6 +12,7 @@ use regex::Regex;
 
 use super::console::{Failed, fail};
 use super::subject::{Loaded, reject};
+use crate::datalog::Limits;
 use crate::datalog::{Explanation, Value};
 use crate::driver::{self, Compiled, GOAL_PATH, Rejected, RuleFile, display_path};
 use crate::facts::{self, Facts, Needs, Node, Place};
@@ -73,11 +74,11 @@ impl<'a> Question<'a> {
     }
 
     /// Checks the fact, reports its mistakes on the text as it was written, and says what an answer reads.
-    pub fn check(&self, files: &[RuleFile]) -> Result<Needs, Failed> {
+    pub fn check(&self, files: &[RuleFile], limits: Limits) -> Result<Needs, Failed> {
         // A number of the same length stands in for each position, so that spans fit the original.
         let stand_in =
             self.with(self.positions.iter().map(|position| format!("{:<1$}", 0, position.at.len())));
-        let compiled = driver::compile(files, Some(&stand_in)).map_err(|rejected| {
+        let compiled = driver::compile(files, Some(&stand_in), limits).map_err(|rejected| {
             let mut sources = SourceMap::default();
             for (_, file) in rejected.sources.files() {
                 sources.add(file.path(), if file.path() == GOAL_PATH { self.text } else { file.text() });
@@ -99,8 +100,12 @@ impl<'a> Question<'a> {
     pub fn explain(&self, loaded: &Loaded, files: &[RuleFile]) -> Result<(Compiled, Explanation), Failed> {
         let mut best: Option<(Compiled, Explanation)> = None;
         for nodes in self.choices(loaded, files)? {
-            let compiled =
-                driver::compile(files, Some(&self.with(nodes.iter().map(i64::to_string)))).map_err(reject)?;
+            let compiled = driver::compile(
+                files,
+                Some(&self.with(nodes.iter().map(i64::to_string))),
+                loaded.settings.limits,
+            )
+            .map_err(reject)?;
             let explanation = loaded.evaluate(&compiled, |evaluation| evaluation.why())?;
             if best.as_ref().is_none_or(|(_, best)| progress(&explanation) > progress(best)) {
                 best = Some((compiled, explanation));
@@ -122,7 +127,8 @@ impl<'a> Question<'a> {
             text: self.text,
             positions: self.positions.iter().map(resolve).collect::<Result<_, _>>()?,
         };
-        let open = driver::compile(files, Some(&question.open_goal())).map_err(reject)?;
+        let open =
+            driver::compile(files, Some(&question.open_goal()), loaded.settings.limits).map_err(reject)?;
         let columns = open.program.columns(open.goal());
         let index =
             |position: &Position| columns.iter().position(|column| column.name == position.variable());
@@ -161,7 +167,7 @@ fn rank(place: Place<'_>) -> (bool, bool, Reverse<usize>) {
 
 /// The nodes of a kind that start at a position, likeliest first.
 fn nodes_at(loaded: &Loaded, position: &Position, kind: Option<&str>) -> Result<Vec<i64>, Failed> {
-    let compiled = driver::compile(&[], Some(&position.atom())).map_err(reject)?;
+    let compiled = driver::compile(&[], Some(&position.atom()), loaded.settings.limits).map_err(reject)?;
     let rows = loaded.evaluate(&compiled, |evaluation| evaluation.rows(compiled.goal()))?;
     let places = rows
         .iter()

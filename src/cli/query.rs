@@ -23,7 +23,11 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Outcome {
-    let compiled = compile_goal(&args.subject.rules_for(&args.rules, &args.goal)?, &args.goal)?;
+    let compiled = compile_goal(
+        &args.subject.rules_for(&args.rules, &args.goal)?,
+        &args.goal,
+        args.subject.settings().limits,
+    )?;
     let loaded = args.subject.load(&compiled.needs())?;
     answer(&loaded, &compiled, args.format)?;
     loaded.session.finish(Verdict::Clean)

@@ -59,10 +59,11 @@ struct Rules {
     files: Vec<RuleFile>,
     /// For completion.
     declared: Vec<String>,
+    limits: datalog::Limits,
 }
 
 pub(super) fn run(args: &Args) -> Outcome {
-    let mut rules = Rules::default();
+    let mut rules = Rules { limits: args.subject.settings().limits, ..Rules::default() };
     rules.load(args.rules.clone())?;
     let loaded = args.subject.load(&Needs::everything())?;
     loaded.session.require_complete()?;
@@ -106,7 +107,7 @@ impl Repl {
         if entry.starts_with(':') {
             let (command, rest) = entry.split_once(char::is_whitespace).unwrap_or((entry, ""));
             self.command(command, rest.trim())
-        } else if datalog::is_goal(entry) {
+        } else if datalog::is_goal(entry, self.rules.limits) {
             self.rules.provide_checks(entry, &self.loaded)?;
             query::answer(&self.loaded, &self.rules.goal(entry)?, self.format)
         } else {
@@ -120,7 +121,7 @@ impl Repl {
             (":why", fact) if !fact.is_empty() => {
                 rules.provide_checks(fact, &self.loaded)?;
                 let question = Question::parse(fact);
-                question.check(&rules.files)?;
+                question.check(&rules.files, rules.limits)?;
                 why::answer(&self.loaded, &rules.files, &question)
             }
             (":schema", name) => {
@@ -168,7 +169,7 @@ impl Repl {
 impl Rules {
     /// Compiles a goal. The rules' own warnings were shown when they were added.
     fn goal(&self, goal: &str) -> Result<Compiled, Failed> {
-        let mut compiled = driver::compile(&self.files, Some(goal)).map_err(reject)?;
+        let mut compiled = driver::compile(&self.files, Some(goal), self.limits).map_err(reject)?;
         compiled
             .warnings
             .retain(|warning| compiled.sources.file(warning.span.file).path() == driver::GOAL_PATH);
@@ -221,7 +222,7 @@ impl Rules {
         if facts::index_of(name).is_some() || self.declared.iter().any(|known| known == name) {
             return Ok(String::new());
         }
-        let body = driver::compile(&self.files, Some(body)).map_err(reject)?;
+        let body = driver::compile(&self.files, Some(body), self.limits).map_err(reject)?;
         let column = |variable: &str| {
             let column = body.program.columns(body.goal()).iter().find(|column| column.name == variable)?;
             Some(format!("{variable}: {}", column.type_name))
@@ -237,14 +238,14 @@ impl Rules {
             // Typed rules see the files' relations by including them, unless the files' names clash.
             let includes = next.read.iter().map(|file| format!("#include \"{}\"\n", file.path));
             let mut typed = RuleFile { path: TYPED.to_owned(), text: includes.collect() };
-            match driver::compile(std::slice::from_ref(&typed), None) {
+            match driver::compile(std::slice::from_ref(&typed), None, self.limits) {
                 Ok(_) => next.files.clear(),
                 Err(_) => typed.text.clear(),
             }
             typed.text += &next.typed.join("\n");
             next.files.push(typed);
         }
-        let compiled = driver::compile(&next.files, None).map_err(reject)?;
+        let compiled = driver::compile(&next.files, None, self.limits).map_err(reject)?;
         next.declared =
             compiled.program.declared().map(|relation| compiled.program.name(relation).to_owned()).collect();
         *self = next;

@@ -35,7 +35,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> Outcome {
     let budgets =
-        datalog::Settings { max_time: Some(MAX_TIME), max_tuples: Some(MAX_TUPLES), profile: false };
+        datalog::Settings { max_time: Some(MAX_TIME), max_tuples: Some(MAX_TUPLES), ..Default::default() };
     let mut checks = check::load(&args.rules, &Config::load(args.config.as_deref())?, budgets)?;
     if let Some((message, help)) = args.id.as_ref().and_then(|id| check::unknown_rule(&checks, id)) {
         return Err(fail(format!("{message}; {help}")));

@@ -1,13 +1,14 @@
 //! `ssalog run`: a stand-in for Soufflé's interpreter, with its flags and its files.
 
-use std::fs::{self, File};
-use std::io::{self, IsTerminal, Read, Write};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use std::time::Duration;
 
+use super::console::{self, Failed, Outcome, Verdict, fail};
+use super::subject::RuleSize;
 use crate::datalog::{Channel, Evaluation, NoFacts, Program, Request, Schema, Settings, Transfer, compile};
-use crate::source::{Diagnostic, SourceMap, decode, printable};
+use crate::driver::{Staged, read_file_or_stream, read_stream, reason};
+use crate::source::{Diagnostic, SourceMap};
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct Args {
@@ -40,6 +41,8 @@ pub(crate) struct Args {
     /// The budget of derived tuples, at most 500000000
     #[arg(long, value_name = "N", default_value_t = 50_000_000)]
     max_tuples: u64,
+    #[command(flatten)]
+    rule_size: RuleSize,
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -49,21 +52,15 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
         .ok_or("expected a number of seconds")
 }
 
-/// The job could not be done, and the user has been told why.
-struct Failed;
-
-pub(crate) fn run(args: &Args) -> ExitCode {
-    match execute(args) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(Failed) => ExitCode::from(2),
-    }
-}
-
-fn execute(args: &Args) -> Result<(), Failed> {
+pub(crate) fn run(args: &Args) -> Outcome {
     let mut sources = SourceMap::default();
     let program = load(args, &mut sources)?;
-    let settings =
-        Settings { max_time: args.max_seconds, max_tuples: Some(args.max_tuples), profile: args.profile };
+    let settings = Settings {
+        max_time: args.max_seconds,
+        max_tuples: Some(args.max_tuples),
+        profile: args.profile,
+        limits: args.rule_size.limits(),
+    };
     let mut evaluation = Evaluation::new(&program, &NoFacts, settings);
     for input in program.inputs() {
         read_input(args, &sources, input, &mut evaluation)?;
@@ -71,15 +68,20 @@ fn execute(args: &Args) -> Result<(), Failed> {
     // Nothing is written until all is computed, so a run that fails leaves no partial results.
     let outcome = program.outputs().iter().try_for_each(|output| evaluation.size(output.relation).map(drop));
     if args.profile {
-        _ = write!(io::stderr(), "{}", evaluation.profile().render(&sources));
+        console::tell(&evaluation.profile().render(&sources));
     }
     report(args, &sources, evaluation.warnings().iter().chain(outcome.as_ref().err()))?;
-    program.outputs().iter().try_for_each(|output| write_output(args, output, &evaluation))
+    // No file is replaced until all are written, so a full disk leaves the earlier results as they were.
+    let written =
+        program.outputs().iter().filter_map(|output| write_output(args, output, &evaluation).transpose());
+    for (path, staged) in written.collect::<Result<Vec<_>, _>>()? {
+        staged.commit().map_err(|error| cannot_write(&path, &error))?;
+    }
+    Ok(Verdict::Clean)
 }
 
-fn fail(message: &str) -> Failed {
-    _ = writeln!(io::stderr(), "error: {}", printable(message));
-    Failed
+fn cannot_write(path: &Path, error: &io::Error) -> Failed {
+    fail(format!("cannot write {}: {}", path.display(), reason(error)))
 }
 
 /// Prints diagnostics, and fails if one is an error.
@@ -88,10 +90,9 @@ fn report<'a>(
     sources: &SourceMap,
     diagnostics: impl IntoIterator<Item = &'a Diagnostic>,
 ) -> Result<(), Failed> {
-    let color = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
     let mut outcome = Ok(());
     for diagnostic in diagnostics.into_iter().filter(|diagnostic| diagnostic.is_error() || !args.no_warn) {
-        _ = write!(io::stderr(), "{}", diagnostic.render(sources, color));
+        console::tell(&diagnostic.render(sources, console::stderr_color()));
         if diagnostic.is_error() {
             outcome = Err(Failed);
         }
@@ -99,24 +100,10 @@ fn report<'a>(
     outcome
 }
 
-/// Reads all of a stream that spans can point into.
-fn read_text(stream: impl Read) -> Result<String, String> {
-    let mut bytes = Vec::new();
-    stream.take(u32::MAX.into()).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
-    if bytes.len() == u32::MAX as usize {
-        Err("it passes the size limit of 4 GiB".to_owned())
-    } else {
-        decode(bytes)
-    }
-}
-
-fn read_file(path: &Path) -> Result<String, String> {
-    read_text(File::open(path).map_err(|error| error.to_string())?)
-}
-
 fn load(args: &Args, sources: &mut SourceMap) -> Result<Program, Failed> {
     let path = args.program.display().to_string();
-    let text = read_file(&args.program).map_err(|reason| fail(&format!("cannot read {path}: {reason}")))?;
+    let text =
+        read_file_or_stream(&args.program).map_err(|reason| fail(format!("cannot read {path}: {reason}")))?;
     let file = sources.add(&path, text);
     let define = |word: &str| {
         let (name, value) = word.split_once('=').unwrap_or((word, "1"));
@@ -138,9 +125,15 @@ fn load(args: &Args, sources: &mut SourceMap) -> Result<Program, Failed> {
             known.push((real, path.display().to_string()));
             known.len() - 1
         });
-        Ok((known[first].1.clone(), read_file(&path)?))
+        Ok((known[first].1.clone(), read_file_or_stream(&path)?))
     };
-    let request = Request { files: &[file], goal: None, prelude: Some(prelude), standalone: true };
+    let request = Request {
+        files: &[file],
+        goal: None,
+        prelude: Some(prelude),
+        standalone: true,
+        limits: args.rule_size.limits(),
+    };
     let (program, diagnostics) = compile(&Schema::default(), request, sources, &mut resolve);
     report(args, sources, &diagnostics)?;
     program.ok_or(Failed)
@@ -154,9 +147,9 @@ fn read_input(
 ) -> Result<(), Failed> {
     let (path, text) = match &input.channel {
         Channel::File(name) => {
-            (args.fact_dir.join(name).display().to_string(), read_file(&args.fact_dir.join(name)))
+            (args.fact_dir.join(name).display().to_string(), read_file_or_stream(&args.fact_dir.join(name)))
         }
-        _ => ("standard input".to_owned(), read_text(io::stdin())),
+        _ => ("standard input".to_owned(), read_stream(io::stdin())),
     };
     match text {
         Ok(text) => {
@@ -176,22 +169,22 @@ fn read_input(
     }
 }
 
-fn write_output(args: &Args, output: &Transfer, evaluation: &Evaluation<'_>) -> Result<(), Failed> {
+fn write_output(
+    args: &Args,
+    output: &Transfer,
+    evaluation: &Evaluation<'_>,
+) -> Result<Option<(PathBuf, Staged)>, Failed> {
     let mut output = output.clone();
     if args.output_dir == Path::new("-") && output.channel != Channel::Size {
         (output.channel, output.format.headers) = (Channel::Standard, true);
     }
     let Channel::File(name) = &output.channel else {
-        let mut stdout = io::stdout().lock();
-        return match evaluation.write(&output, &mut stdout).and_then(|()| stdout.flush()) {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                Err(fail(&format!("cannot print: {error}")))
-            }
-            _ => Ok(()),
-        };
+        return console::print(|out| evaluation.write(&output, out)).map(|()| None);
     };
     let path = args.output_dir.join(name);
-    let file = fs::create_dir_all(&args.output_dir).and_then(|()| File::create(&path));
-    let written = file.and_then(|mut file| evaluation.write(&output, &mut file));
-    written.map_err(|error| fail(&format!("cannot write {}: {error}", path.display())))
+    let stage = |()| Staged::write(&path, |out| evaluation.write(&output, out));
+    let staged = std::fs::create_dir_all(&args.output_dir)
+        .and_then(stage)
+        .map_err(|error| cannot_write(&path, &error))?;
+    Ok(Some((path, staged)))
 }

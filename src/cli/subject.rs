@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::RangedU64ValueParser;
 use regex::Regex;
 
 use super::console::{self, Failed, fail};
 use super::session::{Session, Shared};
-use crate::datalog::{self, Evaluation};
+use crate::datalog::{self, Evaluation, Limits};
 use crate::driver::{self, Compiled, MAX_TIME, MAX_TUPLES, Rejected, RuleFile};
 use crate::facts::{Facts, Needs};
 use crate::source::Diagnostic;
@@ -37,6 +38,33 @@ pub(super) struct Budgets {
     /// Stop rules that derive more tuples; 0 for no limit
     #[arg(long, value_name = "N", default_value_t = MAX_TUPLES)]
     max_tuples: u64,
+    #[command(flatten)]
+    rule_size: RuleSize,
+}
+
+#[derive(clap::Args, Debug)]
+pub(super) struct RuleSize {
+    /// Refuse a rule with more literals; the other limits on the text of rules grow with it
+    #[arg(long, value_name = "N", default_value_t = Limits::default().size,
+          value_parser = RangedU64ValueParser::<usize>::new().range(Limits::SIZES))]
+    max_rule_size: usize,
+}
+
+impl RuleSize {
+    pub fn limits(&self) -> Limits {
+        Limits { size: self.max_rule_size }
+    }
+
+    /// The limits, if the command has this flag and it raises them.
+    pub fn raised(matches: &clap::ArgMatches) -> Option<Limits> {
+        match matches.subcommand() {
+            Some((_, inner)) => RuleSize::raised(inner),
+            None => {
+                let size: usize = *matches.try_get_one("max_rule_size").ok()??;
+                (size > Limits::default().size).then_some(Limits { size })
+            }
+        }
+    }
 }
 
 fn parse_seconds(text: &str) -> Result<f64, &'static str> {
@@ -50,6 +78,7 @@ impl Budgets {
             max_time: (self.max_seconds > 0.0).then(|| Duration::from_secs_f64(self.max_seconds)),
             max_tuples: (self.max_tuples > 0).then_some(self.max_tuples),
             profile,
+            limits: self.rule_size.limits(),
         }
     }
 }
@@ -122,8 +151,8 @@ pub(super) fn reject(rejected: Rejected) -> Failed {
 }
 
 /// Compiles a goal, and reports its mistakes and those of the files.
-pub(super) fn compile_goal(files: &[RuleFile], goal: &str) -> Result<Compiled, Failed> {
-    let compiled = driver::compile(files, Some(goal)).map_err(reject)?;
+pub(super) fn compile_goal(files: &[RuleFile], goal: &str, limits: Limits) -> Result<Compiled, Failed> {
+    let compiled = driver::compile(files, Some(goal), limits).map_err(reject)?;
     console::show(&compiled.warnings, &compiled.sources);
     Ok(compiled)
 }

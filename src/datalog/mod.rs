@@ -10,6 +10,7 @@
 mod check;
 mod eval;
 mod functor;
+mod limits;
 mod program;
 mod rule;
 mod schema;
@@ -22,6 +23,7 @@ mod values;
 
 pub(crate) use check::{Parts, Request, compile};
 pub(crate) use eval::{Evaluation, Explanation, Fact, Profile, Settings, Step};
+pub(crate) use limits::Limits;
 pub(crate) use program::{Channel, Program, RelationId, Transfer};
 pub(crate) use schema::{Access, Builtin, Column, Datum, FactSource, NoFacts, Schema, Sink};
 pub(crate) use syntax::is_goal;

@@ -7,6 +7,7 @@
 use super::declared::declared_rules;
 use super::discover::Language;
 use super::rules::{Compiled, Rejected, RuleFile, builtin, compile};
+use super::runaways::Runaways;
 use super::trail::{Trail, Waypoint};
 use crate::datalog::{self, Evaluation, FactSource, NoFacts, Parts, Profile, RelationId, Value};
 use crate::facts::Needs;
@@ -20,6 +21,8 @@ pub(crate) struct Checks {
     pub declared: Vec<Rule>,
     /// Those that run, sorted by id. At first they are those that are on by default.
     pub selected: Vec<Rule>,
+    /// It gives up no rule unless it is told to.
+    pub runaways: Runaways,
     budgets: datalog::Settings,
     findings: Parts,
     related: Parts,
@@ -50,7 +53,7 @@ pub(crate) struct Checked<'a> {
 
 impl Checks {
     pub fn new(files: &[RuleFile], budgets: datalog::Settings) -> Result<Checks, Rejected> {
-        let mut compiled = compile(files, None)?;
+        let mut compiled = compile(files, None, budgets.limits)?;
         let declared = match declared_rules(&compiled, budgets) {
             Ok(declared) => declared,
             Err(error) => return Err(Rejected { diagnostics: vec![error], sources: compiled.sources }),
@@ -58,7 +61,7 @@ impl Checks {
         let program = &mut compiled.program;
         let [findings, related] = ["finding", "related"].map(|name| program.split(builtin(program, name)));
         let selected = declared.iter().filter(|rule| rule.on_by_default).cloned().collect();
-        Ok(Checks { compiled, declared, selected, budgets, findings, related })
+        Ok(Checks { compiled, declared, selected, runaways: Runaways::default(), budgets, findings, related })
     }
 
     /// Runs the declared rules that `keep` accepts, and no others.
@@ -67,7 +70,7 @@ impl Checks {
     }
 
     /// The selected rules of a language, or all of them.
-    fn running(&self, language: Option<Language>) -> Vec<&Rule> {
+    pub(super) fn running(&self, language: Option<Language>) -> Vec<&Rule> {
         let runs = |rule: &&Rule| language.is_none_or(|language| rule.is_for(language.name()));
         self.selected.iter().filter(runs).collect()
     }
@@ -85,24 +88,27 @@ impl Checks {
         parts.try_for_each(|part| evaluation.size(part).map(drop))
     }
 
-    pub fn run(&self, facts: &dyn FactSource, language: Option<Language>) -> Checked<'_> {
+    /// `path` is that of the program's first file.
+    pub fn run(&self, facts: &dyn FactSource, path: &str, language: Option<Language>) -> Checked<'_> {
         let evaluation = Evaluation::new(&self.compiled.program, facts, self.budgets);
         let mut run = Run { checks: self, facts, evaluation, checked: Checked::default() };
         let rules = self.running(language);
         let own_part = |rule: &Rule| self.findings.by_key.get(&rule.id).copied();
-        for &rule in &rules {
+        let is_live = |rule: &&Rule| !self.runaways.is_given_up(&rule.id, path);
+        for rule in rules.iter().copied().filter(is_live) {
             if let Some(Err(overrun)) = own_part(rule).map(|part| run.report(part, &[rule])) {
                 run.checked.overruns.push((rule, overrun));
             }
         }
-        if let Some(part) = self.findings.computed.filter(|_| !rules.is_empty())
+        // The ids that this part computes are most likely those that no head spells out.
+        let all_spelt = rules.iter().all(|rule| own_part(rule).is_some());
+        let blamed = || rules.iter().copied().filter(|rule| all_spelt || own_part(rule).is_none());
+        if let Some(part) = self.findings.computed.filter(|_| blamed().any(|rule| is_live(&rule)))
             && let Err(overrun) = run.report(part, &rules)
         {
-            // The ids that it would have computed are most likely those that no head spells out.
-            let all_spelt = rules.iter().all(|rule| own_part(rule).is_some());
-            let blamed = rules.iter().filter(|rule| all_spelt || own_part(rule).is_none());
-            run.checked.overruns.extend(blamed.map(|&rule| (rule, overrun.clone())));
+            run.checked.overruns.extend(blamed().map(|rule| (rule, overrun.clone())));
         }
+        run.checked.overruns.iter().for_each(|(rule, _)| self.runaways.record(&rule.id, path));
         run.keep_remarks();
         run.checked
     }

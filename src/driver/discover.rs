@@ -1,9 +1,10 @@
 //! Finds the source files that a list of files and folders stands for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, mpsc};
 
-use super::files::{display_path, reason};
+use super::files::{display_path, is_named_pipe, reason};
 
 /// A language that has a front end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -159,9 +160,30 @@ pub(crate) struct Listing {
 
 /// Lists the wanted files under a folder, following links. It enters no `node_modules` below the folder.
 pub(crate) fn walk(folder: &Path, gitignore: bool, wanted: impl Fn(&Path) -> bool) -> Listing {
+    let mut listing = Listing::default();
+    let canonical = folder.canonicalize().unwrap_or_default();
+    if let Some(cause) = canonical.ancestors().filter(|_| gitignore).find_map(stalling_gitignore) {
+        listing.unlisted.push(format!("cannot list {}: {cause}", display_path(folder)));
+        return listing;
+    }
     // Inside a repository, the `.gitignore` files above its root do not count.
-    let in_repository =
-        folder.canonicalize().is_ok_and(|folder| folder.ancestors().any(|above| above.join(".git").exists()));
+    let in_repository = canonical.ancestors().any(|above| above.join(".git").exists());
+    let (followed, (refusals, refused)) = (Mutex::new(BTreeSet::new()), mpsc::channel());
+    let admits = move |entry: &ignore::DirEntry| {
+        if entry.file_name() == ".git" || entry.file_name() == "node_modules" {
+            return false;
+        }
+        if !entry.file_type().is_some_and(|kind| kind.is_dir()) {
+            return true;
+        }
+        if gitignore && let Some(cause) = stalling_gitignore(entry.path()) {
+            _ = refusals.send(format!("cannot list {}: {cause}", display_path(entry.path())));
+            return false;
+        }
+        // One link to a folder is followed. With all of them, the paths could double at each level.
+        let is_first = |target| followed.lock().is_ok_and(|mut followed| followed.insert(target));
+        !entry.path_is_symlink() || entry.path().canonicalize().ok().is_none_or(is_first)
+    };
     // The walker takes a bare `-` for standard input.
     let walker = ignore::WalkBuilder::new(Path::new(".").join(folder))
         .standard_filters(false)
@@ -169,9 +191,9 @@ pub(crate) fn walk(folder: &Path, gitignore: bool, wanted: impl Fn(&Path) -> boo
         .parents(gitignore)
         .require_git(in_repository)
         .follow_links(true)
-        .filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != "node_modules")
+        .sort_by_file_name(Ord::cmp)
+        .filter_entry(admits)
         .build();
-    let mut listing = Listing::default();
     for entry in walker {
         match entry {
             Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_dir()) => {
@@ -182,8 +204,16 @@ pub(crate) fn walk(folder: &Path, gitignore: bool, wanted: impl Fn(&Path) -> boo
             Err(error) => listing.record(&error, &wanted),
         }
     }
+    listing.unlisted.extend(refused.try_iter());
     listing.files.sort();
     listing
+}
+
+/// What is wrong with a folder's `.gitignore`, if the walker could wait for ever to read it.
+fn stalling_gitignore(folder: &Path) -> Option<String> {
+    let file = folder.join(".gitignore");
+    let is_pipe = file.metadata().is_ok_and(|metadata| is_named_pipe(metadata.file_type()));
+    is_pipe.then(|| format!("{} is a named pipe", display_path(&file)))
 }
 
 impl Listing {

@@ -1,6 +1,7 @@
-//! Reading one file, and spelling its path.
+//! Reading and replacing one file, and spelling its path.
 
-use std::io::{self, Read};
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
 use crate::source::decode;
@@ -43,23 +44,45 @@ pub(crate) fn reason(error: &io::Error) -> String {
     characters.next().map(|first| first.to_lowercase().chain(characters).collect()).unwrap_or_default()
 }
 
-/// Reads a regular file as text. Anything else is refused unopened, since opening a pipe may wait for ever.
+/// Refuses anything but a regular file, since opening a pipe may wait for ever.
+fn regular_file(path: &Path) -> io::Result<std::fs::Metadata> {
+    let metadata = std::fs::metadata(path)?;
+    if metadata.is_file() { Ok(metadata) } else { Err(irregular(metadata.file_type())) }
+}
+
+/// Reads a regular file as text.
 pub(super) fn read_limited(path: &Path, limit: u64) -> Result<String, ReadError> {
     let limit = limit.min(LARGEST_TEXT);
-    let metadata = std::fs::metadata(path)?;
-    if !metadata.is_file() {
-        let kind = describe(metadata.file_type());
-        return Err(ReadError::Unreadable(format!("it is {kind}, not a regular file")));
-    }
+    let metadata = regular_file(path)?;
     if metadata.len() > limit {
         return Err(ReadError::TooLarge { size: metadata.len(), limit });
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    std::fs::File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
+    File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit {
         return Err(ReadError::TooLarge { size: bytes.len() as u64, limit });
     }
     decode(bytes).map_err(ReadError::Unreadable)
+}
+
+/// Reads a file for `run`, where the shell's streams count too: `/dev/stdin`, or the `/dev/fd/63` of `<(...)`.
+/// The error is the cause alone.
+pub(crate) fn read_file_or_stream(path: &Path) -> Result<String, String> {
+    let is_endless = ["zero", "full", "random", "urandom"].iter().any(|device| path.ends_with(device));
+    if is_stream(path) && !is_endless {
+        return read_stream(File::open(path).map_err(|error| reason(&error))?);
+    }
+    read_limited(path, LARGEST_TEXT).map_err(|error| error.to_string())
+}
+
+pub(crate) fn read_stream(stream: impl Read) -> Result<String, String> {
+    let mut bytes = Vec::new();
+    let size = stream.take(LARGEST_TEXT + 1).read_to_end(&mut bytes).map_err(|error| reason(&error))? as u64;
+    if size > LARGEST_TEXT {
+        Err(ReadError::TooLarge { size, limit: LARGEST_TEXT }.to_string())
+    } else {
+        decode(bytes)
+    }
 }
 
 /// Reads a file of rules, models or settings. The error is a whole message.
@@ -67,12 +90,57 @@ pub(crate) fn read_text(path: &Path) -> Result<String, String> {
     read_limited(path, LARGEST_TEXT).map_err(|error| format!("cannot read {}: {error}", display_path(path)))
 }
 
-fn describe(kind: std::fs::FileType) -> &'static str {
-    #[cfg(unix)]
-    if std::os::unix::fs::FileTypeExt::is_fifo(&kind) {
-        return "a named pipe";
+pub(super) fn is_named_pipe(kind: std::fs::FileType) -> bool {
+    cfg_select! {
+        unix => { std::os::unix::fs::FileTypeExt::is_fifo(&kind) }
+        _ => { !kind.is_file() && !kind.is_dir() }
     }
-    if kind.is_dir() { "a folder" } else { "a device or socket" }
+}
+
+fn irregular(kind: std::fs::FileType) -> io::Error {
+    let kind = match kind {
+        _ if kind.is_dir() => "a folder",
+        _ if is_named_pipe(kind) => "a named pipe",
+        _ => "a device or socket",
+    };
+    io::Error::other(format!("it is {kind}, not a regular file"))
+}
+
+/// A file that has been written beside its place. Until it is committed, an earlier one there is untouched.
+#[must_use]
+pub(crate) struct Staged(Option<(tempfile::TempPath, PathBuf)>);
+
+impl Staged {
+    /// A link stays a link, and a file keeps its permissions. A device is written at once.
+    pub fn write(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<Staged> {
+        let fill = |file: &File| {
+            let mut out = BufWriter::with_capacity(64 << 10, file);
+            write(&mut out).and_then(|()| out.flush())
+        };
+        if is_stream(path) {
+            return fill(&File::options().append(true).open(path)?).map(|()| Staged(None));
+        }
+        let earlier = match regular_file(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            metadata => Some(metadata?),
+        };
+        let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let folder = target.parent().unwrap_or(&target);
+        let scratch =
+            tempfile::Builder::new().prefix(".ssalog-").make_in(folder, |path| File::create_new(path))?;
+        fill(scratch.as_file())?;
+        earlier.map(|earlier| scratch.as_file().set_permissions(earlier.permissions())).transpose()?;
+        Ok(Staged(Some((scratch.into_temp_path(), target))))
+    }
+
+    pub fn commit(self) -> io::Result<()> {
+        self.0.map_or(Ok(()), |(scratch, target)| scratch.persist(target).map_err(|failed| failed.error))
+    }
+}
+
+/// Whether the path names a device or one of the process's own streams, as `/dev/stdout` does.
+fn is_stream(path: &Path) -> bool {
+    path.parent().is_some_and(|folder| ["/dev", "/dev/fd", "/proc/self/fd"].map(Path::new).contains(&folder))
 }
 
 /// A path as reports show it: with `/` between its parts, and without `./`.

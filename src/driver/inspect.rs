@@ -36,6 +36,10 @@ pub(crate) struct Inspection {
     /// Budgets that were met, and warnings. They point into the rules.
     pub diagnostics: Vec<Diagnostic>,
     pub profile: Profile,
+    /// The first file of the program that the rules ran on, if this is about one.
+    program: Option<String>,
+    /// The rules that met a budget there, each with the message of its finding and its diagnostic.
+    overruns: Vec<(String, String, Diagnostic)>,
 }
 
 impl Inspection {
@@ -106,12 +110,43 @@ impl Inspector<'_> {
         inspection
     }
 
+    /// Once every program is inspected, reports the rules that were given up before this one. A thread that
+    /// did not know yet may have run them, and what they found is dropped.
+    pub fn settle(&self, mut inspection: Inspection) -> Inspection {
+        let Some(path) = inspection.program.take() else { return inspection };
+        let (runaways, rules) = (&self.checks.runaways, self.checks.running(Language::of(Path::new(&path))));
+        for Rule { id, .. } in rules.into_iter().filter(|rule| runaways.is_given_up(&rule.id, &path)) {
+            inspection.findings.retain(|finding| finding.rule != *id);
+            for (_, message, overrun) in inspection.overruns.iter().filter(|(rule, ..)| rule == id) {
+                inspection.findings.retain(|finding| finding.message != *message);
+                if let Some(at) = inspection.diagnostics.iter().position(|diagnostic| diagnostic == overrun) {
+                    inspection.diagnostics.remove(at);
+                }
+            }
+            let message = format!(
+                "rule `{id}` was not run on {path}: it met a budget on {} before; raise --max-overruns",
+                if runaways.most == 1 {
+                    "a program".to_owned()
+                } else {
+                    format!("{} programs", runaways.most)
+                }
+            );
+            inspection.findings.push(Finding::in_file(
+                &file_rule(FileStatus::Limited.name()),
+                message,
+                &path,
+            ));
+        }
+        inspection
+    }
+
     fn apply(&self, facts: &Facts) -> Inspection {
         let program = facts.programs().next().expect("checks run on one program at a time");
         let (path, sources) = (program.path(), program.sources());
-        let checked = self.checks.run(facts, Language::of(Path::new(path)));
+        let checked = self.checks.run(facts, path, Language::of(Path::new(path)));
         let mut inspection =
             Inspection { diagnostics: checked.warnings, profile: checked.profile, ..Inspection::default() };
+        inspection.program = Some(path.to_owned());
         let silenced = self.silenced(sources, &mut inspection.remarks);
         for Hit { rule, node, message, path: waypoints, related } in checked.hits {
             let message = if message.is_empty() { rule.description.clone() } else { message };
@@ -148,6 +183,7 @@ impl Inspector<'_> {
         }
         for (rule, overrun) in checked.overruns {
             let message = format!("rule `{}` did not finish on {path}: {}", rule.id, overrun.message);
+            inspection.overruns.push((rule.id.clone(), message.clone(), overrun.clone()));
             inspection.findings.push(Finding::in_file(&file_rule(FileStatus::Limited.name()), message, path));
             inspection.diagnostics.push(overrun);
         }

@@ -11,6 +11,7 @@ mod files;
 mod inspect;
 mod modules;
 mod rules;
+mod runaways;
 #[cfg(test)]
 mod tests;
 mod trail;
@@ -20,11 +21,14 @@ mod workers;
 pub(crate) use checks::Checks;
 pub(crate) use comments::{Verb, directives};
 pub(crate) use discover::{Found, Language, discover, walk};
-pub(crate) use files::{display_path, portable_path, read_text, reason};
+pub(crate) use files::{
+    Staged, display_path, portable_path, read_file_or_stream, read_stream, read_text, reason,
+};
 pub(crate) use inspect::{Inspection, Inspector, unusable_files};
 pub(crate) use rules::{
     Compiled, GOAL_PATH, MAX_TIME, MAX_TUPLES, Rejected, RuleFile, compile, holds_nodes, is_rule_file,
     relation,
 };
+pub(crate) use runaways::MAX_OVERRUNS;
 pub(crate) use unit::{Settings, Unit};
 pub(crate) use workers::{MAX_NESTING, Workers};

@@ -1,16 +1,19 @@
 //! Groups the inputs into programs. JavaScript files that imports connect, in either direction, are one.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use oxc_resolver::{ResolveError, ResolveOptions, Resolver, TsconfigDiscovery};
+use oxc_resolver::{
+    FileMetadata, FileSystem, FileSystemOs, ResolveError, ResolveOptions, ResolverGeneric, TsconfigDiscovery,
+};
 use rayon::prelude::*;
 
 use super::discover::{Found, Input, Language, Origin};
-use super::files::{canonical_name, display_path};
+use super::files::{canonical_name, display_path, read_text};
 use super::unit::{Settings, read};
 use crate::frontend::js::{self, Module, Target};
 
@@ -134,6 +137,41 @@ fn alternatives(written: &'static str, sources: &[&'static str], typescript: boo
     endings
 }
 
+/// The disk, with `package.json` and `tsconfig.json` read as any other file is: a pipe is never opened.
+struct Disk(FileSystemOs);
+
+impl FileSystem for Disk {
+    fn new() -> Disk {
+        Disk(FileSystemOs::new())
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        self.read_to_string(path).map(String::into_bytes)
+    }
+
+    fn read_to_string(&self, path: &Path) -> io::Result<String> {
+        self.0.metadata(path)?;
+        read_text(path).map_err(io::Error::other)
+    }
+
+    fn metadata(&self, path: &Path) -> io::Result<FileMetadata> {
+        self.0.metadata(path)
+    }
+
+    fn symlink_metadata(&self, path: &Path) -> io::Result<FileMetadata> {
+        self.0.symlink_metadata(path)
+    }
+
+    fn read_link(&self, path: &Path) -> Result<PathBuf, ResolveError> {
+        self.0.read_link(path)
+    }
+
+    fn canonicalize(&self, path: &Path) -> io::Result<PathBuf> {
+        self.0.canonicalize(path)
+    }
+}
+
+type Resolver = ResolverGeneric<Disk>;
 type LazyResolver = LazyLock<Resolver, Box<dyn Fn() -> Resolver + Send + Sync>>;
 
 struct Resolvers<'a> {
@@ -191,6 +229,9 @@ impl<'a> Resolvers<'a> {
             Ok(resolution) => resolution.into_path_buf(),
             Err(ResolveError::NotFound(_) | ResolveError::ExtensionAlias(..)) => {
                 return Some(Err(NO_FILE.to_owned()));
+            }
+            Err(ResolveError::Json(error)) => {
+                return Some(Err(format!("{} is malformed: {}", canonical_name(&error.path), error.message)));
             }
             Err(error) => return Some(Err(error.to_string())),
         };

@@ -121,11 +121,19 @@ pub(crate) struct Rejected {
 }
 
 /// Checks rule files, and a goal that may use their relations.
-pub(crate) fn compile(files: &[RuleFile], goal: Option<&str>) -> Result<Compiled, Rejected> {
+pub(crate) fn compile(
+    files: &[RuleFile],
+    goal: Option<&str>,
+    limits: datalog::Limits,
+) -> Result<Compiled, Rejected> {
     let mut sources = SourceMap::default();
     let ids: Vec<_> = files.iter().map(|file| sources.add(&*file.path, &*file.text)).collect();
-    let request =
-        Request { files: &ids, goal: goal.map(|goal| sources.add(GOAL_PATH, goal)), ..Request::default() };
+    let request = Request {
+        files: &ids,
+        goal: goal.map(|goal| sources.add(GOAL_PATH, goal)),
+        limits,
+        ..Request::default()
+    };
     let mut resolver = |from: &str, written: &str| resolve(files, from, written);
     match datalog::compile(facts::schema(), request, &mut sources, &mut resolver) {
         (Some(program), warnings) => Ok(Compiled { program, sources, warnings }),

@@ -110,8 +110,7 @@ impl<'m> Unit<'m> {
         };
         let reading = started.elapsed();
         let include = |from: &str, written: &str| read_include(from, written, found, settings);
-        let has_only_returns = text.contains('\r') && !text.contains('\n');
-        let mut built = match input.language {
+        let built = match input.language {
             Language::Yak => frontend::yak::build(
                 &input.path,
                 text,
@@ -121,9 +120,6 @@ impl<'m> Unit<'m> {
             ),
             Language::JavaScript => return Unit::crashed(input, "its outline could not be made"),
         };
-        if let Some(error) = built.diagnostics.iter_mut().find(|error| has_only_returns && error.is_error()) {
-            error.help = Some("the file's lines end in a bare CR; save it with LF or CRLF".to_owned());
-        }
         Unit::analyse(input, built, [reading, started.elapsed() - reading], settings)
     }
 

@@ -221,9 +221,10 @@ impl<'a> Reader<'a> {
             );
             return Err(fault(1, HEADING.len() + 1, message));
         }
-        for (line, text) in (1..).zip(text.lines()).skip(1).filter(|(_, text)| !text.is_empty()) {
-            let entry =
-                text.split_once('\t').and_then(|(name, rows)| Some((name.to_owned(), rows.parse().ok()?)));
+        for (line, text) in (1..).zip(text.lines()).skip(1).filter(|(_, text)| !text.trim().is_empty()) {
+            let entry = text
+                .split_once('\t')
+                .and_then(|(name, rows)| Some((name.to_owned(), rows.trim().parse().ok()?)));
             let complaint =
                 || fault(line, 1, "expected a file's name, a tab and its number of rows".to_owned());
             reader.rows.extend([entry.ok_or_else(complaint)?]);
@@ -251,7 +252,8 @@ impl<'a> Reader<'a> {
             return Err(Malformed { file: MANIFEST.to_owned(), position: None, message });
         };
         let (text, mut rows) = (self.text(&file)?, 0);
-        for (line, row) in (1..).zip(text.lines()).filter(|(_, row)| !row.is_empty()) {
+        for (line, row) in (1..).zip(text.lines()).filter(|(_, row)| !row.trim_start_matches(' ').is_empty())
+        {
             parse_row(relation, row, &mut take).map_err(|(offset, message)| Malformed {
                 file: file.clone(),
                 position: Some((line, row[..offset].chars().count() + 1)),

@@ -23,7 +23,8 @@ impl Printer<'_> {
     }
 
     pub fn variable(self, variable: VariableId) -> String {
-        self.0.variables[variable].name.map_or("(temporary)", |name| self.0.name(name)).to_owned()
+        printable(self.0.variables[variable].name.map_or("(temporary)", |name| self.0.name(name)))
+            .into_owned()
     }
 
     pub fn constant(self, constant: &Constant) -> String {
@@ -85,7 +86,7 @@ impl Printer<'_> {
         match instruction.op {
             Op::Constant(id) => self.constant(&program.constants[id]),
             Op::Parameter(index) => format!("parameter {index}"),
-            Op::Global(name) => program.name(name).to_owned(),
+            Op::Global(name) => printable(program.name(name)).into_owned(),
             Op::Closure(function) => {
                 format!("closure {} {function:?}", printable(program.name(program.functions[function].name)))
             }

@@ -7,7 +7,10 @@ use unicode_width::UnicodeWidthStr;
 use crate::analysis::optimize::Optimized;
 use crate::analysis::{Analysis, ControlFlow, Tree};
 use crate::ir::{BlockId, FunctionId, Op, Printer, Program, ValueId, VariableId};
-use crate::source::{Span, printable};
+use crate::source::{Span, one_line, printable};
+
+/// Characters of a parameter that are shown. A pattern may take many lines.
+const PARAMETER_WIDTH: usize = 80;
 
 /// The column at which the remarks on an instruction start.
 const REMARKS: usize = 52;
@@ -139,7 +142,7 @@ impl<'a> Listing<'a> {
         let parameters: Vec<_> = function
             .parameters
             .iter()
-            .map(|&value| program.sources.text(program.values[value].span))
+            .map(|&value| one_line(program.sources.text(program.values[value].span), PARAMETER_WIDTH))
             .collect();
         let dots = if function.variadic { "..." } else { "" };
         let (line, column) = program.sources.position(function.span);

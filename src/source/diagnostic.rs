@@ -1,15 +1,13 @@
 //! Messages about source text, drawn by ariadne.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
+use ariadne::{CharSet, Color, Config, Label, Report, ReportKind};
 
-use ariadne::{CharSet, Color, Config, IndexType, Label, Report, ReportKind, Source};
+use super::excerpt::Excerpt;
+use super::file::{SourceMap, Span};
+use super::text::abridged;
 
-use super::file::{FileId, SourceMap, Span};
-use super::text::{is_unprintable, printable};
-
-/// Characters of a long line that are shown on each side of a label's ends.
-const CONTEXT: usize = 70;
+/// Bytes in the longest word that gets, or is, a suggestion. Comparing two takes quadratic time.
+const LONGEST_MISSPELLING: usize = 200;
 
 /// How much a diagnostic matters, least first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -70,130 +68,28 @@ impl Diagnostic {
         if labels.iter().all(|(span, _)| *span != self.span) {
             labels.insert(0, (self.span, "here"));
         }
-        let mut excerpts: BTreeMap<FileId, Excerpt> = BTreeMap::new();
-        for (span, _) in &labels {
-            excerpts.entry(span.file).or_insert_with(|| {
-                let spans = labels.iter().map(|(span, _)| *span);
-                Excerpt::new(sources, span.file, spans.filter(|other| other.file == span.file))
-            });
-        }
-        let place = |span: Span| (span.file, excerpts[&span.file].range(span));
-        let config = Config::default()
-            .with_color(color)
-            .with_index_type(IndexType::Byte)
-            .with_char_set(CharSet::Unicode);
-        let mut report = Report::build(ReportKind::Custom(kind, tint), place(self.span))
-            .with_config(config)
-            .with_message(printable(&self.message));
+        let excerpt = Excerpt::new(sources, self.span, labels.iter().map(|(span, _)| *span).collect());
+        let config = Config::default().with_color(color).with_char_set(CharSet::Unicode);
+        let mut report =
+            Report::build(ReportKind::Custom(kind, tint), excerpt.place(self.span)).with_config(config);
         for (span, remark) in &labels {
             let tint = if *span == self.span { tint } else { Color::Blue };
-            report.add_label(Label::new(place(*span)).with_message(printable(remark)).with_color(tint));
+            report
+                .add_label(Label::new(excerpt.place(*span)).with_message(abridged(remark)).with_color(tint));
         }
         if let Some(help) = &self.help {
-            report.set_help(help.lines().map(printable).collect::<Vec<_>>().join("\n"));
+            report.set_help(help.lines().map(abridged).collect::<Vec<_>>().join("\n"));
         }
         let mut bytes = Vec::new();
-        report.finish().write(Excerpts(&excerpts), &mut bytes).expect("writing to memory succeeds");
-        let drawn = String::from_utf8_lossy(&bytes);
-        self.with_true_position(&drawn, sources, &excerpts[&self.span.file], color)
-    }
-
-    /// ariadne counts columns in the excerpt, and colours a custom kind whatever it is told.
-    fn with_true_position(&self, drawn: &str, sources: &SourceMap, excerpt: &Excerpt, color: bool) -> String {
-        let (line, column) = sources.position(self.span);
-        let mut out = String::new();
-        for (number, text) in drawn.lines().enumerate() {
-            let header = text.find(&excerpt.path).filter(|_| number == 1);
-            match (number, header, text.split_once(':')) {
-                (0, _, Some((kind, rest))) if !color && kind.starts_with('\x1b') => {
-                    out.push_str(kind.split_once('m').map_or(kind, |(_, word)| word));
-                    out.push(':');
-                    out.push_str(rest.trim_start_matches("\x1b[0m"));
-                }
-                (_, Some(at), _) => {
-                    let rest = text[at + excerpt.path.len()..]
-                        .trim_start_matches(|c: char| c == ':' || c.is_ascii_digit());
-                    out.push_str(&format!("{}{}:{line}:{column}{rest}", &text[..at], excerpt.path));
-                }
-                _ => out.push_str(text.trim_end()),
-            }
-            out.push('\n');
+        report.finish().write(&excerpt, &mut bytes).expect("writing to memory succeeds");
+        // The heading is ours, because ariadne colours a custom kind whatever it is told.
+        let kind = ariadne::Fmt::fg(format!("{kind}:"), color.then_some(tint));
+        let mut drawn = format!("{kind} {}", abridged(&self.message)).trim_end().to_owned() + "\n";
+        for row in String::from_utf8_lossy(&bytes).lines().skip(1) {
+            drawn += excerpt.with_true_positions(row).trim_end();
+            drawn.push('\n');
         }
-        out
-    }
-}
-
-/// The lines of a file that a report shows: printable, and cut short away from the labels.
-struct Excerpt {
-    path: String,
-    source: Source<String>,
-    /// Where each end of a label lies in the excerpt.
-    offsets: BTreeMap<u32, usize>,
-}
-
-impl Excerpt {
-    fn new(sources: &SourceMap, file: FileId, spans: impl Iterator<Item = Span>) -> Excerpt {
-        let file = sources.file(file);
-        let whole = file.text();
-        let mut offsets: BTreeMap<u32, usize> =
-            spans.flat_map(|span| [(span.start, 0), (span.end, 0)]).collect();
-        let marks: Vec<u32> = offsets.keys().copied().collect();
-        let mut from = whole.floor_char_boundary(marks[0] as usize);
-        let (first_line, _) = file.position(from as u32);
-        let line_start = file.offset(first_line, 1).unwrap_or(0) as usize;
-        // ariadne numbers the lines itself, so the lines above are kept, empty.
-        let mut text = "\n".repeat(first_line as usize - 1);
-        push_shortened(&mut text, &whole[line_start.min(from)..from]);
-        for mark in marks {
-            let to = whole.floor_char_boundary(mark as usize);
-            push_shortened(&mut text, &whole[from..to]);
-            offsets.insert(mark, text.len());
-            from = to;
-        }
-        push_shortened(&mut text, whole[from..].split('\n').next().unwrap_or_default());
-        // A label on the end of the file needs a character to stand on.
-        text.push(' ');
-        let source = Source::from(text);
-        Excerpt { path: printable(file.path()).into_owned(), source, offsets }
-    }
-
-    fn range(&self, span: Span) -> Range<usize> {
-        let start = self.offsets[&span.start];
-        let one = self.source.text()[start..].chars().next().map_or(0, char::len_utf8);
-        start..self.offsets[&span.end].max(start + one)
-    }
-}
-
-/// Appends a stretch of text that holds no label end, without the middle of its long lines.
-fn push_shortened(out: &mut String, stretch: &str) {
-    let shown = |c: char| match c {
-        '\r' => ' ',
-        c if c != '\t' && c != '\n' && is_unprintable(c) => '\u{FFFD}',
-        c => c,
-    };
-    for line in stretch.split_inclusive('\n') {
-        if line.chars().nth(2 * CONTEXT).is_some() {
-            let tail = line.char_indices().nth_back(CONTEXT - 1).map_or(0, |(at, _)| at);
-            out.extend(line.chars().take(CONTEXT).map(shown));
-            out.push('…');
-            out.extend(line[tail..].chars().map(shown));
-        } else {
-            out.extend(line.chars().map(shown));
-        }
-    }
-}
-
-struct Excerpts<'a>(&'a BTreeMap<FileId, Excerpt>);
-
-impl ariadne::Cache<FileId> for Excerpts<'_> {
-    type Storage = String;
-
-    fn fetch(&mut self, id: &FileId) -> Result<&Source<String>, impl std::fmt::Debug> {
-        self.0.get(id).map(|excerpt| &excerpt.source).ok_or("no excerpt")
-    }
-
-    fn display<'a>(&self, id: &'a FileId) -> Option<impl std::fmt::Display + 'a> {
-        self.0.get(id).map(|excerpt| excerpt.path.clone())
+        drawn
     }
 }
 
@@ -208,7 +104,7 @@ pub(crate) fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a s
     let allowed = (lower.chars().count() / 3).max(1);
     candidates
         .into_iter()
-        .filter(|candidate| *candidate != word)
+        .filter(|candidate| *candidate != word && word.len().max(candidate.len()) <= LONGEST_MISSPELLING)
         .map(|candidate| (strsim::osa_distance(&lower, &candidate.to_lowercase()), candidate))
         // One letter is no misspelling of another.
         .filter(|(distance, candidate)| *distance < word.chars().count().max(candidate.chars().count()))
@@ -240,7 +136,39 @@ mod tests {
     #[test]
     fn a_long_line_is_cut_and_keeps_its_column() {
         let drawn = draw(&format!("{0}bad{0}", "x".repeat(50_000)), "bad");
-        assert!(drawn.contains("a.yak:1:50001") && drawn.len() < 2000, "{drawn}");
+        assert!(drawn.contains("a.yak:1:50001") && drawn.len() < 400, "{drawn}");
+        assert!(drawn.contains(&format!("1 │ …{0}bad{0}…\n", "x".repeat(30))), "{drawn}");
+    }
+
+    #[test]
+    fn labels_that_are_far_apart_keep_their_lines_and_columns() {
+        let mut sources = SourceMap::default();
+        let first = sources.add("a.js", format!("one\n{}two\nthree\n", "// between\n".repeat(1000)));
+        let second = sources.add("b.js", format!("\n\n{}four", "é".repeat(500)));
+        let at = |file, word: &str| {
+            let start = sources.file(file).text().rfind(word).unwrap();
+            Span::new(file, start, start + word.len())
+        };
+        let diagnostic = Diagnostic::error(at(first, "three\n"), "wrong")
+            .label(at(first, "one"), "1")
+            .label(at(first, "three\n"), "2")
+            .label(at(second, "four"), "3");
+        let drawn = diagnostic.render(&sources, false);
+        let rows: Vec<&str> = drawn.lines().filter(|row| row.contains(char::is_alphabetic)).collect();
+        let long = format!("    3 │ …{}four", "é".repeat(30));
+        let expected = [
+            "error: wrong",
+            "      ╭─[ a.js:1003:1 ]",
+            "    1 │ one",
+            " 1003 │ three",
+            "      ├─[ b.js:3:501 ]",
+            &long,
+        ];
+        assert_eq!(rows, expected);
+        assert!(drawn.ends_with("\n──────╯\n"), "{drawn}");
+        let coloured = diagnostic.render(&sources, true);
+        let plain = regex::Regex::new("\x1b.*?m").unwrap().replace_all(&coloured, "");
+        assert_eq!(plain.lines().map(str::trim_end).collect::<Vec<_>>(), drawn.lines().collect::<Vec<_>>());
     }
 
     #[test]

@@ -3,12 +3,13 @@
 //! Programs, rules, queries and models all use these types. Nothing here performs I/O.
 
 mod diagnostic;
+mod excerpt;
 mod file;
 mod text;
 
 pub(crate) use diagnostic::{Diagnostic, Severity, closest, did_you_mean};
 pub(crate) use file::{FileId, SourceFile, SourceMap, Span};
-pub(crate) use text::{decode, one_line, printable};
+pub(crate) use text::{abridged, decode, one_line, printable};
 
 /// An interned name.
 pub(crate) type Symbol = lasso::Spur;

@@ -12,6 +12,7 @@ fn files_as_people_save_them_give_the_facts_of_a_clean_one() {
     let sandbox = Sandbox::new(&[
         ("clean.yak", clean),
         ("crlf.yak", &clean.replace('\n', "\r\n")),
+        ("cr.yak", &clean.replace('\n', "\r")),
         ("bom.yak", &format!("\u{FEFF}{clean}")),
         ("unended.yak", clean.trim_end()),
         ("插件/端口 扫描.yak", clean),
@@ -19,15 +20,10 @@ fn files_as_people_save_them_give_the_facts_of_a_clean_one() {
     let goal = "argument(_, i, v), source_text(v, text), location(v, _, line, column)";
     let expected = sandbox.rows(goal, "clean.yak");
     assert!(expected.len() == 2 && expected[1].contains("\t`a\\nb`\t"), "{expected:?}");
-    for path in ["crlf.yak", "bom.yak", "unended.yak", "插件"] {
+    for path in ["crlf.yak", "cr.yak", "bom.yak", "unended.yak", "插件"] {
         assert_eq!(sandbox.rows(goal, path), expected, "{path}");
     }
     assert_eq!(sandbox.rows(FILES, "插件"), ["插件/端口 扫描.yak\tok"]);
-}
-
-#[test]
-fn bare_carriage_returns_are_named_as_the_cause() {
-    Sandbox::new(&[("a.yak", "x = 1\ry = 2\r")]).run("ir a.yak").refuses("bare CR");
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod catalogue;
 mod check;
 mod inputs;
 mod javascript;
+mod limits;
 mod query;
 mod rules;
 mod sandbox;

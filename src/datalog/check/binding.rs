@@ -1,7 +1,7 @@
 //! Whether a rule has an order in which each literal finds the values that it needs.
 
-use super::lower::check_size;
 use super::misspelt_variable;
+use crate::datalog::Limits;
 use crate::datalog::functor::{Aggregator, Comparison};
 use crate::datalog::program::{Program, Relation, RelationId};
 use crate::datalog::rule::{Expr, Form, Literal, Rule, Term, Var, Variable, size, variables_of};
@@ -112,8 +112,8 @@ fn copier(variables: &mut Vec<Variable>, is_chosen: impl Fn(Var) -> bool) -> imp
 }
 
 /// The reasons why a rule cannot run, if there are any.
-pub(super) fn check(program: &Program, rule: &Rule) -> Vec<Diagnostic> {
-    if let Err(error) = check_size(size(&rule.body), rule.span) {
+pub(super) fn check(program: &Program, rule: &Rule, limits: Limits) -> Vec<Diagnostic> {
+    if let Err(error) = limits.check_literals(size(&rule.body), rule.span) {
         return vec![error];
     }
     let mut errors = check_body(program, rule, &rule.body, &[], &rule.head);

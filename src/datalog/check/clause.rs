@@ -2,28 +2,25 @@
 
 use rustc_hash::FxHashMap;
 
-use super::declare::{Names, View, add_relation};
+use super::declare::{Names, View, add_relation, too_many_columns};
 use super::lower::{Head, Signed, lower};
 use super::{Checker, misspelt_variable};
+use crate::datalog::Limits;
 use crate::datalog::program::MAX_ARITY;
 use crate::datalog::rule::{Rule, Term, variables_of};
 use crate::datalog::schema::Access;
 use crate::datalog::syntax::ast::{Atom, Clause, ExprKind, Formula, FormulaKind};
 use crate::source::{Diagnostic, Span};
 
-/// How many rules the disjunctions of one clause, or the relations inlined into it, may make.
-pub(super) const MAX_ALTERNATIVES: usize = 4096;
-
-pub(super) fn too_many_alternatives(span: Span) -> Diagnostic {
-    Diagnostic::error(span, format!("this passes the limit of {MAX_ALTERNATIVES} alternatives in one rule"))
-        .help("move some of the alternatives into a relation that is not `inline`".to_owned())
-}
-
 /// The disjunctive normal form of a formula, or of its negation.
-pub(super) fn alternatives(formula: &Formula, holds: bool) -> Result<Vec<Vec<Signed<'_>>>, Diagnostic> {
+pub(super) fn alternatives(
+    formula: &Formula,
+    holds: bool,
+    limits: Limits,
+) -> Result<Vec<Vec<Signed<'_>>>, Diagnostic> {
     let (parts, is_product) = match &formula.kind {
         FormulaKind::Not(inner) => {
-            let mut all = alternatives(inner, !holds)?;
+            let mut all = alternatives(inner, !holds, limits)?;
             if let [only] = &mut all[..]
                 && let [only] = &mut only[..]
             {
@@ -37,10 +34,9 @@ pub(super) fn alternatives(formula: &Formula, holds: bool) -> Result<Vec<Vec<Sig
     };
     let mut all = if is_product { vec![Vec::new()] } else { Vec::new() };
     for part in parts {
-        let next = alternatives(part, holds)?;
-        if (if is_product { all.len() * next.len() } else { all.len() + next.len() }) > MAX_ALTERNATIVES {
-            return Err(too_many_alternatives(formula.span));
-        }
+        let next = alternatives(part, holds, limits)?;
+        let count = if is_product { all.len() * next.len() } else { all.len() + next.len() };
+        limits.check_alternatives(count, formula.span)?;
         match &next[..] {
             _ if !is_product => all.extend(next),
             [only] => all.iter_mut().for_each(|first| first.extend(only)),
@@ -52,7 +48,7 @@ pub(super) fn alternatives(formula: &Formula, holds: bool) -> Result<Vec<Vec<Sig
             }
         }
         if let Some(last) = all.last() {
-            super::lower::check_size(last.len(), formula.span)?;
+            limits.check_literals(last.len(), formula.span)?;
         }
     }
     Ok(all)
@@ -60,7 +56,7 @@ pub(super) fn alternatives(formula: &Formula, holds: bool) -> Result<Vec<Vec<Sig
 
 impl Checker {
     pub(super) fn clause(&mut self, view: View<'_>, clause: &Clause, heads: &[&Atom]) {
-        let bodies = match clause.body.as_ref().map(|body| alternatives(body, true)) {
+        let bodies = match clause.body.as_ref().map(|body| alternatives(body, true, self.limits)) {
             None => vec![Vec::new()],
             Some(Ok(bodies)) => bodies,
             Some(Err(error)) => return self.diagnostics.push(error),
@@ -142,11 +138,9 @@ impl Checker {
             }
         });
         if let Some(&(_, span)) = columns.get(MAX_ARITY) {
-            return self
-                .diagnostics
-                .push(Diagnostic::error(span, format!("this passes the column limit of {MAX_ARITY}")));
+            return self.diagnostics.push(too_many_columns(span));
         }
-        let bodies = match alternatives(goal, true) {
+        let bodies = match alternatives(goal, true, self.limits) {
             Ok(bodies) => bodies,
             Err(error) => return self.diagnostics.push(error),
         };

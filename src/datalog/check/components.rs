@@ -2,13 +2,9 @@
 //! its names their meaning.
 
 use super::counted;
+use crate::datalog::Limits;
 use crate::datalog::syntax::ast::*;
 use crate::source::{Diagnostic, did_you_mean};
-
-/// How deep instances and bases may nest.
-const MAX_DEPTH: usize = 64;
-/// How many instances and bases one file may have.
-const MAX_INSTANCES: usize = 10_000;
 
 /// The file itself, an instance, or a base of an instance.
 pub(super) struct Scope {
@@ -38,8 +34,8 @@ pub(super) struct Unit<'a> {
     pub clauses: Vec<(usize, &'a Clause, Vec<&'a Atom>)>,
 }
 
-pub(super) fn instantiate<'a>(items: &'a [Item], errors: &mut Vec<Diagnostic>) -> Unit<'a> {
-    let mut expander = Expander { unit: Unit::default(), visible: Vec::new(), depth: 0 };
+pub(super) fn instantiate<'a>(items: &'a [Item], limits: Limits, errors: &mut Vec<Diagnostic>) -> Unit<'a> {
+    let mut expander = Expander { unit: Unit::default(), visible: Vec::new(), depth: 0, limits };
     expander.unit.scopes.push(Scope { prefix: String::new(), parent: None, bindings: Vec::new() });
     errors.extend(expander.items(items, 0, &[]).err());
     expander.unit
@@ -50,6 +46,7 @@ struct Expander<'a> {
     /// The components that may be named here, innermost last.
     visible: Vec<&'a Component>,
     depth: usize,
+    limits: Limits,
 }
 
 impl<'a> Expander<'a> {
@@ -152,12 +149,15 @@ impl<'a> Expander<'a> {
             let message = format!("`{name}` takes {}, not {given}", counted(wanted, "parameter"));
             return Err(Diagnostic::error(span, message).label(component.head.name.span, "declared here"));
         }
-        if self.depth >= MAX_DEPTH || self.unit.scopes.len() > MAX_INSTANCES {
+        let (depth, instances) = (self.limits.nesting(), self.limits.instances());
+        if self.depth >= depth || self.unit.scopes.len() > instances {
             let message =
-                format!("components pass the instance limit of {MAX_DEPTH} levels or {MAX_INSTANCES} in all");
-            return Err(
-                Diagnostic::error(span, message).help(format!("does `{name}` contain or extend itself?"))
-            );
+                format!("components pass the instance limit of {depth} levels or {instances} in all");
+            return Err(self.limits.refusal(
+                span,
+                message,
+                &format!("see whether `{name}` contains or extends itself"),
+            ));
         }
         Ok(component)
     }

@@ -7,10 +7,15 @@ use super::components::{Scope, Unit};
 use crate::datalog::program::{MAX_ARITY, Program, Relation, RelationId};
 use crate::datalog::schema::{Access, Schema};
 use crate::datalog::syntax::ast::{Attribute, Declaration, Name, TypeDefinition};
-use crate::datalog::syntax::{MAX_NESTING, unsupported};
+use crate::datalog::syntax::unsupported;
 use crate::datalog::types::{Kind, Members, PRIMITIVES, TypeId, Types};
 use crate::datalog::values::Values;
 use crate::source::{Diagnostic, Span, did_you_mean};
+
+pub(super) fn too_many_columns(span: Span) -> Diagnostic {
+    Diagnostic::error(span, format!("this passes the column limit of {MAX_ARITY}"))
+        .help("no flag raises this limit; group some of the columns in a record".to_owned())
+}
 
 /// The full names that a file, or the schema, declares.
 #[derive(Default)]
@@ -171,10 +176,7 @@ impl Checker {
         list: &'a [Attribute],
     ) -> Result<Vec<(&'a str, TypeId)>, Diagnostic> {
         if let Some(extra) = list.get(MAX_ARITY) {
-            return Err(Diagnostic::error(
-                extra.name.span,
-                format!("this passes the column limit of {MAX_ARITY}"),
-            ));
+            return Err(too_many_columns(extra.name.span));
         }
         let resolve = |(at, Attribute { name, type_name }): (usize, &'a Attribute)| match list[..at]
             .iter()
@@ -220,7 +222,8 @@ impl Checker {
             }
         }
         let mut pending: Vec<usize> = (0..unit.types.len()).collect();
-        for _ in 0..MAX_NESTING {
+        let mut is_stuck = false;
+        for _ in 0..self.limits.nesting() {
             let mut waiting = Vec::new();
             for &at in &pending {
                 let (scope, name, definition) = unit.types[at];
@@ -245,11 +248,17 @@ impl Checker {
                 let id = defined.map_err(|error| self.diagnostics.push(error)).unwrap_or(Kind::Number.root());
                 names.types.insert(full(at), id);
             }
+            is_stuck = waiting.len() == pending.len();
             pending = waiting;
         }
         if let Some(&at) = pending.first() {
-            let message = format!("the type `{}` is defined in terms of itself", full(at));
-            return self.diagnostics.push(Diagnostic::error(unit.types[at].1.span, message));
+            let (span, message) =
+                (unit.types[at].1.span, format!("the type `{}` is defined in terms of itself", full(at)));
+            return self.diagnostics.push(if is_stuck {
+                Diagnostic::error(span, message)
+            } else {
+                self.limits.too_deep(span)
+            });
         }
         for (at, &(scope, _, definition)) in unit.types.iter().enumerate() {
             if let TypeDefinition::Record(fields) = definition {

@@ -4,13 +4,12 @@
 //! answer is the same either way. One that cannot, because its callers bind its variables, always is.
 
 use super::binding;
-use super::clause::{MAX_ALTERNATIVES, too_many_alternatives};
-use super::lower::check_size;
 use super::strata::components;
+use crate::datalog::Limits;
 use crate::datalog::functor::Aggregator;
 use crate::datalog::program::{Program, RelationId};
 use crate::datalog::rule::{Expr, Form, Literal, Rule, Term, Variable, size, variables_of};
-use crate::datalog::syntax::{BODY_NESTING, MAX_NESTING, too_deep};
+use crate::datalog::syntax::BODY_NESTING;
 use crate::source::{Diagnostic, Span};
 
 /// The most alternatives, and the most literals in each, that an optional expansion may lead to.
@@ -22,7 +21,7 @@ struct Definition {
     is_required: bool,
 }
 
-pub(super) fn expand(program: &mut Program, errors: &mut Vec<Diagnostic>) {
+pub(super) fn expand(program: &mut Program, limits: Limits, errors: &mut Vec<Diagnostic>) {
     let mut reads = vec![Vec::new(); program.relations.len()];
     for rule in program.rules.iter().filter(|rule| program.relation(rule.relation).inline) {
         rule.body
@@ -35,13 +34,13 @@ pub(super) fn expand(program: &mut Program, errors: &mut Vec<Diagnostic>) {
             && program.relation(id).inline
             && !reads[id.index()].contains(&id)
         {
-            let rules = expand_rules(program.rules_of(id), &definitions, errors);
-            let is_required = rules.iter().any(|rule| !binding::check(program, rule).is_empty());
+            let rules = expand_rules(program.rules_of(id), &definitions, limits, errors);
+            let is_required = rules.iter().any(|rule| !binding::check(program, rule, limits).is_empty());
             definitions[id.index()] = Some(Definition { rules, is_required });
         }
     }
     let plain = program.rules.iter().filter(|rule| definitions[rule.relation.index()].is_none());
-    let mut rules = expand_rules(plain, &definitions, errors);
+    let mut rules = expand_rules(plain, &definitions, limits, errors);
     rules.extend(definitions.into_iter().flatten().filter(|it| !it.is_required).flat_map(|it| it.rules));
     program.rules = rules;
 }
@@ -49,12 +48,18 @@ pub(super) fn expand(program: &mut Program, errors: &mut Vec<Diagnostic>) {
 fn expand_rules<'a>(
     rules: impl Iterator<Item = &'a Rule>,
     definitions: &[Option<Definition>],
+    limits: Limits,
     errors: &mut Vec<Diagnostic>,
 ) -> Vec<Rule> {
     let mut expanded = Vec::new();
     for rule in rules {
-        let mut expander =
-            Expander { definitions, variables: rule.variables.clone(), span: rule.span, is_eager: true };
+        let mut expander = Expander {
+            definitions,
+            limits,
+            variables: rule.variables.clone(),
+            span: rule.span,
+            is_eager: true,
+        };
         let bodies = expander.body(&rule.body).or_else(|_| {
             expander.is_eager = false;
             expander.body(&rule.body)
@@ -86,6 +91,7 @@ fn compact(rule: &Rule, mut body: Vec<Literal>, all: &[Variable]) -> Rule {
 
 struct Expander<'a> {
     definitions: &'a [Option<Definition>],
+    limits: Limits,
     variables: Vec<Variable>,
     span: Span,
     /// Relations are expanded even where they need not be.
@@ -98,16 +104,14 @@ impl<'a> Expander<'a> {
         let mut all = vec![Vec::new()];
         for literal in body {
             let next = self.literal(literal, all.len())?;
-            if all.len() * next.len() > MAX_ALTERNATIVES {
-                return Err(too_many_alternatives(self.span));
-            }
+            self.limits.check_alternatives(all.len() * next.len(), self.span)?;
             all = all
                 .iter()
                 .flat_map(|first| next.iter().map(|second| [&first[..], second].concat()))
                 .collect();
-            all.iter().try_for_each(|body| check_size(size(body), self.span))?;
-            if next.iter().any(|body| depth(body) * BODY_NESTING > MAX_NESTING) {
-                return Err(too_deep(self.span));
+            all.iter().try_for_each(|body| self.limits.check_literals(size(body), self.span))?;
+            if next.iter().any(|body| depth(body) * BODY_NESTING > self.limits.nesting()) {
+                return Err(self.limits.too_deep(self.span));
             }
         }
         Ok(all)

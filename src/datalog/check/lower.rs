@@ -17,19 +17,6 @@ use crate::datalog::types::{Kind, TypeId};
 use crate::datalog::values::{NIL, from_float};
 use crate::source::{Diagnostic, Span};
 
-/// How many literals one rule may have. A join recurses once for each.
-const MAX_LITERALS: usize = 500;
-/// How many named variables one rule may have.
-const MAX_NAMES: usize = 1000;
-
-pub(super) fn check_size(literals: usize, span: Span) -> Result<(), Diagnostic> {
-    if literals <= MAX_LITERALS {
-        return Ok(());
-    }
-    Err(Diagnostic::error(span, format!("this passes the limit of {MAX_LITERALS} literals in one rule"))
-        .help("split it into several relations".to_owned()))
-}
-
 /// An atom or a constraint, and whether it must hold or fail.
 #[derive(Clone, Copy)]
 pub(super) struct Signed<'a> {
@@ -160,7 +147,7 @@ impl<'a> Lowering<'a> {
                 (RelationId(self.checker.program.relations.len() as u32), head, span)
             }
         };
-        match check_size(self.size, span) {
+        match self.checker.limits.check_literals(self.size, span) {
             Ok(()) => self.solve(),
             Err(error) => self.infer.errors = vec![error],
         }
@@ -218,10 +205,11 @@ impl<'a> Lowering<'a> {
     }
 
     fn declare(&mut self, name: &str, span: Span) -> Var {
-        if self.names.len() == MAX_NAMES {
-            let message = format!("this passes the limit of {MAX_NAMES} variables in one rule");
+        let limits = self.checker.limits;
+        if self.names.len() == limits.variables() {
+            let message = format!("this passes the limit of {} variables in one rule", limits.variables());
             self.infer.errors.truncate(1);
-            self.infer.errors.push(Diagnostic::error(span, message));
+            self.infer.errors.push(limits.refusal(span, message, "split it into several relations"));
             return 0;
         }
         let slot = self.infer.fresh(ANY, span);
@@ -511,7 +499,7 @@ impl<'a> Lowering<'a> {
         body: &'a Formula,
         span: Span,
     ) -> Var {
-        let body = match alternatives(body, true) {
+        let body = match alternatives(body, true, self.checker.limits) {
             Ok(mut bodies) if bodies.len() == 1 => bodies.remove(0),
             _ => {
                 let help =

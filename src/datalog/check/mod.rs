@@ -20,6 +20,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Limits;
 use super::functor::{PatternError, Test, pattern};
 use super::program::{Program, RelationId};
 use super::rule::{Expr, Form, Rule, Term};
@@ -43,6 +44,7 @@ pub(crate) struct Request<'a> {
     pub prelude: Option<FileId>,
     /// As Soufflé does: allow `.input`, and only warn of a malformed pattern.
     pub standalone: bool,
+    pub limits: Limits,
 }
 
 /// Checks rules. The program is there unless one of the diagnostics is an error.
@@ -53,16 +55,24 @@ pub(crate) fn compile(
     resolver: &mut Resolver<'_>,
 ) -> (Option<Program>, Vec<Diagnostic>) {
     let mut diagnostics = Vec::new();
-    let mut preprocessor = Preprocessor::new(sources, resolver);
+    let mut preprocessor = Preprocessor::new(sources, resolver, request.limits);
     let parse = |&file| syntax::parse_file(&mut preprocessor, request.prelude, file, &mut diagnostics);
     let files: Vec<Vec<ast::Item>> = request.files.iter().map(parse).collect();
-    let goal =
-        request.goal.and_then(|goal| syntax::parse_goal(sources, goal).map_err(|e| diagnostics.push(e)).ok());
+    let goal = request.goal.and_then(|goal| {
+        syntax::parse_goal(sources, goal, request.limits).map_err(|e| diagnostics.push(e)).ok()
+    });
 
     let (program, builtins) = declare::builtins(schema);
     let words = schema.relations.iter().map(|relation| relation.words).collect();
-    let mut checker =
-        Checker { words, program, builtins, diagnostics, standalone: request.standalone, ids: Vec::new() };
+    let mut checker = Checker {
+        words,
+        program,
+        builtins,
+        diagnostics,
+        standalone: request.standalone,
+        limits: request.limits,
+        ids: Vec::new(),
+    };
     // What follows a syntax error would mostly be its echoes.
     if !checker.has_errors() {
         let names: Vec<Names> = files.iter().map(|items| checker.file(items)).collect();
@@ -100,6 +110,7 @@ struct Checker {
     words: Vec<&'static [(usize, &'static [&'static str])]>,
     diagnostics: Vec<Diagnostic>,
     standalone: bool,
+    limits: Limits,
     /// The first argument of each head of a built-in relation, with its text if it is a literal.
     ids: Vec<(RelationId, Option<String>, Span)>,
 }
@@ -111,7 +122,7 @@ impl Checker {
 
     fn file(&mut self, items: &[ast::Item]) -> Names {
         let before = self.diagnostics.len();
-        let unit = components::instantiate(items, &mut self.diagnostics);
+        let unit = components::instantiate(items, self.limits, &mut self.diagnostics);
         let names = self.declare(&unit);
         if self.diagnostics.len() > before {
             return names;
@@ -144,12 +155,12 @@ impl Checker {
         strata::stratify(&mut self.program);
         strata::check(&self.program, &mut self.diagnostics);
         if self.program.relations.iter().any(|relation| relation.inline) {
-            inline::expand(&mut self.program, &mut self.diagnostics);
+            inline::expand(&mut self.program, self.limits, &mut self.diagnostics);
             index_rules(&mut self.program);
             strata::stratify(&mut self.program);
         }
         for rule in &self.program.rules {
-            self.diagnostics.extend(binding::check(&self.program, rule));
+            self.diagnostics.extend(binding::check(&self.program, rule, self.limits));
         }
         if self.standalone
             && !self.has_errors()

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use crate::datalog::Limits;
 use crate::datalog::values::Values;
 use crate::source::{Diagnostic, Span};
 
@@ -21,6 +22,8 @@ pub(crate) struct Settings {
     /// number that rules make counts as a tuple too.
     pub max_tuples: Option<u64>,
     pub profile: bool,
+    /// What the rules are to be compiled under.
+    pub limits: Limits,
 }
 
 pub(super) enum Limit {

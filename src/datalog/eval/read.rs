@@ -105,13 +105,6 @@ impl Evaluation<'_> {
         let has_records =
             format.delimiter.contains(',') && kinds.iter().any(|kind| matches!(kind, Kind::Record(_)));
         let may_be_blank = wanted <= 1 && matches!(kinds[..], [] | [Kind::Symbol]);
-        if let Some(at) = text.trim_end().find(['\r', '\n']).filter(|_| !text.contains('\n')) {
-            return Err(Diagnostic::error(
-                span(&(at..at)),
-                "the lines of this file end in a lone carriage return",
-            )
-            .help("save it with LF or CRLF line ends".to_owned()));
-        }
         let mut reader = Fields { text, at: 0, format, has_records };
         let (mut fields, mut batch, mut count, mut is_header) = (Vec::new(), Vec::new(), 0, format.headers);
         while reader.at < text.len() {

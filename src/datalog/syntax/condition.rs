@@ -1,24 +1,23 @@
 //! The integer expressions of `#if`, by precedence climbing.
 
-use super::MAX_NESTING;
 use super::lexer::{Token, TokenKind};
 
 const LEVELS: [&[&str]; 6] =
     [&["||"], &["&&"], &["==", "!="], &["<", "<=", ">", ">="], &["+", "-"], &["*", "/", "%"]];
 
-/// `None` if the tokens are not a whole expression with a value.
-pub(super) fn holds(mut tokens: &[Token]) -> Option<bool> {
-    let value = binary(&mut tokens, 0, 0)?;
+/// `None` if the tokens are not a whole expression with a value, or nest more than `room` deep.
+pub(super) fn holds(mut tokens: &[Token], room: usize) -> Option<bool> {
+    let value = binary(&mut tokens, 0, room)?;
     tokens.is_empty().then_some(value != 0)
 }
 
-fn binary(tokens: &mut &[Token], least: usize, depth: usize) -> Option<i64> {
-    let mut left = operand(tokens, depth)?;
+fn binary(tokens: &mut &[Token], least: usize, room: usize) -> Option<i64> {
+    let mut left = operand(tokens, room)?;
     while let Some(operator) = tokens.first()
         && let Some(level) = (least..LEVELS.len()).find(|&level| LEVELS[level].contains(&&*operator.text))
     {
         *tokens = &tokens[1..];
-        let right = binary(tokens, level + 1, depth + 1)?;
+        let right = binary(tokens, level + 1, room.checked_sub(1)?)?;
         left = match &*operator.text {
             "||" => i64::from(left != 0 || right != 0),
             "&&" => i64::from(left != 0 && right != 0),
@@ -38,18 +37,18 @@ fn binary(tokens: &mut &[Token], least: usize, depth: usize) -> Option<i64> {
     Some(left)
 }
 
-fn operand(tokens: &mut &[Token], depth: usize) -> Option<i64> {
-    let token = tokens.split_off_first().filter(|_| depth < MAX_NESTING)?;
+fn operand(tokens: &mut &[Token], room: usize) -> Option<i64> {
+    let token = tokens.split_off_first()?;
     match (token.kind, &*token.text) {
         (TokenKind::Name, _) => Some(0),
         (TokenKind::Number, text) => match text.strip_prefix("0x") {
             Some(digits) => i64::from_str_radix(digits, 16).ok(),
             None => i64::from_str_radix(text, if text.starts_with('0') { 8 } else { 10 }).ok(),
         },
-        (_, "!") => Some(i64::from(operand(tokens, depth + 1)? == 0)),
-        (_, "-") => operand(tokens, depth + 1)?.checked_neg(),
+        (_, "!") => Some(i64::from(operand(tokens, room.checked_sub(1)?)? == 0)),
+        (_, "-") => operand(tokens, room.checked_sub(1)?)?.checked_neg(),
         (_, "(") => {
-            let value = binary(tokens, 0, depth + 1)?;
+            let value = binary(tokens, 0, room.checked_sub(1)?)?;
             tokens.split_off_first()?.is(")").then_some(value)
         }
         _ => None,

@@ -106,7 +106,7 @@ impl Parser<'_> {
                 "," => has_comma |= open == 1,
                 _ => {}
             }
-            if open == 0 || open > super::MAX_NESTING || token.kind == TokenKind::End {
+            if open == 0 || open > self.limits.nesting() || token.kind == TokenKind::End {
                 return (at, has_comma);
             }
             at += 1;
@@ -193,8 +193,8 @@ impl Parser<'_> {
             let right = self.expr(if functor == Functor::Power { level } else { level + 1 })?;
             left = Expr { kind: ExprKind::Apply(functor, vec![left, right]), span: self.since(start) };
             // A chain of operators deepens the tree without deepening the parser.
-            if depth + height(&left) > super::MAX_NESTING {
-                return Err(super::too_deep(self.peek().span));
+            if depth + height(&left) > self.limits.nesting() {
+                return Err(self.limits.too_deep(self.peek().span));
             }
         }
         self.depth = depth;

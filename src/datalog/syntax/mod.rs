@@ -1,6 +1,6 @@
 //! Text into syntax trees: tokens, then the preprocessor, then a recursive-descent parser.
 //!
-//! No tree is deeper than [`MAX_NESTING`], so later stages may recurse over one.
+//! No tree is deeper than [`Limits::nesting`], so later stages may recurse over one.
 
 pub(super) mod ast;
 mod condition;
@@ -17,17 +17,11 @@ pub(super) use parser::unsupported;
 pub(super) use preprocess::Preprocessor;
 pub(crate) use preprocess::Resolver;
 
-use crate::source::{Diagnostic, FileId, SourceMap, Span};
+use crate::datalog::Limits;
+use crate::source::{Diagnostic, FileId, SourceMap};
 
-/// What an aggregate or a negated body counts for in [`MAX_NESTING`]: it costs later stages several frames.
+/// What an aggregate or a negated body counts for in [`Limits::nesting`]: it costs later stages several frames.
 pub(super) const BODY_NESTING: usize = 4;
-/// How deep brackets, operators, components, macros and includes may nest.
-pub(super) const MAX_NESTING: usize = 100;
-
-pub(super) fn too_deep(span: Span) -> Diagnostic {
-    Diagnostic::error(span, format!("this nests deeper than the nesting limit of {MAX_NESTING}"))
-        .help("name its parts with variables or relations".to_owned())
-}
 
 /// Parses a rule file with all that it includes.
 pub(super) fn parse_file(
@@ -37,7 +31,7 @@ pub(super) fn parse_file(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Vec<ast::Item> {
     match preprocessor.expand_file(prelude, file, diagnostics) {
-        Ok(tokens) => Parser::new(&tokens).program(diagnostics),
+        Ok(tokens) => Parser::new(&tokens, preprocessor.limits).program(diagnostics),
         Err(error) => {
             diagnostics.push(error);
             Vec::new()
@@ -45,20 +39,24 @@ pub(super) fn parse_file(
     }
 }
 
-pub(super) fn parse_goal(sources: &SourceMap, file: FileId) -> Result<ast::Formula, Diagnostic> {
-    Parser::new(&lexer::tokens(file, sources.file(file).text())).goal()
+pub(super) fn parse_goal(
+    sources: &SourceMap,
+    file: FileId,
+    limits: Limits,
+) -> Result<ast::Formula, Diagnostic> {
+    Parser::new(&lexer::tokens(file, sources.file(file).text()), limits).goal()
 }
 
 /// Whether a line is a goal, as opposed to a rule, a declaration or a directive.
 /// `p(1).` is a fact; `p(1)`, `p(x).` and `p(1), q(2).` are goals.
-pub(crate) fn is_goal(text: &str) -> bool {
+pub(crate) fn is_goal(text: &str, limits: Limits) -> bool {
     let tokens: Rc<[Token]> = lexer::tokens(FileId::default(), text);
     let is_directive = tokens[0].kind == TokenKind::Directive || tokens[0].is("#") || tokens[0].is(".");
     if is_directive || tokens.iter().any(|token| token.is(":-")) {
         return false;
     }
     let mut errors = Vec::new();
-    let items = Parser::new(&tokens).program(&mut errors);
+    let items = Parser::new(&tokens, limits).program(&mut errors);
     let is_fact = |item: &ast::Item| match item {
         ast::Item::Clause(clause) => {
             clause.heads.iter().flat_map(|head| &head.args).all(ast::Expr::is_ground)

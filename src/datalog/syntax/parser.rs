@@ -2,7 +2,7 @@
 
 use super::ast::*;
 use super::lexer::{DIRECTIVES, Token, TokenKind, unescape};
-use super::{MAX_NESTING, too_deep};
+use crate::datalog::Limits;
 use crate::source::{Diagnostic, Span, did_you_mean, one_line};
 
 pub(super) type Parsed<T> = Result<T, Diagnostic>;
@@ -20,11 +20,12 @@ pub(super) struct Parser<'a> {
     tokens: &'a [Token],
     at: usize,
     pub depth: usize,
+    pub limits: Limits,
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(tokens: &'a [Token]) -> Parser<'a> {
-        Parser { tokens, at: 0, depth: 0 }
+    pub fn new(tokens: &'a [Token], limits: Limits) -> Parser<'a> {
+        Parser { tokens, at: 0, depth: 0, limits }
     }
 
     pub fn ahead(&self, count: usize) -> &'a Token {
@@ -75,7 +76,7 @@ impl<'a> Parser<'a> {
     /// Goes one level deeper. The caller restores [`Parser::depth`].
     pub fn descend(&mut self) -> Parsed<()> {
         self.depth += 1;
-        if self.depth > MAX_NESTING { Err(too_deep(self.peek().span)) } else { Ok(()) }
+        if self.depth > self.limits.nesting() { Err(self.limits.too_deep(self.peek().span)) } else { Ok(()) }
     }
 
     pub fn separated<T>(&mut self, by: &str, part: impl Fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {

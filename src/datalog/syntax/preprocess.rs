@@ -6,12 +6,10 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::condition;
 use super::lexer::{self, Token, TokenKind};
-use super::{MAX_NESTING, condition, too_deep};
+use crate::datalog::Limits;
 use crate::source::{Diagnostic, FileId, SourceMap, Span, did_you_mean};
-
-/// How many tokens macros and repeated includes may add to one rule file.
-const MAX_EXPANSION: usize = 1_000_000;
 
 const COMMANDS: [&str; 13] = [
     "include", "define", "undef", "if", "ifdef", "ifndef", "elif", "else", "endif", "pragma", "error",
@@ -41,6 +39,7 @@ pub(in crate::datalog) struct Preprocessor<'a, 'r> {
     /// Included files, which are read once however many rule files include them.
     included: FxHashMap<String, (FileId, Rc<[Token]>)>,
     unit: Unit,
+    pub(super) limits: Limits,
 }
 
 /// The state that each rule file starts afresh.
@@ -60,8 +59,8 @@ struct Unit {
 type Outcome<T = ()> = Result<T, Diagnostic>;
 
 impl<'a, 'r> Preprocessor<'a, 'r> {
-    pub fn new(sources: &'a mut SourceMap, resolver: &'a mut Resolver<'r>) -> Self {
-        Preprocessor { sources, resolver, included: FxHashMap::default(), unit: Unit::default() }
+    pub fn new(sources: &'a mut SourceMap, resolver: &'a mut Resolver<'r>, limits: Limits) -> Self {
+        Preprocessor { sources, resolver, included: FxHashMap::default(), unit: Unit::default(), limits }
     }
 
     pub(super) fn expand_file(
@@ -184,7 +183,12 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
                 Token { kind: TokenKind::Number, text: text.into(), ..first.clone() }
             }));
         }
-        condition::holds(&self.expand(&plain, 0)?).ok_or_else(|| {
+        let tokens = self.expand(&plain, 0)?;
+        condition::holds(&tokens, self.limits.nesting()).ok_or_else(|| {
+            let openers = tokens.iter().filter(|token| token.is("(") || token.is("!") || token.is("-"));
+            if openers.count() > self.limits.nesting() {
+                return self.limits.too_deep(span);
+            }
             Diagnostic::error(span, "this condition cannot be evaluated")
                 .help("it may hold integers, macros, `defined`, arithmetic, comparisons and logic".to_owned())
         })
@@ -215,8 +219,8 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             return Err(Diagnostic::error(span, format!("these files include one another: {cycle}"))
                 .help("put `#pragma once` at the top of each".to_owned()));
         }
-        if open.len() >= MAX_NESTING {
-            return Err(too_deep(span));
+        if open.len() >= self.limits.nesting() {
+            return Err(self.limits.too_deep(span));
         }
         if !self.unit.seen.insert(file) {
             self.spend(span, tokens.len())?;
@@ -226,9 +230,10 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
 
     fn spend(&mut self, span: Span, tokens: usize) -> Outcome {
         self.unit.added += tokens;
-        if self.unit.added > MAX_EXPANSION {
-            let message = format!("macros and includes pass the expansion limit of {MAX_EXPANSION} tokens");
-            return Err(Diagnostic::error(span, message).help("load large tables with `.input`".to_owned()));
+        let most = self.limits.expansion();
+        if self.unit.added > most {
+            let message = format!("macros and includes pass the expansion limit of {most} tokens");
+            return Err(self.limits.refusal(span, message, "load large tables with `.input`"));
         }
         Ok(())
     }
@@ -249,8 +254,8 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
                 output.push(token);
                 continue;
             };
-            if depth + self.unit.expanding.len() >= MAX_NESTING {
-                return Err(too_deep(token.span));
+            if depth + self.unit.expanding.len() >= self.limits.nesting() {
+                return Err(self.limits.too_deep(token.span));
             }
             let (arguments, span) = match &found.parameters {
                 Some(parameters) => self.arguments(&token, parameters.len(), &mut input)?,

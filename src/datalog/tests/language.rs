@@ -3,45 +3,9 @@
 use pretty_assertions::assert_eq;
 
 use super::ask;
-use crate::datalog::is_goal;
+use crate::datalog::{Limits, is_goal};
 
-pub const EVERY_FEATURE: &str = r#"
-#define PAIR(name, type) .decl name##_pair(a: type, b: type)
-#if defined(PAIR) && 1 + 1 == 2
-PAIR(word, Word) eqrel
-#else
-this is never read
-#endif
-.type Word <: symbol
-.type Mark <: symbol
-.type Token = Word | Mark
-.type List = [head: Token, tail: List]
-word_pair("a", "b"). word_pair("c", "b"). word_pair("x", "x").
-
-.comp Measure<T> {
-    .decl item(x: T) overridable
-    .decl size(n: number)
-    item("unused").
-    size(n) :- n = count : item(_).
-}
-.comp Classes : Measure<Word> {
-    .override item
-    item(w) :- word_pair(w, _), w = min other : { word_pair(w, other) }.
-}
-.init classes = Classes
-
-.decl list(l: List, length: unsigned)
-list(nil, 0).
-list([w, l], n + 1) :- list(l, n), classes.item(w), n < 2.
-.decl head, loud(t: Token)
-head(t), loud(cat(t, "!")) :- list([t, [_, nil]], _), (match("[a-c]", t) ; contains("x", t)).
-.decl half(x: number, y: float) inline
-half(x, to_float(x) / 2).
-.decl halves(y: float)
-halves(y) :- x = range(1, 4), half(x, y), !half(x, 1).
-.decl best(w: Word, n: number)
-best(w, n) :- n = max strlen(cat(w, v)) : { word_pair(w, v), w < v }.
-"#;
+pub const EVERY_FEATURE: &str = include_str!("../../../corpus/fuzz/every_feature.dl");
 
 #[test]
 fn the_features_work_together() {
@@ -167,9 +131,9 @@ fn long_chains_need_no_deep_stack() {
 #[test]
 fn a_line_is_a_goal_or_not() {
     for goal in ["p(x)", "p(x).", "p(1)", "p(1), q(2).", "x = 1", "p(\":-\", _)", "p(("] {
-        assert!(is_goal(goal), "{goal}");
+        assert!(is_goal(goal, Limits::default()), "{goal}");
     }
     for other in ["p(1).", "p(x) :- q(x)", ".decl p(x: number)", "#include \"a.dl\"", ".dcl p()"] {
-        assert!(!is_goal(other), "{other}");
+        assert!(!is_goal(other, Limits::default()), "{other}");
     }
 }

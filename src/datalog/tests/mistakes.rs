@@ -156,7 +156,7 @@ fn huge_inputs_meet_a_named_limit() {
         (".comp C { ".repeat(many), "nesting limit"),
         (format!("#define F(x) x\np({}1{}).", "F(".repeat(1000), ")".repeat(1000)), "nesting limit"),
         (format!("p(1) :- p(1){}.", ", p(1)".repeat(many)), "limit of 500 literals"),
-        (format!("p(1) :- p(1){}.", ", (p(1); p(2))".repeat(40)), "limit of 4096 alternatives"),
+        (format!("p(1) :- p(1){}.", ", (p(1); p(2))".repeat(40)), "limit of 5000 alternatives"),
         (format!(".decl n0(x: number) inline n0(x).{negations} p(1) :- n200(1)."), "nesting limit"),
         (
             format!("p(max(x{})).", (0..2000).map(|n| format!(", x{n}")).collect::<String>()),

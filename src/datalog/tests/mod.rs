@@ -99,6 +99,7 @@ fn build(files: &[&str], goal: Option<&str>, standalone: bool) -> Compiled {
         goal: goal.map(|goal| sources.add("goal", goal)),
         prelude: None,
         standalone,
+        limits: Limits::default(),
     };
     let mut resolve = |_: &str, name: &str| match LIBRARY.iter().find(|file| file.0 == name) {
         Some((path, text)) => Ok((path.to_string(), text.to_string())),

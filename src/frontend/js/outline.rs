@@ -38,7 +38,7 @@ impl Outline {
 /// Parses a file, checks its nesting, and keeps its outline.
 pub(crate) fn outline(path: &str, text: &str, limits: Limits) -> Outline {
     let read = |stack: Stack| stack.run(|| Outline { stack, ..read(path, text, limits) });
-    Stack::measure(text, limits)
+    Stack::measure(path, text, limits)
         .and_then(read)
         .unwrap_or_else(|error| Outline::failed(Status::Limited, vec![error]))
 }

@@ -8,7 +8,7 @@ use oxc::diagnostics::OxcDiagnostic;
 use oxc::parser::{ParseOptions, Parser, ParserReturn};
 use oxc::span::SourceType;
 
-use super::scan::{Depth, scan};
+use super::scan::{Depth, LINKS_PER_BRACKET, scan, scan_blindly};
 use crate::frontend::Limits;
 use crate::source::{Diagnostic, FileId, Span, printable};
 
@@ -20,6 +20,8 @@ const STACK_AT_HAND: usize = 8 << 20;
 const LINKS_PER_LEVEL: usize = 500;
 /// The scan may misread JSX text, so it refuses only what is this many times over the limit.
 const BRACKET_SLACK: usize = 2;
+/// Each level of [`Depth::retries`] doubles the parser's work, so it may be this much over the logarithm of the nesting limit.
+const RETRY_SLACK: usize = 4;
 /// Errors shown of one file.
 const ERRORS_SHOWN: usize = 5;
 
@@ -90,38 +92,65 @@ pub(super) fn nested_too_deeply(at: usize, text: &str, limits: Limits) -> Diagno
 
 /// The stack that parsing and walking a text may take.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Stack(usize);
+pub(super) struct Stack {
+    /// If the scan guessed right.
+    likely: usize,
+    /// If it did not. Pages that are never touched cost only addresses.
+    safe: usize,
+}
 
 impl Stack {
     /// Refuses a text that is plainly over the limit.
-    pub fn measure(text: &str, limits: Limits) -> Result<Stack, Diagnostic> {
-        let Depth { brackets, links } = scan(text, |_| {});
+    pub fn measure(path: &str, text: &str, limits: Limits) -> Result<Stack, Diagnostic> {
+        let text = if is_declaration_file(path) { "" } else { text };
+        let Depth { brackets, links, angles, retries, guessed } = scan(text, |_| {});
+        let (blind_brackets, blind_links) = guessed.map(|from| scan_blindly(text, from)).unwrap_or_default();
         let most = limits.nesting * LINKS_PER_LEVEL;
+        let most_retries = limits.nesting.ilog2() as usize + RETRY_SLACK;
         if brackets.height > limits.nesting * BRACKET_SLACK {
             Err(nested_too_deeply(brackets.at, text, limits))
+        } else if blind_brackets.height > most / LINKS_PER_BRACKET {
+            Err(nested_too_deeply(blind_brackets.at, text, limits))
+        } else if is_typescript(path) && angles.height > limits.nesting * BRACKET_SLACK {
+            let remark = "each `<` before this may open a list of types".to_owned();
+            let error = nested_too_deeply(angles.at, text, limits);
+            Err(Diagnostic { labels: vec![(error.span, remark)], ..error })
+        } else if is_typescript(path) && retries.height > most_retries {
+            Err(too_deep(
+                retries.at,
+                text,
+                format!("defaults in type arguments are nested more than {most_retries} deep"),
+            ))
         } else if links.height > most {
             Err(too_deep(links.at, text, format!("the code chains more than {most} operators")))
         } else {
-            Ok(Stack(links.height * STACK_PER_LINK))
+            let safe = most.min(links.height + blind_links);
+            Ok(Stack { likely: links.height * STACK_PER_LINK, safe: safe * STACK_PER_LINK })
         }
     }
 
     /// Runs `task` here, or on a thread of its own if it may need more than is at hand.
     pub fn run<T: Send>(self, task: impl FnOnce() -> T + Send) -> Result<T, Diagnostic> {
-        if self.0 <= STACK_AT_HAND {
-            return Ok(task());
-        }
-        std::thread::scope(|scope| {
-            match std::thread::Builder::new().stack_size(self.0 + STACK_AT_HAND).spawn_scoped(scope, task) {
-                Ok(thread) => Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
-                Err(error) => {
-                    let size = self.0 >> 20;
-                    let message = format!("cannot get the {size} MiB of stack that this file needs: {error}");
-                    Err(Diagnostic::error(Span::default(), message))
-                }
-            }
+        let mut task = Some(task);
+        let mut run = || task.take().expect("a thread that did not start has not run the task")();
+        // Under a cap on memory there may be no room for the safe size.
+        with_stack(self.safe, &mut run).or_else(|_| with_stack(self.likely, &mut run)).map_err(|error| {
+            let message =
+                format!("cannot get the {} MiB of stack that this file needs: {error}", self.likely >> 20);
+            Diagnostic::error(Span::default(), message)
         })
     }
+}
+
+fn with_stack<T: Send>(size: usize, task: impl FnOnce() -> T + Send) -> std::io::Result<T> {
+    if size <= STACK_AT_HAND {
+        return Ok(task());
+    }
+    std::thread::scope(|scope| {
+        let thread =
+            std::thread::Builder::new().stack_size(size + STACK_AT_HAND).spawn_scoped(scope, task)?;
+        Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
 }
 
 /// Where each comment lies, markers included, in order.
@@ -132,7 +161,7 @@ pub(crate) fn comments(path: &str, text: &str) -> Vec<Range<usize>> {
         let ranges = parsed.program.comments.iter().map(|at| at.span.start as usize..at.span.end as usize);
         (!parsed.panicked).then(|| ranges.collect())
     };
-    let exact = Stack::measure(text, Limits::default()).and_then(|stack| stack.run(parsed));
+    let exact = Stack::measure(path, text, Limits::default()).and_then(|stack| stack.run(parsed));
     exact.ok().flatten().unwrap_or_else(|| {
         let mut found = Vec::new();
         scan(text, |comment| found.push(comment));

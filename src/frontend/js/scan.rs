@@ -2,12 +2,13 @@
 //!
 //! oxc has no limit of its own, so this must be known before it runs. Each level of a syntax tree takes a
 //! bracket, an operator or a keyword; the scan counts those that can be open at once. It guesses whether a
-//! `/` starts a regular expression and does not know JSX text, and a wrong guess ends with its line.
+//! `/` starts a regular expression and does not know JSX text. A wrong guess can hide code in what looks like a
+//! string or a comment, so the text after the first guess is also measured blindly, as if all of it were code.
 
 use std::ops::Range;
 
 /// A bracket stands for a whole descent through the grammar, and so for several links.
-const LINKS_PER_BRACKET: usize = 4;
+pub(super) const LINKS_PER_BRACKET: usize = 4;
 
 /// The most that is open at one place, and an offset where that is so.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,6 +30,29 @@ pub(super) struct Depth {
     pub brackets: Peak,
     /// Brackets, operators and keywords, each of which may be one level of recursion.
     pub links: Peak,
+    /// Each `<` that may open type arguments. TypeScript is read on from each to find out whether it does.
+    pub angles: Peak,
+    /// Brackets that follow such a `<` and hold an `=`. What follows the `=` is read twice for each.
+    pub retries: Peak,
+    /// Where the scan first had to guess.
+    pub guessed: Option<usize>,
+}
+
+/// The brackets that can be open in a text, and the links that it can hold, however its quotes are read.
+pub(super) fn scan_blindly(text: &str, from: usize) -> (Peak, usize) {
+    let (mut brackets, mut open, mut links, mut in_word) = (Peak::default(), 0_usize, 0, false);
+    for (at, byte) in text.bytes().enumerate().skip(from) {
+        let was_in_word = std::mem::replace(&mut in_word, byte.is_ascii_alphanumeric());
+        match byte {
+            b'(' | b'[' | b'{' => {
+                (open, links) = (open + 1, links + LINKS_PER_BRACKET);
+                brackets.raise(open, at);
+            }
+            b')' | b']' | b'}' => open = open.saturating_sub(1),
+            _ => links += usize::from(byte.is_ascii_punctuation() || (in_word && !was_in_word)),
+        }
+    }
+    (brackets, links)
 }
 
 /// The links inside one pair of brackets.
@@ -45,11 +69,29 @@ struct Level {
     /// The greatest height so far.
     tallest: usize,
     opener: Opener,
+    /// The `<` that are open here, and those around.
+    angles: usize,
+    outer_angles: usize,
+    retries: usize,
+    /// The bracket follows an open `<`, and has held no `=` so far.
+    may_be_type: bool,
 }
 
 impl Level {
     fn end_expression(&mut self) {
         (self.operators, self.inner) = (0, 0);
+    }
+
+    fn count_angles(&mut self, operator: u8, before: Option<u8>, after: Option<u8>) {
+        match (before, operator, after) {
+            (Some(b'<'), b'<', _) | (_, b'<', Some(b'<' | b'=')) | (Some(b'='), b'>', _) => {}
+            (_, b'<', _) => self.angles += 1,
+            (_, b'>', _) => self.angles = self.angles.saturating_sub(1),
+            (Some(b'=' | b'!' | b'<' | b'>'), b'=', _) | (_, b'=', Some(b'=' | b'>')) => {}
+            (_, b'=', _) => self.retries += usize::from(std::mem::take(&mut self.may_be_type)),
+            (_, b':', _) | (_, b'&', Some(b'&')) | (_, b'|', Some(b'|')) => self.angles = 0,
+            _ => {}
+        }
     }
 }
 
@@ -81,10 +123,14 @@ pub(super) fn scan(text: &str, mut comment: impl FnMut(Range<usize>)) -> Depth {
     // Nothing tells where a type's arguments or a JSX element end, so every `<` stays open.
     let mut angles = 0;
     let (mut at, mut last, mut new_line) = (0, Last::Operator, false);
+    let (mut quotes, mut previous) = (Quotes { bytes, unclosed_until: 0 }, "");
     while let Some(&byte) = bytes.get(at) {
         let start = at;
         at += 1;
         let mut opens = None;
+        if depth.guessed.is_none() && is_guess(text, start, previous, last, new_line) {
+            depth.guessed = Some(start);
+        }
         last = match byte {
             b' ' | b'\t' => continue,
             b'\n' | b'\r' => {
@@ -96,16 +142,19 @@ pub(super) fn scan(text: &str, mut comment: impl FnMut(Range<usize>)) -> Depth {
                     b'/' => text[at..].find(['\n', '\r']).map_or(text.len(), |length| at + length),
                     _ => text[at + 1..].find("*/").map_or(text.len(), |length| at + length + 3),
                 };
+                if text[start..at].contains(['\u{2028}', '\u{2029}']) {
+                    depth.guessed.get_or_insert(start);
+                }
                 comment(start..at);
                 continue;
             }
             b'"' | b'\'' => {
-                at = end_of_quoted(bytes, at, byte).unwrap_or(at);
+                at = quotes.end(at, byte).unwrap_or(at);
                 Last::Operand
             }
             b'/' if !matches!(last, Last::Operand | Last::CloseBrace)
                 && bytes[..start].last() != Some(&b'<')
-                && let Some(end) = end_of_quoted(bytes, at, byte) =>
+                && let Some(end) = quotes.end(at, byte) =>
             {
                 at = end;
                 Last::Operand
@@ -141,6 +190,7 @@ pub(super) fn scan(text: &str, mut comment: impl FnMut(Range<usize>)) -> Depth {
             }
             b';' => {
                 level.end_expression();
+                level.angles = 0;
                 Last::Semicolon
             }
             _ if is_word(byte) => {
@@ -152,6 +202,9 @@ pub(super) fn scan(text: &str, mut comment: impl FnMut(Range<usize>)) -> Depth {
             _ => {
                 level.operators += 1;
                 angles += usize::from(byte == b'<');
+                level.count_angles(byte, bytes[..start].last().copied(), bytes.get(at).copied());
+                depth.angles.raise(level.outer_angles + level.angles, start);
+                depth.retries.raise(level.retries, start);
                 match byte {
                     b'.' => Last::Dot,
                     // After `x++` and TypeScript's `x!`, a `/` divides.
@@ -164,17 +217,47 @@ pub(super) fn scan(text: &str, mut comment: impl FnMut(Range<usize>)) -> Depth {
                 }
             }
         };
-        new_line = false;
+        (new_line, previous) = (false, text.get(start..at).unwrap_or_default());
+        let has_odd_space =
+            || is_word(byte) && !previous.is_ascii() && !previous.chars().all(char::is_alphanumeric);
+        if quotes.unclosed_until > 0 || has_odd_space() {
+            depth.guessed.get_or_insert(start);
+        }
         let links = level.outer + level.keywords + level.operators;
         level.tallest = level.tallest.max(links - level.outer + level.inner);
         depth.links.raise(links + level.inner + angles, start);
         if let Some(opener) = opens {
             open.push(level);
-            level = Level { outer: links + LINKS_PER_BRACKET, opener, ..Level::default() };
+            level = Level {
+                outer: links + LINKS_PER_BRACKET,
+                opener,
+                outer_angles: level.outer_angles + level.angles,
+                retries: level.retries,
+                may_be_type: level.angles > 0 || level.may_be_type,
+                ..Level::default()
+            };
             depth.brackets.raise(open.len(), start);
         }
     }
     depth
+}
+
+/// Whether only a parser could tell what starts here, after the token `previous`.
+fn is_guess(text: &str, at: usize, previous: &str, last: Last, new_line: bool) -> bool {
+    match text.as_bytes()[at..] {
+        [b'/', b'/' | b'*', ..] => false,
+        [b'/', ..] if last == Last::Operand => new_line || previous == "default",
+        [b'/', ..] => {
+            !matches!(previous, "(" | "[" | "{" | "," | ";" | "=" | ":" | "?" | "&" | "|" | "return")
+        }
+        // A comment as in HTML, a first line for the shell, and `for await (...)`, which is followed by a statement.
+        [b'<', b'!', b'-', b'-', ..] | [b'-', b'-', b'>', ..] => true,
+        [b'#', b'!', ..] if at == 0 => text.lines().next().is_some_and(|line| line.contains(['`', '*'])),
+        [b'a', ..] => previous == "for",
+        // JSX.
+        [b'<', ..] => (last != Last::Operand || new_line || previous == "default") && previous != "<",
+        _ => false,
+    }
 }
 
 fn is_word(byte: u8) -> bool {
@@ -184,7 +267,7 @@ fn is_word(byte: u8) -> bool {
 fn word(word: &[u8], may_start_statement: bool, level: &mut Level) -> Last {
     let continues = matches!(word, b"else" | b"in" | b"instanceof" | b"as" | b"satisfies" | b"extends");
     if may_start_statement && !continues {
-        level.keywords = 0;
+        (level.keywords, level.angles) = (0, 0);
         level.end_expression();
     }
     match word {
@@ -207,19 +290,30 @@ fn word(word: &[u8], may_start_statement: bool, level: &mut Level) -> Last {
     }
 }
 
-/// The end of a string or a regular expression, if it has one on its line.
-fn end_of_quoted(bytes: &[u8], mut at: usize, quote: u8) -> Option<usize> {
-    let mut in_class = false;
-    loop {
-        let byte = *bytes.get(at)?;
-        at += 1;
-        match byte {
-            b'\\' => at += if bytes[at..].starts_with(b"\r\n") { 2 } else { 1 },
-            b'\n' => return None,
-            b'[' | b']' if quote == b'/' => in_class = byte == b'[',
-            _ if byte == quote && !in_class => return Some(at),
-            _ => {}
+/// Finds the ends of strings and regular expressions.
+struct Quotes<'a> {
+    bytes: &'a [u8],
+    /// The end of the last line on which one was never closed. Trying its other quotes would be quadratic.
+    unclosed_until: usize,
+}
+
+impl Quotes<'_> {
+    fn end(&mut self, mut at: usize, quote: u8) -> Option<usize> {
+        if at < self.unclosed_until {
+            return None;
         }
+        let mut in_class = false;
+        while let Some(&byte) = self.bytes.get(at).filter(|&&byte| byte != b'\n') {
+            at += 1;
+            match byte {
+                b'\\' => at += if self.bytes[at..].starts_with(b"\r\n") { 2 } else { 1 },
+                b'[' | b']' if quote == b'/' => in_class = byte == b'[',
+                _ if byte == quote && !in_class => return Some(at),
+                _ => {}
+            }
+        }
+        self.unclosed_until = at;
+        None
     }
 }
 

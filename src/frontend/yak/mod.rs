@@ -14,15 +14,15 @@ use crate::source::{Diagnostic, FileId};
 pub(crate) fn build(path: &str, text: String, models: &Models, limits: Limits, read: &ReadInclude) -> Built {
     let mut program = Program::default();
     let file = program.sources.add(path, text);
-    let (parsed, status) = parse(&mut program, file, limits.nesting);
+    let (parsed, status) = parse(&mut program, file, 0, limits.nesting);
     if status != Status::Ok {
         return Built { program, status, broken_includes: Vec::new(), diagnostics: parsed.diagnostics };
     }
     lower::lower(program, file, parsed, models, limits, read)
 }
 
-fn parse(program: &mut Program, file: FileId, nesting: usize) -> (syntax::Parsed, Status) {
-    let parsed = syntax::parse(file, program.sources.file(file).text(), &mut program.names, nesting);
+fn parse(program: &mut Program, file: FileId, depth: usize, nesting: usize) -> (syntax::Parsed, Status) {
+    let parsed = syntax::parse(file, program.sources.file(file).text(), &mut program.names, depth, nesting);
     let status = match (parsed.too_deep, parsed.diagnostics.iter().any(Diagnostic::is_error)) {
         (true, _) => Status::Limited,
         (false, true) => Status::SyntaxError,

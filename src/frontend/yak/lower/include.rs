@@ -31,7 +31,7 @@ impl Lowering<'_> {
         }
         let program = &mut self.builder.program;
         let file = program.sources.add(path, text);
-        let (parsed, status) = parse(program, file, self.limits.nesting.saturating_sub(self.scopes.depth()));
+        let (parsed, status) = parse(program, file, self.scopes.depth(), self.limits.nesting);
         self.diagnostics.extend(parsed.diagnostics);
         if status == Status::Ok {
             self.statements(&parsed.statements);

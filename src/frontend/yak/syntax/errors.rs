@@ -356,9 +356,13 @@ impl Parser<'_> {
             Flaw::OpenComment => error(first(2), "this comment is never closed", "add `*/`"),
             Flaw::OpenHeredoc => {
                 let label = one_line(&text[3..first_line.range().len()], QUOTED);
-                let help = format!(
-                    "end it with `{label}` at the very start of a line, after at least one line of text"
-                );
+                let help = if text.contains(&format!("\n{label}")) && text.contains("\r\n") {
+                    "the file mixes CRLF and LF line ends; save it with one kind".to_owned()
+                } else {
+                    format!(
+                        "end it with `{label}` at the very start of a line, after at least one line of text"
+                    )
+                };
                 error(first_line, "this heredoc is never closed", help)
             }
             Flaw::HeredocLabel => {

@@ -38,13 +38,20 @@ pub(crate) struct Parsed {
 /// How a warning about code that Yak does not compile ends.
 pub(crate) const REFUSED: &str = ", so Yak would refuse to run this file";
 
-/// Parses a file. The stack that this needs is proportional to `max_nesting`.
-pub(crate) fn parse(file: FileId, text: &str, names: &mut Interner, max_nesting: usize) -> Parsed {
+/// Parses a file that is included `depth` levels deep. The stack that this needs is proportional to `max_nesting`.
+pub(crate) fn parse(
+    file: FileId,
+    text: &str,
+    names: &mut Interner,
+    depth: usize,
+    max_nesting: usize,
+) -> Parsed {
     if text.len() >= u32::MAX as usize {
         let error = Diagnostic::error(Span::new(file, 0, 0), "a source file must be smaller than 4 GiB");
         return Parsed { diagnostics: vec![error], ..Parsed::default() };
     }
     let mut parser = parser::Parser::new(file, text, names, max_nesting);
+    parser.depth = depth;
     let statements = parser.program();
     parser.finish(statements)
 }

@@ -15,7 +15,7 @@ const NESTING: usize = 100;
 
 fn parsed(text: &str) -> (Parsed, String) {
     let mut names = Interner::with_hasher(Default::default());
-    let parsed = parse(FileId(0), text, &mut names, NESTING);
+    let parsed = parse(FileId(0), text, &mut names, 0, NESTING);
     let tree = print::statements(&parsed.statements, text, &names);
     (parsed, tree)
 }
