@@ -1,32 +1,37 @@
 //! What a call of each function may do, and which functions may run unseen or at the same time as others.
 //!
 //! Effects travel from callee to caller, through any depth of closures and around recursion. The sets are
-//! bounded, so a function is looked at again only a bounded number of times.
+//! bounded, so a function is looked at again only a bounded number of times. Calls join in from the bottom of
+//! the call graph up, one height a round, so that outside recursion a set is whole before it is passed on.
 
 use ascent::ascent;
 
-use super::{Behaviour, Places, Variables};
+use super::Behaviour;
+use super::effect::Effect;
 use crate::ir::{FunctionId, MAIN};
 
 ascent! {
     pub(super) struct Rules;
 
-    relation calls(FunctionId, FunctionId);
+    // The caller's height in the call graph, the caller and the callee.
+    relation calls_at(u32, FunctionId, FunctionId);
     // The function's own variables, where no call of it can reach those of another activation.
     relation confines(FunctionId, Confined);
     relation escapes(FunctionId);
     relation starts_as_task(FunctionId);
 
-    // Each starts as what the function's own instructions do.
-    lattice reads(FunctionId, Variables);
-    lattice writes(FunctionId, Variables);
-    lattice changes(FunctionId, Places);
-    lattice behaves(FunctionId, Behaviour);
+    // It starts as what the function's own instructions do.
+    lattice does(FunctionId, Effect);
 
-    reads(caller, outer.without(|x| own.binary_search(&x).is_ok())) <-- reads(callee, outer), calls(caller, callee), confines(caller, own);
-    writes(caller, outer.without(|x| own.binary_search(&x).is_ok())) <-- writes(callee, outer), calls(caller, callee), confines(caller, own);
-    changes(caller, places.clone()) <-- changes(callee, places), calls(caller, callee);
-    behaves(caller, *behaviour) <-- behaves(callee, behaviour), calls(caller, callee);
+    relation round(u32);
+    relation admitted(FunctionId, FunctionId, u32);
+    round(0);
+    admitted(callee, caller, height) <-- round(height), calls_at(height, caller, callee);
+    does(caller, effect.outside(own)), round(height + 1) <--
+        does(callee, effect), admitted(callee, caller, height), confines(caller, own);
+
+    relation calls(FunctionId, FunctionId);
+    calls(caller, callee) <-- calls_at(_, caller, callee);
 
     // Unknown code may run what has escaped to it.
     relation runs_unseen(FunctionId);
@@ -38,7 +43,7 @@ ascent! {
     relation concurrent(FunctionId);
     concurrent(function) <-- starts_as_task(function);
     concurrent(callee) <-- concurrent(caller), calls(caller, callee);
-    unknown_task(MAIN) <-- concurrent(function), behaves(function, behaviour), if behaviour.contains(Behaviour::UNKNOWN);
+    unknown_task(MAIN) <-- concurrent(function), does(function, effect), if effect.behaviour.contains(Behaviour::UNKNOWN);
     concurrent(function) <-- unknown_task(_), escapes(function);
 }
 

@@ -36,16 +36,6 @@ impl Behaviour {
     }
 }
 
-impl ascent::Lattice for Behaviour {
-    fn meet_mut(&mut self, other: Behaviour) -> bool {
-        std::mem::replace(self, *self & other) != *self
-    }
-
-    fn join_mut(&mut self, other: Behaviour) -> bool {
-        std::mem::replace(self, *self | other) != *self
-    }
-}
-
 /// The containers that a write may land in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) enum Target {

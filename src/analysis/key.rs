@@ -45,7 +45,8 @@ pub(super) fn keys(program: &mut Program, cells: &Cells) -> Keys {
         _ => Key::Unknown,
     };
     let constants = program.constants.iter().map(key).collect();
-    let holders: Vec<_> = program.variables.indices().filter(|&it| holds_symbol(program, cells, it)).collect();
+    let holders: Vec<_> =
+        program.variables.indices().filter(|&it| holds_symbol(program, cells, it)).collect();
     let name = |holder: VariableId| (holder, Key::Name(program.names.get_or_intern(format!("@@{holder:?}"))));
     Keys { constants, symbols: holders.into_iter().map(name).collect() }
 }
@@ -66,7 +67,9 @@ fn holds_symbol(program: &Program, cells: &Cells, variable: VariableId) -> bool 
 pub(super) fn key_of(program: &Program, keys: &Keys, operand: ValueId) -> Key {
     match program.values[operand].op {
         Op::Constant(id) => keys.constants[id],
-        Op::Load(variable) | Op::FreeValue(variable) => keys.symbols.get(&variable).copied().unwrap_or(Key::Unknown),
+        Op::Load(variable) | Op::FreeValue(variable) => {
+            keys.symbols.get(&variable).copied().unwrap_or(Key::Unknown)
+        }
         _ => Key::Unknown,
     }
 }

@@ -134,7 +134,7 @@ impl<'m> Analysis<'m> {
     pub fn is_contended(&self, function: FunctionId, object: Option<ValueId>, key: Key) -> bool {
         let effects = &self.effects;
         let Some(object) = object.filter(|_| effects.has_tasks) else { return effects.has_tasks };
-        let concurrent = effects.of(function).concurrent;
+        let concurrent = effects.is_concurrent(function);
         let places = if concurrent { &effects.changed_anywhere } else { &effects.changed_by_tasks };
         self.kinds(object).intersects(Kinds::HOST | Kinds::CHANNEL)
             || ((concurrent || effects.has_unknown_task) && self.is_shared_with_unknown_code(object))

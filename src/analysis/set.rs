@@ -1,12 +1,11 @@
-//! Small sorted sets, as lattices for the rules.
+//! Small sorted sets that only grow.
 
 use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use ascent::Lattice;
-
 /// A set of at most `LIMIT` members, or else "everything".
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Bounded<T, const LIMIT: usize>(Option<Arc<[T]>>);
 
 impl<T, const LIMIT: usize> Default for Bounded<T, LIMIT> {
@@ -34,18 +33,34 @@ impl<T: Copy + Ord, const LIMIT: usize> Bounded<T, LIMIT> {
         self.members().is_none_or(|members| members.iter().any(|&member| test(member)))
     }
 
-    pub fn without(&self, drop: impl Fn(T) -> bool) -> Self {
+    /// `dropped` is sorted.
+    pub fn without(&self, dropped: &[T]) -> Self {
+        let is_dropped = |member: T| dropped.binary_search(&member).is_ok();
         match self.members() {
-            Some(members) if self.any(&drop) => {
-                members.iter().copied().filter(|&member| !drop(member)).collect()
+            Some(members) if !dropped.is_empty() && self.any(is_dropped) => {
+                members.iter().copied().filter(|&member| !is_dropped(member)).collect()
             }
             _ => self.clone(),
         }
     }
 
-    fn covers(&self, other: &Self) -> bool {
-        self.members()
-            .is_none_or(|ours| other.members().is_some_and(|theirs| count_missing(ours, theirs) == 0))
+    /// Says whether anything was new.
+    pub fn absorb(&mut self, other: Self) -> bool {
+        let Some(ours) = self.members() else { return false };
+        self.0 = match other.0.map(|theirs| (ours.len() + count_missing(ours, &theirs), theirs)) {
+            Some((length, _)) if length == ours.len() => return false,
+            Some((length, theirs)) if length == theirs.len() => Some(theirs),
+            Some((length, theirs)) if length <= LIMIT => Some(merge(ours, &theirs, length)),
+            _ => None,
+        };
+        true
+    }
+}
+
+/// Ascent hashes each version of a lattice value. Those of a growing set differ in size.
+impl<T, const LIMIT: usize> Hash for Bounded<T, LIMIT> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.0.as_deref().map(<[T]>::len).hash(hasher);
     }
 }
 
@@ -55,29 +70,6 @@ impl<T: Copy + Ord, const LIMIT: usize> FromIterator<T> for Bounded<T, LIMIT> {
         members.sort_unstable();
         members.dedup();
         Bounded((members.len() <= LIMIT).then(|| members.into()))
-    }
-}
-
-impl<T: Copy + Ord, const LIMIT: usize> PartialOrd for Bounded<T, LIMIT> {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        order(self.covers(other), other.covers(self))
-    }
-}
-
-impl<T: Copy + Ord, const LIMIT: usize> Lattice for Bounded<T, LIMIT> {
-    fn meet_mut(&mut self, _: Self) -> bool {
-        unreachable!("the rules only join sets")
-    }
-
-    fn join_mut(&mut self, other: Self) -> bool {
-        let Some(ours) = self.members() else { return false };
-        self.0 = match other.0.map(|theirs| (ours.len() + count_missing(ours, &theirs), theirs)) {
-            Some((length, _)) if length == ours.len() => return false,
-            Some((length, theirs)) if length == theirs.len() => Some(theirs),
-            Some((length, theirs)) if length <= LIMIT => Some(merge(ours, &theirs, length)),
-            _ => None,
-        };
-        true
     }
 }
 

@@ -1,5 +1,6 @@
 //! The threads that analyse programs.
 
+use std::cmp::Reverse;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rayon::prelude::*;
@@ -50,7 +51,17 @@ impl Workers {
                 job(index, Unit::crashed(input, cause))
             })
         };
-        self.run(|| plan(found, settings).into_par_iter().enumerate().with_max_len(1).map(one).collect())
+        self.run(|| {
+            // The largest start first, so that none is left for one thread at the end.
+            let mut plans: Vec<_> = plan(found, settings).into_iter().enumerate().collect();
+            plans.sort_by_cached_key(|(_, plan)| {
+                Reverse(plan.modules.iter().map(|it| it.text.len()).sum::<usize>())
+            });
+            let mut results: Vec<_> =
+                plans.into_iter().par_bridge().map(|plan| (plan.0, one(plan))).collect();
+            results.sort_unstable_by_key(|&(index, _)| index);
+            results.into_iter().map(|(_, result)| result).collect()
+        })
     }
 
     /// Runs a task on a worker, where rayon's parallel iterators use this pool.

@@ -159,6 +159,18 @@ impl Rows<'_> {
         self.cells.extend(fields.iter().map(|&field| pool.cell(self.layout, field)));
     }
 
+    /// The cells of a row, for a caller that sorts rows before it pushes them.
+    pub fn encode<'r, const N: usize>(&self, row: impl IntoRow<'r>) -> [u32; N] {
+        let fields = row.fields();
+        debug_assert!(self.fits(fields.as_ref()));
+        let mut pool = self.pool.borrow_mut();
+        std::array::from_fn(|column| pool.cell(self.layout, fields.as_ref()[column]))
+    }
+
+    pub fn push_encoded(&mut self, row: &[u32]) {
+        self.cells.extend_from_slice(row);
+    }
+
     pub fn extend<'r>(&mut self, rows: impl IntoIterator<Item: IntoRow<'r>>) {
         rows.into_iter().for_each(|row| self.push(row));
     }

@@ -62,12 +62,16 @@ pub(super) struct Pool {
 
 impl Pool {
     pub fn new() -> Pool {
-        Pool { symbols: Interner::with_hasher(Default::default()), numbers: Vec::new() }
+        let mut symbols = Interner::with_hasher(Default::default());
+        symbols.get_or_intern_static("");
+        Pool { symbols, numbers: Vec::new() }
     }
 
+    #[inline]
     pub fn cell(&mut self, layout: Layout, field: Field<'_>) -> u32 {
         match field {
             Field::Node(node) => layout.number(node),
+            Field::Symbol("") => 0,
             Field::Symbol(text) => self.symbols.get_or_intern(text).into_usize() as u32,
             Field::Number(number) if (0..POOLED.into()).contains(&number) => number as u32,
             Field::Number(number) => {

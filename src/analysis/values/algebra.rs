@@ -76,7 +76,9 @@ impl Graph {
     fn rewrite(&mut self, node: &Node, kinds: Kinds) -> Rewrite {
         let constants: Option<SmallVec<[&Constant; 4]>> =
             node.operands.iter().map(|&operand| self.constant(operand)).collect();
-        if let Some(constant) = constants.and_then(|constants| fold::apply(&node.operator, &constants)) {
+        if let Some(constant) = constants.and_then(|constants| fold::apply(&node.operator, &constants))
+            && self.can_afford(&constant)
+        {
             return Some((Rule::Fold, self.add_constant(constant)));
         }
         match (&node.operator, node.operands.as_slice()) {
@@ -269,7 +271,9 @@ impl Graph {
             if constant.and_then(fold::is_truthy) == Some(false) {
                 continue;
             }
-            match previous.zip(constant).and_then(|(left, right)| fold::binary(BinaryOp::Add, left, right)) {
+            let joined =
+                previous.zip(constant).and_then(|(left, right)| fold::binary(BinaryOp::Add, left, right));
+            match joined.filter(|joined| self.can_afford(joined)) {
                 Some(joined) => *parts.last_mut()? = self.add_constant(joined),
                 None => parts.push(part),
             }

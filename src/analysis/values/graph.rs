@@ -14,6 +14,11 @@ use crate::ir::{Constant, ValueId};
 /// Nodes of a class that a rule looks through for one of the form that it wants.
 const MAX_SEARCHED_NODES: usize = 8;
 
+/// Bytes of the strings that are folded in one function, after which only short ones are. Each step of a long
+/// chain of `+` has a constant of its own, so their sum is quadratic.
+const MAX_FOLDED_BYTES: usize = 1 << 20;
+const SHORT_STRING: usize = 256;
+
 #[derive(Clone, Debug)]
 pub(super) struct Class {
     pub kinds: Kinds,
@@ -108,6 +113,7 @@ pub(super) struct Graph {
     /// A union has changed the operands of some node, and congruence must be restored.
     stale: bool,
     serial: u32,
+    folded_bytes: usize,
     /// For explanations: the equalities at back edges that confirmed the guess about a node.
     pub premises: Vec<(Id, Id, Id)>,
 }
@@ -118,7 +124,7 @@ impl Graph {
         if explaining {
             egraph = egraph.with_explanations_enabled().without_explanation_length_optimization();
         }
-        Graph { egraph, assuming: false, stale: false, serial: 0, premises: Vec::new() }
+        Graph { egraph, assuming: false, stale: false, serial: 0, folded_bytes: 0, premises: Vec::new() }
     }
 
     pub fn is_explaining(&self) -> bool {
@@ -141,6 +147,13 @@ impl Graph {
 
     pub fn add_constant(&mut self, constant: Constant) -> Id {
         self.add_plain(Operator::Constant(constant), &[])
+    }
+
+    /// Whether a folded constant is within the budget, to which it then counts.
+    pub fn can_afford(&mut self, constant: &Constant) -> bool {
+        let Constant::String(bytes) = constant else { return true };
+        self.folded_bytes += bytes.len();
+        bytes.len() <= SHORT_STRING || self.folded_bytes <= MAX_FOLDED_BYTES
     }
 
     pub fn add_int(&mut self, value: i64) -> Id {

@@ -39,18 +39,18 @@ pub(super) struct Builder<'a, 'r, 'e> {
     pub code: Code<'a>,
     edges: &'r mut Rows<'e>,
     /// The edges of the instruction in hand, so that none is stored twice.
-    pending: Vec<(ValueId, ValueId, ValueId, usize, Text, Text)>,
+    pending: Vec<[u32; 6]>,
     replaced: Vec<(ValueId, ValueId, String)>,
     /// The arrays that have had something spread into them.
     pub extended: FxHashSet<ValueId>,
     pub summaries: IndexVec<FunctionId, Summary>,
     /// The live instructions that may run each function.
     pub callers: IndexVec<FunctionId, SmallVec<[ValueId; 2]>>,
+    /// The functions that are written as the value for a computed key.
+    pub unnamed: FxHashSet<FunctionId>,
     /// For the parameter through which a new promise is settled: the promise, and the path that it fills.
     pub settlers: FxHashMap<ValueId, (ValueId, String)>,
 }
-
-type Text = SmallVec<[u8; 16]>;
 
 pub(super) fn extract(out: &Extraction<'_>) {
     let (analysis, program, values) = (out.analysis, out.program, out.values());
@@ -84,8 +84,9 @@ pub(super) fn extract(out: &Extraction<'_>) {
     });
     out.fill(&TEST, |rows| guards::extract(code, rows));
     out.fill(&EDGE, |edges| {
-        let (pending, replaced, extended, summaries, callers, settlers) = Default::default();
-        let mut builder = Builder { code, edges, pending, replaced, extended, summaries, callers, settlers };
+        let (pending, replaced, extended, summaries, callers, unnamed, settlers) = Default::default();
+        let mut builder =
+            Builder { code, edges, pending, replaced, extended, summaries, callers, unnamed, settlers };
         builder.survey();
         for value in code.instructions() {
             builder.instruction(value);
@@ -176,7 +177,7 @@ impl<'a> Code<'a> {
 
 impl Builder<'_, '_, '_> {
     pub fn edge(&mut self, mode: Mode, at: ValueId, (from, take): Part<'_>, (to, put): Part<'_>) {
-        self.pending.push((from, at, to, mode as usize, take.as_bytes().into(), put.as_bytes().into()));
+        self.pending.push(self.edges.encode((from, at, to, mode as usize, take, put)));
     }
 
     pub fn overwrite(&mut self, at: ValueId, (object, key): Part<'_>) {
@@ -187,9 +188,6 @@ impl Builder<'_, '_, '_> {
     pub fn flush(&mut self) {
         self.pending.sort_unstable();
         self.pending.dedup();
-        for (from, at, to, mode, take, put) in self.pending.drain(..) {
-            let text = |bytes| str::from_utf8(bytes).expect("a path is text");
-            self.edges.push((from, at, to, mode, text(&take), text(&put)));
-        }
+        self.pending.drain(..).for_each(|row| self.edges.push_encoded(&row));
     }
 }

@@ -7,7 +7,8 @@ use super::builder::Builder;
 use super::edge::Mode;
 use super::path::{self, ANY, ELEMENT};
 use crate::analysis::{ArgumentFlow, Key, Passing};
-use crate::ir::{FunctionId, Op, Traits, ValueId};
+use crate::facts::code::member_name;
+use crate::ir::{Access, FunctionId, Op, Traits, ValueId};
 
 /// What every call of a function does, in terms of its parameters and its `this`.
 #[derive(Clone, Default)]
@@ -46,6 +47,12 @@ impl Builder<'_, '_, '_> {
                 }
                 _ => {}
             }
+            if instruction.op == Op::Set(Access::Computed)
+                && code.analysis.key(at) == Key::Unknown
+                && let Op::Closure(stored) = program.values[program.origin(instruction.operands[2])].op
+            {
+                self.unnamed.insert(stored);
+            }
             if matches!(instruction.op, Op::Call(_) | Op::Get(_) | Op::Set(_)) {
                 for callee in code.analysis.callees(at).all() {
                     if self.callers[callee].last() != Some(&at) {
@@ -71,6 +78,16 @@ impl Builder<'_, '_, '_> {
         self.library_call(at);
     }
 
+    /// The callees to pass over. A function that is stored under a computed key may be any method of its object,
+    /// but is not taken for one that the program defines by name.
+    fn unlikely_callees(&self, at: ValueId) -> SmallVec<[FunctionId; 2]> {
+        let (program, callees) = (self.code.program, &self.code.analysis.callees(at).functions);
+        let method = program.values[at].as_call().and_then(|call| member_name(program, call.callee));
+        let is_named = |&callee: &FunctionId| Some(program.name(program.functions[callee].name)) == method;
+        let unnamed = callees.iter().filter(|callee| self.unnamed.contains(callee) && !is_named(callee));
+        unnamed.filter(|_| callees.iter().any(is_named)).copied().collect()
+    }
+
     /// The edges into and out of the functions that a call, or a read or write of an accessor, runs.
     pub fn invoke(&mut self, at: ValueId) {
         let (code, program) = (self.code, self.code.program);
@@ -78,7 +95,8 @@ impl Builder<'_, '_, '_> {
         if callees.all().next().is_none() {
             return;
         }
-        let flows = code.analysis.argument_flows(at);
+        let (mut flows, unlikely) = (code.analysis.argument_flows(at), self.unlikely_callees(at));
+        flows.retain(|flow| !unlikely.contains(&program.function_of(flow.to)));
         for flow in flows.iter().filter(|flow| flow.from != at) {
             let key =
                 |key: Key| if let Key::Index(index) = key { format!(".{index}") } else { ELEMENT.into() };
@@ -101,7 +119,7 @@ impl Builder<'_, '_, '_> {
             }
         }
         let constructs = matches!(instruction.op, Op::Call(form) if form.construct);
-        for &callee in &callees.functions {
+        for &callee in callees.functions.iter().filter(|callee| !unlikely.contains(callee)) {
             self.edge(Mode::Return, at, (code.exit(callee), ""), (at, ""));
             if let Some(this) = self.summaries[callee].this.filter(|_| constructs) {
                 self.edge(Mode::Return, at, (this, ""), (at, ""));

@@ -2,11 +2,12 @@
 //!
 //! A block's instructions are consecutive, so an instruction is a program point.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edge::{Edge, Mode};
+use super::search::Search;
 use super::steps::Held;
 use super::{BLOCK, EDGE, FLOW_STEP, OVERWRITE, SCALAR, SUCCESSOR, TEST, path};
 use crate::analysis::Lists;
@@ -21,6 +22,9 @@ const LONGEST_NAME: usize = 16;
 /// Budget `paths-per-value`: a value's further paths keep their first key alone, and past twice as many, none.
 /// Without it, objects that refer to one another have exponentially many.
 const MAX_PATHS: usize = 12;
+
+/// How many values lead to one that is crowded.
+const CROWD: usize = 10_000;
 
 #[derive(Clone, Copy)]
 struct Block {
@@ -43,13 +47,24 @@ struct Index {
     /// For a block's first instruction, the last ones of the blocks before it.
     predecessors: Lists<ValueId>,
     /// By the root of a value's name, with the rest of the name: what an instruction replaces, and what the
-    /// row of [`TEST`] at this position is about.
+    /// row of [`TEST`] at this position is about. Each list is sorted by name.
     overwrites: FxHashMap<ValueId, Vec<(ValueId, String)>>,
     tests: FxHashMap<ValueId, Vec<(u32, String)>>,
     parents: FxHashMap<FunctionId, FunctionId>,
     scalars: FxHashSet<ValueId>,
+    memory: Mutex<Memory>,
+}
+
+/// What earlier questions have found.
+#[derive(Default)]
+struct Memory {
     /// The paths that steps have given each value so far.
-    paths: Mutex<FxHashMap<ValueId, Vec<String>>>,
+    paths: FxHashMap<ValueId, Vec<String>>,
+    /// How far data gets before it is overwritten, by its value, path and start. `None` if it never is.
+    lives: FxHashMap<(ValueId, String, ValueId), Option<Search>>,
+    /// How far a value gets without a test, by its name and the punctuation that is allowed. `None` with no test.
+    untested: FxHashMap<(ValueId, String, String), Option<Search>>,
+    crowded: FxHashMap<ValueId, bool>,
 }
 
 #[derive(Clone, Copy)]
@@ -105,7 +120,7 @@ impl Index {
             predecessors: Lists::group(count, successors.map(|(last, first)| (first.raw(), last))),
             overwrites: FxHashMap::default(),
             tests: FxHashMap::default(),
-            paths: Mutex::default(),
+            memory: Mutex::default(),
             parents: facts.rows(&FUNCTION_PARENT).collect(),
             scalars: facts.rows(&SCALAR).map(|(value,)| value).collect(),
         };
@@ -132,6 +147,7 @@ impl<'a> Graph<'a> {
             let (root, name) = self.name(value);
             groups.entry(root).or_default().push((item, name + key));
         }
+        groups.values_mut().for_each(|group| group.sort_by(|a, b| a.1.cmp(&b.1)));
         groups
     }
 
@@ -156,6 +172,19 @@ impl<'a> Graph<'a> {
 
     fn block(self, value: ValueId) -> Option<Block> {
         self.index.blocks.get(*self.index.homes.get(value.index())? as usize).copied()
+    }
+
+    fn memory(self) -> MutexGuard<'a, Memory> {
+        self.index.memory.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn block_start(self, value: ValueId) -> Option<ValueId> {
+        self.block(value).map(|block| block.first)
+    }
+
+    /// The last instructions of the blocks before the one that starts here.
+    pub fn predecessors(self, first: ValueId) -> &'a [ValueId] {
+        self.index.predecessors.of(first.raw())
     }
 
     /// `None` for a dead instruction.
@@ -190,6 +219,16 @@ impl<'a> Graph<'a> {
         self.edges_to(value).map(|edge| edge.from).chain(aliases).chain(throwing)
     }
 
+    pub fn is_crowded(self, value: ValueId) -> bool {
+        *self.memory().crowded.entry(value).or_insert_with(|| {
+            let (mut seen, mut pending) = (FxHashSet::default(), vec![value]);
+            while let Some(next) = pending.pop().filter(|_| seen.len() <= CROWD) {
+                pending.extend(self.before(next).filter(|&earlier| seen.insert(earlier)));
+            }
+            seen.len() > CROWD
+        })
+    }
+
     /// Data that covers this, and keeps the value within its budget. The same data always gets the same answer.
     pub fn widen(self, mut data: Held<String>) -> Held<String> {
         // Writes in other functions all count from the start, so one instruction can stand for them.
@@ -202,8 +241,8 @@ impl<'a> Graph<'a> {
         if data.path.is_empty() {
             return data;
         }
-        let mut paths = self.index.paths.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = paths.entry(data.value).or_default();
+        let mut memory = self.memory();
+        let known = memory.paths.entry(data.value).or_default();
         if !known.contains(&data.path) && known.len() >= MAX_PATHS {
             data.path.truncate(path::head(&data.path).len());
         }
@@ -237,41 +276,28 @@ impl<'a> Graph<'a> {
         (value, name)
     }
 
-    /// Whether control can get from just after `from` to `to`, past none of the sorted `stops` and over none of
-    /// the `closed` edges.
-    fn leads(self, from: ValueId, to: ValueId, stops: &[ValueId], closed: &[(ValueId, ValueId)]) -> bool {
-        let (mut pending, mut seen) = (vec![(to, to)], FxHashSet::default());
-        // Each entry is a block, by one of its instructions, and the end of the part of it that is passed.
-        while let Some((inside, end)) = pending.pop() {
-            let Some(Block { first, .. }) = self.block(inside) else { continue };
-            let stop =
-                stops[..stops.partition_point(|&stop| stop < end)].last().filter(|&&stop| stop >= first);
-            if (first..end).contains(&from) && stop.is_none_or(|&stop| stop <= from) {
-                return true;
-            }
-            if stop.is_none() {
-                let before = self.index.predecessors.of(first.raw()).iter();
-                let open = before.filter(|&&last| !closed.contains(&(last, first)) && seen.insert(last));
-                pending.extend(open.map(|&last| (last, last + 1)));
-            }
-        }
-        false
-    }
-
     /// Whether the data is still in its value when `at` runs. What another function wrote always is.
     pub fn holds_at(self, data: Held<&str>, at: ValueId) -> bool {
         let function = self.function(data.since);
         if at == data.value || function != self.function(at) || function != self.function(data.value) {
             return true;
         }
-        let mut stops = self.overwrites(data);
-        if stops.is_empty() && !data.is_written() {
+        if !data.is_written() && !self.may_be_overwritten(data) {
             return true;
         }
-        // In a loop, the instruction then gives another object.
-        stops.push(data.value);
-        stops.sort_unstable();
-        self.leads(data.since, at, &stops, &[])
+        let mut memory = self.memory();
+        let life = memory.lives.entry((data.value, data.path.to_owned(), data.since)).or_insert_with(|| {
+            let mut stops = self.overwrites(data);
+            let may_end = !stops.is_empty() || data.is_written();
+            // In a loop, the instruction then gives another object.
+            stops.push(data.value);
+            may_end.then(|| Search::new(data.since, stops, Vec::new()))
+        });
+        life.as_mut().is_none_or(|life| life.leads_to(self, at))
+    }
+
+    fn may_be_overwritten(self, data: Held<&str>) -> bool {
+        !data.path.is_empty() && self.index.overwrites.contains_key(&self.root(data.value))
     }
 
     /// Data in several fields travels as one, until a function overwrites one of them.
@@ -281,7 +307,7 @@ impl<'a> Graph<'a> {
     }
 
     fn overwrites(self, data: Held<&str>) -> Vec<ValueId> {
-        if data.path.is_empty() || !self.index.overwrites.contains_key(&self.root(data.value)) {
+        if !self.may_be_overwritten(data) {
             return Vec::new();
         }
         let (root, name) = self.name(data.value);
@@ -290,7 +316,13 @@ impl<'a> Graph<'a> {
         let replaces = |(at, written): &(ValueId, String)| {
             (path::covers(written, &place) && !path::covers(written, &name)).then_some(*at)
         };
-        self.index.overwrites.get(&root).into_iter().flatten().filter_map(replaces).collect()
+        let all = &self.index.overwrites[&root];
+        let under = |head: &str| {
+            let rest = &all[all.partition_point(|(_, written)| written.as_str() < head)..];
+            &rest[..rest.partition_point(|(_, written)| written.starts_with(head))]
+        };
+        let heads = [path::head(&place), path::ANY];
+        heads.into_iter().flat_map(under).filter_map(replaces).collect()
     }
 
     /// Whether a part of a member was replaced on every path to `at`, perhaps before the member was read:
@@ -301,33 +333,42 @@ impl<'a> Graph<'a> {
             return false;
         }
         let whole = |path| self.overwrites(Held { value: root, path, since: root });
-        let mut stops = self.overwrites(Held { value, path: part, since: value });
-        stops.sort_unstable();
-        !stops.is_empty() && whole(&name).is_empty() && !self.leads(root, at, &stops, &[])
+        let stops = self.overwrites(Held { value, path: part, since: value });
+        !stops.is_empty()
+            && whole(&name).is_empty()
+            && !Search::new(root, stops, Vec::new()).leads_to(self, at)
     }
 
     /// Whether each path to `at` passes a test that leaves the value no other punctuation than `allowed`.
     pub fn is_checked(self, at: ValueId, value: ValueId, allowed: &str) -> bool {
-        if !self.index.tests.contains_key(&self.root(value)) {
+        let root = self.root(value);
+        let Some(tests) = self.index.tests.get(&root) else { return false };
+        if at == value || self.function(at) != self.function(root) {
             return false;
         }
-        let (root, name) = self.name(value);
-        let clears = |(row, tested): &(u32, String)| {
-            let row = path::covers(tested, &name).then_some(*row)?;
-            let (branch, first, _, marks): (ValueId, ValueId, ValueId, &str) = self.facts.row(&TEST, row)?;
-            marks.chars().all(|mark| allowed.contains(mark)).then_some((branch, first))
-        };
-        let closed: Vec<_> = self.index.tests.get(&root).into_iter().flatten().filter_map(clears).collect();
-        if closed.is_empty() || at == value || self.function(at) != self.function(root) {
-            return false;
-        }
-        let is_open = |to: ValueId| self.leads(root, to, &[], &closed);
+        let mut memory = self.memory();
+        let key = (root, self.name(value).1, allowed.to_owned());
+        let search = memory.untested.entry(key).or_insert_with_key(|(_, name, _)| {
+            let clears = |(row, tested): &(u32, String)| {
+                let row = path::covers(tested, name).then_some(*row)?;
+                let (branch, first, _, marks): (ValueId, ValueId, ValueId, &str) =
+                    self.facts.row(&TEST, row)?;
+                marks.chars().all(|mark| allowed.contains(mark)).then_some((branch, first))
+            };
+            let closed: Vec<_> = tests.iter().filter_map(clears).collect();
+            (!closed.is_empty()).then(|| Search::new(root, Vec::new(), closed))
+        });
+        let Some(search) = search else { return false };
         // A phi uses its input at the end of the edge by which it comes.
-        let merges = self.edges_to(at).filter(|edge| edge.mode == Mode::Merge && edge.from == value);
-        let ends: Vec<ValueId> = merges.map(|edge| edge.at).collect();
-        match self.block(at).filter(|_| !ends.is_empty()) {
-            Some(block) => ends.iter().all(|&last| closed.contains(&(last, block.first)) || !is_open(last)),
-            None => !is_open(at),
+        let (to, from) = (self.index.backward.of(at.raw()), self.index.forward.of(value.raw()));
+        let merges = self.edges(if to.len() < from.len() { to } else { from });
+        let mut merges =
+            merges.filter(|edge| (edge.mode, edge.from, edge.to) == (Mode::Merge, value, at)).peekable();
+        match self.block_start(at).filter(|_| merges.peek().is_some()) {
+            Some(first) => {
+                merges.all(|edge| search.is_closed((edge.at, first)) || !search.leads_to(self, edge.at))
+            }
+            None => !search.leads_to(self, at),
         }
     }
 }

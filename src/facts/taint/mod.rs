@@ -16,6 +16,7 @@ mod guards;
 mod instructions;
 mod library;
 mod path;
+mod search;
 mod steps;
 
 use super::code::FUNCTION_PARENT;
@@ -36,6 +37,7 @@ pub(super) static TOPIC: Topic = Topic {
     relations: &[
         &FLOW_STEP,
         &FLOW_BEFORE,
+        &FLOW_CROWDED,
         &FLOW_REACHES,
         &FLOW_CHECKED,
         &FLOW_SCALAR,
@@ -76,6 +78,13 @@ static FLOW_BEFORE: Relation = Relation::stored(
     "Some `flow_step` may move data from `earlier` to `v`. It ignores paths and order, and so is cheap.",
 )
 .on_demand(&[&[0]], GRAPH, before);
+
+static FLOW_CROWDED: Relation = Relation::stored(
+    "flow_crowded",
+    &[("v", Value)],
+    "Thousands of values lead to `v` by `flow_before`, so listing them would cost more than it could save.",
+)
+.on_demand(&[&[0]], GRAPH, crowded);
 
 static FLOW_REACHES: Relation = Relation::stored(
     "flow_reaches",
@@ -155,6 +164,10 @@ fn step(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
 fn before(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
     let Some(value) = bound.get::<ValueId>(0) else { return };
     answers.extend(Graph::of(facts).before(value).map(|earlier| (value, earlier)));
+}
+
+fn crowded(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
+    answers.extend(bound.get(0).filter(|&value| Graph::of(facts).is_crowded(value)).map(|value| (value,)));
 }
 
 fn reaches(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {

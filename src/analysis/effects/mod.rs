@@ -1,6 +1,7 @@
 //! The effects of functions and instructions: the input of `rules/core/effects.rs`, and its answer.
 
-#[path = "../../rules/core/effects.rs"]
+mod effect;
+#[path = "../../../rules/core/effects.rs"]
 mod rules;
 
 use index_vec::{IndexVec, index_vec};
@@ -8,26 +9,17 @@ use rustc_hash::FxHashSet;
 
 use super::behaviour::{Behaviour, Inspector, Target};
 use super::cells::Cells;
-use super::set::Bounded;
-use super::{Key, Kinds};
+use super::{Graph, Key, Kinds};
 use crate::ir::{FunctionId, MAIN, Op, Program, Renumbering, Traits, ValueId, VariableId};
+use effect::Effect;
 
-/// Budget `variables`: past it, a function may read, or write, any cell.
-type Variables = Bounded<VariableId, 128>;
-
-/// Budget `places`: past it, a function may change any entry of any container.
-pub(super) type Places = Bounded<(Target, Key), 128>;
+pub(super) use effect::Places;
 
 /// What a call of a function may do, with all that it calls.
 #[derive(Clone, Default)]
-pub(super) struct Summary {
-    pub reads: Variables,
-    pub writes: Variables,
-    /// Entries of containers that existed before the call.
-    pub changes: Places,
-    pub behaviour: Behaviour,
-    /// It may run at the same time as other code.
-    pub concurrent: bool,
+struct Summary {
+    effect: Effect,
+    concurrent: bool,
     /// The outer cells that its own instructions read, sorted.
     direct_reads: Vec<VariableId>,
 }
@@ -73,9 +65,8 @@ impl Effects {
         rules.starts_as_task = flow.tasks.iter().map(|&function| (function,)).collect();
         rules.unknown_task.extend(flow.has_unknown_task.then_some((MAIN,)));
         let edges = flow.callees.iter().flat_map(|(&call, callees)| callees.all().map(move |to| (call, to)));
-        rules.calls = edges.map(|(call, to)| (program.function_of(call), to)).collect();
-        rules.calls.sort_unstable();
-        rules.calls.dedup();
+        rules.calls_at =
+            with_heights(program, edges.map(|(call, to)| (program.function_of(call), to)).collect());
         let mut own = index_vec![Vec::new(); program.functions.len()];
         for (id, variable) in program.variables.iter_enumerated().filter(|(_, variable)| variable.is_cell()) {
             own[variable.owner]
@@ -86,10 +77,9 @@ impl Effects {
         for (function, own) in own.into_iter_enumerated() {
             let direct = effects.scan(inspector, cells, function, &fresh, waiting_runs_code);
             rules.confines.push((function, own.into()));
-            rules.reads.push((function, direct.reads.iter().copied().collect()));
-            rules.writes.push((function, direct.writes.iter().copied().collect()));
-            rules.changes.push((function, direct.old_places.iter().copied().collect()));
-            rules.behaves.push((function, direct.behaviour));
+            let [reads, writes] = [&direct.reads, &direct.writes].map(|set| set.iter().copied().collect());
+            let changes = direct.old_places.iter().copied().collect();
+            rules.does.push((function, Effect { reads, writes, changes, behaviour: direct.behaviour }));
             directs.push(direct);
         }
         rules.run();
@@ -168,10 +158,7 @@ impl Effects {
     ) {
         let Inspector { program, flow, .. } = *inspector;
         let summaries = &mut self.summaries;
-        rules.reads.into_iter().for_each(|(function, set)| summaries[function].reads = set);
-        rules.writes.into_iter().for_each(|(function, set)| summaries[function].writes = set);
-        rules.changes.into_iter().for_each(|(function, set)| summaries[function].changes = set);
-        rules.behaves.into_iter().for_each(|(function, behaviour)| summaries[function].behaviour = behaviour);
+        rules.does.into_iter().for_each(|(function, effect)| summaries[function].effect = effect);
         rules.concurrent.iter().for_each(|&(function,)| summaries[function].concurrent = true);
         self.has_unknown_task = !rules.unknown_task.is_empty();
         let starts_task = |(_, instruction): (_, &crate::ir::Instruction)| {
@@ -215,7 +202,7 @@ impl Effects {
     /// Adds to each function what follows from its sets, and to each call what its callees do.
     fn complete(&mut self, inspector: &Inspector, cells: &Cells) {
         let Inspector { program, flow, .. } = *inspector;
-        for (function, summary) in self.summaries.iter_mut_enumerated() {
+        for (function, Summary { effect: summary, .. }) in self.summaries.iter_mut_enumerated() {
             let reads_cell = summary.reads.any(|variable| cells.only_store(program, variable).is_none());
             let inspects = summary.behaviour.contains(Behaviour::INSPECTS);
             let sees_container =
@@ -231,7 +218,7 @@ impl Effects {
         }
         for (&call, callees) in &flow.callees {
             self.behaviours[call] |=
-                callees.all().map(|function| self.summaries[function].behaviour).collect();
+                callees.all().map(|function| self.summaries[function].effect.behaviour).collect();
         }
     }
 
@@ -239,8 +226,13 @@ impl Effects {
         self.behaviours = renumbering.old_values.iter().map(|&old| self.behaviour(old)).collect();
     }
 
-    pub fn of(&self, function: FunctionId) -> &Summary {
-        &self.summaries[function]
+    pub fn of(&self, function: FunctionId) -> &Effect {
+        &self.summaries[function].effect
+    }
+
+    /// Whether the function may run at the same time as other code.
+    pub fn is_concurrent(&self, function: FunctionId) -> bool {
+        self.summaries[function].concurrent
     }
 
     pub fn behaviour(&self, value: ValueId) -> Behaviour {
@@ -274,12 +266,32 @@ impl Effects {
     /// How often each budget was met.
     pub fn widenings(&self) -> [(&'static str, usize); 2] {
         let count =
-            |test: fn(&Summary) -> bool| self.summaries.iter().filter(|summary| test(summary)).count();
+            |test: fn(&Effect) -> bool| self.summaries.iter().filter(|summary| test(&summary.effect)).count();
         [
             ("variables", count(|summary| summary.reads.members().and(summary.writes.members()).is_none())),
             ("places", count(|summary| summary.changes.members().is_none())),
         ]
     }
+}
+
+/// Each call once, after its caller's height. That is 0 for a caller of leaves, and the same around a recursion.
+fn with_heights(
+    program: &Program,
+    mut calls: Vec<(FunctionId, FunctionId)>,
+) -> Vec<(u32, FunctionId, FunctionId)> {
+    let edges = calls.iter().map(|(caller, callee)| (caller.raw(), callee.raw()));
+    let components = Graph::group(program.functions.len(), edges).components();
+    let component = |function: FunctionId| components[function.index()] as usize;
+    calls.sort_unstable_by_key(|&(caller, callee)| (std::cmp::Reverse(component(caller)), caller, callee));
+    calls.dedup();
+    let mut depths = vec![0u32; program.functions.len()];
+    for (above, below) in calls.iter().map(|&(caller, callee)| (component(caller), component(callee))) {
+        depths[above] = depths[above].max(depths[below] + u32::from(above != below));
+    }
+    calls
+        .into_iter()
+        .map(|(caller, callee)| (depths[component(caller)].saturating_sub(1), caller, callee))
+        .collect()
 }
 
 /// The values that, if they are containers, were certainly made by the activation that holds them.

@@ -1,0 +1,70 @@
+//! Whether control can get from one instruction to others in its function.
+
+use rustc_hash::FxHashMap;
+
+use super::graph::Graph;
+use crate::ir::ValueId;
+
+/// Walks back from each instruction that it is asked about, and remembers what it has settled. So a long function
+/// is walked once, and not once for each use of a value.
+pub(super) struct Search {
+    from: ValueId,
+    /// Instructions that control must not pass, and edges that it must not take. Both are sorted.
+    stops: Vec<ValueId>,
+    closed: Vec<(ValueId, ValueId)>,
+    /// By a block's last instruction: whether control gets to its end.
+    known: FxHashMap<ValueId, bool>,
+}
+
+impl Search {
+    /// Control starts just after `from`. An edge is a block's last instruction and another's first.
+    pub fn new(from: ValueId, mut stops: Vec<ValueId>, mut closed: Vec<(ValueId, ValueId)>) -> Search {
+        stops.sort_unstable();
+        closed.sort_unstable();
+        Search { from, stops, closed, known: FxHashMap::default() }
+    }
+
+    pub fn is_closed(&self, edge: (ValueId, ValueId)) -> bool {
+        self.closed.binary_search(&edge).is_ok()
+    }
+
+    pub fn leads_to(&mut self, graph: Graph<'_>, to: ValueId) -> bool {
+        // The last instruction of each block that was met, with the place here of the block that it leads to.
+        let mut met = vec![(to, 0)];
+        let mut pending = vec![0];
+        while let Some(place) = pending.pop() {
+            let inside = met[place].0;
+            let Some(first) = graph.block_start(inside) else { continue };
+            let end = if place == 0 { to } else { inside + 1 };
+            let before = &self.stops[..self.stops.partition_point(|&stop| stop < end)];
+            let stop = before.last().copied().filter(|&stop| stop >= first);
+            let mut is_reached =
+                (first..end).contains(&self.from) && stop.is_none_or(|stop| stop <= self.from);
+            for &last in graph.predecessors(first).iter().filter(|_| stop.is_none()) {
+                match self.known.get(&last) {
+                    _ if is_reached || self.is_closed((last, first)) => {}
+                    Some(&known) => is_reached = known,
+                    None => {
+                        self.known.insert(last, false);
+                        pending.push(met.len());
+                        met.push((last, place));
+                    }
+                }
+            }
+            if is_reached {
+                self.keep_way(&met, place);
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Of the blocks that were met, only those on the way that was found are settled.
+    fn keep_way(&mut self, met: &[(ValueId, usize)], mut place: usize) {
+        met[1..].iter().for_each(|(last, _)| _ = self.known.remove(last));
+        while place != 0 {
+            self.known.insert(met[place].0, true);
+            place = met[place].1;
+        }
+    }
+}
