@@ -76,3 +76,27 @@ fn methods_are_found_along_prototypes() {
     assert_eq!(called_lines(&format!("{classes}b.n()")), ["2"]);
     assert_eq!(called_lines("function f() {}\nconst g = f.bind(null);\ng.call(null)"), ["1"]);
 }
+
+#[test]
+fn an_element_is_no_method() {
+    let list = "const list = [];\nlist.push(() => 1);\n";
+    assert_eq!(called_lines(&format!("{list}list.indexOf(0)")), [""; 0]);
+    assert_eq!(called_lines(&format!("{list}list[0]()")), ["2"]);
+    // A key that may be a string may be any name, and one that may be a number any spelling of a number.
+    let stored =
+        |key: &str, read: &str| called_lines(&format!("const o = [];\no[{key}] = () => 1;\n{read}()"));
+    assert_eq!(stored("process.argv[2]", "o.run"), ["2"]);
+    assert_eq!(stored("Math.random()", "o.run"), [""; 0]);
+    for read in ["o.NaN", "o['-1']", "o['0.5']", "o[0]"] {
+        assert_eq!(stored("Math.random()", read), ["2"], "{read}");
+    }
+}
+
+#[test]
+fn a_named_symbol_is_a_key_of_its_own() {
+    let class = "const A = Symbol(), B = Symbol(), same = A;\nconst o = { m() {} };\n\
+                 (() => { o[A] = () => 1 })();\n(() => { o[B] = () => 2 })();\n";
+    let through = |key: &str| called_lines(&format!("{class}exports.f = () => o[{key}]()"));
+    assert_eq!(through("A"), ["3"]);
+    assert_eq!(through("same"), ["2", "3", "4"]);
+}

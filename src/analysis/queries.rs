@@ -46,6 +46,11 @@ impl<'m> Analysis<'m> {
         self.flow.stores_unchanged(container, stored)
     }
 
+    /// The program's functions that the value may be.
+    pub fn functions(&self, value: ValueId) -> impl Iterator<Item = FunctionId> {
+        self.flow.functions(value)
+    }
+
     pub fn callees(&self, call: ValueId) -> &Callees<'m> {
         self.flow.callees.get(&call).unwrap_or(&self.no_callees)
     }

@@ -297,6 +297,10 @@ impl<'m> Flow<'m> {
         self.has_escaped(Ref(function.raw()))
     }
 
+    pub fn functions(&self, value: ValueId) -> impl Iterator<Item = FunctionId> {
+        self.referents.functions(&self.values[value])
+    }
+
     /// Whether every function that the value may be is one of the program's.
     pub fn is_program_function(&self, value: ValueId) -> bool {
         let shape = &self.values[value];

@@ -13,6 +13,7 @@ use crate::models::{
 };
 
 const PROMISE: &str = "Promise";
+const MANY_FUNCTIONS: usize = 4;
 
 /// One call of one model.
 #[derive(Clone, Copy)]
@@ -111,7 +112,7 @@ impl<'a> Builder<'a, '_, '_> {
 
     /// Every input goes to the result, to the callbacks' parameters, and into the `changed` objects.
     fn unmodelled(&mut self, at: ValueId, call: Call<'_>, changed: &[Part<'_>]) {
-        let (code, callbacks) = (self.code, &self.code.analysis.callees(at).callbacks);
+        let (code, callbacks) = (self.code, self.likely_callbacks(at, call));
         let parameters = callbacks.iter().flat_map(|&function| &code.program.functions[function].parameters);
         // A function that a library made from tainted data gives that data.
         for input in [call.receiver.unwrap_or(call.callee)].into_iter().chain(call.arguments.iter().copied())
@@ -122,9 +123,27 @@ impl<'a> Builder<'a, '_, '_> {
                 self.edge(Mode::Derive, at, (input, ""), target);
             }
         }
-        for &function in callbacks {
+        for &function in &callbacks {
             self.edge(Mode::Return, at, (code.exit(function), ""), (at, ""));
         }
+    }
+
+    /// An argument that may be an object, or else any of many functions, is taken to be the object.
+    fn likely_callbacks(&self, at: ValueId, call: Call<'_>) -> SmallVec<[FunctionId; 2]> {
+        let analysis = self.code.analysis;
+        let is_vague = |&argument: &ValueId| {
+            analysis.kinds(argument).contains(Kinds::OBJECT)
+                && analysis.functions(argument).count() > MANY_FUNCTIONS
+        };
+        let is_likely = |function: &FunctionId| {
+            let mut holders = call
+                .arguments
+                .iter()
+                .filter(|&&it| analysis.functions(it).any(|f| f == *function))
+                .peekable();
+            holders.peek().is_none() || !holders.all(is_vague)
+        };
+        analysis.callees(at).callbacks.iter().copied().filter(is_likely).collect()
     }
 
     /// The functions that an argument may be.
