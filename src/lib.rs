@@ -39,6 +39,8 @@ mod report;
 
 mod driver;
 
+mod corpus;
+
 mod api;
 
 #[doc(hidden)]

@@ -1,7 +1,7 @@
 //! `ssalog check`: runs rules on each program, and reports their findings.
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
@@ -9,12 +9,14 @@ use super::config::Config;
 use super::console::{self, Failed, Outcome, Verdict, count, fail};
 use super::session::Session;
 use super::subject::{Subject, read_rules, reject};
+use crate::corpus::baseline::{Baseline, Scope};
+use crate::corpus::{known, store};
 use crate::datalog;
-use crate::driver::{Checks, Inspection, Inspector, MAX_OVERRUNS, Unit, portable_path};
+use crate::driver::{Checks, Inspection, Inspector, MAX_OVERRUNS, Unit, display_path, portable_path};
 use crate::facts::Facts;
 use crate::report::export::Report;
 use crate::report::finding::{Rule, parse_severity, severity_name};
-use crate::source::{Severity, did_you_mean};
+use crate::source::{Severity, did_you_mean, printable};
 
 /// How many ids an error spells out.
 const MAX_LISTED_RULES: usize = 8;
@@ -34,6 +36,27 @@ enum Format {
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Args {
+    #[command(flatten)]
+    choice: Choice,
+    /// How to print the findings
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Report only the findings that this baseline does not hold
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Write the findings to the baseline, and report none
+    #[arg(long, requires = "baseline")]
+    bless: bool,
+    /// Give up a rule that has met a budget on this many programs; 0 for never
+    #[arg(long, value_name = "N", default_value_t = MAX_OVERRUNS, help_heading = "Evaluation")]
+    max_overruns: usize,
+    #[command(flatten)]
+    subject: Subject,
+}
+
+/// The flags that say which rules run.
+#[derive(clap::Args, Debug)]
+pub(super) struct Choice {
     /// Run the checks of a rule file, or of a folder of them; may be repeated
     #[arg(long, value_name = "FILE|DIR")]
     rules: Vec<PathBuf>,
@@ -52,22 +75,26 @@ pub(super) struct Args {
     /// Run only rules that are at least this grave: error, warning or note
     #[arg(long, value_name = "LEVEL", value_parser = parse_severity)]
     severity: Option<Severity>,
-    /// Give up a rule that has met a budget on this many programs; 0 for never
-    #[arg(long, value_name = "N", default_value_t = MAX_OVERRUNS, help_heading = "Evaluation")]
-    max_overruns: usize,
-    /// How to print the findings
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
-    #[command(flatten)]
-    subject: Subject,
+}
+
+impl Choice {
+    /// Compiles the rules, and selects among them.
+    pub fn checks(&self, config: &Config, budgets: datalog::Settings) -> Result<Checks, Failed> {
+        let mut checks = load(&self.rules, config, budgets)?;
+        choose(&mut checks, self, config)?;
+        Ok(checks)
+    }
 }
 
 pub(super) fn run(args: &Args) -> Outcome {
-    let config = args.subject.shared.config()?;
-    let mut checks = load(&args.rules, &config, args.subject.settings())?;
-    choose(&mut checks, args, &config)?;
+    let mut checks = args.choice.checks(&args.subject.shared.config()?, args.subject.settings())?;
     rehearse(&checks)?;
     checks.runaways.most = args.max_overruns;
+    let baseline = match &args.baseline {
+        Some(path) if args.bless => store::replaceable(path, Scope::Findings).map(|_| None).map_err(fail)?,
+        Some(path) => Some(store::load(path).map_err(fail)?),
+        None => None,
+    };
 
     let mut session = Session::start(&args.subject.shared, &args.subject.paths)?;
     session.reports_errors = true;
@@ -84,6 +111,11 @@ pub(super) fn run(args: &Args) -> Outcome {
     let files = parts.len();
     let mut inspection = Inspection::merge(parts.into_iter().map(|part| inspector.settle(part)));
     let silenced = inspection.findings.extract_if(.., |finding| finding.silenced).count();
+    let known = match (&args.baseline, &baseline) {
+        (Some(path), Some(baseline)) => hide_known(&mut inspection, baseline, path, &args.subject.paths),
+        (Some(path), None) => bless(&session, &mut inspection, path, &args.subject.paths)?,
+        (None, _) => String::new(),
+    };
 
     let report = Report {
         rules: &[checks.selected.as_slice(), &Rule::of_files()].concat(),
@@ -99,15 +131,40 @@ pub(super) fn run(args: &Args) -> Outcome {
         Format::Github => report.github(),
     })?;
     let silenced = if silenced > 0 { format!(", {silenced} silenced") } else { String::new() };
-    let (rules, findings) =
-        (count(checks.selected.len(), "rule"), count(inspection.findings.len(), "finding"));
-    console::tell(&format!("checked {} with {rules}: {findings}{silenced}\n", count(files, "file")));
+    let noun = if baseline.is_some() { "new finding" } else { "finding" };
+    let (rules, findings) = (count(checks.selected.len(), "rule"), count(inspection.findings.len(), noun));
+    console::tell(&format!("checked {} with {rules}: {findings}{known}{silenced}\n", count(files, "file")));
     finish(
         &session,
         &checks,
         &inspection,
         if inspection.findings.is_empty() { Verdict::Clean } else { Verdict::Found },
     )
+}
+
+/// Drops the findings that the baseline holds, and gives the summary's words for them.
+fn hide_known(inspection: &mut Inspection, baseline: &Baseline, path: &Path, named: &[PathBuf]) -> String {
+    let removal = known::remove(&mut inspection.findings, baseline, named);
+    if removal.is_elsewhere && !inspection.findings.is_empty() {
+        console::warn(format!("none of the files that {} lists is under these paths", display_path(path)));
+    }
+    format!(", {} in the baseline", removal.known)
+}
+
+/// Moves every finding to the baseline, likewise. A run that is not complete writes none.
+fn bless(
+    session: &Session,
+    inspection: &mut Inspection,
+    path: &Path,
+    named: &[PathBuf],
+) -> Result<String, Failed> {
+    if !inspection.is_complete() {
+        return Ok(", and the baseline is left as it was".to_owned());
+    }
+    session.require_complete()?;
+    let findings = std::mem::take(&mut inspection.findings);
+    store::save(path, &known::record(&findings, named).to_string()).map_err(fail)?;
+    Ok(format!(" left, {} written to {}", findings.len(), printable(&display_path(path))))
 }
 
 /// Compiles the rules that are named, or else those of the settings, or else the shipped ones.
@@ -135,7 +192,7 @@ pub(super) fn unknown_rule(checks: &Checks, id: &str) -> Option<(String, String)
 }
 
 /// Applies `select`, `enable`, `ignore` and `severity`, each from its flag or else from the settings.
-fn choose(checks: &mut Checks, args: &Args, config: &Config) -> Result<(), Failed> {
+fn choose(checks: &mut Checks, args: &Choice, config: &Config) -> Result<(), Failed> {
     let ids = |flag: &str, given: &[String], configured: &[toml::Spanned<String>]| {
         let ids: Vec<(&str, Option<Range<usize>>)> = match given {
             [] => configured.iter().map(|id| (id.get_ref().as_str(), Some(id.span()))).collect(),

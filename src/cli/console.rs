@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::driver::reason;
+pub(crate) use crate::report::count;
 use crate::source::{Diagnostic, SourceMap, abridged};
 
 static LOST_OUTPUT: AtomicBool = AtomicBool::new(false);
@@ -106,9 +107,4 @@ pub(crate) fn show(diagnostics: &[Diagnostic], sources: &SourceMap) {
     for diagnostic in diagnostics {
         tell(&diagnostic.render(sources, stderr_color()));
     }
-}
-
-/// `1 file`, `2 files`.
-pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

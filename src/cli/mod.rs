@@ -4,8 +4,10 @@ mod audit;
 mod check;
 mod config;
 mod console;
+mod corpus;
 mod facts;
 mod ir;
+mod manual;
 mod places;
 mod prompt;
 mod query;
@@ -56,10 +58,17 @@ enum Command {
     Schema(schema::Args),
     /// Hold rules against the expectations written in sample programs
     Test(test::Args),
+    /// Run the checks over a corpus, and see what changed since a baseline
+    #[command(subcommand)]
+    Corpus(corpus::Command),
     /// Run a plain Datalog program, with Soufflé's flags and files
     Run(run::Args),
     /// Execute Yak programs, sealed off, and check the facts about them
     Audit(audit::Args),
+    /// Print a script that completes ssalog's commands in a shell
+    Completions(manual::CompletionArgs),
+    /// Print the man page, or write the pages of all commands
+    Man(manual::ManArgs),
 }
 
 /// Runs the command that the process's arguments name.
@@ -91,8 +100,11 @@ fn execute(command: Command) -> console::Outcome {
         Command::Slice(args) => slice::run(&args),
         Command::Facts(args) => facts::run(&args),
         Command::Schema(args) => schema::run(&args),
+        Command::Corpus(command) => corpus::run(&command),
         Command::Test(args) => test::run(&args),
         Command::Run(args) => run::run(&args),
         Command::Audit(args) => audit::run(&args),
+        Command::Completions(args) => manual::completions(&args),
+        Command::Man(args) => manual::man(&args),
     }
 }

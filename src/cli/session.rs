@@ -79,7 +79,12 @@ impl Shared {
         Config::load(self.config.as_deref())
     }
 
-    fn settings(&self) -> Result<Settings, Failed> {
+    /// The files of `--models`, or else those of the settings.
+    pub(super) fn model_files(&self) -> Result<Vec<PathBuf>, Failed> {
+        Ok(if self.models.is_empty() { self.config()?.models() } else { self.models.clone() })
+    }
+
+    pub(super) fn settings(&self) -> Result<Settings, Failed> {
         let limits = Limits { nesting: self.max_nesting, includes: self.max_includes };
         let mut settings = Settings {
             limits,
@@ -88,8 +93,7 @@ impl Shared {
             ..Settings::default()
         };
         let mut sources = SourceMap::default();
-        let models = if self.models.is_empty() { &self.config()?.models() } else { &self.models };
-        for path in models {
+        for path in &self.model_files()? {
             let file = sources.add(driver::display_path(path), driver::read_text(path).map_err(fail)?);
             if let Err(diagnostics) = settings.models.add(file, sources.file(file).text()) {
                 console::show(&diagnostics, &sources);
@@ -275,7 +279,7 @@ impl Session {
 }
 
 /// indicatif draws nothing unless standard error is a terminal.
-fn progress_bar(programs: usize) -> ProgressBar {
+pub(super) fn progress_bar(programs: usize) -> ProgressBar {
     if programs < 2 {
         return ProgressBar::hidden();
     }

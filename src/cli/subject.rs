@@ -67,7 +67,7 @@ impl RuleSize {
     }
 }
 
-fn parse_seconds(text: &str) -> Result<f64, &'static str> {
+pub(super) fn parse_seconds(text: &str) -> Result<f64, &'static str> {
     let seconds = text.parse().ok().filter(|&seconds| Duration::try_from_secs_f64(seconds).is_ok());
     seconds.ok_or("write a number of seconds, such as 30 or 0.5")
 }

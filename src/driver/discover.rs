@@ -68,6 +68,8 @@ pub(crate) struct Found {
     pub unlisted: Vec<String>,
     /// The name of each input by its canonical path, so that an `include` of it gets the same name.
     pub(super) names: BTreeMap<PathBuf, String>,
+    /// No file but the inputs may be imported or included.
+    pub(super) is_closed: bool,
 }
 
 impl Found {

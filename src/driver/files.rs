@@ -133,6 +133,14 @@ impl Staged {
         Ok(Staged(Some((scratch.into_temp_path(), target))))
     }
 
+    /// Waits until the file is on the disk, so that a power cut after the commit cannot leave it empty.
+    pub fn synced(self) -> io::Result<Staged> {
+        if let Some((scratch, _)) = &self.0 {
+            File::options().read(true).write(cfg!(windows)).open(scratch)?.sync_all()?;
+        }
+        Ok(self)
+    }
+
     pub fn commit(self) -> io::Result<()> {
         self.0.map_or(Ok(()), |(scratch, target)| scratch.persist(target).map_err(|failed| failed.error))
     }

@@ -3,6 +3,7 @@
 //! The command line and the Rust API both stand on this module. It reads files and prints nothing.
 //! Invariant: its results are the same for any thread count and any order of paths.
 
+mod apart;
 mod checks;
 mod comments;
 mod declared;
@@ -25,6 +26,7 @@ pub(crate) use files::{
     Staged, display_path, portable_path, read_file_or_stream, read_stream, read_text, reason,
 };
 pub(crate) use inspect::{Inspection, Inspector, unusable_files};
+pub(crate) use modules::leaders;
 pub(crate) use rules::{
     Compiled, GOAL_PATH, MAX_TIME, MAX_TUPLES, Rejected, RuleFile, compile, holds_nodes, is_rule_file,
     relation,

@@ -85,7 +85,7 @@ pub(super) fn plan(found: &Found, settings: &Settings) -> Vec<Plan> {
 }
 
 /// The lowest index that each node is connected to.
-fn leaders(edges: &[Vec<Result<usize, String>>]) -> Vec<usize> {
+pub(crate) fn leaders(edges: &[Vec<Result<usize, String>>]) -> Vec<usize> {
     fn find(leaders: &mut [usize], mut at: usize) -> usize {
         while leaders[at] != at {
             leaders[at] = leaders[leaders[at]];
@@ -101,6 +101,15 @@ fn leaders(edges: &[Vec<Result<usize, String>>]) -> Vec<usize> {
         }
     }
     (0..edges.len()).map(|at| find(&mut leaders, at)).collect()
+}
+
+/// The file of each specifier of one file that does not name a module of the host's, or why it has none.
+pub(super) fn imports(
+    file: &Input,
+    found: &Found,
+    settings: &Settings,
+) -> Vec<(Box<str>, Result<Input, String>)> {
+    survey(file, &Resolvers::new(found), settings).map(|node| node.wanted).unwrap_or_default()
 }
 
 /// Reads and outlines a file. The error says why it is no module that others can import.
@@ -244,6 +253,7 @@ impl<'a> Resolvers<'a> {
             _ if !is_code => None,
             Some(input) => Some(Ok(input.clone())),
             None if package(&file).is_some_and(|folder| !from.starts_with(folder)) => None,
+            None if self.found.is_closed => is_path(specifier).then(|| Err(NO_FILE.to_owned())),
             None => Some(Ok(Input {
                 path: canonical_name(&file),
                 language: Language::JavaScript,

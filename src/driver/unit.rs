@@ -245,6 +245,7 @@ fn read_include(
             continue;
         }
         let canonical = match candidate.canonicalize() {
+            Ok(canonical) if found.is_closed && !found.names.contains_key(&canonical) => continue,
             Ok(canonical) => canonical,
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => continue,
             Err(error) => return Err(reason(&error)),

@@ -117,7 +117,7 @@ pub(super) static VALUE_OF: Relation =
 pub(super) static BLOCK: Relation =
     Relation::stored("block", &[("b", Block), ("f", Function)], "A basic block of `f`.");
 
-static BLOCK_ROLE: Relation = Relation::stored(
+pub(super) static BLOCK_ROLE: Relation = Relation::stored(
     "block_role",
     &[("b", Block), ("role", Symbol)],
     "What the block is for, as `ssalog ir` shows it.",

@@ -13,6 +13,7 @@ mod arguments;
 mod calls;
 mod code;
 mod database;
+mod digest;
 mod effects;
 mod extract;
 mod findings;
@@ -34,6 +35,7 @@ mod tests;
 mod values;
 mod words;
 
+pub(crate) use digest::digested;
 pub(crate) use extract::FileStatus;
 pub(crate) use program::{Link, ProgramFacts};
 pub(crate) use reference::describe;

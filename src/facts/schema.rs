@@ -221,6 +221,12 @@ impl Needs {
         Needs { relations: vec![true; catalogue().len()], explains: false }
     }
 
+    /// Adds these relations.
+    pub fn with(mut self, relations: impl IntoIterator<Item = &'static Relation>) -> Needs {
+        relations.into_iter().for_each(|relation| self.add(relation));
+        self
+    }
+
     /// Adds what [`Facts::explain`](super::Facts::explain) reads for the relations that are needed so far.
     pub fn with_explanations(mut self) -> Needs {
         self.explains = true;

@@ -10,6 +10,9 @@ use crate::source::{Severity, SourceMap, Span};
 /// Bytes on each side of a finding's start that go into its fingerprint, at most.
 const ANCHOR: usize = 200;
 
+/// How many lines away a finding's neighbour may be.
+const NEIGHBOURHOOD: i32 = 10;
+
 /// What `rule(id, severity, description)` declares.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Rule {
@@ -114,7 +117,9 @@ pub(crate) struct Finding {
     /// Empty until [`identify`] has run.
     pub fingerprint: String,
     /// Its line, up to where it ends, without white space.
-    anchor: String,
+    pub anchor: String,
+    /// The starts of the nearest lines above and below that are not blank, without white space.
+    pub neighbours: [String; 2],
 }
 
 impl Finding {
@@ -131,6 +136,7 @@ impl Finding {
             silenced: false,
             fingerprint: String::new(),
             anchor: String::new(),
+            neighbours: Default::default(),
         }
     }
 
@@ -141,8 +147,17 @@ impl Finding {
         let before = &text[text.ceil_char_boundary(start.saturating_sub(ANCHOR))..start];
         let after = &text[start..text.floor_char_boundary((span.end as usize).clamp(start, start + ANCHOR))];
         let pieces = [before.rsplit('\n').next(), after.split('\n').next()];
+        let region = Region::of(sources, span);
+        let nearest = |step: i32| {
+            let lines =
+                (1..=NEIGHBOURHOOD).map_while(|far| file.line(region.line.checked_add_signed(far * step)?));
+            let ink =
+                |line: &str| line.chars().take(ANCHOR).filter(|c| !c.is_whitespace()).collect::<String>();
+            lines.map(ink).find(|line| !line.is_empty()).unwrap_or_default()
+        };
         Finding {
-            region: Some(Region::of(sources, span)),
+            region: Some(region),
+            neighbours: [-1, 1].map(nearest),
             anchor: pieces.into_iter().flatten().flat_map(str::split_whitespace).collect(),
             ..Finding::in_file(rule, message, file.path())
         }

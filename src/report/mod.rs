@@ -11,3 +11,8 @@ pub(crate) mod listing;
 pub(crate) mod slice;
 pub(crate) mod table;
 pub(crate) mod values;
+
+/// `1 file`, `2 files`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

@@ -35,6 +35,10 @@ impl Sandbox {
         std::fs::write(path, bytes).unwrap();
     }
 
+    pub fn read(&self, path: impl AsRef<Path>) -> String {
+        std::fs::read_to_string(self.path(path)).unwrap()
+    }
+
     /// The arguments are split as a shell would split them.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ssalog"));
@@ -87,6 +91,12 @@ impl Run {
     #[track_caller]
     pub fn prints(self, text: &str) -> Run {
         assert!(self.out.contains(text), "stdout lacks {text:?}:\n{}", self.out);
+        self
+    }
+
+    #[track_caller]
+    pub fn omits(self, text: &str) -> Run {
+        assert!(!self.out.contains(text), "stdout has {text:?}:\n{}", self.out);
         self
     }
 

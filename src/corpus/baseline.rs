@@ -1,0 +1,202 @@
+//! What a run records.
+//!
+//! Invariant: [`Results::absorb`] gives the same for any order and grouping of its parts. Programs and shards
+//! are both joined by it, which is why merged shards equal a single run.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::hash;
+use super::shard::Shard;
+use crate::report::finding::{Finding, Region};
+
+/// Stands for all the relations of a file that have no line of their own.
+pub(crate) const FOLDED: &str = "*";
+
+/// The record of a run.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Baseline {
+    pub scope: Scope,
+    pub provenance: Provenance,
+    pub results: Results,
+}
+
+/// How much a baseline covers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Scope {
+    #[default]
+    Corpus,
+    /// Some programs of the corpus that has this digest.
+    Shard(Shard, u64),
+    /// Only the findings, as `check` writes them.
+    Findings,
+}
+
+/// What the results depend on, besides the files.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Provenance {
+    /// The version of ssalog, and a digest of its source.
+    pub engine: String,
+    pub settings: BTreeMap<String, String>,
+    /// A digest of each rule's text, by its id.
+    pub rules: BTreeMap<String, u32>,
+}
+
+/// What became of some programs.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Results {
+    pub files: BTreeMap<String, FileRecord>,
+    /// Each folded relation, over all the files.
+    pub totals: BTreeMap<String, Tally>,
+    /// By each program's first file. These differ from run to run, so only a shard stores them.
+    pub efforts: BTreeMap<String, Effort>,
+}
+
+/// How the work on one program went.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Effort {
+    pub milliseconds: u64,
+    /// Why it gave no results.
+    pub failure: Option<String>,
+}
+
+/// What became of one file, in all the programs that it is part of.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct FileRecord {
+    pub status: Status,
+    /// A digest of its text.
+    pub input: u64,
+    /// The first file of each of its programs.
+    pub programs: BTreeSet<String>,
+    /// In the order of the source.
+    pub findings: Vec<Recorded>,
+    /// Those that have rows.
+    pub relations: BTreeMap<String, Tally>,
+    /// It was fetched, so its messages, which may quote it, are stored as digests.
+    pub is_foreign: bool,
+}
+
+/// How far a file got, best first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Status {
+    #[default]
+    Ok,
+    Limited,
+    SyntaxError,
+    Unreadable,
+    Timeout,
+    OutOfMemory,
+    Crashed,
+}
+
+impl Status {
+    pub const NAMES: [(&str, Status); 7] = [
+        ("ok", Status::Ok),
+        ("limited", Status::Limited),
+        ("syntax-error", Status::SyntaxError),
+        ("unreadable", Status::Unreadable),
+        ("timeout", Status::Timeout),
+        ("out-of-memory", Status::OutOfMemory),
+        ("crashed", Status::Crashed),
+    ];
+
+    pub fn name(self) -> &'static str {
+        Status::NAMES[self as usize].0
+    }
+
+    pub fn named(word: &str) -> Option<Status> {
+        Status::NAMES.iter().find(|(name, _)| *name == word).map(|&(_, status)| status)
+    }
+}
+
+/// A number of rows, and the sum of their hashes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Tally {
+    pub rows: u64,
+    pub digest: u32,
+}
+
+impl Tally {
+    pub fn add(&mut self, other: Tally) {
+        self.rows = self.rows.saturating_add(other.rows);
+        self.digest = self.digest.wrapping_add(other.digest);
+    }
+}
+
+/// A finding, as a baseline knows it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Recorded {
+    pub rule: String,
+    /// A digest of its line, up to its end, without white space: what a fingerprint covers.
+    pub identity: u32,
+    /// Digests of the lines above and below, which tell apart findings that share an identity.
+    pub neighbours: [u16; 2],
+    /// Line, column, last line and the column after its end. `None` if it is about the whole file.
+    pub region: Option<[u32; 4]>,
+    pub message: Message,
+}
+
+/// A finding's message, or only its digest.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Message {
+    Text(String),
+    Withheld(u32),
+}
+
+impl Message {
+    pub fn digest(&self) -> u32 {
+        match self {
+            Message::Text(text) => hash(text) as u32,
+            Message::Withheld(digest) => *digest,
+        }
+    }
+}
+
+impl Recorded {
+    pub fn of(finding: &Finding) -> Recorded {
+        let corners = |region: Region| [region.line, region.column, region.end_line, region.end_column];
+        Recorded {
+            rule: finding.rule.clone(),
+            identity: hash(&finding.anchor) as u32,
+            neighbours: finding.neighbours.each_ref().map(|line| hash(line) as u16),
+            region: finding.region.map(corners),
+            message: Message::Text(finding.message.clone()),
+        }
+    }
+
+    fn key(&self) -> (Option<[u32; 4]>, String, u32, u32) {
+        (self.region, self.rule.clone(), self.identity, self.message.digest())
+    }
+}
+
+impl FileRecord {
+    /// Sorts the findings, and drops the repeats that come from several programs.
+    pub fn tidy(&mut self) {
+        self.findings.sort_by_cached_key(Recorded::key);
+        self.findings.dedup_by_key(|finding| finding.key());
+    }
+
+    fn absorb(&mut self, part: FileRecord) {
+        self.status = self.status.max(part.status);
+        self.input = part.input;
+        self.is_foreign |= part.is_foreign;
+        self.programs.extend(part.programs);
+        self.findings.extend(part.findings);
+        add_tallies(&mut self.relations, part.relations);
+        self.tidy();
+    }
+}
+
+fn add_tallies(sums: &mut BTreeMap<String, Tally>, parts: BTreeMap<String, Tally>) {
+    parts.into_iter().for_each(|(name, tally)| sums.entry(name).or_default().add(tally));
+}
+
+impl Results {
+    /// Adds the results of other programs.
+    pub fn absorb(&mut self, part: Results) {
+        part.files.into_iter().for_each(|(path, file)| self.files.entry(path).or_default().absorb(file));
+        add_tallies(&mut self.totals, part.totals);
+        self.efforts.extend(part.efforts);
+    }
+}

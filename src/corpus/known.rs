@@ -1,0 +1,102 @@
+//! `check --baseline`: which findings a baseline already holds.
+//!
+//! A baseline's paths start at a folder that it does not name, so that it can be moved along with its corpus.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Component, Path, PathBuf};
+
+use super::baseline::{Baseline, FileRecord, Recorded, Scope};
+use super::matching::pair;
+use crate::driver::display_path;
+use crate::report::finding::Finding;
+
+/// How many of a baseline's paths are tried in each folder that they might start at.
+const PROBES: usize = 200;
+
+/// From the root of the file system, without `..`. Links to files are not followed.
+fn absolute(path: &Path) -> PathBuf {
+    let mut whole = PathBuf::new();
+    for part in std::path::absolute(path).as_deref().unwrap_or(path).components() {
+        match part {
+            Component::ParentDir => _ = whole.pop(),
+            _ => whole.push(part),
+        }
+    }
+    whole
+}
+
+/// A baseline of findings alone. Its paths start at the working directory, or else at the nearest folder that
+/// holds all of the files.
+pub(crate) fn record(findings: &[Finding], named: &[PathBuf]) -> Baseline {
+    let paths: Vec<PathBuf> = findings.iter().map(|finding| absolute(Path::new(&finding.path))).collect();
+    let holds_all = |folder: &&Path| paths.iter().all(|path| path.starts_with(folder) && path != folder);
+    let (here, first) = (absolute(Path::new(".")), named.first().map(|path| absolute(path)));
+    let around = first.iter().chain(paths.first()).flat_map(|path| path.ancestors());
+    let root = [here.as_path()].into_iter().chain(around).find(holds_all).unwrap_or(&here);
+    let mut baseline = Baseline { scope: Scope::Findings, ..Baseline::default() };
+    for (finding, path) in findings.iter().zip(&paths) {
+        let name = display_path(path.strip_prefix(root).unwrap_or(path));
+        // A message about a whole file may name it.
+        let message = finding.message.replace(&finding.path, &name);
+        let recorded = Recorded::of(&Finding { message, ..finding.clone() });
+        baseline.results.files.entry(name).or_default().findings.push(recorded);
+    }
+    baseline.results.files.values_mut().for_each(FileRecord::tidy);
+    baseline
+}
+
+/// The folder in which most of a baseline's files are found, among the working directory and the folders at
+/// and above the paths that are checked and the files that have findings.
+fn root(baseline: &Baseline, named: &[PathBuf], reported: &[PathBuf]) -> Option<PathBuf> {
+    let files = &baseline.results.files;
+    let probes: Vec<&String> = files.keys().step_by(files.len() / PROBES + 1).collect();
+    let here = absolute(Path::new("."));
+    let named: Vec<PathBuf> = named.iter().map(|path| absolute(path)).collect();
+    let folders: BTreeSet<&Path> =
+        named.iter().chain(reported).chain([&here]).flat_map(|path| path.ancestors()).collect();
+    let score = |folder: &Path| {
+        let found = probes.iter().filter(|path| folder.join(path).symlink_metadata().is_ok()).count();
+        // A corpus run starts at the folder that it is given, and `check` at the working directory.
+        let is_usual = if baseline.scope == Scope::Findings { folder == here } else { named == [folder] };
+        (found, is_usual, folder == here, folder.as_os_str().len())
+    };
+    let scored = folders.into_iter().filter(|folder| folder.is_dir()).map(|folder| (score(folder), folder));
+    scored.max().filter(|((found, ..), _)| *found > 0).map(|(_, folder)| folder.to_owned())
+}
+
+/// What [`remove`] did.
+pub(crate) struct Removal {
+    pub known: usize,
+    /// The baseline lists files, and none of them was found at or under the paths.
+    pub is_elsewhere: bool,
+}
+
+/// Leaves only the findings that the baseline does not hold.
+pub(crate) fn remove(findings: &mut Vec<Finding>, baseline: &Baseline, named: &[PathBuf]) -> Removal {
+    let mut by_file: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    (0..findings.len()).for_each(|index| by_file.entry(&findings[index].path).or_default().push(index));
+    let paths: Vec<PathBuf> = by_file.keys().map(|path| absolute(Path::new(path))).collect();
+    let root = root(baseline, named, &paths).unwrap_or_else(|| absolute(Path::new(".")));
+    let mut is_known = vec![false; findings.len()];
+    for (path, indexes) in paths.iter().zip(by_file.into_values()) {
+        let name = path.strip_prefix(&root).ok().map(display_path);
+        let Some(file) = name.and_then(|name| baseline.results.files.get(&name)) else { continue };
+        let new: Vec<Recorded> = indexes.iter().map(|&index| Recorded::of(&findings[index])).collect();
+        for (index, partner) in indexes.into_iter().zip(pair(&file.findings, &new)) {
+            is_known[index] = partner.is_some();
+        }
+    }
+    let known = is_known.iter().filter(|&&known| known).count();
+    let mut is_known = is_known.into_iter();
+    findings.retain(|_| is_known.next() == Some(false));
+    Removal { known, is_elsewhere: known == 0 && is_elsewhere(baseline, &root, named) }
+}
+
+fn is_elsewhere(baseline: &Baseline, root: &Path, named: &[PathBuf]) -> bool {
+    let named: Vec<PathBuf> = named.iter().map(|path| absolute(path)).collect();
+    let is_checked = |file: PathBuf| named.iter().any(|path| file.starts_with(path)) && file.exists();
+    let files = &baseline.results.files;
+    // Files that are named one by one may well be new.
+    let has_folder = named.iter().any(|path| path.is_dir());
+    has_folder && !files.is_empty() && !files.keys().any(|name| is_checked(root.join(name)))
+}

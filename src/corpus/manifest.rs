@@ -1,0 +1,213 @@
+//! The manifest: a TOML file that pins the sources of a corpus.
+//!
+//! Invariant: what this module lets through cannot be taken for an option by `git` or `npm`, and names one
+//! content for good.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use globset::{GlobBuilder, GlobMatcher};
+use regex::Regex;
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::worker::listable;
+use crate::source::{Diagnostic, FileId, Span};
+
+const VERSION: i64 = 1;
+
+/// A package's name and one exact version.
+const NPM_SPEC: &str = r"^(@\w[\w.-]*/)?\w[\w.-]*@\d+\.\d+\.\d+([-+][\w.+-]+)?$";
+
+pub(crate) struct Manifest {
+    /// The relations that get lines of their own, if not all.
+    pub relations: Option<Vec<String>>,
+    /// Sorted by name.
+    pub(super) sources: Vec<Entry>,
+}
+
+/// One `[source.NAME]`.
+pub(super) struct Entry {
+    pub name: String,
+    pub origin: Origin,
+    pub include: Vec<Pattern>,
+    pub exclude: Vec<Pattern>,
+}
+
+/// Where a source's files come from. An integrity is `sha512-` and a digest in Base64, as npm writes it.
+pub(super) enum Origin {
+    Folder(PathBuf),
+    Git { repository: PathBuf, commit: String },
+    Npm { package: String, integrity: Option<String> },
+    Tarball { file: PathBuf, integrity: Option<String> },
+}
+
+/// A glob, from the root of a source.
+pub(super) struct Pattern {
+    pub text: String,
+    matcher: GlobMatcher,
+}
+
+impl Pattern {
+    /// Whether it matches the file, or a folder that the file is in.
+    pub fn covers(&self, file: &Path) -> bool {
+        file.ancestors()
+            .take_while(|part| !part.as_os_str().is_empty())
+            .any(|part| self.matcher.is_match(part))
+    }
+}
+
+type Text = Spanned<String>;
+
+#[derive(Deserialize)]
+struct Versioned {
+    version: Option<Spanned<i64>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Written {
+    #[serde(rename = "version")]
+    _version: i64,
+    relations: Option<Vec<Text>>,
+    #[serde(default)]
+    source: BTreeMap<Text, WrittenSource>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenSource {
+    path: Option<Text>,
+    git: Option<Text>,
+    commit: Option<Text>,
+    npm: Option<Text>,
+    tarball: Option<Text>,
+    integrity: Option<Text>,
+    #[serde(default)]
+    include: Vec<Text>,
+    #[serde(default)]
+    exclude: Vec<Text>,
+}
+
+fn error(at: Range<usize>, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::error(Span::new(FileId(0), at.start, at.end), message)
+}
+
+/// The text, if it is as `is_sound` wants it.
+fn require(text: &Text, is_sound: impl Fn(&str) -> bool, what: &str) -> Result<String, Diagnostic> {
+    match is_sound(text.get_ref()) {
+        true => Ok(text.get_ref().clone()),
+        false => Err(error(text.span(), format!("this is not {what}"))),
+    }
+}
+
+impl Manifest {
+    /// Its paths are relative to `folder`, which must be absolute. An error points into the text, as file 0.
+    pub fn parse(text: &str, folder: &Path) -> Result<Manifest, Diagnostic> {
+        let malformed = |fault: toml::de::Error| error(fault.span().unwrap_or(0..0), fault.message());
+        match toml::from_str::<Versioned>(text).map_err(malformed)?.version {
+            None => {
+                let help =
+                    format!("a corpus is a folder, or a manifest that begins with `version = {VERSION}`");
+                return Err(error(0..0, "the manifest has no version").help(help));
+            }
+            Some(version) if *version.get_ref() != VERSION => {
+                let message = format!("this ssalog reads manifests of version {VERSION} only");
+                return Err(error(version.span(), message).help("upgrade ssalog".to_owned()));
+            }
+            Some(_) => {}
+        }
+        let written: Written = toml::from_str(text).map_err(malformed)?;
+        if written.source.is_empty() {
+            let help = "add a table such as `[source.app]`, with `path = \"src\"`".to_owned();
+            return Err(error(0..0, "the manifest has no sources").help(help));
+        }
+        let relation = |name: &Text| listable(name.get_ref()).map_err(|message| error(name.span(), message));
+        let sources = written.source.iter().map(|(name, source)| source.check(name, folder));
+        Ok(Manifest {
+            relations: written.relations.map(|names| names.iter().map(relation).collect()).transpose()?,
+            sources: sources.collect::<Result<_, _>>()?,
+        })
+    }
+}
+
+impl WrittenSource {
+    fn check(&self, name: &Text, folder: &Path) -> Result<Entry, Diagnostic> {
+        let is_name = |name: &str| {
+            !matches!(name, "" | "." | "..") && !name.contains(|c: char| c.is_control() || "/\\:".contains(c))
+        };
+        let patterns = |texts: &[Text]| texts.iter().map(pattern).collect::<Result<Vec<_>, _>>();
+        Ok(Entry {
+            name: require(name, is_name, "a name that a folder could have")?,
+            origin: self.origin(name, folder)?,
+            include: patterns(&self.include)?,
+            exclude: patterns(&self.exclude)?,
+        })
+    }
+
+    fn origin(&self, name: &Text, folder: &Path) -> Result<Origin, Diagnostic> {
+        if let (Some(commit), None) = (&self.commit, &self.git) {
+            return Err(error(commit.span(), "`commit` goes only with `git`"));
+        }
+        if let (Some(integrity), None, None) = (&self.integrity, &self.npm, &self.tarball) {
+            return Err(error(integrity.span(), "`integrity` goes only with `npm` or `tarball`"));
+        }
+        let integrity = self
+            .integrity
+            .as_ref()
+            .map(|text| require(text, is_integrity, "an integrity: `sha512-` and 88 characters of Base64"));
+        let integrity = integrity.transpose()?;
+        match (&self.path, &self.git, &self.npm, &self.tarball) {
+            (Some(path), None, None, None) => Ok(Origin::Folder(folder.join(path.get_ref()))),
+            (None, Some(git), None, None) => {
+                let commit =
+                    self.commit.as_ref().ok_or_else(|| error(git.span(), "`git` needs a `commit`"))?;
+                let is_hash = |text: &str| {
+                    matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+                };
+                let commit = require(commit, is_hash, "a commit's full hash; a branch or a tag can move")?;
+                let address = require(git, is_repository, "a repository's URL or path")?;
+                let is_remote = address.split('/').next().is_some_and(|start| start.contains(':'));
+                let repository = if is_remote { address.into() } else { folder.join(address) };
+                Ok(Origin::Git { repository, commit: commit.to_ascii_lowercase() })
+            }
+            (None, None, Some(npm), None) => {
+                let package =
+                    require(npm, is_package, "a package and an exact version, as in `express@4.21.2`")?;
+                Ok(Origin::Npm { package, integrity })
+            }
+            (None, None, None, Some(file)) => {
+                Ok(Origin::Tarball { file: folder.join(file.get_ref()), integrity })
+            }
+            _ => Err(error(name.span(), "a source needs exactly one of `path`, `git`, `npm` and `tarball`")),
+        }
+    }
+}
+
+fn is_integrity(text: &str) -> bool {
+    let digest = text.strip_prefix("sha512-").and_then(|digest| BASE64_STANDARD.decode(digest).ok());
+    digest.is_some_and(|digest| digest.len() == 64)
+}
+
+/// To git, `helper::address` names a program to run.
+fn is_repository(text: &str) -> bool {
+    let names_helper = text.split(['/', '[']).next().is_some_and(|start| start.contains("::"));
+    !text.is_empty() && !text.starts_with('-') && !text.contains(char::is_control) && !names_helper
+}
+
+/// To npm, what ends like an archive is a file.
+fn is_package(text: &str) -> bool {
+    let is_archive = [".tgz", ".tar.gz", ".tar"].iter().any(|end| text.to_ascii_lowercase().ends_with(end));
+    text.is_ascii() && !is_archive && Regex::new(NPM_SPEC).expect("the pattern is well formed").is_match(text)
+}
+
+fn pattern(text: &Text) -> Result<Pattern, Diagnostic> {
+    let written = text.get_ref();
+    let glob =
+        GlobBuilder::new(written.trim_start_matches("./").trim_matches('/')).literal_separator(true).build();
+    let glob =
+        glob.map_err(|fault| error(text.span(), format!("this is not a pattern: {}", fault.kind())))?;
+    Ok(Pattern { text: written.clone(), matcher: glob.compile_matcher() })
+}

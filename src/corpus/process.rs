@@ -1,0 +1,137 @@
+//! The run's end of a worker: starts it, waits no longer than allowed, and says how it died.
+
+use std::ffi::OsString;
+use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use super::baseline::Status;
+use super::worker::{Reply, Request, VARIABLE};
+use crate::driver::reason;
+use crate::source::one_line;
+
+/// How much of a worker's last words is kept, in characters.
+const LAST_WORDS: usize = 300;
+
+/// What every worker of a run is started with.
+pub(super) struct Launch {
+    pub executable: PathBuf,
+    pub arguments: Vec<OsString>,
+    /// A [`Setup`](super::worker::Setup), as JSON.
+    pub setup: String,
+    pub stamp: u64,
+    pub timeout: Option<Duration>,
+}
+
+/// Why a request got no answer.
+#[derive(Clone)]
+pub(super) struct Failure {
+    pub status: Status,
+    pub cause: String,
+}
+
+/// A place for one worker. A new one is started whenever the last has died.
+#[derive(Default)]
+pub(super) struct Slot(Option<Process>);
+
+impl Slot {
+    /// The answer, and how long it took. The error ends the run.
+    pub fn ask(
+        &mut self,
+        launch: &Launch,
+        request: &Request,
+    ) -> Result<(Result<Reply, Failure>, Duration), String> {
+        let mut process = self.0.take().map_or_else(|| Process::start(launch), Ok)?;
+        let started = Instant::now();
+        let line = serde_json::to_string(request).expect("a request is plain data");
+        let answer = match process.ask(&line, launch.timeout) {
+            Ok(Reply::Fatal(message)) => return Err(message),
+            Ok(Reply::Crashed(cause)) => Err(Failure { status: Status::Crashed, cause }),
+            answer => answer,
+        };
+        self.0 = answer.is_ok().then_some(process);
+        Ok((answer, started.elapsed()))
+    }
+}
+
+struct Process {
+    child: Child,
+    replies: Receiver<String>,
+    complaints: Receiver<String>,
+}
+
+/// The lines of a pipe, read as they come so that the writer never waits.
+fn drain(pipe: impl std::io::Read + Send + 'static) -> std::io::Result<Receiver<String>> {
+    let (sender, lines) = mpsc::channel();
+    std::thread::Builder::new().spawn(move || {
+        for line in BufReader::new(pipe).split(b'\n').map_while(Result::ok) {
+            _ = sender.send(String::from_utf8_lossy(&line).into_owned());
+        }
+    })?;
+    Ok(lines)
+}
+
+impl Process {
+    fn start(launch: &Launch) -> Result<Process, String> {
+        let spawn = || {
+            let mut command = Command::new(&launch.executable);
+            command.args(&launch.arguments).env(VARIABLE, "1").env("RUST_BACKTRACE", "0");
+            let mut child =
+                command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+            let replies = drain(child.stdout.take().expect("the output is piped"))?;
+            let complaints = drain(child.stderr.take().expect("the errors are piped"))?;
+            Ok(Process { child, replies, complaints })
+        };
+        let unstarted = |why: String| format!("cannot start a worker process: {why}");
+        let mut process = spawn().map_err(|error: std::io::Error| unstarted(reason(&error)))?;
+        match process.ask(&launch.setup, None).map_err(|failure| unstarted(failure.cause))? {
+            Reply::Ready(stamp) if stamp == launch.stamp => Ok(process),
+            _ => Err("ssalog, its rules or its settings changed during the run; run it again".to_owned()),
+        }
+    }
+
+    fn ask(&mut self, line: &str, timeout: Option<Duration>) -> Result<Reply, Failure> {
+        if let Some(input) = &mut self.child.stdin {
+            // A worker that has died is noticed below.
+            _ = writeln!(input, "{line}");
+        }
+        let reply = match self.replies.recv_timeout(timeout.unwrap_or(Duration::MAX)) {
+            Ok(line) => serde_json::from_str(&line).ok(),
+            Err(RecvTimeoutError::Disconnected) => None,
+            Err(RecvTimeoutError::Timeout) => {
+                let seconds = timeout.unwrap_or_default().as_secs_f64();
+                let cause = format!("it took more than {seconds} s; raise that with --timeout");
+                return Err(Failure { status: Status::Timeout, cause });
+            }
+        };
+        let reply = reply.ok_or_else(|| self.post_mortem())?;
+        self.complaints.try_iter().for_each(drop);
+        Ok(reply)
+    }
+
+    fn post_mortem(&mut self) -> Failure {
+        let ending = self.stop();
+        let is_news = |line: &String| !line.trim().is_empty() && !line.starts_with("note: run with");
+        let said = self.complaints.iter().filter(is_news).collect::<Vec<_>>().join(" ");
+        if said.contains("memory allocation of") || said.contains("out of memory") {
+            let cause = "it needs more memory than it may have; raise that with --max-memory".to_owned();
+            return Failure { status: Status::OutOfMemory, cause };
+        }
+        let said = if said.is_empty() { said } else { format!(": {}", one_line(&said, LAST_WORDS)) };
+        Failure { status: Status::Crashed, cause: format!("its process ended ({ending}){said}") }
+    }
+
+    /// Says how the process ended. One that is already on its way out keeps its own exit status.
+    fn stop(&mut self) -> String {
+        _ = self.child.kill();
+        self.child.wait().map_or_else(|error| reason(&error), |status| status.to_string())
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}

@@ -1,0 +1,101 @@
+//! The engine, settings and rules behind a run, and how two such records differ.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::baseline::Provenance;
+use super::hash;
+use crate::driver::Checks;
+use crate::source::SourceMap;
+
+/// The version, and the build script's digest of the source, without the checks.
+const ENGINE: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("SSALOG_ENGINE"));
+
+/// A digest of some texts, as the value of a setting.
+pub(crate) fn digest_of(texts: &[String]) -> String {
+    format!("{:08x}", hash(&texts.join("\0")) as u32)
+}
+
+impl Provenance {
+    pub fn new(checks: &Checks, settings: BTreeMap<String, String>) -> Provenance {
+        let files = rule_files(&checks.compiled.sources);
+        let rules = checks.selected.iter().map(|rule| (rule.id.clone(), rule_digest(&files, &rule.id)));
+        Provenance { engine: ENGINE.to_owned(), settings, rules: rules.collect() }
+    }
+
+    /// A digest of this, and of the whole text of the rules. Runs that share it make the same of a program.
+    pub fn stamp(&self, checks: &Checks) -> u64 {
+        let texts: Vec<&str> = checks.compiled.sources.files().map(|(_, file)| file.text()).collect();
+        hash(&format!("{self:?}{}", texts.join("\0")))
+    }
+
+    /// The settings that are otherwise in `new`.
+    pub fn changed_settings<'a>(&'a self, new: &'a Provenance) -> Vec<&'a str> {
+        changed(&self.settings, &new.settings).map(|(name, ..)| name).collect()
+    }
+
+    /// What is otherwise in `new`, a phrase for each.
+    pub fn differences(&self, new: &Provenance) -> Vec<String> {
+        let mut phrases = Vec::new();
+        for (id, old, new) in changed(&self.rules, &new.rules) {
+            let verb = if old.is_none() { "is new" } else { new.map_or("no longer runs", |_| "was edited") };
+            phrases.push(format!("rule `{id}` {verb}"));
+        }
+        for (name, old, new) in changed(&self.settings, &new.settings) {
+            let [old, new] = [old, new].map(|value| value.map_or("unset", String::as_str));
+            phrases.push(format!("the setting `{name}` went from {old} to {new}"));
+        }
+        if self.engine != new.engine {
+            phrases.push(format!("the engine went from {} to {}", self.engine, new.engine));
+        }
+        phrases
+    }
+}
+
+/// The keys whose values differ, with both values.
+pub(super) fn changed<'a, T: PartialEq>(
+    old: &'a BTreeMap<String, T>,
+    new: &'a BTreeMap<String, T>,
+) -> impl Iterator<Item = (&'a str, Option<&'a T>, Option<&'a T>)> {
+    let keys: BTreeSet<&String> = old.keys().chain(new.keys()).collect();
+    keys.into_iter().map(|key| (key.as_str(), old.get(key), new.get(key))).filter(|(_, old, new)| old != new)
+}
+
+/// A rule file's name without its folder, and its text without indentation, blank lines and lines of comment.
+struct RuleText<'a> {
+    name: &'a str,
+    code: String,
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+fn rule_files(sources: &SourceMap) -> Vec<RuleText<'_>> {
+    let is_code = |line: &&str| !line.is_empty() && !line.starts_with("//");
+    let code = |text: &str| text.lines().map(str::trim).filter(is_code).collect::<Vec<_>>().join("\n");
+    sources
+        .files()
+        .map(|(_, file)| RuleText { name: file_name(file.path()), code: code(file.text()) })
+        .collect()
+}
+
+/// Covers the files that spell the id out, or all if none does, and the files that those include.
+fn rule_digest(files: &[RuleText<'_>], id: &str) -> u32 {
+    let literal = format!("\"{id}\"");
+    let mut pending: Vec<&RuleText<'_>> = files.iter().filter(|file| file.code.contains(&literal)).collect();
+    if pending.is_empty() {
+        pending.extend(files);
+    }
+    let mut texts = BTreeSet::new();
+    while let Some(file) = pending.pop() {
+        if texts.insert(file.code.as_str()) {
+            let is_include =
+                |line: &&str| line.starts_with(['#', '.']) && line[1..].trim().starts_with("include");
+            let includes = file.code.lines().filter(is_include);
+            for name in includes.filter_map(|line| line.split(['"', '<', '>']).nth(1)).map(file_name) {
+                pending.extend(files.iter().filter(|other| other.name == name));
+            }
+        }
+    }
+    hash(&Vec::from_iter(texts).join("\0")) as u32
+}

@@ -1,0 +1,72 @@
+//! JUnit XML: a test case for each file, which fails if the file differs from the baseline.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::corpus::baseline::Status;
+use crate::corpus::compare::{Change, Comparison};
+use crate::source::printable;
+
+/// Text for an attribute or an element. XML 1.0 cannot hold control characters in any form.
+fn escaped(text: &str) -> String {
+    let mut out = String::new();
+    for c in printable(text).chars() {
+        match c {
+            '&' => out += "&amp;",
+            '<' => out += "&lt;",
+            '>' => out += "&gt;",
+            '"' => out += "&quot;",
+            '\u{FFFE}' | '\u{FFFF}' => out.extend(c.escape_unicode()),
+            c => out.push(c),
+        }
+    }
+    out
+}
+
+/// A program's time stands with its first file.
+pub(crate) fn junit(comparison: &Comparison<'_>) -> String {
+    let results = &comparison.new.results;
+    let changes: BTreeMap<&str, &Change<'_>> =
+        comparison.changes.iter().map(|change| (change.path, change)).collect();
+    let paths: BTreeSet<&str> =
+        results.files.keys().map(String::as_str).chain(changes.keys().copied()).collect();
+    let seconds =
+        |path: &str| results.efforts.get(path).map_or(0.0, |effort| effort.milliseconds as f64 / 1e3);
+    let time = paths.iter().fold(0.0, |time, path| time + seconds(path));
+    let totals = format!(
+        r#"name="ssalog corpus" tests="{}" failures="{}" errors="0" time="{time:.3}""#,
+        paths.len(),
+        changes.len()
+    );
+    let mut out = format!(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {totals}>\n  <testsuite {totals}>\n"
+    );
+    for path in paths {
+        let (name, time) = (escaped(path), seconds(path));
+        out += &format!(r#"    <testcase classname="corpus" name="{name}" time="{time:.3}""#);
+        let status = results.files.get(path).map_or(Status::Ok, |file| file.status);
+        let body = match changes.get(path) {
+            Some(change) => {
+                let cause = change.cause_phrase();
+                let phrases = [
+                    Some(cause.clone()),
+                    comparison.status_phrase(change),
+                    change.relations_phrase(usize::MAX),
+                ];
+                let lines = phrases.into_iter().flatten().chain(change.entries().map(|entry| entry.line()));
+                let lines: Vec<String> = lines.map(|line| escaped(&line)).collect();
+                format!(
+                    r#"<failure type="difference" message="{}">{}</failure>"#,
+                    escaped(&cause),
+                    lines.join("\n")
+                )
+            }
+            None if status != Status::Ok => {
+                format!("<system-out>its status is {}</system-out>", status.name())
+            }
+            None => String::new(),
+        };
+        out +=
+            &if body.is_empty() { "/>\n".to_owned() } else { format!(">\n      {body}\n    </testcase>\n") };
+    }
+    out + "  </testsuite>\n</testsuites>\n"
+}

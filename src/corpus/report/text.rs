@@ -1,0 +1,118 @@
+//! The report for a terminal, with findings drawn on their source.
+
+use super::{Entry, Kind, RELATIONS_NAMED, count, relation_name};
+use crate::corpus::baseline::Recorded;
+use crate::corpus::compare::{Change, Comparison};
+use crate::corpus::sources::{self, Source};
+use crate::report::finding::{Finding, Rule};
+use crate::source::{Diagnostic, FileId, Severity, SourceMap, Span, printable};
+
+/// Findings past this many get a line each, unless everything is asked for.
+const FINDINGS_DRAWN: usize = 50;
+
+/// Files with the same status and findings past this many are only counted, likewise.
+const QUIET_FILES_SHOWN: usize = 20;
+
+/// How to write the report.
+pub(crate) struct Text<'a> {
+    /// Without them, findings get a line each.
+    pub sources: &'a [Source],
+    pub color: bool,
+    pub everything: bool,
+}
+
+impl Text<'_> {
+    /// Empty if no file differs.
+    pub fn render(&self, comparison: &Comparison<'_>) -> String {
+        if comparison.changes.is_empty() {
+            return String::new();
+        }
+        let limit = |usual| if self.everything { usize::MAX } else { usual };
+        let mut sections = Vec::new();
+        if !comparison.drift.is_empty() {
+            let lines = comparison.drift.iter().map(|phrase| format!("  {}\n", printable(phrase)));
+            sections.push(format!("Since the baseline:\n{}", lines.collect::<String>()));
+        }
+        let (mut drawings, mut quiet) = (limit(FINDINGS_DRAWN), 0);
+        for change in &comparison.changes {
+            // An input that changed is the cause of other differences, and so is always named.
+            let is_quiet = !change.is_notable() && change.has_same_text();
+            quiet += usize::from(is_quiet);
+            if is_quiet && quiet > limit(QUIET_FILES_SHOWN) {
+                continue;
+            }
+            let mut section = format!("{}: {}\n", printable(change.path), printable(&change.cause_phrase()));
+            let phrases = [comparison.status_phrase(change), change.relations_phrase(limit(RELATIONS_NAMED))];
+            section.extend(phrases.iter().flatten().map(|phrase| format!("  {}\n", printable(phrase))));
+            section += &self.findings(change, &mut drawings);
+            sections.push(section);
+        }
+        if quiet > limit(QUIET_FILES_SHOWN) {
+            let more = count(quiet - QUIET_FILES_SHOWN, "more file");
+            sections.push(format!("Only the relations differ in {more}; --verbose lists them.\n"));
+        }
+        let has_many = comparison.changes.iter().filter(|change| !change.relations.is_empty()).count() > 1;
+        if has_many || comparison.shifts.iter().any(|shift| shift.files.is_none()) {
+            let mut table = format!("{:<24}{:>8}{:>10}\n", "changed relation", "files", "rows");
+            for shift in &comparison.shifts {
+                let files = shift.files.map_or("folded".to_owned(), |files| files.to_string());
+                table += &format!(
+                    "{:<24}{files:>8}{:>+10}\n",
+                    printable(relation_name(shift.relation)),
+                    shift.rows
+                );
+            }
+            sections.push(table);
+        }
+        sections.join("\n")
+    }
+
+    fn findings(&self, change: &Change<'_>, drawings: &mut usize) -> String {
+        let mut map = SourceMap::default();
+        let file = change.new.filter(|_| change.is_notable() && *drawings > 0);
+        let text = file.and_then(|file| sources::text(self.sources, change.path, file.input));
+        let has_text = text.map(|text| map.add(change.path, text)).is_some();
+        let mut out = String::new();
+        for entry in change.entries() {
+            match (has_text && *drawings > 0).then(|| locate(&entry, change, &map)).flatten() {
+                Some(span) => {
+                    *drawings -= 1;
+                    let severity = if entry.kind == Kind::New { Severity::Warning } else { Severity::Note };
+                    let message = format!("{} finding: {}", entry.word(), entry.headline());
+                    out += &Diagnostic::new(severity, span, message)
+                        .label(span, entry.word())
+                        .render(&map, self.color);
+                }
+                None => out += &format!("  {}\n", printable(&entry.line())),
+            }
+        }
+        out
+    }
+}
+
+/// The first line of a finding in today's text. One that was lost from an edited file is looked for by its
+/// identity, and is not drawn if its line is gone.
+fn locate(entry: &Entry<'_>, change: &Change<'_>, map: &SourceMap) -> Option<Span> {
+    let ([line, column, end_line, end_column], file) = (entry.finding.region?, map.file(FileId(0)));
+    let on_line = |at: u32| {
+        let end = file.offset(at, if end_line == line { end_column } else { u32::MAX })?;
+        Some(Span { file: FileId(0), start: file.offset(at, column)?, end })
+    };
+    if entry.kind != Kind::Lost || change.has_same_text() {
+        return on_line(line);
+    }
+    let rule = Rule::new(entry.finding.rule.clone(), Severity::Note, String::new());
+    let is_still_reported = |at: u32| {
+        let findings = change.new.iter().flat_map(|file| &file.findings);
+        findings
+            .filter(|other| other.rule == rule.id)
+            .any(|other| other.region.is_some_and(|[line, ..]| line == at))
+    };
+    let likeness = |at: u32| {
+        let here = Recorded::of(&Finding::at(&rule, String::new(), map, on_line(at)?));
+        let alike = here.neighbours.iter().zip(entry.finding.neighbours).filter(|(a, b)| *a == b).count();
+        let is_it = here.identity == entry.finding.identity && alike > 0 && !is_still_reported(at);
+        is_it.then_some((2 - alike, at.abs_diff(line), at))
+    };
+    (1..=file.line_count()).filter_map(likeness).min().and_then(|(.., at)| on_line(at))
+}

@@ -1,0 +1,126 @@
+//! The files of a corpus, and the digests of their text.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::manifest::{Entry, Manifest, Origin};
+use super::{fetch, hash};
+use crate::driver::{Language, display_path, read_text, reason, walk};
+
+/// A folder, and the files in it that count. Programs do not reach beyond these.
+pub(crate) struct Source {
+    /// Absolute.
+    pub root: PathBuf,
+    /// What its files' names start with in a baseline.
+    pub prefix: String,
+    pub is_foreign: bool,
+    /// By their paths from the root.
+    pub files: BTreeMap<String, File>,
+}
+
+pub(crate) struct File {
+    /// From the root.
+    pub path: PathBuf,
+    pub digest: u64,
+    pub size: u64,
+    /// It is Yak and may have an `include`, so any other file may bear on it.
+    pub may_include: bool,
+}
+
+/// What to know when listing a corpus.
+pub(crate) struct Lister<'a> {
+    pub cache: Option<&'a Path>,
+    /// A larger file is not read.
+    pub max_file_size: u64,
+    /// Takes news of a download.
+    pub tell: &'a dyn Fn(&str),
+    pub warn: &'a dyn Fn(&str),
+}
+
+impl Lister<'_> {
+    pub fn folder(&self, folder: &Path) -> Result<Vec<Source>, String> {
+        let origin = Origin::Folder(folder.to_owned());
+        let entry = Entry { name: String::new(), origin, include: Vec::new(), exclude: Vec::new() };
+        Ok(vec![self.source(&entry, String::new())?])
+    }
+
+    pub fn manifest(&self, manifest: &Manifest) -> Result<Vec<Source>, String> {
+        let source = |entry: &Entry| {
+            self.source(entry, format!("{}/", entry.name))
+                .map_err(|why| format!("source `{}`: {why}", entry.name))
+        };
+        manifest.sources.iter().map(source).collect()
+    }
+
+    fn source(&self, entry: &Entry, prefix: String) -> Result<Source, String> {
+        let folder =
+            fetch::folder(&entry.origin, self.cache, &|| (self.tell)(&format!("fetching {}", entry.name)))?;
+        let shown = display_path(&folder);
+        let root = folder.read_dir().and_then(|_| folder.canonicalize());
+        let root = root.map_err(|error| format!("cannot list {shown}: {}", reason(&error)))?;
+        let is_foreign = !matches!(entry.origin, Origin::Folder(_));
+        let listing = walk(&root, !is_foreign, |file| Language::of(file).is_some());
+        if let Some(error) = listing.unlisted.into_iter().min() {
+            return Err(error);
+        }
+        listing.warnings.iter().for_each(|warning| (self.warn)(warning));
+        let mut paths: Vec<&Path> =
+            listing.files.iter().filter_map(|file| file.strip_prefix(&root).ok()).collect();
+        let mut patterns = entry.include.iter().chain(&entry.exclude);
+        if let Some(idle) = patterns.find(|pattern| !paths.iter().any(|path| pattern.covers(path))) {
+            return Err(format!("the pattern `{}` matches no source file", idle.text));
+        }
+        paths.retain(|path| entry.include.is_empty() || entry.include.iter().any(|part| part.covers(path)));
+        paths.retain(|path| !entry.exclude.iter().any(|part| part.covers(path)));
+        if paths.is_empty() {
+            return Err(format!("no source files in {shown}, or only ones that are ignored or excluded"));
+        }
+        // Of the spellings of one file, the shortest is kept.
+        paths.sort_by_key(|path| (path.as_os_str().len(), *path));
+        let mut seen = BTreeSet::new();
+        paths.retain(|path| seen.insert(root.join(path).canonicalize().unwrap_or_else(|_| root.join(path))));
+        let mut files = BTreeMap::new();
+        for path in paths {
+            if files.insert(display_path(path), self.file(&root, path)).is_some() {
+                return Err(format!(
+                    "two files are called {}: their names are not UTF-8",
+                    display_path(path)
+                ));
+            }
+        }
+        Ok(Source { root, prefix, is_foreign, files })
+    }
+
+    /// A file without a text is known by its size.
+    fn file(&self, root: &Path, path: &Path) -> File {
+        let whole = root.join(path);
+        let size = whole.metadata().ok().filter(|metadata| metadata.is_file()).map_or(0, |file| file.len());
+        match (size <= self.max_file_size).then(|| read_text(&whole)) {
+            Some(Ok(text)) => File {
+                path: path.to_owned(),
+                digest: hash(&text),
+                size: text.len() as u64,
+                may_include: Language::of(path) == Some(Language::Yak) && text.contains("include"),
+            },
+            _ => File { path: path.to_owned(), digest: size, size: 0, may_include: false },
+        }
+    }
+}
+
+/// The digest of each file, by its name in a baseline.
+pub(crate) fn inputs(sources: &[Source]) -> BTreeMap<String, u64> {
+    let mut inputs = BTreeMap::new();
+    for Source { prefix, files, .. } in sources {
+        inputs.extend(files.iter().map(|(path, file)| (format!("{prefix}{path}"), file.digest)));
+    }
+    inputs
+}
+
+/// The text of the file that a baseline calls `name`, if it still has this digest.
+pub(crate) fn text(sources: &[Source], name: &str, digest: u64) -> Option<String> {
+    let read = |source: &Source| {
+        let file = source.files.get(name.strip_prefix(&source.prefix)?).filter(|file| file.size > 0)?;
+        read_text(&source.root.join(&file.path)).ok()
+    };
+    sources.iter().find_map(read).filter(|text| hash(text) == digest)
+}

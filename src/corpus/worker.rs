@@ -1,0 +1,163 @@
+//! The process that reads and analyses files, so that one which hangs or crashes takes nothing else with it.
+//!
+//! It is ssalog itself, started with the run's own arguments and with [`VARIABLE`] set. It reads a [`Setup`] and
+//! then [`Request`]s, a line of JSON each, and answers each with a [`Reply`]. It ends when its input does, even in
+//! the middle of a program, so it never outlives the run.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::mpsc;
+
+use serde::{Deserialize, Serialize};
+
+use super::baseline::{FOLDED, Recorded, Results, Status, Tally};
+use crate::driver::{self, Checks, Found, Inspector, Settings, Unit, Workers, reason};
+use crate::facts::{Facts, digested};
+
+/// Set in the environment of a worker.
+pub(crate) const VARIABLE: &str = "SSALOG_CORPUS_WORKER";
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Setup {
+    /// The root of each source, and its files from there.
+    pub sources: Vec<(OsString, Vec<OsString>)>,
+    /// The relations that are not folded, if any are.
+    pub listed: Option<BTreeSet<String>>,
+    pub max_memory: Option<u64>,
+}
+
+/// Paths start at the root of the source with that index.
+#[derive(Serialize, Deserialize)]
+pub(super) enum Request {
+    Imports(usize, String),
+    Analyse(usize, Vec<String>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Reply {
+    /// With the stamp of the rules and settings that it loaded.
+    Ready(u64),
+    Imports(Vec<(String, Option<String>)>),
+    /// The files lack their digests and programs.
+    Analysed(Results),
+    /// ssalog failed on the program.
+    Crashed(String),
+    /// The run cannot go on.
+    Fatal(String),
+}
+
+/// The name, if it is that of a relation which a baseline can list.
+pub(crate) fn listable(name: &str) -> Result<String, String> {
+    driver::relation(name)?;
+    match digested().any(|relation| relation.name == name) {
+        true => Ok(name.to_owned()),
+        false => Err(format!("`{name}` has no digest: only the stored relations about nodes have one")),
+    }
+}
+
+/// Answers requests until standard input ends.
+pub(crate) fn serve(checks: &Checks, settings: &Settings, stamp: u64) -> Result<(), String> {
+    let (sender, lines) = mpsc::channel();
+    std::thread::spawn(move || {
+        io::stdin().lines().map_while(Result::ok).for_each(|line| _ = sender.send(line));
+        std::process::exit(0);
+    });
+    let garbled = |error| format!("{VARIABLE} is set, but the input is not that of a corpus run: {error}");
+    let setup: Setup = serde_json::from_str(&lines.recv().unwrap_or_default()).map_err(garbled)?;
+    let workers = Workers::new(Some(1), 1, settings)?;
+    limit(setup.max_memory).map_err(|error| format!("cannot limit a worker's memory: {}", reason(&error)))?;
+    let send = |reply: &Reply| {
+        let line = serde_json::to_string(reply).expect("a reply is plain data");
+        writeln!(io::stdout(), "{line}").map_err(|error| reason(&error))
+    };
+    send(&Reply::Ready(stamp))?;
+
+    let mut found: Vec<Option<Found>> = vec![None; setup.sources.len()];
+    for line in lines {
+        let request: Request = serde_json::from_str(&line).map_err(garbled)?;
+        let (Request::Imports(source, _) | Request::Analyse(source, _)) = request;
+        let (root, files) = &setup.sources[source];
+        // From here paths are short and the same on every machine, and it is where Yak looks for includes.
+        if let Err(error) = std::env::set_current_dir(root) {
+            return send(&Reply::Fatal(format!("cannot enter {}: {}", root.display(), reason(&error))));
+        }
+        let list = || Found::closed(&files.iter().map(PathBuf::from).collect::<Vec<_>>());
+        let found = &*found[source].get_or_insert_with(list);
+        send(&workers.run(|| match &request {
+            Request::Imports(_, path) => Reply::Imports(found.imports(path, settings)),
+            Request::Analyse(_, paths) => {
+                let mut results = Results::default();
+                for unit in found.analyse(paths, settings) {
+                    match record(&unit, checks, setup.listed.as_ref()) {
+                        Ok(part) => results.absorb(part),
+                        Err(reply) => return reply,
+                    }
+                }
+                Reply::Analysed(results)
+            }
+        }))?;
+    }
+    Ok(())
+}
+
+/// A worker that dies also leaves no core file in the corpus.
+#[cfg(unix)]
+fn limit(max_memory: Option<u64>) -> io::Result<()> {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let lower = |resource, bytes: u64| {
+        let old = getrlimit(resource);
+        setrlimit(resource, Rlimit { current: Some(old.current.map_or(bytes, |old| old.min(bytes))), ..old })
+    };
+    lower(Resource::Core, 0)?;
+    // Elsewhere this limit does not cover mapped memory.
+    Ok(max_memory
+        .filter(|_| cfg!(target_os = "linux"))
+        .map_or(Ok(()), |bytes| lower(Resource::Data, bytes))?)
+}
+
+#[cfg(not(unix))]
+fn limit(_max_memory: Option<u64>) -> io::Result<()> {
+    Ok(())
+}
+
+fn record(unit: &Unit<'_>, checks: &Checks, listed: Option<&BTreeSet<String>>) -> Result<Results, Reply> {
+    if unit.crashed {
+        return Err(Reply::Crashed(unit.diagnostics.iter().map(|error| error.message.as_str()).collect()));
+    }
+    let needs = checks.needs(Some(unit.language)).with(digested());
+    let facts = Facts::new(vec![unit.facts(&needs)]);
+    let inspection = Inspector { checks, draw: None }.unit(unit, &facts);
+    if let Some(error) = inspection.errors.first() {
+        return Err(Reply::Fatal(error.clone()));
+    }
+    let mut results = Results::default();
+    for (id, file) in unit.sources().files() {
+        let status =
+            Status::named(unit.status_of(id).name()).expect("a baseline knows every status of a file");
+        results.files.entry(file.path().to_owned()).or_default().status = status;
+    }
+    for finding in inspection.findings.iter().filter(|finding| !finding.silenced) {
+        let file = results.files.entry(finding.path.clone()).or_default();
+        file.findings.push(Recorded::of(finding));
+        // A rule that met its budget leaves the file's findings incomplete.
+        if finding.rule == Status::Limited.name() {
+            file.status = file.status.max(Status::Limited);
+        }
+    }
+    for program in facts.programs() {
+        for digest in program.digests() {
+            let tally = Tally { rows: digest.rows, digest: digest.sum as u32 };
+            let is_folded = listed.is_some_and(|listed| !listed.contains(digest.relation));
+            if is_folded {
+                results.totals.entry(digest.relation.to_owned()).or_default().add(tally);
+            }
+            let file =
+                results.files.entry(program.sources().file(digest.file).path().to_owned()).or_default();
+            let name = if is_folded { FOLDED } else { digest.relation };
+            file.relations.entry(name.to_owned()).or_default().add(tally);
+        }
+    }
+    Ok(results)
+}

@@ -1,0 +1,43 @@
+//! One file or one program at a time, out of a closed set of files, so that a run can be split among processes.
+
+use std::path::PathBuf;
+
+use super::discover::{Found, Input, Language, Origin};
+use super::files::display_path;
+use super::modules::{self, plan};
+use super::unit::{Settings, Unit};
+
+impl Found {
+    /// These files and no others: an import or `include` of any other file finds nothing.
+    pub fn closed(files: &[PathBuf]) -> Found {
+        let mut found = Found { is_closed: true, ..Found::default() };
+        for file in files {
+            let Some(language) = Language::of(file) else { continue };
+            let path = display_path(file);
+            found.names.insert(file.canonicalize().unwrap_or_else(|_| file.clone()), path.clone());
+            found.inputs.push(Input { path, language, origin: Origin::Disk(file.clone()) });
+        }
+        found.inputs.sort_by(|a, b| a.path.cmp(&b.path));
+        found
+    }
+
+    /// Each specifier of an input that does not name a module of the host's, and its file if it has one.
+    /// It must run on a worker.
+    pub fn imports(&self, path: &str, settings: &Settings) -> Vec<(String, Option<String>)> {
+        let imports = self.input(path).map(|input| modules::imports(input, self, settings));
+        let named = |(specifier, file): (Box<str>, Result<Input, String>)| {
+            (specifier.into_string(), file.ok().map(|file| file.path))
+        };
+        imports.into_iter().flatten().map(named).collect()
+    }
+
+    /// Analyses the inputs with these paths, among which must be all that they import. It must run on a worker.
+    pub fn analyse<'m>(&self, paths: &[String], settings: &'m Settings) -> impl Iterator<Item = Unit<'m>> {
+        let file = |path: &String| match &self.input(path)?.origin {
+            Origin::Disk(file) => Some(file.clone()),
+            Origin::Memory(_) => None,
+        };
+        let part = Found::closed(&paths.iter().filter_map(file).collect::<Vec<_>>());
+        plan(&part, settings).into_iter().map(move |plan| Unit::build(plan, self, settings))
+    }
+}
