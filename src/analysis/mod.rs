@@ -23,6 +23,7 @@ mod stops;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod unread;
 pub(crate) mod values;
 
 use std::time::{Duration, Instant};
@@ -39,6 +40,7 @@ pub(crate) use key::Key;
 pub(crate) use kinds::Kinds;
 pub(crate) use passing::{ArgumentFlow, Passing};
 pub(crate) use tree::Tree;
+pub(crate) use unread::Assigned;
 
 /// A program in its final SSA form, and what is known of it. `queries.rs` has the questions.
 pub(crate) struct Analysis<'m> {
@@ -52,6 +54,7 @@ pub(crate) struct Analysis<'m> {
     flow: flow::Flow<'m>,
     effects: effects::Effects,
     instances: outcomes::Instances,
+    unloaded: Vec<unread::Unloaded>,
     no_callees: Callees<'m>,
 }
 
@@ -96,6 +99,7 @@ pub(crate) fn analyze<'m>(
     ssa.prune(&mut program);
     flow.sharpen_calls(&program);
     let over_budget = ssa.over_budget;
+    let unloaded = ssa.unloaded();
     let renumbering = ssa.finish(&mut program);
     flow.renumber(&renumbering);
     effects.renumber(&renumbering);
@@ -115,6 +119,7 @@ pub(crate) fn analyze<'m>(
         flow,
         effects,
         instances,
+        unloaded: unloaded.into_iter().filter_map(|it| it.renumbered(&renumbering)).collect(),
         no_callees: Callees::default(),
     }
 }

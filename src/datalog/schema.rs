@@ -73,6 +73,16 @@ pub(crate) trait FactSource {
     /// column. The engine drops any that disagree, so a source may ignore the columns it has no use for.
     /// A bound value may be anything of the column's primitive type, and answers are not cached.
     fn lookup(&self, relation: usize, bound: &[Option<Datum<'_>>], sink: &mut Sink<'_>);
+
+    /// How many tuples a stored relation has, if [`FactSource::search`] finds those of one key without a scan.
+    fn searchable_rows(&self, _relation: usize) -> Option<usize> {
+        None
+    }
+
+    /// Lists the tuples of such a relation that start with this number.
+    fn search(&self, _relation: usize, _key: i64, _sink: &mut Sink<'_>) {
+        unreachable!("the source has no searchable relation")
+    }
 }
 
 /// A source whose relations are all empty.

@@ -4,12 +4,14 @@
 //! Each has a budget of its own. Invariant: a rule that is not selected, or is for another language, is
 //! neither evaluated nor counted among the needs.
 
+use std::sync::OnceLock;
+
 use super::declared::declared_rules;
 use super::discover::Language;
 use super::rules::{Compiled, Rejected, RuleFile, builtin, compile};
 use super::runaways::Runaways;
 use super::trail::{Trail, Waypoint};
-use crate::datalog::{self, Evaluation, FactSource, NoFacts, Parts, Profile, RelationId, Value};
+use crate::datalog::{self, Evaluation, FactSource, NoFacts, Parts, Profile, Program, RelationId, Value};
 use crate::facts::Needs;
 use crate::report::finding::Rule;
 use crate::source::Diagnostic;
@@ -26,6 +28,8 @@ pub(crate) struct Checks {
     budgets: datalog::Settings,
     findings: Parts,
     related: Parts,
+    /// For each language, the program without the clauses that ask `file` for another.
+    programs: [OnceLock<Program>; 2],
 }
 
 /// A tuple of `finding`.
@@ -61,12 +65,29 @@ impl Checks {
         let program = &mut compiled.program;
         let [findings, related] = ["finding", "related"].map(|name| program.split(builtin(program, name)));
         let selected = declared.iter().filter(|rule| rule.on_by_default).cloned().collect();
-        Ok(Checks { compiled, declared, selected, runaways: Runaways::default(), budgets, findings, related })
+        Ok(Checks {
+            compiled,
+            declared,
+            selected,
+            runaways: Runaways::default(),
+            budgets,
+            findings,
+            related,
+            programs: Default::default(),
+        })
     }
 
     /// Runs the declared rules that `keep` accepts, and no others.
     pub fn select(&mut self, keep: impl Fn(&Rule) -> bool) {
         self.selected = self.declared.iter().filter(|rule| keep(rule)).cloned().collect();
+    }
+
+    fn program(&self, language: Option<Language>) -> &Program {
+        let whole = &self.compiled.program;
+        language.map_or(whole, |language| {
+            self.programs[language as usize]
+                .get_or_init(|| whole.assuming(builtin(whole, "file"), 1, language.name()))
+        })
     }
 
     /// The selected rules of a language, or all of them.
@@ -78,7 +99,7 @@ impl Checks {
     /// What the rules read in a program of this language, or in any program.
     pub fn needs(&self, language: Option<Language>) -> Needs {
         let of_rule = |rule| parts_of(&self.findings, rule).chain(parts_of(&self.related, rule));
-        Needs::of(self.compiled.program.needs(self.running(language).into_iter().flat_map(of_rule)))
+        Needs::of(self.program(language).needs(self.running(language).into_iter().flat_map(of_rule)))
     }
 
     /// Runs the rules on no facts at all. One that meets a budget here would meet it in every program.
@@ -90,8 +111,9 @@ impl Checks {
 
     /// `path` is that of the program's first file.
     pub fn run(&self, facts: &dyn FactSource, path: &str, language: Option<Language>) -> Checked<'_> {
-        let evaluation = Evaluation::new(&self.compiled.program, facts, self.budgets);
-        let mut run = Run { checks: self, facts, evaluation, checked: Checked::default() };
+        let program = self.program(language);
+        let evaluation = Evaluation::new(program, facts, self.budgets).searching();
+        let mut run = Run { checks: self, program, facts, evaluation, checked: Checked::default() };
         let rules = self.running(language);
         let own_part = |rule: &Rule| self.findings.by_key.get(&rule.id).copied();
         let is_live = |rule: &&Rule| !self.runaways.is_given_up(&rule.id, path);
@@ -122,6 +144,7 @@ fn parts_of(parts: &Parts, rule: &Rule) -> impl Iterator<Item = RelationId> + us
 /// The checks at work on one program.
 struct Run<'a, 'f> {
     checks: &'a Checks,
+    program: &'a Program,
     facts: &'f dyn FactSource,
     evaluation: Evaluation<'f>,
     checked: Checked<'a>,
@@ -132,7 +155,7 @@ impl<'a: 'f, 'f> Run<'a, 'f> {
     fn rows(&mut self, relation: RelationId) -> Result<Vec<Vec<Value>>, Diagnostic> {
         if !self.evaluation.renew_budget() {
             self.keep_remarks();
-            self.evaluation = Evaluation::new(&self.checks.compiled.program, self.facts, self.checks.budgets);
+            self.evaluation = Evaluation::new(self.program, self.facts, self.checks.budgets).searching();
         }
         self.evaluation.rows(relation)
     }
@@ -187,7 +210,7 @@ impl<'a: 'f, 'f> Run<'a, 'f> {
     }
 
     fn trace(&mut self, part: RelationId, hits: &mut [Hit<'a>]) -> Result<(), Diagnostic> {
-        for relation in Trail::relations(&self.checks.compiled.program, part) {
+        for relation in Trail::relations(self.program, part) {
             let rows = self.rows(relation)?;
             let trail = Trail::new(&rows);
             let pathless = hits.iter_mut().filter(|hit| hit.path.is_empty());

@@ -35,6 +35,7 @@ pub(super) static TOPIC: Topic = Topic {
         &INSTRUCTION,
         &FUNCTION_OF,
         &OPERAND,
+        &BINARY_OPERATION,
         &PHI_EDGE,
         &LITERAL,
         &GLOBAL,
@@ -183,6 +184,13 @@ pub(super) static OPERAND: Relation = Relation::stored(
     &[("v", Value), ("index", Number), ("used", Value)],
     "`v` uses another value. A phi's operands are its inputs. A call's are its callee, its receiver if it \
      has one, and its arguments.",
+);
+
+static BINARY_OPERATION: Relation = Relation::stored(
+    "binary_operation",
+    &[("v", Value), ("opcode", Symbol), ("left", Value), ("right", Value)],
+    "`v` is an operator with two operands, such as a sum or a comparison. `opcode` is as in `instruction`, which \
+     is far larger.",
 );
 
 static PHI_EDGE: Relation = Relation::stored(
@@ -393,6 +401,15 @@ fn instructions(out: &Extraction<'_>) {
     out.fill(&OPERAND, |rows| {
         for (value, instruction) in values() {
             rows.extend(instruction.operands.iter().enumerate().map(|(index, &used)| (value, index, used)));
+        }
+    });
+    out.fill(&BINARY_OPERATION, |rows| {
+        for (value, instruction) in values() {
+            if let (Op::Binary(_) | Op::Coercing(_), &[left, right]) =
+                (instruction.op, &instruction.operands[..])
+            {
+                rows.push((value, instruction.op.opcode(), left, right));
+            }
         }
     });
     out.fill(&PHI_EDGE, |rows| {

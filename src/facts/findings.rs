@@ -21,7 +21,8 @@ static RULE_LANGUAGE: Relation = Relation::stored(
     "rule_language",
     &[("id", Symbol), ("language", Symbol)],
     "The check runs on programs in this language. With no such fact it runs on all. In another language it \
-     costs nothing, provided that its heads of `finding` and `related` have the id as a literal.",
+     costs nothing, provided that its heads of `finding` and `related` have the id as a literal. \
+     Nor does a single clause that starts with `file(_, \"yak\", _)`, or with the other language.",
 )
 .with_words(&[(1, &["yak", "javascript"])])
 .derived(Some(&RULE));

@@ -28,6 +28,7 @@ mod row;
 mod run;
 mod schema;
 mod slices;
+mod statements;
 mod syntax;
 mod taint;
 #[cfg(test)]
@@ -48,6 +49,7 @@ pub(crate) use slices::Direction;
 pub(crate) static TOPICS: &[&Topic] = &[
     &positions::TOPIC,
     &code::TOPIC,
+    &statements::TOPIC,
     &calls::TOPIC,
     &arguments::TOPIC,
     &library::TOPIC,

@@ -77,6 +77,14 @@ impl Member {
         }
     }
 
+    /// A stored row, with the numbers that it has in the run.
+    fn tuple<'a>(&'a self, relation: &'a Relation, row: &'a [u32]) -> impl Iterator<Item = Datum<'a>> {
+        relation.columns.iter().zip(row).map(|(&(_, ty), &cell)| match ty.is_local() {
+            true => Datum::Number(self.base + i64::from(cell)),
+            false => self.datum(ty, self.facts.field(ty, cell)),
+        })
+    }
+
     fn bind<'a>(&self, relation: &Relation, bound: &[Option<Datum<'a>>]) -> Option<Fields<'a>> {
         let columns = relation.columns.iter().zip(bound);
         columns
@@ -162,12 +170,37 @@ impl FactSource for Facts {
         for member in &self.members {
             for row in member.facts.cells(relation) {
                 tuple.clear();
-                tuple.extend(relation.columns.iter().zip(row).map(|(&(_, ty), &cell)| match ty.is_local() {
-                    true => Datum::Number(member.base + i64::from(cell)),
-                    false => member.datum(ty, member.facts.field(ty, cell)),
-                }));
+                tuple.extend(member.tuple(relation, row));
                 sink(&tuple);
             }
+        }
+    }
+
+    fn searchable_rows(&self, relation: usize) -> Option<usize> {
+        let relation = catalogue()[relation];
+        let rows = |member: &Member| {
+            let rows = member.facts.cells(relation);
+            rows.clone().is_sorted_by_key(|row| row[0]).then_some(rows.len())
+        };
+        self.members.iter().map(rows).sum::<Option<usize>>().filter(|_| relation.columns[0].1.is_local())
+    }
+
+    fn search(&self, relation: usize, key: i64, sink: &mut Sink<'_>) {
+        let relation = catalogue()[relation];
+        let Some(member) = self.owner(key).map(|index| &self.members[index]) else { return };
+        let Ok(key) = u32::try_from(key - member.base) else { return };
+        let rows = member.facts.cells(relation);
+        let (mut first, mut end) = (0, rows.len());
+        while first < end {
+            let middle = first.midpoint(end);
+            if rows.clone().nth(middle).is_some_and(|row| row[0] < key) {
+                first = middle + 1;
+            } else {
+                end = middle;
+            }
+        }
+        for row in rows.skip(first).take_while(|row| row[0] == key) {
+            sink(&member.tuple(relation, row).collect::<SmallVec<[Datum<'_>; 8]>>());
         }
     }
 

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{
-    Block, BlockId, Constant, ConstantId, Edits, Function, FunctionId, Instruction, Op, Program, Traits,
-    TypeId, TypeName, ValueId, Variable, VariableId,
+    Block, BlockId, Constant, ConstantId, Edits, Function, FunctionId, Instruction, Op, Program, Test,
+    Traits, TypeId, TypeName, ValueId, Variable, VariableId,
 };
 use crate::source::{Span, Symbol};
 
@@ -88,8 +88,16 @@ impl Builder {
     /// Adds a variable of which a new instance is made each time that control passes `scope`.
     pub fn variable(&mut self, name: Option<Symbol>, span: Span, scope: Position) -> VariableId {
         let owner = self.function_at(scope);
-        let variable =
-            Variable { name, span, owner, captured: false, exposed: false, guarded: false, copy_of: None };
+        let variable = Variable {
+            name,
+            span,
+            owner,
+            captured: false,
+            exposed: false,
+            guarded: false,
+            folded: false,
+            copy_of: None,
+        };
         let variable = self.program.variables.push(variable);
         self.declarations.push((scope, variable));
         variable
@@ -167,6 +175,12 @@ impl Builder {
 
     pub fn branch(&mut self, condition: ValueId, then: BlockId, otherwise: BlockId, span: Span) {
         self.end(Op::Branch, &[condition], &[then, otherwise], span);
+    }
+
+    /// A branch that the programmer wrote.
+    pub fn test(&mut self, test: Test, condition: ValueId, then: BlockId, otherwise: BlockId, span: Span) {
+        self.program.tests.push((self.program.values.next_idx(), test));
+        self.branch(condition, then, otherwise, span);
     }
 
     /// Ends the current block as [`Builder::end`] does, and goes on in one that nothing reaches.

@@ -202,4 +202,7 @@ fn renumber(program: &mut Program, order: &[BlockId], renumbering: &Renumbering)
     program.holders = holders.filter_map(|&(value, held)| Some((renumbering.value(value)?, held))).collect();
     program.holders.sort_unstable();
     program.holders.dedup();
+    let branch = |old| renumbering.value(old).filter(|&new| program.values[new].op == Op::Branch);
+    program.tests = program.tests.iter().filter_map(|&(old, test)| Some((branch(old)?, test))).collect();
+    program.tests.sort_unstable();
 }

@@ -71,11 +71,35 @@ pub(crate) struct Program {
     pub types: IndexVec<TypeId, TypeName>,
     /// The values that each named variable holds at some time, sorted. SSA construction fills it.
     pub holders: Vec<(ValueId, VariableId)>,
+    /// The branches that the programmer wrote, in order.
+    pub tests: Vec<(ValueId, Test)>,
     /// Code that no path reaches, such as that after a `return`. It has no blocks.
     pub dead_code: Vec<(FunctionId, Span)>,
     pub outline: Outline,
     /// What a variable holds before it is assigned, and a parameter that is given no argument.
     pub unassigned: Constant,
+}
+
+/// The construct that a written branch belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Test {
+    /// An `if` or a `?:`.
+    If,
+    Loop,
+    Case,
+    /// An `&&`, `||`, `??` or `?.` that is not the test of one of those.
+    Operator,
+}
+
+impl Test {
+    pub fn name(self) -> &'static str {
+        match self {
+            Test::If => "if",
+            Test::Loop => "loop",
+            Test::Case => "case",
+            Test::Operator => "operator",
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -154,6 +178,8 @@ pub(crate) struct Variable {
     pub exposed: bool,
     /// Reading it before its owner's first store is an error, so no read sees it unassigned.
     pub guarded: bool,
+    /// The front end writes what it stands for in place of some reads, as for `const fs = require("fs")`.
+    pub folded: bool,
     /// The declaration of which this is one iteration's copy. Facts name the original.
     pub copy_of: Option<VariableId>,
 }
@@ -230,6 +256,7 @@ impl Default for Program {
             constants: IndexVec::new(),
             types: IndexVec::new(),
             holders: Vec::new(),
+            tests: Vec::new(),
             dead_code: Vec::new(),
             outline: Outline::default(),
             unassigned: Constant::Nil,

@@ -100,6 +100,36 @@ fn each_check_has_a_budget_of_its_own() {
 }
 
 #[test]
+fn a_clause_can_be_for_one_language() {
+    let sandbox = calls();
+    let rules = r#"rule("r", "note", "R").
+        finding("r", v, "") :- file(_, "javascript", _), range_at(v, v, _, _), literal(v, _).
+        finding("r", v, "") :- constant(v, "1"), file(_, "yak", _)."#;
+    sandbox.write("r.dl", rules);
+    assert_eq!(found(&sandbox, "."), "a.yak:r");
+}
+
+#[test]
+fn searching_a_large_relation_gives_what_loading_it_does() {
+    let body = "call_to(c, \"g\"), operand(c, i, v), i > 0, instruction(v, _, _, opcode), opcode != \"add\", \
+                !literal(v, \"7\"), count : { operand(c, _, _) } = 4";
+    let rules = format!("rule(\"r\", \"note\", \"R\").\nfinding(\"r\", v, opcode) :- {body}.");
+    let script = ["f(1, 2, 3)\n".repeat(1500), "g(7, 8, a + 1)\ng(9)\n".to_owned()].concat().repeat(2);
+    let sandbox = Sandbox::new(&[("r.dl", &rules), ("a.yak", &script)]);
+    let run = sandbox.run("check a.yak --rules r.dl --format json --profile").exits(1);
+    assert!(
+        !run.err.contains("instruction (built in)") && run.err.contains("call_to (built in)"),
+        "{}",
+        run.err
+    );
+    let report = run.json();
+    let place = |finding: &serde_json::Value| format!("{}\t{}", finding["line"], finding["column"]);
+    let places: Vec<String> = report["findings"].as_array().unwrap().iter().map(place).collect();
+    assert_eq!(places, ["1501\t6", "3003\t6"]);
+    assert_eq!(sandbox.rows("finding(_, _v, _), location(_v, _, l, c)", "a.yak --rules r.dl"), places);
+}
+
+#[test]
 fn rules_lists_and_explains() {
     let sandbox = calls();
     let list = sandbox.run("rules --rules r.dl").exits(0);

@@ -29,6 +29,7 @@ pub(super) enum Event {
 #[derive(Clone, Copy)]
 enum Source {
     Value(ValueId),
+    Store(ValueId),
     Phi,
     FreeValue(Span),
     /// With the index at which it is inserted.
@@ -62,6 +63,8 @@ pub(super) struct Promoter<'a> {
     unfinished: Vec<(ValueId, Source)>,
     insertions: Vec<(BlockId, u32, ValueId)>,
     bindings: Vec<(ValueId, VariableId, ValueId)>,
+    /// For each instruction of the front end's: it is a store that a load or a binding has reached.
+    pub reached: IndexVec<ValueId, bool>,
 }
 
 impl<'a> Promoter<'a> {
@@ -96,6 +99,7 @@ impl<'a> Promoter<'a> {
             unfinished,
             insertions,
             bindings,
+            reached: index_vec![false; program.values.len()],
         }
     }
 
@@ -144,10 +148,7 @@ impl<'a> Promoter<'a> {
         match event {
             Event::Access(at) => match program.values[at.0].op {
                 Op::Declare(_) => self.definitions.push((after(program, at), Source::Value(at.0))),
-                Op::Store(_) => {
-                    self.definitions
-                        .push((after(program, at), Source::Value(program.values[at.0].operands[0])));
-                }
+                Op::Store(_) => self.definitions.push((after(program, at), Source::Store(at.0))),
                 Op::Phi(_) => {
                     let block = program.values[at.0].block;
                     self.has_phi[block] = self.turn;
@@ -212,6 +213,10 @@ impl<'a> Promoter<'a> {
         let ((block, _), source) = self.definitions[index];
         let (op, span, position) = match source {
             Source::Value(value) => return Some(value),
+            Source::Store(store) => {
+                self.reached[store] = true;
+                return Some(program.values[store].operands[0]);
+            }
             Source::Phi => (Op::Phi(variable), program.blocks[block].span, 0),
             Source::FreeValue(span) => (Op::FreeValue(variable), span, 0),
             Source::SideEffect(cause, position) => {

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::cells::Cells;
 use super::effects::Effects;
 use super::flow::Flow;
+use super::unread::Unloaded;
 use super::{Behaviour, Kinds, Tree};
 use crate::ir::{Edits, FunctionId, Op, Program, Renumbering, ValueId, VariableId};
 use crate::models::Effect;
@@ -23,13 +24,22 @@ pub(super) struct Construction<'a> {
     edits: Edits,
     /// Assignments of one variable to another, which stay in the program to show where they are.
     copies: FxHashSet<ValueId>,
+    /// The programmer's assignments, by their stores.
+    assignments: Vec<(ValueId, Unloaded)>,
     pub over_budget: usize,
 }
 
 impl<'a> Construction<'a> {
     pub fn new(program: &Program, tree: &'a Tree) -> Construction<'a> {
         let (promoter, edits) = (Promoter::new(program, tree), Edits::new(program));
-        Construction { tree, promoter, edits, copies: FxHashSet::default(), over_budget: 0 }
+        Construction {
+            tree,
+            promoter,
+            edits,
+            copies: FxHashSet::default(),
+            assignments: Vec::new(),
+            over_budget: 0,
+        }
     }
 
     /// The first round: each function's own variables that nothing else assigns.
@@ -45,6 +55,7 @@ impl<'a> Construction<'a> {
             {
                 self.copies.insert(instruction.operands[0]);
             }
+            self.assignments.extend(Unloaded::new(program, store, variable).map(|it| (store, it)));
             holders.extend(program.variables[variable].name.map(|_| (instruction.operands[0], variable)));
             if !program.variables[variable].is_cell() {
                 self.edits.remove(store);
@@ -72,6 +83,15 @@ impl<'a> Construction<'a> {
 
     pub fn prune(&mut self, program: &mut Program) {
         prune::prune(program, &mut self.edits);
+    }
+
+    /// The assignments that no load or binding has reached so far.
+    pub fn unloaded(&self) -> Vec<Unloaded> {
+        self.assignments
+            .iter()
+            .filter(|&&(store, _)| !self.promoter.reached[store])
+            .map(|&(_, it)| it)
+            .collect()
     }
 
     /// Records which variable each new instruction stands for, and renumbers the program.

@@ -1,4 +1,4 @@
-//! Splits a relation by its first column, so that a host can ask for the tuples of one key and pay for no others.
+//! Lets a host pay for only a part of a program: the tuples of one key, or the rules that its facts can satisfy.
 
 use std::collections::BTreeMap;
 
@@ -17,6 +17,22 @@ pub(crate) struct Parts {
 }
 
 impl Program {
+    /// The program for facts in which a column of a stored relation holds only this symbol. The rules that ask
+    /// for another are dropped, and with them their needs.
+    pub fn assuming(&self, relation: RelationId, column: usize, symbol: &str) -> Program {
+        let asks_for_other = |literal: &Literal| {
+            matches!(&literal.form, Form::Atom(id, arguments) if *id == relation
+                && matches!(arguments[column], Term::Const(word) if self.values.symbol(word) != symbol))
+        };
+        let mut program = self.clone();
+        for (index, rule) in
+            self.rules.iter().enumerate().filter(|(_, it)| it.body.iter().any(asks_for_other))
+        {
+            program.relations[rule.relation.index()].rules.retain(|&other| other != index);
+        }
+        program
+    }
+
     /// The first column must hold symbols. The relation itself keeps its meaning.
     pub fn split(&mut self, whole: RelationId) -> Parts {
         let mut parts = Parts::default();

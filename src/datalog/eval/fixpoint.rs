@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::Evaluation;
 use super::machine::Machine;
-use super::order::{Chooser, Task, Wanted, selected};
+use super::order::{Chooser, Task, selected};
 use super::plan::{Plan, plan};
 use super::profile::Work;
 use crate::datalog::program::RelationId;
@@ -57,7 +57,7 @@ enum Readiness {
 }
 
 impl Evaluation<'_> {
-    fn is_complete(&self, relation: RelationId) -> bool {
+    pub(super) fn is_complete(&self, relation: RelationId) -> bool {
         let relation = self.machine.program.relation(relation);
         self.complete[relation.stratum] || matches!(relation.access, Access::OnDemand(_))
     }
@@ -138,6 +138,7 @@ impl Evaluation<'_> {
             let relation = program.relation(*id);
             let rank = match relation.access {
                 Access::OnDemand(_) => continue,
+                Access::Stored if self.may_search(*id) => continue,
                 _ if relation.stratum == own || self.complete[relation.stratum] => {
                     match selected(&mut self.machine.store, *id, args) {
                         0 if relation.stratum == own => return Readiness::NotYet,
@@ -154,9 +155,11 @@ impl Evaluation<'_> {
         }
         let mut needed = needed.map(|(_, relation)| relation);
         for literal in rule.body.iter().filter(|literal| !matches!(literal.form, Form::Atom(..))) {
-            literal.atoms(&mut |id, _| needed = needed.or(Some(id).filter(|&id| !self.is_complete(id))));
+            literal.atoms(&mut |id, _| {
+                needed = needed.or_else(|| (!self.is_complete(id) && !self.may_search(id)).then_some(id));
+            });
         }
-        needed.map_or(Readiness::Ready, Readiness::Needs)
+        needed.or_else(|| self.better_loaded(rule)).map_or(Readiness::Ready, Readiness::Needs)
     }
 
     /// Runs a rule on the rows that it has not seen, and says whether it added any.
@@ -230,15 +233,7 @@ impl Evaluation<'_> {
     }
 
     fn plan(&mut self, rule: &Rule, delta: Option<(usize, usize)>, runs: usize) -> Plan {
-        let outputs = rule.head.iter().copied().filter_map(Term::var).collect();
-        let task = Task {
-            body: rule.body.iter().collect(),
-            inputs: &[],
-            outputs,
-            wanted: Wanted::Distinct,
-            delta,
-            extreme: None,
-        };
+        let task = Task::of(rule, delta);
         self.plan_task(rule, task, &rule.head, runs).expect("a checked rule has an order")
     }
 
@@ -249,8 +244,12 @@ impl Evaluation<'_> {
         head: &[Term],
         runs: usize,
     ) -> Option<Plan> {
+        plan(&mut self.chooser(rule, runs), task, head)
+    }
+
+    pub(super) fn chooser(&mut self, rule: &Rule, runs: usize) -> Chooser<'_> {
         let Machine { program, store, values, .. } = &mut self.machine;
-        let (complete, variables) = (&self.complete, rule.variables.len());
-        plan(&mut Chooser { program, store, values, complete, variables, runs: runs as f64 }, task, head)
+        let (complete, searched, variables) = (&self.complete, &self.searched, rule.variables.len());
+        Chooser { program, store, values, complete, searched, variables, runs: runs as f64 }
     }
 }

@@ -11,7 +11,7 @@ use super::budget::{Budget, Settings};
 use super::plan::{Interval, Operation, Pattern, Pick, Plan, Reduction, Register, Source, Tuple};
 use crate::datalog::functor::{Aggregator, Functor, binary, unary};
 use crate::datalog::program::{Program, RelationId};
-use crate::datalog::schema::{Datum, FactSource};
+use crate::datalog::schema::{Access, Datum, FactSource};
 use crate::datalog::store::{Store, Table};
 use crate::datalog::types::Kind;
 use crate::datalog::values::{NIL, Values, Word, from_float, to_float};
@@ -42,7 +42,7 @@ struct Accumulator {
 
 pub(super) struct Machine<'a> {
     pub program: &'a Program,
-    facts: &'a dyn FactSource,
+    pub facts: &'a dyn FactSource,
     pub store: Store,
     pub values: Values,
     pub budget: Budget,
@@ -381,6 +381,14 @@ impl<'a> Machine<'a> {
     /// The answers of an on-demand relation, end to end.
     fn ask(&mut self, relation: RelationId, bound: &[Option<Register>], distinct: bool) -> Tuple {
         let Machine { program, facts, values, registers, .. } = self;
+        if program.relation(relation).access == Access::Stored {
+            let key = values.raw(registers[bound[0].expect("a search has its key")]);
+            let mut answers = Tuple::new();
+            facts.search(relation.index(), key, &mut |tuple| {
+                answers.extend(tuple.iter().map(|&datum| word_of(values, datum)));
+            });
+            return answers;
+        }
         let words =
             || bound.iter().map(|register| Some(registers[(*register)?])).zip(program.kinds(relation));
         // Copied, since the answers are interned while the question is still borrowed.

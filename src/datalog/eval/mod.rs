@@ -12,6 +12,7 @@ mod order;
 mod plan;
 mod profile;
 mod read;
+mod searched;
 mod why;
 mod write;
 
@@ -22,6 +23,7 @@ pub(crate) use explanation::{Explanation, Fact, Step};
 use machine::Machine;
 pub(crate) use profile::Profile;
 use profile::{RuleCost, Work};
+use searched::Searched;
 
 use super::functor::order;
 use super::program::{Program, RelationId};
@@ -36,6 +38,7 @@ pub(crate) struct Evaluation<'a> {
     machine: Machine<'a>,
     /// For each stratum.
     complete: Vec<bool>,
+    searched: Searched,
     error: Option<Diagnostic>,
     /// By rule, when profiling.
     work: BTreeMap<usize, Work>,
@@ -47,10 +50,17 @@ impl<'a> Evaluation<'a> {
         Evaluation {
             machine: Machine::new(program, facts, settings),
             complete: vec![false; program.strata.len()],
+            searched: Searched::default(),
             error: None,
             work: BTreeMap::new(),
             loads: Vec::new(),
         }
+    }
+
+    /// Lets rules search large stored relations in place of loading them. Such a run cannot explain its tuples.
+    pub fn searching(mut self) -> Evaluation<'a> {
+        self.searched = Searched::enabled();
+        self
     }
 
     /// Gives the next question a whole budget, and keeps what is computed. If it cannot, start a new evaluation.

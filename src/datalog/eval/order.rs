@@ -6,9 +6,10 @@
 
 use smallvec::SmallVec;
 
+use super::searched::Searched;
 use crate::datalog::functor::{Aggregator, Comparison, Test};
 use crate::datalog::program::{Program, RelationId};
-use crate::datalog::rule::{Aggregate, Expr, Form, Literal, Term, Var};
+use crate::datalog::rule::{Aggregate, Expr, Form, Literal, Rule, Term, Var};
 use crate::datalog::schema::Access;
 use crate::datalog::store::{Columns, Store};
 use crate::datalog::types::Kind;
@@ -20,6 +21,8 @@ const INDEX_ROW: f64 = 6.0;
 const SORT_ROW: f64 = 40.0;
 const SEARCH: f64 = 40.0;
 const ASK: f64 = 60.0;
+/// Finding the rows of one key in the source of a relation that is not loaded.
+const FETCH: f64 = 15.0;
 const PATTERN: f64 = 30.0;
 /// Estimating one literal once.
 const ESTIMATE: f64 = 200.0;
@@ -53,6 +56,19 @@ pub(super) struct Task<'a> {
 }
 
 impl<'a> Task<'a> {
+    /// A whole rule.
+    pub fn of(rule: &'a Rule, delta: Option<(usize, usize)>) -> Task<'a> {
+        let outputs = rule.head.iter().copied().filter_map(Term::var).collect();
+        Task {
+            body: rule.body.iter().collect(),
+            inputs: &[],
+            outputs,
+            wanted: Wanted::Distinct,
+            delta,
+            extreme: None,
+        }
+    }
+
     /// The bodies inside a literal.
     pub fn nested(literal: &'a Literal) -> impl Iterator<Item = Task<'a>> {
         let (bodies, inputs) = literal.nested();
@@ -178,6 +194,7 @@ pub(super) struct Chooser<'a> {
     pub values: &'a Values,
     /// For each stratum, whether it has all of its tuples.
     pub complete: &'a [bool],
+    pub searched: &'a Searched,
     pub variables: usize,
     /// How many runs of the plan are expected to share an index of a whole table.
     pub runs: f64,
@@ -210,6 +227,13 @@ pub(super) fn selected(store: &mut Store, relation: RelationId, args: &[Term]) -
 }
 
 impl Chooser<'_> {
+    /// Whether the source is asked for the relation's tuples, because no table holds them.
+    pub fn is_asked(&self, id: RelationId) -> bool {
+        let relation = self.program.relation(id);
+        matches!(relation.access, Access::OnDemand(_))
+            || (self.searched.rows(id).is_some() && !self.complete[relation.stratum])
+    }
+
     /// `None` if the body cannot run with these inputs.
     pub fn choose(&mut self, task: &Task<'_>) -> Option<Order> {
         let inside = |literal: &&Literal| Task::nested(literal).map(|task| self.choose(&task)).collect();
@@ -338,7 +362,7 @@ impl Search<'_> {
         partial.has_looped |= !is_cheap;
         let literal = self.task.body[at];
         if let Form::Atom(relation, args) = &literal.form
-            && !self.is_on_demand(*relation)
+            && !self.chooser.is_asked(*relation)
         {
             for (arg, &distinct) in args.iter().zip(&self.statistics[at].distinct) {
                 if let Some(domain) = arg.var().map(|var| &mut partial.domains[var]) {
@@ -357,10 +381,6 @@ impl Search<'_> {
         });
     }
 
-    fn is_on_demand(&self, relation: RelationId) -> bool {
-        matches!(self.chooser.program.relation(relation).access, Access::OnDemand(_))
-    }
-
     fn estimate(&self, partial: &Partial, at: usize) -> Option<Estimate> {
         let (literal, bound) = (self.task.body[at], |var: Var| partial.domains[var] > 0.0);
         if !literal.is_ready(&self.chooser.program.relations, &bound) && !literal.is_solvable(&bound) {
@@ -373,7 +393,13 @@ impl Search<'_> {
         let or_test = |fanout: f64| if unbound == 0 { 0.3 } else { fanout };
         let inside: f64 = self.nested[at].iter().map(|order| order.cost).sum();
         Some(match &literal.form {
-            Form::Atom(relation, args) if self.is_on_demand(*relation) => {
+            Form::Atom(relation, args)
+                if self.chooser.is_asked(*relation) && self.chooser.searched.rows(*relation).is_some() =>
+            {
+                let is_filter = args[1..].iter().any(|arg| arg.is_bound(&bound));
+                args[0].is_bound(&bound).then(|| costly(FETCH, if is_filter { 0.3 } else { 0.9 }))?
+            }
+            Form::Atom(relation, args) if self.chooser.is_asked(*relation) => {
                 let is_listed = !args.iter().any(|arg| arg.is_bound(&bound));
                 let fanout = if is_listed { MANY } else { or_test(SOME * f64::from(unbound)) };
                 costly(ASK * if unbound == 0 { 1.0 } else { fanout }, fanout)
@@ -396,7 +422,7 @@ impl Search<'_> {
             Form::Record(..) => cheap(PROBE, or_test(1.0)),
             Form::Range(..) if unbound == 0 => cheap(2.0, 0.5),
             Form::Range(..) => costly(SOME, SOME),
-            Form::Absent(_, body) if matches!(body[..], [Literal { form: Form::Atom(id, _), .. }] if !self.is_on_demand(id)) => {
+            Form::Absent(_, body) if matches!(body[..], [Literal { form: Form::Atom(id, _), .. }] if !self.chooser.is_asked(id)) => {
                 cheap(PROBE, 0.7)
             }
             Form::Absent(..) => costly(inside, 0.7),

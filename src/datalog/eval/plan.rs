@@ -13,7 +13,6 @@ use super::order::{Chooser, Order, Task, Wanted, key_of};
 use crate::datalog::functor::{Aggregator, Comparison, Functor, Test};
 use crate::datalog::program::RelationId;
 use crate::datalog::rule::{Aggregate, Expr, Form, Literal, Term, Var};
-use crate::datalog::schema::Access;
 use crate::datalog::types::Kind;
 use crate::datalog::values::Word;
 use crate::source::Span;
@@ -329,7 +328,7 @@ impl Builder<'_, '_> {
     fn atom(&mut self, relation: RelationId, args: &[Term], walk: Walk) -> Operation {
         let (table, key) = (relation.index(), key_of(args, &|var| self.bound[var]));
         let columns = args.iter().copied().enumerate();
-        if matches!(self.chooser.program.relation(relation).access, Access::OnDemand(_)) {
+        if self.chooser.is_asked(relation) {
             let bound = args.iter().map(|&arg| self.is_bound(arg).then(|| self.register(arg))).collect();
             let pattern = self.pattern(columns);
             return Operation::Ask { relation, bound, pattern, cut: walk.cut, distinct: walk.is_counted };

@@ -178,3 +178,30 @@ fn a_call_is_explained_by_the_way_of_its_callee() {
         ]
     );
 }
+
+#[test]
+fn only_written_branches_are_conditions() {
+    let source = "for x in xs { defer f() }\nfor a && b { c = d || e }\nswitch g { case 1: h = i ? 1 : 2 }";
+    assert_eq!(
+        ask(source, "condition(_b, _, form), source_text(_b, text)"),
+        ["case 1", "if i", "loop a", "loop b", "operator d"]
+    );
+}
+
+#[test]
+fn a_store_is_dead_only_if_no_function_reads_it() {
+    let dead = |source| ask(source, "dead_store(_v, _x), variable(_x, \"x\"), source_text(_v, text)");
+    assert_eq!(dead("x = 1; x = a ? 2 : 3; x = 4; if a { x = 5 }; f(x); x = 6"), ["1", "6", "a ? 2 : 3"]);
+    assert_eq!(dead("x = 1; g = () => x; x = 2; h = () => g(); println(h()); x = 3; g(); x = 4"), ["1", "4"]);
+    assert_eq!(dead("x = 1; keep(() => x); x = 2; x = 3; other(); x = 4"), ["2"]);
+    assert_eq!(dead("x = 1; g = () => { x = 2; die(a); x = 3 }; try { g() } catch e { println(x) }"), NONE);
+    assert_eq!(dead("x = 1; for a { println(x); x = 2 }"), NONE);
+    assert_eq!(dead("x = 1; eval(a); x = 2"), NONE);
+}
+
+#[test]
+fn a_call_that_changes_anything_is_not_pure() {
+    let source = "n = 0; xs = [1]\nget = () => n\nset = () => { n = 1 }\n\
+                  get(); set(); len(xs); xs.Push(1); println(n); other(); xs.Map(v => { n = v })";
+    assert_eq!(ask(source, "pure_call(_c), unused(_c), source_text(_c, text)"), ["get()", "len(xs)"]);
+}

@@ -6,7 +6,7 @@ use smallvec::smallvec;
 
 use super::literal::Element;
 use super::{Key, Lowering, Values};
-use crate::ir::{CallForm, Coercing, Constant, Container, Op, ValueId};
+use crate::ir::{CallForm, Coercing, Constant, Container, Op, Test, ValueId};
 
 /// A value, and the object that is its `this` if it is called.
 type Reference = (ValueId, Option<ValueId>);
@@ -58,7 +58,13 @@ impl<'a> Lowering<'a> {
     fn leave_chain_if_nullish(&mut self, value: ValueId, span: Span) {
         let absent = self.coerce(Coercing::IsNullish, &[value], span);
         let present = self.block("chain", span);
-        self.branch(absent, self.frame.short_circuit.expect("`?.` is inside a chain"), present, span);
+        self.test(
+            Test::Operator,
+            absent,
+            self.frame.short_circuit.expect("`?.` is inside a chain"),
+            present,
+            span,
+        );
         self.builder.switch_to(present);
     }
 

@@ -6,7 +6,7 @@ use oxc::span::GetSpan;
 
 use super::exits::{Enclosing, Iteration};
 use super::{Lowering, end_of};
-use crate::ir::{BlockId, Coercing, Constant, Op, Part, ValueId, VariableId};
+use crate::ir::{BlockId, Coercing, Constant, Op, Part, Test, ValueId, VariableId};
 
 /// What `for-in` and `for-of` have in common.
 struct EachLoop<'a> {
@@ -30,7 +30,7 @@ impl<'a> Lowering<'a> {
         loop {
             let then = self.block("if.then", arm.consequent.span());
             let next = arm.alternate.as_ref().map_or(done, |rest| self.block("if.else", rest.span()));
-            self.condition(&arm.test, then, next);
+            self.condition(Test::If, &arm.test, then, next);
             self.builder.switch_to(then);
             self.arm(&arm.consequent);
             self.jump(done, end_of(arm.consequent.span()));
@@ -51,7 +51,7 @@ impl<'a> Lowering<'a> {
     fn loop_test(&mut self, test: Option<&'a Expression<'a>>, body: BlockId, done: BlockId, span: Span) {
         match test {
             Some(Expression::BooleanLiteral(literal)) if literal.value => self.jump(body, literal.span),
-            Some(test) => self.condition(test, body, done),
+            Some(test) => self.condition(Test::Loop, test, body, done),
             None => self.jump(body, span),
         }
     }
@@ -299,7 +299,7 @@ impl<'a> Lowering<'a> {
                 let candidate = this.expression(test);
                 let matches = this.coerce(Coercing::StrictEqual, &[subject, candidate], test.span());
                 let next = this.block("case.next", test.span());
-                this.branch(matches, start, next, test.span());
+                this.test(Test::Case, matches, start, next, test.span());
                 this.builder.switch_to(next);
             }
             let default = it.cases.iter().position(|case| case.test.is_none());

@@ -5,7 +5,7 @@ use oxc::span::GetSpan;
 use smallvec::SmallVec;
 
 use super::Lowering;
-use crate::ir::{BlockId, Coercing, Constant, Op, Traits, UnaryOp, ValueId};
+use crate::ir::{BlockId, Coercing, Constant, Op, Test, Traits, UnaryOp, ValueId};
 use crate::source::Symbol;
 
 pub(super) fn binary_operator(operator: BinaryOperator) -> Coercing {
@@ -145,7 +145,7 @@ impl<'a> Lowering<'a> {
                 let (right, done) = roles(it.operator);
                 let (right, done) = (self.block(right, it.right.span()), self.block(done, it.span));
                 let (then, otherwise) = if it.operator.is_and() { (right, done) } else { (done, right) };
-                self.condition(&it.left, then, otherwise);
+                self.condition(Test::Operator, &it.left, then, otherwise);
                 self.builder.switch_to(right);
                 self.discard(&it.right);
                 self.builder.continue_in(done);
@@ -203,11 +203,11 @@ impl<'a> Lowering<'a> {
         span: Span,
     ) {
         match operator {
-            LogicalOperator::And => self.branch(value, right, done, span),
-            LogicalOperator::Or => self.branch(value, done, right, span),
+            LogicalOperator::And => self.test(Test::Operator, value, right, done, span),
+            LogicalOperator::Or => self.test(Test::Operator, value, done, right, span),
             LogicalOperator::Coalesce => {
                 let absent = self.coerce(Coercing::IsNullish, &[value], span);
-                self.branch(absent, right, done, span);
+                self.test(Test::Operator, absent, right, done, span);
             }
         }
         self.builder.switch_to(right);
@@ -239,7 +239,7 @@ impl<'a> Lowering<'a> {
         loop {
             let then = self.block("if.then", it.consequent.span());
             let otherwise = self.block("if.else", it.alternate.span());
-            self.condition(&it.test, then, otherwise);
+            self.condition(Test::If, &it.test, then, otherwise);
             self.builder.switch_to(then);
             give(self, &it.consequent);
             self.builder.switch_to(otherwise);
@@ -253,25 +253,31 @@ impl<'a> Lowering<'a> {
     }
 
     /// Ends the current block by testing a condition. Each operand of `&&` and `||` gets a branch of its own.
-    pub(super) fn condition(&mut self, test: &'a Expression<'a>, then: BlockId, otherwise: BlockId) {
+    pub(super) fn condition(
+        &mut self,
+        form: Test,
+        test: &'a Expression<'a>,
+        then: BlockId,
+        otherwise: BlockId,
+    ) {
         match test.get_inner_expression() {
             Expression::LogicalExpression(it) if it.operator != LogicalOperator::Coalesce => {
                 for pair in operands(it).windows(2) {
                     let next = self.block(roles(it.operator).0, pair[1].span());
                     let (yes, no) = if it.operator.is_and() { (next, otherwise) } else { (then, next) };
-                    self.condition(pair[0], yes, no);
+                    self.condition(form, pair[0], yes, no);
                     self.builder.switch_to(next);
                 }
-                self.condition(&it.right, then, otherwise);
+                self.condition(form, &it.right, then, otherwise);
             }
             Expression::UnaryExpression(it)
                 if it.operator.is_not() && matches!(it.argument, Expression::LogicalExpression(_)) =>
             {
-                self.condition(&it.argument, otherwise, then);
+                self.condition(form, &it.argument, otherwise, then);
             }
             _ => {
                 let value = self.expression(test);
-                self.branch(value, then, otherwise, test.span());
+                self.test(form, value, then, otherwise, test.span());
             }
         }
     }

@@ -134,6 +134,10 @@ impl<'a> Lowering<'a> {
                 || !scoping.scope_flags(scoping.symbol_scope_id(symbol)).contains_direct_eval())
         {
             self.binding(symbol).host = Some(host);
+            if matches!(self.binding(symbol).meaning, Meaning::Variable) {
+                let variable = self.variable(symbol);
+                self.builder.program.variables[variable].folded = true;
+            }
         }
     }
 

@@ -28,7 +28,7 @@ use rustc_hash::FxHashMap;
 
 use super::Module;
 use crate::ir::{
-    Access, BlockId, Builder, CallForm, Coercing, Constant, ConstantId, Op, ValueId, VariableId,
+    Access, BlockId, Builder, CallForm, Coercing, Constant, ConstantId, Op, Test, ValueId, VariableId,
 };
 use crate::models::Models;
 use crate::source::{self, FileId, Symbol};
@@ -199,6 +199,10 @@ impl<'a> Lowering<'a> {
 
     fn branch(&mut self, condition: ValueId, then: BlockId, otherwise: BlockId, span: Span) {
         self.builder.branch(condition, then, otherwise, self.at(span));
+    }
+
+    fn test(&mut self, test: Test, condition: ValueId, then: BlockId, otherwise: BlockId, span: Span) {
+        self.builder.test(test, condition, then, otherwise, self.at(span));
     }
 
     /// `if (condition) code`

@@ -4,7 +4,7 @@ use super::Lowering;
 use crate::frontend::yak::syntax::ast::{
     Block, For, IfArm, Name, Range, RangeForm, Stmt, StmtKind, Switch, Try,
 };
-use crate::ir::{BinaryOp, BlockId, Holder, Op, Part, PieceKind, VariableId};
+use crate::ir::{BinaryOp, BlockId, Holder, Op, Part, PieceKind, Test, VariableId};
 use crate::source::Span;
 
 /// Where the jumps inside one loop or switch go.
@@ -38,7 +38,7 @@ impl Lowering<'_> {
                 let rest =
                     arms.get(index + 1).map(|arm| arm.condition.span).or(otherwise.map(|block| block.span));
                 let next = rest.map_or(done, |span| this.builder.block("if.else", span));
-                this.condition(&arm.condition, then, next);
+                this.condition(Test::If, &arm.condition, then, next);
                 this.body("block", then, &arm.body, done);
                 this.builder.switch_to(next);
             }
@@ -76,7 +76,7 @@ impl Lowering<'_> {
             };
             this.builder.continue_in(test);
             match &header.condition {
-                Some(condition) => this.condition(condition, body, done),
+                Some(condition) => this.condition(Test::Loop, condition, body, done),
                 None => this.builder.jump(body, span),
             }
             let step = this.builder.block("loop.step", header.step.as_ref().map_or(span, |step| step.span));
@@ -170,9 +170,9 @@ impl Lowering<'_> {
                             let candidate = this.expression(value);
                             let equal = Op::Binary(BinaryOp::Equal);
                             let matches = this.builder.emit(equal, &[subject, candidate], value.span);
-                            this.builder.branch(matches, starts[index], test, value.span);
+                            this.builder.test(Test::Case, matches, starts[index], test, value.span);
                         }
-                        None => this.condition(value, starts[index], test),
+                        None => this.condition(Test::Case, value, starts[index], test),
                     }
                     this.builder.switch_to(test);
                 }

@@ -3,7 +3,7 @@
 use super::Lowering;
 use super::assign::Entry;
 use crate::frontend::yak::syntax::ast::{self, Expr, ExprKind, Operation, TemplatePart};
-use crate::ir::{BinaryOp, BlockId, Constant, Container, Op, TypeId, TypeName, UnaryOp, ValueId};
+use crate::ir::{BinaryOp, BlockId, Constant, Container, Op, Test, TypeId, TypeName, UnaryOp, ValueId};
 use crate::source::Span;
 
 impl Lowering<'_> {
@@ -188,7 +188,7 @@ impl Lowering<'_> {
             self.store(result, value, span);
             let next = self.builder.block(if is_and { "and" } else { "or" }, step.operand.span);
             let (then, otherwise) = if is_and { (next, done) } else { (done, next) };
-            self.builder.branch(value, then, otherwise, tested);
+            self.builder.test(Test::Operator, value, then, otherwise, tested);
             self.builder.switch_to(next);
             (value, tested) = (self.expression(&step.operand), step.operand.span);
         }
@@ -202,7 +202,7 @@ impl Lowering<'_> {
         let blocks =
             [self.builder.block("if.then", arms[0].span), self.builder.block("if.else", arms[1].span)];
         let done = self.builder.block("if.done", span);
-        self.condition(condition, blocks[0], blocks[1]);
+        self.condition(Test::If, condition, blocks[0], blocks[1]);
         for (block, arm) in blocks.into_iter().zip(arms) {
             self.builder.switch_to(block);
             let value = self.expression(arm);
@@ -214,7 +214,7 @@ impl Lowering<'_> {
     }
 
     /// Ends the current block by testing a condition. Each operand of `&&` and `||` gets a branch of its own.
-    pub(super) fn condition(&mut self, condition: &Expr, then: BlockId, otherwise: BlockId) {
+    pub(super) fn condition(&mut self, form: Test, condition: &Expr, then: BlockId, otherwise: BlockId) {
         match &condition.kind {
             ExprKind::Binary { first, rest } if is_logical(condition) => {
                 let mut operand = &**first;
@@ -222,18 +222,18 @@ impl Lowering<'_> {
                     let is_and = step.op == ast::BinaryOp::And;
                     let next = self.builder.block(if is_and { "and" } else { "or" }, step.operand.span);
                     let (yes, no) = if is_and { (next, otherwise) } else { (then, next) };
-                    self.condition(operand, yes, no);
+                    self.condition(form, operand, yes, no);
                     self.builder.switch_to(next);
                     operand = &step.operand;
                 }
-                self.condition(operand, then, otherwise);
+                self.condition(form, operand, then, otherwise);
             }
             ExprKind::Unary { op: ast::UnaryOp::Not, operand } if is_logical(operand) => {
-                self.condition(operand, otherwise, then);
+                self.condition(form, operand, otherwise, then);
             }
             _ => {
                 let value = self.expression(condition);
-                self.builder.branch(value, then, otherwise, condition.span);
+                self.builder.test(form, value, then, otherwise, condition.span);
             }
         }
     }

@@ -1,0 +1,39 @@
+const DEBUG = false;
+const settings = { retries: 3 };
+
+exports.status = (code) => {
+  if (code !== 200) return;
+  if (code !== 200) console.log('failed'); // expect: constant-condition
+};
+exports.failed = (code) => code !== 200 || code !== 204; // expect: constant-condition
+exports.both = (kind) => { if (kind === 'file' && kind === 'link') return; }; // expect: constant-condition
+exports.either = (kind) => kind === 'file' || kind === 'link'; // ok
+exports.loose = (x) => x == 0 && x == '' && x == false; // ok
+exports.negated = (target) => {
+  if (!target.next !== undefined) console.log('linked'); // expect: constant-condition
+  if (target.next !== undefined) console.log('linked'); // ok
+};
+exports.search = (hosts) => {
+  let found = false;
+  for (const host of hosts) console.log(host);
+  return found ? 'yes' : 'no'; // expect: constant-condition
+};
+exports.updated = (hosts) => {
+  let found = false;
+  hosts.forEach(() => { found = true; });
+  return found ? 'yes' : 'no'; // ok
+};
+exports.deliberate = (a) => {
+  if (false) console.log('off'); // ok
+  if (!0) console.log('on'); // ok
+  if (DEBUG) console.log('debug'); // ok
+  if (settings.retries > 0) console.log('retry'); // ok
+  if (typeof Symbol !== 'function') console.log('old'); // ok
+  do { console.log(a); } while (false); // ok
+};
+
+function pad(text, width = 2) { // ok
+  if (typeof text !== 'string') throw new TypeError('text'); // ok
+  try { return text.padStart(width); } finally { console.log('done'); } // ok
+}
+pad('a', 4);

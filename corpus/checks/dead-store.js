@@ -1,0 +1,45 @@
+export let mode = 'fast'; // ok
+
+export function total(items) {
+  let sum = items.length; // expect: dead-store
+  sum = 0;
+  for (const item of items) sum += item; // ok
+  const mean = sum / items.length; // expect: dead-store
+  return sum;
+}
+export function normal(options, fallback) {
+  console.log(options);
+  options = options || fallback; // expect: dead-store
+  let i = 0, buffer = null; // ok
+  buffer = [];
+  buffer[i++] = 1; // ok
+  buffer = null; // ok
+}
+export function options({ depth, width = 2, size: total }, fill = 1) { // ok
+  let wide = true; // ok
+  if (depth) wide = 1; else wide = 2;
+  return wide;
+}
+export function aliased(value) {
+  const keys = Object.keys; // ok
+  var util = require('util'); // ok
+  return () => util.format(keys(value));
+}
+export function watch(emitter) {
+  let state = 'idle'; // ok
+  emitter.on('ask', () => state);
+  state = 'lost'; // expect: dead-store
+  state = 'busy'; // ok
+  emitter.run();
+  state = 'done'; // ok
+}
+export async function waits(job) {
+  let phase = 'start'; // ok
+  job.report = () => phase;
+  await job.ready;
+  phase = 'end'; // ok
+}
+export function evaluated(code) {
+  const secret = 42; // ok
+  return eval(code);
+}
