@@ -102,7 +102,7 @@ fn extract(out: &Extraction<'_>) {
             for (value, owner, name) in &unknown {
                 let key = (owner.name(), *name, program.function_of(*value));
                 if found.len() < MAX_SUGGESTIONS {
-                    found.entry(key).or_insert_with(|| closest(name, known_names(out, *value, owner)));
+                    found.entry(key).or_insert_with(|| closest(name, known_names(out, *value, owner, name)));
                 }
                 rows.extend(found.get(&key).copied().flatten().map(|similar| (*value, similar)));
             }
@@ -181,19 +181,19 @@ fn unknown_names<'a>(out: &Extraction<'a>) -> Vec<(ValueId, Owner, &'a str)> {
     unknown.collect()
 }
 
-/// The names that the instruction could have read from this owner.
-fn known_names<'a>(out: &Extraction<'a>, value: ValueId, owner: &Owner) -> Vec<&'a str> {
+/// The names that the instruction could have read from this owner, in place of `written`.
+fn known_names<'a>(out: &Extraction<'a>, value: ValueId, owner: &Owner, written: &str) -> Vec<&'a str> {
     let (program, models) = (out.program, out.analysis.models);
     match owner {
         Owner::Receiver(receiver) => models.members_of(receiver),
         Owner::Module(module) if !module.is_empty() => models.members(module),
         Owner::Module(_) => {
+            // A short name is part of many a built-in's, as `port` is of `import` and `b` of `db`.
+            let longest = written.len() + usize::from(written.len() > 2);
+            let globals = models.members("").into_iter().filter(|name| name.len() <= longest);
             let around: Vec<_> = program.ancestors(program.function_of(value)).collect();
             let variables = program.variables.iter().filter(|variable| around.contains(&variable.owner));
-            variables
-                .filter_map(|variable| Some(program.name(variable.name?)))
-                .chain(models.members(""))
-                .collect()
+            variables.filter_map(|variable| Some(program.name(variable.name?))).chain(globals).collect()
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::source::Span;
 pub(super) static TOPIC: Topic = Topic {
     title: "Files and positions",
     introduction: "",
-    relations: &[&FILE, &LOCATION, &END_LOCATION, &SOURCE_TEXT, &UNNAMED],
+    relations: &[&FILE, &LOCATION, &END_LOCATION, &SPAN, &SOURCE_TEXT, &UNNAMED],
     extract,
 };
 
@@ -36,6 +36,18 @@ static END_LOCATION: Relation = Relation::stored(
     &[("node", Type::Node), ("line", Number), ("column", Number)],
     "The position just after the node's last character.",
 );
+
+static SPAN: Relation = Relation::stored(
+    "span",
+    &[("node", Type::Node), ("path", Symbol), ("start", Number), ("end", Number)],
+    "Where the node starts and ends, in bytes from 0, as `substr` counts them. To order a few nodes it is \
+     cheaper than `location`.",
+)
+.on_demand(&[&[0]], &[], |facts, bound, answers| {
+    let Some(node) = bound.get::<Node>(0) else { return };
+    let Span { file, start, end } = facts.span(node);
+    answers.push((node, facts.sources.file(file).path(), start, end));
+});
 
 static SOURCE_TEXT: Relation = Relation::stored(
     "source_text",

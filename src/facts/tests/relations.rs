@@ -11,6 +11,7 @@ fn nodes_have_positions_in_characters_and_their_text() {
     let goal =
         "call_to(_c, \"println\"), location(_c, p, l, c), end_location(_c, el, ec), source_text(_c, t)";
     assert_eq!(ask("s = \"中文\"; println(s,\n  1)", goal), ["a.yak 1 11 2 5 println(s,\n  1)"]);
+    assert_eq!(ask("s = \"中文\"; f(s)", "call_to(_c, \"f\"), span(_c, p, start, end)"), ["a.yak 14 18"]);
 }
 
 #[test]
