@@ -42,5 +42,6 @@ pub(super) fn answer(loaded: &Loaded, compiled: &Compiled, format: Format) -> Re
         place: &|node| loaded.facts.place(node).map(Place::from),
         screen: console::stdout_width(),
     };
+    loaded.facts.programs().filter_map(|program| program.taint_warning()).for_each(console::warn);
     console::print(|out| table.write(format, out))
 }

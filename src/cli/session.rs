@@ -16,7 +16,7 @@ use super::console::{self, Failed, Outcome, Verdict, count, fail};
 use crate::analysis::values::Numbering;
 use crate::analysis::{Analysis, Work};
 use crate::driver::{self, Found, MAX_NESTING, Settings, Unit, Workers};
-use crate::facts::{Facts, Needs, folder};
+use crate::facts::{Facts, Needs, ProgramFacts, folder};
 use crate::frontend::Limits;
 use crate::source::{Diagnostic, SourceMap};
 
@@ -58,6 +58,9 @@ pub(crate) struct Shared {
     /// Refuse a program that includes more files
     #[arg(long, value_name = "N", default_value_t = Limits::default().includes)]
     pub max_includes: usize,
+    /// Follow one tainted part of each object once a program has this many further ones
+    #[arg(long, value_name = "N", default_value_t = ProgramFacts::MAX_PATHS)]
+    pub max_paths: usize,
 }
 
 pub(super) fn parse_size(text: &str) -> Result<u64, String> {
@@ -90,6 +93,7 @@ impl Shared {
             limits,
             numbering: self.numbering,
             max_file_size: self.max_file_size,
+            max_paths: self.max_paths,
             ..Settings::default()
         };
         let mut sources = SourceMap::default();
@@ -190,7 +194,8 @@ impl Session {
 
     /// Opens a database in place of the sources, and names the files that it has no facts of.
     pub fn open(&self, folder: &Path, needs: &Needs) -> Result<Facts, Failed> {
-        let facts = self.timed("open the database", || folder::open(folder, needs)).map_err(fail)?;
+        let mut facts = self.timed("open the database", || folder::open(folder, needs)).map_err(fail)?;
+        facts.set_max_paths(self.shared.max_paths);
         for (path, status) in driver::unusable_files(&facts) {
             self.tally().incomplete += 1;
             if !self.reports_errors {

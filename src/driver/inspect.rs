@@ -29,7 +29,7 @@ pub(crate) struct Inspector<'a> {
 #[derive(Default)]
 pub(crate) struct Inspection {
     pub findings: Vec<Finding>,
-    /// Whole messages about comments that silence nothing.
+    /// Whole messages about comments that silence nothing, and data that taint tracking left behind.
     pub remarks: BTreeSet<String>,
     /// Whole messages about findings that had to be dropped.
     pub errors: BTreeSet<String>,
@@ -147,6 +147,7 @@ impl Inspector<'_> {
         let mut inspection =
             Inspection { diagnostics: checked.warnings, profile: checked.profile, ..Inspection::default() };
         inspection.program = Some(path.to_owned());
+        inspection.remarks.extend(program.taint_warning());
         let silenced = self.silenced(sources, &mut inspection.remarks);
         for Hit { rule, node, message, path: waypoints, related } in checked.hits {
             let message = if message.is_empty() { rule.description.clone() } else { message };

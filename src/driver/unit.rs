@@ -22,6 +22,7 @@ pub(crate) struct Settings {
     pub numbering: Numbering,
     /// `--max-file-size`, in bytes.
     pub max_file_size: u64,
+    pub max_paths: usize,
     /// Whether to fill [`Unit::lowered`].
     pub keeps_lowered: bool,
 }
@@ -44,6 +45,7 @@ impl Default for Settings {
             limits: Limits::default(),
             numbering: Numbering::default(),
             max_file_size: Settings::MAX_FILE_SIZE,
+            max_paths: ProgramFacts::MAX_PATHS,
             keeps_lowered: false,
         }
     }
@@ -73,6 +75,7 @@ pub(crate) struct Unit<'m> {
     pub work: Work,
     /// The program as the front end made it, if the settings ask for it.
     pub lowered: Option<Program>,
+    max_paths: usize,
     body: Body<'m>,
 }
 
@@ -148,6 +151,7 @@ impl<'m> Unit<'m> {
             crashed: false,
             work,
             lowered,
+            max_paths: settings.max_paths,
             body,
         }
     }
@@ -170,6 +174,7 @@ impl<'m> Unit<'m> {
             crashed: false,
             work: Work::default(),
             lowered: None,
+            max_paths: 0,
             body: Body::Unread(sources),
         }
     }
@@ -183,10 +188,12 @@ impl<'m> Unit<'m> {
 
     pub fn facts(&self, needs: &Needs) -> ProgramFacts {
         let language = self.language.name();
-        match self.analysis() {
+        let mut facts = match self.analysis() {
             Some(analysis) => ProgramFacts::extract(analysis, language, &self.broken_includes, needs),
             None => ProgramFacts::failed(self.sources(), language, self.status),
-        }
+        };
+        facts.max_paths = self.max_paths;
+        facts
     }
 
     /// The first file, then those that it includes.

@@ -102,6 +102,8 @@ pub(crate) struct ProgramFacts {
     pub(super) pool: Pool,
     /// The histories of the e-graphs, in a run that analyses the sources in order to explain.
     pub(super) explainer: Option<Mutex<Explainer>>,
+    /// `--max-paths`: the access paths that taint may give to values which have two already.
+    pub max_paths: usize,
     indexes: Vec<OnceLock<Box<dyn Any + Send + Sync>>>,
 }
 
@@ -115,6 +117,7 @@ impl ProgramFacts {
             tables: vec![None; catalogue().len()],
             pool: Pool::new(),
             explainer: None,
+            max_paths: ProgramFacts::MAX_PATHS,
             indexes,
         }
     }
@@ -170,6 +173,11 @@ impl ProgramFacts {
     pub(super) fn row<'a, T: FromRow<'a>>(&'a self, relation: &Relation, position: u32) -> Option<T> {
         let row = self.cells(relation).nth(position as usize)?;
         T::from_row(|column| self.field(relation.columns[column].1, row[column]))
+    }
+
+    /// The index of a relation, if a lookup has made it.
+    pub(super) fn built_index<T: Any>(&self, relation: &Relation) -> Option<&T> {
+        self.indexes[relation.index()].get()?.downcast_ref()
     }
 
     /// Something that a lookup builds from the tables once. Each relation has room for one such thing.

@@ -105,6 +105,10 @@ impl Facts {
         Facts { members: programs.into_iter().map(member).collect() }
     }
 
+    pub fn set_max_paths(&mut self, most: usize) {
+        self.members.iter_mut().for_each(|member| member.facts.max_paths = most);
+    }
+
     /// Each program alone, with the numbers that it has here.
     pub fn split(self) -> Vec<Facts> {
         self.members.into_iter().map(|member| Facts { members: vec![member] }).collect()

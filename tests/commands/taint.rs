@@ -111,3 +111,17 @@ fn a_budget_that_is_met_is_reported() {
     let run = sandbox.run("check a.yak --select command-injection --max-tuples 2000").exits(2);
     run.prints("rule `command-injection` did not finish");
 }
+
+#[test]
+fn data_that_is_left_behind_is_announced() {
+    let fields: String = (0..8).map(|n| format!("f{n}: req.query.a, ")).collect();
+    let sinks: String = (0..8).map(|n| format!("eval(job.f{n});\n")).collect();
+    let source =
+        format!("exports.run = (req) => {{\nconst job = {{ {fields} }};\n{sinks}eval(req.query.b);\n}};");
+    let (sandbox, check) = (Sandbox::new(&[("a.js", &source)]), "check a.js --select command-injection");
+    let whole = sandbox.run(check);
+    assert!(whole.err.contains("9 findings") && !whole.err.contains("--max-paths"), "{}", whole.err);
+    let thinned = sandbox.run(&format!("{check} --max-paths 2"));
+    assert!(thinned.err.contains("5 findings"), "{}", thinned.err);
+    assert!(thinned.err.contains("flows may be missing; raise `--max-paths`"), "{}", thinned.err);
+}

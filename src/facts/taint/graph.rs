@@ -60,6 +60,9 @@ struct Index {
 struct Memory {
     /// The paths that steps have given each value so far.
     paths: FxHashMap<ValueId, Vec<String>>,
+    /// How many of those are not the first two of their value, and whether one was refused for that reason.
+    further_paths: usize,
+    is_thinned: bool,
     /// How far data gets before it is overwritten, by its value, path and start. `None` if it never is.
     lives: FxHashMap<(ValueId, String, ValueId), Option<Search>>,
     /// How far a value gets without a test, by its name and the punctuation that is allowed. `None` with no test.
@@ -229,8 +232,11 @@ impl<'a> Graph<'a> {
         })
     }
 
-    /// Data that covers this, and keeps the value within its budget. The same data always gets the same answer.
-    pub fn widen(self, mut data: Held<String>) -> Held<String> {
+    /// Data that covers this, and keeps the value within its budget.
+    ///
+    /// Where objects hold one another, every value gets all the paths that it may have, in every context. So
+    /// past `--max-paths` a value gets its first path and no other, and the answer for others is `None`.
+    pub fn widen(self, mut data: Held<String>) -> Option<Held<String>> {
         // Writes in other functions all count from the start, so one instruction can stand for them.
         let home = self.function(data.value);
         if self.function(data.since) != home {
@@ -239,20 +245,30 @@ impl<'a> Graph<'a> {
                 ends.into_iter().find(|it| Some(it.function) != home).map_or(data.since, |it| it.first);
         }
         if data.path.is_empty() {
-            return data;
+            return Some(data);
         }
-        let mut memory = self.memory();
-        let known = memory.paths.entry(data.value).or_default();
+        let Memory { paths, further_paths, is_thinned, .. } = &mut *self.memory();
+        let known = paths.entry(data.value).or_default();
+        if *further_paths >= self.facts.max_paths && !known.is_empty() && !known.contains(&data.path) {
+            *is_thinned = true;
+            return None;
+        }
         if !known.contains(&data.path) && known.len() >= MAX_PATHS {
             data.path.truncate(path::head(&data.path).len());
         }
         if !known.contains(&data.path) {
+            *further_paths += usize::from(known.len() >= 2);
             match known.len() < 2 * MAX_PATHS || path::is_failure(&data.path) {
                 true => known.push(data.path.clone()),
                 false => data.path.clear(),
             }
         }
-        data
+        Some(data)
+    }
+
+    /// Whether `--max-paths` has stopped any data.
+    pub fn is_thinned(facts: &ProgramFacts) -> bool {
+        facts.built_index::<Index>(&FLOW_STEP).is_some() && Graph::of(facts).memory().is_thinned
     }
 
     pub fn is_scalar(self, value: ValueId) -> bool {
@@ -321,7 +337,7 @@ impl<'a> Graph<'a> {
             let rest = &all[all.partition_point(|(_, written)| written.as_str() < head)..];
             &rest[..rest.partition_point(|(_, written)| written.starts_with(head))]
         };
-        let heads = [path::head(&place), path::ANY];
+        let heads = [path::keys(&place).next().unwrap_or_default(), path::ANY];
         heads.into_iter().flat_map(under).filter_map(replaces).collect()
     }
 

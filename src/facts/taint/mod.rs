@@ -148,6 +148,23 @@ static TEST: Relation = Relation::internal(
 static SCALAR: Relation =
     Relation::internal("flow_scalar_value", &[("v", Value)], "A computed value that cannot hold text.");
 
+impl ProgramFacts {
+    /// The default of `--max-paths`.
+    pub const MAX_PATHS: usize = 4_000;
+
+    /// What to tell the user, if taint tracking has left data behind since these facts were made.
+    pub fn taint_warning(&self) -> Option<String> {
+        Graph::is_thinned(self).then(|| {
+            format!(
+                "in {}, tainted data is in more than {} further parts of objects, so from there on one part of each \
+                 object was followed and flows may be missing; raise `--max-paths`",
+                self.path(),
+                self.max_paths
+            )
+        })
+    }
+}
+
 fn held<'a>(bound: Bound<'a>) -> Option<Held<&'a str>> {
     Some(Held { value: bound.get(0)?, path: bound.get(1)?, since: bound.get(2)? })
 }
@@ -156,7 +173,7 @@ fn step(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
     let Some(from) = held(bound) else { return };
     let graph = Graph::of(facts);
     graph.steps(from, &mut |kind, at, to| {
-        let to = graph.widen(to);
+        let Some(to) = graph.widen(to) else { return };
         answers.push((from.value, from.path, from.since, kind, at, to.value, &*to.path, to.since));
     });
 }

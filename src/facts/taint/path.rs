@@ -40,7 +40,7 @@ fn split(path: &str) -> Option<(&str, &str)> {
     Some(path.split_at(end))
 }
 
-fn keys(mut path: &str) -> impl Iterator<Item = &str> {
+pub(super) fn keys(mut path: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || split(path).map(|(key, rest)| (path = rest, key).1))
 }
 
