@@ -28,14 +28,14 @@ pub(crate) mod values;
 
 use std::time::{Duration, Instant};
 
-use crate::ir::{FunctionId, Program};
+use crate::ir::{FunctionId, Program, Renumbering};
 use crate::models::{Effect, FunctionModel, Models};
 use key::{key_at, key_of, property_key};
 
 pub(crate) use behaviour::Behaviour;
 pub(crate) use control::{ControlFlow, Loops};
 pub(crate) use flow::Callees;
-pub(crate) use graph::{Graph, Lists};
+pub(crate) use graph::{Graph, Lists, Visit};
 pub(crate) use key::Key;
 pub(crate) use kinds::Kinds;
 pub(crate) use passing::{ArgumentFlow, Passing};
@@ -50,6 +50,8 @@ pub(crate) struct Analysis<'m> {
     pub work: Work,
     /// How the facts about values are to be found.
     pub numbering: values::Numbering,
+    /// What became of each instruction of the front end's program.
+    pub renumbering: Renumbering,
     keys: key::Keys,
     flow: flow::Flow<'m>,
     effects: effects::Effects,
@@ -120,6 +122,7 @@ pub(crate) fn analyze<'m>(
         effects,
         instances,
         unloaded: unloaded.into_iter().filter_map(|it| it.renumbered(&renumbering)).collect(),
+        renumbering,
         no_callees: Callees::default(),
     }
 }

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use super::console::{self, Outcome, Verdict, fail};
 use super::session::{Session, Shared};
-use crate::analysis::Analysis;
 use crate::analysis::optimize::Optimized;
+use crate::analysis::{Analysis, Work};
 use crate::ir::{FunctionId, Program, ValueId};
 use crate::report::listing::{dot, listing};
-use crate::report::values;
+use crate::report::{layout, svg, values};
 use crate::source::did_you_mean;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -18,6 +18,8 @@ enum Format {
     Text,
     /// The control-flow graph, for Graphviz
     Dot,
+    /// The control-flow graph, as a picture
+    Svg,
 }
 
 #[derive(clap::Args, Debug)]
@@ -42,12 +44,12 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> Outcome {
     let session = Session::of_file(&args.shared, &args.file)?;
-    let text = session.only(|_, analysis| draw(analysis, args))?.map_err(fail)?;
+    let text = session.only(|_, analysis| draw(&session, analysis, args))?.map_err(fail)?;
     console::print_text(&text)?;
     session.finish(Verdict::Clean)
 }
 
-fn draw(analysis: &Analysis<'_>, args: &Args) -> Result<String, String> {
+fn draw(session: &Session, analysis: &Analysis<'_>, args: &Args) -> Result<String, String> {
     let functions = functions(&analysis.program, args.function.as_deref())?;
     let remarks = args.values.then(|| values::remarks(analysis));
     let optimized = args.optimize.then(|| Optimized::new(analysis));
@@ -58,13 +60,23 @@ fn draw(analysis: &Analysis<'_>, args: &Args) -> Result<String, String> {
         }
         _ => Vec::new(),
     };
-    let (text, comment) = match args.format {
-        Format::Text => (listing(analysis, optimized.as_ref(), &functions, &notes), ";"),
-        Format::Dot => (dot(analysis, optimized.as_ref(), &functions, &notes), "//"),
+    let optimized = optimized.as_ref();
+    let summary = |comment| {
+        optimized
+            .map_or(String::new(), |optimized| format!("\n{}", values::summary(optimized.counts, comment)))
     };
-    Ok(match &optimized {
-        Some(optimized) => format!("{text}\n{}", values::summary(optimized.counts, comment)),
-        None => text,
+    Ok(match args.format {
+        Format::Text => listing(analysis, optimized, &functions, &notes) + &summary(";"),
+        Format::Dot => dot(analysis, optimized, &functions, &notes) + &summary("//"),
+        Format::Svg => {
+            let draw = || svg::picture(analysis, optimized, &functions, &notes, &summary(";"));
+            let picture = session.timed("layout", draw);
+            session.add_work(&Work {
+                widenings: vec![(layout::BUDGET, picture.over_budget)],
+                ..Work::default()
+            });
+            picture.text
+        }
     })
 }
 

@@ -5,6 +5,7 @@ mod check;
 mod config;
 mod console;
 mod corpus;
+mod explore;
 mod facts;
 mod ir;
 mod manual;
@@ -52,6 +53,8 @@ enum Command {
     Ir(ir::Args),
     /// Show what may influence a line, or be influenced by it
     Slice(slice::Args),
+    /// Write a page on which to browse sources, their SSA and their facts
+    Explore(explore::Args),
     /// Write a fact database, which Soufflé reads too
     Facts(facts::Args),
     /// Document the built-in relations
@@ -98,6 +101,7 @@ fn execute(command: Command) -> console::Outcome {
         Command::Why(args) => why::run(&args),
         Command::Ir(args) => ir::run(&args),
         Command::Slice(args) => slice::run(&args),
+        Command::Explore(args) => explore::run(&args),
         Command::Facts(args) => facts::run(&args),
         Command::Schema(args) => schema::run(&args),
         Command::Corpus(command) => corpus::run(&command),

@@ -115,27 +115,9 @@ struct Kept {
 impl Dependences {
     fn of(facts: &ProgramFacts, with_control: bool) -> &Dependences {
         facts.index(if with_control { &IN_SLICE } else { &IN_DATA_SLICE }, || {
-            let values = facts.layout.values;
-            // Every hub is the target of an edge.
-            let limit = (values + facts.layout.blocks) as usize + facts.cells(&DEPENDENCE_EDGE).len();
-            let mut edges: Vec<(u32, (Step, u32))> = (facts
-                .rows::<(ValueId, u32, u32, usize)>(&DEPENDENCE_EDGE))
-            .filter(|&(_, from, to, step)| (with_control || step % 2 == 0) && (from.max(to) as usize) < limit)
-            .filter_map(|(call, from, to, step)| Some((from, (*steps(call).get(step / 2)?, to))))
-            .collect();
-            if with_control {
-                let homes = facts.rows::<(ValueId, BlockId)>(&INSTRUCTION);
-                edges.extend(
-                    homes.map(|(value, block)| (value.raw(), (Step::Local, block_vertex(values, block)))),
-                );
-                let controls = facts.rows::<(BlockId, ValueId)>(&CONTROL_DEPENDS);
-                edges.extend(
-                    controls
-                        .map(|(block, branch)| (block_vertex(values, block), (Step::Local, branch.raw()))),
-                );
-            }
-            let count = edges.iter().map(|&(from, (_, to))| from.max(to) as usize + 1).max().unwrap_or(0);
-            let backward = Lists::group(count, edges.iter().copied());
+            let (values, edges) = (facts.layout.values, facts.dependence_edges(with_control));
+            let count = edges.iter().map(|edge| edge.from.max(edge.to) as usize + 1).max().unwrap_or(0);
+            let backward = Lists::group(count, edges.iter().map(|edge| (edge.from, (edge.step, edge.to))));
             Dependences { values, backward, forward: OnceLock::new(), kept: Mutex::default() }
         })
     }
@@ -243,6 +225,27 @@ impl Needs {
 }
 
 impl ProgramFacts {
+    /// The graph that slices walk. Its first vertices are the instructions.
+    pub fn dependence_edges(&self, with_control: bool) -> Vec<Edge> {
+        let values = self.layout.values;
+        // Every hub is the target of an edge.
+        let limit = (values + self.layout.blocks) as usize + self.cells(&DEPENDENCE_EDGE).len();
+        let mut edges: Vec<Edge> = (self.rows::<(ValueId, u32, u32, usize)>(&DEPENDENCE_EDGE))
+            .filter_map(|(call, from, to, step)| {
+                Some(Edge { from, to, step: *steps(call).get(step / 2)?, control: step % 2 == 1 })
+            })
+            .filter(|edge| (with_control || !edge.control) && (edge.from.max(edge.to) as usize) < limit)
+            .collect();
+        if with_control {
+            let control = |from, to| Edge { from, to, step: Step::Local, control: true };
+            let homes = self.rows::<(ValueId, BlockId)>(&INSTRUCTION);
+            edges.extend(homes.map(|(value, block)| control(value.raw(), block_vertex(values, block))));
+            let controls = self.rows::<(BlockId, ValueId)>(&CONTROL_DEPENDS);
+            edges.extend(controls.map(|(block, branch)| control(block_vertex(values, block), branch.raw())));
+        }
+        edges
+    }
+
     /// The instructions that stand for source text, as opposed to phis, jumps and the like.
     pub fn written_instructions(&self) -> impl Iterator<Item = ValueId> + Clone {
         let rows = self.rows::<(ValueId, BlockId, usize, &str)>(&INSTRUCTION);

@@ -18,10 +18,31 @@ const REMARKS: usize = 52;
 /// Further remarks on an instruction.
 pub(crate) type Notes<'a> = dyn Fn(ValueId) -> Vec<String> + 'a;
 
-struct Listing<'a> {
+/// Why control takes an edge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum EdgeKind {
+    Plain,
+    True,
+    False,
+    Error,
+}
+
+impl EdgeKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            EdgeKind::Plain => "plain",
+            EdgeKind::True => "true",
+            EdgeKind::False => "false",
+            EdgeKind::Error => "error",
+        }
+    }
+}
+
+/// The words for the parts of a program, which listings, pictures and pages share.
+pub(super) struct Listing<'a> {
     analysis: &'a Analysis<'a>,
     optimized: Option<&'a Optimized>,
-    program: &'a Program,
+    pub program: &'a Program,
     control: ControlFlow,
     printer: Printer<'a>,
     notes: &'a Notes<'a>,
@@ -70,18 +91,13 @@ pub(crate) fn dot(
         line(format!("  subgraph cluster_{function:?} {{"));
         line(format!("    fontname=monospace; labeljust=l; label=\"{}\";", label(listing.header(function))));
         for &block in &listing.program.functions[function].blocks {
-            let mut lines = vec![format!("{block:?} {}", listing.program.blocks[block].role)];
-            lines.extend(
-                listing.values(block).map(|value| align(listing.printer.instruction(value), notes(value))),
-            );
-            line(format!("    {block:?} [label=\"{}\"];", label(lines)));
-            let terminator = listing.program.values[listing.program.blocks[block].terminator()].op;
-            for (index, to) in listing.program.blocks[block].successors.iter().enumerate() {
-                let style = match (terminator, index) {
-                    (Op::Branch, 0) => " [label=true]",
-                    (Op::Branch, _) => " [label=false]",
-                    (Op::Guard, 1) | (Op::Throw, _) => " [style=dashed]",
-                    _ => "",
+            line(format!("    {block:?} [label=\"{}\"];", label(listing.block_lines(block))));
+            for (to, kind) in listing.successors(block) {
+                let style = match kind {
+                    EdgeKind::True => " [label=true]",
+                    EdgeKind::False => " [label=false]",
+                    EdgeKind::Error => " [style=dashed]",
+                    EdgeKind::Plain => "",
                 };
                 line(format!("    {block:?} -> {to:?}{style};"));
             }
@@ -99,7 +115,7 @@ fn align(text: String, remarks: Vec<String>) -> String {
 }
 
 impl<'a> Listing<'a> {
-    fn new(
+    pub fn new(
         analysis: &'a Analysis<'a>,
         optimized: Option<&'a Optimized>,
         notes: &'a Notes<'a>,
@@ -121,8 +137,35 @@ impl<'a> Listing<'a> {
         }
     }
 
-    fn values(&self, block: BlockId) -> impl Iterator<Item = ValueId> + '_ {
+    pub fn values(&self, block: BlockId) -> impl Iterator<Item = ValueId> + '_ {
         self.program.blocks[block].values.iter().copied().filter(|value| !self.shown[value.index()])
+    }
+
+    /// A block's name and its instructions, for a box in a graph.
+    pub fn block_lines(&self, block: BlockId) -> Vec<String> {
+        let line = |value| align(self.printer.instruction(value), (self.notes)(value));
+        let title = format!("{block:?} {}", self.program.blocks[block].role);
+        std::iter::once(title).chain(self.values(block).map(line)).collect()
+    }
+
+    fn successors(&self, block: BlockId) -> impl Iterator<Item = (BlockId, EdgeKind)> + '_ {
+        let block = &self.program.blocks[block];
+        let terminator = self.program.values[block.terminator()].op;
+        block.successors.iter().enumerate().map(move |(index, &to)| match (terminator, index) {
+            (Op::Branch, 0) => (to, EdgeKind::True),
+            (Op::Branch, _) => (to, EdgeKind::False),
+            (Op::Guard, 1) | (Op::Throw, _) => (to, EdgeKind::Error),
+            _ => (to, EdgeKind::Plain),
+        })
+    }
+
+    /// A function's edges, with its blocks counted from 0.
+    pub fn edges(&self, function: FunctionId) -> impl Iterator<Item = ((usize, usize), EdgeKind)> + '_ {
+        let function = &self.program.functions[function];
+        let local = |block: BlockId| block.index() - function.entry.index();
+        (function.blocks.iter()).flat_map(move |&from| {
+            self.successors(from).map(move |(to, kind)| ((local(from), local(to)), kind))
+        })
     }
 
     /// `line:column`, after the path unless that is the program's first file.
@@ -134,32 +177,40 @@ impl<'a> Listing<'a> {
         }
     }
 
-    fn header(&self, id: FunctionId) -> Vec<String> {
-        let (analysis, program) = (self.analysis, self.program);
-        let function = &program.functions[id];
-        let name =
-            |function: FunctionId| printable(program.name(program.functions[function].name)).into_owned();
+    /// `name(a, b)`
+    pub fn signature(&self, id: FunctionId) -> String {
+        let (program, function) = (self.program, &self.program.functions[id]);
         let parameters: Vec<_> = function
             .parameters
             .iter()
             .map(|&value| one_line(program.sources.text(program.values[value].span), PARAMETER_WIDTH))
             .collect();
         let dots = if function.variadic { "..." } else { "" };
+        format!("{}({}{dots})", printable(program.name(function.name)), parameters.join(", "))
+    }
+
+    /// The names in a set of free values or side effects, unless it has none.
+    pub fn outer_names(&self, variables: Option<&[VariableId]>) -> Option<String> {
+        let names = variables.map_or("too many to list".to_owned(), |variables| self.names(variables));
+        Some(names).filter(|names| !names.is_empty())
+    }
+
+    pub fn header(&self, id: FunctionId) -> Vec<String> {
+        let (analysis, program) = (self.analysis, self.program);
+        let function = &program.functions[id];
+        let name =
+            |function: FunctionId| printable(program.name(program.functions[function].name)).into_owned();
         let (line, column) = program.sources.position(function.span);
         let mut remarks =
             vec![format!("{}:{line}:{column}", program.sources.file(function.span.file).path())];
         remarks.extend(function.parent.map(|parent| format!("in {}", name(parent))));
         remarks.extend(analysis.is_pure(id).then(|| "pure".to_owned()));
         remarks.extend(analysis.escapes(id).then(|| "escapes".to_owned()));
-        let mut lines =
-            vec![align(format!("function {id:?} {}({}{dots})", name(id), parameters.join(", ")), remarks)];
+        let mut lines = vec![align(format!("function {id:?} {}", self.signature(id)), remarks)];
         let sets =
             [("free values", analysis.free_values(id)), ("side effects", analysis.written_variables(id))];
-        for (title, variables) in
-            sets.into_iter().filter(|(_, set)| set.is_none_or(|set| set.iter().any(|&x| self.is_named(x))))
-        {
-            let names = variables.map_or("too many to list".to_owned(), |variables| self.names(variables));
-            lines.push(format!("  {title}: {names}"));
+        for (title, variables) in sets {
+            lines.extend(self.outer_names(variables).map(|names| format!("  {title}: {names}")));
         }
         if analysis.function_behaviour(id).contains(crate::analysis::Behaviour::UNKNOWN) {
             lines.push("  may run unknown code".to_owned());
@@ -178,7 +229,7 @@ impl<'a> Listing<'a> {
         names.join(", ")
     }
 
-    fn block_header(&self, id: BlockId) -> String {
+    pub fn block_header(&self, id: BlockId) -> String {
         const SHOWN: usize = 4;
         let block = &self.program.blocks[id];
         let some = |items: Vec<String>, separator: &str| match items.len() {
@@ -221,27 +272,44 @@ impl<'a> Listing<'a> {
         text + ":"
     }
 
+    /// The names of the variables that hold the value, if any do.
+    pub fn holders(&self, value: ValueId) -> Option<String> {
+        let holders = &self.program.holders;
+        let holders = &holders[holders.partition_point(|&(held, _)| held < value)..];
+        let variables: Vec<VariableId> =
+            holders.iter().map_while(|&(held, x)| (held == value).then_some(x)).collect();
+        (!variables.is_empty()).then(|| self.names(&variables))
+    }
+
+    /// The value as the analysis knows it.
+    fn origin(&self, value: ValueId) -> ValueId {
+        self.optimized.map_or(value, |optimized| optimized.origins[value])
+    }
+
+    pub fn type_name(&self, value: ValueId) -> Option<String> {
+        self.analysis.type_name(self.origin(value)).filter(|_| self.program.values[value].op.has_result())
+    }
+
+    /// What a call may run, where the instruction itself does not say.
+    pub fn callees(&self, value: ValueId) -> Option<String> {
+        self.program.values[value].as_call().filter(|call| !self.printer.is_inline(call.callee))?;
+        let origin = self.origin(value);
+        let unknown = self.analysis.callees(origin).unknown.then(|| "unknown code".to_owned());
+        let names: Vec<String> = self.analysis.callee_names(origin).into_iter().chain(unknown).collect();
+        (!names.is_empty()).then(|| format!("calls {}", names.join(" or ")))
+    }
+
     fn remarks(&self, value: ValueId) -> Vec<String> {
-        let (program, instruction) = (self.program, &self.program.values[value]);
+        let instruction = &self.program.values[value];
         let mut remarks = Vec::new();
         if !matches!(instruction.op, Op::Jump | Op::Guard | Op::Exit) {
             remarks.push(self.position(instruction.span));
         }
-        let holders = &program.holders[program.holders.partition_point(|&(held, _)| held < value)..];
-        let variables: Vec<VariableId> =
-            holders.iter().map_while(|&(held, x)| (held == value).then_some(x)).collect();
-        let origin = self.optimized.map_or(value, |optimized| optimized.origins[value]);
-        let ty = self.analysis.type_name(origin).filter(|_| instruction.op.has_result());
-        remarks.extend(match (variables.is_empty(), ty) {
-            (true, ty) => ty,
-            (false, None) => Some(self.names(&variables)),
-            (false, Some(ty)) => Some(format!("{}: {ty}", self.names(&variables))),
+        remarks.extend(match (self.holders(value), self.type_name(value)) {
+            (Some(names), Some(ty)) => Some(format!("{names}: {ty}")),
+            (names, ty) => names.or(ty),
         });
-        if instruction.as_call().is_some_and(|call| !self.printer.is_inline(call.callee)) {
-            let unknown = self.analysis.callees(origin).unknown.then(|| "unknown code".to_owned());
-            let names: Vec<String> = self.analysis.callee_names(origin).into_iter().chain(unknown).collect();
-            remarks.extend((!names.is_empty()).then(|| format!("calls {}", names.join(" or "))));
-        }
+        remarks.extend(self.callees(value));
         remarks.extend((self.notes)(value));
         remarks
     }

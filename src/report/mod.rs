@@ -1,4 +1,4 @@
-//! Results as people and other programs read them: tables, findings, slices and listings.
+//! Results as people and other programs read them: tables, findings, slices, listings, pictures and pages.
 //!
 //! Invariant: whatever comes from a user's files is made printable before it is written.
 
@@ -7,8 +7,11 @@ pub(crate) mod export;
 pub(crate) mod finding;
 pub(crate) mod header;
 pub(crate) mod json;
+pub(crate) mod layout;
 pub(crate) mod listing;
+pub(crate) mod page;
 pub(crate) mod slice;
+pub(crate) mod svg;
 pub(crate) mod table;
 pub(crate) mod values;
 

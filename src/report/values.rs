@@ -12,7 +12,6 @@ pub(crate) fn remarks(analysis: &Analysis) -> IndexVec<ValueId, Vec<String>> {
     let program = &analysis.program;
     let values = Values::new(analysis, analysis.numbering);
     let constraints = Constraints::new(analysis, &values);
-    let found = Opportunities::new(analysis, &values, &constraints);
     let mut remarks: IndexVec<ValueId, Vec<String>> = index_vec![Vec::new(); program.values.len()];
     for value in program.values.indices() {
         let Some(number) = values.number(value) else { continue };
@@ -24,6 +23,18 @@ pub(crate) fn remarks(analysis: &Analysis) -> IndexVec<ValueId, Vec<String>> {
             constraints.range_at(value, value).filter(|_| values.kind(number) != NumberKind::Constant);
         remarks[value].extend(range.and_then(range_text));
     }
+    add_opportunities(analysis, &values, &constraints, &mut remarks);
+    remarks
+}
+
+/// Adds known lengths, and what an optimiser could do. Code that never runs has no other remark.
+pub(super) fn add_opportunities(
+    analysis: &Analysis,
+    values: &Values,
+    constraints: &Constraints,
+    remarks: &mut IndexVec<ValueId, Vec<String>>,
+) {
+    let (program, found) = (&analysis.program, Opportunities::new(analysis, values, constraints));
     for (value, length) in
         values.lengths(program).into_iter().filter(|&(value, _)| values.constant(value).is_none())
     {
@@ -59,11 +70,10 @@ pub(crate) fn remarks(analysis: &Analysis) -> IndexVec<ValueId, Vec<String>> {
             .iter()
             .for_each(|&value| remarks[value] = vec!["unreachable".to_owned()]);
     }
-    remarks
 }
 
 /// Bounds near the ends of the 64-bit range say only that something does not wrap around.
-fn range_text((low, high): (i64, i64)) -> Option<String> {
+pub(super) fn range_text((low, high): (i64, i64)) -> Option<String> {
     const HUGE: u64 = 1 << 60;
     match (low.unsigned_abs() < HUGE, high.unsigned_abs() < HUGE) {
         (true, true) => Some(format!("from {low} to {high}")),

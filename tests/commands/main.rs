@@ -4,6 +4,7 @@ mod baselines;
 mod catalogue;
 mod check;
 mod corpus;
+mod explore;
 mod inputs;
 mod javascript;
 mod limits;

@@ -19,6 +19,41 @@ fn ir_prints_every_function_or_one() {
     sandbox.run("ir bad.yak").refuses("bad.yak:1:");
 }
 
+/// The lines of text in a picture, which must be well-formed XML, and the number of its edges.
+fn read_picture(svg: &str) -> (Vec<String>, usize) {
+    let document = roxmltree::Document::parse(svg).unwrap();
+    let texts = document.descendants().filter(|node| node.has_tag_name("text"));
+    let edges = document.descendants().filter(|node| node.has_attribute("marker-end"));
+    (texts.map(|node| node.text().unwrap_or_default().to_owned()).collect(), edges.count())
+}
+
+#[test]
+fn a_picture_has_every_block_and_edge() {
+    let script = format!("{BRANCH}try {{ f(\"</text><&\\x01\u{FFFF}\") }} catch e {{ for {{ }} }}\n");
+    let sandbox = Sandbox::new(&[("a&b.yak", &script)]);
+    let svg = sandbox.run("ir 'a&b.yak' --format svg").exits(0).out;
+    let (texts, edges) = read_picture(&svg);
+    assert_eq!(edges, sandbox.rows("edge(a, b)", "'a&b.yak'").len());
+    let titles = texts.iter().filter(|text| text.starts_with('b') && !text.starts_with("branch"));
+    assert_eq!(titles.count(), sandbox.rows("block(b, _)", "'a&b.yak'").len());
+    for wanted in ["true", "false", "error", "a&b.yak:1:1", "\"</text><&\\x01\\uffff\""] {
+        assert!(texts.iter().any(|text| text.contains(wanted)), "no {wanted} in {texts:?}");
+    }
+    assert_eq!(sandbox.run("ir 'a&b.yak' --format svg").out, svg);
+    let (optimized, _) = read_picture(&sandbox.run("ir 'a&b.yak' --format svg --optimize").exits(0).out);
+    assert!(optimized.last().unwrap().starts_with("; "));
+}
+
+#[test]
+fn a_function_over_the_budget_of_the_layout_is_a_column() {
+    let sandbox =
+        Sandbox::new(&[("a.yak", &format!("try {{\n{}}} catch e {{ g() }}", "f()\n".repeat(1500)))]);
+    let run = sandbox.run("ir a.yak --format svg --profile").exits(0).tells("layout-work");
+    let (texts, edges) = read_picture(&run.out);
+    assert!(texts.iter().any(|text| text.contains("drawn as one column")));
+    assert_eq!(edges, sandbox.rows("edge(a, b)", "a.yak").len());
+}
+
 #[test]
 fn a_slice_shows_the_lines_that_matter() {
     let sandbox = Sandbox::new(&[("a.yak", BRANCH)]);

@@ -1,0 +1,85 @@
+//! `ssalog explore`: writes a page on which to browse programs and their facts.
+
+use std::path::{Path, PathBuf};
+
+use super::check::{self, Choice};
+use super::console::{self, Failed, Outcome, Verdict, count, fail};
+use super::session::{Session, Shared};
+use super::subject::Budgets;
+use crate::analysis::Work;
+use crate::driver::{Inspection, Inspector, Language, MAX_OVERRUNS, Staged, Unit, display_path, reason};
+use crate::report::finding::Rule;
+use crate::report::layout;
+use crate::report::page::{Chapter, page};
+use crate::source::printable;
+
+#[derive(clap::Args, Debug)]
+pub(super) struct Args {
+    /// Source files, and folders to search for them
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    /// The HTML file to write
+    #[arg(long, short, value_name = "PAGE")]
+    output: PathBuf,
+    #[command(flatten)]
+    choice: Choice,
+    #[command(flatten)]
+    budgets: Budgets,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+pub(super) fn run(args: &Args) -> Outcome {
+    check_target(&args.output)?;
+    let mut checks =
+        args.choice.checks(&args.shared.config()?, args.budgets.settings(args.shared.profile))?;
+    check::rehearse(&checks)?;
+    checks.runaways.most = MAX_OVERRUNS;
+    let mut session = Session::start(&args.shared, &args.paths)?;
+    session.settings.keeps_lowered = true;
+    let inspector = Inspector { checks: &checks, draw: None };
+    let parts =
+        session.each(|_, unit| (chapter(&session, &unit), check::inspect(&session, inspector, &unit)));
+    let (chapters, inspections): (Vec<Chapter>, Vec<Inspection>) = parts.into_iter().unzip();
+    // A run that fails leaves an earlier page as it was.
+    session.require_complete()?;
+    if !chapters.iter().any(|chapter| chapter.is_analysed) {
+        return Err(fail("no page was written, because no source could be analysed"));
+    }
+    let mut inspection = Inspection::merge(inspections.into_iter().map(|part| inspector.settle(part)));
+    inspection.findings.retain(|finding| !finding.silenced);
+
+    let rules = [checks.selected.as_slice(), &Rule::of_files()].concat();
+    let html = session.timed("page", || page(&chapters, &rules, &inspection.findings));
+    let path = display_path(&args.output);
+    (Staged::write(&args.output, |out| out.write_all(html.as_bytes())).and_then(Staged::commit))
+        .map_err(|error| fail(format!("cannot write the page to {path}: {}", reason(&error))))?;
+    let (programs, findings) =
+        (count(chapters.len(), "program"), count(inspection.findings.len(), "finding"));
+    console::tell(&format!("wrote {programs} and {findings} to {}\n", printable(&path)));
+    check::finish(&session, &checks, &inspection, Verdict::Clean)
+}
+
+/// Refuses, before any work, a place where a page cannot be or is surely not meant.
+fn check_target(output: &Path) -> Result<(), Failed> {
+    let cause = match Language::of(output) {
+        _ if output.is_dir() => "it is a folder",
+        Some(_) => "that is the name of a source file",
+        None => return Ok(()),
+    };
+    Err(fail(format!(
+        "cannot write the page to {}: {cause}; name a file such as page.html",
+        display_path(output)
+    )))
+}
+
+fn chapter(session: &Session, unit: &Unit<'_>) -> Chapter {
+    let language = unit.language.name();
+    let Some((analysis, lowered)) = unit.analysis().zip(unit.lowered.as_ref()) else {
+        return Chapter::unanalysed(unit.sources(), language);
+    };
+    let facts = session.timed("facts", || unit.facts(&Chapter::needs()));
+    let chapter = session.timed("page", || Chapter::new(analysis, lowered, &facts, language));
+    session.add_work(&Work { widenings: vec![(layout::BUDGET, chapter.over_budget)], ..Work::default() });
+    chapter
+}

@@ -1,0 +1,134 @@
+//! The graphs of the page, laid out: what each box says, where it stands, and the way of each edge.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::program::Function;
+use crate::analysis::Tree;
+use crate::ir::{self, BlockId, Op, Program, ValueId};
+use crate::report::layout::{self, Heading, Layout, Route, Size};
+use crate::report::listing::EdgeKind;
+use crate::source::{Span, one_line};
+
+/// Characters of a line in a box.
+const CAPTION_WIDTH: usize = 30;
+/// Lines of source in the box of a block.
+const CAPTION_LINES: usize = 4;
+
+#[derive(Serialize)]
+pub(super) struct Diagram {
+    size: Size,
+    /// The left, top, width and height of each.
+    boxes: Vec<[i32; 4]>,
+    /// The two boxes, the kind, the path, and where the label is.
+    edges: Vec<(usize, usize, &'static str, String, i32, i32)>,
+    /// It was over the budget of the layout.
+    pub column: bool,
+}
+
+impl Diagram {
+    fn new(
+        layout: Layout,
+        edges: &[(usize, usize)],
+        kinds: impl IntoIterator<Item = &'static str>,
+    ) -> Diagram {
+        let edge = |((&(from, to), kind), Route { path, label: (x, y) })| (from, to, kind, path, x, y);
+        Diagram {
+            size: layout.size,
+            boxes: layout.boxes.iter().map(|it| [it.x, it.y, it.width, it.height]).collect(),
+            edges: edges.iter().zip(kinds).zip(layout.routes).map(edge).collect(),
+            column: layout.is_column,
+        }
+    }
+}
+
+fn sizes(captions: &[&[String]]) -> Vec<Size> {
+    captions.iter().map(|lines| layout::measure(lines)).collect()
+}
+
+pub(super) fn control_flow(captions: &[&[String]], edges: Vec<((usize, usize), EdgeKind)>) -> Diagram {
+    let (edges, kinds): (Vec<_>, Vec<_>) = edges.into_iter().unzip();
+    Diagram::new(layout::top_down(&sizes(captions), &edges), &edges, kinds.into_iter().map(EdgeKind::name))
+}
+
+pub(super) fn dominator_tree(captions: &[&[String]], function: &ir::Function, dominators: &Tree) -> Diagram {
+    let local = |block: BlockId| block.index() - function.entry.index();
+    let edge = |&block: &BlockId| Some((local(dominators.parent(block)?), local(block)));
+    let edges: Vec<_> = function.blocks.iter().filter_map(edge).collect();
+    Diagram::new(layout::outline(&sizes(captions), &edges), &edges, std::iter::repeat(EdgeKind::Plain.name()))
+}
+
+/// `None` if it is over the budget: a column of functions would say nothing.
+pub(super) fn call_graph(
+    program: &Program,
+    captions: &[&[String]],
+    calls: &[(u32, u32, bool)],
+) -> Option<Diagram> {
+    let mut only_callbacks: BTreeMap<(usize, usize), bool> = BTreeMap::new();
+    for &(call, callee, is_callback) in calls {
+        let caller = program.function_of(ValueId::from_raw(call));
+        *only_callbacks.entry((caller.index(), callee as usize)).or_insert(true) &= is_callback;
+    }
+    let edges: Vec<_> = only_callbacks.keys().copied().collect();
+    let kinds = only_callbacks.values().map(|&only| if only { "callback" } else { EdgeKind::Plain.name() });
+    Some(Diagram::new(layout::layered(&sizes(captions), &edges, Heading::Right)?, &edges, kinds))
+}
+
+/// A block's name, then the outermost pieces of source that it runs, and last the condition on which it branches.
+pub(super) fn block_caption(program: &Program, id: BlockId, is_written: &[bool]) -> Vec<String> {
+    let block = &program.blocks[id];
+    let last = &program.values[block.terminator()];
+    let condition =
+        Some(last.span).filter(|_| last.op == Op::Branch && is_written[block.terminator().index()]);
+    let is_piece = |value: &&ValueId| {
+        is_written[value.index()] && !matches!(program.values[**value].op, Op::Parameter(_) | Op::Branch)
+    };
+    let mut spans: Vec<Span> =
+        block.values.iter().filter(is_piece).map(|&value| program.values[value].span).collect();
+    spans.sort_unstable_by_key(|span| (span.file, span.start, std::cmp::Reverse(span.end)));
+    let is_inside = |inner: &Span, outer: &Span| {
+        inner.file == outer.file && outer.start <= inner.start && inner.end <= outer.end
+    };
+    // What a module does on its own account has the whole file as its span.
+    let whole = program.functions[block.function].span;
+    spans.retain(|span| !is_inside(&whole, span) && condition.is_none_or(|it| !is_inside(span, &it)));
+    // A line is shown once, from where its first piece starts to where its last ends.
+    let line = |span: &Span| (span.file, program.sources.position(*span).0);
+    spans.dedup_by(|next, kept| {
+        let joins = is_inside(next, kept) || line(next) == line(kept);
+        kept.end = if joins { kept.end.max(next.end) } else { kept.end };
+        joins
+    });
+    let text = |span: Span, width| one_line(program.sources.text(span), width);
+    let room = CAPTION_LINES - usize::from(condition.is_some());
+    let shown = if spans.len() > room { room - 1 } else { spans.len() };
+    let mut lines = vec![format!("{id:?} {}", block.role)];
+    lines.extend(spans[..shown].iter().map(|&span| text(with_targets(program, span), CAPTION_WIDTH)));
+    lines.extend((shown < spans.len()).then(|| format!("… {} more", spans.len() - shown)));
+    lines.extend(condition.map(|span| format!("{} ?", text(span, CAPTION_WIDTH - 2))));
+    lines
+}
+
+/// The span, from the start of its line if all that stands before it is the left side of an assignment.
+fn with_targets(program: &Program, span: Span) -> Span {
+    let before = &program.sources.file(span.file).text()[..span.start as usize];
+    let near = &before[before.ceil_char_boundary(before.len().saturating_sub(4 * CAPTION_WIDTH))..];
+    let lead = near.rsplit_once('\n').map_or(near, |(_, line)| line).trim_start();
+    let is_targets = |text: &str| text.chars().all(|c| c.is_alphanumeric() || "_$, :".contains(c));
+    let is_assignment = lead.trim_end().strip_suffix('=').is_some_and(is_targets);
+    Span { start: span.start - if is_assignment { lead.len() as u32 } else { 0 }, ..span }
+}
+
+pub(super) fn function_caption(function: &Function) -> Vec<String> {
+    let sets = [("reads", &function.free_values), ("writes", &function.side_effects)];
+    let set = |(verb, names): (&str, &Option<String>)| {
+        Some(one_line(&format!("{verb} {}", names.as_ref()?), CAPTION_WIDTH))
+    };
+    let traits = (!function.traits.is_empty()).then(|| function.traits.join(", "));
+    [one_line(&function.label, CAPTION_WIDTH)]
+        .into_iter()
+        .chain(sets.into_iter().filter_map(set))
+        .chain(traits)
+        .collect()
+}

@@ -1,0 +1,105 @@
+//! The page of `ssalog explore`: one HTML file with its style, its script and its data inside.
+//!
+//! The script and the style are in `web/`, where `types.js` describes the data. Each program's data is an element
+//! of its own, which the script reads only when that program is opened.
+//!
+//! Invariant: users' text reaches the page only as JSON without a `<`, and the page's policy lets nothing run
+//! but its own script, and nothing be fetched.
+
+mod diagrams;
+mod index;
+mod program;
+mod uses;
+mod values;
+
+use base64::Engine;
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+use super::finding::{Finding, Rule};
+
+pub(crate) use program::Chapter;
+
+const BODY: &str = include_str!("../../../web/body.html");
+
+const STYLES: [&str; 4] = [
+    include_str!("../../../web/style/theme.css"),
+    include_str!("../../../web/style/frame.css"),
+    include_str!("../../../web/style/code.css"),
+    include_str!("../../../web/style/diagram.css"),
+];
+
+/// Each module comes after those that it imports.
+const MODULES: [&str; 21] = [
+    include_str!("../../../web/script/dom.js"),
+    include_str!("../../../web/script/syntax.js"),
+    include_str!("../../../web/script/text.js"),
+    include_str!("../../../web/script/slicing.js"),
+    include_str!("../../../web/script/program.js"),
+    include_str!("../../../web/script/library.js"),
+    include_str!("../../../web/script/place.js"),
+    include_str!("../../../web/script/selection.js"),
+    include_str!("../../../web/script/navigation.js"),
+    include_str!("../../../web/script/rows.js"),
+    include_str!("../../../web/script/source.js"),
+    include_str!("../../../web/script/listing.js"),
+    include_str!("../../../web/script/canvas.js"),
+    include_str!("../../../web/script/graphs.js"),
+    include_str!("../../../web/script/findings.js"),
+    include_str!("../../../web/script/inspector.js"),
+    include_str!("../../../web/script/search.js"),
+    include_str!("../../../web/script/moves.js"),
+    include_str!("../../../web/script/frame.js"),
+    include_str!("../../../web/script/keys.js"),
+    include_str!("../../../web/script/main.js"),
+];
+
+/// The whole page. `rules` are those that ran, and `findings` theirs.
+pub(crate) fn page(chapters: &[Chapter], rules: &[Rule], findings: &[Finding]) -> String {
+    // A browser hashes the text with its line ends normalised, as `lines` does.
+    let join = |files: &[&str]| -> String {
+        let lines = files.iter().flat_map(|file| file.lines());
+        lines.filter(|line| !line.starts_with("import ")).flat_map(|line| [line, "\n"]).collect()
+    };
+    let (style, script) = (join(&STYLES), join(&MODULES));
+    let hash = |text: &str| base64::prelude::BASE64_STANDARD.encode(Sha256::digest(text));
+    let policy = format!(
+        "default-src 'none'; script-src 'sha256-{}'; style-src 'sha256-{}'; img-src data:; base-uri 'none'; \
+         form-action 'none'; require-trusted-types-for 'script'",
+        hash(&script),
+        hash(&style)
+    );
+    let mut page = format!(
+        "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
+         <meta http-equiv=\"Content-Security-Policy\" content=\"{policy}\">\n\
+         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+         <title>ssalog</title>\n<link rel=\"icon\" href=\"data:,\">\n<style>{style}</style>\n</head>\n<body>\n{BODY}"
+    );
+    let mut embed = |id: &str, json: &str| {
+        page.extend(["<script type=\"application/json\" id=\"", id, "\">", json, "</script>\n"]);
+    };
+    embed("index", &inert_json(&index::Index::new(chapters, rules, findings)));
+    for (number, chapter) in chapters.iter().enumerate() {
+        embed(&format!("program-{number}"), &chapter.json);
+    }
+    page.extend(["<script type=\"module\">", &script, "</script>\n</body>\n</html>\n"]);
+    page
+}
+
+/// JSON that cannot end the element that holds it, nor open a comment there.
+fn inert_json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("the data has no map with unusual keys").replace('<', "\\u003c")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_script_and_the_style_stay_inside_their_elements() {
+        for text in MODULES.iter().chain(&STYLES).map(|text| text.to_lowercase()) {
+            assert!(!["</script", "</style", "<!--"].iter().any(|markup| text.contains(markup)));
+            assert!(text.lines().all(|line| !line.starts_with("import ") || line.ends_with(".js';")));
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! What the page says of each instruction, as one array for each property. The texts are shared in one table.
+
+use index_vec::{IndexVec, index_vec};
+use lasso::Key;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use crate::analysis::Analysis;
+use crate::analysis::values::{Constraints, Values};
+use crate::ir::{Constant, Printer, ValueId};
+use crate::report::listing::Listing;
+use crate::report::values::{add_opportunities, range_text};
+use crate::source::{Interner, SourceMap, Span, printable};
+
+/// Characters of a constant that are kept.
+const CONSTANT_WIDTH: usize = 2000;
+
+/// What value numbering finds.
+pub(super) struct Known<'a> {
+    analysis: &'a Analysis<'a>,
+    pub values: Values,
+    pub constraints: Constraints,
+}
+
+impl<'a> Known<'a> {
+    pub fn new(analysis: &'a Analysis<'a>) -> Known<'a> {
+        let values = Values::new(analysis, analysis.numbering);
+        Known { analysis, constraints: Constraints::new(analysis, &values), values }
+    }
+
+    /// The bounds of a value at an instruction, in words. A constant has none.
+    pub fn range(&self, at: ValueId, value: ValueId) -> Option<String> {
+        let is_variable = self.values.constant(value).is_none();
+        is_variable.then(|| self.constraints.range_at(at, value)).flatten().and_then(range_text)
+    }
+}
+
+/// Turns spans into the offsets of JavaScript's strings, which count UTF-16 units.
+pub(super) struct Offsets {
+    /// For each file, the end of each character beyond ASCII, and by how many the bytes outnumber the units there.
+    surpluses: Vec<Vec<(u32, u32)>>,
+}
+
+impl Offsets {
+    pub fn new(sources: &SourceMap) -> Offsets {
+        let of_text = |text: &str| {
+            let wide = text.char_indices().filter(|(_, c)| !c.is_ascii());
+            let counted = wide.scan(0, |surplus, (at, c)| {
+                *surplus += (c.len_utf8() - c.len_utf16()) as u32;
+                Some(((at + c.len_utf8()) as u32, *surplus))
+            });
+            counted.collect()
+        };
+        Offsets { surpluses: sources.files().map(|(_, file)| of_text(file.text())).collect() }
+    }
+
+    /// The file, the start and the end.
+    pub fn of(&self, span: Span) -> [u32; 3] {
+        let surpluses = &self.surpluses[span.file.0 as usize];
+        let units = |bytes: u32| {
+            let before = &surpluses[..surpluses.partition_point(|&(end, _)| end <= bytes)];
+            bytes - before.last().map_or(0, |&(_, surplus)| surplus)
+        };
+        [span.file.0, units(span.start), units(span.end)]
+    }
+}
+
+/// The table of texts. The first is empty, and stands for none.
+pub(super) struct Strings(Interner);
+
+impl Strings {
+    pub fn new() -> Strings {
+        let mut strings = Strings(Interner::with_hasher(Default::default()));
+        strings.add(None);
+        strings
+    }
+
+    fn add(&mut self, text: Option<String>) -> u32 {
+        self.0.get_or_intern(text.unwrap_or_default()).into_usize() as u32
+    }
+
+    pub fn into_vec(self) -> Vec<String> {
+        self.0.strings().map(str::to_owned).collect()
+    }
+}
+
+/// `ValueColumns` in `types.js` describes these.
+#[derive(Default, Serialize)]
+pub(super) struct Columns {
+    file: Vec<u32>,
+    start: Vec<u32>,
+    length: Vec<u32>,
+    flags: Vec<u8>,
+    operands: Vec<Vec<i64>>,
+    number: Vec<i64>,
+    operation: Vec<u32>,
+    names: Vec<u32>,
+    r#type: Vec<u32>,
+    constant: Vec<u32>,
+    range: Vec<u32>,
+    notes: Vec<u32>,
+}
+
+impl Columns {
+    pub fn new(
+        listing: &Listing,
+        known: &Known,
+        offsets: &Offsets,
+        is_written: &[bool],
+        strings: &mut Strings,
+    ) -> Columns {
+        let (program, printer) = (listing.program, Printer(listing.program));
+        let mut notes: IndexVec<ValueId, Vec<String>> = index_vec![Vec::new(); program.values.len()];
+        add_opportunities(known.analysis, &known.values, &known.constraints, &mut notes);
+        let mut is_listed = vec![false; program.values.len()];
+        for value in program.blocks.indices().flat_map(|block| listing.values(block)) {
+            is_listed[value.index()] = true;
+        }
+        let (mut columns, mut constants) = (Columns::default(), FxHashMap::default());
+        for ((value, instruction), notes) in program.values.iter_enumerated().zip(notes) {
+            let ([file, start, end], index) = (offsets.of(instruction.span), value.index());
+            let flags =
+                [instruction.op.has_result(), is_written[index], is_listed[index], printer.is_inline(value)];
+            let (number, constant) = (known.values.number(value), known.values.constant(value));
+            let notes: Vec<String> = listing.callees(value).into_iter().chain(notes).collect();
+            columns.file.push(file);
+            columns.start.push(start);
+            columns.length.push(end - start);
+            columns.flags.push(flags.iter().zip(0..).map(|(&flag, bit)| u8::from(flag) << bit).sum());
+            columns
+                .operands
+                .push(instruction.uses().map(|used| index as i64 - used.index() as i64).collect());
+            columns.number.push(number.map_or(-1, |number| number.raw().into()));
+            columns.operation.push(strings.add(Some(printer.operation(value))));
+            columns.names.push(strings.add(listing.holders(value)));
+            columns.r#type.push(strings.add(listing.type_name(value)));
+            let spelled = || strings.add(constant.map(|constant| spell(printer, constant)));
+            columns.constant.push(*constants.entry(number).or_insert_with(spelled));
+            columns.range.push(strings.add(known.range(value, value)));
+            columns.notes.push(strings.add(Some(notes.join("; "))));
+        }
+        columns
+    }
+}
+
+/// As a listing writes the constant, with more room for a string.
+fn spell(printer: Printer, constant: &Constant) -> String {
+    if !matches!(constant, Constant::String(_)) {
+        return printer.constant(constant);
+    }
+    let text = constant.text();
+    let head: String = text.chars().take(CONSTANT_WIDTH).collect();
+    let cut = if head.len() < text.len() { "…" } else { "" };
+    format!("\"{}{cut}\"", printable(&head.replace('\\', "\\\\").replace('"', "\\\"")))
+}

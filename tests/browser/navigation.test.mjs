@@ -1,0 +1,159 @@
+// Links, search, keys, themes, and long files.
+
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { longProgram, sample } from './harness.mjs';
+import { visit } from './visit.mjs';
+
+const FILES = {
+  'tools.yak': sample('corpus/samples/host_tools.yak'),
+  'z/other file.js': 'function needle(a) {\n  return a + " [haystack] ";\n}\n',
+};
+
+test('a link restores a place, and the back button the one before', async (t) => {
+  const it = await visit(t, FILES);
+  await it.token(2, 'host').click();
+  await it.page.click('#slice-forward');
+  await it.page.click('#view-dominators');
+  assert.equal(await it.fragment, '#file=tools.yak&at=2:1&view=dominators&slice=forward');
+  const shown = () => Promise.all([it.lines('.sliced'), it.text('#inspector'), it.text('nav [aria-pressed=true]'), it.text('#graph .current')]);
+  const before = await shown();
+  assert.ok(before[0].includes(21));
+  await it.page.reload();
+  assert.deepEqual(await shown(), before);
+
+  await it.page.selectOption('#file', 'z/other file.js');
+  assert.match(await it.text('#source'), /needle/);
+  await it.page.goBack();
+  assert.deepEqual(await shown(), before);
+  await it.page.goForward();
+  await it.page.reload();
+  assert.match(await it.text('#source'), /needle/);
+});
+
+test('a link to nowhere says so', async (t) => {
+  const it = await visit(t, FILES);
+  for (const fragment of ['file=gone.yak&at=1', 'value=v99999', 'block=x', 'at=999', 'at=0:0', 'function=f-1', 'finding=77', 'value=%E0%A4&view=constructor']) {
+    await it.go(fragment);
+    assert.match(await it.text('#about'), /a place that this page does not have/, fragment);
+  }
+});
+
+test('search finds functions, files, text, lines and ids', async (t) => {
+  const it = await visit(t, FILES);
+  const search = async (query, ...keys) => {
+    await it.press('/');
+    await it.page.keyboard.type(query);
+    const kinds = await it.texts('#results .kind');
+    await it.press(...keys, 'Enter');
+    return kinds;
+  };
+  assert.deepEqual(await search('NEEDLE'), ['function', 'text']);
+  assert.equal(await it.text('#about-function h2 code'), 'needle(a)');
+  assert.deepEqual(await search('tools.yak'), ['file']);
+  assert.deepEqual(await search('exec.System(', 'ArrowDown'), ['text', 'text']);
+  assert.deepEqual(await it.lines('.current'), [21]);
+  await search('17');
+  assert.deepEqual(await it.lines('.current'), [17]);
+  await search('b1');
+  assert.equal(await it.text('#graph .current .title'), 'b1 if.then');
+  await search('[haystack');
+  assert.equal(await it.fact('Constant'), '" [haystack] "');
+  assert.deepEqual(await search('nothing like this'), []);
+});
+
+test('the keys alone reach a value, its slice and every pane', async (t) => {
+  const it = await visit(t, { 'a.yak': '// Sums.\na = cli.Int("a")\n\nb = a + 1\nif b > 2 {\n  println(1 + a)\n}\n' });
+  await it.press('ArrowDown', 'j', 'ArrowRight');
+  assert.equal(await it.text('#source .chosen'), 'b');
+  await it.press('e');
+  assert.equal(await it.text('#source .chosen'), '1 + a');
+  await it.press('E', 'f');
+  assert.deepEqual(await it.lines('.sliced'), [4, 5, 6]);
+  await it.press('d', 's');
+  assert.deepEqual([await it.lines('.sliced'), (await it.lines(':has(.hovered)')).includes(5)], [[4, 5], true]);
+
+  const tabTo = async (id) => {
+    for (let presses = 0; (await it.page.evaluate(() => document.activeElement.id)) !== id; presses++) {
+      assert.ok(presses < 20, `Tab does not reach ${id}`);
+      await it.press('Tab');
+    }
+  };
+  await tabTo('listing');
+  await it.press('ArrowRight');
+  assert.equal(await it.fact('Variable'), 'a');
+  await it.press('g');
+  assert.deepEqual(await it.lines('.current'), [2]);
+  await tabTo('graph');
+  await it.press('ArrowDown');
+  assert.equal(await it.text('#graph .current .title'), 'b1 if.then');
+  const width = async () => Number(await it.page.locator('#graph svg').getAttribute('width'));
+  const unzoomed = await width();
+  await it.press('+');
+  assert.ok((await width()) > unzoomed);
+
+  await it.press('?');
+  assert.match(await it.page.locator('#help').innerText(), /Backward or forward slice/);
+  await it.press('Escape');
+  assert.deepEqual([await it.page.locator('#help').isVisible(), await it.page.locator('#graph .current').count()], [false, 1]);
+  await it.press('Escape');
+  assert.equal(await it.page.locator('.current').count(), 0);
+});
+
+for (const colorScheme of ['light', 'dark']) {
+  test(`the theme starts ${colorScheme} if the system's is, and can be changed`, async (t) => {
+    const it = await visit(t, FILES, { colorScheme });
+    const theme = async () => {
+      const { backgroundColor, color } = await it.page.evaluate(() => ({ ...getComputedStyle(document.body) }));
+      const [paper, ink] = [backgroundColor, color].map((rgb) => Number(rgb.match(/\d+/)[0]));
+      return paper > ink + 150 ? 'light' : ink > paper + 150 ? 'dark' : 'unreadable';
+    };
+    assert.equal(await theme(), colorScheme);
+    await it.page.click('#theme');
+    await it.page.reload();
+    assert.equal(await theme(), colorScheme === 'light' ? 'dark' : 'light');
+    await it.press('t');
+    assert.equal(await theme(), colorScheme);
+  });
+}
+
+for (const [language, shape] of [['js', 'functions'], ['yak', 'flat']]) {
+  test(`of 5,000 lines (${language}, ${shape}), only what is near the window is drawn`, async (t) => {
+    const text = longProgram(language, shape, 5000);
+    const it = await visit(t, { [`long.${language}`]: text }, { flags: ['--select', 'command-injection'] });
+    const elements = () => it.page.evaluate(() => document.querySelectorAll('*').length);
+    assert.ok((await elements()) < 10_000);
+
+    // Scrolling one pane takes the others along.
+    await it.page.locator('#source').evaluate((pane) => pane.scrollTo(0, pane.scrollHeight / 2));
+    await it.inSight('#source [data-line="2510"]');
+    await it.page.waitForFunction(() => [...document.querySelectorAll('#listing .gutter')].some((it) => Math.abs(it.textContent - 2510) < 9));
+    const middle = text.split('\n').slice(2509).join('\n').match(/sum(\d+)/)[1];
+    assert.match(await it.text('#graph'), new RegExp(`sum(${middle - 1}|${middle})\\b`));
+
+    await it.go('at=4995');
+    for (const selector of ['#source .current', '#listing .current', '#graph .current']) await it.inSight(selector);
+    assert.ok((await elements()) < 10_000);
+
+    // The call graph hides the SSA, which finds its place again.
+    await it.press('3', 'ArrowUp', '1');
+    await it.inSight('#listing .current');
+  });
+}
+
+test('a function over the budget of the layout is a column that can still be used', async (t) => {
+  const it = await visit(t, { 'a.yak': `try {\n${'f()\n'.repeat(600)}} catch e {\n  g(e)\n}\n` }, { flags: ['--select', 'command-injection'] });
+  assert.match(await it.text('#graph-note'), /one column/);
+  await it.go('at=603');
+  await it.inSight('#graph .current');
+  assert.match(await it.text('#graph .current'), /catch.*g\(e\)/);
+});
+
+test('a very long line is shown around the selection', async (t) => {
+  const text = `${'g(1);'.repeat(2000)}g("the end")\n`;
+  const it = await visit(t, { 'a.js': text }, { flags: ['--select', 'command-injection'] });
+  assert.match(await it.text('#source .code'), /more characters$/);
+  await it.go(`at=1:${text.indexOf('"') + 1}`);
+  assert.equal(await it.text('#source .chosen'), '"the end"');
+  await it.inSight('#source .chosen');
+});

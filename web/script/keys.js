@@ -1,0 +1,95 @@
+// The keyboard. One table binds the keys and fills the help.
+
+import { element, part } from './dom.js';
+import { moveFinding, moveStep } from './findings.js';
+import { openHelp, toggleLink, toggleTheme } from './frame.js';
+import { GraphPane, ZOOM_STEP } from './graphs.js';
+import { goToDefinition, moveBox, moveEqual, moveInstruction, moveLine, moveOperand, moveSliceLine, moveToken } from './moves.js';
+import { adjust, current, select } from './navigation.js';
+import { VIEWS } from './place.js';
+import { Search } from './search.js';
+/** @import { Direction } from './moves.js' */
+
+/** @typedef {[keys: string[], meaning: string, action?: (which: number) => void]} Binding */
+
+/** @type {Record<string, string>} */
+const KEY_NAMES = { ArrowDown: '↓', ArrowUp: '↑', ArrowRight: '→', ArrowLeft: '←', Escape: 'Esc' };
+/** @type {Record<string, string>} */
+const KEY_ALIASES = { j: 'ArrowDown', k: 'ArrowUp', l: 'ArrowRight', h: 'ArrowLeft', '=': '+' };
+
+/**
+ * Moves in the pane that has the keyboard.
+ * @param {Direction} direction
+ * @param {boolean} isVertical
+ */
+function moveInPane(direction, isVertical) {
+  const { view } = current.selected.place.manner;
+  const pane = document.activeElement?.closest('.pane')?.id;
+  if (pane === 'listing-pane') (isVertical ? moveInstruction : moveOperand)(direction);
+  else if (pane !== 'side-pane') (isVertical ? moveLine : moveToken)(direction);
+  else if (view === 'findings') (isVertical ? moveFinding : moveStep)(direction);
+  else moveBox(direction, isVertical !== (view === 'calls'));
+}
+
+/**
+ * @param {Search} search
+ * @param {GraphPane} graphs
+ * @returns {Record<string, Binding[]>}
+ */
+function bindings(search, { canvas }) {
+  const both = (/** @type {(direction: Direction) => void} */ move) => (/** @type {number} */ which) => move(which === 0 ? 1 : -1);
+  const manner = () => current.selected.place.manner;
+  const sliceTo = (/** @type {string} */ slice) => adjust({ slice: manner().slice === slice ? 'off' : slice });
+  return {
+    Move: [
+      [['Tab'], 'The next pane or control'],
+      [['ArrowDown', 'ArrowUp'], 'Next or previous line, instruction, block or finding', both((it) => moveInPane(it, true))],
+      [['ArrowRight', 'ArrowLeft'], 'Next or previous value, operand or step', both((it) => moveInPane(it, false))],
+      [['j', 'k', 'l', 'h'], 'The same as the arrows'],
+      [['g'], 'Go to where the value is defined', goToDefinition],
+      [['e', 'E'], 'Next or previous equal value', both(moveEqual)],
+      [['/'], 'Search', () => search.open()],
+      [['Escape'], 'Clear the selection', () => current.selected.kind !== 'nothing' && select({})],
+    ],
+    'Slices and findings': [
+      [['b', 'f'], 'Backward or forward slice; again for none', (which) => sliceTo(which === 0 ? 'backward' : 'forward')],
+      [['d'], 'Follow data only', () => adjust({ follow: manner().follow === 'data' ? 'all' : 'data' })],
+      [['s', 'S'], 'Next or previous line of the slice', both(moveSliceLine)],
+      [['n', 'p'], 'Next or previous finding', both(moveFinding)],
+      [[']', '['], 'Next or previous step of its path', both(moveStep)],
+    ],
+    View: [
+      [['1', '2', '3', '4'], 'Control flow, dominators, calls, findings', (which) => adjust({ view: VIEWS[which] })],
+      [['+', '-', '0'], 'Zoom the graph in, out, or to fit', (which) => (which === 2 ? canvas.fit() : canvas.zoomBy(ZOOM_STEP ** (1 - 2 * which)))],
+      [['w'], 'Scroll the panes together, or apart', toggleLink],
+      [['t'], 'Light or dark theme', toggleTheme],
+      [['?'], 'This help', openHelp],
+    ],
+  };
+}
+
+/**
+ * @param {Search} search
+ * @param {GraphPane} graphs
+ */
+export function bindKeys(search, graphs) {
+  const groups = bindings(search, graphs);
+  for (const [title, group] of Object.entries(groups)) {
+    const rows = group.flatMap(([keys, meaning]) => [
+      element('dt', '', ...keys.map((key) => element('kbd', '', KEY_NAMES[key] ?? key))),
+      element('dd', '', meaning),
+    ]);
+    part('keys', HTMLElement).append(element('section', '', element('h3', '', title), element('dl', '', ...rows)));
+  }
+  addEventListener('keydown', (event) => {
+    // AltGr, which some layouts need for a bracket, counts as Ctrl or Alt.
+    const isShortcut = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState('AltGraph');
+    if (isShortcut || event.defaultPrevented || event.target instanceof HTMLSelectElement) return;
+    if (document.querySelector('dialog[open]')) return;
+    const key = KEY_ALIASES[event.key] ?? event.key;
+    const [keys, , action] = Object.values(groups).flat().find(([keys]) => keys.includes(key)) ?? [];
+    if (!keys || !action) return;
+    event.preventDefault();
+    action(keys.indexOf(key));
+  });
+}

@@ -1,0 +1,233 @@
+// From a place to all that the panes show of it: the value, its equals, and its slice.
+
+import { index, openProgram, spanOfStep, stepsOf } from './library.js';
+import { HAS_RESULT, INLINE, Program, WRITTEN } from './program.js';
+/** @import { Place, Target } from './place.js' */
+/** @import { Finding, Mention, Span } from './types.js' */
+
+/**
+ * @param {Mention} mention
+ * @returns {Span}
+ */
+export function spanOfMention([file, start, length]) {
+  return { file, start, end: start + length };
+}
+
+/**
+ * Of instructions that share their text, the one that the text most likely means: a call, and not its side effects.
+ * @param {Program} program
+ * @param {number[]} values
+ */
+function principal(program, values) {
+  const isResult = (/** @type {number} */ value) =>
+    program.is(value, HAS_RESULT) && !/^(side-effect|copy) /.test(program.get(value, 'operation'));
+  return values.findLast(isResult) ?? values[0] ?? -1;
+}
+
+/**
+ * What a place in the source stands for: the value of a variable's name, or else the innermost expression.
+ * @param {Program} program
+ * @param {number} file
+ * @param {number} offset
+ */
+export function meaningAt(program, file, offset) {
+  const mention = program.mentionAt(file, offset);
+  if (mention) {
+    return { value: mention[3], user: mention[4], span: spanOfMention(mention), criteria: [mention[3]], isName: true };
+  }
+  const criteria = program.criteriaAt(file, offset);
+  const value = principal(program, criteria);
+  return value < 0 ? undefined : { value, user: -1, span: program.span(value), criteria, isName: false };
+}
+
+/**
+ * The part of a target that names a file and its program.
+ * @param {Program} program
+ * @param {number} file
+ * @returns {Target}
+ */
+export function targetIn(program, file) {
+  const { path, program: usual } = index.files[program.files[file]];
+  return { file: path, program: usual === program.id ? undefined : program.source(0).path };
+}
+
+/** Everything is an id in `program`, and -1 stands for none. */
+export class Selected {
+  /** @type {'nothing' | 'value' | 'line' | 'block' | 'function' | 'finding'} */
+  kind = 'nothing';
+  value = -1;
+  /** The instruction that takes the value, if a use of it is selected. */
+  user = -1;
+  /** The instruction that the listing scrolls to. */
+  instruction = -1;
+  block = -1;
+  /** @type {Span | undefined} What the source scrolls to. */
+  span;
+  /** @type {number[]} Where the slice starts. */
+  criteria = [];
+  /** The criterion as `ssalog slice` takes it, if it can. */
+  criterion = '';
+  /** @type {Uint8Array | undefined} */
+  slice;
+  /** @type {{ file: number, line: number, value: number }[]} The lines that `ssalog slice` prints. */
+  lines = [];
+  /** @type {number[]} */
+  equal = [];
+  /** @type {number[]} Equal at `user` only. */
+  equalHere = [];
+  /** @type {number[]} */
+  alike = [];
+  finding = -1;
+  step = -1;
+  /** @type {{ span: Span, value: number }[]} The steps of the finding. */
+  path = [];
+  /** The place names something that the page does not have. */
+  isLost = false;
+
+  /** @param {Place} place */
+  constructor(place) {
+    const { target } = place;
+    this.place = place;
+    this.finding = this.#number(target.finding, '', index.findings.length + 1, 1) - 1;
+    const finding = index.findings[this.finding];
+    const named = (/** @type {string | undefined} */ path) => index.files.findIndex((file) => file.path === path);
+    const file = finding?.head.file ?? (target.file === undefined ? index.programs[0][0] : named(target.file));
+    const start = named(target.program);
+    const asked = index.programs.findIndex((files) => files[0] === start && files.includes(file));
+    this.program = openProgram(finding?.program ?? (asked >= 0 ? asked : (index.files[file]?.program ?? 0)));
+    this.file = Math.max(0, this.program.files.indexOf(file));
+    this.function = this.program.topLevel(this.file);
+    this.finding = Math.max(-1, this.finding);
+
+    if (file < 0) this.isLost = true;
+    else if (finding) this.#selectFinding(finding, target.step);
+    else if (target.at !== undefined) this.#selectPosition(target.at);
+    else if (target.value !== undefined) this.#selectValue(target.value, target.user);
+    else if (target.block !== undefined) this.#selectBlock(target.block);
+    else if (target.function !== undefined) this.#selectFunction(target.function);
+
+    if (this.value >= 0) this.instruction = this.user >= 0 ? this.user : this.program.host(this.value);
+    if (this.instruction >= 0) this.block = this.program.blockOf[this.instruction];
+    if (this.block >= 0) this.function = this.program.blocks[this.block].function;
+    this.file = this.span?.file ?? this.file;
+    if (this.kind === 'value') this.#findEquals();
+    if (this.criteria.length > 0 && place.manner.slice !== 'off') this.#findSlice();
+  }
+
+  /**
+   * The number in a word such as `v12`, or -1.
+   * @param {string | undefined} word
+   * @param {string} prefix
+   * @param {number} limit
+   */
+  #number(word, prefix, limit, least = 0) {
+    const number = Number(word?.match(`^${prefix}(\\d+)$`)?.[1]);
+    if (number >= least && number < limit) return number;
+    this.isLost ||= word !== undefined;
+    return -1;
+  }
+
+  /** @param {string} at */
+  #selectPosition(at) {
+    const { program, file } = this;
+    const source = program.source(file);
+    const [lineWord, columnWord] = at.split(':');
+    const line = this.#number(lineWord, '', source.lineCount + 1, 1);
+    const column = this.#number(columnWord, '', Infinity, 1);
+    if (line < 0) return;
+    const offset = source.offset(line, column);
+    const meaning = column < 0 ? undefined : meaningAt(program, file, offset);
+    if (meaning) {
+      this.kind = 'value';
+      ({ value: this.value, user: this.user, span: this.span, criteria: this.criteria } = meaning);
+      this.criterion = meaning.isName ? '' : `${line}:${column}`;
+      return;
+    }
+    this.kind = 'line';
+    this.span = { file, start: offset, end: offset };
+    this.criteria = program.criteriaOn(file, line);
+    this.criterion = String(line);
+    // A line without code, such as a comment, goes with the code that follows it.
+    const [near] = this.criteria.length > 0 ? this.criteria : program.startingIn({ file, start: offset, end: Infinity }, 1);
+    if (near !== undefined) this.instruction = program.host(near);
+  }
+
+  /**
+   * @param {string} valueWord
+   * @param {string | undefined} userWord
+   */
+  #selectValue(valueWord, userWord) {
+    const { program } = this;
+    const value = this.#number(valueWord, 'v', program.valueCount);
+    if (value < 0) return;
+    const user = this.#number(userWord, 'v', program.valueCount);
+    this.kind = 'value';
+    this.value = value;
+    this.user = program.users(value).includes(user) ? user : -1;
+    this.criteria = [value];
+    const mention = program.mentionsOf(value).find((it) => it[4] === this.user && this.user >= 0);
+    const shown = this.user < 0 || program.is(value, INLINE) ? value : this.user;
+    const span = mention ? spanOfMention(mention) : program.span(shown);
+    // What is not the value's own text is only scrolled to.
+    this.span = mention || (shown === value && program.is(value, WRITTEN)) ? span : { ...span, end: span.start };
+  }
+
+  /** @param {string} word */
+  #selectBlock(word) {
+    this.block = this.#number(word, 'b', this.program.blocks.length);
+    if (this.block < 0) return;
+    this.kind = 'block';
+    const values = this.program.valuesOf(this.block);
+    const span = this.program.span(values.find((value) => this.program.is(value, WRITTEN)) ?? values[0]);
+    this.span = { ...span, end: span.start };
+  }
+
+  /** @param {string} word */
+  #selectFunction(word) {
+    const id = this.#number(word, 'f', this.program.functions.length);
+    if (id < 0) return;
+    this.kind = 'function';
+    this.function = id;
+    const span = this.program.functionSpan(id);
+    this.span = { ...span, end: span.start };
+  }
+
+  /**
+   * @param {Finding} finding
+   * @param {string | undefined} stepWord
+   */
+  #selectFinding(finding, stepWord) {
+    const { program } = this;
+    this.kind = 'finding';
+    this.path = stepsOf(finding).map((step) => {
+      const span = spanOfStep(program, step);
+      if (span.file < 0) return { span: { file: this.file, start: 0, end: 0 }, value: -1 };
+      const starting = program.startingIn({ ...span, end: span.start + 1 });
+      const exact = principal(program, starting.filter((value) => program.span(value).end === span.end));
+      const isPlaced = span.end > span.start;
+      return { span, value: exact >= 0 || !isPlaced ? exact : (meaningAt(program, span.file, span.start)?.value ?? -1) };
+    });
+    const step = this.#number(stepWord, '', this.path.length + 1, 1);
+    this.step = step < 0 ? 0 : step - 1;
+    ({ span: this.span, value: this.value } = this.path[this.step]);
+  }
+
+  #findEquals() {
+    ({ equal: this.equal, alike: this.alike } = this.program.sameNumber(this.value));
+    this.equalHere = this.program.refinement(this.user, this.value)?.equal ?? [];
+  }
+
+  #findSlice() {
+    const { program, place } = this;
+    this.slice = program.slice(this.criteria, place.manner.slice === 'forward', place.manner.follow === 'all');
+    /** @type {Map<number, { file: number, line: number, value: number }>} */
+    const lines = new Map();
+    for (let value = this.slice.indexOf(1); value >= 0; value = this.slice.indexOf(1, value + 1)) {
+      if (!program.is(value, WRITTEN)) continue;
+      const [file, line] = [program.values.file[value], program.lineOf(value)];
+      const key = line * program.files.length + file;
+      if (!lines.has(key)) lines.set(key, { file, line, value });
+    }
+    this.lines = [...lines.values()].sort((a, b) => a.file - b.file || a.line - b.line);
+  }
+}

@@ -1,0 +1,107 @@
+// The data that src/report/page writes. This file has only types, and is not part of the page.
+//
+// Offsets count UTF-16 units. Values, blocks and functions have the numbers that `ssalog ir` prints.
+
+/**
+ * What is known before any program is opened. Its files are indexes into `files`.
+ * @typedef {object} Index
+ * @property {{ path: string, language: string, text: string, program: number }[]} files
+ * @property {number[][]} programs The files of each, by their ids in it.
+ * @property {[name: string, file: number, line: number, id: number][]} functions
+ * @property {Finding[]} findings
+ */
+
+/**
+ * @typedef {object} Finding
+ * @property {string} rule
+ * @property {string} severity
+ * @property {string} description
+ * @property {number} program
+ * @property {Step} head
+ * @property {Step[]} flow The path of tainted data, which ends at the head.
+ * @property {Step[]} related
+ */
+
+/**
+ * @typedef {object} Step
+ * @property {number} file
+ * @property {[line: number, column: number, endLine: number, endColumn: number] | null} region
+ * @property {string} note
+ */
+
+/**
+ * One program. Its files are ids within it.
+ * @typedef {object} ProgramData
+ * @property {string[]} strings The first is empty.
+ * @property {ValueColumns} values
+ * @property {Mention[]} mentions In the order of the text.
+ * @property {Refinement[]} refinements
+ * @property {Block[]} blocks
+ * @property {Func[]} functions
+ * @property {[call: number, callee: number, isCallback: boolean][]} calls
+ * @property {Diagram | null} callGraph None if it is over the budget of the layout.
+ * @property {number[]} dependences
+ */
+
+/**
+ * Each has an element for each instruction. From `operation` on, that is an index into `strings`.
+ * @typedef {object} ValueColumns
+ * @property {number[]} file
+ * @property {number[]} start
+ * @property {number[]} length
+ * @property {number[]} flags See program.js.
+ * @property {number[][]} operands How far each is before the instruction.
+ * @property {number[]} number The value number, or -1.
+ * @property {number[]} operation
+ * @property {number[]} names
+ * @property {number[]} type
+ * @property {number[]} constant
+ * @property {number[]} range
+ * @property {number[]} notes
+ */
+
+/** @typedef {'operation' | 'names' | 'type' | 'constant' | 'range' | 'notes'} Property */
+
+/**
+ * A variable's name, the value that it stands for, and the instruction that takes the value there, or -1.
+ * @typedef {[file: number, start: number, length: number, value: number, user: number]} Mention
+ */
+
+/** @typedef {{ user: number, value: number, range: string | null, equal: number[] }} Refinement */
+
+/**
+ * @typedef {object} Block
+ * @property {number} function
+ * @property {number} first Its first instruction.
+ * @property {string} header
+ * @property {number | null} dominator
+ * @property {string[]} caption
+ */
+
+/**
+ * @typedef {object} Func
+ * @property {string} label
+ * @property {string} signature
+ * @property {[file: number, start: number, end: number]} span
+ * @property {number | null} parent
+ * @property {boolean} topLevel
+ * @property {number} entry Its first block. The boxes of its diagrams are its blocks, in order.
+ * @property {string | null} freeValues
+ * @property {string | null} sideEffects
+ * @property {string[]} traits
+ * @property {string[]} caption
+ * @property {Diagram} flow
+ * @property {Diagram} dominators
+ */
+
+/**
+ * @typedef {object} Diagram
+ * @property {[width: number, height: number]} size
+ * @property {[x: number, y: number, width: number, height: number][]} boxes
+ * @property {[from: number, to: number, kind: string, path: string, labelX: number, labelY: number][]} edges
+ * @property {boolean} column It was over the budget of the layout.
+ */
+
+/** @typedef {{ file: number, start: number, end: number }} Span */
+
+export {};
