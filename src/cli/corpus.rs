@@ -331,6 +331,9 @@ impl Ending {
                 format!("differences from {baseline} in {}; --bless accepts them", comparison.balance())
             }
             (false, false, []) => format!("no differences from {baseline}"),
+            (false, false, [first, _, _, rest @ ..]) => {
+                format!("no differences from {baseline}, though {first}, and {} more changed", rest.len() + 2)
+            }
             (false, false, drift) => {
                 format!("no differences from {baseline}, though {}", drift.join(", and "))
             }

@@ -135,3 +135,28 @@ impl Drop for Process {
         self.stop();
     }
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    /// What a slot makes of a worker that gets ready, takes a request, and then runs this shell script.
+    fn failure(script: &str) -> (Status, String) {
+        let script = format!(r#"read setup; echo '{{"Ready":7}}'; read request; {script}"#);
+        let arguments = vec!["-c".into(), script.into()];
+        let launch =
+            Launch { executable: "sh".into(), arguments, setup: String::new(), stamp: 7, timeout: None };
+        let (answer, _) = Slot::default().ask(&launch, &Request::Analyse(0, Vec::new())).unwrap();
+        answer.err().map(|failure| (failure.status, failure.cause)).unwrap()
+    }
+
+    #[test]
+    fn a_workers_last_words_are_the_cause() {
+        let (status, cause) =
+            failure(r"printf '\npanicked at a.rs:1:1:\nbroken\nnote: run with X\n' >&2; exit 101");
+        assert_eq!(status, Status::Crashed);
+        assert_eq!(cause, "its process ended (exit status: 101): panicked at a.rs:1:1: broken");
+        assert_eq!(failure("echo memory allocation of 9 bytes failed >&2; exit 1").0, Status::OutOfMemory);
+        assert_eq!(failure("echo garbled; read never").0, Status::Crashed);
+    }
+}

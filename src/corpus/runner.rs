@@ -199,11 +199,11 @@ impl Runner<'_> {
             (Err(failure), time) => _ = failures.insert(modules[index], (failure, time)),
         })?;
 
-        let targets = |(&(source, _), imports): (&(usize, &String), &Vec<(String, Option<String>)>)| {
-            let paths = imports.iter().filter_map(|(_, path)| path.as_ref());
-            paths.filter_map(|path| files.binary_search(&(source, path)).ok()).map(Ok).collect()
+        let targets = |index: usize| {
+            let paths = imports[index].iter().filter_map(|(_, path)| path.as_ref());
+            paths.filter_map(|path| files.binary_search(&(files[index].0, path)).ok()).map(Ok).collect()
         };
-        let leaders = leaders(&files.iter().zip(&imports).map(targets).collect::<Vec<_>>());
+        let leaders = leaders(&(0..files.len()).map(targets).collect::<Vec<_>>());
         let whole = |source: &Source| {
             hash(
                 &source

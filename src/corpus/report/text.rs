@@ -13,6 +13,9 @@ const FINDINGS_DRAWN: usize = 50;
 /// Files with the same status and findings past this many are only counted, likewise.
 const QUIET_FILES_SHOWN: usize = 20;
 
+/// How far from its old line a lost finding is looked for.
+const LINES_SEARCHED: u32 = 2000;
+
 /// How to write the report.
 pub(crate) struct Text<'a> {
     /// Without them, findings get a line each.
@@ -74,9 +77,10 @@ impl Text<'_> {
         let has_text = text.map(|text| map.add(change.path, text)).is_some();
         let mut out = String::new();
         for entry in change.entries() {
-            match (has_text && *drawings > 0).then(|| locate(&entry, change, &map)).flatten() {
+            let is_tried = has_text && *drawings > 0;
+            *drawings -= usize::from(is_tried);
+            match is_tried.then(|| locate(&entry, change, &map)).flatten() {
                 Some(span) => {
-                    *drawings -= 1;
                     let severity = if entry.kind == Kind::New { Severity::Warning } else { Severity::Note };
                     let message = format!("{} finding: {}", entry.word(), entry.headline());
                     out += &Diagnostic::new(severity, span, message)
@@ -114,5 +118,7 @@ fn locate(entry: &Entry<'_>, change: &Change<'_>, map: &SourceMap) -> Option<Spa
         let is_it = here.identity == entry.finding.identity && alike > 0 && !is_still_reported(at);
         is_it.then_some((2 - alike, at.abs_diff(line), at))
     };
-    (1..=file.line_count()).filter_map(likeness).min().and_then(|(.., at)| on_line(at))
+    let near =
+        line.saturating_sub(LINES_SEARCHED)..=line.saturating_add(LINES_SEARCHED).min(file.line_count());
+    near.filter_map(likeness).min().and_then(|(.., at)| on_line(at))
 }
