@@ -211,12 +211,25 @@ pub(super) enum PatternError {
     Unsupported(&'static str),
 }
 
+/// Whether [`pattern`] will succeed, as far as that shows without compiling: the text is well formed, and too
+/// short and too plain to compile to something large.
+pub(super) fn is_surely_valid(text: &str) -> bool {
+    const MAX_BYTES: usize = 2000;
+    const MAX_ESCAPES: usize = 20;
+    let is_count = |pair: &[u8]| pair[0] == b'{' && pair[1].is_ascii_digit();
+    let escapes = text.bytes().filter(|&byte| byte == b'\\').count();
+    escapes < MAX_ESCAPES
+        && text.len() < MAX_BYTES
+        && !text.as_bytes().windows(2).any(is_count)
+        && [text, &format!("^(?:{text})$")].iter().all(|text| regex_syntax::parse(text).is_ok())
+}
+
 /// Compiles the pattern of a `match`, which must match the whole text.
 pub(super) fn pattern(text: &str) -> Result<Regex, PatternError> {
     // The pattern is tried alone first, or `a)(b` would pass.
-    Regex::new(text).and_then(|_| Regex::new(&format!("^(?:{text})$"))).map_err(|error| {
-        let whole = error.to_string();
-        match whole.rsplit("error: ").next().unwrap_or_default() {
+    let alone = regex_syntax::parse(text).map_err(|error| error.to_string());
+    alone.and_then(|_| Regex::new(&format!("^(?:{text})$")).map_err(|error| error.to_string())).map_err(
+        |whole| match whole.rsplit("error: ").next().unwrap_or_default() {
             reason if reason.starts_with("look-around") => {
                 PatternError::Unsupported("look-around in patterns")
             }
@@ -224,6 +237,6 @@ pub(super) fn pattern(text: &str) -> Result<Regex, PatternError> {
                 PatternError::Unsupported("backreferences in patterns")
             }
             reason => PatternError::Malformed(reason.to_owned()),
-        }
-    })
+        },
+    )
 }

@@ -24,7 +24,7 @@ mod values;
 pub(crate) use check::{Parts, Request, compile};
 pub(crate) use eval::{Evaluation, Explanation, Fact, Profile, Settings, Step};
 pub(crate) use limits::Limits;
-pub(crate) use program::{Channel, Program, RelationId, Transfer};
+pub(crate) use program::{Channel, Excluded, Program, RelationId, Transfer};
 pub(crate) use schema::{Access, Builtin, Column, Datum, FactSource, NoFacts, Schema, Sink};
 pub(crate) use syntax::is_goal;
 pub(crate) use values::Value;

@@ -1,6 +1,6 @@
 //! A compiled program: its relations, its rules, and the order in which they depend on one another.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use regex::Regex;
 use rustc_hash::FxHashMap;
@@ -81,6 +81,21 @@ pub(crate) struct Format {
     pub columns: Option<Vec<usize>>,
 }
 
+/// Rules that the host knows cannot fire. They are not run, and what only they read is not needed.
+#[derive(Clone, Debug)]
+pub(crate) struct Excluded(pub(super) Vec<bool>);
+
+impl Excluded {
+    pub fn none() -> &'static Excluded {
+        static NONE: Excluded = Excluded(Vec::new());
+        &NONE
+    }
+
+    pub(super) fn has(&self, rule: usize) -> bool {
+        self.0.get(rule) == Some(&true)
+    }
+}
+
 /// Checked rules, ready to be evaluated any number of times, on any thread.
 #[derive(Clone, Debug)]
 pub(crate) struct Program {
@@ -91,8 +106,10 @@ pub(crate) struct Program {
     pub(super) strata: Vec<Stratum>,
     pub(super) types: Types,
     pub(super) values: Values,
-    /// The literal patterns, by symbol. A malformed one is `None`.
+    /// Some of the literal patterns, by symbol. A malformed one is `None`.
     pub(super) patterns: FxHashMap<Word, Option<Arc<Regex>>>,
+    /// The other patterns that evaluations have needed, by their text.
+    pub(super) later_patterns: Arc<Mutex<FxHashMap<String, Arc<Regex>>>>,
     pub(super) goal: Option<RelationId>,
     pub(super) inputs: Vec<Transfer>,
     pub(super) outputs: Vec<Transfer>,
@@ -125,7 +142,8 @@ impl Program {
 
     /// The `.input` directives that an output depends on.
     pub fn inputs(&self) -> Vec<&Transfer> {
-        let reached = self.reached(self.outputs.iter().map(|output| output.relation).collect());
+        let reached =
+            self.reached(Excluded::none(), self.outputs.iter().map(|output| output.relation).collect());
         self.inputs.iter().filter(|input| reached[input.relation.index()]).collect()
     }
 
@@ -135,22 +153,32 @@ impl Program {
 
     /// The schema indexes of the stored and on-demand relations that `relations` may read, in order.
     pub fn needs(&self, relations: impl IntoIterator<Item = RelationId>) -> Vec<usize> {
-        let reached = self.reached(relations.into_iter().collect());
+        self.needs_without(Excluded::none(), relations)
+    }
+
+    /// Likewise, if some rules are not run.
+    pub fn needs_without(
+        &self,
+        excluded: &Excluded,
+        relations: impl IntoIterator<Item = RelationId>,
+    ) -> Vec<usize> {
+        let reached = self.reached(excluded, relations.into_iter().collect());
         let is_given = |index: usize| !matches!(self.relations[index].access, Access::Derived { .. });
         (0..reached.len()).filter(|&index| reached[index] && is_given(index)).collect()
     }
 
     /// The declared relations that `relation` may read, in order.
     pub fn reads(&self, relation: RelationId) -> Vec<RelationId> {
-        let reached = self.reached(vec![relation]);
+        let reached = self.reached(Excluded::none(), vec![relation]);
         self.declared().filter(|id| reached[id.index()]).collect()
     }
 
-    fn reached(&self, mut pending: Vec<RelationId>) -> Vec<bool> {
+    fn reached(&self, excluded: &Excluded, mut pending: Vec<RelationId>) -> Vec<bool> {
         let mut reached = vec![false; self.relations.len()];
         while let Some(next) = pending.pop() {
             if !std::mem::replace(&mut reached[next.index()], true) {
-                for literal in self.rules_of(next).flat_map(|rule| &rule.body) {
+                let rules = self.relation(next).rules.iter().filter(|&&rule| !excluded.has(rule));
+                for literal in rules.flat_map(|&rule| &self.rules[rule].body) {
                     literal.atoms(&mut |read, _| pending.push(read));
                 }
             }

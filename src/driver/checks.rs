@@ -11,7 +11,7 @@ use super::discover::Language;
 use super::rules::{Compiled, Rejected, RuleFile, builtin, compile};
 use super::runaways::Runaways;
 use super::trail::{Trail, Waypoint};
-use crate::datalog::{self, Evaluation, FactSource, NoFacts, Parts, Profile, Program, RelationId, Value};
+use crate::datalog::{self, Evaluation, Excluded, FactSource, NoFacts, Parts, Profile, RelationId, Value};
 use crate::facts::Needs;
 use crate::report::finding::Rule;
 use crate::source::Diagnostic;
@@ -28,8 +28,8 @@ pub(crate) struct Checks {
     budgets: datalog::Settings,
     findings: Parts,
     related: Parts,
-    /// For each language, the program without the clauses that ask `file` for another.
-    programs: [OnceLock<Program>; 2],
+    /// For each language, the clauses that ask `file` for another.
+    foreign: [OnceLock<Excluded>; 2],
 }
 
 /// A tuple of `finding`.
@@ -73,7 +73,7 @@ impl Checks {
             budgets,
             findings,
             related,
-            programs: Default::default(),
+            foreign: Default::default(),
         })
     }
 
@@ -82,12 +82,18 @@ impl Checks {
         self.selected = self.declared.iter().filter(|rule| keep(rule)).cloned().collect();
     }
 
-    fn program(&self, language: Option<Language>) -> &Program {
-        let whole = &self.compiled.program;
-        language.map_or(whole, |language| {
-            self.programs[language as usize]
-                .get_or_init(|| whole.assuming(builtin(whole, "file"), 1, language.name()))
+    fn excluded(&self, language: Option<Language>) -> &Excluded {
+        let program = &self.compiled.program;
+        language.map_or(Excluded::none(), |language| {
+            let find = || program.contradicting(builtin(program, "file"), 1, language.name());
+            self.foreign[language as usize].get_or_init(find)
         })
+    }
+
+    fn evaluation<'a>(&'a self, facts: &'a dyn FactSource, language: Option<Language>) -> Evaluation<'a> {
+        Evaluation::new(&self.compiled.program, facts, self.budgets)
+            .searching()
+            .without(self.excluded(language))
     }
 
     /// The selected rules of a language, or all of them.
@@ -99,7 +105,8 @@ impl Checks {
     /// What the rules read in a program of this language, or in any program.
     pub fn needs(&self, language: Option<Language>) -> Needs {
         let of_rule = |rule| parts_of(&self.findings, rule).chain(parts_of(&self.related, rule));
-        Needs::of(self.program(language).needs(self.running(language).into_iter().flat_map(of_rule)))
+        let parts = self.running(language).into_iter().flat_map(of_rule);
+        Needs::of(self.compiled.program.needs_without(self.excluded(language), parts))
     }
 
     /// Runs the rules on no facts at all. One that meets a budget here would meet it in every program.
@@ -111,9 +118,8 @@ impl Checks {
 
     /// `path` is that of the program's first file.
     pub fn run(&self, facts: &dyn FactSource, path: &str, language: Option<Language>) -> Checked<'_> {
-        let program = self.program(language);
-        let evaluation = Evaluation::new(program, facts, self.budgets).searching();
-        let mut run = Run { checks: self, program, facts, evaluation, checked: Checked::default() };
+        let evaluation = self.evaluation(facts, language);
+        let mut run = Run { checks: self, language, facts, evaluation, checked: Checked::default() };
         let rules = self.running(language);
         let own_part = |rule: &Rule| self.findings.by_key.get(&rule.id).copied();
         let is_live = |rule: &&Rule| !self.runaways.is_given_up(&rule.id, path);
@@ -144,7 +150,7 @@ fn parts_of(parts: &Parts, rule: &Rule) -> impl Iterator<Item = RelationId> + us
 /// The checks at work on one program.
 struct Run<'a, 'f> {
     checks: &'a Checks,
-    program: &'a Program,
+    language: Option<Language>,
     facts: &'f dyn FactSource,
     evaluation: Evaluation<'f>,
     checked: Checked<'a>,
@@ -155,7 +161,7 @@ impl<'a: 'f, 'f> Run<'a, 'f> {
     fn rows(&mut self, relation: RelationId) -> Result<Vec<Vec<Value>>, Diagnostic> {
         if !self.evaluation.renew_budget() {
             self.keep_remarks();
-            self.evaluation = Evaluation::new(self.program, self.facts, self.checks.budgets).searching();
+            self.evaluation = self.checks.evaluation(self.facts, self.language);
         }
         self.evaluation.rows(relation)
     }
@@ -210,7 +216,7 @@ impl<'a: 'f, 'f> Run<'a, 'f> {
     }
 
     fn trace(&mut self, part: RelationId, hits: &mut [Hit<'a>]) -> Result<(), Diagnostic> {
-        for relation in Trail::relations(self.program, part) {
+        for relation in Trail::relations(&self.checks.compiled.program, part) {
             let rows = self.rows(relation)?;
             let trail = Trail::new(&rows);
             let pathless = hits.iter_mut().filter(|hit| hit.path.is_empty());

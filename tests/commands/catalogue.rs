@@ -130,6 +130,36 @@ fn searching_a_large_relation_gives_what_loading_it_does() {
 }
 
 #[test]
+fn what_one_file_does_to_a_library_does_not_show_in_another() {
+    let library = "#ifndef NAME\n#define NAME \"f\"\n#endif\n.decl wanted(name: symbol)\nwanted(NAME).\n\
+                   .decl hit, seen(c: Value)\nseen(c) :- call_to(c, name), count : { wanted(name) } > 0.\nhit(c) :- seen(c).\n";
+    let sandbox = Sandbox::new(&[("lib.inc", library), ("a.yak", "f()\ng()\n")]);
+    let changes = [
+        "",
+        "wanted(\"g\").",
+        "",
+        ".comp More { wanted(\"g\"). }\n.init more = More",
+        "#define NAME \"g\"",
+        ".decl call_to(c: Value, name: symbol)",
+        "",
+    ];
+    // Whichever file comes first is the one that the others may take relations from.
+    for first in 0..changes.len() {
+        for (id, change) in changes.iter().enumerate() {
+            let rule = format!("rule(\"{id}\", \"note\", \"\").\nfinding(\"{id}\", c, \"\") :- hit(c).");
+            let place = (id + changes.len() - first) % changes.len();
+            sandbox.write(format!("rules/{place}.dl"), format!("{change}\n#include \"../lib.inc\"\n{rule}"));
+        }
+        let report = sandbox.run("check a.yak --rules rules --format json").json();
+        let rules_at = |line: u32| -> String {
+            let findings = report["findings"].as_array().unwrap().iter();
+            findings.filter(|it| it["line"] == line).map(|it| it["rule"].as_str().unwrap()).collect()
+        };
+        assert_eq!([rules_at(1), rules_at(2)], ["01236", "134"]);
+    }
+}
+
+#[test]
 fn rules_lists_and_explains() {
     let sandbox = calls();
     let list = sandbox.run("rules --rules r.dl").exits(0);

@@ -34,7 +34,11 @@ pub(super) struct Unit<'a> {
     pub clauses: Vec<(usize, &'a Clause, Vec<&'a Atom>)>,
 }
 
-pub(super) fn instantiate<'a>(items: &'a [Item], limits: Limits, errors: &mut Vec<Diagnostic>) -> Unit<'a> {
+pub(super) fn instantiate<'a>(
+    items: impl Iterator<Item = &'a Item> + Clone,
+    limits: Limits,
+    errors: &mut Vec<Diagnostic>,
+) -> Unit<'a> {
     let mut expander = Expander { unit: Unit::default(), visible: Vec::new(), depth: 0, limits };
     expander.unit.scopes.push(Scope { prefix: String::new(), parent: None, bindings: Vec::new() });
     errors.extend(expander.items(items, 0, &[]).err());
@@ -50,9 +54,14 @@ struct Expander<'a> {
 }
 
 impl<'a> Expander<'a> {
-    fn items(&mut self, items: &'a [Item], scope: usize, overridden: &[&str]) -> Result<(), Diagnostic> {
+    fn items(
+        &mut self,
+        items: impl Iterator<Item = &'a Item> + Clone,
+        scope: usize,
+        overridden: &[&str],
+    ) -> Result<(), Diagnostic> {
         let first_own = self.visible.len();
-        for item in items {
+        for item in items.clone() {
             if let Item::Component(component) = item {
                 let name = &component.head.name;
                 if let Some(first) = self.visible[first_own..].iter().find(|c| c.head.name.text == name.text)
@@ -131,7 +140,7 @@ impl<'a> Expander<'a> {
                 ));
             }
         }
-        self.items(&component.items, scope, overridden)?;
+        self.items(component.items.iter(), scope, overridden)?;
         self.depth -= 1;
         Ok(())
     }

@@ -78,6 +78,7 @@ pub(super) fn builtins(schema: &Schema) -> (Program, Names) {
         types: Types::new(),
         values: Values::default(),
         patterns: FxHashMap::default(),
+        later_patterns: Default::default(),
         goal: None,
         inputs: Vec::new(),
         outputs: Vec::new(),

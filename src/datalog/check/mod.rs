@@ -10,6 +10,7 @@ mod components;
 mod declare;
 mod infer;
 mod inline;
+mod library;
 mod lower;
 mod magic;
 mod split;
@@ -21,13 +22,14 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Limits;
-use super::functor::{PatternError, Test, pattern};
+use super::functor::{PatternError, Test, is_surely_valid, pattern};
 use super::program::{Program, RelationId};
 use super::rule::{Expr, Form, Rule, Term};
 use super::schema::{Access, Schema};
-use super::syntax::{self, Preprocessor, Resolver, ast, unsupported};
+use super::syntax::{self, Preprocessor, Resolver, Stretches, ast, unsupported};
 use crate::source::{Diagnostic, FileId, Severity, SourceMap, Span, did_you_mean};
 use declare::{Names, View};
+use library::Library;
 pub(crate) use split::Parts;
 
 /// How many errors, and how many warnings, are reported.
@@ -56,8 +58,10 @@ pub(crate) fn compile(
 ) -> (Option<Program>, Vec<Diagnostic>) {
     let mut diagnostics = Vec::new();
     let mut preprocessor = Preprocessor::new(sources, resolver, request.limits);
-    let parse = |&file| syntax::parse_file(&mut preprocessor, request.prelude, file, &mut diagnostics);
-    let files: Vec<Vec<ast::Item>> = request.files.iter().map(parse).collect();
+    let mut parsed = syntax::Parsed::default();
+    let parse =
+        |&file| syntax::parse_file(&mut preprocessor, &mut parsed, request.prelude, file, &mut diagnostics);
+    let files: Vec<Stretches> = request.files.iter().map(parse).collect();
     let goal = request.goal.and_then(|goal| {
         syntax::parse_goal(sources, goal, request.limits).map_err(|e| diagnostics.push(e)).ok()
     });
@@ -75,7 +79,9 @@ pub(crate) fn compile(
     };
     // What follows a syntax error would mostly be its echoes.
     if !checker.has_errors() {
-        let names: Vec<Names> = files.iter().map(|items| checker.file(items)).collect();
+        let mut library = Library::default();
+        let check = |(&file, items)| checker.file(file, items, &mut library);
+        let names: Vec<Names> = request.files.iter().zip(&files).map(check).collect();
         if let Some(goal) = &goal {
             checker.goal(goal, &names);
         }
@@ -120,13 +126,15 @@ impl Checker {
         self.diagnostics.iter().any(Diagnostic::is_error)
     }
 
-    fn file(&mut self, items: &[ast::Item]) -> Names {
+    fn file<'a>(&mut self, file: FileId, items: &'a Stretches, library: &mut Library<'a>) -> Names {
         let before = self.diagnostics.len();
-        let unit = components::instantiate(items, self.limits, &mut self.diagnostics);
-        let names = self.declare(&unit);
+        let items = items.iter().flat_map(|stretch| stretch.iter());
+        let mut unit = components::instantiate(items, self.limits, &mut self.diagnostics);
+        let mut names = self.declare(&unit);
         if self.diagnostics.len() > before {
             return names;
         }
+        library.share(file, &mut unit, &mut names, &self.program);
         for &(scope, directive) in &unit.directives {
             let view = View { names: &names, scopes: &unit.scopes, scope };
             if let Err(error) = self.transfer(view, directive) {
@@ -134,7 +142,7 @@ impl Checker {
             }
         }
         let mut failed = 0;
-        for (scope, clause, heads) in &unit.clauses {
+        for (scope, clause, heads) in unit.clauses.iter().filter(|(_, _, heads)| !heads.is_empty()) {
             let known = self.diagnostics.len();
             self.clause(View { names: &names, scopes: &unit.scopes, scope: *scope }, clause, heads);
             failed += usize::from(self.diagnostics[known..].iter().any(Diagnostic::is_error));
@@ -209,15 +217,21 @@ impl Checker {
         }
     }
 
+    /// Compiles the literal patterns that may be wrong. The others wait until a rule needs them.
     fn compile_patterns(&mut self) {
-        let mut compiled = FxHashMap::default();
+        let (mut compiled, mut put_off) = (FxHashMap::default(), FxHashSet::default());
         let severity = if self.standalone { Severity::Warning } else { Severity::Error };
         for literal in self.program.rules.iter().flat_map(|rule| &rule.body) {
             literal.walk(&mut |literal| {
                 let Form::Test(Test::Match, _, [Expr::Term(Term::Const(word)), _]) = literal.form else {
                     return;
                 };
-                let compile = || pattern(self.program.values.symbol(word)).map(Arc::new);
+                let text = self.program.values.symbol(word);
+                if !compiled.contains_key(&word) && (put_off.contains(&word) || is_surely_valid(text)) {
+                    put_off.insert(word);
+                    return;
+                }
+                let compile = || pattern(text).map(Arc::new);
                 match compiled.entry(word).or_insert_with(compile) {
                     Ok(_) => {}
                     Err(PatternError::Unsupported(feature)) => {

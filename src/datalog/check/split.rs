@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{index_rules, strata};
-use crate::datalog::program::{Program, Relation, RelationId};
+use crate::datalog::program::{Excluded, Program, Relation, RelationId};
 use crate::datalog::rule::{Form, Literal, Rule, Term};
 use crate::datalog::values::Word;
 
@@ -17,20 +17,13 @@ pub(crate) struct Parts {
 }
 
 impl Program {
-    /// The program for facts in which a column of a stored relation holds only this symbol. The rules that ask
-    /// for another are dropped, and with them their needs.
-    pub fn assuming(&self, relation: RelationId, column: usize, symbol: &str) -> Program {
+    /// The rules that ask a column of a relation for another symbol than this.
+    pub fn contradicting(&self, relation: RelationId, column: usize, symbol: &str) -> Excluded {
         let asks_for_other = |literal: &Literal| {
             matches!(&literal.form, Form::Atom(id, arguments) if *id == relation
                 && matches!(arguments[column], Term::Const(word) if self.values.symbol(word) != symbol))
         };
-        let mut program = self.clone();
-        for (index, rule) in
-            self.rules.iter().enumerate().filter(|(_, it)| it.body.iter().any(asks_for_other))
-        {
-            program.relations[rule.relation.index()].rules.retain(|&other| other != index);
-        }
-        program
+        Excluded(self.rules.iter().map(|rule| rule.body.iter().any(asks_for_other)).collect())
     }
 
     /// The first column must hold symbols. The relation itself keeps its meaning.

@@ -1,7 +1,7 @@
 //! The machine's expressions, string tests and ranges.
 
 use std::cmp::Ordering;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
 use super::budget::{Limit, MAX_SYMBOL};
 use super::machine::{Flow, Machine};
@@ -15,6 +15,8 @@ use crate::source::{Diagnostic, Span, one_line};
 
 /// How many computed patterns are kept compiled.
 const MAX_PATTERNS: usize = 4096;
+/// How many are kept from one evaluation to the next.
+const MAX_SHARED_PATTERNS: usize = 512;
 
 /// The values of a `range`, as Soufflé gives them.
 struct Progression {
@@ -138,7 +140,14 @@ impl Machine<'_> {
 
     fn compile_pattern(&mut self, symbol: Word, span: Span) {
         let text = self.values.symbol(symbol);
-        let (compiled, shown) = (pattern(text), one_line(text, 60));
+        let shared = || self.program.later_patterns.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = shared().get(text).cloned();
+        let (compiled, shown) = (known.map_or_else(|| pattern(text).map(Arc::new), Ok), one_line(text, 60));
+        if let Ok(regex) = &compiled
+            && shared().len() < MAX_SHARED_PATTERNS
+        {
+            shared().insert(text.to_owned(), regex.clone());
+        }
         match &compiled {
             Ok(_) => {}
             Err(PatternError::Unsupported(feature)) => {
@@ -154,7 +163,7 @@ impl Machine<'_> {
         if self.patterns.len() >= MAX_PATTERNS {
             self.patterns.clear();
         }
-        self.patterns.insert(symbol, compiled.ok().map(Arc::new));
+        self.patterns.insert(symbol, compiled.ok());
     }
 
     fn progression(&mut self, kind: Kind, args: &[Expr]) -> Option<Progression> {

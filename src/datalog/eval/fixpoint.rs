@@ -93,7 +93,10 @@ impl Evaluation<'_> {
             program.strata[relation.stratum].relations.iter().flat_map(|&id| &program.relation(id).rules);
         Frame {
             stratum: relation.stratum,
-            rules: rules.map(|&rule| (rule, Progress::Waiting)).collect(),
+            rules: rules
+                .filter(|&&rule| !self.excluded.has(rule))
+                .map(|&rule| (rule, Progress::Waiting))
+                .collect(),
             next: 0,
             changed: false,
         }

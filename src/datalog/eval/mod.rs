@@ -26,7 +26,7 @@ use profile::{RuleCost, Work};
 use searched::Searched;
 
 use super::functor::order;
-use super::program::{Program, RelationId};
+use super::program::{Excluded, Program, RelationId};
 use super::schema::FactSource;
 use super::types::Kind;
 use super::values::{Value, Word, to_float};
@@ -39,6 +39,7 @@ pub(crate) struct Evaluation<'a> {
     /// For each stratum.
     complete: Vec<bool>,
     searched: Searched,
+    excluded: &'a Excluded,
     error: Option<Diagnostic>,
     /// By rule, when profiling.
     work: BTreeMap<usize, Work>,
@@ -51,6 +52,7 @@ impl<'a> Evaluation<'a> {
             machine: Machine::new(program, facts, settings),
             complete: vec![false; program.strata.len()],
             searched: Searched::default(),
+            excluded: Excluded::none(),
             error: None,
             work: BTreeMap::new(),
             loads: Vec::new(),
@@ -61,6 +63,10 @@ impl<'a> Evaluation<'a> {
     pub fn searching(mut self) -> Evaluation<'a> {
         self.searched = Searched::enabled();
         self
+    }
+
+    pub fn without(self, excluded: &'a Excluded) -> Evaluation<'a> {
+        Evaluation { excluded, ..self }
     }
 
     /// Gives the next question a whole budget, and keeps what is computed. If it cannot, start a new evaluation.

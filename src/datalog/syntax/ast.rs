@@ -146,6 +146,14 @@ impl Expr {
             && self.operands().iter().all(Expr::is_ground)
     }
 
+    fn relations<'a>(&'a self, visit: &mut dyn FnMut(&'a str)) {
+        if let ExprKind::Aggregate(_, target, body) = &self.kind {
+            target.iter().for_each(|target| target.relations(visit));
+            body.relations(visit);
+        }
+        self.operands().iter().for_each(|operand| operand.relations(visit));
+    }
+
     /// Visits each use of a variable, in the order of the text.
     pub fn variables<'a>(&'a self, in_aggregates: bool, visit: &mut dyn FnMut(&'a str, Span)) {
         match &self.kind {
@@ -160,6 +168,24 @@ impl Expr {
 }
 
 impl Formula {
+    /// Visits the name of each atom, those in aggregates too.
+    pub fn relations<'a>(&'a self, visit: &mut dyn FnMut(&'a str)) {
+        match &self.kind {
+            FormulaKind::Atom(atom) => {
+                visit(&atom.name.text);
+                atom.args.iter().for_each(|arg| arg.relations(visit));
+            }
+            FormulaKind::Compare(_, args) | FormulaKind::Test(_, args) => {
+                args.iter().for_each(|arg| arg.relations(visit))
+            }
+            FormulaKind::Truth(_) => {}
+            FormulaKind::Not(inner) => inner.relations(visit),
+            FormulaKind::And(parts) | FormulaKind::Or(parts) => {
+                parts.iter().for_each(|part| part.relations(visit))
+            }
+        }
+    }
+
     /// Visits each use of a variable, in the order of the text.
     pub fn variables<'a>(&'a self, in_aggregates: bool, visit: &mut dyn FnMut(&'a str, Span)) {
         let args: &[Expr] = match &self.kind {

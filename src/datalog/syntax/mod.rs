@@ -8,6 +8,7 @@ mod formula;
 mod lexer;
 mod parser;
 mod preprocess;
+mod stretches;
 
 use std::rc::Rc;
 
@@ -16,6 +17,7 @@ use parser::Parser;
 pub(super) use parser::unsupported;
 pub(super) use preprocess::Preprocessor;
 pub(crate) use preprocess::Resolver;
+pub(super) use stretches::{Parsed, Stretches};
 
 use crate::datalog::Limits;
 use crate::source::{Diagnostic, FileId, SourceMap};
@@ -26,12 +28,13 @@ pub(super) const BODY_NESTING: usize = 4;
 /// Parses a rule file with all that it includes.
 pub(super) fn parse_file(
     preprocessor: &mut Preprocessor<'_, '_>,
+    parsed: &mut Parsed,
     prelude: Option<FileId>,
     file: FileId,
     diagnostics: &mut Vec<Diagnostic>,
-) -> Vec<ast::Item> {
+) -> Stretches {
     match preprocessor.expand_file(prelude, file, diagnostics) {
-        Ok(tokens) => Parser::new(&tokens, preprocessor.limits).program(diagnostics),
+        Ok(tokens) => parsed.parse(&tokens, preprocessor.limits, diagnostics),
         Err(error) => {
             diagnostics.push(error);
             Vec::new()
