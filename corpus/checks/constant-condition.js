@@ -32,6 +32,18 @@ exports.deliberate = (a) => {
   do { console.log(a); } while (false); // ok
 };
 
+exports.detected = () => {
+  const modern = Object.defineProperty && Object.keys;
+  return modern ? 'new' : 'old'; // ok
+};
+exports.generated = (f) => {
+  const [a, b, c] = [f(), f(), f()];
+  let n = 0;
+  if (a) { if (a) n++; if (a) n++; if (a) n++; } // ok
+  if (b) { if (b) n++; if (b) n++; if (b) n++; } // ok
+  if (c) { if (c) n++; if (c) n++; if (c) n++; } // ok
+};
+
 function pad(text, width = 2) { // ok
   if (typeof text !== 'string') throw new TypeError('text'); // ok
   try { return text.padStart(width); } finally { console.log('done'); } // ok

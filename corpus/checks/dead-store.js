@@ -25,6 +25,10 @@ export function aliased(value) {
   var util = require('util'); // ok
   return () => util.format(keys(value));
 }
+export function compiled(outer) {
+  let Kind;
+  console.log(Kind = outer.Kind || {}); // ok
+}
 export function watch(emitter) {
   let state = 'idle'; // ok
   emitter.on('ask', () => state);

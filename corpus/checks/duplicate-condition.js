@@ -15,6 +15,7 @@ exports.both = (a, b) => {
   else if (a && !b) return 2; // ok
   else if (b && a) return 3; // expect: duplicate-condition
 };
+exports.compiled = (a) => a !== null && a !== void 0 && a.b && a !== null && a !== void 0 && a.c; // ok
 exports.changing = (queue, next) => {
   if (queue.pop()) return 1;
   else if (queue.pop()) return 2; // ok

@@ -58,15 +58,15 @@ impl Evaluation<'_> {
         if let Some(order) = self.chooser(rule, 1).choose(&Task::of(rule, None)) {
             return (order.cost > LOAD_ROW * rows as f64).then_some(smallest);
         }
-        let mut bound = vec![false; rule.variables.len()];
-        self.bind_all(&rule.body, &mut bound);
+        let bound = self.bindable(rule);
         atoms.retain(|(_, _, key)| !key.is_bound(&|var| bound[var]));
         Some(atoms.iter().min_by_key(|atom| (atom.0, atom.1)).map_or(smallest, |atom| atom.1))
     }
 
-    /// Marks the variables that a body can bind with no further relation loaded.
-    fn bind_all(&self, body: &[Literal], bound: &mut [bool]) {
-        let mut waiting: Vec<&Literal> = body.iter().collect();
+    /// The variables that a rule can bind with no further relation loaded.
+    fn bindable(&self, rule: &Rule) -> Vec<bool> {
+        let mut bound = vec![false; rule.variables.len()];
+        let mut waiting: Vec<&Literal> = rule.body.iter().collect();
         let is_ready = |literal: &Literal, bound: &[bool]| {
             let is_bound = |var: Var| bound[var];
             let lacks_key = |id: RelationId, args: &[Term]| {
@@ -75,8 +75,9 @@ impl Evaluation<'_> {
             literal.is_ready(&self.machine.program.relations, &is_bound)
                 && !matches!(&literal.form, Form::Atom(id, args) if lacks_key(*id, args))
         };
-        while let Some(at) = waiting.iter().position(|literal| is_ready(literal, bound)) {
+        while let Some(at) = waiting.iter().position(|literal| is_ready(literal, &bound)) {
             waiting.swap_remove(at).variables(&mut |var| bound[var] = true);
         }
+        bound
     }
 }
