@@ -16,17 +16,16 @@ use super::graph::{Graph, Lists};
 use super::tree::{Tree, flow_graph};
 use crate::ir::{BlockId, Program, ValueId};
 
-/// What decides whether a block runs, and how often.
+/// What decides whether a block runs.
 pub(crate) struct ControlFlow {
     /// A root is a way out, or a block from which paths lead to different ways out.
     pub post_dominators: Tree,
-    pub loops: Loops,
     controls: Lists<(ValueId, usize)>,
 }
 
 impl ControlFlow {
     /// `stops` are the instructions at which a function may be left, sorted.
-    pub fn new(program: &Program, dominators: &Tree, stops: &[ValueId]) -> ControlFlow {
+    pub fn new(program: &Program, stops: &[ValueId]) -> ControlFlow {
         let graph = flow_graph(program);
         let blocks = graph.len() as u32;
         // A block that may stop leads to two more nodes: its tail, which has its edges, and a way out.
@@ -51,7 +50,7 @@ impl ControlFlow {
             .collect();
         controls.sort_unstable();
         let controls = Lists::group(graph.len(), controls.into_iter());
-        ControlFlow { post_dominators, loops: Loops::of(&graph, dominators), controls }
+        ControlFlow { post_dominators, controls }
     }
 
     /// The branches, guards and stops on which a block directly depends, each with the index of the successor that
@@ -100,7 +99,6 @@ pub(crate) struct Loops {
 }
 
 impl Loops {
-    /// For a caller that needs nothing else of [`ControlFlow`].
     pub fn new(program: &Program, dominators: &Tree) -> Loops {
         Loops::of(&flow_graph(program), dominators)
     }

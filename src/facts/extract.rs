@@ -137,8 +137,7 @@ impl Extraction<'_> {
     }
 
     pub fn control_flow(&self) -> &ControlFlow {
-        self.control_flow
-            .get_or_init(|| ControlFlow::new(self.program, self.dominators(), &self.analysis.stops()))
+        self.control_flow.get_or_init(|| ControlFlow::new(self.program, &self.analysis.stops()))
     }
 }
 

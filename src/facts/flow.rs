@@ -1,5 +1,6 @@
 //! Dominance, control dependence and loops.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use super::code::{INSTRUCTION, outcome};
@@ -9,7 +10,7 @@ use super::row::{Answers, Bound, Node};
 use super::schema::Type::{self, Block, Symbol, Value};
 use super::schema::{Relation, Topic};
 use super::words::OUTCOMES;
-use crate::analysis::{Lists, Tree};
+use crate::analysis::{Lists, Loops, Tree};
 use crate::ir::{BlockId, ValueId};
 
 pub(super) static TOPIC: Topic = Topic {
@@ -108,7 +109,7 @@ fn extract(out: &Extraction<'_>) {
     let blocks = || out.program.blocks.indices();
     let controls =
         || blocks().flat_map(|b| out.control_flow().controls(b).iter().map(move |&control| (b, control)));
-    let loops = || &out.control_flow().loops;
+    let loops = LazyCell::new(|| Loops::new(out.program, out.dominators()));
     out.fill(&IDOM, |rows| rows.extend(blocks().filter_map(|b| Some((b, out.dominators().parent(b)?)))));
     out.fill(&MAY_STOP, |rows| rows.extend(out.analysis.stops().into_iter().map(|stop| (stop,))));
     out.fill(&IPDOM, |rows| {
@@ -121,11 +122,11 @@ fn extract(out: &Extraction<'_>) {
         );
     });
     out.fill(&IN_LOOP, |rows| {
-        rows.extend(blocks().flat_map(|b| loops().around(b).map(move |header| (b, header))))
+        rows.extend(blocks().flat_map(|b| loops.around(b).map(move |header| (b, header))))
     });
-    out.fill(&INNERMOST_LOOP, |rows| rows.extend(blocks().filter_map(|b| Some((b, loops().innermost(b)?)))));
+    out.fill(&INNERMOST_LOOP, |rows| rows.extend(blocks().filter_map(|b| Some((b, loops.innermost(b)?)))));
     out.fill(&LOOP_PARENT, |rows| {
-        rows.extend(blocks().filter(|&b| loops().is_header(b)).filter_map(|b| Some((b, loops().parent(b)?))));
+        rows.extend(blocks().filter(|&b| loops.is_header(b)).filter_map(|b| Some((b, loops.parent(b)?))));
     });
 }
 

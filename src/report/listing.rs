@@ -5,7 +5,7 @@ use std::fmt::Write;
 use unicode_width::UnicodeWidthStr;
 
 use crate::analysis::optimize::Optimized;
-use crate::analysis::{Analysis, ControlFlow, Tree};
+use crate::analysis::{Analysis, ControlFlow};
 use crate::ir::{BlockId, FunctionId, Op, Printer, Program, ValueId, VariableId};
 use crate::source::{Span, one_line, printable};
 
@@ -130,7 +130,7 @@ impl<'a> Listing<'a> {
             analysis,
             optimized,
             program,
-            control: ControlFlow::new(program, &Tree::dominators(program), &[]),
+            control: ControlFlow::new(program, &[]),
             printer,
             notes,
             shown,
