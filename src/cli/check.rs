@@ -108,7 +108,7 @@ pub(super) fn run(args: &Args) -> Outcome {
             session.workers.run(|| programs.into_par_iter().map(stored).collect())
         }
     };
-    let files = parts.len();
+    let files = session.files();
     let mut inspection = Inspection::merge(parts.into_iter().map(|part| inspector.settle(part)));
     let silenced = inspection.findings.extract_if(.., |finding| finding.silenced).count();
     let known = match (&args.baseline, &baseline) {

@@ -3,7 +3,7 @@
 //! A command calls [`Session::start`], then [`Session::each`], prints its results, and ends with
 //! [`Session::finish`].
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -16,7 +16,7 @@ use super::console::{self, Failed, Outcome, Verdict, count, fail};
 use crate::analysis::values::Numbering;
 use crate::analysis::{Analysis, Work};
 use crate::driver::{self, Found, MAX_NESTING, Settings, Unit, Workers};
-use crate::facts::{Facts, Needs, ProgramFacts, folder};
+use crate::facts::{Facts, FileStatus, Needs, ProgramFacts, folder};
 use crate::frontend::Limits;
 use crate::source::{Diagnostic, SourceMap};
 
@@ -121,7 +121,8 @@ pub(crate) struct Session {
 
 #[derive(Default)]
 struct Tally {
-    incomplete: usize,
+    /// Each file, and whether it was analysed. Programs may share one.
+    files: BTreeMap<String, bool>,
     crashed: bool,
     work: Work,
 }
@@ -171,11 +172,13 @@ impl Session {
         let progress = progress_bar(self.found.inputs.len());
         let results = self.workers.each(&self.found, &self.settings, |index, mut unit| {
             let messages = self.messages(&unit);
-            let (complete, crashed) = (unit.is_complete(), unit.crashed);
+            let crashed = unit.crashed;
+            for (id, file) in unit.sources().files() {
+                self.note_file(file.path(), unit.status_of(id) == FileStatus::Ok);
+            }
             let work = std::mem::take(&mut unit.work);
             let result = job(index, unit);
             let mut tally = self.tally();
-            tally.incomplete += usize::from(!complete);
             tally.crashed |= crashed;
             add_work(&mut tally.work, &work);
             progress.inc(1);
@@ -196,13 +199,23 @@ impl Session {
     pub fn open(&self, folder: &Path, needs: &Needs) -> Result<Facts, Failed> {
         let mut facts = self.timed("open the database", || folder::open(folder, needs)).map_err(fail)?;
         facts.set_max_paths(self.shared.max_paths);
-        for (path, status) in driver::unusable_files(&facts) {
-            self.tally().incomplete += 1;
-            if !self.reports_errors {
+        for (path, status) in driver::file_statuses(&facts) {
+            let is_ok = status == FileStatus::Ok.name();
+            self.note_file(&path, is_ok);
+            if !is_ok && !self.reports_errors {
                 console::warn(format!("the database has no facts of {path}: its status is {status}"));
             }
         }
         Ok(facts)
+    }
+
+    fn note_file(&self, path: &str, is_ok: bool) {
+        *self.tally().files.entry(path.to_owned()).or_insert(true) &= is_ok;
+    }
+
+    /// How many files the programs have.
+    pub fn files(&self) -> usize {
+        self.tally().files.len()
     }
 
     /// Runs a task and adds its time to a stage of the profile.
@@ -227,7 +240,7 @@ impl Session {
         if !self.is_complete() {
             return Err(fail("the results are incomplete, because of the errors above"));
         }
-        match self.tally().incomplete {
+        match self.tally().files.values().filter(|&&is_ok| !is_ok).count() {
             files @ 1.. if self.shared.strict => {
                 Err(fail(format!("--strict: {} could not be analysed", count(files, "file"))))
             }

@@ -67,13 +67,11 @@ impl Inspection {
     }
 }
 
-/// The path and status of each file that is not ok, sorted.
-pub(crate) fn unusable_files(facts: &Facts) -> BTreeSet<(String, String)> {
+/// The path and status of each file, sorted.
+pub(crate) fn file_statuses(facts: &Facts) -> BTreeSet<(String, String)> {
     let mut files = BTreeSet::new();
     facts.scan(facts::index_of("file").expect("the schema has `file`"), &mut |row| {
-        if let [Datum::Symbol(path), _, Datum::Symbol(status)] = *row
-            && status != FileStatus::Ok.name()
-        {
+        if let [Datum::Symbol(path), _, Datum::Symbol(status)] = *row {
             files.insert((path.to_owned(), status.to_owned()));
         }
     });
@@ -103,7 +101,9 @@ impl Inspector<'_> {
     /// Inspects one program of a database, which keeps a file's status and not its errors.
     pub fn stored(&self, facts: &Facts) -> Inspection {
         let mut inspection = self.apply(facts);
-        for (path, status) in unusable_files(facts) {
+        for (path, status) in
+            file_statuses(facts).into_iter().filter(|(_, status)| status != FileStatus::Ok.name())
+        {
             let message = format!("the database has no facts of {path}: its status is {status}");
             inspection.findings.push(Finding::in_file(&file_rule(&status), message, &path));
         }

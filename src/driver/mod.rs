@@ -25,7 +25,7 @@ pub(crate) use discover::{Found, Language, discover, walk};
 pub(crate) use files::{
     Staged, display_path, portable_path, read_file_or_stream, read_stream, read_text, reason,
 };
-pub(crate) use inspect::{Inspection, Inspector, unusable_files};
+pub(crate) use inspect::{Inspection, Inspector, file_statuses};
 pub(crate) use modules::leaders;
 pub(crate) use rules::{
     Compiled, GOAL_PATH, MAX_TIME, MAX_TUPLES, Rejected, RuleFile, compile, holds_nodes, is_rule_file,

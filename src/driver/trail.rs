@@ -36,12 +36,17 @@ pub(super) struct Trail<'a> {
 impl<'a> Trail<'a> {
     /// The `trail` of each instance whose `flow` the findings read.
     pub fn relations(program: &Program, finding: RelationId) -> Vec<RelationId> {
-        let instances =
-            program.reads(finding).into_iter().filter_map(|id| program.name(id).strip_suffix(".flow"));
-        let is_trail_of = |id, instance| program.name(id).strip_suffix(".trail") == Some(instance);
-        instances
-            .flat_map(|instance| program.declared().filter(move |&id| is_trail_of(id, instance)))
-            .collect()
+        let trail_of = |flow: RelationId| {
+            let instance = program.name(flow).strip_suffix(".flow")?;
+            // Two files may give their instances one name, but each has its own workings.
+            let (named, workings) =
+                (|id| program.name(id).strip_suffix(".trail") == Some(instance), program.reads(flow));
+            let shared = |&trail: &RelationId| {
+                program.reads(trail).iter().filter(|id| workings.binary_search(id).is_ok()).count()
+            };
+            program.declared().filter(|&id| named(id)).max_by_key(shared)
+        };
+        program.reads(finding).into_iter().filter_map(trail_of).collect()
     }
 
     pub fn new(rows: &'a [Vec<Value>]) -> Trail<'a> {

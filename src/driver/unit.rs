@@ -217,11 +217,6 @@ impl<'m> Unit<'m> {
     pub fn has_text(&self) -> bool {
         !matches!(self.body, Body::Unread(_))
     }
-
-    /// Whether every file of the program that exists was analysed.
-    pub fn is_complete(&self) -> bool {
-        self.status == Status::Ok && self.broken_includes.is_empty()
-    }
 }
 
 pub(super) fn read(input: &Input, settings: &Settings) -> Result<String, ReadError> {

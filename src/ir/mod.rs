@@ -78,6 +78,16 @@ pub(crate) struct Program {
     pub outline: Outline,
     /// What a variable holds before it is assigned, and a parameter that is given no argument.
     pub unassigned: Constant,
+    /// The members of the host's that the program assigns or deletes. Their models are not the whole truth.
+    pub patches: Vec<Patch>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Patch {
+    /// A module or a function, such as `Math`. `None` for a prototype or an instance: it may be any object's.
+    pub owner: Option<Symbol>,
+    /// `None` if the key is computed.
+    pub member: Option<Symbol>,
 }
 
 /// The construct that a written branch belongs to.
@@ -247,6 +257,7 @@ impl Block {
 impl Default for Program {
     fn default() -> Program {
         Program {
+            patches: Vec::new(),
             sources: SourceMap::default(),
             names: Interner::with_capacity_and_hasher(Default::default(), Default::default()),
             functions: IndexVec::new(),

@@ -67,6 +67,15 @@ impl Printer<'_> {
         }
     }
 
+    /// A call's receiver, unless its callee was read from there.
+    fn other_receiver(self, operands: &[ValueId]) -> String {
+        let callee = &self.0.values[operands[0]];
+        match callee.op {
+            Op::Get(_) if callee.operands[0] == operands[1] => String::new(),
+            _ => format!(" on {}", self.operand(operands[1])),
+        }
+    }
+
     fn bindings(self, value: ValueId) -> String {
         let bound =
             |&(variable, held): &(_, _)| format!("{} = {}", self.variable(variable), self.operand(held));
@@ -138,7 +147,7 @@ impl Printer<'_> {
             Op::Part(Part::Value | Part::Item) => format!("{}.value", at(0)),
             Op::Part(Part::Column { index, count }) => format!("{}.value {index} of {count}", at(0)),
             Op::Call(form) => format!(
-                "{} {}({}{}){}{}",
+                "{} {}({}{}){}{}{}",
                 if form.task {
                     "go"
                 } else if form.construct {
@@ -150,6 +159,7 @@ impl Printer<'_> {
                 self.list(&operands[1 + usize::from(form.receiver)..]),
                 if form.spread { "..." } else { "" },
                 if form.unwrap { "~" } else { "" },
+                if form.receiver && form.binds_this { self.other_receiver(operands) } else { String::new() },
                 self.bindings(value)
             ),
             Op::Jump => format!("jump {:?}", block.successors[0]),

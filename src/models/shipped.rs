@@ -30,7 +30,8 @@ const YAK_FILES: &[(&str, &str)] = &embed!(
     "host-types.toml"
 );
 
-const JAVASCRIPT_FILES: &[(&str, &str)] = &embed!("javascript": "builtins.toml", "node.toml", "express.toml");
+const JAVASCRIPT_FILES: &[(&str, &str)] =
+    &embed!("javascript": "builtins.toml", "node.toml", "express.toml", "packages.toml");
 
 /// The name and text of each shipped file.
 pub(super) fn files(dialect: Dialect) -> &'static [(&'static str, &'static str)] {

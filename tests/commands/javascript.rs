@@ -98,6 +98,39 @@ fn a_library_name_is_folded_unless_the_program_assigns_it() {
 }
 
 #[test]
+fn a_patched_built_in_may_be_anything() {
+    let goal = r#"call_to(_c, "sink"), argument(_c, 0, _v), constant(_v, text)"#;
+    for (patched, call) in [
+        ("console.error", "console.error('a')"),
+        ("console[name]", "console.error('a')"),
+        ("require('fs').existsSync", "require('node:fs').existsSync('a')"),
+        ("Array.prototype.push", "[].push(1)"),
+        ("Object.prototype.hasOwnProperty", "({}).hasOwnProperty('a')"),
+        ("String.prototype[name]", "'a'.trim()"),
+    ] {
+        let code = |target| format!("let n; {target} = () => {{ n = 1 }}; n = 0; {call}; sink(n)");
+        assert_eq!(Sandbox::new(&[("a.js", &code(patched))]).rows(goal, "."), [""; 0], "{patched}");
+        assert_eq!(Sandbox::new(&[("a.js", &code("Math.other"))]).rows(goal, "."), ["0"], "{patched}");
+    }
+}
+
+#[test]
+fn a_value_that_may_be_anything_keeps_the_methods_of_its_usual_type() {
+    let sandbox = Sandbox::new(&[("a.js", "require('express')().get('/', (a, b) => b.status(200).send())")]);
+    assert_eq!(
+        sandbox.rows(r#"call_to(_c, name), contains(".", name), unknown_callee(_c)"#, "."),
+        ["express.Application.get", "express.Response.send", "express.Response.status"]
+    );
+}
+
+#[test]
+fn the_listing_shows_a_receiver_that_the_callee_was_not_read_from() {
+    let sandbox = Sandbox::new(&[("a.js", "class A extends B { f() { this.g(1); super.f(2) } }")]);
+    let listing = sandbox.run("ir a.js --function f").exits(0).prints("(2) on v").out;
+    assert!(!listing.contains("(1) on"), "{listing}");
+}
+
+#[test]
 fn module_has_more_than_its_exports() {
     let sandbox = Sandbox::new(&[("a.js", "const alias = module\nsink(alias.parent)")]);
     assert_eq!(sandbox.rows("argument(_, 0, _v), type_of(_v, type)", "."), ["any"]);
@@ -115,10 +148,14 @@ fn calls_cross_every_kind_of_import() {
         ("c.cts", "import es = require('./lib/es')\nes.default()"),
         ("d.ts", "import { target } from '@lib/es'\ntarget()"),
         ("e.js", "import('./lib/es.js')\nrequire('./lib').renamed()"),
+        ("f.mjs", "const { target } = await import('./lib/es.js')\ntarget()"),
     ]);
     let mut callers = sandbox.rows(CALLERS, ".");
     callers.sort();
-    assert_eq!(callers, ["a.mjs\t2", "a.mjs\t3", "b.mjs\t2", "b.mjs\t3", "c.cts\t2", "d.ts\t2", "e.js\t2"]);
+    assert_eq!(
+        callers,
+        ["a.mjs\t2", "a.mjs\t3", "b.mjs\t2", "b.mjs\t3", "c.cts\t2", "d.ts\t2", "e.js\t2", "f.mjs\t2"]
+    );
 }
 
 #[test]
@@ -157,7 +194,8 @@ fn a_broken_file_is_named_and_its_program_goes_on() {
     assert_eq!(sandbox.rows(SUNK, "."), ["3\t1"]);
     assert_eq!(sandbox.rows("unknown_callee(_c), location(_c, _, 3, column)", "."), ["1", "6", "11"]);
     sandbox.run("ir a.js").refuses("a.js:1:");
-    sandbox.run("query --strict 'file(p, _, _)' c.js").exits(2);
+    sandbox.run("query --strict 'file(p, _, _)' c.js").exits(2).tells("2 files could not be analysed");
+    sandbox.run("check c.js").tells("checked 3 files");
 }
 
 #[test]

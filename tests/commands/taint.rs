@@ -98,6 +98,41 @@ fn each_rule_has_its_own_sources_sanitizers_steps_and_paths() {
 }
 
 #[test]
+fn instances_of_one_name_in_two_files_keep_their_own_paths() {
+    let rule = |id: &str, source: &str| {
+        format!(
+            r#"#include "taint.dl"
+            rule("{id}", "error", "").
+            .init Same = Taint
+            Same.source(v) :- call_to(v, "{source}").
+            Same.sink(c, v) :- call_to(c, "exec.System"), argument(c, 0, v).
+            finding("{id}", c, "") :- Same.flow(_, c)."#
+        )
+    };
+    let (first, second) = (rule("first", "cli.String"), rule("second", "cli.Text"));
+    let script = "a = cli.String(\"a\")\nb = cli.Text(\"b\")\nexec.System(a + b)\n";
+    let sandbox = Sandbox::new(&[("r/1.dl", &first), ("r/2.dl", &second), ("a.yak", script)]);
+    let report = sandbox.run("check a.yak --rules r --format json").exits(1).json();
+    assert_eq!(flows(&report), ["first 3: 1 3 3", "second 3: 2 3 3"]);
+}
+
+#[test]
+fn a_barrier_is_about_one_use_and_a_sink_path_about_one_field() {
+    let rule = r#"#include "taint.dl"
+        .init T = Taint
+        T.source(v) :- call_to(v, "input").
+        T.sink_path(c, v, ".url") :- call_to(c, "send"), argument(c, 0, v).
+        T.barrier(c, v) :- call_to(c, "join"), argument(c, 1, v)."#;
+    let script =
+        "x = input()\nsend(x)\nsend({'url': x})\nsend({'body': x})\nsend(join(x, 1))\nsend(join(1, x))\n";
+    let sandbox = Sandbox::new(&[("r.dl", rule), ("a.yak", &script.replace('\'', "\""))]);
+    assert_eq!(
+        sandbox.rows("T.flow(_, _c), location(_c, _, line, _)", "a.yak --rules r.dl"),
+        ["2", "3", "5"]
+    );
+}
+
+#[test]
 fn a_flow_names_the_source_that_reaches_its_sink() {
     let script = "same = s => s\na = same(cli.String(\"a\"))\nb = same(cli.String(\"b\"))\nexec.System(b)\n";
     let sandbox = Sandbox::new(&[("r.dl", TWO_RULES), ("a.yak", script)]);

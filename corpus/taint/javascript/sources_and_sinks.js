@@ -3,7 +3,7 @@ const app = require('express')();
 const unknown = require('some-package');
 const run = require('util').promisify(cp.exec);
 app.get('/a', ({ query, app: owner }) => {
-  new Function('a', query.code); // expect: command-injection
+  eval(query.code); // expect: command-injection
   cp.exec(owner.name); // ok
 });
 app.get('/b', async (incoming) => {

@@ -84,18 +84,28 @@ impl Context<'_, '_> {
         result
     }
 
+    fn is_patched(&self, owner: Option<&str>, name: &str) -> bool {
+        let text = |symbol| self.program.name(symbol);
+        (self.program.patches.iter())
+            .any(|patch| patch.owner.map(text) == owner && patch.member.is_none_or(|it| text(it) == name))
+    }
+
     /// What a property can be, apart from what the program has stored.
     pub fn property(&self, shape: &Shape, name: &str, called: bool) -> Shape {
-        if shape.unlisted().intersects(Kinds::WITH_PROPERTIES) || name == "__proto__" {
-            return Shape::any();
-        }
+        // Even where it may be anything, the models name what it usually is.
+        let is_open = shape.unlisted().intersects(Kinds::WITH_PROPERTIES)
+            || name == "__proto__"
+            || self.is_patched(None, name);
         let of = |receiver: Receiver| self.modelled(receiver, name, called);
         let inherited =
             || of(Receiver::Object).or_else(|| INHERITED.contains(&name).then(|| Shape::of(Kinds::FUNCTION)));
-        let mut result = Shape::default();
+        let mut result = Shape::of(Kinds::ANY.when(is_open));
         let mut own = Kinds::empty();
         for &referent in shape.refs() {
-            let member = |path: &str| self.global(&format!("{path}.{name}"));
+            let member = |path: &str| {
+                let patch = Shape::of(Kinds::ANY.when(self.is_patched(Some(path), name)));
+                self.global(&format!("{path}.{name}")).join(patch)
+            };
             result.join_mut(match self.referents.get(referent) {
                 Referent::Module(module) => member(&module),
                 Referent::Library(index) => {
@@ -108,6 +118,9 @@ impl Context<'_, '_> {
                     continue;
                 }
             });
+        }
+        if is_open {
+            return result;
         }
         for kind in (own | (shape.kinds & (Kinds::PRIMITIVE - Kinds::NULLISH))).iter() {
             let found = match kind {

@@ -11,6 +11,7 @@ use crate::analysis::values::Values;
 use crate::analysis::{Analysis, Key, Kinds};
 use crate::facts::extract::{Extraction, Rows};
 use crate::ir::{BlockId, Constant, FunctionId, Op, Program, Traits, ValueId, VariableId};
+use crate::source::Symbol;
 
 /// A chain of member reads that is longer than this is not followed to its end.
 const LONGEST_CHAIN: usize = 8;
@@ -44,6 +45,7 @@ pub(super) struct Builder<'a, 'r, 'e> {
     /// The arrays that have had something spread into them.
     pub extended: FxHashSet<ValueId>,
     pub summaries: IndexVec<FunctionId, Summary>,
+    pub function_names: FxHashSet<Symbol>,
     /// The live instructions that may run each function.
     pub callers: IndexVec<FunctionId, SmallVec<[ValueId; 2]>>,
     /// The functions that are written as the value for a computed key.
@@ -84,9 +86,20 @@ pub(super) fn extract(out: &Extraction<'_>) {
     });
     out.fill(&TEST, |rows| guards::extract(code, rows));
     out.fill(&EDGE, |edges| {
-        let (pending, replaced, extended, summaries, callers, unnamed, settlers) = Default::default();
-        let mut builder =
-            Builder { code, edges, pending, replaced, extended, summaries, callers, unnamed, settlers };
+        let (pending, replaced, extended, summaries, function_names, callers, unnamed, settlers) =
+            Default::default();
+        let mut builder = Builder {
+            code,
+            edges,
+            pending,
+            replaced,
+            extended,
+            summaries,
+            function_names,
+            callers,
+            unnamed,
+            settlers,
+        };
         builder.survey();
         for value in code.instructions() {
             builder.instruction(value);

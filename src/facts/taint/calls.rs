@@ -10,6 +10,9 @@ use crate::analysis::{ArgumentFlow, Key, Passing};
 use crate::facts::code::member_name;
 use crate::ir::{Access, FunctionId, Op, Traits, ValueId};
 
+/// With more callees than this, a method call is taken to have got them through computed keys.
+const MAX_CALLEES: usize = 8;
+
 /// What every call of a function does, in terms of its parameters and its `this`.
 #[derive(Clone, Default)]
 pub(super) struct Summary {
@@ -25,6 +28,7 @@ impl Builder<'_, '_, '_> {
     pub fn survey(&mut self) {
         let (code, program) = (self.code, self.code.program);
         self.summaries = index_vec![Summary::default(); program.functions.len()];
+        self.function_names = program.functions.iter().map(|function| function.name).collect();
         self.callers = index_vec![SmallVec::new(); program.functions.len()];
         let mut has_returned = index_vec![false; program.functions.len()];
         let is_given = |value: ValueId| matches!(program.values[value].op, Op::Parameter(_) | Op::This);
@@ -79,13 +83,27 @@ impl Builder<'_, '_, '_> {
     }
 
     /// The callees to pass over. A function that is stored under a computed key may be any method of its object,
-    /// but is not taken for one that the program defines by name.
+    /// but is not taken for one that the program defines by name. Nor is a constructor taken for one of several
+    /// functions that are called with no `new` and no receiver.
     fn unlikely_callees(&self, at: ValueId) -> SmallVec<[FunctionId; 2]> {
         let (program, callees) = (self.code.program, &self.code.analysis.callees(at).functions);
-        let method = program.values[at].as_call().and_then(|call| member_name(program, call.callee));
-        let is_named = |&callee: &FunctionId| Some(program.name(program.functions[callee].name)) == method;
-        let unnamed = callees.iter().filter(|callee| self.unnamed.contains(callee) && !is_named(callee));
-        unnamed.filter(|_| callees.iter().any(is_named)).copied().collect()
+        let Some(call) = program.values[at].as_call() else { return SmallVec::new() };
+        let is_bare = !call.form.construct && !call.form.receiver && callees.len() > 1;
+        let is_constructor = |&callee: &FunctionId| {
+            self.summaries[callee].this.is_some()
+                && program.name(program.functions[callee].name).starts_with(char::is_uppercase)
+        };
+        let method = member_name(program, call.callee);
+        let method =
+            method.and_then(|name| program.names.get(name)).filter(|name| self.function_names.contains(name));
+        let is_other =
+            |&callee: &FunctionId| method.is_some_and(|name| name != program.functions[callee].name);
+        let is_guess = |callee: &FunctionId| callees.len() > MAX_CALLEES || self.unnamed.contains(callee);
+        callees
+            .iter()
+            .copied()
+            .filter(|callee| (is_other(callee) && is_guess(callee)) || (is_bare && is_constructor(callee)))
+            .collect()
     }
 
     /// The edges into and out of the functions that a call, or a read or write of an accessor, runs.

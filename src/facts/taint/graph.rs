@@ -19,7 +19,7 @@ use crate::ir::{FunctionId, ValueId};
 /// A chain of member reads that is longer than this is named from its middle.
 const LONGEST_NAME: usize = 16;
 
-/// Budget `paths-per-value`: a value's further paths keep their first key alone, and past twice as many, none.
+/// Budget `paths-per-value`: a value's further paths end at their first name, and past twice as many, none.
 /// Without it, objects that refer to one another have exponentially many.
 const MAX_PATHS: usize = 12;
 

@@ -44,9 +44,11 @@ pub(super) fn keys(mut path: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || split(path).map(|(key, rest)| (path = rest, key).1))
 }
 
-/// The path's first key alone.
+/// The path up to its first name, which keeps apart the fields of the records in a list.
 pub(super) fn head(path: &str) -> &str {
-    keys(path).next().unwrap_or_default()
+    let positions: usize =
+        keys(path).take_while(|&key| key == ANY || indexes(key).is_some()).map(str::len).sum();
+    &path[..positions + keys(&path[positions..]).next().map_or(0, str::len)]
 }
 
 /// The lowest and highest index that a key may be.
@@ -152,6 +154,7 @@ mod tests {
         assert_eq!(join(".a", ".b.c.d.e.f.g"), ".a.b.c.d.e.f");
         assert_eq!(join(".next", ".next.value"), ".next");
         assert_eq!(join(".0", ".0.0"), ".0.0");
+        assert_eq!([".a.b", ".#.a.b", ".0.1", ""].map(head), [".a", ".#.a", ".0.1", ""]);
     }
 
     #[test]

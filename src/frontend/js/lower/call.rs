@@ -24,6 +24,7 @@ impl<'a> Lowering<'a> {
     pub(super) fn object_and_key(&mut self, member: &'a MemberExpression<'a>) -> (ValueId, Key) {
         let object = match member.object() {
             Expression::Super(it) => self.super_object(it.span),
+            object if let Some(host) = self.exposed_alias(object) => self.host_value(host, object.span()),
             object => self.expression(object),
         };
         if member.optional() {

@@ -114,7 +114,15 @@ impl<'a> Lowering<'a> {
                 self.chain(it, Constant::Undefined, |this| this.link_of_chain(it).0)
             }
             Expression::AwaitExpression(it) => {
-                let value = self.expression(&it.argument);
+                // Awaiting the namespace itself is the same, and keeps it in sight.
+                let value = match it.argument.get_inner_expression() {
+                    Expression::ImportExpression(import)
+                        if let Some(namespace) = self.namespace_of(import) =>
+                    {
+                        namespace
+                    }
+                    _ => self.expression(&it.argument),
+                };
                 self.suspend(value, it.span)
             }
             Expression::YieldExpression(it) => self.yield_expression(it, true),

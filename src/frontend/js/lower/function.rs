@@ -178,8 +178,11 @@ impl<'a> Lowering<'a> {
     }
 
     fn receive(&mut self, parameters: &'a FormalParameters<'a>) -> Values {
+        let written = |each: &FormalParameter| {
+            each.decorators.iter().fold(each.pattern.span(), |span, decorator| span.merge(decorator.span))
+        };
         let mut values: Values =
-            parameters.items.iter().map(|each| self.parameter(false, each.pattern.span())).collect();
+            parameters.items.iter().map(|each| self.parameter(false, written(each))).collect();
         values.extend(parameters.rest.iter().map(|rest| self.parameter(true, rest.rest.argument.span())));
         values
     }

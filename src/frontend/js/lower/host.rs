@@ -9,7 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::module::{Imported, Source};
 use super::scope::Meaning;
 use super::{Key, Lowering};
-use crate::ir::{Access, Builder, Op, Position, ValueId};
+use crate::ir::{Access, Builder, Op, Patch, Position, ValueId};
+use crate::models::Item;
 use crate::source::Symbol;
 
 /// No model's name has more members than this.
@@ -141,15 +142,54 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    /// The host's value behind a `const` that `eval` can see. Reading its variable would lose it.
+    pub(super) fn exposed_alias(&mut self, expression: &'a Expression<'a>) -> Option<Host> {
+        let Expression::Identifier(reference) = expression else { return None };
+        let scope = self.scoping.symbol_scope_id(self.name(reference).symbol?);
+        self.scoping.scope_flags(scope).contains_direct_eval().then(|| self.host_of(expression)).flatten()
+    }
+
     /// Notes that a property of `object` is assigned or deleted.
     pub(super) fn note_assigned(&mut self, object: &'a Expression<'a>, key: Key) {
+        let member = if let Key::Named(name) = key { Some(name) } else { None };
+        if self.is_host_prototype(object) {
+            self.note_patch(Patch { owner: None, member });
+        }
         let Some(host) = self.host_of(object) else { return };
         let program = &self.builder.program;
-        let member = if let Key::Named(name) = key { program.name(name) } else { "" };
-        self.shared.hosts.assigned.insert(match program.name(host.path) {
-            "globalThis" | "global" | "window" | "self" if host.is_global => member.to_owned(),
-            base => format!("{base}.{member}"),
-        });
+        let (base, name) = (program.name(host.path), member.map_or("", |name| program.name(name)));
+        if host.is_global && matches!(base, "globalThis" | "global" | "window" | "self") {
+            self.shared.hosts.assigned.insert(name.to_owned());
+            return;
+        }
+        self.shared.hosts.assigned.insert(format!("{base}.{name}"));
+        match self.models.global(base) {
+            Some(Item::Module | Item::Function(_)) => {
+                self.note_patch(Patch { owner: Some(host.path), member })
+            }
+            Some(Item::Value(_)) if member.is_some() => self.note_patch(Patch { owner: None, member }),
+            _ => {}
+        }
+    }
+
+    fn note_patch(&mut self, patch: Patch) {
+        if !self.builder.program.patches.contains(&patch) {
+            self.builder.program.patches.push(patch);
+        }
+    }
+
+    /// Whether this is `String.prototype`, or that of anything else which the models know.
+    fn is_host_prototype(&mut self, object: &'a Expression<'a>) -> bool {
+        let Expression::StaticMemberExpression(member) = object.get_inner_expression() else { return false };
+        if member.property.name != "prototype" {
+            return false;
+        }
+        let class = match member.object.get_inner_expression() {
+            Expression::StaticMemberExpression(class) => &class.object,
+            class => class,
+        };
+        self.host_of(class)
+            .is_some_and(|host| self.models.global(self.builder.program.name(host.path)).is_some())
     }
 
     /// The property that `Symbol.name` stands for as a key.

@@ -362,11 +362,18 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn dynamic_import(&mut self, import: &'a ImportExpression<'a>) -> ValueId {
         let span = import.span;
-        let Some(specifier) = plain_string(&import.source) else {
+        let Some(namespace) = self.namespace_of(import) else {
             let mut operands = vec![self.global("import", span), self.expression(&import.source)];
             operands.extend(import.options.as_ref().map(|options| self.expression(options)));
             return self.invoke(&operands, false, span);
         };
+        let resolve = self.global("Promise.resolve", span);
+        self.invoke(&[resolve, namespace], false, span)
+    }
+
+    /// What `import("literal")` is a promise of.
+    pub(super) fn namespace_of(&mut self, import: &'a ImportExpression<'a>) -> Option<ValueId> {
+        let (specifier, span) = (plain_string(&import.source)?, import.span);
         import.options.iter().for_each(|options| self.discard(options));
         let source = self.run(specifier, import.source.span());
         let mut namespace = self.imported(source, Imported::Namespace, span);
@@ -376,7 +383,6 @@ impl<'a> Lowering<'a> {
             self.emit(Op::Extend(Contents::Properties), &[object, namespace], span);
             namespace = object;
         }
-        let resolve = self.global("Promise.resolve", span);
-        self.invoke(&[resolve, namespace], false, span)
+        Some(namespace)
     }
 }
