@@ -28,7 +28,8 @@ async function act(rounds) {
   for (let round = 0; round < rounds; round++) {
     await time('scroll', () => source.scrollTo(0, (source.scrollHeight * (((round * 8) % rounds) + 0.5)) / rounds));
     const { top } = source.getBoundingClientRect();
-    const isName = (token) => token.className === '' && /^\w/.test(token.textContent) && token.getBoundingClientRect().top > top;
+    const isName = (token) =>
+      token.className === '' && /^\w/.test(token.textContent) && token.getBoundingClientRect().top > top;
     const name = [...source.querySelectorAll('[data-offset]')].find(isName);
     if (!name) continue;
     await time('click', () => name.click());
@@ -56,7 +57,11 @@ for (const [name, text] of inputs) {
   for (let load = 0; load < LOADS; load++) {
     await page.goto('about:blank');
     await page.goto(project.url);
-    loads.push(await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))));
+    loads.push(
+      await page.evaluate(
+        () => new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now())))),
+      ),
+    );
   }
   const { scroll, click, search } = await page.evaluate(act, ACTIONS);
   rows[name] = {

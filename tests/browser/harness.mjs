@@ -14,10 +14,18 @@ const BINARY = path.resolve(process.env.SSALOG ?? path.join(ROOT, 'target/debug/
 
 export function launch() {
   const names = ['chromium', 'chromium-browser', 'google-chrome'];
-  const onPath = (process.env.PATH ?? '').split(path.delimiter).flatMap((folder) => names.map((name) => path.join(folder, name)));
+  const onPath = (process.env.PATH ?? '')
+    .split(path.delimiter)
+    .flatMap((folder) => names.map((name) => path.join(folder, name)));
   const executablePath = process.env.SSALOG_CHROMIUM ?? onPath.find((file) => fs.existsSync(file));
   if (!executablePath) throw new Error('Chromium is not on the PATH; install it, or set SSALOG_CHROMIUM');
-  const args = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update', '--disable-sync'];
+  const args = [
+    '--disable-gpu',
+    '--disable-quic',
+    '--disable-background-networking',
+    '--disable-component-update',
+    '--disable-sync',
+  ];
   return chromium.launch({ executablePath, args });
 }
 
@@ -52,7 +60,10 @@ export class Project {
 
   /** The answers to a query, as arrays of texts. */
   query(goal, file) {
-    return this.output('query', '--format', 'tsv', goal, file).split('\n').slice(1, -1).map((row) => row.split('\t'));
+    return this.output('query', '--format', 'tsv', goal, file)
+      .split('\n')
+      .slice(1, -1)
+      .map((row) => row.split('\t'));
   }
 
   remove() {
@@ -64,16 +75,17 @@ export class Project {
 export function longProgram(language, shape, lines) {
   const declare = language === 'js' ? 'let ' : '';
   const [input, print] = language === 'js' ? ['process.argv.length', 'console.log'] : ['cli.Int("n")', 'println'];
-  const body = (n) => [
-    `  ${declare}sum${n} = seed + ${n}`,
-    `  for (${declare}i = 0; i < ${n % 7 + 2}; i++) {`,
-    `    if (sum${n} % 2 == 0) {`,
-    `      sum${n} = sum${n} + i * 3`,
-    '    } else {',
-    '      total = total + 1',
-    '    }',
-    '  }',
-  ].map((line) => (language === 'js' ? line : line.replace(/for \((.*)\) \{/, 'for $1 {')));
+  const body = (n) =>
+    [
+      `  ${declare}sum${n} = seed + ${n}`,
+      `  for (${declare}i = 0; i < ${(n % 7) + 2}; i++) {`,
+      `    if (sum${n} % 2 == 0) {`,
+      `      sum${n} = sum${n} + i * 3`,
+      '    } else {',
+      '      total = total + 1',
+      '    }',
+      '  }',
+    ].map((line) => (language === 'js' ? line : line.replace(/for \((.*)\) \{/, 'for $1 {')));
   const text = [`${declare}total = 0`, `${declare}seed = ${input}`];
   for (let n = 0; text.length < lines - 1; n++) {
     const result = `  return ${n % 20 > 0 ? `step${n - 1}(sum${n})` : `sum${n}`}`;

@@ -16,7 +16,13 @@ test('a link restores a place, and the back button the one before', async (t) =>
   await it.page.click('#slice-forward');
   await it.page.click('#view-dominators');
   assert.equal(await it.fragment, '#file=tools.yak&at=2:1&view=dominators&slice=forward');
-  const shown = () => Promise.all([it.lines('.sliced'), it.text('#inspector'), it.text('nav [aria-pressed=true]'), it.text('#graph .current')]);
+  const shown = () =>
+    Promise.all([
+      it.lines('.sliced'),
+      it.text('#inspector'),
+      it.text('nav [aria-pressed=true]'),
+      it.text('#graph .current'),
+    ]);
   const before = await shown();
   assert.ok(before[0].includes(21));
   await it.page.reload();
@@ -33,7 +39,16 @@ test('a link restores a place, and the back button the one before', async (t) =>
 
 test('a link to nowhere says so', async (t) => {
   const it = await visit(t, FILES);
-  for (const fragment of ['file=gone.yak&at=1', 'value=v99999', 'block=x', 'at=999', 'at=0:0', 'function=f-1', 'finding=77', 'value=%E0%A4&view=constructor']) {
+  for (const fragment of [
+    'file=gone.yak&at=1',
+    'value=v99999',
+    'block=x',
+    'at=999',
+    'at=0:0',
+    'function=f-1',
+    'finding=77',
+    'value=%E0%A4&view=constructor',
+  ]) {
     await it.go(fragment);
     assert.match(await it.text('#about'), /a place that this page does not have/, fragment);
   }
@@ -95,7 +110,10 @@ test('the keys alone reach a value, its slice and every pane', async (t) => {
   await it.press('?');
   assert.match(await it.page.locator('#help').innerText(), /Backward or forward slice/);
   await it.press('Escape');
-  assert.deepEqual([await it.page.locator('#help').isVisible(), await it.page.locator('#graph .current').count()], [false, 1]);
+  assert.deepEqual(
+    [await it.page.locator('#help').isVisible(), await it.page.locator('#graph .current').count()],
+    [false, 1],
+  );
   await it.press('Escape');
   assert.equal(await it.page.locator('.current').count(), 0);
 });
@@ -117,7 +135,10 @@ for (const colorScheme of ['light', 'dark']) {
   });
 }
 
-for (const [language, shape] of [['js', 'functions'], ['yak', 'flat']]) {
+for (const [language, shape] of [
+  ['js', 'functions'],
+  ['yak', 'flat'],
+]) {
   test(`of 5,000 lines (${language}, ${shape}), only what is near the window is drawn`, async (t) => {
     const text = longProgram(language, shape, 5000);
     const it = await visit(t, { [`long.${language}`]: text }, { flags: ['--select', 'command-injection'] });
@@ -127,8 +148,14 @@ for (const [language, shape] of [['js', 'functions'], ['yak', 'flat']]) {
     // Scrolling one pane takes the others along.
     await it.page.locator('#source').evaluate((pane) => pane.scrollTo(0, pane.scrollHeight / 2));
     await it.inSight('#source [data-line="2510"]');
-    await it.page.waitForFunction(() => [...document.querySelectorAll('#listing .gutter')].some((it) => Math.abs(it.textContent - 2510) < 9));
-    const middle = text.split('\n').slice(2509).join('\n').match(/sum(\d+)/)[1];
+    await it.page.waitForFunction(() =>
+      [...document.querySelectorAll('#listing .gutter')].some((it) => Math.abs(it.textContent - 2510) < 9),
+    );
+    const middle = text
+      .split('\n')
+      .slice(2509)
+      .join('\n')
+      .match(/sum(\d+)/)[1];
     assert.match(await it.text('#graph'), new RegExp(`sum(${middle - 1}|${middle})\\b`));
 
     await it.go('at=4995');
@@ -142,7 +169,11 @@ for (const [language, shape] of [['js', 'functions'], ['yak', 'flat']]) {
 }
 
 test('a function over the budget of the layout is a column that can still be used', async (t) => {
-  const it = await visit(t, { 'a.yak': `try {\n${'f()\n'.repeat(600)}} catch e {\n  g(e)\n}\n` }, { flags: ['--select', 'command-injection'] });
+  const it = await visit(
+    t,
+    { 'a.yak': `try {\n${'f()\n'.repeat(600)}} catch e {\n  g(e)\n}\n` },
+    { flags: ['--select', 'command-injection'] },
+  );
   assert.match(await it.text('#graph-note'), /one column/);
   await it.go('at=603');
   await it.inSight('#graph .current');

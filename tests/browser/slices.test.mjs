@@ -70,7 +70,12 @@ for (const [file, text] of Object.entries(PROGRAMS)) {
 
 test('a click on an expression gives its slice, and the command that prints the same', async (t) => {
   const it = await visit(t, { 'a.yak': PROGRAMS['a.yak'] });
-  for (const [line, token, control] of [[5, '(', ''], [7, '1', 'forward'], [9, '>', 'data'], [12, 'k', 'backward']]) {
+  for (const [line, token, control] of [
+    [5, '(', ''],
+    [7, '1', 'forward'],
+    [9, '>', 'data'],
+    [12, 'k', 'backward'],
+  ]) {
     await it.token(line, token).click();
     if (control) await it.page.click(`#slice-${control}`);
     const words = (await it.text('#slice .command')).split(' ').slice(2);
@@ -86,7 +91,9 @@ test('a click on an expression gives its slice, and the command that prints the 
 test('every instruction of the sample programs has the slices of the relations', (t) => {
   const folders = ['corpus/run', 'corpus/samples', 'corpus/js', 'corpus/taint/yak'];
   const names = folders.flatMap((folder) => fs.readdirSync(path.join(ROOT, folder)).map((name) => `${folder}/${name}`));
-  const project = new Project(Object.fromEntries(names.filter((name) => /\.(yak|js)$/.test(name)).map((name) => [name, sample(name)])));
+  const project = new Project(
+    Object.fromEntries(names.filter((name) => /\.(yak|js)$/.test(name)).map((name) => [name, sample(name)])),
+  );
   t.after(() => project.remove());
   const html = fs.readFileSync(project.page, 'utf8');
   const data = (id) => JSON.parse(html.match(new RegExp(`id="${id}">([^<]*)<`))[1]);
@@ -94,10 +101,21 @@ test('every instruction of the sample programs has the slices of the relations',
   assert.ok(programs.length > 40);
 
   // A program's instructions have consecutive numbers.
-  const firsts = new Map(project.query('instruction(v, _, _, _), location(v, path, _, _)', '.').map(([v, path]) => [Number(v), path])
-    .sort(([a], [b]) => b - a).map(([v, path]) => [path, v]));
-  for (const [relation, withControl] of [['in_slice', true], ['in_data_slice', false]]) {
-    const expected = project.query(`instruction(c, _, _, _), ${relation}(c, v)`, '.').map((row) => row.join(' ')).sort();
+  const firsts = new Map(
+    project
+      .query('instruction(v, _, _, _), location(v, path, _, _)', '.')
+      .map(([v, path]) => [Number(v), path])
+      .sort(([a], [b]) => b - a)
+      .map(([v, path]) => [path, v]),
+  );
+  for (const [relation, withControl] of [
+    ['in_slice', true],
+    ['in_data_slice', false],
+  ]) {
+    const expected = project
+      .query(`instruction(c, _, _, _), ${relation}(c, v)`, '.')
+      .map((row) => row.join(' '))
+      .sort();
     for (const isForward of [false, true]) {
       const found = programs.flatMap(([file], id) => {
         const [{ dependences, values }, first] = [data(`program-${id}`), firsts.get(files[file].path)];
@@ -109,7 +127,11 @@ test('every instruction of the sample programs has the slices of the relations',
         });
       });
       const wrong = found.sort().findIndex((pair, at) => pair !== expected[at]);
-      assert.deepEqual([found.length, found[wrong]], [expected.length, undefined], `${relation}, forward: ${isForward}`);
+      assert.deepEqual(
+        [found.length, found[wrong]],
+        [expected.length, undefined],
+        `${relation}, forward: ${isForward}`,
+      );
     }
   }
 });

@@ -49,7 +49,10 @@ test('characters that hide or reorder text are written as escapes', async (t) =>
 test('the policy of the page refuses a request, and markup from a string', async (t) => {
   const it = await visit(t, { 'a.yak': 'x = 1\n' });
   const refused = await it.page.evaluate(async () => {
-    const fetched = await fetch('data:text/plain,x').then(() => 'fetched', () => 'refused');
+    const fetched = await fetch('data:text/plain,x').then(
+      () => 'fetched',
+      () => 'refused',
+    );
     try {
       document.createElement('div').innerHTML = '<b>';
       return [fetched, 'parsed'];

@@ -22,12 +22,20 @@ for i = 0; i < 8; i++ { println(i) }
 
 test('source, SSA and graph stand side by side from the start', async (t) => {
   const it = await visit(t, { 'a.yak': YAK });
-  const [source, listing, graph] = await Promise.all(['#source', '#listing', '#graph'].map((id) => it.page.locator(id).boundingBox()));
+  const [source, listing, graph] = await Promise.all(
+    ['#source', '#listing', '#graph'].map((id) => it.page.locator(id).boundingBox()),
+  );
   assert.ok(source.x + source.width <= listing.x && listing.x + listing.width <= graph.x && graph.width > 300);
   assert.deepEqual(await it.texts('#source .code'), YAK.trimEnd().split('\n'));
 
-  const printed = it.project.output('ir', 'a.yak').split('\n').filter((line) => line.startsWith('    '));
-  assert.deepEqual(await it.texts('#listing .of-value .code'), printed.map((line) => line.split(' ; ')[0].trim()));
+  const printed = it.project
+    .output('ir', 'a.yak')
+    .split('\n')
+    .filter((line) => line.startsWith('    '));
+  assert.deepEqual(
+    await it.texts('#listing .of-value .code'),
+    printed.map((line) => line.split(' ; ')[0].trim()),
+  );
   assert.equal(await it.page.locator('#graph svg .box').count(), it.project.query('block(b, _)', 'a.yak').length);
   assert.equal(await it.page.locator('#graph svg .edge').count(), it.project.query('edge(a, b)', 'a.yak').length);
 });
@@ -44,7 +52,10 @@ test('a value shows its type, and its constant or range', async (t) => {
   await it.token(14, 'i', 3).click();
   assert.deepEqual([await it.fact('Range'), await it.fact('Range here')], ['from 0 to 8', 'from 0 to 7']);
   await it.token(7, 'a').click();
-  assert.deepEqual([await it.fact('Type'), await it.fact('Range'), await it.fact('Range here')], ['int', undefined, 'from 4 to 9']);
+  assert.deepEqual(
+    [await it.fact('Type'), await it.fact('Range'), await it.fact('Range here')],
+    ['int', undefined, 'from 4 to 9'],
+  );
   await it.token(4, 'a').click();
   assert.deepEqual([await it.fact('Constant'), await it.fact('Range here')], [undefined, undefined]);
 });

@@ -19,15 +19,23 @@ test('the dominator tree marks what dominates a block, and what it dominates', a
 });
 
 test('the call graph shows free values and side effects, through calls too', async (t) => {
-  const text = 'let n = 0, step = Number(process.argv[2]);\nfunction bump() { n += step; }\nfunction run() { [1].forEach(bump); }\nconst idle = (x) => 1;\nrun();\n';
+  const text =
+    'let n = 0, step = Number(process.argv[2]);\nfunction bump() { n += step; }\nfunction run() { [1].forEach(bump); }\nconst idle = (x) => 1;\nrun();\n';
   const it = await visit(t, { 'a.js': text }, { fragment: '#view=calls' });
   const box = (name) => it.page.locator('#graph .box', { has: it.page.getByText(name, { exact: true }) });
-  assert.deepEqual((await box('run').locator('text').allTextContents()).slice(0, 3), ['run', 'reads n, step, bump', 'writes n']);
+  assert.deepEqual((await box('run').locator('text').allTextContents()).slice(0, 3), [
+    'run',
+    'reads n, step, bump',
+    'writes n',
+  ]);
   assert.deepEqual(await box('idle').locator('text').allTextContents(), ['idle', 'pure']);
   assert.equal(await it.page.locator('#graph .edge.callback').count(), 1);
 
   await box('bump').click();
-  assert.deepEqual([await it.fact('Free values'), await it.fact('Side effects'), await it.lines('.current')], ['n, step', 'n', [2]]);
+  assert.deepEqual(
+    [await it.fact('Free values'), await it.fact('Side effects'), await it.lines('.current')],
+    ['n, step', 'n', [2]],
+  );
   assert.equal(await it.text('#callers .entry'), '3runas a callback');
   await it.page.uncheck('#whole');
   assert.deepEqual(await it.texts('#graph .title'), ['bump', 'run']);
@@ -35,7 +43,8 @@ test('the call graph shows free values and side effects, through calls too', asy
 
 test('a taint path is walked step by step, across files', async (t) => {
   const files = {
-    'app.js': "const shell = require('./shell');\nconst app = require('express')();\napp.get('/', (req, res) => {\n  const host = req.query.host;\n  shell.run('ping ' + host);\n});\n",
+    'app.js':
+      "const shell = require('./shell');\nconst app = require('express')();\napp.get('/', (req, res) => {\n  const host = req.query.host;\n  shell.run('ping ' + host);\n});\n",
     'shell.js': "const { exec } = require('child_process');\nexports.run = (command) => {\n  exec(command);\n};\n",
   };
   const flags = ['--select', 'command-injection'];
@@ -68,13 +77,21 @@ test('a mark in the margin opens its finding', async (t) => {
 
 test('a long list of findings is turned in pages', async (t) => {
   const rules = 'rule("call", "note", "A call").\nfinding("call", c, "a call") :- callee(c, _).\n';
-  const it = await visit(t, { 'a.yak': 'f()\n'.repeat(230), 'rules.dl': rules }, { flags: ['--rules', 'rules.dl'], fragment: '#view=findings' });
+  const it = await visit(
+    t,
+    { 'a.yak': 'f()\n'.repeat(230), 'rules.dl': rules },
+    { flags: ['--rules', 'rules.dl'], fragment: '#view=findings' },
+  );
   await it.page.getByRole('button', { name: '30 more findings' }).click();
   assert.deepEqual([await it.lines('.current'), await it.page.locator('.finding').count()], [[201], 30]);
 });
 
 test('a file that cannot be analysed shows its text and why', async (t) => {
-  const it = await visit(t, { 'bad.yak': 'x = 1\ny = )\n', 'binary.yak': Buffer.from([0xff, 0x41]), 'empty.js': '', ...TOOLS }, { flags: ['--select', 'command-injection'] });
+  const it = await visit(
+    t,
+    { 'bad.yak': 'x = 1\ny = )\n', 'binary.yak': Buffer.from([0xff, 0x41]), 'empty.js': '', ...TOOLS },
+    { flags: ['--select', 'command-injection'] },
+  );
   for (const file of ['binary.yak', 'empty.js', 'bad.yak']) {
     await it.page.selectOption('#file', file);
     await it.page.focus('#listing');

@@ -16,7 +16,11 @@ class Visit {
 
   /** The token with this text on a line of the source. */
   token(line, text, nth = 0) {
-    return this.page.locator(`#source [data-line="${line}"]`).getByText(text, { exact: true }).and(this.page.locator('[data-offset]')).nth(nth);
+    return this.page
+      .locator(`#source [data-line="${line}"]`)
+      .getByText(text, { exact: true })
+      .and(this.page.locator('[data-offset]'))
+      .nth(nth);
   }
 
   /** The line of the SSA that has this text. */
@@ -40,7 +44,9 @@ class Visit {
 
   /** The lines of the source that match a selector. */
   lines(selector) {
-    return this.page.locator(`#source .row${selector}`).evaluateAll((rows) => rows.map((row) => Number(row.dataset.line)));
+    return this.page
+      .locator(`#source .row${selector}`)
+      .evaluateAll((rows) => rows.map((row) => Number(row.dataset.line)));
   }
 
   /** Follows a link within the page. */
@@ -66,7 +72,13 @@ class Visit {
     const isInSight = (selector) => {
       const found = document.querySelector(selector);
       const [inner, outer] = [found, found?.closest('.viewport')].map((it) => it?.getBoundingClientRect());
-      return outer && inner.top >= outer.top - 1 && inner.bottom <= outer.bottom + 1 && inner.left < outer.right && inner.right > outer.left;
+      return (
+        outer &&
+        inner.top >= outer.top - 1 &&
+        inner.bottom <= outer.bottom + 1 &&
+        inner.left < outer.right &&
+        inner.right > outer.left
+      );
     };
     return this.page.waitForFunction(isInSight, selector);
   }
@@ -80,7 +92,10 @@ export async function visit(test, files, { fragment = '', flags = [], ...options
   page.on('pageerror', (error) => faults.push(error.stack));
   page.on('console', (message) => faults.push(message.text()));
   page.on('dialog', (dialog) => (faults.push(`a dialog: ${dialog.message()}`), dialog.dismiss()));
-  page.on('request', (request) => request.url().split('#')[0] === project.url || faults.push(`a request: ${request.url()}`));
+  page.on(
+    'request',
+    (request) => request.url().split('#')[0] === project.url || faults.push(`a request: ${request.url()}`),
+  );
   test.after(async () => {
     await page.close();
     project.remove();

@@ -46,7 +46,8 @@ export class Canvas {
     viewport.addEventListener('wheel', (event) => this.#wheel(event), { passive: false });
     let [travelled, isPressed] = [0, false];
     viewport.addEventListener('pointerdown', (event) => {
-      const isOnScrollBar = event.target === viewport && (event.offsetX > viewport.clientWidth || event.offsetY > viewport.clientHeight);
+      const isOnScrollBar =
+        event.target === viewport && (event.offsetX > viewport.clientWidth || event.offsetY > viewport.clientHeight);
       [travelled, isPressed] = [0, event.pointerType === 'mouse' && !isOnScrollBar];
     });
     viewport.addEventListener('pointermove', (event) => {
@@ -126,8 +127,10 @@ export class Canvas {
     if (!box) return;
     const [x, y, width, height] = box.map((length) => length * this.#zoom);
     const { scrollLeft, scrollTop, clientWidth, clientHeight } = this.viewport;
-    if (x < scrollLeft || x + width > scrollLeft + clientWidth) this.viewport.scrollLeft = x + (width - clientWidth) / 2;
-    if (y < scrollTop || y + height > scrollTop + clientHeight) this.viewport.scrollTop = y + (height - clientHeight) / 2;
+    if (x < scrollLeft || x + width > scrollLeft + clientWidth)
+      this.viewport.scrollLeft = x + (width - clientWidth) / 2;
+    if (y < scrollTop || y + height > scrollTop + clientHeight)
+      this.viewport.scrollTop = y + (height - clientHeight) / 2;
     this.#fill();
   }
 
@@ -138,7 +141,8 @@ export class Canvas {
     const spare = boxes.length <= DRAWN_WHOLE ? Infinity : clientHeight;
     const [top, bottom] = [(scrollTop - spare) / this.#zoom, (scrollTop + clientHeight + spare) / this.#zoom];
     /** Whether a box is above what is drawn, in it, or below it. */
-    const side = (/** @type {number} */ box) => (boxes[box][1] > bottom ? 1 : boxes[box][1] + boxes[box][3] < top ? -1 : 0);
+    const side = (/** @type {number} */ box) =>
+      boxes[box][1] > bottom ? 1 : boxes[box][1] + boxes[box][3] < top ? -1 : 0;
     /** @type {(made: Map<number, SVGElement>, at: number, isWanted: boolean, make: () => SVGElement) => void} */
     const keep = (made, at, isWanted, make) => {
       if (isWanted === made.has(at)) return;
@@ -150,7 +154,9 @@ export class Canvas {
     };
     const drawing = this.drawing;
     boxes.forEach((_, at) => keep(this.#boxes, at, side(at) === 0, () => this.#makeBox(drawing, at)));
-    edges.forEach(([from, to], at) => keep(this.#edges, at, side(from) * side(to) !== 1, () => this.#makeEdge(drawing, at)));
+    edges.forEach(([from, to], at) =>
+      keep(this.#edges, at, side(from) * side(to) !== 1, () => this.#makeEdge(drawing, at)),
+    );
   }
 
   /**

@@ -24,7 +24,8 @@ export function moveFinding(direction) {
  */
 export function moveStep(direction) {
   const { finding, step, path } = current.selected;
-  if (path[step + direction]) select({ finding: String(finding + 1), step: String(step + direction + 1) }, { isStep: true });
+  if (path[step + direction])
+    select({ finding: String(finding + 1), step: String(step + direction + 1) }, { isStep: true });
 }
 
 /** @param {Step} step */
@@ -49,7 +50,13 @@ export class FindingsPane {
   #showPage(page) {
     const first = page * PAGE_SIZE;
     const cards = index.findings.slice(first, first + PAGE_SIZE).map(({ rule, severity, head }, at) => {
-      const title = element('span', 'title', element('span', `badge ${severity}`, severity), element('b', '', rule), whereIs(head));
+      const title = element(
+        'span',
+        'title',
+        element('span', `badge ${severity}`, severity),
+        element('b', '', rule),
+        whereIs(head),
+      );
       const choose = () => select({ finding: String(first + at + 1) });
       const card = element('article', 'finding', button('head', choose, title, element('span', 'message', head.note)));
       card.dataset.finding = String(first + at);
@@ -75,9 +82,20 @@ export class FindingsPane {
     });
     const [back, next] = [button('', () => moveStep(-1), '‹ Back'), button('', () => moveStep(1), 'Next ›')];
     [back.disabled, next.disabled] = [present === 0, present === path.length - 1];
-    const controls = element('div', 'controls', back, element('span', '', `Step ${present + 1} of ${path.length}`), next);
+    const controls = element(
+      'div',
+      'controls',
+      back,
+      element('span', '', `Step ${present + 1} of ${path.length}`),
+      next,
+    );
     const description = element('p', 'description', index.findings[finding].description);
-    return element('div', 'walk', description, ...(path.length > 1 ? [controls, element('ol', 'steps', ...steps)] : []));
+    return element(
+      'div',
+      'walk',
+      description,
+      ...(path.length > 1 ? [controls, element('ol', 'steps', ...steps)] : []),
+    );
   }
 
   render() {

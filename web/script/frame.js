@@ -42,7 +42,9 @@ function makeMovable(divider) {
   const isUpright = divider.getAttribute('aria-orientation') === 'vertical';
   const size = (/** @type {HTMLElement} */ pane) => (isUpright ? pane.offsetWidth : pane.offsetHeight);
   const move = (/** @type {number} */ by) => {
-    const shown = [...(divider.parentElement?.children ?? [])].filter((it) => it instanceof HTMLElement).filter((it) => size(it) > 0);
+    const shown = [...(divider.parentElement?.children ?? [])]
+      .filter((it) => it instanceof HTMLElement)
+      .filter((it) => size(it) > 0);
     const [before, after] = [shown[shown.indexOf(divider) - 1], shown[shown.indexOf(divider) + 1]];
     const total = size(before) + size(after);
     const share = Math.max(LEAST_PANE, Math.min(total - LEAST_PANE, size(before) + by)) / total;

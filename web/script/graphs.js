@@ -19,9 +19,12 @@ export const ZOOM_STEP = 1.25;
 function neighbourhood(program, centre) {
   const [width, gap, margin, spacing] = [242, 90, 24, 14];
   const sides = [program.calls(centre, false), program.calls(centre, true)];
-  const [callers, callees] = sides.map((calls) => [...new Set(calls.map(({ other }) => other))].filter((id) => id !== centre));
+  const [callers, callees] = sides.map((calls) =>
+    [...new Set(calls.map(({ other }) => other))].filter((id) => id !== centre),
+  );
   const columns = [callers, [centre], callees].filter((ids) => ids.length > 0);
-  const heightOf = (/** @type {number} */ id) => program.functions[id].caption.length * BOX_LINE_HEIGHT + 1.5 * BOX_PADDING;
+  const heightOf = (/** @type {number} */ id) =>
+    program.functions[id].caption.length * BOX_LINE_HEIGHT + 1.5 * BOX_PADDING;
   const heights = columns.map((ids) => ids.reduce((sum, id) => sum + heightOf(id) + spacing, -spacing));
   const tallest = Math.max(...heights);
   /** @type {Diagram['boxes']} */
@@ -49,7 +52,12 @@ function neighbourhood(program, centre) {
     edges.push([0, 0, 'plain', `M${boxes[0][0] + width / 2 + 8} ${boxes[0][1]}c8 -26 -24 -26 -16 0`, 0, 0]);
   }
   /** @type {Diagram} */
-  const diagram = { size: [2 * margin + columns.length * (width + gap) - gap, 2 * margin + tallest], boxes, edges, column: false };
+  const diagram = {
+    size: [2 * margin + columns.length * (width + gap) - gap, 2 * margin + tallest],
+    boxes,
+    edges,
+    column: false,
+  };
   return { diagram, ids };
 }
 
@@ -93,7 +101,8 @@ export class GraphPane {
       (this.#marks.get(id) ?? '') + (current.hovered >= 0 && this.#boxOf(current.hovered) === id ? ' hovered' : '');
     if (this.#view !== 'calls') {
       const { flow, dominators } = program.functions[this.#function];
-      const isDead = (/** @type {number} */ id) => program.get(program.blocks[id].first, 'notes').endsWith('unreachable');
+      const isDead = (/** @type {number} */ id) =>
+        program.get(program.blocks[id].first, 'notes').endsWith('unreachable');
       return {
         diagram: this.#view === 'flow' ? flow : dominators,
         ids: program.blocksOf(this.#function),
@@ -117,7 +126,8 @@ export class GraphPane {
     const { callGraph } = program.data;
     this.#function = shown;
     this.#scope.disabled = !callGraph;
-    const wantsWhole = place.manner.calls === 'auto' ? program.functions.length <= SHOWN_WHOLE : place.manner.calls === 'all';
+    const wantsWhole =
+      place.manner.calls === 'auto' ? program.functions.length <= SHOWN_WHOLE : place.manner.calls === 'all';
     this.#scope.checked = wantsWhole && !!callGraph;
 
     const file = program.functions[shown]?.span[0] ?? 0;
@@ -139,7 +149,9 @@ export class GraphPane {
     const lacksWhole = this.#view === 'calls' && shown >= 0 && !callGraph;
     part('graph-note', HTMLElement).textContent = isColumn
       ? 'Drawn as one column: too large for layers (budget layout-work).'
-      : lacksWhole ? 'The whole call graph is too large to draw (budget layout-work).' : '';
+      : lacksWhole
+        ? 'The whole call graph is too large to draw (budget layout-work).'
+        : '';
     return isNew;
   }
 

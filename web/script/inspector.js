@@ -8,7 +8,7 @@ import { partition } from './text.js';
 /** @import { Child } from './dom.js' */
 
 /** How many are shown of a list's lines, of a row of links, and of a set of variables. */
-const [LIST_LENGTH, CHIP_COUNT, NAME_COUNT] = [150, 24, 10];
+const [LIST_LENGTH, CHIP_COUNT, NAME_COUNT] = [80, 24, 10];
 
 /**
  * @param {string} id
@@ -23,7 +23,11 @@ function section(id, heading, ...content) {
 
 /** @param {[string, Child][]} pairs Those without content are left out. */
 function facts(pairs) {
-  return element('dl', '', ...pairs.flatMap(([name, content]) => (content ? [element('dt', '', name), element('dd', '', content)] : [])));
+  return element(
+    'dl',
+    '',
+    ...pairs.flatMap(([name, content]) => (content ? [element('dt', '', name), element('dd', '', content)] : [])),
+  );
 }
 
 /**
@@ -34,7 +38,8 @@ function facts(pairs) {
  */
 function some(items, make, style) {
   const limit = style === 'list' ? LIST_LENGTH : CHIP_COUNT;
-  const rest = items.length > limit && element('span', 'more', `and ${(items.length - limit).toLocaleString('en')} more`);
+  const rest =
+    items.length > limit && element('span', 'more', `and ${(items.length - limit).toLocaleString('en')} more`);
   return items.length > 0 && element('div', style, ...items.slice(0, limit).map(make), rest);
 }
 
@@ -49,7 +54,9 @@ function variables(text) {
   const names = text?.split(', ') ?? [];
   if (names.length <= NAME_COUNT) return code(text) || 'none';
   const shown = element('span', '', code(names.slice(0, NAME_COUNT).join(', ')));
-  shown.append(button('more', () => shown.replaceChildren(element('code', '', text)), `and ${names.length - NAME_COUNT} more`));
+  shown.append(
+    button('more', () => shown.replaceChildren(element('code', '', text)), `and ${names.length - NAME_COUNT} more`),
+  );
   return shown;
 }
 
@@ -81,7 +88,13 @@ function entry(value, action, text, remark = '') {
   const { program, file } = current.selected;
   const [own, line] = [program.values.file[value], program.lineOf(value)];
   const where = element('span', 'where', own === file ? String(line) : `${program.source(own).name}:${line}`);
-  return button('entry', action, where, element('code', '', shorten(text, 160)), remark && element('span', 'remark', remark));
+  return button(
+    'entry',
+    action,
+    where,
+    element('code', '', shorten(text, 160)),
+    remark && element('span', 'remark', remark),
+  );
 }
 
 /**
@@ -90,13 +103,22 @@ function entry(value, action, text, remark = '') {
  */
 function valueEntry(value, remark = '') {
   const { program } = current.selected;
-  return entry(value, () => select({ value: `v${value}` }), program.instruction(value), remark || program.get(value, 'names'));
+  return entry(
+    value,
+    () => select({ value: `v${value}` }),
+    program.instruction(value),
+    remark || program.get(value, 'names'),
+  );
 }
 
 function valueSection() {
   const { program, value, user } = current.selected;
   const { file, start } = program.span(value);
-  const position = button('chip', () => select({ value: `v${value}` }), `${program.source(file).name}:${program.source(file).position(start)}`);
+  const position = button(
+    'chip',
+    () => select({ value: `v${value}` }),
+    `${program.source(file).name}:${program.source(file).position(start)}`,
+  );
   const number = program.values.number[value];
   const known = facts([
     ['Variable', code(program.get(value, 'names'))],
@@ -105,12 +127,19 @@ function valueSection() {
     ['Range', code(program.get(value, 'range'))],
     ['Range here', code(program.refinement(user, value)?.range ?? '')],
     ['Notes', program.get(value, 'notes')],
-    ['Defined', element('div', 'chips', position, blockChip(program.blockOf[value]), functionChip(program.functionOf(value)))],
+    [
+      'Defined',
+      element('div', 'chips', position, blockChip(program.blockOf[value]), functionChip(program.functionOf(value))),
+    ],
     ['Operands', some([...new Set(program.operands(value))], valueChip, 'chips')],
     ['Used by', some(program.users(value), valueChip, 'chips')],
     ['Value number', number >= 0 && code(`n${number}`)],
   ]);
-  return section('about', [number < 0 ? 'Instruction' : 'Value', code(shorten(program.instruction(value), 200))], known);
+  return section(
+    'about',
+    [number < 0 ? 'Instruction' : 'Value', code(shorten(program.instruction(value), 200))],
+    known,
+  );
 }
 
 function equalSection() {
@@ -123,7 +152,11 @@ function equalSection() {
   alike.forEach((other) => all.push([other, 'the same number, on another path']));
   const list = some(all, ([other, remark]) => valueEntry(other, remark), 'list');
   const total = element('span', 'tally', String(equal.length + equalHere.length));
-  return section('equals', [element('i', 'swatch equal'), 'Equal values', total], list || hint('No other value is known to be equal to it.'));
+  return section(
+    'equals',
+    [element('i', 'swatch equal'), 'Equal values', total],
+    list || hint('No other value is known to be equal to it.'),
+  );
 }
 
 /** The command that prints the same slice, if there is one. */
@@ -158,10 +191,18 @@ function sliceSection() {
     element('span', 'segments', dataOnly),
   ];
   if (criteria.length === 0) return section('slice', heading, hint('No code that can run computes a value here.'));
-  if (!slice) return section('slice', heading, hint('Backward shows what may influence the selection, and forward what it may influence.'));
+  if (!slice)
+    return section(
+      'slice',
+      heading,
+      hint('Backward shows what may influence the selection, and forward what it may influence.'),
+    );
   // The list is of the lines around the selection's own.
   const own = program.source(file).lineOf(span?.start ?? 0);
-  const at = Math.min(lines.length - 1, partition(lines.length, (it) => (lines[it].file - file || lines[it].line - own) < 0));
+  const at = Math.min(
+    lines.length - 1,
+    partition(lines.length, (it) => (lines[it].file - file || lines[it].line - own) < 0),
+  );
   const first = Math.max(0, Math.min(at - LIST_LENGTH / 2, lines.length - LIST_LENGTH));
   const make = (/** @type {typeof lines[0]} */ it) => {
     const made = entry(it.value, () => pointOut(it.value), program.source(it.file).excerpt(it.line));
@@ -209,17 +250,34 @@ function blockSections() {
   ]);
   const dominance = facts([
     ['Dominated by', some(dominators, blockChip, 'chips') || 'no other block'],
-    ['Dominates', some(dominated.sort((a, b) => a - b), blockChip, 'chips') || 'no other block'],
+    [
+      'Dominates',
+      some(
+        dominated.sort((a, b) => a - b),
+        blockChip,
+        'chips',
+      ) || 'no other block',
+    ],
   ]);
-  return [section('about', ['Block', code(program.blocks[block].caption[0])], flow), section('dominance', ['Dominance'], dominance), functionSection()];
+  return [
+    section('about', ['Block', code(program.blocks[block].caption[0])], flow),
+    section('dominance', ['Dominance'], dominance),
+    functionSection(),
+  ];
 }
 
 function lineSection() {
   const { program, file, span, criteria } = current.selected;
   const line = program.source(file).lineOf(span?.start ?? 0);
-  const listed = criteria.filter((value) => program.is(value, LISTED) && program.is(value, WRITTEN)).sort((a, b) => a - b);
+  const listed = criteria
+    .filter((value) => program.is(value, LISTED) && program.is(value, WRITTEN))
+    .sort((a, b) => a - b);
   const list = some(listed, (value) => valueEntry(value), 'list');
-  return section('about', [`Line ${line}`, code(program.source(file).excerpt(line))], list || hint('No instruction starts on this line.'));
+  return section(
+    'about',
+    [`Line ${line}`, code(program.source(file).excerpt(line))],
+    list || hint('No instruction starts on this line.'),
+  );
 }
 
 function findingSection() {

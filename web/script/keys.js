@@ -4,7 +4,8 @@ import { element, part } from './dom.js';
 import { moveFinding, moveStep } from './findings.js';
 import { openHelp, toggleLink, toggleTheme } from './frame.js';
 import { GraphPane, ZOOM_STEP } from './graphs.js';
-import { goToDefinition, moveBox, moveEqual, moveInstruction, moveLine, moveOperand, moveSliceLine, moveToken } from './moves.js';
+import { goToDefinition, moveBox, moveEqual, moveInstruction } from './moves.js';
+import { moveLine, moveOperand, moveSliceLine, moveToken } from './moves.js';
 import { adjust, current, select } from './navigation.js';
 import { VIEWS } from './place.js';
 import { Search } from './search.js';
@@ -37,13 +38,18 @@ function moveInPane(direction, isVertical) {
  * @returns {Record<string, Binding[]>}
  */
 function bindings(search, { canvas }) {
-  const both = (/** @type {(direction: Direction) => void} */ move) => (/** @type {number} */ which) => move(which === 0 ? 1 : -1);
+  const both = (/** @type {(direction: Direction) => void} */ move) => (/** @type {number} */ which) =>
+    move(which === 0 ? 1 : -1);
   const manner = () => current.selected.place.manner;
   const sliceTo = (/** @type {string} */ slice) => adjust({ slice: manner().slice === slice ? 'off' : slice });
   return {
     Move: [
       [['Tab'], 'The next pane or control'],
-      [['ArrowDown', 'ArrowUp'], 'Next or previous line, instruction, block or finding', both((it) => moveInPane(it, true))],
+      [
+        ['ArrowDown', 'ArrowUp'],
+        'Next or previous line, instruction, block or finding',
+        both((it) => moveInPane(it, true)),
+      ],
       [['ArrowRight', 'ArrowLeft'], 'Next or previous value, operand or step', both((it) => moveInPane(it, false))],
       [['j', 'k', 'l', 'h'], 'The same as the arrows'],
       [['g'], 'Go to where the value is defined', goToDefinition],
@@ -52,7 +58,11 @@ function bindings(search, { canvas }) {
       [['Escape'], 'Clear the selection', () => current.selected.kind !== 'nothing' && select({})],
     ],
     'Slices and findings': [
-      [['b', 'f'], 'Backward or forward slice; again for none', (which) => sliceTo(which === 0 ? 'backward' : 'forward')],
+      [
+        ['b', 'f'],
+        'Backward or forward slice; again for none',
+        (which) => sliceTo(which === 0 ? 'backward' : 'forward'),
+      ],
       [['d'], 'Follow data only', () => adjust({ follow: manner().follow === 'data' ? 'all' : 'data' })],
       [['s', 'S'], 'Next or previous line of the slice', both(moveSliceLine)],
       [['n', 'p'], 'Next or previous finding', both(moveFinding)],
@@ -60,7 +70,11 @@ function bindings(search, { canvas }) {
     ],
     View: [
       [['1', '2', '3', '4'], 'Control flow, dominators, calls, findings', (which) => adjust({ view: VIEWS[which] })],
-      [['+', '-', '0'], 'Zoom the graph in, out, or to fit', (which) => (which === 2 ? canvas.fit() : canvas.zoomBy(ZOOM_STEP ** (1 - 2 * which)))],
+      [
+        ['+', '-', '0'],
+        'Zoom the graph in, out, or to fit',
+        (which) => (which === 2 ? canvas.fit() : canvas.zoomBy(ZOOM_STEP ** (1 - 2 * which))),
+      ],
       [['w'], 'Scroll the panes together, or apart', toggleLink],
       [['t'], 'Light or dark theme', toggleTheme],
       [['?'], 'This help', openHelp],
@@ -87,7 +101,10 @@ export function bindKeys(search, graphs) {
     if (isShortcut || event.defaultPrevented || event.target instanceof HTMLSelectElement) return;
     if (document.querySelector('dialog[open]')) return;
     const key = KEY_ALIASES[event.key] ?? event.key;
-    const [keys, , action] = Object.values(groups).flat().find(([keys]) => keys.includes(key)) ?? [];
+    const [keys, , action] =
+      Object.values(groups)
+        .flat()
+        .find(([keys]) => keys.includes(key)) ?? [];
     if (!keys || !action) return;
     event.preventDefault();
     action(keys.indexOf(key));

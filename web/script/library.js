@@ -41,5 +41,9 @@ export function stepsOf({ head, flow, related }) {
 export function spanOfStep(program, { file, region }) {
   const [line, column, endLine, endColumn] = region ?? [1, 1, 1, 1];
   const source = openFile(file);
-  return { file: program.files.indexOf(file), start: source.offset(line, column), end: source.offset(endLine, endColumn) };
+  return {
+    file: program.files.indexOf(file),
+    start: source.offset(line, column),
+    end: source.offset(endLine, endColumn),
+  };
 }

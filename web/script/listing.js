@@ -40,7 +40,7 @@ function reference(kind, id, text, style = `${kind}-name`) {
 function linked(program, text, operands, owner) {
   const literals = operands.filter((it) => program.is(it, INLINE));
   const pieces = [];
-  for (let at = 0; at < text.length; ) {
+  for (let at = 0; at < text.length;) {
     CODE_TOKENS.lastIndex = at;
     const token = CODE_TOKENS.exec(text)?.[0] ?? text[at];
     const isHere = (/** @type {string} */ name) =>
@@ -48,17 +48,26 @@ function linked(program, text, operands, owner) {
     const literal = text[at - 1] === '.' ? -1 : literals.findIndex((it) => isHere(program.name(it)));
     const [, letter, digits] = (text[at - 1] !== '.' && token.match(/^([vbf])(\d+)$/)) || [];
     const id = Number(digits);
-    let piece;
+    /** @type {Node | string} */
+    let piece = token;
+    let length = token.length;
     if (literal >= 0) {
       const [value] = literals.splice(literal, 1);
       const name = program.name(value);
-      piece = reference('value', value, name, /^["']/.test(name) ? 'string' : program.get(value, 'constant') ? 'number' : 'global');
+      length = name.length;
+      piece = reference(
+        'value',
+        value,
+        name,
+        /^["']/.test(name) ? 'string' : program.get(value, 'constant') ? 'number' : 'global',
+      );
     } else if (letter === 'v' && operands.includes(id)) piece = reference('value', id, token);
     else if (letter === 'b' && program.blocks[id]?.function === owner) piece = reference('block', id, token);
-    else if (letter === 'f' && text.startsWith('closure ') && program.functions[id]) piece = reference('function', id, token);
-    else piece = at === 0 && /^[a-z-]{2,}$/.test(token) ? element('span', 'keyword', token) : token;
+    else if (letter === 'f' && text.startsWith('closure ') && program.functions[id])
+      piece = reference('function', id, token);
+    else if (at === 0 && /^[a-z-]{2,}$/.test(token)) piece = element('span', 'keyword', token);
     pieces.push(piece);
-    at += typeof piece === 'string' ? piece.length : literal >= 0 ? program.name(Number(piece.dataset.value)).length : token.length;
+    at += length;
   }
   return pieces;
 }
@@ -69,8 +78,15 @@ function linked(program, text, operands, owner) {
  */
 function remarksOn(program, value) {
   const typed = [program.get(value, 'names'), program.get(value, 'type')].filter(Boolean).join(': ');
-  const constant = program.is(value, INLINE) || program.get(value, 'constant') === program.get(value, 'type') ? '' : program.get(value, 'constant');
-  const remarks = [constant ? `${typed} = ${shorten(constant, 40)}` : typed, program.get(value, 'range'), program.get(value, 'notes')];
+  const constant =
+    program.is(value, INLINE) || program.get(value, 'constant') === program.get(value, 'type')
+      ? ''
+      : program.get(value, 'constant');
+  const remarks = [
+    constant ? `${typed} = ${shorten(constant, 40)}` : typed,
+    program.get(value, 'range'),
+    program.get(value, 'notes'),
+  ];
   return shorten(remarks.filter(Boolean).join(' · '), REMARK_WIDTH);
 }
 
@@ -102,7 +118,8 @@ export class ListingPane {
 
   /** @param {MouseEvent} event */
   #click(event) {
-    const holder = event.target instanceof Element && event.target.closest('[data-value], [data-block], [data-function]');
+    const holder =
+      event.target instanceof Element && event.target.closest('[data-value], [data-block], [data-function]');
     if (!(holder instanceof HTMLElement) || getSelection()?.isCollapsed === false) return;
     const { value, block } = holder.dataset;
     const user = holder.closest('.row')?.getAttribute('data-value');
@@ -129,11 +146,20 @@ export class ListingPane {
       const pieces = linked(program, operation, program.operands(id), program.functionOf(id));
       made.append(element('span', 'code', ...result, ...pieces), element('span', 'remark', remarksOn(program, id)));
     } else if (kind === 'block') {
-      const values = Array.from(text.matchAll(/\bv(\d+)\b/g), (it) => Number(it[1])).filter((it) => it < program.valueCount);
+      const values = Array.from(text.matchAll(/\bv(\d+)\b/g), (it) => Number(it[1])).filter(
+        (it) => it < program.valueCount,
+      );
       made.append(element('span', 'code', ...linked(program, text, values, program.blocks[id].function)));
     } else if (kind === 'function') {
       const { signature, traits } = program.functions[id];
-      const title = element('span', 'code', element('span', 'keyword', 'function'), ' ', reference('function', id, `f${id}`), ` ${signature}`);
+      const title = element(
+        'span',
+        'code',
+        element('span', 'keyword', 'function'),
+        ' ',
+        reference('function', id, `f${id}`),
+        ` ${signature}`,
+      );
       made.append(title, element('span', 'remark', traits.join(' · ')));
     } else made.append(element('span', 'code', text));
     if (kind !== 'gap') made.dataset[kind === 'fact' ? 'function' : kind] = String(id);
@@ -161,7 +187,10 @@ export class ListingPane {
     for (const token of made.querySelectorAll('[data-value]')) {
       const value = Number(token.getAttribute('data-value'));
       const mark = value === chosen && row === this.#chosenRow ? 'chosen' : this.#marks.get(value);
-      setClasses(token, [token.getAttribute('data-style'), mark, value === current.hovered && 'hovered'].filter(Boolean).join(' '));
+      setClasses(
+        token,
+        [token.getAttribute('data-style'), mark, value === current.hovered && 'hovered'].filter(Boolean).join(' '),
+      );
     }
   }
 
@@ -203,7 +232,8 @@ export class ListingPane {
 
   #markSelection() {
     const { program, kind, value, instruction, block, equal, equalHere, alike, slice, path, step } = current.selected;
-    const name = kind === 'function' ? `f${current.selected.function}` : kind === 'block' ? `b${block}` : `v${instruction}`;
+    const name =
+      kind === 'function' ? `f${current.selected.function}` : kind === 'block' ? `b${block}` : `v${instruction}`;
     this.#chosenRow = this.#rowsByName.get(name) ?? -1;
     this.#marks = new Map();
     alike.forEach((other) => this.#marks.set(other, 'alike'));

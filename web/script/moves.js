@@ -18,7 +18,11 @@ const stepTo = (target) => select(target, { isStep: true });
 export function moveLine(direction) {
   const { program, file, span } = current.selected;
   const source = program.source(file);
-  for (let line = span ? source.lineOf(span.start) + direction : 1; line >= 1 && line <= source.lineCount; line += direction) {
+  for (
+    let line = span ? source.lineOf(span.start) + direction : 1;
+    line >= 1 && line <= source.lineCount;
+    line += direction
+  ) {
     const starting = program.startingIn({ file, start: source.start(line), end: source.end(line) }, 1);
     if (starting.length > 0) return stepTo({ at: String(line) });
   }
@@ -35,10 +39,13 @@ export function moveToken(direction) {
   const from = kind !== 'value' ? (span?.start ?? 0) - 0.5 : column ? source.offset(line, column) : (span?.start ?? 0);
   for (let at = source.lineOf(Math.max(0, Math.ceil(from))); at >= 1 && at <= source.lineCount; at += direction) {
     const tokens = [...source.line(at).matchAll(TOKENS)].filter(([text]) => text.trim() !== '');
-    const offsets = tokens.map((token) => source.start(at) + token.index).filter((offset) => (offset - from) * direction > 0);
+    const offsets = tokens
+      .map((token) => source.start(at) + token.index)
+      .filter((offset) => (offset - from) * direction > 0);
     for (const offset of direction > 0 ? offsets : offsets.reverse()) {
       const next = meaningAt(program, file, offset)?.span;
-      if (next && (next.start !== span?.start || next.end !== span?.end)) return stepTo({ at: source.position(offset) });
+      if (next && (next.start !== span?.start || next.end !== span?.end))
+        return stepTo({ at: source.position(offset) });
     }
   }
 }
@@ -50,7 +57,10 @@ export function moveToken(direction) {
 export function moveInstruction(direction) {
   const { program, instruction, block, function: owner } = current.selected;
   if (owner < 0) return;
-  const first = instruction >= 0 ? instruction + direction : program.blocks[block >= 0 ? block : program.functions[owner].entry].first;
+  const first =
+    instruction >= 0
+      ? instruction + direction
+      : program.blocks[block >= 0 ? block : program.functions[owner].entry].first;
   for (let value = first; value >= 0 && value < program.valueCount; value += direction) {
     if (program.is(value, LISTED)) return stepTo({ value: `v${value}` });
   }
@@ -77,7 +87,9 @@ export function moveBox(direction, alongEdge) {
   const { program, block, function: owner, place } = current.selected;
   if (owner < 0) return;
   if (place.manner.view === 'calls') {
-    const next = alongEdge ? program.calls(owner, direction > 0).find(({ other }) => other !== owner)?.other : owner + direction;
+    const next = alongEdge
+      ? program.calls(owner, direction > 0).find(({ other }) => other !== owner)?.other
+      : owner + direction;
     if (next !== undefined && program.functions[next]) stepTo({ function: `f${next}` });
   } else if (block < 0) stepTo({ block: `b${program.functions[owner].entry}` });
   else {

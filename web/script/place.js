@@ -25,7 +25,17 @@
 
 /** @typedef {{ target: Target, manner: Manner }} Place */
 
-const TARGET_KEYS = /** @type {const} */ (['file', 'program', 'at', 'value', 'user', 'block', 'function', 'finding', 'step']);
+const TARGET_KEYS = /** @type {const} */ ([
+  'file',
+  'program',
+  'at',
+  'value',
+  'user',
+  'block',
+  'function',
+  'finding',
+  'step',
+]);
 
 export const VIEWS = ['flow', 'dominators', 'calls', 'findings'];
 

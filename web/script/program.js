@@ -290,7 +290,11 @@ export class Program {
    * @param {boolean} withControl
    */
   slice(criteria, isForward, withControl) {
-    const graph = (this.#dependences[Number(isForward)] ??= new Dependences(this.data.dependences, this.valueCount, isForward));
+    const graph = (this.#dependences[Number(isForward)] ??= new Dependences(
+      this.data.dependences,
+      this.valueCount,
+      isForward,
+    ));
     return graph.slice(criteria, withControl).subarray(0, this.valueCount);
   }
 

@@ -5,7 +5,7 @@ import { element } from './dom.js';
 /** As in code.css. */
 const ROW_HEIGHT = 20;
 /** Rows are made and dropped in groups of this many. */
-const GROUP = 50;
+const GROUP = 25;
 /** The groups that are kept above and below the window. */
 const SPARE_GROUPS = 1;
 /** How far down the window the row is that the reader is taken to look at. */
@@ -96,7 +96,9 @@ export class Rows {
 
   paint() {
     for (const [group, made] of this.#groups) {
-      [...made.children].forEach((child, at) => this.source.paint(/** @type {HTMLElement} */ (child), group * GROUP + at));
+      [...made.children].forEach((child, at) =>
+        this.source.paint(/** @type {HTMLElement} */ (child), group * GROUP + at),
+      );
     }
   }
 

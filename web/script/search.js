@@ -24,9 +24,18 @@ function exactResults(query) {
   } else if (letter === 'b' && id < program.blocks.length) {
     return [{ kind: 'block', text: program.blocks[id].header, where, choose: () => select({ block: `b${id}` }) }];
   } else if (letter === 'f' && id < program.functions.length) {
-    return [{ kind: 'function', text: program.functions[id].signature, where, choose: () => select({ function: `f${id}` }) }];
+    return [
+      { kind: 'function', text: program.functions[id].signature, where, choose: () => select({ function: `f${id}` }) },
+    ];
   } else if ((letter === '' || letter === ':') && id >= 1 && id <= source.lineCount) {
-    return [{ kind: 'line', text: source.excerpt(id), where: `${where}:${id}`, choose: () => select({ at: id + (column ?? '') }) }];
+    return [
+      {
+        kind: 'line',
+        text: source.excerpt(id),
+        where: `${where}:${id}`,
+        choose: () => select({ at: id + (column ?? '') }),
+      },
+    ];
   }
   return [];
 }
@@ -43,12 +52,17 @@ function textResults(pattern, limit) {
   const results = [];
   for (const file of new Set([present, ...index.files.keys()])) {
     const { path, text } = index.files[file];
-    for (let match; results.length < limit && (match = everywhere.exec(text)); ) {
+    for (let match; results.length < limit && (match = everywhere.exec(text));) {
       const [source, offset] = [openFile(file), match.index];
       const line = source.lineOf(offset);
       const start = Math.max(source.start(line), offset - 40);
       const shown = text.slice(start, Math.min(source.end(line), start + 200)).trim();
-      results.push({ kind: 'text', text: shown, where: `${path}:${line}`, choose: () => select({ file: path, at: source.position(offset) }) });
+      results.push({
+        kind: 'text',
+        text: shown,
+        where: `${path}:${line}`,
+        choose: () => select({ file: path, at: source.position(offset) }),
+      });
       everywhere.lastIndex = source.start(line + 1);
     }
   }
@@ -61,22 +75,35 @@ function textResults(pattern, limit) {
  * @returns {Result[]}
  */
 function findResults(query, pattern) {
-  const first = /** @type {<Item>(items: Item[]) => Item[]} */ (items) => items.slice(0, query ? RESULTS_OF_A_KIND : RESULTS / 2);
+  const first = /** @type {<Item>(items: Item[]) => Item[]} */ (items) =>
+    items.slice(0, query ? RESULTS_OF_A_KIND : RESULTS / 2);
   const functions = index.functions.filter(([name]) => pattern.test(name));
   if (query) functions.sort((a, b) => a[0].length - b[0].length);
-  const findings = [...index.findings.entries()].filter(([, { rule, head }]) => query && pattern.test(`${rule} ${head.note}`));
+  const findings = [...index.findings.entries()].filter(
+    ([, { rule, head }]) => query && pattern.test(`${rule} ${head.note}`),
+  );
   const results = [
     ...exactResults(query),
     ...first(functions).map(([text, file, line, id]) => {
       const { path } = index.files[file];
-      return { kind: 'function', text, where: `${path}:${line}`, choose: () => select({ file: path, function: `f${id}` }) };
+      return {
+        kind: 'function',
+        text,
+        where: `${path}:${line}`,
+        choose: () => select({ file: path, function: `f${id}` }),
+      };
     }),
     ...first(index.files.filter(({ path }) => pattern.test(path))).map(({ path }) => {
       return { kind: 'file', text: path, where: '', choose: () => select({ file: path }) };
     }),
     ...first(findings).map(([at, { rule, head }]) => {
       const where = index.files[head.file].path + (head.region ? `:${head.region[0]}` : '');
-      return { kind: 'finding', text: `${rule}: ${head.note}`, where, choose: () => select({ finding: String(at + 1) }, { view: 'findings' }) };
+      return {
+        kind: 'finding',
+        text: `${rule}: ${head.note}`,
+        where,
+        choose: () => select({ finding: String(at + 1) }, { view: 'findings' }),
+      };
     }),
   ];
   return query ? [...results, ...textResults(pattern, RESULTS - results.length)] : results;
@@ -116,8 +143,16 @@ export class Search {
       const shown = shorten(text, 200);
       const start = shown.search(pattern);
       const match = start >= 0 && !!query && element('mark', '', shown.slice(start, start + query.length));
-      const code = match ? element('code', '', shown.slice(0, start), match, shown.slice(start + query.length)) : element('code', '', shown);
-      const item = element('li', '', element('span', 'kind', kind), code, element('span', 'where', element('bdi', '', where)));
+      const code = match
+        ? element('code', '', shown.slice(0, start), match, shown.slice(start + query.length))
+        : element('code', '', shown);
+      const item = element(
+        'li',
+        '',
+        element('span', 'kind', kind),
+        code,
+        element('span', 'where', element('bdi', '', where)),
+      );
       item.id = `result-${at}`;
       item.role = 'option';
       item.addEventListener('click', () => this.#choose(at));

@@ -148,7 +148,8 @@ export class Selected {
     this.criteria = program.criteriaOn(file, line);
     this.criterion = String(line);
     // A line without code, such as a comment, goes with the code that follows it.
-    const [near] = this.criteria.length > 0 ? this.criteria : program.startingIn({ file, start: offset, end: Infinity }, 1);
+    const [near] =
+      this.criteria.length > 0 ? this.criteria : program.startingIn({ file, start: offset, end: Infinity }, 1);
     if (near !== undefined) this.instruction = program.host(near);
   }
 
@@ -203,9 +204,15 @@ export class Selected {
       const span = spanOfStep(program, step);
       if (span.file < 0) return { span: { file: this.file, start: 0, end: 0 }, value: -1 };
       const starting = program.startingIn({ ...span, end: span.start + 1 });
-      const exact = principal(program, starting.filter((value) => program.span(value).end === span.end));
+      const exact = principal(
+        program,
+        starting.filter((value) => program.span(value).end === span.end),
+      );
       const isPlaced = span.end > span.start;
-      return { span, value: exact >= 0 || !isPlaced ? exact : (meaningAt(program, span.file, span.start)?.value ?? -1) };
+      return {
+        span,
+        value: exact >= 0 || !isPlaced ? exact : (meaningAt(program, span.file, span.start)?.value ?? -1),
+      };
     });
     const step = this.#number(stepWord, '', this.path.length + 1, 1);
     this.step = step < 0 ? 0 : step - 1;

@@ -28,7 +28,7 @@ export class Dependences {
   constructor(numbers, values, isForward) {
     /** @param {(from: number, to: number, step: number, call: number) => void} visit */
     const eachEdge = (visit) => {
-      for (let at = 0, from = 0; at < numbers.length; ) {
+      for (let at = 0, from = 0; at < numbers.length;) {
         from += numbers[at++];
         const to = from + numbers[at++];
         const step = numbers[at++];

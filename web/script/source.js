@@ -166,8 +166,14 @@ export class SourcePane {
     });
     const equals = [...equal, ...equalHere].flatMap((other) => this.#spansOf(other));
     this.#toggle(equals, EQUAL);
-    this.#toggle(alike.flatMap((other) => this.#spansOf(other)), ALIKE);
-    this.#toggle(path.map((it) => it.span), ON_PATH);
+    this.#toggle(
+      alike.flatMap((other) => this.#spansOf(other)),
+      ALIKE,
+    );
+    this.#toggle(
+      path.map((it) => it.span),
+      ON_PATH,
+    );
     if (kind === 'value') this.#toggle(this.#spansOf(value), SAME);
     if (span) this.#toggle([span], CHOSEN);
     this.#chosenLine = span?.file === this.#file ? source.lineOf(span.start) : 0;

@@ -4,13 +4,20 @@
 export const SYNTAX_CLASSES = ['', 'comment', 'string', 'number', 'keyword'];
 const [COMMENT, STRING, NUMBER, KEYWORD] = [1, 2, 3, 4];
 
-const SHARED_WORDS = 'break case catch continue default else false finally for function if in new return switch true try undefined var';
+const SHARED_WORDS =
+  'break case catch continue default else false finally for function if in new return switch true try undefined var';
 
 /** @type {Record<string, Set<string>>} */
 const KEYWORDS = {
-  yak: new Set(`${SHARED_WORDS} assert chan def defer elif fallthrough fn func go include make map nil panic range recover`.split(' ')),
+  yak: new Set(
+    `${SHARED_WORDS} assert chan def defer elif fallthrough fn func go include make map nil panic range recover`.split(
+      ' ',
+    ),
+  ),
   javascript: new Set(
-    `${SHARED_WORDS} async await class const delete do enum export extends import instanceof interface let null of static super this throw typeof void while with yield`.split(' '),
+    `${SHARED_WORDS} async await class const delete do enum export extends import instanceof interface let null of static super this throw typeof void while with yield`.split(
+      ' ',
+    ),
   ),
 };
 
@@ -47,7 +54,7 @@ export function classify(text, language) {
     return found < 0 ? text.length : found + mark.length;
   };
   let previous = ';';
-  for (let match; (match = tokens.exec(text)); ) {
+  for (let match; (match = tokens.exec(text));) {
     const [token, tag] = match;
     const startsPattern = token === '/' && !isYak && /^([(,=:[!&|?{;]|return)$/.test(previous);
     let [kind, end] = [0, tokens.lastIndex];

@@ -71,7 +71,10 @@ export class SourceText {
 
   /** @param {number} offset */
   lineOf(offset) {
-    return Math.min(this.lineCount, partition(this.starts.length, (index) => this.starts[index] <= offset));
+    return Math.min(
+      this.lineCount,
+      partition(this.starts.length, (index) => this.starts[index] <= offset),
+    );
   }
 
   /**

@@ -22,11 +22,15 @@ pub(crate) use program::Chapter;
 
 const BODY: &str = include_str!("../../../web/body.html");
 
-const STYLES: [&str; 4] = [
+const STYLES: [&str; 8] = [
     include_str!("../../../web/style/theme.css"),
+    include_str!("../../../web/style/controls.css"),
     include_str!("../../../web/style/frame.css"),
     include_str!("../../../web/style/code.css"),
     include_str!("../../../web/style/diagram.css"),
+    include_str!("../../../web/style/inspector.css"),
+    include_str!("../../../web/style/findings.css"),
+    include_str!("../../../web/style/dialogs.css"),
 ];
 
 /// Each module comes after those that it imports.
