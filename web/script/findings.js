@@ -1,6 +1,6 @@
 // The list of findings. The one that is selected opens, and its path can be walked.
 
-import { button, count, element, part, setClasses } from './dom.js';
+import { button, count, element, part, setClasses, shorten } from './dom.js';
 import { index, openFile, stepsOf } from './library.js';
 import { current, select } from './navigation.js';
 /** @import { Step } from './types.js' */
@@ -31,7 +31,11 @@ export function moveStep(direction) {
 /** @param {Step} step */
 function whereIs({ file, region }) {
   const { path } = index.files[file];
-  const made = element('span', 'where', path.slice(path.lastIndexOf('/') + 1) + (region ? `:${region[0]}` : ''));
+  const made = element(
+    'span',
+    'where',
+    shorten(path.slice(path.lastIndexOf('/') + 1), 18) + (region ? `:${region[0]}` : ''),
+  );
   made.title = path;
   return made;
 }

@@ -49,10 +49,11 @@ const code = (/** @type {string | null} */ text) => !!text && element('code', ''
 /**
  * A list of variables. A long one is cut short until the reader asks for the rest.
  * @param {string | null} text
+ * @param {string} none What to say if there are none.
  */
-function variables(text) {
+function variables(text, none) {
   const names = text?.split(', ') ?? [];
-  if (names.length <= NAME_COUNT) return code(text) || 'none';
+  if (names.length <= NAME_COUNT) return code(text) || none;
   const shown = element('span', '', code(names.slice(0, NAME_COUNT).join(', ')));
   shown.append(
     button('more', () => shown.replaceChildren(element('code', '', text)), `and ${names.length - NAME_COUNT} more`),
@@ -219,9 +220,10 @@ function sliceSection() {
 function functionSection() {
   const { program, function: id } = current.selected;
   const { signature, freeValues, sideEffects, traits, parent, flow } = program.functions[id];
+  const none = traits.includes('may run unknown code') ? 'none known' : 'none';
   const known = facts([
-    ['Free values', variables(freeValues)],
-    ['Side effects', variables(sideEffects)],
+    ['Free values', variables(freeValues, none)],
+    ['Side effects', variables(sideEffects, none)],
     ['Traits', traits.join(', ')],
     ['Inside', parent !== null && functionChip(parent)],
     ['Size', count(flow.boxes.length, 'block')],
