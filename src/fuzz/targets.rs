@@ -143,7 +143,7 @@ fn standalone(text: &str) -> Option<(datalog::Program, SourceMap)> {
 
 #[test]
 fn datalog() {
-    fuzz("datalog", 300, &Sample::files(&["corpus", "benches/datalog"], &["dl"]), |_, text| {
+    fuzz("datalog", 300, &Sample::files(&["corpus", "benches"], &["dl"]), |_, text| {
         let Some((program, sources)) = standalone(text) else { return false };
         let mut evaluation = Evaluation::new(&program, &NoFacts, budgets());
         match program.declared().try_for_each(|relation| evaluation.rows(relation).map(drop)) {
