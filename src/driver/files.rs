@@ -152,12 +152,15 @@ fn is_stream(path: &Path) -> bool {
 }
 
 /// A path as reports show it: with `/` between its parts, and without `./`.
+/// A byte that is not UTF-8 is written as an escape, so that two files do not get one name.
 pub(crate) fn display_path(path: &Path) -> String {
     let cleaned: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
-    match cleaned.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/") {
-        empty if empty.is_empty() => ".".to_owned(),
-        shown => shown,
+    let mut shown = String::new();
+    for chunk in cleaned.as_os_str().as_encoded_bytes().utf8_chunks() {
+        shown += &chunk.valid().replace(std::path::MAIN_SEPARATOR, "/");
+        shown.extend(chunk.invalid().iter().map(|byte| format!("\\x{byte:02x}")));
     }
+    if shown.is_empty() { ".".to_owned() } else { shown }
 }
 
 /// A path as other tools want it: relative to the working directory if it lies inside.

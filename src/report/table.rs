@@ -156,7 +156,8 @@ impl<'a> Table<'a> {
 
     fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
         // Going through memory keeps the kind of a failed write, which the csv crate would wrap.
-        let mut writer = csv::Writer::from_writer(Vec::new());
+        // A cell with the comment sign is quoted. That keeps `a;=1` whole where `;` separates cells too.
+        let mut writer = csv::WriterBuilder::new().comment(Some(b';')).from_writer(Vec::new());
         writer.write_record(self.names())?;
         for row in &self.rows {
             writer.write_record(row.iter().map(|value| csv_cell(&value.to_string())))?;
@@ -272,10 +273,10 @@ mod tests {
 
     #[test]
     fn a_csv_cell_is_never_a_formula() {
-        let cells = ["=1+1", " @x", "-1+A1", "-1.5", "a,\"b\"\n"];
+        let cells = ["=1+1", " @x", "-1+A1", "-1.5", "a;=1", "a,\"b\"\n"];
         assert_eq!(
             written(Format::Csv, &cells),
-            "text,v\n'=1+1,7\n' @x,7\n'-1+A1,7\n-1.5,7\n\"a,\"\"b\"\"\n\",7\n"
+            "text,v\n'=1+1,7\n' @x,7\n'-1+A1,7\n-1.5,7\n\"a;=1\",7\n\"a,\"\"b\"\"\n\",7\n"
         );
     }
 

@@ -221,6 +221,17 @@ fn links_that_double_at_each_level_are_followed_once() {
     assert_eq!(sandbox.run(&format!("{FILES} .")).exits(0).rows(), ["30/a.yak\tok"]);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn names_in_another_encoding_stay_apart() {
+    use std::os::unix::ffi::OsStrExt;
+    let sandbox = Sandbox::new(&[("r.dl", RULES)]);
+    for name in [b"\xD6\xD0.yak", b"\xCE\xC4.yak"] {
+        sandbox.write(std::ffi::OsStr::from_bytes(name), "println(1)");
+    }
+    sandbox.run("check . --rules r.dl").exits(1).prints("\\xce\\xc4.yak:1:1").prints("\\xd6\\xd0.yak:1:1");
+}
+
 #[test]
 fn a_malformed_package_file_is_named() {
     let sandbox = Sandbox::new(&[("a.js", "require('./b')"), ("b.js", ""), ("package.json", "{,")]);
