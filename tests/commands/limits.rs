@@ -161,7 +161,10 @@ fn no_command_passes_an_escape_on() {
             .map(String::from),
     );
     for file in ["\x1b[1m/a\x1b.yak", "\x1b[1m/b\x1b.js"] {
-        commands.extend(["--values", "--optimize", "--format dot"].map(|flag| format!("ir {file} {flag}")));
+        commands.extend(
+            ["--values", "--optimize", "--format dot", "--format svg"]
+                .map(|flag| format!("ir {file} {flag}")),
+        );
         commands.push(format!("slice {file}:1"));
     }
     for command in commands {
