@@ -164,7 +164,11 @@ impl Inspector<'_> {
                     for (span, note) in related.iter().take(MAX_DRAWN_RELATED) {
                         diagnostic = diagnostic.label(first_line(sources, *span), note);
                     }
-                    let diagnostic = diagnostic.label(head, &*rule.description);
+                    let mut diagnostic = diagnostic.label(head, &*rule.description);
+                    // A path is drawn in its own order. Other labels share one excerpt if they are in the source's.
+                    if steps.is_empty() {
+                        diagnostic.labels.sort_by_key(|&(span, _)| (span.file != head.file, span));
+                    }
                     let (file, line) = (place.span.file, Some(place.position().0));
                     let silenced = [(file, line, Some(&*rule.id)), (file, line, None), (file, None, None)]
                         .iter()

@@ -69,7 +69,8 @@ fn a_check_that_is_off_by_default_runs_when_it_is_asked_for() {
 #[test]
 fn related_places_and_help_are_in_every_format() {
     let (sandbox, check) = (calls(), "check b.js --rules r.dl --select any");
-    sandbox.run(check).exits(1).prints("2 │   2)").prints("this is passed");
+    let drawn = sandbox.run(check).exits(1).prints("2 │   2)").prints("this is passed");
+    assert_eq!(drawn.out.matches("b.js:").count(), 1, "{}", drawn.out);
     assert_eq!(
         sandbox.run(&format!("{check} --format json")).json()["findings"][0]["related"],
         json!([{ "note": "this is passed", "path": "b.js", "line": 2, "column": 3, "end_line": 2, "end_column": 4 }])
