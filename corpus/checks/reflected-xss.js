@@ -36,3 +36,6 @@ require('http').createServer((incoming, outgoing) => {
   outgoing.setHeader('Content-Type', 'application/json');
   outgoing.end(`"${incoming.url}"`); // ok
 });
+
+exports.plain = (request, reply) => reply.send(request.query.name); // ok
+exports.page = (request, reply) => reply.type('text/html').send(request.query.name); // expect: reflected-xss

@@ -42,3 +42,9 @@ exports.tests = (req, res, hosts) => {
   if (parsed.protocol === 'https:') fetch(parsed); // expect: request-forgery
   if (hosts.includes(parsed.hostname)) fetch(parsed.href); // ok
 };
+
+// Only code that a handler may run counts.
+let last;
+exports.remember = (req, res) => { last = req.query.url; };
+exports.repeat = (req, res) => fetch(last); // expect: request-forgery
+exports.start = () => fetch(last); // ok
