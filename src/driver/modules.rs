@@ -185,6 +185,8 @@ type LazyResolver = LazyLock<Resolver, Box<dyn Fn() -> Resolver + Send + Sync>>;
 
 struct Resolvers<'a> {
     found: &'a Found,
+    /// The canonical path of each input.
+    canonical: BTreeMap<&'a str, &'a Path>,
     /// For JavaScript files, and for TypeScript files.
     on_disk: [LazyResolver; 2],
 }
@@ -207,13 +209,17 @@ impl<'a> Resolvers<'a> {
             })
         };
         let lazily = |typescript| -> LazyResolver { LazyLock::new(Box::new(move || resolver(typescript))) };
-        Resolvers { found, on_disk: [false, true].map(lazily) }
+        let canonical = found.names.iter().map(|(path, name)| (name.as_str(), path.as_path())).collect();
+        Resolvers { found, canonical, on_disk: [false, true].map(lazily) }
     }
 
     /// The file of each specifier that does not name a module of the host's, or why it has none.
     fn resolve_all(&self, from: &Input, specifiers: &[Box<str>]) -> Vec<(Box<str>, Result<Input, String>)> {
         let canonical = match &from.origin {
-            Origin::Disk(file) if !specifiers.is_empty() => file.canonicalize().ok(),
+            Origin::Disk(file) if !specifiers.is_empty() => match self.canonical.get(&*from.path) {
+                Some(&known) => Some(known.to_owned()),
+                None => file.canonicalize().ok(),
+            },
             _ => None,
         };
         let resolve = |specifier: &str| match &canonical {

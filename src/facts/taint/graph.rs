@@ -67,6 +67,7 @@ struct Memory {
     lives: FxHashMap<(ValueId, String, ValueId), Option<Search>>,
     /// How far a value gets without a test, by its name and the punctuation that is allowed. `None` with no test.
     untested: FxHashMap<(ValueId, String, String), Option<Search>>,
+    /// For each value that a search for a crowd has met, whether that search found one.
     crowded: FxHashMap<ValueId, bool>,
 }
 
@@ -222,14 +223,21 @@ impl<'a> Graph<'a> {
         self.edges_to(value).map(|edge| edge.from).chain(aliases).chain(throwing)
     }
 
+    /// Searches share what they have met, so that all of them together pass each value once.
     pub fn is_crowded(self, value: ValueId) -> bool {
-        *self.memory().crowded.entry(value).or_insert_with(|| {
-            let (mut seen, mut pending) = (FxHashSet::default(), vec![value]);
-            while let Some(next) = pending.pop().filter(|_| seen.len() <= CROWD) {
-                pending.extend(self.before(next).filter(|&earlier| seen.insert(earlier)));
+        let met = &mut self.memory().crowded;
+        let (mut found, mut next) = (vec![value], 0);
+        let mut is_crowded = *met.entry(value).or_default();
+        while let Some(&at) = found.get(next).filter(|_| !is_crowded) {
+            for earlier in self.before(at) {
+                is_crowded |= *met.entry(earlier).or_insert_with(|| (found.push(earlier), false).1);
             }
-            seen.len() > CROWD
-        })
+            (is_crowded, next) = (is_crowded || found.len() > CROWD, next + 1);
+        }
+        if is_crowded {
+            met.extend(found.into_iter().map(|value| (value, true)));
+        }
+        is_crowded
     }
 
     /// Data that covers this, and keeps the value within its budget.
@@ -257,9 +265,11 @@ impl<'a> Graph<'a> {
             data.path.truncate(path::head(&data.path).len());
         }
         if !known.contains(&data.path) {
-            *further_paths += usize::from(known.len() >= 2);
             match known.len() < 2 * MAX_PATHS || path::is_failure(&data.path) {
-                true => known.push(data.path.clone()),
+                true => {
+                    *further_paths += usize::from(known.len() >= 2);
+                    known.push(data.path.clone());
+                }
                 false => data.path.clear(),
             }
         }

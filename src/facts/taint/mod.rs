@@ -82,7 +82,8 @@ static FLOW_BEFORE: Relation = Relation::stored(
 static FLOW_CROWDED: Relation = Relation::stored(
     "flow_crowded",
     &[("v", Value)],
-    "Thousands of values lead to `v` by `flow_before`, so listing them would cost more than it could save.",
+    "A hint that thousands of values lead to `v` by `flow_before`, so that listing them would cost more than \
+     it could save. The answer may depend on earlier questions.",
 )
 .on_demand(&[&[0]], GRAPH, crowded);
 
