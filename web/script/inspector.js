@@ -163,7 +163,9 @@ function equalSection() {
 /** The command that prints the same slice, if there is one. */
 function sliceCommand() {
   const { program, file, criterion, place } = current.selected;
-  if (!criterion || file !== 0) return '';
+  // The command analyses one file and what that pulls in, so it would miss the modules that import this one.
+  const isSameProgram = file === 0 && (program.source(0).language === 'yak' || program.files.length === 1);
+  if (!criterion || !isSameProgram) return '';
   const word = `${program.source(file).path}:${criterion}`;
   const quoted = /^[\w./][\w./:-]*$/.test(word) ? word : `'${word.replace(/^-/, './-').replaceAll("'", "'\\''")}'`;
   return `ssalog slice ${quoted}${place.manner.slice === 'forward' ? ' --forward' : ''}${place.manner.follow === 'data' ? ' --data-only' : ''}`;
