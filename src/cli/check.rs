@@ -1,5 +1,6 @@
 //! `ssalog check`: runs rules on each program, and reports their findings.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -7,15 +8,18 @@ use rayon::prelude::*;
 
 use super::config::Config;
 use super::console::{self, Failed, Outcome, Verdict, count, fail};
+use super::scope;
 use super::session::Session;
 use super::subject::{Subject, read_rules, reject};
 use crate::corpus::baseline::{Baseline, Scope};
 use crate::corpus::{known, store};
 use crate::datalog;
-use crate::driver::{Checks, Inspection, Inspector, MAX_OVERRUNS, Unit, display_path, portable_path};
+use crate::driver::{
+    Checks, Inspection, Inspector, MAX_OVERRUNS, RuleFile, Unit, display_path, portable_path,
+};
 use crate::facts::Facts;
 use crate::report::export::Report;
-use crate::report::finding::{Rule, parse_severity, severity_name};
+use crate::report::finding::{Finding, Rule, parse_severity, severity_name};
 use crate::source::{Severity, did_you_mean, printable};
 
 /// How many ids an error spells out.
@@ -38,6 +42,8 @@ enum Format {
 pub(super) struct Args {
     #[command(flatten)]
     choice: Choice,
+    #[command(flatten)]
+    scope: scope::Files,
     /// How to print the findings
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -60,6 +66,9 @@ pub(super) struct Choice {
     /// Run the checks of a rule file, or of a folder of them; may be repeated
     #[arg(long, value_name = "FILE|DIR")]
     rules: Vec<PathBuf>,
+    /// Run the shipped checks too, beside your own
+    #[arg(long)]
+    shipped: bool,
     /// Run only these rules
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     select: Vec<String>,
@@ -80,23 +89,30 @@ pub(super) struct Choice {
 impl Choice {
     /// Compiles the rules, and selects among them.
     pub fn checks(&self, config: &Config, budgets: datalog::Settings) -> Result<Checks, Failed> {
-        let mut checks = load(&self.rules, config, budgets)?;
+        let mut files = rule_files(&self.rules, config)?;
+        if self.shipped && !(self.rules.is_empty() && config.runs_shipped()) {
+            files.extend(RuleFile::shipped());
+        }
+        let mut checks = compile(&files, budgets)?;
         choose(&mut checks, self, config)?;
         Ok(checks)
     }
 }
 
 pub(super) fn run(args: &Args) -> Outcome {
-    let mut checks = args.choice.checks(&args.subject.shared.config()?, args.subject.settings())?;
+    let config = args.subject.shared.config()?;
+    let mut checks = args.choice.checks(&config, args.subject.settings())?;
+    let scope = scope::Scope::new(&args.scope, &config, &args.subject.paths)?;
     rehearse(&checks)?;
     checks.runaways.most = args.max_overruns;
     let baseline = match &args.baseline {
-        Some(path) if args.bless => store::replaceable(path, Scope::Findings).map(|_| None).map_err(fail)?,
+        Some(path) if args.bless => store::replaceable(path, Scope::Findings).map_err(fail)?,
         Some(path) => Some(store::load(path).map_err(fail)?),
         None => None,
     };
 
     let mut session = Session::start(&args.subject.shared, &args.subject.paths)?;
+    scope.narrow(&mut session.found)?;
     session.reports_errors = true;
     let inspector =
         Inspector { checks: &checks, draw: (args.format == Format::Text).then(console::stdout_color) };
@@ -110,11 +126,14 @@ pub(super) fn run(args: &Args) -> Outcome {
     };
     let files = session.files();
     let mut inspection = Inspection::merge(parts.into_iter().map(|part| inspector.settle(part)));
+    inspection.findings.retain(|finding| scope.covers(finding, &session.found));
     let silenced = inspection.findings.extract_if(.., |finding| finding.silenced).count();
     let known = match (&args.baseline, &baseline) {
+        (Some(path), old) if args.bless => {
+            bless(&session, &mut inspection, path, old.as_ref(), &args.subject.paths)?
+        }
         (Some(path), Some(baseline)) => hide_known(&mut inspection, baseline, path, &args.subject.paths),
-        (Some(path), None) => bless(&session, &mut inspection, path, &args.subject.paths)?,
-        (None, _) => String::new(),
+        _ => String::new(),
     };
 
     let report = Report {
@@ -131,7 +150,7 @@ pub(super) fn run(args: &Args) -> Outcome {
         Format::Github => report.github(),
     })?;
     let silenced = if silenced > 0 { format!(", {silenced} silenced") } else { String::new() };
-    let noun = if baseline.is_some() { "new finding" } else { "finding" };
+    let noun = if baseline.is_some() && !args.bless { "new finding" } else { "finding" };
     let (rules, findings) = (count(checks.selected.len(), "rule"), count(inspection.findings.len(), noun));
     console::tell(&format!("checked {} with {rules}: {findings}{known}{silenced}\n", count(files, "file")));
     finish(
@@ -144,7 +163,15 @@ pub(super) fn run(args: &Args) -> Outcome {
 
 /// Drops the findings that the baseline holds, and gives the summary's words for them.
 fn hide_known(inspection: &mut Inspection, baseline: &Baseline, path: &Path, named: &[PathBuf]) -> String {
+    let unusable = |findings: &[Finding]| {
+        let ids = Rule::of_files().map(|rule| rule.id);
+        findings.iter().filter(|it| ids.contains(&it.rule)).map(|it| it.path.clone()).collect::<BTreeSet<_>>()
+    };
+    let before = unusable(&inspection.findings);
     let removal = known::remove(&mut inspection.findings, baseline, named);
+    for file in before.difference(&unusable(&inspection.findings)) {
+        console::warn(format!("{file} is not checked in full, as the baseline records"));
+    }
     if removal.is_elsewhere && !inspection.findings.is_empty() {
         console::warn(format!("none of the files that {} lists is under these paths", display_path(path)));
     }
@@ -156,6 +183,7 @@ fn bless(
     session: &Session,
     inspection: &mut Inspection,
     path: &Path,
+    old: Option<&Baseline>,
     named: &[PathBuf],
 ) -> Result<String, Failed> {
     if !inspection.is_complete() {
@@ -164,13 +192,26 @@ fn bless(
     session.require_complete()?;
     let findings = std::mem::take(&mut inspection.findings);
     store::save(path, &known::record(&findings, named).to_string()).map_err(fail)?;
-    Ok(format!(" left, {} written to {}", findings.len(), printable(&display_path(path))))
+    let dropped = old.map_or(0, |old| {
+        let held: usize = old.results.files.values().map(|file| file.findings.len()).sum();
+        held.saturating_sub(known::remove(&mut findings.clone(), old, named).known)
+    });
+    let dropped =
+        if dropped > 0 { format!(", which has lost {dropped} that it held") } else { String::new() };
+    Ok(format!(" left, {} written to {}{dropped}", findings.len(), printable(&display_path(path))))
 }
 
 /// Compiles the rules that are named, or else those of the settings, or else the shipped ones.
 pub(super) fn load(named: &[PathBuf], config: &Config, budgets: datalog::Settings) -> Result<Checks, Failed> {
-    let files = if named.is_empty() { config.checks()? } else { read_rules(named)? };
-    let checks = Checks::new(&files, budgets).map_err(reject)?;
+    compile(&rule_files(named, config)?, budgets)
+}
+
+fn rule_files(named: &[PathBuf], config: &Config) -> Result<Vec<RuleFile>, Failed> {
+    if named.is_empty() { config.checks() } else { read_rules(named) }
+}
+
+fn compile(files: &[RuleFile], budgets: datalog::Settings) -> Result<Checks, Failed> {
+    let checks = Checks::new(files, budgets).map_err(reject)?;
     console::show(&checks.compiled.warnings, &checks.compiled.sources);
     if checks.declared.is_empty() {
         return Err(fail(

@@ -12,13 +12,15 @@ use crate::source::{Diagnostic, FileId, SourceMap, Span, did_you_mean};
 
 const FILE_NAME: &str = "ssalog.toml";
 
-const KEYS: [&str; 6] = ["rules", "models", "select", "enable", "ignore", "severity"];
+const KEYS: [&str; 8] = ["rules", "shipped", "models", "exclude", "select", "enable", "ignore", "severity"];
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Config {
     rules: Vec<PathBuf>,
+    shipped: bool,
     models: Vec<PathBuf>,
+    pub exclude: Vec<String>,
     pub select: Vec<Spanned<String>>,
     pub enable: Vec<Spanned<String>>,
     pub ignore: Vec<Spanned<String>>,
@@ -49,6 +51,15 @@ impl Config {
         Ok(Config { folder: place.folder, sources: place.sources, ..config })
     }
 
+    pub fn runs_shipped(&self) -> bool {
+        self.shipped || self.rules.is_empty()
+    }
+
+    /// Where the file is.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     /// The rule files and folders, which the file names relative to itself.
     pub fn rules(&self) -> Vec<PathBuf> {
         self.rules.iter().map(|path| self.folder.join(path)).collect()
@@ -59,13 +70,14 @@ impl Config {
         self.models.iter().map(|path| self.folder.join(path)).collect()
     }
 
-    /// The rules that `check` runs when no flag names any: those of the settings, or else the shipped ones.
+    /// The rules that `check` runs when no flag names any: those of the settings, the shipped ones, or both.
     pub fn checks(&self) -> Result<Vec<RuleFile>, Failed> {
-        if self.rules.is_empty() {
-            Ok(RuleFile::shipped())
-        } else {
-            RuleFile::read(&self.rules()).map_err(fail)
+        let mut files =
+            if self.rules.is_empty() { Vec::new() } else { RuleFile::read(&self.rules()).map_err(fail)? };
+        if self.runs_shipped() {
+            files.extend(RuleFile::shipped());
         }
+        Ok(files)
     }
 
     /// Reports a mistake at a place in the file.

@@ -18,6 +18,7 @@ mod repl;
 mod rules;
 mod run;
 mod schema;
+mod scope;
 mod session;
 mod slice;
 mod subject;

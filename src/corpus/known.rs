@@ -3,27 +3,15 @@
 //! A baseline's paths start at a folder that it does not name, so that it can be moved along with its corpus.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::baseline::{Baseline, FileRecord, Recorded, Scope};
 use super::matching::pair;
-use crate::driver::display_path;
+use crate::driver::{absolute, display_path};
 use crate::report::finding::Finding;
 
 /// How many of a baseline's paths are tried in each folder that they might start at.
 const PROBES: usize = 200;
-
-/// From the root of the file system, without `..`. Links to files are not followed.
-fn absolute(path: &Path) -> PathBuf {
-    let mut whole = PathBuf::new();
-    for part in std::path::absolute(path).as_deref().unwrap_or(path).components() {
-        match part {
-            Component::ParentDir => _ = whole.pop(),
-            _ => whole.push(part),
-        }
-    }
-    whole
-}
 
 /// A baseline of findings alone. Its paths start at the working directory, or else at the nearest folder that
 /// holds all of the files.

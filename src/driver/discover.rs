@@ -85,7 +85,7 @@ impl Found {
         Ok(())
     }
 
-    pub(super) fn input(&self, path: &str) -> Option<&Input> {
+    pub fn input(&self, path: &str) -> Option<&Input> {
         self.inputs.binary_search_by(|input| input.path.as_str().cmp(path)).ok().map(|at| &self.inputs[at])
     }
 }

@@ -170,6 +170,18 @@ pub(crate) fn portable_path(path: &str) -> String {
         .map_or_else(|| path.to_owned(), display_path)
 }
 
+/// From the root of the file system, without `..`. Links to files are not followed.
+pub(crate) fn absolute(path: &Path) -> PathBuf {
+    let mut whole = PathBuf::new();
+    for part in std::path::absolute(path).as_deref().unwrap_or(path).components() {
+        match part {
+            Component::ParentDir => _ = whole.pop(),
+            _ => whole.push(part),
+        }
+    }
+    whole
+}
+
 /// The one name of a file that nobody has named: relative to the working directory if it lies inside.
 pub(super) fn canonical_name(canonical: &Path) -> String {
     let here = Path::new(".").canonicalize();

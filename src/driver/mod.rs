@@ -23,7 +23,7 @@ pub(crate) use checks::Checks;
 pub(crate) use comments::{Verb, directives};
 pub(crate) use discover::{Found, Language, discover, walk};
 pub(crate) use files::{
-    Staged, display_path, portable_path, read_file_or_stream, read_stream, read_text, reason,
+    Staged, absolute, display_path, portable_path, read_file_or_stream, read_stream, read_text, reason,
 };
 pub(crate) use inspect::{Inspection, Inspector, file_statuses};
 pub(crate) use modules::leaders;

@@ -207,3 +207,50 @@ fn questions_get_the_rules_and_models_of_the_settings() {
     sandbox.write("other.dl", "rule(\"other\", \"note\", \"Another\").");
     assert_eq!(sandbox.rows("rule(id, _, _)", "a.yak --rules other.dl"), ["other"]);
 }
+
+#[test]
+fn own_rules_can_run_beside_the_shipped_ones() {
+    let rule = "rule(\"any-eval\", \"note\", \"\").\nfinding(\"any-eval\", c, \"\") :- call_to(c, \"eval\").";
+    let sandbox = Sandbox::new(&[("a.js", "exports.f = (req) => eval(req.query.a);"), ("r.dl", rule)]);
+    let rules = |flags: &str| field(&sandbox.run(&format!("check a.js --format json {flags}")), "rule");
+    assert_eq!(rules("--rules r.dl"), ["any-eval"]);
+    assert_eq!(rules("--rules r.dl --shipped"), ["any-eval", "command-injection"]);
+    assert_eq!(rules("--shipped"), ["command-injection"]);
+    sandbox.write("ssalog.toml", "rules = [\"r.dl\"]\nshipped = true\n");
+    assert_eq!(rules("--shipped"), ["any-eval", "command-injection"]);
+}
+
+#[test]
+fn excluded_and_imported_files_report_only_the_flows_of_others() {
+    let handler = "exports.own = (req) => eval(req.query.a);\n";
+    let sandbox = Sandbox::new(&[
+        ("app.js", "exports.f = (req) => require('./dist/lib').run(req.query.a);"),
+        ("dist/lib.js", &format!("{handler}exports.run = (code) => eval(code);")),
+        ("dist/other.js", handler),
+    ]);
+    let lines = |flags: &str| {
+        let run = sandbox.run(&format!("check --select command-injection --format json {flags}"));
+        let findings = run.json()["findings"].as_array().unwrap().clone();
+        findings
+            .iter()
+            .map(|it| format!("{}:{}", it["path"].as_str().unwrap(), it["line"]))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(lines("."), ["dist/lib.js:1", "dist/lib.js:2", "dist/other.js:1"]);
+    assert_eq!(lines(". --exclude dist/"), ["dist/lib.js:2"]);
+    assert_eq!(lines("app.js"), ["dist/lib.js:1", "dist/lib.js:2"]);
+    assert_eq!(lines("app.js --named-only"), ["dist/lib.js:2"]);
+    sandbox.write("ssalog.toml", "exclude = [\"/dist\"]\n");
+    assert_eq!(lines("."), ["dist/lib.js:2"]);
+    assert_eq!(lines("dist/other.js"), ["dist/other.js:1"]);
+    sandbox.run("check dist").refuses("match them all");
+    sandbox.run("check . --exclude 'a[b-a]'").refuses("pattern to exclude");
+}
+
+#[test]
+fn a_baseline_says_what_it_drops_and_what_it_leaves_unchecked() {
+    let sandbox = Sandbox::new(&[("a.js", "exports.f = (req) => eval(req.query.a);"), ("b.js", "let = = 1")]);
+    sandbox.run("check . --baseline known --bless").exits(0);
+    sandbox.run("check . --baseline known").exits(0).tells("b.js is not checked in full");
+    sandbox.run("check a.js --baseline known --bless").exits(0).tells("has lost 1 that it held");
+}

@@ -1,0 +1,72 @@
+//! Which files `check` starts from and reports on.
+
+use std::path::{Path, PathBuf};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use super::config::Config;
+use super::console::{Failed, fail};
+use crate::driver::{Found, absolute, display_path};
+use crate::report::finding::Finding;
+
+#[derive(clap::Args, Debug)]
+pub(super) struct Files {
+    /// Leave out the files that match a pattern, written as in a .gitignore; may be repeated
+    #[arg(long, value_name = "PATTERN", conflicts_with = "facts")]
+    exclude: Vec<String>,
+    /// Report nothing in files that are only imported or included
+    #[arg(long, conflicts_with = "facts")]
+    named_only: bool,
+}
+
+pub(super) struct Scope {
+    /// Its patterns start at an absolute path.
+    excluded: Gitignore,
+    /// Files that are named one by one are never excluded.
+    named: Vec<String>,
+    named_only: bool,
+}
+
+impl Scope {
+    /// The patterns of the flag start at the working directory, and those of the settings at their file.
+    pub fn new(args: &Files, config: &Config, paths: &[PathBuf]) -> Result<Scope, Failed> {
+        let (folder, patterns) = if args.exclude.is_empty() {
+            (config.folder(), &config.exclude)
+        } else {
+            (Path::new(""), &args.exclude)
+        };
+        let mut builder = GitignoreBuilder::new(absolute(&Path::new(".").join(folder)));
+        let malformed = |error: ignore::Error| fail(format!("in a pattern to exclude: {error}"));
+        for pattern in patterns {
+            builder.add_line(None, pattern).map_err(malformed)?;
+        }
+        let named = paths.iter().map(|path| display_path(path)).collect();
+        Ok(Scope { excluded: builder.build().map_err(malformed)?, named, named_only: args.named_only })
+    }
+
+    fn excludes(&self, path: &str) -> bool {
+        if self.excluded.is_empty() || self.named.iter().any(|named| named == path) {
+            return false;
+        }
+        let whole = absolute(Path::new(path));
+        let inside = whole.strip_prefix(self.excluded.path());
+        inside.is_ok_and(|inside| self.excluded.matched_path_or_any_parents(inside, false).is_ignore())
+    }
+
+    pub fn narrow(&self, found: &mut Found) -> Result<(), Failed> {
+        let before = found.inputs.len();
+        found.inputs.retain(|input| !self.excludes(&input.path));
+        match found.inputs.is_empty() && before > 0 {
+            true => Err(fail("no source files are left: the patterns to exclude match them all")),
+            false => Ok(()),
+        }
+    }
+
+    /// A flow counts if any of it is in a file that does. So does a whole file that could not be checked.
+    pub fn covers(&self, finding: &Finding, found: &Found) -> bool {
+        let counts = |path: &str| found.input(path).is_some() || !(self.named_only || self.excludes(path));
+        finding.region.is_none()
+            || counts(&finding.path)
+            || finding.flow.iter().any(|step| counts(&step.path))
+    }
+}
