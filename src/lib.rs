@@ -19,6 +19,8 @@
 
 #![warn(missing_docs)]
 
+mod graph;
+
 mod source;
 
 mod datalog;

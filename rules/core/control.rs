@@ -6,7 +6,7 @@
 
 use ascent::ascent_run;
 
-use crate::analysis::Graph;
+use crate::graph::Graph;
 
 /// The blocks from which a path leads to a block that has no successor.
 pub(crate) fn finishing(successors: &Graph, predecessors: &Graph) -> Vec<(u32,)> {

@@ -7,7 +7,7 @@
 
 use ascent::ascent_run;
 
-use crate::analysis::Graph;
+use crate::graph::Graph;
 
 /// A header, after its depth in the dominator tree: of two around one block, the inner is the greater.
 pub(crate) type Header = (u32, u32);

@@ -6,7 +6,7 @@
 
 use ascent::ascent_run;
 
-use crate::analysis::Graph;
+use crate::graph::Graph;
 
 /// Functions and variables by number.
 pub(crate) struct Accesses<'a> {

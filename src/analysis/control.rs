@@ -12,8 +12,8 @@ mod loop_rules;
 
 use rustc_hash::FxHashSet;
 
-use super::graph::{Graph, Lists};
 use super::tree::{Tree, flow_graph};
+use crate::graph::{Graph, Lists};
 use crate::ir::{BlockId, Program, ValueId};
 
 /// What decides whether a block runs.
@@ -170,7 +170,7 @@ mod tests {
     fn reached(graph: &Graph, roots: Vec<u32>) -> FxHashSet<u32> {
         let mut nodes = FxHashSet::default();
         graph.walk(roots, |visit| {
-            if let super::super::graph::Visit::Leave(node) = visit {
+            if let crate::graph::Visit::Leave(node) = visit {
                 nodes.insert(node);
             }
         });

@@ -1,7 +1,8 @@
 //! The explicit ways out that are not terminators: `assert`, a library call whose model `stops`, and a call of
 //! a function that may end in one of these. Such an instruction *may* stop, so the code after it stays.
 
-use super::{Analysis, Lists};
+use super::Analysis;
+use crate::graph::Lists;
 use crate::ir::{Op, ValueId};
 use crate::models::Stops;
 

@@ -7,7 +7,7 @@ mod rules;
 
 use index_vec::IndexVec;
 
-use super::graph::{Graph, Visit};
+use crate::graph::{Graph, Visit};
 use crate::ir::{BlockId, Program};
 use rules::Ancestors;
 

@@ -29,6 +29,7 @@ pub(super) static TOPIC: Topic = Topic {
         &EXIT,
         &EDGE,
         &EXCEPTION_EDGE,
+        &GUARD_OF,
         &BRANCH_TARGET,
         &BLOCK_CONDITION,
         &DEAD_CODE,
@@ -144,6 +145,12 @@ static EXCEPTION_EDGE: Relation = Relation::stored(
     "exception_edge",
     &[("from", Block), ("to", Block)],
     "An `edge` that an error takes to its handler or to deferred code.",
+);
+
+static GUARD_OF: Relation = Relation::stored(
+    "guard_of",
+    &[("v", Value), ("guard", Value)],
+    "An error of `v` would be caught, and `guard` ends its block.",
 );
 
 static BRANCH_TARGET: Relation = Relation::stored(
@@ -366,6 +373,10 @@ fn blocks(out: &Extraction<'_>) {
         let errors =
             edges().filter(|&(_, end, index, _)| matches!((op(end), index), (Op::Guard, 1) | (Op::Throw, _)));
         rows.extend(errors.map(|(from, _, _, to)| (from, to)));
+    });
+    out.fill(&GUARD_OF, |rows| {
+        let guard = |(id, block): (_, &crate::ir::Block)| Some((program.guarded(id)?, block.terminator()));
+        rows.extend(program.blocks.iter_enumerated().filter_map(guard));
     });
     out.fill(&BRANCH_TARGET, |rows| {
         let choices = edges().filter(|&(_, end, ..)| matches!(op(end), Op::Branch | Op::Guard));

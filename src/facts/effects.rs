@@ -18,7 +18,8 @@ use super::program::{Link, ProgramFacts};
 use super::row::{Answers, Bound, Node};
 use super::schema::Type::{self, Function, Value, Variable};
 use super::schema::{Relation, Topic};
-use crate::analysis::{Behaviour, Graph, Lists};
+use crate::analysis::Behaviour;
+use crate::graph::{Graph, Lists};
 use crate::ir::{FunctionId, MAIN, Op, ValueId, VariableId};
 
 /// How many times larger than the call graph a whole relation may be, to be listed once and kept.

@@ -10,7 +10,8 @@ use super::row::{Answers, Bound, Node};
 use super::schema::Type::{self, Block, Symbol, Value};
 use super::schema::{Relation, Topic};
 use super::words::OUTCOMES;
-use crate::analysis::{Lists, Loops, Tree};
+use crate::analysis::{Loops, Tree};
+use crate::graph::Lists;
 use crate::ir::{BlockId, ValueId};
 
 pub(super) static TOPIC: Topic = Topic {

@@ -14,8 +14,8 @@ use super::program::{Link, ProgramFacts};
 use super::row::{Answers, Bound, Node};
 use super::schema::Type::{Number, Value};
 use super::schema::{Needs, Relation, Topic};
-use crate::analysis::Lists;
 use crate::analysis::dependence::{self, Edge, Step, block_vertex};
+use crate::graph::Lists;
 use crate::ir::{BlockId, FunctionId, ValueId};
 use crate::source::FileId;
 

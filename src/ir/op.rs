@@ -232,7 +232,7 @@ pub(crate) struct CallForm {
     pub construct: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, strum::FromRepr)]
 pub(crate) enum UnaryOp {
     Not,
     Negate,
@@ -240,7 +240,7 @@ pub(crate) enum UnaryOp {
     Complement,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, strum::FromRepr)]
 pub(crate) enum BinaryOp {
     Add,
     Sub,
@@ -262,7 +262,7 @@ pub(crate) enum BinaryOp {
     In,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, strum::FromRepr)]
 pub(crate) enum Coercing {
     Negate,
     /// Unary `+`.

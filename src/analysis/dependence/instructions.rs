@@ -7,7 +7,8 @@ use super::graph::Step::{Enter, First, Global, Last, Leave, Local};
 use super::graph::{Builder, Edge, Hub};
 use super::memory::{Memory, iterated, runs_unknown_code};
 use super::order::Order;
-use crate::analysis::{Analysis, Key, Kinds, Lists};
+use crate::analysis::{Analysis, Key, Kinds};
+use crate::graph::Lists;
 use crate::ir::{Access, Call, Container, FunctionId, MAIN, Op, Part, Program, UnaryOp, ValueId, VariableId};
 use crate::models::Intrinsic;
 

@@ -13,7 +13,8 @@ use super::graph::{Builder, Hub, Step};
 use super::hosts::{Hosts, UNTYPED};
 use super::order::Order;
 use crate::analysis::flow::Ref;
-use crate::analysis::{Analysis, Behaviour, Callees, Graph, Key, Kinds, is_opaque, key_of};
+use crate::analysis::{Analysis, Behaviour, Callees, Key, Kinds, is_opaque, key_of};
+use crate::graph::Graph;
 use crate::ir::{Container, FunctionId, Op, Program, ValueId};
 
 /// The writers that a read weighs one by one. Past this it depends on all that come before the last.

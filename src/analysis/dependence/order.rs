@@ -3,8 +3,9 @@
 //! A path between two strongly connected components respects every topological order of them. Two orders,
 //! one that takes the first successor first and one that takes it last, tell the arms of a branch apart.
 
+use crate::analysis::Tree;
 use crate::analysis::tree::flow_graph;
-use crate::analysis::{Graph, Tree};
+use crate::graph::Graph;
 use crate::ir::{BlockId, Program, ValueId};
 
 pub(super) struct Order<'a> {

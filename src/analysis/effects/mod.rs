@@ -9,7 +9,8 @@ use rustc_hash::FxHashSet;
 
 use super::behaviour::{Behaviour, Inspector, Target};
 use super::cells::Cells;
-use super::{Graph, Key, Kinds};
+use super::{Key, Kinds};
+use crate::graph::Graph;
 use crate::ir::{FunctionId, MAIN, Op, Program, Renumbering, Traits, ValueId, VariableId};
 use effect::Effect;
 

@@ -18,7 +18,8 @@ use super::ranges::Prover;
 use super::table::Table;
 use super::term::Operator;
 use super::{Number, Values, equality, induction};
-use crate::analysis::{Analysis, Kinds, Lists, Tree};
+use crate::analysis::{Analysis, Kinds, Tree};
+use crate::graph::Lists;
 use crate::ir::{BinaryOp, BlockId, Constant, UnaryOp, ValueId};
 
 /// The nearest guards whose equalities a question takes into account.

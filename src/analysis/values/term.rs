@@ -102,69 +102,6 @@ impl Language for Node {
     }
 }
 
-const UNARY: [UnaryOp; 4] = [UnaryOp::Not, UnaryOp::Negate, UnaryOp::Plus, UnaryOp::Complement];
-
-const BINARY: [BinaryOp; 18] = {
-    use BinaryOp::*;
-    [
-        Add,
-        Sub,
-        Mul,
-        Div,
-        Rem,
-        ShiftLeft,
-        ShiftRight,
-        BitAnd,
-        BitClear,
-        BitOr,
-        BitXor,
-        Equal,
-        NotEqual,
-        Less,
-        LessEqual,
-        Greater,
-        GreaterEqual,
-        In,
-    ]
-};
-
-const COERCING: [Coercing; 31] = {
-    use Coercing::*;
-    [
-        Negate,
-        ToNumber,
-        ToNumeric,
-        ToString,
-        Complement,
-        Increment,
-        Decrement,
-        TypeOf,
-        IsNullish,
-        Add,
-        Sub,
-        Mul,
-        Div,
-        Rem,
-        Power,
-        ShiftLeft,
-        ShiftRight,
-        ShiftRightUnsigned,
-        BitAnd,
-        BitOr,
-        BitXor,
-        LooseEqual,
-        LooseNotEqual,
-        StrictEqual,
-        StrictNotEqual,
-        Less,
-        LessEqual,
-        Greater,
-        GreaterEqual,
-        In,
-        InstanceOf,
-    ]
-};
-
 impl Operator {
     /// Two numbers by which a fact database stores an operator that has operands. A leaf has no code.
     pub fn code(&self) -> (u32, u32) {
@@ -200,8 +137,8 @@ impl Operator {
     pub fn from_code(code: u32, detail: u32, operands: usize) -> Option<Operator> {
         Some(match (code, operands) {
             (_, 0) => return None,
-            (1, _) => Operator::Unary(UNARY.into_iter().find(|&op| op as u32 == detail)?),
-            (2, _) => Operator::Binary(BINARY.into_iter().find(|&op| op as u32 == detail)?),
+            (1, _) => Operator::Unary(UnaryOp::from_repr(detail as usize)?),
+            (2, _) => Operator::Binary(BinaryOp::from_repr(detail as usize)?),
             (3, _) => Operator::Cast(Kinds::from_bits(detail)?),
             (4, _) => Operator::Settle,
             (5, _) => Operator::Template,
@@ -214,7 +151,7 @@ impl Operator {
             (12, _) => Operator::Concatenation,
             (13, _) => Operator::Phi(BlockId::from_raw(detail)),
             (14, 3) => Operator::Select,
-            (15, _) => Operator::Coercing(COERCING.into_iter().find(|&op| op as u32 == detail)?),
+            (15, _) => Operator::Coercing(Coercing::from_repr(detail as usize)?),
             (16..20, _) => {
                 let method = detail.checked_sub(1).and_then(|index| Symbol::try_from_usize(index as usize));
                 Operator::Call { method, spread: code & 1 != 0, unwrap: code & 2 != 0 }

@@ -1,4 +1,4 @@
-//! The order of evaluation: the strongly connected components of the relations (Tarjan, 1972).
+//! The order of evaluation: the strongly connected components of the relations.
 
 use std::collections::VecDeque;
 
@@ -6,42 +6,15 @@ use rustc_hash::FxHashMap;
 
 use crate::datalog::program::{Program, RelationId, Stratum};
 use crate::datalog::rule::{Form, Literal};
+use crate::graph::Graph;
 use crate::source::{Diagnostic, Span};
 
 /// The components of a graph, each after those that it reaches, and each sorted.
 pub(super) fn components(successors: &[Vec<RelationId>]) -> Vec<Vec<RelationId>> {
-    const DONE: usize = usize::MAX;
-    // The lowest place on the stack that each node reaches, counted from 1.
-    let mut low = vec![0; successors.len()];
-    let (mut stack, mut found) = (Vec::new(), Vec::new());
-    for root in 0..successors.len() {
-        let mut path = Vec::new();
-        let mut entering = (low[root] == 0).then_some(root);
-        loop {
-            if let Some(node) = entering.take() {
-                stack.push(RelationId(node as u32));
-                low[node] = stack.len();
-                path.push((node, stack.len(), 0));
-            }
-            let Some((node, place, next)) = path.last_mut() else { break };
-            match successors[*node].get(*next).map(|successor| successor.index()) {
-                Some(successor) if low[successor] == 0 => entering = Some(successor),
-                Some(successor) => {
-                    low[*node] = low[*node].min(low[successor]);
-                    *next += 1;
-                }
-                None => {
-                    if low[*node] == *place {
-                        let mut component = stack.split_off(*place - 1);
-                        component.iter().for_each(|member| low[member.index()] = DONE);
-                        component.sort_unstable();
-                        found.push(component);
-                    }
-                    path.pop();
-                }
-            }
-        }
-    }
+    let edges = (0..).zip(successors).flat_map(|(from, targets)| targets.iter().map(move |to| (to.0, from)));
+    let numbers = Graph::group(successors.len(), edges).components();
+    let mut found = vec![Vec::new(); numbers.iter().max().map_or(0, |&last| last as usize + 1)];
+    (0..).zip(numbers).for_each(|(relation, number)| found[number as usize].push(RelationId(relation)));
     found
 }
 

@@ -10,10 +10,10 @@ use super::edge::{Edge, Mode};
 use super::search::Search;
 use super::steps::Held;
 use super::{BLOCK, EDGE, FLOW_STEP, OVERWRITE, SCALAR, SUCCESSOR, TEST, path};
-use crate::analysis::Lists;
 use crate::facts::code::FUNCTION_PARENT;
 use crate::facts::program::ProgramFacts;
 use crate::facts::row::Node;
+use crate::graph::Lists;
 use crate::ir::{FunctionId, ValueId};
 
 /// A chain of member reads that is longer than this is named from its middle.

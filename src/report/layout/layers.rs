@@ -9,7 +9,7 @@ use dugong::graphlib::{Graph, GraphOptions};
 use dugong::{EdgeLabel, GraphLabel, NodeLabel, WorkControl, WorkError};
 
 use super::{BOX_GAP, Heading, LANE_GAP, Layout, MARGIN, Pen, Point, Rectangle, Route, Size};
-use crate::analysis::{self, Visit};
+use crate::graph::{self, Visit};
 
 /// The name of the budget, in pictures and profiles.
 pub(crate) const BUDGET: &str = "layout-work";
@@ -83,7 +83,7 @@ pub(crate) fn layered(sizes: &[Size], edges: &[(usize, usize)], heading: Heading
 
 /// How many gaps between layers the edges cross, if each box is in the highest layer that it can be in.
 fn crossings(count: usize, edges: &[(usize, usize)]) -> usize {
-    let graph = analysis::Graph::group(count, edges.iter().map(|&(from, to)| (from as u32, to as u32)));
+    let graph = graph::Graph::group(count, edges.iter().map(|&(from, to)| (from as u32, to as u32)));
     let mut postorder = Vec::new();
     graph.walk(0..count as u32, |visit| {
         if let Visit::Leave(node) = visit {
