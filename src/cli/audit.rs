@@ -98,7 +98,7 @@ pub(crate) fn run(args: &Args) -> Outcome {
         Format::Json => format!("{:#}\n", json_report(&programs, &totals)),
     };
     if args.print {
-        console::print(|out| programs.iter().try_for_each(|program| out.write_all(&program.audit.output)))?;
+        programs.iter().try_for_each(|program| console::print_bytes(&program.audit.output))?;
         programs.iter().filter(|_| args.format == Format::Text).for_each(tell_ending);
         console::tell(&report);
     } else {

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::driver::reason;
 pub(crate) use crate::report::count;
-use crate::source::{Diagnostic, SourceMap, abridged};
+use crate::source::{Diagnostic, SourceMap, abridged, printable_lines};
 
 static LOST_OUTPUT: AtomicBool = AtomicBool::new(false);
 
@@ -70,6 +70,15 @@ pub(super) fn has_lost_output() -> bool {
 
 pub(crate) fn print_text(text: &str) -> Result<(), Failed> {
     print(|out| out.write_all(text.as_bytes()))
+}
+
+/// Writes a script's own output: exactly, unless a terminal would act on it.
+pub(super) fn print_bytes(bytes: &[u8]) -> Result<(), Failed> {
+    if io::stdout().is_terminal() {
+        print_text(&printable_lines(&String::from_utf8_lossy(bytes)))
+    } else {
+        print(|out| out.write_all(bytes))
+    }
 }
 
 /// Writes text that is already safe for a terminal to standard error.

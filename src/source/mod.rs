@@ -9,7 +9,7 @@ mod text;
 
 pub(crate) use diagnostic::{Diagnostic, Severity, closest, did_you_mean};
 pub(crate) use file::{FileId, SourceFile, SourceMap, Span};
-pub(crate) use text::{abridged, decode, one_line, printable};
+pub(crate) use text::{abridged, decode, one_line, printable, printable_lines};
 
 /// An interned name.
 pub(crate) type Symbol = lasso::Spur;

@@ -61,6 +61,14 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(shown)
 }
 
+/// Like [`printable`], but tabs and line feeds stay as they are.
+pub(crate) fn printable_lines(text: &str) -> String {
+    let pieces = text
+        .split_inclusive(['\t', '\n'])
+        .map(|piece| piece.split_at(piece.trim_end_matches(['\t', '\n']).len()));
+    pieces.flat_map(|(body, end)| [printable(body), end.into()]).collect()
+}
+
 /// A printable message. One that quotes a huge name loses its middle.
 pub(crate) fn abridged(message: &str) -> Cow<'_, str> {
     if message.len() <= LONGEST_MESSAGE {
@@ -105,6 +113,7 @@ mod tests {
     #[test]
     fn escapes_do_not_reach_the_terminal() {
         assert_eq!(printable("a\x1b[2J\n\u{202E}"), "a\\x1b[2J\\n\\u202e");
+        assert_eq!(printable_lines("a\t\x1b\n\n\rb"), "a\t\\x1b\n\n\\rb");
         assert_eq!(one_line("abc\ndef", 9), "abc…");
         assert_eq!(abridged(&"é".repeat(9000)), format!("{0}…{0}", "é".repeat(100)));
         assert_eq!(one_line("abc", 3), "abc");
