@@ -69,7 +69,10 @@ impl Checker {
                 }
             }
         }
-        if self.diagnostics.len() == before && clause.body.is_some() {
+        if self.diagnostics.len() == before
+            && clause.body.is_some()
+            && self.reviewed.insert(std::ptr::from_ref(clause))
+        {
             self.warn_of_single_uses(clause);
         }
     }

@@ -39,8 +39,18 @@ pub(super) fn expand(program: &mut Program, limits: Limits, errors: &mut Vec<Dia
             definitions[id.index()] = Some(Definition { rules, is_required });
         }
     }
-    let plain = program.rules.iter().filter(|rule| definitions[rule.relation.index()].is_none());
-    let mut rules = expand_rules(plain, &definitions, limits, errors);
+    let mut rules = Vec::with_capacity(program.rules.len());
+    for rule in program.rules.drain(..).filter(|rule| definitions[rule.relation.index()].is_none()) {
+        let mut reads_inline = false;
+        for literal in &rule.body {
+            literal.atoms(&mut |read, _| reads_inline |= definitions[read.index()].is_some());
+        }
+        if reads_inline {
+            rules.extend(expand_rules([&rule].into_iter(), &definitions, limits, errors));
+        } else {
+            rules.push(rule);
+        }
+    }
     rules.extend(definitions.into_iter().flatten().filter(|it| !it.is_required).flat_map(|it| it.rules));
     program.rules = rules;
 }

@@ -76,6 +76,7 @@ pub(crate) fn compile(
         standalone: request.standalone,
         limits: request.limits,
         ids: Vec::new(),
+        reviewed: FxHashSet::default(),
     };
     // What follows a syntax error would mostly be its echoes.
     if !checker.has_errors() {
@@ -119,6 +120,8 @@ struct Checker {
     limits: Limits,
     /// The first argument of each head of a built-in relation, with its text if it is a literal.
     ids: Vec<(RelationId, Option<String>, Span)>,
+    /// The clauses that have had their warnings. That of a component is lowered once for each instance.
+    reviewed: FxHashSet<*const ast::Clause>,
 }
 
 impl Checker {

@@ -103,6 +103,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
                 _ if !active => {}
                 ".once" => self.read_once(file),
                 ".include" => self.include(file, first.span, &part[1..])?,
+                _ if self.unit.macros.is_empty() => self.unit.output.extend_from_slice(part),
                 _ => {
                     let expanded = self.expand(part, 0)?;
                     self.unit.output.extend(expanded);
