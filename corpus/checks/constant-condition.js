@@ -8,6 +8,7 @@ exports.status = (code) => {
 exports.failed = (code) => code !== 200 || code !== 204; // expect: constant-condition
 exports.both = (kind) => { if (kind === 'file' && kind === 'link') return; }; // expect: constant-condition
 exports.either = (kind) => kind === 'file' || kind === 'link'; // ok
+exports.hex = (x) => x == '0xa' && x == '0xA'; // ok
 exports.loose = (x) => x == 0 && x == '' && x == false; // ok
 exports.negated = (target) => {
   if (!target.next !== undefined) console.log('linked'); // expect: constant-condition

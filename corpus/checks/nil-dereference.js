@@ -21,3 +21,4 @@ exports.optional = () => {
   const nothing = null;
   return nothing?.a ?? (nothing && nothing.b) ?? 'null'.length; // ok
 };
+require('assert').throws(() => { null.x; }); // ok

@@ -10,6 +10,7 @@ exports.label = (n) => {
   square(2); // expect: unused-result
   positive(+n); // ok
   JSON.parse(text); // ok
+  BigInt(text); // ok
   n && square(3) ? console.log(parts) : n.trim(); // ok
   return text.trim(); // ok
 };
