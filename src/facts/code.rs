@@ -29,6 +29,7 @@ pub(super) static TOPIC: Topic = Topic {
         &EXIT,
         &EDGE,
         &EXCEPTION_EDGE,
+        &TERMINATOR,
         &GUARD_OF,
         &BRANCH_TARGET,
         &BLOCK_CONDITION,
@@ -146,6 +147,13 @@ static EXCEPTION_EDGE: Relation = Relation::stored(
     &[("from", Block), ("to", Block)],
     "An `edge` that an error takes to its handler or to deferred code.",
 );
+
+static TERMINATOR: Relation = Relation::stored(
+    "terminator",
+    &[("b", Block), ("v", Value), ("opcode", Symbol)],
+    "`v` is the last instruction of `b`. `opcode` is as in `instruction`, which is far larger.",
+)
+.with_words(&[(2, OPCODES)]);
 
 static GUARD_OF: Relation = Relation::stored(
     "guard_of",
@@ -373,6 +381,10 @@ fn blocks(out: &Extraction<'_>) {
         let errors =
             edges().filter(|&(_, end, index, _)| matches!((op(end), index), (Op::Guard, 1) | (Op::Throw, _)));
         rows.extend(errors.map(|(from, _, _, to)| (from, to)));
+    });
+    out.fill(&TERMINATOR, |rows| {
+        let ends = program.blocks.iter_enumerated().map(|(id, block)| (id, block.terminator()));
+        rows.extend(ends.map(|(id, end)| (id, end, program.values[end].op.opcode())));
     });
     out.fill(&GUARD_OF, |rows| {
         let guard = |(id, block): (_, &crate::ir::Block)| Some((program.guarded(id)?, block.terminator()));
