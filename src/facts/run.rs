@@ -167,6 +167,27 @@ impl Facts {
     }
 }
 
+/// The first of `count` sorted keys that is `key` or more. Nodes are spread evenly over a table, so the search
+/// starts from a guess and widens, and touches far less memory than halving would.
+fn first_at_least(count: usize, key: u32, at: impl Fn(usize) -> u32) -> usize {
+    if count == 0 || key <= at(0) || key > at(count - 1) {
+        return if count > 0 && key > at(0) { count } else { 0 };
+    }
+    let guess = (u64::from(key - at(0)) * (count as u64 - 1) / u64::from(at(count - 1) - at(0))) as usize;
+    let (mut low, mut high, mut step) = (guess, guess, 1);
+    while at(low) >= key {
+        (high, low, step) = (low, low.saturating_sub(step), step * 8);
+    }
+    while at(high) < key {
+        (low, high, step) = (high, (high + step).min(count - 1), step * 8);
+    }
+    while high - low > 1 {
+        let middle = low.midpoint(high);
+        *if at(middle) < key { &mut low } else { &mut high } = middle;
+    }
+    high
+}
+
 impl FactSource for Facts {
     fn scan(&self, relation: usize, sink: &mut Sink<'_>) {
         let relation = catalogue()[relation];
@@ -194,15 +215,8 @@ impl FactSource for Facts {
         let Some(member) = self.owner(key).map(|index| &self.members[index]) else { return };
         let Ok(key) = u32::try_from(key - member.base) else { return };
         let rows = member.facts.cells(relation);
-        let (mut first, mut end) = (0, rows.len());
-        while first < end {
-            let middle = first.midpoint(end);
-            if rows.clone().nth(middle).is_some_and(|row| row[0] < key) {
-                first = middle + 1;
-            } else {
-                end = middle;
-            }
-        }
+        let (table, width) = (member.facts.table(relation), relation.columns.len());
+        let first = first_at_least(rows.len(), key, |row| table[row * width]);
         for row in rows.skip(first).take_while(|row| row[0] == key) {
             sink(&member.tuple(relation, row).collect::<SmallVec<[Datum<'_>; 8]>>());
         }
@@ -227,6 +241,23 @@ impl FactSource for Facts {
                 }
             };
             lookup(&member.facts, Bound(&fields), &mut Answers(&mut answer));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::first_at_least;
+
+    #[test]
+    fn a_guessed_search_finds_what_halving_does() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for length in 0..200 {
+            let mut keys: Vec<u32> = (0..length).map(|_| random.u32(0..20).pow(2)).collect();
+            keys.sort_unstable();
+            for key in 0..400 {
+                assert_eq!(first_at_least(length, key, |at| keys[at]), keys.partition_point(|&it| it < key));
+            }
         }
     }
 }

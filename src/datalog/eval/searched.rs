@@ -14,8 +14,8 @@ use crate::datalog::schema::Access;
 
 /// A smaller relation is loaded sooner than a rule is planned twice.
 const MIN_ROWS: usize = 2048;
-/// The cost of loading and indexing one row, in the units of `order`.
-const LOAD_ROW: f64 = 40.0;
+/// The cost of loading one row, and of the several indexes that rules then build, in the units of `order`.
+const LOAD_ROW: f64 = 80.0;
 
 /// For each stored relation that a rule has come to, its size if it can be searched.
 #[derive(Default)]
@@ -50,7 +50,7 @@ impl Evaluation<'_> {
                 if let Form::Atom(id, args) = &literal.form
                     && let Some(rows) = self.searched.rows(*id).filter(|_| !self.is_complete(*id))
                 {
-                    atoms.push((rows, *id, args[0]));
+                    atoms.push((rows, *id, args.to_vec()));
                 }
             });
         }
@@ -59,8 +59,15 @@ impl Evaluation<'_> {
             return (order.cost > LOAD_ROW * rows as f64).then_some(smallest);
         }
         let bound = self.bindable(rule);
-        atoms.retain(|(_, _, key)| !key.is_bound(&|var| bound[var]));
-        Some(atoms.iter().min_by_key(|atom| (atom.0, atom.1)).map_or(smallest, |atom| atom.1))
+        atoms.retain(|(_, _, args)| !args[0].is_bound(&|var| bound[var]));
+        // One that joins with what is bound may in turn give the keys of the others.
+        let is_apart = |args: &[Term]| !args.iter().any(|arg| arg.var().is_some_and(|var| bound[var]));
+        Some(
+            atoms
+                .iter()
+                .min_by_key(|atom| (is_apart(&atom.2), atom.0, atom.1))
+                .map_or(smallest, |atom| atom.1),
+        )
     }
 
     /// The variables that a rule can bind with no further relation loaded.
