@@ -47,11 +47,9 @@ impl<T: Copy + Ord, const LIMIT: usize> Bounded<T, LIMIT> {
     /// Says whether anything was new.
     pub fn absorb(&mut self, other: Self) -> bool {
         let Some(ours) = self.members() else { return false };
-        self.0 = match other.0.map(|theirs| (ours.len() + count_missing(ours, &theirs), theirs)) {
-            Some((length, _)) if length == ours.len() => return false,
-            Some((length, theirs)) if length == theirs.len() => Some(theirs),
-            Some((length, theirs)) if length <= LIMIT => Some(merge(ours, &theirs, length)),
-            _ => None,
+        self.0 = match other.0.map(|theirs| grown(ours, &theirs)) {
+            Some(None) => return false,
+            union => union.flatten().filter(|members| members.len() <= LIMIT),
         };
         true
     }
@@ -78,8 +76,20 @@ pub(crate) fn order(holds_other: bool, held_by_other: bool) -> Option<Ordering> 
     (holds_other || held_by_other).then(|| holds_other.cmp(&held_by_other))
 }
 
+/// The union of two sorted sets, if that is more than `ours`. Where it can, it shares `theirs`.
+pub(crate) fn grown<T: Copy + Ord>(ours: &[T], theirs: &Arc<[T]>) -> Option<Arc<[T]>> {
+    if std::ptr::eq(ours, &**theirs) {
+        return None;
+    }
+    match count_missing(ours, theirs) {
+        0 => None,
+        added if ours.len() + added == theirs.len() => Some(theirs.clone()),
+        added => Some(merge(ours, theirs, ours.len() + added)),
+    }
+}
+
 /// How many members of `theirs` are not in `ours`. Both are sorted.
-pub(crate) fn count_missing<T: Ord>(mut ours: &[T], theirs: &[T]) -> usize {
+fn count_missing<T: Ord>(mut ours: &[T], theirs: &[T]) -> usize {
     let is_missing = |member: &&T| {
         while ours.first().is_some_and(|first| first < member) {
             ours = &ours[1..];
@@ -90,7 +100,7 @@ pub(crate) fn count_missing<T: Ord>(mut ours: &[T], theirs: &[T]) -> usize {
 }
 
 /// The union of two sorted sets, of which the length is known.
-pub(crate) fn merge<'s, T: Copy + Ord>(mut a: &'s [T], mut b: &'s [T], length: usize) -> Arc<[T]> {
+fn merge<'s, T: Copy + Ord>(mut a: &'s [T], mut b: &'s [T], length: usize) -> Arc<[T]> {
     let next = |_| {
         let least = *a.first().into_iter().chain(b.first()).min().expect("the union has this length");
         for side in [&mut a, &mut b].into_iter().filter(|side| side.first() == Some(&least)) {

@@ -7,7 +7,7 @@ use ascent::Lattice;
 
 use super::referent::Ref;
 use crate::analysis::Kinds;
-use crate::analysis::set::{count_missing, merge};
+use crate::analysis::set::grown;
 
 /// Budget `referents`: a value that can refer to more things counts as coming from outside, and they escape.
 pub(crate) const MAX_REFERENTS: usize = 32;
@@ -72,15 +72,7 @@ impl Shape {
 
     /// Its referents together with those of another, if that adds any.
     pub fn refs_with(&self, other: &Shape) -> Option<Arc<[Ref]>> {
-        let (ours, theirs) = (self.all_refs(), other.refs.as_ref()?);
-        if std::ptr::eq(ours, &**theirs) {
-            return None;
-        }
-        match count_missing(ours, theirs) {
-            0 => None,
-            added if ours.len() + added == theirs.len() => Some(theirs.clone()),
-            added => Some(merge(ours, theirs, ours.len() + added)),
-        }
+        grown(self.all_refs(), other.refs.as_ref()?)
     }
 
     pub fn set_refs(&mut self, refs: Arc<[Ref]>) {
