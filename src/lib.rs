@@ -17,7 +17,7 @@
 //! # Ok::<(), ssalog::Error>(())
 //! ```
 
-#![warn(missing_docs)]
+#![warn(missing_docs, unnameable_types)]
 
 mod graph;
 
@@ -45,10 +45,12 @@ mod corpus;
 
 mod api;
 
-#[doc(hidden)]
-pub mod cli;
+mod cli;
 
 pub use api::{Analyzer, Error, Facts, Finding, FromRow, FromValue, Location, Node, Rules, Severity, Value};
+/// The `ssalog` command, for its own binary alone.
+#[doc(hidden)]
+pub use cli::main;
 
 #[cfg(test)]
 mod fuzz;

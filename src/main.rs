@@ -1,5 +1,5 @@
 //! The `ssalog` command.
 
 fn main() -> std::process::ExitCode {
-    ssalog::cli::main()
+    ssalog::main()
 }

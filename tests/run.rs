@@ -144,6 +144,8 @@ path(a, b) :- step(a, b).
 path(a, c) :- path(a, b), step(b, c).
 answer(b) :- path(900, b).";
     assert_eq!(Project::new(&[("p.dl", program)]).run(&["--max-tuples", "2000"]).stdout, "answer\t100\n");
+    let lifted = Project::new(&[("p.dl", program)]).run(&["--max-tuples", "0", "--max-seconds", "0"]);
+    assert_eq!(lifted.stdout, "answer\t100\n");
 }
 
 #[test]

@@ -12,7 +12,7 @@ const MAX_RATIO: f64 = 2.5;
 
 /// Everything that is stored about values: numbers, constraints and opportunities.
 const EVERYTHING: &str = "in_bounds(v)";
-const NUMBERS_ONLY: &str = "number_kind(n, \"constant\")";
+const NUMBERS_ONLY: &str = "value_number_kind(n, \"constant\")";
 
 /// The rows of a query's answer, and the milliseconds that its facts took.
 fn query(args: &Args, goal: &str, path: &Path, numbering: &str) -> (usize, f64) {

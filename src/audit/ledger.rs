@@ -39,7 +39,7 @@ kinds! {
     FreeValue "free_value",
     Writes "writes",
     Pure "pure",
-    Behaviour "behaviour",
+    Behaviour "effects",
     MayWrite "may_write",
     MayAlias "may_alias",
     Type "type_of",

@@ -212,6 +212,7 @@ fn json_report(programs: &[Audited], totals: &Totals) -> serde_json::Value {
         json!({
             "path": path,
             "facts_checked": audit.facts.values().sum::<usize>(),
+            "violations": audit.violations.len(),
             "blocks": audit.blocks,
             "blocks_reached": audit.blocks_reached,
             "runs": runs.collect::<Vec<_>>(),
@@ -219,12 +220,13 @@ fn json_report(programs: &[Audited], totals: &Totals) -> serde_json::Value {
         })
     });
     json!({
+        "version": 1,
         "facts_checked": totals.facts,
         "violations": totals.violations,
         "blocks": totals.blocks,
         "blocks_reached": totals.blocks_reached,
         "kinds": kinds.collect::<serde_json::Map<_, _>>(),
-        "runs": totals.endings,
+        "endings": totals.endings,
         "programs": programs.collect::<Vec<_>>(),
     })
 }

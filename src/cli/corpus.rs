@@ -185,7 +185,7 @@ impl RunArgs {
             ("max-file-size", shared.max_file_size.to_string()),
             ("max-nesting", shared.max_nesting.to_string()),
             ("max-includes", shared.max_includes.to_string()),
-            ("max-paths", shared.max_paths.to_string()),
+            ("max-access-paths", shared.max_paths.to_string()),
             ("max-tuples", self.budgets.settings(false).max_tuples.unwrap_or(0).to_string()),
         ];
         let models: Result<Vec<String>, String> =

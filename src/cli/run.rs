@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::console::{self, Failed, Outcome, Verdict, fail};
-use super::subject::RuleSize;
+use super::subject::{RuleSize, parse_seconds};
 use crate::datalog::{Channel, Evaluation, NoFacts, Program, Request, Schema, Settings, Transfer, compile};
 use crate::driver::{Staged, read_file_or_stream, read_stream, reason};
 use crate::source::{Diagnostic, SourceMap};
@@ -35,29 +35,22 @@ pub(crate) struct Args {
     /// Print the time and the tuples of each rule
     #[arg(long)]
     profile: bool,
-    /// The time budget [default: none]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    max_seconds: Option<Duration>,
-    /// The budget of derived tuples, at most 500000000
+    /// Stop rules that run longer; 0 for no limit
+    #[arg(long, value_name = "SECONDS", default_value_t = 0.0, value_parser = parse_seconds)]
+    max_seconds: f64,
+    /// Stop rules that derive more tuples; 0 for no limit
     #[arg(long, value_name = "N", default_value_t = 50_000_000)]
     max_tuples: u64,
     #[command(flatten)]
     rule_size: RuleSize,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    text.parse()
-        .ok()
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-        .ok_or("expected a number of seconds")
-}
-
 pub(crate) fn run(args: &Args) -> Outcome {
     let mut sources = SourceMap::default();
     let program = load(args, &mut sources)?;
     let settings = Settings {
-        max_time: args.max_seconds,
-        max_tuples: Some(args.max_tuples),
+        max_time: (args.max_seconds > 0.0).then(|| Duration::from_secs_f64(args.max_seconds)),
+        max_tuples: (args.max_tuples > 0).then_some(args.max_tuples),
         profile: args.profile,
         limits: args.rule_size.limits(),
     };

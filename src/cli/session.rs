@@ -59,7 +59,7 @@ pub(crate) struct Shared {
     #[arg(long, value_name = "N", default_value_t = Limits::default().includes)]
     pub max_includes: usize,
     /// Follow one tainted part of each object once a program has this many further ones
-    #[arg(long, value_name = "N", default_value_t = ProgramFacts::MAX_PATHS)]
+    #[arg(long = "max-access-paths", value_name = "N", default_value_t = ProgramFacts::MAX_PATHS)]
     pub max_paths: usize,
 }
 

@@ -24,7 +24,7 @@ pub(super) static TOPIC: Topic = Topic {
         &CALLS,
         &CALLBACK,
         &UNKNOWN_CALLEE,
-        &KNOWN_EFFECTS,
+        &KNOWN_CALL,
         &ESCAPES,
         &UNKNOWN_ARGUMENTS,
     ],
@@ -99,8 +99,8 @@ static UNKNOWN_CALLEE: Relation = Relation::stored(
      code that was not analysed.",
 );
 
-static KNOWN_EFFECTS: Relation = Relation::stored(
-    "known_effects",
+static KNOWN_CALL: Relation = Relation::stored(
+    "known_call",
     &[("call", Value)],
     "Every callee is a function of the program, or has a model that states its effect.",
 );
@@ -168,7 +168,7 @@ fn extract(out: &Extraction<'_>) {
     out.fill(&UNKNOWN_CALLEE, |rows| {
         rows.extend(targets().filter(|(_, callees)| callees.unknown).map(|(value, _)| (value,)));
     });
-    out.fill(&KNOWN_EFFECTS, |rows| {
+    out.fill(&KNOWN_CALL, |rows| {
         for (value, callees) in targets() {
             if !callees.unknown && callees.library.iter().all(|model| model.effect != Effect::Unknown) {
                 rows.push((value,));

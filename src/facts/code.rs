@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::extract::Extraction;
 use super::schema::Type::{Block, Function, Number, Symbol, Value, Variable};
 use super::schema::{Relation, Topic};
-use super::words::{OPCODES, OUTCOMES, ROLES, TRUTHS, among};
+use super::words::{BINARY_OPCODES, OPCODES, OUTCOMES, ROLES, TERMINATORS, TRUTHS, among};
 use crate::ir::{Constant, Container, Definition, Op, Program, ValueId};
 
 pub(super) static TOPIC: Topic = Topic {
@@ -151,9 +151,9 @@ static EXCEPTION_EDGE: Relation = Relation::stored(
 static TERMINATOR: Relation = Relation::stored(
     "terminator",
     &[("b", Block), ("v", Value), ("opcode", Symbol)],
-    "`v` is the last instruction of `b`. `opcode` is as in `instruction`, which is far larger.",
+    "`v` is the last instruction of `b`. This is far smaller than `instruction`.",
 )
-.with_words(&[(2, OPCODES)]);
+.with_words(&[(2, TERMINATORS)]);
 
 static GUARD_OF: Relation = Relation::stored(
     "guard_of",
@@ -204,9 +204,9 @@ pub(super) static OPERAND: Relation = Relation::stored(
 static BINARY_OPERATION: Relation = Relation::stored(
     "binary_operation",
     &[("v", Value), ("opcode", Symbol), ("left", Value), ("right", Value)],
-    "`v` is an operator with two operands, such as a sum or a comparison. `opcode` is as in `instruction`, which \
-     is far larger.",
-);
+    "`v` is an operator with two operands, such as a sum or a comparison.",
+)
+.with_words(&[(1, BINARY_OPCODES)]);
 
 static PHI_EDGE: Relation = Relation::stored(
     "phi_edge",
@@ -384,7 +384,7 @@ fn blocks(out: &Extraction<'_>) {
     });
     out.fill(&TERMINATOR, |rows| {
         let ends = program.blocks.iter_enumerated().map(|(id, block)| (id, block.terminator()));
-        rows.extend(ends.map(|(id, end)| (id, end, program.values[end].op.opcode())));
+        rows.extend(ends.map(|(id, end)| (id, end, among(TERMINATORS, op(end).opcode()))));
     });
     out.fill(&GUARD_OF, |rows| {
         let guard = |(id, block): (_, &crate::ir::Block)| Some((program.guarded(id)?, block.terminator()));
@@ -431,7 +431,7 @@ fn instructions(out: &Extraction<'_>) {
             if let (Op::Binary(_) | Op::Coercing(_), &[left, right]) =
                 (instruction.op, &instruction.operands[..])
             {
-                rows.push((value, instruction.op.opcode(), left, right));
+                rows.push((value, among(BINARY_OPCODES, instruction.op.opcode()), left, right));
             }
         }
     });

@@ -102,8 +102,8 @@ static INNERMOST_LOOP: Relation = Relation::stored(
 
 static LOOP_PARENT: Relation = Relation::stored(
     "loop_parent",
-    &[("header", Block), ("outer", Block)],
-    "The loop of `header` is directly inside that of `outer`.",
+    &[("header", Block), ("parent", Block)],
+    "The loop of `header` is directly inside that of `parent`.",
 );
 
 fn extract(out: &Extraction<'_>) {

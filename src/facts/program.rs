@@ -102,7 +102,7 @@ pub(crate) struct ProgramFacts {
     pub(super) pool: Pool,
     /// The histories of the e-graphs, in a run that analyses the sources in order to explain.
     pub(super) explainer: Option<Mutex<Explainer>>,
-    /// `--max-paths`: the access paths that taint may give to values which have two already.
+    /// `--max-access-paths`: the access paths that taint may give to values which have two already.
     pub max_paths: usize,
     indexes: Vec<OnceLock<Box<dyn Any + Send + Sync>>>,
 }

@@ -22,8 +22,8 @@ pub(super) static TOPIC: Topic = Topic {
 
 static CONDITION: Relation = Relation::stored(
     "condition",
-    &[("branch", Value), ("v", Value), ("form", Symbol)],
-    "The branch tests `v`, and its text is that of the test. `form` is `\"if\"` for an `if` or a `?:`, `\"loop\"`, \
+    &[("branch", Value), ("v", Value), ("kind", Symbol)],
+    "The branch tests `v`, and its text is that of the test. `kind` is `\"if\"` for an `if` or a `?:`, `\"loop\"`, \
      `\"case\"`, or `\"operator\"` for an `&&`, `||`, `??` or `?.` that gives a value or stands alone. In the test \
      of an `if` or a loop, each operand of `&&` and `||` has a branch.",
 )

@@ -15,7 +15,7 @@ pub(super) static TOPIC: Topic = Topic {
     title: "Syntax",
     introduction: "These describe Yak code as it is written, reachable or not. JavaScript has no such facts. A \
         statement, block or name has a location and a text, and is in no relation outside this section.",
-    relations: &[&SYNTAX, &ENCLOSING, &MENTION, &HIDES, &REFUSED],
+    relations: &[&SYNTAX, &ENCLOSING, &MENTION, &HIDES, &COMPILE_ERROR],
     extract,
 };
 
@@ -39,7 +39,7 @@ static ENCLOSING: Relation = Relation::stored(
 
 static MENTION: Relation = Relation::stored(
     "mention",
-    &[("name", Type::Node), ("x", Variable), ("role", Symbol)],
+    &[("node", Type::Node), ("x", Variable), ("role", Symbol)],
     "A `\"name\"` of `syntax` means `x`. A `\"late-read\"` stands before the declaration that it finds.",
 )
 .with_words(&[(2, MENTIONS)]);
@@ -50,8 +50,8 @@ static HIDES: Relation = Relation::stored(
     "Where `x` is declared, its name meant `earlier`.",
 );
 
-static REFUSED: Relation = Relation::stored(
-    "refused",
+static COMPILE_ERROR: Relation = Relation::stored(
+    "compile_error",
     &[("node", Type::Node), ("reason", Symbol)],
     "The code parses, and the language's own compiler rejects it.",
 );
@@ -91,7 +91,7 @@ fn extract(out: &Extraction<'_>) {
         let pairs = outline.hidden.iter().filter_map(|&(x, other)| out.variable(x).zip(out.variable(other)));
         rows.extend_distinct(pairs.filter(|(x, earlier)| x != earlier));
     });
-    out.fill(&REFUSED, |rows| {
+    out.fill(&COMPILE_ERROR, |rows| {
         for (own, piece) in pieces() {
             if let PieceKind::Refused(reason) = &piece.kind {
                 rows.push((own, &**reason));

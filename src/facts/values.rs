@@ -30,7 +30,7 @@ pub(super) static TOPIC: Topic = Topic {
         failed on the way. [Value numbering](values.md) has the method and its limits.",
     relations: &[
         &VALUE_NUMBER,
-        &NUMBER_KIND,
+        &VALUE_NUMBER_KIND,
         &CONSTANT,
         &NEVER_NIL,
         &KNOWN_LENGTH,
@@ -57,7 +57,7 @@ pub(super) static TOPIC: Topic = Topic {
 /// What `equal_at` and `range_at` are rebuilt from.
 static GROUND: [&Relation; 10] =
     [&VALUE_NUMBER, &INSTRUCTION, &IDOM, &CLASS, &TERM, &TERM_OPERAND, &ASSUMPTION, &RANGE, &BOUND, &CAUGHT];
-static NAMES: [&Relation; 5] = [&FUNCTION_OF, &VALUE_NUMBER, &NUMBER_KIND, &VALUE_OF, &VARIABLE];
+static NAMES: [&Relation; 5] = [&FUNCTION_OF, &VALUE_NUMBER, &VALUE_NUMBER_KIND, &VALUE_OF, &VARIABLE];
 
 pub(super) static VALUE_NUMBER: Relation = Relation::stored(
     "value_number",
@@ -74,8 +74,8 @@ pub(super) static VALUE_NUMBER: Relation = Relation::stored(
         .unwrap_or_else(|| same_number(facts, value, first))
 });
 
-static NUMBER_KIND: Relation = Relation::stored(
-    "number_kind",
+static VALUE_NUMBER_KIND: Relation = Relation::stored(
+    "value_number_kind",
     &[("n", ValueNumber), ("kind", Symbol)],
     "`\"constant\"`; `\"primitive\"`, for what is known only as itself, such as a parameter, a free value or a \
      new object; or `\"function\"`, for a function of other numbers. A load is a function of the heap too.",
@@ -187,7 +187,7 @@ fn extract(out: &Extraction<'_>) {
     let found = LazyCell::new(|| Opportunities::new(analysis, values, &constraints));
     let numbered = || program.values.indices().filter_map(|value| Some((value, values.number(value)?)));
     out.fill(&VALUE_NUMBER, |rows| rows.extend(numbered().map(|(value, number)| (value, number.raw()))));
-    out.fill(&NUMBER_KIND, |rows| {
+    out.fill(&VALUE_NUMBER_KIND, |rows| {
         let count = numbered().map(|(_, number)| number.index() + 1).max().unwrap_or(0);
         rows.extend((0..count).map(|number| (number, values.kind(number.into()).name())));
     });
@@ -260,8 +260,9 @@ fn labels(facts: &ProgramFacts) -> impl Fn(ValueId) -> (String, u32) {
     let mut holders: FxHashMap<ValueId, VariableId> = facts.rows(&VALUE_OF).collect();
     let mut counts: FxHashMap<VariableId, usize> = FxHashMap::default();
     holders.values().for_each(|&variable| *counts.entry(variable).or_default() += 1);
-    let primitives =
-        facts.rows::<(u32, &str)>(&NUMBER_KIND).filter(|&(_, kind)| kind == NumberKind::Primitive.name());
+    let primitives = facts
+        .rows::<(u32, &str)>(&VALUE_NUMBER_KIND)
+        .filter(|&(_, kind)| kind == NumberKind::Primitive.name());
     let mut firsts: FxHashMap<u32, Option<ValueId>> = primitives.map(|(number, _)| (number, None)).collect();
     for (value, number) in facts.rows::<(ValueId, u32)>(&VALUE_NUMBER) {
         let first = firsts.get_mut(&number).map(|first| *first.get_or_insert(value));

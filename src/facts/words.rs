@@ -3,16 +3,24 @@
 #[rustfmt::skip]
 pub(super) const OPCODES: &[&str] = &[
     "add", "arguments", "assert", "await", "bit-and", "bit-clear", "bit-or", "bit-xor", "branch", "call",
-    "cast", "catch", "check-assigned", "close", "closure", "complement", "constant", "copy", "declare",
-    "decrement", "define", "delete", "divide", "equal", "exit", "extend", "extract", "free-value", "get",
-    "global", "greater", "greater-equal", "guard", "in", "increment", "inherit", "instanceof", "invalid",
-    "is-nullish", "iterate", "jump", "keys", "less", "less-equal", "load", "multiply", "negate", "new",
-    "next", "next-key", "next-ok", "next-value", "not", "not-equal", "parameter", "phi", "plus", "power",
-    "publish", "receive", "recover", "remainder", "resume", "return", "send", "set", "shift-left",
-    "shift-right", "shift-right-unsigned", "side-effect", "slice", "store", "strict-equal",
-    "strict-not-equal", "subtract", "template", "this", "throw", "to-numeric", "to-string", "typeof",
-    "unwind", "yield",
+    "cast", "catch", "check-assigned", "close", "closure", "complement", "copy", "declare", "decrement",
+    "define", "delete", "divide", "equal", "exit", "extend", "extract", "free-value", "get", "global",
+    "greater", "greater-equal", "guard", "in", "increment", "inherit", "instanceof", "invalid", "is-nullish",
+    "iterate", "jump", "keys", "less", "less-equal", "literal", "load", "multiply", "negate", "new", "next",
+    "next-key", "next-ok", "next-value", "not", "not-equal", "parameter", "phi", "plus", "power", "publish",
+    "receive", "recover", "remainder", "resume", "return", "send", "set", "shift-left", "shift-right",
+    "shift-right-unsigned", "side-effect", "slice", "store", "strict-equal", "strict-not-equal", "subtract",
+    "template", "this", "throw", "to-numeric", "to-string", "typeof", "unwind", "yield",
 ];
+
+#[rustfmt::skip]
+pub(super) const BINARY_OPCODES: &[&str] = &[
+    "add", "bit-and", "bit-clear", "bit-or", "bit-xor", "divide", "equal", "greater", "greater-equal", "in",
+    "instanceof", "less", "less-equal", "multiply", "not-equal", "power", "remainder", "shift-left",
+    "shift-right", "shift-right-unsigned", "strict-equal", "strict-not-equal", "subtract",
+];
+
+pub(super) const TERMINATORS: &[&str] = &["branch", "exit", "guard", "jump", "return", "throw"];
 
 #[rustfmt::skip]
 pub(super) const ROLES: &[&str] = &[

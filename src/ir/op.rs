@@ -390,7 +390,7 @@ impl Op {
     /// The word by which facts name the instruction.
     pub fn opcode(self) -> &'static str {
         match self {
-            Op::Constant(_) => "constant",
+            Op::Constant(_) => "literal",
             Op::Parameter(_) => "parameter",
             Op::Global(_) => "global",
             Op::Closure(_) => "closure",

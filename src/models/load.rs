@@ -17,10 +17,10 @@ use super::types::Type;
 use crate::source::{Diagnostic, FileId, Span};
 
 /// The version of the file format that this build reads.
-const FORMAT: usize = 1;
+const VERSION: usize = 1;
 
 const TOP_KEYS: [&str; 7] =
-    ["language", "format", "entry_points", "functions", "values", "methods", "fields"];
+    ["language", "version", "entry_points", "functions", "values", "methods", "fields"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Section {
@@ -94,13 +94,13 @@ pub(super) fn line(dialect: Dialect, section: Section, text: &str) -> Option<Ent
     definition(&mut reader, section, key, value).filter(|_| reader.errors.is_empty()).map(|found| found.entry)
 }
 
-/// Checks `format` and `language`. Gives `None` if the rest may be meant for another reader.
+/// Checks `version` and `language`. Gives `None` if the rest may be meant for another reader.
 fn header(reader: &mut Reader, document: &DeTable, allowed: &[Dialect]) -> Option<Dialect> {
-    if let Some(value) = document.get("format") {
-        let format = reader.natural(value)?;
-        if format != FORMAT {
-            let help = format!("this version of ssalog reads format {FORMAT}");
-            return reader.fail(value.span(), format!("unknown model format {format}"), help);
+    if let Some(value) = document.get("version") {
+        let version = reader.natural(value)?;
+        if version != VERSION {
+            let help = format!("this ssalog reads version {VERSION}");
+            return reader.fail(value.span(), format!("unknown model version {version}"), help);
         }
     }
     let choices: Vec<(&str, Dialect)> = allowed.iter().map(|&dialect| (dialect.name(), dialect)).collect();
@@ -118,7 +118,7 @@ fn header(reader: &mut Reader, document: &DeTable, allowed: &[Dialect]) -> Optio
 
 fn top_level(reader: &mut Reader, key: &Key, value: &Value, file: &mut ModelFile) -> Option<()> {
     match key.get_ref().as_ref() {
-        "language" | "format" => {}
+        "language" | "version" => {}
         "entry_points" => {
             let names = value.get_ref().as_array().or_else(|| reader.mismatch(value, "an array of names"))?;
             for item in names.iter() {

@@ -225,7 +225,7 @@ fn mistakes_in_the_header_are_named() {
         ("", ": this model file names no language"),
         ("language = 'yakk'", "'yakk': unknown language `yakk`; did you mean `yak`?"),
         ("language = 'typescript'", "'typescript': TypeScript has no models of its own"),
-        ("language = 'yak'\nformat = 2\nnew = 1", "2: unknown model format 2"),
+        ("language = 'yak'\nversion = 2\nnew = 1", "2: unknown model version 2"),
         ("language = 'yak'\n[function]", "function: unknown key `function`; did you mean `functions`?"),
         ("language = 'yak'\nvalues = []", "[]: expected a table, found an array"),
         ("language = 'yak'\nentry_points = ['a b']", "'a b': this is not the name of a function"),

@@ -175,7 +175,7 @@ impl Report<'_> {
 
 fn json_step(FlowStep { path, region, note }: &FlowStep) -> Value {
     json!({
-        "note": note,
+        "message": note,
         "path": path,
         "line": region.line,
         "column": region.column,

@@ -73,7 +73,7 @@ fn related_places_and_help_are_in_every_format() {
     assert_eq!(drawn.out.matches("b.js:").count(), 1, "{}", drawn.out);
     assert_eq!(
         sandbox.run(&format!("{check} --format json")).json()["findings"][0]["related"],
-        json!([{ "note": "this is passed", "path": "b.js", "line": 2, "column": 3, "end_line": 2, "end_column": 4 }])
+        json!([{ "message": "this is passed", "path": "b.js", "line": 2, "column": 3, "end_line": 2, "end_column": 4 }])
     );
     let run = &sandbox.run(&format!("{check} --format sarif")).json()["runs"][0];
     let place = &run["results"][0]["relatedLocations"][0];

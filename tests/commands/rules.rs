@@ -50,7 +50,7 @@ fn why_takes_a_node_in_every_spelling() {
 
 #[test]
 fn why_shows_where_the_rules_for_an_absent_tuple_fail() {
-    let rules = ".decl fixed(c: Value)\nfixed(c) :- call_to(c, \"exec.System\"), argument(c, 0, v), instruction(v, _, _, \"constant\").";
+    let rules = ".decl fixed(c: Value)\nfixed(c) :- call_to(c, \"exec.System\"), argument(c, 0, v), instruction(v, _, _, \"literal\").";
     let sandbox = Sandbox::new(&[("a.yak", "println([exec.System(cli.String(\"c\"))])"), ("r.dl", rules)]);
     let run = sandbox.run("why 'fixed(a.yak:1)' a.yak --rules r.dl").exits(0).prints("does not hold");
     run.prints("fails at instruction(v,").prints("‹1:22 cli.String(\"c\")›");

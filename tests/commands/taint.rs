@@ -155,8 +155,8 @@ fn data_that_is_left_behind_is_announced() {
         format!("exports.run = (req) => {{\nconst job = {{ {fields} }};\n{sinks}eval(req.query.b);\n}};");
     let (sandbox, check) = (Sandbox::new(&[("a.js", &source)]), "check a.js --select command-injection");
     let whole = sandbox.run(check);
-    assert!(whole.err.contains("9 findings") && !whole.err.contains("--max-paths"), "{}", whole.err);
-    let thinned = sandbox.run(&format!("{check} --max-paths 2"));
+    assert!(whole.err.contains("9 findings") && !whole.err.contains("--max-access-paths"), "{}", whole.err);
+    let thinned = sandbox.run(&format!("{check} --max-access-paths 2"));
     assert!(!thinned.err.contains("9 findings"), "{}", thinned.err);
-    assert!(thinned.err.contains("flows may be missing; raise `--max-paths`"), "{}", thinned.err);
+    assert!(thinned.err.contains("flows may be missing; raise `--max-access-paths`"), "{}", thinned.err);
 }

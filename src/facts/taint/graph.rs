@@ -243,7 +243,7 @@ impl<'a> Graph<'a> {
     /// Data that covers this, and keeps the value within its budget.
     ///
     /// Where objects hold one another, every value gets all the paths that it may have, in every context. So
-    /// past `--max-paths` a value gets its first path and no other, and the answer for others is `None`.
+    /// past `--max-access-paths` a value gets its first path and no other, and the answer for others is `None`.
     pub fn widen(self, mut data: Held<String>) -> Option<Held<String>> {
         // Writes in other functions all count from the start, so one instruction can stand for them.
         let home = self.function(data.value);
@@ -276,7 +276,7 @@ impl<'a> Graph<'a> {
         Some(data)
     }
 
-    /// Whether `--max-paths` has stopped any data.
+    /// Whether `--max-access-paths` has stopped any data.
     pub fn is_thinned(facts: &ProgramFacts) -> bool {
         facts.built_index::<Index>(&FLOW_STEP).is_some() && Graph::of(facts).memory().is_thinned
     }

@@ -150,7 +150,7 @@ static SCALAR: Relation =
     Relation::internal("flow_scalar_value", &[("v", Value)], "A computed value that cannot hold text.");
 
 impl ProgramFacts {
-    /// The default of `--max-paths`.
+    /// The default of `--max-access-paths`.
     pub const MAX_PATHS: usize = 4_000;
 
     /// What to tell the user, if taint tracking has left data behind since these facts were made.
@@ -158,7 +158,7 @@ impl ProgramFacts {
         Graph::is_thinned(self).then(|| {
             format!(
                 "in {}, tainted data is in more than {} further parts of objects, so from there on one part of each \
-                 object was followed and flows may be missing; raise `--max-paths`",
+                 object was followed and flows may be missing; raise `--max-access-paths`",
                 self.path(),
                 self.max_paths
             )

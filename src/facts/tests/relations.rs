@@ -34,8 +34,8 @@ fn calls_have_parts() {
         "method_name(_c, m), call_to(_c, name), receiver(_c, _), argument(_c, i, _v), source_text(_v, t)";
     assert_eq!(ask(source, goal), ["Map list.Map 0 v => v", "Push list.Push 0 2"]);
     assert_eq!(ask(source, "calls(_c, _f), callback(_c, _f), call_to(_c, name)"), ["list.Map"]);
-    assert_eq!(ask(source, "spawns(_c), spreads(_c), known_effects(_c), call_to(_c, name)"), ["println"]);
-    assert_eq!(ask("len(a.b(1))", "unknown_callee(_c), !known_effects(_c), call_to(_c, name)"), ["a.b"]);
+    assert_eq!(ask(source, "spawns(_c), spreads(_c), known_call(_c), call_to(_c, name)"), ["println"]);
+    assert_eq!(ask("len(a.b(1))", "unknown_callee(_c), !known_call(_c), call_to(_c, name)"), ["a.b"]);
 }
 
 #[test]

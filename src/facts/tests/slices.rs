@@ -190,7 +190,7 @@ fn depends_is_one_step() {
     let on = |text: &str| {
         ask(source, &format!("source_text(_v, \"{text}\"), depends(_v, _on), instruction(_on, _, _, op)"))
     };
-    assert_eq!(on("f(2)"), ["closure", "constant", "return"]);
+    assert_eq!(on("f(2)"), ["closure", "literal", "return"]);
     assert_eq!(on("o.a"), ["new", "set"]);
     assert_eq!(ask(source, "parameter(_, 0, _p), depends(_p, _on), source_text(_on, t)"), ["2"]);
     assert_eq!(ask(SAMPLE, "operand(v, _, used), !depends(v, used)"), [""; 0]);

@@ -53,7 +53,10 @@ fn a_name_means_a_declaration() {
 #[test]
 fn refused_code_has_a_reason_even_if_it_is_dead() {
     assert_eq!(
-        ask("for { f = () => { break } }\nreturn\nbreak\ns[:]", "refused(_n, why), source_text(_n, text)"),
+        ask(
+            "for { f = () => { break } }\nreturn\nbreak\ns[:]",
+            "compile_error(_n, why), source_text(_n, text)"
+        ),
         ["`break` is outside a loop or switch break", "this slice has no bounds [:]"]
     );
 }
