@@ -91,7 +91,7 @@ struct Ending {
     /// Write a JUnit XML report, with a test case for each file
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
-    /// Write a Markdown summary, with the slowest files
+    /// Write a Markdown summary, with the slowest programs
     #[arg(long, value_name = "FILE")]
     summary: Option<PathBuf>,
     /// Keep fetched sources here [default: ~/.cache/ssalog]
@@ -159,7 +159,7 @@ fn run_corpus(args: &RunArgs) -> Outcome {
         console::tell(&format!("{seconds:>8.2} s  {} ({})\n", printable(first), count(files, "file")));
     }
     let mut failing =
-        new.results.files.iter().filter(|(_, file)| args.shared.strict && file.status != Status::Ok);
+        new.results.files.iter().filter(|(_, file)| args.shared.strict && file.status != Status::OK);
     if let Some((path, file)) = failing.next() {
         let (files, status) = (count(1 + failing.count(), "file"), file.status.name());
         let failed = fail(format!("--strict: {files} could not be analysed, such as {path} ({status})"));

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use super::console::{self, Outcome, Verdict, count, fail};
 use super::session::{Session, Shared};
-use crate::facts::{Needs, folder};
+use crate::driver::database;
+use crate::facts::Needs;
 use crate::source::printable;
 
 #[derive(clap::Args, Debug)]
@@ -20,12 +21,12 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Outcome {
-    folder::check_target(&args.output).map_err(fail)?;
+    database::check_target(&args.output).map_err(fail)?;
     let session = Session::start(&args.shared, &args.paths)?;
     let facts = session.facts(&Needs::everything());
     // A run that fails leaves an earlier database as it was.
     session.require_complete()?;
-    session.timed("write the database", || folder::save(&facts, &args.output)).map_err(fail)?;
+    session.timed("write the database", || database::save(&facts, &args.output)).map_err(fail)?;
     let (programs, folder) = (count(facts.programs().len(), "program"), args.output.to_string_lossy());
     console::tell(&format!("wrote the facts of {programs} to {}\n", printable(&folder)));
     session.finish(Verdict::Clean)

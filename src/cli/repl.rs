@@ -12,7 +12,7 @@ use super::subject::{Loaded, Subject, mentions_checks, read_rules, reject};
 use super::{query, schema, why};
 use crate::datalog;
 use crate::driver::{self, Compiled, RuleFile};
-use crate::facts::{self, Needs};
+use crate::facts::{self, Needs, Relation};
 use crate::report::table::{Format, align};
 use crate::source::{did_you_mean, printable};
 
@@ -65,7 +65,9 @@ struct Rules {
 pub(super) fn run(args: &Args) -> Outcome {
     let mut rules = Rules { limits: args.subject.settings().limits, ..Rules::default() };
     rules.load(args.rules.clone())?;
-    let loaded = args.subject.load(&Needs::everything())?;
+    let lacking =
+        args.subject.facts.as_deref().map_or(Ok(Vec::new()), driver::database::lacking).map_err(fail)?;
+    let loaded = args.subject.load(&Needs::everything().without(&lacking))?;
     loaded.session.require_complete()?;
     let mut prompt = Prompt::new()?;
     if prompt.is_interactive() {
@@ -74,7 +76,7 @@ pub(super) fn run(args: &Args) -> Outcome {
             count(loaded.facts.programs().len(), "program")
         ));
     }
-    let mut repl = Repl { loaded, rules, format: args.format };
+    let mut repl = Repl { loaded, lacking, rules, format: args.format };
     while let Some(entry) = prompt.read(repl.words())? {
         if matches!(entry.trim(), ":quit" | ":q" | ":exit") {
             break;
@@ -89,6 +91,8 @@ pub(super) fn run(args: &Args) -> Outcome {
 
 struct Repl {
     loaded: Loaded,
+    /// The relations that an older database does not have.
+    lacking: Vec<&'static Relation>,
     rules: Rules,
     format: Format,
 }
@@ -109,7 +113,9 @@ impl Repl {
             self.command(command, rest.trim())
         } else if datalog::is_goal(entry, self.rules.limits) {
             self.rules.provide_checks(entry, &self.loaded)?;
-            query::answer(&self.loaded, &self.rules.goal(entry)?, self.format)
+            let compiled = self.rules.goal(entry)?;
+            require(&compiled.needs(), &self.lacking)?;
+            query::answer(&self.loaded, &compiled, self.format)
         } else {
             self.rules.add(entry)
         }
@@ -120,6 +126,7 @@ impl Repl {
         match (command, rest) {
             (":why", fact) if !fact.is_empty() => {
                 rules.provide_checks(fact, &self.loaded)?;
+                require(&Needs::everything(), &self.lacking)?;
                 let question = Question::parse(fact);
                 question.check(&rules.files, rules.limits)?;
                 why::answer(&self.loaded, &rules.files, &question)
@@ -164,6 +171,11 @@ impl Repl {
             })),
         }
     }
+}
+
+fn require(needs: &Needs, lacking: &[&Relation]) -> Result<(), Failed> {
+    let needed = lacking.iter().find(|relation| needs.has(relation));
+    needed.map_or(Ok(()), |relation| Err(fail(facts::database::lacks(relation))))
 }
 
 impl Rules {

@@ -16,8 +16,9 @@ use super::console::{self, Failed, Outcome, Verdict, count, fail};
 use crate::analysis::values::Numbering;
 use crate::analysis::{Analysis, Work};
 use crate::driver::{self, Found, MAX_NESTING, Settings, Unit, Workers};
-use crate::facts::{Facts, FileStatus, Needs, ProgramFacts, folder};
+use crate::facts::{Facts, Needs, ProgramFacts};
 use crate::frontend::Limits;
+use crate::frontend::Status;
 use crate::source::{Diagnostic, SourceMap};
 
 /// Warnings shown about the analysed scripts, unless `--verbose` is given.
@@ -174,7 +175,7 @@ impl Session {
             let messages = self.messages(&unit);
             let crashed = unit.crashed;
             for (id, file) in unit.sources().files() {
-                self.note_file(file.path(), unit.status_of(id) == FileStatus::Ok);
+                self.note_file(file.path(), unit.status_of(id) == Status::Ok);
             }
             let work = std::mem::take(&mut unit.work);
             let result = job(index, unit);
@@ -197,10 +198,11 @@ impl Session {
 
     /// Opens a database in place of the sources, and names the files that it has no facts of.
     pub fn open(&self, folder: &Path, needs: &Needs) -> Result<Facts, Failed> {
-        let mut facts = self.timed("open the database", || folder::open(folder, needs)).map_err(fail)?;
+        let mut facts =
+            self.timed("open the database", || driver::database::open(folder, needs)).map_err(fail)?;
         facts.set_max_paths(self.shared.max_paths);
         for (path, status) in driver::file_statuses(&facts) {
-            let is_ok = status == FileStatus::Ok.name();
+            let is_ok = status == Status::Ok.name();
             self.note_file(&path, is_ok);
             if !is_ok && !self.reports_errors {
                 console::warn(format!("the database has no facts of {path}: its status is {status}"));

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::hash;
 use super::shard::Shard;
+use crate::frontend;
 use crate::report::finding::{Finding, Region};
 
 /// Stands for all the relations of a file that have no line of their own.
@@ -77,36 +78,38 @@ pub(crate) struct FileRecord {
     pub is_foreign: bool,
 }
 
-/// How far a file got, best first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// How far a file got, or how its worker failed before it could say. Best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Status {
-    #[default]
-    Ok,
-    Limited,
-    SyntaxError,
-    Unreadable,
+    Reported(frontend::Status),
     Timeout,
     OutOfMemory,
     Crashed,
 }
 
+impl Default for Status {
+    fn default() -> Status {
+        Status::OK
+    }
+}
+
 impl Status {
-    pub const NAMES: [(&str, Status); 7] = [
-        ("ok", Status::Ok),
-        ("limited", Status::Limited),
-        ("syntax-error", Status::SyntaxError),
-        ("unreadable", Status::Unreadable),
-        ("timeout", Status::Timeout),
-        ("out-of-memory", Status::OutOfMemory),
-        ("crashed", Status::Crashed),
-    ];
+    pub const OK: Status = Status::Reported(frontend::Status::Ok);
+    pub const LIMITED: Status = Status::Reported(frontend::Status::Limited);
+    pub const SYNTAX_ERROR: Status = Status::Reported(frontend::Status::SyntaxError);
 
     pub fn name(self) -> &'static str {
-        Status::NAMES[self as usize].0
+        match self {
+            Status::Reported(status) => status.name(),
+            Status::Timeout => "timeout",
+            Status::OutOfMemory => "out-of-memory",
+            Status::Crashed => "crashed",
+        }
     }
 
     pub fn named(word: &str) -> Option<Status> {
-        Status::NAMES.iter().find(|(name, _)| *name == word).map(|&(_, status)| status)
+        let reported = frontend::Status::ALL.map(Status::Reported).into_iter();
+        reported.chain([Status::Timeout, Status::OutOfMemory, Status::Crashed]).find(|it| it.name() == word)
     }
 }
 
@@ -128,9 +131,9 @@ impl Tally {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Recorded {
     pub rule: String,
-    /// A digest of its line, up to its end, without white space: what a fingerprint covers.
+    /// See [`Finding::identity`].
     pub identity: u32,
-    /// Digests of the lines above and below, which tell apart findings that share an identity.
+    /// See [`Finding::neighbours`].
     pub neighbours: [u16; 2],
     /// Line, column, last line and the column after its end. `None` if it is about the whole file.
     pub region: Option<[u32; 4]>,
@@ -158,8 +161,8 @@ impl Recorded {
         let corners = |region: Region| [region.line, region.column, region.end_line, region.end_column];
         Recorded {
             rule: finding.rule.clone(),
-            identity: hash(&finding.anchor) as u32,
-            neighbours: finding.neighbours.each_ref().map(|line| hash(line) as u16),
+            identity: finding.identity(),
+            neighbours: finding.neighbours(),
             region: finding.region.map(corners),
             message: Message::Text(finding.message.clone()),
         }

@@ -316,7 +316,7 @@ mod tests {
     fn version_1_is_read_and_written_unchanged() {
         let baseline = parse(VERSION_1).unwrap();
         assert_eq!(baseline.to_string(), VERSION_1.replace("\r\n", "\n"));
-        assert_eq!(baseline.results.files["broken.yak"].status, Status::SyntaxError);
+        assert_eq!(baseline.results.files["broken.yak"].status, Status::SYNTAX_ERROR);
         assert_eq!(baseline.results.files["my lib.yak"].programs.len(), 2);
     }
 

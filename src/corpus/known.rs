@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::baseline::{Baseline, FileRecord, Recorded, Scope};
+use super::baseline::{Baseline, FileRecord, Message, Recorded, Scope};
 use super::matching::pair;
 use crate::driver::{absolute, display_path};
 use crate::report::finding::Finding;
@@ -26,7 +26,7 @@ pub(crate) fn record(findings: &[Finding], named: &[PathBuf]) -> Baseline {
         let name = display_path(path.strip_prefix(root).unwrap_or(path));
         // A message about a whole file may name it.
         let message = finding.message.replace(&finding.path, &name);
-        let recorded = Recorded::of(&Finding { message, ..finding.clone() });
+        let recorded = Recorded { message: Message::Text(message), ..Recorded::of(finding) };
         baseline.results.files.entry(name).or_default().findings.push(recorded);
     }
     baseline.results.files.values_mut().for_each(FileRecord::tidy);

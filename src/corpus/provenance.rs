@@ -17,8 +17,9 @@ pub(crate) fn digest_of(texts: &[String]) -> String {
 
 impl Provenance {
     pub fn new(checks: &Checks, settings: BTreeMap<String, String>) -> Provenance {
-        let files = rule_files(&checks.compiled.sources);
-        let rules = checks.selected.iter().map(|rule| (rule.id.clone(), rule_digest(&files, &rule.id)));
+        let (files, includes) = (rule_files(&checks.compiled.sources), &checks.compiled.includes);
+        let rules =
+            checks.selected.iter().map(|rule| (rule.id.clone(), rule_digest(&files, includes, &rule.id)));
         Provenance { engine: ENGINE.to_owned(), settings, rules: rules.collect() }
     }
 
@@ -60,42 +61,28 @@ pub(super) fn changed<'a, T: PartialEq>(
     keys.into_iter().map(|key| (key.as_str(), old.get(key), new.get(key))).filter(|(_, old, new)| old != new)
 }
 
-/// A rule file's name without its folder, and its text without indentation, blank lines and lines of comment.
-struct RuleText<'a> {
-    name: &'a str,
-    code: String,
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
-fn rule_files(sources: &SourceMap) -> Vec<RuleText<'_>> {
+/// The text of each rule file by its path, without indentation, blank lines and lines of comment.
+fn rule_files(sources: &SourceMap) -> BTreeMap<&str, String> {
     let is_code = |line: &&str| !line.is_empty() && !line.starts_with("//");
     let code = |text: &str| text.lines().map(str::trim).filter(is_code).collect::<Vec<_>>().join("\n");
-    sources
-        .files()
-        .map(|(_, file)| RuleText { name: file_name(file.path()), code: code(file.text()) })
-        .collect()
+    sources.files().map(|(_, file)| (file.path(), code(file.text()))).collect()
 }
 
 /// Covers the files that spell the id out, or all if none does, and the files that those include.
-fn rule_digest(files: &[RuleText<'_>], id: &str) -> u32 {
+fn rule_digest(files: &BTreeMap<&str, String>, includes: &BTreeSet<(String, String)>, id: &str) -> u32 {
     let literal = format!("\"{id}\"");
-    let mut pending: Vec<&RuleText<'_>> = files.iter().filter(|file| file.code.contains(&literal)).collect();
+    let mut pending: Vec<&str> =
+        files.keys().copied().filter(|path| files[path].contains(&literal)).collect();
     if pending.is_empty() {
-        pending.extend(files);
+        pending.extend(files.keys());
     }
-    let mut texts = BTreeSet::new();
-    while let Some(file) = pending.pop() {
-        if texts.insert(file.code.as_str()) {
-            let is_include =
-                |line: &&str| line.starts_with(['#', '.']) && line[1..].trim().starts_with("include");
-            let includes = file.code.lines().filter(is_include);
-            for name in includes.filter_map(|line| line.split(['"', '<', '>']).nth(1)).map(file_name) {
-                pending.extend(files.iter().filter(|other| other.name == name));
-            }
+    let mut reached = BTreeSet::new();
+    while let Some(path) = pending.pop() {
+        if reached.insert(path) {
+            pending.extend(includes.iter().filter(|(from, _)| from == path).map(|(_, to)| to.as_str()));
         }
     }
+    let texts: BTreeSet<&str> =
+        reached.iter().filter_map(|path| files.get(path)).map(String::as_str).collect();
     hash(&Vec::from_iter(texts).join("\0")) as u32
 }

@@ -113,7 +113,7 @@ impl Runner<'_> {
         self.ask_all(&launch, &mut slots, &requests, |index, answer| {
             let part = self.results(pending[index], answer);
             // What met a limit may fare better next time, or may have met the interruption itself.
-            let is_final = |file: &FileRecord| matches!(file.status, Status::Ok | Status::SyntaxError);
+            let is_final = |file: &FileRecord| matches!(file.status, Status::OK | Status::SYNTAX_ERROR);
             if let (Some(journal), Some(path)) = (&mut journal, &self.journal)
                 && is_saving
                 && part.files.values().all(is_final)

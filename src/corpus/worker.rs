@@ -134,16 +134,15 @@ fn record(unit: &Unit<'_>, checks: &Checks, listed: Option<&BTreeSet<String>>) -
     }
     let mut results = Results::default();
     for (id, file) in unit.sources().files() {
-        let status =
-            Status::named(unit.status_of(id).name()).expect("a baseline knows every status of a file");
-        results.files.entry(file.path().to_owned()).or_default().status = status;
+        results.files.entry(file.path().to_owned()).or_default().status =
+            Status::Reported(unit.status_of(id));
     }
     for finding in inspection.findings.iter().filter(|finding| !finding.silenced) {
         let file = results.files.entry(finding.path.clone()).or_default();
         file.findings.push(Recorded::of(finding));
         // A rule that met its budget leaves the file's findings incomplete.
-        if finding.rule == Status::Limited.name() {
-            file.status = file.status.max(Status::Limited);
+        if finding.rule == Status::LIMITED.name() {
+            file.status = file.status.max(Status::LIMITED);
         }
     }
     for program in facts.programs() {

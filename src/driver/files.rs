@@ -1,7 +1,7 @@
-//! Reading and replacing one file, and spelling its path.
+//! Reading one file, and spelling its path.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
 use crate::source::decode;
@@ -45,7 +45,7 @@ pub(crate) fn reason(error: &io::Error) -> String {
 }
 
 /// Refuses anything but a regular file, since opening a pipe may wait for ever.
-fn regular_file(path: &Path) -> io::Result<std::fs::Metadata> {
+pub(super) fn regular_file(path: &Path) -> io::Result<std::fs::Metadata> {
     let metadata = std::fs::metadata(path)?;
     if metadata.is_file() { Ok(metadata) } else { Err(irregular(metadata.file_type())) }
 }
@@ -106,48 +106,8 @@ fn irregular(kind: std::fs::FileType) -> io::Error {
     io::Error::other(format!("it is {kind}, not a regular file"))
 }
 
-/// A file that has been written beside its place. Until it is committed, an earlier one there is untouched.
-#[must_use]
-pub(crate) struct Staged(Option<(tempfile::TempPath, PathBuf)>);
-
-impl Staged {
-    /// A link stays a link, and a file keeps its permissions. A device is written at once.
-    pub fn write(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<Staged> {
-        let fill = |file: &File| {
-            let mut out = BufWriter::with_capacity(64 << 10, file);
-            write(&mut out).and_then(|()| out.flush())
-        };
-        if is_stream(path) {
-            return fill(&File::options().append(true).open(path)?).map(|()| Staged(None));
-        }
-        let earlier = match regular_file(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-            metadata => Some(metadata?),
-        };
-        let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let folder = target.parent().unwrap_or(&target);
-        let scratch =
-            tempfile::Builder::new().prefix(".ssalog-").make_in(folder, |path| File::create_new(path))?;
-        fill(scratch.as_file())?;
-        earlier.map(|earlier| scratch.as_file().set_permissions(earlier.permissions())).transpose()?;
-        Ok(Staged(Some((scratch.into_temp_path(), target))))
-    }
-
-    /// Waits until the file is on the disk, so that a power cut after the commit cannot leave it empty.
-    pub fn synced(self) -> io::Result<Staged> {
-        if let Some((scratch, _)) = &self.0 {
-            File::options().read(true).write(cfg!(windows)).open(scratch)?.sync_all()?;
-        }
-        Ok(self)
-    }
-
-    pub fn commit(self) -> io::Result<()> {
-        self.0.map_or(Ok(()), |(scratch, target)| scratch.persist(target).map_err(|failed| failed.error))
-    }
-}
-
 /// Whether the path names a device or one of the process's own streams, as `/dev/stdout` does.
-fn is_stream(path: &Path) -> bool {
+pub(super) fn is_stream(path: &Path) -> bool {
     path.parent().is_some_and(|folder| ["/dev", "/dev/fd", "/proc/self/fd"].map(Path::new).contains(&folder))
 }
 
@@ -163,11 +123,20 @@ pub(crate) fn display_path(path: &Path) -> String {
     if shown.is_empty() { ".".to_owned() } else { shown }
 }
 
-/// A path as other tools want it: relative to the working directory if it lies inside.
+/// A path as other tools want it: without `..`, and relative to the working directory if it lies inside.
 pub(crate) fn portable_path(path: &str) -> String {
-    let here = Path::new(path).is_absolute().then(std::env::current_dir).and_then(Result::ok);
-    here.and_then(|here| Path::new(path).strip_prefix(here).ok())
-        .map_or_else(|| path.to_owned(), display_path)
+    let given = Path::new(path);
+    let whole = match given.ancestors().find(|above| above.ends_with("..")) {
+        // After a link, `..` does not undo the part before it.
+        Some(above) => match (above.canonicalize(), given.strip_prefix(above)) {
+            (Ok(folder), Ok(rest)) => folder.join(rest),
+            _ => absolute(given),
+        },
+        None if given.is_absolute() => given.to_owned(),
+        None => return path.to_owned(),
+    };
+    let here = std::env::current_dir();
+    display_path(here.ok().and_then(|here| whole.strip_prefix(here).ok()).unwrap_or(&whole))
 }
 
 /// From the root of the file system, without `..`. Links to files are not followed.

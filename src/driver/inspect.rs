@@ -10,7 +10,8 @@ use super::files::portable_path;
 use super::trail::Waypoint;
 use super::unit::Unit;
 use crate::datalog::{Datum, FactSource, Profile};
-use crate::facts::{self, Facts, FileStatus, Place};
+use crate::facts::{self, Facts, Place};
+use crate::frontend::Status;
 use crate::report::finding::{Finding, FlowStep, Rule, identify};
 use crate::source::{Diagnostic, FileId, SourceMap, Span, did_you_mean};
 
@@ -102,7 +103,7 @@ impl Inspector<'_> {
     pub fn stored(&self, facts: &Facts) -> Inspection {
         let mut inspection = self.apply(facts);
         for (path, status) in
-            file_statuses(facts).into_iter().filter(|(_, status)| status != FileStatus::Ok.name())
+            file_statuses(facts).into_iter().filter(|(_, status)| status != Status::Ok.name())
         {
             let message = format!("the database has no facts of {path}: its status is {status}");
             inspection.findings.push(Finding::in_file(&file_rule(&status), message, &path));
@@ -131,11 +132,7 @@ impl Inspector<'_> {
                     format!("{} programs", runaways.most)
                 }
             );
-            inspection.findings.push(Finding::in_file(
-                &file_rule(FileStatus::Limited.name()),
-                message,
-                &path,
-            ));
+            inspection.findings.push(Finding::in_file(&file_rule(Status::Limited.name()), message, &path));
         }
         inspection
     }
@@ -189,7 +186,7 @@ impl Inspector<'_> {
         for (rule, overrun) in checked.overruns {
             let message = format!("rule `{}` did not finish on {path}: {}", rule.id, overrun.message);
             inspection.overruns.push((rule.id.clone(), message.clone(), overrun.clone()));
-            inspection.findings.push(Finding::in_file(&file_rule(FileStatus::Limited.name()), message, path));
+            inspection.findings.push(Finding::in_file(&file_rule(Status::Limited.name()), message, path));
             inspection.diagnostics.push(overrun);
         }
         let undeclared = |id| format!("a finding has the id `{id}`, which no `rule` fact declares");

@@ -1,11 +1,12 @@
 //! From paths to results: finds and reads files, and runs the stages and the rules on each program in parallel.
 //!
-//! The command line and the Rust API both stand on this module. It reads files and prints nothing.
+//! The command line and the Rust API both stand on this module. It reads and replaces files, and prints nothing.
 //! Invariant: its results are the same for any thread count and any order of paths.
 
 mod apart;
 mod checks;
 mod comments;
+pub(crate) mod database;
 mod declared;
 mod discover;
 mod files;
@@ -13,6 +14,7 @@ mod inspect;
 mod modules;
 mod rules;
 mod runaways;
+mod staged;
 #[cfg(test)]
 mod tests;
 mod trail;
@@ -23,7 +25,7 @@ pub(crate) use checks::Checks;
 pub(crate) use comments::{Verb, directives};
 pub(crate) use discover::{Found, Language, discover, walk};
 pub(crate) use files::{
-    Staged, absolute, display_path, portable_path, read_file_or_stream, read_stream, read_text, reason,
+    absolute, display_path, portable_path, read_file_or_stream, read_stream, read_text, reason,
 };
 pub(crate) use inspect::{Inspection, Inspector, file_statuses};
 pub(crate) use modules::leaders;
@@ -32,5 +34,6 @@ pub(crate) use rules::{
     relation,
 };
 pub(crate) use runaways::MAX_OVERRUNS;
+pub(crate) use staged::Staged;
 pub(crate) use unit::{Settings, Unit};
 pub(crate) use workers::{MAX_NESTING, Workers};

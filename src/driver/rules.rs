@@ -1,6 +1,6 @@
 //! Rule files: finds and reads them, resolves their includes, and compiles them against the fact schema.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::discover::walk;
@@ -80,6 +80,8 @@ pub(crate) struct Compiled {
     pub program: Program,
     /// The rule files, what they include, and the goal.
     pub sources: SourceMap,
+    /// The path of each file that includes another, with the other's.
+    pub includes: BTreeSet<(String, String)>,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -134,9 +136,13 @@ pub(crate) fn compile(
         limits,
         ..Request::default()
     };
-    let mut resolver = |from: &str, written: &str| resolve(files, from, written);
+    let mut includes = BTreeSet::new();
+    let mut resolver = |from: &str, written: &str| {
+        resolve(files, from, written)
+            .inspect(|(path, _)| _ = includes.insert((from.to_owned(), path.clone())))
+    };
     match datalog::compile(facts::schema(), request, &mut sources, &mut resolver) {
-        (Some(program), warnings) => Ok(Compiled { program, sources, warnings }),
+        (Some(program), warnings) => Ok(Compiled { program, sources, includes, warnings }),
         (None, diagnostics) => Err(Rejected { diagnostics, sources }),
     }
 }

@@ -8,8 +8,8 @@ use super::files::{ReadError, canonical_name, display_path, read_limited, reason
 use super::modules::Plan;
 use crate::analysis::values::Numbering;
 use crate::analysis::{Analysis, Work, analyze};
-use crate::facts::{FileStatus as Status, Needs, ProgramFacts};
-use crate::frontend::{self, Built, Limits};
+use crate::facts::{Needs, ProgramFacts};
+use crate::frontend::{self, Built, Limits, Status};
 use crate::ir::Program;
 use crate::models::{AllModels, Models};
 use crate::source::{Diagnostic, FileId, SourceMap, Span};
@@ -47,16 +47,6 @@ impl Default for Settings {
             max_file_size: Settings::MAX_FILE_SIZE,
             max_paths: ProgramFacts::MAX_PATHS,
             keeps_lowered: false,
-        }
-    }
-}
-
-impl From<frontend::Status> for Status {
-    fn from(status: frontend::Status) -> Status {
-        match status {
-            frontend::Status::Ok => Status::Ok,
-            frontend::Status::Limited => Status::Limited,
-            frontend::Status::SyntaxError => Status::SyntaxError,
         }
     }
 }
@@ -130,7 +120,7 @@ impl<'m> Unit<'m> {
         let mut work = Work::default();
         work.stages.extend([("read", times[0]), ("parse and lower", times[1])]);
         let lowered = settings.keeps_lowered.then(|| built.program.clone());
-        let body = if built.status == frontend::Status::Ok {
+        let body = if built.status == Status::Ok {
             let mut analysis = analyze(built.program, settings.models(input.language), &[]);
             analysis.numbering = settings.numbering;
             work.stages.extend(&analysis.work.stages);
@@ -141,12 +131,8 @@ impl<'m> Unit<'m> {
         };
         Unit {
             language: input.language,
-            status: built.status.into(),
-            broken_includes: built
-                .broken_includes
-                .iter()
-                .map(|&(file, status)| (file, status.into()))
-                .collect(),
+            status: built.status,
+            broken_includes: built.broken_includes,
             diagnostics: built.diagnostics,
             crashed: false,
             work,

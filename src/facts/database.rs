@@ -19,11 +19,12 @@ use super::schema::{Needs, Relation, catalogue, relations};
 use crate::datalog::{Datum, FactSource};
 use crate::source::{FileId, SourceMap, Span, decode, one_line};
 
-/// Raised whenever a file, a column or the meaning of an internal table changes.
+/// Raised whenever a file, a column or the meaning of an internal table changes, and not for a new relation.
+/// The reader goes on reading every earlier version.
 const VERSION: u32 = 1;
 
 /// Names the format and lists the other files. A folder is a database only if it has this.
-pub(super) const MANIFEST: &str = "manifest.txt";
+pub(crate) const MANIFEST: &str = "manifest.txt";
 const HEADING: &str = "ssalog fact database, version ";
 const DECLARATIONS: &str = "facts.dl";
 
@@ -47,7 +48,7 @@ static SPANS: Relation = Relation::internal(
 
 /// What is wrong with a database.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Malformed {
+pub(crate) struct Malformed {
     pub file: String,
     /// The line and column, unless the fault is in the file as a whole.
     pub position: Option<(usize, usize)>,
@@ -125,23 +126,29 @@ fn declarations() -> String {
     text
 }
 
-/// Writes facts that were extracted with [`Needs::everything`]. `create` starts a file of the given name.
-pub(super) fn write<W: Write>(
+/// Writes the content of one file.
+pub(crate) type Fill<'a> = &'a mut dyn FnMut(&mut dyn Write) -> io::Result<()>;
+
+/// Writes facts that were extracted with [`Needs::everything`]. `create` makes the file of the given name.
+pub(crate) fn write(
     facts: &Facts,
-    mut create: impl FnMut(&str) -> io::Result<W>,
+    mut create: impl FnMut(&str, Fill<'_>) -> io::Result<()>,
 ) -> io::Result<()> {
     type Emit<'a> = &'a mut dyn FnMut(&[Datum<'_>]);
     let mut manifest = format!("{HEADING}{VERSION}\n");
     let mut table = |relation: &Relation, list: &dyn Fn(Emit<'_>)| {
-        let mut out = io::BufWriter::with_capacity(1 << 16, create(&file_name(relation))?);
-        let (mut rows, mut result) = (0, Ok(()));
-        list(&mut |row| {
-            if result.is_ok() {
-                (rows, result) = (rows + 1, write_row(&mut out, row));
-            }
-        });
-        manifest += &format!("{}\t{rows}\n", file_name(relation));
-        result.and_then(|()| out.flush())
+        create(&file_name(relation), &mut |out| {
+            // A buffer of a known type spares each field a dynamic call.
+            let mut out = io::BufWriter::with_capacity(1 << 16, out);
+            let (mut rows, mut result) = (0, Ok(()));
+            list(&mut |row| {
+                if result.is_ok() {
+                    (rows, result) = (rows + 1, write_row(&mut out, row));
+                }
+            });
+            manifest += &format!("{}\t{rows}\n", file_name(relation));
+            result.and_then(|()| out.flush())
+        })
     };
     let number = |number: u32| Datum::Number(number.into());
     table(&PROGRAMS, &|emit| {
@@ -173,33 +180,31 @@ pub(super) fn write<W: Write>(
     }
     manifest += &format!("{DECLARATIONS}\t0\n");
     for (name, text) in [(DECLARATIONS, declarations()), (MANIFEST, manifest)] {
-        let mut out = create(name)?;
-        out.write_all(text.as_bytes())?;
-        out.flush()?;
+        create(name, &mut |out| out.write_all(text.as_bytes()))?;
     }
     Ok(())
 }
 
 /// The files that a manifest of any version lists, itself included, or `None` if the text is not a manifest.
-pub(super) fn listed_files(manifest: &str) -> Option<FxHashSet<&str>> {
+pub(crate) fn listed_files(manifest: &str) -> Option<FxHashSet<&str>> {
     let names = manifest.strip_prefix(HEADING)?.lines().skip(1).filter_map(|line| line.split('\t').next());
     Some(names.chain([MANIFEST]).collect())
 }
 
 /// Gives the bytes of the file of this name, or says why it cannot.
-pub(super) type Open<'a> = dyn FnMut(&str) -> Result<Vec<u8>, String> + 'a;
+pub(crate) type Open<'a> = dyn FnMut(&str) -> Result<Vec<u8>, String> + 'a;
 
 /// A complaint about the column at this index of the present row.
 type Refusal = (usize, String);
 
-struct Reader<'a> {
-    open: &'a mut Open<'a>,
+struct Reader<'a, 'o> {
+    open: &'a mut Open<'o>,
     /// How many rows each file was written with.
     rows: FxHashMap<String, usize>,
 }
 
-impl<'a> Reader<'a> {
-    fn new(open: &'a mut Open<'a>) -> Result<Reader<'a>, Malformed> {
+impl<'a, 'o> Reader<'a, 'o> {
+    fn new(open: &'a mut Open<'o>) -> Result<Self, Malformed> {
         let mut reader = Reader { open, rows: FxHashMap::default() };
         let text = reader.text(MANIFEST)?;
         let fault = |line, column, message| Malformed {
@@ -209,15 +214,13 @@ impl<'a> Reader<'a> {
         };
         let version =
             text.lines().next().and_then(|line| line.strip_prefix(HEADING)?.trim().parse::<u32>().ok());
-        let Some(version) = version else {
+        let Some(version) = version.filter(|&version| version > 0) else {
             return Err(fault(1, 1, format!("expected `{HEADING}{VERSION}`")));
         };
-        if version != VERSION {
-            let (age, remedy) =
-                if version > VERSION { ("a newer", "upgrade ssalog, or ") } else { ("an older", "") };
+        if version > VERSION {
             let message = format!(
-                "{age} ssalog wrote this database (version {version}), and this one reads version {VERSION}; \
-                 {remedy}write it again with `ssalog facts`"
+                "a newer ssalog wrote this database (version {version}), and this one reads version {VERSION}; \
+                 upgrade ssalog, or write it again with `ssalog facts`"
             );
             return Err(fault(1, HEADING.len() + 1, message));
         }
@@ -248,8 +251,7 @@ impl<'a> Reader<'a> {
     ) -> Result<(), Malformed> {
         let file = file_name(relation);
         let Some(&expected) = self.rows.get(&file) else {
-            let message = format!("it does not list {file}; write the database again with `ssalog facts`");
-            return Err(Malformed { file: MANIFEST.to_owned(), position: None, message });
+            return Err(Malformed { file: MANIFEST.to_owned(), position: None, message: lacks(relation) });
         };
         let (text, mut rows) = (self.text(&file)?, 0);
         for (line, row) in (1..).zip(text.lines()).filter(|(_, row)| !row.trim_start_matches(' ').is_empty())
@@ -318,7 +320,7 @@ fn below(row: &[Datum<'_>], column: usize, limit: usize) -> Result<u32, Refusal>
 }
 
 /// Reads the programs, with their sources and spans but no relations.
-fn read_programs(reader: &mut Reader<'_>) -> Result<Facts, Malformed> {
+fn read_programs(reader: &mut Reader<'_, '_>) -> Result<Facts, Malformed> {
     let mut members: Vec<Member> = Vec::new();
     reader.table(&PROGRAMS, |row| {
         let [functions, blocks, variables, values] = [0, 1, 2, 3].map(|column| below(row, column, 1 << 29));
@@ -360,8 +362,23 @@ fn read_programs(reader: &mut Reader<'_>) -> Result<Facts, Malformed> {
     }
 }
 
+/// The stored relations that the database does not list. It cannot answer what needs one: empty would be a lie.
+pub(crate) fn lacking(open: &mut Open<'_>) -> Result<Vec<&'static Relation>, Malformed> {
+    let Reader { rows, .. } = Reader::new(open)?;
+    let is_lacking = |relation: &&Relation| relation.is_stored() && !rows.contains_key(&file_name(relation));
+    Ok(catalogue().iter().copied().filter(is_lacking).collect())
+}
+
+/// The message for a relation that is needed and lacking.
+pub(crate) fn lacks(relation: &Relation) -> String {
+    format!(
+        "this needs `{}`, which the ssalog that wrote the database did not store; write it again with `ssalog facts`",
+        relation.name
+    )
+}
+
 /// Reads the relations that are needed, and `file` in any case.
-pub(super) fn read<'a>(needs: &Needs, open: &'a mut Open<'a>) -> Result<Facts, Malformed> {
+pub(crate) fn read(needs: &Needs, open: &mut Open<'_>) -> Result<Facts, Malformed> {
     let mut reader = Reader::new(open)?;
     let mut facts = read_programs(&mut reader)?;
     let mut programs_of: FxHashMap<String, Vec<usize>> = FxHashMap::default();

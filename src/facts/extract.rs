@@ -9,35 +9,16 @@ use super::row::{Field, IntoRow};
 use super::schema::{Needs, Relation, Type};
 use crate::analysis::values::{Explainer, Values};
 use crate::analysis::{Analysis, ControlFlow, Tree};
+use crate::frontend::Status;
 use crate::ir::{Program, VariableId};
 use crate::source::{FileId, SourceMap};
-
-/// The last column of `file`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum FileStatus {
-    Ok,
-    Limited,
-    SyntaxError,
-    Unreadable,
-}
-
-impl FileStatus {
-    pub fn name(self) -> &'static str {
-        match self {
-            FileStatus::Ok => "ok",
-            FileStatus::Limited => "limited",
-            FileStatus::SyntaxError => "syntax-error",
-            FileStatus::Unreadable => "unreadable",
-        }
-    }
-}
 
 impl ProgramFacts {
     /// Extracts what is needed, and `file` in any case. The included files that are not `broken` are ok.
     pub fn extract(
         analysis: &Analysis<'_>,
         language: &str,
-        broken: &[(FileId, FileStatus)],
+        broken: &[(FileId, Status)],
         needs: &Needs,
     ) -> ProgramFacts {
         let program = &analysis.program;
@@ -73,13 +54,13 @@ impl ProgramFacts {
         (facts.pool, facts.tables) = (extraction.pool.into_inner(), extraction.tables.into_inner());
         facts.explainer = extraction.explainer.into_inner().map(std::sync::Mutex::new);
         facts.list_files(language, |file| {
-            broken.iter().find(|(other, _)| *other == file).map_or(FileStatus::Ok, |&(_, status)| status)
+            broken.iter().find(|(other, _)| *other == file).map_or(Status::Ok, |&(_, status)| status)
         });
         facts
     }
 
     /// The facts of a program that was not analysed: one `file` row, for the first of its sources.
-    pub fn failed(sources: &SourceMap, language: &str, status: FileStatus) -> ProgramFacts {
+    pub fn failed(sources: &SourceMap, language: &str, status: Status) -> ProgramFacts {
         let mut first = SourceMap::default();
         first.add(sources.file(FileId(0)).path(), sources.file(FileId(0)).text());
         let mut facts = ProgramFacts::new(first, Layout::default(), Vec::new());
@@ -88,7 +69,7 @@ impl ProgramFacts {
         facts
     }
 
-    fn list_files(&mut self, language: &str, status: impl Fn(FileId) -> FileStatus) {
+    fn list_files(&mut self, language: &str, status: impl Fn(FileId) -> Status) {
         let rows = self.sources.files().flat_map(|(id, file)| [file.path(), language, status(id).name()]);
         let cells = rows.map(|text| self.pool.cell(self.layout, Field::Symbol(text)));
         self.tables[FILE.index()] = Some(cells.collect());

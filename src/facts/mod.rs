@@ -4,7 +4,7 @@
 //! schema for the rule checker, the reference page and the exporter all come from those declarations.
 //!
 //! A command says what it [`Needs`], extracts [`ProgramFacts`] from each analysis, and gives one or all of
-//! them to [`Facts::new`], which rules can read. A [`folder`] stores them and brings them back.
+//! them to [`Facts::new`], which rules can read. A [`database`] stores them and brings them back.
 //!
 //! Invariant: an on-demand relation is answered from stored relations alone, so that a database gives the
 //! same answers as a live run.
@@ -12,13 +12,12 @@
 mod arguments;
 mod calls;
 mod code;
-mod database;
+pub(crate) mod database;
 mod digest;
 mod effects;
 mod extract;
 mod findings;
 mod flow;
-pub(crate) mod folder;
 mod ground;
 mod library;
 mod positions;
@@ -37,7 +36,6 @@ mod values;
 mod words;
 
 pub(crate) use digest::digested;
-pub(crate) use extract::FileStatus;
 pub(crate) use program::{Link, ProgramFacts};
 pub(crate) use reference::describe;
 pub(crate) use row::Node;

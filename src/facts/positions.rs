@@ -7,6 +7,7 @@ use super::program::ProgramFacts;
 use super::row::{Answers, Bound, Node};
 use super::schema::Type::{self, Number, Symbol};
 use super::schema::{Relation, Topic};
+use crate::frontend::Status;
 use crate::ir::BlockId;
 use crate::source::Span;
 
@@ -23,7 +24,10 @@ pub(super) static FILE: Relation = Relation::stored(
     "A source file, named on the command line or included. `status` is `\"ok\"`, `\"syntax-error\"`, \
      `\"limited\"` or `\"unreadable\"`. A file that is not ok has no other facts.",
 )
-.with_words(&[(1, &["yak", "javascript"]), (2, &["ok", "syntax-error", "limited", "unreadable"])]);
+.with_words(&[
+    (1, &["yak", "javascript"]),
+    (2, &[Status::Ok.name(), Status::SyntaxError.name(), Status::Limited.name(), Status::Unreadable.name()]),
+]);
 
 static LOCATION: Relation = Relation::stored(
     "location",

@@ -227,6 +227,12 @@ impl Needs {
         self
     }
 
+    /// Takes these relations out, and leaves those that are rebuilt from them unanswerable.
+    pub fn without(mut self, relations: &[&Relation]) -> Needs {
+        relations.iter().for_each(|relation| self.relations[relation.index()] = false);
+        self
+    }
+
     /// Adds what [`Facts::explain`](super::Facts::explain) reads for the relations that are needed so far.
     pub fn with_explanations(mut self) -> Needs {
         self.explains = true;

@@ -3,6 +3,8 @@
 pub(crate) mod js;
 pub(crate) mod yak;
 
+use serde::{Deserialize, Serialize};
+
 use crate::ir::Program;
 use crate::source::{Diagnostic, FileId};
 
@@ -21,12 +23,27 @@ impl Default for Limits {
     }
 }
 
-/// How far a file got, best first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// How far a file got, best first: the last column of `file`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Status {
     Ok,
     Limited,
     SyntaxError,
+    /// No front end was given its text.
+    Unreadable,
+}
+
+impl Status {
+    pub const ALL: [Status; 4] = [Status::Ok, Status::Limited, Status::SyntaxError, Status::Unreadable];
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Status::Ok => "ok",
+            Status::Limited => "limited",
+            Status::SyntaxError => "syntax-error",
+            Status::Unreadable => "unreadable",
+        }
+    }
 }
 
 /// Reads an included file. It is given the including file's path and the path as written, and returns

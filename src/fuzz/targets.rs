@@ -10,7 +10,7 @@ use crate::analysis::optimize::Optimized;
 use crate::audit::{self, Budgets};
 use crate::datalog::{self, Evaluation, NoFacts, Request, Schema, Value};
 use crate::driver::{self, Checks, Compiled, Found, Inspector, Language, RuleFile, Settings, Unit, Workers};
-use crate::facts::{Facts, Needs, folder};
+use crate::facts::{Facts, Needs};
 use crate::models::Type;
 use crate::report::listing::listing;
 use crate::source::{Diagnostic, SourceMap};
@@ -170,7 +170,9 @@ fn rules() {
     fuzz("rules", 40, &samples, |name, text| {
         let file = RuleFile { path: name.to_owned(), text: text.to_owned() };
         let (files, goal) = if name == "goal" { (vec![], text) } else { (vec![file], "finding(id, n, m)") };
-        let Some(Compiled { program, sources, warnings }) = compile(&files, Some(goal)) else { return false };
+        let Some(Compiled { program, sources, warnings, .. }) = compile(&files, Some(goal)) else {
+            return false;
+        };
         draw(&warnings, &sources);
         if let Ok(explanation) = Evaluation::new(&program, &facts, budgets()).why() {
             assert_printable(&explanation.render(&program, &sources, &|_, _| None));
@@ -278,7 +280,8 @@ fn fact_files() {
 fn databases() {
     let scratch = tempfile::tempdir().unwrap();
     let database = scratch.path().join("db");
-    folder::save(&analyse("a.yak", SCRIPT, &Settings::default(), facts_of).unwrap(), &database).unwrap();
+    driver::database::save(&analyse("a.yak", SCRIPT, &Settings::default(), facts_of).unwrap(), &database)
+        .unwrap();
     let read = |path: &std::path::PathBuf| {
         Sample::new(path.file_name().unwrap().to_str().unwrap(), &std::fs::read_to_string(path).unwrap())
     };
@@ -286,7 +289,7 @@ fn databases() {
     samples.retain(|sample| !sample.text.is_empty() && sample.name != "facts.dl");
     fuzz("databases", 60, &samples, |name, text| {
         std::fs::write(database.join(name), text).unwrap();
-        let opened = folder::open(&database, &Needs::everything());
+        let opened = driver::database::open(&database, &Needs::everything());
         std::fs::write(database.join(name), &samples.iter().find(|it| it.name == name).unwrap().text)
             .unwrap();
         let Ok(facts) = opened else { return false };

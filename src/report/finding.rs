@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use sha2::{Digest, Sha256};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::header::Header;
+use crate::frontend::Status;
 use crate::source::{Severity, SourceMap, Span};
 
 /// Bytes on each side of a finding's start that go into its fingerprint, at most.
@@ -45,11 +46,13 @@ impl Rule {
     /// The rules under which a file that was not analysed in full is reported. Each id is the file's status.
     pub fn of_files() -> [Rule; 3] {
         [
-            ("limited", "A limit stopped the analysis of a file"),
-            ("syntax-error", "A file has a syntax error"),
-            ("unreadable", "A file cannot be read as UTF-8 text"),
+            (Status::Limited, "A limit stopped the analysis of a file"),
+            (Status::SyntaxError, "A file has a syntax error"),
+            (Status::Unreadable, "A file cannot be read as UTF-8 text"),
         ]
-        .map(|(id, description)| Rule::new(id.to_owned(), Severity::Error, description.to_owned()))
+        .map(|(status, description)| {
+            Rule::new(status.name().to_owned(), Severity::Error, description.to_owned())
+        })
     }
 }
 
@@ -117,9 +120,9 @@ pub(crate) struct Finding {
     /// Empty until [`identify`] has run.
     pub fingerprint: String,
     /// Its line, up to where it ends, without white space.
-    pub anchor: String,
+    anchor: String,
     /// The starts of the nearest lines above and below that are not blank, without white space.
-    pub neighbours: [String; 2],
+    neighbours: [String; 2],
 }
 
 impl Finding {
@@ -168,6 +171,17 @@ impl Finding {
         format!("{} [{}]", self.message, self.rule)
     }
 
+    /// What makes it the same finding after an edit, among those of its rule and file. Baselines store this
+    /// and fingerprints are made of it, so it must never change.
+    pub fn identity(&self) -> u32 {
+        xxh3_64(self.anchor.as_bytes()) as u32
+    }
+
+    /// Digests of the lines above and below, which tell apart findings that share an identity.
+    pub fn neighbours(&self) -> [u16; 2] {
+        self.neighbours.each_ref().map(|line| xxh3_64(line.as_bytes()) as u16)
+    }
+
     fn key(&self) -> (&str, Option<Region>, &str, &str) {
         (&self.path, self.region, &self.rule, &self.message)
     }
@@ -175,17 +189,17 @@ impl Finding {
 
 /// Sorts findings, drops the repeats from a file that several programs include, and fingerprints the rest.
 ///
-/// A fingerprint covers the rule, the path as `portable` spells it, the finding's own text, and how many
+/// A fingerprint covers the rule, the path as `portable` spells it, the finding's identity, and how many
 /// findings above it share these. It holds no line number, so it survives lines moving.
 pub(crate) fn identify(findings: &mut Vec<Finding>, portable: &dyn Fn(&str) -> String) {
     findings.sort_by(|a, b| a.key().cmp(&b.key()));
     findings.dedup_by(|a, b| a.key() == b.key());
-    let mut seen: BTreeMap<String, usize> = BTreeMap::new();
+    let mut seen: BTreeMap<u64, usize> = BTreeMap::new();
     for finding in findings {
-        let digest = Sha256::digest([&*finding.rule, &portable(&finding.path), &finding.anchor].join("\0"));
-        let hash: String = digest[..12].iter().map(|byte| format!("{byte:02x}")).collect();
-        let occurrence = seen.entry(hash.clone()).or_default();
+        let covered = format!("{}\0{}\0{:08x}", finding.rule, portable(&finding.path), finding.identity());
+        let digest = xxh3_64(covered.as_bytes());
+        let occurrence = seen.entry(digest).or_default();
         *occurrence += 1;
-        finding.fingerprint = format!("{hash}:{occurrence}");
+        finding.fingerprint = format!("{digest:016x}:{occurrence}");
     }
 }

@@ -198,7 +198,7 @@ fn reports_keep_a_users_text_as_text() {
         "**Differences in 2 files: 1 new finding, 1 altered finding, 1 changed input.**",
         r#"| new | `<i>"\x1b\|.yak:1:1` | `` <b>]]> & `x` \| @me\n# y [shell] `` |"#,
         "| `broken.yak` | syntax-error |",
-        "### Slowest files",
+        "### Slowest programs",
         "| `js/main.js` | 2 | ",
     ] {
         assert!(summary.contains(part), "{part} is not in {summary}");

@@ -43,7 +43,7 @@ pub(crate) fn junit(comparison: &Comparison<'_>) -> String {
     for path in paths {
         let (name, time) = (escaped(path), seconds(path));
         out += &format!(r#"    <testcase classname="corpus" name="{name}" time="{time:.3}""#);
-        let status = results.files.get(path).map_or(Status::Ok, |file| file.status);
+        let status = results.files.get(path).map_or(Status::OK, |file| file.status);
         let body = match changes.get(path) {
             Some(change) => {
                 let cause = change.cause_phrase();
@@ -60,7 +60,7 @@ pub(crate) fn junit(comparison: &Comparison<'_>) -> String {
                     lines.join("\n")
                 )
             }
-            None if status != Status::Ok => {
+            None if status != Status::OK => {
                 format!("<system-out>its status is {}</system-out>", status.name())
             }
             None => String::new(),

@@ -65,11 +65,11 @@ pub(crate) fn markdown(comparison: &Comparison<'_>) -> String {
     });
     out += &table("Changed relations", ["Relation", "Files", "Rows"], shifts);
 
-    let failing = results.files.iter().filter(|(_, file)| file.status != Status::Ok);
+    let failing = results.files.iter().filter(|(_, file)| file.status != Status::OK);
     let failing = failing.map(|(path, file)| [code(path), file.status.name().to_owned()]);
     out += &table("Files that fail", ["File", "Status"], failing);
 
     let slow = slowest(results).into_iter();
     let slow = slow.map(|(seconds, first, files)| [code(first), files.to_string(), format!("{seconds:.2}")]);
-    out + &table("Slowest files", ["File", "Files in its program", "Seconds"], slow)
+    out + &table("Slowest programs", ["First file", "Files", "Seconds"], slow)
 }

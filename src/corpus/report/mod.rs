@@ -56,12 +56,12 @@ impl Comparison<'_> {
             (total(|change| change.lost.len()), "lost finding", ""),
             (total(|change| change.altered.len()), "altered finding", ""),
             (
-                total(|change| matches!(change.statuses(), Some((Status::Ok, _))).into()),
+                total(|change| matches!(change.statuses(), Some((Status::OK, _))).into()),
                 "file",
                 " began to fail",
             ),
             (
-                total(|change| matches!(change.statuses(), Some((_, Status::Ok))).into()),
+                total(|change| matches!(change.statuses(), Some((_, Status::OK))).into()),
                 "file",
                 " ceased to fail",
             ),
@@ -77,8 +77,8 @@ impl Comparison<'_> {
     /// `began to fail: timeout`, with the reason if this run knows one.
     fn status_phrase(&self, change: &Change<'_>) -> Option<String> {
         let phrase = match change.statuses()? {
-            (Status::Ok, new) => format!("began to fail: {}", new.name()),
-            (old, Status::Ok) => format!("ceased to fail: it was {}", old.name()),
+            (Status::OK, new) => format!("began to fail: {}", new.name()),
+            (old, Status::OK) => format!("ceased to fail: it was {}", old.name()),
             (old, new) => format!("fails in another way: {}, and it was {}", new.name(), old.name()),
         };
         let efforts = change.new?.programs.iter().filter_map(|program| self.new.results.efforts.get(program));

@@ -1,7 +1,6 @@
 //! Databases: the same answers after a round trip, and clear errors for damaged ones.
 
-use std::fs;
-use std::path::Path;
+use std::collections::BTreeMap;
 
 use pretty_assertions::assert_eq;
 
@@ -13,7 +12,7 @@ fn sample() -> Facts {
     sources.add("m\tbad.yak", "(");
     Facts::new(vec![
         program("z 中.yak", SAMPLE, &Needs::everything()),
-        ProgramFacts::failed(&sources, "yak", FileStatus::SyntaxError),
+        ProgramFacts::failed(&sources, "yak", Status::SyntaxError),
         program(
             "a.yak",
             "include \"lib.yak\"\nprintln(-9223372036854775807 - included)",
@@ -23,10 +22,25 @@ fn sample() -> Facts {
     ])
 }
 
-fn saved() -> tempfile::TempDir {
-    let scratch = tempfile::tempdir().unwrap();
-    folder::save(&sample(), scratch.path()).unwrap();
-    scratch
+/// The text of each file of a database.
+pub(super) type Files = BTreeMap<String, String>;
+
+pub(super) fn saved(facts: &Facts) -> Files {
+    let mut files = Files::new();
+    let written = crate::facts::database::write(facts, |name, fill| {
+        let mut bytes = Vec::new();
+        fill(&mut bytes)?;
+        files.insert(name.to_owned(), String::from_utf8(bytes).unwrap());
+        Ok(())
+    });
+    written.unwrap();
+    files
+}
+
+pub(super) fn open(files: &Files, needs: &Needs) -> Result<Facts, String> {
+    let mut read =
+        |name: &str| files.get(name).map(|text| text.clone().into()).ok_or("it is gone".to_owned());
+    crate::facts::database::read(needs, &mut read).map_err(|malformed| malformed.to_string())
 }
 
 fn dump(facts: &Facts) -> Vec<String> {
@@ -46,14 +60,9 @@ fn dump(facts: &Facts) -> Vec<String> {
     lines
 }
 
-fn edit(folder: &Path, file: &str, change: impl Fn(String) -> String) {
-    fs::write(folder.join(file), change(fs::read_to_string(folder.join(file)).unwrap())).unwrap();
-}
-
 #[test]
 fn a_database_gives_the_same_answers() {
-    let scratch = saved();
-    let opened = folder::open(scratch.path(), &Needs::everything()).unwrap();
+    let opened = open(&saved(&sample()), &Needs::everything()).unwrap();
     assert_eq!(dump(&opened), dump(&sample()));
     let text = Value::Symbol("tab\t \"quoted\" back\\slash\r\n中\0".to_owned());
     assert!(rows(&opened, "literal(_, t)").contains(&vec![text]));
@@ -61,24 +70,18 @@ fn a_database_gives_the_same_answers() {
 
 #[test]
 fn files_saved_on_windows_read_the_same() {
-    let scratch = saved();
-    for entry in fs::read_dir(scratch.path()).unwrap() {
-        let name = entry.unwrap().file_name().into_string().unwrap();
-        edit(scratch.path(), &name, |text| format!("\u{FEFF}{text}\n\n").replace('\n', "\r\n"));
-    }
-    assert_eq!(dump(&folder::open(scratch.path(), &Needs::everything()).unwrap()), dump(&sample()));
-    folder::save(&sample(), scratch.path()).unwrap();
+    let mut files = saved(&sample());
+    files.values_mut().for_each(|text| *text = format!("\u{FEFF}{text}\n\n").replace('\n', "\r\n"));
+    assert_eq!(dump(&open(&files, &Needs::everything()).unwrap()), dump(&sample()));
 }
 
 #[test]
 fn damage_is_named_with_its_place() {
-    let scratch = saved();
+    let mut files = saved(&sample());
     let complaint = |file: &str, change: &dyn Fn(String) -> String| {
-        let whole = fs::read(scratch.path().join(file)).unwrap();
-        edit(scratch.path(), file, change);
-        let message = folder::open(scratch.path(), &Needs::everything()).err().unwrap();
-        fs::write(scratch.path().join(file), whole).unwrap();
-        message[scratch.path().display().to_string().len() + 1..].to_owned()
+        let mut damaged = files.clone();
+        damaged.insert(file.to_owned(), change(files[file].clone()));
+        open(&damaged, &Needs::everything()).err().unwrap()
     };
     for (row, expected) in [
         ("0", "1:2: expected the 2 columns of function(f: Function, name: symbol), and found 1"),
@@ -106,28 +109,7 @@ fn damage_is_named_with_its_place() {
         "{newer}"
     );
 
-    fs::remove_file(scratch.path().join("edge.facts")).unwrap();
-    assert!(
-        folder::open(scratch.path(), &Needs::everything())
-            .err()
-            .unwrap()
-            .contains("edge.facts: cannot read it")
-    );
-    assert!(folder::open(scratch.path(), &Needs::slicing()).is_ok());
-}
-
-#[test]
-fn only_a_database_is_ever_replaced() {
-    let scratch = tempfile::tempdir().unwrap();
-    let target = scratch.path().join("new/db");
-    folder::save(&sample(), &target).unwrap();
-    folder::save(&all_facts("x = 1"), &target).unwrap();
-    assert_eq!(folder::open(&target, &Needs::of([])).unwrap().programs().len(), 1);
-    assert_eq!(fs::read_dir(target.parent().unwrap()).unwrap().count(), 1);
-
-    fs::write(target.join("mine.facts"), "precious").unwrap();
-    assert!(folder::save(&sample(), &target).unwrap_err().contains("other files, such as mine.facts"));
-    assert!(folder::save(&sample(), &target.join("mine.facts")).is_err());
-    assert_eq!(fs::read_to_string(target.join("mine.facts")).unwrap(), "precious");
-    assert!(folder::open(scratch.path(), &Needs::of([])).err().unwrap().contains("is not a fact database"));
+    files.remove("edge.facts");
+    assert_eq!(open(&files, &Needs::everything()).err().unwrap(), "edge.facts: cannot read it: it is gone");
+    assert!(open(&files, &Needs::slicing()).is_ok());
 }

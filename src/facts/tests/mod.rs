@@ -156,7 +156,7 @@ fn numbers_are_unique_and_do_not_depend_on_the_order_of_programs() {
 fn a_file_that_failed_has_one_row() {
     let mut sources = SourceMap::default();
     sources.add("bad.yak", "(");
-    let facts = Facts::new(vec![ProgramFacts::failed(&sources, "yak", FileStatus::SyntaxError)]);
+    let facts = Facts::new(vec![ProgramFacts::failed(&sources, "yak", Status::SyntaxError)]);
     let row = ["bad.yak", "yak", "syntax-error"].map(|text| Value::Symbol(text.to_owned()));
     assert_eq!(rows(&facts, "file(p, l, s)"), [row]);
     for goal in ["location(n, _, _, _)", "depends(a, b)", "writes(f, x)", "source_text(n, t)"] {

@@ -43,9 +43,8 @@ fn places_can_be_asked_about_in_each_mode() {
 
 #[test]
 fn a_database_answers_as_the_analysis_does() {
-    let folder = tempfile::tempdir().unwrap();
-    folder::save(&all_facts(SAMPLE), &folder.path().join("facts")).unwrap();
-    let opened = folder::open(&folder.path().join("facts"), &Needs::everything()).unwrap();
+    let opened =
+        super::database::open(&super::database::saved(&all_facts(SAMPLE)), &Needs::everything()).unwrap();
     let stored = ground::constraints(opened.programs().next().unwrap());
     let analysis = crate::testing::analyzed(SAMPLE);
     let live = Constraints::new(&analysis, &Values::new(&analysis, Numbering::Egraph));

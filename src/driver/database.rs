@@ -1,4 +1,4 @@
-//! A fact database on disk. This is the only file of the module that performs I/O.
+//! A fact database on disk.
 //!
 //! A database is written beside its place and renamed into it, so a reader sees the old one, the new one or
 //! none, and never a part. Errors are whole messages.
@@ -7,9 +7,9 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use super::database::{self, MANIFEST};
-use super::run::Facts;
-use super::schema::Needs;
+use super::staged::{SCRATCH, Scratch};
+use crate::facts::database::{self, MANIFEST};
+use crate::facts::{Facts, Needs, Relation};
 use crate::source::decode;
 
 fn read_file(path: &Path) -> Result<Vec<u8>, String> {
@@ -22,6 +22,18 @@ fn read_file(path: &Path) -> Result<Vec<u8>, String> {
 
 /// Opens a database, and loads the relations that are needed.
 pub(crate) fn open(folder: &Path, needs: &Needs) -> Result<Facts, String> {
+    read(folder, |open| database::read(needs, open))
+}
+
+/// The stored relations that ssalog has gained since the database was written.
+pub(crate) fn lacking(folder: &Path) -> Result<Vec<&'static Relation>, String> {
+    read(folder, database::lacking)
+}
+
+fn read<T>(
+    folder: &Path,
+    parse: impl FnOnce(&mut database::Open<'_>) -> Result<T, database::Malformed>,
+) -> Result<T, String> {
     let shown = folder.display();
     fs::read_dir(folder).map_err(|error| format!("cannot open the fact database {shown}: {error}"))?;
     if !folder.join(MANIFEST).exists() {
@@ -29,7 +41,7 @@ pub(crate) fn open(folder: &Path, needs: &Needs) -> Result<Facts, String> {
             "{shown} is not a fact database: it has no {MANIFEST}; write one with `ssalog facts PATH... -o DIR`"
         ));
     }
-    database::read(needs, &mut |name| read_file(&folder.join(name))).map_err(|mut malformed| {
+    parse(&mut |name| read_file(&folder.join(name))).map_err(|mut malformed| {
         malformed.file = folder.join(&malformed.file).display().to_string();
         malformed.to_string()
     })
@@ -75,10 +87,15 @@ fn replace(facts: &Facts, folder: &Path) -> io::Result<()> {
     }
     let parent = target.parent().ok_or_else(|| io::Error::other("it has no parent folder"))?;
     fs::create_dir_all(parent)?;
-    let scratch = tempfile::Builder::new().prefix(".ssalog-facts-").tempdir_in(parent)?;
+    let mut files = Vec::new();
+    database::write(facts, |name, fill| {
+        files.push((name.to_owned(), Scratch::write(parent, fill)?));
+        Ok(())
+    })?;
+    let scratch = tempfile::Builder::new().prefix(SCRATCH).tempdir_in(parent)?;
     let (new, old) = (scratch.path().join("new"), scratch.path().join("old"));
     fs::create_dir(&new)?;
-    database::write(facts, |name| fs::File::create(new.join(name)))?;
+    files.into_iter().try_for_each(|(name, file)| file.move_to(&new.join(name)))?;
     if !target.exists() {
         return fs::rename(&new, &target);
     }
@@ -92,4 +109,39 @@ fn replace(facts: &Facts, folder: &Path) -> io::Result<()> {
             scratch.keep().join("old").display()
         )),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::facts::ProgramFacts;
+    use crate::frontend::Status;
+    use crate::source::SourceMap;
+
+    fn programs(count: usize) -> Facts {
+        let program = |index| {
+            let mut sources = SourceMap::default();
+            sources.add(format!("{index}.yak"), "(");
+            ProgramFacts::failed(&sources, "yak", Status::SyntaxError)
+        };
+        Facts::new((0..count).map(program).collect())
+    }
+
+    #[test]
+    fn only_a_database_is_ever_replaced() {
+        let scratch = tempfile::tempdir().unwrap();
+        let target = scratch.path().join("new/db");
+        save(&programs(2), &target).unwrap();
+        let manifest = fs::read_to_string(target.join(MANIFEST)).unwrap();
+        fs::write(target.join(MANIFEST), format!("\u{FEFF}{}", manifest.replace('\n', "\r\n"))).unwrap();
+        save(&programs(1), &target).unwrap();
+        assert_eq!(open(&target, &Needs::of([])).unwrap().programs().len(), 1);
+        assert_eq!(fs::read_dir(target.parent().unwrap()).unwrap().count(), 1);
+
+        fs::write(target.join("mine.facts"), "precious").unwrap();
+        assert!(save(&programs(2), &target).unwrap_err().contains("other files, such as mine.facts"));
+        assert!(save(&programs(2), &target.join("mine.facts")).is_err());
+        assert_eq!(fs::read_to_string(target.join("mine.facts")).unwrap(), "precious");
+        assert!(open(scratch.path(), &Needs::of([])).err().unwrap().contains("is not a fact database"));
+    }
 }
