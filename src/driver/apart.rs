@@ -6,6 +6,7 @@ use super::discover::{Found, Input, Language, Origin};
 use super::files::display_path;
 use super::modules::{self, plan};
 use super::unit::{Settings, Unit};
+use crate::frontend::js::Request;
 
 impl Found {
     /// These files and no others: an import or `include` of any other file finds nothing.
@@ -25,8 +26,8 @@ impl Found {
     /// It must run on a worker.
     pub fn imports(&self, path: &str, settings: &Settings) -> Vec<(String, Option<String>)> {
         let imports = self.input(path).map(|input| modules::imports(input, self, settings));
-        let named = |(specifier, file): (Box<str>, Result<Input, String>)| {
-            (specifier.into_string(), file.ok().map(|file| file.path))
+        let named = |(request, file): (Request, Result<Input, String>)| {
+            (request.specifier.into_string(), file.ok().map(|file| file.path))
         };
         imports.into_iter().flatten().map(named).collect()
     }

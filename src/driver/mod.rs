@@ -12,6 +12,7 @@ mod discover;
 mod files;
 mod inspect;
 mod modules;
+mod resolve;
 mod rules;
 mod runaways;
 mod staged;

@@ -1,21 +1,15 @@
 //! Groups the inputs into programs. JavaScript files that imports connect, in either direction, are one.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Component, Path, PathBuf};
-use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use oxc_resolver::{
-    FileMetadata, FileSystem, FileSystemOs, ResolveError, ResolveOptions, ResolverGeneric, TsconfigDiscovery,
-};
 use rayon::prelude::*;
 
-use super::discover::{Found, Input, Language, Origin};
-use super::files::{canonical_name, display_path, read_text};
+use super::discover::{Found, Input, Language};
+use super::resolve::Resolvers;
 use super::unit::{Settings, read};
-use crate::frontend::js::{self, Module, Target};
+use crate::frontend::js::{self, Module, Request, Target};
 
 /// What one program is made of.
 pub(super) struct Plan {
@@ -30,7 +24,7 @@ pub(super) struct Plan {
 /// A file, and the files that it asks for.
 struct Node {
     module: Module,
-    wanted: Vec<(Box<str>, Result<Input, String>)>,
+    wanted: Vec<(Request, Result<Input, String>)>,
     time: Duration,
 }
 
@@ -76,7 +70,7 @@ pub(super) fn plan(found: &Found, settings: &Settings) -> Vec<Plan> {
         if let Ok(Node { mut module, wanted, time }) = node {
             let targets =
                 edges.into_iter().map(|to| to.map_or_else(Target::Unusable, |to| Target::File(places[to])));
-            module.targets = wanted.into_iter().map(|(specifier, _)| specifier).zip(targets).collect();
+            module.targets = wanted.into_iter().map(|(request, _)| request).zip(targets).collect();
             plan.modules.push(module);
             plan.time += time;
         }
@@ -103,12 +97,12 @@ pub(crate) fn leaders(edges: &[Vec<Result<usize, String>>]) -> Vec<usize> {
     (0..edges.len()).map(|at| find(&mut leaders, at)).collect()
 }
 
-/// The file of each specifier of one file that does not name a module of the host's, or why it has none.
+/// The file of each request of one file that does not name a module of the host's, or why it has none.
 pub(super) fn imports(
     file: &Input,
     found: &Found,
     settings: &Settings,
-) -> Vec<(Box<str>, Result<Input, String>)> {
+) -> Vec<(Request, Result<Input, String>)> {
     survey(file, &Resolvers::new(found), settings).map(|node| node.wanted).unwrap_or_default()
 }
 
@@ -127,177 +121,4 @@ fn survey(file: &Input, resolvers: &Resolvers<'_>, settings: &Settings) -> Resul
     let (outline, wanted) = catch_unwind(attempt).map_err(|_| "ssalog failed on it".to_owned())?;
     let module = Module { path: file.path.clone(), text, outline, targets: Default::default() };
     Ok(Node { module, wanted, time: started.elapsed() })
-}
-
-/// What a specifier may leave out, in the order in which JavaScript and TypeScript files try it.
-const ENDINGS: [[&str; 10]; 2] = [
-    [".js", ".json", ".node", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"],
-    [".ts", ".tsx", ".js", ".jsx", ".json", ".mts", ".cts", ".mjs", ".cjs", ".d.ts"],
-];
-
-/// The sources that TypeScript compiles to each extension.
-const COMPILED_FROM: [(&str, &[&str]); 4] =
-    [(".js", &[".ts", ".tsx"]), (".jsx", &[".tsx"]), (".mjs", &[".mts"]), (".cjs", &[".cts"])];
-
-fn alternatives(written: &'static str, sources: &[&'static str], typescript: bool) -> Vec<String> {
-    let mut endings: Vec<String> = sources.iter().map(|&ending| ending.to_owned()).collect();
-    endings.insert(if typescript { sources.len() } else { 0 }, written.to_owned());
-    endings.push(format!(".d{}", sources[0]));
-    endings
-}
-
-/// The disk, with `package.json` and `tsconfig.json` read as any other file is: a pipe is never opened.
-struct Disk(FileSystemOs);
-
-impl FileSystem for Disk {
-    fn new() -> Disk {
-        Disk(FileSystemOs::new())
-    }
-
-    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        self.read_to_string(path).map(String::into_bytes)
-    }
-
-    fn read_to_string(&self, path: &Path) -> io::Result<String> {
-        self.0.metadata(path)?;
-        read_text(path).map_err(io::Error::other)
-    }
-
-    fn metadata(&self, path: &Path) -> io::Result<FileMetadata> {
-        self.0.metadata(path)
-    }
-
-    fn symlink_metadata(&self, path: &Path) -> io::Result<FileMetadata> {
-        self.0.symlink_metadata(path)
-    }
-
-    fn read_link(&self, path: &Path) -> Result<PathBuf, ResolveError> {
-        self.0.read_link(path)
-    }
-
-    fn canonicalize(&self, path: &Path) -> io::Result<PathBuf> {
-        self.0.canonicalize(path)
-    }
-}
-
-type Resolver = ResolverGeneric<Disk>;
-type LazyResolver = LazyLock<Resolver, Box<dyn Fn() -> Resolver + Send + Sync>>;
-
-struct Resolvers<'a> {
-    found: &'a Found,
-    /// The canonical path of each input.
-    canonical: BTreeMap<&'a str, &'a Path>,
-    /// For JavaScript files, and for TypeScript files.
-    on_disk: [LazyResolver; 2],
-}
-
-impl<'a> Resolvers<'a> {
-    fn new(found: &'a Found) -> Resolvers<'a> {
-        let resolver = |typescript: bool| {
-            let aliases = COMPILED_FROM
-                .map(|(written, sources)| (written.to_owned(), alternatives(written, sources, typescript)));
-            Resolver::new(ResolveOptions {
-                extensions: ENDINGS[usize::from(typescript)].map(String::from).into(),
-                extension_alias: aliases.into(),
-                condition_names: ["node", "import", "require"].map(String::from).into(),
-                tsconfig: Some(TsconfigDiscovery::Auto),
-                // Packages are the host's.
-                modules: Vec::new(),
-                node_path: false,
-                builtin_modules: true,
-                ..ResolveOptions::default()
-            })
-        };
-        let lazily = |typescript| -> LazyResolver { LazyLock::new(Box::new(move || resolver(typescript))) };
-        let canonical = found.names.iter().map(|(path, name)| (name.as_str(), path.as_path())).collect();
-        Resolvers { found, canonical, on_disk: [false, true].map(lazily) }
-    }
-
-    /// The file of each specifier that does not name a module of the host's, or why it has none.
-    fn resolve_all(&self, from: &Input, specifiers: &[Box<str>]) -> Vec<(Box<str>, Result<Input, String>)> {
-        let canonical = match &from.origin {
-            Origin::Disk(file) if !specifiers.is_empty() => match self.canonical.get(&*from.path) {
-                Some(&known) => Some(known.to_owned()),
-                None => file.canonicalize().ok(),
-            },
-            _ => None,
-        };
-        let resolve = |specifier: &str| match &canonical {
-            Some(canonical) => self.resolve_on_disk(canonical, js::is_typescript(&from.path), specifier),
-            None => is_path(specifier).then(|| self.resolve_among_inputs(&from.path, specifier)),
-        };
-        specifiers.iter().filter_map(|specifier| Some((specifier.clone(), resolve(specifier)?))).collect()
-    }
-
-    fn resolve_on_disk(
-        &self,
-        from: &Path,
-        typescript: bool,
-        specifier: &str,
-    ) -> Option<Result<Input, String>> {
-        let resolver = &self.on_disk[usize::from(typescript)];
-        let resolved = match is_path(specifier) {
-            true => resolver.resolve(from.parent()?, specifier),
-            false => Ok(resolver.resolve_file(from, specifier).ok()?),
-        };
-        let file = match resolved {
-            Ok(resolution) => resolution.into_path_buf(),
-            Err(ResolveError::NotFound(_) | ResolveError::ExtensionAlias(..)) => {
-                return Some(Err(NO_FILE.to_owned()));
-            }
-            Err(ResolveError::Json(error)) => {
-                return Some(Err(format!("{} is malformed: {}", canonical_name(&error.path), error.message)));
-            }
-            Err(error) => return Some(Err(error.to_string())),
-        };
-        let named = self.found.names.get(&file).and_then(|name| self.found.input(name));
-        let package =
-            |file: &'_ Path| file.ancestors().find(|at| at.ends_with("node_modules")).map(Path::to_owned);
-        let is_code =
-            Language::of(&file) == Some(Language::JavaScript) && !js::is_declaration_file(file.to_str()?);
-        match named {
-            _ if !is_code => None,
-            Some(input) => Some(Ok(input.clone())),
-            None if package(&file).is_some_and(|folder| !from.starts_with(folder)) => None,
-            None if self.found.is_closed => is_path(specifier).then(|| Err(NO_FILE.to_owned())),
-            None => Some(Ok(Input {
-                path: canonical_name(&file),
-                language: Language::JavaScript,
-                origin: Origin::Disk(file),
-            })),
-        }
-    }
-
-    /// A text from memory imports only other inputs, never a file that nobody named.
-    fn resolve_among_inputs(&self, from: &str, specifier: &str) -> Result<Input, String> {
-        let mut path = PathBuf::new();
-        for part in Path::new(from).with_file_name(specifier).components() {
-            match (part, path.components().next_back()) {
-                (Component::ParentDir, Some(Component::Normal(_))) => _ = path.pop(),
-                _ => path.push(part),
-            }
-        }
-        let (typescript, index, path) =
-            (js::is_typescript(from), display_path(&path.join("index")), display_path(&path));
-        let compiled = COMPILED_FROM.iter().find_map(|&(written, sources)| {
-            let stem = path.strip_suffix(written)?;
-            Some(
-                alternatives(written, sources, typescript)
-                    .iter()
-                    .map(|ending| format!("{stem}{ending}"))
-                    .collect(),
-            )
-        });
-        let mut candidates: Vec<String> = compiled.unwrap_or_else(|| vec![path.clone()]);
-        for stem in [&path, &index] {
-            candidates.extend(ENDINGS[usize::from(typescript)].map(|ending| format!("{stem}{ending}")));
-        }
-        candidates.iter().find_map(|path| self.found.input(path)).cloned().ok_or_else(|| NO_FILE.to_owned())
-    }
-}
-
-const NO_FILE: &str = "no such file";
-
-fn is_path(specifier: &str) -> bool {
-    matches!(specifier, "." | "..") || ["./", "../", "/"].iter().any(|start| specifier.starts_with(start))
 }

@@ -20,11 +20,34 @@ pub(crate) struct Module {
     pub path: String,
     pub text: String,
     pub outline: Outline,
-    /// What its specifiers mean. One that is not here names a module of the host's.
-    pub targets: FxHashMap<Box<str>, Target>,
+    /// What its requests mean. One that is not here names a module of the host's.
+    pub targets: FxHashMap<Request, Target>,
 }
 
-/// The file that a specifier stands for.
+impl Module {
+    fn target(&self, form: Form, specifier: &str) -> Option<&Target> {
+        self.targets.get(&Request { specifier: specifier.into(), form })
+    }
+}
+
+/// A module that a file asks for. One specifier may stand for a different file in each form.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Request {
+    pub specifier: Box<str>,
+    pub form: Form,
+}
+
+/// How a request is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Form {
+    /// `import ... from` or `export ... from`, which TypeScript may compile to `require`.
+    Declaration,
+    /// `import()`
+    ImportCall,
+    Require,
+}
+
+/// The file that a request stands for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Target {
     /// An index into the program's modules.

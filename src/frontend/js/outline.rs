@@ -6,14 +6,15 @@ use oxc::ast_visit::{Visit, walk};
 use oxc::span::GetSpan;
 
 use super::parse::{Stack, errors, nested_too_deeply, parse};
+use super::{Form, Request};
 use crate::frontend::{Limits, Status};
 use crate::source::{Diagnostic, FileId};
 
 /// A file, in brief.
 #[derive(Default)]
 pub(crate) struct Outline {
-    /// The specifiers that it imports or requires, sorted, each once.
-    pub requests: Vec<Box<str>>,
+    /// What it imports or requires, sorted, each once.
+    pub requests: Vec<Request>,
     /// It exports through a namespace object, and not through `module.exports`.
     pub(super) is_es_module: bool,
     /// It names `__esModule`, as CommonJS that was compiled from an ES module does.
@@ -56,10 +57,10 @@ fn read(path: &str, text: &str, limits: Limits) -> Outline {
     }
     let (record, mut outline) = (&parsed.module_record, reader.outline);
     outline.exported.extend(record.exported_bindings.keys().map(|name| name.as_str().into()));
-    for list in [&mut outline.requests, &mut outline.exported] {
-        list.sort_unstable();
-        list.dedup();
-    }
+    outline.exported.sort_unstable();
+    outline.exported.dedup();
+    outline.requests.sort_unstable();
+    outline.requests.dedup();
     let exports = !outline.exported.is_empty() || !outline.stars.is_empty();
     outline.is_es_module = exports || (record.has_module_syntax && !reader.names_commonjs);
     outline.imitates_es_module = !outline.is_es_module && text.contains("__esModule");
@@ -112,9 +113,9 @@ impl Reader {
         }
     }
 
-    fn request(&mut self, specifier: &str, kind: ImportOrExportKind) {
+    fn request(&mut self, form: Form, specifier: &str, kind: ImportOrExportKind) {
         if kind.is_value() {
-            self.outline.requests.push(specifier.into());
+            self.outline.requests.push(Request { specifier: specifier.into(), form });
         }
     }
 }
@@ -180,21 +181,21 @@ impl<'a> Visit<'a> for Reader {
 
     fn visit_call_expression(&mut self, it: &CallExpression<'a>) {
         if let Some((_, specifier)) = as_require(it) {
-            self.request(specifier, ImportOrExportKind::Value);
+            self.request(Form::Require, specifier, ImportOrExportKind::Value);
         }
         walk::walk_call_expression(self, it);
     }
 
     fn visit_import_expression(&mut self, it: &ImportExpression<'a>) {
         if let Some(specifier) = plain_string(&it.source) {
-            self.request(specifier, ImportOrExportKind::Value);
+            self.request(Form::ImportCall, specifier, ImportOrExportKind::Value);
         }
         walk::walk_import_expression(self, it);
     }
 
     fn visit_ts_import_equals_declaration(&mut self, it: &TSImportEqualsDeclaration<'a>) {
         if let TSModuleReference::ExternalModuleReference(reference) = &it.module_reference {
-            self.request(&reference.expression.value, it.import_kind);
+            self.request(Form::Require, &reference.expression.value, it.import_kind);
         }
     }
 
@@ -202,10 +203,14 @@ impl<'a> Visit<'a> for Reader {
 
     fn visit_module_declaration(&mut self, it: &ModuleDeclaration<'a>) {
         match it {
-            ModuleDeclaration::ImportDeclaration(it) => self.request(&it.source.value, it.import_kind),
-            ModuleDeclaration::ExportFromDeclaration(it) => self.request(&it.source.value, it.export_kind),
+            ModuleDeclaration::ImportDeclaration(it) => {
+                self.request(Form::Declaration, &it.source.value, it.import_kind)
+            }
+            ModuleDeclaration::ExportFromDeclaration(it) => {
+                self.request(Form::Declaration, &it.source.value, it.export_kind)
+            }
             ModuleDeclaration::ExportAllDeclaration(it) => {
-                self.request(&it.source.value, it.export_kind);
+                self.request(Form::Declaration, &it.source.value, it.export_kind);
                 if it.exported.is_none() && it.export_kind.is_value() {
                     self.outline.stars.push(it.source.value.as_str().into());
                 }

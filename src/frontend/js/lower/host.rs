@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::module::{Imported, Source};
 use super::scope::Meaning;
 use super::{Key, Lowering};
+use crate::frontend::js::Form;
 use crate::ir::{Access, Builder, Op, Patch, Position, ValueId};
 use crate::models::Item;
 use crate::source::Symbol;
@@ -111,7 +112,7 @@ impl<'a> Lowering<'a> {
             }
             Expression::CallExpression(call) => {
                 let specifier = self.required(call)?;
-                (!self.module().targets.contains_key(specifier)).then(|| self.module_host(specifier))
+                self.module().target(Form::Require, specifier).is_none().then(|| self.module_host(specifier))
             }
             Expression::StaticMemberExpression(member) if !member.optional => {
                 let base = self.host_within(&member.object, members.checked_sub(1)?)?;

@@ -11,8 +11,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::host::Host;
 use super::scope::{Held, Meaning};
 use super::{Key, Lowering};
-use crate::frontend::js::Target;
 use crate::frontend::js::outline::{as_require, plain_string};
+use crate::frontend::js::{Form, Target};
 use crate::ir::{Constant, Container, Contents, Op, ValueId, VariableId};
 use crate::source::{Diagnostic, Symbol};
 
@@ -128,16 +128,16 @@ impl<'a> Lowering<'a> {
         self.note_alias(declarator);
     }
 
-    fn source(&mut self, specifier: &str) -> Source {
-        match self.module().targets.get(specifier) {
+    fn source(&mut self, form: Form, specifier: &str) -> Source {
+        match self.module().target(form, specifier) {
             Some(&Target::File(index)) => Source::File(index),
             _ => Source::Host(self.module_host(specifier)),
         }
     }
 
     /// Runs a module's top-level code, unless that has begun already.
-    fn run(&mut self, specifier: &str, span: Span) -> Source {
-        match self.module().targets.get(specifier) {
+    fn run(&mut self, form: Form, specifier: &str, span: Span) -> Source {
+        match self.module().target(form, specifier) {
             Some(&Target::File(index)) => {
                 let main = self.load(self.shared.slots[index].main, span);
                 self.invoke(&[main], false, span);
@@ -150,14 +150,14 @@ impl<'a> Lowering<'a> {
             }
             None => {}
         }
-        self.source(specifier)
+        self.source(form, specifier)
     }
 
     /// Records what a statement imports and exports.
     fn link(&mut self, statement: &'a Statement<'a>) {
         match statement {
             Statement::ImportDeclaration(import) => {
-                let source = self.source(&import.source.value);
+                let source = self.source(Form::Declaration, &import.source.value);
                 for specifier in import.specifiers.iter().flatten() {
                     let imported = match specifier {
                         ImportDeclarationSpecifier::ImportSpecifier(named) => {
@@ -228,7 +228,7 @@ impl<'a> Lowering<'a> {
             _ => return,
         };
         if kind.is_value() {
-            self.run(&specifier.value, specifier.span);
+            self.run(Form::Declaration, &specifier.value, specifier.span);
         }
     }
 
@@ -245,7 +245,7 @@ impl<'a> Lowering<'a> {
                 }
             }
             Statement::ExportFromDeclaration(export) if export.export_kind.is_value() => {
-                let source = self.source(&export.source.value);
+                let source = self.source(Form::Declaration, &export.source.value);
                 for specifier in export.specifiers.iter().filter(|each| each.export_kind.is_value()) {
                     let imported = Imported::called(specifier.local.name().as_str());
                     let value = self.imported(source, imported, specifier.span);
@@ -253,7 +253,7 @@ impl<'a> Lowering<'a> {
                 }
             }
             Statement::ExportAllDeclaration(export) if export.export_kind.is_value() => {
-                match (self.source(&export.source.value), &export.exported) {
+                match (self.source(Form::Declaration, &export.source.value), &export.exported) {
                     (source, Some(name)) => {
                         let value = self.imported(source, Imported::Namespace, export.span);
                         self.export(&name.name(), value, export.span);
@@ -280,9 +280,11 @@ impl<'a> Lowering<'a> {
             let module = &modules[index];
             if seen.insert(index) {
                 names.extend(module.outline.exported.iter().filter(|name| &***name != "default"));
-                pending.extend(module.outline.stars.iter().map(|star| match module.targets.get(star) {
-                    Some(&Target::File(index)) => Some(index),
-                    _ => None,
+                pending.extend(module.outline.stars.iter().map(|star| {
+                    match module.target(Form::Declaration, star) {
+                        Some(&Target::File(index)) => Some(index),
+                        _ => None,
+                    }
                 }));
             }
         }
@@ -351,7 +353,7 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn require(&mut self, specifier: &str, span: Span) -> ValueId {
-        let source = self.run(specifier, span);
+        let source = self.run(Form::Require, specifier, span);
         let value = self.imported(source, Imported::Namespace, span);
         // A module of the host's may be missing, which is what a `try` around it is for.
         if self.builder.handler.is_some() && matches!(source, Source::Host(_)) {
@@ -375,7 +377,7 @@ impl<'a> Lowering<'a> {
     pub(super) fn namespace_of(&mut self, import: &'a ImportExpression<'a>) -> Option<ValueId> {
         let (specifier, span) = (plain_string(&import.source)?, import.span);
         import.options.iter().for_each(|options| self.discard(options));
-        let source = self.run(specifier, import.source.span());
+        let source = self.run(Form::ImportCall, specifier, import.source.span());
         let mut namespace = self.imported(source, Imported::Namespace, span);
         if matches!(source, Source::File(index) if !self.modules[index].outline.is_es_module) {
             let entry = [self.string("default", span), self.imported(source, Imported::Default, span)];
