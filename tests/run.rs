@@ -101,6 +101,17 @@ fn a_malformed_fact_file_is_named_with_its_place() {
 }
 
 #[test]
+fn a_comma_between_brackets_is_no_delimiter_unless_fields_may_be_quoted() {
+    let run = |options: &str, facts: &[u8]| {
+        let program = format!(".decl t(a: symbol, b: symbol) .input t({options}) .output t");
+        Project::new(&[("p.dl", program.as_bytes()), ("t.facts", facts)]).run(&["-D", "-"])
+    };
+    assert!(run(r#"delimiter=",""#, b"f[a,b],c\n").stdout.contains("\nf[a,b]\tc\n"));
+    assert!(run(r#"delimiter=",""#, b"a,b[,c\n").stderr.contains("is never closed"));
+    assert!(run("rfc4180=true", b"f[a,b]\n").stdout.contains("\nf[a\tb]\n"));
+}
+
+#[test]
 fn quoted_fields_and_records_survive_a_round_trip() {
     let program = br#".type L = [name: symbol, rest: L]
 .decl t(text: symbol, list: L, size: float)

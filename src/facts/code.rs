@@ -272,8 +272,8 @@ static MAP_ENTRY: Relation = Relation::stored(
 
 static UNPACKS: Relation = Relation::stored(
     "unpacks",
-    &[("v", Value), ("list", Value), ("index", Number), ("count", Number)],
-    "`v` is an element of `list`, which must have exactly `count`, as in Yak's `a, b = list`.",
+    &[("v", Value), ("list", Value), ("index", Number), ("length", Number)],
+    "`v` is an element of `list`, which must have exactly `length` elements, as in Yak's `a, b = list`.",
 );
 
 /// The outcome of a branch or guard that leads to the successor at this index.

@@ -15,6 +15,12 @@ const JSON_VERSION: u32 = 1;
 const SARIF_SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
+/// The longest `fullDescription` that GitHub code scanning takes, in characters.
+const MAX_DESCRIPTION: usize = 1000;
+
+/// Where SARIF puts a finding about a whole file, since GitHub code scanning requires a region.
+const START_OF_FILE: Region = Region { line: 1, column: 1, end_line: 1, end_column: 1 };
+
 /// All but RFC 3986's unreserved characters and the path separator.
 const ESCAPED_IN_URI: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'/');
@@ -73,17 +79,23 @@ impl Report<'_> {
 
     pub fn sarif(&self) -> String {
         let rule = |rule: &Rule| {
-            let mut value = json!({
+            // GitHub requires all three texts, and SARIF allows none to be empty.
+            let short = if rule.description.is_empty() { &rule.id } else { &rule.description };
+            let full = rule.header.purpose().unwrap_or_else(|| short.clone());
+            let help = match rule.header.blocks[..] {
+                [] => sarif_message(short),
+                _ => json!({
+                    "text": sarif_text(&rule.header.text()),
+                    "markdown": double_braces(&rule.header.markdown()),
+                }),
+            };
+            json!({
                 "id": rule.id,
-                "shortDescription": { "text": sarif_text(&rule.description) },
+                "shortDescription": sarif_message(short),
                 "defaultConfiguration": { "level": severity_name(rule.severity) },
-            });
-            if let Some(purpose) = rule.header.purpose() {
-                value["fullDescription"] = json!({ "text": sarif_text(&purpose) });
-                let (text, markdown) = (sarif_text(&rule.header.text()), sarif_text(&rule.header.markdown()));
-                value["help"] = json!({ "text": text, "markdown": markdown });
-            }
-            value
+                "fullDescription": sarif_description(&full),
+                "help": help,
+            })
         };
         json::pretty(&json!({
             "$schema": SARIF_SCHEMA,
@@ -105,17 +117,16 @@ impl Report<'_> {
         }))
     }
 
-    fn sarif_location(&self, path: &str, region: Option<Region>) -> Value {
-        let mut location = json!({ "artifactLocation": artifact(&(self.portable)(path)) });
-        if let Some(region) = region {
-            location["region"] = json!({
+    fn sarif_location(&self, path: &str, region: Region) -> Value {
+        json!({ "physicalLocation": {
+            "artifactLocation": artifact(&(self.portable)(path)),
+            "region": {
                 "startLine": region.line,
                 "startColumn": region.column,
                 "endLine": region.end_line,
                 "endColumn": region.end_column,
-            });
-        }
-        json!({ "physicalLocation": location })
+            },
+        } })
     }
 
     fn sarif_result(&self, finding: &Finding) -> Value {
@@ -123,13 +134,15 @@ impl Report<'_> {
             "ruleId": finding.rule,
             "ruleIndex": self.rules.iter().position(|rule| rule.id == finding.rule),
             "level": severity_name(finding.severity),
-            "message": { "text": sarif_text(&finding.message) },
-            "locations": [self.sarif_location(&finding.path, finding.region)],
+            "message": sarif_message(if finding.message.is_empty() { &finding.rule } else { &finding.message }),
+            "locations": [self.sarif_location(&finding.path, finding.region.unwrap_or(START_OF_FILE))],
             "partialFingerprints": { "ssalog/v1": finding.fingerprint },
         });
         let location = |step: &FlowStep| {
-            let mut location = self.sarif_location(&step.path, Some(step.region));
-            location["message"] = json!({ "text": sarif_text(&step.note) });
+            let mut location = self.sarif_location(&step.path, step.region);
+            if !step.note.is_empty() {
+                location["message"] = sarif_message(&step.note);
+            }
             location
         };
         if !finding.flow.is_empty() {
@@ -196,8 +209,27 @@ fn artifact(path: &str) -> Value {
     }
 }
 
-/// In a SARIF message, single braces are placeholders (section 3.11.5).
+fn sarif_message(text: &str) -> Value {
+    json!({ "text": sarif_text(text) })
+}
+
+/// Cut between words to [`MAX_DESCRIPTION`] characters, escapes included.
+fn sarif_description(text: &str) -> Value {
+    let text = sarif_text(text);
+    let cut = |(end, _): (usize, char)| format!("{}…", &text[..text[..end].rfind(' ').unwrap_or(end)]);
+    json!({ "text": text.char_indices().nth(MAX_DESCRIPTION - 1).map(cut).as_ref().unwrap_or(&text) })
+}
+
+/// In plain text, `[0](1)` would be a link (section 3.11.6). Any other bracket may stand as it is.
 fn sarif_text(text: &str) -> String {
+    match text.contains("](") {
+        true => double_braces(&text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]")),
+        false => double_braces(text),
+    }
+}
+
+/// In a SARIF message, single braces are placeholders (section 3.11.5).
+fn double_braces(text: &str) -> String {
     text.replace('{', "{{").replace('}', "}}")
 }
 

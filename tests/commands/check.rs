@@ -192,6 +192,43 @@ fn sarif_and_github_escape_what_their_readers_would_misread() {
 }
 
 #[test]
+fn sarif_has_every_text_and_region_that_github_requires() {
+    let bare = r#"rule("bare", "note", ""). finding("bare", c, "") :- call_to(c, "f").
+                  related("bare", c, c, "") :- call_to(c, "f")."#;
+    let long = r#"rule("long", "note", "a[0]"). finding("long", c, "calls a[0](1)") :- call_to(c, "f")."#;
+    let long = format!("// {}\n{long}", "word ".repeat(300));
+    let sandbox = Sandbox::new(&[("a.yak", "f()"), ("r/bare.dl", bare), ("r/long.dl", &long)]);
+    sandbox.write("b.yak", b"\xFF");
+    let log = sandbox.run("check . --rules r --format sarif").exits(1).omits(r#""text": """#).json();
+    let (rules, results) = (&log["runs"][0]["tool"]["driver"]["rules"], &log["runs"][0]["results"]);
+    for rule in rules.as_array().unwrap() {
+        for key in ["shortDescription", "fullDescription", "help"] {
+            assert!(rule[key]["text"].is_string(), "{key} of {rule}");
+        }
+    }
+    assert_eq!(rules[1]["shortDescription"]["text"], "a[0]");
+    assert_eq!(rules[1]["fullDescription"]["text"], format!("{}word…", "word ".repeat(198)));
+    assert_eq!(results[0]["message"]["text"], "bare");
+    assert_eq!(results[1]["message"]["text"], r"calls a\[0\](1)");
+    assert_eq!(results[2]["ruleId"], "unreadable");
+    assert_eq!(results[2]["locations"][0]["physicalLocation"]["region"]["startLine"], 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn paths_for_other_tools_never_go_up() {
+    let sandbox = Sandbox::new(&[("a.yak", "println(1)"), ("in/side/b.yak", "println(1)"), ("r.dl", RULES)]);
+    std::os::unix::fs::symlink("in/side", sandbox.path("link")).unwrap();
+    let run = sandbox.run("check link/../side/b.yak in/../a.yak --rules r.dl --format github");
+    run.prints("file=a.yak,").prints("file=in/side/b.yak,");
+    let mut above = sandbox.command("check ../a.yak --rules ../r.dl --format sarif");
+    let log = Run::from(above.current_dir(sandbox.path("in")).output().unwrap()).json();
+    let place = &log["runs"][0]["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"];
+    let uri = place["uri"].as_str().unwrap();
+    assert!(uri.starts_with("file:///") && !uri.contains("/../") && place["uriBaseId"].is_null(), "{place}");
+}
+
+#[test]
 fn questions_get_the_rules_and_models_of_the_settings() {
     let model = "language = 'yak'\n[functions]\nanswer = { type = '() -> int', effect = 'pure' }";
     let sandbox = Sandbox::new(&[

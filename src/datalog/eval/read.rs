@@ -18,8 +18,8 @@ struct Fields<'a> {
     text: &'a str,
     at: usize,
     format: &'a Format,
-    /// A comma between brackets belongs to a record.
-    has_records: bool,
+    /// A comma between brackets is no delimiter, as in a record.
+    has_brackets: bool,
 }
 
 impl<'a> Fields<'a> {
@@ -29,7 +29,7 @@ impl<'a> Fields<'a> {
         loop {
             let start = self.at;
             let is_quoted = self.format.rfc4180 && self.text[start..].starts_with('"');
-            let content = if is_quoted { Cow::Owned(self.quoted()?) } else { Cow::Borrowed(self.plain()) };
+            let content = if is_quoted { Cow::Owned(self.quoted()?) } else { Cow::Borrowed(self.plain()?) };
             fields.push((content, start..self.at));
             let rest = &self.text[self.at..];
             if let Some(end) = ["\n", "\r\n"].iter().find(|end| rest.starts_with(**end)) {
@@ -46,23 +46,29 @@ impl<'a> Fields<'a> {
         }
     }
 
-    fn plain(&mut self) -> &'a str {
+    fn plain(&mut self) -> Result<&'a str, (usize, &'static str)> {
         let (rest, delimiter) = (&self.text.as_bytes()[self.at..], self.format.delimiter.as_bytes());
         let (mut length, mut open) = (0, 0);
         while let Some(&byte) = rest.get(length).filter(|&&byte| byte != b'\n') {
             if byte == delimiter[0] && open <= 0 && rest[length..].starts_with(delimiter) {
                 break;
             }
-            if self.has_records {
+            if self.has_brackets {
                 open += i32::from(byte == b'[') - i32::from(byte == b']');
             }
             length += 1;
+        }
+        if open > 0 {
+            return Err((
+                self.at,
+                "a `[` in this field is never closed; with `rfc4180=true`, it can be quoted",
+            ));
         }
         if rest[..length].ends_with(b"\r") && rest.get(length).is_none_or(|&byte| byte == b'\n') {
             length -= 1;
         }
         self.at += length;
-        &self.text[self.at - length..self.at]
+        Ok(&self.text[self.at - length..self.at])
     }
 
     fn quoted(&mut self) -> Result<String, (usize, &'static str)> {
@@ -102,10 +108,10 @@ impl Evaluation<'_> {
         let places = format.columns.clone().unwrap_or_else(|| (0..kinds.len()).collect());
         let wanted = places.iter().max().map_or(0, |last| last.saturating_add(1));
         let span = |range: &Range<usize>| Span::new(file, range.start, range.end);
-        let has_records =
-            format.delimiter.contains(',') && kinds.iter().any(|kind| matches!(kind, Kind::Record(_)));
+        let has_records = kinds.iter().any(|kind| matches!(kind, Kind::Record(_)));
+        let has_brackets = format.delimiter.contains(',') && (has_records || !format.rfc4180);
         let may_be_blank = wanted <= 1 && matches!(kinds[..], [] | [Kind::Symbol]);
-        let mut reader = Fields { text, at: 0, format, has_records };
+        let mut reader = Fields { text, at: 0, format, has_brackets };
         let (mut fields, mut batch, mut count, mut is_header) = (Vec::new(), Vec::new(), 0, format.headers);
         while reader.at < text.len() {
             reader.line(&mut fields).map_err(|(at, problem)| Diagnostic::error(span(&(at..at)), problem))?;

@@ -113,3 +113,21 @@ fn damage_is_named_with_its_place() {
     assert_eq!(open(&files, &Needs::everything()).err().unwrap(), "edge.facts: cannot read it: it is gone");
     assert!(open(&files, &Needs::slicing()).is_ok());
 }
+
+/// ssalog's own parser takes many of these as names, and Soufflé's takes none.
+#[test]
+fn the_declarations_use_no_word_that_souffle_reserves() {
+    let reserved = "as autoinc band bnot bor brie bshl bshr bshru btree btree_delete bxor cat contains count \
+                    debug_delta eqrel false inline input land lnot lor lxor magic match max mean min nil no_inline \
+                    no_magic ord output overridable printsize range recursive_iteration_cnt stateful strlen \
+                    substr sum to_float to_number to_string to_unsigned true";
+    let files = saved(&Facts::new(Vec::new()));
+    let declarations =
+        Vec::from_iter(files["facts.dl"].lines().filter_map(|line| line.strip_prefix(".decl ")));
+    assert!(declarations.len() > 50);
+    for declaration in declarations {
+        for word in declaration.split(['(', ':', ',', ' ']) {
+            assert!(!reserved.split(' ').any(|reserved| reserved == word), "`{word}` in {declaration}");
+        }
+    }
+}
