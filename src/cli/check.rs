@@ -168,7 +168,7 @@ fn hide_known(inspection: &mut Inspection, baseline: &Baseline, path: &Path, nam
         findings.iter().filter(|it| ids.contains(&it.rule)).map(|it| it.path.clone()).collect::<BTreeSet<_>>()
     };
     let before = unusable(&inspection.findings);
-    let removal = known::remove(&mut inspection.findings, baseline, named);
+    let removal = known::remove(&mut inspection.findings, baseline, path, named);
     for file in before.difference(&unusable(&inspection.findings)) {
         console::warn(format!("{file} is not checked in full, as the baseline records"));
     }
@@ -191,10 +191,10 @@ fn bless(
     }
     session.require_complete()?;
     let findings = std::mem::take(&mut inspection.findings);
-    store::save(path, &known::record(&findings, named).to_string()).map_err(fail)?;
+    store::save(path, &known::record(&findings, path, named).to_string()).map_err(fail)?;
     let dropped = old.map_or(0, |old| {
         let held: usize = old.results.files.values().map(|file| file.findings.len()).sum();
-        held.saturating_sub(known::remove(&mut findings.clone(), old, named).known)
+        held.saturating_sub(known::remove(&mut findings.clone(), old, path, named).known)
     });
     let dropped =
         if dropped > 0 { format!(", which has lost {dropped} that it held") } else { String::new() };

@@ -301,6 +301,7 @@ impl Ending {
         for (program, effort) in &new.results.efforts {
             effort.failure.iter().for_each(|why| console::warn(format!("no results for {program}: {why}")));
         }
+        new.results.remarks.iter().for_each(console::warn);
         let comparison = Comparison::new(old, new, share);
         console::print_text(
             &report::Text { sources, color: console::stdout_color(), everything }.render(&comparison),

@@ -19,6 +19,9 @@ pub(crate) const FOLDED: &str = "*";
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Baseline {
     pub scope: Scope,
+    /// How many folders above the baseline's own its paths start. Only one of findings says so, if it lies
+    /// at or below their start.
+    pub root: Option<usize>,
     pub provenance: Provenance,
     pub results: Results,
 }
@@ -52,6 +55,8 @@ pub(crate) struct Results {
     pub totals: BTreeMap<String, Tally>,
     /// By each program's first file. These differ from run to run, so only a shard stores them.
     pub efforts: BTreeMap<String, Effort>,
+    /// The warnings that `check` would give. No baseline stores them.
+    pub remarks: BTreeSet<String>,
 }
 
 /// How the work on one program went.
@@ -201,5 +206,6 @@ impl Results {
         part.files.into_iter().for_each(|(path, file)| self.files.entry(path).or_default().absorb(file));
         add_tallies(&mut self.totals, part.totals);
         self.efforts.extend(part.efforts);
+        self.remarks.extend(part.remarks);
     }
 }

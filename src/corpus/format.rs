@@ -1,7 +1,7 @@
 //! A baseline as text: one fact a line, sorted. docs/corpus.md describes it.
 //!
 //! Invariant: reading what was written gives the same baseline, but for what is left out on purpose: the
-//! messages of fetched files, and the efforts of anything but a shard.
+//! messages of fetched files, the remarks, and the efforts of anything but a shard.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -16,8 +16,10 @@ use crate::source::{did_you_mean, one_line, printable};
 const TITLE: &str = "ssalog baseline, version ";
 const VERSION: u32 = 1;
 
-const KEYS: [&str; 11] =
-    ["scope", "engine", "setting", "rule", "total", "time", "file", "program", "finding", "relation", "end"];
+const KEYS: [&str; 12] = [
+    "scope", "root", "engine", "setting", "rule", "total", "time", "file", "program", "finding", "relation",
+    "end",
+];
 
 /// How much of a bad word an error quotes.
 const QUOTED: usize = 60;
@@ -36,12 +38,19 @@ fn word(text: &str) -> Cow<'_, str> {
 
 impl Display for Baseline {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Baseline { scope, provenance, results } = self;
+        let Baseline { scope, root, provenance, results } = self;
         writeln!(out, "{TITLE}{VERSION}")?;
         match scope {
             Scope::Corpus => writeln!(out, "scope corpus")?,
             Scope::Shard(shard, corpus) => writeln!(out, "scope shard {shard} {corpus:016x}")?,
             Scope::Findings => writeln!(out, "scope findings")?,
+        }
+        if let Some(levels) = *root {
+            writeln!(
+                out,
+                "root {}",
+                if levels == 0 { ".".to_owned() } else { vec![".."; levels].join("/") }
+            )?;
         }
         if *scope != Scope::Findings {
             writeln!(out, "engine {}", word(&provenance.engine))?;
@@ -190,6 +199,14 @@ impl Words<'_> {
     }
 }
 
+fn levels(text: &str) -> Option<usize> {
+    if text == "." {
+        Some(0)
+    } else {
+        text.split('/').try_fold(0, |levels, part| (part == "..").then_some(levels + 1))
+    }
+}
+
 fn region(text: &str) -> Option<[u32; 4]> {
     let (start, end) = text.split_once('-')?;
     let ((a, b), (c, d)) = (start.split_once(':')?, end.split_once(':')?);
@@ -236,7 +253,7 @@ impl Reader {
     }
 
     fn entry(&mut self, key: &str, words: &mut Words<'_>) -> Result<(), String> {
-        let Baseline { scope, provenance, results } = &mut self.baseline;
+        let Baseline { scope, root, provenance, results } = &mut self.baseline;
         let file = self.file.as_ref().and_then(|path| results.files.get_mut(path));
         match (key, file) {
             ("scope", _) => {
@@ -248,6 +265,8 @@ impl Reader {
                     other => return Err(format!("unknown scope `{}`", one_line(other, QUOTED))),
                 };
             }
+            ("root", _) if root.is_some() => return Err("`root` is listed twice".to_owned()),
+            ("root", _) => *root = Some(words.read("`.` or a path such as ../..", levels)?),
             ("engine", _) if !provenance.engine.is_empty() => {
                 return Err("`engine` is listed twice".to_owned());
             }
@@ -303,7 +322,7 @@ mod tests {
 
     use super::*;
 
-    const VERSION_1: &str = include_str!("../../tests/fixtures/version-1.baseline");
+    const VERSION_1: &str = include_str!("../../tests/fixtures/version-1/small.baseline");
 
     fn damage(text: &str) -> String {
         match parse(text) {
@@ -349,6 +368,7 @@ mod tests {
             ("\nfile broken.yak", "\n<<<<<<< HEAD\nfile broken.yak", "merge conflict"),
             ("file broken.yak", "file main.yak", "`main.yak` is listed twice"),
             ("scope corpus", "scope corpus too", "`too` is left over"),
+            ("scope corpus", "scope corpus\nroot /", "is not `.` or a path"),
             ("scope corpus", "", "`scope` must stand once"),
             ("scope corpus", "scope corpus\nprogram a", "before any `file`"),
             (" 2:1-", " 0:1-", "is not a place"),

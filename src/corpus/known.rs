@@ -1,6 +1,7 @@
 //! `check --baseline`: which findings a baseline already holds.
 //!
-//! A baseline's paths start at a folder that it does not name, so that it can be moved along with its corpus.
+//! A baseline of findings says where its paths start, from its own place. That of a corpus cannot, since it
+//! is the same wherever it lies, so its start is searched for, as is that of a baseline that was moved.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -13,15 +14,16 @@ use crate::report::finding::Finding;
 /// How many of a baseline's paths are tried in each folder that they might start at.
 const PROBES: usize = 200;
 
-/// A baseline of findings alone. Its paths start at the working directory, or else at the nearest folder that
+/// A baseline of findings alone, to be saved at `place`. Its paths start at the working directory, or else at the nearest folder that
 /// holds all of the files.
-pub(crate) fn record(findings: &[Finding], named: &[PathBuf]) -> Baseline {
+pub(crate) fn record(findings: &[Finding], place: &Path, named: &[PathBuf]) -> Baseline {
     let paths: Vec<PathBuf> = findings.iter().map(|finding| absolute(Path::new(&finding.path))).collect();
     let holds_all = |folder: &&Path| paths.iter().all(|path| path.starts_with(folder) && path != folder);
     let (here, first) = (absolute(Path::new(".")), named.first().map(|path| absolute(path)));
     let around = first.iter().chain(paths.first()).flat_map(|path| path.ancestors());
     let root = [here.as_path()].into_iter().chain(around).find(holds_all).unwrap_or(&here);
-    let mut baseline = Baseline { scope: Scope::Findings, ..Baseline::default() };
+    let levels = absolute(place).ancestors().skip(1).position(|folder| folder == root);
+    let mut baseline = Baseline { scope: Scope::Findings, root: levels, ..Baseline::default() };
     for (finding, path) in findings.iter().zip(&paths) {
         let name = display_path(path.strip_prefix(root).unwrap_or(path));
         // A message about a whole file may name it.
@@ -33,9 +35,16 @@ pub(crate) fn record(findings: &[Finding], named: &[PathBuf]) -> Baseline {
     baseline
 }
 
+/// The folder that a baseline at `place` names, unless it holds none of its files, or none that has findings.
+fn recorded_root(baseline: &Baseline, place: &Path, reported: &[PathBuf]) -> Option<PathBuf> {
+    let root = absolute(place).ancestors().skip(1).nth(baseline.root?)?.to_owned();
+    let has_files = baseline.results.files.keys().any(|path| root.join(path).symlink_metadata().is_ok());
+    (has_files && reported.iter().any(|path| path.starts_with(&root))).then_some(root)
+}
+
 /// The folder in which most of a baseline's files are found, among the working directory and the folders at
 /// and above the paths that are checked and the files that have findings.
-fn root(baseline: &Baseline, named: &[PathBuf], reported: &[PathBuf]) -> Option<PathBuf> {
+fn search_root(baseline: &Baseline, named: &[PathBuf], reported: &[PathBuf]) -> Option<PathBuf> {
     let files = &baseline.results.files;
     let probes: Vec<&String> = files.keys().step_by(files.len() / PROBES + 1).collect();
     let here = absolute(Path::new("."));
@@ -59,12 +68,18 @@ pub(crate) struct Removal {
     pub is_elsewhere: bool,
 }
 
-/// Leaves only the findings that the baseline does not hold.
-pub(crate) fn remove(findings: &mut Vec<Finding>, baseline: &Baseline, named: &[PathBuf]) -> Removal {
+/// Leaves only the findings that the baseline, which was read from `place`, does not hold.
+pub(crate) fn remove(
+    findings: &mut Vec<Finding>,
+    baseline: &Baseline,
+    place: &Path,
+    named: &[PathBuf],
+) -> Removal {
     let mut by_file: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
     (0..findings.len()).for_each(|index| by_file.entry(&findings[index].path).or_default().push(index));
     let paths: Vec<PathBuf> = by_file.keys().map(|path| absolute(Path::new(path))).collect();
-    let root = root(baseline, named, &paths).unwrap_or_else(|| absolute(Path::new(".")));
+    let root = recorded_root(baseline, place, &paths).or_else(|| search_root(baseline, named, &paths));
+    let root = root.unwrap_or_else(|| absolute(Path::new(".")));
     let mut is_known = vec![false; findings.len()];
     for (path, indexes) in paths.iter().zip(by_file.into_values()) {
         let name = path.strip_prefix(&root).ok().map(display_path);

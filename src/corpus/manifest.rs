@@ -211,3 +211,27 @@ fn pattern(text: &Text) -> Result<Pattern, Diagnostic> {
         glob.map_err(|fault| error(text.span(), format!("this is not a pattern: {}", fault.kind())))?;
     Ok(Pattern { text: written.clone(), matcher: glob.compile_matcher() })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_fetched_sources_of_version_1_are_read() {
+        let text = include_str!("../../tests/fixtures/version-1/fetched.toml");
+        let manifest = Manifest::parse(text, Path::new("/here")).unwrap();
+        let [
+            Origin::Npm { package, integrity: Some(_) },
+            Origin::Git { repository, commit },
+            Origin::Tarball { file, integrity: Some(_) },
+        ] = Vec::from_iter(manifest.sources.iter().map(|source| &source.origin))[..]
+        else {
+            panic!("a source is of another kind");
+        };
+        assert_eq!([package.as_str(), &commit[..8]], ["@scope/name@1.2.3-beta.1", "01234567"]);
+        assert_eq!(
+            [repository, file],
+            ["https://example.org/plugins.git", "/here/vendor/name.tgz"].map(Path::new)
+        );
+    }
+}

@@ -131,7 +131,7 @@ impl Runner<'_> {
             own.extend(files.iter().map(|path| format!("{}{path}", self.sources[*source].prefix)));
         }
         Ok(Finished {
-            baseline: Baseline { scope, provenance: self.provenance, results },
+            baseline: Baseline { scope, root: None, provenance: self.provenance, results },
             own,
             resumed,
             journal,
@@ -250,6 +250,10 @@ impl Runner<'_> {
             file.is_foreign = source.is_foreign;
             file.programs.insert(first.clone());
             results.files.insert(name(&path), file);
+        }
+        if let Some(name) = source.prefix.strip_suffix('/') {
+            results.remarks =
+                results.remarks.iter().map(|remark| format!("source `{name}`: {remark}")).collect();
         }
         results.efforts.insert(first, Effort { milliseconds: time.as_millis() as u64, failure });
         results

@@ -132,7 +132,7 @@ fn record(unit: &Unit<'_>, checks: &Checks, listed: Option<&BTreeSet<String>>) -
     if let Some(error) = inspection.errors.first() {
         return Err(Reply::Fatal(error.clone()));
     }
-    let mut results = Results::default();
+    let mut results = Results { remarks: inspection.remarks, ..Results::default() };
     for (id, file) in unit.sources().files() {
         results.files.entry(file.path().to_owned()).or_default().status =
             Status::Reported(unit.status_of(id));

@@ -60,6 +60,35 @@ fn check_takes_a_corpus_baseline_from_any_folder() {
 }
 
 #[test]
+fn a_baseline_of_findings_says_where_its_paths_start() {
+    let sandbox = Sandbox::new(&[("r.dl", RULES), ("app/a.yak", "println(1)")]);
+    let run_in = |folder: &str, arguments: &str| {
+        Run::from(sandbox.command(arguments).current_dir(sandbox.path(folder)).output().unwrap())
+    };
+    run_in("app", "check . --rules ../r.dl --baseline ci/known --bless").exits(0);
+    assert!(sandbox.read("app/ci/known").contains("\nroot ..\n"));
+    // Seen from its own folder, the copy has the name that the baseline lists.
+    sandbox.write("app/copy/a.yak", "println(1)");
+    run_in("app/copy", "check a.yak --rules ../../r.dl --baseline ../ci/known").exits(1);
+    run_in("app/copy", "check ../a.yak --rules ../../r.dl --baseline ../ci/known").exits(0);
+
+    sandbox.write("far/away/known", sandbox.read("app/ci/known"));
+    run_in("app", "check a.yak --rules ../r.dl --baseline ../far/away/known").exits(0);
+}
+
+#[test]
+fn a_corpus_run_gives_the_warnings_of_check() {
+    let sandbox = Sandbox::new(&[("r.dl", RULES), ("c/a.yak", "println(1) // ssalog-ignore: prnt")]);
+    sandbox.write("c.toml", "version = 1\n[source.ours]\npath = 'c'");
+    sandbox
+        .run("corpus run c --rules r.dl -o out")
+        .exits(0)
+        .tells("warning: a.yak:1:")
+        .tells("no rule `prnt`");
+    sandbox.run("corpus run c.toml --rules r.dl -o out").exits(0).tells("source `ours`: a.yak:1:");
+}
+
+#[test]
 fn a_baseline_of_files_elsewhere_has_no_absolute_path() {
     let (here, there) = (Sandbox::new(&[("r.dl", RULES)]), Sandbox::new(&FILES));
     there.write("c/bad.yak", b"\xFF");
@@ -83,21 +112,6 @@ fn a_run_that_is_not_complete_blesses_nothing() {
         .exits(2)
         .tells("left as it was");
     assert!(!sandbox.path("known").exists());
-}
-
-/// The fixture is never written again: identities and digests of version 1 must stay as they are.
-#[test]
-fn a_baseline_of_version_1_still_fits() {
-    let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/version-1");
-    let flags = format!("--rules '{fixture}/rules.dl' --baseline '{fixture}.baseline'");
-    let sandbox = Sandbox::new(&[]);
-    sandbox.run(&format!("check '{fixture}/main.yak' {flags}")).exits(0).tells("2 in the baseline");
-
-    sandbox.run(&format!("corpus run '{fixture}' --rules '{fixture}/rules.dl' -o new")).exits(0);
-    let (old, new) = (std::fs::read_to_string(format!("{fixture}.baseline")).unwrap(), sandbox.read("new"));
-    let is_stable =
-        |line: &&str| ["file ", "rule ", "  relation call_to "].iter().any(|key| line.starts_with(key));
-    assert_eq!(Vec::from_iter(new.lines().filter(is_stable)), Vec::from_iter(old.lines().filter(is_stable)));
 }
 
 #[test]

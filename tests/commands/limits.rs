@@ -261,3 +261,31 @@ fn a_failed_write_leaves_the_earlier_results() {
     assert_eq!(sandbox.rows("call_to(_, name)", "--facts out/db"), ["f"]);
     assert_eq!(sandbox.path("out").read_dir().unwrap().count(), 3);
 }
+
+/// The signal for a file over the shell's cap ends the process in the middle of a write.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_write_that_is_killed_leaves_nothing_behind() {
+    let program = ".decl a, b(x: number) .output a, b a(1). b(range(0, 9000)).";
+    let sandbox = Sandbox::new(&[("p.dl", program), ("a.yak", &"g()\n".repeat(2000))]);
+    std::fs::create_dir(sandbox.path("out")).unwrap();
+    for command in ["run p.dl -D out", "facts a.yak -o out/db", "explore a.yak -o out/page.html"] {
+        let script = format!("ulimit -c 0; ulimit -f 8; exec \"$0\" {command}");
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_ssalog")]).current_dir(sandbox.path(""));
+        assert_eq!(Run::from(shell.output().unwrap()).code, None, "{command}");
+        assert_eq!(sandbox.path("out").read_dir().unwrap().count(), 0, "{command}");
+    }
+}
+
+/// A file without a name must stay open, so with few descriptors the rest get names.
+#[cfg(unix)]
+#[test]
+fn a_database_has_more_files_than_may_be_open() {
+    let sandbox = Sandbox::new(&[("a.yak", "f()")]);
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", "ulimit -n 32; exec \"$0\" facts a.yak -o db", env!("CARGO_BIN_EXE_ssalog")]);
+    Run::from(shell.current_dir(sandbox.path("")).output().unwrap()).exits(0);
+    assert_eq!(sandbox.rows("call_to(_, name)", "--facts db"), ["f"]);
+    assert_eq!(sandbox.path("").read_dir().unwrap().count(), 2);
+}
