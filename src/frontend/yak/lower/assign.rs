@@ -3,8 +3,8 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::Lowering;
-use crate::frontend::yak::syntax::ast::{BinaryOp, Expr, ExprKind, Name};
-use crate::ir::{Access, Constant, Container, Op, ValueId, VariableId};
+use crate::frontend::yak::syntax::ast::{Expr, ExprKind, Name};
+use crate::ir::{Access, BinaryOp, Constant, Container, Op, ValueId, VariableId};
 use crate::models::Item;
 use crate::source::{Span, Symbol};
 
@@ -96,7 +96,7 @@ impl Lowering<'_> {
             }
             Place::Nowhere => return,
         };
-        let value = self.operate(op, left, right, span);
+        let value = self.builder.emit(Op::Binary(op), &[left, right], span);
         self.write(place, value, span);
     }
 

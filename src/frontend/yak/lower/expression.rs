@@ -2,7 +2,7 @@
 
 use super::Lowering;
 use super::assign::Entry;
-use crate::frontend::yak::syntax::ast::{self, Expr, ExprKind, Operation, TemplatePart};
+use crate::frontend::yak::syntax::ast::{Expr, ExprKind, Infix, Operation, TemplatePart};
 use crate::ir::{BinaryOp, BlockId, Constant, Container, Op, Test, TypeId, TypeName, UnaryOp, ValueId};
 use crate::source::Span;
 
@@ -28,25 +28,20 @@ impl Lowering<'_> {
                 self.builder.leave(Op::Throw, &[error], self.builder.handler, span);
                 (Op::Invalid, Vec::new())
             }
-            ExprKind::Cast { ty: ast::Type::OrderedMap, operand: Some(operand) } => {
+            ExprKind::Cast { ty: TypeName::OrderedMap, operand: Some(operand) } => {
                 let outside = std::mem::replace(&mut self.in_ordered_map, true);
                 let value = self.expression(operand);
                 self.in_ordered_map = outside;
                 if matches!(operand.kind, ExprKind::Map { ty: None, .. }) {
                     return value;
                 }
-                (Op::Cast(self.type_id(&ast::Type::OrderedMap)), vec![value])
+                (Op::Cast(self.type_id(&TypeName::OrderedMap)), vec![value])
             }
             ExprKind::Cast { ty, operand } => {
                 (Op::Cast(self.type_id(ty)), operand.iter().map(|operand| self.expression(operand)).collect())
             }
-            ExprKind::Unary { op, operand } => match op {
-                ast::UnaryOp::Receive => (Op::Receive, vec![self.expression(operand)]),
-                ast::UnaryOp::Not => (Op::Unary(UnaryOp::Not), vec![self.operand(operand)]),
-                ast::UnaryOp::Negate => (Op::Unary(UnaryOp::Negate), vec![self.operand(operand)]),
-                ast::UnaryOp::Plus => (Op::Unary(UnaryOp::Plus), vec![self.operand(operand)]),
-                ast::UnaryOp::Complement => (Op::Unary(UnaryOp::Complement), vec![self.operand(operand)]),
-            },
+            ExprKind::Unary { op, operand } => (Op::Unary(*op), vec![self.operand(operand)]),
+            ExprKind::Receive(channel) => (Op::Receive, vec![self.expression(channel)]),
             ExprKind::Slice { object, low, high, step } => {
                 let op = Op::Slice { low: low.is_some(), high: high.is_some(), step: step.is_some() };
                 let parts = [low, high, step].into_iter().flatten();
@@ -80,7 +75,7 @@ impl Lowering<'_> {
                 (Container::List(ty.as_ref().map(|ty| self.type_id(ty))), self.expressions(items))
             }
             ExprKind::Map { ty, pairs } => {
-                let ty = ty.as_deref().or(self.in_ordered_map.then_some(&ast::Type::OrderedMap));
+                let ty = ty.as_deref().or(self.in_ordered_map.then_some(&TypeName::OrderedMap));
                 let mut operands = Vec::with_capacity(pairs.len() * 2);
                 for (key, value) in pairs {
                     operands.push(self.expression(key));
@@ -99,8 +94,8 @@ impl Lowering<'_> {
         (Op::New(container), operands)
     }
 
-    fn type_id(&mut self, ty: &ast::Type) -> TypeId {
-        self.builder.type_id(type_name(ty))
+    fn type_id(&mut self, ty: &TypeName) -> TypeId {
+        self.builder.type_id(ty.clone())
     }
 
     fn get(&mut self, expression: &Expr) -> ValueId {
@@ -120,17 +115,17 @@ impl Lowering<'_> {
     /// An expression where an operator or a variable takes it: of a receive, only the first half.
     pub(super) fn operand(&mut self, expression: &Expr) -> ValueId {
         let value = self.expression(expression);
-        if !matches!(expression.kind, ExprKind::Unary { op: ast::UnaryOp::Receive, .. }) {
+        if !matches!(expression.kind, ExprKind::Receive(_)) {
             return value;
         }
         self.builder.emit_unguarded(Op::Extract { index: 0, count: 2 }, &[value], expression.span)
     }
 
     fn binary(&mut self, first: &Expr, rest: &[Operation], span: Span) -> ValueId {
-        if matches!(rest[0].op, ast::BinaryOp::And | ast::BinaryOp::Or) {
+        if matches!(rest[0].op, Infix::And | Infix::Or) {
             return self.short_circuit(first, rest, span);
         }
-        let whole = matches!(rest[0].op, ast::BinaryOp::Send | ast::BinaryOp::In | ast::BinaryOp::NotIn);
+        let whole = matches!(rest[0].op, Infix::Send | Infix::Binary(BinaryOp::In) | Infix::NotIn);
         let take =
             |this: &mut Self, operand| if whole { this.expression(operand) } else { this.operand(operand) };
         let mut left = take(self, first);
@@ -141,46 +136,21 @@ impl Lowering<'_> {
         left
     }
 
-    pub(super) fn operate(
-        &mut self,
-        op: ast::BinaryOp,
-        left: ValueId,
-        right: ValueId,
-        span: Span,
-    ) -> ValueId {
-        use ast::BinaryOp as Source;
-        let binary = match op {
-            Source::Send => return self.builder.emit(Op::Send, &[left, right], span),
-            Source::NotIn => {
-                let found = self.operate(Source::In, left, right, span);
-                return self.builder.emit(Op::Unary(UnaryOp::Not), &[found], span);
+    fn operate(&mut self, op: Infix, left: ValueId, right: ValueId, span: Span) -> ValueId {
+        match op {
+            Infix::Binary(op) => self.builder.emit(Op::Binary(op), &[left, right], span),
+            Infix::Send => self.builder.emit(Op::Send, &[left, right], span),
+            Infix::NotIn => {
+                let found = self.builder.emit(Op::Binary(BinaryOp::In), &[left, right], span);
+                self.builder.emit(Op::Unary(UnaryOp::Not), &[found], span)
             }
-            Source::And | Source::Or => unreachable!("`&&` and `||` are branches"),
-            Source::ShiftLeft => BinaryOp::ShiftLeft,
-            Source::ShiftRight => BinaryOp::ShiftRight,
-            Source::BitAnd => BinaryOp::BitAnd,
-            Source::BitClear => BinaryOp::BitClear,
-            Source::BitOr => BinaryOp::BitOr,
-            Source::BitXor => BinaryOp::BitXor,
-            Source::Mul => BinaryOp::Mul,
-            Source::Div => BinaryOp::Div,
-            Source::Rem => BinaryOp::Rem,
-            Source::Add => BinaryOp::Add,
-            Source::Sub => BinaryOp::Sub,
-            Source::Equal => BinaryOp::Equal,
-            Source::NotEqual => BinaryOp::NotEqual,
-            Source::Less => BinaryOp::Less,
-            Source::LessEqual => BinaryOp::LessEqual,
-            Source::Greater => BinaryOp::Greater,
-            Source::GreaterEqual => BinaryOp::GreaterEqual,
-            Source::In => BinaryOp::In,
-        };
-        self.builder.emit(Op::Binary(binary), &[left, right], span)
+            Infix::And | Infix::Or => unreachable!("`&&` and `||` are branches"),
+        }
     }
 
     /// A run of `&&` or of `||`, whose value is the last operand evaluated.
     fn short_circuit(&mut self, first: &Expr, rest: &[Operation], span: Span) -> ValueId {
-        let is_and = rest[0].op == ast::BinaryOp::And;
+        let is_and = rest[0].op == Infix::And;
         let result = self.temporary(span);
         let done = self.builder.block(if is_and { "and.done" } else { "or.done" }, span);
         let (mut value, mut tested) = (self.expression(first), first.span);
@@ -219,7 +189,7 @@ impl Lowering<'_> {
             ExprKind::Binary { first, rest } if is_logical(condition) => {
                 let mut operand = &**first;
                 for step in rest {
-                    let is_and = step.op == ast::BinaryOp::And;
+                    let is_and = step.op == Infix::And;
                     let next = self.builder.block(if is_and { "and" } else { "or" }, step.operand.span);
                     let (yes, no) = if is_and { (next, otherwise) } else { (then, next) };
                     self.condition(form, operand, yes, no);
@@ -228,7 +198,7 @@ impl Lowering<'_> {
                 }
                 self.condition(form, operand, then, otherwise);
             }
-            ExprKind::Unary { op: ast::UnaryOp::Not, operand } if is_logical(operand) => {
+            ExprKind::Unary { op: UnaryOp::Not, operand } if is_logical(operand) => {
                 self.condition(form, operand, otherwise, then);
             }
             _ => {
@@ -240,7 +210,7 @@ impl Lowering<'_> {
 }
 
 fn is_logical(expression: &Expr) -> bool {
-    matches!(&expression.kind, ExprKind::Binary { rest, .. } if matches!(rest[0].op, ast::BinaryOp::And | ast::BinaryOp::Or))
+    matches!(&expression.kind, ExprKind::Binary { rest, .. } if matches!(rest[0].op, Infix::And | Infix::Or))
 }
 
 /// The constant that an expression spells, a number's minus sign included.
@@ -252,34 +222,17 @@ fn literal(expression: &Expr) -> Option<Constant> {
         &ExprKind::Float(value) => Constant::float(value),
         &ExprKind::Char(code) => Constant::Char(code),
         ExprKind::String(text) => Constant::String(text[..].into()),
-        ExprKind::Type(ty) => Constant::Type(type_name(ty)),
+        ExprKind::Type(ty) => Constant::Type(ty.clone()),
         ExprKind::Template(parts) => match parts.as_slice() {
             [] => Constant::String([].into()),
             [TemplatePart::Text(text, _)] => Constant::String(text[..].into()),
             _ => return None,
         },
-        ExprKind::Unary { op: ast::UnaryOp::Negate, operand } => match operand.kind {
+        ExprKind::Unary { op: UnaryOp::Negate, operand } => match operand.kind {
             ExprKind::Int(value) => Constant::Int(-value),
             ExprKind::Float(value) => Constant::float(-value),
             _ => return None,
         },
         _ => return None,
     })
-}
-
-fn type_name(ty: &ast::Type) -> TypeName {
-    let inner = |ty: &ast::Type| Box::new(type_name(ty));
-    match ty {
-        ast::Type::Any => TypeName::Any,
-        ast::Type::Bool => TypeName::Bool,
-        ast::Type::Byte => TypeName::Byte,
-        ast::Type::Int => TypeName::Int,
-        ast::Type::Float => TypeName::Float,
-        ast::Type::String => TypeName::String,
-        ast::Type::OrderedMap => TypeName::OrderedMap,
-        ast::Type::List(element) if **element == ast::Type::Byte => TypeName::Bytes,
-        ast::Type::List(element) => TypeName::List(inner(element)),
-        ast::Type::Map(key, value) => TypeName::Map(inner(key), inner(value)),
-        ast::Type::Channel(element) => TypeName::Channel(inner(element)),
-    }
 }

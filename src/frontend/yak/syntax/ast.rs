@@ -5,6 +5,7 @@
 //!
 //! Parentheses leave no node, and an expression's span leaves out the parentheses around it.
 
+use crate::ir::{BinaryOp, TypeName, UnaryOp};
 use crate::source::{Span, Symbol};
 
 /// An identifier where it is written.
@@ -162,25 +163,25 @@ pub(crate) enum ExprKind {
     Template(Vec<TemplatePart>),
     Name(Symbol),
     /// A type used as a value.
-    Type(Type),
+    Type(TypeName),
     /// `[a, b]`, or `[]T{a, b}` with `ty` the whole type `[]T`.
     List {
-        ty: Option<Box<Type>>,
+        ty: Option<Box<TypeName>>,
         items: Vec<Expr>,
     },
     /// `{k: v}`, or `map[K]V{k: v}` with `ty` the whole type.
     Map {
-        ty: Option<Box<Type>>,
+        ty: Option<Box<TypeName>>,
         pairs: Vec<(Expr, Expr)>,
     },
     /// `T(operand)` or `T()`.
     Cast {
-        ty: Type,
+        ty: TypeName,
         operand: Option<Box<Expr>>,
     },
     /// `make(T, sizes)`.
     Make {
-        ty: Box<Type>,
+        ty: Box<TypeName>,
         sizes: Vec<Expr>,
     },
     Function(Box<Function>),
@@ -218,6 +219,8 @@ pub(crate) enum ExprKind {
         op: UnaryOp,
         operand: Box<Expr>,
     },
+    /// `<-channel`.
+    Receive(Box<Expr>),
     /// A run of operators of one precedence level, folded from the left. `rest` is never empty.
     /// So a run that holds `&&`, `||` or `<-` holds no other operator.
     Binary {
@@ -238,7 +241,7 @@ pub(crate) enum ExprKind {
 /// One step of a [`ExprKind::Binary`] run.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Operation {
-    pub op: BinaryOp,
+    pub op: Infix,
     pub op_span: Span,
     pub operand: Expr,
     /// The text whose value this step yields: from the start of the run to the end of `operand`,
@@ -273,60 +276,11 @@ pub(crate) enum Body {
     Expr(Expr),
 }
 
-/// A type, with its synonyms merged.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Type {
-    /// `any`, `var` or `interface{}`.
-    Any,
-    Bool,
-    /// `byte` or `uint8`.
-    Byte,
-    /// Every other integer name.
-    Int,
-    Float,
-    String,
-    OrderedMap,
-    /// `[]T`. Bytes are `List(Byte)`.
-    List(Box<Type>),
-    Map(Box<Type>, Box<Type>),
-    Channel(Box<Type>),
-}
-
-/// A prefix operator.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum UnaryOp {
-    Not,
-    Negate,
-    Plus,
-    /// `^`
-    Complement,
-    /// `<-`
-    Receive,
-}
-
 /// An infix operator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum BinaryOp {
-    ShiftLeft,
-    ShiftRight,
-    BitAnd,
-    /// `&^`
-    BitClear,
-    BitOr,
-    BitXor,
-    Mul,
-    Div,
-    Rem,
-    Add,
-    Sub,
-    Equal,
-    /// `!=` or `<>`
-    NotEqual,
-    Less,
-    LessEqual,
-    Greater,
-    GreaterEqual,
-    In,
+pub(crate) enum Infix {
+    /// One that is a single instruction. `<>` is `!=`.
+    Binary(BinaryOp),
     NotIn,
     And,
     Or,

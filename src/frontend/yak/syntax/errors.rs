@@ -3,9 +3,10 @@
 //! Invariant: nothing here decides whether a text is valid. A fault is kept quiet only if the file
 //! already has an error that explains it.
 
-use super::ast::BinaryOp;
+use super::ast::Infix;
 use super::parser::{Failed, Parser};
 use super::token::{Flaw, Kind};
+use crate::ir::BinaryOp;
 use crate::source::{Diagnostic, Span, did_you_mean, one_line};
 
 /// Characters of a token that a message quotes.
@@ -145,7 +146,9 @@ impl Parser<'_> {
                 "a line cannot start with an operator; end the line before with it"
             }
             (Gap, Dot) => "a line cannot break around `.`; keep the chain on one line, or use a variable",
-            (Operator(BinaryOp::Equal | BinaryOp::NotEqual), Assign) => "compare with `==` or `!=`",
+            (Operator(Infix::Binary(BinaryOp::Equal | BinaryOp::NotEqual)), Assign) => {
+                "compare with `==` or `!=`"
+            }
             (_, Step(_)) => {
                 "`++` and `--` are statements that follow a variable; to subtract a negative, write `a - -b`"
             }

@@ -3,9 +3,10 @@
 //! Invariant: a child is parsed one level down, and a node built above a finished operand calls
 //! [`Parser::wrap`], so the nesting limit bounds the tree's height as well as the recursion.
 
-use super::ast::{BinaryOp, Expr, ExprKind, Operation, Type, UnaryOp};
+use super::ast::{Expr, ExprKind, Infix, Operation};
 use super::parser::{Parser, Result};
 use super::token::Kind;
+use crate::ir::{BinaryOp, TypeName, UnaryOp};
 
 /// How tightly an infix operator binds, loosest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,14 +23,15 @@ enum Level {
     Bits,
 }
 
-fn level_of(op: BinaryOp) -> Level {
+fn level_of(op: Infix) -> Level {
     use BinaryOp::*;
+    use Infix::{And, Binary, NotIn, Or, Send};
     match op {
-        ShiftLeft | ShiftRight | BitAnd | BitClear | BitOr | BitXor => Level::Bits,
-        Mul | Div | Rem => Level::Product,
-        Add | Sub => Level::Sum,
-        Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual => Level::Comparison,
-        In | NotIn => Level::Membership,
+        Binary(ShiftLeft | ShiftRight | BitAnd | BitClear | BitOr | BitXor) => Level::Bits,
+        Binary(Mul | Div | Rem) => Level::Product,
+        Binary(Add | Sub) => Level::Sum,
+        Binary(Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual) => Level::Comparison,
+        Binary(In) | NotIn => Level::Membership,
         And => Level::And,
         Or => Level::Or,
         Send => Level::Send,
@@ -63,11 +65,13 @@ impl Parser<'_> {
         Ok(left)
     }
 
-    fn infix(&self) -> Option<BinaryOp> {
+    fn infix(&self) -> Option<Infix> {
         match self.kind() {
             Kind::Operator(op) => Some(op),
-            Kind::In if !self.in_header().is_some_and(|header| header.ends_at_in) => Some(BinaryOp::In),
-            Kind::Not if self.kind_at(self.at + 1) == Kind::In => Some(BinaryOp::NotIn),
+            Kind::In if !self.in_header().is_some_and(|header| header.ends_at_in) => {
+                Some(Infix::Binary(BinaryOp::In))
+            }
+            Kind::Not if self.kind_at(self.at + 1) == Kind::In => Some(Infix::NotIn),
             _ => None,
         }
     }
@@ -78,7 +82,7 @@ impl Parser<'_> {
         let mut rest = Vec::with_capacity(1);
         while let Some(op) = self.infix().filter(|&op| level_of(op) == level) {
             let sign = self.at;
-            self.at += if op == BinaryOp::NotIn { 2 } else { 1 };
+            self.at += if op == Infix::NotIn { 2 } else { 1 };
             let op_span = self.span_from(sign);
             if !matches!(level, Level::Membership | Level::Send) {
                 self.skip_gap();
@@ -127,19 +131,22 @@ impl Parser<'_> {
 
     fn prefixed(&mut self) -> Result<Expr> {
         let start = self.at;
-        let op = match self.kind() {
+        let sign = self.kind();
+        let op = match sign {
             Kind::Bang => Some(UnaryOp::Not),
-            Kind::Operator(BinaryOp::Sub) => Some(UnaryOp::Negate),
-            Kind::Operator(BinaryOp::Add) => Some(UnaryOp::Plus),
-            Kind::Operator(BinaryOp::BitXor) => Some(UnaryOp::Complement),
-            Kind::Operator(BinaryOp::Send) => Some(UnaryOp::Receive),
-            Kind::Operator(BinaryOp::BitAnd | BinaryOp::Mul) => None,
+            Kind::Operator(Infix::Binary(BinaryOp::Sub)) => Some(UnaryOp::Negate),
+            Kind::Operator(Infix::Binary(BinaryOp::Add)) => Some(UnaryOp::Plus),
+            Kind::Operator(Infix::Binary(BinaryOp::BitXor)) => Some(UnaryOp::Complement),
+            Kind::Operator(Infix::Send | Infix::Binary(BinaryOp::BitAnd | BinaryOp::Mul)) => None,
             _ => return Err(self.expected_expression()),
         };
         self.bump();
         self.descend()?;
         let operand = self.operand()?;
         self.ascend();
+        if sign == Kind::Operator(Infix::Send) {
+            return Ok(self.node(start, ExprKind::Receive(Box::new(operand))));
+        }
         let Some(op) = op else {
             let cause = format!("`{}` is not a prefix operator", self.text_of(start));
             self.refuse(
@@ -232,14 +239,14 @@ impl Parser<'_> {
         }
         let has_items = self.is(Kind::OpenBrace) && (self.in_header().is_none() || self.header_goes_on());
         match ty {
-            Type::List(_) if has_items => self.list(Some(Box::new(ty))),
-            Type::Map(..) if has_items => self.map(Some(Box::new(ty))),
+            TypeName::List(_) | TypeName::Bytes if has_items => self.list(Some(Box::new(ty))),
+            TypeName::Map(..) if has_items => self.map(Some(Box::new(ty))),
             _ => Ok(ExprKind::Type(ty)),
         }
     }
 
     /// What does not fit a cast, such as `int(a, b)`, is a call of the type.
-    fn cast(&mut self, callee: Expr, ty: Type) -> Result<ExprKind> {
+    fn cast(&mut self, callee: Expr, ty: TypeName) -> Result<ExprKind> {
         if self.kind_at(self.past_gap(self.at + 1)) == Kind::CloseParen
             && self.kind_at(self.at + 2) != Kind::Tilde
         {
@@ -276,11 +283,11 @@ impl Parser<'_> {
         Ok(items)
     }
 
-    fn list(&mut self, ty: Option<Box<Type>>) -> Result<ExprKind> {
+    fn list(&mut self, ty: Option<Box<TypeName>>) -> Result<ExprKind> {
         Ok(ExprKind::List { ty, items: self.items(Self::expression)? })
     }
 
-    fn map(&mut self, ty: Option<Box<Type>>) -> Result<ExprKind> {
+    fn map(&mut self, ty: Option<Box<TypeName>>) -> Result<ExprKind> {
         Ok(ExprKind::Map { ty, pairs: self.items(Self::pair)? })
     }
 

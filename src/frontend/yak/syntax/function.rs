@@ -2,9 +2,10 @@
 //!
 //! Invariant: annotations are checked for their syntax and then dropped, as Yak ignores them.
 
-use super::ast::{Body, ExprKind, Function, Name, Type};
+use super::ast::{Body, ExprKind, Function, Name};
 use super::parser::{Parser, Result};
 use super::token::Kind;
+use crate::ir::TypeName;
 
 impl Parser<'_> {
     /// A literal that starts with `func` or one of its synonyms.
@@ -83,7 +84,8 @@ impl Parser<'_> {
         if self.eat(Kind::Name) { Ok(()) } else { self.ty().map(drop) }
     }
 
-    pub(super) fn ty(&mut self) -> Result<Type> {
+    /// Synonyms are merged: `var` is `any`, and every integer name but `byte` and `uint8` is `int`.
+    pub(super) fn ty(&mut self) -> Result<TypeName> {
         let kind = self.kind();
         if !kind.names_type() && kind != Kind::OpenBracket {
             return Err(self.expected_type());
@@ -93,26 +95,27 @@ impl Parser<'_> {
         Ok(match word {
             "[" => {
                 self.expect(Kind::CloseBracket, "`]`")?;
-                Type::List(self.inner_type()?)
+                let element = self.inner_type()?;
+                if *element == TypeName::Byte { TypeName::Bytes } else { TypeName::List(element) }
             }
             "map" => {
                 self.open(Kind::OpenBracket, "`[` and a key type")?;
                 let key = self.inner_type()?;
                 self.close(Kind::CloseBracket, "`]`")?;
-                Type::Map(key, self.inner_type()?)
+                TypeName::Map(key, self.inner_type()?)
             }
-            "chan" => Type::Channel(self.inner_type()?),
-            "any" | "var" | "interface{}" => Type::Any,
-            "bool" => Type::Bool,
-            "byte" | "uint8" => Type::Byte,
-            "float" | "float64" | "double" => Type::Float,
-            "string" => Type::String,
-            "omap" => Type::OrderedMap,
-            _ => Type::Int,
+            "chan" => TypeName::Channel(self.inner_type()?),
+            "any" | "var" | "interface{}" => TypeName::Any,
+            "bool" => TypeName::Bool,
+            "byte" | "uint8" => TypeName::Byte,
+            "float" | "float64" | "double" => TypeName::Float,
+            "string" => TypeName::String,
+            "omap" => TypeName::OrderedMap,
+            _ => TypeName::Int,
         })
     }
 
-    fn inner_type(&mut self) -> Result<Box<Type>> {
+    fn inner_type(&mut self) -> Result<Box<TypeName>> {
         self.descend()?;
         let ty = self.ty()?;
         self.ascend();

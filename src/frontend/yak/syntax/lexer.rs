@@ -4,8 +4,9 @@
 //! becomes a [`Kind::Bad`] token, drawn wide enough that what follows it lexes as its author meant.
 //! Token ends are character boundaries, and the last token is [`Kind::End`].
 
-use super::ast::BinaryOp;
+use super::ast::Infix;
 use super::token::{Flaw, Kind, Token};
+use crate::ir::BinaryOp;
 
 pub(super) fn tokens(text: &str) -> Vec<Token> {
     let tokens = Vec::with_capacity(text.len() / 6 + 1);
@@ -291,9 +292,10 @@ impl Lexer<'_> {
 /// The operator or punctuation that starts some ASCII text, and its length.
 fn sign(bytes: &[u8]) -> (Kind, usize) {
     use BinaryOp::*;
+    let binary = |op| Kind::Operator(Infix::Binary(op));
     let arithmetic = |op, length: usize| match bytes.get(length) {
         Some(b'=') => (Kind::Compound(op), length + 1),
-        _ => (Kind::Operator(op), length),
+        _ => (binary(op), length),
     };
     match bytes {
         [b'(', ..] => (Kind::OpenParen, 1),
@@ -310,22 +312,22 @@ fn sign(bytes: &[u8]) -> (Kind, usize) {
         [b'.', ..] => (Kind::Dot, 1),
         [b':', b'=', ..] => (Kind::Define, 2),
         [b':', ..] => (Kind::Colon, 1),
-        [b'=', b'=', ..] => (Kind::Operator(Equal), 2),
+        [b'=', b'=', ..] => (binary(Equal), 2),
         [b'=', b'>', ..] => (Kind::Arrow, 2),
         [b'=', ..] => (Kind::Assign, 1),
-        [b'!', b'=', ..] | [b'<', b'>', ..] => (Kind::Operator(NotEqual), 2),
+        [b'!', b'=', ..] | [b'<', b'>', ..] => (binary(NotEqual), 2),
         [b'!', ..] => (Kind::Bang, 1),
         [b'<', b'<', ..] => arithmetic(ShiftLeft, 2),
-        [b'<', b'=', ..] => (Kind::Operator(LessEqual), 2),
-        [b'<', b'-', ..] => (Kind::Operator(Send), 2),
-        [b'<', ..] => (Kind::Operator(Less), 1),
+        [b'<', b'=', ..] => (binary(LessEqual), 2),
+        [b'<', b'-', ..] => (Kind::Operator(Infix::Send), 2),
+        [b'<', ..] => (binary(Less), 1),
         [b'>', b'>', ..] => arithmetic(ShiftRight, 2),
-        [b'>', b'=', ..] => (Kind::Operator(GreaterEqual), 2),
-        [b'>', ..] => (Kind::Operator(Greater), 1),
-        [b'&', b'&', ..] => (Kind::Operator(And), 2),
+        [b'>', b'=', ..] => (binary(GreaterEqual), 2),
+        [b'>', ..] => (binary(Greater), 1),
+        [b'&', b'&', ..] => (Kind::Operator(Infix::And), 2),
         [b'&', b'^', ..] => arithmetic(BitClear, 2),
         [b'&', ..] => arithmetic(BitAnd, 1),
-        [b'|', b'|', ..] => (Kind::Operator(Or), 2),
+        [b'|', b'|', ..] => (Kind::Operator(Infix::Or), 2),
         [b'|', ..] => arithmetic(BitOr, 1),
         [b'^', ..] => arithmetic(BitXor, 1),
         [b'+', b'+', ..] => (Kind::Step(Add), 2),

@@ -1,6 +1,7 @@
 //! The tokens of Yak, and the classes of them that the grammar speaks of.
 
-use super::ast::BinaryOp;
+use super::ast::Infix;
+use crate::ir::BinaryOp;
 
 /// A stretch of source text.
 #[derive(Clone, Copy, Debug)]
@@ -99,7 +100,7 @@ pub(super) enum Kind {
     Reserved,
 
     /// An infix operator made of signs. Some are prefix operators too.
-    Operator(BinaryOp),
+    Operator(Infix),
     /// `+=` and its kin.
     Compound(BinaryOp),
     /// `++` or `--`
@@ -213,10 +214,10 @@ impl Kind {
     }
 
     pub fn starts_expression(self) -> bool {
-        use BinaryOp::{Add, BitAnd, BitXor, Mul, Send, Sub};
+        use BinaryOp::{Add, BitAnd, BitXor, Mul, Sub};
         self.only_starts_operand()
             || matches!(self, Kind::OpenParen | Kind::OpenBracket | Kind::OpenBrace | Kind::Bad(_))
-            || matches!(self, Kind::Operator(Add | Sub | BitXor | BitAnd | Mul | Send))
+            || matches!(self, Kind::Operator(Infix::Binary(Add | Sub | BitXor | BitAnd | Mul) | Infix::Send))
     }
 
     pub fn ends_operand(self) -> bool {

@@ -1,6 +1,7 @@
 //! Trees as S-expressions. Printing also checks that spans nest, in order, on character boundaries.
 
 use super::super::ast::*;
+use crate::ir::TypeName;
 use crate::source::{Interner, Span};
 
 pub(super) fn statements(statements: &[Stmt], text: &str, names: &Interner) -> String {
@@ -128,7 +129,7 @@ impl Printer<'_> {
 
     fn expr(self, expr: &Expr) -> String {
         let p = self.inside(expr.span);
-        let typed = |ty: &Option<Box<Type>>| ty.as_ref().map(|ty| format!("{ty:?}")).unwrap_or_default();
+        let typed = |ty: &Option<Box<TypeName>>| ty.as_ref().map(|ty| format!("{ty:?}")).unwrap_or_default();
         match &expr.kind {
             ExprKind::Nil => "nil".to_owned(),
             ExprKind::Bool(value) => value.to_string(),
@@ -175,10 +176,15 @@ impl Printer<'_> {
                 list("call", [p.expr(callee), p.all(arguments), flag(*spread, "..."), flag(*unwrap, "~")])
             }
             ExprKind::Unary { op, operand } => list(&format!("{op:?}"), [p.expr(operand)]),
+            ExprKind::Receive(channel) => list("Receive", [p.expr(channel)]),
             ExprKind::Binary { first, rest } => {
                 let steps = rest.iter().map(|step| {
                     p.inside(step.span).inside(step.op_span);
-                    format!("{:?} {}", step.op, p.inside(step.span).expr(&step.operand))
+                    let operand = p.inside(step.span).expr(&step.operand);
+                    match step.op {
+                        Infix::Binary(op) => format!("{op:?} {operand}"),
+                        op => format!("{op:?} {operand}"),
+                    }
                 });
                 list(&p.expr(first), steps)
             }
