@@ -57,6 +57,16 @@ impl Signature {
     pub fn parameter(&self, index: usize) -> Option<&Type> {
         self.parameters.get(index).or(self.parameters.last().filter(|_| self.variadic))
     }
+
+    /// With `any` in place of each type variable, for a function that is not being called.
+    pub fn erased(&self) -> Signature {
+        let erase = |types: &[Type]| types.iter().map(Type::erased).collect();
+        Signature {
+            parameters: erase(&self.parameters),
+            variadic: self.variadic,
+            results: erase(&self.results),
+        }
+    }
 }
 
 impl Type {
@@ -111,6 +121,32 @@ impl Type {
 
     pub fn has_variable(&self) -> bool {
         self.contains(&|part| matches!(part, Type::Variable(_)))
+    }
+
+    fn erased(&self) -> Type {
+        let inner = |part: &Type| Box::new(part.erased());
+        match self {
+            Type::Variable(_) => Type::Any,
+            Type::List(element) => Type::List(inner(element)),
+            Type::Array(element) => Type::Array(inner(element)),
+            Type::Channel(element) => Type::Channel(inner(element)),
+            Type::Map(key, value) => Type::Map(inner(key), inner(value)),
+            Type::Function(Some(signature)) => Type::Function(Some(Box::new(signature.erased()))),
+            Type::Union(members) if self.has_variable() => {
+                let mut distinct = Vec::new();
+                for member in members.iter().map(Type::erased) {
+                    if !distinct.contains(&member) {
+                        distinct.push(member);
+                    }
+                }
+                match distinct.len() {
+                    _ if distinct.contains(&Type::Any) => Type::Any,
+                    1 => distinct.remove(0),
+                    _ => Type::Union(distinct),
+                }
+            }
+            _ => self.clone(),
+        }
     }
 
     /// Whether the type needs parentheses inside a container or a union.

@@ -129,7 +129,7 @@ impl Flow<'_> {
     fn signature(&self, program: &Program, function: Ref, depth: usize) -> Option<Signature> {
         let function = match self.referents.get(function) {
             Referent::Function(function) => function,
-            Referent::Library(index) => return Some(self.libraries[index].signature.clone()),
+            Referent::Library(index) => return Some(self.libraries[index].signature.erased()),
             _ => return None,
         };
         let definition = &program.functions[function];

@@ -1,3 +1,5 @@
+//! The types that are inferred for values.
+
 use pretty_assertions::assert_eq;
 
 use super::printed;
@@ -52,6 +54,11 @@ fn generic_methods_take_their_types_from_the_receiver() {
     );
     check("{`a`: 1}.ForEach((k, v) => println(k, v))", &["string", "int"]);
     check("xs = []; xs.Push(`a`); println(xs, append([], 1))", &["[]string", "[]int"]);
+}
+
+#[test]
+fn a_generic_function_as_a_value_has_no_type_variables() {
+    check("println(append)", &["([]any, ...any) -> []any"]);
 }
 
 #[test]
