@@ -85,8 +85,10 @@ impl Diagnostic {
         // The heading is ours, because ariadne colours a custom kind whatever it is told.
         let kind = ariadne::Fmt::fg(format!("{kind}:"), color.then_some(tint));
         let mut drawn = format!("{kind} {}", abridged(&self.message)).trim_end().to_owned() + "\n";
-        for row in String::from_utf8_lossy(&bytes).lines().skip(1) {
-            drawn += excerpt.with_true_positions(row).trim_end();
+        let text = String::from_utf8_lossy(&bytes);
+        let rows: Vec<&str> = text.lines().skip(1).collect();
+        for (index, row) in rows.iter().enumerate() {
+            drawn += excerpt.with_true_positions(row, &rows[index + 1..]).trim_end();
             drawn.push('\n');
         }
         drawn
@@ -169,6 +171,19 @@ mod tests {
         let coloured = diagnostic.render(&sources, true);
         let plain = regex::Regex::new("\x1b.*?m").unwrap().replace_all(&coloured, "");
         assert_eq!(plain.lines().map(str::trim_end).collect::<Vec<_>>(), drawn.lines().collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn a_path_that_goes_backwards_names_each_of_its_parts() {
+        let mut sources = SourceMap::default();
+        let file = sources.add("a.js", "sink\n\n step\n\n  source\n");
+        let [sink, step, source] =
+            [(0, 4), (7, 11), (15, 21)].map(|(start, end)| Span::new(file, start, end));
+        let diagnostic =
+            Diagnostic::error(sink, "wrong").label(source, "1").label(step, "2").label(sink, "3");
+        let drawn = diagnostic.render(&sources, false);
+        let headings: Vec<&str> = drawn.split_whitespace().filter(|word| word.starts_with("a.js")).collect();
+        assert_eq!(headings, ["a.js:1:1", "a.js:3:2", "a.js:1:1"], "{drawn}");
     }
 
     #[test]

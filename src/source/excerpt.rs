@@ -77,15 +77,19 @@ impl<'a> Excerpt<'a> {
         (span.file, start..end.max(start + 1))
     }
 
+    /// The file and line of a number that ariadne drew.
+    fn line(&self, number: &str) -> Option<(FileId, u32)> {
+        self.lines.get(number.parse::<usize>().ok()?.checked_sub(1)?).copied()
+    }
+
     /// A row that ariadne drew, with the file's line numbers and a margin that is wide enough for them.
-    pub fn with_true_positions(&self, row: &str) -> String {
+    pub fn with_true_positions(&self, row: &str, below: &[&str]) -> String {
         let digits = |number: u32| number.ilog10() as usize + 1;
         let drawn_width = digits(self.lines.len() as u32);
         let width = self.lines.iter().map(|&(_, line)| digits(line)).fold(drawn_width, usize::max);
-        let line = |number: &str| self.lines.get(number.parse::<usize>().ok()?.checked_sub(1)?).copied();
         let (indent, rest) = row.split_at(indent_length(row));
         if let Some((number, rest)) = rest.split_once(' ')
-            && let Some((_, line)) = line(number)
+            && let Some((_, line)) = self.line(number)
         {
             return format!(
                 "{}{line:>width$} {rest}",
@@ -99,19 +103,27 @@ impl<'a> Excerpt<'a> {
         // A heading reads `╭─[ :line:column ]`, since the cache gives files no names.
         if rest.starts_with(['╭', '├'])
             && let [before, number, after] = rest.split(':').collect::<Vec<_>>()[..]
-            && let Some(line) = line(number)
+            && let Some(line) = self.line(number)
         {
             let after = after.trim_start_matches(|c: char| c.is_ascii_digit());
+            let line = if rest.starts_with('├') { self.section_line(below).unwrap_or(line) } else { line };
             return format!("{indent}{before}{}{after}", self.heading(line));
         }
         indent + rest
     }
 
-    /// The position of the diagnostic or, in another file, that of the label on a line.
+    /// The line that names the rows up to the next heading: the diagnostic's, or else the first.
+    fn section_line(&self, rows: &[&str]) -> Option<(FileId, u32)> {
+        let rows = rows.iter().map(|row| &row[indent_length(row)..]).take_while(|row| !row.starts_with('├'));
+        let mut lines = rows.filter_map(|row| self.line(row.split_once(' ')?.0));
+        let main = (self.main.file, self.sources.position(self.main).0);
+        lines.clone().find(|&line| line == main).or_else(|| lines.next())
+    }
+
+    /// The position of the diagnostic if it starts on the line, or else that of a label that does.
     fn heading(&self, (file, line): (FileId, u32)) -> String {
         let is_there = |span: &&Span| span.file == file && self.sources.position(**span).0 == line;
-        let span =
-            *self.labels.iter().find(is_there).filter(|_| file != self.main.file).unwrap_or(&self.main);
+        let span = *std::iter::once(&self.main).chain(&self.labels).find(is_there).unwrap_or(&self.main);
         let (line, column) = self.sources.position(span);
         format!("{}:{line}:{column}", printable(self.sources.file(span.file).path()))
     }
