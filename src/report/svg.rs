@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::layout::{self, BUDGET, LINE_HEIGHT, Layout, PADDING, Point, Size};
 use super::listing::{EdgeKind, Listing, Notes};
+use super::xml_text;
 use crate::analysis::Analysis;
 use crate::analysis::optimize::Optimized;
 use crate::ir::FunctionId;
@@ -61,12 +62,6 @@ fn shown(lines: &[String]) -> Vec<String> {
     lines.iter().map(|line| one_line(line, LINE_WIDTH)).collect()
 }
 
-/// Printable text as XML, which has no way to write the last two characters of the first plane.
-fn escape(text: &str) -> String {
-    let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    text.replace('\u{FFFE}', "\\ufffe").replace('\u{FFFF}', "\\uffff")
-}
-
 fn color(kind: EdgeKind) -> &'static str {
     match kind {
         EdgeKind::Plain => "#5b6475",
@@ -85,7 +80,7 @@ impl Canvas {
     fn lines(&mut self, (x, y): Point, lines: &[String], has_title: bool) {
         for (line, row) in lines.iter().zip(1..) {
             let weight = if has_title && row == 1 { r#" font-weight="bold""# } else { "" };
-            let (x, y, text) = (x + PADDING, y + row * LINE_HEIGHT + 2, escape(line));
+            let (x, y, text) = (x + PADDING, y + row * LINE_HEIGHT + 2, xml_text(line));
             self.put(format_args!(r#"<text x="{x}" y="{y}"{weight} xml:space="preserve">{text}</text>"#));
         }
     }

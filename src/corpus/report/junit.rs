@@ -4,22 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::corpus::baseline::Status;
 use crate::corpus::compare::{Change, Comparison};
+use crate::report::xml_text;
 use crate::source::printable;
 
 /// Text for an attribute or an element. XML 1.0 cannot hold control characters in any form.
 fn escaped(text: &str) -> String {
-    let mut out = String::new();
-    for c in printable(text).chars() {
-        match c {
-            '&' => out += "&amp;",
-            '<' => out += "&lt;",
-            '>' => out += "&gt;",
-            '"' => out += "&quot;",
-            '\u{FFFE}' | '\u{FFFF}' => out.extend(c.escape_unicode()),
-            c => out.push(c),
-        }
-    }
-    out
+    xml_text(&printable(text)).replace('"', "&quot;")
 }
 
 /// A program's time stands with its first file.
