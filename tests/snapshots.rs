@@ -1,4 +1,4 @@
-//! `ssalog ir` on each program of `corpus/ssa`, against the `.ir` file beside it.
+//! `ssalog ir` on each program of `corpus/ssa`, against the `.ir` file beside it, and on the manual's example.
 //! Set `UPDATE_SNAPSHOTS=1` to rewrite those files, and read the difference.
 
 use std::fs;
@@ -27,4 +27,17 @@ fn every_construct_prints_as_recorded() {
         }
         assert_eq!(fs::read_to_string(&snapshot).unwrap(), printed, "{program:?}");
     }
+}
+
+#[test]
+fn the_listing_in_the_manual_is_what_is_printed() {
+    let blocks: Vec<&str> = include_str!("../docs/ir.md").split("```").collect();
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("sum.yak"), blocks[1].trim_start_matches("yak").trim_start()).unwrap();
+    let output = Command::new(env!("CARGO_BIN_EXE_ssalog"))
+        .current_dir(&folder)
+        .args(["ir", "sum.yak"])
+        .output()
+        .unwrap();
+    assert_eq!(blocks[3].trim_start(), String::from_utf8(output.stdout).unwrap());
 }

@@ -45,6 +45,7 @@ generated from the declarations in `src/facts/`; `UPDATE_SNAPSHOTS=1 cargo test 
 literal, is a `Value`. Node numbers and value numbers are unique in a run and repeat for the same input. They
 mean nothing across inputs or versions. Lines and columns count from 1, columns in characters, and indexes
 from 0. Where a column holds one of a fixed set of words, any other literal in its place is an error.
+[The IR](ir.md#opcodes) explains the opcodes.
 
 A relation that is *answered on demand* is computed for the arguments that a rule asks about. A
 [fact database](fact-database.md) holds what it is rebuilt from, and not its tuples.

@@ -47,3 +47,15 @@ pub(super) fn among(words: &[&str], word: &'static str) -> &'static str {
     debug_assert!(words.contains(&word), "add {word:?} to its set in src/facts/words.rs");
     word
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_manual_explains_exactly_the_opcodes() {
+        let rows = include_str!("../../docs/ir.md").lines().skip_while(|row| !row.starts_with("| Opcode |"));
+        let cells = rows.skip(2).map_while(|row| row.split('|').nth(1));
+        let mut explained: Vec<&str> = cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).collect();
+        explained.sort_unstable();
+        pretty_assertions::assert_eq!(explained, super::OPCODES);
+    }
+}

@@ -1,3 +1,5 @@
+//! Loading model files, their mistakes, and the shipped models of Yak.
+
 use pretty_assertions::assert_eq;
 
 use super::syntax::{Mistake, parse_signature};

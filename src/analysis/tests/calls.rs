@@ -1,3 +1,5 @@
+//! What calls reach, and which functions escape.
+
 use pretty_assertions::assert_eq;
 
 use super::{call, function};

@@ -1,3 +1,5 @@
+//! What functions and calls may read and write.
+
 use pretty_assertions::assert_eq;
 
 use super::{call, function, printed};

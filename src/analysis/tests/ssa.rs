@@ -1,3 +1,5 @@
+//! Phis, free values and side effects.
+
 use pretty_assertions::assert_eq;
 
 use super::definitions;

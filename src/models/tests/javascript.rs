@@ -1,3 +1,5 @@
+//! What differs in the models of JavaScript.
+
 use pretty_assertions::assert_eq;
 
 use super::{errors, function, rejects, rejects_in};

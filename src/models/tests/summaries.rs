@@ -1,3 +1,5 @@
+//! Reading taint summaries.
+
 use pretty_assertions::assert_eq;
 
 use super::{function, rejects, with};

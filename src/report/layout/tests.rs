@@ -1,3 +1,5 @@
+//! What must hold of every layout.
+
 use super::*;
 
 fn points(route: &Route) -> Vec<Point> {
