@@ -74,14 +74,20 @@ pub(crate) trait FactSource {
     /// A bound value may be anything of the column's primitive type, and answers are not cached.
     fn lookup(&self, relation: usize, bound: &[Option<Datum<'_>>], sink: &mut Sink<'_>);
 
-    /// How many tuples a stored relation has, if [`FactSource::search`] finds those of one key without a scan.
-    fn searchable_rows(&self, _relation: usize) -> Option<usize> {
+    /// The rows of a stored relation end to end, each once, if they can be read in place. Within a column, two
+    /// cells are equal exactly if the values that they stand for are.
+    fn cells(&self, _relation: usize) -> Option<&[u32]> {
         None
     }
 
-    /// Lists the tuples of such a relation that start with this number.
-    fn search(&self, _relation: usize, _key: i64, _sink: &mut Sink<'_>) {
-        unreachable!("the source has no searchable relation")
+    /// The cell that stands for a value in a column of such a relation. `None` if no row has the value.
+    fn encode(&self, _relation: usize, _column: usize, _datum: Datum<'_>) -> Option<u32> {
+        unreachable!("the source shows no cells")
+    }
+
+    /// The value that a cell of such a column stands for.
+    fn decode(&self, _relation: usize, _column: usize, _cell: u32) -> Datum<'_> {
+        unreachable!("the source shows no cells")
     }
 }
 

@@ -10,6 +10,8 @@ use std::hash::BuildHasher;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
+use super::schema::Datum;
+
 pub(super) type Word = u32;
 
 /// The word of the first interned number.
@@ -111,6 +113,14 @@ impl Values {
             numbers.len() as u32 - 1
         });
         BOXED + id.get()
+    }
+
+    #[inline]
+    pub fn of_datum(&mut self, datum: Datum<'_>) -> Word {
+        match datum {
+            Datum::Number(number) => self.word(number),
+            Datum::Symbol(text) => self.intern(text),
+        }
     }
 
     pub fn intern(&mut self, symbol: &str) -> Word {

@@ -7,6 +7,7 @@ use std::any::Any;
 use std::sync::{Mutex, OnceLock};
 
 use lasso::Key;
+use rustc_hash::FxHashMap;
 
 use super::row::{Field, FromRow, Node};
 use super::schema::{Relation, Type, catalogue};
@@ -58,27 +59,49 @@ const POOLED: u32 = 1 << 31;
 pub(super) struct Pool {
     symbols: Interner,
     numbers: Vec<i64>,
+    number_cells: FxHashMap<i64, u32>,
 }
 
 impl Pool {
     pub fn new() -> Pool {
         let mut symbols = Interner::with_hasher(Default::default());
         symbols.get_or_intern_static("");
-        Pool { symbols, numbers: Vec::new() }
+        Pool { symbols, numbers: Vec::new(), number_cells: FxHashMap::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn cell(&mut self, layout: Layout, field: Field<'_>) -> u32 {
         match field {
             Field::Node(node) => layout.number(node),
             Field::Symbol("") => 0,
-            Field::Symbol(text) => self.symbols.get_or_intern(text).into_usize() as u32,
-            Field::Number(number) if (0..POOLED.into()).contains(&number) => number as u32,
-            Field::Number(number) => {
-                self.numbers.push(number);
-                POOLED + (self.numbers.len() - 1) as u32
-            }
+            Field::Symbol(text) => self.add_symbol(text),
+            Field::Number(number) => self.number(number).unwrap_or_else(|| self.add_number(number)),
         }
+    }
+
+    fn add_symbol(&mut self, text: &str) -> u32 {
+        self.symbols.get_or_intern(text).into_usize() as u32
+    }
+
+    fn add_number(&mut self, number: i64) -> u32 {
+        let cell = POOLED + self.numbers.len() as u32;
+        self.numbers.push(number);
+        self.number_cells.insert(number, cell);
+        cell
+    }
+
+    /// The cell of a number, unless it is large and was never stored.
+    #[inline]
+    pub fn number(&self, number: i64) -> Option<u32> {
+        match (0..POOLED.into()).contains(&number) {
+            true => Some(number as u32),
+            false => self.number_cells.get(&number).copied(),
+        }
+    }
+
+    /// The cell of a symbol, unless it was never stored.
+    pub fn symbol(&self, text: &str) -> Option<u32> {
+        self.symbols.get(text).map(|symbol| symbol.into_usize() as u32)
     }
 }
 

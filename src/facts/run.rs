@@ -77,12 +77,13 @@ impl Member {
         }
     }
 
-    /// A stored row, with the numbers that it has in the run.
-    fn tuple<'a>(&'a self, relation: &'a Relation, row: &'a [u32]) -> impl Iterator<Item = Datum<'a>> {
-        relation.columns.iter().zip(row).map(|(&(_, ty), &cell)| match ty.is_local() {
+    /// A stored cell, with the number that it has in the run.
+    #[inline]
+    fn decode(&self, ty: Type, cell: u32) -> Datum<'_> {
+        match ty.is_local() {
             true => Datum::Number(self.base + i64::from(cell)),
             false => self.datum(ty, self.facts.field(ty, cell)),
-        })
+        }
     }
 
     fn bind<'a>(&self, relation: &Relation, bound: &[Option<Datum<'a>>]) -> Option<Fields<'a>> {
@@ -167,27 +168,6 @@ impl Facts {
     }
 }
 
-/// The first of `count` sorted keys that is `key` or more. Nodes are spread evenly over a table, so the search
-/// starts from a guess and widens, and touches far less memory than halving would.
-fn first_at_least(count: usize, key: u32, at: impl Fn(usize) -> u32) -> usize {
-    if count == 0 || key <= at(0) || key > at(count - 1) {
-        return if count > 0 && key > at(0) { count } else { 0 };
-    }
-    let guess = (u64::from(key - at(0)) * (count as u64 - 1) / u64::from(at(count - 1) - at(0))) as usize;
-    let (mut low, mut high, mut step) = (guess, guess, 1);
-    while at(low) >= key {
-        (high, low, step) = (low, low.saturating_sub(step), step * 8);
-    }
-    while at(high) < key {
-        (low, high, step) = (high, (high + step).min(count - 1), step * 8);
-    }
-    while high - low > 1 {
-        let middle = low.midpoint(high);
-        *if at(middle) < key { &mut low } else { &mut high } = middle;
-    }
-    high
-}
-
 impl FactSource for Facts {
     fn scan(&self, relation: usize, sink: &mut Sink<'_>) {
         let relation = catalogue()[relation];
@@ -195,31 +175,32 @@ impl FactSource for Facts {
         for member in &self.members {
             for row in member.facts.cells(relation) {
                 tuple.clear();
-                tuple.extend(member.tuple(relation, row));
+                tuple.extend(
+                    relation.columns.iter().zip(row).map(|(&(_, ty), &cell)| member.decode(ty, cell)),
+                );
                 sink(&tuple);
             }
         }
     }
 
-    fn searchable_rows(&self, relation: usize) -> Option<usize> {
-        let relation = catalogue()[relation];
-        let rows = |member: &Member| {
-            let rows = member.facts.cells(relation);
-            rows.clone().is_sorted_by_key(|row| row[0]).then_some(rows.len())
-        };
-        self.members.iter().map(rows).sum::<Option<usize>>().filter(|_| relation.columns[0].1.is_local())
+    fn cells(&self, relation: usize) -> Option<&[u32]> {
+        let [only] = &self.members[..] else { return None };
+        Some(only.facts.table(catalogue()[relation]))
     }
 
-    fn search(&self, relation: usize, key: i64, sink: &mut Sink<'_>) {
-        let relation = catalogue()[relation];
-        let Some(member) = self.owner(key).map(|index| &self.members[index]) else { return };
-        let Ok(key) = u32::try_from(key - member.base) else { return };
-        let rows = member.facts.cells(relation);
-        let (table, width) = (member.facts.table(relation), relation.columns.len());
-        let first = first_at_least(rows.len(), key, |row| table[row * width]);
-        for row in rows.skip(first).take_while(|row| row[0] == key) {
-            sink(&member.tuple(relation, row).collect::<SmallVec<[Datum<'_>; 8]>>());
+    fn encode(&self, relation: usize, column: usize, datum: Datum<'_>) -> Option<u32> {
+        let member = &self.members[0];
+        match (catalogue()[relation].columns[column].1, datum) {
+            (ty, Datum::Number(number)) if ty.is_local() => {
+                u32::try_from(number.checked_sub(member.base)?).ok()
+            }
+            (_, Datum::Number(number)) => member.facts.pool.number(number),
+            (_, Datum::Symbol(text)) => member.facts.pool.symbol(text),
         }
+    }
+
+    fn decode(&self, relation: usize, column: usize, cell: u32) -> Datum<'_> {
+        self.members[0].decode(catalogue()[relation].columns[column].1, cell)
     }
 
     fn lookup(&self, relation: usize, bound: &[Option<Datum<'_>>], sink: &mut Sink<'_>) {
@@ -241,23 +222,6 @@ impl FactSource for Facts {
                 }
             };
             lookup(&member.facts, Bound(&fields), &mut Answers(&mut answer));
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::first_at_least;
-
-    #[test]
-    fn a_guessed_search_finds_what_halving_does() {
-        let mut random = fastrand::Rng::with_seed(1);
-        for length in 0..200 {
-            let mut keys: Vec<u32> = (0..length).map(|_| random.u32(0..20).pow(2)).collect();
-            keys.sort_unstable();
-            for key in 0..400 {
-                assert_eq!(first_at_least(length, key, |at| keys[at]), keys.partition_point(|&it| it < key));
-            }
         }
     }
 }

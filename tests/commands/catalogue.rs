@@ -112,22 +112,46 @@ fn a_clause_can_be_for_one_language() {
 
 #[test]
 fn searching_a_large_relation_gives_what_loading_it_does() {
-    let body = "call_to(c, \"g\"), operand(c, i, v), i > 0, instruction(v, _, _, opcode), opcode != \"add\", \
-                !literal(v, \"7\"), count : { operand(c, _, _) } = 4";
-    let rules = format!("rule(\"r\", \"note\", \"R\").\nfinding(\"r\", v, opcode) :- {body}.");
-    let script = ["f(1, 2, 3)\n".repeat(1500), "g(7, 8, a + 1)\ng(9)\n".to_owned()].concat().repeat(2);
-    let sandbox = Sandbox::new(&[("r.dl", &rules), ("a.yak", &script)]);
+    let bodies = [
+        r#"call_to(c, "g"), operand(c, i, v), i > 0, instruction(v, _, _, opcode), opcode != "add",
+           !literal(v, "7"), count : { operand(c, _, _) } = 4"#,
+        r#"literal(used, "8"), operand(v, _, used)"#,
+        r#"instruction(v, _, _, "add"), operand(v, i, a), operand(v, j, b), i < j, !literal(a, _), literal(b, _)"#,
+        r#"operand(v, 4, _)"#,
+        r#"call_to(v, "g"), !operand(v, 2, _), !call_to(_, "no such name"), !operand(_, 5000000000, _)"#,
+        r#"call_to(v, name), name != "f", 2 = count : { call_to(_, name) }"#,
+        r#"literal(v, "9"), literal(w, text), literal(v, text), w < v"#,
+        r#"literal(n, "8"), uses(n, v)"#,
+    ];
+    let script =
+        ["f(1, 2, 3)\n".repeat(1500), "g(7, 8, a + 1)\ng(9)\nh(g(8), 1, 2, 3)\n".to_owned()].concat();
+    let sandbox = Sandbox::new(&[("a.yak", &script.repeat(2))]);
+    for body in bodies {
+        let uses = ".decl uses(v: Value, user: Value)\nuses(v, v) :- literal(v, \"8\").\n\
+                    uses(v, next) :- uses(v, user), operand(next, _, user).";
+        sandbox.write(
+            "r.dl",
+            &format!("rule(\"r\", \"note\", \"R\").\n{uses}\nfinding(\"r\", v, \"\") :- {body}."),
+        );
+        let run = sandbox.run("check a.yak --rules r.dl --format json --profile").exits(1);
+        assert!(!run.err.contains("(built in)"), "{body}: {}", run.err);
+        let place = |finding: &serde_json::Value| format!("{}\t{}", finding["line"], finding["column"]);
+        let mut searched: Vec<String> =
+            run.json()["findings"].as_array().unwrap().iter().map(place).collect();
+        let mut loaded = sandbox.rows("finding(_, _v, _), location(_v, _, l, c)", "a.yak --rules r.dl");
+        searched.sort();
+        loaded.sort();
+        assert_eq!(searched, loaded, "{body}");
+    }
+}
+
+#[test]
+fn a_relation_that_a_rule_would_search_too_often_is_loaded() {
+    let rule = r#"rule("r", "note", "R"). finding("r", c, "") :- call_to(c, "f"), count : { operand(v, _, _), v > c } >= 0."#;
+    let sandbox = Sandbox::new(&[("r.dl", rule), ("a.yak", &"f(1, 2, 3)\n".repeat(1500))]);
     let run = sandbox.run("check a.yak --rules r.dl --format json --profile").exits(1);
-    assert!(
-        !run.err.contains("instruction (built in)") && run.err.contains("call_to (built in)"),
-        "{}",
-        run.err
-    );
-    let report = run.json();
-    let place = |finding: &serde_json::Value| format!("{}\t{}", finding["line"], finding["column"]);
-    let places: Vec<String> = report["findings"].as_array().unwrap().iter().map(place).collect();
-    assert_eq!(places, ["1501\t6", "3003\t6"]);
-    assert_eq!(sandbox.rows("finding(_, _v, _), location(_v, _, l, c)", "a.yak --rules r.dl"), places);
+    assert_eq!(run.json()["findings"].as_array().unwrap().len(), 1500);
+    assert!(run.err.contains("operand (built in)"), "{}", run.err);
 }
 
 #[test]

@@ -56,6 +56,11 @@ enum Readiness {
     Needs(RelationId),
 }
 
+/// How often a rule is expected to run, before it has.
+fn first_runs(is_recursive: bool) -> usize {
+    if is_recursive { 4 } else { 1 }
+}
+
 impl Evaluation<'_> {
     pub(super) fn is_complete(&self, relation: RelationId) -> bool {
         let relation = self.machine.program.relation(relation);
@@ -141,7 +146,10 @@ impl Evaluation<'_> {
             let relation = program.relation(*id);
             let rank = match relation.access {
                 Access::OnDemand(_) => continue,
-                Access::Stored if self.may_search(*id) => continue,
+                Access::Stored if self.may_search(*id) => match self.may_match(*id, args) {
+                    true => continue,
+                    false => return Readiness::Never,
+                },
                 _ if relation.stratum == own || self.complete[relation.stratum] => {
                     match selected(&mut self.machine.store, *id, args) {
                         0 if relation.stratum == own => return Readiness::NotYet,
@@ -162,7 +170,10 @@ impl Evaluation<'_> {
                 needed = needed.or_else(|| (!self.is_complete(id) && !self.may_search(id)).then_some(id));
             });
         }
-        needed.or_else(|| self.better_loaded(rule)).map_or(Readiness::Ready, Readiness::Needs)
+        let is_own =
+            |it: &Literal| matches!(it.form, Form::Atom(id, _) if program.relation(id).stratum == own);
+        let runs = first_runs(rule.body.iter().any(is_own));
+        needed.or_else(|| self.better_loaded(rule, runs)).map_or(Readiness::Ready, Readiness::Needs)
     }
 
     /// Runs a rule on the rows that it has not seen, and says whether it added any.
@@ -192,7 +203,7 @@ impl Evaluation<'_> {
                 _ => None,
             };
             let recursions: Vec<Recursion> = rule.body.iter().enumerate().filter_map(recursion).collect();
-            let plan = self.plan(rule, None, if recursions.is_empty() { 1 } else { 4 });
+            let plan = self.plan(rule, None, first_runs(!recursions.is_empty()));
             self.machine.execute(&plan, &[], 0..0, rule.relation.index());
             *progress = if recursions.is_empty() { Progress::Done } else { Progress::Running(recursions) };
         }
@@ -251,8 +262,8 @@ impl Evaluation<'_> {
     }
 
     pub(super) fn chooser(&mut self, rule: &Rule, runs: usize) -> Chooser<'_> {
-        let Machine { program, store, values, .. } = &mut self.machine;
-        let (complete, searched, variables) = (&self.complete, &self.searched, rule.variables.len());
-        Chooser { program, store, values, complete, searched, variables, runs: runs as f64 }
+        let Machine { program, facts, store, searched, values, .. } = &mut self.machine;
+        let (complete, variables) = (&self.complete, rule.variables.len());
+        Chooser { program, facts: *facts, store, values, complete, searched, variables, runs: runs as f64 }
     }
 }

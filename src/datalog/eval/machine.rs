@@ -9,9 +9,10 @@ use smallvec::SmallVec;
 
 use super::budget::{Budget, Settings};
 use super::plan::{Interval, Operation, Pattern, Pick, Plan, Reduction, Register, Source, Tuple};
+use super::searched::Searched;
 use crate::datalog::functor::{Aggregator, Functor, binary, unary};
 use crate::datalog::program::{Program, RelationId};
-use crate::datalog::schema::{Access, Datum, FactSource};
+use crate::datalog::schema::{Datum, FactSource};
 use crate::datalog::store::{Store, Table};
 use crate::datalog::types::Kind;
 use crate::datalog::values::{NIL, Values, Word, from_float, to_float};
@@ -44,6 +45,7 @@ pub(super) struct Machine<'a> {
     pub program: &'a Program,
     pub facts: &'a dyn FactSource,
     pub store: Store,
+    pub searched: Searched<'a>,
     pub values: Values,
     pub budget: Budget,
     pub warnings: Vec<Diagnostic>,
@@ -58,13 +60,6 @@ pub(super) struct Machine<'a> {
     batched: usize,
     projections: Vec<Table>,
     accumulators: Vec<Accumulator>,
-}
-
-fn word_of(values: &mut Values, datum: Datum<'_>) -> Word {
-    match datum {
-        Datum::Number(number) => values.word(number),
-        Datum::Symbol(text) => values.intern(text),
-    }
 }
 
 /// A source that breaks its schema would otherwise give wrong answers.
@@ -106,6 +101,7 @@ impl<'a> Machine<'a> {
                 indexes: Vec::new(),
                 sorted: Vec::new(),
             },
+            searched: Searched::default(),
             values: program.values.clone(),
             budget: Budget::new(settings),
             warnings: Vec::new(),
@@ -129,7 +125,7 @@ impl<'a> Machine<'a> {
             if cfg!(debug_assertions) || table.len() + count == 0 {
                 assert_fits(tuple, program, relation);
             }
-            batch.extend(tuple.iter().map(|&datum| word_of(values, datum)));
+            batch.extend(tuple.iter().map(|&datum| values.of_datum(datum)));
             count += 1;
             if count == BATCH {
                 table.insert_all(batch, std::mem::take(&mut count), usize::MAX);
@@ -221,6 +217,7 @@ impl<'a> Machine<'a> {
         while let Some((operation, rest)) = operations.split_first() {
             let passes = match operation {
                 Operation::Loop { source, pattern, cut } => return self.join(source, pattern, *cut, rest),
+                Operation::Fetch(fetch) => return self.fetch(fetch, rest),
                 Operation::EmitEach { source, head } => return self.emit_each(source, head),
                 Operation::Emit(head) => {
                     self.batch.extend(head.iter().map(|&register| self.registers[register]));
@@ -381,14 +378,6 @@ impl<'a> Machine<'a> {
     /// The answers of an on-demand relation, end to end.
     fn ask(&mut self, relation: RelationId, bound: &[Option<Register>], distinct: bool) -> Tuple {
         let Machine { program, facts, values, registers, .. } = self;
-        if program.relation(relation).access == Access::Stored {
-            let key = values.raw(registers[bound[0].expect("a search has its key")]);
-            let mut answers = Tuple::new();
-            facts.search(relation.index(), key, &mut |tuple| {
-                answers.extend(tuple.iter().map(|&datum| word_of(values, datum)));
-            });
-            return answers;
-        }
         let words =
             || bound.iter().map(|register| Some(registers[(*register)?])).zip(program.kinds(relation));
         // Copied, since the answers are interned while the question is still borrowed.
@@ -407,7 +396,7 @@ impl<'a> Machine<'a> {
                 assert_fits(tuple, program, relation);
             }
             let start = answers.len();
-            answers.extend(tuple.iter().map(|&datum| word_of(values, datum)));
+            answers.extend(tuple.iter().map(|&datum| values.of_datum(datum)));
             if distinct && !seen.insert(&answers[start..]) {
                 answers.truncate(start);
             }

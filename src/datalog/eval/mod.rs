@@ -23,7 +23,6 @@ pub(crate) use explanation::{Explanation, Fact, Step};
 use machine::Machine;
 pub(crate) use profile::Profile;
 use profile::{RuleCost, Work};
-use searched::Searched;
 
 use super::functor::order;
 use super::program::{Excluded, Program, RelationId};
@@ -38,7 +37,6 @@ pub(crate) struct Evaluation<'a> {
     machine: Machine<'a>,
     /// For each stratum.
     complete: Vec<bool>,
-    searched: Searched,
     excluded: &'a Excluded,
     error: Option<Diagnostic>,
     /// By rule, when profiling.
@@ -51,7 +49,6 @@ impl<'a> Evaluation<'a> {
         Evaluation {
             machine: Machine::new(program, facts, settings),
             complete: vec![false; program.strata.len()],
-            searched: Searched::default(),
             excluded: Excluded::none(),
             error: None,
             work: BTreeMap::new(),
@@ -61,7 +58,7 @@ impl<'a> Evaluation<'a> {
 
     /// Lets rules search large stored relations in place of loading them. Such a run cannot explain its tuples.
     pub fn searching(mut self) -> Evaluation<'a> {
-        self.searched = Searched::enabled();
+        self.machine.searched.is_enabled = true;
         self
     }
 

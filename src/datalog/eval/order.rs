@@ -6,12 +6,12 @@
 
 use smallvec::SmallVec;
 
-use super::searched::Searched;
+use super::searched::{Searched, encode};
 use crate::datalog::functor::{Aggregator, Comparison, Test};
 use crate::datalog::program::{Program, RelationId};
 use crate::datalog::rule::{Aggregate, Expr, Form, Literal, Rule, Term, Var};
-use crate::datalog::schema::Access;
-use crate::datalog::store::{Columns, Store};
+use crate::datalog::schema::{Access, FactSource};
+use crate::datalog::store::{Columns, Store, View};
 use crate::datalog::types::Kind;
 use crate::datalog::values::Values;
 
@@ -21,8 +21,14 @@ const INDEX_ROW: f64 = 6.0;
 const SORT_ROW: f64 = 40.0;
 const SEARCH: f64 = 40.0;
 const ASK: f64 = 60.0;
-/// Finding the rows of one key in the source of a relation that is not loaded.
-const FETCH: f64 = 15.0;
+/// In a relation that is not loaded: finding the rows of one key, passing over a row, taking one, and this
+/// rule's share of indexing one.
+const FETCH: f64 = 12.0;
+const FETCH_SKIP: f64 = 1.0;
+const FETCH_ROW: f64 = 4.0;
+const FETCH_INDEX_ROW: f64 = 0.5;
+/// A recursive rule may run any number of times, so it would rather load a relation than go through all of it.
+const REPEATED_SCAN: f64 = 1000.0;
 const PATTERN: f64 = 30.0;
 /// Estimating one literal once.
 const ESTIMATE: f64 = 200.0;
@@ -137,8 +143,8 @@ pub(super) struct Placed {
     pub literal: usize,
     /// Dropping repeated bindings before it is expected to pay.
     pub after_projection: bool,
-    /// The atom's rows are searched for, between the bounds of this column.
-    pub sorted_by: Option<usize>,
+    /// The atom's rows are searched for by this column: between its bounds, or in a relation that is not loaded.
+    pub by: Option<usize>,
     /// The bindings that reach it, and the cost of all before it.
     rows: f64,
     cost: f64,
@@ -153,6 +159,14 @@ pub(super) struct Order {
     pub cost: f64,
 }
 
+impl Order {
+    /// The part of the cost that is spent on this literal of the body.
+    pub fn cost_of(&self, literal: usize) -> f64 {
+        let mut rest = self.literals.iter().skip_while(|placed| placed.literal != literal).map(|it| it.cost);
+        rest.next().map_or(0.0, |before| rest.next().unwrap_or(self.cost) - before)
+    }
+}
+
 /// What is known of an atom's table.
 #[derive(Default)]
 struct Statistics {
@@ -161,6 +175,8 @@ struct Statistics {
     selected: f64,
     /// For each column, if the atom joins on it.
     distinct: SmallVec<[f64; 4]>,
+    /// In a relation that is not loaded, the column of the rarest symbol, and how many rows have that.
+    rarest: Option<(f64, usize)>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -171,7 +187,7 @@ struct Estimate {
     fanout: f64,
     /// It never multiplies bindings, and costs less than putting it off would.
     is_cheap: bool,
-    sorted_by: Option<usize>,
+    by: Option<usize>,
 }
 
 #[derive(Clone)]
@@ -190,11 +206,12 @@ struct Partial {
 
 pub(super) struct Chooser<'a> {
     pub program: &'a Program,
+    pub facts: &'a dyn FactSource,
     pub store: &'a mut Store,
     pub values: &'a Values,
     /// For each stratum, whether it has all of its tuples.
     pub complete: &'a [bool],
-    pub searched: &'a Searched,
+    pub searched: &'a Searched<'a>,
     pub variables: usize,
     /// How many runs of the plan are expected to share an index of a whole table.
     pub runs: f64,
@@ -226,12 +243,15 @@ pub(super) fn selected(store: &mut Store, relation: RelationId, args: &[Term]) -
     store.indexes[index].find(&store.tables, constants).len()
 }
 
-impl Chooser<'_> {
-    /// Whether the source is asked for the relation's tuples, because no table holds them.
+impl<'a> Chooser<'a> {
+    /// Whether the relation is answered on demand.
     pub fn is_asked(&self, id: RelationId) -> bool {
-        let relation = self.program.relation(id);
-        matches!(relation.access, Access::OnDemand(_))
-            || (self.searched.rows(id).is_some() && !self.complete[relation.stratum])
+        matches!(self.program.relation(id).access, Access::OnDemand(_))
+    }
+
+    /// The source's own table, if the relation is searched there.
+    pub fn view(&self, id: RelationId) -> Option<&'a View<'a>> {
+        self.searched.view(id).filter(|_| !self.complete[self.program.relation(id).stratum])
     }
 
     /// `None` if the body cannot run with these inputs.
@@ -266,6 +286,10 @@ impl Chooser<'_> {
 
     fn statistics(&mut self, task: &Task<'_>, at: usize, uses: &[u32]) -> Statistics {
         let Form::Atom(relation, args) = &task.body[at].form else { return Statistics::default() };
+        if let Some(view) = self.view(*relation) {
+            let is_joined = |var: Var| uses[var] > 1 || task.inputs.contains(&var);
+            return self.view_statistics(*relation, view, args, is_joined);
+        }
         let all = self.store.tables[relation.index()].len() as f64;
         let delta = task.delta.filter(|delta| delta.0 == at).map(|delta| delta.1 as f64);
         let rows = delta.unwrap_or(all);
@@ -279,7 +303,34 @@ impl Chooser<'_> {
             }
             _ => all.max(1.0),
         };
-        Statistics { rows, selected, distinct: args.iter().enumerate().map(distinct).collect() }
+        Statistics { rows, selected, distinct: args.iter().enumerate().map(distinct).collect(), rarest: None }
+    }
+
+    fn view_statistics(
+        &self,
+        id: RelationId,
+        view: &View,
+        args: &[Term],
+        is_joined: impl Fn(Var) -> bool,
+    ) -> Statistics {
+        let rows = view.len() as f64;
+        let mut statistics = Statistics { rows, selected: rows, ..Statistics::default() };
+        for (column, (&arg, kind)) in args.iter().zip(self.program.kinds(id)).enumerate() {
+            let is_joined = arg.var().is_some_and(&is_joined);
+            statistics.distinct.push(if is_joined { view.distinct(column).max(1.0) } else { rows });
+            let Term::Const(word) = arg else { continue };
+            // A number is mostly a small position, which many rows have. It is not worth an index.
+            let count = match encode(self.facts, self.values, (id, column), kind, word) {
+                Some(cell) if kind == Kind::Symbol => view.find(column, cell).len() as f64,
+                Some(_) => rows / 2.0,
+                None => 0.0,
+            };
+            statistics.selected *= count / rows;
+            if kind == Kind::Symbol && statistics.rarest.is_none_or(|(least, _)| count < least) {
+                statistics.rarest = Some((count, column));
+            }
+        }
+        statistics
     }
 }
 
@@ -333,7 +384,7 @@ impl Search<'_> {
     }
 
     fn place(&self, partial: &mut Partial, at: usize, estimate: Estimate) {
-        let Estimate { each, once, fanout, is_cheap, sorted_by } = estimate;
+        let Estimate { each, once, fanout, is_cheap, by } = estimate;
         let mut after_projection = false;
         if !is_cheap && self.task.wanted != Wanted::All {
             let live = partial
@@ -350,7 +401,7 @@ impl Search<'_> {
         partial.literals.push(Placed {
             literal: at,
             after_projection,
-            sorted_by,
+            by,
             rows: partial.rows,
             cost: partial.cost - partial.building,
             is_cheap,
@@ -393,11 +444,8 @@ impl Search<'_> {
         let or_test = |fanout: f64| if unbound == 0 { 0.3 } else { fanout };
         let inside: f64 = self.nested[at].iter().map(|order| order.cost).sum();
         Some(match &literal.form {
-            Form::Atom(relation, args)
-                if self.chooser.is_asked(*relation) && self.chooser.searched.rows(*relation).is_some() =>
-            {
-                let is_filter = args[1..].iter().any(|arg| arg.is_bound(&bound));
-                args[0].is_bound(&bound).then(|| costly(FETCH, if is_filter { 0.3 } else { 0.9 }))?
+            Form::Atom(relation, args) if let Some(view) = self.chooser.view(*relation) => {
+                self.estimate_fetch(partial, at, view, args)
             }
             Form::Atom(relation, args) if self.chooser.is_asked(*relation) => {
                 let is_listed = !args.iter().any(|arg| arg.is_bound(&bound));
@@ -406,9 +454,7 @@ impl Search<'_> {
             }
             Form::Atom(relation, args) => {
                 let plain = self.estimate_atom(partial, at, *relation, args);
-                // A nested body runs once for each binding around it.
-                let rows =
-                    if self.task.inputs.is_empty() { partial.rows } else { partial.rows * SOME * SOME };
+                let rows = self.repeats(partial);
                 let is_cheaper = |it: &Estimate| it.once + rows * it.each < plain.once + rows * plain.each;
                 self.estimate_search(partial, at, *relation, args, plain.fanout)
                     .filter(is_cheaper)
@@ -422,7 +468,7 @@ impl Search<'_> {
             Form::Record(..) => cheap(PROBE, or_test(1.0)),
             Form::Range(..) if unbound == 0 => cheap(2.0, 0.5),
             Form::Range(..) => costly(SOME, SOME),
-            Form::Absent(_, body) if matches!(body[..], [Literal { form: Form::Atom(id, _), .. }] if !self.chooser.is_asked(id)) => {
+            Form::Absent(_, body) if matches!(body[..], [Literal { form: Form::Atom(id, _), .. }] if !self.chooser.is_asked(id) && self.chooser.view(id).is_none()) => {
                 cheap(PROBE, 0.7)
             }
             Form::Absent(..) => costly(inside, 0.7),
@@ -430,24 +476,59 @@ impl Search<'_> {
         })
     }
 
-    fn estimate_atom(&self, partial: &Partial, at: usize, relation: RelationId, args: &[Term]) -> Estimate {
-        let Statistics { rows, selected, distinct } = &self.statistics[at];
-        let (mut keys, mut hit, mut is_joined, mut gives) =
-            (1.0, 1.0_f64, false, self.task.wanted == Wanted::All);
+    /// How many rows of an atom fit one binding, and whether they bind anything of use.
+    fn fanout(&self, partial: &Partial, at: usize, args: &[Term]) -> (f64, bool) {
+        let Statistics { selected, distinct, .. } = &self.statistics[at];
+        let (mut keys, mut hit, mut gives) = (1.0, 1.0_f64, self.task.wanted == Wanted::All);
         for (var, &distinct) in
             args.iter().zip(distinct).filter_map(|(arg, distinct)| Some((arg.var()?, distinct)))
         {
             if partial.domains[var] > 0.0 {
                 let distinct = distinct.min(selected.max(1.0));
-                (keys, hit, is_joined) = (keys * distinct, hit.min(distinct / partial.domains[var]), true);
+                (keys, hit) = (keys * distinct, hit.min(distinct / partial.domains[var]));
             } else {
                 gives |= partial.uses[var] > 1;
             }
         }
         // Columns are seldom independent, so a key of several is taken to miss less often than that would mean.
         let per_key = selected / keys;
-        let mut fanout = hit * if per_key < 1.0 { per_key.sqrt() } else { per_key };
+        (hit * if per_key < 1.0 { per_key.sqrt() } else { per_key }, gives)
+    }
 
+    /// The cheapest search by a known column, and with none a pass over all rows.
+    fn estimate_fetch(&self, partial: &Partial, at: usize, view: &View, args: &[Term]) -> Estimate {
+        let Statistics { rows, distinct, rarest, .. } = &self.statistics[at];
+        let (fanout, gives) = self.fanout(partial, at, args);
+        let fanout = if gives { fanout } else { fanout.min(0.9) };
+        let way = |visited: f64, by: Option<usize>| {
+            let is_new = by.is_some_and(|column| !view.is_indexed(column));
+            let once = if is_new { FETCH_INDEX_ROW * rows / self.chooser.runs } else { 0.0 };
+            Estimate {
+                each: FETCH + FETCH_SKIP * visited + FETCH_ROW * fanout,
+                once,
+                fanout,
+                is_cheap: false,
+                by,
+            }
+        };
+        let joined = (0..args.len())
+            .filter(|&column| args[column].var().is_some_and(|var| partial.domains[var] > 0.0));
+        let searches = joined.map(|column| (rows / distinct[column], column)).chain(*rarest);
+        let scan = || way(if self.chooser.runs > 1.0 { REPEATED_SCAN * rows } else { *rows }, None);
+        let cost = |it: &Estimate| it.once + self.repeats(partial) * it.each;
+        let ways = searches.map(|(visited, column)| way(visited, Some(column)));
+        ways.min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap_or_else(scan)
+    }
+
+    /// How often the next literal will run. A nested body runs once for each binding around it.
+    fn repeats(&self, partial: &Partial) -> f64 {
+        if self.task.inputs.is_empty() { partial.rows } else { partial.rows * SOME * SOME }
+    }
+
+    fn estimate_atom(&self, partial: &Partial, at: usize, relation: RelationId, args: &[Term]) -> Estimate {
+        let rows = &self.statistics[at].rows;
+        let (mut fanout, gives) = self.fanout(partial, at, args);
+        let is_joined = args.iter().any(|arg| arg.var().is_some_and(|var| partial.domains[var] > 0.0));
         let key = key_of(args, &|var| partial.domains[var] > 0.0);
         let is_delta = self.task.delta.is_some_and(|delta| delta.0 == at);
         if key.count_ones() as usize == args.len() && !is_delta {
@@ -498,6 +579,6 @@ impl Search<'_> {
         let (visited, fanout) =
             if sides == 2 { (fanout.sqrt(), 4.0 * fanout.sqrt()) } else { (fanout / 2.0, fanout) };
         let once = SORT_ROW * self.statistics[at].rows / self.chooser.runs;
-        Some(Estimate { each: SEARCH + visited, once, fanout, is_cheap: false, sorted_by: Some(column) })
+        Some(Estimate { each: SEARCH + visited, once, fanout, is_cheap: false, by: Some(column) })
     }
 }

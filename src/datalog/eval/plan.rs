@@ -91,6 +91,7 @@ pub(super) enum Operation {
         cut: bool,
         distinct: bool,
     },
+    Fetch(Box<Fetch>),
     Range {
         value: Register,
         kind: Kind,
@@ -113,6 +114,20 @@ pub(super) enum Operation {
     Emit(Registers),
     /// Adds a value to the innermost aggregate, unless these registers have had their values before.
     Fold(Register, Option<Registers>),
+}
+
+/// A loop over a relation that is not loaded.
+pub(super) struct Fetch {
+    pub relation: RelationId,
+    /// The column that is searched. With none, every row is visited.
+    pub by: Option<usize>,
+    /// The columns whose values are known, that one included.
+    pub known: Box<[(usize, Kind, Register)]>,
+    /// Of the other columns.
+    pub pattern: Pattern,
+    pub cut: bool,
+    /// It ends with the first row that fits.
+    pub once: bool,
 }
 
 pub(super) struct Reduction {
@@ -245,7 +260,10 @@ impl Builder<'_, '_> {
             let cut = task.wanted == Wanted::One || (task.wanted == Wanted::Distinct && has_outputs);
             let is_delta = task.delta.is_some_and(|delta| delta.0 == placed.literal);
             let operation = match &literal.form {
-                Form::Atom(relation, args) if let Some(column) = placed.sorted_by => {
+                Form::Atom(relation, args) if self.chooser.view(*relation).is_some() => {
+                    self.fetch(*relation, args, placed.by, cut, task.wanted == Wanted::All)
+                }
+                Form::Atom(relation, args) if let Some(column) = placed.by => {
                     let is_first = !operations.iter().any(is_loop);
                     self.search(task, relation.index(), args, column, cut, is_first)
                 }
@@ -353,6 +371,25 @@ impl Builder<'_, '_> {
         Operation::Loop { source, pattern, cut: walk.cut }
     }
 
+    fn fetch(
+        &mut self,
+        relation: RelationId,
+        args: &[Term],
+        by: Option<usize>,
+        cut: bool,
+        is_counted: bool,
+    ) -> Operation {
+        let (known, others): (Vec<_>, Vec<_>) =
+            args.iter().copied().enumerate().partition(|it| self.is_bound(it.1));
+        let kinds: Vec<Kind> = self.chooser.program.kinds(relation).collect();
+        let known =
+            known.into_iter().map(|(column, term)| (column, kinds[column], self.register(term))).collect();
+        let pattern = self.pattern(others.into_iter());
+        // Rows that bind nothing would only repeat the rest of the plan.
+        let once = pattern.binds.is_empty() && !is_counted;
+        Operation::Fetch(Box::new(Fetch { relation, by, known, pattern, cut, once }))
+    }
+
     /// Goes through an atom's rows in the order of a column. If that is what a `min` or `max` is of, and
     /// this is its outermost loop, the first solution is the answer.
     fn search(
@@ -418,7 +455,10 @@ struct Walk {
 }
 
 fn is_loop(operation: &Operation) -> bool {
-    matches!(operation, Operation::Loop { .. } | Operation::Ask { .. } | Operation::Range { .. })
+    matches!(
+        operation,
+        Operation::Loop { .. } | Operation::Ask { .. } | Operation::Fetch(_) | Operation::Range { .. }
+    )
 }
 
 /// Assigns to the one unbound variable of `side` what makes it equal `value`.

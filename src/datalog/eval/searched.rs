@@ -1,90 +1,142 @@
 //! Large stored relations that are searched at their source, and not loaded.
 //!
-//! A rule that starts from a few rows and binds the first column of a large relation asks only for those keys.
-//! The relation is loaded after all once a rule cannot bind that column, or would ask for too many keys.
-//! Invariant: the answers are the same either way.
+//! A rule that starts from a few rows asks a large relation only for those keys, one column at a time. The relation
+//! is loaded after all once a rule would ask for too many. Invariant: the answers are the same either way.
 
-use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::Evaluation;
+use super::machine::{Flow, Machine};
 use super::order::Task;
+use super::plan::{Fetch, Operation};
 use crate::datalog::program::RelationId;
-use crate::datalog::rule::{Form, Literal, Rule, Term, Var};
-use crate::datalog::schema::Access;
+use crate::datalog::rule::{Form, Rule, Term};
+use crate::datalog::schema::{Access, Datum, FactSource};
+use crate::datalog::store::View;
+use crate::datalog::types::Kind;
+use crate::datalog::values::{Values, Word};
 
 /// A smaller relation is loaded sooner than a rule is planned twice.
-const MIN_ROWS: usize = 2048;
+const MIN_ROWS: usize = 512;
 /// The cost of loading one row, and of the several indexes that rules then build, in the units of `order`.
-const LOAD_ROW: f64 = 80.0;
+const LOAD_ROW: f64 = 120.0;
 
-/// For each stored relation that a rule has come to, its size if it can be searched.
+/// By relation, those that have been searched. A view outlasts the loading of its relation, as older plans do.
 #[derive(Default)]
-pub(super) struct Searched(Option<FxHashMap<RelationId, Option<usize>>>);
+pub(super) struct Searched<'a> {
+    pub is_enabled: bool,
+    views: Vec<Option<View<'a>>>,
+}
 
-impl Searched {
-    pub fn enabled() -> Searched {
-        Searched(Some(FxHashMap::default()))
+impl<'a> Searched<'a> {
+    #[inline]
+    pub fn view(&self, relation: RelationId) -> Option<&View<'a>> {
+        self.views.get(relation.index())?.as_ref()
     }
+}
 
-    pub fn rows(&self, relation: RelationId) -> Option<usize> {
-        *self.0.as_ref()?.get(&relation)?
-    }
+/// The source's cell for a word, unless no row can have it.
+pub(super) fn encode(
+    facts: &dyn FactSource,
+    values: &Values,
+    (relation, column): (RelationId, usize),
+    kind: Kind,
+    word: Word,
+) -> Option<u32> {
+    let datum = match kind {
+        Kind::Symbol => Datum::Symbol(values.symbol(word)),
+        _ => Datum::Number(values.raw(word)),
+    };
+    facts.encode(relation.index(), column, datum)
 }
 
 impl Evaluation<'_> {
     /// Whether the relation is not loaded, and need not be.
     pub(super) fn may_search(&mut self, id: RelationId) -> bool {
-        if self.machine.program.relation(id).access != Access::Stored || self.is_complete(id) {
+        let relation = self.machine.program.relation(id);
+        if !self.machine.searched.is_enabled || relation.access != Access::Stored || self.is_complete(id) {
             return false;
         }
-        let (Some(known), facts) = (&mut self.searched.0, self.machine.facts) else { return false };
-        let rows = || facts.searchable_rows(id.index()).filter(|&rows| rows >= MIN_ROWS);
-        known.entry(id).or_insert_with(rows).is_some()
+        let (Machine { facts, searched, .. }, arity) = (&mut self.machine, relation.columns.len());
+        if searched.view(id).is_none()
+            && let Some(cells) = facts.cells(id.index()).filter(|cells| cells.len() >= MIN_ROWS * arity)
+        {
+            searched.views.resize_with(searched.views.len().max(id.index() + 1), || None);
+            searched.views[id.index()] = Some(View::new(cells, arity));
+        }
+        searched.view(id).is_some()
+    }
+
+    /// Whether the source knows each constant of a searched atom.
+    pub(super) fn may_match(&self, id: RelationId, args: &[Term]) -> bool {
+        let Machine { program, facts, values, .. } = &self.machine;
+        args.iter().zip(program.kinds(id)).enumerate().all(|(column, (arg, kind))| match *arg {
+            Term::Const(word) => encode(*facts, values, (id, column), kind, word).is_some(),
+            Term::Var(_) => true,
+        })
     }
 
     /// A searchable relation that the rule should wait for. All else that it reads must be there.
-    pub(super) fn better_loaded(&mut self, rule: &Rule) -> Option<RelationId> {
+    pub(super) fn better_loaded(&mut self, rule: &Rule, runs: usize) -> Option<RelationId> {
         let mut atoms = Vec::new();
-        for literal in &rule.body {
+        for (at, literal) in rule.body.iter().enumerate() {
             literal.walk(&mut |literal| {
-                if let Form::Atom(id, args) = &literal.form
-                    && let Some(rows) = self.searched.rows(*id).filter(|_| !self.is_complete(*id))
+                if let Form::Atom(id, _) = literal.form
+                    && !self.is_complete(id)
                 {
-                    atoms.push((rows, *id, args.to_vec()));
+                    atoms.extend(self.machine.searched.view(id).map(|view| (view.len(), id, at)));
                 }
             });
         }
-        let &(rows, smallest, _) = atoms.iter().min_by_key(|atom| (atom.0, atom.1))?;
-        if let Some(order) = self.chooser(rule, 1).choose(&Task::of(rule, None)) {
-            return (order.cost > LOAD_ROW * rows as f64).then_some(smallest);
+        if atoms.is_empty() {
+            return None;
         }
-        let bound = self.bindable(rule);
-        atoms.retain(|(_, _, args)| !args[0].is_bound(&|var| bound[var]));
-        // One that joins with what is bound may in turn give the keys of the others.
-        let is_apart = |args: &[Term]| !args.iter().any(|arg| arg.var().is_some_and(|var| bound[var]));
-        Some(
-            atoms
-                .iter()
-                .min_by_key(|atom| (is_apart(&atom.2), atom.0, atom.1))
-                .map_or(smallest, |atom| atom.1),
-        )
+        let order =
+            self.chooser(rule, runs).choose(&Task::of(rule, None)).expect("a checked rule has an order");
+        atoms.retain(|&(rows, _, at)| order.cost_of(at) > LOAD_ROW * rows as f64);
+        atoms.into_iter().min().map(|(_, id, _)| id)
     }
+}
 
-    /// The variables that a rule can bind with no further relation loaded.
-    fn bindable(&self, rule: &Rule) -> Vec<bool> {
-        let mut bound = vec![false; rule.variables.len()];
-        let mut waiting: Vec<&Literal> = rule.body.iter().collect();
-        let is_ready = |literal: &Literal, bound: &[bool]| {
-            let is_bound = |var: Var| bound[var];
-            let lacks_key = |id: RelationId, args: &[Term]| {
-                self.searched.rows(id).is_some() && !self.is_complete(id) && !args[0].is_bound(&is_bound)
+impl Machine<'_> {
+    /// Runs the rest of a plan for each row that fits.
+    pub(super) fn fetch(&mut self, fetch: &Fetch, rest: &[Operation]) -> Flow {
+        let &Fetch { relation, by, cut, once, .. } = fetch;
+        let view = self.searched.view(relation).expect("it is searched");
+        let mut known = SmallVec::<[(usize, u32); 4]>::new();
+        let mut places = 0..view.len();
+        for &(column, kind, register) in &fetch.known {
+            let Some(cell) =
+                encode(self.facts, &self.values, (relation, column), kind, self.registers[register])
+            else {
+                return if self.spend(1) { Flow::Miss } else { Flow::Stop };
             };
-            literal.is_ready(&self.machine.program.relations, &is_bound)
-                && !matches!(&literal.form, Form::Atom(id, args) if lacks_key(*id, args))
-        };
-        while let Some(at) = waiting.iter().position(|literal| is_ready(literal, &bound)) {
-            waiting.swap_remove(at).variables(&mut |var| bound[var] = true);
+            match by == Some(column) {
+                true => places = view.find(column, cell),
+                false => known.push((column, cell)),
+            }
         }
-        bound
+        let mut outcome = Flow::Miss;
+        for place in places {
+            let row = self.searched.view(relation).expect("it is searched").row(by, place);
+            if !self.spend(1) {
+                return Flow::Stop;
+            }
+            if known.iter().any(|&(column, cell)| row[column] != cell) {
+                continue;
+            }
+            let Machine { facts, values, registers, .. } = self;
+            let mut word =
+                |column: usize| values.of_datum(facts.decode(relation.index(), column, row[column]));
+            fetch.pattern.binds.iter().for_each(|&(column, register)| registers[register] = word(column));
+            if fetch.pattern.checks.iter().all(|&(column, register)| registers[register] == word(column)) {
+                match self.run(rest) {
+                    Flow::Miss if !once => {}
+                    Flow::Hit if !once && !cut => outcome = Flow::Hit,
+                    flow => return flow,
+                }
+            }
+        }
+        if self.spend(1) { outcome } else { Flow::Stop }
     }
 }

@@ -8,12 +8,14 @@ mod set;
 mod sketch;
 mod sorted;
 mod table;
+mod view;
 
 use std::ops::Range;
 
 pub(super) use index::Index;
 use sorted::Sorted;
 pub(super) use table::Table;
+pub(super) use view::View;
 
 use super::values::{Values, Word};
 
