@@ -110,12 +110,8 @@ impl Values {
         let flow = Flow::new(analysis);
         let mut ledger = Ledger::new(analysis);
         let (edges, imports) = if numbering == Numbering::Egraph {
-            let (numbered, imports) = program::number(analysis, &flow);
-            ledger.copy(&numbered.graphs, &numbered.sheet);
-            (
-                numbered.sheet.blocks.iter().map(|block| block.edges.map(|edge| edge.is_some())).collect(),
-                imports,
-            )
+            let (sheet, imports) = program::number(analysis, &flow, &mut ledger);
+            (sheet.blocks.iter().map(|block| block.edges.map(|edge| edge.is_some())).collect(), imports)
         } else {
             baseline::number(analysis, &flow, &mut ledger, numbering == Numbering::Local);
             (index_vec![[true; 2]; analysis.program.blocks.len()], Imports::default())

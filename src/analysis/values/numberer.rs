@@ -49,6 +49,17 @@ pub(super) enum Note<C> {
     Present,
 }
 
+impl<C> Note<C> {
+    pub fn map<D>(self, convert: impl FnOnce(C) -> D) -> Note<D> {
+        match self {
+            Note::Condition(class, holds) => Note::Condition(convert(class), holds),
+            Note::Length(class) => Note::Length(convert(class)),
+            Note::Below(class) => Note::Below(convert(class)),
+            Note::Present => Note::Present,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct BlockState {
     pub reached: bool,

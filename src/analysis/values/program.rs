@@ -1,62 +1,56 @@
 //! Numbers all the functions of a program, each in an e-graph of its own.
 //!
-//! A function is numbered again when another turns out to supply it with a constant.
-
-use index_vec::IndexVec;
+//! A function is numbered again when another turns out to supply it with a constant. Each graph is
+//! copied to the ledger and dropped at once, while it is still in the cache.
 
 use super::flow::Flow;
-use super::graph::Graph;
 use super::imports::{Findings, Importer, Imports};
-use super::numberer::{Numberer, Sheet, Slot};
+use super::numberer::{Numberer, Sheet};
+use super::table::Ledger;
 use crate::analysis::Analysis;
-use crate::ir::{Constant, FunctionId, Program, ValueId};
+use crate::ir::{Constant, Program, ValueId};
 
 /// Sweeps over the functions. A constant travels any distance forwards in one, and one step backwards.
 const MAX_SWEEPS: usize = 4;
 
-pub(super) struct Numbered<'a> {
+struct Numbered<'a> {
     program: &'a Program,
-    pub sheet: Sheet,
-    pub graphs: IndexVec<FunctionId, Graph>,
+    sheet: &'a Sheet,
+    ledger: &'a Ledger<'a>,
+    /// The functions from this one on have not been numbered yet.
+    functions: usize,
 }
 
 impl Findings for Numbered<'_> {
     fn constant(&self, value: ValueId) -> Option<&Constant> {
-        let Some(graph) = self.graphs.get(self.program.function_of(value)) else {
-            return self.program.literal(self.program.origin(value));
-        };
-        match self.sheet.slots[self.sheet.holder(value)] {
-            Slot::Literal(id) => Some(&self.program.constants[id]),
-            Slot::Nil => Some(&Constant::Nil),
-            Slot::Class(class) => graph.constant(class),
-            _ => None,
+        match self.ledger.numbers[value] {
+            Some(number) => self.ledger.table.entries[number].constant.as_ref(),
+            None => self.program.literal(self.program.origin(value)),
         }
     }
 
     fn may_run(&self, value: ValueId) -> bool {
-        self.program.function_of(value) >= self.graphs.len()
+        self.program.function_of(value) >= self.functions
             || self.sheet.blocks[self.program.values[value].block].reached
     }
 }
 
-pub(super) fn number<'a>(analysis: &'a Analysis<'a>, flow: &Flow) -> (Numbered<'a>, Imports) {
+pub(super) fn number(analysis: &Analysis, flow: &Flow, ledger: &mut Ledger) -> (Sheet, Imports) {
     let program = &analysis.program;
-    let mut numbered = Numbered { program, sheet: Sheet::new(program), graphs: IndexVec::new() };
-    let mut importer = Importer::new(analysis);
+    let (mut sheet, mut importer) = (Sheet::new(program), Importer::new(analysis));
     for sweep in 0..MAX_SWEEPS {
         let mut has_changed = false;
         for function in program.functions.indices() {
-            if !importer.update(function, &numbered) && sweep > 0 {
+            let functions = if sweep == 0 { function.index() } else { program.functions.len() };
+            if !importer.update(function, &Numbered { program, sheet: &sheet, ledger, functions })
+                && sweep > 0
+            {
                 continue;
             }
-            let mut numberer =
-                Numberer::new(analysis, flow, &importer.imports, &mut numbered.sheet, function, false);
+            let mut numberer = Numberer::new(analysis, flow, &importer.imports, &mut sheet, function, false);
             numberer.number_function();
             let graph = numberer.graph;
-            match numbered.graphs.get_mut(function) {
-                Some(old) => *old = graph,
-                None => _ = numbered.graphs.push(graph),
-            }
+            ledger.copy(function, &graph, &sheet);
             importer.forget_result(function);
             has_changed = true;
         }
@@ -64,5 +58,6 @@ pub(super) fn number<'a>(analysis: &'a Analysis<'a>, flow: &Flow) -> (Numbered<'
             break;
         }
     }
-    (numbered, importer.imports)
+    ledger.close();
+    (sheet, importer.imports)
 }

@@ -1,5 +1,7 @@
 //! Value numbers, once the e-graphs are gone: what each class is, and the terms that it contains.
 
+use std::ops::Range;
+
 use egg::Id;
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
@@ -11,7 +13,7 @@ use super::numberer::{Note, Sheet, Slot};
 use super::term::{Node, Operator, Primitive};
 use super::{Number, NumberKind};
 use crate::analysis::{Analysis, Kinds};
-use crate::ir::{Constant, ConstantId, FunctionId, ValueId};
+use crate::ir::{Constant, ConstantId, FunctionId, ValueId, gather};
 use crate::source::Symbol;
 
 /// Terms that are kept of one class.
@@ -85,6 +87,14 @@ pub(super) struct Ledger<'a> {
     pub notes: Vec<(ValueId, Note<Number>)>,
     constants: FxHashMap<Constant, Number>,
     literals: IndexVec<ConstantId, Option<Number>>,
+    pages: IndexVec<FunctionId, Page>,
+}
+
+/// What the latest numbering of a function added to the ledger.
+#[derive(Clone, Default)]
+struct Page {
+    numbers: Range<usize>,
+    notes: Range<usize>,
 }
 
 impl<'a> Ledger<'a> {
@@ -97,6 +107,7 @@ impl<'a> Ledger<'a> {
             notes: Vec::new(),
             constants: FxHashMap::default(),
             literals: index_vec::index_vec![None; analysis.program.constants.len()],
+            pages: index_vec::index_vec![Page::default(); analysis.program.functions.len()],
         }
     }
 
@@ -117,26 +128,40 @@ impl<'a> Ledger<'a> {
         self.table.add(kind, kinds, Interval::FULL)
     }
 
-    /// Gives numbers to the classes that instructions have, then to those that their notes and terms mention.
-    pub fn copy(&mut self, graphs: &IndexVec<FunctionId, Graph>, sheet: &Sheet) {
-        let program = &self.analysis.program;
-        let results = |(function, graph)| self.copy_results(function, graph, sheet);
-        let classes: Vec<Classes> = graphs.iter_enumerated().map(results).collect();
-        for (function, mut classes) in program.functions.indices().zip(classes) {
-            for value in program.values_of(function) {
-                let Some(note) = sheet.notes[value] else { continue };
-                let note = match note {
-                    Note::Condition(class, holds) => Note::Condition(classes.number(class, self), holds),
-                    Note::Length(class) => Note::Length(classes.number(class, self)),
-                    Note::Below(class) => Note::Below(classes.number(class, self)),
-                    Note::Present => Note::Present,
-                };
-                self.notes.push((value, note));
-            }
-            while let Some((class, number)) = classes.unlisted.pop() {
-                classes.list_terms(class, number, self);
+    /// Gives numbers to the classes that a function's instructions have, then to those that their notes and terms
+    /// mention. They replace any that the function had. [`Ledger::close`] must follow the last function.
+    pub fn copy(&mut self, function: FunctionId, graph: &Graph, sheet: &Sheet) {
+        let (first_number, first_note) = (self.table.entries.len(), self.notes.len());
+        let mut classes = self.copy_results(function, graph, sheet);
+        for value in self.analysis.program.values_of(function) {
+            let Some(note) = sheet.notes[value] else { continue };
+            let note = note.map(|class| classes.number(class, self));
+            self.notes.push((value, note));
+        }
+        while let Some((class, number)) = classes.unlisted.pop() {
+            classes.list_terms(class, number, self);
+        }
+        self.pages[function] =
+            Page { numbers: first_number..self.table.entries.len(), notes: first_note..self.notes.len() };
+    }
+
+    /// Drops what was replaced, and puts the numbers of instructions first.
+    pub fn close(&mut self) {
+        let Table { entries, terms } = &mut self.table;
+        let mut kept: IndexVec<Number, Number> = IndexVec::with_capacity(entries.len());
+        let mut renamed: IndexVec<Number, Option<Number>> = index_vec::index_vec![None; entries.len()];
+        let mut rename = |old: Number| *renamed[old].get_or_insert_with(|| kept.push(old));
+        self.numbers.iter_mut().flatten().for_each(|number| *number = rename(*number));
+        let notes = self.pages.iter().flat_map(|page| &self.notes[page.notes.clone()]);
+        self.notes = notes.map(|&(value, note)| (value, note.map(&mut rename))).collect();
+        for old in self.pages.iter().flat_map(|page| page.numbers.clone()).map(Number::new) {
+            let (start, count) = entries[old].terms;
+            for term in &mut terms[start as usize..][..count as usize] {
+                term.operands.iter_mut().for_each(|operand| *operand = rename(*operand));
             }
         }
+        gather(entries, &kept.raw);
+        gather(&mut self.births, &kept.raw);
     }
 
     fn copy_results<'g>(&mut self, function: FunctionId, graph: &'g Graph, sheet: &Sheet) -> Classes<'g> {
