@@ -137,7 +137,7 @@ impl<'a> Inspector<'a> {
             Op::Recover => B::IO,
             Op::Invalid => B::all(),
             Op::Call(form) => {
-                let Some(callees) = self.flow.callees.get(&value) else { return B::empty() };
+                let Some(callees) = self.flow.callees.get(value) else { return B::empty() };
                 let library = callees.library.iter().map(|model| self.library(value, model));
                 let fresh = B::ALLOCATES
                     .when(!callees.library.is_empty() && self.may_be(value, Kinds::REFERENCE | Kinds::BYTES));
@@ -194,7 +194,7 @@ impl<'a> Inspector<'a> {
             Op::Call(form) if form.binds_this => {
                 let site = instruction.as_call().expect("the instruction is a call");
                 let mut models =
-                    self.flow.callees.get(&value).into_iter().flat_map(|callees| &callees.library);
+                    self.flow.callees.get(value).into_iter().flat_map(|callees| &callees.library);
                 models.any(|model| {
                     let takes = |index: usize| {
                         parameter_type(&model.signature, index).is_none_or(super::flow::converts)
@@ -266,7 +266,7 @@ impl<'a> Inspector<'a> {
                 found(instruction.operands[0], Key::Unknown)
             }
             Op::Call(_) => {
-                for model in self.flow.callees.get(&value).into_iter().flat_map(|callees| &callees.library) {
+                for model in self.flow.callees.get(value).into_iter().flat_map(|callees| &callees.library) {
                     self.modified(value, model).for_each(|container| found(container, Key::Unknown));
                 }
             }

@@ -4,6 +4,7 @@
 //! that captures it. So if a store dominates such a place too, it was a store to the same instance.
 
 use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashMap;
 
 use super::Tree;
 use crate::ir::{BlockId, FunctionId, Op, Program, ValueId, VariableId};
@@ -34,6 +35,9 @@ impl Cells {
             sites: index_vec![None; program.functions.len()],
             loops: enclosing_loops(program),
         };
+        // The loads and stores of the cells that may be read before they are assigned.
+        let mut accesses = Vec::new();
+        let may_be_early = |x: VariableId| program.variables[x].is_cell() && !program.variables[x].guarded;
         for (value, instruction) in program.instructions() {
             match instruction.op {
                 Op::Closure(function) => cells.sites[function] = Some(value),
@@ -43,12 +47,15 @@ impl Cells {
                 }
                 _ => {}
             }
+            if let Op::Load(variable) | Op::Store(variable) = instruction.op {
+                accesses.extend(may_be_early(variable).then_some((value, variable)));
+            }
         }
         cells.count_uses(program);
         // A store can hand a closure to a running task, unless it fills a cell that no task can read yet.
-        cells.drop_late_stores(program, tree, |_, _| false);
+        cells.drop_late_stores(program, tree, &accesses, |_, _| false);
         let first: Vec<Option<ValueId>> = cells.cells.iter().map(|cell| cell.first).collect();
-        cells.drop_late_stores(program, tree, |store, variable| {
+        cells.drop_late_stores(program, tree, &accesses, |store, variable| {
             program.variables[variable].is_cell() && first[variable.index()] != Some(store)
         });
         cells
@@ -78,33 +85,37 @@ impl Cells {
         &mut self,
         program: &Program,
         tree: &Tree,
+        accesses: &[(ValueId, VariableId)],
         publishes: impl Fn(ValueId, VariableId) -> bool,
     ) {
-        let mut barriers: IndexVec<ValueId, ValueId> = IndexVec::with_capacity(program.values.len());
-        for block in &program.blocks {
+        // For each instruction of a block, the last one up to it before which a closure may have run.
+        let barriers_of = |block: &crate::ir::Block| {
             let (mut barrier, mut last_store) = (block.values[0], block.values[0]);
-            for &value in &block.values {
+            let up_to = |&value: &ValueId| {
                 match program.values[value].op {
                     Op::Store(variable) if !publishes(value, variable) => last_store = value,
                     Op::New(_) => barrier = barrier.max(last_store),
                     op if op.may_fail() || matches!(op, Op::Store(_)) => barrier = value,
                     _ => {}
                 }
-                barriers.push(barrier);
-            }
-        }
-        let may_be_early = |x: VariableId| program.variables[x].is_cell() && !program.variables[x].guarded;
-        for (value, instruction) in program.instructions() {
-            let (Op::Load(variable) | Op::Store(variable)) = instruction.op else { continue };
-            let Some(first) = self.cells[variable].first.filter(|_| may_be_early(variable)) else {
-                continue;
+                barrier
             };
+            block.values.iter().map(up_to).collect::<Vec<_>>()
+        };
+        let mut barriers = FxHashMap::default();
+        let mut barrier = |store: ValueId| {
+            let id = program.values[store].block;
+            let block = &program.blocks[id];
+            barriers.entry(id).or_insert_with(|| barriers_of(block))[store.index() - block.values[0].index()]
+        };
+        for &(value, variable) in accesses {
+            let Some(first) = self.cells[variable].first else { continue };
             let in_time = match program.function_of(value) {
                 function if function == program.variables[variable].owner => {
                     dominates(program, tree, first, value)
                 }
                 function => self.capture_site(program, function, variable).is_none_or(|site| {
-                    dominates(program, tree, first, site) || (barriers[first]..first).contains(&site)
+                    dominates(program, tree, first, site) || (barrier(first)..first).contains(&site)
                 }),
             };
             self.cells[variable].first.take_if(|_| !in_time);

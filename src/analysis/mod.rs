@@ -17,6 +17,7 @@ mod outcomes;
 mod passing;
 mod queries;
 mod set;
+mod sparse;
 mod ssa;
 mod stops;
 #[cfg(test)]

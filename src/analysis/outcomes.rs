@@ -36,7 +36,7 @@ impl Instances {
     /// A closure that the caller made itself, or that it finds under a name that is assigned once, was made
     /// among the same instances as the caller sees.
     pub fn is_shared(&self, program: &Program, flow: &Flow, call: ValueId, variable: VariableId) -> bool {
-        let Some(callees) = flow.callees.get(&call) else { return false };
+        let Some(callees) = flow.callees.get(call) else { return false };
         if callees.unknown || !callees.library.is_empty() || callees.functions.is_empty() {
             return false;
         }
@@ -73,7 +73,7 @@ impl Instances {
             return None;
         }
         let mut outcomes = SmallVec::new();
-        for &function in &flow.callees[&call].functions {
+        for &function in &flow.callees.get(call)?.functions {
             let (exit, summary) = (&program.blocks[program.functions[function].exit], effects.of(function));
             let unseen = summary.behaviour.intersects(Behaviour::UNKNOWN | Behaviour::WAITS);
             match program.values[exit.terminator()].binding(variable) {
@@ -127,6 +127,13 @@ pub(super) fn settle(program: &mut Program, flow: &mut Flow, effects: &Effects, 
     if rules.before.is_empty() && rules.becomes.is_empty() {
         return;
     }
+    // Most free values are merged into nothing.
+    let mut is_passed_on = vec![false; program.values.len()];
+    let firsts = rules.merges.iter().chain(&rules.outcome).map(|&(first, _)| first);
+    firsts
+        .chain(rules.before.iter().map(|&(_, earlier)| earlier))
+        .for_each(|it| is_passed_on[it.index()] = true);
+    rules.untouched.retain(|&(value,)| is_passed_on[value.index()]);
     let ends = rules.becomes.iter().chain(&rules.before).flat_map(|&(a, b)| [a, b]);
     let mut sources: Vec<ValueId> =
         ends.filter(|&value| flow.values[value].kinds != Kinds::empty()).collect();

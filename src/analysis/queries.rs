@@ -1,5 +1,7 @@
 //! The questions that later stages ask about types, calls and effects.
 
+use std::borrow::Cow;
+
 use smallvec::SmallVec;
 
 use super::behaviour::Inspector;
@@ -52,20 +54,24 @@ impl<'m> Analysis<'m> {
     }
 
     pub fn callees(&self, call: ValueId) -> &Callees<'m> {
-        self.flow.callees.get(&call).unwrap_or(&self.no_callees)
+        self.flow.callees.get(call).unwrap_or(&self.no_callees)
+    }
+
+    /// Each instruction that may run something, in order.
+    pub fn calls(&self) -> impl Iterator<Item = (ValueId, &Callees<'m>)> + Clone {
+        self.flow.callees.iter()
     }
 
     /// The qualified names of a call's known callees, sorted: `println`, `poc.HTTP`, `list.Push`, a function's
     /// own name, or the path from a global that no model knows.
-    pub fn callee_names(&self, call: ValueId) -> Vec<String> {
+    pub fn callee_names(&self, call: ValueId) -> SmallVec<[Cow<'_, str>; 2]> {
         let (program, callees) = (&self.program, self.callees(call));
         let own = callees.functions.iter().map(|&function| program.name(program.functions[function].name));
-        let mut names: Vec<String> =
-            own.chain(callees.library.iter().map(|model| &*model.name)).map(String::from).collect();
-        names.extend(
-            self.global_path(program.values[call].operands[0])
-                .filter(|_| callees.unknown && program.values[call].as_call().is_some()),
-        );
+        let mut names: SmallVec<_> =
+            own.chain(callees.library.iter().map(|model| &*model.name)).map(Cow::from).collect();
+        if callees.unknown && program.values[call].as_call().is_some() {
+            names.extend(self.global_path(program.values[call].operands[0]).map(Cow::from));
+        }
         names.sort_unstable();
         names.dedup();
         names
@@ -74,7 +80,7 @@ impl<'m> Analysis<'m> {
     /// `a.b.c`, if the value is read that way from the global `a`.
     fn global_path(&self, mut value: ValueId) -> Option<String> {
         const LONGEST: usize = 16;
-        let (program, mut path) = (&self.program, Vec::new());
+        let (program, mut path) = (&self.program, SmallVec::<[&str; 4]>::new());
         for _ in 0..LONGEST {
             value = program.origin(value);
             match (program.values[value].op, self.key(value)) {

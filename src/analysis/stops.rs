@@ -11,17 +11,21 @@ impl Analysis<'_> {
     /// exception edge of its guard, and is not among them.
     pub fn stops(&self) -> Vec<ValueId> {
         let program = &self.program;
-        let runs_here = |&value: &ValueId| program.values[value].as_call().is_none_or(|call| !call.form.task);
-        let candidates = || program.values.indices().filter(runs_here);
-        let calls = candidates().flat_map(|call| self.callees(call).all().map(move |f| (f.raw(), call)));
-        let callers = Lists::group(program.functions.len(), calls.collect::<Vec<_>>().into_iter());
+        let runs_here =
+            |&(call, _): &(ValueId, _)| program.values[call].as_call().is_none_or(|it| !it.form.task);
+        let calls: Vec<_> = self.calls().filter(runs_here).collect();
+        let edges = calls.iter().flat_map(|&(call, callees)| callees.all().map(move |f| (f.raw(), call)));
+        let callers = Lists::group(program.functions.len(), edges.collect::<Vec<_>>().into_iter());
         let mut stops = Vec::new();
         for how in [Stops::Raises, Stops::Exits] {
-            let is_source = |&value: &ValueId| {
-                (how == Stops::Raises && program.values[value].op == Op::Assert)
-                    || self.callees(value).library.iter().any(|model| model.stops == Some(how))
-            };
-            let mut pending: Vec<ValueId> = candidates().filter(is_source).collect();
+            let stopping =
+                calls.iter().filter(|(_, it)| it.library.iter().any(|model| model.stops == Some(how)));
+            let mut pending: Vec<ValueId> = stopping.map(|&(call, _)| call).collect();
+            if how == Stops::Raises {
+                pending.extend(
+                    program.values.indices().filter(|&at| matches!(program.values[at].op, Op::Assert)),
+                );
+            }
             let mut is_left = vec![false; program.functions.len()];
             while let Some(value) = pending.pop() {
                 if how == Stops::Raises && program.guarded(program.values[value].block) == Some(value) {

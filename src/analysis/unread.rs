@@ -94,7 +94,7 @@ impl Analysis<'_> {
         let mut readers = index_vec![Readers::Owner; program.variables.len()];
         let mut raise = |variable: VariableId, to: Readers| readers[variable] = readers[variable].max(to);
         let mut handed_on: FxHashSet<_> = self.flow.tasks.iter().copied().collect();
-        handed_on.extend(self.flow.callees.values().flat_map(|callees| &callees.callbacks));
+        handed_on.extend(self.flow.callees.iter().flat_map(|(_, callees)| &callees.callbacks));
         let mut all_are_open = false;
         for (id, function) in program.functions.iter_enumerated() {
             self.direct_free_values(id).iter().for_each(|&variable| raise(variable, Readers::Called));

@@ -125,7 +125,7 @@ fn extract(out: &Extraction<'_>) {
     let targets = || calls().map(|(value, _)| (value, analysis.callees(value)));
     out.fill(&CALL_TO, |rows| {
         for (value, _) in calls() {
-            rows.extend_distinct(analysis.callee_names(value).iter().map(|name| (value, name.as_str())));
+            rows.extend(analysis.callee_names(value).iter().map(|name| (value, &**name)));
         }
     });
     out.fill(&CALLEE, |rows| rows.extend(calls().map(|(value, call)| (value, call.callee))));
@@ -156,7 +156,7 @@ fn extract(out: &Extraction<'_>) {
         }
     });
     out.fill(&CALLS, |rows| {
-        for (value, callees) in program.values.indices().map(|value| (value, analysis.callees(value))) {
+        for (value, callees) in analysis.calls() {
             rows.extend_distinct(callees.functions.iter().chain(&callees.callbacks).map(|&f| (value, f)));
         }
     });

@@ -411,15 +411,20 @@ fn instructions(out: &Extraction<'_>) {
     let program = out.program;
     let values = || program.values.iter_enumerated();
     out.fill(&INSTRUCTION, |rows| {
+        // An opcode is a constant, so its address tells it from the others.
+        let mut opcodes = FxHashMap::default();
         for (id, block) in program.blocks.iter_enumerated() {
-            let values = block.values.iter().enumerate();
-            rows.extend(values.map(|(index, &value)| {
-                (value, id, index, among(OPCODES, program.values[value].op.opcode()))
-            }));
+            for (index, &value) in block.values.iter().enumerate() {
+                let word = among(OPCODES, program.values[value].op.opcode());
+                let opcode = *opcodes.entry(std::ptr::from_ref(word)).or_insert_with(|| rows.cell(word));
+                rows.push_encoded(&[rows.cell(value), rows.cell(id), rows.cell(index), opcode]);
+            }
         }
     });
     out.fill(&FUNCTION_OF, |rows| {
-        rows.extend(values().map(|(value, _)| (value, program.function_of(value))))
+        for block in &program.blocks {
+            rows.extend(block.values.iter().map(|&value| (value, block.function)));
+        }
     });
     out.fill(&OPERAND, |rows| {
         for (value, instruction) in values() {
@@ -456,9 +461,10 @@ fn instructions(out: &Extraction<'_>) {
     out.fill(&TYPE_OF, |rows| {
         let mut names = FxHashMap::default();
         for (value, _) in values().filter(|(_, instruction)| instruction.op.has_result()) {
-            let name =
-                names.entry(out.analysis.type_key(value)).or_insert_with(|| out.analysis.type_name(value));
-            rows.extend(name.as_deref().map(|name| (value, name)));
+            let name = || out.analysis.type_name(value).map(|name| rows.cell(name.as_str()));
+            if let Some(name) = *names.entry(out.analysis.type_key(value)).or_insert_with(name) {
+                rows.push_encoded(&[rows.cell(value), name]);
+            }
         }
     });
 }

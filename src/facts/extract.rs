@@ -147,6 +147,13 @@ impl Rows<'_> {
         std::array::from_fn(|column| pool.cell(self.layout, fields.as_ref()[column]))
     }
 
+    /// The cell of one field, for a caller that would otherwise look up the same symbol again and again.
+    #[inline]
+    pub fn cell<'r>(&self, field: impl Into<Field<'r>>) -> u32 {
+        self.pool.borrow_mut().cell(self.layout, field.into())
+    }
+
+    #[inline]
     pub fn push_encoded(&mut self, row: &[u32]) {
         self.cells.extend_from_slice(row);
     }

@@ -61,7 +61,14 @@ impl Builder {
 
     fn block_in(&mut self, function: FunctionId, role: &'static str, span: Span) -> BlockId {
         let (predecessors, successors) = (SmallVec::new(), SmallVec::new());
-        self.program.blocks.push(Block { function, role, span, values: Vec::new(), predecessors, successors })
+        self.program.blocks.push(Block {
+            function,
+            role,
+            span,
+            values: SmallVec::new(),
+            predecessors,
+            successors,
+        })
     }
 
     /// Adds an empty block to the current function.

@@ -1,7 +1,7 @@
 //! Changing a program: record replacements and removals, then apply them in one pass that also drops
 //! unreachable blocks and restores the order of ids.
 
-use index_vec::{IndexVec, index_vec};
+use index_vec::{Idx, IndexVec, index_vec};
 
 use super::{BlockId, Function, Op, Program, ValueId};
 
@@ -80,12 +80,21 @@ impl Edits {
     /// Makes the changes so far visible without renumbering: blocks list only what is kept, and uses are
     /// redirected. The removed instructions stay in the table until [`Edits::apply`].
     pub fn commit(&mut self, program: &mut Program) {
+        self.commit_and_visit(program, |_, _| {});
+    }
+
+    /// Likewise, and in the same pass shows each instruction that stays with each value that it then uses.
+    pub fn commit_and_visit(&mut self, program: &mut Program, mut visit: impl FnMut(ValueId, ValueId)) {
         for block in &mut program.blocks {
-            block.values.retain(|&value| self.is_kept(value));
+            block.values.retain(|&mut value| self.is_kept(value));
             for &value in &block.values {
                 let instruction = &mut program.values[value];
-                instruction.operands.iter_mut().for_each(|used| *used = self.resolve(*used));
-                instruction.bindings.iter_mut().for_each(|(_, used)| *used = self.resolve(*used));
+                let mut redirect = |used: &mut ValueId| {
+                    *used = self.resolve(*used);
+                    visit(value, *used);
+                };
+                instruction.operands.iter_mut().for_each(&mut redirect);
+                instruction.bindings.iter_mut().for_each(|(_, used)| redirect(used));
             }
         }
         program.holders.iter_mut().for_each(|(held, _)| *held = self.resolve(*held));
@@ -103,7 +112,7 @@ impl Edits {
         let mut old_values = IndexVec::with_capacity(program.values.len());
         for (index, &block) in order.iter().enumerate() {
             blocks[block] = Some(BlockId::new(index));
-            program.blocks[block].values.retain(|&value| self.is_kept(value));
+            program.blocks[block].values.retain(|&mut value| self.is_kept(value));
             for &value in &program.blocks[block].values {
                 new_values[value] = Some(old_values.push(value));
             }
@@ -118,6 +127,22 @@ impl Edits {
         renumber(program, &order, &renumbering);
         renumbering
     }
+}
+
+/// Keeps only these items, in this order. They move within the table, since a second one would double its memory.
+pub(crate) fn gather<I: Idx, T>(table: &mut IndexVec<I, T>, kept: &[I]) {
+    // Where each kept item is for now, and which kept item each place has.
+    let (mut places, mut occupants) = (kept.to_vec(), vec![u32::MAX; table.len()]);
+    kept.iter().zip(0..).for_each(|(old, new)| occupants[old.index()] = new);
+    for new in 0..kept.len() {
+        let (from, displaced) = (places[new], occupants[new]);
+        if from.index() != new {
+            table.raw.swap(new, from.index());
+            occupants[from.index()] = displaced;
+            places.get_mut(displaced as usize).into_iter().for_each(|place| *place = from);
+        }
+    }
+    table.truncate(kept.len());
 }
 
 /// Appends the function's reachable blocks, with first successors early and the exit last.
@@ -164,7 +189,7 @@ fn drop_lost_edges(program: &mut Program, block: BlockId, renumbering: &Renumber
                 let mut flags = kept.iter();
                 instruction.operands.retain(|_| flags.next() == Some(&true));
             }
-            Op::Exit if !kept.contains(&true) => instruction.bindings = Box::default(),
+            Op::Exit if !kept.contains(&true) => instruction.bindings.clear(),
             _ => {}
         }
     }
@@ -173,31 +198,25 @@ fn drop_lost_edges(program: &mut Program, block: BlockId, renumbering: &Renumber
 fn renumber(program: &mut Program, order: &[BlockId], renumbering: &Renumbering) {
     let new_block = |old: BlockId| renumbering.block(old).expect("an edge joins reachable blocks");
     let new_value = |old: ValueId| renumbering.value(old).expect("a removed instruction has no use");
-    let mut values = IndexVec::with_capacity(renumbering.old_values.len());
-    let mut blocks = IndexVec::with_capacity(order.len());
     for function in &mut program.functions {
         function.blocks.clear();
         function.entry = new_block(function.entry);
         function.exit = new_block(function.exit);
         function.parameters.iter_mut().for_each(|value| *value = new_value(*value));
     }
-    for &old in order {
-        let listed = std::mem::take(&mut program.blocks[old].values);
-        let mut block = super::Block { values: listed, ..program.blocks[old].clone() };
+    gather(&mut program.blocks, order);
+    gather(&mut program.values, &renumbering.old_values.raw);
+    for (id, block) in program.blocks.iter_mut_enumerated() {
         for value in &mut block.values {
-            let old = &mut program.values[*value];
-            let (operands, bindings) = (std::mem::take(&mut old.operands), std::mem::take(&mut old.bindings));
-            let mut instruction = super::Instruction { operands, bindings, block: blocks.next_idx(), ..*old };
+            *value = new_value(*value);
+            let instruction = &mut program.values[*value];
+            instruction.block = id;
             instruction.operands.iter_mut().for_each(|used| *used = new_value(*used));
             instruction.bindings.iter_mut().for_each(|(_, used)| *used = new_value(*used));
-            *value = values.push(instruction);
         }
         block.predecessors.iter_mut().chain(&mut block.successors).for_each(|edge| *edge = new_block(*edge));
-        program.functions[block.function].blocks.push(blocks.next_idx());
-        blocks.push(block);
+        program.functions[block.function].blocks.push(id);
     }
-    program.values = values;
-    program.blocks = blocks;
     let holders = program.holders.iter();
     program.holders = holders.filter_map(|&(value, held)| Some((renumbering.value(value)?, held))).collect();
     program.holders.sort_unstable();
@@ -205,4 +224,22 @@ fn renumber(program: &mut Program, order: &[BlockId], renumbering: &Renumbering)
     let branch = |old| renumbering.value(old).filter(|&new| program.values[new].op == Op::Branch);
     program.tests = program.tests.iter().filter_map(|&(old, test)| Some((branch(old)?, test))).collect();
     program.tests.sort_unstable();
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn gathering_in_place_gives_what_copying_does() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for length in 0..200 {
+            let mut table: IndexVec<ValueId, u32> = (0..length).map(|_| random.u32(..)).collect();
+            let mut kept: Vec<ValueId> = table.indices().filter(|_| random.u8(..4) > 0).collect();
+            random.shuffle(&mut kept);
+            let expected: Vec<u32> = kept.iter().map(|&old| table[old]).collect();
+            gather(&mut table, &kept);
+            assert_eq!(table.raw, expected);
+        }
+    }
 }

@@ -17,11 +17,12 @@ mod verify;
 
 use index_vec::{IndexVec, define_index_type};
 use smallvec::SmallVec;
+use thin_vec::ThinVec;
 
 use crate::source::{Interner, SourceMap, Span, Symbol};
 
 pub(crate) use builder::{Builder, Position};
-pub(crate) use compact::{Edits, Renumbering};
+pub(crate) use compact::{Edits, Renumbering, gather};
 pub(crate) use constant::{Constant, TypeName, escape_bytes};
 pub(crate) use op::{
     Access, BinaryOp, CallForm, Coercing, Container, Contents, Definition, Op, Part, UnaryOp,
@@ -157,20 +158,21 @@ pub(crate) struct Block {
     pub role: &'static str,
     pub span: Span,
     /// Phis first, and exactly one terminator, last.
-    pub values: Vec<ValueId>,
+    pub values: SmallVec<[ValueId; 8]>,
     /// No block occurs twice. A phi's operands are in this order.
     pub predecessors: SmallVec<[BlockId; 4]>,
     /// In the order that the terminator describes.
     pub successors: SmallVec<[BlockId; 2]>,
 }
 
+/// Dozens of passes read every instruction, so it is kept within a cache line.
 #[derive(Clone, Debug)]
 pub(crate) struct Instruction {
     pub op: Op,
     pub operands: SmallVec<[ValueId; 4]>,
     /// On a call, the present values of variables that the callee may read. On [`Op::Exit`], the last
     /// values of the outer variables that the function may write. Sorted. These are uses, like operands.
-    pub bindings: Box<[(VariableId, ValueId)]>,
+    pub bindings: ThinVec<(VariableId, ValueId)>,
     pub block: BlockId,
     pub span: Span,
 }
@@ -212,7 +214,7 @@ pub(crate) struct Call<'a> {
 
 impl Instruction {
     pub fn new(op: Op, operands: &[ValueId], block: BlockId, span: Span) -> Instruction {
-        Instruction { op, operands: operands.into(), bindings: Box::default(), block, span }
+        Instruction { op, operands: operands.into(), bindings: ThinVec::new(), block, span }
     }
 
     pub fn as_call(&self) -> Option<Call<'_>> {
@@ -239,7 +241,7 @@ impl Instruction {
 impl Block {
     /// Inserts each instruction before the one that now has the given index. The indexes must not decrease.
     pub fn insert(&mut self, additions: impl ExactSizeIterator<Item = (usize, ValueId)>) {
-        let (mut values, mut copied) = (Vec::with_capacity(self.values.len() + additions.len()), 0);
+        let (mut values, mut copied) = (SmallVec::with_capacity(self.values.len() + additions.len()), 0);
         for (index, value) in additions {
             values.extend_from_slice(&self.values[copied..index]);
             values.push(value);

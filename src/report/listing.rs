@@ -295,7 +295,8 @@ impl<'a> Listing<'a> {
         self.program.values[value].as_call().filter(|call| !self.printer.is_inline(call.callee))?;
         let origin = self.origin(value);
         let unknown = self.analysis.callees(origin).unknown.then(|| "unknown code".to_owned());
-        let names: Vec<String> = self.analysis.callee_names(origin).into_iter().chain(unknown).collect();
+        let names: Vec<String> =
+            self.analysis.callee_names(origin).into_iter().map(String::from).chain(unknown).collect();
         (!names.is_empty()).then(|| format!("calls {}", names.join(" or ")))
     }
 

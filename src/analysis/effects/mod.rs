@@ -65,7 +65,7 @@ impl Effects {
         rules.escapes = program.functions.indices().filter(|&f| flow.escapes(f)).map(|f| (f,)).collect();
         rules.starts_as_task = flow.tasks.iter().map(|&function| (function,)).collect();
         rules.unknown_task.extend(flow.has_unknown_task.then_some((MAIN,)));
-        let edges = flow.callees.iter().flat_map(|(&call, callees)| callees.all().map(move |to| (call, to)));
+        let edges = flow.callees.iter().flat_map(|(call, callees)| callees.all().map(move |to| (call, to)));
         rules.calls_at =
             with_heights(program, edges.map(|(call, to)| (program.function_of(call), to)).collect());
         let mut own = index_vec![Vec::new(); program.functions.len()];
@@ -162,11 +162,8 @@ impl Effects {
         rules.does.into_iter().for_each(|(function, effect)| summaries[function].effect = effect);
         rules.concurrent.iter().for_each(|&(function,)| summaries[function].concurrent = true);
         self.has_unknown_task = !rules.unknown_task.is_empty();
-        let starts_task = |(_, instruction): (_, &crate::ir::Instruction)| {
-            instruction.as_call().is_some_and(|call| call.form.task)
-        };
-        let tasks: Vec<ValueId> =
-            program.instructions().filter(|&item| starts_task(item)).map(|(call, _)| call).collect();
+        let starts_task = |&call: &ValueId| program.values[call].as_call().is_some_and(|call| call.form.task);
+        let tasks: Vec<ValueId> = program.instructions().map(|(call, _)| call).filter(starts_task).collect();
         self.has_tasks = self.has_unknown_task || !rules.concurrent.is_empty() || !tasks.is_empty();
 
         let unseen = || rules.runs_unseen.iter().map(|&(function,)| &directs[function]);
@@ -217,7 +214,7 @@ impl Effects {
                 summary.behaviour = Behaviour::all();
             }
         }
-        for (&call, callees) in &flow.callees {
+        for (call, callees) in flow.callees.iter() {
             self.behaviours[call] |=
                 callees.all().map(|function| self.summaries[function].effect.behaviour).collect();
         }
@@ -312,12 +309,12 @@ fn fresh_containers(inspector: &Inspector) -> IndexVec<ValueId, bool> {
                             && model.effect == crate::models::Effect::Reads
                     })
             };
-            flow.callees.get(&call).is_some_and(shares)
+            flow.callees.get(call).is_some_and(shares)
         };
         let sources = match instruction.op {
             Op::New(_) | Op::Arguments | Op::Keys | Op::Constant(_) | Op::Declare(_) => &[],
             Op::Phi(_) | Op::Copy | Op::Iterate | Op::Next => operands,
-            Op::Receiver(_) if flow.callees.get(&operands[0]).is_some_and(|callees| !callees.unknown) => {
+            Op::Receiver(_) if flow.callees.get(operands[0]).is_some_and(|callees| !callees.unknown) => {
                 &operands[1..]
             }
             Op::Call(form) if !form.spread && operands.len() > 1 && appends(value) => &operands[1..2],

@@ -25,7 +25,10 @@ use super::Kinds;
 use super::cells::Cells;
 use super::hooks::Hooks;
 use super::key::{Keys, key_at};
-use crate::ir::{Access, Definition, FunctionId, Op, Program, Renumbering, Traits, ValueId, VariableId};
+use super::sparse::Sparse;
+use crate::ir::{
+    Access, Definition, FunctionId, Op, Program, Renumbering, Traits, ValueId, VariableId, gather,
+};
 use crate::models::{FunctionModel, Models, Receiver};
 use calls::Inlets;
 use constraint::{Constraint, Entry, Slot};
@@ -68,7 +71,7 @@ pub(super) struct Flow<'m> {
     pub cells: IndexVec<VariableId, Shape>,
     pub results: IndexVec<FunctionId, Shape>,
     entries: FxHashMap<(Ref, Entry), Shape>,
-    pub callees: FxHashMap<ValueId, Callees<'m>>,
+    pub callees: Sparse<Callees<'m>>,
     /// Functions that `go` or a library starts as tasks.
     pub tasks: Vec<FunctionId>,
     /// Unknown code is started as a task.
@@ -130,7 +133,7 @@ impl<'m> Flow<'m> {
             cells: contents.cells,
             results: contents.results,
             entries: FxHashMap::default(),
-            callees: FxHashMap::default(),
+            callees: Sparse::new(program.values.len()),
             tasks: Vec::new(),
             has_unknown_task: false,
             marked,
@@ -192,30 +195,26 @@ impl<'m> Flow<'m> {
     fn keep_calls(&mut self, program: &Program, calls: &Calls) {
         let site = |call: ValueId| program.values[call].as_call().expect("only calls have callees");
         for &(call, form, function) in &calls.functions {
-            let callees = self.callees.entry(call).or_default();
+            let callees = self.callees.get_or_default(call);
             callees.functions.extend((form != Form::Bind).then_some(function));
             callees.forwarded.extend((form != Form::Plain).then_some((function, form)));
         }
         for &(call, model) in &calls.libraries {
             let model = self.referents.as_library(model).map(|index| self.libraries[index]);
-            self.callees
-                .entry(call)
-                .or_default()
-                .library
-                .extend(model.filter(|model| !library::forwards(model)));
+            self.callees.get_or_default(call).library.extend(model.filter(|model| !library::forwards(model)));
         }
         for &(callback, function) in &calls.callbacks {
-            self.callees.entry(callback.call).or_default().callbacks.push(function);
+            self.callees.get_or_default(callback.call).callbacks.push(function);
             self.tasks.extend(callback.later.then_some(function));
         }
         for callback in &calls.unknown_callbacks {
-            self.callees.entry(callback.call).or_default().unknown = true;
+            self.callees.get_or_default(callback.call).unknown = true;
             self.has_unknown_task |= callback.later;
         }
         for &call in &calls.unknown_callees {
-            self.callees.entry(call).or_default().unknown = true;
+            self.callees.get_or_default(call).unknown = true;
         }
-        for (&call, callees) in &mut self.callees {
+        for (call, callees) in self.callees.iter_mut() {
             let is_unknown = callees.unknown || callees.library.iter().any(|model| super::is_opaque(model));
             if is_unknown {
                 let passed = site(call).arguments.iter().map(|&argument| &self.values[argument]);
@@ -244,7 +243,7 @@ impl<'m> Flow<'m> {
                     let receiver = self.values[instruction.operands[1]].unlisted();
                     if let Op::Get(Access::Property(name)) = program.values[instruction.operands[0]].op
                         && let Some(callees) =
-                            self.callees.get_mut(&value).filter(|_| receiver.contains(Kinds::ARRAY))
+                            self.callees.get_mut(value).filter(|_| receiver.contains(Kinds::ARRAY))
                     {
                         let kinds = [Receiver::Array, Receiver::String];
                         callees.library.extend(
@@ -258,7 +257,7 @@ impl<'m> Flow<'m> {
                 _ => continue,
             };
             for accessor in self.hooks.accessors(key_at(program, keys, value), wanted) {
-                let callees = self.callees.entry(value).or_default();
+                let callees = self.callees.get_or_default(value);
                 callees.functions.push(accessor);
                 callees.unknown = true;
             }
@@ -267,7 +266,7 @@ impl<'m> Flow<'m> {
 
     /// Drops the callees that a callee operand can no longer be, now that it is no load.
     pub fn sharpen_calls(&mut self, program: &Program) {
-        for (&call, callees) in &mut self.callees {
+        for (call, callees) in self.callees.iter_mut() {
             if !callees.forwarded.is_empty() || program.values[call].as_call().is_none() {
                 continue;
             }
@@ -281,16 +280,14 @@ impl<'m> Flow<'m> {
     }
 
     pub fn renumber(&mut self, renumbering: &Renumbering) {
-        self.values =
-            renumbering.old_values.iter().map(|&old| std::mem::take(&mut self.values[old])).collect();
+        gather(&mut self.values, &renumbering.old_values.raw);
+        self.values.shrink_to_fit();
         for inlets in &mut self.inlets {
             for inlet in [&mut inlets.this, &mut inlets.rest, &mut inlets.arguments] {
                 *inlet = inlet.and_then(|old| renumbering.value(old));
             }
         }
-        let callees = self.callees.drain();
-        self.callees =
-            callees.filter_map(|(call, callees)| Some((renumbering.value(call)?, callees))).collect();
+        self.callees.renumber(renumbering);
     }
 
     pub fn escapes(&self, function: FunctionId) -> bool {

@@ -163,7 +163,7 @@ impl Optimizer<'_> {
             });
         }
         for (function, literals) in self.old.functions.iter().zip(added) {
-            self.program.blocks[function.entry].values.splice(..0, literals);
+            self.program.blocks[function.entry].values.insert_many(0, literals);
         }
     }
 
@@ -288,7 +288,7 @@ impl Optimizer<'_> {
             self.counts.hoisted += 1;
         }
         for (id, block) in self.program.blocks.iter_mut_enumerated() {
-            block.values.retain(|&value| self.program.values[value].block == id);
+            block.values.retain(|&mut value| self.program.values[value].block == id);
         }
         for (target, value) in
             moved.into_iter().filter(|&(target, value)| self.program.values[value].block == target)

@@ -104,13 +104,15 @@ impl<'a> Construction<'a> {
         });
         let held: Vec<_> = held.collect();
         program.holders.extend(held);
-        self.edits.apply(program)
+        let renumbering = self.edits.apply(program);
+        program.values.shrink_to_fit();
+        renumbering
     }
 
     /// Drops what the front end added in case types should call for it, where they do not.
     pub fn drop_precautions(&mut self, program: &mut Program, flow: &Flow) {
         let may_call = |call: ValueId, test: &dyn Fn(&crate::models::FunctionModel) -> bool| {
-            let callees = flow.callees.get(&call);
+            let callees = flow.callees.get(call);
             callees.is_some_and(|callees| callees.unknown || callees.library.iter().any(|model| test(model)))
         };
         for (value, instruction) in program.instructions() {
@@ -238,7 +240,7 @@ impl Scan<'_> {
             if matches!(program.values[at.0].op, Op::Await | Op::Yield) {
                 written.extend(&changing);
             }
-            for callee in self.flow.callees.get(&at.0).into_iter().flat_map(|callees| callees.all()) {
+            for callee in self.flow.callees.get(at.0).into_iter().flat_map(|callees| callees.all()) {
                 let summary = effects.of(callee);
                 written.extend(summary.writes.members().unwrap_or(&assignable));
                 let reads = summary.reads.members().unwrap_or_default().iter();

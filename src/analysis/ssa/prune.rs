@@ -5,10 +5,18 @@ use index_vec::index_vec;
 use crate::ir::{Edits, Op, Program, ValueId};
 
 pub(super) fn prune(program: &mut Program, edits: &mut Edits) {
-    let is_phi = |(value, instruction): (ValueId, &crate::ir::Instruction)| {
-        matches!(instruction.op, Op::Phi(_)).then_some(value)
-    };
-    let mut phis: Vec<ValueId> = program.instructions().filter_map(is_phi).collect();
+    let (mut phis, mut optional) = (Vec::new(), Vec::new());
+    let mut is_spare = index_vec![false; program.values.len()];
+    for (value, instruction) in program.instructions() {
+        match instruction.op {
+            Op::Phi(_) => phis.push(value),
+            Op::SideEffect(_) | Op::FreeValue(_) => {}
+            Op::Declare(variable) if !program.variables[variable].is_cell() => {}
+            _ => continue,
+        }
+        optional.push(value);
+        is_spare[value] = true;
+    }
     // In reverse postorder, only a loop can call for another pass.
     loop {
         let count = phis.len();
@@ -22,27 +30,18 @@ pub(super) fn prune(program: &mut Program, edits: &mut Edits) {
             break;
         }
     }
-    edits.commit(program);
+    let mut is_used = index_vec![false; program.values.len()];
+    edits.commit_and_visit(program, |user, used| is_used[used] |= !is_spare[user]);
 
-    let is_optional = |op: Op| match op {
-        Op::Phi(_) | Op::SideEffect(_) | Op::FreeValue(_) => true,
-        Op::Declare(variable) => !program.variables[variable].is_cell(),
-        _ => false,
-    };
-    let mut used = index_vec![false; program.values.len()];
-    let mut pending = Vec::new();
-    for (root, _) in program.instructions().filter(|(_, instruction)| !is_optional(instruction.op)) {
-        pending.push(root);
-        while let Some(user) = pending.pop() {
-            let fresh =
-                program.values[user].uses().filter(|&value| !std::mem::replace(&mut used[value], true));
-            pending.extend(fresh.filter(|&value| is_optional(program.values[value].op)));
-        }
+    let mut pending: Vec<ValueId> = optional.iter().copied().filter(|&value| is_used[value]).collect();
+    while let Some(user) = pending.pop() {
+        let uses = program.values[user].uses();
+        pending.extend(uses.filter(|&used| is_spare[used] && !std::mem::replace(&mut is_used[used], true)));
     }
-    for (value, instruction) in program.instructions() {
-        if is_optional(instruction.op) && !used[value] {
+    for value in optional.into_iter().filter(|&value| !is_used[value]) {
+        if edits.is_kept(value) {
             edits.remove(value);
         }
     }
-    program.blocks.iter_mut().for_each(|block| block.values.retain(|&value| edits.is_kept(value)));
+    program.blocks.iter_mut().for_each(|block| block.values.retain(|&mut value| edits.is_kept(value)));
 }

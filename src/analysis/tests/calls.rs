@@ -10,8 +10,8 @@ use crate::testing::analyzed;
 fn check(source: &str, expected: &[&str]) {
     let analysis = analyzed(&format!("func a() {{}}; func b() {{}}\n{source}"));
     let call = call(&analysis, "target");
-    let mut names = analysis.callee_names(call);
-    names.extend(analysis.callees(call).unknown.then(|| "?".to_owned()));
+    let mut names = analysis.callee_names(call).to_vec();
+    names.extend(analysis.callees(call).unknown.then(|| "?".into()));
     assert_eq!(names, expected, "{source}");
 }
 

@@ -175,7 +175,7 @@ fn a_stale_binding_is_caught() {
         let (call, stale) = (operation(program, "maybe(false)"), first_zero(program));
         let count =
             program.variables.position(|variable| variable.name == program.names.get("count")).unwrap();
-        program.values[call].bindings = Box::new([(count, stale)]);
+        program.values[call].bindings = [(count, stale)].into();
     };
     assert!(violated(change, |_, _| {}).contains(&Kind::Binding));
 }

@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::calls::Summary;
+use super::cells::Noted;
 use super::edge::Mode;
 use super::{BLOCK, EDGE, OVERWRITE, SCALAR, SUCCESSOR, TEST, guards, path};
 use crate::analysis::values::Values;
@@ -101,12 +102,14 @@ pub(super) fn extract(out: &Extraction<'_>) {
             settlers,
         };
         builder.survey();
+        let mut noted = Noted::default();
         for value in code.instructions() {
+            noted.add(program, value);
             builder.instruction(value);
             builder.flush();
         }
-        builder.cells();
-        builder.host_objects();
+        builder.cells(&noted);
+        builder.host_objects(&noted);
         let replaced = builder.replaced.iter().map(|(at, object, key)| (*at, *object, &**key));
         out.fill(&OVERWRITE, |rows| rows.extend_distinct(replaced));
     });
@@ -199,8 +202,10 @@ impl Builder<'_, '_, '_> {
 
     /// Stores the edges so far. Later ones must differ from them.
     pub fn flush(&mut self) {
-        self.pending.sort_unstable();
-        self.pending.dedup();
+        if self.pending.len() > 1 {
+            self.pending.sort_unstable();
+            self.pending.dedup();
+        }
         self.pending.drain(..).for_each(|row| self.edges.push_encoded(&row));
     }
 }

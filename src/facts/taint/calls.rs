@@ -51,7 +51,7 @@ impl Builder<'_, '_, '_> {
                 }
                 _ => {}
             }
-            if instruction.op == Op::Set(Access::Computed)
+            if matches!(instruction.op, Op::Set(Access::Computed))
                 && code.analysis.key(at) == Key::Unknown
                 && let Op::Closure(stored) = program.values[program.origin(instruction.operands[2])].op
             {
@@ -88,6 +88,9 @@ impl Builder<'_, '_, '_> {
     fn unlikely_callees(&self, at: ValueId) -> SmallVec<[FunctionId; 2]> {
         let (program, callees) = (self.code.program, &self.code.analysis.callees(at).functions);
         let Some(call) = program.values[at].as_call() else { return SmallVec::new() };
+        if callees.len() == 1 && !self.unnamed.contains(&callees[0]) {
+            return SmallVec::new();
+        }
         let is_bare = !call.form.construct && !call.form.receiver && callees.len() > 1;
         let is_constructor = |&callee: &FunctionId| {
             self.summaries[callee].this.is_some()

@@ -3,40 +3,64 @@
 //! A read whose time is unknown gets every value that is ever stored. So that this stays linear, the values meet
 //! in one of the variable's stores, which has no result of its own.
 
-use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
 use super::builder::Builder;
 use super::edge::Mode;
 use crate::analysis::Kinds;
-use crate::ir::{FunctionId, Op, ValueId, VariableId};
+use crate::graph::Lists;
+use crate::ir::{FunctionId, Op, Program, ValueId, VariableId};
+use crate::source::Symbol;
 
 /// The live instructions that mention one variable.
-#[derive(Clone, Default)]
-struct Mentions {
-    stores: Vec<ValueId>,
+struct Mentions<'a> {
+    stores: &'a [ValueId],
     /// Free values and loads.
-    reads: Vec<ValueId>,
-    effects: Vec<ValueId>,
+    reads: &'a [ValueId],
+    effects: &'a [ValueId],
+}
+
+/// The live instructions whose edges depend on others like them, in order.
+#[derive(Default)]
+pub(super) struct Noted {
+    /// Each after its variable.
+    stores: Vec<(u32, ValueId)>,
+    reads: Vec<(u32, ValueId)>,
+    effects: Vec<(u32, ValueId)>,
+    /// The first that makes each function's closures.
+    closures: FxHashMap<FunctionId, ValueId>,
+    globals: Vec<(Symbol, ValueId)>,
+    /// The first that assigns a property of each global.
+    global_sets: FxHashMap<Symbol, ValueId>,
+}
+
+impl Noted {
+    pub fn add(&mut self, program: &Program, value: ValueId) {
+        let instruction = &program.values[value];
+        match instruction.op {
+            Op::Store(variable) => self.stores.push((variable.raw(), value)),
+            Op::FreeValue(variable) | Op::Load(variable) => self.reads.push((variable.raw(), value)),
+            Op::SideEffect(variable) => self.effects.push((variable.raw(), value)),
+            Op::Closure(function) => _ = self.closures.entry(function).or_insert(value),
+            Op::Global(name) => self.globals.push((name, value)),
+            Op::Set(_) if let Op::Global(name) = program.values[instruction.operands[0]].op => {
+                self.global_sets.entry(name).or_insert(value);
+            }
+            _ => {}
+        }
+    }
 }
 
 impl Builder<'_, '_, '_> {
-    pub fn cells(&mut self) {
-        let program = self.code.program;
-        let mut mentions: IndexVec<VariableId, _> = index_vec![Mentions::default(); program.variables.len()];
-        let mut closures: IndexVec<FunctionId, _> = index_vec![None; program.functions.len()];
-        for value in self.code.instructions() {
-            match program.values[value].op {
-                Op::Store(variable) => mentions[variable].stores.push(value),
-                Op::FreeValue(variable) | Op::Load(variable) => mentions[variable].reads.push(value),
-                Op::SideEffect(variable) => mentions[variable].effects.push(value),
-                Op::Closure(function) => _ = closures[function].get_or_insert(value),
-                _ => {}
-            }
-        }
-        for (variable, mentions) in mentions.iter_enumerated().filter(|(_, it)| !it.stores.is_empty()) {
+    pub fn cells(&mut self, noted: &Noted) {
+        let variables = &self.code.program.variables;
+        let lists = [&noted.stores, &noted.reads, &noted.effects];
+        let lists = lists.map(|list| Lists::group(variables.len(), list.iter().copied()));
+        for variable in variables.indices().filter(|variable| !lists[0].of(variable.raw()).is_empty()) {
+            let [stores, reads, effects] = lists.each_ref().map(|list| list.of(variable.raw()));
+            let mentions = &Mentions { stores, reads, effects };
             match self.code.analysis.only_value(variable) {
-                Some(value) => self.constant_cell(variable, value, mentions, &closures),
+                Some(value) => self.constant_cell(variable, value, mentions, &noted.closures),
                 None => self.changing_cell(variable, mentions),
             }
             self.flush();
@@ -44,18 +68,9 @@ impl Builder<'_, '_, '_> {
     }
 
     /// Joins the reads of each object of the host's, such as `globalThis`, whose properties the program assigns.
-    pub fn host_objects(&mut self) {
-        let (code, program) = (self.code, self.code.program);
-        let global =
-            |value: ValueId| if let Op::Global(name) = program.values[value].op { Some(name) } else { None };
-        let mut meetings = FxHashMap::default();
-        for set in code.instructions().filter(|&value| matches!(program.values[value].op, Op::Set(_))) {
-            if let Some(name) = global(program.values[set].operands[0]) {
-                meetings.entry(name).or_insert(set);
-            }
-        }
-        for read in code.instructions() {
-            if let Some(&meeting) = global(read).and_then(|name| meetings.get(&name)) {
+    pub fn host_objects(&mut self, noted: &Noted) {
+        for &(name, read) in &noted.globals {
+            if let Some(&meeting) = noted.global_sets.get(&name) {
                 self.edge(Mode::Outward, read, (read, ""), (meeting, ""));
                 self.edge(Mode::Share, meeting, (meeting, ""), (read, ""));
             }
@@ -87,14 +102,16 @@ impl Builder<'_, '_, '_> {
         variable: VariableId,
         value: ValueId,
         mentions: &Mentions,
-        closures: &IndexVec<FunctionId, Option<ValueId>>,
+        closures: &FxHashMap<FunctionId, ValueId>,
     ) {
         let program = self.code.program;
         let owner = program.variables[variable].owner;
-        for &read in &mentions.reads {
+        for &read in mentions.reads {
             // The tests that guard the making of a closure hold inside it.
             let mut outer = program.ancestors(program.function_of(read));
-            let made = outer.find(|&f| program.functions[f].parent == Some(owner)).and_then(|f| closures[f]);
+            let made = outer
+                .find(|&f| program.functions[f].parent == Some(owner))
+                .and_then(|f| closures.get(&f).copied());
             let at = made.map_or(mentions.stores[0], |made| made.max(mentions.stores[0]));
             self.edge(Mode::Capture, at, (value, ""), (read, ""));
             if !self.may_be_object(read) {
@@ -127,7 +144,7 @@ impl Builder<'_, '_, '_> {
         let all =
             mentions.stores.iter().copied().find(|store| !is_inner(store)).unwrap_or(mentions.stores[0]);
         let inward = if self.code.is_top_level(variable) { Mode::Share } else { Mode::Capture };
-        for &store in &mentions.stores {
+        for &store in mentions.stores {
             let stored = program.values[store].operands[0];
             let meeting = inner.filter(|_| is_inner(&store)).unwrap_or(all);
             self.edge(inward, store, (stored, ""), (meeting, ""));
@@ -145,7 +162,7 @@ impl Builder<'_, '_, '_> {
                 self.edge(Mode::Capture, inner, (inner, ""), (effect, ""));
             }
         }
-        for &read in &mentions.reads {
+        for &read in mentions.reads {
             let function = program.function_of(read);
             let runs_at_once =
                 |call| analysis.callees(call).functions.contains(&function) || self.runs_now(call);
@@ -157,7 +174,7 @@ impl Builder<'_, '_, '_> {
                 }
             }
         }
-        for &effect in &mentions.effects {
+        for &effect in mentions.effects {
             let cause = program.values[effect].operands[0];
             for callee in analysis.callees(cause).all() {
                 if let Some(last) = program.values[self.code.exit(callee)].binding(variable) {

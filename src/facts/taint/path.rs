@@ -26,6 +26,7 @@ pub(super) fn field(name: &str) -> String {
     let plain = |c| if matches!(c, '.' | '@' | '*' | '|') { '·' } else { c };
     match name {
         "#" => ".·".to_owned(),
+        _ if name.chars().all(|c| plain(c) == c) => [".", name].concat(),
         _ => std::iter::once('.').chain(name.chars().map(plain)).collect(),
     }
 }

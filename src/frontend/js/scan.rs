@@ -7,6 +7,8 @@
 
 use std::ops::Range;
 
+use memchr::{memchr2, memmem};
+
 /// A bracket stands for a whole descent through the grammar, and so for several links.
 pub(super) const LINKS_PER_BRACKET: usize = 4;
 
@@ -124,25 +126,28 @@ pub(super) fn scan(text: &str, mut comment: impl FnMut(Range<usize>)) -> Depth {
     let mut angles = 0;
     let (mut at, mut last, mut new_line) = (0, Last::Operator, false);
     let (mut quotes, mut previous) = (Quotes { bytes, unclosed_until: 0 }, "");
+    let comment_end = memmem::Finder::new("*/");
     while let Some(&byte) = bytes.get(at) {
         let start = at;
         at += 1;
+        if matches!(byte, b' ' | b'\t') {
+            continue;
+        }
         let mut opens = None;
         if depth.guessed.is_none() && is_guess(text, start, previous, last, new_line) {
             depth.guessed = Some(start);
         }
         last = match byte {
-            b' ' | b'\t' => continue,
             b'\n' | b'\r' => {
                 new_line = true;
                 continue;
             }
             b'/' if matches!(bytes.get(at), Some(b'/' | b'*')) => {
                 at = match bytes[at] {
-                    b'/' => text[at..].find(['\n', '\r']).map_or(text.len(), |length| at + length),
-                    _ => text[at + 1..].find("*/").map_or(text.len(), |length| at + length + 3),
+                    b'/' => memchr2(b'\n', b'\r', &bytes[at..]).map_or(text.len(), |length| at + length),
+                    _ => comment_end.find(&bytes[at + 1..]).map_or(text.len(), |length| at + length + 3),
                 };
-                if text[start..at].contains(['\u{2028}', '\u{2029}']) {
+                if !bytes[start..at].is_ascii() && text[start..at].contains(['\u{2028}', '\u{2029}']) {
                     depth.guessed.get_or_insert(start);
                 }
                 comment(start..at);
@@ -243,6 +248,7 @@ pub(super) fn scan(text: &str, mut comment: impl FnMut(Range<usize>)) -> Depth {
 }
 
 /// Whether only a parser could tell what starts here, after the token `previous`.
+#[inline]
 fn is_guess(text: &str, at: usize, previous: &str, last: Last, new_line: bool) -> bool {
     match text.as_bytes()[at..] {
         [b'/', b'/' | b'*', ..] => false,
