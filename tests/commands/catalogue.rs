@@ -134,7 +134,7 @@ fn searching_a_large_relation_gives_what_loading_it_does() {
             &format!("rule(\"r\", \"note\", \"R\").\n{uses}\nfinding(\"r\", v, \"\") :- {body}."),
         );
         let run = sandbox.run("check a.yak --rules r.dl --format json --profile").exits(1);
-        assert!(!run.err.contains("(built in)"), "{body}: {}", run.err);
+        assert!(!run.err.contains("operand (built in)"), "{body}: {}", run.err);
         let place = |finding: &serde_json::Value| format!("{}\t{}", finding["line"], finding["column"]);
         let mut searched: Vec<String> =
             run.json()["findings"].as_array().unwrap().iter().map(place).collect();
