@@ -64,6 +64,7 @@ pub(super) fn run(args: &Args) -> Outcome {
 fn check_target(output: &Path) -> Result<(), Failed> {
     let cause = match Language::of(output) {
         _ if output.is_dir() => "it is a folder",
+        _ if output == Path::new("-") => "a page does not go to standard output",
         Some(_) => "that is the name of a source file",
         None => return Ok(()),
     };

@@ -188,3 +188,25 @@ test('a very long line is shown around the selection', async (t) => {
   assert.equal(await it.text('#source .chosen'), '"the end"');
   await it.inSight('#source .chosen');
 });
+
+test('a place far to the right is scrolled to, though it is no value', async (t) => {
+  const it = await visit(t, { 'a.yak': `x = 1\n${' '.repeat(150)}y = 2\nz = 3 // ${'- '.repeat(150)}needle\n` });
+  const isInSight = async (token) => {
+    const [inner, outer] = [await token.boundingBox(), await it.page.locator('#source').boundingBox()];
+    return inner.x > outer.x && inner.x < outer.x + outer.width;
+  };
+  await it.go('at=2');
+  assert.ok(await isInSight(it.token(2, 'y')));
+  await it.press('/');
+  await it.page.keyboard.type('needle');
+  await it.press('Enter');
+  assert.ok(await isInSight(it.token(3, 'needle')));
+});
+
+test('a search for an id names the file that has it', async (t) => {
+  const it = await visit(t, { 'a.js': "require('./b');\n", 'b.js': 'exports.f = function far() {};\n' });
+  const [, id] = it.project.output('ir', 'a.js', '--function', 'far').match(/^function (f\d+)/);
+  await it.press('/');
+  await it.page.keyboard.type(id);
+  assert.deepEqual(await it.texts('#results .where'), ['b.js']);
+});

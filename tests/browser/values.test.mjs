@@ -60,6 +60,63 @@ test('a value shows its type, and its constant or range', async (t) => {
   assert.deepEqual([await it.fact('Constant'), await it.fact('Range here')], [undefined, undefined]);
 });
 
+const BORROWED = `let i = 3, none = null;
+const old = i++, picked = none ?? 5, sized = [1].length > i ? 10 : 10;
+switch (i) { case 4: log(old, picked, sized, true) }
+for (const item of [1, 2]) log(item, \`\${i * 2}\`, none?.size);
+log(function () { return this; }, class { m() {} });
+for (let n = 0; n < 2; n++) log(n);
+`;
+
+test('an expression has its own value, and not that of a step which shares its text', async (t) => {
+  const it = await visit(t, { 'a.js': BORROWED });
+  const shown = async (line, token, name) => {
+    await it.token(line, token).click();
+    return [await it.text('#source .chosen'), await it.fact(name), await it.fact('Source')];
+  };
+  for (const [line, token, text, name, expected] of [
+    [2, '+', 'i++', 'Constant', '3'],
+    [2, '?', 'none ?? 5', 'Constant', '5'],
+    [2, ':', '[1].length > i ? 10 : 10', 'Constant', '10'],
+    [3, '4', '4', 'Constant', '4'],
+    [4, '[', '[1, 2]', 'Type', '[]number'],
+    [4, '*', 'i * 2', 'Constant', '8'],
+    [4, 'size', 'none?.size', 'Constant', 'undefined'],
+    [5, 'function', 'function () { return this; }', 'Type', '() -> any'],
+    [5, 'class', 'class { m() {} }', 'Type', '() -> undefined'],
+  ]) {
+    assert.deepEqual(await shown(line, token, name), [text, expected, undefined]);
+  }
+  assert.match((await shown(6, '+', 'Type'))[2], /one step/);
+
+  // The test of the case is true too, but its text is not.
+  await it.token(3, 'true').click();
+  assert.match(await it.text('#equals'), /=== 4/);
+  assert.deepEqual(await it.lines(':has(.equal)'), []);
+});
+
+test('each target of an assignment has the value that it is given', async (t) => {
+  const it = await visit(t, { 'a.yak': 'a, b = 1, 2\na, b = b, a\nprintln(a, b)\n' });
+  const constants = [];
+  for (const [line, name, nth] of [
+    [1, 'b', 0],
+    [2, 'a', 0],
+    [2, 'b', 0],
+    [2, 'b', 1],
+  ]) {
+    await it.token(line, name, nth).click();
+    constants.push(`${await it.text('#source .chosen')} ${await it.fact('Constant')}`);
+  }
+  assert.deepEqual(constants, ['b 2', 'a 2', 'b 1', 'b 2']);
+});
+
+test('what a click shows is in sight in a narrow window', async (t) => {
+  const it = await visit(t, { 'a.yak': YAK }, { viewport: { width: 500, height: 800 } });
+  await it.token(3, 'word').click();
+  const { y, height } = await it.page.locator('#inspector dt', { hasText: 'Constant' }).boundingBox();
+  assert.ok(y > 0 && y + height < 800, String(y));
+});
+
 test('equal values light up, and only those', async (t) => {
   const it = await visit(t, { 'a.yak': YAK });
   await it.token(4, 'first').click();

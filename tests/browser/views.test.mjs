@@ -7,6 +7,14 @@ import { visit } from './visit.mjs';
 
 const TOOLS = { 'tools.yak': sample('corpus/samples/host_tools.yak') };
 
+test('a box shows whole assignments and patterns', async (t) => {
+  const text = 'function f(o) {\n  const { a } = o;\n  for (let i = 0; i < a; i++) g(i);\n}\n';
+  const it = await visit(t, { 'a.js': text }, { fragment: '#at=2' });
+  const lines = (title) => it.page.locator('#graph .box', { hasText: title }).locator('text:not(.title)');
+  assert.deepEqual(await lines('entry').allTextContents(), ['const { a } = o', 'let i = 0']);
+  assert.deepEqual(await lines('loop.done').allTextContents(), []);
+});
+
 test('the dominator tree marks what dominates a block, and what it dominates', async (t) => {
   const it = await visit(t, { 'a.yak': 'if f() {\n  g(1)\n} else {\n  g(2)\n}\nif f() {\n  g(3)\n}\n' });
   await it.page.click('#view-dominators');
@@ -31,11 +39,14 @@ test('the call graph shows free values and side effects, through calls too', asy
   assert.deepEqual(await box('idle').locator('text').allTextContents(), ['idle', 'pure']);
   assert.equal(await it.page.locator('#graph .edge.callback').count(), 1);
 
+  await box('idle').click();
+  assert.equal(await it.fact('Side effects'), 'none on outer variables');
   await box('bump').click();
   assert.deepEqual(
     [await it.fact('Free values'), await it.fact('Side effects'), await it.lines('.current')],
     ['n, step', 'n', [2]],
   );
+  assert.match(await it.text('#callees'), /no known call/);
   assert.equal(await it.text('#callers .entry'), '3runas a callback');
   await it.page.uncheck('#whole');
   assert.deepEqual(await it.texts('#graph .title'), ['bump', 'run']);

@@ -90,6 +90,7 @@ fn a_run_that_fails_leaves_everything_as_it_was() {
     sandbox.run("explore missing.yak -o page.html").refuses("missing.yak");
     sandbox.run("explore a.yak -o a.yak").refuses("the name of a source file");
     sandbox.run("explore a.yak -o out").refuses("it is a folder");
+    sandbox.run("explore a.yak -o -").refuses("standard output");
     sandbox.run("explore a.yak -o page.html/inside.html").refuses("cannot write");
     assert_eq!([read(&sandbox, "page.html"), read(&sandbox, "a.yak")], ["old", "x = 1"]);
     sandbox.run("explore a.yak -o page.html").exits(0);

@@ -3,7 +3,7 @@
 import { dataAt, setClasses, shape } from './dom.js';
 /** @import { Diagram } from './types.js' */
 
-/** As in src/report/layout.rs. */
+/** As in src/report/layout/mod.rs. */
 export const BOX_PADDING = 8;
 export const BOX_LINE_HEIGHT = 16;
 /** A diagram with up to this many boxes is drawn whole. */

@@ -3,7 +3,7 @@
 import { button, count, element, part, shorten } from './dom.js';
 import { index, stepsOf } from './library.js';
 import { adjust, current, pointOut, select } from './navigation.js';
-import { HAS_RESULT, LISTED, WRITTEN } from './program.js';
+import { HAS_RESULT, LISTED, MEANT, WRITTEN } from './program.js';
 import { partition } from './text.js';
 /** @import { Child } from './dom.js' */
 
@@ -113,8 +113,10 @@ function valueEntry(value, remark = '') {
 }
 
 function valueSection() {
-  const { program, value, user } = current.selected;
-  const { file, start } = program.span(value);
+  const { program, value, user, span } = current.selected;
+  const { file, start, end } = program.span(value);
+  const isMarked = span?.file === file && span.start === start && span.end === end && start < end;
+  const isStep = isMarked && program.is(value, HAS_RESULT) && !program.is(value, MEANT);
   const position = button(
     'chip',
     () => select({ value: `v${value}` }),
@@ -122,6 +124,7 @@ function valueSection() {
   );
   const number = program.values.number[value];
   const known = facts([
+    ['Source', isStep && 'one step of the marked code, whose own value may differ'],
     ['Variable', code(program.get(value, 'names'))],
     ['Type', code(program.get(value, 'type'))],
     ['Constant', code(program.get(value, 'constant'))],
@@ -225,7 +228,7 @@ function functionSection() {
   const none = traits.includes('may run unknown code') ? 'none known' : 'none';
   const known = facts([
     ['Free values', variables(freeValues, none)],
-    ['Side effects', variables(sideEffects, none)],
+    ['Side effects', variables(sideEffects, `${none} on outer variables`)],
     ['Traits', traits.join(', ')],
     ['Inside', parent !== null && functionChip(parent)],
     ['Size', count(flow.boxes.length, 'block')],
@@ -239,7 +242,9 @@ function callSection(outgoing) {
   const calls = program.calls(id, outgoing);
   const make = (/** @type {typeof calls[0]} */ { call, other, isCallback }) =>
     entry(call, () => select({ value: `v${call}` }), program.functions[other].label, isCallback ? 'as a callback' : '');
-  const none = outgoing ? 'It calls no function of this program.' : 'No known call in this program runs it.';
+  const none = outgoing
+    ? 'It has no known call of a function of this program.'
+    : 'No known call in this program runs it.';
   const heading = [outgoing ? 'Calls' : 'Called by', element('span', 'tally', String(calls.length))];
   return section(outgoing ? 'callees' : 'callers', heading, some(calls, make, 'list') || hint(none));
 }

@@ -3,7 +3,7 @@
 import { dataAt, element, part, setClasses, shorten } from './dom.js';
 import { current, follow, hover, select } from './navigation.js';
 import { HAS_RESULT, INLINE, LISTED, Program, WRITTEN } from './program.js';
-import { Rows } from './rows.js';
+import { Rows, showStep } from './rows.js';
 
 /** Characters of an instruction, and of the remarks on it, that are shown. */
 const CODE_WIDTH = 300;
@@ -181,9 +181,7 @@ export class ListingPane {
       row === this.#chosenRow && 'current',
     ];
     setClasses(made, classes.filter(Boolean).join(' '));
-    const step = isValue && this.#steps.get(id);
-    if (step) made.firstElementChild?.setAttribute('data-step', String(step));
-    else made.firstElementChild?.removeAttribute('data-step');
+    showStep(made, isValue ? this.#steps.get(id) : undefined);
     for (const token of made.querySelectorAll('[data-value]')) {
       const value = Number(token.getAttribute('data-value'));
       const mark = value === chosen && row === this.#chosenRow ? 'chosen' : this.#marks.get(value);
@@ -255,7 +253,7 @@ export class ListingPane {
   render(moved) {
     if (moved) this.#list(current.selected.function);
     this.#markSelection();
-    if (moved && this.#chosenRow >= 0) this.#rows.reveal(this.#chosenRow);
+    if (moved && this.#chosenRow >= 0) this.#rows.reveal(this.#chosenRow, (made) => made.querySelector('.chosen'));
   }
 
   hover() {

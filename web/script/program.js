@@ -12,6 +12,8 @@ export const WRITTEN = 2;
 export const LISTED = 4;
 /** Its uses show it in place. */
 export const INLINE = 8;
+/** Its result is the value of its text, and not a step on the way such as the test of a `case`. */
+export const MEANT = 16;
 
 /**
  * The integers from `start` up to `end`.
@@ -60,7 +62,7 @@ export class Program {
       if (this.is(value, WRITTEN)) listOf(this.#written, this.values.file[value]).push(value);
     }
     for (const written of this.#written.values()) written.sort((a, b) => this.values.start[a] - this.values.start[b]);
-    for (const mention of data.mentions) listOf(this.#mentions, mention[3]).push(mention);
+    for (const mention of [...data.mentions, ...data.choices]) listOf(this.#mentions, mention[3]).push(mention);
   }
 
   /**
@@ -226,7 +228,7 @@ export class Program {
   }
 
   /**
-   * The names in the source that stand for a value.
+   * The names and choices in the source that stand for a value.
    * @param {number} value
    */
   mentionsOf(value) {
@@ -244,6 +246,19 @@ export class Program {
   }
 
   /**
+   * The innermost choice around a place, unless an instruction's text there is shorter.
+   * @param {number} file
+   * @param {number} offset
+   */
+  choiceAt(file, offset) {
+    const around = this.data.choices.filter((it) => it[0] === file && it[1] <= offset && offset < it[1] + it[2]);
+    const [choice] = around.sort((a, b) => a[2] - b[2]);
+    return choice && this.#innermost(file, offset).every((it) => this.values.length[it] >= choice[2])
+      ? choice
+      : undefined;
+  }
+
+  /**
    * The written instructions that start in a part of a file, in the order of the text.
    * @param {Span} span
    * @param {number} limit
@@ -256,15 +271,24 @@ export class Program {
   }
 
   /**
-   * What `ssalog slice FILE:LINE:COLUMN` starts from: the innermost instructions around a place.
+   * The written instructions with the shortest text around a place.
+   * @param {number} file
+   * @param {number} offset
+   */
+  #innermost(file, offset) {
+    const { start, length } = this.values;
+    const around = this.startingIn({ file, start: 0, end: offset + 1 }).filter((it) => offset < start[it] + length[it]);
+    around.sort((a, b) => length[a] - length[b] || a - b);
+    return around.filter((it) => start[it] === start[around[0]] && length[it] === length[around[0]]);
+  }
+
+  /**
+   * What `ssalog slice FILE:LINE:COLUMN` starts from.
    * @param {number} file
    * @param {number} offset
    */
   criteriaAt(file, offset) {
-    const { start, length } = this.values;
-    const around = this.startingIn({ file, start: 0, end: offset + 1 }).filter((it) => offset < start[it] + length[it]);
-    around.sort((a, b) => length[a] - length[b] || a - b);
-    const innermost = around.filter((it) => start[it] === start[around[0]] && length[it] === length[around[0]]);
+    const innermost = this.#innermost(file, offset);
     if (innermost.length === 0) return innermost;
     // A function's literal covers its body, and stands only for its first line.
     const [span, source] = [this.span(innermost[0]), this.source(file)];

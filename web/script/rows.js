@@ -20,6 +20,16 @@ const RULER_SLOTS = 200;
  * @property {(row: number) => void} scrolled The reader has scrolled, and now looks at this row.
  */
 
+/**
+ * Shows in a row's gutter which step of a finding's path it is, if any.
+ * @param {HTMLElement} made
+ * @param {number | undefined} step
+ */
+export function showStep(made, step) {
+  if (step) made.firstElementChild?.setAttribute('data-step', String(step));
+  else made.firstElementChild?.removeAttribute('data-step');
+}
+
 export class Rows {
   #count = 0;
   /** @type {Map<number, HTMLElement>} */
@@ -116,13 +126,14 @@ export class Rows {
   }
 
   /**
-   * Scrolls only as needed to show a row, and what is selected in it.
+   * Scrolls only as needed to show a row, and a part of it.
    * @param {number} row
+   * @param {(made: Element) => Element | null | undefined} findPart
    */
-  reveal(row) {
+  reveal(row, findPart) {
     if (!this.isVisible(row)) this.scrollTo(row);
     const made = this.#groups.get(Math.floor(row / GROUP))?.children[row % GROUP];
-    const mark = made?.querySelector('.chosen');
+    const mark = made && findPart(made);
     const left = mark ? mark.getBoundingClientRect().left - this.#content.getBoundingClientRect().left : 0;
     const { scrollLeft, clientWidth } = this.viewport;
     const margin = made?.firstElementChild?.clientWidth ?? 0;

@@ -18,12 +18,16 @@ function exactResults(query) {
   const { program, file } = current.selected;
   const source = program.source(file);
   const [, letter, digits, column] = query.match(/^([vbf:]?)(\d+)(:\d+)?$/) ?? [];
-  const [id, where] = [Number(digits), source.path];
+  const id = Number(digits);
+  const pathOf = (/** @type {number} */ owner) => program.source(program.functions[owner].span[0]).path;
   if (letter === 'v' && id < program.valueCount) {
+    const where = program.source(program.span(id).file).path;
     return [{ kind: 'value', text: program.instruction(id), where, choose: () => select({ value: `v${id}` }) }];
   } else if (letter === 'b' && id < program.blocks.length) {
+    const where = pathOf(program.blocks[id].function);
     return [{ kind: 'block', text: program.blocks[id].header, where, choose: () => select({ block: `b${id}` }) }];
   } else if (letter === 'f' && id < program.functions.length) {
+    const where = pathOf(id);
     return [
       { kind: 'function', text: program.functions[id].signature, where, choose: () => select({ function: `f${id}` }) },
     ];
@@ -32,7 +36,7 @@ function exactResults(query) {
       {
         kind: 'line',
         text: source.excerpt(id),
-        where: `${where}:${id}`,
+        where: `${source.path}:${id}`,
         choose: () => select({ at: id + (column ?? '') }),
       },
     ];

@@ -1,7 +1,7 @@
 // From a place to all that the panes show of it: the value, its equals, and its slice.
 
 import { index, openProgram, spanOfStep, stepsOf } from './library.js';
-import { HAS_RESULT, INLINE, Program, WRITTEN } from './program.js';
+import { HAS_RESULT, INLINE, MEANT, Program, WRITTEN } from './program.js';
 /** @import { Place, Target } from './place.js' */
 /** @import { Finding, Mention, Span } from './types.js' */
 
@@ -14,30 +14,32 @@ export function spanOfMention([file, start, length]) {
 }
 
 /**
- * Of instructions that share their text, the one that the text most likely means: a call, and not its side effects.
+ * Of instructions that share their text, the one that gives its value, or else one that claims to give none.
  * @param {Program} program
  * @param {number[]} values
  */
 function principal(program, values) {
-  const isResult = (/** @type {number} */ value) =>
-    program.is(value, HAS_RESULT) && !/^(side-effect|copy) /.test(program.get(value, 'operation'));
-  return values.findLast(isResult) ?? values[0] ?? -1;
+  const last = (/** @type {number} */ flag) => values.findLast((value) => program.is(value, flag));
+  const statement = values.find((value) => !program.is(value, HAS_RESULT));
+  return last(MEANT) ?? statement ?? last(HAS_RESULT) ?? -1;
 }
 
 /**
  * What a place in the source stands for: the value of a variable's name, or else the innermost expression.
+ * `ssalog slice` knows neither names nor choices, so `isCommand` says whether it would start from the same.
  * @param {Program} program
  * @param {number} file
  * @param {number} offset
  */
 export function meaningAt(program, file, offset) {
-  const mention = program.mentionAt(file, offset);
+  const mention = program.mentionAt(file, offset) ?? program.choiceAt(file, offset);
   if (mention) {
-    return { value: mention[3], user: mention[4], span: spanOfMention(mention), criteria: [mention[3]], isName: true };
+    const [, , , value, user] = mention;
+    return { value, user, span: spanOfMention(mention), criteria: [value], isCommand: false };
   }
   const criteria = program.criteriaAt(file, offset);
   const value = principal(program, criteria);
-  return value < 0 ? undefined : { value, user: -1, span: program.span(value), criteria, isName: false };
+  return value < 0 ? undefined : { value, user: -1, span: program.span(value), criteria, isCommand: true };
 }
 
 /**
@@ -140,7 +142,7 @@ export class Selected {
     if (meaning) {
       this.kind = 'value';
       ({ value: this.value, user: this.user, span: this.span, criteria: this.criteria } = meaning);
-      this.criterion = meaning.isName ? '' : `${line}:${column}`;
+      this.criterion = meaning.isCommand ? `${line}:${column}` : '';
       return;
     }
     this.kind = 'line';

@@ -3,8 +3,8 @@
 import { UNPRINTABLE, button, dataAt, element, part, printable, setClasses } from './dom.js';
 import { index, spanOfStep } from './library.js';
 import { current, follow, hover, select } from './navigation.js';
-import { Program, WRITTEN } from './program.js';
-import { Rows } from './rows.js';
+import { MEANT, Program, WRITTEN } from './program.js';
+import { Rows, showStep } from './rows.js';
 import { meaningAt, spanOfMention, targetIn } from './selection.js';
 import { SYNTAX_CLASSES } from './syntax.js';
 import { TOKENS } from './text.js';
@@ -115,9 +115,7 @@ export class SourcePane {
   #paintLine(made, line) {
     const tint = current.selected.slice ? ' sliced' : ' within';
     setClasses(made, `row${this.#tintedLines.has(line) ? tint : ''}${line === this.#chosenLine ? ' current' : ''}`);
-    const step = this.#steps.get(line);
-    if (step) made.firstElementChild?.setAttribute('data-step', String(step));
-    else made.firstElementChild?.removeAttribute('data-step');
+    showStep(made, this.#steps.get(line));
     const syntax = this.#source.classes;
     for (const token of made.querySelectorAll('[data-offset]')) {
       const offset = Number(token.getAttribute('data-offset'));
@@ -134,7 +132,7 @@ export class SourcePane {
   #spansOf(value) {
     const { program } = current.selected;
     const names = program.mentionsOf(value).map(spanOfMention);
-    return program.is(value, WRITTEN) ? [program.span(value), ...names] : names;
+    return program.is(value, MEANT) ? [program.span(value), ...names] : names;
   }
 
   /**
@@ -228,7 +226,13 @@ export class SourcePane {
   render(moved) {
     const { file, span } = current.selected;
     this.#show(moved ? file : this.#file);
-    if (moved && span) this.#rows.reveal(this.#rowFor(span.start));
+    if (!moved || !span) return;
+    const isAtOrAfter = (/** @type {Element} */ token) =>
+      Number(token.getAttribute('data-offset')) + token.textContent.length > span.start &&
+      token.textContent.trim() !== '';
+    this.#rows.reveal(this.#rowFor(span.start), (made) =>
+      [...made.querySelectorAll('[data-offset]')].find(isAtOrAfter),
+    );
   }
 
   hover() {

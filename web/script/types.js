@@ -34,7 +34,8 @@
  * @typedef {object} ProgramData
  * @property {string[]} strings The first is empty.
  * @property {ValueColumns} values
- * @property {Mention[]} mentions In the order of the text.
+ * @property {Mention[]} mentions The names of variables, in the order of the text.
+ * @property {Mention[]} choices The expressions that choose between values, such as `a || b`.
  * @property {Refinement[]} refinements
  * @property {Block[]} blocks
  * @property {Func[]} functions
@@ -63,7 +64,7 @@
 /** @typedef {'operation' | 'names' | 'type' | 'constant' | 'range' | 'notes'} Property */
 
 /**
- * A variable's name, the value that it stands for, and the instruction that takes the value there, or -1.
+ * A piece of source, the value that it stands for, and the instruction that takes the value there, or -1.
  * @typedef {[file: number, start: number, length: number, value: number, user: number]} Mention
  */
 

@@ -93,6 +93,8 @@ pub(super) fn block_caption(program: &Program, id: BlockId, is_written: &[bool])
     // What a module does on its own account has the whole file as its span.
     let whole = program.functions[block.function].span;
     spans.retain(|span| !is_inside(&whole, span) && condition.is_none_or(|it| !is_inside(span, &it)));
+    // A function that ends without `return` returns at its brace.
+    spans.retain(|&span| program.sources.text(span) != "}");
     // A line is shown once, from where its first piece starts to where its last ends.
     let line = |span: &Span| (span.file, program.sources.position(*span).0);
     spans.dedup_by(|next, kept| {
@@ -110,14 +112,25 @@ pub(super) fn block_caption(program: &Program, id: BlockId, is_written: &[bool])
     lines
 }
 
-/// The span, from the start of its line if all that stands before it is the left side of an assignment.
+/// The span with the rest of its assignment: the targets before it on its line, or the pattern that it starts.
 fn with_targets(program: &Program, span: Span) -> Span {
-    let before = &program.sources.file(span.file).text()[..span.start as usize];
-    let near = &before[before.ceil_char_boundary(before.len().saturating_sub(4 * CAPTION_WIDTH))..];
-    let lead = near.rsplit_once('\n').map_or(near, |(_, line)| line).trim_start();
+    const REACH: usize = 4 * CAPTION_WIDTH;
+    let text = program.sources.file(span.file).text();
+    let (before, after) = (&text[..span.start as usize], &text[span.end as usize..]);
+    let before = &before[before.ceil_char_boundary(before.len().saturating_sub(REACH))..];
+    let lead = |marks: &[char]| before.rsplit(marks).next().unwrap_or(before).trim_start();
+    let (targets, opening) = (lead(&['\n', ';', '(', ')', '{']), lead(&['\n', ';']));
     let is_targets = |text: &str| text.chars().all(|c| c.is_alphanumeric() || "_$, :".contains(c));
-    let is_assignment = lead.trim_end().strip_suffix('=').is_some_and(is_targets);
-    Span { start: span.start - if is_assignment { lead.len() as u32 } else { 0 }, ..span }
+    let is_declaring = |text: &str| ["", "const", "let", "var"].contains(&text.trim_end());
+    if targets.trim_end().strip_suffix('=').is_some_and(is_targets) {
+        Span { start: span.start - targets.len() as u32, ..span }
+    } else if opening.trim_end().strip_suffix(['{', '[']).is_some_and(is_declaring) {
+        let after = &after[..after.floor_char_boundary(REACH)];
+        let rest = after.find(['\r', '\n', ';']).unwrap_or(after.len());
+        Span { start: span.start - opening.len() as u32, end: span.end + rest as u32, ..span }
+    } else {
+        span
+    }
 }
 
 pub(super) fn function_caption(function: &Function) -> Vec<String> {

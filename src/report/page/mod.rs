@@ -8,8 +8,9 @@
 
 mod diagrams;
 mod index;
+mod meanings;
 mod program;
-mod uses;
+mod refinements;
 mod values;
 
 use base64::Engine;

@@ -4,7 +4,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::diagrams::{self, Diagram};
-use super::uses::{self, Mention, Refinement};
+use super::meanings::{Meanings, Mention};
+use super::refinements::{Refinement, refinements};
 use super::values::{self, Columns, Known, Strings};
 use crate::analysis::dependence::{Edge, Step};
 use crate::analysis::{Analysis, Behaviour};
@@ -33,6 +34,7 @@ struct Data {
     strings: Vec<String>,
     values: Columns,
     mentions: Vec<Mention>,
+    choices: Vec<Mention>,
     refinements: Vec<Refinement>,
     blocks: Vec<Block>,
     functions: Vec<Function>,
@@ -150,12 +152,14 @@ impl Chapter {
         let over_budget = columns + usize::from(call_graph.is_none());
 
         let mut strings = Strings::new();
-        let values = Columns::new(&listing, &known, &offsets, &is_written, &mut strings);
+        let Meanings { names, choices, is_meant } = Meanings::new(analysis, lowered, &offsets, &is_written);
+        let values = Columns::new(&listing, &known, &offsets, &is_written, &is_meant, &mut strings);
         let data = Data {
             strings: strings.into_vec(),
             values,
-            mentions: uses::mentions(analysis, lowered, &offsets),
-            refinements: uses::refinements(program, &known),
+            mentions: names,
+            choices,
+            refinements: refinements(program, &known),
             blocks,
             functions,
             calls,

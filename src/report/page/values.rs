@@ -107,6 +107,7 @@ impl Columns {
         known: &Known,
         offsets: &Offsets,
         is_written: &[bool],
+        is_meant: &[bool],
         strings: &mut Strings,
     ) -> Columns {
         let (program, printer) = (listing.program, Printer(listing.program));
@@ -119,8 +120,13 @@ impl Columns {
         let (mut columns, mut constants) = (Columns::default(), FxHashMap::default());
         for ((value, instruction), notes) in program.values.iter_enumerated().zip(notes) {
             let ([file, start, end], index) = (offsets.of(instruction.span), value.index());
-            let flags =
-                [instruction.op.has_result(), is_written[index], is_listed[index], printer.is_inline(value)];
+            let flags = [
+                instruction.op.has_result(),
+                is_written[index],
+                is_listed[index],
+                printer.is_inline(value),
+                is_meant[index],
+            ];
             let (number, constant) = (known.values.number(value), known.values.constant(value));
             let notes: Vec<String> = listing.callees(value).into_iter().chain(notes).collect();
             columns.file.push(file);
