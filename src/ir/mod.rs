@@ -190,7 +190,8 @@ pub(crate) struct Variable {
     pub exposed: bool,
     /// Reading it before its owner's first store is an error, so no read sees it unassigned.
     pub guarded: bool,
-    /// The front end writes what it stands for in place of some reads, as for `const fs = require("fs")`.
+    /// Some of its uses leave no load. The front end writes what it stands for, as for `const fs = require("fs")`,
+    /// or drops them, as for `typeof x` in a type.
     pub folded: bool,
     /// The declaration of which this is one iteration's copy. Facts name the original.
     pub copy_of: Option<VariableId>,

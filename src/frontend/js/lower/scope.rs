@@ -163,6 +163,8 @@ impl<'a> Lowering<'a> {
         variable.guarded = self.scoping.symbol_flags(symbol).intersects(LEXICAL);
         variable.exposed =
             self.scoping.scope_flags(self.scoping.symbol_scope_id(symbol)).contains_direct_eval();
+        let mut uses = self.scoping.get_resolved_references(symbol);
+        variable.folded = uses.any(|it| it.is_type() || it.flags().is_value_as_type());
         self.binding(symbol).variable = Some(id);
         id
     }
