@@ -36,6 +36,25 @@ fn nesting_is_refused_wherever_it_hides() {
 }
 
 #[test]
+fn deep_jsx_meets_the_limit_on_nesting() {
+    let sandbox = Sandbox::new(&[]);
+    for path in ["a.jsx", "a.tsx"] {
+        let status = |text: String| {
+            sandbox.write(path, text);
+            sandbox.run(&format!("{FILES} {path}")).exits(0)
+        };
+        for (before, after) in [("<a>", "</a>"), ("<>", "</>"), ("<a.b c={", "}/>"), ("<a {...b} c={", "}/>")]
+        {
+            status(nest(before, after, 40)).prints("\tok");
+            status(nest(before, after, 600)).tells("nested more than 500 levels");
+            status(nest(before, after, 100_000)).tells("nested more than 500 levels");
+        }
+        status(format!("x = <a>{}</a>", "<b>c</b>".repeat(100_000))).tells("the signs in JSX tags");
+        status(nest("a < b && ", "", 100_000)).tells("chains more than 250000 operators\n");
+    }
+}
+
+#[test]
 fn long_lists_and_chains_are_not_nesting() {
     let arms: String = (1..5000).map(|arm| format!(" else if (a == {arm}) {{ f() }}")).collect();
     let chain = format!("a = g()\nif (a == 0) {{ f() }}{arms}\n");

@@ -141,6 +141,10 @@ impl<'a> Visit<'a> for Reader {
         self.nested(it.span.start, |this| walk::walk_jsx_element(this, it));
     }
 
+    fn visit_jsx_fragment(&mut self, it: &JSXFragment<'a>) {
+        self.nested(it.span.start, |this| walk::walk_jsx_fragment(this, it));
+    }
+
     fn visit_ts_namespace_declaration(&mut self, it: &TSNamespaceDeclaration<'a>) {
         self.nested(it.span.start, |this| walk::walk_ts_namespace_declaration(this, it));
     }

@@ -8,7 +8,7 @@ use oxc::diagnostics::OxcDiagnostic;
 use oxc::parser::{ParseOptions, Parser, ParserReturn};
 use oxc::span::SourceType;
 
-use super::scan::{Depth, LINKS_PER_BRACKET, scan, scan_blindly};
+use super::scan::{Depth, LINKS_PER_BRACKET, Peak, scan, scan_blindly, scan_elements};
 use crate::frontend::Limits;
 use crate::source::{Diagnostic, FileId, Span, printable};
 
@@ -122,7 +122,12 @@ impl Stack {
                 format!("defaults in type arguments are nested more than {most_retries} deep"),
             ))
         } else if links.height > most {
-            Err(too_deep(links.at, text, format!("the code chains more than {most} operators")))
+            let problem = format!("the code chains more than {most} operators");
+            Err(match scan_elements(text) {
+                Peak { height, at } if height > limits.nesting => nested_too_deeply(at, text, limits),
+                Peak { height: 0, .. } => too_deep(links.at, text, problem),
+                _ => too_deep(links.at, text, problem + ", counting the signs in JSX tags"),
+            })
         } else {
             let safe = most.min(links.height + blind_links);
             Ok(Stack { likely: links.height * STACK_PER_LINK, safe: safe * STACK_PER_LINK })

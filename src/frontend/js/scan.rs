@@ -57,6 +57,39 @@ pub(super) fn scan_blindly(text: &str, from: usize) -> (Peak, usize) {
     (brackets, links)
 }
 
+/// How deep JSX elements seem to nest. It reads backwards, since a `<` may compare and a `</` or `/>` seldom does.
+pub(super) fn scan_elements(text: &str) -> Peak {
+    let (mut elements, mut open) = (Peak::default(), 0_usize);
+    for (at, pair) in text.as_bytes().windows(2).enumerate().rev() {
+        match pair {
+            b"</" | b"/>" if !text.as_bytes()[..=at].ends_with(b"</") => {
+                open += 1;
+                elements.raise(open, at);
+            }
+            [b'<', _] => open = open.saturating_sub(1),
+            _ => {}
+        }
+    }
+    elements
+}
+
+/// Whether what follows a `<` is a name and then an attribute, as in `<a href=`. No list of types starts so.
+fn starts_tag(rest: &[u8]) -> bool {
+    const BEFORE_TYPE: [&str; 11] = [
+        "abstract", "asserts", "const", "in", "infer", "keyof", "new", "out", "readonly", "typeof", "unique",
+    ];
+    let (tag, rest) =
+        rest.split_at(rest.iter().take_while(|&&byte| is_word(byte) || matches!(byte, b'.' | b'-')).count());
+    let rest = rest.trim_ascii_start();
+    let attribute = rest.split(|&byte| !is_word(byte)).next().unwrap_or_default();
+    tag.is_ascii()
+        && tag.last().is_some_and(u8::is_ascii_alphanumeric)
+        && BEFORE_TYPE.iter().all(|word| word.as_bytes() != tag)
+        && !matches!(attribute, b"extends" | b"is")
+        && attribute.is_ascii()
+        && rest.first().is_some_and(|&byte| byte.is_ascii_alphabetic() || byte == b'{')
+}
+
 /// The links inside one pair of brackets.
 #[derive(Clone, Copy, Default)]
 struct Level {
@@ -207,7 +240,9 @@ pub(super) fn scan(text: &str, mut comment: impl FnMut(Range<usize>)) -> Depth {
             _ => {
                 level.operators += 1;
                 angles += usize::from(byte == b'<');
-                level.count_angles(byte, bytes[..start].last().copied(), bytes.get(at).copied());
+                if byte != b'<' || !starts_tag(&bytes[at..]) {
+                    level.count_angles(byte, bytes[..start].last().copied(), bytes.get(at).copied());
+                }
                 depth.angles.raise(level.outer_angles + level.angles, start);
                 depth.retries.raise(level.retries, start);
                 match byte {
