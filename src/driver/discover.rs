@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, mpsc};
 
 use super::files::{display_path, is_named_pipe, reason};
+use crate::report::count;
 
 /// A language that has a front end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +63,7 @@ pub(super) enum Origin {
 pub(crate) struct Found {
     /// Sorted by path, each file once.
     pub inputs: Vec<Input>,
-    /// Oddities that lose nothing, such as a loop of links.
+    /// Oddities that lose no source file, such as a loop of links.
     pub warnings: Vec<String>,
     /// Folders that could not be listed, so that their sources are missing from the run.
     pub unlisted: Vec<String>,
@@ -99,7 +100,10 @@ pub(crate) fn discover(paths: &[PathBuf]) -> Result<Found, Vec<String>> {
         match std::fs::metadata(path) {
             Err(error) => errors.push(format!("cannot read {}: {}", display_path(path), reason(&error))),
             Ok(metadata) if metadata.is_dir() => {
-                let listing = walk(path, true, |file| Language::of(file).is_some());
+                let mut listing =
+                    walk(path, true, |file| Language::of(file).is_some() || component_kind(file).is_some());
+                let components = listing.files.extract_if(.., |file| Language::of(file).is_none());
+                found.warnings.extend(skipped_components(path, &components.collect::<Vec<_>>()));
                 if listing.files.is_empty() && listing.unlisted.is_empty() {
                     empty.push(no_sources(path));
                 }
@@ -138,6 +142,26 @@ pub(crate) fn discover(paths: &[PathBuf]) -> Result<Found, Vec<String>> {
     }
     found.inputs.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(found)
+}
+
+/// The extension of a file that holds JavaScript inside markup. No front end reads these.
+fn component_kind(path: &Path) -> Option<&'static str> {
+    let extension = path.extension()?;
+    ["astro", "svelte", "vue"].into_iter().find(|kind| extension.eq_ignore_ascii_case(kind))
+}
+
+/// A warning for each kind, since a reader would take a clean run to cover them.
+fn skipped_components(folder: &Path, files: &[PathBuf]) -> Vec<String> {
+    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+    files
+        .iter()
+        .filter_map(|file| component_kind(file))
+        .for_each(|kind| *counts.entry(kind).or_default() += 1);
+    let warning = |(kind, number)| {
+        let (files, folder) = (count(number, &format!(".{kind} file")), display_path(folder));
+        format!("skipped {files} in {folder}: scripts inside markup are not analysed")
+    };
+    counts.into_iter().map(warning).collect()
 }
 
 fn no_sources(folder: &Path) -> String {

@@ -171,3 +171,14 @@ fn pipes_and_bad_links_are_named_and_never_waited_on() {
     assert_eq!(run.rows()[1..], unreadable);
     run.tells("src/again: it is a symbolic link that loops").tells("src/pipe.yak: it is a named pipe");
 }
+
+#[test]
+fn scripts_inside_markup_are_not_skipped_in_silence() {
+    let files = ["a.js", "b.vue", "c/d.VUE", "e.svelte", "f.html", "old/g.astro"].map(|path| (path, ""));
+    let sandbox = Sandbox::new(&files);
+    sandbox.write(".gitignore", "old/");
+    let run = sandbox.run("check .").exits(0).tells("checked 1 file");
+    let run = run.tells("skipped 2 .vue files in .:").tells("skipped 1 .svelte file in .:");
+    assert_eq!(run.err.matches("skipped").count(), 2);
+    sandbox.run("check c").refuses("no source files in c");
+}
