@@ -114,6 +114,7 @@ pub(super) fn run(args: &Args) -> Outcome {
     let mut session = Session::start(&args.subject.shared, &args.subject.paths)?;
     scope.narrow(&mut session.found)?;
     session.reports_errors = true;
+    session.reports_refusals = checks.selected.iter().any(|rule| rule.id == "compile-error");
     let inspector =
         Inspector { checks: &checks, draw: (args.format == Format::Text).then(console::stdout_color) };
     let parts: Vec<Inspection> = match &args.subject.facts {

@@ -19,6 +19,7 @@ use crate::driver::{self, Found, MAX_NESTING, Settings, Unit, Workers};
 use crate::facts::{Facts, Needs, ProgramFacts};
 use crate::frontend::Limits;
 use crate::frontend::Status;
+use crate::frontend::yak::REFUSED;
 use crate::source::{Diagnostic, SourceMap};
 
 /// Warnings shown about the analysed scripts, unless `--verbose` is given.
@@ -40,7 +41,7 @@ pub(crate) struct Shared {
     /// Exit with 2 if a file is unreadable, has a syntax error or is over a limit
     #[arg(long)]
     pub strict: bool,
-    /// Show every warning about the analysed sources, drawn on the source
+    /// Shorten nothing: draw every warning about the analysed sources, and show every step
     #[arg(long, short)]
     pub verbose: bool,
     /// How to find equal values
@@ -117,6 +118,8 @@ pub(crate) struct Session {
     pub workers: Workers,
     /// The command reports unusable files itself, so their errors stay off standard error.
     pub reports_errors: bool,
+    /// Likewise for code that Yak would refuse to run. `--verbose` still draws the warning, which has a way out.
+    pub reports_refusals: bool,
     tally: Mutex<Tally>,
 }
 
@@ -148,7 +151,15 @@ impl Session {
         let programs = if paths.is_empty() { usize::MAX } else { found.inputs.len() };
         let workers = Workers::new(shared.jobs, programs, &settings).map_err(fail)?;
         let tally = Mutex::default();
-        Ok(Session { shared: shared.clone(), settings, found, workers, reports_errors: false, tally })
+        Ok(Session {
+            shared: shared.clone(),
+            settings,
+            found,
+            workers,
+            reports_errors: false,
+            reports_refusals: false,
+            tally,
+        })
     }
 
     /// Starts a command that takes one file.
@@ -264,6 +275,9 @@ impl Session {
 
     fn messages(&self, unit: &Unit<'_>) -> Messages {
         let draw = |diagnostic: &Diagnostic| diagnostic.render(unit.sources(), console::stderr_color());
+        let is_finding = |warning: &Diagnostic| {
+            self.reports_refusals && unit.analysis().is_some() && warning.message.ends_with(REFUSED)
+        };
         let mut messages = Messages::default();
         for diagnostic in &unit.diagnostics {
             match diagnostic.is_error() {
@@ -271,6 +285,7 @@ impl Session {
                 true if unit.has_text() => messages.errors.push(draw(diagnostic)),
                 true => messages.errors.push(console::error_line(&diagnostic.message)),
                 false if self.shared.verbose => messages.warnings.push(draw(diagnostic)),
+                false if is_finding(diagnostic) => {}
                 false => {
                     let path = unit.sources().file(diagnostic.span.file).path();
                     let (line, column) = unit.sources().position(diagnostic.span);

@@ -291,3 +291,13 @@ fn a_baseline_says_what_it_drops_and_what_it_leaves_unchecked() {
     sandbox.run("check . --baseline known").exits(0).tells("b.js is not checked in full");
     sandbox.run("check a.js --baseline known --bless").exits(0).tells("has lost 1 that it held");
 }
+
+#[test]
+fn code_that_yak_refuses_is_a_finding_or_a_warning_and_not_both() {
+    let sandbox = Sandbox::new(&[("a.yak", "println(\"\\d\")\nbreak\n")]);
+    let run = sandbox.run("check a.yak").exits(1);
+    assert_eq!((run.out.matches("[compile-error]").count(), run.err.matches("warning").count()), (2, 0));
+    let run = sandbox.run("check a.yak --ignore compile-error").omits("[compile-error]");
+    assert_eq!(run.err.matches("Yak would refuse").count(), 2);
+    sandbox.run("check a.yak --verbose").exits(1).tells("Help:");
+}

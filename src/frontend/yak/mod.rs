@@ -3,7 +3,7 @@
 mod lower;
 mod syntax;
 
-pub(crate) use syntax::comments;
+pub(crate) use syntax::{REFUSED, comments};
 
 use super::{Built, Limits, ReadInclude, Status};
 use crate::ir::Program;
