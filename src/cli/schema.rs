@@ -16,10 +16,21 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> Outcome {
     let text = match &args.relation {
         None => everything(),
-        Some(name) => entry(driver::relation(name).map_err(fail)?),
+        Some(name) => entry(driver::relation(name).map_err(|error| fail(with_word(name).unwrap_or(error)))?),
     };
     console::print_text(&text)?;
     Ok(Verdict::Clean)
+}
+
+/// The error for a name that is a word in those of several relations.
+fn with_word(word: &str) -> Option<String> {
+    let public = facts::relations().iter().filter(|relation| !relation.is_internal());
+    let names: Vec<&str> = public
+        .map(|relation| relation.name)
+        .filter(|name| name.split('_').any(|part| part.starts_with(word)))
+        .collect();
+    (word.len() > 2 && names.len() > 1)
+        .then(|| format!("unknown relation `{word}`; did you mean one of {}?", names.join(", ")))
 }
 
 fn everything() -> String {

@@ -1,5 +1,6 @@
 //! `ssalog slice`: what may influence a place in the source, or be influenced by it.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::console::{self, Failed, Outcome, Verdict, count, fail};
@@ -7,6 +8,9 @@ use super::session::{Session, Shared};
 use crate::facts::{Direction, Needs, Node, ProgramFacts};
 use crate::report::slice;
 use crate::source::{FileId, Span};
+
+/// A slice of more lines than this is followed by a way to shorten it.
+const LONG_SLICE: usize = 100;
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Args {
@@ -19,6 +23,9 @@ pub(super) struct Args {
     /// Follow data only, and not the branches that decide what runs
     #[arg(long)]
     data_only: bool,
+    /// Follow data only, and not what other functions may do to objects and shared variables
+    #[arg(long)]
+    direct: bool,
     #[command(flatten)]
     shared: Shared,
 }
@@ -50,12 +57,23 @@ pub(super) fn run(args: &Args) -> Outcome {
     let facts = session.only(|unit, _| session.timed("facts", || unit.facts(&Needs::slicing())))?;
     let criteria = criteria(&facts, &args.criterion)?;
     let direction = if args.forward { Direction::Forward } else { Direction::Backward };
-    let members = session.timed("slice", || facts.slice(&criteria, direction, !args.data_only));
+    let with_control = !args.data_only && !args.direct;
+    let members = session.timed("slice", || facts.slice(&criteria, direction, with_control, args.direct));
     let span = |value| facts.span(Node::Value(value));
     let written = facts.written_instructions().filter(|value| members.binary_search(value).is_ok());
     let (members, criteria): (Vec<Span>, Vec<Span>) =
         (written.map(span).collect(), criteria.into_iter().map(span).collect());
     console::print_text(&slice::draw(facts.sources(), &criteria, &members, console::stdout_color()))?;
+    let lines: BTreeSet<_> =
+        members.iter().map(|&span| (span.file, facts.sources().position(span).0)).collect();
+    if lines.len() > LONG_SLICE && !args.direct {
+        let files = lines.iter().map(|&(file, _)| file).collect::<BTreeSet<_>>().len();
+        console::tell(&format!(
+            "{} lines in {}; --direct shows only the data that is handed on directly\n",
+            lines.len(),
+            count(files, "file")
+        ));
+    }
     session.finish(Verdict::Clean)
 }
 

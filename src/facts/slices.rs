@@ -148,10 +148,17 @@ impl Dependences {
         found
     }
 
-    fn slice(&self, criteria: &[ValueId], direction: Direction) -> Vec<ValueId> {
+    /// A `direct` slice takes no global step through a hub. That leaves the variables that are assigned once.
+    fn slice(&self, criteria: &[ValueId], direction: Direction, direct: bool) -> Vec<ValueId> {
         let edges = self.edges(direction);
         let criteria: Vec<u32> = criteria.iter().map(|value| value.raw()).collect();
-        let vertices = dependence::slice(&criteria, |vertex| edges.of(vertex).iter().copied());
+        let steps = |vertex: u32| {
+            let follows = move |&(step, next): &(Step, u32)| {
+                !direct || step != Step::Global || vertex.max(next) < self.values
+            };
+            edges.of(vertex).iter().copied().filter(follows)
+        };
+        let vertices = dependence::slice(&criteria, steps);
         let values = vertices.into_iter().filter(|&(vertex,)| vertex < self.values);
         let mut members: Vec<ValueId> = values.map(|(vertex,)| ValueId::from_raw(vertex)).collect();
         members.sort_unstable();
@@ -166,7 +173,7 @@ impl Dependences {
         if let Some(slice) = self.kept().slices.get(&(criterion, direction)) {
             return slice.clone();
         }
-        let slice: Arc<[ValueId]> = self.slice(&[criterion], direction).into();
+        let slice: Arc<[ValueId]> = self.slice(&[criterion], direction, false).into();
         let mut kept = self.kept();
         if kept.members > SLICES_KEPT * self.values as usize {
             *kept = Kept::default();
@@ -278,8 +285,14 @@ impl ProgramFacts {
     }
 
     /// The instructions in the slice, the criteria among them, sorted.
-    pub fn slice(&self, criteria: &[ValueId], direction: Direction, with_control: bool) -> Vec<ValueId> {
-        Dependences::of(self, with_control).slice(criteria, direction)
+    pub fn slice(
+        &self,
+        criteria: &[ValueId],
+        direction: Direction,
+        with_control: bool,
+        direct: bool,
+    ) -> Vec<ValueId> {
+        Dependences::of(self, with_control).slice(criteria, direction, direct)
     }
 }
 

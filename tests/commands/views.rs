@@ -71,6 +71,21 @@ fn a_slice_shows_the_lines_that_matter() {
 }
 
 #[test]
+fn a_direct_slice_follows_calls_and_leaves_out_what_unknown_code_may_do() {
+    let others = "library.use({ next: other() });\n".repeat(150);
+    let code = format!(
+        "const library = require('library'), root = '/srv/';\nlibrary.on(() => {{\n{others}}});\n\
+         const join = (a) =>\n  root + a;\n\
+         exports.f = (event) => {{\n  const o = {{}};\n  o.name = event.name;\n  library.open(join(o.name));\n}};\n"
+    );
+    let sandbox = Sandbox::new(&[("a.js", &code)]);
+    sandbox.run("slice a.js:159").exits(0).prints("other()").tells("lines in 1 file; --direct shows only");
+    let run = sandbox.run("slice a.js:159 --direct").exits(0).omits("other()");
+    assert_eq!(run.prints("'/srv/'").prints("root + a").prints("event.name").err, "");
+    sandbox.run("slice a.js:158:12 --direct --forward").exits(0).omits("other()").prints("library.open");
+}
+
+#[test]
 fn a_criterion_that_is_not_there_is_an_error() {
     let sandbox = Sandbox::new(&[("a.yak", "// note\nx = 1\n"), ("bad.yak", "(")]);
     sandbox.run("slice a.yak").refuses("write a file and a line");
@@ -87,5 +102,6 @@ fn schema_documents_all_relations_or_one() {
     let sandbox = Sandbox::new(&[]);
     let one = sandbox.run("schema dominates").exits(0).prints("dominates(a: Node, b: Node)").prints("bind");
     sandbox.run("schema").exits(0).prints(&one.out).prints("call_to(call: Value, name: symbol)");
-    sandbox.run("schema dominate").refuses("did you mean `dominates`?");
+    sandbox.run("schema dominats").refuses("did you mean `dominates`?");
+    sandbox.run("schema call").refuses("one of ").tells("call_to, ").tells("pure_call");
 }
