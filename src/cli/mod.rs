@@ -1,5 +1,6 @@
 //! The command line: one file for each command, and all of the printing.
 
+mod absence;
 mod audit;
 mod check;
 mod config;
@@ -47,7 +48,7 @@ enum Command {
     /// List the checks, or explain one
     Rules(rules::Args),
     /// Analyse once, then take queries and rules
-    Repl(repl::Args),
+    Repl(query::Options),
     /// Show why a fact holds, or why it does not
     Why(why::Args),
     /// Print the SSA form of a file

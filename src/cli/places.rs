@@ -10,10 +10,10 @@ use std::path::Path;
 
 use regex::Regex;
 
+use super::absence::{self, Explained, Gap};
 use super::console::{Failed, fail};
 use super::subject::{Loaded, reject};
-use crate::datalog::Limits;
-use crate::datalog::{Explanation, Value};
+use crate::datalog::{Limits, Value};
 use crate::driver::{self, Compiled, GOAL_PATH, Rejected, RuleFile, display_path};
 use crate::facts::{self, Facts, Needs, Node, Place};
 use crate::source::{SourceMap, did_you_mean};
@@ -79,11 +79,7 @@ impl<'a> Question<'a> {
         let stand_in =
             self.with(self.positions.iter().map(|position| format!("{:<1$}", 0, position.at.len())));
         let compiled = driver::compile(files, Some(&stand_in), limits).map_err(|rejected| {
-            let mut sources = SourceMap::default();
-            for (_, file) in rejected.sources.files() {
-                sources.add(file.path(), if file.path() == GOAL_PATH { self.text } else { file.text() });
-            }
-            reject(Rejected { sources, ..rejected })
+            reject(Rejected { sources: with_goal(&rejected.sources, self.text), ..rejected })
         })?;
         let location = facts::index_of("location").filter(|_| !self.positions.is_empty());
         Ok(Needs::of(compiled.program.needs([compiled.goal()]).into_iter().chain(location))
@@ -97,21 +93,32 @@ impl<'a> Question<'a> {
         format!("{}, ({}\n)", atoms.join(", "), body.trim_end().trim_end_matches('.'))
     }
 
-    pub fn explain(&self, loaded: &Loaded, files: &[RuleFile]) -> Result<(Compiled, Explanation), Failed> {
-        let mut best: Option<(Compiled, Explanation)> = None;
+    /// The explanation, and the gaps of the taint flows that it misses.
+    pub fn explain(&self, loaded: &Loaded, files: &[RuleFile]) -> Result<(Explained, Vec<Gap>), Failed> {
+        let mut best = None;
         for nodes in self.choices(loaded, files)? {
-            let compiled = driver::compile(
-                files,
-                Some(&self.with(nodes.iter().map(i64::to_string))),
-                loaded.settings.limits,
-            )
-            .map_err(reject)?;
-            let explanation = loaded.evaluate(&compiled, |evaluation| evaluation.why())?;
-            if best.as_ref().is_none_or(|(_, best)| progress(&explanation) > progress(best)) {
-                best = Some((compiled, explanation));
+            let explained = Explained::new(loaded, self.compile(&nodes, files, loaded.settings.limits)?)?;
+            let gaps = absence::gaps(loaded, files, &explained)?;
+            let score = (explained.progress(), gaps.iter().map(Gap::progress).max());
+            if best.as_ref().is_none_or(|(_, best)| score > *best) {
+                best = Some(((explained, gaps), score));
             }
         }
-        Ok(best.expect("there is always a choice"))
+        Ok(best.expect("there is always a choice").0)
+    }
+
+    /// The fact about these nodes. What is quoted from it has their positions, and not their numbers.
+    fn compile(&self, nodes: &[i64], files: &[RuleFile], limits: Limits) -> Result<Compiled, Failed> {
+        // Both spellings get one length, so that spans fit either.
+        let spellings = self.positions.iter().zip(nodes).map(|(position, node)| {
+            let written = &self.text[position.at.clone()];
+            let number = format!("{node:0width$}", width = written.len());
+            let written = written.to_owned() + &" ".repeat(number.len() - written.len());
+            (number, written)
+        });
+        let (numbers, written): (Vec<_>, Vec<_>) = spellings.unzip();
+        let compiled = driver::compile(files, Some(&self.with(numbers)), limits).map_err(reject)?;
+        Ok(Compiled { sources: with_goal(&compiled.sources, &self.with(written)), ..compiled })
     }
 
     /// Ways to give each position a node: one that makes the fact hold, or else the likeliest.
@@ -155,14 +162,28 @@ impl<'a> Question<'a> {
     }
 }
 
+/// The same texts, with another spelling of the goal.
+fn with_goal(sources: &SourceMap, goal: &str) -> SourceMap {
+    let mut respelt = SourceMap::default();
+    for (_, file) in sources.files() {
+        respelt.add(file.path(), if file.path() == GOAL_PATH { goal } else { file.text() });
+    }
+    respelt
+}
+
 fn number(value: &Value) -> Option<i64> {
     if let Value::Number(number) = *value { Some(number) } else { None }
 }
 
-/// Orders nodes by how likely they are to be meant: values within one line first, and the longest of those.
+/// Orders nodes by how likely they are to be meant: expressions within one line first, and the longest of those.
 fn rank(place: Place<'_>) -> (bool, bool, Reverse<usize>) {
     let text = place.text();
-    (text.is_empty() || text.contains('\n'), !matches!(place.node, Node::Value(_)), Reverse(text.len()))
+    let is_statement = ["return ", "throw "].iter().any(|word| text.starts_with(word));
+    (
+        text.is_empty() || text.contains('\n'),
+        is_statement || !matches!(place.node, Node::Value(_)),
+        Reverse(text.len()),
+    )
 }
 
 /// The nodes of a kind that start at a position, likeliest first.
@@ -200,16 +221,6 @@ fn full_path(facts: &Facts, written: &str) -> Result<String, Failed> {
         [] => {
             let help = did_you_mean(written, paths).map(|help| format!("; {help}")).unwrap_or_default();
             Err(fail(format!("{written} is not among the analysed files{help}")))
-        }
-    }
-}
-
-/// How far the rules got: the more variables they bound before failing, the further.
-fn progress(explanation: &Explanation) -> usize {
-    match explanation {
-        Explanation::Derived(_) => usize::MAX,
-        Explanation::Absent(failures) => {
-            failures.iter().map(|failure| failure.bindings.len()).max().unwrap_or(0)
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::absence;
 use super::console::{self, Failed, Outcome, Verdict};
 use super::subject::{Loaded, Subject, compile_goal};
 use crate::datalog::Column;
@@ -12,24 +13,27 @@ use crate::report::table::{Format, Heading, Place, Table};
 pub(super) struct Args {
     /// A Datalog rule body, such as 'call_to(c, "println"), argument(c, 0, v)'
     goal: String,
-    /// Let the goal use the relations of a rule file, or of a folder of them; may be repeated
-    #[arg(long, value_name = "FILE|DIR")]
-    rules: Vec<PathBuf>,
-    /// How to print the rows
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
     #[command(flatten)]
-    subject: Subject,
+    options: Options,
 }
 
-pub(super) fn run(args: &Args) -> Outcome {
-    let compiled = compile_goal(
-        &args.subject.rules_for(&args.rules, &args.goal)?,
-        &args.goal,
-        args.subject.settings().limits,
-    )?;
-    let loaded = args.subject.load(&compiled.needs())?;
-    answer(&loaded, &compiled, args.format)?;
+/// All that `query` takes but its goal, and so all that `repl` takes.
+#[derive(clap::Args, Debug)]
+pub(super) struct Options {
+    /// Let goals use the relations of a rule file, or of a folder of them; may be repeated
+    #[arg(long, value_name = "FILE|DIR")]
+    pub rules: Vec<PathBuf>,
+    /// How to print the rows
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    #[command(flatten)]
+    pub subject: Subject,
+}
+
+pub(super) fn run(Args { goal, options: Options { rules, format, subject } }: &Args) -> Outcome {
+    let compiled = compile_goal(&subject.rules_for(rules, goal)?, goal, subject.settings().limits)?;
+    let loaded = subject.load(&compiled.needs())?;
+    answer(&loaded, &compiled, *format)?;
     loaded.session.finish(Verdict::Clean)
 }
 
@@ -42,6 +46,9 @@ pub(super) fn answer(loaded: &Loaded, compiled: &Compiled, format: Format) -> Re
         place: &|node| loaded.facts.place(node).map(Place::from),
         screen: console::stdout_width(),
     };
-    loaded.facts.programs().filter_map(|program| program.taint_warning()).for_each(console::warn);
+    loaded.warn_of_lost_taint();
+    if table.rows.is_empty() {
+        absence::misspellings(&loaded.facts, compiled).iter().for_each(console::warn);
+    }
     console::print(|out| table.write(format, out))
 }

@@ -8,7 +8,7 @@ use regex::Regex;
 use super::console::{self, Failed, Outcome, Verdict, count, fail};
 use super::places::Question;
 use super::prompt::Prompt;
-use super::subject::{Loaded, Subject, mentions_checks, read_rules, reject};
+use super::subject::{Loaded, mentions_checks, read_rules, reject};
 use super::{query, schema, why};
 use crate::datalog;
 use crate::driver::{self, Compiled, RuleFile};
@@ -37,18 +37,6 @@ A rule body is a query:    call_to(c, name)
 A rule is kept:            shell(c) :- call_to(c, \"exec.System\").
 ";
 
-#[derive(clap::Args, Debug)]
-pub(super) struct Args {
-    /// Start with a rule file, or a folder of them; may be repeated
-    #[arg(long, value_name = "FILE|DIR")]
-    rules: Vec<PathBuf>,
-    /// How to print the rows
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
-    #[command(flatten)]
-    subject: Subject,
-}
-
 /// The rules in force. A change that does not compile is not made.
 #[derive(Clone, Default)]
 struct Rules {
@@ -62,7 +50,7 @@ struct Rules {
     limits: datalog::Limits,
 }
 
-pub(super) fn run(args: &Args) -> Outcome {
+pub(super) fn run(args: &query::Options) -> Outcome {
     let mut rules = Rules { limits: args.subject.settings().limits, ..Rules::default() };
     rules.load(args.rules.clone())?;
     let lacking =
@@ -78,7 +66,7 @@ pub(super) fn run(args: &Args) -> Outcome {
     }
     let mut repl = Repl { loaded, lacking, rules, format: args.format };
     while let Some(entry) = prompt.read(repl.words())? {
-        if matches!(entry.trim(), ":quit" | ":q" | ":exit") {
+        if matches!(entry.trim(), ":quit" | ":q" | ":exit" | "quit" | "exit") {
             break;
         }
         // A mistake has been reported, and the next entry may mend it. Lost output cannot be mended.
@@ -108,7 +96,9 @@ impl Repl {
     }
 
     fn take(&mut self, entry: &str) -> Result<(), Failed> {
-        if entry.starts_with(':') {
+        if matches!(entry, "help" | "?") {
+            self.command(":help", "")
+        } else if entry.starts_with(':') {
             let (command, rest) = entry.split_once(char::is_whitespace).unwrap_or((entry, ""));
             self.command(command, rest.trim())
         } else if datalog::is_goal(entry, self.rules.limits) {

@@ -132,6 +132,11 @@ impl Loaded {
             Failed
         })
     }
+
+    /// Names each program in which taint tracking has met `--max-paths`.
+    pub fn warn_of_lost_taint(&self) {
+        self.facts.programs().filter_map(|program| program.taint_warning()).for_each(console::warn);
+    }
 }
 
 /// Whether the text has an atom of a relation that checks define.

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use super::absence::{self, Explained, Gap};
 use super::console::{self, Failed, Outcome, Verdict};
 use super::places::Question;
 use super::subject::{Loaded, Subject};
@@ -13,6 +14,9 @@ use crate::facts::{self, Facts};
 use crate::report::slice;
 use crate::report::table::{Place, align};
 use crate::source::{FileId, SourceMap, Span, printable};
+
+/// The library whose steps are left out. They are those of an algorithm, and say little about the program.
+const TAINT_LIBRARY: &str = "<ssalog>/lib/taint.dl";
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Args {
@@ -35,25 +39,38 @@ pub(super) fn run(args: &Args) -> Outcome {
 
 /// Explains a fact that is known to compile.
 pub(super) fn answer(loaded: &Loaded, files: &[RuleFile], question: &Question<'_>) -> Result<(), Failed> {
-    let (compiled, explanation) = question.explain(loaded, files)?;
+    let (mut explained, gaps) = question.explain(loaded, files)?;
     let facts = &loaded.facts;
-    let (steps, excerpts) = draw(facts, &compiled, &explanation);
-    let mut parts = Vec::new();
-    match &explanation {
-        Explanation::Absent(_) => parts.push(format!("This does not hold:\n{steps}")),
-        Explanation::Derived(derivation) => {
-            parts.push(format!("This holds:\n{steps}"));
-            parts.extend(derivation.iter().filter_map(|step| match step {
-                Step::Given(fact) => chain(facts, &compiled, fact),
-                _ => None,
-            }));
-        }
+    let is_folded = !loaded.session.shared.verbose
+        && explained
+            .explanation
+            .fold(|rule| explained.compiled.sources.file(rule.file).path() == TAINT_LIBRARY);
+    let Explained { compiled, explanation, .. } = &explained;
+    let holds = matches!(explanation, Explanation::Derived(_));
+    let (steps, excerpts) = draw(facts, &explained, &gaps);
+    let heading = if holds { "This holds:" } else { "This does not hold:" };
+    let mut parts = vec![format!("{heading}\n{steps}")];
+    if let Explanation::Derived(derivation) = explanation {
+        parts.extend(derivation.iter().filter_map(|step| match step {
+            Step::Given(fact) => chain(facts, compiled, fact),
+            _ => None,
+        }));
+    }
+    if is_folded {
+        parts.push(
+            "The steps inside taint.dl are left out. `check` draws the path, and --verbose shows them.\n"
+                .to_owned(),
+        );
+    }
+    loaded.warn_of_lost_taint();
+    if !holds {
+        absence::misspellings(facts, compiled).iter().for_each(console::warn);
     }
     console::print_text(&[parts, excerpts].concat().join("\n"))
 }
 
-/// The explanation, and the source lines of the nodes in it. If these are all in one file, only the lines name it.
-fn draw(facts: &Facts, compiled: &Compiled, explanation: &Explanation) -> (String, Vec<String>) {
+/// The explanations, and the source lines of the nodes in them. If these are all in one file, only the lines name it.
+fn draw(facts: &Facts, explained: &Explained, gaps: &[Gap]) -> (String, Vec<String>) {
     let seen = RefCell::new(Vec::new());
     let render = |with_paths: bool| {
         let describe = |column: &Column, value: &Value| {
@@ -64,7 +81,14 @@ fn draw(facts: &Facts, compiled: &Compiled, explanation: &Explanation) -> (Strin
                 if with_paths { Place::from(at).to_string() } else { Place::from(at).within_file() }
             ))
         };
-        explanation.render(&compiled.program, &compiled.sources, &describe)
+        let show = |Explained { compiled, explanation, neighbours }: &Explained| {
+            let render = |it: &Explanation| it.render(&compiled.program, &compiled.sources, &describe);
+            let given = neighbours.iter().map(|fact| Explanation::Derived(vec![Step::Given(fact.clone())]));
+            given.fold(render(explanation), |text, fact| text + "  but there is " + &render(&fact))
+        };
+        gaps.iter().fold(show(explained), |text, Gap { cause, reason, .. }| {
+            format!("{text}\n{cause}\n{}", reason.as_ref().map(show).unwrap_or_default())
+        })
     };
     let long = render(true);
     let places = seen.take();

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
-use super::rule::{Rule, Term};
+use super::rule::{Form, Rule, Term};
 use super::schema::{Access, Column};
 use super::types::{Kind, TypeId, Types};
 use super::values::{Values, Word};
@@ -189,6 +189,25 @@ impl Program {
     /// The first fact or rule of `relation` whose head starts with this literal symbol.
     pub fn stated_at(&self, relation: RelationId, symbol: &str) -> Option<Span> {
         self.rules_of(relation).find(|rule| self.first_symbol(rule) == Some(symbol)).map(|rule| rule.span)
+    }
+
+    /// Each literal symbol in the atoms that a rule of `relation` requires, with the atom's relation and its column.
+    pub fn required_symbols(&self, relation: RelationId) -> Vec<(RelationId, usize, &str)> {
+        let mut symbols = Vec::new();
+        for literal in self.rules_of(relation).flat_map(|rule| &rule.body) {
+            let Form::Atom(read, args) = &literal.form else { continue };
+            for (column, (&arg, kind)) in args.iter().zip(self.kinds(*read)).enumerate() {
+                if let (Term::Const(word), Kind::Symbol) = (arg, kind) {
+                    symbols.push((*read, column, self.values.symbol(word)));
+                }
+            }
+        }
+        symbols
+    }
+
+    /// The schema index of a built-in relation that [`FactSource::scan`](super::FactSource::scan) lists.
+    pub fn stored_index(&self, relation: RelationId) -> Option<usize> {
+        (self.relation(relation).access == Access::Stored).then_some(relation.index())
     }
 
     /// The literal symbol that a rule's head starts with.

@@ -117,3 +117,20 @@ fn each_reason_for_an_equality_has_two_different_sides() {
         assert!(!right.starts_with(&format!("{left} + 1`")), "{}", run.out);
     }
 }
+
+#[test]
+fn an_empty_answer_points_out_a_text_that_is_nearly_right() {
+    let sandbox = Sandbox::new(&[("lib/a.js", "require('fs').writeFileSync('a', 'b')")]);
+    let query = |goal: &str| sandbox.run(&format!("query '{goal}' .")).exits(0);
+    query(r#"call_to(c, "fs.writeFilesync")"#)
+        .tells(r#"no `call_to` has the name "fs.writeFilesync"; did you mean `fs.writeFileSync`?"#);
+    query(r#"location(v, "a.js", 1, _)"#).tells("did you mean `lib/a.js`?");
+    for goal in [
+        r#"call_to(c, "eval")"#,
+        r#"call_to(c, "fs.writeFileSync"), argument(c, 2, _)"#,
+        r#"call_to(c, "fs.writeFileSync") ; call_to(c, "fs.writeFile")"#,
+        r#"call_to(c, "eval"), !call_to(c, "fs.writeFile")"#,
+    ] {
+        assert_eq!(query(goal).err, "", "{goal}");
+    }
+}

@@ -57,6 +57,26 @@ fn why_shows_where_the_rules_for_an_absent_tuple_fail() {
 }
 
 #[test]
+fn why_quotes_a_position_and_shows_what_holds_there_instead() {
+    let sandbox =
+        Sandbox::new(&[("a.js", "const got = require('got');\ngot.stream(\n  'u');\nreturn f(1);")]);
+    let why = |fact: &str| sandbox.run(&format!("why '{fact}' a.js")).exits(0);
+    let expected = "This does not hold:
+  there is no call_to(‹2:1 got.stream(…›, \"got.get\")
+  but there is call_to(‹2:1 got.stream(…›, \"got.stream\")
+";
+    why(r#"call_to(a.js:2, "got.get")"#).prints(expected);
+    why("call_to(a.js:2, _), argument(a.js:2:1, 5, _)").prints("fails at argument(a.js:2:1, 5, _)");
+    why("unwraps(a.js:4)").prints("there is no unwraps(‹4:8 f(1)›)");
+}
+
+#[test]
+fn the_repl_takes_help_and_exit_without_a_colon() {
+    let run = Sandbox::new(&[("a.yak", "")]).feed("repl a.yak", "help\nexit\nfile(p, _, _)\n");
+    assert_eq!(run.exits(0).prints(":reload").omits("a.yak").err, "");
+}
+
+#[test]
 fn why_shows_the_calls_behind_a_write() {
     let sandbox = Sandbox::new(&[(
         "a.yak",

@@ -160,3 +160,29 @@ fn data_that_is_left_behind_is_announced() {
     assert!(!thinned.err.contains("9 findings"), "{}", thinned.err);
     assert!(thinned.err.contains("flows may be missing; raise `--max-access-paths`"), "{}", thinned.err);
 }
+
+#[test]
+fn why_shows_the_ends_of_a_flow_or_the_one_that_is_missing() {
+    let rule = r#"#include "taint.dl"
+rule("leak", "error", "A secret is sent").
+.init Leak = Taint
+Leak.source(v) :- call_to(v, "secret").
+Leak.sink(c, v) :- call_to(c, "send"), argument(c, 0, v).
+finding("leak", c, "") :- Leak.flow(_, c).
+"#;
+    let code = "const s = secret();\nsend('a' + s);\nvoid send('b');\nvoid post(s);\n";
+    let sandbox = Sandbox::new(&[("r.dl", rule), ("a.js", code), ("b.js", "send(1)")]);
+    let why = |file: &str, line: u32, flags: &str| {
+        sandbox.run(&format!("why 'finding(_, {file}:{line}, _)' {file} --rules r.dl {flags}")).exits(0)
+    };
+    let short =
+        why("a.js", 2, "").prints("\n    Leak.source(‹1:11 secret()›)").prints("\n    Leak.sink(‹2:1 ");
+    let short = short.prints("--verbose").omits("flow_step");
+    assert_eq!(short.out.matches("taint.dl:").count(), 1);
+    why("a.js", 2, "--verbose").prints("flow_step").omits("left out");
+    why("a.js", 3, "").prints("Leak has the sink and a source, but no data gets");
+    why("a.js", 4, "")
+        .prints("That is no sink of Leak:")
+        .prints("but there is call_to(‹4:6 post(s)›, \"post\")");
+    why("b.js", 1, "").prints("Leak has no source:").prints("fails at call_to(v, \"secret\")");
+}

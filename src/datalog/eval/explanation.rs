@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use rustc_hash::FxHashSet;
+
 use crate::datalog::program::{Program, RelationId};
 use crate::datalog::schema::Column;
 use crate::datalog::values::Value;
@@ -63,6 +65,39 @@ struct Printer<'a> {
 }
 
 impl Explanation {
+    /// Leaves out the workings of some rules. What they conclude then rests on what other rules gave them.
+    /// Returns whether the derivation has any.
+    pub fn fold(&mut self, is_hidden: impl Fn(Span) -> bool) -> bool {
+        let Explanation::Derived(steps) = self else { return false };
+        let (mut folded, mut visited, mut visible) = (false, vec![false; steps.len()], vec![0]);
+        while let Some(at) = visible.pop() {
+            let Step::Rule { rule, premises, .. } = &steps[at] else { continue };
+            if std::mem::replace(&mut visited[at], true) {
+                continue;
+            }
+            if !is_hidden(*rule) {
+                visible.extend(premises);
+                continue;
+            }
+            let (mut kept, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![at]);
+            while let Some(next) = pending.pop() {
+                match &steps[next] {
+                    Step::Rule { .. } if !seen.insert(next) => {}
+                    Step::Rule { rule, premises, .. } if is_hidden(*rule) => {
+                        pending.extend(premises.iter().rev())
+                    }
+                    Step::Rule { .. } => kept.push(next),
+                    Step::Given(_) | Step::Condition { .. } => {}
+                }
+            }
+            visible.extend(&kept);
+            if let Step::Rule { premises, .. } = &mut steps[at] {
+                (*premises, folded) = (kept, true);
+            }
+        }
+        folded
+    }
+
     /// An indented text. `describe` may show a value its own way, such as a node by its source text.
     pub fn render(
         &self,
@@ -111,8 +146,12 @@ impl Printer<'_> {
     }
 
     fn failure(&self, Failure { rule, failed, missing, bindings }: &Failure) -> String {
-        let mut text = format!("{}  [{}]\n", self.code(*rule), self.place(*rule));
-        _ = writeln!(text, "  fails at {}{}", self.code(*failed), self.bindings(bindings));
+        let mut text = String::new();
+        // A goal of one atom would be said three times.
+        if missing.is_none() || rule != failed {
+            _ = writeln!(text, "{}  [{}]", self.code(*rule), self.place(*rule));
+            _ = writeln!(text, "  fails at {}{}", self.code(*failed), self.bindings(bindings));
+        }
         if let Some(fact) = missing {
             _ = writeln!(text, "  there is no {}", self.fact(fact));
         }
