@@ -133,7 +133,7 @@ impl Loaded {
         })
     }
 
-    /// Names each program in which taint tracking has met `--max-paths`.
+    /// Names each program in which taint tracking has met `--max-access-paths`.
     pub fn warn_of_lost_taint(&self) {
         self.facts.programs().filter_map(|program| program.taint_warning()).for_each(console::warn);
     }
