@@ -18,6 +18,7 @@ use crate::driver::{
     Checks, Inspection, Inspector, MAX_OVERRUNS, RuleFile, Unit, display_path, portable_path,
 };
 use crate::facts::Facts;
+use crate::frontend::Status;
 use crate::report::export::Report;
 use crate::report::finding::{Finding, Rule, parse_severity, severity_name};
 use crate::source::{Severity, did_you_mean, printable};
@@ -315,5 +316,12 @@ pub(super) fn finish(
         console::tell(&format!("{}\n", inspection.profile.render(&checks.compiled.sources)));
     }
     let verdict = session.finish(verdict)?;
-    if inspection.is_complete() { Ok(verdict) } else { Err(Failed) }
+    let is_limited = |finding: &Finding| finding.rule == Status::Limited.name();
+    match inspection.is_complete() {
+        true if session.shared.strict && inspection.findings.iter().any(is_limited) => {
+            Err(fail("--strict: a rule was cut short"))
+        }
+        true => Ok(verdict),
+        false => Err(Failed),
+    }
 }

@@ -126,6 +126,7 @@ fn load(args: &Args, sources: &mut SourceMap) -> Result<Program, Failed> {
         prelude: Some(prelude),
         standalone: true,
         limits: args.rule_size.limits(),
+        ..Request::default()
     };
     let (program, diagnostics) = compile(&Schema::default(), request, sources, &mut resolve);
     report(args, sources, &diagnostics)?;

@@ -135,7 +135,11 @@ impl Loaded {
 
     /// Names each program in which taint tracking has met `--max-access-paths`.
     pub fn warn_of_lost_taint(&self) {
-        self.facts.programs().filter_map(|program| program.taint_warning()).for_each(console::warn);
+        self.facts
+            .programs()
+            .filter(|program| program.renew_paths())
+            .map(|program| program.paths_remark())
+            .for_each(console::warn);
     }
 }
 

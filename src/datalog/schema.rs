@@ -20,6 +20,8 @@ pub(crate) struct Builtin {
     pub access: Access,
     /// The columns, by index, that hold only these words. Any other literal there is an error.
     pub words: &'static [(usize, &'static [&'static str])],
+    /// Outside the host's library, a rule file needs `.pragma "unstable"` to use it.
+    pub is_unstable: bool,
 }
 
 /// A named, typed column.

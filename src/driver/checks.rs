@@ -12,7 +12,7 @@ use super::rules::{Compiled, Rejected, RuleFile, builtin, compile};
 use super::runaways::Runaways;
 use super::trail::{Trail, Waypoint};
 use crate::datalog::{self, Evaluation, Excluded, FactSource, NoFacts, Parts, Profile, RelationId, Value};
-use crate::facts::Needs;
+use crate::facts::{Facts, Needs};
 use crate::report::finding::Rule;
 use crate::source::Diagnostic;
 
@@ -49,6 +49,8 @@ pub(crate) struct Checked<'a> {
     pub hits: Vec<Hit<'a>>,
     /// Rules that met a budget, so that their findings are missing.
     pub overruns: Vec<(&'a Rule, Diagnostic)>,
+    /// Rules whose taint tracking met `--max-access-paths`, so that some findings may be missing.
+    pub thinned: Vec<&'a Rule>,
     /// Ids that `finding` computed and that no `rule` declares.
     pub undeclared: Vec<String>,
     pub warnings: Vec<Diagnostic>,
@@ -117,16 +119,18 @@ impl Checks {
     }
 
     /// `path` is that of the program's first file.
-    pub fn run(&self, facts: &dyn FactSource, path: &str, language: Option<Language>) -> Checked<'_> {
+    pub fn run(&self, facts: &Facts, path: &str, language: Option<Language>) -> Checked<'_> {
         let evaluation = self.evaluation(facts, language);
         let mut run = Run { checks: self, language, facts, evaluation, checked: Checked::default() };
         let rules = self.running(language);
         let own_part = |rule: &Rule| self.findings.by_key.get(&rule.id).copied();
         let is_live = |rule: &&Rule| !self.runaways.is_given_up(&rule.id, path);
+        let was_thinned = || facts.programs().filter(|program| program.renew_paths()).count() > 0;
         for rule in rules.iter().copied().filter(is_live) {
             if let Some(Err(overrun)) = own_part(rule).map(|part| run.report(part, &[rule])) {
                 run.checked.overruns.push((rule, overrun));
             }
+            run.checked.thinned.extend(was_thinned().then_some(rule));
         }
         // The ids that this part computes are most likely those that no head spells out.
         let all_spelt = rules.iter().all(|rule| own_part(rule).is_some());
@@ -135,6 +139,9 @@ impl Checks {
             && let Err(overrun) = run.report(part, &rules)
         {
             run.checked.overruns.extend(blamed().map(|rule| (rule, overrun.clone())));
+        }
+        if was_thinned() {
+            run.checked.thinned.extend(blamed());
         }
         run.checked.overruns.iter().for_each(|(rule, _)| self.runaways.record(&rule.id, path));
         run.keep_remarks();

@@ -30,7 +30,7 @@ pub(crate) struct Inspector<'a> {
 #[derive(Default)]
 pub(crate) struct Inspection {
     pub findings: Vec<Finding>,
-    /// Whole messages about comments that silence nothing, and data that taint tracking left behind.
+    /// Whole messages about comments that silence nothing.
     pub remarks: BTreeSet<String>,
     /// Whole messages about findings that had to be dropped.
     pub errors: BTreeSet<String>,
@@ -144,7 +144,10 @@ impl Inspector<'_> {
         let mut inspection =
             Inspection { diagnostics: checked.warnings, profile: checked.profile, ..Inspection::default() };
         inspection.program = Some(path.to_owned());
-        inspection.remarks.extend(program.taint_warning());
+        for rule in checked.thinned {
+            let message = format!("rule `{}` was cut short: {}", rule.id, program.paths_remark());
+            inspection.findings.push(Finding::in_file(&file_rule(Status::Limited.name()), message, path));
+        }
         let silenced = self.silenced(sources, &mut inspection.remarks);
         for Hit { rule, node, message, path: waypoints, related } in checked.hits {
             let message = if message.is_empty() { rule.description.clone() } else { message };

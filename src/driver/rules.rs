@@ -17,6 +17,15 @@ const LIBRARY: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/lib.rs"));
 
 /// Starts the path of a file that is inside the binary.
 const EMBEDDED: &str = "<ssalog>/";
+const EMBEDDED_LIBRARY: &str = "<ssalog>/lib/";
+
+/// The names in `rules/lib/` that every later release keeps. `docs/taint.md` documents each.
+#[rustfmt::skip]
+const STABLE: &[&str] = &[
+    "Taint", ".source", ".source_path", ".sink", ".sink_path", ".sanitizer", ".barrier", ".step", ".text_only",
+    ".safe_punctuation", ".flow",
+    "InputTaint", "HostTaint", "PathTaint", ".clears", ".only_while_serving", "library", "library_argument",
+];
 
 /// What messages call the text of a goal.
 pub(crate) const GOAL_PATH: &str = "<query>";
@@ -134,6 +143,8 @@ pub(crate) fn compile(
         files: &ids,
         goal: goal.map(|goal| sources.add(GOAL_PATH, goal)),
         limits,
+        library: Some(EMBEDDED_LIBRARY),
+        stable: STABLE,
         ..Request::default()
     };
     let mut includes = BTreeSet::new();
@@ -166,7 +177,7 @@ fn resolve(files: &[RuleFile], from: &str, written: &str) -> Result<(String, Str
         }
     }
     match LIBRARY.iter().find(|(name, _)| *name == written) {
-        Some((name, text)) => Ok((format!("{EMBEDDED}lib/{name}"), (*text).to_owned())),
+        Some((name, text)) => Ok((format!("{EMBEDDED_LIBRARY}{name}"), (*text).to_owned())),
         None => Err("no such file beside the including file or in the shipped library".to_owned()),
     }
 }

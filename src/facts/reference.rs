@@ -27,7 +27,8 @@ pub(crate) fn describe(relation: &Relation) -> String {
         let words: Vec<String> = words.iter().map(quoted).collect();
         format!(" `{}` is one of {}.", relation.columns[*column].0, words.join(", "))
     };
-    format!("{}{}{}", relation.doc, unsaid.map(list).collect::<String>(), access(relation))
+    let stability = if relation.is_unstable { " Unstable." } else { "" };
+    format!("{}{}{}{stability}", relation.doc, unsaid.map(list).collect::<String>(), access(relation))
 }
 
 #[cfg(test)]

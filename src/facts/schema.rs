@@ -71,6 +71,8 @@ pub(crate) struct Relation {
     /// The columns, by index, that hold only certain words.
     pub(super) words: Words,
     pub(super) source: Source,
+    /// It serves the shipped library, and a later release may change it.
+    pub(super) is_unstable: bool,
     /// With the stored relations that it reads.
     pub(super) explain: Option<(Explain, &'static [&'static Relation])>,
     /// Set when the catalogue is made.
@@ -96,6 +98,7 @@ impl Relation {
             doc,
             words: &[],
             source: Source::Stored,
+            is_unstable: false,
             explain: None,
             index: AtomicUsize::new(usize::MAX),
         }
@@ -120,6 +123,10 @@ impl Relation {
     /// Makes the relation one that rules define.
     pub(super) const fn derived(self, declared_by: Option<&'static Relation>) -> Relation {
         Relation { source: Source::Derived { declared_by }, ..self }
+    }
+
+    pub(super) const fn unstable(self) -> Relation {
+        Relation { is_unstable: true, ..self }
     }
 
     pub(super) const fn with_words(self, words: Words) -> Relation {
@@ -182,6 +189,7 @@ pub(crate) fn schema() -> &'static Schema {
             name: relation.name.to_owned(),
             columns: relation.columns.iter().map(|(name, ty)| Column::new(name, ty.name())).collect(),
             words: relation.words,
+            is_unstable: relation.is_unstable,
             access: match relation.source {
                 Source::Stored | Source::Internal => Access::Stored,
                 Source::OnDemand { modes, .. } => {

@@ -133,3 +133,52 @@ fn the_repl_reloads_rules_without_reading_the_sources_again() {
     drop(input);
     Run::from(child.wait_with_output().unwrap()).exits(0).tells("r.dl:1:");
 }
+
+const OWN_TAINT: &str = r#"#include "inputs.dl"
+rule("r", "note", "R").
+.init T = InputTaint
+T.sink(c, v) :- call_to(c, "eval"), argument(c, 0, v).
+finding("r", c, "") :- T.flow(_, c).
+"#;
+
+fn tainted(rules: &str) -> Run {
+    let source = "exports.f = (req, res) => { const text = req.query.a; eval(text); eval(text.length); };";
+    Sandbox::new(&[("a.js", source), ("r.dl", &format!("{OWN_TAINT}{rules}"))]).run("check a.js --rules r.dl")
+}
+
+#[test]
+fn the_library_does_not_see_what_a_rule_file_declares() {
+    let namesakes = [
+        // A built-in relation that the library reads, a helper of its own, and one of its stable names.
+        ".decl parameter_name(n: number)\nparameter_name(1).",
+        ".decl harmless(v: Value)\nharmless(v) :- function_of(v, _).",
+        ".decl library(n: number)\nlibrary(1).",
+        ".type TaintData <: symbol\n.decl mine(d: TaintData)\nmine(\"x\").",
+        ".comp Text { .decl word(w: symbol) word(\"x\"). }\n.init Words = Text",
+        ".comp Taint { .decl other() }\n.init Mine = Taint\nMine.other().",
+        // Inside a component, `near` is the file's, though the base has one too.
+        ".decl near(v: Value)\n.comp Narrow : InputTaint { .decl target(n: number) target(1). sanitizer(v) :- near(v). }\n\
+         .init N = Narrow",
+    ];
+    for rules in namesakes {
+        tainted(rules).exits(1).tells("1 finding");
+    }
+}
+
+#[test]
+fn an_unstable_name_needs_the_pragma() {
+    let uses = [
+        ("harmless", ".decl mine(v: Value)\nmine(v) :- harmless(v)."),
+        ("T.near", ".decl mine(v: Value)\nmine(v) :- T.near(v)."),
+        ("flow_scalar", ".decl mine(v: Value)\nmine(v) :- function_of(v, _), flow_scalar(v)."),
+        ("TaintData", ".decl mine(d: TaintData)"),
+        ("Text", ".init Mine = Text"),
+    ];
+    for (name, rules) in uses {
+        tainted(rules)
+            .exits(2)
+            .tells(&format!("`{name}` is not a stable part"))
+            .tells(".pragma \"unstable\"");
+        tainted(&format!(".pragma \"unstable\"\n{rules}")).exits(1).tells("1 finding");
+    }
+}

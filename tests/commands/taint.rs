@@ -157,8 +157,24 @@ fn data_that_is_left_behind_is_announced() {
     let whole = sandbox.run(check);
     assert!(whole.err.contains("9 findings") && !whole.err.contains("--max-access-paths"), "{}", whole.err);
     let thinned = sandbox.run(&format!("{check} --max-access-paths 2"));
-    assert!(!thinned.err.contains("9 findings"), "{}", thinned.err);
-    assert!(thinned.err.contains("flows may be missing; raise `--max-access-paths`"), "{}", thinned.err);
+    assert!(thinned.out.matches("[command-injection]").count() < 9, "{}", thinned.out);
+    thinned.exits(1).prints("rule `command-injection` was cut short").prints("raise `--max-access-paths`");
+    sandbox.run(&format!("{check} --max-access-paths 2 --strict")).exits(2);
+
+    // Each rule has the whole budget, whichever others run before it.
+    let rule = |id: &str, sinks: &str| {
+        format!(
+            "#include \"inputs.dl\"\nrule(\"{id}\", \"note\", \"\").\n.init T = InputTaint\n\
+             T.sink(c, v) :- call_to(c, \"{sinks}\"), argument(c, 0, v).\nfinding(\"{id}\", c, \"\") :- T.flow(_, c)."
+        )
+    };
+    let other = "exports.other = (req) => { const o = { a: req.query.a, b: req.query.a, c: req.query.a }; send(o.a); send(o.c); };";
+    sandbox.write("b.js", format!("{source}\n{other}"));
+    sandbox.write("rules/a.dl", rule("a", "eval"));
+    sandbox.write("rules/b.dl", rule("b", "send"));
+    let report = sandbox.run("check b.js --rules rules --max-access-paths 3 --format json").exits(1).json();
+    let of = |id: &str| report["findings"].as_array().unwrap().iter().filter(|it| it["rule"] == id).count();
+    assert_eq!((of("b"), of("limited")), (2, 1), "{report:#}");
 }
 
 #[test]

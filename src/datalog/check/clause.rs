@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::declare::{Names, View, add_relation, too_many_columns};
+use super::declare::{add_relation, too_many_columns};
 use super::lower::{Head, Signed, lower};
+use super::names::{Names, Side, Sight, View};
 use super::{Checker, misspelt_variable};
 use crate::datalog::Limits;
 use crate::datalog::program::MAX_ARITY;
@@ -54,7 +55,7 @@ pub(super) fn alternatives(
     Ok(all)
 }
 
-impl Checker {
+impl Checker<'_> {
     pub(super) fn clause(&mut self, view: View<'_>, clause: &Clause, heads: &[&Atom]) {
         let bodies = match clause.body.as_ref().map(|body| alternatives(body, true, self.limits)) {
             None => vec![Vec::new()],
@@ -111,23 +112,27 @@ impl Checker {
     fn merged(&self, files: &[Names]) -> Names {
         let mut all = Names::default();
         for names in files {
-            for (name, &id) in &names.types {
-                all.types.entry(name.clone()).or_insert(id);
+            for (side, name, id) in names.types.iter() {
+                let first = all.types.get(side, name).unwrap_or(id);
+                all.types.insert(side, name.to_owned(), first);
             }
-            for (name, &id) in &names.relations {
-                let first = *all.relations.entry(name.clone()).or_insert(id);
+            for (side, name, id) in names.relations.iter() {
+                let first = all.relations.get(side, name).unwrap_or(id);
+                all.relations.insert(side, name.to_owned(), first);
                 // Two files that include one library mean the same by its names.
                 if let [Some(first), Some(second)] = [first, id].map(|id| self.program.relation(id).span)
                     && first != second
+                    && (side == Side::Own
+                        || files.iter().all(|it| it.relations.get(Side::Own, name).is_none()))
                 {
-                    all.ambiguous.insert(name.clone(), [first, second]);
+                    all.ambiguous.insert(name.to_owned(), [first, second]);
                 }
             }
         }
         all
     }
 
-    pub(super) fn goal(&mut self, goal: &Formula, files: &[Names]) {
+    pub(super) fn goal(&mut self, goal: &Formula, files: &[Names], sight: Sight<'_>) {
         if self.has_errors() {
             return;
         }
@@ -148,7 +153,7 @@ impl Checker {
             Err(error) => return self.diagnostics.push(error),
         };
         let names = self.merged(files);
-        let view = View { names: &names, scopes: &[], scope: 0 };
+        let view = View { names: &names, sight, scopes: &[], scope: 0 };
         let rules = bodies.iter().map(|body| lower(self, view, Head::Goal(&columns), body, goal.span));
         let Some(rules) = rules.collect::<Vec<_>>().into_iter().collect::<Option<Vec<Rule>>>() else {
             return;

@@ -2,6 +2,7 @@
 //! its names their meaning.
 
 use super::counted;
+use super::names::{Side, Sight, unstable};
 use crate::datalog::Limits;
 use crate::datalog::syntax::ast::*;
 use crate::source::{Diagnostic, did_you_mean};
@@ -12,12 +13,12 @@ pub(super) struct Scope {
     pub prefix: String,
     pub parent: Option<usize>,
     /// Parameters with their arguments, innermost last.
-    bindings: Vec<(String, String)>,
+    bindings: Vec<(String, Name)>,
 }
 
 impl Scope {
-    pub fn substitute<'a>(&'a self, name: &'a str) -> &'a str {
-        self.bindings.iter().rev().find(|binding| binding.0 == name).map_or(name, |binding| &binding.1)
+    pub fn substitute<'a>(&'a self, name: &'a Name) -> &'a Name {
+        self.bindings.iter().rev().find(|binding| binding.0 == name.text).map_or(name, |binding| &binding.1)
     }
 }
 
@@ -36,10 +37,11 @@ pub(super) struct Unit<'a> {
 
 pub(super) fn instantiate<'a>(
     items: impl Iterator<Item = &'a Item> + Clone,
+    sight: Sight<'a>,
     limits: Limits,
     errors: &mut Vec<Diagnostic>,
 ) -> Unit<'a> {
-    let mut expander = Expander { unit: Unit::default(), visible: Vec::new(), depth: 0, limits };
+    let mut expander = Expander { unit: Unit::default(), visible: Vec::new(), depth: 0, sight, limits };
     expander.unit.scopes.push(Scope { prefix: String::new(), parent: None, bindings: Vec::new() });
     errors.extend(expander.items(items, 0, &[]).err());
     expander.unit
@@ -50,6 +52,7 @@ struct Expander<'a> {
     /// The components that may be named here, innermost last.
     visible: Vec<&'a Component>,
     depth: usize,
+    sight: Sight<'a>,
     limits: Limits,
 }
 
@@ -64,8 +67,11 @@ impl<'a> Expander<'a> {
         for item in items.clone() {
             if let Item::Component(component) = item {
                 let name = &component.head.name;
-                if let Some(first) = self.visible[first_own..].iter().find(|c| c.head.name.text == name.text)
-                {
+                let is_namesake = |other: &&&Component| {
+                    other.head.name.text == name.text
+                        && self.sight.side(&other.head.name) == self.sight.side(name)
+                };
+                if let Some(first) = self.visible[first_own..].iter().find(is_namesake) {
                     return Err(super::declare::redeclared("component", name, first.head.name.span));
                 }
                 self.visible.push(component);
@@ -90,7 +96,7 @@ impl<'a> Expander<'a> {
                     return Err(Diagnostic::error(name.span, "`.override` belongs in a component"));
                 }
                 Item::Magic(names) => self.unit.magic.extend(names.iter().map(String::as_str)),
-                Item::Component(_) | Item::Override(_) => {}
+                Item::Component(_) | Item::Override(_) | Item::Unstable => {}
             }
         }
         Ok(())
@@ -108,7 +114,7 @@ impl<'a> Expander<'a> {
         let outer = &self.unit.scopes[from];
         let mut bindings = outer.bindings.clone();
         for (parameter, argument) in component.head.arguments.iter().zip(&reference.arguments) {
-            bindings.push((parameter.text.clone(), outer.substitute(&argument.text).to_owned()));
+            bindings.push((parameter.text.clone(), outer.substitute(argument).clone()));
         }
         let scope = self.unit.scopes.len();
         self.unit.scopes.push(Scope { prefix: prefix.to_owned(), parent, bindings });
@@ -147,9 +153,17 @@ impl<'a> Expander<'a> {
 
     fn find(&self, reference: &Reference, from: usize) -> Result<&'a Component, Diagnostic> {
         let span = reference.name.span;
-        let name = self.unit.scopes[from].substitute(&reference.name.text);
-        let Some(&component) = self.visible.iter().rev().find(|found| found.head.name.text == name) else {
-            let known = self.visible.iter().map(|component| component.head.name.text.as_str());
+        let meant = self.unit.scopes[from].substitute(&reference.name);
+        let (name, user) = (meant.text.as_str(), self.sight.side(meant));
+        let owner = |component: &Component| self.sight.side(&component.head.name);
+        let allowed =
+            || self.visible.iter().rev().filter(|it| self.sight.allows(user, owner(it), &it.head.name.text));
+        let named = allowed().filter(|found| found.head.name.text == name);
+        let Some(&component) = named.min_by_key(|found| owner(found) != user) else {
+            if user == Side::Own && self.visible.iter().any(|found| found.head.name.text == name) {
+                return Err(unstable(meant));
+            }
+            let known = allowed().map(|component| component.head.name.text.as_str());
             let help = did_you_mean(name, known).unwrap_or("`#include` the file that defines it".to_owned());
             return Err(Diagnostic::error(span, format!("unknown component `{name}`")).help(help));
         };

@@ -3,61 +3,19 @@
 use rustc_hash::FxHashMap;
 
 use super::Checker;
-use super::components::{Scope, Unit};
+use super::components::Unit;
+use super::names::{Declared, Names, Side, Sight, View, unstable};
 use crate::datalog::program::{MAX_ARITY, Program, Relation, RelationId};
 use crate::datalog::schema::{Access, Schema};
 use crate::datalog::syntax::ast::{Attribute, Declaration, Name, TypeDefinition};
 use crate::datalog::syntax::unsupported;
 use crate::datalog::types::{Kind, Members, PRIMITIVES, TypeId, Types};
 use crate::datalog::values::Values;
-use crate::source::{Diagnostic, Span, did_you_mean};
+use crate::source::{Diagnostic, Span};
 
 pub(super) fn too_many_columns(span: Span) -> Diagnostic {
     Diagnostic::error(span, format!("this passes the column limit of {MAX_ARITY}"))
         .help("no flag raises this limit; group some of the columns in a record".to_owned())
-}
-
-/// The full names that a file, or the schema, declares.
-#[derive(Default)]
-pub(super) struct Names {
-    pub types: FxHashMap<String, TypeId>,
-    pub relations: FxHashMap<String, RelationId>,
-    /// For a goal: names that two files give to different relations, with both declarations.
-    pub ambiguous: FxHashMap<String, [Span; 2]>,
-}
-
-/// The names of a file as one of its scopes sees them.
-#[derive(Clone, Copy)]
-pub(super) struct View<'a> {
-    pub names: &'a Names,
-    pub scopes: &'a [Scope],
-    pub scope: usize,
-}
-
-impl<'a> View<'a> {
-    /// The prefixes under which a name is looked for, innermost first.
-    fn prefixes(self) -> impl Iterator<Item = &'a str> {
-        let chain =
-            std::iter::successors(self.scopes.get(self.scope), |scope| self.scopes.get(scope.parent?));
-        chain.map(|scope| scope.prefix.as_str()).filter(|prefix| !prefix.is_empty()).chain([""])
-    }
-
-    fn find<T: Copy>(self, name: &str, among: &FxHashMap<String, T>) -> Option<T> {
-        self.prefixes().find_map(|prefix| match prefix {
-            "" => among.get(name).copied(),
-            _ => among.get(&format!("{prefix}{name}")).copied(),
-        })
-    }
-
-    fn suggest<T>(self, name: &str, among: [&FxHashMap<String, T>; 2]) -> Option<String> {
-        let all = || among.iter().flat_map(|names| names.keys());
-        let visible = all().flat_map(|full| self.prefixes().filter_map(|prefix| full.strip_prefix(prefix)));
-        did_you_mean(name, visible)
-    }
-
-    fn type_name(self, name: &'a Name) -> &'a str {
-        self.scopes.get(self.scope).map_or(&name.text, |scope| scope.substitute(&name.text))
-    }
 }
 
 pub(super) fn redeclared(what: &str, name: &Name, first: Span) -> Diagnostic {
@@ -84,20 +42,23 @@ pub(super) fn builtins(schema: &Schema) -> (Program, Names) {
         outputs: Vec::new(),
     };
     let mut names = Names::default();
-    names.types.extend(PRIMITIVES.map(|(name, kind)| (name.to_owned(), kind.root())));
-    let find =
-        |names: &Names, name: &str| *names.types.get(name).expect("a schema declares the types that it uses");
+    for (name, kind) in PRIMITIVES {
+        names.types.insert(Side::Library, name.to_owned(), kind.root());
+    }
+    let find = |names: &Names, name: &str| {
+        names.types.get(Side::Library, name).expect("a schema declares the types that it uses")
+    };
     for (name, parent) in &schema.types {
         let id = program.types.add(name, Some(find(&names, parent)));
         program.types[id].in_schema = true;
-        names.types.insert(name.clone(), id);
+        names.types.insert(Side::Library, name.clone(), id);
     }
     for builtin in &schema.relations {
         let columns =
             builtin.columns.iter().map(|column| (column.name.as_str(), find(&names, &column.type_name)));
         let id = add_relation(&mut program, &builtin.name, columns.collect());
         program.relations[id.index()].access = builtin.access.clone();
-        names.relations.insert(builtin.name.clone(), id);
+        names.relations.insert(Side::Library, builtin.name.clone(), id);
     }
     (program, names)
 }
@@ -118,7 +79,7 @@ pub(super) fn add_relation(program: &mut Program, name: &str, columns: Vec<(&str
     RelationId(program.relations.len() as u32 - 1)
 }
 
-impl Checker {
+impl Checker<'_> {
     pub(super) fn find_relation(&self, view: View<'_>, name: &Name) -> Result<RelationId, Diagnostic> {
         let Name { text, span } = name;
         if let Some(&[first, second]) = view.names.ambiguous.get(text) {
@@ -127,9 +88,17 @@ impl Checker {
                 .label(second, "and here")
                 .help("load one of them, or rename one relation".to_owned()));
         }
-        let found = view.find(text, &view.names.relations).or(self.builtins.relations.get(text).copied());
-        found.ok_or_else(|| {
-            let help = view.suggest(text, [&view.names.relations, &self.builtins.relations]);
+        let builtin = self.builtins.relations.get(Side::Library, text);
+        let may_use = |id: &RelationId| {
+            !self.schema.relations[id.index()].is_unstable
+                || view.sight.sees_unstable
+                || view.sight.side(name) == Side::Library
+        };
+        view.find(name, &view.names.relations).or(builtin.filter(may_use)).ok_or_else(|| {
+            if builtin.is_some() || view.is_unstable(name, &view.names.relations) {
+                return unstable(name);
+            }
+            let help = view.suggest(name, &view.names.relations, &self.builtins.relations);
             let help = help.unwrap_or_else(|| match view.scopes {
                 [] => "a goal may use the built-in relations, and those of the rule files that are loaded"
                     .to_owned(),
@@ -140,30 +109,37 @@ impl Checker {
     }
 
     pub(super) fn find_type(&self, view: View<'_>, name: &Name) -> Result<TypeId, Diagnostic> {
-        let text = view.type_name(name);
-        view.find(text, &view.names.types).or(self.builtins.types.get(text).copied()).ok_or_else(|| {
-            let help = view.suggest(text, [&view.names.types, &self.builtins.types]);
-            let help = help
-                .unwrap_or("the primitive types are `symbol`, `number`, `unsigned` and `float`".to_owned());
-            Diagnostic::error(name.span, format!("unknown type `{text}`")).help(help)
-        })
+        let meant = view.type_name(name);
+        let text = &meant.text;
+        view.find(meant, &view.names.types).or(self.builtins.types.get(Side::Library, text)).ok_or_else(
+            || {
+                if view.is_unstable(meant, &view.names.types) {
+                    return unstable(meant);
+                }
+                let help = view.suggest(meant, &view.names.types, &self.builtins.types);
+                let help = help.unwrap_or(
+                    "the primitive types are `symbol`, `number`, `unsigned` and `float`".to_owned(),
+                );
+                Diagnostic::error(name.span, format!("unknown type `{text}`")).help(help)
+            },
+        )
     }
 
-    pub(super) fn declare(&mut self, unit: &Unit<'_>) -> Names {
+    pub(super) fn declare(&mut self, unit: &Unit<'_>, sight: Sight<'_>) -> Names {
         let mut names = Names::default();
         let before = self.diagnostics.len();
-        self.declare_types(unit, &mut names);
+        self.declare_types(unit, sight, &mut names);
         if self.diagnostics.len() > before {
             return names;
         }
         for &(scope, declaration) in &unit.relations {
             let name = format!("{}{}", unit.scopes[scope].prefix, declaration.name.text);
-            let view = View { names: &names, scopes: &unit.scopes, scope };
+            let view = View { names: &names, sight, scopes: &unit.scopes, scope };
             match self.declare_relation(view, &name, declaration) {
                 Ok(id) => {
                     let is_listed = unit.magic.iter().any(|&listed| listed == "*" || listed == name);
                     self.program.relations[id.index()].magic = declaration.magic.unwrap_or(is_listed);
-                    names.relations.insert(name, id);
+                    names.relations.insert(sight.side(&declaration.name), name, id);
                 }
                 Err(error) => self.diagnostics.push(error),
             }
@@ -195,7 +171,8 @@ impl Checker {
         name: &str,
         it: &Declaration,
     ) -> Result<RelationId, Diagnostic> {
-        if let Some(first) = view.names.relations.get(name).and_then(|&id| self.program.relation(id).span) {
+        let earlier = view.names.relations.get(view.sight.side(&it.name), name);
+        if let Some(first) = earlier.and_then(|id| self.program.relation(id).span) {
             return Err(redeclared("relation", &it.name, first));
         }
         let columns = self.attributes(view, &it.attributes)?;
@@ -211,14 +188,15 @@ impl Checker {
     }
 
     /// Types may be used before they are defined, and records may be recursive.
-    fn declare_types(&mut self, unit: &Unit<'_>, names: &mut Names) {
+    fn declare_types(&mut self, unit: &Unit<'_>, sight: Sight<'_>, names: &mut Names) {
         let full = |at: usize| format!("{}{}", unit.scopes[unit.types[at].0].prefix, unit.types[at].1.text);
-        let mut places: FxHashMap<String, usize> = FxHashMap::default();
+        let side = |at: usize| sight.side(unit.types[at].1);
+        let mut places: Declared<usize> = Declared::default();
         for (at, &(_, name, _)) in unit.types.iter().enumerate() {
             if PRIMITIVES.iter().any(|primitive| primitive.0 == name.text) {
                 self.diagnostics
                     .push(Diagnostic::error(name.span, format!("`{}` is a primitive type", name.text)));
-            } else if let Some(first) = places.insert(full(at), at) {
+            } else if let Some(first) = places.insert(side(at), full(at), at) {
                 self.diagnostics.push(redeclared("type", name, unit.types[first].1.span));
             }
         }
@@ -228,7 +206,7 @@ impl Checker {
             let mut waiting = Vec::new();
             for &at in &pending {
                 let (scope, name, definition) = unit.types[at];
-                let view = View { names, scopes: &unit.scopes, scope };
+                let view = View { names, sight, scopes: &unit.scopes, scope };
                 let parts = match definition {
                     TypeDefinition::Subtype(base) => std::slice::from_ref(base),
                     TypeDefinition::Union(members) => members,
@@ -236,7 +214,7 @@ impl Checker {
                 };
                 let is_later = |part: &Name| {
                     view.find(view.type_name(part), &places)
-                        .is_some_and(|at| !names.types.contains_key(&full(at)))
+                        .is_some_and(|at| names.types.get(side(at), &full(at)).is_none())
                 };
                 if parts.iter().any(is_later) {
                     waiting.push(at);
@@ -247,7 +225,7 @@ impl Checker {
                 let defined =
                     parts.and_then(|parts| self.define_type(&full(at), name.span, definition, &parts));
                 let id = defined.map_err(|error| self.diagnostics.push(error)).unwrap_or(Kind::Number.root());
-                names.types.insert(full(at), id);
+                names.types.insert(side(at), full(at), id);
             }
             is_stuck = waiting.len() == pending.len();
             pending = waiting;
@@ -263,10 +241,10 @@ impl Checker {
         }
         for (at, &(scope, _, definition)) in unit.types.iter().enumerate() {
             if let TypeDefinition::Record(fields) = definition {
-                match self.attributes(View { names, scopes: &unit.scopes, scope }, fields) {
+                match self.attributes(View { names, sight, scopes: &unit.scopes, scope }, fields) {
                     Ok(fields) => {
-                        self.program.types[names.types[&full(at)]].fields =
-                            fields.iter().map(|f| f.1).collect()
+                        let id = names.types.get(side(at), &full(at)).expect("every type has been defined");
+                        self.program.types[id].fields = fields.iter().map(|f| f.1).collect()
                     }
                     Err(error) => self.diagnostics.push(error),
                 }

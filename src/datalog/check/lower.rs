@@ -5,8 +5,8 @@
 //! kind wrongly is lowered once more, with every kind known.
 
 use super::clause::alternatives;
-use super::declare::View;
 use super::infer::*;
+use super::names::View;
 use super::{Checker, counted};
 use crate::datalog::functor::{Aggregator, Comparison, Functor};
 use crate::datalog::program::RelationId;
@@ -70,8 +70,8 @@ pub(super) fn lower(
     }
 }
 
-struct Lowering<'a> {
-    checker: &'a mut Checker,
+struct Lowering<'a, 's> {
+    checker: &'a mut Checker<'s>,
     view: View<'a>,
     infer: Inference,
     /// The kind of each slot, from the first lowering.
@@ -123,7 +123,7 @@ fn is_join(body: &[Literal]) -> bool {
     body.iter().map(weight).sum::<usize>() > 1
 }
 
-impl<'a> Lowering<'a> {
+impl<'a> Lowering<'a, '_> {
     fn rule(&mut self, head: Head<'a>, body: &[Signed<'a>], span: Span) -> Rule {
         if let Head::Atom(atom) = head {
             self.declare_body(body);

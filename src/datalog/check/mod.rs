@@ -13,6 +13,7 @@ mod inline;
 mod library;
 mod lower;
 mod magic;
+mod names;
 mod split;
 mod strata;
 mod transfer;
@@ -28,8 +29,8 @@ use super::rule::{Expr, Form, Rule, Term};
 use super::schema::{Access, Schema};
 use super::syntax::{self, Preprocessor, Resolver, Stretches, ast, unsupported};
 use crate::source::{Diagnostic, FileId, Severity, SourceMap, Span, did_you_mean};
-use declare::{Names, View};
 use library::Library;
+use names::{Names, Sight, View};
 pub(crate) use split::Parts;
 
 /// How many errors, and how many warnings, are reported.
@@ -47,6 +48,11 @@ pub(crate) struct Request<'a> {
     /// As Soufflé does: allow `.input`, and only warn of a malformed pattern.
     pub standalone: bool,
     pub limits: Limits,
+    /// How the paths of the host's library start. Its files have [names of their own](names).
+    pub library: Option<&'a str>,
+    /// The library's names that a rule file may use with no `.pragma "unstable"`. That of a component's member
+    /// starts with its dot.
+    pub stable: &'a [&'a str],
 }
 
 /// Checks rules. The program is there unless one of the diagnostics is an error.
@@ -67,9 +73,8 @@ pub(crate) fn compile(
     });
 
     let (program, builtins) = declare::builtins(schema);
-    let words = schema.relations.iter().map(|relation| relation.words).collect();
     let mut checker = Checker {
-        words,
+        schema,
         program,
         builtins,
         diagnostics,
@@ -80,11 +85,15 @@ pub(crate) fn compile(
     };
     // What follows a syntax error would mostly be its echoes.
     if !checker.has_errors() {
+        let is_library = |path: &str| request.library.is_some_and(|start| path.starts_with(start));
+        let library_files =
+            sources.files().filter(|(_, file)| is_library(file.path())).map(|(id, _)| id).collect();
+        let sight = Sight { library: &library_files, stable: request.stable, sees_unstable: true };
         let mut library = Library::default();
-        let check = |(&file, items)| checker.file(file, items, &mut library);
+        let check = |(&file, items)| checker.file(file, items, sight, &mut library);
         let names: Vec<Names> = request.files.iter().zip(&files).map(check).collect();
         if let Some(goal) = &goal {
-            checker.goal(goal, &names);
+            checker.goal(goal, &names, sight);
         }
         checker.whole_program();
     }
@@ -110,11 +119,10 @@ fn tidy(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
     diagnostics
 }
 
-struct Checker {
+struct Checker<'a> {
+    schema: &'a Schema,
     program: Program,
     builtins: Names,
-    /// By built-in relation: the columns that hold only certain words.
-    words: Vec<&'static [(usize, &'static [&'static str])]>,
     diagnostics: Vec<Diagnostic>,
     standalone: bool,
     limits: Limits,
@@ -124,22 +132,30 @@ struct Checker {
     reviewed: FxHashSet<*const ast::Clause>,
 }
 
-impl Checker {
+impl Checker<'_> {
     fn has_errors(&self) -> bool {
         self.diagnostics.iter().any(Diagnostic::is_error)
     }
 
-    fn file<'a>(&mut self, file: FileId, items: &'a Stretches, library: &mut Library<'a>) -> Names {
+    fn file<'a>(
+        &mut self,
+        file: FileId,
+        items: &'a Stretches,
+        sight: Sight<'a>,
+        library: &mut Library<'a>,
+    ) -> Names {
         let before = self.diagnostics.len();
         let items = items.iter().flat_map(|stretch| stretch.iter());
-        let mut unit = components::instantiate(items, self.limits, &mut self.diagnostics);
-        let mut names = self.declare(&unit);
+        let sight =
+            Sight { sees_unstable: items.clone().any(|item| matches!(item, ast::Item::Unstable)), ..sight };
+        let mut unit = components::instantiate(items, sight, self.limits, &mut self.diagnostics);
+        let mut names = self.declare(&unit, sight);
         if self.diagnostics.len() > before {
             return names;
         }
-        library.share(file, &mut unit, &mut names, &self.program);
+        library.share(file, &mut unit, &mut names, sight, &self.program);
         for &(scope, directive) in &unit.directives {
-            let view = View { names: &names, scopes: &unit.scopes, scope };
+            let view = View { names: &names, sight, scopes: &unit.scopes, scope };
             if let Err(error) = self.transfer(view, directive) {
                 self.diagnostics.push(error);
             }
@@ -147,7 +163,7 @@ impl Checker {
         let mut failed = 0;
         for (scope, clause, heads) in unit.clauses.iter().filter(|(_, _, heads)| !heads.is_empty()) {
             let known = self.diagnostics.len();
-            self.clause(View { names: &names, scopes: &unit.scopes, scope: *scope }, clause, heads);
+            self.clause(View { names: &names, sight, scopes: &unit.scopes, scope: *scope }, clause, heads);
             failed += usize::from(self.diagnostics[known..].iter().any(Diagnostic::is_error));
             if failed > MAX_DIAGNOSTICS {
                 break;
@@ -186,7 +202,8 @@ impl Checker {
     /// The error for a literal that a column of a closed set of words never holds.
     fn check_word(&self, relation: RelationId, column: usize, arg: &ast::Expr) -> Option<Diagnostic> {
         let ast::ExprKind::String(word) = &arg.kind else { return None };
-        let (_, words) = self.words.get(relation.index())?.iter().find(|(at, _)| *at == column)?;
+        let (_, words) =
+            self.schema.relations.get(relation.index())?.words.iter().find(|(at, _)| *at == column)?;
         let relation = self.program.relation(relation);
         (!words.contains(&word.as_str())).then(|| {
             let message =

@@ -1,7 +1,7 @@
 //! The options of `.input`, `.output` and `.printsize`. None is ignored.
 
 use super::Checker;
-use super::declare::View;
+use super::names::View;
 use crate::datalog::program::{Channel, Format, Transfer};
 use crate::datalog::syntax::ast::{Direction, Directive, Name};
 use crate::datalog::syntax::unsupported;
@@ -13,7 +13,7 @@ fn switch(value: &Name) -> Result<bool, Diagnostic> {
     value.text.parse().map_err(|_| Diagnostic::error(value.span, "expected `true` or `false`"))
 }
 
-impl Checker {
+impl Checker<'_> {
     pub(super) fn transfer(&mut self, view: View<'_>, directive: &Directive) -> Result<(), Diagnostic> {
         let (relation, span) = (self.find_relation(view, &directive.relation)?, directive.relation.span);
         let is_input = directive.direction == Direction::Input;

@@ -21,6 +21,8 @@ pub enum Item {
     Override(Name),
     /// `.pragma "magic-transform"`, with the relations that it lists, or `*`.
     Magic(Vec<String>),
+    /// `.pragma "unstable"`
+    Unstable,
 }
 
 #[derive(Debug)]
@@ -146,7 +148,7 @@ impl Expr {
             && self.operands().iter().all(Expr::is_ground)
     }
 
-    fn relations<'a>(&'a self, visit: &mut dyn FnMut(&'a str)) {
+    fn relations<'a>(&'a self, visit: &mut dyn FnMut(&'a Name)) {
         if let ExprKind::Aggregate(_, target, body) = &self.kind {
             target.iter().for_each(|target| target.relations(visit));
             body.relations(visit);
@@ -169,10 +171,10 @@ impl Expr {
 
 impl Formula {
     /// Visits the name of each atom, those in aggregates too.
-    pub fn relations<'a>(&'a self, visit: &mut dyn FnMut(&'a str)) {
+    pub fn relations<'a>(&'a self, visit: &mut dyn FnMut(&'a Name)) {
         match &self.kind {
             FormulaKind::Atom(atom) => {
-                visit(&atom.name.text);
+                visit(&atom.name);
                 atom.args.iter().for_each(|arg| arg.relations(visit));
             }
             FormulaKind::Compare(_, args) | FormulaKind::Test(_, args) => {

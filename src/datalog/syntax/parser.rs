@@ -237,6 +237,7 @@ impl<'a> Parser<'a> {
             "fact-dir" | "output-dir" | "include-dir" | "macro" | "provenance" => {
                 Err(unsupported(self.since(start), &format!("the pragma `{key}`")))
             }
+            "unstable" => Ok(Some(Item::Unstable)),
             "magic-transform" => {
                 Ok(Some(Item::Magic(value.split(',').map(|name| name.trim().to_owned()).collect())))
             }

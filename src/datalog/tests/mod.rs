@@ -28,6 +28,7 @@ const LIBRARY: [(&str, &str); 4] = [
 fn schema() -> Schema {
     let relation = |name: &str, columns: &[(&str, &str)], access| Builtin {
         words: &[],
+        is_unstable: false,
         name: name.to_owned(),
         columns: columns.iter().map(|(name, type_name)| Column::new(name, type_name)).collect(),
         access,
@@ -100,6 +101,7 @@ fn build(files: &[&str], goal: Option<&str>, standalone: bool) -> Compiled {
         prelude: None,
         standalone,
         limits: Limits::default(),
+        ..Request::default()
     };
     let mut resolve = |_: &str, name: &str| match LIBRARY.iter().find(|file| file.0 == name) {
         Some((path, text)) => Ok((path.to_string(), text.to_string())),

@@ -34,7 +34,7 @@ struct Block {
     exit: ValueId,
 }
 
-struct Index {
+pub(super) struct Index {
     /// Rows of [`EDGE`], by `from` and by `to`.
     forward: Lists<u32>,
     backward: Lists<u32>,
@@ -276,9 +276,11 @@ impl<'a> Graph<'a> {
         Some(data)
     }
 
-    /// Whether `--max-access-paths` has stopped any data.
-    pub fn is_thinned(facts: &ProgramFacts) -> bool {
-        facts.built_index::<Index>(&FLOW_STEP).is_some() && Graph::of(facts).memory().is_thinned
+    /// Forgets all that makes an answer depend on earlier questions, and says whether any data was stopped.
+    pub fn renew_paths(self) -> bool {
+        let memory = &mut *self.memory();
+        (memory.paths, memory.crowded, memory.further_paths) = Default::default();
+        std::mem::take(&mut memory.is_thinned)
     }
 
     pub fn is_scalar(self, value: ValueId) -> bool {

@@ -33,7 +33,8 @@ pub(super) static TOPIC: Topic = Topic {
     introduction: "The steps that `taint.dl` follows. They are a best effort, and leave out code that value \
         numbering shows dead. Data is described by three columns: it is in the value `v`, at the access path \
         `path` (`\"\"` for all of it, `\".opts.cmd\"` for a part), from the instruction `since` on. `since` is `v` \
-        itself unless the data was written into an object that already existed.",
+        itself unless the data was written into an object that already existed. These relations are \
+        [unstable](rule-language.md#the-shipped-library).",
     relations: &[
         &FLOW_STEP,
         &FLOW_BEFORE,
@@ -70,14 +71,16 @@ static FLOW_STEP: Relation = Relation::stored(
      the call `at`, `\"share\"` into a top-level variable, and otherwise `\"read\"`, `\"write\"`, `\"compute\"`, \
      `\"callback\"` or `\"pass\"`. Once a value has been given many paths, further ones are cut short.",
 )
-.on_demand(&[&[0, 1, 2]], GRAPH, step);
+.on_demand(&[&[0, 1, 2]], GRAPH, step)
+.unstable();
 
 static FLOW_BEFORE: Relation = Relation::stored(
     "flow_before",
     &[("v", Value), ("earlier", Value)],
     "Some `flow_step` may move data from `earlier` to `v`. It ignores paths and order, and so is cheap.",
 )
-.on_demand(&[&[0]], GRAPH, before);
+.on_demand(&[&[0]], GRAPH, before)
+.unstable();
 
 static FLOW_CROWDED: Relation = Relation::stored(
     "flow_crowded",
@@ -85,14 +88,16 @@ static FLOW_CROWDED: Relation = Relation::stored(
     "A hint that thousands of values lead to `v` by `flow_before`, so that listing them would cost more than \
      it could save. The answer may depend on earlier questions.",
 )
-.on_demand(&[&[0]], GRAPH, crowded);
+.on_demand(&[&[0]], GRAPH, crowded)
+.unstable();
 
 static FLOW_REACHES: Relation = Relation::stored(
     "flow_reaches",
     &[("v", Value), ("path", Symbol), ("since", Value), ("at", Value)],
     "The data is in `v` when `at` runs: a live path leads there, on which nothing overwrites it.",
 )
-.on_demand(&[&[0, 1, 2, 3]], GRAPH, reaches);
+.on_demand(&[&[0, 1, 2, 3]], GRAPH, reaches)
+.unstable();
 
 static FLOW_CHECKED: Relation = Relation::stored(
     "flow_checked",
@@ -100,21 +105,24 @@ static FLOW_CHECKED: Relation = Relation::stored(
     "Every path to `at` has tested `v`, and found it to be one of some constants, a number, or made of ASCII \
      letters, digits and the characters of `punctuation`.",
 )
-.on_demand(&[&[0, 1, 2]], GRAPH, checked);
+.on_demand(&[&[0, 1, 2]], GRAPH, checked)
+.unstable();
 
 static FLOW_SCALAR: Relation = Relation::stored(
     "flow_scalar",
     &[("v", Value)],
     "`v` is computed from other values, and is always a number, a bool or nothing: it cannot hold text.",
 )
-.on_demand(&[&[0]], GRAPH, scalar);
+.on_demand(&[&[0]], GRAPH, scalar)
+.unstable();
 
 static FLOW_WITHIN: Relation = Relation::stored(
     "flow_within",
     &[("v", Value), ("f", Function), ("depth", Number)],
     "`v` is a live instruction of `f`, at depth 0, or of a function that is nested that deep in `f`.",
 )
-.on_demand(&[&[0]], GRAPH, within);
+.on_demand(&[&[0]], GRAPH, within)
+.unstable();
 
 static EDGE: Relation = Relation::internal(
     "flow_edge",
@@ -153,16 +161,20 @@ impl ProgramFacts {
     /// The default of `--max-access-paths`.
     pub const MAX_PATHS: usize = 4_000;
 
-    /// What to tell the user, if taint tracking has left data behind since these facts were made.
-    pub fn taint_warning(&self) -> Option<String> {
-        Graph::is_thinned(self).then(|| {
-            format!(
-                "in {}, tainted data is in more than {} further parts of objects, so from there on one part of each \
-                 object was followed and flows may be missing; raise `--max-access-paths`",
-                self.path(),
-                self.max_paths
-            )
-        })
+    /// Whether `--max-access-paths` has stopped any data since the last call. The next question gets the whole
+    /// budget again, so that what one rule finds does not depend on the others.
+    pub fn renew_paths(&self) -> bool {
+        self.built_index::<graph::Index>(&FLOW_STEP).is_some() && Graph::of(self).renew_paths()
+    }
+
+    /// What to tell the user if it has.
+    pub fn paths_remark(&self) -> String {
+        format!(
+            "in the program of {}, tainted data is in more than {} further parts of objects, so from there on one part \
+             of each object was followed and flows may be missing; raise `--max-access-paths`",
+            self.path(),
+            self.max_paths
+        )
     }
 }
 
