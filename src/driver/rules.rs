@@ -145,6 +145,8 @@ pub(crate) fn compile(
         limits,
         library: Some(EMBEDDED_LIBRARY),
         stable: STABLE,
+        // The tests run in a debug build, and so check every shipped pattern.
+        tested: Some(EMBEDDED).filter(|_| !cfg!(debug_assertions)),
         ..Request::default()
     };
     let mut includes = BTreeSet::new();

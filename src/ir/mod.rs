@@ -309,7 +309,7 @@ impl Program {
 
     /// The instruction behind any copies.
     pub fn origin(&self, mut value: ValueId) -> ValueId {
-        while self.values[value].op == Op::Copy {
+        while matches!(self.values[value].op, Op::Copy) {
             value = self.values[value].operands[0];
         }
         value
@@ -327,7 +327,7 @@ impl Program {
     /// guard's first successor on.
     pub fn guarded(&self, block: BlockId) -> Option<ValueId> {
         let (&last, rest) = self.blocks[block].values.split_last()?;
-        if self.values[last].op != Op::Guard {
+        if !matches!(self.values[last].op, Op::Guard) {
             return None;
         }
         rest.iter().rev().copied().find(|&value| !matches!(self.values[value].op, Op::SideEffect(_)))

@@ -53,6 +53,8 @@ pub(crate) struct Request<'a> {
     /// The library's names that a rule file may use with no `.pragma "unstable"`. That of a component's member
     /// starts with its dot.
     pub stable: &'a [&'a str],
+    /// How the paths start of the files that the host has tested. Their patterns are not checked again.
+    pub tested: Option<&'a str>,
 }
 
 /// Checks rules. The program is there unless one of the diagnostics is an error.
@@ -85,9 +87,7 @@ pub(crate) fn compile(
     };
     // What follows a syntax error would mostly be its echoes.
     if !checker.has_errors() {
-        let is_library = |path: &str| request.library.is_some_and(|start| path.starts_with(start));
-        let library_files =
-            sources.files().filter(|(_, file)| is_library(file.path())).map(|(id, _)| id).collect();
+        let library_files = files_under(sources, request.library);
         let sight = Sight { library: &library_files, stable: request.stable, sees_unstable: true };
         let mut library = Library::default();
         let check = |(&file, items)| checker.file(file, items, sight, &mut library);
@@ -95,7 +95,7 @@ pub(crate) fn compile(
         if let Some(goal) = &goal {
             checker.goal(goal, &names, sight);
         }
-        checker.whole_program();
+        checker.whole_program(&files_under(sources, request.tested));
     }
     let failed = checker.has_errors();
     let Checker { mut program, diagnostics, .. } = checker;
@@ -103,6 +103,11 @@ pub(crate) fn compile(
         strata::share_equal_relations(&mut program);
     }
     ((!failed).then_some(program), tidy(diagnostics))
+}
+
+fn files_under(sources: &SourceMap, start: Option<&str>) -> FxHashSet<FileId> {
+    let is_under = |path: &str| start.is_some_and(|start| path.starts_with(start));
+    sources.files().filter(|(_, file)| is_under(file.path())).map(|(id, _)| id).collect()
 }
 
 /// In the order of the text, once each: a clause is checked again for each instance and alternative.
@@ -172,9 +177,9 @@ impl Checker<'_> {
         names
     }
 
-    fn whole_program(&mut self) {
+    fn whole_program(&mut self, tested: &FxHashSet<FileId>) {
         self.check_ids();
-        self.compile_patterns();
+        self.compile_patterns(tested);
         for rule in &mut self.program.rules {
             binding::expand_witnesses(rule);
         }
@@ -238,7 +243,7 @@ impl Checker<'_> {
     }
 
     /// Compiles the literal patterns that may be wrong. The others wait until a rule needs them.
-    fn compile_patterns(&mut self) {
+    fn compile_patterns(&mut self, tested: &FxHashSet<FileId>) {
         let (mut compiled, mut put_off) = (FxHashMap::default(), FxHashSet::default());
         let severity = if self.standalone { Severity::Warning } else { Severity::Error };
         for literal in self.program.rules.iter().flat_map(|rule| &rule.body) {
@@ -246,6 +251,9 @@ impl Checker<'_> {
                 let Form::Test(Test::Match, _, [Expr::Term(Term::Const(word)), _]) = literal.form else {
                     return;
                 };
+                if tested.contains(&literal.span.file) {
+                    return;
+                }
                 let text = self.program.values.symbol(word);
                 if !compiled.contains_key(&word) && (put_off.contains(&word) || is_surely_valid(text)) {
                     put_off.insert(word);
