@@ -131,7 +131,7 @@ fn searching_a_large_relation_gives_what_loading_it_does() {
                     uses(v, next) :- uses(v, user), operand(next, _, user).";
         sandbox.write(
             "r.dl",
-            &format!("rule(\"r\", \"note\", \"R\").\n{uses}\nfinding(\"r\", v, \"\") :- {body}."),
+            format!("rule(\"r\", \"note\", \"R\").\n{uses}\nfinding(\"r\", v, \"\") :- {body}."),
         );
         let run = sandbox.run("check a.yak --rules r.dl --format json --profile").exits(1);
         assert!(!run.err.contains("operand (built in)"), "{body}: {}", run.err);

@@ -5,6 +5,7 @@
 
 mod budget;
 mod compute;
+mod estimate;
 mod explanation;
 mod fixpoint;
 mod machine;
@@ -13,6 +14,7 @@ mod plan;
 mod profile;
 mod read;
 mod searched;
+mod task;
 mod why;
 mod write;
 

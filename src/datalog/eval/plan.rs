@@ -9,7 +9,8 @@ use std::cell::RefCell;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::order::{Chooser, Order, Task, Wanted, key_of};
+use super::order::{Chooser, Order, key_of};
+use super::task::{Task, Wanted};
 use crate::datalog::functor::{Aggregator, Comparison, Functor, Test};
 use crate::datalog::program::RelationId;
 use crate::datalog::rule::{Aggregate, Expr, Form, Literal, Term, Var};

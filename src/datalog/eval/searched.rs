@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 
 use super::Evaluation;
 use super::machine::{Flow, Machine};
-use super::order::Task;
 use super::plan::{Fetch, Operation};
+use super::task::Task;
 use crate::datalog::program::RelationId;
 use crate::datalog::rule::{Form, Rule, Term};
 use crate::datalog::schema::{Access, Datum, FactSource};
@@ -18,7 +18,7 @@ use crate::datalog::values::{Values, Word};
 
 /// A smaller relation is loaded sooner than a rule is planned twice.
 const MIN_ROWS: usize = 512;
-/// The cost of loading one row, and of the several indexes that rules then build, in the units of `order`.
+/// The cost of loading one row, and of the several indexes that rules then build, in the units of `estimate`.
 const LOAD_ROW: f64 = 120.0;
 
 /// By relation, those that have been searched. A view outlasts the loading of its relation, as older plans do.

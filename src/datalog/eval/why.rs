@@ -11,8 +11,8 @@ use rustc_hash::FxHashMap;
 
 use super::Evaluation;
 use super::explanation::{Binding, Explanation, Fact, Failure, Step};
-use super::order::{Task, Wanted};
 use super::plan::{Plan, Tuple};
+use super::task::{Task, Wanted};
 use crate::datalog::functor::Comparison;
 use crate::datalog::program::{Program, RelationId};
 use crate::datalog::rule::{Form, Literal, Rule, Term, Var, Variable, variables_of};
