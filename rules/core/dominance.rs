@@ -29,11 +29,27 @@ fn stretch(tree: &[Ancestors], v: u32, bound: u32) -> (Stretch, u32) {
     if skip >= bound && skip != parent { (Stretch::Span(v), skip) } else { (Stretch::Node(v), parent) }
 }
 
+/// For each node, whether every edge to a node below it comes from its own subtree. It then dominates them all.
+fn sealed(tree: &[Ancestors], edges: &[(u32, u32)]) -> Vec<bool> {
+    let widen = |(low, high): (u32, u32), (least, most): (u32, u32)| (low.min(least), high.max(most));
+    // The least and the greatest source of an edge into each node, and into those below it. And its last descendant.
+    let mut into: Vec<(u32, u32)> = (0..tree.len() as u32).map(|v| (v, v)).collect();
+    let (mut below, mut last) = (into.clone(), Vec::from_iter(0..tree.len() as u32));
+    edges.iter().for_each(|&(v, w)| into[w as usize] = widen(into[w as usize], (v, v)));
+    for v in (1..tree.len()).rev() {
+        let parent = tree[v].parent as usize;
+        below[parent] = widen(below[parent], widen(below[v], into[v]));
+        last[parent] = last[parent].max(last[v]);
+    }
+    (0..).zip(below).zip(last).map(|((v, (low, high)), last)| low >= v && high <= last).collect()
+}
+
 /// The immediate dominator of each node that has one of `edges` into it, which are the edges outside the
 /// tree. That of any other node is its parent.
 pub(crate) fn immediate_dominators(tree: &[Ancestors], edges: &[(u32, u32)]) -> Vec<(u32, u32)> {
     let parent = |v: u32| tree[v as usize].parent;
     let skip = |v: u32| tree[v as usize].skip;
+    let sealed = sealed(tree, edges);
     ascent_run! {
         // A semidominator is a predecessor with a lower number, or that of a node on the way up from a
         // predecessor with a higher one.
@@ -63,10 +79,10 @@ pub(crate) fn immediate_dominators(tree: &[Ancestors], edges: &[(u32, u32)]) -> 
         relation semidominator(u32, u32);
         semidominator(w, semi.0) <-- least(?Stretch::Node(w), semi), join(w);
 
-        // The path from a node up to its semidominator, in stretches again.
+        // The path from a node up to its semidominator, in stretches again. Nothing bypasses one that is sealed.
         relation ascends(u32, u32, u32);
         relation passes(Stretch, u32);
-        ascends(w, parent(*w), semi) <-- semidominator(w, semi), if parent(*w) > *semi;
+        ascends(w, parent(*w), semi) <-- semidominator(w, semi), if parent(*w) > *semi && !sealed[*semi as usize];
         ascends(w, next, semi) <--
             ascends(w, v, semi), let (_, next) = stretch(tree, *v, *semi), if next > *semi;
         passes(stretch(tree, *v, *semi).0, w) <-- ascends(w, v, semi);
