@@ -30,6 +30,8 @@ pub(crate) struct Checks {
     related: Parts,
     /// For each language, the clauses that ask `file` for another.
     foreign: [OnceLock<Excluded>; 2],
+    /// For each language, what the selected rules read.
+    needs: [OnceLock<Needs>; 2],
 }
 
 /// A tuple of `finding`.
@@ -76,12 +78,14 @@ impl Checks {
             findings,
             related,
             foreign: Default::default(),
+            needs: Default::default(),
         })
     }
 
     /// Runs the declared rules that `keep` accepts, and no others.
     pub fn select(&mut self, keep: impl Fn(&Rule) -> bool) {
         self.selected = self.declared.iter().filter(|rule| keep(rule)).cloned().collect();
+        self.needs = Default::default();
     }
 
     fn excluded(&self, language: Option<Language>) -> &Excluded {
@@ -106,9 +110,12 @@ impl Checks {
 
     /// What the rules read in a program of this language, or in any program.
     pub fn needs(&self, language: Option<Language>) -> Needs {
-        let of_rule = |rule| parts_of(&self.findings, rule).chain(parts_of(&self.related, rule));
-        let parts = self.running(language).into_iter().flat_map(of_rule);
-        Needs::of(self.compiled.program.needs_without(self.excluded(language), parts))
+        let find = || {
+            let of_rule = |rule| parts_of(&self.findings, rule).chain(parts_of(&self.related, rule));
+            let parts = self.running(language).into_iter().flat_map(of_rule);
+            Needs::of(self.compiled.program.needs_without(self.excluded(language), parts))
+        };
+        language.map_or_else(find, |language| self.needs[language as usize].get_or_init(find).clone())
     }
 
     /// Runs the rules on no facts at all. One that meets a budget here would meet it in every program.
