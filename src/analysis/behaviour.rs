@@ -92,7 +92,9 @@ impl<'a> Inspector<'a> {
             Op::Arguments => B::ALLOCATES,
             Op::Publish => B::IO,
             Op::Await | Op::Yield => B::all(),
-            Op::Global(name) => B::IO.when(self.models.global(self.program.name(name)).is_none()),
+            Op::Global(name) if self.models.global(self.program.name(name)).is_none() => {
+                B::IO | B::WAITS.when(self.flow.hooks.has_named(Key::Name(name)))
+            }
             Op::Closure(_) | Op::New(Container::Array | Container::Object) => B::ALLOCATES,
             Op::New(Container::Fuzz(_)) => B::ALLOCATES | B::IO,
             Op::New(Container::List(None) | Container::Map(None)) => {
@@ -196,8 +198,11 @@ impl<'a> Inspector<'a> {
                 let mut models =
                     self.flow.callees.get(value).into_iter().flat_map(|callees| &callees.library);
                 models.any(|model| {
+                    // A proxy sees even `Object.keys`.
+                    let is_trapped = hooks.has_unnamed() && model.receiver.is_none();
                     let takes = |index: usize| {
-                        parameter_type(&model.signature, index).is_none_or(super::flow::converts)
+                        is_trapped
+                            || parameter_type(&model.signature, index).is_none_or(super::flow::converts)
                     };
                     let given = site
                         .arguments
@@ -304,9 +309,10 @@ impl<'a> Inspector<'a> {
         let same_key = match (written, key) {
             (Key::Unknown, _) | (_, Key::Unknown) => true,
             (Key::Name(name), _) if self.program.name(name) == "__proto__" => true,
-            // An array's length and its elements change together.
+            // An array's length and its elements change together. An heir of `Array` is one too.
             (Key::Name(name), Key::Index(_)) | (Key::Index(_), Key::Name(name)) => {
-                self.program.name(name) == "length" && self.may_be(object, Kinds::ARRAY)
+                self.program.name(name) == "length"
+                    && (self.may_be(object, Kinds::ARRAY) || self.flow.shared(object).contains(Kinds::OBJECT))
             }
             (Key::Index(a), Key::Index(b)) => a == b || may_shift,
             // A host object's member may be written with a small first letter.

@@ -2,10 +2,13 @@
 //!
 //! It is found by name alone, and treated as unknown code at each instruction that may run it.
 
+use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::key::{Key, Keys, key_at, property_key};
-use crate::ir::{Container, Definition, FunctionId, Op, Program, ValueId};
+use super::cells::Cells;
+use super::key::{Key, Keys, key_at, key_of, property_key};
+use crate::ir::{Access, Definition, FunctionId, Op, Program, ValueId, VariableId};
+use crate::source::Symbol;
 
 /// Methods that the language calls by itself.
 const CONVERSIONS: [&str; 11] = [
@@ -22,14 +25,38 @@ const CONVERSIONS: [&str; 11] = [
     "@@split",
 ];
 
-/// Functions that install accessors, with the index of the argument that names the key, if one does.
-const INSTALLERS: [(&str, Option<usize>); 6] = [
-    ("defineProperty", Some(1)),
-    ("__defineGetter__", Some(0)),
-    ("__defineSetter__", Some(0)),
-    ("defineProperties", None),
-    ("Proxy", None),
-    ("revocable", None),
+/// Names through which a program gets hold of a conversion's symbol, to use it as a computed key.
+const SYMBOLS: [&str; 6] = [
+    "toPrimitive",
+    "Symbol.toPrimitive",
+    "hasInstance",
+    "Symbol.hasInstance",
+    "util.inspect.custom",
+    "nodejs.util.inspect.custom",
+];
+
+/// How a function that installs accessors is told their keys.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Installer {
+    /// By the argument at this index.
+    Keyed(usize),
+    Unkeyed,
+    /// By a second argument, which few calls have.
+    Create,
+}
+
+const INSTALLERS: [(&str, Installer); 11] = [
+    ("defineProperty", Installer::Keyed(1)),
+    ("Object.defineProperty", Installer::Keyed(1)),
+    ("Reflect.defineProperty", Installer::Keyed(1)),
+    ("__defineGetter__", Installer::Keyed(0)),
+    ("__defineSetter__", Installer::Keyed(0)),
+    ("defineProperties", Installer::Unkeyed),
+    ("Object.defineProperties", Installer::Unkeyed),
+    ("Proxy", Installer::Unkeyed),
+    ("revocable", Installer::Unkeyed),
+    ("Proxy.revocable", Installer::Unkeyed),
+    ("Object.create", Installer::Create),
 ];
 
 #[derive(Default)]
@@ -39,53 +66,114 @@ pub(super) struct Hooks {
     conversions: FxHashSet<Key>,
     /// The program defines a conversion.
     pub has_conversions: bool,
+    /// The assignments to named properties, any of which may replace a method of the host's.
+    pub assignments: Vec<ValueId>,
 }
 
 impl Hooks {
-    pub fn new(program: &Program, keys: &Keys) -> Hooks {
-        let conversions =
-            CONVERSIONS.iter().filter_map(|name| program.names.get(name)).map(Key::Name).collect();
-        let mut hooks = Hooks { conversions, ..Hooks::default() };
+    pub fn new(program: &Program, cells: &Cells, keys: &Keys) -> Hooks {
+        let named = |names: &[&str]| -> FxHashSet<Key> {
+            names.iter().filter_map(|name| program.names.get(name)).map(Key::Name).collect()
+        };
+        let (mut hooks, symbols) =
+            (Hooks { conversions: named(&CONVERSIONS), ..Hooks::default() }, named(&SYMBOLS));
+        let known: FxHashMap<Symbol, Installer> =
+            INSTALLERS.iter().filter_map(|&(name, it)| Some((program.names.get(name)?, it))).collect();
+        let mut installers = Vec::new();
         for (value, instruction) in program.instructions() {
             let operands = &instruction.operands;
             match instruction.op {
                 Op::Define(_, definition) if definition != Definition::Value => {
-                    let accessors = hooks.accessors.entry(key_at(program, keys, value)).or_default();
+                    let accessors = hooks.note_accessor(key_at(program, keys, value));
                     if let Op::Closure(function) = program.values[operands[operands.len() - 1]].op {
                         accessors.push((definition, function));
                     }
                 }
                 Op::Define(access, _) | Op::Set(access) if access.is_property() => {
                     hooks.has_conversions |= hooks.is_conversion(key_at(program, keys, value));
+                    hooks
+                        .assignments
+                        .extend(matches!(instruction.op, Op::Set(Access::Property(_))).then_some(value));
                 }
-                Op::New(Container::Object) => {
-                    let mut named = operands.iter().step_by(2).map(|&key| property_key(program, keys, key));
-                    hooks.has_conversions |= named.any(|key| hooks.is_conversion(key));
+                // It is a key of a literal, or may become a computed one.
+                Op::Constant(_) => {
+                    let key = key_of(program, keys, value);
+                    hooks.has_conversions |= hooks.is_conversion(key) || symbols.contains(&key);
                 }
-                Op::Call(form) if form.binds_this => hooks.note_installer(program, keys, value),
+                Op::Global(name) | Op::Get(Access::Property(name)) => {
+                    hooks.has_conversions |= symbols.contains(&Key::Name(name));
+                    installers.extend(known.get(&name).map(|&installer| (value, installer)));
+                }
                 _ => {}
             }
+        }
+        // An installer that is looked up at run time is often kept under its own name.
+        let held: IndexVec<VariableId, _> =
+            program.variables.iter().map(|variable| known.get(&variable.name?).copied()).collect();
+        if !installers.is_empty() || held.iter().any(Option::is_some) {
+            hooks.note_installers(program, cells, keys, installers, held);
         }
         hooks
     }
 
-    fn note_installer(&mut self, program: &Program, keys: &Keys, call: ValueId) {
-        let site = program.values[call].as_call().expect("the instruction is a call");
-        let path = match program.values[program.origin(site.callee)].op {
-            Op::Global(name) => program.name(name),
-            Op::Get(access) => access.name().map_or("", |name| program.name(name)),
-            // An installer is often kept under its own name.
-            op => op.variable().and_then(|x| program.variables[x].name).map_or("", |name| program.name(name)),
+    fn note_accessor(&mut self, key: Key) -> &mut Vec<(Definition, FunctionId)> {
+        self.has_conversions |= self.is_conversion(key);
+        // Only while every accessor has a name is a key that is a number safe from them.
+        if matches!(key, Key::Index(_)) {
+            self.accessors.entry(Key::Unknown).or_default();
+        }
+        self.accessors.entry(key).or_default()
+    }
+
+    /// Follows installers to their calls, through variables that are assigned once. One that goes anywhere else
+    /// may be called with any key.
+    fn note_installers(
+        &mut self,
+        program: &Program,
+        cells: &Cells,
+        keys: &Keys,
+        found: Vec<(ValueId, Installer)>,
+        mut held: IndexVec<VariableId, Option<Installer>>,
+    ) {
+        let mut installers = index_vec![None; program.values.len()];
+        found.into_iter().for_each(|(value, installer)| installers[value] = Some(installer));
+        let stored = |variable| Some(program.values[cells.only_store(program, variable)?].operands[0]);
+        for variable in program.variables.indices() {
+            held[variable] =
+                stored(variable).and_then(|value| installers[program.origin(value)]).or(held[variable]);
+        }
+        let installer = |value: ValueId| {
+            let origin = program.origin(value);
+            program.values[origin].op.variable().map_or(installers[origin], |variable| held[variable])
         };
-        let name = path.rsplit('.').next().unwrap_or_default();
-        let key = match INSTALLERS.iter().find(|(installer, _)| *installer == name) {
-            Some((_, index)) => index.and_then(|index| site.arguments.get(index)),
-            None if path == "Object.create" && site.arguments.len() > 1 => None,
-            None => return,
-        };
-        let key =
-            key.filter(|_| !site.form.spread).map_or(Key::Unknown, |&key| property_key(program, keys, key));
-        self.accessors.entry(key).or_default();
+        for (_, instruction) in program.instructions() {
+            let passed = match (instruction.op, instruction.as_call()) {
+                (_, Some(site)) => {
+                    let key = match installer(site.callee) {
+                        Some(Installer::Create) if site.arguments.len() < 2 && !site.form.spread => None,
+                        Some(Installer::Keyed(index)) if !site.form.spread => {
+                            site.arguments.get(index).map(|&key| property_key(program, keys, key))
+                        }
+                        other => other.map(|_| Key::Unknown),
+                    };
+                    key.into_iter().for_each(|key| _ = self.note_accessor(key));
+                    &instruction.operands[1..]
+                }
+                (Op::Store(variable) | Op::Phi(variable), _) if held[variable].is_none() => {
+                    &instruction.operands[..]
+                }
+                (Op::New(_) | Op::Set(_) | Op::Define(..) | Op::Return, _) => &instruction.operands[..],
+                _ => continue,
+            };
+            if passed.iter().any(|&value| installer(value).is_some_and(|it| it != Installer::Create)) {
+                self.note_accessor(Key::Unknown);
+            }
+        }
+    }
+
+    /// Whether an accessor is installed under exactly this key.
+    pub fn has_named(&self, key: Key) -> bool {
+        self.accessors.contains_key(&key)
     }
 
     pub fn is_conversion(&self, key: Key) -> bool {

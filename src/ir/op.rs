@@ -76,7 +76,7 @@ pub(crate) enum Op {
     Element(u32),
     /// `[object]`: a new array of the names that `for (... in object)` visits.
     Keys,
-    /// `[object]`: a module's exports. The host may read them and call what they hold, but never changes them.
+    /// `[object]`: such as a module's exports. The host may read it and call what it holds, but never changes it.
     Publish,
     /// `[object, bounds...]`: a copy of a part. The bounds present are in the order low, high, step.
     Slice { low: bool, high: bool, step: bool },

@@ -93,17 +93,26 @@ impl Context<'_, '_> {
                 }
                 let returned = Slot::Scratch(call, 2);
                 constraints.push(Constraint::Flows(passed.this, passed.result));
-                constraints.push(Constraint::Transfers(
-                    returned,
-                    Transfer::Only(Kinds::REFERENCE),
-                    passed.result,
-                ));
+                let replaced = site.receiver.into_iter().flat_map(|_| self.under_construction(call));
+                constraints.extend(
+                    replaced
+                        .chain([passed.result])
+                        .map(|to| Constraint::Transfers(returned, Transfer::Only(Kinds::REFERENCE), to)),
+                );
                 passed.result = returned;
             }
             _ => {}
         }
         self.pass(function, passed, &mut constraints);
         constraints
+    }
+
+    /// An object that `super(...)` returns is the `this` and the result of the constructor around that call.
+    fn under_construction(&self, call: ValueId) -> impl Iterator<Item = Slot> {
+        let mut around = self.program.ancestors(self.program.function_of(call));
+        let slots =
+            |function: FunctionId| Some([Slot::Value(self.inlets[function].this?), Slot::Result(function)]);
+        around.find_map(slots).into_iter().flatten()
     }
 
     /// The object that a function's `prototype` starts as, and the instruction that stands for its making.

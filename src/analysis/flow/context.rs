@@ -40,6 +40,8 @@ pub(crate) struct Context<'a, 'm> {
     pub settled: IndexVec<ValueId, Option<Shape>>,
     /// The value of each cell that is assigned once.
     pub only_values: IndexVec<VariableId, Option<ValueId>>,
+    /// The modelled methods that the program assigns to on an object of the host's, as in `res.send = f`.
+    pub overridden: FxHashSet<&'a str>,
     pub unassigned: Kinds,
     pub prototype_key: Key,
     pub constructor_key: Key,
@@ -87,6 +89,7 @@ impl<'a, 'm> Context<'a, 'm> {
             unpacked: vec![true; program.values.len()],
             settled: index_vec![None; program.values.len()],
             only_values: index_vec![None; program.variables.len()],
+            overridden: FxHashSet::default(),
             unassigned,
             prototype_key,
             constructor_key,
@@ -101,9 +104,12 @@ impl<'a, 'm> Context<'a, 'm> {
         self.constants[0].clone()
     }
 
-    /// Forgets what was settled, and lets chars pass through unknown code from now on.
+    /// Lets chars pass through unknown code from now on.
     pub fn admit_chars(&mut self) {
         self.constants[0] = Shape::of(Kinds::all());
+    }
+
+    pub fn forget_settled(&mut self) {
         self.settled.iter_mut().for_each(|shape| *shape = None);
     }
 

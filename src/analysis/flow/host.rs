@@ -1,4 +1,4 @@
-//! Which functions the host calls, with arguments of its own.
+//! Which functions the host calls, with arguments of its own, and which of its methods the program replaces.
 
 use index_vec::{IndexVec, index_vec};
 
@@ -8,7 +8,7 @@ use super::referent::Ref;
 use super::solver::Solver;
 use crate::analysis::Kinds;
 use crate::analysis::cells::Cells;
-use crate::ir::{FunctionId, MAIN, Op, Program};
+use crate::ir::{Access, FunctionId, MAIN, Op, Program, ValueId};
 use crate::models::Models;
 
 /// What the variables that the host looks up hold.
@@ -30,6 +30,18 @@ pub(super) fn passes_chars(solver: &Solver) -> bool {
     let is_char =
         |slot: Slot| solver.network.shape_of(slot).is_some_and(|shape| shape.kinds.contains(Kinds::CHAR));
     results.peek().is_some() && results.chain(arguments).any(is_char)
+}
+
+/// The methods that are assigned to on objects of the host's, and that the solver still took for their models.
+pub(super) fn newly_overridden<'a>(program: &'a Program, solver: &Solver) -> Vec<&'a str> {
+    let context = solver.context;
+    let overridden = |&store: &ValueId| {
+        let Op::Set(Access::Property(name)) = program.values[store].op else { return None };
+        let (object, name) = (Slot::Value(program.values[store].operands[0]), program.name(name));
+        let shape = context.settled(object).or_else(|| solver.network.shape_of(object))?;
+        (context.has_host_method(shape, name) && !context.overridden.contains(name)).then_some(name)
+    };
+    context.hooks.assignments.iter().filter_map(overridden).collect()
 }
 
 fn escaped<'s>(solver: &'s Solver) -> impl Iterator<Item = FunctionId> + 's {

@@ -84,6 +84,14 @@ impl Context<'_, '_> {
         result
     }
 
+    /// Whether the value may be an object of the host's whose model has this method.
+    pub fn has_host_method(&self, shape: &Shape, name: &str) -> bool {
+        shape.refs().iter().any(|&referent| match self.referents.get(referent) {
+            Referent::Typed(ty) => Receiver::of(&ty).is_some_and(|it| self.models.method(it, name).is_some()),
+            _ => false,
+        })
+    }
+
     fn is_patched(&self, owner: Option<&str>, name: &str) -> bool {
         let text = |symbol| self.program.name(symbol);
         (self.program.patches.iter())
@@ -112,7 +120,10 @@ impl Context<'_, '_> {
                     let model = self.libraries.borrow().models[index];
                     member(&model.name)
                 }
-                Referent::Typed(ty) => Receiver::of(&ty).and_then(of).unwrap_or_else(Shape::any),
+                Referent::Typed(ty) => {
+                    let assigned = Shape::of(Kinds::ANY.when(self.overridden.contains(name)));
+                    Receiver::of(&ty).and_then(of).unwrap_or_else(Shape::any).join(assigned)
+                }
                 _ => {
                     own |= self.referents.kinds(referent);
                     continue;

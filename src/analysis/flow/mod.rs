@@ -105,7 +105,7 @@ impl<'m> Flow<'m> {
         let referents =
             Referents::new(program.functions.len(), if has_properties { Kinds::OBJECT } else { Kinds::MAP });
         let inlets = program.functions.indices().map(|function| Inlets::of(program, function)).collect();
-        let hooks = Hooks::new(program, keys);
+        let hooks = Hooks::new(program, cells, keys);
         let mut context = Context::new(program, models, &referents, keys, &inlets, &hooks);
         let mut uncalled = unused_closures(program, cells);
         let (network, calls, marked) = loop {
@@ -121,10 +121,16 @@ impl<'m> Flow<'m> {
                     break;
                 }
             }
-            if context.world().kinds.contains(Kinds::CHAR) || !passes_chars(&solver) {
+            let needs_chars = !context.world().kinds.contains(Kinds::CHAR) && passes_chars(&solver);
+            let overridden = host::newly_overridden(program, &solver);
+            if !needs_chars && overridden.is_empty() {
                 break (solver.network, solver.calls, solver.marked);
             }
-            context.admit_chars();
+            if needs_chars {
+                context.admit_chars();
+            }
+            context.overridden.extend(overridden);
+            context.forget_settled();
         };
         let contents = network.finish();
         let mut flow = Flow {

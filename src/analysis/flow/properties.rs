@@ -88,6 +88,10 @@ impl Describer<'_, '_, '_> {
             _ if access == Access::Computed => self.operands(value, Operator::Computed),
             _ => self.gives_when(object, Kinds::PRIMITIVE, Kinds::STRING | Kinds::UNDEFINED, own),
         }
+        // Arrows, methods and bound functions have none.
+        if key == self.context.prototype_key {
+            self.gives_when(object, Kinds::FUNCTION, Kinds::UNDEFINED, own);
+        }
         if self.context.hooks.may_intercept(key) {
             self.input.add(Intercepts(self.key_operand(value, access), object, own));
         }
@@ -117,6 +121,11 @@ impl Describer<'_, '_, '_> {
         if definition.is_none() && self.context.hooks.may_intercept(key) {
             let key = self.key_operand(value, access);
             self.input.extend([object, stored].map(|given| Intercepts(key, given, Slot::Scratch(value, 1))));
+        }
+        // An array with an iterator of its own may yield anything.
+        if matches!(key, Key::Name(name) if self.context.program.name(name) == "@@iterator") {
+            let array = Slot::Scratch(value, 2);
+            self.input.extend([Transfers(object, Transfer::Only(Kinds::ARRAY), array), Escapes(array)]);
         }
         self.hook(stored, key == self.context.length_key && self.context.hooks.has_conversions);
         // An array may be left with holes, or cut short.

@@ -58,7 +58,10 @@ fn utf8(constant: &Constant) -> Option<&str> {
 }
 
 fn joined(left: &[u8], right: &[u8]) -> Option<Constant> {
-    (left.len() + right.len() <= MAX_FOLDED_STRING).then(|| Constant::String([left, right].concat().into()))
+    // Two surrogates join into one character, which is not the bytes of both.
+    let is_pair = matches!((left, right), ([.., 0xed, 0xa0..=0xaf, _], [0xed, 0xb0..=0xbf, ..]));
+    (!is_pair && left.len() + right.len() <= MAX_FOLDED_STRING)
+        .then(|| Constant::String([left, right].concat().into()))
 }
 
 /// The bits of a NaN depend on the machine.

@@ -4,6 +4,8 @@ use oxc::allocator::Allocator;
 use oxc::ast::ast::*;
 use oxc::ast_visit::{Visit, walk};
 use oxc::span::GetSpan;
+use oxc::syntax::module_record::{ExportEntry, ExportExportName, ExportImportName, ModuleRecord};
+use rustc_hash::FxHashSet;
 
 use super::parse::{Stack, errors, nested_too_deeply, parse};
 use super::{Form, Request};
@@ -21,6 +23,10 @@ pub(crate) struct Outline {
     pub(super) imitates_es_module: bool,
     /// It uses `module` for more than `module.exports`.
     pub(super) inspects_module: bool,
+    /// It may get hold of a module's exports without naming the module, as `require(name)` does.
+    pub(super) loads_any: bool,
+    /// What it imports by name and exports again.
+    pub(super) forwarded: Vec<Forward>,
     /// The names that it exports, other than through `export *`.
     pub(super) exported: Vec<Box<str>>,
     /// The specifiers of its `export *`.
@@ -28,6 +34,13 @@ pub(crate) struct Outline {
     pub(super) stack: Stack,
     /// Why it cannot be lowered. The spans are in file 0.
     pub(super) failure: Option<(Status, Vec<Diagnostic>)>,
+}
+
+/// `export { imported as exported } from "specifier"`
+pub(super) struct Forward {
+    pub specifier: Box<str>,
+    pub imported: Box<str>,
+    pub exported: Box<str>,
 }
 
 impl Outline {
@@ -57,14 +70,37 @@ fn read(path: &str, text: &str, limits: Limits) -> Outline {
     }
     let (record, mut outline) = (&parsed.module_record, reader.outline);
     outline.exported.extend(record.exported_bindings.keys().map(|name| name.as_str().into()));
+    outline.forwarded = forwarded(record);
     outline.exported.sort_unstable();
     outline.exported.dedup();
     outline.requests.sort_unstable();
     outline.requests.dedup();
     let exports = !outline.exported.is_empty() || !outline.stars.is_empty();
-    outline.is_es_module = exports || (record.has_module_syntax && !reader.names_commonjs);
+    let is_named_so = SourceType::from_path(path).is_ok_and(SourceType::is_module);
+    outline.is_es_module = exports || is_named_so || (record.has_module_syntax && !reader.names_commonjs);
     outline.imitates_es_module = !outline.is_es_module && text.contains("__esModule");
     outline
+}
+
+fn forwarded(record: &ModuleRecord<'_>) -> Vec<Forward> {
+    // For `import a from` and then `export { a }`, oxc gives the local name as the imported one.
+    let defaults: FxHashSet<Span> = record
+        .import_entries
+        .iter()
+        .filter(|it| it.import_name.is_default())
+        .map(|it| it.local_name.span)
+        .collect();
+    let forward = |entry: &ExportEntry<'_>| {
+        let ExportImportName::Name(imported) = &entry.import_name else { return None };
+        let imported = if defaults.contains(&imported.span) { "default" } else { imported.name.as_str() };
+        let exported = match &entry.export_name {
+            ExportExportName::Name(name) => name.name.as_str(),
+            _ => "default",
+        };
+        let specifier = entry.module_request.as_ref()?.name.as_str().into();
+        Some(Forward { specifier, imported: imported.into(), exported: exported.into() })
+    };
+    record.indirect_export_entries.iter().filter(|entry| !entry.is_type).filter_map(forward).collect()
 }
 
 /// The text of a string, or of a template with no substitution.
@@ -173,26 +209,49 @@ impl<'a> Visit<'a> for Reader {
     fn visit_identifier_reference(&mut self, it: &IdentifierReference<'a>) {
         self.names_commonjs |= it.name == "module" || it.name == "exports";
         self.outline.inspects_module |= it.name == "module";
+        self.outline.loads_any |= it.name == "require";
+    }
+
+    fn visit_variable_declarator(&mut self, it: &VariableDeclarator<'a>) {
+        // Only under the name `require` are its calls followed.
+        self.outline.loads_any |= it.id.get_binding_identifier().is_some_and(|id| id.name != "require")
+            && matches!(&it.init, Some(Expression::CallExpression(call)) if call.callee_name() == Some("createRequire"));
+        walk::walk_variable_declarator(self, it);
+    }
+
+    fn visit_unary_expression(&mut self, it: &UnaryExpression<'a>) {
+        if !it.argument.is_specific_id("require") {
+            walk::walk_unary_expression(self, it);
+        }
     }
 
     fn visit_static_member_expression(&mut self, it: &StaticMemberExpression<'a>) {
-        if it.property.name == "exports" && it.object.is_specific_id("module") {
-            self.names_commonjs = true;
-        } else {
-            self.visit_expression(&it.object);
+        let is_of = |base: &str| it.object.is_specific_id(base);
+        match it.property.name.as_str() {
+            "exports" if is_of("module") => return self.names_commonjs = true,
+            "resolve" | "main" if is_of("require") => return,
+            "require" | "children" => self.outline.loads_any |= is_of("module"),
+            _ => {}
         }
+        self.outline.loads_any |= matches!(it.property.name.as_str(), "exports" | "require")
+            && [("module", "parent"), ("require", "main"), ("process", "mainModule")]
+                .iter()
+                .any(|(base, member)| it.object.is_specific_member_access(base, member));
+        self.visit_expression(&it.object);
     }
 
     fn visit_call_expression(&mut self, it: &CallExpression<'a>) {
         if let Some((_, specifier)) = as_require(it) {
-            self.request(Form::Require, specifier, ImportOrExportKind::Value);
+            // Its callee is no loose use of `require`, and its argument is a literal.
+            return self.request(Form::Require, specifier, ImportOrExportKind::Value);
         }
         walk::walk_call_expression(self, it);
     }
 
     fn visit_import_expression(&mut self, it: &ImportExpression<'a>) {
-        if let Some(specifier) = plain_string(&it.source) {
-            self.request(Form::ImportCall, specifier, ImportOrExportKind::Value);
+        match plain_string(&it.source) {
+            Some(specifier) => self.request(Form::ImportCall, specifier, ImportOrExportKind::Value),
+            None => self.outline.loads_any = true,
         }
         walk::walk_import_expression(self, it);
     }

@@ -5,6 +5,7 @@ use oxc::ast_visit::{Visit, walk};
 use oxc::semantic::ScopeFlags;
 
 use super::Lowering;
+use super::function::are_plain;
 use super::scope::Meaning;
 
 /// What a function does with its `arguments`.
@@ -32,12 +33,10 @@ impl<'a> Lowering<'a> {
     /// Ties the parameters to the elements, if the function could tell.
     pub(super) fn map_arguments(&mut self, function: &'a Function<'a>) {
         let (parameters, Some(arguments)) = (&function.params, self.context.arguments) else { return };
-        let is_plain =
-            |each: &FormalParameter| each.pattern.is_binding_identifier() && each.initializer.is_none();
         if self.is_strict()
             || !self.scopes.with_arguments.contains(&function.scope_id())
             || parameters.rest.is_some()
-            || !parameters.items.iter().all(is_plain)
+            || !are_plain(parameters)
         {
             return;
         }

@@ -291,13 +291,20 @@ impl<'a> Lowering<'a> {
         span: Span,
     ) {
         let (count, mut is_iterated) = (slots.len(), rest.is_some());
+        let mut ends_in_step = true;
         for (index, slot) in (0..).zip(slots) {
             let Some(slot) = slot else { continue };
             self.fill(slot, |this| this.emit(Op::Element(index), &[source], slot.span()));
             is_iterated = true;
+            ends_in_step = matches!(slot, Slot(Target::Declared(BindingPattern::BindingIdentifier(id)), None)
+                if self.scoping.symbol_flags(id.symbol_id()).is_const_variable());
         }
         if !is_iterated {
             self.emit(Op::Element(0), &[source], span);
+        }
+        // A step may run any of the iterator's code, so it stands for the closing too if nothing comes between.
+        if rest.is_none() && !ends_in_step {
+            self.emit(Op::Close, &[source], span);
         }
         let Some(rest) = rest else { return };
         self.fill(rest, |this| {

@@ -133,7 +133,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// From here on the symbol means a new variable, which starts with the value of `from`.
-    fn iteration_copy(&mut self, symbol: SymbolId, from: VariableId) -> VariableId {
+    pub(super) fn iteration_copy(&mut self, symbol: SymbolId, from: VariableId) -> VariableId {
         let original = self.variable(symbol);
         self.rebind(symbol, self.scoping.symbol_span(symbol));
         self.binding(symbol).ready = true;

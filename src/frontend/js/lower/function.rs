@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::class::{Construction, Home};
 use super::exits::Enclosing;
-use super::scope::Held;
+use super::scope::{Held, Meaning};
 use super::{Lowering, Values, end_of};
 use crate::ir::{BlockId, Op, Traits, ValueId};
 use crate::source::Symbol;
@@ -49,6 +49,12 @@ fn declared_function<'a>(statement: &'a Statement<'a>) -> Option<&'a Function<'a
         _ => return None,
     };
     function.body.is_some().then_some(function)
+}
+
+/// Whether binding the parameters runs no code: none has a default or is a pattern.
+pub(super) fn are_plain(parameters: &FormalParameters<'_>) -> bool {
+    parameters.items.iter().all(|each| each.pattern.is_binding_identifier() && each.initializer.is_none())
+        && parameters.rest.iter().all(|rest| rest.rest.argument.is_binding_identifier())
 }
 
 impl<'a> Lowering<'a> {
@@ -122,10 +128,18 @@ impl<'a> Lowering<'a> {
         traits.set(Traits::ASYNC, function.r#async);
         traits.set(Traits::GENERATOR, function.generator);
         traits.set(Traits::BOXES_THIS, !self.scoping.scope_flags(function.scope_id()).is_strict_mode());
-        self.closure(name, traits, span, |this| {
+        let closure = self.closure(name, traits, span, |this| {
             this.begin_context(home, span);
             this.function_code(function, |_| {});
-        })
+        });
+        // `arguments.callee` is unknown code, which may therefore be this function.
+        if traits.contains(Traits::BOXES_THIS)
+            && self.scopes.with_arguments.contains(&function.scope_id())
+            && self.text(function.span).contains("callee")
+        {
+            self.emit(Op::Publish, &[closure], span);
+        }
+        closure
     }
 
     /// The parameters and the body. `prologue` comes between receiving the arguments and binding them.
@@ -137,6 +151,11 @@ impl<'a> Lowering<'a> {
             this.declare_arguments(function);
             this.bind_parameters(&function.params, &values);
             this.map_arguments(function);
+            // The call binds a generator's parameters, and any code may run before its first step.
+            if function.generator && !are_plain(&function.params) {
+                let nothing = this.undefined(end_of(function.params.span));
+                this.emit(Op::Yield, &[nothing], end_of(function.params.span));
+            }
             if this.context.construction.is_some_and(|construction| construction.parent.is_none()) {
                 this.parameter_properties(&function.params);
             }
@@ -194,6 +213,19 @@ impl<'a> Lowering<'a> {
         if let (Some(rest), Some(&value)) = (&parameters.rest, values.last()) {
             self.bind_with_default(&rest.rest.argument, None, value);
         }
+        // Closures among the parameters do not see a `var` of the same name, which starts as a copy.
+        if !are_plain(parameters) {
+            let rest = parameters.rest.iter().map(|rest| &rest.rest.argument);
+            for pattern in parameters.items.iter().map(|each| &each.pattern).chain(rest) {
+                for symbol in pattern.get_binding_identifiers().into_iter().map(BindingIdentifier::symbol_id)
+                {
+                    if !self.scoping.symbol_redeclarations(symbol).is_empty() {
+                        let parameter = self.variable(symbol);
+                        self.iteration_copy(symbol, parameter);
+                    }
+                }
+            }
+        }
     }
 
     /// Makes the closures of the functions that the current scope declares, in one run.
@@ -213,9 +245,13 @@ impl<'a> Lowering<'a> {
             let name = self.intern(function.id.as_ref().map_or("default", |id| &id.name));
             let closure = self.function(function, Some(name), None, function.span);
             let symbol = function.id.as_ref().map(BindingIdentifier::symbol_id);
-            if let Some(symbol) = symbol {
-                let variable = self.variable(symbol);
-                self.store(variable, closure, function.span);
+            match symbol.map(|symbol| (symbol, self.binding(symbol).meaning)) {
+                Some((symbol, Meaning::Mapped { .. })) => self.assign_symbol(symbol, closure, function.span),
+                Some((symbol, _)) => {
+                    let variable = self.variable(symbol);
+                    self.store(variable, closure, function.span);
+                }
+                None => {}
             }
             if symbol.is_none_or(|symbol| self.binding(symbol).exported) {
                 exports.push((symbol, closure, function.span));

@@ -10,6 +10,7 @@ mod class;
 mod control;
 mod exits;
 mod expression;
+mod forwarders;
 mod function;
 mod host;
 mod jsx;

@@ -1,10 +1,10 @@
 //! A file's top level: ES imports and exports, CommonJS, and how the two see each other.
 //!
 //! An ES module's exports are the properties of its namespace object. An import reads one at each use, and
-//! an assignment to an exported variable sets it.
+//! an assignment to an exported variable sets it, there and in each module that exports it again.
 
 use oxc::ast::ast::*;
-use oxc::semantic::SymbolId;
+use oxc::semantic::{SymbolFlags, SymbolId};
 use oxc::span::GetSpan;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -211,6 +211,28 @@ impl<'a> Lowering<'a> {
                 None => self.module_object(self.file.0 as usize, span),
             };
             self.surely(|this| this.set(object, Key::Named(name), value, span));
+            if namespace.is_none() {
+                self.update_forwarders(symbol, name, value, span);
+            }
+        }
+    }
+
+    /// A module that exports a variable again has copied it, which is enough unless it can change.
+    fn update_forwarders(&mut self, symbol: SymbolId, name: Symbol, value: ValueId, span: Span) {
+        let (flags, own) = (self.scoping.symbol_flags(symbol), self.file.0 as usize);
+        let is_exposed = self.scoping.root_scope_flags().contains_direct_eval()
+            && !flags.intersects(SymbolFlags::ConstVariable | SymbolFlags::Import);
+        if !is_exposed
+            && !self.scoping.symbol_is_mutated(symbol)
+            && !flags.contains(SymbolFlags::FunctionScopedVariable)
+        {
+            return;
+        }
+        self.shared.evaluating.extend(is_exposed.then_some(own));
+        for (index, name) in self.shared.forwarders.of(self.modules, own, self.builder.program.name(name)) {
+            self.shared.evaluating.extend(is_exposed.then_some(index));
+            let (object, key) = (self.module_object(index, span), self.named(&name));
+            self.surely(|this| this.set(object, key, value, span));
         }
     }
 

@@ -3,9 +3,10 @@
 
 use oxc::allocator::Allocator;
 use oxc::semantic::SemanticBuilder;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowering;
+use super::forwarders::Forwarders;
 use super::host::Hosts;
 use crate::frontend::js::Module;
 use crate::frontend::js::parse::{errors, parse};
@@ -34,6 +35,9 @@ pub(super) struct Slots {
 pub(super) struct Shared {
     pub slots: Vec<Slots>,
     pub hosts: Hosts,
+    pub forwarders: Forwarders,
+    /// The files that export a variable which `eval` may assign.
+    pub evaluating: FxHashSet<usize>,
     /// Classes so far that have private names.
     pub private_scopes: usize,
     /// Where each statement starts, for finding the dead ones.
@@ -47,7 +51,7 @@ pub(crate) fn build(mut modules: Vec<Module>, models: &Models) -> Built {
     let name = builder.program.names.get_or_intern_static("program");
     builder.function(name, None, Span::default());
     let files = (0..modules.len() as u32).map(FileId);
-    let mut shared = Shared::default();
+    let mut shared = Shared { forwarders: Forwarders::new(&modules), ..Shared::default() };
     for (file, module) in files.clone().zip(&modules) {
         shared.slots.push(make_module_object(&mut builder, module, start_of(file)));
     }
@@ -64,6 +68,7 @@ pub(crate) fn build(mut modules: Vec<Module>, models: &Models) -> Built {
         let main = builder.emit(Op::Load(slots.main), &[], start_of(file));
         builder.emit(Op::Call(CallForm { binds_this: true, ..CallForm::default() }), &[main], start_of(file));
     }
+    let loads_any = modules.iter().any(|module| module.outline.loads_any);
     for ((file, module), slots) in files.zip(&modules).zip(&shared.slots) {
         let mut exports = builder.emit(Op::Load(slots.object), &[], start_of(file));
         if !module.outline.is_es_module {
@@ -71,6 +76,12 @@ pub(crate) fn build(mut modules: Vec<Module>, models: &Models) -> Built {
             exports = builder.emit(Op::Get(access), &[exports], start_of(file));
         }
         builder.emit(Op::Publish, &[exports], start_of(file));
+        // Whoever loads an ES module cannot change its namespace.
+        if shared.evaluating.contains(&(file.0 as usize)) || (loads_any && !module.outline.is_es_module) {
+            let holder = builder.variable(None, start_of(file), builder.position());
+            builder.program.variables[holder].exposed = true;
+            builder.emit(Op::Store(holder), &[exports], start_of(file));
+        }
     }
     return_undefined(&mut builder, Span::default());
     shared.hosts.unfold_assigned(&mut builder);
