@@ -1,6 +1,7 @@
 //! What calls of libraries are given, where that is written out. These are small beside `literal` and `operand`.
 
 use super::extract::Extraction;
+use super::members::Members;
 use super::schema::Type::{Number, Symbol, Value};
 use super::schema::{Relation, Topic};
 use crate::ir::{Container, Op, ValueId};
@@ -29,7 +30,8 @@ static CALL_THROUGH: Relation = Relation::stored(
     "call_through",
     &[("call", Value), ("wrapper", Symbol), ("wrapped", Symbol)],
     "The callee is what the function `wrapper` made of the library function `wrapped`, as in \
-     `util.promisify(child_process.exec)(...)`.",
+     `util.promisify(child_process.exec)(...)`. It may be kept in a member that is stored in one place, such as \
+     an export.",
 );
 
 fn extract(out: &Extraction<'_>) {
@@ -58,8 +60,9 @@ fn extract(out: &Extraction<'_>) {
         }
     });
     out.fill(&CALL_THROUGH, |rows| {
-        for (value, call) in calls() {
-            let made = analysis.resolve(call.callee);
+        let members = Members::new(analysis);
+        for (value, call) in calls().filter(|&(value, _)| analysis.callees(value).unknown) {
+            let made = members.resolve(call.callee);
             let first = program.values[made].as_call().and_then(|wrapping| wrapping.arguments.first());
             if let Some(Op::Global(wrapped)) = first.map(|&argument| definition(argument).op) {
                 let wrappers = analysis.callee_names(made);

@@ -20,6 +20,7 @@ mod findings;
 mod flow;
 mod ground;
 mod library;
+mod members;
 mod positions;
 mod program;
 mod reference;

@@ -11,13 +11,14 @@ use super::{BLOCK, EDGE, OVERWRITE, SCALAR, SUCCESSOR, TEST, guards, path};
 use crate::analysis::values::Values;
 use crate::analysis::{Analysis, Key, Kinds};
 use crate::facts::extract::{Extraction, Rows};
+use crate::facts::members::Members;
 use crate::ir::{BlockId, Constant, FunctionId, Op, Program, Traits, ValueId, VariableId};
 use crate::source::Symbol;
 
 /// A chain of member reads that is longer than this is not followed to its end.
 const LONGEST_CHAIN: usize = 8;
 
-const TEXTLESS: Kinds = Kinds::INT
+pub(super) const TEXTLESS: Kinds = Kinds::INT
     .union(Kinds::FLOAT)
     .union(Kinds::DOUBLE)
     .union(Kinds::BIGINT)
@@ -33,6 +34,7 @@ pub(super) type Part<'p> = (ValueId, &'p str);
 pub(super) struct Code<'a> {
     pub analysis: &'a Analysis<'a>,
     pub program: &'a Program,
+    pub members: &'a Members<'a>,
     values: &'a Values,
     live: &'a IndexVec<BlockId, bool>,
 }
@@ -64,7 +66,8 @@ pub(super) fn extract(out: &Extraction<'_>) {
             pending.extend(values.successors(program, block));
         }
     }
-    let code = Code { analysis, program, values, live: &live };
+    let members = Members::new(analysis);
+    let code = Code { analysis, program, members: &members, values, live: &live };
     let ends = |block: BlockId| (program.blocks[block].values[0], program.blocks[block].terminator());
     out.fill(&BLOCK, |rows| {
         // An exit stands for what its function throws, even if the function never returns.

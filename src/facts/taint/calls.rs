@@ -8,7 +8,7 @@ use super::edge::Mode;
 use super::path::{self, ANY, ELEMENT};
 use crate::analysis::{ArgumentFlow, Key, Passing};
 use crate::facts::code::member_name;
-use crate::ir::{Access, FunctionId, Op, Traits, ValueId};
+use crate::ir::{Access, Call, FunctionId, Op, Traits, ValueId};
 
 /// With more callees than this, a method call is taken to have got them through computed keys.
 const MAX_CALLEES: usize = 8;
@@ -79,7 +79,39 @@ impl Builder<'_, '_, '_> {
 
     pub fn call(&mut self, at: ValueId) {
         self.invoke(at);
-        self.library_call(at);
+        if !self.bound_call(at) {
+            self.library_call(at);
+        }
+    }
+
+    /// The edges of a call of what `bind` made of the program's functions. Says whether those are all.
+    fn bound_call(&mut self, at: ValueId) -> bool {
+        let (code, program) = (self.code, self.code.program);
+        let Some(call) = program.values[at].as_call() else { return false };
+        let callees = code.analysis.callees(at);
+        let is_opaque = callees.unknown && callees.functions.is_empty();
+        let made = if is_opaque { code.members.resolve(call.callee) } else { code.resolve(call.callee) };
+        let is_bind = |it: &Call<'_>| member_name(program, it.callee) == Some("bind") && !it.form.spread;
+        let Some(bind) = program.values[made].as_call().filter(is_bind) else { return false };
+        // What the function makes of the values that it is bound to comes out of the call of `bind`.
+        self.edge(Mode::Derive, at, (call.callee, ""), (at, ""));
+        let Some(bound) = bind.receiver.filter(|_| is_opaque && !call.form.spread) else { return false };
+        let functions: SmallVec<[FunctionId; 2]> = code.analysis.functions(bound).collect();
+        let fixed = bind.arguments.len().saturating_sub(1);
+        for &function in &functions {
+            let definition = &program.functions[function];
+            let named = definition.parameters.len() - usize::from(definition.variadic);
+            for (&argument, index) in call.arguments.iter().zip(fixed..) {
+                if index < named {
+                    self.edge(Mode::Enter, at, (argument, ""), (definition.parameters[index], ""));
+                } else if definition.variadic {
+                    self.edge(Mode::Enter, at, (argument, ""), (definition.parameters[named], ELEMENT));
+                }
+            }
+            self.edge(Mode::Return, at, (code.exit(function), ""), (at, ""));
+            self.catch(at);
+        }
+        !functions.is_empty()
     }
 
     /// The callees to pass over. A function that is stored under a computed key may be any method of its object,

@@ -383,8 +383,10 @@ impl<'a> Graph<'a> {
                     self.facts.row(&TEST, row)?;
                 marks.chars().all(|mark| allowed.contains(mark)).then_some((branch, first))
             };
-            let closed: Vec<_> = tests.iter().filter_map(clears).collect();
-            (!closed.is_empty()).then(|| Search::new(root, Vec::new(), closed))
+            let (asserted, closed): (Vec<_>, Vec<_>) =
+                tests.iter().filter_map(clears).partition(|(branch, first)| branch == first);
+            let stops: Vec<_> = asserted.into_iter().map(|(at, _)| at).collect();
+            (!closed.is_empty() || !stops.is_empty()).then(|| Search::new(root, stops, closed))
         });
         let Some(search) = search else { return false };
         // A phi uses its input at the end of the edge by which it comes.

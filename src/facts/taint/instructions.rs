@@ -53,7 +53,10 @@ impl Builder<'_, '_, '_> {
                 self.raise(at, whole(0), handler);
             }
             Op::Unwind => {
-                let recovers = program.values_of(function).filter(|&v| program.values[v].op == Op::Recover);
+                let callees = program.values_of(function).flat_map(|v| &code.analysis.callees(v).functions);
+                let deferred = callees.copied().filter(|&f| program.functions[f].parent == Some(function));
+                let recovers = (deferred.chain([function]).flat_map(|f| program.values_of(f)))
+                    .filter(|&v| program.values[v].op == Op::Recover);
                 recovers.for_each(|recover| self.edge(Mode::Capture, at, whole(0), (recover, "")));
             }
             Op::Send => self.edge(Mode::Alias, at, whole(1), (operands[0], ELEMENT)),

@@ -2,14 +2,15 @@
 
 use smallvec::SmallVec;
 
-use super::builder::{Builder, Part};
+use super::builder::{Builder, Part, TEXTLESS};
 use super::edge::Mode;
 use super::path::{self, ANY, ELEMENT, FULFILLED, KEYS, REJECTED, STATE};
 use crate::analysis::Kinds;
 use crate::facts::code::member_name;
 use crate::ir::{Call, FunctionId, Op, ValueId};
 use crate::models::{
-    Callbacks, Effect, FunctionModel, Receiver, TaintBase, TaintKind, TaintPart, TaintPlace, TaintStep, Type,
+    Callbacks, Effect, FunctionModel, Item, Receiver, TaintBase, TaintKind, TaintPart, TaintPlace, TaintStep,
+    Type,
 };
 
 const PROMISE: &str = "Promise";
@@ -65,6 +66,9 @@ impl<'a> Builder<'a, '_, '_> {
         for &model in callees.library.iter().filter(|model| !is_forwarded(model)) {
             self.modelled(Site { at, call, model });
         }
+        if self.is_namesake(at, call) {
+            return self.unmodelled(at, call, &[]);
+        }
         if !callees.functions.is_empty() || !callees.library.is_empty() {
             return;
         }
@@ -78,6 +82,23 @@ impl<'a> Builder<'a, '_, '_> {
         if let Some(model) = list_method.filter(|model| model.effect == Effect::ModifiesSelf) {
             self.modelled(Site { at, call, model });
         }
+    }
+
+    /// Whether the callee has no model, and only shares its name with methods that have one, as `lodash.trim` does.
+    fn is_namesake(&self, at: ValueId, call: Call<'_>) -> bool {
+        let callees = self.code.analysis.callees(at);
+        callees.unknown
+            && callees.functions.is_empty()
+            && !callees.library.is_empty()
+            && callees.library.iter().all(|model| model.receiver.is_some() && model.intrinsic.is_none())
+            && self.is_library_member(call.callee)
+    }
+
+    /// Whether the value is a member of a module or global, and has no model.
+    fn is_library_member(&self, value: ValueId) -> bool {
+        let definition = |value: ValueId| &self.code.program.values[self.code.resolve(value)];
+        let read = definition(value);
+        matches!(read.op, Op::Get(_)) && matches!(definition(read.operands[0]).op, Op::Global(_))
     }
 
     /// Leads to a promise what its `resolve` or `reject` is called with, or is passed on with. Says whether
@@ -98,7 +119,8 @@ impl<'a> Builder<'a, '_, '_> {
     fn modelled(&mut self, site: Site<'_>) {
         let Site { at, call, model } = site;
         if let Some(steps) = &model.taint {
-            return steps.iter().for_each(|&step| self.step(site, step));
+            steps.iter().for_each(|&step| self.step(site, step));
+            return self.library_callback(site, steps);
         }
         let mut changed: SmallVec<[Part<'_>; 2]> = SmallVec::new();
         changed.extend(model.modifies.and_then(|index| Some((*call.arguments.get(index)?, ANY))));
@@ -108,6 +130,31 @@ impl<'a> Builder<'a, '_, '_> {
             changed.extend(call.receiver.map(|receiver| (receiver, STATE)));
         }
         self.unmodelled(at, call, &changed);
+    }
+
+    /// A library's function as the callback, as in `list.map(String)`, makes its result from what it is given.
+    fn library_callback(&mut self, site: Site<'_>, steps: &[TaintStep]) {
+        for out in steps {
+            let TaintBase::CallbackResult(argument) = out.from.base else { continue };
+            if !site.call.arguments.get(argument as usize).is_some_and(|&it| self.may_give_text(it)) {
+                continue;
+            }
+            let given = TaintBase::CallbackParameter { argument, parameter: 0 };
+            for into in steps.iter().filter(|step| step.to.base == given) {
+                self.step(site, TaintStep { from: into.from, to: out.to, kind: TaintKind::Derived });
+            }
+        }
+    }
+
+    /// Whether the value is a library's function whose result may hold the text of its argument.
+    fn may_give_text(&self, value: ValueId) -> bool {
+        let (program, models) = (self.code.program, self.code.analysis.models);
+        let Op::Global(name) = program.values[self.code.resolve(value)].op else {
+            return self.is_library_member(value);
+        };
+        let Some(Item::Function(model)) = models.global(program.name(name)) else { return true };
+        model.taint.as_ref().is_none_or(|steps| !steps.is_empty())
+            && !model.signature.results.iter().all(|result| TEXTLESS.contains(Kinds::of_type(result)))
     }
 
     /// Every input goes to the result, to the callbacks' parameters, and into the `changed` objects.

@@ -151,7 +151,8 @@ static OVERWRITE: Relation = Relation::internal(
 static TEST: Relation = Relation::internal(
     "flow_test",
     &[("branch", Value), ("first", Value), ("v", Value), ("punctuation", Symbol)],
-    "The branch goes to `first` only if `v` is harmless, apart from these characters.",
+    "The branch goes to `first` only if `v` is harmless, apart from these characters. With `branch` for \
+     `first`, it is an assertion.",
 );
 
 static SCALAR: Relation =

@@ -1,0 +1,111 @@
+//! What a member holds, where the program stores it in one place only: an export, a setting, a field of a class.
+//!
+//! This is a best effort. Writes under a computed key, and those of code that was not analysed, are ignored.
+
+use std::cell::OnceCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::code::member_name;
+use crate::analysis::Analysis;
+use crate::ir::{Access, Constant, Container, Definition, Op, ValueId};
+
+/// A name that is stored in more places than this is not looked up.
+const MAX_STORES: usize = 16;
+/// How many members are looked up for one value.
+const MAX_LOOKUPS: usize = 4;
+
+/// The methods that put their first argument, or all of them, among a collection's elements or keys.
+const ADDERS: [&str; 7] = ["push", "unshift", "add", "set", "Append", "Push", "Set"];
+
+/// By name, each object with the value that it is given.
+type Stores<'a> = FxHashMap<&'a [u8], SmallVec<[(ValueId, ValueId); 2]>>;
+
+pub(super) struct Members<'a> {
+    analysis: &'a Analysis<'a>,
+    stores: OnceCell<Stores<'a>>,
+    growing: OnceCell<FxHashSet<ValueId>>,
+}
+
+impl<'a> Members<'a> {
+    pub fn new(analysis: &'a Analysis<'a>) -> Members<'a> {
+        Members { analysis, stores: OnceCell::new(), growing: OnceCell::new() }
+    }
+
+    /// Like [`Analysis::resolve`], and also behind members.
+    pub fn resolve(&self, value: ValueId) -> ValueId {
+        let first = self.analysis.resolve(value);
+        std::iter::successors(Some(first), |&read| self.stored(read))
+            .take(MAX_LOOKUPS + 1)
+            .last()
+            .unwrap_or(first)
+    }
+
+    /// Whether the program adds an element or key that is no literal to the collection that is made here.
+    pub fn grows(&self, made: ValueId) -> bool {
+        let program = &self.analysis.program;
+        let is_computed = |&value: &ValueId| program.literal(self.analysis.resolve(value)).is_none();
+        let grown = |at: ValueId| {
+            let instruction = &program.values[at];
+            if instruction.op == Op::Set(Access::Computed) {
+                return is_computed(&instruction.operands[1]).then_some(instruction.operands[0]);
+            }
+            let call = instruction.as_call()?;
+            let name = member_name(program, call.callee).filter(|name| ADDERS.contains(name))?;
+            let added = if name.eq_ignore_ascii_case("set") { 1 } else { call.arguments.len() };
+            call.receiver.filter(|_| call.arguments.iter().take(added).any(is_computed))
+        };
+        let find = || program.values.indices().filter_map(grown).map(|it| self.resolve(it)).collect();
+        self.growing.get_or_init(find).contains(&made)
+    }
+
+    fn stored(&self, read: ValueId) -> Option<ValueId> {
+        let (analysis, program) = (self.analysis, &self.analysis.program);
+        let Op::Get(_) = program.values[read].op else { return None };
+        let objects = self.own_objects(program.values[read].operands[0]);
+        let name = member_name(program, read).filter(|_| !objects.is_empty())?;
+        let stores = self.stores.get_or_init(|| self.find_stores()).get(name.as_bytes());
+        let mut values = (stores.filter(|stores| stores.len() <= MAX_STORES)?.iter())
+            .filter(|&&(object, _)| self.own_objects(object).iter().any(|it| objects.contains(it)))
+            .map(|&(_, value)| analysis.resolve(value));
+        let first = values.next()?;
+        values.all(|other| other == first).then_some(first)
+    }
+
+    /// The places in the program where the object may have been made.
+    fn own_objects(&self, object: ValueId) -> SmallVec<[u32; 4]> {
+        let mut classes = self.analysis.alias_classes(object);
+        classes.retain(|class| *class != 0);
+        classes
+    }
+
+    fn find_stores(&self) -> Stores<'a> {
+        let program = &self.analysis.program;
+        let mut stores = Stores::default();
+        // A field is `undefined` until it is set up.
+        let mut add = |name: &'a [u8], object: ValueId, value: ValueId| {
+            if program.literal(value) != Some(&Constant::Undefined) {
+                stores.entry(name).or_default().push((object, value));
+            }
+        };
+        for (at, instruction) in program.values.iter_enumerated() {
+            match (instruction.op, &instruction.operands[..]) {
+                (Op::Set(_) | Op::Define(_, Definition::Value), &[object, .., value]) => {
+                    if let Some(name) = member_name(program, at) {
+                        add(name.as_bytes(), object, value);
+                    }
+                }
+                (Op::New(Container::Map(_) | Container::Object), entries) => {
+                    for entry in entries.chunks_exact(2) {
+                        if let Some(Constant::String(name)) = program.literal(entry[0]) {
+                            add(name, at, entry[1]);
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        stores
+    }
+}
