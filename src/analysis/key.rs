@@ -85,7 +85,7 @@ pub(super) fn property_key(program: &Program, keys: &Keys, operand: ValueId) -> 
 fn named_property(program: &Program, name: Symbol) -> Key {
     let text = program.name(name);
     let is_canonical = text == "0" || text.starts_with(|first| matches!(first, '1'..='9'));
-    text.parse().ok().filter(|_| is_canonical).map_or(Key::Name(name), Key::Index)
+    is_canonical.then(|| text.parse().ok()).flatten().map_or(Key::Name(name), Key::Index)
 }
 
 /// The key that an instruction reads or writes.

@@ -135,23 +135,27 @@ fn extract(out: &Extraction<'_>) {
 pub(super) struct Points {
     /// For each block: the block itself, then its instructions. Dead code has no points.
     nodes: Lists<Node>,
-    places: Vec<(BlockId, usize)>,
+    places: Vec<(BlockId, u32)>,
 }
 
 impl Points {
     pub fn of(facts: &ProgramFacts) -> &Points {
         facts.index(&INSTRUCTION, || {
-            let mut rows: Vec<(BlockId, usize, Node)> = Vec::new();
-            for (value, block, index) in facts.rows::<(ValueId, BlockId, usize)>(&INSTRUCTION) {
-                rows.extend((index == 0).then_some((block, 0, Node::Block(block))));
-                rows.push((block, index + 1, Node::Value(value)));
-            }
-            rows.sort();
-            let nodes =
-                Lists::group(facts.layout.blocks as usize, rows.iter().map(|&(b, _, node)| (b.raw(), node)));
+            let points = |(block, index, value): (BlockId, u32, ValueId)| {
+                let start = (index == 0).then_some(Node::Block(block));
+                start.into_iter().chain([Node::Value(value)]).map(move |node| (block.raw(), node))
+            };
+            // The rows of a database may have been put in any order.
+            let mut sorted = Vec::with_capacity(facts.layout.values as usize);
+            sorted.extend(
+                facts.rows::<(ValueId, BlockId, u32)>(&INSTRUCTION).map(|(v, b, index)| (b, index, v)),
+            );
+            sorted.sort_unstable();
+            let nodes = Lists::group(facts.layout.blocks as usize, sorted.iter().copied().flat_map(points));
+            drop(sorted);
             let mut places = vec![(BlockId::new(0), 0); facts.layout.values as usize];
             for block in 0..facts.layout.blocks {
-                for (index, node) in nodes.of(block).iter().enumerate() {
+                for (index, node) in (0..).zip(nodes.of(block)) {
                     if let Node::Value(value) = node {
                         places[value.index()] = (BlockId::from_raw(block), index);
                     }
@@ -168,7 +172,7 @@ impl Points {
             Node::Value(value) => self.places[value.index()],
             Node::Function(_) | Node::Variable(_) => return None,
         };
-        (self.nodes.of(block.raw()).get(index) == Some(&node)).then_some((block, index))
+        (self.nodes.of(block.raw()).get(index as usize) == Some(&node)).then_some((block, index as usize))
     }
 }
 

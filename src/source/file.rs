@@ -1,6 +1,6 @@
 //! Files and positions in them. Spans count bytes; people see lines and characters, from 1.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 /// A file's place in its [`SourceMap`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -116,12 +116,16 @@ impl SourceFile {
 /// The files that a set of spans point into.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct SourceMap {
-    files: Vec<SourceFile>,
+    files: Vec<Arc<SourceFile>>,
 }
 
 impl SourceMap {
     pub fn add(&mut self, path: impl Into<String>, text: impl Into<String>) -> FileId {
-        self.files.push(SourceFile { path: path.into(), text: text.into(), index: OnceLock::new() });
+        self.files.push(Arc::new(SourceFile {
+            path: path.into(),
+            text: text.into(),
+            index: OnceLock::new(),
+        }));
         FileId(self.files.len() as u32 - 1)
     }
 
@@ -130,7 +134,7 @@ impl SourceMap {
     }
 
     pub fn files(&self) -> impl ExactSizeIterator<Item = (FileId, &SourceFile)> {
-        self.files.iter().enumerate().map(|(index, file)| (FileId(index as u32), file))
+        self.files.iter().enumerate().map(|(index, file)| (FileId(index as u32), &**file))
     }
 
     /// The text under a span.

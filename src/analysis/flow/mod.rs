@@ -24,7 +24,7 @@ use smallvec::SmallVec;
 use super::Kinds;
 use super::cells::Cells;
 use super::hooks::Hooks;
-use super::key::{Keys, key_at};
+use super::key::{Key, Keys, key_at};
 use super::sparse::Sparse;
 use crate::ir::{
     Access, Definition, FunctionId, Op, Program, Renumbering, Traits, ValueId, VariableId, gather,
@@ -241,10 +241,11 @@ impl<'m> Flow<'m> {
 
     /// Adds, to what is unknown code anyway, the accessors and built-in methods that have the right name.
     fn guess_by_name(&mut self, program: &Program, models: &'m Models, keys: &Keys) {
+        let has_accessors = self.hooks.may_intercept(Key::Unknown);
         for (value, instruction) in program.instructions() {
             let wanted = match instruction.op {
-                Op::Get(access) if access.is_property() => Definition::Getter,
-                Op::Set(access) if access.is_property() => Definition::Setter,
+                Op::Get(access) if has_accessors && access.is_property() => Definition::Getter,
+                Op::Set(access) if has_accessors && access.is_property() => Definition::Setter,
                 Op::Call(form) if form.binds_this && form.receiver => {
                     let receiver = self.values[instruction.operands[1]].unlisted();
                     if let Op::Get(Access::Property(name)) = program.values[instruction.operands[0]].op
