@@ -373,7 +373,12 @@ fn blocks(out: &Extraction<'_>) {
     };
     let op = |value: ValueId| program.values[value].op;
     out.fill(&BLOCK, |rows| rows.extend(blocks().map(|(id, block)| (id, block.function))));
-    out.fill(&BLOCK_ROLE, |rows| rows.extend(blocks().map(|(id, block)| (id, among(ROLES, block.role)))));
+    out.fill(&BLOCK_ROLE, |rows| {
+        for (id, block) in blocks() {
+            let role = rows.word(among(ROLES, block.role));
+            rows.push_encoded(&[rows.cell(id), role]);
+        }
+    });
     out.fill(&ENTRY, |rows| rows.extend(functions().map(|(id, function)| (id, function.entry))));
     out.fill(&EXIT, |rows| rows.extend(functions().map(|(id, function)| (id, function.exit))));
     out.fill(&EDGE, |rows| rows.extend(edges().map(|(from, _, _, to)| (from, to))));
@@ -383,8 +388,10 @@ fn blocks(out: &Extraction<'_>) {
         rows.extend(errors.map(|(from, _, _, to)| (from, to)));
     });
     out.fill(&TERMINATOR, |rows| {
-        let ends = program.blocks.iter_enumerated().map(|(id, block)| (id, block.terminator()));
-        rows.extend(ends.map(|(id, end)| (id, end, among(TERMINATORS, op(end).opcode()))));
+        for (id, end) in blocks().map(|(id, block)| (id, block.terminator())) {
+            let opcode = rows.word(among(TERMINATORS, op(end).opcode()));
+            rows.push_encoded(&[rows.cell(id), rows.cell(end), opcode]);
+        }
     });
     out.fill(&GUARD_OF, |rows| {
         let guard = |(id, block): (_, &crate::ir::Block)| Some((program.guarded(id)?, block.terminator()));
@@ -392,7 +399,10 @@ fn blocks(out: &Extraction<'_>) {
     });
     out.fill(&BRANCH_TARGET, |rows| {
         let choices = edges().filter(|&(_, end, ..)| matches!(op(end), Op::Branch | Op::Guard));
-        rows.extend(choices.map(|(_, end, index, to)| (end, outcome(op(end), index), to)));
+        for (_, end, index, to) in choices {
+            let outcome = rows.word(outcome(op(end), index));
+            rows.push_encoded(&[rows.cell(end), outcome, rows.cell(to)]);
+        }
     });
     out.fill(&BLOCK_CONDITION, |rows| {
         for (_, end, index, to) in edges() {
@@ -411,12 +421,9 @@ fn instructions(out: &Extraction<'_>) {
     let program = out.program;
     let values = || program.values.iter_enumerated();
     out.fill(&INSTRUCTION, |rows| {
-        // An opcode is a constant, so its address tells it from the others.
-        let mut opcodes = FxHashMap::default();
         for (id, block) in program.blocks.iter_enumerated() {
             for (index, &value) in block.values.iter().enumerate() {
-                let word = among(OPCODES, program.values[value].op.opcode());
-                let opcode = *opcodes.entry(std::ptr::from_ref(word)).or_insert_with(|| rows.cell(word));
+                let opcode = rows.word(among(OPCODES, program.values[value].op.opcode()));
                 rows.push_encoded(&[rows.cell(value), rows.cell(id), rows.cell(index), opcode]);
             }
         }
@@ -447,8 +454,13 @@ fn instructions(out: &Extraction<'_>) {
         }
     });
     out.fill(&LITERAL, |rows| {
-        for (value, constant) in values().filter_map(|(value, _)| Some((value, program.literal(value)?))) {
-            rows.push((value, &*constant.text()));
+        let mut texts = index_vec::index_vec![None; program.constants.len()];
+        for (value, instruction) in values() {
+            if let Op::Constant(id) = instruction.op {
+                let text: &mut Option<u32> = &mut texts[id];
+                let text = *text.get_or_insert_with(|| rows.cell(&*program.constants[id].text()));
+                rows.push_encoded(&[rows.cell(value), text]);
+            }
         }
     });
     out.fill(&GLOBAL, |rows| {

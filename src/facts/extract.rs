@@ -2,6 +2,8 @@
 
 use std::cell::{OnceCell, RefCell};
 
+use rustc_hash::FxHashMap;
+
 use super::TOPICS;
 use super::positions::FILE;
 use super::program::{Layout, Pool, ProgramFacts};
@@ -97,7 +99,13 @@ impl Extraction<'_> {
     /// Runs `extract` if the relation is needed. Calls may nest, to fill several relations in one pass.
     pub fn fill(&self, relation: &Relation, extract: impl FnOnce(&mut Rows<'_>)) {
         if self.wants(relation) {
-            let mut rows = Rows { relation, layout: self.layout, pool: &self.pool, cells: Vec::new() };
+            let mut rows = Rows {
+                relation,
+                layout: self.layout,
+                pool: &self.pool,
+                cells: Vec::new(),
+                words: FxHashMap::default(),
+            };
             extract(&mut rows);
             rows.cells.shrink_to_fit();
             self.tables.borrow_mut()[relation.index()] = Some(rows.cells);
@@ -128,6 +136,7 @@ pub(super) struct Rows<'a> {
     layout: Layout,
     pool: &'a RefCell<Pool>,
     cells: Vec<u32>,
+    words: FxHashMap<*const str, u32>,
 }
 
 impl Rows<'_> {
@@ -151,6 +160,13 @@ impl Rows<'_> {
     #[inline]
     pub fn cell<'r>(&self, field: impl Into<Field<'r>>) -> u32 {
         self.pool.borrow_mut().cell(self.layout, field.into())
+    }
+
+    /// The cell of one of a column's few words. Each is a constant, so its address tells it from the others.
+    #[inline]
+    pub fn word(&mut self, word: &'static str) -> u32 {
+        let (pool, layout) = (self.pool, self.layout);
+        *self.words.entry(word).or_insert_with(|| pool.borrow_mut().cell(layout, Field::Symbol(word)))
     }
 
     #[inline]

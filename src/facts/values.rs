@@ -184,7 +184,7 @@ fn extract(out: &Extraction<'_>) {
     let (analysis, program) = (out.analysis, out.program);
     let values = out.values();
     let constraints = LazyCell::new(|| Constraints::new(analysis, values));
-    let found = LazyCell::new(|| Opportunities::new(analysis, values, &constraints));
+    let found = LazyCell::new(|| Opportunities::for_rules(analysis, values, &constraints));
     let numbered = || program.values.indices().filter_map(|value| Some((value, values.number(value)?)));
     out.fill(&VALUE_NUMBER, |rows| rows.extend(numbered().map(|(value, number)| (value, number.raw()))));
     out.fill(&VALUE_NUMBER_KIND, |rows| {
@@ -192,8 +192,12 @@ fn extract(out: &Extraction<'_>) {
         rows.extend((0..count).map(|number| (number, values.kind(number.into()).name())));
     });
     out.fill(&CONSTANT, |rows| {
-        for value in program.values.indices() {
-            values.constant(value).into_iter().for_each(|constant| rows.push((value, &*constant.text())));
+        let mut texts = FxHashMap::default();
+        for (value, number) in numbered() {
+            if let Some(constant) = values.constant(value) {
+                let text = *texts.entry(number).or_insert_with(|| rows.cell(&*constant.text()));
+                rows.push_encoded(&[rows.cell(value), text]);
+            }
         }
     });
     out.fill(&NEVER_NIL, |rows| {

@@ -79,11 +79,27 @@ struct Finder<'a> {
     reached: IndexVec<BlockId, bool>,
     /// The first available value with each instruction's number.
     leaders: IndexVec<ValueId, ValueId>,
+    /// Whether `cannot_fail` is wanted.
+    lists_safe: bool,
     found: Opportunities,
 }
 
 impl Opportunities {
     pub fn new(analysis: &Analysis, values: &Values, constraints: &Constraints) -> Opportunities {
+        Opportunities::find(analysis, values, constraints, true)
+    }
+
+    /// All but `cannot_fail`, which no relation shows and which takes a look at most instructions.
+    pub fn for_rules(analysis: &Analysis, values: &Values, constraints: &Constraints) -> Opportunities {
+        Opportunities { cannot_fail: Vec::new(), ..Opportunities::find(analysis, values, constraints, false) }
+    }
+
+    fn find(
+        analysis: &Analysis,
+        values: &Values,
+        constraints: &Constraints,
+        lists_safe: bool,
+    ) -> Opportunities {
         let program = &analysis.program;
         let mut finder = Finder {
             analysis,
@@ -93,6 +109,7 @@ impl Opportunities {
             roles: program.values.indices().map(|value| Role::of(analysis, value)).collect(),
             reached: index_vec![false; program.blocks.len()],
             leaders: program.values.indices().collect(),
+            lists_safe,
             found: Opportunities::default(),
         };
         finder.follow_edges();
@@ -128,6 +145,11 @@ impl Finder<'_> {
             let block = &program.blocks[id];
             let (mut edges, guarded) = (self.values.edges[id], program.guarded(id));
             for &value in block.values.iter().filter(|&&value| program.values[value].op.may_fail()) {
+                let is_indexed =
+                    matches!(program.values[value].op, Op::Get(Access::Index) | Op::Set(Access::Index));
+                if !self.lists_safe && !is_indexed && guarded != Some(value) {
+                    continue;
+                }
                 if self.always_succeeds(value) || (guarded == Some(value) && !edges[1]) {
                     self.found.cannot_fail.push(value);
                     edges[1] &= guarded != Some(value);
@@ -201,7 +223,7 @@ impl Finder<'_> {
                     literals[number] = here;
                     continue;
                 }
-                if role == Role::Computation {
+                if role == Role::Computation && self.lists_safe {
                     match available(&computations) {
                         Some(earlier) if self.is_rerun(value, earlier) => self.found.cannot_fail.push(value),
                         _ => computations[number] = here,
