@@ -1,0 +1,1 @@
+//! Baselines and runs that left work undone.

@@ -1,0 +1,1 @@
+//! Scripts inside markup, and files that are or are not sources.

@@ -1,0 +1,1 @@
+//! Imports across workspaces, aliases and build folders.

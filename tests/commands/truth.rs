@@ -1,0 +1,1 @@
+//! Programs on which a simpler analysis would state a false fact.

@@ -1,0 +1,1 @@
+//! Runs that left work undone say so.
