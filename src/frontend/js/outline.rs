@@ -8,7 +8,7 @@ use oxc::syntax::module_record::{ExportEntry, ExportExportName, ExportImportName
 use rustc_hash::FxHashSet;
 
 use super::parse::{Stack, errors, nested_too_deeply, parse};
-use super::{Form, Request};
+use super::{Form, Module, Request};
 use crate::frontend::{Limits, Status};
 use crate::source::{Diagnostic, FileId};
 
@@ -31,9 +31,27 @@ pub(crate) struct Outline {
     pub(super) exported: Vec<Box<str>>,
     /// The specifiers of its `export *`.
     pub(super) stars: Vec<Box<str>>,
+    /// What holds its scripts, unless it is all code.
+    pub(super) markup: Option<Markup>,
+    /// Every identifier that the markup may mention, and other words.
+    pub(super) template_names: FxHashSet<Box<str>>,
+    /// Where each script of a page ends that shares its syntax tree with the next, in order. An empty statement
+    /// starts there. At that point the browser may run any other script or handler.
+    pub(super) script_ends: Vec<u32>,
     pub(super) stack: Stack,
     /// Why it cannot be lowered. The spans are in file 0.
     pub(super) failure: Option<(Status, Vec<Diagnostic>)>,
+    /// The same for some of its scripts, when the others can be lowered.
+    pub(super) omitted: Option<(Status, Vec<Diagnostic>)>,
+}
+
+/// A file that holds scripts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Markup {
+    /// HTML, whose classic scripts share their top-level variables with other scripts and with handlers.
+    Page,
+    /// A Vue, Svelte or Astro file, whose template sees the top-level variables of its scripts.
+    Component,
 }
 
 /// `export { imported as exported } from "specifier"`
@@ -46,6 +64,13 @@ pub(super) struct Forward {
 impl Outline {
     fn failed(status: Status, errors: Vec<Diagnostic>) -> Outline {
         Outline { failure: Some((status, errors)), ..Outline::default() }
+    }
+}
+
+impl Module {
+    /// Parses the file again: into one tree, or into one for each group of scripts that share a scope.
+    pub(super) fn trees<'a>(&'a self, allocator: &'a Allocator) -> Vec<Program<'a>> {
+        vec![parse(allocator, &self.path, &self.text).program]
     }
 }
 
