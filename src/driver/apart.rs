@@ -1,17 +1,20 @@
 //! One file or one program at a time, out of a closed set of files, so that a run can be split among processes.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::discover::{Found, Input, Language, Origin};
 use super::files::display_path;
 use super::modules::{self, plan};
+use super::resolve::Projects;
 use super::unit::{Settings, Unit};
 use crate::frontend::js::Request;
 
 impl Found {
     /// These files and no others: an import or `include` of any other file finds nothing.
     pub fn closed(files: &[PathBuf]) -> Found {
-        let mut found = Found { is_closed: true, ..Found::default() };
+        let folders = Path::new(".").canonicalize().into_iter().collect();
+        let mut found =
+            Found { is_closed: true, folders, projects: Some(Projects::new(None)), ..Found::default() };
         for file in files {
             let Some(language) = Language::of(file) else { continue };
             let path = display_path(file);
@@ -20,6 +23,11 @@ impl Found {
         }
         found.inputs.sort_by(|a, b| a.path.cmp(&b.path));
         found
+    }
+
+    /// The same, with no package.json or other settings read from the folders above the working directory.
+    pub fn confined(self) -> Found {
+        Found { projects: Some(Projects::new(self.folders.first().cloned())), ..self }
     }
 
     /// Each specifier of an input that does not name a module of the host's, and its file if it has one.
@@ -39,6 +47,7 @@ impl Found {
             Origin::Memory(_) => None,
         };
         let part = Found::closed(&paths.iter().filter_map(file).collect::<Vec<_>>());
+        let part = Found { projects: self.projects.clone(), ..part };
         plan(&part, settings).into_iter().map(move |plan| Unit::build(plan, self, settings))
     }
 }

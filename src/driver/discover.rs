@@ -71,6 +71,10 @@ pub(crate) struct Found {
     pub(super) names: BTreeMap<PathBuf, String>,
     /// No file but the inputs may be imported or included.
     pub(super) is_closed: bool,
+    /// The folders that were named, canonical. A package in one of them can be imported by its name.
+    pub(super) folders: BTreeSet<PathBuf>,
+    /// The projects' settings, if several runs over these inputs are to read them once.
+    pub(super) projects: Option<std::sync::Arc<super::resolve::Projects>>,
 }
 
 impl Found {
@@ -100,6 +104,7 @@ pub(crate) fn discover(paths: &[PathBuf]) -> Result<Found, Vec<String>> {
         match std::fs::metadata(path) {
             Err(error) => errors.push(format!("cannot read {}: {}", display_path(path), reason(&error))),
             Ok(metadata) if metadata.is_dir() => {
+                found.folders.extend(path.canonicalize());
                 let mut listing =
                     walk(path, true, |file| Language::of(file).is_some() || component_kind(file).is_some());
                 let components = listing.files.extract_if(.., |file| Language::of(file).is_none());

@@ -4,11 +4,13 @@
 //! and exports, from which the caller groups files into programs; [`build`] lowers one such group.
 //! docs/javascript.md says what each construct becomes.
 
+mod bundler;
 mod lower;
 mod outline;
 mod parse;
 mod scan;
 
+pub(crate) use bundler::{Alias, AliasPattern, bundler_settings};
 pub(crate) use lower::build;
 pub(crate) use outline::{Outline, outline};
 pub(crate) use parse::{comments, is_declaration_file, is_typescript};

@@ -1,0 +1,136 @@
+//! What each folder says of its project: `package.json`, and the other settings that lie in it.
+//!
+//! Invariant: each file is read at most once, when it is first needed, and one that cannot be used is recorded.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use rustc_hash::FxHashMap;
+use serde_json::Value;
+
+use super::aliases::{Aliases, is_bundler_settings};
+use super::outputs::Output;
+use crate::driver::files::{canonical_name, read_text};
+
+pub(super) const MANIFEST: &str = "package.json";
+pub(super) const PNPM_WORKSPACE: &str = "pnpm-workspace.yaml";
+
+/// The contents of a `package.json`.
+pub(super) struct Manifest(pub Value);
+
+impl Manifest {
+    pub fn text(&self, key: &str) -> Option<&str> {
+        self.0[key].as_str()
+    }
+
+    /// The version or place of a package that it depends on.
+    pub fn dependency(&self, name: &str) -> Option<&str> {
+        ["dependencies", "optionalDependencies", "devDependencies", "peerDependencies"]
+            .iter()
+            .find_map(|kind| self.0[kind][name].as_str())
+    }
+}
+
+pub(super) struct Folder {
+    pub path: PathBuf,
+    parent: Option<Arc<Folder>>,
+    /// Those of its entries that bear on imports, sorted.
+    pub entries: Vec<String>,
+    pub manifest: Option<Manifest>,
+    /// The packages of the workspace whose root it is, by name.
+    pub members: OnceLock<BTreeMap<String, Vec<PathBuf>>>,
+    pub outputs: OnceLock<Vec<Output>>,
+    pub aliases: OnceLock<Aliases>,
+}
+
+impl Folder {
+    pub fn has(&self, name: &str) -> bool {
+        self.entries.iter().any(|entry| entry == name)
+    }
+
+    /// This folder, and then each that holds it.
+    pub fn ancestors(&self) -> impl Iterator<Item = &Folder> {
+        std::iter::successors(Some(self), |folder| folder.parent.as_deref())
+    }
+
+    /// The name of the package whose root it is.
+    pub fn name(&self) -> Option<&str> {
+        self.manifest.as_ref()?.text("name")
+    }
+}
+
+pub(super) fn is_tsconfig(name: &str) -> bool {
+    (name.starts_with("tsconfig.") || name.starts_with("jsconfig.")) && name.ends_with(".json")
+}
+
+#[derive(Default)]
+pub(super) struct Folders {
+    /// The folders that hold this one count as empty.
+    top: Option<PathBuf>,
+    known: Mutex<FxHashMap<PathBuf, Arc<OnceLock<Arc<Folder>>>>>,
+    problems: Mutex<BTreeSet<String>>,
+}
+
+impl Folders {
+    pub fn new(top: Option<PathBuf>) -> Folders {
+        Folders { top, ..Folders::default() }
+    }
+
+    pub fn is_hidden(&self, folder: &Path) -> bool {
+        self.top.as_ref().and_then(|top| top.parent()).is_some_and(|above| above.starts_with(folder))
+    }
+
+    /// The path must be absolute. A folder that does not exist is empty.
+    pub fn get(&self, path: &Path) -> Arc<Folder> {
+        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let cell = known.entry(path.to_owned()).or_default().clone();
+        drop(known);
+        cell.get_or_init(|| Arc::new(self.list(path))).clone()
+    }
+
+    fn list(&self, path: &Path) -> Folder {
+        let matters = |name: &String| {
+            [MANIFEST, PNPM_WORKSPACE, "node_modules", ".git"].contains(&name.as_str())
+                || is_tsconfig(name)
+                || is_bundler_settings(name)
+        };
+        let listing = path.read_dir().into_iter().filter(|_| !self.is_hidden(path)).flatten().flatten();
+        let mut entries: Vec<String> =
+            listing.filter_map(|entry| entry.file_name().into_string().ok()).filter(matters).collect();
+        entries.sort();
+        let manifest = entries.iter().any(|entry| entry == MANIFEST).then(|| {
+            let file = path.join(MANIFEST);
+            let parse =
+                |text: String| serde_json::from_str(&text).map_err(|it| self.malformed(&file, it)).ok();
+            Manifest(self.read(&file).and_then(parse).unwrap_or_default())
+        });
+        Folder {
+            path: path.to_owned(),
+            parent: path.parent().map(|parent| self.get(parent)),
+            entries,
+            manifest,
+            members: OnceLock::new(),
+            outputs: OnceLock::new(),
+            aliases: OnceLock::new(),
+        }
+    }
+
+    pub fn read(&self, file: &Path) -> Option<String> {
+        read_text(file).map_err(|message| self.report(message)).ok()
+    }
+
+    pub fn malformed(&self, file: &Path, cause: impl Display) {
+        self.report(format!("{} is malformed: {cause}", canonical_name(file)));
+    }
+
+    pub fn report(&self, problem: String) {
+        let message = format!("{}; imports are resolved without it", crate::source::printable(&problem));
+        self.problems.lock().unwrap_or_else(PoisonError::into_inner).insert(message);
+    }
+
+    pub fn problems(&self) -> Vec<String> {
+        self.problems.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
+    }
+}
