@@ -2,45 +2,75 @@
 
 const { isCall } = require("./sites.cjs");
 
+/** @import { Claim, Counts, Graph, Sources, Trace } from "./types" */
+
+/** @returns {Graph} */
 const emptyGraph = () => ({ callees: new Map(), callers: new Map(), unknown_callee: new Set(), escapes: new Set(), callback: new Set() });
 
+/**
+ * @param {Graph} graph
+ * @param {string} call
+ * @param {string} callee
+ */
 function link({ callees, callers }, call, callee) {
   callees.set(call, (callees.get(call) ?? new Set()).add(callee));
   if (!callers.has(callee)) callers.set(callee, []);
-  callers.get(callee).push(call);
+  callers.get(callee)?.push(call);
 }
 
+/**
+ * @param {Claim[]} claims
+ * @param {Sources} sources
+ */
 function ssalogGraph(claims, sources) {
   const graph = emptyGraph();
-  const name = (file, start, end) => `${file} ${sources.get(file)?.ofBytes(start, end) ?? start}`;
-  const functionName = (file, start, end) => `${file} ${sources.get(file)?.functions.get(sources.get(file).ofBytes(start, end)) ?? start}`;
-  for (const [kind, file, start, end, ...other] of claims) {
-    if (kind === "calls") link(graph, name(file, start, end), functionName(...other));
-    else if (kind === "unknown_callee") graph[kind].add(name(file, start, end));
-    else if (kind === "status" && other[0] !== "ok") throw new Error(`${file}: ${other[0]}`);
-    else graph[kind]?.add(functionName(file, start, end));
+  /** @param {string[]} place */
+  const name = ([file, start, end]) => `${file} ${sources.get(file)?.ofBytes(start, end) ?? start}`;
+  /** @param {string[]} place */
+  const functionName = ([file, start, end]) => {
+    const source = sources.get(file);
+    return `${file} ${source?.functions.get(source.ofBytes(start, end)) ?? start}`;
+  };
+  for (const [kind, ...place] of claims) {
+    const other = place.slice(3);
+    if (kind === "calls") link(graph, name(place), functionName(other));
+    else if (kind === "unknown_callee") graph[kind].add(name(place));
+    else if (kind === "escapes" || kind === "callback") graph[kind].add(functionName(place));
+    else if (other[0] !== "ok") throw new Error(`${place[0]}: ${other[0]}`);
   }
   return graph;
 }
 
-/** `json` is what `jelly --callgraph-json` writes. Jelly has no way to say that a list of callees is open. */
+/**
+ * `json` is what `jelly --callgraph-json` writes. Jelly has no way to say that a list of callees is open.
+ * @param {{ files: string[], calls: string[], functions: string[], call2fun: number[][] }} json
+ * @param {Sources} sources
+ */
 function jellyGraph(json, sources) {
   const graph = emptyGraph();
+  /** @type {(location: string, isFunction: boolean) => string} */
   const name = (location, isFunction) => {
     const [index, ...lines] = location.split(":").map(Number);
     const file = json.files[index];
-    const span = sources.get(file)?.ofLines(...lines) ?? location;
+    const span = sources.get(file)?.ofLines(lines) ?? location;
     return `${file} ${(isFunction && sources.get(file)?.functions.get(span)) || span}`;
   };
   for (const [call, callee] of json.call2fun) link(graph, name(json.calls[call], false), name(json.functions[callee], true));
   return graph;
 }
 
-/** Gives counts, which can be added up over programs, and the observed edges that the graph does not list. */
+/**
+ * Gives counts, which can be added up over programs, and the observed edges that the graph does not list.
+ * @param {Graph} graph
+ * @param {Trace} trace
+ * @param {Sources} sources
+ */
 function judgeCalls(graph, trace, sources) {
-  const counts = new Proxy({}, { get: (all, key) => all[key] ?? 0 });
+  const counts = new Proxy(/** @type {Counts} */ ({}), { get: (all, key) => all[String(key)] ?? 0 });
   const missing = [];
-  const show = (file, span) => `${file}:${sources.get(file).show(span)}`;
+  /** @type {(file: string, span: string | number | null) => string} */
+  const show = (file, span) => `${file}:${sources.get(file)?.show(span)}`;
+  /** @type {Map<string, boolean>} */
   const sites = new Map();
 
   for (const [kind, file, span, id] of trace.edges) {
@@ -49,7 +79,7 @@ function judgeCalls(graph, trace, sources) {
     const [isOpen, escapes] = [graph.unknown_callee.has(call), graph.escapes.has(callee)];
     let listed = graph.callees.get(call)?.has(callee) ?? false;
     // An implicit call has one position, which lies in the instruction that makes it.
-    if (kind === "implicit") {
+    if (file !== null && typeof span === "number") {
       listed = (graph.callers.get(callee) ?? []).some((other) => {
         const [start, end] = other.slice(file.length).split("-").map(Number);
         return other.startsWith(`${file} `) && start <= span && span < end;
@@ -74,7 +104,8 @@ function judgeCalls(graph, trace, sources) {
     counts.callees += size;
   }
   for (const [file, span] of trace.values) {
-    if (!isCall(sources.get(file).nodes.get(span) ?? {})) continue;
+    const node = sources.get(file)?.nodes.get(span);
+    if (!node || !isCall(node)) continue;
     counts.executed_calls++;
     counts.executed_calls_open += Number(graph.unknown_callee.has(`${file} ${span}`));
   }

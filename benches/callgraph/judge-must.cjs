@@ -2,8 +2,17 @@
 
 const { spanOf, isFunction, isCall } = require("./sites.cjs");
 
-/** The expression whose recorded values a claim is about, or nothing if the instruction is the front end's own. */
+/** @import { Claim, Counts, Node, Sample, Sources, Trace } from "./types" */
+
+/**
+ * The expression whose recorded values a claim is about, or nothing if the instruction is the front end's own.
+ * @param {Node} node
+ * @param {string} role
+ * @param {number} index
+ * @returns {Node | undefined}
+ */
 function subject(node, role, index) {
+  /** @type {(type: RegExp, result: Node) => Node | undefined} */
   const only = (type, result) => (type.test(node.type) ? result : undefined);
   switch (role) {
     case "call": return isCall(node) ? node : undefined;
@@ -15,13 +24,17 @@ function subject(node, role, index) {
     case "binary": return only(/BinaryExpression/, node);
     case "left": case "right": return only(/BinaryExpression/, node[role]);
     case "argument": return only(/CallExpression|NewExpression/, node.arguments?.[index]);
-    case "parameter": return isFunction(node) && node.params.every(({ type }) => type === "Identifier") ? node.params[index] : undefined;
+    case "parameter": return isFunction(node) && node.params.every((/** @type {Node} */ { type }) => type === "Identifier") ? node.params[index] : undefined;
     case "returned": return only(/ReturnStatement/, node.argument);
     case "test": return node;
   }
 }
 
-/** Splits a type at a separator that is outside all parentheses. */
+/**
+ * Splits a type at a separator that is outside all parentheses.
+ * @param {string} type
+ * @param {string} separator
+ */
 function split(type, separator) {
   const parts = [""];
   let depth = 0;
@@ -34,7 +47,12 @@ function split(type, separator) {
   return parts.slice(0, -1);
 }
 
-/** Only the outermost part of a type is checked, and a host type may be any object or function. */
+/**
+ * Only the outermost part of a type is checked, and a host type may be any object or function.
+ * @param {string} kind
+ * @param {string} type
+ * @returns {boolean}
+ */
 function hasType(kind, type) {
   if (split(type, " -> ").length > 1) return kind === "func";
   if (split(type, " | ").length > 1) return split(type, " | ").some((member) => hasType(kind, member));
@@ -44,16 +62,23 @@ function hasType(kind, type) {
   return type === "any" || type === kind || `${type} ${kind}`.match(/^(number int|bool boolean|object proxy|object arguments)$/) !== null;
 }
 
+/** @param {Sample} sample */
 const isNil = ([kind]) => kind === "null" || kind === "undefined";
-const isTrue = (sample) => !isNil(sample) && (sample[0] === "string" ? sample[2] > 0 : !["false", "0", "-0", "NaN"].includes(sample[1]));
+/** @param {Sample} sample */
+const isTrue = (sample) => !isNil(sample) && (sample[0] === "string" ? sample[2] !== 0 : !["false", "0", "-0", "NaN"].includes(String(sample[1])));
 
-/** The branch of `a ?? b` or `a?.b` is "true" if `a` is nullish. */
+/**
+ * The branch of `a ?? b` or `a?.b` is "true" if `a` is nullish.
+ * @param {Node} node
+ * @param {Sample} sample
+ */
 function outcome(node, sample) {
   const { parent } = node;
   const isNullTest = (parent.operator === "??" && parent.left === node) || (parent.optional && (parent.object ?? parent.callee) === node);
   return String(isNullTest ? isNil(sample) : isTrue(sample));
 }
 
+/** @type {Record<string, (sample: Sample, text: string, node: Node) => boolean>} */
 const HOLDS = {
   constant: (sample, text) => (sample[0] === "string" && sample[1] === null) || sample[1] === text || (sample[0] === "bigint" && `${sample[1]}n` === text),
   never_nil: (sample) => !isNil(sample),
@@ -65,13 +90,20 @@ const HOLDS = {
   dead_code: () => false,
 };
 
-/** Counts, for each kind, the claims that the run could contradict, and lists those that it did. */
+/**
+ * Counts, for each kind, the claims that the run could contradict, and lists those that it did.
+ * @param {Claim[]} claims
+ * @param {Trace} trace
+ * @param {Sources} sources
+ */
 function judgeMust(claims, trace, sources) {
   const values = new Map(trace.values.map(([file, span, samples]) => [`${file} ${span}`, samples]));
   const sites = new Map();
+  /** @param {Claim} claim */
   const place = (claim) => claim.slice(1, 6).join(" ");
   for (const claim of claims) if (claim[0] === "site") sites.set(place(claim), (sites.get(place(claim)) ?? 0) + 1);
 
+  /** @type {Counts} */
   const checked = {};
   const violations = [];
   for (const claim of claims) {

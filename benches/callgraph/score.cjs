@@ -111,6 +111,8 @@ function main() {
   });
   const total = { ...summary(counts), violations: violations.length };
   console.log(JSON.stringify({ total, programs: Object.fromEntries(programs), counts, violations }, null, 2));
+  for (const violation of violations.slice(0, 20)) console.error(violation);
+  console.error(`${total.ssalog.edges} edges, ${total.must_facts_checked} facts checked, ${violations.length} violations`);
   return violations.length ? 1 : 0;
 }
 

@@ -1,7 +1,5 @@
 // The data that the tracer, the tools and the judges hand to each other.
 
-import type { Source } from "./source.cjs";
-
 /** A node of acorn's tree. Its further members depend on its type, and the walkers add their own. */
 export interface Node {
   type: string;
@@ -25,7 +23,7 @@ export interface Trace {
 /** A row of the relation `claim` of calls.dl or must.dl. */
 export type Claim = string[];
 
-export type Sources = Map<string, Source>;
+export type Sources = Map<string, InstanceType<typeof import("./source.cjs").Source>>;
 
 export interface Observation {
   trace: Trace;
