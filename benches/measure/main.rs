@@ -1,10 +1,11 @@
-//! Every benchmark, beside whichever peers and corpora it is given. `docs/benchmarks.md` has the method.
+//! The benchmarks of speed, beside whichever peers and corpora it is given. `docs/benchmarks.md` has the method.
 //!
 //! ```text
-//! cargo bench --bench measure -- [PART...] [--npm DIR] [--semgrep BINARY --semgrep-rules FILE] ...
+//! cargo bench --profile dist --bench measure -- [PART...] [--npm DIR] [--semgrep BINARY --semgrep-rules FILE] ...
 //! ```
 //!
-//! It prints Markdown tables, and exits 1 if a target is missed.
+//! It prints Markdown tables, and exits 1 if a target is missed. The targets are for `dist`;
+//! `--profile measure` rebuilds far sooner after an edit.
 
 mod datalog;
 mod growth;
