@@ -1,7 +1,8 @@
 - id: ssalog
   name: ssalog check
   description: Runs ssalog's checks on the Yak, JavaScript and TypeScript files that are being committed.
-  entry: ssalog check --named-only
+  # pre-commit names each file, also those that are excluded, vendored or generated.
+  entry: ssalog check --named-only --force-exclude
   language: rust
   files: '(?i)\.(yak|[cm]?[jt]s|[jt]sx)$'
   # Files that import one another are analysed together, and ssalog uses every core itself.

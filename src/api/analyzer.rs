@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use super::{Error, Facts, Finding, Rules};
 use crate::datalog;
-use crate::driver::{self, Checks, Inspection, Inspector, MAX_TIME, MAX_TUPLES, Settings, Unit, Workers};
+use crate::driver::{
+    self, Checks, Inspection, Inspector, MAX_TIME, MAX_TUPLES, Settings, Tests, Unit, Workers,
+};
 use crate::facts::{self, Needs};
 use crate::source::{Diagnostic, SourceMap, decode};
 
@@ -18,6 +20,8 @@ pub struct Analyzer {
     sources: Vec<(String, String)>,
     models: Vec<(String, String)>,
     jobs: Option<usize>,
+    all_roles: bool,
+    links_tests: bool,
     budgets: datalog::Settings,
 }
 
@@ -35,7 +39,15 @@ impl Analyzer {
             max_tuples: Some(MAX_TUPLES),
             ..Default::default()
         };
-        Analyzer { paths: Vec::new(), sources: Vec::new(), models: Vec::new(), jobs: None, budgets }
+        Analyzer {
+            paths: Vec::new(),
+            sources: Vec::new(),
+            models: Vec::new(),
+            jobs: None,
+            all_roles: false,
+            links_tests: false,
+            budgets,
+        }
     }
 
     /// Adds a source file, or those under a folder that no `.gitignore` excludes.
@@ -63,7 +75,19 @@ impl Analyzer {
         self
     }
 
-    /// Limits the time and the derived tuples of one query, or of the checks on one program.
+    /// Makes [`check`](Analyzer::check) report in vendored and generated files too, as `--all-roles` does.
+    pub fn all_roles(mut self) -> Analyzer {
+        self.all_roles = true;
+        self
+    }
+
+    /// Makes [`check`](Analyzer::check) analyse tests with the code that they import, as `--tests linked` does.
+    pub fn link_tests(mut self) -> Analyzer {
+        self.links_tests = true;
+        self
+    }
+
+    /// Limits the CPU time and the derived tuples of one query, or of the checks on one program.
     /// `None` is no limit.
     pub fn budgets(mut self, time: Option<Duration>, tuples: Option<u64>) -> Analyzer {
         (self.budgets.max_time, self.budgets.max_tuples) = (time, tuples);
@@ -77,13 +101,14 @@ impl Analyzer {
     pub fn analyze(&self) -> Result<Facts, Error> {
         let needs = Needs::everything();
         let (programs, errors): (Vec<_>, Vec<_>) =
-            self.each(|unit| (unit.facts(&needs), errors(unit)))?.into_iter().unzip();
+            self.each(Settings::default(), |unit| (unit.facts(&needs), errors(unit)))?.into_iter().unzip();
         Ok(Facts { facts: facts::Facts::new(programs), errors: errors.concat(), budgets: self.budgets })
     }
 
     /// Runs rules on each program, as `ssalog check` does, and gives the findings in the order of the source.
     ///
-    /// A file that could not be analysed is a finding. A rule that meets a budget is an error.
+    /// Nothing is reported in a vendored or generated file, unless it was added by itself, and tests are analysed
+    /// apart from the application. A file that could not be analysed is a finding. A rule that meets a budget is an error.
     pub fn check(&self, rules: &Rules) -> Result<Vec<Finding>, Error> {
         let mut checks = Checks::new(&rules.files, self.budgets).map_err(Error::rejected)?;
         if checks.selected.is_empty() {
@@ -93,24 +118,35 @@ impl Analyzer {
         }
         // The first rule that meets a budget fails the call.
         checks.runaways.most = 1;
+        checks.all_roles = self.all_roles;
+        let tests = if self.links_tests { Tests::Linked } else { Tests::Apart };
+        let settings = Settings { tests, passes_over: !self.all_roles, ..Settings::default() };
         let overrun = |diagnostics: &[Diagnostic]| Error::drawn(diagnostics, &checks.compiled.sources);
         checks.rehearse().map_err(|diagnostic| overrun(&[diagnostic]))?;
         let inspector = Inspector { checks: &checks, draw: None };
-        let parts = self.each(|unit| {
+        let parts = self.each(settings, |unit| {
             inspector.unit(unit, &facts::Facts::new(vec![unit.facts(&checks.needs(Some(unit.language)))]))
         })?;
         let inspection = Inspection::merge(parts.into_iter().map(|part| inspector.settle(part)));
         if !inspection.errors.is_empty() {
             return Err(Error::several(&inspection.errors));
         }
-        if !inspection.is_complete() {
+        if inspection.has_failed() {
             return Err(overrun(&inspection.diagnostics));
         }
         Ok(inspection.findings.into_iter().filter(|finding| !finding.silenced).map(Finding::new).collect())
     }
 
-    fn each<T: Send>(&self, job: impl Fn(&Unit<'_>) -> T + Sync) -> Result<Vec<T>, Error> {
-        let mut settings = Settings::default();
+    fn each<T: Send>(
+        &self,
+        mut settings: Settings,
+        job: impl Fn(&Unit<'_>) -> T + Sync,
+    ) -> Result<Vec<T>, Error> {
+        settings.roles.name(&self.paths);
+        settings
+            .roles
+            .named
+            .extend(self.sources.iter().map(|(path, _)| driver::display_path(Path::new(path))));
         let mut texts = SourceMap::default();
         for (path, text) in &self.models {
             let file = texts.add(path, decode(text.clone().into()).map_err(Error::new)?);

@@ -1,6 +1,6 @@
 //! `ssalog check`: runs rules on each program, and reports their findings.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -18,9 +18,8 @@ use crate::driver::{
     Checks, Inspection, Inspector, MAX_OVERRUNS, RuleFile, Unit, display_path, portable_path,
 };
 use crate::facts::Facts;
-use crate::frontend::Status;
 use crate::report::export::Report;
-use crate::report::finding::{Finding, Rule, parse_severity, severity_name};
+use crate::report::finding::{Finding, Rule, Undone, parse_severity, severity_name};
 use crate::source::{Severity, did_you_mean, printable};
 
 /// How many ids an error spells out.
@@ -85,6 +84,9 @@ pub(super) struct Choice {
     /// Run only rules that are at least this grave: error, warning or note
     #[arg(long, value_name = "LEVEL", value_parser = parse_severity)]
     severity: Option<Severity>,
+    /// Report in vendored and generated files too
+    #[arg(long)]
+    all_roles: bool,
 }
 
 impl Choice {
@@ -96,6 +98,7 @@ impl Choice {
         }
         let mut checks = compile(&files, budgets)?;
         choose(&mut checks, self, config)?;
+        checks.all_roles = self.all_roles;
         Ok(checks)
     }
 }
@@ -112,8 +115,9 @@ pub(super) fn run(args: &Args) -> Outcome {
         None => None,
     };
 
-    let mut session = Session::start(&args.subject.shared, &args.subject.paths)?;
-    scope.narrow(&mut session.found)?;
+    let mut session = Session::start(&args.subject.shared.for_checks(), &args.subject.paths)?;
+    scope.narrow(&mut session)?;
+    session.settings.passes_over = !checks.all_roles;
     session.reports_errors = true;
     session.reports_refusals = checks.selected.iter().any(|rule| rule.id == "compile-error");
     let inspector =
@@ -122,13 +126,15 @@ pub(super) fn run(args: &Args) -> Outcome {
         None => session.each(|_, unit| inspect(&session, inspector, &unit)),
         Some(folder) => {
             let programs = session.open(folder, &checks.needs(None))?.split();
-            let stored = |facts: Facts| session.timed("rules", || inspector.stored(&facts));
+            let stored =
+                |facts: Facts| session.timed("rules", || inspector.stored(&facts, session.settings.tests));
             session.workers.run(|| programs.into_par_iter().map(stored).collect())
         }
     };
-    let files = session.files();
     let mut inspection = Inspection::merge(parts.into_iter().map(|part| inspector.settle(part)));
+    let files = session.files() - inspection.passed_over.len();
     inspection.findings.retain(|finding| scope.covers(finding, &session.found));
+    warn_of_hidden_files(&inspection);
     let silenced = inspection.findings.extract_if(.., |finding| finding.silenced).count();
     let known = match (&args.baseline, &baseline) {
         (Some(path), old) if args.bless => {
@@ -138,11 +144,16 @@ pub(super) fn run(args: &Args) -> Outcome {
         _ => String::new(),
     };
 
+    let mut passed_over = BTreeMap::new();
+    inspection.passed_over.values().for_each(|role| *passed_over.entry(role.name()).or_default() += 1);
     let report = Report {
         rules: &[checks.selected.as_slice(), &Rule::of_files()].concat(),
         findings: &inspection.findings,
         files,
-        complete: inspection.is_complete() && session.is_complete(),
+        passed_over: &passed_over,
+        unresolved_imports: session.unresolved_imports(),
+        undone: &inspection.undone,
+        failures: &session.found.unlisted.iter().chain(&inspection.errors).cloned().collect::<Vec<_>>(),
         portable: &portable_path,
     };
     console::print_text(&match args.format {
@@ -151,6 +162,7 @@ pub(super) fn run(args: &Args) -> Outcome {
         Format::Sarif => report.sarif(),
         Format::Github => report.github(),
     })?;
+    tell_passed_over(&inspection, &passed_over, session.shared.verbose);
     let silenced = if silenced > 0 { format!(", {silenced} silenced") } else { String::new() };
     let noun = if baseline.is_some() && !args.bless { "new finding" } else { "finding" };
     let (rules, findings) = (count(checks.selected.len(), "rule"), count(inspection.findings.len(), noun));
@@ -163,15 +175,44 @@ pub(super) fn run(args: &Args) -> Outcome {
     )
 }
 
+/// The files that these findings say could not be analysed.
+fn unanalysed(findings: &[Finding]) -> BTreeSet<String> {
+    findings
+        .iter()
+        .filter(|it| matches!(it.undone, Some(Undone::File(_))))
+        .map(|it| it.path.clone())
+        .collect()
+}
+
+/// Names the files that could not be analysed, and whose findings are not shown.
+fn warn_of_hidden_files(inspection: &Inspection) {
+    for file in unanalysed(&inspection.undone).difference(&unanalysed(&inspection.findings)) {
+        console::warn(format!(
+            "{file} could not be analysed, so it is unknown code to the files that use it"
+        ));
+    }
+}
+
+fn tell_passed_over(inspection: &Inspection, counts: &BTreeMap<&str, usize>, is_verbose: bool) {
+    for (path, role) in inspection.passed_over.iter().filter(|_| is_verbose) {
+        console::tell(&format!("{}: {}\n", printable(path), role.name()));
+    }
+    let counts: Vec<String> =
+        counts.iter().map(|(role, &files)| count(files, &format!("{role} file"))).collect();
+    if !counts.is_empty() {
+        let hint = if is_verbose { "" } else { "--verbose lists them, and " };
+        console::tell(&format!("passed over {}; {hint}--all-roles checks them\n", counts.join(" and ")));
+    }
+}
+
 /// Drops the findings that the baseline holds, and gives the summary's words for them.
 fn hide_known(inspection: &mut Inspection, baseline: &Baseline, path: &Path, named: &[PathBuf]) -> String {
-    let unusable = |findings: &[Finding]| {
-        let ids = Rule::of_files().map(|rule| rule.id);
-        findings.iter().filter(|it| ids.contains(&it.rule)).map(|it| it.path.clone()).collect::<BTreeSet<_>>()
-    };
-    let before = unusable(&inspection.findings);
-    let removal = known::remove(&mut inspection.findings, baseline, path, named);
-    for file in before.difference(&unusable(&inspection.findings)) {
+    let before = unanalysed(&inspection.findings);
+    let mut others: Vec<Finding> = inspection.findings.extract_if(.., |it| !it.is_cut_short()).collect();
+    let removal = known::remove(&mut others, baseline, path, named);
+    inspection.findings.append(&mut others);
+    inspection.findings.sort_by(|a, b| a.key().cmp(&b.key()));
+    for file in before.difference(&unanalysed(&inspection.findings)) {
         console::warn(format!("{file} is not checked in full, as the baseline records"));
     }
     if removal.is_elsewhere && !inspection.findings.is_empty() {
@@ -180,7 +221,8 @@ fn hide_known(inspection: &mut Inspection, baseline: &Baseline, path: &Path, nam
     format!(", {} in the baseline", removal.known)
 }
 
-/// Moves every finding to the baseline, likewise. A run that is not complete writes none.
+/// Moves every finding to the baseline, likewise, but for those of rules that were cut short. A run that fails
+/// writes none.
 fn bless(
     session: &Session,
     inspection: &mut Inspection,
@@ -188,11 +230,16 @@ fn bless(
     old: Option<&Baseline>,
     named: &[PathBuf],
 ) -> Result<String, Failed> {
-    if !inspection.is_complete() {
+    if inspection.has_failed() || is_refused(session, inspection) {
         return Ok(", and the baseline is left as it was".to_owned());
     }
     session.require_complete()?;
-    let findings = std::mem::take(&mut inspection.findings);
+    let findings: Vec<Finding> = inspection.findings.extract_if(.., |it| !it.is_cut_short()).collect();
+    if !inspection.findings.is_empty() {
+        console::warn(
+            "a rule that was cut short cannot be blessed: raise its limit, or leave it out with --ignore",
+        );
+    }
     store::save(path, &known::record(&findings, path, named).to_string()).map_err(fail)?;
     let dropped = old.map_or(0, |old| {
         let held: usize = old.results.files.values().map(|file| file.findings.len()).sum();
@@ -316,12 +363,13 @@ pub(super) fn finish(
         console::tell(&format!("{}\n", inspection.profile.render(&checks.compiled.sources)));
     }
     let verdict = session.finish(verdict)?;
-    let is_limited = |finding: &Finding| finding.rule == Status::Limited.name();
-    match inspection.is_complete() {
-        true if session.shared.strict && inspection.findings.iter().any(is_limited) => {
-            Err(fail("--strict: a rule was cut short"))
-        }
-        true => Ok(verdict),
-        false => Err(Failed),
+    match inspection.has_failed() {
+        true => Err(Failed),
+        false if is_refused(session, inspection) => Err(fail("--strict: a rule was cut short")),
+        false => Ok(verdict),
     }
+}
+
+fn is_refused(session: &Session, inspection: &Inspection) -> bool {
+    session.shared.strict && inspection.undone.iter().any(Finding::is_cut_short)
 }

@@ -1,18 +1,22 @@
 //! `ssalog.toml`: which checks a project runs, and with which models. A flag takes the place of the key of the same name.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::console::{self, Failed, fail};
-use crate::driver::{RuleFile, display_path, read_text};
+use crate::driver::{RuleFile, absolute, display_path, read_text};
+use crate::facts::Role;
 use crate::source::{Diagnostic, FileId, SourceMap, Span, did_you_mean};
 
 const FILE_NAME: &str = "ssalog.toml";
 
-const KEYS: [&str; 8] = ["rules", "shipped", "models", "exclude", "select", "enable", "ignore", "severity"];
+const KEYS: [&str; 9] =
+    ["rules", "shipped", "models", "exclude", "roles", "select", "enable", "ignore", "severity"];
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -21,6 +25,7 @@ pub(super) struct Config {
     shipped: bool,
     models: Vec<PathBuf>,
     pub exclude: Vec<String>,
+    roles: BTreeMap<Spanned<String>, Vec<Spanned<String>>>,
     pub select: Vec<Spanned<String>>,
     pub enable: Vec<Spanned<String>>,
     pub ignore: Vec<Spanned<String>>,
@@ -68,6 +73,26 @@ impl Config {
     /// The model files, likewise.
     pub fn models(&self) -> Vec<PathBuf> {
         self.models.iter().map(|path| self.folder.join(path)).collect()
+    }
+
+    /// The files that are given each role, by patterns that start at the file's folder.
+    pub fn roles(&self) -> Result<Vec<(Role, Gitignore)>, Failed> {
+        let compile = |(word, patterns): (&Spanned<String>, &Vec<Spanned<String>>)| {
+            let Some(role) = Role::parse(word.get_ref()) else {
+                let names = Role::ALL.map(Role::name);
+                let help = did_you_mean(word.get_ref(), names)
+                    .or_else(|| Some(format!("the roles are {}", names.join(", "))));
+                return Err(self.error(word.span(), &format!("unknown role `{}`", word.get_ref()), help));
+            };
+            let mut builder = GitignoreBuilder::new(absolute(&Path::new(".").join(&self.folder)));
+            for pattern in patterns {
+                let line = pattern.get_ref().strip_prefix('.').filter(|rest| rest.starts_with('/'));
+                let added = builder.add_line(None, line.unwrap_or(pattern.get_ref()));
+                added.map_err(|error| self.error(pattern.span(), &error.to_string(), None))?;
+            }
+            Ok((role, builder.build().map_err(|error| self.error(word.span(), &error.to_string(), None))?))
+        };
+        self.roles.iter().map(compile).collect()
     }
 
     /// The rules that `check` runs when no flag names any: those of the settings, the shipped ones, or both.

@@ -10,6 +10,7 @@ mod explore;
 mod facts;
 mod ir;
 mod manual;
+mod messages;
 mod places;
 mod prompt;
 mod query;

@@ -32,7 +32,7 @@ pub(super) struct Options {
 
 pub(super) fn run(Args { goal, options: Options { rules, format, subject } }: &Args) -> Outcome {
     let compiled = compile_goal(&subject.rules_for(rules, goal)?, goal, subject.settings().limits)?;
-    let loaded = subject.load(&compiled.needs())?;
+    let loaded = subject.load_for(goal, &compiled.needs())?;
     answer(&loaded, &compiled, *format)?;
     loaded.session.finish(Verdict::Clean)
 }

@@ -6,6 +6,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::config::Config;
 use super::console::{Failed, fail};
+use super::session::Session;
 use crate::driver::{Found, absolute, display_path};
 use crate::report::finding::Finding;
 
@@ -17,13 +18,17 @@ pub(super) struct Files {
     /// Report nothing in files that are only imported or included
     #[arg(long, conflicts_with = "facts")]
     named_only: bool,
+    /// Leave out excluded, vendored and generated files even if they are named, as a hook names them
+    #[arg(long, conflicts_with = "facts")]
+    force_exclude: bool,
 }
 
 pub(super) struct Scope {
     /// Its patterns start at an absolute path.
     excluded: Gitignore,
-    /// Files that are named one by one are never excluded.
+    /// Files that are named one by one are not excluded, unless that is forced.
     named: Vec<String>,
+    is_forced: bool,
     named_only: bool,
 }
 
@@ -40,8 +45,13 @@ impl Scope {
         for pattern in patterns {
             builder.add_line(None, pattern).map_err(malformed)?;
         }
-        let named = paths.iter().map(|path| display_path(path)).collect();
-        Ok(Scope { excluded: builder.build().map_err(malformed)?, named, named_only: args.named_only })
+        let named = paths.iter().filter(|_| !args.force_exclude).map(|path| display_path(path)).collect();
+        Ok(Scope {
+            excluded: builder.build().map_err(malformed)?,
+            named,
+            is_forced: args.force_exclude,
+            named_only: args.named_only,
+        })
     }
 
     fn excludes(&self, path: &str) -> bool {
@@ -53,19 +63,25 @@ impl Scope {
         inside.is_ok_and(|inside| self.excluded.matched_path_or_any_parents(inside, false).is_ignore())
     }
 
-    pub fn narrow(&self, found: &mut Found) -> Result<(), Failed> {
+    pub fn narrow(&self, session: &mut Session) -> Result<(), Failed> {
+        if self.is_forced {
+            session.settings.roles.named.clear();
+        }
+        let found = &mut session.found;
         let before = found.inputs.len();
         found.inputs.retain(|input| !self.excludes(&input.path));
-        match found.inputs.is_empty() && before > 0 {
+        match found.inputs.is_empty() && before > 0 && !self.is_forced {
             true => Err(fail("no source files are left: the patterns to exclude match them all")),
             false => Ok(()),
         }
     }
 
-    /// A flow counts if any of it is in a file that does. So does a whole file that could not be checked.
+    /// A flow counts if any of it is in a file that does. So does a whole file that could not be checked, and
+    /// a rule that was cut short.
     pub fn covers(&self, finding: &Finding, found: &Found) -> bool {
         let counts = |path: &str| found.input(path).is_some() || !(self.named_only || self.excludes(path));
         finding.region.is_none()
+            || finding.is_cut_short()
             || counts(&finding.path)
             || finding.flow.iter().any(|step| counts(&step.path))
     }

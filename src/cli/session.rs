@@ -13,17 +13,14 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::config::Config;
 use super::console::{self, Failed, Outcome, Verdict, count, fail};
+use super::messages::Messages;
 use crate::analysis::values::Numbering;
 use crate::analysis::{Analysis, Work};
-use crate::driver::{self, Found, MAX_NESTING, Settings, Unit, Workers};
+use crate::driver::{self, Found, MAX_NESTING, Roles, Settings, Tests, Unit, Workers};
 use crate::facts::{Facts, Needs, ProgramFacts};
 use crate::frontend::Limits;
 use crate::frontend::Status;
-use crate::frontend::yak::REFUSED;
-use crate::source::{Diagnostic, SourceMap};
-
-/// Warnings shown about the analysed scripts, unless `--verbose` is given.
-const WARNINGS_SHOWN: usize = 10;
+use crate::source::SourceMap;
 
 /// The flags of every command that analyses sources.
 #[derive(clap::Args, Clone, Debug)]
@@ -44,6 +41,9 @@ pub(crate) struct Shared {
     /// Shorten nothing: draw every warning about the analysed sources, and show every step
     #[arg(long, short)]
     pub verbose: bool,
+    /// Whether tests are analysed with the code that they import [default: apart for checks, and else linked]
+    #[arg(long, value_name = "HOW", value_enum)]
+    pub tests: Option<Tests>,
     /// How to find equal values
     #[arg(long, value_name = "METHOD", value_enum, default_value_t)]
     pub numbering: Numbering,
@@ -84,6 +84,11 @@ impl Shared {
         Config::load(self.config.as_deref())
     }
 
+    /// These flags, with the defaults of a command that runs checks.
+    pub(super) fn for_checks(&self) -> Shared {
+        Shared { tests: self.tests.or(Some(Tests::Apart)), ..self.clone() }
+    }
+
     /// The files of `--models`, or else those of the settings.
     pub(super) fn model_files(&self) -> Result<Vec<PathBuf>, Failed> {
         Ok(if self.models.is_empty() { self.config()?.models() } else { self.models.clone() })
@@ -96,6 +101,8 @@ impl Shared {
             numbering: self.numbering,
             max_file_size: self.max_file_size,
             max_paths: self.max_paths,
+            roles: Roles::new(self.config()?.roles()?),
+            tests: self.tests.unwrap_or_default(),
             ..Settings::default()
         };
         let mut sources = SourceMap::default();
@@ -128,20 +135,15 @@ struct Tally {
     /// Each file, and whether it was analysed. Programs may share one.
     files: BTreeMap<String, bool>,
     crashed: bool,
+    unresolved_imports: usize,
     work: Work,
-}
-
-/// What standard error is told of one program, ready to print.
-#[derive(Default)]
-struct Messages {
-    errors: Vec<String>,
-    warnings: Vec<String>,
 }
 
 impl Session {
     /// Loads the models and finds the sources.
     pub fn start(shared: &Shared, paths: &[PathBuf]) -> Result<Session, Failed> {
-        let settings = shared.settings()?;
+        let mut settings = shared.settings()?;
+        settings.roles.name(paths);
         let found = driver::discover(paths).map_err(|errors| {
             errors.iter().for_each(|error| console::tell(&console::error_line(error)));
             Failed
@@ -183,7 +185,7 @@ impl Session {
     pub fn each<'s, T: Send>(&'s self, job: impl Fn(usize, Unit<'s>) -> T + Sync) -> Vec<T> {
         let progress = progress_bar(self.found.inputs.len());
         let results = self.workers.each(&self.found, &self.settings, |index, mut unit| {
-            let messages = self.messages(&unit);
+            let messages = Messages::of(self, &unit);
             let crashed = unit.crashed;
             for (id, file) in unit.sources().files() {
                 self.note_file(file.path(), unit.status_of(id) == Status::Ok);
@@ -198,7 +200,7 @@ impl Session {
         });
         progress.finish_and_clear();
         let (messages, results): (Vec<Messages>, Vec<T>) = results.into_iter().unzip();
-        self.tell(&messages);
+        self.tally().unresolved_imports += Messages::tell(messages, self.shared.verbose);
         results
     }
 
@@ -212,8 +214,13 @@ impl Session {
         let mut facts =
             self.timed("open the database", || driver::database::open(folder, needs)).map_err(fail)?;
         facts.set_max_paths(self.shared.max_paths);
+        self.settings.roles.supply(&mut facts);
+        let is_unwanted = |program: &&ProgramFacts| !program.standings().iter().any(|it| it.is_reported());
+        let unwanted = facts.programs().filter(|_| self.settings.passes_over).filter(is_unwanted);
+        let unwanted: BTreeSet<&str> =
+            unwanted.flat_map(|it| it.sources().files()).map(|it| it.1.path()).collect();
         for (path, status) in driver::file_statuses(&facts) {
-            let is_ok = status == Status::Ok.name();
+            let is_ok = status == Status::Ok.name() || unwanted.contains(path.as_str());
             self.note_file(&path, is_ok);
             if !is_ok && !self.reports_errors {
                 console::warn(format!("the database has no facts of {path}: its status is {status}"));
@@ -231,6 +238,11 @@ impl Session {
         self.tally().files.len()
     }
 
+    /// How many imports look like the project's own, and did not resolve.
+    pub fn unresolved_imports(&self) -> usize {
+        self.tally().unresolved_imports
+    }
+
     /// Runs a task and adds its time to a stage of the profile.
     pub fn timed<T>(&self, stage: &'static str, task: impl FnOnce() -> T) -> T {
         let started = Instant::now();
@@ -244,7 +256,7 @@ impl Session {
     }
 
     /// Whether every folder could be listed, and ssalog itself never failed.
-    pub fn is_complete(&self) -> bool {
+    fn is_complete(&self) -> bool {
         !self.tally().crashed && self.found.unlisted.is_empty()
     }
 
@@ -271,45 +283,6 @@ impl Session {
 
     fn tally(&self) -> std::sync::MutexGuard<'_, Tally> {
         self.tally.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-    }
-
-    fn messages(&self, unit: &Unit<'_>) -> Messages {
-        let draw = |diagnostic: &Diagnostic| diagnostic.render(unit.sources(), console::stderr_color());
-        let is_finding = |warning: &Diagnostic| {
-            self.reports_refusals && unit.analysis().is_some() && warning.message.ends_with(REFUSED)
-        };
-        let mut messages = Messages::default();
-        for diagnostic in &unit.diagnostics {
-            match diagnostic.is_error() {
-                true if self.reports_errors && !unit.crashed => {}
-                true if unit.has_text() => messages.errors.push(draw(diagnostic)),
-                true => messages.errors.push(console::error_line(&diagnostic.message)),
-                false if self.shared.verbose => messages.warnings.push(draw(diagnostic)),
-                false if is_finding(diagnostic) => {}
-                false => {
-                    let path = unit.sources().file(diagnostic.span.file).path();
-                    let (line, column) = unit.sources().position(diagnostic.span);
-                    let brief = format!("{path}:{line}:{column}: {}", diagnostic.message);
-                    messages.warnings.push(console::warning_line(&brief));
-                }
-            }
-        }
-        messages
-    }
-
-    /// A file that several programs include is spoken of once.
-    fn tell(&self, messages: &[Messages]) {
-        let mut seen = BTreeSet::new();
-        let warnings: Vec<&String> =
-            messages.iter().flat_map(|each| &each.warnings).filter(|text| seen.insert(*text)).collect();
-        let shown = if self.shared.verbose { warnings.len() } else { warnings.len().min(WARNINGS_SHOWN) };
-        warnings[..shown].iter().for_each(|text| console::tell(text));
-        if shown < warnings.len() {
-            console::warn(format!("and {} more; --verbose shows them", warnings.len() - shown));
-        }
-        for text in messages.iter().flat_map(|each| &each.errors).filter(|text| seen.insert(*text)) {
-            console::tell(text);
-        }
     }
 }
 

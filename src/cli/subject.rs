@@ -7,6 +7,7 @@ use clap::builder::RangedU64ValueParser;
 use regex::Regex;
 
 use super::console::{self, Failed, fail};
+use super::messages::place;
 use super::session::{Session, Shared};
 use crate::datalog::{self, Evaluation, Limits};
 use crate::driver::{self, Compiled, MAX_TIME, MAX_TUPLES, Rejected, RuleFile};
@@ -32,7 +33,7 @@ pub(super) struct Subject {
 #[derive(clap::Args, Debug)]
 #[command(next_help_heading = "Evaluation")]
 pub(super) struct Budgets {
-    /// Stop rules that run longer; 0 for no limit
+    /// Stop rules that use more CPU time; 0 for no limit
     #[arg(long, value_name = "SECONDS", default_value_t = MAX_TIME.as_secs_f64(), value_parser = parse_seconds)]
     max_seconds: f64,
     /// Stop rules that derive more tuples; 0 for no limit
@@ -98,7 +99,20 @@ impl Subject {
     }
 
     pub fn load(&self, needs: &Needs) -> Result<Loaded, Failed> {
-        let session = Session::start(&self.shared, &self.paths)?;
+        self.load_with(&self.shared, needs)
+    }
+
+    /// A goal about findings gets the programs that `check` would see.
+    pub fn load_for(&self, goal: &str, needs: &Needs) -> Result<Loaded, Failed> {
+        if mentions_checks(goal) {
+            self.load_with(&self.shared.for_checks(), needs)
+        } else {
+            self.load(needs)
+        }
+    }
+
+    fn load_with(&self, shared: &Shared, needs: &Needs) -> Result<Loaded, Failed> {
+        let session = Session::start(shared, &self.paths)?;
         let facts = match &self.facts {
             Some(folder) => session.open(folder, needs)?,
             None => session.facts(needs),
@@ -133,13 +147,13 @@ impl Loaded {
         })
     }
 
-    /// Names each program in which taint tracking has met `--max-access-paths`.
+    /// Says where taint tracking has met `--max-access-paths` in each program.
     pub fn warn_of_lost_taint(&self) {
-        self.facts
-            .programs()
-            .filter(|program| program.renew_paths())
-            .map(|program| program.paths_remark())
-            .for_each(console::warn);
+        for program in self.facts.programs() {
+            if let Some(span) = program.renew_paths() {
+                console::warn(format!("{}: {}", place(program.sources(), span), program.paths_remark()));
+            }
+        }
     }
 }
 

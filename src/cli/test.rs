@@ -68,10 +68,19 @@ pub(super) fn run(args: &Args) -> Outcome {
     checks.select(|rule| args.select.is_empty() || args.select.contains(&rule.id));
     check::rehearse(&checks)?;
 
-    let session = Session::start(&args.shared, &samples)?;
+    let session = Session::start(&args.shared.for_checks(), &samples)?;
     let inspector = Inspector { checks: &checks, draw: None };
-    let results = session
-        .each(|_, unit| (check::inspect(&session, inspector, &unit), read_expectations(&unit, &checks)));
+    let results = session.each(|_, mut unit| {
+        let (expectations, mistakes) = read_expectations(&unit, &checks);
+        // A sample that expects a finding is reported on, whatever its role.
+        let expects = |path: &str| expectations.iter().any(|it| it.path == path && it.rule.is_some());
+        let is_sample: Vec<bool> = unit.sources().files().map(|(_, file)| expects(file.path())).collect();
+        unit.standings
+            .iter_mut()
+            .zip(is_sample)
+            .for_each(|(standing, is_sample)| standing.is_named |= is_sample);
+        (check::inspect(&session, inspector, &unit), (expectations, mistakes))
+    });
     let (parts, comments): (Vec<_>, Vec<_>) = results.into_iter().unzip();
     let (expectations, mistakes): (Vec<_>, Vec<_>) = comments.into_iter().unzip();
     let expectations: BTreeSet<Expectation> = expectations.into_iter().flatten().collect();

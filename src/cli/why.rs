@@ -32,7 +32,8 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> Outcome {
     let files = args.subject.rules_for(&args.rules, &args.fact)?;
     let question = Question::parse(&args.fact);
-    let loaded = args.subject.load(&question.check(&files, args.subject.settings().limits)?)?;
+    let loaded =
+        args.subject.load_for(&args.fact, &question.check(&files, args.subject.settings().limits)?)?;
     answer(&loaded, &files, &question)?;
     loaded.session.finish(Verdict::Clean)
 }

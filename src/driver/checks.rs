@@ -8,13 +8,13 @@ use std::sync::OnceLock;
 
 use super::declared::declared_rules;
 use super::discover::Language;
-use super::rules::{Compiled, Rejected, RuleFile, builtin, compile};
+use super::rules::{Compiled, Rejected, RuleFile, builtin, compile, holds_nodes};
 use super::runaways::Runaways;
 use super::trail::{Trail, Waypoint};
 use crate::datalog::{self, Evaluation, Excluded, FactSource, NoFacts, Parts, Profile, RelationId, Value};
 use crate::facts::{Facts, Needs};
 use crate::report::finding::Rule;
-use crate::source::Diagnostic;
+use crate::source::{Diagnostic, Span};
 
 /// Compiled rule files, and the rules that they declare.
 pub(crate) struct Checks {
@@ -25,6 +25,8 @@ pub(crate) struct Checks {
     pub selected: Vec<Rule>,
     /// It gives up no rule unless it is told to.
     pub runaways: Runaways,
+    /// `--all-roles`: whether they report in vendored and generated files too.
+    pub all_roles: bool,
     budgets: datalog::Settings,
     findings: Parts,
     related: Parts,
@@ -45,14 +47,23 @@ pub(crate) struct Hit<'a> {
     pub related: Vec<Waypoint>,
 }
 
+/// A budget that a rule met.
+#[derive(Clone)]
+pub(crate) struct Overrun {
+    /// It points into the rules.
+    pub diagnostic: Diagnostic,
+    /// What the rule was working on in the program, if that was any node.
+    pub place: Option<Span>,
+}
+
 /// What the checks make of one program. The diagnostics point into the rules.
 #[derive(Default)]
 pub(crate) struct Checked<'a> {
     pub hits: Vec<Hit<'a>>,
     /// Rules that met a budget, so that their findings are missing.
-    pub overruns: Vec<(&'a Rule, Diagnostic)>,
-    /// Rules whose taint tracking met `--max-access-paths`, so that some findings may be missing.
-    pub thinned: Vec<&'a Rule>,
+    pub overruns: Vec<(&'a Rule, Overrun)>,
+    /// Rules whose taint tracking met `--max-access-paths`, so that some findings may be missing, and where.
+    pub thinned: Vec<(&'a Rule, Span)>,
     /// Ids that `finding` computed and that no `rule` declares.
     pub undeclared: Vec<String>,
     pub warnings: Vec<Diagnostic>,
@@ -74,6 +85,7 @@ impl Checks {
             declared,
             selected,
             runaways: Runaways::default(),
+            all_roles: false,
             budgets,
             findings,
             related,
@@ -132,12 +144,12 @@ impl Checks {
         let rules = self.running(language);
         let own_part = |rule: &Rule| self.findings.by_key.get(&rule.id).copied();
         let is_live = |rule: &&Rule| !self.runaways.is_given_up(&rule.id, path);
-        let was_thinned = || facts.programs().filter(|program| program.renew_paths()).count() > 0;
+        let thinned = || facts.programs().filter_map(|program| program.renew_paths()).min();
         for rule in rules.iter().copied().filter(is_live) {
             if let Some(Err(overrun)) = own_part(rule).map(|part| run.report(part, &[rule])) {
                 run.checked.overruns.push((rule, overrun));
             }
-            run.checked.thinned.extend(was_thinned().then_some(rule));
+            run.checked.thinned.extend(thinned().map(|span| (rule, span)));
         }
         // The ids that this part computes are most likely those that no head spells out.
         let all_spelt = rules.iter().all(|rule| own_part(rule).is_some());
@@ -147,8 +159,8 @@ impl Checks {
         {
             run.checked.overruns.extend(blamed().map(|rule| (rule, overrun.clone())));
         }
-        if was_thinned() {
-            run.checked.thinned.extend(blamed());
+        if let Some(span) = thinned() {
+            run.checked.thinned.extend(blamed().map(|rule| (rule, span)));
         }
         run.checked.overruns.iter().for_each(|(rule, _)| self.runaways.record(&rule.id, path));
         run.keep_remarks();
@@ -165,7 +177,7 @@ fn parts_of(parts: &Parts, rule: &Rule) -> impl Iterator<Item = RelationId> + us
 struct Run<'a, 'f> {
     checks: &'a Checks,
     language: Option<Language>,
-    facts: &'f dyn FactSource,
+    facts: &'f Facts,
     evaluation: Evaluation<'f>,
     checked: Checked<'a>,
 }
@@ -180,15 +192,22 @@ impl<'a: 'f, 'f> Run<'a, 'f> {
         self.evaluation.rows(relation)
     }
 
+    /// The code that the evaluation was at when it met a budget.
+    fn stop(&self) -> Option<Span> {
+        let places =
+            self.evaluation.stopped_at(holds_nodes).into_iter().filter_map(|node| self.facts.place(node));
+        places.map(|place| place.span).find(|span| span.start < span.end)
+    }
+
     fn keep_remarks(&mut self) {
         self.checked.warnings.extend_from_slice(self.evaluation.warnings());
         self.checked.profile.merge(self.evaluation.profile());
     }
 
     /// Adds the findings that a part of `finding` has for these rules.
-    fn report(&mut self, part: RelationId, rules: &[&'a Rule]) -> Result<(), Diagnostic> {
+    fn report(&mut self, part: RelationId, rules: &[&'a Rule]) -> Result<(), Overrun> {
         let mut hits = Vec::new();
-        for row in self.rows(part)? {
+        for row in self.rows(part).map_err(|diagnostic| Overrun { diagnostic, place: self.stop() })? {
             let Ok([Value::Symbol(id), Value::Number(node), Value::Symbol(message)]) =
                 <[Value; 3]>::try_from(row)
             else {

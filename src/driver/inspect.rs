@@ -1,18 +1,20 @@
 //! Everything that `check` has to say about a program: the rules' findings, and its files that are unusable.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::checks::{Checks, Hit};
 use super::comments::{Verb, directives};
 use super::discover::Language;
-use super::files::portable_path;
+use super::inspection::Inspection;
+use super::roles::Tests;
 use super::trail::Waypoint;
 use super::unit::Unit;
-use crate::datalog::{Datum, FactSource, Profile};
-use crate::facts::{self, Facts, Place};
+use crate::datalog::{Datum, FactSource};
+use crate::facts::{self, Facts, Place, ProgramFacts, Role, Standing};
 use crate::frontend::Status;
-use crate::report::finding::{Finding, FlowStep, Rule, identify};
+use crate::report::finding::{Finding, FlowStep, Rule, Undone};
 use crate::source::{Diagnostic, FileId, SourceMap, Span, did_you_mean};
 
 /// How many of a finding's related places a terminal shows.
@@ -26,47 +28,8 @@ pub(crate) struct Inspector<'a> {
     pub draw: Option<bool>,
 }
 
-/// The findings of one or more programs.
-#[derive(Default)]
-pub(crate) struct Inspection {
-    pub findings: Vec<Finding>,
-    /// Whole messages about comments that silence nothing.
-    pub remarks: BTreeSet<String>,
-    /// Whole messages about findings that had to be dropped.
-    pub errors: BTreeSet<String>,
-    /// Budgets that were met, and warnings. They point into the rules.
-    pub diagnostics: Vec<Diagnostic>,
-    pub profile: Profile,
-    /// The first file of the program that the rules ran on, if this is about one.
-    program: Option<String>,
-    /// The rules that met a budget there, each with the message of its finding and its diagnostic.
-    overruns: Vec<(String, String, Diagnostic)>,
-}
-
-impl Inspection {
-    /// Joins the inspections of a run's programs. The findings end up sorted and fingerprinted.
-    pub fn merge(parts: impl IntoIterator<Item = Inspection>) -> Inspection {
-        let mut all = Inspection::default();
-        for part in parts {
-            all.findings.extend(part.findings);
-            all.remarks.extend(part.remarks);
-            all.errors.extend(part.errors);
-            all.profile.merge(part.profile);
-            for diagnostic in part.diagnostics {
-                if !all.diagnostics.contains(&diagnostic) {
-                    all.diagnostics.push(diagnostic);
-                }
-            }
-        }
-        identify(&mut all.findings, &portable_path);
-        all
-    }
-
-    /// Whether every rule ran to its end.
-    pub fn is_complete(&self) -> bool {
-        self.errors.is_empty() && !self.diagnostics.iter().any(Diagnostic::is_error)
-    }
-}
+/// The file, line and rule of each comment that silences findings. `None` stands for all.
+type Silenced<'s> = BTreeSet<(FileId, Option<u32>, Option<&'s str>)>;
 
 /// The path and status of each file, sorted.
 pub(crate) fn file_statuses(facts: &Facts) -> BTreeSet<(String, String)> {
@@ -84,42 +47,100 @@ fn file_rule(status: &str) -> Rule {
     others.into_iter().find(|rule| rule.id == status).unwrap_or(limited)
 }
 
+fn only_program(facts: &Facts) -> &ProgramFacts {
+    facts.programs().next().expect("checks run on one program at a time")
+}
+
+/// Makes a finding say that a rule was cut short.
+fn cut_short(mut finding: Finding, rule: &Rule) -> Finding {
+    (finding.undone, finding.stopped) = (Some(Undone::Rule), Some(rule.id.clone()));
+    finding
+}
+
 impl Inspector<'_> {
     /// Inspects a program that has just been analysed. `facts` are its own.
     pub fn unit(&self, unit: &Unit<'_>, facts: &Facts) -> Inspection {
-        let mut inspection =
-            if unit.analysis().is_some() { self.apply(facts) } else { Inspection::default() };
-        for error in unit.diagnostics.iter().filter(|diagnostic| diagnostic.is_error()) {
-            let rule = file_rule(unit.status_of(error.span.file).name());
-            inspection.findings.push(match unit.has_text() {
-                true => self.placed(&rule, error.clone(), unit.sources()),
-                false => Finding::in_file(&rule, error.message.clone(), unit.path()),
-            });
-        }
-        inspection
+        self.within_roles(unit.sources(), &unit.standings, || {
+            let mut inspection = if unit.analysis().is_some() {
+                self.apply(facts, &unit.standings)
+            } else {
+                Inspection::default()
+            };
+            for error in unit.diagnostics.iter().filter(|diagnostic| diagnostic.is_error()) {
+                let rule = file_rule(unit.status_of(error.span.file).name());
+                let mut finding = match unit.has_text() {
+                    true => self.placed(&rule, error.clone(), unit.sources()),
+                    false => Finding::in_file(&rule, error.message.clone(), unit.path()),
+                };
+                finding.undone = Some(Undone::File(unit.digest(error.span.file)));
+                inspection.findings.push(finding);
+            }
+            inspection
+        })
     }
 
-    /// Inspects one program of a database, which keeps a file's status and not its errors.
-    pub fn stored(&self, facts: &Facts) -> Inspection {
-        let mut inspection = self.apply(facts);
-        for (path, status) in
-            file_statuses(facts).into_iter().filter(|(_, status)| status != Status::Ok.name())
-        {
-            let message = format!("the database has no facts of {path}: its status is {status}");
-            inspection.findings.push(Finding::in_file(&file_rule(&status), message, &path));
-        }
+    /// Inspects one program of a database, which keeps a file's status and not its errors. It is too late to
+    /// analyse tests apart, so the flows between them and the rest are dropped instead.
+    pub fn stored(&self, facts: &Facts, tests: Tests) -> Inspection {
+        let (sources, standings) = (only_program(facts).sources(), only_program(facts).standings());
+        self.within_roles(sources, &standings, || {
+            let mut inspection = self.apply(facts, &standings);
+            let files = || sources.files().map(|(_, file)| file).zip(&standings);
+            for (path, status) in file_statuses(facts).into_iter().filter(|(_, status)| status != Status::Ok.name()) {
+                let message = format!("the database has no facts of {path}: its status is {status}");
+                let mut finding = Finding::in_file(&file_rule(&status), message, &path);
+                let text = files().map(|it| it.0).find(|file| file.path() == path && !file.text().is_empty());
+                finding.undone = Some(Undone::File(text.map(|file| xxh3_64(file.text().as_bytes()))));
+                inspection.findings.push(finding);
+            }
+            let of_tests: BTreeSet<&str> = files().filter(|it| it.1.role == Role::Test).map(|it| it.0.path()).collect();
+            if tests == Tests::Apart && !of_tests.is_empty() && standings.iter().any(|it| it.role == Role::Source) {
+                let is_test = |step: &FlowStep| of_tests.contains(step.path.as_str());
+                inspection.findings.retain(|it| it.flow.iter().all(is_test) || !it.flow.iter().any(is_test));
+                inspection.remarks.insert(
+                    "the database has tests in one program with the application: flows through them are left out, and \
+                     their mocks may hide others; write it with `ssalog facts --tests apart`, or check with `--tests linked`"
+                        .to_owned(),
+                );
+            }
+            inspection
+        })
+    }
+
+    fn reports_on(&self, standing: Standing) -> bool {
+        self.checks.all_roles || standing.is_reported()
+    }
+
+    /// Sets aside what `inspect` finds in the files that are not reported on. It is not called if all are such.
+    fn within_roles(
+        &self,
+        sources: &SourceMap,
+        standings: &[Standing],
+        inspect: impl FnOnce() -> Inspection,
+    ) -> Inspection {
+        let mut inspection =
+            if standings.iter().any(|&it| self.reports_on(it)) { inspect() } else { Inspection::default() };
+        let others = sources.files().zip(standings).filter(|(_, standing)| !self.reports_on(**standing));
+        inspection.passed_over =
+            others.map(|((_, file), standing)| (file.path().to_owned(), standing.role)).collect();
+        let is_aside = |finding: &mut Finding| {
+            !finding.is_cut_short() && inspection.passed_over.contains_key(&finding.path)
+        };
+        inspection.set_aside = inspection.findings.extract_if(.., is_aside).collect();
         inspection
     }
 
     /// Once every program is inspected, reports the rules that were given up before this one. A thread that
     /// did not know yet may have run them, and what they found is dropped.
     pub fn settle(&self, mut inspection: Inspection) -> Inspection {
-        let Some(path) = inspection.program.take() else { return inspection };
-        let (runaways, rules) = (&self.checks.runaways, self.checks.running(Language::of(Path::new(&path))));
-        for Rule { id, .. } in rules.into_iter().filter(|rule| runaways.is_given_up(&rule.id, &path)) {
-            inspection.findings.retain(|finding| finding.rule != *id);
-            for (_, message, overrun) in inspection.overruns.iter().filter(|(rule, ..)| rule == id) {
-                inspection.findings.retain(|finding| finding.message != *message);
+        let Some((path, language)) = inspection.program.take() else { return inspection };
+        let (runaways, rules) = (&self.checks.runaways, self.checks.running(Some(language)));
+        for rule in rules.into_iter().filter(|rule| runaways.is_given_up(&rule.id, &path)) {
+            let id = &rule.id;
+            for findings in [&mut inspection.findings, &mut inspection.set_aside] {
+                findings.retain(|finding| finding.stopped.as_ref().unwrap_or(&finding.rule) != id);
+            }
+            for (_, overrun) in inspection.overruns.iter().filter(|(rule, _)| rule == id) {
                 if let Some(at) = inspection.diagnostics.iter().position(|diagnostic| diagnostic == overrun) {
                     inspection.diagnostics.remove(at);
                 }
@@ -132,69 +153,105 @@ impl Inspector<'_> {
                     format!("{} programs", runaways.most)
                 }
             );
-            inspection.findings.push(Finding::in_file(&file_rule(Status::Limited.name()), message, &path));
+            let finding = Finding::in_file(&file_rule(Status::Limited.name()), message, &path);
+            inspection.findings.push(cut_short(finding, rule));
         }
         inspection
     }
 
-    fn apply(&self, facts: &Facts) -> Inspection {
-        let program = facts.programs().next().expect("checks run on one program at a time");
+    fn apply(&self, facts: &Facts, standings: &[Standing]) -> Inspection {
+        let program = only_program(facts);
         let (path, sources) = (program.path(), program.sources());
-        let checked = self.checks.run(facts, path, Language::of(Path::new(path)));
+        let language =
+            if program.language() == Language::Yak.name() { Language::Yak } else { Language::JavaScript };
+        let checked = self.checks.run(facts, path, Some(language));
         let mut inspection =
             Inspection { diagnostics: checked.warnings, profile: checked.profile, ..Inspection::default() };
-        inspection.program = Some(path.to_owned());
-        for rule in checked.thinned {
-            let message = format!("rule `{}` was cut short: {}", rule.id, program.paths_remark());
-            inspection.findings.push(Finding::in_file(&file_rule(Status::Limited.name()), message, path));
-        }
-        let silenced = self.silenced(sources, &mut inspection.remarks);
-        for Hit { rule, node, message, path: waypoints, related } in checked.hits {
-            let message = if message.is_empty() { rule.description.clone() } else { message };
-            inspection.findings.push(match facts.place(node) {
-                Some(place) => {
-                    let head = first_line(sources, place.span);
-                    let steps = shown_steps(facts, waypoints, place.span);
-                    let mut diagnostic = Diagnostic::new(rule.severity, place.span, message);
-                    for ((span, note), number) in steps.iter().zip(1..) {
-                        diagnostic =
-                            diagnostic.label(first_line(sources, *span), format!("{number}. {note}"));
-                    }
-                    let related = related_places(facts, related);
-                    for (span, note) in related.iter().take(MAX_DRAWN_RELATED) {
-                        diagnostic = diagnostic.label(first_line(sources, *span), note);
-                    }
-                    let mut diagnostic = diagnostic.label(head, &*rule.description);
-                    // A path is drawn in its own order. Other labels share one excerpt if they are in the source's.
-                    if steps.is_empty() {
-                        diagnostic.labels.sort_by_key(|&(span, _)| (span.file != head.file, span));
-                    }
-                    let (file, line) = (place.span.file, Some(place.position().0));
-                    let silenced = [(file, line, Some(&*rule.id)), (file, line, None), (file, None, None)]
-                        .iter()
-                        .any(|key| silenced.contains(key));
-                    let mut finding = self.placed(rule, diagnostic, sources);
-                    finding.silenced = silenced;
-                    finding.related =
-                        related.into_iter().map(|(span, note)| FlowStep::at(sources, span, note)).collect();
-                    if !steps.is_empty() {
-                        let steps = steps.into_iter().chain([(place.span, finding.message.clone())]);
-                        finding.flow = steps.map(|(span, note)| FlowStep::at(sources, span, note)).collect();
-                    }
-                    finding
+        inspection.program = Some((path.to_owned(), language));
+        let limited = file_rule(Status::Limited.name());
+        let stopped = |rule: &Rule, message: String, place: Option<Span>| {
+            let finding = match place {
+                Some(span) => {
+                    let diagnostic =
+                        Diagnostic::error(span, message).label(first_line(sources, span), "it stopped here");
+                    self.placed(&limited, diagnostic, sources)
                 }
-                None => Finding::in_file(rule, format!("{path}: {message}"), path),
-            });
+                None => Finding::in_file(&limited, message, path),
+            };
+            cut_short(finding, rule)
+        };
+        for (rule, span) in checked.thinned {
+            let message = format!("rule `{}` was cut short: {}", rule.id, program.paths_remark());
+            inspection.findings.push(stopped(rule, message, Some(span)));
         }
         for (rule, overrun) in checked.overruns {
-            let message = format!("rule `{}` did not finish on {path}: {}", rule.id, overrun.message);
-            inspection.overruns.push((rule.id.clone(), message.clone(), overrun.clone()));
-            inspection.findings.push(Finding::in_file(&file_rule(Status::Limited.name()), message, path));
-            inspection.diagnostics.push(overrun);
+            let file = overrun.place.map_or(path, |span| sources.file(span.file).path());
+            let message =
+                format!("rule `{}` did not finish on {file}: {}", rule.id, overrun.diagnostic.message);
+            inspection.findings.push(stopped(rule, message, overrun.place));
+            inspection.overruns.push((rule.id.clone(), overrun.diagnostic.clone()));
+            inspection.diagnostics.push(overrun.diagnostic);
         }
+        let silenced = self.silenced(language, sources, &mut inspection.remarks);
+        inspection
+            .findings
+            .extend(checked.hits.into_iter().map(|hit| self.finding(facts, standings, &silenced, hit)));
         let undeclared = |id| format!("a finding has the id `{id}`, which no `rule` fact declares");
         inspection.errors.extend(checked.undeclared.iter().map(undeclared));
         inspection
+    }
+
+    fn finding(
+        &self,
+        facts: &Facts,
+        standings: &[Standing],
+        silenced: &Silenced<'_>,
+        hit: Hit<'_>,
+    ) -> Finding {
+        let Hit { rule, node, message, path: waypoints, related } = hit;
+        let message = if message.is_empty() { rule.description.clone() } else { message };
+        let Some(Place { span: sink, sources, .. }) = facts.place(node) else {
+            let path = only_program(facts).path();
+            return Finding::in_file(rule, format!("{path}: {message}"), path);
+        };
+        let steps = shown_steps(facts, waypoints, sink);
+        let standing = |span: Span| standings[span.file.0 as usize];
+        // A flow that ends in a file which is not reported on is reported where it leaves the others.
+        let ends = steps.iter().map(|&(span, _)| span).chain([sink]);
+        let span = ends.rev().find(|&span| self.reports_on(standing(span))).unwrap_or(sink);
+        let headline = match span == sink {
+            true => message.clone(),
+            false => {
+                let (role, path) = (standing(sink).role.name(), sources.file(sink.file).path());
+                format!("from here, the data reaches the {role} file {path}, where {message}")
+            }
+        };
+        let mut diagnostic = Diagnostic::new(rule.severity, span, headline);
+        for ((span, note), number) in steps.iter().zip(1..) {
+            diagnostic = diagnostic.label(first_line(sources, *span), format!("{number}. {note}"));
+        }
+        let related = related_places(facts, related);
+        for (span, note) in related.iter().take(MAX_DRAWN_RELATED) {
+            diagnostic = diagnostic.label(first_line(sources, *span), note);
+        }
+        let mut diagnostic = diagnostic.label(first_line(sources, sink), &*rule.description);
+        // A path is drawn in its own order. Other labels share one excerpt if they are in the source's.
+        if steps.is_empty() {
+            diagnostic.labels.sort_by_key(|&(span, _)| (span.file != sink.file, span));
+        }
+        let mut finding = self.placed(rule, diagnostic, sources);
+        finding.silenced = [span, sink].into_iter().any(|span| {
+            let (file, line) = (span.file, Some(sources.position(span).0));
+            [(file, line, Some(&*rule.id)), (file, line, None), (file, None, None)]
+                .iter()
+                .any(|key| silenced.contains(key))
+        });
+        finding.related = related.into_iter().map(|(span, note)| FlowStep::at(sources, span, note)).collect();
+        if !steps.is_empty() {
+            let steps = steps.into_iter().chain([(sink, message)]);
+            finding.flow = steps.map(|(span, note)| FlowStep::at(sources, span, note)).collect();
+        }
+        finding
     }
 
     fn placed(&self, rule: &Rule, mut diagnostic: Diagnostic, sources: &SourceMap) -> Finding {
@@ -207,14 +264,13 @@ impl Inspector<'_> {
         finding
     }
 
-    /// The file, line and rule of each comment that silences findings. `None` stands for all.
     fn silenced<'s>(
         &self,
+        language: Language,
         sources: &'s SourceMap,
         remarks: &mut BTreeSet<String>,
-    ) -> BTreeSet<(FileId, Option<u32>, Option<&'s str>)> {
+    ) -> Silenced<'s> {
         let mut silenced = BTreeSet::new();
-        let Some(language) = Language::of(Path::new(sources.file(FileId(0)).path())) else { return silenced };
         let known = || self.checks.declared.iter().map(|rule| rule.id.as_str());
         let may_silence = |text: &str| text.contains("ssalog-ignore") || text.contains("@ssa-");
         for (id, file) in sources.files().filter(|(_, file)| may_silence(file.text())) {

@@ -11,8 +11,10 @@ mod declared;
 mod discover;
 mod files;
 mod inspect;
+mod inspection;
 mod modules;
 mod resolve;
+mod roles;
 mod rules;
 mod runaways;
 mod staged;
@@ -28,13 +30,15 @@ pub(crate) use discover::{Found, Language, discover, walk};
 pub(crate) use files::{
     absolute, display_path, portable_path, read_file_or_stream, read_stream, read_text, reason,
 };
-pub(crate) use inspect::{Inspection, Inspector, file_statuses};
+pub(crate) use inspect::{Inspector, file_statuses};
+pub(crate) use inspection::Inspection;
 pub(crate) use modules::leaders;
+pub(crate) use roles::{Roles, Tests};
 pub(crate) use rules::{
     Compiled, GOAL_PATH, MAX_TIME, MAX_TUPLES, Rejected, RuleFile, compile, holds_nodes, is_rule_file,
     relation,
 };
 pub(crate) use runaways::MAX_OVERRUNS;
 pub(crate) use staged::Staged;
-pub(crate) use unit::{Settings, Unit};
+pub(crate) use unit::{Settings, Unit, content_digest};
 pub(crate) use workers::{MAX_NESTING, Workers};

@@ -1,14 +1,19 @@
 //! Groups the inputs into programs. JavaScript files that imports connect, in either direction, are one.
+//!
+//! With [`Tests::Apart`], an import between a test and the rest connects nothing, and names a module of the host's.
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
-use super::discover::{Found, Input, Language};
+use super::discover::{Found, Input, Language, Origin};
 use super::resolve::Resolvers;
+use super::roles::{Assigned, Candidate, Tests, Whence};
 use super::unit::{Settings, read};
+use crate::facts::Standing;
 use crate::frontend::js::{self, Module, Request, Target};
 
 /// What one program is made of.
@@ -17,6 +22,10 @@ pub(super) struct Plan {
     /// Its files, read and outlined: the inputs by path, then those that they pull in. It is empty if the
     /// front end reads them itself, or if the first cannot be read.
     pub modules: Vec<Module>,
+    /// That of each module.
+    pub standings: Vec<Standing>,
+    /// Whole warnings about the run's project files, such as a tsconfig.json. The first program has them all.
+    pub problems: Vec<String>,
     /// What reading and outlining took.
     pub time: Duration,
 }
@@ -51,10 +60,18 @@ pub(super) fn plan(found: &Found, settings: &Settings) -> Vec<Plan> {
         let index = indices[&file.as_ref().map_err(String::clone)?.path];
         nodes[index].as_ref().map(|_| index).map_err(String::clone)
     };
-    let edges: Vec<Vec<Result<usize, String>>> = nodes
+    let mut edges: Vec<Vec<Result<usize, String>>> = nodes
         .iter()
         .map(|node| node.iter().flat_map(|node| &node.wanted).map(|(_, file)| target(file)).collect())
         .collect();
+    let assigned = roles(found, settings, &files, &nodes, &edges);
+    if settings.tests == Tests::Apart {
+        for (from, (node, edges)) in nodes.iter_mut().zip(&mut edges).enumerate() {
+            let Ok(Node { wanted, .. }) = node else { continue };
+            let stays = |to: &Result<usize, String>| !matches!(to, Ok(to) if assigned[*to].is_test != assigned[from].is_test);
+            (*wanted, *edges) = wanted.drain(..).zip(edges.drain(..)).filter(|(_, to)| stays(to)).unzip();
+        }
+    }
     let leaders = leaders(&edges);
     let mut sizes = vec![0; files.len()];
     let mut place_in = |leader: usize| (sizes[leader], sizes[leader] += 1).0;
@@ -62,20 +79,65 @@ pub(super) fn plan(found: &Found, settings: &Settings) -> Vec<Plan> {
 
     let mut plans: BTreeMap<usize, Plan> = BTreeMap::new();
     for (index, ((file, node), edges)) in files.into_iter().zip(nodes).zip(edges).enumerate() {
-        if node.is_err() && index >= found.inputs.len() {
+        if file.language != Language::JavaScript && index >= found.inputs.len() {
             continue;
         }
-        let plan = Plan { first: file, modules: Vec::new(), time: Duration::ZERO };
+        let plan = Plan {
+            first: file,
+            modules: Vec::new(),
+            standings: Vec::new(),
+            problems: Vec::new(),
+            time: Duration::ZERO,
+        };
         let plan = plans.entry(leaders[index]).or_insert(plan);
         if let Ok(Node { mut module, wanted, time }) = node {
             let targets =
                 edges.into_iter().map(|to| to.map_or_else(Target::Unusable, |to| Target::File(places[to])));
             module.targets = wanted.into_iter().map(|(request, _)| request).zip(targets).collect();
             plan.modules.push(module);
+            plan.standings.push(assigned[index].standing);
             plan.time += time;
         }
     }
+    if let Some(first) = plans.values_mut().next() {
+        first.problems = resolvers.problems();
+    }
     plans.into_values().collect()
+}
+
+fn roles(
+    found: &Found,
+    settings: &Settings,
+    files: &[Input],
+    nodes: &[Result<Node, String>],
+    edges: &[Vec<Result<usize, String>>],
+) -> Vec<Assigned> {
+    let candidate = |at: usize| Candidate {
+        imports: edges[at].iter().flatten().copied().collect(),
+        ..candidate(
+            found,
+            &files[at],
+            &files[at].path,
+            nodes[at].as_ref().map_or("", |node| &node.module.text),
+        )
+    };
+    settings.roles.assign(&(0..files.len()).map(candidate).collect::<Vec<_>>())
+}
+
+/// A file that imports nothing. It is the input, or one that the input includes.
+pub(super) fn candidate<'a>(found: &Found, input: &Input, path: &'a str, text: &'a str) -> Candidate<'a> {
+    let whence = match input.origin {
+        Origin::Memory(_) => Whence::Memory(Path::new("")),
+        Origin::Disk(_) if found.is_closed => Whence::Corpus,
+        Origin::Disk(_) => Whence::Disk,
+    };
+    Candidate {
+        path,
+        text,
+        whence,
+        is_javascript: input.language == Language::JavaScript,
+        imports: Vec::new(),
+    }
 }
 
 /// The lowest index that each node is connected to.

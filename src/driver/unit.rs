@@ -1,14 +1,18 @@
 //! One program, from its first file to its analysis.
 
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+
 use super::discover::{Found, Input, Language, Origin};
-use super::files::{ReadError, canonical_name, display_path, read_limited, reason};
-use super::modules::Plan;
+use super::files::{ReadError, canonical_name, display_path, read_limited, reason, regular_file};
+use super::modules::{Plan, candidate};
+use super::roles::{Roles, Tests};
 use crate::analysis::values::Numbering;
 use crate::analysis::{Analysis, Work, analyze};
-use crate::facts::{Needs, ProgramFacts};
+use crate::facts::{Needs, ProgramFacts, Standing};
 use crate::frontend::{self, Built, Limits, Status};
 use crate::ir::Program;
 use crate::models::{AllModels, Models};
@@ -25,6 +29,10 @@ pub(crate) struct Settings {
     pub max_paths: usize,
     /// Whether to fill [`Unit::lowered`].
     pub keeps_lowered: bool,
+    pub roles: Roles,
+    pub tests: Tests,
+    /// Nothing is wanted of vendored and generated files, so a program that has no others is not analysed.
+    pub passes_over: bool,
 }
 
 impl Settings {
@@ -47,6 +55,9 @@ impl Default for Settings {
             max_file_size: Settings::MAX_FILE_SIZE,
             max_paths: ProgramFacts::MAX_PATHS,
             keeps_lowered: false,
+            roles: Roles::default(),
+            tests: Tests::default(),
+            passes_over: false,
         }
     }
 }
@@ -54,7 +65,7 @@ impl Default for Settings {
 /// A program and what became of it.
 pub(crate) struct Unit<'m> {
     pub language: Language,
-    /// That of the first file. There is an analysis if and only if it is [`Status::Ok`].
+    /// That of the first file. There is an analysis if it is [`Status::Ok`], unless the program was passed over.
     pub status: Status,
     /// Included files that could not be used.
     pub broken_includes: Vec<(FileId, Status)>,
@@ -65,6 +76,12 @@ pub(crate) struct Unit<'m> {
     pub work: Work,
     /// The program as the front end made it, if the settings ask for it.
     pub lowered: Option<Program>,
+    /// That of each of its sources.
+    pub standings: Vec<Standing>,
+    /// Whole warnings about the run's project files, such as a tsconfig.json. The first program has them all.
+    pub problems: Vec<String>,
+    /// The digest of the bytes of a file that has no text.
+    unread_digest: Option<u64>,
     max_paths: usize,
     body: Body<'m>,
 }
@@ -78,7 +95,34 @@ enum Body<'m> {
 
 impl<'m> Unit<'m> {
     /// Reads, lowers and analyses a program. It needs the stack of a worker.
-    pub(super) fn build(plan: Plan, found: &Found, settings: &'m Settings) -> Unit<'m> {
+    pub(super) fn build(mut plan: Plan, found: &Found, settings: &'m Settings) -> Unit<'m> {
+        let (input, problems) = (plan.first.clone(), std::mem::take(&mut plan.problems));
+        let mut standings = std::mem::take(&mut plan.standings);
+        let is_wanted =
+            |standings: &[Standing]| !settings.passes_over || standings.iter().any(|it| it.is_reported());
+        let mut unit = match standings.is_empty() || is_wanted(&standings) {
+            true => Unit::make(plan, found, settings),
+            false => Unit::passed_over(&input, plan.modules.iter().map(|module| module.path.as_str())),
+        };
+        // Only the front end knows which files such a program has.
+        if standings.is_empty() {
+            let files =
+                unit.sources().files().map(|(_, file)| candidate(found, &input, file.path(), file.text()));
+            standings.extend(settings.roles.assign(&files.collect::<Vec<_>>()).iter().map(|it| it.standing));
+            if !is_wanted(&standings) {
+                unit = Unit::passed_over(&input, unit.sources().files().map(|(_, file)| file.path()));
+            }
+        }
+        if !unit.has_text() {
+            unit.unread_digest = match &input.origin {
+                Origin::Disk(file) => content_digest(file),
+                Origin::Memory(text) => Some(xxh3_64(text.as_bytes())),
+            };
+        }
+        Unit { standings, problems, ..unit }
+    }
+
+    fn make(plan: Plan, found: &Found, settings: &'m Settings) -> Unit<'m> {
         let (started, input) = (Instant::now(), &plan.first);
         if !plan.modules.is_empty() {
             let built = frontend::js::build(plan.modules, settings.models(input.language));
@@ -130,16 +174,20 @@ impl<'m> Unit<'m> {
             Body::Unanalysed(built.program.sources)
         };
         Unit {
-            language: input.language,
             status: built.status,
             broken_includes: built.broken_includes,
             diagnostics: built.diagnostics,
-            crashed: false,
             work,
             lowered,
             max_paths: settings.max_paths,
-            body,
+            ..Unit::bare(input, body)
         }
+    }
+
+    fn passed_over<'p>(input: &Input, paths: impl Iterator<Item = &'p str>) -> Unit<'m> {
+        let mut sources = SourceMap::default();
+        paths.for_each(|path| _ = sources.add(path, ""));
+        Unit::bare(input, Body::Unanalysed(sources))
     }
 
     /// Stands in for a program on which ssalog itself failed.
@@ -152,16 +200,29 @@ impl<'m> Unit<'m> {
     fn unread(input: &Input, status: Status, message: String) -> Unit<'m> {
         let mut sources = SourceMap::default();
         let file = sources.add(input.path.as_str(), "");
+        let diagnostics = vec![Diagnostic::error(Span::new(file, 0, 0), message)];
+        Unit {
+            status,
+            diagnostics,
+            standings: vec![Standing::default()],
+            ..Unit::bare(input, Body::Unread(sources))
+        }
+    }
+
+    fn bare(input: &Input, body: Body<'m>) -> Unit<'m> {
         Unit {
             language: input.language,
-            status,
+            status: Status::Ok,
             broken_includes: Vec::new(),
-            diagnostics: vec![Diagnostic::error(Span::new(file, 0, 0), message)],
+            diagnostics: Vec::new(),
             crashed: false,
             work: Work::default(),
             lowered: None,
+            standings: Vec::new(),
+            problems: Vec::new(),
+            unread_digest: None,
             max_paths: 0,
-            body: Body::Unread(sources),
+            body,
         }
     }
 
@@ -179,6 +240,7 @@ impl<'m> Unit<'m> {
             None => ProgramFacts::failed(self.sources(), language, self.status),
         };
         facts.max_paths = self.max_paths;
+        facts.set_standings(self.standings.iter().copied());
         facts
     }
 
@@ -199,9 +261,33 @@ impl<'m> Unit<'m> {
         broken.map_or(self.status, |&(_, status)| status)
     }
 
+    /// That of a file's text, or else of its bytes, if those can be read.
+    pub fn digest(&self, file: FileId) -> Option<u64> {
+        if self.has_text() {
+            Some(xxh3_64(self.sources().file(file).text().as_bytes()))
+        } else {
+            self.unread_digest
+        }
+    }
+
     /// Whether there is a text to show. If not, the one diagnostic is about the file as a whole.
     pub fn has_text(&self) -> bool {
         !matches!(self.body, Body::Unread(_))
+    }
+}
+
+/// The digest of a file's bytes, however many they are.
+pub(crate) fn content_digest(path: &Path) -> Option<u64> {
+    regular_file(path).ok()?;
+    let (mut reader, mut digest) = (BufReader::new(std::fs::File::open(path).ok()?), Xxh3::new());
+    loop {
+        let bytes = reader.fill_buf().ok()?;
+        let length = bytes.len();
+        if length == 0 {
+            return Some(digest.digest());
+        }
+        digest.update(bytes);
+        reader.consume(length);
     }
 }
 

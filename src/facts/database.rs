@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 
 use super::positions::FILE;
 use super::program::{Layout, ProgramFacts};
+use super::roles::{FILE_ROLE, NAMED_FILE};
 use super::row::Field;
 use super::run::{Facts, Member};
 use super::schema::Type::{self, Number, Symbol};
@@ -45,6 +46,16 @@ static SPANS: Relation = Relation::internal(
     &[("file", Number), ("start", Number), ("end", Number)],
     "The bytes of each node, in the order of their numbers.",
 );
+
+/// The relations about whole files, which are read whatever is needed.
+static OF_FILES: [&Relation; 3] = [&FILE, &FILE_ROLE, &NAMED_FILE];
+
+/// A database of the first release lacks these. They are read as empty, and whoever opens it works them out.
+static OF_ROLES: [&Relation; 2] = [&FILE_ROLE, &NAMED_FILE];
+
+fn is_among(relation: &Relation, relations: &[&Relation]) -> bool {
+    relations.iter().any(|other| other.name == relation.name)
+}
 
 /// What is wrong with a database.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -169,13 +180,23 @@ pub(crate) fn write(
             emit(&[span.file.0, span.start, span.end].map(number));
         }
     })?;
-    table(&FILE, &|emit| {
-        // Several programs may include one file.
-        let mut seen = FxHashSet::default();
-        let rows = facts.programs().flat_map(|program| program.rows::<(&str, &str, &str)>(&FILE));
-        rows.filter(|&row| seen.insert(row)).for_each(|row| emit(&<[_; 3]>::from(row).map(Datum::Symbol)));
-    })?;
-    for relation in catalogue().iter().filter(|relation| relation.is_stored() && relation.name != FILE.name) {
+    for relation in OF_FILES {
+        table(relation, &|emit| {
+            // Several programs may include one file.
+            let mut seen = FxHashSet::default();
+            for program in facts.programs() {
+                for cells in program.cells(relation) {
+                    let row: Vec<&str> = cells.iter().map(|&cell| program.symbol(cell)).collect();
+                    if seen.insert(row.clone()) {
+                        emit(&row.into_iter().map(Datum::Symbol).collect::<Vec<_>>());
+                    }
+                }
+            }
+        })?;
+    }
+    for relation in
+        catalogue().iter().filter(|relation| relation.is_stored() && !is_among(relation, &OF_FILES))
+    {
         table(relation, &|emit| facts.scan(relation.index(), emit))?;
     }
     manifest += &format!("{DECLARATIONS}\t0\n");
@@ -365,7 +386,9 @@ fn read_programs(reader: &mut Reader<'_, '_>) -> Result<Facts, Malformed> {
 /// The stored relations that the database does not list. It cannot answer what needs one: empty would be a lie.
 pub(crate) fn lacking(open: &mut Open<'_>) -> Result<Vec<&'static Relation>, Malformed> {
     let Reader { rows, .. } = Reader::new(open)?;
-    let is_lacking = |relation: &&Relation| relation.is_stored() && !rows.contains_key(&file_name(relation));
+    let is_lacking = |relation: &&Relation| {
+        relation.is_stored() && !is_among(relation, &OF_ROLES) && !rows.contains_key(&file_name(relation))
+    };
     Ok(catalogue().iter().copied().filter(is_lacking).collect())
 }
 
@@ -377,7 +400,7 @@ pub(crate) fn lacks(relation: &Relation) -> String {
     )
 }
 
-/// Reads the relations that are needed, and `file` in any case.
+/// Reads the relations that are needed, and those about whole files in any case.
 pub(crate) fn read(needs: &Needs, open: &mut Open<'_>) -> Result<Facts, Malformed> {
     let mut reader = Reader::new(open)?;
     let mut facts = read_programs(&mut reader)?;
@@ -388,10 +411,13 @@ pub(crate) fn read(needs: &Needs, open: &mut Open<'_>) -> Result<Facts, Malforme
         }
     }
     let wanted =
-        |relation: &Relation| relation.is_stored() && (needs.has(relation) || relation.name == FILE.name);
+        |relation: &Relation| relation.is_stored() && (needs.has(relation) || is_among(relation, &OF_FILES));
     for relation in catalogue().iter().filter(|relation| wanted(relation)) {
         let index = relation.index();
         facts.members.iter_mut().for_each(|member| member.facts.tables[index] = Some(Vec::new()));
+        if is_among(relation, &OF_ROLES) && !reader.rows.contains_key(&file_name(relation)) {
+            continue;
+        }
         let anchor = relation.columns.iter().position(|(_, ty)| ty.is_local()).unwrap_or(0);
         reader.table(relation, |row| {
             let owner;

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::TOPICS;
 use super::positions::FILE;
 use super::program::{Layout, Pool, ProgramFacts};
+use super::roles::Standing;
 use super::row::{Field, IntoRow};
 use super::schema::{Needs, Relation, Type};
 use crate::analysis::values::{Explainer, Values};
@@ -17,6 +18,7 @@ use crate::source::{FileId, SourceMap};
 
 impl ProgramFacts {
     /// Extracts what is needed, and `file` in any case. The included files that are not `broken` are ok.
+    /// Every file is a source, until [`ProgramFacts::set_standings`] says otherwise.
     pub fn extract(
         analysis: &Analysis<'_>,
         language: &str,
@@ -75,6 +77,7 @@ impl ProgramFacts {
         let rows = self.sources.files().flat_map(|(id, file)| [file.path(), language, status(id).name()]);
         let cells = rows.map(|text| self.pool.cell(self.layout, Field::Symbol(text)));
         self.tables[FILE.index()] = Some(cells.collect());
+        self.set_standings(std::iter::repeat(Standing::default()));
     }
 }
 

@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::extract::Extraction;
 use super::program::ProgramFacts;
+use super::roles::{FILE_ROLE, NAMED_FILE};
 use super::row::{Answers, Bound, Node};
 use super::schema::Type::{self, Number, Symbol};
 use super::schema::{Relation, Topic};
@@ -14,7 +15,7 @@ use crate::source::Span;
 pub(super) static TOPIC: Topic = Topic {
     title: "Files and positions",
     introduction: "",
-    relations: &[&FILE, &LOCATION, &END_LOCATION, &SPAN, &SOURCE_TEXT, &UNNAMED],
+    relations: &[&FILE, &FILE_ROLE, &NAMED_FILE, &LOCATION, &END_LOCATION, &SPAN, &SOURCE_TEXT, &UNNAMED],
     extract,
 };
 

@@ -120,6 +120,10 @@ impl Facts {
         self.members.iter().map(|member| &member.facts)
     }
 
+    pub fn programs_mut(&mut self) -> impl Iterator<Item = &mut ProgramFacts> {
+        self.members.iter_mut().map(|member| &mut member.facts)
+    }
+
     /// The index of the only program that a node or value number can belong to.
     pub(super) fn owner(&self, number: i64) -> Option<usize> {
         self.members.partition_point(|member| member.base <= number).checked_sub(1)

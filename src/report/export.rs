@@ -1,5 +1,6 @@
 //! Findings as text, as JSON, as SARIF 2.1.0, and as the workflow commands that GitHub Actions turns into annotations.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -31,13 +32,22 @@ pub(crate) struct Report<'a> {
     pub rules: &'a [Rule],
     pub findings: &'a [Finding],
     pub files: usize,
-    /// Whether every rule ran to its end on every file that could be analysed.
-    pub complete: bool,
+    /// How many more were not reported on, by the name of their role.
+    pub passed_over: &'a BTreeMap<&'static str, usize>,
+    pub unresolved_imports: usize,
+    /// The findings about work that was left undone, also those that `findings` leaves out.
+    pub undone: &'a [Finding],
+    /// Whole messages about other such work, as about a folder that could not be listed.
+    pub failures: &'a [String],
     /// Makes a path relative to the working directory where it can.
     pub portable: &'a dyn Fn(&str) -> String,
 }
 
 impl Report<'_> {
+    fn is_complete(&self) -> bool {
+        self.undone.is_empty() && self.failures.is_empty()
+    }
+
     pub fn text(&self) -> String {
         let text = |finding: &Finding| {
             let line =
@@ -69,10 +79,24 @@ impl Report<'_> {
             }
             value
         };
+        let undone = |finding: &Finding| {
+            json!({
+                "kind": if finding.is_cut_short() { "rule" } else { "file" },
+                "rule": finding.stopped,
+                "message": finding.message,
+                "path": finding.path,
+                "line": finding.region.map(|region| region.line),
+            })
+        };
+        let failure =
+            |message| json!({ "kind": "run", "rule": null, "message": message, "path": null, "line": null });
         json::pretty(&json!({
             "version": JSON_VERSION,
             "files": self.files,
-            "complete": self.complete,
+            "passed_over": self.passed_over,
+            "unresolved_imports": self.unresolved_imports,
+            "complete": self.is_complete(),
+            "undone": self.undone.iter().map(undone).chain(self.failures.iter().map(failure)).collect::<Vec<_>>(),
             "findings": self.findings.iter().map(finding).collect::<Vec<_>>(),
         }))
     }
@@ -106,7 +130,10 @@ impl Report<'_> {
                     "semanticVersion": env!("CARGO_PKG_VERSION"),
                     "rules": self.rules.iter().map(rule).collect::<Vec<_>>(),
                 } },
-                "invocations": [{ "executionSuccessful": self.complete }],
+                "invocations": [{
+                    "executionSuccessful": self.is_complete(),
+                    "toolExecutionNotifications": self.sarif_notifications(),
+                }],
                 "originalUriBaseIds": {
                     "SRCROOT": { "description": { "text": "The directory in which ssalog was run." } },
                 },
@@ -115,6 +142,26 @@ impl Report<'_> {
                 "results": self.findings.iter().map(|finding| self.sarif_result(finding)).collect::<Vec<_>>(),
             }],
         }))
+    }
+
+    /// A notification at the level `error` says that results may be missing (section 3.20.21).
+    fn sarif_notifications(&self) -> Vec<Value> {
+        let notification = |message: &str| json!({ "level": "error", "message": sarif_message(message) });
+        let undone = |finding: &Finding| {
+            let mut value = notification(&finding.message);
+            value["locations"] =
+                json!([self.sarif_location(&finding.path, finding.region.unwrap_or(START_OF_FILE))]);
+            if let Some(id) = &finding.stopped {
+                value["associatedRule"] =
+                    json!({ "id": id, "index": self.rules.iter().position(|rule| rule.id == *id) });
+            }
+            value
+        };
+        self.undone
+            .iter()
+            .map(undone)
+            .chain(self.failures.iter().map(|message| notification(message)))
+            .collect()
     }
 
     fn sarif_location(&self, path: &str, region: Region) -> Value {

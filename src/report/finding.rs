@@ -100,6 +100,15 @@ impl FlowStep {
     }
 }
 
+/// The work that a finding says was left undone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Undone {
+    /// A rule was cut short, or given up. No baseline, comment or pattern may hide that.
+    Rule,
+    /// A file could not be analysed. With the digest of its text, or else of its bytes, if those can be read.
+    File(Option<u64>),
+}
+
 /// One thing that a check reports. It stands alone, so the program's text need not be kept.
 #[derive(Clone, Debug)]
 pub(crate) struct Finding {
@@ -117,6 +126,9 @@ pub(crate) struct Finding {
     pub drawn: Option<String>,
     /// An `ssalog-ignore` comment covers it.
     pub silenced: bool,
+    pub undone: Option<Undone>,
+    /// The id of the rule that was cut short, if it says that one was.
+    pub stopped: Option<String>,
     /// Empty until [`identify`] has run.
     pub fingerprint: String,
     /// Its line, up to where it ends, without white space.
@@ -137,6 +149,8 @@ impl Finding {
             related: Vec::new(),
             drawn: None,
             silenced: false,
+            undone: None,
+            stopped: None,
             fingerprint: String::new(),
             anchor: String::new(),
             neighbours: Default::default(),
@@ -166,6 +180,10 @@ impl Finding {
         }
     }
 
+    pub fn is_cut_short(&self) -> bool {
+        self.undone == Some(Undone::Rule)
+    }
+
     /// The message, with the rule's id.
     pub fn headline(&self) -> String {
         format!("{} [{}]", self.message, self.rule)
@@ -182,7 +200,8 @@ impl Finding {
         self.neighbours.each_ref().map(|line| xxh3_64(line.as_bytes()) as u16)
     }
 
-    fn key(&self) -> (&str, Option<Region>, &str, &str) {
+    /// What findings are sorted by.
+    pub fn key(&self) -> (&str, Option<Region>, &str, &str) {
         (&self.path, self.region, &self.rule, &self.message)
     }
 }

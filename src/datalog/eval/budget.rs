@@ -1,6 +1,8 @@
 //! The limits of one evaluation. Once one is exceeded, it stays so.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use cpu_time::ThreadTime;
 
 use crate::datalog::Limits;
 use crate::datalog::values::Values;
@@ -16,7 +18,7 @@ const CHECK_EVERY: u64 = 1 << 14;
 /// The budgets of one evaluation, and whether to time its rules.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Settings {
-    /// The time budget, which messages call `--max-seconds`.
+    /// The budget of CPU time, which messages call `--max-seconds`. A busy machine does not use it up.
     pub max_time: Option<Duration>,
     /// The budget of derived tuples, which messages call `--max-tuples`. Each record, symbol and large
     /// number that rules make counts as a tuple too.
@@ -38,7 +40,8 @@ pub(super) struct Budget {
     /// Rows visited, and the like.
     pub work: u64,
     next_check: u64,
-    started: Instant,
+    /// The CPU time of this thread at which the budget is used up. An evaluation stays on one thread.
+    deadline: Option<Duration>,
     tuples: u64,
     /// Those that were derived before the budget was last renewed.
     earlier_tuples: u64,
@@ -48,6 +51,10 @@ pub(super) struct Budget {
     exceeded: Option<Limit>,
 }
 
+fn deadline(settings: Settings) -> Option<Duration> {
+    settings.max_time.map(|most| ThreadTime::now().as_duration().saturating_add(most))
+}
+
 impl Budget {
     pub fn new(settings: Settings) -> Budget {
         let max_tuples = settings.max_tuples.map_or(MAX_TUPLES, |most| most.min(MAX_TUPLES));
@@ -55,7 +62,7 @@ impl Budget {
             settings,
             work: 0,
             next_check: 0,
-            started: Instant::now(),
+            deadline: deadline(settings),
             tuples: 0,
             earlier_tuples: 0,
             max_tuples,
@@ -68,7 +75,7 @@ impl Budget {
     /// tuples is held, so that memory stays within two budgets.
     pub fn renew(&mut self) -> bool {
         self.earlier_tuples += std::mem::take(&mut self.tuples);
-        self.started = Instant::now();
+        self.deadline = deadline(self.settings);
         self.exceeded.is_none() && self.earlier_tuples <= self.max_tuples
     }
 
@@ -86,7 +93,7 @@ impl Budget {
     #[cold]
     fn check(&mut self, values: &Values) -> bool {
         self.next_check = if self.exceeded.is_some() { 0 } else { self.work + CHECK_EVERY };
-        if self.settings.max_time.is_some_and(|most| self.started.elapsed() >= most) {
+        if self.deadline.is_some_and(|deadline| ThreadTime::now().as_duration() >= deadline) {
             self.exceed(Limit::Time);
         }
         self.add_tuples(0, values)

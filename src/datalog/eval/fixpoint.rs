@@ -231,6 +231,7 @@ impl Evaluation<'_> {
                 _ => format!("a rule for `{}`", program.name(rule.relation)),
             };
             self.error = self.machine.budget.error(&subject, rule.span, rows);
+            self.stopped = Some((rule.clone(), self.machine.registers.clone()));
         }
     }
 

@@ -14,6 +14,7 @@ mod plan;
 mod profile;
 mod read;
 mod searched;
+mod stop;
 mod task;
 mod why;
 mod write;
@@ -28,6 +29,7 @@ use profile::{RuleCost, Work};
 
 use super::functor::order;
 use super::program::{Excluded, Program, RelationId};
+use super::rule::Rule;
 use super::schema::FactSource;
 use super::types::Kind;
 use super::values::{Value, Word, to_float};
@@ -41,6 +43,8 @@ pub(crate) struct Evaluation<'a> {
     complete: Vec<bool>,
     excluded: &'a Excluded,
     error: Option<Diagnostic>,
+    /// The rule that met a budget, with its registers at that time.
+    stopped: Option<(Rule, Vec<Word>)>,
     /// By rule, when profiling.
     work: BTreeMap<usize, Work>,
     loads: Vec<(RelationId, Work)>,
@@ -53,6 +57,7 @@ impl<'a> Evaluation<'a> {
             complete: vec![false; program.strata.len()],
             excluded: Excluded::none(),
             error: None,
+            stopped: None,
             work: BTreeMap::new(),
             loads: Vec::new(),
         }

@@ -60,9 +60,9 @@ pub(super) struct Index {
 struct Memory {
     /// The paths that steps have given each value so far.
     paths: FxHashMap<ValueId, Vec<String>>,
-    /// How many of those are not the first two of their value, and whether one was refused for that reason.
+    /// How many of those are not the first two of their value, and the first value that was refused one for that reason.
     further_paths: usize,
-    is_thinned: bool,
+    thinned: Option<ValueId>,
     /// How far data gets before it is overwritten, by its value, path and start. `None` if it never is.
     lives: FxHashMap<(ValueId, String, ValueId), Option<Search>>,
     /// How far a value gets without a test, by its name and the punctuation that is allowed. `None` with no test.
@@ -255,10 +255,10 @@ impl<'a> Graph<'a> {
         if data.path.is_empty() {
             return Some(data);
         }
-        let Memory { paths, further_paths, is_thinned, .. } = &mut *self.memory();
+        let Memory { paths, further_paths, thinned, .. } = &mut *self.memory();
         let known = paths.entry(data.value).or_default();
         if *further_paths >= self.facts.max_paths && !known.is_empty() && !known.contains(&data.path) {
-            *is_thinned = true;
+            thinned.get_or_insert(data.value);
             return None;
         }
         if !known.contains(&data.path) && known.len() >= MAX_PATHS {
@@ -276,11 +276,11 @@ impl<'a> Graph<'a> {
         Some(data)
     }
 
-    /// Forgets all that makes an answer depend on earlier questions, and says whether any data was stopped.
-    pub fn renew_paths(self) -> bool {
+    /// Forgets all that makes an answer depend on earlier questions, and gives the first value at which data was stopped.
+    pub fn renew_paths(self) -> Option<ValueId> {
         let memory = &mut *self.memory();
         (memory.paths, memory.crowded, memory.further_paths) = Default::default();
-        std::mem::take(&mut memory.is_thinned)
+        memory.thinned.take()
     }
 
     pub fn is_scalar(self, value: ValueId) -> bool {

@@ -21,10 +21,11 @@ mod steps;
 
 use super::code::FUNCTION_PARENT;
 use super::program::ProgramFacts;
-use super::row::{Answers, Bound};
+use super::row::{Answers, Bound, Node};
 use super::schema::Type::{Function, Number, Symbol, Value};
 use super::schema::{Relation, Topic};
 use crate::ir::ValueId;
+use crate::source::Span;
 use graph::Graph;
 use steps::Held;
 
@@ -162,18 +163,18 @@ impl ProgramFacts {
     /// The default of `--max-access-paths`.
     pub const MAX_PATHS: usize = 4_000;
 
-    /// Whether `--max-access-paths` has stopped any data since the last call. The next question gets the whole
+    /// Where `--max-access-paths` first stopped any data since the last call. The next question gets the whole
     /// budget again, so that what one rule finds does not depend on the others.
-    pub fn renew_paths(&self) -> bool {
-        self.built_index::<graph::Index>(&FLOW_STEP).is_some() && Graph::of(self).renew_paths()
+    pub fn renew_paths(&self) -> Option<Span> {
+        self.built_index::<graph::Index>(&FLOW_STEP)?;
+        Graph::of(self).renew_paths().map(|value| self.span(Node::Value(value)))
     }
 
     /// What to tell the user if it has.
     pub fn paths_remark(&self) -> String {
         format!(
-            "in the program of {}, tainted data is in more than {} further parts of objects, so from there on one part \
-             of each object was followed and flows may be missing; raise `--max-access-paths`",
-            self.path(),
+            "tainted data is in more than {} further parts of objects, so from here on one part of each object was \
+             followed and flows may be missing; raise `--max-access-paths`",
             self.max_paths
         )
     }

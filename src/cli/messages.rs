@@ -1,0 +1,92 @@
+//! What standard error is told about the analysed sources.
+
+use std::collections::BTreeSet;
+
+use super::console::{self, count};
+use super::session::Session;
+use crate::driver::Unit;
+use crate::frontend::yak::REFUSED;
+use crate::source::{Diagnostic, SourceMap, Span};
+
+/// Warnings shown about the analysed sources, unless `--verbose` is given.
+const WARNINGS_SHOWN: usize = 10;
+
+/// How the warning of the JavaScript front end about an import with no file starts.
+const UNRESOLVED: &str = "cannot import `";
+
+/// Those of one program, ready to print.
+#[derive(Default)]
+pub(super) struct Messages {
+    /// Warnings about the project as a whole, which are never left out.
+    problems: Vec<String>,
+    errors: Vec<String>,
+    warnings: Vec<String>,
+    /// The imports that look like the project's own and have no file, each with its place.
+    unresolved: Vec<String>,
+}
+
+/// `path:line:column`
+pub(super) fn place(sources: &SourceMap, span: Span) -> String {
+    let (line, column) = sources.position(span);
+    format!("{}:{line}:{column}", sources.file(span.file).path())
+}
+
+impl Messages {
+    pub fn of(session: &Session, unit: &Unit<'_>) -> Messages {
+        let draw = |diagnostic: &Diagnostic| diagnostic.render(unit.sources(), console::stderr_color());
+        let brief = |diagnostic: &Diagnostic| {
+            format!("{}: {}", place(unit.sources(), diagnostic.span), diagnostic.message)
+        };
+        let is_finding = |warning: &Diagnostic| {
+            session.reports_refusals && unit.analysis().is_some() && warning.message.ends_with(REFUSED)
+        };
+        let mut messages = Messages { problems: unit.problems.clone(), ..Messages::default() };
+        for diagnostic in &unit.diagnostics {
+            let standing = unit.standings[diagnostic.span.file.0 as usize];
+            match diagnostic.is_error() {
+                true if session.reports_errors && !unit.crashed => {}
+                true if unit.has_text() => messages.errors.push(draw(diagnostic)),
+                true => messages.errors.push(console::error_line(&diagnostic.message)),
+                false if session.settings.passes_over && !standing.is_reported() => {}
+                false if diagnostic.message.starts_with(UNRESOLVED) => {
+                    messages.unresolved.push(brief(diagnostic))
+                }
+                false if session.shared.verbose => messages.warnings.push(draw(diagnostic)),
+                false if is_finding(diagnostic) => {}
+                false => messages.warnings.push(console::warning_line(&brief(diagnostic))),
+            }
+        }
+        messages
+    }
+
+    /// Prints those of a run, and says how many imports did not resolve. A file that several programs include is
+    /// spoken of once.
+    pub fn tell(all: Vec<Messages>, is_verbose: bool) -> usize {
+        let distinct = |kind: fn(&Messages) -> &Vec<String>| {
+            let mut seen = BTreeSet::new();
+            all.iter().flat_map(kind).filter(|text| seen.insert(*text)).collect::<Vec<&String>>()
+        };
+        distinct(|each| &each.problems).into_iter().for_each(console::warn);
+        let warnings = distinct(|each| &each.warnings);
+        let shown = if is_verbose { warnings.len() } else { warnings.len().min(WARNINGS_SHOWN) };
+        warnings[..shown].iter().for_each(|text| console::tell(text));
+        if shown < warnings.len() {
+            console::warn(format!("and {} more; --verbose shows them", warnings.len() - shown));
+        }
+        let unresolved = distinct(|each| &each.unresolved);
+        let summary = format!("{} of the project's own did not resolve", count(unresolved.len(), "import"));
+        match unresolved[..] {
+            [] => {}
+            [only] => console::warn(format!("{summary}: {only}")),
+            [first, ..] if !is_verbose => {
+                console::warn(format!("{summary}; --verbose lists them; the first is {first}"))
+            }
+            _ => {
+                unresolved.iter().for_each(console::warn);
+                console::warn(summary);
+            }
+        }
+        distinct(|each| &each.errors).into_iter().for_each(|text| console::tell(text));
+        unresolved.len()
+    }
+}
