@@ -42,27 +42,34 @@ class Report:
     mebibytes: int = 0
 
 
+def work_left_undone(report: dict[str, Any]) -> list[dict[str, Any]]:
+    """A report's `undone`. Version 0.1.0, which later builds are compared with, says it only in its findings."""
+    if "undone" in report:
+        return list(report["undone"])
+    return [
+        {"kind": "rule", "rule": stopped[1]}
+        if (stopped := STOPPED_RULE.match(item["message"]))
+        else {"kind": "file", "path": item["path"]}
+        for item in report["findings"]
+        if item["rule"] in UNDONE
+    ]
+
+
 def read_report(outcome: Outcome) -> Report:
     """Converts the output of `check --format json`."""
 
     def place(item: dict[str, Any]) -> Place:
         return Place(item["path"], item["line"] or 0)
 
-    findings, files, rules = [], set(), set()
-    for item in outcome.json["findings"]:
-        if item["rule"] not in UNDONE:
-            findings.append(Finding(item["rule"], place(item), frozenset(map(place, item.get("flow", [])))))
-        elif item["rule"] == "limited" and (stopped := STOPPED_RULE.match(item["message"])):
-            rules.add(stopped[1])
-        else:
-            files.add(item["path"])
     if outcome.code == 2 and outcome.json["complete"]:
         raise NotMeasured("exit 2, with a report that calls itself complete")
+    findings = [item for item in outcome.json["findings"] if item["rule"] not in UNDONE]
+    undone = work_left_undone(outcome.json)
     return Report(
-        findings,
+        [Finding(item["rule"], place(item), frozenset(map(place, item.get("flow", [])))) for item in findings],
         outcome.json["complete"],
-        frozenset(files),
-        frozenset(rules),
+        frozenset(item["path"] for item in undone if item["kind"] == "file"),
+        frozenset(item["rule"] for item in undone if item["kind"] == "rule"),
         outcome.json.get("unresolved_imports"),
         outcome.seconds,
         outcome.mebibytes,

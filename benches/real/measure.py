@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures a build of ssalog on real code, and prints Markdown tables. docs/benchmarks.md has the method.
 
-The exit code is 1 if something could not be measured or a traced run contradicted a fact, and 2 for a wrong command.
+The exit code is 1 if something could not be measured or a traced run contradicted a fact, and 2 for an error.
 """
 
 import argparse
@@ -121,4 +121,8 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    try:
+        sys.exit(main())
+    except OSError as failure:
+        print(f"error: {failure}", file=sys.stderr)
+        sys.exit(2)

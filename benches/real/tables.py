@@ -42,7 +42,7 @@ def compared(table: Table, earlier: Table) -> Table:
         return value if isinstance(value, str) else text(value)
 
     result = Table(table.title, table.columns, failures=table.failures)
-    for label in [*table.rows, *(label for label in earlier.rows if label not in table.rows)]:
+    for label in table.rows if table.is_detail else table.rows | earlier.rows:
         pairs = [(cell(earlier, label, column), cell(table, label, column)) for column in table.columns[1:]]
         if not table.is_detail or any(old != new for old, new in pairs):
             result.add(label, [new if old == new else f"{old} → {new}" for old, new in pairs])

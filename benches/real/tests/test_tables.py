@@ -19,6 +19,6 @@ def test_a_saved_run_is_compared_cell_by_cell(tmp_path):
 
 
 def test_details_show_only_what_changed():
-    old = Table("T", ["Case", "Verdict"], {"a": ["missed"], "b": ["near"]}, is_detail=True)
+    old = Table("T", ["Case", "Verdict"], {"a": ["missed"], "b": ["near"], "not chosen": ["near"]}, is_detail=True)
     now = Table("T", ["Case", "Verdict"], {"a": ["missed"], "b": ["detected"]}, is_detail=True)
     assert tables.compared(now, old).rows == {"b": ["near → detected"]}
