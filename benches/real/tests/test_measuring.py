@@ -44,10 +44,33 @@ def test_an_application_gives_counts_and_no_places(trees, commit, build):
     measured = applications.measure([Application("till", pinned), Application("door", ABSENT)], trees, build)
     cost, left, findings, calls = measured
     assert cost.rows["till"][2:] == [2, 5]
-    assert left.rows["till"][1:3] == [1, 0]
+    assert left.rows["till"] == ["no", 1, 0, 1]
     assert findings.rows == {"command-injection": [1, NO_FIGURE], "all": [1, NO_FIGURE]}
     assert {*cost.rows["door"], *left.rows["door"], *calls.rows["door"], *calls.rows["all"]} == {NO_FIGURE}
     assert "secret" not in "".join(map(tables.markdown, measured))
+
+
+def test_only_calls_that_are_written_in_own_code_count(trees, commit, build):
+    till = """
+        import { helper } from "./helper";
+        import tool from "tool";
+        @tool() class Till {}
+        export function sell(item: any) {
+          try { helper(); } finally { item.weigh(); }
+          tool.ring();
+          item();
+          return <b>{1}</b>;
+        }
+    """
+    files = {
+        "package.json": "{}",
+        "till.tsx": till,
+        "helper.ts": "export function helper() {}",
+        "test/till.test.ts": 'import { sell } from "../till"; sell(make()()); make().x();',
+        "vendor/scales.js": "module.exports = (x) => x.weigh();",
+    }
+    counts = applications.call_counts(build, trees.unpack(commit(files)))
+    assert applications.shares(counts) == [4, 50.0, 75.0]
 
 
 def test_a_rule_that_is_cut_short_is_no_finding_and_no_refused_file(trees, commit, build, tmp_path):
