@@ -39,9 +39,20 @@ pub(super) struct Entry {
 /// Where a source's files come from. An integrity is `sha512-` and a digest in Base64, as npm writes it.
 pub(super) enum Origin {
     Folder(PathBuf),
-    Git { repository: PathBuf, commit: String },
-    Npm { package: String, integrity: Option<String> },
-    Tarball { file: PathBuf, integrity: Option<String> },
+    Git {
+        repository: PathBuf,
+        commit: String,
+    },
+    /// The folder is the manifest's, where the search for npm's settings starts.
+    Npm {
+        package: String,
+        integrity: Option<String>,
+        folder: PathBuf,
+    },
+    Tarball {
+        file: PathBuf,
+        integrity: Option<String>,
+    },
 }
 
 /// A glob, from the root of a source.
@@ -56,6 +67,13 @@ impl Pattern {
         file.ancestors()
             .take_while(|part| !part.as_os_str().is_empty())
             .any(|part| self.matcher.is_match(part))
+    }
+
+    /// Whether it may match the path or something under it, which is not there to be listed.
+    pub fn may_reach(&self, path: &Path) -> bool {
+        let is_literal = |part: &&str| !part.contains(['*', '?', '[', '{', '\\']);
+        let start: PathBuf = self.matcher.glob().glob().split('/').take_while(is_literal).collect();
+        path.starts_with(&start) || start.starts_with(path)
     }
 }
 
@@ -131,6 +149,14 @@ impl Manifest {
             sources: sources.collect::<Result<_, _>>()?,
         })
     }
+
+    /// The local archives that it names.
+    pub fn archives(&self) -> impl Iterator<Item = &Path> {
+        self.sources.iter().filter_map(|source| match &source.origin {
+            Origin::Tarball { file, .. } => Some(file.as_path()),
+            _ => None,
+        })
+    }
 }
 
 impl WrittenSource {
@@ -176,7 +202,7 @@ impl WrittenSource {
             (None, None, Some(npm), None) => {
                 let package =
                     require(npm, is_package, "a package and an exact version, as in `express@4.21.2`")?;
-                Ok(Origin::Npm { package, integrity })
+                Ok(Origin::Npm { package, integrity, folder: folder.to_owned() })
             }
             (None, None, None, Some(file)) => {
                 Ok(Origin::Tarball { file: folder.join(file.get_ref()), integrity })
@@ -221,7 +247,7 @@ mod tests {
         let text = include_str!("../../tests/fixtures/version-1/fetched.toml");
         let manifest = Manifest::parse(text, Path::new("/here")).unwrap();
         let [
-            Origin::Npm { package, integrity: Some(_) },
+            Origin::Npm { package, integrity: Some(_), .. },
             Origin::Git { repository, commit },
             Origin::Tarball { file, integrity: Some(_) },
         ] = Vec::from_iter(manifest.sources.iter().map(|source| &source.origin))[..]

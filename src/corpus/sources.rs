@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::fetch::{Fetched, Omission, fetch};
+use super::hash;
 use super::manifest::{Entry, Manifest, Origin};
-use super::{fetch, hash};
 use crate::driver::{Language, display_path, read_text, reason, walk};
 
 /// A folder, and the files in it that count. Programs do not reach beyond these.
@@ -53,8 +54,11 @@ impl Lister<'_> {
     }
 
     fn source(&self, entry: &Entry, prefix: String) -> Result<Source, String> {
-        let folder =
-            fetch::folder(&entry.origin, self.cache, &|| (self.tell)(&format!("fetching {}", entry.name)))?;
+        let Fetched { folder, omissions } =
+            fetch(&entry.origin, self.cache, &|| (self.tell)(&format!("fetching {}", entry.name)))?;
+        for Omission { path, why } in omissions.iter().filter(|it| may_matter(entry, Path::new(&it.path))) {
+            (self.warn)(&format!("{prefix}{path} is left out: {why}"));
+        }
         let shown = display_path(&folder);
         let root = folder.read_dir().and_then(|_| folder.canonicalize());
         let root = root.map_err(|error| format!("cannot list {shown}: {}", reason(&error)))?;
@@ -67,7 +71,8 @@ impl Lister<'_> {
         let mut paths: Vec<&Path> =
             listing.files.iter().filter_map(|file| file.strip_prefix(&root).ok()).collect();
         let mut patterns = entry.include.iter().chain(&entry.exclude);
-        if let Some(idle) = patterns.find(|pattern| !paths.iter().any(|path| pattern.covers(path))) {
+        let known = || paths.iter().copied().chain(omissions.iter().map(|it| Path::new(&it.path)));
+        if let Some(idle) = patterns.find(|pattern| !known().any(|path| pattern.covers(path))) {
             return Err(format!("the pattern `{}` matches no source file", idle.text));
         }
         paths.retain(|path| entry.include.is_empty() || entry.include.iter().any(|part| part.covers(path)));
@@ -105,6 +110,17 @@ impl Lister<'_> {
             _ => File { path: path.to_owned(), digest: size, size: 0, may_include: false },
         }
     }
+}
+
+/// Whether the patterns of a source may ask for a path that it lacks, or for something under that.
+fn may_matter(entry: &Entry, path: &Path) -> bool {
+    (entry.include.is_empty() || entry.include.iter().any(|pattern| pattern.may_reach(path)))
+        && !entry.exclude.iter().any(|pattern| pattern.covers(path))
+}
+
+/// Where each file lies.
+pub(crate) fn paths(sources: &[Source]) -> impl Iterator<Item = PathBuf> {
+    sources.iter().flat_map(|source| source.files.values().map(|file| source.root.join(&file.path)))
 }
 
 /// The digest of each file, by its name in a baseline.

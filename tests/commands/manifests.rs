@@ -28,7 +28,7 @@ fn pack(sandbox: &Sandbox, entries: &[(EntryType, &str, &str)]) -> String {
     for &(kind, path, text) in entries {
         let (mut header, content) = (tar::Header::new_old(), if kind.is_file() { text } else { "" });
         header.as_old_mut().name[..path.len()].copy_from_slice(path.as_bytes());
-        if !kind.is_file() {
+        if kind.is_symlink() || kind.is_hard_link() {
             header.set_link_name(text).unwrap();
         }
         header.set_entry_type(kind);
@@ -153,9 +153,82 @@ fn an_archive_writes_nothing_outside_its_folder() {
         (EntryType::Regular, "package/same.js", "lost"),
         (EntryType::Symlink, "package/link.js", kept.to_str().unwrap()),
     ])
-    .exits(0);
+    .exits(0)
+    .tells("p/link.js is left out: it is a link to");
     assert_eq!(files(&sandbox), ["p/door/kept.js", "p/same.js"]);
     assert_eq!(sandbox.read("outside/kept.js"), "kept");
+}
+
+/// Runs on an archive of these entries. `keys` are the source's other keys.
+fn run_archive(sandbox: &Sandbox, entries: &[(EntryType, &str, &str)], keys: &str) -> Run {
+    let integrity = pack(sandbox, entries);
+    with_manifest(sandbox, &format!("[source.p]\ntarball = \"p.tgz\"\nintegrity = \"{integrity}\"\n{keys}"));
+    sandbox.run(RUN)
+}
+
+#[test]
+fn only_a_folder_that_holds_all_of_an_archive_is_left_out_of_its_paths() {
+    let sandbox = Sandbox::new(&[]);
+    for (paths, expected) in [
+        (&["a.js", "lib/b.js"][..], &["p/a.js", "p/lib/b.js"][..]),
+        (&["./", "./a.js"], &["p/a.js"]),
+        (&["one/a.js", "two/a.js"], &["p/one/a.js", "p/two/a.js"]),
+        (&["README", "src/a.js"], &["p/src/a.js"]),
+        (&["./top/", "./top/a.js", "./top/lib/b.js"], &["p/a.js", "p/lib/b.js"]),
+        (&["._top", ".DS_Store", "top/a.js"], &["p/a.js"]),
+    ] {
+        let entries = Vec::from_iter(paths.iter().map(|path| (EntryType::Regular, *path, "")));
+        assert!(!run_archive(&sandbox, &entries, "").exits(0).err.contains("warning"));
+        assert_eq!(files(&sandbox), expected);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn links_inside_an_archive_are_kept_and_the_others_are_named() {
+    let sandbox = Sandbox::new(&[]);
+    let entries = [
+        (EntryType::Symlink, "top/first-of-a-chain", "shared-code"),
+        (EntryType::Symlink, "top/shared-code", "../top/lib"),
+        (EntryType::Regular, "top/main.js", "require('./first-of-a-chain/a');"),
+        (EntryType::Continuous, "top/lib/a.js", ""),
+        (EntryType::Regular, "top/script.txt", "println(1)"),
+        (EntryType::Symlink, "top/soft.yak", "script.txt"),
+        (EntryType::Link, "top/hard.yak", "top/script.txt"),
+        (EntryType::Symlink, "top/docs/gone.js", "nowhere.js"),
+        (EntryType::Symlink, "top/out", "../.."),
+        (EntryType::Symlink, "top/loop.js", "loop.js"),
+        (EntryType::Fifo, "top/pipe.js", ""),
+        (EntryType::Regular, "top/twice.js", "one"),
+        (EntryType::Regular, "top/twice.js", "two"),
+    ];
+    // The second run has only the cache to go by.
+    for _ in 0..2 {
+        let run = run_archive(&sandbox, &entries, "").exits(0).tells("2 findings");
+        let left_out = Vec::from_iter(run.err.lines().filter_map(|line| line.split_once(" is left out: ")));
+        let names = Vec::from_iter(left_out.iter().map(|(start, _)| start.trim_start_matches("warning: p/")));
+        assert_eq!(names, ["pipe.js", "twice.js", "docs/gone.js", "out", "loop.js"]);
+        assert_eq!(files(&sandbox), ["p/hard.yak", "p/lib/a.js", "p/main.js", "p/soft.yak", "p/twice.js"]);
+        assert!(sandbox.read("base").contains("  program p/lib/a.js\n"));
+    }
+    let narrowed = run_archive(&sandbox, &entries, "include = ['lib/**', 'docs', 'out']\nexclude = ['out']");
+    assert_eq!(narrowed.exits(0).tells("p/docs/gone.js is left out").err.matches("left out").count(), 1);
+}
+
+#[test]
+fn a_fetched_workspace_is_linked_by_its_own_settings_and_by_none_around_the_cache() {
+    let aliases = r#"{"compilerOptions": {"paths": {"ui": ["./nowhere.ts"]}}}"#;
+    let sandbox = Sandbox::new(&[("cache/tsconfig.json", aliases), ("cache/package.json", "{")]);
+    let entries = [
+        ("top/pnpm-workspace.yaml", "packages: ['packages/*']"),
+        ("top/package.json", "{}"),
+        ("top/packages/app/package.json", r#"{"name": "app", "dependencies": {"ui": "workspace:*"}}"#),
+        ("top/packages/app/main.ts", "import { one } from 'ui';"),
+        ("top/packages/ui/package.json", r#"{"name": "ui", "main": "lib.ts"}"#),
+        ("top/packages/ui/lib.ts", "export const one = 1;"),
+    ];
+    let run = run_archive(&sandbox, &entries.map(|(path, text)| (EntryType::Regular, path, text)), "");
+    assert!(!run.exits(0).tells("2 files in 1 program").err.contains("warning"));
 }
 
 /// `.ci/run` has the real npm fetch the npm corpus.
@@ -206,6 +279,11 @@ fn a_commit_is_fetched_as_it_was_committed_and_then_needs_no_git() {
     let commit = || ["add -f .", "commit -m change", "rev-parse HEAD"].map(git)[2].clone();
     let pin =
         |commit: &str| with_manifest(&sandbox, &format!("[source.g]\ngit = \"repo\"\ncommit = \"{commit}\""));
+    let module = "5".repeat(40);
+    std::fs::create_dir_all(sandbox.path("m/repo/vendor/lib")).unwrap();
+    git(&format!("update-index --add --cacheinfo 160000,{module},vendor/lib"));
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("../elsewhere.yak", sandbox.path("m/repo/link.yak")).unwrap();
     let first = commit();
     sandbox.write("m/repo/later.yak", "");
     commit();
@@ -215,11 +293,108 @@ fn a_commit_is_fetched_as_it_was_committed_and_then_needs_no_git() {
     pin(&first);
     // As in a hook, which must not lead git to the repository that runs it.
     let hooked = sandbox.command(RUN).env("GIT_OBJECT_DIRECTORY", sandbox.path("nowhere")).output().unwrap();
-    Run::from(hooked).exits(0).tells("fetching g\n").tells("1 finding");
+    Run::from(hooked).exits(0).tells("fetching g\n").tells("(2 ok)");
     assert_eq!(files(&sandbox), ["g/a.yak", "g/kept.yak"]);
 
     std::fs::remove_dir_all(sandbox.path("m/repo")).unwrap();
-    run_offline(&sandbox).exits(0).tells("1 finding");
+    let run = run_offline(&sandbox).exits(0).tells("1 finding");
+    let run = run.tells(&format!("g/vendor/lib is left out: it is a submodule; make its commit {module}"));
+    assert_eq!(run.err.contains("g/link.yak is left out: it is a link to ../elsewhere.yak"), cfg!(unix));
     pin(&"2".repeat(40));
     sandbox.run(RUN).refuses("`git` failed");
+}
+
+/// An npm registry with one archive, under every name. It quotes a token that it does not know, as some do.
+struct Registry {
+    address: String,
+    /// The path and the authorisation of each request.
+    requests: std::sync::mpsc::Receiver<(String, String)>,
+}
+
+impl Registry {
+    const TOKEN: &str = "right-0123456789";
+
+    fn start(archive: Vec<u8>) -> Registry {
+        use std::io::{BufRead, BufReader, Write};
+
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let (address, (sender, requests)) =
+            (listener.local_addr().unwrap().to_string(), std::sync::mpsc::channel());
+        let tarball = format!("http://{address}/p.tgz");
+        std::thread::spawn(move || {
+            for mut stream in listener.incoming().flatten() {
+                let lines = BufReader::new(&stream).lines().map_while(Result::ok);
+                let head = Vec::from_iter(lines.take_while(|line| !line.is_empty()));
+                let Some(path) = head.first().and_then(|line| line.split(' ').nth(1)) else { continue };
+                let token = head.iter().find_map(|line| line.split_once(": Bearer ")).unwrap_or_default().1;
+                let name = path[1..].replace("%2f", "/");
+                let version =
+                    serde_json::json!({"name": name, "version": "1.0.0", "dist": {"tarball": tarball}});
+                let (status, body) = match path {
+                    _ if token != Registry::TOKEN => {
+                        ("403 Forbidden", format!(r#"{{"error": "no such token: {token}"}}"#).into_bytes())
+                    }
+                    "/p.tgz" => ("200 OK", archive.clone()),
+                    _ => {
+                        let package = serde_json::json!({"name": name, "versions": {"1.0.0": version}});
+                        ("200 OK", package.to_string().into_bytes())
+                    }
+                };
+                _ = sender.send((path.to_owned(), token.to_owned()));
+                _ = write!(
+                    stream,
+                    "HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n",
+                    body.len()
+                );
+                _ = stream.write_all(&body);
+            }
+        });
+        Registry { address, requests }
+    }
+}
+
+#[test]
+#[ignore = "needs npm; .ci/run runs it"]
+fn a_package_comes_from_the_projects_registry_and_its_token_is_never_shown_or_stored() {
+    let wrong = "wrong-9876543210";
+    // The folder of the settings, the other files of the project, the package, and the key of its registry.
+    for (folder, marks, package, key, token) in [
+        ("m", &["m/package.json"][..], "p", "registry", Registry::TOKEN),
+        ("m", &["package.json"], "@ours/p", "@ours:registry", Registry::TOKEN),
+        (".", &[".git/HEAD"], "@ours/p", "@ours:registry", Registry::TOKEN),
+        (".", &["package.json"], "p", "registry", wrong),
+    ] {
+        let sandbox = Sandbox::new(&Vec::from_iter(marks.iter().map(|path| (*path, "{}"))));
+        let description = format!(r#"{{"name": "{package}", "version": "1.0.0"}}"#);
+        let integrity = pack(
+            &sandbox,
+            &[
+                (EntryType::Regular, "package/package.json", &description),
+                (EntryType::Regular, "package/a.js", ""),
+            ],
+        );
+        let [ours, users] =
+            [(); 2].map(|()| Registry::start(std::fs::read(sandbox.path("m/p.tgz")).unwrap()));
+        with_manifest(&sandbox, &format!("[source.p]\nnpm = '{package}@1.0.0'\nintegrity = '{integrity}'"));
+        sandbox.write("home/.npmrc", format!("registry=http://{}/\nupdate-notifier=false\n", users.address));
+        let address = &ours.address;
+        let settings = format!("{key}=http://{address}/\r\n//{address}/:_authToken=${{OUR_TOKEN}}\r\n");
+        sandbox.write(format!("{folder}/.npmrc"), settings);
+
+        let mut command = sandbox.command(&format!("{RUN} --summary s.md"));
+        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", sandbox.path("home"));
+        let run = Run::from(command.env("OUR_TOKEN", token).output().unwrap());
+        let run =
+            if token == wrong { run.refuses("no such token: ***") } else { run.exits(0).tells("(1 ok)") };
+        assert_eq!(users.requests.try_iter().count(), 0);
+        assert_eq!(
+            ours.requests.try_recv().unwrap(),
+            (format!("/{}", package.replace('/', "%2f")), token.into())
+        );
+        assert!(!run.err.contains(token) && !run.out.contains(token), "{run:?}");
+        for entry in ignore::WalkBuilder::new(sandbox.path("")).standard_filters(false).build().flatten() {
+            let bytes = std::fs::read(entry.path()).unwrap_or_default();
+            assert!(!String::from_utf8_lossy(&bytes).contains(token), "{}", entry.path().display());
+        }
+    }
 }
