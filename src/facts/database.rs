@@ -253,6 +253,10 @@ impl<'a, 'o> Reader<'a, 'o> {
                 || fault(line, 1, "expected a file's name, a tab and its number of rows".to_owned());
             reader.rows.extend([entry.ok_or_else(complaint)?]);
         }
+        if !reader.rows.contains_key(DECLARATIONS) {
+            let message = format!("the file was cut short: it does not end with the line of {DECLARATIONS}");
+            return Err(fault(text.lines().count() + 1, 1, message));
+        }
         Ok(reader)
     }
 
@@ -274,23 +278,45 @@ impl<'a, 'o> Reader<'a, 'o> {
         let Some(&expected) = self.rows.get(&file) else {
             return Err(Malformed { file: MANIFEST.to_owned(), position: None, message: lacks(relation) });
         };
-        let (text, mut rows) = (self.text(&file)?, 0);
-        for (line, row) in (1..).zip(text.lines()).filter(|(_, row)| !row.trim_start_matches(' ').is_empty())
-        {
+        let text = self.text(&file)?;
+        require_rows(&file, &text, expected)?;
+        for (line, row) in (1..).zip(text.lines()).filter(|(_, row)| is_row(row)) {
             parse_row(relation, row, &mut take).map_err(|(offset, message)| Malformed {
                 file: file.clone(),
                 position: Some((line, row[..offset].chars().count() + 1)),
                 message,
             })?;
-            rows += 1;
-        }
-        if rows < expected {
-            let message =
-                format!("the file was cut short: it has {rows} of the {expected} rows that were written");
-            return Err(Malformed { file, position: Some((text.lines().count() + 1, 1)), message });
         }
         Ok(())
     }
+}
+
+fn is_row(line: &str) -> bool {
+    !line.trim_start_matches(' ').is_empty()
+}
+
+/// Every row was written with a line break, so one without may have lost any part of its last column.
+fn require_rows(file: &str, text: &str, expected: usize) -> Result<(), Malformed> {
+    let (whole, rest) = text.split_at(text.rfind('\n').map_or(0, |at| at + 1));
+    let rows = whole.lines().filter(|line| is_row(line)).count();
+    if rows >= expected {
+        return Ok(());
+    }
+    let message = match rows + 1 == expected && is_row(rest) {
+        true => {
+            "the file was cut short in its last row, which has no line break; if the row is whole, add one"
+                .to_owned()
+        }
+        false => format!("the file was cut short: it has {rows} of the {expected} rows that were written"),
+    };
+    let position = Some((whole.lines().count() + 1, rest.chars().count() + 1));
+    Err(Malformed { file: file.to_owned(), position, message })
+}
+
+/// Refuses the text of a file that has fewer rows than the manifest says. Without a manifest nothing can be told.
+pub(crate) fn check_whole(file: &str, text: &str, open: &mut Open<'_>) -> Result<(), Malformed> {
+    let expected = Reader::new(open).ok().and_then(|reader| reader.rows.get(file).copied());
+    require_rows(file, text, expected.unwrap_or(0))
 }
 
 /// The error has the offset of the fault in the row.
