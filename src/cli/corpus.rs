@@ -8,6 +8,7 @@ use clap::ValueEnum;
 
 use super::check::{Choice, rehearse};
 use super::console::{self, Failed, Outcome, Verdict, count, fail};
+use super::outputs::{Outputs, replaceable_by_report};
 use super::session::{Shared, parse_size, progress_bar};
 use super::subject::{Budgets, parse_seconds};
 use crate::corpus::baseline::{Baseline, Provenance, Scope, Status};
@@ -17,7 +18,7 @@ use crate::corpus::runner::Runner;
 use crate::corpus::shard::{self, Shard};
 use crate::corpus::sources::{self, Lister, Source};
 use crate::corpus::{provenance, report, store, worker};
-use crate::driver::{Checks, Language, Settings, display_path, read_text};
+use crate::driver::{Checks, Language, Settings, Staged, display_path, read_text};
 use crate::source::{SourceMap, printable};
 
 #[derive(clap::Subcommand, Debug)]
@@ -47,7 +48,7 @@ pub(super) struct RunArgs {
     /// Record only these relations apart, or `none`, and fold the others into one line a file
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     relations: Vec<String>,
-    /// Give up on a program that takes longer; 0 for no limit
+    /// Give up on a program that takes more CPU time; 0 for no limit
     #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = parse_seconds)]
     timeout: f64,
     /// Give up on a program that needs more memory (Linux only); 0 for no limit
@@ -107,19 +108,24 @@ pub(super) fn run(command: &Command) -> Outcome {
 }
 
 fn run_corpus(args: &RunArgs) -> Outcome {
+    let is_worker = std::env::var_os(worker::VARIABLE).is_some();
+    if is_worker {
+        worker::start_heartbeat();
+    }
     let checks = args.choice.checks(&args.shared.config()?, args.budgets.settings(false))?;
     let settings = args.shared.settings()?;
     let mut provenance = args.provenance(&checks)?;
     let stamp = provenance.stamp(&checks);
-    if std::env::var_os(worker::VARIABLE).is_some() {
+    if is_worker {
         return worker::serve(&checks, &settings, stamp).map(|()| Verdict::Clean).map_err(fail);
     }
+    let outputs = args.ending.outputs(args.journal())?;
+    outputs.spare_rules(&checks)?;
+    outputs.spare_settings(&args.shared)?;
+    let old = args.ending.prepare(args.shard.map_or(Scope::Corpus, |shard| Scope::Shard(shard, 0)))?;
     rehearse(&checks)?;
-    let old = args
-        .ending
-        .prepare(args.shard.map_or(Scope::Corpus, |shard| Scope::Shard(shard, 0)), &args.corpus)?;
     let chosen = args.chosen_relations()?;
-    let (sources, in_manifest) = args.ending.list(&args.corpus, settings.max_file_size)?;
+    let (sources, in_manifest) = args.ending.list(&args.corpus, settings.max_file_size, &outputs)?;
     let listed: Option<BTreeSet<String>> = chosen.or(in_manifest).map(BTreeSet::from_iter);
     if let Some(names) = &listed {
         let names =
@@ -171,8 +177,9 @@ fn run_corpus(args: &RunArgs) -> Outcome {
     let shard = args.shard.filter(|_| old.as_ref().is_some_and(|old| old.scope == Scope::Corpus));
     let share = shard.map(|shard| Share { inputs: &inputs, own: &finished.own, is_first: shard.number == 1 });
     let verdict = args.ending.conclude(old.as_ref(), new, share, &sources, args.shared.verbose)?;
+    let outcome = args.ending.require_complete(new).map(|()| verdict);
     finished.close();
-    Ok(verdict)
+    outcome
 }
 
 impl RunArgs {
@@ -207,7 +214,9 @@ impl RunArgs {
 
     /// Beside the file that the run is for, unless that is a stream.
     fn journal(&self) -> Option<PathBuf> {
-        let is_file = |path: &&PathBuf| !path.starts_with("/dev") && (path.is_file() || !path.exists());
+        let is_file = |path: &&PathBuf| {
+            matches!(Staged::destination(path), Ok(Some(_))) && (path.is_file() || !path.exists())
+        };
         let mut name =
             self.ending.output.iter().chain(&self.ending.baseline).find(is_file)?.as_os_str().to_owned();
         name.push(self.shard.map(|shard| format!(".{}-of-{}", shard.number, shard.of)).unwrap_or_default());
@@ -222,27 +231,36 @@ fn merge(args: &MergeArgs) -> Outcome {
         false => Err(format!("there is no shard at {}", display_path(path))),
     };
     let new = args.shards.iter().map(read).collect::<Result<_, _>>().and_then(shard::merge).map_err(fail)?;
-    let old = args.ending.prepare(Scope::Corpus, &args.shards[0])?;
+    let outputs = args.ending.outputs(None)?;
+    outputs.spare("a shard", &args.shards)?;
+    let old = args.ending.prepare(Scope::Corpus)?;
     let sources = match &args.corpus {
-        Some(corpus) => args.ending.list(corpus, Settings::MAX_FILE_SIZE)?.0,
+        Some(corpus) => args.ending.list(corpus, Settings::MAX_FILE_SIZE, &outputs)?.0,
         None => Vec::new(),
     };
     if args.ending.baseline.is_none() && args.ending.output.is_none() {
         console::print_text(&new.to_string())?;
     }
-    args.ending.conclude(old.as_ref(), &new, None, &sources, args.verbose)
+    let verdict = args.ending.conclude(old.as_ref(), &new, None, &sources, args.verbose)?;
+    args.ending.require_complete(&new).map(|()| verdict)
 }
 
 impl Ending {
+    /// The baseline is among them even without `--bless`, since no other may take its place.
+    fn outputs(&self, journal: Option<PathBuf>) -> Result<Outputs, Failed> {
+        let named = [
+            ("--baseline", &self.baseline),
+            ("--output", &self.output),
+            ("--junit", &self.junit),
+            ("--summary", &self.summary),
+            ("the journal", &journal),
+        ];
+        Outputs::new(named.into_iter().filter_map(|(purpose, path)| Some((purpose, path.clone()?))))
+    }
+
     /// Makes sure, before any work, that the results may go where they are to. Gives the baseline to compare with.
-    fn prepare(&self, scope: Scope, input: &Path) -> Result<Option<Baseline>, Failed> {
-        let whole = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-        let mut seen = BTreeSet::from([whole(input)]);
-        for path in [&self.baseline, &self.output, &self.junit, &self.summary].into_iter().flatten() {
-            if !seen.insert(whole(path)) && !path.starts_with("/dev") {
-                return Err(fail(format!("{} is named for two purposes", display_path(path))));
-            }
-        }
+    fn prepare(&self, scope: Scope) -> Result<Option<Baseline>, Failed> {
+        self.junit.iter().chain(&self.summary).try_for_each(|path| replaceable_by_report(path))?;
         self.output.as_ref().map(|path| store::replaceable(path, scope)).transpose().map_err(fail)?;
         let Some(path) = &self.baseline else { return Ok(None) };
         let old = if self.bless { store::replaceable(path, scope) } else { store::load(path).map(Some) };
@@ -262,15 +280,24 @@ impl Ending {
     }
 
     /// The sources of a corpus, fetched if need be, and the relations that its manifest lists.
-    fn list(&self, corpus: &Path, max_file_size: u64) -> Result<(Vec<Source>, Option<Vec<String>>), Failed> {
+    fn list(
+        &self,
+        corpus: &Path,
+        max_file_size: u64,
+        outputs: &Outputs,
+    ) -> Result<(Vec<Source>, Option<Vec<String>>), Failed> {
         let lister = Lister {
             cache: self.cache.as_deref(),
             max_file_size,
             tell: &|news| console::tell(&format!("{}\n", printable(news))),
             warn: &|message| console::warn(message),
         };
+        let spared = |listed: Result<Vec<Source>, String>| {
+            let listed = listed.map_err(fail)?;
+            outputs.spare("a source", sources::paths(&listed)).map(|()| listed)
+        };
         if corpus.is_dir() {
-            return Ok((lister.folder(corpus).map_err(fail)?, None));
+            return Ok((spared(lister.folder(corpus))?, None));
         }
         if Language::of(corpus).is_some() {
             return Err(fail(format!(
@@ -286,7 +313,9 @@ impl Ending {
             console::show(&[mistake], &map);
             Failed
         })?;
-        Ok((lister.manifest(&manifest).map_err(fail)?, manifest.relations))
+        outputs.spare("the manifest", [corpus])?;
+        outputs.spare("an archive of the corpus", manifest.archives())?;
+        Ok((spared(lister.manifest(&manifest))?, manifest.relations))
     }
 
     /// Reports the differences, and writes the files. The baseline comes last, so a run that fails leaves it alone.
@@ -312,7 +341,8 @@ impl Ending {
         save(self.junit.as_ref(), &|| report::junit(&comparison))?;
         save(self.summary.as_ref(), &|| report::markdown(&comparison))?;
         save(self.output.as_ref(), &|| new.to_string())?;
-        save(self.baseline.as_ref().filter(|_| self.bless), &|| new.to_string())?;
+        let is_complete = new.results.undone().next().is_none();
+        save(self.baseline.as_ref().filter(|_| self.bless && is_complete), &|| new.to_string())?;
 
         let say = |line: String| console::tell(&format!("{}\n", printable(&line)));
         say(format!("ran {}", report::overview(&new.results)));
@@ -323,8 +353,15 @@ impl Ending {
             ));
         }
         self.output.iter().for_each(|path| say(format!("wrote {}", display_path(path))));
+        report::without_results(&new.results).into_iter().for_each(console::warn);
         let Some(baseline) = self.baseline.as_deref().map(display_path) else { return Ok(Verdict::Clean) };
         let differs = !comparison.changes.is_empty();
+        if !is_complete {
+            if differs {
+                say(format!("differences from {baseline} in {}", comparison.balance()));
+            }
+            return Ok(Verdict::Found);
+        }
         say(match (self.bless, differs, &comparison.drift[..]) {
             (true, true, _) => format!("wrote {baseline}, accepting differences in {}", comparison.balance()),
             (true, false, _) => format!("wrote {baseline}"),
@@ -340,5 +377,12 @@ impl Ending {
             }
         });
         Ok(if differs && !self.bless { Verdict::Found } else { Verdict::Clean })
+    }
+
+    /// Fails a run that left work undone, whatever the baseline says.
+    fn require_complete(&self, new: &Baseline) -> Result<(), Failed> {
+        let Some(undone) = report::undone(&new.results) else { return Ok(()) };
+        let kept = if self.bless { ", and the baseline is left as it was" } else { "" };
+        Err(fail(format!("the run is incomplete{kept}: {undone}")))
     }
 }

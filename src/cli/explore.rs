@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::check::{self, Choice};
 use super::console::{self, Failed, Outcome, Verdict, count, fail};
+use super::outputs::{Outputs, is_page, replaceable_by_report};
 use super::session::{Session, Shared};
 use super::subject::Budgets;
 use crate::analysis::Work;
@@ -33,14 +34,27 @@ pub(super) fn run(args: &Args) -> Outcome {
     check_target(&args.output)?;
     let mut checks =
         args.choice.checks(&args.shared.config()?, args.budgets.settings(args.shared.profile))?;
+    let outputs = Outputs::new([("the page", args.output.clone())])?;
+    outputs.spare("a source", &args.paths)?;
+    outputs.spare_rules(&checks)?;
+    outputs.spare_settings(&args.shared)?;
+    replaceable_by_report(&args.output)?;
     check::rehearse(&checks)?;
     checks.runaways.most = MAX_OVERRUNS;
     let mut session = Session::start(&args.shared, &args.paths)?;
+    // An earlier page may lie among the sources.
+    session.found.inputs.retain(|input| !(is_page(Path::new(&input.path)) && outputs.replace(&input.path)));
+    outputs.spare("a source", session.found.inputs.iter().map(|input| &input.path))?;
     session.settings.keeps_lowered = true;
     let inspector = Inspector { checks: &checks, draw: None };
-    let parts =
-        session.each(|_, unit| (chapter(&session, &unit), check::inspect(&session, inspector, &unit)));
-    let (chapters, inspections): (Vec<Chapter>, Vec<Inspection>) = parts.into_iter().unzip();
+    let parts = session.each(|_, unit| {
+        let paths = unit.sources().files().map(|(_, file)| file.path().to_owned()).collect();
+        (chapter(&session, &unit), check::inspect(&session, inspector, &unit), paths)
+    });
+    let (chapters, inspections, paths): (Vec<Chapter>, Vec<Inspection>, Vec<Vec<String>>) =
+        parts.into_iter().collect();
+    // A file of any name may be included, and only the analysis finds that.
+    outputs.spare("a source", paths.iter().flatten())?;
     // A run that fails leaves an earlier page as it was.
     session.require_complete()?;
     if !chapters.iter().any(|chapter| chapter.is_analysed) {
@@ -65,8 +79,8 @@ fn check_target(output: &Path) -> Result<(), Failed> {
     let cause = match Language::of(output) {
         _ if output.is_dir() => "it is a folder",
         _ if output == Path::new("-") => "a page does not go to standard output",
-        Some(_) => "that is the name of a source file",
-        None => return Ok(()),
+        Some(_) if !is_page(output) => "that is the name of a source file",
+        _ => return Ok(()),
     };
     Err(fail(format!(
         "cannot write the page to {}: {cause}; name a file such as page.html",

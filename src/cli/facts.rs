@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::console::{self, Outcome, Verdict, count, fail};
+use super::outputs::Outputs;
 use super::session::{Session, Shared};
 use crate::driver::database;
 use crate::facts::Needs;
@@ -23,6 +24,10 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> Outcome {
     database::check_target(&args.output).map_err(fail)?;
     let session = Session::start(&args.shared, &args.paths)?;
+    let earlier = args.output.read_dir().into_iter().flatten().flatten();
+    let outputs = Outputs::new(earlier.map(|entry| ("the database", entry.path())))?;
+    outputs.spare_settings(&args.shared)?;
+    outputs.spare("a source", session.found.inputs.iter().map(|input| &input.path))?;
     let facts = session.facts(&Needs::everything());
     // A run that fails leaves an earlier database as it was.
     session.require_complete()?;

@@ -11,6 +11,7 @@ mod facts;
 mod ir;
 mod manual;
 mod messages;
+mod outputs;
 mod places;
 mod prompt;
 mod query;

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::console::{self, Failed, Outcome, Verdict, fail};
+use super::outputs::Outputs;
 use super::subject::{RuleSize, parse_seconds};
 use crate::datalog::{Channel, Evaluation, NoFacts, Program, Request, Schema, Settings, Transfer, compile};
-use crate::driver::{Staged, read_file_or_stream, read_stream, reason};
+use crate::driver::{Staged, database, read_file_or_stream, read_stream, reason};
 use crate::source::{Diagnostic, SourceMap};
 
 #[derive(clap::Args, Debug)]
@@ -48,6 +49,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Outcome {
     let mut sources = SourceMap::default();
     let program = load(args, &mut sources)?;
+    check_outputs(args, &program, &sources)?;
     let settings = Settings {
         max_time: (args.max_seconds > 0.0).then(|| Duration::from_secs_f64(args.max_seconds)),
         max_tuples: (args.max_tuples > 0).then_some(args.max_tuples),
@@ -71,6 +73,28 @@ pub(crate) fn run(args: &Args) -> Outcome {
         staged.commit().map_err(|error| cannot_write(&path, &error))?;
     }
     Ok(Verdict::Clean)
+}
+
+/// Refuses to write over the program or its facts, or to write two results to one file.
+fn check_outputs(args: &Args, program: &Program, sources: &SourceMap) -> Result<(), Failed> {
+    let file = |transfer: &Transfer, folder: &Path| match &transfer.channel {
+        Channel::File(name) => Some(folder.join(name)),
+        Channel::Standard | Channel::Size => None,
+    };
+    let (mut distinct, mut files) = (Vec::new(), Vec::new());
+    for output in program.outputs().iter().filter(|_| args.output_dir != Path::new("-")) {
+        // A directive that is only repeated loses nothing.
+        let effect = (output.relation, &output.channel, &output.format);
+        if !distinct.contains(&effect) {
+            distinct.push(effect);
+            let purpose = format!("`.output {}`", program.name(output.relation));
+            files.extend(file(output, &args.output_dir).map(|path| (purpose, path)));
+        }
+    }
+    let outputs = Outputs::new(files)?;
+    outputs.spare("part of the program", sources.files().map(|(_, file)| file.path()))?;
+    outputs
+        .spare("an input", program.declared_inputs().iter().filter_map(|input| file(input, &args.fact_dir)))
 }
 
 fn cannot_write(path: &Path, error: &io::Error) -> Failed {
@@ -147,6 +171,9 @@ fn read_input(
     };
     match text {
         Ok(text) => {
+            if let Channel::File(name) = &input.channel {
+                database::check_whole(&args.fact_dir.join(name), &text).map_err(fail)?;
+            }
             let mut facts = SourceMap::default();
             let file = facts.add(path, text);
             report(args, &facts, &evaluation.read(input, file, facts.file(file).text()))

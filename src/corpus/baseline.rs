@@ -62,6 +62,7 @@ pub(crate) struct Results {
 /// How the work on one program went.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Effort {
+    /// Of CPU time.
     pub milliseconds: u64,
     /// Why it gave no results.
     pub failure: Option<String>,
@@ -71,7 +72,7 @@ pub(crate) struct Effort {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct FileRecord {
     pub status: Status,
-    /// A digest of its text.
+    /// A digest of its text. A baseline of findings has it only for a file whose status is not `ok`.
     pub input: u64,
     /// The first file of each of its programs.
     pub programs: BTreeSet<String>,
@@ -90,6 +91,10 @@ pub(crate) enum Status {
     Timeout,
     OutOfMemory,
     Crashed,
+    /// It was analysed, but a rule did not run to its end on its program.
+    CutShort,
+    /// Its worker stopped using the CPU, which says nothing about the file.
+    Stalled,
 }
 
 impl Default for Status {
@@ -109,12 +114,26 @@ impl Status {
             Status::Timeout => "timeout",
             Status::OutOfMemory => "out-of-memory",
             Status::Crashed => "crashed",
+            Status::CutShort => "cut-short",
+            Status::Stalled => "stalled",
         }
     }
 
     pub fn named(word: &str) -> Option<Status> {
         let reported = frontend::Status::ALL.map(Status::Reported).into_iter();
-        reported.chain([Status::Timeout, Status::OutOfMemory, Status::Crashed]).find(|it| it.name() == word)
+        let others =
+            [Status::Timeout, Status::OutOfMemory, Status::Crashed, Status::CutShort, Status::Stalled];
+        reported.chain(others).find(|it| it.name() == word)
+    }
+
+    /// Whether it stands for work that was left undone, which no baseline can accept.
+    pub fn is_undone(self) -> bool {
+        matches!(self, Status::CutShort | Status::Stalled)
+    }
+
+    /// Whether the file's program could not be analysed in a worker. That is accepted while its text is the same.
+    pub fn has_no_results(self) -> bool {
+        matches!(self, Status::Timeout | Status::OutOfMemory | Status::Crashed)
     }
 }
 
@@ -201,6 +220,11 @@ fn add_tallies(sums: &mut BTreeMap<String, Tally>, parts: BTreeMap<String, Tally
 }
 
 impl Results {
+    /// The files on which work was left undone.
+    pub fn undone(&self) -> impl Iterator<Item = (&String, &FileRecord)> {
+        self.files.iter().filter(|(_, file)| file.status.is_undone())
+    }
+
     /// Adds the results of other programs.
     pub fn absorb(&mut self, part: Results) {
         part.files.into_iter().for_each(|(path, file)| self.files.entry(path).or_default().absorb(file));

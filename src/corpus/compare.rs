@@ -197,7 +197,8 @@ fn causes<'a>(
     let mut causes = BTreeSet::from_iter(input);
     let rules: Vec<&str> = changed(&old.rules, &new.rules).map(|(id, ..)| id).collect();
     // Any rule can run out of time or memory, and no rule has a say in a relation.
-    let is_overrun = |status| matches!(status, Status::LIMITED | Status::Timeout | Status::OutOfMemory);
+    let is_overrun =
+        |status| matches!(status, Status::LIMITED | Status::CutShort | Status::Timeout | Status::OutOfMemory);
     let has_overrun = change.statuses().is_some_and(|(old, new)| is_overrun(old) || is_overrun(new));
     let mut is_explained = change.relations.is_empty();
     if has_overrun {

@@ -1,7 +1,8 @@
 //! A baseline as text: one fact a line, sorted. docs/corpus.md describes it.
 //!
 //! Invariant: reading what was written gives the same baseline, but for what is left out on purpose: the
-//! messages of fetched files, the remarks, and the efforts of anything but a shard.
+//! messages of fetched files, the remarks, and the efforts of anything but a shard. A baseline is written in
+//! the earliest version that can hold it.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -9,12 +10,14 @@ use std::fmt::{self, Display};
 use std::str::FromStr;
 
 use super::baseline::{Baseline, Effort, FileRecord, Message, Recorded, Scope, Status, Tally};
+use super::{hash, wholeness};
 use crate::report::json;
 use crate::source::{did_you_mean, one_line, printable};
 
 /// The first line is this, and the version.
 const TITLE: &str = "ssalog baseline, version ";
-const VERSION: u32 = 1;
+/// Version 2 adds the digest that ends a shard, the digests of texts among findings, and statuses of undone work.
+const VERSION: u32 = 2;
 
 const KEYS: [&str; 12] = [
     "scope", "root", "engine", "setting", "rule", "total", "time", "file", "program", "finding", "relation",
@@ -36,10 +39,42 @@ fn word(text: &str) -> Cow<'_, str> {
     if is_plain { text.into() } else { quoted(text).into() }
 }
 
+/// The lines that count, each with its number and without its indentation.
+fn significant(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
+}
+
+/// Adds a line to the digest of the lines before it.
+fn chain(digest: u64, line: &str) -> u64 {
+    digest.rotate_left(1).wrapping_mul(31).wrapping_add(hash(line))
+}
+
 impl Display for Baseline {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let body = fmt::from_fn(|out| self.write_body(out)).to_string();
+        write!(out, "{body}\nend")?;
+        if let Scope::Shard(..) = self.scope {
+            write!(out, " {:016x}", significant(&body).fold(0, |digest, (_, line)| chain(digest, line)))?;
+        }
+        writeln!(out)
+    }
+}
+
+impl Baseline {
+    fn version(&self) -> u32 {
+        let mut statuses = self.results.files.values().map(|file| file.status);
+        let needs_second = match self.scope {
+            Scope::Shard(..) => true,
+            Scope::Findings => statuses.any(|status| status != Status::OK),
+            Scope::Corpus => statuses.any(Status::is_undone),
+        };
+        if needs_second { 2 } else { 1 }
+    }
+
+    /// All but the last line.
+    fn write_body(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Baseline { scope, root, provenance, results } = self;
-        writeln!(out, "{TITLE}{VERSION}")?;
+        writeln!(out, "{TITLE}{}", self.version())?;
         match scope {
             Scope::Corpus => writeln!(out, "scope corpus")?,
             Scope::Shard(shard, corpus) => writeln!(out, "scope shard {shard} {corpus:016x}")?,
@@ -70,13 +105,13 @@ impl Display for Baseline {
         }
         for (path, file) in &results.files {
             write!(out, "\nfile {}", word(path))?;
-            if *scope != Scope::Findings {
+            if *scope != Scope::Findings || file.status != Status::OK {
                 write!(out, " {} {:016x}", file.status.name(), file.input)?;
             }
             writeln!(out)?;
             write_details(out, path, file)?;
         }
-        writeln!(out, "\nend")
+        Ok(())
     }
 }
 
@@ -108,24 +143,24 @@ pub(crate) enum Unusable {
 }
 
 pub(crate) fn parse(text: &str) -> Result<Baseline, Unusable> {
-    let is_blank = |line: &str| line.is_empty() || line.starts_with('#');
-    let mut lines = (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !is_blank(line));
-    let Some((mut last, title)) = lines.next() else {
+    if text.trim().is_empty() {
         return Err(Unusable::Damaged(1, "the file is empty".to_owned()));
-    };
-    match title.strip_prefix(TITLE).map(str::parse::<u32>) {
-        Some(Ok(VERSION)) => {}
+    }
+    let mut lines = significant(text);
+    let (mut last, title) = lines.next().unwrap_or_default();
+    let version = match title.strip_prefix(TITLE).map(str::parse::<u32>) {
+        Some(Ok(version @ 1..=VERSION)) => version,
         Some(Ok(version)) => {
             return Err(Unusable::Foreign(format!(
-                "it is of version {version}, and this ssalog reads version {VERSION}; upgrade ssalog"
+                "it is of version {version}, and this ssalog reads versions 1 to {VERSION}; upgrade ssalog"
             )));
         }
         _ if title.starts_with(TITLE) && title.contains('\r') => {
             return Err(Unusable::Damaged(last, "the lines end in a bare CR, not in LF or CRLF".to_owned()));
         }
-        _ => return Err(Unusable::Foreign(format!("it does not begin with `{TITLE}{VERSION}`"))),
-    }
-    let mut reader = Reader::default();
+        _ => return Err(Unusable::Foreign(format!("it does not begin with `{TITLE}1`, or a later one"))),
+    };
+    let mut reader = Reader { version, digest: chain(0, title), ..Reader::default() };
     for (number, line) in lines {
         last = number;
         reader.line(line).map_err(|message| Unusable::Damaged(number, message))?;
@@ -221,6 +256,9 @@ fn insert<T>(map: &mut BTreeMap<String, T>, (name, value): (String, T)) -> Resul
 
 #[derive(Default)]
 struct Reader {
+    version: u32,
+    /// Of the lines so far.
+    digest: u64,
     baseline: Baseline,
     has_scope: bool,
     /// The file that the indented lines are about.
@@ -246,6 +284,7 @@ impl Reader {
             return Err("`scope` must stand once, after the first line".to_owned());
         }
         self.entry(&key, &mut words)?;
+        self.digest = chain(self.digest, line);
         match words.0 {
             "" => Ok(()),
             rest => Err(format!("`{}` is left over at the end of the line", one_line(rest, QUOTED))),
@@ -284,7 +323,7 @@ impl Reader {
             }
             ("file", _) => {
                 let (path, mut file) = (words.text("a path")?, FileRecord::default());
-                if *scope != Scope::Findings {
+                if *scope != Scope::Findings || self.version > 1 && !words.0.is_empty() {
                     (file.status, file.input) = (words.read("a status", Status::named)?, words.digest()?);
                 }
                 self.file = Some(path.clone());
@@ -293,7 +332,18 @@ impl Reader {
             ("program", Some(file)) => _ = file.programs.insert(words.text("a path")?),
             ("finding", Some(file)) => file.findings.push(words.finding()?),
             ("relation", Some(file)) => insert(&mut file.relations, words.tally()?)?,
-            ("end", _) => self.has_ended = true,
+            ("end", _) => {
+                self.has_ended = true;
+                if matches!(scope, Scope::Shard(..))
+                    && self.version > 1
+                    && words.digest::<u64>()? != self.digest
+                {
+                    return Err(
+                        "lines are missing or were changed since the shard was written; run it again"
+                            .to_owned(),
+                    );
+                }
+            }
             _ => return Err(format!("`{key}` stands before any `file`")),
         }
         Ok(())
@@ -311,7 +361,17 @@ impl Reader {
             if file.programs.is_empty() {
                 file.programs.insert(path.clone());
             }
+            // Version 1 has one status for a file over a limit and for a rule that was cut short.
+            let is_about_rule = |finding: &Recorded| {
+                finding.rule == Status::LIMITED.name()
+                    && matches!(&finding.message, Message::Text(text) if text.starts_with("rule `"))
+            };
+            if self.version == 1 && file.status == Status::LIMITED && file.findings.iter().any(is_about_rule)
+            {
+                file.status = Status::CutShort;
+            }
         }
+        wholeness::check(&self.baseline)?;
         Ok(self.baseline)
     }
 }

@@ -22,6 +22,7 @@ pub(crate) mod runner;
 pub(crate) mod shard;
 pub(crate) mod sources;
 pub(crate) mod store;
+mod wholeness;
 pub(crate) mod worker;
 
 /// The hash behind every digest of a baseline. Changing it needs a new version of the format.

@@ -1,11 +1,14 @@
 //! The run's end of a worker: starts it, waits no longer than allowed, and says how it died.
+//!
+//! Invariant: the limit on a program is on the CPU time that its worker reports, so a machine that is loaded or
+//! suspended changes no result. Only a worker that has stopped using the CPU is given up by the clock.
 
 use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::baseline::Status;
 use super::worker::{Reply, Request, VARIABLE};
@@ -15,6 +18,11 @@ use crate::source::one_line;
 /// How much of a worker's last words is kept, in characters.
 const LAST_WORDS: usize = 300;
 
+/// A worker has stalled if it uses no CPU during this many waits in a row. They are counted, and not timed, so
+/// that a suspension of any length is only one of them.
+const IDLE_WAITS: u32 = 60;
+pub(super) const WAIT: Duration = Duration::from_secs(1);
+
 /// What every worker of a run is started with.
 pub(super) struct Launch {
     pub executable: PathBuf,
@@ -22,7 +30,10 @@ pub(super) struct Launch {
     /// A [`Setup`](super::worker::Setup), as JSON.
     pub setup: String,
     pub stamp: u64,
+    /// The CPU time for one request.
     pub timeout: Option<Duration>,
+    /// How long one of the [`IDLE_WAITS`] is.
+    pub wait: Duration,
 }
 
 /// Why a request got no answer.
@@ -37,22 +48,23 @@ pub(super) struct Failure {
 pub(super) struct Slot(Option<Process>);
 
 impl Slot {
-    /// The answer, and how long it took. The error ends the run.
+    /// The answer, and the CPU time that it took. The error ends the run.
     pub fn ask(
         &mut self,
         launch: &Launch,
         request: &Request,
     ) -> Result<(Result<Reply, Failure>, Duration), String> {
         let mut process = self.0.take().map_or_else(|| Process::start(launch), Ok)?;
-        let started = Instant::now();
+        let before = process.spent;
         let line = serde_json::to_string(request).expect("a request is plain data");
-        let answer = match process.ask(&line, launch.timeout) {
+        let answer = match process.ask(&line, launch.timeout, launch.wait) {
             Ok(Reply::Fatal(message)) => return Err(message),
             Ok(Reply::Crashed(cause)) => Err(Failure { status: Status::Crashed, cause }),
             answer => answer,
         };
+        let time = process.spent - before;
         self.0 = answer.is_ok().then_some(process);
-        Ok((answer, started.elapsed()))
+        Ok((answer, time))
     }
 }
 
@@ -60,6 +72,8 @@ struct Process {
     child: Child,
     replies: Receiver<String>,
     complaints: Receiver<String>,
+    /// The CPU time that it last reported.
+    spent: Duration,
 }
 
 /// The lines of a pipe, read as they come so that the writer never waits.
@@ -82,33 +96,46 @@ impl Process {
                 command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
             let replies = drain(child.stdout.take().expect("the output is piped"))?;
             let complaints = drain(child.stderr.take().expect("the errors are piped"))?;
-            Ok(Process { child, replies, complaints })
+            Ok(Process { child, replies, complaints, spent: Duration::ZERO })
         };
         let unstarted = |why: String| format!("cannot start a worker process: {why}");
         let mut process = spawn().map_err(|error: std::io::Error| unstarted(reason(&error)))?;
-        match process.ask(&launch.setup, None).map_err(|failure| unstarted(failure.cause))? {
+        match process.ask(&launch.setup, None, launch.wait).map_err(|failure| unstarted(failure.cause))? {
             Reply::Ready(stamp) if stamp == launch.stamp => Ok(process),
             _ => Err("ssalog, its rules or its settings changed during the run; run it again".to_owned()),
         }
     }
 
-    fn ask(&mut self, line: &str, timeout: Option<Duration>) -> Result<Reply, Failure> {
+    fn ask(&mut self, line: &str, timeout: Option<Duration>, wait: Duration) -> Result<Reply, Failure> {
         if let Some(input) = &mut self.child.stdin {
             // A worker that has died is noticed below.
             _ = writeln!(input, "{line}");
         }
-        let reply = match self.replies.recv_timeout(timeout.unwrap_or(Duration::MAX)) {
-            Ok(line) => serde_json::from_str(&line).ok(),
-            Err(RecvTimeoutError::Disconnected) => None,
-            Err(RecvTimeoutError::Timeout) => {
-                let seconds = timeout.unwrap_or_default().as_secs_f64();
-                let cause = format!("it took more than {seconds} s; raise that with --timeout");
+        let (before, mut idle) = (self.spent, 0);
+        while idle < IDLE_WAITS {
+            let reply = match self.replies.recv_timeout(wait) {
+                Ok(line) => serde_json::from_str(&line).ok(),
+                Err(RecvTimeoutError::Disconnected) => None,
+                Err(RecvTimeoutError::Timeout) => {
+                    idle += 1;
+                    continue;
+                }
+            };
+            match reply.ok_or_else(|| self.post_mortem())? {
+                Reply::Spent(spent) => (self.spent, idle) = (self.spent.max(spent), 0),
+                answer => {
+                    self.complaints.try_iter().for_each(drop);
+                    return Ok(answer);
+                }
+            }
+            if let Some(timeout) = timeout.filter(|&timeout| self.spent - before > timeout) {
+                let seconds = timeout.as_secs_f64();
+                let cause = format!("it took more than {seconds} s of CPU time; raise that with --timeout");
                 return Err(Failure { status: Status::Timeout, cause });
             }
-        };
-        let reply = reply.ok_or_else(|| self.post_mortem())?;
-        self.complaints.try_iter().for_each(drop);
-        Ok(reply)
+        }
+        let cause = format!("its process used no CPU time for {} s", (wait * IDLE_WAITS).as_secs_f64());
+        Err(Failure { status: Status::Stalled, cause })
     }
 
     fn post_mortem(&mut self) -> Failure {
@@ -140,14 +167,40 @@ impl Drop for Process {
 mod tests {
     use super::*;
 
-    /// What a slot makes of a worker that gets ready, takes a request, and then runs this shell script.
+    /// What a slot makes of a worker that gets ready after 5 s of CPU time, takes a request, and then runs this
+    /// shell script. It may use 2 s more.
+    fn answer(script: &str, wait: Duration) -> (Result<Reply, Failure>, Duration) {
+        let spent = r#"spent() { echo "{\"Spent\":{\"secs\":$1,\"nanos\":0}}"; }"#;
+        let script = format!(r#"{spent}; read setup; spent 5; echo '{{"Ready":7}}'; read request; {script}"#);
+        let mut launch = Launch {
+            executable: "sh".into(),
+            arguments: vec!["-c".into(), script.into()],
+            setup: String::new(),
+            stamp: 7,
+            timeout: Some(Duration::from_secs(2)),
+            wait: WAIT,
+        };
+        let mut slot = Slot(Some(Process::start(&launch).unwrap()));
+        launch.wait = wait;
+        slot.ask(&launch, &Request::Analyse(0, Vec::new())).unwrap()
+    }
+
     fn failure(script: &str) -> (Status, String) {
-        let script = format!(r#"read setup; echo '{{"Ready":7}}'; read request; {script}"#);
-        let arguments = vec!["-c".into(), script.into()];
-        let launch =
-            Launch { executable: "sh".into(), arguments, setup: String::new(), stamp: 7, timeout: None };
-        let (answer, _) = Slot::default().ask(&launch, &Request::Analyse(0, Vec::new())).unwrap();
-        answer.err().map(|failure| (failure.status, failure.cause)).unwrap()
+        answer(script, WAIT).0.err().map(|failure| (failure.status, failure.cause)).unwrap()
+    }
+
+    #[test]
+    fn the_limit_is_on_the_cpu_time_of_one_request() {
+        let (reply, time) = answer(r#"spent 6; spent 7; echo '{"Imports":[]}'"#, WAIT);
+        assert!(matches!(reply, Ok(Reply::Imports(_))));
+        assert_eq!(time, Duration::from_secs(2));
+        assert_eq!(failure(r#"spent 8; echo '{"Imports":[]}'"#).0, Status::Timeout);
+    }
+
+    #[test]
+    fn a_worker_that_uses_no_cpu_is_given_up() {
+        let (reply, _) = answer("spent 6; read never", Duration::from_millis(1));
+        assert_eq!(reply.err().unwrap().status, Status::Stalled);
     }
 
     #[test]

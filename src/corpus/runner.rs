@@ -13,10 +13,10 @@ use std::time::Duration;
 use super::baseline::{Baseline, Effort, FileRecord, Provenance, Results, Scope, Status};
 use super::hash;
 use super::journal::Journal;
-use super::process::{Failure, Launch, Slot};
+use super::process::{Failure, Launch, Slot, WAIT};
 use super::shard::Shard;
 use super::sources::Source;
-use super::worker::{Reply, Request, Setup};
+use super::worker::{Listed, Reply, Request, Setup};
 use crate::driver::{Language, display_path, leaders, reason};
 
 /// How a run is to go.
@@ -139,8 +139,10 @@ impl Runner<'_> {
     }
 
     fn launch(&self) -> Result<Launch, String> {
-        let listing = |source: &Source| {
-            (source.root.clone().into(), source.files.values().map(|file| file.path.clone().into()).collect())
+        let listing = |source: &Source| Listed {
+            root: source.root.clone().into(),
+            files: source.files.values().map(|file| file.path.clone().into()).collect(),
+            is_foreign: source.is_foreign,
         };
         let sources = self.sources.iter().map(listing).collect();
         let setup = Setup { sources, listed: self.listed.clone(), max_memory: self.max_memory };
@@ -151,6 +153,7 @@ impl Runner<'_> {
             setup: serde_json::to_string(&setup).expect("a setup is plain data"),
             stamp: self.stamp,
             timeout: self.timeout,
+            wait: WAIT,
         })
     }
 

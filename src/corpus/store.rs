@@ -8,7 +8,7 @@ use std::path::Path;
 
 use super::baseline::{Baseline, Scope};
 use super::format::{self, Unusable};
-use crate::driver::{Staged, display_path, read_text, reason};
+use crate::driver::{Language, Staged, display_path, is_rule_file, read_text, reason};
 
 pub(crate) fn load(path: &Path) -> Result<Baseline, String> {
     let shown = display_path(path);
@@ -25,13 +25,24 @@ pub(crate) fn load(path: &Path) -> Result<Baseline, String> {
 /// more. It gives the one that is there, if that is sound.
 pub(crate) fn replaceable(path: &Path, scope: Scope) -> Result<Option<Baseline>, String> {
     let refusal = |why: &str| format!("will not replace {}: {why}", display_path(path));
-    if path.is_dir() {
+    let Some(place) = Staged::destination(path).map_err(|error| refusal(&reason(&error)))? else {
+        return Ok(None);
+    };
+    if place.is_dir() {
         return Err(refusal("it is a folder"));
     }
-    if !path.is_file() {
+    if !place.is_file() {
         return Ok(None);
     }
-    let old = match format::parse(&read_text(path)?) {
+    let text = read_text(if path.exists() { path } else { &place })?;
+    // An empty file is a baseline that was cut short, unless its name says otherwise.
+    let is_input = Language::of(&place).is_some()
+        || is_rule_file(&place)
+        || place.extension().is_some_and(|extension| extension == "toml");
+    if is_input && text.trim().is_empty() {
+        return Err(refusal("it has the name of a source, of rules or of settings"));
+    }
+    let old = match format::parse(&text) {
         Ok(old) => old,
         Err(Unusable::Damaged(..)) => return Ok(None),
         Err(Unusable::Foreign(why)) => return Err(refusal(&why)),

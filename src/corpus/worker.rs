@@ -2,14 +2,17 @@
 //!
 //! It is ssalog itself, started with the run's own arguments and with [`VARIABLE`] set. It reads a [`Setup`] and
 //! then [`Request`]s, a line of JSON each, and answers each with a [`Reply`]. It ends when its input does, even in
-//! the middle of a program, so it never outlives the run.
+//! the middle of a program, so it never outlives the run. While it works, it reports the CPU time that it has used.
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc;
+use std::time::Duration;
 
+use cpu_time::{ProcessTime, ThreadTime};
 use serde::{Deserialize, Serialize};
 
 use super::baseline::{FOLDED, Recorded, Results, Status, Tally};
@@ -19,13 +22,37 @@ use crate::facts::{Facts, digested};
 /// Set in the environment of a worker.
 pub(crate) const VARIABLE: &str = "SSALOG_CORPUS_WORKER";
 
+/// How often a worker looks at its CPU time, and the least growth that it reports.
+const HEARTBEAT: Duration = Duration::from_millis(100);
+const LEAST_PROGRESS: Duration = Duration::from_millis(1);
+
+/// The CPU time of the heartbeat itself, in microseconds. It would make a stalled worker look busy.
+static OVERHEAD: AtomicU64 = AtomicU64::new(0);
+
 #[derive(Serialize, Deserialize)]
 pub(super) struct Setup {
-    /// The root of each source, and its files from there.
-    pub sources: Vec<(OsString, Vec<OsString>)>,
+    pub sources: Vec<Listed>,
     /// The relations that are not folded, if any are.
     pub listed: Option<BTreeSet<String>>,
     pub max_memory: Option<u64>,
+}
+
+/// A source, as a worker knows it.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Listed {
+    pub root: OsString,
+    /// From the root.
+    pub files: Vec<OsString>,
+    /// It lies in the cache, so the folders above it are no part of its project.
+    pub is_foreign: bool,
+}
+
+impl Listed {
+    /// The working directory must be the root.
+    fn found(&self) -> Found {
+        let found = Found::closed(&self.files.iter().map(PathBuf::from).collect::<Vec<_>>());
+        if self.is_foreign { found.confined() } else { found }
+    }
 }
 
 /// Paths start at the root of the source with that index.
@@ -37,6 +64,8 @@ pub(super) enum Request {
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Reply {
+    /// The CPU time that it has used since it started. This is no answer, and one comes before each answer.
+    Spent(Duration),
     /// With the stamp of the rules and settings that it loaded.
     Ready(u64),
     Imports(Vec<(String, Option<String>)>),
@@ -57,6 +86,31 @@ pub(crate) fn listable(name: &str) -> Result<String, String> {
     }
 }
 
+fn spent() -> Duration {
+    ProcessTime::now().as_duration().saturating_sub(Duration::from_micros(OVERHEAD.load(Ordering::Relaxed)))
+}
+
+fn write(reply: &Reply) -> Result<(), String> {
+    let line = serde_json::to_string(reply).expect("a reply is plain data");
+    writeln!(io::stdout(), "{line}").map_err(|error| reason(&error))
+}
+
+/// From now on, reports the CPU time whenever it has grown.
+pub(crate) fn start_heartbeat() {
+    std::thread::spawn(|| {
+        let mut reported = Duration::ZERO;
+        loop {
+            std::thread::sleep(HEARTBEAT);
+            OVERHEAD.store(ThreadTime::now().as_duration().as_micros() as u64, Ordering::Relaxed);
+            let spent = spent();
+            if spent >= reported + LEAST_PROGRESS {
+                reported = spent;
+                _ = write(&Reply::Spent(spent));
+            }
+        }
+    });
+}
+
 /// Answers requests until standard input ends.
 pub(crate) fn serve(checks: &Checks, settings: &Settings, stamp: u64) -> Result<(), String> {
     let (sender, lines) = mpsc::channel();
@@ -68,23 +122,19 @@ pub(crate) fn serve(checks: &Checks, settings: &Settings, stamp: u64) -> Result<
     let setup: Setup = serde_json::from_str(&lines.recv().unwrap_or_default()).map_err(garbled)?;
     let workers = Workers::new(Some(1), 1, settings)?;
     limit(setup.max_memory).map_err(|error| format!("cannot limit a worker's memory: {}", reason(&error)))?;
-    let send = |reply: &Reply| {
-        let line = serde_json::to_string(reply).expect("a reply is plain data");
-        writeln!(io::stdout(), "{line}").map_err(|error| reason(&error))
-    };
+    let send = |reply: &Reply| write(&Reply::Spent(spent())).and_then(|()| write(reply));
     send(&Reply::Ready(stamp))?;
 
     let mut found: Vec<Option<Found>> = vec![None; setup.sources.len()];
     for line in lines {
         let request: Request = serde_json::from_str(&line).map_err(garbled)?;
         let (Request::Imports(source, _) | Request::Analyse(source, _)) = request;
-        let (root, files) = &setup.sources[source];
+        let listed @ Listed { root, .. } = &setup.sources[source];
         // From here paths are short and the same on every machine, and it is where Yak looks for includes.
         if let Err(error) = std::env::set_current_dir(root) {
             return send(&Reply::Fatal(format!("cannot enter {}: {}", root.display(), reason(&error))));
         }
-        let list = || Found::closed(&files.iter().map(PathBuf::from).collect::<Vec<_>>());
-        let found = &*found[source].get_or_insert_with(list);
+        let found = &*found[source].get_or_insert_with(|| listed.found());
         send(&workers.run(|| match &request {
             Request::Imports(_, path) => Reply::Imports(found.imports(path, settings)),
             Request::Analyse(_, paths) => {
@@ -141,8 +191,8 @@ fn record(unit: &Unit<'_>, checks: &Checks, listed: Option<&BTreeSet<String>>) -
         let file = results.files.entry(finding.path.clone()).or_default();
         file.findings.push(Recorded::of(finding));
         // A rule that met its budget leaves the file's findings incomplete.
-        if finding.rule == Status::LIMITED.name() {
-            file.status = file.status.max(Status::LIMITED);
+        if finding.rule == Status::LIMITED.name() && file.status == Status::OK {
+            file.status = file.status.max(Status::CutShort);
         }
     }
     for program in facts.programs() {

@@ -147,6 +147,11 @@ impl Program {
         self.inputs.iter().filter(|input| reached[input.relation.index()]).collect()
     }
 
+    /// Also those that no output needs.
+    pub fn declared_inputs(&self) -> &[Transfer] {
+        &self.inputs
+    }
+
     pub fn outputs(&self) -> &[Transfer] {
         &self.outputs
     }

@@ -5,9 +5,9 @@
 
 use std::fs;
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::staged::{SCRATCH, Scratch};
+use super::staged::{SCRATCH, Scratch, resolved};
 use crate::facts::database::{self, MANIFEST};
 use crate::facts::{Facts, Needs, Relation};
 use crate::source::decode;
@@ -28,6 +28,14 @@ pub(crate) fn open(folder: &Path, needs: &Needs) -> Result<Facts, String> {
 /// The stored relations that ssalog has gained since the database was written.
 pub(crate) fn lacking(folder: &Path) -> Result<Vec<&'static Relation>, String> {
     read(folder, database::lacking)
+}
+
+/// Refuses the text of a file that a database lists, if rows of it are missing. Any other file passes.
+pub(crate) fn check_whole(file: &Path, text: &str) -> Result<(), String> {
+    let Some(name) = file.file_name().and_then(|name| name.to_str()) else { return Ok(()) };
+    database::check_whole(name, text, &mut |name| read_file(&file.with_file_name(name))).map_err(
+        |malformed| database::Malformed { file: file.display().to_string(), ..malformed }.to_string(),
+    )
 }
 
 fn read<T>(
@@ -51,6 +59,7 @@ fn read<T>(
 /// other file in it. A command calls this before it starts work.
 pub(crate) fn check_target(folder: &Path) -> Result<(), String> {
     let refusal = |cause: String| format!("cannot write a fact database to {}: {cause}", folder.display());
+    let folder = &resolved(folder).map_err(|error| refusal(error.to_string()))?;
     let entries = match fs::read_dir(folder) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
         entries => entries.and_then(Iterator::collect::<io::Result<Vec<_>>>),
@@ -79,7 +88,7 @@ pub(crate) fn save(facts: &Facts, folder: &Path) -> Result<(), String> {
 
 fn replace(facts: &Facts, folder: &Path) -> io::Result<()> {
     // A link to a folder stays a link.
-    let target: PathBuf = folder.canonicalize().or_else(|_| std::path::absolute(folder))?;
+    let target = resolved(folder)?;
     if std::env::current_dir().is_ok_and(|here| here == target) {
         return Err(io::Error::other(
             "it is the working directory, which cannot be replaced; name a folder in it",

@@ -5,7 +5,7 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use tempfile::TempPath;
 
@@ -14,21 +14,28 @@ use super::files::{is_stream, regular_file};
 /// Starts the name of whatever is not yet in its place.
 pub(super) const SCRATCH: &str = ".ssalog-";
 
+/// How many links are followed in one path, as on Linux.
+const MAX_LINKS: usize = 40;
+
 /// A file that has been written beside its place. Until it is committed, an earlier one there is untouched.
 #[must_use]
 pub(crate) struct Staged(Option<(Scratch, PathBuf)>);
 
 impl Staged {
+    /// The file that writing to a path makes or replaces, once its folders are made. A device has none.
+    pub fn destination(path: &Path) -> io::Result<Option<PathBuf>> {
+        (!is_stream(path)).then(|| resolved(path)).transpose()
+    }
+
     /// A link stays a link, and a file keeps its permissions. A device is written at once.
     pub fn write(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<Staged> {
-        if is_stream(path) {
+        let Some(target) = Staged::destination(path)? else {
             return fill(&File::options().append(true).open(path)?, write).map(|()| Staged(None));
-        }
+        };
         let earlier = match regular_file(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
             metadata => Some(metadata?),
         };
-        let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
         let scratch = Scratch::write(target.parent().unwrap_or(&target), write)?;
         if let Some(earlier) = earlier {
             match &scratch {
@@ -54,6 +61,28 @@ impl Staged {
     pub fn commit(self) -> io::Result<()> {
         self.0.map_or(Ok(()), |(scratch, target)| scratch.move_to(&target))
     }
+}
+
+/// An absolute path without links or `..`. Unlike a canonical one, it need not exist, nor need a link's target.
+pub(super) fn resolved(path: &Path) -> io::Result<PathBuf> {
+    fn follow(path: &Path, links: &mut usize) -> io::Result<PathBuf> {
+        let mut real = PathBuf::new();
+        for part in path.components() {
+            match part {
+                Component::ParentDir => _ = real.pop(),
+                _ => real.push(part),
+            }
+            if let Ok(target) = real.read_link() {
+                *links += 1;
+                if *links > MAX_LINKS {
+                    return Err(io::Error::other("its links form a loop"));
+                }
+                real = follow(&real.with_file_name(target), links)?;
+            }
+        }
+        Ok(real)
+    }
+    follow(&std::path::absolute(path)?, &mut 0)
 }
 
 /// A written file that is gone when it is dropped.

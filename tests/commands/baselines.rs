@@ -128,8 +128,8 @@ fn a_baseline_that_was_saved_another_way_is_read_or_named() {
     for (bytes, cause, is_blessable) in [
         (utf16, "UTF-16", false),
         (
-            base.replace("version 1", "version 2").into(),
-            "of version 2, and this ssalog reads version 1",
+            base.replace("version 1", "version 3").into(),
+            "of version 3, and this ssalog reads versions 1 to 2",
             false,
         ),
         ("{}".into(), "does not begin with `ssalog baseline, version 1`", false),

@@ -14,10 +14,10 @@ reached(n + 1) :- reached(n).
 finding("endless", c, "never") :- call_to(c, "spin"), reached(n), n < 0.
 "#;
 
-const NO_BUDGETS: &str = "--max-seconds 0 --max-tuples 0";
+pub const NO_BUDGETS: &str = "--max-seconds 0 --max-tuples 0";
 
 /// A blessed corpus, and then one more file, the smallest, on which the rules never end.
-fn with_endless_file() -> Sandbox {
+pub fn with_endless_file() -> Sandbox {
     let sandbox = Sandbox::new(&FILES);
     sandbox.write("r.dl", format!("{RULES}{ENDLESS}"));
     sandbox.write("c/z.yak", "f()");
@@ -36,17 +36,6 @@ fn run_limited(sandbox: &Sandbox, limits: &str, arguments: &str) -> crate::sandb
 }
 
 #[test]
-fn a_file_that_exhausts_its_budget_is_recorded() {
-    let sandbox = with_endless_file();
-    let run = sandbox
-        .run(&format!("{BLESS} --max-tuples 5000"))
-        .exits(0)
-        .tells("(6 ok, 1 limited, 1 syntax-error)");
-    run.prints("began to fail: limited").prints("rule `endless` did not finish on z.yak");
-    sandbox.run(&format!("{RUN} --max-tuples 5000")).exits(0);
-}
-
-#[test]
 fn a_file_that_hangs_is_recorded_and_the_run_goes_on() {
     let sandbox = with_endless_file();
     // As the largest, it is analysed first.
@@ -54,6 +43,36 @@ fn a_file_that_hangs_is_recorded_and_the_run_goes_on() {
     let run = sandbox.run(&format!("{BLESS} {NO_BUDGETS} --timeout 3 --jobs 1")).exits(0);
     run.prints("began to fail: timeout (it took more than 3 s").tells("(6 ok, 1 syntax-error, 1 timeout)");
     assert!(sandbox.read("base").contains("\nfile z.yak timeout "));
+
+    // It stays accepted while its text is the same, and every report says that it was not checked.
+    let again = format!("{RUN} {NO_BUDGETS} --timeout 3 --junit j.xml --summary s.md");
+    sandbox.run(&again).exits(0).tells("no rule was checked on 1 file");
+    assert!(sandbox.read("j.xml").contains("<skipped message=\"its status is timeout\"/>"));
+    assert!(sandbox.read("s.md").contains("no rule was checked on 1 file"));
+    sandbox.write("c/z.yak", "spin(); exec.System(1)");
+    sandbox.run(&again).exits(1).prints("z.yak: the input changed");
+}
+
+/// The worker is held for longer than the limit, as on a machine that is busy with other things.
+#[cfg(target_os = "linux")]
+#[test]
+fn time_in_which_a_worker_does_not_run_is_not_counted() {
+    use rustix::process::{Pid, Signal, kill_process};
+
+    let sandbox = Sandbox::new(&[("r.dl", RULES)]);
+    (0..300).for_each(|number| sandbox.write(format!("c/{number}.yak"), "println(1)"));
+    let mut run = sandbox.command(&format!("{BLESS} --timeout 2 --jobs 1")).spawn().unwrap();
+    while std::fs::read_to_string(sandbox.path("base.journal")).unwrap_or_default().lines().count() < 2 {
+        assert_eq!(run.try_wait().unwrap(), None);
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+    let threads = std::fs::read_dir(format!("/proc/{}/task", run.id())).unwrap().flatten();
+    let children = threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok());
+    let worker = Pid::from_raw(children.collect::<String>().trim().parse().unwrap()).unwrap();
+    kill_process(worker, Signal::STOP).unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(2500));
+    kill_process(worker, Signal::CONT).unwrap();
+    crate::sandbox::Run::from(run.wait_with_output().unwrap()).exits(0).tells("(300 ok)");
 }
 
 #[cfg(target_os = "linux")]

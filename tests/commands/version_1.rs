@@ -18,7 +18,7 @@ const FINDINGS: [&str; 4] = [
 ];
 
 /// A copy of the fixtures.
-fn stored() -> Sandbox {
+pub fn stored() -> Sandbox {
     fn copy(from: &Path, to: &Path, sandbox: &Sandbox) {
         for name in from.read_dir().unwrap().map(|entry| entry.unwrap().file_name()) {
             match from.join(&name) {
@@ -195,21 +195,21 @@ fn a_file_of_a_later_version_is_refused_as_such() {
         (
             "database/manifest.txt",
             "query --facts database 'file(p, _, _)'",
-            "a newer ssalog wrote this database (version 2)",
+            "a newer ssalog wrote this database (version 9)",
         ),
         (
             "findings.baseline",
             "check project --baseline findings.baseline",
-            "of version 2, and this ssalog reads version 1",
+            "of version 9, and this ssalog reads versions 1 to 2",
         ),
-        ("models/yak.toml", "check project", "unknown model version 2"),
+        ("models/yak.toml", "check project", "unknown model version 9"),
         ("corpus.toml", "corpus run corpus.toml -o new", "reads manifests of version 1 only"),
     ] {
         let sandbox = stored();
         let later = sandbox
             .read(path)
-            .replace("version 1\n", "version 2\n")
-            .replace("version = 1", "version = 2\nnew_key = 1");
+            .replace("version 1\n", "version 9\n")
+            .replace("version = 1", "version = 9\nnew_key = 1");
         sandbox.write(path, later);
         sandbox.run(command).refuses(cause);
     }

@@ -1,4 +1,5 @@
-//! JUnit XML: a test case for each file, which fails if the file differs from the baseline.
+//! JUnit XML: a test case for each file, which fails if the file differs from the baseline, and is an error if work
+//! on it was left undone.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -22,10 +23,12 @@ pub(crate) fn junit(comparison: &Comparison<'_>) -> String {
     let seconds =
         |path: &str| results.efforts.get(path).map_or(0.0, |effort| effort.milliseconds as f64 / 1e3);
     let time = paths.iter().fold(0.0, |time, path| time + seconds(path));
+    let status = |path: &str| results.files.get(path).map_or(Status::OK, |file| file.status);
     let totals = format!(
-        r#"name="ssalog corpus" tests="{}" failures="{}" errors="0" time="{time:.3}""#,
+        r#"name="ssalog corpus" tests="{}" failures="{}" errors="{}" time="{time:.3}""#,
         paths.len(),
-        changes.len()
+        changes.keys().filter(|path| !status(path).is_undone()).count(),
+        results.undone().count()
     );
     let mut out = format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {totals}>\n  <testsuite {totals}>\n"
@@ -33,7 +36,9 @@ pub(crate) fn junit(comparison: &Comparison<'_>) -> String {
     for path in paths {
         let (name, time) = (escaped(path), seconds(path));
         out += &format!(r#"    <testcase classname="corpus" name="{name}" time="{time:.3}""#);
-        let status = results.files.get(path).map_or(Status::OK, |file| file.status);
+        let status = status(path);
+        let (element, kind) =
+            if status.is_undone() { ("error", "incomplete") } else { ("failure", "difference") };
         let body = match changes.get(path) {
             Some(change) => {
                 let cause = change.cause_phrase();
@@ -45,10 +50,16 @@ pub(crate) fn junit(comparison: &Comparison<'_>) -> String {
                 let lines = phrases.into_iter().flatten().chain(change.entries().map(|entry| entry.line()));
                 let lines: Vec<String> = lines.map(|line| escaped(&line)).collect();
                 format!(
-                    r#"<failure type="difference" message="{}">{}</failure>"#,
+                    r#"<{element} type="{kind}" message="{}">{}</{element}>"#,
                     escaped(&cause),
                     lines.join("\n")
                 )
+            }
+            None if status.is_undone() => {
+                format!(r#"<{element} type="{kind}" message="its status is {}"/>"#, status.name())
+            }
+            None if status.has_no_results() => {
+                format!(r#"<skipped message="its status is {}"/>"#, status.name())
             }
             None if status != Status::OK => {
                 format!("<system-out>its status is {}</system-out>", status.name())

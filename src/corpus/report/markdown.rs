@@ -1,6 +1,6 @@
 //! A summary in GitHub's Markdown, for a pull request or the page of a CI job.
 
-use super::{RELATIONS_NAMED, overview, relation_name, slowest};
+use super::{RELATIONS_NAMED, overview, relation_name, slowest, undone, without_results};
 use crate::corpus::baseline::Status;
 use crate::corpus::compare::Comparison;
 use crate::source::{one_line, printable};
@@ -43,7 +43,13 @@ pub(crate) fn markdown(comparison: &Comparison<'_>) -> String {
         0 => "No differences.".to_owned(),
         _ => format!("**Differences in {}.**", comparison.balance()),
     };
-    let mut out = format!("## ssalog corpus\n\n{verdict}\n\nRan {}.\n", overview(results));
+    let undone = undone(results).map(|why| format!("**The run is incomplete:** {}.\n\n", code(&why)));
+    let mut out = format!(
+        "## ssalog corpus\n\n{}{verdict}\n\nRan {}.\n",
+        undone.unwrap_or_default(),
+        overview(results)
+    );
+    out.extend(without_results(results).map(|remark| format!("\n**Warning:** {remark}.\n")));
     out += &table("Since the baseline", ["Change"], comparison.drift.iter().map(|phrase| [code(phrase)]));
 
     let findings = changes.iter().flat_map(|change| change.entries());

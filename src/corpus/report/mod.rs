@@ -35,6 +35,27 @@ pub(crate) fn overview(results: &Results) -> String {
     format!("{files} in {programs}{statuses}: {findings}")
 }
 
+/// What was left undone, and the way out. `None` if the run is complete.
+pub(crate) fn undone(results: &Results) -> Option<String> {
+    let (path, file) = results.undone().next()?;
+    let files = count(results.undone().count(), "file");
+    let reason = file.findings.iter().rfind(|it| it.rule == Status::LIMITED.name()).map(|it| &it.message);
+    let reason = match (file.status, reason) {
+        (Status::Stalled, _) => "its process stalled; run it again",
+        (_, Some(Message::Text(reason))) => reason,
+        _ => "a rule was cut short",
+    };
+    Some(format!("work was left undone in {files}, such as {path}, where {reason}"))
+}
+
+/// Says how many files went unchecked because their workers failed, if any did.
+pub(crate) fn without_results(results: &Results) -> Option<String> {
+    let files = results.files.values().filter(|file| file.status.has_no_results()).count();
+    (files > 0).then(|| {
+        format!("no rule was checked on {}, for want of time or memory, or by a crash", count(files, "file"))
+    })
+}
+
 /// The seconds, first file and number of files of the programs that took longest.
 pub(crate) fn slowest(results: &Results) -> Vec<(f64, &str, usize)> {
     let mut efforts: Vec<_> = results.efforts.iter().collect();
