@@ -215,6 +215,9 @@ fn hide_known(inspection: &mut Inspection, baseline: &Baseline, path: &Path, nam
     for file in before.difference(&unanalysed(&inspection.findings)) {
         console::warn(format!("{file} is not checked in full, as the baseline records"));
     }
+    for (file, why) in &removal.lapsed {
+        console::warn(format!("{file} cannot be analysed, and is reported again: {why}"));
+    }
     if removal.is_elsewhere && !inspection.findings.is_empty() {
         console::warn(format!("none of the files that {} lists is under these paths", display_path(path)));
     }
@@ -243,7 +246,8 @@ fn bless(
     store::save(path, &known::record(&findings, path, named).to_string()).map_err(fail)?;
     let dropped = old.map_or(0, |old| {
         let held: usize = old.results.files.values().map(|file| file.findings.len()).sum();
-        held.saturating_sub(known::remove(&mut findings.clone(), old, path, named).known)
+        let removal = known::remove(&mut findings.clone(), old, path, named);
+        held.saturating_sub(removal.known + removal.lapsed.len())
     });
     let dropped =
         if dropped > 0 { format!(", which has lost {dropped} that it held") } else { String::new() };

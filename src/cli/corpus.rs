@@ -18,7 +18,7 @@ use crate::corpus::runner::Runner;
 use crate::corpus::shard::{self, Shard};
 use crate::corpus::sources::{self, Lister, Source};
 use crate::corpus::{provenance, report, store, worker};
-use crate::driver::{Checks, Language, Settings, Staged, display_path, read_text};
+use crate::driver::{Checks, Language, Settings, Staged, Tests, display_path, read_text};
 use crate::source::{SourceMap, printable};
 
 #[derive(clap::Subcommand, Debug)]
@@ -113,11 +113,11 @@ fn run_corpus(args: &RunArgs) -> Outcome {
         worker::start_heartbeat();
     }
     let checks = args.choice.checks(&args.shared.config()?, args.budgets.settings(false))?;
-    let settings = args.shared.settings()?;
-    let mut provenance = args.provenance(&checks)?;
+    let settings = args.shared.for_checks().settings()?;
+    let mut provenance = args.provenance(&checks, settings.tests)?;
     let stamp = provenance.stamp(&checks);
     if is_worker {
-        return worker::serve(&checks, &settings, stamp).map(|()| Verdict::Clean).map_err(fail);
+        return worker::serve(&checks, settings, stamp).map(|()| Verdict::Clean).map_err(fail);
     }
     let outputs = args.ending.outputs(args.journal())?;
     outputs.spare_rules(&checks)?;
@@ -140,6 +140,7 @@ fn run_corpus(args: &RunArgs) -> Outcome {
         stamp,
         arguments: std::env::args_os().skip(1).collect(),
         listed,
+        roles: &settings.roles,
         shard: args.shard,
         jobs: args.shared.jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from)),
         timeout: (args.timeout > 0.0).then(|| Duration::from_secs_f64(args.timeout)),
@@ -160,6 +161,10 @@ fn run_corpus(args: &RunArgs) -> Outcome {
             "resumed an earlier run, which had done {}\n",
             count(finished.resumed, "program")
         ));
+    }
+    if finished.unreported > 0 && !checks.all_roles {
+        let files = count(finished.unreported, "vendored or generated file");
+        console::tell(&format!("recorded no findings in {files}; --all-roles checks them\n"));
     }
     for (seconds, first, files) in report::slowest(&new.results).into_iter().filter(|_| args.shared.profile) {
         console::tell(&format!("{seconds:>8.2} s  {} ({})\n", printable(first), count(files, "file")));
@@ -184,7 +189,7 @@ fn run_corpus(args: &RunArgs) -> Outcome {
 
 impl RunArgs {
     /// Limits on time and memory are left out: they are the machine's, and show in a file's status.
-    fn provenance(&self, checks: &Checks) -> Result<Provenance, Failed> {
+    fn provenance(&self, checks: &Checks, tests: Tests) -> Result<Provenance, Failed> {
         let shared = &self.shared;
         let numbering = shared.numbering.to_possible_value().expect("every method has a name");
         let mut settings = vec![
@@ -195,6 +200,8 @@ impl RunArgs {
             ("max-access-paths", shared.max_paths.to_string()),
             ("max-tuples", self.budgets.settings(false).max_tuples.unwrap_or(0).to_string()),
         ];
+        settings.extend((tests == Tests::Linked).then(|| ("tests", "linked".to_owned())));
+        settings.extend(checks.all_roles.then(|| ("all-roles", "true".to_owned())));
         let models: Result<Vec<String>, String> =
             shared.model_files()?.iter().map(|path| read_text(path)).collect();
         let models = models.map_err(fail)?;

@@ -41,7 +41,7 @@ pub(super) fn run(args: &Args) -> Outcome {
     replaceable_by_report(&args.output)?;
     check::rehearse(&checks)?;
     checks.runaways.most = MAX_OVERRUNS;
-    let mut session = Session::start(&args.shared, &args.paths)?;
+    let mut session = Session::start(&args.shared.for_checks(), &args.paths)?;
     // An earlier page may lie among the sources.
     session.found.inputs.retain(|input| !(is_page(Path::new(&input.path)) && outputs.replace(&input.path)));
     outputs.spare("a source", session.found.inputs.iter().map(|input| &input.path))?;

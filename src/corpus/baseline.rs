@@ -15,6 +15,9 @@ use crate::report::finding::{Finding, Region};
 /// Stands for all the relations of a file that have no line of their own.
 pub(crate) const FOLDED: &str = "*";
 
+/// The digest of what has no bytes to read, such as a broken link.
+pub(super) const NO_CONTENT: u64 = 0;
+
 /// The record of a run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Baseline {
@@ -190,6 +193,12 @@ impl Recorded {
             region: finding.region.map(corners),
             message: Message::Text(finding.message.clone()),
         }
+    }
+
+    /// Whether it says that a rule did not run to its end. Only its message can tell.
+    pub fn is_cut_short(&self) -> bool {
+        self.rule == Status::LIMITED.name()
+            && matches!(&self.message, Message::Text(text) if text.starts_with("rule `"))
     }
 
     fn key(&self) -> (Option<[u32; 4]>, String, u32, u32) {

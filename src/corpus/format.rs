@@ -362,11 +362,9 @@ impl Reader {
                 file.programs.insert(path.clone());
             }
             // Version 1 has one status for a file over a limit and for a rule that was cut short.
-            let is_about_rule = |finding: &Recorded| {
-                finding.rule == Status::LIMITED.name()
-                    && matches!(&finding.message, Message::Text(text) if text.starts_with("rule `"))
-            };
-            if self.version == 1 && file.status == Status::LIMITED && file.findings.iter().any(is_about_rule)
+            if self.version == 1
+                && file.status == Status::LIMITED
+                && file.findings.iter().any(Recorded::is_cut_short)
             {
                 file.status = Status::CutShort;
             }

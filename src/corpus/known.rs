@@ -2,14 +2,18 @@
 //!
 //! A baseline of findings says where its paths start, from its own place. That of a corpus cannot, since it
 //! is the same wherever it lies, so its start is searched for, as is that of a baseline that was moved.
+//!
+//! Invariant: a file that cannot be analysed is accepted by its text, and never by the place of its error alone,
+//! since nothing else in it is checked.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::baseline::{Baseline, FileRecord, Message, Recorded, Scope};
+use super::baseline::{Baseline, FileRecord, Message, NO_CONTENT, Recorded, Scope, Status};
+use super::hash;
 use super::matching::pair;
-use crate::driver::{absolute, display_path};
-use crate::report::finding::Finding;
+use crate::driver::{absolute, display_path, read_text};
+use crate::report::finding::{Finding, Undone};
 
 /// How many of a baseline's paths are tried in each folder that they might start at.
 const PROBES: usize = 200;
@@ -29,10 +33,42 @@ pub(crate) fn record(findings: &[Finding], place: &Path, named: &[PathBuf]) -> B
         // A message about a whole file may name it.
         let message = finding.message.replace(&finding.path, &name);
         let recorded = Recorded { message: Message::Text(message), ..Recorded::of(finding) };
-        baseline.results.files.entry(name).or_default().findings.push(recorded);
+        let file = baseline.results.files.entry(name).or_default();
+        file.findings.push(recorded);
+        if let Some((status, digest)) = Status::named(&finding.rule).zip(text_digest(finding)) {
+            (file.status, file.input) = (status, digest);
+        }
     }
     baseline.results.files.values_mut().for_each(FileRecord::tidy);
     baseline
+}
+
+/// The digest of the file that a finding says could not be analysed, unless its content is unknown.
+fn text_digest(finding: &Finding) -> Option<u64> {
+    let Some(Undone::File(digest)) = finding.undone else { return None };
+    let path = Path::new(&finding.path);
+    digest.or_else(|| (path.symlink_metadata().is_ok() && !path.is_file()).then_some(NO_CONTENT))
+}
+
+/// Whether a baseline's record of a file accepts that it cannot be analysed. `None` if it never did, and an error
+/// says why it no longer does.
+fn accepts(scope: Scope, file: &FileRecord, finding: &Finding) -> Option<Result<(), &'static str>> {
+    let is_about_file = |old: &&Recorded| old.rule == finding.rule && !old.is_cut_short();
+    let old = file.findings.iter().find(is_about_file).filter(|_| !file.status.is_undone())?;
+    let has_digest = scope != Scope::Findings || file.status != Status::OK;
+    Some(match text_digest(finding) {
+        None => Err("its text is unknown, so no baseline can accept it; leave it out with --exclude"),
+        Some(digest) if has_digest && digest == file.input => Ok(()),
+        Some(_) if has_digest => Err("its text has changed since it was blessed"),
+        // An identity is a digest of a line, which may be all that there is.
+        Some(_) if old.region.is_some() && is_whole_text(old.identity, &finding.path) => Ok(()),
+        Some(_) => Err("the baseline does not record its text; if that is as it should be, bless again"),
+    })
+}
+
+fn is_whole_text(identity: u32, path: &str) -> bool {
+    read_text(Path::new(path))
+        .is_ok_and(|text| hash(&String::from_iter(text.split_whitespace())) as u32 == identity)
 }
 
 /// The folder that a baseline at `place` names, unless it holds none of its files, or none that has findings.
@@ -64,6 +100,8 @@ fn search_root(baseline: &Baseline, named: &[PathBuf], reported: &[PathBuf]) -> 
 /// What [`remove`] did.
 pub(crate) struct Removal {
     pub known: usize,
+    /// The files that the baseline lists as not analysed, but does not vouch for as they are. Each has the reason.
+    pub lapsed: BTreeMap<String, &'static str>,
     /// The baseline lists files, and none of them was found at or under the paths.
     pub is_elsewhere: bool,
 }
@@ -80,19 +118,28 @@ pub(crate) fn remove(
     let paths: Vec<PathBuf> = by_file.keys().map(|path| absolute(Path::new(path))).collect();
     let root = recorded_root(baseline, place, &paths).or_else(|| search_root(baseline, named, &paths));
     let root = root.unwrap_or_else(|| absolute(Path::new(".")));
-    let mut is_known = vec![false; findings.len()];
+    let (mut is_known, mut lapsed) = (vec![false; findings.len()], BTreeMap::new());
     for (path, indexes) in paths.iter().zip(by_file.into_values()) {
         let name = path.strip_prefix(&root).ok().map(display_path);
         let Some(file) = name.and_then(|name| baseline.results.files.get(&name)) else { continue };
         let new: Vec<Recorded> = indexes.iter().map(|&index| Recorded::of(&findings[index])).collect();
         for (index, partner) in indexes.into_iter().zip(pair(&file.findings, &new)) {
-            is_known[index] = partner.is_some();
+            let finding = &findings[index];
+            is_known[index] = match finding.undone {
+                None => partner.is_some(),
+                Some(Undone::Rule) => false,
+                Some(Undone::File(_)) => {
+                    let verdict = accepts(baseline.scope, file, finding);
+                    lapsed.extend(verdict.and_then(Result::err).map(|why| (finding.path.clone(), why)));
+                    verdict == Some(Ok(()))
+                }
+            };
         }
     }
     let known = is_known.iter().filter(|&&known| known).count();
     let mut is_known = is_known.into_iter();
     findings.retain(|_| is_known.next() == Some(false));
-    Removal { known, is_elsewhere: known == 0 && is_elsewhere(baseline, &root, named) }
+    Removal { known, lapsed, is_elsewhere: known == 0 && is_elsewhere(baseline, &root, named) }
 }
 
 fn is_elsewhere(baseline: &Baseline, root: &Path, named: &[PathBuf]) -> bool {

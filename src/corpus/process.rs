@@ -182,7 +182,7 @@ mod tests {
         };
         let mut slot = Slot(Some(Process::start(&launch).unwrap()));
         launch.wait = wait;
-        slot.ask(&launch, &Request::Analyse(0, Vec::new())).unwrap()
+        slot.ask(&launch, &Request::Imports(0, String::new())).unwrap()
     }
 
     fn failure(script: &str) -> (Status, String) {

@@ -17,7 +17,8 @@ use super::process::{Failure, Launch, Slot, WAIT};
 use super::shard::Shard;
 use super::sources::Source;
 use super::worker::{Listed, Reply, Request, Setup};
-use crate::driver::{Language, display_path, leaders, reason};
+use crate::driver::{Language, Roles, Settled, display_path, leaders, reason};
+use crate::report::count;
 
 /// How a run is to go.
 pub(crate) struct Runner<'a> {
@@ -29,6 +30,7 @@ pub(crate) struct Runner<'a> {
     pub arguments: Vec<OsString>,
     /// The relations that are not folded, if any are.
     pub listed: Option<BTreeSet<String>>,
+    pub roles: &'a Roles,
     pub shard: Option<Shard>,
     pub jobs: usize,
     pub timeout: Option<Duration>,
@@ -44,6 +46,8 @@ pub(crate) struct Finished {
     pub baseline: Baseline,
     /// The files of the programs that were this run's, without what they include.
     pub own: BTreeSet<String>,
+    /// How many of those are vendored or generated.
+    pub unreported: usize,
     /// How many programs came from the journal.
     pub resumed: usize,
     journal: Option<Journal>,
@@ -61,10 +65,10 @@ impl Finished {
 /// Files that imports connect, or one Yak file.
 struct Program {
     source: usize,
-    /// Sorted, from the source's root.
-    files: Vec<String>,
+    /// From the source's root, with their roles.
+    files: BTreeMap<String, Settled>,
     size: u64,
-    /// Covers the files' names and text, and where their imports lead.
+    /// Covers the files' names, text and roles, and where their imports lead.
     digest: u64,
     /// What kept the imports of one of the files from being read.
     failure: Option<(Failure, Duration)>,
@@ -128,11 +132,16 @@ impl Runner<'_> {
 
         let mut own = BTreeSet::new();
         for Program { source, files, .. } in &programs {
-            own.extend(files.iter().map(|path| format!("{}{path}", self.sources[*source].prefix)));
+            own.extend(files.keys().map(|path| format!("{}{path}", self.sources[*source].prefix)));
         }
         Ok(Finished {
             baseline: Baseline { scope, root: None, provenance: self.provenance, results },
             own,
+            unreported: programs
+                .iter()
+                .flat_map(|it| it.files.values())
+                .filter(|it| !it.is_reported())
+                .count(),
             resumed,
             journal,
         })
@@ -206,7 +215,21 @@ impl Runner<'_> {
             let paths = imports[index].iter().filter_map(|(_, path)| path.as_ref());
             paths.filter_map(|path| files.binary_search(&(files[index].0, path)).ok()).map(Ok).collect()
         };
-        let leaders = leaders(&(0..files.len()).map(targets).collect::<Vec<_>>());
+        let edges: Vec<Vec<Result<usize, String>>> = (0..files.len()).map(targets).collect();
+        let (leaders, roles) = (leaders(&edges), self.settle_roles(&edges));
+        let mut unresolved = (0..files.len()).filter(|&index| roles[index].is_reported()).flat_map(|index| {
+            imports[index]
+                .iter()
+                .filter(|(_, path)| path.is_none())
+                .map(move |(specifier, _)| (index, specifier))
+        });
+        if let Some((index, specifier)) = unresolved.next() {
+            let (imports, (source, path)) = (count(1 + unresolved.count(), "import"), files[index]);
+            let prefix = &self.sources[source].prefix;
+            (self.warn)(&format!(
+                "{imports} of the project's own found no file in the corpus, such as `{specifier}` in {prefix}{path}"
+            ));
+        }
         let whole = |source: &Source| {
             hash(
                 &source
@@ -220,16 +243,39 @@ impl Runner<'_> {
         let mut programs: BTreeMap<usize, Program> = BTreeMap::new();
         for (index, &(source, path)) in files.iter().enumerate() {
             let Source { prefix, is_foreign, files, .. } = &self.sources[source];
-            let empty = Program { source, files: Vec::new(), size: 0, digest: 0, failure: None };
+            let empty = Program { source, files: BTreeMap::new(), size: 0, digest: 0, failure: None };
             let (program, file) = (programs.entry(leaders[index]).or_insert(empty), &files[path]);
             let others = file.may_include.then_some(wholes[source]);
-            let covered = (program.digest, prefix, is_foreign, path, file.digest, &imports[index], others);
+            let covered = (
+                program.digest,
+                prefix,
+                is_foreign,
+                path,
+                file.digest,
+                &imports[index],
+                &roles[index],
+                others,
+            );
             program.digest = hash(&serde_json::to_string(&covered).expect("this is plain data"));
-            program.files.push(path.clone());
+            program.files.insert(path.clone(), roles[index].clone());
             program.size += file.size;
             program.failure = program.failure.take().or(failures.remove(&index));
         }
         Ok(programs.into_values().collect())
+    }
+
+    /// The role of each file of the corpus, given the files that each imports.
+    fn settle_roles(&self, edges: &[Vec<Result<usize, String>>]) -> Vec<Settled> {
+        let mut roles = Vec::new();
+        for source in self.sources {
+            let start = roles.len();
+            let files = source.files.values().zip(&edges[start..]).map(|(file, edges)| {
+                let imports = edges.iter().flatten().map(|to| to - start).collect();
+                (source.root.join(&file.path), source.text(file).unwrap_or_default(), imports)
+            });
+            roles.extend(self.roles.settle(&source.root, &files.collect::<Vec<_>>()));
+        }
+        roles
     }
 
     /// A worker's answer about a program, as a baseline has it. Every file shares a failure.
@@ -240,14 +286,14 @@ impl Runner<'_> {
             Err(Failure { status, cause }) => {
                 let failed = |path: &String| (path.clone(), FileRecord { status, ..FileRecord::default() });
                 (
-                    Results { files: program.files.iter().map(failed).collect(), ..Results::default() },
+                    Results { files: program.files.keys().map(failed).collect(), ..Results::default() },
                     Some(cause),
                 )
             }
         };
         let source = &self.sources[program.source];
         let name = |path: &str| format!("{}{path}", source.prefix);
-        let first = name(&program.files[0]);
+        let first = name(program.files.keys().next().expect("a program has a file"));
         for (path, mut file) in std::mem::take(&mut results.files) {
             file.input = source.files.get(&path).map_or(0, |file| file.digest);
             file.is_foreign = source.is_foreign;

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::baseline::NO_CONTENT;
 use super::fetch::{Fetched, Omission, fetch};
 use super::hash;
 use super::manifest::{Entry, Manifest, Origin};
-use crate::driver::{Language, display_path, read_text, reason, walk};
+use crate::driver::{Language, content_digest, display_path, read_text, reason, walk};
 
 /// A folder, and the files in it that count. Programs do not reach beyond these.
 pub(crate) struct Source {
@@ -26,6 +27,13 @@ pub(crate) struct File {
     pub size: u64,
     /// It is Yak and may have an `include`, so any other file may bear on it.
     pub may_include: bool,
+}
+
+impl Source {
+    /// Reads one of its files again, if that had a text.
+    pub(super) fn text(&self, file: &File) -> Option<String> {
+        (file.size > 0).then(|| read_text(&self.root.join(&file.path)).ok())?
+    }
 }
 
 /// What to know when listing a corpus.
@@ -96,7 +104,7 @@ impl Lister<'_> {
         Ok(Source { root, prefix, is_foreign, files })
     }
 
-    /// A file without a text is known by its size.
+    /// A file without a text is known by its bytes.
     fn file(&self, root: &Path, path: &Path) -> File {
         let whole = root.join(path);
         let size = whole.metadata().ok().filter(|metadata| metadata.is_file()).map_or(0, |file| file.len());
@@ -107,7 +115,12 @@ impl Lister<'_> {
                 size: text.len() as u64,
                 may_include: Language::of(path) == Some(Language::Yak) && text.contains("include"),
             },
-            _ => File { path: path.to_owned(), digest: size, size: 0, may_include: false },
+            _ => File {
+                path: path.to_owned(),
+                digest: content_digest(&whole).unwrap_or(NO_CONTENT),
+                size: 0,
+                may_include: false,
+            },
         }
     }
 }
@@ -134,9 +147,6 @@ pub(crate) fn inputs(sources: &[Source]) -> BTreeMap<String, u64> {
 
 /// The text of the file that a baseline calls `name`, if it still has this digest.
 pub(crate) fn text(sources: &[Source], name: &str, digest: u64) -> Option<String> {
-    let read = |source: &Source| {
-        let file = source.files.get(name.strip_prefix(&source.prefix)?).filter(|file| file.size > 0)?;
-        read_text(&source.root.join(&file.path)).ok()
-    };
+    let read = |source: &Source| source.text(source.files.get(name.strip_prefix(&source.prefix)?)?);
     sources.iter().find_map(read).filter(|text| hash(text) == digest)
 }

@@ -4,7 +4,7 @@
 //! then [`Request`]s, a line of JSON each, and answers each with a [`Reply`]. It ends when its input does, even in
 //! the middle of a program, so it never outlives the run. While it works, it reports the CPU time that it has used.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -16,7 +16,7 @@ use cpu_time::{ProcessTime, ThreadTime};
 use serde::{Deserialize, Serialize};
 
 use super::baseline::{FOLDED, Recorded, Results, Status, Tally};
-use crate::driver::{self, Checks, Found, Inspector, Settings, Unit, Workers, reason};
+use crate::driver::{self, Checks, Found, Inspector, Settings, Settled, Unit, Workers, reason};
 use crate::facts::{Facts, digested};
 
 /// Set in the environment of a worker.
@@ -59,7 +59,8 @@ impl Listed {
 #[derive(Serialize, Deserialize)]
 pub(super) enum Request {
     Imports(usize, String),
-    Analyse(usize, Vec<String>),
+    /// The files of a program, with their roles.
+    Analyse(usize, BTreeMap<String, Settled>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -112,7 +113,7 @@ pub(crate) fn start_heartbeat() {
 }
 
 /// Answers requests until standard input ends.
-pub(crate) fn serve(checks: &Checks, settings: &Settings, stamp: u64) -> Result<(), String> {
+pub(crate) fn serve(checks: &Checks, mut settings: Settings, stamp: u64) -> Result<(), String> {
     let (sender, lines) = mpsc::channel();
     std::thread::spawn(move || {
         io::stdin().lines().map_while(Result::ok).for_each(|line| _ = sender.send(line));
@@ -120,7 +121,7 @@ pub(crate) fn serve(checks: &Checks, settings: &Settings, stamp: u64) -> Result<
     });
     let garbled = |error| format!("{VARIABLE} is set, but the input is not that of a corpus run: {error}");
     let setup: Setup = serde_json::from_str(&lines.recv().unwrap_or_default()).map_err(garbled)?;
-    let workers = Workers::new(Some(1), 1, settings)?;
+    let workers = Workers::new(Some(1), 1, &settings)?;
     limit(setup.max_memory).map_err(|error| format!("cannot limit a worker's memory: {}", reason(&error)))?;
     let send = |reply: &Reply| write(&Reply::Spent(spent())).and_then(|()| write(reply));
     send(&Reply::Ready(stamp))?;
@@ -135,11 +136,15 @@ pub(crate) fn serve(checks: &Checks, settings: &Settings, stamp: u64) -> Result<
             return send(&Reply::Fatal(format!("cannot enter {}: {}", root.display(), reason(&error))));
         }
         let found = &*found[source].get_or_insert_with(|| listed.found());
+        if let Request::Analyse(_, files) = &request {
+            settings.roles.settled = files.clone();
+        }
+        let settings = &settings;
         send(&workers.run(|| match &request {
             Request::Imports(_, path) => Reply::Imports(found.imports(path, settings)),
-            Request::Analyse(_, paths) => {
+            Request::Analyse(_, files) => {
                 let mut results = Results::default();
-                for unit in found.analyse(paths, settings) {
+                for unit in found.analyse(&Vec::from_iter(files.keys().cloned()), settings) {
                     match record(&unit, checks, setup.listed.as_ref()) {
                         Ok(part) => results.absorb(part),
                         Err(reply) => return reply,
@@ -183,6 +188,7 @@ fn record(unit: &Unit<'_>, checks: &Checks, listed: Option<&BTreeSet<String>>) -
         return Err(Reply::Fatal(error.clone()));
     }
     let mut results = Results { remarks: inspection.remarks, ..Results::default() };
+    results.remarks.extend(unit.problems.iter().cloned());
     for (id, file) in unit.sources().files() {
         results.files.entry(file.path().to_owned()).or_default().status =
             Status::Reported(unit.status_of(id));
@@ -190,8 +196,7 @@ fn record(unit: &Unit<'_>, checks: &Checks, listed: Option<&BTreeSet<String>>) -
     for finding in inspection.findings.iter().filter(|finding| !finding.silenced) {
         let file = results.files.entry(finding.path.clone()).or_default();
         file.findings.push(Recorded::of(finding));
-        // A rule that met its budget leaves the file's findings incomplete.
-        if finding.rule == Status::LIMITED.name() && file.status == Status::OK {
+        if finding.is_cut_short() {
             file.status = file.status.max(Status::CutShort);
         }
     }

@@ -33,7 +33,7 @@ pub(crate) use files::{
 pub(crate) use inspect::{Inspector, file_statuses};
 pub(crate) use inspection::Inspection;
 pub(crate) use modules::leaders;
-pub(crate) use roles::{Roles, Tests};
+pub(crate) use roles::{Roles, Settled, Tests};
 pub(crate) use rules::{
     Compiled, GOAL_PATH, MAX_TIME, MAX_TUPLES, Rejected, RuleFile, compile, holds_nodes, is_rule_file,
     relation,

@@ -219,3 +219,37 @@ fn a_run_that_cannot_be_done_says_why() {
     sandbox.run(&format!("{BLESS} --junit ./base")).refuses("named for two purposes");
     assert_eq!(sandbox.read("r.dl"), RULES);
 }
+
+#[test]
+fn a_corpus_run_gives_files_the_roles_and_findings_that_check_does() {
+    let rule = "rule(\"eval\", \"error\", \"x\").\nfinding(\"eval\", c, \"y\") :- call_to(c, \"eval\").";
+    let sandbox = Sandbox::new(&[
+        ("r.dl", rule),
+        ("c/package.json", r#"{"name": "shop", "main": "app.js"}"#),
+        ("c/app.js", "exports.run = function (x) { eval(x); };"),
+        ("c/app.test.js", "eval(require('./app'));"),
+        // Each of these has its role because of a file in another program.
+        ("c/dist/app.js", "eval(x);"),
+        ("c/vendor/alone.js", "eval(x);"),
+        ("c/vendor/orders.js", "require('../app'); require('./missing');"),
+    ]);
+    let places = |flags: &str| {
+        let run = sandbox.run(&format!("check c --rules r.dl --format json {flags}")).json();
+        let path = |finding: &serde_json::Value| finding["path"].as_str().unwrap()[2..].to_owned();
+        Vec::from_iter(run["findings"].as_array().unwrap().iter().map(path))
+    };
+    let recorded = || {
+        let base = sandbox.read("base");
+        let blocks = base.split("\nfile ").filter(|block| block.contains("\n  finding eval"));
+        Vec::from_iter(blocks.map(|block| block.split(' ').next().unwrap().to_owned()))
+    };
+    let run = sandbox.run(BLESS).exits(0).tells("recorded no findings in 1 vendored or generated file");
+    run.tells(
+        "1 import of the project's own found no file in the corpus, such as `./missing` in vendor/orders.js",
+    );
+    assert_eq!(recorded(), ["app.js", "app.test.js", "vendor/alone.js"]);
+    assert_eq!(recorded(), places(""));
+    sandbox.run(&format!("{RUN} --tests linked")).exits(1).prints("app.test.js: the setting `tests` changed");
+    sandbox.run(&format!("{BLESS} --all-roles")).prints("dist/app.js: the setting `all-roles` changed");
+    assert_eq!(recorded(), places("--all-roles"));
+}

@@ -39,7 +39,7 @@ pub(crate) fn overview(results: &Results) -> String {
 pub(crate) fn undone(results: &Results) -> Option<String> {
     let (path, file) = results.undone().next()?;
     let files = count(results.undone().count(), "file");
-    let reason = file.findings.iter().rfind(|it| it.rule == Status::LIMITED.name()).map(|it| &it.message);
+    let reason = file.findings.iter().find(|it| it.is_cut_short()).map(|it| &it.message);
     let reason = match (file.status, reason) {
         (Status::Stalled, _) => "its process stalled; run it again",
         (_, Some(Message::Text(reason))) => reason,

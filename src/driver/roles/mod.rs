@@ -7,9 +7,10 @@
 mod compiled;
 mod folders;
 mod paths;
+mod settled;
 mod text;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use ignore::Match;
@@ -19,6 +20,7 @@ use rayon::prelude::*;
 use super::files::{absolute, display_path};
 use crate::facts::{Facts, Role, Standing};
 use folders::{Folders, Site};
+pub(crate) use settled::Settled;
 
 /// How checks and queries treat the imports between tests and the rest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -37,6 +39,8 @@ pub(crate) struct Roles {
     overrides: Vec<(Role, Gitignore)>,
     /// The files that are reported on whatever their role.
     pub named: BTreeSet<String>,
+    /// The roles that were assigned among more files than are now at hand, by path.
+    pub settled: BTreeMap<String, Settled>,
     /// The named folders, absolute.
     roots: Vec<PathBuf>,
     folders: Folders,
@@ -153,6 +157,9 @@ impl Roles {
 
     /// The role of each file.
     pub(super) fn assign(&self, files: &[Candidate<'_>]) -> Vec<Assigned> {
+        if let Some(settled) = self.recall(files) {
+            return settled;
+        }
         let sites: Vec<Site<'_>> = files.iter().map(|file| self.site(file)).collect();
         let mut signs: Vec<Signs> =
             files.par_iter().zip(&sites).map(|(file, site)| self.signs(file, site)).collect();
