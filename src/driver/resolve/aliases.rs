@@ -143,7 +143,8 @@ impl Folders {
             }
             match tool {
                 "vite" | "astro" => {
-                    aliases.roots.push(root.path.normalize_with(settings.root.as_deref().unwrap_or(".")))
+                    let roots = settings.root.as_deref().into_iter().chain(["."]);
+                    aliases.roots.extend(roots.map(|it| root.path.normalize_with(it)));
                 }
                 // SvelteKit's aliases are written as those of tsconfig.json are.
                 "svelte" => settings.aliases.iter_mut().for_each(|alias| {

@@ -7,6 +7,7 @@
 
 mod aliases;
 mod disk;
+mod entries;
 mod folders;
 mod memory;
 mod outputs;
@@ -17,7 +18,7 @@ mod workspaces;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use oxc_resolver::{ResolveOptions, ResolverGeneric, TsconfigDiscovery};
 
@@ -101,24 +102,20 @@ pub(super) struct Resolvers<'a> {
     projects: Arc<Projects>,
     /// The packages whose folders were named, by their names.
     named: OnceLock<BTreeMap<String, Vec<PathBuf>>>,
+    /// Of each package, by its folder.
+    entries: Mutex<BTreeMap<PathBuf, Arc<entries::Entries>>>,
 }
 
 impl<'a> Resolvers<'a> {
     pub fn new(found: &'a Found) -> Resolvers<'a> {
         let canonical = found.names.iter().map(|(path, name)| (name.as_str(), path.as_path())).collect();
         let projects = found.projects.clone().unwrap_or_else(|| Projects::new(None));
-        Resolvers { found, canonical, projects, named: OnceLock::new() }
+        Resolvers { found, canonical, projects, named: OnceLock::new(), entries: Mutex::default() }
     }
 
     /// The file of each request for code of the project's own, or why it has none.
     pub fn resolve_all(&self, from: &Input, requests: &[Request]) -> Vec<(Request, Result<Input, String>)> {
-        let canonical = match &from.origin {
-            Origin::Disk(file) => match self.canonical.get(&*from.path) {
-                Some(&known) => Some(known.to_owned()).filter(|known| known.is_absolute()),
-                None => file.canonicalize().ok(),
-            },
-            Origin::Memory(_) => None,
-        };
+        let canonical = self.place_of(from);
         let place = canonical.as_deref().and_then(|file| {
             let folder = self.projects.folders.get(file.parent()?);
             Some((file, self.projects.settings_of(file, &folder), folder))
@@ -148,6 +145,17 @@ impl<'a> Resolvers<'a> {
     /// What is wrong with the files of settings that were needed so far: whole messages, sorted, each once.
     pub fn problems(&self) -> Vec<String> {
         self.projects.folders.problems()
+    }
+
+    /// The canonical path of a file that is on disk.
+    fn place_of(&self, from: &Input) -> Option<PathBuf> {
+        match &from.origin {
+            Origin::Disk(file) => match self.canonical.get(&*from.path) {
+                Some(&known) => Some(known.to_owned()).filter(|known| known.is_absolute()),
+                None => file.canonicalize().ok(),
+            },
+            Origin::Memory(_) => None,
+        }
     }
 
     fn on_disk(&self, search: Search<'_>, request: &Request) -> Resolved {

@@ -199,7 +199,7 @@ impl Search<'_> {
     }
 
     /// The file that a package gives for its name and then `rest`.
-    fn entry(&self, package: &Folder, rest: &str) -> Result<Option<PathBuf>, ResolveError> {
+    pub fn entry(&self, package: &Folder, rest: &str) -> Result<Option<PathBuf>, ResolveError> {
         let found = match package.name().filter(|_| has_exports(package)) {
             Some(name) => self.mapped(package, &format!("{name}{rest}"))?,
             None if rest.is_empty() => return Ok(self.main(package)),
@@ -252,7 +252,7 @@ impl Search<'_> {
         })
     }
 
-    fn file_or_source(&self, path: &Path, package: &Folder) -> Option<PathBuf> {
+    pub fn file_or_source(&self, path: &Path, package: &Folder) -> Option<PathBuf> {
         match self.rules.iter().find_map(|&rules| self.file(path, rules)) {
             Some(file) => Some(self.source_or_itself(file, package)),
             None => {

@@ -1,0 +1,71 @@
+//! The files that a package offers to its users.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, PoisonError};
+
+use oxc_resolver::PathUtil;
+use serde_json::Value;
+
+use super::Resolvers;
+use super::folders::MANIFEST;
+use super::search::Search;
+use super::specifier::{Loader, Rules};
+use crate::driver::discover::Input;
+
+/// What one package.json leads to.
+#[derive(Default)]
+pub(super) struct Entries {
+    files: BTreeSet<PathBuf>,
+    /// The targets of `exports` that have a `*`.
+    patterns: BTreeSet<String>,
+}
+
+fn targets(exports: &Value) -> Vec<&str> {
+    match exports {
+        Value::String(target) => vec![target],
+        Value::Array(fallbacks) => fallbacks.iter().flat_map(targets).collect(),
+        Value::Object(entries) => entries.values().flat_map(targets).collect(),
+        _ => Vec::new(),
+    }
+}
+
+impl Resolvers<'_> {
+    /// Whether the nearest package.json leads to the file, or to what is built from it, by `main` or `exports`.
+    pub fn is_entry(&self, file: &Input) -> bool {
+        self.place_of(file).and_then(|file| self.leads_to(&file)).unwrap_or(false)
+    }
+
+    fn leads_to(&self, file: &Path) -> Option<bool> {
+        let folder = self.projects.folders.get(file.parent()?);
+        let (package, manifest) = folder.ancestors().find_map(|it| Some((it, it.manifest.as_ref()?)))?;
+        let (from, rules) = (&package.path.join(MANIFEST), Rules::of(MANIFEST));
+        let search =
+            Search { resolvers: self, from, folder: package, rules, settings: &[], loader: Loader::Require };
+        let find = |target: &str| search.file_or_source(&package.path.normalize_with(target), package);
+        let mut known = self.entries.lock().unwrap_or_else(PoisonError::into_inner);
+        let entries = known.entry(package.path.clone()).or_insert_with(|| {
+            let (patterns, plain): (Vec<_>, Vec<_>) =
+                targets(&manifest.0["exports"]).into_iter().partition(|it| it.contains('*'));
+            let files = plain.into_iter().filter_map(find).chain(search.entry(package, "").ok().flatten());
+            Arc::new(Entries {
+                files: files.collect(),
+                patterns: patterns.into_iter().map(str::to_owned).collect(),
+            })
+        });
+        let entries = entries.clone();
+        drop(known);
+
+        // A `*` stands for some run of the parts of the file's path.
+        let inside = file.strip_prefix(&package.path).ok()?.with_extension("");
+        let parts: Vec<&str> = inside.iter().map(|part| part.to_str()).collect::<Option<_>>()?;
+        let mut runs = (1..=parts.len()).flat_map(|end| (0..end).map(move |start| start..end));
+        let fits = |run: String| {
+            entries.patterns.iter().any(|it| find(&it.replace('*', &run)).as_deref() == Some(file))
+        };
+        Some(
+            entries.files.contains(file)
+                || !entries.patterns.is_empty() && runs.any(|run| fits(parts[run].join("/"))),
+        )
+    }
+}
