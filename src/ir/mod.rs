@@ -146,6 +146,8 @@ bitflags::bitflags! {
         /// Its [`Op::This`] is always an object: the global one in place of null or undefined, and a wrapper
         /// in place of any other primitive.
         const BOXES_THIS = 1 << 4;
+        /// A call may give any value, besides those that it returns.
+        const UNKNOWN_RESULT = 1 << 7;
         /// Any of the traits with which a call may return before the whole body has run.
         const NOT_RUN_BY_CALL = Self::RUNS_ONCE.bits() | Self::ASYNC.bits() | Self::GENERATOR.bits();
     }

@@ -26,3 +26,4 @@ mod tutorial;
 mod undone;
 mod version_1;
 mod views;
+mod yak;

@@ -115,6 +115,9 @@ impl Describer<'_, '_, '_> {
                 self.gives(value, Referents::closure(function));
                 // A generator's body runs whenever someone asks it for more.
                 let traits = program.functions[function].traits;
+                if traits.contains(Traits::UNKNOWN_RESULT) {
+                    self.input.add(Gets(Slot::Result(function), Shape::any()));
+                }
                 self.input.extend(traits.contains(Traits::GENERATOR).then_some(Escapes(own)));
                 self.input.extend(traits.contains(Traits::ASYNC).then_some(Escapes(Slot::Result(function))));
             }
@@ -417,7 +420,7 @@ impl Describer<'_, '_, '_> {
             Part::Column { index, .. } => {
                 let row = Slot::Scratch(value, 0);
                 self.read(subject, Key::Unknown, Kinds::LIST, row);
-                self.read(row, Key::Index(index), Kinds::LIST, own);
+                self.read(row, Key::Index(index), Kinds::LIST | Kinds::HOST, own);
                 self.gives_when(row, Kinds::BYTES, Kinds::BYTE, own);
                 if index == 0 {
                     self.input.add(Transfers(row, Transfer::Only(!Kinds::LIST), own));

@@ -113,6 +113,9 @@ impl<'a> Importer<'a> {
     }
 
     fn result(&self, function: FunctionId, findings: &impl Findings) -> Option<Constant> {
+        if self.analysis.program.functions[function].traits.contains(crate::ir::Traits::UNKNOWN_RESULT) {
+            return None;
+        }
         let mut result = Import::default();
         for &exit in self.exits[function.index()].iter().filter(|&&exit| findings.may_run(exit)) {
             let instruction = &self.analysis.program.values[exit];

@@ -124,9 +124,11 @@ impl Machine<'_> {
             (Part::Key, _) | (Part::Item, Source::Entries | Source::Keys) => Ok(step.key.clone()),
             (Part::Value | Part::Item, _) => value(),
             (Part::Column { index, count }, source) => match (source, value()?, index) {
-                (Source::Elements, row @ (Value::List(_) | Value::Host(_)), _) => {
+                // A type of the host's may or may not be a list underneath.
+                (Source::Elements, row @ Value::Host(id), _) if self.heap.host_seed(id).is_multiple_of(2) => {
                     self.extract(&row, index, count)
                 }
+                (Source::Elements, row @ Value::List(_), _) => self.extract(&row, index, count),
                 (Source::Elements, element, 0) | (Source::Entries, element, 1) => Ok(element),
                 (Source::Host, element, 1..) => Ok(element),
                 (_, _, 0) => Ok(step.key.clone()),

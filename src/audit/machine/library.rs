@@ -318,6 +318,12 @@ impl Machine<'_> {
             return raise("seeded panic");
         }
         let mut make = |machine: &mut Self, ty: &Type| match &shared {
+            // The host makes bytes of a list by copying it.
+            Some(Value::List(_))
+                if ty.contains(&|part| *part == Type::Bytes) && !matches!(ty, Type::List(_)) =>
+            {
+                machine.seeded(ty, &mut supply)
+            }
             Some(shared) if machine.heap.conforms(shared, ty) && supply.rng.bool() => Ok(shared.clone()),
             _ => machine.seeded(ty, &mut supply),
         };

@@ -153,7 +153,10 @@ impl Lowering<'_> {
 
     pub(super) fn write(&mut self, place: Place, value: ValueId, span: Span) {
         match place {
-            Place::Variable(variable) => drop(self.store(variable, value, span)),
+            Place::Variable(variable) => {
+                self.store(variable, value, span);
+                self.reset_home(variable, span);
+            }
             Place::Entry(Entry(access, mut operands)) => {
                 operands.push(value);
                 self.builder.emit(Op::Set(access), &operands, span);

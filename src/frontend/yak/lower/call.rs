@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use super::Lowering;
 use super::assign::Entry;
 use crate::frontend::yak::syntax::ast::{Expr, ExprKind};
-use crate::ir::{CallForm, Op, ValueId};
+use crate::ir::{CallForm, Op, ValueId, VariableId};
 use crate::models::Item;
 use crate::source::{Span, Symbol};
 
@@ -35,10 +35,22 @@ impl Lowering<'_> {
             }
             _ => unreachable!("only calls and function literals are called"),
         };
+        self.expect_homes(expression.span);
         let (mut operands, home) = self.callee(callee, task);
         form.receiver = operands.len() == 2;
+        let may_rebind = match &callee.kind {
+            ExprKind::Member { name, .. } => self.models.may_rebind(self.builder.program.name(name.symbol)),
+            kind => matches!(kind, ExprKind::DynamicMember { .. }),
+        };
+        if form.receiver && may_rebind {
+            self.note_rebinding(operands[1], Some(expression.span).filter(|_| !task));
+        }
         operands.extend(arguments.iter().map(|argument| self.expression(argument)));
+        self.hand_over_homes(expression.span);
         let call = self.builder.emit(Op::Call(form), &operands, expression.span);
+        if self.update_home(call, expression.span) {
+            return call;
+        }
         match home {
             Some(Home::Name(name)) => self.update_receiver(name, call, operands[1], expression.span),
             Some(Home::Entry(Entry(access, mut operands))) => {
@@ -93,12 +105,17 @@ impl Lowering<'_> {
             self.store(stand_in, receiver, span);
             stand_in
         });
+        let instructions = self.rebind(variable, call, span);
+        if known.is_none() {
+            instructions.into_iter().for_each(|value| self.scopes.bind_late(value, name, None));
+        }
+    }
+
+    /// Stores the new receiver of a call, and gives the instructions that name the variable.
+    pub(super) fn rebind(&mut self, variable: VariableId, call: ValueId, span: Span) -> [ValueId; 3] {
         let before = self.load(variable, span);
         let after = self.builder.emit(Op::Receiver(variable), &[call, before], span);
-        let store = self.store(variable, after, span);
-        if known.is_none() {
-            [before, after, store].into_iter().for_each(|value| self.scopes.bind_late(value, name, None));
-        }
+        [before, after, self.store(variable, after, span)]
     }
 
     /// A rebinding method that is kept for later, or run as a task, assigns its variable out of our sight.

@@ -241,7 +241,9 @@ impl Lowering<'_> {
             this.scopes.unassigned.extend(variable);
             this.frame.handlers.push(handler);
             this.aim_errors();
+            this.leftovers.open_tries += 1;
             this.body("block", this.builder.current(), &blocks.body, done);
+            this.leftovers.open_tries -= 1;
             this.frame.handlers.pop();
             this.aim_errors();
 

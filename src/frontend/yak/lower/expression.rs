@@ -103,12 +103,14 @@ impl Lowering<'_> {
             let name = self.builder.program.names.get_or_intern(qualified);
             return self.builder.emit(Op::Global(name), &[], expression.span);
         }
+        let Entry(access, operands) = self.entry(expression).expect("members and indexes name entries");
         if let ExprKind::Member { object, name } = &expression.kind
             && self.models.may_rebind(self.builder.program.name(name.symbol))
         {
             self.expose_receiver(object);
+            self.note_rebinding(operands[0], None);
         }
-        let Entry(access, operands) = self.entry(expression).expect("members and indexes name entries");
+        self.note_home(&operands, expression.span);
         self.builder.emit(Op::Get(access), &operands, expression.span)
     }
 

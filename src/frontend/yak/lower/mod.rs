@@ -1,14 +1,18 @@
 //! A Yak syntax tree into IR, in one pass, with the scoping and order of evaluation of Yak's virtual machine.
 //!
 //! Names are resolved in source order as the code is built. Reads that no earlier declaration explains are
-//! settled at the end, in `scope.rs`.
+//! settled at the end, in `scope.rs`. A program that calls a method such as `Push` on a parameter is lowered a
+//! second time, for the reason that `homes.rs` gives.
 
 mod assign;
 mod call;
+mod carriers;
 mod control;
 mod defer;
 mod expression;
+mod homes;
 mod include;
+mod leftovers;
 mod scope;
 mod statement;
 
@@ -28,6 +32,10 @@ struct Lowering<'a> {
     limits: Limits,
     read_include: &'a ReadInclude<'a>,
     scopes: scope::Scopes,
+    carriers: carriers::Carriers,
+    leftovers: leftovers::Leftovers,
+    /// The start of the top-level code.
+    top: Position,
     frame: Frame,
     /// Inside `omap(...)`, untyped map literals are ordered.
     in_ordered_map: bool,
@@ -66,28 +74,38 @@ pub(super) fn lower(
     limits: Limits,
     read_include: &ReadInclude,
 ) -> Built {
-    let span = Span::new(file, 0, program.sources.file(file).text().trim_end().len());
-    let mut builder = Builder::new(program);
-    let name = builder.program.names.get_or_intern_static("main");
-    builder.function(name, None, span);
-    let mut lowering = Lowering {
-        frame: Frame::new(builder.position()),
-        builder,
-        models,
-        limits,
-        read_include,
-        scopes: Default::default(),
-        in_ordered_map: false,
-        statements: Vec::new(),
-        holder: Holder::Function(MAIN),
-        diagnostics: parsed.diagnostics,
-        broken_includes: Vec::new(),
-        status: Status::Ok,
+    let pass = |plan| {
+        let span = Span::new(file, 0, program.sources.file(file).text().trim_end().len());
+        let mut builder = Builder::new(program.clone());
+        let name = builder.program.names.get_or_intern_static("main");
+        builder.function(name, None, span);
+        let mut lowering = Lowering {
+            carriers: carriers::Carriers::new(plan),
+            leftovers: Default::default(),
+            top: builder.position(),
+            frame: Frame::new(builder.position()),
+            builder,
+            models,
+            limits,
+            read_include,
+            scopes: Default::default(),
+            in_ordered_map: false,
+            statements: Vec::new(),
+            holder: Holder::Function(MAIN),
+            diagnostics: parsed.diagnostics.clone(),
+            broken_includes: Vec::new(),
+            status: Status::Ok,
+        };
+        lowering.scoped(|this| this.statements(&parsed.statements));
+        lowering.return_nil(Span { start: span.end, ..span });
+        lowering.bind_late_names();
+        lowering.bind_homes();
+        lowering
     };
-    lowering.scoped(|this| this.statements(&parsed.statements));
-    lowering.return_nil(Span { start: span.end, ..span });
-    lowering.bind_late_names();
-    let Lowering { mut builder, statements, diagnostics, broken_includes, status, .. } = lowering;
+    let first = pass(homes::Plan::default());
+    let lowering =
+        homes::plan(&first.builder.program, &first.scopes, &first.carriers.rebindings).map_or(first, pass);
+    let Lowering { mut builder, leftovers, statements, diagnostics, broken_includes, status, .. } = lowering;
     for diagnostic in &diagnostics {
         if let Some(reason) = diagnostic.message.strip_suffix(REFUSED) {
             let kind = PieceKind::Refused(reason.into());
@@ -95,7 +113,11 @@ pub(super) fn lower(
         }
     }
     let program = match status {
-        Status::Ok => builder.finish(&statements),
+        Status::Ok => {
+            let mut program = builder.finish(&statements);
+            leftovers.mark(&mut program);
+            program
+        }
         _ => Program { sources: builder.program.sources, ..Program::default() },
     };
     Built { program, status, broken_includes, diagnostics }
@@ -117,6 +139,10 @@ impl Lowering<'_> {
                 this.builder.program.functions[function].parameters.push(value);
                 let variable = this.declare(parameter);
                 this.store(variable, value, parameter.span);
+                if !literal.variadic || index + 1 < literal.parameters.len() {
+                    let declaration = this.scopes.add_parameter();
+                    this.receive_home(declaration, parameter.span);
+                }
             }
             match &literal.body {
                 Body::Block(block) => {

@@ -8,6 +8,10 @@ use crate::ir::{Holder, Op, PieceKind, Position, ValueId, VariableId};
 use crate::models::Item;
 use crate::source::{Span, Symbol};
 
+/// A named variable, by how many were declared before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Declaration(usize);
+
 struct Scope {
     parent: Option<usize>,
     /// Where the instances of its variables are made.
@@ -34,6 +38,10 @@ pub(super) struct Scopes {
     /// The last declaration of each name in each scope.
     last: FxHashMap<(usize, Symbol), VariableId>,
     late: Vec<LateUse>,
+    /// Each named variable in order, with its scope.
+    declared: Vec<(VariableId, usize)>,
+    /// All but the variadic ones.
+    parameters: FxHashMap<VariableId, Declaration>,
     /// Catch variables, where reading them before an assignment is an error.
     pub unassigned: FxHashSet<VariableId>,
     /// `eval` is used as a value, so it may run in any scope.
@@ -42,8 +50,49 @@ pub(super) struct Scopes {
     pub patched: Vec<String>,
 }
 
+/// Makes a read, a store or a method's side effect be about this variable.
+pub(super) fn redirect(op: &mut Op, variable: VariableId) {
+    *op = match *op {
+        Op::Store(_) => Op::Store(variable),
+        Op::Receiver(_) => Op::Receiver(variable),
+        _ => Op::Load(variable),
+    };
+}
+
 impl Scopes {
-    fn current(&self) -> usize {
+    pub fn declarations(&self) -> impl Iterator<Item = (VariableId, Declaration)> {
+        self.declared.iter().enumerate().map(|(index, &(variable, _))| (variable, Declaration(index)))
+    }
+
+    pub fn declared(&self, declaration: Declaration) -> VariableId {
+        self.declared[declaration.0].0
+    }
+
+    /// Whether the variable belongs to this scope, or to one around it.
+    pub fn is_around(&self, declaration: Declaration, scope: usize) -> bool {
+        self.around(scope).any(|scope| scope == self.declared[declaration.0].1)
+    }
+
+    fn around(&self, scope: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(scope), |&scope| self.all[scope].parent)
+    }
+
+    /// Marks the variable that was declared last as a parameter.
+    pub fn add_parameter(&mut self) -> Declaration {
+        let last = Declaration(self.declared.len() - 1);
+        self.parameters.insert(self.declared(last), last);
+        last
+    }
+
+    pub fn parameter(&self, variable: VariableId) -> Option<Declaration> {
+        self.parameters.get(&variable).copied()
+    }
+
+    pub fn is_parameter(&self, variable: VariableId) -> bool {
+        self.parameters.contains_key(&variable)
+    }
+
+    pub fn current(&self) -> usize {
         *self.open.last().expect("code is lowered inside a scope")
     }
 
@@ -95,6 +144,7 @@ impl Lowering<'_> {
         let visible = self.scopes.visible.entry(name.symbol).or_default();
         self.builder.program.outline.hidden.extend(visible.last().map(|&earlier| (variable, earlier)));
         visible.push(variable);
+        self.scopes.declared.push((variable, id));
         self.scopes.last.insert((id, name.symbol), variable);
         variable
     }
@@ -140,6 +190,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn read(&mut self, name: Symbol, span: Span) -> ValueId {
+        self.note_home(&[], span);
         if let Some(variable) = self.scopes.lookup(name) {
             self.mention(variable, "read", span);
             return self.fetch(variable, span);
@@ -158,7 +209,7 @@ impl Lowering<'_> {
         let Scopes { all, last, late, patched, all_exposed, .. } = &self.scopes;
         let program = &mut self.builder.program;
         for &LateUse { value, name, scope, written_in } in late {
-            let mut around = std::iter::successors(Some(scope), |&scope| all[scope].parent);
+            let mut around = self.scopes.around(scope);
             let Some(&variable) = around.find_map(|scope| last.get(&(scope, name))) else { continue };
             if let Some(holder) = written_in {
                 program.outline.add(
@@ -167,12 +218,7 @@ impl Lowering<'_> {
                     holder,
                 );
             }
-            let op = &mut program.values[value].op;
-            *op = match *op {
-                Op::Store(_) => Op::Store(variable),
-                Op::Receiver(_) => Op::Receiver(variable),
-                _ => Op::Load(variable),
-            };
+            redirect(&mut program.values[value].op, variable);
         }
         for scope in all.iter().filter(|scope| scope.exposed || *all_exposed) {
             scope.variables.iter().for_each(|&variable| program.variables[variable].exposed = true);
