@@ -1,9 +1,10 @@
 //! What one instruction does by itself, given the types of its operands and the models of its callees.
 
-use super::flow::{Flow, Ref, parameter_type};
+use super::flow::{Flow, Ref};
 use super::key::Keys;
+use super::literals::Literals;
 use super::{Key, Kinds, is_opaque, key_at};
-use crate::ir::{Access, Container, Contents, Op, Part, Program, UnaryOp, ValueId};
+use crate::ir::{Container, Op, Part, Program, UnaryOp, ValueId};
 use crate::models::{Callbacks, Effect, FunctionModel, Models};
 
 bitflags::bitflags! {
@@ -27,6 +28,8 @@ bitflags::bitflags! {
         const WAITS = 1 << 7;
         /// Runs unknown code, which may change whatever has escaped.
         const UNKNOWN = 1 << 8;
+        /// May run a getter of unknown code, and so escaped functions. It changes no object from outside.
+        const GETTER = 1 << 9;
     }
 }
 
@@ -53,12 +56,12 @@ pub(super) struct Inspector<'a> {
 }
 
 impl<'a> Inspector<'a> {
-    fn may_be(&self, value: ValueId, kinds: Kinds) -> bool {
+    pub fn may_be(&self, value: ValueId, kinds: Kinds) -> bool {
         self.flow.values[value].kinds.intersects(kinds)
     }
 
     /// Leaves out cells, and the program's functions that a call runs.
-    pub fn behaviour(&self, value: ValueId) -> Behaviour {
+    pub fn behaviour(&self, value: ValueId, literals: &Literals) -> Behaviour {
         use Behaviour as B;
         let instruction = &self.program.values[value];
         let operands = &instruction.operands;
@@ -66,7 +69,7 @@ impl<'a> Inspector<'a> {
             || B::INSPECTS.when(operands.iter().any(|&operand| self.may_be(operand, Kinds::MUTABLE)));
         let allocates = || B::ALLOCATES.when(self.may_be(value, Kinds::MUTABLE));
         let reads = || B::READS_HEAP.when(self.may_be(operands[0], Kinds::MUTABLE));
-        let runs_hook = (B::IO | B::WAITS).when(self.may_run_hook(value));
+        let implicit = self.implicit_calls(value, literals);
         // A container that converts what it is given looks into it, as into bytes to make a string.
         let converts = |container: ValueId, stored: &[ValueId]| {
             let is_read =
@@ -77,23 +80,26 @@ impl<'a> Inspector<'a> {
             Op::Coercing(op) if op.is_total() => B::empty(),
             Op::Coercing(_) => {
                 let converts = operands.iter().any(|&operand| self.may_be(operand, Kinds::REFERENCE));
-                (B::INSPECTS | B::READS_HEAP).when(converts) | runs_hook
+                (B::INSPECTS | B::READS_HEAP).when(converts) | implicit
             }
             Op::Get(access) if access.is_property() => {
                 let key = operands.get(1).is_some_and(|&key| self.may_be(key, Kinds::REFERENCE));
                 B::READS_HEAP.when(self.may_be(operands[0], Kinds::WITH_PROPERTIES))
                     | B::INSPECTS.when(key)
-                    | runs_hook
+                    | implicit
             }
-            Op::Define(..) | Op::Inherit => B::WRITES_HEAP | runs_hook,
-            Op::Delete(_) | Op::Extend(_) => B::READS_HEAP | B::WRITES_HEAP | runs_hook,
-            Op::Element(_) | Op::Close => reads() | runs_hook,
-            Op::Keys => B::READS_HEAP | B::ALLOCATES | runs_hook,
+            Op::Define(..) | Op::Inherit => B::WRITES_HEAP | implicit,
+            Op::Delete(_) | Op::Extend(_) => B::READS_HEAP | B::WRITES_HEAP | implicit,
+            Op::Element(_) | Op::Close => reads() | implicit,
+            Op::Keys => B::READS_HEAP | B::ALLOCATES | implicit,
             Op::Arguments => B::ALLOCATES,
             Op::Publish => B::IO,
             Op::Await | Op::Yield => B::all(),
-            Op::Global(name) if self.models.global(self.program.name(name)).is_none() => {
-                B::IO | B::WAITS.when(self.flow.hooks.has_named(Key::Name(name)))
+            Op::Global(name) => {
+                let path = self.program.name(name);
+                let is_open = self.models.global(path).is_none() || self.flow.patches.has_path(path);
+                let last = || self.program.names.get(path.rsplit('.').next()?).map(Key::Name);
+                (B::IO | B::WAITS.when(is_open && last().is_some_and(|key| self.flow.hooks.has_named(key)))).when(is_open)
             }
             Op::Closure(_) | Op::New(Container::Array | Container::Object) => B::ALLOCATES,
             Op::New(Container::Fuzz(_)) => B::ALLOCATES | B::IO,
@@ -116,16 +122,17 @@ impl<'a> Inspector<'a> {
                 let bounds = operands[1..].iter().any(|&bound| self.may_be(bound, Kinds::HOST));
                 reads() | allocates() | B::INSPECTS.when(bounds)
             }
-            Op::Extract { .. } | Op::Iterate | Op::Part(Part::Column { .. }) => reads() | runs_hook,
+            Op::Extract { .. } | Op::Iterate | Op::Part(Part::Column { .. }) => reads() | implicit,
             Op::Next => {
                 reads()
+                    | implicit
                     | (B::IO | B::WAITS)
                         .when(self.may_be(operands[0], Kinds::CHANNEL | Kinds::HOST | Kinds::OBJECT))
             }
             Op::Set(access) if access.is_property() => {
                 B::WRITES_HEAP
                     | B::INSPECTS.when(operands.len() == 3 && self.may_be(operands[1], Kinds::REFERENCE))
-                    | runs_hook
+                    | implicit
             }
             Op::Set(_) => {
                 let key = operands.len() == 3 && self.may_be(operands[1], Kinds::MUTABLE);
@@ -150,71 +157,9 @@ impl<'a> Inspector<'a> {
                     | fresh
                     | spread
                     | B::ALLOCATES.when(form.construct || !callees.forwarded.is_empty())
-                    | runs_hook
+                    | implicit
             }
             _ => B::empty(),
-        }
-    }
-
-    /// Whether the instruction may run an accessor, a conversion or an iterator of the program's.
-    fn may_run_hook(&self, value: ValueId) -> bool {
-        let (hooks, instruction) = (&self.flow.hooks, &self.program.values[value]);
-        let operands = &instruction.operands;
-        let converts = |operand: ValueId| hooks.has_conversions && self.may_be(operand, Kinds::REFERENCE);
-        let reads_all =
-            |operand: ValueId| hooks.may_intercept(Key::Unknown) && self.may_be(operand, Kinds::REFERENCE);
-        match instruction.op {
-            // A proxy sees `in` and `instanceof` too.
-            Op::Coercing(_) => operands
-                .iter()
-                .any(|&operand| converts(operand) || (hooks.has_unnamed() && reads_all(operand))),
-            Op::Get(access) | Op::Set(access) | Op::Define(access, _) | Op::Delete(access)
-                if access.is_property() =>
-            {
-                let key = (access == Access::Computed).then(|| operands[1]);
-                let is_named =
-                    key.is_none_or(|key| self.flow.values[key].kinds.may_be_name()) || hooks.has_unnamed();
-                let intercepted = is_named
-                    && !matches!(instruction.op, Op::Define(..))
-                    && self.may_be(operands[0], Kinds::REFERENCE)
-                    && hooks.may_intercept(key_at(self.program, self.keys, value));
-                // An array converts its new length, and a host's object may convert anything.
-                let is_strict = access.name().is_some_and(|name| self.program.name(name) == "length")
-                    || !self.flow.foreign(operands[0]).is_empty();
-                let is_stored = is_strict && matches!(instruction.op, Op::Set(_));
-                intercepted
-                    || key.is_some_and(converts)
-                    || (is_stored && converts(operands[operands.len() - 1]))
-            }
-            Op::Extend(Contents::Properties) => reads_all(operands[1]),
-            Op::Extend(Contents::Elements) => self.may_be(operands[1], Kinds::OBJECT),
-            Op::Keys => hooks.has_unnamed(),
-            Op::Element(_) | Op::Close => self.may_be(operands[0], Kinds::OBJECT),
-            Op::Iterate => {
-                self.may_be(operands[0], Kinds::OBJECT) && self.flow.mutable.contains(Kinds::FUNCTION)
-            }
-            Op::Call(form) if form.binds_this => {
-                let site = instruction.as_call().expect("the instruction is a call");
-                let mut models =
-                    self.flow.callees.get(value).into_iter().flat_map(|callees| &callees.library);
-                models.any(|model| {
-                    // A proxy sees even `Object.keys`.
-                    let is_trapped = hooks.has_unnamed() && model.receiver.is_none();
-                    let takes = |index: usize| {
-                        is_trapped
-                            || parameter_type(&model.signature, index).is_none_or(super::flow::converts)
-                    };
-                    let given = site
-                        .arguments
-                        .iter()
-                        .enumerate()
-                        .filter(|&(index, _)| takes(index))
-                        .map(|(_, &given)| given);
-                    // Joining or sorting an array converts its elements.
-                    given.chain(site.receiver).any(|given| converts(given) || reads_all(given))
-                })
-            }
-            _ => false,
         }
     }
 

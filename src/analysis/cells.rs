@@ -64,7 +64,7 @@ impl Cells {
     /// Counts again, after loads and stores have been removed.
     pub fn count_uses(&mut self, program: &Program) {
         for (cell, variable) in self.cells.iter_mut().zip(&program.variables) {
-            (cell.stores, cell.written_by_others, cell.read) = (0, variable.exposed, variable.exposed);
+            (cell.stores, cell.written_by_others, cell.read) = (0, variable.exposed, variable.exposed || variable.visible);
         }
         for (value, instruction) in program.instructions() {
             match instruction.op {
@@ -165,8 +165,12 @@ impl Cells {
         let cell = &self.cells[variable];
         let (store, declare) =
             cell.first.zip(cell.declare).filter(|_| cell.stores == 1 && !cell.written_by_others)?;
-        let repeats = self.loops[program.values[store].block] > Some(program.values[declare].block);
-        (!repeats && program.variables[variable].is_cell()).then_some(store)
+        (!self.repeats(program, store, declare) && program.variables[variable].is_cell()).then_some(store)
+    }
+
+    /// Whether the instruction may run again without `dominator` running in between.
+    pub fn repeats(&self, program: &Program, value: ValueId, dominator: ValueId) -> bool {
+        self.loops[program.values[value].block] > Some(program.values[dominator].block)
     }
 
     /// Whether a run has one instance of the variable.

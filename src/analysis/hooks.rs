@@ -7,23 +7,17 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cells::Cells;
 use super::key::{Key, Keys, key_at, key_of, property_key};
-use crate::ir::{Access, Definition, FunctionId, Op, Program, ValueId, VariableId};
+use crate::ir::{Access, Coercing, Constant, Definition, FunctionId, Op, Program, ValueId, VariableId};
 use crate::source::Symbol;
 
 /// Methods that the language calls by itself.
-const CONVERSIONS: [&str; 11] = [
-    "valueOf",
-    "toString",
-    "toJSON",
-    "then",
-    "@@toPrimitive",
-    "@@hasInstance",
-    "@@match",
-    "@@matchAll",
-    "@@replace",
-    "@@search",
-    "@@split",
-];
+const CONVERSIONS: [&str; 6] = ["valueOf", "toString", "toJSON", "then", "@@toPrimitive", "@@hasInstance"];
+
+/// The symbols under which an object that stands for a pattern does the work of a string's method.
+const MATCHERS: [&str; 5] = ["match", "matchAll", "replace", "search", "split"];
+
+/// The key that every object has an accessor for.
+const PROTO: &str = "__proto__";
 
 /// Names through which a program gets hold of a conversion's symbol, to use it as a computed key.
 const SYMBOLS: [&str; 6] = [
@@ -66,8 +60,10 @@ pub(super) struct Hooks {
     conversions: FxHashSet<Key>,
     /// The program defines a conversion.
     pub has_conversions: bool,
-    /// The assignments to named properties, any of which may replace a method of the host's.
-    pub assignments: Vec<ValueId>,
+    /// It may define a pattern of its own.
+    pub has_matchers: bool,
+    /// Its own text may give a computed key the value `__proto__`.
+    pub spells_proto: bool,
 }
 
 impl Hooks {
@@ -77,6 +73,13 @@ impl Hooks {
         };
         let (mut hooks, symbols) =
             (Hooks { conversions: named(&CONVERSIONS), ..Hooks::default() }, named(&SYMBOLS));
+        for name in MATCHERS {
+            let key = program.names.get(format!("@@{name}"));
+            hooks.conversions.extend(key.map(Key::Name));
+            hooks.has_matchers |= key.is_some() || program.names.contains(format!("Symbol.{name}"));
+        }
+        hooks.has_conversions = hooks.has_matchers;
+        hooks.spells_proto = program.functions.indices().any(|function| spells_proto(program, function));
         let known: FxHashMap<Symbol, Installer> =
             INSTALLERS.iter().filter_map(|&(name, it)| Some((program.names.get(name)?, it))).collect();
         let mut installers = Vec::new();
@@ -91,9 +94,6 @@ impl Hooks {
                 }
                 Op::Define(access, _) | Op::Set(access) if access.is_property() => {
                     hooks.has_conversions |= hooks.is_conversion(key_at(program, keys, value));
-                    hooks
-                        .assignments
-                        .extend(matches!(instruction.op, Op::Set(Access::Property(_))).then_some(value));
                 }
                 // It is a key of a literal, or may become a computed one.
                 Op::Constant(_) => {
@@ -196,4 +196,33 @@ impl Hooks {
         let named = self.accessors.get(&key).filter(|_| key != Key::Unknown).into_iter().flatten();
         named.filter(move |&&(definition, _)| definition == wanted).map(|&(_, function)| function)
     }
+}
+
+/// Whether the function has a string that holds `__proto__`, or strings that can be joined to it, and does more
+/// with them than compare.
+fn spells_proto(program: &Program, function: FunctionId) -> bool {
+    let mut pieces: Vec<&[u8]> = Vec::new();
+    for instruction in program.values_of(function).map(|value| &program.values[value]) {
+        if matches!(instruction.op, Op::Coercing(op) if op >= Coercing::LooseEqual) {
+            continue;
+        }
+        for &operand in &instruction.operands {
+            let Some(Constant::String(text)) = program.literal(operand) else { continue };
+            if text.len() >= PROTO.len() && memchr::memmem::find(text, PROTO.as_bytes()).is_some() {
+                return true;
+            }
+            pieces.extend((1..PROTO.len()).contains(&text.len()).then_some(&**text));
+        }
+    }
+    // A table of letters spells anything.
+    let is_telling = |piece: &&[u8]| piece.len() > 2 && PROTO.as_bytes().windows(piece.len()).any(|it| it == *piece);
+    let mut is_reached = [false; PROTO.len() + 1];
+    is_reached[0] = pieces.iter().any(is_telling);
+    for start in 0..PROTO.len() {
+        if is_reached[start] {
+            let fitting = pieces.iter().filter(|piece| PROTO.as_bytes()[start..].starts_with(piece));
+            fitting.for_each(|piece| is_reached[start + piece.len()] = true);
+        }
+    }
+    is_reached[PROTO.len()]
 }

@@ -40,7 +40,11 @@ pub(super) fn keys(program: &mut Program, cells: &Cells) -> Keys {
             Key::Index(f64::from_bits(bits) as u32)
         }
         Constant::String(text) if text.len() <= LONGEST_NAME => {
-            str::from_utf8(text).map_or(Key::Unknown, |name| Key::Name(program.names.get_or_intern(name)))
+            str::from_utf8(text).map_or(Key::Unknown, |name| match name.starts_with("@@") {
+                // The names of symbols start so.
+                true => Key::Name(program.names.get_or_intern(format!("@@'{name}"))),
+                false => Key::Name(program.names.get_or_intern(name)),
+            })
         }
         _ => Key::Unknown,
     };

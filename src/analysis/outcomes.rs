@@ -7,9 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::cells::Cells;
-use super::effects::Effects;
+use super::effects::{Effects, RUNS_ESCAPED};
 use super::flow::{Flow, Shape};
-use super::{Behaviour, Kinds};
+use super::Kinds;
 use crate::ir::{Op, Program, Renumbering, Traits, ValueId, VariableId};
 
 /// What is known of cell instances once the ids have changed.
@@ -75,7 +75,7 @@ impl Instances {
         let mut outcomes = SmallVec::new();
         for &function in &flow.callees.get(call)?.functions {
             let (exit, summary) = (&program.blocks[program.functions[function].exit], effects.of(function));
-            let unseen = summary.behaviour.intersects(Behaviour::UNKNOWN | Behaviour::WAITS);
+            let unseen = summary.behaviour.intersects(RUNS_ESCAPED);
             match program.values[exit.terminator()].binding(variable) {
                 _ if exit.predecessors.is_empty() => {}
                 None if summary.writes.contains(variable)

@@ -101,13 +101,22 @@ impl<'m> Analysis<'m> {
     }
 
     /// What any instruction may do, its callees included. A branch inspects a condition that may be a container.
+    /// What getters do shows in side effects and in [`Analysis::is_contended`] instead.
     pub fn behaviour(&self, value: ValueId) -> Behaviour {
-        self.effects.behaviour(value)
+        self.effects.behaviour(value) - Behaviour::GETTER
+    }
+
+    /// Whether the instruction may change a variable or an object by way of a getter of unknown code.
+    pub fn writes_through_getter(&self, value: ValueId) -> bool {
+        self.effects.behaviour(value).contains(Behaviour::GETTER) && self.effects.has_unseen_writes()
     }
 
     /// What a call of the function may do.
     pub fn function_behaviour(&self, function: FunctionId) -> Behaviour {
-        self.effects.of(function).behaviour
+        match self.effects.of(function).behaviour {
+            it if it.contains(Behaviour::GETTER) && self.effects.has_unseen_writes() => Behaviour::all(),
+            it => it - Behaviour::GETTER,
+        }
     }
 
     fn is_among(&self, places: &Places, object: ValueId, key: Key) -> bool {
@@ -140,10 +149,25 @@ impl<'m> Analysis<'m> {
                 .any(|callee| self.is_among(&self.effects.of(callee).changes, object, key))
     }
 
-    /// Whether another task may change this entry at any moment while `function` runs. With no object, the
-    /// question is about the whole heap.
+    /// Whether a getter may change what the instruction finds deep inside its operands, or in its callee's objects.
+    pub fn reads_what_getters_change(&self, value: ValueId) -> bool {
+        let is_own = |&object: &ValueId| self.flow.foreign(object).is_empty() && self.kinds(object).intersects(Kinds::MUTABLE);
+        self.effects.getters_may_change(self.program.function_of(value), None)
+            && (self.callees(value).all().next().is_some() || self.program.values[value].operands.iter().any(is_own))
+    }
+
+    /// Whether another task, or a getter, may change this entry at any moment while `function` runs. With no
+    /// object, the question is about tasks and the whole heap.
     pub fn is_contended(&self, function: FunctionId, object: Option<ValueId>, key: Key) -> bool {
         let effects = &self.effects;
+        if let Some(object) = object
+            && effects.getters_may_change(function, Some(object))
+            && self.kinds(object).intersects(self.flow.mutable)
+            && self.flow.foreign(object).is_empty()
+            && self.is_among(&effects.changed_unseen, object, key)
+        {
+            return true;
+        }
         let Some(object) = object.filter(|_| effects.has_tasks) else { return effects.has_tasks };
         let concurrent = effects.is_concurrent(function);
         let places = if concurrent { &effects.changed_anywhere } else { &effects.changed_by_tasks };

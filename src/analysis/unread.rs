@@ -114,7 +114,7 @@ impl Analysis<'_> {
         }
         for (id, variable) in program.variables.iter_enumerated() {
             let outlives = readers[id] == Readers::Called && (all_are_open || !self.is_confined(id));
-            if variable.exposed || outlives {
+            if variable.exposed || variable.visible || outlives {
                 readers[id] = Readers::Anyone;
             }
         }

@@ -181,6 +181,6 @@ fn survey(file: &Input, resolvers: &Resolvers<'_>, settings: &Settings) -> Resul
         (outline, wanted)
     });
     let (outline, wanted) = catch_unwind(attempt).map_err(|_| "ssalog failed on it".to_owned())?;
-    let module = Module { path: file.path.clone(), text, outline, targets: Default::default() };
+    let module = Module { path: file.path.clone(), text, outline, targets: Default::default(), is_entry: false, shared_names: Vec::new() };
     Ok(Node { module, wanted, time: started.elapsed() })
 }

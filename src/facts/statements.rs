@@ -95,6 +95,7 @@ fn extract(out: &Extraction<'_>) {
             let callees = || analysis.callees(value);
             if instruction.as_call().is_some()
                 && harmless.contains(analysis.behaviour(value))
+                && !analysis.writes_through_getter(value)
                 && callees().library.iter().all(|model| model.effect != Effect::ModifiesSelf)
                 && !(callees().functions.is_empty() && callees().library.is_empty())
             {

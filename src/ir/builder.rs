@@ -101,6 +101,7 @@ impl Builder {
             owner,
             captured: false,
             exposed: false,
+            visible: false,
             guarded: false,
             folded: false,
             copy_of: None,

@@ -79,16 +79,10 @@ pub(crate) struct Program {
     pub outline: Outline,
     /// What a variable holds before it is assigned, and a parameter that is given no argument.
     pub unassigned: Constant,
-    /// The members of the host's that the program assigns or deletes. Their models are not the whole truth.
-    pub patches: Vec<Patch>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Patch {
-    /// A module or a function, such as `Math`. `None` for a prototype or an instance: it may be any object's.
-    pub owner: Option<Symbol>,
-    /// `None` if the key is computed.
-    pub member: Option<Symbol>,
+    /// The host's names that may stand for something else than their models say, such as a mocked module.
+    pub replaced: Vec<Symbol>,
+    /// The host's names for the object whose properties its other names are.
+    pub global_object: &'static [&'static str],
 }
 
 /// The construct that a written branch belongs to.
@@ -190,6 +184,8 @@ pub(crate) struct Variable {
     pub captured: bool,
     /// Code that we cannot see, such as `eval`'s, may read and write it.
     pub exposed: bool,
+    /// Such code may read it, as a template does a component's constant.
+    pub visible: bool,
     /// Reading it before its owner's first store is an error, so no read sees it unassigned.
     pub guarded: bool,
     /// Some of its uses leave no load. The front end writes what it stands for, as for `const fs = require("fs")`,
@@ -202,7 +198,7 @@ pub(crate) struct Variable {
 impl Variable {
     /// Whether the variable needs storage of its own, so that its [`Op::Declare`] and stores stay.
     pub fn is_cell(&self) -> bool {
-        self.captured || self.exposed
+        self.captured || self.exposed || self.visible
     }
 }
 
@@ -262,7 +258,8 @@ impl Block {
 impl Default for Program {
     fn default() -> Program {
         Program {
-            patches: Vec::new(),
+            replaced: Vec::new(),
+            global_object: &[],
             sources: SourceMap::default(),
             names: Interner::with_capacity_and_hasher(Default::default(), Default::default()),
             functions: IndexVec::new(),

@@ -15,7 +15,7 @@ pub(crate) enum Op {
     Parameter(u32),
     /// The receiver of the call, or the object being constructed.
     This,
-    /// A new array of all the arguments.
+    /// A new object that has all the arguments under their indexes, and a `length`.
     Arguments,
     /// A name that the host supplies: qualified (`poc.HTTP`) if the models know it. One that they do
     /// not know may hold anything, and something else at each read.
@@ -76,7 +76,7 @@ pub(crate) enum Op {
     Element(u32),
     /// `[object]`: a new array of the names that `for (... in object)` visits.
     Keys,
-    /// `[object]`: such as a module's exports. The host may read it and call what it holds, but never changes it.
+    /// `[object]`: such as a module's exports. The host may read it, and do what it likes with what it holds.
     Publish,
     /// `[object, bounds...]`: a copy of a part. The bounds present are in the order low, high, step.
     Slice { low: bool, high: bool, step: bool },

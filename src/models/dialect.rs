@@ -65,9 +65,14 @@ impl Dialect {
     pub fn intrinsics(self) -> &'static [(&'static str, Intrinsic)] {
         match self {
             Dialect::Yak => &[("length", Intrinsic::Length)],
-            Dialect::JavaScript => {
-                &[("call", Intrinsic::Call), ("apply", Intrinsic::Apply), ("bind", Intrinsic::Bind)]
-            }
+            Dialect::JavaScript => &[
+                ("call", Intrinsic::Call),
+                ("apply", Intrinsic::Apply),
+                ("bind", Intrinsic::Bind),
+                ("prototype", Intrinsic::Prototype),
+                ("match", Intrinsic::Match),
+                ("mock", Intrinsic::Mock),
+            ],
         }
     }
 

@@ -50,6 +50,12 @@ pub(crate) enum Intrinsic {
     Apply,
     /// Gives the receiver, with `this` and the first arguments fixed.
     Bind,
+    /// Gives the prototype of the first argument.
+    Prototype,
+    /// Leaves its work to the first argument, if that is a pattern with a method for it.
+    Match,
+    /// Replaces the module that the first argument names, or else lets modules be loaded anew.
+    Mock,
 }
 
 /// A library function or method.
@@ -78,6 +84,13 @@ pub(crate) struct FunctionModel {
     /// Every way in which the call moves data. With `None`, the receiver and the arguments flow to the
     /// result.
     pub taint: Option<Vec<TaintStep>>,
+}
+
+impl FunctionModel {
+    /// Whether it is `call`, `apply` or `bind`, which stand for the function that they are about.
+    pub fn forwards(&self) -> bool {
+        matches!(self.intrinsic, Some(Intrinsic::Call | Intrinsic::Apply | Intrinsic::Bind))
+    }
 }
 
 /// The kind of value that a method is looked up on.

@@ -1,1 +1,294 @@
-//! Programs on which a simpler analysis would state a false fact.
+//! Programs on which a simpler analysis would state a false fact. Each has a like one beside it on which the fact
+//! is true, and must stay.
+
+use pretty_assertions::assert_eq;
+
+use crate::sandbox::Sandbox;
+
+/// After `a.cjs`, each `\n// NAME\n` starts another file.
+fn project(source: &str) -> Sandbox {
+    let text = format!("a.cjs\n{source}");
+    let files = text.split("\n// ").map(|file| file.split_once('\n').unwrap());
+    let sandbox = Sandbox::new(&files.filter(|(_, text)| !text.is_empty()).collect::<Vec<_>>());
+    let model = "language = 'javascript'\n[functions]\nshow = { type = '(T, U)', effect = 'io', keeps = false }";
+    sandbox.write("show.toml", model);
+    sandbox
+}
+
+fn about_shown(source: &str, fact: &str) -> Vec<String> {
+    let goal = format!(r#"call_to(_c, "show"), argument(_c, 0, _v), {fact}"#);
+    project(source).rows(&goal, "--models show.toml .")
+}
+
+/// The value of what `show` is given, if that is a constant.
+fn shown(source: &str) -> Option<String> {
+    assert_ne!(shown_type(source), "", "{source}");
+    about_shown(source, "constant(_v, text)").pop()
+}
+
+fn shown_type(source: &str) -> String {
+    about_shown(source, "type_of(_v, text)").join(", ")
+}
+
+/// Whether the two arguments of `show` have one value number.
+fn shows_equal(source: &str) -> bool {
+    !about_shown(source, "argument(_c, 1, _w), value_number(_v, n), value_number(_w, n)").is_empty()
+}
+
+fn findings(source: &str) -> Vec<String> {
+    let report = project(source).run("check --format json .").json();
+    report["findings"].as_array().unwrap().iter().map(|it| it["rule"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn a_write_to_an_object_from_outside_may_change_its_other_members() {
+    let around = |made: &str, write: &str| format!("const o = {made}; const old = o.href; {write}; show(old, o.href)");
+    for made in ["new URL(a)", "document.createElement('a')", "new (class extends URL {})(a)", "Object.create(other)"] {
+        for write in ["o.pathname = '/b'", "o['port']++", "({ a: o.hash } = b)"] {
+            assert!(!shows_equal(&around(made, write)), "{made}: {write}");
+        }
+        assert!(shows_equal(&around(made, "o.pathname")), "{made}");
+    }
+    assert!(!shows_equal(&around("reactive({})", "delete o.other")));
+    assert!(shows_equal(&around("{ href: a }", "o.pathname = '/b'")));
+    let shorten = "exports.f = (a) => { const url = new URL(a); while (url.href.length > 30) url.pathname = 'a'; }";
+    assert_eq!(findings(shorten), [""; 0]);
+}
+
+#[test]
+fn a_write_may_run_a_function_that_has_escaped() {
+    let around = |made: &str| format!("let n; effect(() => {{ n = 2 }}); {made}; n = 1; o.a = 1; show(n)");
+    let reactive = [
+        "const o = reactive({})",
+        "const o = {}; makeObservable(o)",
+        "class C { constructor() { makeObservable(this) } } const o = new C()",
+        "class C {} decorate(C.prototype); const o = new C()",
+    ];
+    for made in reactive {
+        assert_eq!(shown(&around(made)), None, "{made}");
+    }
+    for made in ["const o = {}", "class C {} const o = new C()"] {
+        assert_eq!(shown(&around(made)).unwrap(), "1", "{made}");
+    }
+}
+
+#[test]
+fn a_literal_is_plain_until_it_is_handed_on() {
+    let around = |code: &str| format!("let n; effect(() => {{ n = 2 }}); const o = {{}}; {code}");
+    assert_eq!(shown(&around("n = 1; o.a = 1; show(n); observe(o)")).unwrap(), "1");
+    assert_eq!(shown(&around("for (const _ of [1, 2]) { n = 1; o.a = 1; show(n); observe(o) }")), None);
+    let maker = project("exports.make = (a) => { const o = {}; o.a = a; return o }");
+    assert_eq!(maker.rows("pure(_f), function(_f, name)", "."), ["make"]);
+}
+
+#[test]
+fn a_read_may_run_a_function_that_has_escaped() {
+    let around = |read: &str, part: &str| {
+        format!(
+            "let n; const log = {{}}, plain = {{}}, get = (it) => it.value;\n\
+             const c = computed(() => {{ n = 2; log.n = 2 }}); n = 1; log.n = 1; {read}; show({part})"
+        )
+    };
+    for part in ["n", "log.n"] {
+        for read in ["c.value", "const { value } = c", "get(c)", "`${c}`", "({ ...c })", "Object.keys(c)"] {
+            assert_eq!(shown(&around(read, part)), None, "{read}: {part}");
+        }
+        assert_eq!(shown(&around("plain.value; c === plain", part)).unwrap(), "1", "{part}");
+    }
+}
+
+#[test]
+fn a_built_in_is_patched_by_any_route() {
+    let routes = [
+        "Math.random = f",
+        "Object.defineProperty(Math, 'random', { value: f })",
+        "Object.assign(Math, { random: f })",
+        "Object.assign(Math, { a: 1, ...fakes })",
+        "Reflect.set(Math, name, f)",
+        "((target, key) => { target[key] = f })(Math, 'random')",
+        "let m = {}; m = Math; m.random = f",
+        "for (const target of [Math]) target.random = f",
+        "new Map([[1, Math]]).get(1).random = f",
+        "globalThis.Math.random = f",
+        "window.Math = { random: f }",
+        "globalThis[name] = f",
+        "Object.assign(global, { Math: fake })",
+        "jest.spyOn(Math, 'random').mockReturnValue('x')",
+        "require('seed')(Math)",
+        "eval('var Math = fake')",
+    ];
+    let around = |route: &str| format!("const f = () => 'x'; {route}; show(Math.random())");
+    for route in routes {
+        assert_eq!(shown_type(&around(route)), "any", "{route}");
+    }
+    let harmless = [
+        "Math.other = f",
+        "Object.assign(Math, { max: f })",
+        "jest.spyOn(Math, 'max')",
+        "Math.max.apply(null, list); Object.keys(Math); Math.other()",
+        "window.other = f; use(window)",
+    ];
+    for code in harmless {
+        assert_eq!(shown_type(&around(code)), "number", "{code}");
+    }
+    let names = project(&around(routes[1])).rows(r#"call_to(_c, name), unknown_callee(_c)"#, ".");
+    assert!(names.contains(&"Math.random".to_owned()), "{names:?}");
+}
+
+#[test]
+fn a_helper_that_is_given_many_objects_still_patches() {
+    let calls: String = (0..40).map(|_| "put({}, 'a');").collect();
+    let source = format!("const put = (o, k) => {{ o[k] = () => 'x' }}; {calls} put(Math, 'random'); show(Math.random())");
+    assert_eq!(shown_type(&source), "any");
+}
+
+#[test]
+fn a_prototype_is_patched_by_any_route() {
+    let owners = ["String.prototype", "Object.getPrototypeOf('')", "''.__proto__", "''.constructor.prototype"];
+    for owner in owners {
+        let source = format!("((target, key) => {{ target[key] = () => 1 }})({owner}, 'trim'); show(' '.trim())");
+        assert_eq!(shown_type(&source), "any", "{owner}");
+    }
+    assert_eq!(shown_type("Array.prototype.trim = () => 1; show(' '.trim())"), "string");
+    assert_eq!(shown_type("({}).__proto__.admin = true; show({}.admin)"), "any");
+    assert_eq!(shown_type("Object.defineProperty(Date.prototype, 'getTime', d); show(new Date().getTime())"), "any");
+    assert_eq!(shown_type("Array.prototype[Symbol.iterator] = other; for (const x of [1]) show(x)"), "any");
+}
+
+#[test]
+fn a_built_in_may_call_a_patch() {
+    let cases = [
+        ("process.stdout.write = f", "console.log(1)"),
+        ("jest.spyOn(process.stderr, 'write').mockImplementation(f)", "console.error(1)"),
+        ("Error.prepareStackTrace = f", "new Error()"),
+        ("process.cwd = f", "require('path').resolve('a')"),
+        ("RegExp.prototype.exec = f", "'a'.search(/a/)"),
+        ("Array.prototype.join = f", "[1] + ''"),
+    ];
+    let around = |patch: &str, code: &str| format!("let n; const f = () => {{ n = 2 }}; {patch}; n = 1; {code}; show(n)");
+    for (patch, code) in cases {
+        assert_eq!(shown(&around(patch, code)), None, "{patch}");
+        assert_eq!(shown(&around("setTimeout(f); process.exitCode = 1", code)).unwrap(), "1", "{code}");
+    }
+}
+
+#[test]
+fn a_mocked_module_may_give_anything() {
+    let around = |mock: &str| {
+        format!(
+            "const users = require('./users'); {mock}; show(users.find())\n\
+             // users.js\nconst store = require('./store/index.js'); exports.find = () => store.find()\n\
+             // store/index.js\nexports.find = () => null"
+        )
+    };
+    let mocks = [
+        "jest.mock('./users')",
+        "jest.mock('./store')",
+        "t.mock.module('./store/index.js', {})",
+        "require.cache[require.resolve('./store')].exports = fake",
+        "jest.resetModules()",
+    ];
+    for mock in mocks {
+        assert_eq!(shown_type(&around(mock)), "any", "{mock}");
+    }
+    assert_ne!(shown_type(&around("jest.mock('./other'); use('store')")), "any");
+    let imported = "\n// a.mjs\nimport { find } from './b.mjs'; vi.mock(import('./b.mjs')); show(find())\n\
+                    // b.mjs\nexport const find = () => null";
+    assert_eq!(shown_type(imported), "any");
+    assert_eq!(shown_type("jest.mock('node:fs'); show(require('fs').existsSync('a'))"), "any");
+    assert_eq!(shown_type("jest.mock('os'); show(require('fs').existsSync('a'))"), "bool");
+}
+
+#[test]
+fn the_host_may_assign_the_exports_of_an_entry() {
+    let library = "exports.onError = null; exports.report = () => show(exports.onError)";
+    assert_eq!(shown_type(library), "any");
+    assert_eq!(shown_type(&format!("require('./b.js')\n// b.js\nrequire('./a.cjs'); {library}")), "any");
+    let imported = format!("require('./b.js')\n// b.js\n{library}");
+    assert_eq!(shown_type(&imported), "null | undefined");
+    assert_eq!(shown_type(&format!("{imported}\n// package.json\n{{ \"main\": \"b.js\" }}")), "any");
+}
+
+#[test]
+fn classic_scripts_share_their_top_level_variables() {
+    let script = |name: &str, more: &str| format!("\n// {name}\nvar n = 0; function f() {{ show(n) }} {more}");
+    let signs = ["", "document.onclick = f", "f(); if (typeof module) module.exports = f", "f()\n// b.js\nn = 'a'"];
+    for sign in signs {
+        assert_eq!(shown_type(&script("a.js", sign)), "any", "{sign}");
+    }
+    let modules = [("a.js", "f()"), ("a.js", "exports.f = f"), ("a.js", "export { f }"), ("b.cjs", "other = f")];
+    for (name, more) in modules {
+        assert_eq!(shown_type(&script(name, more)), "number", "{name}: {more}");
+    }
+    assert_eq!(shown("\n// a.js\nlet n = 0; load(); show(n)"), None);
+    assert_eq!(shown("\n// a.js\nconst n = 0; load(); show(n)").unwrap(), "0");
+    assert_eq!(shown_type("\n// a.js\nvar earlier; show(earlier); window"), "any");
+    assert_eq!(findings("\n// a.js\nconst state = { user: null }; function name() { return state.user.name }"), [""; 0]);
+    assert_eq!(shown_type("\n// a.js\nshow(url)"), "any");
+}
+
+#[test]
+fn a_template_may_assign_and_call_what_it_names() {
+    let component = |template: &str| {
+        format!("\n// a.vue\n<script setup>let n = 0; const f = () => show(n); f()</script><template>{template}</template>")
+    };
+    assert_eq!(shown_type(&component("<a @click=\"n = 'a'\" />")), "any");
+    assert_eq!(shown_type(&component("<a />")), "number");
+    let escaping = project(&component("<a @click=\"f\" />")).rows("escapes(_f), function(_f, name)", ".");
+    assert_eq!(escaping, ["f"]);
+    assert_eq!(shown("\n// a.html\n<script>var n = 0</script><script src=b.js></script><script>show(n)</script>"), None);
+}
+
+#[test]
+fn running_a_module_is_no_call_that_the_programmer_wrote() {
+    let sandbox = project("const b = require('./b.js'); import('./b.js')\n// b.js\nexports.n = 1");
+    assert_eq!(sandbox.rows("callee(_c, _), constant(_c, text)", "."), [""; 0]);
+    assert_eq!(sandbox.rows(r#"call_to(_c, "main"), source_text(_c, text), text != """#, "."), [""; 0]);
+}
+
+#[test]
+fn arguments_is_no_array() {
+    let around = |part: &str| format!("function f() {{ show({part}) }} f(1)");
+    assert_eq!(shown_type(&around("arguments")), "object");
+    assert_eq!(shown_type(&around("arguments.length")), "number");
+    assert_eq!(shown_type(&around("[...arguments]")), "[]number");
+    assert!(shown_type(&around("arguments.slice")).contains("undefined"));
+    assert_eq!(shown_type("exports.x = 1; arguments[0].x = 's'; show(exports.x)\n// b.js\nrequire('./a.cjs')"), "any");
+}
+
+#[test]
+fn a_parent_decides_what_kind_of_object_is_made() {
+    let made = |parent: &str| shown_type(&format!("class C extends {parent} {{}} show(new C())"));
+    assert_eq!(made("Function"), "func | object");
+    assert_eq!(made("Array"), "[]any | object");
+    assert_eq!(made("Unknown"), "func | []any | object");
+    assert_eq!(made("Error"), "object");
+}
+
+#[test]
+fn reflection_is_seen() {
+    let caller = "function fill() { fill.caller.arguments[0].x = 1 } function f(o) { o.x = 0; fill(); show(o.x) } f({})";
+    assert_eq!(shown(caller), None);
+    let stored = |key: &str| shown_type(&format!("const o = {{}}; o[{key}] = {{ a: true }}; show(o.a)"));
+    assert_eq!(stored("['__', 'proto__'].join('')"), "bool | object | undefined");
+    assert_eq!(stored("key === '__proto__' ? 'a' : key"), "object | undefined");
+    assert_eq!(shown_type("show('a'.replace({ [Symbol.replace]: () => 5 }, ''))"), "any");
+    assert_eq!(shown("const o = {}; o['@@iterator'] = 1; show(o[Symbol.iterator])"), None);
+    assert_eq!(shown_type("(((s) => { s[0] = 1; show(s[0]) }))`a`"), "any");
+    assert_eq!(shown("const o = { apply(_, all) { all[0] = 2 } }; (function (a) { a = 1; o.apply(0, arguments); show(a) })(0)"), None);
+}
+
+#[test]
+fn an_import_of_commonjs_may_be_a_copy() {
+    let around = |code: &str| format!("exports.n = 0\n// b.mjs\nimport all, {{ n }} from './a.cjs'; import * as space from './a.cjs'; {code}");
+    assert_eq!(shown(&around("all.n = 5; show(n)")), None);
+    assert_eq!(shown(&around("all.n = 5; show(space.n)")), None);
+    assert_eq!(shown(&around("all.n = 5; show(all.n)")).unwrap(), "5");
+    assert_eq!(shown_type(&around("const { default: it } = space; show(it)")), "object | undefined");
+}
+
+#[test]
+fn a_typescript_field_may_run_a_setter() {
+    let source = "\n// a.ts\nlet n = 1; class A { set x(_) { n = 2 } } class B extends A { x = 1 } new B(); show(n); export {}";
+    assert_eq!(shown(source), None);
+}

@@ -5,6 +5,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
+import { isScript } from "./execute.mjs";
 
 /** A row of `claim` in facts.dl. @typedef {{ kind: string, line: number, other: number, text: string }} Claim */
 
@@ -23,7 +24,8 @@ export function analyse(binary, programs) {
     /** @type {Record<string, Claim[]>[]} */
     const claims = programs.map((sources, index) => {
       for (const [language, lines] of Object.entries(sources)) {
-        fs.writeFileSync(path.join(folder, `${index}.${language}`), `${lines.join("\n")}\n`);
+        const extension = language === "js" && !isScript(lines) ? ".cjs" : "";
+        fs.writeFileSync(path.join(folder, `${index}.${language}${extension}`), `${lines.join("\n")}\n`);
       }
       return Object.fromEntries(Object.keys(sources).map((language) => [language, []]));
     });

@@ -9,6 +9,7 @@
 //   /*implicit*/   an accessor or a conversion, which runs without a call
 
 import vm from "node:vm";
+import { surroundings } from "./host.mjs";
 
 /** Function entries, loop rounds and probes in one run. What happens after the last is not observed. */
 const FUEL = 600;
@@ -27,6 +28,9 @@ const FILE = "program.js";
 
 /** The test of a line that starts an `if`, in either language. @param {string} text */
 export const conditionOf = (text) => /^\s*if (?:\((.*)\)|(.*)) \{$/.exec(text)?.slice(1).find(Boolean);
+
+/** Whether the program is a classic script, and not CommonJS. @param {string[]} lines */
+export const isScript = (lines) => lines.some((text) => text.includes("otherScript(")) && !lines.some((text) => /exports|require/.test(text));
 
 /** @param {string[]} lines */
 function instrument(lines) {
@@ -48,6 +52,8 @@ function instrument(lines) {
       .replace(/\((.*)\) \{ \/\*generate\*\//, (_, list) => `(${list}${list && ", "}...{ [($enter(${line}), 0)]: $first }) { const $frame = new Map();`)
       .replaceAll("/*int*/", () => "$int");
   });
+  // Another script gets at the top-level variables through `eval`.
+  if (isScript(lines)) hooked[Number(lines[0] === '"use strict";')] += " $share((code) => eval(code));";
   return `const $frame = new Map(); (function () { ${hooked.join("\n")}\n}).call({});`;
 }
 
@@ -75,8 +81,6 @@ export function compile(lines) {
     const spend = (cost = 1) => {
       if ((fuel -= cost) < 0) throw "out of fuel";
     };
-    /** @type {any[]} */
-    const held = [];
     const globals = {
       $spend: spend,
       $int: (/** @type {number} */ n) => (spend(Math.abs(n) < 2 ** 26 ? 0 : Infinity), n),
@@ -98,14 +102,7 @@ export function compile(lines) {
       input: () => random.below(5) - 1,
       flip: () => random.chance(50),
       anything: () => random.pick([0, -0, 1, NaN, 1.5, "", "1", "a", true, null, undefined]),
-      // These two have no model: they are the unknown code.
-      hold: (/** @type {unknown} */ value) => void held.push(value),
-      disturb() {
-        for (const value of held.slice()) {
-          if (typeof value === "function") value("held", 9);
-          else if (Object(value) === value) Reflect.set(value, Array.isArray(value) ? 0 : "a", "disturbed");
-        }
-      },
+      ...surroundings(spend),
     };
     try {
       script.runInContext(vm.createContext(globals, { microtaskMode: "afterEvaluate" }), { timeout: TIMEOUT_MS, displayErrors: false });

@@ -1,21 +1,21 @@
 // Generates JavaScript programs that are hard on the analyses, one statement a line.
 //
 // Each program uses a random few of the features (swarm testing), since all at once would let everything escape and
-// leave few facts to check. Programs keep to the documented assumptions: no built-in is patched, the temporal dead zone
-// is read only directly inside a `try`, constructors return nothing, generators have plain parameters, array
-// patterns take arrays, and a `Symbol.replace` method gives a string.
+// leave few facts to check. Programs keep to the documented assumptions: the temporal dead zone is read only directly
+// inside a `try`, and a getter from outside changes no object from outside.
 // The comments that mark functions are described in execute.mjs.
 
 import { callBuiltIn } from "./built-ins.mjs";
 import { Expressions } from "./expressions.mjs";
 import { FEATURES } from "./features.mjs";
+import { FOREIGN } from "./foreign.mjs";
 import { HIDDEN } from "./hidden.mjs";
 import { Scope } from "./random.mjs";
 
-const STATEMENTS = { ...FEATURES, ...HIDDEN, builtIns: [callBuiltIn] };
+const STATEMENTS = { ...FEATURES, ...HIDDEN, ...FOREIGN, builtIns: [callBuiltIn] };
 const EXPRESSION_FEATURES = ["coercions", "coercions", "updates", "bigint"];
 /** Features with many cases, which are drawn more often. */
-const FAVOURED = ["builtIns", "builtIns", "builtIns", "borrowed", "converters"];
+const FAVOURED = ["builtIns", "builtIns", "builtIns", "borrowed", "converters", "patches", "patches", "setters"];
 
 /** What may be written at a place. @typedef {{ returns?: boolean, pause?: string, jumps: string[] }} Context */
 

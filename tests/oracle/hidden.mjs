@@ -80,7 +80,7 @@ export const HIDDEN = {
       use(w, [`${w.e.atom()} instanceof ${o}`]);
     },
     (w) => {
-      const o = w.objectWith(() => implicit(w, "[Symbol.replace]()", '"replaced"'));
+      const o = w.objectWith(() => implicit(w, "[Symbol.replace]()", w.random.pick(['"replaced"', "5"])));
       use(w, [`"a".replace(${o}, "b")`]);
     },
     (w) => {

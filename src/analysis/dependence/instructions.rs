@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::graph::Step::{Enter, First, Global, Last, Leave, Local};
 use super::graph::{Builder, Edge, Hub};
-use super::memory::{Memory, iterated, runs_unknown_code};
+use super::memory::{Memory, iterated, runs_setter, runs_unknown_code};
 use super::order::Order;
 use crate::analysis::{Analysis, Key, Kinds};
 use crate::graph::Lists;
@@ -62,7 +62,7 @@ impl Index {
                     let rebinds = form.task && callees.library.iter().any(|model| model.rebinds);
                     unknown_calls.extend((rebinds || runs_unknown_code(callees)).then_some(value));
                 }
-                _ => {}
+                _ => unknown_calls.extend(runs_setter(analysis, value).then_some(value)),
             }
         }
         let stops = analysis.stops();
@@ -78,7 +78,7 @@ impl Index {
             exposed: program
                 .variables
                 .indices()
-                .filter(|&variable| program.variables[variable].exposed)
+                .filter(|&variable| program.variables[variable].exposed || program.variables[variable].visible)
                 .collect(),
         }
     }

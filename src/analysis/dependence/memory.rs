@@ -94,6 +94,12 @@ pub(super) fn runs_unknown_code(callees: &Callees<'_>) -> bool {
     callees.unknown || callees.library.iter().any(|model| is_opaque(model))
 }
 
+/// Whether the instruction is a write that may run a setter, which is as good as unknown code.
+pub(super) fn runs_setter(analysis: &Analysis<'_>, at: ValueId) -> bool {
+    matches!(analysis.program.values[at].op, Op::Set(_) | Op::Define(..) | Op::Delete(_))
+        && analysis.behaviour(at).contains(Behaviour::WAITS)
+}
+
 /// The items whose instruction lies in a range.
 fn within<T>(items: &[T], at: impl Fn(&T) -> ValueId, range: &Range<ValueId>) -> Range<usize> {
     items.partition_point(|item| at(item) < range.start)..items.partition_point(|item| at(item) < range.end)
@@ -176,6 +182,10 @@ impl<'a> Memory<'a> {
         analysis.inspector().written(at, |object, key| self.write(at, Some(object), key));
         match instruction.op {
             Op::New(container) => self.allocate(at, container),
+            _ if runs_setter(analysis, at) => {
+                self.write(at, None, Key::Unknown);
+                self.interruptions.push(at);
+            }
             Op::Set(_) => {
                 let (object, key) = (instruction.operands[0], analysis.key(at));
                 if key != Key::Unknown && !analysis.kinds(object).contains(Kinds::HOST) {

@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::behaviour::{Behaviour, Inspector, Target};
 use super::cells::Cells;
+use super::literals::Literals;
 use super::{Key, Kinds};
 use crate::graph::Graph;
 use crate::ir::{FunctionId, MAIN, Op, Program, Renumbering, Traits, ValueId, VariableId};
@@ -16,11 +17,16 @@ use effect::Effect;
 
 pub(super) use effect::Places;
 
+/// What lets escaped functions run.
+pub(super) const RUNS_ESCAPED: Behaviour = Behaviour::UNKNOWN.union(Behaviour::WAITS).union(Behaviour::GETTER);
+
 /// What a call of a function may do, with all that it calls.
 #[derive(Clone, Default)]
 struct Summary {
     effect: Effect,
     concurrent: bool,
+    /// One of its instructions may run escaped functions only by way of a getter.
+    reads_getters: bool,
     /// The outer cells that its own instructions read, sorted.
     direct_reads: Vec<VariableId>,
 }
@@ -33,6 +39,8 @@ pub(super) struct Effects {
     written_unseen: FxHashSet<VariableId>,
     /// Cells that a task other than their owner's activation may assign.
     written_by_tasks: FxHashSet<VariableId>,
+    /// The literals that their makers hand to nobody, except by returning them.
+    private: FxHashSet<ValueId>,
     /// What escaped functions may change.
     pub changed_unseen: Places,
     /// What tasks may change, their own new containers included.
@@ -56,7 +64,9 @@ struct Direct {
 impl Effects {
     pub fn new(inspector: &Inspector, cells: &Cells) -> Effects {
         let Inspector { program, flow, .. } = *inspector;
+        let literals = Literals::new(program, cells, flow);
         let mut effects = Effects {
+            private: literals.kept().collect(),
             summaries: index_vec![Summary::default(); program.functions.len()],
             behaviours: index_vec![Behaviour::empty(); program.values.len()],
             ..Effects::default()
@@ -76,7 +86,7 @@ impl Effects {
         let (fresh, waiting_runs_code) = (fresh_containers(inspector), !rules.escapes.is_empty());
         let mut directs = IndexVec::<FunctionId, Direct>::new();
         for (function, own) in own.into_iter_enumerated() {
-            let direct = effects.scan(inspector, cells, function, &fresh, waiting_runs_code);
+            let direct = effects.scan(inspector, cells, function, (&fresh, &literals), waiting_runs_code);
             rules.confines.push((function, own.into()));
             let [reads, writes] = [&direct.reads, &direct.writes].map(|set| set.iter().copied().collect());
             let changes = direct.old_places.iter().copied().collect();
@@ -94,13 +104,13 @@ impl Effects {
         inspector: &Inspector,
         cells: &Cells,
         function: FunctionId,
-        fresh: &IndexVec<ValueId, bool>,
+        (fresh, literals): (&IndexVec<ValueId, bool>, &Literals),
         waiting_runs_code: bool,
     ) -> Direct {
         let (program, mut direct) = (inspector.program, Direct::default());
         for value in program.values_of(function) {
             let instruction = &program.values[value];
-            let mut behaviour = inspector.behaviour(value);
+            let mut behaviour = inspector.behaviour(value, literals);
             behaviour |= Behaviour::UNKNOWN.when(waiting_runs_code && behaviour.contains(Behaviour::WAITS));
             self.behaviours[value] = behaviour;
             let mut visible = behaviour - Behaviour::ALLOCATES - Behaviour::WRITES_HEAP;
@@ -218,10 +228,28 @@ impl Effects {
             self.behaviours[call] |=
                 callees.all().map(|function| self.summaries[function].effect.behaviour).collect();
         }
+        for (value, _) in program.instructions() {
+            let behaviour = self.behaviours[value];
+            self.summaries[program.function_of(value)].reads_getters |=
+                behaviour.contains(Behaviour::GETTER) && !behaviour.contains(Behaviour::WAITS);
+        }
     }
 
     pub fn renumber(&mut self, renumbering: &Renumbering) {
         self.behaviours = renumbering.old_values.iter().map(|&old| self.behaviour(old)).collect();
+        self.private = self.private.iter().filter_map(|&old| renumbering.value(old)).collect();
+    }
+
+    /// Whether escaped functions change any variable or object, so that it matters when they run.
+    pub fn has_unseen_writes(&self) -> bool {
+        !self.written_unseen.is_empty() || !self.changed_unseen.is_empty()
+    }
+
+    /// Whether a getter that the function runs may change any object, or this one.
+    pub fn getters_may_change(&self, function: FunctionId, object: Option<ValueId>) -> bool {
+        self.summaries[function].reads_getters
+            && !self.changed_unseen.is_empty()
+            && object.is_none_or(|object| !self.private.contains(&object))
     }
 
     pub fn of(&self, function: FunctionId) -> &Effect {

@@ -107,6 +107,19 @@ impl Context<'_, '_> {
         constraints
     }
 
+    /// What a call of unknown code does.
+    pub fn link_unknown(&self, call: ValueId) -> impl Iterator<Item = Constraint> {
+        let given = self.handed_over(call).map(Constraint::Escapes);
+        given.chain(self.replace_this(call, Shape::of(Kinds::WITH_PROPERTIES))).chain([Constraint::Gets(self.result(call), self.world())])
+    }
+
+    /// If the call is `super(...)`, its callee is the host's and makes the object.
+    pub fn replace_this(&self, call: ValueId, made: Shape) -> impl Iterator<Item = Constraint> {
+        let is_super = matches!(self.program.values[call].op, Op::Call(form) if form.construct && form.receiver);
+        let slots = is_super.then(|| self.under_construction(call)).into_iter().flatten();
+        slots.map(move |slot| Constraint::Gets(slot, made.clone()))
+    }
+
     /// An object that `super(...)` returns is the `this` and the result of the constructor around that call.
     fn under_construction(&self, call: ValueId) -> impl Iterator<Item = Slot> {
         let mut around = self.program.ancestors(self.program.function_of(call));
@@ -205,6 +218,8 @@ impl Context<'_, '_> {
         constraints.push(
             match (definition.traits.contains(Traits::GENERATOR), definition.traits.contains(Traits::ASYNC)) {
                 _ if result == Slot::Escaping => Constraint::Escapes(Slot::Result(function)),
+                // A module that has run already gives nothing of its own.
+                _ if definition.traits.contains(Traits::RUNS_ONCE) => Constraint::Gets(result, Shape::any()),
                 (true, _) => Constraint::Gets(result, Shape::of(Kinds::OBJECT)),
                 (false, true) => {
                     Constraint::Gets(result, self.referents.of_type(&Type::Instance("Promise".into())))
@@ -216,7 +231,11 @@ impl Context<'_, '_> {
 
     /// The container of a rest parameter, or of all the arguments.
     pub fn collector(&self, function: FunctionId, inlet: ValueId) -> (Ref, Shape) {
-        let is_array = self.program.functions[function].traits.contains(Traits::OBJECT);
-        self.allocate(inlet, 0, if is_array { Kinds::ARRAY } else { Kinds::LIST }, Elements::Any)
+        let kind = match self.program.values[inlet].op {
+            Op::Arguments => Kinds::OBJECT,
+            _ if self.program.functions[function].traits.contains(Traits::OBJECT) => Kinds::ARRAY,
+            _ => Kinds::LIST,
+        };
+        self.allocate(inlet, 0, kind, Elements::Any)
     }
 }

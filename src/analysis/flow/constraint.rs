@@ -60,7 +60,7 @@ pub(crate) enum Entry {
 impl Entry {
     /// Where a container of this kind gets an element whose index we do not know.
     pub fn element_of(kind: Kinds) -> Entry {
-        if kind == Kinds::ARRAY { Entry::Unnamed } else { Entry::At(Key::Unknown) }
+        if Kinds::WITH_PROPERTIES.contains(kind) { Entry::Unnamed } else { Entry::At(Key::Unknown) }
     }
 
     /// What a read of it sees: under an unknown key, every element.
@@ -131,6 +131,8 @@ pub(crate) enum Transfer {
     Unary(UnaryOp),
     /// A number, or a bigint for a bigint.
     Numeric,
+    /// The built-in prototype that the value inherits from.
+    Prototype,
     /// A property that nobody has stored.
     Property {
         name: Symbol,

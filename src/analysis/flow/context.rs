@@ -8,12 +8,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::calls::Inlets;
 use super::constraint::{Constraint, Entry, Missing, Operator, Read, Slot, Transfer};
+use super::patches::{Patches, SOME_PROTOTYPE};
 use super::referent::{Elements, Object, Ref, Referent, Referents};
 use super::shape::Shape;
 use crate::analysis::hooks::Hooks;
 use crate::analysis::key::{Keys, WELL_KNOWN};
 use crate::analysis::{Key, Kinds};
-use crate::ir::{Coercing, FunctionId, Program, Traits, ValueId, VariableId};
+use crate::ir::{Coercing, FunctionId, Op, Program, Traits, ValueId, VariableId};
 use crate::models::{FunctionModel, Models, Type};
 
 /// The library functions that the program refers to.
@@ -40,8 +41,7 @@ pub(crate) struct Context<'a, 'm> {
     pub settled: IndexVec<ValueId, Option<Shape>>,
     /// The value of each cell that is assigned once.
     pub only_values: IndexVec<VariableId, Option<ValueId>>,
-    /// The modelled methods that the program assigns to on an object of the host's, as in `res.send = f`.
-    pub overridden: FxHashSet<&'a str>,
+    pub patches: Patches,
     pub unassigned: Kinds,
     pub prototype_key: Key,
     pub constructor_key: Key,
@@ -89,7 +89,7 @@ impl<'a, 'm> Context<'a, 'm> {
             unpacked: vec![true; program.values.len()],
             settled: index_vec![None; program.values.len()],
             only_values: index_vec![None; program.variables.len()],
-            overridden: FxHashSet::default(),
+            patches: Patches::new(program),
             unassigned,
             prototype_key,
             constructor_key,
@@ -151,6 +151,10 @@ impl<'a, 'm> Context<'a, 'm> {
         })
     }
 
+    pub fn model(&self, library: Ref) -> &'m FunctionModel {
+        self.libraries.borrow().models[self.referents.as_library(library).expect("the referent is a model")]
+    }
+
     pub fn transfer(&self, transfer: Transfer, shape: &Shape) -> Shape {
         match transfer {
             Transfer::Settle => shape.settled(),
@@ -161,12 +165,19 @@ impl<'a, 'm> Context<'a, 'm> {
             Transfer::Unary(op) => Shape::of(Kinds::of_unary(op, shape.kinds)),
             Transfer::Member { name, called } => self.member(shape, self.program.name(name), called),
             Transfer::Property { name, called } => self.property(shape, self.program.name(name), called),
+            Transfer::Prototype => self.built_in_prototype(shape),
             Transfer::Numeric => Shape::of(Kinds::of_coercing(Coercing::Sub, shape.kinds, shape.kinds)),
         }
     }
 
     pub fn operate(&self, operator: Operator, left: Kinds, right: Kinds) -> Shape {
-        Shape::of(match operator {
+        let is_named = operator == Operator::Computed && !left.is_empty() && right.may_be_name();
+        let inherited = Shape::of(Kinds::ANY.when(is_named && self.patches.extend(left)));
+        let prototype = match is_named && self.hooks.spells_proto {
+            true => self.referents.module(SOME_PROTOTYPE).join(Shape::any()),
+            false => Shape::default(),
+        };
+        inherited.join(prototype).join(Shape::of(match operator {
             // A new list is an object of the program's.
             Operator::Binary(op) => Kinds::of_binary(op, left, right) - Kinds::LIST,
             Operator::Coercing(op) => Kinds::of_coercing(op, left, right),
@@ -184,7 +195,7 @@ impl<'a, 'm> Context<'a, 'm> {
                     | Kinds::BYTE.when(left.contains(Kinds::BYTES));
                 text.when(right.intersects(Kinds::INTEGER | Kinds::HOST))
             }
-        })
+        }))
     }
 
     /// What a read gives from one referent, apart from what the program has stored in it.
@@ -200,6 +211,16 @@ impl<'a, 'm> Context<'a, 'm> {
             (Referent::Function(_), Entry::At(key)) if key == self.prototype_key => nothing,
             (Referent::Object(_), Entry::At(key)) if key == self.length_key && kind == Kinds::ARRAY => {
                 nothing
+            }
+            (Referent::Object(made), Entry::At(key))
+                if self.program.values[made.site].op == Op::Arguments && read.missing == Missing::Inherited =>
+            {
+                match key {
+                    _ if key == self.length_key => Shape::of(Kinds::DOUBLE),
+                    Key::Index(_) => missing,
+                    Key::Name(_) => missing.join(Shape::of(Kinds::FUNCTION)),
+                    Key::Unknown => missing.join(Shape::of(Kinds::DOUBLE)),
+                }
             }
             (Referent::Object(_) | Referent::Function(_), _) => missing,
             (Referent::Results(types), Entry::At(Key::Index(index))) => {

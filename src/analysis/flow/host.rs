@@ -1,14 +1,14 @@
-//! Which functions the host calls, with arguments of its own, and which of its methods the program replaces.
+//! Which functions the host calls, with arguments of its own.
 
 use index_vec::{IndexVec, index_vec};
 
-use super::constraint::Slot;
+use super::constraint::{Constraint, Slot};
 use super::objects::Marks;
 use super::referent::Ref;
 use super::solver::Solver;
 use crate::analysis::Kinds;
 use crate::analysis::cells::Cells;
-use crate::ir::{Access, FunctionId, MAIN, Op, Program, ValueId};
+use crate::ir::{Access, FunctionId, Instruction, MAIN, Op, Program, Traits, ValueId};
 use crate::models::Models;
 
 /// What the variables that the host looks up hold.
@@ -32,16 +32,31 @@ pub(super) fn passes_chars(solver: &Solver) -> bool {
     results.peek().is_some() && results.chain(arguments).any(is_char)
 }
 
-/// The methods that are assigned to on objects of the host's, and that the solver still took for their models.
-pub(super) fn newly_overridden<'a>(program: &'a Program, solver: &Solver) -> Vec<&'a str> {
-    let context = solver.context;
-    let overridden = |&store: &ValueId| {
-        let Op::Set(Access::Property(name)) = program.values[store].op else { return None };
-        let (object, name) = (Slot::Value(program.values[store].operands[0]), program.name(name));
-        let shape = context.settled(object).or_else(|| solver.network.shape_of(object))?;
-        (context.has_host_method(shape, name) && !context.overridden.contains(name)).then_some(name)
+/// A sloppy function's `caller` and `arguments` give any running one and what that was passed. If the program
+/// reads them, this lets all of those escape. Says whether that was news.
+pub(super) fn open_callers(solver: &mut Solver) -> bool {
+    let program = solver.context.program;
+    let is_read = |value: ValueId, names: &[&str]| {
+        matches!(program.values[value].op, Op::Get(Access::Property(name)) if names.contains(&program.name(name)))
     };
-    context.hooks.assignments.iter().filter_map(overridden).collect()
+    let is_function = |value: ValueId| {
+        let kinds = solver.network.shape_of(Slot::Value(value)).map_or(Kinds::empty(), |shape| shape.kinds);
+        kinds & Kinds::REFERENCE == Kinds::FUNCTION || is_read(program.origin(value), &["callee", "caller"])
+    };
+    let reflects = |(value, instruction): (ValueId, &Instruction)| {
+        is_read(value, &["caller", "arguments"]) && is_function(instruction.operands[0])
+    };
+    if solver.knows_callers || !program.instructions().any(reflects) {
+        return false;
+    }
+    solver.knows_callers = true;
+    for (id, function) in program.functions.iter_enumerated() {
+        if function.traits.contains(Traits::BOXES_THIS) {
+            solver.mark(Ref(id.raw()), Marks::ESCAPED);
+            function.parameters.iter().for_each(|&it| solver.state(Constraint::Escapes(Slot::Value(it))));
+        }
+    }
+    true
 }
 
 fn escaped<'s>(solver: &'s Solver) -> impl Iterator<Item = FunctionId> + 's {

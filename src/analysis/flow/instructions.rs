@@ -71,9 +71,9 @@ pub(super) fn describe(context: &mut Context, cells: &Cells) -> Input {
         || program.variables.iter().any(|variable| variable.exposed);
     let mut describer = Describer { context, cells, input: Input::default(), uses, may_recover };
     describer.input.add(Escapes(Slot::Escaping));
-    for (id, _) in program.variables.iter_enumerated().filter(|(_, variable)| variable.exposed) {
-        describer.input.add(Flows(Slot::World, Slot::Cell(id)));
-        describer.input.add(Escapes(Slot::Cell(id)));
+    for (id, variable) in program.variables.iter_enumerated() {
+        describer.input.extend(variable.exposed.then_some(Flows(Slot::World, Slot::Cell(id))));
+        describer.input.extend((variable.exposed || variable.visible).then_some(Escapes(Slot::Cell(id))));
     }
     for (value, _) in program.instructions() {
         let mark = describer.input.constraints.len();
@@ -434,8 +434,7 @@ impl Describer<'_, '_, '_> {
         };
         self.read(subject, Key::Unknown, elements | Kinds::HOST | Kinds::ARRAY, own);
         if part == Part::Item {
-            self.gives_when(subject, Kinds::OBJECT, Kinds::ANY, own);
-            self.escape_part(value, subject, Kinds::OBJECT);
+            self.own_iterator(value, subject, own);
         }
         if keys {
             self.input.add(Reads(subject, Read::keys(), own));

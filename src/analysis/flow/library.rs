@@ -26,9 +26,8 @@ struct Instance<'c, 'a, 'm> {
 
 impl<'m> Context<'_, 'm> {
     pub fn instantiate(&self, call: ValueId, library: Ref) -> Vec<Constraint> {
-        let index = self.referents.as_library(library).expect("only a model is instantiated");
-        let model = self.libraries.borrow().models[index];
-        if forwards(model) {
+        let model = self.model(library);
+        if model.forwards() {
             return Vec::new();
         }
         let next = (library.0 + 1).wrapping_mul(SLOTS_PER_MODEL);
@@ -36,6 +35,7 @@ impl<'m> Context<'_, 'm> {
         instance.arguments();
         instance.results();
         instance.construction();
+        instance.reflection();
         instance.constraints
     }
 }
@@ -43,11 +43,6 @@ impl<'m> Context<'_, 'm> {
 /// The parameter that takes the argument at `index`.
 pub(crate) fn parameter_type(signature: &Signature, index: usize) -> Option<&Type> {
     signature.parameters.get(index).or(signature.parameters.last().filter(|_| signature.variadic))
-}
-
-/// `call`, `apply` and `bind`, which `Describer::forward` follows to the function that they are about.
-pub(super) fn forwards(model: &FunctionModel) -> bool {
-    matches!(model.intrinsic, Some(Intrinsic::Call | Intrinsic::Apply | Intrinsic::Bind))
 }
 
 /// Whether a library may turn an object that it gets as this type into a primitive, or read all of it.
@@ -155,6 +150,25 @@ impl Instance<'_, '_, '_> {
             self.constraints
                 .push(Constraint::Gets(Slot::Value(self.call), Shape::of(Kinds::WITH_PROPERTIES)));
             self.constraints.extend(self.context.handed_over(self.call).map(Constraint::Escapes));
+        }
+        // An heir of `Array` is an array, and one of `Function` a function. The object has escaped, so it may hold anything.
+        let made = self.model.signature.results.iter().map(Kinds::of_type).collect::<Kinds>();
+        let mut shape = Shape::of(made & Kinds::FUNCTION);
+        shape.kinds |= made & Kinds::ARRAY;
+        self.constraints.extend(self.context.replace_this(self.call, shape));
+    }
+
+    /// What the call gives because of what its first argument inherits or brings along.
+    fn reflection(&mut self) {
+        let (context, model) = (self.context, self.model);
+        let Some(first) = context.arguments(self.call).next() else { return };
+        let result = context.result(self.call);
+        if model.intrinsic == Some(Intrinsic::Prototype) {
+            self.constraints.push(Constraint::Transfers(first, Transfer::Prototype, result));
+        }
+        if model.intrinsic == Some(Intrinsic::Match) && context.hooks.has_matchers {
+            self.constraints.push(Constraint::Transfers(first, Transfer::Gives(Kinds::REFERENCE, Kinds::ANY), result));
+            self.constraints.extend(context.arguments(self.call).map(Constraint::Escapes));
         }
     }
 

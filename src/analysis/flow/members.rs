@@ -3,6 +3,7 @@
 use ascent::Lattice;
 
 use super::context::Context;
+use super::patches::{GLOBAL, INSTANCES, OBJECT_PROTOTYPE, PROTOTYPES, SOME_PROTOTYPE};
 use super::referent::Referent;
 use super::shape::Shape;
 use crate::analysis::Kinds;
@@ -34,12 +35,35 @@ const INHERITED: [&str; 11] = [
 
 impl Context<'_, '_> {
     pub fn global(&self, name: &str) -> Shape {
-        match self.models.global(name) {
+        let is_class = |name: &str| matches!(self.models.global(name), Some(Item::Function(_)));
+        let mut shape = match self.models.global(name) {
             Some(Item::Function(model)) => Shape::referring(Kinds::FUNCTION, self.library(model)),
             Some(Item::Module) => self.referents.module(name),
             Some(Item::Value(ty)) => self.referents.of_type(ty),
+            None if name.strip_suffix(".prototype").is_some_and(is_class) => self.prototype(name),
             None => Shape::any(),
+        };
+        if self.program.global_object.contains(&name) {
+            shape.absorb(&self.referents.module(GLOBAL));
         }
+        shape.join(Shape::of(Kinds::ANY.when(self.patches.has_path(name))))
+    }
+
+    /// That of arrays is an array, and that of functions a function.
+    fn prototype(&self, path: &str) -> Shape {
+        let kind = PROTOTYPES.iter().find(|&&(_, other, _)| other == path).map_or(Kinds::empty(), |it| it.0);
+        let mut shape = self.referents.module(path).join(Shape::of(kind & Kinds::FUNCTION));
+        shape.kinds |= kind & Kinds::ARRAY;
+        shape
+    }
+
+    /// The built-in prototypes that the value may inherit from directly.
+    pub fn built_in_prototype(&self, shape: &Shape) -> Shape {
+        let listed: Kinds = shape.refs().iter().map(|&referent| self.referents.kinds(referent)).collect();
+        let certain = (listed & Kinds::ARRAY) | shape.kinds.when(Kinds::PRIMITIVE.contains(shape.kinds));
+        let named = PROTOTYPES.iter().filter(|(kind, ..)| certain.contains(*kind)).map(|&(_, path, _)| path);
+        let other = (!certain.contains(shape.kinds)).then_some(SOME_PROTOTYPE);
+        named.chain(other).map(|path| self.referents.module(path)).collect()
     }
 
     /// A method that is not `called` at once is unknown code.
@@ -84,45 +108,27 @@ impl Context<'_, '_> {
         result
     }
 
-    /// Whether the value may be an object of the host's whose model has this method.
-    pub fn has_host_method(&self, shape: &Shape, name: &str) -> bool {
-        shape.refs().iter().any(|&referent| match self.referents.get(referent) {
-            Referent::Typed(ty) => Receiver::of(&ty).is_some_and(|it| self.models.method(it, name).is_some()),
-            _ => false,
-        })
-    }
-
-    fn is_patched(&self, owner: Option<&str>, name: &str) -> bool {
-        let text = |symbol| self.program.name(symbol);
-        (self.program.patches.iter())
-            .any(|patch| patch.owner.map(text) == owner && patch.member.is_none_or(|it| text(it) == name))
-    }
-
     /// What a property can be, apart from what the program has stored.
     pub fn property(&self, shape: &Shape, name: &str, called: bool) -> Shape {
         // Even where it may be anything, the models name what it usually is.
         let is_open = shape.unlisted().intersects(Kinds::WITH_PROPERTIES)
             || name == "__proto__"
-            || self.is_patched(None, name);
+            || self.patches.has(OBJECT_PROTOTYPE, name);
         let of = |receiver: Receiver| self.modelled(receiver, name, called);
         let inherited =
             || of(Receiver::Object).or_else(|| INHERITED.contains(&name).then(|| Shape::of(Kinds::FUNCTION)));
         let mut result = Shape::of(Kinds::ANY.when(is_open));
         let mut own = Kinds::empty();
         for &referent in shape.refs() {
-            let member = |path: &str| {
-                let patch = Shape::of(Kinds::ANY.when(self.is_patched(Some(path), name)));
-                self.global(&format!("{path}.{name}")).join(patch)
-            };
+            let member = |path: &str| self.global(&format!("{path}.{name}"));
             result.join_mut(match self.referents.get(referent) {
+                Referent::Module(module) if &*module == GLOBAL => self.global(name).join(Shape::any()),
                 Referent::Module(module) => member(&module),
-                Referent::Library(index) => {
-                    let model = self.libraries.borrow().models[index];
-                    member(&model.name)
-                }
+                Referent::Library(_) => member(&self.model(referent).name),
                 Referent::Typed(ty) => {
-                    let assigned = Shape::of(Kinds::ANY.when(self.overridden.contains(name)));
-                    Receiver::of(&ty).and_then(of).unwrap_or_else(Shape::any).join(assigned)
+                    let owners = [Some(INSTANCES), Receiver::of(&ty).map(Receiver::name)];
+                    let is_patched = owners.into_iter().flatten().any(|owner| self.patches.has(owner, name));
+                    Receiver::of(&ty).and_then(of).unwrap_or_else(Shape::any).join(Shape::of(Kinds::ANY.when(is_patched)))
                 }
                 _ => {
                     own |= self.referents.kinds(referent);
@@ -135,6 +141,8 @@ impl Context<'_, '_> {
         }
         for kind in (own | (shape.kinds & (Kinds::PRIMITIVE - Kinds::NULLISH))).iter() {
             let found = match kind {
+                // A module's namespace has one.
+                Kinds::OBJECT if name == "@@toStringTag" => Shape::of(Kinds::STRING),
                 Kinds::OBJECT => inherited().unwrap_or_default(),
                 Kinds::ARRAY => {
                     of(Receiver::Array).or_else(inherited).unwrap_or_else(|| Shape::of(Kinds::FUNCTION))
@@ -145,7 +153,8 @@ impl Context<'_, '_> {
                 Kinds::DOUBLE => of(Receiver::Number).unwrap_or_else(Shape::any),
                 _ => Shape::any(),
             };
-            result.join_mut(found);
+            let is_patched = PROTOTYPES.iter().any(|&(of, owner, _)| of == kind && self.patches.has(owner, name));
+            result.join_mut(found.join(Shape::of(Kinds::ANY.when(is_patched))));
         }
         result
     }

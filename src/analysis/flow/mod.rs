@@ -4,12 +4,14 @@ mod calls;
 mod chains;
 mod constraint;
 mod context;
+mod exotic;
 mod host;
 mod instructions;
 mod library;
 mod members;
 mod network;
 mod objects;
+mod patches;
 mod properties;
 mod referent;
 mod shape;
@@ -33,9 +35,10 @@ use crate::models::{FunctionModel, Models, Receiver};
 use calls::Inlets;
 use constraint::{Constraint, Entry, Slot};
 use context::{Context, conversions};
-use host::{looked_up_by_host, open_unreached, passes_chars, unused_closures};
+use host::{looked_up_by_host, open_callers, open_unreached, passes_chars, unused_closures};
 use objects::{Marked, Marks};
-use referent::{Elements, Referents};
+use patches::Patches;
+use referent::{Elements, Referent, Referents};
 use solver::{Calls, Solver};
 
 pub(super) use constraint::Form;
@@ -79,6 +82,7 @@ pub(super) struct Flow<'m> {
     marked: Marked,
     pub inlets: IndexVec<FunctionId, Inlets>,
     pub hooks: Hooks,
+    pub patches: Patches,
     /// The kinds whose contents can change: functions too, if they have properties.
     pub mutable: Kinds,
     /// Nothing calls it, so the host may.
@@ -108,7 +112,7 @@ impl<'m> Flow<'m> {
         let hooks = Hooks::new(program, cells, keys);
         let mut context = Context::new(program, models, &referents, keys, &inlets, &hooks);
         let mut uncalled = unused_closures(program, cells);
-        let (network, calls, marked) = loop {
+        let (network, calls, marked, patches) = loop {
             let mut input = instructions::describe(&mut context, cells);
             input.extend(looked_up_by_host(program, models).map(Constraint::Escapes));
             let entered =
@@ -117,19 +121,19 @@ impl<'m> Flow<'m> {
             let mut solver = Solver::new(&context, input);
             loop {
                 solver.run(uncalled.indices().filter(|&function| uncalled[function]));
-                if !open_unreached(&solver, &mut uncalled) {
+                if !open_unreached(&solver, &mut uncalled) && !open_callers(&mut solver) {
                     break;
                 }
             }
             let needs_chars = !context.world().kinds.contains(Kinds::CHAR) && passes_chars(&solver);
-            let overridden = host::newly_overridden(program, &solver);
-            if !needs_chars && overridden.is_empty() {
-                break (solver.network, solver.calls, solver.marked);
+            let patches = patches::find(&solver);
+            if !needs_chars && patches.name_the_same(&context.patches) {
+                break (solver.network, solver.calls, solver.marked, patches);
             }
             if needs_chars {
                 context.admit_chars();
             }
-            context.overridden.extend(overridden);
+            context.patches = patches;
             context.forget_settled();
         };
         let contents = network.finish();
@@ -145,6 +149,7 @@ impl<'m> Flow<'m> {
             marked,
             inlets,
             hooks,
+            patches,
             mutable: Kinds::MUTABLE | Kinds::FUNCTION.when(has_properties),
             uncalled,
             leaks: IndexVec::new(),
@@ -152,8 +157,9 @@ impl<'m> Flow<'m> {
             referents,
         };
         flow.leaks = flow.find_leaks(program, &contents.others);
-        flow.keep_entries(contents.others);
         flow.keep_calls(program, &calls);
+        flow.mark_exotic(program, &contents.others);
+        flow.keep_entries(contents.others);
         flow.guess_by_name(program, models, keys);
         flow
     }
@@ -207,7 +213,7 @@ impl<'m> Flow<'m> {
         }
         for &(call, model) in &calls.libraries {
             let model = self.referents.as_library(model).map(|index| self.libraries[index]);
-            self.callees.get_or_default(call).library.extend(model.filter(|model| !library::forwards(model)));
+            self.callees.get_or_default(call).library.extend(model.filter(|model| !model.forwards()));
         }
         for &(callback, function) in &calls.callbacks {
             self.callees.get_or_default(callback.call).callbacks.push(function);
@@ -331,7 +337,7 @@ impl<'m> Flow<'m> {
         value: ValueId,
     ) -> impl Iterator<Item = std::sync::Arc<crate::models::Type>> + '_ {
         self.values[value].refs().iter().filter_map(|&referent| match self.referents.get(referent) {
-            referent::Referent::Typed(ty) => Some(ty),
+            Referent::Typed(ty) => Some(ty),
             _ => None,
         })
     }
@@ -347,6 +353,23 @@ impl<'m> Flow<'m> {
         let escaped =
             self.objects(value).filter(|object| self.marked.has(*object, Marks::ESCAPED | Marks::HEIR));
         self.foreign(value) | escaped.map(|object| self.referents.kinds(object)).collect()
+    }
+
+    /// Whether the value may be an object of the program's that has accessors of unknown code.
+    pub fn is_exotic(&self, value: ValueId) -> bool {
+        self.values[value].refs().iter().any(|&object| self.marked.has(object, Marks::EXOTIC))
+    }
+
+    /// Whether reading the value, under this name or under any, may run a getter of unknown code.
+    pub fn may_have_getter(&self, value: ValueId, name: Option<&str>, models: &Models) -> bool {
+        let is_modelled = |ty: &crate::models::Type| {
+            Receiver::of(ty).zip(name).is_some_and(|(receiver, name)| {
+                models.method(receiver, name).is_some() || models.field(receiver.name(), name).is_some()
+            })
+        };
+        self.values[value].unlisted().intersects(Kinds::WITH_PROPERTIES)
+            || self.is_exotic(value)
+            || (name.is_some() && self.outside_types(value).any(|ty| !is_modelled(&ty)))
     }
 
     /// Whether the value may inherit from the object.

@@ -26,6 +26,10 @@ bitflags::bitflags! {
         const HEIR = 1 << 4;
         /// It is such a prototype.
         const PROTOTYPE = 1 << 5;
+        /// It has reached a slot that is past its budget.
+        const SPILLED = 1 << 6;
+        /// It may have accessors that the program did not write.
+        const EXOTIC = 1 << 7;
     }
 }
 
@@ -41,6 +45,10 @@ impl Marked {
     /// Whether it has any of the marks.
     pub fn has(&self, referent: Ref, marks: Marks) -> bool {
         self.of(referent).intersects(marks)
+    }
+
+    pub fn those(&self, mark: Marks) -> impl Iterator<Item = Ref> {
+        (0..).zip(&self.0).filter(move |(_, marks)| marks.contains(mark)).map(|(number, _)| Ref(number))
     }
 
     pub fn add(&mut self, referent: Ref, mark: Marks) {

@@ -88,12 +88,27 @@ impl Describer<'_, '_, '_> {
             _ if access == Access::Computed => self.operands(value, Operator::Computed),
             _ => self.gives_when(object, Kinds::PRIMITIVE, Kinds::STRING | Kinds::UNDEFINED, own),
         }
+        self.prototype_read(value, key);
         // Arrows, methods and bound functions have none.
         if key == self.context.prototype_key {
             self.gives_when(object, Kinds::FUNCTION, Kinds::UNDEFINED, own);
         }
         if self.context.hooks.may_intercept(key) {
             self.input.add(Intercepts(self.key_operand(value, access), object, own));
+        }
+    }
+
+    /// `x.__proto__` and `x.constructor.prototype` may be a built-in's, and so may `x[key]`.
+    fn prototype_read(&mut self, value: ValueId, key: Key) {
+        let (context, own) = (&*self.context, Slot::Value(value));
+        let object = context.program.origin(context.program.values[value].operands[0]);
+        if key == context.inherited_key {
+            self.input.add(Transfers(Slot::Value(object), Transfer::Prototype, own));
+        } else if key == context.prototype_key && key_at(context.program, context.keys, object) == context.constructor_key {
+            self.input.add(Transfers(self.operand(object, 0), Transfer::Prototype, own));
+        } else if key == Key::Unknown && context.hooks.spells_proto {
+            let read = Read { entry: Entry::Prototype, from: Kinds::WITH_PROPERTIES, missing: Missing::Fails };
+            self.input.add(Reads(Slot::Value(object), read, own));
         }
     }
 
@@ -125,7 +140,7 @@ impl Describer<'_, '_, '_> {
         // An array with an iterator of its own may yield anything.
         if matches!(key, Key::Name(name) if self.context.program.name(name) == "@@iterator") {
             let array = Slot::Scratch(value, 2);
-            self.input.extend([Transfers(object, Transfer::Only(Kinds::ARRAY), array), Escapes(array)]);
+            self.input.extend([Transfers(object, Transfer::Only(Kinds::ARRAY | Kinds::OBJECT), array), Escapes(array)]);
         }
         self.hook(stored, key == self.context.length_key && self.context.hooks.has_conversions);
         // An array may be left with holes, or cut short.
@@ -152,11 +167,19 @@ impl Describer<'_, '_, '_> {
 
     /// Gives `to` what iterating over `iterable` yields, from a position on.
     pub(super) fn iterated(&mut self, value: ValueId, iterable: Slot, key: Key, to: Slot) {
+        if matches!(iterable, Slot::Value(it) if self.context.program.values[it].op == Op::Arguments) {
+            return self.read(iterable, key, Kinds::OBJECT, to);
+        }
         self.read(iterable, key, Kinds::ARRAY, to);
         self.gives_when(iterable, Kinds::STRING, Kinds::STRING, to);
-        // Any other object brings its own iterator, which counts as unknown code.
-        self.gives_when(iterable, Kinds::OBJECT, Kinds::ANY, to);
-        self.escape_part(value, iterable, Kinds::OBJECT);
+        self.own_iterator(value, iterable, to);
+    }
+
+    /// An object that is no array brings its own iterator, which counts as unknown code.
+    pub(super) fn own_iterator(&mut self, value: ValueId, iterable: Slot, to: Slot) {
+        let patched = (Kinds::ARRAY | Kinds::STRING).when(self.context.patches.change_iteration());
+        self.gives_when(iterable, Kinds::OBJECT | patched, Kinds::ANY, to);
+        self.escape_part(value, iterable, Kinds::OBJECT | patched);
     }
 
     pub(super) fn object_instruction(&mut self, value: ValueId, op: Op) {

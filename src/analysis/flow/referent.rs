@@ -22,6 +22,7 @@ pub(crate) enum Referent {
     Typed(Arc<Type>),
     /// A library function, or a method that is about to be called: an index into the models met so far.
     Library(usize),
+    /// An object of the host's that has a name: a module, a prototype or the global object.
     Module(Arc<str>),
     /// A library call's several results, which are only ever unpacked.
     Results(Arc<[Type]>),
@@ -80,6 +81,10 @@ impl Referents {
         let all = (0..functions).map(|index| (Referent::Function(FunctionId::new(index)), Kinds::FUNCTION));
         let table = Table { all: all.collect(), ..Table::default() };
         Referents { functions: functions as u32, module, table: RefCell::new(table) }
+    }
+
+    pub fn count(&self) -> usize {
+        self.table.borrow().all.len()
     }
 
     pub fn get(&self, referent: Ref) -> Referent {

@@ -84,8 +84,7 @@ impl Input {
         }
         if context.is_unknown_function(shape) {
             self.direct_unknown.push(call);
-            self.extend(context.handed_over(call).map(Escapes));
-            self.add(Gets(context.result(call), context.world()));
+            self.extend(context.link_unknown(call));
         }
     }
 }

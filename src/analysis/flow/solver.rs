@@ -72,6 +72,8 @@ pub(super) struct Solver<'c, 'a, 'm> {
     pub calls: Calls,
     pub marked: Marked,
     pub tasks: Vec<Task>,
+    /// Sloppy functions have escaped, since the program asks for their callers.
+    pub knows_callers: bool,
     uses: Chains<Use>,
     concatenations: FxHashSet<ValueId>,
     named_writes: FxHashSet<(Node, Node)>,
@@ -96,6 +98,7 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
             },
             marked: Marked::default(),
             tasks: Vec::new(),
+            knows_callers: false,
             uses: Chains::default(),
             concatenations: FxHashSet::default(),
             named_writes: FxHashSet::default(),
@@ -133,6 +136,7 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
     fn do_tasks(&mut self) {
         loop {
             while let Some(referent) = self.network.spilled.pop() {
+                self.marked.add(referent, Marks::SPILLED);
                 self.mark(referent, Marks::ESCAPED);
             }
             match self.tasks.pop() {
@@ -244,6 +248,9 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
                     && self.named_writes.insert((container, from))
                 {
                     self.tasks.push(Task::Attach(container, Use::Write(Entry::At(Key::Unknown), from)));
+                    if context.hooks.spells_proto {
+                        self.tasks.push(Task::Attach(container, Use::Write(Entry::Prototype, from)));
+                    }
                 }
             }
             Use::Copy(target) => {
@@ -305,8 +312,7 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
             self.state_all(context.instantiate(call, model));
         }
         if context.is_unknown_function(callees) && self.calls.unknown_callees.insert(call) {
-            context.handed_over(call).for_each(|given| self.flag_slot(given, Flags::ESCAPES));
-            self.give(context.result(call), &context.world());
+            context.link_unknown(call).for_each(|constraint| self.state(constraint));
         }
     }
 

@@ -6,10 +6,10 @@ mod prune;
 use rustc_hash::FxHashSet;
 
 use super::cells::Cells;
-use super::effects::Effects;
+use super::effects::{Effects, RUNS_ESCAPED};
 use super::flow::Flow;
 use super::unread::Unloaded;
-use super::{Behaviour, Kinds, Tree};
+use super::{Kinds, Tree};
 use crate::ir::{Edits, FunctionId, Op, Program, Renumbering, ValueId, VariableId};
 use crate::models::Effect;
 use definitions::{At, Event, Promoter};
@@ -234,7 +234,7 @@ impl Scan<'_> {
         let unprotected = those(&|variable| effects.is_written_unseen(variable));
         let (mut written, mut read) = (Vec::new(), Vec::new());
         for at in places(program, function) {
-            if effects.behaviour(at.0).intersects(Behaviour::UNKNOWN | Behaviour::WAITS) {
+            if effects.behaviour(at.0).intersects(RUNS_ESCAPED) {
                 written.extend(&unprotected);
             }
             if matches!(program.values[at.0].op, Op::Await | Op::Yield) {

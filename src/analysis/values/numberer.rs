@@ -445,7 +445,10 @@ impl<'a> Numberer<'a> {
             KeyOperand::Value(value) => self.class(value),
             KeyOperand::Position(index) => self.graph.add_int(index.into()),
             KeyOperand::Name(name) => *self.names.entry(name).or_insert_with(|| {
-                self.graph.add_constant(Constant::String(self.program.name(name).as_bytes().into()))
+                // A symbol's key differs from every string, and no text has this byte.
+                let name = self.program.name(name);
+                let mark = name.starts_with("@@").then_some(0xFF);
+                self.graph.add_constant(Constant::String(mark.into_iter().chain(name.bytes()).collect()))
             }),
         }
     }

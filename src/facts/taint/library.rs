@@ -62,7 +62,7 @@ impl<'a> Builder<'a, '_, '_> {
             return;
         }
         // `call`, `apply` and `bind` of a known function are calls of that function.
-        let is_forwarded = |model: &FunctionModel| model.intrinsic.is_some() && !callees.functions.is_empty();
+        let is_forwarded = |model: &FunctionModel| model.forwards() && !callees.functions.is_empty();
         for &model in callees.library.iter().filter(|model| !is_forwarded(model)) {
             self.modelled(Site { at, call, model });
         }
@@ -90,7 +90,7 @@ impl<'a> Builder<'a, '_, '_> {
         callees.unknown
             && callees.functions.is_empty()
             && !callees.library.is_empty()
-            && callees.library.iter().all(|model| model.receiver.is_some() && model.intrinsic.is_none())
+            && callees.library.iter().all(|model| model.receiver.is_some() && !model.forwards())
             && self.is_library_member(call.callee)
     }
 

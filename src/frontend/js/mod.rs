@@ -24,6 +24,10 @@ pub(crate) struct Module {
     pub outline: Outline,
     /// What its requests mean. One that is not here names a module of the host's.
     pub targets: FxHashMap<Request, Target>,
+    /// Its package offers it to its users.
+    pub is_entry: bool,
+    /// Its top-level names that other files use as globals.
+    pub shared_names: Vec<Box<str>>,
 }
 
 impl Module {

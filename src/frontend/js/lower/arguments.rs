@@ -56,9 +56,8 @@ impl<'a> Lowering<'a> {
     /// Lets a direct `eval` reach what is no variable.
     pub(super) fn expose_context(&mut self, span: Span) {
         for held in [self.context.this, self.context.arguments].into_iter().flatten() {
-            let (value, variable) = (self.held(held, span), self.temporary(span));
-            self.builder.program.variables[variable].exposed = true;
-            self.store(variable, value, span);
+            let value = self.held(held, span);
+            self.expose(value, span);
         }
     }
 }
@@ -107,7 +106,6 @@ impl<'a> Visit<'a> for Usage {
                     == Some("slice")
         };
         let copied = match method.and_then(MemberExpression::static_property_name) {
-            Some("apply") => Some(1),
             Some("call") if method.is_some_and(|method| is_slice(method.object())) => Some(0),
             _ => it.callee.is_specific_member_access("Array", "from").then_some(0),
         };

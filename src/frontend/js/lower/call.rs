@@ -51,6 +51,9 @@ impl<'a> Lowering<'a> {
         {
             return (default, None);
         }
+        if member.is_specific_member_access("require", "cache") {
+            self.reload_imports();
+        }
         let (object, key) = self.object_and_key(member);
         let value = self.get(object, key, member.span());
         (value, Some(if member.object().is_super() { self.this(member.object().span()) } else { object }))
@@ -133,6 +136,7 @@ impl<'a> Lowering<'a> {
         if call.callee.is_super() {
             return self.super_call(call);
         }
+        self.note_mock(call);
         let (callee, receiver) = self.reference(&call.callee);
         if call.optional {
             self.leave_chain_if_nullish(callee, call.callee.span());
@@ -180,6 +184,8 @@ impl<'a> Lowering<'a> {
             [cooked, raw].map(|parts| self.emit(Op::New(Container::Array), &parts, template.span));
         let key = self.named("raw");
         self.define(cooked, key, raw, template.span);
+        // They are frozen, and the same objects each time.
+        self.expose(cooked, template.span);
         let mut operands: Values = [Some(tag), receiver, Some(cooked)].into_iter().flatten().collect();
         operands.extend(template.expressions.iter().map(|expression| self.expression(expression)));
         self.invoke(&operands, receiver.is_some(), it.span)

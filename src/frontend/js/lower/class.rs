@@ -222,12 +222,16 @@ impl<'a> Lowering<'a> {
             None => self.undefined(field.span),
         };
         let this = self.this(field.span);
-        self.define(this, key, value, field.span);
+        // TypeScript may compile the field to an assignment, which runs a parent's setter.
+        match self.is_typescript && construction.parent.is_some() {
+            true => self.set(this, key, value, field.span),
+            false => self.define(this, key, value, field.span),
+        }
     }
 
     fn define_fields(&mut self, construction: Construction<'a>) {
         if let Some(initializer) = construction.initializer {
-            let span = construction.class.span;
+            let span = Span::empty(construction.class.span.start);
             let operands = [self.held(initializer, span), self.this(span)];
             self.invoke(&operands, true, span);
             return;

@@ -1,7 +1,8 @@
 //! What the host supplies: globals, and modules that are no file of the program.
 //!
 //! A member that the models know is folded into one [`Op::Global`], such as `child_process.exec`. Those that
-//! some file turns out to assign are unfolded again at the end.
+//! some file plainly assigns are unfolded again at the end, so that data can be followed through them. Points-to finds
+//! the other patches.
 
 use oxc::ast::ast::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,12 +11,18 @@ use super::module::{Imported, Source};
 use super::scope::Meaning;
 use super::{Key, Lowering};
 use crate::frontend::js::Form;
-use crate::ir::{Access, Builder, Op, Patch, Position, ValueId};
+use crate::ir::{Access, Builder, Op, Position, ValueId};
 use crate::models::Item;
 use crate::source::Symbol;
 
 /// No model's name has more members than this.
 const LONGEST_PATH: usize = 3;
+
+/// The names of the global object.
+pub(super) const GLOBAL_OBJECT: &[&str] = &["globalThis", "global", "window", "self"];
+
+/// The modules of Node's that are globals too.
+const GLOBAL_MODULES: [&str; 2] = ["console", "process"];
 
 /// A global or a module, or a member of one that the models know.
 #[derive(Clone, Copy)]
@@ -66,11 +73,24 @@ impl Hosts {
 
 impl<'a> Lowering<'a> {
     pub(super) fn global_host(&mut self, name: &str) -> Host {
-        Host { path: self.intern(name), root: name.len() as u32, is_global: true }
+        let path = self.intern(name);
+        // A global `url` or `path` may well be another script's variable.
+        if nodejs_built_in_modules::is_nodejs_builtin_module(name)
+            && !GLOBAL_MODULES.contains(&name)
+            && !self.builder.program.replaced.contains(&path)
+        {
+            self.builder.program.replaced.push(path);
+        }
+        Host { path, root: name.len() as u32, is_global: true }
     }
 
     pub(super) fn module_host(&mut self, specifier: &str) -> Host {
-        Host { is_global: false, ..self.global_host(specifier.strip_prefix("node:").unwrap_or(specifier)) }
+        let name = specifier.strip_prefix("node:").unwrap_or(specifier);
+        Host { path: self.intern(name), root: name.len() as u32, is_global: false }
+    }
+
+    pub(super) fn host_item(&self, host: Host) -> Option<Item<'a>> {
+        self.models.global(self.builder.program.name(host.path))
     }
 
     pub(super) fn host_value(&mut self, host: Host, span: Span) -> ValueId {
@@ -152,45 +172,11 @@ impl<'a> Lowering<'a> {
 
     /// Notes that a property of `object` is assigned or deleted.
     pub(super) fn note_assigned(&mut self, object: &'a Expression<'a>, key: Key) {
-        let member = if let Key::Named(name) = key { Some(name) } else { None };
-        if self.is_host_prototype(object) {
-            self.note_patch(Patch { owner: None, member });
-        }
         let Some(host) = self.host_of(object) else { return };
         let program = &self.builder.program;
-        let (base, name) = (program.name(host.path), member.map_or("", |name| program.name(name)));
-        if host.is_global && matches!(base, "globalThis" | "global" | "window" | "self") {
-            self.shared.hosts.assigned.insert(name.to_owned());
-            return;
-        }
-        self.shared.hosts.assigned.insert(format!("{base}.{name}"));
-        match self.models.global(base) {
-            Some(Item::Module | Item::Function(_)) => {
-                self.note_patch(Patch { owner: Some(host.path), member })
-            }
-            Some(Item::Value(_)) if member.is_some() => self.note_patch(Patch { owner: None, member }),
-            _ => {}
-        }
-    }
-
-    fn note_patch(&mut self, patch: Patch) {
-        if !self.builder.program.patches.contains(&patch) {
-            self.builder.program.patches.push(patch);
-        }
-    }
-
-    /// Whether this is `String.prototype`, or that of anything else which the models know.
-    fn is_host_prototype(&mut self, object: &'a Expression<'a>) -> bool {
-        let Expression::StaticMemberExpression(member) = object.get_inner_expression() else { return false };
-        if member.property.name != "prototype" {
-            return false;
-        }
-        let class = match member.object.get_inner_expression() {
-            Expression::StaticMemberExpression(class) => &class.object,
-            class => class,
-        };
-        self.host_of(class)
-            .is_some_and(|host| self.models.global(self.builder.program.name(host.path)).is_some())
+        let (base, name) = (program.name(host.path), if let Key::Named(name) = key { program.name(name) } else { "" });
+        let is_global = host.is_global && GLOBAL_OBJECT.contains(&base);
+        self.shared.hosts.assigned.insert(if is_global { name.to_owned() } else { format!("{base}.{name}") });
     }
 
     /// The property that `Symbol.name` stands for as a key.

@@ -15,9 +15,11 @@ mod function;
 mod host;
 mod jsx;
 mod literal;
+mod mocks;
 mod module;
 mod program;
 mod scope;
+mod sharing;
 mod statement;
 mod typescript;
 
@@ -135,6 +137,13 @@ impl<'a> Lowering<'a> {
 
     fn temporary(&mut self, span: Span) -> VariableId {
         self.builder.variable(None, self.at(span), self.builder.position())
+    }
+
+    /// Hands a value to unknown code.
+    fn expose(&mut self, value: ValueId, span: Span) {
+        let holder = self.temporary(span);
+        self.builder.program.variables[holder].exposed = true;
+        self.store(holder, value, span);
     }
 
     fn load(&mut self, variable: VariableId, span: Span) -> ValueId {

@@ -45,6 +45,8 @@ pub(super) struct Links {
     require: Option<SymbolId>,
     /// The names under which each variable is exported: by a TypeScript namespace, or else by the file.
     exported: FxHashMap<SymbolId, Vec<(Option<Held>, Symbol)>>,
+    /// For each import of CommonJS: whether Node runs the file as it is, and the copy that it then makes.
+    copies: FxHashMap<SymbolId, (Held, Held)>,
 }
 
 impl Links {
@@ -70,7 +72,9 @@ pub(super) fn declared_names<'a>(declaration: &'a Declaration<'a>) -> Vec<&'a Bi
 impl<'a> Lowering<'a> {
     pub(super) fn top_level(&mut self, tree: &'a Program<'a>) {
         self.scoped(tree.scope_id(), |this| {
-            this.provide_commonjs();
+            let is_script = this.is_shared_script(tree);
+            this.provide_commonjs(is_script);
+            this.share_top_level(is_script);
             tree.body.iter().for_each(|statement| this.link(statement));
             // Aliases come next, so that hoisted functions can use them.
             for statement in &tree.body {
@@ -85,7 +89,7 @@ impl<'a> Lowering<'a> {
         });
     }
 
-    fn provide_commonjs(&mut self) {
+    fn provide_commonjs(&mut self, is_script: bool) {
         let span = Span::empty(0);
         if self.module().outline.is_es_module {
             let undefined = self.builder.intern(Constant::Undefined);
@@ -94,7 +98,13 @@ impl<'a> Lowering<'a> {
         }
         let object = self.module_object(self.file.0 as usize, span);
         let exports = self.get_named(object, "exports", span);
-        self.context.this = Some(self.hold(exports, span));
+        self.context.this = Some(match is_script {
+            true => {
+                let global = self.intern("window");
+                self.hold_lazily(Op::Global(global), span)
+            }
+            false => self.hold(exports, span),
+        });
         let has_eval = self.scoping.root_scope_flags().contains_direct_eval();
         [self.links.module, self.links.exports] =
             [("module", object), ("exports", exports)].map(|(name, value)| {
@@ -139,6 +149,8 @@ impl<'a> Lowering<'a> {
     fn run(&mut self, form: Form, specifier: &str, span: Span) -> Source {
         match self.module().target(form, specifier) {
             Some(&Target::File(index)) => {
+                // The programmer wrote no such call, so it covers none of the text.
+                let span = Span::empty(span.start);
                 let main = self.load(self.shared.slots[index].main, span);
                 self.invoke(&[main], false, span);
             }
@@ -167,6 +179,7 @@ impl<'a> Lowering<'a> {
                         ImportDeclarationSpecifier::ImportNamespaceSpecifier(_) => Imported::Namespace,
                     };
                     self.binding(specifier.local().symbol_id()).meaning = Meaning::Import(source, imported);
+                    self.copy_import(specifier.local(), source, imported);
                 }
             }
             Statement::ExportDeclaration(export) => {
@@ -323,6 +336,39 @@ impl<'a> Lowering<'a> {
         self.load(self.shared.slots[index].object, span)
     }
 
+    /// Node gives an ES module a copy of CommonJS's exports, where compilers and bundlers read them at each use.
+    fn copy_import(&mut self, local: &'a BindingIdentifier<'a>, source: Source, imported: Imported<'a>) {
+        let is_commonjs = matches!(source, Source::File(index) if !self.modules[index].outline.is_es_module);
+        if !is_commonjs || !self.module().outline.is_es_module || matches!(imported, Imported::Default) {
+            return;
+        }
+        // Taken before the module has run, it has the right type and equals no later read.
+        let span = Span::empty(local.span.start);
+        let copy = match imported {
+            Imported::Namespace => self.copy_of_exports(source, span),
+            _ => self.imported(source, imported, span),
+        };
+        let is_native = self.global("@native", span);
+        let copy = (self.hold(is_native, span), self.hold(copy, span));
+        self.links.copies.insert(local.symbol_id(), copy);
+    }
+
+    pub(super) fn read_import(&mut self, symbol: SymbolId, source: Source, imported: Imported<'a>, span: Span) -> ValueId {
+        let value = self.imported(source, imported, span);
+        let Some(&(is_native, copy)) = self.links.copies.get(&symbol) else { return value };
+        let is_native = self.held(is_native, span);
+        self.replace_when(is_native, value, span, |this| this.held(copy, span))
+    }
+
+    /// The namespace that Node makes for CommonJS.
+    fn copy_of_exports(&mut self, source: Source, span: Span) -> ValueId {
+        let exports = self.imported(source, Imported::Namespace, span);
+        let entry = [self.string("default", span), self.imported(source, Imported::Default, span)];
+        let object = self.emit(Op::New(Container::Object), &entry, span);
+        self.emit(Op::Extend(Contents::Properties), &[object, exports], span);
+        object
+    }
+
     /// The present value of something that is imported.
     pub(super) fn imported(&mut self, source: Source, imported: Imported<'a>, span: Span) -> ValueId {
         let index = match (source, imported) {
@@ -400,13 +446,9 @@ impl<'a> Lowering<'a> {
         let (specifier, span) = (plain_string(&import.source)?, import.span);
         import.options.iter().for_each(|options| self.discard(options));
         let source = self.run(Form::ImportCall, specifier, import.source.span());
-        let mut namespace = self.imported(source, Imported::Namespace, span);
-        if matches!(source, Source::File(index) if !self.modules[index].outline.is_es_module) {
-            let entry = [self.string("default", span), self.imported(source, Imported::Default, span)];
-            let object = self.emit(Op::New(Container::Object), &entry, span);
-            self.emit(Op::Extend(Contents::Properties), &[object, namespace], span);
-            namespace = object;
-        }
-        Some(namespace)
+        Some(match source {
+            Source::File(index) if !self.modules[index].outline.is_es_module => self.copy_of_exports(source, span),
+            _ => self.imported(source, Imported::Namespace, span),
+        })
     }
 }

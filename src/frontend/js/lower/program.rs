@@ -7,10 +7,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowering;
 use super::forwarders::Forwarders;
-use super::host::Hosts;
+use super::host::{GLOBAL_OBJECT, Hosts};
+use super::mocks::{Stems, imported_files};
 use crate::frontend::js::Module;
-use crate::frontend::js::parse::{errors, parse};
+use crate::frontend::js::parse::errors;
 use crate::frontend::{Built, Status};
+use crate::graph::Graph;
 use crate::ir::{
     Access, BlockId, Builder, CallForm, Constant, Container, Contents, FunctionId, MAIN, Op, Program, Traits,
     ValueId, VariableId,
@@ -36,6 +38,7 @@ pub(super) struct Shared {
     pub slots: Vec<Slots>,
     pub hosts: Hosts,
     pub forwarders: Forwarders,
+    pub stems: Stems,
     /// The files that export a variable which `eval` may assign.
     pub evaluating: FxHashSet<usize>,
     /// Classes so far that have private names.
@@ -47,7 +50,7 @@ pub(super) struct Shared {
 
 /// Lowers files that import one another. One that cannot be used exports unknown values.
 pub(crate) fn build(mut modules: Vec<Module>, models: &Models) -> Built {
-    let mut builder = Builder::new(Program { unassigned: Constant::Undefined, ..Program::default() });
+    let mut builder = Builder::new(Program { unassigned: Constant::Undefined, global_object: GLOBAL_OBJECT, ..Program::default() });
     let name = builder.program.names.get_or_intern_static("program");
     builder.function(name, None, Span::default());
     let files = (0..modules.len() as u32).map(FileId);
@@ -55,11 +58,15 @@ pub(crate) fn build(mut modules: Vec<Module>, models: &Models) -> Built {
     for (file, module) in files.clone().zip(&modules) {
         shared.slots.push(make_module_object(&mut builder, module, start_of(file)));
     }
-    let mut broken_includes = Vec::new();
+    let (mut broken_includes, mut is_partial) = (Vec::new(), false);
     for file in files.clone() {
         let failure = modules[file.0 as usize].outline.failure.take();
         if let Some((status, errors)) = lower_file(&mut builder, &mut shared, &modules, file, failure, models)
         {
+            broken_includes.push((file, status));
+            shared.diagnostics.extend(errors.into_iter().map(|error| moved_to(file, error)));
+        } else if let Some((status, errors)) = modules[file.0 as usize].outline.omitted.take() {
+            is_partial = true;
             broken_includes.push((file, status));
             shared.diagnostics.extend(errors.into_iter().map(|error| moved_to(file, error)));
         }
@@ -69,6 +76,7 @@ pub(crate) fn build(mut modules: Vec<Module>, models: &Models) -> Built {
         builder.emit(Op::Call(CallForm { binds_this: true, ..CallForm::default() }), &[main], start_of(file));
     }
     let loads_any = modules.iter().any(|module| module.outline.loads_any);
+    let is_entry = entries(&modules);
     for ((file, module), slots) in files.zip(&modules).zip(&shared.slots) {
         let mut exports = builder.emit(Op::Load(slots.object), &[], start_of(file));
         if !module.outline.is_es_module {
@@ -77,7 +85,8 @@ pub(crate) fn build(mut modules: Vec<Module>, models: &Models) -> Built {
         }
         builder.emit(Op::Publish, &[exports], start_of(file));
         // Whoever loads an ES module cannot change its namespace.
-        if shared.evaluating.contains(&(file.0 as usize)) || (loads_any && !module.outline.is_es_module) {
+        let is_loaded = loads_any || is_entry[file.0 as usize];
+        if shared.evaluating.contains(&(file.0 as usize)) || (is_loaded && !module.outline.is_es_module) {
             let holder = builder.variable(None, start_of(file), builder.position());
             builder.program.variables[holder].exposed = true;
             builder.emit(Op::Store(holder), &[exports], start_of(file));
@@ -88,13 +97,24 @@ pub(crate) fn build(mut modules: Vec<Module>, models: &Models) -> Built {
     shared.statements.sort_by_key(|&(_, span)| (span.file, span.start));
 
     let (mut program, status) = match broken_includes.len() == modules.len() {
-        true if modules.len() == 1 => (Program::default(), broken_includes.remove(0).1),
+        true if modules.len() == 1 && !is_partial => (Program::default(), broken_includes.remove(0).1),
         _ => (builder.finish(&shared.statements), Status::Ok),
     };
     for module in modules {
         program.sources.add(module.path, module.text);
     }
     Built { program, status, broken_includes, diagnostics: shared.diagnostics }
+}
+
+/// The files that the host loads for itself: those that their package offers, and those that nothing else leads to.
+fn entries(modules: &[Module]) -> Vec<bool> {
+    let imports = (0..).zip(modules).flat_map(|(from, it)| imported_files(it, None).map(move |to| (from, to as u32)));
+    let imports: Vec<(u32, u32)> = imports.collect();
+    let cycles = Graph::group(modules.len(), imports.iter().copied()).components();
+    let cycle = |file: u32| cycles[file as usize];
+    let imported: FxHashSet<u32> =
+        imports.into_iter().filter(|&(from, to)| cycle(from) != cycle(to)).map(|(_, to)| cycle(to)).collect();
+    (0..).zip(modules).map(|(file, module)| module.is_entry || !imported.contains(&cycle(file))).collect()
 }
 
 fn start_of(file: FileId) -> Span {
@@ -152,6 +172,10 @@ fn lower_file(
     let main: FunctionId = builder.function(name, Some(MAIN), span);
     builder.program.functions[main].traits = Traits::RUNS_ONCE;
     builder.switch_to(builder.program.functions[main].entry);
+    // A component's default export is its compiler's.
+    if module.outline.markup.is_some() {
+        export_unknown(builder, module, slots, start_of(file));
+    }
     let failure = failure.or_else(|| {
         let lowered = module.outline.stack.run(|| lower_code(builder, shared, modules, file, models));
         lowered.unwrap_or_else(|error| Some((Status::Limited, vec![error])))
@@ -186,28 +210,38 @@ fn lower_code(
 ) -> Option<Failure> {
     let module = &modules[file.0 as usize];
     let allocator = Allocator::default();
-    let tree = parse(&allocator, &module.path, &module.text).program;
-    let checked = SemanticBuilder::new().with_check_syntax_error(true).build(&tree);
-    if checked.diagnostics.has_errors() {
-        return Some((Status::SyntaxError, errors(&checked.diagnostics, file, &module.text)));
+    let trees = module.trees(&allocator);
+    let checked: Vec<_> =
+        trees.iter().map(|tree| SemanticBuilder::new().with_check_syntax_error(true).build(tree)).collect();
+    if let Some(broken) = checked.iter().find(|it| it.diagnostics.has_errors()) {
+        return Some((Status::SyntaxError, errors(&broken.diagnostics, file, &module.text)));
     }
-    let scoping = checked.semantic.scoping();
-    let mut lowering = Lowering {
-        builder,
-        shared,
-        models,
-        modules,
-        file,
-        scoping,
-        is_typescript: tree.source_type.is_typescript(),
-        scopes: super::scope::Scopes::new(scoping),
-        links: Default::default(),
-        frame: Default::default(),
-        context: Default::default(),
-        private_names: Vec::new(),
-        class_keys: Vec::new(),
-        strings: FxHashMap::default(),
-    };
-    lowering.top_level(&tree);
+    for (tree, checked) in trees.iter().zip(&checked) {
+        let scoping = checked.semantic.scoping();
+        let mut lowering = Lowering {
+            builder,
+            shared,
+            models,
+            modules,
+            file,
+            scoping,
+            is_typescript: tree.source_type.is_typescript(),
+            scopes: super::scope::Scopes::new(scoping),
+            links: Default::default(),
+            frame: Default::default(),
+            context: Default::default(),
+            private_names: Vec::new(),
+            class_keys: Vec::new(),
+            strings: FxHashMap::default(),
+        };
+        if trees.len() == 1 {
+            lowering.top_level(tree);
+            continue;
+        }
+        // One script runs whether or not the one before it has failed.
+        let span = oxc::span::Span::empty(tree.span.start);
+        let runs = lowering.global("@script", span);
+        lowering.when(runs, span, |this| this.top_level(tree));
+    }
     None
 }

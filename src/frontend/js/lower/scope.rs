@@ -272,7 +272,7 @@ impl<'a> Lowering<'a> {
     pub(super) fn read_declared(&mut self, name: Name<'a>) -> ValueId {
         let span = name.span;
         match (self.meaning(name), name.symbol) {
-            (Some(Meaning::Import(source, imported)), _) => self.imported(source, imported, span),
+            (Some(Meaning::Import(source, imported)), Some(symbol)) => self.read_import(symbol, source, imported, span),
             (Some(Meaning::Property(object)), _) => {
                 let object = self.held(object, span);
                 self.get_named(object, name.text, span)
@@ -317,6 +317,11 @@ impl<'a> Lowering<'a> {
             "NaN" => self.number(f64::NAN, span),
             "Infinity" => self.number(f64::INFINITY, span),
             "arguments" if let Some(arguments) = self.context.arguments => self.held(arguments, span),
+            // Those of the function that Node wraps the file in, which start with `exports`.
+            "arguments" => {
+                self.replace_module(self.file.0 as usize);
+                self.global("arguments", span)
+            }
             text if let Some(variable) = self.links.commonjs_variable(text) => self.load(variable, span),
             text => {
                 let host = self.global_host(text);

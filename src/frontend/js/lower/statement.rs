@@ -89,6 +89,7 @@ impl<'a> Lowering<'a> {
                 self.within(Enclosing::Label(it.label.name.as_str(), done), |this| this.statement(&it.body));
                 self.builder.continue_in(done);
             }
+            Statement::EmptyStatement(it) => self.end_script(it.span),
             Statement::WithStatement(it) => self.with(it),
             Statement::ExportDeclaration(it) => self.declaration(&it.declaration),
             Statement::ExportDefaultDeclaration(it) => self.export_default(it),

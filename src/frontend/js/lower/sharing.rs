@@ -1,0 +1,99 @@
+//! Top-level variables that other code sees: those of a classic browser script, and those that a template names.
+//!
+//! Nothing in a file says that it is a classic script. One that could be is taken for one if it shows any sign of
+//! company: a name that it does not declare, a function that it does not use, or a use of its names elsewhere.
+
+use std::path::Path;
+
+use oxc::ast::ast::*;
+use oxc::semantic::{SymbolFlags, SymbolId};
+
+use super::Lowering;
+use super::host::GLOBAL_OBJECT;
+use crate::frontend::js::outline::Markup;
+
+/// Names that only a CommonJS module has.
+const COMMONJS: [&str; 5] = ["module", "exports", "process", "__dirname", "__filename"];
+
+/// How a library that works both as a script and as a module finds out which it is.
+const PROBES: [&str; 3] = ["typeof module", "typeof exports", "typeof define"];
+
+/// Declarations that other code could assign, but that ordinary code only reads.
+const STEADY: SymbolFlags = SymbolFlags::Function.union(SymbolFlags::Class);
+
+impl<'a> Lowering<'a> {
+    /// Whether the top-level variables may be globals that other scripts use.
+    pub(super) fn is_shared_script(&self, tree: &'a Program<'a>) -> bool {
+        let (module, scoping) = (self.module(), self.scoping);
+        if module.outline.is_es_module || tree.body.iter().any(Statement::is_module_declaration) {
+            return false;
+        }
+        if module.outline.markup.is_some() {
+            return module.outline.markup == Some(Markup::Page) && !tree.source_type.is_module();
+        }
+        if PROBES.iter().any(|probe| module.text.contains(probe)) {
+            return true;
+        }
+        let undeclared = || {
+            let names = scoping.root_unresolved_references().iter();
+            let values = names.filter(|(_, uses)| uses.iter().any(|&it| scoping.get_reference(it).is_value()));
+            values.map(|(name, _)| name.as_str())
+        };
+        let is_for_node = tree.hashbang.is_some()
+            || Path::new(&module.path).extension().is_some_and(|it| it == "cjs" || it == "cts")
+            || module.outline.requests.iter().any(|it| it.form == crate::frontend::js::Form::Require)
+            || undeclared().any(|name| COMMONJS.contains(&name));
+        let is_foreign = |name: &str| {
+            GLOBAL_OBJECT.contains(&name) || (name != "arguments" && self.models.global(name).is_none())
+        };
+        let is_for_others = |symbol: SymbolId| {
+            scoping.symbol_flags(symbol).intersects(STEADY) && scoping.symbol_is_unused(symbol)
+        };
+        !is_for_node
+            && (!module.shared_names.is_empty()
+                || undeclared().any(is_foreign)
+                || self.top_level_symbols().into_iter().any(is_for_others))
+    }
+
+    /// In the order of their declarations.
+    fn top_level_symbols(&self) -> Vec<SymbolId> {
+        let bindings = self.scoping.iter_bindings_in(self.scoping.root_scope_id());
+        let mut symbols: Vec<SymbolId> = bindings.filter(|&symbol| self.exists(symbol)).collect();
+        symbols.sort_unstable();
+        symbols
+    }
+
+    /// Lets unknown code read and assign the variables that other scripts, or the file's template, can.
+    pub(super) fn share_top_level(&mut self, is_script: bool) {
+        let (module, scoping) = (self.module(), self.scoping);
+        if !is_script && module.outline.template_names.is_empty() {
+            return;
+        }
+        for symbol in self.top_level_symbols() {
+            let (name, flags) = (scoping.symbol_name(symbol), scoping.symbol_flags(symbol));
+            if flags.intersects(SymbolFlags::Import) || !(is_script || module.outline.template_names.contains(name)) {
+                continue;
+            }
+            let is_steady = flags.is_const_variable()
+                || (flags.intersects(STEADY) && !module.shared_names.iter().any(|it| &**it == name));
+            let variable = self.variable(symbol);
+            let declared = &mut self.builder.program.variables[variable];
+            (declared.visible, declared.exposed) = (true, declared.exposed || !is_steady);
+            // An earlier script may have given it a value.
+            if is_script && flags.is_function_scoped_declaration() && !flags.is_function() {
+                let span = Span::empty(scoping.symbol_span(symbol).start);
+                let earlier = self.global("@script", span);
+                self.store(variable, earlier, span);
+            }
+        }
+    }
+
+    /// Between two scripts of a page, the browser may run any other.
+    pub(super) fn end_script(&mut self, span: Span) {
+        if self.module().outline.script_ends.binary_search(&span.start).is_ok() {
+            let span = Span::empty(span.start);
+            let others = self.global("@script", span);
+            self.invoke(&[others], false, span);
+        }
+    }
+}
