@@ -199,8 +199,7 @@ impl Runner<'_> {
         let files: Vec<(usize, &String)> = (self.sources.iter().enumerate())
             .flat_map(|(index, source)| source.files.keys().map(move |path| (index, path)))
             .collect();
-        let is_module =
-            |&index: &usize| Language::of(Path::new(files[index].1)) == Some(Language::JavaScript);
+        let is_module = |&index: &usize| Language::of(Path::new(files[index].1)) != Some(Language::Yak);
         let modules: Vec<usize> = (0..files.len()).filter(is_module).collect();
         let requests: Vec<Request> =
             modules.iter().map(|&index| Request::Imports(files[index].0, files[index].1.clone())).collect();

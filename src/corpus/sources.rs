@@ -7,7 +7,7 @@ use super::baseline::NO_CONTENT;
 use super::fetch::{Fetched, Omission, fetch};
 use super::hash;
 use super::manifest::{Entry, Manifest, Origin};
-use crate::driver::{Language, content_digest, display_path, read_text, reason, walk};
+use crate::driver::{Language, content_digest, display_path, read_source, reason, walk};
 
 /// A folder, and the files in it that count. Programs do not reach beyond these.
 pub(crate) struct Source {
@@ -32,7 +32,7 @@ pub(crate) struct File {
 impl Source {
     /// Reads one of its files again, if that had a text.
     pub(super) fn text(&self, file: &File) -> Option<String> {
-        (file.size > 0).then(|| read_text(&self.root.join(&file.path)).ok())?
+        (file.size > 0).then(|| read_source(&self.root.join(&file.path)).ok().map(|text| text.to_string()))?
     }
 }
 
@@ -71,7 +71,7 @@ impl Lister<'_> {
         let root = folder.read_dir().and_then(|_| folder.canonicalize());
         let root = root.map_err(|error| format!("cannot list {shown}: {}", reason(&error)))?;
         let is_foreign = !matches!(entry.origin, Origin::Folder(_));
-        let listing = walk(&root, !is_foreign, |file| Language::of(file).is_some());
+        let listing = walk(&root, !is_foreign, |file| Language::of_found(file).is_some());
         if let Some(error) = listing.unlisted.into_iter().min() {
             return Err(error);
         }
@@ -108,12 +108,12 @@ impl Lister<'_> {
     fn file(&self, root: &Path, path: &Path) -> File {
         let whole = root.join(path);
         let size = whole.metadata().ok().filter(|metadata| metadata.is_file()).map_or(0, |file| file.len());
-        match (size <= self.max_file_size).then(|| read_text(&whole)) {
+        match (size <= self.max_file_size).then(|| read_source(&whole)) {
             Some(Ok(text)) => File {
                 path: path.to_owned(),
                 digest: hash(&text),
                 size: text.len() as u64,
-                may_include: Language::of(path) == Some(Language::Yak) && text.contains("include"),
+                may_include: Language::of_found(&whole) == Some(Language::Yak) && text.contains("include"),
             },
             _ => File {
                 path: path.to_owned(),

@@ -16,8 +16,7 @@ impl Found {
         let mut found =
             Found { is_closed: true, folders, projects: Some(Projects::new(None)), ..Found::default() };
         for file in files {
-            let Some(language) = Language::of(file) else { continue };
-            let path = display_path(file);
+            let (path, language) = (display_path(file), Language::of_named(file));
             found.names.insert(file.canonicalize().unwrap_or_else(|_| file.clone()), path.clone());
             found.inputs.push(Input { path, language, origin: Origin::Disk(file.clone()) });
         }

@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
-use crate::source::decode;
+use super::discover::Language;
+use crate::source::{Text, decode};
 
 /// Spans count bytes in 32 bits.
 const LARGEST_TEXT: u64 = u32::MAX as u64 - 1;
@@ -50,8 +51,33 @@ pub(super) fn regular_file(path: &Path) -> io::Result<std::fs::Metadata> {
     if metadata.is_file() { Ok(metadata) } else { Err(irregular(metadata.file_type())) }
 }
 
-/// Reads a regular file as text.
-pub(super) fn read_limited(path: &Path, limit: u64) -> Result<String, ReadError> {
+/// Whether the bytes are what Git LFS leaves in the place of a file that it has not fetched.
+pub(super) fn is_lfs_pointer(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"version https://git-lfs.github.com/spec/v1")
+        && memchr::memmem::find(bytes, b"\noid sha256:").is_some()
+}
+
+/// Reads a program as its runtime would.
+pub(super) fn read_limited(path: &Path, language: Language, limit: u64) -> Result<Text, ReadError> {
+    let text = Text::decode(&read_bytes(path, limit)?, language.replacing());
+    // A replaced byte becomes three.
+    match text.len() as u64 {
+        0..=LARGEST_TEXT => Ok(text),
+        size => Err(ReadError::TooLarge { size, limit: LARGEST_TEXT }),
+    }
+}
+
+/// Reads a source file of any size. The error is a whole message.
+pub(crate) fn read_source(path: &Path) -> Result<Text, String> {
+    read_limited(path, Language::of_named(path), LARGEST_TEXT)
+        .map_err(|error| format!("cannot read {}: {error}", display_path(path)))
+}
+
+fn read_exactly(path: &Path) -> Result<String, String> {
+    read_bytes(path, LARGEST_TEXT).map_err(|error| error.to_string()).and_then(decode)
+}
+
+fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, ReadError> {
     let limit = limit.min(LARGEST_TEXT);
     let metadata = regular_file(path)?;
     if metadata.len() > limit {
@@ -62,7 +88,11 @@ pub(super) fn read_limited(path: &Path, limit: u64) -> Result<String, ReadError>
     if bytes.len() as u64 > limit {
         return Err(ReadError::TooLarge { size: bytes.len() as u64, limit });
     }
-    decode(bytes).map_err(ReadError::Unreadable)
+    if is_lfs_pointer(&bytes) {
+        let cause = "it is a Git LFS pointer, not the file itself; fetch it with `git lfs pull`";
+        return Err(ReadError::Unreadable(cause.to_owned()));
+    }
+    Ok(bytes)
 }
 
 /// Reads a file for `run`, where the shell's streams count too: `/dev/stdin`, or the `/dev/fd/63` of `<(...)`.
@@ -72,7 +102,7 @@ pub(crate) fn read_file_or_stream(path: &Path) -> Result<String, String> {
     if is_stream(path) && !is_endless {
         return read_stream(File::open(path).map_err(|error| reason(&error))?);
     }
-    read_limited(path, LARGEST_TEXT).map_err(|error| error.to_string())
+    read_exactly(path)
 }
 
 pub(crate) fn read_stream(stream: impl Read) -> Result<String, String> {
@@ -87,7 +117,7 @@ pub(crate) fn read_stream(stream: impl Read) -> Result<String, String> {
 
 /// Reads a file of rules, models or settings. The error is a whole message.
 pub(crate) fn read_text(path: &Path) -> Result<String, String> {
-    read_limited(path, LARGEST_TEXT).map_err(|error| format!("cannot read {}: {error}", display_path(path)))
+    read_exactly(path).map_err(|error| format!("cannot read {}: {error}", display_path(path)))
 }
 
 pub(super) fn is_named_pipe(kind: std::fs::FileType) -> bool {

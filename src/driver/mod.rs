@@ -28,7 +28,7 @@ pub(crate) use checks::Checks;
 pub(crate) use comments::{Verb, directives};
 pub(crate) use discover::{Found, Language, discover, walk};
 pub(crate) use files::{
-    absolute, display_path, portable_path, read_file_or_stream, read_stream, read_text, reason,
+    absolute, display_path, portable_path, read_file_or_stream, read_source, read_stream, read_text, reason,
 };
 pub(crate) use inspect::{Inspector, file_statuses};
 pub(crate) use inspection::Inspection;

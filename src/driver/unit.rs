@@ -16,7 +16,7 @@ use crate::facts::{Needs, ProgramFacts, Standing};
 use crate::frontend::{self, Built, Limits, Status};
 use crate::ir::Program;
 use crate::models::{AllModels, Models};
-use crate::source::{Diagnostic, FileId, SourceMap, Span};
+use crate::source::{Diagnostic, FileId, SourceMap, Span, Text};
 
 /// What the analysis of a program depends on, besides its text.
 #[derive(Clone, Debug)]
@@ -291,9 +291,9 @@ pub(crate) fn content_digest(path: &Path) -> Option<u64> {
     }
 }
 
-pub(super) fn read(input: &Input, settings: &Settings) -> Result<String, ReadError> {
+pub(super) fn read(input: &Input, settings: &Settings) -> Result<Text, ReadError> {
     match &input.origin {
-        Origin::Disk(file) => read_limited(file, settings.max_file_size),
+        Origin::Disk(file) => read_limited(file, input.language, settings.max_file_size),
         Origin::Memory(text) if text.len() as u64 > settings.max_file_size => {
             Err(ReadError::TooLarge { size: text.len() as u64, limit: settings.max_file_size })
         }
@@ -308,7 +308,7 @@ fn read_include(
     written: &str,
     found: &Found,
     settings: &Settings,
-) -> Result<(String, String), String> {
+) -> Result<(String, Text), String> {
     let beside = Path::new(from).parent().unwrap_or(Path::new("")).join(written);
     let from_memory = found.input(from).is_some_and(|input| matches!(input.origin, Origin::Memory(_)));
     for candidate in [Path::new(written), &beside] {
@@ -324,7 +324,8 @@ fn read_include(
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => continue,
             Err(error) => return Err(reason(&error)),
         };
-        let text = read_limited(&canonical, settings.max_file_size).map_err(|error| error.to_string())?;
+        let text = read_limited(&canonical, Language::Yak, settings.max_file_size)
+            .map_err(|error| error.to_string())?;
         let name = found.names.get(&canonical).cloned().unwrap_or_else(|| canonical_name(&canonical));
         return Ok((name, text));
     }

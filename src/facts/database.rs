@@ -18,7 +18,7 @@ use super::run::{Facts, Member};
 use super::schema::Type::{self, Number, Symbol};
 use super::schema::{Needs, Relation, catalogue, relations};
 use crate::datalog::{Datum, FactSource};
-use crate::source::{FileId, SourceMap, Span, decode, one_line};
+use crate::source::{FileId, Shift, SourceMap, Span, decode, one_line};
 
 /// Raised whenever a file, a column or the meaning of an internal table changes, and not for a new relation.
 /// The reader goes on reading every earlier version.
@@ -39,6 +39,12 @@ static SOURCES: Relation = Relation::internal(
     "program_source",
     &[("program", Number), ("path", Symbol), ("text", Symbol)],
     "The files of each program, which are numbered by their rows, from 0.",
+);
+
+static SHIFTS: Relation = Relation::internal(
+    "source_shift",
+    &[("program", Number), ("file", Number), ("in_text", Number), ("in_file", Number)],
+    "From each of these offsets on, a text has the bytes of its file on disk. A database may lack this table.",
 );
 
 static SPANS: Relation = Relation::internal(
@@ -172,6 +178,13 @@ pub(crate) fn write(
         for (index, program) in (0..).zip(facts.programs()) {
             for (_, file) in program.sources.files() {
                 emit(&[number(index), Datum::Symbol(file.path()), Datum::Symbol(file.text())]);
+            }
+        }
+    })?;
+    table(&SHIFTS, &|emit| {
+        for (index, program) in (0..).zip(facts.programs()) {
+            for (id, file) in program.sources.files() {
+                file.shifts().iter().for_each(|it| emit(&[index, id.0, it.in_text, it.in_file].map(number)));
             }
         }
     })?;
@@ -384,6 +397,17 @@ fn read_programs(reader: &mut Reader<'_, '_>) -> Result<Facts, Malformed> {
         }
         Ok(())
     })?;
+    if reader.rows.contains_key(&file_name(&SHIFTS)) {
+        reader.table(&SHIFTS, |row| {
+            let program = below(row, 0, members.len())?;
+            let sources = &mut members[program as usize].facts.sources;
+            let file = FileId(below(row, 1, sources.files().len())?);
+            let [in_text, in_file] = [2, 3].map(|column| below(row, column, u32::MAX as usize));
+            let fits = sources.add_shift(file, Shift { in_text: in_text?, in_file: in_file? });
+            fits.then_some(())
+                .ok_or_else(|| (2, "this offset is out of order, or not in the text".to_owned()))
+        })?;
+    }
     let is_whole = |member: &Member| member.facts.spans.len() == member.facts.layout.len() as usize;
     let mut next = 0;
     reader.table(&SPANS, |row| {

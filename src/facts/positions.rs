@@ -45,13 +45,14 @@ static END_LOCATION: Relation = Relation::stored(
 static SPAN: Relation = Relation::stored(
     "span",
     &[("node", Type::Node), ("path", Symbol), ("start", Number), ("end", Number)],
-    "Where the node starts and ends, in bytes from 0, as `substr` counts them. To order a few nodes it is \
-     cheaper than `location`.",
+    "Where the node starts and ends, as offsets in the file on disk, in bytes from 0. To order a few nodes \
+     it is cheaper than `location`.",
 )
 .on_demand(&[&[0]], &[], |facts, bound, answers| {
     let Some(node) = bound.get::<Node>(0) else { return };
     let Span { file, start, end } = facts.span(node);
-    answers.push((node, facts.sources.file(file).path(), start, end));
+    let file = facts.sources.file(file);
+    answers.push((node, file.path(), file.offset_in_file(start), file.offset_in_file(end)));
 });
 
 static SOURCE_TEXT: Relation = Relation::stored(

@@ -6,7 +6,7 @@ pub(crate) mod yak;
 use serde::{Deserialize, Serialize};
 
 use crate::ir::Program;
-use crate::source::{Diagnostic, FileId};
+use crate::source::{Diagnostic, FileId, Text};
 
 /// Bounds on one program. Past one, its status is [`Status::Limited`].
 #[derive(Clone, Copy, Debug)]
@@ -48,7 +48,19 @@ impl Status {
 
 /// Reads an included file. It is given the including file's path and the path as written, and returns
 /// the file's path and text, or why it has none. One file has one path.
-pub(crate) type ReadInclude<'a> = dyn Fn(&str, &str) -> Result<(String, String), String> + 'a;
+pub(crate) type ReadInclude<'a> = dyn Fn(&str, &str) -> Result<(String, Text), String> + 'a;
+
+/// The program that a first line such as `#!/usr/bin/env -S node --flag` runs, and then its other arguments, each
+/// without its folder.
+pub(crate) fn shebang(text: &str) -> impl Iterator<Item = &str> {
+    let line = text.strip_prefix("#!").and_then(|rest| rest.lines().next()).unwrap_or_default();
+    let words =
+        line.split_whitespace().map(|word| word.strip_prefix("-S").unwrap_or(word).trim_matches(['"', '\'']));
+    let arguments = words.filter(|word| !word.is_empty() && !word.starts_with('-') && !word.contains('='));
+    let is_launcher =
+        |name: &&str| ["env", "npx", "pnpx", "bunx", "pnpm", "yarn", "exec", "dlx"].contains(name);
+    arguments.filter_map(|word| word.rsplit('/').next()).skip_while(is_launcher)
+}
 
 /// What a front end makes of a file.
 pub(crate) struct Built {

@@ -297,7 +297,7 @@ fn databases() {
         facts
             .split()
             .iter()
-            .for_each(|facts| _ = Inspector { checks: &CHECKS, draw: Some(false) }.stored(facts));
+            .for_each(|facts| _ = Inspector { checks: &CHECKS, draw: Some(false) }.stored(facts, crate::driver::Tests::Apart));
         true
     });
 }

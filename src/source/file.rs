@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
+use super::decode::{Shift, Text};
+
 /// A file's place in its [`SourceMap`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct FileId(pub u32);
@@ -46,7 +48,7 @@ struct LineIndex {
 #[derive(Clone, Debug)]
 pub(crate) struct SourceFile {
     path: String,
-    text: String,
+    text: Text,
     index: OnceLock<LineIndex>,
 }
 
@@ -61,6 +63,15 @@ impl SourceFile {
 
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// The offset on disk of an offset in the text, which has no byte-order mark or CRLF, and is UTF-8.
+    pub fn offset_in_file(&self, offset: u32) -> u32 {
+        self.text.offset_in_file(offset)
+    }
+
+    pub fn shifts(&self) -> &[Shift] {
+        &self.text.shifts
     }
 
     fn index(&self) -> &LineIndex {
@@ -120,13 +131,25 @@ pub(crate) struct SourceMap {
 }
 
 impl SourceMap {
-    pub fn add(&mut self, path: impl Into<String>, text: impl Into<String>) -> FileId {
+    pub fn add(&mut self, path: impl Into<String>, text: impl Into<Text>) -> FileId {
         self.files.push(Arc::new(SourceFile {
             path: path.into(),
             text: text.into(),
             index: OnceLock::new(),
         }));
         FileId(self.files.len() as u32 - 1)
+    }
+
+    /// Adds to what a file's text was stored with. It is refused unless it lies in the text, after the last.
+    pub fn add_shift(&mut self, id: FileId, shift: Shift) -> bool {
+        let text = &mut Arc::make_mut(&mut self.files[id.0 as usize]).text;
+        let fits = text.is_char_boundary(shift.in_text as usize)
+            && text
+                .shifts
+                .last()
+                .is_none_or(|last| last.in_text < shift.in_text && last.in_file < shift.in_file);
+        text.shifts.extend(fits.then_some(shift));
+        fits
     }
 
     pub fn file(&self, id: FileId) -> &SourceFile {

@@ -2,14 +2,16 @@
 //!
 //! Programs, rules, queries and models all use these types. Nothing here performs I/O.
 
+mod decode;
 mod diagnostic;
 mod excerpt;
 mod file;
 mod text;
 
+pub(crate) use decode::{Replacing, Shift, Text, decode};
 pub(crate) use diagnostic::{Diagnostic, Severity, closest, did_you_mean};
 pub(crate) use file::{FileId, SourceFile, SourceMap, Span};
-pub(crate) use text::{abridged, decode, one_line, printable, printable_lines};
+pub(crate) use text::{abridged, one_line, printable, printable_lines};
 
 /// An interned name.
 pub(crate) type Symbol = lasso::Spur;

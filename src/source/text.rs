@@ -1,43 +1,9 @@
-//! Bytes into text on the way in, and text made safe for a terminal on the way out.
+//! Text made safe for a terminal.
 
 use std::borrow::Cow;
 
-/// Bytes at the start of a file that tell whether it is text.
-const SNIFFED: usize = 4096;
 /// Bytes in the longest message that is shown whole.
 const LONGEST_MESSAGE: usize = 2000;
-
-/// Decodes a file as UTF-8, without its byte-order mark. The error says why it is not text.
-///
-/// A file whose every line ends in CRLF, or in a bare CR, reads as if they ended in LF. In a file that
-/// mixes them, the carriage returns are kept: there they are the content of a raw string.
-pub(crate) fn decode(bytes: Vec<u8>) -> Result<String, String> {
-    let start = &bytes[..bytes.len().min(SNIFFED)];
-    if let [0xFF, 0xFE, ..]
-    | [0xFE, 0xFF, ..]
-    | [b'\t'..=b'~', 0, b'\t'..=b'~', 0, ..]
-    | [0, b'\t'..=b'~', 0, b'\t'..=b'~', ..] = start
-    {
-        return Err("it is UTF-16, not UTF-8; save it as UTF-8".to_owned());
-    }
-    // A string in a program may hold a NUL, but not so many.
-    let zeros = start.iter().filter(|&&byte| byte == 0).count();
-    if zeros * 4 > start.len() || (zeros > 0 && str::from_utf8(&bytes).is_err()) {
-        return Err("it is a binary file, not UTF-8 text".to_owned());
-    }
-    let mut text = String::from_utf8(bytes).map_err(|error| {
-        let (before, after) = error.as_bytes().split_at(error.utf8_error().valid_up_to());
-        let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
-        format!("it is not UTF-8 (byte 0x{:02X} on line {line}); save it as UTF-8", after[0])
-    })?;
-    if text.starts_with('\u{FEFF}') {
-        text.remove(0);
-    }
-    if text.contains('\r') && text.matches("\r\n").count() == text.matches('\n').count() {
-        text = text.replace(if text.contains('\n') { "\r\n" } else { "\r" }, "\n");
-    }
-    Ok(text)
-}
 
 /// Whether a terminal would act on the character instead of showing it.
 pub(super) fn is_unprintable(c: char) -> bool {
@@ -91,24 +57,6 @@ pub(crate) fn one_line(text: &str, limit: usize) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn windows_files_read_like_clean_ones() {
-        assert_eq!(decode(b"\xEF\xBB\xBFa\r\nb\r\n".to_vec()).unwrap(), "a\nb\n");
-        assert_eq!(decode(b"`a\r\nb`\n".to_vec()).unwrap(), "`a\r\nb`\n");
-        assert_eq!(decode(b"// a\rb\r".to_vec()).unwrap(), "// a\nb\n");
-    }
-
-    #[test]
-    fn other_encodings_are_named() {
-        assert!(decode(b"a\n\xD6\xD0".to_vec()).unwrap_err().contains("0xD6 on line 2"));
-        assert!(decode(b"\xFF\xFEa\0".to_vec()).unwrap_err().contains("UTF-16"));
-        assert!(decode(b"x\0=\x001\0".to_vec()).unwrap_err().contains("UTF-16"));
-        for binary in [&b"\x89PNG\r\n\x1a\n\0 and so on"[..], &[0; 9]] {
-            assert!(decode(binary.to_vec()).unwrap_err().contains("binary"));
-        }
-        assert!(decode(b"x = '\0'".to_vec()).is_ok());
-    }
 
     #[test]
     fn escapes_do_not_reach_the_terminal() {

@@ -34,18 +34,12 @@ fn an_empty_file_is_a_program() {
 #[test]
 fn a_broken_file_is_named_and_the_others_are_analysed() {
     let sandbox = Sandbox::new(&[("bad.yak", "x = 1\ny = (2 +\n"), ("good.yak", "println(1)")]);
-    sandbox.write("gbk.yak", b"x = 1\n// \xD6\xD0\xCE\xC4\n");
-    sandbox.write("wide.yak", b"\xFF\xFEx\0");
+    sandbox.write("wide.yak", b"x\0=\x001\0");
     let run = sandbox.run(&format!("query --format tsv '{FILES}' .")).exits(0);
-    assert_eq!(
-        run.rows(),
-        ["bad.yak\tsyntax-error", "gbk.yak\tunreadable", "good.yak\tok", "wide.yak\tunreadable"]
-    );
-    run.tells("bad.yak:2:")
-        .tells("gbk.yak: it is not UTF-8 (byte 0xD6 on line 2)")
-        .tells("wide.yak: it is UTF-16");
+    assert_eq!(run.rows(), ["bad.yak\tsyntax-error", "good.yak\tok", "wide.yak\tsyntax-error"]);
+    run.tells("bad.yak:2:").tells("wide.yak:1:2");
     assert_eq!(sandbox.rows("call_to(_, name)", "."), ["println"]);
-    sandbox.run("query 'call_to(_, name)' . --strict").exits(2).tells("3 files could not be analysed");
+    sandbox.run("query 'call_to(_, name)' . --strict").exits(2).tells("2 files could not be analysed");
 }
 
 #[test]
@@ -60,7 +54,6 @@ fn paths_that_give_nothing_to_analyse_are_errors() {
     query("a.yak nope.yak").refuses("cannot read nope.yak");
     query("docs").refuses("no source files in docs");
     query("out").refuses("a .gitignore excludes the 1 there");
-    query("docs/notes.txt").refuses("unsupported extension");
     query("docs a.yak").exits(0).tells("warning: no source files in docs");
 }
 
@@ -173,12 +166,74 @@ fn pipes_and_bad_links_are_named_and_never_waited_on() {
 }
 
 #[test]
-fn scripts_inside_markup_are_not_skipped_in_silence() {
-    let files = ["a.js", "b.vue", "c/d.VUE", "e.svelte", "f.html", "old/g.astro"].map(|path| (path, ""));
-    let sandbox = Sandbox::new(&files);
-    sandbox.write(".gitignore", "old/");
-    let run = sandbox.run("check .").exits(0).tells("checked 1 file");
-    let run = run.tells("skipped 2 .vue files in .:").tells("skipped 1 .svelte file in .:");
-    assert_eq!(run.err.matches("skipped").count(), 2);
-    sandbox.run("check c").refuses("no source files in c");
+fn a_malformed_byte_is_read_as_the_runtime_reads_it() {
+    let sandbox = Sandbox::new(&[]);
+    let text = b"// \xA9 M\xFCller \xD6\xD0\xCE\xC4\nf(\"a\xE4\xB8z\")\n";
+    for (path, constant) in [("a.js", "a\u{FFFD}z"), ("a.yak", "a\u{FFFD}\u{FFFD}z")] {
+        sandbox.write(path, text);
+        let goal = "argument(_, _, _v), constant(_v, text), span(_v, _, start, end)";
+        assert_eq!(sandbox.rows(goal, &format!("{path} --strict")), [format!("{constant}\t19\t25")]);
+    }
+    sandbox.write("r.dl", b".decl p(x: symbol)\np(\"M\xFCller\").\n");
+    sandbox.run("query 'p(x)' a.js --rules r.dl").refuses("r.dl: it is not UTF-8 (see line 2)");
+}
+
+#[test]
+fn a_span_is_an_offset_in_the_file_however_it_is_saved() {
+    let clean = "// é\n// b\nf(`a\nb`)\n";
+    let crlf = clean.replace('\n', "\r\n");
+    let wide: Vec<u8> = format!("\u{FEFF}{crlf}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let goal =
+        "argument(_c, _, _v), constant(_v, text), location(_c, _, line, column), span(_c, _, start, end)";
+    for (bytes, span) in [
+        (clean.as_bytes(), "11\t19"),
+        (crlf.as_bytes(), "13\t22"),
+        (format!("\u{FEFF}{clean}").as_bytes(), "14\t22"),
+        (&wide, "26\t44"),
+    ] {
+        let sandbox = Sandbox::new(&[]);
+        sandbox.write("a.js", bytes);
+        sandbox.run("facts a.js -o db").exits(0);
+        for from in ["a.js", "--facts db"] {
+            assert_eq!(sandbox.rows(goal, from), [format!("a\\nb\t3\t1\t{span}")]);
+        }
+    }
+}
+
+#[test]
+fn a_check_on_how_code_is_written_finds_the_same_under_crlf() {
+    let text =
+        "switch YAK_DIR {\ncase \"a\":\ncase \"b\": println(1)\ncase \"c\": case \"d\": println(2)\n}\n";
+    let findings =
+        |text: &str| Sandbox::new(&[("a.yak", text)]).run("check . --format json").prints("empty-case").out;
+    assert_eq!(findings(&text.replace('\n', "\r\n")), findings(text));
+}
+
+#[test]
+fn files_that_only_look_like_sources_are_none() {
+    let sandbox = Sandbox::new(&[
+        ("a.ts", "Go()"),
+        ("cast.ts", "<TS>x"),
+        (".#a.ts", "user@host.1234"),
+        ("._a.js", "\0\x05\x16\x07"),
+        ("de.ts", "\u{FEFF}<?xml version=\"1.0\"?>\n<TS/>"),
+        ("fr.ts", "<!DOCTYPE TS><TS/>"),
+    ]);
+    let packet = [&b"\x47\x40\0\x10"[..], &[0xFF; 184]].concat();
+    sandbox.write("clip.ts", packet.repeat(9));
+    sandbox.write("camera.mts", [&[0; 4][..], &packet].concat().repeat(9));
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("user@host.1234", sandbox.path(".#b.js")).unwrap();
+    let run = sandbox.run(&format!("query --format tsv '{FILES}' .")).exits(0);
+    assert_eq!((run.rows(), run.err), (vec!["a.ts\tok".into(), "cast.ts\tok".into()], String::new()));
+}
+
+#[test]
+fn a_submodule_that_is_not_checked_out_is_named() {
+    let sandbox = Sandbox::new(&[("a.js", ""), (".gitmodules", "[submodule \"x\"]\n\tpath = lib/x\n")]);
+    for folder in ["lib/x", "lib/empty"] {
+        std::fs::create_dir_all(sandbox.path(folder)).unwrap();
+    }
+    let run = sandbox.run("check .").exits(0).tells("lib/x is a git submodule");
+    assert!(!run.err.contains("lib/empty"), "{}", run.err);
 }

@@ -204,7 +204,7 @@ fn deep_code_is_refused_and_long_chains_are_not() {
     let sandbox = Sandbox::new(&[
         ("arms.js", &format!("if (x) f()\n{arms}")),
         ("arrows.js", &format!("{}1", "x => ".repeat(50_000))),
-        ("brackets.js", &"[".repeat(100_000)),
+        ("brackets.js", &("[".repeat(100_000) + &"]".repeat(100_000))),
         ("sum.js", &format!("x{}", " + x".repeat(20_000))),
         ("sums.ts", &format!("{}x{}", "(".repeat(400), format!("{})", " as T".repeat(300)).repeat(400))),
     ]);

@@ -10,29 +10,53 @@ fn nest(before: &str, after: &str, times: usize) -> String {
     format!("x = {}1{}\n", before.repeat(times), after.repeat(times))
 }
 
+/// Texts after which only a parser can tell what is code.
+const MISLEADING: [&str; 6] =
+    ["", "{}\n/[/*]/.test(s);\n", "{} /`/\n", "// c\u{2028}", "for await (a of b) /`/\n", "<a>/*</a>\n"];
+
+/// Runs under a cap on memory, so that a guard which fails takes nothing else down.
+#[cfg(target_os = "linux")]
+fn capped(sandbox: &Sandbox, megabytes: usize, command: &str) -> Run {
+    let script = format!("ulimit -c 0; ulimit -d {}; exec \"$0\" {command} --jobs 1", megabytes << 10);
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", &script, env!("CARGO_BIN_EXE_ssalog")]).current_dir(sandbox.path(""));
+    Run::from(shell.output().unwrap())
+}
+
+#[cfg(target_os = "linux")]
 #[test]
-fn nesting_is_refused_wherever_it_hides() {
-    let (brackets, arrows) = (nest("[", "]", 100_000), nest("a => ", "", 20_000));
-    let hidden = [
-        "<a>//</a>; ",
-        "<a>/*</a>\n",
-        "<a>`</a>\n",
-        "{} /`/\n",
-        "// c\u{2028}",
-        "<!-- `\n",
-        "for await (a of b) /`/\n",
+fn nesting_and_backtracking_are_refused_wherever_they_hide() {
+    let hostile = [
+        nest("[\"]\", ", "]", 20_000),
+        nest("a => ", "", 20_000),
+        nest("f<(a = ", "", 40),
+        format!("x = [{}]", "a < b, ".repeat(5000)),
     ];
-    let sandbox = Sandbox::new(&[("z.js", "f()")]);
-    for (number, start) in hidden.iter().enumerate() {
-        sandbox.write(format!("{number}.js"), format!("{start}{brackets}"));
+    let sandbox = Sandbox::new(&[("z.js", "f()"), ("page.vue", &format!("<script lang=ts>{}", hostile[2]))]);
+    for (row, start) in MISLEADING.iter().enumerate() {
+        for (column, text) in hostile.iter().enumerate() {
+            sandbox.write(format!("{row}{column}.tsx"), format!("{start}{text}"));
+        }
     }
-    sandbox.write("arrows.js", format!("<a>`</a>\n{arrows}"));
-    sandbox.write("comparisons.ts", format!("x = [{}]", "a < b, ".repeat(5000)));
-    sandbox.write("defaults.ts", nest("f<(a = ", ")>", 40));
-    let run = sandbox.run(&format!("{FILES} .")).exits(0);
+    let run = capped(&sandbox, 1000, &format!("{FILES} . --max-nesting 20")).exits(0);
     let (last, refused) = run.rows().split_last().map(|(last, rest)| (last.clone(), rest.to_vec())).unwrap();
     assert!(last == "z.js\tok" && refused.iter().all(|row| row.ends_with("\tlimited")), "{}", run.out);
-    assert_eq!(run.err.matches("--max-nesting").count(), hidden.len() + 3);
+    assert_eq!(run.err.matches("--max-nesting").count(), MISLEADING.len() * hostile.len() + 1);
+}
+
+#[test]
+fn what_only_looks_nested_is_not_refused() {
+    let brackets = "[(<".repeat(100_000);
+    let text = format!("{{}}\n/[/*]/.test('{brackets}'); x = <a>{}</a> // {brackets}", "(".repeat(100_000));
+    Sandbox::new(&[("a.tsx", &text)]).run(&format!("{FILES} . --strict")).exits(0);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn running_out_of_memory_is_said_and_is_a_failure() {
+    let sandbox = Sandbox::new(&[("a.js", "f()")]);
+    std::fs::File::create(sandbox.path("b.js")).unwrap().set_len(1 << 30).unwrap();
+    capped(&sandbox, 300, "check . --max-file-size 2G").refuses("out of memory");
 }
 
 #[test]
@@ -47,11 +71,11 @@ fn deep_jsx_meets_the_limit_on_nesting() {
         {
             status(nest(before, after, 40)).prints("\tok");
             status(nest(before, after, 600)).tells("nested more than 500 levels");
-            status(nest(before, after, 100_000)).tells("nested more than 500 levels");
+            status(nest(before, after, 20_000)).tells("nested more than 500 levels");
         }
-        status(format!("x = <a>{}</a>", "<b>c</b>".repeat(100_000))).tells("the signs in JSX tags");
-        status(nest("a < b && ", "", 100_000)).tells("chains more than 250000 operators\n");
     }
+    sandbox.write("b.js", nest("a + ", "", 20_000));
+    sandbox.run(&format!("{FILES} b.js --max-nesting 20")).tells("chains more than 10000 operators\n");
 }
 
 #[test]
@@ -127,10 +151,10 @@ fn a_bundle_on_one_line_gives_a_narrow_report() {
 }
 
 #[test]
-fn a_file_that_is_not_text_is_called_so() {
+fn a_file_that_is_not_text_is_a_syntax_error() {
     let sandbox = Sandbox::new(&[]);
     sandbox.write("x.js", b"\x7fELF\x02\x01\x01\0\0\0\xff");
-    sandbox.run("check x.js").exits(1).prints("it is a binary file");
+    sandbox.run("check x.js").exits(1).prints("syntax-error");
     sandbox.write("mixed.yak", "t = <<<A\r\nx\nA\n");
     sandbox.run("ir mixed.yak").refuses("mixes CRLF and LF");
 }

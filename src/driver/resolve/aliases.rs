@@ -6,6 +6,7 @@ use oxc_resolver::PathUtil;
 
 use super::folders::{Folder, Folders};
 use super::specifier::is_path;
+use crate::driver::Language;
 use crate::driver::files::read_limited;
 use crate::frontend::js::{Alias, AliasPattern, bundler_settings};
 
@@ -133,7 +134,7 @@ impl Folders {
         let mut aliases = Aliases::default();
         for file in files {
             let Some(tool) = file.file_name().and_then(|name| tool_of(name.to_str()?)) else { continue };
-            let text = read_limited(&file, LARGEST_SETTINGS).unwrap_or_default();
+            let text = read_limited(&file, Language::JavaScript, LARGEST_SETTINGS).unwrap_or_default();
             let mut settings = bundler_settings(&file, &root.path, &text);
             for (_, name, folder) in BUILT_IN.into_iter().filter(|(owner, ..)| *owner == tool) {
                 let sources = settings.sources.as_deref().filter(|_| tool == "nuxt" && name.len() == 1);

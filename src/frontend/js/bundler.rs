@@ -6,7 +6,6 @@
 use std::cell::Cell;
 use std::path::Path;
 
-use oxc::allocator::Allocator;
 use oxc::ast::ast::*;
 use oxc::ast_visit::{Visit, walk};
 use oxc::semantic::{ScopeFlags, Scoping, SemanticBuilder, SymbolId};
@@ -15,7 +14,7 @@ use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use super::outline::as_require;
-use super::parse::{Stack, parse};
+use super::scripts::with_tree;
 use crate::frontend::Limits;
 
 /// The steps that evaluating one entry may take. It bounds the depth of the recursion too.
@@ -50,20 +49,14 @@ pub(crate) enum AliasPattern {
 
 /// `file` is absolute, and the tool runs in `folder`. A text that does not parse says nothing.
 pub(crate) fn bundler_settings(file: &Path, folder: &Path, text: &str) -> BundlerSettings {
-    let path = file.to_string_lossy();
-    let read = || {
-        let allocator = Allocator::default();
-        let parsed = parse(&allocator, &path, text);
-        if parsed.diagnostics.has_errors() {
-            return BundlerSettings::default();
-        }
-        let scoping = SemanticBuilder::new().build(&parsed.program).semantic.into_scoping();
+    with_tree(&file.to_string_lossy(), text, Limits::default(), |program| {
+        let scoping = SemanticBuilder::new().build(program).semantic.into_scoping();
         let mut survey = Survey::default();
-        survey.visit_program(&parsed.program);
+        survey.visit_program(program);
         let (steps, entries) = (Cell::new(0), Cell::new(MOST_ENTRIES));
         Evaluator { file, folder, scoping, bindings: survey.bindings, steps, entries }.settings(&survey.sites)
-    };
-    Stack::measure(&path, text, Limits::default()).and_then(|stack| stack.run(read)).unwrap_or_default()
+    })
+    .unwrap_or_default()
 }
 
 #[derive(Clone)]

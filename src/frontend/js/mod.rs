@@ -5,22 +5,30 @@
 //! docs/javascript.md says what each construct becomes.
 
 mod bundler;
+mod dialect;
 mod lower;
+mod markup;
+mod meter;
 mod outline;
 mod parse;
-mod scan;
+mod rewrite;
+mod scripts;
 
 pub(crate) use bundler::{Alias, AliasPattern, bundler_settings};
+pub(crate) use dialect::{FLOW, is_declaration_file, is_runtime, is_typescript};
 pub(crate) use lower::build;
+pub(crate) use markup::Format;
 pub(crate) use outline::{Outline, outline};
-pub(crate) use parse::{comments, is_declaration_file, is_typescript};
+pub(crate) use scripts::comments;
 
 use rustc_hash::FxHashMap;
+
+use crate::source::Text;
 
 /// One file of a program.
 pub(crate) struct Module {
     pub path: String,
-    pub text: String,
+    pub text: Text,
     pub outline: Outline,
     /// What its requests mean. One that is not here names a module of the host's.
     pub targets: FxHashMap<Request, Target>,

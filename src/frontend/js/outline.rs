@@ -1,16 +1,17 @@
 //! What other files need to know of a file: what it asks for, and how it exports.
 
-use oxc::allocator::Allocator;
 use oxc::ast::ast::*;
 use oxc::ast_visit::{Visit, walk};
 use oxc::span::GetSpan;
 use oxc::syntax::module_record::{ExportEntry, ExportExportName, ExportImportName, ModuleRecord};
 use rustc_hash::FxHashSet;
 
-use super::parse::{Stack, errors, nested_too_deeply, parse};
-use super::{Form, Module, Request};
+use super::markup::Format;
+use super::parse::{Guard, Stack, Stop, nested_too_deeply};
+use super::scripts::{self, Script};
+use super::{Form, Request};
 use crate::frontend::{Limits, Status};
-use crate::source::{Diagnostic, FileId};
+use crate::source::Diagnostic;
 
 /// A file, in brief.
 #[derive(Default)]
@@ -35,9 +36,11 @@ pub(crate) struct Outline {
     pub(super) markup: Option<Markup>,
     /// Every identifier that the markup may mention, and other words.
     pub(super) template_names: FxHashSet<Box<str>>,
-    /// Where each script of a page ends that shares its syntax tree with the next, in order. An empty statement
-    /// starts there. At that point the browser may run any other script or handler.
+    /// Where each script ends that shares its syntax tree with a later one, in order. An empty statement
+    /// starts there. At that point any other code may run.
     pub(super) script_ends: Vec<u32>,
+    /// The scripts of each syntax tree.
+    pub(super) groups: Vec<Vec<Script>>,
     pub(super) stack: Stack,
     /// Why it cannot be lowered. The spans are in file 0.
     pub(super) failure: Option<(Status, Vec<Diagnostic>)>,
@@ -67,44 +70,54 @@ impl Outline {
     }
 }
 
-impl Module {
-    /// Parses the file again: into one tree, or into one for each group of scripts that share a scope.
-    pub(super) fn trees<'a>(&'a self, allocator: &'a Allocator) -> Vec<Program<'a>> {
-        vec![parse(allocator, &self.path, &self.text).program]
-    }
-}
-
 /// Parses a file, checks its nesting, and keeps its outline.
 pub(crate) fn outline(path: &str, text: &str, limits: Limits) -> Outline {
-    let read = |stack: Stack| stack.run(|| Outline { stack, ..read(path, text, limits) });
-    Stack::measure(path, text, limits)
-        .and_then(read)
-        .unwrap_or_else(|error| Outline::failed(Status::Limited, vec![error]))
+    match Guard::run(text, limits, |guard| read(guard, path, text, limits)) {
+        Ok((outline, stack)) => Outline { stack, ..outline },
+        Err(error) => Outline::failed(Status::Limited, vec![error]),
+    }
 }
 
-fn read(path: &str, text: &str, limits: Limits) -> Outline {
-    let allocator = Allocator::default();
-    let parsed = parse(&allocator, path, text);
-    if parsed.diagnostics.has_errors() {
-        return Outline::failed(Status::SyntaxError, errors(&parsed.diagnostics, FileId(0), text));
-    }
+fn read(guard: &Guard, path: &str, text: &str, limits: Limits) -> Result<Outline, Stop> {
     let mut reader = Reader { room: limits.nesting, start: u32::MAX, ..Reader::default() };
-    reader.visit_program(&parsed.program);
-    if let Some(at) = reader.too_deep {
-        return Outline::failed(Status::Limited, vec![nested_too_deeply(at as usize, text, limits)]);
+    let (mut too_deep, mut has_module_syntax) = (None, false);
+    let reading = scripts::read(guard, path, text, |script, parsed, is_sound| {
+        if is_sound {
+            let record = &parsed.module_record;
+            reader.visit_program(&parsed.program);
+            reader.outline.exported.extend(record.exported_bindings.keys().map(|name| name.as_str().into()));
+            reader.outline.forwarded.extend(forwarded(record));
+            has_module_syntax |= record.has_module_syntax;
+            too_deep = too_deep.or(reader.too_deep.map(|at| script.range.start + at as usize));
+        }
+    })?;
+    if let Some(at) = too_deep {
+        return Ok(Outline::failed(Status::Limited, vec![nested_too_deeply(at, text, limits)]));
     }
-    let (record, mut outline) = (&parsed.module_record, reader.outline);
-    outline.exported.extend(record.exported_bindings.keys().map(|name| name.as_str().into()));
-    outline.forwarded = forwarded(record);
+    if reading.groups.is_empty() && !reading.errors.is_empty() {
+        return Ok(Outline::failed(Status::SyntaxError, reading.errors));
+    }
+    for source in &reading.sources {
+        reader.request(Form::Declaration, source, ImportOrExportKind::Value);
+    }
+    let mut outline = reader.outline;
     outline.exported.sort_unstable();
     outline.exported.dedup();
     outline.requests.sort_unstable();
     outline.requests.dedup();
+    outline.markup =
+        Format::of(path).map(|it| if it == Format::Html { Markup::Page } else { Markup::Component });
     let exports = !outline.exported.is_empty() || !outline.stars.is_empty();
     let is_named_so = SourceType::from_path(path).is_ok_and(SourceType::is_module);
-    outline.is_es_module = exports || is_named_so || (record.has_module_syntax && !reader.names_commonjs);
+    let looks_so = has_module_syntax || outline.markup == Some(Markup::Component);
+    outline.is_es_module = outline.markup != Some(Markup::Page)
+        && (exports || is_named_so || (looks_so && !reader.names_commonjs));
     outline.imitates_es_module = !outline.is_es_module && text.contains("__esModule");
-    outline
+    let followed = reading.groups.iter().flat_map(|group| &group[..group.len() - 1]);
+    outline.script_ends = followed.map(|script| script.range.end as u32).collect();
+    outline.script_ends.sort_unstable();
+    outline.omitted = (!reading.errors.is_empty()).then_some((Status::SyntaxError, reading.errors));
+    Ok(Outline { groups: reading.groups, template_names: reading.names, ..outline })
 }
 
 fn forwarded(record: &ModuleRecord<'_>) -> Vec<Forward> {

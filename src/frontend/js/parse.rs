@@ -1,60 +1,38 @@
-//! Running oxc's parser: with the right dialect, on a stack that is deep enough, and with our diagnostics.
-
-use std::ops::Range;
-use std::path::Path;
+//! Running oxc's parser: within the limits, on a stack that is deep enough, and with our diagnostics.
 
 use oxc::allocator::Allocator;
 use oxc::diagnostics::OxcDiagnostic;
 use oxc::parser::{ParseOptions, Parser, ParserReturn};
 use oxc::span::SourceType;
 
-use super::scan::{Depth, LINKS_PER_BRACKET, Peak, scan, scan_blindly, scan_elements};
+use super::meter::{Bounds, Exceeded, Metered, height, metered};
 use crate::frontend::Limits;
 use crate::source::{Diagnostic, FileId, Span, printable};
 
-/// The stack that one link of [`Depth::links`] may take, in the parser or in a walk of the tree.
-const STACK_PER_LINK: usize = if cfg!(debug_assertions) { 8 << 10 } else { 2 << 10 };
+/// The stack that a walk of a tree may take for each node on its path.
+const STACK_PER_NODE: usize = if cfg!(debug_assertions) { 8 << 10 } else { 2 << 10 };
+/// What it may take besides for each level of nesting.
+const STACK_PER_LEVEL: usize = 7 * STACK_PER_NODE;
+/// What the parser may take for each link of the longest chain. It recurses on `else if` and on `?:`.
+const STACK_PER_LINK: usize = STACK_PER_NODE / 4;
 /// The stack that a caller is trusted to have left.
 const STACK_AT_HAND: usize = 8 << 20;
+/// A parse that runs out of stack starts again with this many times as much.
+const STACK_GROWTH: usize = 8;
 /// Chains such as `a + b + c` and `else if` are not nesting. They get this many links for each level of it.
 const LINKS_PER_LEVEL: usize = 500;
-/// The scan may misread JSX text, so it refuses only what is this many times over the limit.
-const BRACKET_SLACK: usize = 2;
-/// Each level of [`Depth::retries`] doubles the parser's work, so it may be this much over the logarithm of the nesting limit.
-const RETRY_SLACK: usize = 4;
-/// Errors shown of one file.
+/// The parser may read a text this many times over, and so many bytes besides for each level of nesting.
+const READINGS: usize = 4;
+const READING_PER_LEVEL: usize = 8 << 10;
+/// Errors shown of one script.
 const ERRORS_SHOWN: usize = 5;
 
-fn source_type(path: &str) -> SourceType {
-    let extension = Path::new(path).extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    let source_type = SourceType::from_extension(&extension).unwrap_or(SourceType::unambiguous());
-    source_type.with_jsx(source_type.is_javascript())
-}
-
-pub(crate) fn is_typescript(path: &str) -> bool {
-    source_type(path).is_typescript()
-}
-
-/// Whether the file only declares types, as `x.d.ts` does.
-pub(crate) fn is_declaration_file(path: &str) -> bool {
-    SourceType::from_path(path).is_ok_and(SourceType::is_typescript_definition)
-}
-
-/// Parses a file. One that is no ES module is read as Node reads it: as the body of a function.
-pub(super) fn parse<'a>(allocator: &'a Allocator, path: &str, text: &'a str) -> ParserReturn<'a> {
-    let text = if is_declaration_file(path) { "" } else { text };
+/// Parses a text that a [`Guard`] has passed. One that is no ES module is read as Node reads it: as the body of
+/// a function.
+pub(super) fn parse<'a>(allocator: &'a Allocator, text: &'a str, dialect: SourceType) -> ParserReturn<'a> {
     let options =
         ParseOptions { allow_return_outside_function: true, preserve_parens: false, ..Default::default() };
-    let parse_as = |source_type| Parser::new(allocator, text, source_type).with_options(options).parse();
-    let source_type = source_type(path);
-    let mut parsed = parse_as(source_type);
-    // An `await` at the top level makes a module too.
-    if parsed.diagnostics.has_errors() && source_type.is_unambiguous() && text.contains("await") {
-        let module = parse_as(source_type.with_module(true));
-        if !module.diagnostics.has_errors() {
-            parsed = module;
-        }
-    }
+    let mut parsed = Parser::new(allocator, text, dialect).with_options(options).with_config(Metered).parse();
     let source_type = &mut parsed.program.source_type;
     *source_type = source_type.with_commonjs(source_type.is_script());
     parsed
@@ -62,8 +40,19 @@ pub(super) fn parse<'a>(allocator: &'a Allocator, path: &str, text: &'a str) -> 
 
 /// The first errors among oxc's diagnostics.
 pub(super) fn errors(found: &[OxcDiagnostic], file: FileId, text: &str) -> Vec<Diagnostic> {
+    errors_from(0, found, file, text)
+}
+
+/// The same, for a script that starts at an offset of the text.
+pub(super) fn errors_from(
+    start: usize,
+    found: &[OxcDiagnostic],
+    file: FileId,
+    text: &str,
+) -> Vec<Diagnostic> {
     let convert = |error: &OxcDiagnostic| {
         let span = |offset: usize, length: usize| {
+            let offset = start + offset;
             Span::new(file, text.floor_char_boundary(offset), text.ceil_char_boundary(offset + length))
         };
         let labels = || error.labels.iter().map(|at| (span(at.offset() as usize, at.len() as usize), at));
@@ -81,95 +70,106 @@ pub(super) fn errors(found: &[OxcDiagnostic], file: FileId, text: &str) -> Vec<D
     found.iter().filter(is_error).take(ERRORS_SHOWN).map(convert).collect()
 }
 
-pub(super) fn too_deep(at: usize, text: &str, problem: String) -> Diagnostic {
+fn over_limit(at: usize, text: &str, problem: String) -> Diagnostic {
     let span = Span::new(FileId(0), text.floor_char_boundary(at), text.ceil_char_boundary(at + 1));
     Diagnostic::error(span, problem).help("raise the limit with `--max-nesting`".to_owned())
 }
 
 pub(super) fn nested_too_deeply(at: usize, text: &str, limits: Limits) -> Diagnostic {
-    too_deep(at, text, format!("the code is nested more than {} levels deep", limits.nesting))
+    over_limit(at, text, format!("the code is nested more than {} levels deep", limits.nesting))
 }
 
-/// The stack that parsing and walking a text may take.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Stack {
-    /// If the scan guessed right.
-    likely: usize,
-    /// If it did not. Pages that are never touched cost only addresses.
-    safe: usize,
+/// Why a task under a [`Guard`] has to stop.
+pub(super) enum Stop {
+    /// The parser met a bound, in the script that starts at this offset.
+    Exceeded(Exceeded, usize),
+    /// Walks of the tree need this much stack.
+    Needs(usize),
 }
 
-impl Stack {
-    /// Refuses a text that is plainly over the limit.
-    pub fn measure(path: &str, text: &str, limits: Limits) -> Result<Stack, Diagnostic> {
-        let text = if is_declaration_file(path) { "" } else { text };
-        let Depth { brackets, links, angles, retries, guessed } = scan(text, |_| {});
-        let (blind_brackets, blind_links) = guessed.map(|from| scan_blindly(text, from)).unwrap_or_default();
-        let most = limits.nesting * LINKS_PER_LEVEL;
-        let most_retries = limits.nesting.ilog2() as usize + RETRY_SLACK;
-        if brackets.height > limits.nesting * BRACKET_SLACK {
-            Err(nested_too_deeply(brackets.at, text, limits))
-        } else if blind_brackets.height > most / LINKS_PER_BRACKET {
-            Err(nested_too_deeply(blind_brackets.at, text, limits))
-        } else if is_typescript(path) && angles.height > limits.nesting * BRACKET_SLACK {
-            let remark = "each `<` before this may open a list of types".to_owned();
-            let error = nested_too_deeply(angles.at, text, limits);
-            Err(Diagnostic { labels: vec![(error.span, remark)], ..error })
-        } else if is_typescript(path) && retries.height > most_retries {
-            Err(too_deep(
-                retries.at,
-                text,
-                format!("defaults in type arguments are nested more than {most_retries} deep"),
-            ))
-        } else if links.height > most {
-            let problem = format!("the code chains more than {most} operators");
-            Err(match scan_elements(text) {
-                Peak { height, at } if height > limits.nesting => nested_too_deeply(at, text, limits),
-                Peak { height: 0, .. } => too_deep(links.at, text, problem),
-                _ => too_deep(links.at, text, problem + ", counting the signs in JSX tags"),
-            })
-        } else {
-            let safe = most.min(links.height + blind_links);
-            Ok(Stack { likely: links.height * STACK_PER_LINK, safe: safe * STACK_PER_LINK })
+/// Parses within the limits, and gives only trees that can be walked on the present stack.
+pub(super) struct Guard {
+    limits: Limits,
+    stack: Stack,
+}
+
+impl Guard {
+    /// Runs a task on the text of a file, again on a larger stack if it needs one. Gives the stack that was enough.
+    pub fn run<T: Send>(
+        text: &str,
+        limits: Limits,
+        task: impl Fn(&Guard) -> Result<T, Stop> + Sync,
+    ) -> Result<(T, Stack), Diagnostic> {
+        let (nesting, links) = (limits.nesting, limits.nesting * LINKS_PER_LEVEL);
+        let (mut stack, deepest) = (Stack(STACK_AT_HAND), links * STACK_PER_LINK);
+        loop {
+            let (exceeded, start) = match stack.run(|| task(&Guard { limits, stack }))? {
+                Ok(result) => return Ok((result, stack)),
+                Err(Stop::Needs(size)) => {
+                    stack = Stack(size);
+                    continue;
+                }
+                Err(Stop::Exceeded(exceeded, start)) => (exceeded, start),
+            };
+            let (at, problem) = match exceeded {
+                Exceeded::Stack(_) if stack.0 < deepest => {
+                    stack = Stack(deepest.min(stack.0 * STACK_GROWTH));
+                    continue;
+                }
+                Exceeded::Stack(at) => (
+                    at,
+                    format!("the code is nested more than {nesting} levels deep, or is too long a chain"),
+                ),
+                Exceeded::Height(at) => (at, format!("the code chains more than {links} operators")),
+                Exceeded::Reading(at) => (
+                    at,
+                    "the code nests so many ambiguous constructs that the parser would not finish".to_owned(),
+                ),
+            };
+            return Err(over_limit(start + at, text, problem));
         }
     }
 
+    /// Parses the script that starts at an offset of the file. The spans count from there.
+    pub fn parse<'a>(
+        &self,
+        allocator: &'a Allocator,
+        start: usize,
+        code: &'a str,
+        dialect: SourceType,
+    ) -> Result<ParserReturn<'a>, Stop> {
+        let nesting = self.limits.nesting;
+        let bounds = Bounds {
+            stack: self.stack.0,
+            reading: code.len() * READINGS + nesting * READING_PER_LEVEL,
+            height: nesting * LINKS_PER_LEVEL,
+        };
+        let stop = |exceeded| Stop::Exceeded(exceeded, start);
+        let parsed = metered(bounds, code.len(), || parse(allocator, code, dialect)).map_err(stop)?;
+        let height = height(&parsed.program, bounds).map_err(stop)?;
+        let needed = height * STACK_PER_NODE + height.min(nesting) * STACK_PER_LEVEL;
+        if needed > self.stack.0 { Err(Stop::Needs(needed)) } else { Ok(parsed) }
+    }
+}
+
+/// The stack that parsing a file and walking its trees may take. Pages that are never touched cost only addresses.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Stack(usize);
+
+impl Stack {
     /// Runs `task` here, or on a thread of its own if it may need more than is at hand.
     pub fn run<T: Send>(self, task: impl FnOnce() -> T + Send) -> Result<T, Diagnostic> {
-        let mut task = Some(task);
-        let mut run = || task.take().expect("a thread that did not start has not run the task")();
-        // Under a cap on memory there may be no room for the safe size.
-        with_stack(self.safe, &mut run).or_else(|_| with_stack(self.likely, &mut run)).map_err(|error| {
-            let message =
-                format!("cannot get the {} MiB of stack that this file needs: {error}", self.likely >> 20);
-            Diagnostic::error(Span::default(), message)
+        if self.0 <= STACK_AT_HAND {
+            return Ok(task());
+        }
+        std::thread::scope(|scope| {
+            match std::thread::Builder::new().stack_size(self.0 + STACK_AT_HAND).spawn_scoped(scope, task) {
+                Ok(thread) => Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
+                Err(error) => Err(Diagnostic::error(
+                    Span::default(),
+                    format!("cannot get the {} MiB of stack that this file needs: {error}", self.0 >> 20),
+                )),
+            }
         })
     }
-}
-
-fn with_stack<T: Send>(size: usize, task: impl FnOnce() -> T + Send) -> std::io::Result<T> {
-    if size <= STACK_AT_HAND {
-        return Ok(task());
-    }
-    std::thread::scope(|scope| {
-        let thread =
-            std::thread::Builder::new().stack_size(size + STACK_AT_HAND).spawn_scoped(scope, task)?;
-        Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
-}
-
-/// Where each comment lies, markers included, in order.
-pub(crate) fn comments(path: &str, text: &str) -> Vec<Range<usize>> {
-    let parsed = || {
-        let allocator = Allocator::default();
-        let parsed = parse(&allocator, path, text);
-        let ranges = parsed.program.comments.iter().map(|at| at.span.start as usize..at.span.end as usize);
-        (!parsed.panicked).then(|| ranges.collect())
-    };
-    let exact = Stack::measure(path, text, Limits::default()).and_then(|stack| stack.run(parsed));
-    exact.ok().flatten().unwrap_or_else(|| {
-        let mut found = Vec::new();
-        scan(text, |comment| found.push(comment));
-        found
-    })
 }

@@ -8,10 +8,16 @@ pub(crate) use syntax::{REFUSED, comments};
 use super::{Built, Limits, ReadInclude, Status};
 use crate::ir::Program;
 use crate::models::Models;
-use crate::source::{Diagnostic, FileId};
+use crate::source::{Diagnostic, FileId, Text};
 
 /// Parses a file and lowers it with its includes. It recurses up to `limits.nesting` deep.
-pub(crate) fn build(path: &str, text: String, models: &Models, limits: Limits, read: &ReadInclude) -> Built {
+pub(crate) fn build(
+    path: &str,
+    text: impl Into<Text>,
+    models: &Models,
+    limits: Limits,
+    read: &ReadInclude,
+) -> Built {
     let mut program = Program::default();
     let file = program.sources.add(path, text);
     let (parsed, status) = parse(&mut program, file, 0, limits.nesting);

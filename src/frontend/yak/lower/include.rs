@@ -17,7 +17,8 @@ impl Lowering<'_> {
                 return self.unknown_code(written, span);
             }
         };
-        if sources.files().any(|(_, file)| file.path() == path || (file.text() == text && !text.is_empty())) {
+        if sources.files().any(|(_, file)| file.path() == path || (file.text() == &*text && !text.is_empty()))
+        {
             self.refuse(span, &format!("`{written}` is included twice"), &[]);
             return;
         }

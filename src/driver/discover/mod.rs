@@ -1,47 +1,17 @@
 //! Finds the source files that a list of files and folders stands for.
 
+mod language;
+mod submodules;
+
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, mpsc};
 
 use super::files::{display_path, is_named_pipe, reason};
-use crate::report::count;
+use crate::source::Text;
 
-/// A language that has a front end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Language {
-    Yak,
-    /// TypeScript and JSX too.
-    JavaScript,
-}
-
-impl Language {
-    /// The extensions that [`Language::of`] knows, for messages.
-    const EXTENSIONS: &str = ".yak, .js, .mjs, .cjs, .jsx, .ts, .mts, .cts or .tsx";
-
-    pub fn of(path: &Path) -> Option<Language> {
-        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-            "yak" => Some(Language::Yak),
-            "js" | "mjs" | "cjs" | "jsx" | "ts" | "mts" | "cts" | "tsx" => Some(Language::JavaScript),
-            _ => None,
-        }
-    }
-
-    /// Like [`Language::of`], with a message for an unknown extension.
-    pub fn require(path: &Path) -> Result<Language, String> {
-        Language::of(path).ok_or_else(|| {
-            let (path, known) = (display_path(path), Language::EXTENSIONS);
-            format!("cannot analyse {path}: unsupported extension; source files end in {known}")
-        })
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Language::Yak => "yak",
-            Language::JavaScript => "javascript",
-        }
-    }
-}
+pub(crate) use language::Language;
 
 /// A source file.
 #[derive(Clone, Debug)]
@@ -55,7 +25,7 @@ pub(crate) struct Input {
 #[derive(Clone, Debug)]
 pub(super) enum Origin {
     Disk(PathBuf),
-    Memory(String),
+    Memory(Text),
 }
 
 /// The inputs of a run.
@@ -80,8 +50,8 @@ pub(crate) struct Found {
 impl Found {
     /// Adds a text that is not on disk. It takes the place of an input of the same name.
     pub fn add_text(&mut self, path: &str, text: &str) -> Result<(), String> {
-        let language = Language::require(Path::new(path))?;
-        let text = crate::source::decode(text.into())?;
+        let language = Language::of_text(path, text)?;
+        let text = Text::decode(text.as_bytes(), language.replacing());
         let input = Input { path: display_path(Path::new(path)), language, origin: Origin::Memory(text) };
         match self.inputs.binary_search_by(|other| other.path.cmp(&input.path)) {
             Ok(at) => self.inputs[at] = input,
@@ -105,10 +75,7 @@ pub(crate) fn discover(paths: &[PathBuf]) -> Result<Found, Vec<String>> {
             Err(error) => errors.push(format!("cannot read {}: {}", display_path(path), reason(&error))),
             Ok(metadata) if metadata.is_dir() => {
                 found.folders.extend(path.canonicalize());
-                let mut listing =
-                    walk(path, true, |file| Language::of(file).is_some() || component_kind(file).is_some());
-                let components = listing.files.extract_if(.., |file| Language::of(file).is_none());
-                found.warnings.extend(skipped_components(path, &components.collect::<Vec<_>>()));
+                let listing = walk(path, true, |file| Language::of_found(file).is_some());
                 if listing.files.is_empty() && listing.unlisted.is_empty() {
                     empty.push(no_sources(path));
                 }
@@ -116,10 +83,7 @@ pub(crate) fn discover(paths: &[PathBuf]) -> Result<Found, Vec<String>> {
                 found.warnings.extend(listing.warnings);
                 found.unlisted.extend(listing.unlisted);
             }
-            Ok(_) => match Language::require(path) {
-                Ok(_) => files.push(path.clone()),
-                Err(error) => errors.push(error),
-            },
+            Ok(_) => files.push(path.clone()),
         }
     }
     if files.is_empty() {
@@ -140,8 +104,9 @@ pub(crate) fn discover(paths: &[PathBuf]) -> Result<Found, Vec<String>> {
     files.sort_by(|a, b| (a.0.len(), a).cmp(&(b.0.len(), b)));
     for (path, file) in files {
         let canonical = file.canonicalize().unwrap_or_else(|_| file.clone());
-        if let (false, Some(language)) = (found.names.contains_key(&canonical), Language::of(&file)) {
-            found.names.insert(canonical, path.clone());
+        if let Entry::Vacant(name) = found.names.entry(canonical) {
+            name.insert(path.clone());
+            let language = Language::of_named(&file);
             found.inputs.push(Input { path, language, origin: Origin::Disk(file) });
         }
     }
@@ -149,31 +114,13 @@ pub(crate) fn discover(paths: &[PathBuf]) -> Result<Found, Vec<String>> {
     Ok(found)
 }
 
-/// The extension of a file that holds JavaScript inside markup. No front end reads these.
-fn component_kind(path: &Path) -> Option<&'static str> {
-    let extension = path.extension()?;
-    ["astro", "svelte", "vue"].into_iter().find(|kind| extension.eq_ignore_ascii_case(kind))
-}
-
-/// A warning for each kind, since a reader would take a clean run to cover them.
-fn skipped_components(folder: &Path, files: &[PathBuf]) -> Vec<String> {
-    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
-    files
-        .iter()
-        .filter_map(|file| component_kind(file))
-        .for_each(|kind| *counts.entry(kind).or_default() += 1);
-    let warning = |(kind, number)| {
-        let (files, folder) = (count(number, &format!(".{kind} file")), display_path(folder));
-        format!("skipped {files} in {folder}: scripts inside markup are not analysed")
-    };
-    counts.into_iter().map(warning).collect()
-}
-
 fn no_sources(folder: &Path) -> String {
-    let ignored = walk(folder, false, |file| Language::of(file).is_some()).files.len();
+    let ignored = walk(folder, false, |file| Language::of_found(file).is_some()).files.len();
     let (folder, known) = (display_path(folder), Language::EXTENSIONS);
     match ignored {
-        0 => format!("no source files in {folder}: nothing there ends in {known}"),
+        0 => format!(
+            "no source files in {folder}: nothing there ends in {known}, is a page with a script, or starts with `#!` for Node"
+        ),
         _ => format!(
             "no source files in {folder}: a .gitignore excludes the {ignored} there; name a file to analyse it anyway"
         ),
@@ -229,6 +176,7 @@ pub(crate) fn walk(folder: &Path, gitignore: bool, wanted: impl Fn(&Path) -> boo
         match entry {
             Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_dir()) => {
                 listing.warnings.extend(entry.error().map(|error| format!("in a .gitignore: {error}")));
+                listing.warnings.extend(submodules::missing_submodule(entry.path()));
             }
             Ok(entry) if wanted(entry.path()) => listing.files.push(entry.into_path()),
             Ok(_) => {}
@@ -262,7 +210,7 @@ impl Listing {
                     self.unlisted.push(format!("cannot list {}: {cause}", display_path(path)));
                 } else if wanted(path) {
                     self.files.push(path.clone());
-                } else if let Err(error) = path.metadata() {
+                } else if let (false, Err(error)) = (language::is_litter(path), path.metadata()) {
                     self.warnings.push(format!("not following {}: {}", display_path(path), reason(&error)));
                 }
             }
