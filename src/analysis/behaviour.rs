@@ -99,7 +99,8 @@ impl<'a> Inspector<'a> {
                 let path = self.program.name(name);
                 let is_open = self.models.global(path).is_none() || self.flow.patches.has_path(path);
                 let last = || self.program.names.get(path.rsplit('.').next()?).map(Key::Name);
-                (B::IO | B::WAITS.when(is_open && last().is_some_and(|key| self.flow.hooks.has_named(key)))).when(is_open)
+                (B::IO | B::WAITS.when(is_open && last().is_some_and(|key| self.flow.hooks.has_named(key))))
+                    .when(is_open)
             }
             Op::Closure(_) | Op::New(Container::Array | Container::Object) => B::ALLOCATES,
             Op::New(Container::Fuzz(_)) => B::ALLOCATES | B::IO,

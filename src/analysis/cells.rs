@@ -64,7 +64,8 @@ impl Cells {
     /// Counts again, after loads and stores have been removed.
     pub fn count_uses(&mut self, program: &Program) {
         for (cell, variable) in self.cells.iter_mut().zip(&program.variables) {
-            (cell.stores, cell.written_by_others, cell.read) = (0, variable.exposed, variable.exposed || variable.visible);
+            (cell.stores, cell.written_by_others, cell.read) =
+                (0, variable.exposed, variable.exposed || variable.visible);
         }
         for (value, instruction) in program.instructions() {
             match instruction.op {

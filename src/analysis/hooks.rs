@@ -215,7 +215,8 @@ fn spells_proto(program: &Program, function: FunctionId) -> bool {
         }
     }
     // A table of letters spells anything.
-    let is_telling = |piece: &&[u8]| piece.len() > 2 && PROTO.as_bytes().windows(piece.len()).any(|it| it == *piece);
+    let is_telling =
+        |piece: &&[u8]| piece.len() > 2 && PROTO.as_bytes().windows(piece.len()).any(|it| it == *piece);
     let mut is_reached = [false; PROTO.len() + 1];
     is_reached[0] = pieces.iter().any(is_telling);
     for start in 0..PROTO.len() {

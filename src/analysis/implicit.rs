@@ -87,7 +87,8 @@ impl Inspector<'_> {
         let instruction = &self.program.values[value];
         let is_foreign = || self.flow.foreign(instruction.operands[0]).intersects(Kinds::WITH_PROPERTIES);
         let is_exotic = || {
-            self.flow.is_exotic(instruction.operands[0]) && !literals.is_private(instruction.operands[0], value)
+            self.flow.is_exotic(instruction.operands[0])
+                && !literals.is_private(instruction.operands[0], value)
         };
         match instruction.op {
             Op::Set(access) if access.is_property() => is_foreign() || is_exotic(),
@@ -105,20 +106,26 @@ impl Inspector<'_> {
         };
         match instruction.op {
             Op::Get(Access::Property(name)) => reads(operands[0], Some(self.program.name(name))),
-            Op::Get(Access::Computed) | Op::Coercing(_) | Op::Keys => operands.iter().any(|&it| reads(it, None)),
+            Op::Get(Access::Computed) | Op::Coercing(_) | Op::Keys => {
+                operands.iter().any(|&it| reads(it, None))
+            }
             Op::Set(Access::Computed) | Op::Define(Access::Computed, _) | Op::Delete(Access::Computed) => {
                 reads(operands[1], None)
             }
             Op::Extend(Contents::Properties) => reads(operands[1], None),
             Op::Call(form) if form.binds_this => {
                 let site = instruction.as_call().expect("the instruction is a call");
-                let mut models = self.flow.callees.get(value).into_iter().flat_map(|callees| &callees.library);
+                let mut models =
+                    self.flow.callees.get(value).into_iter().flat_map(|callees| &callees.library);
                 models.any(|model| {
                     let looks_into = |index: usize| {
                         model.effect == Effect::Reads
                             || parameter_type(&model.signature, index).is_some_and(super::flow::converts)
                     };
-                    site.arguments.iter().enumerate().any(|(index, &given)| looks_into(index) && reads(given, None))
+                    site.arguments
+                        .iter()
+                        .enumerate()
+                        .any(|(index, &given)| looks_into(index) && reads(given, None))
                 })
             }
             _ => false,
@@ -131,7 +138,8 @@ impl Inspector<'_> {
         match self.program.values[value].op {
             _ if !patches.are_called => false,
             Op::Call(_) => {
-                let mut models = self.flow.callees.get(value).into_iter().flat_map(|callees| &callees.library);
+                let mut models =
+                    self.flow.callees.get(value).into_iter().flat_map(|callees| &callees.library);
                 models.any(|model| model.effect == Effect::Io)
             }
             Op::Iterate | Op::Next | Op::Close | Op::Element(_) | Op::Extend(Contents::Elements) => {

@@ -17,7 +17,9 @@ pub(super) struct Literals {
 
 impl Literals {
     pub fn new(program: &Program, cells: &Cells, flow: &Flow) -> Literals {
-        let is_literal = |value: ValueId| matches!(program.values[value].op, Op::New(Container::Array | Container::Object));
+        let is_literal = |value: ValueId| {
+            matches!(program.values[value].op, Op::New(Container::Array | Container::Object))
+        };
         let mut handed_on: FxHashMap<ValueId, Option<ValueId>> = FxHashMap::default();
         for (user, instruction) in program.instructions() {
             if is_literal(user) {
@@ -26,7 +28,8 @@ impl Literals {
             for (index, &literal) in instruction.operands.iter().enumerate() {
                 if is_literal(literal) && !keeps(program, flow, user, index) {
                     // A later round of a loop comes after all of the earlier one.
-                    let is_early = matches!(instruction.op, Op::Phi(_)) || cells.repeats(program, user, literal);
+                    let is_early =
+                        matches!(instruction.op, Op::Phi(_)) || cells.repeats(program, user, literal);
                     let at = if is_early { literal } else { user };
                     let first = handed_on.entry(literal).or_default();
                     *first = Some(first.map_or(at, |first| first.min(at)));

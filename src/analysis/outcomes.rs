@@ -6,10 +6,10 @@ mod rules;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::Kinds;
 use super::cells::Cells;
 use super::effects::{Effects, RUNS_ESCAPED};
 use super::flow::{Flow, Shape};
-use super::Kinds;
 use crate::ir::{Op, Program, Renumbering, Traits, ValueId, VariableId};
 
 /// What is known of cell instances once the ids have changed.

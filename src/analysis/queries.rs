@@ -151,9 +151,12 @@ impl<'m> Analysis<'m> {
 
     /// Whether a getter may change what the instruction finds deep inside its operands, or in its callee's objects.
     pub fn reads_what_getters_change(&self, value: ValueId) -> bool {
-        let is_own = |&object: &ValueId| self.flow.foreign(object).is_empty() && self.kinds(object).intersects(Kinds::MUTABLE);
+        let is_own = |&object: &ValueId| {
+            self.flow.foreign(object).is_empty() && self.kinds(object).intersects(Kinds::MUTABLE)
+        };
         self.effects.getters_may_change(self.program.function_of(value), None)
-            && (self.callees(value).all().next().is_some() || self.program.values[value].operands.iter().any(is_own))
+            && (self.callees(value).all().next().is_some()
+                || self.program.values[value].operands.iter().any(is_own))
     }
 
     /// Whether another task, or a getter, may change this entry at any moment while `function` runs. With no

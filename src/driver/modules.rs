@@ -14,7 +14,7 @@ use super::resolve::Resolvers;
 use super::roles::{Assigned, Candidate, Tests, Whence};
 use super::unit::{Settings, read};
 use crate::facts::Standing;
-use crate::frontend::js::{self, Module, Request, Target};
+use crate::frontend::js::{self, Globals, Module, Request, Target};
 
 /// What one program is made of.
 pub(super) struct Plan {
@@ -33,6 +33,7 @@ pub(super) struct Plan {
 /// A file, and the files that it asks for.
 struct Node {
     module: Module,
+    globals: Globals,
     wanted: Vec<(Request, Result<Input, String>)>,
     time: Duration,
 }
@@ -55,6 +56,9 @@ pub(super) fn plan(found: &Found, settings: &Settings) -> Vec<Plan> {
             }
         }
     }
+
+    let shared = Globals::shared(nodes.iter().flatten().map(|node| &node.globals));
+    nodes.iter_mut().flatten().zip(shared).for_each(|(node, names)| node.module.shared_names = names);
 
     let target = |file: &Result<Input, String>| {
         let index = indices[&file.as_ref().map_err(String::clone)?.path];
@@ -90,7 +94,7 @@ pub(super) fn plan(found: &Found, settings: &Settings) -> Vec<Plan> {
             time: Duration::ZERO,
         };
         let plan = plans.entry(leaders[index]).or_insert(plan);
-        if let Ok(Node { mut module, wanted, time }) = node {
+        if let Ok(Node { mut module, wanted, time, .. }) = node {
             let targets =
                 edges.into_iter().map(|to| to.map_or_else(Target::Unusable, |to| Target::File(places[to])));
             module.targets = wanted.into_iter().map(|(request, _)| request).zip(targets).collect();
@@ -176,11 +180,11 @@ fn survey(file: &Input, resolvers: &Resolvers<'_>, settings: &Settings) -> Resul
     let started = Instant::now();
     let text = read(file, settings).map_err(|error| error.to_string())?;
     let attempt = AssertUnwindSafe(|| {
-        let outline = js::outline(&file.path, &text, settings.limits);
-        let wanted = resolvers.resolve_all(file, &outline.requests);
-        (outline, wanted)
+        let (path, outline) = (file.path.clone(), js::outline(&file.path, &text, settings.limits));
+        let (wanted, is_entry) = (resolvers.resolve_all(file, &outline.requests), resolvers.is_entry(file));
+        let module =
+            Module { path, text, outline, targets: Default::default(), is_entry, shared_names: Vec::new() };
+        Node { globals: Globals::of(&module), module, wanted, time: started.elapsed() }
     });
-    let (outline, wanted) = catch_unwind(attempt).map_err(|_| "ssalog failed on it".to_owned())?;
-    let module = Module { path: file.path.clone(), text, outline, targets: Default::default(), is_entry: false, shared_names: Vec::new() };
-    Ok(Node { module, wanted, time: started.elapsed() })
+    catch_unwind(attempt).map_err(|_| "ssalog failed on it".to_owned())
 }

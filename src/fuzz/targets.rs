@@ -294,10 +294,9 @@ fn databases() {
             .unwrap();
         let Ok(facts) = opened else { return false };
         ask(&GOAL, &facts);
-        facts
-            .split()
-            .iter()
-            .for_each(|facts| _ = Inspector { checks: &CHECKS, draw: Some(false) }.stored(facts, crate::driver::Tests::Apart));
+        facts.split().iter().for_each(|facts| {
+            _ = Inspector { checks: &CHECKS, draw: Some(false) }.stored(facts, crate::driver::Tests::Apart)
+        });
         true
     });
 }

@@ -244,8 +244,7 @@ fn contradictions(
             "a length is `pure` or `reads`, takes just the receiver or one argument, and gives `int`",
         ),
         (
-            model.forwards()
-                && model.receiver != Some(Type::Function(None)),
+            model.forwards() && model.receiver != Some(Type::Function(None)),
             "intrinsic",
             "only a method of `function` can call or bind its receiver",
         ),

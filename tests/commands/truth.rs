@@ -10,7 +10,8 @@ fn project(source: &str) -> Sandbox {
     let text = format!("a.cjs\n{source}");
     let files = text.split("\n// ").map(|file| file.split_once('\n').unwrap());
     let sandbox = Sandbox::new(&files.filter(|(_, text)| !text.is_empty()).collect::<Vec<_>>());
-    let model = "language = 'javascript'\n[functions]\nshow = { type = '(T, U)', effect = 'io', keeps = false }";
+    let model =
+        "language = 'javascript'\n[functions]\nshow = { type = '(T, U)', effect = 'io', keeps = false }";
     sandbox.write("show.toml", model);
     sandbox
 }
@@ -42,8 +43,11 @@ fn findings(source: &str) -> Vec<String> {
 
 #[test]
 fn a_write_to_an_object_from_outside_may_change_its_other_members() {
-    let around = |made: &str, write: &str| format!("const o = {made}; const old = o.href; {write}; show(old, o.href)");
-    for made in ["new URL(a)", "document.createElement('a')", "new (class extends URL {})(a)", "Object.create(other)"] {
+    let around =
+        |made: &str, write: &str| format!("const o = {made}; const old = o.href; {write}; show(old, o.href)");
+    for made in
+        ["new URL(a)", "document.createElement('a')", "new (class extends URL {})(a)", "Object.create(other)"]
+    {
         for write in ["o.pathname = '/b'", "o['port']++", "({ a: o.hash } = b)"] {
             assert!(!shows_equal(&around(made, write)), "{made}: {write}");
         }
@@ -51,7 +55,8 @@ fn a_write_to_an_object_from_outside_may_change_its_other_members() {
     }
     assert!(!shows_equal(&around("reactive({})", "delete o.other")));
     assert!(shows_equal(&around("{ href: a }", "o.pathname = '/b'")));
-    let shorten = "exports.f = (a) => { const url = new URL(a); while (url.href.length > 30) url.pathname = 'a'; }";
+    let shorten =
+        "exports.f = (a) => { const url = new URL(a); while (url.href.length > 30) url.pathname = 'a'; }";
     assert_eq!(findings(shorten), [""; 0]);
 }
 
@@ -138,20 +143,27 @@ fn a_built_in_is_patched_by_any_route() {
 #[test]
 fn a_helper_that_is_given_many_objects_still_patches() {
     let calls: String = (0..40).map(|_| "put({}, 'a');").collect();
-    let source = format!("const put = (o, k) => {{ o[k] = () => 'x' }}; {calls} put(Math, 'random'); show(Math.random())");
+    let source = format!(
+        "const put = (o, k) => {{ o[k] = () => 'x' }}; {calls} put(Math, 'random'); show(Math.random())"
+    );
     assert_eq!(shown_type(&source), "any");
 }
 
 #[test]
 fn a_prototype_is_patched_by_any_route() {
-    let owners = ["String.prototype", "Object.getPrototypeOf('')", "''.__proto__", "''.constructor.prototype"];
+    let owners =
+        ["String.prototype", "Object.getPrototypeOf('')", "''.__proto__", "''.constructor.prototype"];
     for owner in owners {
-        let source = format!("((target, key) => {{ target[key] = () => 1 }})({owner}, 'trim'); show(' '.trim())");
+        let source =
+            format!("((target, key) => {{ target[key] = () => 1 }})({owner}, 'trim'); show(' '.trim())");
         assert_eq!(shown_type(&source), "any", "{owner}");
     }
     assert_eq!(shown_type("Array.prototype.trim = () => 1; show(' '.trim())"), "string");
     assert_eq!(shown_type("({}).__proto__.admin = true; show({}.admin)"), "any");
-    assert_eq!(shown_type("Object.defineProperty(Date.prototype, 'getTime', d); show(new Date().getTime())"), "any");
+    assert_eq!(
+        shown_type("Object.defineProperty(Date.prototype, 'getTime', d); show(new Date().getTime())"),
+        "any"
+    );
     assert_eq!(shown_type("Array.prototype[Symbol.iterator] = other; for (const x of [1]) show(x)"), "any");
 }
 
@@ -165,7 +177,9 @@ fn a_built_in_may_call_a_patch() {
         ("RegExp.prototype.exec = f", "'a'.search(/a/)"),
         ("Array.prototype.join = f", "[1] + ''"),
     ];
-    let around = |patch: &str, code: &str| format!("let n; const f = () => {{ n = 2 }}; {patch}; n = 1; {code}; show(n)");
+    let around = |patch: &str, code: &str| {
+        format!("let n; const f = () => {{ n = 2 }}; {patch}; n = 1; {code}; show(n)")
+    };
     for (patch, code) in cases {
         assert_eq!(shown(&around(patch, code)), None, "{patch}");
         assert_eq!(shown(&around("setTimeout(f); process.exitCode = 1", code)).unwrap(), "1", "{code}");
@@ -211,32 +225,43 @@ fn the_host_may_assign_the_exports_of_an_entry() {
 
 #[test]
 fn classic_scripts_share_their_top_level_variables() {
-    let script = |name: &str, more: &str| format!("\n// {name}\nvar n = 0; function f() {{ show(n) }} {more}");
-    let signs = ["", "document.onclick = f", "f(); if (typeof module) module.exports = f", "f()\n// b.js\nn = 'a'"];
+    let script =
+        |name: &str, more: &str| format!("\n// {name}\nvar n = 0; function f() {{ show(n) }} {more}");
+    let signs =
+        ["", "document.onclick = f", "f(); if (typeof module) module.exports = f", "f()\n// b.js\nn = 'a'"];
     for sign in signs {
         assert_eq!(shown_type(&script("a.js", sign)), "any", "{sign}");
     }
-    let modules = [("a.js", "f()"), ("a.js", "exports.f = f"), ("a.js", "export { f }"), ("b.cjs", "other = f")];
+    let modules =
+        [("a.js", "f()"), ("a.js", "exports.f = f"), ("a.js", "export { f }"), ("b.cjs", "other = f")];
     for (name, more) in modules {
         assert_eq!(shown_type(&script(name, more)), "number", "{name}: {more}");
     }
     assert_eq!(shown("\n// a.js\nlet n = 0; load(); show(n)"), None);
     assert_eq!(shown("\n// a.js\nconst n = 0; load(); show(n)").unwrap(), "0");
     assert_eq!(shown_type("\n// a.js\nvar earlier; show(earlier); window"), "any");
-    assert_eq!(findings("\n// a.js\nconst state = { user: null }; function name() { return state.user.name }"), [""; 0]);
+    assert_eq!(
+        findings("\n// a.js\nconst state = { user: null }; function name() { return state.user.name }"),
+        [""; 0]
+    );
     assert_eq!(shown_type("\n// a.js\nshow(url)"), "any");
 }
 
 #[test]
 fn a_template_may_assign_and_call_what_it_names() {
     let component = |template: &str| {
-        format!("\n// a.vue\n<script setup>let n = 0; const f = () => show(n); f()</script><template>{template}</template>")
+        format!(
+            "\n// a.vue\n<script setup>let n = 0; const f = () => show(n); f()</script><template>{template}</template>"
+        )
     };
     assert_eq!(shown_type(&component("<a @click=\"n = 'a'\" />")), "any");
     assert_eq!(shown_type(&component("<a />")), "number");
     let escaping = project(&component("<a @click=\"f\" />")).rows("escapes(_f), function(_f, name)", ".");
     assert_eq!(escaping, ["f"]);
-    assert_eq!(shown("\n// a.html\n<script>var n = 0</script><script src=b.js></script><script>show(n)</script>"), None);
+    assert_eq!(
+        shown("\n// a.html\n<script>var n = 0</script><script src=b.js></script><script>show(n)</script>"),
+        None
+    );
 }
 
 #[test]
@@ -253,7 +278,10 @@ fn arguments_is_no_array() {
     assert_eq!(shown_type(&around("arguments.length")), "number");
     assert_eq!(shown_type(&around("[...arguments]")), "[]number");
     assert!(shown_type(&around("arguments.slice")).contains("undefined"));
-    assert_eq!(shown_type("exports.x = 1; arguments[0].x = 's'; show(exports.x)\n// b.js\nrequire('./a.cjs')"), "any");
+    assert_eq!(
+        shown_type("exports.x = 1; arguments[0].x = 's'; show(exports.x)\n// b.js\nrequire('./a.cjs')"),
+        "any"
+    );
 }
 
 #[test]
@@ -275,12 +303,21 @@ fn reflection_is_seen() {
     assert_eq!(shown_type("show('a'.replace({ [Symbol.replace]: () => 5 }, ''))"), "any");
     assert_eq!(shown("const o = {}; o['@@iterator'] = 1; show(o[Symbol.iterator])"), None);
     assert_eq!(shown_type("(((s) => { s[0] = 1; show(s[0]) }))`a`"), "any");
-    assert_eq!(shown("const o = { apply(_, all) { all[0] = 2 } }; (function (a) { a = 1; o.apply(0, arguments); show(a) })(0)"), None);
+    assert_eq!(
+        shown(
+            "const o = { apply(_, all) { all[0] = 2 } }; (function (a) { a = 1; o.apply(0, arguments); show(a) })(0)"
+        ),
+        None
+    );
 }
 
 #[test]
 fn an_import_of_commonjs_may_be_a_copy() {
-    let around = |code: &str| format!("exports.n = 0\n// b.mjs\nimport all, {{ n }} from './a.cjs'; import * as space from './a.cjs'; {code}");
+    let around = |code: &str| {
+        format!(
+            "exports.n = 0\n// b.mjs\nimport all, {{ n }} from './a.cjs'; import * as space from './a.cjs'; {code}"
+        )
+    };
     assert_eq!(shown(&around("all.n = 5; show(n)")), None);
     assert_eq!(shown(&around("all.n = 5; show(space.n)")), None);
     assert_eq!(shown(&around("all.n = 5; show(all.n)")).unwrap(), "5");

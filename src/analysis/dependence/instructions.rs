@@ -78,7 +78,9 @@ impl Index {
             exposed: program
                 .variables
                 .indices()
-                .filter(|&variable| program.variables[variable].exposed || program.variables[variable].visible)
+                .filter(|&variable| {
+                    program.variables[variable].exposed || program.variables[variable].visible
+                })
                 .collect(),
         }
     }

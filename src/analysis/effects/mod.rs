@@ -18,7 +18,8 @@ use effect::Effect;
 pub(super) use effect::Places;
 
 /// What lets escaped functions run.
-pub(super) const RUNS_ESCAPED: Behaviour = Behaviour::UNKNOWN.union(Behaviour::WAITS).union(Behaviour::GETTER);
+pub(super) const RUNS_ESCAPED: Behaviour =
+    Behaviour::UNKNOWN.union(Behaviour::WAITS).union(Behaviour::GETTER);
 
 /// What a call of a function may do, with all that it calls.
 #[derive(Clone, Default)]

@@ -110,12 +110,15 @@ impl Context<'_, '_> {
     /// What a call of unknown code does.
     pub fn link_unknown(&self, call: ValueId) -> impl Iterator<Item = Constraint> {
         let given = self.handed_over(call).map(Constraint::Escapes);
-        given.chain(self.replace_this(call, Shape::of(Kinds::WITH_PROPERTIES))).chain([Constraint::Gets(self.result(call), self.world())])
+        given
+            .chain(self.replace_this(call, Shape::of(Kinds::WITH_PROPERTIES)))
+            .chain([Constraint::Gets(self.result(call), self.world())])
     }
 
     /// If the call is `super(...)`, its callee is the host's and makes the object.
     pub fn replace_this(&self, call: ValueId, made: Shape) -> impl Iterator<Item = Constraint> {
-        let is_super = matches!(self.program.values[call].op, Op::Call(form) if form.construct && form.receiver);
+        let is_super =
+            matches!(self.program.values[call].op, Op::Call(form) if form.construct && form.receiver);
         let slots = is_super.then(|| self.under_construction(call)).into_iter().flatten();
         slots.map(move |slot| Constraint::Gets(slot, made.clone()))
     }

@@ -213,7 +213,8 @@ impl<'a, 'm> Context<'a, 'm> {
                 nothing
             }
             (Referent::Object(made), Entry::At(key))
-                if self.program.values[made.site].op == Op::Arguments && read.missing == Missing::Inherited =>
+                if self.program.values[made.site].op == Op::Arguments
+                    && read.missing == Missing::Inherited =>
             {
                 match key {
                     _ if key == self.length_key => Shape::of(Kinds::DOUBLE),

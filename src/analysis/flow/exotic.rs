@@ -30,7 +30,8 @@ impl Flow<'_> {
         }
         let heirs = Lists::group(self.referents.count(), inherited.into_iter());
         while let Some(object) = pending.pop() {
-            let is_own = self.referents.as_object(object).is_some() || self.referents.as_function(object).is_some();
+            let is_own =
+                self.referents.as_object(object).is_some() || self.referents.as_function(object).is_some();
             if is_own && !self.marked.has(object, Marks::EXOTIC) {
                 self.marked.add(object, Marks::EXOTIC);
                 pending.extend(heirs.of(object.0));
@@ -46,11 +47,14 @@ impl Flow<'_> {
         });
         let filled: FxHashSet<Ref> = filled.collect();
         let is_exported = |shape: &Shape| {
-            self.referents.functions(shape).next().is_some() || shape.refs().iter().any(|it| filled.contains(it))
+            self.referents.functions(shape).next().is_some()
+                || shape.refs().iter().any(|it| filled.contains(it))
         };
         self.callees.iter().any(|(_, callees)| callees.unknown)
             || program.variables.iter().any(|it| it.name.is_some() && (it.exposed || it.visible))
-            || program.instructions().any(|(_, it)| it.op == Op::Publish && is_exported(&self.values[it.operands[0]]))
+            || program
+                .instructions()
+                .any(|(_, it)| it.op == Op::Publish && is_exported(&self.values[it.operands[0]]))
     }
 
     /// Whether it is the host's, and no prototype of plain objects or arrays.

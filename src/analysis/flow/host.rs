@@ -36,9 +36,7 @@ pub(super) fn passes_chars(solver: &Solver) -> bool {
 /// reads them, this lets all of those escape. Says whether that was news.
 pub(super) fn open_callers(solver: &mut Solver) -> bool {
     let program = solver.context.program;
-    let is_read = |value: ValueId, names: &[&str]| {
-        matches!(program.values[value].op, Op::Get(Access::Property(name)) if names.contains(&program.name(name)))
-    };
+    let is_read = |value: ValueId, names: &[&str]| matches!(program.values[value].op, Op::Get(Access::Property(name)) if names.contains(&program.name(name)));
     let is_function = |value: ValueId| {
         let kinds = solver.network.shape_of(Slot::Value(value)).map_or(Kinds::empty(), |shape| shape.kinds);
         kinds & Kinds::REFERENCE == Kinds::FUNCTION || is_read(program.origin(value), &["callee", "caller"])

@@ -167,7 +167,11 @@ impl Instance<'_, '_, '_> {
             self.constraints.push(Constraint::Transfers(first, Transfer::Prototype, result));
         }
         if model.intrinsic == Some(Intrinsic::Match) && context.hooks.has_matchers {
-            self.constraints.push(Constraint::Transfers(first, Transfer::Gives(Kinds::REFERENCE, Kinds::ANY), result));
+            self.constraints.push(Constraint::Transfers(
+                first,
+                Transfer::Gives(Kinds::REFERENCE, Kinds::ANY),
+                result,
+            ));
             self.constraints.extend(context.arguments(self.call).map(Constraint::Escapes));
         }
     }

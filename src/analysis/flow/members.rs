@@ -128,7 +128,10 @@ impl Context<'_, '_> {
                 Referent::Typed(ty) => {
                     let owners = [Some(INSTANCES), Receiver::of(&ty).map(Receiver::name)];
                     let is_patched = owners.into_iter().flatten().any(|owner| self.patches.has(owner, name));
-                    Receiver::of(&ty).and_then(of).unwrap_or_else(Shape::any).join(Shape::of(Kinds::ANY.when(is_patched)))
+                    Receiver::of(&ty)
+                        .and_then(of)
+                        .unwrap_or_else(Shape::any)
+                        .join(Shape::of(Kinds::ANY.when(is_patched)))
                 }
                 _ => {
                     own |= self.referents.kinds(referent);
@@ -153,7 +156,8 @@ impl Context<'_, '_> {
                 Kinds::DOUBLE => of(Receiver::Number).unwrap_or_else(Shape::any),
                 _ => Shape::any(),
             };
-            let is_patched = PROTOTYPES.iter().any(|&(of, owner, _)| of == kind && self.patches.has(owner, name));
+            let is_patched =
+                PROTOTYPES.iter().any(|&(of, owner, _)| of == kind && self.patches.has(owner, name));
             result.join_mut(found.join(Shape::of(Kinds::ANY.when(is_patched))));
         }
         result

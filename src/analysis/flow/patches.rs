@@ -192,7 +192,8 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
             Op::Delete(_) => Stored { kinds: Kinds::UNDEFINED, is_own_code: false },
             _ => {
                 let shape = self.shape(operands[operands.len() - 1]);
-                let is_own_code = shape.all_refs().iter().any(|&it| context.referents.as_function(it).is_some());
+                let is_own_code =
+                    shape.all_refs().iter().any(|&it| context.referents.as_function(it).is_some());
                 Stored { kinds: shape.kinds, is_own_code }
             }
         };
@@ -201,7 +202,8 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
             self.patch(referent, name.map(|name| program.name(name)), stored);
         }
         if stored.is_own_code && object.unlisted().intersects(Kinds::WITH_PROPERTIES) {
-            let is_prototype = key_at(program, context.keys, program.origin(operands[0])) == context.prototype_key;
+            let is_prototype =
+                key_at(program, context.keys, program.origin(operands[0])) == context.prototype_key;
             if is_prototype { &mut self.strays.methods } else { &mut self.strays.names }.extend(name);
             self.strays.has_computed |= name.is_none();
         }
@@ -216,7 +218,11 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
         let members = match rest.first().and_then(|&key| self.text(key)) {
             Some(name) => Some(vec![name]),
             None if site.form.spread => None,
-            None => rest.iter().map(|&source| self.literal_keys(source, call)).collect::<Option<Vec<_>>>().map(|it| it.concat()),
+            None => rest
+                .iter()
+                .map(|&source| self.literal_keys(source, call))
+                .collect::<Option<Vec<_>>>()
+                .map(|it| it.concat()),
         };
         for &referent in self.refs(object) {
             match &members {
@@ -240,7 +246,9 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
     /// Unknown code may patch the member that is named after an object, as in `spyOn(Date, "now")`, or any member
     /// of a module or a prototype. It is given a function to call it, and the global object to read it.
     fn unknown_call(&mut self, call: ValueId) {
-        let Some(site) = self.program.values[call].as_call().filter(|site| site.form.binds_this) else { return };
+        let Some(site) = self.program.values[call].as_call().filter(|site| site.form.binds_this) else {
+            return;
+        };
         let receiver = site.receiver.map(Slot::Value);
         let given = receiver.into_iter().chain(self.solver.context.arguments(call));
         let operands = &self.program.values[call].operands[1..];
@@ -326,7 +334,9 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
         let has = |path: &str| self.models.global(&format!("{path}.{name}")).is_some();
         match self.solver.context.referents.get(referent) {
             Referent::Module(path) if &*path == GLOBAL => self.models.global(name).is_some(),
-            Referent::Module(path) => has(&path) || (is_prototype(&path) && self.members(&path).contains(&name)),
+            Referent::Module(path) => {
+                has(&path) || (is_prototype(&path) && self.members(&path).contains(&name))
+            }
             Referent::Library(_) => has(&self.solver.context.model(referent).name),
             Referent::Typed(ty) => Receiver::of(&ty).is_some_and(|it| self.models.method(it, name).is_some()),
             _ => false,
@@ -370,7 +380,8 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
             self.patches.add(path, name);
         }
         let replaces_code = matches!(item, None | Some(Some(Item::Function(_))));
-        self.patches.are_called |= stored.is_own_code || (replaces_code && stored.kinds.contains(Kinds::FUNCTION));
+        self.patches.are_called |=
+            stored.is_own_code || (replaces_code && stored.kinds.contains(Kinds::FUNCTION));
     }
 
     fn patch_prototype(&mut self, path: &str, name: Option<&str>, stored: Stored) {

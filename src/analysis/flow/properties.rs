@@ -104,10 +104,13 @@ impl Describer<'_, '_, '_> {
         let object = context.program.origin(context.program.values[value].operands[0]);
         if key == context.inherited_key {
             self.input.add(Transfers(Slot::Value(object), Transfer::Prototype, own));
-        } else if key == context.prototype_key && key_at(context.program, context.keys, object) == context.constructor_key {
+        } else if key == context.prototype_key
+            && key_at(context.program, context.keys, object) == context.constructor_key
+        {
             self.input.add(Transfers(self.operand(object, 0), Transfer::Prototype, own));
         } else if key == Key::Unknown && context.hooks.spells_proto {
-            let read = Read { entry: Entry::Prototype, from: Kinds::WITH_PROPERTIES, missing: Missing::Fails };
+            let read =
+                Read { entry: Entry::Prototype, from: Kinds::WITH_PROPERTIES, missing: Missing::Fails };
             self.input.add(Reads(Slot::Value(object), read, own));
         }
     }
@@ -140,7 +143,10 @@ impl Describer<'_, '_, '_> {
         // An array with an iterator of its own may yield anything.
         if matches!(key, Key::Name(name) if self.context.program.name(name) == "@@iterator") {
             let array = Slot::Scratch(value, 2);
-            self.input.extend([Transfers(object, Transfer::Only(Kinds::ARRAY | Kinds::OBJECT), array), Escapes(array)]);
+            self.input.extend([
+                Transfers(object, Transfer::Only(Kinds::ARRAY | Kinds::OBJECT), array),
+                Escapes(array),
+            ]);
         }
         self.hook(stored, key == self.context.length_key && self.context.hooks.has_conversions);
         // An array may be left with holes, or cut short.

@@ -144,7 +144,9 @@ pub(super) fn shape(analysis: &Analysis, value: ValueId, kinds: impl Fn(ValueId)
         _ => instruction.as_call().map_or(Shape::Fresh, |call| call_shape(analysis, value, call, &kinds)),
     };
     match &shape {
-        Shape::Apply { reads: Reads::Everything, .. } if analysis.reads_what_getters_change(value) => Shape::Fresh,
+        Shape::Apply { reads: Reads::Everything, .. } if analysis.reads_what_getters_change(value) => {
+            Shape::Fresh
+        }
         Shape::Apply { operands, reads, .. } => {
             // Other tasks fill and drain a channel whenever they like.
             let is_channel = |kinds: Kinds| kinds & FOREIGN == Kinds::CHANNEL && *reads != Reads::Nothing;

@@ -6,6 +6,7 @@
 
 mod bundler;
 mod dialect;
+mod globals;
 mod lower;
 mod markup;
 mod meter;
@@ -16,6 +17,7 @@ mod scripts;
 
 pub(crate) use bundler::{Alias, AliasPattern, bundler_settings};
 pub(crate) use dialect::{FLOW, is_declaration_file, is_runtime, is_typescript};
+pub(crate) use globals::Globals;
 pub(crate) use lower::build;
 pub(crate) use markup::Format;
 pub(crate) use outline::{Outline, outline};

@@ -11,15 +11,13 @@ use super::module::{Imported, Source};
 use super::scope::Meaning;
 use super::{Key, Lowering};
 use crate::frontend::js::Form;
+use crate::frontend::js::globals::GLOBAL_OBJECT;
 use crate::ir::{Access, Builder, Op, Position, ValueId};
 use crate::models::Item;
 use crate::source::Symbol;
 
 /// No model's name has more members than this.
 const LONGEST_PATH: usize = 3;
-
-/// The names of the global object.
-pub(super) const GLOBAL_OBJECT: &[&str] = &["globalThis", "global", "window", "self"];
 
 /// The modules of Node's that are globals too.
 const GLOBAL_MODULES: [&str; 2] = ["console", "process"];
@@ -174,7 +172,8 @@ impl<'a> Lowering<'a> {
     pub(super) fn note_assigned(&mut self, object: &'a Expression<'a>, key: Key) {
         let Some(host) = self.host_of(object) else { return };
         let program = &self.builder.program;
-        let (base, name) = (program.name(host.path), if let Key::Named(name) = key { program.name(name) } else { "" });
+        let (base, name) =
+            (program.name(host.path), if let Key::Named(name) = key { program.name(name) } else { "" });
         let is_global = host.is_global && GLOBAL_OBJECT.contains(&base);
         self.shared.hosts.assigned.insert(if is_global { name.to_owned() } else { format!("{base}.{name}") });
     }

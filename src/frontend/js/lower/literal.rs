@@ -126,7 +126,9 @@ impl<'a> Lowering<'a> {
     /// The key in `object[key]`. Array indices stay operands, however they are written, and so do strings that
     /// look like the names of symbols.
     pub(super) fn computed_key(&mut self, key: &'a Expression<'a>) -> Key {
-        match plain_string(key).filter(|name| !name.starts_with(|c: char| c.is_ascii_digit()) && !name.starts_with("@@")) {
+        match plain_string(key)
+            .filter(|name| !name.starts_with(|c: char| c.is_ascii_digit()) && !name.starts_with("@@"))
+        {
             Some(name) => self.named(name),
             None => self.well_known_symbol(key).unwrap_or_else(|| Key::Computed(self.expression(key))),
         }

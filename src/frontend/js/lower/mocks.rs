@@ -89,7 +89,10 @@ impl<'a> Lowering<'a> {
 }
 
 /// The files that a module imports, by any specifier or by this one.
-pub(super) fn imported_files<'m>(module: &'m Module, specifier: Option<&'m str>) -> impl Iterator<Item = usize> + 'm {
+pub(super) fn imported_files<'m>(
+    module: &'m Module,
+    specifier: Option<&'m str>,
+) -> impl Iterator<Item = usize> + 'm {
     module.targets.iter().filter_map(move |(request, target)| match target {
         &Target::File(file) if specifier.is_none_or(|it| it == &*request.specifier) => Some(file),
         _ => None,

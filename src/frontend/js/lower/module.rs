@@ -353,7 +353,13 @@ impl<'a> Lowering<'a> {
         self.links.copies.insert(local.symbol_id(), copy);
     }
 
-    pub(super) fn read_import(&mut self, symbol: SymbolId, source: Source, imported: Imported<'a>, span: Span) -> ValueId {
+    pub(super) fn read_import(
+        &mut self,
+        symbol: SymbolId,
+        source: Source,
+        imported: Imported<'a>,
+        span: Span,
+    ) -> ValueId {
         let value = self.imported(source, imported, span);
         let Some(&(is_native, copy)) = self.links.copies.get(&symbol) else { return value };
         let is_native = self.held(is_native, span);
@@ -447,7 +453,9 @@ impl<'a> Lowering<'a> {
         import.options.iter().for_each(|options| self.discard(options));
         let source = self.run(Form::ImportCall, specifier, import.source.span());
         Some(match source {
-            Source::File(index) if !self.modules[index].outline.is_es_module => self.copy_of_exports(source, span),
+            Source::File(index) if !self.modules[index].outline.is_es_module => {
+                self.copy_of_exports(source, span)
+            }
             _ => self.imported(source, Imported::Namespace, span),
         })
     }

@@ -7,9 +7,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Lowering;
 use super::forwarders::Forwarders;
-use super::host::{GLOBAL_OBJECT, Hosts};
+use super::host::Hosts;
 use super::mocks::{Stems, imported_files};
 use crate::frontend::js::Module;
+use crate::frontend::js::globals::GLOBAL_OBJECT;
 use crate::frontend::js::parse::errors;
 use crate::frontend::{Built, Status};
 use crate::graph::Graph;
@@ -50,7 +51,11 @@ pub(super) struct Shared {
 
 /// Lowers files that import one another. One that cannot be used exports unknown values.
 pub(crate) fn build(mut modules: Vec<Module>, models: &Models) -> Built {
-    let mut builder = Builder::new(Program { unassigned: Constant::Undefined, global_object: GLOBAL_OBJECT, ..Program::default() });
+    let mut builder = Builder::new(Program {
+        unassigned: Constant::Undefined,
+        global_object: GLOBAL_OBJECT,
+        ..Program::default()
+    });
     let name = builder.program.names.get_or_intern_static("program");
     builder.function(name, None, Span::default());
     let files = (0..modules.len() as u32).map(FileId);
@@ -108,7 +113,8 @@ pub(crate) fn build(mut modules: Vec<Module>, models: &Models) -> Built {
 
 /// The files that the host loads for itself: those that their package offers, and those that nothing else leads to.
 fn entries(modules: &[Module]) -> Vec<bool> {
-    let imports = (0..).zip(modules).flat_map(|(from, it)| imported_files(it, None).map(move |to| (from, to as u32)));
+    let imports =
+        (0..).zip(modules).flat_map(|(from, it)| imported_files(it, None).map(move |to| (from, to as u32)));
     let imports: Vec<(u32, u32)> = imports.collect();
     let cycles = Graph::group(modules.len(), imports.iter().copied()).components();
     let cycle = |file: u32| cycles[file as usize];

@@ -272,7 +272,9 @@ impl<'a> Lowering<'a> {
     pub(super) fn read_declared(&mut self, name: Name<'a>) -> ValueId {
         let span = name.span;
         match (self.meaning(name), name.symbol) {
-            (Some(Meaning::Import(source, imported)), Some(symbol)) => self.read_import(symbol, source, imported, span),
+            (Some(Meaning::Import(source, imported)), Some(symbol)) => {
+                self.read_import(symbol, source, imported, span)
+            }
             (Some(Meaning::Property(object)), _) => {
                 let object = self.held(object, span);
                 self.get_named(object, name.text, span)

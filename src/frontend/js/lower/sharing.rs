@@ -9,7 +9,8 @@ use oxc::ast::ast::*;
 use oxc::semantic::{SymbolFlags, SymbolId};
 
 use super::Lowering;
-use super::host::GLOBAL_OBJECT;
+use crate::frontend::js::Form;
+use crate::frontend::js::globals::GLOBAL_OBJECT;
 use crate::frontend::js::outline::Markup;
 
 /// Names that only a CommonJS module has.
@@ -20,6 +21,15 @@ const PROBES: [&str; 3] = ["typeof module", "typeof exports", "typeof define"];
 
 /// Declarations that other code could assign, but that ordinary code only reads.
 const STEADY: SymbolFlags = SymbolFlags::Function.union(SymbolFlags::Class);
+
+/// `var app = app || {}`
+fn continues_earlier(statement: &Statement<'_>) -> bool {
+    let Statement::VariableDeclaration(variables) = statement else { return false };
+    variables.declarations.iter().any(|it| match (it.id.get_binding_identifier(), &it.init) {
+        (Some(id), Some(Expression::LogicalExpression(value))) => value.left.is_specific_id(&id.name),
+        _ => false,
+    })
+}
 
 impl<'a> Lowering<'a> {
     /// Whether the top-level variables may be globals that other scripts use.
@@ -36,12 +46,13 @@ impl<'a> Lowering<'a> {
         }
         let undeclared = || {
             let names = scoping.root_unresolved_references().iter();
-            let values = names.filter(|(_, uses)| uses.iter().any(|&it| scoping.get_reference(it).is_value()));
+            let values =
+                names.filter(|(_, uses)| uses.iter().any(|&it| scoping.get_reference(it).is_value()));
             values.map(|(name, _)| name.as_str())
         };
         let is_for_node = tree.hashbang.is_some()
             || Path::new(&module.path).extension().is_some_and(|it| it == "cjs" || it == "cts")
-            || module.outline.requests.iter().any(|it| it.form == crate::frontend::js::Form::Require)
+            || module.outline.requests.iter().any(|it| it.form == Form::Require)
             || undeclared().any(|name| COMMONJS.contains(&name));
         let is_foreign = |name: &str| {
             GLOBAL_OBJECT.contains(&name) || (name != "arguments" && self.models.global(name).is_none())
@@ -51,6 +62,7 @@ impl<'a> Lowering<'a> {
         };
         !is_for_node
             && (!module.shared_names.is_empty()
+                || tree.body.iter().any(continues_earlier)
                 || undeclared().any(is_foreign)
                 || self.top_level_symbols().into_iter().any(is_for_others))
     }
@@ -71,7 +83,9 @@ impl<'a> Lowering<'a> {
         }
         for symbol in self.top_level_symbols() {
             let (name, flags) = (scoping.symbol_name(symbol), scoping.symbol_flags(symbol));
-            if flags.intersects(SymbolFlags::Import) || !(is_script || module.outline.template_names.contains(name)) {
+            if flags.intersects(SymbolFlags::Import)
+                || !(is_script || module.outline.template_names.contains(name))
+            {
                 continue;
             }
             let is_steady = flags.is_const_variable()
