@@ -50,3 +50,23 @@ function pad(text, width = 2) { // ok
   try { return text.padStart(width); } finally { console.log('done'); } // ok
 }
 pad('a', 4);
+
+exports.fallbacks = (reply, token, open) => {
+  if (reply.items) console.log((reply.items || []).map(String)); // ok
+  if (token) token ||= 'none'; // ok
+  if (token) console.log(token ?? 'none', token?.length); // ok
+  if (token) console.log(token ? { token } : {}, token ? [token] : undefined); // ok
+  if (open) console.log(open && token); // ok
+  if (!open) console.log(open || 'closed'); // ok
+  const { depth = 1 } = { depth: 2 }; // ok
+  return { ...reply, depth } || {}; // ok
+};
+exports.defaults = (name) => {
+  const greet = (who = 'you') => console.log(who); // ok
+  if (name) greet(name);
+};
+exports.noFallbacks = (name, open, report) => {
+  if (open) console.log(open ? 'open' : 'closed'); // expect: constant-condition
+  if (!name) name && report(name); // expect: constant-condition
+};
+exports.precedence = (a) => { const n = 2; return n + 1 || a; }; // expect: constant-condition

@@ -47,3 +47,20 @@ export function evaluated(code) {
   const secret = 42; // ok
   return eval(code);
 }
+export function placeholders(url, Reply) {
+  let kind = 'png'; // ok
+  let reply = new Reply(''); // ok
+  let size = url.length; // expect: dead-store
+  if (url) { kind = url.kind; reply = url.reply; size = 1; } else { kind = 'gif'; reply = url; size = 2; }
+  return [kind, reply, size];
+}
+export function counted(id, name, first) {
+  let query = '', index = first;
+  if (id) { query += ` id = $${index}`; index += 1; }
+  if (name) { query += ` name = $${index}`; index += 1; } // ok
+  return query;
+}
+export function uncounted(total) {
+  console.log(total);
+  total += 1; // expect: dead-store
+}
