@@ -98,3 +98,23 @@ fn javascript_from_memory_imports_other_texts() {
     let called = analyzer.analyze().unwrap().query::<()>(r#"calls(_, _f), function(_f, "target")"#);
     assert_eq!(called.unwrap(), [()]);
 }
+
+#[test]
+fn checks_leave_out_vendored_code_and_the_flows_of_tests() {
+    let folder = tempfile::tempdir().unwrap();
+    let files = [
+        ("a.js", "exports.run = () => {};"),
+        ("a.min.js", "(() => {})();"),
+        ("a.test.js", "require('./a').run();"),
+    ];
+    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    let rules = r#"rule("call", "note", "").
+        finding("call", c, "") :- calls(c, f), !function(f, "main"), !function(f, "program")."#;
+    let found = |analyzer: Analyzer| {
+        let findings = analyzer.path(folder.path()).check(&Rules::parse("r.dl", rules).unwrap()).unwrap();
+        Vec::from_iter(findings.iter().map(|it| it.path.rsplit('/').next().unwrap().to_owned()))
+    };
+    assert_eq!(found(Analyzer::new()), [""; 0]);
+    assert_eq!(found(Analyzer::new().all_roles()), ["a.min.js"]);
+    assert_eq!(found(Analyzer::new().link_tests()), ["a.test.js"]);
+}

@@ -32,7 +32,9 @@ fn limited(report: &Value) -> Vec<Value> {
 
 #[test]
 fn a_rule_that_was_cut_short_is_reported_where_it_stopped_whatever_would_hide_it() {
-    for (second, rest) in [("b.js", "."), ("b.js", ". --exclude b.js"), ("b.js", "a.js --named-only"), ("vendor/b.js", ".")] {
+    for (second, rest) in
+        [("b.js", "."), ("b.js", ". --exclude b.js"), ("b.js", "a.js --named-only"), ("vendor/b.js", ".")]
+    {
         let sandbox = crowded(second);
         let report = sandbox.run(&format!("check {THIN} --format json {rest}")).exits(1).json();
         assert_eq!(limited(&report), [json!([second, 3])], "{rest}");
@@ -47,7 +49,8 @@ fn a_rule_that_was_cut_short_is_reported_where_it_stopped_whatever_would_hide_it
 fn a_rule_that_meets_a_budget_is_reported_at_the_node_that_it_worked_on() {
     let sandbox = Sandbox::new(&[("a.js", "require('./b');"), ("b.js", "\n\nspin();")]);
     let counts = "n(c, 0) :- call_to(c, \"spin\"). n(c, i + 1) :- n(c, i).";
-    let searches = "n(c, i) :- call_to(c, \"spin\"), i = range(0, 2000000000), j = range(0, 2000000000), i + j < 0.";
+    let searches =
+        "n(c, i) :- call_to(c, \"spin\"), i = range(0, 2000000000), j = range(0, 2000000000), i + j < 0.";
     for (rules, budget) in [(counts, "--max-tuples 500"), (searches, "--max-seconds 0.2")] {
         let head = "rule(\"up\", \"note\", \"\"). .decl n(c: Value, i: number) finding(\"up\", c, \"\") :- n(c, i), i < 0.";
         sandbox.write("r.dl", format!("{head} {rules}"));
@@ -62,7 +65,11 @@ fn a_rule_that_was_cut_short_is_never_blessed() {
     let check = |rest: &str| sandbox.run(&format!("check . {THIN} --baseline known {rest}"));
     check("--bless --strict").exits(2).tells("left as it was");
     assert!(!sandbox.path("known").exists());
-    check("--bless").exits(1).tells("1 finding left, 1 written").tells("cannot be blessed").prints("was cut short");
+    check("--bless")
+        .exits(1)
+        .tells("1 finding left, 1 written")
+        .tells("cannot be blessed")
+        .prints("was cut short");
     assert!(!sandbox.read("known").contains("limited"));
     let report = check("--format json").exits(1).tells("1 new finding, 1 in the baseline").json();
     assert_eq!(limited(&report), [json!(["b.js", 3])]);
@@ -99,26 +106,39 @@ fn so_does_one_that_is_only_imported() {
 #[test]
 fn sarif_names_the_rule_that_was_cut_short() {
     let sandbox = crowded("b.js");
-    let invocation = |flags: &str| sandbox.run(&format!("check . --format sarif {flags}")).json()["runs"][0]["invocations"][0].take();
+    let invocation = |flags: &str| {
+        sandbox.run(&format!("check . --format sarif {flags}")).json()["runs"][0]["invocations"][0].take()
+    };
     assert_eq!(invocation(""), json!({ "executionSuccessful": true, "toolExecutionNotifications": [] }));
     let cut = invocation(THIN);
     assert_eq!(cut["executionSuccessful"], false);
-    assert_eq!(cut["toolExecutionNotifications"][0]["associatedRule"], json!({ "id": "command-injection", "index": 0 }));
+    assert_eq!(
+        cut["toolExecutionNotifications"][0]["associatedRule"],
+        json!({ "id": "command-injection", "index": 0 })
+    );
 }
 
 #[cfg(unix)]
 #[test]
 fn a_folder_that_cannot_be_listed_is_undone_work() {
     let sandbox = Sandbox::new(&[("a.yak", ""), ("deep/b.yak", ""), ("r.dl", RULES)]);
-    assert!(std::process::Command::new("mkfifo").arg(sandbox.path("deep/.gitignore")).status().unwrap().success());
+    assert!(
+        std::process::Command::new("mkfifo").arg(sandbox.path("deep/.gitignore")).status().unwrap().success()
+    );
     let report = sandbox.run("check . --rules r.dl --format json").exits(2).json();
     assert_eq!(undone(&report), [json!(["run", null, null, null])]);
 }
 
 #[test]
 fn imports_that_do_not_resolve_are_counted_in_one_line() {
-    let sandbox = Sandbox::new(&[("a.js", "require('./x'); require('./y'); require('fs');"), ("b.js", "import './z';")]);
+    let sandbox = Sandbox::new(&[
+        ("a.js", "require('./x'); require('./y'); require('fs');"),
+        ("b.js", "import './z';"),
+    ]);
     let run = sandbox.run("check . --format json").tells("3 imports of the project's own did not resolve");
     assert_eq!((run.err.matches("warning").count(), &run.json()["unresolved_imports"]), (1, &json!(3)));
-    sandbox.run("check . --verbose").tells("a.js:1:17: cannot import `./y`").tells("b.js:1:1: cannot import `./z`");
+    sandbox
+        .run("check . --verbose")
+        .tells("a.js:1:17: cannot import `./y`")
+        .tells("b.js:1:1: cannot import `./z`");
 }
