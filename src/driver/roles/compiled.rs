@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::folders::{Site, name};
-use super::paths::is_build;
+use super::paths::{is_build, is_minified_name};
 use super::{Candidate, Signs, pattern, text};
 use crate::driver::discover::{Language, walk};
 use crate::driver::files::{absolute, display_path};
 use crate::facts::Role;
 
-/// Takes the generated files of each such package for its source. Minified ones count only if it has no others.
+/// Takes the generated files of each such package for its source. Those named `.min.js` count only if it has no others.
 pub(super) fn reclaim(files: &[Candidate<'_>], sites: &[Site<'_>], signs: &mut [Signs]) {
     let mut packages: BTreeMap<&Path, Vec<usize>> = BTreeMap::new();
     for (at, site) in sites.iter().enumerate().filter(|&(at, _)| files[at].is_javascript) {
@@ -29,9 +29,10 @@ pub(super) fn reclaim(files: &[Candidate<'_>], sites: &[Site<'_>], signs: &mut [
         let main = site.folder(folder).package.as_ref().and_then(|package| package.main.clone());
         let main = absolute(&folder.join(main.as_deref().unwrap_or("index.js")));
         let entries = [main.with_added_extension("js"), main.join("index.js"), main];
+        let is_compiled = |at: &usize| is_generated(at) || text::is_converted_module(files[*at].text);
         let has_sources = match members
             .iter()
-            .any(|at| entries.contains(&sites[*at].whole) && is_generated(at))
+            .any(|at| entries.contains(&sites[*at].whole) && is_compiled(at))
         {
             // Scripts beside a compiled entry are not what it was compiled from.
             true => written.any(|at| pattern!(r"\.(?:[cm]?ts|[jt]sx|vue|svelte)$").is_match(files[at].path)),
@@ -40,8 +41,8 @@ pub(super) fn reclaim(files: &[Candidate<'_>], sites: &[Site<'_>], signs: &mut [
         if has_sources || has_source_folder(site, folder, &compiled, sites) {
             continue;
         }
-        if compiled.iter().any(|&at| !signs[at].is_minified) {
-            compiled.retain(|&at| !signs[at].is_minified);
+        if compiled.iter().any(|&at| !is_minified_name(files[at].path)) {
+            compiled.retain(|&at| !is_minified_name(files[at].path));
         }
         compiled.into_iter().for_each(|at| signs[at].is_generated = false);
     }

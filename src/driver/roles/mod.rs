@@ -88,7 +88,6 @@ struct Signs {
     /// The folder that makes it vendored, if that could also be a part of the application.
     doubtful_folder: Option<PathBuf>,
     is_generated: bool,
-    is_minified: bool,
     testing: Testing,
 }
 
@@ -198,8 +197,7 @@ impl Roles {
         let mut signs = paths::signs(site, file.text);
         signs.is_generated |= text::has_generated_header(file.text);
         if file.is_javascript {
-            signs.is_minified |= text::is_minified(file.text);
-            signs.is_generated |= signs.is_minified || text::is_compiled(file.text);
+            signs.is_generated |= text::is_minified(file.text) || text::is_compiled(file.text);
             if text::imports_test_tool(file.text) {
                 signs.testing = signs.testing.max(Testing::Likely);
             }

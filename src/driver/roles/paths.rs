@@ -66,23 +66,25 @@ pub(super) fn is_build(folder: &Path) -> bool {
     is_among(folder, BUILDS)
 }
 
+pub(super) fn is_minified_name(path: &str) -> bool {
+    pattern!(r"\.min\.[cm]?js$").is_match(path)
+}
+
 fn is_among(folder: &Path, names: &[&str]) -> bool {
     names.iter().any(|known| name(folder).eq_ignore_ascii_case(known))
 }
 
 pub(super) fn signs(site: &Site<'_>, text: &str) -> Signs {
     let file = name(&site.whole);
-    let is_minified = pattern!(r"\.min\.[cm]?js$").is_match(file);
     Signs {
         stated: None,
         is_vendored: site.below_root().any(|folder| is_among(folder, THIRD_PARTY))
             || is_copied_file(site, text),
         doubtful_folder: site.below_root().filter_map(|folder| library_folder(site, folder)).last(),
-        is_generated: is_minified
+        is_generated: is_minified_name(file)
             || pattern!(r"(?:\.generated\.[cm]?[jt]sx?|_pb\.[jt]s|^\.pnp\.(?:c?js|loader\.mjs))$")
                 .is_match(file)
             || site.below_root().any(|folder| is_among(folder, OUTPUT) || is_built(site, folder)),
-        is_minified,
         testing: testing(site, text),
     }
 }

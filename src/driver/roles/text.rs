@@ -47,6 +47,12 @@ pub(super) fn is_compiled(text: &str) -> bool {
     last_line.starts_with("//# sourceMappingURL=") || loader.is_match(text)
 }
 
+/// A compiler made it of an ES module. Projects go on editing such files, so that alone makes none generated.
+pub(super) fn is_converted_module(text: &str) -> bool {
+    pattern!(r#"(?m)^(?:Object\.defineProperty\(exports, ["']__esModule|exports\.__esModule = )"#)
+        .is_match(head(text))
+}
+
 /// Most of it is in long lines of code. A long string, such as a picture or a query, is no sign.
 pub(super) fn is_minified(text: &str) -> bool {
     let is_code =
