@@ -140,5 +140,5 @@ fn imports_that_do_not_resolve_are_counted_in_one_line() {
     sandbox
         .run("check . --verbose")
         .tells("a.js:1:17: cannot import `./y`")
-        .tells("b.js:1:1: cannot import `./z`");
+        .tells("b.js:1:8: cannot import `./z`");
 }
