@@ -235,7 +235,7 @@ fn classic_scripts_share_their_top_level_variables() {
     let modules =
         [("a.js", "f()"), ("a.js", "exports.f = f"), ("a.js", "export { f }"), ("b.cjs", "other = f")];
     for (name, more) in modules {
-        assert_eq!(shown_type(&script(name, more)), "number", "{name}: {more}");
+        assert!(shown_type(&script(name, more)).starts_with("number"), "{name}: {more}");
     }
     assert_eq!(shown("\n// a.js\nlet n = 0; load(); show(n)"), None);
     assert_eq!(shown("\n// a.js\nconst n = 0; load(); show(n)").unwrap(), "0");

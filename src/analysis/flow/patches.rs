@@ -15,7 +15,7 @@ use super::shape::Shape;
 use super::solver::Solver;
 use crate::analysis::{Key, Kinds, key_at};
 use crate::ir::{Access, Constant, Container, Op, Program, ValueId};
-use crate::models::{Item, Models, Receiver};
+use crate::models::{Models, Receiver};
 use crate::source::Symbol;
 
 /// The global object. Other owners are named by their paths, such as `Math` and `Array.prototype`, or by their types.
@@ -373,15 +373,16 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
         }
     }
 
-    /// A member with no model is unknown already, but a built-in may look for it, as for `Error.prepareStackTrace`.
+    /// A member with no model is unknown already.
     fn patch_path(&mut self, path: &str, name: Option<&str>, stored: Stored) {
-        let item = name.map(|name| self.models.global(&format!("{path}.{name}")));
-        if item != Some(None) && !self.members(path).is_empty() {
+        let has_model = match name {
+            Some(name) => self.models.global(&format!("{path}.{name}")).is_some(),
+            None => !self.members(path).is_empty(),
+        };
+        if has_model {
             self.patches.add(path, name);
+            self.patches.are_called |= stored.kinds.contains(Kinds::FUNCTION);
         }
-        let replaces_code = matches!(item, None | Some(Some(Item::Function(_))));
-        self.patches.are_called |=
-            stored.is_own_code || (replaces_code && stored.kinds.contains(Kinds::FUNCTION));
     }
 
     fn patch_prototype(&mut self, path: &str, name: Option<&str>, stored: Stored) {

@@ -9,7 +9,7 @@ use super::cells::Noted;
 use super::edge::Mode;
 use super::{BLOCK, EDGE, OVERWRITE, SCALAR, SUCCESSOR, TEST, guards, path};
 use crate::analysis::values::Values;
-use crate::analysis::{Analysis, Key, Kinds};
+use crate::analysis::{Analysis, Behaviour, Key, Kinds};
 use crate::facts::extract::{Extraction, Rows};
 use crate::facts::members::Members;
 use crate::ir::{BlockId, Constant, FunctionId, Op, Program, Traits, ValueId, VariableId};
@@ -17,6 +17,8 @@ use crate::source::Symbol;
 
 /// A chain of member reads that is longer than this is not followed to its end.
 const LONGEST_CHAIN: usize = 8;
+/// The reads between two uses of a variable, past which they are not known to be of one value.
+const MOST_GETTERS: usize = 64;
 
 pub(super) const TEXTLESS: Kinds = Kinds::INT
     .union(Kinds::FLOAT)
@@ -174,13 +176,27 @@ impl<'a> Code<'a> {
     pub fn name(self, mut value: ValueId) -> (ValueId, String) {
         let mut name = String::new();
         for _ in 0..LONGEST_CHAIN {
-            value = self.program.origin(value);
+            value = self.before_getters(value);
             let read = matches!(self.program.values[value].op, Op::Get(_)).then(|| self.access(value));
             let Some((object, key)) = read.flatten().filter(|(_, key)| path::is_exact(key)) else { break };
             name.insert_str(0, &key);
             value = object;
         }
         (value, name)
+    }
+
+    /// Whether the value is a side effect that only a getter of unknown code could cause. Taint takes it that none does.
+    pub fn is_getter_effect(self, value: ValueId) -> bool {
+        let (analysis, instruction) = (self.analysis, &self.program.values[value]);
+        matches!((instruction.op, &instruction.operands[..]), (Op::SideEffect(_), &[cause, _])
+            if !analysis.behaviour(cause).intersects(Behaviour::WAITS | Behaviour::WRITES_VARIABLES))
+    }
+
+    /// The instruction behind copies and such side effects.
+    fn before_getters(self, value: ValueId) -> ValueId {
+        let program = self.program;
+        let earlier = |&it: &ValueId| self.is_getter_effect(it).then(|| program.origin(program.values[it].operands[1]));
+        std::iter::successors(Some(program.origin(value)), earlier).take(MOST_GETTERS).last().unwrap_or(value)
     }
 
     pub fn has_trait(self, function: FunctionId, wanted: Traits) -> bool {

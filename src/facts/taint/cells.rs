@@ -190,6 +190,7 @@ impl Builder<'_, '_, '_> {
         let cause = program.values[effect].operands[0];
         let is_on_error = program.guarded(program.values[effect].block) == Some(cause);
         analysis.outcomes(effect).is_some()
+            || self.code.is_getter_effect(effect)
             || (!is_on_error && analysis.callees(cause).functions.is_empty() && self.runs_now(cause))
     }
 }

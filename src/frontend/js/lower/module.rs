@@ -74,7 +74,7 @@ impl<'a> Lowering<'a> {
         self.scoped(tree.scope_id(), |this| {
             let is_script = this.is_shared_script(tree);
             this.provide_commonjs(is_script);
-            this.share_top_level(is_script);
+            this.share_top_level(tree, is_script);
             tree.body.iter().for_each(|statement| this.link(statement));
             // Aliases come next, so that hoisted functions can use them.
             for statement in &tree.body {

@@ -2,11 +2,14 @@
 //!
 //! Nothing in a file says that it is a classic script. One that could be is taken for one if it shows any sign of
 //! company: a name that it does not declare, a function that it does not use, or a use of its names elsewhere.
+//! Other code may read every top-level name of such a script. It may assign the variables that its functions use or
+//! that start empty, and whatever another analysed file names.
 
 use std::path::Path;
 
 use oxc::ast::ast::*;
-use oxc::semantic::{SymbolFlags, SymbolId};
+use oxc::semantic::{Reference, SymbolFlags, SymbolId};
+use rustc_hash::FxHashSet;
 
 use super::Lowering;
 use crate::frontend::js::Form;
@@ -29,6 +32,19 @@ fn continues_earlier(statement: &Statement<'_>) -> bool {
         (Some(id), Some(Expression::LogicalExpression(value))) => value.left.is_specific_id(&id.name),
         _ => false,
     })
+}
+
+/// The variables that a statement declares with a value that is no placeholder, as `null`, `0` and `false` are.
+fn filled_variables<'s>(statement: &'s Statement<'_>) -> impl Iterator<Item = SymbolId> + 's {
+    let is_filled = |value: &Expression<'_>| match value {
+        Expression::BooleanLiteral(it) => it.value,
+        Expression::NumericLiteral(it) => it.value != 0.0,
+        Expression::StringLiteral(it) => !it.value.is_empty(),
+        _ => !value.evaluate_to_undefined() && !value.is_null(),
+    };
+    let variables = if let Statement::VariableDeclaration(it) = statement { &it.declarations[..] } else { &[] };
+    let filled = variables.iter().filter(move |it| it.init.as_ref().is_some_and(is_filled));
+    filled.filter_map(|it| Some(it.id.get_binding_identifier()?.symbol_id()))
 }
 
 impl<'a> Lowering<'a> {
@@ -76,20 +92,26 @@ impl<'a> Lowering<'a> {
     }
 
     /// Lets unknown code read and assign the variables that other scripts, or the file's template, can.
-    pub(super) fn share_top_level(&mut self, is_script: bool) {
+    pub(super) fn share_top_level(&mut self, tree: &'a Program<'a>, is_script: bool) {
         let (module, scoping) = (self.module(), self.scoping);
         if !is_script && module.outline.template_names.is_empty() {
             return;
         }
+        let filled: FxHashSet<SymbolId> = tree.body.iter().flat_map(filled_variables).collect();
         for symbol in self.top_level_symbols() {
             let (name, flags) = (scoping.symbol_name(symbol), scoping.symbol_flags(symbol));
-            if flags.intersects(SymbolFlags::Import)
-                || !(is_script || module.outline.template_names.contains(name))
-            {
+            let is_named = module.outline.template_names.contains(name) || module.shared_names.iter().any(|it| &**it == name);
+            if flags.intersects(SymbolFlags::Import) || !(is_script || is_named) {
                 continue;
             }
-            let is_steady = flags.is_const_variable()
-                || (flags.intersects(STEADY) && !module.shared_names.iter().any(|it| &**it == name));
+            let is_in_function = |it: &Reference| {
+                scoping.scope_ancestors(it.scope_id()).any(|scope| scoping.scope_flags(scope).is_function())
+            };
+            let is_scratch = || filled.contains(&symbol) && !scoping.get_resolved_references(symbol).any(is_in_function);
+            let is_steady = match flags.intersects(STEADY) {
+                true => !(is_script && is_named),
+                false => flags.is_const_variable() || (!is_named && is_scratch()),
+            };
             let variable = self.variable(symbol);
             let declared = &mut self.builder.program.variables[variable];
             (declared.visible, declared.exposed) = (true, declared.exposed || !is_steady);
