@@ -249,7 +249,7 @@ fn an_alias_that_is_not_certain_links_nothing() {
         format!(
             "let moved = './src'; moved = other()\nconst loop = () => loop()\n\
              module.exports = {{ resolve: {{ modules: ['src', 'node_modules'], alias: {{ mode: './{folder}/a',\n\
-             crypto: './src/a', config: './src/a', react: 'preact', '@': moved, '~': loop() }} }} }}"
+             crypto: './src/a', config: './src/a', react: 'preact', ours: moved, shim: require.resolve('other'), none: false, '@': moved, '~': loop() }} }} }}"
         )
     };
     let others = [
@@ -262,6 +262,9 @@ fn an_alias_that_is_not_certain_links_nothing() {
     let expected = [
         ("a", "src/a.js"),
         ("mode", LOST),
+        ("ours/a", LOST),
+        ("shim", OUTSIDE),
+        ("none", OUTSIDE),
         ("@/a", LOST),
         ("~/a", LOST),
         ("crypto", OUTSIDE),

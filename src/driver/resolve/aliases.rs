@@ -60,11 +60,11 @@ pub(super) struct Aliases {
 }
 
 /// What an alias makes of a specifier.
-#[derive(PartialEq)]
 pub(super) enum Rewritten {
     /// The paths to try, in order.
     Paths(Vec<PathBuf>),
     Package(String),
+    Unknown,
 }
 
 impl Aliases {
@@ -86,9 +86,10 @@ impl Aliases {
             None => Rewritten::Package(target),
         };
         let first = |aliases: &Vec<Alias>| aliases.iter().find_map(|alias| apply(alias, specifier));
-        let mut answers: Vec<Rewritten> = self.written.iter().filter_map(first).map(place).collect();
+        let mut answers: Vec<Rewritten> =
+            self.written.iter().filter_map(first).map(|it| it.map_or(Rewritten::Unknown, place)).collect();
         let paths =
-            self.built_in.iter().filter_map(|alias| Some(root.normalize_with(apply(alias, specifier)?)));
+            self.built_in.iter().filter_map(|alias| Some(root.normalize_with(apply(alias, specifier)??)));
         let paths: Vec<PathBuf> = paths.collect();
         if answers.is_empty() && !paths.is_empty() {
             answers.push(Rewritten::Paths(paths));
@@ -97,18 +98,20 @@ impl Aliases {
     }
 }
 
-fn apply(alias: &Alias, specifier: &str) -> Option<String> {
+/// `None` if the alias does not match, and within that if its target is not known.
+fn apply(alias: &Alias, specifier: &str) -> Option<Option<String>> {
+    let target = alias.target.as_deref();
     match &alias.pattern {
         AliasPattern::Name(name) => match name.strip_suffix('$') {
             Some(exact) if !exact.is_empty() => (specifier == exact).then(|| alias.target.clone()),
             _ => {
                 let rest = specifier.strip_prefix(name.trim_end_matches('/'))?;
                 (rest.is_empty() || rest.starts_with('/'))
-                    .then(|| format!("{}{rest}", alias.target.trim_end_matches('/')))
+                    .then(|| Some(format!("{}{rest}", target?.trim_end_matches('/'))))
             }
         },
         AliasPattern::Regex(regex) => {
-            regex.is_match(specifier).then(|| regex.replace(specifier, &alias.target).into_owned())
+            regex.is_match(specifier).then(|| Some(regex.replace(specifier, target?).into_owned()))
         }
     }
 }
@@ -140,7 +143,7 @@ impl Folders {
                 let sources = settings.sources.as_deref().filter(|_| tool == "nuxt" && name.len() == 1);
                 let (pattern, target) =
                     (AliasPattern::Name(name.to_owned()), sources.unwrap_or(folder).to_owned());
-                aliases.built_in.push(Alias { pattern, target });
+                aliases.built_in.push(Alias { pattern, target: Some(target) });
             }
             match tool {
                 "vite" | "astro" => {
@@ -152,8 +155,9 @@ impl Folders {
                     if let AliasPattern::Name(name) = &mut alias.pattern {
                         name.truncate(name.trim_end_matches("/*").len());
                     }
-                    alias.target =
-                        root.path.join(alias.target.trim_end_matches("/*")).to_string_lossy().into();
+                    if let Some(target) = &mut alias.target {
+                        *target = root.path.join(target.trim_end_matches("/*")).to_string_lossy().into();
+                    }
                 }),
                 _ => {}
             }

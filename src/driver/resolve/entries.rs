@@ -69,3 +69,31 @@ impl Resolvers<'_> {
         )
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Resolvers;
+    use crate::driver::discover;
+
+    #[test]
+    fn main_and_exports_lead_to_sources() {
+        let files = ["index.js", "src/a.ts", "src/b.ts", "src/parts/deep/c.ts"];
+        for (manifest, expected) in [
+            ("{}", [true, false, false, false]),
+            (r#"{ "main": "dist/a.js" }"#, [false, true, false, false]),
+            (
+                r#"{ "name": "p", "exports": { "./b": { "import": "./dist/b.js" }, "./*": "./dist/parts/*.js" } }"#,
+                [false, false, true, true],
+            ),
+        ] {
+            let folder = tempfile::tempdir().unwrap();
+            std::fs::create_dir_all(folder.path().join("src/parts/deep")).unwrap();
+            std::fs::write(folder.path().join("package.json"), manifest).unwrap();
+            files.iter().for_each(|file| std::fs::write(folder.path().join(file), "").unwrap());
+            let found = discover(&[folder.path().to_owned()]).unwrap();
+            let resolvers = Resolvers::new(&found);
+            let entries: Vec<bool> = found.inputs.iter().map(|file| resolvers.is_entry(file)).collect();
+            assert_eq!(entries, expected, "{manifest}");
+        }
+    }
+}

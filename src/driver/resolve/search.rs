@@ -146,6 +146,9 @@ impl Search<'_> {
             let outcomes = aliases.rewrite(root, specifier).into_iter().map(|it| match it {
                 Rewritten::Paths(paths) => self.first_of(&paths),
                 Rewritten::Package(other) => self.by_name(&other),
+                Rewritten::Unknown => {
+                    Outcome::Unresolved("its alias in the bundler's settings is no literal")
+                }
             });
             let agreed = outcomes.reduce(|a, b| match (a, b) {
                 (Outcome::File(a), Outcome::File(b)) if a == b => Outcome::File(a),

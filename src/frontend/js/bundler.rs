@@ -1,7 +1,7 @@
 //! What the settings of Vite, webpack and their kin say about imports, as far as they are written as literals.
 //!
 //! The file is never run. Constants, functions of one expression, and the functions of `path` and `url` that join
-//! paths are evaluated. An entry that needs anything else is left out.
+//! paths are evaluated. Anything else has no value.
 
 use std::cell::Cell;
 use std::path::Path;
@@ -39,7 +39,8 @@ pub(crate) struct BundlerSettings {
 
 pub(crate) struct Alias {
     pub pattern: AliasPattern,
-    pub target: String,
+    /// `None` if it is no literal.
+    pub target: Option<String>,
 }
 
 pub(crate) enum AliasPattern {
@@ -204,7 +205,10 @@ impl<'a> Evaluator<'a> {
     }
 
     fn alias(&self, name: &str, target: &'a Expression<'a>) -> Option<Alias> {
-        Some(Alias { pattern: AliasPattern::Name(name.to_owned()), target: self.entry(target)? })
+        // To webpack, `false` is an empty module.
+        let is_empty = matches!(target, Expression::BooleanLiteral(_));
+        (!is_empty)
+            .then(|| Alias { pattern: AliasPattern::Name(name.to_owned()), target: self.entry(target) })
     }
 
     /// Of `{ name: target }`, of Vite's `[{ find, replacement }]`, or of webpack's `[{ name, alias }]`.
@@ -218,7 +222,7 @@ impl<'a> Evaluator<'a> {
             match self.definition(find)? {
                 Expression::RegExpLiteral(literal) => {
                     let pattern = AliasPattern::Regex(Regex::new(&literal.regex.pattern.text).ok()?);
-                    Some(Alias { pattern, target: self.entry(target)? })
+                    Some(Alias { pattern, target: Some(self.entry(target)?) })
                 }
                 _ => self.alias(&self.entry(find)?, target),
             }
@@ -358,6 +362,7 @@ impl<'a> Evaluator<'a> {
     fn library(&self, name: &str, arguments: &[String]) -> Option<String> {
         let whole = |path: &Path| Some(path.to_str()?.to_owned());
         match (name, arguments) {
+            ("require.resolve", [specifier]) => Some(specifier.clone()),
             ("process.cwd", []) => whole(self.folder),
             ("path.resolve", _) => whole(
                 &arguments.iter().fold(self.folder.to_owned(), |path, part| path.join(part)).normalize(),
