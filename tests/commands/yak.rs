@@ -56,6 +56,15 @@ fn a_result_that_may_be_a_leftover_is_unknown() {
 }
 
 #[test]
+fn a_defer_in_a_try_block_may_end_its_function() {
+    let script =
+        "done = false\nf = func() { try { defer len(id) } catch { }; done = true }\nf()\nprintln(done)";
+    assert_eq!(printed("constant", script), [""; 0]);
+    assert_eq!(printed("constant", &script.replace("defer ", "")), ["4\ttrue"]);
+    Sandbox::new(&[("a.yak", script)]).run("audit --print a.yak").exits(0).prints("false");
+}
+
+#[test]
 fn find_takes_a_map_and_may_give_any_match() {
     let script = "m = {\"a\": 1, \"b\": 2}\nf = v => v > 0\nprintln(x.Find(m, f))\nprintln(x.Find([\"a\"], v => true))\n\
                   if x.Find(m, f) == x.Find(m, f) { println(1) }";

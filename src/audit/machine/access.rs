@@ -253,6 +253,7 @@ impl<'a> Machine<'a> {
             // A script is audited as the one that was started, more often than not.
             Some(Item::Value(Type::Bool)) if name == "YAK_MAIN" => Value::Bool(self.world.seed % 4 != 3),
             Some(Item::Value(ty)) => self.preexisting(ty, seed)?,
+            None if name == crate::frontend::yak::ENDS_AFTER_TRY => Value::Bool(true),
             None => self.backdated(|machine| machine.heap.new_host(Class::Unknown, seed))?,
         };
         self.globals.insert(name.into(), value.clone());

@@ -3,6 +3,7 @@
 mod lower;
 mod syntax;
 
+pub(crate) use lower::ENDS_AFTER_TRY;
 pub(crate) use syntax::{REFUSED, comments};
 
 use super::{Built, Limits, ReadInclude, Status};

@@ -242,7 +242,9 @@ impl Lowering<'_> {
             this.frame.handlers.push(handler);
             this.aim_errors();
             this.leftovers.open_tries += 1;
-            this.body("block", this.builder.current(), &blocks.body, done);
+            this.block("block", &blocks.body);
+            this.stop_after_try(handler, end_of(blocks.body.span));
+            this.builder.jump(done, end_of(blocks.body.span));
             this.leftovers.open_tries -= 1;
             this.frame.handlers.pop();
             this.aim_errors();

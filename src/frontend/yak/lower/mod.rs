@@ -16,6 +16,7 @@ mod leftovers;
 mod scope;
 mod statement;
 
+pub(crate) use self::leftovers::ENDS_AFTER_TRY;
 use super::syntax::ast::{self, Body};
 use super::syntax::{Parsed, REFUSED};
 use crate::frontend::{Built, Limits, ReadInclude, Status};

@@ -45,7 +45,7 @@ impl Lowering<'_> {
 
     fn perform(&mut self, statement: &Stmt) {
         let span = statement.span;
-        self.note_leftover(&statement.kind);
+        self.note_leftover(&statement.kind, span);
         match &statement.kind {
             StmtKind::Expr(expression) => drop(self.expression(expression)),
             StmtKind::Assign { targets, values, declares } => self.assign(targets, values, *declares, span),
