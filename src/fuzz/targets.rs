@@ -129,6 +129,29 @@ fn javascript() {
     programs("javascript", &["js", "mjs", "cjs", "jsx", "ts", "tsx"]);
 }
 
+#[test]
+fn markup() {
+    let settings = Settings::default();
+    let frames = [
+        (
+            "a.html",
+            "<p onclick=f()>é</p><script>var a = {{ b }}</script><script>CODE</script><script>f(a)</script>",
+        ),
+        (
+            "a.vue",
+            "<template><a-b :c=\"d\"/></template>\n<script>let d</script>\n<script setup>CODE</script>",
+        ),
+        ("a.svelte", "<script module>let m</script><script>export let a; $: b = a; CODE</script>{$b}"),
+        ("a.astro", "---\nCODE\n---\n<script>f()</script><script is:inline>var a</script>"),
+    ];
+    let scripts = Sample::files(&["corpus"], &["js"]);
+    let framed = scripts.iter().zip(frames.iter().cycle());
+    let samples: Vec<Sample> = framed
+        .map(|(script, (name, frame))| Sample::new(name, &frame.replace("CODE", &script.text)))
+        .collect();
+    fuzz("markup", 40, &samples, |name, text| analyse(name, text, &settings, inspect).is_some());
+}
+
 /// Compiles a program as `run` does.
 fn standalone(text: &str) -> Option<(datalog::Program, SourceMap)> {
     let mut sources = SourceMap::default();

@@ -133,6 +133,9 @@ fn what_a_server_prints_into_a_page_is_unknown() {
     let page = "<script>probe({{ a|json }}, <%= b %>, {{ c }} === {{ d }}, '{{ mode }}' === 'dev', `<?= $e ?>`, 7)</script>";
     assert_eq!(probed("a.html", page), ["7"]);
     assert_eq!(probed("a.html", "<script>probe('%MODE%' === 'dev', 7)</script>"), ["7"]);
+    let sandbox = Sandbox::new(&[]);
+    sandbox.write("a.html", b"<meta charset=latin1><script>if ('\xE9' === '\xE8') f()</script>");
+    sandbox.run("check .").exits(0);
     for tags in ["{% if a %} x = 1 {% endif %}", "{{#if a}} x = 1 {{/if}}", "<% if (a) { %> x = 1 <% } %>"] {
         let sandbox = Sandbox::new(&[("a.html", &format!("<script>{tags}</script>"))]);
         sandbox.run("check .").exits(1).prints("once a server has rendered it");

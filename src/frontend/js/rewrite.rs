@@ -72,14 +72,17 @@ pub(super) fn shift(program: &mut Program<'_>, start: u32) {
     program.comments.iter_mut().for_each(|comment| Shift(start).visit_span(&mut comment.span));
 }
 
-/// Makes each string of a page unknown that holds a tag of a template, as `"{{ mode }}"` does.
+/// Makes each string of a page unknown that holds a tag of a template, as `"{{ mode }}"` does, or a byte of the
+/// page's own encoding.
 pub(super) fn open_strings<'a>(program: &mut Program<'a>, text: &str, allocator: &'a Allocator) {
     struct Strings<'a, 't>(AstBuilder<'a>, &'t str);
     impl<'a> VisitMut<'a> for Strings<'a, '_> {
         fn visit_expression(&mut self, it: &mut Expression<'a>) {
             walk_mut::walk_expression(self, it);
             let has_tag = |span: Span| {
-                self.1.get(span.start as usize..span.end as usize).is_some_and(|it| ANY_TAG.is_match(it))
+                self.1
+                    .get(span.start as usize..span.end as usize)
+                    .is_some_and(|it| ANY_TAG.is_match(it) || it.contains('\u{FFFD}'))
             };
             let is_open = match it {
                 Expression::StringLiteral(literal) => has_tag(literal.span),
