@@ -15,7 +15,7 @@ use crate::source::SourceMap;
 use crate::testing::MODELS;
 
 fn program(path: &str, source: &str, needs: &Needs) -> ProgramFacts {
-    let include = |_: &str, name: &str| Ok((name.to_owned(), "included = 1".to_owned()));
+    let include = |_: &str, name: &str| Ok((name.to_owned(), "included = 1".into()));
     let built = yak::build(path, source.to_owned(), &MODELS, Limits::default(), &include);
     assert_eq!(built.status, Status::Ok, "{:?}", built.diagnostics);
     ProgramFacts::extract(&analyze(built.program, &MODELS, &[]), "yak", &[], needs)
