@@ -149,7 +149,11 @@ fn markup() {
     let samples: Vec<Sample> = framed
         .map(|(script, (name, frame))| Sample::new(name, &frame.replace("CODE", &script.text)))
         .collect();
-    fuzz("markup", 40, &samples, |name, text| analyse(name, text, &settings, inspect).is_some());
+    let is_whole = |unit: &Unit<'_>| {
+        inspect(unit);
+        unit.broken_includes.is_empty()
+    };
+    fuzz("markup", 40, &samples, |name, text| analyse(name, text, &settings, is_whole) == Some(true));
 }
 
 /// Compiles a program as `run` does.

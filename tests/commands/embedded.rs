@@ -152,6 +152,23 @@ fn what_a_component_is_given_or_reruns_is_unknown() {
 }
 
 #[test]
+fn what_a_template_may_call_or_assign_escapes() {
+    for (path, script, markup) in [
+        (
+            "a.vue",
+            "<script setup>",
+            "<template><my-tag v-auto-focus @click=\"show(); open = true\"/></template>",
+        ),
+        ("a.svelte", "<script>", "<MyTag use:vAutoFocus bind:open on:click={show} />"),
+        ("a.html", "<script>", "<p onclick=\"show(); open = true\">"),
+    ] {
+        let code = "let open = false; const fixed = 7; function show(x) { probe(open, x) }\n\
+                    const MyTag = x => probe(x), vAutoFocus = x => probe(x); show(1); MyTag(1); vAutoFocus(1); probe(fixed)";
+        assert_eq!(probed(path, &format!("{script}{code}</script>\n{markup}")), ["7"], "{path}");
+    }
+}
+
+#[test]
 fn a_component_links_to_its_importer() {
     let sandbox = Sandbox::new(&[
         ("main.js", "import A, { size } from './a.vue'; import B from './b.vue'; probe(A, B, size())"),
@@ -216,6 +233,6 @@ fn other_flow_is_named_as_flow() {
     ]);
     assert_eq!(sandbox.rows(FILES, "."), ["cast.js\tsyntax-error", "enum.js\tsyntax-error"]);
     let run = sandbox.run("check .").exits(1);
-    assert!((run.out + &run.err).contains("Flow"));
+    assert_eq!((run.out + &run.err).matches("written in Flow").count(), 1);
     sandbox.run("check . --strict").exits(2);
 }

@@ -171,3 +171,31 @@ impl<'a> Visit<'a> for Height {
         self.depth -= 1;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use oxc::allocator::Allocator;
+    use oxc::parser::Parser;
+    use oxc::span::SourceType;
+
+    use super::*;
+
+    /// oxc's handlers write the lexer's position, token, comments, escapes and errors, each through the cast.
+    #[test]
+    fn the_metered_lexer_reads_what_the_plain_one_does() {
+        let text = "#!node\n// a\nlet é\\u0061: T<U> = /* b */ `\\n${'\\x41' + /[/]/g}` + 1_0n\u{a0}; <a b='c'>d</a>";
+        for text in [text, "x = 1; 'open"] {
+            let allocator = Allocator::default();
+            let parser = || Parser::new(&allocator, text, SourceType::tsx());
+            let bounds = Bounds { stack: 1 << 20, reading: 2 * text.len(), height: 0 };
+            let measured =
+                metered(bounds, text.len(), || parser().with_config(Metered).parse()).ok().unwrap();
+            let [ours, theirs] = [measured, parser().parse()]
+                .map(|it| format!("{:?}", (it.program, it.diagnostics.into_vec(), it.irregular_whitespaces)));
+            assert_eq!(ours, theirs);
+            let short = Bounds { reading: text.len() / 2, ..bounds };
+            let stopped = metered(short, text.len(), || parser().with_config(Metered).parse());
+            assert!(matches!(stopped, Err(Exceeded::Reading(_))));
+        }
+    }
+}
