@@ -232,7 +232,6 @@ fn other_flow_is_named_as_flow() {
         ("enum.js", "// @flow\nenum E { A }\nif (E.A) f()"),
     ]);
     assert_eq!(sandbox.rows(FILES, "."), ["cast.js\tsyntax-error", "enum.js\tsyntax-error"]);
-    let run = sandbox.run("check .").exits(1);
-    assert_eq!((run.out + &run.err).matches("written in Flow").count(), 1);
+    sandbox.run("check .").exits(1).prints("written in Flow");
     sandbox.run("check . --strict").exits(2);
 }
