@@ -4,6 +4,6 @@
   # pre-commit names each file, also those that are excluded, vendored or generated.
   entry: ssalog check --named-only --force-exclude
   language: rust
-  files: '(?i)\.(yak|[cm]?[jt]s|[jt]sx)$'
+  files: '(?i)\.(yak|[cm]?[jt]s|[jt]sx|vue|svelte|astro|html?)$'
   # Files that import one another are analysed together, and ssalog uses every core itself.
   require_serial: true

@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use super::console::{self, count};
 use super::session::Session;
 use crate::driver::Unit;
+use crate::frontend::js::FLOW;
 use crate::frontend::yak::REFUSED;
+use crate::report::finding::flow_message;
 use crate::source::{Diagnostic, SourceMap, Span};
 
 /// Warnings shown about the analysed sources, unless `--verbose` is given.
@@ -20,6 +22,8 @@ pub(super) struct Messages {
     /// Warnings about the project as a whole, which are never left out.
     problems: Vec<String>,
     errors: Vec<String>,
+    /// The files that are written in Flow, and cannot be read.
+    in_flow: Vec<String>,
     warnings: Vec<String>,
     /// The imports that look like the project's own and have no file, each with its place.
     unresolved: Vec<String>,
@@ -45,6 +49,9 @@ impl Messages {
             let standing = unit.standings[diagnostic.span.file.0 as usize];
             match diagnostic.is_error() {
                 true if session.reports_errors && !unit.crashed => {}
+                true if diagnostic.message == FLOW => {
+                    messages.in_flow.push(unit.sources().file(diagnostic.span.file).path().to_owned());
+                }
                 true if unit.has_text() => messages.errors.push(draw(diagnostic)),
                 true => messages.errors.push(console::error_line(&diagnostic.message)),
                 false if session.settings.passes_over && !standing.is_reported() => {}
@@ -87,6 +94,11 @@ impl Messages {
             }
         }
         distinct(|each| &each.errors).into_iter().for_each(|text| console::tell(text));
+        let mut in_flow = distinct(|each| &each.in_flow);
+        in_flow.sort();
+        if let Some(message) = flow_message(&in_flow) {
+            console::tell(&console::error_line(&message));
+        }
         unresolved.len()
     }
 }

@@ -6,8 +6,10 @@ use std::path::Path;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::finding::{Finding, FlowStep, Region, Rule, severity_name};
+use super::finding::{Finding, FlowStep, Region, Rule, flow_message, severity_name};
 use super::json;
+use crate::frontend::Status;
+use crate::frontend::js::FLOW;
 use crate::source::{Severity, printable};
 
 /// The version of the JSON report's layout.
@@ -54,7 +56,11 @@ impl Report<'_> {
                 || format!("{}: {}\n", severity_name(finding.severity), printable(&finding.headline()));
             finding.drawn.clone().unwrap_or_else(line)
         };
-        self.findings.iter().map(text).collect::<Vec<_>>().join("\n")
+        let (in_flow, others): (Vec<_>, Vec<_>) =
+            self.findings.iter().partition(|it| it.undone.is_some() && it.message == FLOW);
+        let in_flow = flow_message(&in_flow.iter().map(|it| &it.path).collect::<Vec<_>>())
+            .map(|message| format!("error: {} [{}]\n", printable(&message), Status::SyntaxError.name()));
+        others.into_iter().map(text).chain(in_flow).collect::<Vec<_>>().join("\n")
     }
 
     pub fn json(&self) -> String {

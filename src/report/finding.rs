@@ -56,6 +56,17 @@ impl Rule {
     }
 }
 
+/// One message for all the files that are written in Flow, since a project that has one has many.
+pub(crate) fn flow_message(paths: &[impl AsRef<str>]) -> Option<String> {
+    let names: Vec<&str> = paths.iter().map(AsRef::as_ref).collect();
+    let subject = match names.len() {
+        0 => return None,
+        1 => "1 file is".to_owned(),
+        files => format!("{files} files are"),
+    };
+    Some(format!("{subject} written in Flow, and cannot be read as TypeScript: {}", names.join(", ")))
+}
+
 /// The words for severities in rules, flags, settings and reports, gravest first.
 pub(crate) const SEVERITIES: [(&str, Severity); 3] =
     [("error", Severity::Error), ("warning", Severity::Warning), ("note", Severity::Note)];

@@ -142,3 +142,15 @@ fn imports_that_do_not_resolve_are_counted_in_one_line() {
         .tells("a.js:1:17: cannot import `./y`")
         .tells("b.js:1:8: cannot import `./z`");
 }
+
+#[test]
+fn files_in_flow_are_named_in_one_message() {
+    let flow = "// @flow\nopaque type Id = string;\nconst id = (x: any: Id);\ntype Both = {| a: ?Id |};\n";
+    let sandbox = Sandbox::new(&[("a.js", flow), ("b.js", flow), ("c.js", FLAW)]);
+    let message = "2 files are written in Flow, and cannot be read as TypeScript: a.js, b.js";
+    let run = sandbox.run("check .").exits(1).prints(message).prints("[command-injection]");
+    assert_eq!(run.out.matches("Flow").count(), 1);
+    let run = sandbox.run("query 'file(_, _, _)' .").exits(0).tells(message);
+    assert_eq!(run.err.matches("Flow").count(), 1);
+    assert_eq!(undone(&sandbox.run("check . --format json").json()).len(), 2);
+}
