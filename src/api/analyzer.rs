@@ -143,10 +143,7 @@ impl Analyzer {
         job: impl Fn(&Unit<'_>) -> T + Sync,
     ) -> Result<Vec<T>, Error> {
         settings.roles.name(&self.paths);
-        settings
-            .roles
-            .named
-            .extend(self.sources.iter().map(|(path, _)| driver::display_path(Path::new(path))));
+        settings.roles.named.extend(self.sources.iter().map(|(path, _)| driver::absolute(Path::new(path))));
         let mut texts = SourceMap::default();
         for (path, text) in &self.models {
             let file = texts.add(path, decode(text.clone().into()).map_err(Error::new)?);

@@ -1,6 +1,6 @@
 //! `ssalog check`: runs rules on each program, and reports their findings.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -144,13 +144,11 @@ pub(super) fn run(args: &Args) -> Outcome {
         _ => String::new(),
     };
 
-    let mut passed_over = BTreeMap::new();
-    inspection.passed_over.values().for_each(|role| *passed_over.entry(role.name()).or_default() += 1);
     let report = Report {
         rules: &[checks.selected.as_slice(), &Rule::of_files()].concat(),
         findings: &inspection.findings,
         files,
-        passed_over: &passed_over,
+        passed_over: &inspection.passed_over_by_role(),
         unresolved_imports: session.unresolved_imports(),
         undone: &inspection.undone,
         failures: &session.found.unlisted.iter().chain(&inspection.errors).cloned().collect::<Vec<_>>(),
@@ -162,7 +160,6 @@ pub(super) fn run(args: &Args) -> Outcome {
         Format::Sarif => report.sarif(),
         Format::Github => report.github(),
     })?;
-    tell_passed_over(&inspection, &passed_over, session.shared.verbose);
     let silenced = if silenced > 0 { format!(", {silenced} silenced") } else { String::new() };
     let noun = if baseline.is_some() && !args.bless { "new finding" } else { "finding" };
     let (rules, findings) = (count(checks.selected.len(), "rule"), count(inspection.findings.len(), noun));
@@ -193,12 +190,15 @@ fn warn_of_hidden_files(inspection: &Inspection) {
     }
 }
 
-fn tell_passed_over(inspection: &Inspection, counts: &BTreeMap<&str, usize>, is_verbose: bool) {
+fn tell_passed_over(inspection: &Inspection, is_verbose: bool) {
     for (path, role) in inspection.passed_over.iter().filter(|_| is_verbose) {
         console::tell(&format!("{}: {}\n", printable(path), role.name()));
     }
-    let counts: Vec<String> =
-        counts.iter().map(|(role, &files)| count(files, &format!("{role} file"))).collect();
+    let counts: Vec<String> = inspection
+        .passed_over_by_role()
+        .iter()
+        .map(|(role, &files)| count(files, &format!("{role} file")))
+        .collect();
     if !counts.is_empty() {
         let hint = if is_verbose { "" } else { "--verbose lists them, and " };
         console::tell(&format!("passed over {}; {hint}--all-roles checks them\n", counts.join(" and ")));
@@ -353,13 +353,14 @@ pub(super) fn inspect(session: &Session, inspector: Inspector<'_>, unit: &Unit<'
     session.timed("rules", || inspector.unit(unit, &facts))
 }
 
-/// Reports what went wrong with the rules. A run in which one did not finish has failed.
+/// Reports what was passed over, and what went wrong with the rules. A run in which one did not finish has failed.
 pub(super) fn finish(
     session: &Session,
     checks: &Checks,
     inspection: &Inspection,
     verdict: Verdict,
 ) -> Outcome {
+    tell_passed_over(inspection, session.shared.verbose);
     inspection.remarks.iter().for_each(console::warn);
     inspection.errors.iter().for_each(|error| console::tell(&console::error_line(error)));
     console::show(&inspection.diagnostics, &checks.compiled.sources);

@@ -98,7 +98,9 @@ pub(super) fn run(args: &Args) -> Outcome {
         }
     }
 
-    let inspection = Inspection::merge(parts);
+    let mut inspection = Inspection::merge(parts);
+    // None of these expects a finding, so they are not worth a message.
+    inspection.passed_over.clear();
     let (passed, failures) = compare(&expectations, &inspection.findings);
     console::print_text(&format!("{}{passed} passed, {} failed\n", failures.concat(), failures.len()))?;
     check::finish(

@@ -12,7 +12,7 @@ use super::rules::{Compiled, Rejected, RuleFile, builtin, compile, holds_nodes};
 use super::runaways::Runaways;
 use super::trail::{Trail, Waypoint};
 use crate::datalog::{self, Evaluation, Excluded, FactSource, NoFacts, Parts, Profile, RelationId, Value};
-use crate::facts::{Facts, Needs};
+use crate::facts::{Facts, Needs, Standing};
 use crate::report::finding::Rule;
 use crate::source::{Diagnostic, Span};
 
@@ -41,8 +41,9 @@ pub(crate) struct Hit<'a> {
     pub rule: &'a Rule,
     pub node: i64,
     pub message: String,
-    /// How tainted data gets to the node, if that is a sink of the rule.
-    pub path: Vec<Waypoint>,
+    /// How tainted data gets to the node, if that is a sink of the rule. A sink in a file that is not reported on
+    /// has a path for each place at which the data leaves the other files, if it passes any.
+    pub paths: Vec<Vec<Waypoint>>,
     /// The other places that `related` gives it.
     pub related: Vec<Waypoint>,
 }
@@ -98,6 +99,10 @@ impl Checks {
     pub fn select(&mut self, keep: impl Fn(&Rule) -> bool) {
         self.selected = self.declared.iter().filter(|rule| keep(rule)).cloned().collect();
         self.needs = Default::default();
+    }
+
+    pub(super) fn reports_on(&self, standing: Standing) -> bool {
+        self.all_roles || standing.is_reported()
     }
 
     fn excluded(&self, language: Option<Language>) -> &Excluded {
@@ -214,7 +219,7 @@ impl<'a: 'f, 'f> Run<'a, 'f> {
                 unreachable!("`finding` has an id, a node and a message");
             };
             match rules.iter().find(|rule| rule.id == id) {
-                Some(rule) => hits.push(Hit { rule, node, message, path: Vec::new(), related: Vec::new() }),
+                Some(rule) => hits.push(Hit { rule, node, message, paths: Vec::new(), related: Vec::new() }),
                 None if self.checks.declared.iter().any(|rule| rule.id == id) => {}
                 None => self.checked.undeclared.push(id),
             }
@@ -249,11 +254,22 @@ impl<'a: 'f, 'f> Run<'a, 'f> {
     }
 
     fn trace(&mut self, part: RelationId, hits: &mut [Hit<'a>]) -> Result<(), Diagnostic> {
+        let (checks, facts) = (self.checks, self.facts);
+        let standings: Vec<Standing> = facts.programs().flat_map(|program| program.standings()).collect();
+        let is_reported = |node: i64| {
+            facts.place(node).is_none_or(|place| checks.reports_on(standings[place.span.file.0 as usize]))
+        };
         for relation in Trail::relations(&self.checks.compiled.program, part) {
             let rows = self.rows(relation)?;
             let trail = Trail::new(&rows);
-            let pathless = hits.iter_mut().filter(|hit| hit.path.is_empty());
-            pathless.for_each(|hit| hit.path = trail.to(hit.node));
+            for hit in hits.iter_mut().filter(|hit| hit.paths.is_empty()) {
+                if !is_reported(hit.node) {
+                    hit.paths = trail.exits(hit.node, is_reported);
+                }
+                if hit.paths.is_empty() {
+                    hit.paths.extend(Some(trail.to(hit.node)).filter(|path| !path.is_empty()));
+                }
+            }
         }
         Ok(())
     }

@@ -107,10 +107,6 @@ impl Inspector<'_> {
         })
     }
 
-    fn reports_on(&self, standing: Standing) -> bool {
-        self.checks.all_roles || standing.is_reported()
-    }
-
     /// Sets aside what `inspect` finds in the files that are not reported on. It is not called if all are such.
     fn within_roles(
         &self,
@@ -118,9 +114,13 @@ impl Inspector<'_> {
         standings: &[Standing],
         inspect: impl FnOnce() -> Inspection,
     ) -> Inspection {
-        let mut inspection =
-            if standings.iter().any(|&it| self.reports_on(it)) { inspect() } else { Inspection::default() };
-        let others = sources.files().zip(standings).filter(|(_, standing)| !self.reports_on(**standing));
+        let mut inspection = if standings.iter().any(|&it| self.checks.reports_on(it)) {
+            inspect()
+        } else {
+            Inspection::default()
+        };
+        let others =
+            sources.files().zip(standings).filter(|(_, standing)| !self.checks.reports_on(**standing));
         inspection.passed_over =
             others.map(|((_, file), standing)| (file.path().to_owned(), standing.role)).collect();
         let is_aside = |finding: &mut Finding| {
@@ -193,9 +193,12 @@ impl Inspector<'_> {
             inspection.diagnostics.push(overrun.diagnostic);
         }
         let silenced = self.silenced(language, sources, &mut inspection.remarks);
-        inspection
-            .findings
-            .extend(checked.hits.into_iter().map(|hit| self.finding(facts, standings, &silenced, hit)));
+        for hit in &checked.hits {
+            let paths = hit.paths.iter().map(Vec::as_slice).chain(hit.paths.is_empty().then_some(&[][..]));
+            inspection
+                .findings
+                .extend(paths.map(|path| self.finding(facts, standings, &silenced, hit, path)));
+        }
         let undeclared = |id| format!("a finding has the id `{id}`, which no `rule` fact declares");
         inspection.errors.extend(checked.undeclared.iter().map(undeclared));
         inspection
@@ -206,19 +209,20 @@ impl Inspector<'_> {
         facts: &Facts,
         standings: &[Standing],
         silenced: &Silenced<'_>,
-        hit: Hit<'_>,
+        hit: &Hit<'_>,
+        waypoints: &[Waypoint],
     ) -> Finding {
-        let Hit { rule, node, message, path: waypoints, related } = hit;
-        let message = if message.is_empty() { rule.description.clone() } else { message };
-        let Some(Place { span: sink, sources, .. }) = facts.place(node) else {
+        let Hit { rule, node, message, related, .. } = hit;
+        let message = if message.is_empty() { rule.description.clone() } else { message.clone() };
+        let Some(Place { span: sink, sources, .. }) = facts.place(*node) else {
             let path = only_program(facts).path();
             return Finding::in_file(rule, format!("{path}: {message}"), path);
         };
-        let steps = shown_steps(facts, waypoints, sink);
+        let steps = shown_steps(facts, waypoints.to_vec(), sink);
         let standing = |span: Span| standings[span.file.0 as usize];
         // A flow that ends in a file which is not reported on is reported where it leaves the others.
         let ends = steps.iter().map(|&(span, _)| span).chain([sink]);
-        let span = ends.rev().find(|&span| self.reports_on(standing(span))).unwrap_or(sink);
+        let span = ends.rev().find(|&span| self.checks.reports_on(standing(span))).unwrap_or(sink);
         let headline = match span == sink {
             true => message.clone(),
             false => {
@@ -230,7 +234,7 @@ impl Inspector<'_> {
         for ((span, note), number) in steps.iter().zip(1..) {
             diagnostic = diagnostic.label(first_line(sources, *span), format!("{number}. {note}"));
         }
-        let related = related_places(facts, related);
+        let related = related_places(facts, related.clone());
         for (span, note) in related.iter().take(MAX_DRAWN_RELATED) {
             diagnostic = diagnostic.label(first_line(sources, *span), note);
         }

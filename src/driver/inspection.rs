@@ -55,6 +55,13 @@ impl Inspection {
         all
     }
 
+    /// How many files were passed over, by the name of their role.
+    pub fn passed_over_by_role(&self) -> BTreeMap<&'static str, usize> {
+        let mut counts = BTreeMap::new();
+        self.passed_over.values().for_each(|role| *counts.entry(role.name()).or_default() += 1);
+        counts
+    }
+
     /// Whether a rule met its budget of time or tuples, or a finding had to be dropped.
     pub fn has_failed(&self) -> bool {
         !self.errors.is_empty() || self.diagnostics.iter().any(Diagnostic::is_error)

@@ -5,13 +5,14 @@
 
 use std::collections::VecDeque;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::datalog::{Program, RelationId, Value};
 
 const NIL: &str = "nil";
 
 /// A node that a finding points at, such as one that tainted data passes, and what happens there.
+#[derive(Clone)]
 pub(crate) struct Waypoint {
     pub node: i64,
     pub note: String,
@@ -28,9 +29,12 @@ struct Link<'a> {
 /// Shortest paths from the sources.
 #[derive(Default)]
 pub(super) struct Trail<'a> {
-    /// The last link to each state, and to each sink.
+    /// The last link to each state.
     states: FxHashMap<&'a str, Link<'a>>,
-    sinks: FxHashMap<i64, Link<'a>>,
+    /// The links to each sink, the one of the shortest path first.
+    sinks: FxHashMap<i64, Vec<Link<'a>>>,
+    /// All the links to each state that is reached.
+    incoming: FxHashMap<&'a str, Vec<Link<'a>>>,
 }
 
 impl<'a> Trail<'a> {
@@ -62,8 +66,11 @@ impl<'a> Trail<'a> {
         while let Some(state) = pending.pop_front() {
             for link in links.remove(state).into_iter().flatten() {
                 if link.to == NIL {
-                    trail.sinks.entry(link.node).or_insert(link);
-                } else if !trail.states.contains_key(link.to) {
+                    trail.sinks.entry(link.node).or_default().push(link);
+                    continue;
+                }
+                trail.incoming.entry(link.to).or_default().push(link);
+                if !trail.states.contains_key(link.to) {
                     trail.states.insert(link.to, link);
                     pending.push_back(link.to);
                 }
@@ -74,11 +81,34 @@ impl<'a> Trail<'a> {
 
     /// The steps that have a note, from a source on. Empty if no flow ends at the node.
     pub fn to(&self, sink: i64) -> Vec<Waypoint> {
-        let links = std::iter::successors(self.sinks.get(&sink), |link| self.states.get(link.from));
-        let noted = links.filter(|link| !link.note.is_empty());
-        let mut path: Vec<_> =
-            noted.map(|link| Waypoint { node: link.node, note: link.note.into() }).collect();
-        path.reverse();
-        path
+        self.through(self.sinks.get(&sink).and_then(|links| links.first()).into_iter().collect())
+    }
+
+    /// For a sink that is not `inside`, a path through each step at which data leaves for it and does not come back.
+    pub fn exits(&self, sink: i64, inside: impl Fn(i64) -> bool) -> Vec<Vec<Waypoint>> {
+        // The next link from each state that leads to the sink by way of the outside alone.
+        let mut onward: FxHashMap<&str, &Link<'_>> = FxHashMap::default();
+        let mut pending: VecDeque<&Link<'_>> = self.sinks.get(&sink).into_iter().flatten().collect();
+        let (mut paths, mut seen) = (Vec::new(), FxHashSet::default());
+        while let Some(link) = pending.pop_front() {
+            if !link.note.is_empty() && inside(link.node) {
+                if seen.insert(link.node) {
+                    let rest = std::iter::successors(Some(link), |link| onward.get(link.to).copied());
+                    paths.push(self.through(rest.collect()));
+                }
+            } else if link.from != NIL && !onward.contains_key(link.from) {
+                onward.insert(link.from, link);
+                pending.extend(self.incoming.get(link.from).into_iter().flatten());
+            }
+        }
+        paths
+    }
+
+    /// The steps with a note on a shortest path that ends in these links.
+    fn through(&self, last: Vec<&Link<'a>>) -> Vec<Waypoint> {
+        let start = last.first().and_then(|link| self.states.get(link.from));
+        let before: Vec<_> = std::iter::successors(start, |link| self.states.get(link.from)).collect();
+        let noted = before.into_iter().rev().chain(last).filter(|link| !link.note.is_empty());
+        noted.map(|link| Waypoint { node: link.node, note: link.note.into() }).collect()
     }
 }

@@ -196,6 +196,7 @@ fn check_passes_over_what_is_not_the_projects_and_says_so() {
     check(". --verbose").tells("vendor/broken.js: vendored");
     assert_eq!(places(&check(". --all-roles")).len(), 5);
     assert_eq!(places(&check(". b.js")), ["a.js:1", "a.test.js:1", "b.js:1"]);
+    assert_eq!(places(&check(&format!(". '{}'", sandbox.path("b.js").display()))).len(), 3);
     assert_eq!(places(&check("vendor/c/index.js")), ["vendor/c/inner.js:1"]);
 
     sandbox.run("facts . b.js -o db").exits(0);
@@ -237,6 +238,18 @@ fn a_flow_into_a_library_is_reported_where_it_leaves_the_application() {
     );
     sandbox.write("a.js", app.replace("run(code);", "run(code); // ssalog-ignore: command-injection"));
     sandbox.run(&format!("{CHECK} .")).exits(0).tells("1 silenced");
+}
+
+#[test]
+fn each_call_into_a_library_is_a_finding_though_its_own_flow_is_shorter() {
+    let app = "const { run } = require('./vendor/shell');
+        exports.f = (req) => run('a' + req.query.a); // ssalog-ignore: command-injection
+        exports.g = (req) => run('b' + req.query.b);
+        exports.h = (req) => run('c' + req.query.c);
+        exports.i = (req) => run('d');";
+    let library = "const run = (code) => eval(code);\nexports.own = (req) => run(req.query);\nexports.run = (code) => run(code);";
+    let sandbox = Sandbox::new(&[("a.js", app), ("vendor/shell.js", library)]);
+    assert_eq!(places(&sandbox.run(&format!("{CHECK} ."))), ["a.js:3", "a.js:4"]);
 }
 
 #[test]

@@ -17,7 +17,7 @@ use ignore::Match;
 use ignore::gitignore::Gitignore;
 use rayon::prelude::*;
 
-use super::files::{absolute, display_path};
+use super::files::absolute;
 use crate::facts::{Facts, Role, Standing};
 use folders::{Folders, Site};
 pub(crate) use settled::Settled;
@@ -37,8 +37,8 @@ pub(crate) enum Tests {
 pub(crate) struct Roles {
     /// The patterns of the settings. They start at an absolute path.
     overrides: Vec<(Role, Gitignore)>,
-    /// The files that are reported on whatever their role.
-    pub named: BTreeSet<String>,
+    /// The files that are reported on whatever their role, absolute.
+    pub named: BTreeSet<PathBuf>,
     /// The roles that were assigned among more files than are now at hand, by path.
     pub settled: BTreeMap<String, Settled>,
     /// The named folders, absolute.
@@ -124,7 +124,7 @@ impl Roles {
     pub fn name(&mut self, paths: &[PathBuf]) {
         let (folders, files): (Vec<_>, Vec<_>) = paths.iter().partition(|path| path.is_dir());
         self.roots = folders.into_iter().map(|folder| absolute(folder)).collect();
-        self.named = files.into_iter().map(|file| display_path(file)).collect();
+        self.named = files.into_iter().map(|file| absolute(file)).collect();
     }
 
     /// Gives roles to the files of a database that holds none, by their paths below the folder that they share.
@@ -171,7 +171,7 @@ impl Roles {
         let in_application = spread(files, is_start, |_, to| testing(to) != Testing::Certain);
         let role = |at: usize| signs[at].role(!in_application[at]);
         // Whoever names the entry of a library, or of a build, means the rest of it too.
-        let is_named = |at: usize| self.named.contains(files[at].path);
+        let is_named = |at: usize| self.named.contains(&sites[at].whole);
         let named = spread(files, is_named, |from, to| !role(from).is_own() && role(from) == role(to));
         let assigned = |at: usize| Assigned {
             standing: Standing { role: role(at), is_named: named[at] },
