@@ -124,6 +124,7 @@ fn a_package_that_ships_only_compiled_code_has_that_as_its_source() {
         ("a/dist/a.js", FLAW, "source"),
         ("a/dist/a.min.js", FLAW, "generated"),
         ("b/package.json", "{}", ""),
+        ("b/index.js", "const name = process.env.BUILD;\nmodule.exports = require('./' + name);", "source"),
         ("b/b.min.js", FLAW, "source"),
         ("c/package.json", r#"{ "main": "lib/a" }"#, ""),
         ("c/release.js", FLAW, "source"),

@@ -104,5 +104,8 @@ pub(super) fn only_forwards(text: &str) -> bool {
     );
     let mut statements =
         text[header(text).len()..].split(['\n', ';']).map(str::trim).filter(|it| !it.is_empty());
-    text.len() < MARGIN && statements.all(|statement| forward.is_match(statement))
+    // It may choose among several builds.
+    let chooses =
+        text.contains("module.exports = require(") && !text.contains("function") && !text.contains("=>");
+    text.len() < MARGIN && (chooses || statements.all(|statement| forward.is_match(statement)))
 }
