@@ -7,6 +7,10 @@ use crate::sandbox::{RULES, Run, Sandbox};
 
 const BOTH: &str = "exec.System(\"id\")\nprintln(1)\n";
 
+/// What Git LFS leaves in place of a file that was not fetched.
+const POINTER: &str = "version https://git-lfs.github.com/spec/v1\n\
+    oid sha256:0000000000000000000000000000000000000000000000000000000000000000\nsize 12345\n";
+
 /// One field of each finding.
 fn field(run: &Run, name: &str) -> Vec<String> {
     let text = |finding: &serde_json::Value| finding[name].to_string().trim_matches('"').to_owned();
@@ -113,9 +117,9 @@ fn the_comments_of_yaks_own_checker_are_honoured() {
 
 #[test]
 fn an_unusable_file_is_a_finding() {
-    let sandbox = Sandbox::new(&[("bad.yak", "\nx = )"), ("big.yak", &" ".repeat(99)), ("r.dl", RULES)]);
-    sandbox.write("gbk.yak", b"\xD6");
-    let check = "check . --rules r.dl --select print --max-file-size 50 --format json";
+    let sandbox = Sandbox::new(&[("bad.yak", "\nx = )"), ("big.yak", &" ".repeat(999)), ("r.dl", RULES)]);
+    sandbox.write("large.yak", POINTER);
+    let check = "check . --rules r.dl --select print --max-file-size 500 --format json";
     let run = sandbox.run(check).exits(1);
     assert_eq!(field(&run, "rule"), ["syntax-error", "limited", "unreadable"]);
     assert_eq!(field(&run, "line"), ["2", "null", "null"]);
@@ -198,7 +202,7 @@ fn sarif_has_every_text_and_region_that_github_requires() {
     let long = r#"rule("long", "note", "a[0]"). finding("long", c, "calls a[0](1)") :- call_to(c, "f")."#;
     let long = format!("// {}\n{long}", "word ".repeat(300));
     let sandbox = Sandbox::new(&[("a.yak", "f()"), ("r/bare.dl", bare), ("r/long.dl", &long)]);
-    sandbox.write("b.yak", b"\xFF");
+    sandbox.write("b.yak", POINTER);
     let log = sandbox.run("check . --rules r --format sarif").exits(1).omits(r#""text": """#).json();
     let (rules, results) = (&log["runs"][0]["tool"]["driver"]["rules"], &log["runs"][0]["results"]);
     for rule in rules.as_array().unwrap() {
