@@ -62,8 +62,8 @@ pub(super) struct Hooks {
     pub has_conversions: bool,
     /// It may define a pattern of its own.
     pub has_matchers: bool,
-    /// Its own text may give a computed key the value `__proto__`.
-    pub spells_proto: bool,
+    /// The functions whose text may give a computed key the value `__proto__`.
+    pub spelling_proto: FxHashSet<FunctionId>,
 }
 
 impl Hooks {
@@ -79,7 +79,7 @@ impl Hooks {
             hooks.has_matchers |= key.is_some() || program.names.contains(format!("Symbol.{name}"));
         }
         hooks.has_conversions = hooks.has_matchers;
-        hooks.spells_proto = program.functions.indices().any(|function| spells_proto(program, function));
+        hooks.spelling_proto = program.functions.indices().filter(|&it| spells_proto(program, it)).collect();
         let known: FxHashMap<Symbol, Installer> =
             INSTALLERS.iter().filter_map(|&(name, it)| Some((program.names.get(name)?, it))).collect();
         let mut installers = Vec::new();

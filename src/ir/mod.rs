@@ -16,6 +16,7 @@ mod print;
 mod verify;
 
 use index_vec::{IndexVec, define_index_type};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use thin_vec::ThinVec;
 
@@ -81,6 +82,8 @@ pub(crate) struct Program {
     pub unassigned: Constant,
     /// The host's names that may stand for something else than their models say, such as a mocked module.
     pub replaced: Vec<Symbol>,
+    /// Those that the program reads as properties of the global object, and not as modules.
+    pub globals: FxHashSet<Symbol>,
     /// The host's names for the object whose properties its other names are.
     pub global_object: &'static [&'static str],
 }
@@ -259,6 +262,7 @@ impl Default for Program {
     fn default() -> Program {
         Program {
             replaced: Vec::new(),
+            globals: FxHashSet::default(),
             global_object: &[],
             sources: SourceMap::default(),
             names: Interner::with_capacity_and_hasher(Default::default(), Default::default()),

@@ -116,7 +116,7 @@ fn a_built_in_is_patched_by_any_route() {
         "new Map([[1, Math]]).get(1).random = f",
         "globalThis.Math.random = f",
         "window.Math = { random: f }",
-        "globalThis[name] = f",
+        "for (const name in { Math: 1 }) globalThis[name] = f",
         "Object.assign(global, { Math: fake })",
         "jest.spyOn(Math, 'random').mockReturnValue('x')",
         "require('seed')(Math)",
@@ -131,7 +131,9 @@ fn a_built_in_is_patched_by_any_route() {
         "Object.assign(Math, { max: f })",
         "jest.spyOn(Math, 'max')",
         "Math.max.apply(null, list); Object.keys(Math); Math.other()",
-        "window.other = f; use(window)",
+        "window.other = f; window[name] = f; use(window)",
+        "Math.other.apply(Math, list)",
+        "use({ Math }); exports.f = (mine) => { mine.random = f }",
     ];
     for code in harmless {
         assert_eq!(shown_type(&around(code)), "number", "{code}");
@@ -158,6 +160,8 @@ fn a_prototype_is_patched_by_any_route() {
             format!("((target, key) => {{ target[key] = () => 1 }})({owner}, 'trim'); show(' '.trim())");
         assert_eq!(shown_type(&source), "any", "{owner}");
     }
+    assert_eq!(shown_type("const d = new Date(); d[name] = () => 1; show(Date.now())"), "number");
+    assert_eq!(shown_type("const key = '__proto__'; ({})[key].admin = true; show({}.admin)"), "any");
     assert_eq!(shown_type("Array.prototype.trim = () => 1; show(' '.trim())"), "string");
     assert_eq!(shown_type("({}).__proto__.admin = true; show({}.admin)"), "any");
     assert_eq!(

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::calls::Inlets;
 use super::constraint::{Constraint, Entry, Missing, Operator, Read, Slot, Transfer};
-use super::patches::{Patches, SOME_PROTOTYPE};
+use super::patches::Patches;
 use super::referent::{Elements, Object, Ref, Referent, Referents};
 use super::shape::Shape;
 use crate::analysis::hooks::Hooks;
@@ -173,11 +173,7 @@ impl<'a, 'm> Context<'a, 'm> {
     pub fn operate(&self, operator: Operator, left: Kinds, right: Kinds) -> Shape {
         let is_named = operator == Operator::Computed && !left.is_empty() && right.may_be_name();
         let inherited = Shape::of(Kinds::ANY.when(is_named && self.patches.extend(left)));
-        let prototype = match is_named && self.hooks.spells_proto {
-            true => self.referents.module(SOME_PROTOTYPE).join(Shape::any()),
-            false => Shape::default(),
-        };
-        inherited.join(prototype).join(Shape::of(match operator {
+        inherited.join(Shape::of(match operator {
             // A new list is an object of the program's.
             Operator::Binary(op) => Kinds::of_binary(op, left, right) - Kinds::LIST,
             Operator::Coercing(op) => Kinds::of_coercing(op, left, right),

@@ -3,7 +3,7 @@
 use ascent::Lattice;
 
 use super::context::Context;
-use super::patches::{GLOBAL, INSTANCES, OBJECT_PROTOTYPE, PROTOTYPES, SOME_PROTOTYPE};
+use super::patches::{GLOBAL, OBJECT_PROTOTYPE, PROTOTYPES, SOME_PROTOTYPE};
 use super::referent::Referent;
 use super::shape::Shape;
 use crate::analysis::Kinds;
@@ -126,8 +126,7 @@ impl Context<'_, '_> {
                 Referent::Module(module) => member(&module),
                 Referent::Library(_) => member(&self.model(referent).name),
                 Referent::Typed(ty) => {
-                    let owners = [Some(INSTANCES), Receiver::of(&ty).map(Receiver::name)];
-                    let is_patched = owners.into_iter().flatten().any(|owner| self.patches.has(owner, name));
+                    let is_patched = self.patches.has_on_instance(Receiver::of(&ty), name);
                     Receiver::of(&ty)
                         .and_then(of)
                         .unwrap_or_else(Shape::any)

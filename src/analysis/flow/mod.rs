@@ -12,6 +12,7 @@ mod members;
 mod network;
 mod objects;
 mod patches;
+mod patching;
 mod properties;
 mod referent;
 mod shape;
@@ -126,7 +127,7 @@ impl<'m> Flow<'m> {
                 }
             }
             let needs_chars = !context.world().kinds.contains(Kinds::CHAR) && passes_chars(&solver);
-            let patches = patches::find(&solver);
+            let patches = patching::find(&solver);
             if !needs_chars && patches.name_the_same(&context.patches) {
                 break (solver.network, solver.calls, solver.marked, patches);
             }

@@ -1,24 +1,16 @@
 //! The members of the host's that the program may replace. Their models are then not the whole truth.
 //!
-//! A built-in object is a referent like any other, so the solver follows it through aliases, helpers and
-//! containers. It is *patched* where the program writes to it, or hands it to code that may. A patched member is
-//! what its model says or anything else, everywhere in the program. The solver starts again when patches are found.
+//! A patched member is what its model says or anything else, everywhere in the program. `patching.rs` finds them.
 
 use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::constraint::Slot;
-use super::objects::Marks;
-use super::referent::{Ref, Referent};
-use super::shape::Shape;
-use super::solver::Solver;
-use crate::analysis::{Key, Kinds, key_at};
-use crate::ir::{Access, Constant, Container, Op, Program, ValueId};
-use crate::models::{Models, Receiver};
-use crate::source::Symbol;
+use crate::analysis::Kinds;
+use crate::ir::Program;
+use crate::models::Receiver;
 
-/// The global object. Other owners are named by their paths, such as `Math` and `Array.prototype`, or by their types.
+/// The global object. Other owners are named by their paths, such as `Math` and `Array.prototype`.
 pub(super) const GLOBAL: &str = "globalThis";
 /// Every object of a named type. Models do not say which type inherits from which.
 pub(super) const INSTANCES: &str = "@instance";
@@ -50,6 +42,11 @@ pub(crate) struct Patches {
     pub are_inherited: bool,
 }
 
+/// Every object of one named type.
+pub(super) fn instances_of(receiver: Receiver<'_>) -> String {
+    format!("{INSTANCES} {}", receiver.name())
+}
+
 /// `fs/promises` is `fs.promises`.
 fn dotted(path: &str) -> Cow<'_, str> {
     if path.contains('/') { path.replace('/', ".").into() } else { path.into() }
@@ -72,7 +69,7 @@ impl Patches {
         self.owners == other.owners
     }
 
-    fn add(&mut self, owner: &str, member: Option<&str>) {
+    pub(super) fn add(&mut self, owner: &str, member: Option<&str>) {
         let members = self.owners.entry(dotted(owner).into()).or_default();
         members.all |= member.is_none();
         members.named.extend(member.map(Into::into));
@@ -81,6 +78,11 @@ impl Patches {
     pub(super) fn has(&self, owner: &str, member: &str) -> bool {
         !self.owners.is_empty()
             && self.owners.get(&*dotted(owner)).is_some_and(|it| it.all || it.named.contains(member))
+    }
+
+    pub(super) fn has_on_instance(&self, receiver: Option<Receiver<'_>>, member: &str) -> bool {
+        !self.owners.is_empty()
+            && (self.has(INSTANCES, member) || receiver.is_some_and(|it| self.has(&instances_of(it), member)))
     }
 
     /// Whether any step of a path such as `child_process.exec` is patched.
@@ -105,304 +107,4 @@ impl Patches {
     pub fn change_iteration(&self) -> bool {
         ["Array.prototype", "String.prototype"].iter().any(|it| self.has(it, "@@iterator"))
     }
-}
-
-/// The patches that the solver started with, and those that its answer shows.
-pub(super) fn find(solver: &Solver) -> Patches {
-    let context = solver.context;
-    let mut finder = Finder {
-        solver,
-        program: context.program,
-        models: context.models,
-        patches: context.patches.clone(),
-        strays: Strays::default(),
-    };
-    for (value, instruction) in context.program.instructions() {
-        if let Op::Set(access) | Op::Define(access, _) | Op::Delete(access) = instruction.op
-            && access.is_property()
-        {
-            finder.write(value, access);
-        }
-    }
-    for &(call, model) in &solver.calls.libraries {
-        let model = context.model(model);
-        model.modifies.into_iter().for_each(|index| finder.modification(call, index));
-        if model.sees_scope {
-            finder.evaluation(call);
-        }
-    }
-    solver.calls.unknown_callees.iter().for_each(|&call| finder.unknown_call(call));
-    finder.lost_objects();
-    finder.patches
-}
-
-/// The program's functions that are written to objects which the solver has lost sight of.
-#[derive(Default)]
-struct Strays {
-    names: FxHashSet<Symbol>,
-    /// Those written to the `prototype` of such an object.
-    methods: FxHashSet<Symbol>,
-    has_computed: bool,
-}
-
-struct Finder<'s, 'c, 'a, 'm> {
-    solver: &'s Solver<'c, 'a, 'm>,
-    program: &'a Program,
-    models: &'m Models,
-    patches: Patches,
-    strays: Strays,
-}
-
-/// What a patch puts in place.
-#[derive(Clone, Copy)]
-struct Stored {
-    kinds: Kinds,
-    /// It may be a function of the program's.
-    is_own_code: bool,
-}
-
-const ANYTHING: Stored = Stored { kinds: Kinds::ANY, is_own_code: true };
-
-impl<'s, 'a> Finder<'s, '_, 'a, '_> {
-    /// Its referents, even past the budget.
-    fn refs(&self, slot: Slot) -> &'s [Ref] {
-        self.solver.network.shape_of(slot).map_or(&[], Shape::all_refs)
-    }
-
-    fn shape(&self, value: ValueId) -> &'s Shape {
-        self.solver.network.shape_of(Slot::Value(value)).expect("every value has a node")
-    }
-
-    fn text(&self, value: ValueId) -> Option<&'a str> {
-        match self.program.literal(self.program.origin(value))? {
-            Constant::String(bytes) => str::from_utf8(bytes).ok(),
-            _ => None,
-        }
-    }
-
-    fn write(&mut self, write: ValueId, access: Access) {
-        let (context, program) = (self.solver.context, self.program);
-        let operands = &program.values[write].operands;
-        let name = match key_at(program, context.keys, write) {
-            Key::Name(name) => Some(name),
-            Key::Unknown if access == Access::Computed && self.shape(operands[1]).kinds.may_be_name() => None,
-            _ => return,
-        };
-        let stored = match program.values[write].op {
-            Op::Delete(_) => Stored { kinds: Kinds::UNDEFINED, is_own_code: false },
-            _ => {
-                let shape = self.shape(operands[operands.len() - 1]);
-                let is_own_code =
-                    shape.all_refs().iter().any(|&it| context.referents.as_function(it).is_some());
-                Stored { kinds: shape.kinds, is_own_code }
-            }
-        };
-        let object = self.shape(operands[0]);
-        for &referent in object.all_refs() {
-            self.patch(referent, name.map(|name| program.name(name)), stored);
-        }
-        if stored.is_own_code && object.unlisted().intersects(Kinds::WITH_PROPERTIES) {
-            let is_prototype =
-                key_at(program, context.keys, program.origin(operands[0])) == context.prototype_key;
-            if is_prototype { &mut self.strays.methods } else { &mut self.strays.names }.extend(name);
-            self.strays.has_computed |= name.is_none();
-        }
-    }
-
-    /// A call such as `Object.assign(object, { a })` or `Reflect.set(object, "a", 1)`.
-    fn modification(&mut self, call: ValueId, index: usize) {
-        let site = self.program.values[call].as_call().expect("only a call has a model");
-        let mut slots = self.solver.context.arguments(call);
-        let Some(object) = slots.by_ref().take(index + 1).last() else { return };
-        let rest = site.arguments.get(index + 1..).unwrap_or_default();
-        let members = match rest.first().and_then(|&key| self.text(key)) {
-            Some(name) => Some(vec![name]),
-            None if site.form.spread => None,
-            None => rest
-                .iter()
-                .map(|&source| self.literal_keys(source, call))
-                .collect::<Option<Vec<_>>>()
-                .map(|it| it.concat()),
-        };
-        for &referent in self.refs(object) {
-            match &members {
-                Some(names) => names.iter().for_each(|name| self.patch(referent, Some(name), ANYTHING)),
-                None => self.patch(referent, None, ANYTHING),
-            }
-        }
-    }
-
-    /// The keys of an object literal that is made in the arguments of a call, and is whole when it is made.
-    fn literal_keys(&self, literal: ValueId, call: ValueId) -> Option<Vec<&'a str>> {
-        let (made, site) = (&self.program.values[literal], &self.program.values[call]);
-        let is_added_to = |between: usize| self.program.values[between].operands.first() == Some(&literal);
-        let is_whole = made.op == Op::New(Container::Object)
-            && site.span.file == made.span.file
-            && site.span.range().contains(&(made.span.start as usize))
-            && !(literal.index() + 1..call.index()).any(is_added_to);
-        is_whole.then(|| made.operands.iter().step_by(2).map(|&key| self.text(key)).collect())?
-    }
-
-    /// Unknown code may patch the member that is named after an object, as in `spyOn(Date, "now")`, or any member
-    /// of a module or a prototype. It is given a function to call it, and the global object to read it.
-    fn unknown_call(&mut self, call: ValueId) {
-        let Some(site) = self.program.values[call].as_call().filter(|site| site.form.binds_this) else {
-            return;
-        };
-        let receiver = site.receiver.map(Slot::Value);
-        let given = receiver.into_iter().chain(self.solver.context.arguments(call));
-        let operands = &self.program.values[call].operands[1..];
-        for (index, slot) in given.enumerate() {
-            let name = operands.get(index + 1).and_then(|&next| self.text(next));
-            for &referent in self.refs(slot) {
-                if self.solver.context.is_container(referent, Kinds::all()) {
-                    continue;
-                }
-                let is_argument = receiver.is_none() || index > 0;
-                match (self.solver.context.referents.get(referent), name) {
-                    (Referent::Module(path), Some(_)) if is_argument && is_prototype(&path) => {
-                        self.patch(referent, name, ANYTHING)
-                    }
-                    (_, Some(name)) if self.has_member(referent, name) => {
-                        self.patch(referent, Some(name), ANYTHING)
-                    }
-                    (Referent::Module(path), _) if is_argument && &*path != GLOBAL => {
-                        self.patch(referent, None, ANYTHING)
-                    }
-                    _ => {}
-                }
-            }
-        }
-    }
-
-    /// Code in a literal that `eval` runs may replace, or hide, each built-in that it names.
-    fn evaluation(&mut self, call: ValueId) {
-        let site = self.program.values[call].as_call().expect("only a call has a model");
-        let code = site.arguments.first().filter(|_| site.form.binds_this).and_then(|&code| self.text(code));
-        for word in code.unwrap_or_default().split(|c: char| !c.is_alphanumeric()) {
-            if !word.is_empty() && self.models.global(word).is_some() {
-                self.patches.add(GLOBAL, Some(word));
-            }
-        }
-    }
-
-    /// A built-in that has escaped may come back as an unknown object, and be patched as that.
-    fn lost_objects(&mut self) {
-        let (context, strays) = (self.solver.context, std::mem::take(&mut self.strays));
-        let is_among = |names: &FxHashSet<Symbol>, name: &str| {
-            context.program.names.get(name).is_some_and(|name| names.contains(&name))
-        };
-        for referent in self.solver.marked.those(Marks::ESCAPED) {
-            let (members, path) = match context.referents.get(referent) {
-                Referent::Module(path) if &*path == GLOBAL => (self.models.members(""), None),
-                Referent::Module(path) => (self.members(&path), Some(path.to_string())),
-                Referent::Library(_) => {
-                    let path = &context.model(referent).name;
-                    (self.members(path), Some(path.to_string()))
-                }
-                Referent::Typed(ty) => {
-                    (Receiver::of(&ty).map(|it| self.models.members_of(it.name())).unwrap_or_default(), None)
-                }
-                _ => continue,
-            };
-            let function = Stored { kinds: Kinds::FUNCTION, is_own_code: true };
-            for name in members.into_iter().filter(|name| is_among(&strays.names, name)) {
-                self.patch(referent, Some(name), function);
-            }
-            let Some(path) = path else { continue };
-            // The solver itself dropped it, from a helper that is given too many objects.
-            if strays.has_computed && self.solver.marked.has(referent, Marks::SPILLED) {
-                self.patch(referent, None, function);
-            }
-            let prototype = format!("{path}.prototype");
-            for name in self.members(&prototype).into_iter().filter(|name| is_among(&strays.methods, name)) {
-                self.patch_prototype(&prototype, Some(name), function);
-            }
-        }
-    }
-
-    /// The names that the models have under a path.
-    fn members(&self, path: &str) -> Vec<&'s str> {
-        let models: &'s Models = self.solver.context.models;
-        match PROTOTYPES.iter().find(|&&(_, owner, _)| owner == path) {
-            Some((.., receiver)) => models.members_of(receiver.name()),
-            None => models.members(path),
-        }
-    }
-
-    fn has_member(&self, referent: Ref, name: &str) -> bool {
-        let has = |path: &str| self.models.global(&format!("{path}.{name}")).is_some();
-        match self.solver.context.referents.get(referent) {
-            Referent::Module(path) if &*path == GLOBAL => self.models.global(name).is_some(),
-            Referent::Module(path) => {
-                has(&path) || (is_prototype(&path) && self.members(&path).contains(&name))
-            }
-            Referent::Library(_) => has(&self.solver.context.model(referent).name),
-            Referent::Typed(ty) => Receiver::of(&ty).is_some_and(|it| self.models.method(it, name).is_some()),
-            _ => false,
-        }
-    }
-
-    /// Notes a write to the referent, if that is the host's. With no name, the key may be any.
-    fn patch(&mut self, referent: Ref, name: Option<&str>, stored: Stored) {
-        let context = self.solver.context;
-        if context.is_container(referent, Kinds::all()) {
-            return;
-        }
-        let is_known = name.is_none_or(|name| self.has_member(referent, name));
-        let is_code = stored.kinds.contains(Kinds::FUNCTION);
-        match context.referents.get(referent) {
-            Referent::Module(path) if is_prototype(&path) => self.patch_prototype(&path, name, stored),
-            // Built-ins do not look one another up there.
-            Referent::Module(path) if &*path == GLOBAL && is_known => self.patches.add(GLOBAL, name),
-            Referent::Module(path) if &*path == GLOBAL => {}
-            Referent::Module(path) => self.patch_path(&path, name, stored),
-            Referent::Library(_) => self.patch_path(&context.model(referent).name, name, stored),
-            Referent::Typed(ty) => {
-                let Some(receiver) = Receiver::of(&ty) else { return };
-                let field = name.and_then(|name| self.models.field(receiver.name(), name));
-                let is_retyped = field.is_some_and(|ty| !Kinds::of_type(ty).contains(stored.kinds));
-                match name {
-                    Some(_) if is_known || is_retyped => self.patches.add(INSTANCES, name),
-                    None if is_code => self.patches.add(receiver.name(), None),
-                    _ => {}
-                }
-                self.patches.are_called |= stored.is_own_code || (is_code && is_known && name.is_some());
-            }
-            _ => {}
-        }
-    }
-
-    /// A member with no model is unknown already.
-    fn patch_path(&mut self, path: &str, name: Option<&str>, stored: Stored) {
-        let has_model = match name {
-            Some(name) => self.models.global(&format!("{path}.{name}")).is_some(),
-            None => !self.members(path).is_empty(),
-        };
-        if has_model {
-            self.patches.add(path, name);
-            self.patches.are_called |= stored.kinds.contains(Kinds::FUNCTION);
-        }
-    }
-
-    fn patch_prototype(&mut self, path: &str, name: Option<&str>, stored: Stored) {
-        let owner = match PROTOTYPES.iter().find(|&&(_, owner, _)| owner == path) {
-            Some(_) => path,
-            // Helpers that bind or mix in methods write under computed keys to prototypes of the program's own.
-            None if path == SOME_PROTOTYPE && name.is_none() => return,
-            None if path == SOME_PROTOTYPE => OBJECT_PROTOTYPE,
-            None => INSTANCES,
-        };
-        self.patches.add(owner, name);
-        let is_built_in = |name: &str| {
-            name.starts_with('@') || PROTOTYPES.iter().any(|&(.., it)| self.models.method(it, name).is_some())
-        };
-        if stored.kinds.contains(Kinds::FUNCTION) && (owner == INSTANCES || name.is_none_or(is_built_in)) {
-            (self.patches.are_called, self.patches.are_inherited) = (true, true);
-        }
-    }
-}
-
-fn is_prototype(path: &str) -> bool {
-    path.ends_with(".prototype") || path == SOME_PROTOTYPE
 }

@@ -108,10 +108,14 @@ impl Describer<'_, '_, '_> {
             && key_at(context.program, context.keys, object) == context.constructor_key
         {
             self.input.add(Transfers(self.operand(object, 0), Transfer::Prototype, own));
-        } else if key == Key::Unknown && context.hooks.spells_proto {
+        } else if key == Key::Unknown
+            && context.hooks.spelling_proto.contains(&context.program.function_of(value))
+        {
             let read =
                 Read { entry: Entry::Prototype, from: Kinds::WITH_PROPERTIES, missing: Missing::Fails };
             self.input.add(Reads(Slot::Value(object), read, own));
+            self.input.add(Gets(own, Shape::of(Kinds::OBJECT)));
+            self.input.add(Transfers(Slot::Value(object), Transfer::Prototype, own));
         }
     }
 

@@ -248,7 +248,7 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
                     && self.named_writes.insert((container, from))
                 {
                     self.tasks.push(Task::Attach(container, Use::Write(Entry::At(Key::Unknown), from)));
-                    if context.hooks.spells_proto {
+                    if !context.hooks.spelling_proto.is_empty() {
                         self.tasks.push(Task::Attach(container, Use::Write(Entry::Prototype, from)));
                     }
                 }

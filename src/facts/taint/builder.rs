@@ -195,7 +195,8 @@ impl<'a> Code<'a> {
     /// The instruction behind copies and such side effects.
     fn before_getters(self, value: ValueId) -> ValueId {
         let program = self.program;
-        let earlier = |&it: &ValueId| self.is_getter_effect(it).then(|| program.origin(program.values[it].operands[1]));
+        let earlier =
+            |&it: &ValueId| self.is_getter_effect(it).then(|| program.origin(program.values[it].operands[1]));
         std::iter::successors(Some(program.origin(value)), earlier).take(MOST_GETTERS).last().unwrap_or(value)
     }
 

@@ -73,9 +73,9 @@ impl<'a> Lowering<'a> {
     pub(super) fn global_host(&mut self, name: &str) -> Host {
         let path = self.intern(name);
         // A global `url` or `path` may well be another script's variable.
-        if nodejs_built_in_modules::is_nodejs_builtin_module(name)
+        if self.builder.program.globals.insert(path)
+            && nodejs_built_in_modules::is_nodejs_builtin_module(name)
             && !GLOBAL_MODULES.contains(&name)
-            && !self.builder.program.replaced.contains(&path)
         {
             self.builder.program.replaced.push(path);
         }

@@ -42,7 +42,8 @@ fn filled_variables<'s>(statement: &'s Statement<'_>) -> impl Iterator<Item = Sy
         Expression::StringLiteral(it) => !it.value.is_empty(),
         _ => !value.evaluate_to_undefined() && !value.is_null(),
     };
-    let variables = if let Statement::VariableDeclaration(it) = statement { &it.declarations[..] } else { &[] };
+    let variables =
+        if let Statement::VariableDeclaration(it) = statement { &it.declarations[..] } else { &[] };
     let filled = variables.iter().filter(move |it| it.init.as_ref().is_some_and(is_filled));
     filled.filter_map(|it| Some(it.id.get_binding_identifier()?.symbol_id()))
 }
@@ -100,14 +101,16 @@ impl<'a> Lowering<'a> {
         let filled: FxHashSet<SymbolId> = tree.body.iter().flat_map(filled_variables).collect();
         for symbol in self.top_level_symbols() {
             let (name, flags) = (scoping.symbol_name(symbol), scoping.symbol_flags(symbol));
-            let is_named = module.outline.template_names.contains(name) || module.shared_names.iter().any(|it| &**it == name);
+            let is_named = module.outline.template_names.contains(name)
+                || module.shared_names.iter().any(|it| &**it == name);
             if flags.intersects(SymbolFlags::Import) || !(is_script || is_named) {
                 continue;
             }
             let is_in_function = |it: &Reference| {
                 scoping.scope_ancestors(it.scope_id()).any(|scope| scoping.scope_flags(scope).is_function())
             };
-            let is_scratch = || filled.contains(&symbol) && !scoping.get_resolved_references(symbol).any(is_in_function);
+            let is_scratch =
+                || filled.contains(&symbol) && !scoping.get_resolved_references(symbol).any(is_in_function);
             let is_steady = match flags.intersects(STEADY) {
                 true => !(is_script && is_named),
                 false => flags.is_const_variable() || (!is_named && is_scratch()),

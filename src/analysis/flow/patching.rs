@@ -1,0 +1,375 @@
+//! Finds the [patches](super::patches) of a program in the solver's answer.
+//!
+//! A built-in object is a referent like any other, so the solver follows it through aliases, helpers and
+//! containers. It is patched where the program writes to it, or hands it to code that may. The solver starts again
+//! when there are new patches, so only those are noted that can change its answer.
+
+use rustc_hash::FxHashSet;
+
+use super::constraint::Slot;
+use super::objects::Marks;
+use super::patches::{
+    GLOBAL, INSTANCES, OBJECT_PROTOTYPE, PROTOTYPES, Patches, SOME_PROTOTYPE, instances_of,
+};
+use super::referent::{Ref, Referent};
+use super::shape::Shape;
+use super::solver::Solver;
+use crate::analysis::{Key, Kinds, key_at};
+use crate::ir::{Access, Constant, Container, Op, Program, ValueId};
+use crate::models::{FunctionModel, Models, Receiver};
+use crate::source::Symbol;
+
+/// The reads and variables that are followed from an object back to a parameter.
+const LONGEST_PATH: usize = 8;
+
+/// The patches that the solver started with, and those that its answer shows.
+pub(super) fn find(solver: &Solver) -> Patches {
+    let context = solver.context;
+    let mut finder = Finder {
+        solver,
+        program: context.program,
+        models: context.models,
+        patches: context.patches.clone(),
+        strays: Strays::default(),
+        writes_any_global: false,
+    };
+    for (value, instruction) in context.program.instructions() {
+        if let Op::Set(access) | Op::Define(access, _) | Op::Delete(access) = instruction.op
+            && access.is_property()
+        {
+            finder.write(value, access);
+        }
+    }
+    for &(call, model) in &solver.calls.libraries {
+        let model = context.model(model);
+        model.modifies.into_iter().for_each(|index| finder.modification(call, index));
+        if model.sees_scope {
+            finder.evaluation(call);
+        }
+    }
+    solver.calls.unknown_callees.iter().for_each(|&call| finder.unknown_call(call));
+    finder.lost_objects();
+    finder.named_globals();
+    finder.patches
+}
+
+/// The program's functions that are written to objects which the solver has lost sight of.
+#[derive(Default)]
+struct Strays {
+    names: FxHashSet<Symbol>,
+    /// Those written to the `prototype` of such an object.
+    methods: FxHashSet<Symbol>,
+    has_computed: bool,
+}
+
+struct Finder<'s, 'c, 'a, 'm> {
+    solver: &'s Solver<'c, 'a, 'm>,
+    program: &'a Program,
+    models: &'m Models,
+    patches: Patches,
+    strays: Strays,
+    /// The global object is written to under a computed key.
+    writes_any_global: bool,
+}
+
+/// What a patch puts in place.
+#[derive(Clone, Copy)]
+struct Stored {
+    kinds: Kinds,
+    /// It may be a function of the program's.
+    is_own_code: bool,
+}
+
+const ANYTHING: Stored = Stored { kinds: Kinds::ANY, is_own_code: true };
+
+impl<'s, 'a> Finder<'s, '_, 'a, '_> {
+    /// Its referents, even past the budget.
+    fn refs(&self, slot: Slot) -> &'s [Ref] {
+        self.solver.network.shape_of(slot).map_or(&[], Shape::all_refs)
+    }
+
+    fn shape(&self, value: ValueId) -> &'s Shape {
+        self.solver.network.shape_of(Slot::Value(value)).expect("every value has a node")
+    }
+
+    fn text(&self, value: ValueId) -> Option<&'a str> {
+        match self.program.literal(self.program.origin(value))? {
+            Constant::String(bytes) => str::from_utf8(bytes).ok(),
+            _ => None,
+        }
+    }
+
+    fn write(&mut self, write: ValueId, access: Access) {
+        let (context, program) = (self.solver.context, self.program);
+        let operands = &program.values[write].operands;
+        let name = match key_at(program, context.keys, write) {
+            Key::Name(name) => Some(name),
+            Key::Unknown if access == Access::Computed && self.shape(operands[1]).kinds.may_be_name() => None,
+            _ => return,
+        };
+        let stored = match program.values[write].op {
+            Op::Delete(_) => Stored { kinds: Kinds::UNDEFINED, is_own_code: false },
+            _ => {
+                let shape = self.shape(operands[operands.len() - 1]);
+                let is_own_code =
+                    shape.all_refs().iter().any(|&it| context.referents.as_function(it).is_some());
+                Stored { kinds: shape.kinds, is_own_code }
+            }
+        };
+        let object = self.shape(operands[0]);
+        for &referent in object.all_refs() {
+            self.patch(referent, name.map(|name| program.name(name)), stored);
+        }
+        self.strays.has_computed |= stored.is_own_code && name.is_none() && object.is_overfull();
+        let is_lost = object.unlisted().intersects(Kinds::WITH_PROPERTIES) && object.refs().is_empty();
+        if stored.is_own_code && is_lost && !self.is_input(operands[0]) {
+            let is_prototype =
+                key_at(program, context.keys, program.origin(operands[0])) == context.prototype_key;
+            if is_prototype { &mut self.strays.methods } else { &mut self.strays.names }.extend(name);
+        }
+    }
+
+    /// Whether the value is, or is read from, what the host passes to a function.
+    fn is_input(&self, value: ValueId) -> bool {
+        let (program, solver) = (self.program, self.solver);
+        let source = |&value: &ValueId| match program.values[value].op {
+            Op::Get(_) | Op::Copy => Some(program.values[value].operands[0]),
+            Op::Load(variable) => solver.context.only_values[variable],
+            _ => None,
+        };
+        let root = std::iter::successors(Some(value), source).take(LONGEST_PATH).last().unwrap_or(value);
+        matches!(program.values[root].op, Op::Parameter(_) | Op::This)
+            && solver.marked.has(Ref(program.function_of(root).raw()), Marks::CALLED_BY_HOST)
+    }
+
+    /// A call such as `Object.assign(object, { a })` or `Reflect.set(object, "a", 1)`.
+    fn modification(&mut self, call: ValueId, index: usize) {
+        let site = self.program.values[call].as_call().expect("only a call has a model");
+        let mut slots = self.solver.context.arguments(call);
+        let Some(object) = slots.by_ref().take(index + 1).last() else { return };
+        let rest = site.arguments.get(index + 1..).unwrap_or_default();
+        let members = match rest.first().and_then(|&key| self.text(key)) {
+            Some(name) => Some(vec![name]),
+            None if site.form.spread => None,
+            None => rest
+                .iter()
+                .map(|&source| self.literal_keys(source, call))
+                .collect::<Option<Vec<_>>>()
+                .map(|it| it.concat()),
+        };
+        for &referent in self.refs(object) {
+            match &members {
+                Some(names) => names.iter().for_each(|name| self.patch(referent, Some(name), ANYTHING)),
+                None => self.patch(referent, None, ANYTHING),
+            }
+        }
+    }
+
+    /// The keys of an object literal that is made in the arguments of a call, and is whole when it is made.
+    fn literal_keys(&self, literal: ValueId, call: ValueId) -> Option<Vec<&'a str>> {
+        let (made, site) = (&self.program.values[literal], &self.program.values[call]);
+        let is_added_to = |between: usize| self.program.values[between].operands.first() == Some(&literal);
+        let is_whole = made.op == Op::New(Container::Object)
+            && site.span.file == made.span.file
+            && site.span.range().contains(&(made.span.start as usize))
+            && !(literal.index() + 1..call.index()).any(is_added_to);
+        is_whole.then(|| made.operands.iter().step_by(2).map(|&key| self.text(key)).collect())?
+    }
+
+    /// Unknown code may patch the member that is named after an object, as in `spyOn(Date, "now")`, or any member
+    /// of a module or a prototype. It is given a function to call it, and the global object to read it.
+    fn unknown_call(&mut self, call: ValueId) {
+        let Some(site) = self.program.values[call].as_call().filter(|site| site.form.binds_this) else {
+            return;
+        };
+        let receiver = site.receiver.map(Slot::Value);
+        let given = receiver.into_iter().chain(self.solver.context.arguments(call));
+        let operands = &self.program.values[call].operands[1..];
+        // In `console.log.apply(console, all)` it is only the `this`.
+        let method = self.program.values[site.callee].op;
+        let forwards = matches!(method, Op::Get(Access::Property(name))
+            if self.models.method(Receiver::Function, self.program.name(name)).is_some_and(FunctionModel::forwards));
+        for (index, slot) in given.enumerate().filter(|&(index, _)| !forwards || index != 1) {
+            let name = operands.get(index + 1).and_then(|&next| self.text(next));
+            for &referent in self.refs(slot) {
+                if self.solver.context.is_container(referent, Kinds::all()) {
+                    continue;
+                }
+                let is_argument = receiver.is_none() || index > 0;
+                match (self.solver.context.referents.get(referent), name) {
+                    (Referent::Module(path), Some(_)) if is_argument && path.ends_with(".prototype") => {
+                        self.patch(referent, name, ANYTHING)
+                    }
+                    (_, Some(name)) if self.has_member(referent, name) => {
+                        self.patch(referent, Some(name), ANYTHING)
+                    }
+                    (Referent::Module(path), _) if is_argument && &*path != GLOBAL => {
+                        self.patch(referent, None, ANYTHING)
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    /// Code in a literal that `eval` runs may replace, or hide, each built-in that it names.
+    fn evaluation(&mut self, call: ValueId) {
+        let site = self.program.values[call].as_call().expect("only a call has a model");
+        let code = site.arguments.first().filter(|_| site.form.binds_this).and_then(|&code| self.text(code));
+        for word in code.unwrap_or_default().split(|c: char| !c.is_alphanumeric()) {
+            if !word.is_empty() && self.models.global(word).is_some() {
+                self.patches.add(GLOBAL, Some(word));
+            }
+        }
+    }
+
+    /// A built-in that has escaped may come back as an unknown object, and be patched as that.
+    fn lost_objects(&mut self) {
+        let (context, strays) = (self.solver.context, std::mem::take(&mut self.strays));
+        let is_among = |names: &FxHashSet<Symbol>, name: &str| {
+            context.program.names.get(name).is_some_and(|name| names.contains(&name))
+        };
+        for referent in self.solver.marked.those(Marks::ESCAPED) {
+            let (members, path) = match context.referents.get(referent) {
+                Referent::Module(path) if &*path == GLOBAL => (self.models.members(""), None),
+                Referent::Module(path) => (self.members(&path), Some(path.to_string())),
+                Referent::Library(_) => {
+                    let path = &context.model(referent).name;
+                    (self.members(path), Some(path.to_string()))
+                }
+                Referent::Typed(ty) => {
+                    (Receiver::of(&ty).map(|it| self.models.members_of(it.name())).unwrap_or_default(), None)
+                }
+                _ => continue,
+            };
+            let function = Stored { kinds: Kinds::FUNCTION, is_own_code: true };
+            for name in members.into_iter().filter(|name| is_among(&strays.names, name)) {
+                self.patch(referent, Some(name), function);
+            }
+            let Some(path) = path else { continue };
+            // The solver itself dropped it, from a helper that is given too many objects.
+            if strays.has_computed && self.solver.marked.has(referent, Marks::SPILLED) {
+                self.patch(referent, None, function);
+            }
+            let prototype = format!("{path}.prototype");
+            for name in self.members(&prototype).into_iter().filter(|name| is_among(&strays.methods, name)) {
+                self.patch_prototype(&prototype, Some(name), function);
+            }
+        }
+    }
+
+    /// A computed key names a global only if the program has that name as a string or as a key.
+    fn named_globals(&mut self) {
+        if !self.writes_any_global {
+            return;
+        }
+        for (value, instruction) in self.program.instructions() {
+            let name = match instruction.op {
+                Op::Set(access) | Op::Define(access, _) => access.name().map(|name| self.program.name(name)),
+                _ => self.text(value),
+            };
+            if name.is_some_and(|name| self.is_global(name)) {
+                self.patches.add(GLOBAL, name);
+            }
+        }
+    }
+
+    /// Whether it is a global that has a model, and that the program reads by its name.
+    fn is_global(&self, name: &str) -> bool {
+        let program = self.program;
+        program.names.get(name).is_some_and(|it| program.globals.contains(&it))
+            && self.models.global(name).is_some()
+    }
+
+    /// Whether some value that has no named type has a built-in method of this name.
+    fn is_inherited(&self, name: &str) -> bool {
+        name.starts_with('@') || PROTOTYPES.iter().any(|&(.., it)| self.models.method(it, name).is_some())
+    }
+
+    /// The names that the models have under a path.
+    fn members(&self, path: &str) -> Vec<&'s str> {
+        let models: &'s Models = self.solver.context.models;
+        match PROTOTYPES.iter().find(|&&(_, owner, _)| owner == path) {
+            Some((.., receiver)) => models.members_of(receiver.name()),
+            None => models.members(path),
+        }
+    }
+
+    fn has_member(&self, referent: Ref, name: &str) -> bool {
+        let has = |path: &str| self.models.global(&format!("{path}.{name}")).is_some();
+        match self.solver.context.referents.get(referent) {
+            Referent::Module(path) if &*path == GLOBAL => self.is_global(name),
+            Referent::Module(path) if &*path == SOME_PROTOTYPE => self.is_inherited(name),
+            Referent::Module(path) => {
+                has(&path) || (is_prototype(&path) && self.members(&path).contains(&name))
+            }
+            Referent::Library(_) => has(&self.solver.context.model(referent).name),
+            Referent::Typed(ty) => Receiver::of(&ty).is_some_and(|it| self.models.method(it, name).is_some()),
+            _ => false,
+        }
+    }
+
+    /// Notes a write to the referent, if that is the host's. With no name, the key may be any.
+    fn patch(&mut self, referent: Ref, name: Option<&str>, stored: Stored) {
+        let context = self.solver.context;
+        if context.is_container(referent, Kinds::all()) {
+            return;
+        }
+        let is_known = name.is_none_or(|name| self.has_member(referent, name));
+        let is_code = stored.kinds.contains(Kinds::FUNCTION);
+        match context.referents.get(referent) {
+            Referent::Module(path) if is_prototype(&path) => self.patch_prototype(&path, name, stored),
+            // Built-ins do not look one another up there.
+            Referent::Module(path) if &*path == GLOBAL && name.is_some() && is_known => {
+                self.patches.add(GLOBAL, name)
+            }
+            Referent::Module(path) if &*path == GLOBAL => self.writes_any_global |= name.is_none(),
+            Referent::Module(path) => self.patch_path(&path, name, stored),
+            Referent::Library(_) => self.patch_path(&context.model(referent).name, name, stored),
+            Referent::Typed(ty) => {
+                let Some(receiver) = Receiver::of(&ty) else { return };
+                let field = name.and_then(|name| self.models.field(receiver.name(), name));
+                let is_retyped = field.is_some_and(|ty| !Kinds::of_type(ty).contains(stored.kinds));
+                match name {
+                    Some(_) if is_known || is_retyped => self.patches.add(INSTANCES, name),
+                    None if stored.is_own_code => self.patches.add(&instances_of(receiver), None),
+                    _ => {}
+                }
+                self.patches.are_called |= stored.is_own_code || (is_code && is_known && name.is_some());
+            }
+            _ => {}
+        }
+    }
+
+    /// A member with no model is unknown already.
+    fn patch_path(&mut self, path: &str, name: Option<&str>, stored: Stored) {
+        let has_model = match name {
+            Some(name) => self.models.global(&format!("{path}.{name}")).is_some(),
+            None => !self.members(path).is_empty(),
+        };
+        if has_model {
+            self.patches.add(path, name);
+            self.patches.are_called |= stored.kinds.contains(Kinds::FUNCTION);
+        }
+    }
+
+    fn patch_prototype(&mut self, path: &str, name: Option<&str>, stored: Stored) {
+        let owner = match PROTOTYPES.iter().find(|&&(_, owner, _)| owner == path) {
+            Some(_) => path,
+            // Helpers that bind or mix in methods write under computed keys to prototypes of the program's own.
+            None if path == SOME_PROTOTYPE && name.is_none() => return,
+            None if path == SOME_PROTOTYPE => OBJECT_PROTOTYPE,
+            None => INSTANCES,
+        };
+        self.patches.add(owner, name);
+        if stored.kinds.contains(Kinds::FUNCTION)
+            && (owner == INSTANCES || name.is_none_or(|name| self.is_inherited(name)))
+        {
+            (self.patches.are_called, self.patches.are_inherited) = (true, true);
+        }
+    }
+}
+
+fn is_prototype(path: &str) -> bool {
+    path.ends_with(".prototype") || path == SOME_PROTOTYPE
+}
