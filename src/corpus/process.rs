@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
 
 use super::baseline::Status;
@@ -70,6 +70,7 @@ impl Slot {
 
 struct Process {
     child: Child,
+    requests: Sender<String>,
     replies: Receiver<String>,
     complaints: Receiver<String>,
     /// The CPU time that it last reported.
@@ -87,6 +88,13 @@ fn drain(pipe: impl std::io::Read + Send + 'static) -> std::io::Result<Receiver<
     Ok(lines)
 }
 
+/// Writes lines to a pipe as it takes them, so that the sender never waits for a reader that has stalled.
+fn feed(mut pipe: impl Write + Send + 'static) -> std::io::Result<Sender<String>> {
+    let (sender, lines) = mpsc::channel();
+    std::thread::Builder::new().spawn(move || lines.iter().try_for_each(|line| writeln!(pipe, "{line}")))?;
+    Ok(sender)
+}
+
 impl Process {
     fn start(launch: &Launch) -> Result<Process, String> {
         let spawn = || {
@@ -94,9 +102,10 @@ impl Process {
             command.args(&launch.arguments).env(VARIABLE, "1").env("RUST_BACKTRACE", "0");
             let mut child =
                 command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+            let requests = feed(child.stdin.take().expect("the input is piped"))?;
             let replies = drain(child.stdout.take().expect("the output is piped"))?;
             let complaints = drain(child.stderr.take().expect("the errors are piped"))?;
-            Ok(Process { child, replies, complaints, spent: Duration::ZERO })
+            Ok(Process { child, requests, replies, complaints, spent: Duration::ZERO })
         };
         let unstarted = |why: String| format!("cannot start a worker process: {why}");
         let mut process = spawn().map_err(|error: std::io::Error| unstarted(reason(&error)))?;
@@ -107,10 +116,8 @@ impl Process {
     }
 
     fn ask(&mut self, line: &str, timeout: Option<Duration>, wait: Duration) -> Result<Reply, Failure> {
-        if let Some(input) = &mut self.child.stdin {
-            // A worker that has died is noticed below.
-            _ = writeln!(input, "{line}");
-        }
+        // A worker that has died is noticed below.
+        _ = self.requests.send(line.to_owned());
         let (before, mut idle) = (self.spent, 0);
         while idle < IDLE_WAITS {
             let reply = match self.replies.recv_timeout(wait) {
@@ -201,6 +208,19 @@ mod tests {
     fn a_worker_that_uses_no_cpu_is_given_up() {
         let (reply, _) = answer("spent 6; read never", Duration::from_millis(1));
         assert_eq!(reply.err().unwrap().status, Status::Stalled);
+    }
+
+    #[test]
+    fn a_worker_that_reads_nothing_is_given_up() {
+        let launch = Launch {
+            executable: "sleep".into(),
+            arguments: vec!["1000".into()],
+            setup: "more than a pipe holds".repeat(100_000),
+            stamp: 7,
+            timeout: None,
+            wait: Duration::from_millis(1),
+        };
+        assert!(Process::start(&launch).err().unwrap().contains("used no CPU time"));
     }
 
     #[test]

@@ -67,6 +67,7 @@ fn credentials(project: Option<&Path>) -> Vec<String> {
     let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
     let mut settings: Vec<(String, String)> =
         std::env::vars_os().map(|(name, value)| (text(name).to_ascii_lowercase(), text(value))).collect();
+    settings.retain(|(name, _)| name.starts_with("npm_config_"));
     let named =
         settings.iter().filter(|(name, _)| name == "npm_config_userconfig").map(|(_, path)| path.into());
     let folders = project.map(Path::to_owned).into_iter().chain(std::env::home_dir());

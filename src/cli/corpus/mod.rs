@@ -1,25 +1,25 @@
 //! `ssalog corpus`: regression runs, and the merging of their shards.
 
+mod ending;
+
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::ValueEnum;
 
+use self::ending::Ending;
 use super::check::{Choice, rehearse};
 use super::console::{self, Failed, Outcome, Verdict, count, fail};
-use super::outputs::{Outputs, replaceable_by_report};
 use super::session::{Shared, parse_size, progress_bar};
 use super::subject::{Budgets, parse_seconds};
-use crate::corpus::baseline::{Baseline, Provenance, Scope, Status};
-use crate::corpus::compare::{Comparison, Share};
-use crate::corpus::manifest::Manifest;
+use crate::corpus::baseline::{Provenance, Scope, Status};
+use crate::corpus::compare::Share;
 use crate::corpus::runner::Runner;
 use crate::corpus::shard::{self, Shard};
-use crate::corpus::sources::{self, Lister, Source};
-use crate::corpus::{provenance, report, store, worker};
-use crate::driver::{Checks, Language, Settings, Staged, Tests, display_path, read_text};
-use crate::source::{SourceMap, printable};
+use crate::corpus::{provenance, report, sources, store, worker};
+use crate::driver::{Checks, Settings, Staged, Tests, display_path, read_text};
+use crate::source::printable;
 
 #[derive(clap::Subcommand, Debug)]
 pub(super) enum Command {
@@ -75,29 +75,6 @@ pub(super) struct MergeArgs {
     /// List every difference in full
     #[arg(long, short)]
     verbose: bool,
-}
-
-/// What both commands do with their results.
-#[derive(clap::Args, Debug)]
-struct Ending {
-    /// The recorded results to compare with
-    #[arg(long, value_name = "FILE")]
-    baseline: Option<PathBuf>,
-    /// Accept the differences: write the baseline
-    #[arg(long, requires = "baseline")]
-    bless: bool,
-    /// Write the results here, as a baseline or a shard of one
-    #[arg(long, short, value_name = "FILE")]
-    output: Option<PathBuf>,
-    /// Write a JUnit XML report, with a test case for each file
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
-    /// Write a Markdown summary, with the slowest programs
-    #[arg(long, value_name = "FILE")]
-    summary: Option<PathBuf>,
-    /// Keep fetched sources here [default: ~/.cache/ssalog]
-    #[arg(long, value_name = "DIR")]
-    cache: Option<PathBuf>,
 }
 
 pub(super) fn run(command: &Command) -> Outcome {
@@ -250,146 +227,4 @@ fn merge(args: &MergeArgs) -> Outcome {
     }
     let verdict = args.ending.conclude(old.as_ref(), &new, None, &sources, args.verbose)?;
     args.ending.require_complete(&new).map(|()| verdict)
-}
-
-impl Ending {
-    /// The baseline is among them even without `--bless`, since no other may take its place.
-    fn outputs(&self, journal: Option<PathBuf>) -> Result<Outputs, Failed> {
-        let named = [
-            ("--baseline", &self.baseline),
-            ("--output", &self.output),
-            ("--junit", &self.junit),
-            ("--summary", &self.summary),
-            ("the journal", &journal),
-        ];
-        Outputs::new(named.into_iter().filter_map(|(purpose, path)| Some((purpose, path.clone()?))))
-    }
-
-    /// Makes sure, before any work, that the results may go where they are to. Gives the baseline to compare with.
-    fn prepare(&self, scope: Scope) -> Result<Option<Baseline>, Failed> {
-        self.junit.iter().chain(&self.summary).try_for_each(|path| replaceable_by_report(path))?;
-        self.output.as_ref().map(|path| store::replaceable(path, scope)).transpose().map_err(fail)?;
-        let Some(path) = &self.baseline else { return Ok(None) };
-        let old = if self.bless { store::replaceable(path, scope) } else { store::load(path).map(Some) };
-        let Some(old) = old.map_err(fail)? else { return Ok(None) };
-        let misfit = match (old.scope, scope) {
-            (Scope::Corpus, _) => return Ok(Some(old)),
-            (Scope::Shard(was, _), Scope::Shard(is, _)) if was == is => return Ok(Some(old)),
-            _ if self.bless => return Ok(None),
-            (Scope::Shard(shard, _), _) => {
-                format!("is only shard {shard}; join the shards with `ssalog corpus merge`")
-            }
-            (Scope::Findings, _) => {
-                "holds only findings, for `check --baseline`; --bless replaces it".to_owned()
-            }
-        };
-        Err(fail(format!("{} {misfit}", display_path(path))))
-    }
-
-    /// The sources of a corpus, fetched if need be, and the relations that its manifest lists.
-    fn list(
-        &self,
-        corpus: &Path,
-        max_file_size: u64,
-        outputs: &Outputs,
-    ) -> Result<(Vec<Source>, Option<Vec<String>>), Failed> {
-        let lister = Lister {
-            cache: self.cache.as_deref(),
-            max_file_size,
-            tell: &|news| console::tell(&format!("{}\n", printable(news))),
-            warn: &|message| console::warn(message),
-        };
-        let spared = |listed: Result<Vec<Source>, String>| {
-            let listed = listed.map_err(fail)?;
-            outputs.spare("a source", sources::paths(&listed)).map(|()| listed)
-        };
-        if corpus.is_dir() {
-            return Ok((spared(lister.folder(corpus))?, None));
-        }
-        if Language::of(corpus).is_some() {
-            return Err(fail(format!(
-                "{} is one source file; name a folder or a manifest",
-                display_path(corpus)
-            )));
-        }
-        let mut map = SourceMap::default();
-        let file = map.add(display_path(corpus), read_text(corpus).map_err(fail)?);
-        let manifest = std::path::absolute(corpus).unwrap_or_else(|_| corpus.to_owned());
-        let folder = manifest.parent().unwrap_or(&manifest);
-        let manifest = Manifest::parse(map.file(file).text(), folder).map_err(|mistake| {
-            console::show(&[mistake], &map);
-            Failed
-        })?;
-        outputs.spare("the manifest", [corpus])?;
-        outputs.spare("an archive of the corpus", manifest.archives())?;
-        Ok((spared(lister.manifest(&manifest))?, manifest.relations))
-    }
-
-    /// Reports the differences, and writes the files. The baseline comes last, so a run that fails leaves it alone.
-    fn conclude(
-        &self,
-        old: Option<&Baseline>,
-        new: &Baseline,
-        share: Option<Share<'_>>,
-        sources: &[Source],
-        everything: bool,
-    ) -> Outcome {
-        for (program, effort) in &new.results.efforts {
-            effort.failure.iter().for_each(|why| console::warn(format!("no results for {program}: {why}")));
-        }
-        new.results.remarks.iter().for_each(console::warn);
-        let comparison = Comparison::new(old, new, share);
-        console::print_text(
-            &report::Text { sources, color: console::stdout_color(), everything }.render(&comparison),
-        )?;
-        let save = |path: Option<&PathBuf>, text: &dyn Fn() -> String| {
-            path.map_or(Ok(()), |path| store::save(path, &text())).map_err(fail)
-        };
-        save(self.junit.as_ref(), &|| report::junit(&comparison))?;
-        save(self.summary.as_ref(), &|| report::markdown(&comparison))?;
-        save(self.output.as_ref(), &|| new.to_string())?;
-        let is_complete = new.results.undone().next().is_none();
-        save(self.baseline.as_ref().filter(|_| self.bless && is_complete), &|| new.to_string())?;
-
-        let say = |line: String| console::tell(&format!("{}\n", printable(&line)));
-        say(format!("ran {}", report::overview(&new.results)));
-        if comparison.deferred > 0 {
-            say(format!(
-                "{} that other files include can only be compared by `merge`",
-                count(comparison.deferred, "file")
-            ));
-        }
-        self.output.iter().for_each(|path| say(format!("wrote {}", display_path(path))));
-        report::without_results(&new.results).into_iter().for_each(console::warn);
-        let Some(baseline) = self.baseline.as_deref().map(display_path) else { return Ok(Verdict::Clean) };
-        let differs = !comparison.changes.is_empty();
-        if !is_complete {
-            if differs {
-                say(format!("differences from {baseline} in {}", comparison.balance()));
-            }
-            return Ok(Verdict::Found);
-        }
-        say(match (self.bless, differs, &comparison.drift[..]) {
-            (true, true, _) => format!("wrote {baseline}, accepting differences in {}", comparison.balance()),
-            (true, false, _) => format!("wrote {baseline}"),
-            (false, true, _) => {
-                format!("differences from {baseline} in {}; --bless accepts them", comparison.balance())
-            }
-            (false, false, []) => format!("no differences from {baseline}"),
-            (false, false, [first, _, _, rest @ ..]) => {
-                format!("no differences from {baseline}, though {first}, and {} more changed", rest.len() + 2)
-            }
-            (false, false, drift) => {
-                format!("no differences from {baseline}, though {}", drift.join(", and "))
-            }
-        });
-        Ok(if differs && !self.bless { Verdict::Found } else { Verdict::Clean })
-    }
-
-    /// Fails a run that left work undone, whatever the baseline says.
-    fn require_complete(&self, new: &Baseline) -> Result<(), Failed> {
-        let Some(undone) = report::undone(&new.results) else { return Ok(()) };
-        let kept = if self.bless { ", and the baseline is left as it was" } else { "" };
-        Err(fail(format!("the run is incomplete{kept}: {undone}")))
-    }
 }
