@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::check::{self, Choice};
 use super::console::{self, Failed, Outcome, Verdict, count, fail};
-use super::outputs::{Outputs, is_page, replaceable_by_report};
+use super::outputs::{Outputs, replaceable_by_report};
 use super::session::{Session, Shared};
 use super::subject::Budgets;
 use crate::analysis::Work;
@@ -42,8 +42,6 @@ pub(super) fn run(args: &Args) -> Outcome {
     check::rehearse(&checks)?;
     checks.runaways.most = MAX_OVERRUNS;
     let mut session = Session::start(&args.shared.for_checks(), &args.paths)?;
-    // An earlier page may lie among the sources.
-    session.found.inputs.retain(|input| !(is_page(Path::new(&input.path)) && outputs.replace(&input.path)));
     outputs.spare("a source", session.found.inputs.iter().map(|input| &input.path))?;
     session.settings.keeps_lowered = true;
     let inspector = Inspector { checks: &checks, draw: None };
@@ -79,8 +77,8 @@ fn check_target(output: &Path) -> Result<(), Failed> {
     let cause = match Language::of(output) {
         _ if output.is_dir() => "it is a folder",
         _ if output == Path::new("-") => "a page does not go to standard output",
-        Some(_) if !is_page(output) => "that is the name of a source file",
-        _ => return Ok(()),
+        Some(_) => "that is the name of a source file",
+        None => return Ok(()),
     };
     Err(fail(format!(
         "cannot write the page to {}: {cause}; name a file such as page.html",

@@ -15,8 +15,11 @@ use crate::driver::{Checks, Language, Staged, display_path, is_rule_file, reason
 const HEAD: u64 = 4096;
 
 /// What the start of a summary, a JUnit report or a page holds.
-const REPORT_MARKS: [&str; 3] =
-    ["## ssalog corpus\n", "<testsuites name=\"ssalog corpus\"", "<title>ssalog</title>"];
+const REPORT_MARKS: [&str; 3] = [
+    "## ssalog corpus\n",
+    "<testsuites name=\"ssalog corpus\"",
+    "<title>ssalog</title>\n<link rel=\"icon\" href=\"data:,\">",
+];
 
 /// Likewise for a baseline and a database's manifest.
 const STORE_MARKS: [&str; 2] = ["ssalog baseline, version ", "ssalog fact database, version "];
@@ -71,22 +74,14 @@ impl Outputs {
         Ok(Outputs(files))
     }
 
-    fn replacing(&self, input: &Path) -> Option<&(String, PathBuf)> {
-        if self.0.is_empty() { None } else { self.0.get(&Identity::of(input)?) }
-    }
-
-    /// Whether one of them would replace this file.
-    pub fn replace(&self, input: impl AsRef<Path>) -> bool {
-        self.replacing(input.as_ref()).is_some()
-    }
-
     /// Refuses to replace any of these inputs. `what` is what each is, as in `a source`.
     pub fn spare(
         &self,
         what: &str,
         inputs: impl IntoIterator<Item = impl AsRef<Path>>,
     ) -> Result<(), Failed> {
-        let Some((purpose, path)) = inputs.into_iter().find_map(|input| self.replacing(input.as_ref()))
+        let mut inputs = inputs.into_iter().take_while(|_| !self.0.is_empty());
+        let Some((purpose, path)) = inputs.find_map(|input| self.0.get(&Identity::of(input.as_ref())?))
         else {
             return Ok(());
         };
@@ -114,7 +109,7 @@ fn ends_in(path: &Path, extensions: &[&str]) -> bool {
 }
 
 /// Whether this is the name of a web page.
-pub(super) fn is_page(path: &Path) -> bool {
+fn is_page(path: &Path) -> bool {
     ends_in(path, &["html", "htm"])
 }
 

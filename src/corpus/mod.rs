@@ -16,6 +16,7 @@ pub(crate) mod known;
 pub(crate) mod manifest;
 mod matching;
 mod process;
+mod programs;
 pub(crate) mod provenance;
 pub(crate) mod report;
 pub(crate) mod runner;

@@ -189,7 +189,7 @@ mod tests {
         };
         let mut slot = Slot(Some(Process::start(&launch).unwrap()));
         launch.wait = wait;
-        slot.ask(&launch, &Request::Imports(0, String::new())).unwrap()
+        slot.ask(&launch, &Request::Ties(0, String::new())).unwrap()
     }
 
     fn failure(script: &str) -> (Status, String) {
@@ -198,10 +198,10 @@ mod tests {
 
     #[test]
     fn the_limit_is_on_the_cpu_time_of_one_request() {
-        let (reply, time) = answer(r#"spent 6; spent 7; echo '{"Imports":[]}'"#, WAIT);
-        assert!(matches!(reply, Ok(Reply::Imports(_))));
+        let (reply, time) = answer(r#"spent 6; spent 7; echo '{"Ready":8}'"#, WAIT);
+        assert!(matches!(reply, Ok(Reply::Ready(8))));
         assert_eq!(time, Duration::from_secs(2));
-        assert_eq!(failure(r#"spent 8; echo '{"Imports":[]}'"#).0, Status::Timeout);
+        assert_eq!(failure(r#"spent 8; echo '{"Ready":8}'"#).0, Status::Timeout);
     }
 
     #[test]

@@ -3,7 +3,7 @@
 //! Invariant: this process never parses a file, so no file can end the run.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -14,10 +14,11 @@ use super::baseline::{Baseline, Effort, FileRecord, Provenance, Results, Scope, 
 use super::hash;
 use super::journal::Journal;
 use super::process::{Failure, Launch, Slot, WAIT};
+use super::programs::{Program, Survey, group};
 use super::shard::Shard;
 use super::sources::Source;
 use super::worker::{Listed, Reply, Request, Setup};
-use crate::driver::{Language, Roles, Settled, display_path, leaders, reason};
+use crate::driver::{Language, Roles, display_path, reason};
 use crate::report::count;
 
 /// How a run is to go.
@@ -62,18 +63,6 @@ impl Finished {
     }
 }
 
-/// Files that imports connect, or one Yak file.
-struct Program {
-    source: usize,
-    /// From the source's root, with their roles.
-    files: BTreeMap<String, Settled>,
-    size: u64,
-    /// Covers the files' names, text and roles, and where their imports lead.
-    digest: u64,
-    /// What kept the imports of one of the files from being read.
-    failure: Option<(Failure, Duration)>,
-}
-
 type Answer = (Result<Reply, Failure>, Duration);
 
 impl Runner<'_> {
@@ -111,7 +100,7 @@ impl Runner<'_> {
         }
 
         let requests: Vec<Request> =
-            pending.iter().map(|program| Request::Analyse(program.source, program.files.clone())).collect();
+            pending.iter().map(|program| Request::Analyse(program.source, program.members.clone())).collect();
         let (mut done, mut is_saving) = (programs.len() - pending.len(), true);
         (self.progress)(done, programs.len());
         self.ask_all(&launch, &mut slots, &requests, |index, answer| {
@@ -131,15 +120,15 @@ impl Runner<'_> {
         })?;
 
         let mut own = BTreeSet::new();
-        for Program { source, files, .. } in &programs {
-            own.extend(files.keys().map(|path| format!("{}{path}", self.sources[*source].prefix)));
+        for Program { source, members, .. } in &programs {
+            own.extend(members.roles.keys().map(|path| format!("{}{path}", self.sources[*source].prefix)));
         }
         Ok(Finished {
             baseline: Baseline { scope, root: None, provenance: self.provenance, results },
             own,
             unreported: programs
                 .iter()
-                .flat_map(|it| it.files.values())
+                .flat_map(|it| it.members.roles.values())
                 .filter(|it| !it.is_reported())
                 .count(),
             resumed,
@@ -202,79 +191,31 @@ impl Runner<'_> {
         let is_module = |&index: &usize| Language::of(Path::new(files[index].1)) != Some(Language::Yak);
         let modules: Vec<usize> = (0..files.len()).filter(is_module).collect();
         let requests: Vec<Request> =
-            modules.iter().map(|&index| Request::Imports(files[index].0, files[index].1.clone())).collect();
-        let (mut imports, mut failures) = (vec![Vec::new(); files.len()], BTreeMap::new());
+            modules.iter().map(|&index| Request::Ties(files[index].0, files[index].1.clone())).collect();
+        let mut surveys = vec![Survey::default(); files.len()];
         self.ask_all(launch, slots, &requests, |index, answer| match answer {
-            (Ok(Reply::Imports(found)), _) => imports[modules[index]] = found,
+            (Ok(Reply::Ties(ties)), _) => surveys[modules[index]].ties = ties,
             (Ok(_), _) => unreachable!("a worker answers what it is asked"),
-            (Err(failure), time) => _ = failures.insert(modules[index], (failure, time)),
+            (Err(failure), time) => surveys[modules[index]].failure = Some((failure, time)),
         })?;
 
-        let targets = |index: usize| {
-            let paths = imports[index].iter().filter_map(|(_, path)| path.as_ref());
-            paths.filter_map(|path| files.binary_search(&(files[index].0, path)).ok()).map(Ok).collect()
-        };
-        let edges: Vec<Vec<Result<usize, String>>> = (0..files.len()).map(targets).collect();
-        let (leaders, roles) = (leaders(&edges), self.settle_roles(&edges));
-        let mut unresolved = (0..files.len()).filter(|&index| roles[index].is_reported()).flat_map(|index| {
-            imports[index]
-                .iter()
-                .filter(|(_, path)| path.is_none())
-                .map(move |(specifier, _)| (index, specifier))
-        });
-        if let Some((index, specifier)) = unresolved.next() {
-            let (imports, (source, path)) = (count(1 + unresolved.count(), "import"), files[index]);
-            let prefix = &self.sources[source].prefix;
-            (self.warn)(&format!(
-                "{imports} of the project's own found no file in the corpus, such as `{specifier}` in {prefix}{path}"
+        let (mut programs, mut surveys) = (Vec::new(), surveys.into_iter());
+        for (index, source) in self.sources.iter().enumerate() {
+            programs.extend(group(
+                index,
+                source,
+                surveys.by_ref().take(source.files.len()).collect(),
+                self.roles,
             ));
         }
-        let whole = |source: &Source| {
-            hash(
-                &source
-                    .files
-                    .iter()
-                    .map(|(path, file)| format!("{path}\0{}\0", file.digest))
-                    .collect::<String>(),
-            )
-        };
-        let wholes: Vec<u64> = self.sources.iter().map(whole).collect();
-        let mut programs: BTreeMap<usize, Program> = BTreeMap::new();
-        for (index, &(source, path)) in files.iter().enumerate() {
-            let Source { prefix, is_foreign, files, .. } = &self.sources[source];
-            let empty = Program { source, files: BTreeMap::new(), size: 0, digest: 0, failure: None };
-            let (program, file) = (programs.entry(leaders[index]).or_insert(empty), &files[path]);
-            let others = file.may_include.then_some(wholes[source]);
-            let covered = (
-                program.digest,
-                prefix,
-                is_foreign,
-                path,
-                file.digest,
-                &imports[index],
-                &roles[index],
-                others,
-            );
-            program.digest = hash(&serde_json::to_string(&covered).expect("this is plain data"));
-            program.files.insert(path.clone(), roles[index].clone());
-            program.size += file.size;
-            program.failure = program.failure.take().or(failures.remove(&index));
+        let mut unresolved = programs.iter().flat_map(|program| &program.unresolved);
+        if let Some(first) = unresolved.next() {
+            let imports = count(1 + unresolved.count(), "import");
+            (self.warn)(&format!(
+                "{imports} of the project's own found no file in the corpus, such as {first}"
+            ));
         }
-        Ok(programs.into_values().collect())
-    }
-
-    /// The role of each file of the corpus, given the files that each imports.
-    fn settle_roles(&self, edges: &[Vec<Result<usize, String>>]) -> Vec<Settled> {
-        let mut roles = Vec::new();
-        for source in self.sources {
-            let start = roles.len();
-            let files = source.files.values().zip(&edges[start..]).map(|(file, edges)| {
-                let imports = edges.iter().flatten().map(|to| to - start).collect();
-                (source.root.join(&file.path), source.text(file).unwrap_or_default(), imports)
-            });
-            roles.extend(self.roles.settle(&source.root, &files.collect::<Vec<_>>()));
-        }
-        roles
+        Ok(programs)
     }
 
     /// A worker's answer about a program, as a baseline has it. Every file shares a failure.
@@ -285,14 +226,17 @@ impl Runner<'_> {
             Err(Failure { status, cause }) => {
                 let failed = |path: &String| (path.clone(), FileRecord { status, ..FileRecord::default() });
                 (
-                    Results { files: program.files.keys().map(failed).collect(), ..Results::default() },
+                    Results {
+                        files: program.members.roles.keys().map(failed).collect(),
+                        ..Results::default()
+                    },
                     Some(cause),
                 )
             }
         };
         let source = &self.sources[program.source];
         let name = |path: &str| format!("{}{path}", source.prefix);
-        let first = name(program.files.keys().next().expect("a program has a file"));
+        let first = name(program.members.roles.keys().next().expect("a program has a file"));
         for (path, mut file) in std::mem::take(&mut results.files) {
             file.input = source.files.get(&path).map_or(0, |file| file.digest);
             file.is_foreign = source.is_foreign;

@@ -16,7 +16,7 @@ use cpu_time::{ProcessTime, ThreadTime};
 use serde::{Deserialize, Serialize};
 
 use super::baseline::{FOLDED, Recorded, Results, Status, Tally};
-use crate::driver::{self, Checks, Found, Inspector, Settings, Settled, Unit, Workers, reason};
+use crate::driver::{self, Checks, Found, Inspector, Settings, Settled, Ties, Unit, Workers, reason};
 use crate::facts::{Facts, digested};
 
 /// Set in the environment of a worker.
@@ -58,9 +58,16 @@ impl Listed {
 /// Paths start at the root of the source with that index.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Request {
-    Imports(usize, String),
-    /// The files of a program, with their roles.
-    Analyse(usize, BTreeMap<String, Settled>),
+    Ties(usize, String),
+    Analyse(usize, Members),
+}
+
+/// The files of a program, and what the rest of their source means for them.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Members {
+    pub roles: BTreeMap<String, Settled>,
+    /// Their top-level names that some file uses as globals.
+    pub shared: Vec<Box<str>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -69,7 +76,7 @@ pub(super) enum Reply {
     Spent(Duration),
     /// With the stamp of the rules and settings that it loaded.
     Ready(u64),
-    Imports(Vec<(String, Option<String>)>),
+    Ties(Ties),
     /// The files lack their digests and programs.
     Analysed(Results),
     /// ssalog failed on the program.
@@ -129,22 +136,22 @@ pub(crate) fn serve(checks: &Checks, mut settings: Settings, stamp: u64) -> Resu
     let mut found: Vec<Option<Found>> = vec![None; setup.sources.len()];
     for line in lines {
         let request: Request = serde_json::from_str(&line).map_err(garbled)?;
-        let (Request::Imports(source, _) | Request::Analyse(source, _)) = request;
+        let (Request::Ties(source, _) | Request::Analyse(source, _)) = request;
         let listed @ Listed { root, .. } = &setup.sources[source];
         // From here paths are short and the same on every machine, and it is where Yak looks for includes.
         if let Err(error) = std::env::set_current_dir(root) {
             return send(&Reply::Fatal(format!("cannot enter {}: {}", root.display(), reason(&error))));
         }
         let found = &*found[source].get_or_insert_with(|| listed.found());
-        if let Request::Analyse(_, files) = &request {
-            settings.roles.settled = files.clone();
+        if let Request::Analyse(_, members) = &request {
+            settings.roles.settled = members.roles.clone();
         }
         let settings = &settings;
         send(&workers.run(|| match &request {
-            Request::Imports(_, path) => Reply::Imports(found.imports(path, settings)),
-            Request::Analyse(_, files) => {
+            Request::Ties(_, path) => Reply::Ties(found.ties(path, settings)),
+            Request::Analyse(_, Members { roles, shared }) => {
                 let mut results = Results::default();
-                for unit in found.analyse(&Vec::from_iter(files.keys().cloned()), settings) {
+                for unit in found.analyse(&Vec::from_iter(roles.keys().cloned()), shared.clone(), settings) {
                     match record(&unit, checks, setup.listed.as_ref()) {
                         Ok(part) => results.absorb(part),
                         Err(reply) => return reply,

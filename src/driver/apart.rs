@@ -2,12 +2,24 @@
 
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 use super::discover::{Found, Input, Language, Origin};
 use super::files::display_path;
-use super::modules::{self, plan};
-use super::resolve::Projects;
+use super::modules::{plan, survey};
+use super::resolve::{Projects, Resolvers};
 use super::unit::{Settings, Unit};
-use crate::frontend::js::Request;
+use crate::frontend::js::{Globals, Request};
+
+/// What ties a file to the others.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Ties {
+    /// Each specifier that does not name a module of the host's, and its file if it has one.
+    pub imports: Vec<(String, Option<String>)>,
+    pub globals: Globals,
+    /// Its package.json names it.
+    pub is_entry: bool,
+}
 
 impl Found {
     /// These files and no others: an import or `include` of any other file finds nothing.
@@ -29,24 +41,33 @@ impl Found {
         Found { projects: Some(Projects::new(self.folders.first().cloned())), ..self }
     }
 
-    /// Each specifier of an input that does not name a module of the host's, and its file if it has one.
-    /// It must run on a worker.
-    pub fn imports(&self, path: &str, settings: &Settings) -> Vec<(String, Option<String>)> {
-        let imports = self.input(path).map(|input| modules::imports(input, self, settings));
+    /// Those of an input. It must run on a worker.
+    pub fn ties(&self, path: &str, settings: &Settings) -> Ties {
+        let node = self.input(path).and_then(|input| survey(input, &Resolvers::new(self), settings).ok());
         let named = |(request, file): (Request, Result<Input, String>)| {
             (request.specifier.into_string(), file.ok().map(|file| file.path))
         };
-        imports.into_iter().flatten().map(named).collect()
+        node.map_or_else(Ties::default, |node| Ties {
+            imports: node.wanted.into_iter().map(named).collect(),
+            globals: node.globals,
+            is_entry: node.module.is_entry,
+        })
     }
 
-    /// Analyses the inputs with these paths, among which must be all that they import. It must run on a worker.
-    pub fn analyse<'m>(&self, paths: &[String], settings: &'m Settings) -> impl Iterator<Item = Unit<'m>> {
+    /// Analyses the inputs with these paths, among which must be all that they import. Other files use the
+    /// `globals`. It must run on a worker.
+    pub fn analyse<'m>(
+        &self,
+        paths: &[String],
+        globals: Vec<Box<str>>,
+        settings: &'m Settings,
+    ) -> impl Iterator<Item = Unit<'m>> {
         let file = |path: &String| match &self.input(path)?.origin {
             Origin::Disk(file) => Some(file.clone()),
             Origin::Memory(_) => None,
         };
         let part = Found::closed(&paths.iter().filter_map(file).collect::<Vec<_>>());
-        let part = Found { projects: self.projects.clone(), ..part };
+        let part = Found { projects: self.projects.clone(), other_globals: Globals::using(globals), ..part };
         plan(&part, settings).into_iter().map(move |plan| Unit::build(plan, self, settings))
     }
 }

@@ -24,6 +24,7 @@ mod trail;
 mod unit;
 mod workers;
 
+pub(crate) use apart::Ties;
 pub(crate) use checks::Checks;
 pub(crate) use comments::{Verb, directives};
 pub(crate) use discover::{Found, Language, discover, walk};

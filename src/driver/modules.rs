@@ -31,10 +31,10 @@ pub(super) struct Plan {
 }
 
 /// A file, and the files that it asks for.
-struct Node {
-    module: Module,
-    globals: Globals,
-    wanted: Vec<(Request, Result<Input, String>)>,
+pub(super) struct Node {
+    pub module: Module,
+    pub globals: Globals,
+    pub wanted: Vec<(Request, Result<Input, String>)>,
     time: Duration,
 }
 
@@ -57,7 +57,8 @@ pub(super) fn plan(found: &Found, settings: &Settings) -> Vec<Plan> {
         }
     }
 
-    let shared = Globals::shared(nodes.iter().flatten().map(|node| &node.globals));
+    let shared =
+        Globals::shared(nodes.iter().flatten().map(|node| &node.globals).chain([&found.other_globals]));
     nodes.iter_mut().flatten().zip(shared).for_each(|(node, names)| node.module.shared_names = names);
 
     let target = |file: &Result<Input, String>| {
@@ -163,17 +164,8 @@ pub(crate) fn leaders(edges: &[Vec<Result<usize, String>>]) -> Vec<usize> {
     (0..edges.len()).map(|at| find(&mut leaders, at)).collect()
 }
 
-/// The file of each request of one file that does not name a module of the host's, or why it has none.
-pub(super) fn imports(
-    file: &Input,
-    found: &Found,
-    settings: &Settings,
-) -> Vec<(Request, Result<Input, String>)> {
-    survey(file, &Resolvers::new(found), settings).map(|node| node.wanted).unwrap_or_default()
-}
-
 /// Reads and outlines a file. The error says why it is no module that others can import.
-fn survey(file: &Input, resolvers: &Resolvers<'_>, settings: &Settings) -> Result<Node, String> {
+pub(super) fn survey(file: &Input, resolvers: &Resolvers<'_>, settings: &Settings) -> Result<Node, String> {
     if file.language != Language::JavaScript {
         return Err("it is not JavaScript".to_owned());
     }

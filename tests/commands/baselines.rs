@@ -125,8 +125,10 @@ fn a_baseline_that_was_saved_another_way_is_read_or_named() {
         sandbox.run(RUN).exits(0);
     }
     let utf16: Vec<u8> = format!("\u{FEFF}{base}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    sandbox.write("base", utf16);
+    sandbox.run(RUN).exits(0);
     for (bytes, cause, is_blessable) in [
-        (utf16, "UTF-16", false),
+        (b"\xFF".to_vec(), "save it as UTF-8", false),
         (
             base.replace("version 1", "version 3").into(),
             "of version 3, and this ssalog reads versions 1 to 2",

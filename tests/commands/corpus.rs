@@ -141,7 +141,7 @@ fn an_edit_is_blamed_for_what_it_does_to_other_files_of_the_program() {
 fn files_come_and_go_and_begin_and_cease_to_fail() {
     let sandbox = blessed();
     sandbox.write("c/broken.yak", "x = 1\n");
-    sandbox.write("c/js/alone.ts", b"\xFF\xFEx\0");
+    sandbox.write("c/js/alone.ts", crate::losses::LFS_POINTER);
     sandbox.write("c/new.yak", "");
     std::fs::remove_file(sandbox.path("c/a.yak")).unwrap();
     let run = sandbox.run(RUN).exits(1).tells("1 file began to fail, 1 file ceased to fail");
@@ -252,4 +252,41 @@ fn a_corpus_run_gives_files_the_roles_and_findings_that_check_does() {
     sandbox.run(&format!("{RUN} --tests linked")).exits(1).prints("app.test.js: the setting `tests` changed");
     sandbox.run(&format!("{BLESS} --all-roles")).prints("dist/app.js: the setting `all-roles` changed");
     assert_eq!(recorded(), places("--all-roles"));
+}
+
+#[test]
+fn a_corpus_has_the_sources_that_check_finds() {
+    let sandbox = Sandbox::new(&[
+        ("c/App.vue", "<script>import { one } from './lib.js';</script><template>{{ one }}</template>"),
+        ("c/lib.js", "export const one = 1;"),
+        ("c/empty.svelte", "<p>Hello</p>"),
+        ("c/page.html", "<script>show(1)</script>"),
+        ("c/plain.html", "<p>Hello</p>"),
+        ("c/tool", "#!/usr/bin/env node\nrequire('./lib.js');"),
+        ("c/._lib.js", "\0\0"),
+        ("c/tsconfig.json", "{"),
+        ("c/typed.ts", "import 'alias';"),
+    ]);
+    sandbox.write("c/latin.js", b"// caf\xE9\nshow(2);");
+    sandbox
+        .run("corpus run c -o base")
+        .exits(0)
+        .tells("ran 7 files in 5 programs (7 ok)")
+        .tells("tsconfig.json");
+    sandbox.run("check c").tells("checked 7 files");
+}
+
+#[test]
+fn scripts_in_two_programs_share_their_globals_in_any_shard() {
+    let rule = "rule(\"number\", \"note\", \"x\").\n\
+                finding(\"number\", c, \"y\") :- call_to(c, \"console.log\"), argument(c, 0, v), type_of(v, \"number\").";
+    let sandbox =
+        Sandbox::new(&[("r.dl", rule), ("c/a.js", "var n = 0; function f() { console.log(n) } f()")]);
+    sandbox.run(BLESS).exits(0).tells("1 finding");
+    sandbox.write("c/b.js", "n = 'text'");
+    sandbox.run("check c --rules r.dl").exits(0);
+    for number in 1..=2 {
+        sandbox.run(&format!("corpus run c --rules r.dl --shard {number}/2 -o {number}")).exits(0);
+    }
+    sandbox.run("corpus merge 1 2 --baseline base").exits(1).tells("1 lost finding");
 }

@@ -6,6 +6,9 @@ use crate::corpus::{FILES, RUN, blessed};
 use crate::sandbox::{RULES, Sandbox};
 use crate::version_1::stored;
 
+pub const LFS_POINTER: &str = "version https://git-lfs.github.com/spec/v1\n\
+    oid sha256:4d7a214614ab2935c943f9e0ff69d22eadbb8f32b1258daaa5e2ca24d17e2393\nsize 12345\n";
+
 /// Every file of the sandbox, with its bytes.
 fn contents(sandbox: &Sandbox) -> Vec<(std::path::PathBuf, Vec<u8>)> {
     let mut walk = ignore::WalkBuilder::new(sandbox.path(""));
@@ -244,4 +247,12 @@ fn a_baseline_that_lacks_a_block_never_passes() {
             _ => run.exits(1).prints("the input is new"),
         };
     }
+}
+
+#[test]
+fn a_pointer_of_git_lfs_is_named_and_not_parsed() {
+    let sandbox = Sandbox::new(&[("c/a.js", LFS_POINTER), ("c/b.yak", &LFS_POINTER.replace('\n', "\r\n"))]);
+    let run = sandbox.run("check c").exits(1);
+    assert_eq!([run.out.matches("Git LFS pointer").count(), run.out.matches("[unreadable]").count()], [2, 2]);
+    sandbox.run("corpus run c -o base").exits(0).tells("(2 unreadable)");
 }

@@ -104,7 +104,7 @@ fn a_mistake_in_a_manifest_is_named_before_any_tool_runs() {
         (b"version = 1\nsources = 1", "unknown field `sources`"),
         (b"version = 1\n[source.\"..\"]\npath = \".\"", "a name that a folder could have"),
         (b"version = 1\nrelations = [\"cals\"]\n[source.s]\npath = \".\"", "did you mean `calls`?"),
-        (b"\xFF\xFEv\0", "UTF-16"),
+        (b"version = 1 # caf\xE9", "save it as UTF-8"),
     ] {
         sandbox.write("m/corpus.toml", manifest);
         run_offline(&sandbox).refuses(cause);
@@ -282,6 +282,7 @@ fn a_commit_is_fetched_as_it_was_committed_and_then_needs_no_git() {
     let module = "5".repeat(40);
     std::fs::create_dir_all(sandbox.path("m/repo/vendor/lib")).unwrap();
     git(&format!("update-index --add --cacheinfo 160000,{module},vendor/lib"));
+    sandbox.write("m/repo/large.js", crate::losses::LFS_POINTER);
     #[cfg(unix)]
     std::os::unix::fs::symlink("../elsewhere.yak", sandbox.path("m/repo/link.yak")).unwrap();
     let first = commit();
@@ -293,11 +294,11 @@ fn a_commit_is_fetched_as_it_was_committed_and_then_needs_no_git() {
     pin(&first);
     // As in a hook, which must not lead git to the repository that runs it.
     let hooked = sandbox.command(RUN).env("GIT_OBJECT_DIRECTORY", sandbox.path("nowhere")).output().unwrap();
-    Run::from(hooked).exits(0).tells("fetching g\n").tells("(2 ok)");
-    assert_eq!(files(&sandbox), ["g/a.yak", "g/kept.yak"]);
+    Run::from(hooked).exits(0).tells("fetching g\n").tells("(2 ok, 1 unreadable)");
+    assert_eq!(files(&sandbox), ["g/a.yak", "g/kept.yak", "g/large.js"]);
 
     std::fs::remove_dir_all(sandbox.path("m/repo")).unwrap();
-    let run = run_offline(&sandbox).exits(0).tells("1 finding");
+    let run = run_offline(&sandbox).exits(0).tells("2 findings");
     let run = run.tells(&format!("g/vendor/lib is left out: it is a submodule; make its commit {module}"));
     assert_eq!(run.err.contains("g/link.yak is left out: it is a link to ../elsewhere.yak"), cfg!(unix));
     pin(&"2".repeat(40));

@@ -39,7 +39,7 @@ impl Roles {
             path,
             text,
             whence: Whence::Disk,
-            is_javascript: Language::of(file) != Some(Language::Yak),
+            is_javascript: Language::of_named(file) == Language::JavaScript,
             imports: imports.clone(),
         });
         let roles = Roles { roots: vec![folder.to_owned()], ..self.clone() };

@@ -4,6 +4,7 @@ use memchr::memmem;
 use oxc::allocator::Allocator;
 use oxc::semantic::SemanticBuilder;
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
 use super::Module;
 use super::outline::Markup;
@@ -12,7 +13,7 @@ use super::outline::Markup;
 pub(super) const GLOBAL_OBJECT: &[&str] = &["globalThis", "global", "window", "self"];
 
 /// One file's.
-#[derive(Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Globals {
     /// Its top-level names, if it may be a classic script.
     declared: Vec<Box<str>>,
@@ -40,6 +41,11 @@ impl Globals {
             _ = outline.stack.run(|| globals.add_names(module));
         }
         globals
+    }
+
+    /// Stands for files that are not at hand, and that use these names.
+    pub fn using(names: Vec<Box<str>>) -> Globals {
+        Globals { declared: Vec::new(), used: names }
     }
 
     fn add_names(&mut self, module: &Module) {
