@@ -403,6 +403,7 @@ mod tests {
             let mut baseline = parse(VERSION_1).unwrap();
             let mut file = baseline.results.files["my lib.yak"].clone();
             file.programs.insert(text.to_owned());
+            file.relations.clear();
             file.findings[0].rule = text.to_owned();
             file.findings[0].message = Message::Text(text.to_owned());
             baseline.results.files.insert(text.to_owned(), file);
