@@ -73,13 +73,17 @@ fn find_takes_a_map_and_may_give_any_match() {
 }
 
 #[test]
-fn rows_of_the_hosts_and_shared_results_pass_the_audit() {
+fn host_rows_shared_results_and_extreme_arguments_pass_the_audit() {
     let sandbox = Sandbox::new(&[
         (
             "rows.yak",
             "for i, node in xpath.Find(xpath.LoadHTMLDocument(\"<p>a</p>\")~, \"//p\") { println(i, node) }",
         ),
         ("shared.yak", "rewrite = func(packet) { return poc.ReplaceHTTPPacketBody(packet, \"x\") }"),
+        (
+            "extremes.yak",
+            "f = (a, b) => a\nleast = -9223372036854775807 - 1\nprintln(f(least, 0), f(0, least))",
+        ),
         ("list.yak", "println(poc.ReplaceHTTPPacketBody([]int{}, \"x\"))"),
     ]);
     sandbox.run("audit --seeds 40 .").exits(0);

@@ -4,6 +4,7 @@
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHasher;
+use xxhash_rust::xxh3::Xxh3Default;
 
 use super::heap::Heap;
 use super::value::{ObjectId, Value};
@@ -34,7 +35,8 @@ pub(crate) fn mix(seed: u64, part: impl Hash) -> u64 {
 impl Heap {
     pub fn digest<'v>(&'v self, values: impl IntoIterator<Item = &'v Value>) -> Digest {
         let mut queue: Vec<&Value> = values.into_iter().collect();
-        let mut hasher = FxHasher::default();
+        // Equal digests are taken for equal values, and the faster hash gives one for `(MIN, 0)` and `(0, MIN)`.
+        let mut hasher = Xxh3Default::new();
         let (mut complete, mut objects, mut closures, mut next) = (true, Vec::new(), Vec::new(), 0);
         while let Some(&value) = queue.get(next) {
             next += 1;
