@@ -82,7 +82,7 @@ fn a_malformed_fact_file_is_named_with_its_place() {
     for (facts, told) in [
         (&b"1\t2\nx1\t3\n"[..], ["`x1` is not a value of type `number`", "edge.facts:2:1"]),
         (b"1\t2\n2\t3\n3,4\n", ["`edge` needs 2 fields, and this line has 1", "edge.facts:3:1"]),
-        (b"\xFF\xFE1\0", ["UTF-16", "edge.facts"]),
+        (b"1\0\t\x002\0", ["UTF-16", "edge.facts"]),
     ] {
         let project = Project::new(&[("p.dl", PATHS), ("edge.facts", facts)]);
         let outcome = project.run(&[]);
