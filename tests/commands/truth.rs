@@ -252,6 +252,37 @@ fn classic_scripts_share_their_top_level_variables() {
 }
 
 #[test]
+fn each_script_in_markup_is_classic_or_a_module_by_its_own_tag() {
+    let classic = [
+        ("a.html", "<script>CODE</script>"),
+        ("a.astro", "<script is:inline>CODE</script>"),
+        ("a.svelte", "<svelte:head><script>CODE</script></svelte:head>"),
+    ];
+    let modules = [
+        ("a.html", "<script type=module>CODE</script>"),
+        ("a.astro", "<script>CODE</script>"),
+        ("a.svelte", "<script>CODE</script>"),
+    ];
+    let file = |(name, text): (&str, &str), code| format!("\n// {name}\n{}", text.replace("CODE", code));
+    for script in classic {
+        assert_eq!(shown(&file(script, "show(this)")), None, "{script:?}");
+        assert_eq!(shown(&file(script, "let n = 0; load(); show(n)")), None, "{script:?}");
+        assert_eq!(shown_type(&file(script, "show(module)")), "any", "{script:?}");
+    }
+    for script in modules {
+        assert_eq!(shown(&file(script, "show(this)")).unwrap(), "undefined", "{script:?}");
+        assert_eq!(shown(&file(script, "let n = 0; load(); show(n)")).unwrap(), "0", "{script:?}");
+    }
+}
+
+#[test]
+fn a_library_that_probes_for_commonjs_may_run_without_it() {
+    for probe in ["typeof module === 'undefined'", "typeof exports === 'object'", "typeof module"] {
+        assert_eq!(shown(&format!("\n// a.js\nshow({probe})")), None, "{probe}");
+    }
+}
+
+#[test]
 fn a_template_may_assign_and_call_what_it_names() {
     let component = |template: &str| {
         format!(

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Module;
 use super::outline::Markup;
+use super::scripts::Script;
 
 /// The names of the global object.
 pub(super) const GLOBAL_OBJECT: &[&str] = &["globalThis", "global", "window", "self"];
@@ -31,7 +32,8 @@ impl Globals {
                 globals.used.extend(words.next().map(Into::into));
             }
         }
-        let is_page = outline.markup == Some(Markup::Page);
+        let is_page =
+            outline.markup == Some(Markup::Page) || outline.groups.iter().flatten().any(Script::is_classic);
         if is_page {
             globals.used.extend(outline.template_names.iter().cloned());
         }

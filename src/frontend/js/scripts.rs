@@ -226,6 +226,11 @@ fn read_script(
 }
 
 impl Script {
+    /// Whether it is a classic script inside markup.
+    pub fn is_classic(&self) -> bool {
+        self.sharing == Sharing::Classic
+    }
+
     fn code<'a>(&self, text: &'a str, allocator: &'a Allocator) -> &'a str {
         let code = &text[self.range.clone()];
         if self.is_filled { allocator.alloc_str(&rewrite::fill_template_tags(code)) } else { code }

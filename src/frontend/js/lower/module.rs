@@ -91,19 +91,17 @@ impl<'a> Lowering<'a> {
 
     fn provide_commonjs(&mut self, is_script: bool) {
         let span = Span::empty(0);
-        if self.module().outline.is_es_module {
-            let undefined = self.builder.intern(Constant::Undefined);
-            self.context.this = Some(self.hold_lazily(Op::Constant(undefined), span));
+        let window = is_script.then(|| Op::Global(self.intern("window")));
+        if self.module().outline.is_es_module || self.module().outline.markup.is_some() {
+            let this = window.unwrap_or_else(|| Op::Constant(self.builder.intern(Constant::Undefined)));
+            self.context.this = Some(self.hold_lazily(this, span));
             return;
         }
         let object = self.module_object(self.file.0 as usize, span);
         let exports = self.get_named(object, "exports", span);
-        self.context.this = Some(match is_script {
-            true => {
-                let global = self.intern("window");
-                self.hold_lazily(Op::Global(global), span)
-            }
-            false => self.hold(exports, span),
+        self.context.this = Some(match window {
+            Some(window) => self.hold_lazily(window, span),
+            None => self.hold(exports, span),
         });
         let has_eval = self.scoping.root_scope_flags().contains_direct_eval();
         [self.links.module, self.links.exports] =

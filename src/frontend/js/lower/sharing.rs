@@ -14,7 +14,6 @@ use rustc_hash::FxHashSet;
 use super::Lowering;
 use crate::frontend::js::Form;
 use crate::frontend::js::globals::GLOBAL_OBJECT;
-use crate::frontend::js::outline::Markup;
 
 /// Names that only a CommonJS module has.
 const COMMONJS: [&str; 5] = ["module", "exports", "process", "__dirname", "__filename"];
@@ -52,11 +51,11 @@ impl<'a> Lowering<'a> {
     /// Whether the top-level variables may be globals that other scripts use.
     pub(super) fn is_shared_script(&self, tree: &'a Program<'a>) -> bool {
         let (module, scoping) = (self.module(), self.scoping);
+        if module.outline.markup.is_some() {
+            return !tree.source_type.is_module();
+        }
         if module.outline.is_es_module || tree.body.iter().any(Statement::is_module_declaration) {
             return false;
-        }
-        if module.outline.markup.is_some() {
-            return module.outline.markup == Some(Markup::Page) && !tree.source_type.is_module();
         }
         if PROBES.iter().any(|probe| module.text.contains(probe)) {
             return true;
