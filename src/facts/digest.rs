@@ -24,7 +24,7 @@ pub(crate) struct Digest {
     pub sum: u64,
 }
 
-/// The stored relations that are about nodes, which is all but `file`.
+/// The stored relations that are about nodes, which is all but those about files.
 pub(crate) fn digested() -> impl Iterator<Item = &'static Relation> {
     let has_owner = |relation: &&Relation| relation.columns.iter().any(|(_, ty)| ty.is_local());
     relations().iter().copied().filter(|relation| relation.is_stored()).filter(has_owner)

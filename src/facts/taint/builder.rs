@@ -176,7 +176,7 @@ impl<'a> Code<'a> {
     pub fn name(self, mut value: ValueId) -> (ValueId, String) {
         let mut name = String::new();
         for _ in 0..LONGEST_CHAIN {
-            value = self.before_getters(value);
+            value = self.before_implicit_calls(value);
             let read = matches!(self.program.values[value].op, Op::Get(_)).then(|| self.access(value));
             let Some((object, key)) = read.flatten().filter(|(_, key)| path::is_exact(key)) else { break };
             name.insert_str(0, &key);
@@ -192,11 +192,28 @@ impl<'a> Code<'a> {
             if !analysis.behaviour(cause).intersects(Behaviour::WAITS | Behaviour::WRITES_VARIABLES))
     }
 
-    /// The instruction behind copies and such side effects.
-    fn before_getters(self, value: ValueId) -> ValueId {
+    /// Whether the value is a side effect of code that its cause does not name, such as an accessor or a conversion.
+    fn is_implicit_effect(self, value: ValueId) -> bool {
+        let instruction = &self.program.values[value];
+        let (Op::SideEffect(_), &[cause, _]) = (instruction.op, &instruction.operands[..]) else {
+            return false;
+        };
+        let callees = self.analysis.callees(cause);
+        match self.program.values[cause].op {
+            Op::Get(access) => access.is_property(),
+            Op::Coercing(_) => true,
+            Op::Call(form) => form.binds_this && !callees.unknown && callees.all().next().is_none(),
+            _ => false,
+        }
+    }
+
+    /// The instruction behind copies and such side effects, so that a test of `req.id` holds for the next read of it.
+    fn before_implicit_calls(self, value: ValueId) -> ValueId {
         let program = self.program;
-        let earlier =
-            |&it: &ValueId| self.is_getter_effect(it).then(|| program.origin(program.values[it].operands[1]));
+        let earlier = |&it: &ValueId| {
+            (self.is_getter_effect(it) || self.is_implicit_effect(it))
+                .then(|| program.origin(program.values[it].operands[1]))
+        };
         std::iter::successors(Some(program.origin(value)), earlier).take(MOST_GETTERS).last().unwrap_or(value)
     }
 

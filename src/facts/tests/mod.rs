@@ -129,7 +129,12 @@ fn stored_rows_are_distinct_and_name_a_program() {
         if relation.is_stored() {
             let distinct: std::collections::BTreeSet<_> = facts.cells(relation).collect();
             assert_eq!(distinct.len(), facts.cells(relation).len(), "{}", relation.name);
-            assert!(relation.name == "file" || relation.columns.iter().any(|(_, ty)| ty.is_local()));
+            let is_of_a_file = relation.columns[0].0 == "path";
+            assert!(
+                is_of_a_file || relation.columns.iter().any(|(_, ty)| ty.is_local()),
+                "{}",
+                relation.name
+            );
         }
     }
 }
