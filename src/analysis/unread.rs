@@ -37,7 +37,8 @@ impl Unloaded {
     pub fn new(program: &Program, store: ValueId, variable: VariableId) -> Option<Unloaded> {
         let value = program.values[store].operands[0];
         let declared = &program.variables[variable];
-        declared.name.filter(|_| !declared.folded)?;
+        let is_written = !declared.folded && !program.values[store].span.range().is_empty();
+        declared.name.filter(|_| is_written)?;
         let origin = &program.values[program.origin(value)];
         let assigned = match program.values[value].op {
             _ if matches!(origin.op, Op::Load(source) if program.variables[source].name.is_none()) => {

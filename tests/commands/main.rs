@@ -2,6 +2,7 @@
 
 mod baselines;
 mod blessing;
+mod cases;
 mod catalogue;
 mod check;
 mod corpus;

@@ -50,7 +50,7 @@ pub(super) fn fill_template_tags(code: &str) -> String {
 }
 
 fn unknown<'a>(name: &str, span: Span, builder: &AstBuilder<'a>) -> Expression<'a> {
-    Expression::new_identifier(span, &*builder.allocator().alloc_str(name), builder)
+    Expression::new_identifier(span, builder.allocator().alloc_str(name), builder)
 }
 
 /// `name ? name : written`

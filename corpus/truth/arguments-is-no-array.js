@@ -1,0 +1,3 @@
+// Node prints: false
+function f() { return Array.isArray(arguments); }
+console.log(f());

@@ -1,0 +1,2 @@
+// Node prints: x
+console.log("x");

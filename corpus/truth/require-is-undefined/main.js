@@ -1,0 +1,2 @@
+// Node prints: object
+console.log(typeof require("./library.js"));
