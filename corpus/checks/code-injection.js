@@ -17,3 +17,11 @@ exports.handle = async (req, res, users) => {
   users.find({ $where: 'this.active', name: req.query.name }); // ok
   eval(req.body.code); // ok
 };
+
+let last;
+exports.remember = (req) => { last = req; };
+exports.again = (req, res) => {
+  last = req;
+  if (['csv', 'xml'].includes(last.params.name)) require('./plugins/' + last.params.name); // ok
+  require('./plugins/' + last.params.name); // expect: code-injection
+};

@@ -144,14 +144,18 @@ pub(super) fn run(args: &Args) -> Outcome {
         _ => String::new(),
     };
 
+    let told = session.told();
     let report = Report {
         rules: &[checks.selected.as_slice(), &Rule::of_files()].concat(),
         findings: &inspection.findings,
         files,
         passed_over: &inspection.passed_over_by_role(),
-        unresolved_imports: session.unresolved_imports(),
+        unresolved_imports: told.unresolved_imports,
+        warnings: &[&session.found.warnings[..], &told.warnings].concat(),
         undone: &inspection.undone,
-        failures: &session.found.unlisted.iter().chain(&inspection.errors).cloned().collect::<Vec<_>>(),
+        failures: &Vec::from_iter(
+            session.found.unlisted.iter().chain(&told.problems).chain(&inspection.errors).cloned(),
+        ),
         portable: &portable_path,
     };
     console::print_text(&match args.format {

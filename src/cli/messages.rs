@@ -27,6 +27,17 @@ pub(super) struct Messages {
     warnings: Vec<String>,
     /// The imports that look like the project's own and have no file, each with its place.
     unresolved: Vec<String>,
+    /// Every warning about a source, as one plain line.
+    lines: Vec<String>,
+}
+
+/// What a report repeats of them.
+#[derive(Clone, Default)]
+pub(super) struct Told {
+    pub unresolved_imports: usize,
+    /// About settings of the project that could not be used.
+    pub problems: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 /// `path:line:column`
@@ -47,6 +58,10 @@ impl Messages {
         let mut messages = Messages { problems: unit.problems.clone(), ..Messages::default() };
         for diagnostic in &unit.diagnostics {
             let standing = unit.standings[diagnostic.span.file.0 as usize];
+            let is_passed_over = session.settings.passes_over && !standing.is_reported();
+            if !(diagnostic.is_error() || is_passed_over || is_finding(diagnostic)) {
+                messages.lines.push(brief(diagnostic));
+            }
             match diagnostic.is_error() {
                 true if session.reports_errors && !unit.crashed => {}
                 true if diagnostic.message == FLOW => {
@@ -54,7 +69,7 @@ impl Messages {
                 }
                 true if unit.has_text() => messages.errors.push(draw(diagnostic)),
                 true => messages.errors.push(console::error_line(&diagnostic.message)),
-                false if session.settings.passes_over && !standing.is_reported() => {}
+                false if is_passed_over => {}
                 false if diagnostic.message.starts_with(UNRESOLVED) => {
                     messages.unresolved.push(brief(diagnostic))
                 }
@@ -66,9 +81,8 @@ impl Messages {
         messages
     }
 
-    /// Prints those of a run, and says how many imports did not resolve. A file that several programs include is
-    /// spoken of once.
-    pub fn tell(all: Vec<Messages>, is_verbose: bool) -> usize {
+    /// Prints those of a run. A file that several programs include is spoken of once.
+    pub fn tell(all: Vec<Messages>, is_verbose: bool) -> Told {
         let distinct = |kind: fn(&Messages) -> &Vec<String>| {
             let mut seen = BTreeSet::new();
             all.iter().flat_map(kind).filter(|text| seen.insert(*text)).collect::<Vec<&String>>()
@@ -99,6 +113,11 @@ impl Messages {
         if let Some(message) = flow_message(&in_flow) {
             console::tell(&console::error_line(&message));
         }
-        unresolved.len()
+        let owned = |kind| distinct(kind).into_iter().cloned().collect();
+        Told {
+            unresolved_imports: unresolved.len(),
+            problems: owned(|each| &each.problems),
+            warnings: owned(|each| &each.lines),
+        }
     }
 }

@@ -25,7 +25,8 @@ const REPORT_MARKS: [&str; 3] = [
 const STORE_MARKS: [&str; 2] = ["ssalog baseline, version ", "ssalog fact database, version "];
 
 /// The extensions and names of the files that steer an analysis or a fetch.
-const SETTINGS: [&str; 8] = ["toml", "json", "jsonc", "yaml", "yml", "gitignore", "gitmodules", "npmrc"];
+const SETTINGS: [&str; 9] =
+    ["toml", "json", "jsonc", "yaml", "yml", "gitattributes", "gitignore", "gitmodules", "npmrc"];
 
 /// What tells a regular file from every other.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

@@ -13,7 +13,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::config::Config;
 use super::console::{self, Failed, Outcome, Verdict, count, fail};
-use super::messages::Messages;
+use super::messages::{Messages, Told};
 use crate::analysis::values::Numbering;
 use crate::analysis::{Analysis, Work};
 use crate::driver::{self, Found, MAX_NESTING, Roles, Settings, Tests, Unit, Workers};
@@ -135,7 +135,7 @@ struct Tally {
     /// Each file, and whether it was analysed. Programs may share one.
     files: BTreeMap<String, bool>,
     crashed: bool,
-    unresolved_imports: usize,
+    told: Told,
     work: Work,
 }
 
@@ -200,7 +200,7 @@ impl Session {
         });
         progress.finish_and_clear();
         let (messages, results): (Vec<Messages>, Vec<T>) = results.into_iter().unzip();
-        self.tally().unresolved_imports += Messages::tell(messages, self.shared.verbose);
+        self.tally().told = Messages::tell(messages, self.shared.verbose);
         results
     }
 
@@ -238,9 +238,9 @@ impl Session {
         self.tally().files.len()
     }
 
-    /// How many imports look like the project's own, and did not resolve.
-    pub fn unresolved_imports(&self) -> usize {
-        self.tally().unresolved_imports
+    /// What standard error was told of the programs.
+    pub(super) fn told(&self) -> Told {
+        self.tally().told.clone()
     }
 
     /// Runs a task and adds its time to a stage of the profile.

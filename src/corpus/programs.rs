@@ -43,7 +43,7 @@ pub(super) fn group(index: usize, source: &Source, surveys: Vec<Survey>, roles: 
     };
     let edges: Vec<Vec<Result<usize, String>>> = surveys.iter().map(targets).collect();
     let (leaders, roles) = (leaders(&edges), settle(source, &edges, roles));
-    let shared = Globals::shared(surveys.iter().map(|survey| &survey.ties.globals));
+    let companies = Globals::companies(surveys.iter().map(|survey| &survey.ties.globals));
     let whole = hash(&String::from_iter(
         source.files.iter().map(|(path, file)| format!("{path}\0{}\0", file.digest)),
     ));
@@ -54,11 +54,11 @@ pub(super) fn group(index: usize, source: &Source, surveys: Vec<Survey>, roles: 
         let program = programs.entry(leaders[at]).or_insert(Program { source: index, ..Program::default() });
         let own = (prefix, is_foreign, path, file.digest);
         let around =
-            (&ties.imports, ties.is_entry, &roles[at], &shared[at], file.may_include.then_some(whole));
+            (&ties.imports, ties.is_entry, &roles[at], &companies[at], file.may_include.then_some(whole));
         program.digest =
             hash(&serde_json::to_string(&(program.digest, own, around)).expect("this is plain data"));
         program.members.roles.insert(path.clone(), roles[at].clone());
-        program.members.shared.extend_from_slice(&shared[at]);
+        program.members.companies.insert(path.clone(), companies[at].clone());
         program.size += file.size;
         let unresolved =
             ties.imports.iter().filter(|(_, target)| target.is_none() && roles[at].is_reported());

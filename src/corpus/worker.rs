@@ -66,8 +66,7 @@ pub(super) enum Request {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Members {
     pub roles: BTreeMap<String, Settled>,
-    /// Their top-level names that some file uses as globals.
-    pub shared: Vec<Box<str>>,
+    pub companies: BTreeMap<String, crate::frontend::js::Company>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -149,9 +148,10 @@ pub(crate) fn serve(checks: &Checks, mut settings: Settings, stamp: u64) -> Resu
         let settings = &settings;
         send(&workers.run(|| match &request {
             Request::Ties(_, path) => Reply::Ties(found.ties(path, settings)),
-            Request::Analyse(_, Members { roles, shared }) => {
+            Request::Analyse(_, Members { roles, companies }) => {
                 let mut results = Results::default();
-                for unit in found.analyse(&Vec::from_iter(roles.keys().cloned()), shared.clone(), settings) {
+                for unit in found.analyse(&Vec::from_iter(roles.keys().cloned()), companies.clone(), settings)
+                {
                     match record(&unit, checks, setup.listed.as_ref()) {
                         Ok(part) => results.absorb(part),
                         Err(reply) => return reply,

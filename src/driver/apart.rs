@@ -1,5 +1,6 @@
 //! One file or one program at a time, out of a closed set of files, so that a run can be split among processes.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -9,7 +10,7 @@ use super::files::display_path;
 use super::modules::{plan, survey};
 use super::resolve::{Projects, Resolvers};
 use super::unit::{Settings, Unit};
-use crate::frontend::js::{Globals, Request};
+use crate::frontend::js::{Company, Globals, Request};
 
 /// What ties a file to the others.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -54,12 +55,12 @@ impl Found {
         })
     }
 
-    /// Analyses the inputs with these paths, among which must be all that they import. Other files use the
-    /// `globals`. It must run on a worker.
+    /// Analyses the inputs with these paths, among which must be all that they import. The `companies`
+    /// say what other files do with them. It must run on a worker.
     pub fn analyse<'m>(
         &self,
         paths: &[String],
-        globals: Vec<Box<str>>,
+        companies: BTreeMap<String, Company>,
         settings: &'m Settings,
     ) -> impl Iterator<Item = Unit<'m>> {
         let file = |path: &String| match &self.input(path)?.origin {
@@ -67,7 +68,7 @@ impl Found {
             Origin::Memory(_) => None,
         };
         let part = Found::closed(&paths.iter().filter_map(file).collect::<Vec<_>>());
-        let part = Found { projects: self.projects.clone(), other_globals: Globals::using(globals), ..part };
+        let part = Found { projects: self.projects.clone(), companies, ..part };
         plan(&part, settings).into_iter().map(move |plan| Unit::build(plan, self, settings))
     }
 }

@@ -171,14 +171,7 @@ pub(crate) fn portable_path(path: &str) -> String {
 
 /// From the root of the file system, without `..`. Links to files are not followed.
 pub(crate) fn absolute(path: &Path) -> PathBuf {
-    let mut whole = PathBuf::new();
-    for part in std::path::absolute(path).as_deref().unwrap_or(path).components() {
-        match part {
-            Component::ParentDir => _ = whole.pop(),
-            _ => whole.push(part),
-        }
-    }
-    whole
+    crate::source::normal(std::path::absolute(path).as_deref().unwrap_or(path))
 }
 
 /// The one name of a file that nobody has named: relative to the working directory if it lies inside.

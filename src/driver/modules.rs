@@ -57,9 +57,10 @@ pub(super) fn plan(found: &Found, settings: &Settings) -> Vec<Plan> {
         }
     }
 
-    let shared =
-        Globals::shared(nodes.iter().flatten().map(|node| &node.globals).chain([&found.other_globals]));
-    nodes.iter_mut().flatten().zip(shared).for_each(|(node, names)| node.module.shared_names = names);
+    let companies = Globals::companies(nodes.iter().flatten().map(|node| &node.globals));
+    for (node, company) in nodes.iter_mut().flatten().zip(companies) {
+        node.module.company = found.companies.get(&node.module.path).cloned().unwrap_or(company);
+    }
 
     let target = |file: &Result<Input, String>| {
         let index = indices[&file.as_ref().map_err(String::clone)?.path];
@@ -174,8 +175,14 @@ pub(super) fn survey(file: &Input, resolvers: &Resolvers<'_>, settings: &Setting
     let attempt = AssertUnwindSafe(|| {
         let (path, outline) = (file.path.clone(), js::outline(&file.path, &text, settings.limits));
         let (wanted, is_entry) = (resolvers.resolve_all(file, &outline.requests), resolvers.is_entry(file));
-        let module =
-            Module { path, text, outline, targets: Default::default(), is_entry, shared_names: Vec::new() };
+        let module = Module {
+            path,
+            text,
+            outline,
+            targets: Default::default(),
+            is_entry,
+            company: Default::default(),
+        };
         Node { globals: Globals::of(&module), module, wanted, time: started.elapsed() }
     });
     catch_unwind(attempt).map_err(|_| "ssalog failed on it".to_owned())

@@ -72,7 +72,16 @@ impl Dialect {
                 ("prototype", Intrinsic::Prototype),
                 ("match", Intrinsic::Match),
                 ("mock", Intrinsic::Mock),
+                ("live", Intrinsic::Live),
             ],
+        }
+    }
+
+    /// What the private names of a library start with.
+    pub fn private_marks(self) -> &'static [char] {
+        match self {
+            Dialect::Yak => &['$', '_'],
+            Dialect::JavaScript => &['_'],
         }
     }
 

@@ -56,6 +56,8 @@ pub(crate) enum Intrinsic {
     Match,
     /// Replaces the module that the first argument names, or else lets modules be loaded anew.
     Mock,
+    /// Each read of a variable that is declared with its result may give another value.
+    Live,
 }
 
 /// A library function or method.

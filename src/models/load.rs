@@ -154,7 +154,7 @@ fn is_global_name(qualified: &str, dialect: Dialect) -> bool {
 fn definition(reader: &mut Reader, section: Section, key: &Key, value: &Value) -> Option<Definition> {
     let qualified: &str = key.get_ref();
     let (owner, name) = split_name(qualified);
-    if qualified.starts_with(['$', '_']) || name.starts_with(['$', '_']) {
+    if [qualified, name].iter().any(|name| name.starts_with(reader.dialect.private_marks())) {
         return None;
     }
     reject_misplaced(reader, section, key, value)?;

@@ -30,8 +30,7 @@ const YAK_FILES: &[(&str, &str)] = &embed!(
     "host-types.toml"
 );
 
-const JAVASCRIPT_FILES: &[(&str, &str)] =
-    &embed!("javascript": "builtins.toml", "node.toml", "express.toml", "packages.toml", "mocks.toml");
+const JAVASCRIPT_FILES: &[(&str, &str)] = &embed!("javascript": "builtins.toml", "node.toml", "express.toml", "packages.toml", "frameworks.toml", "mocks.toml");
 
 /// The name and text of each shipped file.
 pub(super) fn files(dialect: Dialect) -> &'static [(&'static str, &'static str)] {

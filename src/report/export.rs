@@ -37,6 +37,8 @@ pub(crate) struct Report<'a> {
     /// How many more were not reported on, by the name of their role.
     pub passed_over: &'a BTreeMap<&'static str, usize>,
     pub unresolved_imports: usize,
+    /// Whole messages about the sources, as about code that is referred to and is not there.
+    pub warnings: &'a [String],
     /// The findings about work that was left undone, also those that `findings` leaves out.
     pub undone: &'a [Finding],
     /// Whole messages about other such work, as about a folder that could not be listed.
@@ -101,6 +103,7 @@ impl Report<'_> {
             "files": self.files,
             "passed_over": self.passed_over,
             "unresolved_imports": self.unresolved_imports,
+            "warnings": self.warnings,
             "complete": self.is_complete(),
             "undone": self.undone.iter().map(undone).chain(self.failures.iter().map(failure)).collect::<Vec<_>>(),
             "findings": self.findings.iter().map(finding).collect::<Vec<_>>(),
@@ -167,6 +170,7 @@ impl Report<'_> {
             .iter()
             .map(undone)
             .chain(self.failures.iter().map(|message| notification(message)))
+            .chain(self.warnings.iter().map(|it| json!({ "level": "warning", "message": sarif_message(it) })))
             .collect()
     }
 

@@ -187,7 +187,7 @@ fn a_script_without_an_extension_is_known_by_its_first_line() {
     let sandbox = Sandbox::new(&[
         ("bin/a", &format!("#!/usr/bin/env node\n{INJECTION}")),
         ("bin/b", "#!/usr/bin/env -S FOO=1 node --no-warnings\r\nf()"),
-        ("bin/c", "#! /usr/local/bin/nodejs\nf()"),
+        ("bin/c-1.2", "#! /usr/local/bin/nodejs\nf()"),
         ("bin/d", "#!/usr/bin/env -S deno run --allow-net\nf(x as T)"),
         ("bin/e", "#!/usr/bin/env npx ts-node\nf(<T>x)"),
         ("bin/f", "#!/usr/bin/env yak\nx := 1"),
@@ -197,7 +197,7 @@ fn a_script_without_an_extension_is_known_by_its_first_line() {
     ]);
     assert_eq!(
         sandbox.rows(FILES, "."),
-        ["a", "b", "c", "d", "e", "f"].map(|name| format!("bin/{name}\tok"))
+        ["a", "b", "c-1.2", "d", "e", "f"].map(|name| format!("bin/{name}\tok"))
     );
     sandbox.run("check .").exits(1).prints("bin/a:3:");
     sandbox.run("corpus run . --baseline b.txt --bless").exits(0);

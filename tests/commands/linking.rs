@@ -43,6 +43,7 @@ fn each_package_manager_lists_its_workspace() {
     for root in [
         ("package.json", r#"{ "workspaces": ["./libs/**", "!libs/**/fixtures/**", "tool/"] }"#),
         ("package.json", r#"{ "workspaces": { "packages": ["libs/*/{a,b}", "tool"] } }"#),
+        ("lerna.json", r#"{ "packages": ["libs/*/{a,b}", "tool"] }"#),
         (
             "pnpm-workspace.yaml",
             "\u{feff}other:\r\n- extra\r\npackages:\r\n  # ours\r\n  - 'libs/*/*'\r\n  - tool\r\n  - '!**/fixtures/**'\r\n",

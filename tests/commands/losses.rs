@@ -38,6 +38,7 @@ fn project() -> Sandbox {
         ("c/empty.js", ""),
         ("c/package.json", "{}"),
         ("c/.gitignore", "dist\n"),
+        ("c/.gitattributes", "*.js text\n"),
         ("c/index.html", "<p>Hello"),
         ("elsewhere/tool", "#!/usr/bin/env node\n"),
         ("elsewhere/imported.js", "exports.x = 1;"),
@@ -52,7 +53,7 @@ fn no_output_of_a_corpus_run_replaces_an_input() {
     let sandbox = project();
     let run = "corpus run manifest --rules r.dl --models model --config settings";
     let inputs = "c/a.yak c/empty.js new/../c/js/main.js r.dl included only-includes.dl model settings ssalog.toml \
-                  manifest c/package.json c/.gitignore c/index.html elsewhere/tool elsewhere/imported.js c/js";
+                  manifest c/package.json c/.gitignore c/.gitattributes c/index.html elsewhere/tool elsewhere/imported.js c/js";
     for input in inputs.split(' ') {
         for flags in ["-o out --summary", "-o out --junit", "-o", "--bless --baseline"] {
             spares(&sandbox, &format!("{run} {flags} {input}"), "will not replace");

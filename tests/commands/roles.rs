@@ -67,6 +67,7 @@ fn vendored_code_is_told_from_the_projects_own() {
         ("db.js", "", "source"),
         (".yarn/releases/yarn.cjs", "", "vendored"),
         ("third_party/a/test/a.js", "", "vendored"),
+        ("src/services/third-party/stripe.js", "", "source"),
         ("public/vendor/slider.js", "", "vendored"),
         ("public/js/slider.js", &banner("Slider"), "vendored"),
         ("public/js/slider-3.1.0.js", "", "vendored"),

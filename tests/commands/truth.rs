@@ -252,6 +252,78 @@ fn classic_scripts_share_their_top_level_variables() {
 }
 
 #[test]
+fn a_page_and_its_other_scripts_change_a_classic_script() {
+    let app = "\n// app.js\nvar user = null; setTimeout(() => console.log(user.name), 9)";
+    assert_eq!(findings(app), ["nil-dereference"]);
+    let pages = [
+        "<script src=app.js></script><a onclick='user = this'>",
+        "<script src=/static/app.js></script><a onclick='user = this'>",
+        "<script src='./app.js?v=2'></script><script>start()</script>",
+    ];
+    for page in pages {
+        assert_eq!(findings(&format!("{app}\n// index.html\n{page}")), [""; 0], "{page}");
+    }
+    for more in ["process.env.MODE", "require('electron')"] {
+        assert_eq!(findings(&format!("{app}; {more}\n// index.html\n{}", pages[0])), [""; 0], "{more}");
+    }
+    assert_eq!(findings(&format!("{app}; process.env.MODE\n// index.html\n{}", pages[1])), [""; 0]);
+
+    let defaults = "\n// a.js\nfunction user() { return null }\nfunction greet() { alert(user().name) }";
+    assert_eq!(findings(defaults), ["nil-dereference"]);
+    assert_eq!(findings(&format!("{defaults}\n// b.js\nfunction user() {{ return {{}} }}")), [""; 0]);
+}
+
+#[test]
+fn what_a_framework_keeps_up_to_date_may_change_between_two_reads() {
+    let stale =
+        "async function load() { const asked = id; await fetch(asked); if (asked !== id) alert(1) }\nload()";
+    let component =
+        |name: &str, code: &str| findings(&format!("\n// {name}\n<script setup>{code}\n{stale}</script>"));
+    assert_eq!(component("A.svelte", "const id = String(other())"), ["self-comparison"]);
+    for code in ["export let id", "let id; export { id as key }", "let { id } = $props()"] {
+        assert_eq!(component("A.svelte", code), [""; 0], "{code}");
+    }
+    assert_eq!(component("A.vue", "const { id } = defineProps(['id'])"), [""; 0]);
+    for derived in ["$derived(n * 2)", "$derived.by(() => n * 2)"] {
+        let code =
+            format!("let n = $state(0); const twice = {derived}; const old = twice; n++; show(old, twice)");
+        assert!(!shows_equal(&format!("\n// a.svelte.js\n{code}\nexport {{}}")), "{derived}");
+    }
+}
+
+#[test]
+fn a_template_that_is_elsewhere_or_a_server_may_give_a_variable_its_value() {
+    let script = "<script setup>let item = null; setTimeout(() => alert(item.id))</script>";
+    assert_eq!(findings(&format!("\n// A.vue\n{script}<template></template>")), ["nil-dereference"]);
+    assert_eq!(findings(&format!("\n// A.vue\n{script}<template src=./a.html></template>")), [""; 0]);
+    let page = |value: &str| {
+        findings(&format!("\n// a.html\n<script>const user = {value}; alert(user.name)</script>"))
+    };
+    assert_eq!(page("/* none */ null"), ["nil-dereference"]);
+    assert_eq!(page("/*[[${user}]]*/ null"), [""; 0]);
+    assert_eq!(page("[[${user}]]"), [""; 0]);
+}
+
+#[test]
+fn a_patch_of_the_loader_may_replace_every_module() {
+    let program = |patch: &str| {
+        let files = "\n// user.cjs\nconsole.log(require('./db.cjs').find().name)\n// db.cjs\nexports.find = () => null";
+        findings(&format!("const Module = require('node:module'); {patch}; require('./user.cjs'){files}"))
+    };
+    assert_eq!(program("Module._resolveFilename('a')"), ["nil-dereference"]);
+    let patches = [
+        "Module._load = fake",
+        "Module.prototype.require = fake",
+        "Module._cache[key] = fake",
+        "module.constructor._resolveFilename = fake",
+        "stub(Module, '_load')",
+    ];
+    for patch in patches {
+        assert_eq!(program(patch), [""; 0], "{patch}");
+    }
+}
+
+#[test]
 fn each_script_in_markup_is_classic_or_a_module_by_its_own_tag() {
     let classic = [
         ("a.html", "<script>CODE</script>"),

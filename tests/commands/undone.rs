@@ -144,6 +144,29 @@ fn imports_that_do_not_resolve_are_counted_in_one_line() {
 }
 
 #[test]
+fn reports_repeat_what_is_missing_and_what_could_not_be_used() {
+    let sandbox = Sandbox::new(&[("a.ts", "import './gone'"), ("b.yak", "include \"gone.yak\"")]);
+    let report = sandbox.run("check . --format json").exits(0).json();
+    let warnings = report["warnings"].to_string();
+    assert!(
+        warnings.contains("a.ts:1:8: cannot import `./gone`") && warnings.contains("`gone.yak`"),
+        "{warnings}"
+    );
+    assert_eq!(report["complete"], true);
+
+    sandbox.write("tsconfig.json", "{ broken");
+    let report = sandbox.run("check . --format json").json();
+    assert_eq!(
+        (&report["complete"], undone(&report)),
+        (&json!(false), vec![json!(["run", null, null, null])])
+    );
+    let invocation = &sandbox.run("check . --format sarif").json()["runs"][0]["invocations"][0];
+    let notifications = invocation["toolExecutionNotifications"].as_array().unwrap();
+    assert_eq!(Vec::from_iter(notifications.iter().map(|it| &it["level"])), ["error", "warning", "warning"]);
+    assert_eq!(invocation["executionSuccessful"], false);
+}
+
+#[test]
 fn files_in_flow_are_named_in_one_message() {
     let flow = "// @flow\nopaque type Id = string;\nconst id = (x: any: Id);\ntype Both = {| a: ?Id |};\n";
     let sandbox = Sandbox::new(&[("a.js", flow), ("b.js", flow), ("c.js", FLAW)]);

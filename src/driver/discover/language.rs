@@ -49,7 +49,11 @@ impl Language {
         if is_litter(path) {
             return None;
         }
-        let Some(extension) = path.extension() else { return by_shebang(&start_of(path, HEAD)?) };
+        // The end of `serve-1.2` is no extension.
+        let is_version = |end: &&std::ffi::OsStr| end.as_encoded_bytes().iter().all(u8::is_ascii_digit);
+        let Some(extension) = path.extension().filter(|end| !is_version(end)) else {
+            return by_shebang(&start_of(path, HEAD)?);
+        };
         if Format::of(&name) == Some(Format::Html) {
             return start_of(path, LARGEST_PAGE)
                 .is_none_or(|page| is_page_of_code(&page))

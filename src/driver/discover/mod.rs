@@ -45,8 +45,8 @@ pub(crate) struct Found {
     pub(super) folders: BTreeSet<PathBuf>,
     /// The projects' settings, if several runs over these inputs are to read them once.
     pub(super) projects: Option<std::sync::Arc<super::resolve::Projects>>,
-    /// Those of other files of the run, which are analysed elsewhere.
-    pub(super) other_globals: crate::frontend::js::Globals,
+    /// That of each file by its path, if other files of the run are analysed elsewhere.
+    pub(super) companies: BTreeMap<String, crate::frontend::js::Company>,
 }
 
 impl Found {

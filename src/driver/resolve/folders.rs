@@ -15,6 +15,7 @@ use super::outputs::Output;
 use crate::driver::files::{canonical_name, read_text};
 
 pub(super) const MANIFEST: &str = "package.json";
+pub(super) const LERNA: &str = "lerna.json";
 pub(super) const PNPM_WORKSPACE: &str = "pnpm-workspace.yaml";
 
 /// The contents of a `package.json`.
@@ -92,7 +93,7 @@ impl Folders {
 
     fn list(&self, path: &Path) -> Folder {
         let matters = |name: &String| {
-            [MANIFEST, PNPM_WORKSPACE, "node_modules", ".git"].contains(&name.as_str())
+            [MANIFEST, LERNA, PNPM_WORKSPACE, "node_modules", ".git"].contains(&name.as_str())
                 || is_tsconfig(name)
                 || is_bundler_settings(name)
         };
@@ -100,12 +101,8 @@ impl Folders {
         let mut entries: Vec<String> =
             listing.filter_map(|entry| entry.file_name().into_string().ok()).filter(matters).collect();
         entries.sort();
-        let manifest = entries.iter().any(|entry| entry == MANIFEST).then(|| {
-            let file = path.join(MANIFEST);
-            let parse =
-                |text: String| serde_json::from_str(&text).map_err(|it| self.malformed(&file, it)).ok();
-            Manifest(self.read(&file).and_then(parse).unwrap_or_default())
-        });
+        let has_manifest = entries.iter().any(|entry| entry == MANIFEST);
+        let manifest = has_manifest.then(|| Manifest(self.json(&path.join(MANIFEST))));
         Folder {
             path: path.to_owned(),
             parent: path.parent().map(|parent| self.get(parent)),
@@ -119,6 +116,12 @@ impl Folders {
 
     pub fn read(&self, file: &Path) -> Option<String> {
         read_text(file).map_err(|message| self.report(message)).ok()
+    }
+
+    /// It is `null` if the file cannot be used.
+    pub fn json(&self, file: &Path) -> Value {
+        let parse = |text: String| serde_json::from_str(&text).map_err(|it| self.malformed(file, it)).ok();
+        self.read(file).and_then(parse).unwrap_or_default()
     }
 
     pub fn malformed(&self, file: &Path, cause: impl Display) {

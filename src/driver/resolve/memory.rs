@@ -1,19 +1,14 @@
 //! A text from memory imports only other inputs, never a file that nobody named.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use super::specifier::Rules;
 use crate::driver::discover::{Found, Input};
 use crate::driver::files::display_path;
+use crate::source::normal;
 
 pub(super) fn among_inputs<'a>(found: &'a Found, from: &str, specifier: &str) -> Option<&'a Input> {
-    let mut path = PathBuf::new();
-    for part in Path::new(from).with_file_name(specifier).components() {
-        match (part, path.components().next_back()) {
-            (Component::ParentDir, Some(Component::Normal(_))) => _ = path.pop(),
-            _ => path.push(part),
-        }
-    }
+    let path = normal(&Path::new(from).with_file_name(specifier));
     let (index, path) = (display_path(&path.join("index")), display_path(&path));
     let is_folder = matches!(specifier.rsplit('/').next(), Some("" | "." | ".."));
     let mut candidates = Vec::new();

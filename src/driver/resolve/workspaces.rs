@@ -1,4 +1,4 @@
-//! The folder that installing the dependencies would link a package's name to, in npm, pnpm and Yarn.
+//! The folder that installing the dependencies would link a package's name to, in npm, pnpm, Yarn and Lerna.
 //!
 //! Invariant: a name is the project's own only if the importer's `package.json` does not ask for another copy.
 
@@ -10,7 +10,7 @@ use nodejs_semver::{Range, Version};
 use oxc_resolver::PathUtil;
 use yaml_rust2::parser::{Event, Parser};
 
-use super::folders::{Folder, Folders, MANIFEST, PNPM_WORKSPACE};
+use super::folders::{Folder, Folders, LERNA, MANIFEST, PNPM_WORKSPACE};
 use super::specifier::split_package;
 
 /// Where a package's name leads.
@@ -136,7 +136,11 @@ impl Folders {
         listed.filter(|listed| !listed.is_empty()).unwrap_or_else(|| {
             let key = root.manifest.as_ref().map(|manifest| &manifest.0["workspaces"]);
             let list = key.and_then(|key| key.as_array().or(key["packages"].as_array()));
-            list.into_iter().flatten().filter_map(|it| Some(it.as_str()?.to_owned())).collect()
+            let lerna = (list.is_none() && root.has(LERNA)).then(|| self.json(&root.path.join(LERNA)));
+            match list.or_else(|| lerna.as_ref()?["packages"].as_array()) {
+                Some(list) => list.iter().filter_map(|it| Some(it.as_str()?.to_owned())).collect(),
+                None => Vec::from_iter(lerna.map(|_| "packages/*".to_owned())),
+            }
         })
     }
 }

@@ -7,20 +7,11 @@ use super::folders::{Site, name};
 use super::{Signs, Testing, pattern, text};
 
 /// Where package managers and people put the code of others, and nothing else.
-const THIRD_PARTY: &[&str] = &[
-    "node_modules",
-    "bower_components",
-    "jspm_packages",
-    "web_modules",
-    ".yarn",
-    "flow-typed",
-    "third_party",
-    "third-party",
-    "thirdparty",
-    "3rdparty",
-    "3rd-party",
-    "vendored",
-];
+const THIRD_PARTY: &[&str] =
+    &["node_modules", "bower_components", "jspm_packages", "web_modules", ".yarn", "flow-typed", "vendored"];
+/// These hold the code of others, unless they are about the others.
+const VENDORS: &[&str] =
+    &["vendor", "vendors", "third_party", "third-party", "thirdparty", "3rdparty", "3rd-party"];
 /// These hold copied libraries, and the project's own too.
 const LIBRARIES: &[&str] = &["lib", "libs", "libraries", "deps", "ext", "extern", "external", "externals"];
 /// What a server hands to browsers.
@@ -99,7 +90,7 @@ fn is_feature(site: &Site<'_>, folder: &Path) -> bool {
 
 /// The folder of one library: in `vendor`, or in `libs` with a licence of its own and no package.json.
 fn library_folder(site: &Site<'_>, folder: &Path) -> Option<PathBuf> {
-    if is_among(folder, &["vendor", "vendors"]) && !site.is_package(folder) && !is_feature(site, folder) {
+    if is_among(folder, VENDORS) && !site.is_package(folder) && !is_feature(site, folder) {
         let inner = site.below_root().find(|inner| inner.parent() == Some(folder));
         return Some(inner.unwrap_or(folder).to_owned());
     }

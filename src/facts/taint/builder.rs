@@ -193,7 +193,8 @@ impl<'a> Code<'a> {
     }
 
     /// Whether the value is a side effect of code that its cause does not name, such as an accessor or a conversion.
-    fn is_implicit_effect(self, value: ValueId) -> bool {
+    /// It goes by the name of the value before it, so that a test of `req.id` holds for the next read of that.
+    pub fn is_implicit_effect(self, value: ValueId) -> bool {
         let instruction = &self.program.values[value];
         let (Op::SideEffect(_), &[cause, _]) = (instruction.op, &instruction.operands[..]) else {
             return false;
@@ -202,17 +203,16 @@ impl<'a> Code<'a> {
         match self.program.values[cause].op {
             Op::Get(access) => access.is_property(),
             Op::Coercing(_) => true,
-            Op::Call(form) => form.binds_this && !callees.unknown && callees.all().next().is_none(),
-            _ => false,
+            Op::Call(form) if form.binds_this && !callees.unknown && callees.all().next().is_none() => true,
+            _ => self.is_getter_effect(value),
         }
     }
 
-    /// The instruction behind copies and such side effects, so that a test of `req.id` holds for the next read of it.
+    /// The instruction behind copies and such side effects.
     fn before_implicit_calls(self, value: ValueId) -> ValueId {
         let program = self.program;
         let earlier = |&it: &ValueId| {
-            (self.is_getter_effect(it) || self.is_implicit_effect(it))
-                .then(|| program.origin(program.values[it].operands[1]))
+            self.is_implicit_effect(it).then(|| program.origin(program.values[it].operands[1]))
         };
         std::iter::successors(Some(program.origin(value)), earlier).take(MOST_GETTERS).last().unwrap_or(value)
     }

@@ -16,8 +16,8 @@ use crate::facts::row::Node;
 use crate::graph::Lists;
 use crate::ir::{FunctionId, ValueId};
 
-/// A chain of member reads that is longer than this is named from its middle.
-const LONGEST_NAME: usize = 16;
+/// A chain of member reads, copies and implicit side effects that is longer than this is named from its middle.
+const LONGEST_NAME: usize = 128;
 
 /// Budget `paths-per-value`: a value's further paths end at their first name, and past twice as many, none.
 /// Without it, objects that refer to one another have exponentially many.
@@ -289,19 +289,21 @@ impl<'a> Graph<'a> {
 
     /// The start of the value's name.
     fn root(self, value: ValueId) -> ValueId {
-        let from = |value: &ValueId| Some(self.edge(self.index.namings[value.index()]?)?.from);
-        std::iter::successors(Some(value), from).take(LONGEST_NAME + 1).last().unwrap_or(value)
+        self.namings(value).last().map_or(value, |edge| edge.from)
     }
 
     /// The value as a path from another. Two reads of `a.b` have one name, whatever happens between them.
-    fn name(self, mut value: ValueId) -> (ValueId, String) {
-        let mut name = String::new();
-        for _ in 0..LONGEST_NAME {
-            let Some(edge) = self.index.namings[value.index()].and_then(|row| self.edge(row)) else { break };
+    fn name(self, value: ValueId) -> (ValueId, String) {
+        self.namings(value).fold((value, String::new()), |(_, mut name), edge| {
             name.insert_str(0, edge.take);
-            value = edge.from;
-        }
-        (value, name)
+            (edge.from, name)
+        })
+    }
+
+    /// The edges that lead from a value back to the root of its name.
+    fn namings(self, value: ValueId) -> impl Iterator<Item = Edge<'a>> {
+        let naming = move |value: ValueId| self.edge(self.index.namings[value.index()]?);
+        std::iter::successors(naming(value), move |edge| naming(edge.from)).take(LONGEST_NAME)
     }
 
     /// Whether the data is still in its value when `at` runs. What another function wrote always is.

@@ -21,6 +21,9 @@ impl Builder<'_, '_, '_> {
                     }
                 }
             }
+            Op::SideEffect(_) if self.code.is_implicit_effect(at) => {
+                self.edge(Mode::Same, at, whole(1), result)
+            }
             Op::SideEffect(_) | Op::Receiver(_) if operands.len() > 1 => {
                 self.edge(Mode::Alias, at, whole(1), result);
             }

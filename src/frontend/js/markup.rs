@@ -52,9 +52,18 @@ impl Format {
         }
     }
 
-    /// Whether the text holds any code of its own.
+    /// Whether the text holds any code of its own: a script, or a handler beside a script that it loads.
     pub fn has_code(self, text: &str) -> bool {
-        self.elements(text).iter().any(|it| it.source.is_none() && !text[it.range.clone()].trim().is_empty())
+        let elements = self.elements(text);
+        let has_handler = |tag: &StartTag<()>| tag.attributes.keys().any(|name| name.starts_with(b"on"));
+        elements.iter().any(|it| it.source.is_none() && !text[it.range.clone()].trim().is_empty())
+            || (elements.iter().any(|it| it.source.is_some()) && has_tag(text, has_handler))
+    }
+
+    /// Whether its template is in another file.
+    pub(super) fn has_external_template(self, text: &str) -> bool {
+        self == Format::Vue
+            && has_tag(text, |tag| &tag.name[..] == b"template" && tag.attributes.contains_key(&b"src"[..]))
     }
 
     /// The scripts that are code, and not data or templates, in order.
@@ -170,6 +179,11 @@ impl Format {
         let dialect = dialect.map(|it| it.with_module(sharing != Sharing::Classic));
         Some(Element { range, dialect, sharing, source: attribute(tag, "src") })
     }
+}
+
+/// Text that only looks like a tag, as in a script's string, may count.
+fn has_tag(text: &str, is_wanted: impl Fn(&StartTag<()>) -> bool) -> bool {
+    Tokenizer::new(text).any(|token| matches!(token, Ok(Token::StartTag(tag)) if is_wanted(&tag)))
 }
 
 fn attribute(tag: &StartTag<usize>, name: &str) -> Option<String> {

@@ -17,7 +17,7 @@ mod scripts;
 
 pub(crate) use bundler::{Alias, AliasPattern, bundler_settings};
 pub(crate) use dialect::{FLOW, is_declaration_file, is_runtime, is_typescript};
-pub(crate) use globals::Globals;
+pub(crate) use globals::{Company, Globals};
 pub(crate) use lower::build;
 pub(crate) use markup::Format;
 pub(crate) use outline::{Outline, outline};
@@ -36,8 +36,7 @@ pub(crate) struct Module {
     pub targets: FxHashMap<Request, Target>,
     /// Its package offers it to its users.
     pub is_entry: bool,
-    /// Its top-level names that other files use as globals.
-    pub shared_names: Vec<Box<str>>,
+    pub company: Company,
 }
 
 impl Module {

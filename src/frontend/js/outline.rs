@@ -36,6 +36,8 @@ pub(crate) struct Outline {
     pub(super) markup: Option<Markup>,
     /// Every identifier that the markup may mention, and other words.
     pub(super) template_names: FxHashSet<Box<str>>,
+    /// The addresses of the classic scripts that it loads.
+    pub(super) loaded_scripts: Vec<String>,
     /// Where each script ends that shares its syntax tree with a later one, in order. An empty statement
     /// starts there. At that point any other code may run.
     pub(super) script_ends: Vec<u32>,
@@ -81,12 +83,16 @@ pub(crate) fn outline(path: &str, text: &str, limits: Limits) -> Outline {
 fn read(guard: &Guard, path: &str, text: &str, limits: Limits) -> Result<Outline, Stop> {
     let mut reader = Reader { room: limits.nesting, start: u32::MAX, ..Reader::default() };
     let (mut too_deep, mut has_module_syntax) = (None, false);
-    let reading = scripts::read(guard, path, text, |script, parsed, is_sound| {
+    let (is_svelte, mut props) = (Format::of(path) == Some(Format::Svelte), Vec::new());
+    let mut reading = scripts::read(guard, path, text, |script, parsed, is_sound| {
         if is_sound {
             let record = &parsed.module_record;
             reader.visit_program(&parsed.program);
             reader.outline.exported.extend(record.exported_bindings.keys().map(|name| name.as_str().into()));
             reader.outline.forwarded.extend(forwarded(record));
+            // In Svelte, the parent may assign what a component exports.
+            let locals = record.local_export_entries.iter().filter_map(|entry| entry.local_name.name());
+            props.extend(locals.filter(|_| is_svelte).map(|name| Box::from(name.as_str())));
             has_module_syntax |= record.has_module_syntax;
             too_deep = too_deep.or(reader.too_deep.map(|at| script.range.start + at as usize));
         }
@@ -117,7 +123,13 @@ fn read(guard: &Guard, path: &str, text: &str, limits: Limits) -> Result<Outline
     outline.script_ends = followed.map(|script| script.range.end as u32).collect();
     outline.script_ends.sort_unstable();
     outline.omitted = (!reading.errors.is_empty()).then_some((Status::SyntaxError, reading.errors));
-    Ok(Outline { groups: reading.groups, template_names: reading.names, ..outline })
+    reading.names.extend(props);
+    Ok(Outline {
+        groups: reading.groups,
+        template_names: reading.names,
+        loaded_scripts: reading.loaded,
+        ..outline
+    })
 }
 
 fn forwarded(record: &ModuleRecord<'_>) -> Vec<Forward> {

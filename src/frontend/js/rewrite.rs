@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 
 /// A tag of a server's template that prints a value.
 static PRINTING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?s)\{\{\{.+?\}\}\}|\{\{.+?\}\}|\{!!.+?!!\}|<%[=-].+?%>|<\?(?:=|php\s+echo\b).+?\?>")
+    Regex::new(r"(?s)\{\{\{.+?\}\}\}|\{\{.+?\}\}|\{!!.+?!!\}|\[\[\$\{.+?\}\]\]|<%[=-].+?%>|<\?(?:=|php\s+echo\b).+?\?>")
         .expect("it is valid")
 });
 /// One in the same brackets that chooses or repeats text, as in Handlebars and Go.
@@ -24,7 +24,7 @@ static CONTROLLING: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// The start of any tag, or a variable that a build puts in.
 static ANY_TAG: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\{\{|\{%|\{!!|<%|<\?(?:=|php)|\$\{|%[A-Z][A-Z0-9_]{2,}%").expect("it is valid")
+    Regex::new(r"\{\{|\{%|\{!!|\[\[\$\{|<%|<\?(?:=|php)|\$\{|%[A-Z][A-Z0-9_]{2,}%").expect("it is valid")
 });
 
 /// Whether code that does not parse may do so once a server has rendered it.
@@ -73,7 +73,7 @@ pub(super) fn shift(program: &mut Program<'_>, start: u32) {
 }
 
 /// Makes each string of a page unknown that holds a tag of a template, as `"{{ mode }}"` does, or a byte of the
-/// page's own encoding.
+/// page's own encoding. Likewise a sample that Thymeleaf replaces, as in `/*[[${user}]]*/ null`.
 pub(super) fn open_strings<'a>(program: &mut Program<'a>, text: &str, allocator: &'a Allocator) {
     struct Strings<'a, 't>(AstBuilder<'a>, &'t str);
     impl<'a> VisitMut<'a> for Strings<'a, '_> {
@@ -91,7 +91,11 @@ pub(super) fn open_strings<'a>(program: &mut Program<'a>, text: &str, allocator:
                 }
                 _ => false,
             };
-            if is_open {
+            let before = self.1.get(..it.span().start as usize).unwrap_or_default().trim_end();
+            let is_sample = (it.is_literal()
+                || matches!(it, Expression::ArrayExpression(_) | Expression::ObjectExpression(_)))
+                && (before.ends_with("]]*/") || before.ends_with(")]*/"));
+            if is_open || is_sample {
                 or_unknown(&format!("@template.{}", it.span().start), it, &self.0);
             }
         }

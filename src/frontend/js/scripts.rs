@@ -42,6 +42,8 @@ pub(super) struct Reading {
     pub names: FxHashSet<Box<str>>,
     /// The files that hold a component's code instead.
     pub sources: Vec<String>,
+    /// The addresses of the classic scripts that a page loads, without their queries.
+    pub loaded: Vec<String>,
 }
 
 /// What decides whether a script can join a group.
@@ -102,13 +104,19 @@ pub(super) fn read(
     mut visit: impl FnMut(&Script, &ParserReturn<'_>, bool),
 ) -> Result<Reading, Stop> {
     let (format, mut reading) = (Format::of(path), Reading::default());
+    // A template that is not at hand may mention any name.
+    let is_unseen = format.is_some_and(|format| format.has_external_template(text));
     let mut elements = elements(path, text);
     elements.sort_by_key(|element| element.sharing == Sharing::Instance);
     // The groups that the next classic script, and the component's next, may join.
     let mut open: [Option<(usize, TopLevel)>; 2] = [None, None];
     for element in elements {
         if let Some(source) = element.source {
-            reading.sources.extend((element.sharing == Sharing::Module).then_some(source));
+            match element.sharing {
+                Sharing::Module => reading.sources.push(source),
+                Sharing::Classic => reading.loaded.extend(source.split(['?', '#']).next().map(str::to_owned)),
+                Sharing::Private | Sharing::Instance => {}
+            }
             continue;
         }
         let (script, top_level) = match read_script(guard, text, format, element, &mut visit)? {
@@ -123,7 +131,7 @@ pub(super) fn read(
             continue;
         };
         let is_classic = script.sharing == Sharing::Classic;
-        reading.names.extend(top_level.declared.iter().filter(|_| is_classic).cloned());
+        reading.names.extend(top_level.declared.iter().filter(|_| is_classic || is_unseen).cloned());
         for name in &top_level.free {
             reading.names.extend([name.clone(), name.trim_start_matches('$').into()]);
         }

@@ -88,7 +88,11 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn host_item(&self, host: Host) -> Option<Item<'a>> {
-        self.models.global(self.builder.program.name(host.path))
+        self.models.global(self.host_name(host))
+    }
+
+    pub(super) fn host_name(&self, host: Host) -> &str {
+        self.builder.program.name(host.path)
     }
 
     pub(super) fn host_value(&mut self, host: Host, span: Span) -> ValueId {
@@ -170,6 +174,17 @@ impl<'a> Lowering<'a> {
 
     /// Notes that a property of `object` is assigned or deleted.
     pub(super) fn note_assigned(&mut self, object: &'a Expression<'a>, key: Key) {
+        // An entry of `Module._cache` is a module.
+        match (object, key) {
+            (Expression::StaticMemberExpression(it), _) if it.property.name == "_cache" => {
+                self.note_replaced_member(&it.object, "_cache")
+            }
+            (_, Key::Named(name)) => {
+                let name = self.builder.program.name(name).to_owned();
+                self.note_replaced_member(object, &name)
+            }
+            _ => {}
+        }
         let Some(host) = self.host_of(object) else { return };
         let program = &self.builder.program;
         let (base, name) =

@@ -3,7 +3,7 @@
 //! Such a module is then itself or anything else, for each file that imports it and in any order of loading, since
 //! a test runner moves its mocks before the imports.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use oxc::ast::ast::*;
 use rustc_hash::FxHashMap;
@@ -12,21 +12,14 @@ use super::Lowering;
 use crate::frontend::js::outline::plain_string;
 use crate::frontend::js::{Module, Target};
 use crate::models::{Intrinsic, Item};
+use crate::source::normal;
+
+/// The members of Node's `Module`, and of its prototype, that decide what every `require` gives.
+const LOADER: [&str; 4] = ["_load", "_resolveFilename", "_cache", "require"];
 
 /// The files of a program, by each path that a specifier may lead to them with. It is made at the first use.
 #[derive(Default)]
 pub(super) struct Stems(Option<FxHashMap<PathBuf, Vec<usize>>>);
-
-/// Without `.` and `..`.
-fn normal(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for part in path.components().filter(|&part| part != Component::CurDir) {
-        if part != Component::ParentDir || normal.file_name().is_none() || !normal.pop() {
-            normal.push(part);
-        }
-    }
-    normal
-}
 
 impl Stems {
     fn files(&mut self, modules: &[Module], path: &Path) -> Vec<usize> {
@@ -48,6 +41,12 @@ impl Stems {
 impl<'a> Lowering<'a> {
     /// Notes a call such as `jest.mock("fs")`, or any that is given the relative path of a module.
     pub(super) fn note_mock(&mut self, call: &'a CallExpression<'a>) {
+        if let [object, member, ..] = &call.arguments[..]
+            && let (Some(object), Some(name)) =
+                (object.as_expression(), member.as_expression().and_then(plain_string))
+        {
+            self.note_replaced_member(object, name);
+        }
         let specifier = call.arguments.first().and_then(|first| match first.as_expression()? {
             Expression::ImportExpression(import) => plain_string(&import.source),
             other => plain_string(other),
@@ -62,14 +61,38 @@ impl<'a> Lowering<'a> {
             _ if !self.is_mock(call) => return,
             _ => match specifier {
                 Some(specifier) => {
-                    let name = self.intern(specifier.strip_prefix("node:").unwrap_or(specifier));
-                    self.builder.program.replaced.push(name);
+                    self.replace_host_module(specifier);
                     self.modules.iter().flat_map(|module| imported_files(module, Some(specifier))).collect()
                 }
                 None => return self.reload_imports(),
             },
         };
         files.into_iter().for_each(|file| self.replace_module(file));
+    }
+
+    /// Notes that a member of `object` is replaced, as in `Module._load = fake` or `stub(Module, "_load")`.
+    pub(super) fn note_replaced_member(&mut self, object: &'a Expression<'a>, name: &str) {
+        if !LOADER.contains(&name) {
+            return;
+        }
+        let owner = match object.get_inner_expression() {
+            Expression::StaticMemberExpression(it) if it.property.name == "prototype" => &it.object,
+            other => other,
+        };
+        let is_loader = owner.is_specific_member_access("module", "constructor")
+            || self.host_of(owner).is_some_and(|host| self.host_name(host) == "module");
+        if !is_loader {
+            return;
+        }
+        (0..self.modules.len()).for_each(|file| self.replace_module(file));
+        for request in self.modules.iter().flat_map(|module| &module.outline.requests) {
+            self.replace_host_module(&request.specifier);
+        }
+    }
+
+    fn replace_host_module(&mut self, specifier: &str) {
+        let name = self.intern(specifier.strip_prefix("node:").unwrap_or(specifier));
+        self.builder.program.replaced.push(name);
     }
 
     fn is_mock(&mut self, call: &'a CallExpression<'a>) -> bool {

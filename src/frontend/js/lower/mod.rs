@@ -15,6 +15,7 @@ mod function;
 mod host;
 mod jsx;
 mod literal;
+mod live;
 mod mocks;
 mod module;
 mod program;

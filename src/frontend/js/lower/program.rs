@@ -240,6 +240,7 @@ fn lower_code(
             class_keys: Vec::new(),
             strings: FxHashMap::default(),
         };
+        lowering.note_live_variables(tree);
         if trees.len() == 1 {
             lowering.top_level(tree);
             continue;

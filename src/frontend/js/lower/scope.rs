@@ -45,6 +45,8 @@ pub(super) struct Binding<'a> {
     pub host: Option<Host>,
     /// Each assignment also goes to a namespace.
     pub exported: bool,
+    /// Each read may give another value.
+    pub is_live: bool,
 }
 
 /// A value that nested functions may need too, such as `this`. It gets a variable only if one does.
@@ -301,7 +303,7 @@ impl<'a> Lowering<'a> {
         if self.needs_check(symbol) {
             self.emit(Op::CheckAssigned, &[value], span);
         }
-        value
+        if self.binding(symbol).is_live { self.current_value(value, span) } else { value }
     }
 
     /// Whether a use may find the variable in its temporal dead zone, with a handler to see the error.

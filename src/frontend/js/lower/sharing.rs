@@ -1,9 +1,10 @@
 //! Top-level variables that other code sees: those of a classic browser script, and those that a template names.
 //!
-//! Nothing in a file says that it is a classic script. One that could be is taken for one if it shows any sign of
-//! company: a name that it does not declare, a function that it does not use, or a use of its names elsewhere.
+//! Nothing in a file says that it is a classic script. One that could be is taken for one if a page loads it, or if
+//! it shows any sign of company: a name that it does not declare, a function that it does not use, or a use of its
+//! names elsewhere.
 //! Other code may read every top-level name of such a script. It may assign the variables that its functions use or
-//! that start empty, and whatever another analysed file names.
+//! that start empty, and whatever another analysed file names or declares again.
 
 use std::path::Path;
 
@@ -16,7 +17,7 @@ use crate::frontend::js::Form;
 use crate::frontend::js::globals::GLOBAL_OBJECT;
 
 /// Names that only a CommonJS module has.
-const COMMONJS: [&str; 5] = ["module", "exports", "process", "__dirname", "__filename"];
+const COMMONJS: [&str; 4] = ["module", "exports", "__dirname", "__filename"];
 
 /// How a library that works both as a script and as a module finds out which it is.
 const PROBES: [&str; 3] = ["typeof module", "typeof exports", "typeof define"];
@@ -57,7 +58,7 @@ impl<'a> Lowering<'a> {
         if module.outline.is_es_module || tree.body.iter().any(Statement::is_module_declaration) {
             return false;
         }
-        if PROBES.iter().any(|probe| module.text.contains(probe)) {
+        if module.company.is_loaded || PROBES.iter().any(|probe| module.text.contains(probe)) {
             return true;
         }
         let undeclared = || {
@@ -76,11 +77,14 @@ impl<'a> Lowering<'a> {
         let is_for_others = |symbol: SymbolId| {
             scoping.symbol_flags(symbol).intersects(STEADY) && scoping.symbol_is_unused(symbol)
         };
-        !is_for_node
-            && (!module.shared_names.is_empty()
-                || tree.body.iter().any(continues_earlier)
+        let looks_so = || {
+            tree.body.iter().any(continues_earlier)
                 || undeclared().any(is_foreign)
-                || self.top_level_symbols().into_iter().any(is_for_others))
+                || self.top_level_symbols().into_iter().any(is_for_others)
+        };
+        // A build may fill in `process.env` for a browser, so `process` yields to what other files do.
+        let uses_process = undeclared().any(|name| name == "process");
+        !is_for_node && (!module.company.used.is_empty() || (!uses_process && looks_so()))
     }
 
     /// In the order of their declarations.
@@ -101,7 +105,8 @@ impl<'a> Lowering<'a> {
         for symbol in self.top_level_symbols() {
             let (name, flags) = (scoping.symbol_name(symbol), scoping.symbol_flags(symbol));
             let is_named = module.outline.template_names.contains(name)
-                || module.shared_names.iter().any(|it| &**it == name);
+                || module.company.used.iter().any(|it| &**it == name);
+            let is_redeclared = module.company.redeclared.iter().any(|it| &**it == name);
             if flags.intersects(SymbolFlags::Import) || !(is_script || is_named) {
                 continue;
             }
@@ -111,7 +116,7 @@ impl<'a> Lowering<'a> {
             let is_scratch =
                 || filled.contains(&symbol) && !scoping.get_resolved_references(symbol).any(is_in_function);
             let is_steady = match flags.intersects(STEADY) {
-                true => !(is_script && is_named),
+                true => !(is_script && (is_named || is_redeclared)),
                 false => flags.is_const_variable() || (!is_named && is_scratch()),
             };
             let variable = self.variable(symbol);
