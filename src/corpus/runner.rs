@@ -194,7 +194,7 @@ impl Runner<'_> {
             modules.iter().map(|&index| Request::Ties(files[index].0, files[index].1.clone())).collect();
         let mut surveys = vec![Survey::default(); files.len()];
         self.ask_all(launch, slots, &requests, |index, answer| match answer {
-            (Ok(Reply::Ties(ties)), _) => surveys[modules[index]].ties = ties,
+            (Ok(Reply::Ties(ties)), _) => surveys[modules[index]].ties = *ties,
             (Ok(_), _) => unreachable!("a worker answers what it is asked"),
             (Err(failure), time) => surveys[modules[index]].failure = Some((failure, time)),
         })?;

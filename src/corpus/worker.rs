@@ -75,7 +75,7 @@ pub(super) enum Reply {
     Spent(Duration),
     /// With the stamp of the rules and settings that it loaded.
     Ready(u64),
-    Ties(Ties),
+    Ties(Box<Ties>),
     /// The files lack their digests and programs.
     Analysed(Results),
     /// ssalog failed on the program.
@@ -147,7 +147,7 @@ pub(crate) fn serve(checks: &Checks, mut settings: Settings, stamp: u64) -> Resu
         }
         let settings = &settings;
         send(&workers.run(|| match &request {
-            Request::Ties(_, path) => Reply::Ties(found.ties(path, settings)),
+            Request::Ties(_, path) => Reply::Ties(found.ties(path, settings).into()),
             Request::Analyse(_, Members { roles, companies }) => {
                 let mut results = Results::default();
                 for unit in found.analyse(&Vec::from_iter(roles.keys().cloned()), companies.clone(), settings)
