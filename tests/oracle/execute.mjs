@@ -49,12 +49,12 @@ function instrument(lines) {
       .replace("/*enter*/", () => `const $frame = $enter(${line});`)
       .replace("/*implicit*/", () => `const $frame = $enter(${line}, true);`)
       .replace("/*construct*/", () => `const $frame = $enter(${classLine(index)});`)
-      .replace(/\((.*)\) \{ \/\*generate\*\//, (_, list) => `(${list}${list && ", "}...{ [($enter(${line}), 0)]: $first }) { const $frame = new Map();`)
+      .replace(/\((.*)\) \{ \/\*generate\*\//, (_, list) => `(${list}${list && ", "}...{ [($enter(${line}), 0)]: $first }) { const $frame = $newFrame();`)
       .replaceAll("/*int*/", () => "$int");
   });
   // Another script gets at the top-level variables through `eval`.
   if (isScript(lines)) hooked[Number(lines[0] === '"use strict";')] += " $share((code) => eval(code));";
-  return `const $frame = new Map(); (function () { ${hooked.join("\n")}\n}).call({});`;
+  return `const $frame = $newFrame(); (function () { ${hooked.join("\n")}\n}).call({});`;
 }
 
 /** The line of the program that called the function that called `hook`, through any built-ins. @param {Function} hook */
@@ -84,6 +84,8 @@ export function compile(lines) {
     const globals = {
       $spend: spend,
       $int: (/** @type {number} */ n) => (spend(Math.abs(n) < 2 ** 26 ? 0 : Infinity), n),
+      // The program may patch its own `Map`.
+      $newFrame: () => new Map(),
       $probe(/** @type {Frame} */ frame, /** @type {number} */ line, /** @type {unknown} */ value) {
         spend();
         observer.probe(line, value, frame);
