@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use crate::analysis::{Analysis, Tree, analyze};
 use crate::frontend::{Built, Limits, Status, yak};
+use crate::graph::{Graph, Id};
 use crate::ir::{MAIN, Op, Program, ValueId};
 use crate::models::Models;
 use crate::source::SourceMap;
@@ -69,4 +70,20 @@ pub(crate) fn verify_lowered(program: &Program) -> Result<(), String> {
         }
     }
     Ok(())
+}
+
+/// A graph with a long spine more often than not. Most are irreducible.
+pub(crate) fn random_graph<N: Id>(seed: u64, largest: u32) -> Graph<N> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let count = random.u32(1..=largest);
+    let mut edges: Vec<(u32, u32)> =
+        (1..count).map(|to| (to - 1, to)).filter(|_| random.u32(..10) > seed as u32 % 3).collect();
+    for _ in 0..random.u32(..=count * 3 / 2) {
+        let edge = (random.u32(..count), random.u32(..count));
+        if !edges.contains(&edge) {
+            edges.push(edge);
+        }
+    }
+    let node = |number: u32| N::from_index(number as usize);
+    Graph::group(count as usize, edges.into_iter().map(|(from, to)| (node(from), node(to))))
 }

@@ -1,12 +1,35 @@
-//! Immediate dominators, by way of semidominators (Lengauer and Tarjan, 1979).
-//!
-//! Nodes are numbered in depth-first preorder from the root, 0. The *semidominator* of `w` is the least
-//! node from which a path leads to `w` through nodes above `w` only. Finding it, and the dominator after
-//! it, both ask for the least semidominator on a path of the spanning tree. The textbook answers that with
-//! path compression, which rules cannot express. Here each node has a *skip* ancestor (Myers, 1983), so
-//! that any path is a logarithmic number of stretches, and a lattice keeps the minimum of each stretch.
+//! Dominators: `a` dominates `b` if a path from a root leads to `b`, and none that avoids `a`.
 
 use ascent::{Dual, ascent_run};
+
+#[cfg(test)]
+use crate::{graph::Graph, ir::BlockId};
+
+/// Every block dominates itself, even one that no path reaches.
+#[cfg(test)]
+pub(crate) fn definition(edge: &Graph<BlockId>, roots: &[BlockId]) -> Vec<(BlockId, BlockId)> {
+    ascent_run! {
+        relation reached(BlockId);
+        relation avoids(BlockId, BlockId);
+        relation dominates(BlockId, BlockId);
+        reached(*root) <-- for root in roots;
+        reached(*b) <-- reached(a), for b in edge.of(*a);
+        avoids(a, *root) <-- reached(a), for root in roots, if a != root;
+        avoids(a, *c) <-- avoids(a, b), for c in edge.of(*b), if a != c;
+        dominates(a, b) <-- reached(a), reached(b), !avoids(a, b);
+        dominates(a, a) <-- for a in edge.keys();
+    }
+    .dominates
+}
+
+// The definition is quadratic. The fast form finds immediate dominators, by way of semidominators (Lengauer and
+// Tarjan, 1979).
+//
+// Nodes are numbered in depth-first preorder from the root, 0. The *semidominator* of `w` is the least
+// node from which a path leads to `w` through nodes above `w` only. Finding it, and the dominator after
+// it, both ask for the least semidominator on a path of the spanning tree. The textbook answers that with
+// path compression, which rules cannot express. Here each node has a *skip* ancestor (Myers, 1983), so
+// that any path is a logarithmic number of stretches, and a lattice keeps the minimum of each stretch.
 
 /// A node's place in the spanning tree. The root is its own parent and skip.
 #[derive(Clone, Copy, Debug, Default)]

@@ -1,28 +1,38 @@
 //! What a call of each function may do, and which functions may run unseen or at the same time as others.
 //!
-//! Effects travel from callee to caller, through any depth of closures and around recursion. The sets are
-//! bounded, so a function is looked at again only a bounded number of times. Calls join in from the bottom of
-//! the call graph up, one height a round, so that outside recursion a set is whole before it is passed on.
+//! Effects travel from callee to caller, through any depth of closures and around recursion.
 
 use ascent::ascent;
 
-use super::Behaviour;
-use super::effect::Effect;
+use crate::analysis::Behaviour;
+use crate::analysis::effects::Effect;
 use crate::ir::{FunctionId, MAIN};
 
+#[cfg(test)]
 ascent! {
-    pub(super) struct Rules;
+    pub(in crate::analysis) struct Definition;
+
+    relation calls(FunctionId, FunctionId);
+    // The function's own variables, where no call of it can reach those of another activation.
+    relation confines(FunctionId, Confined);
+
+    // It starts as what the function's own instructions do.
+    lattice does(FunctionId, Effect);
+    does(caller, effect.outside(own)) <-- does(callee, effect), calls(caller, callee), confines(caller, own);
+}
+
+// In the fast form, calls join in from the bottom of the call graph up, one height a round, so that outside
+// recursion a set is whole before it is passed on. The rules after those for `does` are their own definition.
+ascent! {
+    pub(in crate::analysis) struct Rules;
 
     // The caller's height in the call graph, the caller and the callee.
     relation calls_at(u32, FunctionId, FunctionId);
-    // The function's own variables, where no call of it can reach those of another activation.
     relation confines(FunctionId, Confined);
     relation escapes(FunctionId);
     relation starts_as_task(FunctionId);
 
-    // It starts as what the function's own instructions do.
     lattice does(FunctionId, Effect);
-
     relation round(u32);
     relation admitted(FunctionId, FunctionId, u32);
     round(0);

@@ -1,34 +1,50 @@
 //! Natural loops and their nesting.
 //!
 //! A back edge leads to a block that dominates its source. The loop of such a header is the header, and
-//! the blocks that reach one of its back edges without passing it. Two loops are disjoint or nested, so
-//! it is enough to know the innermost loop around each block. Listing every block of every loop would
-//! cost their number times the depth of nesting.
+//! the blocks that reach one of its back edges without passing it.
 
 use ascent::ascent_run;
 
 use crate::graph::Graph;
+use crate::ir::BlockId;
 
-/// A header, after its depth in the dominator tree: of two around one block, the inner is the greater.
+/// Each block with the header of each loop that it is in.
+#[cfg(test)]
+pub(crate) fn definition(
+    edges: &Graph<BlockId>,
+    dominates: Vec<(BlockId, BlockId)>,
+) -> Vec<(BlockId, BlockId)> {
+    ascent_run! {
+        relation edge(BlockId, BlockId) = edges.pairs().collect();
+        relation dominates(BlockId, BlockId) = dominates;
+        relation in_loop(BlockId, BlockId);
+        in_loop(h, h), in_loop(latch, h) <-- edge(latch, h), dominates(h, latch);
+        in_loop(a, h) <-- in_loop(b, h), if b != h, edge(a, b);
+    }
+    .in_loop
+}
+
+/// A header's number, after its depth in the dominator tree: of two around one block, the inner is the greater.
 pub(crate) type Header = (u32, u32);
 
-/// For each block in a loop, the innermost such loop that the block does not head itself.
+/// The definition costs the blocks times the depth of nesting. But two loops are disjoint or nested, so the fast
+/// form finds for each block only the innermost loop that holds it and that it does not head itself.
 pub(crate) fn enclosing_loops(
-    back_edges: &[(u32, Header)],
-    forward_predecessors: &Graph,
-) -> Vec<(u32, Header)> {
+    back_edges: &[(BlockId, Header)],
+    forward_predecessor: &Graph<BlockId>,
+) -> Vec<(BlockId, Header)> {
     ascent_run! {
-        relation within(u32, Header);
-        lattice innermost(u32, Header);
+        relation within(BlockId, Header);
+        lattice innermost(BlockId, Header);
 
-        within(*latch, *header) <-- for (latch, header) in back_edges, if *latch != header.1;
+        within(*latch, *header) <-- for (latch, header) in back_edges, if latch.raw() != header.1;
         innermost(b, header) <-- within(b, header);
 
         // Only a header is entered from outside its loop.
-        within(*a, header) <-- innermost(b, header), for a in forward_predecessors.of(*b), if *a != header.1;
+        within(*a, header) <-- innermost(b, header), for a in forward_predecessor.of(*b), if a.raw() != header.1;
 
         // A loop that holds a block of an inner loop holds all of it.
-        within(inner.1, outer) <-- within(b, outer), innermost(b, inner), if outer < inner;
+        within(BlockId::from_raw(inner.1), outer) <-- within(b, outer), innermost(b, inner), if outer < inner;
     }
     .innermost
 }

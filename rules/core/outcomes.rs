@@ -1,15 +1,16 @@
-//! What the instructions that stand for cells can be, and which calls certainly assign a cell.
+//! What the instructions that stand for cells can be, and which calls certainly assign a cell. These rules are
+//! the definition.
 //!
 //! A side effect whose callees are known, and see the caller's own instance of the cell, is one of their
 //! last values of it. Any other is whatever the cell ever holds.
 
 use ascent::ascent;
 
-use super::Shape;
+use crate::analysis::flow::Shape;
 use crate::ir::ValueId;
 
 ascent! {
-    pub(super) struct Rules;
+    pub(in crate::analysis) struct Rules;
 
     // The first value may become the second: a phi's input, or a callee's last value of a cell.
     relation becomes(ValueId, ValueId);

@@ -1,51 +1,65 @@
-//! The outer variables that a function reads or writes through its calls, for one function or one variable.
+//! The outer variables that a function reads or writes through its calls.
 //!
 //! The same rules serve reads and writes. An access travels from callee to caller, through recursion too.
 //! It stops short of the variable's *barrier*: its owner, if no other activation can see the instance.
-//! Listing every pair is quadratic along a chain of calls, so each program starts from one end.
 
 use ascent::ascent_run;
+use index_vec::IndexVec;
 
-use crate::graph::Graph;
+use crate::graph::{Graph, Relation};
+use crate::ir::{FunctionId, VariableId};
 
-/// Functions and variables by number.
-pub(crate) struct Accesses<'a> {
-    pub callees: &'a Graph,
-    pub callers: &'a Graph,
+pub(crate) struct Input {
+    pub callee: Graph<FunctionId>,
+    pub caller: Graph<FunctionId>,
     /// The variables that each function's own code accesses, and the converse.
-    pub variables: &'a Graph,
-    pub functions: &'a Graph,
-    pub barriers: &'a [Option<u32>],
+    pub direct: Relation<FunctionId, VariableId>,
+    pub directly_by: Relation<VariableId, FunctionId>,
+    pub barrier: IndexVec<VariableId, Option<FunctionId>>,
 }
 
-/// The functions that access the variable.
-pub(crate) fn accessors(facts: &Accesses<'_>, variable: u32) -> Vec<(u32,)> {
-    let barrier = facts.barriers[variable as usize];
+#[cfg(test)]
+pub(crate) fn definition(Input { caller, direct, barrier, .. }: &Input) -> Vec<(FunctionId, VariableId)> {
     ascent_run! {
-        relation accesses(u32);
-        accesses(*f) <-- for f in facts.functions.of(variable);
-        accesses(*caller) <-- accesses(f), for caller in facts.callers.of(*f), if Some(*caller) != barrier;
+        relation accesses(FunctionId, VariableId) = direct.pairs().collect();
+        accesses(*g, x) <-- accesses(f, x), for g in caller.of(*f), if Some(*g) != barrier[*x];
     }
     .accesses
 }
 
-/// The variables that the function accesses.
-pub(crate) fn accessed(facts: &Accesses<'_>, function: u32) -> Vec<(u32,)> {
-    let barrier = |x: &u32| facts.barriers[*x as usize];
+/// Listing every pair is quadratic along a chain of calls, so each fast form starts from one end. This one gives
+/// the functions that access a variable.
+pub(crate) fn accessors(
+    Input { caller, directly_by, barrier, .. }: &Input,
+    x: VariableId,
+) -> Vec<(FunctionId,)> {
     ascent_run! {
-        relation runs(u32);
-        relation calls(u32, u32);
+        relation accesses(FunctionId);
+        accesses(*f) <-- for f in directly_by.of(x);
+        accesses(*g) <-- accesses(f), for g in caller.of(*f), if Some(*g) != barrier[x];
+    }
+    .accesses
+}
+
+/// The variables that a function accesses.
+pub(crate) fn accessed(
+    Input { callee, direct, barrier, .. }: &Input,
+    function: FunctionId,
+) -> Vec<(VariableId,)> {
+    ascent_run! {
+        relation runs(FunctionId);
+        relation calls(FunctionId, FunctionId);
         runs(function);
-        runs(*g), calls(f, *g) <-- runs(f), for g in facts.callees.of(*f);
+        runs(*g), calls(f, *g) <-- runs(f), for g in callee.of(*f);
 
         // A variable whose barrier runs too must find a way round it.
-        relation touched(u32, u32);
-        relation barred(u32, u32);
-        touched(f, *x) <-- runs(f), for x in facts.variables.of(*f);
-        barred(f, x) <-- touched(f, x), if let Some(owner) = barrier(x), runs(owner);
-        barred(caller, x) <-- barred(f, x), calls(caller, f), if Some(*caller) != barrier(x);
+        relation touched(FunctionId, VariableId);
+        relation barred(FunctionId, VariableId);
+        touched(f, *x) <-- runs(f), for x in direct.of(*f);
+        barred(f, x) <-- touched(f, x), if let Some(owner) = barrier[*x], runs(owner);
+        barred(g, x) <-- barred(f, x), calls(g, f), if Some(*g) != barrier[*x];
 
-        relation accessed(u32);
+        relation accessed(VariableId);
         accessed(x) <-- touched(f, x), !barred(f, x);
         accessed(x) <-- barred(f, x), if *f == function;
     }

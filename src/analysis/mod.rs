@@ -18,13 +18,13 @@ pub(crate) mod optimize;
 mod outcomes;
 mod passing;
 mod queries;
+#[path = "../../rules/core/mod.rs"]
+mod rules;
 mod set;
 mod sparse;
 mod ssa;
-mod stops;
 #[cfg(test)]
 mod tests;
-mod tree;
 mod unread;
 pub(crate) mod values;
 
@@ -35,12 +35,12 @@ use crate::models::{Effect, FunctionModel, Models};
 use key::{key_at, key_of, property_key};
 
 pub(crate) use behaviour::Behaviour;
-pub(crate) use control::{ControlFlow, Loops};
+pub(crate) use control::{ControlDependence, Loops, Tree};
+pub(crate) use effects::OuterAccesses;
 pub(crate) use flow::Callees;
 pub(crate) use key::Key;
 pub(crate) use kinds::Kinds;
 pub(crate) use passing::{ArgumentFlow, Passing};
-pub(crate) use tree::Tree;
 pub(crate) use unread::Assigned;
 
 /// A program in its final SSA form, and what is known of it. `queries.rs` has the questions.

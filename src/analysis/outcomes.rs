@@ -1,8 +1,5 @@
 //! What calls leave in cells: the input of `rules/core/outcomes.rs`, and the use of its answer.
 
-#[path = "../../rules/core/outcomes.rs"]
-mod rules;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -94,7 +91,7 @@ impl Instances {
 pub(super) fn settle(program: &mut Program, flow: &mut Flow, effects: &Effects, instances: &Instances) {
     let known = flow.values.next_idx();
     flow.values.resize(program.values.len(), Shape::default());
-    let mut rules = rules::Rules::default();
+    let mut rules = super::rules::outcomes::Rules::default();
     for (value, instruction) in program.instructions() {
         let operands = &instruction.operands;
         match instruction.op {

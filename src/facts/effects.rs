@@ -3,11 +3,7 @@
 //! Only direct accesses are stored. `rules/core/outer_variables.rs` carries them up the call graph when
 //! asked, so the answers are exact even where the analysis met its budget.
 
-#[path = "../../rules/core/outer_variables.rs"]
-mod rules;
-
 use std::collections::VecDeque;
-use std::sync::OnceLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -18,13 +14,9 @@ use super::program::{Link, ProgramFacts};
 use super::row::{Answers, Bound, Node};
 use super::schema::Type::{self, Function, Value, Variable};
 use super::schema::{Relation, Topic};
-use crate::analysis::Behaviour;
-use crate::graph::{Graph, Lists};
+use crate::analysis::{Behaviour, OuterAccesses};
+use crate::graph::Lists;
 use crate::ir::{FunctionId, MAIN, Op, ValueId, VariableId};
-
-/// How many times larger than the call graph a whole relation may be, to be listed once and kept.
-/// A larger one is derived anew for each function that is asked about.
-const LISTING_FACTOR: usize = 32;
 
 pub(super) static TOPIC: Topic = Topic {
     title: "Effects",
@@ -50,7 +42,7 @@ static FREE_VALUE: Relation = Relation::stored(
     "`f` may read the outer variable `x`, itself or through its calls. See also `unknown_effects`.",
 )
 .on_demand(&[&[0], &[1], &[]], &[&DIRECT_READ, &CALL_EDGE, &CONFINED], |facts, bound, answers| {
-    Accesses::of(facts, &DIRECT_READ).answer(bound, answers);
+    answer(accesses(facts, &DIRECT_READ), bound, answers);
 })
 .explained(&[&FUNCTION, &VARIABLE, &CALLBACK], |facts, bound| chain(facts, &DIRECT_READ, "reads", bound));
 
@@ -60,7 +52,7 @@ static WRITES: Relation = Relation::stored(
     "`f` may assign the outer variable `x`, itself or through its calls. See also `unknown_effects`.",
 )
 .on_demand(&[&[0], &[1], &[]], &[&DIRECT_WRITE, &CALL_EDGE, &CONFINED], |facts, bound, answers| {
-    Accesses::of(facts, &DIRECT_WRITE).answer(bound, answers);
+    answer(accesses(facts, &DIRECT_WRITE), bound, answers);
 })
 .explained(&[&FUNCTION, &VARIABLE, &CALLBACK], |facts, bound| chain(facts, &DIRECT_WRITE, "writes", bound));
 
@@ -178,92 +170,24 @@ fn extract(out: &Extraction<'_>) {
     });
 }
 
-/// The call graph, with the direct reads or the direct writes.
-struct Accesses {
-    callees: Graph,
-    callers: Graph,
-    variables: Graph,
-    functions: Graph,
-    barriers: Vec<Option<u32>>,
-    /// For each variable, its accessors, sorted.
-    accessors: Vec<OnceLock<Vec<u32>>>,
-    /// For each function, its variables, if the whole relation is small.
-    listing: OnceLock<Option<Graph>>,
+/// The accesses through calls, from one of the relations of direct accesses.
+fn accesses<'a>(facts: &'a ProgramFacts, direct: &Relation) -> &'a OuterAccesses {
+    facts.index(direct, || {
+        let mut barrier = index_vec::index_vec![None; facts.layout.variables as usize];
+        for (variable, owner) in facts.rows::<(VariableId, FunctionId)>(&CONFINED) {
+            barrier[variable] = Some(owner);
+        }
+        let (calls, direct) = (facts.rows(&CALL_EDGE).collect(), facts.rows(direct).collect());
+        OuterAccesses::new(facts.layout.functions as usize, calls, direct, barrier)
+    })
 }
 
-impl Accesses {
-    fn of<'a>(facts: &'a ProgramFacts, direct: &Relation) -> &'a Accesses {
-        facts.index(direct, || {
-            let (function_count, variable_count) =
-                (facts.layout.functions as usize, facts.layout.variables as usize);
-            let distinct = |mut pairs: Vec<(u32, u32)>| {
-                pairs.sort_unstable();
-                pairs.dedup();
-                Graph::group(function_count, pairs.into_iter())
-            };
-            let calls = facts.rows::<(FunctionId, FunctionId)>(&CALL_EDGE);
-            let callees = distinct(calls.map(|(caller, f)| (caller.raw(), f.raw())).collect());
-            let accesses = facts.rows::<(FunctionId, VariableId)>(direct);
-            let variables = distinct(accesses.map(|(f, x)| (f.raw(), x.raw())).collect());
-            let mut barriers = vec![None; variable_count];
-            for (variable, owner) in facts.rows::<(VariableId, FunctionId)>(&CONFINED) {
-                barriers[variable.index()] = Some(owner.raw());
-            }
-            Accesses {
-                callers: callees.reversed(),
-                callees,
-                functions: Graph::group(variable_count, variables.pairs().map(|(f, x)| (x, f))),
-                variables,
-                barriers,
-                accessors: vec![OnceLock::new(); variable_count],
-                listing: OnceLock::new(),
-            }
-        })
-    }
-
-    fn inputs(&self) -> rules::Accesses<'_> {
-        let Accesses { callees, callers, variables, functions, barriers, .. } = self;
-        rules::Accesses { callees, callers, variables, functions, barriers }
-    }
-
-    fn accessors(&self, variable: u32) -> &[u32] {
-        if self.functions.of(variable).is_empty() {
-            return &[];
-        }
-        self.accessors[variable as usize].get_or_init(|| {
-            let mut functions: Vec<u32> =
-                rules::accessors(&self.inputs(), variable).iter().map(|&(f,)| f).collect();
-            functions.sort_unstable();
-            functions
-        })
-    }
-
-    fn listing(&self) -> Option<&Graph> {
-        let list = || {
-            let budget =
-                LISTING_FACTOR * (self.callees.len() + self.callees.pairs().count() + self.barriers.len());
-            let pairs =
-                (0..self.barriers.len() as u32).flat_map(|x| self.accessors(x).iter().map(move |&f| (f, x)));
-            pairs.clone().nth(budget).is_none().then(|| Graph::group(self.callees.len(), pairs))
-        };
-        self.listing.get_or_init(list).as_ref()
-    }
-
-    fn answer(&self, bound: Bound<'_>, answers: &mut Answers<'_>) {
-        let mut push = |f: u32, x: u32| answers.push((FunctionId::from_raw(f), VariableId::from_raw(x)));
-        match (bound.get(0).map(FunctionId::raw), bound.get(1).map(VariableId::raw)) {
-            (Some(f), Some(x)) if self.accessors(x).binary_search(&f).is_ok() => push(f, x),
-            (Some(_), Some(_)) => {}
-            (Some(f), None) => match self.listing() {
-                Some(listing) => listing.of(f).iter().for_each(|&x| push(f, x)),
-                None => rules::accessed(&self.inputs(), f).iter().for_each(|&(x,)| push(f, x)),
-            },
-            (None, variable) => {
-                for x in variable.map_or(0..self.barriers.len() as u32, |x| x..x + 1) {
-                    self.accessors(x).iter().for_each(|&f| push(f, x));
-                }
-            }
-        }
+fn answer(accesses: &OuterAccesses, bound: Bound<'_>, answers: &mut Answers<'_>) {
+    match (bound.get(0), bound.get(1)) {
+        (Some(f), Some(x)) => answers.extend(accesses.holds(f, x).then_some((f, x))),
+        (Some(f), None) => answers.extend(accesses.accessed(f).into_iter().map(|x| (f, x))),
+        (None, Some(x)) => answers.extend(accesses.accessors(x).iter().map(|&f| (f, x))),
+        (None, None) => answers.extend(accesses.pairs()),
     }
 }
 
@@ -281,20 +205,19 @@ fn chain(facts: &ProgramFacts, direct: &Relation, verb: &str, bound: Bound<'_>) 
     let Some((start, variable)) = bound.get::<FunctionId>(0).zip(bound.get::<VariableId>(1)) else {
         return Vec::new();
     };
-    let accesses = Accesses::of(facts, direct);
+    let accesses = accesses(facts, direct);
     let edges = facts.rows::<(FunctionId, FunctionId, ValueId)>(&CALL_EDGE);
     let edges =
-        Lists::group(accesses.callees.len(), edges.map(|(caller, f, call)| (caller.raw(), (f, call))));
-    let carries = |f: FunctionId| accesses.accessors(variable.raw()).binary_search(&f.raw()).is_ok();
+        Lists::group(facts.layout.functions as usize, edges.map(|(caller, f, call)| (caller, (f, call))));
     let name = |f| quoted(facts, &FUNCTION, Node::Function(f));
     let link = |node, note| Link { span: facts.span(node), note };
 
     let mut reached_by = FxHashMap::default();
     let mut queue = VecDeque::from([start]);
     while let Some(mut function) = queue.pop_front() {
-        if accesses.variables.of(function.raw()).binary_search(&variable.raw()).is_err() {
-            for &(callee, call) in edges.of(function.raw()) {
-                if callee != start && carries(callee) && !reached_by.contains_key(&callee) {
+        if !accesses.is_direct(function, variable) {
+            for &(callee, call) in edges.of(function) {
+                if callee != start && accesses.holds(callee, variable) && !reached_by.contains_key(&callee) {
                     reached_by.insert(callee, (function, call));
                     queue.push_back(callee);
                 }

@@ -11,7 +11,7 @@ use super::roles::Standing;
 use super::row::{Field, IntoRow};
 use super::schema::{Needs, Relation, Type};
 use crate::analysis::values::{Explainer, Values};
-use crate::analysis::{Analysis, ControlFlow, Tree};
+use crate::analysis::{Analysis, ControlDependence, Tree};
 use crate::frontend::Status;
 use crate::ir::{Program, VariableId};
 use crate::source::{FileId, SourceMap};
@@ -46,7 +46,7 @@ impl ProgramFacts {
             layout,
             pool: RefCell::new(Pool::new()),
             tables: RefCell::new(std::mem::take(&mut facts.tables)),
-            control_flow: OnceCell::new(),
+            control_dependence: OnceCell::new(),
             values: OnceCell::new(),
             explainer: OnceCell::new(),
         };
@@ -89,7 +89,7 @@ pub(super) struct Extraction<'a> {
     layout: Layout,
     pool: RefCell<Pool>,
     tables: RefCell<Vec<Option<Vec<u32>>>>,
-    control_flow: OnceCell<ControlFlow>,
+    control_dependence: OnceCell<ControlDependence>,
     values: OnceCell<Values>,
     pub explainer: OnceCell<Explainer>,
 }
@@ -128,8 +128,8 @@ impl Extraction<'_> {
         self.values.get_or_init(|| Values::new(self.analysis, self.analysis.numbering))
     }
 
-    pub fn control_flow(&self) -> &ControlFlow {
-        self.control_flow.get_or_init(|| ControlFlow::new(self.program, &self.analysis.stops()))
+    pub fn control_dependence(&self) -> &ControlDependence {
+        self.control_dependence.get_or_init(|| ControlDependence::new(self.program, &self.analysis.stops()))
     }
 }
 

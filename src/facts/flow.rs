@@ -108,13 +108,14 @@ static LOOP_PARENT: Relation = Relation::stored(
 
 fn extract(out: &Extraction<'_>) {
     let blocks = || out.program.blocks.indices();
-    let controls =
-        || blocks().flat_map(|b| out.control_flow().controls(b).iter().map(move |&control| (b, control)));
+    let controls = || {
+        blocks().flat_map(|b| out.control_dependence().controls(b).iter().map(move |&control| (b, control)))
+    };
     let loops = LazyCell::new(|| Loops::new(out.program, out.dominators()));
     out.fill(&IDOM, |rows| rows.extend(blocks().filter_map(|b| Some((b, out.dominators().parent(b)?)))));
     out.fill(&MAY_STOP, |rows| rows.extend(out.analysis.stops().into_iter().map(|stop| (stop,))));
     out.fill(&IPDOM, |rows| {
-        rows.extend(blocks().filter_map(|b| Some((b, out.control_flow().post_dominators.parent(b)?))));
+        rows.extend(blocks().filter_map(|b| Some((b, out.control_dependence().post_dominators.parent(b)?))));
     });
     out.fill(&CONTROL_DEPENDS, |rows| rows.extend_distinct(controls().map(|(b, (branch, _))| (b, branch))));
     out.fill(&CONTROL_OUTCOME, |rows| {

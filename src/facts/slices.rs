@@ -14,7 +14,7 @@ use super::program::{Link, ProgramFacts};
 use super::row::{Answers, Bound, Node};
 use super::schema::Type::{Number, Value};
 use super::schema::{Needs, Relation, Topic};
-use crate::analysis::dependence::{self, Edge, Step, block_vertex};
+use crate::analysis::dependence::{self, Dependences, Edge, Step, block_vertex};
 use crate::graph::Lists;
 use crate::ir::{BlockId, FunctionId, ValueId};
 use crate::source::FileId;
@@ -51,7 +51,7 @@ static IN_SLICE: Relation = Relation::stored(
      through which it entered, unless it passes through an object or a shared variable on the way.",
 )
 .on_demand(&[&[0], &[1]], &[&DEPENDENCE_EDGE, &INSTRUCTION, &CONTROL_DEPENDS], |facts, bound, answers| {
-    Dependences::of(facts, true).answer(bound, answers);
+    Slicer::of(facts, true).answer(bound, answers);
 });
 
 static IN_DATA_SLICE: Relation = Relation::stored(
@@ -60,7 +60,7 @@ static IN_DATA_SLICE: Relation = Relation::stored(
     "`in_slice` without control dependence.",
 )
 .on_demand(&[&[0], &[1]], &[&DEPENDENCE_EDGE], |facts, bound, answers| {
-    Dependences::of(facts, false).answer(bound, answers);
+    Slicer::of(facts, false).answer(bound, answers);
 });
 
 pub(super) static DEPENDENCE_EDGE: Relation = Relation::internal(
@@ -94,14 +94,12 @@ pub(crate) enum Direction {
     Forward,
 }
 
-type Adjacency = Lists<(Step, u32)>;
-
 /// The dependence graph, with or without control dependence.
-struct Dependences {
+struct Slicer {
     /// Vertices from this one on are not instructions.
     values: u32,
-    backward: Adjacency,
-    forward: OnceLock<Adjacency>,
+    backward: Dependences,
+    forward: OnceLock<Dependences>,
     kept: Mutex<Kept>,
 }
 
@@ -112,17 +110,17 @@ struct Kept {
     members: usize,
 }
 
-impl Dependences {
-    fn of(facts: &ProgramFacts, with_control: bool) -> &Dependences {
+impl Slicer {
+    fn of(facts: &ProgramFacts, with_control: bool) -> &Slicer {
         facts.index(if with_control { &IN_SLICE } else { &IN_DATA_SLICE }, || {
             let (values, edges) = (facts.layout.values, facts.dependence_edges(with_control));
             let count = edges.iter().map(|edge| edge.from.max(edge.to) as usize + 1).max().unwrap_or(0);
             let backward = Lists::group(count, edges.iter().map(|edge| (edge.from, (edge.step, edge.to))));
-            Dependences { values, backward, forward: OnceLock::new(), kept: Mutex::default() }
+            Slicer { values, backward, forward: OnceLock::new(), kept: Mutex::default() }
         })
     }
 
-    fn edges(&self, direction: Direction) -> &Adjacency {
+    fn edges(&self, direction: Direction) -> &Dependences {
         let mirrored = self.backward.pairs().map(|(from, (step, to))| (to, (step.mirrored(), from)));
         match direction {
             Direction::Backward => &self.backward,
@@ -152,13 +150,8 @@ impl Dependences {
     fn slice(&self, criteria: &[ValueId], direction: Direction, direct: bool) -> Vec<ValueId> {
         let edges = self.edges(direction);
         let criteria: Vec<u32> = criteria.iter().map(|value| value.raw()).collect();
-        let steps = |vertex: u32| {
-            let follows = move |&(step, next): &(Step, u32)| {
-                !direct || step != Step::Global || vertex.max(next) < self.values
-            };
-            edges.of(vertex).iter().copied().filter(follows)
-        };
-        let vertices = dependence::slice(&criteria, steps);
+        let last_global = if direct { self.values.saturating_sub(1) } else { u32::MAX };
+        let vertices = dependence::slice(edges, &criteria, last_global);
         let values = vertices.into_iter().filter(|&(vertex,)| vertex < self.values);
         let mut members: Vec<ValueId> = values.map(|(vertex,)| ValueId::from_raw(vertex)).collect();
         members.sort_unstable();
@@ -206,7 +199,7 @@ impl Dependences {
 }
 
 fn depends(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
-    let graph = Dependences::of(facts, false);
+    let graph = Slicer::of(facts, false);
     match (bound.get(0).map(ValueId::raw), bound.get::<ValueId>(1)) {
         (None, Some(on)) => {
             answers.extend(graph.neighbours(on, Direction::Forward).into_iter().map(|v| (v, on)))
@@ -292,7 +285,7 @@ impl ProgramFacts {
         with_control: bool,
         direct: bool,
     ) -> Vec<ValueId> {
-        Dependences::of(self, with_control).slice(criteria, direction, direct)
+        Slicer::of(self, with_control).slice(criteria, direction, direct)
     }
 }
 
@@ -301,7 +294,7 @@ pub(super) fn explain_call(facts: &ProgramFacts, bound: Bound<'_>) -> Vec<Link> 
     let Some((call, function)) = bound.get::<ValueId>(0).zip(bound.get::<FunctionId>(1)) else {
         return Vec::new();
     };
-    let graph = Dependences::of(facts, false);
+    let graph = Slicer::of(facts, false);
     let name = quoted(facts, &FUNCTION, Node::Function(function));
     let is_callback = facts.rows(&CALLBACK).any(|row: (ValueId, FunctionId)| row == (call, function));
     let callee = facts.rows::<(ValueId, ValueId)>(&CALLEE).find(|&(at, _)| at == call && !is_callback);

@@ -20,6 +20,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use thin_vec::ThinVec;
 
+use crate::graph::{Graph, Id};
 use crate::source::{Interner, SourceMap, Span, Symbol};
 
 pub(crate) use builder::{Builder, Position};
@@ -39,6 +40,16 @@ macro_rules! ids {
             pub(crate) struct $name = u32;
             DEBUG_FORMAT = $format;
             DISABLE_MAX_INDEX_CHECK = true;
+        }
+
+        impl Id for $name {
+            fn from_index(index: usize) -> $name {
+                $name::new(index)
+            }
+
+            fn to_index(self) -> usize {
+                self.index()
+            }
         }
     )*};
 }
@@ -282,6 +293,13 @@ impl Default for Program {
 }
 
 impl Program {
+    /// The control-flow edges of all functions.
+    pub fn edges(&self) -> Graph<BlockId> {
+        let edges = (self.blocks.iter_enumerated())
+            .flat_map(|(from, block)| block.successors.iter().map(move |&to| (from, to)));
+        Graph::group(self.blocks.len(), edges)
+    }
+
     pub fn name(&self, symbol: Symbol) -> &str {
         self.names.resolve(&symbol)
     }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use unicode_width::UnicodeWidthStr;
 
 use crate::analysis::optimize::Optimized;
-use crate::analysis::{Analysis, ControlFlow};
+use crate::analysis::{Analysis, ControlDependence};
 use crate::ir::{BlockId, FunctionId, Op, Printer, Program, ValueId, VariableId};
 use crate::source::{Span, one_line, printable};
 
@@ -43,7 +43,7 @@ pub(super) struct Listing<'a> {
     analysis: &'a Analysis<'a>,
     optimized: Option<&'a Optimized>,
     pub program: &'a Program,
-    control: ControlFlow,
+    control: ControlDependence,
     printer: Printer<'a>,
     notes: &'a Notes<'a>,
     /// The literals and host names that some instruction shows in place.
@@ -130,7 +130,7 @@ impl<'a> Listing<'a> {
             analysis,
             optimized,
             program,
-            control: ControlFlow::new(program, &[]),
+            control: ControlDependence::new(program, &[]),
             printer,
             notes,
             shown,

@@ -2,10 +2,16 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::graph::Relation;
 use crate::ir::{BlockId, FunctionId, Program, ValueId, VariableId};
 
+pub(crate) type Vertex = u32;
+
+/// The edges from each vertex.
+pub(crate) type Dependences = Relation<Vertex, (Step, Vertex)>;
+
 /// When a slice may follow an edge.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Step {
     /// Both ends are in one activation.
     Local,
@@ -97,29 +103,29 @@ pub(super) struct Builder {
 }
 
 /// Whatever has a vertex.
-pub(super) trait Vertex {
+pub(super) trait AsVertex {
     fn number(self, builder: &mut Builder) -> u32;
 }
 
-impl Vertex for u32 {
+impl AsVertex for u32 {
     fn number(self, _: &mut Builder) -> u32 {
         self
     }
 }
 
-impl Vertex for ValueId {
+impl AsVertex for ValueId {
     fn number(self, _: &mut Builder) -> u32 {
         self.raw()
     }
 }
 
-impl Vertex for BlockId {
+impl AsVertex for BlockId {
     fn number(self, builder: &mut Builder) -> u32 {
         block_vertex(builder.values, self)
     }
 }
 
-impl Vertex for Hub {
+impl AsVertex for Hub {
     fn number(self, builder: &mut Builder) -> u32 {
         let next = builder.first_hub + builder.numbers.len() as u32;
         *builder.numbers.entry(self).or_insert_with(|| {
@@ -136,17 +142,17 @@ impl Builder {
         Builder { values, first_hub, numbers: FxHashMap::default(), unfilled: Vec::new(), edges: Vec::new() }
     }
 
-    pub fn data(&mut self, from: impl Vertex, step: Step, to: impl Vertex) {
+    pub fn data(&mut self, from: impl AsVertex, step: Step, to: impl AsVertex) {
         let edge = Edge { from: from.number(self), to: to.number(self), step, control: false };
         self.edges.push(edge);
     }
 
-    pub fn control(&mut self, from: impl Vertex, step: Step, to: impl Vertex) {
+    pub fn control(&mut self, from: impl AsVertex, step: Step, to: impl AsVertex) {
         let edge = Edge { from: from.number(self), to: to.number(self), step, control: true };
         self.edges.push(edge);
     }
 
-    pub fn all(&mut self, from: impl Vertex + Copy, step: Step, to: impl IntoIterator<Item: Vertex>) {
+    pub fn all(&mut self, from: impl AsVertex + Copy, step: Step, to: impl IntoIterator<Item: AsVertex>) {
         to.into_iter().for_each(|to| self.data(from, step, to));
     }
 }

@@ -12,9 +12,35 @@ mod hosts;
 mod instructions;
 mod memory;
 mod order;
-#[path = "../../../rules/core/slicing.rs"]
-mod rules;
 
-pub(crate) use graph::{Edge, Step, block_vertex};
+pub(crate) use graph::{Dependences, Edge, Step, Vertex, block_vertex};
 pub(crate) use instructions::edges;
-pub(crate) use rules::slice;
+
+pub(crate) use super::rules::slicing::slice;
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+    use crate::analysis::rules::slicing::definition;
+    use crate::ir::ValueId;
+    use crate::testing::random_graph;
+
+    #[test]
+    fn slices_agree_with_their_definition() {
+        use Step::*;
+        for seed in 0..1000 {
+            let (graph, mut random) = (random_graph::<Vertex>(seed, 24), fastrand::Rng::with_seed(seed));
+            let [a, b] = [0, 1].map(ValueId::new);
+            let steps =
+                [Local, Local, Local, Global, Enter(a), Enter(b), Enter(a), Leave(a), Leave(b), First, Last];
+            let edges = Vec::from_iter(
+                graph.pairs().map(|(from, to)| (from, (steps[random.usize(..steps.len())], to))),
+            );
+            let edges = Dependences::group(graph.len(), edges.into_iter());
+            let found = BTreeSet::from_iter(slice(&edges, &[0], Vertex::MAX));
+            assert_eq!(found, BTreeSet::from_iter(definition(&edges, &[0])), "seed {seed}");
+        }
+    }
+}

@@ -4,7 +4,6 @@
 //! one that takes the first successor first and one that takes it last, tell the arms of a branch apart.
 
 use crate::analysis::Tree;
-use crate::analysis::tree::flow_graph;
 use crate::graph::Graph;
 use crate::ir::{BlockId, Program, ValueId};
 
@@ -23,8 +22,8 @@ pub(super) struct Order<'a> {
 
 impl<'a> Order<'a> {
     pub fn new(program: &'a Program, dominators: &'a Tree) -> Order<'a> {
-        let graph = flow_graph(program);
-        let mut edges: Vec<(u32, u32)> = graph.pairs().collect();
+        let graph = program.edges();
+        let mut edges: Vec<(u32, u32)> = graph.pairs().map(|(from, to)| (from.raw(), to.raw())).collect();
         let left = graph.components();
         let right = Graph::group(graph.len(), edges.iter().rev().copied()).components();
         let component = |block: u32| left[block as usize] as usize;

@@ -26,7 +26,7 @@ pub(in crate::analysis) struct Effect {
 
 impl Effect {
     /// As the callers of a function with these variables see it. They are sorted.
-    pub(super) fn outside(&self, own: &[VariableId]) -> Effect {
+    pub fn outside(&self, own: &[VariableId]) -> Effect {
         let [reads, writes] = [&self.reads, &self.writes].map(|set| set.without(own));
         Effect { reads, writes, changes: self.changes.clone(), behaviour: self.behaviour }
     }

@@ -1,8 +1,7 @@
 //! The effects of functions and instructions: the input of `rules/core/effects.rs`, and its answer.
 
 mod effect;
-#[path = "../../../rules/core/effects.rs"]
-mod rules;
+mod outer_variables;
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashSet;
@@ -10,12 +9,14 @@ use rustc_hash::FxHashSet;
 use super::behaviour::{Behaviour, Inspector, Target};
 use super::cells::Cells;
 use super::literals::Literals;
+use super::rules::effects::Rules;
+use super::rules::freshness::not_fresh;
 use super::{Key, Kinds};
 use crate::graph::Graph;
 use crate::ir::{FunctionId, MAIN, Op, Program, Renumbering, Traits, ValueId, VariableId};
-use effect::Effect;
 
-pub(super) use effect::Places;
+pub(super) use effect::{Effect, Places};
+pub(crate) use outer_variables::OuterAccesses;
 
 /// What lets escaped functions run.
 pub(super) const RUNS_ESCAPED: Behaviour =
@@ -72,13 +73,15 @@ impl Effects {
             behaviours: index_vec![Behaviour::empty(); program.values.len()],
             ..Effects::default()
         };
-        let mut rules = rules::Rules::default();
+        let mut rules = Rules::default();
         rules.escapes = program.functions.indices().filter(|&f| flow.escapes(f)).map(|f| (f,)).collect();
         rules.starts_as_task = flow.tasks.iter().map(|&function| (function,)).collect();
         rules.unknown_task.extend(flow.has_unknown_task.then_some((MAIN,)));
         let edges = flow.callees.iter().flat_map(|(call, callees)| callees.all().map(move |to| (call, to)));
-        rules.calls_at =
-            with_heights(program, edges.map(|(call, to)| (program.function_of(call), to)).collect());
+        rules.calls_at = with_heights(
+            program.functions.len(),
+            edges.map(|(call, to)| (program.function_of(call), to)).collect(),
+        );
         let mut own = index_vec![Vec::new(); program.functions.len()];
         for (id, variable) in program.variables.iter_enumerated().filter(|(_, variable)| variable.is_cell()) {
             own[variable.owner]
@@ -165,7 +168,7 @@ impl Effects {
         &mut self,
         inspector: &Inspector,
         cells: &Cells,
-        rules: rules::Rules,
+        rules: Rules,
         directs: IndexVec<FunctionId, Direct>,
     ) {
         let Inspector { program, flow, .. } = *inspector;
@@ -303,15 +306,14 @@ impl Effects {
 
 /// Each call once, after its caller's height. That is 0 for a caller of leaves, and the same around a recursion.
 fn with_heights(
-    program: &Program,
+    functions: usize,
     mut calls: Vec<(FunctionId, FunctionId)>,
 ) -> Vec<(u32, FunctionId, FunctionId)> {
-    let edges = calls.iter().map(|(caller, callee)| (caller.raw(), callee.raw()));
-    let components = Graph::group(program.functions.len(), edges).components();
+    let components = Graph::group(functions, calls.iter().copied()).components();
     let component = |function: FunctionId| components[function.index()] as usize;
     calls.sort_unstable_by_key(|&(caller, callee)| (std::cmp::Reverse(component(caller)), caller, callee));
     calls.dedup();
-    let mut depths = vec![0u32; program.functions.len()];
+    let mut depths = vec![0u32; functions];
     for (above, below) in calls.iter().map(|&(caller, callee)| (component(caller), component(callee))) {
         depths[above] = depths[above].max(depths[below] + u32::from(above != below));
     }
@@ -352,14 +354,34 @@ fn fresh_containers(inspector: &Inspector) -> IndexVec<ValueId, bool> {
         fresh[value] = true;
         users.extend(sources.iter().map(|&source| (source, value)));
     }
-    users.sort_unstable();
-    let mut stale: Vec<ValueId> =
-        users.iter().filter(|&&(source, _)| !fresh[source]).map(|&(_, user)| user).collect();
-    while let Some(value) = stale.pop() {
-        if std::mem::replace(&mut fresh[value], false) {
-            let uses = &users[users.partition_point(|&(source, _)| source < value)..];
-            stale.extend(uses.iter().take_while(|&&(source, _)| source == value).map(|&(_, user)| user));
+    let foreign = users.extract_if(.., |&mut (source, _)| !fresh[source]).map(|(_, user)| (user,)).collect();
+    not_fresh(foreign, users).into_iter().for_each(|(value,)| fresh[value] = false);
+    fresh
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::rules::effects::Definition;
+    use crate::testing::random_graph;
+
+    #[test]
+    fn effects_by_height_agree_with_their_definition() {
+        for seed in 0..300 {
+            let (calls, mut random) = (random_graph::<FunctionId>(seed, 16), fastrand::Rng::with_seed(seed));
+            let mut some = || Vec::from_iter((0..8).filter(|_| random.u8(..6) == 0).map(VariableId::new));
+            let (mut plain, mut fast) = (Definition::default(), Rules::default());
+            for function in calls.keys() {
+                let [reads, writes] = [some(), some()].map(FromIterator::from_iter);
+                plain.does.push((function, Effect { reads, writes, ..Effect::default() }));
+                plain.confines.push((function, some().into()));
+            }
+            plain.calls = calls.pairs().collect();
+            (fast.does, fast.confines) = (plain.does.clone(), plain.confines.clone());
+            fast.calls_at = with_heights(calls.len(), plain.calls.clone());
+            plain.run();
+            fast.run();
+            assert_eq!(fast.does, plain.does, "seed {seed}");
         }
     }
-    fresh
 }
