@@ -39,6 +39,8 @@ mod audit;
 
 mod report;
 
+mod workspace;
+
 mod driver;
 
 mod corpus;

@@ -5,11 +5,10 @@ use std::time::Duration;
 
 use super::{Error, Facts, Finding, Rules};
 use crate::datalog;
-use crate::driver::{
-    self, Checks, Inspection, Inspector, MAX_TIME, MAX_TUPLES, Settings, Tests, Unit, Workers,
-};
+use crate::driver::{Checks, Inspection, Inspector, MAX_TIME, MAX_TUPLES, Settings, Unit, Workers};
 use crate::facts::{self, Needs};
 use crate::source::{Diagnostic, SourceMap, decode};
+use crate::workspace::{self, Tests};
 
 /// What to analyse, and how. Nothing is read until [`analyze`](Analyzer::analyze) or
 /// [`check`](Analyzer::check), which report any mistake.
@@ -143,7 +142,10 @@ impl Analyzer {
         job: impl Fn(&Unit<'_>) -> T + Sync,
     ) -> Result<Vec<T>, Error> {
         settings.roles.name(&self.paths);
-        settings.roles.named.extend(self.sources.iter().map(|(path, _)| driver::absolute(Path::new(path))));
+        settings
+            .roles
+            .named
+            .extend(self.sources.iter().map(|(path, _)| workspace::absolute(Path::new(path))));
         let mut texts = SourceMap::default();
         for (path, text) in &self.models {
             let file = texts.add(path, decode(text.clone().into()).map_err(Error::new)?);
@@ -152,7 +154,7 @@ impl Analyzer {
                 .add(file, texts.file(file).text())
                 .map_err(|mistakes| Error::drawn(&mistakes, &texts))?;
         }
-        let mut found = driver::discover(&self.paths).map_err(Error::several)?;
+        let mut found = workspace::discover(&self.paths).map_err(Error::several)?;
         if !found.unlisted.is_empty() {
             return Err(Error::several(&found.unlisted));
         }

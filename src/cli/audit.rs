@@ -9,8 +9,9 @@ use serde_json::json;
 use super::console::{self, Outcome, Verdict, count, fail};
 use super::session::{Session, Shared, parse_size};
 use crate::audit::{Audit, Budgets, Ending, Kind, Options, Violation, audit};
-use crate::driver::{Language, Unit};
+use crate::driver::Unit;
 use crate::source::SourceMap;
+use crate::workspace::Language;
 
 /// Runs of each program, unless `--seeds` or `--print` is given.
 const SEEDS: u64 = 4;

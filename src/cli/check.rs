@@ -14,13 +14,12 @@ use super::subject::{Subject, read_rules, reject};
 use crate::corpus::baseline::{Baseline, Scope};
 use crate::corpus::{known, store};
 use crate::datalog;
-use crate::driver::{
-    Checks, Inspection, Inspector, MAX_OVERRUNS, RuleFile, Unit, display_path, portable_path,
-};
+use crate::driver::{Checks, Inspection, Inspector, MAX_OVERRUNS, RuleFile, Unit};
 use crate::facts::Facts;
 use crate::report::export::Report;
 use crate::report::finding::{Finding, Rule, Undone, parse_severity, severity_name};
 use crate::source::{Severity, did_you_mean, printable};
+use crate::workspace::{display_path, portable_path};
 
 /// How many ids an error spells out.
 const MAX_LISTED_RULES: usize = 8;

@@ -9,9 +9,10 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::console::{self, Failed, fail};
-use crate::driver::{RuleFile, absolute, display_path, read_text};
+use crate::driver::RuleFile;
 use crate::facts::Role;
 use crate::source::{Diagnostic, FileId, SourceMap, Span, did_you_mean};
+use crate::workspace::{absolute, display_path, read_text};
 
 const FILE_NAME: &str = "ssalog.toml";
 

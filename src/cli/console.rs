@@ -4,9 +4,9 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::driver::reason;
 pub(crate) use crate::report::count;
 use crate::source::{Diagnostic, SourceMap, abridged, printable_lines};
+use crate::workspace::reason;
 
 static LOST_OUTPUT: AtomicBool = AtomicBool::new(false);
 

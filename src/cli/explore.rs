@@ -8,11 +8,12 @@ use super::outputs::{Outputs, replaceable_by_report};
 use super::session::{Session, Shared};
 use super::subject::Budgets;
 use crate::analysis::Work;
-use crate::driver::{Inspection, Inspector, Language, MAX_OVERRUNS, Staged, Unit, display_path, reason};
+use crate::driver::{Inspection, Inspector, MAX_OVERRUNS, Unit};
 use crate::report::finding::Rule;
 use crate::report::layout;
 use crate::report::page::{Chapter, page};
 use crate::source::printable;
+use crate::workspace::{Language, Staged, display_path, reason};
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Args {

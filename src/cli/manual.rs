@@ -6,7 +6,7 @@ use clap::CommandFactory;
 
 use super::Cli;
 use super::console::{self, Outcome, Verdict, fail};
-use crate::driver::{display_path, reason};
+use crate::workspace::{display_path, reason};
 
 #[derive(clap::Args, Debug)]
 pub(super) struct CompletionArgs {

@@ -14,9 +14,10 @@ use super::absence::{self, Explained, Gap};
 use super::console::{Failed, fail};
 use super::subject::{Loaded, reject};
 use crate::datalog::{Limits, Value};
-use crate::driver::{self, Compiled, GOAL_PATH, Rejected, RuleFile, display_path};
+use crate::driver::{self, Compiled, GOAL_PATH, Rejected, RuleFile};
 use crate::facts::{self, Facts, Needs, Node, Place};
 use crate::source::{SourceMap, did_you_mean};
+use crate::workspace::display_path;
 
 /// Choices of nodes that are tried for a fact that does not hold.
 const MAX_TRIES: usize = 24;

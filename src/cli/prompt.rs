@@ -9,7 +9,7 @@ use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Config, Editor};
 
 use super::console::{Failed, fail};
-use crate::driver::reason;
+use crate::workspace::reason;
 
 pub(super) struct Prompt {
     editor: Option<Editor<Words, FileHistory>>,

@@ -8,8 +8,9 @@ use super::console::{self, Failed, Outcome, Verdict, fail};
 use super::outputs::Outputs;
 use super::subject::{RuleSize, parse_seconds};
 use crate::datalog::{Channel, Evaluation, NoFacts, Program, Request, Schema, Settings, Transfer, compile};
-use crate::driver::{Staged, database, read_file_or_stream, read_stream, reason};
+use crate::driver::database;
 use crate::source::{Diagnostic, SourceMap};
+use crate::workspace::{Staged, read_file_or_stream, read_stream, reason};
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct Args {

@@ -7,8 +7,8 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use super::config::Config;
 use super::console::{Failed, fail};
 use super::session::Session;
-use crate::driver::{Found, absolute, display_path};
 use crate::report::finding::Finding;
+use crate::workspace::{Found, absolute, display_path};
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Files {

@@ -16,11 +16,12 @@ use super::console::{self, Failed, Outcome, Verdict, count, fail};
 use super::messages::{Messages, Told};
 use crate::analysis::values::Numbering;
 use crate::analysis::{Analysis, Work};
-use crate::driver::{self, Found, MAX_NESTING, Roles, Settings, Tests, Unit, Workers};
+use crate::driver::{self, MAX_NESTING, Settings, Unit, Workers};
 use crate::facts::{Facts, Needs, ProgramFacts};
 use crate::frontend::Limits;
 use crate::frontend::Status;
 use crate::source::SourceMap;
+use crate::workspace::{self, Found, Roles, Tests};
 
 /// The flags of every command that analyses sources.
 #[derive(clap::Args, Clone, Debug)]
@@ -107,7 +108,7 @@ impl Shared {
         };
         let mut sources = SourceMap::default();
         for path in &self.model_files()? {
-            let file = sources.add(driver::display_path(path), driver::read_text(path).map_err(fail)?);
+            let file = sources.add(workspace::display_path(path), workspace::read_text(path).map_err(fail)?);
             if let Err(diagnostics) = settings.models.add(file, sources.file(file).text()) {
                 console::show(&diagnostics, &sources);
                 return Err(Failed);
@@ -144,7 +145,7 @@ impl Session {
     pub fn start(shared: &Shared, paths: &[PathBuf]) -> Result<Session, Failed> {
         let mut settings = shared.settings()?;
         settings.roles.name(paths);
-        let found = driver::discover(paths).map_err(|errors| {
+        let found = workspace::discover(paths).map_err(|errors| {
             errors.iter().for_each(|error| console::tell(&console::error_line(error)));
             Failed
         })?;
@@ -167,7 +168,7 @@ impl Session {
     /// Starts a command that takes one file.
     pub fn of_file(shared: &Shared, file: &Path) -> Result<Session, Failed> {
         if file.is_dir() {
-            return Err(fail(format!("{} is a folder; name one source file", driver::display_path(file))));
+            return Err(fail(format!("{} is a folder; name one source file", workspace::display_path(file))));
         }
         Session::start(shared, &[file.to_owned()])
     }

@@ -9,9 +9,10 @@ use super::check;
 use super::console::{self, Failed, Outcome, Verdict, fail};
 use super::session::{Session, Shared};
 use super::subject::Budgets;
-use crate::driver::{Checks, Inspection, Inspector, Unit, Verb, directives, is_rule_file, walk};
+use crate::driver::{Checks, Inspection, Inspector, Unit, Verb, directives, is_rule_file};
 use crate::report::finding::{Finding, Rule};
 use crate::source::{Diagnostic, one_line, printable};
+use crate::workspace::walk;
 
 /// Characters of a source line that a failure shows.
 const LINE_WIDTH: usize = 120;

@@ -12,8 +12,8 @@ use std::path::{Path, PathBuf};
 use super::baseline::{Baseline, FileRecord, Message, NO_CONTENT, Recorded, Scope, Status};
 use super::hash;
 use super::matching::pair;
-use crate::driver::{absolute, display_path, read_text};
 use crate::report::finding::{Finding, Undone};
+use crate::workspace::{absolute, display_path, read_text};
 
 /// How many of a baseline's paths are tried in each folder that they might start at.
 const PROBES: usize = 200;

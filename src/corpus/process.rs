@@ -12,8 +12,8 @@ use std::time::Duration;
 
 use super::baseline::Status;
 use super::worker::{Reply, Request, VARIABLE};
-use crate::driver::reason;
 use crate::source::one_line;
+use crate::workspace::reason;
 
 /// How much of a worker's last words is kept, in characters.
 const LAST_WORDS: usize = 300;

@@ -10,8 +10,9 @@ use super::hash;
 use super::process::Failure;
 use super::sources::Source;
 use super::worker::Members;
-use crate::driver::{Roles, Settled, Ties, leaders};
+use crate::driver::{Ties, leaders};
 use crate::frontend::js::Globals;
+use crate::workspace::{Roles, Settled};
 
 /// What a worker made of one file.
 #[derive(Clone, Default)]

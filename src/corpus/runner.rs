@@ -18,8 +18,8 @@ use super::programs::{Program, Survey, group};
 use super::shard::Shard;
 use super::sources::Source;
 use super::worker::{Listed, Reply, Request, Setup};
-use crate::driver::{Language, Roles, display_path, reason};
 use crate::report::count;
+use crate::workspace::{Language, Roles, display_path, reason};
 
 /// How a run is to go.
 pub(crate) struct Runner<'a> {

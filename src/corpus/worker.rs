@@ -16,8 +16,9 @@ use cpu_time::{ProcessTime, ThreadTime};
 use serde::{Deserialize, Serialize};
 
 use super::baseline::{FOLDED, Recorded, Results, Status, Tally};
-use crate::driver::{self, Checks, Found, Inspector, Settings, Settled, Ties, Unit, Workers, reason};
+use crate::driver::{self, Checks, Inspector, Settings, Ties, Unit, Workers};
 use crate::facts::{Facts, digested};
+use crate::workspace::{Found, Settled, reason};
 
 /// Set in the environment of a worker.
 pub(crate) const VARIABLE: &str = "SSALOG_CORPUS_WORKER";

@@ -5,12 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::discover::{Found, Input, Language, Origin};
-use super::files::display_path;
 use super::modules::{plan, survey};
-use super::resolve::{Projects, Resolvers};
 use super::unit::{Settings, Unit};
 use crate::frontend::js::{Company, Globals, Request};
+use crate::workspace::{Found, Input, Language, Origin, Projects, Resolvers, display_path};
 
 /// What ties a file to the others.
 #[derive(Clone, Default, Serialize, Deserialize)]

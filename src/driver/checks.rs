@@ -7,7 +7,6 @@
 use std::sync::OnceLock;
 
 use super::declared::declared_rules;
-use super::discover::Language;
 use super::rules::{Compiled, Rejected, RuleFile, builtin, compile, holds_nodes};
 use super::runaways::Runaways;
 use super::trail::{Trail, Waypoint};
@@ -15,6 +14,7 @@ use crate::datalog::{self, Evaluation, Excluded, FactSource, NoFacts, Parts, Pro
 use crate::facts::{Facts, Needs, Standing};
 use crate::report::finding::Rule;
 use crate::source::{Diagnostic, Span};
+use crate::workspace::Language;
 
 /// Compiled rule files, and the rules that they declare.
 pub(crate) struct Checks {

@@ -3,9 +3,9 @@
 //!
 //! Such a comment is about its own line. If it stands alone there, it is about the next line of code.
 
-use super::discover::Language;
 use crate::frontend;
 use crate::source::{FileId, SourceFile, Span};
+use crate::workspace::Language;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Verb {

@@ -7,10 +7,10 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use super::staged::{SCRATCH, Scratch, resolved};
 use crate::facts::database::{self, MANIFEST};
 use crate::facts::{Facts, Needs, Relation};
 use crate::source::decode;
+use crate::workspace::{SCRATCH, Scratch, resolved};
 
 fn read_file(path: &Path) -> Result<Vec<u8>, String> {
     // Opening a pipe may wait for ever.

@@ -6,9 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::checks::{Checks, Hit};
 use super::comments::{Verb, directives};
-use super::discover::Language;
 use super::inspection::Inspection;
-use super::roles::Tests;
 use super::trail::Waypoint;
 use super::unit::Unit;
 use crate::datalog::{Datum, FactSource};
@@ -16,6 +14,7 @@ use crate::facts::{self, Facts, Place, ProgramFacts, Role, Standing};
 use crate::frontend::Status;
 use crate::report::finding::{Finding, FlowStep, Rule, Undone};
 use crate::source::{Diagnostic, FileId, SourceMap, Span, did_you_mean};
+use crate::workspace::{Language, Tests};
 
 /// How many of a finding's related places a terminal shows.
 const MAX_DRAWN_RELATED: usize = 6;

@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::discover::Language;
-use super::files::portable_path;
 use crate::datalog::Profile;
 use crate::facts::Role;
 use crate::report::finding::{Finding, identify};
 use crate::source::Diagnostic;
+use crate::workspace::{Language, portable_path};
 
 #[derive(Default)]
 pub(crate) struct Inspection {

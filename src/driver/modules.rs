@@ -9,12 +9,10 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
-use super::discover::{Found, Input, Language, Origin};
-use super::resolve::Resolvers;
-use super::roles::{Assigned, Candidate, Tests, Whence};
 use super::unit::{Settings, read};
 use crate::facts::Standing;
 use crate::frontend::js::{self, Globals, Module, Request, Target};
+use crate::workspace::{Assigned, Candidate, Found, Input, Language, Origin, Resolvers, Tests, Whence};
 
 /// What one program is made of.
 pub(super) struct Plan {

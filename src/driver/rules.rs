@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::discover::walk;
-use super::files::{canonical_name, display_path, read_text, reason};
+use crate::workspace::{canonical_name, display_path, read_text, reason, walk};
 use std::time::Duration;
 
 use crate::datalog::{self, Column, Program, RelationId, Request};

@@ -11,6 +11,7 @@ use super::*;
 use crate::frontend::{Built, Status, js};
 use crate::ir::{Op, Printer, Program};
 use crate::testing::verify_lowered;
+use crate::workspace::{Language, discover, read_text};
 
 /// Lowers and verifies every JavaScript program under a path, and hands each to `job`.
 fn lower<T: Send>(path: &Path, job: impl Fn(&Built) -> T + Sync) -> Vec<T> {

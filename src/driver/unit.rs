@@ -6,10 +6,7 @@ use std::time::{Duration, Instant};
 
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use super::discover::{Found, Input, Language, Origin};
-use super::files::{ReadError, canonical_name, display_path, read_limited, reason, regular_file};
 use super::modules::{Plan, candidate};
-use super::roles::{Roles, Tests};
 use crate::analysis::values::Numbering;
 use crate::analysis::{Analysis, Work, analyze};
 use crate::facts::{Needs, ProgramFacts, Standing};
@@ -17,6 +14,10 @@ use crate::frontend::{self, Built, Limits, Status};
 use crate::ir::Program;
 use crate::models::{AllModels, Models};
 use crate::source::{Diagnostic, FileId, SourceMap, Span, Text};
+use crate::workspace::{
+    Found, Input, Language, Origin, ReadError, Roles, Tests, canonical_name, display_path, read_limited,
+    reason, regular_file,
+};
 
 /// What the analysis of a program depends on, besides its text.
 #[derive(Clone, Debug)]

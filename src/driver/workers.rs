@@ -5,9 +5,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rayon::prelude::*;
 
-use super::discover::Found;
 use super::modules::{Plan, plan};
 use super::unit::{Settings, Unit};
+use crate::workspace::Found;
 
 /// The most that `--max-nesting` can be raised to.
 pub(crate) const MAX_NESTING: usize = 20_000;

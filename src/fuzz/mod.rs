@@ -11,7 +11,7 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
-use crate::driver::{read_text, walk};
+use crate::workspace::{read_text, walk};
 
 /// Bytes in the largest sample. Small inputs find as much, sooner.
 const LARGEST_SAMPLE: usize = 8 << 10;

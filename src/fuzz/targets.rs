@@ -9,11 +9,12 @@ use super::{Sample, fuzz};
 use crate::analysis::optimize::Optimized;
 use crate::audit::{self, Budgets};
 use crate::datalog::{self, Evaluation, NoFacts, Request, Schema, Value};
-use crate::driver::{self, Checks, Compiled, Found, Inspector, Language, RuleFile, Settings, Unit, Workers};
+use crate::driver::{self, Checks, Compiled, Inspector, RuleFile, Settings, Unit, Workers};
 use crate::facts::{Facts, Needs};
 use crate::models::Type;
 use crate::report::listing::listing;
 use crate::source::{Diagnostic, SourceMap};
+use crate::workspace::{self, Found, Language};
 
 const SCRIPT: &str = r#"
 host = cli.String("host")
@@ -312,7 +313,8 @@ fn databases() {
     let read = |path: &std::path::PathBuf| {
         Sample::new(path.file_name().unwrap().to_str().unwrap(), &std::fs::read_to_string(path).unwrap())
     };
-    let mut samples: Vec<Sample> = driver::walk(&database, false, |_| true).files.iter().map(read).collect();
+    let mut samples: Vec<Sample> =
+        workspace::walk(&database, false, |_| true).files.iter().map(read).collect();
     samples.retain(|sample| !sample.text.is_empty() && sample.name != "facts.dl");
     fuzz("databases", 60, &samples, |name, text| {
         std::fs::write(database.join(name), text).unwrap();
@@ -322,7 +324,7 @@ fn databases() {
         let Ok(facts) = opened else { return false };
         ask(&GOAL, &facts);
         facts.split().iter().for_each(|facts| {
-            _ = Inspector { checks: &CHECKS, draw: Some(false) }.stored(facts, crate::driver::Tests::Apart)
+            _ = Inspector { checks: &CHECKS, draw: Some(false) }.stored(facts, crate::workspace::Tests::Apart)
         });
         true
     });

@@ -18,8 +18,9 @@ use crate::corpus::compare::Share;
 use crate::corpus::runner::Runner;
 use crate::corpus::shard::{self, Shard};
 use crate::corpus::{provenance, report, sources, store, worker};
-use crate::driver::{Checks, Settings, Staged, Tests, display_path, read_text};
+use crate::driver::{Checks, Settings};
 use crate::source::printable;
+use crate::workspace::{Staged, Tests, display_path, read_text};
 
 #[derive(clap::Subcommand, Debug)]
 pub(super) enum Command {

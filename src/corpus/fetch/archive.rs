@@ -10,7 +10,7 @@ use std::path::{Component, Path, PathBuf};
 use tar::EntryType;
 
 use super::Omission;
-use crate::driver::{display_path, reason};
+use crate::workspace::{display_path, reason};
 
 /// What one archive may unpack to.
 const MAX_UNPACKED_BYTES: u64 = 8 << 30;

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use super::{Omission, tool};
-use crate::driver::reason;
+use crate::workspace::reason;
 
 /// Makes `git archive` give every file exactly as it was committed.
 const PLAIN_FILES: &str = "* -export-ignore -export-subst -text -eol -filter -ident -working-tree-encoding\n";

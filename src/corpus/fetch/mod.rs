@@ -18,7 +18,7 @@ use sha2::{Digest, Sha256, Sha512};
 
 use self::archive::{Start, unpack};
 use super::manifest::Origin;
-use crate::driver::{display_path, read_text, reason};
+use crate::workspace::{display_path, read_text, reason};
 
 /// Ends the name of an entry. It is raised when a source comes to be unpacked otherwise.
 const LAYOUT: u32 = 2;

@@ -9,7 +9,7 @@ use std::process::Command;
 use regex::{Captures, Regex};
 
 use super::tool::run;
-use crate::driver::{read_text, reason};
+use crate::workspace::{read_text, reason};
 
 const SETTINGS: &str = ".npmrc";
 

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use regex::Regex;
 
-use crate::driver::reason;
+use crate::workspace::reason;
 
 /// Lines of a tool's complaint that an error repeats.
 const COMPLAINT_LINES: usize = 4;

@@ -12,7 +12,7 @@ use tempfile::TempPath;
 use super::files::{is_stream, regular_file};
 
 /// Starts the name of whatever is not yet in its place.
-pub(super) const SCRATCH: &str = ".ssalog-";
+pub(crate) const SCRATCH: &str = ".ssalog-";
 
 /// How many links are followed in one path, as on Linux.
 const MAX_LINKS: usize = 40;
@@ -64,7 +64,7 @@ impl Staged {
 }
 
 /// An absolute path without links or `..`. Unlike a canonical one, it need not exist, nor need a link's target.
-pub(super) fn resolved(path: &Path) -> io::Result<PathBuf> {
+pub(crate) fn resolved(path: &Path) -> io::Result<PathBuf> {
     fn follow(path: &Path, links: &mut usize) -> io::Result<PathBuf> {
         let mut real = PathBuf::new();
         for part in path.components() {
@@ -86,7 +86,7 @@ pub(super) fn resolved(path: &Path) -> io::Result<PathBuf> {
 }
 
 /// A written file that is gone when it is dropped.
-pub(super) enum Scratch {
+pub(crate) enum Scratch {
     Unnamed(File),
     Named(TempPath),
 }

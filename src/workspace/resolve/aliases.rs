@@ -6,9 +6,9 @@ use oxc_resolver::PathUtil;
 
 use super::folders::{Folder, Folders};
 use super::specifier::is_path;
-use crate::driver::Language;
-use crate::driver::files::read_limited;
 use crate::frontend::js::{Alias, AliasPattern, bundler_settings};
+use crate::workspace::Language;
+use crate::workspace::files::read_limited;
 
 /// Tools whose settings are in `NAME.config.js`, or in `NAME.` and any other words for the first three.
 const TOOLS: [&str; 10] =

@@ -19,11 +19,11 @@ pub(crate) struct Input {
     /// The path as facts and reports spell it.
     pub path: String,
     pub language: Language,
-    pub(super) origin: Origin,
+    pub(crate) origin: Origin,
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Origin {
+pub(crate) enum Origin {
     Disk(PathBuf),
     Memory(Text),
 }
@@ -38,15 +38,15 @@ pub(crate) struct Found {
     /// Folders that could not be listed, so that their sources are missing from the run.
     pub unlisted: Vec<String>,
     /// The name of each input by its canonical path, so that an `include` of it gets the same name.
-    pub(super) names: BTreeMap<PathBuf, String>,
+    pub(crate) names: BTreeMap<PathBuf, String>,
     /// No file but the inputs may be imported or included.
-    pub(super) is_closed: bool,
+    pub(crate) is_closed: bool,
     /// The folders that were named, canonical. A package in one of them can be imported by its name.
-    pub(super) folders: BTreeSet<PathBuf>,
+    pub(crate) folders: BTreeSet<PathBuf>,
     /// The projects' settings, if several runs over these inputs are to read them once.
-    pub(super) projects: Option<std::sync::Arc<super::resolve::Projects>>,
+    pub(crate) projects: Option<std::sync::Arc<super::resolve::Projects>>,
     /// That of each file by its path, if other files of the run are analysed elsewhere.
-    pub(super) companies: BTreeMap<String, crate::frontend::js::Company>,
+    pub(crate) companies: BTreeMap<String, crate::frontend::js::Company>,
 }
 
 impl Found {

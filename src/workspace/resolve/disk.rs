@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::folders::{Folders, MANIFEST};
 use super::specifier::is_path;
 use super::tsconfig::parse_with_comments;
-use crate::driver::files::read_text;
+use crate::workspace::files::read_text;
 
 /// The disk, with `package.json` and `tsconfig.json` read as any other file is: a pipe is never opened.
 #[derive(Default)]

@@ -11,7 +11,7 @@ use super::Resolvers;
 use super::folders::MANIFEST;
 use super::search::Search;
 use super::specifier::{Loader, Rules};
-use crate::driver::discover::Input;
+use crate::workspace::discover::Input;
 
 /// What one package.json leads to.
 #[derive(Default)]
@@ -73,7 +73,7 @@ impl Resolvers<'_> {
 #[cfg(test)]
 mod tests {
     use super::Resolvers;
-    use crate::driver::discover;
+    use crate::workspace::discover;
 
     #[test]
     fn main_and_exports_lead_to_sources() {

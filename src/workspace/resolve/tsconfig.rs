@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::Projects;
 use super::folders::Folder;
-use crate::driver::files::read_text;
+use crate::workspace::files::read_text;
 
 /// Monorepos keep their aliases in this file, which each project is meant to extend.
 const SHARED: &str = "tsconfig.base.json";

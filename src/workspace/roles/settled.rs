@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Assigned, Candidate, Roles, Whence};
-use crate::driver::discover::Language;
-use crate::driver::files::display_path;
 use crate::facts::{Role, Standing};
+use crate::workspace::discover::Language;
+use crate::workspace::files::display_path;
 
 /// The role of a file that nobody has named, in a form that can be sent.
 #[derive(Clone, Debug, Serialize, Deserialize)]

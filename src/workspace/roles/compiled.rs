@@ -6,9 +6,9 @@ use std::path::Path;
 use super::folders::{Site, name};
 use super::paths::{is_build, is_minified_name};
 use super::{Candidate, Signs, pattern, text};
-use crate::driver::discover::{Language, walk};
-use crate::driver::files::{absolute, display_path};
 use crate::facts::Role;
+use crate::workspace::discover::{Language, walk};
+use crate::workspace::files::{absolute, display_path};
 
 /// Takes the generated files of each such package for its source. Those named `.min.js` count only if it has no others.
 pub(super) fn reclaim(files: &[Candidate<'_>], sites: &[Site<'_>], signs: &mut [Signs]) {

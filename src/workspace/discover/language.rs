@@ -4,10 +4,10 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use crate::driver::files::{display_path, is_lfs_pointer, regular_file};
 use crate::frontend::js::{self, Format};
 use crate::frontend::shebang;
 use crate::source::{Replacing, Text};
+use crate::workspace::files::{display_path, is_lfs_pointer, regular_file};
 
 /// The bytes of a file that tell its kind.
 const HEAD: u64 = 1024;
@@ -65,7 +65,7 @@ impl Language {
     }
 
     /// That of a file which is named. It is JavaScript unless its extension or its first line says otherwise.
-    pub(in crate::driver) fn of_named(path: &Path) -> Language {
+    pub(crate) fn of_named(path: &Path) -> Language {
         Language::of(path).or_else(|| by_shebang(&start_of(path, HEAD)?)).unwrap_or(Language::JavaScript)
     }
 
@@ -87,7 +87,7 @@ impl Language {
     }
 
     /// How its runtime reads malformed bytes.
-    pub(in crate::driver) fn replacing(self) -> Replacing {
+    pub(crate) fn replacing(self) -> Replacing {
         match self {
             Language::Yak => Replacing::Byte,
             Language::JavaScript => Replacing::Sequence,

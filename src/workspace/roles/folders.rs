@@ -8,8 +8,8 @@ use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::pattern;
-use crate::driver::files::{absolute, read_text};
 use crate::facts::Role;
+use crate::workspace::files::{absolute, read_text};
 
 /// What a package.json says. One that does not parse says nothing, and the resolver reports it.
 #[derive(Debug, Default)]

@@ -48,7 +48,7 @@ pub(crate) struct Roles {
 
 /// Where the files of a run come from.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Whence<'a> {
+pub(crate) enum Whence<'a> {
     Disk,
     /// The working directory, which stands for a named folder.
     Corpus,
@@ -57,7 +57,7 @@ pub(super) enum Whence<'a> {
 }
 
 /// A file whose role is wanted.
-pub(super) struct Candidate<'a> {
+pub(crate) struct Candidate<'a> {
     pub path: &'a str,
     /// Empty if it cannot be read.
     pub text: &'a str,
@@ -109,7 +109,7 @@ impl Signs {
 
 /// What [`Roles::assign`] makes of a file.
 #[derive(Clone, Copy)]
-pub(super) struct Assigned {
+pub(crate) struct Assigned {
     pub standing: Standing,
     /// It is on the side of the tests, even if it is vendored or generated.
     pub is_test: bool,
@@ -155,7 +155,7 @@ impl Roles {
     }
 
     /// The role of each file.
-    pub(super) fn assign(&self, files: &[Candidate<'_>]) -> Vec<Assigned> {
+    pub(crate) fn assign(&self, files: &[Candidate<'_>]) -> Vec<Assigned> {
         if let Some(settled) = self.recall(files) {
             return settled;
         }

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::specifier::Rules;
-use crate::driver::discover::{Found, Input};
-use crate::driver::files::display_path;
 use crate::source::normal;
+use crate::workspace::discover::{Found, Input};
+use crate::workspace::files::display_path;
 
 pub(super) fn among_inputs<'a>(found: &'a Found, from: &str, specifier: &str) -> Option<&'a Input> {
     let path = normal(&Path::new(from).with_file_name(specifier));

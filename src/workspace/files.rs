@@ -46,19 +46,19 @@ pub(crate) fn reason(error: &io::Error) -> String {
 }
 
 /// Refuses anything but a regular file, since opening a pipe may wait for ever.
-pub(super) fn regular_file(path: &Path) -> io::Result<std::fs::Metadata> {
+pub(crate) fn regular_file(path: &Path) -> io::Result<std::fs::Metadata> {
     let metadata = std::fs::metadata(path)?;
     if metadata.is_file() { Ok(metadata) } else { Err(irregular(metadata.file_type())) }
 }
 
 /// Whether the bytes are what Git LFS leaves in the place of a file that it has not fetched.
-pub(super) fn is_lfs_pointer(bytes: &[u8]) -> bool {
+pub(crate) fn is_lfs_pointer(bytes: &[u8]) -> bool {
     bytes.starts_with(b"version https://git-lfs.github.com/spec/v1")
         && memchr::memmem::find(bytes, b"\noid sha256:").is_some()
 }
 
 /// Reads a program as its runtime would.
-pub(super) fn read_limited(path: &Path, language: Language, limit: u64) -> Result<Text, ReadError> {
+pub(crate) fn read_limited(path: &Path, language: Language, limit: u64) -> Result<Text, ReadError> {
     let text = Text::decode(&read_bytes(path, limit)?, language.replacing());
     // A replaced byte becomes three.
     match text.len() as u64 {
@@ -120,7 +120,7 @@ pub(crate) fn read_text(path: &Path) -> Result<String, String> {
     read_exactly(path).map_err(|error| format!("cannot read {}: {error}", display_path(path)))
 }
 
-pub(super) fn is_named_pipe(kind: std::fs::FileType) -> bool {
+pub(crate) fn is_named_pipe(kind: std::fs::FileType) -> bool {
     cfg_select! {
         unix => { std::os::unix::fs::FileTypeExt::is_fifo(&kind) }
         _ => { !kind.is_file() && !kind.is_dir() }
@@ -137,7 +137,7 @@ fn irregular(kind: std::fs::FileType) -> io::Error {
 }
 
 /// Whether the path names a device or one of the process's own streams, as `/dev/stdout` does.
-pub(super) fn is_stream(path: &Path) -> bool {
+pub(crate) fn is_stream(path: &Path) -> bool {
     path.parent().is_some_and(|folder| ["/dev", "/dev/fd", "/proc/self/fd"].map(Path::new).contains(&folder))
 }
 
@@ -175,7 +175,7 @@ pub(crate) fn absolute(path: &Path) -> PathBuf {
 }
 
 /// The one name of a file that nobody has named: relative to the working directory if it lies inside.
-pub(super) fn canonical_name(canonical: &Path) -> String {
+pub(crate) fn canonical_name(canonical: &Path) -> String {
     let here = Path::new(".").canonicalize();
     display_path(here.ok().and_then(|here| canonical.strip_prefix(here).ok()).unwrap_or(canonical))
 }

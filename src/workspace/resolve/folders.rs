@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::aliases::{Aliases, is_bundler_settings};
 use super::outputs::Output;
-use crate::driver::files::{canonical_name, read_text};
+use crate::workspace::files::{canonical_name, read_text};
 
 pub(super) const MANIFEST: &str = "package.json";
 pub(super) const LERNA: &str = "lerna.json";

@@ -52,7 +52,7 @@ fn base_options() -> ResolveOptions {
 }
 
 /// What has been read of the disk. It does not depend on the inputs.
-pub(super) struct Projects {
+pub(crate) struct Projects {
     folders: Arc<Folders>,
     /// Holds the cache that the variants share.
     base: Resolver,
@@ -95,7 +95,7 @@ impl Projects {
     }
 }
 
-pub(super) struct Resolvers<'a> {
+pub(crate) struct Resolvers<'a> {
     found: &'a Found,
     /// The canonical path of each input.
     canonical: BTreeMap<&'a str, &'a Path>,

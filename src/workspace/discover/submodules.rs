@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::driver::files::{display_path, read_text};
+use crate::workspace::files::{display_path, read_text};
 
 /// A warning, if the folder is empty and the nearest `.gitmodules` lists it.
 pub(super) fn missing_submodule(folder: &Path) -> Option<String> {
