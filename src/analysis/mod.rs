@@ -14,6 +14,7 @@ mod implicit;
 mod key;
 mod kinds;
 mod literals;
+mod members;
 pub(crate) mod optimize;
 mod outcomes;
 mod passing;
@@ -23,6 +24,7 @@ mod rules;
 mod set;
 mod sparse;
 mod ssa;
+pub(crate) mod taint;
 #[cfg(test)]
 mod tests;
 mod unread;
@@ -40,6 +42,7 @@ pub(crate) use effects::OuterAccesses;
 pub(crate) use flow::Callees;
 pub(crate) use key::Key;
 pub(crate) use kinds::Kinds;
+pub(crate) use members::Members;
 pub(crate) use passing::{ArgumentFlow, Passing};
 pub(crate) use unread::Assigned;
 

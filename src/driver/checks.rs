@@ -64,7 +64,7 @@ pub(crate) struct Checked<'a> {
     /// Rules that met a budget, so that their findings are missing.
     pub overruns: Vec<(&'a Rule, Overrun)>,
     /// Rules whose taint tracking met `--max-access-paths`, so that some findings may be missing, and where.
-    pub thinned: Vec<(&'a Rule, Span)>,
+    pub truncated: Vec<(&'a Rule, Span)>,
     /// Ids that `finding` computed and that no `rule` declares.
     pub undeclared: Vec<String>,
     pub warnings: Vec<Diagnostic>,
@@ -149,12 +149,12 @@ impl Checks {
         let rules = self.running(language);
         let own_part = |rule: &Rule| self.findings.by_key.get(&rule.id).copied();
         let is_live = |rule: &&Rule| !self.runaways.is_given_up(&rule.id, path);
-        let thinned = || facts.programs().filter_map(|program| program.renew_paths()).min();
+        let truncated = || facts.programs().filter_map(|program| program.renew_paths()).min();
         for rule in rules.iter().copied().filter(is_live) {
             if let Some(Err(overrun)) = own_part(rule).map(|part| run.report(part, &[rule])) {
                 run.checked.overruns.push((rule, overrun));
             }
-            run.checked.thinned.extend(thinned().map(|span| (rule, span)));
+            run.checked.truncated.extend(truncated().map(|span| (rule, span)));
         }
         // The ids that this part computes are most likely those that no head spells out.
         let all_spelt = rules.iter().all(|rule| own_part(rule).is_some());
@@ -164,8 +164,8 @@ impl Checks {
         {
             run.checked.overruns.extend(blamed().map(|rule| (rule, overrun.clone())));
         }
-        if let Some(span) = thinned() {
-            run.checked.thinned.extend(blamed().map(|rule| (rule, span)));
+        if let Some(span) = truncated() {
+            run.checked.truncated.extend(blamed().map(|rule| (rule, span)));
         }
         run.checked.overruns.iter().for_each(|(rule, _)| self.runaways.record(&rule.id, path));
         run.keep_remarks();

@@ -179,7 +179,7 @@ impl Inspector<'_> {
             };
             cut_short(finding, rule)
         };
-        for (rule, span) in checked.thinned {
+        for (rule, span) in checked.truncated {
             let message = format!("rule `{}` was cut short: {}", rule.id, program.paths_remark());
             inspection.findings.push(stopped(rule, message, Some(span)));
         }

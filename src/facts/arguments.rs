@@ -1,9 +1,9 @@
 //! What calls of libraries are given, where that is written out. These are small beside `literal` and `operand`.
 
 use super::extract::Extraction;
-use super::members::Members;
 use super::schema::Type::{Number, Symbol, Value};
 use super::schema::{Relation, Topic};
+use crate::analysis::Members;
 use crate::ir::{Container, Op, ValueId};
 
 pub(super) static TOPIC: Topic = Topic {

@@ -1,6 +1,6 @@
 //! Calls, their parts, and the call graph.
 
-use super::code::{CLOSURE, FUNCTION, member_name};
+use super::code::{CLOSURE, FUNCTION};
 use super::extract::Extraction;
 use super::schema::Type::{Function, Number, Symbol, Value, Variable};
 use super::schema::{Relation, Topic};
@@ -139,7 +139,7 @@ fn extract(out: &Extraction<'_>) {
     });
     out.fill(&METHOD_NAME, |rows| {
         let methods = calls().filter(|(_, call)| call.form.receiver);
-        rows.extend(methods.filter_map(|(value, call)| Some((value, member_name(program, call.callee)?))));
+        rows.extend(methods.filter_map(|(value, call)| Some((value, program.member_name(call.callee)?))));
     });
     let by_form = |relation, has: fn(CallForm) -> bool| {
         out.fill(relation, |rows| {

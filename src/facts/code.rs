@@ -6,7 +6,7 @@ use super::extract::Extraction;
 use super::schema::Type::{Block, Function, Number, Symbol, Value, Variable};
 use super::schema::{Relation, Topic};
 use super::words::{BINARY_OPCODES, OPCODES, OUTCOMES, ROLES, TERMINATORS, TRUTHS, among};
-use crate::ir::{Constant, Container, Definition, Op, Program, ValueId};
+use crate::ir::{Container, Definition, Op, ValueId};
 
 pub(super) static TOPIC: Topic = Topic {
     title: "Functions, variables and instructions",
@@ -282,23 +282,6 @@ pub(super) fn outcome(op: Op, index: usize) -> &'static str {
     outcomes[index]
 }
 
-/// The name that a get or set is written with, if it has one.
-pub(super) fn member_name(program: &Program, access: ValueId) -> Option<&str> {
-    let instruction = &program.values[access];
-    match instruction.op {
-        Op::Get(access) | Op::Set(access) | Op::Define(access, _) if let Some(name) = access.name() => {
-            Some(program.name(name))
-        }
-        Op::Get(_) | Op::Set(_) | Op::Define(..) => {
-            match program.literal(program.origin(instruction.operands[1]))? {
-                Constant::String(bytes) => std::str::from_utf8(bytes).ok(),
-                _ => None,
-            }
-        }
-        _ => None,
-    }
-}
-
 fn functions(out: &Extraction<'_>) {
     let program = out.program;
     let functions = || program.functions.iter_enumerated();
@@ -490,14 +473,12 @@ fn containers(out: &Extraction<'_>) {
     let gets = || those(|op| matches!(op, Op::Get(_)));
     let sets = || those(|op| matches!(op, Op::Set(_) | Op::Define(_, Definition::Value)));
     out.fill(&MEMBER_GET, |rows| {
-        rows.extend(
-            gets().filter_map(|(get, operands)| Some((get, operands[0], member_name(program, get)?))),
-        );
+        rows.extend(gets().filter_map(|(get, operands)| Some((get, operands[0], program.member_name(get)?))));
     });
     out.fill(&MEMBER_SET, |rows| {
         for (set, operands) in sets() {
             rows.extend(
-                member_name(program, set).map(|name| (set, operands[0], name, operands[operands.len() - 1])),
+                program.member_name(set).map(|name| (set, operands[0], name, operands[operands.len() - 1])),
             );
         }
     });

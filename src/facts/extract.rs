@@ -151,12 +151,9 @@ impl Rows<'_> {
         self.cells.extend(fields.iter().map(|&field| pool.cell(self.layout, field)));
     }
 
-    /// The cells of a row, for a caller that sorts rows before it pushes them.
-    pub fn encode<'r, const N: usize>(&self, row: impl IntoRow<'r>) -> [u32; N] {
-        let fields = row.fields();
-        debug_assert!(self.fits(fields.as_ref()));
-        let mut pool = self.pool.borrow_mut();
-        std::array::from_fn(|column| pool.cell(self.layout, fields.as_ref()[column]))
+    /// Takes all the cells of the table at once.
+    pub fn set_encoded(&mut self, cells: Vec<u32>) {
+        self.cells = cells;
     }
 
     /// The cell of one field, for a caller that would otherwise look up the same symbol again and again.

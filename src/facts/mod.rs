@@ -12,15 +12,13 @@
 mod arguments;
 mod calls;
 mod code;
+mod control;
 pub(crate) mod database;
 mod digest;
 mod effects;
 mod extract;
 mod findings;
-mod flow;
-mod ground;
 mod library;
-mod members;
 mod positions;
 mod program;
 mod reference;
@@ -34,6 +32,7 @@ mod syntax;
 mod taint;
 #[cfg(test)]
 mod tests;
+mod value_tables;
 mod values;
 mod words;
 
@@ -56,7 +55,7 @@ pub(crate) static TOPICS: &[&Topic] = &[
     &library::TOPIC,
     &syntax::TOPIC,
     &effects::TOPIC,
-    &flow::TOPIC,
+    &control::TOPIC,
     &slices::TOPIC,
     &values::TOPIC,
     &taint::TOPIC,

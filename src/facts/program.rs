@@ -58,7 +58,7 @@ const POOLED: u32 = 1 << 31;
 
 /// What does not fit into a cell of 32 bits.
 pub(super) struct Pool {
-    symbols: Interner,
+    pub symbols: Interner,
     numbers: Vec<i64>,
     number_cells: FxHashMap<i64, u32>,
 }
@@ -196,12 +196,6 @@ impl ProgramFacts {
     ) -> impl Iterator<Item = T> + Clone {
         (self.cells(relation))
             .filter_map(move |row| T::from_row(|column| self.field(relation.columns[column].1, row[column])))
-    }
-
-    /// One of those rows, by its position.
-    pub(super) fn row<'a, T: FromRow<'a>>(&'a self, relation: &Relation, position: u32) -> Option<T> {
-        let row = self.cells(relation).nth(position as usize)?;
-        T::from_row(|column| self.field(relation.columns[column].1, row[column]))
     }
 
     /// The index of a relation, if a lookup has made it.

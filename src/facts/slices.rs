@@ -7,9 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::calls::{CALLBACK, CALLEE};
 use super::code::{CLOSURE, FUNCTION, INSTRUCTION};
+use super::control::CONTROL_DEPENDS;
 use super::effects::quoted;
 use super::extract::Extraction;
-use super::flow::CONTROL_DEPENDS;
 use super::program::{Link, ProgramFacts};
 use super::row::{Answers, Bound, Node};
 use super::schema::Type::{Number, Value};

@@ -6,13 +6,13 @@ use std::sync::PoisonError;
 use rustc_hash::FxHashMap;
 
 use super::code::{FUNCTION_OF, INSTRUCTION, VALUE_OF, VARIABLE, outcome};
+use super::control::IDOM;
 use super::extract::Extraction;
-use super::flow::IDOM;
-use super::ground::{self, ASSUMPTION, BOUND, CAUGHT, CLASS, RANGE, TERM, TERM_OPERAND};
 use super::program::{Link, ProgramFacts};
 use super::row::{Answers, Bound, Node};
 use super::schema::Type::{Block, Number, Symbol, Value, ValueNumber};
 use super::schema::{Relation, Topic};
+use super::value_tables::{self, ASSUMPTION, BOUND, CAUGHT, CLASS, RANGE, TERM, TERM_OPERAND};
 use super::words::TRUTHS;
 use crate::analysis::Kinds;
 use crate::analysis::values::{Constraints, Explainer, Label, NumberKind, Numbering, Opportunities, Reason};
@@ -111,7 +111,7 @@ pub(super) static EQUAL_AT: Relation = Relation::stored(
 .on_demand(&[&[0, 1], &[0, 2], &[1, 2]], &GROUND, equal_at)
 .explained(&NAMES, |facts, bound| {
     let (Some(at), Some(a), Some(b)) = (bound.get(0), bound.get(1), bound.get(2)) else { return Vec::new() };
-    let constraints = ground::constraints(facts);
+    let constraints = value_tables::constraints(facts);
     if constraints.available(at, a) == constraints.available(at, b) {
         return same_number(facts, a, b);
     }
@@ -125,7 +125,7 @@ static RANGE_AT: Relation = Relation::stored(
      is known has the whole 64-bit range.",
 )
 .on_demand(&[&[0], &[1]], &GROUND, |facts, bound, answers| {
-    let constraints = ground::constraints(facts);
+    let constraints = value_tables::constraints(facts);
     for at in candidates(facts, bound, 0) {
         let ranges = candidates(facts, bound, 1).filter_map(|value| Some((value, constraints.range_at(at, value)?)));
         answers.extend(ranges.map(|(value, (low, high))| (at, value, low, high)));
@@ -222,7 +222,7 @@ fn extract(out: &Extraction<'_>) {
     out.fill(&UNREACHABLE, |rows| rows.extend(found.unreachable.iter().map(|&block: &BlockId| (block,))));
     out.fill(&IN_BOUNDS, |rows| rows.extend(found.in_bounds.iter().map(|&access| (access,))));
     if out.wants(&CLASS) {
-        ground::store(out, &constraints.ground);
+        value_tables::store(out, &constraints.ground);
     }
     if out.needs.explains && out.wants(&VALUE_NUMBER) && analysis.numbering == Numbering::Egraph {
         out.explainer.get_or_init(|| Explainer::new(analysis, values));
@@ -241,7 +241,7 @@ fn candidates(
 }
 
 fn equal_at(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
-    let constraints = ground::constraints(facts);
+    let constraints = value_tables::constraints(facts);
     for at in candidates(facts, bound, 0) {
         let available = |column| {
             candidates(facts, bound, column)

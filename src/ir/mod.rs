@@ -293,6 +293,23 @@ impl Default for Program {
 }
 
 impl Program {
+    /// The name that a get or set is written with, if it has one.
+    pub fn member_name(&self, access: ValueId) -> Option<&str> {
+        let instruction = &self.values[access];
+        match instruction.op {
+            Op::Get(access) | Op::Set(access) | Op::Define(access, _) if let Some(name) = access.name() => {
+                Some(self.name(name))
+            }
+            Op::Get(_) | Op::Set(_) | Op::Define(..) => {
+                match self.literal(self.origin(instruction.operands[1]))? {
+                    Constant::String(bytes) => std::str::from_utf8(bytes).ok(),
+                    _ => None,
+                }
+            }
+            _ => None,
+        }
+    }
+
     /// The control-flow edges of all functions.
     pub fn edges(&self) -> Graph<BlockId> {
         let edges = (self.blocks.iter_enumerated())

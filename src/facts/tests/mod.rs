@@ -108,7 +108,7 @@ fn every_relation_declares_all_that_it_needs() {
             "flow_checked" => "operand(c0, _, c1), c2 = \"\", ",
             "type_part" => "type_of(_, c0), ",
             "convertible" => "type_of(_, c0), type_of(_, c1), ",
-            "enclosing" | "span" | "flow_before" | "flow_crowded" | "flow_scalar" | "flow_within" => {
+            "enclosing" | "span" | "flow_before" | "flow_large_fan_in" | "flow_scalar" | "flow_within" => {
                 "function_of(c0, _), "
             }
             name => anchor(name),

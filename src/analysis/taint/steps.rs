@@ -1,13 +1,13 @@
 //! Where one piece of data goes next.
 
+use super::access_path as path;
 use super::edge::{Edge, Mode};
 use super::graph::Graph;
-use super::path;
 use crate::ir::ValueId;
 
 /// Data in a part of a value, from an instruction on.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Held<P> {
+pub(crate) struct Held<P> {
     pub value: ValueId,
     pub path: P,
     pub since: ValueId,

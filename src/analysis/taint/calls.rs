@@ -3,11 +3,10 @@
 use index_vec::index_vec;
 use smallvec::SmallVec;
 
+use super::access_path::{self as path, ANY, ELEMENT};
 use super::builder::Builder;
 use super::edge::Mode;
-use super::path::{self, ANY, ELEMENT};
 use crate::analysis::{ArgumentFlow, Key, Passing};
-use crate::facts::code::member_name;
 use crate::ir::{Access, Call, FunctionId, Op, Traits, ValueId};
 
 /// With more callees than this, a method call is taken to have got them through computed keys.
@@ -23,7 +22,7 @@ pub(super) struct Summary {
     this: Option<ValueId>,
 }
 
-impl Builder<'_, '_, '_> {
+impl Builder<'_> {
     /// Finds what the edges of one function need to know about the others.
     pub fn survey(&mut self) {
         let (code, program) = (self.code, self.code.program);
@@ -63,7 +62,7 @@ impl Builder<'_, '_, '_> {
                         self.callers[callee].push(at);
                     }
                 }
-                self.find_settlers(at);
+                self.find_resolvers(at);
             }
         }
     }
@@ -91,7 +90,7 @@ impl Builder<'_, '_, '_> {
         let callees = code.analysis.callees(at);
         let is_opaque = callees.unknown && callees.functions.is_empty();
         let made = if is_opaque { code.members.resolve(call.callee) } else { code.resolve(call.callee) };
-        let is_bind = |it: &Call<'_>| member_name(program, it.callee) == Some("bind") && !it.form.spread;
+        let is_bind = |it: &Call<'_>| program.member_name(it.callee) == Some("bind") && !it.form.spread;
         let Some(bind) = program.values[made].as_call().filter(is_bind) else { return false };
         // What the function makes of the values that it is bound to comes out of the call of `bind`.
         self.edge(Mode::Derive, at, (call.callee, ""), (at, ""));
@@ -128,7 +127,7 @@ impl Builder<'_, '_, '_> {
             self.summaries[callee].this.is_some()
                 && program.name(program.functions[callee].name).starts_with(char::is_uppercase)
         };
-        let method = member_name(program, call.callee);
+        let method = program.member_name(call.callee);
         let method =
             method.and_then(|name| program.names.get(name)).filter(|name| self.function_names.contains(name));
         let is_other =

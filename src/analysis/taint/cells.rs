@@ -51,7 +51,7 @@ impl Noted {
     }
 }
 
-impl Builder<'_, '_, '_> {
+impl Builder<'_> {
     pub fn cells(&mut self, noted: &Noted) {
         let variables = &self.code.program.variables;
         let lists = [&noted.stores, &noted.reads, &noted.effects];

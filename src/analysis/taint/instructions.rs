@@ -1,12 +1,12 @@
 //! The edges of each instruction, apart from calls and captured variables.
 
+use super::access_path::{self as path, ANY, ELEMENT, FULFILLED, KEYS, REJECTED, THROWN};
 use super::builder::{Builder, Part};
 use super::edge::Mode;
-use super::path::{self, ANY, ELEMENT, FULFILLED, KEYS, REJECTED, THROWN};
 use crate::analysis::Kinds;
 use crate::ir::{self, BlockId, Container, Contents, Definition, Op, Traits, ValueId};
 
-impl Builder<'_, '_, '_> {
+impl Builder<'_> {
     pub fn instruction(&mut self, at: ValueId) {
         let (code, program) = (self.code, self.code.program);
         let instruction = &program.values[at];

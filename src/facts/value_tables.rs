@@ -10,8 +10,8 @@ use index_vec::index_vec;
 use rustc_hash::FxHashMap;
 
 use super::code::INSTRUCTION;
+use super::control::{IDOM, tree};
 use super::extract::Extraction;
-use super::flow::{IDOM, tree};
 use super::program::ProgramFacts;
 use super::row::Node;
 use super::schema::Relation;

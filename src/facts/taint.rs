@@ -1,33 +1,14 @@
-//! The steps from which `rules/lib/taint.dl` builds flows.
-//!
-//! Extraction turns each live instruction into a few [`edge`]s, and stores those with the control-flow graph, the
-//! overwrites and the tests that guard values. Nothing more is done until a rule asks where one piece of data goes.
-//!
-//! These relations are a best effort, and neither must facts nor may facts. They make the sparse exploded graph of
-//! an IFDS problem (Reps, Horwitz and Sagiv, 1995) over access paths. Aliases are found by walking back from a
-//! write, and count from that write on, as in FlowDroid (Arzt et al., 2014).
-
-mod builder;
-mod calls;
-mod cells;
-mod edge;
-mod graph;
-mod guards;
-mod instructions;
-mod library;
-mod path;
-mod search;
-mod steps;
+//! The steps from which `rules/lib/taint.dl` builds flows. They are answered from the stored graph of `analysis/taint`.
 
 use super::code::FUNCTION_PARENT;
+use super::extract::Extraction;
 use super::program::ProgramFacts;
 use super::row::{Answers, Bound, Node};
 use super::schema::Type::{Function, Number, Symbol, Value};
 use super::schema::{Relation, Topic};
+use crate::analysis::taint::{Block, Edges, Graph, Held, Index, Tables, Test, describe};
 use crate::ir::ValueId;
 use crate::source::Span;
-use graph::Graph;
-use steps::Held;
 
 pub(super) static TOPIC: Topic = Topic {
     title: "Data flow",
@@ -39,7 +20,7 @@ pub(super) static TOPIC: Topic = Topic {
     relations: &[
         &FLOW_STEP,
         &FLOW_BEFORE,
-        &FLOW_CROWDED,
+        &FLOW_LARGE_FAN_IN,
         &FLOW_REACHES,
         &FLOW_CHECKED,
         &FLOW_SCALAR,
@@ -51,7 +32,7 @@ pub(super) static TOPIC: Topic = Topic {
         &TEST,
         &SCALAR,
     ],
-    extract: builder::extract,
+    extract,
 };
 
 static GRAPH: &[&Relation] = &[&EDGE, &BLOCK, &SUCCESSOR, &OVERWRITE, &TEST, &SCALAR, &FUNCTION_PARENT];
@@ -83,13 +64,13 @@ static FLOW_BEFORE: Relation = Relation::stored(
 .on_demand(&[&[0]], GRAPH, before)
 .unstable();
 
-static FLOW_CROWDED: Relation = Relation::stored(
-    "flow_crowded",
+static FLOW_LARGE_FAN_IN: Relation = Relation::stored(
+    "flow_large_fan_in",
     &[("v", Value)],
     "A hint that thousands of values lead to `v` by `flow_before`, so that listing them would cost more than \
      it could save. The answer may depend on earlier questions.",
 )
-.on_demand(&[&[0]], GRAPH, crowded)
+.on_demand(&[&[0]], GRAPH, large_fan_in)
 .unstable();
 
 static FLOW_REACHES: Relation = Relation::stored(
@@ -159,6 +140,55 @@ static TEST: Relation = Relation::internal(
 static SCALAR: Relation =
     Relation::internal("flow_scalar_value", &[("v", Value)], "A computed value that cannot hold text.");
 
+fn extract(out: &Extraction<'_>) {
+    out.fill(&EDGE, |edges| {
+        let (tables, mut rows) = describe(out.analysis, out.values(), &|path| edges.cell(path));
+        let first_value = edges.cell(ValueId::new(0));
+        rows.iter_mut().flat_map(|row| &mut row[..3]).for_each(|value| *value += first_value);
+        edges.set_encoded(rows.into_flattened());
+        out.fill(&BLOCK, |rows| {
+            rows.extend(tables.blocks.iter().map(|it| (it.first, it.last, it.function, it.exit)))
+        });
+        out.fill(&SUCCESSOR, |rows| rows.extend(tables.successors));
+        out.fill(&SCALAR, |rows| rows.extend(tables.scalars.iter().map(|&value| (value,))));
+        out.fill(&TEST, |rows| {
+            rows.extend(tables.tests.iter().map(|it| (it.branch, it.first, it.value, &*it.punctuation)))
+        });
+        out.fill(&OVERWRITE, |rows| {
+            rows.extend(tables.overwrites.iter().map(|(at, object, path)| (*at, *object, &**path)))
+        });
+    });
+}
+
+fn graph(facts: &ProgramFacts) -> Graph<'_> {
+    let edges = Edges {
+        rows: facts.table(&EDGE).as_chunks().0,
+        first_value: facts.layout.number(Node::Value(ValueId::new(0))),
+        symbols: &facts.pool.symbols,
+    };
+    let index = facts.index(&FLOW_STEP, || {
+        let block = |(first, last, function, exit)| Block { first, last, function, exit };
+        let test = |(branch, first, value, marks): (_, _, _, &str)| Test {
+            branch,
+            first,
+            value,
+            punctuation: marks.into(),
+        };
+        let tables = Tables {
+            blocks: facts.rows(&BLOCK).map(block).collect(),
+            successors: facts.rows(&SUCCESSOR).collect(),
+            overwrites: facts
+                .rows::<(_, _, &str)>(&OVERWRITE)
+                .map(|(at, object, path)| (at, object, path.into()))
+                .collect(),
+            tests: facts.rows(&TEST).map(test).collect(),
+            scalars: facts.rows(&SCALAR).map(|(value,)| value).collect(),
+        };
+        Index::new(facts.layout.values as usize, tables, edges, facts.rows(&FUNCTION_PARENT).collect())
+    });
+    Graph { index, edges, max_paths: facts.max_paths }
+}
+
 impl ProgramFacts {
     /// The default of `--max-access-paths`.
     pub const MAX_PATHS: usize = 4_000;
@@ -166,8 +196,8 @@ impl ProgramFacts {
     /// Where `--max-access-paths` first stopped any data since the last call. The next question gets the whole
     /// budget again, so that what one rule finds does not depend on the others.
     pub fn renew_paths(&self) -> Option<Span> {
-        self.built_index::<graph::Index>(&FLOW_STEP)?;
-        Graph::of(self).renew_paths().map(|value| self.span(Node::Value(value)))
+        self.built_index::<Index>(&FLOW_STEP)?;
+        graph(self).renew_paths().map(|value| self.span(Node::Value(value)))
     }
 
     /// What to tell the user if it has.
@@ -186,7 +216,7 @@ fn held<'a>(bound: Bound<'a>) -> Option<Held<&'a str>> {
 
 fn step(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
     let Some(from) = held(bound) else { return };
-    let graph = Graph::of(facts);
+    let graph = graph(facts);
     graph.steps(from, &mut |kind, at, to| {
         let Some(to) = graph.widen(to) else { return };
         answers.push((from.value, from.path, from.since, kind, at, to.value, &*to.path, to.since));
@@ -195,33 +225,32 @@ fn step(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
 
 fn before(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
     let Some(value) = bound.get::<ValueId>(0) else { return };
-    answers.extend(Graph::of(facts).before(value).map(|earlier| (value, earlier)));
+    answers.extend(graph(facts).before(value).map(|earlier| (value, earlier)));
 }
 
-fn crowded(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
-    answers.extend(bound.get(0).filter(|&value| Graph::of(facts).is_crowded(value)).map(|value| (value,)));
+fn large_fan_in(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
+    answers.extend(bound.get(0).filter(|&value| graph(facts).has_large_fan_in(value)).map(|value| (value,)));
 }
 
 fn reaches(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
     let (Some(data), Some(at)) = (held(bound), bound.get::<ValueId>(3)) else { return };
-    let graph = Graph::of(facts);
-    if !path::is_failure(data.path) && graph.function(at).is_some() && graph.holds_at(data, at) {
+    if graph(facts).reaches(data, at) {
         answers.push((data.value, data.path, data.since, at));
     }
 }
 
 fn checked(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
     let (Some(at), Some(value), Some(allowed)) = (bound.get(0), bound.get(1), bound.get(2)) else { return };
-    if Graph::of(facts).is_checked(at, value, allowed) {
+    if graph(facts).is_checked(at, value, allowed) {
         answers.push((at, value, allowed));
     }
 }
 
 fn scalar(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
-    answers.extend(bound.get(0).filter(|&value| Graph::of(facts).is_scalar(value)).map(|value| (value,)));
+    answers.extend(bound.get(0).filter(|&value| graph(facts).is_scalar(value)).map(|value| (value,)));
 }
 
 fn within(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
     let Some(value) = bound.get::<ValueId>(0) else { return };
-    answers.extend(Graph::of(facts).functions_around(value).enumerate().map(|(depth, f)| (value, f, depth)));
+    answers.extend(graph(facts).functions_around(value).enumerate().map(|(depth, f)| (value, f, depth)));
 }

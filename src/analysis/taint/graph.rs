@@ -6,13 +6,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::access_path as path;
 use super::edge::{Edge, Mode};
 use super::search::Search;
 use super::steps::Held;
-use super::{BLOCK, EDGE, FLOW_STEP, OVERWRITE, SCALAR, SUCCESSOR, TEST, path};
-use crate::facts::code::FUNCTION_PARENT;
-use crate::facts::program::ProgramFacts;
-use crate::facts::row::Node;
+use super::tables::{Block, Edges, Tables, Test};
 use crate::graph::Lists;
 use crate::ir::{FunctionId, ValueId};
 
@@ -23,19 +21,11 @@ const LONGEST_NAME: usize = 128;
 /// Without it, objects that refer to one another have exponentially many.
 const MAX_PATHS: usize = 12;
 
-/// How many values lead to one that is crowded.
-const CROWD: usize = 10_000;
+/// How many values lead to one whose fan-in is large.
+const LARGE_FAN_IN: usize = 10_000;
 
-#[derive(Clone, Copy)]
-struct Block {
-    first: ValueId,
-    last: ValueId,
-    function: FunctionId,
-    exit: ValueId,
-}
-
-pub(super) struct Index {
-    /// Rows of [`EDGE`], by `from` and by `to`.
+pub(crate) struct Index {
+    /// Rows of the edges, by `from` and by `to`.
     forward: Lists<u32>,
     backward: Lists<u32>,
     /// For each value, the first edge that makes it another name for something.
@@ -46,10 +36,10 @@ pub(super) struct Index {
     homes: Vec<u32>,
     /// For a block's first instruction, the last ones of the blocks before it.
     predecessors: Lists<ValueId>,
-    /// By the root of a value's name, with the rest of the name: what an instruction replaces, and what the
-    /// row of [`TEST`] at this position is about. Each list is sorted by name.
+    /// By the root of a value's name, with the rest of the name: what an instruction replaces, and what a
+    /// test is about. Each list is sorted by name.
     overwrites: FxHashMap<ValueId, Vec<(ValueId, String)>>,
-    tests: FxHashMap<ValueId, Vec<(u32, String)>>,
+    tests: FxHashMap<ValueId, Vec<(Test, String)>>,
     parents: FxHashMap<FunctionId, FunctionId>,
     scalars: FxHashSet<ValueId>,
     memory: Mutex<Memory>,
@@ -62,86 +52,66 @@ struct Memory {
     paths: FxHashMap<ValueId, Vec<String>>,
     /// How many of those are not the first two of their value, and the first value that was refused one for that reason.
     further_paths: usize,
-    thinned: Option<ValueId>,
+    truncated: Option<ValueId>,
     /// How far data gets before it is overwritten, by its value, path and start. `None` if it never is.
     lives: FxHashMap<(ValueId, String, ValueId), Option<Search>>,
     /// How far a value gets without a test, by its name and the punctuation that is allowed. `None` with no test.
     untested: FxHashMap<(ValueId, String, String), Option<Search>>,
-    /// For each value that a search for a crowd has met, whether that search found one.
-    crowded: FxHashMap<ValueId, bool>,
+    /// For each value that a count of fan-in has met, whether that count was large.
+    large_fan_in: FxHashMap<ValueId, bool>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Graph<'a> {
-    facts: &'a ProgramFacts,
-    index: &'a Index,
-    edges: Edges<'a>,
-}
-
-/// The table of [`EDGE`], which is read too often to go through its column types.
-#[derive(Clone, Copy)]
-struct Edges<'a> {
-    rows: &'a [[u32; 6]],
-    first_value: u32,
-}
-
-impl Edges<'_> {
-    fn of(facts: &ProgramFacts) -> Edges<'_> {
-        Edges {
-            rows: facts.table(&EDGE).as_chunks().0,
-            first_value: facts.layout.number(Node::Value(ValueId::new(0))),
-        }
-    }
-
-    /// The value in a column of each row, with the row.
-    fn column(self, column: usize) -> impl Iterator<Item = (u32, u32)> + Clone {
-        self.rows.iter().map(move |row| row[column] - self.first_value).zip(0..)
-    }
+pub(crate) struct Graph<'a> {
+    pub index: &'a Index,
+    /// Those from which the index was made.
+    pub edges: Edges<'a>,
+    /// `--max-access-paths`
+    pub max_paths: usize,
 }
 
 impl Index {
-    fn new(facts: &ProgramFacts) -> Index {
-        let count = facts.layout.values as usize;
-        let (edges, mut namings, mut homes) = (Edges::of(facts), vec![None; count], vec![u32::MAX; count]);
+    /// For a program of `count` instructions. `parents` has the function that each is nested in.
+    pub fn new(
+        count: usize,
+        tables: Tables,
+        edges: Edges<'_>,
+        parents: FxHashMap<FunctionId, FunctionId>,
+    ) -> Index {
+        let Tables { mut blocks, successors, overwrites, tests, scalars } = tables;
+        let (mut namings, mut homes) = (vec![None; count], vec![u32::MAX; count]);
         for ((to, row), &[_, _, _, mode, ..]) in edges.column(2).zip(edges.rows) {
             if matches!(Mode::from_code(mode as usize), Some(Mode::Same | Mode::Name)) {
                 namings[to as usize].get_or_insert(row);
             }
         }
-        let block = |(first, last, function, exit)| Block { first, last, function, exit };
-        let mut blocks: Vec<Block> = facts.rows(&BLOCK).map(block).collect();
         blocks.sort_unstable_by_key(|block| block.first);
         for (block, place) in blocks.iter().zip(0..) {
             homes.get_mut(block.first.index()..=block.last.index()).unwrap_or_default().fill(place);
         }
-        let successors = facts.rows::<(ValueId, ValueId)>(&SUCCESSOR);
         let mut index = Index {
             forward: Lists::group(count, edges.column(0)),
             backward: Lists::group(count, edges.column(2)),
             namings,
             homes,
             blocks,
-            predecessors: Lists::group(count, successors.map(|(last, first)| (first.raw(), last))),
+            predecessors: Lists::group(count, successors.iter().map(|&(last, first)| (first.raw(), last))),
             overwrites: FxHashMap::default(),
             tests: FxHashMap::default(),
             memory: Mutex::default(),
-            parents: facts.rows(&FUNCTION_PARENT).collect(),
-            scalars: facts.rows(&SCALAR).map(|(value,)| value).collect(),
+            parents,
+            scalars: scalars.into_iter().collect(),
         };
-        let graph = Graph { facts, index: &index, edges };
-        let overwrites = graph.by_root(facts.rows::<(ValueId, ValueId, &str)>(&OVERWRITE));
-        let tested = facts.rows::<(ValueId, ValueId, ValueId)>(&TEST).zip(0..);
-        let tests = graph.by_root(tested.map(|((_, _, value), row)| (row, value, "")));
+        let graph = Graph { index: &index, edges, max_paths: 0 };
+        let overwrites = graph.by_root(overwrites.iter().map(|(at, object, path)| (*at, *object, &**path)));
+        let tests = graph
+            .by_root(tests.into_iter().map(|test| (test.value, test)).map(|(value, test)| (test, value, "")));
         (index.overwrites, index.tests) = (overwrites, tests);
         index
     }
 }
 
 impl<'a> Graph<'a> {
-    pub fn of(facts: &'a ProgramFacts) -> Graph<'a> {
-        Graph { facts, index: facts.index(&FLOW_STEP, || Index::new(facts)), edges: Edges::of(facts) }
-    }
-
     fn by_root<T>(
         self,
         places: impl Iterator<Item = (T, ValueId, &'a str)>,
@@ -155,22 +125,15 @@ impl<'a> Graph<'a> {
         groups
     }
 
-    fn edge(self, row: u32) -> Option<Edge<'a>> {
-        let [from, at, to, mode, take, put] = self.edges.rows[row as usize];
-        let [from, at, to] = [from, at, to].map(|cell| ValueId::from_raw(cell - self.edges.first_value));
-        let [take, put] = [take, put].map(|cell| self.facts.symbol(cell));
-        Some(Edge { from, at, to, mode: Mode::from_code(mode as usize)?, take, put })
-    }
-
     fn edges(self, rows: &'a [u32]) -> impl Iterator<Item = Edge<'a>> {
-        rows.iter().filter_map(move |&row| self.edge(row))
+        rows.iter().filter_map(move |&row| self.edges.get(row))
     }
 
-    pub fn edges_from(self, value: ValueId) -> impl Iterator<Item = Edge<'a>> {
+    pub(super) fn edges_from(self, value: ValueId) -> impl Iterator<Item = Edge<'a>> {
         self.edges(self.index.forward.of(value.raw()))
     }
 
-    pub fn edges_to(self, value: ValueId) -> impl Iterator<Item = Edge<'a>> {
+    pub(super) fn edges_to(self, value: ValueId) -> impl Iterator<Item = Edge<'a>> {
         self.edges(self.index.backward.of(value.raw()))
     }
 
@@ -224,20 +187,20 @@ impl<'a> Graph<'a> {
     }
 
     /// Searches share what they have met, so that all of them together pass each value once.
-    pub fn is_crowded(self, value: ValueId) -> bool {
-        let met = &mut self.memory().crowded;
+    pub fn has_large_fan_in(self, value: ValueId) -> bool {
+        let met = &mut self.memory().large_fan_in;
         let (mut found, mut next) = (vec![value], 0);
-        let mut is_crowded = *met.entry(value).or_default();
-        while let Some(&at) = found.get(next).filter(|_| !is_crowded) {
+        let mut has_large_fan_in = *met.entry(value).or_default();
+        while let Some(&at) = found.get(next).filter(|_| !has_large_fan_in) {
             for earlier in self.before(at) {
-                is_crowded |= *met.entry(earlier).or_insert_with(|| (found.push(earlier), false).1);
+                has_large_fan_in |= *met.entry(earlier).or_insert_with(|| (found.push(earlier), false).1);
             }
-            (is_crowded, next) = (is_crowded || found.len() > CROWD, next + 1);
+            (has_large_fan_in, next) = (has_large_fan_in || found.len() > LARGE_FAN_IN, next + 1);
         }
-        if is_crowded {
+        if has_large_fan_in {
             met.extend(found.into_iter().map(|value| (value, true)));
         }
-        is_crowded
+        has_large_fan_in
     }
 
     /// Data that covers this, and keeps the value within its budget.
@@ -255,10 +218,10 @@ impl<'a> Graph<'a> {
         if data.path.is_empty() {
             return Some(data);
         }
-        let Memory { paths, further_paths, thinned, .. } = &mut *self.memory();
+        let Memory { paths, further_paths, truncated, .. } = &mut *self.memory();
         let known = paths.entry(data.value).or_default();
-        if *further_paths >= self.facts.max_paths && !known.is_empty() && !known.contains(&data.path) {
-            thinned.get_or_insert(data.value);
+        if *further_paths >= self.max_paths && !known.is_empty() && !known.contains(&data.path) {
+            truncated.get_or_insert(data.value);
             return None;
         }
         if !known.contains(&data.path) && known.len() >= MAX_PATHS {
@@ -279,8 +242,8 @@ impl<'a> Graph<'a> {
     /// Forgets all that makes an answer depend on earlier questions, and gives the first value at which data was stopped.
     pub fn renew_paths(self) -> Option<ValueId> {
         let memory = &mut *self.memory();
-        (memory.paths, memory.crowded, memory.further_paths) = Default::default();
-        memory.thinned.take()
+        (memory.paths, memory.large_fan_in, memory.further_paths) = Default::default();
+        memory.truncated.take()
     }
 
     pub fn is_scalar(self, value: ValueId) -> bool {
@@ -302,7 +265,7 @@ impl<'a> Graph<'a> {
 
     /// The edges that lead from a value back to the root of its name.
     fn namings(self, value: ValueId) -> impl Iterator<Item = Edge<'a>> {
-        let naming = move |value: ValueId| self.edge(self.index.namings[value.index()]?);
+        let naming = move |value: ValueId| self.edges.get(self.index.namings[value.index()]?);
         std::iter::successors(naming(value), move |edge| naming(edge.from)).take(LONGEST_NAME)
     }
 
@@ -324,6 +287,11 @@ impl<'a> Graph<'a> {
             may_end.then(|| Search::new(data.since, stops, Vec::new()))
         });
         life.as_mut().is_none_or(|life| life.leads_to(self, at))
+    }
+
+    /// Whether the data itself, and not an error that holds it, is there when a live instruction runs.
+    pub fn reaches(self, data: Held<&str>, at: ValueId) -> bool {
+        !path::is_failure(data.path) && self.function(at).is_some() && self.holds_at(data, at)
     }
 
     fn may_be_overwritten(self, data: Held<&str>) -> bool {
@@ -379,11 +347,9 @@ impl<'a> Graph<'a> {
         let mut memory = self.memory();
         let key = (root, self.name(value).1, allowed.to_owned());
         let search = memory.untested.entry(key).or_insert_with_key(|(_, name, _)| {
-            let clears = |(row, tested): &(u32, String)| {
-                let row = path::covers(tested, name).then_some(*row)?;
-                let (branch, first, _, marks): (ValueId, ValueId, ValueId, &str) =
-                    self.facts.row(&TEST, row)?;
-                marks.chars().all(|mark| allowed.contains(mark)).then_some((branch, first))
+            let clears = |(test, tested): &(Test, String)| {
+                let is_strict = || test.punctuation.chars().all(|mark| allowed.contains(mark));
+                (path::covers(tested, name) && is_strict()).then_some((test.branch, test.first))
             };
             let (asserted, closed): (Vec<_>, Vec<_>) =
                 tests.iter().filter_map(clears).partition(|(branch, first)| branch == first);

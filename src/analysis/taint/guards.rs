@@ -2,10 +2,9 @@
 
 use regex_syntax::hir::{Class, Hir, HirKind, Look};
 
-use super::builder::Code;
+use super::code::Code;
+use super::tables::Test;
 use crate::analysis::Kinds;
-use crate::facts::code::member_name;
-use crate::facts::extract::Rows;
 use crate::ir::{
     Access, BinaryOp, BlockId, Call, Coercing, Constant, Container, FunctionId, Op, Traits, UnaryOp, ValueId,
 };
@@ -31,12 +30,18 @@ const NUMBER_TESTS: [&str; 3] = ["Number.isInteger", "Number.isSafeInteger", "Nu
 /// Values, each with the punctuation that it may still hold.
 type Cleared = Vec<(ValueId, String)>;
 
-pub(super) fn extract(code: Code<'_>, rows: &mut Rows<'_>) {
-    let program = code.program;
+pub(super) fn tests<'a>(code: &'a Code<'a>) -> Vec<Test> {
+    let (program, mut tests) = (code.program, Vec::new());
     let first = |block: BlockId| program.blocks[block].values[0];
     let implied = |condition, outcome| Reader { code, work: 0 }.implied(condition, outcome, 0);
-    let mut clear = |from: ValueId, to: ValueId, cleared: &Cleared| {
-        rows.extend_distinct(cleared.iter().map(|(v, marks)| (from, to, *v, &**marks)));
+    let mut clear = |branch: ValueId, first: ValueId, cleared: &Cleared| {
+        let distinct = std::collections::BTreeSet::from_iter(cleared.iter().cloned());
+        tests.extend(distinct.into_iter().map(|(value, punctuation)| Test {
+            branch,
+            first,
+            value,
+            punctuation,
+        }));
     };
     for id in code.blocks() {
         let (block, end) = (&program.blocks[id], program.blocks[id].terminator());
@@ -78,15 +83,16 @@ pub(super) fn extract(code: Code<'_>, rows: &mut Rows<'_>) {
             }
         }
     }
+    tests
 }
 
-fn condition_of(code: Code<'_>, block: BlockId) -> Option<ValueId> {
+fn condition_of(code: &Code<'_>, block: BlockId) -> Option<ValueId> {
     let end = &code.program.values[code.program.blocks[block].terminator()];
     (end.op == Op::Branch).then(|| end.operands[0])
 }
 
 /// The condition without which the instruction fails.
-fn asserted(code: Code<'_>, at: ValueId) -> Option<ValueId> {
+fn asserted(code: &Code<'_>, at: ValueId) -> Option<ValueId> {
     let instruction = &code.program.values[at];
     match instruction.op {
         Op::Assert => instruction.operands.first().copied(),
@@ -97,23 +103,23 @@ fn asserted(code: Code<'_>, at: ValueId) -> Option<ValueId> {
     }
 }
 
-fn always_stops(code: Code<'_>, at: ValueId) -> bool {
+fn always_stops(code: &Code<'_>, at: ValueId) -> bool {
     let Some(call) = code.program.values[at].as_call() else { return false };
     let callees = code.analysis.callees(at);
     let is_error = |&given: &ValueId| !code.analysis.kinds(given).contains(Kinds::NIL);
     matches!(callees.library[..], [model] if model.stops == Some(Stops::Exits))
         || (calls_one_of(code, at, &["die", "assert.fail"]) && call.arguments.iter().all(is_error))
         // As in Koa's `ctx.throw(400)`.
-        || (callees.functions.is_empty() && member_name(code.program, call.callee) == Some("throw"))
+        || (callees.functions.is_empty() && code.program.member_name(call.callee) == Some("throw"))
 }
 
-fn calls_one_of(code: Code<'_>, call: ValueId, names: &[&str]) -> bool {
+fn calls_one_of(code: &Code<'_>, call: ValueId, names: &[&str]) -> bool {
     let library = &code.analysis.callees(call).library;
     !library.is_empty() && library.iter().all(|model| names.contains(&&*model.name))
 }
 
 struct Reader<'a> {
-    code: Code<'a>,
+    code: &'a Code<'a>,
     work: usize,
 }
 
@@ -177,7 +183,7 @@ impl<'a> Reader<'a> {
         let (value, other) = if self.code.constant(left).is_some() { (right, left) } else { (left, right) };
         let program = self.code.program;
         let instruction = &program.values[program.origin(value)];
-        let method = instruction.as_call().and_then(|call| member_name(program, call.callee));
+        let method = instruction.as_call().and_then(|call| program.member_name(call.callee));
         let is_match = matches!(method, Some("match" | "exec"));
         match instruction.op {
             _ if !equal && is_match && self.code.constant(other) == Some(&Constant::Null) => {
@@ -199,7 +205,7 @@ impl<'a> Reader<'a> {
     fn position(&self, value: ValueId) -> Cleared {
         let program = self.code.program;
         let call = program.values[program.origin(value)].as_call();
-        match call.filter(|call| member_name(program, call.callee) == Some("indexOf")) {
+        match call.filter(|call| program.member_name(call.callee) == Some("indexOf")) {
             Some(Call { receiver: Some(list), arguments: &[value], .. }) => self.listed(list, value),
             _ => Vec::new(),
         }
@@ -279,7 +285,7 @@ impl<'a> Reader<'a> {
             let passed = |(index, marks): (usize, String)| Some((*call.arguments.get(index)?, marks));
             return self.returned(helper, outcome, depth).into_iter().filter_map(passed).collect();
         }
-        let method = call.receiver.and_then(|_| member_name(program, call.callee)).unwrap_or_default();
+        let method = call.receiver.and_then(|_| program.member_name(call.callee)).unwrap_or_default();
         let (pattern, value) = match (call.receiver, call.arguments) {
             _ if !outcome => return Vec::new(),
             (Some(list), &[value]) if MEMBERSHIP.contains(&method) => return self.listed(list, value),

@@ -2,11 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::builder::{Builder, Part, TEXTLESS};
+use super::access_path::{self as path, ANY, ELEMENT, FULFILLED, KEYS, REJECTED, STATE};
+use super::builder::{Builder, Part};
+use super::code::TEXTLESS;
 use super::edge::Mode;
-use super::path::{self, ANY, ELEMENT, FULFILLED, KEYS, REJECTED, STATE};
 use crate::analysis::Kinds;
-use crate::facts::code::member_name;
 use crate::ir::{Call, FunctionId, Op, ValueId};
 use crate::models::{
     Callbacks, Effect, FunctionModel, Item, Receiver, TaintBase, TaintKind, TaintPart, TaintPlace, TaintStep,
@@ -24,10 +24,10 @@ struct Site<'a> {
     model: &'a FunctionModel,
 }
 
-impl<'a> Builder<'a, '_, '_> {
+impl<'a> Builder<'a> {
     /// The model of a method of this name, for a call whose receiver's type is not known.
     fn likely(&self, call: Call<'_>, receivers: &[Receiver<'_>]) -> Option<&'a FunctionModel> {
-        let name = call.receiver.and_then(|_| member_name(self.code.program, call.callee))?;
+        let name = call.receiver.and_then(|_| self.code.program.member_name(call.callee))?;
         receivers.iter().find_map(|&receiver| self.code.analysis.models.method(receiver, name))
     }
 
@@ -41,7 +41,7 @@ impl<'a> Builder<'a, '_, '_> {
         }
     }
 
-    pub fn find_settlers(&mut self, at: ValueId) {
+    pub fn find_resolvers(&mut self, at: ValueId) {
         let Some(call) = self.code.program.values[at].as_call() else { return };
         for &model in &self.code.analysis.callees(at).library {
             for step in model.taint.iter().flatten().filter(|step| step.to.base == TaintBase::Result) {
@@ -49,7 +49,7 @@ impl<'a> Builder<'a, '_, '_> {
                 for function in self.callbacks(at, call, argument) {
                     let put = self.part(Site { at, call, model }, step.to, false);
                     let settler = self.code.program.functions[function].parameters.get(parameter as usize);
-                    self.settlers.extend(settler.map(|&settler| (settler, (at, put))));
+                    self.resolvers.extend(settler.map(|&settler| (settler, (at, put))));
                 }
             }
         }
@@ -58,7 +58,7 @@ impl<'a> Builder<'a, '_, '_> {
     pub fn library_call(&mut self, at: ValueId) {
         let callees = self.code.analysis.callees(at);
         let Some(call) = self.code.program.values[at].as_call() else { return };
-        if !self.settlers.is_empty() && self.settle(at, call) {
+        if !self.resolvers.is_empty() && self.settle(at, call) {
             return;
         }
         // `call`, `apply` and `bind` of a known function are calls of that function.
@@ -107,7 +107,7 @@ impl<'a> Builder<'a, '_, '_> {
         let inputs = || call.receiver.into_iter().chain(call.arguments.iter().copied());
         let mut is_settler = false;
         for used in inputs().chain([call.callee]) {
-            if let Some((promise, put)) = self.settlers.get(&self.code.resolve(used)).cloned() {
+            if let Some((promise, put)) = self.resolvers.get(&self.code.resolve(used)).cloned() {
                 let take = if put.is_empty() && used != call.callee { FULFILLED } else { "" };
                 inputs().for_each(|input| self.edge(Mode::Capture, at, (input, take), (promise, &put)));
                 is_settler |= used == call.callee;

@@ -7,8 +7,7 @@ use std::cell::OnceCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::code::member_name;
-use crate::analysis::Analysis;
+use super::Analysis;
 use crate::ir::{Access, Constant, Container, Definition, Op, ValueId};
 
 /// A name that is stored in more places than this is not looked up.
@@ -22,7 +21,7 @@ const ADDERS: [&str; 7] = ["push", "unshift", "add", "set", "Append", "Push", "S
 /// By name, each object with the value that it is given.
 type Stores<'a> = FxHashMap<&'a [u8], SmallVec<[(ValueId, ValueId); 2]>>;
 
-pub(super) struct Members<'a> {
+pub(crate) struct Members<'a> {
     analysis: &'a Analysis<'a>,
     stores: OnceCell<Stores<'a>>,
     growing: OnceCell<FxHashSet<ValueId>>,
@@ -52,7 +51,7 @@ impl<'a> Members<'a> {
                 return is_computed(&instruction.operands[1]).then_some(instruction.operands[0]);
             }
             let call = instruction.as_call()?;
-            let name = member_name(program, call.callee).filter(|name| ADDERS.contains(name))?;
+            let name = program.member_name(call.callee).filter(|name| ADDERS.contains(name))?;
             let added = if name.eq_ignore_ascii_case("set") { 1 } else { call.arguments.len() };
             call.receiver.filter(|_| call.arguments.iter().take(added).any(is_computed))
         };
@@ -64,7 +63,7 @@ impl<'a> Members<'a> {
         let (analysis, program) = (self.analysis, &self.analysis.program);
         let Op::Get(_) = program.values[read].op else { return None };
         let objects = self.own_objects(program.values[read].operands[0]);
-        let name = member_name(program, read).filter(|_| !objects.is_empty())?;
+        let name = program.member_name(read).filter(|_| !objects.is_empty())?;
         let stores = self.stores.get_or_init(|| self.find_stores()).get(name.as_bytes());
         let mut values = (stores.filter(|stores| stores.len() <= MAX_STORES)?.iter())
             .filter(|&&(object, _)| self.own_objects(object).iter().any(|it| objects.contains(it)))
@@ -92,7 +91,7 @@ impl<'a> Members<'a> {
         for (at, instruction) in program.values.iter_enumerated() {
             match (instruction.op, &instruction.operands[..]) {
                 (Op::Set(_) | Op::Define(_, Definition::Value), &[object, .., value]) => {
-                    if let Some(name) = member_name(program, at) {
+                    if let Some(name) = program.member_name(at) {
                         add(name.as_bytes(), object, value);
                     }
                 }
