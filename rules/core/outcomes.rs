@@ -6,7 +6,7 @@
 
 use ascent::ascent;
 
-use crate::analysis::flow::Shape;
+use crate::analysis::points_to::Shape;
 use crate::ir::ValueId;
 
 ascent! {

@@ -3,7 +3,7 @@
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
-use super::cells::Cells;
+use super::ssa::cells::Cells;
 use crate::ir::{Access, Constant, ConstantId, Op, Program, ValueId, VariableId};
 use crate::source::Symbol;
 

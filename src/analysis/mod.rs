@@ -3,21 +3,15 @@
 //! The order is: dominators; locals into SSA; what each value can be and what each call can reach; the
 //! effects of each function; cells into SSA. The rules themselves are in `rules/core/`.
 
-mod behaviour;
-mod cells;
 mod control;
 pub(crate) mod dependence;
 mod effects;
-mod flow;
-mod hooks;
-mod implicit;
 mod key;
 mod kinds;
-mod literals;
 mod members;
 pub(crate) mod optimize;
-mod outcomes;
 mod passing;
+mod points_to;
 mod queries;
 #[path = "../../rules/core/mod.rs"]
 mod rules;
@@ -27,7 +21,6 @@ mod ssa;
 pub(crate) mod taint;
 #[cfg(test)]
 mod tests;
-mod unread;
 pub(crate) mod values;
 
 use std::time::{Duration, Instant};
@@ -36,15 +29,15 @@ use crate::ir::{FunctionId, Program, Renumbering};
 use crate::models::{Effect, FunctionModel, Models};
 use key::{key_at, key_of, property_key};
 
-pub(crate) use behaviour::Behaviour;
 pub(crate) use control::{ControlDependence, Loops, Tree};
 pub(crate) use effects::OuterAccesses;
-pub(crate) use flow::Callees;
+pub(crate) use effects::behaviour::Behaviour;
 pub(crate) use key::Key;
 pub(crate) use kinds::Kinds;
 pub(crate) use members::Members;
 pub(crate) use passing::{ArgumentFlow, Passing};
-pub(crate) use unread::Assigned;
+pub(crate) use points_to::Callees;
+pub(crate) use ssa::unread::Assigned;
 
 /// A program in its final SSA form, and what is known of it. `queries.rs` has the questions.
 pub(crate) struct Analysis<'m> {
@@ -57,10 +50,10 @@ pub(crate) struct Analysis<'m> {
     /// What became of each instruction of the front end's program.
     pub renumbering: Renumbering,
     keys: key::Keys,
-    flow: flow::Flow<'m>,
+    points_to: points_to::PointsTo<'m>,
     effects: effects::Effects,
-    instances: outcomes::Instances,
-    unloaded: Vec<unread::Unloaded>,
+    instances: effects::outcomes::Instances,
+    unloaded: Vec<ssa::unread::Unloaded>,
     no_callees: Callees<'m>,
 }
 
@@ -84,35 +77,36 @@ pub(crate) fn analyze<'m>(
     let dominators = Tree::dominators(&program);
     done("dominators");
 
-    let mut cells = cells::Cells::new(&program, &dominators);
+    let mut cells = ssa::cells::Cells::new(&program, &dominators);
     let mut ssa = ssa::Construction::new(&program, &dominators);
     ssa.promote_locals(&mut program, &cells);
     done("locals");
 
     let keys = key::keys(&mut program, &cells);
-    let mut flow = flow::Flow::new(&program, models, &cells, &keys, entry_points);
+    let mut points_to = points_to::PointsTo::new(&program, models, &cells, &keys, entry_points);
     done("types and calls");
 
-    ssa.drop_precautions(&mut program, &flow);
+    ssa.drop_precautions(&mut program, &points_to);
     cells.count_uses(&program);
-    let inspector = behaviour::Inspector { program: &program, models, flow: &flow, keys: &keys };
+    let inspector =
+        effects::behaviour::Inspector { program: &program, models, points_to: &points_to, keys: &keys };
     let mut effects = effects::Effects::new(&inspector, &cells);
     done("effects");
 
-    let mut instances = outcomes::Instances::new(&program, &cells);
-    ssa.promote_cells(&mut program, &cells, &flow, &effects);
-    outcomes::settle(&mut program, &mut flow, &effects, &instances);
+    let mut instances = effects::outcomes::Instances::new(&program, &cells);
+    ssa.promote_cells(&mut program, &cells, &points_to, &effects);
+    effects::outcomes::settle(&mut program, &mut points_to, &effects, &instances);
     ssa.prune(&mut program);
-    flow.sharpen_calls(&program);
+    points_to.sharpen_calls(&program);
     let over_budget = ssa.over_budget;
     let unloaded = ssa.unloaded();
     let renumbering = ssa.finish(&mut program);
-    flow.renumber(&renumbering);
+    points_to.renumber(&renumbering);
     effects.renumber(&renumbering);
     instances.renumber(&renumbering);
     done("cells");
 
-    work.widenings = vec![("referents", flow.overfull), ("cell-definitions", over_budget)];
+    work.widenings = vec![("referents", points_to.overfull), ("cell-definitions", over_budget)];
     work.widenings.extend(effects.widenings());
     debug_assert_eq!(crate::ir::verify(&program, |a, b| dominators.dominates(a, b)), Ok(()));
     Analysis {
@@ -122,7 +116,7 @@ pub(crate) fn analyze<'m>(
         work,
         numbering: values::Numbering::default(),
         keys,
-        flow,
+        points_to,
         effects,
         instances,
         unloaded: unloaded.into_iter().filter_map(|it| it.renumbered(&renumbering)).collect(),

@@ -1,6 +1,6 @@
 //! Which operand of a call becomes which instruction of a callee.
 
-use super::flow::Form;
+use super::points_to::Form;
 use super::{Analysis, Key};
 use crate::ir::{Op, ValueId};
 
@@ -61,8 +61,11 @@ impl Analysis<'_> {
                 }
             };
             let mut pass = |from, to, passing| flows.push(ArgumentFlow { from, to, passing });
-            let (definition, inlets) = (&self.program.functions[function], self.flow.inlets[function]);
-            this.zip(inlets.this).into_iter().for_each(|(from, to)| pass(from, to, Passing::Whole));
+            let (definition, implicit_parameters) =
+                (&self.program.functions[function], self.points_to.implicit_parameters[function]);
+            this.zip(implicit_parameters.this)
+                .into_iter()
+                .for_each(|(from, to)| pass(from, to, Passing::Whole));
             let (given, spread) = arguments.split_at(arguments.len() - usize::from(spread));
             let fixed =
                 &definition.parameters[..definition.parameters.len() - usize::from(definition.variadic)];
@@ -76,7 +79,9 @@ impl Analysis<'_> {
                     _ => {}
                 }
             }
-            for (collector, skipped) in [(inlets.rest, fixed.len()), (inlets.arguments, 0)] {
+            for (collector, skipped) in
+                [(implicit_parameters.rest, fixed.len()), (implicit_parameters.arguments, 0)]
+            {
                 let Some(collector) = collector else { continue };
                 for (index, &argument) in (0..).zip(given.iter().skip(skipped)) {
                     pass(argument, collector, Passing::Into(Key::Index(index)));

@@ -4,31 +4,36 @@ use std::borrow::Cow;
 
 use smallvec::SmallVec;
 
-use super::behaviour::Inspector;
 use super::effects::Places;
+use super::effects::behaviour::Inspector;
 use super::{Analysis, Behaviour, Callees, Key, Kinds, key_at};
 use crate::ir::{FunctionId, Op, ValueId, VariableId};
 
 impl<'m> Analysis<'m> {
     pub(super) fn inspector(&self) -> Inspector<'_> {
-        Inspector { program: &self.program, models: self.models, flow: &self.flow, keys: &self.keys }
+        Inspector {
+            program: &self.program,
+            models: self.models,
+            points_to: &self.points_to,
+            keys: &self.keys,
+        }
     }
 
     /// Every kind that the value has in some execution. Empty if it is never produced.
     pub fn kinds(&self, value: ValueId) -> Kinds {
-        self.flow.values[value].kinds
+        self.points_to.values[value].kinds
     }
 
     /// The value's type in the models' syntax: `int`, `[]string`, `map[string]int | nil`, `(bytes, error)`,
     /// `(int) -> int`, `any`. Element types describe what the container holds. `None` if it is never produced.
     pub fn type_name(&self, value: ValueId) -> Option<String> {
         let is_step = matches!(self.program.values[value].op, Op::Iterate | Op::Next);
-        self.flow.type_name(&self.program, &self.flow.values[value]).filter(|_| !is_step)
+        self.points_to.type_name(&self.program, &self.points_to.values[value]).filter(|_| !is_step)
     }
 
     /// Values with equal keys have one [`Analysis::type_name`].
     pub fn type_key(&self, value: ValueId) -> impl std::hash::Hash + Eq + use<'_> {
-        (&self.flow.values[value], matches!(self.program.values[value].op, Op::Iterate | Op::Next))
+        (&self.points_to.values[value], matches!(self.program.values[value].op, Op::Iterate | Op::Next))
     }
 
     /// Whether a change to the contents of one may show in the other.
@@ -45,21 +50,21 @@ impl<'m> Analysis<'m> {
     /// Whether the container certainly holds the operand itself, not a conversion of it, after a set or a
     /// list or map literal has stored it.
     pub fn stores_unchanged(&self, container: ValueId, stored: ValueId) -> bool {
-        self.flow.stores_unchanged(container, stored)
+        self.points_to.stores_unchanged(container, stored)
     }
 
     /// The program's functions that the value may be.
     pub fn functions(&self, value: ValueId) -> impl Iterator<Item = FunctionId> {
-        self.flow.functions(value)
+        self.points_to.functions(value)
     }
 
     pub fn callees(&self, call: ValueId) -> &Callees<'m> {
-        self.flow.callees.get(call).unwrap_or(&self.no_callees)
+        self.points_to.callees.get(call).unwrap_or(&self.no_callees)
     }
 
     /// Each instruction that may run something, in order.
     pub fn calls(&self) -> impl Iterator<Item = (ValueId, &Callees<'m>)> + Clone {
-        self.flow.callees.iter()
+        self.points_to.callees.iter()
     }
 
     /// The qualified names of a call's known callees, sorted: `println`, `poc.HTTP`, `list.Push`, a function's
@@ -126,14 +131,14 @@ impl<'m> Analysis<'m> {
     /// Whether the instruction may change this entry of this object.
     pub fn may_write(&self, writer: ValueId, object: ValueId, key: Key) -> bool {
         let (inspector, behaviour) = (self.inspector(), self.behaviour(writer));
-        if !self.kinds(object).intersects(self.flow.mutable) {
+        if !self.kinds(object).intersects(self.points_to.mutable) {
             return false;
         }
         if matches!(self.program.values[writer].op, Op::Await | Op::Yield) {
             return true;
         }
         let mut writes = behaviour.contains(Behaviour::IO)
-            && self.flow.foreign(object).intersects(Kinds::HOST | Kinds::WITH_PROPERTIES);
+            && self.points_to.foreign(object).intersects(Kinds::HOST | Kinds::WITH_PROPERTIES);
         if behaviour.intersects(Behaviour::UNKNOWN | Behaviour::WAITS) {
             writes |= self.is_shared_with_unknown_code(object)
                 || self.is_among(&self.effects.changed_unseen, object, key);
@@ -152,7 +157,7 @@ impl<'m> Analysis<'m> {
     /// Whether a getter may change what the instruction finds deep inside its operands, or in its callee's objects.
     pub fn reads_what_getters_change(&self, value: ValueId) -> bool {
         let is_own = |&object: &ValueId| {
-            self.flow.foreign(object).is_empty() && self.kinds(object).intersects(Kinds::MUTABLE)
+            self.points_to.foreign(object).is_empty() && self.kinds(object).intersects(Kinds::MUTABLE)
         };
         self.effects.getters_may_change(self.program.function_of(value), None)
             && (self.callees(value).all().next().is_some()
@@ -165,8 +170,8 @@ impl<'m> Analysis<'m> {
         let effects = &self.effects;
         if let Some(object) = object
             && effects.getters_may_change(function, Some(object))
-            && self.kinds(object).intersects(self.flow.mutable)
-            && self.flow.foreign(object).is_empty()
+            && self.kinds(object).intersects(self.points_to.mutable)
+            && self.points_to.foreign(object).is_empty()
             && self.is_among(&effects.changed_unseen, object, key)
         {
             return true;
@@ -187,19 +192,19 @@ impl<'m> Analysis<'m> {
 
     /// Code that we cannot see may hold the function and call it.
     pub fn escapes(&self, function: FunctionId) -> bool {
-        self.flow.escapes(function)
+        self.points_to.escapes(function)
     }
 
     /// It escapes, is an entry point, or nothing calls it: its parameters may be anything from outside.
     pub fn has_unknown_arguments(&self, function: FunctionId) -> bool {
-        self.escapes(function) || self.flow.uncalled[function]
+        self.escapes(function) || self.points_to.uncalled[function]
     }
 
     /// Whether callers of the variable's owner are cut off from it: no closure of one activation of the owner
     /// can be called from another, or after it returns.
     pub fn is_confined(&self, variable: VariableId) -> bool {
         let owner = self.program.variables[variable].owner;
-        self.program.runs_once(owner) || !self.flow.leaks[owner]
+        self.program.runs_once(owner) || !self.points_to.leaks[owner]
     }
 
     /// The outer variables that the function may read, itself or through calls, sorted. `None` past the budget.
@@ -238,26 +243,26 @@ impl<'m> Analysis<'m> {
     /// Whether every function that the call may run directly sees the caller's own instance of the variable,
     /// and nothing else runs: then the call's binding is the callee's free value.
     pub fn shares_instance(&self, call: ValueId, variable: VariableId) -> bool {
-        self.instances.is_shared(&self.program, &self.flow, call, variable)
+        self.instances.is_shared(&self.program, &self.points_to, call, variable)
     }
 
     /// The values, in the callees, of which a side effect is certainly one: their last values of the variable.
     /// A callee that leaves the variable alone contributes the side effect's own `before` operand.
     pub fn outcomes(&self, side_effect: ValueId) -> Option<SmallVec<[ValueId; 2]>> {
-        let outcomes = self.instances.outcomes(&self.program, &self.flow, &self.effects, side_effect)?;
+        let outcomes = self.instances.outcomes(&self.program, &self.points_to, &self.effects, side_effect)?;
         let before = self.program.values[side_effect].operands.get(1).copied();
         outcomes.into_iter().map(|last| last.or(before)).collect()
     }
 
     /// Whether the object may have reached code that we cannot see, or have come from there. Bytes always may.
     pub fn is_shared_with_unknown_code(&self, object: ValueId) -> bool {
-        !self.flow.shared(object).is_empty() || self.kinds(object).contains(Kinds::BYTES)
+        !self.points_to.shared(object).is_empty() || self.kinds(object).contains(Kinds::BYTES)
     }
 
     /// Small numbers for the places where the object may have been made. Values that may alias have one in
     /// common; every object from outside, and all bytes, share the number 0, as do objects that have escaped.
     pub fn alias_classes(&self, object: ValueId) -> SmallVec<[u32; 4]> {
         let shared = self.is_shared_with_unknown_code(object).then_some(0);
-        shared.into_iter().chain(self.flow.objects(object).map(|made| made.0)).collect()
+        shared.into_iter().chain(self.points_to.objects(object).map(|made| made.0)).collect()
     }
 }

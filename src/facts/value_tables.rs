@@ -19,7 +19,7 @@ use super::schema::Type::{self, Block, Function, Symbol, Value};
 use super::values::{EQUAL_AT, VALUE_NUMBER};
 use crate::analysis::Kinds;
 use crate::analysis::values::{
-    Bound, Constraints, Ground, Interval, Number, NumberKind, Operator, Table, Term,
+    Bound, Constraints, Interval, Number, NumberKind, Operator, Table, Term, ValueTables,
 };
 use crate::ir::{BlockId, Constant, FunctionId, MAIN, ValueId};
 
@@ -80,8 +80,8 @@ pub(super) static CAUGHT: Relation = Relation::internal(
     "An instruction whose errors are caught, and the block from which it has a result.",
 );
 
-pub(super) fn store(out: &Extraction<'_>, ground: &Ground) {
-    let table = &ground.table;
+pub(super) fn store(out: &Extraction<'_>, tables: &ValueTables) {
+    let table = &tables.table;
     let terms =
         || table.entries.indices().flat_map(|class| table.terms(class).iter().map(move |term| (class, term)));
     out.fill(&CLASS, |rows| {
@@ -108,9 +108,9 @@ pub(super) fn store(out: &Extraction<'_>, ground: &Ground) {
     });
     out.fill(&ASSUMPTION, |rows| {
         let on_entry =
-            ground.on_entry.iter().map(|&(block, class, holds)| (Node::Block(block), class, holds));
+            tables.on_entry.iter().map(|&(block, class, holds)| (Node::Block(block), class, holds));
         let asserted =
-            ground.asserted.iter().map(|&(value, class, holds)| (Node::Value(value), class, holds));
+            tables.asserted.iter().map(|&(value, class, holds)| (Node::Value(value), class, holds));
         rows.extend(
             on_entry.chain(asserted).map(|(place, class, holds)| (place, class.raw(), u32::from(holds))),
         );
@@ -121,13 +121,13 @@ pub(super) fn store(out: &Extraction<'_>, ground: &Ground) {
             .iter_enumerated()
             .filter(|(_, entry)| entry.kinds == Kinds::INT && entry.constant.is_none())
         {
-            let ranges = [entry.range, ground.ranges.get(&class).copied().unwrap_or(Interval::FULL)];
+            let ranges = [entry.range, tables.ranges.get(&class).copied().unwrap_or(Interval::FULL)];
             let narrow = ranges.into_iter().enumerate().filter(|&(_, range)| range != Interval::FULL);
             rows.extend(narrow.map(|(source, range)| (MAIN, class.raw(), source, range.low, range.high)));
         }
     });
     out.fill(&BOUND, |rows| {
-        let mut classes: Vec<_> = ground.bounds.iter().collect();
+        let mut classes: Vec<_> = tables.bounds.iter().collect();
         classes.sort_unstable_by_key(|&(class, _)| class);
         for (class, bounds) in classes {
             rows.extend(
@@ -136,7 +136,7 @@ pub(super) fn store(out: &Extraction<'_>, ground: &Ground) {
         }
     });
     out.fill(&CAUGHT, |rows| {
-        rows.extend_distinct(ground.guarded.iter().map(|(&value, &block)| (value, block)))
+        rows.extend_distinct(tables.guarded.iter().map(|(&value, &block)| (value, block)))
     });
 }
 
@@ -220,7 +220,7 @@ impl Classes {
     }
 }
 
-fn load(facts: &ProgramFacts) -> Ground {
+fn load(facts: &ProgramFacts) -> ValueTables {
     let (count, mut classes) = (facts.layout.values as usize, Classes::default());
     classes.read_entries(facts);
     classes.read_terms(facts);
@@ -228,20 +228,20 @@ fn load(facts: &ProgramFacts) -> Ground {
     for (value, class) in facts.rows::<(ValueId, u32)>(&VALUE_NUMBER) {
         numbers[value] = Some(classes.get(class));
     }
-    let mut ground = Ground {
+    let mut tables = ValueTables {
         numbers: Arc::new(numbers),
         blocks: index_vec![BlockId::new(0); count],
         dominators: tree(facts, &IDOM).clone(),
         guarded: facts.rows(&CAUGHT).collect(),
-        ..Ground::default()
+        ..ValueTables::default()
     };
     for (value, block) in facts.rows::<(ValueId, BlockId)>(&INSTRUCTION) {
-        ground.blocks[value] = block;
+        tables.blocks[value] = block;
     }
     for (place, class, holds) in facts.rows::<(Node, u32, u32)>(&ASSUMPTION) {
         match place {
-            Node::Block(block) => ground.on_entry.push((block, classes.get(class), holds != 0)),
-            Node::Value(value) => ground.asserted.push((value, classes.get(class), holds != 0)),
+            Node::Block(block) => tables.on_entry.push((block, classes.get(class), holds != 0)),
+            Node::Value(value) => tables.asserted.push((value, classes.get(class), holds != 0)),
             Node::Function(_) | Node::Variable(_) => {}
         }
     }
@@ -249,13 +249,13 @@ fn load(facts: &ProgramFacts) -> Ground {
         let (number, range) = (classes.get(class), Interval { low, high });
         match is_from_loop {
             0 => classes.table.entries[number].range = range,
-            _ => _ = ground.ranges.insert(number, range),
+            _ => _ = tables.ranges.insert(number, range),
         }
     }
     for (_, class, low, gap, high) in facts.rows::<(FunctionId, u32, u32, i64, u32)>(&BOUND) {
         let bound = Bound { low: classes.get(low), high: classes.get(high), gap };
-        ground.bounds.entry(classes.get(class)).or_default().push(bound);
+        tables.bounds.entry(classes.get(class)).or_default().push(bound);
     }
-    ground.table = Arc::new(classes.table);
-    ground
+    tables.table = Arc::new(classes.table);
+    tables
 }

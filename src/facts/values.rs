@@ -222,7 +222,7 @@ fn extract(out: &Extraction<'_>) {
     out.fill(&UNREACHABLE, |rows| rows.extend(found.unreachable.iter().map(|&block: &BlockId| (block,))));
     out.fill(&IN_BOUNDS, |rows| rows.extend(found.in_bounds.iter().map(|&access| (access,))));
     if out.wants(&CLASS) {
-        value_tables::store(out, &constraints.ground);
+        value_tables::store(out, &constraints.tables);
     }
     if out.needs.explains && out.wants(&VALUE_NUMBER) && analysis.numbering == Numbering::Egraph {
         out.explainer.get_or_init(|| Explainer::new(analysis, values));

@@ -10,7 +10,7 @@ use index_vec::IndexVec;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::analysis::flow::parameter_type;
+use crate::analysis::points_to::parameter_type;
 use crate::analysis::{Analysis, Kinds};
 use crate::ir::{Op, ValueId};
 use crate::models::{Effect, FunctionModel, Type};
@@ -31,22 +31,22 @@ pub(super) struct Hosts {
 impl Hosts {
     /// `holders` are the program's own containers that may hold something from outside, at any depth.
     pub fn new(analysis: &Analysis<'_>, holders: &FxHashSet<u32>) -> Hosts {
-        let (program, flow) = (&analysis.program, &analysis.flow);
+        let (program, points_to) = (&analysis.program, &analysis.points_to);
         let mut hosts =
             Hosts { types: IndexVec::new(), numbers: FxHashMap::default(), parents: vec![UNTYPED] };
         for value in program.values.indices() {
-            let is_untyped = flow.values[value].unlisted().intersects(Kinds::HOST | Kinds::OBJECT)
-                || flow.objects(value).any(|made| holders.contains(&made.0));
+            let is_untyped = points_to.values[value].unlisted().intersects(Kinds::HOST | Kinds::OBJECT)
+                || points_to.objects(value).any(|made| holders.contains(&made.0));
             let mut types: Groups = is_untyped.then_some(UNTYPED).into_iter().collect();
-            flow.outside_types(value).for_each(|ty| hosts.collect(&ty, &mut types));
+            points_to.outside_types(value).for_each(|ty| hosts.collect(&ty, &mut types));
             hosts.types.push(types);
         }
         for (value, instruction) in program.values.iter_enumerated() {
             match (instruction.op, instruction.operands.as_slice()) {
-                (Op::Get(_), &[object, ..]) if flow.outside_types(object).next().is_some() => {
+                (Op::Get(_), &[object, ..]) if points_to.outside_types(object).next().is_some() => {
                     hosts.expose(hosts.types[object].clone(), hosts.types[value].clone());
                 }
-                (Op::Set(_), &[object, .., stored]) if flow.outside_types(object).next().is_some() => {
+                (Op::Set(_), &[object, .., stored]) if points_to.outside_types(object).next().is_some() => {
                     if !hosts.types[object].is_empty() {
                         hosts.unite(&[&hosts.types[object][..], &hosts.types[stored]].concat());
                     }

@@ -12,7 +12,7 @@ use smallvec::{SmallVec, smallvec};
 use super::graph::{Builder, Hub, Step};
 use super::hosts::{Hosts, UNTYPED};
 use super::order::Order;
-use crate::analysis::flow::Ref;
+use crate::analysis::points_to::Ref;
 use crate::analysis::{Analysis, Behaviour, Callees, Key, Kinds, is_opaque, key_of};
 use crate::graph::Graph;
 use crate::ir::{Container, FunctionId, Op, Program, ValueId};
@@ -132,18 +132,19 @@ impl<'a> Memory<'a> {
             return SmallVec::new();
         }
         let mut classes = self.analysis.alias_classes(object);
-        classes.extend(self.analysis.flow.foreign(object).intersects(Kinds::REFERENCE).then_some(ESCAPED));
+        classes
+            .extend(self.analysis.points_to.foreign(object).intersects(Kinds::REFERENCE).then_some(ESCAPED));
         classes
     }
 
     /// The classes under which a write to the object is listed.
     fn targets(&self, object: ValueId) -> SmallVec<[u32; 4]> {
-        let flow = &self.analysis.flow;
+        let points_to = &self.analysis.points_to;
         let is_outside =
-            !flow.foreign(object).is_empty() || self.analysis.kinds(object).contains(Kinds::BYTES);
-        let has_escaped = flow.objects(object).any(|made| flow.has_escaped(made));
+            !points_to.foreign(object).is_empty() || self.analysis.kinds(object).contains(Kinds::BYTES);
+        let has_escaped = points_to.objects(object).any(|made| points_to.has_escaped(made));
         let shared = is_outside.then_some(OUTSIDE).or(has_escaped.then_some(ESCAPED));
-        flow.objects(object).map(|made| made.0).chain(shared).collect()
+        points_to.objects(object).map(|made| made.0).chain(shared).collect()
     }
 
     /// The key under which a class lists an entry. Two views of a list may index one element differently,
@@ -151,7 +152,7 @@ impl<'a> Memory<'a> {
     fn slot(&self, class: u32, key: Key) -> Key {
         let is_shared = class == OUTSIDE || class == ESCAPED;
         match key {
-            Key::Index(_) if is_shared || self.analysis.flow.may_be_shifted(Ref(class)) => Key::Unknown,
+            Key::Index(_) if is_shared || self.analysis.points_to.may_be_shifted(Ref(class)) => Key::Unknown,
             Key::Name(name) if class == OUTSIDE => {
                 let spelling = self.spellings.get(&self.program.name(name).to_ascii_lowercase());
                 spelling.copied().unwrap_or(key)
@@ -241,7 +242,7 @@ impl<'a> Memory<'a> {
             &self.classes(object),
         );
         // An entry of the program's own container is only a reference.
-        if !self.analysis.flow.foreign(object).is_empty() {
+        if !self.analysis.points_to.foreign(object).is_empty() {
             self.read_hosts(graph, at.raw(), at, &self.host_classes(&[object]));
         }
     }
@@ -438,7 +439,7 @@ fn holders(contents: &Graph) -> FxHashSet<u32> {
 /// The classes that each of the program's own classes may hold.
 fn contents(analysis: &Analysis<'_>) -> Graph {
     let mut pairs = Vec::new();
-    for (outer, inner) in analysis.flow.nesting() {
+    for (outer, inner) in analysis.points_to.nesting() {
         pairs.extend(inner.map_or([OUTSIDE, ESCAPED], |inner| [inner.0; 2]).map(|inner| (outer.0, inner)));
     }
     pairs.sort_unstable();

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use ascent::Lattice;
 
-use crate::analysis::behaviour::Target;
+use crate::analysis::effects::behaviour::Target;
 use crate::analysis::set::{Bounded, order};
 use crate::analysis::{Behaviour, Key};
 use crate::ir::VariableId;

@@ -1,19 +1,23 @@
 //! The effects of functions and instructions: the input of `rules/core/effects.rs`, and its answer.
 
+pub(super) mod behaviour;
 mod effect;
+mod implicit;
+mod literals;
+pub(super) mod outcomes;
 mod outer_variables;
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashSet;
 
-use super::behaviour::{Behaviour, Inspector, Target};
-use super::cells::Cells;
-use super::literals::Literals;
 use super::rules::effects::Rules;
 use super::rules::freshness::not_fresh;
+use super::ssa::cells::Cells;
 use super::{Key, Kinds};
 use crate::graph::Graph;
 use crate::ir::{FunctionId, MAIN, Op, Program, Renumbering, Traits, ValueId, VariableId};
+use behaviour::{Behaviour, Inspector, Target};
+use literals::Literals;
 
 pub(super) use effect::{Effect, Places};
 pub(crate) use outer_variables::OuterAccesses;
@@ -65,8 +69,8 @@ struct Direct {
 
 impl Effects {
     pub fn new(inspector: &Inspector, cells: &Cells) -> Effects {
-        let Inspector { program, flow, .. } = *inspector;
-        let literals = Literals::new(program, cells, flow);
+        let Inspector { program, points_to, .. } = *inspector;
+        let literals = Literals::new(program, cells, points_to);
         let mut effects = Effects {
             private: literals.kept().collect(),
             summaries: index_vec![Summary::default(); program.functions.len()],
@@ -74,18 +78,20 @@ impl Effects {
             ..Effects::default()
         };
         let mut rules = Rules::default();
-        rules.escapes = program.functions.indices().filter(|&f| flow.escapes(f)).map(|f| (f,)).collect();
-        rules.starts_as_task = flow.tasks.iter().map(|&function| (function,)).collect();
-        rules.unknown_task.extend(flow.has_unknown_task.then_some((MAIN,)));
-        let edges = flow.callees.iter().flat_map(|(call, callees)| callees.all().map(move |to| (call, to)));
+        rules.escapes = program.functions.indices().filter(|&f| points_to.escapes(f)).map(|f| (f,)).collect();
+        rules.starts_as_task = points_to.tasks.iter().map(|&function| (function,)).collect();
+        rules.unknown_task.extend(points_to.has_unknown_task.then_some((MAIN,)));
+        let edges =
+            points_to.callees.iter().flat_map(|(call, callees)| callees.all().map(move |to| (call, to)));
         rules.calls_at = with_heights(
             program.functions.len(),
             edges.map(|(call, to)| (program.function_of(call), to)).collect(),
         );
         let mut own = index_vec![Vec::new(); program.functions.len()];
         for (id, variable) in program.variables.iter_enumerated().filter(|(_, variable)| variable.is_cell()) {
-            own[variable.owner]
-                .extend((program.runs_once(variable.owner) || !flow.leaks[variable.owner]).then_some(id));
+            own[variable.owner].extend(
+                (program.runs_once(variable.owner) || !points_to.leaks[variable.owner]).then_some(id),
+            );
         }
         let (fresh, waiting_runs_code) = (fresh_containers(inspector), !rules.escapes.is_empty());
         let mut directs = IndexVec::<FunctionId, Direct>::new();
@@ -134,7 +140,7 @@ impl Effects {
                     direct.writes.extend(is_outer(variable).then_some(variable));
                 }
                 // The library's own lists and maps are state like any other.
-                Op::Global(_) if inspector.flow.foreign(value).intersects(Kinds::LIST | Kinds::HOST) => {
+                Op::Global(_) if inspector.points_to.foreign(value).intersects(Kinds::LIST | Kinds::HOST) => {
                     visible |= Behaviour::READS_HEAP
                 }
                 Op::Element(_)
@@ -171,7 +177,7 @@ impl Effects {
         rules: Rules,
         directs: IndexVec<FunctionId, Direct>,
     ) {
-        let Inspector { program, flow, .. } = *inspector;
+        let Inspector { program, points_to, .. } = *inspector;
         let summaries = &mut self.summaries;
         rules.does.into_iter().for_each(|(function, effect)| summaries[function].effect = effect);
         rules.concurrent.iter().for_each(|&(function,)| summaries[function].concurrent = true);
@@ -181,7 +187,7 @@ impl Effects {
         self.has_tasks = self.has_unknown_task || !rules.concurrent.is_empty() || !tasks.is_empty();
 
         let unseen = || rules.runs_unseen.iter().map(|&(function,)| &directs[function]);
-        let reachable = |variable: &VariableId| flow.leaks[program.variables[*variable].owner];
+        let reachable = |variable: &VariableId| points_to.leaks[program.variables[*variable].owner];
         let exposed = program.variables.indices().filter(|&variable| {
             // Whoever resumes a generator lets it assign its own variables.
             let declared = &program.variables[variable];
@@ -213,22 +219,22 @@ impl Effects {
 
     /// Adds to each function what follows from its sets, and to each call what its callees do.
     fn complete(&mut self, inspector: &Inspector, cells: &Cells) {
-        let Inspector { program, flow, .. } = *inspector;
+        let Inspector { program, points_to, .. } = *inspector;
         for (function, Summary { effect: summary, .. }) in self.summaries.iter_mut_enumerated() {
             let reads_cell = summary.reads.any(|variable| cells.only_store(program, variable).is_none());
             let inspects = summary.behaviour.contains(Behaviour::INSPECTS);
             let sees_container =
-                summary.reads.any(|variable| flow.cells[variable].kinds.intersects(flow.mutable));
+                summary.reads.any(|variable| points_to.cells[variable].kinds.intersects(points_to.mutable));
             summary.behaviour |= Behaviour::READS_VARIABLES.when(reads_cell)
                 | Behaviour::IO.when(program.functions[function].traits.intersects(Traits::NOT_RUN_BY_CALL))
                 | Behaviour::WRITES_VARIABLES.when(!summary.writes.is_empty())
                 | Behaviour::READS_HEAP.when(inspects && sees_container)
-                | Behaviour::ALLOCATES.when(!Kinds::SCALAR.contains(flow.results[function].kinds));
+                | Behaviour::ALLOCATES.when(!Kinds::SCALAR.contains(points_to.results[function].kinds));
             if summary.behaviour.contains(Behaviour::UNKNOWN) {
                 summary.behaviour = Behaviour::all();
             }
         }
-        for (call, callees) in flow.callees.iter() {
+        for (call, callees) in points_to.callees.iter() {
             self.behaviours[call] |=
                 callees.all().map(|function| self.summaries[function].effect.behaviour).collect();
         }
@@ -325,7 +331,7 @@ fn with_heights(
 
 /// The values that, if they are containers, were certainly made by the activation that holds them.
 fn fresh_containers(inspector: &Inspector) -> IndexVec<ValueId, bool> {
-    let Inspector { program, flow, .. } = *inspector;
+    let Inspector { program, points_to, .. } = *inspector;
     let mut fresh = index_vec![false; program.values.len()];
     let mut users: Vec<(ValueId, ValueId)> = Vec::new();
     for (value, instruction) in program.instructions() {
@@ -340,12 +346,12 @@ fn fresh_containers(inspector: &Inspector) -> IndexVec<ValueId, bool> {
                             && model.effect == crate::models::Effect::Reads
                     })
             };
-            flow.callees.get(call).is_some_and(shares)
+            points_to.callees.get(call).is_some_and(shares)
         };
         let sources = match instruction.op {
             Op::New(_) | Op::Arguments | Op::Keys | Op::Constant(_) | Op::Declare(_) => &[],
             Op::Phi(_) | Op::Copy | Op::Iterate | Op::Next => operands,
-            Op::Receiver(_) if flow.callees.get(operands[0]).is_some_and(|callees| !callees.unknown) => {
+            Op::Receiver(_) if points_to.callees.get(operands[0]).is_some_and(|callees| !callees.unknown) => {
                 &operands[1..]
             }
             Op::Call(form) if !form.spread && operands.len() > 1 && appends(value) => &operands[1..2],

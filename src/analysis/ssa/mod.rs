@@ -1,18 +1,20 @@
 //! Loads and stores into SSA values, in two rounds: before and after the effects of calls are known.
 
+pub(super) mod cells;
 mod definitions;
 mod prune;
+pub(super) mod unread;
 
 use rustc_hash::FxHashSet;
 
-use super::cells::Cells;
 use super::effects::{Effects, RUNS_ESCAPED};
-use super::flow::Flow;
-use super::unread::Unloaded;
+use super::points_to::PointsTo;
 use super::{Kinds, Tree};
 use crate::ir::{Edits, FunctionId, Op, Program, Renumbering, ValueId, VariableId};
 use crate::models::Effect;
+use cells::Cells;
 use definitions::{At, Event, Promoter};
+use unread::Unloaded;
 
 /// Budget `cell-definitions`: the side effects and bindings that one function may need for each of its
 /// instructions. Past it, the cells that its calls may assign keep their loads.
@@ -110,9 +112,9 @@ impl<'a> Construction<'a> {
     }
 
     /// Drops what the front end added in case types should call for it, where they do not.
-    pub fn drop_precautions(&mut self, program: &mut Program, flow: &Flow) {
+    pub fn drop_precautions(&mut self, program: &mut Program, points_to: &PointsTo) {
         let may_call = |call: ValueId, test: &dyn Fn(&crate::models::FunctionModel) -> bool| {
-            let callees = flow.callees.get(call);
+            let callees = points_to.callees.get(call);
             callees.is_some_and(|callees| callees.unknown || callees.library.iter().any(|model| test(model)))
         };
         for (value, instruction) in program.instructions() {
@@ -120,7 +122,7 @@ impl<'a> Construction<'a> {
             match instruction.op {
                 Op::Copy
                     if !self.copies.contains(&value)
-                        && !flow.values[operands[0]].kinds.contains(Kinds::CHAR) =>
+                        && !points_to.values[operands[0]].kinds.contains(Kinds::CHAR) =>
                 {
                     self.edits.replace(value, operands[0]);
                 }
@@ -152,7 +154,13 @@ impl<'a> Construction<'a> {
     }
 
     /// The second round: cells, with the side effects and bindings of calls.
-    pub fn promote_cells(&mut self, program: &mut Program, cells: &Cells, flow: &Flow, effects: &Effects) {
+    pub fn promote_cells(
+        &mut self,
+        program: &mut Program,
+        cells: &Cells,
+        points_to: &PointsTo,
+        effects: &Effects,
+    ) {
         for function in program.functions.indices() {
             let mut events = accesses(program, function);
             events.retain(|&(variable, _)| {
@@ -174,7 +182,8 @@ impl<'a> Construction<'a> {
             if tracked.is_empty() {
                 continue;
             }
-            let scan = Scan { program, tree: self.tree, cells, flow, effects, function, tracked: &tracked };
+            let scan =
+                Scan { program, tree: self.tree, cells, points_to, effects, function, tracked: &tracked };
             if !scan.calls(&mut events) {
                 self.over_budget += 1;
                 events.retain(|&(variable, event)| {
@@ -211,7 +220,7 @@ struct Scan<'a> {
     program: &'a Program,
     tree: &'a Tree,
     cells: &'a Cells,
-    flow: &'a Flow<'a>,
+    points_to: &'a PointsTo<'a>,
     effects: &'a Effects,
     function: FunctionId,
     tracked: &'a [VariableId],
@@ -240,7 +249,7 @@ impl Scan<'_> {
             if matches!(program.values[at.0].op, Op::Await | Op::Yield) {
                 written.extend(&changing);
             }
-            for callee in self.flow.callees.get(at.0).into_iter().flat_map(|callees| callees.all()) {
+            for callee in self.points_to.callees.get(at.0).into_iter().flat_map(|callees| callees.all()) {
                 let summary = effects.of(callee);
                 written.extend(summary.writes.members().unwrap_or(&assignable));
                 let reads = summary.reads.members().unwrap_or_default().iter();
@@ -269,7 +278,7 @@ impl Scan<'_> {
     /// functions that mention it, unless it is just another function's name.
     fn is_own_data(&self, variable: VariableId) -> bool {
         self.program.variables[variable].owner == self.function
-            && self.flow.cells[variable].kinds != Kinds::FUNCTION
+            && self.points_to.cells[variable].kinds != Kinds::FUNCTION
     }
 
     /// Empties `variables`, and gives those that are tracked and exist at the instruction.

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::algebra::commutes;
-use super::flow::Flow;
+use super::cycles::Cycles;
 use super::numberer::Note;
 use super::shape::{self, KeyOperand, Reads, Shape};
 use super::table::{Ledger, Term};
@@ -22,7 +22,7 @@ type Expression = (Operator, SmallVec<[Number; 4]>, Option<ValueId>, Option<KeyO
 
 struct Hasher<'a, 'l> {
     analysis: &'a Analysis<'a>,
-    flow: &'a Flow,
+    cycles: &'a Cycles,
     ledger: &'l mut Ledger<'a>,
     is_local: bool,
     /// Each expression with its number, and the block that the entry is scoped to.
@@ -31,12 +31,12 @@ struct Hasher<'a, 'l> {
 
 pub(super) fn number<'a>(
     analysis: &'a Analysis<'a>,
-    flow: &'a Flow,
+    cycles: &'a Cycles,
     ledger: &mut Ledger<'a>,
     is_local: bool,
 ) {
     let program = &analysis.program;
-    let mut hasher = Hasher { analysis, flow, ledger, is_local, table: FxHashMap::default() };
+    let mut hasher = Hasher { analysis, cycles, ledger, is_local, table: FxHashMap::default() };
     let mut last_heaps = vec![None; program.blocks.len()];
     for function in &program.functions {
         hasher.table.clear();
@@ -82,7 +82,7 @@ impl Hasher<'_, '_> {
 
     fn phi(&mut self, phi: ValueId) -> Option<Number> {
         let instruction = &self.analysis.program.values[phi];
-        if self.is_local || self.flow.cycle_end(instruction.block).is_some() {
+        if self.is_local || self.cycles.cycle_end(instruction.block).is_some() {
             return None;
         }
         let inputs = self.numbers(&instruction.operands)?;

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::choice::equal_means_identical;
-use super::flow::Flow;
+use super::cycles::Cycles;
 use super::interval::Interval;
 use super::numberer::Note;
 use super::ranges::Prover;
@@ -71,7 +71,7 @@ pub(super) struct Context {
 
 /// All that questions about places are answered from. A fact database stores it.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Ground {
+pub(crate) struct ValueTables {
     pub table: Arc<Table>,
     pub numbers: Arc<IndexVec<ValueId, Option<Number>>>,
     pub blocks: IndexVec<ValueId, BlockId>,
@@ -98,7 +98,7 @@ struct Guard {
 /// it dominates `at` and cannot have failed on the way. The answer is about latest values, whenever `at` starts;
 /// or, if `at` is one of the values, whenever it gives a result.
 pub(crate) struct Constraints {
-    pub ground: Ground,
+    pub tables: ValueTables,
     guards: Vec<Guard>,
     facts: Vec<Fact>,
     /// For each number, the facts that mention it, each after its guard, in order.
@@ -110,15 +110,15 @@ pub(crate) struct Constraints {
 impl Constraints {
     pub fn new(analysis: &Analysis, values: &Values) -> Constraints {
         let program = &analysis.program;
-        let mut ground = Ground {
+        let mut tables = ValueTables {
             table: Arc::clone(&values.table),
             numbers: Arc::clone(&values.numbers),
             blocks: program.values.iter().map(|instruction| instruction.block).collect(),
             dominators: analysis.dominators.clone(),
-            ..Ground::default()
+            ..ValueTables::default()
         };
         for (id, block) in program.blocks.iter_enumerated() {
-            ground.guarded.extend(program.guarded(id).map(|value| (value, block.successors[0])));
+            tables.guarded.extend(program.guarded(id).map(|value| (value, block.successors[0])));
         }
         for &(value, note) in &values.notes {
             let home = program.values[value].block;
@@ -126,18 +126,18 @@ impl Constraints {
             match (note, values.number(value)) {
                 (Note::Condition(condition, holds), _) if value == block.terminator() => {
                     for (&arm, holds) in block.successors.iter().zip([holds, !holds]) {
-                        if Flow::only_way_in(analysis, arm) == Some(home) {
-                            ground.on_entry.push((arm, condition, holds));
+                        if Cycles::only_way_in(analysis, arm) == Some(home) {
+                            tables.on_entry.push((arm, condition, holds));
                         }
                     }
                 }
-                (Note::Condition(condition, holds), _) => match ground.guarded.get(&value) {
-                    Some(&next) => ground.on_entry.push((next, condition, holds)),
-                    None => ground.asserted.push((value, condition, holds)),
+                (Note::Condition(condition, holds), _) => match tables.guarded.get(&value) {
+                    Some(&next) => tables.on_entry.push((next, condition, holds)),
+                    None => tables.asserted.push((value, condition, holds)),
                 },
                 (Note::Below(limit), Some(position)) if values.table.is_int(position) => {
-                    ground.ranges.insert(position, Interval { low: 0, high: i64::MAX });
-                    ground.bounds.entry(position).or_default().push(Bound {
+                    tables.ranges.insert(position, Interval { low: 0, high: i64::MAX });
+                    tables.bounds.entry(position).or_default().push(Bound {
                         low: position,
                         high: limit,
                         gap: 1,
@@ -146,35 +146,35 @@ impl Constraints {
                 _ => {}
             }
         }
-        ground.on_entry.sort_unstable();
-        let mut constraints = Constraints::from_ground(ground);
+        tables.on_entry.sort_unstable();
+        let mut constraints = Constraints::from_ground(tables);
         induction::bound_counters(analysis, values, &mut constraints);
         constraints
     }
 
-    pub fn from_ground(ground: Ground) -> Constraints {
+    pub fn from_ground(tables: ValueTables) -> Constraints {
         let (mut guards, mut facts) = (Vec::new(), Vec::new());
         let mut push = |outer, condition, holds| {
             let mut implied = Facts::new();
-            imply(&ground.table, condition, holds, &mut implied);
+            imply(&tables.table, condition, holds, &mut implied);
             guards.push(Guard { outer, facts: facts.len()..facts.len() + implied.len(), order: 0..1 });
             facts.extend(implied);
             guards.len() - 1
         };
-        let count = ground.blocks.iter().max().map_or(0, |last| last.index() + 1);
+        let count = tables.blocks.iter().max().map_or(0, |last| last.index() + 1);
         let mut block_guards: IndexVec<BlockId, Option<usize>> = IndexVec::with_capacity(count);
         let mut last_guards = block_guards.clone();
         let mut assertion_guards = Vec::new();
         let (mut on_entry, mut asserted) =
-            (ground.on_entry.iter().peekable(), ground.asserted.iter().peekable());
+            (tables.on_entry.iter().peekable(), tables.asserted.iter().peekable());
         for block in (0..count).map(BlockId::new) {
-            let mut guard = ground.dominators.parent(block).and_then(|parent| *last_guards.get(parent)?);
+            let mut guard = tables.dominators.parent(block).and_then(|parent| *last_guards.get(parent)?);
             while let Some(&(_, condition, holds)) = on_entry.next_if(|entry| entry.0 == block) {
                 guard = Some(push(guard, condition, holds));
             }
             block_guards.push(guard);
             while let Some(&(value, condition, holds)) =
-                asserted.next_if(|entry| ground.blocks[entry.0] == block)
+                asserted.next_if(|entry| tables.blocks[entry.0] == block)
             {
                 assertion_guards.push((value, *guard.insert(push(guard, condition, holds))));
             }
@@ -186,18 +186,18 @@ impl Constraints {
         let mentions = indexed.flat_map(|(guard, fact)| {
             let [a, b] = facts[fact].numbers();
             let numbers = [Some(a), (a != b).then_some(b)].into_iter().flatten();
-            let unknown = numbers.filter(|&number| ground.table.entries[number].constant.is_none());
+            let unknown = numbers.filter(|&number| tables.table.entries[number].constant.is_none());
             unknown.map(move |number| (number.raw(), (guard, fact as u32)))
         });
-        let mentions = Lists::group(ground.table.entries.len(), mentions);
-        Constraints { ground, guards, facts, mentions, block_guards, assertion_guards }
+        let mentions = Lists::group(tables.table.entries.len(), mentions);
+        Constraints { tables, guards, facts, mentions, block_guards, assertion_guards }
     }
 
     pub(super) fn context(&self, at: ValueId) -> Context {
-        let block = self.ground.blocks[at];
+        let block = self.tables.blocks[at];
         let earlier =
             &self.assertion_guards[..self.assertion_guards.partition_point(|&(value, _)| value < at)];
-        let assertion = earlier.last().filter(|&&(value, _)| self.ground.blocks[value] == block);
+        let assertion = earlier.last().filter(|&&(value, _)| self.tables.blocks[value] == block);
         Context {
             guard: assertion.map(|&(_, guard)| guard).or(self.block_guards[block]),
             supposed: Facts::new(),
@@ -236,7 +236,7 @@ impl Constraints {
 
     /// The value's number, if it is available at `at`.
     pub fn available(&self, at: ValueId, value: ValueId) -> Option<Number> {
-        let Ground { blocks, dominators, guarded, numbers, .. } = &self.ground;
+        let ValueTables { blocks, dominators, guarded, numbers, .. } = &self.tables;
         let from = guarded.get(&value).unwrap_or(&blocks[value]);
         numbers[value].filter(|_| value == at || (value < at && dominators.dominates(*from, blocks[at])))
     }
@@ -249,7 +249,7 @@ impl Constraints {
 
     /// The value is an int between these bounds, inclusive. `None` unless it is certainly an int.
     pub fn range_at(&self, at: ValueId, value: ValueId) -> Option<(i64, i64)> {
-        let number = self.available(at, value).filter(|&number| self.ground.table.is_int(number))?;
+        let number = self.available(at, value).filter(|&number| self.tables.table.is_int(number))?;
         // Where the guards contradict each other every range is true, and none is of use.
         let range = Some(self.prover(at).range(number)).filter(|range| !range.is_empty());
         let range = range.unwrap_or(Interval::FULL);

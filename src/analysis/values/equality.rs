@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Number;
-use super::constraints::{Constraints, Context, Ground, imply};
+use super::constraints::{Constraints, Context, ValueTables, imply};
 use super::graph::{Given, Graph};
 use super::ranges::Prover;
 use super::rule::Rule;
@@ -45,7 +45,7 @@ pub(super) fn prove(
     (a, b): (Number, Number),
     namer: Option<Namer>,
 ) -> Option<Vec<Proof>> {
-    let table = &constraints.ground.table;
+    let table = &constraints.tables.table;
     let (left, right) = (&table.entries[a], &table.entries[b]);
     let is_bare =
         |number| table.terms(number).is_empty() && !table.entries[number].kinds.is_only(Kinds::SCALAR);
@@ -69,7 +69,7 @@ pub(super) fn prove(
 }
 
 struct Scratch<'a> {
-    ground: &'a Ground,
+    tables: &'a ValueTables,
     prover: Prover<'a>,
     namer: Option<Namer<'a>>,
     graph: Graph,
@@ -85,10 +85,10 @@ impl<'a> Scratch<'a> {
         (a, b): (Number, Number),
         namer: Option<Namer<'a>>,
     ) -> Option<Proof> {
-        let ground = &constraints.ground;
+        let tables = &constraints.tables;
         let equalities: SmallVec<[_; 4]> = constraints.equalities(&context).take(MAX_EQUALITIES).collect();
         let mut scratch = Scratch {
-            ground,
+            tables,
             prover: Prover::new(constraints, context),
             namer,
             graph: Graph::new(namer.is_some()),
@@ -104,7 +104,7 @@ impl<'a> Scratch<'a> {
         let goal = (scratch.copy(a, MAX_GOAL_DEPTH), scratch.copy(b, MAX_GOAL_DEPTH));
         let Scratch { mut graph, mut prover, .. } = scratch;
         graph.close();
-        if !graph.same(goal.0, goal.1) && ground.table.is_int(a) && ground.table.is_int(b) {
+        if !graph.same(goal.0, goal.1) && tables.table.is_int(a) && tables.table.is_int(b) {
             if graph.distance(goal.0, goal.1) == Some(0) {
                 graph.union(goal.0, goal.1, Rule::Polynomial);
             } else if prover.at_most(a, 0, b) && prover.at_most(b, 0, a) {
@@ -116,9 +116,9 @@ impl<'a> Scratch<'a> {
     }
 
     fn assume(&mut self, left: Number, right: Number) {
-        if self.ground.table.is_int(left) {
+        if self.tables.table.is_int(left) {
             // A side that the guards make a constant would hide its unknowns once it was copied.
-            let [a, b] = [left, right].map(|side| match self.ground.table.terms(side).first() {
+            let [a, b] = [left, right].map(|side| match self.tables.table.terms(side).first() {
                 Some(term) => self.build(term, Kinds::INT, MAX_CONDITION_DEPTH),
                 None => self.copy(side, 0),
             });
@@ -136,12 +136,12 @@ impl<'a> Scratch<'a> {
             None => self.leaf(number),
         };
         self.classes.insert(number, class);
-        let terms = self.ground.table.terms(number);
+        let terms = self.tables.table.terms(number);
         if depth > 0 && !terms.is_empty() && self.copied.len() < MAX_COPIED && !self.copied.contains(&number)
         {
             self.copied.push(number);
             for term in terms {
-                let built = self.build(term, self.ground.table.entries[number].kinds, depth - 1);
+                let built = self.build(term, self.tables.table.entries[number].kinds, depth - 1);
                 self.graph.union(built, class, Rule::Definition);
             }
         }
@@ -149,7 +149,7 @@ impl<'a> Scratch<'a> {
     }
 
     fn leaf(&mut self, number: Number) -> Id {
-        let entry = &self.ground.table.entries[number];
+        let entry = &self.tables.table.entries[number];
         if let Some(constant) = &entry.constant {
             return self.graph.add_constant(constant.clone());
         }
@@ -169,7 +169,7 @@ impl<'a> Scratch<'a> {
     fn build(&mut self, term: &Term, kinds: Kinds, depth: u32) -> Id {
         let is_phi = matches!(term.operator, Operator::Phi(_));
         let operands: SmallVec<[Id; 4]> = (term.operands.iter())
-            .map(|&operand| match is_phi && self.ground.table.entries[operand].kinds.is_empty() {
+            .map(|&operand| match is_phi && self.tables.table.entries[operand].kinds.is_empty() {
                 true => self.graph.add_plain(Operator::Dead, &[]),
                 false => self.copy(operand, depth),
             })

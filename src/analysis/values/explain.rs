@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::equality::{self, Proof};
 use super::graph::Graph;
-use super::numberer::{Numberer, Sheet, Slot};
+use super::numberer::{Annotations, Numberer, Slot};
 use super::rule::Rule;
 use super::term::{Node, Operator, Primitive};
 use super::{Constraints, Values};
@@ -45,14 +45,14 @@ impl Explainer {
     /// `values` must come from [`Numbering::Egraph`](super::Numbering::Egraph).
     pub fn new(analysis: &Analysis, values: &Values) -> Explainer {
         let program = &analysis.program;
-        let mut sheet = Sheet::new(program);
+        let mut annotations = Annotations::new(program);
         let mut classes = index_vec::index_vec![None; program.values.len()];
         let number = |function| {
             let mut numberer =
-                Numberer::new(analysis, &values.flow, &values.imports, &mut sheet, function, true);
+                Numberer::new(analysis, &values.cycles, &values.imports, &mut annotations, function, true);
             numberer.number_function();
             for value in program.values_of(function) {
-                if numberer.sheet.slots[value] != Slot::NoResult {
+                if numberer.annotations.slots[value] != Slot::NoResult {
                     classes[value] = Some((function, numberer.class(value)));
                 }
             }
@@ -89,8 +89,8 @@ impl Constraints {
     /// Why two values of different numbers are equal at a place. It is empty if they are not.
     pub fn explain(&self, at: ValueId, a: ValueId, b: ValueId, label: Label) -> Vec<Reason> {
         let namer = |number| {
-            let is_named = |&value: &ValueId| self.ground.numbers[value] == Some(number);
-            let mut all = self.ground.numbers.indices();
+            let is_named = |&value: &ValueId| self.tables.numbers[value] == Some(number);
+            let mut all = self.tables.numbers.indices();
             [a, b].into_iter().find(is_named).or_else(|| all.find(is_named))
         };
         let goal = self.available(at, a).zip(self.available(at, b));

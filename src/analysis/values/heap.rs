@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::choice::equal_means_identical;
-use super::flow::Flow;
+use super::cycles::Cycles;
 use super::graph::Given;
 use super::numberer::Numberer;
 use super::rule::Rule;
@@ -139,13 +139,13 @@ impl Numberer<'_> {
     /// Sets the heap at the start of a block from that on its forward edges. False if the block is not reached.
     pub fn enter_heap(&mut self, block: BlockId, inputs: &[Option<Version>]) -> bool {
         let start = self.start_of(block);
-        let is_header = self.flow.cycle_end(block).is_some();
+        let is_header = self.cycles.cycle_end(block).is_some();
         let mut live = inputs.iter().flatten();
         self.heap.current = match live.next() {
             _ if block == self.program.functions[self.function].entry => {
                 self.heap.push(Change::Unknown, start)
             }
-            _ if is_header && !Flow::is_natural(self.analysis, block) => {
+            _ if is_header && !Cycles::is_natural(self.analysis, block) => {
                 self.heap.push(Change::Unknown, start)
             }
             None => return false,
@@ -170,10 +170,10 @@ impl Numberer<'_> {
     }
 
     fn loop_writers(&self, header: BlockId) -> impl Iterator<Item = ValueId> {
-        let last = self.program.blocks[self.flow.cycle_end(header).unwrap_or(header)].terminator();
+        let last = self.program.blocks[self.cycles.cycle_end(header).unwrap_or(header)].terminator();
         let writers = self.heap.writers[self.heap.writers_from(self.start_of(header))..].iter().copied();
         let is_inside =
-            move |&writer: &ValueId| self.flow.loops.contains(header, self.program.values[writer].block);
+            move |&writer: &ValueId| self.cycles.loops.contains(header, self.program.values[writer].block);
         writers.take_while(move |&writer| writer <= last).filter(is_inside)
     }
 
@@ -477,7 +477,7 @@ impl Numberer<'_> {
             self.guess_entry(header, place, before, at);
             return Step::Found(before, Rule::LoopKeeps);
         }
-        if self.flow.cycle_end(header).is_none_or(|last| last >= self.block) {
+        if self.cycles.cycle_end(header).is_none_or(|last| last >= self.block) {
             return Step::Stop;
         }
         // The loop is behind us, so its back edges can be asked at once.

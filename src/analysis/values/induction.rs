@@ -4,7 +4,7 @@
 use smallvec::SmallVec;
 
 use super::constraints::{Bound, Constraints, Context, Fact, imply};
-use super::flow::Flow;
+use super::cycles::Cycles;
 use super::interval::Interval;
 use super::numberer::Note;
 use super::ranges::Prover;
@@ -25,8 +25,8 @@ struct Edge {
 pub(super) fn bound_counters(analysis: &Analysis, values: &Values, constraints: &mut Constraints) {
     let program = &analysis.program;
     for (header, block) in program.blocks.iter_enumerated() {
-        if !values.flow.loops.is_header(header)
-            || !Flow::is_natural(analysis, header)
+        if !values.cycles.loops.is_header(header)
+            || !Cycles::is_natural(analysis, header)
             || block.predecessors.len() > MAX_EDGES
         {
             continue;
@@ -91,7 +91,7 @@ impl Counter<'_> {
     }
 
     fn narrow(&self, constraints: &mut Constraints, range: Interval) {
-        let known = constraints.ground.ranges.entry(self.number).or_insert(Interval::FULL);
+        let known = constraints.tables.ranges.entry(self.number).or_insert(Interval::FULL);
         *known = known.meet(range);
     }
 
@@ -112,7 +112,7 @@ impl Counter<'_> {
                 let (low, high) = if upwards { (self.number, limit) } else { (limit, self.number) };
                 let bound = Bound { low, high, gap: 0 };
                 if self.is_kept(constraints, bound) {
-                    constraints.ground.bounds.entry(self.number).or_default().push(bound);
+                    constraints.tables.bounds.entry(self.number).or_default().push(bound);
                 }
             }
         }

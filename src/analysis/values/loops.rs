@@ -11,7 +11,7 @@ use egg::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::flow::Flow;
+use super::cycles::Cycles;
 use super::graph::Given;
 use super::heap::{Place, Version};
 use super::numberer::Numberer;
@@ -79,7 +79,7 @@ impl Numberer<'_> {
     }
 
     pub fn may_guess(&self, header: BlockId) -> bool {
-        self.guesses.from.is_some_and(|first| first <= header) && Flow::is_natural(self.analysis, header)
+        self.guesses.from.is_some_and(|first| first <= header) && Cycles::is_natural(self.analysis, header)
     }
 
     pub fn guess_phi(&mut self, phi: ValueId, entry: Id) -> (Id, Rule) {

@@ -13,9 +13,9 @@ mod baseline;
 mod choice;
 mod coercing;
 mod constraints;
+mod cycles;
 mod equality;
 mod explain;
-mod flow;
 mod fold;
 mod graph;
 mod heap;
@@ -41,12 +41,12 @@ use index_vec::{IndexVec, define_index_type, index_vec};
 
 use super::{Analysis, Kinds};
 use crate::ir::{BlockId, Constant, Container, Op, Program, ValueId};
-use flow::Flow;
+use cycles::Cycles;
 use imports::Imports;
 use numberer::Note;
 use table::Ledger;
 
-pub(crate) use constraints::{Bound, Constraints, Ground};
+pub(crate) use constraints::{Bound, Constraints, ValueTables};
 pub(crate) use explain::{Explainer, Label, Reason};
 pub(crate) use interval::Interval;
 pub(crate) use opportunities::{Invariant, Opportunities, Role};
@@ -101,23 +101,23 @@ pub(crate) struct Values {
     notes: Vec<(ValueId, Note<Number>)>,
     /// For each block, which of the edges out of it can be taken.
     edges: IndexVec<BlockId, [bool; 2]>,
-    flow: Flow,
+    cycles: Cycles,
     imports: Imports,
 }
 
 impl Values {
     pub fn new(analysis: &Analysis, numbering: Numbering) -> Values {
-        let flow = Flow::new(analysis);
+        let cycles = Cycles::new(analysis);
         let mut ledger = Ledger::new(analysis);
         let (edges, imports) = if numbering == Numbering::Egraph {
-            let (sheet, imports) = program::number(analysis, &flow, &mut ledger);
-            (sheet.blocks.iter().map(|block| block.edges.map(|edge| edge.is_some())).collect(), imports)
+            let (annotations, imports) = program::number(analysis, &cycles, &mut ledger);
+            (annotations.blocks.iter().map(|block| block.edges.map(|edge| edge.is_some())).collect(), imports)
         } else {
-            baseline::number(analysis, &flow, &mut ledger, numbering == Numbering::Local);
+            baseline::number(analysis, &cycles, &mut ledger, numbering == Numbering::Local);
             (index_vec![[true; 2]; analysis.program.blocks.len()], Imports::default())
         };
         let Ledger { table, numbers, births, notes, .. } = ledger;
-        Values { table: Arc::new(table), numbers: Arc::new(numbers), births, notes, edges, flow, imports }
+        Values { table: Arc::new(table), numbers: Arc::new(numbers), births, notes, edges, cycles, imports }
     }
 
     /// Every instruction with a result has a number. If `a` and `b` share one and `a` dominates `b`, then

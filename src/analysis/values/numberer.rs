@@ -16,7 +16,7 @@ use super::loops::Guesses;
 use super::rule::Rule;
 use super::shape::{self, KeyOperand, Reads, SEQUENCE, Shape};
 use super::term::{Node, Operator, Primitive};
-use super::{Flow, fold};
+use super::{Cycles, fold};
 use crate::analysis::{Analysis, Kinds};
 use crate::ir::{
     Access, BlockId, Constant, ConstantId, Container, FunctionId, Op, Part, Program, UnaryOp, ValueId,
@@ -68,15 +68,15 @@ pub(super) struct BlockState {
 }
 
 /// What is recorded of the instructions and blocks of all functions.
-pub(super) struct Sheet {
+pub(super) struct Annotations {
     pub slots: IndexVec<ValueId, Slot>,
     pub notes: IndexVec<ValueId, Option<Note<Id>>>,
     pub blocks: IndexVec<BlockId, BlockState>,
 }
 
-impl Sheet {
-    pub fn new(program: &Program) -> Sheet {
-        Sheet {
+impl Annotations {
+    pub fn new(program: &Program) -> Annotations {
+        Annotations {
             slots: index_vec::index_vec![Slot::NoResult; program.values.len()],
             notes: index_vec::index_vec![None; program.values.len()],
             blocks: index_vec::index_vec![BlockState::default(); program.blocks.len()],
@@ -95,10 +95,10 @@ impl Sheet {
 pub(super) struct Numberer<'a> {
     pub analysis: &'a Analysis<'a>,
     pub program: &'a Program,
-    pub flow: &'a Flow,
+    pub cycles: &'a Cycles,
     imports: &'a Imports,
     pub function: FunctionId,
-    pub sheet: &'a mut Sheet,
+    pub annotations: &'a mut Annotations,
     pub graph: Graph,
     pub heap: Heap,
     pub guesses: Guesses,
@@ -110,9 +110,9 @@ pub(super) struct Numberer<'a> {
 impl<'a> Numberer<'a> {
     pub fn new(
         analysis: &'a Analysis<'a>,
-        flow: &'a Flow,
+        cycles: &'a Cycles,
         imports: &'a Imports,
-        sheet: &'a mut Sheet,
+        annotations: &'a mut Annotations,
         function: FunctionId,
         explaining: bool,
     ) -> Numberer<'a> {
@@ -120,10 +120,10 @@ impl<'a> Numberer<'a> {
         Numberer {
             analysis,
             program,
-            flow,
+            cycles,
             imports,
             function,
-            sheet,
+            annotations,
             graph: Graph::new(explaining),
             heap: Heap::new(analysis, function),
             guesses: Guesses::default(),
@@ -136,7 +136,7 @@ impl<'a> Numberer<'a> {
         let function = &self.program.functions[self.function];
         let mut block = function.entry;
         while block <= function.exit {
-            let last = self.flow.cycle_end(block);
+            let last = self.cycles.cycle_end(block);
             match last {
                 Some(last) => self.number_loops(block, last),
                 None => self.number_block(block),
@@ -153,13 +153,13 @@ impl<'a> Numberer<'a> {
     /// The heap on an edge, if the edge can be taken.
     pub fn edge(&self, from: BlockId, to: BlockId) -> Option<Version> {
         let index = self.program.blocks[from].successors.iter().position(|&next| next == to)?;
-        self.sheet.blocks[from].edges[index]
+        self.annotations.blocks[from].edges[index]
     }
 
     pub fn number_block(&mut self, id: BlockId) {
         let block = &self.program.blocks[id];
         self.block = id;
-        self.sheet.blocks[id] = BlockState::default();
+        self.annotations.blocks[id] = BlockState::default();
         let inputs: SmallVec<[Option<Version>; 4]> = block
             .predecessors
             .iter()
@@ -169,7 +169,7 @@ impl<'a> Numberer<'a> {
             block.values.iter().for_each(|&value| self.number_dead(value));
             return;
         }
-        self.sheet.blocks[id].reached = true;
+        self.annotations.blocks[id].reached = true;
         let phis =
             block.values.iter().take_while(|&&value| matches!(self.program.values[value].op, Op::Phi(_)));
         let (phis, rest) = block.values.split_at(phis.count());
@@ -185,11 +185,11 @@ impl<'a> Numberer<'a> {
     /// Code that never runs keeps its literals and copies, since rules may still ask about them.
     fn number_dead(&mut self, value: ValueId) {
         let instruction = &self.program.values[value];
-        self.sheet.notes[value] = None;
-        self.sheet.slots[value] = match instruction.op {
+        self.annotations.notes[value] = None;
+        self.annotations.slots[value] = match instruction.op {
             Op::Constant(id) => Slot::Literal(id),
             Op::Copy if !self.kinds(instruction.operands[0]).contains(Kinds::CHAR) => {
-                Slot::Same(self.sheet.holder(instruction.operands[0]))
+                Slot::Same(self.annotations.holder(instruction.operands[0]))
             }
             op if op.has_result() => Slot::Fresh,
             _ => Slot::NoResult,
@@ -198,15 +198,15 @@ impl<'a> Numberer<'a> {
 
     fn number_phi(&mut self, phi: ValueId, inputs: &[Option<Version>]) {
         let block = self.block;
-        if self.flow.cycle_end(block).is_some() && !self.may_guess(block) {
-            self.sheet.slots[phi] = Slot::Fresh;
+        if self.cycles.cycle_end(block).is_some() && !self.may_guess(block) {
+            self.annotations.slots[phi] = Slot::Fresh;
             return;
         }
         let operands = self.program.values[phi].operands.iter().zip(inputs);
         let classes: SmallVec<[Option<Id>; 4]> =
             operands.map(|(&operand, edge)| edge.map(|_| self.class(operand))).collect();
         let (mut class, mut rule) = self.join(block, &classes);
-        if self.flow.cycle_end(block).is_some() {
+        if self.cycles.cycle_end(block).is_some() {
             (class, rule) = self.guess_phi(phi, class);
         }
         self.define(phi, class, rule);
@@ -237,7 +237,8 @@ impl<'a> Numberer<'a> {
     fn gate(&self, block: BlockId, first: usize, second: usize) -> Option<(Id, bool)> {
         let (blocks, dominators) = (&self.program.blocks, &self.analysis.dominators);
         let fork = dominators.parent(block)?;
-        let Some(Note::Condition(condition, holds)) = self.sheet.notes[blocks[fork].terminator()] else {
+        let Some(Note::Condition(condition, holds)) = self.annotations.notes[blocks[fork].terminator()]
+        else {
             return None;
         };
         let side = |edge: usize| {
@@ -245,7 +246,7 @@ impl<'a> Numberer<'a> {
             blocks[fork].successors.iter().position(|&arm| match from == fork {
                 true => arm == block,
                 false => {
-                    Flow::only_way_in(self.analysis, arm) == Some(fork) && dominators.dominates(arm, from)
+                    Cycles::only_way_in(self.analysis, arm) == Some(fork) && dominators.dominates(arm, from)
                 }
             })
         };
@@ -254,7 +255,7 @@ impl<'a> Numberer<'a> {
     }
 
     fn define(&mut self, value: ValueId, class: Id, rule: Rule) {
-        self.sheet.slots[value] = Slot::Class(self.graph.name(value, class, rule));
+        self.annotations.slots[value] = Slot::Class(self.graph.name(value, class, rule));
     }
 
     fn number(&mut self, value: ValueId) {
@@ -262,7 +263,7 @@ impl<'a> Numberer<'a> {
         if instruction.op.has_result() {
             self.number_result(value);
         }
-        self.sheet.notes[value] = match instruction.op {
+        self.annotations.notes[value] = match instruction.op {
             Op::Branch | Op::Assert => self.condition(value, instruction.operands[0]),
             Op::Get(Access::Index) | Op::Set(Access::Index)
                 if self.kinds(instruction.operands[1]) == Kinds::INT =>
@@ -288,11 +289,13 @@ impl<'a> Numberer<'a> {
         };
         let class = match shape {
             Shape::Same(other) if self.graph.is_explaining() => Some((self.class(other), rule)),
-            Shape::Same(other) => return self.sheet.slots[value] = Slot::Same(self.sheet.holder(other)),
-            Shape::Literal(id) => return self.sheet.slots[value] = Slot::Literal(id),
-            Shape::Global(name) => return self.sheet.slots[value] = Slot::Global(name),
+            Shape::Same(other) => {
+                return self.annotations.slots[value] = Slot::Same(self.annotations.holder(other));
+            }
+            Shape::Literal(id) => return self.annotations.slots[value] = Slot::Literal(id),
+            Shape::Global(name) => return self.annotations.slots[value] = Slot::Global(name),
             Shape::Constant(Constant::Nil) if !self.graph.is_explaining() => {
-                return self.sheet.slots[value] = Slot::Nil;
+                return self.annotations.slots[value] = Slot::Nil;
             }
             Shape::Constant(constant) => Some((self.graph.add_constant(constant), rule)),
             Shape::Apply { operator, operands, reads } => {
@@ -305,7 +308,7 @@ impl<'a> Numberer<'a> {
         };
         match class {
             Some((class, rule)) => self.define(value, class, rule),
-            None => self.sheet.slots[value] = Slot::Fresh,
+            None => self.annotations.slots[value] = Slot::Fresh,
         }
     }
 
@@ -393,11 +396,11 @@ impl<'a> Numberer<'a> {
     fn leave(&mut self, id: BlockId) {
         let terminator = self.program.blocks[id].terminator();
         let now = Some(self.heap.current);
-        self.sheet.blocks[id].edges = match self.program.guarded(id) {
+        self.annotations.blocks[id].edges = match self.program.guarded(id) {
             Some(guarded) => {
                 let (kinds, range) = (|operand| self.kinds(operand), |operand| self.range(operand));
                 let fails = self.outcome(guarded) != Some(true)
-                    && self.sheet.notes[guarded] != Some(Note::Present)
+                    && self.annotations.notes[guarded] != Some(Note::Present)
                     && shape::can_fail(self.analysis, guarded, kinds, range);
                 [now, fails.then(|| self.heap.after_failure(guarded))]
             }
@@ -411,7 +414,7 @@ impl<'a> Numberer<'a> {
 
     /// Whether a branch takes its first edge, or an assertion passes, if that is certain.
     fn outcome(&self, value: ValueId) -> Option<bool> {
-        let Some(Note::Condition(condition, holds)) = self.sheet.notes[value] else { return None };
+        let Some(Note::Condition(condition, holds)) = self.annotations.notes[value] else { return None };
         let instruction = &self.program.values[value];
         let is_typed = instruction.op == Op::Branch || self.kinds(instruction.operands[0]) == Kinds::BOOL;
         Some(fold::is_truthy(self.graph.constant(condition).filter(|_| is_typed)?)? == holds)
@@ -419,8 +422,8 @@ impl<'a> Numberer<'a> {
 
     /// The class of a value that has been numbered.
     pub fn class(&mut self, value: ValueId) -> Id {
-        let value = self.sheet.holder(value);
-        let class = match self.sheet.slots[value] {
+        let value = self.annotations.holder(value);
+        let class = match self.annotations.slots[value] {
             Slot::Class(class) => return class,
             Slot::Literal(id) => self.graph.add_constant(self.program.constants[id].clone()),
             Slot::Nil => self.graph.add_constant(Constant::Nil),
@@ -436,7 +439,7 @@ impl<'a> Numberer<'a> {
                 )
             }
         };
-        self.sheet.slots[value] = Slot::Class(class);
+        self.annotations.slots[value] = Slot::Class(class);
         class
     }
 
@@ -454,9 +457,9 @@ impl<'a> Numberer<'a> {
     }
 
     pub fn kinds(&self, value: ValueId) -> Kinds {
-        let holder = self.sheet.holder(value);
+        let holder = self.annotations.holder(value);
         self.analysis.kinds(value)
-            & match self.sheet.slots[holder] {
+            & match self.annotations.slots[holder] {
                 Slot::Class(class) => self.graph.kinds(class),
                 Slot::Nil => Kinds::NIL,
                 _ => self.analysis.kinds(holder),
@@ -464,7 +467,7 @@ impl<'a> Numberer<'a> {
     }
 
     fn range(&self, value: ValueId) -> Interval {
-        match self.sheet.slots[self.sheet.holder(value)] {
+        match self.annotations.slots[self.annotations.holder(value)] {
             Slot::Class(class) => self.graph.class(class).range,
             Slot::Literal(id) => match self.program.constants[id] {
                 Constant::Int(value) => Interval::exactly(value),

@@ -271,7 +271,7 @@ impl Finder<'_> {
     }
 
     fn find_invariants(&mut self) {
-        let (program, loops) = (self.program, &self.values.flow.loops);
+        let (program, loops) = (self.program, &self.values.cycles.loops);
         // For each instruction, the outermost loop that it can be hoisted out of.
         let mut outermost: IndexVec<ValueId, Option<BlockId>> = index_vec![None; program.values.len()];
         for (id, block) in program.blocks.iter_enumerated() {

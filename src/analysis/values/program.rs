@@ -3,9 +3,9 @@
 //! A function is numbered again when another turns out to supply it with a constant. Each graph is
 //! copied to the ledger and dropped at once, while it is still in the cache.
 
-use super::flow::Flow;
+use super::cycles::Cycles;
 use super::imports::{Findings, Importer, Imports};
-use super::numberer::{Numberer, Sheet};
+use super::numberer::{Annotations, Numberer};
 use super::table::Ledger;
 use crate::analysis::Analysis;
 use crate::ir::{Constant, Program, ValueId};
@@ -15,7 +15,7 @@ const MAX_SWEEPS: usize = 4;
 
 struct Numbered<'a> {
     program: &'a Program,
-    sheet: &'a Sheet,
+    annotations: &'a Annotations,
     ledger: &'a Ledger<'a>,
     /// The functions from this one on have not been numbered yet.
     functions: usize,
@@ -31,26 +31,27 @@ impl Findings for Numbered<'_> {
 
     fn may_run(&self, value: ValueId) -> bool {
         self.program.function_of(value) >= self.functions
-            || self.sheet.blocks[self.program.values[value].block].reached
+            || self.annotations.blocks[self.program.values[value].block].reached
     }
 }
 
-pub(super) fn number(analysis: &Analysis, flow: &Flow, ledger: &mut Ledger) -> (Sheet, Imports) {
+pub(super) fn number(analysis: &Analysis, cycles: &Cycles, ledger: &mut Ledger) -> (Annotations, Imports) {
     let program = &analysis.program;
-    let (mut sheet, mut importer) = (Sheet::new(program), Importer::new(analysis));
+    let (mut annotations, mut importer) = (Annotations::new(program), Importer::new(analysis));
     for sweep in 0..MAX_SWEEPS {
         let mut has_changed = false;
         for function in program.functions.indices() {
             let functions = if sweep == 0 { function.index() } else { program.functions.len() };
-            if !importer.update(function, &Numbered { program, sheet: &sheet, ledger, functions })
+            if !importer.update(function, &Numbered { program, annotations: &annotations, ledger, functions })
                 && sweep > 0
             {
                 continue;
             }
-            let mut numberer = Numberer::new(analysis, flow, &importer.imports, &mut sheet, function, false);
+            let mut numberer =
+                Numberer::new(analysis, cycles, &importer.imports, &mut annotations, function, false);
             numberer.number_function();
             let graph = numberer.graph;
-            ledger.copy(function, &graph, &sheet);
+            ledger.copy(function, &graph, &annotations);
             importer.forget_result(function);
             has_changed = true;
         }
@@ -59,5 +60,5 @@ pub(super) fn number(analysis: &Analysis, flow: &Flow, ledger: &mut Ledger) -> (
         }
     }
     ledger.close();
-    (sheet, importer.imports)
+    (annotations, importer.imports)
 }

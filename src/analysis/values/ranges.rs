@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use super::Number;
-use super::constraints::{Bound, Constraints, Context, Fact, Facts, Ground, imply};
+use super::constraints::{Bound, Constraints, Context, Fact, Facts, ValueTables, imply};
 use super::interval::Interval;
 use super::polynomial;
 use super::table::Term;
@@ -23,7 +23,7 @@ const MAX_CHAIN: u32 = 4;
 const MAX_TERM_DEPTH: u32 = 8;
 
 pub(super) struct Prover<'a> {
-    ground: &'a Ground,
+    tables: &'a ValueTables,
     constraints: &'a Constraints,
     pub context: Context,
     /// A number that is still being looked into has the range found so far.
@@ -33,7 +33,7 @@ pub(super) struct Prover<'a> {
 
 impl<'a> Prover<'a> {
     pub fn new(constraints: &'a Constraints, context: Context) -> Prover<'a> {
-        Prover { ground: &constraints.ground, constraints, context, ranges: SmallVec::new(), visits: 0 }
+        Prover { tables: &constraints.tables, constraints, context, ranges: SmallVec::new(), visits: 0 }
     }
 
     pub fn assume_range(&mut self, number: Number, range: Interval) {
@@ -50,7 +50,7 @@ impl<'a> Prover<'a> {
     /// Asks a question of the case in which a bool has a value.
     fn supposing<T>(&mut self, condition: Number, holds: bool, ask: impl FnOnce(&mut Prover<'a>) -> T) -> T {
         let mut inner = Prover { visits: self.visits, ..Prover::new(self.constraints, self.context.clone()) };
-        imply(&self.ground.table, condition, holds, &mut inner.context.supposed);
+        imply(&self.tables.table, condition, holds, &mut inner.context.supposed);
         let answer = ask(&mut inner);
         self.visits = inner.visits;
         answer
@@ -63,12 +63,12 @@ impl<'a> Prover<'a> {
     /// The bounds that mention a number: those that always hold, those against constants, and the nearest others.
     pub fn bounds(&self, number: Number) -> SmallVec<[Bound; 8]> {
         let mut bounds: SmallVec<[Bound; 8]> =
-            self.ground.bounds.get(&number).into_iter().flatten().copied().collect();
+            self.tables.bounds.get(&number).into_iter().flatten().copied().collect();
         let mut others = 0;
         for fact in self.facts(number) {
             let Fact::Bound(bound) = fact else { continue };
             let is_constant =
-                [bound.low, bound.high].iter().any(|&end| self.ground.table.entries[end].constant.is_some());
+                [bound.low, bound.high].iter().any(|&end| self.tables.table.entries[end].constant.is_some());
             others += usize::from(!is_constant);
             bounds.extend((is_constant || others <= MAX_BOUNDS).then_some(bound));
         }
@@ -82,7 +82,7 @@ impl<'a> Prover<'a> {
     }
 
     fn range_within(&mut self, number: Number, depth: u32) -> Interval {
-        let table = &self.ground.table;
+        let table = &self.tables.table;
         let mut range = table.entries[number].range;
         if !table.is_int(number) || range.only().is_some() {
             return range;
@@ -90,7 +90,7 @@ impl<'a> Prover<'a> {
         if let Some(&(_, known)) = self.ranges.iter().find(|entry| entry.0 == number) {
             return known;
         }
-        range = range.meet(self.ground.ranges.get(&number).copied().unwrap_or(Interval::FULL));
+        range = range.meet(self.tables.ranges.get(&number).copied().unwrap_or(Interval::FULL));
         if depth == 0 || !self.visit() {
             return range;
         }
@@ -129,7 +129,7 @@ impl<'a> Prover<'a> {
     }
 
     fn term_range(&mut self, term: &Term, depth: u32) -> Interval {
-        let table = &self.ground.table;
+        let table = &self.tables.table;
         match (&term.operator, term.operands.as_slice()) {
             (&Operator::Unary(op), &[a]) => Interval::unary(op, self.range_within(a, depth)),
             (&Operator::Binary(op), &[a, b]) if table.is_int(a) && table.is_int(b) => {
@@ -198,7 +198,7 @@ impl<'a> Prover<'a> {
     }
 
     fn in_each_arm(&mut self, number: Number, holds: impl Fn(&mut Prover<'a>, Number) -> bool) -> bool {
-        self.ground.table.terms(number).iter().any(|term| match (&term.operator, term.operands.as_slice()) {
+        self.tables.table.terms(number).iter().any(|term| match (&term.operator, term.operands.as_slice()) {
             (Operator::Select, &[condition, then, otherwise]) => [(true, then), (false, otherwise)]
                 .into_iter()
                 .all(|(chosen, input)| self.supposing(condition, chosen, |prover| holds(prover, input))),
@@ -208,7 +208,7 @@ impl<'a> Prover<'a> {
 
     /// Numbers that are above this one (or below it), each by at least its slack, which may be negative.
     fn steps(&mut self, number: Number, upwards: bool) -> SmallVec<[(Number, i128); 8]> {
-        let table = &self.ground.table;
+        let table = &self.tables.table;
         let mut steps = SmallVec::new();
         for bound in self.bounds(number) {
             let (from, to) = if upwards { (bound.low, bound.high) } else { (bound.high, bound.low) };
@@ -251,7 +251,7 @@ impl<'a> Prover<'a> {
 
     /// The value of a bool that is a constant, or that a guard names.
     fn known(&self, condition: Number) -> Option<bool> {
-        if let Some(Constant::Bool(value)) = self.ground.table.entries[condition].constant {
+        if let Some(Constant::Bool(value)) = self.tables.table.entries[condition].constant {
             return Some(value);
         }
         self.facts(condition).into_iter().find_map(|fact| match fact {
@@ -269,7 +269,7 @@ impl<'a> Prover<'a> {
         if let Some(known) = self.known(condition) {
             return Some(known);
         }
-        let table = &self.ground.table;
+        let table = &self.tables.table;
         let depth = depth.checked_sub(1)?;
         // The first term of each sort is the normal form, and the others would say the same.
         let mut terms = table.terms(condition).iter();
@@ -304,7 +304,7 @@ impl<'a> Prover<'a> {
     }
 
     fn are_equal(&mut self, a: Number, b: Number) -> Option<bool> {
-        let table = &self.ground.table;
+        let table = &self.tables.table;
         if table.is_int(a) && table.is_int(b) {
             if self.at_most(a, 1, b) || self.at_most(b, 1, a) {
                 return Some(false);

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::graph::Graph;
 use super::interval::Interval;
-use super::numberer::{Note, Sheet, Slot};
+use super::numberer::{Annotations, Note, Slot};
 use super::term::{Node, Operator, Primitive};
 use super::{Number, NumberKind};
 use crate::analysis::{Analysis, Kinds};
@@ -130,11 +130,11 @@ impl<'a> Ledger<'a> {
 
     /// Gives numbers to the classes that a function's instructions have, then to those that their notes and terms
     /// mention. They replace any that the function had. [`Ledger::close`] must follow the last function.
-    pub fn copy(&mut self, function: FunctionId, graph: &Graph, sheet: &Sheet) {
+    pub fn copy(&mut self, function: FunctionId, graph: &Graph, annotations: &Annotations) {
         let (first_number, first_note) = (self.table.entries.len(), self.notes.len());
-        let mut classes = self.copy_results(function, graph, sheet);
+        let mut classes = self.copy_results(function, graph, annotations);
         for value in self.analysis.program.values_of(function) {
-            let Some(note) = sheet.notes[value] else { continue };
+            let Some(note) = annotations.notes[value] else { continue };
             let note = note.map(|class| classes.number(class, self));
             self.notes.push((value, note));
         }
@@ -164,13 +164,18 @@ impl<'a> Ledger<'a> {
         gather(&mut self.births, &kept.raw);
     }
 
-    fn copy_results<'g>(&mut self, function: FunctionId, graph: &'g Graph, sheet: &Sheet) -> Classes<'g> {
+    fn copy_results<'g>(
+        &mut self,
+        function: FunctionId,
+        graph: &'g Graph,
+        annotations: &Annotations,
+    ) -> Classes<'g> {
         let analysis = self.analysis;
         let mut classes =
             Classes { graph, numbers: vec![None; graph.egraph.nodes().len()], unlisted: Vec::new() };
         let mut globals: FxHashMap<Symbol, Number> = FxHashMap::default();
         for value in analysis.program.values_of(function) {
-            self.numbers[value] = match sheet.slots[value] {
+            self.numbers[value] = match annotations.slots[value] {
                 Slot::NoResult => None,
                 Slot::Fresh => Some(self.add(NumberKind::Primitive, analysis.kinds(value), value)),
                 Slot::Literal(id) => Some(self.literal(id)),

@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use super::execute::Flow;
+use super::execute::Continuation;
 use super::library::Pretence;
 use super::tasks::Frame;
 use super::value::{Event, Fault, ObjectId, Outcome, Slot, Stop, Value, raise};
@@ -90,7 +90,7 @@ pub(super) enum Reply {
 }
 
 impl Machine<'_> {
-    pub(super) fn call(&mut self, at: ValueId, instruction: &Instruction) -> Outcome<Flow> {
+    pub(super) fn call(&mut self, at: ValueId, instruction: &Instruction) -> Outcome<Continuation> {
         let call = instruction.as_call().ok_or(Stop::Malformed)?;
         self.activation_mut().rebound.remove(&at);
         let callee = self.operand(call.callee)?;
@@ -113,11 +113,11 @@ impl Machine<'_> {
             let mut errand = Errand::new(Some(at), Finish::Last);
             errand.acts.push_back(Act::Call { callee, arguments, result: Type::Any, by: Role::Direct });
             self.scheduler.spawn(errand)?;
-            return Ok(Flow::Give(Value::Nil));
+            return Ok(Continuation::Give(Value::Nil));
         }
         Ok(match self.invoke(callee, arguments, Caller::Direct(at))? {
-            Some(result) => Flow::Give(self.unwrapped(at, result)?),
-            None => Flow::Called,
+            Some(result) => Continuation::Give(self.unwrapped(at, result)?),
+            None => Continuation::Called,
         })
     }
 

@@ -9,7 +9,7 @@ use super::{Class, Machine, Notice};
 use crate::ir::{Access, BlockId, Container, FunctionId, Instruction, Op, ValueId, VariableId};
 
 /// Where control goes after an instruction.
-pub(super) enum Flow {
+pub(super) enum Continuation {
     /// To the next instruction, with a result.
     Give(Value),
     /// To the frame that a call has pushed.
@@ -31,16 +31,16 @@ impl Machine<'_> {
         }
         self.notify(Notice::Starting(at));
         match self.execute(at, instruction) {
-            Ok(Flow::Give(value)) => self.complete(Ok(value)),
-            Ok(Flow::Called) => {}
-            Ok(Flow::Go(successor)) => {
+            Ok(Continuation::Give(value)) => self.complete(Ok(value)),
+            Ok(Continuation::Called) => {}
+            Ok(Continuation::Go(successor)) => {
                 self.end_event(Some(at));
                 self.arrive(
                     program.blocks[instruction.block].successors[successor],
                     Some(instruction.block),
                 )?;
             }
-            Ok(Flow::Exit) => {
+            Ok(Continuation::Exit) => {
                 let result = self.activation_mut().result.take();
                 self.leave(Ok(result.unwrap_or(Slot { value: Value::Nil, origin: OUTSIDE })));
             }
@@ -138,20 +138,20 @@ impl Machine<'_> {
         operands.iter().map(|&operand| self.operand(operand)).collect()
     }
 
-    fn execute(&mut self, at: ValueId, instruction: &Instruction) -> Outcome<Flow> {
+    fn execute(&mut self, at: ValueId, instruction: &Instruction) -> Outcome<Continuation> {
         let operands = instruction.operands.as_slice();
         Ok(match instruction.op {
             Op::Call(_) => self.call(at, instruction)?,
-            Op::Jump => Flow::Go(0),
+            Op::Jump => Continuation::Go(0),
             Op::Branch => {
                 let condition = self.operand(operands[0])?;
-                Flow::Go(usize::from(!self.heap.is_truthy(&condition)))
+                Continuation::Go(usize::from(!self.heap.is_truthy(&condition)))
             }
-            Op::Guard => Flow::Go(usize::from(self.activation().error.is_some())),
+            Op::Guard => Continuation::Go(usize::from(self.activation().error.is_some())),
             Op::Return => {
                 let result = Slot { value: self.operand(operands[0])?, origin: self.heap.now };
                 self.activation_mut().result = Some(result);
-                Flow::Go(0)
+                Continuation::Go(0)
             }
             Op::Throw => {
                 let error = self.operand(operands[0])?;
@@ -161,14 +161,14 @@ impl Machine<'_> {
                 }
                 self.raised_at = instruction.span;
                 self.activation_mut().error = Some(Slot { value: error, origin: self.heap.now });
-                Flow::Go(0)
+                Continuation::Go(0)
             }
-            Op::Exit => Flow::Exit,
-            op if op.variable().is_some() => Flow::Give(self.use_variable(instruction)?),
+            Op::Exit => Continuation::Exit,
+            op if op.variable().is_some() => Continuation::Give(self.use_variable(instruction)?),
             Op::Assert | Op::Catch | Op::Unwind | Op::Recover | Op::Resume | Op::CheckAssigned => {
-                Flow::Give(self.handle_error(instruction)?)
+                Continuation::Give(self.handle_error(instruction)?)
             }
-            _ => Flow::Give(self.compute(instruction)?),
+            _ => Continuation::Give(self.compute(instruction)?),
         })
     }
 

@@ -7,7 +7,7 @@ use oxc::syntax::module_record::{ExportEntry, ExportExportName, ExportImportName
 use rustc_hash::FxHashSet;
 
 use super::markup::Format;
-use super::parse::{Guard, Stack, Stop, nested_too_deeply};
+use super::parse::{BoundedParser, Stack, Stop, nested_too_deeply};
 use super::scripts::{self, Script};
 use super::{Form, Request};
 use crate::frontend::{Limits, Status};
@@ -74,17 +74,17 @@ impl Outline {
 
 /// Parses a file, checks its nesting, and keeps its outline.
 pub(crate) fn outline(path: &str, text: &str, limits: Limits) -> Outline {
-    match Guard::run(text, limits, |guard| read(guard, path, text, limits)) {
+    match BoundedParser::run(text, limits, |parser| read(parser, path, text, limits)) {
         Ok((outline, stack)) => Outline { stack, ..outline },
         Err(error) => Outline::failed(Status::Limited, vec![error]),
     }
 }
 
-fn read(guard: &Guard, path: &str, text: &str, limits: Limits) -> Result<Outline, Stop> {
+fn read(parser: &BoundedParser, path: &str, text: &str, limits: Limits) -> Result<Outline, Stop> {
     let mut reader = Reader { room: limits.nesting, start: u32::MAX, ..Reader::default() };
     let (mut too_deep, mut has_module_syntax) = (None, false);
     let (is_svelte, mut props) = (Format::of(path) == Some(Format::Svelte), Vec::new());
-    let mut reading = scripts::read(guard, path, text, |script, parsed, is_sound| {
+    let mut reading = scripts::read(parser, path, text, |script, parsed, is_sound| {
         if is_sound {
             let record = &parsed.module_record;
             reader.visit_program(&parsed.program);

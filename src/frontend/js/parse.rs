@@ -27,7 +27,7 @@ const READING_PER_LEVEL: usize = 8 << 10;
 /// Errors shown of one script.
 const ERRORS_SHOWN: usize = 5;
 
-/// Parses a text that a [`Guard`] has passed. One that is no ES module is read as Node reads it: as the body of
+/// Parses a text that a [`BoundedParser`] has passed. One that is no ES module is read as Node reads it: as the body of
 /// a function.
 pub(super) fn parse<'a>(allocator: &'a Allocator, text: &'a str, dialect: SourceType) -> ParserReturn<'a> {
     let options =
@@ -79,7 +79,7 @@ pub(super) fn nested_too_deeply(at: usize, text: &str, limits: Limits) -> Diagno
     over_limit(at, text, format!("the code is nested more than {} levels deep", limits.nesting))
 }
 
-/// Why a task under a [`Guard`] has to stop.
+/// Why a task under a [`BoundedParser`] has to stop.
 pub(super) enum Stop {
     /// The parser met a bound, in the script that starts at this offset.
     Exceeded(Exceeded, usize),
@@ -88,22 +88,22 @@ pub(super) enum Stop {
 }
 
 /// Parses within the limits, and gives only trees that can be walked on the present stack.
-pub(super) struct Guard {
+pub(super) struct BoundedParser {
     limits: Limits,
     stack: Stack,
 }
 
-impl Guard {
+impl BoundedParser {
     /// Runs a task on the text of a file, again on a larger stack if it needs one. Gives the stack that was enough.
     pub fn run<T: Send>(
         text: &str,
         limits: Limits,
-        task: impl Fn(&Guard) -> Result<T, Stop> + Sync,
+        task: impl Fn(&BoundedParser) -> Result<T, Stop> + Sync,
     ) -> Result<(T, Stack), Diagnostic> {
         let (nesting, links) = (limits.nesting, limits.nesting * LINKS_PER_LEVEL);
         let (mut stack, deepest) = (Stack(STACK_AT_HAND), links * STACK_PER_LINK);
         loop {
-            let (exceeded, start) = match stack.run(|| task(&Guard { limits, stack }))? {
+            let (exceeded, start) = match stack.run(|| task(&BoundedParser { limits, stack }))? {
                 Ok(result) => return Ok((result, stack)),
                 Err(Stop::Needs(size)) => {
                     stack = Stack(size);

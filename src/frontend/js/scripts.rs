@@ -15,7 +15,7 @@ use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use super::markup::{Element, Format, Sharing, add_names};
-use super::parse::{Guard, Stop, errors_from, parse};
+use super::parse::{BoundedParser, Stop, errors_from, parse};
 use super::{Module, dialect, rewrite};
 use crate::frontend::Limits;
 use crate::source::{Diagnostic, FileId, Span, one_line};
@@ -98,7 +98,7 @@ fn elements(path: &str, text: &str) -> Vec<Element> {
 /// Parses each script of a file, and shows `visit` each attempt at it and whether that succeeded. The spans
 /// of the tree count from the script's start.
 pub(super) fn read(
-    guard: &Guard,
+    parser: &BoundedParser,
     path: &str,
     text: &str,
     mut visit: impl FnMut(&Script, &ParserReturn<'_>, bool),
@@ -119,7 +119,7 @@ pub(super) fn read(
             }
             continue;
         }
-        let (script, top_level) = match read_script(guard, text, format, element, &mut visit)? {
+        let (script, top_level) = match read_script(parser, text, format, element, &mut visit)? {
             Ok(read) => read,
             Err(errors) => {
                 reading.errors.extend(errors);
@@ -184,7 +184,7 @@ fn attempts(
 type Attempt = Result<(Script, Option<TopLevel>), Vec<Diagnostic>>;
 
 fn read_script(
-    guard: &Guard,
+    parser: &BoundedParser,
     text: &str,
     format: Option<Format>,
     Element { range, dialect, sharing, .. }: Element,
@@ -204,7 +204,7 @@ fn read_script(
     for (dialect, is_filled) in attempts(code, format, dialect, is_flow) {
         let allocator = Allocator::default();
         let script = Script { range: range.clone(), dialect, sharing, is_filled };
-        let parsed = guard.parse(&allocator, start, script.code(text, &allocator), dialect)?;
+        let parsed = parser.parse(&allocator, start, script.code(text, &allocator), dialect)?;
         let is_typed_flow = is_flow && dialect.is_typescript();
         let outcome = if parsed.diagnostics.has_errors() {
             Err(errors_from(start, &parsed.diagnostics, FileId(0), text))
@@ -282,10 +282,10 @@ pub(crate) fn comments(path: &str, text: &str) -> Vec<Range<usize>> {
         let found = COMMENT.find_iter(&text[range.clone()]);
         found.map(move |comment| range.start + comment.start()..range.start + comment.end())
     };
-    let list = |guard: &Guard| {
+    let list = |parser: &BoundedParser| {
         // Of the attempts at one script, the last counts.
         let mut scripts = BTreeMap::new();
-        read(guard, path, text, |script, parsed, _| {
+        read(parser, path, text, |script, parsed, _| {
             let (start, end) = (script.range.start, script.range.end);
             let spans = parsed.program.comments.iter().map(|comment| comment.span);
             let mut found =
@@ -297,7 +297,7 @@ pub(crate) fn comments(path: &str, text: &str) -> Vec<Range<usize>> {
         })?;
         Ok(scripts.into_values().flatten().collect())
     };
-    Guard::run(text, Limits::default(), list)
+    BoundedParser::run(text, Limits::default(), list)
         .map_or_else(|_| guessed(0..text.len()).collect(), |(found, _)| found)
 }
 
@@ -308,10 +308,10 @@ pub(super) fn with_tree<T: Send>(
     limits: Limits,
     read: impl for<'a> Fn(&'a Program<'a>) -> T + Sync,
 ) -> Option<T> {
-    let task = |guard: &Guard| {
+    let task = |parser: &BoundedParser| {
         let allocator = Allocator::default();
-        let parsed = guard.parse(&allocator, 0, text, dialect::of_file(path, text))?;
+        let parsed = parser.parse(&allocator, 0, text, dialect::of_file(path, text))?;
         Ok((!parsed.diagnostics.has_errors()).then(|| read(&parsed.program)))
     };
-    Guard::run(text, limits, task).ok()?.0
+    BoundedParser::run(text, limits, task).ok()?.0
 }

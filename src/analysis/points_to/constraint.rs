@@ -14,7 +14,7 @@ pub(crate) enum Slot {
     Cell(VariableId),
     /// What a function returns.
     Result(FunctionId),
-    Entry(Ref, Entry),
+    Field(Ref, Field),
     /// The new receiver that a call assigns.
     Rebound(ValueId),
     /// The elements of a call's last argument, when they are passed one by one.
@@ -36,13 +36,13 @@ pub(crate) enum Slot {
 impl Slot {
     /// The shape as this slot holds it.
     pub fn admit(self, shape: &Shape) -> Shape {
-        if matches!(self, Slot::Entry(..)) { shape.settled() } else { shape.bounded() }
+        if matches!(self, Slot::Field(..)) { shape.settled() } else { shape.bounded() }
     }
 }
 
 /// A part of a container.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) enum Entry {
+pub(crate) enum Field {
     /// What was stored under this key. What is under [`Key::Unknown`] may be under any key.
     At(Key),
     /// What was stored under some index or symbol, where no read of an ordinary name finds it.
@@ -57,22 +57,22 @@ pub(crate) enum Entry {
     Prototype,
 }
 
-impl Entry {
+impl Field {
     /// Where a container of this kind gets an element whose index we do not know.
-    pub fn element_of(kind: Kinds) -> Entry {
-        if Kinds::WITH_PROPERTIES.contains(kind) { Entry::Unnamed } else { Entry::At(Key::Unknown) }
+    pub fn element_of(kind: Kinds) -> Field {
+        if Kinds::WITH_PROPERTIES.contains(kind) { Field::Unnamed } else { Field::At(Key::Unknown) }
     }
 
     /// What a read of it sees: under an unknown key, every element.
-    pub fn seen(self) -> Entry {
-        if self == Entry::At(Key::Unknown) { Entry::All } else { self }
+    pub fn seen(self) -> Field {
+        if self == Field::At(Key::Unknown) { Field::All } else { self }
     }
 }
 
 /// A read of a container's contents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Read {
-    pub entry: Entry,
+    pub entry: Field,
     /// The kinds of container that it applies to.
     pub from: Kinds,
     pub missing: Missing,
@@ -110,11 +110,11 @@ pub(crate) enum Form {
 
 impl Read {
     pub fn at(key: Key, from: Kinds) -> Read {
-        Read { entry: Entry::At(key), from, missing: Missing::Fails }
+        Read { entry: Field::At(key), from, missing: Missing::Fails }
     }
 
     pub fn keys() -> Read {
-        Read { entry: Entry::Keys, from: Kinds::MAPS, missing: Missing::Fails }
+        Read { entry: Field::Keys, from: Kinds::MAPS, missing: Missing::Fails }
     }
 }
 
@@ -182,8 +182,8 @@ pub(crate) enum Constraint {
     Transfers(Slot, Transfer, Slot),
     Reads(Slot, Read, Slot),
     /// The containers in the first slot get what the second holds.
-    Writes(Slot, Entry, Slot),
-    Stores(Ref, Entry, Slot),
+    Writes(Slot, Field, Slot),
+    Stores(Ref, Field, Slot),
     /// Like a write under an unknown key, which is in the first slot.
     WritesUnder(Slot, Slot, Slot),
     /// The properties of the objects in the slot are copied into another.

@@ -1,9 +1,9 @@
 //! What one instruction does by itself, given the types of its operands and the models of its callees.
 
-use super::flow::{Flow, Ref};
-use super::key::Keys;
-use super::literals::Literals;
-use super::{Key, Kinds, is_opaque, key_at};
+use crate::analysis::effects::literals::Literals;
+use crate::analysis::key::Keys;
+use crate::analysis::points_to::{PointsTo, Ref};
+use crate::analysis::{Key, Kinds, is_opaque, key_at};
 use crate::ir::{Container, Op, Part, Program, UnaryOp, ValueId};
 use crate::models::{Callbacks, Effect, FunctionModel, Models};
 
@@ -34,30 +34,30 @@ bitflags::bitflags! {
 }
 
 impl Behaviour {
-    pub(super) fn when(self, condition: bool) -> Behaviour {
+    pub(in crate::analysis) fn when(self, condition: bool) -> Behaviour {
         if condition { self } else { Behaviour::empty() }
     }
 }
 
 /// The containers that a write may land in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) enum Target {
+pub(in crate::analysis) enum Target {
     Object(Ref),
     /// Any container of these kinds that unknown code holds.
     Foreign(Kinds),
     Bytes,
 }
 
-pub(super) struct Inspector<'a> {
+pub(in crate::analysis) struct Inspector<'a> {
     pub program: &'a Program,
     pub models: &'a Models,
-    pub flow: &'a Flow<'a>,
+    pub points_to: &'a PointsTo<'a>,
     pub keys: &'a Keys,
 }
 
 impl<'a> Inspector<'a> {
     pub fn may_be(&self, value: ValueId, kinds: Kinds) -> bool {
-        self.flow.values[value].kinds.intersects(kinds)
+        self.points_to.values[value].kinds.intersects(kinds)
     }
 
     /// Leaves out cells, and the program's functions that a call runs.
@@ -72,8 +72,9 @@ impl<'a> Inspector<'a> {
         let implicit = self.implicit_calls(value, literals);
         // A container that converts what it is given looks into it, as into bytes to make a string.
         let converts = |container: ValueId, stored: &[ValueId]| {
-            let is_read =
-                |&v: &ValueId| self.may_be(v, Kinds::MUTABLE) && !self.flow.stores_unchanged(container, v);
+            let is_read = |&v: &ValueId| {
+                self.may_be(v, Kinds::MUTABLE) && !self.points_to.stores_unchanged(container, v)
+            };
             B::INSPECTS.when(stored.iter().any(is_read))
         };
         match instruction.op {
@@ -97,10 +98,12 @@ impl<'a> Inspector<'a> {
             Op::Await | Op::Yield => B::all(),
             Op::Global(name) => {
                 let path = self.program.name(name);
-                let is_open = self.models.global(path).is_none() || self.flow.patches.has_path(path);
+                let is_open = self.models.global(path).is_none() || self.points_to.patches.has_path(path);
                 let last = || self.program.names.get(path.rsplit('.').next()?).map(Key::Name);
-                (B::IO | B::WAITS.when(is_open && last().is_some_and(|key| self.flow.hooks.has_named(key))))
-                    .when(is_open)
+                (B::IO
+                    | B::WAITS
+                        .when(is_open && last().is_some_and(|key| self.points_to.implicit.has_named(key))))
+                .when(is_open)
             }
             Op::Closure(_) | Op::New(Container::Array | Container::Object) => B::ALLOCATES,
             Op::New(Container::Fuzz(_)) => B::ALLOCATES | B::IO,
@@ -115,7 +118,8 @@ impl<'a> Inspector<'a> {
             Op::Unary(UnaryOp::Not) | Op::Template | Op::Branch | Op::Assert => inspects(),
             Op::Unary(_) | Op::Binary(_) | Op::Cast(_) => inspects() | allocates(),
             Op::Get(_) => {
-                let is_method = self.may_be(value, Kinds::FUNCTION) && !self.flow.is_program_function(value);
+                let is_method =
+                    self.may_be(value, Kinds::FUNCTION) && !self.points_to.is_program_function(value);
                 let key = operands.get(1).is_some_and(|&key| self.may_be(key, Kinds::MUTABLE));
                 reads() | B::ALLOCATES.when(is_method) | B::INSPECTS.when(key)
             }
@@ -147,7 +151,7 @@ impl<'a> Inspector<'a> {
             Op::Recover => B::IO,
             Op::Invalid => B::all(),
             Op::Call(form) => {
-                let Some(callees) = self.flow.callees.get(value) else { return B::empty() };
+                let Some(callees) = self.points_to.callees.get(value) else { return B::empty() };
                 let library = callees.library.iter().map(|model| self.library(value, model));
                 let fresh = B::ALLOCATES
                     .when(!callees.library.is_empty() && self.may_be(value, Kinds::REFERENCE | Kinds::BYTES));
@@ -217,7 +221,9 @@ impl<'a> Inspector<'a> {
                 found(instruction.operands[0], Key::Unknown)
             }
             Op::Call(_) => {
-                for model in self.flow.callees.get(value).into_iter().flat_map(|callees| &callees.library) {
+                for model in
+                    self.points_to.callees.get(value).into_iter().flat_map(|callees| &callees.library)
+                {
                     self.modified(value, model).for_each(|container| found(container, Key::Unknown));
                 }
             }
@@ -226,9 +232,9 @@ impl<'a> Inspector<'a> {
     }
 
     pub fn targets(&self, container: ValueId) -> impl Iterator<Item = Target> + use<'_, 'a> {
-        let foreign = Some(self.flow.foreign(container)).filter(|kinds| !kinds.is_empty());
+        let foreign = Some(self.points_to.foreign(container)).filter(|kinds| !kinds.is_empty());
         let bytes = self.may_be(container, Kinds::BYTES).then_some(Target::Bytes);
-        self.flow.objects(container).map(Target::Object).chain(foreign.map(Target::Foreign)).chain(bytes)
+        self.points_to.objects(container).map(Target::Object).chain(foreign.map(Target::Foreign)).chain(bytes)
     }
 
     /// Whether a write under `written` to the target may show under `key` in `object`.
@@ -236,17 +242,17 @@ impl<'a> Inspector<'a> {
         let overlaps = |a: Kinds, b: Kinds| {
             !a.is_empty() && !b.is_empty() && (a & b | (a | b) & Kinds::HOST) != Kinds::empty()
         };
-        let foreign = self.flow.foreign(object);
+        let foreign = self.points_to.foreign(object);
         let (same_container, may_shift) = match target {
             Target::Bytes => (self.may_be(object, Kinds::BYTES), true),
-            Target::Foreign(kinds) => (overlaps(kinds, self.flow.shared(object)), true),
+            Target::Foreign(kinds) => (overlaps(kinds, self.points_to.shared(object)), true),
             Target::Object(made) => {
-                let is_listed = self.flow.objects(object).any(|other| other == made);
+                let is_listed = self.points_to.objects(object).any(|other| other == made);
                 (
                     is_listed
-                        || (self.flow.has_escaped(made) && !foreign.is_empty())
-                        || self.flow.may_inherit(object, made),
-                    self.flow.may_be_shifted(made),
+                        || (self.points_to.has_escaped(made) && !foreign.is_empty())
+                        || self.points_to.may_inherit(object, made),
+                    self.points_to.may_be_shifted(made),
                 )
             }
         };
@@ -258,7 +264,8 @@ impl<'a> Inspector<'a> {
             // An array's length and its elements change together. An heir of `Array` is one too.
             (Key::Name(name), Key::Index(_)) | (Key::Index(_), Key::Name(name)) => {
                 self.program.name(name) == "length"
-                    && (self.may_be(object, Kinds::ARRAY) || self.flow.shared(object).contains(Kinds::OBJECT))
+                    && (self.may_be(object, Kinds::ARRAY)
+                        || self.points_to.shared(object).contains(Kinds::OBJECT))
             }
             (Key::Index(a), Key::Index(b)) => a == b || may_shift,
             // A host object's member may be written with a small first letter.

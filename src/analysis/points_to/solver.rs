@@ -9,7 +9,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::chains::Chains;
-use super::constraint::{Callback, Constraint, Entry, Form, Operator, Read, Slot, Transfer};
+use super::constraint::{Callback, Constraint, Field, Form, Operator, Read, Slot, Transfer};
 use super::context::{Context, conversions};
 use super::instructions::Input;
 use super::network::{Flags, Network, Node};
@@ -25,7 +25,7 @@ pub(super) enum Use {
     Transfer(Transfer, Node),
     /// It is a container from which something is read into a node, or to which a node is written.
     Read(Read, Node),
-    Write(Entry, Node),
+    Write(Field, Node),
     /// It is the key under which the second node is written to the first.
     Key(Node, Node),
     /// Its properties are copied into the object.
@@ -53,7 +53,7 @@ pub(super) enum Use {
 pub(super) enum Task {
     Attach(Node, Use),
     Mark(Ref, Marks),
-    Store(Ref, Entry, Node),
+    Store(Ref, Field, Node),
 }
 
 /// The call graph.
@@ -81,7 +81,7 @@ pub(super) struct Solver<'c, 'a, 'm> {
     pub views: FxHashMap<(Ref, Read), Node>,
     /// By referent: its views, the keys that it was stored under, its copies, and the `this` of its methods.
     pub reads: Chains<(Read, Node)>,
-    pub keys: Chains<Entry>,
+    pub keys: Chains<Field>,
     pub copies: Chains<Ref>,
     pub receivers: Chains<ValueId>,
 }
@@ -166,7 +166,7 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
             Constraint::Gets(slot, shape) => return self.give(slot, &shape),
             Constraint::Flows(from, to) => {
                 let (from, to) = (node(from), node(to));
-                return self.network.flow(from, to);
+                return self.network.points_to(from, to);
             }
             Constraint::Transfers(from, transfer, to) => {
                 Task::Attach(node(from), Use::Transfer(transfer, node(to)))
@@ -180,7 +180,7 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
             Constraint::Stores(object, entry, from) => Task::Store(object, entry, node(from)),
             Constraint::WritesUnder(key, container, from) => {
                 let (key, container, from) = (node(key), node(container), node(from));
-                self.tasks.push(Task::Attach(container, Use::Write(Entry::Unnamed, from)));
+                self.tasks.push(Task::Attach(container, Use::Write(Field::Unnamed, from)));
                 Task::Attach(key, Use::Key(container, from))
             }
             Constraint::Copies(source, target) => Task::Attach(node(source), Use::Copy(target)),
@@ -237,7 +237,7 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
             Use::Transfer(transfer, to) => self.network.give(to, &context.transfer(transfer, news)),
             Use::Read(read, to) => self.read(news, read, to),
             Use::Write(entry, from) => {
-                let kinds = if entry == Entry::Keys { Kinds::MAPS } else { Kinds::all() };
+                let kinds = if entry == Field::Keys { Kinds::MAPS } else { Kinds::all() };
                 context.containers(news, kinds).for_each(|object| self.store(object, entry, from));
                 if !self.network.has(from, Flags::ESCAPES) && context.is_foreign(news) {
                     self.flag(from, Flags::ESCAPES);
@@ -247,9 +247,9 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
                 if news.kinds.intersects(Kinds::STRING | Kinds::REFERENCE)
                     && self.named_writes.insert((container, from))
                 {
-                    self.tasks.push(Task::Attach(container, Use::Write(Entry::At(Key::Unknown), from)));
-                    if !context.hooks.spelling_proto.is_empty() {
-                        self.tasks.push(Task::Attach(container, Use::Write(Entry::Prototype, from)));
+                    self.tasks.push(Task::Attach(container, Use::Write(Field::At(Key::Unknown), from)));
+                    if !context.implicit.spelling_proto.is_empty() {
+                        self.tasks.push(Task::Attach(container, Use::Write(Field::Prototype, from)));
                     }
                 }
             }
@@ -291,7 +291,7 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
         for &referent in containers.refs() {
             if self.context.is_container(referent, read.from) {
                 let view = self.view(referent, read);
-                self.network.flow(view, to);
+                self.network.points_to(view, to);
             } else {
                 self.network.give(to, &self.context.read_referent(referent, read));
             }

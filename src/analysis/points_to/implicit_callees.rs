@@ -5,8 +5,8 @@
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cells::Cells;
-use super::key::{Key, Keys, key_at, key_of, property_key};
+use crate::analysis::key::{Key, Keys, key_at, key_of, property_key};
+use crate::analysis::ssa::cells::Cells;
 use crate::ir::{Access, Coercing, Constant, Definition, FunctionId, Op, Program, ValueId, VariableId};
 use crate::source::Symbol;
 
@@ -54,7 +54,7 @@ const INSTALLERS: [(&str, Installer); 11] = [
 ];
 
 #[derive(Default)]
-pub(super) struct Hooks {
+pub(in crate::analysis) struct ImplicitCallees {
     /// The keys that may have an accessor, with the accessors that a literal or a class defines.
     accessors: FxHashMap<Key, Vec<(Definition, FunctionId)>>,
     conversions: FxHashSet<Key>,
@@ -66,20 +66,23 @@ pub(super) struct Hooks {
     pub spelling_proto: FxHashSet<FunctionId>,
 }
 
-impl Hooks {
-    pub fn new(program: &Program, cells: &Cells, keys: &Keys) -> Hooks {
+impl ImplicitCallees {
+    pub fn new(program: &Program, cells: &Cells, keys: &Keys) -> ImplicitCallees {
         let named = |names: &[&str]| -> FxHashSet<Key> {
             names.iter().filter_map(|name| program.names.get(name)).map(Key::Name).collect()
         };
-        let (mut hooks, symbols) =
-            (Hooks { conversions: named(&CONVERSIONS), ..Hooks::default() }, named(&SYMBOLS));
+        let (mut implicit, symbols) = (
+            ImplicitCallees { conversions: named(&CONVERSIONS), ..ImplicitCallees::default() },
+            named(&SYMBOLS),
+        );
         for name in MATCHERS {
             let key = program.names.get(format!("@@{name}"));
-            hooks.conversions.extend(key.map(Key::Name));
-            hooks.has_matchers |= key.is_some() || program.names.contains(format!("Symbol.{name}"));
+            implicit.conversions.extend(key.map(Key::Name));
+            implicit.has_matchers |= key.is_some() || program.names.contains(format!("Symbol.{name}"));
         }
-        hooks.has_conversions = hooks.has_matchers;
-        hooks.spelling_proto = program.functions.indices().filter(|&it| spells_proto(program, it)).collect();
+        implicit.has_conversions = implicit.has_matchers;
+        implicit.spelling_proto =
+            program.functions.indices().filter(|&it| spells_proto(program, it)).collect();
         let known: FxHashMap<Symbol, Installer> =
             INSTALLERS.iter().filter_map(|&(name, it)| Some((program.names.get(name)?, it))).collect();
         let mut installers = Vec::new();
@@ -87,21 +90,21 @@ impl Hooks {
             let operands = &instruction.operands;
             match instruction.op {
                 Op::Define(_, definition) if definition != Definition::Value => {
-                    let accessors = hooks.note_accessor(key_at(program, keys, value));
+                    let accessors = implicit.note_accessor(key_at(program, keys, value));
                     if let Op::Closure(function) = program.values[operands[operands.len() - 1]].op {
                         accessors.push((definition, function));
                     }
                 }
                 Op::Define(access, _) | Op::Set(access) if access.is_property() => {
-                    hooks.has_conversions |= hooks.is_conversion(key_at(program, keys, value));
+                    implicit.has_conversions |= implicit.is_conversion(key_at(program, keys, value));
                 }
                 // It is a key of a literal, or may become a computed one.
                 Op::Constant(_) => {
                     let key = key_of(program, keys, value);
-                    hooks.has_conversions |= hooks.is_conversion(key) || symbols.contains(&key);
+                    implicit.has_conversions |= implicit.is_conversion(key) || symbols.contains(&key);
                 }
                 Op::Global(name) | Op::Get(Access::Property(name)) => {
-                    hooks.has_conversions |= symbols.contains(&Key::Name(name));
+                    implicit.has_conversions |= symbols.contains(&Key::Name(name));
                     installers.extend(known.get(&name).map(|&installer| (value, installer)));
                 }
                 _ => {}
@@ -111,9 +114,9 @@ impl Hooks {
         let held: IndexVec<VariableId, _> =
             program.variables.iter().map(|variable| known.get(&variable.name?).copied()).collect();
         if !installers.is_empty() || held.iter().any(Option::is_some) {
-            hooks.note_installers(program, cells, keys, installers, held);
+            implicit.note_installers(program, cells, keys, installers, held);
         }
-        hooks
+        implicit
     }
 
     fn note_accessor(&mut self, key: Key) -> &mut Vec<(Definition, FunctionId)> {

@@ -3,14 +3,14 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::Kinds;
-use super::cells::Cells;
-use super::effects::{Effects, RUNS_ESCAPED};
-use super::flow::{Flow, Shape};
+use crate::analysis::Kinds;
+use crate::analysis::effects::{Effects, RUNS_ESCAPED};
+use crate::analysis::points_to::{PointsTo, Shape};
+use crate::analysis::ssa::cells::Cells;
 use crate::ir::{Op, Program, Renumbering, Traits, ValueId, VariableId};
 
 /// What is known of cell instances once the ids have changed.
-pub(super) struct Instances {
+pub(in crate::analysis) struct Instances {
     /// The value of each cell that is assigned once.
     pub only_values: FxHashMap<VariableId, ValueId>,
     /// The cells of which a run has one instance.
@@ -32,8 +32,14 @@ impl Instances {
 
     /// A closure that the caller made itself, or that it finds under a name that is assigned once, was made
     /// among the same instances as the caller sees.
-    pub fn is_shared(&self, program: &Program, flow: &Flow, call: ValueId, variable: VariableId) -> bool {
-        let Some(callees) = flow.callees.get(call) else { return false };
+    pub fn is_shared(
+        &self,
+        program: &Program,
+        points_to: &PointsTo,
+        call: ValueId,
+        variable: VariableId,
+    ) -> bool {
+        let Some(callees) = points_to.callees.get(call) else { return false };
         if callees.unknown || !callees.library.is_empty() || callees.functions.is_empty() {
             return false;
         }
@@ -58,7 +64,7 @@ impl Instances {
     pub fn outcomes(
         &self,
         program: &Program,
-        flow: &Flow,
+        points_to: &PointsTo,
         effects: &Effects,
         effect: ValueId,
     ) -> Option<SmallVec<[Option<ValueId>; 2]>> {
@@ -66,11 +72,11 @@ impl Instances {
         let (Op::SideEffect(variable), call) = (instruction.op, instruction.operands[0]) else { return None };
         let returns =
             program.guarded(instruction.block) != Some(call) && !program.values[call].as_call()?.form.task;
-        if !returns || !self.is_shared(program, flow, call, variable) {
+        if !returns || !self.is_shared(program, points_to, call, variable) {
             return None;
         }
         let mut outcomes = SmallVec::new();
-        for &function in &flow.callees.get(call)?.functions {
+        for &function in &points_to.callees.get(call)?.functions {
             let (exit, summary) = (&program.blocks[program.functions[function].exit], effects.of(function));
             let unseen = summary.behaviour.intersects(RUNS_ESCAPED);
             match program.values[exit.terminator()].binding(variable) {
@@ -88,15 +94,20 @@ impl Instances {
 }
 
 /// Gives shapes to the instructions of the second round, and takes `before` from the certain side effects.
-pub(super) fn settle(program: &mut Program, flow: &mut Flow, effects: &Effects, instances: &Instances) {
-    let known = flow.values.next_idx();
-    flow.values.resize(program.values.len(), Shape::default());
-    let mut rules = super::rules::outcomes::Rules::default();
+pub(in crate::analysis) fn settle(
+    program: &mut Program,
+    points_to: &mut PointsTo,
+    effects: &Effects,
+    instances: &Instances,
+) {
+    let known = points_to.values.next_idx();
+    points_to.values.resize(program.values.len(), Shape::default());
+    let mut rules = crate::analysis::rules::outcomes::Rules::default();
     for (value, instruction) in program.instructions() {
         let operands = &instruction.operands;
         match instruction.op {
             Op::FreeValue(variable) => {
-                flow.values[value] = flow.cells[variable].clone();
+                points_to.values[value] = points_to.cells[variable].clone();
                 rules.untouched.push((value,));
             }
             Op::Phi(_) if value >= known => {
@@ -106,7 +117,7 @@ pub(super) fn settle(program: &mut Program, flow: &mut Flow, effects: &Effects, 
             Op::Receiver(_) => rules.merges.push((operands[1], value)),
             Op::SideEffect(variable) => {
                 rules.before.push((value, operands[1]));
-                let outcomes = instances.outcomes(program, flow, effects, value);
+                let outcomes = instances.outcomes(program, points_to, effects, value);
                 if outcomes.as_ref().is_none_or(|outcomes| outcomes.contains(&None)) {
                     rules.passes_through.push((value,));
                 }
@@ -115,7 +126,7 @@ pub(super) fn settle(program: &mut Program, flow: &mut Flow, effects: &Effects, 
                         rules.outcome.extend(outcomes.iter().flatten().map(|&last| (last, value)));
                         rules.becomes.extend(outcomes.iter().flatten().map(|&last| (last, value)));
                     }
-                    None => flow.values[value] = flow.cells[variable].clone(),
+                    None => points_to.values[value] = points_to.cells[variable].clone(),
                 }
             }
             _ => {}
@@ -133,16 +144,19 @@ pub(super) fn settle(program: &mut Program, flow: &mut Flow, effects: &Effects, 
     rules.untouched.retain(|&(value,)| is_passed_on[value.index()]);
     let ends = rules.becomes.iter().chain(&rules.before).flat_map(|&(a, b)| [a, b]);
     let mut sources: Vec<ValueId> =
-        ends.filter(|&value| flow.values[value].kinds != Kinds::empty()).collect();
+        ends.filter(|&value| points_to.values[value].kinds != Kinds::empty()).collect();
     sources.sort_unstable();
     sources.dedup();
-    rules.holds = sources.into_iter().map(|value| (value, flow.values[value].clone())).collect();
+    rules.holds = sources.into_iter().map(|value| (value, points_to.values[value].clone())).collect();
     rules.run();
     for (value, shape) in rules.holds.into_iter().filter(|&(value, _)| value >= known) {
         let variable = program.values[value].op.variable().expect("the new instructions stand for cells");
         // Past the budget, the cell's own shape is the one whose referents have escaped.
-        flow.values[value] =
-            if shape.is_overfull() { Shape::of(shape.kinds | flow.cells[variable].kinds) } else { shape };
+        points_to.values[value] = if shape.is_overfull() {
+            Shape::of(shape.kinds | points_to.cells[variable].kinds)
+        } else {
+            shape
+        };
     }
     let uncertain: FxHashSet<ValueId> = rules.passes_through.iter().map(|&(effect,)| effect).collect();
     for (effect, _) in rules.before.into_iter().filter(|(effect, _)| !uncertain.contains(effect)) {

@@ -30,7 +30,7 @@ pub(super) fn find(solver: &Solver) -> Patches {
         program: context.program,
         models: context.models,
         patches: context.patches.clone(),
-        strays: Strays::default(),
+        untracked: UntrackedWrites::default(),
         writes_any_global: false,
     };
     for (value, instruction) in context.program.instructions() {
@@ -55,7 +55,7 @@ pub(super) fn find(solver: &Solver) -> Patches {
 
 /// The program's functions that are written to objects which the solver has lost sight of.
 #[derive(Default)]
-struct Strays {
+struct UntrackedWrites {
     names: FxHashSet<Symbol>,
     /// Those written to the `prototype` of such an object.
     methods: FxHashSet<Symbol>,
@@ -67,7 +67,7 @@ struct Finder<'s, 'c, 'a, 'm> {
     program: &'a Program,
     models: &'m Models,
     patches: Patches,
-    strays: Strays,
+    untracked: UntrackedWrites,
     /// The global object is written to under a computed key.
     writes_any_global: bool,
 }
@@ -120,12 +120,12 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
         for &referent in object.all_refs() {
             self.patch(referent, name.map(|name| program.name(name)), stored);
         }
-        self.strays.has_computed |= stored.is_own_code && name.is_none() && object.is_overfull();
+        self.untracked.has_computed |= stored.is_own_code && name.is_none() && object.is_overfull();
         let is_lost = object.unlisted().intersects(Kinds::WITH_PROPERTIES) && object.refs().is_empty();
         if stored.is_own_code && is_lost && !self.is_input(operands[0]) {
             let is_prototype =
                 key_at(program, context.keys, program.origin(operands[0])) == context.prototype_key;
-            if is_prototype { &mut self.strays.methods } else { &mut self.strays.names }.extend(name);
+            if is_prototype { &mut self.untracked.methods } else { &mut self.untracked.names }.extend(name);
         }
     }
 
@@ -225,7 +225,7 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
 
     /// A built-in that has escaped may come back as an unknown object, and be patched as that.
     fn lost_objects(&mut self) {
-        let (context, strays) = (self.solver.context, std::mem::take(&mut self.strays));
+        let (context, untracked) = (self.solver.context, std::mem::take(&mut self.untracked));
         let is_among = |names: &FxHashSet<Symbol>, name: &str| {
             context.program.names.get(name).is_some_and(|name| names.contains(&name))
         };
@@ -243,16 +243,17 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
                 _ => continue,
             };
             let function = Stored { kinds: Kinds::FUNCTION, is_own_code: true };
-            for name in members.into_iter().filter(|name| is_among(&strays.names, name)) {
+            for name in members.into_iter().filter(|name| is_among(&untracked.names, name)) {
                 self.patch(referent, Some(name), function);
             }
             let Some(path) = path else { continue };
             // The solver itself dropped it, from a helper that is given too many objects.
-            if strays.has_computed && self.solver.marked.has(referent, Marks::SPILLED) {
+            if untracked.has_computed && self.solver.marked.has(referent, Marks::SPILLED) {
                 self.patch(referent, None, function);
             }
             let prototype = format!("{path}.prototype");
-            for name in self.members(&prototype).into_iter().filter(|name| is_among(&strays.methods, name)) {
+            for name in self.members(&prototype).into_iter().filter(|name| is_among(&untracked.methods, name))
+            {
                 self.patch_prototype(&prototype, Some(name), function);
             }
         }

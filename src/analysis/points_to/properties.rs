@@ -1,7 +1,7 @@
 //! What the instructions on objects with properties and prototypes say about values.
 
 use super::constraint::Constraint::*;
-use super::constraint::{Entry, Form, Missing, Operator, Read, Slot, Transfer};
+use super::constraint::{Field, Form, Missing, Operator, Read, Slot, Transfer};
 use super::instructions::{Describer, Use};
 use super::referent::Elements;
 use super::shape::Shape;
@@ -9,7 +9,7 @@ use crate::analysis::{Key, Kinds, key_at, property_key};
 use crate::ir::{Access, Coercing, Container, Contents, Definition, Op, ValueId};
 use crate::models::{Intrinsic, Receiver, Type};
 
-const ANYWHERE: Entry = Entry::At(Key::Unknown);
+const ANYWHERE: Field = Field::At(Key::Unknown);
 
 impl Describer<'_, '_, '_> {
     fn operand(&self, value: ValueId, index: usize) -> Slot {
@@ -21,14 +21,17 @@ impl Describer<'_, '_, '_> {
     }
 
     /// The operand may be handed to one of the program's accessors or conversions, which count as unknown code.
-    fn hook(&mut self, operand: Slot, applies: bool) {
+    fn pass_implicitly(&mut self, operand: Slot, applies: bool) {
         self.input.extend(applies.then_some(Escapes(operand)));
     }
 
     pub(super) fn coercing(&mut self, value: ValueId, op: Coercing) {
         let operands = &self.context.program.values[value].operands;
         for &operand in operands {
-            self.hook(Slot::Value(operand), !op.is_total() && self.context.hooks.has_conversions);
+            self.pass_implicitly(
+                Slot::Value(operand),
+                !op.is_total() && self.context.implicit.has_conversions,
+            );
         }
         match (Kinds::always_of_coercing(op), operands.len()) {
             (Some(kinds), _) => self.gives(value, Shape::of(kinds)),
@@ -58,8 +61,8 @@ impl Describer<'_, '_, '_> {
             let is_table = matches!(key, Key::Index(32..));
             let stored = Slot::Value(entry[entry.len() - 1]);
             self.context.written_keys.extend((key != Key::Unknown && !is_table).then_some((object, key)));
-            self.input.add(Stores(object, if is_table { Entry::Unnamed } else { Entry::At(key) }, stored));
-            self.hook(stored, self.context.hooks.is_conversion(key));
+            self.input.add(Stores(object, if is_table { Field::Unnamed } else { Field::At(key) }, stored));
+            self.pass_implicitly(stored, self.context.implicit.is_conversion(key));
         }
     }
 
@@ -67,14 +70,14 @@ impl Describer<'_, '_, '_> {
     fn property(&mut self, value: ValueId, access: Access) -> Key {
         let key = key_at(self.context.program, self.context.keys, value);
         if access == Access::Computed {
-            self.hook(self.operand(value, 1), self.context.hooks.has_conversions);
+            self.pass_implicitly(self.operand(value, 1), self.context.implicit.has_conversions);
         }
         key
     }
 
     pub(super) fn get_property(&mut self, value: ValueId, access: Access) {
         let (object, own, key) = (self.operand(value, 0), Slot::Value(value), self.property(value, access));
-        let entry = if key == self.context.inherited_key { Entry::Prototype } else { Entry::At(key) };
+        let entry = if key == self.context.inherited_key { Field::Prototype } else { Field::At(key) };
         self.input.add(Reads(
             object,
             Read { entry, from: Kinds::WITH_PROPERTIES, missing: Missing::Inherited },
@@ -93,7 +96,7 @@ impl Describer<'_, '_, '_> {
         if key == self.context.prototype_key {
             self.gives_when(object, Kinds::FUNCTION, Kinds::UNDEFINED, own);
         }
-        if self.context.hooks.may_intercept(key) {
+        if self.context.implicit.may_intercept(key) {
             self.input.add(Intercepts(self.key_operand(value, access), object, own));
         }
     }
@@ -109,10 +112,10 @@ impl Describer<'_, '_, '_> {
         {
             self.input.add(Transfers(self.operand(object, 0), Transfer::Prototype, own));
         } else if key == Key::Unknown
-            && context.hooks.spelling_proto.contains(&context.program.function_of(value))
+            && context.implicit.spelling_proto.contains(&context.program.function_of(value))
         {
             let read =
-                Read { entry: Entry::Prototype, from: Kinds::WITH_PROPERTIES, missing: Missing::Fails };
+                Read { entry: Field::Prototype, from: Kinds::WITH_PROPERTIES, missing: Missing::Fails };
             self.input.add(Reads(Slot::Value(object), read, own));
             self.input.add(Gets(own, Shape::of(Kinds::OBJECT)));
             self.input.add(Transfers(Slot::Value(object), Transfer::Prototype, own));
@@ -129,9 +132,9 @@ impl Describer<'_, '_, '_> {
             (self.operand(value, 0), self.last_operand(value), self.property(value, access));
         if matches!(definition, Some(Definition::Getter | Definition::Setter)) {
             self.input.add(Escapes(stored));
-            return self.input.add(Writes(object, Entry::At(key), Slot::World));
+            return self.input.add(Writes(object, Field::At(key), Slot::World));
         }
-        let entry = if key == self.context.inherited_key { Entry::Prototype } else { Entry::At(key) };
+        let entry = if key == self.context.inherited_key { Field::Prototype } else { Field::At(key) };
         self.input.add(match key {
             Key::Unknown => WritesUnder(self.key_operand(value, access), object, stored),
             _ => Writes(object, entry, stored),
@@ -139,8 +142,8 @@ impl Describer<'_, '_, '_> {
         if definition.is_some() && key != Key::Unknown {
             self.note_method(value, key);
         }
-        self.hook(stored, self.context.hooks.is_conversion(key));
-        if definition.is_none() && self.context.hooks.may_intercept(key) {
+        self.pass_implicitly(stored, self.context.implicit.is_conversion(key));
+        if definition.is_none() && self.context.implicit.may_intercept(key) {
             let key = self.key_operand(value, access);
             self.input.extend([object, stored].map(|given| Intercepts(key, given, Slot::Scratch(value, 1))));
         }
@@ -152,12 +155,12 @@ impl Describer<'_, '_, '_> {
                 Escapes(array),
             ]);
         }
-        self.hook(stored, key == self.context.length_key && self.context.hooks.has_conversions);
+        self.pass_implicitly(stored, key == self.context.length_key && self.context.implicit.has_conversions);
         // An array may be left with holes, or cut short.
         if !matches!(key, Key::Name(_)) || key == self.context.length_key {
             let array = Slot::Scratch(value, 0);
             self.input.add(Transfers(object, Transfer::Only(Kinds::ARRAY), array));
-            self.input.add(Writes(array, Entry::Unnamed, Slot::Unassigned));
+            self.input.add(Writes(array, Field::Unnamed, Slot::Unassigned));
             self.input.extend((key == self.context.length_key).then_some(Rearranges(array)));
         }
     }
@@ -202,14 +205,14 @@ impl Describer<'_, '_, '_> {
                 self.gives(value, Shape::of(Kinds::BOOL));
             }
             Op::Inherit => {
-                self.input.add(Writes(self.operand(value, 0), Entry::Prototype, self.operand(value, 1)))
+                self.input.add(Writes(self.operand(value, 0), Field::Prototype, self.operand(value, 1)))
             }
             Op::Extend(contents) => {
                 let (target, source, copied) =
                     (self.operand(value, 0), self.operand(value, 1), Slot::Scratch(value, 1));
                 if contents == Contents::Elements {
                     self.iterated(value, source, Key::Unknown, copied);
-                    self.input.add(Writes(target, Entry::Unnamed, copied));
+                    self.input.add(Writes(target, Field::Unnamed, copied));
                 } else {
                     let made = self.context.settled(target).and_then(|shape| shape.refs().first().copied());
                     match made {
@@ -218,7 +221,7 @@ impl Describer<'_, '_, '_> {
                     }
                     self.gives_when(source, Kinds::STRING, Kinds::STRING, copied);
                     self.input.add(Writes(target, ANYWHERE, copied));
-                    self.hook(source, self.context.hooks.may_intercept(Key::Unknown));
+                    self.pass_implicitly(source, self.context.implicit.may_intercept(Key::Unknown));
                 }
             }
             Op::Element(index) => {
@@ -228,14 +231,14 @@ impl Describer<'_, '_, '_> {
             Op::Keys => {
                 let names = self.new_object(value, Kinds::ARRAY, Elements::Any);
                 self.input.extend(
-                    [Entry::Unnamed, Entry::All]
-                        .map(|entry| Gets(Slot::Entry(names, entry), Shape::of(Kinds::STRING))),
+                    [Field::Unnamed, Field::All]
+                        .map(|entry| Gets(Slot::Field(names, entry), Shape::of(Kinds::STRING))),
                 );
             }
             Op::Publish => self.input.add(Publishes(self.operand(value, 0))),
             Op::Await | Op::Yield => {
                 let given = self.operand(value, 0);
-                if op == Op::Yield || self.context.hooks.has_conversions {
+                if op == Op::Yield || self.context.implicit.has_conversions {
                     self.input.add(Escapes(given));
                 }
                 if op == Op::Await {

@@ -6,7 +6,7 @@
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
-use super::Tree;
+use crate::analysis::Tree;
 use crate::ir::{BlockId, FunctionId, Op, Program, ValueId, VariableId};
 
 #[derive(Clone, Default)]
@@ -20,7 +20,7 @@ struct Cell {
 }
 
 /// It relies on the front end's order of ids, which holds until the last renumbering.
-pub(super) struct Cells {
+pub(in crate::analysis) struct Cells {
     cells: IndexVec<VariableId, Cell>,
     /// The instruction that makes each function's closures, unless that is dead code.
     sites: IndexVec<FunctionId, Option<ValueId>>,

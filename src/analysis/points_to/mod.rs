@@ -6,6 +6,7 @@ mod constraint;
 mod context;
 mod exotic;
 mod host;
+pub(super) mod implicit_callees;
 mod instructions;
 mod library;
 mod members;
@@ -25,18 +26,18 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Kinds;
-use super::cells::Cells;
-use super::hooks::Hooks;
 use super::key::{Key, Keys, key_at};
 use super::sparse::Sparse;
+use super::ssa::cells::Cells;
 use crate::ir::{
     Access, Definition, FunctionId, Op, Program, Renumbering, Traits, ValueId, VariableId, gather,
 };
 use crate::models::{FunctionModel, Models, Receiver};
-use calls::Inlets;
-use constraint::{Constraint, Entry, Slot};
+use calls::ImplicitParameters;
+use constraint::{Constraint, Field, Slot};
 use context::{Context, conversions};
 use host::{looked_up_by_host, open_callers, open_unreached, passes_chars, unused_closures};
+use implicit_callees::ImplicitCallees;
 use objects::{Marked, Marks};
 use patches::Patches;
 use referent::{Elements, Referent, Referents};
@@ -68,21 +69,21 @@ impl Callees<'_> {
     }
 }
 
-pub(super) struct Flow<'m> {
+pub(super) struct PointsTo<'m> {
     referents: Referents,
     libraries: Vec<&'m FunctionModel>,
     pub values: IndexVec<ValueId, Shape>,
     pub cells: IndexVec<VariableId, Shape>,
     pub results: IndexVec<FunctionId, Shape>,
-    entries: FxHashMap<(Ref, Entry), Shape>,
+    entries: FxHashMap<(Ref, Field), Shape>,
     pub callees: Sparse<Callees<'m>>,
     /// Functions that `go` or a library starts as tasks.
     pub tasks: Vec<FunctionId>,
     /// Unknown code is started as a task.
     pub has_unknown_task: bool,
     marked: Marked,
-    pub inlets: IndexVec<FunctionId, Inlets>,
-    pub hooks: Hooks,
+    pub implicit_parameters: IndexVec<FunctionId, ImplicitParameters>,
+    pub implicit: ImplicitCallees,
     pub patches: Patches,
     /// The kinds whose contents can change: functions too, if they have properties.
     pub mutable: Kinds,
@@ -93,14 +94,14 @@ pub(super) struct Flow<'m> {
     pub overfull: usize,
 }
 
-impl<'m> Flow<'m> {
+impl<'m> PointsTo<'m> {
     pub fn new(
         program: &Program,
         models: &'m Models,
         cells: &Cells,
         keys: &Keys,
         entry_points: &[FunctionId],
-    ) -> Flow<'m> {
+    ) -> PointsTo<'m> {
         let has_properties =
             program.functions.iter().any(|function| function.traits.contains(Traits::OBJECT))
                 || program
@@ -109,9 +110,10 @@ impl<'m> Flow<'m> {
                     .any(|instruction| matches!(instruction.op, Op::Get(access) if access.is_property()));
         let referents =
             Referents::new(program.functions.len(), if has_properties { Kinds::OBJECT } else { Kinds::MAP });
-        let inlets = program.functions.indices().map(|function| Inlets::of(program, function)).collect();
-        let hooks = Hooks::new(program, cells, keys);
-        let mut context = Context::new(program, models, &referents, keys, &inlets, &hooks);
+        let implicit_parameters =
+            program.functions.indices().map(|function| ImplicitParameters::of(program, function)).collect();
+        let implicit = ImplicitCallees::new(program, cells, keys);
+        let mut context = Context::new(program, models, &referents, keys, &implicit_parameters, &implicit);
         let mut uncalled = unused_closures(program, cells);
         let (network, calls, marked, patches) = loop {
             let mut input = instructions::describe(&mut context, cells);
@@ -138,7 +140,7 @@ impl<'m> Flow<'m> {
             context.forget_settled();
         };
         let contents = network.finish();
-        let mut flow = Flow {
+        let mut points_to = PointsTo {
             libraries: context.libraries.into_inner().models,
             values: contents.values,
             cells: contents.cells,
@@ -148,8 +150,8 @@ impl<'m> Flow<'m> {
             tasks: Vec::new(),
             has_unknown_task: false,
             marked,
-            inlets,
-            hooks,
+            implicit_parameters,
+            implicit,
             patches,
             mutable: Kinds::MUTABLE | Kinds::FUNCTION.when(has_properties),
             uncalled,
@@ -157,22 +159,22 @@ impl<'m> Flow<'m> {
             overfull: contents.overfull,
             referents,
         };
-        flow.leaks = flow.find_leaks(program, &contents.others);
-        flow.keep_calls(program, &calls);
-        flow.mark_exotic(program, &contents.others);
-        flow.keep_entries(contents.others);
-        flow.guess_by_name(program, models, keys);
-        flow
+        points_to.leaks = points_to.find_leaks(program, &contents.others);
+        points_to.keep_calls(program, &calls);
+        points_to.mark_exotic(program, &contents.others);
+        points_to.keep_entries(contents.others);
+        points_to.guess_by_name(program, models, keys);
+        points_to
     }
 
     fn keep_entries(&mut self, slots: Vec<(Slot, Shape)>) {
         for (slot, shape) in slots {
-            let Slot::Entry(object, entry) = slot else { continue };
+            let Slot::Field(object, entry) = slot else { continue };
             let holds_results = || self.referents.as_object(object).is_some_and(|made| made.results > 1);
             match entry {
                 _ if shape.kinds.is_empty() => {}
-                Entry::Prototype => shape.refs().iter().for_each(|&it| self.marked.add(it, Marks::PROTOTYPE)),
-                Entry::At(_) if !holds_results() => {}
+                Field::Prototype => shape.refs().iter().for_each(|&it| self.marked.add(it, Marks::PROTOTYPE)),
+                Field::At(_) if !holds_results() => {}
                 _ => _ = self.entries.insert((object, entry), shape),
             }
         }
@@ -196,7 +198,7 @@ impl<'m> Flow<'m> {
             let parameters = function.parameters.iter().map(|&parameter| &self.values[parameter]);
             parameters.chain([&self.results[id]]).for_each(|shape| leak(shape, &|around| around == id));
         }
-        for (_, shape) in others.iter().filter(|(slot, _)| matches!(slot, Slot::Entry(..))) {
+        for (_, shape) in others.iter().filter(|(slot, _)| matches!(slot, Slot::Field(..))) {
             leak(shape, &|_| true);
         }
         for (variable, shape) in program.variables.iter().zip(&self.cells) {
@@ -248,7 +250,7 @@ impl<'m> Flow<'m> {
 
     /// Adds, to what is unknown code anyway, the accessors and built-in methods that have the right name.
     fn guess_by_name(&mut self, program: &Program, models: &'m Models, keys: &Keys) {
-        let has_accessors = self.hooks.may_intercept(Key::Unknown);
+        let has_accessors = self.implicit.may_intercept(Key::Unknown);
         for (value, instruction) in program.instructions() {
             let wanted = match instruction.op {
                 Op::Get(access) if has_accessors && access.is_property() => Definition::Getter,
@@ -270,7 +272,7 @@ impl<'m> Flow<'m> {
                 }
                 _ => continue,
             };
-            for accessor in self.hooks.accessors(key_at(program, keys, value), wanted) {
+            for accessor in self.implicit.accessors(key_at(program, keys, value), wanted) {
                 let callees = self.callees.get_or_default(value);
                 callees.functions.push(accessor);
                 callees.unknown = true;
@@ -296,9 +298,13 @@ impl<'m> Flow<'m> {
     pub fn renumber(&mut self, renumbering: &Renumbering) {
         gather(&mut self.values, &renumbering.old_values.raw);
         self.values.shrink_to_fit();
-        for inlets in &mut self.inlets {
-            for inlet in [&mut inlets.this, &mut inlets.rest, &mut inlets.arguments] {
-                *inlet = inlet.and_then(|old| renumbering.value(old));
+        for implicit_parameters in &mut self.implicit_parameters {
+            for parameter in [
+                &mut implicit_parameters.this,
+                &mut implicit_parameters.rest,
+                &mut implicit_parameters.arguments,
+            ] {
+                *parameter = parameter.and_then(|old| renumbering.value(old));
             }
         }
         self.callees.renumber(renumbering);
@@ -393,12 +399,12 @@ impl<'m> Flow<'m> {
         })
     }
 
-    fn entry(&self, object: Ref, entry: Entry) -> Shape {
+    fn entry(&self, object: Ref, entry: Field) -> Shape {
         let is_declared = self
             .referents
             .as_object(object)
             .is_some_and(|made| matches!(made.elements, Elements::Declared(_)));
-        if self.has_escaped(object) && entry != Entry::First && !(is_declared && entry != Entry::Keys) {
+        if self.has_escaped(object) && entry != Field::First && !(is_declared && entry != Field::Keys) {
             return Shape::any();
         }
         self.entries.get(&(object, entry)).cloned().unwrap_or_default()
@@ -418,7 +424,7 @@ impl<'m> Flow<'m> {
                 // A container of another type than the declared one may be stored as a converted copy.
                 Elements::Any => return !self.converts_containers(object, stored),
                 Elements::Declared(kinds) => kinds,
-                Elements::Inferred(allowed) => allowed & self.entry(object, Entry::First).kinds,
+                Elements::Inferred(allowed) => allowed & self.entry(object, Field::First).kinds,
             };
             stored.iter().all(|kind| kind.contains(enforced & conversions(made.kind, kind)))
         };

@@ -1,50 +1,53 @@
 //! The code that an instruction may run without naming it: accessors, proxies, conversions, iterators and patches.
 //!
-//! The program's own is found by name, in `hooks.rs`. Any object that the program did not make may bring more.
+//! The program's own is found by name, in `points_to/implicit_callees.rs`. Any object that the program did not make may bring more.
 //! A write to one counts as a call of unknown code. A read may run escaped functions, but is taken to change no
 //! object from outside, so that two reads with nothing between them agree.
 
-use super::behaviour::Inspector;
-use super::flow::parameter_type;
-use super::literals::Literals;
-use super::{Behaviour, Key, Kinds, key_at};
+use crate::analysis::effects::behaviour::Inspector;
+use crate::analysis::effects::literals::Literals;
+use crate::analysis::points_to::parameter_type;
+use crate::analysis::{Behaviour, Key, Kinds, key_at};
 use crate::ir::{Access, Contents, Op, ValueId};
 use crate::models::Effect;
 
 impl Inspector<'_> {
     pub fn implicit_calls(&self, value: ValueId, literals: &Literals) -> Behaviour {
-        if self.may_run_hook(value) || self.may_run_setter(value, literals) || self.may_run_patch(value) {
+        if self.may_run_implicit_callee(value)
+            || self.may_run_setter(value, literals)
+            || self.may_run_patch(value)
+        {
             return Behaviour::IO | Behaviour::WAITS;
         }
         Behaviour::GETTER.when(self.may_run_getter(value, literals))
     }
 
     /// Whether the instruction may run an accessor, a conversion or an iterator of the program's.
-    fn may_run_hook(&self, value: ValueId) -> bool {
-        let (hooks, instruction) = (&self.flow.hooks, &self.program.values[value]);
+    fn may_run_implicit_callee(&self, value: ValueId) -> bool {
+        let (implicit, instruction) = (&self.points_to.implicit, &self.program.values[value]);
         let operands = &instruction.operands;
-        let has_conversions = hooks.has_conversions || self.flow.patches.are_inherited;
+        let has_conversions = implicit.has_conversions || self.points_to.patches.are_inherited;
         let converts = |operand: ValueId| has_conversions && self.may_be(operand, Kinds::REFERENCE);
         let reads_all =
-            |operand: ValueId| hooks.may_intercept(Key::Unknown) && self.may_be(operand, Kinds::REFERENCE);
+            |operand: ValueId| implicit.may_intercept(Key::Unknown) && self.may_be(operand, Kinds::REFERENCE);
         match instruction.op {
             // A proxy sees `in` and `instanceof` too.
             Op::Coercing(_) => operands
                 .iter()
-                .any(|&operand| converts(operand) || (hooks.has_unnamed() && reads_all(operand))),
+                .any(|&operand| converts(operand) || (implicit.has_unnamed() && reads_all(operand))),
             Op::Get(access) | Op::Set(access) | Op::Define(access, _) | Op::Delete(access)
                 if access.is_property() =>
             {
                 let key = (access == Access::Computed).then(|| operands[1]);
-                let is_named =
-                    key.is_none_or(|key| self.flow.values[key].kinds.may_be_name()) || hooks.has_unnamed();
+                let is_named = key.is_none_or(|key| self.points_to.values[key].kinds.may_be_name())
+                    || implicit.has_unnamed();
                 let intercepted = is_named
                     && !matches!(instruction.op, Op::Define(..))
                     && self.may_be(operands[0], Kinds::REFERENCE)
-                    && hooks.may_intercept(key_at(self.program, self.keys, value));
+                    && implicit.may_intercept(key_at(self.program, self.keys, value));
                 // An array converts its new length, and a host's object may convert anything.
                 let is_strict = access.name().is_some_and(|name| self.program.name(name) == "length")
-                    || !self.flow.foreign(operands[0]).is_empty();
+                    || !self.points_to.foreign(operands[0]).is_empty();
                 let is_stored = is_strict && matches!(instruction.op, Op::Set(_));
                 intercepted
                     || key.is_some_and(converts)
@@ -52,21 +55,22 @@ impl Inspector<'_> {
             }
             Op::Extend(Contents::Properties) => reads_all(operands[1]),
             Op::Extend(Contents::Elements) => self.may_be(operands[1], Kinds::OBJECT),
-            Op::Keys => hooks.has_unnamed(),
+            Op::Keys => implicit.has_unnamed(),
             Op::Element(_) | Op::Close => self.may_be(operands[0], Kinds::OBJECT),
             Op::Iterate => {
-                self.may_be(operands[0], Kinds::OBJECT) && self.flow.mutable.contains(Kinds::FUNCTION)
+                self.may_be(operands[0], Kinds::OBJECT) && self.points_to.mutable.contains(Kinds::FUNCTION)
             }
             Op::Call(form) if form.binds_this => {
                 let site = instruction.as_call().expect("the instruction is a call");
                 let mut models =
-                    self.flow.callees.get(value).into_iter().flat_map(|callees| &callees.library);
+                    self.points_to.callees.get(value).into_iter().flat_map(|callees| &callees.library);
                 models.any(|model| {
                     // A proxy sees even `Object.keys`.
-                    let is_trapped = hooks.has_unnamed() && model.receiver.is_none();
+                    let is_trapped = implicit.has_unnamed() && model.receiver.is_none();
                     let takes = |index: usize| {
                         is_trapped
-                            || parameter_type(&model.signature, index).is_none_or(super::flow::converts)
+                            || parameter_type(&model.signature, index)
+                                .is_none_or(crate::analysis::points_to::converts)
                     };
                     let given = site
                         .arguments
@@ -85,9 +89,10 @@ impl Inspector<'_> {
     /// Whether it writes to an object that may have a setter of unknown code, or be its proxy.
     fn may_run_setter(&self, value: ValueId, literals: &Literals) -> bool {
         let instruction = &self.program.values[value];
-        let is_foreign = || self.flow.foreign(instruction.operands[0]).intersects(Kinds::WITH_PROPERTIES);
+        let is_foreign =
+            || self.points_to.foreign(instruction.operands[0]).intersects(Kinds::WITH_PROPERTIES);
         let is_exotic = || {
-            self.flow.is_exotic(instruction.operands[0])
+            self.points_to.is_exotic(instruction.operands[0])
                 && !literals.is_private(instruction.operands[0], value)
         };
         match instruction.op {
@@ -102,7 +107,7 @@ impl Inspector<'_> {
         let instruction = &self.program.values[value];
         let operands = &instruction.operands;
         let reads = |object: ValueId, name: Option<&str>| {
-            self.flow.may_have_getter(object, name, self.models) && !literals.is_private(object, value)
+            self.points_to.may_have_getter(object, name, self.models) && !literals.is_private(object, value)
         };
         match instruction.op {
             Op::Get(Access::Property(name)) => reads(operands[0], Some(self.program.name(name))),
@@ -116,11 +121,12 @@ impl Inspector<'_> {
             Op::Call(form) if form.binds_this => {
                 let site = instruction.as_call().expect("the instruction is a call");
                 let mut models =
-                    self.flow.callees.get(value).into_iter().flat_map(|callees| &callees.library);
+                    self.points_to.callees.get(value).into_iter().flat_map(|callees| &callees.library);
                 models.any(|model| {
                     let looks_into = |index: usize| {
                         model.effect == Effect::Reads
-                            || parameter_type(&model.signature, index).is_some_and(super::flow::converts)
+                            || parameter_type(&model.signature, index)
+                                .is_some_and(crate::analysis::points_to::converts)
                     };
                     site.arguments
                         .iter()
@@ -134,12 +140,12 @@ impl Inspector<'_> {
 
     /// Whether it is a built-in that may call a patched one.
     fn may_run_patch(&self, value: ValueId) -> bool {
-        let patches = &self.flow.patches;
+        let patches = &self.points_to.patches;
         match self.program.values[value].op {
             _ if !patches.are_called => false,
             Op::Call(_) => {
                 let mut models =
-                    self.flow.callees.get(value).into_iter().flat_map(|callees| &callees.library);
+                    self.points_to.callees.get(value).into_iter().flat_map(|callees| &callees.library);
                 models.any(|model| model.effect == Effect::Io)
             }
             Op::Iterate | Op::Next | Op::Close | Op::Element(_) | Op::Extend(Contents::Elements) => {

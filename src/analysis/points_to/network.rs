@@ -108,7 +108,7 @@ impl Network {
             let node = *self.named.entry(slot).or_insert(next);
             if node == next {
                 self.add();
-                self.flags[node].set(Flags::ENTRY, matches!(slot, Slot::Entry(..)));
+                self.flags[node].set(Flags::ENTRY, matches!(slot, Slot::Field(..)));
             }
             node
         })
@@ -175,7 +175,7 @@ impl Network {
         }
     }
 
-    pub fn flow(&mut self, from: Node, to: Node) {
+    pub fn points_to(&mut self, from: Node, to: Node) {
         if !self.has(from, Flags::FIXED) {
             self.flows.push(from.raw(), to);
         }

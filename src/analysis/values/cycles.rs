@@ -5,13 +5,13 @@ use index_vec::{IndexVec, index_vec};
 use crate::analysis::{Analysis, Loops};
 use crate::ir::BlockId;
 
-pub(crate) struct Flow {
+pub(crate) struct Cycles {
     pub loops: Loops,
     cycle_ends: IndexVec<BlockId, Option<BlockId>>,
 }
 
-impl Flow {
-    pub fn new(analysis: &Analysis) -> Flow {
+impl Cycles {
+    pub fn new(analysis: &Analysis) -> Cycles {
         let program = &analysis.program;
         let mut cycle_ends = index_vec![None; program.blocks.len()];
         // The runs of blocks found so far that do not overlap, the earliest on top.
@@ -26,7 +26,7 @@ impl Flow {
             runs.push((id, last));
             cycle_ends[id] = Some(last);
         }
-        Flow { loops: Loops::new(program, &analysis.dominators), cycle_ends }
+        Cycles { loops: Loops::new(program, &analysis.dominators), cycle_ends }
     }
 
     /// If an edge leads back to the block: the first block at or after it, from beyond which no edge leads back

@@ -1,13 +1,13 @@
 //! What each instruction says about values, as input to the solver.
 
-use super::calls::Inlets;
+use super::calls::ImplicitParameters;
 use super::constraint::Constraint::{self, *};
-use super::constraint::{Entry, Form, Missing, Operator, Read, Slot, Transfer};
+use super::constraint::{Field, Form, Missing, Operator, Read, Slot, Transfer};
 use super::context::Context;
 use super::referent::{Elements, Object, Ref, Referents};
 use super::shape::Shape;
-use crate::analysis::cells::Cells;
 use crate::analysis::kinds::model_type;
+use crate::analysis::ssa::cells::Cells;
 use crate::analysis::{Key, Kinds, key_of};
 use crate::ir::{Access, BinaryOp, Container, Op, Part, Traits, TypeId, ValueId};
 use crate::models::{Receiver, Type};
@@ -32,7 +32,7 @@ impl Input {
 }
 
 const CONTAINERS: Kinds = Kinds::MUTABLE.difference(Kinds::BYTES);
-const ANYWHERE: Entry = Entry::At(Key::Unknown);
+const ANYWHERE: Field = Field::At(Key::Unknown);
 
 pub(super) struct Describer<'c, 'a, 'm> {
     pub context: &'c mut Context<'a, 'm>,
@@ -155,7 +155,7 @@ impl Describer<'_, '_, '_> {
                 let elements = Slot::Scratch(value, 0);
                 self.read(at(0), Key::Unknown, Kinds::LIST, elements);
                 self.input.add(Stores(copy, ANYWHERE, elements));
-                self.input.add(Flows(elements, Slot::Entry(copy, Entry::First)));
+                self.input.add(Flows(elements, Slot::Field(copy, Field::First)));
                 self.input.add(Transfers(at(0), Transfer::Becomes(Kinds::LIST, copy), own));
                 self.input.add(Transfers(at(0), Transfer::Only(Kinds::TEXT), own));
                 self.gives_when(at(0), Kinds::HOST, Kinds::ANY, own);
@@ -177,8 +177,8 @@ impl Describer<'_, '_, '_> {
                 self.read(at(0), Key::Unknown, Kinds::CHANNEL | Kinds::HOST, received);
                 self.input
                     .extend([Gets(received, Shape::of(Kinds::NIL)), Gets(came, Shape::of(Kinds::BOOL))]);
-                self.input.add(Stores(pair, Entry::At(Key::Index(0)), received));
-                self.input.add(Stores(pair, Entry::At(Key::Index(1)), came));
+                self.input.add(Stores(pair, Field::At(Key::Index(0)), received));
+                self.input.add(Stores(pair, Field::At(Key::Index(1)), came));
             }
             // What is thrown may be caught anywhere, by unknown code too.
             Op::Throw | Op::Assert => self.input.extend(operands().map(Escapes)),
@@ -194,7 +194,7 @@ impl Describer<'_, '_, '_> {
             | Op::Yield => self.object_instruction(value, instruction.op),
             Op::Parameter(_) | Op::Arguments => {
                 let function = program.function_of(value);
-                let Inlets { rest, arguments, .. } = self.context.inlets[function];
+                let ImplicitParameters { rest, arguments, .. } = self.context.implicit_parameters[function];
                 if [rest, arguments].contains(&Some(value)) {
                     self.gives(value, self.context.collector(function, value).1);
                 }
@@ -275,7 +275,7 @@ impl Describer<'_, '_, '_> {
         let object = self.context.referents.object(object);
         self.gives(value, Shape::referring(kind, object));
         let mut starts_with =
-            |entry: Entry, shape: Shape| self.input.add(Gets(Slot::Entry(object, entry), shape));
+            |entry: Field, shape: Shape| self.input.add(Gets(Slot::Field(object, entry), shape));
         let zero = element.filter(|_| kind == Kinds::LIST && stride == 0 && !operands.is_empty());
         let contents = match (elements, element) {
             (Elements::Declared(kinds), _) => Shape::of(kinds),
@@ -287,17 +287,17 @@ impl Describer<'_, '_, '_> {
         };
         if !contents.kinds.is_empty() {
             starts_with(ANYWHERE, contents.clone());
-            starts_with(Entry::All, contents);
+            starts_with(Field::All, contents);
         }
         if kind.intersects(Kinds::MAPS) {
             let key = key.or((ty.is_none() && operands.is_empty()).then_some(&Type::String));
             key.filter(|key| **key != Type::Any).into_iter().for_each(|key| {
-                starts_with(Entry::Keys, Shape::of(Kinds::of_type(key)));
+                starts_with(Field::Keys, Shape::of(Kinds::of_type(key)));
             });
         }
         for (index, element) in stored().enumerate() {
             let key = if stride == 2 {
-                self.input.add(Stores(object, Entry::Keys, Slot::Value(operands[2 * index])));
+                self.input.add(Stores(object, Field::Keys, Slot::Value(operands[2 * index])));
                 key_of(program, self.context.keys, operands[2 * index])
             } else {
                 Key::Index(index as u32)
@@ -305,9 +305,9 @@ impl Describer<'_, '_, '_> {
             if stride == 2 && key != Key::Unknown {
                 self.context.written_keys.insert((object, key));
             }
-            self.input.add(Stores(object, Entry::At(key), Slot::Value(element)));
+            self.input.add(Stores(object, Field::At(key), Slot::Value(element)));
             if matches!(elements, Elements::Inferred(_)) {
-                self.input.add(Flows(Slot::Value(element), Slot::Entry(object, Entry::First)));
+                self.input.add(Flows(Slot::Value(element), Slot::Field(object, Field::First)));
             }
         }
     }
@@ -344,7 +344,7 @@ impl Describer<'_, '_, '_> {
 
     fn get(&mut self, value: ValueId, access: Access) {
         let (object, own) = (Slot::Value(self.context.program.values[value].operands[0]), Slot::Value(value));
-        let entry = Entry::At(self.key(value, access));
+        let entry = Field::At(self.key(value, access));
         match access {
             Access::Property(_) | Access::Computed => unreachable!("a property is no member"),
             Access::Member(name) => {
@@ -377,7 +377,7 @@ impl Describer<'_, '_, '_> {
             }
             Access::Index => {
                 self.input.add(Reads(object, Read { entry, from: CONTAINERS, missing: Missing::Nil }, own));
-                if !matches!(entry, Entry::At(Key::Name(_))) {
+                if !matches!(entry, Field::At(Key::Name(_))) {
                     self.operands(value, Operator::Index);
                 }
             }
@@ -402,8 +402,8 @@ impl Describer<'_, '_, '_> {
             _ => Slot::Value(operands[1]),
         };
         self.input.extend([
-            Writes(object, Entry::At(self.key(value, access)), stored),
-            Writes(object, Entry::Keys, key),
+            Writes(object, Field::At(self.key(value, access)), stored),
+            Writes(object, Field::Keys, key),
         ]);
     }
 

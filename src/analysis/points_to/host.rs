@@ -7,7 +7,7 @@ use super::objects::Marks;
 use super::referent::Ref;
 use super::solver::Solver;
 use crate::analysis::Kinds;
-use crate::analysis::cells::Cells;
+use crate::analysis::ssa::cells::Cells;
 use crate::ir::{Access, FunctionId, Instruction, MAIN, Op, Program, Traits, ValueId};
 use crate::models::Models;
 

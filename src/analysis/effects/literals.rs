@@ -5,18 +5,18 @@
 
 use rustc_hash::FxHashMap;
 
-use super::cells::Cells;
-use super::flow::Flow;
+use crate::analysis::points_to::PointsTo;
+use crate::analysis::ssa::cells::Cells;
 use crate::ir::{Container, Definition, Op, Program, ValueId};
 use crate::models::Callbacks;
 
-pub(super) struct Literals {
+pub(in crate::analysis) struct Literals {
     /// The first instruction that may hand each literal on, other than by returning it.
     handed_on: FxHashMap<ValueId, Option<ValueId>>,
 }
 
 impl Literals {
-    pub fn new(program: &Program, cells: &Cells, flow: &Flow) -> Literals {
+    pub fn new(program: &Program, cells: &Cells, points_to: &PointsTo) -> Literals {
         let is_literal = |value: ValueId| {
             matches!(program.values[value].op, Op::New(Container::Array | Container::Object))
         };
@@ -26,7 +26,7 @@ impl Literals {
                 handed_on.entry(user).or_default();
             }
             for (index, &literal) in instruction.operands.iter().enumerate() {
-                if is_literal(literal) && !keeps(program, flow, user, index) {
+                if is_literal(literal) && !keeps(program, points_to, user, index) {
                     // A later round of a loop comes after all of the earlier one.
                     let is_early =
                         matches!(instruction.op, Op::Phi(_)) || cells.repeats(program, user, literal);
@@ -51,11 +51,11 @@ impl Literals {
 }
 
 /// Whether the instruction uses this operand without giving anyone a reference to it.
-fn keeps(program: &Program, flow: &Flow, user: ValueId, index: usize) -> bool {
+fn keeps(program: &Program, points_to: &PointsTo, user: ValueId, index: usize) -> bool {
     match program.values[user].op {
         Op::Get(_) | Op::Set(_) | Op::Delete(_) | Op::Define(_, Definition::Value) => index == 0,
         Op::Extend(_) | Op::Element(_) | Op::Iterate | Op::Keys | Op::Branch | Op::Return => true,
-        Op::Call(form) if form.receiver && index == 1 => flow.callees.get(user).is_some_and(|callees| {
+        Op::Call(form) if form.receiver && index == 1 => points_to.callees.get(user).is_some_and(|callees| {
             let is_plain = |model: &&crate::models::FunctionModel| {
                 !model.keeps && !model.shares && model.callbacks == Callbacks::Never
             };

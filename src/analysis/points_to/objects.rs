@@ -3,14 +3,14 @@
 //! Each rule joins two things that may be found in either order, so it stands on both sides: a new view looks
 //! at the object's marks, and a new mark at its views.
 
-use super::constraint::{Constraint, Entry, Missing, Read, Slot, Transfer};
+use super::constraint::{Constraint, Field, Missing, Read, Slot, Transfer};
 use super::network::{Flags, Node};
 use super::referent::{Elements, Ref};
 use super::shape::Shape;
 use super::solver::{Solver, Task, Use};
 use crate::analysis::{Key, Kinds};
 
-const ANYWHERE: Entry = Entry::At(Key::Unknown);
+const ANYWHERE: Field = Field::At(Key::Unknown);
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -66,8 +66,8 @@ fn is_ordinary(name: &str) -> bool {
 }
 
 impl Solver<'_, '_, '_> {
-    fn entry(&mut self, object: Ref, entry: Entry) -> Node {
-        self.network.node(Slot::Entry(object, entry))
+    fn entry(&mut self, object: Ref, entry: Field) -> Node {
+        self.network.node(Slot::Field(object, entry))
     }
 
     /// A read sees its own key, and whatever was stored under a key that we do not know.
@@ -79,16 +79,16 @@ impl Solver<'_, '_, '_> {
         self.views.insert((object, read), view);
         self.reads.push(object.0, (read, view));
         self.network.give(view, &context.read_referent(object, read));
-        let loose: &[Entry] = match read.entry {
-            Entry::At(Key::Name(name)) if is_ordinary(context.program.name(name)) => &[ANYWHERE],
-            Entry::At(Key::Name(_) | Key::Index(_)) => &[ANYWHERE, Entry::Unnamed],
+        let loose: &[Field] = match read.entry {
+            Field::At(Key::Name(name)) if is_ordinary(context.program.name(name)) => &[ANYWHERE],
+            Field::At(Key::Name(_) | Key::Index(_)) => &[ANYWHERE, Field::Unnamed],
             _ => &[],
         };
         for &entry in [read.entry.seen()].iter().chain(loose) {
             let entry = self.entry(object, entry);
-            self.network.flow(entry, view);
+            self.network.points_to(entry, view);
         }
-        if read.entry == Entry::At(context.prototype_key)
+        if read.entry == Field::At(context.prototype_key)
             && let Some(function) = context.referents.as_function(object)
         {
             self.state_all(context.default_prototype(function));
@@ -109,9 +109,9 @@ impl Solver<'_, '_, '_> {
         if (marks.contains(Marks::HEIR) && !context.has_own(object, read))
             || (marks.contains(Marks::REARRANGED) && read.missing == Missing::Inherited)
         {
-            let prototype = self.entry(object, Entry::Prototype);
+            let prototype = self.entry(object, Field::Prototype);
             self.tasks.push(Task::Attach(prototype, Use::Read(read, view)));
-            if let Entry::At(Key::Name(name)) = read.entry {
+            if let Field::At(Key::Name(name)) = read.entry {
                 let unstored = Transfer::Property { name, called: false };
                 self.tasks.push(Task::Attach(prototype, Use::Transfer(unstored, view)));
             }
@@ -119,23 +119,23 @@ impl Solver<'_, '_, '_> {
     }
 
     /// A container with a declared element type holds that type whatever is stored.
-    pub fn store(&mut self, object: Ref, entry: Entry, from: Node) {
+    pub fn store(&mut self, object: Ref, entry: Field, from: Node) {
         let (context, target) = (self.context, self.entry(object, entry));
         let keeps = context.keeps(object, entry);
         if keeps {
-            self.network.flow(from, target);
+            self.network.points_to(from, target);
         }
         self.note_methods(object, from);
         if !self.network.set(target, Flags::STORED) {
             return;
         }
-        if entry == Entry::Prototype {
+        if entry == Field::Prototype {
             self.mark(object, Marks::HEIR);
         }
-        if matches!(entry, Entry::At(_) | Entry::Unnamed) {
+        if matches!(entry, Field::At(_) | Field::Unnamed) {
             if keeps {
-                let all = self.entry(object, Entry::All);
-                self.network.flow(target, all);
+                let all = self.entry(object, Field::All);
+                self.network.points_to(target, all);
             }
             self.keys.push(object.0, entry);
             let mut cursor = self.copies.start(object.0);
@@ -144,9 +144,9 @@ impl Solver<'_, '_, '_> {
             }
         }
         if let Elements::Inferred(allowed) = context.elements(object)
-            && entry != Entry::Keys
+            && entry != Field::Keys
         {
-            let (first, container) = (self.entry(object, Entry::First), context.referents.kinds(object));
+            let (first, container) = (self.entry(object, Field::First), context.referents.kinds(object));
             let user = Use::Convert { first, entry: target, container, allowed };
             self.tasks.extend([first, target].map(|node| Task::Attach(node, user)));
         }
@@ -161,7 +161,10 @@ impl Solver<'_, '_, '_> {
             return;
         }
         let stored = self.network.shape(stored).clone();
-        for this in context.referents.functions(&stored).filter_map(|function| context.inlets[function].this)
+        for this in context
+            .referents
+            .functions(&stored)
+            .filter_map(|function| context.implicit_parameters[function].this)
         {
             match self.marked.has(object, Marks::READABLE) {
                 true => {
@@ -181,7 +184,7 @@ impl Solver<'_, '_, '_> {
         self.copies.push(source.0, target);
         let mut cursor = self.keys.start(source.0);
         while let Some(entry) = self.keys.next(&mut cursor) {
-            self.state(Constraint::Stores(target, entry, Slot::Entry(source, entry)));
+            self.state(Constraint::Stores(target, entry, Slot::Field(source, entry)));
         }
         if self.marked.has(source, Marks::ESCAPED) {
             self.store_anything(target);
@@ -218,16 +221,16 @@ impl Solver<'_, '_, '_> {
                 self.state_all(context.link_host(function));
             }
             Marks::REARRANGED if context.referents.kinds(referent).intersects(Kinds::LIST | Kinds::ARRAY) => {
-                let anywhere = Entry::element_of(context.referents.kinds(referent));
+                let anywhere = Field::element_of(context.referents.kinds(referent));
                 self.state(Constraint::Flows(
-                    Slot::Entry(referent, Entry::All),
-                    Slot::Entry(referent, anywhere),
+                    Slot::Field(referent, Field::All),
+                    Slot::Field(referent, anywhere),
                 ));
             }
             _ => {}
         }
         if self.marked.of(referent).contains(Marks::READABLE | Marks::HEIR) {
-            self.flag_slot(Slot::Entry(referent, Entry::Prototype), Flags::ESCAPES);
+            self.flag_slot(Slot::Field(referent, Field::Prototype), Flags::ESCAPES);
         }
     }
 
@@ -238,7 +241,7 @@ impl Solver<'_, '_, '_> {
             self.mark(referent, Marks::ESCAPED);
             self.mark(referent, Marks::CALLED_BY_HOST);
         }
-        context.parts(referent).for_each(|part| self.flag_slot(Slot::Entry(referent, part), Flags::ESCAPES));
+        context.parts(referent).for_each(|part| self.flag_slot(Slot::Field(referent, part), Flags::ESCAPES));
         let mut cursor = self.receivers.start(referent.0);
         while let Some(this) = self.receivers.next(&mut cursor) {
             self.give(Slot::Value(this), &Shape::referring(context.referents.kinds(referent), referent));

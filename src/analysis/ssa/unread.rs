@@ -9,7 +9,7 @@
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashSet;
 
-use super::{Analysis, Behaviour};
+use crate::analysis::{Analysis, Behaviour};
 use crate::ir::{BlockId, Op, Program, Renumbering, Traits, ValueId, VariableId};
 
 /// Budget `store-search`: the instructions that one store of a cell is followed over. Past it, the store counts as read.
@@ -25,7 +25,7 @@ pub(crate) enum Assigned {
 
 /// An assignment of a named variable that reaches no load of its own function.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Unloaded {
+pub(in crate::analysis) struct Unloaded {
     assigned: Assigned,
     variable: VariableId,
     /// Only a cell keeps its store.
@@ -94,8 +94,8 @@ impl Analysis<'_> {
         let program = &self.program;
         let mut readers = index_vec![Readers::Owner; program.variables.len()];
         let mut raise = |variable: VariableId, to: Readers| readers[variable] = readers[variable].max(to);
-        let mut handed_on: FxHashSet<_> = self.flow.tasks.iter().copied().collect();
-        handed_on.extend(self.flow.callees.iter().flat_map(|(_, callees)| &callees.callbacks));
+        let mut handed_on: FxHashSet<_> = self.points_to.tasks.iter().copied().collect();
+        handed_on.extend(self.points_to.callees.iter().flat_map(|(_, callees)| &callees.callbacks));
         let mut all_are_open = false;
         for (id, function) in program.functions.iter_enumerated() {
             self.direct_free_values(id).iter().for_each(|&variable| raise(variable, Readers::Called));

@@ -1,8 +1,8 @@
 //! Shapes as types that people read, in the models' syntax.
 
-use super::constraint::Entry;
+use super::constraint::Field;
 use super::referent::Referent;
-use super::{Flow, Ref, Shape};
+use super::{PointsTo, Ref, Shape};
 use crate::analysis::{Key, Kinds};
 use crate::ir::Program;
 use crate::models::{Signature, Type};
@@ -25,7 +25,7 @@ const SIMPLE: [(Kinds, Type); 9] = [
     (Kinds::BYTES, Type::Bytes),
 ];
 
-impl Flow<'_> {
+impl PointsTo<'_> {
     pub fn type_name(&self, program: &Program, shape: &Shape) -> Option<String> {
         let is_list = shape.kinds == Kinds::LIST && shape.unlisted().is_empty();
         match self.several(program, shape.refs(), DEPTH).filter(|_| is_list) {
@@ -45,7 +45,7 @@ impl Flow<'_> {
         };
         let first = count(*lists.first()?);
         let result = |index: u32| {
-            let entries = [Key::Index(index), Key::Unknown].map(Entry::At);
+            let entries = [Key::Index(index), Key::Unknown].map(Field::At);
             let shapes = lists.iter().flat_map(|&list| entries.map(|entry| self.contents(list, entry)));
             self.type_of(program, &shapes.collect(), depth - 1)
         };
@@ -66,7 +66,7 @@ impl Flow<'_> {
             let refs: Vec<Ref> =
                 shape.refs().iter().copied().filter(|&r| self.referents.kinds(r) == kind).collect();
             let is_listed = !shape.unlisted().contains(kind);
-            let part = |entry: Entry| {
+            let part = |entry: Field| {
                 let shapes = refs.iter().map(|&container| self.contents(container, entry));
                 Box::new(if is_listed {
                     self.type_of(program, &shapes.collect(), depth - 1)
@@ -75,16 +75,16 @@ impl Flow<'_> {
                 })
             };
             match kind {
-                Kinds::LIST => members.push(Type::List(part(Entry::All))),
-                Kinds::MAP => members.push(Type::Map(part(Entry::Keys), part(Entry::All))),
-                Kinds::ARRAY => members.push(Type::Array(part(Entry::All))),
+                Kinds::LIST => members.push(Type::List(part(Field::All))),
+                Kinds::MAP => members.push(Type::Map(part(Field::Keys), part(Field::All))),
+                Kinds::ARRAY => members.push(Type::Array(part(Field::All))),
                 Kinds::OBJECT
                     if !is_listed
                         || refs.iter().any(|&r| !matches!(self.referents.get(r), Referent::Typed(_))) =>
                 {
                     members.push(Type::Object)
                 }
-                Kinds::CHANNEL => members.push(Type::Channel(part(Entry::All))),
+                Kinds::CHANNEL => members.push(Type::Channel(part(Field::All))),
                 Kinds::ORDERED_MAP => members.push(Type::OrderedMap),
                 Kinds::FUNCTION => members.push(Type::Function(match refs.as_slice() {
                     &[only] if is_listed => self.signature(program, only, depth).map(Box::new),
@@ -107,21 +107,21 @@ impl Flow<'_> {
         }
     }
 
-    fn contents(&self, container: Ref, entry: Entry) -> Shape {
+    fn contents(&self, container: Ref, entry: Field) -> Shape {
         match (self.referents.get(container), entry) {
             (Referent::Object(_), _) => self.entry(container, entry),
             (Referent::Typed(ty), entry) => match (&*ty, entry) {
-                (Type::Map(part, _), Entry::Keys)
+                (Type::Map(part, _), Field::Keys)
                 | (Type::Map(_, part) | Type::List(part) | Type::Channel(part), _) => {
                     self.referents.of_type(part)
                 }
                 _ => Shape::any(),
             },
-            (Referent::Results(types), Entry::At(Key::Index(index))) => {
+            (Referent::Results(types), Field::At(Key::Index(index))) => {
                 self.referents.of_type(&types[index as usize])
             }
-            (Referent::Results(_), Entry::At(_)) => Shape::default(),
-            (_, Entry::Keys) => Shape::of(Kinds::STRING),
+            (Referent::Results(_), Field::At(_)) => Shape::default(),
+            (_, Field::Keys) => Shape::of(Kinds::STRING),
             _ => Shape::any(),
         }
     }

@@ -4,16 +4,16 @@
 
 use rustc_hash::FxHashSet;
 
-use super::constraint::{Entry, Slot};
+use super::constraint::{Field, Slot};
 use super::objects::Marks;
 use super::referent::{Ref, Referent};
 use super::shape::Shape;
-use super::{Flow, patches};
+use super::{PointsTo, patches};
 use crate::analysis::Kinds;
 use crate::graph::Lists;
 use crate::ir::{Op, Program};
 
-impl Flow<'_> {
+impl PointsTo<'_> {
     /// `slots` are those of the solver that no value, cell or result has.
     pub(super) fn mark_exotic(&mut self, program: &Program, slots: &[(Slot, Shape)]) {
         let mut pending: Vec<Ref> = Vec::new();
@@ -22,7 +22,7 @@ impl Flow<'_> {
         }
         let mut inherited = Vec::new();
         for (slot, shape) in slots {
-            let &Slot::Entry(heir, Entry::Prototype) = slot else { continue };
+            let &Slot::Field(heir, Field::Prototype) = slot else { continue };
             inherited.extend(shape.refs().iter().map(|prototype| (prototype.0, heir)));
             let is_foreign = shape.unlisted().intersects(Kinds::WITH_PROPERTIES)
                 || shape.refs().iter().any(|&prototype| self.may_lend_accessors(prototype));
@@ -42,7 +42,7 @@ impl Flow<'_> {
     /// Otherwise only built-ins hold what has escaped, and each accessor that they install is found by its name.
     fn meets_unknown_code(&self, program: &Program, slots: &[(Slot, Shape)]) -> bool {
         let filled = slots.iter().filter_map(|(slot, shape)| match *slot {
-            Slot::Entry(object, Entry::All) if !shape.refs().is_empty() => Some(object),
+            Slot::Field(object, Field::All) if !shape.refs().is_empty() => Some(object),
             _ => None,
         });
         let filled: FxHashSet<Ref> = filled.collect();

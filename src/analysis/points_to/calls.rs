@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::constraint::{Callback, Constraint, Entry, Form, Slot, Transfer};
+use super::constraint::{Callback, Constraint, Field, Form, Slot, Transfer};
 use super::context::Context;
 use super::referent::{Elements, Ref, Referents};
 use super::shape::Shape;
@@ -12,23 +12,23 @@ use crate::models::Type;
 
 /// The instructions, other than its plain parameters, through which a function gets what it is passed.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Inlets {
+pub(crate) struct ImplicitParameters {
     pub this: Option<ValueId>,
     pub arguments: Option<ValueId>,
     pub rest: Option<ValueId>,
 }
 
-impl Inlets {
-    pub fn of(program: &Program, function: FunctionId) -> Inlets {
+impl ImplicitParameters {
+    pub fn of(program: &Program, function: FunctionId) -> ImplicitParameters {
         let function = &program.functions[function];
         let find = |op: Op| {
             program.blocks[function.entry].values.iter().copied().find(|&v| program.values[v].op == op)
         };
         let rest = function.parameters.last().copied().filter(|_| function.variadic);
         if !function.traits.contains(Traits::OBJECT) {
-            return Inlets { rest, ..Inlets::default() };
+            return ImplicitParameters { rest, ..ImplicitParameters::default() };
         }
-        Inlets { this: find(Op::This), arguments: find(Op::Arguments), rest }
+        ImplicitParameters { this: find(Op::This), arguments: find(Op::Arguments), rest }
     }
 }
 
@@ -83,11 +83,11 @@ impl Context<'_, '_> {
             Form::Plain if site.form.construct => {
                 if site.receiver.is_none() {
                     let (object, shape) = self.allocate(call, 0, Kinds::OBJECT, Elements::Any);
-                    let prototype = Slot::Entry(Ref(function.raw()), Entry::At(self.prototype_key));
+                    let prototype = Slot::Field(Ref(function.raw()), Field::At(self.prototype_key));
                     passed.this = Slot::Scratch(call, 1);
                     constraints.extend([
                         Constraint::Gets(passed.this, shape),
-                        Constraint::Stores(object, Entry::Prototype, prototype),
+                        Constraint::Stores(object, Field::Prototype, prototype),
                     ]);
                     constraints.extend(self.default_prototype(function));
                 }
@@ -126,8 +126,9 @@ impl Context<'_, '_> {
     /// An object that `super(...)` returns is the `this` and the result of the constructor around that call.
     fn under_construction(&self, call: ValueId) -> impl Iterator<Item = Slot> {
         let mut around = self.program.ancestors(self.program.function_of(call));
-        let slots =
-            |function: FunctionId| Some([Slot::Value(self.inlets[function].this?), Slot::Result(function)]);
+        let slots = |function: FunctionId| {
+            Some([Slot::Value(self.implicit_parameters[function].this?), Slot::Result(function)])
+        };
         around.find_map(slots).into_iter().flatten()
     }
 
@@ -142,9 +143,9 @@ impl Context<'_, '_> {
         let [made, maker] = [0, 1].map(|index| Slot::Scratch(site, index));
         vec![
             Constraint::Gets(made, shape),
-            Constraint::Stores(Ref(function.raw()), Entry::At(self.prototype_key), made),
+            Constraint::Stores(Ref(function.raw()), Field::At(self.prototype_key), made),
             Constraint::Gets(maker, Referents::closure(function)),
-            Constraint::Stores(prototype, Entry::At(self.constructor_key), maker),
+            Constraint::Stores(prototype, Field::At(self.constructor_key), maker),
         ]
     }
 
@@ -175,9 +176,9 @@ impl Context<'_, '_> {
             &mut constraints,
         );
         // The host may construct it, and then its methods are those of its prototype.
-        if let Some(this) = self.inlets[function].this {
+        if let Some(this) = self.implicit_parameters[function].this {
             constraints.push(Constraint::Flows(
-                Slot::Entry(Ref(function.raw()), Entry::At(self.prototype_key)),
+                Slot::Field(Ref(function.raw()), Field::At(self.prototype_key)),
                 Slot::Value(this),
             ));
         }
@@ -185,37 +186,39 @@ impl Context<'_, '_> {
     }
 
     fn pass(&self, function: FunctionId, passed: Passed, constraints: &mut Vec<Constraint>) {
-        let (definition, inlets) = (&self.program.functions[function], self.inlets[function]);
+        let (definition, implicit_parameters) =
+            (&self.program.functions[function], self.implicit_parameters[function]);
         let Passed { this, arguments, repeat, result } = passed;
         let fixed = &definition.parameters[..definition.parameters.len() - usize::from(definition.variadic)];
         let repeated = arguments.last().copied().filter(|_| repeat);
         let given = arguments.len() - usize::from(repeat);
         for (index, parameter) in fixed.iter().map(|&parameter| Slot::Value(parameter)).enumerate() {
             let argument = arguments.get(index).copied().or(repeated);
-            constraints.extend(argument.map(|argument| self.flow(argument, parameter)));
+            constraints.extend(argument.map(|argument| self.points_to(argument, parameter)));
             if index >= given && definition.traits.contains(Traits::OBJECT) {
                 constraints.push(Constraint::Gets(parameter, Shape::of(self.unassigned)));
             }
         }
-        for (collector, from) in [(inlets.rest, fixed.len()), (inlets.arguments, 0)] {
+        for (collector, from) in [(implicit_parameters.rest, fixed.len()), (implicit_parameters.arguments, 0)]
+        {
             let Some(list) = collector.map(|collector| self.collector(function, collector).0) else {
                 continue;
             };
             let each = (0..).zip(arguments[..given].iter().skip(from));
             constraints.extend(
                 each.map(|(index, &argument)| {
-                    Constraint::Stores(list, Entry::At(Key::Index(index)), argument)
+                    Constraint::Stores(list, Field::At(Key::Index(index)), argument)
                 }),
             );
-            let anywhere = Entry::element_of(self.referents.kinds(list));
+            let anywhere = Field::element_of(self.referents.kinds(list));
             constraints.extend(repeated.map(|argument| Constraint::Stores(list, anywhere, argument)));
         }
-        match inlets.this.map(Slot::Value) {
-            Some(inlet) if definition.traits.contains(Traits::BOXES_THIS) => constraints.extend(
+        match implicit_parameters.this.map(Slot::Value) {
+            Some(parameter) if definition.traits.contains(Traits::BOXES_THIS) => constraints.extend(
                 [Transfer::Only(Kinds::REFERENCE), Transfer::Gives(Kinds::PRIMITIVE, Kinds::OBJECT)]
-                    .map(|transfer| Constraint::Transfers(this, transfer, inlet)),
+                    .map(|transfer| Constraint::Transfers(this, transfer, parameter)),
             ),
-            inlet => constraints.extend(inlet.map(|inlet| self.flow(this, inlet))),
+            parameter => constraints.extend(parameter.map(|parameter| self.points_to(this, parameter))),
         }
         // What a promise or a generator holds is out of our sight.
         constraints.push(
@@ -233,12 +236,12 @@ impl Context<'_, '_> {
     }
 
     /// The container of a rest parameter, or of all the arguments.
-    pub fn collector(&self, function: FunctionId, inlet: ValueId) -> (Ref, Shape) {
-        let kind = match self.program.values[inlet].op {
+    pub fn collector(&self, function: FunctionId, parameter: ValueId) -> (Ref, Shape) {
+        let kind = match self.program.values[parameter].op {
             Op::Arguments => Kinds::OBJECT,
             _ if self.program.functions[function].traits.contains(Traits::OBJECT) => Kinds::ARRAY,
             _ => Kinds::LIST,
         };
-        self.allocate(inlet, 0, kind, Elements::Any)
+        self.allocate(parameter, 0, kind, Elements::Any)
     }
 }

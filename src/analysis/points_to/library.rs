@@ -3,7 +3,7 @@
 //! A type variable is a slot: the receiver, the arguments and the callbacks' results flow into it, and the
 //! results are built from it. An argument whose type has no variable escapes if the library can give it back.
 
-use super::constraint::{Callback, Constraint, Entry, Read, Slot, Transfer};
+use super::constraint::{Callback, Constraint, Field, Read, Slot, Transfer};
 use super::context::Context;
 use super::referent::{Elements, Object, Ref};
 use super::shape::Shape;
@@ -11,7 +11,7 @@ use crate::analysis::{Key, Kinds};
 use crate::ir::ValueId;
 use crate::models::{Callbacks, Effect, FunctionModel, Intrinsic, Signature, Type};
 
-const ANYWHERE: Entry = Entry::At(Key::Unknown);
+const ANYWHERE: Field = Field::At(Key::Unknown);
 
 /// Scratch slots that one model may use in one call before they overlap with another's, which loses only precision.
 const SLOTS_PER_MODEL: u32 = 64;
@@ -135,9 +135,9 @@ impl Instance<'_, '_, '_> {
     /// Whether the argument may become the `this` of a callback, a conversion or an accessor.
     fn hands_on(&self, index: usize, ty: &Type) -> bool {
         let is_extra = index >= self.model.signature.parameters.len() || *ty == Type::Any;
-        let hooks = self.context.hooks;
+        let implicit = self.context.implicit;
         (is_extra && self.model.callbacks != Callbacks::Never)
-            || (converts(ty) && (hooks.has_conversions || hooks.may_intercept(Key::Unknown)))
+            || (converts(ty) && (implicit.has_conversions || implicit.may_intercept(Key::Unknown)))
     }
 
     /// `new` gives an object, whatever the function returns. `super(...)` hands over the one being built.
@@ -166,7 +166,7 @@ impl Instance<'_, '_, '_> {
         if model.intrinsic == Some(Intrinsic::Prototype) {
             self.constraints.push(Constraint::Transfers(first, Transfer::Prototype, result));
         }
-        if model.intrinsic == Some(Intrinsic::Match) && context.hooks.has_matchers {
+        if model.intrinsic == Some(Intrinsic::Match) && context.implicit.has_matchers {
             self.constraints.push(Constraint::Transfers(
                 first,
                 Transfer::Gives(Kinds::REFERENCE, Kinds::ANY),
@@ -293,14 +293,14 @@ impl Instance<'_, '_, '_> {
         let (object, shape) = self.context.allocate(self.call, self.next, kind, elements);
         self.constraints.extend([
             Constraint::Gets(slot, shape),
-            Constraint::Stores(object, Entry::element_of(kind), contents),
+            Constraint::Stores(object, Field::element_of(kind), contents),
         ]);
         if elements != Elements::Any {
-            self.constraints.push(Constraint::Flows(contents, Slot::Entry(object, Entry::First)));
+            self.constraints.push(Constraint::Flows(contents, Slot::Field(object, Field::First)));
         }
         self.build(element, contents);
         if let Some(key) = key {
-            self.build(key, Slot::Entry(object, Entry::Keys));
+            self.build(key, Slot::Field(object, Field::Keys));
         }
         if self.model.effect == Effect::Unknown || self.model.keeps {
             self.constraints.push(Constraint::Escapes(slot));
@@ -310,21 +310,21 @@ impl Instance<'_, '_, '_> {
     /// The call changes the container in `slot`: it may move, drop and add elements.
     fn modify(&mut self, slot: Slot, ty: &Type) {
         self.constraints.push(Constraint::Rearranges(slot));
-        let store = |this: &mut Self, entry: Entry, ty: &Type| {
+        let store = |this: &mut Self, entry: Field, ty: &Type| {
             let contents = this.scratch();
             this.build(ty, contents);
             this.constraints.push(Constraint::Writes(slot, entry, contents));
         };
         match ty {
             Type::List(element) | Type::Channel(element) => store(self, ANYWHERE, element),
-            Type::Array(element) => store(self, Entry::Unnamed, element),
+            Type::Array(element) => store(self, Field::Unnamed, element),
             Type::Map(key, value) => {
-                store(self, Entry::Keys, key);
+                store(self, Field::Keys, key);
                 store(self, ANYWHERE, value);
             }
             Type::Union(members) => members.iter().for_each(|member| self.modify(slot, member)),
             Type::Any | Type::OrderedMap | Type::Object | Type::Variable(_) => {
-                store(self, Entry::Keys, &Type::Any);
+                store(self, Field::Keys, &Type::Any);
                 store(self, ANYWHERE, &Type::Any);
             }
             _ => {}
@@ -403,9 +403,9 @@ impl Instance<'_, '_, '_> {
         let object = self.context.referents.object(object);
         self.constraints.push(Constraint::Gets(slot, Shape::referring(Kinds::LIST, object)));
         for (index, ty) in (0..).zip(results) {
-            let entry = Slot::Entry(object, Entry::At(Key::Index(index)));
+            let entry = Slot::Field(object, Field::At(Key::Index(index)));
             self.build(ty, entry);
-            self.constraints.push(Constraint::Flows(entry, Slot::Entry(object, Entry::All)));
+            self.constraints.push(Constraint::Flows(entry, Slot::Field(object, Field::All)));
         }
     }
 }

@@ -6,13 +6,13 @@ use ascent::Lattice;
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::calls::Inlets;
-use super::constraint::{Constraint, Entry, Missing, Operator, Read, Slot, Transfer};
+use super::calls::ImplicitParameters;
+use super::constraint::{Constraint, Field, Missing, Operator, Read, Slot, Transfer};
 use super::patches::Patches;
 use super::referent::{Elements, Object, Ref, Referent, Referents};
 use super::shape::Shape;
-use crate::analysis::hooks::Hooks;
 use crate::analysis::key::{Keys, WELL_KNOWN};
+use crate::analysis::points_to::implicit_callees::ImplicitCallees;
 use crate::analysis::{Key, Kinds};
 use crate::ir::{Coercing, FunctionId, Op, Program, Traits, ValueId, VariableId};
 use crate::models::{FunctionModel, Models, Type};
@@ -33,8 +33,8 @@ pub(crate) struct Context<'a, 'm> {
     pub keys: &'a Keys,
     /// The keys that a map literal starts with.
     pub written_keys: FxHashSet<(Ref, Key)>,
-    pub inlets: &'a IndexVec<FunctionId, Inlets>,
-    pub hooks: &'a Hooks,
+    pub implicit_parameters: &'a IndexVec<FunctionId, ImplicitParameters>,
+    pub implicit: &'a ImplicitCallees,
     /// The calls whose several results are only ever unpacked, so that they need no container.
     pub unpacked: Vec<bool>,
     /// The shapes that `shortcuts.rs` has settled.
@@ -71,8 +71,8 @@ impl<'a, 'm> Context<'a, 'm> {
         models: &'m Models,
         referents: &'a Referents,
         keys: &'a Keys,
-        inlets: &'a IndexVec<FunctionId, Inlets>,
-        hooks: &'a Hooks,
+        implicit_parameters: &'a IndexVec<FunctionId, ImplicitParameters>,
+        implicit: &'a ImplicitCallees,
     ) -> Context<'a, 'm> {
         let unassigned = Kinds::of_constant(&program.unassigned);
         let [prototype_key, constructor_key, length_key, inherited_key] =
@@ -84,8 +84,8 @@ impl<'a, 'm> Context<'a, 'm> {
             libraries: RefCell::default(),
             keys,
             written_keys: FxHashSet::default(),
-            inlets,
-            hooks,
+            implicit_parameters,
+            implicit,
             unpacked: vec![true; program.values.len()],
             settled: index_vec![None; program.values.len()],
             only_values: index_vec![None; program.variables.len()],
@@ -124,7 +124,7 @@ impl<'a, 'm> Context<'a, 'm> {
         }
     }
 
-    pub fn flow(&self, from: Slot, to: Slot) -> Constraint {
+    pub fn points_to(&self, from: Slot, to: Slot) -> Constraint {
         self.settled(from).map_or(Constraint::Flows(from, to), |shape| Constraint::Gets(to, to.admit(shape)))
     }
 
@@ -201,14 +201,14 @@ impl<'a, 'm> Context<'a, 'm> {
             return Shape::default();
         }
         let (nothing, missing) = (Shape::default(), Shape::of(read.missing.kinds(kind)));
-        let is_named = matches!(read.entry, Entry::At(Key::Name(_)));
+        let is_named = matches!(read.entry, Field::At(Key::Name(_)));
         match (self.referents.get(referent), read.entry) {
-            (Referent::Object(_), Entry::At(key)) if self.written_keys.contains(&(referent, key)) => nothing,
-            (Referent::Function(_), Entry::At(key)) if key == self.prototype_key => nothing,
-            (Referent::Object(_), Entry::At(key)) if key == self.length_key && kind == Kinds::ARRAY => {
+            (Referent::Object(_), Field::At(key)) if self.written_keys.contains(&(referent, key)) => nothing,
+            (Referent::Function(_), Field::At(key)) if key == self.prototype_key => nothing,
+            (Referent::Object(_), Field::At(key)) if key == self.length_key && kind == Kinds::ARRAY => {
                 nothing
             }
-            (Referent::Object(made), Entry::At(key))
+            (Referent::Object(made), Field::At(key))
                 if self.program.values[made.site].op == Op::Arguments
                     && read.missing == Missing::Inherited =>
             {
@@ -220,14 +220,14 @@ impl<'a, 'm> Context<'a, 'm> {
                 }
             }
             (Referent::Object(_) | Referent::Function(_), _) => missing,
-            (Referent::Results(types), Entry::At(Key::Index(index))) => {
+            (Referent::Results(types), Field::At(Key::Index(index))) => {
                 types.get(index as usize).map(|ty| self.referents.of_type(ty)).unwrap_or_default()
             }
             // `members.rs` looks these up.
             (Referent::Module(_), _) if is_named && read.missing != Missing::Nil => nothing,
             _ if is_named && read.missing == Missing::Inherited => nothing,
             (Referent::Typed(ty), entry) => match (&*ty, entry) {
-                (Type::Map(part, _), Entry::Keys) | (Type::List(part) | Type::Channel(part), _) => {
+                (Type::Map(part, _), Field::Keys) | (Type::List(part) | Type::Channel(part), _) => {
                     self.referents.of_type(part)
                 }
                 (Type::Map(_, part), _) => self.referents.of_type(part).join(missing),
@@ -239,7 +239,7 @@ impl<'a, 'm> Context<'a, 'm> {
 
     /// Whether a read stops at the object, unless something is deleted from it.
     pub fn has_own(&self, object: Ref, read: Read) -> bool {
-        let Entry::At(key) = read.entry else { return true };
+        let Field::At(key) = read.entry else { return true };
         read.missing != Missing::Inherited
             || self.written_keys.contains(&(object, key))
             || (key == self.prototype_key && self.referents.as_function(object).is_some())
@@ -248,7 +248,7 @@ impl<'a, 'm> Context<'a, 'm> {
     /// What unknown code may have put in a container.
     pub fn read_escaped(&self, object: Ref, read: Read) -> Shape {
         match self.elements(object) {
-            Elements::Declared(_) if read.entry != Entry::Keys => {
+            Elements::Declared(_) if read.entry != Field::Keys => {
                 Shape::of(read.missing.kinds(self.referents.kinds(object)))
             }
             _ => Shape::any(),
@@ -256,14 +256,14 @@ impl<'a, 'm> Context<'a, 'm> {
     }
 
     /// Whether what is stored there can be read back.
-    pub fn keeps(&self, object: Ref, entry: Entry) -> bool {
-        entry == Entry::Keys || !matches!(self.elements(object), Elements::Declared(_))
+    pub fn keeps(&self, object: Ref, entry: Field) -> bool {
+        entry == Field::Keys || !matches!(self.elements(object), Elements::Declared(_))
     }
 
     /// The entries that hold all that a referent does, apart from its prototype.
-    pub fn parts(&self, referent: Ref) -> impl Iterator<Item = Entry> + use<> {
-        let keys = self.is_container(referent, Kinds::MAPS).then_some(Entry::Keys);
-        self.is_container(referent, Kinds::all()).then_some(Entry::All).into_iter().chain(keys)
+    pub fn parts(&self, referent: Ref) -> impl Iterator<Item = Field> + use<> {
+        let keys = self.is_container(referent, Kinds::MAPS).then_some(Field::Keys);
+        self.is_container(referent, Kinds::all()).then_some(Field::All).into_iter().chain(keys)
     }
 
     /// Whether the value may be a container that the program did not make.
@@ -300,8 +300,8 @@ impl<'a, 'm> Context<'a, 'm> {
         let parts = Slot::Scratch(sum, 0);
         let mut constraints = vec![
             Constraint::Gets(Slot::Value(sum), shape),
-            Constraint::Stores(object, Entry::At(Key::Unknown), parts),
-            Constraint::Flows(parts, Slot::Entry(object, Entry::First)),
+            Constraint::Stores(object, Field::At(Key::Unknown), parts),
+            Constraint::Flows(parts, Slot::Field(object, Field::First)),
         ];
         for operand in self.program.values[sum].operands.iter().map(|&operand| Slot::Value(operand)) {
             constraints.push(Constraint::Reads(operand, Read::at(Key::Unknown, Kinds::LIST), parts));
