@@ -1,7 +1,10 @@
-//! Embeds the shipped checks and the rule library, so that a file added to either folder needs no code.
+//! Embeds the shipped checks, the rule library and the models, so that a file added to these folders needs no code.
 //! It also takes a digest of the engine's source, by which a baseline tells one build from another.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+
+use toml::de::{DeTable, DeValue};
 
 fn main() -> std::io::Result<()> {
     let variable = |name| PathBuf::from(std::env::var_os(name).expect("cargo sets this variable"));
@@ -14,7 +17,24 @@ fn main() -> std::io::Result<()> {
     for folder in ["checks", "lib"] {
         std::fs::write(variable("OUT_DIR").join(format!("{folder}.rs")), table(&rules.join(folder))?)?;
     }
-    Ok(())
+    let languages: std::io::Result<String> =
+        sorted(&rules.join("models"))?.iter().map(|it| models(it)).collect();
+    std::fs::write(variable("OUT_DIR").join("models.rs"), format!("&[{}]", languages?))
+}
+
+/// What a folder holds, without hidden files.
+fn sorted(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+    let mut paths = folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+    paths.retain(|path| path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b".")));
+    paths.sort();
+    Ok(paths)
+}
+
+fn files(folder: &Path, extension: &str) -> std::io::Result<Vec<PathBuf>> {
+    Ok(sorted(folder)?
+        .into_iter()
+        .filter(|path| path.extension().is_some_and(|it| it == extension))
+        .collect())
 }
 
 const FNV_OFFSET: u32 = 0x811C_9DC5;
@@ -23,10 +43,7 @@ const FNV_PRIME: u32 = 0x0100_0193;
 /// FNV-1a over the sources at or under a path, whatever their line ends.
 fn digest(state: u32, path: &Path) -> std::io::Result<u32> {
     if path.is_dir() {
-        let mut entries =
-            path.read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
-        entries.sort();
-        return entries.iter().try_fold(state, |state, entry| digest(state, entry));
+        return sorted(path)?.iter().try_fold(state, |state, entry| digest(state, entry));
     }
     if !path.is_file() || path.extension().is_none_or(|extension| extension != "rs" && extension != "toml") {
         return Ok(state);
@@ -37,15 +54,47 @@ fn digest(state: u32, path: &Path) -> std::io::Result<u32> {
 
 /// A slice expression with the name and text of each `.dl` file, in order.
 fn table(folder: &Path) -> std::io::Result<String> {
-    let mut entries = Vec::new();
-    if folder.exists() {
-        for entry in folder.read_dir()? {
-            let entry = entry?;
-            if entry.path().extension().is_some_and(|extension| extension == "dl") {
-                entries.push(format!("({:?}, include_str!({:?})),", entry.file_name(), entry.path()));
+    let entry =
+        |path: PathBuf| format!("({:?}, include_str!({path:?})),", path.file_name().unwrap_or_default());
+    let paths = if folder.exists() { files(folder, "dl")? } else { Vec::new() };
+    Ok(format!("&[{}]", String::from_iter(paths.into_iter().map(entry))))
+}
+
+/// The `Embedded` of `src/models/shipped.rs` for one language's folder.
+fn models(folder: &Path) -> std::io::Result<String> {
+    let mut groups: BTreeMap<(&str, String), BTreeMap<String, String>> = BTreeMap::new();
+    let (mut self_modifying, mut entry_points) = (Vec::new(), Vec::new());
+    for path in files(folder, "toml")? {
+        let text = std::fs::read_to_string(&path)?;
+        let malformed = |error| std::io::Error::other(format!("{}: {error}", path.display()));
+        let document = DeTable::parse(&text).map_err(malformed)?.into_inner();
+        let part = |key: &str| document.get(key).map(|value| value.get_ref());
+        let hooks = part("entry_points").and_then(DeValue::as_array).into_iter().flatten();
+        entry_points.extend(hooks.filter_map(|name| Some(name.get_ref().as_str()?.to_owned())));
+        for section in ["Functions", "Values", "Methods", "Fields"] {
+            for (key, value) in
+                part(&section.to_lowercase()).and_then(DeValue::as_table).into_iter().flatten()
+            {
+                let qualified: &str = key.get_ref();
+                let (owner, name) = qualified.rsplit_once('.').unwrap_or(("", qualified));
+                let entry = text[key.span().start..value.span().end].to_owned();
+                groups.entry((section, owner.to_owned())).or_default().insert(name.to_owned(), entry);
+                if value.get_ref().get("effect").and_then(|it| it.get_ref().as_str()) == Some("modifies-self")
+                {
+                    self_modifying.push(qualified.to_owned());
+                }
             }
         }
     }
-    entries.sort();
-    Ok(format!("&[{}]", entries.concat()))
+    let groups = String::from_iter(groups.into_iter().map(|((section, owner), entries)| {
+        format!(
+            "Group {{ section: Section::{section}, owner: {owner:?}, entries: &{:?} }},",
+            Vec::from_iter(entries)
+        )
+    }));
+    let language = folder.file_name().unwrap_or_default();
+    Ok(format!(
+        "Embedded {{ language: {language:?}, groups: &[{groups}], self_modifying: &{self_modifying:?}, \
+         entry_points: &{entry_points:?} }},"
+    ))
 }

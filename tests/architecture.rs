@@ -12,8 +12,8 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const TEST_MODULES: [&str; 2] = ["fuzz", "testing"];
 
 /// Crates that only one part of `src/` may name.
-const CONFINED: [(&str, &str); 3] =
-    [("egg", "analysis/values"), ("oxc", "frontend/js"), ("dugong", "report/layout")];
+const CONFINED: [(&str, &str); 4] =
+    [("clap", "cli"), ("egg", "analysis/values"), ("oxc", "frontend/js"), ("dugong", "report/layout")];
 
 /// The files under a folder that have an extension, with paths from the folder.
 fn files(folder: &str, extension: &str) -> Vec<(PathBuf, String)> {

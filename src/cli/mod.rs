@@ -3,6 +3,7 @@
 mod absence;
 mod audit;
 mod check;
+mod choices;
 mod config;
 mod console;
 mod corpus;

@@ -31,9 +31,9 @@ pub(crate) struct Checks {
     findings: Parts,
     related: Parts,
     /// For each language, the clauses that ask `file` for another.
-    foreign: [OnceLock<Excluded>; 2],
+    foreign: [OnceLock<Excluded>; Language::ALL.len()],
     /// For each language, what the selected rules read.
-    needs: [OnceLock<Needs>; 2],
+    needs: [OnceLock<Needs>; Language::ALL.len()],
 }
 
 /// A tuple of `finding`.

@@ -161,8 +161,7 @@ impl Inspector<'_> {
     fn apply(&self, facts: &Facts, standings: &[Standing]) -> Inspection {
         let program = only_program(facts);
         let (path, sources) = (program.path(), program.sources());
-        let language =
-            if program.language() == Language::Yak.name() { Language::Yak } else { Language::JavaScript };
+        let language = Language::named(program.language()).unwrap_or(Language::JavaScript);
         let checked = self.checks.run(facts, path, Some(language));
         let mut inspection =
             Inspection { diagnostics: checked.warnings, profile: checked.profile, ..Inspection::default() };

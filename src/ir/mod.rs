@@ -13,6 +13,7 @@ mod constant;
 mod op;
 mod outline;
 mod print;
+mod semantics;
 mod verify;
 
 use index_vec::{IndexVec, define_index_type};
@@ -31,6 +32,7 @@ pub(crate) use op::{
 };
 pub(crate) use outline::{Holder, Outline, PieceKind};
 pub(crate) use print::Printer;
+pub(crate) use semantics::{Installer, Semantics};
 pub(crate) use verify::verify;
 
 macro_rules! ids {
@@ -89,14 +91,11 @@ pub(crate) struct Program {
     /// Code that no path reaches, such as that after a `return`. It has no blocks.
     pub dead_code: Vec<(FunctionId, Span)>,
     pub outline: Outline,
-    /// What a variable holds before it is assigned, and a parameter that is given no argument.
-    pub unassigned: Constant,
+    pub semantics: &'static Semantics,
     /// The host's names that may stand for something else than their models say, such as a mocked module.
     pub replaced: Vec<Symbol>,
     /// Those that the program reads as properties of the global object, and not as modules.
     pub globals: FxHashSet<Symbol>,
-    /// The host's names for the object whose properties its other names are.
-    pub global_object: &'static [&'static str],
 }
 
 /// The construct that a written branch belongs to.
@@ -274,7 +273,6 @@ impl Default for Program {
         Program {
             replaced: Vec::new(),
             globals: FxHashSet::default(),
-            global_object: &[],
             sources: SourceMap::default(),
             names: Interner::with_capacity_and_hasher(Default::default(), Default::default()),
             functions: IndexVec::new(),
@@ -287,7 +285,7 @@ impl Default for Program {
             tests: Vec::new(),
             dead_code: Vec::new(),
             outline: Outline::default(),
-            unassigned: Constant::Nil,
+            semantics: &semantics::PLAIN,
         }
     }
 }

@@ -27,7 +27,7 @@ pub(crate) enum Op {
     /// `[value]`, as a variable holds it: the same, except that a char becomes an int.
     Copy,
 
-    /// Makes a new, unassigned instance of the variable. As a value it is [`super::Program::unassigned`].
+    /// Makes a new, unassigned instance of the variable. As a value it is [`super::Semantics::unassigned`].
     Declare(VariableId),
     /// What the variable holds now.
     Load(VariableId),

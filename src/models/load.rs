@@ -85,8 +85,8 @@ pub(super) fn file(id: FileId, text: &str, allowed: &[Dialect]) -> Result<ModelF
     if reader.errors.is_empty() { Ok(file) } else { Err(reader.errors) }
 }
 
-/// Loads one `name = value` line of a section.
-pub(super) fn line(dialect: Dialect, section: Section, text: &str) -> Option<Entry> {
+/// Loads one `name = value` of a section.
+pub(super) fn entry(dialect: Dialect, section: Section, text: &str) -> Option<Entry> {
     let mut reader = Reader::new(FileId::default(), text);
     reader.dialect = dialect;
     let document = reader.document()?;

@@ -1,9 +1,6 @@
-//! The models embedded in the binary, parsed one entry at a time when first asked for.
-//!
-//! A shipped file keeps each entry on one line, with its name in quotes, so one pass over the lines
-//! finds where each module lies. A test holds this index against the full loader.
+//! The models embedded in the binary. The build script indexes them, and an entry is parsed when it is first asked
+//! for. A test holds this index against the full loader.
 
-use std::ops::Range;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
@@ -13,94 +10,32 @@ use super::function::Receiver;
 use super::load::{self, Section};
 use super::table::{Entry, Space, split_name};
 
-macro_rules! embed {
-    ($language:literal: $($name:literal),*) => {
-        [$(($name, include_str!(concat!("../../rules/models/", $language, "/", $name)))),*]
-    };
+/// The files in one folder of `rules/models`.
+struct Embedded {
+    language: &'static str,
+    groups: &'static [Group],
+    self_modifying: &'static [&'static str],
+    entry_points: &'static [&'static str],
 }
 
-const YAK_FILES: &[(&str, &str)] = &embed!(
-    "yak":
-    "builtins.toml",
-    "text.toml",
-    "system.toml",
-    "network.toml",
-    "security.toml",
-    "ai.toml",
-    "host-types.toml"
-);
-
-const JAVASCRIPT_FILES: &[(&str, &str)] = &embed!("javascript": "builtins.toml", "node.toml", "express.toml", "packages.toml", "frameworks.toml", "mocks.toml");
-
-/// The name and text of each shipped file.
-pub(super) fn files(dialect: Dialect) -> &'static [(&'static str, &'static str)] {
-    match dialect {
-        Dialect::Yak => YAK_FILES,
-        Dialect::JavaScript => JAVASCRIPT_FILES,
-    }
+/// The entries of one section that name the same module or receiver.
+#[derive(Debug)]
+struct Group {
+    section: Section,
+    owner: &'static str,
+    /// The name and the TOML of each, sorted.
+    entries: &'static [(&'static str, &'static str)],
 }
 
-/// A language's index, which is made when it is first asked for.
+static EMBEDDED: &[Embedded] = include!(concat!(env!("OUT_DIR"), "/models.rs"));
+
 pub(super) fn of(dialect: Dialect) -> &'static Shipped {
     static INDEXES: [OnceLock<Shipped>; Dialect::ALL.len()] = [const { OnceLock::new() }; _];
-    INDEXES[dialect as usize].get_or_init(|| Shipped::index(dialect))
+    INDEXES[dialect as usize].get_or_init(|| Shipped::new(dialect))
 }
 
-#[derive(Debug)]
-struct Line {
-    name: &'static str,
-    text: &'static str,
-    section: Section,
-    entry: OnceLock<Box<Entry>>,
-}
-
-/// Consecutive lines of one section that name the same module or receiver.
-#[derive(Debug)]
-struct Run {
-    file: &'static str,
-    range: Range<usize>,
-    section: Section,
-}
-
-/// A module or a receiver.
-#[derive(Debug, Default)]
-struct Owner {
-    runs: Vec<Run>,
-    /// The lines of the runs, sorted by name.
-    lines: OnceLock<Vec<Line>>,
-}
-
-impl Owner {
-    fn lines(&self) -> &[Line] {
-        self.lines.get_or_init(|| {
-            let mut lines = Vec::new();
-            for Run { file, range, section } in &self.runs {
-                lines.extend(file[range.clone()].lines().filter_map(|text| {
-                    Some(Line {
-                        name: split_name(key(text)?).1,
-                        text,
-                        section: *section,
-                        entry: OnceLock::new(),
-                    })
-                }));
-            }
-            lines.sort_by_key(|line| line.name);
-            lines
-        })
-    }
-}
-
-/// The quoted name that a line starts with.
-fn key(line: &str) -> Option<&str> {
-    let rest = line.trim_ascii_start().strip_prefix('"')?;
-    Some(&rest[..rest.bytes().position(|byte| byte == b'"')?])
-}
-
-/// Whether a line names a member of `owner`. This is cheaper than finding the name and splitting it.
-fn continues(owner: &str, line: &str) -> bool {
-    let member = line.strip_prefix('"').and_then(|rest| rest.strip_prefix(owner)?.strip_prefix('.'));
-    member.is_some_and(|rest| rest.bytes().find(|byte| matches!(byte, b'.' | b'"')) == Some(b'"'))
-}
+/// A group, and those of its entries that have been parsed.
+type Parsed = (&'static Group, Vec<OnceLock<Box<Entry>>>);
 
 /// The name of an owner as it is looked up, such as `list` for `[]T`.
 fn owner_name(written: &str, dialect: Dialect) -> &str {
@@ -113,81 +48,49 @@ fn owner_name(written: &str, dialect: Dialect) -> &str {
 #[derive(Debug)]
 pub(super) struct Shipped {
     dialect: Dialect,
-    owners: [FxHashMap<&'static str, Owner>; 3],
+    owners: [FxHashMap<&'static str, Vec<Parsed>>; 3],
     /// The owner and name of each method whose effect is `modifies-self`.
     pub self_modifying: Vec<(&'static str, &'static str)>,
-    pub entry_points: Vec<&'static str>,
+    pub entry_points: &'static [&'static str],
 }
 
 impl Shipped {
-    fn index(dialect: Dialect) -> Shipped {
-        let mut shipped = Shipped {
-            dialect,
-            owners: Default::default(),
-            self_modifying: Vec::new(),
-            entry_points: Vec::new(),
-        };
-        for (_, file) in files(dialect) {
-            for (owner, run) in shipped.scan(file) {
-                let owners = &mut shipped.owners[run.section.space() as usize];
-                owners.entry(owner_name(owner, dialect)).or_default().runs.push(run);
-            }
+    fn new(dialect: Dialect) -> Shipped {
+        let embedded = EMBEDDED.iter().find(|it| it.language == dialect.name());
+        let Embedded { groups, self_modifying, entry_points, .. } =
+            embedded.expect("each language has a folder");
+        let mut owners: [FxHashMap<_, Vec<Parsed>>; 3] = Default::default();
+        for group in *groups {
+            let owner = owners[group.section.space() as usize].entry(owner_name(group.owner, dialect));
+            owner.or_default().push((group, vec![OnceLock::new(); group.entries.len()]));
         }
-        shipped
+        let methods = self_modifying.iter().map(|method| split_name(method));
+        let self_modifying = methods.map(|(owner, name)| (owner_name(owner, dialect), name)).collect();
+        Shipped { dialect, owners, self_modifying, entry_points }
     }
 
-    /// Cuts a file into runs, and notes its entry points and self-modifying methods.
-    fn scan(&mut self, file: &'static str) -> Vec<(&'static str, Run)> {
-        let mut runs: Vec<(&str, Run)> = Vec::new();
-        let (mut section, mut end) = (None, 0);
-        for text in file.split_inclusive('\n') {
-            end += text.len();
-            if let Some(header) = text.strip_prefix('[') {
-                section = Section::named(header.trim_end().trim_end_matches(']'));
-            }
-            // Only `entry_points` has lines of quoted names before the first section.
-            let Some(section) = section else {
-                self.entry_points.extend(key(text));
-                continue;
-            };
-            if section == Section::Methods && text.contains("\"modifies-self\"") {
-                self.self_modifying.extend(
-                    key(text).map(split_name).map(|(owner, name)| (owner_name(owner, self.dialect), name)),
-                );
-            }
-            let start = end - text.len();
-            match runs.last_mut() {
-                Some((owner, run)) if run.range.end == start && continues(owner, text) => run.range.end = end,
-                _ => runs.extend(
-                    key(text).map(|key| (split_name(key).0, Run { file, range: start..end, section })),
-                ),
-            }
-        }
-        runs
-    }
-
-    fn lines(&self, space: Space, owner: &str) -> &[Line] {
-        self.owners[space as usize].get(owner).map_or(&[], Owner::lines)
+    fn groups(&self, space: Space, owner: &str) -> &[Parsed] {
+        self.owners[space as usize].get(owner).map_or(&[], Vec::as_slice)
     }
 
     pub fn get(&self, space: Space, owner: &str, name: &str) -> Option<&Entry> {
-        let lines = self.lines(space, owner);
-        let line = &lines[lines.binary_search_by_key(&name, |line| line.name).ok()?];
-        Some(line.entry.get_or_init(|| {
-            Box::new(
-                load::line(self.dialect, line.section, line.text)
-                    .expect("every shipped entry loads, as a test shows"),
+        self.groups(space, owner).iter().find_map(|(group, parsed)| {
+            let at = group.entries.binary_search_by_key(&name, |&(name, _)| name).ok()?;
+            let parse = || load::entry(self.dialect, group.section, group.entries[at].1);
+            Some(
+                &**parsed[at]
+                    .get_or_init(|| parse().expect("every shipped entry loads, as a test shows").into()),
             )
-        }))
+        })
     }
 
     pub fn has_module(&self, module: &str) -> bool {
         !module.is_empty() && self.owners[Space::Global as usize].contains_key(module)
     }
 
-    /// The names of an owner's entries, sorted.
+    /// The names of an owner's entries, in no order.
     pub fn names<'a>(&'a self, space: Space, owner: &str) -> impl Iterator<Item = &'static str> + use<'a> {
-        self.lines(space, owner).iter().map(|line| line.name)
+        self.groups(space, owner).iter().flat_map(|(group, _)| group.entries).map(|&(name, _)| name)
     }
 
     /// The names in a module, in no order. The empty module holds the built-ins and the modules.
@@ -200,6 +103,6 @@ impl Shipped {
 
     #[cfg(test)]
     pub fn len(&self) -> usize {
-        self.owners.iter().flat_map(|owners| owners.values()).map(|owner| owner.lines().len()).sum()
+        self.owners.iter().flat_map(|owners| owners.values()).flatten().map(|(_, parsed)| parsed.len()).sum()
     }
 }

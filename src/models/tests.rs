@@ -57,7 +57,7 @@ fn the_index_gives_what_the_full_loader_gives() {
     for dialect in Dialect::ALL {
         let (index, models) = (shipped::of(dialect), Models::new(dialect));
         let (mut entries, mut entry_points, mut self_modifying) = (FxHashSet::default(), Vec::new(), 0);
-        for (name, text) in shipped::files(dialect) {
+        for (name, text) in &shipped_files(dialect) {
             assert_eq!(errors(text), [""; 0], "{name}");
             let file = load::file(FileId(0), text, &[dialect]).unwrap();
             entry_points.extend(file.entry_points);
@@ -77,15 +77,12 @@ fn the_index_gives_what_the_full_loader_gives() {
     }
 }
 
-#[test]
-fn every_file_in_the_directory_is_shipped() {
-    for dialect in Dialect::ALL {
-        let directory = format!("{}/rules/models/{}", env!("CARGO_MANIFEST_DIR"), dialect.name());
-        for entry in std::fs::read_dir(directory).unwrap() {
-            let name = entry.unwrap().file_name();
-            assert!(shipped::files(dialect).iter().any(|(shipped, _)| name == *shipped), "{name:?}");
-        }
-    }
+/// The name and text of each file of a language's shipped models.
+fn shipped_files(dialect: Dialect) -> Vec<(String, String)> {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("rules/models").join(dialect.name());
+    let mut paths: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    paths.iter().map(|path| (path.display().to_string(), std::fs::read_to_string(path).unwrap())).collect()
 }
 
 /// A pure call's result must not depend on an object that can change between two calls.
@@ -94,7 +91,7 @@ fn no_shipped_pure_function_takes_a_container() {
     let is_container =
         |ty: &Type| matches!(ty, Type::Bytes | Type::List(_) | Type::Map(..) | Type::OrderedMap | Type::Any);
     let mut found = Vec::new();
-    for (_, text) in shipped::files(Dialect::Yak) {
+    for (_, text) in &shipped_files(Dialect::Yak) {
         for definition in load::file(FileId(0), text, &[Dialect::Yak]).unwrap().definitions {
             if let Entry::Function(model) = definition.entry
                 && model.effect == Effect::Pure

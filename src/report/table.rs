@@ -21,7 +21,7 @@ const SOURCE_WIDTH: usize = 48;
 /// Characters of a node's source text that JSON holds. A function's text is its whole body.
 const JSON_SOURCE_WIDTH: usize = 200;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Format {
     /// Aligned columns; a node is its position and source text
     #[default]

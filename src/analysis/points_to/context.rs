@@ -74,7 +74,7 @@ impl<'a, 'm> Context<'a, 'm> {
         implicit_parameters: &'a IndexVec<FunctionId, ImplicitParameters>,
         implicit: &'a ImplicitCallees,
     ) -> Context<'a, 'm> {
-        let unassigned = Kinds::of_constant(&program.unassigned);
+        let unassigned = Kinds::of_constant(&program.semantics.unassigned);
         let [prototype_key, constructor_key, length_key, inherited_key] =
             WELL_KNOWN.map(|name| Key::Name(program.names.get(name).expect("the keys have been made")));
         Context {

@@ -4,54 +4,14 @@
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use crate::analysis::key::{Key, Keys, key_at, key_of, property_key};
 use crate::analysis::ssa::cells::Cells;
-use crate::ir::{Access, Coercing, Constant, Definition, FunctionId, Op, Program, ValueId, VariableId};
+use crate::ir::{
+    Access, Coercing, Constant, Definition, FunctionId, Installer, Op, Program, ValueId, VariableId,
+};
 use crate::source::Symbol;
-
-/// Methods that the language calls by itself.
-const CONVERSIONS: [&str; 6] = ["valueOf", "toString", "toJSON", "then", "@@toPrimitive", "@@hasInstance"];
-
-/// The symbols under which an object that stands for a pattern does the work of a string's method.
-const MATCHERS: [&str; 5] = ["match", "matchAll", "replace", "search", "split"];
-
-/// The key that every object has an accessor for.
-const PROTO: &str = "__proto__";
-
-/// Names through which a program gets hold of a conversion's symbol, to use it as a computed key.
-const SYMBOLS: [&str; 6] = [
-    "toPrimitive",
-    "Symbol.toPrimitive",
-    "hasInstance",
-    "Symbol.hasInstance",
-    "util.inspect.custom",
-    "nodejs.util.inspect.custom",
-];
-
-/// How a function that installs accessors is told their keys.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Installer {
-    /// By the argument at this index.
-    Keyed(usize),
-    Unkeyed,
-    /// By a second argument, which few calls have.
-    Create,
-}
-
-const INSTALLERS: [(&str, Installer); 11] = [
-    ("defineProperty", Installer::Keyed(1)),
-    ("Object.defineProperty", Installer::Keyed(1)),
-    ("Reflect.defineProperty", Installer::Keyed(1)),
-    ("__defineGetter__", Installer::Keyed(0)),
-    ("__defineSetter__", Installer::Keyed(0)),
-    ("defineProperties", Installer::Unkeyed),
-    ("Object.defineProperties", Installer::Unkeyed),
-    ("Proxy", Installer::Unkeyed),
-    ("revocable", Installer::Unkeyed),
-    ("Proxy.revocable", Installer::Unkeyed),
-    ("Object.create", Installer::Create),
-];
 
 #[derive(Default)]
 pub(in crate::analysis) struct ImplicitCallees {
@@ -68,23 +28,29 @@ pub(in crate::analysis) struct ImplicitCallees {
 
 impl ImplicitCallees {
     pub fn new(program: &Program, cells: &Cells, keys: &Keys) -> ImplicitCallees {
+        let semantics = program.semantics;
         let named = |names: &[&str]| -> FxHashSet<Key> {
             names.iter().filter_map(|name| program.names.get(name)).map(Key::Name).collect()
         };
         let (mut implicit, symbols) = (
-            ImplicitCallees { conversions: named(&CONVERSIONS), ..ImplicitCallees::default() },
-            named(&SYMBOLS),
+            ImplicitCallees { conversions: named(semantics.conversions), ..ImplicitCallees::default() },
+            named(semantics.conversion_symbols),
         );
-        for name in MATCHERS {
-            let key = program.names.get(format!("@@{name}"));
+        for (key, symbol) in semantics.matchers {
+            let key = program.names.get(key);
             implicit.conversions.extend(key.map(Key::Name));
-            implicit.has_matchers |= key.is_some() || program.names.contains(format!("Symbol.{name}"));
+            implicit.has_matchers |= key.is_some() || program.names.contains(symbol);
         }
         implicit.has_conversions = implicit.has_matchers;
-        implicit.spelling_proto =
-            program.functions.indices().filter(|&it| spells_proto(program, it)).collect();
-        let known: FxHashMap<Symbol, Installer> =
-            INSTALLERS.iter().filter_map(|&(name, it)| Some((program.names.get(name)?, it))).collect();
+        if let Some(key) = semantics.prototype_key {
+            implicit.spelling_proto =
+                program.functions.indices().filter(|&it| spells(program, it, key.as_bytes())).collect();
+        }
+        let known: FxHashMap<Symbol, Installer> = semantics
+            .installers
+            .iter()
+            .filter_map(|&(name, it)| Some((program.names.get(name)?, it)))
+            .collect();
         let mut installers = Vec::new();
         for (value, instruction) in program.instructions() {
             let operands = &instruction.operands;
@@ -201,9 +167,9 @@ impl ImplicitCallees {
     }
 }
 
-/// Whether the function has a string that holds `__proto__`, or strings that can be joined to it, and does more
+/// Whether the function has a string that holds the key, or strings that can be joined to it, and does more
 /// with them than compare.
-fn spells_proto(program: &Program, function: FunctionId) -> bool {
+fn spells(program: &Program, function: FunctionId, key: &[u8]) -> bool {
     let mut pieces: Vec<&[u8]> = Vec::new();
     for instruction in program.values_of(function).map(|value| &program.values[value]) {
         if matches!(instruction.op, Op::Coercing(op) if op >= Coercing::LooseEqual) {
@@ -211,22 +177,21 @@ fn spells_proto(program: &Program, function: FunctionId) -> bool {
         }
         for &operand in &instruction.operands {
             let Some(Constant::String(text)) = program.literal(operand) else { continue };
-            if text.len() >= PROTO.len() && memchr::memmem::find(text, PROTO.as_bytes()).is_some() {
+            if text.len() >= key.len() && memchr::memmem::find(text, key).is_some() {
                 return true;
             }
-            pieces.extend((1..PROTO.len()).contains(&text.len()).then_some(&**text));
+            pieces.extend((1..key.len()).contains(&text.len()).then_some(&**text));
         }
     }
     // A table of letters spells anything.
-    let is_telling =
-        |piece: &&[u8]| piece.len() > 2 && PROTO.as_bytes().windows(piece.len()).any(|it| it == *piece);
-    let mut is_reached = [false; PROTO.len() + 1];
+    let is_telling = |piece: &&[u8]| piece.len() > 2 && key.windows(piece.len()).any(|it| it == *piece);
+    let mut is_reached = SmallVec::<[bool; 16]>::from_elem(false, key.len() + 1);
     is_reached[0] = pieces.iter().any(is_telling);
-    for start in 0..PROTO.len() {
+    for start in 0..key.len() {
         if is_reached[start] {
-            let fitting = pieces.iter().filter(|piece| PROTO.as_bytes()[start..].starts_with(piece));
+            let fitting = pieces.iter().filter(|piece| key[start..].starts_with(piece));
             fitting.for_each(|piece| is_reached[start + piece.len()] = true);
         }
     }
-    is_reached[PROTO.len()]
+    is_reached[key.len()]
 }

@@ -18,21 +18,6 @@ const WITH_METHODS: [(Kinds, Receiver); 6] = [
     (Kinds::CHANNEL, Receiver::Channel),
 ];
 
-/// What every object inherits, whether or not a model says more.
-const INHERITED: [&str; 11] = [
-    "constructor",
-    "hasOwnProperty",
-    "isPrototypeOf",
-    "propertyIsEnumerable",
-    "toLocaleString",
-    "toString",
-    "valueOf",
-    "__defineGetter__",
-    "__defineSetter__",
-    "__lookupGetter__",
-    "__lookupSetter__",
-];
-
 impl Context<'_, '_> {
     pub fn global(&self, name: &str) -> Shape {
         let is_class = |name: &str| matches!(self.models.global(name), Some(Item::Function(_)));
@@ -43,7 +28,7 @@ impl Context<'_, '_> {
             None if name.strip_suffix(".prototype").is_some_and(is_class) => self.prototype(name),
             None => Shape::any(),
         };
-        if self.program.global_object.contains(&name) {
+        if self.program.semantics.global_object.contains(&name) {
             shape.absorb(&self.referents.module(GLOBAL));
         }
         shape.join(Shape::of(Kinds::ANY.when(self.patches.has_path(name))))
@@ -115,8 +100,11 @@ impl Context<'_, '_> {
             || name == "__proto__"
             || self.patches.has(OBJECT_PROTOTYPE, name);
         let of = |receiver: Receiver| self.modelled(receiver, name, called);
-        let inherited =
-            || of(Receiver::Object).or_else(|| INHERITED.contains(&name).then(|| Shape::of(Kinds::FUNCTION)));
+        let inherited = || {
+            of(Receiver::Object).or_else(|| {
+                self.program.semantics.inherited.contains(&name).then(|| Shape::of(Kinds::FUNCTION))
+            })
+        };
         let mut result = Shape::of(Kinds::ANY.when(is_open));
         let mut own = Kinds::empty();
         for &referent in shape.refs() {

@@ -29,9 +29,7 @@ use super::Kinds;
 use super::key::{Key, Keys, key_at};
 use super::sparse::Sparse;
 use super::ssa::cells::Cells;
-use crate::ir::{
-    Access, Definition, FunctionId, Op, Program, Renumbering, Traits, ValueId, VariableId, gather,
-};
+use crate::ir::{Access, Definition, FunctionId, Op, Program, Renumbering, ValueId, VariableId, gather};
 use crate::models::{FunctionModel, Models, Receiver};
 use calls::ImplicitParameters;
 use constraint::{Constraint, Field, Slot};
@@ -102,12 +100,7 @@ impl<'m> PointsTo<'m> {
         keys: &Keys,
         entry_points: &[FunctionId],
     ) -> PointsTo<'m> {
-        let has_properties =
-            program.functions.iter().any(|function| function.traits.contains(Traits::OBJECT))
-                || program
-                    .values
-                    .iter()
-                    .any(|instruction| matches!(instruction.op, Op::Get(access) if access.is_property()));
+        let has_properties = program.semantics.has_properties;
         let referents =
             Referents::new(program.functions.len(), if has_properties { Kinds::OBJECT } else { Kinds::MAP });
         let implicit_parameters =

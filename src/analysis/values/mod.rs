@@ -62,7 +62,7 @@ define_index_type! {
 }
 
 /// How hard to look for equal values.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Numbering {
     /// Classic local value numbering: one hash table for each block
     Local,

@@ -81,7 +81,7 @@ pub(super) fn shape(analysis: &Analysis, value: ValueId, kinds: impl Fn(ValueId)
         Op::Constant(id) => return Shape::Literal(id),
         Op::Copy if !kinds(operands[0]).contains(Kinds::CHAR) => return Shape::Same(operands[0]),
         Op::Copy => apply(Operator::Settle, Reads::Nothing),
-        Op::Declare(_) => Shape::Constant(program.unassigned.clone()),
+        Op::Declare(_) => Shape::Constant(program.semantics.unassigned.clone()),
         Op::Send => Shape::Constant(Constant::Nil),
         Op::Coercing(op) => match analysis.behaviour(value) {
             behaviour if behaviour.is_empty() => apply(Operator::Coercing(op), Reads::Nothing),

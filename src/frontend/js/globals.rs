@@ -13,9 +13,6 @@ use super::outline::Markup;
 use super::scripts::Script;
 use crate::source::normal;
 
-/// The names of the global object.
-pub(super) const GLOBAL_OBJECT: &[&str] = &["globalThis", "global", "window", "self"];
-
 /// One file's.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Globals {

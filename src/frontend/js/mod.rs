@@ -14,6 +14,7 @@ mod outline;
 mod parse;
 mod rewrite;
 mod scripts;
+mod semantics;
 
 pub(crate) use bundler::{Alias, AliasPattern, bundler_settings};
 pub(crate) use dialect::{FLOW, is_declaration_file, is_runtime, is_typescript};

@@ -28,6 +28,13 @@ pub(crate) enum Language {
 }
 
 impl Language {
+    pub const ALL: [Language; 2] = [Language::Yak, Language::JavaScript];
+
+    /// By the name that `file` gives it.
+    pub fn named(name: &str) -> Option<Language> {
+        Language::ALL.into_iter().find(|language| language.name() == name)
+    }
+
     /// The extensions that [`Language::of`] knows, for messages.
     pub(super) const EXTENSIONS: &str =
         ".yak, .js, .mjs, .cjs, .jsx, .ts, .mts, .cts, .tsx, .vue, .svelte or .astro";

@@ -23,7 +23,7 @@ use folders::{Folders, Site};
 pub(crate) use settled::Settled;
 
 /// How checks and queries treat the imports between tests and the rest.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Tests {
     /// Tests are one program with the code that they import
     #[default]

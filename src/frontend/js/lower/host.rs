@@ -11,7 +11,7 @@ use super::module::{Imported, Source};
 use super::scope::Meaning;
 use super::{Key, Lowering};
 use crate::frontend::js::Form;
-use crate::frontend::js::globals::GLOBAL_OBJECT;
+use crate::frontend::js::semantics::ECMASCRIPT;
 use crate::ir::{Access, Builder, Op, Position, ValueId};
 use crate::models::Item;
 use crate::source::Symbol;
@@ -189,7 +189,7 @@ impl<'a> Lowering<'a> {
         let program = &self.builder.program;
         let (base, name) =
             (program.name(host.path), if let Key::Named(name) = key { program.name(name) } else { "" });
-        let is_global = host.is_global && GLOBAL_OBJECT.contains(&base);
+        let is_global = host.is_global && ECMASCRIPT.global_object.contains(&base);
         self.shared.hosts.assigned.insert(if is_global { name.to_owned() } else { format!("{base}.{name}") });
     }
 

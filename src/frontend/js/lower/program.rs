@@ -10,8 +10,8 @@ use super::forwarders::Forwarders;
 use super::host::Hosts;
 use super::mocks::{Stems, imported_files};
 use crate::frontend::js::Module;
-use crate::frontend::js::globals::GLOBAL_OBJECT;
 use crate::frontend::js::parse::errors;
+use crate::frontend::js::semantics::ECMASCRIPT;
 use crate::frontend::{Built, Status};
 use crate::graph::Graph;
 use crate::ir::{
@@ -51,11 +51,7 @@ pub(super) struct Shared {
 
 /// Lowers files that import one another. One that cannot be used exports unknown values.
 pub(crate) fn build(mut modules: Vec<Module>, models: &Models) -> Built {
-    let mut builder = Builder::new(Program {
-        unassigned: Constant::Undefined,
-        global_object: GLOBAL_OBJECT,
-        ..Program::default()
-    });
+    let mut builder = Builder::new(Program { semantics: &ECMASCRIPT, ..Program::default() });
     let name = builder.program.names.get_or_intern_static("program");
     builder.function(name, None, Span::default());
     let files = (0..modules.len() as u32).map(FileId);

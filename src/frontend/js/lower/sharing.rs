@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 
 use super::Lowering;
 use crate::frontend::js::Form;
-use crate::frontend::js::globals::GLOBAL_OBJECT;
+use crate::frontend::js::semantics::ECMASCRIPT;
 
 /// Names that only a CommonJS module has.
 const COMMONJS: [&str; 4] = ["module", "exports", "__dirname", "__filename"];
@@ -72,7 +72,8 @@ impl<'a> Lowering<'a> {
             || module.outline.requests.iter().any(|it| it.form == Form::Require)
             || undeclared().any(|name| COMMONJS.contains(&name));
         let is_foreign = |name: &str| {
-            GLOBAL_OBJECT.contains(&name) || (name != "arguments" && self.models.global(name).is_none())
+            ECMASCRIPT.global_object.contains(&name)
+                || (name != "arguments" && self.models.global(name).is_none())
         };
         let is_for_others = |symbol: SymbolId| {
             scoping.symbol_flags(symbol).intersects(STEADY) && scoping.symbol_is_unused(symbol)
