@@ -33,7 +33,7 @@ pub(crate) struct Shared {
     /// Read settings from this file [default: the nearest ssalog.toml]
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
-    /// Analyse this many programs at once [default: one for each core]
+    /// Use this many threads [default: one for each core]
     #[arg(long, short, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
     pub jobs: Option<usize>,
     /// Exit with 2 if a file is unreadable, has a syntax error or is over a limit

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::checks::{Checks, Hit};
+use super::checking::Hit;
+use super::checks::Checks;
 use super::comments::{Verb, directives};
 use super::inspection::Inspection;
 use super::trail::Waypoint;

@@ -4,6 +4,7 @@
 //! Invariant: its results are the same for any thread count and any order of paths.
 
 mod apart;
+mod checking;
 mod checks;
 mod comments;
 pub(crate) mod database;

@@ -193,7 +193,7 @@ impl ProgramFacts {
     /// The default of `--max-access-paths`.
     pub const MAX_PATHS: usize = 4_000;
 
-    /// Where `--max-access-paths` first stopped any data since the last call. The next question gets the whole
+    /// Where `--max-access-paths` first stopped any data since this thread's last call. The next question gets the whole
     /// budget again, so that what one rule finds does not depend on the others.
     pub fn renew_paths(&self) -> Option<Span> {
         self.built_index::<Index>(&FLOW_STEP)?;

@@ -2,9 +2,10 @@
 //!
 //! A block's instructions are consecutive, so an instruction is a program point.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::cell::{RefCell, RefMut};
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use thread_local::ThreadLocal;
 
 use super::access_path as path;
 use super::edge::{Edge, Mode};
@@ -42,7 +43,8 @@ pub(crate) struct Index {
     tests: FxHashMap<ValueId, Vec<(Test, String)>>,
     parents: FxHashMap<FunctionId, FunctionId>,
     scalars: FxHashSet<ValueId>,
-    memory: Mutex<Memory>,
+    /// Checks run side by side, each on one thread.
+    memory: ThreadLocal<RefCell<Memory>>,
 }
 
 /// What earlier questions have found.
@@ -98,7 +100,7 @@ impl Index {
             predecessors: Lists::group(count, successors.iter().map(|&(last, first)| (first.raw(), last))),
             overwrites: FxHashMap::default(),
             tests: FxHashMap::default(),
-            memory: Mutex::default(),
+            memory: ThreadLocal::new(),
             parents,
             scalars: scalars.into_iter().collect(),
         };
@@ -141,8 +143,8 @@ impl<'a> Graph<'a> {
         self.index.blocks.get(*self.index.homes.get(value.index())? as usize).copied()
     }
 
-    fn memory(self) -> MutexGuard<'a, Memory> {
-        self.index.memory.lock().unwrap_or_else(PoisonError::into_inner)
+    fn memory(self) -> RefMut<'a, Memory> {
+        self.index.memory.get_or_default().borrow_mut()
     }
 
     pub fn block_start(self, value: ValueId) -> Option<ValueId> {

@@ -1,0 +1,250 @@
+//! Runs the checks on one program, on every thread that is free.
+//!
+//! Each thread takes the next check, and keeps one evaluation, so what several of its checks need is computed once.
+//! Each check has a budget of its own. Invariant: the result is that of one thread.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+
+use super::checks::{Checks, parts_of};
+use super::rules::holds_nodes;
+use super::trail::{Trail, Waypoint};
+use crate::datalog::{Evaluation, Profile, RelationId, Value};
+use crate::facts::{Facts, Standing};
+use crate::report::finding::Rule;
+use crate::source::{Diagnostic, Span};
+use crate::workspace::Language;
+
+/// A tuple of `finding`.
+pub(crate) struct Hit<'a> {
+    pub rule: &'a Rule,
+    pub node: i64,
+    pub message: String,
+    /// How tainted data gets to the node, if that is a sink of the rule. A sink in a file that is not reported on
+    /// has a path for each place at which the data leaves the other files, if it passes any.
+    pub paths: Vec<Vec<Waypoint>>,
+    /// The other places that `related` gives it.
+    pub related: Vec<Waypoint>,
+}
+
+/// A budget that a rule met.
+#[derive(Clone)]
+pub(crate) struct Overrun {
+    /// It points into the rules.
+    pub diagnostic: Diagnostic,
+    /// What the rule was working on in the program, if that was any node.
+    pub place: Option<Span>,
+}
+
+/// What the checks make of one program. The diagnostics point into the rules.
+#[derive(Default)]
+pub(crate) struct Checked<'a> {
+    pub hits: Vec<Hit<'a>>,
+    /// Rules that met a budget, so that their findings are missing.
+    pub overruns: Vec<(&'a Rule, Overrun)>,
+    /// Rules whose taint tracking met `--max-access-paths`, so that some findings may be missing, and where.
+    pub truncated: Vec<(&'a Rule, Span)>,
+    /// Ids that `finding` computed and that no `rule` declares.
+    pub undeclared: Vec<String>,
+    pub warnings: Vec<Diagnostic>,
+    pub profile: Profile,
+    met_budget: bool,
+}
+
+impl<'a> Checked<'a> {
+    fn add(mut self, later: Checked<'a>) -> Checked<'a> {
+        self.hits.extend(later.hits);
+        self.overruns.extend(later.overruns);
+        self.truncated.extend(later.truncated);
+        self.undeclared.extend(later.undeclared);
+        self.warnings.extend(later.warnings);
+        self.profile.merge(later.profile);
+        self.met_budget |= later.met_budget;
+        self
+    }
+}
+
+/// A part of `finding` to compute.
+struct Question<'a> {
+    part: RelationId,
+    /// Those whose findings it may hold, and those that are cut short if it is.
+    rules: Vec<&'a Rule>,
+    blamed: Vec<&'a Rule>,
+}
+
+impl Checks {
+    /// `path` is that of the program's first file.
+    pub fn run(&self, facts: &Facts, path: &str, language: Option<Language>) -> Checked<'_> {
+        let questions = self.questions(path, language);
+        let threads = rayon::current_thread_index().map_or(1, |_| rayon::current_num_threads());
+        let mut checked = self.answer(facts, language, &questions, threads);
+        // A check pays for the shared relations that its thread has not computed yet, and so least on one thread.
+        if checked.met_budget && threads > 1 {
+            checked = self.answer(facts, language, &questions, 1);
+        }
+        checked.overruns.iter().for_each(|(rule, _)| self.runaways.record(&rule.id, path));
+        checked.warnings.sort_by(|a, b| (a.span, &a.message).cmp(&(b.span, &b.message)));
+        checked
+    }
+
+    fn questions(&self, path: &str, language: Option<Language>) -> Vec<Question<'_>> {
+        let rules = self.running(language);
+        let own_part = |rule: &Rule| self.findings.by_key.get(&rule.id).copied();
+        let is_live = |rule: &&Rule| !self.runaways.is_given_up(&rule.id, path);
+        let own = |rule| Some(Question { part: own_part(rule)?, rules: vec![rule], blamed: vec![rule] });
+        let mut questions: Vec<_> = rules.iter().copied().filter(is_live).filter_map(own).collect();
+        // The ids that this part computes are most likely those that no head spells out.
+        let all_spelt = rules.iter().all(|rule| own_part(rule).is_some());
+        let blamed: Vec<_> =
+            rules.iter().copied().filter(|rule| all_spelt || own_part(rule).is_none()).collect();
+        let computed = self.findings.computed.filter(|_| blamed.iter().any(is_live));
+        questions.extend(computed.map(|part| Question { part, rules, blamed }));
+        questions
+    }
+
+    fn answer<'a>(
+        &'a self,
+        facts: &Facts,
+        language: Option<Language>,
+        questions: &[Question<'a>],
+        threads: usize,
+    ) -> Checked<'a> {
+        let next = AtomicUsize::new(0);
+        let work = |_| {
+            let (mut run, mut answers) = (None, Vec::new());
+            for at in std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
+                .take_while(|&at| at < questions.len())
+            {
+                let run = run.get_or_insert_with(|| Run {
+                    checks: self,
+                    language,
+                    facts,
+                    evaluation: self.evaluation(facts, language),
+                    checked: Checked::default(),
+                });
+                run.answer(&questions[at]);
+                answers.push((at, std::mem::take(&mut run.checked)));
+            }
+            if let Some(mut run) = run {
+                run.keep_remarks();
+                answers.push((questions.len(), run.checked));
+            }
+            answers
+        };
+        let mut answers = match threads {
+            1 => work(0),
+            _ => (0..threads).into_par_iter().with_max_len(1).flat_map_iter(work).collect(),
+        };
+        answers.sort_by_key(|&(at, _)| at);
+        answers.into_iter().map(|(_, answer)| answer).fold(Checked::default(), Checked::add)
+    }
+}
+
+/// One thread's evaluation of the checks on one program.
+struct Run<'a, 'f> {
+    checks: &'a Checks,
+    language: Option<Language>,
+    facts: &'f Facts,
+    evaluation: Evaluation<'f>,
+    checked: Checked<'a>,
+}
+
+impl<'a: 'f, 'f> Run<'a, 'f> {
+    fn answer(&mut self, question: &Question<'a>) {
+        if let Err(overrun) = self.report(question.part, &question.rules) {
+            self.checked.met_budget = true;
+            self.checked.overruns.extend(question.blamed.iter().map(|&rule| (rule, overrun.clone())));
+        }
+        if let Some(span) = self.facts.programs().filter_map(|program| program.renew_paths()).min() {
+            self.checked.truncated.extend(question.blamed.iter().map(|&rule| (rule, span)));
+        }
+    }
+
+    /// Computes a relation with a whole budget.
+    fn rows(&mut self, relation: RelationId) -> Result<Vec<Vec<Value>>, Diagnostic> {
+        if !self.evaluation.renew_budget() {
+            self.keep_remarks();
+            self.evaluation = self.checks.evaluation(self.facts, self.language);
+        }
+        self.evaluation.rows(relation)
+    }
+
+    /// The code that the evaluation was at when it met a budget.
+    fn stop(&self) -> Option<Span> {
+        let places =
+            self.evaluation.stopped_at(holds_nodes).into_iter().filter_map(|node| self.facts.place(node));
+        places.map(|place| place.span).find(|span| span.start < span.end)
+    }
+
+    fn keep_remarks(&mut self) {
+        self.checked.warnings.extend_from_slice(self.evaluation.warnings());
+        self.checked.profile.merge(self.evaluation.profile());
+    }
+
+    /// Adds the findings that a part of `finding` has for these rules.
+    fn report(&mut self, part: RelationId, rules: &[&'a Rule]) -> Result<(), Overrun> {
+        let mut hits = Vec::new();
+        for row in self.rows(part).map_err(|diagnostic| Overrun { diagnostic, place: self.stop() })? {
+            let Ok([Value::Symbol(id), Value::Number(node), Value::Symbol(message)]) =
+                <[Value; 3]>::try_from(row)
+            else {
+                unreachable!("`finding` has an id, a node and a message");
+            };
+            match rules.iter().find(|rule| rule.id == id) {
+                Some(rule) => hits.push(Hit { rule, node, message, paths: Vec::new(), related: Vec::new() }),
+                None if self.checks.declared.iter().any(|rule| rule.id == id) => {}
+                None => self.checked.undeclared.push(id),
+            }
+        }
+        // The rows are sorted, so each rule's are together, in the order of their nodes.
+        for hits in hits.chunk_by_mut(|a, b| a.rule.id == b.rule.id) {
+            if let Err(overrun) = self.relate(hits).and_then(|()| self.trace(part, hits)) {
+                let message = format!("findings are shown without their other places: {}", overrun.message);
+                self.checked.warnings.push(Diagnostic::warning(overrun.span, message));
+                self.checked.met_budget = true;
+            }
+        }
+        self.checked.hits.extend(hits);
+        Ok(())
+    }
+
+    fn relate(&mut self, hits: &mut [Hit<'a>]) -> Result<(), Diagnostic> {
+        let rule = hits[0].rule;
+        for part in parts_of(&self.checks.related, rule) {
+            for row in self.rows(part)? {
+                let [Value::Symbol(id), Value::Number(node), Value::Number(other), Value::Symbol(note)] =
+                    &row[..]
+                else {
+                    unreachable!("`related` has an id, two nodes and a message");
+                };
+                let first = hits.partition_point(|hit| hit.node < *node);
+                for hit in hits[first..].iter_mut().take_while(|hit| hit.node == *node && *id == rule.id) {
+                    hit.related.push(Waypoint { node: *other, note: note.clone() });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn trace(&mut self, part: RelationId, hits: &mut [Hit<'a>]) -> Result<(), Diagnostic> {
+        let (checks, facts) = (self.checks, self.facts);
+        let standings: Vec<Standing> = facts.programs().flat_map(|program| program.standings()).collect();
+        let is_reported = |node: i64| {
+            facts.place(node).is_none_or(|place| checks.reports_on(standings[place.span.file.0 as usize]))
+        };
+        for relation in Trail::relations(&self.checks.compiled.program, part) {
+            let rows = self.rows(relation)?;
+            let trail = Trail::new(&rows);
+            for hit in hits.iter_mut().filter(|hit| hit.paths.is_empty()) {
+                if !is_reported(hit.node) {
+                    hit.paths = trail.exits(hit.node, is_reported);
+                }
+                if hit.paths.is_empty() {
+                    hit.paths.extend(Some(trail.to(hit.node)).filter(|path| !path.is_empty()));
+                }
+            }
+        }
+        Ok(())
+    }
+}
