@@ -66,6 +66,7 @@ switch (i) { case 4: log(old, picked, sized, true) }
 for (const item of [1, 2]) log(item, \`\${i * 2}\`, none?.size);
 log(function () { return this; }, class { m() {} });
 for (let n = 0; n < 2; n++) log(n);
+export {};
 `;
 
 test('an expression has its own value, and not that of a step which shares its text', async (t) => {

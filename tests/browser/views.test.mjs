@@ -97,13 +97,15 @@ test('a long list of findings is turned in pages', async (t) => {
   assert.deepEqual([await it.lines('.current'), await it.page.locator('.finding').count()], [[201], 30]);
 });
 
+const POINTER = `version https://git-lfs.github.com/spec/v1\noid sha256:${'0'.repeat(64)}\nsize 12\n`;
+
 test('a file that cannot be analysed shows its text and why', async (t) => {
   const it = await visit(
     t,
-    { 'bad.yak': 'x = 1\ny = )\n', 'binary.yak': Buffer.from([0xff, 0x41]), 'empty.js': '', ...TOOLS },
+    { 'bad.yak': 'x = 1\ny = )\n', 'large.yak': POINTER, 'empty.js': '', ...TOOLS },
     { flags: ['--select', 'command-injection'] },
   );
-  for (const file of ['binary.yak', 'empty.js', 'bad.yak']) {
+  for (const file of ['large.yak', 'empty.js', 'bad.yak']) {
     await it.page.selectOption('#file', file);
     await it.page.focus('#listing');
     await it.press('ArrowDown', 'ArrowRight', '2', '3', 'e', 's', '0', '1');
@@ -113,5 +115,5 @@ test('a file that cannot be analysed shows its text and why', async (t) => {
   await it.press('n');
   assert.deepEqual([await it.text('.finding.open b'), await it.lines('.current')], ['syntax-error', [2]]);
   await it.press('n');
-  assert.match(await it.text('.finding.open'), /unreadable.*not UTF-8/);
+  assert.match(await it.text('.finding.open'), /unreadable.*Git LFS/);
 });
