@@ -9,5 +9,6 @@ exports.changed = (box, update) => {
   return box.value !== before; // ok
 };
 exports.isNaN = (x) => x !== x; // ok
+exports.holdsNaN = (box) => box.value !== box.value; // ok
 exports.isNumber = (x) => x === x; // ok
 exports.two = (next) => next() === next(); // ok

@@ -171,7 +171,8 @@ pub(super) fn survey(file: &Input, resolvers: &Resolvers<'_>, settings: &Setting
     let started = Instant::now();
     let text = read(file, settings).map_err(|error| error.to_string())?;
     let attempt = AssertUnwindSafe(|| {
-        let (path, outline) = (file.path.clone(), js::outline(&file.path, &text, settings.limits));
+        let (path, outline) =
+            (file.path.clone(), js::outline(&file.path, &text, settings.limits, resolvers.uses_flow(file)));
         let (wanted, is_entry) = (resolvers.resolve_all(file, &outline.requests), resolvers.is_entry(file));
         let module = Module {
             path,

@@ -39,6 +39,32 @@ fn assert_links(sandbox: &Sandbox, from: &str, expected: &[(&str, &str)]) {
 }
 
 #[test]
+fn a_path_from_the_folder_of_the_file_is_required_as_a_relative_one() {
+    let sandbox = tree(&["lib/run.js"], &[]);
+    let called = |path: &str| {
+        sandbox.write("app/a.js", format!("const path = require('path')\nrequire({path}).f()"));
+        sandbox.rows(r#"method_name(_c, "f"), calls(_c, _f), location(_f, file, _, _)"#, ".")
+    };
+    let paths = [
+        "__dirname + '/../lib/run'",
+        "`${__dirname}/../lib/run.js`",
+        "path.resolve(__dirname, '../lib/run')",
+        "path.join(__dirname, '..', '/lib', 'run.js')",
+    ];
+    for path in paths {
+        assert_eq!(called(path), ["lib/run.js"], "{path}");
+    }
+    assert_eq!(sandbox.rows(r#"call_to(_c, "path.join"), location(_c, _, line, _)"#, "."), ["2"]);
+    for path in [
+        "__dirname + '../lib/run'",
+        "path.resolve(__dirname, '..', '/lib/run')",
+        "path.join(root, '../lib/run')",
+    ] {
+        assert_eq!(called(path), [""; 0], "{path}");
+    }
+}
+
+#[test]
 fn each_package_manager_lists_its_workspace() {
     for root in [
         ("package.json", r#"{ "workspaces": ["./libs/**", "!libs/**/fixtures/**", "tool/"] }"#),

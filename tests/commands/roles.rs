@@ -71,6 +71,7 @@ fn vendored_code_is_told_from_the_projects_own() {
         ("public/vendor/slider.js", "", "vendored"),
         ("public/js/slider.js", &banner("Slider"), "vendored"),
         ("public/js/slider-3.1.0.js", "", "vendored"),
+        ("public/js/dates.js", "//! dates.js\n//! version : 2.1.0\n//! license : MIT\n", "vendored"),
         ("server/libs/zip/LICENSE", "", ""),
         ("server/libs/zip/lib/a.js", "", "vendored"),
         ("public/js/shop.js", &banner("Shop"), "source"),
@@ -96,6 +97,8 @@ fn generated_code_is_told_from_long_data_and_from_talk_of_generating() {
         ("dist/b.js", FLAW, "generated"),
         ("a.min.js", "", "generated"),
         ("squeezed.js", &minified(), "generated"),
+        ("quoted.js", &format!("r=/\"/;{}", "f=function(a){return g(a)};".repeat(40)), "generated"),
+        ("app.bundle.js", "", "generated"),
         ("mapped.js", "f();\r\n//# sourceMappingURL=mapped.js.map\r\n", "generated"),
         (
             "client.ts",

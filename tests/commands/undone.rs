@@ -167,6 +167,18 @@ fn reports_repeat_what_is_missing_and_what_could_not_be_used() {
 }
 
 #[test]
+fn a_project_with_the_settings_of_flow_needs_no_pragma() {
+    let typed = "exports.f = (req: Object): void => eval(req.query.a);";
+    let sandbox =
+        Sandbox::new(&[("a.js", typed), ("b.js", "let x: ?{| a: 1 |} = null;"), ("c.js", "let x = (;")]);
+    sandbox.run("check .").exits(1).omits("[command-injection]").omits("Flow");
+    sandbox.write(".flowconfig", "");
+    let run = sandbox.run("check .").exits(1).prints("[command-injection]").prints("c.js:1:");
+    let in_flow = run.out.lines().find(|line| line.contains("Flow")).unwrap();
+    assert!(in_flow.contains("b.js") && !in_flow.contains("c.js"), "{in_flow}");
+}
+
+#[test]
 fn files_in_flow_are_named_in_one_message() {
     let flow = "// @flow\nopaque type Id = string;\nconst id = (x: any: Id);\ntype Both = {| a: ?Id |};\n";
     let sandbox = Sandbox::new(&[("a.js", flow), ("b.js", flow), ("c.js", FLAW)]);

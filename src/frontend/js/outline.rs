@@ -1,5 +1,7 @@
 //! What other files need to know of a file: what it asks for, and how it exports.
 
+use std::borrow::Cow;
+
 use oxc::ast::ast::*;
 use oxc::ast_visit::{Visit, walk};
 use oxc::span::GetSpan;
@@ -72,19 +74,25 @@ impl Outline {
     }
 }
 
-/// Parses a file, checks its nesting, and keeps its outline.
-pub(crate) fn outline(path: &str, text: &str, limits: Limits) -> Outline {
-    match BoundedParser::run(text, limits, |parser| read(parser, path, text, limits)) {
+/// Parses a file, checks its nesting, and keeps its outline. In a project that `uses_flow`, a file needs no pragma.
+pub(crate) fn outline(path: &str, text: &str, limits: Limits, uses_flow: bool) -> Outline {
+    match BoundedParser::run(text, limits, |parser| read(parser, path, text, limits, uses_flow)) {
         Ok((outline, stack)) => Outline { stack, ..outline },
         Err(error) => Outline::failed(Status::Limited, vec![error]),
     }
 }
 
-fn read(parser: &BoundedParser, path: &str, text: &str, limits: Limits) -> Result<Outline, Stop> {
+fn read(
+    parser: &BoundedParser,
+    path: &str,
+    text: &str,
+    limits: Limits,
+    uses_flow: bool,
+) -> Result<Outline, Stop> {
     let mut reader = Reader { room: limits.nesting, start: u32::MAX, ..Reader::default() };
     let (mut too_deep, mut has_module_syntax) = (None, false);
     let (is_svelte, mut props) = (Format::of(path) == Some(Format::Svelte), Vec::new());
-    let mut reading = scripts::read(parser, path, text, |script, parsed, is_sound| {
+    let mut reading = scripts::read(parser, path, text, uses_flow, |script, parsed, is_sound| {
         if is_sound {
             let record = &parsed.module_record;
             reader.visit_program(&parsed.program);
@@ -164,11 +172,42 @@ pub(super) fn plain_string<'a>(expression: &Expression<'a>) -> Option<&'a str> {
     }
 }
 
-/// The name and the specifier in `require("specifier")`.
-pub(super) fn as_require<'a>(call: &'a CallExpression<'a>) -> Option<(&'a IdentifierReference<'a>, &'a str)> {
-    match (&call.callee, call.arguments.as_slice()) {
-        (Expression::Identifier(name), [argument]) if name.name == "require" => {
-            Some((name, plain_string(argument.as_expression()?)?))
+/// The name and the specifier in `require("specifier")`. A path that starts at `__dirname` is a relative specifier.
+pub(super) fn as_require<'a>(
+    call: &'a CallExpression<'a>,
+) -> Option<(&'a IdentifierReference<'a>, Cow<'a, str>)> {
+    let (Expression::Identifier(name), [argument]) = (&call.callee, call.arguments.as_slice()) else {
+        return None;
+    };
+    let argument = argument.as_expression().filter(|_| name.name == "require")?;
+    Some((name, plain_string(argument).map(Cow::from).or_else(|| Some(from_own_folder(argument)?.into()))?))
+}
+
+/// `./x` for `__dirname + "/x"`, the same as a template, and `path.join(__dirname, "x")`.
+fn from_own_folder(path: &Expression<'_>) -> Option<String> {
+    let below = |folder: &Expression<'_>, rest: &str| {
+        (folder.is_specific_id("__dirname") && rest.starts_with('/')).then(|| format!(".{rest}"))
+    };
+    match path.get_inner_expression() {
+        Expression::BinaryExpression(sum) if sum.operator == BinaryOperator::Addition => {
+            below(&sum.left, plain_string(&sum.right)?)
+        }
+        Expression::TemplateLiteral(template) => match (&template.quasis[..], &template.expressions[..]) {
+            ([start, rest], [folder]) if start.value.raw.is_empty() => below(folder, &rest.value.cooked?),
+            _ => None,
+        },
+        Expression::CallExpression(call) => {
+            let [folder, parts @ ..] = &call.arguments[..] else { return None };
+            let parts: Vec<&str> =
+                parts.iter().map(|it| plain_string(it.as_expression()?)).collect::<Option<_>>()?;
+            // `resolve` starts again at a part that is absolute.
+            let joins = call.callee.is_specific_member_access("path", "join")
+                || (call.callee.is_specific_member_access("path", "resolve")
+                    && !parts.iter().any(|it| it.starts_with('/')));
+            below(
+                folder.as_expression().filter(|_| joins && !parts.is_empty())?,
+                &format!("/{}", parts.join("/")),
+            )
         }
         _ => None,
     }
@@ -292,8 +331,9 @@ impl<'a> Visit<'a> for Reader {
 
     fn visit_call_expression(&mut self, it: &CallExpression<'a>) {
         if let Some((_, specifier)) = as_require(it) {
-            // Its callee is no loose use of `require`, and its argument is a literal.
-            return self.request(Form::Require, specifier, ImportOrExportKind::Value);
+            // Its callee is no loose use of `require`.
+            self.request(Form::Require, &specifier, ImportOrExportKind::Value);
+            return self.visit_arguments(&it.arguments);
         }
         walk::walk_call_expression(self, it);
     }

@@ -101,6 +101,7 @@ pub(super) fn read(
     parser: &BoundedParser,
     path: &str,
     text: &str,
+    uses_flow: bool,
     mut visit: impl FnMut(&Script, &ParserReturn<'_>, bool),
 ) -> Result<Reading, Stop> {
     let (format, mut reading) = (Format::of(path), Reading::default());
@@ -119,7 +120,7 @@ pub(super) fn read(
             }
             continue;
         }
-        let (script, top_level) = match read_script(parser, text, format, element, &mut visit)? {
+        let (script, top_level) = match read_script(parser, text, format, uses_flow, element, &mut visit)? {
             Ok(read) => read,
             Err(errors) => {
                 reading.errors.extend(errors);
@@ -160,15 +161,16 @@ pub(super) fn read(
     Ok(reading)
 }
 
-/// The ways to read a script, the likeliest first.
+/// The ways to read a script, the likeliest first. `flow` says whether it is known to be in Flow, if it may be.
 fn attempts(
     code: &str,
     format: Option<Format>,
     dialect: SourceType,
-    is_flow: bool,
+    flow: Option<bool>,
 ) -> impl Iterator<Item = (SourceType, bool)> {
     let typed = SourceType::ts().with_module(dialect.is_module());
-    let flow = [typed.with_jsx(true), typed].into_iter().filter(move |_| is_flow);
+    let as_flow =
+        move |is_known| [typed.with_jsx(true), typed].into_iter().filter(move |_| flow == Some(is_known));
     // An `await` at the top level makes a module too.
     let or_module = move |dialect: SourceType| {
         let module = std::iter::once(dialect.with_module(true));
@@ -177,7 +179,12 @@ fn attempts(
     };
     let filled = std::iter::once((dialect, true))
         .filter(move |_| format == Some(Format::Html) && rewrite::has_template_tags(code));
-    flow.chain([dialect]).flat_map(or_module).map(|dialect| (dialect, false)).chain(filled)
+    as_flow(true)
+        .chain([dialect])
+        .chain(as_flow(false))
+        .flat_map(or_module)
+        .map(|dialect| (dialect, false))
+        .chain(filled)
 }
 
 /// A script that parses has its [`TopLevel`] if the file is markup.
@@ -187,6 +194,7 @@ fn read_script(
     parser: &BoundedParser,
     text: &str,
     format: Option<Format>,
+    uses_flow: bool,
     Element { range, dialect, sharing, .. }: Element,
     visit: &mut impl FnMut(&Script, &ParserReturn<'_>, bool),
 ) -> Result<Attempt, Stop> {
@@ -200,12 +208,13 @@ fn read_script(
         }
     };
     let is_flow = dialect.is_javascript() && dialect::has_flow_pragma(code);
+    let flow = (is_flow || (uses_flow && dialect.is_javascript())).then_some(is_flow);
     let mut failure: Option<Vec<Diagnostic>> = None;
-    for (dialect, is_filled) in attempts(code, format, dialect, is_flow) {
+    for (dialect, is_filled) in attempts(code, format, dialect, flow) {
         let allocator = Allocator::default();
         let script = Script { range: range.clone(), dialect, sharing, is_filled };
         let parsed = parser.parse(&allocator, start, script.code(text, &allocator), dialect)?;
-        let is_typed_flow = is_flow && dialect.is_typescript();
+        let is_typed_flow = flow.is_some() && dialect.is_typescript();
         let outcome = if parsed.diagnostics.has_errors() {
             Err(errors_from(start, &parsed.diagnostics, FileId(0), text))
         } else if let Some(span) = is_typed_flow.then(|| dialect::unlike_flow(&parsed.program)).flatten() {
@@ -226,6 +235,13 @@ fn read_script(
             }
             Err(errors) if is_flow => {
                 _ = failure.get_or_insert(vec![Diagnostic::error(errors[0].span, dialect::FLOW)])
+            }
+            // With types it gets further than without, so it has some.
+            Err(errors)
+                if is_typed_flow
+                    && failure.as_ref().is_some_and(|it| it[0].span.start < errors[0].span.start) =>
+            {
+                failure = Some(vec![Diagnostic::error(errors[0].span, dialect::FLOW)]);
             }
             Err(errors) => _ = failure.get_or_insert(errors),
         }
@@ -285,7 +301,7 @@ pub(crate) fn comments(path: &str, text: &str) -> Vec<Range<usize>> {
     let list = |parser: &BoundedParser| {
         // Of the attempts at one script, the last counts.
         let mut scripts = BTreeMap::new();
-        read(parser, path, text, |script, parsed, _| {
+        read(parser, path, text, true, |script, parsed, _| {
             let (start, end) = (script.range.start, script.range.end);
             let spans = parsed.program.comments.iter().map(|comment| comment.span);
             let mut found =

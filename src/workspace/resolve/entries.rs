@@ -36,6 +36,12 @@ impl Resolvers<'_> {
         self.place_of(file).and_then(|file| self.leads_to(&file)).unwrap_or(false)
     }
 
+    /// Whether the file is in a project that has Flow's settings.
+    pub fn uses_flow(&self, file: &Input) -> bool {
+        let folder = self.place_of(file).and_then(|file| Some(self.projects.folders.get(file.parent()?)));
+        folder.is_some_and(|folder| folder.ancestors().any(|it| it.has(super::folders::FLOW_CONFIG)))
+    }
+
     fn leads_to(&self, file: &Path) -> Option<bool> {
         let folder = self.projects.folders.get(file.parent()?);
         let (package, manifest) = folder.ancestors().find_map(|it| Some((it, it.manifest.as_ref()?)))?;

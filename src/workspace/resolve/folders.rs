@@ -15,6 +15,7 @@ use super::outputs::Output;
 use crate::workspace::files::{canonical_name, read_text};
 
 pub(super) const MANIFEST: &str = "package.json";
+pub(super) const FLOW_CONFIG: &str = ".flowconfig";
 pub(super) const LERNA: &str = "lerna.json";
 pub(super) const PNPM_WORKSPACE: &str = "pnpm-workspace.yaml";
 
@@ -37,7 +38,7 @@ impl Manifest {
 pub(super) struct Folder {
     pub path: PathBuf,
     parent: Option<Arc<Folder>>,
-    /// Those of its entries that bear on imports, sorted.
+    /// Those of its entries that bear on how its files are read, sorted.
     pub entries: Vec<String>,
     pub manifest: Option<Manifest>,
     /// The packages of the workspace whose root it is, by name.
@@ -93,7 +94,7 @@ impl Folders {
 
     fn list(&self, path: &Path) -> Folder {
         let matters = |name: &String| {
-            [MANIFEST, LERNA, PNPM_WORKSPACE, "node_modules", ".git"].contains(&name.as_str())
+            [MANIFEST, FLOW_CONFIG, LERNA, PNPM_WORKSPACE, "node_modules", ".git"].contains(&name.as_str())
                 || is_tsconfig(name)
                 || is_bundler_settings(name)
         };

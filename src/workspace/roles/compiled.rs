@@ -64,7 +64,7 @@ fn is_product(package: &Path, file: &Path) -> bool {
 fn has_source_folder(site: &Site<'_>, package: &Path, compiled: &[usize], sites: &[Site<'_>]) -> bool {
     let is_written = |file: &Path| {
         let file = absolute(file);
-        Language::of(&file).is_some()
+        (Language::of(&file).is_some() || file.extension().is_some_and(|it| it == "coffee"))
             && is_product(package, &file)
             && compiled.iter().all(|&at| sites[at].whole != file)
     };

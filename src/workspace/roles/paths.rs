@@ -44,6 +44,7 @@ const OUTPUT: &[&str] = &[
     ".svelte-kit",
     ".astro",
     ".angular",
+    ".c9",
     ".docusaurus",
     ".parcel-cache",
     "lcov-report",
@@ -73,8 +74,10 @@ pub(super) fn signs(site: &Site<'_>, text: &str) -> Signs {
             || is_copied_file(site, text),
         doubtful_folder: site.below_root().filter_map(|folder| library_folder(site, folder)).last(),
         is_generated: is_minified_name(file)
-            || pattern!(r"(?:\.generated\.[cm]?[jt]sx?|_pb\.[jt]s|^\.pnp\.(?:c?js|loader\.mjs))$")
-                .is_match(file)
+            || pattern!(
+                r"(?:\.generated\.[cm]?[jt]sx?|\.bundle\.js|_pb\.[jt]s|^\.pnp\.(?:c?js|loader\.mjs))$"
+            )
+            .is_match(file)
             || site.below_root().any(|folder| is_among(folder, OUTPUT) || is_built(site, folder)),
         testing: testing(site, text),
     }

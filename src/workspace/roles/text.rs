@@ -42,7 +42,7 @@ pub(super) fn has_generated_header(text: &str) -> bool {
 pub(super) fn is_compiled(text: &str) -> bool {
     let last_line = text.trim_end().rsplit('\n').next().unwrap_or_default();
     let loader = pattern!(
-        r"(?m)^(?:/\*{6}/[ \t]*function __webpack_require__\(|var __(?:commonJS|toCommonJS|toESM) = \(|\(function(?: e)?\([a-z,]*\)\{function [rs]\([a-z,]+\)\{.{0,300}MODULE_NOT_FOUND)"
+        r"(?m)^(?:/\*{6}/[ \t]*function __webpack_require__\(|var __(?:commonJS|toCommonJS|toESM) = \(|(?:[!(]function\(.{0,600}return )?\(function(?: e)?\([a-z,]*\)\{function [rs]\([a-z,]+\)\{.{0,300}MODULE_NOT_FOUND)"
     );
     last_line.starts_with("//# sourceMappingURL=") || loader.is_match(text)
 }
@@ -55,8 +55,12 @@ pub(super) fn is_converted_module(text: &str) -> bool {
 
 /// Most of it is in long lines of code. A long string, such as a picture or a query, is no sign.
 pub(super) fn is_minified(text: &str) -> bool {
-    let is_code =
-        |line: &&str| line.len() >= LONG_LINE && punctuation(line) * BYTES_PER_STATEMENT >= line.len();
+    // A quote in a regular expression makes code look like a string, so functions count wherever they are.
+    let is_dense = |line: &str| {
+        punctuation(line) * BYTES_PER_STATEMENT >= line.len()
+            || line.matches("function(").count() * LONG_LINE > line.len()
+    };
+    let is_code = |line: &&str| line.len() >= LONG_LINE && is_dense(line);
     text.lines().filter(is_code).map(str::len).sum::<usize>() * 2 > text.len()
 }
 
@@ -78,7 +82,7 @@ fn punctuation(line: &str) -> usize {
 /// The header of a released library: a comment that minifiers keep, with a version and a licence or copyright.
 pub(super) fn banner(text: &str) -> Option<&str> {
     let header = header(text);
-    let is_kept = ["/*!", "@license", "@preserve"].iter().any(|mark| header.contains(mark));
+    let is_kept = ["/*!", "//!", "@license", "@preserve"].iter().any(|mark| header.contains(mark));
     let is_banner = is_kept
         && pattern!(r"[ v][0-9]+\.[0-9]+\.[0-9]+").is_match(header)
         && pattern!(r"(?i-u)licen[sc]e|copyright|\(c\)").is_match(header);

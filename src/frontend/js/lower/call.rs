@@ -1,5 +1,7 @@
 //! Reading members, calling, and optional chains.
 
+use std::borrow::Cow;
+
 use oxc::ast::ast::*;
 use oxc::span::GetSpan;
 use smallvec::smallvec;
@@ -131,7 +133,10 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn call(&mut self, call: &'a CallExpression<'a>) -> ValueId {
         if let Some(specifier) = self.required(call) {
-            return self.require(specifier, call.span);
+            if let Cow::Owned(_) = specifier {
+                call.arguments.iter().filter_map(Argument::as_expression).for_each(|path| self.discard(path));
+            }
+            return self.require(&specifier, call.span);
         }
         if call.callee.is_super() {
             return self.super_call(call);

@@ -3,6 +3,8 @@
 //! An ES module's exports are the properties of its namespace object. An import reads one at each use, and
 //! an assignment to an exported variable sets it, there and in each module that exports it again.
 
+use std::borrow::Cow;
+
 use oxc::ast::ast::*;
 use oxc::semantic::{SymbolFlags, SymbolId};
 use oxc::span::GetSpan;
@@ -417,7 +419,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// The specifier of a call of Node's own `require`.
-    pub(super) fn required(&self, call: &'a CallExpression<'a>) -> Option<&'a str> {
+    pub(super) fn required(&self, call: &'a CallExpression<'a>) -> Option<Cow<'a, str>> {
         let (callee, specifier) = as_require(call)?;
         let name = self.name(callee);
         (self.is_global(name) || (name.symbol.is_some() && name.symbol == self.links.require))
