@@ -151,8 +151,8 @@ impl Session {
         })?;
         found.warnings.iter().for_each(console::warn);
         found.unlisted.iter().for_each(|error| console::tell(&console::error_line(error)));
-        let programs = if paths.is_empty() { usize::MAX } else { found.inputs.len() };
-        let workers = Workers::new(shared.jobs, programs, &settings).map_err(fail)?;
+        let files = if paths.is_empty() { usize::MAX } else { found.inputs.len() };
+        let workers = Workers::new(shared.jobs, files, &settings).map_err(fail)?;
         let tally = Mutex::default();
         Ok(Session {
             shared: shared.clone(),

@@ -1,9 +1,8 @@
-//! Runs the checks on one program, on every thread that is free.
+//! Runs the checks on one program.
 //!
-//! Each thread takes the next check, and keeps one evaluation, so what several of its checks need is computed once.
-//! Each check has a budget of its own. Invariant: the result is that of one thread.
-
-use std::sync::atomic::{AtomicUsize, Ordering};
+//! Checks run in *batches*. A batch has one evaluation, so what several of its checks need is computed once, and each
+//! check has a budget of its own. Batches share nothing, and run in parallel. Invariant: the batches depend on the
+//! rules and the program alone, so the result is the same for any number of threads.
 
 use rayon::prelude::*;
 
@@ -11,10 +10,14 @@ use super::checks::{Checks, parts_of};
 use super::rules::holds_nodes;
 use super::trail::{Trail, Waypoint};
 use crate::datalog::{Evaluation, Profile, RelationId, Value};
-use crate::facts::{Facts, Standing};
+use crate::facts::{Facts, ProgramFacts, Standing, index_of};
 use crate::report::finding::Rule;
 use crate::source::{Diagnostic, Span};
 use crate::workspace::Language;
+
+/// In a program of this many nodes, each check that tracks taint is a batch by itself. In a smaller one, that would
+/// cost more in repeated work than it saves.
+const LARGE_PROGRAM: usize = 100_000;
 
 /// A tuple of `finding`.
 pub(crate) struct Hit<'a> {
@@ -49,7 +52,6 @@ pub(crate) struct Checked<'a> {
     pub undeclared: Vec<String>,
     pub warnings: Vec<Diagnostic>,
     pub profile: Profile,
-    met_budget: bool,
 }
 
 impl<'a> Checked<'a> {
@@ -60,7 +62,6 @@ impl<'a> Checked<'a> {
         self.undeclared.extend(later.undeclared);
         self.warnings.extend(later.warnings);
         self.profile.merge(later.profile);
-        self.met_budget |= later.met_budget;
         self
     }
 }
@@ -68,23 +69,33 @@ impl<'a> Checked<'a> {
 /// A part of `finding` to compute.
 struct Question<'a> {
     part: RelationId,
-    /// Those whose findings it may hold, and those that are cut short if it is.
+    /// Those whose findings it may hold.
     rules: Vec<&'a Rule>,
+    /// Those that are cut short if it is.
     blamed: Vec<&'a Rule>,
 }
 
 impl Checks {
     /// `path` is that of the program's first file.
-    pub fn run(&self, facts: &Facts, path: &str, language: Option<Language>) -> Checked<'_> {
+    pub fn run<'a>(&'a self, facts: &Facts, path: &str, language: Option<Language>) -> Checked<'a> {
         let questions = self.questions(path, language);
-        let threads = rayon::current_thread_index().map_or(1, |_| rayon::current_num_threads());
-        let mut checked = self.answer(facts, language, &questions, threads);
-        // A check pays for the shared relations that its thread has not computed yet, and so least on one thread.
-        if checked.met_budget && threads > 1 {
-            checked = self.answer(facts, language, &questions, 1);
-        }
+        let is_large = facts.programs().map(ProgramFacts::nodes).sum::<usize>() >= LARGE_PROGRAM;
+        let flow_step = index_of("flow_step").expect("the schema has `flow_step`");
+        let (apart, together): (Vec<_>, Vec<_>) =
+            questions.iter().partition(|it| is_large && self.reads(it.part, language).contains(&flow_step));
+        let batches: Vec<&[&Question<'_>]> = apart.chunks(1).chain([&together[..]]).collect();
+        let answer = |batch: &[&Question<'a>]| {
+            let evaluation = self.evaluation(facts, language);
+            let mut run = Run { checks: self, language, facts, evaluation, checked: Checked::default() };
+            batch.iter().for_each(|question| run.answer(question));
+            run.keep_remarks();
+            run.checked
+        };
+        let checked = match batches[..] {
+            [only] => answer(only),
+            _ => batches.into_par_iter().with_max_len(1).map(answer).reduce(Checked::default, Checked::add),
+        };
         checked.overruns.iter().for_each(|(rule, _)| self.runaways.record(&rule.id, path));
-        checked.warnings.sort_by(|a, b| (a.span, &a.message).cmp(&(b.span, &b.message)));
         checked
     }
 
@@ -102,46 +113,9 @@ impl Checks {
         questions.extend(computed.map(|part| Question { part, rules, blamed }));
         questions
     }
-
-    fn answer<'a>(
-        &'a self,
-        facts: &Facts,
-        language: Option<Language>,
-        questions: &[Question<'a>],
-        threads: usize,
-    ) -> Checked<'a> {
-        let next = AtomicUsize::new(0);
-        let work = |_| {
-            let (mut run, mut answers) = (None, Vec::new());
-            for at in std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
-                .take_while(|&at| at < questions.len())
-            {
-                let run = run.get_or_insert_with(|| Run {
-                    checks: self,
-                    language,
-                    facts,
-                    evaluation: self.evaluation(facts, language),
-                    checked: Checked::default(),
-                });
-                run.answer(&questions[at]);
-                answers.push((at, std::mem::take(&mut run.checked)));
-            }
-            if let Some(mut run) = run {
-                run.keep_remarks();
-                answers.push((questions.len(), run.checked));
-            }
-            answers
-        };
-        let mut answers = match threads {
-            1 => work(0),
-            _ => (0..threads).into_par_iter().with_max_len(1).flat_map_iter(work).collect(),
-        };
-        answers.sort_by_key(|&(at, _)| at);
-        answers.into_iter().map(|(_, answer)| answer).fold(Checked::default(), Checked::add)
-    }
 }
 
-/// One thread's evaluation of the checks on one program.
+/// One batch at work.
 struct Run<'a, 'f> {
     checks: &'a Checks,
     language: Option<Language>,
@@ -153,7 +127,6 @@ struct Run<'a, 'f> {
 impl<'a: 'f, 'f> Run<'a, 'f> {
     fn answer(&mut self, question: &Question<'a>) {
         if let Err(overrun) = self.report(question.part, &question.rules) {
-            self.checked.met_budget = true;
             self.checked.overruns.extend(question.blamed.iter().map(|&rule| (rule, overrun.clone())));
         }
         if let Some(span) = self.facts.programs().filter_map(|program| program.renew_paths()).min() {
@@ -202,7 +175,6 @@ impl<'a: 'f, 'f> Run<'a, 'f> {
             if let Err(overrun) = self.relate(hits).and_then(|()| self.trace(part, hits)) {
                 let message = format!("findings are shown without their other places: {}", overrun.message);
                 self.checked.warnings.push(Diagnostic::warning(overrun.span, message));
-                self.checked.met_budget = true;
             }
         }
         self.checked.hits.extend(hits);

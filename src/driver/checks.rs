@@ -101,6 +101,11 @@ impl Checks {
         language.map_or_else(find, |language| self.needs[language as usize].get_or_init(find).clone())
     }
 
+    /// The built-in relations that one part of a relation is computed from.
+    pub(super) fn reads(&self, part: RelationId, language: Option<Language>) -> Vec<usize> {
+        Vec::from_iter(self.compiled.program.needs_without(self.excluded(language), [part]))
+    }
+
     /// Runs the rules on no facts at all. One that meets a budget here would meet it in every program.
     pub fn rehearse(&self) -> Result<(), Diagnostic> {
         let mut evaluation = Evaluation::new(&self.compiled.program, &NoFacts, self.budgets);

@@ -12,6 +12,9 @@ use crate::workspace::Found;
 /// The most that `--max-nesting` can be raised to.
 pub(crate) const MAX_NESTING: usize = 20_000;
 
+/// One file may import many, and its program has several batches of checks.
+const THREADS_PER_FILE: usize = 8;
+
 /// A worker's stack is the base, and this much for each level of nesting. Untouched pages cost nothing.
 const STACK_PER_LEVEL: usize = 64 << 10;
 const STACK_BASE: usize = 16 << 20;
@@ -20,11 +23,11 @@ const STACK_BASE: usize = 16 << 20;
 pub(crate) struct Workers(rayon::ThreadPool);
 
 impl Workers {
-    /// Starts `jobs` threads, or one for each core, and no more than there are `programs`.
-    pub fn new(jobs: Option<usize>, programs: usize, settings: &Settings) -> Result<Workers, String> {
+    /// Starts `jobs` threads, or one for each core, and no more than so many `files` can keep busy.
+    pub fn new(jobs: Option<usize>, files: usize, settings: &Settings) -> Result<Workers, String> {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         rayon::ThreadPoolBuilder::new()
-            .num_threads(jobs.unwrap_or_else(cores).min(programs).max(1))
+            .num_threads(jobs.unwrap_or_else(cores).min(files.saturating_mul(THREADS_PER_FILE)).max(1))
             .stack_size(STACK_BASE + STACK_PER_LEVEL * settings.limits.nesting)
             .build()
             .map(Workers)

@@ -161,6 +161,11 @@ impl ProgramFacts {
         self.rows::<(&str, &str)>(&FILE).next().map_or("", |(_, language)| language)
     }
 
+    /// How many functions, blocks, variables and values it has.
+    pub fn nodes(&self) -> usize {
+        self.spans.len()
+    }
+
     pub fn span(&self, node: Node) -> Span {
         self.spans[self.layout.number(node) as usize]
     }

@@ -62,6 +62,16 @@ fn a_path_from_the_folder_of_the_file_is_required_as_a_relative_one() {
     ] {
         assert_eq!(called(path), [""; 0], "{path}");
     }
+    for shadowed in ["__dirname", "path"] {
+        let call = "require(path.join(__dirname, '../lib/run')).f()";
+        sandbox
+            .write("app/a.js", format!("const path = require('path'); exports.g = ({shadowed}) => {call}"));
+        assert_eq!(
+            sandbox.rows(r#"method_name(c, "f"), unknown_callee(c), !calls(c, _)"#, ".").len(),
+            1,
+            "{shadowed}"
+        );
+    }
 }
 
 #[test]

@@ -130,6 +130,29 @@ fn a_folder_that_cannot_be_listed_is_undone_work() {
 }
 
 #[test]
+fn the_checks_on_a_large_program_give_the_same_on_any_number_of_threads() {
+    let sandbox = crowded("b.js");
+    let filler = format!("exports.f = () => [{}];\n", ["1"; 500].join(",")).repeat(220);
+    sandbox.write("c.js", format!("require('./b.js');\n{filler}"));
+    let rules = r#"
+        #include "taint.dl"
+        .init Shared = Taint
+        Shared.source(v) :- parameter_name(_, _, v, "req").
+        Shared.sink(c, v) :- argument(c, _, v).
+        rule("one", "note", "One"). rule("two", "note", "Two").
+        finding("one", c, to_string(autoinc())) :- Shared.flow(_, c).
+        finding("two", c, to_string(autoinc())) :- Shared.flow(_, c)."#;
+    sandbox.write("shared.dl", rules);
+    let check = |jobs| {
+        sandbox.run(&format!("check . --rules shared.dl --max-access-paths 2 --format json --jobs {jobs}"))
+    };
+    let [one, four] = [1, 4].map(|jobs| check(jobs).exits(1));
+    let stopped: Vec<_> = undone(&one.json()).iter().map(|it| it[1].clone()).collect();
+    assert_eq!(stopped, ["one", "two"]);
+    assert_eq!((one.out, one.err), (four.out, four.err));
+}
+
+#[test]
 fn imports_that_do_not_resolve_are_counted_in_one_line() {
     let sandbox = Sandbox::new(&[
         ("a.js", "require('./x'); require('./y'); require('fs');"),

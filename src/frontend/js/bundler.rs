@@ -296,7 +296,7 @@ impl<'a> Evaluator<'a> {
                 Binding::Function(_) => return None,
             },
             Expression::ImportMeta(_) => "import.meta".to_owned(),
-            Expression::CallExpression(call) => as_require(call)?.1.into_owned(),
+            Expression::CallExpression(call) => as_require(call)?.1.to_owned(),
             Expression::StaticMemberExpression(it) => {
                 format!("{}.{}", self.host_name(&it.object)?, it.property.name)
             }

@@ -1,7 +1,5 @@
 //! What other files need to know of a file: what it asks for, and how it exports.
 
-use std::borrow::Cow;
-
 use oxc::ast::ast::*;
 use oxc::ast_visit::{Visit, walk};
 use oxc::span::GetSpan;
@@ -172,44 +170,64 @@ pub(super) fn plain_string<'a>(expression: &Expression<'a>) -> Option<&'a str> {
     }
 }
 
-/// The name and the specifier in `require("specifier")`. A path that starts at `__dirname` is a relative specifier.
-pub(super) fn as_require<'a>(
+/// The name and the specifier in `require("specifier")`.
+pub(super) fn as_require<'a>(call: &'a CallExpression<'a>) -> Option<(&'a IdentifierReference<'a>, &'a str)> {
+    let (name, argument) = required_expression(call)?;
+    Some((name, plain_string(argument)?))
+}
+
+/// The name and the argument in `require(argument)`.
+pub(super) fn required_expression<'a>(
     call: &'a CallExpression<'a>,
-) -> Option<(&'a IdentifierReference<'a>, Cow<'a, str>)> {
+) -> Option<(&'a IdentifierReference<'a>, &'a Expression<'a>)> {
     let (Expression::Identifier(name), [argument]) = (&call.callee, call.arguments.as_slice()) else {
         return None;
     };
-    let argument = argument.as_expression().filter(|_| name.name == "require")?;
-    Some((name, plain_string(argument).map(Cow::from).or_else(|| Some(from_own_folder(argument)?.into()))?))
+    Some((name, argument.as_expression().filter(|_| name.name == "require")?))
 }
 
-/// `./x` for `__dirname + "/x"`, the same as a template, and `path.join(__dirname, "x")`.
-fn from_own_folder(path: &Expression<'_>) -> Option<String> {
-    let below = |folder: &Expression<'_>, rest: &str| {
-        (folder.is_specific_id("__dirname") && rest.starts_with('/')).then(|| format!(".{rest}"))
-    };
-    match path.get_inner_expression() {
-        Expression::BinaryExpression(sum) if sum.operator == BinaryOperator::Addition => {
-            below(&sum.left, plain_string(&sum.right)?)
-        }
-        Expression::TemplateLiteral(template) => match (&template.quasis[..], &template.expressions[..]) {
-            ([start, rest], [folder]) if start.value.raw.is_empty() => below(folder, &rest.value.cooked?),
-            _ => None,
-        },
-        Expression::CallExpression(call) => {
-            let [folder, parts @ ..] = &call.arguments[..] else { return None };
-            let parts: Vec<&str> =
-                parts.iter().map(|it| plain_string(it.as_expression()?)).collect::<Option<_>>()?;
-            // `resolve` starts again at a part that is absolute.
-            let joins = call.callee.is_specific_member_access("path", "join")
-                || (call.callee.is_specific_member_access("path", "resolve")
-                    && !parts.iter().any(|it| it.starts_with('/')));
-            below(
-                folder.as_expression().filter(|_| joins && !parts.is_empty())?,
-                &format!("/{}", parts.join("/")),
-            )
-        }
-        _ => None,
+/// `__dirname + "/x"`, the same as a template, or `path.join(__dirname, "x")`, as it is spelt.
+pub(super) struct OwnPath<'a> {
+    /// `./x`
+    pub specifier: String,
+    pub folder: &'a IdentifierReference<'a>,
+    /// The `path` of `path.join`.
+    pub library: Option<&'a Expression<'a>>,
+}
+
+impl<'a> OwnPath<'a> {
+    pub fn of(path: &'a Expression<'a>) -> Option<OwnPath<'a>> {
+        let (folder, rest, library) = match path.get_inner_expression() {
+            Expression::BinaryExpression(sum) if sum.operator == BinaryOperator::Addition => {
+                (&sum.left, plain_string(&sum.right)?.to_owned(), None)
+            }
+            Expression::TemplateLiteral(template) => {
+                match (&template.quasis[..], &template.expressions[..]) {
+                    ([start, rest], [folder]) if start.value.raw.is_empty() => {
+                        (folder, rest.value.cooked?.to_string(), None)
+                    }
+                    _ => return None,
+                }
+            }
+            Expression::CallExpression(call) => {
+                let (Expression::StaticMemberExpression(callee), [folder, parts @ ..]) =
+                    (&call.callee, &call.arguments[..])
+                else {
+                    return None;
+                };
+                let parts: Vec<&str> =
+                    parts.iter().map(|it| plain_string(it.as_expression()?)).collect::<Option<_>>()?;
+                // `resolve` starts again at a part that is absolute.
+                let joins = callee.property.name == "join"
+                    || (callee.property.name == "resolve" && !parts.iter().any(|it| it.starts_with('/')));
+                let folder = folder.as_expression().filter(|_| joins && !parts.is_empty())?;
+                (folder, format!("/{}", parts.join("/")), Some(&callee.object))
+            }
+            _ => return None,
+        };
+        let folder =
+            folder.get_identifier_reference().filter(|it| it.name == "__dirname" && rest.starts_with('/'))?;
+        Some(OwnPath { specifier: format!(".{rest}"), folder, library })
     }
 }
 
@@ -331,9 +349,12 @@ impl<'a> Visit<'a> for Reader {
 
     fn visit_call_expression(&mut self, it: &CallExpression<'a>) {
         if let Some((_, specifier)) = as_require(it) {
-            // Its callee is no loose use of `require`.
-            self.request(Form::Require, &specifier, ImportOrExportKind::Value);
-            return self.visit_arguments(&it.arguments);
+            // Its callee is no loose use of `require`, and its argument is a literal.
+            return self.request(Form::Require, specifier, ImportOrExportKind::Value);
+        }
+        // Only the lowering knows what its names mean, so it may still load any module.
+        if let Some(path) = required_expression(it).and_then(|(_, argument)| OwnPath::of(argument)) {
+            self.request(Form::Require, &path.specifier, ImportOrExportKind::Value);
         }
         walk::walk_call_expression(self, it);
     }

@@ -161,16 +161,25 @@ pub(super) fn read(
     Ok(reading)
 }
 
-/// The ways to read a script, the likeliest first. `flow` says whether it is known to be in Flow, if it may be.
+/// Whether a script is written in Flow.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum InFlow {
+    No,
+    /// Its project uses Flow.
+    Perhaps,
+    /// It has the pragma.
+    Yes,
+}
+
+/// The ways to read a script, the likeliest first.
 fn attempts(
     code: &str,
     format: Option<Format>,
     dialect: SourceType,
-    flow: Option<bool>,
+    in_flow: InFlow,
 ) -> impl Iterator<Item = (SourceType, bool)> {
     let typed = SourceType::ts().with_module(dialect.is_module());
-    let as_flow =
-        move |is_known| [typed.with_jsx(true), typed].into_iter().filter(move |_| flow == Some(is_known));
+    let as_flow = move |when| [typed.with_jsx(true), typed].into_iter().filter(move |_| in_flow == when);
     // An `await` at the top level makes a module too.
     let or_module = move |dialect: SourceType| {
         let module = std::iter::once(dialect.with_module(true));
@@ -179,9 +188,9 @@ fn attempts(
     };
     let filled = std::iter::once((dialect, true))
         .filter(move |_| format == Some(Format::Html) && rewrite::has_template_tags(code));
-    as_flow(true)
+    as_flow(InFlow::Yes)
         .chain([dialect])
-        .chain(as_flow(false))
+        .chain(as_flow(InFlow::Perhaps))
         .flat_map(or_module)
         .map(|dialect| (dialect, false))
         .chain(filled)
@@ -207,14 +216,17 @@ fn read_script(
             return Ok(Err(vec![Diagnostic::error(Span::new(FileId(0), start, start), message)]));
         }
     };
-    let is_flow = dialect.is_javascript() && dialect::has_flow_pragma(code);
-    let flow = (is_flow || (uses_flow && dialect.is_javascript())).then_some(is_flow);
+    let in_flow = match dialect.is_javascript() {
+        true if dialect::has_flow_pragma(code) => InFlow::Yes,
+        true if uses_flow => InFlow::Perhaps,
+        _ => InFlow::No,
+    };
     let mut failure: Option<Vec<Diagnostic>> = None;
-    for (dialect, is_filled) in attempts(code, format, dialect, flow) {
+    for (dialect, is_filled) in attempts(code, format, dialect, in_flow) {
         let allocator = Allocator::default();
         let script = Script { range: range.clone(), dialect, sharing, is_filled };
         let parsed = parser.parse(&allocator, start, script.code(text, &allocator), dialect)?;
-        let is_typed_flow = flow.is_some() && dialect.is_typescript();
+        let is_typed_flow = in_flow != InFlow::No && dialect.is_typescript();
         let outcome = if parsed.diagnostics.has_errors() {
             Err(errors_from(start, &parsed.diagnostics, FileId(0), text))
         } else if let Some(span) = is_typed_flow.then(|| dialect::unlike_flow(&parsed.program)).flatten() {
@@ -233,7 +245,7 @@ fn read_script(
                     "this script is a template, and is JavaScript only once a server has rendered it";
                 failure = Some(vec![Diagnostic::error(errors[0].span, message)]);
             }
-            Err(errors) if is_flow => {
+            Err(errors) if in_flow == InFlow::Yes => {
                 _ = failure.get_or_insert(vec![Diagnostic::error(errors[0].span, dialect::FLOW)])
             }
             // With types it gets further than without, so it has some.
@@ -299,7 +311,7 @@ pub(crate) fn comments(path: &str, text: &str) -> Vec<Range<usize>> {
         found.map(move |comment| range.start + comment.start()..range.start + comment.end())
     };
     let list = |parser: &BoundedParser| {
-        // Of the attempts at one script, the last counts.
+        // Of the attempts at one script, the last counts. The project is not at hand, so one is made as Flow too.
         let mut scripts = BTreeMap::new();
         read(parser, path, text, true, |script, parsed, _| {
             let (start, end) = (script.range.start, script.range.end);

@@ -1,7 +1,5 @@
 //! Reading members, calling, and optional chains.
 
-use std::borrow::Cow;
-
 use oxc::ast::ast::*;
 use oxc::span::GetSpan;
 use smallvec::smallvec;
@@ -133,10 +131,10 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn call(&mut self, call: &'a CallExpression<'a>) -> ValueId {
         if let Some(specifier) = self.required(call) {
-            if let Cow::Owned(_) = specifier {
-                call.arguments.iter().filter_map(Argument::as_expression).for_each(|path| self.discard(path));
-            }
-            return self.require(&specifier, call.span);
+            return self.require(specifier, call.span);
+        }
+        if let Some(exports) = self.require_own_path(call) {
+            return exports;
         }
         if call.callee.is_super() {
             return self.super_call(call);

@@ -4,8 +4,6 @@
 //! some file plainly assigns are unfolded again at the end, so that data can be followed through them. Points-to finds
 //! the other patches.
 
-use std::borrow::Cow;
-
 use oxc::ast::ast::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -135,7 +133,7 @@ impl<'a> Lowering<'a> {
                 }
             }
             Expression::CallExpression(call) => {
-                let Cow::Borrowed(specifier) = self.required(call)? else { return None };
+                let specifier = self.required(call)?;
                 self.module().target(Form::Require, specifier).is_none().then(|| self.module_host(specifier))
             }
             Expression::StaticMemberExpression(member) if !member.optional => {

@@ -3,8 +3,6 @@
 //! An ES module's exports are the properties of its namespace object. An import reads one at each use, and
 //! an assignment to an exported variable sets it, there and in each module that exports it again.
 
-use std::borrow::Cow;
-
 use oxc::ast::ast::*;
 use oxc::semantic::{SymbolFlags, SymbolId};
 use oxc::span::GetSpan;
@@ -13,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::host::Host;
 use super::scope::{Held, Meaning};
 use super::{Key, Lowering};
-use crate::frontend::js::outline::{as_require, plain_string};
+use crate::frontend::js::outline::{OwnPath, as_require, plain_string, required_expression};
 use crate::frontend::js::{Form, Target};
 use crate::ir::{Constant, Container, Contents, Op, ValueId, VariableId};
 use crate::source::{Diagnostic, Symbol};
@@ -419,11 +417,26 @@ impl<'a> Lowering<'a> {
     }
 
     /// The specifier of a call of Node's own `require`.
-    pub(super) fn required(&self, call: &'a CallExpression<'a>) -> Option<Cow<'a, str>> {
+    pub(super) fn required(&self, call: &'a CallExpression<'a>) -> Option<&'a str> {
         let (callee, specifier) = as_require(call)?;
+        self.is_require(callee).then_some(specifier)
+    }
+
+    fn is_require(&self, callee: &'a IdentifierReference<'a>) -> bool {
         let name = self.name(callee);
-        (self.is_global(name) || (name.symbol.is_some() && name.symbol == self.links.require))
-            .then_some(specifier)
+        self.is_global(name) || (name.symbol.is_some() && name.symbol == self.links.require)
+    }
+
+    /// Lowers a `require` of a path from the file's own folder, if the call is one.
+    pub(super) fn require_own_path(&mut self, call: &'a CallExpression<'a>) -> Option<ValueId> {
+        let (callee, argument) = required_expression(call)?;
+        let path = OwnPath::of(argument)
+            .filter(|it| self.is_require(callee) && self.is_global(self.name(it.folder)))?;
+        if let Some(library) = path.library {
+            self.host_of(library).filter(|&host| self.host_name(host) == "path")?;
+        }
+        self.discard(argument);
+        Some(self.require(&path.specifier, call.span))
     }
 
     pub(super) fn require(&mut self, specifier: &str, span: Span) -> ValueId {
