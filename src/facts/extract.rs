@@ -1,15 +1,16 @@
 //! From an analysis to the tables that a command needs.
 
 use std::cell::{OnceCell, RefCell};
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
-use super::TOPICS;
 use super::positions::FILE;
 use super::program::{Layout, Pool, ProgramFacts};
 use super::roles::Standing;
 use super::row::{Field, IntoRow};
-use super::schema::{Needs, Relation, Type};
+use super::schema::{Needs, Relation, Topic, Type};
+use super::{TOPICS, taint, values};
 use crate::analysis::values::{Explainer, Values};
 use crate::analysis::{Analysis, ControlDependence, Tree};
 use crate::frontend::Status;
@@ -39,6 +40,7 @@ impl ProgramFacts {
             .chain(program.variables.iter().map(|variable| variable.span))
             .chain(program.values.iter().map(|value| value.span));
         let mut facts = ProgramFacts::new(program.sources.clone(), layout, spans.collect());
+        let values = OnceLock::new();
         let extraction = Extraction {
             analysis,
             program,
@@ -47,13 +49,22 @@ impl ProgramFacts {
             pool: RefCell::new(Pool::new()),
             tables: RefCell::new(std::mem::take(&mut facts.tables)),
             control_dependence: OnceCell::new(),
-            values: OnceCell::new(),
+            values: &values,
             explainer: OnceCell::new(),
         };
-        for topic in TOPICS {
-            if topic.relations.iter().any(|relation| relation.is_stored() && needs.has(relation)) {
-                (topic.extract)(&extraction);
-            }
+        let is_wanted = |topic: &Topic| topic.relations.iter().any(|it| it.is_stored() && needs.has(it));
+        let extract =
+            || TOPICS.iter().filter(|topic| is_wanted(topic)).for_each(|topic| (topic.extract)(&extraction));
+        // A thread that is free numbers the values, while this one lists the relations that come before.
+        if rayon::current_thread_index().is_some()
+            && [&values::TOPIC, &taint::TOPIC].into_iter().any(is_wanted)
+        {
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| _ = values.get_or_init(|| Values::new(analysis, analysis.numbering)));
+                extract();
+            });
+        } else {
+            extract();
         }
         (facts.pool, facts.tables) = (extraction.pool.into_inner(), extraction.tables.into_inner());
         facts.explainer = extraction.explainer.into_inner().map(std::sync::Mutex::new);
@@ -90,7 +101,7 @@ pub(super) struct Extraction<'a> {
     pool: RefCell<Pool>,
     tables: RefCell<Vec<Option<Vec<u32>>>>,
     control_dependence: OnceCell<ControlDependence>,
-    values: OnceCell<Values>,
+    values: &'a OnceLock<Values>,
     pub explainer: OnceCell<Explainer>,
 }
 

@@ -68,7 +68,7 @@ impl Callees<'_> {
 }
 
 pub(super) struct PointsTo<'m> {
-    referents: Referents,
+    referents: Referents<referent::Table>,
     libraries: Vec<&'m FunctionModel>,
     pub values: IndexVec<ValueId, Shape>,
     pub cells: IndexVec<VariableId, Shape>,
@@ -150,7 +150,7 @@ impl<'m> PointsTo<'m> {
             uncalled,
             leaks: IndexVec::new(),
             overfull: contents.overfull,
-            referents,
+            referents: referents.fixed(),
         };
         points_to.leaks = points_to.find_leaks(program, &contents.others);
         points_to.keep_calls(program, &calls);

@@ -1,6 +1,7 @@
 //! The things that a value can refer to, numbered as the solver meets them.
 
 use std::cell::RefCell;
+use std::ops::Deref;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -54,7 +55,7 @@ pub(crate) enum Elements {
 }
 
 #[derive(Default)]
-struct Table {
+pub(crate) struct Table {
     all: Vec<(Referent, Kinds)>,
     objects: FxHashMap<Object, Ref>,
     types: FxHashMap<Arc<Type>, Ref>,
@@ -64,11 +65,28 @@ struct Table {
 }
 
 /// The program's functions come first, so that a function's number is its [`Ref`].
-pub(crate) struct Referents {
+pub(crate) struct Referents<T = RefCell<Table>> {
     functions: u32,
     /// The kind of a library module.
     module: Kinds,
-    table: RefCell<Table>,
+    table: T,
+}
+
+/// The table grows while the solver runs. After that it is fixed, so that threads can share it.
+pub(crate) trait Lookup {
+    fn read(&self) -> impl Deref<Target = Table>;
+}
+
+impl Lookup for RefCell<Table> {
+    fn read(&self) -> impl Deref<Target = Table> {
+        self.borrow()
+    }
+}
+
+impl Lookup for Table {
+    fn read(&self) -> impl Deref<Target = Table> {
+        self
+    }
 }
 
 fn number(all: &mut Vec<(Referent, Kinds)>, referent: Referent, kinds: Kinds) -> Ref {
@@ -76,23 +94,17 @@ fn number(all: &mut Vec<(Referent, Kinds)>, referent: Referent, kinds: Kinds) ->
     Ref(all.len() as u32 - 1)
 }
 
-impl Referents {
-    pub fn new(functions: usize, module: Kinds) -> Referents {
-        let all = (0..functions).map(|index| (Referent::Function(FunctionId::new(index)), Kinds::FUNCTION));
-        let table = Table { all: all.collect(), ..Table::default() };
-        Referents { functions: functions as u32, module, table: RefCell::new(table) }
-    }
-
+impl<T: Lookup> Referents<T> {
     pub fn count(&self) -> usize {
-        self.table.borrow().all.len()
+        self.table.read().all.len()
     }
 
     pub fn get(&self, referent: Ref) -> Referent {
-        self.table.borrow().all[referent.0 as usize].0.clone()
+        self.table.read().all[referent.0 as usize].0.clone()
     }
 
     pub fn kinds(&self, referent: Ref) -> Kinds {
-        self.table.borrow().all[referent.0 as usize].1
+        self.table.read().all[referent.0 as usize].1
     }
 
     pub fn as_function(&self, referent: Ref) -> Option<FunctionId> {
@@ -100,14 +112,14 @@ impl Referents {
     }
 
     pub fn as_object(&self, referent: Ref) -> Option<Object> {
-        match self.table.borrow().all[referent.0 as usize].0 {
+        match self.table.read().all[referent.0 as usize].0 {
             Referent::Object(object) => Some(object),
             _ => None,
         }
     }
 
     pub fn as_library(&self, referent: Ref) -> Option<usize> {
-        match self.table.borrow().all[referent.0 as usize].0 {
+        match self.table.read().all[referent.0 as usize].0 {
             Referent::Library(model) => Some(model),
             _ => None,
         }
@@ -125,11 +137,35 @@ impl Referents {
 
     /// The kinds in which the value may be something that unknown code holds too.
     pub fn foreign(&self, shape: &Shape) -> Kinds {
-        let table = self.table.borrow();
+        let table = self.table.read();
         shape.refs().iter().fold(shape.unlisted(), |kinds, referent| match &table.all[referent.0 as usize] {
             (Referent::Typed(_) | Referent::Module(_), more) => kinds | *more,
             _ => kinds,
         })
+    }
+}
+
+impl Referents {
+    pub fn new(functions: usize, module: Kinds) -> Referents {
+        let all = (0..functions).map(|index| (Referent::Function(FunctionId::new(index)), Kinds::FUNCTION));
+        let table = Table { all: all.collect(), ..Table::default() };
+        Referents { functions: functions as u32, module, table: RefCell::new(table) }
+    }
+
+    /// Adds the parts of each type, which naming a type asks for, and then fixes the table.
+    pub fn fixed(self) -> Referents<Table> {
+        for referent in (self.functions..).map(Ref).take_while(|it| (it.0 as usize) < self.count()) {
+            match self.get(referent) {
+                Referent::Results(types) => types.iter().for_each(|part| _ = self.of_type(part)),
+                Referent::Typed(ty) => match &*ty {
+                    Type::Map(key, value) => _ = [key, value].map(|part| self.of_type(part)),
+                    Type::List(part) | Type::Channel(part) => _ = self.of_type(part),
+                    _ => {}
+                },
+                _ => {}
+            }
+        }
+        Referents { functions: self.functions, module: self.module, table: self.table.into_inner() }
     }
 
     pub fn closure(function: FunctionId) -> Shape {
@@ -165,23 +201,33 @@ impl Referents {
 
     /// Any value of the type that the host may supply.
     pub fn of_type(&self, ty: &Type) -> Shape {
-        let kinds = Kinds::of_type(ty);
-        match ty {
-            Type::Union(members) => members.iter().map(|member| self.of_type(member)).collect(),
-            Type::Variable(_) => Shape::any(),
-            // Nothing keeps other values out of an array.
-            Type::Any | Type::Function(_) | Type::Array(_) | Type::Object => Shape::of(kinds),
-            _ if !kinds.intersects(Kinds::REFERENCE) => Shape::of(kinds),
-            _ => {
-                let Table { all, types, .. } = &mut *self.table.borrow_mut();
-                let referent = types.get(ty).copied().unwrap_or_else(|| {
-                    let ty = Arc::new(ty.clone());
-                    let referent = number(all, Referent::Typed(ty.clone()), kinds & Kinds::REFERENCE);
-                    types.insert(ty, referent);
-                    referent
-                });
-                Shape::referring(kinds, referent)
-            }
-        }
+        shape_of(ty, &|ty, kinds| {
+            let Table { all, types, .. } = &mut *self.table.borrow_mut();
+            types.get(ty).copied().unwrap_or_else(|| {
+                let ty = Arc::new(ty.clone());
+                let referent = number(all, Referent::Typed(ty.clone()), kinds & Kinds::REFERENCE);
+                types.insert(ty, referent);
+                referent
+            })
+        })
+    }
+}
+
+impl Referents<Table> {
+    /// Any value of a type that is a part of some referent's.
+    pub fn of_part(&self, ty: &Type) -> Shape {
+        shape_of(ty, &|ty, _| self.table.types[ty])
+    }
+}
+
+fn shape_of(ty: &Type, referent: &dyn Fn(&Type, Kinds) -> Ref) -> Shape {
+    let kinds = Kinds::of_type(ty);
+    match ty {
+        Type::Union(members) => members.iter().map(|member| shape_of(member, referent)).collect(),
+        Type::Variable(_) => Shape::any(),
+        // Nothing keeps other values out of an array.
+        Type::Any | Type::Function(_) | Type::Array(_) | Type::Object => Shape::of(kinds),
+        _ if !kinds.intersects(Kinds::REFERENCE) => Shape::of(kinds),
+        _ => Shape::referring(kinds, referent(ty, kinds)),
     }
 }

@@ -113,12 +113,12 @@ impl PointsTo<'_> {
             (Referent::Typed(ty), entry) => match (&*ty, entry) {
                 (Type::Map(part, _), Field::Keys)
                 | (Type::Map(_, part) | Type::List(part) | Type::Channel(part), _) => {
-                    self.referents.of_type(part)
+                    self.referents.of_part(part)
                 }
                 _ => Shape::any(),
             },
             (Referent::Results(types), Field::At(Key::Index(index))) => {
-                self.referents.of_type(&types[index as usize])
+                self.referents.of_part(&types[index as usize])
             }
             (Referent::Results(_), Field::At(_)) => Shape::default(),
             (_, Field::Keys) => Shape::of(Kinds::STRING),
