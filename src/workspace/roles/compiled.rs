@@ -60,11 +60,12 @@ fn is_product(package: &Path, file: &Path) -> bool {
     !around.is_match(&inside) && !tool.is_match(name(file))
 }
 
-/// Whether the package has sources on the disk, which this run may have been told to leave out.
+/// Whether the package has sources on the disk, which this run may have been told to leave out. Those in a
+/// language that ssalog cannot read do not count, since the compiled code is then all that can be checked.
 fn has_source_folder(site: &Site<'_>, package: &Path, compiled: &[usize], sites: &[Site<'_>]) -> bool {
     let is_written = |file: &Path| {
         let file = absolute(file);
-        (Language::of(&file).is_some() || file.extension().is_some_and(|it| it == "coffee"))
+        Language::of(&file).is_some()
             && is_product(package, &file)
             && compiled.iter().all(|&at| sites[at].whole != file)
     };
