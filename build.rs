@@ -52,10 +52,14 @@ fn digest(state: u32, path: &Path) -> std::io::Result<u32> {
     Ok(bytes.fold(state, |state, byte| (state ^ u32::from(byte)).wrapping_mul(FNV_PRIME)))
 }
 
-/// A slice expression with the name and text of each `.dl` file, in order.
+/// A slice expression with the name and text of each `.dl` file, in order. It holds no absolute path, since another
+/// copy of the source may share the target folder.
 fn table(folder: &Path) -> std::io::Result<String> {
-    let entry =
-        |path: PathBuf| format!("({:?}, include_str!({path:?})),", path.file_name().unwrap_or_default());
+    let name = |path: &Path| path.file_name().unwrap_or_default().display().to_string();
+    let entry = |path: PathBuf| {
+        let inside = format!("/rules/{}/{}", name(folder), name(&path));
+        format!("({:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), {inside:?}))),", name(&path))
+    };
     let paths = if folder.exists() { files(folder, "dl")? } else { Vec::new() };
     Ok(format!("&[{}]", String::from_iter(paths.into_iter().map(entry))))
 }
