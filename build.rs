@@ -9,7 +9,7 @@ use toml::de::{DeTable, DeValue};
 fn main() -> std::io::Result<()> {
     let variable = |name| PathBuf::from(std::env::var_os(name).expect("cargo sets this variable"));
     let rules = variable("CARGO_MANIFEST_DIR").join("rules");
-    println!("cargo::rerun-if-changed={}", if rules.exists() { "rules" } else { "build.rs" });
+    println!("cargo::rerun-if-changed=rules");
     println!("cargo::rerun-if-changed=src");
     let engine = [rules.with_file_name("src"), rules.join("core"), rules.join("models")];
     let engine = engine.iter().try_fold(FNV_OFFSET, |state, folder| digest(state, folder))?;
@@ -60,8 +60,7 @@ fn table(folder: &Path) -> std::io::Result<String> {
         let inside = format!("/rules/{}/{}", name(folder), name(&path));
         format!("({:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), {inside:?}))),", name(&path))
     };
-    let paths = if folder.exists() { files(folder, "dl")? } else { Vec::new() };
-    Ok(format!("&[{}]", String::from_iter(paths.into_iter().map(entry))))
+    Ok(format!("&[{}]", String::from_iter(files(folder, "dl")?.into_iter().map(entry))))
 }
 
 /// The `Embedded` of `src/models/shipped.rs` for one language's folder.

@@ -13,8 +13,8 @@ use oxc_resolver::PathUtil;
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
-use super::outline::as_require;
 use super::scripts::with_tree;
+use super::specifier::as_require;
 use crate::frontend::Limits;
 
 /// The steps that evaluating one entry may take. It bounds the depth of the recursion too.

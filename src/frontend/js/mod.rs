@@ -15,6 +15,7 @@ mod parse;
 mod rewrite;
 mod scripts;
 mod semantics;
+mod specifier;
 
 pub(crate) use bundler::{Alias, AliasPattern, bundler_settings};
 pub(crate) use dialect::{FLOW, is_declaration_file, is_runtime, is_typescript};

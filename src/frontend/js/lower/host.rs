@@ -174,17 +174,7 @@ impl<'a> Lowering<'a> {
 
     /// Notes that a property of `object` is assigned or deleted.
     pub(super) fn note_assigned(&mut self, object: &'a Expression<'a>, key: Key) {
-        // An entry of `Module._cache` is a module.
-        match (object, key) {
-            (Expression::StaticMemberExpression(it), _) if it.property.name == "_cache" => {
-                self.note_replaced_member(&it.object, "_cache")
-            }
-            (_, Key::Named(name)) => {
-                let name = self.builder.program.name(name).to_owned();
-                self.note_replaced_member(object, &name)
-            }
-            _ => {}
-        }
+        self.note_loader_assigned(object, key);
         let Some(host) = self.host_of(object) else { return };
         let program = &self.builder.program;
         let (base, name) =

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::class::Home;
 use super::{Key, Lowering, Values};
-use crate::frontend::js::outline::plain_string;
+use crate::frontend::js::specifier::plain_string;
 use crate::ir::{Coercing, Constant, Container, Contents, Definition, Op, ValueId};
 use crate::source::Symbol;
 

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use oxc::ast::ast::*;
 use rustc_hash::FxHashMap;
 
-use super::Lowering;
-use crate::frontend::js::outline::plain_string;
+use super::{Key, Lowering};
+use crate::frontend::js::specifier::plain_string;
 use crate::frontend::js::{Module, Target};
 use crate::models::{Intrinsic, Item};
 use crate::source::normal;
@@ -70,8 +70,25 @@ impl<'a> Lowering<'a> {
         files.into_iter().for_each(|file| self.replace_module(file));
     }
 
+    /// Notes that a property of `object` is assigned or deleted, if that may be a part of Node's loader.
+    pub(super) fn note_loader_assigned(&mut self, object: &'a Expression<'a>, key: Key) {
+        match (object, key) {
+            // An entry of `Module._cache` is a module.
+            (Expression::StaticMemberExpression(it), _) if it.property.name == "_cache" => {
+                self.note_replaced_member(&it.object, "_cache");
+            }
+            (_, Key::Named(name)) => {
+                let name = self.builder.program.name(name);
+                if let Some(member) = LOADER.into_iter().find(|&member| member == name) {
+                    self.note_replaced_member(object, member);
+                }
+            }
+            _ => {}
+        }
+    }
+
     /// Notes that a member of `object` is replaced, as in `Module._load = fake` or `stub(Module, "_load")`.
-    pub(super) fn note_replaced_member(&mut self, object: &'a Expression<'a>, name: &str) {
+    fn note_replaced_member(&mut self, object: &'a Expression<'a>, name: &str) {
         if !LOADER.contains(&name) {
             return;
         }

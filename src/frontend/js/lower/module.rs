@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::host::Host;
 use super::scope::{Held, Meaning};
 use super::{Key, Lowering};
-use crate::frontend::js::outline::{OwnPath, as_require, plain_string, required_expression};
+use crate::frontend::js::specifier::{OwnPath, as_require, plain_string, required_expression};
 use crate::frontend::js::{Form, Target};
 use crate::ir::{Constant, Container, Contents, Op, ValueId, VariableId};
 use crate::source::{Diagnostic, Symbol};
