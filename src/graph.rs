@@ -21,7 +21,7 @@ impl Id for u32 {
 }
 
 /// A list for each of the keys from 0, all in one allocation.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Lists<T, K = u32> {
     starts: Vec<u32>,
     items: Vec<T>,
@@ -57,6 +57,16 @@ impl<T: Copy, K: Id> Lists<T, K> {
         });
         starts.pop();
         Lists { starts, items, key: PhantomData }
+    }
+
+    /// The lists of the keys 0, 1 and so on.
+    pub fn of_lists<'a>(lists: impl ExactSizeIterator<Item = &'a [T]> + Clone) -> Self
+    where
+        T: 'a,
+    {
+        let mut items = Vec::with_capacity(lists.clone().map(<[T]>::len).sum());
+        let end = |list: &[T]| (items.extend_from_slice(list), items.len() as u32).1;
+        Lists { starts: std::iter::once(0).chain(lists.map(end)).collect(), items, key: PhantomData }
     }
 
     /// The number of lists.

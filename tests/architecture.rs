@@ -85,6 +85,12 @@ fn some_crates_stay_behind_one_module() {
 }
 
 #[test]
+fn no_analysis_asks_for_the_language() {
+    let asks = |(module, _, text): &(String, _, String)| module == "analysis" && text.contains("Language");
+    assert_eq!(Vec::from_iter(product().into_iter().filter(asks).map(|it| it.1)), [Path::new(""); 0]);
+}
+
+#[test]
 fn every_file_opens_with_its_purpose() {
     let all = [("src", "rs"), ("rules", "rs"), ("rules", "dl")].map(|(folder, end)| files(folder, end));
     let bare: Vec<_> =

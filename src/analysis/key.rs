@@ -3,7 +3,7 @@
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
-use super::ssa::cells::Cells;
+use super::cells::Cells;
 use crate::ir::{Access, Constant, ConstantId, Op, Program, ValueId, VariableId};
 use crate::source::Symbol;
 
@@ -20,10 +20,13 @@ pub(crate) enum Key {
 /// Longer strings are text, not names.
 const LONGEST_NAME: usize = 80;
 
-/// Names that the analyses ask about, whether or not the program mentions them.
-pub(super) const WELL_KNOWN: [&str; 4] = ["prototype", "constructor", "length", "__proto__"];
-
 pub(super) struct Keys {
+    /// Those of [`crate::ir::ObjectModel`], whether or not the program mentions them.
+    pub prototype: Key,
+    pub constructor: Key,
+    pub proto: Key,
+    pub length: Key,
+    pub iterator: Key,
     /// The key that each constant spells.
     constants: IndexVec<ConstantId, Key>,
     /// A name for each variable that holds one new symbol throughout a run.
@@ -31,9 +34,12 @@ pub(super) struct Keys {
 }
 
 pub(super) fn keys(program: &mut Program, cells: &Cells) -> Keys {
-    for name in WELL_KNOWN {
-        program.names.get_or_intern_static(name);
-    }
+    let model = &program.semantics.objects;
+    // Without an object model, they are keys that no instruction has.
+    let [prototype, constructor, proto, length, iterator] =
+        [model.prototype, model.constructor, model.proto, model.length, model.iterator].map(|name| {
+            Key::Name(program.names.get_or_intern_static(if name.is_empty() { "@@" } else { name }))
+        });
     let key = |constant: &Constant| match constant {
         &Constant::Int(index) => u32::try_from(index).map_or(Key::Unknown, Key::Index),
         &Constant::Number(bits) if f64::from(f64::from_bits(bits) as u32) == f64::from_bits(bits) => {
@@ -52,7 +58,8 @@ pub(super) fn keys(program: &mut Program, cells: &Cells) -> Keys {
     let holders: Vec<_> =
         program.variables.indices().filter(|&it| holds_symbol(program, cells, it)).collect();
     let name = |holder: VariableId| (holder, Key::Name(program.names.get_or_intern(format!("@@{holder:?}"))));
-    Keys { constants, symbols: holders.into_iter().map(name).collect() }
+    let symbols = holders.into_iter().map(name).collect();
+    Keys { prototype, constructor, proto, length, iterator, constants, symbols }
 }
 
 /// Whether it is the first variable to get the result of a `Symbol()` that runs once. Reads through any other
@@ -60,7 +67,7 @@ pub(super) fn keys(program: &mut Program, cells: &Cells) -> Keys {
 fn holds_symbol(program: &Program, cells: &Cells, variable: VariableId) -> bool {
     let Some(store) = cells.only_store(program, variable) else { return false };
     let made = program.origin(program.values[store].operands[0]);
-    let is_maker = |callee: ValueId| matches!(program.values[callee].op, Op::Global(name) if program.name(name) == "Symbol");
+    let is_maker = |callee: ValueId| matches!(program.values[callee].op, Op::Global(name) if program.name(name) == program.semantics.objects.symbol_maker);
     program.values[made].as_call().is_some_and(|call| call.form.binds_this && is_maker(call.callee))
         && (made.index() + 1..store.index()).all(|between| program.values[between].op == Op::Copy)
         && made < store

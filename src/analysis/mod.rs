@@ -3,11 +3,13 @@
 //! The order is: dominators; locals into SSA; what each value can be and what each call can reach; the
 //! effects of each function; cells into SSA. The rules themselves are in `rules/core/`.
 
+mod cells;
 mod control;
 pub(crate) mod dependence;
 mod effects;
 mod key;
 mod kinds;
+mod local;
 mod members;
 pub(crate) mod optimize;
 mod passing;
@@ -38,6 +40,9 @@ pub(crate) use members::Members;
 pub(crate) use passing::{ArgumentFlow, Passing};
 pub(crate) use points_to::Callees;
 pub(crate) use ssa::unread::Assigned;
+
+/// Fewer functions than this are not worth handing to another thread.
+const FUNCTIONS_PER_TASK: usize = 32;
 
 /// A program in its final SSA form, and what is known of it. `queries.rs` has the questions.
 pub(crate) struct Analysis<'m> {
@@ -77,7 +82,7 @@ pub(crate) fn analyze<'m>(
     let dominators = Tree::dominators(&program);
     done("dominators");
 
-    let mut cells = ssa::cells::Cells::new(&program, &dominators);
+    let mut cells = cells::Cells::new(&program, &dominators);
     let mut ssa = ssa::Construction::new(&program, &dominators);
     ssa.promote_locals(&mut program, &cells);
     done("locals");
@@ -94,11 +99,10 @@ pub(crate) fn analyze<'m>(
     done("effects");
 
     let mut instances = effects::outcomes::Instances::new(&program, &cells);
-    ssa.promote_cells(&mut program, &cells, &points_to, &effects);
+    let over_budget = ssa.promote_cells(&mut program, &cells, &points_to, &effects);
     effects::outcomes::settle(&mut program, &mut points_to, &effects, &instances);
     ssa.prune(&mut program);
     points_to.sharpen_calls(&program);
-    let over_budget = ssa.over_budget;
     let unloaded = ssa.unloaded();
     let renumbering = ssa.finish(&mut program);
     points_to.renumber(&renumbering);

@@ -10,8 +10,7 @@ use super::console::{self, Outcome, Verdict, count, fail};
 use super::session::{Session, Shared, parse_size};
 use crate::audit::{Audit, Budgets, Ending, Kind, Options, Violation, audit};
 use crate::driver::Unit;
-use crate::source::SourceMap;
-use crate::workspace::Language;
+use crate::source::{Language, SourceMap};
 
 /// Runs of each program, unless `--seeds` or `--print` is given.
 const SEEDS: u64 = 4;

@@ -12,8 +12,8 @@ use crate::driver::{Inspection, Inspector, MAX_OVERRUNS, Unit};
 use crate::report::finding::Rule;
 use crate::report::layout;
 use crate::report::page::{Chapter, page};
-use crate::source::printable;
-use crate::workspace::{Language, Staged, display_path, reason};
+use crate::source::{Language, printable};
+use crate::workspace::{Staged, display_path, reason};
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Args {

@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 use super::console::{Failed, fail};
 use super::session::Shared;
 use crate::driver::{Checks, is_rule_file};
-use crate::workspace::{Language, Staged, display_path, reason};
+use crate::source::Language;
+use crate::workspace::{Staged, display_path, reason};
 
 /// How many bytes at the start of a file tell what it is.
 const HEAD: u64 = 4096;

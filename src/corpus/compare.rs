@@ -6,7 +6,7 @@ use std::path::Path;
 use super::baseline::{Baseline, FOLDED, FileRecord, Recorded, Status, Tally};
 use super::matching::pair;
 use super::provenance::changed;
-use crate::workspace::Language;
+use crate::source::Language;
 
 /// Something that is not as it was, and that a file's results depend on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -40,10 +40,11 @@ pub(super) fn group(index: usize, source: &Source, surveys: Vec<Survey>, roles: 
     let paths = Vec::from_iter(source.files.keys());
     let targets = |survey: &Survey| {
         let found = survey.ties.imports.iter().filter_map(|(_, path)| path.as_ref());
-        found.filter_map(|path| paths.binary_search(&path).ok()).map(Ok).collect()
+        found.filter_map(|path| paths.binary_search(&path).ok()).collect()
     };
-    let edges: Vec<Vec<Result<usize, String>>> = surveys.iter().map(targets).collect();
-    let (leaders, roles) = (leaders(&edges), settle(source, &edges, roles));
+    let edges: Vec<Vec<usize>> = surveys.iter().map(targets).collect();
+    let pairs = edges.iter().enumerate().flat_map(|(from, to)| to.iter().map(move |&to| (from, to)));
+    let (leaders, roles) = (leaders(edges.len(), pairs), settle(source, &edges, roles));
     let companies = Globals::companies(surveys.iter().map(|survey| &survey.ties.globals));
     let whole = hash(&String::from_iter(
         source.files.iter().map(|(path, file)| format!("{path}\0{}\0", file.digest)),
@@ -72,10 +73,9 @@ pub(super) fn group(index: usize, source: &Source, surveys: Vec<Survey>, roles: 
 }
 
 /// The role of each file, given the files that each imports.
-fn settle(source: &Source, edges: &[Vec<Result<usize, String>>], roles: &Roles) -> Vec<Settled> {
+fn settle(source: &Source, edges: &[Vec<usize>], roles: &Roles) -> Vec<Settled> {
     let files = source.files.values().zip(edges).map(|(file, edges)| {
-        let imports = edges.iter().flatten().copied().collect();
-        (source.root.join(&file.path), source.text(file).unwrap_or_default(), imports)
+        (source.root.join(&file.path), source.text(file).unwrap_or_default(), edges.clone())
     });
     roles.settle(&source.root, &files.collect::<Vec<_>>())
 }

@@ -19,7 +19,8 @@ use super::shard::Shard;
 use super::sources::Source;
 use super::worker::{Listed, Reply, Request, Setup};
 use crate::report::count;
-use crate::workspace::{Language, Roles, display_path, reason};
+use crate::source::Language;
+use crate::workspace::{Roles, display_path, reason};
 
 /// How a run is to go.
 pub(crate) struct Runner<'a> {

@@ -8,7 +8,8 @@ use super::fetch::{Fetched, Omission, fetch};
 use super::hash;
 use super::manifest::{Entry, Manifest, Origin};
 use crate::driver::content_digest;
-use crate::workspace::{Language, display_path, read_source, reason, walk};
+use crate::source::Language;
+use crate::workspace::{display_path, read_source, reason, walk};
 
 /// A folder, and the files in it that count. Programs do not reach beyond these.
 pub(crate) struct Source {

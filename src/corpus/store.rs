@@ -9,7 +9,8 @@ use std::path::Path;
 use super::baseline::{Baseline, Scope};
 use super::format::{self, Unusable};
 use crate::driver::is_rule_file;
-use crate::workspace::{Language, Staged, display_path, read_text, reason};
+use crate::source::Language;
+use crate::workspace::{Staged, display_path, read_text, reason};
 
 pub(crate) fn load(path: &Path) -> Result<Baseline, String> {
     let shown = display_path(path);

@@ -151,8 +151,7 @@ pub(crate) fn serve(checks: &Checks, mut settings: Settings, stamp: u64) -> Resu
             Request::Ties(_, path) => Reply::Ties(found.ties(path, settings).into()),
             Request::Analyse(_, Members { roles, companies }) => {
                 let mut results = Results::default();
-                for unit in found.analyse(&Vec::from_iter(roles.keys().cloned()), companies.clone(), settings)
-                {
+                for unit in found.analyse(&Vec::from_iter(roles.keys().cloned()), companies, settings) {
                     match record(&unit, checks, setup.listed.as_ref()) {
                         Ok(part) => results.absorb(part),
                         Err(reply) => return reply,

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::modules::{plan, survey};
-use super::unit::{Settings, Unit};
+use super::plan::{plan, survey};
+use super::{Settings, Unit};
 use crate::frontend::js::{Company, Globals, Request};
-use crate::workspace::{Found, Input, Language, Origin, Projects, Resolvers, display_path};
+use crate::source::Language;
+use crate::workspace::{Found, Input, Origin, Projects, Resolvers, display_path};
 
 /// What ties a file to the others.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -42,14 +43,14 @@ impl Found {
 
     /// Those of an input. It must run on a worker.
     pub fn ties(&self, path: &str, settings: &Settings) -> Ties {
-        let node = self.input(path).and_then(|input| survey(input, &Resolvers::new(self), settings).ok());
+        let survey = |input| survey(input, self, &Resolvers::new(self), settings, |_, _| false).ok();
         let named = |(request, file): (Request, Result<Input, String>)| {
             (request.specifier.into_string(), file.ok().map(|file| file.path))
         };
-        node.map_or_else(Ties::default, |node| Ties {
-            imports: node.wanted.into_iter().map(named).collect(),
-            globals: node.globals,
-            is_entry: node.module.is_entry,
+        self.input(path).and_then(survey).map_or_else(Ties::default, |node| Ties {
+            imports: node.module.imports.into_iter().zip(node.wanted).map(named).collect(),
+            globals: node.module.globals,
+            is_entry: node.is_entry,
         })
     }
 
@@ -58,7 +59,7 @@ impl Found {
     pub fn analyse<'m>(
         &self,
         paths: &[String],
-        companies: BTreeMap<String, Company>,
+        companies: &BTreeMap<String, Company>,
         settings: &'m Settings,
     ) -> impl Iterator<Item = Unit<'m>> {
         let file = |path: &String| match &self.input(path)?.origin {
@@ -66,7 +67,7 @@ impl Found {
             Origin::Memory(_) => None,
         };
         let part = Found::closed(&paths.iter().filter_map(file).collect::<Vec<_>>());
-        let part = Found { projects: self.projects.clone(), companies, ..part };
-        plan(&part, settings).into_iter().map(move |plan| Unit::build(plan, self, settings))
+        let part = Found { projects: self.projects.clone(), ..part };
+        plan(&part, settings, companies).into_iter().map(move |plan| Unit::build(plan, self, settings))
     }
 }

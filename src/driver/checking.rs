@@ -12,8 +12,7 @@ use super::trail::{Trail, Waypoint};
 use crate::datalog::{Evaluation, Profile, RelationId, Value};
 use crate::facts::{Facts, ProgramFacts, Standing, index_of};
 use crate::report::finding::Rule;
-use crate::source::{Diagnostic, Span};
-use crate::workspace::Language;
+use crate::source::{Diagnostic, Language, Span};
 
 /// In a program of this many nodes, each check that tracks taint is a batch by itself. In a smaller one, that would
 /// cost more in repeated work than it saves.

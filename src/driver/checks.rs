@@ -10,8 +10,7 @@ use super::runaways::Runaways;
 use crate::datalog::{self, Evaluation, Excluded, FactSource, NoFacts, Parts, RelationId};
 use crate::facts::{Needs, Standing};
 use crate::report::finding::Rule;
-use crate::source::Diagnostic;
-use crate::workspace::Language;
+use crate::source::{Diagnostic, Language};
 
 /// Compiled rule files, and the rules that they declare.
 pub(crate) struct Checks {

@@ -4,8 +4,7 @@
 //! Such a comment is about its own line. If it stands alone there, it is about the next line of code.
 
 use crate::frontend;
-use crate::source::{FileId, SourceFile, Span};
-use crate::workspace::Language;
+use crate::source::{FileId, Language, SourceFile, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Verb {

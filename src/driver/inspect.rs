@@ -14,8 +14,8 @@ use crate::datalog::{Datum, FactSource};
 use crate::facts::{self, Facts, Place, ProgramFacts, Role, Standing};
 use crate::frontend::Status;
 use crate::report::finding::{Finding, FlowStep, Rule, Undone};
-use crate::source::{Diagnostic, FileId, SourceMap, Span, did_you_mean};
-use crate::workspace::{Language, Tests};
+use crate::source::{Diagnostic, FileId, Language, SourceMap, Span, did_you_mean};
+use crate::workspace::Tests;
 
 /// How many of a finding's related places a terminal shows.
 const MAX_DRAWN_RELATED: usize = 6;

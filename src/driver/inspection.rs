@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::datalog::Profile;
 use crate::facts::Role;
 use crate::report::finding::{Finding, identify};
-use crate::source::Diagnostic;
-use crate::workspace::{Language, portable_path};
+use crate::source::{Diagnostic, Language};
+use crate::workspace::portable_path;
 
 #[derive(Default)]
 pub(crate) struct Inspection {

@@ -11,9 +11,10 @@ pub(crate) mod database;
 mod declared;
 mod inspect;
 mod inspection;
-mod modules;
+mod plan;
 mod rules;
 mod runaways;
+mod settings;
 #[cfg(test)]
 mod tests;
 mod trail;
@@ -25,11 +26,12 @@ pub(crate) use checks::Checks;
 pub(crate) use comments::{Verb, directives};
 pub(crate) use inspect::{Inspector, file_statuses};
 pub(crate) use inspection::Inspection;
-pub(crate) use modules::leaders;
+pub(crate) use plan::leaders;
 pub(crate) use rules::{
     Compiled, GOAL_PATH, MAX_TIME, MAX_TUPLES, Rejected, RuleFile, compile, holds_nodes, is_rule_file,
     relation,
 };
 pub(crate) use runaways::MAX_OVERRUNS;
-pub(crate) use unit::{Settings, Unit, content_digest};
+pub(crate) use settings::Settings;
+pub(crate) use unit::{Unit, content_digest};
 pub(crate) use workers::{MAX_NESTING, Workers};

@@ -6,24 +6,26 @@ use std::path::{Path, PathBuf};
 use pretty_assertions::assert_eq;
 use rayon::prelude::*;
 
-use super::modules::{Plan, plan};
+use super::plan::{Plan, link, plan};
 use super::*;
-use crate::frontend::{Built, Status, js};
+use crate::frontend::{Built, Status};
 use crate::ir::{Op, Printer, Program};
 use crate::testing::verify_lowered;
-use crate::workspace::{Language, discover, read_text};
+use crate::workspace::{Found, discover, read_text};
 
 /// Lowers and verifies every JavaScript program under a path, and hands each to `job`.
 fn lower<T: Send>(path: &Path, job: impl Fn(&Built) -> T + Sync) -> Vec<T> {
     let (found, settings) = (discover(&[path.to_owned()]).unwrap(), Settings::default());
     let one = |plan: Plan| {
-        let built = js::build(plan.modules, settings.models(Language::JavaScript));
+        let built = link(plan.members, &settings);
         if built.status == Status::Ok {
             assert_eq!(verify_lowered(&built.program), Ok(()), "in {}", plan.first.path);
         }
         job(&built)
     };
-    let programs = || plan(&found, &settings).into_par_iter().filter(|plan| !plan.modules.is_empty());
+    let programs = || {
+        plan(&found, &settings, &Default::default()).into_par_iter().filter(|plan| !plan.members.is_empty())
+    };
     Workers::new(None, found.inputs.len(), &settings).unwrap().run(|| programs().map(one).collect())
 }
 
@@ -66,6 +68,46 @@ fn the_corpus_lowers_to_its_snapshots() {
         let snapshot = read_text(&path).unwrap();
         assert_eq!(snapshot, listing, "set UPDATE_SNAPSHOTS=1 to rewrite {}", path.display());
     }
+}
+
+/// It imports in every form, exports again, mocks, has private names, and could be a classic script.
+#[test]
+fn a_module_is_the_same_whatever_the_other_files_hold() {
+    let files = [
+        ("a.mjs", "import d, { x } from './other.js'; import * as all from './other.js'; import fs from 'fs';
+            export * from './other.js'; export let n = 0; class A { #p = 1 }
+            export async function f() { try { n++; fs.readFile(d, x, all, await import('./other.js')) } finally { n-- } }"),
+        ("b.js", "const o = require('./other.js'); jest.mock('./other.js'); exports.v = Math.max(o.x, this.y)"),
+        ("c.js", "var count = 0; function tick() { count++ } tick()"),
+    ];
+    let others = [
+        "export const x = 1; export default 2",
+        "export * from './a.mjs'; class B { #p = 2 }",
+        "exports.x = 1; Math.max = f; require('fs').readFile = f",
+        "exports.__esModule = true; exports.default = 1; require('module')._load = f",
+        "count = 5; function tick() {}",
+        "syntax error (",
+    ];
+    let (settings, mut programs) = (Settings::default(), std::collections::BTreeSet::new());
+    let modules = others.map(|other| {
+        let mut found = Found::default();
+        files
+            .iter()
+            .chain(&[("other.js", other)])
+            .for_each(|&(path, text)| found.add_text(path, text).unwrap());
+        let mut modules = Vec::new();
+        for plan in plan(&found, &settings, &Default::default()) {
+            modules
+                .extend(plan.members.iter().map(|it| it.module.clone()).filter(|it| it.path != "other.js"));
+            programs.insert(listing(&link(plan.members, &settings).program));
+        }
+        modules.sort_by(|a, b| a.path.cmp(&b.path));
+        modules
+    });
+    assert_eq!(modules[0].len(), files.len());
+    modules.iter().for_each(|theirs| assert_eq!(*theirs, modules[0]));
+    // The linker makes the difference: to the importers each time, and to the script once.
+    assert_eq!(programs.len(), others.len() + 2);
 }
 
 #[test]

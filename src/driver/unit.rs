@@ -6,62 +6,16 @@ use std::time::{Duration, Instant};
 
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use super::modules::{Plan, candidate};
-use crate::analysis::values::Numbering;
+use super::plan::{Plan, candidate, link};
+use super::settings::Settings;
 use crate::analysis::{Analysis, Work, analyze};
 use crate::facts::{Needs, ProgramFacts, Standing};
-use crate::frontend::{self, Built, Limits, Status};
+use crate::frontend::{self, Built, Status};
 use crate::ir::Program;
-use crate::models::{AllModels, Models};
-use crate::source::{Diagnostic, FileId, SourceMap, Span, Text};
+use crate::source::{Diagnostic, FileId, Language, SourceMap, Span, Text};
 use crate::workspace::{
-    Found, Input, Language, Origin, ReadError, Roles, Tests, canonical_name, display_path, read_limited,
-    reason, regular_file,
+    Found, Input, Origin, ReadError, canonical_name, display_path, read_limited, reason, regular_file,
 };
-
-/// What the analysis of a program depends on, besides its text.
-#[derive(Clone, Debug)]
-pub(crate) struct Settings {
-    pub models: AllModels,
-    pub limits: Limits,
-    pub numbering: Numbering,
-    /// `--max-file-size`, in bytes.
-    pub max_file_size: u64,
-    pub max_paths: usize,
-    /// Whether to fill [`Unit::lowered`].
-    pub keeps_lowered: bool,
-    pub roles: Roles,
-    pub tests: Tests,
-    /// Nothing is wanted of vendored and generated files, so a program that has no others is not analysed.
-    pub passes_over: bool,
-}
-
-impl Settings {
-    pub const MAX_FILE_SIZE: u64 = 64 << 20;
-
-    pub fn models(&self, language: Language) -> &Models {
-        match language {
-            Language::Yak => &self.models.yak,
-            Language::JavaScript => &self.models.javascript,
-        }
-    }
-}
-
-impl Default for Settings {
-    fn default() -> Settings {
-        Settings {
-            models: AllModels::default(),
-            limits: Limits::default(),
-            numbering: Numbering::default(),
-            max_file_size: Settings::MAX_FILE_SIZE,
-            max_paths: ProgramFacts::MAX_PATHS,
-            keeps_lowered: false,
-            roles: Roles::default(),
-            tests: Tests::default(),
-            passes_over: false,
-        }
-    }
-}
 
 /// A program and what became of it.
 pub(crate) struct Unit<'m> {
@@ -103,7 +57,7 @@ impl<'m> Unit<'m> {
             |standings: &[Standing]| !settings.passes_over || standings.iter().any(|it| it.is_reported());
         let mut unit = match standings.is_empty() || is_wanted(&standings) {
             true => Unit::make(plan, found, settings),
-            false => Unit::passed_over(&input, plan.modules.iter().map(|module| module.path.as_str())),
+            false => Unit::passed_over(&input, plan.members.iter().map(|it| it.module.path.as_str())),
         };
         // Only the front end knows which files such a program has.
         if standings.is_empty() {
@@ -125,11 +79,12 @@ impl<'m> Unit<'m> {
 
     fn make(plan: Plan, found: &Found, settings: &'m Settings) -> Unit<'m> {
         let (started, input) = (Instant::now(), &plan.first);
-        if !plan.modules.is_empty() {
-            let built = frontend::js::build(plan.modules, settings.models(input.language));
-            return Unit::analyse(input, built, [plan.time, started.elapsed()], settings);
+        if !plan.members.is_empty() {
+            let built = link(plan.members, settings);
+            let times = [("parse and lower", plan.time), ("link", started.elapsed())];
+            return Unit::analyse(input, built, times, settings);
         }
-        let text = match read(input, settings) {
+        let text = match settings.read(input) {
             Ok(text) => text,
             Err(error @ ReadError::TooLarge { .. }) => {
                 return Unit::unread(
@@ -156,14 +111,24 @@ impl<'m> Unit<'m> {
                 settings.limits,
                 &include,
             ),
-            Language::JavaScript => return Unit::crashed(input, "its outline could not be made"),
+            Language::JavaScript => return Unit::crashed(input, "it could not be compiled"),
         };
-        Unit::analyse(input, built, [reading, started.elapsed() - reading], settings)
+        Unit::analyse(
+            input,
+            built,
+            [("read", reading), ("parse and lower", started.elapsed() - reading)],
+            settings,
+        )
     }
 
-    fn analyse(input: &Input, built: Built, times: [Duration; 2], settings: &'m Settings) -> Unit<'m> {
+    fn analyse(
+        input: &Input,
+        built: Built,
+        times: [(&'static str, Duration); 2],
+        settings: &'m Settings,
+    ) -> Unit<'m> {
         let mut work = Work::default();
-        work.stages.extend([("read", times[0]), ("parse and lower", times[1])]);
+        work.stages.extend(times);
         let lowered = settings.keeps_lowered.then(|| built.program.clone());
         let body = if built.status == Status::Ok {
             let mut analysis = analyze(built.program, settings.models(input.language), &[]);
@@ -292,16 +257,6 @@ pub(crate) fn content_digest(path: &Path) -> Option<u64> {
     }
 }
 
-pub(super) fn read(input: &Input, settings: &Settings) -> Result<Text, ReadError> {
-    match &input.origin {
-        Origin::Disk(file) => read_limited(file, input.language, settings.max_file_size),
-        Origin::Memory(text) if text.len() as u64 > settings.max_file_size => {
-            Err(ReadError::TooLarge { size: text.len() as u64, limit: settings.max_file_size })
-        }
-        Origin::Memory(text) => Ok(text.clone()),
-    }
-}
-
 /// Looks in the working directory, as Yak does, then beside the including file.
 /// A text from memory includes only other inputs, never a file that nobody named.
 fn read_include(
@@ -314,7 +269,7 @@ fn read_include(
     let from_memory = found.input(from).is_some_and(|input| matches!(input.origin, Origin::Memory(_)));
     for candidate in [Path::new(written), &beside] {
         if let Some(input) = found.input(&display_path(candidate)) {
-            return Ok((input.path.clone(), read(input, settings).map_err(|error| error.to_string())?));
+            return Ok((input.path.clone(), settings.read(input).map_err(|error| error.to_string())?));
         }
         if from_memory {
             continue;

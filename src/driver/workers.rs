@@ -5,8 +5,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rayon::prelude::*;
 
-use super::modules::{Plan, plan};
-use super::unit::{Settings, Unit};
+use super::plan::{Plan, plan};
+use super::{Settings, Unit};
 use crate::workspace::Found;
 
 /// The most that `--max-nesting` can be raised to.
@@ -56,9 +56,10 @@ impl Workers {
         };
         self.run(|| {
             // The largest start first, so that none is left for one thread at the end.
-            let mut plans: Vec<_> = plan(found, settings).into_iter().enumerate().collect();
+            let mut plans: Vec<_> =
+                plan(found, settings, &Default::default()).into_iter().enumerate().collect();
             plans.sort_by_cached_key(|(_, plan)| {
-                Reverse(plan.modules.iter().map(|it| it.text.len()).sum::<usize>())
+                Reverse(plan.members.iter().map(|it| it.module.text.len()).sum::<usize>())
             });
             let mut results: Vec<_> =
                 plans.into_iter().par_bridge().map(|plan| (plan.0, one(plan))).collect();

@@ -13,8 +13,8 @@ use crate::driver::{self, Checks, Compiled, Inspector, RuleFile, Settings, Unit,
 use crate::facts::{Facts, Needs};
 use crate::models::Type;
 use crate::report::listing::listing;
-use crate::source::{Diagnostic, SourceMap};
-use crate::workspace::{self, Found, Language};
+use crate::source::{Diagnostic, Language, SourceMap};
+use crate::workspace::{self, Found};
 
 const SCRIPT: &str = r#"
 host = cli.String("host")

@@ -29,12 +29,22 @@ pub(crate) struct Builder {
     /// One for each variable, in order.
     declarations: Vec<(Position, VariableId)>,
     insertions: Vec<(Position, ValueId)>,
+    /// Instructions that are in no block any more, and those that get their uses.
+    replacements: Vec<(ValueId, ValueId)>,
+}
+
+/// What is left of a block that is being written again.
+pub(crate) struct Reopened {
+    block: BlockId,
+    values: smallvec::IntoIter<[ValueId; 8]>,
+    successors: SmallVec<[BlockId; 2]>,
 }
 
 impl Builder {
     pub fn new(program: Program) -> Builder {
-        let (constants, declarations, insertions) = Default::default();
-        Builder { program, handler: None, current: BlockId::new(0), constants, declarations, insertions }
+        let (constants, declarations, insertions, replacements) = Default::default();
+        let current = BlockId::new(0);
+        Builder { program, handler: None, current, constants, declarations, insertions, replacements }
     }
 
     /// Adds a function with an empty entry block and a finished exit.
@@ -197,20 +207,52 @@ impl Builder {
         self.current = self.block("unreachable", span);
     }
 
-    /// Drops what cannot be reached. `statements` says in which block each statement starts, in source
-    /// order, so that the dead ones can be recorded.
-    pub fn finish(mut self, statements: &[(BlockId, Span)]) -> Program {
-        let mut program = self.program;
-        let declare = |&(at, variable): &(Position, VariableId)| {
+    /// Empties a finished block and switches to it, so that code of any shape can replace some of its instructions.
+    pub fn reopen(&mut self, block: BlockId) -> Reopened {
+        self.current = block;
+        let Block { values, successors, .. } = &mut self.program.blocks[block];
+        Reopened { block, values: std::mem::take(values).into_iter(), successors: std::mem::take(successors) }
+    }
+
+    /// Appends a reopened block's instructions up to one that it leaves out, or else all of them and their edges.
+    pub fn resume(&mut self, rest: &mut Reopened, until: Option<ValueId>) {
+        let (current, Program { blocks, values, .. }) = (self.current, &mut self.program);
+        for value in rest.values.by_ref().take_while(|&value| Some(value) != until) {
+            values[value].block = current;
+            blocks[current].values.push(value);
+        }
+        for successor in rest.successors.drain(..if until.is_none() { rest.successors.len() } else { 0 }) {
+            blocks[current].successors.push(successor);
+            let edge = blocks[successor].predecessors.iter_mut().find(|from| **from == rest.block);
+            *edge.expect("an edge is listed at both ends") = current;
+        }
+    }
+
+    /// Removes an instruction, and gives its uses to another.
+    pub fn replace(&mut self, value: ValueId, by: ValueId) {
+        self.replacements.push((value, by));
+    }
+
+    /// Puts the declarations and the inserted instructions in their blocks.
+    pub(super) fn place_insertions(&mut self) {
+        let program = &mut self.program;
+        let declare = |(at, variable): (Position, VariableId)| {
             let span = program.variables[variable].span;
             (at, program.values.push(Instruction::new(Op::Declare(variable), &[], at.block, span)))
         };
-        let mut additions: Vec<(Position, ValueId)> = self.declarations.iter().map(declare).collect();
+        let mut additions: Vec<(Position, ValueId)> = self.declarations.drain(..).map(declare).collect();
         additions.append(&mut self.insertions);
         additions.sort_by_key(|(at, _)| (at.block, at.index));
         for group in additions.chunk_by(|a, b| a.0.block == b.0.block) {
             program.blocks[group[0].0.block].insert(group.iter().map(|&(at, value)| (at.index, value)));
         }
+    }
+
+    /// Drops what cannot be reached. `statements` says in which block each statement starts, in source
+    /// order, so that the dead ones can be recorded.
+    pub fn finish(mut self, statements: &[(BlockId, Span)]) -> Program {
+        self.place_insertions();
+        let mut program = self.program;
         for instruction in &program.values {
             if let Op::Load(variable) | Op::Store(variable) = instruction.op {
                 let variable = &mut program.variables[variable];
@@ -218,7 +260,9 @@ impl Builder {
             }
         }
         let owners: Vec<FunctionId> = statements.iter().map(|&(at, _)| program.blocks[at].function).collect();
-        let renumbering = Edits::new(&program).apply(&mut program);
+        let mut edits = Edits::new(&program);
+        self.replacements.into_iter().for_each(|(value, by)| edits.replace(value, by));
+        let renumbering = edits.apply(&mut program);
         for (&(block, span), function) in statements.iter().zip(owners) {
             let nested =
                 |&(_, last): &(_, Span)| last.file == span.file && last.range().contains(&span.range().start);

@@ -10,6 +10,7 @@
 mod builder;
 mod compact;
 mod constant;
+mod fragment;
 mod op;
 mod outline;
 mod print;
@@ -27,12 +28,13 @@ use crate::source::{Interner, SourceMap, Span, Symbol};
 pub(crate) use builder::{Builder, Position};
 pub(crate) use compact::{Edits, Renumbering, gather};
 pub(crate) use constant::{Constant, TypeName, escape_bytes};
+pub(crate) use fragment::{Fragment, Relocation};
 pub(crate) use op::{
     Access, BinaryOp, CallForm, Coercing, Container, Contents, Definition, Op, Part, UnaryOp,
 };
 pub(crate) use outline::{Holder, Outline, PieceKind};
 pub(crate) use print::Printer;
-pub(crate) use semantics::{Installer, Semantics};
+pub(crate) use semantics::{Installer, ObjectModel, Semantics};
 pub(crate) use verify::verify;
 
 macro_rules! ids {
@@ -120,7 +122,7 @@ impl Test {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Function {
     /// `main`, the name that the literal declares or is assigned to, or `anonymous`.
     pub name: Symbol,
@@ -186,7 +188,7 @@ pub(crate) struct Instruction {
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Variable {
     /// `None` for a temporary of the front end's own, which no fact mentions.
     pub name: Option<Symbol>,
@@ -271,10 +273,8 @@ impl Block {
 impl Default for Program {
     fn default() -> Program {
         Program {
-            replaced: Vec::new(),
-            globals: FxHashSet::default(),
             sources: SourceMap::default(),
-            names: Interner::with_capacity_and_hasher(Default::default(), Default::default()),
+            names: Interner::with_hasher(Default::default()),
             functions: IndexVec::new(),
             blocks: IndexVec::new(),
             values: IndexVec::new(),
@@ -285,7 +285,9 @@ impl Default for Program {
             tests: Vec::new(),
             dead_code: Vec::new(),
             outline: Outline::default(),
-            semantics: &semantics::PLAIN,
+            semantics: Default::default(),
+            replaced: Vec::new(),
+            globals: FxHashSet::default(),
         }
     }
 }
@@ -321,6 +323,10 @@ impl Program {
 
     pub fn function_of(&self, value: ValueId) -> FunctionId {
         self.blocks[self.values[value].block].function
+    }
+
+    pub fn blocks_of(&self, function: FunctionId) -> std::ops::RangeInclusive<BlockId> {
+        self.functions[function].entry..=self.functions[function].exit
     }
 
     /// A function's instructions, block by block in reverse postorder.

@@ -1,6 +1,8 @@
 //! What the instructions leave to a language, as data. A front end gives its program one such table, and the
 //! analyses read that instead of asking which language they have.
 
+use std::sync::LazyLock;
+
 use super::Constant;
 
 /// How a function that installs accessors is told their keys.
@@ -17,14 +19,41 @@ pub(crate) enum Installer {
 pub(crate) struct Semantics {
     /// What a variable holds before it is assigned, and a parameter that is given no argument.
     pub unassigned: Constant,
+    /// There are chars, which become ints when they are stored.
+    pub has_chars: bool,
     /// Objects, and functions too, have properties and prototypes. Otherwise they are maps.
     pub has_properties: bool,
     /// The host's names for the object whose properties its other names are.
     pub global_object: &'static [&'static str],
+    pub objects: ObjectModel,
+}
+
+/// The names that mean something of their own where objects have properties. Elsewhere they are all empty.
+#[derive(Debug, Default)]
+pub(crate) struct ObjectModel {
+    /// The property of a function from which what it constructs inherits, and the way back.
+    pub prototype: &'static str,
+    pub constructor: &'static str,
+    /// The accessor that every object has for its prototype.
+    pub proto: &'static str,
+    pub length: &'static str,
+    pub iterator: &'static str,
+    /// A string that a module's namespace has, and one that a function has.
+    pub tag: &'static str,
+    pub function_name: &'static str,
+    /// The properties of a function that tell of its latest activation, and those that give a running function.
+    pub of_activation: &'static [&'static str],
+    pub running_functions: &'static [&'static str],
+    /// The keys that primitives other than numbers and strings are converted to.
+    pub primitives: &'static [&'static str],
+    /// The host's paths of the prototypes of objects, arrays, functions, strings and numbers.
+    pub prototypes: [&'static str; 5],
+    /// The global that makes a symbol, and the types that an `async` function and a pattern literal give.
+    pub symbol_maker: &'static str,
+    pub promise: &'static str,
+    pub pattern: &'static str,
     /// The methods that every object inherits, whether or not a model says more.
     pub inherited: &'static [&'static str],
-    /// The key under which every object has an accessor for its prototype.
-    pub prototype_key: Option<&'static str>,
     /// The methods that the language calls by itself.
     pub conversions: &'static [&'static str],
     /// The names through which a program gets hold of a conversion's symbol, to use it as a computed key.
@@ -36,15 +65,23 @@ pub(crate) struct Semantics {
     pub installers: &'static [(&'static str, Installer)],
 }
 
+impl ObjectModel {
+    /// The class of which this path of the host's is the prototype.
+    pub fn class_of<'p>(&self, path: &'p str) -> Option<&'p str> {
+        path.strip_suffix(self.prototype)?.strip_suffix('.')
+    }
+}
+
 /// Maps and `nil`, and no code that runs without a call.
-pub(super) static PLAIN: Semantics = Semantics {
-    unassigned: Constant::Nil,
-    has_properties: false,
-    global_object: &[],
-    inherited: &[],
-    prototype_key: None,
-    conversions: &[],
-    conversion_symbols: &[],
-    matchers: &[],
-    installers: &[],
-};
+impl Default for &Semantics {
+    fn default() -> Self {
+        static PLAIN: LazyLock<Semantics> = LazyLock::new(|| Semantics {
+            unassigned: Constant::Nil,
+            has_chars: true,
+            has_properties: false,
+            global_object: &[],
+            objects: ObjectModel::default(),
+        });
+        &PLAIN
+    }
+}

@@ -2,12 +2,12 @@
 
 use toml::de::DeValue;
 
-use super::dialect::Dialect;
 use super::function::{Callbacks, Effect, FunctionModel, Intrinsic, Stops};
 use super::reader::{Reader, Value};
 use super::syntax::parse_signature;
 use super::taint::{TaintBase, TaintPart, TaintStep, parse_step};
 use super::types::{Signature, Type};
+use crate::source::Language;
 
 pub(super) const KEYS: [&str; 12] = [
     "type",
@@ -41,7 +41,7 @@ pub(super) fn function(
     receiver: Option<Type>,
     entry: &Value,
 ) -> Option<FunctionModel> {
-    let (errors, dialect) = (reader.errors.len(), reader.dialect);
+    let (errors, language) = (reader.errors.len(), reader.language);
     let table = match entry.get_ref() {
         DeValue::String(_) => None,
         DeValue::Table(table) => Some(table),
@@ -61,14 +61,14 @@ pub(super) fn function(
     });
     let effect = get("effect").and_then(|value| reader.choice(value, "effect", &EFFECTS));
     let callbacks =
-        get("callbacks").and_then(|value| reader.choice(value, "kind of callbacks", &dialect.callbacks()));
+        get("callbacks").and_then(|value| reader.choice(value, "kind of callbacks", &language.callbacks()));
     let intrinsic =
-        get("intrinsic").and_then(|value| reader.choice(value, "intrinsic", dialect.intrinsics()));
+        get("intrinsic").and_then(|value| reader.choice(value, "intrinsic", language.intrinsics()));
     let stops = get("stops").and_then(|value| reader.choice(value, "way to stop", &STOPS));
     let modifies = get("modifies").and_then(|value| reader.natural(value));
     let [rebinds, shares, keeps, waits, sees_scope] = ["rebinds", "shares", "keeps", "waits", "sees_scope"]
         .map(|key| get(key).and_then(|value| reader.boolean(value)));
-    if let Some(value) = get("rebinds").filter(|_| dialect == Dialect::JavaScript) {
+    if let Some(value) = get("rebinds").filter(|_| language == Language::JavaScript) {
         reader.fail::<()>(value.span(), "no JavaScript method can rebind its receiver", None);
     }
     let signature = signature.filter(|_| reader.errors.len() == errors)?;
@@ -76,14 +76,14 @@ pub(super) fn function(
     let effect = effect.unwrap_or(Effect::Unknown);
     let takes_function =
         signature.parameters.iter().any(|ty| ty.contains(&|part| matches!(part, Type::Function(_))));
-    let [(_, deferred), ..] = dialect.callbacks();
+    let [(_, deferred), ..] = language.callbacks();
     let mut model = FunctionModel {
         name: name.into(),
         effect,
         callbacks: callbacks.unwrap_or(if takes_function { deferred } else { Callbacks::Never }),
         // A string cannot change in place.
         rebinds: rebinds.unwrap_or(
-            dialect == Dialect::Yak && effect == Effect::ModifiesSelf && receiver == Some(Type::String),
+            language == Language::Yak && effect == Effect::ModifiesSelf && receiver == Some(Type::String),
         ),
         modifies,
         shares: shares.unwrap_or(false),
@@ -101,7 +101,7 @@ pub(super) fn function(
         signature,
     };
     model.taint = get("taint").and_then(|value| taint(reader, value, &model));
-    for (key, message) in contradictions(&model, dialect) {
+    for (key, message) in contradictions(&model, language) {
         reader.fail::<()>(get(key).unwrap_or(entry).span(), message, None);
     }
     if let Some(letter) = unbound_variable(&model) {
@@ -167,7 +167,7 @@ fn missing_place(model: &FunctionModel, place: TaintBase) -> Option<String> {
 /// Each key that cannot be true beside the others, and why.
 fn contradictions(
     model: &FunctionModel,
-    dialect: Dialect,
+    language: Language,
 ) -> impl Iterator<Item = (&'static str, &'static str)> {
     let Signature { parameters, variadic, results } = &model.signature;
     let (is_method, is_pure) = (model.receiver.is_some(), model.effect == Effect::Pure);
@@ -205,14 +205,14 @@ fn contradictions(
         (model.rebinds && !modifies_self, "rebinds", "`rebinds` needs `effect = \"modifies-self\"`"),
         (
             modifies_self
-                && dialect == Dialect::JavaScript
+                && language == Language::JavaScript
                 && model.receiver.as_ref().is_some_and(is_immutable),
             "effect",
             "a receiver of this type cannot be changed",
         ),
         (
             modifies_self
-                && dialect == Dialect::Yak
+                && language == Language::Yak
                 && !model.rebinds
                 && model.receiver == Some(Type::String),
             "rebinds",

@@ -7,13 +7,13 @@ use std::collections::hash_map;
 use rustc_hash::FxHashMap;
 use toml::de::DeTable;
 
-use super::dialect::Dialect;
 use super::function::Receiver;
 use super::keys;
 use super::reader::{Key, Reader, Value};
 use super::syntax::parse_type;
 use super::table::{Entry, Space, split_name};
 use super::types::Type;
+use crate::source::Language;
 use crate::source::{Diagnostic, FileId, Span};
 
 /// The version of the file format that this build reads.
@@ -63,19 +63,19 @@ pub(super) struct Definition {
 /// A file with no mistake in it.
 #[derive(Debug)]
 pub(super) struct ModelFile {
-    pub dialect: Dialect,
+    pub language: Language,
     pub definitions: Vec<Definition>,
     pub entry_points: Vec<Box<str>>,
 }
 
 /// Loads a file that must describe one of the `allowed` languages.
-pub(super) fn file(id: FileId, text: &str, allowed: &[Dialect]) -> Result<ModelFile, Vec<Diagnostic>> {
+pub(super) fn file(id: FileId, text: &str, allowed: &[Language]) -> Result<ModelFile, Vec<Diagnostic>> {
     let mut reader = Reader::new(id, text);
-    let mut file = ModelFile { dialect: reader.dialect, definitions: Vec::new(), entry_points: Vec::new() };
+    let mut file = ModelFile { language: reader.language, definitions: Vec::new(), entry_points: Vec::new() };
     if let Some(document) = reader.document()
-        && let Some(dialect) = header(&mut reader, &document, allowed)
+        && let Some(language) = header(&mut reader, &document, allowed)
     {
-        (reader.dialect, file.dialect) = (dialect, dialect);
+        (reader.language, file.language) = (language, language);
         for (key, value) in &document {
             top_level(&mut reader, key, value, &mut file);
         }
@@ -86,16 +86,16 @@ pub(super) fn file(id: FileId, text: &str, allowed: &[Dialect]) -> Result<ModelF
 }
 
 /// Loads one `name = value` of a section.
-pub(super) fn entry(dialect: Dialect, section: Section, text: &str) -> Option<Entry> {
+pub(super) fn entry(language: Language, section: Section, text: &str) -> Option<Entry> {
     let mut reader = Reader::new(FileId::default(), text);
-    reader.dialect = dialect;
+    reader.language = language;
     let document = reader.document()?;
     let (key, value) = document.iter().next()?;
     definition(&mut reader, section, key, value).filter(|_| reader.errors.is_empty()).map(|found| found.entry)
 }
 
 /// Checks `version` and `language`. Gives `None` if the rest may be meant for another reader.
-fn header(reader: &mut Reader, document: &DeTable, allowed: &[Dialect]) -> Option<Dialect> {
+fn header(reader: &mut Reader, document: &DeTable, allowed: &[Language]) -> Option<Language> {
     if let Some(value) = document.get("version") {
         let version = reader.natural(value)?;
         if version != VERSION {
@@ -103,7 +103,8 @@ fn header(reader: &mut Reader, document: &DeTable, allowed: &[Dialect]) -> Optio
             return reader.fail(value.span(), format!("unknown model version {version}"), help);
         }
     }
-    let choices: Vec<(&str, Dialect)> = allowed.iter().map(|&dialect| (dialect.name(), dialect)).collect();
+    let choices: Vec<(&str, Language)> =
+        allowed.iter().map(|&language| (language.name(), language)).collect();
     let Some(value) = document.get("language") else {
         let lines: Vec<String> = choices.iter().map(|(name, _)| format!("`language = \"{name}\"`")).collect();
         let help = format!("start the file with {}", lines.join(" or "));
@@ -144,9 +145,9 @@ fn is_name(word: &str) -> bool {
     !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '$')
 }
 
-fn is_global_name(qualified: &str, dialect: Dialect) -> bool {
+fn is_global_name(qualified: &str, language: Language) -> bool {
     let mut parts = qualified.split('.');
-    parts.next().is_some_and(|module| is_name(&module.replace(dialect.module_punctuation(), "_")))
+    parts.next().is_some_and(|module| is_name(&module.replace(language.module_punctuation(), "_")))
         && parts.all(is_name)
 }
 
@@ -154,13 +155,13 @@ fn is_global_name(qualified: &str, dialect: Dialect) -> bool {
 fn definition(reader: &mut Reader, section: Section, key: &Key, value: &Value) -> Option<Definition> {
     let qualified: &str = key.get_ref();
     let (owner, name) = split_name(qualified);
-    if [qualified, name].iter().any(|name| name.starts_with(reader.dialect.private_marks())) {
+    if [qualified, name].iter().any(|name| name.starts_with(reader.language.private_marks())) {
         return None;
     }
     reject_misplaced(reader, section, key, value)?;
     let space = section.space();
     let is_valid = match space {
-        Space::Global => is_global_name(qualified, reader.dialect),
+        Space::Global => is_global_name(qualified, reader.language),
         Space::Method | Space::Field => is_name(name),
     };
     if !is_valid {
@@ -206,7 +207,7 @@ fn receiver(reader: &mut Reader, section: Section, key: &Key, owner: &str) -> Op
         let help = "write the type first, as in `\"http.Response.Body\"`".to_owned();
         return reader.fail(key.span(), "this name does not say which type it belongs to", help);
     }
-    let is_yak = reader.dialect == Dialect::Yak;
+    let is_yak = reader.language == Language::Yak;
     if !is_yak && owner == Receiver::Function.name() {
         return Some(Type::Function(None));
     }

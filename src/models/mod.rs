@@ -3,7 +3,6 @@
 //! Shipped models and users' files go through one checking loader. An entry that a user adds
 //! replaces the whole of an earlier one with its name. docs/models.md describes the format.
 
-mod dialect;
 mod function;
 mod keys;
 mod load;
@@ -15,6 +14,7 @@ mod taint;
 #[cfg(test)]
 mod tests;
 mod types;
+mod vocabulary;
 
 pub(crate) use function::{Callbacks, Effect, FunctionModel, Intrinsic, Receiver, Stops};
 pub(crate) use taint::{TaintBase, TaintKind, TaintPart, TaintPlace, TaintStep};
@@ -22,10 +22,10 @@ pub(crate) use types::{Signature, Type};
 
 use rustc_hash::FxHashSet;
 
-use self::dialect::Dialect;
 use self::load::ModelFile;
 use self::shipped::Shipped;
 use self::table::{Entry, Space, Table, split_name};
+use crate::source::Language;
 use crate::source::{Diagnostic, FileId};
 
 /// What a global name stands for.
@@ -52,10 +52,10 @@ impl Default for AllModels {
 impl AllModels {
     /// Adds the entries of a model file to the language that it names, or none of them if it has a mistake.
     pub fn add(&mut self, file: FileId, text: &str) -> Result<(), Vec<Diagnostic>> {
-        let loaded = load::file(file, text, &Dialect::ALL)?;
-        match loaded.dialect {
-            Dialect::Yak => self.yak.extend(loaded),
-            Dialect::JavaScript => self.javascript.extend(loaded),
+        let loaded = load::file(file, text, &Language::ALL)?;
+        match loaded.language {
+            Language::Yak => self.yak.extend(loaded),
+            Language::JavaScript => self.javascript.extend(loaded),
         }
         Ok(())
     }
@@ -64,7 +64,7 @@ impl AllModels {
 /// One language's models. The shipped ones are indexed at the first look-up.
 #[derive(Clone, Debug)]
 pub(crate) struct Models {
-    dialect: Dialect,
+    language: Language,
     added: Table,
     added_entry_points: FxHashSet<Box<str>>,
 }
@@ -72,22 +72,22 @@ pub(crate) struct Models {
 impl Models {
     /// The shipped models of Yak's standard library.
     pub fn yak() -> Models {
-        Models::new(Dialect::Yak)
+        Models::new(Language::Yak)
     }
 
     /// The shipped models of ECMAScript's built-ins, Node's core modules and Express.
     pub fn javascript() -> Models {
-        Models::new(Dialect::JavaScript)
+        Models::new(Language::JavaScript)
     }
 
-    fn new(dialect: Dialect) -> Models {
-        Models { dialect, added: Table::default(), added_entry_points: FxHashSet::default() }
+    fn new(language: Language) -> Models {
+        Models { language, added: Table::default(), added_entry_points: FxHashSet::default() }
     }
 
     /// Adds the entries of a model file in this language, or none of them if it has a mistake.
     #[cfg(test)]
     pub fn add(&mut self, file: FileId, text: &str) -> Result<(), Vec<Diagnostic>> {
-        load::file(file, text, &[self.dialect]).map(|loaded| self.extend(loaded))
+        load::file(file, text, &[self.language]).map(|loaded| self.extend(loaded))
     }
 
     fn extend(&mut self, loaded: ModelFile) {
@@ -98,7 +98,7 @@ impl Models {
     }
 
     fn shipped(&self) -> &'static Shipped {
-        shipped::of(self.dialect)
+        shipped::of(self.language)
     }
 
     /// Looks up a name such as `println`, `poc` or `poc.HTTP`. A function may have members too, as `Number` has.

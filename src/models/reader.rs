@@ -5,8 +5,8 @@ use std::ops::Range;
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
-use super::dialect::Dialect;
 use super::syntax::Mistake;
+use crate::source::Language;
 use crate::source::{Diagnostic, FileId, Span, did_you_mean, one_line};
 
 /// Characters of a user's word that a message repeats.
@@ -20,13 +20,13 @@ pub(super) struct Reader<'a> {
     file: FileId,
     text: &'a str,
     /// Yak, until the file has named its language.
-    pub dialect: Dialect,
+    pub language: Language,
     pub errors: Vec<Diagnostic>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(file: FileId, text: &'a str) -> Reader<'a> {
-        Reader { file, text, dialect: Dialect::Yak, errors: Vec::new() }
+        Reader { file, text, language: Language::Yak, errors: Vec::new() }
     }
 
     pub fn span(&self, range: Range<usize>) -> Span {
@@ -98,9 +98,9 @@ impl<'a> Reader<'a> {
         &mut self,
         range: Range<usize>,
         text: &str,
-        parser: impl FnOnce(&str, Dialect) -> Result<T, Mistake>,
+        parser: impl FnOnce(&str, Language) -> Result<T, Mistake>,
     ) -> Option<T> {
-        parser(text, self.dialect).map(Some).unwrap_or_else(|mistake| {
+        parser(text, self.language).map(Some).unwrap_or_else(|mistake| {
             // Escapes and other quoting shift the offsets: then the whole string is blamed.
             let start = range.start + 1;
             let verbatim = self.text.get(start..range.end).is_some_and(|written| written.starts_with(text));

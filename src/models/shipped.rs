@@ -5,10 +5,10 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
-use super::dialect::Dialect;
 use super::function::Receiver;
 use super::load::{self, Section};
 use super::table::{Entry, Space, split_name};
+use crate::source::Language;
 
 /// The files in one folder of `rules/models`.
 struct Embedded {
@@ -29,17 +29,17 @@ struct Group {
 
 static EMBEDDED: &[Embedded] = include!(concat!(env!("OUT_DIR"), "/models.rs"));
 
-pub(super) fn of(dialect: Dialect) -> &'static Shipped {
-    static INDEXES: [OnceLock<Shipped>; Dialect::ALL.len()] = [const { OnceLock::new() }; _];
-    INDEXES[dialect as usize].get_or_init(|| Shipped::new(dialect))
+pub(super) fn of(language: Language) -> &'static Shipped {
+    static INDEXES: [OnceLock<Shipped>; Language::ALL.len()] = [const { OnceLock::new() }; _];
+    INDEXES[language as usize].get_or_init(|| Shipped::new(language))
 }
 
 /// A group, and those of its entries that have been parsed.
 type Parsed = (&'static Group, Vec<OnceLock<Box<Entry>>>);
 
 /// The name of an owner as it is looked up, such as `list` for `[]T`.
-fn owner_name(written: &str, dialect: Dialect) -> &str {
-    let list = if dialect == Dialect::Yak { Receiver::List } else { Receiver::Array };
+fn owner_name(written: &str, language: Language) -> &str {
+    let list = if language == Language::Yak { Receiver::List } else { Receiver::Array };
     let generic = [("[]", list), ("map[", Receiver::Map), ("chan ", Receiver::Channel)];
     generic.iter().find(|(start, _)| written.starts_with(start)).map_or(written, |(_, kind)| kind.name())
 }
@@ -47,7 +47,7 @@ fn owner_name(written: &str, dialect: Dialect) -> &str {
 /// One language's shipped models. Each module has an entry of its own, not only nested modules.
 #[derive(Debug)]
 pub(super) struct Shipped {
-    dialect: Dialect,
+    language: Language,
     owners: [FxHashMap<&'static str, Vec<Parsed>>; 3],
     /// The owner and name of each method whose effect is `modifies-self`.
     pub self_modifying: Vec<(&'static str, &'static str)>,
@@ -55,18 +55,18 @@ pub(super) struct Shipped {
 }
 
 impl Shipped {
-    fn new(dialect: Dialect) -> Shipped {
-        let embedded = EMBEDDED.iter().find(|it| it.language == dialect.name());
+    fn new(language: Language) -> Shipped {
+        let embedded = EMBEDDED.iter().find(|it| it.language == language.name());
         let Embedded { groups, self_modifying, entry_points, .. } =
             embedded.expect("each language has a folder");
         let mut owners: [FxHashMap<_, Vec<Parsed>>; 3] = Default::default();
         for group in *groups {
-            let owner = owners[group.section.space() as usize].entry(owner_name(group.owner, dialect));
+            let owner = owners[group.section.space() as usize].entry(owner_name(group.owner, language));
             owner.or_default().push((group, vec![OnceLock::new(); group.entries.len()]));
         }
         let methods = self_modifying.iter().map(|method| split_name(method));
-        let self_modifying = methods.map(|(owner, name)| (owner_name(owner, dialect), name)).collect();
-        Shipped { dialect, owners, self_modifying, entry_points }
+        let self_modifying = methods.map(|(owner, name)| (owner_name(owner, language), name)).collect();
+        Shipped { language, owners, self_modifying, entry_points }
     }
 
     fn groups(&self, space: Space, owner: &str) -> &[Parsed] {
@@ -76,7 +76,7 @@ impl Shipped {
     pub fn get(&self, space: Space, owner: &str, name: &str) -> Option<&Entry> {
         self.groups(space, owner).iter().find_map(|(group, parsed)| {
             let at = group.entries.binary_search_by_key(&name, |&(name, _)| name).ok()?;
-            let parse = || load::entry(self.dialect, group.section, group.entries[at].1);
+            let parse = || load::entry(self.language, group.section, group.entries[at].1);
             Some(
                 &**parsed[at]
                     .get_or_init(|| parse().expect("every shipped entry loads, as a test shows").into()),

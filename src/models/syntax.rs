@@ -12,8 +12,8 @@
 
 use std::ops::Range;
 
-use super::dialect::Dialect;
 use super::types::{Signature, Type};
+use crate::source::Language;
 use crate::source::did_you_mean;
 
 /// How deeply a type may nest.
@@ -27,15 +27,15 @@ pub(super) struct Mistake {
     pub help: Option<String>,
 }
 
-pub(super) fn parse_type(text: &str, dialect: Dialect) -> Result<Type, Mistake> {
-    let mut parser = Parser { text, dialect, at: 0, depth: 0 };
+pub(super) fn parse_type(text: &str, language: Language) -> Result<Type, Mistake> {
+    let mut parser = Parser { text, language, at: 0, depth: 0 };
     let ty = parser.union()?;
     parser.end(ty)
 }
 
 /// Parses the type of a function, where `(T | nil)` is a parameter list and not a group.
-pub(super) fn parse_signature(text: &str, dialect: Dialect) -> Result<Signature, Mistake> {
-    let mut parser = Parser { text, dialect, at: 0, depth: 0 };
+pub(super) fn parse_signature(text: &str, language: Language) -> Result<Signature, Mistake> {
+    let mut parser = Parser { text, language, at: 0, depth: 0 };
     if !parser.rest().starts_with('(') {
         let help = "a function's type looks like `(string, ...any) -> bool`".to_owned();
         return Err(Mistake { help: Some(help), ..parser.expected("`(`") });
@@ -49,7 +49,7 @@ pub(super) fn parse_signature(text: &str, dialect: Dialect) -> Result<Signature,
 
 struct Parser<'a> {
     text: &'a str,
-    dialect: Dialect,
+    language: Language,
     at: usize,
     depth: usize,
 }
@@ -135,7 +135,7 @@ impl<'a> Parser<'a> {
             }
             parser.expect("]")?;
             Ok(match parser.single()? {
-                element if parser.dialect == Dialect::JavaScript => Type::Array(Box::new(element)),
+                element if parser.language == Language::JavaScript => Type::Array(Box::new(element)),
                 Type::Byte => Type::Bytes,
                 element => Type::List(Box::new(element)),
             })
@@ -151,7 +151,7 @@ impl<'a> Parser<'a> {
             &rest[..rest.find(|c: char| !c.is_alphanumeric() && c != '_' && c != '.').unwrap_or(rest.len())];
         let start = self.at;
         self.at += word.len();
-        let (words, is_yak) = (self.dialect.words(), self.dialect == Dialect::Yak);
+        let (words, is_yak) = (self.language.words(), self.language == Language::Yak);
         if let Some((_, ty)) = words.iter().find(|(name, _)| *name == word) {
             return Ok(ty.clone());
         }
@@ -179,7 +179,7 @@ impl<'a> Parser<'a> {
     }
 
     fn no_results(&self) -> Vec<Type> {
-        if self.dialect == Dialect::Yak { Vec::new() } else { vec![Type::Undefined] }
+        if self.language == Language::Yak { Vec::new() } else { vec![Type::Undefined] }
     }
 
     /// A parenthesised list, as a signature that has no results yet.
@@ -222,7 +222,7 @@ impl<'a> Parser<'a> {
             Err(self.mistake(start, "a result cannot have `...`"))
         } else if list.parameters.is_empty() {
             Ok(self.no_results())
-        } else if list.parameters.len() > 1 && self.dialect == Dialect::JavaScript {
+        } else if list.parameters.len() > 1 && self.language == Language::JavaScript {
             Err(self.mistake(start, "a JavaScript function has one result"))
         } else {
             Ok(list.parameters)

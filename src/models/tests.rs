@@ -10,7 +10,7 @@ mod javascript;
 mod summaries;
 
 fn parse_type(text: &str) -> Result<Type, Mistake> {
-    syntax::parse_type(text, Dialect::Yak)
+    syntax::parse_type(text, Language::Yak)
 }
 
 fn with(body: &str) -> Models {
@@ -54,12 +54,12 @@ fn rejects_in(language: &str, section: &str, cases: &[(&str, &str)]) {
 
 #[test]
 fn the_index_gives_what_the_full_loader_gives() {
-    for dialect in Dialect::ALL {
-        let (index, models) = (shipped::of(dialect), Models::new(dialect));
+    for language in Language::ALL {
+        let (index, models) = (shipped::of(language), Models::new(language));
         let (mut entries, mut entry_points, mut self_modifying) = (FxHashSet::default(), Vec::new(), 0);
-        for (name, text) in &shipped_files(dialect) {
+        for (name, text) in &shipped_files(language) {
             assert_eq!(errors(text), [""; 0], "{name}");
-            let file = load::file(FileId(0), text, &[dialect]).unwrap();
+            let file = load::file(FileId(0), text, &[language]).unwrap();
             entry_points.extend(file.entry_points);
             for load::Definition { space, owner, name, entry, .. } in file.definitions {
                 assert_eq!(index.get(space, &owner, &name), Some(&entry));
@@ -78,8 +78,8 @@ fn the_index_gives_what_the_full_loader_gives() {
 }
 
 /// The name and text of each file of a language's shipped models.
-fn shipped_files(dialect: Dialect) -> Vec<(String, String)> {
-    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("rules/models").join(dialect.name());
+fn shipped_files(language: Language) -> Vec<(String, String)> {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("rules/models").join(language.name());
     let mut paths: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.sort();
     paths.iter().map(|path| (path.display().to_string(), std::fs::read_to_string(path).unwrap())).collect()
@@ -91,8 +91,8 @@ fn no_shipped_pure_function_takes_a_container() {
     let is_container =
         |ty: &Type| matches!(ty, Type::Bytes | Type::List(_) | Type::Map(..) | Type::OrderedMap | Type::Any);
     let mut found = Vec::new();
-    for (_, text) in &shipped_files(Dialect::Yak) {
-        for definition in load::file(FileId(0), text, &[Dialect::Yak]).unwrap().definitions {
+    for (_, text) in &shipped_files(Language::Yak) {
+        for definition in load::file(FileId(0), text, &[Language::Yak]).unwrap().definitions {
             if let Entry::Function(model) = definition.entry
                 && model.effect == Effect::Pure
                 && model
@@ -326,7 +326,7 @@ fn parentheses_group_or_list() {
         ("() -> (int) -> int | nil", "() -> (int) -> int | nil"),
         ("() -> []int | nil", "() -> []int | nil"),
     ] {
-        assert_eq!(parse_signature(written, Dialect::Yak).unwrap().to_string(), printed);
+        assert_eq!(parse_signature(written, Language::Yak).unwrap().to_string(), printed);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::dialect::Dialect;
+use crate::source::Language;
 
 /// What a model promises about a value, in every run.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -72,12 +72,12 @@ impl Signature {
 impl Type {
     /// The Yak type that the text names, if it is one.
     pub fn parse(text: &str) -> Option<Type> {
-        super::syntax::parse_type(text, super::dialect::Dialect::Yak).ok()
+        super::syntax::parse_type(text, crate::source::Language::Yak).ok()
     }
 
     /// Likewise for JavaScript.
     pub fn parse_javascript(text: &str) -> Option<Type> {
-        super::syntax::parse_type(text, Dialect::JavaScript).ok()
+        super::syntax::parse_type(text, Language::JavaScript).ok()
     }
 
     /// Whether a Yak library may accept a value of this type for a parameter of the type `wanted`. Nil becomes
@@ -177,7 +177,7 @@ impl fmt::Display for Type {
                 write!(out, "{}{}", if index == 0 { "" } else { " | " }, Tight(member))
             }),
             simple => {
-                let mut words = Dialect::ALL.into_iter().flat_map(Dialect::words);
+                let mut words = Language::ALL.into_iter().flat_map(Language::words);
                 let (word, _) = words.find(|(_, ty)| ty == simple).expect("the rest are words");
                 out.write_str(word)
             }

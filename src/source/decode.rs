@@ -16,7 +16,7 @@ pub(crate) struct Shift {
 }
 
 /// The text of a file, which knows where in the file each of its characters is.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Text {
     text: String,
     /// Ascending. A file in UTF-8 with LF has none.

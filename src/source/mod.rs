@@ -6,12 +6,14 @@ mod decode;
 mod diagnostic;
 mod excerpt;
 mod file;
+mod language;
 mod path;
 mod text;
 
 pub(crate) use decode::{Replacing, Shift, Text, decode};
 pub(crate) use diagnostic::{Diagnostic, Severity, closest, did_you_mean};
 pub(crate) use file::{FileId, SourceFile, SourceMap, Span};
+pub(crate) use language::Language;
 pub(crate) use path::normal;
 pub(crate) use text::{abridged, one_line, printable, printable_lines};
 

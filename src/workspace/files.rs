@@ -4,8 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
-use super::discover::Language;
-use crate::source::{Text, decode};
+use crate::source::{Language, Text, decode};
 
 /// Spans count bytes in 32 bits.
 const LARGEST_TEXT: u64 = u32::MAX as u64 - 1;
@@ -65,12 +64,6 @@ pub(crate) fn read_limited(path: &Path, language: Language, limit: u64) -> Resul
         0..=LARGEST_TEXT => Ok(text),
         size => Err(ReadError::TooLarge { size, limit: LARGEST_TEXT }),
     }
-}
-
-/// Reads a source file of any size. The error is a whole message.
-pub(crate) fn read_source(path: &Path) -> Result<Text, String> {
-    read_limited(path, Language::of_named(path), LARGEST_TEXT)
-        .map_err(|error| format!("cannot read {}: {error}", display_path(path)))
 }
 
 fn read_exactly(path: &Path) -> Result<String, String> {

@@ -8,11 +8,11 @@ mod resolve;
 mod roles;
 mod staged;
 
-pub(crate) use discover::{Found, Input, Language, Origin, discover, walk};
+pub(crate) use discover::{Found, Input, Origin, discover, read_source, walk};
 pub(crate) use files::{
     ReadError, absolute, canonical_name, display_path, portable_path, read_file_or_stream, read_limited,
-    read_source, read_stream, read_text, reason, regular_file,
+    read_stream, read_text, reason, regular_file,
 };
 pub(crate) use resolve::{Projects, Resolvers};
-pub(crate) use roles::{Assigned, Candidate, Roles, Settled, Tests, Whence};
+pub(crate) use roles::{Assigned, Candidate, Roles, Settled, Signs, Tests, Whence};
 pub(crate) use staged::{SCRATCH, Scratch, Staged, resolved};

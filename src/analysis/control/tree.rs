@@ -62,6 +62,11 @@ impl Tree {
         std::iter::successors(Some(block), |&block| self.parent(block)).take(self.depth(block) as usize + 1)
     }
 
+    /// The block's place in the preorder of the whole forest.
+    pub fn preorder(&self, block: BlockId) -> u32 {
+        self.places[block].start
+    }
+
     /// The block and all below it, in preorder.
     pub fn subtree(&self, block: BlockId) -> &[BlockId] {
         &self.preorder[self.places[block].start as usize..self.places[block].end as usize]

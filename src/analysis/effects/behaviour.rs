@@ -260,10 +260,10 @@ impl<'a> Inspector<'a> {
             && matches!(target, Target::Foreign(kinds) if kinds.contains(Kinds::HOST));
         let same_key = match (written, key) {
             (Key::Unknown, _) | (_, Key::Unknown) => true,
-            (Key::Name(name), _) if self.program.name(name) == "__proto__" => true,
+            _ if written == self.keys.proto => true,
             // An array's length and its elements change together. An heir of `Array` is one too.
             (Key::Name(name), Key::Index(_)) | (Key::Index(_), Key::Name(name)) => {
-                self.program.name(name) == "length"
+                Key::Name(name) == self.keys.length
                     && (self.may_be(object, Kinds::ARRAY)
                         || self.points_to.shared(object).contains(Kinds::OBJECT))
             }

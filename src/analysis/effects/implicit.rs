@@ -46,7 +46,7 @@ impl Inspector<'_> {
                     && self.may_be(operands[0], Kinds::REFERENCE)
                     && implicit.may_intercept(key_at(self.program, self.keys, value));
                 // An array converts its new length, and a host's object may convert anything.
-                let is_strict = access.name().is_some_and(|name| self.program.name(name) == "length")
+                let is_strict = access.name().map(crate::analysis::Key::Name) == Some(self.keys.length)
                     || !self.points_to.foreign(operands[0]).is_empty();
                 let is_stored = is_strict && matches!(instruction.op, Op::Set(_));
                 intercepted

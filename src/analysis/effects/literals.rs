@@ -5,8 +5,8 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::analysis::cells::Cells;
 use crate::analysis::points_to::PointsTo;
-use crate::analysis::ssa::cells::Cells;
 use crate::ir::{Container, Definition, Op, Program, ValueId};
 use crate::models::Callbacks;
 

@@ -10,9 +10,9 @@ mod outer_variables;
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashSet;
 
+use super::cells::Cells;
 use super::rules::effects::Rules;
 use super::rules::freshness::not_fresh;
-use super::ssa::cells::Cells;
 use super::{Key, Kinds};
 use crate::graph::Graph;
 use crate::ir::{FunctionId, MAIN, Op, Program, Renumbering, Traits, ValueId, VariableId};

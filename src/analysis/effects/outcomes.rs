@@ -4,9 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::analysis::Kinds;
+use crate::analysis::cells::Cells;
 use crate::analysis::effects::{Effects, RUNS_ESCAPED};
 use crate::analysis::points_to::{PointsTo, Shape};
-use crate::analysis::ssa::cells::Cells;
 use crate::ir::{Op, Program, Renumbering, Traits, ValueId, VariableId};
 
 /// What is known of cell instances once the ids have changed.

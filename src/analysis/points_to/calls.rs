@@ -4,33 +4,11 @@ use smallvec::SmallVec;
 
 use super::constraint::{Callback, Constraint, Field, Form, Slot, Transfer};
 use super::context::Context;
-use super::referent::{Elements, Ref, Referents};
-use super::shape::Shape;
+use super::referent::{Elements, Referents};
+use super::shape::{Ref, Shape};
 use crate::analysis::{Key, Kinds};
-use crate::ir::{FunctionId, Op, Program, Traits, ValueId};
+use crate::ir::{FunctionId, Op, Traits, ValueId};
 use crate::models::Type;
-
-/// The instructions, other than its plain parameters, through which a function gets what it is passed.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct ImplicitParameters {
-    pub this: Option<ValueId>,
-    pub arguments: Option<ValueId>,
-    pub rest: Option<ValueId>,
-}
-
-impl ImplicitParameters {
-    pub fn of(program: &Program, function: FunctionId) -> ImplicitParameters {
-        let function = &program.functions[function];
-        let find = |op: Op| {
-            program.blocks[function.entry].values.iter().copied().find(|&v| program.values[v].op == op)
-        };
-        let rest = function.parameters.last().copied().filter(|_| function.variadic);
-        if !function.traits.contains(Traits::OBJECT) {
-            return ImplicitParameters { rest, ..ImplicitParameters::default() };
-        }
-        ImplicitParameters { this: find(Op::This), arguments: find(Op::Arguments), rest }
-    }
-}
 
 /// What one call passes. With `repeat`, the last argument stands for any number of them.
 struct Passed {
@@ -83,7 +61,7 @@ impl Context<'_, '_> {
             Form::Plain if site.form.construct => {
                 if site.receiver.is_none() {
                     let (object, shape) = self.allocate(call, 0, Kinds::OBJECT, Elements::Any);
-                    let prototype = Slot::Field(Ref(function.raw()), Field::At(self.prototype_key));
+                    let prototype = Slot::Field(Ref(function.raw()), Field::At(self.keys.prototype));
                     passed.this = Slot::Scratch(call, 1);
                     constraints.extend([
                         Constraint::Gets(passed.this, shape),
@@ -112,7 +90,7 @@ impl Context<'_, '_> {
         let given = self.handed_over(call).map(Constraint::Escapes);
         given
             .chain(self.replace_this(call, Shape::of(Kinds::WITH_PROPERTIES)))
-            .chain([Constraint::Gets(self.result(call), self.world())])
+            .chain([self.flow(Slot::World, self.result(call))])
     }
 
     /// If the call is `super(...)`, its callee is the host's and makes the object.
@@ -143,9 +121,9 @@ impl Context<'_, '_> {
         let [made, maker] = [0, 1].map(|index| Slot::Scratch(site, index));
         vec![
             Constraint::Gets(made, shape),
-            Constraint::Stores(Ref(function.raw()), Field::At(self.prototype_key), made),
+            Constraint::Stores(Ref(function.raw()), Field::At(self.keys.prototype), made),
             Constraint::Gets(maker, Referents::closure(function)),
-            Constraint::Stores(prototype, Field::At(self.constructor_key), maker),
+            Constraint::Stores(prototype, Field::At(self.keys.constructor), maker),
         ]
     }
 
@@ -178,7 +156,7 @@ impl Context<'_, '_> {
         // The host may construct it, and then its methods are those of its prototype.
         if let Some(this) = self.implicit_parameters[function].this {
             constraints.push(Constraint::Flows(
-                Slot::Field(Ref(function.raw()), Field::At(self.prototype_key)),
+                Slot::Field(Ref(function.raw()), Field::At(self.keys.prototype)),
                 Slot::Value(this),
             ));
         }
@@ -194,7 +172,7 @@ impl Context<'_, '_> {
         let given = arguments.len() - usize::from(repeat);
         for (index, parameter) in fixed.iter().map(|&parameter| Slot::Value(parameter)).enumerate() {
             let argument = arguments.get(index).copied().or(repeated);
-            constraints.extend(argument.map(|argument| self.points_to(argument, parameter)));
+            constraints.extend(argument.map(|argument| self.flow(argument, parameter)));
             if index >= given && definition.traits.contains(Traits::OBJECT) {
                 constraints.push(Constraint::Gets(parameter, Shape::of(self.unassigned)));
             }
@@ -218,7 +196,7 @@ impl Context<'_, '_> {
                 [Transfer::Only(Kinds::REFERENCE), Transfer::Gives(Kinds::PRIMITIVE, Kinds::OBJECT)]
                     .map(|transfer| Constraint::Transfers(this, transfer, parameter)),
             ),
-            parameter => constraints.extend(parameter.map(|parameter| self.points_to(this, parameter))),
+            parameter => constraints.extend(parameter.map(|parameter| self.flow(this, parameter))),
         }
         // What a promise or a generator holds is out of our sight.
         constraints.push(
@@ -227,9 +205,10 @@ impl Context<'_, '_> {
                 // A module that has run already gives nothing of its own.
                 _ if definition.traits.contains(Traits::RUNS_ONCE) => Constraint::Gets(result, Shape::any()),
                 (true, _) => Constraint::Gets(result, Shape::of(Kinds::OBJECT)),
-                (false, true) => {
-                    Constraint::Gets(result, self.referents.of_type(&Type::Instance("Promise".into())))
-                }
+                (false, true) => Constraint::Gets(
+                    result,
+                    self.referents.of_type(&Type::Instance(self.program.semantics.objects.promise.into())),
+                ),
                 (false, false) => Constraint::Flows(Slot::Result(function), result),
             },
         );

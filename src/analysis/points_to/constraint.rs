@@ -1,7 +1,6 @@
 //! The vocabulary in which instructions and library models tell the solver how values move.
 
-use super::referent::Ref;
-use super::shape::Shape;
+use super::shape::{Ref, Shape};
 use crate::analysis::{Key, Kinds};
 use crate::ir::{BinaryOp, Coercing, FunctionId, UnaryOp, ValueId, VariableId};
 use crate::source::Symbol;

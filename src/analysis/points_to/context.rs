@@ -6,16 +6,37 @@ use ascent::Lattice;
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::calls::ImplicitParameters;
 use super::constraint::{Constraint, Field, Missing, Operator, Read, Slot, Transfer};
 use super::patches::Patches;
-use super::referent::{Elements, Object, Ref, Referent, Referents};
-use super::shape::Shape;
-use crate::analysis::key::{Keys, WELL_KNOWN};
+use super::referent::{Elements, Object, Referent, Referents};
+use super::shape::{Ref, Shape};
+use crate::analysis::key::Keys;
 use crate::analysis::points_to::implicit_callees::ImplicitCallees;
 use crate::analysis::{Key, Kinds};
 use crate::ir::{Coercing, FunctionId, Op, Program, Traits, ValueId, VariableId};
 use crate::models::{FunctionModel, Models, Type};
+
+/// The instructions, other than its plain parameters, through which a function gets what it is passed.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct ImplicitParameters {
+    pub this: Option<ValueId>,
+    pub arguments: Option<ValueId>,
+    pub rest: Option<ValueId>,
+}
+
+impl ImplicitParameters {
+    pub fn of(program: &Program, function: FunctionId) -> ImplicitParameters {
+        let function = &program.functions[function];
+        let find = |op: Op| {
+            program.blocks[function.entry].values.iter().copied().find(|&v| program.values[v].op == op)
+        };
+        let rest = function.parameters.last().copied().filter(|_| function.variadic);
+        if !function.traits.contains(Traits::OBJECT) {
+            return ImplicitParameters { rest, ..ImplicitParameters::default() };
+        }
+        ImplicitParameters { this: find(Op::This), arguments: find(Op::Arguments), rest }
+    }
+}
 
 /// The library functions that the program refers to.
 #[derive(Default)]
@@ -43,11 +64,6 @@ pub(crate) struct Context<'a, 'm> {
     pub only_values: IndexVec<VariableId, Option<ValueId>>,
     pub patches: Patches,
     pub unassigned: Kinds,
-    pub prototype_key: Key,
-    pub constructor_key: Key,
-    pub length_key: Key,
-    /// `__proto__`.
-    pub inherited_key: Key,
     /// The shapes of [`Slot::World`] and [`Slot::Unassigned`].
     constants: [Shape; 2],
 }
@@ -75,8 +91,6 @@ impl<'a, 'm> Context<'a, 'm> {
         implicit: &'a ImplicitCallees,
     ) -> Context<'a, 'm> {
         let unassigned = Kinds::of_constant(&program.semantics.unassigned);
-        let [prototype_key, constructor_key, length_key, inherited_key] =
-            WELL_KNOWN.map(|name| Key::Name(program.names.get(name).expect("the keys have been made")));
         Context {
             program,
             models,
@@ -91,22 +105,8 @@ impl<'a, 'm> Context<'a, 'm> {
             only_values: index_vec![None; program.variables.len()],
             patches: Patches::new(program),
             unassigned,
-            prototype_key,
-            constructor_key,
-            length_key,
-            inherited_key,
             constants: [Shape::any(), Shape::of(unassigned)],
         }
-    }
-
-    /// Whatever unknown code may give.
-    pub fn world(&self) -> Shape {
-        self.constants[0].clone()
-    }
-
-    /// Lets chars pass through unknown code from now on.
-    pub fn admit_chars(&mut self) {
-        self.constants[0] = Shape::of(Kinds::all());
     }
 
     pub fn forget_settled(&mut self) {
@@ -118,13 +118,14 @@ impl<'a, 'm> Context<'a, 'm> {
         match slot {
             Slot::Value(value) => self.settled[value].as_ref(),
             Slot::Cell(variable) => self.settled[self.only_values[variable]?].as_ref(),
-            Slot::World => Some(&self.constants[0]),
+            // The solver may find that chars pass through unknown code.
+            Slot::World if !self.program.semantics.has_chars => Some(&self.constants[0]),
             Slot::Unassigned => Some(&self.constants[1]),
             _ => None,
         }
     }
 
-    pub fn points_to(&self, from: Slot, to: Slot) -> Constraint {
+    pub fn flow(&self, from: Slot, to: Slot) -> Constraint {
         self.settled(from).map_or(Constraint::Flows(from, to), |shape| Constraint::Gets(to, to.admit(shape)))
     }
 
@@ -204,8 +205,8 @@ impl<'a, 'm> Context<'a, 'm> {
         let is_named = matches!(read.entry, Field::At(Key::Name(_)));
         match (self.referents.get(referent), read.entry) {
             (Referent::Object(_), Field::At(key)) if self.written_keys.contains(&(referent, key)) => nothing,
-            (Referent::Function(_), Field::At(key)) if key == self.prototype_key => nothing,
-            (Referent::Object(_), Field::At(key)) if key == self.length_key && kind == Kinds::ARRAY => {
+            (Referent::Function(_), Field::At(key)) if key == self.keys.prototype => nothing,
+            (Referent::Object(_), Field::At(key)) if key == self.keys.length && kind == Kinds::ARRAY => {
                 nothing
             }
             (Referent::Object(made), Field::At(key))
@@ -213,7 +214,7 @@ impl<'a, 'm> Context<'a, 'm> {
                     && read.missing == Missing::Inherited =>
             {
                 match key {
-                    _ if key == self.length_key => Shape::of(Kinds::DOUBLE),
+                    _ if key == self.keys.length => Shape::of(Kinds::DOUBLE),
                     Key::Index(_) => missing,
                     Key::Name(_) => missing.join(Shape::of(Kinds::FUNCTION)),
                     Key::Unknown => missing.join(Shape::of(Kinds::DOUBLE)),
@@ -242,7 +243,7 @@ impl<'a, 'm> Context<'a, 'm> {
         let Field::At(key) = read.entry else { return true };
         read.missing != Missing::Inherited
             || self.written_keys.contains(&(object, key))
-            || (key == self.prototype_key && self.referents.as_function(object).is_some())
+            || (key == self.keys.prototype && self.referents.as_function(object).is_some())
     }
 
     /// What unknown code may have put in a container.

@@ -4,11 +4,11 @@
 
 use rustc_hash::FxHashSet;
 
+use super::PointsTo;
 use super::constraint::{Field, Slot};
-use super::objects::Marks;
-use super::referent::{Ref, Referent};
-use super::shape::Shape;
-use super::{PointsTo, patches};
+use super::marks::Marks;
+use super::referent::Referent;
+use super::shape::{Ref, Shape};
 use crate::analysis::Kinds;
 use crate::graph::Lists;
 use crate::ir::{Op, Program};
@@ -25,7 +25,7 @@ impl PointsTo<'_> {
             let &Slot::Field(heir, Field::Prototype) = slot else { continue };
             inherited.extend(shape.refs().iter().map(|prototype| (prototype.0, heir)));
             let is_foreign = shape.unlisted().intersects(Kinds::WITH_PROPERTIES)
-                || shape.refs().iter().any(|&prototype| self.may_lend_accessors(prototype));
+                || shape.refs().iter().any(|&prototype| self.may_lend_accessors(program, prototype));
             pending.extend(is_foreign.then_some(heir));
         }
         let heirs = Lists::group(self.referents.count(), inherited.into_iter());
@@ -58,9 +58,9 @@ impl PointsTo<'_> {
     }
 
     /// Whether it is the host's, and no prototype of plain objects or arrays.
-    fn may_lend_accessors(&self, prototype: Ref) -> bool {
+    fn may_lend_accessors(&self, program: &Program, prototype: Ref) -> bool {
         match self.referents.get(prototype) {
-            Referent::Module(path) => patches::PROTOTYPES.iter().all(|&(_, plain, _)| plain != &*path),
+            Referent::Module(path) => !program.semantics.objects.prototypes.contains(&&*path),
             Referent::Typed(_) => true,
             _ => false,
         }

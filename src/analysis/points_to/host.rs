@@ -3,11 +3,11 @@
 use index_vec::{IndexVec, index_vec};
 
 use super::constraint::{Constraint, Slot};
-use super::objects::Marks;
-use super::referent::Ref;
+use super::marks::Marks;
+use super::shape::{Ref, Shape};
 use super::solver::Solver;
 use crate::analysis::Kinds;
-use crate::analysis::ssa::cells::Cells;
+use crate::analysis::cells::Cells;
 use crate::ir::{Access, FunctionId, Instruction, MAIN, Op, Program, Traits, ValueId};
 use crate::models::Models;
 
@@ -23,13 +23,18 @@ pub(super) fn looked_up_by_host<'a>(
     })
 }
 
-/// An unknown callee may be a function that has escaped, and a char reaches that, or comes back, as it is.
-pub(super) fn passes_chars(solver: &Solver) -> bool {
-    let mut results = escaped(solver).map(Slot::Result).peekable();
-    let arguments = solver.calls.unknown_callees.iter().flat_map(|&call| solver.context.arguments(call));
+/// An unknown callee may be a function that has escaped, and a char reaches that, or comes back, as it is. If one
+/// can, this lets unknown code give chars. Says whether that was news.
+pub(super) fn open_chars(solver: &mut Solver) -> bool {
     let is_char =
         |slot: Slot| solver.network.shape_of(slot).is_some_and(|shape| shape.kinds.contains(Kinds::CHAR));
-    results.peek().is_some() && results.chain(arguments).any(is_char)
+    let arguments = solver.calls.unknown_callees.iter().flat_map(|&call| solver.context.arguments(call));
+    let is_news = solver.context.settled(Slot::World).is_none()
+        && !is_char(Slot::World)
+        && escaped(solver).next().is_some()
+        && escaped(solver).map(Slot::Result).chain(arguments).any(is_char);
+    solver.give(Slot::World, &Shape::of(Kinds::CHAR.when(is_news)));
+    is_news
 }
 
 /// A sloppy function's `caller` and `arguments` give any running one and what that was passed. If the program
@@ -39,10 +44,11 @@ pub(super) fn open_callers(solver: &mut Solver) -> bool {
     let is_read = |value: ValueId, names: &[&str]| matches!(program.values[value].op, Op::Get(Access::Property(name)) if names.contains(&program.name(name)));
     let is_function = |value: ValueId| {
         let kinds = solver.network.shape_of(Slot::Value(value)).map_or(Kinds::empty(), |shape| shape.kinds);
-        kinds & Kinds::REFERENCE == Kinds::FUNCTION || is_read(program.origin(value), &["callee", "caller"])
+        kinds & Kinds::REFERENCE == Kinds::FUNCTION
+            || is_read(program.origin(value), program.semantics.objects.running_functions)
     };
     let reflects = |(value, instruction): (ValueId, &Instruction)| {
-        is_read(value, &["caller", "arguments"]) && is_function(instruction.operands[0])
+        is_read(value, program.semantics.objects.of_activation) && is_function(instruction.operands[0])
     };
     if solver.knows_callers || !program.instructions().any(reflects) {
         return false;

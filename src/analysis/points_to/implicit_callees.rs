@@ -6,8 +6,8 @@ use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use crate::analysis::cells::Cells;
 use crate::analysis::key::{Key, Keys, key_at, key_of, property_key};
-use crate::analysis::ssa::cells::Cells;
 use crate::ir::{
     Access, Coercing, Constant, Definition, FunctionId, Installer, Op, Program, ValueId, VariableId,
 };
@@ -28,7 +28,7 @@ pub(in crate::analysis) struct ImplicitCallees {
 
 impl ImplicitCallees {
     pub fn new(program: &Program, cells: &Cells, keys: &Keys) -> ImplicitCallees {
-        let semantics = program.semantics;
+        let semantics = &program.semantics.objects;
         let named = |names: &[&str]| -> FxHashSet<Key> {
             names.iter().filter_map(|name| program.names.get(name)).map(Key::Name).collect()
         };
@@ -42,9 +42,9 @@ impl ImplicitCallees {
             implicit.has_matchers |= key.is_some() || program.names.contains(symbol);
         }
         implicit.has_conversions = implicit.has_matchers;
-        if let Some(key) = semantics.prototype_key {
+        if let key @ [_, ..] = semantics.proto.as_bytes() {
             implicit.spelling_proto =
-                program.functions.indices().filter(|&it| spells(program, it, key.as_bytes())).collect();
+                program.functions.indices().filter(|&it| spells(program, it, key)).collect();
         }
         let known: FxHashMap<Symbol, Installer> = semantics
             .installers

@@ -1,13 +1,12 @@
 //! What each instruction says about values, as input to the solver.
 
-use super::calls::ImplicitParameters;
 use super::constraint::Constraint::{self, *};
 use super::constraint::{Field, Form, Missing, Operator, Read, Slot, Transfer};
-use super::context::Context;
-use super::referent::{Elements, Object, Ref, Referents};
-use super::shape::Shape;
+use super::context::{Context, ImplicitParameters};
+use super::referent::{Elements, Object, Referents};
+use super::shape::{Ref, Shape};
+use crate::analysis::cells::Cells;
 use crate::analysis::kinds::model_type;
-use crate::analysis::ssa::cells::Cells;
 use crate::analysis::{Key, Kinds, key_of};
 use crate::ir::{Access, BinaryOp, Container, Op, Part, Traits, TypeId, ValueId};
 use crate::models::{Receiver, Type};
@@ -70,7 +69,7 @@ pub(super) fn describe(context: &mut Context, cells: &Cells) -> Input {
     let may_recover = program.values.iter().any(|instruction| instruction.op == Op::Recover)
         || program.variables.iter().any(|variable| variable.exposed);
     let mut describer = Describer { context, cells, input: Input::default(), uses, may_recover };
-    describer.input.add(Escapes(Slot::Escaping));
+    describer.input.extend([Gets(Slot::World, Shape::any()), Escapes(Slot::Escaping)]);
     for (id, variable) in program.variables.iter_enumerated() {
         describer.input.extend(variable.exposed.then_some(Flows(Slot::World, Slot::Cell(id))));
         describer.input.extend((variable.exposed || variable.visible).then_some(Escapes(Slot::Cell(id))));

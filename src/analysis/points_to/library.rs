@@ -5,8 +5,8 @@
 
 use super::constraint::{Callback, Constraint, Field, Read, Slot, Transfer};
 use super::context::Context;
-use super::referent::{Elements, Object, Ref};
-use super::shape::Shape;
+use super::referent::{Elements, Object};
+use super::shape::{Ref, Shape};
 use crate::analysis::{Key, Kinds};
 use crate::ir::ValueId;
 use crate::models::{Callbacks, Effect, FunctionModel, Intrinsic, Signature, Type};

@@ -3,7 +3,7 @@
 use ascent::Lattice;
 
 use super::context::Context;
-use super::patches::{GLOBAL, OBJECT_PROTOTYPE, PROTOTYPES, SOME_PROTOTYPE};
+use super::patches::{GLOBAL, SOME_PROTOTYPE, prototypes};
 use super::referent::Referent;
 use super::shape::Shape;
 use crate::analysis::Kinds;
@@ -25,7 +25,9 @@ impl Context<'_, '_> {
             Some(Item::Function(model)) => Shape::referring(Kinds::FUNCTION, self.library(model)),
             Some(Item::Module) => self.referents.module(name),
             Some(Item::Value(ty)) => self.referents.of_type(ty),
-            None if name.strip_suffix(".prototype").is_some_and(is_class) => self.prototype(name),
+            None if self.program.semantics.objects.class_of(name).is_some_and(is_class) => {
+                self.prototype(name)
+            }
             None => Shape::any(),
         };
         if self.program.semantics.global_object.contains(&name) {
@@ -36,7 +38,10 @@ impl Context<'_, '_> {
 
     /// That of arrays is an array, and that of functions a function.
     fn prototype(&self, path: &str) -> Shape {
-        let kind = PROTOTYPES.iter().find(|&&(_, other, _)| other == path).map_or(Kinds::empty(), |it| it.0);
+        let kind = prototypes(self.program.semantics)
+            .iter()
+            .find(|&&(_, other, _)| other == path)
+            .map_or(Kinds::empty(), |it| it.0);
         let mut shape = self.referents.module(path).join(Shape::of(kind & Kinds::FUNCTION));
         shape.kinds |= kind & Kinds::ARRAY;
         shape
@@ -46,7 +51,8 @@ impl Context<'_, '_> {
     pub fn built_in_prototype(&self, shape: &Shape) -> Shape {
         let listed: Kinds = shape.refs().iter().map(|&referent| self.referents.kinds(referent)).collect();
         let certain = (listed & Kinds::ARRAY) | shape.kinds.when(Kinds::PRIMITIVE.contains(shape.kinds));
-        let named = PROTOTYPES.iter().filter(|(kind, ..)| certain.contains(*kind)).map(|&(_, path, _)| path);
+        let named =
+            prototypes(self.program.semantics).into_iter().filter(|it| certain.contains(it.0)).map(|it| it.1);
         let other = (!certain.contains(shape.kinds)).then_some(SOME_PROTOTYPE);
         named.chain(other).map(|path| self.referents.module(path)).collect()
     }
@@ -95,15 +101,15 @@ impl Context<'_, '_> {
 
     /// What a property can be, apart from what the program has stored.
     pub fn property(&self, shape: &Shape, name: &str, called: bool) -> Shape {
+        let model = &self.program.semantics.objects;
         // Even where it may be anything, the models name what it usually is.
         let is_open = shape.unlisted().intersects(Kinds::WITH_PROPERTIES)
-            || name == "__proto__"
-            || self.patches.has(OBJECT_PROTOTYPE, name);
+            || name == model.proto
+            || self.patches.has(model.prototypes[0], name);
         let of = |receiver: Receiver| self.modelled(receiver, name, called);
         let inherited = || {
-            of(Receiver::Object).or_else(|| {
-                self.program.semantics.inherited.contains(&name).then(|| Shape::of(Kinds::FUNCTION))
-            })
+            of(Receiver::Object)
+                .or_else(|| model.inherited.contains(&name).then(|| Shape::of(Kinds::FUNCTION)))
         };
         let mut result = Shape::of(Kinds::ANY.when(is_open));
         let mut own = Kinds::empty();
@@ -132,19 +138,22 @@ impl Context<'_, '_> {
         for kind in (own | (shape.kinds & (Kinds::PRIMITIVE - Kinds::NULLISH))).iter() {
             let found = match kind {
                 // A module's namespace has one.
-                Kinds::OBJECT if name == "@@toStringTag" => Shape::of(Kinds::STRING),
+                Kinds::OBJECT if name == model.tag => Shape::of(Kinds::STRING),
                 Kinds::OBJECT => inherited().unwrap_or_default(),
                 Kinds::ARRAY => {
                     of(Receiver::Array).or_else(inherited).unwrap_or_else(|| Shape::of(Kinds::FUNCTION))
                 }
-                Kinds::FUNCTION if matches!(name, "caller" | "arguments" | "name") => Shape::any(),
+                Kinds::FUNCTION if name == model.function_name || model.of_activation.contains(&name) => {
+                    Shape::any()
+                }
                 Kinds::FUNCTION => of(Receiver::Function).or_else(inherited).unwrap_or_default(),
                 Kinds::STRING => of(Receiver::String).unwrap_or_else(Shape::any),
                 Kinds::DOUBLE => of(Receiver::Number).unwrap_or_else(Shape::any),
                 _ => Shape::any(),
             };
-            let is_patched =
-                PROTOTYPES.iter().any(|&(of, owner, _)| of == kind && self.patches.has(owner, name));
+            let is_patched = prototypes(self.program.semantics)
+                .iter()
+                .any(|&(of, owner, _)| of == kind && self.patches.has(owner, name));
             result.join_mut(found.join(Shape::of(Kinds::ANY.when(is_patched))));
         }
         result

@@ -9,6 +9,7 @@ mod host;
 pub(super) mod implicit_callees;
 mod instructions;
 mod library;
+mod marks;
 mod members;
 mod network;
 mod objects;
@@ -26,25 +27,23 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Kinds;
+use super::cells::Cells;
 use super::key::{Key, Keys, key_at};
 use super::sparse::Sparse;
-use super::ssa::cells::Cells;
 use crate::ir::{Access, Definition, FunctionId, Op, Program, Renumbering, ValueId, VariableId, gather};
 use crate::models::{FunctionModel, Models, Receiver};
-use calls::ImplicitParameters;
 use constraint::{Constraint, Field, Slot};
-use context::{Context, conversions};
-use host::{looked_up_by_host, open_callers, open_unreached, passes_chars, unused_closures};
+use context::{Context, ImplicitParameters, conversions};
+use host::{looked_up_by_host, open_callers, open_chars, open_unreached, unused_closures};
 use implicit_callees::ImplicitCallees;
-use objects::{Marked, Marks};
+use marks::{Marked, Marks};
 use patches::Patches;
 use referent::{Elements, Referent, Referents};
 use solver::{Calls, Solver};
 
 pub(super) use constraint::Form;
 pub(super) use library::{converts, parameter_type};
-pub(super) use referent::Ref;
-pub(super) use shape::Shape;
+pub(super) use shape::{Ref, Shape};
 
 /// What a call may run.
 #[derive(Clone, Debug, Default)]
@@ -117,17 +116,16 @@ impl<'m> PointsTo<'m> {
             let mut solver = Solver::new(&context, input);
             loop {
                 solver.run(uncalled.indices().filter(|&function| uncalled[function]));
-                if !open_unreached(&solver, &mut uncalled) && !open_callers(&mut solver) {
+                if !open_unreached(&solver, &mut uncalled)
+                    && !open_callers(&mut solver)
+                    && !open_chars(&mut solver)
+                {
                     break;
                 }
             }
-            let needs_chars = !context.world().kinds.contains(Kinds::CHAR) && passes_chars(&solver);
             let patches = patching::find(&solver);
-            if !needs_chars && patches.name_the_same(&context.patches) {
+            if patches.name_the_same(&context.patches) {
                 break (solver.network, solver.calls, solver.marked, patches);
-            }
-            if needs_chars {
-                context.admit_chars();
             }
             context.patches = patches;
             context.forget_settled();

@@ -11,8 +11,7 @@ use rustc_hash::FxHashMap;
 use super::chains::Chains;
 use super::constraint::Slot;
 use super::context::Context;
-use super::referent::Ref;
-use super::shape::Shape;
+use super::shape::{Ref, Shape};
 use crate::ir::{FunctionId, ValueId, VariableId};
 
 define_index_type! {
@@ -175,7 +174,7 @@ impl Network {
         }
     }
 
-    pub fn points_to(&mut self, from: Node, to: Node) {
+    pub fn flow(&mut self, from: Node, to: Node) {
         if !self.has(from, Flags::FIXED) {
             self.flows.push(from.raw(), to);
         }

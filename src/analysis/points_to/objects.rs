@@ -4,65 +4,22 @@
 //! at the object's marks, and a new mark at its views.
 
 use super::constraint::{Constraint, Field, Missing, Read, Slot, Transfer};
+use super::marks::Marks;
 use super::network::{Flags, Node};
-use super::referent::{Elements, Ref};
-use super::shape::Shape;
+use super::referent::Elements;
+use super::shape::{Ref, Shape};
 use super::solver::{Solver, Task, Use};
 use crate::analysis::{Key, Kinds};
+use crate::ir::Program;
+use crate::source::Symbol;
 
 const ANYWHERE: Field = Field::At(Key::Unknown);
 
-bitflags::bitflags! {
-    #[derive(Clone, Copy, Default, PartialEq, Eq)]
-    pub(super) struct Marks: u8 {
-        /// Unknown code may call it, or read and write it.
-        const ESCAPED = 1;
-        /// Unknown code may read it.
-        const READABLE = 1 << 1;
-        const CALLED_BY_HOST = 1 << 2;
-        /// Its elements may be moved or dropped, so that any may be under any index, or gone.
-        const REARRANGED = 1 << 3;
-        /// The program gives it a prototype.
-        const HEIR = 1 << 4;
-        /// It is such a prototype.
-        const PROTOTYPE = 1 << 5;
-        /// It has reached a slot that is past its budget.
-        const SPILLED = 1 << 6;
-        /// It may have accessors that the program did not write.
-        const EXOTIC = 1 << 7;
-    }
-}
-
-/// The marks of each referent.
-#[derive(Default)]
-pub(super) struct Marked(Vec<Marks>);
-
-impl Marked {
-    pub fn of(&self, referent: Ref) -> Marks {
-        self.0.get(referent.0 as usize).copied().unwrap_or_default()
-    }
-
-    /// Whether it has any of the marks.
-    pub fn has(&self, referent: Ref, marks: Marks) -> bool {
-        self.of(referent).intersects(marks)
-    }
-
-    pub fn those(&self, mark: Marks) -> impl Iterator<Item = Ref> {
-        (0..).zip(&self.0).filter(move |(_, marks)| marks.contains(mark)).map(|(number, _)| Ref(number))
-    }
-
-    pub fn add(&mut self, referent: Ref, mark: Marks) {
-        if referent.0 as usize >= self.0.len() {
-            self.0.resize(referent.0 as usize + 1, Marks::empty());
-        }
-        self.0[referent.0 as usize] |= mark;
-    }
-}
-
 /// Whether the name can be no symbol's, and no spelling of a number or another primitive.
-fn is_ordinary(name: &str) -> bool {
+fn is_ordinary(program: &Program, name: Symbol) -> bool {
+    let name = program.name(name);
     !name.starts_with(|first: char| first.is_ascii_digit() || matches!(first, '-' | '@'))
-        && !matches!(name, "undefined" | "null" | "true" | "false" | "NaN" | "Infinity")
+        && !program.semantics.objects.primitives.contains(&name)
 }
 
 impl Solver<'_, '_, '_> {
@@ -80,15 +37,15 @@ impl Solver<'_, '_, '_> {
         self.reads.push(object.0, (read, view));
         self.network.give(view, &context.read_referent(object, read));
         let loose: &[Field] = match read.entry {
-            Field::At(Key::Name(name)) if is_ordinary(context.program.name(name)) => &[ANYWHERE],
+            Field::At(Key::Name(name)) if is_ordinary(context.program, name) => &[ANYWHERE],
             Field::At(Key::Name(_) | Key::Index(_)) => &[ANYWHERE, Field::Unnamed],
             _ => &[],
         };
         for &entry in [read.entry.seen()].iter().chain(loose) {
             let entry = self.entry(object, entry);
-            self.network.points_to(entry, view);
+            self.network.flow(entry, view);
         }
-        if read.entry == Field::At(context.prototype_key)
+        if read.entry == Field::At(context.keys.prototype)
             && let Some(function) = context.referents.as_function(object)
         {
             self.state_all(context.default_prototype(function));
@@ -123,7 +80,7 @@ impl Solver<'_, '_, '_> {
         let (context, target) = (self.context, self.entry(object, entry));
         let keeps = context.keeps(object, entry);
         if keeps {
-            self.network.points_to(from, target);
+            self.network.flow(from, target);
         }
         self.note_methods(object, from);
         if !self.network.set(target, Flags::STORED) {
@@ -135,7 +92,7 @@ impl Solver<'_, '_, '_> {
         if matches!(entry, Field::At(_) | Field::Unnamed) {
             if keeps {
                 let all = self.entry(object, Field::All);
-                self.network.points_to(target, all);
+                self.network.flow(target, all);
             }
             self.keys.push(object.0, entry);
             let mut cursor = self.copies.start(object.0);

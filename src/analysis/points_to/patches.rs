@@ -7,25 +7,27 @@ use std::borrow::Cow;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Kinds;
-use crate::ir::Program;
+use crate::ir::{Program, Semantics};
 use crate::models::Receiver;
 
 /// The global object. Other owners are named by their paths, such as `Math` and `Array.prototype`.
-pub(super) const GLOBAL: &str = "globalThis";
+pub(super) const GLOBAL: &str = "@global";
 /// Every object of a named type. Models do not say which type inherits from which.
 pub(super) const INSTANCES: &str = "@instance";
 /// A prototype that may be any built-in one.
 pub(super) const SOME_PROTOTYPE: &str = "@prototype";
-pub(super) const OBJECT_PROTOTYPE: &str = "Object.prototype";
 
-/// The prototypes of the values that have no named type.
-pub(super) const PROTOTYPES: [(Kinds, &str, Receiver); 5] = [
-    (Kinds::OBJECT, OBJECT_PROTOTYPE, Receiver::Object),
-    (Kinds::ARRAY, "Array.prototype", Receiver::Array),
-    (Kinds::FUNCTION, "Function.prototype", Receiver::Function),
-    (Kinds::STRING, "String.prototype", Receiver::String),
-    (Kinds::DOUBLE, "Number.prototype", Receiver::Number),
-];
+/// The prototypes of the values that have no named type. The first is that of every object.
+pub(super) fn prototypes(semantics: &Semantics) -> [(Kinds, &'static str, Receiver<'static>); 5] {
+    let [object, array, function, string, number] = semantics.objects.prototypes;
+    [
+        (Kinds::OBJECT, object, Receiver::Object),
+        (Kinds::ARRAY, array, Receiver::Array),
+        (Kinds::FUNCTION, function, Receiver::Function),
+        (Kinds::STRING, string, Receiver::String),
+        (Kinds::DOUBLE, number, Receiver::Number),
+    ]
+}
 
 #[derive(Clone, Default, PartialEq, Eq)]
 struct Members {
@@ -33,8 +35,9 @@ struct Members {
     named: FxHashSet<Box<str>>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(crate) struct Patches {
+    semantics: &'static Semantics,
     owners: FxHashMap<Box<str>, Members>,
     /// A built-in may call a patch, as `console.log` calls `process.stdout.write`.
     pub are_called: bool,
@@ -55,7 +58,8 @@ fn dotted(path: &str) -> Cow<'_, str> {
 impl Patches {
     /// Those that the front end has seen.
     pub(super) fn new(program: &Program) -> Patches {
-        let mut patches = Patches::default();
+        let (semantics, owners) = (program.semantics, FxHashMap::default());
+        let mut patches = Patches { semantics, owners, are_called: false, are_inherited: false };
         for &name in &program.replaced {
             let path = dotted(program.name(name));
             let (owner, member) = path.rsplit_once('.').unwrap_or((GLOBAL, &path));
@@ -100,11 +104,15 @@ impl Patches {
     /// Whether a value of these kinds may inherit something that no model has.
     pub(super) fn extend(&self, kinds: Kinds) -> bool {
         let applies = |kind: Kinds| kind == Kinds::OBJECT || kinds.contains(kind);
-        PROTOTYPES.iter().any(|&(kind, owner, _)| applies(kind) && self.owners.contains_key(owner))
+        prototypes(self.semantics)
+            .iter()
+            .any(|&(kind, owner, _)| applies(kind) && self.owners.contains_key(owner))
     }
 
     /// Whether iterating over an array or a string may run other code than the built-in.
     pub fn change_iteration(&self) -> bool {
-        ["Array.prototype", "String.prototype"].iter().any(|it| self.has(it, "@@iterator"))
+        let ([_, array, _, string, _], key) =
+            (self.semantics.objects.prototypes, self.semantics.objects.iterator);
+        self.has(array, key) || self.has(string, key)
     }
 }

@@ -7,12 +7,10 @@
 use rustc_hash::FxHashSet;
 
 use super::constraint::Slot;
-use super::objects::Marks;
-use super::patches::{
-    GLOBAL, INSTANCES, OBJECT_PROTOTYPE, PROTOTYPES, Patches, SOME_PROTOTYPE, instances_of,
-};
-use super::referent::{Ref, Referent};
-use super::shape::Shape;
+use super::marks::Marks;
+use super::patches::{GLOBAL, INSTANCES, Patches, SOME_PROTOTYPE, instances_of, prototypes};
+use super::referent::Referent;
+use super::shape::{Ref, Shape};
 use super::solver::Solver;
 use crate::analysis::{Key, Kinds, key_at};
 use crate::ir::{Access, Constant, Container, Op, Program, ValueId};
@@ -124,7 +122,7 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
         let is_lost = object.unlisted().intersects(Kinds::WITH_PROPERTIES) && object.refs().is_empty();
         if stored.is_own_code && is_lost && !self.is_input(operands[0]) {
             let is_prototype =
-                key_at(program, context.keys, program.origin(operands[0])) == context.prototype_key;
+                key_at(program, context.keys, program.origin(operands[0])) == context.keys.prototype;
             if is_prototype { &mut self.untracked.methods } else { &mut self.untracked.names }.extend(name);
         }
     }
@@ -197,7 +195,9 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
                 }
                 let is_argument = receiver.is_none() || index > 0;
                 match (self.solver.context.referents.get(referent), name) {
-                    (Referent::Module(path), Some(_)) if is_argument && path.ends_with(".prototype") => {
+                    (Referent::Module(path), Some(_))
+                        if is_argument && self.program.semantics.objects.class_of(&path).is_some() =>
+                    {
                         self.patch(referent, name, ANYTHING)
                     }
                     (_, Some(name)) if self.has_member(referent, name) => {
@@ -251,7 +251,7 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
             if untracked.has_computed && self.solver.marked.has(referent, Marks::SPILLED) {
                 self.patch(referent, None, function);
             }
-            let prototype = format!("{path}.prototype");
+            let prototype = format!("{path}.{}", self.program.semantics.objects.prototype);
             for name in self.members(&prototype).into_iter().filter(|name| is_among(&untracked.methods, name))
             {
                 self.patch_prototype(&prototype, Some(name), function);
@@ -284,13 +284,16 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
 
     /// Whether some value that has no named type has a built-in method of this name.
     fn is_inherited(&self, name: &str) -> bool {
-        name.starts_with('@') || PROTOTYPES.iter().any(|&(.., it)| self.models.method(it, name).is_some())
+        name.starts_with('@')
+            || prototypes(self.program.semantics)
+                .iter()
+                .any(|&(.., it)| self.models.method(it, name).is_some())
     }
 
     /// The names that the models have under a path.
     fn members(&self, path: &str) -> Vec<&'s str> {
         let models: &'s Models = self.solver.context.models;
-        match PROTOTYPES.iter().find(|&&(_, owner, _)| owner == path) {
+        match prototypes(self.program.semantics).iter().find(|&&(_, owner, _)| owner == path) {
             Some((.., receiver)) => models.members_of(receiver.name()),
             None => models.members(path),
         }
@@ -302,7 +305,7 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
             Referent::Module(path) if &*path == GLOBAL => self.is_global(name),
             Referent::Module(path) if &*path == SOME_PROTOTYPE => self.is_inherited(name),
             Referent::Module(path) => {
-                has(&path) || (is_prototype(&path) && self.members(&path).contains(&name))
+                has(&path) || (self.is_prototype(&path) && self.members(&path).contains(&name))
             }
             Referent::Library(_) => has(&self.solver.context.model(referent).name),
             Referent::Typed(ty) => Receiver::of(&ty).is_some_and(|it| self.models.method(it, name).is_some()),
@@ -319,7 +322,7 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
         let is_known = name.is_none_or(|name| self.has_member(referent, name));
         let is_code = stored.kinds.contains(Kinds::FUNCTION);
         match context.referents.get(referent) {
-            Referent::Module(path) if is_prototype(&path) => self.patch_prototype(&path, name, stored),
+            Referent::Module(path) if self.is_prototype(&path) => self.patch_prototype(&path, name, stored),
             // Built-ins do not look one another up there.
             Referent::Module(path) if &*path == GLOBAL && name.is_some() && is_known => {
                 self.patches.add(GLOBAL, name)
@@ -355,11 +358,11 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
     }
 
     fn patch_prototype(&mut self, path: &str, name: Option<&str>, stored: Stored) {
-        let owner = match PROTOTYPES.iter().find(|&&(_, owner, _)| owner == path) {
+        let owner = match prototypes(self.program.semantics).iter().find(|&&(_, owner, _)| owner == path) {
             Some(_) => path,
             // Helpers that bind or mix in methods write under computed keys to prototypes of the program's own.
             None if path == SOME_PROTOTYPE && name.is_none() => return,
-            None if path == SOME_PROTOTYPE => OBJECT_PROTOTYPE,
+            None if path == SOME_PROTOTYPE => self.program.semantics.objects.prototypes[0],
             None => INSTANCES,
         };
         self.patches.add(owner, name);
@@ -369,8 +372,8 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
             (self.patches.are_called, self.patches.are_inherited) = (true, true);
         }
     }
-}
 
-fn is_prototype(path: &str) -> bool {
-    path.ends_with(".prototype") || path == SOME_PROTOTYPE
+    fn is_prototype(&self, path: &str) -> bool {
+        self.program.semantics.objects.class_of(path).is_some() || path == SOME_PROTOTYPE
+    }
 }

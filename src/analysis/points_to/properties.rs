@@ -48,7 +48,12 @@ impl Describer<'_, '_, '_> {
         let kind = match container {
             Container::Array => Kinds::ARRAY,
             Container::Object => Kinds::OBJECT,
-            _ => return self.gives(value, self.context.referents.of_type(&Type::Instance("RegExp".into()))),
+            _ => {
+                return self.gives(
+                    value,
+                    self.context.referents.of_type(&Type::Instance(program.semantics.objects.pattern.into())),
+                );
+            }
         };
         let object = self.new_object(value, kind, Elements::Any);
         for (index, entry) in (0..).zip(operands.chunks(if kind == Kinds::ARRAY { 1 } else { 2 })) {
@@ -77,7 +82,7 @@ impl Describer<'_, '_, '_> {
 
     pub(super) fn get_property(&mut self, value: ValueId, access: Access) {
         let (object, own, key) = (self.operand(value, 0), Slot::Value(value), self.property(value, access));
-        let entry = if key == self.context.inherited_key { Field::Prototype } else { Field::At(key) };
+        let entry = if key == self.context.keys.proto { Field::Prototype } else { Field::At(key) };
         self.input.add(Reads(
             object,
             Read { entry, from: Kinds::WITH_PROPERTIES, missing: Missing::Inherited },
@@ -93,7 +98,7 @@ impl Describer<'_, '_, '_> {
         }
         self.prototype_read(value, key);
         // Arrows, methods and bound functions have none.
-        if key == self.context.prototype_key {
+        if key == self.context.keys.prototype {
             self.gives_when(object, Kinds::FUNCTION, Kinds::UNDEFINED, own);
         }
         if self.context.implicit.may_intercept(key) {
@@ -105,10 +110,10 @@ impl Describer<'_, '_, '_> {
     fn prototype_read(&mut self, value: ValueId, key: Key) {
         let (context, own) = (&*self.context, Slot::Value(value));
         let object = context.program.origin(context.program.values[value].operands[0]);
-        if key == context.inherited_key {
+        if key == context.keys.proto {
             self.input.add(Transfers(Slot::Value(object), Transfer::Prototype, own));
-        } else if key == context.prototype_key
-            && key_at(context.program, context.keys, object) == context.constructor_key
+        } else if key == context.keys.prototype
+            && key_at(context.program, context.keys, object) == context.keys.constructor
         {
             self.input.add(Transfers(self.operand(object, 0), Transfer::Prototype, own));
         } else if key == Key::Unknown
@@ -134,7 +139,7 @@ impl Describer<'_, '_, '_> {
             self.input.add(Escapes(stored));
             return self.input.add(Writes(object, Field::At(key), Slot::World));
         }
-        let entry = if key == self.context.inherited_key { Field::Prototype } else { Field::At(key) };
+        let entry = if key == self.context.keys.proto { Field::Prototype } else { Field::At(key) };
         self.input.add(match key {
             Key::Unknown => WritesUnder(self.key_operand(value, access), object, stored),
             _ => Writes(object, entry, stored),
@@ -148,20 +153,23 @@ impl Describer<'_, '_, '_> {
             self.input.extend([object, stored].map(|given| Intercepts(key, given, Slot::Scratch(value, 1))));
         }
         // An array with an iterator of its own may yield anything.
-        if matches!(key, Key::Name(name) if self.context.program.name(name) == "@@iterator") {
+        if key == self.context.keys.iterator {
             let array = Slot::Scratch(value, 2);
             self.input.extend([
                 Transfers(object, Transfer::Only(Kinds::ARRAY | Kinds::OBJECT), array),
                 Escapes(array),
             ]);
         }
-        self.pass_implicitly(stored, key == self.context.length_key && self.context.implicit.has_conversions);
+        self.pass_implicitly(
+            stored,
+            key == self.context.keys.length && self.context.implicit.has_conversions,
+        );
         // An array may be left with holes, or cut short.
-        if !matches!(key, Key::Name(_)) || key == self.context.length_key {
+        if !matches!(key, Key::Name(_)) || key == self.context.keys.length {
             let array = Slot::Scratch(value, 0);
             self.input.add(Transfers(object, Transfer::Only(Kinds::ARRAY), array));
             self.input.add(Writes(array, Field::Unnamed, Slot::Unassigned));
-            self.input.extend((key == self.context.length_key).then_some(Rearranges(array)));
+            self.input.extend((key == self.context.keys.length).then_some(Rearranges(array)));
         }
     }
 
@@ -170,7 +178,7 @@ impl Describer<'_, '_, '_> {
         let program = self.context.program;
         let holder = program.values[definition].operands[0];
         if matches!(program.values[holder].op, Op::Get(_))
-            && key_at(program, self.context.keys, holder) == self.context.prototype_key
+            && key_at(program, self.context.keys, holder) == self.context.keys.prototype
             && let Op::Closure(class) = program.values[program.values[holder].operands[0]].op
         {
             let (_, (prototype, _)) = self.context.prototype_of(class);

@@ -6,13 +6,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::shape::Shape;
+use super::shape::{Ref, Shape};
 use crate::analysis::Kinds;
 use crate::ir::{FunctionId, ValueId};
 use crate::models::Type;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Ref(pub u32);
 
 #[derive(Clone, Debug)]
 pub(crate) enum Referent {

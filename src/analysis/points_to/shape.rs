@@ -5,12 +5,15 @@ use std::sync::Arc;
 
 use ascent::Lattice;
 
-use super::referent::Ref;
 use crate::analysis::Kinds;
 use crate::analysis::set::grown;
 
 /// Budget `referents`: a value that can refer to more things counts as coming from outside, and they escape.
 pub(crate) const MAX_REFERENTS: usize = 32;
+
+/// The number of a referent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Ref(pub u32);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Shape {

@@ -12,10 +12,9 @@ use super::chains::Chains;
 use super::constraint::{Callback, Constraint, Field, Form, Operator, Read, Slot, Transfer};
 use super::context::{Context, conversions};
 use super::instructions::Input;
+use super::marks::{Marked, Marks};
 use super::network::{Flags, Network, Node};
-use super::objects::{Marked, Marks};
-use super::referent::Ref;
-use super::shape::Shape;
+use super::shape::{Ref, Shape};
 use crate::analysis::{Key, Kinds};
 use crate::ir::{BinaryOp, FunctionId, ValueId};
 
@@ -166,7 +165,7 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
             Constraint::Gets(slot, shape) => return self.give(slot, &shape),
             Constraint::Flows(from, to) => {
                 let (from, to) = (node(from), node(to));
-                return self.network.points_to(from, to);
+                return self.network.flow(from, to);
             }
             Constraint::Transfers(from, transfer, to) => {
                 Task::Attach(node(from), Use::Transfer(transfer, node(to)))
@@ -291,7 +290,7 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
         for &referent in containers.refs() {
             if self.context.is_container(referent, read.from) {
                 let view = self.view(referent, read);
-                self.network.points_to(view, to);
+                self.network.flow(view, to);
             } else {
                 self.network.give(to, &self.context.read_referent(referent, read));
             }

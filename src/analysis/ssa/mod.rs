@@ -1,19 +1,24 @@
 //! Loads and stores into SSA values, in two rounds: before and after the effects of calls are known.
+//!
+//! In each round, every function gets an [`Overlay`] from its own body and its callees' summaries, in parallel.
 
-pub(super) mod cells;
-mod definitions;
+mod overlay;
 mod prune;
 pub(super) mod unread;
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use index_vec::{IndexVec, index_vec};
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::cells::Cells;
 use super::effects::{Effects, RUNS_ESCAPED};
 use super::points_to::PointsTo;
-use super::{Kinds, Tree};
+use super::{FUNCTIONS_PER_TASK, Kinds, Tree};
 use crate::ir::{Edits, FunctionId, Op, Program, Renumbering, ValueId, VariableId};
 use crate::models::Effect;
-use cells::Cells;
-use definitions::{At, Event, Promoter};
+use overlay::{At, Event, Overlay};
 use unread::Unloaded;
 
 /// Budget `cell-definitions`: the side effects and bindings that one function may need for each of its
@@ -22,26 +27,19 @@ const EVENTS_PER_INSTRUCTION: usize = 32;
 
 pub(super) struct Construction<'a> {
     tree: &'a Tree,
-    promoter: Promoter<'a>,
     edits: Edits,
     /// Assignments of one variable to another, which stay in the program to show where they are.
     copies: FxHashSet<ValueId>,
     /// The programmer's assignments, by their stores.
     assignments: Vec<(ValueId, Unloaded)>,
-    pub over_budget: usize,
+    /// For each instruction of the front end's: it is a store that a load or a binding has reached.
+    reached: IndexVec<ValueId, bool>,
 }
 
 impl<'a> Construction<'a> {
     pub fn new(program: &Program, tree: &'a Tree) -> Construction<'a> {
-        let (promoter, edits) = (Promoter::new(program, tree), Edits::new(program));
-        Construction {
-            tree,
-            promoter,
-            edits,
-            copies: FxHashSet::default(),
-            assignments: Vec::new(),
-            over_budget: 0,
-        }
+        let (edits, reached) = (Edits::new(program), index_vec![false; program.values.len()]);
+        Construction { tree, edits, copies: FxHashSet::default(), assignments: Vec::new(), reached }
     }
 
     /// The first round: each function's own variables that nothing else assigns.
@@ -64,22 +62,27 @@ impl<'a> Construction<'a> {
             }
         }
         program.holders = holders;
-        for function in program.functions.indices() {
+        self.promote(program, |program, function| {
             let mut events = accesses(program, function);
             events.retain(|&(variable, _)| {
                 program.variables[variable].owner == function && !cells.is_written_by_others(variable)
             });
-            self.promote(program, function, events);
-        }
-        self.promoter.finish(program);
+            events
+        });
         self.prune(program);
     }
 
-    fn promote(&mut self, program: &mut Program, function: FunctionId, mut events: Vec<(VariableId, Event)>) {
-        events.sort_by_key(|&(variable, _)| variable);
-        for group in events.chunk_by(|a, b| a.0 == b.0) {
-            let events = group.iter().map(|&(_, event)| event);
-            self.promoter.promote(program, &mut self.edits, function, group[0].0, events);
+    fn promote(
+        &mut self,
+        program: &mut Program,
+        events: impl Fn(&Program, FunctionId) -> Vec<(VariableId, Event)> + Sync,
+    ) {
+        let (end, tree) = (program.values.next_idx(), self.tree);
+        let functions = (0..program.functions.len()).into_par_iter().with_min_len(FUNCTIONS_PER_TASK);
+        let overlay = |function| Overlay::new(program, tree, function, events(program, function));
+        for overlay in functions.map(FunctionId::new).map(overlay).collect::<Vec<_>>() {
+            overlay.reached.iter().for_each(|&store| self.reached[store] = true);
+            overlay.apply(program, &mut self.edits, end);
         }
     }
 
@@ -89,11 +92,7 @@ impl<'a> Construction<'a> {
 
     /// The assignments that no load or binding has reached so far.
     pub fn unloaded(&self) -> Vec<Unloaded> {
-        self.assignments
-            .iter()
-            .filter(|&&(store, _)| !self.promoter.reached[store])
-            .map(|&(_, it)| it)
-            .collect()
+        self.assignments.iter().filter(|&&(store, _)| !self.reached[store]).map(|&(_, it)| it).collect()
     }
 
     /// Records which variable each new instruction stands for, and renumbers the program.
@@ -153,15 +152,16 @@ impl<'a> Construction<'a> {
         self.edits.commit(program);
     }
 
-    /// The second round: cells, with the side effects and bindings of calls.
+    /// The second round: cells, with the side effects and bindings of calls. Gives how many functions met the budget.
     pub fn promote_cells(
         &mut self,
         program: &mut Program,
         cells: &Cells,
         points_to: &PointsTo,
         effects: &Effects,
-    ) {
-        for function in program.functions.indices() {
+    ) -> usize {
+        let (tree, over_budget) = (self.tree, AtomicUsize::new(0));
+        self.promote(program, |program, function| {
             let mut events = accesses(program, function);
             events.retain(|&(variable, _)| {
                 program.variables[variable].is_cell()
@@ -172,20 +172,16 @@ impl<'a> Construction<'a> {
                 [&summary.reads, &summary.writes].into_iter().filter_map(|set| set.members()).flatten();
             let passed_on = passed_on.copied().filter(|&variable| {
                 cells.only_store(program, variable).is_none()
-                    && cells.is_in_sight(program, self.tree, function, variable)
+                    && cells.is_in_sight(program, tree, function, variable)
                     && !effects.is_volatile(program, cells, function, variable)
             });
             let mut tracked: Vec<VariableId> =
                 events.iter().map(|&(variable, _)| variable).chain(passed_on).collect();
             tracked.sort_unstable();
             tracked.dedup();
-            if tracked.is_empty() {
-                continue;
-            }
-            let scan =
-                Scan { program, tree: self.tree, cells, points_to, effects, function, tracked: &tracked };
-            if !scan.calls(&mut events) {
-                self.over_budget += 1;
+            let scan = Scan { program, tree, cells, points_to, effects, function, tracked: &tracked };
+            if !tracked.is_empty() && !scan.calls(&mut events) {
+                over_budget.fetch_add(1, Ordering::Relaxed);
                 events.retain(|&(variable, event)| {
                     let is_outer = program.variables[variable].owner != function;
                     let is_steady = !cells.is_written_by_others(variable) && !is_outer
@@ -193,10 +189,10 @@ impl<'a> Construction<'a> {
                     matches!(event, Event::Access(_)) && is_steady
                 });
             }
-            self.promote(program, function, events);
-        }
-        self.promoter.finish(program);
+            events
+        });
         self.edits.commit(program);
+        over_budget.into_inner()
     }
 }
 

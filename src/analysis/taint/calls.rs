@@ -178,7 +178,8 @@ impl Builder<'_> {
             }
         }
         if constructs {
-            self.edge(Mode::Copy, at, (instruction.operands[0], ".prototype"), (at, ""));
+            let prototype = format!(".{}", self.code.program.semantics.objects.prototype);
+            self.edge(Mode::Copy, at, (instruction.operands[0], &prototype), (at, ""));
         }
         if let ([callee], Op::Call(form)) = (&callees.functions[..], instruction.op)
             && !(form.task

@@ -13,7 +13,6 @@ use crate::models::{
     Type,
 };
 
-const PROMISE: &str = "Promise";
 const MANY_FUNCTIONS: usize = 4;
 
 /// One call of one model.
@@ -72,8 +71,9 @@ impl<'a> Builder<'a> {
         if !callees.functions.is_empty() || !callees.library.is_empty() {
             return;
         }
+        let promise = self.code.program.semantics.objects.promise;
         if let Some(model) =
-            self.likely(call, &[Receiver::Named(PROMISE)]).filter(|it| it.name.starts_with(PROMISE))
+            self.likely(call, &[Receiver::Named(promise)]).filter(|it| it.name.starts_with(promise))
         {
             return self.modelled(Site { at, call, model });
         }
@@ -247,7 +247,9 @@ impl<'a> Builder<'a> {
         };
         let part = match (place.part, declared.and_then(Receiver::of)) {
             (TaintPart::Whole | TaintPart::Fields, _) => "",
-            (TaintPart::Element, Some(Receiver::Named(PROMISE))) => {
+            (TaintPart::Element, Some(Receiver::Named(name)))
+                if name == self.code.program.semantics.objects.promise =>
+            {
                 if is_read {
                     FULFILLED
                 } else {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::equality::{self, Proof};
 use super::graph::Graph;
-use super::numberer::{Annotations, Numberer, Slot};
+use super::numberer::{Numberer, Slot};
 use super::rule::Rule;
 use super::term::{Node, Operator, Primitive};
 use super::{Constraints, Values};
@@ -45,11 +45,9 @@ impl Explainer {
     /// `values` must come from [`Numbering::Egraph`](super::Numbering::Egraph).
     pub fn new(analysis: &Analysis, values: &Values) -> Explainer {
         let program = &analysis.program;
-        let mut annotations = Annotations::new(program);
         let mut classes = index_vec::index_vec![None; program.values.len()];
         let number = |function| {
-            let mut numberer =
-                Numberer::new(analysis, &values.cycles, &values.imports, &mut annotations, function, true);
+            let mut numberer = Numberer::new(analysis, &values.cycles, &values.imports, function, true);
             numberer.number_function();
             for value in program.values_of(function) {
                 if numberer.annotations.slots[value] != Slot::NoResult {

@@ -75,6 +75,19 @@ impl<'a> Importer<'a> {
         Importer { analysis, candidates, exits, results: FxHashMap::default(), imports: Imports::default() }
     }
 
+    /// The functions in which it may find constants.
+    pub fn suppliers(&self, function: FunctionId) -> impl Iterator<Item = FunctionId> {
+        let (analysis, program) = (self.analysis, &self.analysis.program);
+        self.candidates[function.index()].iter().flat_map(move |&value| {
+            let (call, held) = match program.values[value].op {
+                Op::FreeValue(cell) | Op::Load(cell) => (value, analysis.only_value(cell)),
+                Op::SideEffect(_) => (program.values[value].operands[0], None),
+                _ => (value, None),
+            };
+            analysis.callees(call).functions.iter().copied().chain(held.map(|it| program.function_of(it)))
+        })
+    }
+
     /// Call this when more is known of a function.
     pub fn forget_result(&mut self, function: FunctionId) {
         self.results.remove(&function);

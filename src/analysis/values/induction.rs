@@ -51,7 +51,7 @@ fn edges_into(program: &Program, values: &Values, constraints: &Constraints, hea
     let edge = |(index, &from): (usize, &BlockId)| {
         let source = &program.blocks[from];
         let side =
-            source.successors.iter().position(|&to| to == header).filter(|&side| values.edges[from][side])?;
+            source.successors.iter().position(|&to| to == header).filter(|&side| values.edges(from)[side])?;
         let mut context = constraints.context(source.terminator());
         if let Some(Note::Condition(condition, holds)) = values.note(source.terminator()) {
             imply(&values.table, condition, holds == (side == 0), &mut context.supposed);

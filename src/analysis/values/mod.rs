@@ -99,8 +99,7 @@ pub(crate) struct Values {
     numbers: Arc<IndexVec<ValueId, Option<Number>>>,
     births: IndexVec<Number, ValueId>,
     notes: Vec<(ValueId, Note<Number>)>,
-    /// For each block, which of the edges out of it can be taken.
-    edges: IndexVec<BlockId, [bool; 2]>,
+    edges: program::Edges,
     cycles: Cycles,
     imports: Imports,
 }
@@ -109,12 +108,12 @@ impl Values {
     pub fn new(analysis: &Analysis, numbering: Numbering) -> Values {
         let cycles = Cycles::new(analysis);
         let mut ledger = Ledger::new(analysis);
-        let (edges, imports) = if numbering == Numbering::Egraph {
-            let (annotations, imports) = program::number(analysis, &cycles, &mut ledger);
-            (annotations.blocks.iter().map(|block| block.edges.map(|edge| edge.is_some())).collect(), imports)
+        let mut edges = index_vec![Some([true; 2]); analysis.program.blocks.len()];
+        let imports = if numbering == Numbering::Egraph {
+            program::number(analysis, &cycles, &mut ledger, &mut edges)
         } else {
             baseline::number(analysis, &cycles, &mut ledger, numbering == Numbering::Local);
-            (index_vec![[true; 2]; analysis.program.blocks.len()], Imports::default())
+            Imports::default()
         };
         let Ledger { table, numbers, births, notes, .. } = ledger;
         Values { table: Arc::new(table), numbers: Arc::new(numbers), births, notes, edges, cycles, imports }
@@ -146,7 +145,7 @@ impl Values {
         program: &'a Program,
         block: BlockId,
     ) -> impl Iterator<Item = BlockId> + use<'a> {
-        let edges = program.blocks[block].successors.iter().zip(self.edges[block]);
+        let edges = program.blocks[block].successors.iter().zip(self.edges(block));
         edges.filter(|&(_, is_live)| is_live).map(|(&next, _)| next)
     }
 
@@ -200,6 +199,10 @@ impl Values {
     /// The block at whose end code can run once before a loop.
     pub fn preheader(analysis: &Analysis, header: BlockId) -> Option<BlockId> {
         analysis.dominators.parent(header).filter(|&block| analysis.program.guarded(block).is_none())
+    }
+
+    fn edges(&self, block: BlockId) -> [bool; 2] {
+        self.edges[block].unwrap_or_default()
     }
 
     fn note(&self, value: ValueId) -> Option<Note<Number>> {

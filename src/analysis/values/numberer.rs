@@ -4,7 +4,6 @@
 //! terms; the table from instructions to classes is outside it, and that is where `loops.rs` makes its guesses.
 
 use egg::Id;
-use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -17,6 +16,7 @@ use super::rule::Rule;
 use super::shape::{self, KeyOperand, Reads, SEQUENCE, Shape};
 use super::term::{Node, Operator, Primitive};
 use super::{Cycles, fold};
+use crate::analysis::local::Local;
 use crate::analysis::{Analysis, Kinds};
 use crate::ir::{
     Access, BlockId, Constant, ConstantId, Container, FunctionId, Op, Part, Program, UnaryOp, ValueId,
@@ -67,19 +67,21 @@ pub(super) struct BlockState {
     pub edges: [Option<Version>; 2],
 }
 
-/// What is recorded of the instructions and blocks of all functions.
+/// What is recorded of one function's instructions and blocks.
 pub(super) struct Annotations {
-    pub slots: IndexVec<ValueId, Slot>,
-    pub notes: IndexVec<ValueId, Option<Note<Id>>>,
-    pub blocks: IndexVec<BlockId, BlockState>,
+    pub slots: Local<ValueId, Slot>,
+    pub notes: Local<ValueId, Option<Note<Id>>>,
+    pub blocks: Local<BlockId, BlockState>,
 }
 
 impl Annotations {
-    pub fn new(program: &Program) -> Annotations {
+    fn new(program: &Program, function: FunctionId) -> Annotations {
+        let blocks = program.blocks_of(function);
+        let values = program.blocks[*blocks.start()].values[0]..=program.blocks[*blocks.end()].terminator();
         Annotations {
-            slots: index_vec::index_vec![Slot::NoResult; program.values.len()],
-            notes: index_vec::index_vec![None; program.values.len()],
-            blocks: index_vec::index_vec![BlockState::default(); program.blocks.len()],
+            slots: Local::new(values.clone(), Slot::NoResult),
+            notes: Local::new(values, None),
+            blocks: Local::new(blocks, BlockState::default()),
         }
     }
 
@@ -98,7 +100,7 @@ pub(super) struct Numberer<'a> {
     pub cycles: &'a Cycles,
     imports: &'a Imports,
     pub function: FunctionId,
-    pub annotations: &'a mut Annotations,
+    pub annotations: Annotations,
     pub graph: Graph,
     pub heap: Heap,
     pub guesses: Guesses,
@@ -112,7 +114,6 @@ impl<'a> Numberer<'a> {
         analysis: &'a Analysis<'a>,
         cycles: &'a Cycles,
         imports: &'a Imports,
-        annotations: &'a mut Annotations,
         function: FunctionId,
         explaining: bool,
     ) -> Numberer<'a> {
@@ -123,7 +124,7 @@ impl<'a> Numberer<'a> {
             cycles,
             imports,
             function,
-            annotations,
+            annotations: Annotations::new(program, function),
             graph: Graph::new(explaining),
             heap: Heap::new(analysis, function),
             guesses: Guesses::default(),

@@ -143,7 +143,7 @@ impl Finder<'_> {
                 continue;
             }
             let block = &program.blocks[id];
-            let (mut edges, guarded) = (self.values.edges[id], program.guarded(id));
+            let (mut edges, guarded) = (self.values.edges(id), program.guarded(id));
             for &value in block.values.iter().filter(|&&value| program.values[value].op.may_fail()) {
                 let is_indexed =
                     matches!(program.values[value].op, Op::Get(Access::Index) | Op::Set(Access::Index));

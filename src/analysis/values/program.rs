@@ -1,24 +1,31 @@
 //! Numbers all the functions of a program, each in an e-graph of its own.
 //!
-//! A function is numbered again when another turns out to supply it with a constant. Each graph is
-//! copied to the ledger and dropped at once, while it is still in the cache.
+//! Functions are numbered in parallel, in waves, so that each comes after the earlier ones that may supply it with a
+//! constant. It is numbered again when a later one turns out to. The waves depend on the program alone.
+
+use index_vec::{IndexVec, index_vec};
+use rayon::prelude::*;
 
 use super::cycles::Cycles;
 use super::imports::{Findings, Importer, Imports};
-use super::numberer::{Annotations, Numberer};
+use super::numberer::Numberer;
 use super::table::Ledger;
-use crate::analysis::Analysis;
-use crate::ir::{Constant, Program, ValueId};
+use crate::analysis::{Analysis, FUNCTIONS_PER_TASK};
+use crate::ir::{BlockId, Constant, FunctionId, Program, ValueId};
 
 /// Sweeps over the functions. A constant travels any distance forwards in one, and one step backwards.
 const MAX_SWEEPS: usize = 4;
 
+/// The e-graphs that are held at once.
+const BATCH: usize = 16 * FUNCTIONS_PER_TASK;
+
+/// For each block that control can get to, which of the edges out of it can be taken.
+pub(super) type Edges = IndexVec<BlockId, Option<[bool; 2]>>;
+
 struct Numbered<'a> {
     program: &'a Program,
-    annotations: &'a Annotations,
+    edges: &'a Edges,
     ledger: &'a Ledger<'a>,
-    /// The functions from this one on have not been numbered yet.
-    functions: usize,
 }
 
 impl Findings for Numbered<'_> {
@@ -30,35 +37,51 @@ impl Findings for Numbered<'_> {
     }
 
     fn may_run(&self, value: ValueId) -> bool {
-        self.program.function_of(value) >= self.functions
-            || self.annotations.blocks[self.program.values[value].block].reached
+        self.edges[self.program.values[value].block].is_some()
     }
 }
 
-pub(super) fn number(analysis: &Analysis, cycles: &Cycles, ledger: &mut Ledger) -> (Annotations, Imports) {
-    let program = &analysis.program;
-    let (mut annotations, mut importer) = (Annotations::new(program), Importer::new(analysis));
+pub(super) fn number(
+    analysis: &Analysis,
+    cycles: &Cycles,
+    ledger: &mut Ledger,
+    edges: &mut Edges,
+) -> Imports {
+    let (program, mut importer) = (&analysis.program, Importer::new(analysis));
+    let mut waves: IndexVec<FunctionId, u32> = index_vec![0; program.functions.len()];
+    for function in program.functions.indices() {
+        let earlier = importer.suppliers(function).filter(|&supplier| supplier < function);
+        waves[function] = earlier.map(|supplier| waves[supplier] + 1).max().unwrap_or(0);
+    }
+    let mut order: Vec<FunctionId> = waves.indices().collect();
+    order.sort_by_key(|&function| waves[function]);
     for sweep in 0..MAX_SWEEPS {
         let mut has_changed = false;
-        for function in program.functions.indices() {
-            let functions = if sweep == 0 { function.index() } else { program.functions.len() };
-            if !importer.update(function, &Numbered { program, annotations: &annotations, ledger, functions })
-                && sweep > 0
-            {
-                continue;
+        for batch in order.chunk_by(|&a, &b| waves[a] == waves[b]).flat_map(|wave| wave.chunks(BATCH)) {
+            let mut due = batch.to_vec();
+            due.retain(|&function| {
+                importer.update(function, &Numbered { program, edges, ledger }) || sweep == 0
+            });
+            let number = |function: FunctionId| {
+                let mut numberer = Numberer::new(analysis, cycles, &importer.imports, function, false);
+                numberer.number_function();
+                (function, numberer.graph, numberer.annotations)
+            };
+            let numbered: Vec<_> = due.into_par_iter().with_min_len(FUNCTIONS_PER_TASK).map(number).collect();
+            for (function, graph, annotations) in numbered {
+                ledger.copy(function, &graph, &annotations);
+                for &block in &program.functions[function].blocks {
+                    let state = annotations.blocks[block];
+                    edges[block] = state.reached.then(|| state.edges.map(|edge| edge.is_some()));
+                }
+                importer.forget_result(function);
+                has_changed = true;
             }
-            let mut numberer =
-                Numberer::new(analysis, cycles, &importer.imports, &mut annotations, function, false);
-            numberer.number_function();
-            let graph = numberer.graph;
-            ledger.copy(function, &graph, &annotations);
-            importer.forget_result(function);
-            has_changed = true;
         }
         if !has_changed {
             break;
         }
     }
     ledger.close();
-    (annotations, importer.imports)
+    importer.imports
 }

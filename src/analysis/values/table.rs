@@ -21,7 +21,7 @@ const MAX_TERMS: usize = 6;
 
 /// What always holds of a value number.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Entry {
+pub(crate) struct NumberFacts {
     pub kind: NumberKind,
     pub kinds: Kinds,
     pub constant: Option<Constant>,
@@ -41,13 +41,13 @@ pub(crate) struct Term {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Table {
-    pub entries: IndexVec<Number, Entry>,
+    pub entries: IndexVec<Number, NumberFacts>,
     terms: Vec<Term>,
 }
 
 impl Table {
     pub fn add(&mut self, kind: NumberKind, kinds: Kinds, range: Interval) -> Number {
-        self.entries.push(Entry { kind, kinds, constant: None, range, terms: (0, 0) })
+        self.entries.push(NumberFacts { kind, kinds, constant: None, range, terms: (0, 0) })
     }
 
     pub fn add_constant(&mut self, constant: Constant) -> Number {

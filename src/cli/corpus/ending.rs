@@ -9,8 +9,8 @@ use crate::corpus::compare::{Comparison, Share};
 use crate::corpus::manifest::Manifest;
 use crate::corpus::sources::{self, Lister, Source};
 use crate::corpus::{report, store};
-use crate::source::{SourceMap, printable};
-use crate::workspace::{Language, display_path, read_text};
+use crate::source::{Language, SourceMap, printable};
+use crate::workspace::{display_path, read_text};
 
 /// What both commands do with their results.
 #[derive(clap::Args, Debug)]

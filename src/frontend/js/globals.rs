@@ -3,18 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use memchr::memmem;
-use oxc::allocator::Allocator;
-use oxc::semantic::SemanticBuilder;
+use oxc::semantic::Scoping;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::Module;
-use super::outline::Markup;
-use super::scripts::Script;
+use super::interface::Interface;
+use super::scripts::{Markup, Surroundings};
 use crate::source::normal;
 
 /// One file's.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Globals {
     path: PathBuf,
     /// Its top-level names, if it may be a classic script.
@@ -36,10 +34,26 @@ pub(crate) struct Company {
     pub(super) is_loaded: bool,
 }
 
+fn is_page(around: &Surroundings) -> bool {
+    around.markup == Some(Markup::Page) || around.has_classic_script
+}
+
 impl Globals {
-    pub fn of(module: &Module) -> Globals {
-        let (outline, text, path) = (&module.outline, &*module.text, Path::new(&module.path));
-        let loaded = outline.loaded_scripts.iter().map(|source| normal(&path.with_file_name(source)));
+    /// Whether the file's top-level names may be globals.
+    pub(super) fn shares_names(interface: &Interface, around: &Surroundings) -> bool {
+        is_page(around)
+            || (around.markup.is_none() && !interface.is_es_module && interface.requests.is_empty())
+    }
+
+    /// `shared` has the scopes of its trees, if it shares its names.
+    pub(super) fn of<'s>(
+        path: &str,
+        text: &str,
+        around: &Surroundings,
+        shared: impl Iterator<Item = &'s Scoping>,
+    ) -> Globals {
+        let path = Path::new(path);
+        let loaded = around.loaded.iter().map(|source| normal(&path.with_file_name(source)));
         let mut globals = Globals { path: normal(path), loaded: loaded.collect(), ..Globals::default() };
         // In most files `self` is a variable, and `global` is Node's, where no script shares its names.
         for owner in ["window.", "globalThis."] {
@@ -48,29 +62,17 @@ impl Globals {
                 globals.used.extend(words.next().map(Into::into));
             }
         }
-        let is_page =
-            outline.markup == Some(Markup::Page) || outline.groups.iter().flatten().any(Script::is_classic);
-        if is_page {
-            globals.used.extend(outline.template_names.iter().cloned());
+        globals.used.extend(around.names.iter().filter(|_| is_page(around)).cloned());
+        for scoping in shared {
+            let declared = scoping.iter_bindings_in(scoping.root_scope_id());
+            globals.declared.extend(declared.map(|symbol| scoping.symbol_name(symbol).into()));
+            globals.used.extend(scoping.root_unresolved_references().keys().map(|name| name.as_str().into()));
         }
-        let is_script = outline.markup.is_none() && !outline.is_es_module && outline.requests.is_empty();
-        if outline.failure.is_none() && (is_page || is_script) {
-            // A file for which there is no stack is not lowered either.
-            _ = outline.stack.run(|| globals.add_names(module));
+        for names in [&mut globals.declared, &mut globals.used] {
+            names.sort_unstable();
+            names.dedup();
         }
         globals
-    }
-
-    fn add_names(&mut self, module: &Module) {
-        let allocator = Allocator::default();
-        for tree in module.trees(&allocator) {
-            let scoping = SemanticBuilder::new().build(&tree).semantic.into_scoping();
-            let declared = scoping.iter_bindings_in(scoping.root_scope_id());
-            self.declared.extend(declared.map(|symbol| scoping.symbol_name(symbol).into()));
-            self.used.extend(scoping.root_unresolved_references().keys().map(|name| name.as_str().into()));
-        }
-        self.declared.sort_unstable();
-        self.declared.dedup();
     }
 
     /// That of each file.

@@ -27,9 +27,8 @@ const READING_PER_LEVEL: usize = 8 << 10;
 /// Errors shown of one script.
 const ERRORS_SHOWN: usize = 5;
 
-/// Parses a text that a [`BoundedParser`] has passed. One that is no ES module is read as Node reads it: as the body of
-/// a function.
-pub(super) fn parse<'a>(allocator: &'a Allocator, text: &'a str, dialect: SourceType) -> ParserReturn<'a> {
+/// A text that is no ES module is read as Node reads it: as the body of a function.
+fn parse<'a>(allocator: &'a Allocator, text: &'a str, dialect: SourceType) -> ParserReturn<'a> {
     let options =
         ParseOptions { allow_return_outside_function: true, preserve_parens: false, ..Default::default() };
     let mut parsed = Parser::new(allocator, text, dialect).with_options(options).with_config(Metered).parse();
@@ -94,17 +93,17 @@ pub(super) struct BoundedParser {
 }
 
 impl BoundedParser {
-    /// Runs a task on the text of a file, again on a larger stack if it needs one. Gives the stack that was enough.
+    /// Runs a task on the text of a file, again on a larger stack if it needs one.
     pub fn run<T: Send>(
         text: &str,
         limits: Limits,
         task: impl Fn(&BoundedParser) -> Result<T, Stop> + Sync,
-    ) -> Result<(T, Stack), Diagnostic> {
+    ) -> Result<T, Diagnostic> {
         let (nesting, links) = (limits.nesting, limits.nesting * LINKS_PER_LEVEL);
         let (mut stack, deepest) = (Stack(STACK_AT_HAND), links * STACK_PER_LINK);
         loop {
             let (exceeded, start) = match stack.run(|| task(&BoundedParser { limits, stack }))? {
-                Ok(result) => return Ok((result, stack)),
+                Ok(result) => return Ok(result),
                 Err(Stop::Needs(size)) => {
                     stack = Stack(size);
                     continue;
@@ -153,12 +152,12 @@ impl BoundedParser {
 }
 
 /// The stack that parsing a file and walking its trees may take. Pages that are never touched cost only addresses.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Stack(usize);
+#[derive(Clone, Copy)]
+struct Stack(usize);
 
 impl Stack {
     /// Runs `task` here, or on a thread of its own if it may need more than is at hand.
-    pub fn run<T: Send>(self, task: impl FnOnce() -> T + Send) -> Result<T, Diagnostic> {
+    fn run<T: Send>(self, task: impl FnOnce() -> T + Send) -> Result<T, Diagnostic> {
         if self.0 <= STACK_AT_HAND {
             return Ok(task());
         }

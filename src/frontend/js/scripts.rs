@@ -15,35 +15,56 @@ use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use super::markup::{Element, Format, Sharing, add_names};
-use super::parse::{BoundedParser, Stop, errors_from, parse};
-use super::{Module, dialect, rewrite};
+use super::parse::{BoundedParser, Stop, errors_from};
+use super::{dialect, rewrite};
 use crate::frontend::Limits;
 use crate::source::{Diagnostic, FileId, Span, one_line};
 
 static COMMENT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"//.*|/\*.*?\*/").expect("it is valid"));
 
-/// A stretch of a file that parses, and how.
-pub(super) struct Script {
-    pub range: Range<usize>,
-    dialect: SourceType,
+/// A stretch of a file that parses.
+struct Script<'a> {
+    range: Range<usize>,
     sharing: Sharing,
-    /// It parses only with the tags of a server's template filled in.
-    is_filled: bool,
+    /// Its spans count from the script's start.
+    tree: Program<'a>,
+    /// The variables that it exports.
+    exported: Vec<Box<str>>,
 }
 
 /// What came of reading a file's scripts.
 #[derive(Default)]
-pub(super) struct Reading {
-    /// The scripts of each tree.
-    pub groups: Vec<Vec<Script>>,
+pub(super) struct Reading<'a> {
+    /// One, or one for each group of scripts that share a scope. Their spans are the file's.
+    pub trees: Vec<Program<'a>>,
     /// Those of the scripts that do not parse.
     pub errors: Vec<Diagnostic>,
-    /// What may be mentioned outside the script that declares it.
+    pub surroundings: Surroundings,
+}
+
+/// What the markup around a file's scripts means for them.
+#[derive(Default)]
+pub(super) struct Surroundings {
+    /// There is none if the file is all code.
+    pub markup: Option<Markup>,
+    /// What may be mentioned outside the script that declares it, and other words.
     pub names: FxHashSet<Box<str>>,
     /// The files that hold a component's code instead.
     pub sources: Vec<String>,
     /// The addresses of the classic scripts that a page loads, without their queries.
     pub loaded: Vec<String>,
+    pub has_classic_script: bool,
+    /// Where each script ends that shares its syntax tree with a later one, in order. An empty statement
+    /// starts there. At that point any other code may run.
+    pub script_ends: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Markup {
+    /// HTML, whose classic scripts share their top-level variables with other scripts and with handlers.
+    Page,
+    /// A Vue, Svelte or Astro file, whose template sees the top-level variables of its scripts.
+    Component,
 }
 
 /// What decides whether a script can join a group.
@@ -97,14 +118,17 @@ fn elements(path: &str, text: &str) -> Vec<Element> {
 
 /// Parses each script of a file, and shows `visit` each attempt at it and whether that succeeded. The spans
 /// of the tree count from the script's start.
-pub(super) fn read(
+pub(super) fn read<'a>(
     parser: &BoundedParser,
+    allocator: &'a Allocator,
     path: &str,
-    text: &str,
+    text: &'a str,
     uses_flow: bool,
-    mut visit: impl FnMut(&Script, &ParserReturn<'_>, bool),
-) -> Result<Reading, Stop> {
-    let (format, mut reading) = (Format::of(path), Reading::default());
+    mut visit: impl FnMut(&Range<usize>, &ParserReturn<'_>, bool),
+) -> Result<Reading<'a>, Stop> {
+    let (format, mut reading, mut groups) = (Format::of(path), Reading::default(), Vec::new());
+    let around = &mut reading.surroundings;
+    around.markup = format.map(|it| if it == Format::Html { Markup::Page } else { Markup::Component });
     // A template that is not at hand may mention any name.
     let is_unseen = format.is_some_and(|format| format.has_external_template(text));
     let mut elements = elements(path, text);
@@ -114,50 +138,66 @@ pub(super) fn read(
     for element in elements {
         if let Some(source) = element.source {
             match element.sharing {
-                Sharing::Module => reading.sources.push(source),
-                Sharing::Classic => reading.loaded.extend(source.split(['?', '#']).next().map(str::to_owned)),
+                Sharing::Module => around.sources.push(source),
+                Sharing::Classic => around.loaded.extend(source.split(['?', '#']).next().map(str::to_owned)),
                 Sharing::Private | Sharing::Instance => {}
             }
             continue;
         }
-        let (script, top_level) = match read_script(parser, text, format, uses_flow, element, &mut visit)? {
+        let attempt = read_script(parser, allocator, text, format, uses_flow, element, &mut visit)?;
+        let (mut script, top_level) = match attempt {
             Ok(read) => read,
             Err(errors) => {
                 reading.errors.extend(errors);
                 continue;
             }
         };
+        // In Svelte, the parent may assign what a component exports.
+        around.names.extend(script.exported.drain(..).filter(|_| format == Some(Format::Svelte)));
+        format.into_iter().for_each(|format| script.place_in(format, text, allocator));
         let Some(mut top_level) = top_level.filter(|_| script.sharing != Sharing::Private) else {
-            reading.groups.push(vec![script]);
+            groups.push(vec![script]);
             continue;
         };
         let is_classic = script.sharing == Sharing::Classic;
-        reading.names.extend(top_level.declared.iter().filter(|_| is_classic || is_unseen).cloned());
+        around.has_classic_script |= is_classic;
+        around.names.extend(top_level.declared.iter().filter(|_| is_classic || is_unseen).cloned());
         for name in &top_level.free {
-            reading.names.extend([name.clone(), name.trim_start_matches('$').into()]);
+            around.names.extend([name.clone(), name.trim_start_matches('$').into()]);
         }
         match &mut open[usize::from(is_classic)] {
             Some((group, earlier)) if earlier.admits(&top_level) => {
-                reading.groups[*group].push(script);
+                groups[*group].push(script);
                 earlier.declared.extend(top_level.declared.drain());
                 earlier.free.extend(top_level.free.drain());
                 earlier.throws = top_level.throws;
             }
             slot => {
-                *slot = Some((reading.groups.len(), top_level));
-                reading.groups.push(vec![script]);
+                *slot = Some((groups.len(), top_level));
+                groups.push(vec![script]);
             }
         }
     }
     if format.is_some() {
-        let mut ranges: Vec<_> = reading.groups.iter().flatten().map(|script| script.range.clone()).collect();
+        let mut ranges: Vec<_> = groups.iter().flatten().map(|script| script.range.clone()).collect();
         ranges.sort_by_key(|range| range.start);
         let mut at = 0;
         for range in ranges.into_iter().chain(std::iter::once(text.len()..text.len())) {
-            add_names(&text[at..range.start], &mut reading.names);
+            add_names(&text[at..range.start], &mut around.names);
             at = range.end;
         }
     }
+    let builder = AstBuilder::new(allocator);
+    let mut join = |mut joined: Script<'a>, later: Script<'a>| {
+        let end = oxc::span::Span::empty(std::mem::replace(&mut joined.range, later.range).end as u32);
+        around.script_ends.push(end.start);
+        joined.tree.body.push(Statement::new_empty_statement(end, &builder));
+        joined.tree.body.extend(later.tree.body);
+        joined
+    };
+    reading.trees =
+        groups.into_iter().filter_map(|group| Some(group.into_iter().reduce(&mut join)?.tree)).collect();
+    reading.surroundings.script_ends.sort_unstable();
     Ok(reading)
 }
 
@@ -171,7 +211,7 @@ enum InFlow {
     Yes,
 }
 
-/// The ways to read a script, the likeliest first.
+/// The ways to read a script, the likeliest first: its dialect, and whether the tags of a template are filled in.
 fn attempts(
     code: &str,
     format: Option<Format>,
@@ -197,16 +237,17 @@ fn attempts(
 }
 
 /// A script that parses has its [`TopLevel`] if the file is markup.
-type Attempt = Result<(Script, Option<TopLevel>), Vec<Diagnostic>>;
+type Attempt<'a> = Result<(Script<'a>, Option<TopLevel>), Vec<Diagnostic>>;
 
-fn read_script(
+fn read_script<'a>(
     parser: &BoundedParser,
-    text: &str,
+    allocator: &'a Allocator,
+    text: &'a str,
     format: Option<Format>,
     uses_flow: bool,
     Element { range, dialect, sharing, .. }: Element,
-    visit: &mut impl FnMut(&Script, &ParserReturn<'_>, bool),
-) -> Result<Attempt, Stop> {
+    visit: &mut impl FnMut(&Range<usize>, &ParserReturn<'_>, bool),
+) -> Result<Attempt<'a>, Stop> {
     let (start, code) = (range.start, &text[range.clone()]);
     let dialect = match dialect {
         Ok(dialect) => dialect,
@@ -223,9 +264,8 @@ fn read_script(
     };
     let mut failure: Option<Vec<Diagnostic>> = None;
     for (dialect, is_filled) in attempts(code, format, dialect, in_flow) {
-        let allocator = Allocator::default();
-        let script = Script { range: range.clone(), dialect, sharing, is_filled };
-        let parsed = parser.parse(&allocator, start, script.code(text, &allocator), dialect)?;
+        let code = if is_filled { allocator.alloc_str(&rewrite::fill_template_tags(code)) } else { code };
+        let parsed = parser.parse(allocator, start, code, dialect)?;
         let is_typed_flow = in_flow != InFlow::No && dialect.is_typescript();
         let outcome = if parsed.diagnostics.has_errors() {
             Err(errors_from(start, &parsed.diagnostics, FileId(0), text))
@@ -237,9 +277,14 @@ fn read_script(
                 .then(|| TopLevel::of(&parsed.program, start, text))
                 .transpose()
         };
-        visit(&script, &parsed, outcome.is_ok());
+        visit(&range, &parsed, outcome.is_ok());
         match outcome {
-            Ok(top_level) => return Ok(Ok((script, top_level))),
+            Ok(top_level) => {
+                let locals =
+                    parsed.module_record.local_export_entries.iter().filter_map(|it| it.local_name.name());
+                let exported = locals.map(|name| name.as_str().into()).collect();
+                return Ok(Ok((Script { range, sharing, tree: parsed.program, exported }, top_level)));
+            }
             Err(errors) if is_filled => {
                 let message =
                     "this script is a template, and is JavaScript only once a server has rendered it";
@@ -261,46 +306,16 @@ fn read_script(
     Ok(Err(failure.unwrap_or_default()))
 }
 
-impl Script {
-    /// Whether it is a classic script inside markup.
-    pub fn is_classic(&self) -> bool {
-        self.sharing == Sharing::Classic
-    }
-
-    fn code<'a>(&self, text: &'a str, allocator: &'a Allocator) -> &'a str {
-        let code = &text[self.range.clone()];
-        if self.is_filled { allocator.alloc_str(&rewrite::fill_template_tags(code)) } else { code }
-    }
-
-    /// Its tree, with the spans of the file.
-    fn tree<'a>(&self, path: &str, text: &'a str, allocator: &'a Allocator) -> Program<'a> {
-        let mut program = parse(allocator, self.code(text, allocator), self.dialect).program;
-        let Some(format) = Format::of(path) else { return program };
-        rewrite::shift(&mut program, self.range.start as u32);
-        program.source_text = text;
+impl<'a> Script<'a> {
+    /// Gives its tree the spans of the file, and the meaning that it has in this markup.
+    fn place_in(&mut self, format: Format, text: &'a str, allocator: &'a Allocator) {
+        rewrite::shift(&mut self.tree, self.range.start as u32);
+        self.tree.source_text = text;
         match (format, self.sharing) {
-            (Format::Html, _) => rewrite::open_strings(&mut program, text, allocator),
-            (Format::Svelte, Sharing::Instance) => rewrite::compile_svelte(&mut program, allocator),
+            (Format::Html, _) => rewrite::open_strings(&mut self.tree, text, allocator),
+            (Format::Svelte, Sharing::Instance) => rewrite::compile_svelte(&mut self.tree, allocator),
             _ => {}
         }
-        program
-    }
-}
-
-impl Module {
-    /// Parses the file again: into one tree, or into one for each group of scripts that share a scope.
-    pub(super) fn trees<'a>(&'a self, allocator: &'a Allocator) -> Vec<Program<'a>> {
-        let builder = AstBuilder::new(allocator);
-        let join = |group: &Vec<Script>| {
-            let mut joined = group[0].tree(&self.path, &self.text, allocator);
-            for (earlier, script) in group.iter().zip(&group[1..]) {
-                let end = oxc::span::Span::empty(earlier.range.end as u32);
-                joined.body.push(Statement::new_empty_statement(end, &builder));
-                joined.body.extend(script.tree(&self.path, &self.text, allocator).body);
-            }
-            joined
-        };
-        self.outline.groups.iter().map(join).collect()
     }
 }
 
@@ -313,8 +328,7 @@ pub(crate) fn comments(path: &str, text: &str) -> Vec<Range<usize>> {
     let list = |parser: &BoundedParser| {
         // Of the attempts at one script, the last counts. The project is not at hand, so one is made as Flow too.
         let mut scripts = BTreeMap::new();
-        read(parser, path, text, true, |script, parsed, _| {
-            let (start, end) = (script.range.start, script.range.end);
+        read(parser, &Allocator::default(), path, text, true, |&Range { start, end }, parsed, _| {
             let spans = parsed.program.comments.iter().map(|comment| comment.span);
             let mut found =
                 Vec::from_iter(spans.map(|at| start + at.start as usize..start + at.end as usize));
@@ -325,8 +339,7 @@ pub(crate) fn comments(path: &str, text: &str) -> Vec<Range<usize>> {
         })?;
         Ok(scripts.into_values().flatten().collect())
     };
-    BoundedParser::run(text, Limits::default(), list)
-        .map_or_else(|_| guessed(0..text.len()).collect(), |(found, _)| found)
+    BoundedParser::run(text, Limits::default(), list).unwrap_or_else(|_| guessed(0..text.len()).collect())
 }
 
 /// What `read` makes of the tree of a file that is all code, if it parses within the limits.
@@ -341,5 +354,5 @@ pub(super) fn with_tree<T: Send>(
         let parsed = parser.parse(&allocator, 0, text, dialect::of_file(path, text))?;
         Ok((!parsed.diagnostics.has_errors()).then(|| read(&parsed.program)))
     };
-    BoundedParser::run(text, limits, task).ok()?.0
+    BoundedParser::run(text, limits, task).ok()?
 }

@@ -1,11 +1,36 @@
 //! What ECMAScript does without being told to.
 
-use crate::ir::{Constant, Installer, Semantics};
+use crate::ir::{Constant, Installer, ObjectModel, Semantics};
 
 pub(super) static ECMASCRIPT: Semantics = Semantics {
     unassigned: Constant::Undefined,
+    has_chars: false,
     has_properties: true,
     global_object: &["globalThis", "global", "window", "self"],
+    objects: OBJECTS,
+};
+
+const OBJECTS: ObjectModel = ObjectModel {
+    prototype: "prototype",
+    constructor: "constructor",
+    proto: "__proto__",
+    length: "length",
+    iterator: "@@iterator",
+    tag: "@@toStringTag",
+    function_name: "name",
+    of_activation: &["caller", "arguments"],
+    running_functions: &["callee", "caller"],
+    primitives: &["undefined", "null", "true", "false", "NaN", "Infinity"],
+    prototypes: [
+        "Object.prototype",
+        "Array.prototype",
+        "Function.prototype",
+        "String.prototype",
+        "Number.prototype",
+    ],
+    symbol_maker: "Symbol",
+    promise: "Promise",
+    pattern: "RegExp",
     inherited: &[
         "constructor",
         "hasOwnProperty",
@@ -19,7 +44,6 @@ pub(super) static ECMASCRIPT: Semantics = Semantics {
         "__lookupGetter__",
         "__lookupSetter__",
     ],
-    prototype_key: Some("__proto__"),
     conversions: &["valueOf", "toString", "toJSON", "then", "@@toPrimitive", "@@hasInstance"],
     conversion_symbols: &[
         "toPrimitive",

@@ -2,6 +2,30 @@
 
 use oxc::ast::ast::*;
 
+/// A module that a file asks for. One specifier may stand for a different file in each form.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Request {
+    pub specifier: Box<str>,
+    pub form: Form,
+}
+
+/// How a request is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Form {
+    /// `import ... from` or `export ... from`, which TypeScript may compile to `require`.
+    Declaration,
+    /// `import()`
+    ImportCall,
+    Require,
+}
+
+impl Request {
+    /// Its index among sorted requests.
+    pub(super) fn find(requests: &[Request], specifier: &str, form: Form) -> Option<usize> {
+        requests.binary_search_by(|it| (&*it.specifier, it.form).cmp(&(specifier, form))).ok()
+    }
+}
+
 /// The text of a string, or of a template with no substitution.
 pub(super) fn plain_string<'a>(expression: &Expression<'a>) -> Option<&'a str> {
     match expression.get_inner_expression() {

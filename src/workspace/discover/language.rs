@@ -6,8 +6,8 @@ use std::path::Path;
 
 use crate::frontend::js::{self, Format};
 use crate::frontend::shebang;
-use crate::source::{Replacing, Text};
-use crate::workspace::files::{display_path, is_lfs_pointer, regular_file};
+use crate::source::{Language, Replacing, Text};
+use crate::workspace::files::{display_path, is_lfs_pointer, read_limited, regular_file};
 
 /// The bytes of a file that tell its kind.
 const HEAD: u64 = 1024;
@@ -19,22 +19,7 @@ const VIDEO_MARK: u8 = 0x47;
 /// A line of the page that `explore` writes.
 const OWN_PAGE: &str = "\n<title>ssalog</title>\n<link rel=\"icon\" href=\"data:,\">\n";
 
-/// A language that has a front end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Language {
-    Yak,
-    /// TypeScript, JSX and scripts inside markup too.
-    JavaScript,
-}
-
 impl Language {
-    pub const ALL: [Language; 2] = [Language::Yak, Language::JavaScript];
-
-    /// By the name that `file` gives it.
-    pub fn named(name: &str) -> Option<Language> {
-        Language::ALL.into_iter().find(|language| language.name() == name)
-    }
-
     /// The extensions that [`Language::of`] knows, for messages.
     pub(super) const EXTENSIONS: &str =
         ".yak, .js, .mjs, .cjs, .jsx, .ts, .mts, .cts, .tsx, .vue, .svelte or .astro";
@@ -85,21 +70,12 @@ impl Language {
             format!("cannot analyse {path}: unsupported extension; source files end in .html, {known}")
         })
     }
+}
 
-    pub fn name(self) -> &'static str {
-        match self {
-            Language::Yak => "yak",
-            Language::JavaScript => "javascript",
-        }
-    }
-
-    /// How its runtime reads malformed bytes.
-    pub(crate) fn replacing(self) -> Replacing {
-        match self {
-            Language::Yak => Replacing::Byte,
-            Language::JavaScript => Replacing::Sequence,
-        }
-    }
+/// Reads a source file of any size. The error is a whole message.
+pub(crate) fn read_source(path: &Path) -> Result<Text, String> {
+    read_limited(path, Language::of_named(path), u64::MAX)
+        .map_err(|error| format!("cannot read {}: {error}", display_path(path)))
 }
 
 /// The lock files of Emacs, LibreOffice and Office, and the files in which macOS keeps attributes.

@@ -11,7 +11,8 @@ use std::sync::{Mutex, mpsc};
 use super::files::{display_path, is_named_pipe, reason};
 use crate::source::Text;
 
-pub(crate) use language::Language;
+use crate::source::Language;
+pub(crate) use language::read_source;
 
 /// A source file.
 #[derive(Clone, Debug)]
@@ -45,8 +46,6 @@ pub(crate) struct Found {
     pub(crate) folders: BTreeSet<PathBuf>,
     /// The projects' settings, if several runs over these inputs are to read them once.
     pub(crate) projects: Option<std::sync::Arc<super::resolve::Projects>>,
-    /// That of each file by its path, if other files of the run are analysed elsewhere.
-    pub(crate) companies: BTreeMap<String, crate::frontend::js::Company>,
 }
 
 impl Found {

@@ -7,7 +7,7 @@ use oxc_resolver::PathUtil;
 use super::folders::{Folder, Folders};
 use super::specifier::is_path;
 use crate::frontend::js::{Alias, AliasPattern, bundler_settings};
-use crate::workspace::Language;
+use crate::source::Language;
 use crate::workspace::files::read_limited;
 
 /// Tools whose settings are in `NAME.config.js`, or in `NAME.` and any other words for the first three.

@@ -27,9 +27,10 @@ use self::folders::Folders;
 use self::search::{Outcome, Search, is_declaration};
 use self::specifier::{Loader, Rules, has_asset_query, is_path, names_asset};
 use self::workspaces::packages_of;
-use super::discover::{Found, Input, Language, Origin};
+use super::discover::{Found, Input, Origin};
 use super::files::canonical_name;
 use crate::frontend::js::{Form, Request};
+use crate::source::Language;
 
 const NO_FILE: &str = "no such file";
 

@@ -7,7 +7,8 @@ use super::folders::{Site, name};
 use super::paths::{is_build, is_minified_name};
 use super::{Candidate, Signs, pattern, text};
 use crate::facts::Role;
-use crate::workspace::discover::{Language, walk};
+use crate::source::Language;
+use crate::workspace::discover::walk;
 use crate::workspace::files::{absolute, display_path};
 
 /// Takes the generated files of each such package for its source. Those named `.min.js` count only if it has no others.

@@ -65,6 +65,8 @@ pub(crate) struct Candidate<'a> {
     pub is_javascript: bool,
     /// The indexes of the files that it imports.
     pub imports: Vec<usize>,
+    /// Those that [`Roles::signs`] has found already.
+    pub signs: Option<&'a Signs>,
 }
 
 /// How strongly a file looks like a test, or like something that only tests use.
@@ -81,7 +83,7 @@ enum Testing {
 
 /// What a file shows of itself.
 #[derive(Clone, Debug, Default)]
-struct Signs {
+pub(crate) struct Signs {
     /// A role that the settings or `.gitattributes` state, which nothing else changes.
     stated: Option<Role>,
     is_vendored: bool,
@@ -89,6 +91,7 @@ struct Signs {
     doubtful_folder: Option<PathBuf>,
     is_generated: bool,
     testing: Testing,
+    is_named: bool,
 }
 
 impl Signs {
@@ -100,6 +103,11 @@ impl Signs {
             None if is_test => Role::Test,
             None => Role::Source,
         }
+    }
+
+    /// Whether findings in the file are reported, unless its imports show otherwise.
+    pub fn is_reported(&self) -> bool {
+        Standing { role: self.role(false), is_named: self.is_named }.is_reported()
     }
 
     fn is_source(&self) -> bool {
@@ -143,8 +151,9 @@ impl Roles {
                 path: file.path(),
                 text: file.text(),
                 whence: Whence::Memory(root),
-                is_javascript: program.language() == super::Language::JavaScript.name(),
+                is_javascript: program.language() == crate::source::Language::JavaScript.name(),
                 imports: Vec::new(),
+                signs: None,
             })
             .collect();
         let mut standings = self.assign(&candidates).into_iter().map(|it| it.standing);
@@ -161,7 +170,7 @@ impl Roles {
         }
         let sites: Vec<Site<'_>> = files.iter().map(|file| self.site(file)).collect();
         let mut signs: Vec<Signs> =
-            files.par_iter().zip(&sites).map(|(file, site)| self.signs(file, site)).collect();
+            files.par_iter().map(|file| file.signs.cloned().unwrap_or_else(|| self.signs(file))).collect();
         reclaim_folders(files, &mut signs);
         compiled::reclaim(files, &sites, &mut signs);
 
@@ -171,7 +180,7 @@ impl Roles {
         let in_application = spread(files, is_start, |_, to| testing(to) != Testing::Certain);
         let role = |at: usize| signs[at].role(!in_application[at]);
         // Whoever names the entry of a library, or of a build, means the rest of it too.
-        let is_named = |at: usize| self.named.contains(&sites[at].whole);
+        let is_named = |at: usize| signs[at].is_named;
         let named = spread(files, is_named, |from, to| !role(from).is_own() && role(from) == role(to));
         let assigned = |at: usize| Assigned {
             standing: Standing { role: role(at), is_named: named[at] },
@@ -193,8 +202,9 @@ impl Roles {
         Site::new(whole, root, (!matches!(file.whence, Whence::Memory(_))).then_some(&self.folders))
     }
 
-    fn signs(&self, file: &Candidate<'_>, site: &Site<'_>) -> Signs {
-        let mut signs = paths::signs(site, file.text);
+    pub fn signs(&self, file: &Candidate<'_>) -> Signs {
+        let site = &self.site(file);
+        let mut signs = Signs { is_named: self.named.contains(&site.whole), ..paths::signs(site, file.text) };
         signs.is_generated |= text::has_generated_header(file.text);
         if file.is_javascript {
             signs.is_generated |= text::is_minified(file.text) || text::is_compiled(file.text);

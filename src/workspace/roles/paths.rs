@@ -70,6 +70,7 @@ pub(super) fn signs(site: &Site<'_>, text: &str) -> Signs {
     let file = name(&site.whole);
     Signs {
         stated: None,
+        is_named: false,
         is_vendored: site.below_root().any(|folder| is_among(folder, THIRD_PARTY))
             || is_copied_file(site, text),
         doubtful_folder: site.below_root().filter_map(|folder| library_folder(site, folder)).last(),

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Assigned, Candidate, Roles, Whence};
 use crate::facts::{Role, Standing};
-use crate::workspace::discover::Language;
+use crate::source::Language;
 use crate::workspace::files::display_path;
 
 /// The role of a file that nobody has named, in a form that can be sent.
@@ -41,6 +41,7 @@ impl Roles {
             whence: Whence::Disk,
             is_javascript: Language::of_named(file) == Language::JavaScript,
             imports: imports.clone(),
+            signs: None,
         });
         let roles = Roles { roots: vec![folder.to_owned()], ..self.clone() };
         let settled =

@@ -4,9 +4,9 @@ use oxc::ast::ast::*;
 use oxc::ast_visit::{Visit, walk};
 use oxc::semantic::ScopeFlags;
 
-use super::Lowering;
 use super::function::are_plain;
 use super::scope::Meaning;
+use super::{Emit, Lowering};
 
 /// What a function does with its `arguments`.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]

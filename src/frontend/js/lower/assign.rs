@@ -4,9 +4,9 @@ use oxc::ast::ast::*;
 use oxc::span::GetSpan;
 
 use super::expression::{binary_operator, roles};
-use super::host::Host;
 use super::scope::{Meaning, Name};
-use super::{Key, Lowering};
+use super::{Emit, Key, Lowering};
+use crate::frontend::js::body::Host;
 use crate::ir::{Coercing, Constant, Container, Contents, Op, ValueId};
 use crate::source::Symbol;
 
@@ -186,7 +186,7 @@ impl<'a> Lowering<'a> {
                 self.through_with(name, |this, property| {
                     let is_declared = name.symbol.is_some()
                         || name.text == "arguments"
-                        || this.links.commonjs_variable(name.text).is_some();
+                        || this.top_level.commonjs_variable(name.text).is_some();
                     let (object, key) = match property {
                         Some(property) => property,
                         None if is_declared => return this.constant(Constant::Bool(false), span),

@@ -5,7 +5,8 @@ use oxc::span::GetSpan;
 use smallvec::smallvec;
 
 use super::literal::Element;
-use super::{Key, Lowering, Values};
+use super::{Emit, Key, Lowering, Values};
+use crate::frontend::js::body::Mock;
 use crate::ir::{CallForm, Coercing, Constant, Container, Op, Test, ValueId};
 
 /// A value, and the object that is its `this` if it is called.
@@ -52,7 +53,7 @@ impl<'a> Lowering<'a> {
             return (default, None);
         }
         if member.is_specific_member_access("require", "cache") {
-            self.reload_imports();
+            self.links.mocks.push(Mock::Imports);
         }
         let (object, key) = self.object_and_key(member);
         let value = self.get(object, key, member.span());

@@ -7,7 +7,8 @@ use oxc::span::GetSpan;
 
 use super::function::Context;
 use super::scope::Held;
-use super::{Key, Lowering};
+use super::{Emit, Key, Lowering};
+use crate::frontend::js::body::private_property;
 use crate::ir::{CallForm, Coercing, Definition, Op, Traits, ValueId, VariableId};
 use crate::source::Symbol;
 
@@ -97,14 +98,15 @@ impl<'a> Lowering<'a> {
     }
 
     fn declare_private_names(&mut self, class: &'a Class<'a>) {
-        let before = self.private_names.len();
+        let mut names = Vec::new();
         for element in &class.body.body {
             if let Some(PropertyKey::PrivateIdentifier(name)) = element.property_key() {
-                let property = self.intern(&format!("#{}@{}", name.name, self.shared.private_scopes + 1));
+                let property = self.intern(&private_property(&name.name, self.links.private_names.len()));
                 self.private_names.push((name.name.as_str(), property));
+                names.push(name.name.as_str().into());
             }
         }
-        self.shared.private_scopes += usize::from(self.private_names.len() > before);
+        self.links.private_names.extend((!names.is_empty()).then_some(names));
     }
 
     /// Makes a class, and binds its name if it has one.

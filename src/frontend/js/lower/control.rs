@@ -5,7 +5,7 @@ use oxc::semantic::{ScopeId, SymbolId};
 use oxc::span::GetSpan;
 
 use super::exits::{Enclosing, Iteration};
-use super::{Lowering, end_of};
+use super::{Emit, Lowering, end_of};
 use crate::ir::{BlockId, Coercing, Constant, Op, Part, Test, ValueId, VariableId};
 
 /// What `for-in` and `for-of` have in common.

@@ -4,7 +4,7 @@
 
 use oxc::ast::ast::*;
 
-use super::{Lowering, end_of};
+use super::{Emit, Lowering, end_of};
 use crate::ir::{BlockId, Coercing, Op, ValueId, VariableId};
 
 /// A statement around the current one.
@@ -36,6 +36,8 @@ pub(super) struct Finally {
     exits: Vec<Exit>,
     /// For `using`: the resource, and whether its disposal is awaited.
     resource: Option<(ValueId, bool)>,
+    /// The linker may give the handler an edge from each placeholder from this one on.
+    first_placeholder: usize,
     span: Span,
 }
 
@@ -153,8 +155,9 @@ impl<'a> Lowering<'a> {
         let (start, handler) = (self.block("finally", span), self.block("unwind", span));
         let (token, value) = (self.temporary(span), self.temporary(span));
         let outer_handler = self.builder.handler.replace(handler);
+        let (exits, first_placeholder) = (Vec::new(), self.links.placeholders.len());
         let finally =
-            Finally { start, handler, outer_handler, token, value, exits: Vec::new(), resource, span };
+            Finally { start, handler, outer_handler, token, value, exits, resource, first_placeholder, span };
         self.frame.enclosing.push(Enclosing::Finally(finally));
     }
 
@@ -169,7 +172,10 @@ impl<'a> Lowering<'a> {
         }
         let Some(Enclosing::Finally(mut finally)) = self.frame.enclosing.pop() else { unreachable!() };
         self.builder.handler = finally.outer_handler;
-        if !self.builder.program.blocks[finally.handler].predecessors.is_empty() {
+        let mut linked = self.links.placeholders[finally.first_placeholder..].iter();
+        if !self.builder.program.blocks[finally.handler].predecessors.is_empty()
+            || linked.any(|it| it.handler == Some(finally.handler))
+        {
             self.builder.switch_to(finally.handler);
             let (error, token) = (self.emit(Op::Catch, &[], span), finally.token_for(Exit::Throw));
             self.complete((finally.token, finally.value), token, Some(error), Span::empty(span.start));

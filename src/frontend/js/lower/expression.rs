@@ -4,7 +4,7 @@ use oxc::ast::ast::*;
 use oxc::span::GetSpan;
 use smallvec::SmallVec;
 
-use super::Lowering;
+use super::{Emit, Lowering};
 use crate::ir::{BlockId, Coercing, Constant, Op, Test, Traits, UnaryOp, ValueId};
 use crate::source::Symbol;
 

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::class::{Construction, Home};
 use super::exits::Enclosing;
 use super::scope::{Held, Meaning};
-use super::{Lowering, Values, end_of};
+use super::{Emit, Lowering, Values, end_of};
 use crate::ir::{BlockId, Op, Traits, ValueId};
 use crate::source::Symbol;
 
@@ -75,8 +75,7 @@ impl<'a> Lowering<'a> {
         body(self);
         if !self.is_unreachable() {
             let last = Span::new(span.end - 1, span.end);
-            let last =
-                if self.module().text.is_char_boundary(last.start as usize) { last } else { end_of(span) };
+            let last = if self.file.text.is_char_boundary(last.start as usize) { last } else { end_of(span) };
             let undefined = self.undefined(last);
             self.return_value(undefined, last);
         }

@@ -1,89 +1,32 @@
 //! What the host supplies: globals, and modules that are no file of the program.
 //!
-//! A member that the models know is folded into one [`Op::Global`], such as `child_process.exec`. Those that
-//! some file plainly assigns are unfolded again at the end, so that data can be followed through them. Points-to finds
-//! the other patches.
+//! A member that the models know is folded into one [`Op::Global`], such as `child_process.exec`. The linker unfolds
+//! those that some file plainly assigns.
 
 use oxc::ast::ast::*;
-use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::module::{Imported, Source};
 use super::scope::Meaning;
-use super::{Key, Lowering};
+use super::top_level::Source;
+use super::{Emit, Key, Lowering};
 use crate::frontend::js::Form;
+use crate::frontend::js::body::{Host, Imported, host_module};
 use crate::frontend::js::semantics::ECMASCRIPT;
-use crate::ir::{Access, Builder, Op, Position, ValueId};
+use crate::ir::{Op, ValueId};
 use crate::models::Item;
 use crate::source::Symbol;
 
 /// No model's name has more members than this.
 const LONGEST_PATH: usize = 3;
 
-/// The modules of Node's that are globals too.
-const GLOBAL_MODULES: [&str; 2] = ["console", "process"];
-
-/// A global or a module, or a member of one that the models know.
-#[derive(Clone, Copy)]
-pub(super) struct Host {
-    path: Symbol,
-    /// The length of the global's name, or of the module's, which may have dots of its own.
-    root: u32,
-    is_global: bool,
-}
-
-#[derive(Default)]
-pub(super) struct Hosts {
-    /// The paths that the program assigns to. One that ends in a dot stands for all of its members.
-    pub assigned: FxHashSet<String>,
-    members: FxHashMap<(Symbol, Symbol), Option<Symbol>>,
-    uses: Vec<(Position, ValueId, Host)>,
-}
-
-impl Hosts {
-    pub fn unfold_assigned(&self, builder: &mut Builder) {
-        if self.assigned.is_empty() {
-            return;
-        }
-        for &(at, value, host) in &self.uses {
-            let (path, root) = (builder.program.name(host.path), host.root as usize);
-            let dots = path[root..].match_indices('.').map(|(dot, _)| root + dot);
-            let mut prefixes = dots.flat_map(|dot| [dot, dot + 1]).chain([path.len()]);
-            let Some(length) = prefixes.find(|&length| self.assigned.contains(&path[..length])) else {
-                continue;
-            };
-            let path = path.to_owned();
-            let (base, members) = match length == root {
-                true if host.is_global => ("globalThis", &path[..]),
-                _ if path.len() == root => continue,
-                _ => (&path[..root], &path[root + 1..]),
-            };
-            let span = builder.program.values[value].span;
-            let (mut op, mut operand) = (Op::Global(builder.program.names.get_or_intern(base)), None);
-            for member in members.split('.') {
-                operand = Some(builder.insert(at, op, operand.as_slice(), span));
-                op = Op::Get(Access::Property(builder.program.names.get_or_intern(member)));
-            }
-            let instruction = &mut builder.program.values[value];
-            (instruction.op, instruction.operands) = (op, operand.as_slice().into());
-        }
-    }
-}
-
 impl<'a> Lowering<'a> {
     pub(super) fn global_host(&mut self, name: &str) -> Host {
         let path = self.intern(name);
-        // A global `url` or `path` may well be another script's variable.
-        if self.builder.program.globals.insert(path)
-            && nodejs_built_in_modules::is_nodejs_builtin_module(name)
-            && !GLOBAL_MODULES.contains(&name)
-        {
-            self.builder.program.replaced.push(path);
-        }
+        self.links.globals.insert(path);
         Host { path, root: name.len() as u32, is_global: true }
     }
 
     pub(super) fn module_host(&mut self, specifier: &str) -> Host {
-        let name = specifier.strip_prefix("node:").unwrap_or(specifier);
+        let name = host_module(specifier);
         Host { path: self.intern(name), root: name.len() as u32, is_global: false }
     }
 
@@ -96,15 +39,14 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn host_value(&mut self, host: Host, span: Span) -> ValueId {
-        let at = self.builder.position();
         let value = self.emit(Op::Global(host.path), &[], span);
-        self.shared.hosts.uses.push((at, value, host));
+        self.links.hosts.push((value, host));
         value
     }
 
     pub(super) fn host_member(&mut self, base: Host, name: Symbol) -> Option<Host> {
         let names = &mut self.builder.program.names;
-        let path = *self.shared.hosts.members.entry((base.path, name)).or_insert_with(|| {
+        let path = *self.host_members.entry((base.path, name)).or_insert_with(|| {
             let path = format!("{}.{}", names.resolve(&base.path), names.resolve(&name));
             self.models.global(&path).map(|_| names.get_or_intern(path))
         });
@@ -125,17 +67,16 @@ impl<'a> Lowering<'a> {
                 };
                 match self.binding(symbol).meaning {
                     Meaning::Import(Source::Host(host), Imported::Named(name)) => {
-                        let name = self.intern(name);
                         self.host_member(host, name)
                     }
                     Meaning::Import(Source::Host(host), _) => Some(host),
                     _ => self.binding(symbol).host,
                 }
             }
-            Expression::CallExpression(call) => {
-                let specifier = self.required(call)?;
-                self.module().target(Form::Require, specifier).is_none().then(|| self.module_host(specifier))
-            }
+            Expression::CallExpression(call) => match self.source(Form::Require, self.required(call)?) {
+                Source::Host(host) => Some(host),
+                Source::Linked(_) => None,
+            },
             Expression::StaticMemberExpression(member) if !member.optional => {
                 let base = self.host_within(&member.object, members.checked_sub(1)?)?;
                 let name = self.intern(&member.property.name);
@@ -180,7 +121,7 @@ impl<'a> Lowering<'a> {
         let (base, name) =
             (program.name(host.path), if let Key::Named(name) = key { program.name(name) } else { "" });
         let is_global = host.is_global && ECMASCRIPT.global_object.contains(&base);
-        self.shared.hosts.assigned.insert(if is_global { name.to_owned() } else { format!("{base}.{name}") });
+        self.links.assigned.push(if is_global { name.to_owned() } else { format!("{base}.{name}") });
     }
 
     /// The property that `Symbol.name` stands for as a key.

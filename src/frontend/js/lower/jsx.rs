@@ -4,7 +4,7 @@ use oxc::ast::ast::*;
 use oxc::span::GetSpan;
 use smallvec::smallvec;
 
-use super::{Lowering, Values};
+use super::{Emit, Lowering, Values};
 use crate::ir::{Constant, Container, Contents, Op, ValueId};
 
 impl<'a> Lowering<'a> {

@@ -5,7 +5,7 @@ use oxc::span::GetSpan;
 use smallvec::SmallVec;
 
 use super::class::Home;
-use super::{Key, Lowering, Values};
+use super::{Emit, Key, Lowering, Values};
 use crate::frontend::js::specifier::plain_string;
 use crate::ir::{Coercing, Constant, Container, Contents, Definition, Op, ValueId};
 use crate::source::Symbol;

@@ -5,7 +5,7 @@ use oxc::ast::ast::*;
 use oxc::ast_visit::{Visit, walk};
 use oxc::semantic::SymbolId;
 
-use super::Lowering;
+use super::{Emit, Lowering};
 use crate::ir::ValueId;
 use crate::models::{Intrinsic, Item};
 

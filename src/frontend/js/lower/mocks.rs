@@ -1,42 +1,14 @@
-//! Modules that a test, or any other code, may replace or load anew.
-//!
-//! Such a module is then itself or anything else, for each file that imports it and in any order of loading, since
-//! a test runner moves its mocks before the imports.
-
-use std::path::{Path, PathBuf};
+//! The calls and assignments by which a test, or any other code, may replace a module or load it anew.
 
 use oxc::ast::ast::*;
-use rustc_hash::FxHashMap;
 
 use super::{Key, Lowering};
+use crate::frontend::js::body::Mock;
 use crate::frontend::js::specifier::plain_string;
-use crate::frontend::js::{Module, Target};
 use crate::models::{Intrinsic, Item};
-use crate::source::normal;
 
 /// The members of Node's `Module`, and of its prototype, that decide what every `require` gives.
 const LOADER: [&str; 4] = ["_load", "_resolveFilename", "_cache", "require"];
-
-/// The files of a program, by each path that a specifier may lead to them with. It is made at the first use.
-#[derive(Default)]
-pub(super) struct Stems(Option<FxHashMap<PathBuf, Vec<usize>>>);
-
-impl Stems {
-    fn files(&mut self, modules: &[Module], path: &Path) -> Vec<usize> {
-        let stems = self.0.get_or_insert_with(|| {
-            let mut stems: FxHashMap<PathBuf, Vec<usize>> = FxHashMap::default();
-            for (index, module) in modules.iter().enumerate() {
-                let stem = normal(Path::new(&module.path)).with_extension("");
-                let folder = stem.parent().filter(|_| stem.ends_with("index")).map(Path::to_owned);
-                folder.into_iter().chain([stem]).for_each(|path| stems.entry(path).or_default().push(index));
-            }
-            stems
-        });
-        // `./x.js` may be `x.ts`, and `./x.service` has no extension.
-        let path = normal(path);
-        stems.get(&path).or_else(|| stems.get(&path.with_extension(""))).cloned().unwrap_or_default()
-    }
-}
 
 impl<'a> Lowering<'a> {
     /// Notes a call such as `jest.mock("fs")`, or any that is given the relative path of a module.
@@ -53,21 +25,12 @@ impl<'a> Lowering<'a> {
         });
         let is_relative = |it: &&str| matches!(it.split('/').next(), Some("." | ".."));
         let is_import = matches!(call.arguments.first(), Some(Argument::ImportExpression(_)));
-        let files = match specifier.filter(is_relative) {
-            Some(specifier) if !is_import || self.is_mock(call) => {
-                let folder = Path::new(&self.module().path).parent().unwrap_or(Path::new(""));
-                self.shared.stems.files(self.modules, &folder.join(specifier))
-            }
+        let mock = match specifier.filter(is_relative) {
+            Some(path) if !is_import || self.is_mock(call) => Mock::Path(path.into()),
             _ if !self.is_mock(call) => return,
-            _ => match specifier {
-                Some(specifier) => {
-                    self.replace_host_module(specifier);
-                    self.modules.iter().flat_map(|module| imported_files(module, Some(specifier))).collect()
-                }
-                None => return self.reload_imports(),
-            },
+            _ => specifier.map_or(Mock::Imports, |specifier| Mock::Specifier(specifier.into())),
         };
-        files.into_iter().for_each(|file| self.replace_module(file));
+        self.links.mocks.push(mock);
     }
 
     /// Notes that a property of `object` is assigned or deleted, if that may be a part of Node's loader.
@@ -98,43 +61,11 @@ impl<'a> Lowering<'a> {
         };
         let is_loader = owner.is_specific_member_access("module", "constructor")
             || self.host_of(owner).is_some_and(|host| self.host_name(host) == "module");
-        if !is_loader {
-            return;
-        }
-        (0..self.modules.len()).for_each(|file| self.replace_module(file));
-        for request in self.modules.iter().flat_map(|module| &module.outline.requests) {
-            self.replace_host_module(&request.specifier);
-        }
-    }
-
-    fn replace_host_module(&mut self, specifier: &str) {
-        let name = self.intern(specifier.strip_prefix("node:").unwrap_or(specifier));
-        self.builder.program.replaced.push(name);
+        self.links.mocks.extend(is_loader.then_some(Mock::All));
     }
 
     fn is_mock(&mut self, call: &'a CallExpression<'a>) -> bool {
         let model = self.host_of(&call.callee).and_then(|host| self.host_item(host));
         matches!(model, Some(Item::Function(model)) if model.intrinsic == Some(Intrinsic::Mock))
     }
-
-    /// The file can make its imports give other objects, as it can through `require.cache`.
-    pub(super) fn reload_imports(&mut self) {
-        imported_files(self.module(), None).for_each(|file| self.replace_module(file));
-    }
-
-    /// Unknown code may change the module, or put another in its place.
-    pub(super) fn replace_module(&mut self, file: usize) {
-        self.builder.program.variables[self.shared.slots[file].object].exposed = true;
-    }
-}
-
-/// The files that a module imports, by any specifier or by this one.
-pub(super) fn imported_files<'m>(
-    module: &'m Module,
-    specifier: Option<&'m str>,
-) -> impl Iterator<Item = usize> + 'm {
-    module.targets.iter().filter_map(move |(request, target)| match target {
-        &Target::File(file) if specifier.is_none_or(|it| it == &*request.specifier) => Some(file),
-        _ => None,
-    })
 }

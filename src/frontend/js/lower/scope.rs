@@ -5,9 +5,9 @@ use oxc::semantic::{ScopeFlags, ScopeId, Scoping, SymbolFlags, SymbolId};
 use oxc::span::Span;
 use rustc_hash::FxHashSet;
 
-use super::host::Host;
-use super::module::{Imported, Source};
-use super::{Key, Lowering};
+use super::top_level::Source;
+use super::{Emit, Key, Lowering};
+use crate::frontend::js::body::{Host, Imported, Mock};
 use crate::ir::{CallForm, Coercing, Op, Position, ValueId, VariableId};
 
 /// A name where it is used.
@@ -20,10 +20,10 @@ pub(super) struct Name<'a> {
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) enum Meaning<'a> {
+pub(super) enum Meaning {
     #[default]
     Variable,
-    Import(Source, Imported<'a>),
+    Import(Source, Imported),
     /// A variable that a TypeScript namespace exports, or a member of an enum: a property of that object.
     Property(Held),
     /// A parameter that shares its value with an element of `arguments`, which may also be `written`.
@@ -35,8 +35,8 @@ pub(super) enum Meaning<'a> {
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Binding<'a> {
-    pub meaning: Meaning<'a>,
+pub(super) struct Binding {
+    pub meaning: Meaning,
     /// Made at the first use.
     pub variable: Option<VariableId>,
     /// Its declaration has run before the code that is being lowered can.
@@ -63,7 +63,7 @@ struct Holder {
 }
 
 pub(super) struct Scopes<'a> {
-    bindings: Vec<Binding<'a>>,
+    bindings: Vec<Binding>,
     /// Where the instances of each scope's variables are made.
     starts: Vec<Option<Position>>,
     pub current: ScopeId,
@@ -74,7 +74,7 @@ pub(super) struct Scopes<'a> {
     /// The `with` statements around, innermost last.
     pub withs: Vec<(ScopeId, Held)>,
     /// The block-level functions that hide a variable of their name, which they also assign.
-    pub hidden: Vec<(SymbolId, Binding<'a>)>,
+    pub hidden: Vec<(SymbolId, Binding)>,
     /// The TypeScript namespaces and enums around, innermost last.
     pub namespaces: Vec<(SymbolId, Held)>,
     /// What each of those has exported so far, in any of its declarations.
@@ -109,7 +109,7 @@ impl<'a> Scopes<'a> {
 }
 
 impl<'a> Lowering<'a> {
-    pub(super) fn binding(&mut self, symbol: SymbolId) -> &mut Binding<'a> {
+    pub(super) fn binding(&mut self, symbol: SymbolId) -> &mut Binding {
         &mut self.scopes.bindings[symbol.index()]
     }
 
@@ -172,7 +172,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Gives a symbol a new variable from here on, and returns what it meant before.
-    pub(super) fn rebind(&mut self, symbol: SymbolId, span: Span) -> Binding<'a> {
+    pub(super) fn rebind(&mut self, symbol: SymbolId, span: Span) -> Binding {
         let before = std::mem::take(self.binding(symbol));
         self.declare(symbol, span, self.builder.position());
         before
@@ -190,6 +190,11 @@ impl<'a> Lowering<'a> {
     fn add_holder(&mut self, value: Result<ValueId, Op>, span: Span) -> Held {
         self.scopes.held.push(Holder { at: self.builder.position(), span, value, variable: None });
         Held(self.scopes.held.len() as u32 - 1)
+    }
+
+    /// The value, if it has been made.
+    pub(super) fn made(&self, held: Held) -> Option<ValueId> {
+        self.scopes.held[held.0 as usize].value.ok()
     }
 
     pub(super) fn held(&mut self, held: Held, span: Span) -> ValueId {
@@ -264,7 +269,7 @@ impl<'a> Lowering<'a> {
         around.find(|&&(owner, _)| self.scopes.members.contains(&(owner, name))).map(|&(_, object)| object)
     }
 
-    fn meaning(&mut self, name: Name<'a>) -> Option<Meaning<'a>> {
+    fn meaning(&mut self, name: Name<'a>) -> Option<Meaning> {
         match name.symbol {
             Some(symbol) => Some(self.binding(symbol).meaning),
             None => self.merged_owner(name.text).map(Meaning::Property),
@@ -323,10 +328,10 @@ impl<'a> Lowering<'a> {
             "arguments" if let Some(arguments) = self.context.arguments => self.held(arguments, span),
             // Those of the function that Node wraps the file in, which start with `exports`.
             "arguments" => {
-                self.replace_module(self.file.0 as usize);
+                self.links.mocks.push(Mock::Itself);
                 self.global("arguments", span)
             }
-            text if let Some(variable) = self.links.commonjs_variable(text) => self.load(variable, span),
+            text if let Some(variable) = self.top_level.commonjs_variable(text) => self.load(variable, span),
             text => {
                 let host = self.global_host(text);
                 let value = self.host_value(host, span);
@@ -342,7 +347,7 @@ impl<'a> Lowering<'a> {
     pub(super) fn is_global(&self, name: Name<'a>) -> bool {
         name.symbol.is_none()
             && !matches!(name.text, "undefined" | "NaN" | "Infinity" | "arguments")
-            && self.links.commonjs_variable(name.text).is_none()
+            && self.top_level.commonjs_variable(name.text).is_none()
             && self.merged_owner(name.text).is_none()
             && !self.is_under_with(name)
     }
@@ -379,14 +384,14 @@ impl<'a> Lowering<'a> {
     }
 
     fn write_undeclared(&mut self, name: Name<'a>, value: ValueId, span: Span) {
-        if let Some(variable) = self.links.commonjs_variable(name.text) {
+        if let Some(variable) = self.top_level.commonjs_variable(name.text) {
             return self.store(variable, value, span);
         }
         let key = self.named(name.text);
         let object = match self.merged_owner(name.text) {
             Some(object) => self.held(object, name.span),
             None => {
-                self.shared.hosts.assigned.insert(name.text.to_owned());
+                self.links.assigned.push(name.text.to_owned());
                 self.global("globalThis", name.span)
             }
         };

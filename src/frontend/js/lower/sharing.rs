@@ -3,8 +3,6 @@
 //! Nothing in a file says that it is a classic script. One that could be is taken for one if a page loads it, or if
 //! it shows any sign of company: a name that it does not declare, a function that it does not use, or a use of its
 //! names elsewhere.
-//! Other code may read every top-level name of such a script. It may assign the variables that its functions use or
-//! that start empty, and whatever another analysed file names or declares again.
 
 use std::path::Path;
 
@@ -12,9 +10,11 @@ use oxc::ast::ast::*;
 use oxc::semantic::{Reference, SymbolFlags, SymbolId};
 use rustc_hash::FxHashSet;
 
-use super::Lowering;
+use super::{Emit, Lowering};
 use crate::frontend::js::Form;
+use crate::frontend::js::body::{Declared, IsScript, Link, Shareable, TopLevelName};
 use crate::frontend::js::semantics::ECMASCRIPT;
+use crate::ir::ValueId;
 
 /// Names that only a CommonJS module has.
 const COMMONJS: [&str; 4] = ["module", "exports", "__dirname", "__filename"];
@@ -22,8 +22,7 @@ const COMMONJS: [&str; 4] = ["module", "exports", "__dirname", "__filename"];
 /// How a library that works both as a script and as a module finds out which it is.
 const PROBES: [&str; 3] = ["typeof module", "typeof exports", "typeof define"];
 
-/// Declarations that other code could assign, but that ordinary code only reads.
-const STEADY: SymbolFlags = SymbolFlags::Function.union(SymbolFlags::Class);
+const DEFINITION: SymbolFlags = SymbolFlags::Function.union(SymbolFlags::Class);
 
 /// `var app = app || {}`
 fn continues_earlier(statement: &Statement<'_>) -> bool {
@@ -49,17 +48,16 @@ fn filled_variables<'s>(statement: &'s Statement<'_>) -> impl Iterator<Item = Sy
 }
 
 impl<'a> Lowering<'a> {
-    /// Whether the top-level variables may be globals that other scripts use.
-    pub(super) fn is_shared_script(&self, tree: &'a Program<'a>) -> bool {
-        let (module, scoping) = (self.module(), self.scoping);
-        if module.outline.markup.is_some() {
-            return !tree.source_type.is_module();
+    pub(super) fn is_script(&self, tree: &'a Program<'a>) -> IsScript {
+        let (file, scoping) = (self.file, self.scoping);
+        if file.surroundings.markup.is_some() {
+            return if tree.source_type.is_module() { IsScript::Never } else { IsScript::Always };
         }
-        if module.outline.is_es_module || tree.body.iter().any(Statement::is_module_declaration) {
-            return false;
+        if file.interface.is_es_module || tree.body.iter().any(Statement::is_module_declaration) {
+            return IsScript::Never;
         }
-        if module.company.is_loaded || PROBES.iter().any(|probe| module.text.contains(probe)) {
-            return true;
+        if PROBES.iter().any(|probe| file.text.contains(probe)) {
+            return IsScript::Always;
         }
         let undeclared = || {
             let names = scoping.root_unresolved_references().iter();
@@ -68,24 +66,27 @@ impl<'a> Lowering<'a> {
             values.map(|(name, _)| name.as_str())
         };
         let is_for_node = tree.hashbang.is_some()
-            || Path::new(&module.path).extension().is_some_and(|it| it == "cjs" || it == "cts")
-            || module.outline.requests.iter().any(|it| it.form == Form::Require)
+            || Path::new(file.path).extension().is_some_and(|it| it == "cjs" || it == "cts")
+            || file.interface.requests.iter().any(|it| it.form == Form::Require)
             || undeclared().any(|name| COMMONJS.contains(&name));
         let is_foreign = |name: &str| {
             ECMASCRIPT.global_object.contains(&name)
                 || (name != "arguments" && self.models.global(name).is_none())
         };
         let is_for_others = |symbol: SymbolId| {
-            scoping.symbol_flags(symbol).intersects(STEADY) && scoping.symbol_is_unused(symbol)
+            scoping.symbol_flags(symbol).intersects(DEFINITION) && scoping.symbol_is_unused(symbol)
         };
         let looks_so = || {
             tree.body.iter().any(continues_earlier)
                 || undeclared().any(is_foreign)
                 || self.top_level_symbols().into_iter().any(is_for_others)
         };
-        // A build may fill in `process.env` for a browser, so `process` yields to what other files do.
-        let uses_process = undeclared().any(|name| name == "process");
-        !is_for_node && (!module.company.used.is_empty() || (!uses_process && looks_so()))
+        match is_for_node {
+            true => IsScript::IfLoaded,
+            // A build may fill in `process.env` for a browser, so `process` yields to what other files do.
+            false if undeclared().any(|name| name == "process") || !looks_so() => IsScript::IfUsed,
+            false => IsScript::Always,
+        }
     }
 
     /// In the order of their declarations.
@@ -96,45 +97,52 @@ impl<'a> Lowering<'a> {
         symbols
     }
 
-    /// Lets unknown code read and assign the variables that other scripts, or the file's template, can.
-    pub(super) fn share_top_level(&mut self, tree: &'a Program<'a>, is_script: bool) {
-        let (module, scoping) = (self.module(), self.scoping);
-        if !is_script && module.outline.template_names.is_empty() {
-            return;
-        }
+    /// Keeps a place for [`Link::Share`] if other code may see the top-level variables. Gives its index.
+    pub(super) fn begin_sharing(&mut self, is_script: IsScript) -> Option<usize> {
+        let is_seen = is_script != IsScript::Never || !self.file.surroundings.names.is_empty();
+        is_seen.then(|| (self.links.placeholders.len(), self.link(Link::Own, Span::empty(0))).0)
+    }
+
+    /// Fills that place, now that each name which is used has its variable.
+    pub(super) fn end_sharing(
+        &mut self,
+        place: usize,
+        tree: &'a Program<'a>,
+        is_script: IsScript,
+        exports: Option<ValueId>,
+    ) {
+        let scoping = self.scoping;
         let filled: FxHashSet<SymbolId> = tree.body.iter().flat_map(filled_variables).collect();
+        let is_in_function = |it: &Reference| {
+            scoping.scope_ancestors(it.scope_id()).any(|scope| scoping.scope_flags(scope).is_function())
+        };
+        let mut names = Vec::new();
         for symbol in self.top_level_symbols() {
             let (name, flags) = (scoping.symbol_name(symbol), scoping.symbol_flags(symbol));
-            let is_named = module.outline.template_names.contains(name)
-                || module.company.used.iter().any(|it| &**it == name);
-            let is_redeclared = module.company.redeclared.iter().any(|it| &**it == name);
-            if flags.intersects(SymbolFlags::Import) || !(is_script || is_named) {
-                continue;
-            }
-            let is_in_function = |it: &Reference| {
-                scoping.scope_ancestors(it.scope_id()).any(|scope| scoping.scope_flags(scope).is_function())
+            let kind = match flags {
+                _ if flags.intersects(SymbolFlags::Import) => continue,
+                _ if flags.intersects(DEFINITION) => Declared::Definition,
+                _ if flags.is_const_variable() => Declared::Constant,
+                _ if !filled.contains(&symbol) => Declared::Variable,
+                _ if scoping.get_resolved_references(symbol).any(is_in_function) => Declared::Variable,
+                _ => Declared::Scratch,
             };
-            let is_scratch =
-                || filled.contains(&symbol) && !scoping.get_resolved_references(symbol).any(is_in_function);
-            let is_steady = match flags.intersects(STEADY) {
-                true => !(is_script && (is_named || is_redeclared)),
-                false => flags.is_const_variable() || (!is_named && is_scratch()),
-            };
-            let variable = self.variable(symbol);
-            let declared = &mut self.builder.program.variables[variable];
-            (declared.visible, declared.exposed) = (true, declared.exposed || !is_steady);
-            // An earlier script may have given it a value.
-            if is_script && flags.is_function_scoped_declaration() && !flags.is_function() {
-                let span = Span::empty(scoping.symbol_span(symbol).start);
-                let earlier = self.global("@script", span);
-                self.store(variable, earlier, span);
-            }
+            names.push(TopLevelName {
+                name: self.intern(name),
+                span: self.at(scoping.symbol_span(symbol)),
+                variable: self.binding(symbol).variable,
+                kind,
+                is_var: flags.is_function_scoped_declaration() && !flags.is_function(),
+                is_in_template: self.file.surroundings.names.contains(name),
+            });
         }
+        let this = self.context.this.and_then(|this| self.made(this)).zip(exports);
+        self.links.placeholders[place].link = Link::Share(Box::new(Shareable { is_script, this, names }));
     }
 
     /// Between two scripts of a page, the browser may run any other.
     pub(super) fn end_script(&mut self, span: Span) {
-        if self.module().outline.script_ends.binary_search(&span.start).is_ok() {
+        if self.file.surroundings.script_ends.binary_search(&span.start).is_ok() {
             let span = Span::empty(span.start);
             let others = self.global("@script", span);
             self.invoke(&[others], false, span);

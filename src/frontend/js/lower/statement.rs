@@ -3,8 +3,8 @@
 use oxc::ast::ast::*;
 use oxc::span::GetSpan;
 
-use super::Lowering;
 use super::exits::Enclosing;
+use super::{Emit, Lowering};
 
 /// Whether nothing happens where the statement stands, so that it is no dead code wherever that is.
 fn is_inert(statement: &Statement<'_>) -> bool {
@@ -61,7 +61,7 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn statement(&mut self, statement: &'a Statement<'a>) {
         if !is_inert(statement) {
-            self.shared.statements.push((self.builder.current(), self.at(statement.span())));
+            self.links.statements.push((self.builder.current(), self.at(statement.span())));
         }
         match statement {
             Statement::ExpressionStatement(it) => self.discard(&it.expression),

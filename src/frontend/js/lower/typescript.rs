@@ -4,9 +4,9 @@ use oxc::ast::ast::*;
 use oxc::semantic::SymbolFlags;
 use oxc::span::GetSpan;
 
-use super::module::declared_names;
 use super::scope::{Held, Meaning, Name};
-use super::{Key, Lowering};
+use super::top_level::declared_names;
+use super::{Emit, Key, Lowering};
 use crate::ir::{Coercing, Constant, Container, Op, ValueId};
 
 impl<'a> Lowering<'a> {

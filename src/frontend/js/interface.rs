@@ -2,141 +2,40 @@
 
 use oxc::ast::ast::*;
 use oxc::ast_visit::{Visit, walk};
+use oxc::parser::ParserReturn;
 use oxc::span::GetSpan;
 use oxc::syntax::module_record::{ExportEntry, ExportExportName, ExportImportName, ModuleRecord};
 use rustc_hash::FxHashSet;
 
-use super::markup::Format;
-use super::parse::{BoundedParser, Stack, Stop, nested_too_deeply};
-use super::scripts::{self, Script};
-use super::specifier::{OwnPath, as_require, plain_string, required_expression};
-use super::{Form, Request};
-use crate::frontend::{Limits, Status};
-use crate::source::Diagnostic;
+use super::scripts::{Markup, Surroundings};
+use super::specifier::{Form, OwnPath, Request, as_require, plain_string, required_expression};
 
-/// A file, in brief.
-#[derive(Default)]
-pub(crate) struct Outline {
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Interface {
     /// What it imports or requires, sorted, each once.
     pub requests: Vec<Request>,
     /// It exports through a namespace object, and not through `module.exports`.
-    pub(super) is_es_module: bool,
+    pub is_es_module: bool,
     /// It names `__esModule`, as CommonJS that was compiled from an ES module does.
-    pub(super) imitates_es_module: bool,
+    pub imitates_es_module: bool,
     /// It uses `module` for more than `module.exports`.
-    pub(super) inspects_module: bool,
+    pub inspects_module: bool,
     /// It may get hold of a module's exports without naming the module, as `require(name)` does.
-    pub(super) loads_any: bool,
+    pub loads_any: bool,
     /// What it imports by name and exports again.
-    pub(super) forwarded: Vec<Forward>,
+    pub forwarded: Vec<Forward>,
     /// The names that it exports, other than through `export *`.
-    pub(super) exported: Vec<Box<str>>,
+    pub exported: Vec<Box<str>>,
     /// The specifiers of its `export *`.
-    pub(super) stars: Vec<Box<str>>,
-    /// What holds its scripts, unless it is all code.
-    pub(super) markup: Option<Markup>,
-    /// Every identifier that the markup may mention, and other words.
-    pub(super) template_names: FxHashSet<Box<str>>,
-    /// The addresses of the classic scripts that it loads.
-    pub(super) loaded_scripts: Vec<String>,
-    /// Where each script ends that shares its syntax tree with a later one, in order. An empty statement
-    /// starts there. At that point any other code may run.
-    pub(super) script_ends: Vec<u32>,
-    /// The scripts of each syntax tree.
-    pub(super) groups: Vec<Vec<Script>>,
-    pub(super) stack: Stack,
-    /// Why it cannot be lowered. The spans are in file 0.
-    pub(super) failure: Option<(Status, Vec<Diagnostic>)>,
-    /// The same for some of its scripts, when the others can be lowered.
-    pub(super) omitted: Option<(Status, Vec<Diagnostic>)>,
-}
-
-/// A file that holds scripts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Markup {
-    /// HTML, whose classic scripts share their top-level variables with other scripts and with handlers.
-    Page,
-    /// A Vue, Svelte or Astro file, whose template sees the top-level variables of its scripts.
-    Component,
+    pub stars: Vec<Box<str>>,
 }
 
 /// `export { imported as exported } from "specifier"`
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Forward {
     pub specifier: Box<str>,
     pub imported: Box<str>,
     pub exported: Box<str>,
-}
-
-impl Outline {
-    fn failed(status: Status, errors: Vec<Diagnostic>) -> Outline {
-        Outline { failure: Some((status, errors)), ..Outline::default() }
-    }
-}
-
-/// Parses a file, checks its nesting, and keeps its outline. In a project that `uses_flow`, a file needs no pragma.
-pub(crate) fn outline(path: &str, text: &str, limits: Limits, uses_flow: bool) -> Outline {
-    match BoundedParser::run(text, limits, |parser| read(parser, path, text, limits, uses_flow)) {
-        Ok((outline, stack)) => Outline { stack, ..outline },
-        Err(error) => Outline::failed(Status::Limited, vec![error]),
-    }
-}
-
-fn read(
-    parser: &BoundedParser,
-    path: &str,
-    text: &str,
-    limits: Limits,
-    uses_flow: bool,
-) -> Result<Outline, Stop> {
-    let mut reader = Reader { room: limits.nesting, start: u32::MAX, ..Reader::default() };
-    let (mut too_deep, mut has_module_syntax) = (None, false);
-    let (is_svelte, mut props) = (Format::of(path) == Some(Format::Svelte), Vec::new());
-    let mut reading = scripts::read(parser, path, text, uses_flow, |script, parsed, is_sound| {
-        if is_sound {
-            let record = &parsed.module_record;
-            reader.visit_program(&parsed.program);
-            reader.outline.exported.extend(record.exported_bindings.keys().map(|name| name.as_str().into()));
-            reader.outline.forwarded.extend(forwarded(record));
-            // In Svelte, the parent may assign what a component exports.
-            let locals = record.local_export_entries.iter().filter_map(|entry| entry.local_name.name());
-            props.extend(locals.filter(|_| is_svelte).map(|name| Box::from(name.as_str())));
-            has_module_syntax |= record.has_module_syntax;
-            too_deep = too_deep.or(reader.too_deep.map(|at| script.range.start + at as usize));
-        }
-    })?;
-    if let Some(at) = too_deep {
-        return Ok(Outline::failed(Status::Limited, vec![nested_too_deeply(at, text, limits)]));
-    }
-    if reading.groups.is_empty() && !reading.errors.is_empty() {
-        return Ok(Outline::failed(Status::SyntaxError, reading.errors));
-    }
-    for source in &reading.sources {
-        reader.request(Form::Declaration, source, ImportOrExportKind::Value);
-    }
-    let mut outline = reader.outline;
-    outline.exported.sort_unstable();
-    outline.exported.dedup();
-    outline.requests.sort_unstable();
-    outline.requests.dedup();
-    outline.markup =
-        Format::of(path).map(|it| if it == Format::Html { Markup::Page } else { Markup::Component });
-    let exports = !outline.exported.is_empty() || !outline.stars.is_empty();
-    let is_named_so = SourceType::from_path(path).is_ok_and(SourceType::is_module);
-    let looks_so = has_module_syntax || outline.markup == Some(Markup::Component);
-    outline.is_es_module = outline.markup != Some(Markup::Page)
-        && (exports || is_named_so || (looks_so && !reader.names_commonjs));
-    outline.imitates_es_module = !outline.is_es_module && text.contains("__esModule");
-    let followed = reading.groups.iter().flat_map(|group| &group[..group.len() - 1]);
-    outline.script_ends = followed.map(|script| script.range.end as u32).collect();
-    outline.script_ends.sort_unstable();
-    outline.omitted = (!reading.errors.is_empty()).then_some((Status::SyntaxError, reading.errors));
-    reading.names.extend(props);
-    Ok(Outline {
-        groups: reading.groups,
-        template_names: reading.names,
-        loaded_scripts: reading.loaded,
-        ..outline
-    })
 }
 
 fn forwarded(record: &ModuleRecord<'_>) -> Vec<Forward> {
@@ -160,18 +59,54 @@ fn forwarded(record: &ModuleRecord<'_>) -> Vec<Forward> {
     record.indirect_export_entries.iter().filter(|entry| !entry.is_type).filter_map(forward).collect()
 }
 
+/// Finds the interface of a file's scripts, and checks their nesting.
 #[derive(Default)]
-struct Reader {
-    outline: Outline,
+pub(super) struct Reader {
+    interface: Interface,
     names_commonjs: bool,
+    has_module_syntax: bool,
     /// Levels of nesting that are left.
     room: usize,
-    /// Where the innermost node starts.
+    /// Where the script starts in the file, and the innermost node in the script.
+    script: usize,
     start: u32,
-    too_deep: Option<u32>,
+    /// Where the room first ran out.
+    pub too_deep: Option<usize>,
 }
 
 impl Reader {
+    pub fn new(room: usize) -> Reader {
+        Reader { room, start: u32::MAX, ..Reader::default() }
+    }
+
+    /// Adds the script that starts at this offset.
+    pub fn read(&mut self, start: usize, parsed: &ParserReturn<'_>) {
+        let record = &parsed.module_record;
+        self.script = start;
+        self.visit_program(&parsed.program);
+        self.interface.exported.extend(record.exported_bindings.keys().map(|name| name.as_str().into()));
+        self.interface.forwarded.extend(forwarded(record));
+        self.has_module_syntax |= record.has_module_syntax;
+    }
+
+    pub fn finish(mut self, path: &str, text: &str, surroundings: &Surroundings) -> Interface {
+        for source in &surroundings.sources {
+            self.request(Form::Declaration, source, ImportOrExportKind::Value);
+        }
+        let (mut interface, markup) = (self.interface, surroundings.markup);
+        interface.exported.sort_unstable();
+        interface.exported.dedup();
+        interface.requests.sort_unstable();
+        interface.requests.dedup();
+        let exports = !interface.exported.is_empty() || !interface.stars.is_empty();
+        let is_named_so = SourceType::from_path(path).is_ok_and(SourceType::is_module);
+        let looks_so = self.has_module_syntax || markup == Some(Markup::Component);
+        interface.is_es_module =
+            markup != Some(Markup::Page) && (exports || is_named_so || (looks_so && !self.names_commonjs));
+        interface.imitates_es_module = !interface.is_es_module && text.contains("__esModule");
+        interface
+    }
+
     /// A node that starts where its parent does is a link of a chain, as in `a.b().c + d`, and is no deeper.
     fn nested(&mut self, start: u32, visit: impl FnOnce(&mut Self)) {
         let outer = (self.room, self.start);
@@ -181,13 +116,13 @@ impl Reader {
                 visit(self);
                 (self.room, self.start) = outer;
             }
-            None => self.too_deep = self.too_deep.or(Some(start)),
+            None => self.too_deep = self.too_deep.or(Some(self.script + start as usize)),
         }
     }
 
     fn request(&mut self, form: Form, specifier: &str, kind: ImportOrExportKind) {
         if kind.is_value() {
-            self.outline.requests.push(Request { specifier: specifier.into(), form });
+            self.interface.requests.push(Request { specifier: specifier.into(), form });
         }
     }
 }
@@ -244,13 +179,13 @@ impl<'a> Visit<'a> for Reader {
 
     fn visit_identifier_reference(&mut self, it: &IdentifierReference<'a>) {
         self.names_commonjs |= it.name == "module" || it.name == "exports";
-        self.outline.inspects_module |= it.name == "module";
-        self.outline.loads_any |= it.name == "require";
+        self.interface.inspects_module |= it.name == "module";
+        self.interface.loads_any |= it.name == "require";
     }
 
     fn visit_variable_declarator(&mut self, it: &VariableDeclarator<'a>) {
         // Only under the name `require` are its calls followed.
-        self.outline.loads_any |= it.id.get_binding_identifier().is_some_and(|id| id.name != "require")
+        self.interface.loads_any |= it.id.get_binding_identifier().is_some_and(|id| id.name != "require")
             && matches!(&it.init, Some(Expression::CallExpression(call)) if call.callee_name() == Some("createRequire"));
         walk::walk_variable_declarator(self, it);
     }
@@ -266,10 +201,10 @@ impl<'a> Visit<'a> for Reader {
         match it.property.name.as_str() {
             "exports" if is_of("module") => return self.names_commonjs = true,
             "resolve" | "main" if is_of("require") => return,
-            "require" | "children" => self.outline.loads_any |= is_of("module"),
+            "require" | "children" => self.interface.loads_any |= is_of("module"),
             _ => {}
         }
-        self.outline.loads_any |= matches!(it.property.name.as_str(), "exports" | "require")
+        self.interface.loads_any |= matches!(it.property.name.as_str(), "exports" | "require")
             && [("module", "parent"), ("require", "main"), ("process", "mainModule")]
                 .iter()
                 .any(|(base, member)| it.object.is_specific_member_access(base, member));
@@ -291,7 +226,7 @@ impl<'a> Visit<'a> for Reader {
     fn visit_import_expression(&mut self, it: &ImportExpression<'a>) {
         match plain_string(&it.source) {
             Some(specifier) => self.request(Form::ImportCall, specifier, ImportOrExportKind::Value),
-            None => self.outline.loads_any = true,
+            None => self.interface.loads_any = true,
         }
         walk::walk_import_expression(self, it);
     }
@@ -315,10 +250,10 @@ impl<'a> Visit<'a> for Reader {
             ModuleDeclaration::ExportAllDeclaration(it) => {
                 self.request(Form::Declaration, &it.source.value, it.export_kind);
                 if it.exported.is_none() && it.export_kind.is_value() {
-                    self.outline.stars.push(it.source.value.as_str().into());
+                    self.interface.stars.push(it.source.value.as_str().into());
                 }
             }
-            ModuleDeclaration::ExportDefaultDeclaration(_) => self.outline.exported.push("default".into()),
+            ModuleDeclaration::ExportDefaultDeclaration(_) => self.interface.exported.push("default".into()),
             ModuleDeclaration::TSExportAssignment(_) => self.names_commonjs = true,
             _ => {}
         }

@@ -6,38 +6,26 @@
 use oxc::ast::ast::*;
 use oxc::semantic::{SymbolFlags, SymbolId};
 use oxc::span::GetSpan;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::host::Host;
 use super::scope::{Held, Meaning};
-use super::{Key, Lowering};
+use super::{Emit, Key, Lowering};
+use crate::frontend::js::body::{Host, Import, Imported, IsScript, Link};
 use crate::frontend::js::specifier::{OwnPath, as_require, plain_string, required_expression};
-use crate::frontend::js::{Form, Target};
-use crate::ir::{Constant, Container, Contents, Op, ValueId, VariableId};
-use crate::source::{Diagnostic, Symbol};
+use crate::frontend::js::{Form, Request};
+use crate::ir::{Constant, Contents, Op, ValueId, VariableId};
+use crate::source::Symbol;
 
 /// The module that a specifier names.
 #[derive(Clone, Copy)]
 pub(super) enum Source {
-    File(usize),
+    /// Only the linker knows what it is.
+    Linked(Import),
     Host(Host),
 }
 
-#[derive(Clone, Copy)]
-pub(super) enum Imported<'a> {
-    Namespace,
-    Default,
-    Named(&'a str),
-}
-
-impl<'a> Imported<'a> {
-    fn called(name: &'a str) -> Imported<'a> {
-        if name == "default" { Imported::Default } else { Imported::Named(name) }
-    }
-}
-
 #[derive(Default)]
-pub(super) struct Links {
+pub(super) struct TopLevel {
     /// CommonJS's `module` and `exports`, if the file has and names them.
     module: Option<VariableId>,
     exports: Option<VariableId>,
@@ -45,11 +33,11 @@ pub(super) struct Links {
     require: Option<SymbolId>,
     /// The names under which each variable is exported: by a TypeScript namespace, or else by the file.
     exported: FxHashMap<SymbolId, Vec<(Option<Held>, Symbol)>>,
-    /// For each import of CommonJS: whether Node runs the file as it is, and the copy that it then makes.
-    copies: FxHashMap<SymbolId, (Held, Held)>,
+    /// The [`Link::Bind`] of each imported name.
+    bound: FxHashMap<SymbolId, ValueId>,
 }
 
-impl Links {
+impl TopLevel {
     pub fn commonjs_variable(&self, name: &str) -> Option<VariableId> {
         match name {
             "module" => self.module,
@@ -72,10 +60,10 @@ pub(super) fn declared_names<'a>(declaration: &'a Declaration<'a>) -> Vec<&'a Bi
 impl<'a> Lowering<'a> {
     pub(super) fn top_level(&mut self, tree: &'a Program<'a>) {
         self.scoped(tree.scope_id(), |this| {
-            let is_script = this.is_shared_script(tree);
-            this.provide_commonjs(is_script);
-            this.share_top_level(tree, is_script);
-            tree.body.iter().for_each(|statement| this.link(statement));
+            let is_script = this.is_script(tree);
+            let exports = this.provide_commonjs(is_script);
+            let start = this.begin_sharing(is_script);
+            tree.body.iter().for_each(|statement| this.declare_imports_and_exports(statement));
             // Aliases come next, so that hoisted functions can use them.
             for statement in &tree.body {
                 if let Statement::VariableDeclaration(variables) = statement {
@@ -86,25 +74,29 @@ impl<'a> Lowering<'a> {
             tree.body.iter().for_each(|statement| this.run_requested(statement));
             tree.body.iter().for_each(|statement| this.export_again(statement));
             this.statements(&tree.body);
+            start.into_iter().for_each(|start| this.end_sharing(start, tree, is_script, exports));
         });
     }
 
-    fn provide_commonjs(&mut self, is_script: bool) {
+    /// Gives the first value of `exports`, if the file has that.
+    fn provide_commonjs(&mut self, is_script: IsScript) -> Option<ValueId> {
         let span = Span::empty(0);
-        let window = is_script.then(|| Op::Global(self.intern("window")));
-        if self.module().outline.is_es_module || self.module().outline.markup.is_some() {
-            let this = window.unwrap_or_else(|| Op::Constant(self.builder.intern(Constant::Undefined)));
+        let this = match is_script {
+            IsScript::Never => Op::Constant(self.builder.intern(Constant::Undefined)),
+            _ => Op::Global(self.intern("window")),
+        };
+        if self.file.interface.is_es_module || self.file.surroundings.markup.is_some() {
             self.context.this = Some(self.hold_lazily(this, span));
-            return;
+            return None;
         }
-        let object = self.module_object(self.file.0 as usize, span);
+        let object = self.link(Link::Own, span);
         let exports = self.get_named(object, "exports", span);
-        self.context.this = Some(match window {
-            Some(window) => self.hold_lazily(window, span),
-            None => self.hold(exports, span),
+        self.context.this = Some(match is_script {
+            IsScript::Never => self.hold(exports, span),
+            _ => self.hold_lazily(this, span),
         });
         let has_eval = self.scoping.root_scope_flags().contains_direct_eval();
-        [self.links.module, self.links.exports] =
+        [self.top_level.module, self.top_level.exports] =
             [("module", object), ("exports", exports)].map(|(name, value)| {
                 let is_declared = self.scoping.get_root_binding(name.into()).is_some();
                 (has_eval || is_declared || self.scoping.root_unresolved_references().contains_key(name))
@@ -123,6 +115,7 @@ impl<'a> Lowering<'a> {
                         variable
                     })
             });
+        Some(exports)
     }
 
     fn note_top_level(&mut self, declarator: &'a VariableDeclarator<'a>) {
@@ -131,53 +124,49 @@ impl<'a> Lowering<'a> {
             && id.name == "require"
             && call.callee_name() == Some("createRequire")
         {
-            self.links.require = Some(id.symbol_id());
+            self.top_level.require = Some(id.symbol_id());
         }
         self.note_alias(declarator);
     }
 
-    fn source(&mut self, form: Form, specifier: &str) -> Source {
-        match self.module().target(form, specifier) {
-            Some(&Target::File(index)) => Source::File(index),
-            _ => Source::Host(self.module_host(specifier)),
+    pub(super) fn source(&mut self, form: Form, specifier: &str) -> Source {
+        match Request::find(self.file.imports, specifier, form) {
+            Some(import) => Source::Linked(import),
+            None => Source::Host(self.module_host(specifier)),
         }
     }
 
     /// Runs a module's top-level code, unless that has begun already.
     fn run(&mut self, form: Form, specifier: &str, span: Span) -> Source {
-        match self.module().target(form, specifier) {
-            Some(&Target::File(index)) => {
-                // The programmer wrote no such call, so it covers none of the text.
-                let span = Span::empty(span.start);
-                let main = self.load(self.shared.slots[index].main, span);
-                self.invoke(&[main], false, span);
-            }
-            Some(Target::Unusable(cause)) => {
-                let specifier = crate::source::printable(specifier);
-                let warning =
-                    Diagnostic::warning(self.at(span), format!("cannot import `{specifier}`: {cause}"));
-                self.shared.diagnostics.push(warning.help("it counts as unknown code".to_owned()));
-            }
-            None => {}
+        let source = self.source(form, specifier);
+        if let Source::Linked(import) = source {
+            self.link(Link::Run(import), span);
         }
-        self.source(form, specifier)
+        source
     }
 
-    /// Records what a statement imports and exports.
-    fn link(&mut self, statement: &'a Statement<'a>) {
+    fn export_called(&mut self, name: &str) -> Imported {
+        if name == "default" { Imported::Default } else { Imported::Named(self.intern(name)) }
+    }
+
+    fn declare_imports_and_exports(&mut self, statement: &'a Statement<'a>) {
         match statement {
             Statement::ImportDeclaration(import) => {
                 let source = self.source(Form::Declaration, &import.source.value);
                 for specifier in import.specifiers.iter().flatten() {
                     let imported = match specifier {
                         ImportDeclarationSpecifier::ImportSpecifier(named) => {
-                            Imported::called(named.imported.name().as_str())
+                            self.export_called(&named.imported.name())
                         }
                         ImportDeclarationSpecifier::ImportDefaultSpecifier(_) => Imported::Default,
                         ImportDeclarationSpecifier::ImportNamespaceSpecifier(_) => Imported::Namespace,
                     };
-                    self.binding(specifier.local().symbol_id()).meaning = Meaning::Import(source, imported);
-                    self.copy_import(specifier.local(), source, imported);
+                    let local = specifier.local();
+                    self.binding(local.symbol_id()).meaning = Meaning::Import(source, imported);
+                    if let Source::Linked(import) = source {
+                        let bound = self.link(Link::Bind(import, imported), Span::empty(local.span.start));
+                        self.top_level.bound.insert(local.symbol_id(), bound);
+                    }
                 }
             }
             Statement::ExportDeclaration(export) => {
@@ -209,17 +198,17 @@ impl<'a> Lowering<'a> {
     pub(super) fn mark_exported(&mut self, symbol: SymbolId, namespace: Option<Held>, name: &str) {
         let name = self.intern(name);
         self.binding(symbol).exported = true;
-        let names = self.links.exported.entry(symbol).or_default();
+        let names = self.top_level.exported.entry(symbol).or_default();
         if names.iter().all(|&(_, other)| other != name) {
             names.push((namespace, name));
         }
     }
 
     pub(super) fn update_exports(&mut self, symbol: SymbolId, value: ValueId, span: Span) {
-        for (namespace, name) in self.links.exported[&symbol].clone() {
+        for (namespace, name) in self.top_level.exported[&symbol].clone() {
             let object = match namespace {
                 Some(namespace) => self.held(namespace, span),
-                None => self.module_object(self.file.0 as usize, span),
+                None => self.link(Link::Own, span),
             };
             self.surely(|this| this.set(object, Key::Named(name), value, span));
             if namespace.is_none() {
@@ -230,26 +219,20 @@ impl<'a> Lowering<'a> {
 
     /// A module that exports a variable again has copied it, which is enough unless it can change.
     fn update_forwarders(&mut self, symbol: SymbolId, name: Symbol, value: ValueId, span: Span) {
-        let (flags, own) = (self.scoping.symbol_flags(symbol), self.file.0 as usize);
+        let flags = self.scoping.symbol_flags(symbol);
         let is_exposed = self.scoping.root_scope_flags().contains_direct_eval()
             && !flags.intersects(SymbolFlags::ConstVariable | SymbolFlags::Import);
-        if !is_exposed
-            && !self.scoping.symbol_is_mutated(symbol)
-            && !flags.contains(SymbolFlags::FunctionScopedVariable)
+        if is_exposed
+            || self.scoping.symbol_is_mutated(symbol)
+            || flags.contains(SymbolFlags::FunctionScopedVariable)
         {
-            return;
-        }
-        self.shared.evaluating.extend(is_exposed.then_some(own));
-        for (index, name) in self.shared.forwarders.of(self.modules, own, self.builder.program.name(name)) {
-            self.shared.evaluating.extend(is_exposed.then_some(index));
-            let (object, key) = (self.module_object(index, span), self.named(&name));
-            self.surely(|this| this.set(object, key, value, span));
+            self.link(Link::Forward { name, value, is_exposed }, span);
         }
     }
 
     /// Sets a property of this file's namespace, or CommonJS's `module.exports`.
     pub(super) fn export(&mut self, name: &str, value: ValueId, span: Span) {
-        let (object, key) = (self.module_object(self.file.0 as usize, span), self.named(name));
+        let (object, key) = (self.link(Link::Own, span), self.named(name));
         self.surely(|this| this.set(object, key, value, span));
     }
 
@@ -280,7 +263,7 @@ impl<'a> Lowering<'a> {
             Statement::ExportFromDeclaration(export) if export.export_kind.is_value() => {
                 let source = self.source(Form::Declaration, &export.source.value);
                 for specifier in export.specifiers.iter().filter(|each| each.export_kind.is_value()) {
-                    let imported = Imported::called(specifier.local.name().as_str());
+                    let imported = self.export_called(&specifier.local.name());
                     let value = self.imported(source, imported, specifier.span);
                     self.export(&specifier.exported.name(), value, specifier.span);
                 }
@@ -291,114 +274,43 @@ impl<'a> Lowering<'a> {
                         let value = self.imported(source, Imported::Namespace, export.span);
                         self.export(&name.name(), value, export.span);
                     }
-                    (source, None) => self.export_all(source, export.span),
+                    (Source::Linked(import), None) => _ = self.link(Link::ExportAll(import), export.span),
+                    (Source::Host(host), None) => {
+                        let (from, to) =
+                            (self.host_value(host, export.span), self.link(Link::Own, export.span));
+                        self.emit(Op::Extend(Contents::Properties), &[to, from], export.span);
+                    }
                 }
             }
             _ => {}
         }
     }
 
-    /// `export *`: each name that the source is known to export, or all of its properties if some are unknown.
-    fn export_all(&mut self, source: Source, span: Span) {
-        let (modules, own) = (self.modules, &self.module().outline.exported);
-        let from = self.imported(source, Imported::Namespace, span);
-        let to = self.module_object(self.file.0 as usize, span);
-        let (mut names, mut seen) = (Vec::new(), FxHashSet::default());
-        let mut pending = vec![if let Source::File(index) = source { Some(index) } else { None }];
-        while let Some(next) = pending.pop() {
-            let Some(index) = next.filter(|&index| modules[index].outline.is_es_module) else {
-                self.emit(Op::Extend(Contents::Properties), &[to, from], span);
-                return;
-            };
-            let module = &modules[index];
-            if seen.insert(index) {
-                names.extend(module.outline.exported.iter().filter(|name| &***name != "default"));
-                pending.extend(module.outline.stars.iter().map(|star| {
-                    match module.target(Form::Declaration, star) {
-                        Some(&Target::File(index)) => Some(index),
-                        _ => None,
-                    }
-                }));
-            }
-        }
-        names.sort_unstable();
-        names.dedup();
-        for name in names.into_iter().filter(|name| own.binary_search(name).is_err()) {
-            let key = self.named(name);
-            let value = self.get(from, key, span);
-            self.set(to, key, value, span);
-        }
-    }
-
-    fn module_object(&mut self, index: usize, span: Span) -> ValueId {
-        self.load(self.shared.slots[index].object, span)
-    }
-
-    /// Node gives an ES module a copy of CommonJS's exports, where compilers and bundlers read them at each use.
-    fn copy_import(&mut self, local: &'a BindingIdentifier<'a>, source: Source, imported: Imported<'a>) {
-        let is_commonjs = matches!(source, Source::File(index) if !self.modules[index].outline.is_es_module);
-        if !is_commonjs || !self.module().outline.is_es_module || matches!(imported, Imported::Default) {
-            return;
-        }
-        // Taken before the module has run, it has the right type and equals no later read.
-        let span = Span::empty(local.span.start);
-        let copy = match imported {
-            Imported::Namespace => self.copy_of_exports(source, span),
-            _ => self.imported(source, imported, span),
-        };
-        let is_native = self.global("@native", span);
-        let copy = (self.hold(is_native, span), self.hold(copy, span));
-        self.links.copies.insert(local.symbol_id(), copy);
-    }
-
     pub(super) fn read_import(
         &mut self,
         symbol: SymbolId,
         source: Source,
-        imported: Imported<'a>,
+        imported: Imported,
         span: Span,
     ) -> ValueId {
-        let value = self.imported(source, imported, span);
-        let Some(&(is_native, copy)) = self.links.copies.get(&symbol) else { return value };
-        let is_native = self.held(is_native, span);
-        self.replace_when(is_native, value, span, |this| this.held(copy, span))
-    }
-
-    /// The namespace that Node makes for CommonJS.
-    fn copy_of_exports(&mut self, source: Source, span: Span) -> ValueId {
-        let exports = self.imported(source, Imported::Namespace, span);
-        let entry = [self.string("default", span), self.imported(source, Imported::Default, span)];
-        let object = self.emit(Op::New(Container::Object), &entry, span);
-        self.emit(Op::Extend(Contents::Properties), &[object, exports], span);
-        object
+        match source {
+            Source::Linked(import) => {
+                self.link(Link::Read(self.top_level.bound[&symbol], import, imported), span)
+            }
+            Source::Host(_) => self.imported(source, imported, span),
+        }
     }
 
     /// The present value of something that is imported.
-    pub(super) fn imported(&mut self, source: Source, imported: Imported<'a>, span: Span) -> ValueId {
-        let index = match (source, imported) {
-            (Source::File(index), _) => index,
+    fn imported(&mut self, source: Source, imported: Imported, span: Span) -> ValueId {
+        match (source, imported) {
+            (Source::Linked(import), _) => self.link(Link::Export(import, imported), span),
             (Source::Host(host), Imported::Named(name)) => {
-                let name = self.intern(name);
                 let member = self.host_member(host, name);
                 let value = self.host_value(member.unwrap_or(host), span);
-                return if member.is_some() { value } else { self.get(value, Key::Named(name), span) };
+                if member.is_some() { value } else { self.get(value, Key::Named(name), span) }
             }
-            (Source::Host(host), _) => return self.host_value(host, span),
-        };
-        let outline = &self.modules[index].outline;
-        let mut exports = self.module_object(index, span);
-        if !outline.is_es_module {
-            exports = self.surely(|this| this.get_named(exports, "exports", span));
-        }
-        match imported {
-            Imported::Named(name) => self.get_named(exports, name, span),
-            Imported::Default if outline.is_es_module => self.get_named(exports, "default", span),
-            // Node gives `module.exports`; compilers and bundlers give its `default`.
-            Imported::Default if outline.imitates_es_module => {
-                let compiled = self.global("@compiled", span);
-                self.replace_when(compiled, exports, span, |this| this.get_named(exports, "default", span))
-            }
-            Imported::Default | Imported::Namespace => exports,
+            (Source::Host(host), _) => self.host_value(host, span),
         }
     }
 
@@ -424,7 +336,7 @@ impl<'a> Lowering<'a> {
 
     fn is_require(&self, callee: &'a IdentifierReference<'a>) -> bool {
         let name = self.name(callee);
-        self.is_global(name) || (name.symbol.is_some() && name.symbol == self.links.require)
+        self.is_global(name) || (name.symbol.is_some() && name.symbol == self.top_level.require)
     }
 
     /// Lowers a `require` of a path from the file's own folder, if the call is one.
@@ -440,10 +352,12 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn require(&mut self, specifier: &str, span: Span) -> ValueId {
-        let source = self.run(Form::Require, specifier, span);
-        let value = self.imported(source, Imported::Namespace, span);
+        let value = match self.run(Form::Require, specifier, span) {
+            Source::Linked(import) => return self.link(Link::Required(import), span),
+            Source::Host(host) => self.host_value(host, span),
+        };
         // A module of the host's may be missing, which is what a `try` around it is for.
-        if self.builder.handler.is_some() && matches!(source, Source::Host(_)) {
+        if self.builder.handler.is_some() {
             self.emit(Op::CheckAssigned, &[value], span);
         }
         value
@@ -464,12 +378,9 @@ impl<'a> Lowering<'a> {
     pub(super) fn namespace_of(&mut self, import: &'a ImportExpression<'a>) -> Option<ValueId> {
         let (specifier, span) = (plain_string(&import.source)?, import.span);
         import.options.iter().for_each(|options| self.discard(options));
-        let source = self.run(Form::ImportCall, specifier, import.source.span());
-        Some(match source {
-            Source::File(index) if !self.modules[index].outline.is_es_module => {
-                self.copy_of_exports(source, span)
-            }
-            _ => self.imported(source, Imported::Namespace, span),
+        Some(match self.run(Form::ImportCall, specifier, import.source.span()) {
+            Source::Linked(import) => self.link(Link::Promised(import), span),
+            Source::Host(host) => self.host_value(host, span),
         })
     }
 }

@@ -20,7 +20,7 @@ struct Cell {
 }
 
 /// It relies on the front end's order of ids, which holds until the last renumbering.
-pub(in crate::analysis) struct Cells {
+pub(super) struct Cells {
     cells: IndexVec<VariableId, Cell>,
     /// The instruction that makes each function's closures, unless that is dead code.
     sites: IndexVec<FunctionId, Option<ValueId>>,

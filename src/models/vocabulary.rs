@@ -2,29 +2,13 @@
 
 use super::function::{Callbacks, Intrinsic};
 use super::types::Type;
+use crate::source::Language;
 
-/// The language that a model file describes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Dialect {
-    Yak,
-    JavaScript,
-}
-
-impl Dialect {
-    pub const ALL: [Dialect; 2] = [Dialect::Yak, Dialect::JavaScript];
-
-    /// As it stands after `language =`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Dialect::Yak => "yak",
-            Dialect::JavaScript => "javascript",
-        }
-    }
-
+impl Language {
     /// The types that are written as one word.
-    pub fn words(self) -> &'static [(&'static str, Type)] {
+    pub(super) fn words(self) -> &'static [(&'static str, Type)] {
         match self {
-            Dialect::Yak => &[
+            Language::Yak => &[
                 ("any", Type::Any),
                 ("nil", Type::Nil),
                 ("bool", Type::Bool),
@@ -37,7 +21,7 @@ impl Dialect {
                 ("omap", Type::OrderedMap),
                 ("func", Type::Function(None)),
             ],
-            Dialect::JavaScript => &[
+            Language::JavaScript => &[
                 ("any", Type::Any),
                 ("undefined", Type::Undefined),
                 ("null", Type::Null),
@@ -53,19 +37,19 @@ impl Dialect {
     }
 
     /// The values of `callbacks`. The first is the default of a function that takes a function.
-    pub fn callbacks(self) -> [(&'static str, Callbacks); 3] {
+    pub(super) fn callbacks(self) -> [(&'static str, Callbacks); 3] {
         let deferred = match self {
-            Dialect::Yak => ("later", Callbacks::Later),
-            Dialect::JavaScript => ("queued", Callbacks::Queued),
+            Language::Yak => ("later", Callbacks::Later),
+            Language::JavaScript => ("queued", Callbacks::Queued),
         };
         [deferred, ("now", Callbacks::Now), ("never", Callbacks::Never)]
     }
 
     /// The values of `intrinsic`.
-    pub fn intrinsics(self) -> &'static [(&'static str, Intrinsic)] {
+    pub(super) fn intrinsics(self) -> &'static [(&'static str, Intrinsic)] {
         match self {
-            Dialect::Yak => &[("length", Intrinsic::Length)],
-            Dialect::JavaScript => &[
+            Language::Yak => &[("length", Intrinsic::Length)],
+            Language::JavaScript => &[
                 ("call", Intrinsic::Call),
                 ("apply", Intrinsic::Apply),
                 ("bind", Intrinsic::Bind),
@@ -78,18 +62,18 @@ impl Dialect {
     }
 
     /// What the private names of a library start with.
-    pub fn private_marks(self) -> &'static [char] {
+    pub(super) fn private_marks(self) -> &'static [char] {
         match self {
-            Dialect::Yak => &['$', '_'],
-            Dialect::JavaScript => &['_'],
+            Language::Yak => &['$', '_'],
+            Language::JavaScript => &['_'],
         }
     }
 
     /// What a module's name may hold besides the characters of other names.
-    pub fn module_punctuation(self) -> &'static [char] {
+    pub(super) fn module_punctuation(self) -> &'static [char] {
         match self {
-            Dialect::Yak => &[],
-            Dialect::JavaScript => &['/', '-', '@'],
+            Language::Yak => &[],
+            Language::JavaScript => &['/', '-', '@'],
         }
     }
 }

@@ -1,0 +1,123 @@
+//! One file, compiled by itself.
+//!
+//! Invariant: a module is a function of its path and text, of the [`Options`], and of which of its requests name
+//! modules of the host's. It is the same whatever the other files hold, and on any thread.
+
+use oxc::allocator::Allocator;
+use oxc::semantic::SemanticBuilder;
+
+use super::body::{Body, Failure};
+use super::interface::{Interface, Reader};
+use super::lower::{File, lower};
+use super::parse::{BoundedParser, Stop, errors, nested_too_deeply};
+use super::scripts::{self, Surroundings};
+use super::{Globals, Request};
+use crate::frontend::{Limits, Status};
+use crate::models::Models;
+use crate::source::{Diagnostic, FileId, Text};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Module {
+    pub path: String,
+    pub text: Text,
+    /// The requests that do not name a module of the host's, sorted.
+    pub imports: Vec<Request>,
+    pub globals: Globals,
+    pub(super) interface: Interface,
+    pub(super) body: Option<Body>,
+    uses_flow: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Options<'a> {
+    /// With none, the module gets no body: it only tells how its file is tied to others.
+    pub models: Option<&'a Models>,
+    pub limits: Limits,
+    /// The project uses Flow, so a file needs no pragma.
+    pub uses_flow: bool,
+}
+
+/// What a module is, besides its file.
+type Parts = (Interface, Vec<Request>, Globals, Option<Body>);
+
+/// Parses a file, once. `imports` picks, in their order, the requests that do not name a module of the host's.
+pub(crate) fn compile(
+    path: String,
+    text: Text,
+    options: Options<'_>,
+    imports: impl Fn(&[Request]) -> Vec<Request> + Sync,
+) -> Module {
+    let compiler = Compiler { path: &path, text: &text, options, imports: &imports };
+    let (interface, imports, globals, body) =
+        BoundedParser::run(&text, options.limits, |it| compiler.run(it))
+            .unwrap_or_else(|error| compiler.failed(Status::Limited, vec![error]));
+    Module { path, text, imports, globals, interface, body, uses_flow: options.uses_flow }
+}
+
+impl Module {
+    /// The same with its body. If it has none yet, the file is parsed again.
+    pub fn with_body(self, models: &Models, limits: Limits) -> Module {
+        let options = Options { models: Some(models), limits, uses_flow: self.uses_flow };
+        match self.body {
+            Some(_) => self,
+            None => compile(self.path, self.text, options, |_| self.imports.clone()),
+        }
+    }
+}
+
+struct Compiler<'a> {
+    path: &'a str,
+    text: &'a str,
+    options: Options<'a>,
+    imports: &'a (dyn Fn(&[Request]) -> Vec<Request> + Sync),
+}
+
+impl Compiler<'_> {
+    fn run(&self, parser: &BoundedParser) -> Result<Parts, Stop> {
+        let Compiler { path, text, options: Options { models, limits, uses_flow }, .. } = *self;
+        let (allocator, mut reader) = (Allocator::default(), Reader::new(limits.nesting));
+        let reading = scripts::read(parser, &allocator, path, text, uses_flow, |range, parsed, is_sound| {
+            if is_sound {
+                reader.read(range.start, parsed);
+            }
+        })?;
+        if let Some(at) = reader.too_deep {
+            return Ok(self.failed(Status::Limited, vec![nested_too_deeply(at, text, limits)]));
+        }
+        if reading.trees.is_empty() && !reading.errors.is_empty() {
+            return Ok(self.failed(Status::SyntaxError, reading.errors));
+        }
+        let (trees, surroundings) = (reading.trees, &reading.surroundings);
+        let interface = reader.finish(path, text, surroundings);
+        let imports = (self.imports)(&interface.requests);
+        let shares_names = Globals::shares_names(&interface, surroundings);
+        let analysed = trees.iter().filter(|_| shares_names || models.is_some());
+        let checked = Vec::from_iter(
+            analysed.map(|tree| SemanticBuilder::new().with_check_syntax_error(true).build(tree)),
+        );
+        let scopings = || checked.iter().map(|it| it.semantic.scoping());
+        let globals = Globals::of(path, text, surroundings, scopings().filter(|_| shares_names));
+
+        let failure = |errors, is_partial| Failure { status: Status::SyntaxError, errors, is_partial };
+        let (trees, failure) = match checked.iter().find(|it| it.diagnostics.has_errors()) {
+            Some(broken) => (Vec::new(), Some(failure(errors(&broken.diagnostics, FileId(0), text), false))),
+            None => (
+                trees.iter().zip(scopings()).collect(),
+                (!reading.errors.is_empty()).then(|| failure(reading.errors, true)),
+            ),
+        };
+        let file = File { path, text, interface: &interface, surroundings, imports: &imports };
+        let body = models.map(|models| lower(&file, &trees, failure, models));
+        Ok((interface, imports, globals, body))
+    }
+
+    fn failed(&self, status: Status, errors: Vec<Diagnostic>) -> Parts {
+        let (interface, surroundings) = (Interface::default(), &Surroundings::default());
+        let file =
+            File { path: self.path, text: self.text, interface: &interface, surroundings, imports: &[] };
+        let failure = Some(Failure { status, errors, is_partial: false });
+        let body = self.options.models.map(|models| lower(&file, &[], failure, models));
+        let globals = Globals::of(self.path, self.text, surroundings, std::iter::empty());
+        (interface, Vec::new(), globals, body)
+    }
+}
