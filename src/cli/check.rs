@@ -117,8 +117,8 @@ pub(super) fn run(args: &Args) -> Outcome {
     let mut session = Session::start(&args.subject.shared.for_checks(), &args.subject.paths)?;
     scope.narrow(&mut session)?;
     session.settings.passes_over = !checks.all_roles;
-    session.reports_errors = true;
-    session.reports_refusals = checks.selected.iter().any(|rule| rule.id == "compile-error");
+    session.reported.errors = true;
+    session.reported.refusals = checks.selected.iter().any(|rule| rule.id == "compile-error");
     let inspector =
         Inspector { checks: &checks, draw: (args.format == Format::Text).then(console::stdout_color) };
     let parts: Vec<Inspection> = match &args.subject.facts {

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::console::{self, count};
-use super::session::Session;
-use crate::driver::Unit;
+use crate::driver::{Settings, Unit};
 use crate::frontend::js::FLOW;
 use crate::frontend::yak::REFUSED;
 use crate::report::finding::flow_message;
@@ -15,6 +14,15 @@ const WARNINGS_SHOWN: usize = 10;
 
 /// How the warning of the JavaScript front end about an import with no file starts.
 const UNRESOLVED: &str = "cannot import `";
+
+/// What a command reports itself, so that it stays off standard error.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Reported {
+    /// The errors of unusable files.
+    pub errors: bool,
+    /// Code that Yak would refuse to run. `--verbose` still draws the warning, which has a way out.
+    pub refusals: bool,
+}
 
 /// Those of one program, ready to print.
 #[derive(Default)]
@@ -47,23 +55,23 @@ pub(super) fn place(sources: &SourceMap, span: Span) -> String {
 }
 
 impl Messages {
-    pub fn of(session: &Session, unit: &Unit<'_>) -> Messages {
+    pub fn of(unit: &Unit<'_>, settings: &Settings, reported: Reported, is_verbose: bool) -> Messages {
         let draw = |diagnostic: &Diagnostic| diagnostic.render(unit.sources(), console::stderr_color());
         let brief = |diagnostic: &Diagnostic| {
             format!("{}: {}", place(unit.sources(), diagnostic.span), diagnostic.message)
         };
         let is_finding = |warning: &Diagnostic| {
-            session.reports_refusals && unit.analysis().is_some() && warning.message.ends_with(REFUSED)
+            reported.refusals && unit.analysis().is_some() && warning.message.ends_with(REFUSED)
         };
         let mut messages = Messages { problems: unit.problems.clone(), ..Messages::default() };
         for diagnostic in &unit.diagnostics {
             let standing = unit.standings[diagnostic.span.file.0 as usize];
-            let is_passed_over = session.settings.passes_over && !standing.is_reported();
+            let is_passed_over = settings.passes_over && !standing.is_reported();
             if !(diagnostic.is_error() || is_passed_over || is_finding(diagnostic)) {
                 messages.lines.push(brief(diagnostic));
             }
             match diagnostic.is_error() {
-                true if session.reports_errors && !unit.crashed => {}
+                true if reported.errors && !unit.crashed => {}
                 true if diagnostic.message == FLOW => {
                     messages.in_flow.push(unit.sources().file(diagnostic.span.file).path().to_owned());
                 }
@@ -73,7 +81,7 @@ impl Messages {
                 false if diagnostic.message.starts_with(UNRESOLVED) => {
                     messages.unresolved.push(brief(diagnostic))
                 }
-                false if session.shared.verbose => messages.warnings.push(draw(diagnostic)),
+                false if is_verbose => messages.warnings.push(draw(diagnostic)),
                 false if is_finding(diagnostic) => {}
                 false => messages.warnings.push(console::warning_line(&brief(diagnostic))),
             }

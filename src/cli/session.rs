@@ -13,7 +13,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::config::Config;
 use super::console::{self, Failed, Outcome, Verdict, count, fail};
-use super::messages::{Messages, Told};
+use super::messages::{Messages, Reported, Told};
 use crate::analysis::values::Numbering;
 use crate::analysis::{Analysis, Work};
 use crate::driver::{self, MAX_NESTING, Settings, Unit, Workers};
@@ -124,10 +124,7 @@ pub(crate) struct Session {
     pub settings: Settings,
     pub found: Found,
     pub workers: Workers,
-    /// The command reports unusable files itself, so their errors stay off standard error.
-    pub reports_errors: bool,
-    /// Likewise for code that Yak would refuse to run. `--verbose` still draws the warning, which has a way out.
-    pub reports_refusals: bool,
+    pub(super) reported: Reported,
     tally: Mutex<Tally>,
 }
 
@@ -153,16 +150,8 @@ impl Session {
         found.unlisted.iter().for_each(|error| console::tell(&console::error_line(error)));
         let files = if paths.is_empty() { usize::MAX } else { found.inputs.len() };
         let workers = Workers::new(shared.jobs, files, &settings).map_err(fail)?;
-        let tally = Mutex::default();
-        Ok(Session {
-            shared: shared.clone(),
-            settings,
-            found,
-            workers,
-            reports_errors: false,
-            reports_refusals: false,
-            tally,
-        })
+        let (reported, tally) = (Reported::default(), Mutex::default());
+        Ok(Session { shared: shared.clone(), settings, found, workers, reported, tally })
     }
 
     /// Starts a command that takes one file.
@@ -186,7 +175,7 @@ impl Session {
     pub fn each<'s, T: Send>(&'s self, job: impl Fn(usize, Unit<'s>) -> T + Sync) -> Vec<T> {
         let progress = progress_bar(self.found.inputs.len());
         let results = self.workers.each(&self.found, &self.settings, |index, mut unit| {
-            let messages = Messages::of(self, &unit);
+            let messages = Messages::of(&unit, &self.settings, self.reported, self.shared.verbose);
             let crashed = unit.crashed;
             for (id, file) in unit.sources().files() {
                 self.note_file(file.path(), unit.status_of(id) == Status::Ok);
@@ -223,7 +212,7 @@ impl Session {
         for (path, status) in driver::file_statuses(&facts) {
             let is_ok = status == Status::Ok.name() || unwanted.contains(path.as_str());
             self.note_file(&path, is_ok);
-            if !is_ok && !self.reports_errors {
+            if !is_ok && !self.reported.errors {
                 console::warn(format!("the database has no facts of {path}: its status is {status}"));
             }
         }
