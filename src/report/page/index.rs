@@ -14,7 +14,7 @@ pub(super) struct Index<'a> {
     programs: Vec<Vec<usize>>,
     /// The name of each function, with its file, its line and its id in the file's program.
     functions: Vec<(&'a str, usize, u32, u32)>,
-    findings: Vec<Entry<'a>>,
+    findings: Vec<PlacedFinding<'a>>,
 }
 
 #[derive(Serialize)]
@@ -26,8 +26,9 @@ struct File<'a> {
     program: usize,
 }
 
+/// A finding, with its places among the page's files and programs.
 #[derive(Serialize)]
-struct Entry<'a> {
+struct PlacedFinding<'a> {
     rule: &'a str,
     severity: &'a str,
     description: &'a str,
@@ -79,7 +80,7 @@ impl<'a> Index<'a> {
             let region = region.map(|it| [it.line, it.column, it.end_line, it.end_column]);
             Some(Step { file: number(path)?, region, note })
         };
-        let entry = |finding: &'a Finding| {
+        let placed = |finding: &'a Finding| {
             let head = step(&finding.path, finding.region, &finding.message)?;
             let [flow, related] = [&finding.flow, &finding.related].map(|steps| -> Vec<Step> {
                 steps.iter().filter_map(|it| step(&it.path, Some(it.region), &it.note)).collect()
@@ -89,7 +90,7 @@ impl<'a> Index<'a> {
             };
             let own = files[head.file].program;
             let rule = rules.iter().find(|rule| rule.id == finding.rule);
-            Some(Entry {
+            Some(PlacedFinding {
                 rule: &finding.rule,
                 severity: severity_name(finding.severity),
                 description: rule.map_or("", |rule| &rule.description),
@@ -99,7 +100,7 @@ impl<'a> Index<'a> {
                 related,
             })
         };
-        let findings = findings.iter().filter_map(entry).collect();
+        let findings = findings.iter().filter_map(placed).collect();
         Index { files, programs, functions, findings }
     }
 }
