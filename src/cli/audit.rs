@@ -10,6 +10,7 @@ use super::console::{self, Outcome, Verdict, count, fail};
 use super::session::{Session, Shared, parse_size};
 use crate::audit::{Audit, Budgets, Ending, Kind, Options, Violation, audit};
 use crate::driver::Unit;
+use crate::report::place;
 use crate::source::{Language, SourceMap};
 
 /// Runs of each program, unless `--seeds` or `--print` is given.
@@ -104,18 +105,15 @@ pub(crate) fn run(args: &Args) -> Outcome {
     } else {
         console::print_text(&report)?;
     }
-    session.finish(if totals.violations == 0 { Verdict::Clean } else { Verdict::Found })
+    session.finish(Verdict::found_if(totals.violations > 0))
 }
 
 /// Says why a script's output ends early, if it does.
 fn tell_ending(program: &Audited) {
     match program.audit.endings.first() {
         Some(Ending::Failed(error, span)) => {
-            let ((line, column), path) =
-                (program.sources.position(*span), program.sources.file(span.file).path());
-            console::warn(format!(
-                "{path}:{line}:{column}: the script ended with an uncaught error: {error}"
-            ));
+            let at = place(&program.sources, *span);
+            console::warn(format!("{at}: the script ended with an uncaught error: {error}"));
         }
         Some(Ending::Stopped(stop)) => {
             console::warn(format!("{}: the run was abandoned: {}", program.path, stop.name()))

@@ -167,12 +167,7 @@ pub(super) fn run(args: &Args) -> Outcome {
     let noun = if baseline.is_some() && !args.bless { "new finding" } else { "finding" };
     let (rules, findings) = (count(checks.selected.len(), "rule"), count(inspection.findings.len(), noun));
     console::tell(&format!("checked {} with {rules}: {findings}{known}{silenced}\n", count(files, "file")));
-    finish(
-        &session,
-        &checks,
-        &inspection,
-        if inspection.findings.is_empty() { Verdict::Clean } else { Verdict::Found },
-    )
+    finish(&session, &checks, &inspection, Verdict::found_if(!inspection.findings.is_empty()))
 }
 
 /// The files that these findings say could not be analysed.
@@ -344,10 +339,7 @@ fn choose(checks: &mut Checks, args: &Choice, config: &Config) -> Result<(), Fai
 
 /// Fails at once on a rule that runs away whatever the program.
 pub(super) fn rehearse(checks: &Checks) -> Result<(), Failed> {
-    checks.rehearse().map_err(|overrun| {
-        console::show(&[overrun], &checks.compiled.sources);
-        Failed
-    })
+    checks.rehearse().map_err(|overrun| console::fail_with(&[overrun], &checks.compiled.sources))
 }
 
 pub(super) fn inspect(session: &Session, inspector: Inspector<'_>, unit: &Unit<'_>) -> Inspection {

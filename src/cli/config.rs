@@ -49,9 +49,7 @@ impl Config {
             |error: toml::de::Error| place.error(error.span().unwrap_or(0..0), error.message(), None);
         let table = toml::de::DeTable::parse(&text).map_err(malformed)?;
         if let Some(key) = table.get_ref().keys().find(|key| !KEYS.contains(&&**key.get_ref())) {
-            let help = did_you_mean(key.get_ref(), KEYS)
-                .or_else(|| Some(format!("the keys are {}", KEYS.join(", "))));
-            return Err(place.error(key.span(), &format!("unknown key `{}`", key.get_ref()), help));
+            return Err(place.unknown("key", key.get_ref(), key.span(), &KEYS));
         }
         let config: Config = toml::from_str(&text).map_err(malformed)?;
         Ok(Config { folder: place.folder, sources: place.sources, ..config })
@@ -80,10 +78,7 @@ impl Config {
     pub fn roles(&self) -> Result<Vec<(Role, Gitignore)>, Failed> {
         let compile = |(word, patterns): (&Spanned<String>, &Vec<Spanned<String>>)| {
             let Some(role) = Role::parse(word.get_ref()) else {
-                let names = Role::ALL.map(Role::name);
-                let help = did_you_mean(word.get_ref(), names)
-                    .or_else(|| Some(format!("the roles are {}", names.join(", "))));
-                return Err(self.error(word.span(), &format!("unknown role `{}`", word.get_ref()), help));
+                return Err(self.unknown("role", word.get_ref(), word.span(), &Role::ALL.map(Role::name)));
             };
             let mut builder = GitignoreBuilder::new(absolute(&Path::new(".").join(&self.folder)));
             for pattern in patterns {
@@ -109,8 +104,14 @@ impl Config {
     /// Reports a mistake at a place in the file.
     pub fn error(&self, at: Range<usize>, message: &str, help: Option<String>) -> Failed {
         let diagnostic = Diagnostic::error(Span::new(FileId(0), at.start, at.end), message).help(help);
-        console::show(&[diagnostic], &self.sources);
-        Failed
+        console::fail_with(&[diagnostic], &self.sources)
+    }
+
+    /// Reports a word that is none of the `known` ones. `noun` is what each is, as in `key`.
+    fn unknown(&self, noun: &str, word: &str, at: Range<usize>, known: &[&str]) -> Failed {
+        let listed = || format!("the {noun}s are {}", known.join(", "));
+        let help = did_you_mean(word, known.iter().copied()).unwrap_or_else(listed);
+        self.error(at, &format!("unknown {noun} `{word}`"), Some(help))
     }
 }
 

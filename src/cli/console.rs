@@ -18,6 +18,12 @@ pub(crate) enum Verdict {
     Found,
 }
 
+impl Verdict {
+    pub fn found_if(is_found: bool) -> Verdict {
+        if is_found { Verdict::Found } else { Verdict::Clean }
+    }
+}
+
 /// The job could not be done, and standard error already says why.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Failed;
@@ -108,6 +114,12 @@ pub(crate) fn warn(message: impl AsRef<str>) {
 /// Reports an error that has no place in a text.
 pub(crate) fn fail(message: impl AsRef<str>) -> Failed {
     tell(&error_line(message.as_ref()));
+    Failed
+}
+
+/// Reports errors on their source.
+pub(crate) fn fail_with(diagnostics: &[Diagnostic], sources: &SourceMap) -> Failed {
+    show(diagnostics, sources);
     Failed
 }
 

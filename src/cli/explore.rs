@@ -7,7 +7,6 @@ use super::console::{self, Failed, Outcome, Verdict, count, fail};
 use super::outputs::{Outputs, replaceable_by_report};
 use super::session::{Session, Shared};
 use super::subject::Budgets;
-use crate::analysis::Work;
 use crate::driver::{Inspection, Inspector, MAX_OVERRUNS, Unit};
 use crate::report::finding::Rule;
 use crate::report::layout;
@@ -94,6 +93,6 @@ fn chapter(session: &Session, unit: &Unit<'_>) -> Chapter {
     };
     let facts = session.timed("facts", || unit.facts(&Chapter::needs()));
     let chapter = session.timed("page", || Chapter::new(analysis, lowered, &facts, language));
-    session.add_work(&Work { widenings: vec![(layout::BUDGET, chapter.over_budget)], ..Work::default() });
+    session.note_widenings(layout::BUDGET, chapter.over_budget);
     chapter
 }

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::console::{self, Outcome, Verdict, fail};
 use super::session::{Session, Shared};
+use crate::analysis::Analysis;
 use crate::analysis::optimize::Optimized;
-use crate::analysis::{Analysis, Work};
 use crate::ir::{FunctionId, Program, ValueId};
 use crate::report::listing::{dot, listing};
 use crate::report::{layout, svg, values};
@@ -71,10 +71,7 @@ fn draw(session: &Session, analysis: &Analysis<'_>, args: &Args) -> Result<Strin
         Format::Svg => {
             let draw = || svg::picture(analysis, optimized, &functions, &notes, &summary(";"));
             let picture = session.timed("layout", draw);
-            session.add_work(&Work {
-                widenings: vec![(layout::BUDGET, picture.over_budget)],
-                ..Work::default()
-            });
+            session.note_widenings(layout::BUDGET, picture.over_budget);
             picture.text
         }
     })

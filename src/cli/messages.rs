@@ -7,7 +7,8 @@ use crate::driver::{Settings, Unit};
 use crate::frontend::js::FLOW;
 use crate::frontend::yak::REFUSED;
 use crate::report::finding::flow_message;
-use crate::source::{Diagnostic, SourceMap, Span};
+use crate::report::place;
+use crate::source::Diagnostic;
 
 /// Warnings shown about the analysed sources, unless `--verbose` is given.
 const WARNINGS_SHOWN: usize = 10;
@@ -46,12 +47,6 @@ pub(super) struct Told {
     /// About settings of the project that could not be used.
     pub problems: Vec<String>,
     pub warnings: Vec<String>,
-}
-
-/// `path:line:column`
-pub(super) fn place(sources: &SourceMap, span: Span) -> String {
-    let (line, column) = sources.position(span);
-    format!("{}:{line}:{column}", sources.file(span.file).path())
 }
 
 impl Messages {

@@ -110,8 +110,7 @@ impl Shared {
         for path in &self.model_files()? {
             let file = sources.add(workspace::display_path(path), workspace::read_text(path).map_err(fail)?);
             if let Err(diagnostics) = settings.models.add(file, sources.file(file).text()) {
-                console::show(&diagnostics, &sources);
-                return Err(Failed);
+                return Err(console::fail_with(&diagnostics, &sources));
             }
         }
         Ok(settings)
@@ -184,7 +183,8 @@ impl Session {
             let result = job(index, unit);
             let mut tally = self.tally();
             tally.crashed |= crashed;
-            add_work(&mut tally.work, &work);
+            add(&mut tally.work.stages, &work.stages);
+            add(&mut tally.work.widenings, &work.widenings);
             progress.inc(1);
             (messages, result)
         });
@@ -237,22 +237,19 @@ impl Session {
     pub fn timed<T>(&self, stage: &'static str, task: impl FnOnce() -> T) -> T {
         let started = Instant::now();
         let result = task();
-        self.add_work(&Work { stages: vec![(stage, started.elapsed())], ..Work::default() });
+        let time = started.elapsed();
+        add(&mut self.tally().work.stages, &[(stage, time)]);
         result
     }
 
-    pub fn add_work(&self, work: &Work) {
-        add_work(&mut self.tally().work, work);
+    /// Adds to how often the profile says that a budget was met.
+    pub fn note_widenings(&self, budget: &'static str, times: usize) {
+        add(&mut self.tally().work.widenings, &[(budget, times)]);
     }
 
-    /// Whether every folder could be listed, and ssalog itself never failed.
-    fn is_complete(&self) -> bool {
-        !self.tally().crashed && self.found.unlisted.is_empty()
-    }
-
-    /// Fails a run that is not complete, or that `--strict` rejects.
+    /// Fails a run in which ssalog itself failed or a folder could not be listed, or that `--strict` rejects.
     pub fn require_complete(&self) -> Result<(), Failed> {
-        if !self.is_complete() {
+        if self.tally().crashed || !self.found.unlisted.is_empty() {
             return Err(fail("the results are incomplete, because of the errors above"));
         }
         match self.tally().files.values().filter(|&&is_ok| !is_ok).count() {
@@ -285,17 +282,13 @@ pub(super) fn progress_bar(programs: usize) -> ProgressBar {
     ProgressBar::new(programs as u64).with_style(style.expect("the template is well formed"))
 }
 
-fn add_work(total: &mut Work, work: &Work) {
-    fn add<T: Copy + std::ops::AddAssign>(totals: &mut Vec<(&'static str, T)>, parts: &[(&'static str, T)]) {
-        for &(name, amount) in parts {
-            match totals.iter_mut().find(|(known, _)| *known == name) {
-                Some((_, total)) => *total += amount,
-                None => totals.push((name, amount)),
-            }
+fn add<T: Copy + std::ops::AddAssign>(totals: &mut Vec<(&'static str, T)>, parts: &[(&'static str, T)]) {
+    for &(name, amount) in parts {
+        match totals.iter_mut().find(|(known, _)| *known == name) {
+            Some((_, total)) => *total += amount,
+            None => totals.push((name, amount)),
         }
     }
-    add(&mut total.stages, &work.stages);
-    add(&mut total.widenings, &work.widenings);
 }
 
 fn profile(work: &Work) -> String {

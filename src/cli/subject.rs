@@ -7,11 +7,11 @@ use clap::builder::RangedU64ValueParser;
 use regex::Regex;
 
 use super::console::{self, Failed, fail};
-use super::messages::place;
 use super::session::{Session, Shared};
 use crate::datalog::{self, Evaluation, Limits};
 use crate::driver::{self, Compiled, MAX_TIME, MAX_TUPLES, Rejected, RuleFile};
 use crate::facts::{Facts, Needs};
+use crate::report::place;
 use crate::source::Diagnostic;
 
 /// What rules are evaluated over.
@@ -141,10 +141,7 @@ impl Loaded {
         if self.settings.profile {
             console::tell(&format!("{}\n", evaluation.profile().render(&compiled.sources)));
         }
-        result.map_err(|overrun| {
-            console::show(&[overrun], &compiled.sources);
-            Failed
-        })
+        result.map_err(|overrun| console::fail_with(&[overrun], &compiled.sources))
     }
 
     /// Says where taint tracking has met `--max-access-paths` in each program.
@@ -169,8 +166,7 @@ pub(super) fn read_rules(paths: &[PathBuf]) -> Result<Vec<RuleFile>, Failed> {
 }
 
 pub(super) fn reject(rejected: Rejected) -> Failed {
-    console::show(&rejected.diagnostics, &rejected.sources);
-    Failed
+    console::fail_with(&rejected.diagnostics, &rejected.sources)
 }
 
 /// Compiles a goal, and reports its mistakes and those of the files.

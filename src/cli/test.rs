@@ -80,10 +80,9 @@ pub(super) fn run(args: &Args) -> Outcome {
             .iter_mut()
             .zip(is_sample)
             .for_each(|(standing, is_sample)| standing.is_named |= is_sample);
-        (check::inspect(&session, inspector, &unit), (expectations, mistakes))
+        (check::inspect(&session, inspector, &unit), expectations, mistakes)
     });
-    let (parts, comments): (Vec<_>, Vec<_>) = results.into_iter().unzip();
-    let (expectations, mistakes): (Vec<_>, Vec<_>) = comments.into_iter().unzip();
+    let (parts, expectations, mistakes): (Vec<_>, Vec<_>, Vec<_>) = results.into_iter().collect();
     let expectations: BTreeSet<Expectation> = expectations.into_iter().flatten().collect();
     let mistakes: BTreeSet<String> = mistakes.into_iter().flatten().collect();
     if !mistakes.is_empty() {
@@ -104,12 +103,7 @@ pub(super) fn run(args: &Args) -> Outcome {
     inspection.passed_over.clear();
     let (passed, failures) = compare(&expectations, &inspection.findings);
     console::print_text(&format!("{}{passed} passed, {} failed\n", failures.concat(), failures.len()))?;
-    check::finish(
-        &session,
-        &checks,
-        &inspection,
-        if failures.is_empty() { Verdict::Clean } else { Verdict::Found },
-    )
+    check::finish(&session, &checks, &inspection, Verdict::found_if(!failures.is_empty()))
 }
 
 /// A program's expectations of the selected rules, and reports of its comments that are wrong.

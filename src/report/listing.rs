@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use unicode_width::UnicodeWidthStr;
 
+use super::place;
 use crate::analysis::optimize::Optimized;
 use crate::analysis::{Analysis, ControlDependence};
 use crate::ir::{BlockId, FunctionId, Op, Printer, Program, ValueId, VariableId};
@@ -173,7 +174,7 @@ impl<'a> Listing<'a> {
         let (line, column) = self.program.sources.position(span);
         match span.file.0 {
             0 => format!("{line}:{column}"),
-            _ => format!("{}:{line}:{column}", self.program.sources.file(span.file).path()),
+            _ => place(&self.program.sources, span),
         }
     }
 
@@ -200,9 +201,7 @@ impl<'a> Listing<'a> {
         let function = &program.functions[id];
         let name =
             |function: FunctionId| printable(program.name(program.functions[function].name)).into_owned();
-        let (line, column) = program.sources.position(function.span);
-        let mut remarks =
-            vec![format!("{}:{line}:{column}", program.sources.file(function.span.file).path())];
+        let mut remarks = vec![place(&program.sources, function.span)];
         remarks.extend(function.parent.map(|parent| format!("in {}", name(parent))));
         remarks.extend(analysis.is_pure(id).then(|| "pure".to_owned()));
         remarks.extend(analysis.escapes(id).then(|| "escapes".to_owned()));

@@ -15,6 +15,14 @@ pub(crate) mod svg;
 pub(crate) mod table;
 pub(crate) mod values;
 
+use crate::source::{SourceMap, Span};
+
+/// `path:line:column`
+pub(crate) fn place(sources: &SourceMap, span: Span) -> String {
+    let (line, column) = sources.position(span);
+    format!("{}:{line}:{column}", sources.file(span.file).path())
+}
+
 /// `1 file`, `2 files`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

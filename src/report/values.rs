@@ -1,4 +1,4 @@
-//! The remarks of `ssalog ir --values`, and the summary of `ssalog ir --optimize`.
+//! The remarks of `ssalog ir --values` and of the page, and the summary of `ssalog ir --optimize`.
 
 use index_vec::{IndexVec, index_vec};
 
@@ -7,11 +7,30 @@ use crate::analysis::optimize::Counts;
 use crate::analysis::values::{Constraints, NumberKind, Opportunities, Values};
 use crate::ir::{Op, ValueId};
 
+/// What value numbering finds.
+pub(super) struct Known<'a> {
+    analysis: &'a Analysis<'a>,
+    pub values: Values,
+    pub constraints: Constraints,
+}
+
+impl<'a> Known<'a> {
+    pub fn new(analysis: &'a Analysis<'a>) -> Known<'a> {
+        let values = Values::new(analysis, analysis.numbering);
+        Known { analysis, constraints: Constraints::new(analysis, &values), values }
+    }
+
+    /// The bounds of a value at an instruction, in words. A constant has none.
+    pub fn range(&self, at: ValueId, value: ValueId) -> Option<String> {
+        let is_variable = self.values.constant(value).is_none();
+        is_variable.then(|| self.constraints.range_at(at, value)).flatten().and_then(range_text)
+    }
+}
+
 /// For each instruction: its value number, what that stands for, and what an optimiser could do with it.
 pub(crate) fn remarks(analysis: &Analysis) -> IndexVec<ValueId, Vec<String>> {
-    let program = &analysis.program;
-    let values = Values::new(analysis, analysis.numbering);
-    let constraints = Constraints::new(analysis, &values);
+    let (program, known) = (&analysis.program, Known::new(analysis));
+    let Known { values, constraints, .. } = &known;
     let mut remarks: IndexVec<ValueId, Vec<String>> = index_vec![Vec::new(); program.values.len()];
     for value in program.values.indices() {
         let Some(number) = values.number(value) else { continue };
@@ -23,17 +42,13 @@ pub(crate) fn remarks(analysis: &Analysis) -> IndexVec<ValueId, Vec<String>> {
             constraints.range_at(value, value).filter(|_| values.kind(number) != NumberKind::Constant);
         remarks[value].extend(range.and_then(range_text));
     }
-    add_opportunities(analysis, &values, &constraints, &mut remarks);
+    add_opportunities(&known, &mut remarks);
     remarks
 }
 
 /// Adds known lengths, and what an optimiser could do. Code that never runs has no other remark.
-pub(super) fn add_opportunities(
-    analysis: &Analysis,
-    values: &Values,
-    constraints: &Constraints,
-    remarks: &mut IndexVec<ValueId, Vec<String>>,
-) {
+pub(super) fn add_opportunities(known: &Known, remarks: &mut IndexVec<ValueId, Vec<String>>) {
+    let Known { analysis, values, constraints } = known;
     let (program, found) = (&analysis.program, Opportunities::new(analysis, values, constraints));
     for (value, length) in
         values.lengths(program).into_iter().filter(|&(value, _)| values.constant(value).is_none())
@@ -73,7 +88,7 @@ pub(super) fn add_opportunities(
 }
 
 /// Bounds near the ends of the 64-bit range say only that something does not wrap around.
-pub(super) fn range_text((low, high): (i64, i64)) -> Option<String> {
+fn range_text((low, high): (i64, i64)) -> Option<String> {
     const HUGE: u64 = 1 << 60;
     match (low.unsigned_abs() < HUGE, high.unsigned_abs() < HUGE) {
         (true, true) => Some(format!("from {low} to {high}")),

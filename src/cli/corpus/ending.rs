@@ -99,10 +99,8 @@ impl Ending {
         let file = map.add(display_path(corpus), read_text(corpus).map_err(fail)?);
         let manifest = std::path::absolute(corpus).unwrap_or_else(|_| corpus.to_owned());
         let folder = manifest.parent().unwrap_or(&manifest);
-        let manifest = Manifest::parse(map.file(file).text(), folder).map_err(|mistake| {
-            console::show(&[mistake], &map);
-            Failed
-        })?;
+        let manifest = Manifest::parse(map.file(file).text(), folder)
+            .map_err(|mistake| console::fail_with(&[mistake], &map))?;
         outputs.spare("the manifest", [corpus])?;
         outputs.spare("an archive of the corpus", manifest.archives())?;
         Ok((spared(lister.manifest(&manifest))?, manifest.relations))
@@ -166,7 +164,7 @@ impl Ending {
                 format!("no differences from {baseline}, though {}", drift.join(", and "))
             }
         });
-        Ok(if differs && !self.bless { Verdict::Found } else { Verdict::Clean })
+        Ok(Verdict::found_if(differs && !self.bless))
     }
 
     /// Fails a run that left work undone, whatever the baseline says.

@@ -6,12 +6,13 @@ use serde::Serialize;
 use super::diagrams::{self, Diagram};
 use super::meanings::{Meanings, Mention};
 use super::refinements::{Refinement, refinements};
-use super::values::{self, Columns, Known, Strings};
+use super::values::{self, Columns, Strings};
 use crate::analysis::dependence::{Edge, Step};
 use crate::analysis::{Analysis, Behaviour};
 use crate::facts::{Needs, ProgramFacts};
 use crate::ir::{BlockId, FunctionId, MAIN, Program};
 use crate::report::listing::Listing;
+use crate::report::values::Known;
 use crate::source::{SourceMap, Span, one_line};
 
 /// Characters of a function's signature that are kept.

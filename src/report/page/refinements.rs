@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::values::Known;
 use crate::ir::{Op, Program, ValueId};
+use crate::report::values::Known;
 
 /// How many of the comparisons of a value, the latest first, are tried at each of its uses.
 const COMPARISONS_TRIED: usize = 4;

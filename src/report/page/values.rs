@@ -5,35 +5,13 @@ use lasso::Key;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::analysis::Analysis;
-use crate::analysis::values::{Constraints, Values};
 use crate::ir::{Constant, Printer, ValueId};
 use crate::report::listing::Listing;
-use crate::report::values::{add_opportunities, range_text};
+use crate::report::values::{Known, add_opportunities};
 use crate::source::{Interner, SourceMap, Span, printable};
 
 /// Characters of a constant that are kept.
 const CONSTANT_WIDTH: usize = 2000;
-
-/// What value numbering finds.
-pub(super) struct Known<'a> {
-    analysis: &'a Analysis<'a>,
-    pub values: Values,
-    pub constraints: Constraints,
-}
-
-impl<'a> Known<'a> {
-    pub fn new(analysis: &'a Analysis<'a>) -> Known<'a> {
-        let values = Values::new(analysis, analysis.numbering);
-        Known { analysis, constraints: Constraints::new(analysis, &values), values }
-    }
-
-    /// The bounds of a value at an instruction, in words. A constant has none.
-    pub fn range(&self, at: ValueId, value: ValueId) -> Option<String> {
-        let is_variable = self.values.constant(value).is_none();
-        is_variable.then(|| self.constraints.range_at(at, value)).flatten().and_then(range_text)
-    }
-}
 
 /// Turns spans into the offsets of JavaScript's strings, which count UTF-16 units.
 pub(super) struct Offsets {
@@ -112,7 +90,7 @@ impl Columns {
     ) -> Columns {
         let (program, printer) = (listing.program, Printer(listing.program));
         let mut notes: IndexVec<ValueId, Vec<String>> = index_vec![Vec::new(); program.values.len()];
-        add_opportunities(known.analysis, &known.values, &known.constraints, &mut notes);
+        add_opportunities(known, &mut notes);
         let mut is_listed = vec![false; program.values.len()];
         for value in program.blocks.indices().flat_map(|block| listing.values(block)) {
             is_listed[value.index()] = true;
