@@ -1,5 +1,7 @@
 //! Reading the facts of analysed programs.
 
+use itertools::Itertools;
+
 use super::{Error, FromRow, Node, Rules, Value};
 use crate::datalog::{self, Evaluation};
 use crate::driver::{self, holds_nodes};
@@ -46,9 +48,8 @@ impl Facts {
     pub fn relation<Row: FromRow>(&self, name: &str) -> Result<Vec<Row>, Error> {
         let relation = driver::relation(name).map_err(Error::new)?;
         // A column's name may be a reserved word.
-        let variables: Vec<String> =
-            relation.columns.iter().map(|(column, _)| format!("{column}_")).collect();
-        self.query(&format!("{name}({})", variables.join(", ")))
+        let variables = relation.columns.iter().map(|(column, _)| format!("{column}_")).join(", ");
+        self.query(&format!("{name}({variables})"))
     }
 
     /// The answers to a rule body, sorted. There is a column for each variable whose name does not start
@@ -64,12 +65,9 @@ impl Facts {
         let columns = compiled.program.columns(compiled.goal());
         let rows = Evaluation::new(&compiled.program, &self.facts, self.budgets).rows(compiled.goal());
         let mismatch = || {
-            let types: Vec<&str> = columns.iter().map(|column| column.type_name.as_str()).collect();
+            let types = columns.iter().map(|column| column.type_name.as_str()).join(", ");
             let wanted = std::any::type_name::<Row>();
-            Error::new(format!(
-                "the rows of `{goal}` are ({}), and cannot be read as {wanted}",
-                types.join(", ")
-            ))
+            Error::new(format!("the rows of `{goal}` are ({types}), and cannot be read as {wanted}"))
         };
         let read = |row: Vec<datalog::Value>| {
             let values =

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::config::Config;
@@ -192,14 +193,11 @@ fn tell_passed_over(inspection: &Inspection, is_verbose: bool) {
     for (path, role) in inspection.passed_over.iter().filter(|_| is_verbose) {
         console::tell(&format!("{}: {}\n", printable(path), role.name()));
     }
-    let counts: Vec<String> = inspection
-        .passed_over_by_role()
-        .iter()
-        .map(|(role, &files)| count(files, &format!("{role} file")))
-        .collect();
+    let roles = inspection.passed_over_by_role();
+    let counts = roles.iter().map(|(role, &files)| count(files, &format!("{role} file"))).join(" and ");
     if !counts.is_empty() {
         let hint = if is_verbose { "" } else { "--verbose lists them, and " };
-        console::tell(&format!("passed over {}; {hint}--all-roles checks them\n", counts.join(" and ")));
+        console::tell(&format!("passed over {counts}; {hint}--all-roles checks them\n"));
     }
 }
 

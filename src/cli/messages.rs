@@ -1,6 +1,6 @@
 //! What standard error is told about the analysed sources.
 
-use std::collections::BTreeSet;
+use itertools::Itertools;
 
 use super::console::{self, count};
 use crate::driver::{Settings, Unit};
@@ -86,10 +86,7 @@ impl Messages {
 
     /// Prints those of a run. A file that several programs include is spoken of once.
     pub fn tell(all: Vec<Messages>, is_verbose: bool) -> Told {
-        let distinct = |kind: fn(&Messages) -> &Vec<String>| {
-            let mut seen = BTreeSet::new();
-            all.iter().flat_map(kind).filter(|text| seen.insert(*text)).collect::<Vec<&String>>()
-        };
+        let distinct = |kind: fn(&Messages) -> &Vec<String>| all.iter().flat_map(kind).unique().collect_vec();
         distinct(|each| &each.problems).into_iter().for_each(console::warn);
         let warnings = distinct(|each| &each.warnings);
         let shown = if is_verbose { warnings.len() } else { warnings.len().min(WARNINGS_SHOWN) };

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
 use super::place;
@@ -20,7 +21,8 @@ const REMARKS: usize = 52;
 pub(crate) type Notes<'a> = dyn Fn(ValueId) -> Vec<String> + 'a;
 
 /// Why control takes an edge.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub(super) enum EdgeKind {
     Plain,
     True,
@@ -30,12 +32,7 @@ pub(super) enum EdgeKind {
 
 impl EdgeKind {
     pub fn name(self) -> &'static str {
-        match self {
-            EdgeKind::Plain => "plain",
-            EdgeKind::True => "true",
-            EdgeKind::False => "false",
-            EdgeKind::Error => "error",
-        }
+        self.into()
     }
 }
 
@@ -70,7 +67,7 @@ pub(crate) fn listing(
         }
         lines.join("\n") + "\n"
     };
-    functions.iter().map(text).collect::<Vec<_>>().join("\n")
+    functions.iter().map(text).join("\n")
 }
 
 /// One cluster for each function. Exception edges are dashed.
@@ -127,15 +124,8 @@ impl<'a> Listing<'a> {
         for used in program.values.iter().flat_map(|instruction| instruction.uses()) {
             shown[used.index()] = printer.is_inline(used);
         }
-        Listing {
-            analysis,
-            optimized,
-            program,
-            control: ControlDependence::new(program, &[]),
-            printer,
-            notes,
-            shown,
-        }
+        let control = ControlDependence::new(program, &[]);
+        Listing { analysis, optimized, program, control, printer, notes, shown }
     }
 
     pub fn values(&self, block: BlockId) -> impl Iterator<Item = ValueId> + '_ {
@@ -181,13 +171,10 @@ impl<'a> Listing<'a> {
     /// `name(a, b)`
     pub fn signature(&self, id: FunctionId) -> String {
         let (program, function) = (self.program, &self.program.functions[id]);
-        let parameters: Vec<_> = function
-            .parameters
-            .iter()
-            .map(|&value| one_line(program.sources.text(program.values[value].span), PARAMETER_WIDTH))
-            .collect();
+        let text = |&value: &ValueId| program.sources.text(program.values[value].span);
+        let parameters = function.parameters.iter().map(|it| one_line(text(it), PARAMETER_WIDTH)).join(", ");
         let dots = if function.variadic { "..." } else { "" };
-        format!("{}({}{dots})", printable(program.name(function.name)), parameters.join(", "))
+        format!("{}({parameters}{dots})", printable(program.name(function.name)))
     }
 
     /// The names in a set of free values or side effects, unless it has none.
@@ -217,15 +204,9 @@ impl<'a> Listing<'a> {
         lines
     }
 
-    fn is_named(&self, variable: VariableId) -> bool {
-        self.program.variables[variable].name.is_some()
-    }
-
     fn names(&self, variables: &[VariableId]) -> String {
-        let mut names: Vec<String> =
-            variables.iter().filter(|&&x| self.is_named(x)).map(|&x| self.printer.variable(x)).collect();
-        names.dedup();
-        names.join(", ")
+        let named = variables.iter().filter(|&&x| self.program.variables[x].name.is_some());
+        named.map(|&x| self.printer.variable(x)).dedup().join(", ")
     }
 
     pub fn block_header(&self, id: BlockId) -> String {

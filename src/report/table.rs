@@ -4,6 +4,7 @@
 
 use std::io::{self, Write};
 
+use itertools::Itertools;
 use serde_json::json;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
@@ -128,28 +129,20 @@ impl<'a> Table<'a> {
         let total = widths.iter().sum::<usize>() + 2 * (widths.len() - 1);
         if widths.len() > 1 && lines.len() > 1 && self.screen.is_some_and(|screen| total > screen) {
             let block = |row: &Vec<String>| {
-                align(
-                    &lines[0]
-                        .iter()
-                        .zip(row)
-                        .map(|(name, cell)| vec![name.clone(), cell.clone()])
-                        .collect::<Vec<_>>(),
-                )
+                let pairs = lines[0].iter().zip(row).map(|(name, cell)| vec![name.clone(), cell.clone()]);
+                align(&pairs.collect_vec())
             };
-            return out.write_all(lines[1..].iter().map(block).collect::<Vec<_>>().join("\n").as_bytes());
+            return out.write_all(lines[1..].iter().map(block).join("\n").as_bytes());
         }
         lines.insert(1, widths.iter().map(|&width| "─".repeat(width)).collect());
         out.write_all(align(&lines).as_bytes())
     }
 
     fn tsv(&self, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(out, "{}", self.names().collect::<Vec<_>>().join("\t"))?;
+        writeln!(out, "{}", self.names().join("\t"))?;
+        let cell = |value: &Value| printable(&value.to_string().replace('\\', "\\\\")).into_owned();
         for row in &self.rows {
-            for (index, value) in row.iter().enumerate() {
-                let separator = if index == 0 { "" } else { "\t" };
-                write!(out, "{separator}{}", printable(&value.to_string().replace('\\', "\\\\")))?;
-            }
-            writeln!(out)?;
+            writeln!(out, "{}", row.iter().map(cell).format("\t"))?;
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::ValueEnum;
+use itertools::Itertools;
 
 use self::ending::Ending;
 use super::check::{Choice, rehearse};
@@ -106,8 +107,7 @@ fn run_corpus(args: &RunArgs) -> Outcome {
     let (sources, in_manifest) = args.ending.list(&args.corpus, settings.max_file_size, &outputs)?;
     let listed: Option<BTreeSet<String>> = chosen.or(in_manifest).map(BTreeSet::from_iter);
     if let Some(names) = &listed {
-        let names =
-            if names.is_empty() { "none".to_owned() } else { Vec::from_iter(names.clone()).join(",") };
+        let names = if names.is_empty() { "none".to_owned() } else { names.iter().join(",") };
         provenance.settings.insert("relations".to_owned(), names);
     }
 
@@ -180,9 +180,8 @@ impl RunArgs {
         ];
         settings.extend((tests == Tests::Linked).then(|| ("tests", "linked".to_owned())));
         settings.extend(checks.all_roles.then(|| ("all-roles", "true".to_owned())));
-        let models: Result<Vec<String>, String> =
-            shared.model_files()?.iter().map(|path| read_text(path)).collect();
-        let models = models.map_err(fail)?;
+        let paths = shared.model_files()?;
+        let models = paths.iter().map(|path| read_text(path)).collect::<Result<Vec<_>, _>>().map_err(fail)?;
         settings.extend((!models.is_empty()).then(|| ("models", provenance::digest_of(&models))));
         let settings: BTreeMap<_, _> =
             settings.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();

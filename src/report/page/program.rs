@@ -19,6 +19,7 @@ use crate::source::{SourceMap, Span, one_line};
 const SIGNATURE_WIDTH: usize = 120;
 
 /// A program, ready to go into a page.
+#[derive(Default)]
 pub(crate) struct Chapter {
     pub(super) sources: SourceMap,
     pub(super) language: &'static str,
@@ -85,14 +86,7 @@ impl Chapter {
     /// A program that was not analysed has only its text.
     pub fn unanalysed(sources: &SourceMap, language: &'static str) -> Chapter {
         let json = super::inert_json(&Data::default());
-        Chapter {
-            sources: sources.clone(),
-            language,
-            named_functions: Vec::new(),
-            json,
-            is_analysed: false,
-            over_budget: 0,
-        }
+        Chapter { sources: sources.clone(), language, json, ..Chapter::default() }
     }
 
     /// `lowered` is the program as its front end made it.
