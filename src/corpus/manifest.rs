@@ -25,11 +25,11 @@ pub(crate) struct Manifest {
     /// The relations that get lines of their own, if not all.
     pub relations: Option<Vec<String>>,
     /// Sorted by name.
-    pub(super) sources: Vec<Entry>,
+    pub(super) sources: Vec<DeclaredSource>,
 }
 
 /// One `[source.NAME]`.
-pub(super) struct Entry {
+pub(super) struct DeclaredSource {
     pub name: String,
     pub origin: Origin,
     pub include: Vec<Pattern>,
@@ -160,12 +160,12 @@ impl Manifest {
 }
 
 impl WrittenSource {
-    fn check(&self, name: &Text, folder: &Path) -> Result<Entry, Diagnostic> {
+    fn check(&self, name: &Text, folder: &Path) -> Result<DeclaredSource, Diagnostic> {
         let is_name = |name: &str| {
             !matches!(name, "" | "." | "..") && !name.contains(|c: char| c.is_control() || "/\\:".contains(c))
         };
         let patterns = |texts: &[Text]| texts.iter().map(pattern).collect::<Result<Vec<_>, _>>();
-        Ok(Entry {
+        Ok(DeclaredSource {
             name: require(name, is_name, "a name that a folder could have")?,
             origin: self.origin(name, folder)?,
             include: patterns(&self.include)?,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::baseline::NO_CONTENT;
 use super::fetch::{Fetched, Omission, fetch};
 use super::hash;
-use super::manifest::{Entry, Manifest, Origin};
+use super::manifest::{DeclaredSource, Manifest, Origin};
 use crate::driver::content_digest;
 use crate::source::Language;
 use crate::workspace::{display_path, read_source, reason, walk};
@@ -51,28 +51,30 @@ pub(crate) struct Lister<'a> {
 impl Lister<'_> {
     pub fn folder(&self, folder: &Path) -> Result<Vec<Source>, String> {
         let origin = Origin::Folder(folder.to_owned());
-        let entry = Entry { name: String::new(), origin, include: Vec::new(), exclude: Vec::new() };
-        Ok(vec![self.source(&entry, String::new())?])
+        let declared =
+            DeclaredSource { name: String::new(), origin, include: Vec::new(), exclude: Vec::new() };
+        Ok(vec![self.source(&declared, String::new())?])
     }
 
     pub fn manifest(&self, manifest: &Manifest) -> Result<Vec<Source>, String> {
-        let source = |entry: &Entry| {
-            self.source(entry, format!("{}/", entry.name))
-                .map_err(|why| format!("source `{}`: {why}", entry.name))
+        let source = |declared: &DeclaredSource| {
+            self.source(declared, format!("{}/", declared.name))
+                .map_err(|why| format!("source `{}`: {why}", declared.name))
         };
         manifest.sources.iter().map(source).collect()
     }
 
-    fn source(&self, entry: &Entry, prefix: String) -> Result<Source, String> {
+    fn source(&self, declared: &DeclaredSource, prefix: String) -> Result<Source, String> {
         let Fetched { folder, omissions } =
-            fetch(&entry.origin, self.cache, &|| (self.tell)(&format!("fetching {}", entry.name)))?;
-        for Omission { path, why } in omissions.iter().filter(|it| may_matter(entry, Path::new(&it.path))) {
+            fetch(&declared.origin, self.cache, &|| (self.tell)(&format!("fetching {}", declared.name)))?;
+        for Omission { path, why } in omissions.iter().filter(|it| may_matter(declared, Path::new(&it.path)))
+        {
             (self.warn)(&format!("{prefix}{path} is left out: {why}"));
         }
         let shown = display_path(&folder);
         let root = folder.read_dir().and_then(|_| folder.canonicalize());
         let root = root.map_err(|error| format!("cannot list {shown}: {}", reason(&error)))?;
-        let is_foreign = !matches!(entry.origin, Origin::Folder(_));
+        let is_foreign = !matches!(declared.origin, Origin::Folder(_));
         let listing = walk(&root, !is_foreign, |file| Language::of_found(file).is_some());
         if let Some(error) = listing.unlisted.into_iter().min() {
             return Err(error);
@@ -80,13 +82,15 @@ impl Lister<'_> {
         listing.warnings.iter().for_each(|warning| (self.warn)(warning));
         let mut paths: Vec<&Path> =
             listing.files.iter().filter_map(|file| file.strip_prefix(&root).ok()).collect();
-        let mut patterns = entry.include.iter().chain(&entry.exclude);
+        let mut patterns = declared.include.iter().chain(&declared.exclude);
         let known = || paths.iter().copied().chain(omissions.iter().map(|it| Path::new(&it.path)));
         if let Some(idle) = patterns.find(|pattern| !known().any(|path| pattern.covers(path))) {
             return Err(format!("the pattern `{}` matches no source file", idle.text));
         }
-        paths.retain(|path| entry.include.is_empty() || entry.include.iter().any(|part| part.covers(path)));
-        paths.retain(|path| !entry.exclude.iter().any(|part| part.covers(path)));
+        paths.retain(|path| {
+            declared.include.is_empty() || declared.include.iter().any(|part| part.covers(path))
+        });
+        paths.retain(|path| !declared.exclude.iter().any(|part| part.covers(path)));
         if paths.is_empty() {
             return Err(format!("no source files in {shown}, or only ones that are ignored or excluded"));
         }
@@ -128,9 +132,9 @@ impl Lister<'_> {
 }
 
 /// Whether the patterns of a source may ask for a path that it lacks, or for something under that.
-fn may_matter(entry: &Entry, path: &Path) -> bool {
-    (entry.include.is_empty() || entry.include.iter().any(|pattern| pattern.may_reach(path)))
-        && !entry.exclude.iter().any(|pattern| pattern.covers(path))
+fn may_matter(declared: &DeclaredSource, path: &Path) -> bool {
+    (declared.include.is_empty() || declared.include.iter().any(|pattern| pattern.may_reach(path)))
+        && !declared.exclude.iter().any(|pattern| pattern.covers(path))
 }
 
 /// Where each file lies.

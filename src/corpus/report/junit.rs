@@ -47,7 +47,10 @@ pub(crate) fn junit(comparison: &Comparison<'_>) -> String {
                     comparison.status_phrase(change),
                     change.relations_phrase(usize::MAX),
                 ];
-                let lines = phrases.into_iter().flatten().chain(change.entries().map(|entry| entry.line()));
+                let lines = phrases
+                    .into_iter()
+                    .flatten()
+                    .chain(change.changed_findings().map(|changed| changed.line()));
                 let lines: Vec<String> = lines.map(|line| escaped(&line)).collect();
                 format!(
                     r#"<{element} type="{kind}" message="{}">{}</{element}>"#,

@@ -52,9 +52,9 @@ pub(crate) fn markdown(comparison: &Comparison<'_>) -> String {
     out.extend(without_results(results).map(|remark| format!("\n**Warning:** {remark}.\n")));
     out += &table("Since the baseline", ["Change"], comparison.drift.iter().map(|phrase| [code(phrase)]));
 
-    let findings = changes.iter().flat_map(|change| change.entries());
-    let findings =
-        findings.map(|entry| [entry.word().to_owned(), code(&entry.place()), code(&entry.headline())]);
+    let findings = changes.iter().flat_map(|change| change.changed_findings());
+    let findings = findings
+        .map(|changed| [changed.word().to_owned(), code(&changed.place()), code(&changed.headline())]);
     out += &table("Findings", ["Change", "Place", "Finding"], findings);
 
     let mut files: Vec<_> = changes.iter().collect();

@@ -138,11 +138,11 @@ impl Change<'_> {
     }
 
     /// The findings that differ: the new ones, the lost ones, then the altered ones.
-    fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
-        let entry = |kind, finding, was| Entry { kind, path: self.path, finding, was };
-        (self.gained.iter().map(move |&finding| entry(Kind::New, finding, None)))
-            .chain(self.lost.iter().map(move |&finding| entry(Kind::Lost, finding, None)))
-            .chain(self.altered.iter().map(move |&(old, new)| entry(Kind::Altered, new, Some(old))))
+    fn changed_findings(&self) -> impl Iterator<Item = ChangedFinding<'_>> {
+        let changed = |kind, finding, was| ChangedFinding { kind, path: self.path, finding, was };
+        (self.gained.iter().map(move |&finding| changed(Kind::New, finding, None)))
+            .chain(self.lost.iter().map(move |&finding| changed(Kind::Lost, finding, None)))
+            .chain(self.altered.iter().map(move |&(old, new)| changed(Kind::Altered, new, Some(old))))
     }
 }
 
@@ -158,14 +158,14 @@ enum Kind {
 }
 
 /// One finding that differs.
-struct Entry<'a> {
+struct ChangedFinding<'a> {
     kind: Kind,
     path: &'a str,
     finding: &'a Recorded,
     was: Option<&'a Recorded>,
 }
 
-impl Entry<'_> {
+impl ChangedFinding<'_> {
     fn word(&self) -> &'static str {
         match self.kind {
             Kind::New => "new",

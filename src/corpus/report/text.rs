@@ -1,6 +1,6 @@
 //! The report for a terminal, with findings drawn on their source.
 
-use super::{Entry, Kind, RELATIONS_NAMED, count, relation_name};
+use super::{ChangedFinding, Kind, RELATIONS_NAMED, count, relation_name};
 use crate::corpus::baseline::Recorded;
 use crate::corpus::compare::{Change, Comparison};
 use crate::corpus::sources::{self, Source};
@@ -76,18 +76,18 @@ impl Text<'_> {
         let text = file.and_then(|file| sources::text(self.sources, change.path, file.input));
         let has_text = text.map(|text| map.add(change.path, text)).is_some();
         let mut out = String::new();
-        for entry in change.entries() {
+        for changed in change.changed_findings() {
             let is_tried = has_text && *drawings > 0;
             *drawings -= usize::from(is_tried);
-            match is_tried.then(|| locate(&entry, change, &map)).flatten() {
+            match is_tried.then(|| locate(&changed, change, &map)).flatten() {
                 Some(span) => {
-                    let severity = if entry.kind == Kind::New { Severity::Warning } else { Severity::Note };
-                    let message = format!("{} finding: {}", entry.word(), entry.headline());
+                    let severity = if changed.kind == Kind::New { Severity::Warning } else { Severity::Note };
+                    let message = format!("{} finding: {}", changed.word(), changed.headline());
                     out += &Diagnostic::new(severity, span, message)
-                        .label(span, entry.word())
+                        .label(span, changed.word())
                         .render(&map, self.color);
                 }
-                None => out += &format!("  {}\n", printable(&entry.line())),
+                None => out += &format!("  {}\n", printable(&changed.line())),
             }
         }
         out
@@ -96,16 +96,16 @@ impl Text<'_> {
 
 /// The first line of a finding in today's text. One that was lost from an edited file is looked for by its
 /// identity, and is not drawn if its line is gone.
-fn locate(entry: &Entry<'_>, change: &Change<'_>, map: &SourceMap) -> Option<Span> {
-    let ([line, column, end_line, end_column], file) = (entry.finding.region?, map.file(FileId(0)));
+fn locate(changed: &ChangedFinding<'_>, change: &Change<'_>, map: &SourceMap) -> Option<Span> {
+    let ([line, column, end_line, end_column], file) = (changed.finding.region?, map.file(FileId(0)));
     let on_line = |at: u32| {
         let end = file.offset(at, if end_line == line { end_column } else { u32::MAX })?;
         Some(Span { file: FileId(0), start: file.offset(at, column)?, end })
     };
-    if entry.kind != Kind::Lost || change.has_same_text() {
+    if changed.kind != Kind::Lost || change.has_same_text() {
         return on_line(line);
     }
-    let rule = Rule::new(entry.finding.rule.clone(), Severity::Note, String::new());
+    let rule = Rule::new(changed.finding.rule.clone(), Severity::Note, String::new());
     let is_still_reported = |at: u32| {
         let findings = change.new.iter().flat_map(|file| &file.findings);
         findings
@@ -114,8 +114,8 @@ fn locate(entry: &Entry<'_>, change: &Change<'_>, map: &SourceMap) -> Option<Spa
     };
     let likeness = |at: u32| {
         let here = Recorded::of(&Finding::at(&rule, String::new(), map, on_line(at)?));
-        let alike = here.neighbours.iter().zip(entry.finding.neighbours).filter(|(a, b)| *a == b).count();
-        let is_it = here.identity == entry.finding.identity && alike > 0 && !is_still_reported(at);
+        let alike = here.neighbours.iter().zip(changed.finding.neighbours).filter(|(a, b)| *a == b).count();
+        let is_it = here.identity == changed.finding.identity && alike > 0 && !is_still_reported(at);
         is_it.then_some((2 - alike, at.abs_diff(line), at))
     };
     let near =
