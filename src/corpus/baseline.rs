@@ -8,7 +8,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::hash;
-use super::shard::Shard;
 use crate::frontend;
 use crate::report::finding::{Finding, Region};
 
@@ -38,6 +37,13 @@ pub(crate) enum Scope {
     Shard(Shard, u64),
     /// Only the findings, as `check` writes them.
     Findings,
+}
+
+/// `K/N`, with `K` from 1 to `N`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Shard {
+    pub number: usize,
+    pub of: usize,
 }
 
 /// What the results depend on, besides the files.

@@ -10,12 +10,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use super::baseline::{Baseline, Effort, FileRecord, Provenance, Results, Scope, Status};
+use super::baseline::{Baseline, Effort, FileRecord, Provenance, Results, Scope, Shard, Status};
 use super::hash;
 use super::journal::Journal;
 use super::process::{Failure, Launch, Slot, WAIT};
 use super::programs::{Program, Survey, group};
-use super::shard::Shard;
 use super::sources::Source;
 use super::worker::{Listed, Reply, Request, Setup};
 use crate::report::count;

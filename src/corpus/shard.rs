@@ -5,17 +5,11 @@ use std::collections::{BTreeMap, BinaryHeap};
 use std::fmt;
 use std::str::FromStr;
 
+pub(crate) use super::baseline::Shard;
 use super::baseline::{Baseline, Scope};
 
 /// How many missing shards an error names.
 const MISSING_NAMED: usize = 8;
-
-/// `K/N`, with `K` from 1 to `N`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Shard {
-    pub number: usize,
-    pub of: usize,
-}
 
 impl FromStr for Shard {
     type Err = &'static str;

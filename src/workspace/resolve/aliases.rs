@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use oxc_resolver::PathUtil;
 
-use super::folders::{Folder, Folders};
 use super::specifier::is_path;
 use crate::frontend::js::{Alias, AliasPattern, bundler_settings};
 use crate::source::Language;
@@ -25,9 +24,6 @@ const BUILT_IN: [(&str, &str, &str); 8] = [
     ("nuxt", "~", "app"),
     ("nuxt", "@", "app"),
 ];
-
-/// Folders of a package in which its bundler's settings are kept too.
-const SETTINGS_FOLDERS: [&str; 4] = ["config", "configs", "build", "webpack"];
 
 /// A larger file is a bundle, and no settings.
 const LARGEST_SETTINGS: u64 = 1 << 20;
@@ -68,6 +64,42 @@ pub(super) enum Rewritten {
 }
 
 impl Aliases {
+    /// What those of the files say that are settings of a bundler. `root` is the folder that they belong to.
+    pub fn read(root: &Path, files: &[PathBuf]) -> Aliases {
+        let mut aliases = Aliases::default();
+        for file in files {
+            let Some(tool) = file.file_name().and_then(|name| tool_of(name.to_str()?)) else { continue };
+            let text = read_limited(file, Language::JavaScript, LARGEST_SETTINGS).unwrap_or_default();
+            let mut settings = bundler_settings(file, root, &text);
+            for (_, name, folder) in BUILT_IN.into_iter().filter(|(owner, ..)| *owner == tool) {
+                let sources = settings.sources.as_deref().filter(|_| tool == "nuxt" && name.len() == 1);
+                let (pattern, target) =
+                    (AliasPattern::Name(name.to_owned()), sources.unwrap_or(folder).to_owned());
+                aliases.built_in.push(Alias { pattern, target: Some(target) });
+            }
+            match tool {
+                "vite" | "astro" => {
+                    let roots = settings.root.as_deref().into_iter().chain(["."]);
+                    aliases.roots.extend(roots.map(|it| root.normalize_with(it)));
+                }
+                // SvelteKit's aliases are written as those of tsconfig.json are.
+                "svelte" => settings.aliases.iter_mut().for_each(|alias| {
+                    if let AliasPattern::Name(name) = &mut alias.pattern {
+                        name.truncate(name.trim_end_matches("/*").len());
+                    }
+                    if let Some(target) = &mut alias.target {
+                        *target = root.join(target.trim_end_matches("/*")).to_string_lossy().into();
+                    }
+                }),
+                _ => {}
+            }
+            let modules = settings.modules.iter().filter(|it| !it.contains("node_modules"));
+            aliases.modules.extend(modules.map(|folder| root.normalize_with(folder)));
+            aliases.written.push(settings.aliases);
+        }
+        aliases
+    }
+
     /// One answer for each file of settings that has one. `root` is the folder that they belong to.
     pub fn rewrite(&self, root: &Path, specifier: &str) -> Vec<Rewritten> {
         let place = |target: String| match target.strip_prefix('/') {
@@ -113,58 +145,5 @@ fn apply(alias: &Alias, specifier: &str) -> Option<Option<String>> {
         AliasPattern::Regex(regex) => {
             regex.is_match(specifier).then(|| Some(regex.replace(specifier, target?).into_owned()))
         }
-    }
-}
-
-impl Folders {
-    /// The aliases that a file in this folder may use, the nearest first, as far as the root of its package.
-    pub fn aliases<'f>(&self, from: &'f Folder) -> impl Iterator<Item = (&'f Path, &'f Aliases)> {
-        let mut is_past_root = false;
-        let within = from.ancestors().take_while(move |folder| {
-            !std::mem::replace(&mut is_past_root, folder.name().is_some() || folder.has(".git"))
-        });
-        within.map(|folder| (folder.path.as_path(), folder.aliases.get_or_init(|| self.read_aliases(folder))))
-    }
-
-    fn read_aliases(&self, root: &Folder) -> Aliases {
-        let mut files: Vec<PathBuf> = root.entries.iter().map(|name| root.path.join(name)).collect();
-        for name in SETTINGS_FOLDERS.into_iter().filter(|_| root.manifest.is_some()) {
-            let inner = self.get(&root.path.join(name));
-            files.extend(
-                inner.entries.iter().filter(|_| inner.manifest.is_none()).map(|it| inner.path.join(it)),
-            );
-        }
-        let mut aliases = Aliases::default();
-        for file in files {
-            let Some(tool) = file.file_name().and_then(|name| tool_of(name.to_str()?)) else { continue };
-            let text = read_limited(&file, Language::JavaScript, LARGEST_SETTINGS).unwrap_or_default();
-            let mut settings = bundler_settings(&file, &root.path, &text);
-            for (_, name, folder) in BUILT_IN.into_iter().filter(|(owner, ..)| *owner == tool) {
-                let sources = settings.sources.as_deref().filter(|_| tool == "nuxt" && name.len() == 1);
-                let (pattern, target) =
-                    (AliasPattern::Name(name.to_owned()), sources.unwrap_or(folder).to_owned());
-                aliases.built_in.push(Alias { pattern, target: Some(target) });
-            }
-            match tool {
-                "vite" | "astro" => {
-                    let roots = settings.root.as_deref().into_iter().chain(["."]);
-                    aliases.roots.extend(roots.map(|it| root.path.normalize_with(it)));
-                }
-                // SvelteKit's aliases are written as those of tsconfig.json are.
-                "svelte" => settings.aliases.iter_mut().for_each(|alias| {
-                    if let AliasPattern::Name(name) = &mut alias.pattern {
-                        name.truncate(name.trim_end_matches("/*").len());
-                    }
-                    if let Some(target) = &mut alias.target {
-                        *target = root.path.join(target.trim_end_matches("/*")).to_string_lossy().into();
-                    }
-                }),
-                _ => {}
-            }
-            let modules = settings.modules.iter().filter(|it| !it.contains("node_modules"));
-            aliases.modules.extend(modules.map(|folder| root.path.normalize_with(folder)));
-            aliases.written.push(settings.aliases);
-        }
-        aliases
     }
 }

@@ -7,17 +7,20 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::aliases::{Aliases, is_bundler_settings};
-use super::outputs::Output;
 use crate::workspace::files::{canonical_name, read_text};
 
 pub(super) const MANIFEST: &str = "package.json";
 pub(super) const FLOW_CONFIG: &str = ".flowconfig";
 pub(super) const LERNA: &str = "lerna.json";
 pub(super) const PNPM_WORKSPACE: &str = "pnpm-workspace.yaml";
+
+/// Folders of a package in which its bundler's settings are kept too.
+const SETTINGS_FOLDERS: [&str; 4] = ["config", "configs", "build", "webpack"];
 
 /// The contents of a `package.json`.
 pub(super) struct Manifest(pub Value);
@@ -35,6 +38,13 @@ impl Manifest {
     }
 }
 
+/// `outDir` and `rootDir` of one tsconfig.json.
+pub(super) struct Output {
+    pub folder: PathBuf,
+    pub sources: PathBuf,
+}
+
+#[derive(Default)]
 pub(super) struct Folder {
     pub path: PathBuf,
     parent: Option<Arc<Folder>>,
@@ -44,7 +54,7 @@ pub(super) struct Folder {
     /// The packages of the workspace whose root it is, by name.
     pub members: OnceLock<BTreeMap<String, Vec<PathBuf>>>,
     pub outputs: OnceLock<Vec<Output>>,
-    pub aliases: OnceLock<Aliases>,
+    aliases: OnceLock<Aliases>,
 }
 
 impl Folder {
@@ -104,15 +114,26 @@ impl Folders {
         entries.sort();
         let has_manifest = entries.iter().any(|entry| entry == MANIFEST);
         let manifest = has_manifest.then(|| Manifest(self.json(&path.join(MANIFEST))));
-        Folder {
-            path: path.to_owned(),
-            parent: path.parent().map(|parent| self.get(parent)),
-            entries,
-            manifest,
-            members: OnceLock::new(),
-            outputs: OnceLock::new(),
-            aliases: OnceLock::new(),
+        let parent = path.parent().map(|parent| self.get(parent));
+        Folder { path: path.to_owned(), parent, entries, manifest, ..Folder::default() }
+    }
+
+    /// The aliases that a file in this folder may use, the nearest first, as far as the root of its package.
+    pub fn aliases<'f>(&self, from: &'f Folder) -> impl Iterator<Item = (&'f Path, &'f Aliases)> {
+        let within =
+            from.ancestors().take_while_inclusive(|folder| folder.name().is_none() && !folder.has(".git"));
+        within.map(|folder| (folder.path.as_path(), folder.aliases.get_or_init(|| self.read_aliases(folder))))
+    }
+
+    fn read_aliases(&self, root: &Folder) -> Aliases {
+        let mut files: Vec<PathBuf> = root.entries.iter().map(|name| root.path.join(name)).collect();
+        for name in SETTINGS_FOLDERS.into_iter().filter(|_| root.manifest.is_some()) {
+            let inner = self.get(&root.path.join(name));
+            if inner.manifest.is_none() {
+                files.extend(inner.entries.iter().map(|it| inner.path.join(it)));
+            }
         }
+        Aliases::read(&root.path, &files)
     }
 
     pub fn read(&self, file: &Path) -> Option<String> {

@@ -5,7 +5,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Projects;
-use super::folders::{Folder, is_tsconfig};
+use super::folders::{Folder, Output, is_tsconfig};
 use super::tsconfig::root_dir;
 
 /// The usual names of the folder that a build fills.
@@ -16,12 +16,6 @@ const FORMATS: [&str; 10] = ["esm", "cjs", "es", "mjs", "commonjs", "umd", "modu
 pub(super) const SOURCES: [&str; 3] = ["src", "source", "lib"];
 /// What a build may put after a source's stem, before the extension.
 const FORMAT_MARKS: [&str; 6] = [".min", ".esm", ".cjs", ".es", ".umd", ".module"];
-
-/// `outDir` and `rootDir` of one tsconfig.json.
-pub(super) struct Output {
-    folder: PathBuf,
-    sources: PathBuf,
-}
 
 /// A place where the source of an output may be.
 pub(super) struct Candidate {
