@@ -9,9 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, mpsc};
 
 use super::files::{display_path, is_named_pipe, reason};
-use crate::source::Text;
-
-use crate::source::Language;
+use crate::source::{Language, Text};
 pub(crate) use language::read_source;
 
 /// A source file.

@@ -14,7 +14,6 @@ use super::specifier::{Loader, Rules};
 use crate::workspace::discover::Input;
 
 /// What one package.json leads to.
-#[derive(Default)]
 pub(super) struct Entries {
     files: BTreeSet<PathBuf>,
     /// The targets of `exports` that have a `*`.

@@ -136,6 +136,17 @@ impl Folders {
         Aliases::read(&root.path, &files)
     }
 
+    /// The packages among these folders, by name.
+    pub fn by_name(&self, paths: impl Iterator<Item = PathBuf>) -> BTreeMap<String, Vec<PathBuf>> {
+        let mut packages: BTreeMap<String, Vec<PathBuf>> = BTreeMap::new();
+        for path in paths {
+            if let Some(name) = self.get(&path).name() {
+                packages.entry(name.to_owned()).or_default().push(path);
+            }
+        }
+        packages
+    }
+
     pub fn read(&self, file: &Path) -> Option<String> {
         read_text(file).map_err(|message| self.report(message)).ok()
     }

@@ -189,7 +189,7 @@ impl<'a> Resolvers<'a> {
             Outcome::Unresolved(why) => return Some(Err(why.to_owned())),
             Outcome::File(_) | Outcome::Host => return None,
         };
-        match self.found.names.get(&file).and_then(|name| self.found.input(name)) {
+        match self.input_at(&file) {
             Some(input) => Some(Ok(input.clone())),
             None if packages_of(&file).is_some_and(|folder| !from.starts_with(folder)) => None,
             None if self.found.is_closed => Some(Err(NO_FILE.to_owned())),
@@ -201,28 +201,25 @@ impl<'a> Resolvers<'a> {
         }
     }
 
+    fn input_at(&self, file: &Path) -> Option<&Input> {
+        self.found.input(self.found.names.get(file)?)
+    }
+
     fn is_input(&self, file: &Path) -> bool {
         self.found.names.contains_key(file)
     }
 
     /// Whether importing the file runs it. A page is imported as text.
     fn is_code(&self, file: &Path) -> bool {
-        let named = self.found.names.get(file).and_then(|name| self.found.input(name));
-        named.map(|input| input.language).or_else(|| Language::of(file)) == Some(Language::JavaScript)
+        self.input_at(file).map(|input| input.language).or_else(|| Language::of(file))
+            == Some(Language::JavaScript)
             && !is_declaration(file)
             && !names_asset(&file.file_name().unwrap_or_default().to_string_lossy())
     }
 
     fn named(&self, name: &str) -> &[PathBuf] {
-        let packages = self.named.get_or_init(|| {
-            let mut packages: BTreeMap<String, Vec<PathBuf>> = BTreeMap::new();
-            for path in &self.found.folders {
-                if let Some(name) = self.projects.folders.get(path).name() {
-                    packages.entry(name.to_owned()).or_default().push(path.clone());
-                }
-            }
-            packages
-        });
+        let packages =
+            self.named.get_or_init(|| self.projects.folders.by_name(self.found.folders.iter().cloned()));
         packages.get(name).map_or(&[], Vec::as_slice)
     }
 }

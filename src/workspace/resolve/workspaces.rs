@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobMatcher};
+use itertools::Itertools;
 use nodejs_semver::{Range, Version};
 use oxc_resolver::PathUtil;
 use yaml_rust2::parser::{Event, Parser};
@@ -83,7 +84,7 @@ impl Folders {
         let is_renamed = protocol == "npm" && range.is_none();
         let members = if is_copied { &[] } else { self.members_called(from, name) };
         fitting(members, false)
-            .or_else(|| fitting(named, !is_renamed).filter(|_| !is_renamed))
+            .or_else(|| fitting(named, true).filter(|_| !is_renamed))
             .unwrap_or(Package::Outside)
     }
 
@@ -115,17 +116,8 @@ impl Folders {
         paths.retain(|path| {
             !excluded.iter().any(|glob| glob.is_match(path) || glob.is_match(path.join(MANIFEST)))
         });
-        let mut paths: Vec<PathBuf> =
-            paths.iter().filter_map(|path| root.path.join(path).canonicalize().ok()).collect();
-        paths.sort();
-        paths.dedup();
-        let mut members: BTreeMap<String, Vec<PathBuf>> = BTreeMap::new();
-        for path in paths {
-            if let Some(name) = self.get(&path).name() {
-                members.entry(name.to_owned()).or_default().push(path);
-            }
-        }
-        members
+        let paths = paths.iter().filter_map(|path| root.path.join(path).canonicalize().ok());
+        self.by_name(paths.sorted().dedup())
     }
 
     /// The patterns of the folders that a workspace's root lists.
@@ -145,13 +137,12 @@ impl Folders {
     }
 }
 
-fn only(mut folders: Vec<PathBuf>) -> Option<Package> {
-    let last = folders.pop()?;
-    Some(if folders.is_empty() {
-        Package::Own(last)
-    } else {
-        Package::Lost("several packages have that name")
-    })
+fn only(folders: Vec<PathBuf>) -> Option<Package> {
+    match folders.as_slice() {
+        [] => None,
+        [folder] => Some(Package::Own(folder.clone())),
+        _ => Some(Package::Lost("several packages have that name")),
+    }
 }
 
 /// The list under `packages`. No tree is built, since YAML's aliases can make one of any size.

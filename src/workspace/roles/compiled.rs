@@ -31,10 +31,9 @@ pub(super) fn reclaim(files: &[Candidate<'_>], sites: &[Site<'_>], signs: &mut [
         let main = absolute(&folder.join(main.as_deref().unwrap_or("index.js")));
         let entries = [main.with_added_extension("js"), main.join("index.js"), main];
         let is_compiled = |at: &usize| is_generated(at) || text::is_converted_module(files[*at].text);
-        let has_sources = match members
-            .iter()
-            .any(|at| entries.contains(&sites[*at].whole) && is_compiled(at))
-        {
+        let has_compiled_entry =
+            members.iter().any(|at| entries.contains(&sites[*at].whole) && is_compiled(at));
+        let has_sources = match has_compiled_entry {
             // Scripts beside a compiled entry are not what it was compiled from.
             true => written.any(|at| pattern!(r"\.(?:[cm]?ts|[jt]sx|vue|svelte)$").is_match(files[at].path)),
             false => written.next().is_some(),

@@ -69,8 +69,6 @@ fn is_among(folder: &Path, names: &[&str]) -> bool {
 pub(super) fn signs(site: &Site<'_>, text: &str) -> Signs {
     let file = name(&site.whole);
     Signs {
-        stated: None,
-        is_named: false,
         is_vendored: site.below_root().any(|folder| is_among(folder, THIRD_PARTY))
             || is_copied_file(site, text),
         doubtful_folder: site.below_root().filter_map(|folder| library_folder(site, folder)).last(),
@@ -81,6 +79,7 @@ pub(super) fn signs(site: &Site<'_>, text: &str) -> Signs {
             .is_match(file)
             || site.below_root().any(|folder| is_among(folder, OUTPUT) || is_built(site, folder)),
         testing: testing(site, text),
+        ..Signs::default()
     }
 }
 
