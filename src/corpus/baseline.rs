@@ -158,6 +158,11 @@ impl Tally {
         self.rows = self.rows.saturating_add(other.rows);
         self.digest = self.digest.wrapping_add(other.digest);
     }
+
+    /// How many more rows `new` has.
+    pub fn growth(self, new: Tally) -> i128 {
+        i128::from(new.rows) - i128::from(self.rows)
+    }
 }
 
 /// A finding, as a baseline knows it.

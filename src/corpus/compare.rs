@@ -134,12 +134,8 @@ impl<'a> Comparison<'a> {
         };
         let paths: BTreeSet<&'a str> = before.keys().chain(after.keys()).map(String::as_str).collect();
         let programs_of = |path: &'a str| {
-            before
-                .get(path)
-                .into_iter()
-                .chain(after.get(path))
-                .flat_map(|file| &file.programs)
-                .map(String::as_str)
+            let records = before.get(path).into_iter().chain(after.get(path));
+            records.flat_map(|file| &file.programs).map(String::as_str)
         };
         let mut edited: BTreeMap<&str, &str> = BTreeMap::new();
         for &path in paths.iter().filter(|&&path| before.get(path).map(|file| file.input) != input_now(path))
@@ -169,14 +165,8 @@ impl<'a> Comparison<'a> {
         }
         let totals = share.is_none().then(|| changed_tallies(&old.results.totals, &new.results.totals));
         let shifts = shifts(&changes, totals.unwrap_or_default());
-        Comparison {
-            new,
-            has_baseline,
-            drift: old.provenance.differences(&new.provenance),
-            changes,
-            shifts,
-            deferred,
-        }
+        let drift = old.provenance.differences(&new.provenance);
+        Comparison { new, has_baseline, drift, changes, shifts, deferred }
     }
 }
 
@@ -214,27 +204,25 @@ fn causes<'a>(
         }
     }
     if input.is_none() && !is_explained {
-        let settings = old.changed_settings(new);
-        match (settings.is_empty(), old.engine == new.engine) {
-            (true, true) => _ = causes.insert(Cause::Unknown),
-            (_, true) => {}
-            (_, false) => _ = causes.insert(Cause::Engine),
+        causes.extend(changed(&old.settings, &new.settings).map(|(name, ..)| Cause::Setting(name)));
+        if old.engine != new.engine {
+            causes.insert(Cause::Engine);
+        } else if old.settings == new.settings {
+            causes.insert(Cause::Unknown);
         }
-        causes.extend(settings.into_iter().map(Cause::Setting));
     }
     causes
 }
 
 fn shifts<'a>(changes: &[Change<'a>], totals: Vec<(&'a str, Tally, Tally)>) -> Vec<Shift<'a>> {
-    let growth = |old: Tally, new: Tally| i128::from(new.rows) - i128::from(old.rows);
     let mut shifts: BTreeMap<&str, Shift<'_>> = BTreeMap::new();
     for &(relation, old, new) in changes.iter().flat_map(|change| &change.relations) {
         let shift = shifts.entry(relation).or_insert(Shift { relation, files: Some(0), rows: 0 });
-        (shift.files, shift.rows) = (shift.files.map(|files| files + 1), shift.rows + growth(old, new));
+        (shift.files, shift.rows) = (shift.files.map(|files| files + 1), shift.rows + old.growth(new));
     }
     if shifts.contains_key(FOLDED) {
         for (relation, old, new) in totals {
-            shifts.entry(relation).or_insert(Shift { relation, files: None, rows: growth(old, new) });
+            shifts.entry(relation).or_insert(Shift { relation, files: None, rows: old.growth(new) });
         }
     }
     shifts.into_values().collect()

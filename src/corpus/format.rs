@@ -81,11 +81,8 @@ impl Baseline {
             Scope::Findings => writeln!(out, "scope findings")?,
         }
         if let Some(levels) = *root {
-            writeln!(
-                out,
-                "root {}",
-                if levels == 0 { ".".to_owned() } else { vec![".."; levels].join("/") }
-            )?;
+            let path = if levels == 0 { ".".to_owned() } else { vec![".."; levels].join("/") };
+            writeln!(out, "root {path}")?;
         }
         if *scope != Scope::Findings {
             writeln!(out, "engine {}", word(&provenance.engine))?;
@@ -207,10 +204,8 @@ impl Words<'_> {
     }
 
     fn tally(&mut self) -> Result<(String, Tally), String> {
-        Ok((
-            self.text("a relation")?,
-            Tally { rows: self.parsed("a number of rows")?, digest: self.digest()? },
-        ))
+        let relation = self.text("a relation")?;
+        Ok((relation, Tally { rows: self.parsed("a number of rows")?, digest: self.digest()? }))
     }
 
     fn finding(&mut self) -> Result<Recorded, String> {
@@ -224,13 +219,8 @@ impl Words<'_> {
             true => Message::Text(self.text("the message")?),
             false => Message::Withheld(self.digest()?),
         };
-        Ok(Recorded {
-            rule,
-            identity,
-            neighbours: [(neighbours >> 16) as u16, neighbours as u16],
-            region,
-            message,
-        })
+        let neighbours = [(neighbours >> 16) as u16, neighbours as u16];
+        Ok(Recorded { rule, identity, neighbours, region, message })
     }
 }
 

@@ -79,18 +79,17 @@ fn recorded_root(baseline: &Baseline, place: &Path, reported: &[PathBuf]) -> Opt
 }
 
 /// The folder in which most of a baseline's files are found, among the working directory and the folders at
-/// and above the paths that are checked and the files that have findings.
+/// and above the paths that are checked and the files that have findings. Those paths are absolute.
 fn search_root(baseline: &Baseline, named: &[PathBuf], reported: &[PathBuf]) -> Option<PathBuf> {
     let files = &baseline.results.files;
     let probes: Vec<&String> = files.keys().step_by(files.len() / PROBES + 1).collect();
     let here = absolute(Path::new("."));
-    let named: Vec<PathBuf> = named.iter().map(|path| absolute(path)).collect();
     let folders: BTreeSet<&Path> =
         named.iter().chain(reported).chain([&here]).flat_map(|path| path.ancestors()).collect();
     let score = |folder: &Path| {
         let found = probes.iter().filter(|path| folder.join(path).symlink_metadata().is_ok()).count();
         // A corpus run starts at the folder that it is given, and `check` at the working directory.
-        let is_usual = if baseline.scope == Scope::Findings { folder == here } else { named == [folder] };
+        let is_usual = if baseline.scope == Scope::Findings { folder == here } else { *named == [folder] };
         (found, is_usual, folder == here, folder.as_os_str().len())
     };
     let scored = folders.into_iter().filter(|folder| folder.is_dir()).map(|folder| (score(folder), folder));
@@ -116,7 +115,8 @@ pub(crate) fn remove(
     let mut by_file: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
     (0..findings.len()).for_each(|index| by_file.entry(&findings[index].path).or_default().push(index));
     let paths: Vec<PathBuf> = by_file.keys().map(|path| absolute(Path::new(path))).collect();
-    let root = recorded_root(baseline, place, &paths).or_else(|| search_root(baseline, named, &paths));
+    let named: Vec<PathBuf> = named.iter().map(|path| absolute(path)).collect();
+    let root = recorded_root(baseline, place, &paths).or_else(|| search_root(baseline, &named, &paths));
     let root = root.unwrap_or_else(|| absolute(Path::new(".")));
     let (mut is_known, mut lapsed) = (vec![false; findings.len()], BTreeMap::new());
     for (path, indexes) in paths.iter().zip(by_file.into_values()) {
@@ -139,11 +139,10 @@ pub(crate) fn remove(
     let known = is_known.iter().filter(|&&known| known).count();
     let mut is_known = is_known.into_iter();
     findings.retain(|_| is_known.next() == Some(false));
-    Removal { known, lapsed, is_elsewhere: known == 0 && is_elsewhere(baseline, &root, named) }
+    Removal { known, lapsed, is_elsewhere: known == 0 && is_elsewhere(baseline, &root, &named) }
 }
 
 fn is_elsewhere(baseline: &Baseline, root: &Path, named: &[PathBuf]) -> bool {
-    let named: Vec<PathBuf> = named.iter().map(|path| absolute(path)).collect();
     let is_checked = |file: PathBuf| named.iter().any(|path| file.starts_with(path)) && file.exists();
     let files = &baseline.results.files;
     // Files that are named one by one may well be new.

@@ -43,17 +43,16 @@ pub(super) struct Failure {
     pub cause: String,
 }
 
+/// What came of a request, and the CPU time that it took.
+pub(super) type Answer = (Result<Reply, Failure>, Duration);
+
 /// A place for one worker. A new one is started whenever the last has died.
 #[derive(Default)]
 pub(super) struct Slot(Option<Process>);
 
 impl Slot {
-    /// The answer, and the CPU time that it took. The error ends the run.
-    pub fn ask(
-        &mut self,
-        launch: &Launch,
-        request: &Request,
-    ) -> Result<(Result<Reply, Failure>, Duration), String> {
+    /// The error ends the run.
+    pub fn ask(&mut self, launch: &Launch, request: &Request) -> Result<Answer, String> {
         let mut process = self.0.take().map_or_else(|| Process::start(launch), Ok)?;
         let before = process.spent;
         let line = serde_json::to_string(request).expect("a request is plain data");
@@ -176,7 +175,7 @@ mod tests {
 
     /// What a slot makes of a worker that gets ready after 5 s of CPU time, takes a request, and then runs this
     /// shell script. It may use 2 s more.
-    fn answer(script: &str, wait: Duration) -> (Result<Reply, Failure>, Duration) {
+    fn answer(script: &str, wait: Duration) -> Answer {
         let spent = r#"spent() { echo "{\"Spent\":{\"secs\":$1,\"nanos\":0}}"; }"#;
         let script = format!(r#"{spent}; read setup; spent 5; echo '{{"Ready":7}}'; read request; {script}"#);
         let mut launch = Launch {

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
+
 use super::baseline::Provenance;
 use super::hash;
 use crate::driver::Checks;
@@ -25,13 +27,8 @@ impl Provenance {
 
     /// A digest of this, and of the whole text of the rules. Runs that share it make the same of a program.
     pub fn stamp(&self, checks: &Checks) -> u64 {
-        let texts: Vec<&str> = checks.compiled.sources.files().map(|(_, file)| file.text()).collect();
-        hash(&format!("{self:?}{}", texts.join("\0")))
-    }
-
-    /// The settings that are otherwise in `new`.
-    pub fn changed_settings<'a>(&'a self, new: &'a Provenance) -> Vec<&'a str> {
-        changed(&self.settings, &new.settings).map(|(name, ..)| name).collect()
+        let texts = checks.compiled.sources.files().map(|(_, file)| file.text()).join("\0");
+        hash(&format!("{self:?}{texts}"))
     }
 
     /// What is otherwise in `new`, a phrase for each.
@@ -64,7 +61,7 @@ pub(super) fn changed<'a, T: PartialEq>(
 /// The text of each rule file by its path, without indentation, blank lines and lines of comment.
 fn rule_files(sources: &SourceMap) -> BTreeMap<&str, String> {
     let is_code = |line: &&str| !line.is_empty() && !line.starts_with("//");
-    let code = |text: &str| text.lines().map(str::trim).filter(is_code).collect::<Vec<_>>().join("\n");
+    let code = |text: &str| text.lines().map(str::trim).filter(is_code).join("\n");
     sources.files().map(|(_, file)| (file.path(), code(file.text()))).collect()
 }
 
@@ -82,7 +79,5 @@ fn rule_digest(files: &BTreeMap<&str, String>, includes: &BTreeSet<(String, Stri
             pending.extend(includes.iter().filter(|(from, _)| from == path).map(|(_, to)| to.as_str()));
         }
     }
-    let texts: BTreeSet<&str> =
-        reached.iter().filter_map(|path| files.get(path)).map(String::as_str).collect();
-    hash(&Vec::from_iter(texts).join("\0")) as u32
+    hash(&reached.iter().filter_map(|path| files.get(path)).sorted().dedup().join("\0")) as u32
 }

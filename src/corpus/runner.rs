@@ -13,7 +13,7 @@ use std::time::Duration;
 use super::baseline::{Baseline, Effort, FileRecord, Provenance, Results, Scope, Shard, Status};
 use super::hash;
 use super::journal::Journal;
-use super::process::{Failure, Launch, Slot, WAIT};
+use super::process::{Answer, Failure, Launch, Slot, WAIT};
 use super::programs::{Program, Survey, group};
 use super::sources::Source;
 use super::worker::{Listed, Reply, Request, Setup};
@@ -62,8 +62,6 @@ impl Finished {
         }
     }
 }
-
-type Answer = (Result<Reply, Failure>, Duration);
 
 impl Runner<'_> {
     pub fn run(self) -> Result<Finished, String> {
@@ -123,17 +121,10 @@ impl Runner<'_> {
         for Program { source, members, .. } in &programs {
             own.extend(members.roles.keys().map(|path| format!("{}{path}", self.sources[*source].prefix)));
         }
-        Ok(Finished {
-            baseline: Baseline { scope, root: None, provenance: self.provenance, results },
-            own,
-            unreported: programs
-                .iter()
-                .flat_map(|it| it.members.roles.values())
-                .filter(|it| !it.is_reported())
-                .count(),
-            resumed,
-            journal,
-        })
+        let roles = programs.iter().flat_map(|program| program.members.roles.values());
+        let unreported = roles.filter(|role| !role.is_reported()).count();
+        let baseline = Baseline { scope, root: None, provenance: self.provenance, results };
+        Ok(Finished { baseline, own, unreported, resumed, journal })
     }
 
     fn launch(&self) -> Result<Launch, String> {
@@ -201,12 +192,8 @@ impl Runner<'_> {
 
         let (mut programs, mut surveys) = (Vec::new(), surveys.into_iter());
         for (index, source) in self.sources.iter().enumerate() {
-            programs.extend(group(
-                index,
-                source,
-                surveys.by_ref().take(source.files.len()).collect(),
-                self.roles,
-            ));
+            let own = surveys.by_ref().take(source.files.len()).collect();
+            programs.extend(group(index, source, own, self.roles));
         }
         let mut unresolved = programs.iter().flat_map(|program| &program.unresolved);
         if let Some(first) = unresolved.next() {
@@ -225,13 +212,8 @@ impl Runner<'_> {
             Ok(_) => unreachable!("a worker answers what it is asked"),
             Err(Failure { status, cause }) => {
                 let failed = |path: &String| (path.clone(), FileRecord { status, ..FileRecord::default() });
-                (
-                    Results {
-                        files: program.members.roles.keys().map(failed).collect(),
-                        ..Results::default()
-                    },
-                    Some(cause),
-                )
+                let files = program.members.roles.keys().map(failed).collect();
+                (Results { files, ..Results::default() }, Some(cause))
             }
         };
         let source = &self.sources[program.source];

@@ -1,7 +1,9 @@
 //! The files of a corpus, and the digests of their text.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
 
 use super::baseline::NO_CONTENT;
 use super::fetch::{Fetched, Omission, fetch};
@@ -96,15 +98,12 @@ impl Lister<'_> {
         }
         // Of the spellings of one file, the shortest is kept.
         paths.sort_by_key(|path| (path.as_os_str().len(), *path));
-        let mut seen = BTreeSet::new();
-        paths.retain(|path| seen.insert(root.join(path).canonicalize().unwrap_or_else(|_| root.join(path))));
+        let real = |path: &&Path| root.join(path).canonicalize().unwrap_or_else(|_| root.join(path));
         let mut files = BTreeMap::new();
-        for path in paths {
-            if files.insert(display_path(path), self.file(&root, path)).is_some() {
-                return Err(format!(
-                    "two files are called {}: their names are not UTF-8",
-                    display_path(path)
-                ));
+        for path in paths.into_iter().unique_by(real) {
+            let name = display_path(path);
+            if files.insert(name.clone(), self.file(&root, path)).is_some() {
+                return Err(format!("two files are called {name}: their names are not UTF-8"));
             }
         }
         Ok(Source { root, prefix, is_foreign, files })
@@ -121,12 +120,10 @@ impl Lister<'_> {
                 size: text.len() as u64,
                 may_include: Language::of_found(&whole) == Some(Language::Yak) && text.contains("include"),
             },
-            _ => File {
-                path: path.to_owned(),
-                digest: content_digest(&whole).unwrap_or(NO_CONTENT),
-                size: 0,
-                may_include: false,
-            },
+            _ => {
+                let digest = content_digest(&whole).unwrap_or(NO_CONTENT);
+                File { path: path.to_owned(), digest, size: 0, may_include: false }
+            }
         }
     }
 }

@@ -3,6 +3,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
+
 use crate::corpus::baseline::Status;
 use crate::corpus::compare::{Change, Comparison};
 use crate::report::xml_text;
@@ -41,22 +43,12 @@ pub(crate) fn junit(comparison: &Comparison<'_>) -> String {
             if status.is_undone() { ("error", "incomplete") } else { ("failure", "difference") };
         let body = match changes.get(path) {
             Some(change) => {
-                let cause = change.cause_phrase();
-                let phrases = [
-                    Some(cause.clone()),
-                    comparison.status_phrase(change),
-                    change.relations_phrase(usize::MAX),
-                ];
-                let lines = phrases
-                    .into_iter()
-                    .flatten()
-                    .chain(change.changed_findings().map(|changed| changed.line()));
-                let lines: Vec<String> = lines.map(|line| escaped(&line)).collect();
-                format!(
-                    r#"<{element} type="{kind}" message="{}">{}</{element}>"#,
-                    escaped(&cause),
-                    lines.join("\n")
-                )
+                let cause = escaped(&change.cause_phrase());
+                let phrases = [comparison.status_phrase(change), change.relations_phrase(usize::MAX)];
+                let findings = change.changed_findings().map(|changed| changed.line());
+                let details = phrases.into_iter().flatten().chain(findings).map(|line| escaped(&line));
+                let text = std::iter::once(cause.clone()).chain(details).join("\n");
+                format!(r#"<{element} type="{kind}" message="{cause}">{text}</{element}>"#)
             }
             None if status.is_undone() => {
                 format!(r#"<{element} type="{kind}" message="its status is {}"/>"#, status.name())

@@ -9,6 +9,8 @@ mod text;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 pub(crate) use junit::junit;
 pub(crate) use markdown::markdown;
 pub(crate) use text::Text;
@@ -27,9 +29,8 @@ const RELATIONS_NAMED: usize = 8;
 pub(crate) fn overview(results: &Results) -> String {
     let mut statuses: BTreeMap<Status, usize> = BTreeMap::new();
     results.files.values().for_each(|file| *statuses.entry(file.status).or_default() += 1);
-    let statuses: Vec<String> =
-        statuses.iter().map(|(status, files)| format!("{files} {}", status.name())).collect();
-    let statuses = if statuses.is_empty() { String::new() } else { format!(" ({})", statuses.join(", ")) };
+    let statuses = statuses.iter().map(|(status, files)| format!("{files} {}", status.name())).join(", ");
+    let statuses = if statuses.is_empty() { statuses } else { format!(" ({statuses})") };
     let findings = count(results.files.values().map(|file| file.findings.len()).sum(), "finding");
     let (files, programs) = (count(results.files.len(), "file"), count(results.efforts.len(), "program"));
     format!("{files} in {programs}{statuses}: {findings}")
@@ -58,12 +59,11 @@ pub(crate) fn without_results(results: &Results) -> Option<String> {
 
 /// The seconds, first file and number of files of the programs that took longest.
 pub(crate) fn slowest(results: &Results) -> Vec<(f64, &str, usize)> {
-    let mut efforts: Vec<_> = results.efforts.iter().collect();
-    efforts.sort_by_key(|(_, effort)| Reverse(effort.milliseconds));
+    let efforts = results.efforts.iter().sorted_by_key(|(_, effort)| Reverse(effort.milliseconds));
     let size =
         |program: &String| results.files.values().filter(|file| file.programs.contains(program)).count();
-    let efforts = efforts.into_iter().take(SLOWEST);
     efforts
+        .take(SLOWEST)
         .map(|(program, effort)| (effort.milliseconds as f64 / 1e3, program.as_str(), size(program)))
         .collect()
 }
@@ -72,20 +72,13 @@ impl Comparison<'_> {
     /// `2 new findings, 1 file began to fail`
     pub fn balance(&self) -> String {
         let total = |part: fn(&Change<'_>) -> usize| self.changes.iter().map(part).sum::<usize>();
+        let statuses = || self.changes.iter().filter_map(Change::statuses);
         let parts = [
             (total(|change| change.gained.len()), "new finding", ""),
             (total(|change| change.lost.len()), "lost finding", ""),
             (total(|change| change.altered.len()), "altered finding", ""),
-            (
-                total(|change| matches!(change.statuses(), Some((Status::OK, _))).into()),
-                "file",
-                " began to fail",
-            ),
-            (
-                total(|change| matches!(change.statuses(), Some((_, Status::OK))).into()),
-                "file",
-                " ceased to fail",
-            ),
+            (statuses().filter(|&(old, _)| old == Status::OK).count(), "file", " began to fail"),
+            (statuses().filter(|&(_, new)| new == Status::OK).count(), "file", " ceased to fail"),
             (self.shifts.iter().filter(|shift| shift.relation != FOLDED).count(), "changed relation", ""),
             (total(|change| (!change.has_same_text()).into()), "changed input", ""),
         ];
@@ -121,16 +114,15 @@ impl Change<'_> {
             Cause::Engine => "the engine changed".to_owned(),
             Cause::Unknown => "no cause is on record".to_owned(),
         };
-        self.causes.iter().map(phrase).collect::<Vec<_>>().join("; ")
+        self.causes.iter().map(phrase).join("; ")
     }
 
     /// `relations: argument +2, constant`. One without a number has other rows, and as many.
     fn relations_phrase(&self, limit: usize) -> Option<String> {
-        let phrase =
-            |&(name, old, new): &(&str, Tally, Tally)| match i128::from(new.rows) - i128::from(old.rows) {
-                0 => relation_name(name).to_owned(),
-                growth => format!("{} {growth:+}", relation_name(name)),
-            };
+        let phrase = |&(name, old, new): &(&str, Tally, Tally)| match old.growth(new) {
+            0 => relation_name(name).to_owned(),
+            growth => format!("{} {growth:+}", relation_name(name)),
+        };
         let named: Vec<String> = self.relations.iter().take(limit).map(phrase).collect();
         let more = self.relations.len() - named.len();
         let more = if more > 0 { format!(" and {more} more") } else { String::new() };

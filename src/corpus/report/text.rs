@@ -59,11 +59,8 @@ impl Text<'_> {
             let mut table = format!("{:<24}{:>8}{:>10}\n", "changed relation", "files", "rows");
             for shift in &comparison.shifts {
                 let files = shift.files.map_or("folded".to_owned(), |files| files.to_string());
-                table += &format!(
-                    "{:<24}{files:>8}{:>+10}\n",
-                    printable(relation_name(shift.relation)),
-                    shift.rows
-                );
+                let relation = printable(relation_name(shift.relation));
+                table += &format!("{relation:<24}{files:>8}{:>+10}\n", shift.rows);
             }
             sections.push(table);
         }
