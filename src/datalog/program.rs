@@ -5,42 +5,12 @@ use std::sync::{Arc, Mutex};
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
+use super::relation::{Relation, RelationId};
 use super::rule::{Form, Rule, Term};
 use super::schema::{Access, Column};
-use super::types::{Kind, TypeId, Types};
+use super::types::{Kind, Types};
 use super::values::{Values, Word};
 use crate::source::Span;
-
-/// The most columns that a relation may have. A set of columns is a `u128`.
-pub(super) const MAX_ARITY: usize = 128;
-
-/// A relation of a [`Program`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct RelationId(pub(super) u32);
-
-impl RelationId {
-    pub(super) fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Relation {
-    pub name: String,
-    pub columns: Vec<Column>,
-    pub types: Vec<TypeId>,
-    pub access: Access,
-    /// Where a file declares it.
-    pub span: Option<Span>,
-    pub inline: bool,
-    pub eqrel: bool,
-    /// It is to be computed only for the arguments that its readers ask about.
-    pub magic: bool,
-    /// Indexes into [`Program::rules`].
-    pub rules: Vec<usize>,
-    /// Index into [`Program::strata`].
-    pub stratum: usize,
-}
 
 /// Relations that depend on one another, and so are computed together.
 #[derive(Clone, Debug)]

@@ -4,7 +4,7 @@
 //! variables and constants. A nested body shares the numbering of its rule.
 
 use super::functor::{Aggregator, Comparison, Functor, Test};
-use super::program::{Relation, RelationId};
+use super::relation::{Relation, RelationId};
 use super::schema::Access;
 use super::types::{Kind, TypeId};
 use super::values::Word;

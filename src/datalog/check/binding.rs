@@ -3,7 +3,8 @@
 use super::misspelt_variable;
 use crate::datalog::Limits;
 use crate::datalog::functor::{Aggregator, Comparison};
-use crate::datalog::program::{Program, Relation, RelationId};
+use crate::datalog::program::Program;
+use crate::datalog::relation::{Relation, RelationId};
 use crate::datalog::rule::{Expr, Form, Literal, Rule, Term, Var, Variable, size, variables_of};
 use crate::datalog::schema::Access;
 use crate::source::{Diagnostic, Span};

@@ -3,57 +3,15 @@
 use rustc_hash::FxHashMap;
 
 use super::declare::{add_relation, too_many_columns};
-use super::lower::{Head, Signed, lower};
+use super::lower::{Head, lower};
 use super::names::{Names, Side, Sight, View};
+use super::normal::alternatives;
 use super::{Checker, misspelt_variable};
-use crate::datalog::Limits;
-use crate::datalog::program::MAX_ARITY;
+use crate::datalog::relation::MAX_ARITY;
 use crate::datalog::rule::{Rule, Term, variables_of};
 use crate::datalog::schema::Access;
-use crate::datalog::syntax::ast::{Atom, Clause, ExprKind, Formula, FormulaKind};
+use crate::datalog::syntax::ast::{Atom, Clause, ExprKind, Formula};
 use crate::source::{Diagnostic, Span};
-
-/// The disjunctive normal form of a formula, or of its negation.
-pub(super) fn alternatives(
-    formula: &Formula,
-    holds: bool,
-    limits: Limits,
-) -> Result<Vec<Vec<Signed<'_>>>, Diagnostic> {
-    let (parts, is_product) = match &formula.kind {
-        FormulaKind::Not(inner) => {
-            let mut all = alternatives(inner, !holds, limits)?;
-            if let [only] = &mut all[..]
-                && let [only] = &mut only[..]
-            {
-                only.span = formula.span;
-            }
-            return Ok(all);
-        }
-        FormulaKind::And(parts) => (parts, holds),
-        FormulaKind::Or(parts) => (parts, !holds),
-        _ => return Ok(vec![vec![Signed { formula, holds, span: formula.span }]]),
-    };
-    let mut all = if is_product { vec![Vec::new()] } else { Vec::new() };
-    for part in parts {
-        let next = alternatives(part, holds, limits)?;
-        let count = if is_product { all.len() * next.len() } else { all.len() + next.len() };
-        limits.check_alternatives(count, formula.span)?;
-        match &next[..] {
-            _ if !is_product => all.extend(next),
-            [only] => all.iter_mut().for_each(|first| first.extend(only)),
-            _ => {
-                all = all
-                    .iter()
-                    .flat_map(|first| next.iter().map(|second| [&first[..], second].concat()))
-                    .collect()
-            }
-        }
-        if let Some(last) = all.last() {
-            limits.check_literals(last.len(), formula.span)?;
-        }
-    }
-    Ok(all)
-}
 
 impl Checker<'_> {
     pub(super) fn clause(&mut self, view: View<'_>, clause: &Clause, heads: &[&Atom]) {

@@ -2,25 +2,10 @@
 //! its names their meaning.
 
 use super::counted;
-use super::names::{Side, Sight, unstable};
+use super::names::{Scope, Side, Sight, redeclared, unstable};
 use crate::datalog::Limits;
 use crate::datalog::syntax::ast::*;
 use crate::source::{Diagnostic, did_you_mean};
-
-/// The file itself, an instance, or a base of an instance.
-pub(super) struct Scope {
-    /// What its declarations are prefixed with, such as `Outer.inner.`.
-    pub prefix: String,
-    pub parent: Option<usize>,
-    /// Parameters with their arguments, innermost last.
-    bindings: Vec<(String, Name)>,
-}
-
-impl Scope {
-    pub fn substitute<'a>(&'a self, name: &'a Name) -> &'a Name {
-        self.bindings.iter().rev().find(|binding| binding.0 == name.text).map_or(name, |binding| &binding.1)
-    }
-}
 
 /// The items of a file, each with the index of its scope.
 #[derive(Default)]
@@ -72,7 +57,7 @@ impl<'a> Expander<'a> {
                         && self.sight.side(&other.head.name) == self.sight.side(name)
                 };
                 if let Some(first) = self.visible[first_own..].iter().find(is_namesake) {
-                    return Err(super::declare::redeclared("component", name, first.head.name.span));
+                    return Err(redeclared("component", name, first.head.name.span));
                 }
                 self.visible.push(component);
             }

@@ -4,8 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::Checker;
 use super::components::Unit;
-use super::names::{Declared, Names, Side, Sight, View, unstable};
-use crate::datalog::program::{MAX_ARITY, Program, Relation, RelationId};
+use super::names::{Declared, Names, Side, Sight, View, redeclared, unstable};
+use crate::datalog::program::Program;
+use crate::datalog::relation::{MAX_ARITY, Relation, RelationId};
 use crate::datalog::schema::{Access, Schema};
 use crate::datalog::syntax::ast::{Attribute, Declaration, Name, TypeDefinition};
 use crate::datalog::syntax::unsupported;
@@ -16,15 +17,6 @@ use crate::source::{Diagnostic, Span};
 pub(super) fn too_many_columns(span: Span) -> Diagnostic {
     Diagnostic::error(span, format!("this passes the column limit of {MAX_ARITY}"))
         .help("no flag raises this limit; group some of the columns in a record".to_owned())
-}
-
-pub(super) fn redeclared(what: &str, name: &Name, first: Span) -> Diagnostic {
-    let error = Diagnostic::error(name.span, format!("the {what} `{}` is declared twice", name.text));
-    if first == name.span {
-        error.help("if its file is included twice, put `#pragma once` at the top".to_owned())
-    } else {
-        error.label(first, "first here")
-    }
 }
 
 /// A program that holds the schema and nothing else.

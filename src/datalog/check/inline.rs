@@ -4,10 +4,12 @@
 //! answer is the same either way. One that cannot, because its callers bind its variables, always is.
 
 use super::binding;
+use super::normal::product;
 use super::strata::components;
 use crate::datalog::Limits;
 use crate::datalog::functor::Aggregator;
-use crate::datalog::program::{Program, RelationId};
+use crate::datalog::program::Program;
+use crate::datalog::relation::RelationId;
 use crate::datalog::rule::{Expr, Form, Literal, Rule, Term, Variable, size, variables_of};
 use crate::datalog::syntax::BODY_NESTING;
 use crate::source::{Diagnostic, Span};
@@ -115,10 +117,7 @@ impl<'a> Expander<'a> {
         for literal in body {
             let next = self.literal(literal, all.len())?;
             self.limits.check_alternatives(all.len() * next.len(), self.span)?;
-            all = all
-                .iter()
-                .flat_map(|first| next.iter().map(|second| [&first[..], second].concat()))
-                .collect();
+            all = product(&all, &next);
             all.iter().try_for_each(|body| self.limits.check_literals(size(body), self.span))?;
             if next.iter().any(|body| depth(body) * BODY_NESTING > self.limits.nesting()) {
                 return Err(self.limits.too_deep(self.span));

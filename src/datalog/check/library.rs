@@ -9,7 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::components::Unit;
 use super::names::{Names, Side, Sight};
-use crate::datalog::program::{Program, RelationId};
+use crate::datalog::program::Program;
+use crate::datalog::relation::RelationId;
 use crate::datalog::syntax::ast::{Clause, Declaration, Name};
 use crate::source::FileId;
 

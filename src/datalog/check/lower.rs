@@ -4,26 +4,18 @@
 //! such as `1` means may depend on a later part of the rule, so a rule whose first lowering guessed a
 //! kind wrongly is lowered once more, with every kind known.
 
-use super::clause::alternatives;
 use super::infer::*;
 use super::names::View;
+use super::normal::{Signed, alternatives};
 use super::{Checker, counted};
 use crate::datalog::functor::{Aggregator, Comparison, Functor};
-use crate::datalog::program::RelationId;
+use crate::datalog::relation::RelationId;
 use crate::datalog::rule::{Aggregate, Expr, Form, Literal, Rule, Term, Var, Variable, variables_of};
 use crate::datalog::syntax::ast::{self, Atom, ExprKind, Formula, FormulaKind};
 use crate::datalog::syntax::unsupported;
 use crate::datalog::types::{Kind, TypeId};
 use crate::datalog::values::{NIL, from_float};
 use crate::source::{Diagnostic, Span};
-
-/// An atom or a constraint, and whether it must hold or fail.
-#[derive(Clone, Copy)]
-pub(super) struct Signed<'a> {
-    pub formula: &'a Formula,
-    pub holds: bool,
-    pub span: Span,
-}
 
 #[derive(Clone, Copy)]
 pub(super) enum Head<'a> {

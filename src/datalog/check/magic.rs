@@ -7,7 +7,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::datalog::program::{Program, Relation, RelationId};
+use crate::datalog::program::Program;
+use crate::datalog::relation::{Relation, RelationId};
 use crate::datalog::rule::{Form, Literal, Rule, Term};
 
 /// Once there are this many copies, atoms read the originals.

@@ -14,6 +14,7 @@ mod library;
 mod lower;
 mod magic;
 mod names;
+mod normal;
 mod split;
 mod strata;
 mod transfer;
@@ -24,7 +25,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Limits;
 use super::functor::{PatternError, Test, is_surely_valid, pattern};
-use super::program::{Program, RelationId};
+use super::program::Program;
+use super::relation::RelationId;
 use super::rule::{Expr, Form, Rule, Term};
 use super::schema::{Access, Schema};
 use super::syntax::{self, Preprocessor, Resolver, Stretches, ast, unsupported};

@@ -7,8 +7,7 @@ use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::components::Scope;
-use crate::datalog::program::RelationId;
+use crate::datalog::relation::RelationId;
 use crate::datalog::syntax::ast::Name;
 use crate::datalog::types::TypeId;
 use crate::source::{Diagnostic, FileId, Span, did_you_mean};
@@ -45,6 +44,15 @@ impl Sight<'_> {
 pub(super) fn unstable(name: &Name) -> Diagnostic {
     Diagnostic::error(name.span, format!("`{}` is not a stable part of ssalog's library", name.text))
         .help("a later release may change it; to use it anyway, add `.pragma \"unstable\"`".to_owned())
+}
+
+pub(super) fn redeclared(what: &str, name: &Name, first: Span) -> Diagnostic {
+    let error = Diagnostic::error(name.span, format!("the {what} `{}` is declared twice", name.text));
+    if first == name.span {
+        error.help("if its file is included twice, put `#pragma once` at the top".to_owned())
+    } else {
+        error.label(first, "first here")
+    }
 }
 
 /// Things by their full names, for each side.
@@ -86,6 +94,21 @@ pub(super) struct Names {
     pub relations: Declared<RelationId>,
     /// For a goal: names that two files give to different relations, with both declarations.
     pub ambiguous: FxHashMap<String, [Span; 2]>,
+}
+
+/// The file itself, an instance, or a base of an instance.
+pub(super) struct Scope {
+    /// What its declarations are prefixed with, such as `Outer.inner.`.
+    pub prefix: String,
+    pub parent: Option<usize>,
+    /// Parameters with their arguments, innermost last.
+    pub bindings: Vec<(String, Name)>,
+}
+
+impl Scope {
+    pub fn substitute<'a>(&'a self, name: &'a Name) -> &'a Name {
+        self.bindings.iter().rev().find(|binding| binding.0 == name.text).map_or(name, |binding| &binding.1)
+    }
 }
 
 /// The names of a file as one of its scopes sees them.

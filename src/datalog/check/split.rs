@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{index_rules, strata};
-use crate::datalog::program::{Excluded, Program, Relation, RelationId};
+use crate::datalog::program::{Excluded, Program};
+use crate::datalog::relation::{Relation, RelationId};
 use crate::datalog::rule::{Form, Literal, Rule, Term};
 use crate::datalog::values::Word;
 

@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use crate::datalog::program::{Program, RelationId, Stratum};
+use crate::datalog::program::{Program, Stratum};
+use crate::datalog::relation::RelationId;
 use crate::datalog::rule::{Form, Literal};
 use crate::graph::Graph;
 use crate::source::{Diagnostic, Span};

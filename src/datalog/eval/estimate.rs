@@ -4,14 +4,16 @@
 
 use smallvec::SmallVec;
 
-use super::order::{Chooser, Partial, Search, key_of};
-use super::searched::encode;
+use super::searched::{Searched, encode};
 use super::task::{Task, Wanted};
 use crate::datalog::functor::{Comparison, Test};
-use crate::datalog::program::RelationId;
+use crate::datalog::program::Program;
+use crate::datalog::relation::RelationId;
 use crate::datalog::rule::{Form, Literal, Term, Var};
-use crate::datalog::store::{Store, View};
+use crate::datalog::schema::{Access, FactSource};
+use crate::datalog::store::{Columns, Store, View};
 use crate::datalog::types::Kind;
+use crate::datalog::values::Values;
 
 // Costs, in units of one row of a loop.
 pub(super) const PROBE: f64 = 4.0;
@@ -74,8 +76,39 @@ pub(super) fn selected(store: &mut Store, relation: RelationId, args: &[Term]) -
     store.indexes[index].find(&store.tables, constants).len()
 }
 
-impl Chooser<'_> {
-    pub(super) fn statistics(&mut self, task: &Task<'_>, at: usize, uses: &[u32]) -> Statistics {
+pub(super) struct Chooser<'a> {
+    pub program: &'a Program,
+    pub facts: &'a dyn FactSource,
+    pub store: &'a mut Store,
+    pub values: &'a Values,
+    /// For each stratum, whether it has all of its tuples.
+    pub complete: &'a [bool],
+    pub searched: &'a Searched<'a>,
+    pub variables: usize,
+    /// How many runs of the plan are expected to share an index of a whole table.
+    pub runs: f64,
+}
+
+/// The columns of an atom whose values are known.
+pub(super) fn key_of(args: &[Term], bound: &impl Fn(Var) -> bool) -> Columns {
+    args.iter()
+        .enumerate()
+        .filter(|(_, arg)| arg.is_bound(bound))
+        .fold(0, |key, (column, _)| key | 1 << column)
+}
+
+impl<'a> Chooser<'a> {
+    /// Whether the relation is answered on demand.
+    pub fn is_asked(&self, id: RelationId) -> bool {
+        matches!(self.program.relation(id).access, Access::OnDemand(_))
+    }
+
+    /// The source's own table, if the relation is searched there.
+    pub fn view(&self, id: RelationId) -> Option<&'a View<'a>> {
+        self.searched.view(id).filter(|_| !self.complete[self.program.relation(id).stratum])
+    }
+
+    pub fn statistics(&mut self, task: &Task<'_>, at: usize, uses: &[u32]) -> Statistics {
         let Form::Atom(relation, args) = &task.body[at].form else { return Statistics::default() };
         if let Some(view) = self.view(*relation) {
             let is_joined = |var: Var| uses[var] > 1 || task.inputs.contains(&var);
@@ -125,9 +158,28 @@ impl Chooser<'_> {
     }
 }
 
-impl Search<'_> {
-    pub(super) fn estimate(&self, partial: &Partial, at: usize) -> Option<Estimate> {
-        let (literal, bound) = (self.task.body[at], |var: Var| partial.domains[var] > 0.0);
+/// What the first literals of a plan have bound.
+#[derive(Clone, Default)]
+pub(super) struct Bindings {
+    /// For each variable, how many values it is drawn from, or 0 while it is unbound.
+    pub domains: Vec<f64>,
+    pub uses: Vec<u32>,
+    pub rows: f64,
+    pub has_looped: bool,
+}
+
+/// The costs of the literals of one body.
+pub(super) struct Estimator<'a> {
+    pub chooser: &'a Chooser<'a>,
+    pub task: &'a Task<'a>,
+    pub statistics: Vec<Statistics>,
+    /// For each literal, the cost of one run of the bodies inside it.
+    pub inside: Vec<f64>,
+}
+
+impl Estimator<'_> {
+    pub fn estimate(&self, so_far: &Bindings, at: usize) -> Option<Estimate> {
+        let (literal, bound) = (self.task.body[at], |var: Var| so_far.domains[var] > 0.0);
         if !literal.is_ready(&self.chooser.program.relations, &bound) && !literal.is_solvable(&bound) {
             return None;
         }
@@ -136,10 +188,10 @@ impl Search<'_> {
         let cheap = |each, fanout| Estimate { each, fanout, is_cheap: true, ..Estimate::default() };
         let costly = |each, fanout| Estimate { each, fanout, ..Estimate::default() };
         let or_test = |fanout: f64| if unbound == 0 { 0.3 } else { fanout };
-        let inside: f64 = self.nested[at].iter().map(|order| order.cost).sum();
+        let inside = self.inside[at];
         Some(match &literal.form {
             Form::Atom(relation, args) if let Some(view) = self.chooser.view(*relation) => {
-                self.estimate_fetch(partial, at, view, args)
+                self.estimate_fetch(so_far, at, view, args)
             }
             Form::Atom(relation, args) if self.chooser.is_asked(*relation) => {
                 let is_listed = !args.iter().any(|arg| arg.is_bound(&bound));
@@ -147,10 +199,10 @@ impl Search<'_> {
                 costly(ASK * if unbound == 0 { 1.0 } else { fanout }, fanout)
             }
             Form::Atom(relation, args) => {
-                let plain = self.estimate_atom(partial, at, *relation, args);
-                let rows = self.repeats(partial);
+                let plain = self.estimate_atom(so_far, at, *relation, args);
+                let rows = self.repeats(so_far);
                 let is_cheaper = |it: &Estimate| it.once + rows * it.each < plain.once + rows * plain.each;
-                self.estimate_search(partial, at, *relation, args, plain.fanout)
+                self.estimate_search(so_far, at, *relation, args, plain.fanout)
                     .filter(is_cheaper)
                     .unwrap_or(plain)
             }
@@ -171,17 +223,17 @@ impl Search<'_> {
     }
 
     /// How many rows of an atom fit one binding, and whether they bind anything of use.
-    fn fanout(&self, partial: &Partial, at: usize, args: &[Term]) -> (f64, bool) {
+    fn fanout(&self, so_far: &Bindings, at: usize, args: &[Term]) -> (f64, bool) {
         let Statistics { selected, distinct, .. } = &self.statistics[at];
         let (mut keys, mut hit, mut gives) = (1.0, 1.0_f64, self.task.wanted == Wanted::All);
         for (var, &distinct) in
             args.iter().zip(distinct).filter_map(|(arg, distinct)| Some((arg.var()?, distinct)))
         {
-            if partial.domains[var] > 0.0 {
+            if so_far.domains[var] > 0.0 {
                 let distinct = distinct.min(selected.max(1.0));
-                (keys, hit) = (keys * distinct, hit.min(distinct / partial.domains[var]));
+                (keys, hit) = (keys * distinct, hit.min(distinct / so_far.domains[var]));
             } else {
-                gives |= partial.uses[var] > 1;
+                gives |= so_far.uses[var] > 1;
             }
         }
         // Columns are seldom independent, so a key of several is taken to miss less often than that would mean.
@@ -190,9 +242,9 @@ impl Search<'_> {
     }
 
     /// The cheapest search by a known column, and with none a pass over all rows.
-    fn estimate_fetch(&self, partial: &Partial, at: usize, view: &View, args: &[Term]) -> Estimate {
+    fn estimate_fetch(&self, so_far: &Bindings, at: usize, view: &View, args: &[Term]) -> Estimate {
         let Statistics { rows, distinct, rarest, .. } = &self.statistics[at];
-        let (fanout, gives) = self.fanout(partial, at, args);
+        let (fanout, gives) = self.fanout(so_far, at, args);
         let fanout = if gives { fanout } else { fanout.min(0.9) };
         let way = |visited: f64, by: Option<usize>| {
             let is_new = by.is_some_and(|column| !view.is_indexed(column));
@@ -205,25 +257,25 @@ impl Search<'_> {
                 by,
             }
         };
-        let joined = (0..args.len())
-            .filter(|&column| args[column].var().is_some_and(|var| partial.domains[var] > 0.0));
+        let joined =
+            (0..args.len()).filter(|&column| args[column].var().is_some_and(|var| so_far.domains[var] > 0.0));
         let searches = joined.map(|column| (rows / distinct[column], column)).chain(*rarest);
         let scan = || way(if self.chooser.runs > 1.0 { REPEATED_SCAN * rows } else { *rows }, None);
-        let cost = |it: &Estimate| it.once + self.repeats(partial) * it.each;
+        let cost = |it: &Estimate| it.once + self.repeats(so_far) * it.each;
         let ways = searches.map(|(visited, column)| way(visited, Some(column)));
         ways.min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap_or_else(scan)
     }
 
     /// How often the next literal will run. A nested body runs once for each binding around it.
-    fn repeats(&self, partial: &Partial) -> f64 {
-        if self.task.inputs.is_empty() { partial.rows } else { partial.rows * SOME * SOME }
+    fn repeats(&self, so_far: &Bindings) -> f64 {
+        if self.task.inputs.is_empty() { so_far.rows } else { so_far.rows * SOME * SOME }
     }
 
-    fn estimate_atom(&self, partial: &Partial, at: usize, relation: RelationId, args: &[Term]) -> Estimate {
+    fn estimate_atom(&self, so_far: &Bindings, at: usize, relation: RelationId, args: &[Term]) -> Estimate {
         let rows = &self.statistics[at].rows;
-        let (mut fanout, gives) = self.fanout(partial, at, args);
-        let is_joined = args.iter().any(|arg| arg.var().is_some_and(|var| partial.domains[var] > 0.0));
-        let key = key_of(args, &|var| partial.domains[var] > 0.0);
+        let (mut fanout, gives) = self.fanout(so_far, at, args);
+        let is_joined = args.iter().any(|arg| arg.var().is_some_and(|var| so_far.domains[var] > 0.0));
+        let key = key_of(args, &|var| so_far.domains[var] > 0.0);
         let is_delta = self.task.delta.is_some_and(|delta| delta.0 == at);
         if key.count_ones() as usize == args.len() && !is_delta {
             return Estimate { each: PROBE, fanout: fanout.min(0.9), is_cheap: true, ..Estimate::default() };
@@ -231,7 +283,7 @@ impl Search<'_> {
         if !gives {
             fanout = fanout.min(1.0);
         }
-        if key == 0 || (is_delta && !is_joined && !partial.has_looped) {
+        if key == 0 || (is_delta && !is_joined && !so_far.has_looped) {
             return Estimate {
                 each: 1.0 + if gives { *rows } else { fanout },
                 fanout,
@@ -250,20 +302,20 @@ impl Search<'_> {
     /// A binary search, if comparisons bound a column of a complete table and it would be searched often.
     fn estimate_search(
         &self,
-        partial: &Partial,
+        so_far: &Bindings,
         at: usize,
         relation: RelationId,
         args: &[Term],
         fanout: f64,
     ) -> Option<Estimate> {
-        let is_repeated = partial.has_looped || !self.task.inputs.is_empty();
+        let is_repeated = so_far.has_looped || !self.task.inputs.is_empty();
         if fanout < SEARCH
             || !is_repeated
             || !self.chooser.complete[self.chooser.program.relation(relation).stratum]
         {
             return None;
         }
-        let bound = |var: Var| partial.domains[var] > 0.0;
+        let bound = |var: Var| so_far.domains[var] > 0.0;
         let sides = |(column, arg): (usize, &Term)| {
             let var = arg.var().filter(|&var| !bound(var))?;
             Some((self.task.bounds(var, &bound).iter().flatten().count(), column))

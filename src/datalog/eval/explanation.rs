@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashSet;
 
-use crate::datalog::program::{Program, RelationId};
+use crate::datalog::program::Program;
+use crate::datalog::relation::RelationId;
 use crate::datalog::schema::Column;
 use crate::datalog::values::Value;
 use crate::source::{SourceMap, Span, one_line, printable};

@@ -10,13 +10,12 @@ use std::time::Instant;
 use smallvec::SmallVec;
 
 use super::Evaluation;
-use super::estimate::selected;
+use super::estimate::{Chooser, selected};
 use super::machine::Machine;
-use super::order::Chooser;
 use super::plan::{Plan, plan};
 use super::profile::Work;
 use super::task::Task;
-use crate::datalog::program::RelationId;
+use crate::datalog::relation::RelationId;
 use crate::datalog::rule::{Form, Literal, Rule, Term};
 use crate::datalog::schema::Access;
 use crate::source::Diagnostic;

@@ -28,7 +28,8 @@ pub(crate) use profile::Profile;
 use profile::{RuleCost, Work};
 
 use super::functor::order;
-use super::program::{Excluded, Program, RelationId};
+use super::program::{Excluded, Program};
+use super::relation::RelationId;
 use super::rule::Rule;
 use super::schema::FactSource;
 use super::types::Kind;

@@ -3,14 +3,9 @@
 //! Cheap tests run as soon as they can. The rest is a depth-first search with pruning, greedy first, which goes
 //! on only while it is cheap beside the best plan so far.
 
-use super::estimate::{Estimate, PROBE, SOME, Statistics};
-use super::searched::Searched;
+use super::estimate::{Bindings, Chooser, Estimate, Estimator, PROBE, SOME};
 use super::task::{Task, Wanted};
-use crate::datalog::program::{Program, RelationId};
-use crate::datalog::rule::{Form, Literal, Term, Var};
-use crate::datalog::schema::{Access, FactSource};
-use crate::datalog::store::{Columns, Store, View};
-use crate::datalog::values::Values;
+use crate::datalog::rule::{Form, Literal};
 
 /// Estimating one literal once.
 const ESTIMATE: f64 = 200.0;
@@ -46,74 +41,30 @@ impl Order {
     }
 }
 
-#[derive(Clone)]
-pub(super) struct Partial {
-    /// For each variable, how many values it is drawn from, or 0 while it is unbound.
-    pub domains: Vec<f64>,
-    pub uses: Vec<u32>,
+#[derive(Clone, Default)]
+struct Partial {
+    bound: Bindings,
     remaining: Vec<usize>,
     literals: Vec<Placed>,
-    pub rows: f64,
     cost: f64,
     /// The part of `cost` that builds indexes.
     building: f64,
-    pub has_looped: bool,
 }
 
-pub(super) struct Chooser<'a> {
-    pub program: &'a Program,
-    pub facts: &'a dyn FactSource,
-    pub store: &'a mut Store,
-    pub values: &'a Values,
-    /// For each stratum, whether it has all of its tuples.
-    pub complete: &'a [bool],
-    pub searched: &'a Searched<'a>,
-    pub variables: usize,
-    /// How many runs of the plan are expected to share an index of a whole table.
-    pub runs: f64,
-}
-
-/// The columns of an atom whose values are known.
-pub(super) fn key_of(args: &[Term], bound: &impl Fn(Var) -> bool) -> Columns {
-    args.iter()
-        .enumerate()
-        .filter(|(_, arg)| arg.is_bound(bound))
-        .fold(0, |key, (column, _)| key | 1 << column)
-}
-
-impl<'a> Chooser<'a> {
-    /// Whether the relation is answered on demand.
-    pub fn is_asked(&self, id: RelationId) -> bool {
-        matches!(self.program.relation(id).access, Access::OnDemand(_))
-    }
-
-    /// The source's own table, if the relation is searched there.
-    pub fn view(&self, id: RelationId) -> Option<&'a View<'a>> {
-        self.searched.view(id).filter(|_| !self.complete[self.program.relation(id).stratum])
-    }
-
+impl Chooser<'_> {
     /// `None` if the body cannot run with these inputs.
     pub fn choose(&mut self, task: &Task<'_>) -> Option<Order> {
-        let inside = |literal: &&Literal| Task::nested(literal).map(|task| self.choose(&task)).collect();
-        let nested: Vec<Vec<Order>> = task.body.iter().map(inside).collect::<Option<_>>()?;
+        let orders = |literal: &&Literal| Task::nested(literal).map(|task| self.choose(&task)).collect();
+        let nested: Vec<Vec<Order>> = task.body.iter().map(orders).collect::<Option<_>>()?;
         let uses = task.uses(self.variables);
         let statistics = (0..task.body.len()).map(|at| self.statistics(task, at, &uses)).collect();
         let mut domains = vec![0.0; self.variables];
         task.inputs.iter().for_each(|&var| domains[var] = 1.0);
-        let remaining = (0..task.body.len()).collect();
-        let start = Partial {
-            domains,
-            uses,
-            remaining,
-            literals: Vec::new(),
-            rows: 1.0,
-            cost: 0.0,
-            building: 0.0,
-            has_looped: false,
-        };
-        let mut search =
-            Search { chooser: self, task, statistics, nested: &nested, best: None, estimates: 0.0 };
-        search.extend(start);
+        let bound = Bindings { domains, uses, rows: 1.0, has_looped: false };
+        let inside = nested.iter().map(|orders| orders.iter().map(|order| order.cost).sum::<f64>()).collect();
+        let estimator = Estimator { chooser: self, task, statistics, inside };
+        let mut search = Search { estimator, best: None, estimates: 0.0 };
+        search.extend(Partial { bound, remaining: (0..task.body.len()).collect(), ..Partial::default() });
         let Partial { mut literals, cost, building, .. } = search.best?;
         let cost = cost - building;
         for placed in &mut literals {
@@ -123,11 +74,8 @@ impl<'a> Chooser<'a> {
     }
 }
 
-pub(super) struct Search<'a> {
-    pub chooser: &'a Chooser<'a>,
-    pub task: &'a Task<'a>,
-    pub statistics: Vec<Statistics>,
-    pub nested: &'a [Vec<Order>],
+struct Search<'a> {
+    estimator: Estimator<'a>,
     best: Option<Partial>,
     estimates: f64,
 }
@@ -137,15 +85,13 @@ impl Search<'_> {
         let mut choices: Vec<(usize, Estimate)> = Vec::new();
         loop {
             choices.clear();
-            choices
-                .extend(partial.remaining.iter().filter_map(|&at| Some((at, self.estimate(&partial, at)?))));
+            let choice = |&at: &usize| Some((at, self.estimator.estimate(&partial.bound, at)?));
+            choices.extend(partial.remaining.iter().filter_map(choice));
             self.estimates += partial.remaining.len() as f64;
             let cheap = choices.iter().filter(|choice| choice.1.is_cheap);
             let rank = |estimate: &Estimate| estimate.each / (1.01 - estimate.fanout);
-            match cheap
-                .min_by(|a, b| rank(&a.1).total_cmp(&rank(&b.1)))
-                .or(choices.first().filter(|_| choices.len() == 1))
-            {
+            let only = choices.first().filter(|_| choices.len() == 1);
+            match cheap.min_by(|a, b| rank(&a.1).total_cmp(&rank(&b.1))).or(only) {
                 Some(&(at, estimate)) => self.place(&mut partial, at, estimate),
                 None => break,
             }
@@ -157,8 +103,8 @@ impl Search<'_> {
             self.best = Some(partial);
             return;
         }
-        let rank =
-            |estimate: &Estimate| estimate.once + partial.rows * (estimate.each + PROBE * estimate.fanout);
+        let rows = partial.bound.rows;
+        let rank = |estimate: &Estimate| estimate.once + rows * (estimate.each + PROBE * estimate.fanout);
         choices.sort_by(|a, b| rank(&a.1).total_cmp(&rank(&b.1)));
         for (at, estimate) in choices {
             let mut next = partial.clone();
@@ -166,7 +112,7 @@ impl Search<'_> {
             self.extend(next);
             // If one order gets stuck, all do.
             let Some(best) = &self.best else { return };
-            if self.estimates > MAX_ESTIMATES.min(best.cost * self.chooser.runs / ESTIMATE) {
+            if self.estimates > MAX_ESTIMATES.min(best.cost * self.estimator.chooser.runs / ESTIMATE) {
                 return;
             }
         }
@@ -174,49 +120,48 @@ impl Search<'_> {
 
     fn place(&self, partial: &mut Partial, at: usize, estimate: Estimate) {
         let Estimate { each, once, fanout, is_cheap, by } = estimate;
+        let Estimator { chooser, task, statistics, .. } = &self.estimator;
+        let bound = &mut partial.bound;
         let mut after_projection = false;
-        if !is_cheap && self.task.wanted != Wanted::All {
-            let live = partial
-                .domains
-                .iter()
-                .zip(&partial.uses)
-                .filter(|&(&domain, &uses)| domain > 0.0 && uses > 0);
+        if !is_cheap && task.wanted != Wanted::All {
+            let live =
+                bound.domains.iter().zip(&bound.uses).filter(|&(&domain, &uses)| domain > 0.0 && uses > 0);
             let combinations: f64 = live.map(|(domain, _)| domain).product();
-            if 2.0 * combinations <= partial.rows {
-                partial.cost += partial.rows * PROBE;
-                (partial.rows, after_projection) = (combinations, true);
+            if 2.0 * combinations <= bound.rows {
+                partial.cost += bound.rows * PROBE;
+                (bound.rows, after_projection) = (combinations, true);
             }
         }
         partial.literals.push(Placed {
             literal: at,
             after_projection,
             by,
-            rows: partial.rows,
+            rows: bound.rows,
             cost: partial.cost - partial.building,
             is_cheap,
         });
         partial.remaining.retain(|&other| other != at);
         partial.building += once;
-        partial.cost += once + partial.rows * each;
-        partial.rows = (partial.rows * fanout).clamp(1e-3, 1e30);
-        partial.has_looped |= !is_cheap;
-        let literal = self.task.body[at];
+        partial.cost += once + bound.rows * each;
+        bound.rows = (bound.rows * fanout).clamp(1e-3, 1e30);
+        bound.has_looped |= !is_cheap;
+        let literal = task.body[at];
         if let Form::Atom(relation, args) = &literal.form
-            && !self.chooser.is_asked(*relation)
+            && !chooser.is_asked(*relation)
         {
-            for (arg, &distinct) in args.iter().zip(&self.statistics[at].distinct) {
-                if let Some(domain) = arg.var().map(|var| &mut partial.domains[var]) {
+            for (arg, &distinct) in args.iter().zip(&statistics[at].distinct) {
+                if let Some(domain) = arg.var().map(|var| &mut bound.domains[var]) {
                     *domain = if *domain == 0.0 { distinct } else { domain.min(distinct) };
                 }
             }
         }
         let mut computed = 1.0;
-        literal.variables(&mut |var| computed *= partial.domains[var].max(1.0));
-        let computed = if is_cheap { computed.min(partial.rows.max(SOME)) } else { partial.rows.max(SOME) };
+        literal.variables(&mut |var| computed *= bound.domains[var].max(1.0));
+        let computed = if is_cheap { computed.min(bound.rows.max(SOME)) } else { bound.rows.max(SOME) };
         literal.variables(&mut |var| {
-            partial.uses[var] -= 1;
-            if partial.domains[var] == 0.0 {
-                partial.domains[var] = computed;
+            bound.uses[var] -= 1;
+            if bound.domains[var] == 0.0 {
+                bound.domains[var] = computed;
             }
         });
     }

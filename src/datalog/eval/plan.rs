@@ -9,10 +9,11 @@ use std::cell::RefCell;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::order::{Chooser, Order, key_of};
+use super::estimate::{Chooser, key_of};
+use super::order::Order;
 use super::task::{Task, Wanted};
 use crate::datalog::functor::{Aggregator, Comparison, Functor, Test};
-use crate::datalog::program::RelationId;
+use crate::datalog::relation::RelationId;
 use crate::datalog::rule::{Aggregate, Expr, Form, Literal, Term, Var};
 use crate::datalog::types::Kind;
 use crate::datalog::values::Word;

@@ -9,7 +9,7 @@ use super::Evaluation;
 use super::machine::{Flow, Machine};
 use super::plan::{Fetch, Operation};
 use super::task::Task;
-use crate::datalog::program::RelationId;
+use crate::datalog::relation::RelationId;
 use crate::datalog::rule::{Form, Rule, Term};
 use crate::datalog::schema::{Access, Datum, FactSource};
 use crate::datalog::store::View;

@@ -1,0 +1,36 @@
+//! The relations of a compiled program, which its rules refer to by number.
+
+use super::schema::{Access, Column};
+use super::types::TypeId;
+use crate::source::Span;
+
+/// The most columns that a relation may have. A set of columns is a `u128`.
+pub(super) const MAX_ARITY: usize = 128;
+
+/// A relation of a [`Program`](super::Program).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct RelationId(pub(super) u32);
+
+impl RelationId {
+    pub(super) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Relation {
+    pub name: String,
+    pub columns: Vec<Column>,
+    pub types: Vec<TypeId>,
+    pub access: Access,
+    /// Where a file declares it.
+    pub span: Option<Span>,
+    pub inline: bool,
+    pub eqrel: bool,
+    /// It is to be computed only for the arguments that its readers ask about.
+    pub magic: bool,
+    /// Indexes into [`Program::rules`](super::Program::rules).
+    pub rules: Vec<usize>,
+    /// Index into [`Program::strata`](super::Program::strata).
+    pub stratum: usize,
+}
