@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::sync::{Arc, PoisonError};
 
 use super::budget::{Limit, MAX_SYMBOL};
-use super::machine::{Flow, Machine};
+use super::machine::{JoinOutcome, Machine};
 use super::plan::{Operation, Register};
 use crate::datalog::functor::{Functor, PatternError, Test, binary, order, pattern, substring, unary};
 use crate::datalog::rule::{Expr, Term};
@@ -206,15 +206,15 @@ impl Machine<'_> {
         args: &[Expr],
         cut: bool,
         rest: &[Operation],
-    ) -> Flow {
-        let Some(mut range) = self.progression(kind, args) else { return Flow::Miss };
-        let mut outcome = Flow::Miss;
+    ) -> JoinOutcome {
+        let Some(mut range) = self.progression(kind, args) else { return JoinOutcome::Miss };
+        let mut outcome = JoinOutcome::Miss;
         while let Some(value) = range.advance(&self.values) {
             self.registers[register] = self.values.word(value);
-            match if self.spend(1) { self.run(rest) } else { Flow::Stop } {
-                Flow::Miss => {}
-                Flow::Hit if !cut => outcome = Flow::Hit,
-                flow => return flow,
+            match if self.spend(1) { self.run(rest) } else { JoinOutcome::Stop } {
+                JoinOutcome::Miss => {}
+                JoinOutcome::Hit if !cut => outcome = JoinOutcome::Hit,
+                other => return other,
             }
         }
         outcome

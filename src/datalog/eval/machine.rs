@@ -25,7 +25,7 @@ pub(super) const BATCH: usize = 256;
 const MAX_REMEMBERED: usize = 1 << 18;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Flow {
+pub(super) enum JoinOutcome {
     /// The rest of the plan had no solution.
     Miss,
     Hit,
@@ -157,7 +157,7 @@ impl<'a> Machine<'a> {
         self.budget.spend(work, &self.values)
     }
 
-    fn flush(&mut self) -> Flow {
+    fn flush(&mut self) -> JoinOutcome {
         let table = &mut self.store.tables[self.target];
         let before = table.len();
         table.insert_all(
@@ -166,7 +166,11 @@ impl<'a> Machine<'a> {
             before + self.budget.tuples_left(),
         );
         self.batch.clear();
-        if self.budget.add_tuples(table.len() - before, &self.values) { Flow::Hit } else { Flow::Stop }
+        if self.budget.add_tuples(table.len() - before, &self.values) {
+            JoinOutcome::Hit
+        } else {
+            JoinOutcome::Stop
+        }
     }
 
     #[inline]
@@ -208,13 +212,13 @@ impl<'a> Machine<'a> {
 
     /// Runs tests and assignments in turn, and hands the rest of the plan to the first loop.
     #[inline(never)]
-    pub fn run(&mut self, operations: &[Operation]) -> Flow {
+    pub fn run(&mut self, operations: &[Operation]) -> JoinOutcome {
         self.run_inline(operations)
     }
 
     /// So that a loop makes no call for a row that its tests reject.
     #[inline(always)]
-    fn run_inline(&mut self, mut operations: &[Operation]) -> Flow {
+    fn run_inline(&mut self, mut operations: &[Operation]) -> JoinOutcome {
         while let Some((operation, rest)) = operations.split_first() {
             let passes = match operation {
                 Operation::Loop { source, pattern, cut } => return self.join(source, pattern, *cut, rest),
@@ -223,7 +227,7 @@ impl<'a> Machine<'a> {
                 Operation::Emit(head) => {
                     self.batch.extend(head.iter().map(|&register| self.registers[register]));
                     self.batched += 1;
-                    return if self.batched >= BATCH { self.flush() } else { Flow::Hit };
+                    return if self.batched >= BATCH { self.flush() } else { JoinOutcome::Hit };
                 }
                 Operation::Exists(source, wanted) => self.entries(source).is_empty() != *wanted,
                 Operation::Member(table, tuple, wanted) => self.has(*table, tuple) == *wanted,
@@ -237,20 +241,20 @@ impl<'a> Machine<'a> {
                 }
                 _ => match self.rare(operation, rest) {
                     Ok(passes) => passes,
-                    Err(flow) => return flow,
+                    Err(outcome) => return outcome,
                 },
             };
             if !passes {
-                return Flow::Miss;
+                return JoinOutcome::Miss;
             }
             operations = rest;
         }
-        Flow::Hit
+        JoinOutcome::Hit
     }
 
     /// The operations that would only slow [`Machine::run`] down. `Err` is the outcome of the rest of the plan.
     #[inline(never)]
-    fn rare(&mut self, operation: &Operation, rest: &[Operation]) -> Result<bool, Flow> {
+    fn rare(&mut self, operation: &Operation, rest: &[Operation]) -> Result<bool, JoinOutcome> {
         Ok(match operation {
             Operation::Ask { relation, bound, pattern, cut, distinct } => {
                 let answers = self.ask(*relation, bound, *distinct);
@@ -272,8 +276,8 @@ impl<'a> Machine<'a> {
                 record != NIL && matches(pattern, self.values.unpack(record), &mut self.registers)
             }
             Operation::Absent(body) => match self.run(body) {
-                Flow::Stop => return Err(Flow::Stop),
-                flow => flow == Flow::Miss,
+                JoinOutcome::Stop => return Err(JoinOutcome::Stop),
+                other => other == JoinOutcome::Miss,
             },
             Operation::Aggregate(reduction) => match self.reduce(reduction)? {
                 Some(word) if reduction.is_test => self.registers[reduction.result] == word,
@@ -285,7 +289,7 @@ impl<'a> Machine<'a> {
             },
             Operation::Project(_, live) if live.is_empty() => {
                 self.run(rest);
-                return Err(Flow::Stop);
+                return Err(JoinOutcome::Stop);
             }
             Operation::Project(at, live) => {
                 if self.projections[*at].len() >= MAX_REMEMBERED {
@@ -318,29 +322,29 @@ impl<'a> Machine<'a> {
     }
 
     #[inline(never)]
-    fn join(&mut self, source: &Source, pattern: &Pattern, cut: bool, rest: &[Operation]) -> Flow {
+    fn join(&mut self, source: &Source, pattern: &Pattern, cut: bool, rest: &[Operation]) -> JoinOutcome {
         let entries = self.entries(source);
-        let (first, mut outcome) = (entries.start, Flow::Miss);
+        let (first, mut outcome) = (entries.start, JoinOutcome::Miss);
         for at in entries.clone() {
             if matches(pattern, entry(&self.store, source, at), &mut self.registers) {
                 match self.run_inline(rest) {
-                    Flow::Miss => {}
-                    Flow::Hit if cut => {
-                        return if self.spend(at + 1 - first) { Flow::Hit } else { Flow::Stop };
+                    JoinOutcome::Miss => {}
+                    JoinOutcome::Hit if cut => {
+                        return if self.spend(at + 1 - first) { JoinOutcome::Hit } else { JoinOutcome::Stop };
                     }
-                    Flow::Hit => outcome = Flow::Hit,
-                    Flow::Stop => return Flow::Stop,
+                    JoinOutcome::Hit => outcome = JoinOutcome::Hit,
+                    JoinOutcome::Stop => return JoinOutcome::Stop,
                 }
             }
         }
-        if self.spend(entries.len()) { outcome } else { Flow::Stop }
+        if self.spend(entries.len()) { outcome } else { JoinOutcome::Stop }
     }
 
     #[inline(never)]
-    fn emit_each(&mut self, source: &Source, head: &[Pick]) -> Flow {
+    fn emit_each(&mut self, source: &Source, head: &[Pick]) -> JoinOutcome {
         let Range { mut start, end } = self.entries(source);
         if start == end {
-            return Flow::Miss;
+            return JoinOutcome::Miss;
         }
         while start < end {
             let chunk = start..end.min(start + BATCH);
@@ -368,12 +372,12 @@ impl<'a> Machine<'a> {
                 }
             }
             self.batched += chunk.len();
-            if !self.spend(chunk.len()) || (self.batched >= BATCH && self.flush() == Flow::Stop) {
-                return Flow::Stop;
+            if !self.spend(chunk.len()) || (self.batched >= BATCH && self.flush() == JoinOutcome::Stop) {
+                return JoinOutcome::Stop;
             }
             start = chunk.end;
         }
-        Flow::Hit
+        JoinOutcome::Hit
     }
 
     /// The answers of an on-demand relation, end to end.
@@ -412,18 +416,18 @@ impl<'a> Machine<'a> {
         pattern: &Pattern,
         cut: bool,
         rest: &[Operation],
-    ) -> Flow {
+    ) -> JoinOutcome {
         // A source may take long over a question, so the clock is read more often.
         if !self.spend(64 + answers.len()) {
-            return Flow::Stop;
+            return JoinOutcome::Stop;
         }
-        let mut outcome = Flow::Miss;
+        let mut outcome = JoinOutcome::Miss;
         for answer in answers.chunks_exact(arity.max(1)) {
             if matches(pattern, answer, &mut self.registers) {
                 match self.run(rest) {
-                    Flow::Miss => {}
-                    Flow::Hit if !cut => outcome = Flow::Hit,
-                    flow => return flow,
+                    JoinOutcome::Miss => {}
+                    JoinOutcome::Hit if !cut => outcome = JoinOutcome::Hit,
+                    other => return other,
                 }
             }
         }
@@ -431,7 +435,7 @@ impl<'a> Machine<'a> {
     }
 
     /// The value of an aggregate. `min`, `max` and `mean` have none over nothing.
-    fn reduce(&mut self, reduction: &Reduction) -> Result<Option<Word>, Flow> {
+    fn reduce(&mut self, reduction: &Reduction) -> Result<Option<Word>, JoinOutcome> {
         let &Reduction { aggregator, kind, .. } = reduction;
         let inputs = self.gather(&reduction.inputs);
         if let Some(known) =
@@ -446,9 +450,9 @@ impl<'a> Machine<'a> {
             value: None,
             seen: FxHashSet::default(),
         });
-        let stopped = reduction.bodies.iter().any(|body| self.run(body) == Flow::Stop);
+        let stopped = reduction.bodies.iter().any(|body| self.run(body) == JoinOutcome::Stop);
         let Some(Accumulator { count, value, .. }) = self.accumulators.pop().filter(|_| !stopped) else {
-            return Err(Flow::Stop);
+            return Err(JoinOutcome::Stop);
         };
         let raw = match aggregator {
             Aggregator::Count => Some(count),

@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use super::Evaluation;
-use super::machine::{Flow, Machine};
+use super::machine::{JoinOutcome, Machine};
 use super::plan::{Fetch, Operation};
 use super::task::Task;
 use crate::datalog::relation::RelationId;
@@ -100,7 +100,7 @@ impl Evaluation<'_> {
 
 impl Machine<'_> {
     /// Runs the rest of a plan for each row that fits.
-    pub(super) fn fetch(&mut self, fetch: &Fetch, rest: &[Operation]) -> Flow {
+    pub(super) fn fetch(&mut self, fetch: &Fetch, rest: &[Operation]) -> JoinOutcome {
         let &Fetch { relation, by, cut, once, .. } = fetch;
         let view = self.searched.view(relation).expect("it is searched");
         let mut known = SmallVec::<[(usize, u32); 4]>::new();
@@ -109,18 +109,18 @@ impl Machine<'_> {
             let Some(cell) =
                 encode(self.facts, &self.values, (relation, column), kind, self.registers[register])
             else {
-                return if self.spend(1) { Flow::Miss } else { Flow::Stop };
+                return if self.spend(1) { JoinOutcome::Miss } else { JoinOutcome::Stop };
             };
             match by == Some(column) {
                 true => places = view.find(column, cell),
                 false => known.push((column, cell)),
             }
         }
-        let mut outcome = Flow::Miss;
+        let mut outcome = JoinOutcome::Miss;
         for place in places {
             let row = self.searched.view(relation).expect("it is searched").row(by, place);
             if !self.spend(1) {
-                return Flow::Stop;
+                return JoinOutcome::Stop;
             }
             if known.iter().any(|&(column, cell)| row[column] != cell) {
                 continue;
@@ -131,12 +131,12 @@ impl Machine<'_> {
             fetch.pattern.binds.iter().for_each(|&(column, register)| registers[register] = word(column));
             if fetch.pattern.checks.iter().all(|&(column, register)| registers[register] == word(column)) {
                 match self.run(rest) {
-                    Flow::Miss if !once => {}
-                    Flow::Hit if !once && !cut => outcome = Flow::Hit,
-                    flow => return flow,
+                    JoinOutcome::Miss if !once => {}
+                    JoinOutcome::Hit if !once && !cut => outcome = JoinOutcome::Hit,
+                    other => return other,
                 }
             }
         }
-        if self.spend(1) { outcome } else { Flow::Stop }
+        if self.spend(1) { outcome } else { JoinOutcome::Stop }
     }
 }
