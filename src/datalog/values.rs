@@ -56,6 +56,16 @@ pub(super) fn float_text(number: f64) -> String {
     }
 }
 
+/// Reads `12`, `0xff` or `0b101`, with or without a final `u`.
+pub(super) fn parse_unsigned(text: &str) -> Option<u64> {
+    let digits = text.strip_suffix('u').unwrap_or(text);
+    match digits.split_at_checked(2) {
+        Some(("0x", digits)) => u64::from_str_radix(digits, 16).ok(),
+        Some(("0b", digits)) => u64::from_str_radix(digits, 2).ok(),
+        _ => digits.parse().ok(),
+    }
+}
+
 /// The raw value of a float. There is one zero and one NaN, so that joins and `=` agree.
 pub(super) fn from_float(number: f64) -> i64 {
     (if number.is_nan() { f64::NAN } else { number + 0.0 }).to_bits() as i64

@@ -5,7 +5,7 @@
 
 use super::binding;
 use super::normal::product;
-use super::strata::components;
+use super::strata::{components, reads};
 use crate::datalog::Limits;
 use crate::datalog::functor::Aggregator;
 use crate::datalog::program::Program;
@@ -24,12 +24,7 @@ struct Definition {
 }
 
 pub(super) fn expand(program: &mut Program, limits: Limits, errors: &mut Vec<Diagnostic>) {
-    let mut reads = vec![Vec::new(); program.relations.len()];
-    for rule in program.rules.iter().filter(|rule| program.relation(rule.relation).inline) {
-        rule.body
-            .iter()
-            .for_each(|literal| literal.atoms(&mut |read, _| reads[rule.relation.index()].push(read)));
-    }
+    let reads = reads(program, program.rules.iter().filter(|rule| program.relation(rule.relation).inline));
     let mut definitions: Vec<Option<Definition>> = program.relations.iter().map(|_| None).collect();
     for component in components(&reads) {
         if let [id] = component[..]

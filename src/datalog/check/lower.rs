@@ -117,14 +117,12 @@ fn is_join(body: &[Literal]) -> bool {
 
 impl<'a> Lowering<'a, '_> {
     fn rule(&mut self, head: Head<'a>, body: &[Signed<'a>], span: Span) -> Rule {
-        if let Head::Atom(atom) = head {
-            self.declare_body(body);
-            for arg in &atom.args {
-                arg.variables(false, &mut |name, span| _ = self.named(name, span));
-            }
-        }
+        self.declare_body(body);
         let (relation, head, head_span) = match head {
             Head::Atom(atom) => {
+                for arg in &atom.args {
+                    arg.variables(false, &mut |name, span| _ = self.named(name, span));
+                }
                 // The body comes first, so that a mistake is reported in the head that receives it.
                 self.conjunction(body);
                 let later = std::mem::take(&mut self.body);
@@ -133,7 +131,6 @@ impl<'a> Lowering<'a, '_> {
                 (relation, args, atom.span)
             }
             Head::Goal(columns) => {
-                self.declare_body(body);
                 let head = columns.iter().map(|&(name, span)| Term::Var(self.named(name, span))).collect();
                 self.conjunction(body);
                 (RelationId(self.checker.program.relations.len() as u32), head, span)

@@ -27,7 +27,7 @@ use super::Limits;
 use super::functor::{PatternError, Test, is_surely_valid, pattern};
 use super::program::Program;
 use super::relation::RelationId;
-use super::rule::{Expr, Form, Rule, Term};
+use super::rule::{Expr, Form, Term};
 use super::schema::{Access, Schema};
 use super::syntax::{self, Preprocessor, Resolver, Stretches, ast, unsupported};
 use crate::source::{Diagnostic, FileId, Severity, SourceMap, Span, did_you_mean};
@@ -185,12 +185,10 @@ impl Checker<'_> {
         for rule in &mut self.program.rules {
             binding::expand_witnesses(rule);
         }
-        index_rules(&mut self.program);
         strata::stratify(&mut self.program);
         strata::check(&self.program, &mut self.diagnostics);
         if self.program.relations.iter().any(|relation| relation.inline) {
             inline::expand(&mut self.program, self.limits, &mut self.diagnostics);
-            index_rules(&mut self.program);
             strata::stratify(&mut self.program);
         }
         for rule in &self.program.rules {
@@ -201,7 +199,6 @@ impl Checker<'_> {
             && self.program.relations.iter().any(|relation| relation.magic)
         {
             magic::transform(&mut self.program);
-            index_rules(&mut self.program);
             strata::stratify(&mut self.program);
         }
     }
@@ -279,13 +276,6 @@ impl Checker<'_> {
             });
         }
         self.program.patterns = compiled.into_iter().map(|(word, regex)| (word, regex.ok())).collect();
-    }
-}
-
-fn index_rules(program: &mut Program) {
-    program.relations.iter_mut().for_each(|relation| relation.rules.clear());
-    for (index, Rule { relation, .. }) in program.rules.iter().enumerate() {
-        program.relations[relation.index()].rules.push(index);
     }
 }
 

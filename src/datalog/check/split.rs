@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{index_rules, strata};
+use super::strata;
 use crate::datalog::program::{Excluded, Program};
 use crate::datalog::relation::{Relation, RelationId};
 use crate::datalog::rule::{Form, Literal, Rule, Term};
@@ -51,7 +51,6 @@ impl Program {
                 narrow(literal, whole, &by_word);
             }
         }
-        index_rules(self);
         strata::stratify(self);
         parts
     }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::datalog::program::{Program, Stratum};
 use crate::datalog::relation::RelationId;
-use crate::datalog::rule::{Form, Literal};
+use crate::datalog::rule::{Form, Literal, Rule};
 use crate::graph::Graph;
 use crate::source::{Diagnostic, Span};
 
@@ -19,13 +19,24 @@ pub(super) fn components(successors: &[Vec<RelationId>]) -> Vec<Vec<RelationId>>
     found
 }
 
-pub(super) fn stratify(program: &mut Program) {
+/// For each relation, what those of `rules` that define it read.
+pub(super) fn reads<'a>(program: &Program, rules: impl Iterator<Item = &'a Rule>) -> Vec<Vec<RelationId>> {
     let mut reads = vec![Vec::new(); program.relations.len()];
-    for rule in &program.rules {
-        rule.body
-            .iter()
-            .for_each(|literal| literal.atoms(&mut |read, _| reads[rule.relation.index()].push(read)));
+    for rule in rules {
+        for literal in &rule.body {
+            literal.atoms(&mut |read, _| reads[rule.relation.index()].push(read));
+        }
     }
+    reads
+}
+
+/// Gives each relation its rules and its stratum. It must follow any change to the rules.
+pub(super) fn stratify(program: &mut Program) {
+    program.relations.iter_mut().for_each(|relation| relation.rules.clear());
+    for (index, rule) in program.rules.iter().enumerate() {
+        program.relations[rule.relation.index()].rules.push(index);
+    }
+    let reads = reads(program, program.rules.iter());
     program.strata.clear();
     for (index, relations) in components(&reads).into_iter().enumerate() {
         relations.iter().for_each(|relation| program.relations[relation.index()].stratum = index);

@@ -16,7 +16,7 @@ use super::plan::{Plan, plan};
 use super::profile::Work;
 use super::task::Task;
 use crate::datalog::relation::RelationId;
-use crate::datalog::rule::{Form, Literal, Rule, Term};
+use crate::datalog::rule::{Form, Literal, Rule};
 use crate::datalog::schema::Access;
 use crate::source::Diagnostic;
 
@@ -250,17 +250,7 @@ impl Evaluation<'_> {
 
     fn plan(&mut self, rule: &Rule, delta: Option<(usize, usize)>, runs: usize) -> Plan {
         let task = Task::of(rule, delta);
-        self.plan_task(rule, task, &rule.head, runs).expect("a checked rule has an order")
-    }
-
-    pub(super) fn plan_task(
-        &mut self,
-        rule: &Rule,
-        task: Task<'_>,
-        head: &[Term],
-        runs: usize,
-    ) -> Option<Plan> {
-        plan(&mut self.chooser(rule, runs), task, head)
+        plan(&mut self.chooser(rule, runs), task, &rule.head).expect("a checked rule has an order")
     }
 
     pub(super) fn chooser(&mut self, rule: &Rule, runs: usize) -> Chooser<'_> {

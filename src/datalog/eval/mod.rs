@@ -108,25 +108,16 @@ impl<'a> Evaluation<'a> {
     /// Empty unless [`Settings::profile`] is set.
     pub fn profile(&self) -> Profile {
         let program = self.machine.program;
-        let rules = self
-            .work
-            .iter()
-            .map(|(&rule, work)| (program.rules[rule].relation, Some(program.rules[rule].span), work));
-        let loads = self
-            .loads
-            .iter()
-            .filter(|_| self.machine.budget.settings.profile)
-            .map(|(id, work)| (*id, None, work));
-        let cost = |(relation, span, &Work { time, tuples, visited }): (_, _, &Work)| RuleCost {
-            relation: program.name(relation).to_owned(),
-            span,
-            time,
-            tuples,
-            visited,
-        };
+        let cost = |id, span, work| RuleCost { relation: program.name(id).to_owned(), span, work };
+        let loads = self.loads.iter().filter(|_| self.machine.budget.settings.profile);
+        let loads = loads.map(|&(id, work)| cost(id, None, work));
+        let rules = self.work.iter().map(|(&index, &work)| {
+            let rule = &program.rules[index];
+            cost(rule.relation, Some(rule.span), work)
+        });
         // The alternatives of a disjunction become one entry.
         let mut profile = Profile::default();
-        profile.merge(Profile { rules: loads.chain(rules).map(cost).collect() });
+        profile.merge(Profile { rules: loads.chain(rules).collect() });
         profile
     }
 

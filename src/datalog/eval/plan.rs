@@ -261,22 +261,14 @@ impl Builder<'_, '_> {
             let has_outputs = task.outputs.iter().all(|&var| self.bound[var]);
             let cut = task.wanted == Wanted::One || (task.wanted == Wanted::Distinct && has_outputs);
             let is_delta = task.delta.is_some_and(|delta| delta.0 == placed.literal);
+            let is_first = !operations.iter().any(is_loop);
+            let walk = Walk { is_delta, is_first, cut, is_counted: task.wanted == Wanted::All };
             let operation = match &literal.form {
-                Form::Atom(relation, args) if self.chooser.view(*relation).is_some() => {
-                    self.fetch(*relation, args, placed.by, cut, task.wanted == Wanted::All)
-                }
-                Form::Atom(relation, args) if let Some(column) = placed.by => {
-                    let is_first = !operations.iter().any(is_loop);
-                    self.search(task, relation.index(), args, column, cut, is_first)
-                }
-                Form::Atom(relation, args) => {
-                    let is_scanned = is_delta && !operations.iter().any(is_loop);
-                    self.atom(
-                        *relation,
-                        args,
-                        Walk { is_delta, is_scanned, cut, is_counted: task.wanted == Wanted::All },
-                    )
-                }
+                Form::Atom(relation, args) => match placed.by {
+                    by if self.chooser.view(*relation).is_some() => self.fetch(*relation, args, by, walk),
+                    Some(column) => self.search(task, relation.index(), args, column, walk),
+                    None => self.atom(*relation, args, walk),
+                },
                 Form::Absent(..) | Form::Aggregate(_) => self.nested(literal, &order.nested[placed.literal]),
                 _ => self.constraint(literal, cut),
             };
@@ -356,7 +348,8 @@ impl Builder<'_, '_> {
         if key.count_ones() as usize == args.len() && !walk.is_delta {
             return Operation::Member(table, self.registers(args), true);
         }
-        let (source, pattern) = if key == 0 || walk.is_scanned {
+        // New rows that are read once need no index.
+        let (source, pattern) = if key == 0 || (walk.is_delta && walk.is_first) {
             (if walk.is_delta { Source::Delta(table) } else { Source::Table(table) }, self.pattern(columns))
         } else {
             let index = self.chooser.store.index(table, key, walk.is_delta);
@@ -373,14 +366,7 @@ impl Builder<'_, '_> {
         Operation::Loop { source, pattern, cut: walk.cut }
     }
 
-    fn fetch(
-        &mut self,
-        relation: RelationId,
-        args: &[Term],
-        by: Option<usize>,
-        cut: bool,
-        is_counted: bool,
-    ) -> Operation {
+    fn fetch(&mut self, relation: RelationId, args: &[Term], by: Option<usize>, walk: Walk) -> Operation {
         let (known, others): (Vec<_>, Vec<_>) =
             args.iter().copied().enumerate().partition(|it| self.is_bound(it.1));
         let kinds: Vec<Kind> = self.chooser.program.kinds(relation).collect();
@@ -388,8 +374,8 @@ impl Builder<'_, '_> {
             known.into_iter().map(|(column, term)| (column, kinds[column], self.register(term))).collect();
         let pattern = self.pattern(others.into_iter());
         // Rows that bind nothing would only repeat the rest of the plan.
-        let once = pattern.binds.is_empty() && !is_counted;
-        Operation::Fetch(Box::new(Fetch { relation, by, known, pattern, cut, once }))
+        let once = pattern.binds.is_empty() && !walk.is_counted;
+        Operation::Fetch(Box::new(Fetch { relation, by, known, pattern, cut: walk.cut, once }))
     }
 
     /// Goes through an atom's rows in the order of a column. If that is what a `min` or `max` is of, and
@@ -400,8 +386,7 @@ impl Builder<'_, '_> {
         table: usize,
         args: &[Term],
         column: usize,
-        cut: bool,
-        is_first: bool,
+        walk: Walk,
     ) -> Operation {
         let var = args[column].var().expect("a bounded column has a variable");
         let bounds = task.bounds(var, &|var| self.bound[var]).map(|side| side.cloned());
@@ -410,10 +395,11 @@ impl Builder<'_, '_> {
         let (known, others): (Vec<_>, Vec<_>) =
             args.iter().copied().enumerate().partition(|it| self.is_bound(it.1));
         let key = known.iter().map(|&(_, term)| self.register(term)).collect();
-        let extreme = task.extreme.filter(|extreme| is_first && extreme.0 == var);
+        let extreme = task.extreme.filter(|extreme| walk.is_first && extreme.0 == var);
         let interval = Interval { sorted, key, bounds, descending: extreme.is_some_and(|extreme| extreme.1) };
         let pattern = self.pattern(others.into_iter());
-        Operation::Loop { source: Source::Sorted(Box::new(interval)), pattern, cut: cut || extreme.is_some() }
+        let cut = walk.cut || extreme.is_some();
+        Operation::Loop { source: Source::Sorted(Box::new(interval)), pattern, cut }
     }
 
     fn constraint(&mut self, literal: &Literal, cut: bool) -> Operation {
@@ -450,8 +436,8 @@ impl Builder<'_, '_> {
 #[derive(Clone, Copy)]
 struct Walk {
     is_delta: bool,
-    /// New rows that are read once need no index.
-    is_scanned: bool,
+    /// No loop comes before it.
+    is_first: bool,
     is_counted: bool,
     cut: bool,
 }

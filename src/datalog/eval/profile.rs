@@ -10,10 +10,12 @@ use crate::source::{SourceMap, Span, printable};
 /// How many rules the table shows.
 const SHOWN: usize = 20;
 
-#[derive(Clone, Copy, Default)]
-pub(super) struct Work {
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Work {
     pub time: Duration,
+    /// New tuples.
     pub tuples: u64,
+    /// Rows that joins visited.
     pub visited: u64,
 }
 
@@ -37,11 +39,7 @@ pub(crate) struct RuleCost {
     pub relation: String,
     /// `None` for a built-in relation.
     pub span: Option<Span>,
-    pub time: Duration,
-    /// New tuples.
-    pub tuples: u64,
-    /// Rows that its joins visited.
-    pub visited: u64,
+    pub work: Work,
 }
 
 impl Profile {
@@ -52,11 +50,7 @@ impl Profile {
         for cost in other.rules {
             let place = *places.entry(key(&cost)).or_insert(self.rules.len());
             match self.rules.get_mut(place) {
-                Some(sum) => {
-                    sum.time += cost.time;
-                    sum.tuples += cost.tuples;
-                    sum.visited += cost.visited;
-                }
+                Some(sum) => sum.work.add(cost.work),
                 None => self.rules.push(cost),
             }
         }
@@ -65,12 +59,12 @@ impl Profile {
     /// A table of the costliest rules.
     pub fn render(&self, sources: &SourceMap) -> String {
         let mut rules: Vec<&RuleCost> = self.rules.iter().collect();
-        rules.sort_by_key(|cost| (std::cmp::Reverse(cost.time), cost.span));
+        rules.sort_by_key(|cost| (std::cmp::Reverse(cost.work.time), cost.span));
         let mut table = format!("{:>9} {:>11} {:>13}  rule\n", "seconds", "tuples", "rows visited");
         let mut line = |costs: &[&RuleCost], what: &str| {
-            let seconds = costs.iter().map(|cost| cost.time).sum::<Duration>().as_secs_f64();
-            let (tuples, visited) =
-                costs.iter().fold((0, 0), |sum, cost| (sum.0 + cost.tuples, sum.1 + cost.visited));
+            let mut sum = Work::default();
+            costs.iter().for_each(|cost| sum.add(cost.work));
+            let (seconds, Work { tuples, visited, .. }) = (sum.time.as_secs_f64(), sum);
             _ = writeln!(table, "{seconds:>9.3} {tuples:>11} {visited:>13}  {}", printable(what));
         };
         let (shown, others) = rules.split_at(rules.len().min(SHOWN));

@@ -7,7 +7,7 @@ use super::Evaluation;
 use super::machine::BATCH;
 use crate::datalog::program::{Format, Transfer};
 use crate::datalog::types::{Kind, TypeId, Types};
-use crate::datalog::values::{NIL, Values, Word, from_float};
+use crate::datalog::values::{NIL, Values, Word, from_float, parse_unsigned};
 use crate::source::{Diagnostic, FileId, Span, one_line};
 
 /// A field's content, and its place in the file.
@@ -188,16 +188,7 @@ fn parse(text: &str, kind: Kind, types: &Types, values: &mut Values) -> Option<W
         Kind::Record(record) => return parse_record(text, record, types, values),
         Kind::Number => text.parse().or_else(|_| text.trim().parse()).ok()?,
         Kind::Float => from_float(text.trim().parse().ok()?),
-        Kind::Unsigned => {
-            let text = text.trim();
-            let digits = text.strip_suffix('u').unwrap_or(text);
-            let parsed = match digits.split_at_checked(2) {
-                Some(("0x", digits)) => u64::from_str_radix(digits, 16),
-                Some(("0b", digits)) => u64::from_str_radix(digits, 2),
-                _ => digits.parse(),
-            };
-            parsed.ok()? as i64
-        }
+        Kind::Unsigned => parse_unsigned(text.trim())? as i64,
     };
     Some(values.word(raw))
 }

@@ -31,33 +31,23 @@ impl<'a> Task<'a> {
     /// A whole rule.
     pub fn of(rule: &'a Rule, delta: Option<(usize, usize)>) -> Task<'a> {
         let outputs = rule.head.iter().copied().filter_map(Term::var).collect();
-        Task {
-            body: rule.body.iter().collect(),
-            inputs: &[],
-            outputs,
-            wanted: Wanted::Distinct,
-            delta,
-            extreme: None,
-        }
+        let body = rule.body.iter().collect();
+        Task { body, inputs: &[], outputs, wanted: Wanted::Distinct, delta, extreme: None }
     }
 
     /// The bodies inside a literal.
     pub fn nested(literal: &'a Literal) -> impl Iterator<Item = Task<'a>> {
         let (bodies, inputs) = literal.nested();
-        let (outputs, wanted) = match &literal.form {
+        let (outputs, wanted, extreme) = match &literal.form {
             Form::Aggregate(aggregate) => {
                 let Aggregate { aggregator, target, distinct, .. } = &**aggregate;
-                let is_set = distinct.is_some() || matches!(aggregator, Aggregator::Min | Aggregator::Max);
+                let selects = matches!(aggregator, Aggregator::Min | Aggregator::Max);
                 let outputs = distinct.iter().flatten().copied().chain(target.var()).collect();
-                (outputs, if is_set { Wanted::Distinct } else { Wanted::All })
+                let wanted = if selects || distinct.is_some() { Wanted::Distinct } else { Wanted::All };
+                let extreme = target.var().filter(|_| selects);
+                (outputs, wanted, extreme.map(|var| (var, *aggregator == Aggregator::Max)))
             }
-            _ => (Vec::new(), Wanted::One),
-        };
-        let extreme = match &literal.form {
-            Form::Aggregate(it) if matches!(it.aggregator, Aggregator::Min | Aggregator::Max) => {
-                it.target.var().map(|var| (var, it.aggregator == Aggregator::Max))
-            }
-            _ => None,
+            _ => (Vec::new(), Wanted::One, None),
         };
         let task = move |body: &'a Vec<Literal>| Task {
             body: body.iter().collect(),

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::Evaluation;
 use super::explanation::{Binding, Explanation, Fact, Failure, Step};
-use super::plan::{Plan, Tuple};
+use super::plan::{Plan, Tuple, plan};
 use super::task::{Task, Wanted};
 use crate::datalog::functor::Comparison;
 use crate::datalog::program::Program;
@@ -155,7 +155,7 @@ impl Evaluation<'_> {
         let head: Vec<Term> = outputs.iter().copied().map(Term::Var).collect();
         let task =
             Task { body, inputs: &inputs, outputs: outputs.clone(), wanted, delta: None, extreme: None };
-        Ok(self.plan_task(rule, task, &head, 1000).map(|plan| (plan, outputs)))
+        Ok(plan(&mut self.chooser(rule, 1000), task, &head).map(|plan| (plan, outputs)))
     }
 
     fn search(

@@ -14,18 +14,6 @@ const CHUNK: usize = 1 << 16;
 /// The longest text of a record. Records share their parts, so a few can stand for a great deal.
 const MAX_RECORD_TEXT: usize = 1 << 26;
 
-fn push_number(text: &mut Vec<u8>, number: i64) {
-    let (mut digits, mut at, mut rest) = ([0; 20], 20, number.unsigned_abs());
-    while at == 20 || rest > 0 {
-        at -= 1;
-        (digits[at], rest) = (b'0' + (rest % 10) as u8, rest / 10);
-    }
-    if number < 0 {
-        text.push(b'-');
-    }
-    text.extend_from_slice(&digits[at..]);
-}
-
 impl Evaluation<'_> {
     /// Writes the tuples of a relation that has been computed, in Soufflé's order: numbers by value, and
     /// symbols by their first appearance.
@@ -97,7 +85,7 @@ impl Evaluation<'_> {
     fn push_field(&self, text: &mut Vec<u8>, word: Word, kind: Kind, quoted: bool) -> io::Result<()> {
         let values = &self.machine.values;
         match kind {
-            Kind::Number => push_number(text, values.raw(word)),
+            Kind::Number => text.extend_from_slice(itoa::Buffer::new().format(values.raw(word)).as_bytes()),
             Kind::Symbol if !quoted => text.extend_from_slice(values.symbol(word).as_bytes()),
             Kind::Symbol => write!(text, "\"{}\"", values.symbol(word).replace('"', "\"\""))?,
             Kind::Record(_) => match self.record_text(word, kind, quoted) {

@@ -170,35 +170,31 @@ impl Expr {
 }
 
 impl Formula {
+    /// The expressions and the formulas directly inside this one.
+    pub fn children(&self) -> (&[Expr], &[Formula]) {
+        match &self.kind {
+            FormulaKind::Atom(atom) => (&atom.args[..], &[]),
+            FormulaKind::Compare(_, args) | FormulaKind::Test(_, args) => (&args[..], &[]),
+            FormulaKind::Truth(_) => (&[], &[]),
+            FormulaKind::Not(inner) => (&[], std::slice::from_ref(&**inner)),
+            FormulaKind::And(parts) | FormulaKind::Or(parts) => (&[], &parts[..]),
+        }
+    }
+
     /// Visits the name of each atom, those in aggregates too.
     pub fn relations<'a>(&'a self, visit: &mut dyn FnMut(&'a Name)) {
-        match &self.kind {
-            FormulaKind::Atom(atom) => {
-                visit(&atom.name);
-                atom.args.iter().for_each(|arg| arg.relations(visit));
-            }
-            FormulaKind::Compare(_, args) | FormulaKind::Test(_, args) => {
-                args.iter().for_each(|arg| arg.relations(visit))
-            }
-            FormulaKind::Truth(_) => {}
-            FormulaKind::Not(inner) => inner.relations(visit),
-            FormulaKind::And(parts) | FormulaKind::Or(parts) => {
-                parts.iter().for_each(|part| part.relations(visit))
-            }
+        if let FormulaKind::Atom(atom) = &self.kind {
+            visit(&atom.name);
         }
+        let (args, parts) = self.children();
+        args.iter().for_each(|arg| arg.relations(visit));
+        parts.iter().for_each(|part| part.relations(visit));
     }
 
     /// Visits each use of a variable, in the order of the text.
     pub fn variables<'a>(&'a self, in_aggregates: bool, visit: &mut dyn FnMut(&'a str, Span)) {
-        let args: &[Expr] = match &self.kind {
-            FormulaKind::Atom(atom) => &atom.args,
-            FormulaKind::Compare(_, args) | FormulaKind::Test(_, args) => &**args,
-            FormulaKind::Truth(_) => &[],
-            FormulaKind::Not(inner) => return inner.variables(in_aggregates, visit),
-            FormulaKind::And(parts) | FormulaKind::Or(parts) => {
-                return parts.iter().for_each(|part| part.variables(in_aggregates, visit));
-            }
-        };
+        let (args, parts) = self.children();
         args.iter().for_each(|arg| arg.variables(in_aggregates, visit));
+        parts.iter().for_each(|part| part.variables(in_aggregates, visit));
     }
 }

@@ -4,6 +4,7 @@ use super::ast::*;
 use super::lexer::{Token, TokenKind};
 use super::parser::{Parsed, Parser, unsupported};
 use crate::datalog::functor::{Aggregator, Comparison, Functor, Test};
+use crate::datalog::values::parse_unsigned;
 use crate::source::{Diagnostic, Span, did_you_mean};
 
 /// The precedence of `-x`, `bnot x` and `lnot x`: only `^` binds tighter.
@@ -47,17 +48,6 @@ fn comparison(token: &Token) -> Option<Comparison> {
         "<=" => Comparison::LessOrEqual,
         ">" => Comparison::Greater,
         ">=" => Comparison::GreaterOrEqual,
-        _ => return None,
-    })
-}
-
-fn aggregator(token: &Token) -> Option<Aggregator> {
-    Some(match &*token.text {
-        "count" => Aggregator::Count,
-        "sum" => Aggregator::Sum,
-        "mean" => Aggregator::Mean,
-        "min" => Aggregator::Min,
-        "max" => Aggregator::Max,
         _ => return None,
     })
 }
@@ -116,7 +106,7 @@ impl Parser<'_> {
     fn starts_atom(&self) -> bool {
         let first = self.peek();
         let is_reserved = prefix(first).is_some()
-            || aggregator(first).is_some()
+            || first.text.parse::<Aggregator>().is_ok()
             || first.is("as")
             || FUNCTIONS.iter().any(|function| first.is(function.0));
         let is_qualified = self.ahead(1).is(".") && self.ahead(2).kind == TokenKind::Name;
@@ -245,7 +235,8 @@ impl Parser<'_> {
 
     fn named(&mut self) -> Parsed<ExprKind> {
         let is_call = self.ahead(1).is("(");
-        if let Some(aggregator) = aggregator(self.peek()).filter(|_| !is_call || !self.bracketed(1).1) {
+        let aggregator = self.peek().text.parse::<Aggregator>().ok();
+        if let Some(aggregator) = aggregator.filter(|_| !is_call || !self.bracketed(1).1) {
             return self.aggregate(aggregator);
         }
         let token = self.advance();
@@ -324,14 +315,8 @@ impl Parser<'_> {
 
 fn height(expr: &Expr) -> usize {
     fn of_formula(formula: &Formula) -> usize {
-        1 + match &formula.kind {
-            FormulaKind::Atom(atom) => atom.args.iter().map(height).max(),
-            FormulaKind::Compare(_, args) | FormulaKind::Test(_, args) => args.iter().map(height).max(),
-            FormulaKind::Truth(_) => None,
-            FormulaKind::Not(inner) => Some(of_formula(inner)),
-            FormulaKind::And(parts) | FormulaKind::Or(parts) => parts.iter().map(of_formula).max(),
-        }
-        .unwrap_or(0)
+        let (args, parts) = formula.children();
+        1 + args.iter().map(height).chain(parts.iter().map(of_formula)).max().unwrap_or(0)
     }
     1 + match &expr.kind {
         ExprKind::Aggregate(_, target, body) => of_formula(body).max(target.as_deref().map_or(0, height)),
@@ -344,18 +329,8 @@ fn number(token: &Token) -> Parsed<ExprKind> {
     let parts: Vec<&str> = text.split('.').collect();
     let is_decimal = text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
     let value = match parts[..] {
-        [_] => {
-            let digits = text.strip_suffix('u').unwrap_or(text);
-            let value = match digits.split_at_checked(2) {
-                Some(("0x", digits)) => u64::from_str_radix(digits, 16),
-                Some(("0b", digits)) => u64::from_str_radix(digits, 2),
-                _ => digits.parse(),
-            };
-            let integer = |value: u64| ExprKind::Integer(value.into());
-            value
-                .ok()
-                .map(|value| if text.ends_with('u') { ExprKind::Unsigned(value) } else { integer(value) })
-        }
+        [_] if text.ends_with('u') => parse_unsigned(text).map(ExprKind::Unsigned),
+        [_] => parse_unsigned(text).map(|value| ExprKind::Integer(value.into())),
         [_, _] if is_decimal => text.parse().ok().map(ExprKind::Float),
         // An IPv4 address, which is a signed number of 32 bits in Soufflé.
         [_, _, _, _] => parts

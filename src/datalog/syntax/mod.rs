@@ -10,9 +10,7 @@ mod parser;
 mod preprocess;
 mod stretches;
 
-use std::rc::Rc;
-
-use lexer::{Token, TokenKind};
+use lexer::TokenKind;
 use parser::Parser;
 pub(super) use parser::unsupported;
 pub(super) use preprocess::Preprocessor;
@@ -53,7 +51,7 @@ pub(super) fn parse_goal(
 /// Whether a line is a goal, as opposed to a rule, a declaration or a directive.
 /// `p(1).` is a fact; `p(1)`, `p(x).` and `p(1), q(2).` are goals.
 pub(crate) fn is_goal(text: &str, limits: Limits) -> bool {
-    let tokens: Rc<[Token]> = lexer::tokens(FileId::default(), text);
+    let tokens = lexer::tokens(FileId::default(), text);
     let is_directive = tokens[0].kind == TokenKind::Directive || tokens[0].is("#") || tokens[0].is(".");
     if is_directive || tokens.iter().any(|token| token.is(":-")) {
         return false;

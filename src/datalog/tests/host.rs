@@ -80,7 +80,7 @@ fn files_share_findings_and_libraries_but_not_names() {
     assert_eq!(shown(&evaluation.rows(finding).unwrap()), "three,4,! two,3,! two,4,!");
     let profile = evaluation.profile();
     let reach: u64 =
-        profile.rules.iter().filter(|cost| cost.relation == "reach").map(|cost| cost.tuples).sum();
+        profile.rules.iter().filter(|cost| cost.relation == "reach").map(|cost| cost.work.tuples).sum();
     assert_eq!(reach, 6, "the library is computed once");
     assert!(profile.render(&compiled.sources).contains("reach (reach.dl:4)"));
 
@@ -166,7 +166,7 @@ fn the_order_of_a_body_does_not_change_the_work() {
         let mut evaluation =
             Evaluation::new(compiled.program(), &facts, Settings { profile: true, ..Settings::default() });
         assert_eq!(evaluation.size(compiled.program().goal().unwrap()), Ok(1));
-        let visited: u64 = evaluation.profile().rules.iter().map(|cost| cost.visited).sum();
+        let visited: u64 = evaluation.profile().rules.iter().map(|cost| cost.work.visited).sum();
         assert!(visited < 20_000, "{body:?} visited {visited} rows");
     }
 }
