@@ -67,7 +67,7 @@ impl Excluded {
 }
 
 /// Checked rules, ready to be evaluated any number of times, on any thread.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Program {
     /// The schema's come first, in its order.
     pub(super) relations: Vec<Relation>,

@@ -69,8 +69,9 @@ impl std::ops::IndexMut<TypeId> for Types {
     }
 }
 
-impl Types {
-    pub fn new() -> Types {
+/// Only the primitives.
+impl Default for Types {
+    fn default() -> Types {
         let mut types = Types(Vec::new());
         for (name, kind) in PRIMITIVES {
             let id = types.add(name, None);
@@ -78,20 +79,15 @@ impl Types {
         }
         types
     }
+}
 
+impl Types {
     /// Adds a subtype, or without a parent a record that has no fields yet.
     pub fn add(&mut self, name: &str, parent: Option<TypeId>) -> TypeId {
         let id = TypeId(self.0.len() as u32);
         let kind = parent.map_or(Kind::Record(id), |parent| self[parent].kind);
-        let members = Members::from_slice(&[id]);
-        self.0.push(Type {
-            name: name.to_owned(),
-            kind,
-            parent,
-            members,
-            fields: Vec::new(),
-            in_schema: false,
-        });
+        let (name, members) = (name.to_owned(), Members::from_slice(&[id]));
+        self.0.push(Type { name, kind, parent, members, fields: Vec::new(), in_schema: false });
         id
     }
 

@@ -1,5 +1,7 @@
 //! Whether a rule has an order in which each literal finds the values that it needs.
 
+use itertools::Itertools;
+
 use super::misspelt_variable;
 use crate::datalog::Limits;
 use crate::datalog::functor::{Aggregator, Comparison};
@@ -118,10 +120,8 @@ pub(super) fn check(program: &Program, rule: &Rule, limits: Limits) -> Vec<Diagn
         return vec![error];
     }
     let mut errors = check_body(program, rule, &rule.body, &[], &rule.head);
-    for error in errors
-        .iter_mut()
-        .filter(|error| error.span.to(rule.span) != rule.span || error.span.file != rule.span.file)
-    {
+    let is_elsewhere = |span: Span| span.to(rule.span) != rule.span || span.file != rule.span.file;
+    for error in errors.iter_mut().filter(|error| is_elsewhere(error.span)) {
         error.labels.push((rule.span, "once it is inlined here".to_owned()));
     }
     errors
@@ -189,15 +189,11 @@ fn unbound_mode(
     let relation = program.relation(id);
     let Access::OnDemand(modes) = &relation.access else { unreachable!("any other atom can run") };
     let describe = |mode: &Vec<usize>| {
-        mode.iter()
-            .map(|&column| format!("`{}`", relation.columns[column].name))
-            .collect::<Vec<_>>()
-            .join(" and ")
+        mode.iter().map(|&column| format!("`{}`", relation.columns[column].name)).join(" and ")
     };
-    let wanted = modes.iter().map(describe).collect::<Vec<_>>().join(", or ");
-    let names: Vec<&str> = relation.columns.iter().map(|column| column.name.as_str()).collect();
-    let message =
-        format!("`{}({})` is answered on demand, and needs {wanted} bound", relation.name, names.join(", "));
+    let wanted = modes.iter().map(describe).join(", or ");
+    let names = relation.columns.iter().map(|column| &column.name).join(", ");
+    let message = format!("`{}({names})` is answered on demand, and needs {wanted} bound", relation.name);
     let mut help = "add an atom that gives values to what is missing".to_owned();
     if program.relation(rule.relation).span.is_some() {
         help += &format!(", or declare `{}` as `inline` so that its callers do", program.name(rule.relation));
@@ -210,7 +206,7 @@ fn unbound_mode(
         "" => "an expression".to_owned(),
         name => format!("`{name}`"),
     };
-    let remark = format!("nothing binds {}", nearest.iter().map(shown).collect::<Vec<_>>().join(" or "));
+    let remark = format!("nothing binds {}", nearest.iter().map(shown).join(" or "));
     Diagnostic::error(span, message).label(span, remark).help(help)
 }
 

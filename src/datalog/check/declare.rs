@@ -1,7 +1,5 @@
 //! Declares the types and relations of the schema and of each file, and resolves names to them.
 
-use rustc_hash::FxHashMap;
-
 use super::Checker;
 use super::components::Unit;
 use super::names::{Declared, Names, Side, Sight, View, redeclared, unstable};
@@ -10,8 +8,7 @@ use crate::datalog::relation::{MAX_ARITY, Relation, RelationId};
 use crate::datalog::schema::{Access, Schema};
 use crate::datalog::syntax::ast::{Attribute, Declaration, Name, TypeDefinition};
 use crate::datalog::syntax::unsupported;
-use crate::datalog::types::{Kind, Members, PRIMITIVES, TypeId, Types};
-use crate::datalog::values::Values;
+use crate::datalog::types::{Kind, Members, PRIMITIVES, TypeId};
 use crate::source::{Diagnostic, Span};
 
 pub(super) fn too_many_columns(span: Span) -> Diagnostic {
@@ -21,18 +18,7 @@ pub(super) fn too_many_columns(span: Span) -> Diagnostic {
 
 /// A program that holds the schema and nothing else.
 pub(super) fn builtins(schema: &Schema) -> (Program, Names) {
-    let mut program = Program {
-        relations: Vec::new(),
-        rules: Vec::new(),
-        strata: Vec::new(),
-        types: Types::new(),
-        values: Values::default(),
-        patterns: FxHashMap::default(),
-        later_patterns: Default::default(),
-        goal: None,
-        inputs: Vec::new(),
-        outputs: Vec::new(),
-    };
+    let mut program = Program::default();
     let mut names = Names::default();
     for (name, kind) in PRIMITIVES {
         names.types.insert(Side::Library, name.to_owned(), kind.root());

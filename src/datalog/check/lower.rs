@@ -4,6 +4,8 @@
 //! such as `1` means may depend on a later part of the rule, so a rule whose first lowering guessed a
 //! kind wrongly is lowered once more, with every kind known.
 
+use itertools::Itertools;
+
 use super::infer::*;
 use super::names::View;
 use super::normal::{Signed, alternatives};
@@ -295,19 +297,11 @@ impl<'a> Lowering<'a, '_> {
             if relation.columns.len() == atom.args.len() {
                 return Ok(id);
             }
-            let has = counted(relation.columns.len(), "column");
-            let columns: Vec<String> =
-                relation.columns.iter().map(|c| format!("{}: {}", c.name, c.type_name)).collect();
-            let hint = if atom.args.len() < columns.len() && role != Role::Receives {
-                "; `_` stands for any value"
-            } else {
-                ""
-            };
-            Err(Diagnostic::error(
-                atom.span,
-                format!("`{}` has {has}, not {}", atom.name.text, atom.args.len()),
-            )
-            .help(format!("it is `{}({})`{hint}", atom.name.text, columns.join(", "))))
+            let (name, given, has) = (&atom.name.text, atom.args.len(), relation.columns.len());
+            let columns = relation.columns.iter().map(|c| format!("{}: {}", c.name, c.type_name)).join(", ");
+            let hint = if given < has && role != Role::Receives { "; `_` stands for any value" } else { "" };
+            let message = format!("`{name}` has {}, not {given}", counted(has, "column"));
+            Err(Diagnostic::error(atom.span, message).help(format!("it is `{name}({columns})`{hint}")))
         });
         let Ok(id) = found.map_err(|error| self.infer.errors.push(error)) else {
             return (RelationId(0), Vec::new());

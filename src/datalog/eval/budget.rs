@@ -35,6 +35,7 @@ pub(super) enum Limit {
     Refused(Diagnostic),
 }
 
+#[derive(Default)]
 pub(super) struct Budget {
     pub settings: Settings,
     /// Rows visited, and the like.
@@ -58,17 +59,7 @@ fn deadline(settings: Settings) -> Option<Duration> {
 impl Budget {
     pub fn new(settings: Settings) -> Budget {
         let max_tuples = settings.max_tuples.map_or(MAX_TUPLES, |most| most.min(MAX_TUPLES));
-        Budget {
-            settings,
-            work: 0,
-            next_check: 0,
-            deadline: deadline(settings),
-            tuples: 0,
-            earlier_tuples: 0,
-            max_tuples,
-            weight: 0,
-            exceeded: None,
-        }
+        Budget { settings, deadline: deadline(settings), max_tuples, ..Budget::default() }
     }
 
     /// Starts the clock and the count afresh. It refuses once a limit is exceeded, or a whole budget of

@@ -97,11 +97,7 @@ impl<'a> Machine<'a> {
             program,
             facts,
             // The last table takes what `why` looks for.
-            store: Store {
-                tables: tables.chain([Table::new(0)]).collect(),
-                indexes: Vec::new(),
-                sorted: Vec::new(),
-            },
+            store: Store { tables: tables.chain([Table::new(0)]).collect(), ..Store::default() },
             searched: Searched::default(),
             values: program.values.clone(),
             budget: Budget::new(settings),

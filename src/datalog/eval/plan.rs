@@ -26,6 +26,7 @@ pub(super) type Tuple = SmallVec<[Word; 8]>;
 /// An aggregate that costs more than this remembers its results.
 const WORTH_REMEMBERING: f64 = 40.0;
 
+#[derive(Default)]
 pub(super) struct Plan {
     pub operations: Vec<Operation>,
     /// The registers at the start.
@@ -148,12 +149,7 @@ pub(super) fn plan(chooser: &mut Chooser<'_>, mut task: Task<'_>, head: &[Term])
     let variables = chooser.variables;
     let last = postpone_definitions(&mut task, variables);
     let order = chooser.choose(&task)?;
-    let plan = Plan {
-        operations: Vec::new(),
-        registers: vec![0; variables],
-        indexes: Vec::new(),
-        projections: Vec::new(),
-    };
+    let plan = Plan { registers: vec![0; variables], ..Plan::default() };
     let mut builder = Builder { chooser, plan, bound: vec![false; variables], uses: Vec::new() };
     task.inputs.iter().for_each(|&var| builder.bound[var] = true);
     let mut operations = builder.body(&task, &order, true);

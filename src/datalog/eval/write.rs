@@ -3,6 +3,8 @@
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
+use itertools::Itertools;
+
 use super::Evaluation;
 use crate::datalog::functor::order;
 use crate::datalog::program::{Channel, Transfer};
@@ -21,9 +23,7 @@ impl Evaluation<'_> {
         let (program, format) = (self.machine.program, &output.format);
         let (name, table) =
             (program.name(output.relation), &self.machine.store.tables[output.relation.index()]);
-        let header: Vec<&str> =
-            program.columns(output.relation).iter().map(|column| column.name.as_str()).collect();
-        let header = header.join(&format.delimiter);
+        let header = program.columns(output.relation).iter().map(|it| &it.name).join(&format.delimiter);
         match output.channel {
             Channel::Size => return writeln!(sink, "{name}\t{}", table.len()),
             Channel::Standard if format.headers => {

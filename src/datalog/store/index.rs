@@ -19,6 +19,7 @@ struct Group {
     len: u32,
 }
 
+#[derive(Default)]
 pub struct Index {
     pub table: usize,
     pub(super) key: Columns,
@@ -46,13 +47,9 @@ impl Index {
             of_delta,
             key_columns: columns(true).collect(),
             payload: if columns(false).count() <= 2 { columns(false).collect() } else { SmallVec::new() },
-            covered: 0..0,
             groups: vec![Group::default(); 2],
-            group_count: 0,
             shift: 63,
-            is_direct: false,
-            arena: Vec::new(),
-            free: Vec::new(),
+            ..Index::default()
         }
     }
 

@@ -47,6 +47,7 @@ fn tagged(words: impl Iterator<Item = Word>) -> u64 {
 const HIGH: u64 = !0 << 32;
 
 /// The tables of an evaluation, numbered as its relations are, and their indexes.
+#[derive(Default)]
 pub(super) struct Store {
     pub tables: Vec<Table>,
     pub indexes: Vec<Index>,
@@ -97,8 +98,7 @@ mod tests {
     fn tables_and_indexes_agree_with_ordered_maps() {
         let mut rng = fastrand::Rng::with_seed(7);
         for (arity, key) in [(2, 0b1), (2, 0b10), (3, 0b101), (5, 0b1), (5, 0b11010)] {
-            let mut store =
-                Store { tables: vec![Table::new(arity)], indexes: Vec::new(), sorted: Vec::new() };
+            let mut store = Store { tables: vec![Table::new(arity)], ..Store::default() };
             let (index, mut expected) = (store.index(0, key, false), BTreeSet::new());
             for round in 0..if arity == 2 { 400 } else { 40 } {
                 let word = |_| {

@@ -98,9 +98,7 @@ fn build(files: &[&str], goal: Option<&str>, standalone: bool) -> Compiled {
     let request = Request {
         files: &files,
         goal: goal.map(|goal| sources.add("goal", goal)),
-        prelude: None,
         standalone,
-        limits: Limits::default(),
         ..Request::default()
     };
     let mut resolve = |_: &str, name: &str| match LIBRARY.iter().find(|file| file.0 == name) {
