@@ -199,11 +199,8 @@ impl Literal {
             Form::Aggregate(aggregate) => {
                 let Aggregate { result, target, inputs, distinct, .. } = &mut **aggregate;
                 target.rename(new);
-                inputs
-                    .iter_mut()
-                    .chain(distinct.iter_mut().flatten())
-                    .chain([result])
-                    .for_each(|var| *var = new(*var));
+                let vars = inputs.iter_mut().chain(distinct.iter_mut().flatten()).chain([result]);
+                vars.for_each(|var| *var = new(*var));
             }
         }
         self.nested_mut().iter_mut().flatten().for_each(|literal| literal.rename(new));

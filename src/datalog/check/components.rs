@@ -125,10 +125,8 @@ impl<'a> Expander<'a> {
                     && self.unit.scopes[*scope].prefix == prefix
             };
             if !self.unit.relations[inherited..].iter().any(is_it) {
-                return Err(Diagnostic::error(
-                    name.span,
-                    format!("no base declares `{}` as `overridable`", name.text),
-                ));
+                let message = format!("no base declares `{}` as `overridable`", name.text);
+                return Err(Diagnostic::error(name.span, message));
             }
         }
         self.items(component.items.iter(), scope, overridden)?;
@@ -161,11 +159,8 @@ impl<'a> Expander<'a> {
         if self.depth >= depth || self.unit.scopes.len() > instances {
             let message =
                 format!("components pass the instance limit of {depth} levels or {instances} in all");
-            return Err(self.limits.refusal(
-                span,
-                message,
-                &format!("see whether `{name}` contains or extends itself"),
-            ));
+            let remedy = format!("see whether `{name}` contains or extends itself");
+            return Err(self.limits.refusal(span, message, &remedy));
         }
         Ok(component)
     }

@@ -89,18 +89,15 @@ impl Checker<'_> {
     pub(super) fn find_type(&self, view: View<'_>, name: &Name) -> Result<TypeId, Diagnostic> {
         let meant = view.type_name(name);
         let text = &meant.text;
-        view.find(meant, &view.names.types).or(self.builtins.types.get(Side::Library, text)).ok_or_else(
-            || {
-                if view.is_unstable(meant, &view.names.types) {
-                    return unstable(meant);
-                }
-                let help = view.suggest(meant, &view.names.types, &self.builtins.types);
-                let help = help.unwrap_or(
-                    "the primitive types are `symbol`, `number`, `unsigned` and `float`".to_owned(),
-                );
-                Diagnostic::error(name.span, format!("unknown type `{text}`")).help(help)
-            },
-        )
+        let found = view.find(meant, &view.names.types).or(self.builtins.types.get(Side::Library, text));
+        found.ok_or_else(|| {
+            if view.is_unstable(meant, &view.names.types) {
+                return unstable(meant);
+            }
+            let primitives = "the primitive types are `symbol`, `number`, `unsigned` and `float`".to_owned();
+            let help = view.suggest(meant, &view.names.types, &self.builtins.types).unwrap_or(primitives);
+            Diagnostic::error(name.span, format!("unknown type `{text}`")).help(help)
+        })
     }
 
     pub(super) fn declare(&mut self, unit: &Unit<'_>, sight: Sight<'_>) -> Names {

@@ -173,13 +173,9 @@ impl Inference {
             for (&(slot, var, span), &column) in shape.fields.iter().zip(&types[record].fields) {
                 let wanted = self.of_type(types, column, span);
                 self.unify(types, slot, wanted, span);
-                self.uses.extend(var.map(|var| Use {
-                    var,
-                    column,
-                    role: Role::Probes,
-                    span,
-                    is_plain: false,
-                }));
+                if let Some(var) = var {
+                    self.uses.push(Use { var, column, role: Role::Probes, span, is_plain: false });
+                }
             }
         }
     }

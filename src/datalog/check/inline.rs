@@ -60,13 +60,8 @@ fn expand_rules<'a>(
 ) -> Vec<Rule> {
     let mut expanded = Vec::new();
     for rule in rules {
-        let mut expander = Expander {
-            definitions,
-            limits,
-            variables: rule.variables.clone(),
-            span: rule.span,
-            is_eager: true,
-        };
+        let (variables, span) = (rule.variables.clone(), rule.span);
+        let mut expander = Expander { definitions, limits, variables, span, is_eager: true };
         let bodies = expander.body(&rule.body).or_else(|_| {
             expander.is_eager = false;
             expander.body(&rule.body)
@@ -129,12 +124,8 @@ impl<'a> Expander<'a> {
                 rules.iter().map(|rule| instance(rule, args, span, &mut self.variables)).collect()
             }
             Form::Absent(inputs, body) => {
-                vec![
-                    self.body(body)?
-                        .into_iter()
-                        .map(|body| one(Form::Absent(inputs.clone(), body)))
-                        .collect(),
-                ]
+                let absent = |body| one(Form::Absent(inputs.clone(), body));
+                vec![self.body(body)?.into_iter().map(absent).collect()]
             }
             Form::Aggregate(original) => {
                 let mut aggregate = original.clone();

@@ -156,9 +156,8 @@ impl<'a> Lowering<'a, '_> {
                 _ => (i64::try_from(value).is_ok(), "number"),
             };
             if !fits {
-                self.infer
-                    .errors
-                    .push(Diagnostic::error(span, format!("{value} is out of the range of `{name}`")));
+                let message = format!("{value} is out of the range of `{name}`");
+                self.infer.errors.push(Diagnostic::error(span, message));
             }
         }
         for (variable, &slot) in self.variables.iter_mut().zip(&self.slots) {
@@ -507,11 +506,8 @@ impl<'a> Lowering<'a, '_> {
         self.first_local = outer_first;
 
         let selects = matches!(aggregator, Aggregator::Min | Aggregator::Max);
-        self.restrict(
-            slot,
-            if selects { ORDERED } else { NUMERIC },
-            target.map_or(span, |target| target.span),
-        );
+        let kinds = if selects { ORDERED } else { NUMERIC };
+        self.restrict(slot, kinds, target.map_or(span, |target| target.span));
         let result_slot = if aggregator == Aggregator::Mean { self.infer.fresh(FLOAT, span) } else { slot };
         let result = self.fresh("", span, result_slot);
         self.infer.aliases.extend(value.var().filter(|_| selects).map(|var| (var, result)));
@@ -520,11 +516,8 @@ impl<'a> Lowering<'a, '_> {
         inputs.retain(|&var| var < first);
         let kind = self.kind(slot);
         let distinct = (!selects && is_join(&body)).then(|| {
-            variables_of(&body)
-                .into_iter()
-                .filter(|&var| self.variables[var].name != "_")
-                .chain(value.var())
-                .collect()
+            let named = variables_of(&body).into_iter().filter(|&var| self.variables[var].name != "_");
+            named.chain(value.var()).collect()
         });
         let aggregate =
             Aggregate { aggregator, kind, result, target: value, inputs, bodies: vec![body], distinct };

@@ -102,13 +102,8 @@ impl Transformer<'_> {
                 let columns = known(args);
                 *relation = self.copy(*relation, &columns);
                 let (relation, head) = (RelationId(relation.0 + 1), chosen(args, &columns));
-                self.done.push(Rule {
-                    relation,
-                    head,
-                    body: before.clone(),
-                    variables: rule.variables.clone(),
-                    ..rule
-                });
+                let (body, variables) = (before.clone(), rule.variables.clone());
+                self.done.push(Rule { relation, head, body, variables, ..rule });
             }
             before.push(rule.body[at].clone());
         }

@@ -264,14 +264,12 @@ impl Checker<'_> {
                     Err(PatternError::Unsupported(feature)) => {
                         self.diagnostics.push(unsupported(literal.span, feature))
                     }
-                    Err(PatternError::Malformed(reason)) => self.diagnostics.push(
-                        Diagnostic::new(
-                            severity,
-                            literal.span,
-                            format!("this pattern is malformed: {reason}"),
-                        )
-                        .help("the pattern comes first; to look for plain text, use `contains`".to_owned()),
-                    ),
+                    Err(PatternError::Malformed(reason)) => {
+                        let message = format!("this pattern is malformed: {reason}");
+                        let help =
+                            "the pattern comes first; to look for plain text, use `contains`".to_owned();
+                        self.diagnostics.push(Diagnostic::new(severity, literal.span, message).help(help));
+                    }
                 }
             });
         }

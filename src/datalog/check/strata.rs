@@ -62,10 +62,8 @@ pub(super) fn check(program: &Program, errors: &mut Vec<Diagnostic>) {
                     errors.push(cycle(program, rule.relation, literal, read));
                 }
                 if let Some(counter) = rule.body.iter().find(|literal| literal.counts()) {
-                    errors.push(Diagnostic::error(
-                        counter.span,
-                        "a recursive rule with `autoinc()` never ends",
-                    ));
+                    let message = "a recursive rule with `autoinc()` never ends";
+                    errors.push(Diagnostic::error(counter.span, message));
                 }
             });
         }

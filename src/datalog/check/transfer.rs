@@ -41,13 +41,11 @@ impl Checker<'_> {
                     let arity = self.program.columns(relation).len();
                     let fields: Option<Vec<usize>> =
                         list.split(':').map(|field| field.parse().ok()).collect();
-                    format.columns =
-                        Some(fields.filter(|fields| fields.len() == arity).ok_or_else(|| {
-                            Diagnostic::error(
-                                value.span,
-                                format!("expected {arity} field numbers, as in \"0:2\""),
-                            )
-                        })?);
+                    format.columns = fields.filter(|fields| fields.len() == arity);
+                    if format.columns.is_none() {
+                        let message = format!("expected {arity} field numbers, as in \"0:2\"");
+                        return Err(Diagnostic::error(value.span, message));
+                    }
                 }
                 (other, _) => {
                     let error = unsupported(key.span, &format!("the I/O option `{other}`"));
@@ -67,10 +65,7 @@ impl Checker<'_> {
             _ => Channel::File(file),
         };
         let list = if is_input { &mut self.program.inputs } else { &mut self.program.outputs };
-        if !list
-            .iter()
-            .any(|other| (other.relation, &other.channel, &other.format) == (relation, &channel, &format))
-        {
+        if !list.iter().any(|it| it.relation == relation && it.channel == channel && it.format == format) {
             list.push(Transfer { relation, span, channel, format });
         }
         self.program.relations[relation.index()].inline = false;

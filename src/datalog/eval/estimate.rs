@@ -249,13 +249,8 @@ impl Estimator<'_> {
         let way = |visited: f64, by: Option<usize>| {
             let is_new = by.is_some_and(|column| !view.is_indexed(column));
             let once = if is_new { FETCH_INDEX_ROW * rows / self.chooser.runs } else { 0.0 };
-            Estimate {
-                each: FETCH + FETCH_SKIP * visited + FETCH_ROW * fanout,
-                once,
-                fanout,
-                is_cheap: false,
-                by,
-            }
+            let each = FETCH + FETCH_SKIP * visited + FETCH_ROW * fanout;
+            Estimate { each, once, fanout, is_cheap: false, by }
         };
         let joined =
             (0..args.len()).filter(|&column| args[column].var().is_some_and(|var| so_far.domains[var] > 0.0));
@@ -284,11 +279,8 @@ impl Estimator<'_> {
             fanout = fanout.min(1.0);
         }
         if key == 0 || (is_delta && !is_joined && !so_far.has_looped) {
-            return Estimate {
-                each: 1.0 + if gives { *rows } else { fanout },
-                fanout,
-                ..Estimate::default()
-            };
+            let each = 1.0 + if gives { *rows } else { fanout };
+            return Estimate { each, fanout, ..Estimate::default() };
         }
         let store = &*self.chooser.store;
         let once = match store.find_index(relation.index(), key, false) {

@@ -97,15 +97,8 @@ impl Evaluation<'_> {
         }
         let rules =
             program.strata[relation.stratum].relations.iter().flat_map(|&id| &program.relation(id).rules);
-        Frame {
-            stratum: relation.stratum,
-            rules: rules
-                .filter(|&&rule| !self.excluded.has(rule))
-                .map(|&rule| (rule, Progress::Waiting))
-                .collect(),
-            next: 0,
-            changed: false,
-        }
+        let rules = rules.filter(|&&rule| !self.excluded.has(rule)).map(|&rule| (rule, Progress::Waiting));
+        Frame { stratum: relation.stratum, rules: rules.collect(), next: 0, changed: false }
     }
 
     /// Sweeps over the rules until nothing changes, or until one needs the relation that is returned.
@@ -113,10 +106,9 @@ impl Evaluation<'_> {
         loop {
             while let Some((index, progress)) = frame.rules.get_mut(frame.next) {
                 let rule = &self.machine.program.rules[*index];
-                let readiness = if matches!(progress, Progress::Waiting) {
-                    self.readiness(rule)
-                } else {
-                    Readiness::Ready
+                let readiness = match progress {
+                    Progress::Waiting => self.readiness(rule),
+                    _ => Readiness::Ready,
                 };
                 match readiness {
                     Readiness::Needs(relation) => return Some(relation),
@@ -194,13 +186,10 @@ impl Evaluation<'_> {
         } else {
             let own = program.relation(rule.relation).stratum;
             let recursion = |(at, literal): (usize, &Literal)| match literal.form {
-                Form::Atom(id, _) if program.relation(id).stratum == own => Some(Recursion {
-                    at,
-                    table: id.index(),
-                    seen: size(self, id.index()),
-                    runs: 0,
-                    plans: Vec::new(),
-                }),
+                Form::Atom(id, _) if program.relation(id).stratum == own => {
+                    let table = id.index();
+                    Some(Recursion { at, table, seen: size(self, table), runs: 0, plans: Vec::new() })
+                }
                 _ => None,
             };
             let recursions: Vec<Recursion> = rule.body.iter().enumerate().filter_map(recursion).collect();

@@ -156,11 +156,8 @@ impl<'a> Machine<'a> {
     fn flush(&mut self) -> JoinOutcome {
         let table = &mut self.store.tables[self.target];
         let before = table.len();
-        table.insert_all(
-            &mut self.batch,
-            std::mem::take(&mut self.batched),
-            before + self.budget.tuples_left(),
-        );
+        let most = before + self.budget.tuples_left();
+        table.insert_all(&mut self.batch, std::mem::take(&mut self.batched), most);
         self.batch.clear();
         if self.budget.add_tuples(table.len() - before, &self.values) {
             JoinOutcome::Hit
@@ -197,13 +194,8 @@ impl<'a> Machine<'a> {
     ) -> Option<Range<usize>> {
         let low = low.as_ref().map_or(Some(i64::MIN), |low| self.value(low))?;
         let high = high.as_ref().map_or(Some(i64::MAX), |high| self.value(high))?;
-        Some(self.store.sorted[*sorted].find(
-            &self.store.tables,
-            &self.values,
-            &self.gather(key),
-            low..=high,
-            *descending,
-        ))
+        let key = self.gather(key);
+        Some(self.store.sorted[*sorted].find(&self.store.tables, &self.values, &key, low..=high, *descending))
     }
 
     /// Runs tests and assignments in turn, and hands the rest of the plan to the first loop.

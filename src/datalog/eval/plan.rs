@@ -308,15 +308,8 @@ impl Builder<'_, '_> {
         }
         let (is_test, inputs, memory) =
             (self.bound[result], inputs.clone().into(), is_costly.then(RefCell::default));
-        Operation::Aggregate(Box::new(Reduction {
-            aggregator,
-            kind,
-            bodies,
-            result,
-            is_test,
-            inputs,
-            memory,
-        }))
+        let reduction = Reduction { aggregator, kind, bodies, result, is_test, inputs, memory };
+        Operation::Aggregate(Box::new(reduction))
     }
 
     /// Takes apart a row that has these terms at these offsets.

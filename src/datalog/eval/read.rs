@@ -126,10 +126,8 @@ impl Evaluation<'_> {
                 return Err(Diagnostic::error(span(&line), message).help(help));
             }
             if warnings.is_empty() && line.is_empty() && wanted == 1 && reader.at == text.len() {
-                warnings.push(Diagnostic::warning(
-                    span(&line),
-                    format!("this blank line gives `{name}` the empty symbol"),
-                ));
+                let message = format!("this blank line gives `{name}` the empty symbol");
+                warnings.push(Diagnostic::warning(span(&line), message));
             }
             if warnings.is_empty()
                 && format.columns.is_none()
@@ -140,17 +138,13 @@ impl Evaluation<'_> {
             }
             for ((&place, &kind), column) in places.iter().zip(&kinds).zip(columns) {
                 let (content, range) = &fields[place];
-                batch.push(parse(content, kind, &program.types, &mut self.machine.values).ok_or_else(
-                    || {
-                        let message = format!(
-                            "`{}` is not a value of type `{}`",
-                            one_line(content, 40),
-                            column.type_name
-                        );
-                        Diagnostic::error(span(range), message)
-                            .label(span(range), format!("column `{}` of `{name}`", column.name))
-                    },
-                )?);
+                let Some(word) = parse(content, kind, &program.types, &mut self.machine.values) else {
+                    let (shown, type_name) = (one_line(content, 40), &column.type_name);
+                    let message = format!("`{shown}` is not a value of type `{type_name}`");
+                    let remark = format!("column `{}` of `{name}`", column.name);
+                    return Err(Diagnostic::error(span(range), message).label(span(range), remark));
+                };
+                batch.push(word);
             }
             count += 1;
             if count == BATCH {

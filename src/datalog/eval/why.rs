@@ -117,11 +117,9 @@ impl<'a> Graph<'a> {
                 for &user in &users[node] {
                     missing[user] -= 1;
                     let instance = &self.instances[user];
-                    queue.extend((missing[user] == 0).then_some((
-                        instance.conclusion,
-                        height + 1,
-                        Some(instance),
-                    )));
+                    if missing[user] == 0 {
+                        queue.push_back((instance.conclusion, height + 1, Some(instance)));
+                    }
                 }
             }
         }
@@ -192,11 +190,8 @@ impl Evaluation<'_> {
             for node in level {
                 let (relation, tuple) = graph.nodes[node].clone();
                 let before = graph.instances.len();
-                for (at, rule) in program
-                    .rules_of(relation)
-                    .chain(laws.iter().filter(|law| law.relation == relation))
-                    .enumerate()
-                {
+                let own_laws = laws.iter().filter(|law| law.relation == relation);
+                for (at, rule) in program.rules_of(relation).chain(own_laws).enumerate() {
                     let Some(known) = unify(rule, tuple.iter().copied().map(Some)) else { continue };
                     let plan = match plans.entry((relation, at)) {
                         Entry::Occupied(plan) => plan.into_mut(),

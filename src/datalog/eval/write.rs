@@ -90,10 +90,8 @@ impl Evaluation<'_> {
             Kind::Symbol => write!(text, "\"{}\"", values.symbol(word).replace('"', "\"\""))?,
             Kind::Record(_) => match self.record_text(word, kind, quoted) {
                 record if record.ends_with('…') => {
-                    return Err(io::Error::other(format!(
-                        "a record passes the limit of {} MiB",
-                        MAX_RECORD_TEXT >> 20
-                    )));
+                    let message = format!("a record passes the limit of {} MiB", MAX_RECORD_TEXT >> 20);
+                    return Err(io::Error::other(message));
                 }
                 record if quoted => write!(text, "\"{}\"", record.replace('"', "\"\""))?,
                 record => text.extend_from_slice(record.as_bytes()),
@@ -125,11 +123,8 @@ impl Evaluation<'_> {
                     }
                 }
                 Ok((word, Kind::Symbol)) if quote_symbols => {
-                    _ = write!(
-                        text,
-                        "\"{}\"",
-                        values.symbol(word).replace('\\', "\\\\").replace('"', "\\\"")
-                    );
+                    let escaped = values.symbol(word).replace('\\', "\\\\").replace('"', "\\\"");
+                    _ = write!(text, "\"{escaped}\"");
                 }
                 Ok((word, kind)) => _ = write!(text, "{}", self.value(word, kind)),
             }

@@ -195,11 +195,8 @@ impl<'a> Parser<'a> {
         let token = self.peek();
         if token.is(".") && self.ahead(1).kind == TokenKind::Name {
             let name = format!(".{}", self.ahead(1).text);
-            return Err(Diagnostic::error(
-                token.span.to(self.ahead(1).span),
-                format!("unknown directive `{name}`"),
-            )
-            .help(did_you_mean(&name, DIRECTIVES)));
+            let (span, help) = (token.span.to(self.ahead(1).span), did_you_mean(&name, DIRECTIVES));
+            return Err(Diagnostic::error(span, format!("unknown directive `{name}`")).help(help));
         }
         if token.kind != TokenKind::Directive {
             items.push(Item::Clause(self.clause()?));

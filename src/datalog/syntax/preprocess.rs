@@ -347,10 +347,8 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
                 let text = format!("{}{}", left.text, right.text);
                 let (kind, length) = lexer::token(&text);
                 if length != text.len() {
-                    return Err(Diagnostic::error(
-                        span,
-                        format!("`##` makes `{text}`, which is not one token"),
-                    ));
+                    let message = format!("`##` makes `{text}`, which is not one token");
+                    return Err(Diagnostic::error(span, message));
                 }
                 *right = made(kind, &text);
             }
