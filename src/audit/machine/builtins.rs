@@ -1,8 +1,8 @@
 //! The built-in functions that the machine really performs.
 
-use super::calls::{Act, Errand, Finish, Reply};
 use super::convert::Freedom;
 use super::digest::mix;
+use super::errand::{Act, Errand, Finish, Reply};
 use super::heap::Class;
 use super::value::{Fault, List, Outcome, Value, character, characters, raise};
 use super::{Heap, Machine};

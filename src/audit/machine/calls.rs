@@ -1,12 +1,9 @@
-//! Calls and returns. A library call that has to run callbacks, or to wait, becomes an *errand*: a frame
-//! with a list of things to do, so that the machine never recurses.
+//! Calls and returns, and the running of [errands](super::errand).
 
-use std::collections::VecDeque;
-
+use super::errand::{Act, Errand, Finish, Reply, Role};
 use super::execute::Continuation;
-use super::library::Pretence;
 use super::tasks::Frame;
-use super::value::{Event, Fault, ObjectId, Outcome, Slot, Stop, Value, raise};
+use super::value::{Fault, ObjectId, Outcome, Slot, Stop, Value, raise};
 use super::{Activation, Class, Machine, Notice};
 use crate::ir::{FunctionId, Instruction, Op, ValueId};
 use crate::models::Type;
@@ -21,72 +18,6 @@ pub(crate) enum Caller {
     Library(ValueId),
     /// Code that has got hold of the function earlier, while this instruction waits or runs unknown code.
     Elsewhere(ValueId),
-}
-
-/// How the instruction of an errand is the caller of what that calls.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
-    Direct,
-    Library,
-    Elsewhere,
-}
-
-pub(super) enum Act {
-    /// With the type that the result is taken to have.
-    Call { callee: Value, arguments: Vec<Slot>, result: Type, by: Role },
-    /// Lets other tasks run for up to this many turns.
-    Pause(u32),
-    /// Unknown code changes something that has escaped.
-    Meddle,
-}
-
-/// How an errand makes its result.
-pub(super) enum Finish {
-    Give(Value),
-    /// The result of its last call.
-    Last,
-    /// A list of its calls' results.
-    Collect,
-    /// Those of these elements for which the call gave true.
-    Filter(Vec<Value>, crate::ir::TypeName),
-    Pretend(Box<Pretence>),
-}
-
-pub(super) struct Errand {
-    pub site: Option<ValueId>,
-    pub acts: VecDeque<Act>,
-    pub finish: Finish,
-    /// What its calls return escapes.
-    pub keeps: bool,
-    /// It goes on after a call of its has failed.
-    pub recovers: bool,
-    /// The result type of the call in progress, and how it was made.
-    expected: Type,
-    role: Role,
-    results: Vec<Value>,
-    sources: Vec<Event>,
-}
-
-impl Errand {
-    pub fn new(site: Option<ValueId>, finish: Finish) -> Errand {
-        Errand {
-            site,
-            acts: VecDeque::new(),
-            finish,
-            keeps: false,
-            recovers: false,
-            expected: Type::Any,
-            role: Role::Library,
-            results: Vec::new(),
-            sources: Vec::new(),
-        }
-    }
-}
-
-/// How a library answers a call.
-pub(super) enum Reply {
-    Now(Value),
-    Later(Errand),
 }
 
 impl Machine<'_> {

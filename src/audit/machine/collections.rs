@@ -1,7 +1,7 @@
 //! The methods of lists, maps and omaps.
 
 use super::Machine;
-use super::calls::{Act, Errand, Finish, Reply, Role};
+use super::errand::{Act, Errand, Finish, Reply, Role};
 use super::value::{List, Outcome, Value, raise};
 use crate::ir::{TypeName, ValueId};
 use crate::models::Type;

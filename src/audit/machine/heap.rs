@@ -8,7 +8,6 @@ use std::rc::Rc;
 
 use index_vec::IndexVec;
 
-use super::iterate::Cursor;
 use super::value::{CellId, Event, List, OUTSIDE, ObjectId, Outcome, Slot, Stop, Value, raise};
 use crate::ir::{FunctionId, TypeName, VariableId};
 
@@ -86,6 +85,15 @@ pub(crate) struct Channel {
 pub(crate) struct Closure {
     pub function: FunctionId,
     pub cells: Vec<(VariableId, CellId)>,
+}
+
+/// The state of a range loop.
+pub(crate) struct Cursor {
+    pub subject: Value,
+    /// A map's keys or a string's characters, taken at the start.
+    pub items: Vec<Value>,
+    pub position: i64,
+    pub end: i64,
 }
 
 /// An object of a type that only the host knows. All that can be learnt of it follows from its seed.

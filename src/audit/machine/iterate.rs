@@ -4,18 +4,9 @@ use std::rc::Rc;
 
 use super::Machine;
 use super::digest::mix;
-use super::heap::{Heap, Key, Object};
+use super::heap::{Cursor, Heap, Key, Object};
 use super::value::{Outcome, Source, Step, Value, characters, raise};
 use crate::ir::Part;
-
-/// The state of a range loop.
-pub(crate) struct Cursor {
-    subject: Value,
-    /// A map's keys or a string's characters, taken at the start.
-    items: Vec<Value>,
-    position: i64,
-    end: i64,
-}
 
 impl Heap {
     /// A list's elements, a string's chars or bytes' bytes.

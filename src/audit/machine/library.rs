@@ -1,8 +1,8 @@
 //! Calls of the library. What the machine does not implement, it *pretends*: it does some of what the
 //! model allows, and returns a seeded value of the declared type.
 
-use super::calls::{Act, Errand, Finish, Reply, Role};
 use super::digest::mix;
+use super::errand::{Act, Errand, Finish, Pretence, Reply, Role};
 use super::heap::Action;
 use super::value::{Library, OUTSIDE, Outcome, Slot, Value, raise};
 use super::world::Supply;
@@ -15,16 +15,6 @@ const PATIENCE: u32 = 500;
 
 /// Unknown code calls what has escaped only from a stack this shallow, since that may call unknown code.
 const REENTRY_DEPTH: usize = 6;
-
-/// What is left of a pretended call when its callbacks have run.
-pub(super) struct Pretence {
-    pub supply: Supply,
-    results: Vec<Type>,
-    /// The type of the new receiver, if the method gives one.
-    rebinds: Option<Type>,
-    /// What the result, or else the new receiver, may be.
-    shared: Option<Value>,
-}
 
 fn parameter_type(signature: &Signature, index: usize) -> &Type {
     let last = signature.parameters.last().filter(|_| signature.variadic);

@@ -14,6 +14,7 @@ mod collections;
 mod convert;
 mod describe;
 mod digest;
+mod errand;
 mod execute;
 mod format;
 mod heap;
@@ -41,7 +42,7 @@ pub(super) use heap::{Action, Class, Heap, Key};
 pub(super) use tasks::Preemption;
 pub(super) use value::{CellId, Event, OUTSIDE, ObjectId, Slot, Stop, Value};
 
-use calls::{Errand, Finish, Role};
+use errand::{Errand, Finish, Role};
 use tasks::{Frame, Scheduler};
 use world::World;
 

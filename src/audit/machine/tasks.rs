@@ -2,9 +2,9 @@
 
 use fastrand::Rng;
 
-use super::calls::Errand;
 use super::convert::Freedom;
 use super::digest::mix;
+use super::errand::Errand;
 use super::heap::Action;
 use super::value::{Event, Fault, ObjectId, Outcome, Slot, Stop, Value, raise};
 use super::{Activation, Ending, Machine};
