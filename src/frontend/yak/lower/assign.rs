@@ -8,13 +8,13 @@ use crate::ir::{Access, BinaryOp, Constant, Container, Op, ValueId, VariableId};
 use crate::models::Item;
 use crate::source::{Span, Symbol};
 
-/// An entry of an object: how it is named, and the object with its key if that is an operand.
-pub(super) struct Entry(pub Access, pub SmallVec<[ValueId; 4]>);
+/// Where an entry of an object is: how it is named, and the object with its key if that is an operand.
+pub(super) struct EntryPlace(pub Access, pub SmallVec<[ValueId; 4]>);
 
 /// A target whose parts have been evaluated.
 pub(super) enum Place {
     Variable(VariableId),
-    Entry(Entry),
+    Entry(EntryPlace),
     Nowhere,
 }
 
@@ -91,7 +91,7 @@ impl Lowering<'_> {
         let place = self.place(target, false, "update");
         let left = match &place {
             &Place::Variable(variable) => self.fetch(variable, target.span),
-            Place::Entry(Entry(access, operands)) => {
+            Place::Entry(EntryPlace(access, operands)) => {
                 self.builder.emit(Op::Get(*access), operands, target.span)
             }
             Place::Nowhere => return,
@@ -124,7 +124,7 @@ impl Lowering<'_> {
     }
 
     /// Evaluates the parts of `object.name`, `object.$name` or `object[index]`.
-    pub(super) fn entry(&mut self, expression: &Expr) -> Option<Entry> {
+    pub(super) fn entry(&mut self, expression: &Expr) -> Option<EntryPlace> {
         let (ExprKind::Member { object, .. }
         | ExprKind::DynamicMember { object, .. }
         | ExprKind::Index { object, .. }) = &expression.kind
@@ -136,17 +136,19 @@ impl Lowering<'_> {
     }
 
     /// The same, with the object evaluated already.
-    pub(super) fn entry_of(&mut self, object: ValueId, expression: &Expr) -> Entry {
+    pub(super) fn entry_of(&mut self, object: ValueId, expression: &Expr) -> EntryPlace {
         match &expression.kind {
-            ExprKind::Member { name, .. } => Entry(Access::Member(name.symbol), smallvec![object]),
+            ExprKind::Member { name, .. } => EntryPlace(Access::Member(name.symbol), smallvec![object]),
             ExprKind::DynamicMember { variable, .. } => {
                 let key = match self.scopes.lookup(variable.symbol) {
                     Some(_) => self.read(variable.symbol, variable.span),
                     None => self.refuse(variable.span, "no earlier variable has this name", &[]),
                 };
-                Entry(Access::DynamicMember, smallvec![object, key])
+                EntryPlace(Access::DynamicMember, smallvec![object, key])
             }
-            ExprKind::Index { index, .. } => Entry(Access::Index, smallvec![object, self.expression(index)]),
+            ExprKind::Index { index, .. } => {
+                EntryPlace(Access::Index, smallvec![object, self.expression(index)])
+            }
             _ => unreachable!("only members and indexes name entries"),
         }
     }
@@ -157,7 +159,7 @@ impl Lowering<'_> {
                 self.store(variable, value, span);
                 self.reset_home(variable, span);
             }
-            Place::Entry(Entry(access, mut operands)) => {
+            Place::Entry(EntryPlace(access, mut operands)) => {
                 operands.push(value);
                 self.builder.emit(Op::Set(access), &operands, span);
             }

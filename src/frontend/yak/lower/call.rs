@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::Lowering;
-use super::assign::Entry;
+use super::assign::EntryPlace;
 use crate::frontend::yak::syntax::ast::{Expr, ExprKind};
 use crate::ir::{CallForm, Op, ValueId, VariableId};
 use crate::models::Item;
@@ -12,7 +12,7 @@ use crate::source::{Span, Symbol};
 /// Where a method that may modify its receiver found it.
 enum Home {
     Name(Symbol),
-    Entry(Entry),
+    Entry(EntryPlace),
 }
 
 impl Lowering<'_> {
@@ -53,7 +53,7 @@ impl Lowering<'_> {
         }
         match home {
             Some(Home::Name(name)) => self.update_receiver(name, call, operands[1], expression.span),
-            Some(Home::Entry(Entry(access, mut operands))) => {
+            Some(Home::Entry(EntryPlace(access, mut operands))) => {
                 operands.push(call);
                 self.builder.emit(Op::SetReceiver(access), &operands, expression.span);
             }
@@ -93,7 +93,7 @@ impl Lowering<'_> {
                 None => (self.expression(object), None),
             },
         };
-        let Entry(access, operands) = self.entry_of(receiver, callee);
+        let EntryPlace(access, operands) = self.entry_of(receiver, callee);
         (smallvec![self.builder.emit(Op::Get(access), &operands, callee.span), receiver], home)
     }
 

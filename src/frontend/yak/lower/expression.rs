@@ -1,7 +1,7 @@
 //! Expressions, from left to right.
 
 use super::Lowering;
-use super::assign::Entry;
+use super::assign::EntryPlace;
 use crate::frontend::yak::syntax::ast::{Expr, ExprKind, Infix, Operation, TemplatePart};
 use crate::ir::{BinaryOp, BlockId, Constant, Container, Op, Test, TypeId, TypeName, UnaryOp, ValueId};
 use crate::source::Span;
@@ -103,7 +103,7 @@ impl Lowering<'_> {
             let name = self.builder.program.names.get_or_intern(qualified);
             return self.builder.emit(Op::Global(name), &[], expression.span);
         }
-        let Entry(access, operands) = self.entry(expression).expect("members and indexes name entries");
+        let EntryPlace(access, operands) = self.entry(expression).expect("members and indexes name entries");
         if let ExprKind::Member { object, name } = &expression.kind
             && self.models.may_rebind(self.builder.program.name(name.symbol))
         {

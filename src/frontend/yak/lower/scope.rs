@@ -212,11 +212,8 @@ impl Lowering<'_> {
             let mut around = self.scopes.around(scope);
             let Some(&variable) = around.find_map(|scope| last.get(&(scope, name))) else { continue };
             if let Some(holder) = written_in {
-                program.outline.add(
-                    PieceKind::Name(variable, "late-read"),
-                    program.values[value].span,
-                    holder,
-                );
+                let span = program.values[value].span;
+                program.outline.add(PieceKind::Name(variable, "late-read"), span, holder);
             }
             redirect(&mut program.values[value].op, variable);
         }

@@ -200,11 +200,8 @@ impl Parser<'_> {
         if self.is(Kind::Reserved) {
             if self.text_of(self.at) != "as" && self.kind_at(self.at + 1) == Kind::Name {
                 let message = format!("`{}` is reserved, and has no meaning in Yak", self.text_of(self.at));
-                return self.fail(
-                    self.span(),
-                    &message,
-                    "Yak has no classes or modules; use maps and functions",
-                );
+                let help = "Yak has no classes or modules; use maps and functions";
+                return self.fail(self.span(), &message, help);
             }
             return self.report(self.keyword_error(self.at, "a variable"));
         }
@@ -297,11 +294,8 @@ impl Parser<'_> {
     pub(super) fn report_detached_keyword(&mut self) {
         let word = self.text_of(self.at - 1);
         let message = format!("`{word}` must be on the same line as the `}}` before it");
-        self.fail(
-            self.span_of(self.at - 1),
-            &message,
-            &format!("write `}} {word}`, with no comment between them"),
-        );
+        let help = format!("write `}} {word}`, with no comment between them");
+        self.fail(self.span_of(self.at - 1), &message, &help);
     }
 
     #[cold]

@@ -43,10 +43,6 @@ impl Parser<'_> {
         self.tighter_than(Level::Lowest)
     }
 
-    fn boxed_expression(&mut self) -> Result<Box<Expr>> {
-        self.expression().map(Box::new)
-    }
-
     fn tighter_than(&mut self, floor: Level) -> Result<Expr> {
         let deepest_sibling = std::mem::take(&mut self.deepest);
         self.descend()?;
@@ -149,11 +145,8 @@ impl Parser<'_> {
         }
         let Some(op) = op else {
             let cause = format!("`{}` is not a prefix operator", self.text_of(start));
-            self.refuse(
-                self.span_of(start),
-                &cause,
-                "Yak has no pointers; lists and maps are shared as they are",
-            );
+            let help = "Yak has no pointers; lists and maps are shared as they are";
+            self.refuse(self.span_of(start), &cause, help);
             return Ok(self.node(start, ExprKind::Invalid(vec![operand])));
         };
         Ok(self.node(start, ExprKind::Unary { op, operand: Box::new(operand) }))
@@ -347,7 +340,7 @@ impl Parser<'_> {
         let mut colons = 0;
         loop {
             if !self.is(Kind::Colon) && (colons == 0 || !self.is(Kind::CloseBracket)) {
-                bounds[colons] = Some(self.boxed_expression()?);
+                bounds[colons] = Some(Box::new(self.expression()?));
             }
             if colons == 2 || !self.eat(Kind::Colon) {
                 break;

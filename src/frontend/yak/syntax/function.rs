@@ -31,13 +31,8 @@ impl Parser<'_> {
             true => Body::Block(self.block()?),
             false => Body::Expr(self.expression()?),
         };
-        Ok(ExprKind::Function(Box::new(Function {
-            name: None,
-            parameters,
-            variadic,
-            body,
-            immediate: false,
-        })))
+        let function = Function { name: None, parameters, variadic, body, immediate: false };
+        Ok(ExprKind::Function(Box::new(function)))
     }
 
     /// Parameters and result types, up to the body.

@@ -407,11 +407,8 @@ impl Parser<'_> {
         self.bump();
         let body = self.block()?;
         if !self.continues_with(Kind::Catch) {
-            return Err(self.fail(
-                keyword,
-                "this `try` has no `catch`",
-                "add `catch err { }` after its block",
-            ));
+            let help = "add `catch err { }` after its block";
+            return Err(self.fail(keyword, "this `try` has no `catch`", help));
         }
         let name = match self.kind() {
             Kind::OpenBrace | Kind::Gap => None,
