@@ -57,7 +57,7 @@ impl Deed {
 fn entry(program: &Program, holder: &Value, key: Option<&machine::Key>) -> Option<Key> {
     Some(match (holder, key) {
         (Value::List(list), Some(&machine::Key::Int(at))) => {
-            Key::Index((at as u32).checked_sub(list.start).filter(|&index| index < list.len)?)
+            Key::Index(Some(at as u32).filter(|&index| index < list.len)?)
         }
         (_, Some(&machine::Key::Int(index))) => u32::try_from(index).map_or(Key::Unknown, Key::Index),
         (_, Some(machine::Key::String(name))) => {

@@ -149,10 +149,9 @@ impl Heap {
             || values.iter().all(|value| self.type_of(value).as_ref() == Some(&element));
         let (len, capacity) = (list.len as usize, self.capacity(list));
         if fits && len + values.len() <= capacity {
-            values
-                .iter()
-                .enumerate()
-                .for_each(|(index, value)| self.set_element(list, len + index, value.clone()));
+            for (index, value) in values.iter().enumerate() {
+                self.set_element(list, len + index, value.clone());
+            }
             return Ok(Value::List(List { len: (len + values.len()) as u32, ..list }));
         }
         let all = [self.elements(list)?.as_slice(), values].concat();

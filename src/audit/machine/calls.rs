@@ -68,7 +68,7 @@ impl Machine<'_> {
             self.end_event(site);
             return self.enter(id, Some(closure), arguments, caller).map(|()| None);
         }
-        let arguments: Vec<Value> = arguments.into_iter().map(|argument| self.consume(argument)).collect();
+        let arguments: Vec<Value> = arguments.into_iter().map(|slot| self.consume(slot).settled()).collect();
         let reply = match &callee {
             Value::Library(library) => self.call_library(library, arguments, site)?,
             Value::Foreign(foreign) => self.call_unknown(foreign.signature.as_ref(), arguments, site)?,

@@ -68,10 +68,9 @@ impl Machine<'_> {
                 if name == "Reverse" || matches!(arguments, [Value::Bool(true)]) {
                     elements.reverse();
                 }
-                elements
-                    .into_iter()
-                    .enumerate()
-                    .for_each(|(index, element)| heap.set_element(list, index, element));
+                for (index, element) in elements.into_iter().enumerate() {
+                    heap.set_element(list, index, element);
+                }
                 heap.nothing()?
             }
             _ => return Ok(self.rebinding_method(list, name, arguments)?.map(Reply::Now)),

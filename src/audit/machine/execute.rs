@@ -35,10 +35,8 @@ impl Machine<'_> {
             Ok(Continuation::Called) => {}
             Ok(Continuation::Go(successor)) => {
                 self.end_event(Some(at));
-                self.arrive(
-                    program.blocks[instruction.block].successors[successor],
-                    Some(instruction.block),
-                )?;
+                let from = instruction.block;
+                self.arrive(program.blocks[from].successors[successor], Some(from))?;
             }
             Ok(Continuation::Exit) => {
                 let result = self.activation_mut().result.take();

@@ -141,7 +141,7 @@ pub(crate) enum Action {
         object: ObjectId,
         writer: Event,
     },
-    /// Changed one entry, or with no key the object as a whole. An array's keys count from its start.
+    /// Changed one entry, or with no key the object as a whole.
     Write {
         object: ObjectId,
         key: Option<Key>,
@@ -158,6 +158,7 @@ pub(crate) enum Action {
     Escape(FunctionId),
 }
 
+#[derive(Default)]
 pub(crate) struct Heap {
     objects: IndexVec<ObjectId, (Object, Event)>,
     pub cells: IndexVec<CellId, Cell>,
@@ -212,14 +213,7 @@ pub(super) fn deeper(depth: usize) -> Outcome<usize> {
 
 impl Heap {
     pub(super) fn new(memory: usize) -> Heap {
-        Heap {
-            objects: IndexVec::new(),
-            cells: IndexVec::new(),
-            now: OUTSIDE + 1,
-            actions: Vec::new(),
-            steps_left: 0,
-            memory_left: memory,
-        }
+        Heap { now: OUTSIDE + 1, memory_left: memory, ..Heap::default() }
     }
 
     accessors! {
@@ -364,15 +358,15 @@ impl Heap {
         let mut slots: Vec<Slot> = values.into_iter().map(|value| self.slot(value)).collect();
         slots.resize(capacity, self.slot(Value::Nil));
         let array = self.allocate(Object::Array(Array { element, slots }))?;
-        Ok(Value::List(List { array, start: 0, len: len as u32 }))
+        Ok(Value::List(List { array, len: len as u32 }))
     }
 
     pub fn slots(&self, list: List) -> &[Slot] {
-        &self.array(list.array).slots[list.start as usize..][..list.len as usize]
+        &self.array(list.array).slots[..list.len as usize]
     }
 
     pub(super) fn capacity(&self, list: List) -> usize {
-        self.array(list.array).slots.len() - list.start as usize
+        self.array(list.array).slots.len()
     }
 
     pub(super) fn element_type(&self, list: List) -> TypeName {
@@ -392,9 +386,9 @@ impl Heap {
 
     /// The index may lie in the list's spare capacity.
     pub(super) fn set_element(&mut self, list: List, index: usize, value: Value) {
-        let (at, slot) = (list.start as usize + index, self.slot(value));
-        self.array_mut(list.array).slots[at] = slot;
-        self.note_write(list.array, Some(Key::Int(at as i64)));
+        let slot = self.slot(value);
+        self.array_mut(list.array).slots[index] = slot;
+        self.note_write(list.array, Some(Key::Int(index as i64)));
     }
 
     pub(super) fn new_table(&mut self, key: TypeName, value: TypeName) -> Outcome<ObjectId> {
@@ -454,11 +448,9 @@ impl Heap {
     pub(super) fn credit_entries(&mut self, literal: &Value, operands: &[Value], origins: &[Event]) {
         match *literal {
             Value::List(list) => {
-                self.array_mut(list.array)
-                    .slots
-                    .iter_mut()
-                    .zip(origins)
-                    .for_each(|(slot, &origin)| slot.origin = origin);
+                for (slot, &origin) in self.array_mut(list.array).slots.iter_mut().zip(origins) {
+                    slot.origin = origin;
+                }
             }
             Value::Map(id) | Value::OrderedMap(id) => {
                 for (pair, origins) in operands.chunks(2).zip(origins.chunks(2)) {

@@ -53,15 +53,11 @@ impl Machine<'_> {
         site: Option<ValueId>,
     ) -> Outcome<Reply> {
         let (model, receiver) = (&*library.model, library.receiver.as_ref());
-        let arguments: Vec<Value> = arguments.into_iter().map(Value::settled).collect();
         let computes = matches!(model.effect, Effect::Pure | Effect::Reads);
         if matches!(model.effect, Effect::Io | Effect::Unknown) {
             self.heap.actions.push(if model.effect == Effect::Io { Action::Io } else { Action::Unknown });
-            self.sign(
-                &model.name,
-                self.heap.digest(receiver.into_iter().chain(&arguments)).hash,
-                self.span_of(site),
-            );
+            let digest = self.heap.digest(receiver.into_iter().chain(&arguments)).hash;
+            self.sign(&model.name, digest, self.span_of(site));
         }
         self.heap.actions.extend(model.waits.then_some(Action::Wait));
         let reply = match self.builtin(model, receiver, &arguments, site)? {
@@ -138,7 +134,6 @@ impl Machine<'_> {
         arguments: Vec<Value>,
         site: Option<ValueId>,
     ) -> Outcome<Reply> {
-        let arguments: Vec<Value> = arguments.into_iter().map(Value::settled).collect();
         let digest = self.heap.inspect(&arguments)?;
         self.heap.actions.push(Action::Unknown);
         self.sign("unknown code", digest, self.span_of(site));

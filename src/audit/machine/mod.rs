@@ -271,10 +271,8 @@ impl<'a> Machine<'a> {
     /// Ends the present event, and returns it.
     fn end_event(&mut self, instruction: Option<ValueId>) -> Event {
         if let Some(observer) = self.observer.take() {
-            observer.notice(
-                self,
-                Notice::Acted { instruction, sources: &self.sources, actions: &self.heap.actions },
-            );
+            let (sources, actions) = (&self.sources, &self.heap.actions);
+            observer.notice(self, Notice::Acted { instruction, sources, actions });
             self.observer = Some(observer);
         }
         self.sources.clear();

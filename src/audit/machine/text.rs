@@ -31,16 +31,17 @@ fn around(text: &[u8], old: &[u8], limit: usize) -> Vec<Vec<u8>> {
 }
 
 fn title(text: &str) -> String {
-    let before = std::iter::once(' ').chain(text.chars());
-    let starts_word = |before: char| !before.is_alphanumeric() && before != '_';
-    let letters = text.chars().zip(before);
-    letters
-        .map(
-            |(letter, before)| {
-                if starts_word(before) { letter.to_uppercase().collect() } else { letter.to_string() }
-            },
-        )
-        .collect()
+    let mut titled = String::new();
+    let mut starts_word = true;
+    for letter in text.chars() {
+        if starts_word {
+            titled.extend(letter.to_uppercase())
+        } else {
+            titled.push(letter)
+        }
+        starts_word = !letter.is_alphanumeric() && letter != '_';
+    }
+    titled
 }
 
 /// The methods that take no arguments and give text.
@@ -100,11 +101,8 @@ impl Machine<'_> {
         let text = self.heap.text(receiver)?;
         let readable = String::from_utf8_lossy(&text);
         let made = match (name, arguments) {
-            ("First", []) => {
-                return text
-                    .first()
-                    .map_or_else(|| raise("the text is empty"), |&byte| Ok(Some(Value::Int(byte.into()))));
-            }
+            ("First", []) if text.is_empty() => return raise("the text is empty"),
+            ("First", []) => return Ok(Some(Value::Int(text[0].into()))),
             ("Shuffle", []) => {
                 let mut letters: Vec<char> = characters(&text).collect();
                 self.world.rng.shuffle(&mut letters);
@@ -154,14 +152,10 @@ impl Machine<'_> {
                 let (separator, limit) = (self.heap.text_argument(separator)?, self.limit(arguments.get(1))?);
                 let parts =
                     limit.checked_sub(1).map_or_else(Vec::new, |limit| split(&text, &separator, limit));
-                let parts = parts
-                    .into_iter()
-                    .map(|part| self.heap.new_text(receiver, part))
-                    .collect::<Outcome<_>>()?;
-                return self
-                    .heap
-                    .new_list(self.heap.type_of(receiver).unwrap_or(TypeName::String), parts)
-                    .map(Some);
+                let parts = parts.into_iter().map(|part| self.heap.new_text(receiver, part));
+                let parts = parts.collect::<Outcome<_>>()?;
+                let element = self.heap.type_of(receiver).unwrap_or(TypeName::String);
+                return self.heap.new_list(element, parts).map(Some);
             }
             (_, [needle]) if needle.is_text() => return Ok(searched(name, &text, &self.heap.text(needle)?)),
             _ => return Ok(None),

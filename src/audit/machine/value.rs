@@ -56,11 +56,10 @@ pub(crate) enum Value {
     Step(Option<Rc<Step>>),
 }
 
-/// A view of an array.
+/// A view of the first elements of an array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct List {
     pub array: ObjectId,
-    pub start: u32,
     pub len: u32,
 }
 

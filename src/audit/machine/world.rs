@@ -168,10 +168,8 @@ impl Machine<'_> {
             Type::OrderedMap => Value::OrderedMap(self.seeded_table(&Type::String, &Type::Any, supply)?),
             Type::Variable(letter) => {
                 let bound: Vec<_> = supply.bindings.iter().filter(|(bound, _)| bound == letter).collect();
-                return supply
-                    .rng
-                    .choice(bound)
-                    .map_or_else(|| raise("no such element"), |(_, value)| Ok(value.clone()));
+                let Some((_, value)) = supply.rng.choice(bound) else { return raise("no such element") };
+                value.clone()
             }
             Type::Union(members) => {
                 let possible: Vec<&Type> = members.iter().filter(|member| supply.can_make(member)).collect();
