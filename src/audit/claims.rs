@@ -164,15 +164,12 @@ impl Relations {
         let relations = self.clone();
         remembered(move |(at, value)| {
             let mut range = None;
-            relations.each(
-                "range_at",
-                &[Some(Node::Value(at)), Some(Node::Value(value)), None, None],
-                |row| {
-                    if let [_, _, Datum::Number(low), Datum::Number(high)] = *row {
-                        range = Some((low, high));
-                    }
-                },
-            );
+            let bound = [Some(Node::Value(at)), Some(Node::Value(value)), None, None];
+            relations.each("range_at", &bound, |row| {
+                if let [_, _, Datum::Number(low), Datum::Number(high)] = *row {
+                    range = Some((low, high));
+                }
+            });
             range
         })
     }

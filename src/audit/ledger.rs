@@ -6,55 +6,53 @@ use rustc_hash::FxHashSet;
 
 use crate::source::{Diagnostic, Span};
 
-macro_rules! kinds {
-    ($($kind:ident $name:literal,)*) => {
-        /// A kind of fact. Most are named after the relation that states them.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        pub(crate) enum Kind {
-            $($kind,)*
-        }
-
-        impl Kind {
-            pub const ALL: &[Kind] = &[$(Kind::$kind,)*];
-
-            pub fn name(self) -> &'static str {
-                match self {
-                    $(Kind::$kind => $name,)*
-                }
-            }
-        }
-    };
+/// A kind of fact. Most are named after the relation that states them.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, strum::IntoStaticStr, strum::VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum Kind {
+    Ssa,
+    #[strum(serialize = "call_binding")]
+    Binding,
+    SideEffect,
+    Dominates,
+    PostDominates,
+    ControlDepends,
+    InLoop,
+    Calls,
+    Escapes,
+    FreeValue,
+    Writes,
+    Pure,
+    #[strum(serialize = "effects")]
+    Behaviour,
+    MayWrite,
+    MayAlias,
+    #[strum(serialize = "type_of")]
+    Type,
+    Constant,
+    ValueNumber,
+    EqualAt,
+    RangeAt,
+    #[strum(serialize = "never_nil_and_length")]
+    Shape,
+    Redundant,
+    LoopInvariant,
+    Decided,
+    Unreachable,
+    InBounds,
+    #[strum(serialize = "in_slice")]
+    Slice,
+    Optimized,
 }
 
-kinds! {
-    Ssa "ssa",
-    Binding "call_binding",
-    SideEffect "side_effect",
-    Dominates "dominates",
-    PostDominates "post_dominates",
-    ControlDepends "control_depends",
-    InLoop "in_loop",
-    Calls "calls",
-    Escapes "escapes",
-    FreeValue "free_value",
-    Writes "writes",
-    Pure "pure",
-    Behaviour "effects",
-    MayWrite "may_write",
-    MayAlias "may_alias",
-    Type "type_of",
-    Constant "constant",
-    ValueNumber "value_number",
-    EqualAt "equal_at",
-    RangeAt "range_at",
-    Shape "never_nil_and_length",
-    Redundant "redundant",
-    LoopInvariant "loop_invariant",
-    Decided "decided",
-    Unreachable "unreachable",
-    InBounds "in_bounds",
-    Slice "in_slice",
-    Optimized "optimized",
+impl Kind {
+    pub const ALL: &[Kind] = <Kind as strum::VariantArray>::VARIANTS;
+
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
 }
 
 /// A fact that a run has contradicted.

@@ -177,19 +177,11 @@ impl<'a> Auditor<'a> {
                 let found =
                     perform(&mut Machine::new(optimized, models, config, None), Plan::Repeat(expected));
                 self.ledger.check(Kind::Optimized, [0; 3], !found.is_malformed, || {
-                    Diagnostic::error(
-                        whole,
-                        "the optimised program uses a value or a variable that does not exist",
-                    )
+                    let message = "the optimised program uses a value or a variable that does not exist";
+                    Diagnostic::error(whole, message)
                 });
-                check_signs(
-                    &mut self.ledger,
-                    Kind::Optimized,
-                    &expected.signs,
-                    &found.signs,
-                    "the optimised program",
-                    whole,
-                );
+                let form = "the optimised program";
+                check_signs(&mut self.ledger, Kind::Optimized, &expected.signs, &found.signs, form, whole);
             }
             let printed = if self.scripts.is_empty() { run.printed } else { Vec::new() };
             self.scripts.entry(seed).or_insert((run.ending, printed));

@@ -97,19 +97,13 @@ impl Checker<'_> {
             Op::FreeValue(variable)
                 if let Some((_, bound)) = shadow.bound.iter().find(|(x, _)| *x == variable) =>
             {
-                self.ledger.check(
-                    Kind::Binding,
-                    [at.index(), variable.index(), 0],
-                    bound.is_identical(given),
-                    || {
-                        let name = variable_name(program, variable);
-                        complain(
-                            program,
-                            at,
-                            format!("`{name}` holds {given} on entry, but the call bound it to {bound}"),
-                        )
-                    },
-                );
+                let holds = bound.is_identical(given);
+                self.ledger.check(Kind::Binding, [at.index(), variable.index(), 0], holds, || {
+                    let name = variable_name(program, variable);
+                    let message =
+                        format!("`{name}` holds {given} on entry, but the call bound it to {bound}");
+                    complain(program, at, message)
+                });
             }
             Op::SideEffect(variable) if program.values[at].operands.len() == 1 => {
                 let Some(cell) = machine.cell(variable) else { return };

@@ -38,12 +38,10 @@ impl Checker<'_> {
 
         let headers = &claims.loops[block];
         for &header in headers {
-            self.ledger.check(
-                Kind::InLoop,
-                [block.index(), header.index(), 0],
-                visit(header).is_some(),
-                || about(program, block, format!("{block:?} ran before the header {header:?} of its loop")),
-            );
+            let holds = visit(header).is_some();
+            self.ledger.check(Kind::InLoop, [block.index(), header.index(), 0], holds, || {
+                about(program, block, format!("{block:?} ran before the header {header:?} of its loop"))
+            });
         }
         if earlier.is_some() {
             let holds = headers.iter().any(|&header| visit(header) > earlier);
@@ -68,18 +66,14 @@ impl Checker<'_> {
         let (branch, decided) = (from.terminator(), &self.claims.opportunities.decided);
         if let Ok(at) = decided.binary_search_by_key(&branch, |&(branch, _)| branch) {
             let outcome = decided[at].1;
-            self.ledger.check(
-                Kind::Decided,
-                [branch.index(), 0, 0],
-                outcome == (from.successors[0] == block),
-                || {
-                    complain(
-                        program,
-                        branch,
-                        format!("the condition is said to be always {outcome}, and was not"),
-                    )
-                },
-            );
+            let holds = outcome == (from.successors[0] == block);
+            self.ledger.check(Kind::Decided, [branch.index(), 0, 0], holds, || {
+                complain(
+                    program,
+                    branch,
+                    format!("the condition is said to be always {outcome}, and was not"),
+                )
+            });
         }
     }
 
@@ -104,28 +98,17 @@ impl Checker<'_> {
         for &block in &program.functions[activation.function].blocks {
             let visit = shadow.visits.get(&block);
             if let Some(parent) = claims.post_dominators.parent(block).filter(|_| visit.is_some()) {
-                self.ledger.check(
-                    Kind::PostDominates,
-                    [block.index(), 0, 0],
-                    shadow.visits.get(&parent) > visit,
-                    || {
-                        about(
-                            program,
-                            block,
-                            format!(
-                                "the function was left from {block:?} around its post-dominator {parent:?}"
-                            ),
-                        )
-                    },
-                );
+                let holds = shadow.visits.get(&parent) > visit;
+                self.ledger.check(Kind::PostDominates, [block.index(), 0, 0], holds, || {
+                    let message =
+                        format!("the function was left from {block:?} around its post-dominator {parent:?}");
+                    about(program, block, message)
+                });
             }
             if claims.controls[block].is_empty() && !program.blocks[block].predecessors.is_empty() {
                 self.ledger.check(Kind::ControlDepends, [block.index(), 0, 0], visit.is_some(), || {
-                    about(
-                        program,
-                        block,
-                        format!("no branch is said to control {block:?}, and it was skipped"),
-                    )
+                    let message = format!("no branch is said to control {block:?}, and it was skipped");
+                    about(program, block, message)
                 });
             }
         }

@@ -76,18 +76,12 @@ impl Checker<'_> {
                 Action::Read { object, .. } if last_read.replace(object) == Some(object) => continue,
                 Action::Write { object, ref key } => self.check_write(machine, object, key.as_ref()),
                 Action::Escape(function) => {
-                    self.ledger.check(
-                        Kind::Escapes,
-                        [function.index(), 0, 0],
-                        claims.escapes.contains(&function),
-                        || {
-                            let message = format!(
-                                "`{}` reached unknown code, but is not said to escape",
-                                function_name(program, function)
-                            );
-                            Diagnostic::error(program.functions[function].span, message)
-                        },
-                    );
+                    let holds = claims.escapes.contains(&function);
+                    self.ledger.check(Kind::Escapes, [function.index(), 0, 0], holds, || {
+                        let name = function_name(program, function);
+                        let message = format!("`{name}` reached unknown code, but is not said to escape");
+                        Diagnostic::error(program.functions[function].span, message)
+                    });
                 }
                 _ => {}
             }
@@ -111,23 +105,19 @@ impl Checker<'_> {
             < if is_step(program, program.values[at].op) { shadow.step_began } else { machine.heap.now }
         {
             let said = claims.behaviours[at];
-            self.ledger.check(
-                Kind::Behaviour,
-                [at.index(), bits, 0],
-                said.intersects(deed.covered_by),
-                || complain(program, at, format!("this {what}, but its behaviour is {said:?}")),
-            );
+            let holds = said.intersects(deed.covered_by);
+            self.ledger.check(Kind::Behaviour, [at.index(), bits, 0], holds, || {
+                complain(program, at, format!("this {what}, but its behaviour is {said:?}"))
+            });
         }
         if deed.born >= activation.began {
             return;
         }
         let said = claims.function_behaviours[function];
-        self.ledger.check(
-            Kind::Behaviour,
-            [function.index(), bits, 1],
-            said.intersects(deed.covered_by),
-            || complain(program, at, format!("`{name}` {what} here, but its behaviour is {said:?}")),
-        );
+        let holds = said.intersects(deed.covered_by);
+        self.ledger.check(Kind::Behaviour, [function.index(), bits, 1], holds, || {
+            complain(program, at, format!("`{name}` {what} here, but its behaviour is {said:?}"))
+        });
         if claims.pure.contains(&function) {
             let holds = match action {
                 Action::Read { object, .. } => {
@@ -158,20 +148,13 @@ impl Checker<'_> {
                     let (at, is_own) = (activation.at, task == current);
                     let holds = (claims.may_write)((at, holder, key))
                         || (!is_own && (claims.is_contended)((activation.function, holder, key)));
-                    self.ledger.check(
-                        Kind::MayWrite,
-                        [at.index(), holder.index(), usize::from(is_own)],
-                        holds,
-                        || {
-                            let writer = if is_own { "this" } else { "meanwhile another task" };
-                            complain(
-                                program,
-                                at,
-                                format!("{writer} changed an entry of {holder:?} that is said to stay"),
-                            )
+                    let subject = [at.index(), holder.index(), usize::from(is_own)];
+                    self.ledger.check(Kind::MayWrite, subject, holds, || {
+                        let writer = if is_own { "this" } else { "meanwhile another task" };
+                        let message = format!("{writer} changed an entry of {holder:?} that is said to stay");
+                        complain(program, at, message)
                             .label(program.values[holder].span, format!("{holder:?}, the object"))
-                        },
-                    );
+                    });
                 }
             }
         }
@@ -189,18 +172,14 @@ impl Checker<'_> {
         {
             let said = claims.behaviours[at];
             let holds = said.intersects(Behaviour::ALLOCATES | Behaviour::IO | Behaviour::UNKNOWN);
-            self.ledger.check(
-                Kind::Behaviour,
-                [at.index(), usize::from(Behaviour::ALLOCATES.bits()), 0],
-                holds,
-                || {
-                    complain(
-                        program,
-                        at,
-                        format!("this gave a new {}, but its behaviour is {said:?}", given.kind()),
-                    )
-                },
-            );
+            let bits = usize::from(Behaviour::ALLOCATES.bits());
+            self.ledger.check(Kind::Behaviour, [at.index(), bits, 0], holds, || {
+                complain(
+                    program,
+                    at,
+                    format!("this gave a new {}, but its behaviour is {said:?}", given.kind()),
+                )
+            });
         }
         let Some(object) = given.object() else { return };
         let (maker, holders) =
@@ -209,22 +188,12 @@ impl Checker<'_> {
             return;
         }
         for &other in holders.iter().chain([&maker]).filter(|&&other| other != at) {
-            self.ledger.check(
-                Kind::MayAlias,
-                [at.index(), other.index(), 0],
-                (claims.may_alias)((at, other)),
-                || {
-                    complain(
-                        program,
-                        at,
-                        format!(
-                            "this is the same {} as {other:?}, and they are said not to alias",
-                            given.kind()
-                        ),
-                    )
-                    .label(program.values[other].span, format!("{other:?}"))
-                },
-            );
+            let holds = (claims.may_alias)((at, other));
+            self.ledger.check(Kind::MayAlias, [at.index(), other.index(), 0], holds, || {
+                let kind = given.kind();
+                let message = format!("this is the same {kind} as {other:?}, and they are said not to alias");
+                complain(program, at, message).label(program.values[other].span, format!("{other:?}"))
+            });
         }
         if holders.len() == HOLDERS {
             holders.remove(self.rng.usize(..HOLDERS));

@@ -32,18 +32,10 @@ impl Checker<'_> {
             let (object, key) =
                 (latest(operands[0]), operands.get(1).map_or(&Value::Nil, |&key| latest(key)));
             let bounds = machine.heap.sequence_len(object).zip(key.integer());
-            self.ledger.check(
-                Kind::InBounds,
-                [at.index(), 0, 0],
-                bounds.is_some_and(|(len, key)| (0..len as i64).contains(&key)),
-                || {
-                    complain(
-                        program,
-                        at,
-                        format!("this is said to be in bounds, but took {key} from {object}"),
-                    )
-                },
-            );
+            let holds = bounds.is_some_and(|(len, key)| (0..len as i64).contains(&key));
+            self.ledger.check(Kind::InBounds, [at.index(), 0, 0], holds, || {
+                complain(program, at, format!("this is said to be in bounds, but took {key} from {object}"))
+            });
         }
         if !self.places.contains_key(&at) {
             let locals = self.ask(activation, at);
@@ -52,16 +44,12 @@ impl Checker<'_> {
         for &local in &self.places[&at] {
             match local {
                 Local::Equal(a, b) => {
-                    self.ledger.check(
-                        Kind::EqualAt,
-                        [at.index(), a.index(), b.index()],
-                        latest(a).is_identical(latest(b)),
-                        || {
-                            complain(program, at, format!("{a:?} and {b:?} are said to be equal here"))
-                                .label(program.values[a].span, format!("{a:?} gave {}", latest(a)))
-                                .label(program.values[b].span, format!("{b:?} gave {}", latest(b)))
-                        },
-                    );
+                    let holds = latest(a).is_identical(latest(b));
+                    self.ledger.check(Kind::EqualAt, [at.index(), a.index(), b.index()], holds, || {
+                        complain(program, at, format!("{a:?} and {b:?} are said to be equal here"))
+                            .label(program.values[a].span, format!("{a:?} gave {}", latest(a)))
+                            .label(program.values[b].span, format!("{b:?} gave {}", latest(b)))
+                    });
                 }
                 Local::Range(value, low, high) => {
                     let holds = matches!(latest(value), Value::Int(given) if (low..=high).contains(given));
@@ -112,13 +100,8 @@ impl Checker<'_> {
         for block in self.claims.dominators.ancestors(program.values[at].block).take(DOMINATORS) {
             let values = &program.blocks[block].values;
             let is_phi = |&value: &ValueId| matches!(program.values[value].op, Op::Phi(_));
-            pairs.extend(
-                values
-                    .windows(2)
-                    .take_while(|pair| pair.iter().all(is_phi))
-                    .take(2)
-                    .map(|pair| [pair[0], pair[1]]),
-            );
+            let phis = values.windows(2).take_while(|pair| pair.iter().all(is_phi));
+            pairs.extend(phis.take(2).map(|pair| [pair[0], pair[1]]));
             for &value in values.iter().rev().filter(|&&value| value < at).take(4 * DOMINATORS) {
                 if let Op::Branch | Op::Assert = program.values[value].op {
                     let condition = &program.values[program.origin(program.values[value].operands[0])];

@@ -52,10 +52,9 @@ impl Trace {
     /// Whether each instruction ran.
     pub fn instructions(&self, program: &Program) -> IndexVec<ValueId, bool> {
         let mut ran = index_vec![false; program.values.len()];
-        self.events
-            .iter()
-            .filter_map(|&(instruction, _)| instruction)
-            .for_each(|instruction| ran[instruction] = true);
+        for instruction in self.events.iter().filter_map(|&(instruction, _)| instruction) {
+            ran[instruction] = true;
+        }
         ran
     }
 

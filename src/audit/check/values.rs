@@ -116,18 +116,12 @@ impl Checker<'_> {
             else {
                 continue;
             };
-            self.ledger.check(
-                Kind::LoopInvariant,
-                [at.index(), header.index(), 0],
-                value.is_identical(given),
-                || {
-                    complain(
-                        program,
-                        at,
-                        format!("this gave {value} and then {given} in one run of the loop at {header:?}"),
-                    )
-                },
-            );
+            let holds = value.is_identical(given);
+            self.ledger.check(Kind::LoopInvariant, [at.index(), header.index(), 0], holds, || {
+                let message =
+                    format!("this gave {value} and then {given} in one run of the loop at {header:?}");
+                complain(program, at, message)
+            });
         }
     }
 
