@@ -52,7 +52,7 @@ pub(crate) struct Analysis<'m> {
     pub work: Work,
     /// How the facts about values are to be found.
     pub numbering: values::Numbering,
-    /// What became of each instruction of the front end's program.
+    /// What became of each instruction of the front end's program. Whoever does not keep that may drop this.
     pub renumbering: Renumbering,
     keys: key::Keys,
     points_to: points_to::PointsTo<'m>,

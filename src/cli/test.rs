@@ -63,10 +63,10 @@ pub(super) fn run(args: &Args) -> Outcome {
     }
     let config = args.shared.config()?;
     let mut checks = check::load(&rules, &config, args.budgets.settings(args.shared.profile))?;
-    if let Some((message, help)) = args.select.iter().find_map(|id| check::unknown_rule(&checks, id)) {
+    if let Some((message, help)) = args.select.iter().find_map(|id| check::unknown_rule(&checks, id.trim())) {
         return Err(fail(format!("{message} in --select; {help}")));
     }
-    checks.select(|rule| args.select.is_empty() || args.select.contains(&rule.id));
+    checks.select(|rule| args.select.is_empty() || args.select.iter().any(|id| id.trim() == rule.id));
     check::rehearse(&checks)?;
 
     let session = Session::start(&args.shared.for_checks(), &samples)?;

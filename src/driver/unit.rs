@@ -133,6 +133,9 @@ impl<'m> Unit<'m> {
         let body = if built.status == Status::Ok {
             let mut analysis = analyze(built.program, settings.models(input.language), &[]);
             analysis.numbering = settings.numbering;
+            if lowered.is_none() {
+                analysis.renumbering = Default::default();
+            }
             work.stages.extend(&analysis.work.stages);
             work.widenings.extend(&analysis.work.widenings);
             Body::Analysed(Box::new(analysis))

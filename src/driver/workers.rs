@@ -1,6 +1,5 @@
 //! The threads that analyse programs.
 
-use std::cmp::Reverse;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rayon::prelude::*;
@@ -55,12 +54,16 @@ impl Workers {
             })
         };
         self.run(|| {
-            // The largest start first, so that none is left for one thread at the end.
             let mut plans: Vec<_> =
                 plan(found, settings, &Default::default()).into_iter().enumerate().collect();
             plans.sort_by_cached_key(|(_, plan)| {
-                Reverse(plan.members.iter().map(|it| it.module.text.len()).sum::<usize>())
+                plan.members.iter().map(|it| it.module.text.len()).sum::<usize>()
             });
+            // The largest start first, so that none is left for one thread at the end. A lone thread takes them
+            // last, when no other program's modules wait in memory.
+            if self.0.current_num_threads() > 1 {
+                plans.reverse();
+            }
             let mut results: Vec<_> =
                 plans.into_iter().par_bridge().map(|plan| (plan.0, one(plan))).collect();
             results.sort_unstable_by_key(|&(index, _)| index);

@@ -19,6 +19,7 @@ pub(crate) struct Edits {
 }
 
 /// Where [`Edits::apply`] moved things.
+#[derive(Default)]
 pub(crate) struct Renumbering {
     blocks: IndexVec<BlockId, Option<BlockId>>,
     /// The old id of each instruction.

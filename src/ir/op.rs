@@ -232,157 +232,97 @@ pub(crate) struct CallForm {
     pub construct: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, strum::FromRepr)]
-pub(crate) enum UnaryOp {
-    Not,
-    Negate,
-    Plus,
-    Complement,
+macro_rules! operators {
+    ($($kind:ident { $($(#[$doc:meta])* $name:ident $opcode:literal $written:literal,)* })*) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, strum::FromRepr)]
+        pub(crate) enum $kind {
+            $($(#[$doc])* $name,)*
+        }
+
+        impl $kind {
+            /// The opcode, and the operator as it is written.
+            pub fn spelling(self) -> (&'static str, &'static str) {
+                match self {
+                    $($kind::$name => ($opcode, $written),)*
+                }
+            }
+        }
+    )*};
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, strum::FromRepr)]
-pub(crate) enum BinaryOp {
-    Add,
-    Sub,
-    Mul,
-    Div,
-    Rem,
-    ShiftLeft,
-    ShiftRight,
-    BitAnd,
-    BitClear,
-    BitOr,
-    BitXor,
-    Equal,
-    NotEqual,
-    Less,
-    LessEqual,
-    Greater,
-    GreaterEqual,
-    In,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, strum::FromRepr)]
-pub(crate) enum Coercing {
-    Negate,
-    /// Unary `+`.
-    ToNumber,
-    /// The old value of `x++`: a number, or a bigint as it is.
-    ToNumeric,
-    /// A template's part.
-    ToString,
-    Complement,
-    Increment,
-    Decrement,
-    TypeOf,
-    /// Whether it is null or undefined, for `??` and `?.`.
-    IsNullish,
-    Add,
-    Sub,
-    Mul,
-    Div,
-    Rem,
-    Power,
-    ShiftLeft,
-    ShiftRight,
-    ShiftRightUnsigned,
-    BitAnd,
-    BitOr,
-    BitXor,
-    LooseEqual,
-    LooseNotEqual,
-    StrictEqual,
-    StrictNotEqual,
-    Less,
-    LessEqual,
-    Greater,
-    GreaterEqual,
-    In,
-    InstanceOf,
+operators! {
+    UnaryOp {
+        Not "not" "!",
+        Negate "negate" "-",
+        Plus "plus" "+",
+        Complement "complement" "^",
+    }
+    BinaryOp {
+        Add "add" "+",
+        Sub "subtract" "-",
+        Mul "multiply" "*",
+        Div "divide" "/",
+        Rem "remainder" "%",
+        ShiftLeft "shift-left" "<<",
+        ShiftRight "shift-right" ">>",
+        BitAnd "bit-and" "&",
+        BitClear "bit-clear" "&^",
+        BitOr "bit-or" "|",
+        BitXor "bit-xor" "^",
+        Equal "equal" "==",
+        NotEqual "not-equal" "!=",
+        Less "less" "<",
+        LessEqual "less-equal" "<=",
+        Greater "greater" ">",
+        GreaterEqual "greater-equal" ">=",
+        In "in" "in",
+    }
+    Coercing {
+        Negate "negate" "-",
+        /// Unary `+`.
+        ToNumber "plus" "+",
+        /// The old value of `x++`: a number, or a bigint as it is.
+        ToNumeric "to-numeric" "to-numeric ",
+        /// A template's part.
+        ToString "to-string" "to-string ",
+        Complement "complement" "~",
+        Increment "increment" "increment ",
+        Decrement "decrement" "decrement ",
+        TypeOf "typeof" "typeof ",
+        /// Whether it is null or undefined, for `??` and `?.`.
+        IsNullish "is-nullish" "is-nullish ",
+        Add "add" "+",
+        Sub "subtract" "-",
+        Mul "multiply" "*",
+        Div "divide" "/",
+        Rem "remainder" "%",
+        Power "power" "**",
+        ShiftLeft "shift-left" "<<",
+        ShiftRight "shift-right" ">>",
+        ShiftRightUnsigned "shift-right-unsigned" ">>>",
+        BitAnd "bit-and" "&",
+        BitOr "bit-or" "|",
+        BitXor "bit-xor" "^",
+        LooseEqual "equal" "==",
+        LooseNotEqual "not-equal" "!=",
+        StrictEqual "strict-equal" "===",
+        StrictNotEqual "strict-not-equal" "!==",
+        Less "less" "<",
+        LessEqual "less-equal" "<=",
+        Greater "greater" ">",
+        GreaterEqual "greater-equal" ">=",
+        In "in" "in",
+        InstanceOf "instanceof" "instanceof",
+    }
 }
 
 impl Coercing {
-    /// The opcode, and the operator as it is written.
-    pub fn spelling(self) -> (&'static str, &'static str) {
-        match self {
-            Coercing::Negate => UnaryOp::Negate.spelling(),
-            Coercing::ToNumber => UnaryOp::Plus.spelling(),
-            Coercing::ToNumeric => ("to-numeric", "to-numeric "),
-            Coercing::ToString => ("to-string", "to-string "),
-            Coercing::Complement => ("complement", "~"),
-            Coercing::Increment => ("increment", "increment "),
-            Coercing::Decrement => ("decrement", "decrement "),
-            Coercing::TypeOf => ("typeof", "typeof "),
-            Coercing::IsNullish => ("is-nullish", "is-nullish "),
-            Coercing::Add => BinaryOp::Add.spelling(),
-            Coercing::Sub => BinaryOp::Sub.spelling(),
-            Coercing::Mul => BinaryOp::Mul.spelling(),
-            Coercing::Div => BinaryOp::Div.spelling(),
-            Coercing::Rem => BinaryOp::Rem.spelling(),
-            Coercing::Power => ("power", "**"),
-            Coercing::ShiftLeft => BinaryOp::ShiftLeft.spelling(),
-            Coercing::ShiftRight => BinaryOp::ShiftRight.spelling(),
-            Coercing::ShiftRightUnsigned => ("shift-right-unsigned", ">>>"),
-            Coercing::BitAnd => BinaryOp::BitAnd.spelling(),
-            Coercing::BitOr => BinaryOp::BitOr.spelling(),
-            Coercing::BitXor => BinaryOp::BitXor.spelling(),
-            Coercing::LooseEqual => BinaryOp::Equal.spelling(),
-            Coercing::LooseNotEqual => BinaryOp::NotEqual.spelling(),
-            Coercing::StrictEqual => ("strict-equal", "==="),
-            Coercing::StrictNotEqual => ("strict-not-equal", "!=="),
-            Coercing::Less => BinaryOp::Less.spelling(),
-            Coercing::LessEqual => BinaryOp::LessEqual.spelling(),
-            Coercing::Greater => BinaryOp::Greater.spelling(),
-            Coercing::GreaterEqual => BinaryOp::GreaterEqual.spelling(),
-            Coercing::In => BinaryOp::In.spelling(),
-            Coercing::InstanceOf => ("instanceof", "instanceof"),
-        }
-    }
-
     /// Whether it takes its operands as they are, and so neither runs code nor fails.
     pub fn is_total(self) -> bool {
         matches!(
             self,
             Coercing::TypeOf | Coercing::IsNullish | Coercing::StrictEqual | Coercing::StrictNotEqual
         )
-    }
-}
-
-impl UnaryOp {
-    /// The opcode, and the operator as it is written.
-    pub fn spelling(self) -> (&'static str, &'static str) {
-        match self {
-            UnaryOp::Not => ("not", "!"),
-            UnaryOp::Negate => ("negate", "-"),
-            UnaryOp::Plus => ("plus", "+"),
-            UnaryOp::Complement => ("complement", "^"),
-        }
-    }
-}
-
-impl BinaryOp {
-    /// The opcode, and the operator as it is written.
-    pub fn spelling(self) -> (&'static str, &'static str) {
-        match self {
-            BinaryOp::Add => ("add", "+"),
-            BinaryOp::Sub => ("subtract", "-"),
-            BinaryOp::Mul => ("multiply", "*"),
-            BinaryOp::Div => ("divide", "/"),
-            BinaryOp::Rem => ("remainder", "%"),
-            BinaryOp::ShiftLeft => ("shift-left", "<<"),
-            BinaryOp::ShiftRight => ("shift-right", ">>"),
-            BinaryOp::BitAnd => ("bit-and", "&"),
-            BinaryOp::BitClear => ("bit-clear", "&^"),
-            BinaryOp::BitOr => ("bit-or", "|"),
-            BinaryOp::BitXor => ("bit-xor", "^"),
-            BinaryOp::Equal => ("equal", "=="),
-            BinaryOp::NotEqual => ("not-equal", "!="),
-            BinaryOp::Less => ("less", "<"),
-            BinaryOp::LessEqual => ("less-equal", "<="),
-            BinaryOp::Greater => ("greater", ">"),
-            BinaryOp::GreaterEqual => ("greater-equal", ">="),
-            BinaryOp::In => ("in", "in"),
-        }
     }
 }
 
