@@ -101,7 +101,8 @@ pub(crate) struct Program {
 }
 
 /// The construct that a written branch belongs to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Test {
     /// An `if` or a `?:`.
     If,
@@ -113,12 +114,7 @@ pub(crate) enum Test {
 
 impl Test {
     pub fn name(self) -> &'static str {
-        match self {
-            Test::If => "if",
-            Test::Loop => "loop",
-            Test::Case => "case",
-            Test::Operator => "operator",
-        }
+        self.into()
     }
 }
 

@@ -7,7 +7,8 @@
 use super::{ConstantId, FunctionId, TypeId, VariableId};
 use crate::source::Symbol;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum Op {
     /// One occurrence of an immutable literal.
     Constant(ConstantId),
@@ -327,63 +328,20 @@ impl Coercing {
 }
 
 impl Op {
-    /// The word by which facts name the instruction.
+    /// The word by which facts name the instruction. For most it is the variant's name, as in `free-value`.
     pub fn opcode(self) -> &'static str {
         match self {
             Op::Constant(_) => "literal",
-            Op::Parameter(_) => "parameter",
-            Op::Global(_) => "global",
-            Op::Closure(_) => "closure",
-            Op::Phi(_) => "phi",
-            Op::Copy => "copy",
-            Op::Declare(_) => "declare",
-            Op::Load(_) => "load",
-            Op::Store(_) => "store",
-            Op::FreeValue(_) => "free-value",
-            Op::SideEffect(_) | Op::Receiver(_) => "side-effect",
-            Op::CheckAssigned => "check-assigned",
+            Op::Receiver(_) => "side-effect",
             Op::Unary(op) => op.spelling().0,
             Op::Binary(op) => op.spelling().0,
             Op::Coercing(op) => op.spelling().0,
-            Op::This => "this",
-            Op::Arguments => "arguments",
-            Op::Define(..) => "define",
-            Op::Delete(_) => "delete",
-            Op::Inherit => "inherit",
-            Op::Extend(_) => "extend",
             Op::Element(_) => "extract",
-            Op::Keys => "keys",
-            Op::Publish => "publish",
-            Op::Close => "close",
-            Op::Await => "await",
-            Op::Yield => "yield",
-            Op::Cast(_) => "cast",
-            Op::Template => "template",
-            Op::New(_) => "new",
-            Op::Get(_) => "get",
-            Op::Set(_) | Op::SetReceiver(_) => "set",
-            Op::Slice { .. } => "slice",
-            Op::Extract { .. } => "extract",
-            Op::Iterate => "iterate",
-            Op::Next => "next",
+            Op::SetReceiver(_) => "set",
             Op::Part(Part::Ok) => "next-ok",
             Op::Part(Part::Key) => "next-key",
             Op::Part(_) => "next-value",
-            Op::Call(_) => "call",
-            Op::Send => "send",
-            Op::Receive => "receive",
-            Op::Assert => "assert",
-            Op::Catch => "catch",
-            Op::Unwind => "unwind",
-            Op::Recover => "recover",
-            Op::Resume => "resume",
-            Op::Invalid => "invalid",
-            Op::Jump => "jump",
-            Op::Branch => "branch",
-            Op::Guard => "guard",
-            Op::Return => "return",
-            Op::Throw => "throw",
-            Op::Exit => "exit",
+            _ => self.into(),
         }
     }
 

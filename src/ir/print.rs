@@ -1,5 +1,7 @@
 //! One instruction as text. Listings, graphs and error reports are laid out elsewhere.
 
+use itertools::Itertools;
+
 use super::{
     Access, BlockId, Constant, Container, Definition, Op, Part, Program, ValueId, VariableId, escape_bytes,
 };
@@ -53,7 +55,7 @@ impl Printer<'_> {
     }
 
     fn list(self, values: &[ValueId]) -> String {
-        values.iter().map(|&value| self.operand(value)).collect::<Vec<_>>().join(", ")
+        values.iter().map(|&value| self.operand(value)).join(", ")
     }
 
     fn place(self, access: Access, operands: &[ValueId]) -> String {
@@ -101,10 +103,7 @@ impl Printer<'_> {
             }
             Op::Phi(_) => {
                 let input = |(from, &held): (&BlockId, _)| format!("{from:?}: {}", self.operand(held));
-                format!(
-                    "phi {}",
-                    block.predecessors.iter().zip(operands).map(input).collect::<Vec<_>>().join(", ")
-                )
+                format!("phi {}", block.predecessors.iter().zip(operands).map(input).join(", "))
             }
             Op::Declare(variable) | Op::Load(variable) | Op::FreeValue(variable) => {
                 format!("{word} {}", self.variable(variable))
@@ -146,22 +145,22 @@ impl Printer<'_> {
             Op::Part(Part::Key) => format!("{}.key", at(0)),
             Op::Part(Part::Value | Part::Item) => format!("{}.value", at(0)),
             Op::Part(Part::Column { index, count }) => format!("{}.value {index} of {count}", at(0)),
-            Op::Call(form) => format!(
-                "{} {}({}{}){}{}{}",
-                if form.task {
-                    "go"
-                } else if form.construct {
-                    "construct"
+            Op::Call(form) => {
+                let verb = match (form.task, form.construct) {
+                    (true, _) => "go",
+                    (false, true) => "construct",
+                    (false, false) => word,
+                };
+                let arguments = self.list(&operands[1 + usize::from(form.receiver)..]);
+                let spread = if form.spread { "..." } else { "" };
+                let unwrap = if form.unwrap { "~" } else { "" };
+                let this = if form.receiver && form.binds_this {
+                    self.other_receiver(operands)
                 } else {
-                    word
-                },
-                at(0),
-                self.list(&operands[1 + usize::from(form.receiver)..]),
-                if form.spread { "..." } else { "" },
-                if form.unwrap { "~" } else { "" },
-                if form.receiver && form.binds_this { self.other_receiver(operands) } else { String::new() },
-                self.bindings(value)
-            ),
+                    String::new()
+                };
+                format!("{verb} {}({arguments}{spread}){unwrap}{this}{}", at(0), self.bindings(value))
+            }
             Op::Jump => format!("jump {:?}", block.successors[0]),
             Op::Branch => format!("branch {} ? {:?} : {:?}", at(0), block.successors[0], block.successors[1]),
             Op::Guard => format!("jump {:?}, on error {:?}", block.successors[0], block.successors[1]),
@@ -184,11 +183,7 @@ impl Printer<'_> {
             Container::List(ty) => format!("new {}[{}]", named(ty), self.list(operands)),
             Container::Map(ty) => {
                 let pair = |pair: &[ValueId]| format!("{}: {}", self.operand(pair[0]), self.operand(pair[1]));
-                format!(
-                    "new {}{{{}}}",
-                    named(ty),
-                    operands.chunks(2).map(pair).collect::<Vec<_>>().join(", ")
-                )
+                format!("new {}{{{}}}", named(ty), operands.chunks(2).map(pair).join(", "))
             }
             Container::Array => self.container(Container::List(None), operands),
             Container::Object => self.container(Container::Map(None), operands),
