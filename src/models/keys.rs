@@ -106,11 +106,8 @@ pub(super) fn function(
     }
     if let Some(letter) = unbound_variable(&model) {
         let help = "use it in a parameter or the receiver too, or write `any`".to_owned();
-        reader.fail::<()>(
-            get("type")?.span(),
-            format!("nothing gives the type variable `{letter}` a value"),
-            help,
-        );
+        let message = format!("nothing gives the type variable `{letter}` a value");
+        reader.fail::<()>(get("type")?.span(), message, help);
     }
     Some(model)
 }
@@ -170,24 +167,16 @@ fn contradictions(
     language: Language,
 ) -> impl Iterator<Item = (&'static str, &'static str)> {
     let Signature { parameters, variadic, results } = &model.signature;
+    let is_yak = language == Language::Yak;
     let (is_method, is_pure) = (model.receiver.is_some(), model.effect == Effect::Pure);
     let modifies_self = model.effect == Effect::ModifiesSelf;
     let only_computes = is_pure || model.effect == Effect::Reads;
     let modified = model.modifies.map(|index| model.signature.parameter(index));
-    let may_be_function = |ty: &Type| {
-        ty.contains(&|part| {
-            matches!(
-                part,
-                Type::Function(_)
-                    | Type::Any
-                    | Type::Variable(_)
-                    | Type::Named(_)
-                    | Type::OrderedMap
-                    | Type::Instance(_)
-                    | Type::Object
-            )
-        })
+    let is_open = |part: &Type| {
+        matches!(part, Type::Function(_) | Type::Any | Type::Variable(_))
+            || matches!(part, Type::Named(_) | Type::OrderedMap | Type::Instance(_) | Type::Object)
     };
+    let may_be_function = |ty: &Type| ty.contains(&is_open);
     let is_immutable = |ty: &Type| {
         matches!(ty, Type::Nil | Type::Bool | Type::Int | Type::Byte | Type::Float | Type::String)
             || matches!(ty, Type::Undefined | Type::Null | Type::Number | Type::BigInt | Type::Symbol)
@@ -204,17 +193,12 @@ fn contradictions(
         ),
         (model.rebinds && !modifies_self, "rebinds", "`rebinds` needs `effect = \"modifies-self\"`"),
         (
-            modifies_self
-                && language == Language::JavaScript
-                && model.receiver.as_ref().is_some_and(is_immutable),
+            modifies_self && !is_yak && model.receiver.as_ref().is_some_and(is_immutable),
             "effect",
             "a receiver of this type cannot be changed",
         ),
         (
-            modifies_self
-                && language == Language::Yak
-                && !model.rebinds
-                && model.receiver == Some(Type::String),
+            modifies_self && is_yak && !model.rebinds && model.receiver == Some(Type::String),
             "rebinds",
             "a string cannot change in place, so a method that modifies it rebinds it",
         ),

@@ -3,6 +3,7 @@
 //! A file either loads whole or gives every mistake in it, in the order of the text.
 
 use std::collections::hash_map;
+use std::str::FromStr;
 
 use rustc_hash::FxHashMap;
 use toml::de::DeTable;
@@ -11,10 +12,9 @@ use super::function::Receiver;
 use super::keys;
 use super::reader::{Key, Reader, Value};
 use super::syntax::parse_type;
-use super::table::{Entry, Space, split_name};
+use super::table::{Model, Space, split_name};
 use super::types::Type;
-use crate::source::Language;
-use crate::source::{Diagnostic, FileId, Span};
+use crate::source::{Diagnostic, FileId, Language, Span};
 
 /// The version of the file format that this build reads.
 const VERSION: usize = 1;
@@ -22,7 +22,8 @@ const VERSION: usize = 1;
 const TOP_KEYS: [&str; 7] =
     ["language", "version", "entry_points", "functions", "values", "methods", "fields"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub(super) enum Section {
     Functions,
     Values,
@@ -31,16 +32,6 @@ pub(super) enum Section {
 }
 
 impl Section {
-    pub fn named(name: &str) -> Option<Section> {
-        match name {
-            "functions" => Some(Section::Functions),
-            "values" => Some(Section::Values),
-            "methods" => Some(Section::Methods),
-            "fields" => Some(Section::Fields),
-            _ => None,
-        }
-    }
-
     pub fn space(self) -> Space {
         match self {
             Section::Functions | Section::Values => Space::Global,
@@ -56,7 +47,7 @@ pub(super) struct Definition {
     pub space: Space,
     pub owner: String,
     pub name: String,
-    pub entry: Entry,
+    pub entry: Model,
     span: Span,
 }
 
@@ -86,7 +77,7 @@ pub(super) fn file(id: FileId, text: &str, allowed: &[Language]) -> Result<Model
 }
 
 /// Loads one `name = value` of a section.
-pub(super) fn entry(language: Language, section: Section, text: &str) -> Option<Entry> {
+pub(super) fn entry(language: Language, section: Section, text: &str) -> Option<Model> {
     let mut reader = Reader::new(FileId::default(), text);
     reader.language = language;
     let document = reader.document()?;
@@ -131,8 +122,9 @@ fn top_level(reader: &mut Reader, key: &Key, value: &Value, file: &mut ModelFile
             }
         }
         word => {
-            let section =
-                Section::named(word).or_else(|| reader.unknown(key.span(), "key", word, &TOP_KEYS))?;
+            let section = Section::from_str(word)
+                .ok()
+                .or_else(|| reader.unknown(key.span(), "key", word, &TOP_KEYS))?;
             let entries = value.get_ref().as_table().or_else(|| reader.mismatch(value, "a table"))?;
             file.definitions
                 .extend(entries.iter().filter_map(|(key, value)| definition(reader, section, key, value)));
@@ -171,11 +163,11 @@ fn definition(reader: &mut Reader, section: Section, key: &Key, value: &Value) -
     let receiver = if space == Space::Global { None } else { Some(receiver(reader, section, key, owner)?) };
     let owner = receiver.as_ref().and_then(Receiver::of).map_or(owner, Receiver::name).to_owned();
     let entry = match section {
-        Section::Functions => Entry::Function(keys::function(reader, qualified.into(), None, value)?),
+        Section::Functions => Model::Function(keys::function(reader, qualified.into(), None, value)?),
         Section::Methods => {
-            Entry::Function(keys::function(reader, format!("{owner}.{name}"), receiver, value)?)
+            Model::Function(keys::function(reader, format!("{owner}.{name}"), receiver, value)?)
         }
-        Section::Values | Section::Fields => Entry::Value(value_type(reader, value)?),
+        Section::Values | Section::Fields => Model::Value(value_type(reader, value)?),
     };
     Some(Definition { space, owner, name: name.to_owned(), entry, span: reader.span(key.span()) })
 }
@@ -236,11 +228,8 @@ fn value_type(reader: &mut Reader, value: &Value) -> Option<Type> {
     let text = reader.string(value)?;
     let ty = reader.parse(value.span(), text, parse_type)?;
     if ty.has_variable() {
-        return reader.fail(
-            value.span(),
-            "only functions and methods can have type variables",
-            "write `any`".to_owned(),
-        );
+        let help = "write `any`".to_owned();
+        return reader.fail(value.span(), "only functions and methods can have type variables", help);
     }
     Some(ty)
 }

@@ -24,9 +24,8 @@ use rustc_hash::FxHashSet;
 
 use self::load::ModelFile;
 use self::shipped::Shipped;
-use self::table::{Entry, Space, Table, split_name};
-use crate::source::Language;
-use crate::source::{Diagnostic, FileId};
+use self::table::{Model, Space, Table, split_name};
+use crate::source::{Diagnostic, FileId, Language};
 
 /// What a global name stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,8 +104,8 @@ impl Models {
     pub fn global(&self, qualified: &str) -> Option<Item<'_>> {
         let (module, name) = split_name(qualified);
         match self.entry(Space::Global, module, name) {
-            Some(Entry::Function(function)) => Some(Item::Function(function)),
-            Some(Entry::Value(ty)) => Some(Item::Value(ty)),
+            Some(Model::Function(function)) => Some(Item::Function(function)),
+            Some(Model::Value(ty)) => Some(Item::Value(ty)),
             None => (self.added.has_module(qualified) || self.shipped().has_module(qualified))
                 .then_some(Item::Module),
         }
@@ -119,8 +118,8 @@ impl Models {
     /// The type of a field. `named` is a [`Receiver::name`].
     pub fn field(&self, named: &str, name: &str) -> Option<&Type> {
         match self.entry(Space::Field, named, name)? {
-            Entry::Value(ty) => Some(ty),
-            Entry::Function(_) => None,
+            Model::Value(ty) => Some(ty),
+            Model::Function(_) => None,
         }
     }
 
@@ -158,7 +157,7 @@ impl Models {
         names(Space::Method).chain(names(Space::Field)).collect()
     }
 
-    fn entry(&self, space: Space, owner: &str, name: &str) -> Option<&Entry> {
+    fn entry(&self, space: Space, owner: &str, name: &str) -> Option<&Model> {
         self.added.get(space, owner, name).or_else(|| self.shipped().get(space, owner, name))
     }
 
@@ -167,7 +166,7 @@ impl Models {
         shipped
             .filter_map(|(owner, name)| self.entry(Space::Method, owner, name))
             .chain(self.added.methods_named(method))
-            .filter_map(Entry::function)
+            .filter_map(Model::function)
             .filter(|model| model.effect == Effect::ModifiesSelf)
     }
 }

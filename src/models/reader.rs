@@ -6,8 +6,7 @@ use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
 use super::syntax::Mistake;
-use crate::source::Language;
-use crate::source::{Diagnostic, FileId, Span, did_you_mean, one_line};
+use crate::source::{Diagnostic, FileId, Language, Span, did_you_mean, one_line};
 
 /// Characters of a user's word that a message repeats.
 const QUOTED_LENGTH: usize = 60;
@@ -30,11 +29,8 @@ impl<'a> Reader<'a> {
     }
 
     pub fn span(&self, range: Range<usize>) -> Span {
-        Span::new(
-            self.file,
-            self.text.floor_char_boundary(range.start),
-            self.text.ceil_char_boundary(range.end),
-        )
+        let start = self.text.floor_char_boundary(range.start);
+        Span::new(self.file, start, self.text.ceil_char_boundary(range.end))
     }
 
     /// Records an error. Gives `None`, for the value that could not be read.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::function::Receiver;
 use super::load::{self, Section};
-use super::table::{Entry, Space, split_name};
+use super::table::{Model, Space, split_name};
 use crate::source::Language;
 
 /// The files in one folder of `rules/models`.
@@ -35,7 +35,7 @@ pub(super) fn of(language: Language) -> &'static Shipped {
 }
 
 /// A group, and those of its entries that have been parsed.
-type Parsed = (&'static Group, Vec<OnceLock<Box<Entry>>>);
+type Parsed = (&'static Group, Vec<OnceLock<Box<Model>>>);
 
 /// The name of an owner as it is looked up, such as `list` for `[]T`.
 fn owner_name(written: &str, language: Language) -> &str {
@@ -73,14 +73,13 @@ impl Shipped {
         self.owners[space as usize].get(owner).map_or(&[], Vec::as_slice)
     }
 
-    pub fn get(&self, space: Space, owner: &str, name: &str) -> Option<&Entry> {
+    pub fn get(&self, space: Space, owner: &str, name: &str) -> Option<&Model> {
         self.groups(space, owner).iter().find_map(|(group, parsed)| {
             let at = group.entries.binary_search_by_key(&name, |&(name, _)| name).ok()?;
             let parse = || load::entry(self.language, group.section, group.entries[at].1);
-            Some(
-                &**parsed[at]
-                    .get_or_init(|| parse().expect("every shipped entry loads, as a test shows").into()),
-            )
+            let model = parsed[at]
+                .get_or_init(|| parse().expect("every shipped entry loads, as a test shows").into());
+            Some(&**model)
         })
     }
 

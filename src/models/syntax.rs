@@ -12,9 +12,10 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use super::types::{Signature, Type};
-use crate::source::Language;
-use crate::source::did_you_mean;
+use crate::source::{Language, did_you_mean};
 
 /// How deeply a type may nest.
 const MAX_TYPE_DEPTH: usize = 32;
@@ -77,11 +78,8 @@ impl<'a> Parser<'a> {
             Some(next) => (next.len_utf8(), format!("`{next}`")),
             None => (0, "the end of the type".to_owned()),
         };
-        Mistake {
-            range: self.at..self.at + width,
-            message: format!("expected {what}, found {found}"),
-            help: None,
-        }
+        let message = format!("expected {what}, found {found}");
+        Mistake { range: self.at..self.at + width, message, help: None }
     }
 
     fn mistake(&self, start: usize, message: impl Into<String>) -> Mistake {
@@ -115,12 +113,8 @@ impl<'a> Parser<'a> {
         while self.eat("|") {
             written.push(self.single()?);
         }
-        let mut seen = rustc_hash::FxHashSet::default();
-        let mut members: Vec<Type> = written
-            .into_iter()
-            .flat_map(|ty| if let Type::Union(inner) = ty { inner } else { vec![ty] })
-            .filter(|ty| seen.insert(ty.clone()))
-            .collect();
+        let flatten = |ty: Type| if let Type::Union(inner) = ty { inner } else { vec![ty] };
+        let mut members: Vec<Type> = written.into_iter().flat_map(flatten).unique().collect();
         Ok(if members.len() == 1 { members.remove(0) } else { Type::Union(members) })
     }
 

@@ -13,18 +13,18 @@ pub(super) enum Space {
     Field,
 }
 
-/// One entry of a model file.
+/// What an entry of a model file says of its name: how a function behaves, or the type of a value or field.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Entry {
+pub(super) enum Model {
     Function(FunctionModel),
     Value(Type),
 }
 
-impl Entry {
+impl Model {
     pub fn function(&self) -> Option<&FunctionModel> {
         match self {
-            Entry::Function(function) => Some(function),
-            Entry::Value(_) => None,
+            Model::Function(function) => Some(function),
+            Model::Value(_) => None,
         }
     }
 }
@@ -39,12 +39,12 @@ type Members<T> = FxHashMap<Box<str>, T>;
 /// The entries of the files that a user added.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Table {
-    spaces: [Members<Members<Entry>>; 3],
+    spaces: [Members<Members<Model>>; 3],
     modules: FxHashSet<Box<str>>,
 }
 
 impl Table {
-    pub fn insert(&mut self, space: Space, owner: &str, name: &str, entry: Entry) {
+    pub fn insert(&mut self, space: Space, owner: &str, name: &str, entry: Model) {
         self.spaces[space as usize].entry(owner.into()).or_default().insert(name.into(), entry);
         let mut module = owner;
         while space == Space::Global && !module.is_empty() && self.modules.insert(module.into()) {
@@ -52,7 +52,7 @@ impl Table {
         }
     }
 
-    pub fn get(&self, space: Space, owner: &str, name: &str) -> Option<&Entry> {
+    pub fn get(&self, space: Space, owner: &str, name: &str) -> Option<&Model> {
         self.spaces[space as usize].get(owner)?.get(name)
     }
 
@@ -73,7 +73,7 @@ impl Table {
     }
 
     /// Every receiver's method of one name, in no order.
-    pub fn methods_named(&self, name: &str) -> impl Iterator<Item = &Entry> {
+    pub fn methods_named(&self, name: &str) -> impl Iterator<Item = &Model> {
         self.spaces[Space::Method as usize].values().filter_map(move |methods| methods.get(name))
     }
 }

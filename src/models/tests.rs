@@ -90,17 +90,13 @@ fn shipped_files(language: Language) -> Vec<(String, String)> {
 fn no_shipped_pure_function_takes_a_container() {
     let is_container =
         |ty: &Type| matches!(ty, Type::Bytes | Type::List(_) | Type::Map(..) | Type::OrderedMap | Type::Any);
+    let has_container = |ty: &Type| ty.contains(&is_container);
     let mut found = Vec::new();
     for (_, text) in &shipped_files(Language::Yak) {
         for definition in load::file(FileId(0), text, &[Language::Yak]).unwrap().definitions {
-            if let Entry::Function(model) = definition.entry
+            if let Model::Function(model) = definition.entry
                 && model.effect == Effect::Pure
-                && model
-                    .signature
-                    .parameters
-                    .iter()
-                    .chain(&model.receiver)
-                    .any(|ty| ty.contains(&is_container))
+                && model.signature.parameters.iter().chain(&model.receiver).any(has_container)
             {
                 found.push(model.name.into_string());
             }

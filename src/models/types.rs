@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use itertools::Itertools;
+
 use crate::source::Language;
 
 /// What a model promises about a value, in every run.
@@ -72,7 +74,7 @@ impl Signature {
 impl Type {
     /// The Yak type that the text names, if it is one.
     pub fn parse(text: &str) -> Option<Type> {
-        super::syntax::parse_type(text, crate::source::Language::Yak).ok()
+        super::syntax::parse_type(text, Language::Yak).ok()
     }
 
     /// Likewise for JavaScript.
@@ -133,12 +135,7 @@ impl Type {
             Type::Map(key, value) => Type::Map(inner(key), inner(value)),
             Type::Function(Some(signature)) => Type::Function(Some(Box::new(signature.erased()))),
             Type::Union(members) if self.has_variable() => {
-                let mut distinct = Vec::new();
-                for member in members.iter().map(Type::erased) {
-                    if !distinct.contains(&member) {
-                        distinct.push(member);
-                    }
-                }
+                let mut distinct: Vec<Type> = members.iter().map(Type::erased).unique().collect();
                 match distinct.len() {
                     _ if distinct.contains(&Type::Any) => Type::Any,
                     1 => distinct.remove(0),
@@ -173,9 +170,7 @@ impl fmt::Display for Type {
             Type::Function(Some(signature)) => write!(out, "{signature}"),
             Type::Named(name) | Type::Instance(name) => out.write_str(name),
             Type::Variable(letter) => write!(out, "{letter}"),
-            Type::Union(members) => members.iter().enumerate().try_for_each(|(index, member)| {
-                write!(out, "{}{}", if index == 0 { "" } else { " | " }, Tight(member))
-            }),
+            Type::Union(members) => write!(out, "{}", members.iter().map(Tight).format(" | ")),
             simple => {
                 let mut words = Language::ALL.into_iter().flat_map(Language::words);
                 let (word, _) = words.find(|(_, ty)| ty == simple).expect("the rest are words");
