@@ -1,11 +1,18 @@
 //! Calls, their parts, and the call graph.
 
-use super::code::{CLOSURE, FUNCTION};
+use std::collections::VecDeque;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::code::{CLOSURE, FUNCTION, quoted};
 use super::extract::Extraction;
+use super::program::{Link, ProgramFacts};
+use super::row::{Bound, Node};
 use super::schema::Type::{Function, Number, Symbol, Value, Variable};
 use super::schema::{Relation, Topic};
-use super::slices::{DEPENDENCE_EDGE, explain_call};
-use crate::ir::CallForm;
+use super::slices::{DEPENDENCE_EDGE, data_dependences};
+use crate::analysis::dependence::Step;
+use crate::ir::{CallForm, FunctionId, ValueId};
 use crate::models::Effect;
 
 pub(super) static TOPIC: Topic = Topic {
@@ -38,7 +45,7 @@ static CALL_TO: Relation = Relation::stored(
      `\"list.Push\"`, or a function's own name.",
 );
 
-pub(super) static CALLEE: Relation =
+static CALLEE: Relation =
     Relation::stored("callee", &[("call", Value), ("v", Value)], "`v` is the value that is called.");
 
 pub(super) static ARGUMENT: Relation = Relation::stored(
@@ -180,4 +187,49 @@ fn extract(out: &Extraction<'_>) {
     out.fill(&UNKNOWN_ARGUMENTS, |rows| {
         rows.extend(functions().filter(|&(f,)| analysis.has_unknown_arguments(f)))
     });
+}
+
+/// A shortest way by which a function's value may reach the call that runs it.
+fn explain_call(facts: &ProgramFacts, bound: Bound<'_>) -> Vec<Link> {
+    let Some((call, function)) = bound.get::<ValueId>(0).zip(bound.get::<FunctionId>(1)) else {
+        return Vec::new();
+    };
+    let (graph, values) = (data_dependences(facts), facts.layout.values);
+    let name = quoted(facts, &FUNCTION, Node::Function(function));
+    let is_callback = facts.rows(&CALLBACK).any(|row: (ValueId, FunctionId)| row == (call, function));
+    let callee = facts.rows::<(ValueId, ValueId)>(&CALLEE).find(|&(at, _)| at == call && !is_callback);
+    let start = callee.map_or(call, |(_, callee)| callee).raw();
+    let closures = facts.rows::<(ValueId, FunctionId)>(&CLOSURE).filter(|&(_, made)| made == function);
+    let closures: FxHashSet<u32> = closures.map(|(value, _)| value.raw()).collect();
+
+    let mut used_by = FxHashMap::from_iter([(start, None)]);
+    let mut queue = VecDeque::from([start]);
+    while let Some(vertex) = queue.pop_front().filter(|vertex| !closures.contains(vertex)) {
+        for &(step, next) in graph.of(vertex) {
+            if !matches!(step, Step::First | Step::Last) && !used_by.contains_key(&next) {
+                used_by.insert(next, Some((vertex, step)));
+                queue.push_back(next);
+            }
+        }
+    }
+    let link =
+        |value: u32, note: String| Link { span: facts.span(Node::Value(ValueId::from_raw(value))), note };
+    let mut links = Vec::new();
+    if let Some(mut vertex) = closures.into_iter().filter(|closure| used_by.contains_key(closure)).min() {
+        links.push(link(vertex, format!("{name} is made")));
+        while let Some((user, step)) = used_by[&vertex] {
+            match step {
+                Step::Leave(site) => links.push(link(site.raw(), "this call passes it in".to_owned())),
+                Step::Enter(site) => links.push(link(site.raw(), "this call hands it back".to_owned())),
+                _ if vertex >= values && user < values && user != call.raw() => {
+                    links.push(link(user, "it may be read here".to_owned()));
+                }
+                _ => {}
+            }
+            vertex = user;
+        }
+    }
+    let how = if is_callback { "this call may run it as a callback" } else { "this call may run it" };
+    links.push(link(call.raw(), how.to_owned()));
+    links
 }

@@ -3,6 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::extract::Extraction;
+use super::program::ProgramFacts;
+use super::row::Node;
 use super::schema::Type::{Block, Function, Number, Symbol, Value, Variable};
 use super::schema::{Relation, Topic};
 use super::words::{BINARY_OPCODES, OPCODES, OUTCOMES, ROLES, TERMINATORS, TRUTHS, among};
@@ -280,6 +282,15 @@ static UNPACKS: Relation = Relation::stored(
 pub(super) fn outcome(op: Op, index: usize) -> &'static str {
     let outcomes = if op == Op::Branch { ["true", "false"] } else { ["ok", "error"] };
     outcomes[index]
+}
+
+/// The name that `function` or `variable` gives a node, in backquotes.
+pub(super) fn quoted(facts: &ProgramFacts, names: &Relation, node: Node) -> String {
+    let by_node = facts.index(names, || {
+        let rows = facts.rows::<(Node, &str)>(names);
+        rows.map(|(node, name)| (node, format!("`{name}`"))).collect::<FxHashMap<_, _>>()
+    });
+    by_node.get(&node).cloned().unwrap_or_default()
 }
 
 fn functions(out: &Extraction<'_>) {

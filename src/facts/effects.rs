@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::calls::CALLBACK;
-use super::code::{FUNCTION, VARIABLE};
+use super::code::{FUNCTION, VARIABLE, quoted};
 use super::extract::Extraction;
 use super::program::{Link, ProgramFacts};
 use super::row::{Answers, Bound, Node};
@@ -189,15 +189,6 @@ fn answer(accesses: &OuterAccesses, bound: Bound<'_>, answers: &mut Answers<'_>)
         (None, Some(x)) => answers.extend(accesses.accessors(x).iter().map(|&f| (f, x))),
         (None, None) => answers.extend(accesses.pairs()),
     }
-}
-
-/// The name that `function` or `variable` gives a node, in backquotes.
-pub(super) fn quoted(facts: &ProgramFacts, names: &Relation, node: Node) -> String {
-    let by_node = facts.index(names, || {
-        let rows = facts.rows::<(Node, &str)>(names);
-        rows.map(|(node, name)| (node, format!("`{name}`"))).collect::<FxHashMap<_, _>>()
-    });
-    by_node.get(&node).cloned().unwrap_or_default()
 }
 
 /// A shortest chain of calls from a function to its access of a variable.

@@ -69,6 +69,13 @@ static UNNAMED: Relation = Relation::internal(
     "A temporary, or one iteration's copy of a variable. No other fact mentions its number.",
 );
 
+impl ProgramFacts {
+    /// Its language, as `file` names it.
+    pub fn language(&self) -> &str {
+        self.rows::<(&str, &str)>(&FILE).next().map_or("", |(_, language)| language)
+    }
+}
+
 fn extract(out: &Extraction<'_>) {
     let program = out.program;
     let dead = program.dead_code.iter().map(|&(_, span)| span);

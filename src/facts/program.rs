@@ -9,7 +9,6 @@ use std::sync::{Mutex, OnceLock};
 use lasso::Key;
 use rustc_hash::FxHashMap;
 
-use super::positions::FILE;
 use super::row::{Field, FromRow, Node};
 use super::schema::{Relation, Type, catalogue};
 use crate::analysis::values::Explainer;
@@ -154,11 +153,6 @@ impl ProgramFacts {
     /// That of the first file.
     pub fn path(&self) -> &str {
         self.sources.file(FileId(0)).path()
-    }
-
-    /// As `file` names it.
-    pub fn language(&self) -> &str {
-        self.rows::<(&str, &str)>(&FILE).next().map_or("", |(_, language)| language)
     }
 
     /// How many functions, blocks, variables and values it has.

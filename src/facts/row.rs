@@ -2,8 +2,6 @@
 
 use crate::ir::{BlockId, FunctionId, ValueId, VariableId};
 
-use super::schema::Type;
-
 /// A node of one program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Node {
@@ -12,17 +10,6 @@ pub(crate) enum Node {
     Block(BlockId),
     Variable(VariableId),
     Value(ValueId),
-}
-
-impl Node {
-    pub fn kind(self) -> Type {
-        match self {
-            Node::Function(_) => Type::Function,
-            Node::Block(_) => Type::Block,
-            Node::Variable(_) => Type::Variable,
-            Node::Value(_) => Type::Value,
-        }
-    }
 }
 
 /// One value of a row. A value number is a `Number`, counted within its program.

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::TOPICS;
 use super::extract::Extraction;
 use super::program::{Link, ProgramFacts};
-use super::row::{Answers, Bound};
+use super::row::{Answers, Bound, Node};
 use crate::datalog::{Access, Builtin, Column, Schema};
 
 /// The type of a column.
@@ -42,6 +42,17 @@ impl Type {
     /// Whether a value of the type belongs to one program.
     pub(super) fn is_local(self) -> bool {
         !matches!(self, Type::Number | Type::Symbol)
+    }
+}
+
+impl Node {
+    pub fn kind(self) -> Type {
+        match self {
+            Node::Function(_) => Type::Function,
+            Node::Block(_) => Type::Block,
+            Node::Variable(_) => Type::Variable,
+            Node::Value(_) => Type::Value,
+        }
     }
 }
 

@@ -1,22 +1,19 @@
 //! Data dependence and slices, answered from the stored dependence graph.
 
-use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::calls::{CALLBACK, CALLEE};
-use super::code::{CLOSURE, FUNCTION, INSTRUCTION};
+use super::code::INSTRUCTION;
 use super::control::CONTROL_DEPENDS;
-use super::effects::quoted;
 use super::extract::Extraction;
-use super::program::{Link, ProgramFacts};
+use super::program::ProgramFacts;
 use super::row::{Answers, Bound, Node};
 use super::schema::Type::{Number, Value};
 use super::schema::{Needs, Relation, Topic};
 use crate::analysis::dependence::{self, Dependences, Edge, Step, block_vertex};
 use crate::graph::Lists;
-use crate::ir::{BlockId, FunctionId, ValueId};
+use crate::ir::{BlockId, ValueId};
 use crate::source::FileId;
 
 /// How many members the slices that are kept for reuse may have, for each instruction of the program.
@@ -289,47 +286,7 @@ impl ProgramFacts {
     }
 }
 
-/// A shortest way by which a function's value may reach the call that runs it.
-pub(super) fn explain_call(facts: &ProgramFacts, bound: Bound<'_>) -> Vec<Link> {
-    let Some((call, function)) = bound.get::<ValueId>(0).zip(bound.get::<FunctionId>(1)) else {
-        return Vec::new();
-    };
-    let graph = Slicer::of(facts, false);
-    let name = quoted(facts, &FUNCTION, Node::Function(function));
-    let is_callback = facts.rows(&CALLBACK).any(|row: (ValueId, FunctionId)| row == (call, function));
-    let callee = facts.rows::<(ValueId, ValueId)>(&CALLEE).find(|&(at, _)| at == call && !is_callback);
-    let start = callee.map_or(call, |(_, callee)| callee).raw();
-    let closures = facts.rows::<(ValueId, FunctionId)>(&CLOSURE).filter(|&(_, made)| made == function);
-    let closures: FxHashSet<u32> = closures.map(|(value, _)| value.raw()).collect();
-
-    let mut used_by = FxHashMap::from_iter([(start, None)]);
-    let mut queue = VecDeque::from([start]);
-    while let Some(vertex) = queue.pop_front().filter(|vertex| !closures.contains(vertex)) {
-        for &(step, next) in graph.backward.of(vertex) {
-            if !matches!(step, Step::First | Step::Last) && !used_by.contains_key(&next) {
-                used_by.insert(next, Some((vertex, step)));
-                queue.push_back(next);
-            }
-        }
-    }
-    let link =
-        |value: u32, note: String| Link { span: facts.span(Node::Value(ValueId::from_raw(value))), note };
-    let mut links = Vec::new();
-    if let Some(mut vertex) = closures.into_iter().filter(|closure| used_by.contains_key(closure)).min() {
-        links.push(link(vertex, format!("{name} is made")));
-        while let Some((user, step)) = used_by[&vertex] {
-            match step {
-                Step::Leave(site) => links.push(link(site.raw(), "this call passes it in".to_owned())),
-                Step::Enter(site) => links.push(link(site.raw(), "this call hands it back".to_owned())),
-                _ if vertex >= graph.values && user < graph.values && user != call.raw() => {
-                    links.push(link(user, "it may be read here".to_owned()));
-                }
-                _ => {}
-            }
-            vertex = user;
-        }
-    }
-    let how = if is_callback { "this call may run it as a callback" } else { "this call may run it" };
-    links.push(link(call.raw(), how.to_owned()));
-    links
+/// What each vertex takes its data from. The first vertices are the instructions.
+pub(super) fn data_dependences(facts: &ProgramFacts) -> &Dependences {
+    &Slicer::of(facts, false).backward
 }

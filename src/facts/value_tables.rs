@@ -16,11 +16,8 @@ use super::program::ProgramFacts;
 use super::row::Node;
 use super::schema::Relation;
 use super::schema::Type::{self, Block, Function, Symbol, Value};
-use super::values::{EQUAL_AT, VALUE_NUMBER};
 use crate::analysis::Kinds;
-use crate::analysis::values::{
-    Bound, Constraints, Interval, Number, NumberKind, Operator, Table, Term, ValueTables,
-};
+use crate::analysis::values::{Bound, Interval, Number, NumberKind, Operator, Table, Term, ValueTables};
 use crate::ir::{BlockId, Constant, FunctionId, MAIN, ValueId};
 
 const INTEGER: Type = Type::Number;
@@ -173,10 +170,6 @@ fn read_constant(kinds: Kinds, bits: i64, text: &str) -> Option<Constant> {
     })
 }
 
-pub(super) fn constraints(facts: &ProgramFacts) -> &Constraints {
-    facts.index(&EQUAL_AT, || Constraints::from_ground(load(facts)))
-}
-
 /// Gives each class that a row mentions a place in the table, whatever its number.
 #[derive(Default)]
 struct Classes {
@@ -220,12 +213,13 @@ impl Classes {
     }
 }
 
-fn load(facts: &ProgramFacts) -> ValueTables {
+/// `numbered` has each instruction with its class.
+pub(super) fn load(facts: &ProgramFacts, numbered: impl Iterator<Item = (ValueId, u32)>) -> ValueTables {
     let (count, mut classes) = (facts.layout.values as usize, Classes::default());
     classes.read_entries(facts);
     classes.read_terms(facts);
     let mut numbers = index_vec![None; count];
-    for (value, class) in facts.rows::<(ValueId, u32)>(&VALUE_NUMBER) {
+    for (value, class) in numbered {
         numbers[value] = Some(classes.get(class));
     }
     let mut tables = ValueTables {

@@ -103,7 +103,7 @@ static KNOWN_LENGTH: Relation = Relation::stored(
     "`v` is always a list or a string with this `len`.",
 );
 
-pub(super) static EQUAL_AT: Relation = Relation::stored(
+static EQUAL_AT: Relation = Relation::stored(
     "equal_at",
     &[("at", Value), ("a", Value), ("b", Value)],
     "`a` and `b` are available at `at`, and identical there, given the branches and assertions that guard it.",
@@ -111,7 +111,7 @@ pub(super) static EQUAL_AT: Relation = Relation::stored(
 .on_demand(&[&[0, 1], &[0, 2], &[1, 2]], &GROUND, equal_at)
 .explained(&NAMES, |facts, bound| {
     let (Some(at), Some(a), Some(b)) = (bound.get(0), bound.get(1), bound.get(2)) else { return Vec::new() };
-    let constraints = value_tables::constraints(facts);
+    let constraints = stored_constraints(facts);
     if constraints.available(at, a) == constraints.available(at, b) {
         return same_number(facts, a, b);
     }
@@ -125,7 +125,7 @@ static RANGE_AT: Relation = Relation::stored(
      is known has the whole 64-bit range.",
 )
 .on_demand(&[&[0], &[1]], &GROUND, |facts, bound, answers| {
-    let constraints = value_tables::constraints(facts);
+    let constraints = stored_constraints(facts);
     for at in candidates(facts, bound, 0) {
         let ranges = candidates(facts, bound, 1).filter_map(|value| Some((value, constraints.range_at(at, value)?)));
         answers.extend(ranges.map(|(value, (low, high))| (at, value, low, high)));
@@ -229,6 +229,10 @@ fn extract(out: &Extraction<'_>) {
     }
 }
 
+pub(super) fn stored_constraints(facts: &ProgramFacts) -> &Constraints {
+    facts.index(&EQUAL_AT, || Constraints::from_ground(value_tables::load(facts, facts.rows(&VALUE_NUMBER))))
+}
+
 /// The value that is bound to a column, or else all values.
 fn candidates(
     facts: &ProgramFacts,
@@ -241,7 +245,7 @@ fn candidates(
 }
 
 fn equal_at(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
-    let constraints = value_tables::constraints(facts);
+    let constraints = stored_constraints(facts);
     for at in candidates(facts, bound, 0) {
         let available = |column| {
             candidates(facts, bound, column)

@@ -4,7 +4,7 @@ use pretty_assertions::assert_eq;
 
 use super::*;
 use crate::analysis::values::{Constraints, Numbering, Values};
-use crate::facts::value_tables;
+use crate::facts::values::stored_constraints;
 
 const SAMPLE: &str = r#"a, b, s, f = input(), input(), inputString(), inputFloat()
 xs = s.Split(",")
@@ -45,7 +45,7 @@ fn places_can_be_asked_about_in_each_mode() {
 fn a_database_answers_as_the_analysis_does() {
     let opened =
         super::database::open(&super::database::saved(&all_facts(SAMPLE)), &Needs::everything()).unwrap();
-    let stored = value_tables::constraints(opened.programs().next().unwrap());
+    let stored = stored_constraints(opened.programs().next().unwrap());
     let analysis = crate::testing::analyzed(SAMPLE);
     let live = Constraints::new(&analysis, &Values::new(&analysis, Numbering::Egraph));
     let (values, mut conditional) = (|| analysis.program.values.indices(), 0);
