@@ -36,11 +36,7 @@ static CALL_THROUGH: Relation = Relation::stored(
 
 fn extract(out: &Extraction<'_>) {
     let (program, analysis) = (out.program, out.analysis);
-    let calls = || {
-        let calls =
-            program.values.iter_enumerated().filter_map(|(value, call)| Some((value, call.as_call()?)));
-        calls.filter(|&(value, _)| analysis.callees(value).functions.is_empty())
-    };
+    let calls = || out.calls().filter(|&(value, _)| analysis.callees(value).functions.is_empty());
     let definition = |value: ValueId| &program.values[analysis.resolve(value)];
     let text = |value: ValueId| program.literal(analysis.resolve(value)).map(|constant| constant.text());
     out.fill(&LITERAL_ARGUMENT, |rows| {

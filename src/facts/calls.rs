@@ -126,8 +126,7 @@ static UNKNOWN_ARGUMENTS: Relation = Relation::stored(
 
 fn extract(out: &Extraction<'_>) {
     let (program, analysis) = (out.program, out.analysis);
-    let all: Vec<_> =
-        program.values.iter_enumerated().filter_map(|(value, call)| Some((value, call.as_call()?))).collect();
+    let all: Vec<_> = out.calls().collect();
     let calls = || all.iter().copied();
     let targets = || calls().map(|(value, _)| (value, analysis.callees(value)));
     out.fill(&CALL_TO, |rows| {

@@ -312,21 +312,16 @@ fn functions(out: &Extraction<'_>) {
                 let mut declared = holders.map(|&(_, variable)| &program.variables[variable]);
                 let own = declared
                     .find(|it| it.span.file == span.file && (span.start..span.end).contains(&it.span.start));
-                rows.push((
-                    id,
-                    index,
-                    value,
-                    own.and_then(|it| it.name).map_or("", |name| program.name(name)),
-                ));
+                let name = own.and_then(|it| it.name).map_or("", |name| program.name(name));
+                rows.push((id, index, value, name));
             }
         }
     });
     out.fill(&VARIADIC, |rows| rows.extend(functions().filter(|(_, f)| f.variadic).map(|(id, _)| (id,))));
     out.fill(&RETURNS, |rows| {
         let ends = program.blocks.iter().map(|block| (block.function, &program.values[block.terminator()]));
-        rows.extend_distinct(
-            ends.filter(|(_, end)| end.op == Op::Return).map(|(f, end)| (f, end.operands[0])),
-        );
+        let returns = ends.filter(|(_, end)| end.op == Op::Return);
+        rows.extend_distinct(returns.map(|(f, end)| (f, end.operands[0])));
     });
     out.fill(&CLOSURE, |rows| {
         for (value, instruction) in program.values.iter_enumerated() {
@@ -339,11 +334,10 @@ fn functions(out: &Extraction<'_>) {
 
 fn variables(out: &Extraction<'_>) {
     let program = out.program;
-    let declared = || program.variables.iter_enumerated().filter(|&(id, _)| out.variable(id) == Some(id));
     out.fill(&VARIABLE, |rows| {
-        rows.extend(declared().filter_map(|(id, x)| Some((id, program.name(x.name?)))))
+        rows.extend(out.declarations().filter_map(|(id, x)| Some((id, program.name(x.name?)))))
     });
-    out.fill(&VARIABLE_OWNER, |rows| rows.extend(declared().map(|(id, x)| (id, x.owner))));
+    out.fill(&VARIABLE_OWNER, |rows| rows.extend(out.declarations().map(|(id, x)| (id, x.owner))));
     out.fill(&CAPTURED, |rows| {
         let captured = program.variables.iter_enumerated().filter(|(_, variable)| variable.captured);
         rows.extend_distinct(captured.filter_map(|(id, _)| Some((out.variable(id)?,))));
@@ -388,8 +382,7 @@ fn blocks(out: &Extraction<'_>) {
         }
     });
     out.fill(&GUARD_OF, |rows| {
-        let guard = |(id, block): (_, &crate::ir::Block)| Some((program.guarded(id)?, block.terminator()));
-        rows.extend(program.blocks.iter_enumerated().filter_map(guard));
+        rows.extend(blocks().filter_map(|(id, block)| Some((program.guarded(id)?, block.terminator()))));
     });
     out.fill(&BRANCH_TARGET, |rows| {
         let choices = edges().filter(|&(_, end, ..)| matches!(op(end), Op::Branch | Op::Guard));

@@ -72,6 +72,12 @@ pub(crate) struct Malformed {
     pub message: String,
 }
 
+impl Malformed {
+    fn at(file: &str, line: usize, column: usize, message: String) -> Malformed {
+        Malformed { file: file.to_owned(), position: Some((line, column)), message }
+    }
+}
+
 impl fmt::Display for Malformed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.position {
@@ -241,11 +247,7 @@ impl<'a, 'o> Reader<'a, 'o> {
     fn new(open: &'a mut Open<'o>) -> Result<Self, Malformed> {
         let mut reader = Reader { open, rows: FxHashMap::default() };
         let text = reader.text(MANIFEST)?;
-        let fault = |line, column, message| Malformed {
-            file: MANIFEST.to_owned(),
-            position: Some((line, column)),
-            message,
-        };
+        let fault = |line, column, message| Malformed::at(MANIFEST, line, column, message);
         let version =
             text.lines().next().and_then(|line| line.strip_prefix(HEADING)?.trim().parse::<u32>().ok());
         let Some(version) = version.filter(|&version| version > 0) else {
@@ -294,11 +296,9 @@ impl<'a, 'o> Reader<'a, 'o> {
         let text = self.text(&file)?;
         require_rows(&file, &text, expected)?;
         for (line, row) in (1..).zip(text.lines()).filter(|(_, row)| is_row(row)) {
-            parse_row(relation, row, &mut take).map_err(|(offset, message)| Malformed {
-                file: file.clone(),
-                position: Some((line, row[..offset].chars().count() + 1)),
-                message,
-            })?;
+            if let Err((offset, message)) = parse_row(relation, row, &mut take) {
+                return Err(Malformed::at(&file, line, row[..offset].chars().count() + 1, message));
+            }
         }
         Ok(())
     }
@@ -322,8 +322,7 @@ fn require_rows(file: &str, text: &str, expected: usize) -> Result<(), Malformed
         }
         false => format!("the file was cut short: it has {rows} of the {expected} rows that were written"),
     };
-    let position = Some((whole.lines().count() + 1, rest.chars().count() + 1));
-    Err(Malformed { file: file.to_owned(), position, message })
+    Err(Malformed::at(file, whole.lines().count() + 1, rest.chars().count() + 1, message))
 }
 
 /// Refuses the text of a file that has fewer rows than the manifest says. Without a manifest nothing can be told.
@@ -343,13 +342,9 @@ fn parse_row(
         |column: usize| row.split('\t').take(column).map(|text| text.len() + 1).sum::<usize>().min(row.len());
     let texts: SmallVec<[&str; 6]> = row.split('\t').collect();
     if texts.len() != columns.len() {
-        let message = format!(
-            "expected the {} columns of {}, and found {}",
-            columns.len(),
-            relation.signature(),
-            texts.len()
-        );
-        return Err((offset(columns.len()), message));
+        let (wanted, found) = (columns.len(), texts.len());
+        let message = format!("expected the {wanted} columns of {}, and found {found}", relation.signature());
+        return Err((offset(wanted), message));
     }
     let mut symbols = SmallVec::<[Cow<'_, str>; 6]>::new();
     for (column, text) in texts.iter().enumerate() {
@@ -412,10 +407,9 @@ fn read_programs(reader: &mut Reader<'_, '_>) -> Result<Facts, Malformed> {
     let mut next = 0;
     reader.table(&SPANS, |row| {
         next += members[next..].iter().take_while(|member| is_whole(member)).count();
-        let facts = &mut members
-            .get_mut(next)
-            .ok_or_else(|| (0, "there are more spans than nodes".to_owned()))?
-            .facts;
+        let member =
+            members.get_mut(next).ok_or_else(|| (0, "there are more spans than nodes".to_owned()))?;
+        let facts = &mut member.facts;
         let file = FileId(below(row, 0, facts.sources.files().len())?);
         let text = facts.sources.file(file).text();
         let span = Span { file, start: below(row, 1, text.len() + 1)?, end: below(row, 2, text.len() + 1)? };
@@ -424,11 +418,11 @@ fn read_programs(reader: &mut Reader<'_, '_>) -> Result<Facts, Malformed> {
         Ok(())
     })?;
     match members.iter().position(|member| !is_whole(member) || member.facts.sources.files().len() == 0) {
-        Some(index) => Err(Malformed {
-            file: file_name(&PROGRAMS),
-            position: Some((index + 1, 1)),
-            message: format!("{} and {} do not cover this program", file_name(&SOURCES), file_name(&SPANS)),
-        }),
+        Some(index) => {
+            let message =
+                format!("{} and {} do not cover this program", file_name(&SOURCES), file_name(&SPANS));
+            Err(Malformed::at(&file_name(&PROGRAMS), index + 1, 1, message))
+        }
         None => Ok(Facts { members }),
     }
 }

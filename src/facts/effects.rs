@@ -162,7 +162,7 @@ fn extract(out: &Extraction<'_>) {
         rows.extend(variables.filter_map(|(id, variable)| Some((out.variable(id)?, variable.owner))));
     });
     out.fill(&CALL_EDGE, |rows| {
-        for (call, _) in values().filter(|(_, instruction)| matches!(instruction.op, Op::Call(_))) {
+        for (call, _) in out.calls() {
             let callees = analysis.callees(call);
             let targets = callees.functions.iter().chain(&callees.callbacks);
             rows.extend_distinct(targets.map(|&f| (program.function_of(call), f, call)));

@@ -14,8 +14,8 @@ use super::{TOPICS, taint, values};
 use crate::analysis::values::{Explainer, Values};
 use crate::analysis::{Analysis, ControlDependence, Tree};
 use crate::frontend::Status;
-use crate::ir::{Program, VariableId};
-use crate::source::{FileId, SourceMap};
+use crate::ir::{Call, Program, ValueId, Variable, VariableId};
+use crate::source::{FileId, SourceMap, Span};
 
 impl ProgramFacts {
     /// Extracts what is needed, and `file` in any case. The included files that are not `broken` are ok.
@@ -46,6 +46,7 @@ impl ProgramFacts {
             program,
             needs,
             layout,
+            spans: &facts.spans,
             pool: RefCell::new(Pool::new()),
             tables: RefCell::new(std::mem::take(&mut facts.tables)),
             control_dependence: OnceCell::new(),
@@ -97,7 +98,9 @@ pub(super) struct Extraction<'a> {
     pub analysis: &'a Analysis<'a>,
     pub program: &'a Program,
     pub needs: &'a Needs,
-    layout: Layout,
+    pub layout: Layout,
+    /// By node number.
+    pub spans: &'a [Span],
     pool: RefCell<Pool>,
     tables: RefCell<Vec<Option<Vec<u32>>>>,
     control_dependence: OnceCell<ControlDependence>,
@@ -129,6 +132,15 @@ impl Extraction<'_> {
     /// The variable as facts name it. A temporary has no name in them.
     pub fn variable(&self, variable: VariableId) -> Option<VariableId> {
         self.program.variables[variable].name.map(|_| self.program.declaration(variable))
+    }
+
+    /// The variables that facts name: no temporaries, and no copies.
+    pub fn declarations(&self) -> impl Iterator<Item = (VariableId, &Variable)> {
+        self.program.variables.iter_enumerated().filter(move |&(id, _)| self.variable(id) == Some(id))
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = (ValueId, Call<'_>)> {
+        self.program.values.iter_enumerated().filter_map(|(value, call)| Some((value, call.as_call()?)))
     }
 
     pub fn dominators(&self) -> &Tree {

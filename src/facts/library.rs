@@ -71,7 +71,7 @@ fn extract(out: &Extraction<'_>) {
     let (program, analysis) = (out.program, out.analysis);
     out.fill(&LIBRARY_CALLEE, |rows| {
         let mut types: FxHashMap<&str, String> = FxHashMap::default();
-        for (call, _) in program.values.iter_enumerated().filter(|(_, it)| it.as_call().is_some()) {
+        for (call, _) in out.calls() {
             let mut models = analysis.callees(call).library.clone();
             models.sort_by_key(|&model| &model.name);
             models.dedup_by_key(|&mut model| &model.name);
@@ -82,8 +82,7 @@ fn extract(out: &Extraction<'_>) {
         }
     });
     out.fill(&LIBRARY_NAME, |rows| {
-        let declared = program.variables.iter_enumerated().filter(|&(id, _)| out.variable(id) == Some(id));
-        rows.extend(declared.filter_map(|(id, variable)| {
+        rows.extend(out.declarations().filter_map(|(id, variable)| {
             let kind = match analysis.models.global(program.name(variable.name?))? {
                 Item::Module => "module",
                 Item::Function(_) => "function",

@@ -9,7 +9,6 @@ use super::row::{Answers, Bound, Node};
 use super::schema::Type::{self, Number, Symbol};
 use super::schema::{Relation, Topic};
 use crate::frontend::Status;
-use crate::ir::BlockId;
 use crate::source::Span;
 
 pub(super) static TOPIC: Topic = Topic {
@@ -78,15 +77,9 @@ impl ProgramFacts {
 
 fn extract(out: &Extraction<'_>) {
     let program = out.program;
-    let dead = program.dead_code.iter().map(|&(_, span)| span);
-    let pieces = program.outline.pieces.iter().map(|piece| piece.span);
-    let blocks = program.blocks.iter().map(|block| block.span).chain(dead).chain(pieces);
-    let variables = program.variables.iter_enumerated().filter(|&(id, _)| out.variable(id) == Some(id));
-    let nodes =
-        (program.functions.iter_enumerated().map(|(id, function)| (Node::Function(id), function.span)))
-            .chain(blocks.enumerate().map(|(index, span)| (Node::Block(BlockId::new(index)), span)))
-            .chain(variables.map(|(id, variable)| (Node::Variable(id), variable.span)))
-            .chain(program.values.iter_enumerated().map(|(id, value)| (Node::Value(id), value.span)));
+    let is_named = |node: Node| !matches!(node, Node::Variable(id) if out.variable(id) != Some(id));
+    let nodes = (0..out.layout.len()).map(|number| out.layout.node(number)).zip(out.spans.iter().copied());
+    let nodes = nodes.filter(|&(node, _)| is_named(node));
     out.fill(&LOCATION, |rows| {
         nodes.clone().for_each(|(node, span)| {
             let (line, column) = program.sources.position(span);

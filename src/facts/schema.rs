@@ -10,7 +10,7 @@ use super::row::{Answers, Bound, Node};
 use crate::datalog::{Access, Builtin, Column, Schema};
 
 /// The type of a column.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 pub(crate) enum Type {
     Node,
     Function,
@@ -19,7 +19,9 @@ pub(crate) enum Type {
     Value,
     /// Unique in a run. Within a program it must be less than the number of instructions.
     ValueNumber,
+    #[strum(serialize = "number")]
     Number,
+    #[strum(serialize = "symbol")]
     Symbol,
 }
 
@@ -27,16 +29,7 @@ impl Type {
     pub const NODE_KINDS: [Type; 4] = [Type::Function, Type::Block, Type::Variable, Type::Value];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Type::Node => "Node",
-            Type::Function => "Function",
-            Type::Block => "Block",
-            Type::Variable => "Variable",
-            Type::Value => "Value",
-            Type::ValueNumber => "ValueNumber",
-            Type::Number => "number",
-            Type::Symbol => "symbol",
-        }
+        self.into()
     }
 
     /// Whether a value of the type belongs to one program.

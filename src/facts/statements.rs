@@ -1,6 +1,7 @@
 //! What the programmer wrote, as opposed to what a front end added, and what is written in vain.
 
 use index_vec::index_vec;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::extract::Extraction;
@@ -73,10 +74,7 @@ fn extract(out: &Extraction<'_>) {
     out.fill(&DEAD_STORE, |rows| {
         let named =
             analysis.unread_assignments().into_iter().filter_map(|(it, x)| Some((it, out.variable(x)?)));
-        let mut unread: Vec<_> = named.collect();
-        unread.sort_unstable();
-        unread.dedup();
-        rows.extend(unread.into_iter().map(|(assigned, variable)| match assigned {
+        rows.extend(named.sorted_unstable().dedup().map(|(assigned, variable)| match assigned {
             Assigned::Value(value) => (row::Node::Value(value), variable),
             Assigned::Choice(block) => (row::Node::Block(block), variable),
         }));
@@ -91,10 +89,9 @@ fn extract(out: &Extraction<'_>) {
     out.fill(&PURE_CALL, |rows| {
         let harmless =
             Behaviour::INSPECTS | Behaviour::READS_HEAP | Behaviour::READS_VARIABLES | Behaviour::ALLOCATES;
-        for (value, instruction) in program.values.iter_enumerated() {
+        for (value, _) in out.calls() {
             let callees = || analysis.callees(value);
-            if instruction.as_call().is_some()
-                && harmless.contains(analysis.behaviour(value))
+            if harmless.contains(analysis.behaviour(value))
                 && !analysis.writes_through_getter(value)
                 && callees().library.iter().all(|model| model.effect != Effect::ModifiesSelf)
                 && !(callees().functions.is_empty() && callees().library.is_empty())

@@ -113,11 +113,8 @@ pub(super) fn store(out: &Extraction<'_>, tables: &ValueTables) {
         );
     });
     out.fill(&RANGE, |rows| {
-        for (class, entry) in table
-            .entries
-            .iter_enumerated()
-            .filter(|(_, entry)| entry.kinds == Kinds::INT && entry.constant.is_none())
-        {
+        let ints = table.entries.iter_enumerated().filter(|(_, entry)| entry.kinds == Kinds::INT);
+        for (class, entry) in ints.filter(|(_, entry)| entry.constant.is_none()) {
             let ranges = [entry.range, tables.ranges.get(&class).copied().unwrap_or(Interval::FULL)];
             let narrow = ranges.into_iter().enumerate().filter(|&(_, range)| range != Interval::FULL);
             rows.extend(narrow.map(|(source, range)| (MAIN, class.raw(), source, range.low, range.high)));

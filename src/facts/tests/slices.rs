@@ -19,6 +19,15 @@ fn check(cases: &[(&str, &str)]) {
     assert_eq!(found, expected);
 }
 
+/// These marks get into the slice by control dependence alone.
+#[track_caller]
+fn check_control(cases: &[(&str, &str)]) {
+    for &(source, expected) in cases {
+        assert_eq!((source, marks("in_data_slice", source)), (source, String::new()));
+        assert_eq!((source, marks("in_slice", source).as_str()), (source, expected));
+    }
+}
+
 #[test]
 fn calls_are_matched_with_returns() {
     check(&[
@@ -131,7 +140,7 @@ fn data_passes_through_the_state_of_host_objects() {
 
 #[test]
 fn what_follows_an_explicit_way_out_depends_on_it() {
-    for (source, expected) in [
+    check_control(&[
         ("if c > 101 { die(1) }; print(1)", "101"),
         ("if c > 101 { os.Exit(1) }; print(1); if c > 102 { fail(1) }", "101"),
         ("assert c > 101; print(1); assert c > 102", "101"),
@@ -139,10 +148,7 @@ fn what_follows_an_explicit_way_out_depends_on_it() {
         ("need = v => { if v > 101 { die(1) } }; need(102); print(1)", "101 102"),
         ("try { if c > 101 { os.Exit(1) } } catch e {}; print(1)", "101"),
         ("try { if c > 101 { die(1) } } catch e {}; print(1)", ""),
-    ] {
-        assert_eq!((source, marks("in_data_slice", source)), (source, String::new()));
-        assert_eq!((source, marks("in_slice", source).as_str()), (source, expected));
-    }
+    ]);
 }
 
 #[test]
@@ -168,7 +174,7 @@ fn many_writers_are_all_seen() {
 
 #[test]
 fn control_adds_branches_and_call_sites() {
-    for (source, expected) in [
+    check_control(&[
         ("if c > 100 { println(1) }; if c > 101 { print(1) }", "101"),
         ("x = 1; if c > 101 { x = 2 }; print(x)", "101"),
         ("x = 1; if c > 101 { x = 2 } elif c > 100 { println(1) }; print(x)", "101"),
@@ -178,10 +184,7 @@ fn control_adds_branches_and_call_sites() {
         ("f = v => { if v > 101 { return 1 }; return 2 }; if c > 100 { f(100) }; print(f(102))", "101 102"),
         ("f = v => { if v > 101 { panic(1) } }; try { f(102); print(1) } catch e {}", "101 102"),
         ("o = {}; if c > 101 { o.a = 1 }; print(o.a)", "101"),
-    ] {
-        assert_eq!((source, marks("in_data_slice", source)), (source, String::new()));
-        assert_eq!((source, marks("in_slice", source).as_str()), (source, expected));
-    }
+    ]);
 }
 
 #[test]
