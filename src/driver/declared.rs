@@ -30,10 +30,8 @@ pub(super) fn declared_rules(
             let message = format!("rule `{id}` is declared twice, with different severities or descriptions");
             return Err(error(&id, message));
         }
-        let header = program.stated_at(builtin(program, "rule"), &id).map(|span| {
-            let file = sources.file(span.file);
-            Header::parse(file.text())
-        });
+        let stated = program.stated_at(builtin(program, "rule"), &id);
+        let header = stated.map(|span| Header::parse(sources.file(span.file).text()));
         rules.push(Rule { header: header.unwrap_or_default(), ..Rule::new(id, severity, description) });
     }
     rules.sort_by(|a, b| a.id.cmp(&b.id));

@@ -145,13 +145,12 @@ impl Inspector<'_> {
                     inspection.diagnostics.remove(at);
                 }
             }
+            let programs = match runaways.most {
+                1 => "a program".to_owned(),
+                most => format!("{most} programs"),
+            };
             let message = format!(
-                "rule `{id}` was not run on {path}: it met a budget on {} before; raise --max-overruns",
-                if runaways.most == 1 {
-                    "a program".to_owned()
-                } else {
-                    format!("{} programs", runaways.most)
-                }
+                "rule `{id}` was not run on {path}: it met a budget on {programs} before; raise --max-overruns"
             );
             let finding = Finding::in_file(&file_rule(Status::Limited.name()), message, &path);
             inspection.findings.push(cut_short(finding, rule));

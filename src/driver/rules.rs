@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-
-use crate::workspace::{canonical_name, display_path, read_text, reason, walk};
 use std::time::Duration;
 
 use crate::datalog::{self, Column, Program, RelationId, Request};
 use crate::facts::{self, Needs, Relation, Type};
 use crate::source::{Diagnostic, SourceMap, did_you_mean};
+use crate::workspace::{canonical_name, display_path, read_text, reason, walk};
 
 /// The name and text of each file in `rules/checks/` and `rules/lib/`.
 const CHECKS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/checks.rs"));

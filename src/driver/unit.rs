@@ -86,39 +86,23 @@ impl<'m> Unit<'m> {
         }
         let text = match settings.read(input) {
             Ok(text) => text,
-            Err(error @ ReadError::TooLarge { .. }) => {
-                return Unit::unread(
-                    input,
-                    Status::Limited,
-                    format!("cannot analyse {}: {error}", input.path),
-                );
-            }
             Err(error) => {
-                return Unit::unread(
-                    input,
-                    Status::Unreadable,
-                    format!("cannot read {}: {error}", input.path),
-                );
+                let (status, verb) = match error {
+                    ReadError::TooLarge { .. } => (Status::Limited, "analyse"),
+                    _ => (Status::Unreadable, "read"),
+                };
+                return Unit::unread(input, status, format!("cannot {verb} {}: {error}", input.path));
             }
         };
         let reading = started.elapsed();
         let include = |from: &str, written: &str| read_include(from, written, found, settings);
+        let models = settings.models(input.language);
         let built = match input.language {
-            Language::Yak => frontend::yak::build(
-                &input.path,
-                text,
-                settings.models(input.language),
-                settings.limits,
-                &include,
-            ),
+            Language::Yak => frontend::yak::build(&input.path, text, models, settings.limits, &include),
             Language::JavaScript => return Unit::crashed(input, "it could not be compiled"),
         };
-        Unit::analyse(
-            input,
-            built,
-            [("read", reading), ("parse and lower", started.elapsed() - reading)],
-            settings,
-        )
+        let times = [("read", reading), ("parse and lower", started.elapsed() - reading)];
+        Unit::analyse(input, built, times, settings)
     }
 
     fn analyse(
@@ -170,12 +154,8 @@ impl<'m> Unit<'m> {
         let mut sources = SourceMap::default();
         let file = sources.add(input.path.as_str(), "");
         let diagnostics = vec![Diagnostic::error(Span::new(file, 0, 0), message)];
-        Unit {
-            status,
-            diagnostics,
-            standings: vec![Standing::default()],
-            ..Unit::bare(input, Body::Unread(sources))
-        }
+        let standings = vec![Standing::default()];
+        Unit { status, diagnostics, standings, ..Unit::bare(input, Body::Unread(sources)) }
     }
 
     fn bare(input: &Input, body: Body<'m>) -> Unit<'m> {
