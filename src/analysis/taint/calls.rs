@@ -1,77 +1,23 @@
 //! The edges of calls to the program's own functions.
 
-use index_vec::index_vec;
 use smallvec::SmallVec;
 
-use super::access_path::{self as path, ANY, ELEMENT};
+use super::access_path::{ANY, ELEMENT};
 use super::builder::Builder;
 use super::edge::Mode;
+use super::survey::Summary;
 use crate::analysis::{ArgumentFlow, Key, Passing};
-use crate::ir::{Access, Call, FunctionId, Op, Traits, ValueId};
+use crate::ir::{Call, FunctionId, Op, Traits, ValueId};
 
 /// With more callees than this, a method call is taken to have got them through computed keys.
 const MAX_CALLEES: usize = 8;
 
-/// What every call of a function does, in terms of its parameters and its `this`.
-#[derive(Clone, Default)]
-pub(super) struct Summary {
-    /// The place that it returns.
-    returns: Option<(ValueId, String)>,
-    /// The places that it replaces.
-    overwrites: Vec<(ValueId, String)>,
-    this: Option<ValueId>,
-}
-
 impl Builder<'_> {
-    /// Finds what the edges of one function need to know about the others.
-    pub fn survey(&mut self) {
-        let (code, program) = (self.code, self.code.program);
-        self.summaries = index_vec![Summary::default(); program.functions.len()];
-        self.function_names = program.functions.iter().map(|function| function.name).collect();
-        self.callers = index_vec![SmallVec::new(); program.functions.len()];
-        let mut has_returned = index_vec![false; program.functions.len()];
-        let is_given = |value: ValueId| matches!(program.values[value].op, Op::Parameter(_) | Op::This);
-        for at in code.instructions() {
-            let (instruction, function) = (&program.values[at], program.function_of(at));
-            let (summary, exit) = (&mut self.summaries[function], program.functions[function].exit);
-            match instruction.op {
-                Op::This => summary.this = Some(at),
-                Op::Return => {
-                    let place = Some(code.name(instruction.operands[0])).filter(|place| is_given(place.0));
-                    let is_first = !std::mem::replace(&mut has_returned[function], true);
-                    summary.returns = if is_first || place == summary.returns { place } else { None };
-                }
-                Op::Set(_) | Op::Define(..) | Op::Delete(_)
-                    if code.analysis.dominators.dominates(instruction.block, exit) =>
-                {
-                    let place = code.access(at).map(|(object, key)| (code.name(object), key));
-                    let place = place.filter(|((root, _), key)| is_given(*root) && path::is_exact(key));
-                    summary.overwrites.extend(place.map(|((root, name), key)| (root, name + &key)));
-                }
-                _ => {}
-            }
-            if matches!(instruction.op, Op::Set(Access::Computed))
-                && code.analysis.key(at) == Key::Unknown
-                && let Op::Closure(stored) = program.values[program.origin(instruction.operands[2])].op
-            {
-                self.unnamed.insert(stored);
-            }
-            if matches!(instruction.op, Op::Call(_) | Op::Get(_) | Op::Set(_)) {
-                for callee in code.analysis.callees(at).all() {
-                    if self.callers[callee].last() != Some(&at) {
-                        self.callers[callee].push(at);
-                    }
-                }
-                self.find_resolvers(at);
-            }
-        }
-    }
-
     /// Whether the function is a callback that is written in the one place that uses it. Then it needs no
     /// context of its own.
     pub fn is_inline(&self, function: FunctionId) -> bool {
         let program = self.code.program;
-        matches!(self.callers[function][..], [call]
+        matches!(self.survey.callers[function][..], [call]
             if program.functions[function].parent == Some(program.function_of(call))
                 && self.code.analysis.callees(call).callbacks.contains(&function))
     }
@@ -119,20 +65,22 @@ impl Builder<'_> {
     fn unlikely_callees(&self, at: ValueId) -> SmallVec<[FunctionId; 2]> {
         let (program, callees) = (self.code.program, &self.code.analysis.callees(at).functions);
         let Some(call) = program.values[at].as_call() else { return SmallVec::new() };
-        if callees.len() == 1 && !self.unnamed.contains(&callees[0]) {
+        if callees.len() == 1 && !self.survey.unnamed.contains(&callees[0]) {
             return SmallVec::new();
         }
         let is_bare = !call.form.construct && !call.form.receiver && callees.len() > 1;
         let is_constructor = |&callee: &FunctionId| {
-            self.summaries[callee].this.is_some()
+            self.survey.summaries[callee].this.is_some()
                 && program.name(program.functions[callee].name).starts_with(char::is_uppercase)
         };
         let method = program.member_name(call.callee);
-        let method =
-            method.and_then(|name| program.names.get(name)).filter(|name| self.function_names.contains(name));
+        let method = method
+            .and_then(|name| program.names.get(name))
+            .filter(|name| self.survey.function_names.contains(name));
         let is_other =
             |&callee: &FunctionId| method.is_some_and(|name| name != program.functions[callee].name);
-        let is_guess = |callee: &FunctionId| callees.len() > MAX_CALLEES || self.unnamed.contains(callee);
+        let is_guess =
+            |callee: &FunctionId| callees.len() > MAX_CALLEES || self.survey.unnamed.contains(callee);
         callees
             .iter()
             .copied()
@@ -173,7 +121,7 @@ impl Builder<'_> {
         let constructs = matches!(instruction.op, Op::Call(form) if form.construct);
         for &callee in callees.functions.iter().filter(|callee| !unlikely.contains(callee)) {
             self.edge(Mode::Return, at, (code.exit(callee), ""), (at, ""));
-            if let Some(this) = self.summaries[callee].this.filter(|_| constructs) {
+            if let Some(this) = self.survey.summaries[callee].this.filter(|_| constructs) {
                 self.edge(Mode::Return, at, (this, ""), (at, ""));
             }
         }
@@ -192,7 +140,7 @@ impl Builder<'_> {
     }
 
     fn apply_summary(&mut self, at: ValueId, callee: FunctionId, flows: &[ArgumentFlow]) {
-        let Summary { returns, overwrites, .. } = self.summaries[callee].clone();
+        let Summary { returns, overwrites, .. } = self.survey.summaries[callee].clone();
         let in_caller = |(given, place): (ValueId, String)| {
             let is_it = |flow: &&ArgumentFlow| flow.to == given && flow.passing == Passing::Whole;
             Some((flows.iter().find(is_it).filter(|flow| flow.from != at)?.from, place))

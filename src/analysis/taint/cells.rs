@@ -90,7 +90,7 @@ impl Builder<'_> {
     ) -> Option<Vec<(ValueId, ValueId)>> {
         let (program, analysis) = (self.code.program, self.code.analysis);
         let function = program.function_of(read);
-        let callers = &self.callers[function];
+        let callers = &self.survey.callers[function];
         let is_known = matches!(program.values[read].op, Op::FreeValue(_))
             && !callers.is_empty()
             && (!analysis.escapes(function) || self.is_inline(function));
@@ -156,10 +156,10 @@ impl Builder<'_> {
             if inner != all {
                 self.edge(Mode::Capture, inner, (inner, ""), (all, ""));
             }
-            for &effect in
-                mentions.effects.iter().filter(|&&effect| !self.is_summarised(effect)).collect::<Vec<_>>()
-            {
-                self.edge(Mode::Capture, inner, (inner, ""), (effect, ""));
+            for &effect in mentions.effects {
+                if !self.is_summarised(effect) {
+                    self.edge(Mode::Capture, inner, (inner, ""), (effect, ""));
+                }
             }
         }
         for &read in mentions.reads {

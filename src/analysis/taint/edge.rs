@@ -3,7 +3,7 @@
 use crate::ir::ValueId;
 
 /// How an edge treats the data. All but [`Mode::Derive`] keep its path below the part that they take.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
 pub(super) enum Mode {
     /// `to` is certainly the part of `from`, and so another name for it.
     Same,
@@ -32,15 +32,6 @@ pub(super) enum Mode {
 }
 
 impl Mode {
-    const ALL: [Mode; 12] = {
-        use Mode::*;
-        [Same, Name, Alias, Merge, Copy, Derive, Capture, Share, Outward, Enter, Return, WriteBack]
-    };
-
-    pub fn from_code(code: usize) -> Option<Mode> {
-        Mode::ALL.get(code).copied()
-    }
-
     /// Whether both ends may be one object, within one function.
     pub fn is_alias(self) -> bool {
         matches!(self, Mode::Same | Mode::Name | Mode::Alias | Mode::Merge)

@@ -9,9 +9,8 @@ use thread_local::ThreadLocal;
 
 use super::access_path as path;
 use super::edge::{Edge, Mode};
-use super::search::Search;
-use super::steps::Held;
-use super::tables::{Block, Edges, Tables, Test};
+use super::search::{ControlFlow, Search};
+use super::tables::{Edges, Tables, Test};
 use crate::graph::Lists;
 use crate::ir::{FunctionId, ValueId};
 
@@ -25,18 +24,28 @@ const MAX_PATHS: usize = 12;
 /// How many values lead to one whose fan-in is large.
 const LARGE_FAN_IN: usize = 10_000;
 
+/// Data in a part of a value, from an instruction on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Held<P> {
+    pub value: ValueId,
+    pub path: P,
+    pub since: ValueId,
+}
+
+impl<P> Held<P> {
+    /// Whether it was written into an object that existed before, and may have other names.
+    pub fn is_written(&self) -> bool {
+        self.since != self.value
+    }
+}
+
 pub(crate) struct Index {
     /// Rows of the edges, by `from` and by `to`.
     forward: Lists<u32>,
     backward: Lists<u32>,
     /// For each value, the first edge that makes it another name for something.
     namings: Vec<Option<u32>>,
-    /// Sorted.
-    blocks: Vec<Block>,
-    /// For each value, its place in `blocks`. That of a dead one is past the end.
-    homes: Vec<u32>,
-    /// For a block's first instruction, the last ones of the blocks before it.
-    predecessors: Lists<ValueId>,
+    flow: ControlFlow,
     /// By the root of a value's name, with the rest of the name: what an instruction replaces, and what a
     /// test is about. Each list is sorted by name.
     overwrites: FxHashMap<ValueId, Vec<(ValueId, String)>>,
@@ -80,24 +89,18 @@ impl Index {
         edges: Edges<'_>,
         parents: FxHashMap<FunctionId, FunctionId>,
     ) -> Index {
-        let Tables { mut blocks, successors, overwrites, tests, scalars } = tables;
-        let (mut namings, mut homes) = (vec![None; count], vec![u32::MAX; count]);
+        let Tables { blocks, successors, overwrites, tests, scalars } = tables;
+        let mut namings = vec![None; count];
         for ((to, row), &[_, _, _, mode, ..]) in edges.column(2).zip(edges.rows) {
-            if matches!(Mode::from_code(mode as usize), Some(Mode::Same | Mode::Name)) {
+            if matches!(Mode::from_repr(mode as usize), Some(Mode::Same | Mode::Name)) {
                 namings[to as usize].get_or_insert(row);
             }
-        }
-        blocks.sort_unstable_by_key(|block| block.first);
-        for (block, place) in blocks.iter().zip(0..) {
-            homes.get_mut(block.first.index()..=block.last.index()).unwrap_or_default().fill(place);
         }
         let mut index = Index {
             forward: Lists::group(count, edges.column(0)),
             backward: Lists::group(count, edges.column(2)),
             namings,
-            homes,
-            blocks,
-            predecessors: Lists::group(count, successors.iter().map(|&(last, first)| (first.raw(), last))),
+            flow: ControlFlow::new(count, blocks, &successors),
             overwrites: FxHashMap::default(),
             tests: FxHashMap::default(),
             memory: ThreadLocal::new(),
@@ -139,26 +142,13 @@ impl<'a> Graph<'a> {
         self.edges(self.index.backward.of(value.raw()))
     }
 
-    fn block(self, value: ValueId) -> Option<Block> {
-        self.index.blocks.get(*self.index.homes.get(value.index())? as usize).copied()
-    }
-
     fn memory(self) -> RefMut<'a, Memory> {
         self.index.memory.get_or_default().borrow_mut()
     }
 
-    pub fn block_start(self, value: ValueId) -> Option<ValueId> {
-        self.block(value).map(|block| block.first)
-    }
-
-    /// The last instructions of the blocks before the one that starts here.
-    pub fn predecessors(self, first: ValueId) -> &'a [ValueId] {
-        self.index.predecessors.of(first.raw())
-    }
-
     /// `None` for a dead instruction.
     pub fn function(self, value: ValueId) -> Option<FunctionId> {
-        self.block(value).map(|block| block.function)
+        self.index.flow.block(value).map(|block| block.function)
     }
 
     /// The value's function, its parent, and so on.
@@ -170,15 +160,15 @@ impl<'a> Graph<'a> {
 
     /// The instruction that ends the value's function.
     pub fn exit(self, value: ValueId) -> Option<ValueId> {
-        self.block(value).map(|block| block.exit)
+        self.index.flow.block(value).map(|block| block.exit)
     }
 
     /// The values from which a step may lead to this one.
     pub fn before(self, value: ValueId) -> impl Iterator<Item = ValueId> {
         let is_reversed = |edge: &Edge| edge.mode.is_alias() || edge.mode == Mode::Enter;
         // What a call throws gets to its function's exit with no edge.
-        let blocks = self.index.blocks.get(..=self.index.homes[value.index()] as usize).unwrap_or_default();
-        let own = blocks.iter().rev().take_while(move |block| block.exit == value);
+        let own =
+            self.index.flow.blocks_up_to(value).iter().rev().take_while(move |block| block.exit == value);
         let throws = move |at: &ValueId| {
             self.edges_to(*at).any(|it| it.mode == Mode::Return || it.put == path::THROWN)
         };
@@ -213,7 +203,7 @@ impl<'a> Graph<'a> {
         // Writes in other functions all count from the start, so one instruction can stand for them.
         let home = self.function(data.value);
         if self.function(data.since) != home {
-            let ends = [self.index.blocks.first(), self.index.blocks.last()].into_iter().flatten();
+            let ends = [self.index.flow.blocks.first(), self.index.flow.blocks.last()].into_iter().flatten();
             data.since =
                 ends.into_iter().find(|it| Some(it.function) != home).map_or(data.since, |it| it.first);
         }
@@ -288,7 +278,7 @@ impl<'a> Graph<'a> {
             stops.push(data.value);
             may_end.then(|| Search::new(data.since, stops, Vec::new()))
         });
-        life.as_mut().is_none_or(|life| life.leads_to(self, at))
+        life.as_mut().is_none_or(|life| life.leads_to(&self.index.flow, at))
     }
 
     /// Whether the data itself, and not an error that holds it, is there when a live instruction runs.
@@ -336,7 +326,7 @@ impl<'a> Graph<'a> {
         let stops = self.overwrites(Held { value, path: part, since: value });
         !stops.is_empty()
             && whole(&name).is_empty()
-            && !Search::new(root, stops, Vec::new()).leads_to(self, at)
+            && !Search::new(root, stops, Vec::new()).leads_to(&self.index.flow, at)
     }
 
     /// Whether each path to `at` passes a test that leaves the value no other punctuation than `allowed`.
@@ -364,11 +354,12 @@ impl<'a> Graph<'a> {
         let merges = self.edges(if to.len() < from.len() { to } else { from });
         let mut merges =
             merges.filter(|edge| (edge.mode, edge.from, edge.to) == (Mode::Merge, value, at)).peekable();
-        match self.block_start(at).filter(|_| merges.peek().is_some()) {
+        let flow = &self.index.flow;
+        match flow.block(at).filter(|_| merges.peek().is_some()).map(|block| block.first) {
             Some(first) => {
-                merges.all(|edge| search.is_closed((edge.at, first)) || !search.leads_to(self, edge.at))
+                merges.all(|edge| search.is_closed((edge.at, first)) || !search.leads_to(flow, edge.at))
             }
-            None => !search.leads_to(self, at),
+            None => !search.leads_to(flow, at),
         }
     }
 }

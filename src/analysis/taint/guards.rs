@@ -35,13 +35,9 @@ pub(super) fn tests<'a>(code: &'a Code<'a>) -> Vec<Test> {
     let first = |block: BlockId| program.blocks[block].values[0];
     let implied = |condition, outcome| Reader { code, work: 0 }.implied(condition, outcome, 0);
     let mut clear = |branch: ValueId, first: ValueId, cleared: &Cleared| {
-        let distinct = std::collections::BTreeSet::from_iter(cleared.iter().cloned());
-        tests.extend(distinct.into_iter().map(|(value, punctuation)| Test {
-            branch,
-            first,
-            value,
-            punctuation,
-        }));
+        for (value, punctuation) in std::collections::BTreeSet::from_iter(cleared.iter().cloned()) {
+            tests.push(Test { branch, first, value, punctuation });
+        }
     };
     for id in code.blocks() {
         let (block, end) = (&program.blocks[id], program.blocks[id].terminator());
@@ -74,12 +70,8 @@ pub(super) fn tests<'a>(code: &'a Code<'a>) -> Vec<Test> {
                 (tested, empty_side) = (program.values[tested].operands[0], 0);
             }
             if cleared.iter().any(|&(value, _)| code.name(value) == code.name(tested)) {
-                let before = &program.blocks[before];
-                clear(
-                    before.terminator(),
-                    first(before.successors[empty_side]),
-                    &vec![(tested, String::new())],
-                );
+                let (before, empty) = (&program.blocks[before], vec![(tested, String::new())]);
+                clear(before.terminator(), first(before.successors[empty_side]), &empty);
             }
         }
     }

@@ -183,11 +183,8 @@ impl<'a> Builder<'a> {
                 && analysis.functions(argument).count() > MANY_FUNCTIONS
         };
         let is_likely = |function: &FunctionId| {
-            let mut holders = call
-                .arguments
-                .iter()
-                .filter(|&&it| analysis.functions(it).any(|f| f == *function))
-                .peekable();
+            let holds = |&&argument: &&ValueId| analysis.functions(argument).any(|f| f == *function);
+            let mut holders = call.arguments.iter().filter(holds).peekable();
             holders.peek().is_none() || !holders.all(is_vague)
         };
         analysis.callees(at).callbacks.iter().copied().filter(is_likely).collect()
@@ -245,17 +242,11 @@ impl<'a> Builder<'a> {
             TaintBase::Result => model.signature.results.first(),
             _ => None,
         };
+        let promise = self.code.program.semantics.objects.promise;
         let part = match (place.part, declared.and_then(Receiver::of)) {
             (TaintPart::Whole | TaintPart::Fields, _) => "",
-            (TaintPart::Element, Some(Receiver::Named(name)))
-                if name == self.code.program.semantics.objects.promise =>
-            {
-                if is_read {
-                    FULFILLED
-                } else {
-                    ""
-                }
-            }
+            (TaintPart::Element, Some(Receiver::Named(name))) if name == promise && is_read => FULFILLED,
+            (TaintPart::Element, Some(Receiver::Named(name))) if name == promise => "",
             (TaintPart::Element, Some(Receiver::Array | Receiver::List)) if !is_read => ELEMENT,
             (TaintPart::Element, _) => ANY,
             (TaintPart::Keys, _) => KEYS,

@@ -20,9 +20,57 @@ mod instructions;
 mod library;
 mod search;
 mod steps;
+mod survey;
 mod tables;
 
-pub(crate) use builder::describe;
-pub(crate) use graph::{Graph, Index};
-pub(crate) use steps::Held;
+use super::values::Values;
+use super::{Analysis, Kinds};
+use crate::ir::{BlockId, ValueId};
+use builder::Builder;
+use cells::Noted;
+use code::{Code, TEXTLESS};
+use tables::EdgeRow;
+
+pub(crate) use graph::{Graph, Held, Index};
 pub(crate) use tables::{Block, Edges, Tables, Test};
+
+/// The tables and the edges. `intern` gives each access path in an edge its number, and the empty one has 0.
+pub(crate) fn describe(
+    analysis: &Analysis<'_>,
+    values: &Values,
+    intern: &dyn Fn(&str) -> u32,
+) -> (Tables, Vec<EdgeRow>) {
+    let (program, code) = (&analysis.program, &Code::new(analysis, values));
+    let first = |block: BlockId| program.blocks[block].values[0];
+    let mut tables = Tables { tests: guards::tests(code), ..Tables::default() };
+    for (id, block) in program.blocks.iter_enumerated() {
+        let (function, last) = (block.function, block.terminator());
+        // An exit stands for what its function throws, even if the function never returns.
+        if code.is_live(id) || program.functions[function].exit == id {
+            tables.blocks.push(Block { first: first(id), last, function, exit: code.exit(function) });
+        }
+        tables.successors.extend(code.successors(id).map(|next| (last, first(next))));
+    }
+    let is_computed = |value: ValueId| !program.values[value].operands.is_empty();
+    let is_textless = |kinds: Kinds| !kinds.is_empty() && TEXTLESS.contains(kinds);
+    tables.scalars =
+        code.instructions().filter(|&v| is_computed(v) && is_textless(analysis.kinds(v))).collect();
+
+    let mut builder = Builder::new(code, intern);
+    for value in code.instructions() {
+        builder.survey.add(code, value);
+        builder.find_resolvers(value);
+    }
+    let mut noted = Noted::default();
+    for value in code.instructions() {
+        noted.add(program, value);
+        builder.instruction(value);
+        builder.flush();
+    }
+    builder.cells(&noted);
+    builder.host_objects(&noted);
+    tables.overwrites = builder.overwrites;
+    tables.overwrites.sort_unstable();
+    tables.overwrites.dedup();
+    (tables, builder.edges)
+}

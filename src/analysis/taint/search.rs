@@ -2,8 +2,40 @@
 
 use rustc_hash::FxHashMap;
 
-use super::graph::Graph;
+use super::tables::Block;
+use crate::graph::Lists;
 use crate::ir::ValueId;
+
+/// The live blocks, and the edges between them.
+pub(super) struct ControlFlow {
+    /// Sorted.
+    pub blocks: Vec<Block>,
+    /// For each value, its place in `blocks`. That of a dead one is past the end.
+    homes: Vec<u32>,
+    /// For a block's first instruction, the last ones of the blocks before it.
+    predecessors: Lists<ValueId>,
+}
+
+impl ControlFlow {
+    pub fn new(count: usize, mut blocks: Vec<Block>, successors: &[(ValueId, ValueId)]) -> ControlFlow {
+        let mut homes = vec![u32::MAX; count];
+        blocks.sort_unstable_by_key(|block| block.first);
+        for (block, place) in blocks.iter().zip(0..) {
+            homes.get_mut(block.first.index()..=block.last.index()).unwrap_or_default().fill(place);
+        }
+        let predecessors = Lists::group(count, successors.iter().map(|&(last, first)| (first.raw(), last)));
+        ControlFlow { blocks, homes, predecessors }
+    }
+
+    pub fn block(&self, value: ValueId) -> Option<Block> {
+        self.blocks.get(*self.homes.get(value.index())? as usize).copied()
+    }
+
+    /// The value's block and all before it. A dead value has none.
+    pub fn blocks_up_to(&self, value: ValueId) -> &[Block] {
+        self.blocks.get(..=self.homes[value.index()] as usize).unwrap_or_default()
+    }
+}
 
 /// Walks back from each instruction that it is asked about, and remembers what it has settled. So a long function
 /// is walked once, and not once for each use of a value.
@@ -28,19 +60,19 @@ impl Search {
         self.closed.binary_search(&edge).is_ok()
     }
 
-    pub fn leads_to(&mut self, graph: Graph<'_>, to: ValueId) -> bool {
+    pub fn leads_to(&mut self, flow: &ControlFlow, to: ValueId) -> bool {
         // The last instruction of each block that was met, with the place here of the block that it leads to.
         let mut met = vec![(to, 0)];
         let mut pending = vec![0];
         while let Some(place) = pending.pop() {
             let inside = met[place].0;
-            let Some(first) = graph.block_start(inside) else { continue };
+            let Some(Block { first, .. }) = flow.block(inside) else { continue };
             let end = if place == 0 { to } else { inside + 1 };
             let before = &self.stops[..self.stops.partition_point(|&stop| stop < end)];
             let stop = before.last().copied().filter(|&stop| stop >= first);
             let mut is_reached =
                 (first..end).contains(&self.from) && stop.is_none_or(|stop| stop <= self.from);
-            for &last in graph.predecessors(first).iter().filter(|_| stop.is_none()) {
+            for &last in flow.predecessors.of(first.raw()).iter().filter(|_| stop.is_none()) {
                 match self.known.get(&last) {
                     _ if is_reached || self.is_closed((last, first)) => {}
                     Some(&known) => is_reached = known,

@@ -2,23 +2,8 @@
 
 use super::access_path as path;
 use super::edge::{Edge, Mode};
-use super::graph::Graph;
+use super::graph::{Graph, Held};
 use crate::ir::ValueId;
-
-/// Data in a part of a value, from an instruction on.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Held<P> {
-    pub value: ValueId,
-    pub path: P,
-    pub since: ValueId,
-}
-
-impl<P> Held<P> {
-    /// Whether it was written into an object that existed before, and may have other names.
-    pub fn is_written(&self) -> bool {
-        self.since != self.value
-    }
-}
 
 /// Takes the kind of a step, its instruction, and where it leaves the data.
 type Visit<'v> = dyn FnMut(&'static str, ValueId, Held<String>) + 'v;

@@ -56,7 +56,7 @@ impl<'a> Edges<'a> {
         let [from, at, to] = [from, at, to].map(|cell| ValueId::from_raw(cell - self.first_value));
         let [take, put] = [take, put]
             .map(|cell| self.symbols.resolve(&Symbol::try_from_usize(cell as usize).unwrap_or_default()));
-        Some(Edge { from, at, to, mode: Mode::from_code(mode as usize)?, take, put })
+        Some(Edge { from, at, to, mode: Mode::from_repr(mode as usize)?, take, put })
     }
 
     /// The value in a column of each row, with the row.

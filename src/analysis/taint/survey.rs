@@ -1,0 +1,79 @@
+//! What the edges of one function need to know about the others.
+
+use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use super::access_path as path;
+use super::code::Code;
+use crate::analysis::Key;
+use crate::ir::{Access, FunctionId, Op, Program, ValueId};
+use crate::source::Symbol;
+
+/// What every call of a function does, in terms of its parameters and its `this`.
+#[derive(Clone, Default)]
+pub(super) struct Summary {
+    /// The place that it returns.
+    pub returns: Option<(ValueId, String)>,
+    /// The places that it replaces.
+    pub overwrites: Vec<(ValueId, String)>,
+    pub this: Option<ValueId>,
+    has_returned: bool,
+}
+
+pub(super) struct Survey {
+    pub summaries: IndexVec<FunctionId, Summary>,
+    pub function_names: FxHashSet<Symbol>,
+    /// The live instructions that may run each function.
+    pub callers: IndexVec<FunctionId, SmallVec<[ValueId; 2]>>,
+    /// The functions that are written as the value for a computed key.
+    pub unnamed: FxHashSet<FunctionId>,
+}
+
+impl Survey {
+    pub fn new(program: &Program) -> Survey {
+        Survey {
+            summaries: index_vec![Summary::default(); program.functions.len()],
+            function_names: program.functions.iter().map(|function| function.name).collect(),
+            callers: index_vec![SmallVec::new(); program.functions.len()],
+            unnamed: FxHashSet::default(),
+        }
+    }
+
+    /// Call this with each live instruction, in order.
+    pub fn add(&mut self, code: &Code<'_>, at: ValueId) {
+        let program = code.program;
+        let is_given = |value: ValueId| matches!(program.values[value].op, Op::Parameter(_) | Op::This);
+        let (instruction, function) = (&program.values[at], program.function_of(at));
+        let (summary, exit) = (&mut self.summaries[function], program.functions[function].exit);
+        match instruction.op {
+            Op::This => summary.this = Some(at),
+            Op::Return => {
+                let place = Some(code.name(instruction.operands[0])).filter(|place| is_given(place.0));
+                let is_first = !std::mem::replace(&mut summary.has_returned, true);
+                summary.returns = if is_first || place == summary.returns { place } else { None };
+            }
+            Op::Set(_) | Op::Define(..) | Op::Delete(_)
+                if code.analysis.dominators.dominates(instruction.block, exit) =>
+            {
+                let place = code.access(at).map(|(object, key)| (code.name(object), key));
+                let place = place.filter(|((root, _), key)| is_given(*root) && path::is_exact(key));
+                summary.overwrites.extend(place.map(|((root, name), key)| (root, name + &key)));
+            }
+            _ => {}
+        }
+        if matches!(instruction.op, Op::Set(Access::Computed))
+            && code.analysis.key(at) == Key::Unknown
+            && let Op::Closure(stored) = program.values[program.origin(instruction.operands[2])].op
+        {
+            self.unnamed.insert(stored);
+        }
+        if matches!(instruction.op, Op::Call(_) | Op::Get(_) | Op::Set(_)) {
+            for callee in code.analysis.callees(at).all() {
+                if self.callers[callee].last() != Some(&at) {
+                    self.callers[callee].push(at);
+                }
+            }
+        }
+    }
+}
