@@ -14,10 +14,9 @@ use super::choice::equal_means_identical;
 use super::cycles::Cycles;
 use super::interval::Interval;
 use super::numberer::Note;
-use super::ranges::Prover;
 use super::table::Table;
 use super::term::Operator;
-use super::{Number, Values, equality, induction};
+use super::{Number, Values};
 use crate::analysis::{Analysis, Kinds, Tree};
 use crate::graph::Lists;
 use crate::ir::{BinaryOp, BlockId, Constant, UnaryOp, ValueId};
@@ -107,8 +106,9 @@ pub(crate) struct Constraints {
     assertion_guards: Vec<(ValueId, usize)>,
 }
 
-impl Constraints {
-    pub fn new(analysis: &Analysis, values: &Values) -> Constraints {
+impl ValueTables {
+    /// All but the bounds of counters, which are proved from these.
+    pub(super) fn new(analysis: &Analysis, values: &Values) -> ValueTables {
         let program = &analysis.program;
         let mut tables = ValueTables {
             table: Arc::clone(&values.table),
@@ -137,21 +137,18 @@ impl Constraints {
                 },
                 (Note::Below(limit), Some(position)) if values.table.is_int(position) => {
                     tables.ranges.insert(position, Interval { low: 0, high: i64::MAX });
-                    tables.bounds.entry(position).or_default().push(Bound {
-                        low: position,
-                        high: limit,
-                        gap: 1,
-                    });
+                    let bound = Bound { low: position, high: limit, gap: 1 };
+                    tables.bounds.entry(position).or_default().push(bound);
                 }
                 _ => {}
             }
         }
         tables.on_entry.sort_unstable();
-        let mut constraints = Constraints::from_ground(tables);
-        induction::bound_counters(analysis, values, &mut constraints);
-        constraints
+        tables
     }
+}
 
+impl Constraints {
     pub fn from_ground(tables: ValueTables) -> Constraints {
         let (mut guards, mut facts) = (Vec::new(), Vec::new());
         let mut push = |outer, condition, holds| {
@@ -198,10 +195,8 @@ impl Constraints {
         let earlier =
             &self.assertion_guards[..self.assertion_guards.partition_point(|&(value, _)| value < at)];
         let assertion = earlier.last().filter(|&&(value, _)| self.tables.blocks[value] == block);
-        Context {
-            guard: assertion.map(|&(_, guard)| guard).or(self.block_guards[block]),
-            supposed: Facts::new(),
-        }
+        let guard = assertion.map(|&(_, guard)| guard).or(self.block_guards[block]);
+        Context { guard, supposed: Facts::new() }
     }
 
     /// What holds of a number in a context, the nearest first.
@@ -223,15 +218,9 @@ impl Constraints {
     /// The pairs of numbers that are identical in a context, the nearest first.
     pub(super) fn equalities<'a>(&'a self, context: &'a Context) -> impl Iterator<Item = (Number, Number)> {
         let guards = std::iter::successors(context.guard, |&guard| self.guards[guard].outer).take(MAX_GUARDS);
-        let facts = context
-            .supposed
-            .iter()
-            .chain(guards.flat_map(|guard| &self.facts[self.guards[guard].facts.clone()]));
+        let guarded = guards.flat_map(|guard| &self.facts[self.guards[guard].facts.clone()]);
+        let facts = context.supposed.iter().chain(guarded);
         facts.filter_map(|&fact| if let Fact::Identical(a, b) = fact { Some((a, b)) } else { None })
-    }
-
-    pub(super) fn prover(&self, at: ValueId) -> Prover<'_> {
-        Prover::new(self, self.context(at))
     }
 
     /// The value's number, if it is available at `at`.
@@ -239,21 +228,6 @@ impl Constraints {
         let ValueTables { blocks, dominators, guarded, numbers, .. } = &self.tables;
         let from = guarded.get(&value).unwrap_or(&blocks[value]);
         numbers[value].filter(|_| value == at || (value < at && dominators.dominates(*from, blocks[at])))
-    }
-
-    /// Whether the two are identical at `at`.
-    pub fn equal_at(&self, at: ValueId, a: ValueId, b: ValueId) -> bool {
-        let Some((a, b)) = self.available(at, a).zip(self.available(at, b)) else { return false };
-        a == b || equality::are_identical(self, &self.context(at), a, b)
-    }
-
-    /// The value is an int between these bounds, inclusive. `None` unless it is certainly an int.
-    pub fn range_at(&self, at: ValueId, value: ValueId) -> Option<(i64, i64)> {
-        let number = self.available(at, value).filter(|&number| self.tables.table.is_int(number))?;
-        // Where the guards contradict each other every range is true, and none is of use.
-        let range = Some(self.prover(at).range(number)).filter(|range| !range.is_empty());
-        let range = range.unwrap_or(Interval::FULL);
-        Some((range.low, range.high))
     }
 }
 

@@ -34,8 +34,12 @@ pub(super) struct Proof {
     pub goal: (Id, Id),
 }
 
-pub(super) fn are_identical(constraints: &Constraints, context: &Context, a: Number, b: Number) -> bool {
-    prove(constraints, context, (a, b), None).is_some()
+impl Constraints {
+    /// Whether the two are identical at `at`.
+    pub fn equal_at(&self, at: ValueId, a: ValueId, b: ValueId) -> bool {
+        let Some((a, b)) = self.available(at, a).zip(self.available(at, b)) else { return false };
+        a == b || prove(self, &self.context(at), (a, b), None).is_some()
+    }
 }
 
 /// One proof, or one for each outcome of a condition that chooses the value of `a` or `b`.

@@ -210,3 +210,11 @@ impl Values {
         Some(self.notes[at].1)
     }
 }
+
+impl Constraints {
+    pub fn new(analysis: &Analysis, values: &Values) -> Constraints {
+        let mut constraints = Constraints::from_ground(ValueTables::new(analysis, values));
+        induction::bound_counters(analysis, values, &mut constraints);
+        constraints
+    }
+}

@@ -12,7 +12,7 @@ use super::polynomial;
 use super::table::Term;
 use super::term::Operator;
 use crate::analysis::Kinds;
-use crate::ir::{BinaryOp, Constant, UnaryOp};
+use crate::ir::{BinaryOp, Constant, UnaryOp, ValueId};
 
 /// Numbers that one question may look into.
 const MAX_VISITS: u32 = 96;
@@ -21,6 +21,21 @@ const MAX_BOUNDS: usize = 4;
 /// Links in one chain of inequalities or of terms.
 const MAX_CHAIN: u32 = 4;
 const MAX_TERM_DEPTH: u32 = 8;
+
+impl Constraints {
+    pub(super) fn prover(&self, at: ValueId) -> Prover<'_> {
+        Prover::new(self, self.context(at))
+    }
+
+    /// The value is an int between these bounds, inclusive. `None` unless it is certainly an int.
+    pub fn range_at(&self, at: ValueId, value: ValueId) -> Option<(i64, i64)> {
+        let number = self.available(at, value).filter(|&number| self.tables.table.is_int(number))?;
+        // Where the guards contradict each other every range is true, and none is of use.
+        let range = Some(self.prover(at).range(number)).filter(|range| !range.is_empty());
+        let range = range.unwrap_or(Interval::FULL);
+        Some((range.low, range.high))
+    }
+}
 
 pub(super) struct Prover<'a> {
     tables: &'a ValueTables,
@@ -138,9 +153,8 @@ impl<'a> Prover<'a> {
                 // A guard that orders the two gives their difference a sign.
                 let order = self.bounds(a).into_iter().filter(|bound| bound.low == b && op == BinaryOp::Sub);
                 let least = order.map(|bound| bound.gap).max().filter(|_| range.is_some() || right.low >= 0);
-                range
-                    .unwrap_or(Interval::FULL)
-                    .meet(Interval { low: least.unwrap_or(i64::MIN), high: i64::MAX })
+                let signed = Interval { low: least.unwrap_or(i64::MIN), high: i64::MAX };
+                range.unwrap_or(Interval::FULL).meet(signed)
             }
             (Operator::Sum | Operator::Product, operands) => polynomial::range(
                 &term.operator,
@@ -235,12 +249,8 @@ impl<'a> Prover<'a> {
                     steps.push((a, shrinks.into()));
                 }
                 BinaryOp::BitAnd if upwards => {
-                    steps.extend(
-                        [(a, left), (b, right)]
-                            .into_iter()
-                            .filter(|end| end.1.low >= 0)
-                            .map(|end| (end.0, 0)),
-                    );
+                    steps.extend((left.low >= 0).then_some((a, 0)));
+                    steps.extend((right.low >= 0).then_some((b, 0)));
                 }
                 _ => {}
             }
