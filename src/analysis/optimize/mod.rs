@@ -151,12 +151,8 @@ impl Optimizer<'_> {
             let function = self.old.function_of(value);
             self.substitutes[value] = *literals.entry((function, id)).or_insert_with(|| {
                 let entry = self.old.functions[function].entry;
-                let literal = self.program.values.push(Instruction::new(
-                    Op::Constant(id),
-                    &[],
-                    entry,
-                    instruction.span,
-                ));
+                let made = Instruction::new(Op::Constant(id), &[], entry, instruction.span);
+                let literal = self.program.values.push(made);
                 added[function].push(literal);
                 self.sources.push(value);
                 literal
@@ -232,12 +228,8 @@ impl Optimizer<'_> {
     /// Removes what has no use left, and counts the substitutions.
     fn sweep(&mut self, redirected: &IndexVec<ValueId, bool>) -> Edits {
         let mut is_used = index_vec![false; self.program.values.len()];
-        let mut stack: Vec<ValueId> = self
-            .old
-            .values
-            .indices()
-            .filter(|&value| self.may_run(value) && !self.is_removable(value))
-            .collect();
+        let must_stay = |&value: &ValueId| self.may_run(value) && !self.is_removable(value);
+        let mut stack: Vec<ValueId> = self.old.values.indices().filter(must_stay).collect();
         while let Some(value) = stack.pop() {
             if !std::mem::replace(&mut is_used[value], true) {
                 stack.extend(self.program.values[value].uses());

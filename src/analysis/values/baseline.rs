@@ -118,9 +118,8 @@ impl Hasher<'_, '_> {
                     if let KeyOperand::Value(key) = key {
                         (operator, self.numbers(&[object, key])?, Some(heap))
                     } else {
-                        return Some(
-                            self.intern(value, (operator, self.numbers(&[object])?, Some(heap), Some(key))),
-                        );
+                        let operands = self.numbers(&[object])?;
+                        return Some(self.intern(value, (operator, operands, Some(heap), Some(key))));
                     }
                 }
             };
@@ -152,9 +151,8 @@ impl Hasher<'_, '_> {
         let kind = if operands.is_empty() { NumberKind::Primitive } else { NumberKind::Function };
         let number = self.ledger.add(kind, self.analysis.kinds(value), birth);
         if heap.is_none() && !operands.is_empty() {
-            self.ledger
-                .table
-                .add_term(number, Term { operator: operator.clone(), operands: operands.clone() });
+            let term = Term { operator: operator.clone(), operands: operands.clone() };
+            self.ledger.table.add_term(number, term);
         }
         self.table.insert(expression, (number, block));
         number

@@ -108,12 +108,11 @@ impl Graph {
         kinds: Kinds,
     ) -> Option<Id> {
         let is_scalar = |&operand: &Id| self.kinds(operand).is_only(Kinds::SCALAR);
-        if !matches!(
+        let is_simple = matches!(
             operator,
             Operator::Unary(_) | Operator::Binary(_) | Operator::Cast(_) | Operator::Length
-        ) || !operands.iter().all(is_scalar)
-            || self.constant(result).is_some()
-        {
+        );
+        if !is_simple || !operands.iter().all(is_scalar) || self.constant(result).is_some() {
             return None;
         }
         let (birth, choice) = (operands.iter())

@@ -2,6 +2,7 @@
 
 use egg::Id;
 
+use super::algebra::Rewrite;
 use super::fold;
 use super::graph::Graph;
 use super::rule::Rule;
@@ -131,12 +132,7 @@ fn commutes(op: Coercing, both: Kinds) -> bool {
 }
 
 impl Graph {
-    pub(super) fn rewrite_coercing(
-        &mut self,
-        op: Coercing,
-        operands: &[Id],
-        result: Kinds,
-    ) -> Option<(Rule, Id)> {
+    pub(super) fn rewrite_coercing(&mut self, op: Coercing, operands: &[Id], result: Kinds) -> Rewrite {
         let left = self.kinds(operands[0]);
         let right = operands.get(1).map_or(left, |&right| self.kinds(right));
         if left.is_empty() || right.is_empty() {

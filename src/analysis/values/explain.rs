@@ -122,8 +122,7 @@ impl<'a> Story<'a> {
     }
 
     fn follow(&mut self, graph: &mut Graph, chain: &TreeExplanation<Node>, nesting: u32) {
-        let mut nodes = chain.iter().map(|term| term.node.clone());
-        let Some(mut previous) = nodes.next() else { return };
+        let Some(mut previous) = chain.first().map(|term| term.node.clone()) else { return };
         self.pass(&previous);
         for term in &chain[1..] {
             if self.reasons.len() > MAX_REASONS {
@@ -173,7 +172,9 @@ impl<'a> Story<'a> {
     }
 
     fn pass(&mut self, node: &Node) {
-        if let Some(value) = instruction(node) {
+        if let Operator::Name(value, _)
+        | Operator::Primitive(Primitive::Value(value) | Primitive::Object(value), _) = node.operator
+        {
             self.near = value;
         }
     }
@@ -209,14 +210,6 @@ impl<'a> Story<'a> {
                 spell(operator, &operands.collect::<Vec<_>>())
             }
         }
-    }
-}
-
-fn instruction(node: &Node) -> Option<ValueId> {
-    match node.operator {
-        Operator::Name(value, _)
-        | Operator::Primitive(Primitive::Value(value) | Primitive::Object(value), _) => Some(value),
-        _ => None,
     }
 }
 

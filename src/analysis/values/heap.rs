@@ -141,11 +141,9 @@ impl Numberer<'_> {
         let start = self.start_of(block);
         let is_header = self.cycles.cycle_end(block).is_some();
         let mut live = inputs.iter().flatten();
+        let is_entry = block == self.program.functions[self.function].entry;
         self.heap.current = match live.next() {
-            _ if block == self.program.functions[self.function].entry => {
-                self.heap.push(Change::Unknown, start)
-            }
-            _ if is_header && !Cycles::is_natural(self.analysis, block) => {
+            _ if is_entry || (is_header && !Cycles::is_natural(self.analysis, block)) => {
                 self.heap.push(Change::Unknown, start)
             }
             None => return false,
@@ -186,11 +184,8 @@ impl Numberer<'_> {
     fn area(&self, object: ValueId, key: Key) -> Option<Area> {
         let is_foreign = self.kinds(object).intersects(FOREIGN);
         let object = self.program.origin(object);
-        (!self.analysis.is_contended(self.function, Some(object), key)).then_some(Area {
-            object,
-            key,
-            is_foreign,
-        })
+        let is_contended = self.analysis.is_contended(self.function, Some(object), key);
+        (!is_contended).then_some(Area { object, key, is_foreign })
     }
 
     fn may_write(&self, writer: ValueId, area: Area) -> bool {
@@ -328,10 +323,8 @@ impl Numberer<'_> {
             _ => self.is_present(place, version),
         };
         if is_present {
-            self.heap.present.extend(
-                [version, from]
-                    .map(|version| (version, self.graph.find(place.object), self.graph.find(place.key))),
-            );
+            let entries = [version, from].map(|version| self.entry_at(place, version));
+            self.heap.present.extend(entries);
         }
         if version == from {
             return source;
@@ -371,12 +364,10 @@ impl Numberer<'_> {
 
     fn step_over(&mut self, place: &Place, writer: ValueId, before: Version, completed: bool) -> Step {
         let instruction = &self.program.values[writer];
-        let Op::Set(access) = instruction.op else {
-            return if self.may_write(writer, place.area) { Step::Stop } else { Step::Back(before) };
-        };
         if !self.may_write(writer, place.area) {
             return Step::Back(before);
         }
+        let Op::Set(access) = instruction.op else { return Step::Stop };
         let (container, stored) =
             (instruction.operands[0], instruction.operands[instruction.operands.len() - 1]);
         let (object, key) =
@@ -439,10 +430,8 @@ impl Numberer<'_> {
             }
             (Op::New(Container::Array), &Constant::Number(bits)) => {
                 let index = f64::from_bits(bits);
-                self.held(
-                    site,
-                    *made.operands.get(index as usize).filter(|_| index >= 0.0 && index.fract() == 0.0)?,
-                )
+                let is_position = index >= 0.0 && index.fract() == 0.0;
+                self.held(site, *made.operands.get(index as usize).filter(|_| is_position)?)
             }
             (Op::New(Container::Map(_) | Container::Object), Constant::String(_)) => {
                 for pair in made.operands.chunks(2).rev().take(MAX_SEARCHED_ENTRIES) {

@@ -4,8 +4,10 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::Edges;
+use super::table::Ledger;
 use crate::analysis::{Analysis, Kinds};
-use crate::ir::{Constant, FunctionId, Op, ValueId};
+use crate::ir::{Constant, FunctionId, Op, Program, ValueId};
 
 /// Values in the callees that are followed for one side effect.
 const MAX_OUTCOMES: usize = 32;
@@ -31,9 +33,23 @@ impl Import {
 pub(super) type Imports = FxHashMap<ValueId, Import>;
 
 /// What has been found in the functions so far.
-pub(super) trait Findings {
-    fn constant(&self, value: ValueId) -> Option<&Constant>;
-    fn may_run(&self, value: ValueId) -> bool;
+pub(super) struct Findings<'a> {
+    pub program: &'a Program,
+    pub edges: &'a Edges,
+    pub ledger: &'a Ledger<'a>,
+}
+
+impl Findings<'_> {
+    fn constant(&self, value: ValueId) -> Option<&Constant> {
+        match self.ledger.numbers[value] {
+            Some(number) => self.ledger.table.entries[number].constant.as_ref(),
+            None => self.program.literal(self.program.origin(value)),
+        }
+    }
+
+    fn may_run(&self, value: ValueId) -> bool {
+        self.edges[self.program.values[value].block].is_some()
+    }
 }
 
 pub(super) struct Importer<'a> {
@@ -94,7 +110,7 @@ impl<'a> Importer<'a> {
     }
 
     /// Looks for what the function can import, and says whether there is anything new.
-    pub fn update(&mut self, function: FunctionId, findings: &impl Findings) -> bool {
+    pub fn update(&mut self, function: FunctionId, findings: &Findings) -> bool {
         let mut candidates = std::mem::take(&mut self.candidates[function.index()]);
         let before = candidates.len();
         candidates.retain(|&value| {
@@ -105,7 +121,7 @@ impl<'a> Importer<'a> {
         is_new
     }
 
-    fn import(&mut self, value: ValueId, findings: &impl Findings) -> Option<Import> {
+    fn import(&mut self, value: ValueId, findings: &Findings) -> Option<Import> {
         let analysis = self.analysis;
         let mut import = Import::default();
         match analysis.program.values[value].op {
@@ -125,7 +141,7 @@ impl<'a> Importer<'a> {
         Some(import)
     }
 
-    fn result(&self, function: FunctionId, findings: &impl Findings) -> Option<Constant> {
+    fn result(&self, function: FunctionId, findings: &Findings) -> Option<Constant> {
         if self.analysis.program.functions[function].traits.contains(crate::ir::Traits::UNKNOWN_RESULT) {
             return None;
         }
@@ -142,7 +158,7 @@ impl<'a> Importer<'a> {
         result.constant
     }
 
-    fn side_effect(&self, effect: ValueId, findings: &impl Findings) -> Option<Import> {
+    fn side_effect(&self, effect: ValueId, findings: &Findings) -> Option<Import> {
         let (analysis, program) = (self.analysis, &self.analysis.program);
         let instruction = &program.values[effect];
         let (cell, call, before) =

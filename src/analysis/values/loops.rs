@@ -199,11 +199,8 @@ impl Numberer<'_> {
             };
             if holds {
                 let name = self.class(phi);
-                self.graph.confirm(
-                    name,
-                    &written,
-                    expected.as_ref().map_or(&back.classes, std::slice::from_ref),
-                );
+                let expected = expected.as_ref().map_or(&back.classes[..], std::slice::from_ref);
+                self.graph.confirm(name, &written, expected);
                 continue;
             }
             let may_count = guess == Guess::Entry && back.refuted.is_empty();

@@ -74,7 +74,8 @@ pub(crate) enum Numbering {
 }
 
 /// What a value number stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum NumberKind {
     Constant,
     /// Known only as itself: a parameter, a free value, a heap, a new object, the result of an impure call.
@@ -85,13 +86,12 @@ pub(crate) enum NumberKind {
 
 impl NumberKind {
     pub fn name(self) -> &'static str {
-        match self {
-            NumberKind::Constant => "constant",
-            NumberKind::Primitive => "primitive",
-            NumberKind::Function => "function",
-        }
+        self.into()
     }
 }
+
+/// For each block that control can get to, which of the edges out of it can be taken.
+type Edges = IndexVec<BlockId, Option<[bool; 2]>>;
 
 /// The value numbers of a program.
 pub(crate) struct Values {
@@ -99,7 +99,7 @@ pub(crate) struct Values {
     numbers: Arc<IndexVec<ValueId, Option<Number>>>,
     births: IndexVec<Number, ValueId>,
     notes: Vec<(ValueId, Note<Number>)>,
-    edges: program::Edges,
+    edges: Edges,
     cycles: Cycles,
     imports: Imports,
 }

@@ -161,11 +161,8 @@ impl<'a> Numberer<'a> {
         let block = &self.program.blocks[id];
         self.block = id;
         self.annotations.blocks[id] = BlockState::default();
-        let inputs: SmallVec<[Option<Version>; 4]> = block
-            .predecessors
-            .iter()
-            .map(|&from| if from < id { self.edge(from, id) } else { None })
-            .collect();
+        let forward = |&from: &BlockId| if from < id { self.edge(from, id) } else { None };
+        let inputs: SmallVec<[Option<Version>; 4]> = block.predecessors.iter().map(forward).collect();
         if !self.enter_heap(id, &inputs) {
             block.values.iter().for_each(|&value| self.number_dead(value));
             return;
@@ -434,10 +431,8 @@ impl<'a> Numberer<'a> {
             Slot::Fresh | Slot::NoResult | Slot::Same(_) => {
                 let is_object = shape::is_allocation(self.program.values[value].op);
                 let primitive = if is_object { Primitive::Object(value) } else { Primitive::Value(value) };
-                self.graph.add_primitive(
-                    primitive,
-                    Given { birth: value, ..Given::kinds(self.analysis.kinds(value)) },
-                )
+                let given = Given { birth: value, ..Given::kinds(self.analysis.kinds(value)) };
+                self.graph.add_primitive(primitive, given)
             }
         };
         self.annotations.slots[value] = Slot::Class(class);

@@ -260,14 +260,8 @@ impl Finder<'_> {
         };
         let skipped =
             usize::from(now.as_call().is_some() && is_same_method(now.operands[0], then.operands[0]));
-        now.op.may_fail()
-            && now.op == then.op
-            && is_determined
-            && now.operands.iter().skip(skipped).map(number).eq(then
-                .operands
-                .iter()
-                .skip(skipped)
-                .map(number))
+        let [these, those] = [now, then].map(|it| it.operands.iter().skip(skipped).map(number));
+        now.op.may_fail() && now.op == then.op && is_determined && these.eq(those)
     }
 
     fn find_invariants(&mut self) {
@@ -281,17 +275,12 @@ impl Finder<'_> {
             for &value in &block.values {
                 let instruction = &program.values[value];
                 if !matches!(instruction.op, Op::Phi(_)) {
-                    for &used in
-                        instruction.operands.iter().filter(|&&used| self.roles[used] != Role::Literal)
-                    {
-                        let outside = loops
-                            .around(id)
-                            .take_while(|&header| !loops.contains(header, program.values[used].block));
-                        self.found.invariants.extend(outside.map(|header| Invariant {
-                            value: used,
-                            header,
-                            hoistable: false,
-                        }));
+                    let operands = instruction.operands.iter();
+                    for &used in operands.filter(|&&used| self.roles[used] != Role::Literal) {
+                        let home = program.values[used].block;
+                        for header in loops.around(id).take_while(|&header| !loops.contains(header, home)) {
+                            self.found.invariants.push(Invariant { value: used, header, hoistable: false });
+                        }
                     }
                 }
                 let Some(number) = self.values.number(value) else { continue };

@@ -6,40 +6,19 @@
 use index_vec::{IndexVec, index_vec};
 use rayon::prelude::*;
 
+use super::Edges;
 use super::cycles::Cycles;
 use super::imports::{Findings, Importer, Imports};
 use super::numberer::Numberer;
 use super::table::Ledger;
 use crate::analysis::{Analysis, FUNCTIONS_PER_TASK};
-use crate::ir::{BlockId, Constant, FunctionId, Program, ValueId};
+use crate::ir::FunctionId;
 
 /// Sweeps over the functions. A constant travels any distance forwards in one, and one step backwards.
 const MAX_SWEEPS: usize = 4;
 
 /// The e-graphs that are held at once.
 const BATCH: usize = 16 * FUNCTIONS_PER_TASK;
-
-/// For each block that control can get to, which of the edges out of it can be taken.
-pub(super) type Edges = IndexVec<BlockId, Option<[bool; 2]>>;
-
-struct Numbered<'a> {
-    program: &'a Program,
-    edges: &'a Edges,
-    ledger: &'a Ledger<'a>,
-}
-
-impl Findings for Numbered<'_> {
-    fn constant(&self, value: ValueId) -> Option<&Constant> {
-        match self.ledger.numbers[value] {
-            Some(number) => self.ledger.table.entries[number].constant.as_ref(),
-            None => self.program.literal(self.program.origin(value)),
-        }
-    }
-
-    fn may_run(&self, value: ValueId) -> bool {
-        self.edges[self.program.values[value].block].is_some()
-    }
-}
 
 pub(super) fn number(
     analysis: &Analysis,
@@ -60,7 +39,7 @@ pub(super) fn number(
         for batch in order.chunk_by(|&a, &b| waves[a] == waves[b]).flat_map(|wave| wave.chunks(BATCH)) {
             let mut due = batch.to_vec();
             due.retain(|&function| {
-                importer.update(function, &Numbered { program, edges, ledger }) || sweep == 0
+                importer.update(function, &Findings { program, edges, ledger }) || sweep == 0
             });
             let number = |function: FunctionId| {
                 let mut numberer = Numberer::new(analysis, cycles, &importer.imports, function, false);

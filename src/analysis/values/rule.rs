@@ -59,14 +59,7 @@ rules! {
 impl Rule {
     /// Whether it goes by what the operands of the written term are equal to.
     pub fn looks_at_operands(self) -> bool {
-        !matches!(
-            self,
-            Rule::Definition
-                | Rule::Commute
-                | Rule::Mirror
-                | Rule::Opposite
-                | Rule::Unchanged
-                | Rule::Condition
-        )
+        use Rule::{Commute, Condition, Definition, Mirror, Opposite, Unchanged};
+        !matches!(self, Definition | Commute | Mirror | Opposite | Unchanged | Condition)
     }
 }

@@ -226,11 +226,8 @@ impl Classes<'_> {
         let graph = self.graph;
         let birth = graph.class(class).birth;
         let is_older = |&operand: &Id| graph.find(operand) != class && graph.class(operand).birth <= birth;
-        let nodes = graph.egraph[class].nodes.iter();
-        for node in nodes
-            .filter(|node| !node.operands.is_empty() && node.operands.iter().all(is_older))
-            .take(MAX_TERMS)
-        {
+        let is_term = |node: &&Node| !node.operands.is_empty() && node.operands.iter().all(is_older);
+        for node in graph.egraph[class].nodes.iter().filter(is_term).take(MAX_TERMS) {
             let operands = node.operands.iter().map(|&operand| self.number(operand, ledger)).collect();
             ledger.table.add_term(number, Term { operator: node.operator.clone(), operands });
         }

@@ -16,12 +16,9 @@ fn found(source: &str) -> (Sample, Opportunities) {
 fn redundancy_needs_dominance() {
     let check = |source, expected: &[(&str, &str)]| {
         let (sample, found) = found(source);
-        let pairs: Vec<_> = found
-            .redundant
-            .iter()
-            .map(|&(value, earlier)| (sample.text(value), sample.text(earlier)))
-            .collect();
-        assert_eq!(pairs, expected, "{source}");
+        let pairs =
+            found.redundant.iter().map(|&(value, earlier)| (sample.text(value), sample.text(earlier)));
+        assert_eq!(Vec::from_iter(pairs), expected, "{source}");
     };
     check("println(a + b); if p { println(b + a, a * b) }; println(b * a)", &[("b + a", "a + b")]);
     check(r#"o = {"f": 1}; o.f = a * b; println(o.f); opaque(o); println(o.f)"#, &[("o.f", "a * b")]);
@@ -60,18 +57,12 @@ fn an_outer_counter_is_invariant_only_in_the_inner_loop() {
 fn decided_branches() {
     let check = |source, expected: &[bool]| {
         let (sample, found) = found(source);
-        assert_eq!(
-            found.decided.iter().map(|&(_, outcome)| outcome).collect::<Vec<_>>(),
-            expected,
-            "{source}"
-        );
+        let outcomes: Vec<_> = found.decided.iter().map(|&(_, outcome)| outcome).collect();
+        assert_eq!(outcomes, expected, "{source}");
         for (name, is_dead) in [("println", false), ("opaque", true)] {
             for (call, _) in sample.calls(name) {
-                assert_eq!(
-                    found.unreachable.contains(&sample.analysis.program.values[call].block),
-                    is_dead,
-                    "{source}"
-                );
+                let block = sample.analysis.program.values[call].block;
+                assert_eq!(found.unreachable.contains(&block), is_dead, "{source}");
             }
         }
     };
@@ -93,11 +84,8 @@ fn decided_branches() {
 fn bounds_checks() {
     let check = |source: &str, expected: &[&str]| {
         let (sample, found) = found(&format!("xs, ys = s.Split(t), t.Split(s); {source}"));
-        assert_eq!(
-            found.in_bounds.iter().map(|&access| sample.text(access)).collect::<Vec<_>>(),
-            expected,
-            "{source}"
-        );
+        let accesses: Vec<_> = found.in_bounds.iter().map(|&access| sample.text(access)).collect();
+        assert_eq!(accesses, expected, "{source}");
     };
     check("for i = 0; i < len(xs); i++ { println(xs[i], xs[i + 1], xs[i - 1], ys[i]) }", &["xs[i]"]);
     check("for i = 0; i <= len(xs); i++ { println(xs[i]) }", &[]);
