@@ -153,20 +153,15 @@ fn given<'a>(
     model: &'a FunctionModel,
     test: impl Fn(&Type) -> bool + 'a,
 ) -> impl Iterator<Item = ValueId> + 'a {
-    let takes_host = |ty: &Type| {
-        !matches!(ty, Type::Function(_))
-            && ty.contains(&|part| {
-                matches!(
-                    part,
-                    Type::Any | Type::Object | Type::Variable(_) | Type::Named(_) | Type::Instance(_)
-                )
-            })
+    let may_be_host = |part: &Type| {
+        matches!(part, Type::Any | Type::Object | Type::Variable(_) | Type::Named(_) | Type::Instance(_))
     };
+    let takes_host = move |ty: &Type| !matches!(ty, Type::Function(_)) && ty.contains(&may_be_host);
     let site = analysis.program.values[call].as_call();
     let receiver =
         site.and_then(|site| site.receiver).filter(|_| model.receiver.as_ref().is_some_and(takes_host));
-    let spreads = analysis.program.values[call].as_call().is_some_and(|site| site.form.spread);
-    let arguments = analysis.program.values[call].as_call().map_or(&[][..], |site| site.arguments);
+    let spreads = site.is_some_and(|site| site.form.spread);
+    let arguments = site.map_or(&[][..], |site| site.arguments);
     let is_taken = move |&(index, _): &(usize, &ValueId)| {
         let fits = |ty: &Type| takes_host(ty) && test(ty);
         parameter_type(&model.signature, index).is_some_and(fits)

@@ -66,22 +66,15 @@ impl Index {
             }
         }
         let stops = analysis.stops();
+        let stops = stops.iter().map(|&at| (program.function_of(at).raw(), at));
+        let is_exposed = |&x: &VariableId| program.variables[x].exposed || program.variables[x].visible;
         Index {
-            stops: Lists::group(
-                program.functions.len(),
-                stops.iter().map(|&at| (program.function_of(at).raw(), at)),
-            ),
+            stops: Lists::group(program.functions.len(), stops),
             calls: Lists::group(program.functions.len(), calls.into_iter()),
             callbacks: Lists::group(program.functions.len(), callbacks.into_iter()),
             stores: Lists::group(program.variables.len(), stores.into_iter()),
             unknown_calls,
-            exposed: program
-                .variables
-                .indices()
-                .filter(|&variable| {
-                    program.variables[variable].exposed || program.variables[variable].visible
-                })
-                .collect(),
+            exposed: program.variables.indices().filter(is_exposed).collect(),
         }
     }
 
@@ -175,13 +168,8 @@ impl<'a> Walk<'a> {
             Op::Coercing(op) if !op.is_total() => memory.inspect(graph, value.raw(), value, operands, false),
             Op::Next => memory.read(graph, value, iterated(program, value), Key::Unknown),
             Op::Part(Part::Column { .. }) => {
-                memory.inspect(
-                    graph,
-                    value.raw(),
-                    value,
-                    &[iterated(program, program.origin(operands[0]))],
-                    false,
-                );
+                let subject = iterated(program, program.origin(operands[0]));
+                memory.inspect(graph, value.raw(), value, &[subject], false);
             }
             Op::Unary(_) | Op::Binary(_) | Op::Cast(_) | Op::Template | Op::Assert | Op::Invalid => {
                 memory.inspect(graph, value.raw(), value, operands, false);
@@ -192,10 +180,8 @@ impl<'a> Walk<'a> {
             }
             Op::Catch => {
                 for &from in &block.predecessors {
-                    self.failure(
-                        value.raw(),
-                        program.guarded(from).unwrap_or(program.blocks[from].terminator()),
-                    );
+                    let at = program.guarded(from).unwrap_or(program.blocks[from].terminator());
+                    self.failure(value.raw(), at);
                 }
             }
             Op::Recover => graph.data(value, Global, Hub::Pending(block.function)),
@@ -250,20 +236,14 @@ impl<'a> Walk<'a> {
         let graph = &mut self.graph;
         graph.data(value, Local, call.callee);
         graph.all(value, step, inputs.iter().copied());
-        graph.all(
-            value,
-            Enter(value),
-            callees.functions.iter().filter(|_| !call.form.task).map(|&f| Hub::Result(f)),
-        );
+        let awaited = callees.functions.iter().filter(|_| !call.form.task);
+        graph.all(value, Enter(value), awaited.map(|&function| Hub::Result(function)));
         graph.all(value, Enter(value), callees.callbacks.iter().map(|&callback| Hub::Result(callback)));
+        let length = Some(Intrinsic::Length);
         if runs_unknown_code(callees) {
             graph.all(value, Global, [Hub::Escaped, Hub::Exposed]);
             self.memory.inspect(graph, value.raw(), value, inputs, true);
-        } else if callees
-            .library
-            .iter()
-            .any(|model| model.intrinsic != Some(Intrinsic::Length) || call.form.spread)
-        {
+        } else if callees.library.iter().any(|model| model.intrinsic != length || call.form.spread) {
             // It may look into what its callbacks return.
             graph.all(value, Global, callees.callbacks.iter().map(|&callback| Hub::Returned(callback)));
             self.memory.inspect(graph, value.raw(), value, inputs, false);
@@ -355,6 +335,7 @@ impl<'a> Walk<'a> {
 
     fn hub(&mut self, vertex: u32, hub: Hub) {
         let (program, analysis, index) = (self.program, self.analysis, self.index);
+        let escaped = || program.functions.indices().filter(|&function| analysis.escapes(function));
         let graph = &mut self.graph;
         match hub {
             Hub::Runs(function) => {
@@ -372,8 +353,7 @@ impl<'a> Walk<'a> {
             Hub::Raises(site) => {
                 let (call, callees) = (self.call(site), analysis.callees(site));
                 self.hub(vertex, Hub::Site(site));
-                let targets = callees.functions.iter().chain(&callees.callbacks);
-                self.graph.all(vertex, Enter(site), targets.map(|&function| Hub::Fails(function)));
+                self.graph.all(vertex, Enter(site), callees.all().map(Hub::Fails));
                 self.graph.all(vertex, Local, call.form.spread.then_some(Hub::Spread(site)));
             }
             Hub::Result(function) => graph.all(vertex, Local, those(program, function, Op::Return)),
@@ -397,19 +377,13 @@ impl<'a> Walk<'a> {
             Hub::Pending(function) => {
                 graph.all(vertex, Global, those(program, function, Op::Unwind));
                 graph.all(vertex, Global, those(program, function, Op::Recover));
-                graph.all(
-                    vertex,
-                    Global,
-                    index.sites(function).map(|site| Hub::Pending(program.function_of(site))),
-                );
+                let callers = index.sites(function).map(|site| program.function_of(site));
+                graph.all(vertex, Global, callers.map(Hub::Pending));
                 graph.all(vertex, Global, analysis.escapes(function).then_some(Hub::PendingAtUnknown));
             }
             Hub::PendingAtUnknown => {
-                graph.all(
-                    vertex,
-                    Global,
-                    index.unknown_calls.iter().map(|&call| Hub::Pending(program.function_of(call))),
-                );
+                let callers = index.unknown_calls.iter().map(|&call| program.function_of(call));
+                graph.all(vertex, Global, callers.map(Hub::Pending));
             }
             Hub::Recovers(function) => {
                 graph.all(vertex, Global, those(program, function, Op::Recover));
@@ -417,21 +391,11 @@ impl<'a> Walk<'a> {
                     program.values_of(function).filter(|&value| program.values[value].as_call().is_some())
                 {
                     let callees = analysis.callees(call);
-                    graph.all(
-                        vertex,
-                        Global,
-                        callees.functions.iter().chain(&callees.callbacks).map(|&f| Hub::Recovers(f)),
-                    );
+                    graph.all(vertex, Global, callees.all().map(Hub::Recovers));
                     graph.all(vertex, Global, callees.unknown.then_some(Hub::RecoversEscaped));
                 }
             }
-            Hub::RecoversEscaped => {
-                graph.all(
-                    vertex,
-                    Global,
-                    program.functions.indices().filter(|&f| analysis.escapes(f)).map(Hub::Recovers),
-                );
-            }
+            Hub::RecoversEscaped => graph.all(vertex, Global, escaped().map(Hub::Recovers)),
             Hub::Operands(literal) => {
                 graph.all(vertex, Local, program.values[literal].operands.iter().copied())
             }
@@ -445,20 +409,12 @@ impl<'a> Walk<'a> {
                 graph.all(vertex, Global, program.variables[variable].exposed.then_some(Hub::Unknown));
             }
             Hub::Exposed => {
-                graph.all(
-                    vertex,
-                    Global,
-                    index.exposed.iter().flat_map(|x| index.stores.of(x.raw())).copied(),
-                );
+                let stores = index.exposed.iter().flat_map(|x| index.stores.of(x.raw()));
+                graph.all(vertex, Global, stores.copied());
             }
             Hub::Unknown => graph.all(vertex, Global, index.unknown_calls.iter().copied()),
             Hub::Escaped => {
-                let escaped = program.functions.indices().filter(|&function| analysis.escapes(function));
-                graph.all(
-                    vertex,
-                    Global,
-                    escaped.flat_map(|function| [Hub::Result(function), Hub::Fails(function)]),
-                );
+                graph.all(vertex, Global, escaped().flat_map(|f| [Hub::Result(f), Hub::Fails(f)]));
             }
             Hub::Memory(writers) => self.memory.fill(graph, vertex, writers),
         }

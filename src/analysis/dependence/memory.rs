@@ -236,11 +236,8 @@ impl<'a> Memory<'a> {
 
     /// Makes `at` depend on one entry of an object, or on all of them.
     pub fn read(&self, graph: &mut Builder, at: ValueId, object: ValueId, key: Key) {
-        self.read_classes(
-            graph,
-            Read { vertex: at.raw(), at, object: Some(object), key },
-            &self.classes(object),
-        );
+        let read = Read { vertex: at.raw(), at, object: Some(object), key };
+        self.read_classes(graph, read, &self.classes(object));
         // An entry of the program's own container is only a reference.
         if !self.analysis.points_to.foreign(object).is_empty() {
             self.read_hosts(graph, at.raw(), at, &self.host_classes(&[object]));
@@ -328,16 +325,9 @@ impl<'a> Memory<'a> {
             }
             if sees_others {
                 let own = within(writers, |writer| writer.at, &self.extent(function));
-                graph.all(
-                    read.vertex,
-                    Step::Global,
-                    own.start.checked_sub(1).map(|last| hub(Writers::UpTo, last)),
-                );
-                graph.all(
-                    read.vertex,
-                    Step::Global,
-                    (own.end < writers.len()).then(|| hub(Writers::From, own.end)),
-                );
+                let before = own.start.checked_sub(1).map(|last| hub(Writers::UpTo, last));
+                let after = (own.end < writers.len()).then(|| hub(Writers::From, own.end));
+                graph.all(read.vertex, Step::Global, before.into_iter().chain(after));
             }
             let candidates = within(writers, |writer| writer.at, &window);
             if candidates.len() > WRITERS_WEIGHED {
