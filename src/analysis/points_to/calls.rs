@@ -1,8 +1,9 @@
 //! How arguments reach a function's parameters, and results its callers.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
-use super::constraint::{Callback, Constraint, Field, Form, Slot, Transfer};
+use super::constraint::Constraint::{self, *};
+use super::constraint::{Callback, Field, Form, Slot, Transfer};
 use super::context::Context;
 use super::referent::{Elements, Referents};
 use super::shape::{Ref, Shape};
@@ -21,7 +22,7 @@ struct Passed {
 impl Context<'_, '_> {
     /// A call's arguments. A spread one is its elements.
     pub fn arguments(&self, call: ValueId) -> impl Iterator<Item = Slot> + '_ {
-        let site = self.program.values[call].as_call().expect("only a call has arguments");
+        let site = self.site(call);
         let spread = site.form.spread.then(|| site.arguments.len() - 1);
         let slot = move |(index, &value)| {
             if Some(index) == spread { Slot::Spread(call) } else { Slot::Value(value) }
@@ -31,7 +32,7 @@ impl Context<'_, '_> {
 
     /// What an unknown callee is given.
     pub fn handed_over(&self, call: ValueId) -> impl Iterator<Item = Slot> + '_ {
-        let site = self.program.values[call].as_call().expect("only a call has arguments");
+        let site = self.site(call);
         self.arguments(call).chain(site.receiver.filter(|_| site.form.binds_this).map(Slot::Value))
     }
 
@@ -44,7 +45,7 @@ impl Context<'_, '_> {
     }
 
     pub fn link(&self, call: ValueId, form: Form, function: FunctionId) -> Vec<Constraint> {
-        let site = self.program.values[call].as_call().expect("only a call is linked");
+        let site = self.site(call);
         let this = site.receiver.map_or(Slot::Unassigned, Slot::Value);
         let (arguments, repeat) = (self.arguments(call).collect(), site.form.spread);
         let mut passed = Passed { this, arguments, repeat, result: self.result(call) };
@@ -54,29 +55,23 @@ impl Context<'_, '_> {
             passed.arguments.drain(..passed.arguments.len().saturating_sub(usize::from(repeat)).min(1));
         }
         match form {
-            Form::Apply => {
-                (passed.arguments, passed.repeat) = ([Slot::Applied(call)].into_iter().collect(), true)
-            }
+            Form::Apply => (passed.arguments, passed.repeat) = (smallvec![Slot::Applied(call)], true),
             Form::Bind => passed.result = Slot::Scratch(call, 0),
             Form::Plain if site.form.construct => {
                 if site.receiver.is_none() {
                     let (object, shape) = self.allocate(call, 0, Kinds::OBJECT, Elements::Any);
                     let prototype = Slot::Field(Ref(function.raw()), Field::At(self.keys.prototype));
                     passed.this = Slot::Scratch(call, 1);
-                    constraints.extend([
-                        Constraint::Gets(passed.this, shape),
-                        Constraint::Stores(object, Field::Prototype, prototype),
-                    ]);
+                    constraints
+                        .extend([Gets(passed.this, shape), Stores(object, Field::Prototype, prototype)]);
                     constraints.extend(self.default_prototype(function));
                 }
                 let returned = Slot::Scratch(call, 2);
-                constraints.push(Constraint::Flows(passed.this, passed.result));
+                constraints.push(Flows(passed.this, passed.result));
                 let replaced = site.receiver.into_iter().flat_map(|_| self.under_construction(call));
-                constraints.extend(
-                    replaced
-                        .chain([passed.result])
-                        .map(|to| Constraint::Transfers(returned, Transfer::Only(Kinds::REFERENCE), to)),
-                );
+                let only_objects = Transfer::Only(Kinds::REFERENCE);
+                constraints
+                    .extend(replaced.chain([passed.result]).map(|to| Transfers(returned, only_objects, to)));
                 passed.result = returned;
             }
             _ => {}
@@ -87,7 +82,7 @@ impl Context<'_, '_> {
 
     /// What a call of unknown code does.
     pub fn link_unknown(&self, call: ValueId) -> impl Iterator<Item = Constraint> {
-        let given = self.handed_over(call).map(Constraint::Escapes);
+        let given = self.handed_over(call).map(Escapes);
         given
             .chain(self.replace_this(call, Shape::of(Kinds::WITH_PROPERTIES)))
             .chain([self.flow(Slot::World, self.result(call))])
@@ -98,7 +93,7 @@ impl Context<'_, '_> {
         let is_super =
             matches!(self.program.values[call].op, Op::Call(form) if form.construct && form.receiver);
         let slots = is_super.then(|| self.under_construction(call)).into_iter().flatten();
-        slots.map(move |slot| Constraint::Gets(slot, made.clone()))
+        slots.map(move |slot| Gets(slot, made.clone()))
     }
 
     /// An object that `super(...)` returns is the `this` and the result of the constructor around that call.
@@ -120,10 +115,10 @@ impl Context<'_, '_> {
         let (site, (prototype, shape)) = self.prototype_of(function);
         let [made, maker] = [0, 1].map(|index| Slot::Scratch(site, index));
         vec![
-            Constraint::Gets(made, shape),
-            Constraint::Stores(Ref(function.raw()), Field::At(self.keys.prototype), made),
-            Constraint::Gets(maker, Referents::closure(function)),
-            Constraint::Stores(prototype, Field::At(self.keys.constructor), maker),
+            Gets(made, shape),
+            Stores(Ref(function.raw()), Field::At(self.keys.prototype), made),
+            Gets(maker, Referents::closure(function)),
+            Stores(prototype, Field::At(self.keys.constructor), maker),
         ]
     }
 
@@ -136,36 +131,27 @@ impl Context<'_, '_> {
             arity as usize == definition.parameters.len() || definition.traits.contains(Traits::OBJECT)
         });
         arguments.extend((!fits).then_some(Slot::World));
+        let passed = Passed { this: Slot::World, arguments, repeat: !fits, result: callback.slot(0) };
         let mut constraints = Vec::new();
-        self.pass(
-            function,
-            Passed { this: Slot::World, arguments, repeat: !fits, result: callback.slot(0) },
-            &mut constraints,
-        );
+        self.pass(function, passed, &mut constraints);
         constraints
     }
 
     pub fn link_host(&self, function: FunctionId) -> Vec<Constraint> {
-        let arguments = [Slot::World].into_iter().collect();
+        let arguments = smallvec![Slot::World];
+        let passed = Passed { this: Slot::World, arguments, repeat: true, result: Slot::Escaping };
         let mut constraints = Vec::new();
-        self.pass(
-            function,
-            Passed { this: Slot::World, arguments, repeat: true, result: Slot::Escaping },
-            &mut constraints,
-        );
+        self.pass(function, passed, &mut constraints);
         // The host may construct it, and then its methods are those of its prototype.
         if let Some(this) = self.implicit_parameters[function].this {
-            constraints.push(Constraint::Flows(
-                Slot::Field(Ref(function.raw()), Field::At(self.keys.prototype)),
-                Slot::Value(this),
-            ));
+            let prototype = Slot::Field(Ref(function.raw()), Field::At(self.keys.prototype));
+            constraints.push(Flows(prototype, Slot::Value(this)));
         }
         constraints
     }
 
     fn pass(&self, function: FunctionId, passed: Passed, constraints: &mut Vec<Constraint>) {
-        let (definition, implicit_parameters) =
-            (&self.program.functions[function], self.implicit_parameters[function]);
+        let (definition, implicit) = (&self.program.functions[function], self.implicit_parameters[function]);
         let Passed { this, arguments, repeat, result } = passed;
         let fixed = &definition.parameters[..definition.parameters.len() - usize::from(definition.variadic)];
         let repeated = arguments.last().copied().filter(|_| repeat);
@@ -174,44 +160,37 @@ impl Context<'_, '_> {
             let argument = arguments.get(index).copied().or(repeated);
             constraints.extend(argument.map(|argument| self.flow(argument, parameter)));
             if index >= given && definition.traits.contains(Traits::OBJECT) {
-                constraints.push(Constraint::Gets(parameter, Shape::of(self.unassigned)));
+                constraints.push(Gets(parameter, Shape::of(self.unassigned)));
             }
         }
-        for (collector, from) in [(implicit_parameters.rest, fixed.len()), (implicit_parameters.arguments, 0)]
-        {
+        for (collector, from) in [(implicit.rest, fixed.len()), (implicit.arguments, 0)] {
             let Some(list) = collector.map(|collector| self.collector(function, collector).0) else {
                 continue;
             };
             let each = (0..).zip(arguments[..given].iter().skip(from));
-            constraints.extend(
-                each.map(|(index, &argument)| {
-                    Constraint::Stores(list, Field::At(Key::Index(index)), argument)
-                }),
-            );
+            constraints.extend(each.map(|(index, &slot)| Stores(list, Field::At(Key::Index(index)), slot)));
             let anywhere = Field::element_of(self.referents.kinds(list));
-            constraints.extend(repeated.map(|argument| Constraint::Stores(list, anywhere, argument)));
+            constraints.extend(repeated.map(|argument| Stores(list, anywhere, argument)));
         }
-        match implicit_parameters.this.map(Slot::Value) {
+        match implicit.this.map(Slot::Value) {
             Some(parameter) if definition.traits.contains(Traits::BOXES_THIS) => constraints.extend(
                 [Transfer::Only(Kinds::REFERENCE), Transfer::Gives(Kinds::PRIMITIVE, Kinds::OBJECT)]
-                    .map(|transfer| Constraint::Transfers(this, transfer, parameter)),
+                    .map(|transfer| Transfers(this, transfer, parameter)),
             ),
             parameter => constraints.extend(parameter.map(|parameter| self.flow(this, parameter))),
         }
         // What a promise or a generator holds is out of our sight.
-        constraints.push(
-            match (definition.traits.contains(Traits::GENERATOR), definition.traits.contains(Traits::ASYNC)) {
-                _ if result == Slot::Escaping => Constraint::Escapes(Slot::Result(function)),
-                // A module that has run already gives nothing of its own.
-                _ if definition.traits.contains(Traits::RUNS_ONCE) => Constraint::Gets(result, Shape::any()),
-                (true, _) => Constraint::Gets(result, Shape::of(Kinds::OBJECT)),
-                (false, true) => Constraint::Gets(
-                    result,
-                    self.referents.of_type(&Type::Instance(self.program.semantics.objects.promise.into())),
-                ),
-                (false, false) => Constraint::Flows(Slot::Result(function), result),
-            },
-        );
+        let promise = self.program.semantics.objects.promise;
+        constraints.push(match definition.traits {
+            _ if result == Slot::Escaping => Escapes(Slot::Result(function)),
+            // A module that has run already gives nothing of its own.
+            traits if traits.contains(Traits::RUNS_ONCE) => Gets(result, Shape::any()),
+            traits if traits.contains(Traits::GENERATOR) => Gets(result, Shape::of(Kinds::OBJECT)),
+            traits if traits.contains(Traits::ASYNC) => {
+                Gets(result, self.referents.of_type(&Type::Instance(promise.into())))
+            }
+            _ => Flows(Slot::Result(function), result),
+        });
     }
 
     /// The container of a rest parameter, or of all the arguments.

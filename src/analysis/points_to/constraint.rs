@@ -56,15 +56,18 @@ pub(crate) enum Field {
     Prototype,
 }
 
+/// Where a write under an unknown key goes.
+pub(super) const ANYWHERE: Field = Field::At(Key::Unknown);
+
 impl Field {
     /// Where a container of this kind gets an element whose index we do not know.
     pub fn element_of(kind: Kinds) -> Field {
-        if Kinds::WITH_PROPERTIES.contains(kind) { Field::Unnamed } else { Field::At(Key::Unknown) }
+        if Kinds::WITH_PROPERTIES.contains(kind) { Field::Unnamed } else { ANYWHERE }
     }
 
     /// What a read of it sees: under an unknown key, every element.
     pub fn seen(self) -> Field {
-        if self == Field::At(Key::Unknown) { Field::All } else { self }
+        if self == ANYWHERE { Field::All } else { self }
     }
 }
 

@@ -6,14 +6,14 @@ use ascent::Lattice;
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::constraint::{Constraint, Field, Missing, Operator, Read, Slot, Transfer};
+use super::constraint::{ANYWHERE, Constraint, Field, Missing, Operator, Read, Slot, Transfer};
+use super::implicit_callees::ImplicitCallees;
 use super::patches::Patches;
 use super::referent::{Elements, Object, Referent, Referents};
 use super::shape::{Ref, Shape};
 use crate::analysis::key::Keys;
-use crate::analysis::points_to::implicit_callees::ImplicitCallees;
 use crate::analysis::{Key, Kinds};
-use crate::ir::{Coercing, FunctionId, Op, Program, Traits, ValueId, VariableId};
+use crate::ir::{Call, Coercing, FunctionId, Op, Program, Traits, ValueId, VariableId};
 use crate::models::{FunctionModel, Models, Type};
 
 /// The instructions, other than its plain parameters, through which a function gets what it is passed.
@@ -109,8 +109,8 @@ impl<'a, 'm> Context<'a, 'm> {
         }
     }
 
-    pub fn forget_settled(&mut self) {
-        self.settled.iter_mut().for_each(|shape| *shape = None);
+    pub fn site(&self, call: ValueId) -> Call<'a> {
+        self.program.values[call].as_call().expect("the instruction is a call")
     }
 
     /// What the slot holds, if that is known without the solver.
@@ -301,7 +301,7 @@ impl<'a, 'm> Context<'a, 'm> {
         let parts = Slot::Scratch(sum, 0);
         let mut constraints = vec![
             Constraint::Gets(Slot::Value(sum), shape),
-            Constraint::Stores(object, Field::At(Key::Unknown), parts),
+            Constraint::Stores(object, ANYWHERE, parts),
             Constraint::Flows(parts, Slot::Field(object, Field::First)),
         ];
         for operand in self.program.values[sum].operands.iter().map(|&operand| Slot::Value(operand)) {

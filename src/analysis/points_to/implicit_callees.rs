@@ -32,10 +32,8 @@ impl ImplicitCallees {
         let named = |names: &[&str]| -> FxHashSet<Key> {
             names.iter().filter_map(|name| program.names.get(name)).map(Key::Name).collect()
         };
-        let (mut implicit, symbols) = (
-            ImplicitCallees { conversions: named(semantics.conversions), ..ImplicitCallees::default() },
-            named(semantics.conversion_symbols),
-        );
+        let (conversions, symbols) = (named(semantics.conversions), named(semantics.conversion_symbols));
+        let mut implicit = ImplicitCallees { conversions, ..ImplicitCallees::default() };
         for (key, symbol) in semantics.matchers {
             let key = program.names.get(key);
             implicit.conversions.extend(key.map(Key::Name));

@@ -1,7 +1,7 @@
 //! What each instruction says about values, as input to the solver.
 
 use super::constraint::Constraint::{self, *};
-use super::constraint::{Field, Form, Missing, Operator, Read, Slot, Transfer};
+use super::constraint::{ANYWHERE, Field, Form, Missing, Operator, Read, Slot, Transfer};
 use super::context::{Context, ImplicitParameters};
 use super::referent::{Elements, Object, Referents};
 use super::shape::{Ref, Shape};
@@ -31,7 +31,6 @@ impl Input {
 }
 
 const CONTAINERS: Kinds = Kinds::MUTABLE.difference(Kinds::BYTES);
-const ANYWHERE: Field = Field::At(Key::Unknown);
 
 pub(super) struct Describer<'c, 'a, 'm> {
     pub context: &'c mut Context<'a, 'm>,
@@ -223,14 +222,12 @@ impl Describer<'_, '_, '_> {
 
     /// A cast to a container type may give its operand or a converted copy. We follow neither.
     fn cast(&mut self, value: ValueId, ty: &Type) {
-        let operand =
-            self.context.program.values[value].operands.first().map(|&operand| Slot::Value(operand));
+        let (own, operands) = (Slot::Value(value), &self.context.program.values[value].operands);
+        let operand = operands.first().map(|&operand| Slot::Value(operand));
         if *ty == Type::Any {
             self.gives(value, Shape::of(Kinds::NIL.when(operand.is_none())));
-            self.input.extend(operand.map(|operand| Flows(operand, Slot::Value(value))));
-            self.input
-                .extend(operand.map(|operand| Transfers(operand, Transfer::Settle, Slot::Value(value))));
-            return;
+            self.input.extend(operand.map(|operand| Flows(operand, own)));
+            return self.input.extend(operand.map(|operand| Transfers(operand, Transfer::Settle, own)));
         }
         self.gives(value, self.context.referents.of_type(ty));
         if Kinds::of_type(ty).intersects(Kinds::REFERENCE) {
@@ -276,13 +273,12 @@ impl Describer<'_, '_, '_> {
         let mut starts_with =
             |entry: Field, shape: Shape| self.input.add(Gets(Slot::Field(object, entry), shape));
         let zero = element.filter(|_| kind == Kinds::LIST && stride == 0 && !operands.is_empty());
+        let nil = Shape::of(Kinds::NIL.when(zero.is_some()));
         let contents = match (elements, element) {
             (Elements::Declared(kinds), _) => Shape::of(kinds),
-            (_, Some(Type::Any) | None) => Shape::of(Kinds::NIL.when(zero.is_some())),
+            (_, Some(Type::Any) | None) => nil,
             // A container of another type may be stored as a converted copy.
-            (_, Some(ty)) => [self.context.referents.of_type(ty), Shape::of(Kinds::NIL.when(zero.is_some()))]
-                .into_iter()
-                .collect(),
+            (_, Some(ty)) => [self.context.referents.of_type(ty), nil].into_iter().collect(),
         };
         if !contents.kinds.is_empty() {
             starts_with(ANYWHERE, contents.clone());
@@ -331,13 +327,10 @@ impl Describer<'_, '_, '_> {
     }
 
     fn key(&self, value: ValueId, access: Access) -> Key {
+        let program = self.context.program;
         match access {
             Access::Member(name) => Key::Name(name),
-            _ => key_of(
-                self.context.program,
-                self.context.keys,
-                self.context.program.values[value].operands[1],
-            ),
+            _ => key_of(program, self.context.keys, program.values[value].operands[1]),
         }
     }
 
@@ -400,10 +393,8 @@ impl Describer<'_, '_, '_> {
             }
             _ => Slot::Value(operands[1]),
         };
-        self.input.extend([
-            Writes(object, Field::At(self.key(value, access)), stored),
-            Writes(object, Field::Keys, key),
-        ]);
+        let entry = Field::At(self.key(value, access));
+        self.input.extend([Writes(object, entry, stored), Writes(object, Field::Keys, key)]);
     }
 
     /// A step of a range loop has the shape of the loop's subject.
@@ -451,7 +442,7 @@ impl Describer<'_, '_, '_> {
 
     fn call(&mut self, value: ValueId) {
         let program = self.context.program;
-        let call = program.values[value].as_call().expect("the instruction is a call");
+        let call = self.context.site(value);
         if call.form.task {
             self.gives(value, Shape::of(Kinds::NIL));
         }

@@ -3,15 +3,14 @@
 //! A type variable is a slot: the receiver, the arguments and the callbacks' results flow into it, and the
 //! results are built from it. An argument whose type has no variable escapes if the library can give it back.
 
-use super::constraint::{Callback, Constraint, Field, Read, Slot, Transfer};
+use super::constraint::Constraint::{self, *};
+use super::constraint::{ANYWHERE, Callback, Field, Read, Slot, Transfer};
 use super::context::Context;
 use super::referent::{Elements, Object};
 use super::shape::{Ref, Shape};
 use crate::analysis::{Key, Kinds};
-use crate::ir::ValueId;
+use crate::ir::{Call, ValueId};
 use crate::models::{Callbacks, Effect, FunctionModel, Intrinsic, Signature, Type};
-
-const ANYWHERE: Field = Field::At(Key::Unknown);
 
 /// Scratch slots that one model may use in one call before they overlap with another's, which loses only precision.
 const SLOTS_PER_MODEL: u32 = 64;
@@ -20,6 +19,7 @@ struct Instance<'c, 'a, 'm> {
     context: &'c Context<'a, 'm>,
     model: &'m FunctionModel,
     call: ValueId,
+    site: Call<'a>,
     next: u32,
     constraints: Vec<Constraint>,
 }
@@ -30,8 +30,8 @@ impl<'m> Context<'_, 'm> {
         if model.forwards() {
             return Vec::new();
         }
-        let next = (library.0 + 1).wrapping_mul(SLOTS_PER_MODEL);
-        let mut instance = Instance { context: self, model, call, next, constraints: Vec::new() };
+        let (site, next) = (self.site(call), (library.0 + 1).wrapping_mul(SLOTS_PER_MODEL));
+        let mut instance = Instance { context: self, model, call, site, next, constraints: Vec::new() };
         instance.arguments();
         instance.results();
         instance.construction();
@@ -65,12 +65,12 @@ impl Instance<'_, '_, '_> {
 
     /// The part of the receiver that has this method.
     fn receiver(&mut self) -> Option<(Slot, Type)> {
-        let value = self.context.program.values[self.call].as_call()?.receiver?;
+        let value = self.site.receiver?;
         let ty = self.generalised(self.model.receiver.as_ref()?);
         let slot = self.scratch();
         let kinds =
             Kinds::of_type(&ty) | Kinds::ORDERED_MAP.when(self.model.receiver == Some(Type::OrderedMap));
-        self.constraints.push(Constraint::Transfers(Slot::Value(value), Transfer::Only(kinds), slot));
+        self.constraints.push(Transfers(Slot::Value(value), Transfer::Only(kinds), slot));
         Some((slot, ty))
     }
 
@@ -83,7 +83,7 @@ impl Instance<'_, '_, '_> {
     }
 
     fn arguments(&mut self) {
-        let model = self.model;
+        let (model, site) = (self.model, self.site);
         let gives_reference = |ty: &Type| {
             ty.contains(&|part| match part {
                 Type::Error | Type::Union(_) | Type::Array(_) => false,
@@ -100,8 +100,6 @@ impl Instance<'_, '_, '_> {
             }
         }
         let mut source = receiver;
-        let site =
-            self.context.program.values[self.call].as_call().expect("a model is instantiated at a call");
         for (index, slot) in self.context.arguments(self.call).enumerate() {
             let is_spread = site.form.spread && index + 1 == site.arguments.len();
             let last = if is_spread { model.signature.parameters.len().max(index + 1) } else { index + 1 };
@@ -109,7 +107,7 @@ impl Instance<'_, '_, '_> {
                 let ty = parameter_type(&model.signature, index).map_or(Type::Any, |ty| self.generalised(ty));
                 self.take(slot, &ty, leaks);
                 if site.form.binds_this && self.hands_on(index, &ty) {
-                    self.constraints.push(Constraint::Escapes(slot));
+                    self.constraints.push(Escapes(slot));
                 }
                 if model.callbacks != Callbacks::Never && matches!(ty, Type::Any) {
                     self.callback(slot, None);
@@ -142,17 +140,14 @@ impl Instance<'_, '_, '_> {
 
     /// `new` gives an object, whatever the function returns. `super(...)` hands over the one being built.
     fn construction(&mut self) {
-        let site =
-            self.context.program.values[self.call].as_call().expect("a model is instantiated at a call");
-        let gives_object =
-            self.model.signature.results.iter().all(|ty| Kinds::REFERENCE.contains(Kinds::of_type(ty)));
+        let (site, results) = (self.site, &self.model.signature.results);
+        let gives_object = results.iter().all(|ty| Kinds::REFERENCE.contains(Kinds::of_type(ty)));
         if site.form.construct && (!gives_object || site.receiver.is_some()) {
-            self.constraints
-                .push(Constraint::Gets(Slot::Value(self.call), Shape::of(Kinds::WITH_PROPERTIES)));
-            self.constraints.extend(self.context.handed_over(self.call).map(Constraint::Escapes));
+            self.constraints.push(Gets(Slot::Value(self.call), Shape::of(Kinds::WITH_PROPERTIES)));
+            self.constraints.extend(self.context.handed_over(self.call).map(Escapes));
         }
         // An heir of `Array` is an array, and one of `Function` a function. The object has escaped, so it may hold anything.
-        let made = self.model.signature.results.iter().map(Kinds::of_type).collect::<Kinds>();
+        let made = results.iter().map(Kinds::of_type).collect::<Kinds>();
         let mut shape = Shape::of(made & Kinds::FUNCTION);
         shape.kinds |= made & Kinds::ARRAY;
         self.constraints.extend(self.context.replace_this(self.call, shape));
@@ -164,15 +159,11 @@ impl Instance<'_, '_, '_> {
         let Some(first) = context.arguments(self.call).next() else { return };
         let result = context.result(self.call);
         if model.intrinsic == Some(Intrinsic::Prototype) {
-            self.constraints.push(Constraint::Transfers(first, Transfer::Prototype, result));
+            self.constraints.push(Transfers(first, Transfer::Prototype, result));
         }
         if model.intrinsic == Some(Intrinsic::Match) && context.implicit.has_matchers {
-            self.constraints.push(Constraint::Transfers(
-                first,
-                Transfer::Gives(Kinds::REFERENCE, Kinds::ANY),
-                result,
-            ));
-            self.constraints.extend(context.arguments(self.call).map(Constraint::Escapes));
+            self.constraints.push(Transfers(first, Transfer::Gives(Kinds::REFERENCE, Kinds::ANY), result));
+            self.constraints.extend(context.arguments(self.call).map(Escapes));
         }
     }
 
@@ -192,7 +183,7 @@ impl Instance<'_, '_, '_> {
         let holds_references = Kinds::of_type(ty).intersects(Kinds::REFERENCE);
         let leaks = if accounted { self.gives_any() } else { leaks && holds_references };
         if self.model.effect == Effect::Unknown || (leaks && !called_now) {
-            self.constraints.push(Constraint::Escapes(slot));
+            self.constraints.push(Escapes(slot));
         }
         self.bind(slot, ty);
     }
@@ -202,18 +193,17 @@ impl Instance<'_, '_, '_> {
         let part = |this: &mut Self, read: Read, ty: &Type| {
             if ty.contains(&|part| matches!(part, Type::Variable(_) | Type::Function(_))) {
                 let to = this.scratch();
-                this.constraints.push(Constraint::Reads(slot, read, to));
+                this.constraints.push(Reads(slot, read, to));
                 let text = Transfer::Gives(Kinds::BYTES, Kinds::BYTE);
-                this.constraints
-                    .extend(read.from.contains(Kinds::LIST).then_some(Constraint::Transfers(slot, text, to)));
+                this.constraints.extend(read.from.contains(Kinds::LIST).then_some(Transfers(slot, text, to)));
                 this.bind(to, ty);
             }
         };
         match ty {
             &Type::Variable(letter) => {
-                self.constraints.push(Constraint::Transfers(slot, Transfer::Settle, self.variable(letter)));
+                self.constraints.push(Transfers(slot, Transfer::Settle, self.variable(letter)));
                 if self.model.effect == Effect::Unknown {
-                    self.constraints.push(Constraint::Flows(Slot::World, self.variable(letter)));
+                    self.constraints.push(Flows(Slot::World, self.variable(letter)));
                 }
             }
             Type::List(element) => part(self, Read::at(Key::Unknown, Kinds::LIST | Kinds::HOST), element),
@@ -237,41 +227,39 @@ impl Instance<'_, '_, '_> {
         let parameters = signature.map_or(&[][..], |signature| &signature.parameters);
         let arguments: Vec<Slot> = parameters.iter().map(|_| self.scratch()).collect();
         for (ty, argument) in parameters.iter().zip(arguments) {
-            match self.context.program.values[self.call].as_call().and_then(|site| site.receiver) {
+            match self.site.receiver {
                 Some(receiver)
                     if matches!(ty, Type::Array(_)) && self.model.receiver.as_ref() == Some(ty) =>
                 {
-                    self.constraints.push(Constraint::Flows(Slot::Value(receiver), argument));
+                    self.constraints.push(Flows(Slot::Value(receiver), argument));
                 }
                 _ => self.build(ty, argument),
             }
         }
-        match signature.map(|signature| signature.results.as_slice()) {
+        let results = signature.map(|signature| signature.results.as_slice());
+        match results {
             Some([]) => {}
             Some([ty]) if ty.has_variable() || !Kinds::of_type(ty).intersects(Kinds::REFERENCE) => {
                 self.bind(result, ty)
             }
             _ => {
-                self.constraints.push(Constraint::Escapes(result));
-                signature
-                    .into_iter()
-                    .flat_map(|signature| &signature.results)
-                    .for_each(|ty| self.bind(Slot::World, ty));
+                self.constraints.push(Escapes(result));
+                results.into_iter().flatten().for_each(|ty| self.bind(Slot::World, ty));
             }
         }
         let later = self.model.callbacks == Callbacks::Later;
         if self.model.callbacks != Callbacks::Now {
-            self.constraints.push(Constraint::Escapes(slot));
+            self.constraints.push(Escapes(slot));
         }
         let arity = signature.map(|_| parameters.len() as u32);
-        self.constraints.push(Constraint::CallsBack(slot, Callback { call: self.call, slots, arity, later }));
+        self.constraints.push(CallsBack(slot, Callback { call: self.call, slots, arity, later }));
     }
 
     /// Gives `slot` the values of type `ty` that the library can make.
     fn build(&mut self, ty: &Type, slot: Slot) {
         let (kind, key, element) = match ty {
             &Type::Variable(letter) => {
-                return self.constraints.push(Constraint::Flows(self.variable(letter), slot));
+                return self.constraints.push(Flows(self.variable(letter), slot));
             }
             Type::Union(members) => return members.iter().for_each(|member| self.build(member, slot)),
             Type::List(element) if ty.has_variable() => (Kinds::LIST, None, element),
@@ -283,37 +271,34 @@ impl Instance<'_, '_, '_> {
                 for letter in
                     ('A'..='Z').filter(|&l| ty.has_variable() && ty.contains(&|t| *t == Type::Variable(l)))
                 {
-                    self.constraints.push(Constraint::Escapes(self.variable(letter)));
+                    self.constraints.push(Escapes(self.variable(letter)));
                 }
-                return self.constraints.push(Constraint::Gets(slot, self.context.referents.of_type(ty)));
+                return self.constraints.push(Gets(slot, self.context.referents.of_type(ty)));
             }
         };
         let contents = self.scratch();
         let elements = if kind == Kinds::ARRAY { Elements::Any } else { Elements::Inferred(Kinds::all()) };
         let (object, shape) = self.context.allocate(self.call, self.next, kind, elements);
-        self.constraints.extend([
-            Constraint::Gets(slot, shape),
-            Constraint::Stores(object, Field::element_of(kind), contents),
-        ]);
+        self.constraints.extend([Gets(slot, shape), Stores(object, Field::element_of(kind), contents)]);
         if elements != Elements::Any {
-            self.constraints.push(Constraint::Flows(contents, Slot::Field(object, Field::First)));
+            self.constraints.push(Flows(contents, Slot::Field(object, Field::First)));
         }
         self.build(element, contents);
         if let Some(key) = key {
             self.build(key, Slot::Field(object, Field::Keys));
         }
         if self.model.effect == Effect::Unknown || self.model.keeps {
-            self.constraints.push(Constraint::Escapes(slot));
+            self.constraints.push(Escapes(slot));
         }
     }
 
     /// The call changes the container in `slot`: it may move, drop and add elements.
     fn modify(&mut self, slot: Slot, ty: &Type) {
-        self.constraints.push(Constraint::Rearranges(slot));
+        self.constraints.push(Rearranges(slot));
         let store = |this: &mut Self, entry: Field, ty: &Type| {
             let contents = this.scratch();
             this.build(ty, contents);
-            this.constraints.push(Constraint::Writes(slot, entry, contents));
+            this.constraints.push(Writes(slot, entry, contents));
         };
         match ty {
             Type::List(element) | Type::Channel(element) => store(self, ANYWHERE, element),
@@ -330,7 +315,7 @@ impl Instance<'_, '_, '_> {
             _ => {}
         }
         if self.model.keeps {
-            self.constraints.push(Constraint::Writes(slot, ANYWHERE, Slot::World));
+            self.constraints.push(Writes(slot, ANYWHERE, Slot::World));
         }
     }
 
@@ -342,7 +327,7 @@ impl Instance<'_, '_, '_> {
             let declared = self.model.receiver.as_ref().expect("only a method has a receiver");
             self.build(declared, Slot::Rebound(self.call));
             if *declared == Type::OrderedMap {
-                self.constraints.push(Constraint::Escapes(slot));
+                self.constraints.push(Escapes(slot));
             }
         }
     }
@@ -353,23 +338,19 @@ impl Instance<'_, '_, '_> {
             if self.model.rebinds { Slot::Rebound(self.call) } else { self.context.result(self.call) };
         let same_type = self.model.rebinds || self.model.signature.results == [ty.clone()];
         if same_type && matches!(ty, Type::List(_) | Type::Array(_)) {
-            self.constraints.push(Constraint::Transfers(
-                source,
-                Transfer::Only(Kinds::LIST | Kinds::ARRAY | Kinds::BYTES),
-                result,
-            ));
+            let views = Transfer::Only(Kinds::LIST | Kinds::ARRAY | Kinds::BYTES);
+            self.constraints.push(Transfers(source, views, result));
             self.modify(source, ty);
         } else {
-            self.constraints.extend([Constraint::Escapes(source), Constraint::Escapes(result)]);
+            self.constraints.extend([Escapes(source), Escapes(result)]);
         }
     }
 
     fn results(&mut self) {
         let slot = self.context.result(self.call);
-        let unwraps = self.context.program.values[self.call].as_call().is_some_and(|site| site.form.unwrap);
         let all = self.model.signature.results.as_slice();
         match all {
-            [kept @ .., last] if unwraps && !kept.is_empty() => {
+            [kept @ .., last] if self.site.form.unwrap && !kept.is_empty() => {
                 let dropped = Kinds::of_type(last).intersects(Kinds::NIL) || last.has_variable();
                 if dropped {
                     self.result_list(kept, slot);
@@ -388,24 +369,18 @@ impl Instance<'_, '_, '_> {
             return self.build(only, slot);
         }
         if self.context.unpacked[self.call.index()] && !results.iter().any(Type::has_variable) {
-            return self.constraints.push(Constraint::Gets(slot, self.context.referents.results(results)));
+            return self.constraints.push(Gets(slot, self.context.referents.results(results)));
         }
         self.scratch();
         let (site, part, count) = (self.call, self.next, results.len() as u32);
-        let object = Object {
-            site,
-            part,
-            kind: Kinds::LIST,
-            elements: Elements::Any,
-            results: count,
-            holds_typed: false,
-        };
+        let (kind, elements) = (Kinds::LIST, Elements::Any);
+        let object = Object { site, part, kind, elements, results: count, holds_typed: false };
         let object = self.context.referents.object(object);
-        self.constraints.push(Constraint::Gets(slot, Shape::referring(Kinds::LIST, object)));
+        self.constraints.push(Gets(slot, Shape::referring(kind, object)));
         for (index, ty) in (0..).zip(results) {
             let entry = Slot::Field(object, Field::At(Key::Index(index)));
             self.build(ty, entry);
-            self.constraints.push(Constraint::Flows(entry, Slot::Field(object, Field::All)));
+            self.constraints.push(Flows(entry, Slot::Field(object, Field::All)));
         }
     }
 }

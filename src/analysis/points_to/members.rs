@@ -38,10 +38,8 @@ impl Context<'_, '_> {
 
     /// That of arrays is an array, and that of functions a function.
     fn prototype(&self, path: &str) -> Shape {
-        let kind = prototypes(self.program.semantics)
-            .iter()
-            .find(|&&(_, other, _)| other == path)
-            .map_or(Kinds::empty(), |it| it.0);
+        let found = prototypes(self.program.semantics).into_iter().find(|&(_, other, _)| other == path);
+        let kind = found.map_or(Kinds::empty(), |it| it.0);
         let mut shape = self.referents.module(path).join(Shape::of(kind & Kinds::FUNCTION));
         shape.kinds |= kind & Kinds::ARRAY;
         shape
@@ -80,9 +78,8 @@ impl Context<'_, '_> {
                         let (first, rest) = name.split_at_checked(1)?;
                         self.modelled(receiver, &(first.to_ascii_uppercase() + rest), called)
                     };
-                    result.join_mut(
-                        self.modelled(receiver, name, called).or_else(capitalised).unwrap_or_else(Shape::any),
-                    )
+                    let found = self.modelled(receiver, name, called).or_else(capitalised);
+                    result.join_mut(found.unwrap_or_else(Shape::any))
                 }
                 _ => {
                     is_module &= self.referents.kinds(referent) != Kinds::MAP;
@@ -121,10 +118,8 @@ impl Context<'_, '_> {
                 Referent::Library(_) => member(&self.model(referent).name),
                 Referent::Typed(ty) => {
                     let is_patched = self.patches.has_on_instance(Receiver::of(&ty), name);
-                    Receiver::of(&ty)
-                        .and_then(of)
-                        .unwrap_or_else(Shape::any)
-                        .join(Shape::of(Kinds::ANY.when(is_patched)))
+                    let found = Receiver::of(&ty).and_then(of).unwrap_or_else(Shape::any);
+                    found.join(Shape::of(Kinds::ANY.when(is_patched)))
                 }
                 _ => {
                     own |= self.referents.kinds(referent);

@@ -22,6 +22,8 @@ mod shortcuts;
 mod solver;
 mod type_name;
 
+use std::sync::Arc;
+
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -31,7 +33,7 @@ use super::cells::Cells;
 use super::key::{Key, Keys, key_at};
 use super::sparse::Sparse;
 use crate::ir::{Access, Definition, FunctionId, Op, Program, Renumbering, ValueId, VariableId, gather};
-use crate::models::{FunctionModel, Models, Receiver};
+use crate::models::{FunctionModel, Models, Receiver, Type};
 use constraint::{Constraint, Field, Slot};
 use context::{Context, ImplicitParameters, conversions};
 use host::{looked_up_by_host, open_callers, open_chars, open_unreached, unused_closures};
@@ -128,7 +130,7 @@ impl<'m> PointsTo<'m> {
                 break (solver.network, solver.calls, solver.marked, patches);
             }
             context.patches = patches;
-            context.forget_settled();
+            context.settled.raw.fill(None);
         };
         let contents = network.finish();
         let mut points_to = PointsTo {
@@ -289,12 +291,8 @@ impl<'m> PointsTo<'m> {
     pub fn renumber(&mut self, renumbering: &Renumbering) {
         gather(&mut self.values, &renumbering.old_values.raw);
         self.values.shrink_to_fit();
-        for implicit_parameters in &mut self.implicit_parameters {
-            for parameter in [
-                &mut implicit_parameters.this,
-                &mut implicit_parameters.rest,
-                &mut implicit_parameters.arguments,
-            ] {
+        for ImplicitParameters { this, rest, arguments } in &mut self.implicit_parameters {
+            for parameter in [this, rest, arguments] {
                 *parameter = parameter.and_then(|old| renumbering.value(old));
             }
         }
@@ -330,10 +328,7 @@ impl<'m> PointsTo<'m> {
     }
 
     /// The known types of the values from outside that the value may be.
-    pub fn outside_types(
-        &self,
-        value: ValueId,
-    ) -> impl Iterator<Item = std::sync::Arc<crate::models::Type>> + '_ {
+    pub fn outside_types(&self, value: ValueId) -> impl Iterator<Item = Arc<Type>> + '_ {
         self.values[value].refs().iter().filter_map(|&referent| match self.referents.get(referent) {
             Referent::Typed(ty) => Some(ty),
             _ => None,
@@ -360,7 +355,7 @@ impl<'m> PointsTo<'m> {
 
     /// Whether reading the value, under this name or under any, may run a getter of unknown code.
     pub fn may_have_getter(&self, value: ValueId, name: Option<&str>, models: &Models) -> bool {
-        let is_modelled = |ty: &crate::models::Type| {
+        let is_modelled = |ty: &Type| {
             Receiver::of(ty).zip(name).is_some_and(|(receiver, name)| {
                 models.method(receiver, name).is_some() || models.field(receiver.name(), name).is_some()
             })
@@ -391,10 +386,8 @@ impl<'m> PointsTo<'m> {
     }
 
     fn entry(&self, object: Ref, entry: Field) -> Shape {
-        let is_declared = self
-            .referents
-            .as_object(object)
-            .is_some_and(|made| matches!(made.elements, Elements::Declared(_)));
+        let made = self.referents.as_object(object);
+        let is_declared = made.is_some_and(|made| matches!(made.elements, Elements::Declared(_)));
         if self.has_escaped(object) && entry != Field::First && !(is_declared && entry != Field::Keys) {
             return Shape::any();
         }
@@ -413,7 +406,7 @@ impl<'m> PointsTo<'m> {
             let Some(made) = made.filter(is_plain) else { return false };
             let enforced = match made.elements {
                 // A container of another type than the declared one may be stored as a converted copy.
-                Elements::Any => return !self.converts_containers(object, stored),
+                Elements::Any => return !made.holds_typed || !stored.intersects(Kinds::MUTABLE | Kinds::NIL),
                 Elements::Declared(kinds) => kinds,
                 Elements::Inferred(allowed) => allowed & self.entry(object, Field::First).kinds,
             };
@@ -424,10 +417,5 @@ impl<'m> PointsTo<'m> {
             && self.foreign(container).is_empty()
             && !stored.contains(Kinds::CHAR)
             && self.objects(container).all(keeps)
-    }
-
-    fn converts_containers(&self, object: Ref, stored: Kinds) -> bool {
-        let declared = self.referents.as_object(object).is_some_and(|object| object.holds_typed);
-        declared && stored.intersects(Kinds::MUTABLE | Kinds::NIL)
     }
 }

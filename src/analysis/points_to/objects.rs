@@ -3,17 +3,15 @@
 //! Each rule joins two things that may be found in either order, so it stands on both sides: a new view looks
 //! at the object's marks, and a new mark at its views.
 
-use super::constraint::{Constraint, Field, Missing, Read, Slot, Transfer};
+use super::constraint::{ANYWHERE, Constraint, Field, Missing, Read, Slot, Transfer};
 use super::marks::Marks;
 use super::network::{Flags, Node};
 use super::referent::Elements;
 use super::shape::{Ref, Shape};
 use super::solver::{Solver, Task, Use};
 use crate::analysis::{Key, Kinds};
-use crate::ir::Program;
+use crate::ir::{Program, ValueId};
 use crate::source::Symbol;
-
-const ANYWHERE: Field = Field::At(Key::Unknown);
 
 /// Whether the name can be no symbol's, and no spelling of a number or another primitive.
 fn is_ordinary(program: &Program, name: Symbol) -> bool {
@@ -112,24 +110,22 @@ impl Solver<'_, '_, '_> {
     /// The host calls a function that is stored just as it is written on the object that has it.
     fn note_methods(&mut self, object: Ref, stored: Node) {
         let context = self.context;
-        if !self.network.has(stored, Flags::FIXED)
-            || !self.network.shape(stored).kinds.contains(Kinds::FUNCTION)
-        {
+        let shape = self.network.shape(stored);
+        if !self.network.has(stored, Flags::FIXED) || !shape.kinds.contains(Kinds::FUNCTION) {
             return;
         }
-        let stored = self.network.shape(stored).clone();
-        for this in context
-            .referents
-            .functions(&stored)
-            .filter_map(|function| context.implicit_parameters[function].this)
-        {
+        let shape = shape.clone();
+        let functions = context.referents.functions(&shape);
+        for this in functions.filter_map(|function| context.implicit_parameters[function].this) {
             match self.marked.has(object, Marks::READABLE) {
-                true => {
-                    self.give(Slot::Value(this), &Shape::referring(context.referents.kinds(object), object))
-                }
+                true => self.give_this(this, object),
                 false => self.receivers.push(object.0, this),
             }
         }
+    }
+
+    fn give_this(&mut self, this: ValueId, object: Ref) {
+        self.give(Slot::Value(this), &Shape::referring(self.context.referents.kinds(object), object));
     }
 
     pub fn store_anything(&mut self, object: Ref) {
@@ -179,10 +175,8 @@ impl Solver<'_, '_, '_> {
             }
             Marks::REARRANGED if context.referents.kinds(referent).intersects(Kinds::LIST | Kinds::ARRAY) => {
                 let anywhere = Field::element_of(context.referents.kinds(referent));
-                self.state(Constraint::Flows(
-                    Slot::Field(referent, Field::All),
-                    Slot::Field(referent, anywhere),
-                ));
+                let [all, anywhere] = [Field::All, anywhere].map(|entry| Slot::Field(referent, entry));
+                self.state(Constraint::Flows(all, anywhere));
             }
             _ => {}
         }
@@ -201,7 +195,7 @@ impl Solver<'_, '_, '_> {
         context.parts(referent).for_each(|part| self.flag_slot(Slot::Field(referent, part), Flags::ESCAPES));
         let mut cursor = self.receivers.start(referent.0);
         while let Some(this) = self.receivers.next(&mut cursor) {
-            self.give(Slot::Value(this), &Shape::referring(context.referents.kinds(referent), referent));
+            self.give_this(this, referent);
         }
     }
 }

@@ -142,7 +142,7 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
 
     /// A call such as `Object.assign(object, { a })` or `Reflect.set(object, "a", 1)`.
     fn modification(&mut self, call: ValueId, index: usize) {
-        let site = self.program.values[call].as_call().expect("only a call has a model");
+        let site = self.solver.context.site(call);
         let mut slots = self.solver.context.arguments(call);
         let Some(object) = slots.by_ref().take(index + 1).last() else { return };
         let rest = site.arguments.get(index + 1..).unwrap_or_default();
@@ -214,7 +214,7 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
 
     /// Code in a literal that `eval` runs may replace, or hide, each built-in that it names.
     fn evaluation(&mut self, call: ValueId) {
-        let site = self.program.values[call].as_call().expect("only a call has a model");
+        let site = self.solver.context.site(call);
         let code = site.arguments.first().filter(|_| site.form.binds_this).and_then(|&code| self.text(code));
         for word in code.unwrap_or_default().split(|c: char| !c.is_alphanumeric()) {
             if !word.is_empty() && self.models.global(word).is_some() {
@@ -284,10 +284,8 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
 
     /// Whether some value that has no named type has a built-in method of this name.
     fn is_inherited(&self, name: &str) -> bool {
-        name.starts_with('@')
-            || prototypes(self.program.semantics)
-                .iter()
-                .any(|&(.., it)| self.models.method(it, name).is_some())
+        let prototypes = prototypes(self.program.semantics);
+        name.starts_with('@') || prototypes.iter().any(|&(.., it)| self.models.method(it, name).is_some())
     }
 
     /// The names that the models have under a path.
@@ -358,12 +356,13 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
     }
 
     fn patch_prototype(&mut self, path: &str, name: Option<&str>, stored: Stored) {
-        let owner = match prototypes(self.program.semantics).iter().find(|&&(_, owner, _)| owner == path) {
-            Some(_) => path,
+        let plain = self.program.semantics.objects.prototypes;
+        let owner = match path {
+            _ if plain.contains(&path) => path,
             // Helpers that bind or mix in methods write under computed keys to prototypes of the program's own.
-            None if path == SOME_PROTOTYPE && name.is_none() => return,
-            None if path == SOME_PROTOTYPE => self.program.semantics.objects.prototypes[0],
-            None => INSTANCES,
+            SOME_PROTOTYPE if name.is_none() => return,
+            SOME_PROTOTYPE => plain[0],
+            _ => INSTANCES,
         };
         self.patches.add(owner, name);
         if stored.kinds.contains(Kinds::FUNCTION)

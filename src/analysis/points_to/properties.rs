@@ -1,15 +1,13 @@
 //! What the instructions on objects with properties and prototypes say about values.
 
 use super::constraint::Constraint::*;
-use super::constraint::{Field, Form, Missing, Operator, Read, Slot, Transfer};
+use super::constraint::{ANYWHERE, Field, Form, Missing, Operator, Read, Slot, Transfer};
 use super::instructions::{Describer, Use};
 use super::referent::Elements;
 use super::shape::Shape;
 use crate::analysis::{Key, Kinds, key_at, property_key};
 use crate::ir::{Access, Coercing, Container, Contents, Definition, Op, ValueId};
 use crate::models::{Intrinsic, Receiver, Type};
-
-const ANYWHERE: Field = Field::At(Key::Unknown);
 
 impl Describer<'_, '_, '_> {
     fn operand(&self, value: ValueId, index: usize) -> Slot {
@@ -27,11 +25,9 @@ impl Describer<'_, '_, '_> {
 
     pub(super) fn coercing(&mut self, value: ValueId, op: Coercing) {
         let operands = &self.context.program.values[value].operands;
+        let converts = !op.is_total() && self.context.implicit.has_conversions;
         for &operand in operands {
-            self.pass_implicitly(
-                Slot::Value(operand),
-                !op.is_total() && self.context.implicit.has_conversions,
-            );
+            self.pass_implicitly(Slot::Value(operand), converts);
         }
         match (Kinds::always_of_coercing(op), operands.len()) {
             (Some(kinds), _) => self.gives(value, Shape::of(kinds)),
@@ -49,10 +45,8 @@ impl Describer<'_, '_, '_> {
             Container::Array => Kinds::ARRAY,
             Container::Object => Kinds::OBJECT,
             _ => {
-                return self.gives(
-                    value,
-                    self.context.referents.of_type(&Type::Instance(program.semantics.objects.pattern.into())),
-                );
+                let pattern = Type::Instance(program.semantics.objects.pattern.into());
+                return self.gives(value, self.context.referents.of_type(&pattern));
             }
         };
         let object = self.new_object(value, kind, Elements::Any);
@@ -83,11 +77,8 @@ impl Describer<'_, '_, '_> {
     pub(super) fn get_property(&mut self, value: ValueId, access: Access) {
         let (object, own, key) = (self.operand(value, 0), Slot::Value(value), self.property(value, access));
         let entry = if key == self.context.keys.proto { Field::Prototype } else { Field::At(key) };
-        self.input.add(Reads(
-            object,
-            Read { entry, from: Kinds::WITH_PROPERTIES, missing: Missing::Inherited },
-            own,
-        ));
+        let read = Read { entry, from: Kinds::WITH_PROPERTIES, missing: Missing::Inherited };
+        self.input.add(Reads(object, read, own));
         match key {
             Key::Name(name) => {
                 let called = self.uses[value.index()] == Use::Method;
@@ -155,21 +146,17 @@ impl Describer<'_, '_, '_> {
         // An array with an iterator of its own may yield anything.
         if key == self.context.keys.iterator {
             let array = Slot::Scratch(value, 2);
-            self.input.extend([
-                Transfers(object, Transfer::Only(Kinds::ARRAY | Kinds::OBJECT), array),
-                Escapes(array),
-            ]);
+            self.input.add(Transfers(object, Transfer::Only(Kinds::ARRAY | Kinds::OBJECT), array));
+            self.input.add(Escapes(array));
         }
-        self.pass_implicitly(
-            stored,
-            key == self.context.keys.length && self.context.implicit.has_conversions,
-        );
+        let is_length = key == self.context.keys.length;
+        self.pass_implicitly(stored, is_length && self.context.implicit.has_conversions);
         // An array may be left with holes, or cut short.
-        if !matches!(key, Key::Name(_)) || key == self.context.keys.length {
+        if !matches!(key, Key::Name(_)) || is_length {
             let array = Slot::Scratch(value, 0);
             self.input.add(Transfers(object, Transfer::Only(Kinds::ARRAY), array));
             self.input.add(Writes(array, Field::Unnamed, Slot::Unassigned));
-            self.input.extend((key == self.context.keys.length).then_some(Rearranges(array)));
+            self.input.extend(is_length.then_some(Rearranges(array)));
         }
     }
 
@@ -238,17 +225,14 @@ impl Describer<'_, '_, '_> {
             }
             Op::Keys => {
                 let names = self.new_object(value, Kinds::ARRAY, Elements::Any);
-                self.input.extend(
-                    [Field::Unnamed, Field::All]
-                        .map(|entry| Gets(Slot::Field(names, entry), Shape::of(Kinds::STRING))),
-                );
+                for entry in [Field::Unnamed, Field::All] {
+                    self.input.add(Gets(Slot::Field(names, entry), Shape::of(Kinds::STRING)));
+                }
             }
             Op::Publish => self.input.add(Publishes(self.operand(value, 0))),
             Op::Await | Op::Yield => {
                 let given = self.operand(value, 0);
-                if op == Op::Yield || self.context.implicit.has_conversions {
-                    self.input.add(Escapes(given));
-                }
+                self.pass_implicitly(given, op == Op::Yield || self.context.implicit.has_conversions);
                 if op == Op::Await {
                     self.input.add(Flows(given, own));
                     self.gives_when(given, Kinds::REFERENCE, Kinds::ANY, own);
@@ -262,15 +246,10 @@ impl Describer<'_, '_, '_> {
 
     /// `f.call(...)`, `f.apply(...)` and `f.bind(...)`, where `f` is one of the program's functions.
     pub(super) fn forward(&mut self, call: ValueId) {
-        let program = self.context.program;
-        let site = program.values[call].as_call().expect("the instruction is a call");
-        let (Op::Get(Access::Property(name)), Some(function)) =
-            (program.values[site.callee].op, site.receiver)
-        else {
-            return;
-        };
+        let (program, site) = (self.context.program, self.context.site(call));
+        let Op::Get(Access::Property(name)) = program.values[site.callee].op else { return };
+        let Some(function) = site.receiver.map(Slot::Value) else { return };
         let model = self.context.models.method(Receiver::Function, program.name(name));
-        let function = Slot::Value(function);
         let form = match model.and_then(|model| model.intrinsic) {
             Some(Intrinsic::Call) => Form::Call,
             Some(Intrinsic::Apply) => {

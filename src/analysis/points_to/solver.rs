@@ -9,13 +9,13 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::chains::Chains;
-use super::constraint::{Callback, Constraint, Field, Form, Operator, Read, Slot, Transfer};
+use super::constraint::{ANYWHERE, Callback, Constraint, Field, Form, Operator, Read, Slot, Transfer};
 use super::context::{Context, conversions};
 use super::instructions::Input;
 use super::marks::{Marked, Marks};
 use super::network::{Flags, Network, Node};
 use super::shape::{Ref, Shape};
-use crate::analysis::{Key, Kinds};
+use crate::analysis::Kinds;
 use crate::ir::{BinaryOp, FunctionId, ValueId};
 
 /// What depends on a node's shape, other than a plain flow.
@@ -246,7 +246,7 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
                 if news.kinds.intersects(Kinds::STRING | Kinds::REFERENCE)
                     && self.named_writes.insert((container, from))
                 {
-                    self.tasks.push(Task::Attach(container, Use::Write(Field::At(Key::Unknown), from)));
+                    self.tasks.push(Task::Attach(container, Use::Write(ANYWHERE, from)));
                     if !context.implicit.spelling_proto.is_empty() {
                         self.tasks.push(Task::Attach(container, Use::Write(Field::Prototype, from)));
                     }

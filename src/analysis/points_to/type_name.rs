@@ -1,5 +1,7 @@
 //! Shapes as types that people read, in the models' syntax.
 
+use itertools::Itertools;
+
 use super::constraint::Field;
 use super::referent::Referent;
 use super::{PointsTo, Ref, Shape};
@@ -27,17 +29,15 @@ const SIMPLE: [(Kinds, Type); 9] = [
 
 impl PointsTo<'_> {
     pub fn type_name(&self, program: &Program, shape: &Shape) -> Option<String> {
-        let is_list = shape.kinds == Kinds::LIST && shape.unlisted().is_empty();
-        match self.several(program, shape.refs(), DEPTH).filter(|_| is_list) {
-            Some(types) => {
-                Some(format!("({})", types.iter().map(Type::to_string).collect::<Vec<_>>().join(", ")))
-            }
+        match self.several(program, shape, DEPTH) {
+            Some(types) => Some(format!("({})", types.iter().join(", "))),
             None => (!shape.kinds.is_empty()).then(|| self.type_of(program, shape, DEPTH).to_string()),
         }
     }
 
-    /// The types of the results that these lists hold, if they all hold the same number of a call's results.
-    fn several(&self, program: &Program, lists: &[Ref], depth: usize) -> Option<Vec<Type>> {
+    /// The types of the results that a value holds, if it is only lists that hold the same number of a call's results.
+    fn several(&self, program: &Program, shape: &Shape, depth: usize) -> Option<Vec<Type>> {
+        let (lists, is_list) = (shape.refs(), shape.kinds == Kinds::LIST && shape.unlisted().is_empty());
         let count = |list: Ref| match self.referents.get(list) {
             Referent::Object(object) => object.results,
             Referent::Results(types) => types.len() as u32,
@@ -49,7 +49,7 @@ impl PointsTo<'_> {
             let shapes = lists.iter().flat_map(|&list| entries.map(|entry| self.contents(list, entry)));
             self.type_of(program, &shapes.collect(), depth - 1)
         };
-        (first > 1 && lists.iter().all(|&list| count(list) == first))
+        (is_list && first > 1 && lists.iter().all(|&list| count(list) == first))
             .then(|| (0..first).map(result).collect())
     }
 
@@ -140,12 +140,7 @@ impl PointsTo<'_> {
             *rest = if let Type::List(element) = rest { (**element).clone() } else { Type::Any };
         }
         let result = &self.results[function];
-        let is_list = result.kinds == Kinds::LIST && result.unlisted().is_empty();
-        let several = self.several(program, result.refs(), depth.min(2)).filter(|_| is_list);
-        Some(Signature {
-            parameters,
-            variadic: definition.variadic,
-            results: several.unwrap_or_else(|| vec![of(result)]),
-        })
+        let results = self.several(program, result, depth.min(2)).unwrap_or_else(|| vec![of(result)]);
+        Some(Signature { parameters, variadic: definition.variadic, results })
     }
 }
