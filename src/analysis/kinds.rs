@@ -201,16 +201,6 @@ impl Kinds {
     }
 }
 
-impl ascent::Lattice for Kinds {
-    fn meet_mut(&mut self, other: Kinds) -> bool {
-        std::mem::replace(self, *self & other) != *self
-    }
-
-    fn join_mut(&mut self, other: Kinds) -> bool {
-        std::mem::replace(self, *self | other) != *self
-    }
-}
-
 /// A type that source code names, as the models write it.
 pub(crate) fn model_type(name: &TypeName) -> Type {
     let inner = |name: &TypeName| Box::new(model_type(name));

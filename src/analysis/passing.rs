@@ -2,7 +2,7 @@
 
 use super::points_to::Form;
 use super::{Analysis, Key};
-use crate::ir::{Op, ValueId};
+use crate::ir::{FunctionId, Op, ValueId};
 
 /// How a value gets from a call to a callee.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,14 +31,11 @@ impl Analysis<'_> {
     /// `f.bind(...)` passes what it fixes.
     pub fn argument_flows(&self, call: ValueId) -> Vec<ArgumentFlow> {
         let (instruction, callees) = (&self.program.values[call], self.callees(call));
-        let plain = callees
-            .functions
-            .iter()
-            .filter(|&&function| callees.forwarded.iter().all(|&(f, _)| f != function));
+        let is_plain = |&function: &FunctionId| callees.forwarded.iter().all(|&(f, _)| f != function);
+        let plain =
+            callees.functions.iter().copied().filter(is_plain).map(|function| (function, Form::Plain));
         let mut flows = Vec::new();
-        for (function, form) in
-            plain.map(|&function| (function, Form::Plain)).chain(callees.forwarded.iter().copied())
-        {
+        for (function, form) in plain.chain(callees.forwarded.iter().copied()) {
             let operands = instruction.operands.as_slice();
             let (this, arguments, spread) = match (instruction.as_call(), form) {
                 (None, _) if matches!(instruction.op, Op::Set(_)) => {
@@ -53,19 +50,14 @@ impl Analysis<'_> {
                 }
                 (Some(site), _) => {
                     let rest = site.arguments.get(1..).unwrap_or_default();
-                    (
-                        site.arguments.first().copied(),
-                        rest,
-                        site.form.spread || (form == Form::Apply && rest.len() == 1),
-                    )
+                    let spread = site.form.spread || (form == Form::Apply && rest.len() == 1);
+                    (site.arguments.first().copied(), rest, spread)
                 }
             };
             let mut pass = |from, to, passing| flows.push(ArgumentFlow { from, to, passing });
-            let (definition, implicit_parameters) =
-                (&self.program.functions[function], self.points_to.implicit_parameters[function]);
-            this.zip(implicit_parameters.this)
-                .into_iter()
-                .for_each(|(from, to)| pass(from, to, Passing::Whole));
+            let definition = &self.program.functions[function];
+            let implicit = self.points_to.implicit_parameters[function];
+            this.zip(implicit.this).into_iter().for_each(|(from, to)| pass(from, to, Passing::Whole));
             let (given, spread) = arguments.split_at(arguments.len() - usize::from(spread));
             let fixed =
                 &definition.parameters[..definition.parameters.len() - usize::from(definition.variadic)];
@@ -79,9 +71,7 @@ impl Analysis<'_> {
                     _ => {}
                 }
             }
-            for (collector, skipped) in
-                [(implicit_parameters.rest, fixed.len()), (implicit_parameters.arguments, 0)]
-            {
+            for (collector, skipped) in [(implicit.rest, fixed.len()), (implicit.arguments, 0)] {
                 let Some(collector) = collector else { continue };
                 for (index, &argument) in (0..).zip(given.iter().skip(skipped)) {
                     pass(argument, collector, Passing::Into(Key::Index(index)));

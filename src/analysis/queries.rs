@@ -11,12 +11,8 @@ use crate::ir::{FunctionId, Op, ValueId, VariableId};
 
 impl<'m> Analysis<'m> {
     pub(super) fn inspector(&self) -> Inspector<'_> {
-        Inspector {
-            program: &self.program,
-            models: self.models,
-            points_to: &self.points_to,
-            keys: &self.keys,
-        }
+        let Analysis { program, models, points_to, keys, .. } = self;
+        Inspector { program, models, points_to, keys }
     }
 
     /// Every kind that the value has in some execution. Empty if it is never produced.
@@ -147,11 +143,8 @@ impl<'m> Analysis<'m> {
             writes |=
                 inspector.targets(container).any(|target| inspector.hits((target, written), object, key));
         });
-        writes
-            || self
-                .callees(writer)
-                .all()
-                .any(|callee| self.is_among(&self.effects.of(callee).changes, object, key))
+        let changes = |callee| self.is_among(&self.effects.of(callee).changes, object, key);
+        writes || self.callees(writer).all().any(changes)
     }
 
     /// Whether a getter may change what the instruction finds deep inside its operands, or in its callee's objects.

@@ -1,6 +1,6 @@
 //! What one instruction does by itself, given the types of its operands and the models of its callees.
 
-use crate::analysis::effects::literals::Literals;
+use super::literals::Literals;
 use crate::analysis::key::Keys;
 use crate::analysis::points_to::{PointsTo, Ref};
 use crate::analysis::{Key, Kinds, is_opaque, key_at};
@@ -60,6 +60,10 @@ impl<'a> Inspector<'a> {
         self.points_to.values[value].kinds.intersects(kinds)
     }
 
+    pub fn library_callees(&self, call: ValueId) -> &'a [&'a FunctionModel] {
+        self.points_to.callees.get(call).map(|callees| callees.library.as_slice()).unwrap_or_default()
+    }
+
     /// Leaves out cells, and the program's functions that a call runs.
     pub fn behaviour(&self, value: ValueId, literals: &Literals) -> Behaviour {
         use Behaviour as B;
@@ -100,10 +104,9 @@ impl<'a> Inspector<'a> {
                 let path = self.program.name(name);
                 let is_open = self.models.global(path).is_none() || self.points_to.patches.has_path(path);
                 let last = || self.program.names.get(path.rsplit('.').next()?).map(Key::Name);
-                (B::IO
-                    | B::WAITS
-                        .when(is_open && last().is_some_and(|key| self.points_to.implicit.has_named(key))))
-                .when(is_open)
+                let has_accessor =
+                    is_open && last().is_some_and(|key| self.points_to.implicit.has_named(key));
+                B::IO.when(is_open) | B::WAITS.when(has_accessor)
             }
             Op::Closure(_) | Op::New(Container::Array | Container::Object) => B::ALLOCATES,
             Op::New(Container::Fuzz(_)) => B::ALLOCATES | B::IO,
@@ -129,15 +132,12 @@ impl<'a> Inspector<'a> {
             }
             Op::Extract { .. } | Op::Iterate | Op::Part(Part::Column { .. }) => reads() | implicit,
             Op::Next => {
-                reads()
-                    | implicit
-                    | (B::IO | B::WAITS)
-                        .when(self.may_be(operands[0], Kinds::CHANNEL | Kinds::HOST | Kinds::OBJECT))
+                let waits = self.may_be(operands[0], Kinds::CHANNEL | Kinds::HOST | Kinds::OBJECT);
+                reads() | implicit | (B::IO | B::WAITS).when(waits)
             }
             Op::Set(access) if access.is_property() => {
-                B::WRITES_HEAP
-                    | B::INSPECTS.when(operands.len() == 3 && self.may_be(operands[1], Kinds::REFERENCE))
-                    | implicit
+                let key = operands.len() == 3 && self.may_be(operands[1], Kinds::REFERENCE);
+                B::WRITES_HEAP | B::INSPECTS.when(key) | implicit
             }
             Op::Set(_) => {
                 let key = operands.len() == 3 && self.may_be(operands[1], Kinds::MUTABLE);
@@ -199,11 +199,8 @@ impl<'a> Inspector<'a> {
         let grows = model.shares && model.receiver.is_none();
         let argument =
             model.modifies.or(grows.then_some(0)).and_then(|index| site.arguments.get(index).copied());
-        site.receiver
-            .filter(|_| in_place)
-            .into_iter()
-            .chain(argument)
-            .filter(|&v| self.may_be(v, Kinds::MUTABLE))
+        let receiver = site.receiver.filter(|_| in_place);
+        receiver.into_iter().chain(argument).filter(|&v| self.may_be(v, Kinds::MUTABLE))
     }
 
     /// The containers that the instruction itself changes, and under which key.
@@ -221,9 +218,7 @@ impl<'a> Inspector<'a> {
                 found(instruction.operands[0], Key::Unknown)
             }
             Op::Call(_) => {
-                for model in
-                    self.points_to.callees.get(value).into_iter().flat_map(|callees| &callees.library)
-                {
+                for model in self.library_callees(value) {
                     self.modified(value, model).for_each(|container| found(container, Key::Unknown));
                 }
             }
@@ -248,12 +243,9 @@ impl<'a> Inspector<'a> {
             Target::Foreign(kinds) => (overlaps(kinds, self.points_to.shared(object)), true),
             Target::Object(made) => {
                 let is_listed = self.points_to.objects(object).any(|other| other == made);
-                (
-                    is_listed
-                        || (self.points_to.has_escaped(made) && !foreign.is_empty())
-                        || self.points_to.may_inherit(object, made),
-                    self.points_to.may_be_shifted(made),
-                )
+                let may_be_foreign = self.points_to.has_escaped(made) && !foreign.is_empty();
+                let is_seen = is_listed || may_be_foreign || self.points_to.may_inherit(object, made);
+                (is_seen, self.points_to.may_be_shifted(made))
             }
         };
         let is_host = foreign.contains(Kinds::HOST)

@@ -4,9 +4,9 @@
 //! A write to one counts as a call of unknown code. A read may run escaped functions, but is taken to change no
 //! object from outside, so that two reads with nothing between them agree.
 
-use crate::analysis::effects::behaviour::Inspector;
-use crate::analysis::effects::literals::Literals;
-use crate::analysis::points_to::parameter_type;
+use super::behaviour::Inspector;
+use super::literals::Literals;
+use crate::analysis::points_to::{self, parameter_type};
 use crate::analysis::{Behaviour, Key, Kinds, key_at};
 use crate::ir::{Access, Contents, Op, ValueId};
 use crate::models::Effect;
@@ -46,7 +46,7 @@ impl Inspector<'_> {
                     && self.may_be(operands[0], Kinds::REFERENCE)
                     && implicit.may_intercept(key_at(self.program, self.keys, value));
                 // An array converts its new length, and a host's object may convert anything.
-                let is_strict = access.name().map(crate::analysis::Key::Name) == Some(self.keys.length)
+                let is_strict = access.name().map(Key::Name) == Some(self.keys.length)
                     || !self.points_to.foreign(operands[0]).is_empty();
                 let is_stored = is_strict && matches!(instruction.op, Op::Set(_));
                 intercepted
@@ -62,24 +62,16 @@ impl Inspector<'_> {
             }
             Op::Call(form) if form.binds_this => {
                 let site = instruction.as_call().expect("the instruction is a call");
-                let mut models =
-                    self.points_to.callees.get(value).into_iter().flat_map(|callees| &callees.library);
-                models.any(|model| {
+                self.library_callees(value).iter().any(|model| {
                     // A proxy sees even `Object.keys`.
                     let is_trapped = implicit.has_unnamed() && model.receiver.is_none();
                     let takes = |index: usize| {
-                        is_trapped
-                            || parameter_type(&model.signature, index)
-                                .is_none_or(crate::analysis::points_to::converts)
+                        is_trapped || parameter_type(&model.signature, index).is_none_or(points_to::converts)
                     };
-                    let given = site
-                        .arguments
-                        .iter()
-                        .enumerate()
-                        .filter(|&(index, _)| takes(index))
-                        .map(|(_, &given)| given);
+                    let taken = site.arguments.iter().enumerate().filter(|&(index, _)| takes(index));
                     // Joining or sorting an array converts its elements.
-                    given.chain(site.receiver).any(|given| converts(given) || reads_all(given))
+                    let mut given = taken.map(|(_, &given)| given).chain(site.receiver);
+                    given.any(|given| converts(given) || reads_all(given))
                 })
             }
             _ => false,
@@ -120,18 +112,13 @@ impl Inspector<'_> {
             Op::Extend(Contents::Properties) => reads(operands[1], None),
             Op::Call(form) if form.binds_this => {
                 let site = instruction.as_call().expect("the instruction is a call");
-                let mut models =
-                    self.points_to.callees.get(value).into_iter().flat_map(|callees| &callees.library);
-                models.any(|model| {
+                self.library_callees(value).iter().any(|model| {
                     let looks_into = |index: usize| {
                         model.effect == Effect::Reads
-                            || parameter_type(&model.signature, index)
-                                .is_some_and(crate::analysis::points_to::converts)
+                            || parameter_type(&model.signature, index).is_some_and(points_to::converts)
                     };
-                    site.arguments
-                        .iter()
-                        .enumerate()
-                        .any(|(index, &given)| looks_into(index) && reads(given, None))
+                    let mut arguments = site.arguments.iter().enumerate();
+                    arguments.any(|(index, &given)| looks_into(index) && reads(given, None))
                 })
             }
             _ => false,
@@ -143,11 +130,7 @@ impl Inspector<'_> {
         let patches = &self.points_to.patches;
         match self.program.values[value].op {
             _ if !patches.are_called => false,
-            Op::Call(_) => {
-                let mut models =
-                    self.points_to.callees.get(value).into_iter().flat_map(|callees| &callees.library);
-                models.any(|model| model.effect == Effect::Io)
-            }
+            Op::Call(_) => self.library_callees(value).iter().any(|model| model.effect == Effect::Io),
             Op::Iterate | Op::Next | Op::Close | Op::Element(_) | Op::Extend(Contents::Elements) => {
                 patches.change_iteration()
             }

@@ -16,6 +16,7 @@ use super::rules::freshness::not_fresh;
 use super::{Key, Kinds};
 use crate::graph::Graph;
 use crate::ir::{FunctionId, MAIN, Op, Program, Renumbering, Traits, ValueId, VariableId};
+use crate::models::{self, FunctionModel};
 use behaviour::{Behaviour, Inspector, Target};
 use literals::Literals;
 
@@ -83,15 +84,12 @@ impl Effects {
         rules.unknown_task.extend(points_to.has_unknown_task.then_some((MAIN,)));
         let edges =
             points_to.callees.iter().flat_map(|(call, callees)| callees.all().map(move |to| (call, to)));
-        rules.calls_at = with_heights(
-            program.functions.len(),
-            edges.map(|(call, to)| (program.function_of(call), to)).collect(),
-        );
+        let calls = edges.map(|(call, to)| (program.function_of(call), to)).collect();
+        rules.calls_at = with_heights(program.functions.len(), calls);
         let mut own = index_vec![Vec::new(); program.functions.len()];
         for (id, variable) in program.variables.iter_enumerated().filter(|(_, variable)| variable.is_cell()) {
-            own[variable.owner].extend(
-                (program.runs_once(variable.owner) || !points_to.leaks[variable.owner]).then_some(id),
-            );
+            let is_confined = program.runs_once(variable.owner) || !points_to.leaks[variable.owner];
+            own[variable.owner].extend(is_confined.then_some(id));
         }
         let (fresh, waiting_runs_code) = (fresh_containers(inspector), !rules.escapes.is_empty());
         let mut directs = IndexVec::<FunctionId, Direct>::new();
@@ -152,10 +150,8 @@ impl Effects {
                 | Op::Part(_) => {
                     // Unpacking several results reads no more than their function did.
                     let source = instruction.operands[0];
-                    let unpacks = matches!(
-                        (instruction.op, program.values[source].op),
-                        (Op::Extract { .. }, Op::Call(_))
-                    );
+                    let is_result = matches!(program.values[source].op, Op::Call(_));
+                    let unpacks = is_result && matches!(instruction.op, Op::Extract { .. });
                     if behaviour.contains(Behaviour::READS_HEAP) && (fresh[source] || unpacks) {
                         visible = (visible - Behaviour::READS_HEAP) | Behaviour::INSPECTS;
                     }
@@ -334,20 +330,16 @@ fn fresh_containers(inspector: &Inspector) -> IndexVec<ValueId, bool> {
     let Inspector { program, points_to, .. } = *inspector;
     let mut fresh = index_vec![false; program.values.len()];
     let mut users: Vec<(ValueId, ValueId)> = Vec::new();
+    let shares = |model: &&FunctionModel| {
+        model.shares && model.receiver.is_none() && model.effect == models::Effect::Reads
+    };
+    let appends = |call: ValueId| {
+        points_to.callees.get(call).is_some_and(|callees| {
+            !callees.unknown && callees.functions.is_empty() && callees.library.iter().all(shares)
+        })
+    };
     for (value, instruction) in program.instructions() {
         let operands = instruction.operands.as_slice();
-        let appends = |call: ValueId| {
-            let shares = |callees: &super::Callees| {
-                !callees.unknown
-                    && callees.functions.is_empty()
-                    && callees.library.iter().all(|model| {
-                        model.shares
-                            && model.receiver.is_none()
-                            && model.effect == crate::models::Effect::Reads
-                    })
-            };
-            points_to.callees.get(call).is_some_and(shares)
-        };
         let sources = match instruction.op {
             Op::New(_) | Op::Arguments | Op::Keys | Op::Constant(_) | Op::Declare(_) => &[],
             Op::Phi(_) | Op::Copy | Op::Iterate | Op::Next => operands,

@@ -44,11 +44,8 @@ impl Instances {
             return false;
         }
         // The body of one of these runs, in part, after the call.
-        if callees
-            .functions
-            .iter()
-            .any(|&function| program.functions[function].traits.intersects(Traits::NOT_RUN_BY_CALL))
-        {
+        let mut traits = callees.functions.iter().map(|&function| program.functions[function].traits);
+        if traits.any(|traits| traits.intersects(Traits::NOT_RUN_BY_CALL)) {
             return false;
         }
         let mut callee = program.origin(program.values[call].operands[0]);

@@ -158,7 +158,7 @@ impl<'a> Promoter<'a> {
         self.index();
         for event in events {
             match event {
-                Event::Access(at) if matches!(program.values[at.0].op, Op::Load(_)) => {
+                Event::Access(at) if is_load(at) => {
                     let value = self.value_at(variable, before(program, at));
                     self.overlay.loads.push((at.0, value.expect("a declaration dominates every load")));
                 }

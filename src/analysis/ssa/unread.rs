@@ -78,14 +78,11 @@ impl Analysis<'_> {
     /// What is assigned to a variable, and never read from it.
     pub fn unread_assignments(&self) -> Vec<(Assigned, VariableId)> {
         let readers = self.readers();
-        let is_unread = |it: &&Unloaded| match (it.store, readers[it.variable]) {
-            (None, _) => true,
-            (Some(store), Readers::Owner)
-                if self.program.function_of(store) == self.program.variables[it.variable].owner =>
-            {
-                true
-            }
-            (Some(store), _) => self.is_overwritten(store, it.variable, readers[it.variable]),
+        let is_unread = |it: &&Unloaded| {
+            let Some(store) = it.store else { return true };
+            let in_owner = self.program.function_of(store) == self.program.variables[it.variable].owner;
+            (in_owner && readers[it.variable] == Readers::Owner)
+                || self.is_overwritten(store, it.variable, readers[it.variable])
         };
         self.unloaded.iter().filter(is_unread).map(|it| (it.assigned, it.variable)).collect()
     }
@@ -101,11 +98,9 @@ impl Analysis<'_> {
             self.direct_free_values(id).iter().for_each(|&variable| raise(variable, Readers::Called));
             let runs_later = function.traits.intersects(Traits::NOT_RUN_BY_CALL);
             if runs_later || self.escapes(id) || self.has_unknown_arguments(id) || handed_on.contains(&id) {
-                all_are_open |= self.free_values(id).is_none();
-                self.free_values(id)
-                    .into_iter()
-                    .flatten()
-                    .for_each(|&variable| raise(variable, Readers::Anyone));
+                let read = self.free_values(id);
+                all_are_open |= read.is_none();
+                read.into_iter().flatten().for_each(|&variable| raise(variable, Readers::Anyone));
             }
         }
         for (_, instruction) in program.instructions() {
