@@ -40,12 +40,8 @@ pub(super) struct Forward {
 
 fn forwarded(record: &ModuleRecord<'_>) -> Vec<Forward> {
     // For `import a from` and then `export { a }`, oxc gives the local name as the imported one.
-    let defaults: FxHashSet<Span> = record
-        .import_entries
-        .iter()
-        .filter(|it| it.import_name.is_default())
-        .map(|it| it.local_name.span)
-        .collect();
+    let defaults = record.import_entries.iter().filter(|it| it.import_name.is_default());
+    let defaults: FxHashSet<Span> = defaults.map(|it| it.local_name.span).collect();
     let forward = |entry: &ExportEntry<'_>| {
         let ExportImportName::Name(imported) = &entry.import_name else { return None };
         let imported = if defaults.contains(&imported.span) { "default" } else { imported.name.as_str() };

@@ -84,12 +84,9 @@ impl TopLevel {
             return Err(errors_from(start, &checked.diagnostics, FileId(0), text));
         }
         let scoping = checked.semantic.scoping();
+        let bindings = scoping.get_bindings(scoping.root_scope_id());
         Ok(TopLevel {
-            declared: scoping
-                .get_bindings(scoping.root_scope_id())
-                .keys()
-                .map(|it| it.as_str().into())
-                .collect(),
+            declared: bindings.keys().map(|it| it.as_str().into()).collect(),
             free: scoping.root_unresolved_references().keys().map(|it| it.as_str().into()).collect(),
             is_strict: scoping.root_scope_flags().is_strict_mode(),
             is_typescript: program.source_type.is_typescript(),

@@ -342,10 +342,9 @@ impl<'a> Lowering<'a> {
                 }
             };
             taken.extend(rest.map(|_| key));
-            let member = if let (Some(host), Key::Named(name)) = (host, key) {
-                self.host_member(host, name)
-            } else {
-                None
+            let member = match (host, key) {
+                (Some(host), Key::Named(name)) => self.host_member(host, name),
+                _ => None,
             };
             self.fill(slot, |this| match member {
                 Some(member) => this.host_value(member, span),

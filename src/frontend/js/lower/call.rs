@@ -63,13 +63,8 @@ impl<'a> Lowering<'a> {
     fn leave_chain_if_nullish(&mut self, value: ValueId, span: Span) {
         let absent = self.coerce(Coercing::IsNullish, &[value], span);
         let present = self.block("chain", span);
-        self.test(
-            Test::Operator,
-            absent,
-            self.frame.short_circuit.expect("`?.` is inside a chain"),
-            present,
-            span,
-        );
+        let done = self.frame.short_circuit.expect("`?.` is inside a chain");
+        self.test(Test::Operator, absent, done, present, span);
         self.builder.switch_to(present);
     }
 

@@ -5,33 +5,12 @@ use oxc::ast_visit::{Visit, walk};
 use oxc::semantic::ScopeFlags;
 use oxc::span::GetSpan;
 
-use super::function::Context;
+use super::context::{Construction, Context, Home};
 use super::scope::Held;
 use super::{Emit, Key, Lowering};
 use crate::frontend::js::body::private_property;
-use crate::ir::{CallForm, Coercing, Definition, Op, Traits, ValueId, VariableId};
+use crate::ir::{CallForm, Coercing, Definition, Op, Traits, ValueId};
 use crate::source::Symbol;
-
-/// Where `super.key` looks.
-#[derive(Clone, Copy)]
-pub(super) enum Home {
-    /// In the prototype of the object literal that this variable holds.
-    Object(VariableId),
-    /// In the parent class if the member is static, and else in its `prototype`.
-    Class { parent: Option<Held>, is_static: bool },
-}
-
-/// What a constructor does besides its body.
-#[derive(Clone, Copy)]
-pub(super) struct Construction<'a> {
-    pub parent: Option<Held>,
-    parameters: Option<&'a FormalParameters<'a>>,
-    class: &'a Class<'a>,
-    /// Where the class's keys start in [`Lowering::class_keys`].
-    keys: usize,
-    /// A function that defines the fields, if there are several `super(...)` to do that after.
-    initializer: Option<Held>,
-}
 
 /// A member's key, evaluated with the class.
 #[derive(Clone, Copy)]
@@ -78,12 +57,8 @@ impl<'a> Lowering<'a> {
             ClassElement::AccessorProperty(it) => (&it.key, it.value.as_ref(), it.r#static),
             _ => return None,
         };
-        (value.is_some() || !self.is_typescript).then_some(Field {
-            key,
-            value,
-            is_static,
-            span: element.span(),
-        })
+        let field = Field { key, value, is_static, span: element.span() };
+        (value.is_some() || !self.is_typescript).then_some(field)
     }
 
     pub(super) fn private_name(&mut self, name: &PrivateIdentifier<'a>) -> Symbol {

@@ -1,13 +1,13 @@
-//! Functions: their parameters, their `this` and `arguments`, and the hoisting of their declarations.
+//! Functions: their parameters, their bodies, and the hoisting of their declarations.
 
 use oxc::ast::ast::*;
 use oxc::semantic::{ScopeId, SymbolFlags, SymbolId};
 use oxc::span::GetSpan;
 use smallvec::SmallVec;
 
-use super::class::{Construction, Home};
+use super::context::Home;
 use super::exits::Enclosing;
-use super::scope::{Held, Meaning};
+use super::scope::Meaning;
 use super::{Emit, Lowering, Values, end_of};
 use crate::ir::{BlockId, Op, Traits, ValueId};
 use crate::source::Symbol;
@@ -21,16 +21,6 @@ pub(super) struct Frame<'a> {
     pub short_circuit: Option<BlockId>,
     /// The function's parameters lie before this offset, and its body after it.
     body_start: u32,
-}
-
-/// What an arrow function takes over from the code around it.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Context<'a> {
-    pub this: Option<Held>,
-    pub arguments: Option<Held>,
-    pub home: Option<Home>,
-    /// In a constructor, what `super(...)` must do.
-    pub construction: Option<Construction<'a>>,
 }
 
 /// The function that a statement declares, if it has a body.
@@ -83,17 +73,6 @@ impl<'a> Lowering<'a> {
         self.builder.switch_to(here);
         self.builder.handler = handler;
         self.emit(Op::Closure(function), &[], span)
-    }
-
-    /// Gives the function that has just begun a `this` and `arguments` of its own.
-    pub(super) fn begin_context(&mut self, home: Option<Home>, span: Span) {
-        let this = Some(self.hold_lazily(Op::This, span));
-        let arguments = Some(self.hold_lazily(Op::Arguments, span));
-        self.context = Context { this, arguments, home, construction: None };
-    }
-
-    pub(super) fn this(&mut self, span: Span) -> ValueId {
-        self.held(self.context.this.expect("top-level code has a `this`"), span)
     }
 
     pub(super) fn function_expression(

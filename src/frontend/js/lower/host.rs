@@ -5,8 +5,7 @@
 
 use oxc::ast::ast::*;
 
-use super::scope::Meaning;
-use super::top_level::Source;
+use super::scope::{Meaning, Source};
 use super::{Emit, Key, Lowering};
 use crate::frontend::js::Form;
 use crate::frontend::js::body::{Host, Imported, host_module};

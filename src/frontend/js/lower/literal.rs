@@ -4,7 +4,7 @@ use oxc::ast::ast::*;
 use oxc::span::GetSpan;
 use smallvec::SmallVec;
 
-use super::class::Home;
+use super::context::Home;
 use super::{Emit, Key, Lowering, Values};
 use crate::frontend::js::specifier::plain_string;
 use crate::ir::{Coercing, Constant, Container, Contents, Definition, Op, ValueId};
@@ -204,13 +204,8 @@ impl<'a> Lowering<'a> {
                         PropertyKind::Get => Definition::Getter,
                         PropertyKind::Set => Definition::Setter,
                     };
-                    self.access(
-                        |access| Op::Define(access, definition),
-                        object,
-                        key,
-                        Some(value),
-                        property.span,
-                    );
+                    let define = |access| Op::Define(access, definition);
+                    self.access(define, object, key, Some(value), property.span);
                 }
             }
         }

@@ -7,6 +7,7 @@ mod arguments;
 mod assign;
 mod call;
 mod class;
+mod context;
 mod control;
 mod exits;
 mod expression;
@@ -46,7 +47,7 @@ struct Lowering<'a> {
     scopes: scope::Scopes<'a>,
     top_level: top_level::TopLevel,
     frame: function::Frame<'a>,
-    context: function::Context<'a>,
+    context: context::Context<'a>,
     /// The private names of the classes around, innermost last, and the property that each stands for.
     private_names: Vec<(&'a str, Symbol)>,
     /// The keys of their members.

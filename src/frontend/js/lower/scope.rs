@@ -5,9 +5,8 @@ use oxc::semantic::{ScopeFlags, ScopeId, Scoping, SymbolFlags, SymbolId};
 use oxc::span::Span;
 use rustc_hash::FxHashSet;
 
-use super::top_level::Source;
 use super::{Emit, Key, Lowering};
-use crate::frontend::js::body::{Host, Imported, Mock};
+use crate::frontend::js::body::{Host, Import, Imported, Mock};
 use crate::ir::{CallForm, Coercing, Op, Position, ValueId, VariableId};
 
 /// A name where it is used.
@@ -17,6 +16,14 @@ pub(super) struct Name<'a> {
     /// `None` if nothing that runs declares it.
     pub symbol: Option<SymbolId>,
     pub span: Span,
+}
+
+/// The module that a specifier names.
+#[derive(Clone, Copy)]
+pub(super) enum Source {
+    /// Only the linker knows what it is.
+    Linked(Import),
+    Host(Host),
 }
 
 #[derive(Clone, Copy, Default)]
@@ -198,18 +205,18 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn held(&mut self, held: Held, span: Span) -> ValueId {
-        let is_local =
-            self.builder.function_at(self.scopes.held[held.0 as usize].at) == self.builder.current_function();
-        let origin = self.at(self.scopes.held[held.0 as usize].span);
-        let Holder { at, value, variable, .. } = &mut self.scopes.held[held.0 as usize];
-        let made = value.unwrap_or_else(|op| self.builder.insert(*at, op, &[], origin));
+        let Holder { at, span: written, .. } = self.scopes.held[held.0 as usize];
+        let is_local = self.builder.function_at(at) == self.builder.current_function();
+        let origin = self.at(written);
+        let Holder { value, variable, .. } = &mut self.scopes.held[held.0 as usize];
+        let made = value.unwrap_or_else(|op| self.builder.insert(at, op, &[], origin));
         *value = Ok(made);
         if is_local {
             return made;
         }
         let variable = *variable.get_or_insert_with(|| {
-            let variable = self.builder.variable(None, origin, *at);
-            self.builder.insert(*at, Op::Store(variable), &[made], origin);
+            let variable = self.builder.variable(None, origin, at);
+            self.builder.insert(at, Op::Store(variable), &[made], origin);
             variable
         });
         self.load(variable, span)

@@ -8,21 +8,13 @@ use oxc::semantic::{SymbolFlags, SymbolId};
 use oxc::span::GetSpan;
 use rustc_hash::FxHashMap;
 
-use super::scope::{Held, Meaning};
+use super::scope::{Held, Meaning, Source};
 use super::{Emit, Key, Lowering};
-use crate::frontend::js::body::{Host, Import, Imported, IsScript, Link};
+use crate::frontend::js::body::{Imported, IsScript, Link};
 use crate::frontend::js::specifier::{OwnPath, as_require, plain_string, required_expression};
 use crate::frontend::js::{Form, Request};
 use crate::ir::{Constant, Contents, Op, ValueId, VariableId};
 use crate::source::Symbol;
-
-/// The module that a specifier names.
-#[derive(Clone, Copy)]
-pub(super) enum Source {
-    /// Only the linker knows what it is.
-    Linked(Import),
-    Host(Host),
-}
 
 #[derive(Default)]
 pub(super) struct TopLevel {
@@ -95,27 +87,28 @@ impl<'a> Lowering<'a> {
             IsScript::Never => self.hold(exports, span),
             _ => self.hold_lazily(this, span),
         });
-        let has_eval = self.scoping.root_scope_flags().contains_direct_eval();
-        [self.top_level.module, self.top_level.exports] =
-            [("module", object), ("exports", exports)].map(|(name, value)| {
-                let is_declared = self.scoping.get_root_binding(name.into()).is_some();
-                (has_eval || is_declared || self.scoping.root_unresolved_references().contains_key(name))
-                    .then(|| {
-                        // They are parameters of the file, so `var exports` starts with the value too.
-                        let redeclared = self.scoping.get_root_binding(name.into()).filter(|&symbol| {
-                            self.exists(symbol)
-                                && self.scoping.symbol_flags(symbol).is_function_scoped_declaration()
-                        });
-                        let variable = match redeclared {
-                            Some(symbol) => self.variable(symbol),
-                            None => self.temporary(span),
-                        };
-                        self.builder.program.variables[variable].exposed = has_eval;
-                        self.store(variable, value, span);
-                        variable
-                    })
-            });
+        self.top_level.module = self.declare_commonjs("module", object);
+        self.top_level.exports = self.declare_commonjs("exports", exports);
         Some(exports)
+    }
+
+    /// Gives `module` or `exports` a variable, if the file may use it.
+    fn declare_commonjs(&mut self, name: &'static str, value: ValueId) -> Option<VariableId> {
+        let (scoping, span) = (self.scoping, Span::empty(0));
+        let has_eval = scoping.root_scope_flags().contains_direct_eval();
+        let declared = scoping.get_root_binding(name.into());
+        if !has_eval && declared.is_none() && !scoping.root_unresolved_references().contains_key(name) {
+            return None;
+        }
+        // They are parameters of the file, so `var exports` starts with the value too.
+        let is_var = |symbol| scoping.symbol_flags(symbol).is_function_scoped_declaration();
+        let variable = match declared {
+            Some(symbol) if self.exists(symbol) && is_var(symbol) => self.variable(symbol),
+            _ => self.temporary(span),
+        };
+        self.builder.program.variables[variable].exposed = has_eval;
+        self.store(variable, value, span);
+        Some(variable)
     }
 
     fn note_top_level(&mut self, declarator: &'a VariableDeclarator<'a>) {
