@@ -3,7 +3,6 @@
 //! The command line and the Rust API both stand on this module. It prints nothing.
 //! Invariant: its results are the same for any thread count and any order of paths.
 
-mod apart;
 mod checking;
 mod checks;
 mod comments;
@@ -15,13 +14,13 @@ mod plan;
 mod rules;
 mod runaways;
 mod settings;
+mod split;
 #[cfg(test)]
 mod tests;
 mod trail;
 mod unit;
 mod workers;
 
-pub(crate) use apart::Ties;
 pub(crate) use checks::Checks;
 pub(crate) use comments::{Verb, directives};
 pub(crate) use inspect::{Inspector, file_statuses};
@@ -33,5 +32,6 @@ pub(crate) use rules::{
 };
 pub(crate) use runaways::MAX_OVERRUNS;
 pub(crate) use settings::Settings;
+pub(crate) use split::Ties;
 pub(crate) use unit::{Unit, content_digest};
 pub(crate) use workers::{MAX_NESTING, Workers};

@@ -108,7 +108,7 @@ impl Fragment {
         &self,
         builder: &mut Builder,
         file: FileId,
-        renamed: &FxHashMap<Box<[u8]>, String>,
+        renamed: &FxHashMap<&[u8], String>,
     ) -> Relocation {
         let constant = |constant: &Constant| match constant {
             Constant::String(text) if let Some(new) = renamed.get(&**text) => {

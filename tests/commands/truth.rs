@@ -436,3 +436,22 @@ fn a_typescript_field_may_run_a_setter() {
     let source = "\n// a.ts\nlet n = 1; class A { set x(_) { n = 2 } } class B extends A { x = 1 } new B(); show(n); export {}";
     assert_eq!(shown(source), None);
 }
+
+#[test]
+fn a_string_that_is_spelt_like_a_private_name_stays_as_it_is() {
+    let source = "class A { #x = 1 }; require('./b.cjs')\n// b.cjs\nclass B { #x = 2 }; show('#x@1')";
+    assert_eq!(shown(source).as_deref(), Some("#x@1"));
+}
+
+#[test]
+fn a_mock_counts_though_the_import_of_its_runner_has_no_file() {
+    let project = |mock: &str| {
+        format!(
+            "\n// package.json\n{{ \"workspaces\": [\"vitest\"] }}\n// vitest/package.json\n\
+             {{ \"name\": \"vitest\", \"main\": \"dist/index.js\" }}\n// b.mjs\n\
+             import {{ vi }} from 'vitest'; import fs from 'fs'; {mock}; show(fs.existsSync('a'))"
+        )
+    };
+    assert_eq!(shown_type(&project("")), "bool");
+    assert_eq!(shown_type(&project("vi.mock('fs')")), "any");
+}

@@ -1,4 +1,4 @@
-//! Which functions the host calls, with arguments of its own.
+//! What the host turns out to do, once the solver has settled: which functions it calls, and with what.
 
 use index_vec::{IndexVec, index_vec};
 

@@ -33,13 +33,13 @@ impl Import {
 pub(super) type Imports = FxHashMap<ValueId, Import>;
 
 /// What has been found in the functions so far.
-pub(super) struct Findings<'a> {
+pub(super) struct Numbered<'a> {
     pub program: &'a Program,
     pub edges: &'a Edges,
     pub ledger: &'a Ledger<'a>,
 }
 
-impl Findings<'_> {
+impl Numbered<'_> {
     fn constant(&self, value: ValueId) -> Option<&Constant> {
         match self.ledger.numbers[value] {
             Some(number) => self.ledger.table.entries[number].constant.as_ref(),
@@ -110,29 +110,29 @@ impl<'a> Importer<'a> {
     }
 
     /// Looks for what the function can import, and says whether there is anything new.
-    pub fn update(&mut self, function: FunctionId, findings: &Findings) -> bool {
+    pub fn update(&mut self, function: FunctionId, numbered: &Numbered) -> bool {
         let mut candidates = std::mem::take(&mut self.candidates[function.index()]);
         let before = candidates.len();
         candidates.retain(|&value| {
-            self.import(value, findings).map(|import| self.imports.insert(value, import)).is_none()
+            self.import(value, numbered).map(|import| self.imports.insert(value, import)).is_none()
         });
         let is_new = candidates.len() < before;
         self.candidates[function.index()] = candidates;
         is_new
     }
 
-    fn import(&mut self, value: ValueId, findings: &Findings) -> Option<Import> {
+    fn import(&mut self, value: ValueId, numbered: &Numbered) -> Option<Import> {
         let analysis = self.analysis;
         let mut import = Import::default();
         match analysis.program.values[value].op {
             Op::FreeValue(cell) | Op::Load(cell) => {
-                import.include(findings.constant(analysis.only_value(cell)?)?)?
+                import.include(numbered.constant(analysis.only_value(cell)?)?)?
             }
-            Op::SideEffect(_) => return self.side_effect(value, findings),
+            Op::SideEffect(_) => return self.side_effect(value, numbered),
             _ => {
                 for &callee in &analysis.callees(value).functions {
                     if !self.results.contains_key(&callee) {
-                        self.results.insert(callee, self.result(callee, findings));
+                        self.results.insert(callee, self.result(callee, numbered));
                     }
                     import.include(self.results[&callee].as_ref()?)?;
                 }
@@ -141,24 +141,24 @@ impl<'a> Importer<'a> {
         Some(import)
     }
 
-    fn result(&self, function: FunctionId, findings: &Findings) -> Option<Constant> {
+    fn result(&self, function: FunctionId, numbered: &Numbered) -> Option<Constant> {
         if self.analysis.program.functions[function].traits.contains(crate::ir::Traits::UNKNOWN_RESULT) {
             return None;
         }
         let mut result = Import::default();
-        for &exit in self.exits[function.index()].iter().filter(|&&exit| findings.may_run(exit)) {
+        for &exit in self.exits[function.index()].iter().filter(|&&exit| numbered.may_run(exit)) {
             let instruction = &self.analysis.program.values[exit];
             let is_recovery = instruction.op == Op::Resume;
             result.include(if is_recovery {
                 &Constant::Nil
             } else {
-                findings.constant(instruction.operands[0])?
+                numbered.constant(instruction.operands[0])?
             })?;
         }
         result.constant
     }
 
-    fn side_effect(&self, effect: ValueId, findings: &Findings) -> Option<Import> {
+    fn side_effect(&self, effect: ValueId, numbered: &Numbered) -> Option<Import> {
         let (analysis, program) = (self.analysis, &self.analysis.program);
         let instruction = &program.values[effect];
         let (cell, call, before) =
@@ -171,15 +171,15 @@ impl<'a> Importer<'a> {
             if !analysis.callees(call).functions.contains(&program.function_of(effect)) {
                 sources.retain(|source| Some(&*source) != before);
             } else {
-                import.include(findings.constant(sources[at])?)?;
+                import.include(numbered.constant(sources[at])?)?;
             }
         }
         let mut next = 0;
         while let Some(&source) = sources.get(next) {
             next += 1;
             let operands = program.values[source].operands.as_slice();
-            let behind = match (findings.constant(source), program.values[source].op) {
-                _ if !findings.may_run(source) => continue,
+            let behind = match (numbered.constant(source), program.values[source].op) {
+                _ if !numbered.may_run(source) => continue,
                 (Some(constant), _) => import.include(constant).map(|()| &[][..])?,
                 (_, Op::Phi(_)) => operands,
                 (_, Op::Copy) if !analysis.kinds(operands[0]).contains(Kinds::CHAR) => operands,

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::Edges;
 use super::cycles::Cycles;
-use super::imports::{Findings, Importer, Imports};
+use super::imports::{Importer, Imports, Numbered};
 use super::numberer::Numberer;
 use super::table::Ledger;
 use crate::analysis::{Analysis, FUNCTIONS_PER_TASK};
@@ -39,7 +39,7 @@ pub(super) fn number(
         for batch in order.chunk_by(|&a, &b| waves[a] == waves[b]).flat_map(|wave| wave.chunks(BATCH)) {
             let mut due = batch.to_vec();
             due.retain(|&function| {
-                importer.update(function, &Findings { program, edges, ledger }) || sweep == 0
+                importer.update(function, &Numbered { program, edges, ledger }) || sweep == 0
             });
             let number = |function: FunctionId| {
                 let mut numberer = Numberer::new(analysis, cycles, &importer.imports, function, false);

@@ -115,6 +115,13 @@ fn macros_expand_as_in_c() {
 }
 
 #[test]
+fn a_condition_passes_by_what_it_does_not_need() {
+    let rules =
+        ".decl p(x: number)\n#if defined(N) && 10 / N > 1\np(1).\n#endif\n#if !N || 10 / N\np(2).\n#endif\n";
+    assert_eq!(ask(rules, "p(x)"), "2");
+}
+
+#[test]
 fn long_chains_need_no_deep_stack() {
     let link = |n| format!(".decl r{n}(x: number) r{n}(x) :- r{}(x).\n", n - 1);
     let rules: String =

@@ -35,8 +35,9 @@ pub(super) struct Links {
     /// The globals that it reads by their names.
     pub globals: FxHashSet<Symbol>,
     pub mocks: Vec<Mock>,
-    /// The private names of each class that has some.
-    pub private_names: Vec<Vec<Box<str>>>,
+    /// For each class that has private names: each name, and the text that stands for its property until the linker
+    /// has numbered the classes of the program. That has the digest of the file in it, so no string of the file is it.
+    pub private_names: Vec<Vec<(Box<str>, String)>>,
     /// Where each statement starts, for finding the dead ones.
     pub statements: Vec<(BlockId, Span)>,
 }
@@ -78,8 +79,8 @@ pub(super) enum Link {
         /// `eval` may assign the variable too.
         is_exposed: bool,
     },
-    /// The start of top-level code whose variables others may see.
-    Share(Box<Shareable>),
+    /// The start of top-level code whose variables others may see. They are listed when that code has ended.
+    Share(Option<Box<Shareable>>),
     /// A read of a member of the host's, which the linker adds where that is assigned.
     Unfold(Host),
 }
@@ -111,7 +112,8 @@ impl Imported {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Host {
     pub path: Symbol,
-    /// The length of the global's name, or of the module's, which may have dots of its own.
+    /// The length of the global's name, or of the module's, which may have dots of its own. In a
+    /// [`Link::Unfold`] it is 0 if the global itself is to be read from the global object.
     pub root: u32,
     pub is_global: bool,
 }
@@ -119,11 +121,6 @@ pub(super) struct Host {
 /// The host's name for the module that a specifier asks for.
 pub(super) fn host_module(specifier: &str) -> &str {
     specifier.strip_prefix("node:").unwrap_or(specifier)
-}
-
-/// The property that a private name is, in the class of this number. No two classes of a program share one.
-pub(super) fn private_property(name: &str, class: usize) -> String {
-    format!("#{name}@{}", class + 1)
 }
 
 /// The modules that a file may replace or load anew.

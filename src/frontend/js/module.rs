@@ -3,8 +3,11 @@
 //! Invariant: a module is a function of its path and text, of the [`Options`], and of which of its requests name
 //! modules of the host's. It is the same whatever the other files hold, and on any thread.
 
+use std::sync::Arc;
+
 use oxc::allocator::Allocator;
 use oxc::semantic::SemanticBuilder;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::body::{Body, Failure};
 use super::interface::{Interface, Reader};
@@ -24,7 +27,7 @@ pub(crate) struct Module {
     pub imports: Vec<Request>,
     pub globals: Globals,
     pub(super) interface: Interface,
-    pub(super) body: Option<Body>,
+    pub(super) body: Option<Arc<Body>>,
     uses_flow: bool,
 }
 
@@ -51,7 +54,7 @@ pub(crate) fn compile(
     let (interface, imports, globals, body) =
         BoundedParser::run(&text, options.limits, |it| compiler.run(it))
             .unwrap_or_else(|error| compiler.failed(Status::Limited, vec![error]));
-    Module { path, text, imports, globals, interface, body, uses_flow: options.uses_flow }
+    Module { path, text, imports, globals, interface, body: body.map(Arc::new), uses_flow: options.uses_flow }
 }
 
 impl Module {
@@ -106,15 +109,22 @@ impl Compiler<'_> {
                 (!reading.errors.is_empty()).then(|| failure(reading.errors, true)),
             ),
         };
-        let file = File { path, text, interface: &interface, surroundings, imports: &imports };
+        let digest = xxh3_64(text.as_bytes());
+        let file = File { path, text, digest, interface: &interface, surroundings, imports: &imports };
         let body = models.map(|models| lower(&file, &trees, failure, models));
         Ok((interface, imports, globals, body))
     }
 
     fn failed(&self, status: Status, errors: Vec<Diagnostic>) -> Parts {
         let (interface, surroundings) = (Interface::default(), &Surroundings::default());
-        let file =
-            File { path: self.path, text: self.text, interface: &interface, surroundings, imports: &[] };
+        let file = File {
+            path: self.path,
+            text: self.text,
+            digest: 0,
+            interface: &interface,
+            surroundings,
+            imports: &[],
+        };
         let failure = Some(Failure { status, errors, is_partial: false });
         let body = self.options.models.map(|models| lower(&file, &[], failure, models));
         let globals = Globals::of(self.path, self.text, surroundings, std::iter::empty());

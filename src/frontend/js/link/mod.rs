@@ -7,12 +7,12 @@ mod exports;
 mod hosts;
 mod imports;
 mod mocks;
-mod scripts;
+mod sharing;
 
 use oxc::span::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::body::{Body, Link, Placeholder, private_property};
+use super::body::{Body, Link, Placeholder};
 use super::emit::Emit;
 use super::semantics::ECMASCRIPT;
 use super::{Company, Form, Module, Request};
@@ -107,7 +107,8 @@ impl Emit for Linker<'_> {
 /// Links files that import one another.
 pub(crate) fn link(mut members: Vec<Member>) -> Built {
     let bodies = members.iter_mut().map(|it| it.module.body.take().expect("a member has a body"));
-    let bodies: Vec<Body> = bodies.collect();
+    // Each is freed as soon as it is appended, unless someone else holds it.
+    let bodies: Vec<_> = bodies.collect();
     let (slots, stems, copies, evaluating, private_scopes, statements, diagnostics) = Default::default();
     let mut linker = Linker {
         builder: Builder::new(Program { semantics: &ECMASCRIPT, ..Program::default() }),
@@ -126,12 +127,12 @@ pub(crate) fn link(mut members: Vec<Member>) -> Built {
     let name = linker.intern("program");
     linker.builder.function(name, None, source::Span::default());
     linker.for_each_file(Linker::make_module_object);
-    let is_lost = matches!(&bodies[..], [Body { failure: Some(failure), .. }] if !failure.is_partial);
+    let is_lost = matches!(&bodies[..], [only] if only.failure.as_ref().is_some_and(|it| !it.is_partial));
     let mut broken_includes = Vec::new();
     for (file, body) in bodies.into_iter().enumerate() {
         linker.file = file;
         linker.append(&body);
-        let (id, Some(failure)) = (linker.file(), body.failure) else { continue };
+        let (id, Some(failure)) = (linker.file(), body.failure.clone()) else { continue };
         broken_includes.push((id, failure.status));
         linker.diagnostics.extend(failure.errors.into_iter().map(|error| moved_to(id, error)));
     }
@@ -206,11 +207,12 @@ impl<'a> Linker<'a> {
     fn append(&mut self, Body { code, links, .. }: &Body) {
         let (root, main) = (self.builder.current(), self.builder.program.functions.next_idx());
         let mut renamed = FxHashMap::default();
-        for (class, names) in links.private_names.iter().enumerate() {
-            let both = |name| [class, self.private_scopes + class].map(|class| private_property(name, class));
-            renamed.extend(names.iter().map(|it| both(it)).map(|[old, new]| (old.into_bytes().into(), new)));
+        for names in &links.private_names {
+            self.private_scopes += 1;
+            renamed.extend(
+                names.iter().map(|(name, old)| (old.as_bytes(), format!("#{name}@{}", self.private_scopes))),
+            );
         }
-        self.private_scopes += links.private_names.len();
         let file = self.file();
         let to = code.append_to(&mut self.builder, file, &renamed);
         self.statements
@@ -255,7 +257,7 @@ impl<'a> Linker<'a> {
             Link::Forward { name, value, is_exposed } => {
                 self.forward(to.name(name), to.value(value), is_exposed, span);
             }
-            Link::Share(ref top_level) => self.share(top_level, to),
+            Link::Share(ref top_level) => top_level.iter().for_each(|it| self.share(it, to)),
             Link::Unfold(host) => result = Some(self.unfold(host, span)),
         }
         result.into_iter().for_each(|result| self.builder.replace(own, result));

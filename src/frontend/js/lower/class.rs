@@ -8,7 +8,6 @@ use oxc::span::GetSpan;
 use super::context::{Construction, Context, Home};
 use super::scope::Held;
 use super::{Emit, Key, Lowering};
-use crate::frontend::js::body::private_property;
 use crate::ir::{CallForm, Coercing, Definition, Op, Traits, ValueId};
 use crate::source::Symbol;
 
@@ -76,9 +75,11 @@ impl<'a> Lowering<'a> {
         let mut names = Vec::new();
         for element in &class.body.body {
             if let Some(PropertyKey::PrivateIdentifier(name)) = element.property_key() {
-                let property = self.intern(&private_property(&name.name, self.links.private_names.len()));
+                let stand_in =
+                    format!("#{}@{}@{:x}", name.name, self.links.private_names.len(), self.file.digest);
+                let property = self.intern(&stand_in);
                 self.private_names.push((name.name.as_str(), property));
-                names.push(name.name.as_str().into());
+                names.push((name.name.as_str().into(), stand_in));
             }
         }
         self.links.private_names.extend((!names.is_empty()).then_some(names));

@@ -18,6 +18,7 @@ use crate::source::{self, FileId};
 pub(in crate::frontend::js) struct File<'a> {
     pub path: &'a str,
     pub text: &'a str,
+    pub digest: u64,
     pub interface: &'a Interface,
     pub surroundings: &'a Surroundings,
     /// The requests that do not name a module of the host's, sorted.

@@ -54,10 +54,26 @@ impl<'a> Lowering<'a> {
 
     /// What an expression plainly is, if it is the host's. Evaluating such an expression has no effect.
     pub(super) fn host_of(&mut self, expression: &'a Expression<'a>) -> Option<Host> {
-        self.host_within(expression, LONGEST_PATH)
+        self.host_within(expression, LONGEST_PATH, false)
     }
 
-    fn host_within(&mut self, expression: &'a Expression<'a>, members: usize) -> Option<Host> {
+    /// The same, if every import should turn out to have no file.
+    pub(super) fn possible_host(&mut self, expression: &'a Expression<'a>) -> Option<Host> {
+        self.host_within(expression, LONGEST_PATH, true)
+    }
+
+    fn host_within(
+        &mut self,
+        expression: &'a Expression<'a>,
+        members: usize,
+        supposes: bool,
+    ) -> Option<Host> {
+        let module = |this: &mut Self, source| match source {
+            Source::Host(host) => Some(host),
+            Source::Linked(import) => {
+                supposes.then(|| this.module_host(&this.file.imports[import].specifier))
+            }
+        };
         match expression.get_inner_expression() {
             Expression::Identifier(reference) => {
                 let name = self.name(reference);
@@ -65,19 +81,20 @@ impl<'a> Lowering<'a> {
                     return self.is_global(name).then(|| self.global_host(name.text));
                 };
                 match self.binding(symbol).meaning {
-                    Meaning::Import(Source::Host(host), Imported::Named(name)) => {
-                        self.host_member(host, name)
+                    Meaning::Import(source, Imported::Named(name)) => {
+                        module(self, source).and_then(|host| self.host_member(host, name))
                     }
-                    Meaning::Import(Source::Host(host), _) => Some(host),
+                    Meaning::Import(source, _) => module(self, source),
+                    _ if supposes => self.binding(symbol).possible_host,
                     _ => self.binding(symbol).host,
                 }
             }
-            Expression::CallExpression(call) => match self.source(Form::Require, self.required(call)?) {
-                Source::Host(host) => Some(host),
-                Source::Linked(_) => None,
-            },
+            Expression::CallExpression(call) => {
+                let source = self.source(Form::Require, self.required(call)?);
+                module(self, source)
+            }
             Expression::StaticMemberExpression(member) if !member.optional => {
-                let base = self.host_within(&member.object, members.checked_sub(1)?)?;
+                let base = self.host_within(&member.object, members.checked_sub(1)?, supposes)?;
                 let name = self.intern(&member.property.name);
                 self.host_member(base, name)
             }
@@ -91,6 +108,7 @@ impl<'a> Lowering<'a> {
             return;
         };
         let (symbol, scoping) = (id.symbol_id(), self.scoping);
+        self.binding(symbol).possible_host = self.possible_host(value);
         if let Some(host) = self.host_of(value)
             && !scoping.symbol_is_mutated(symbol)
             && scoping.symbol_redeclarations(symbol).is_empty()

@@ -65,7 +65,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn is_mock(&mut self, call: &'a CallExpression<'a>) -> bool {
-        let model = self.host_of(&call.callee).and_then(|host| self.host_item(host));
+        let model = self.possible_host(&call.callee).and_then(|host| self.host_item(host));
         matches!(model, Some(Item::Function(model)) if model.intrinsic == Some(Intrinsic::Mock))
     }
 }

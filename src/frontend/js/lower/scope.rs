@@ -50,6 +50,8 @@ pub(super) struct Binding {
     pub ready: bool,
     /// The module or global that it always holds.
     pub host: Option<Host>,
+    /// The one that it starts as, if every import should turn out to have no file.
+    pub possible_host: Option<Host>,
     /// Each assignment also goes to a namespace.
     pub exported: bool,
     /// Each read may give another value.

@@ -100,7 +100,8 @@ impl<'a> Lowering<'a> {
     /// Keeps a place for [`Link::Share`] if other code may see the top-level variables. Gives its index.
     pub(super) fn begin_sharing(&mut self, is_script: IsScript) -> Option<usize> {
         let is_seen = is_script != IsScript::Never || !self.file.surroundings.names.is_empty();
-        is_seen.then(|| (self.links.placeholders.len(), self.link(Link::Own, Span::empty(0))).0)
+        is_seen.then(|| self.link(Link::Share(None), Span::empty(0)))?;
+        Some(self.links.placeholders.len() - 1)
     }
 
     /// Fills that place, now that each name which is used has its variable.
@@ -137,7 +138,8 @@ impl<'a> Lowering<'a> {
             });
         }
         let this = self.context.this.and_then(|this| self.made(this)).zip(exports);
-        self.links.placeholders[place].link = Link::Share(Box::new(Shareable { is_script, this, names }));
+        self.links.placeholders[place].link =
+            Link::Share(Some(Box::new(Shareable { is_script, this, names })));
     }
 
     /// Between two scripts of a page, the browser may run any other.
