@@ -1,6 +1,6 @@
 //! From an analysis to the tables that a command needs.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
@@ -11,6 +11,7 @@ use super::roles::Standing;
 use super::row::{Field, IntoRow};
 use super::schema::{Needs, Relation, Topic, Type};
 use super::{TOPICS, taint, values};
+use crate::analysis::taint::{Description, describe};
 use crate::analysis::values::{Explainer, Values};
 use crate::analysis::{Analysis, ControlDependence, Tree};
 use crate::frontend::Status;
@@ -51,22 +52,30 @@ impl ProgramFacts {
             tables: RefCell::new(std::mem::take(&mut facts.tables)),
             control_dependence: OnceCell::new(),
             values: &values,
+            flows: Cell::new(None),
             explainer: OnceCell::new(),
         };
         let is_wanted = |topic: &Topic| topic.relations.iter().any(|it| it.is_stored() && needs.has(it));
-        let extract =
-            || TOPICS.iter().filter(|topic| is_wanted(topic)).for_each(|topic| (topic.extract)(&extraction));
-        // A thread that is free numbers the values, while this one lists the relations that come before.
-        if rayon::current_thread_index().is_some()
-            && [&values::TOPIC, &taint::TOPIC].into_iter().any(is_wanted)
-        {
+        let needs_values =
+            |topic: &Topic| [&values::TOPIC, &taint::TOPIC].iter().any(|it| std::ptr::eq(*it, topic));
+        let (late, early): (Vec<&Topic>, Vec<_>) =
+            TOPICS.iter().copied().filter(|it| is_wanted(it)).partition(|it| needs_values(it));
+        let extract = |topics: &[&Topic]| topics.iter().for_each(|topic| (topic.extract)(&extraction));
+        // A thread that is free numbers the values and describes the flows, while this one lists the other relations.
+        if rayon::current_thread_index().is_some() && !late.is_empty() {
+            let (mut flows, wants_flows) = (None, is_wanted(&taint::TOPIC));
             rayon::in_place_scope(|scope| {
-                scope.spawn(|_| _ = values.get_or_init(|| Values::new(analysis, analysis.numbering)));
-                extract();
+                scope.spawn(|_| {
+                    let values = values.get_or_init(|| Values::new(analysis, analysis.numbering));
+                    flows = wants_flows.then(|| describe(analysis, values));
+                });
+                extract(&early);
             });
+            extraction.flows.set(flows);
         } else {
-            extract();
+            extract(&early);
         }
+        extract(&late);
         (facts.pool, facts.tables) = (extraction.pool.into_inner(), extraction.tables.into_inner());
         facts.explainer = extraction.explainer.into_inner().map(std::sync::Mutex::new);
         facts.list_files(language, |file| {
@@ -105,6 +114,7 @@ pub(super) struct Extraction<'a> {
     tables: RefCell<Vec<Option<Vec<u32>>>>,
     control_dependence: OnceCell<ControlDependence>,
     values: &'a OnceLock<Values>,
+    flows: Cell<Option<Description>>,
     pub explainer: OnceCell<Explainer>,
 }
 
@@ -149,6 +159,10 @@ impl Extraction<'_> {
 
     pub fn values(&self) -> &Values {
         self.values.get_or_init(|| Values::new(self.analysis, self.analysis.numbering))
+    }
+
+    pub fn take_flows(&self) -> Description {
+        self.flows.take().unwrap_or_else(|| describe(self.analysis, self.values()))
     }
 
     pub fn control_dependence(&self) -> &ControlDependence {

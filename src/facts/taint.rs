@@ -6,7 +6,7 @@ use super::program::ProgramFacts;
 use super::row::{Answers, Bound, Node};
 use super::schema::Type::{Function, Number, Symbol, Value};
 use super::schema::{Relation, Topic};
-use crate::analysis::taint::{Block, Edges, Graph, Held, Index, Tables, Test, describe};
+use crate::analysis::taint::{Block, Description, Edges, Graph, Held, Index, Tables, Test};
 use crate::ir::ValueId;
 use crate::source::Span;
 
@@ -142,9 +142,13 @@ static SCALAR: Relation =
 
 fn extract(out: &Extraction<'_>) {
     out.fill(&EDGE, |edges| {
-        let (tables, mut rows) = describe(out.analysis, out.values(), &|path| edges.cell(path));
-        let first_value = edges.cell(ValueId::new(0));
-        rows.iter_mut().flat_map(|row| &mut row[..3]).for_each(|value| *value += first_value);
+        let Description { tables, edges: mut rows, paths } = out.take_flows();
+        let (first_value, cells) =
+            (edges.cell(ValueId::new(0)), Vec::from_iter(paths.strings().map(|it| edges.cell(it))));
+        for row in &mut rows {
+            row[..3].iter_mut().for_each(|value| *value += first_value);
+            row[4..].iter_mut().for_each(|path| *path = cells[*path as usize]);
+        }
         edges.set_encoded(rows.into_flattened());
         out.fill(&BLOCK, |rows| {
             rows.extend(tables.blocks.iter().map(|it| (it.first, it.last, it.function, it.exit)))

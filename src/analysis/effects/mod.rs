@@ -8,8 +8,10 @@ pub(super) mod outcomes;
 mod outer_variables;
 
 use index_vec::{IndexVec, index_vec};
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::FUNCTIONS_PER_TASK;
 use super::cells::Cells;
 use super::rules::effects::Rules;
 use super::rules::freshness::not_fresh;
@@ -66,6 +68,8 @@ struct Direct {
     old_places: Vec<(Target, Key)>,
     new_places: Vec<(Target, Key)>,
     behaviour: Behaviour,
+    /// That of each instruction.
+    each: Vec<Behaviour>,
 }
 
 impl Effects {
@@ -92,14 +96,19 @@ impl Effects {
             own[variable.owner].extend(is_confined.then_some(id));
         }
         let (fresh, waiting_runs_code) = (fresh_containers(inspector), !rules.escapes.is_empty());
-        let mut directs = IndexVec::<FunctionId, Direct>::new();
-        for (function, own) in own.into_iter_enumerated() {
-            let direct = effects.scan(inspector, cells, function, (&fresh, &literals), waiting_runs_code);
+        let scan = |index| {
+            Self::scan(inspector, cells, FunctionId::new(index), (&fresh, &literals), waiting_runs_code)
+        };
+        let functions = (0..program.functions.len()).into_par_iter().with_min_len(FUNCTIONS_PER_TASK);
+        let mut directs = IndexVec::<FunctionId, Direct>::from_vec(functions.map(scan).collect());
+        for ((function, own), direct) in own.into_iter_enumerated().zip(&mut directs) {
+            for (value, behaviour) in program.values_of(function).zip(std::mem::take(&mut direct.each)) {
+                effects.behaviours[value] = behaviour;
+            }
             rules.confines.push((function, own.into()));
             let [reads, writes] = [&direct.reads, &direct.writes].map(|set| set.iter().copied().collect());
             let changes = direct.old_places.iter().copied().collect();
             rules.does.push((function, Effect { reads, writes, changes, behaviour: direct.behaviour }));
-            directs.push(direct);
         }
         rules.run();
         effects.keep(inspector, cells, rules, directs);
@@ -108,7 +117,6 @@ impl Effects {
     }
 
     fn scan(
-        &mut self,
         inspector: &Inspector,
         cells: &Cells,
         function: FunctionId,
@@ -120,7 +128,6 @@ impl Effects {
             let instruction = &program.values[value];
             let mut behaviour = inspector.behaviour(value, literals);
             behaviour |= Behaviour::UNKNOWN.when(waiting_runs_code && behaviour.contains(Behaviour::WAITS));
-            self.behaviours[value] = behaviour;
             let mut visible = behaviour - Behaviour::ALLOCATES - Behaviour::WRITES_HEAP;
             inspector.written(value, |container, key| {
                 let places = if fresh[container] { &mut direct.new_places } else { &mut direct.old_places };
@@ -129,12 +136,12 @@ impl Effects {
             let is_outer = |variable: VariableId| program.variables[variable].owner != function;
             match instruction.op {
                 Op::Load(variable) => {
-                    self.behaviours[value] =
+                    behaviour =
                         Behaviour::READS_VARIABLES.when(cells.only_store(program, variable).is_none());
                     direct.reads.extend(is_outer(variable).then_some(variable));
                 }
                 Op::Store(variable) => {
-                    self.behaviours[value] = Behaviour::WRITES_VARIABLES;
+                    behaviour = Behaviour::WRITES_VARIABLES;
                     direct.writes.extend(is_outer(variable).then_some(variable));
                 }
                 // The library's own lists and maps are state like any other.
@@ -159,6 +166,7 @@ impl Effects {
                 _ => {}
             }
             direct.behaviour |= visible;
+            direct.each.push(behaviour);
         }
         direct.behaviour |= Behaviour::WRITES_HEAP.when(!direct.old_places.is_empty());
         direct.reads.sort_unstable();

@@ -135,6 +135,10 @@ pub(crate) enum Transfer {
     Numeric,
     /// The built-in prototype that the value inherits from.
     Prototype,
+    /// The part that is iterated by other code than the built-in.
+    OwnIterator,
+    /// What the global holds, whatever the value is.
+    Global(Symbol),
     /// A property that nobody has stored.
     Property {
         name: Symbol,
@@ -145,6 +149,13 @@ pub(crate) enum Transfer {
         name: Symbol,
         called: bool,
     },
+}
+
+impl Transfer {
+    /// Whether a patch can add to its result.
+    pub fn is_patchable(self) -> bool {
+        matches!(self, Transfer::OwnIterator | Transfer::Global(_) | Transfer::Property { .. })
+    }
 }
 
 /// A function from two values' kinds to the kinds of a result.

@@ -62,7 +62,8 @@ pub(crate) struct Context<'a, 'm> {
     pub settled: IndexVec<ValueId, Option<Shape>>,
     /// The value of each cell that is assigned once.
     pub only_values: IndexVec<VariableId, Option<ValueId>>,
-    pub patches: Patches,
+    /// They grow while the solver runs.
+    pub patches: RefCell<Patches>,
     pub unassigned: Kinds,
     /// The shapes of [`Slot::World`] and [`Slot::Unassigned`].
     constants: [Shape; 2],
@@ -103,7 +104,7 @@ impl<'a, 'm> Context<'a, 'm> {
             unpacked: vec![true; program.values.len()],
             settled: index_vec![None; program.values.len()],
             only_values: index_vec![None; program.variables.len()],
-            patches: Patches::new(program),
+            patches: RefCell::new(Patches::new(program)),
             unassigned,
             constants: [Shape::any(), Shape::of(unassigned)],
         }
@@ -166,6 +167,11 @@ impl<'a, 'm> Context<'a, 'm> {
             Transfer::Unary(op) => Shape::of(Kinds::of_unary(op, shape.kinds)),
             Transfer::Member { name, called } => self.member(shape, self.program.name(name), called),
             Transfer::Property { name, called } => self.property(shape, self.program.name(name), called),
+            Transfer::OwnIterator => {
+                let patched = (Kinds::ARRAY | Kinds::STRING).when(self.patches.borrow().change_iteration());
+                self.transfer(Transfer::Only(Kinds::OBJECT | patched), shape)
+            }
+            Transfer::Global(name) => self.global(self.program.name(name)),
             Transfer::Prototype => self.built_in_prototype(shape),
             Transfer::Numeric => Shape::of(Kinds::of_coercing(Coercing::Sub, shape.kinds, shape.kinds)),
         }
@@ -173,7 +179,7 @@ impl<'a, 'm> Context<'a, 'm> {
 
     pub fn operate(&self, operator: Operator, left: Kinds, right: Kinds) -> Shape {
         let is_named = operator == Operator::Computed && !left.is_empty() && right.may_be_name();
-        let inherited = Shape::of(Kinds::ANY.when(is_named && self.patches.extend(left)));
+        let inherited = Shape::of(Kinds::ANY.when(is_named && self.patches.borrow().extend(left)));
         inherited.join(Shape::of(match operator {
             // A new list is an object of the program's.
             Operator::Binary(op) => Kinds::of_binary(op, left, right) - Kinds::LIST,

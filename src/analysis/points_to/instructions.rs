@@ -108,7 +108,12 @@ impl Describer<'_, '_, '_> {
         let result = || Slot::Result(program.function_of(value));
         match instruction.op {
             Op::Constant(id) => self.gives(value, Shape::of(Kinds::of_constant(&program.constants[id]))),
-            Op::Global(name) => self.gives(value, self.context.global(program.name(name))),
+            Op::Global(name) => match self.context.global(program.name(name)) {
+                shape if !program.semantics.has_properties || shape == Shape::any() => {
+                    self.gives(value, shape)
+                }
+                _ => self.input.add(Transfers(Slot::Unassigned, Transfer::Global(name), own)),
+            },
             Op::Closure(function) => {
                 self.gives(value, Referents::closure(function));
                 // A generator's body runs whenever someone asks it for more.

@@ -33,7 +33,7 @@ impl Context<'_, '_> {
         if self.program.semantics.global_object.contains(&name) {
             shape.absorb(&self.referents.module(GLOBAL));
         }
-        shape.join(Shape::of(Kinds::ANY.when(self.patches.has_path(name))))
+        shape.join(Shape::of(Kinds::ANY.when(self.patches.borrow().has_path(name))))
     }
 
     /// That of arrays is an array, and that of functions a function.
@@ -102,7 +102,7 @@ impl Context<'_, '_> {
         // Even where it may be anything, the models name what it usually is.
         let is_open = shape.unlisted().intersects(Kinds::WITH_PROPERTIES)
             || name == model.proto
-            || self.patches.has(model.prototypes[0], name);
+            || self.patches.borrow().has(model.prototypes[0], name);
         let of = |receiver: Receiver| self.modelled(receiver, name, called);
         let inherited = || {
             of(Receiver::Object)
@@ -117,7 +117,7 @@ impl Context<'_, '_> {
                 Referent::Module(module) => member(&module),
                 Referent::Library(_) => member(&self.model(referent).name),
                 Referent::Typed(ty) => {
-                    let is_patched = self.patches.has_on_instance(Receiver::of(&ty), name);
+                    let is_patched = self.patches.borrow().has_on_instance(Receiver::of(&ty), name);
                     let found = Receiver::of(&ty).and_then(of).unwrap_or_else(Shape::any);
                     found.join(Shape::of(Kinds::ANY.when(is_patched)))
                 }
@@ -148,7 +148,7 @@ impl Context<'_, '_> {
             };
             let is_patched = prototypes(self.program.semantics)
                 .iter()
-                .any(|&(of, owner, _)| of == kind && self.patches.has(owner, name));
+                .any(|&(of, owner, _)| of == kind && self.patches.borrow().has(owner, name));
             result.join_mut(found.join(Shape::of(Kinds::ANY.when(is_patched))));
         }
         result

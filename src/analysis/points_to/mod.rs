@@ -109,30 +109,22 @@ impl<'m> PointsTo<'m> {
         let implicit = ImplicitCallees::new(program, cells, keys);
         let mut context = Context::new(program, models, &referents, keys, &implicit_parameters, &implicit);
         let mut uncalled = unused_closures(program, cells);
-        let (network, calls, marked, patches) = loop {
-            let mut input = instructions::describe(&mut context, cells);
-            input.extend(looked_up_by_host(program, models).map(Constraint::Escapes));
-            let entered =
-                |&function: &FunctionId| Constraint::Gets(Slot::Escaping, Referents::closure(function));
-            input.extend(entry_points.iter().map(entered));
-            let mut solver = Solver::new(&context, input);
-            loop {
-                solver.run(uncalled.indices().filter(|&function| uncalled[function]));
-                if !open_unreached(&solver, &mut uncalled)
-                    && !open_callers(&mut solver)
-                    && !open_chars(&mut solver)
-                {
-                    break;
-                }
+        let mut input = instructions::describe(&mut context, cells);
+        input.extend(looked_up_by_host(program, models).map(Constraint::Escapes));
+        input.extend(entry_points.iter().map(|&it| Constraint::Gets(Slot::Escaping, Referents::closure(it))));
+        let mut solver = Solver::new(&context, input);
+        loop {
+            solver.run(uncalled.indices().filter(|&function| uncalled[function]));
+            if !open_unreached(&solver, &mut uncalled)
+                && !open_callers(&mut solver)
+                && !open_chars(&mut solver)
+                && !patching::open_patched(&mut solver)
+            {
+                break;
             }
-            let patches = patching::find(&solver);
-            if patches.name_the_same(&context.patches) {
-                break (solver.network, solver.calls, solver.marked, patches);
-            }
-            context.patches = patches;
-            context.settled.raw.fill(None);
-        };
-        let contents = network.finish();
+        }
+        let (network, calls, marked) = solver.finish();
+        let (contents, patches) = (network.finish(), context.patches.into_inner());
         let mut points_to = PointsTo {
             libraries: context.libraries.into_inner().models,
             values: contents.values,

@@ -1,7 +1,7 @@
 //! Finds the [patches](super::patches) of a program in the solver's answer.
 //!
 //! A built-in object is a referent like any other, so the solver follows it through aliases, helpers and
-//! containers. It is patched where the program writes to it, or hands it to code that may. The solver starts again
+//! containers. It is patched where the program writes to it, or hands it to code that may. The solver goes on
 //! when there are new patches, so only those are noted that can change its answer.
 
 use rustc_hash::FxHashSet;
@@ -20,14 +20,23 @@ use crate::source::Symbol;
 /// The reads and variables that are followed from an object back to a parameter.
 const LONGEST_PATH: usize = 8;
 
-/// The patches that the solver started with, and those that its answer shows.
-pub(super) fn find(solver: &Solver) -> Patches {
+/// Adds the patches that the solver's answer shows. Says whether they change that answer.
+pub(super) fn open_patched(solver: &mut Solver) -> bool {
+    let earlier = solver.context.patches.replace(find(solver));
+    let is_news = !earlier.name_the_same(&solver.context.patches.borrow());
+    if is_news {
+        solver.apply_patches();
+    }
+    is_news
+}
+
+fn find(solver: &Solver) -> Patches {
     let context = solver.context;
     let mut finder = Finder {
         solver,
         program: context.program,
         models: context.models,
-        patches: context.patches.clone(),
+        patches: context.patches.borrow().clone(),
         untracked: UntrackedWrites::default(),
         writes_any_global: false,
     };

@@ -185,9 +185,9 @@ impl Describer<'_, '_, '_> {
 
     /// An object that is no array brings its own iterator, which counts as unknown code.
     pub(super) fn own_iterator(&mut self, value: ValueId, iterable: Slot, to: Slot) {
-        let patched = (Kinds::ARRAY | Kinds::STRING).when(self.context.patches.change_iteration());
-        self.gives_when(iterable, Kinds::OBJECT | patched, Kinds::ANY, to);
-        self.escape_part(value, iterable, Kinds::OBJECT | patched);
+        let own = Slot::Scratch(value, 0);
+        self.input.extend([Transfers(iterable, Transfer::OwnIterator, own), Escapes(own)]);
+        self.gives_when(own, Kinds::ANY, Kinds::ANY, to);
     }
 
     pub(super) fn object_instruction(&mut self, value: ValueId, op: Op) {

@@ -15,7 +15,13 @@ use crate::ir::{BinaryOp, Op, ValueId};
 fn resolve(context: &Context, constraint: &Constraint) -> Option<Constraint> {
     Some(match *constraint {
         Flows(from, to) => Gets(to, to.admit(context.settled(from)?)),
-        Transfers(from, transfer, to) => Gets(to, context.transfer(transfer, context.settled(from)?)),
+        Transfers(from, transfer, to) => {
+            let given = context.transfer(transfer, context.settled(from)?);
+            if transfer.is_patchable() && given != Shape::any() {
+                return None;
+            }
+            Gets(to, given)
+        }
         Reads(container, read, to) => {
             let shape = context.settled(container)?;
             if context.containers(shape, read.from).next().is_some() {
@@ -28,7 +34,9 @@ fn resolve(context: &Context, constraint: &Constraint) -> Option<Constraint> {
         Operates(value, operator, left, right) => {
             let (left, right) =
                 (context.settled[left].as_ref()?.kinds, context.settled[right].as_ref()?.kinds);
-            if operator == Operator::Binary(BinaryOp::Add) && (left | right).contains(Kinds::LIST) {
+            let concatenates =
+                operator == Operator::Binary(BinaryOp::Add) && (left | right).contains(Kinds::LIST);
+            if concatenates || operator == Operator::Computed {
                 return None;
             }
             Gets(Slot::Value(value), context.operate(operator, left, right))

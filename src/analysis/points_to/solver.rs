@@ -48,6 +48,15 @@ pub(super) enum Use {
     },
 }
 
+impl Use {
+    fn is_patchable(self) -> bool {
+        match self {
+            Use::Transfer(transfer, _) => transfer.is_patchable(),
+            _ => matches!(self, Use::Operand { operator: Operator::Computed, .. }),
+        }
+    }
+}
+
 /// Work that is put off, so that no chain in the program deepens the call stack.
 pub(super) enum Task {
     Attach(Node, Use),
@@ -74,6 +83,8 @@ pub(super) struct Solver<'c, 'a, 'm> {
     /// Sloppy functions have escaped, since the program asks for their callers.
     pub knows_callers: bool,
     uses: Chains<Use>,
+    /// The uses to which a patch can add.
+    lookups: Vec<(Node, Use)>,
     concatenations: FxHashSet<ValueId>,
     named_writes: FxHashSet<(Node, Node)>,
     /// The node that gathers all that a read finds in an object.
@@ -99,6 +110,7 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
             tasks: Vec::new(),
             knows_callers: false,
             uses: Chains::default(),
+            lookups: Vec::new(),
             concatenations: FxHashSet::default(),
             named_writes: FxHashSet::default(),
             views: FxHashMap::default(),
@@ -132,6 +144,25 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
         }
     }
 
+    pub fn finish(self) -> (Network, Calls, Marked) {
+        (self.network, self.calls, self.marked)
+    }
+
+    /// Looks up again what the new patches may have changed.
+    pub fn apply_patches(&mut self) {
+        for index in 0..self.lookups.len() {
+            let (node, user) = self.lookups[index];
+            self.catch_up(node, user);
+        }
+    }
+
+    fn catch_up(&mut self, node: Node, user: Use) {
+        let seen = self.network.seen(node);
+        if !seen.kinds.is_empty() {
+            self.apply(user, &seen);
+        }
+    }
+
     fn do_tasks(&mut self) {
         loop {
             while let Some(referent) = self.network.spilled.pop() {
@@ -143,10 +174,8 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
                     if !self.network.has(node, Flags::FIXED) {
                         self.uses.push(node.raw(), user);
                     }
-                    let seen = self.network.seen(node);
-                    if !seen.kinds.is_empty() {
-                        self.apply(user, &seen);
-                    }
+                    self.lookups.extend(user.is_patchable().then_some((node, user)));
+                    self.catch_up(node, user);
                 }
                 Some(Task::Mark(referent, mark)) => self.note_mark(referent, mark),
                 Some(Task::Store(object, entry, from)) => self.store(object, entry, from),

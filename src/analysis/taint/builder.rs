@@ -1,5 +1,6 @@
 //! Collects the edges and the overwrites that the instructions give.
 
+use lasso::Key;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::Code;
@@ -7,13 +8,14 @@ use super::edge::Mode;
 use super::survey::Survey;
 use super::tables::EdgeRow;
 use crate::ir::ValueId;
+use crate::source::Interner;
 
 /// A value, and a path within it.
 pub(super) type Part<'p> = (ValueId, &'p str);
 
 pub(super) struct Builder<'a> {
     pub code: &'a Code<'a>,
-    intern: &'a dyn Fn(&str) -> u32,
+    pub paths: Interner,
     pub edges: Vec<EdgeRow>,
     /// The edges of the instruction in hand, so that none is stored twice.
     pending: Vec<EdgeRow>,
@@ -26,14 +28,16 @@ pub(super) struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(code: &'a Code<'a>, intern: &'a dyn Fn(&str) -> u32) -> Builder<'a> {
+    pub fn new(code: &'a Code<'a>) -> Builder<'a> {
         let (edges, pending, overwrites, extended, resolvers) = Default::default();
         let survey = Survey::new(code.program);
-        Builder { code, intern, edges, pending, overwrites, extended, survey, resolvers }
+        let paths = Interner::from_iter([""]);
+        Builder { code, paths, edges, pending, overwrites, extended, survey, resolvers }
     }
 
     pub fn edge(&mut self, mode: Mode, at: ValueId, (from, take): Part<'_>, (to, put): Part<'_>) {
-        let [take, put] = [take, put].map(|path| if path.is_empty() { 0 } else { (self.intern)(path) });
+        let [take, put] = [take, put]
+            .map(|path| if path.is_empty() { 0 } else { self.paths.get_or_intern(path).into_usize() as u32 });
         self.pending.push([from.raw(), at.raw(), to.raw(), mode as u32, take, put]);
     }
 

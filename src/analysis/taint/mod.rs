@@ -26,6 +26,7 @@ mod tables;
 use super::values::Values;
 use super::{Analysis, Kinds};
 use crate::ir::{BlockId, ValueId};
+use crate::source::Interner;
 use builder::Builder;
 use cells::Noted;
 use code::{Code, TEXTLESS};
@@ -34,12 +35,14 @@ use tables::EdgeRow;
 pub(crate) use graph::{Graph, Held, Index};
 pub(crate) use tables::{Block, Edges, Tables, Test};
 
-/// The tables and the edges. `intern` gives each access path in an edge its number, and the empty one has 0.
-pub(crate) fn describe(
-    analysis: &Analysis<'_>,
-    values: &Values,
-    intern: &dyn Fn(&str) -> u32,
-) -> (Tables, Vec<EdgeRow>) {
+pub(crate) struct Description {
+    pub tables: Tables,
+    pub edges: Vec<EdgeRow>,
+    /// The access paths that the edges have by number. The empty one has 0.
+    pub paths: Interner,
+}
+
+pub(crate) fn describe(analysis: &Analysis<'_>, values: &Values) -> Description {
     let (program, code) = (&analysis.program, &Code::new(analysis, values));
     let first = |block: BlockId| program.blocks[block].values[0];
     let mut tables = Tables { tests: guards::tests(code), ..Tables::default() };
@@ -56,7 +59,7 @@ pub(crate) fn describe(
     tables.scalars =
         code.instructions().filter(|&v| is_computed(v) && is_textless(analysis.kinds(v))).collect();
 
-    let mut builder = Builder::new(code, intern);
+    let mut builder = Builder::new(code);
     for value in code.instructions() {
         builder.survey.add(code, value);
         builder.find_resolvers(value);
@@ -72,5 +75,5 @@ pub(crate) fn describe(
     tables.overwrites = builder.overwrites;
     tables.overwrites.sort_unstable();
     tables.overwrites.dedup();
-    (tables, builder.edges)
+    Description { tables, edges: builder.edges, paths: builder.paths }
 }
