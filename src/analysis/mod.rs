@@ -4,9 +4,12 @@
 //! effects of each function; cells into SSA. The rules themselves are in `rules/core/`.
 
 mod cells;
+mod chains;
 mod control;
+mod decorators;
 pub(crate) mod dependence;
 mod effects;
+pub(crate) mod hints;
 mod key;
 mod kinds;
 mod local;
@@ -23,6 +26,7 @@ mod ssa;
 pub(crate) mod taint;
 #[cfg(test)]
 mod tests;
+pub(crate) mod unknowns;
 pub(crate) mod values;
 
 use std::time::{Duration, Instant};

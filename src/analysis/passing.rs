@@ -1,7 +1,7 @@
 //! Which operand of a call becomes which instruction of a callee.
 
 use super::points_to::Form;
-use super::{Analysis, Key};
+use super::{Analysis, Callees, Key};
 use crate::ir::{FunctionId, Op, ValueId};
 
 /// How a value gets from a call to a callee.
@@ -29,8 +29,8 @@ pub(crate) struct ArgumentFlow {
 impl Analysis<'_> {
     /// What a call, or an instruction that may run an accessor, passes to the functions that it runs directly.
     /// `f.bind(...)` passes what it fixes.
-    pub fn argument_flows(&self, call: ValueId) -> Vec<ArgumentFlow> {
-        let (instruction, callees) = (&self.program.values[call], self.callees(call));
+    pub fn argument_flows(&self, call: ValueId, callees: &Callees<'_>) -> Vec<ArgumentFlow> {
+        let instruction = &self.program.values[call];
         let is_plain = |&function: &FunctionId| callees.forwarded.iter().all(|&(f, _)| f != function);
         let plain =
             callees.functions.iter().copied().filter(is_plain).map(|function| (function, Form::Plain));
@@ -42,6 +42,7 @@ impl Analysis<'_> {
                     (Some(operands[0]), &operands[operands.len() - 1..], false)
                 }
                 (None, _) => (Some(operands[0]), &[][..], false),
+                (Some(site), Form::Bound(_)) => (None, site.arguments, site.form.spread),
                 (Some(site), Form::Plain) => {
                     (site.receiver.or(site.form.construct.then_some(call)), site.arguments, site.form.spread)
                 }
@@ -61,6 +62,8 @@ impl Analysis<'_> {
             let (given, spread) = arguments.split_at(arguments.len() - usize::from(spread));
             let fixed =
                 &definition.parameters[..definition.parameters.len() - usize::from(definition.variadic)];
+            let bound = if let Form::Bound(count) = form { usize::from(count) } else { 0 };
+            let fixed = &fixed[bound.min(fixed.len())..];
             for (index, &parameter) in fixed.iter().enumerate() {
                 match (given.get(index), spread) {
                     (Some(&argument), _) => pass(argument, parameter, Passing::Whole),

@@ -63,10 +63,18 @@ impl<'m> Analysis<'m> {
         self.points_to.callees.iter()
     }
 
-    /// The qualified names of a call's known callees, sorted: `println`, `poc.HTTP`, `list.Push`, a function's
+    /// The qualified names of a call's proved callees, sorted: `println`, `poc.HTTP`, `list.Push`, a function's
     /// own name, or the path from a global that no model knows.
     pub fn callee_names(&self, call: ValueId) -> SmallVec<[Cow<'_, str>; 2]> {
-        let (program, callees) = (&self.program, self.callees(call));
+        self.names_among(call, self.callees(call))
+    }
+
+    pub(super) fn names_among<'a>(
+        &'a self,
+        call: ValueId,
+        callees: &Callees<'a>,
+    ) -> SmallVec<[Cow<'a, str>; 2]> {
+        let program = &self.program;
         let own = callees.functions.iter().map(|&function| program.name(program.functions[function].name));
         let mut names: SmallVec<_> =
             own.chain(callees.library.iter().map(|model| &*model.name)).map(Cow::from).collect();

@@ -8,7 +8,7 @@ use regex::Regex;
 use super::console::{self, Failed, Outcome, Verdict, count, fail};
 use super::places::Question;
 use super::prompt::Prompt;
-use super::subject::{Loaded, mentions_checks, read_rules, reject};
+use super::subject::{Loaded, Subject, mentions_checks, read_rules, reject};
 use super::{query, schema, why};
 use crate::datalog;
 use crate::driver::{self, Compiled, RuleFile};
@@ -64,7 +64,7 @@ pub(super) fn run(args: &query::Options) -> Outcome {
             count(loaded.facts.programs().len(), "program")
         ));
     }
-    let mut repl = Repl { loaded, lacking, rules, format: args.format };
+    let mut repl = Repl { subject: &args.subject, loaded, lacking, rules, format: args.format };
     while let Some(entry) = prompt.read(repl.words())? {
         if matches!(entry.trim(), ":quit" | ":q" | ":exit" | "quit" | "exit") {
             break;
@@ -77,7 +77,8 @@ pub(super) fn run(args: &query::Options) -> Outcome {
     repl.loaded.session.finish(Verdict::Clean)
 }
 
-struct Repl {
+struct Repl<'a> {
+    subject: &'a Subject,
     loaded: Loaded,
     /// The relations that an older database does not have.
     lacking: Vec<&'static Relation>,
@@ -85,7 +86,15 @@ struct Repl {
     format: Format,
 }
 
-impl Repl {
+impl Repl<'_> {
+    /// Brings an older database up to date, once something needs that.
+    fn require(&mut self, needs: &Needs) -> Result<(), Failed> {
+        if self.lacking.iter().any(|relation| needs.has(relation)) {
+            (self.loaded, self.lacking) = (self.subject.load(&Needs::everything())?, Vec::new());
+        }
+        Ok(())
+    }
+
     fn words(&self) -> Vec<String> {
         let builtin = facts::relations().iter().map(|relation| relation.name);
         builtin
@@ -104,7 +113,7 @@ impl Repl {
         } else if datalog::is_goal(entry, self.rules.limits) {
             self.rules.provide_checks(entry, &self.loaded)?;
             let compiled = self.rules.goal(entry)?;
-            require(&compiled.needs(), &self.lacking)?;
+            self.require(&compiled.needs())?;
             query::answer(&self.loaded, &compiled, self.format)
         } else {
             self.rules.add(entry)
@@ -116,10 +125,10 @@ impl Repl {
         match (command, rest) {
             (":why", fact) if !fact.is_empty() => {
                 rules.provide_checks(fact, &self.loaded)?;
-                require(&Needs::everything(), &self.lacking)?;
                 let question = Question::parse(fact);
-                question.check(&rules.files, rules.limits)?;
-                why::answer(&self.loaded, &rules.files, &question)
+                let needs = question.check(&rules.files, rules.limits)?;
+                self.require(&needs)?;
+                why::answer(&self.loaded, &self.rules.files, &question)
             }
             (":schema", name) => {
                 schema::run(&schema::Args { relation: (!name.is_empty()).then(|| name.to_owned()) }).map(drop)
@@ -161,11 +170,6 @@ impl Repl {
             })),
         }
     }
-}
-
-fn require(needs: &Needs, lacking: &[&Relation]) -> Result<(), Failed> {
-    let needed = lacking.iter().find(|relation| needs.has(relation));
-    needed.map_or(Ok(()), |relation| Err(fail(facts::database::lacks(relation))))
 }
 
 impl Rules {

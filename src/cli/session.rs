@@ -16,11 +16,11 @@ use super::console::{self, Failed, Outcome, Verdict, count, fail};
 use super::messages::{Messages, Reported, Told};
 use crate::analysis::values::Numbering;
 use crate::analysis::{Analysis, Work};
-use crate::driver::{self, MAX_NESTING, Settings, Unit, Workers};
+use crate::driver::{self, MAX_NESTING, Settings, Unit, Workers, migration};
 use crate::facts::{Facts, Needs, ProgramFacts};
 use crate::frontend::Limits;
 use crate::frontend::Status;
-use crate::source::SourceMap;
+use crate::source::{Language, SourceMap};
 use crate::workspace::{self, Found, Roles, Tests};
 
 /// The flags of every command that analyses sources.
@@ -161,6 +161,24 @@ impl Session {
         Session::start(shared, &[file.to_owned()])
     }
 
+    /// Starts a command on the program that a file is in, among the files under these paths or else in its package.
+    /// Gives the file's name too.
+    pub fn around(shared: &Shared, file: &Path, within: &[PathBuf]) -> Result<(Session, String), Failed> {
+        let alone = Session::of_file(shared, file)?;
+        let (canonical, input) = (file.canonicalize().unwrap_or_default(), &alone.found.inputs[0]);
+        let package = workspace::package_of(&canonical).filter(|_| input.language == Language::JavaScript);
+        let package = package.map(|folder| PathBuf::from(workspace::canonical_name(folder)).join("."));
+        let others = if within.is_empty() { package.as_slice() } else { within };
+        if others.is_empty() {
+            let name = input.path.clone();
+            return Ok((alone, name));
+        }
+        let mut session = Session::start(shared, &[&[file.to_owned()], others].concat())?;
+        let name = session.found.names.get(&canonical).unwrap_or(&input.path).clone();
+        session.settings.focus = Some(name.clone());
+        Ok((session, name))
+    }
+
     /// Runs `job` on the one program of [`Session::of_file`]. It fails if that has no analysis.
     pub fn only<T: Send>(&self, job: impl Fn(&Unit<'_>, &Analysis<'_>) -> T + Sync) -> Result<T, Failed> {
         self.each(|_, unit| unit.analysis().map(|analysis| job(&unit, analysis)))
@@ -201,8 +219,23 @@ impl Session {
 
     /// Opens a database in place of the sources, and names the files that it has no facts of.
     pub fn open(&self, folder: &Path, needs: &Needs) -> Result<Facts, Failed> {
-        let mut facts =
-            self.timed("open the database", || driver::database::open(folder, needs)).map_err(fail)?;
+        let open = |needs: &Needs| {
+            self.timed("open the database", || driver::database::open(folder, needs)).map_err(fail)
+        };
+        let mut facts = match driver::database::lacking(folder).map_err(fail)?.iter().find(|it| needs.has(it))
+        {
+            None => open(needs)?,
+            Some(lacking) => {
+                let stored = open(&migration::needs())?;
+                console::warn(format!(
+                    "an older ssalog wrote the database without `{}`, so its sources are analysed again, with the models of this run",
+                    lacking.name
+                ));
+                let (facts, lost) = migration::analyse_again(stored, &self.workers, &self.settings, needs);
+                lost.iter().for_each(console::warn);
+                facts
+            }
+        };
         facts.set_max_paths(self.shared.max_paths);
         self.settings.roles.supply(&mut facts);
         let is_unwanted = |program: &&ProgramFacts| !program.standings().iter().any(|it| it.is_reported());

@@ -5,12 +5,9 @@ use std::path::PathBuf;
 
 use super::console::{self, Failed, Outcome, Verdict, count, fail};
 use super::session::{Session, Shared};
-use crate::facts::{Direction, Needs, Node, ProgramFacts};
+use crate::facts::{Direction, Extent, Needs, Node, ProgramFacts};
 use crate::report::slice;
 use crate::source::{FileId, Span};
-
-/// A slice of more lines than this is followed by a way to shorten it.
-const LONG_SLICE: usize = 100;
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Args {
@@ -26,6 +23,12 @@ pub(super) struct Args {
     /// Follow data only, and not what other functions may do to objects and shared variables
     #[arg(long)]
     direct: bool,
+    /// Also show the lines that only unknown code could add
+    #[arg(long, conflicts_with = "direct")]
+    all: bool,
+    /// Look here for the files that import it; may be repeated [default: its package's folder]
+    #[arg(long, value_name = "PATH")]
+    within: Vec<PathBuf>,
     #[command(flatten)]
     shared: Shared,
 }
@@ -53,35 +56,42 @@ fn parse_criterion(text: &str) -> Result<Criterion, &'static str> {
 }
 
 pub(super) fn run(args: &Args) -> Outcome {
-    let session = Session::of_file(&args.shared, &args.criterion.file)?;
+    let (session, path) = Session::around(&args.shared, &args.criterion.file, &args.within)?;
     let facts = session.only(|unit, _| session.timed("facts", || unit.facts(&Needs::slicing())))?;
-    let criteria = criteria(&facts, &args.criterion)?;
+    let file = facts.sources().files().find(|(_, file)| file.path() == path).map_or(FileId(0), |it| it.0);
+    let criteria = criteria(&facts, file, &args.criterion)?;
     let direction = if args.forward { Direction::Forward } else { Direction::Backward };
-    let with_control = !args.data_only && !args.direct;
-    let members = session.timed("slice", || facts.slice(&criteria, direction, with_control, args.direct));
     let span = |value| facts.span(Node::Value(value));
-    let written = facts.written_instructions().filter(|value| members.binary_search(value).is_ok());
-    let (members, criteria): (Vec<Span>, Vec<Span>) =
-        (written.map(span).collect(), criteria.into_iter().map(span).collect());
-    console::print_text(&slice::draw(facts.sources(), &criteria, &members, console::stdout_color()))?;
-    let lines: BTreeSet<_> =
-        members.iter().map(|&span| (span.file, facts.sources().position(span).0)).collect();
-    if lines.len() > LONG_SLICE && !args.direct {
-        let files = lines.iter().map(|&(file, _)| file).collect::<BTreeSet<_>>().len();
-        console::tell(&format!(
-            "{} lines in {}; --direct shows only the data that is handed on directly\n",
-            lines.len(),
-            count(files, "file")
-        ));
+    let members = |extent: Extent| -> Vec<Span> {
+        let members = session.timed("slice", || facts.slice(&criteria, direction, extent));
+        facts.written_instructions().filter(|value| members.binary_search(value).is_ok()).map(span).collect()
+    };
+    let (whole, known) = match (args.direct, args.data_only) {
+        (true, _) => (Extent::Direct, Extent::Direct),
+        (_, true) => (Extent::Data, Extent::KnownData),
+        _ => (Extent::Whole, Extent::Known),
+    };
+    let (shown, criteria) =
+        (members(if args.all { whole } else { known }), Vec::from_iter(criteria.iter().copied().map(span)));
+    console::print_text(&slice::draw(facts.sources(), &criteria, &shown, console::stdout_color()))?;
+    let lines = |spans: &[Span]| {
+        BTreeSet::from_iter(spans.iter().map(|&it| (it.file, facts.sources().position(it).0)))
+    };
+    let others = &lines(&members(whole)) - &lines(&[shown, criteria].concat());
+    if !others.is_empty() {
+        let files = others.iter().map(|&(file, _)| file).collect::<BTreeSet<_>>().len();
+        let (lines, files) = (count(others.len(), "line"), count(files, "file"));
+        console::tell(&format!("unknown code could add {lines} in {files}; --all shows the whole slice\n"));
     }
     session.finish(Verdict::Clean)
 }
 
 fn criteria(
     facts: &ProgramFacts,
+    id: FileId,
     &Criterion { line, column, .. }: &Criterion,
 ) -> Result<Vec<crate::ir::ValueId>, Failed> {
-    let file = facts.sources().file(FileId(0));
+    let file = facts.sources().file(id);
     let path = file.path();
     let Some(text) = file.line(line).filter(|_| line <= file.line_count()) else {
         return Err(fail(format!(
@@ -96,7 +106,7 @@ fn criteria(
             count(length, "character")
         )));
     }
-    let criteria = facts.criteria(FileId(0), line, column);
+    let criteria = facts.criteria(id, line, column);
     if criteria.is_empty() {
         let column = column.map(|column| format!(":{column}")).unwrap_or_default();
         return Err(fail(format!(

@@ -10,6 +10,7 @@ pub(crate) mod database;
 mod declared;
 mod inspect;
 mod inspection;
+pub(crate) mod migration;
 mod plan;
 mod rules;
 mod runaways;

@@ -2,9 +2,9 @@
 //!
 //! With [`Tests::Apart`], an import between a test and the rest connects nothing, and names a module of the host's.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -43,6 +43,8 @@ pub(super) struct Node {
     /// That of each of its imports.
     pub wanted: Vec<Result<Input, String>>,
     pub is_entry: bool,
+    /// The folder of its package, if the run has all of that.
+    package: Option<PathBuf>,
     signs: Signs,
     time: Duration,
 }
@@ -93,6 +95,17 @@ pub(super) fn plan(found: &Found, settings: &Settings, known: &BTreeMap<String, 
     let mut place_in = |leader: usize| (sizes[leader], sizes[leader] += 1).0;
     let places: Vec<usize> = leaders.iter().map(|&leader| place_in(leader)).collect();
 
+    // A file whose imports are not all known may use any module of its package.
+    let is_loose = |at: usize| {
+        let is_known = nodes[at].as_ref().is_ok_and(|it| it.module.names_its_imports())
+            && edges[at].iter().all(Result::is_ok);
+        !is_known && !assigned[at].is_test && files[at].language == Language::JavaScript
+    };
+    let loose: BTreeSet<PathBuf> = (0..files.len())
+        .filter(|&at| is_loose(at))
+        .filter_map(|at| resolvers.whole_package(&files[at]))
+        .collect();
+
     let mut plans: BTreeMap<usize, Plan> = BTreeMap::new();
     for (index, ((file, node), edges)) in files.into_iter().zip(nodes).zip(edges).enumerate() {
         if file.language != Language::JavaScript && index >= found.inputs.len() {
@@ -101,7 +114,7 @@ pub(super) fn plan(found: &Found, settings: &Settings, known: &BTreeMap<String, 
         let (members, standings, problems, time) = Default::default();
         let plan =
             plans.entry(leaders[index]).or_insert(Plan { first: file, members, standings, problems, time });
-        let Ok(Node { module, is_entry, time, .. }) = node else { continue };
+        let Ok(Node { module, is_entry, package, time, .. }) = node else { continue };
         let target = |to: Result<usize, String>| match to {
             Ok(to) if is_apart(index, to) => Target::Apart,
             Ok(to) => Target::File(places[to]),
@@ -113,10 +126,14 @@ pub(super) fn plan(found: &Found, settings: &Settings, known: &BTreeMap<String, 
             module,
             targets: edges.into_iter().map(target).collect(),
             is_entry,
+            has_known_importers: package.is_some_and(|it| !loose.contains(&it)),
             company,
         });
         plan.standings.push(assigned[index].standing);
         plan.time += time;
+    }
+    if let Some(focus) = &settings.focus {
+        plans.retain(|&leader, _| indices.get(focus).is_some_and(|&index| leaders[index] == leader));
     }
     if let Some(first) = plans.values_mut().next() {
         first.problems = resolvers.problems();
@@ -131,8 +148,13 @@ fn roles(
     nodes: &[Result<Node, String>],
     edges: &[Vec<Result<usize, String>>],
 ) -> Vec<Assigned> {
+    // That a file fits a computed specifier says nothing of its role.
+    let named_imports = |at: usize| {
+        let imports = nodes[at].iter().flat_map(|node| &node.module.imports).zip(&edges[at]);
+        imports.filter(|(it, _)| it.form != js::Form::Computed).flat_map(|(_, to)| to).copied()
+    };
     let candidate = |at: usize| Candidate {
-        imports: edges[at].iter().flatten().copied().collect(),
+        imports: named_imports(at).collect(),
         signs: nodes[at].as_ref().ok().map(|node| &node.signs),
         ..candidate(
             found,
@@ -192,12 +214,20 @@ pub(super) fn survey(
         let options = js::Options { models, limits: settings.limits, uses_flow: resolvers.uses_flow(file) };
         let wanted = OnceLock::new();
         let module = js::compile(file.path.clone(), text, options, |requests: &[Request]| {
-            let (imports, files) = resolvers.resolve_all(file, requests).into_iter().unzip();
-            _ = wanted.set(files);
-            imports
+            let own = resolvers.resolve_all(file, requests);
+            _ = wanted
+                .set(own.iter().filter(|(it, _)| it.form != js::Form::Type).map(|it| it.1.clone()).collect());
+            own.into_iter().map(|(request, _)| request).collect()
         });
         let (wanted, is_entry) = (wanted.into_inner().unwrap_or_default(), resolvers.is_entry(file));
-        Node { module, wanted, is_entry, signs, time: started.elapsed() }
+        Node {
+            module,
+            wanted,
+            is_entry,
+            package: resolvers.whole_package(file),
+            signs,
+            time: started.elapsed(),
+        }
     });
     catch_unwind(attempt).map_err(|_| "ssalog failed on it".to_owned())
 }

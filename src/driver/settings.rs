@@ -21,6 +21,8 @@ pub(crate) struct Settings {
     pub tests: Tests,
     /// Nothing is wanted of vendored and generated files, so a program that has no others is not analysed.
     pub passes_over: bool,
+    /// Only the program that has this input is analysed.
+    pub focus: Option<String>,
 }
 
 impl Settings {
@@ -56,6 +58,7 @@ impl Default for Settings {
             roles: Roles::default(),
             tests: Tests::default(),
             passes_over: false,
+            focus: None,
         }
     }
 }

@@ -61,7 +61,7 @@ fn extract(out: &Extraction<'_>) {
             let made = members.resolve(call.callee);
             let first = program.values[made].as_call().and_then(|wrapping| wrapping.arguments.first());
             if let Some(Op::Global(wrapped)) = first.map(|&argument| definition(argument).op) {
-                let wrappers = analysis.callee_names(made);
+                let wrappers = out.hints().callee_names(made);
                 rows.extend(wrappers.iter().map(|wrapper| (value, &**wrapper, program.name(wrapped))));
             }
         }

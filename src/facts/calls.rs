@@ -12,6 +12,7 @@ use super::schema::Type::{Function, Number, Symbol, Value, Variable};
 use super::schema::{Relation, Topic};
 use super::slices::{DEPENDENCE_EDGE, data_dependences};
 use crate::analysis::dependence::Step;
+use crate::analysis::unknowns::{Cause, Unknowns};
 use crate::ir::{CallForm, FunctionId, ValueId};
 use crate::models::Effect;
 
@@ -29,8 +30,10 @@ pub(super) static TOPIC: Topic = Topic {
         &SPAWNS,
         &CALL_BINDING,
         &CALLS,
+        &CALL_BASIS,
         &CALLBACK,
         &UNKNOWN_CALLEE,
+        &UNKNOWN_ORIGIN,
         &KNOWN_CALL,
         &ESCAPES,
         &UNKNOWN_ARGUMENTS,
@@ -42,7 +45,8 @@ static CALL_TO: Relation = Relation::stored(
     "call_to",
     &[("call", Value), ("name", Symbol)],
     "The qualified name of something that the call may run, through aliases: `\"println\"`, `\"poc.HTTP\"`, \
-     `\"list.Push\"`, or a function's own name.",
+     `\"list.Push\"`, or a function's own name. What comes from a JavaScript package has the import's name, then \
+     `.member`, and `()` for the result of a call or of `new`: `\"adm-zip().extractAllTo\"`.",
 );
 
 static CALLEE: Relation =
@@ -89,9 +93,17 @@ pub(super) static CALLS: Relation = Relation::stored(
     "calls",
     &[("call", Value), ("f", Function)],
     "The call may run `f`: as its callee, or as a callback. So may an instruction that runs an accessor. \
-     See also `unknown_callee` and `escapes`.",
+     An edge is proved or [hinted](calls.md). See also `unknown_callee` and `escapes`.",
 )
 .explained(&[&DEPENDENCE_EDGE, &CALLEE, &CALLBACK, &CLOSURE, &FUNCTION], explain_call);
+
+static CALL_BASIS: Relation = Relation::stored(
+    "call_basis",
+    &[("call", Value), ("f", Function), ("basis", Symbol)],
+    "Why `calls` has the edge. It is `\"proved\"`, or hinted: by the `\"flow\"` of values if unknown code changes \
+     nothing, by a library's `\"model\"`, by a `\"type\"` that is written, or by a method's `\"name\"` alone.",
+)
+.with_words(&[(2, &["proved", "flow", "model", "type", "name"])]);
 
 pub(super) static CALLBACK: Relation = Relation::stored(
     "callback",
@@ -104,7 +116,15 @@ static UNKNOWN_CALLEE: Relation = Relation::stored(
     &[("call", Value)],
     "The callee may be something that `calls` and the models do not list: a function that has escaped, or \
      code that was not analysed.",
-);
+)
+.explained(&[&UNKNOWN_ORIGIN], explain_unknown);
+
+static UNKNOWN_ORIGIN: Relation = Relation::stored(
+    "unknown_origin",
+    &[("call", Value), ("at", Value), ("cause", Symbol)],
+    "For an `unknown_callee`, one instruction at which the knowledge of the callee ends, and [why](calls.md#why-a-callee-is-unknown).",
+)
+.with_words(&[(2, &["global", "member", "parameter", "result", "promise", "error", "escaped", "stored", "variable", "budget"])]);
 
 static KNOWN_CALL: Relation = Relation::stored(
     "known_call",
@@ -131,7 +151,7 @@ fn extract(out: &Extraction<'_>) {
     let targets = || calls().map(|(value, _)| (value, analysis.callees(value)));
     out.fill(&CALL_TO, |rows| {
         for (value, _) in calls() {
-            rows.extend(analysis.callee_names(value).iter().map(|name| (value, &**name)));
+            rows.extend(out.hints().callee_names(value).iter().map(|name| (value, &**name)));
         }
     });
     out.fill(&CALLEE, |rows| rows.extend(calls().map(|(value, call)| (value, call.callee))));
@@ -161,18 +181,24 @@ fn extract(out: &Extraction<'_>) {
             rows.extend_distinct(bindings.filter_map(|&(x, held)| Some((value, out.variable(x)?, held))));
         }
     });
-    out.fill(&CALLS, |rows| {
-        for (value, callees) in analysis.calls() {
-            rows.extend_distinct(callees.functions.iter().chain(&callees.callbacks).map(|&f| (value, f)));
-        }
+    out.fill(&CALLS, |rows| rows.extend(out.hints().edges().map(|(value, f, _)| (value, f))));
+    out.fill(&CALL_BASIS, |rows| {
+        rows.extend(out.hints().edges().map(|(value, f, basis)| (value, f, <&str>::from(basis))))
     });
     out.fill(&CALLBACK, |rows| {
-        for (value, callees) in targets() {
-            rows.extend_distinct(callees.callbacks.iter().map(|&f| (value, f)));
+        for (value, _) in calls() {
+            rows.extend_distinct(out.hints().callees(value).callbacks.iter().map(|&f| (value, f)));
         }
     });
     out.fill(&UNKNOWN_CALLEE, |rows| {
         rows.extend(targets().filter(|(_, callees)| callees.unknown).map(|(value, _)| (value,)));
+    });
+    out.fill(&UNKNOWN_ORIGIN, |rows| {
+        let unknowns = Unknowns::new(analysis);
+        for (value, _) in targets().filter(|(_, callees)| callees.unknown) {
+            let (at, cause) = unknowns.origin(value);
+            rows.push((value, at, <&str>::from(cause)));
+        }
     });
     out.fill(&KNOWN_CALL, |rows| {
         for (value, callees) in targets() {
@@ -186,6 +212,18 @@ fn extract(out: &Extraction<'_>) {
     out.fill(&UNKNOWN_ARGUMENTS, |rows| {
         rows.extend(functions().filter(|&(f,)| analysis.has_unknown_arguments(f)))
     });
+}
+
+fn explain_unknown(facts: &ProgramFacts, bound: Bound<'_>) -> Vec<Link> {
+    let origins =
+        facts.rows::<(ValueId, ValueId, &str)>(&UNKNOWN_ORIGIN).filter(|it| Some(it.0) == bound.get(0));
+    let link = |(_, at, cause): (_, _, &str)| {
+        Some(Link {
+            span: facts.span(Node::Value(at)),
+            note: cause.parse::<Cause>().ok()?.sentence().to_owned(),
+        })
+    };
+    origins.filter_map(link).collect()
 }
 
 /// A shortest way by which a function's value may reach the call that runs it.

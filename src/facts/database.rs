@@ -291,7 +291,11 @@ impl<'a, 'o> Reader<'a, 'o> {
     ) -> Result<(), Malformed> {
         let file = file_name(relation);
         let Some(&expected) = self.rows.get(&file) else {
-            return Err(Malformed { file: MANIFEST.to_owned(), position: None, message: lacks(relation) });
+            return Err(Malformed {
+                file: MANIFEST.to_owned(),
+                position: None,
+                message: format!("it does not list {file}"),
+            });
         };
         let text = self.text(&file)?;
         require_rows(&file, &text, expected)?;
@@ -434,14 +438,6 @@ pub(crate) fn lacking(open: &mut Open<'_>) -> Result<Vec<&'static Relation>, Mal
         relation.is_stored() && !is_among(relation, &OF_ROLES) && !rows.contains_key(&file_name(relation))
     };
     Ok(catalogue().iter().copied().filter(is_lacking).collect())
-}
-
-/// The message for a relation that is needed and lacking.
-pub(crate) fn lacks(relation: &Relation) -> String {
-    format!(
-        "this needs `{}`, which the ssalog that wrote the database did not store; write it again with `ssalog facts`",
-        relation.name
-    )
 }
 
 /// Reads the relations that are needed, and those about whole files in any case.

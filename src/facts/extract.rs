@@ -11,6 +11,7 @@ use super::roles::Standing;
 use super::row::{Field, IntoRow};
 use super::schema::{Needs, Relation, Topic, Type};
 use super::{TOPICS, taint, values};
+use crate::analysis::hints::Hints;
 use crate::analysis::taint::{Description, describe};
 use crate::analysis::values::{Explainer, Values};
 use crate::analysis::{Analysis, ControlDependence, Tree};
@@ -41,7 +42,7 @@ impl ProgramFacts {
             .chain(program.variables.iter().map(|variable| variable.span))
             .chain(program.values.iter().map(|value| value.span));
         let mut facts = ProgramFacts::new(program.sources.clone(), layout, spans.collect());
-        let values = OnceLock::new();
+        let (values, hints) = (OnceLock::new(), OnceLock::new());
         let extraction = Extraction {
             analysis,
             program,
@@ -52,6 +53,7 @@ impl ProgramFacts {
             tables: RefCell::new(std::mem::take(&mut facts.tables)),
             control_dependence: OnceCell::new(),
             values: &values,
+            hints: &hints,
             flows: Cell::new(None),
             explainer: OnceCell::new(),
         };
@@ -67,7 +69,8 @@ impl ProgramFacts {
             rayon::in_place_scope(|scope| {
                 scope.spawn(|_| {
                     let values = values.get_or_init(|| Values::new(analysis, analysis.numbering));
-                    flows = wants_flows.then(|| describe(analysis, values));
+                    flows = wants_flows
+                        .then(|| describe(analysis, hints.get_or_init(|| Hints::new(analysis)), values));
                 });
                 extract(&early);
             });
@@ -76,8 +79,9 @@ impl ProgramFacts {
             extract(&early);
         }
         extract(&late);
-        (facts.pool, facts.tables) = (extraction.pool.into_inner(), extraction.tables.into_inner());
-        facts.explainer = extraction.explainer.into_inner().map(std::sync::Mutex::new);
+        let Extraction { pool, tables, explainer, .. } = extraction;
+        (facts.pool, facts.tables) = (pool.into_inner(), tables.into_inner());
+        facts.explainer = explainer.into_inner().map(std::sync::Mutex::new);
         facts.list_files(language, |file| {
             broken.iter().find(|(other, _)| *other == file).map_or(Status::Ok, |&(_, status)| status)
         });
@@ -114,11 +118,12 @@ pub(super) struct Extraction<'a> {
     tables: RefCell<Vec<Option<Vec<u32>>>>,
     control_dependence: OnceCell<ControlDependence>,
     values: &'a OnceLock<Values>,
+    hints: &'a OnceLock<Hints<'a>>,
     flows: Cell<Option<Description>>,
     pub explainer: OnceCell<Explainer>,
 }
 
-impl Extraction<'_> {
+impl<'a> Extraction<'a> {
     pub fn wants(&self, relation: &Relation) -> bool {
         self.needs.has(relation)
     }
@@ -157,12 +162,16 @@ impl Extraction<'_> {
         &self.analysis.dominators
     }
 
+    pub fn hints(&self) -> &'a Hints<'a> {
+        self.hints.get_or_init(|| Hints::new(self.analysis))
+    }
+
     pub fn values(&self) -> &Values {
         self.values.get_or_init(|| Values::new(self.analysis, self.analysis.numbering))
     }
 
     pub fn take_flows(&self) -> Description {
-        self.flows.take().unwrap_or_else(|| describe(self.analysis, self.values()))
+        self.flows.take().unwrap_or_else(|| describe(self.analysis, self.hints(), self.values()))
     }
 
     pub fn control_dependence(&self) -> &ControlDependence {

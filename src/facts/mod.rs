@@ -11,14 +11,17 @@
 
 mod arguments;
 mod calls;
+mod classes;
 mod code;
 mod control;
 pub(crate) mod database;
 mod digest;
 mod effects;
+mod expressions;
 mod extract;
 mod findings;
 mod library;
+mod modules;
 mod positions;
 mod program;
 mod reference;
@@ -43,7 +46,7 @@ pub(crate) use roles::{Role, Standing};
 pub(crate) use row::Node;
 pub(crate) use run::{Facts, Place};
 pub(crate) use schema::{Needs, Relation, Topic, Type, index_of, relations, schema};
-pub(crate) use slices::Direction;
+pub(crate) use slices::{Direction, Extent};
 
 /// Every topic, in the order of the reference page.
 pub(crate) static TOPICS: &[&Topic] = &[
@@ -54,6 +57,9 @@ pub(crate) static TOPICS: &[&Topic] = &[
     &arguments::TOPIC,
     &library::TOPIC,
     &syntax::TOPIC,
+    &modules::TOPIC,
+    &classes::TOPIC,
+    &expressions::TOPIC,
     &effects::TOPIC,
     &control::TOPIC,
     &slices::TOPIC,

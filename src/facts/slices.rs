@@ -25,7 +25,7 @@ pub(super) static TOPIC: Topic = Topic {
         a file is written and read back. They do follow it through a host object's own state, such as a buffer's \
         or a `Map`'s: an `io` call may change the host objects that it is given, and these are told apart only by \
         their types.",
-    relations: &[&DEPENDS, &IN_SLICE, &IN_DATA_SLICE, &DEPENDENCE_EDGE],
+    relations: &[&DEPENDS, &IN_SLICE, &IN_DATA_SLICE, &IN_KNOWN_SLICE, &DEPENDENCE_EDGE, &KNOWN_EDGE],
     extract,
 };
 
@@ -48,7 +48,7 @@ static IN_SLICE: Relation = Relation::stored(
      through which it entered, unless it passes through an object or a shared variable on the way.",
 )
 .on_demand(&[&[0], &[1]], &[&DEPENDENCE_EDGE, &INSTRUCTION, &CONTROL_DEPENDS], |facts, bound, answers| {
-    Slicer::of(facts, true).answer(bound, answers);
+    Slicer::of(facts, Extent::Whole).answer(bound, answers);
 });
 
 static IN_DATA_SLICE: Relation = Relation::stored(
@@ -57,8 +57,24 @@ static IN_DATA_SLICE: Relation = Relation::stored(
     "`in_slice` without control dependence.",
 )
 .on_demand(&[&[0], &[1]], &[&DEPENDENCE_EDGE], |facts, bound, answers| {
-    Slicer::of(facts, false).answer(bound, answers);
+    Slicer::of(facts, Extent::Data).answer(bound, answers);
 });
+
+static IN_KNOWN_SLICE: Relation = Relation::stored(
+    "in_known_slice",
+    &[("criterion", Value), ("v", Value)],
+    "`in_slice` if unknown code does nothing but compute its results from its arguments. It follows \
+     [hinted](calls.md) calls and objects, and is a best effort.",
+)
+.on_demand(&[&[0], &[1]], &[&KNOWN_EDGE, &INSTRUCTION, &CONTROL_DEPENDS], |facts, bound, answers| {
+    Slicer::of(facts, Extent::Known).answer(bound, answers);
+});
+
+static KNOWN_EDGE: Relation = Relation::internal(
+    "known_edge",
+    &[("call", Value), ("from", Number), ("to", Number), ("step", Number)],
+    "The same as `dependence_edge`, for the known flow.",
+);
 
 pub(super) static DEPENDENCE_EDGE: Relation = Relation::internal(
     "dependence_edge",
@@ -73,13 +89,45 @@ fn steps(call: ValueId) -> [Step; 6] {
 }
 
 fn extract(out: &Extraction<'_>) {
-    out.fill(&DEPENDENCE_EDGE, |rows| {
-        for Edge { from, to, step, control } in dependence::edges(out.analysis) {
-            let call = if let Step::Enter(call) | Step::Leave(call) = step { call } else { ValueId::new(0) };
-            let kind = steps(call).iter().position(|&kind| kind == step).expect("every kind is listed");
-            rows.push((call, from, to, 2 * kind + usize::from(control)));
+    for (relation, is_known) in [(&DEPENDENCE_EDGE, false), (&KNOWN_EDGE, true)] {
+        out.fill(relation, |rows| {
+            for Edge { from, to, step, control } in
+                dependence::edges(out.analysis, is_known.then(|| out.hints()))
+            {
+                let call =
+                    if let Step::Enter(call) | Step::Leave(call) = step { call } else { ValueId::new(0) };
+                let kind = steps(call).iter().position(|&kind| kind == step).expect("every kind is listed");
+                rows.push((call, from, to, 2 * kind + usize::from(control)));
+            }
+        });
+    }
+}
+
+/// What a slice follows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Extent {
+    Whole,
+    Data,
+    /// Data, but with no global step through a hub. That leaves the variables that are assigned once.
+    Direct,
+    Known,
+    KnownData,
+}
+
+impl Extent {
+    fn has_control(self) -> bool {
+        matches!(self, Extent::Whole | Extent::Known)
+    }
+
+    /// The table of its edges, and the relation that keeps its index.
+    fn relations(self) -> (&'static Relation, &'static Relation) {
+        match self {
+            Extent::Whole => (&DEPENDENCE_EDGE, &IN_SLICE),
+            Extent::Data | Extent::Direct => (&DEPENDENCE_EDGE, &IN_DATA_SLICE),
+            Extent::Known => (&KNOWN_EDGE, &IN_KNOWN_SLICE),
+            Extent::KnownData => (&KNOWN_EDGE, &KNOWN_EDGE),
         }
-    });
+    }
 }
 
 /// Which way a slice goes from its criterion.
@@ -108,9 +156,9 @@ struct Kept {
 }
 
 impl Slicer {
-    fn of(facts: &ProgramFacts, with_control: bool) -> &Slicer {
-        facts.index(if with_control { &IN_SLICE } else { &IN_DATA_SLICE }, || {
-            let (values, edges) = (facts.layout.values, facts.dependence_edges(with_control));
+    fn of(facts: &ProgramFacts, extent: Extent) -> &Slicer {
+        facts.index(extent.relations().1, || {
+            let (values, edges) = (facts.layout.values, facts.dependence_edges(extent));
             let count = edges.iter().map(|edge| edge.from.max(edge.to) as usize + 1).max().unwrap_or(0);
             let backward = Lists::group(count, edges.iter().map(|edge| (edge.from, (edge.step, edge.to))));
             Slicer { values, backward, forward: OnceLock::new(), kept: Mutex::default() }
@@ -143,7 +191,6 @@ impl Slicer {
         found
     }
 
-    /// A `direct` slice takes no global step through a hub. That leaves the variables that are assigned once.
     fn slice(&self, criteria: &[ValueId], direction: Direction, direct: bool) -> Vec<ValueId> {
         let edges = self.edges(direction);
         let criteria: Vec<u32> = criteria.iter().map(|value| value.raw()).collect();
@@ -196,7 +243,7 @@ impl Slicer {
 }
 
 fn depends(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
-    let graph = Slicer::of(facts, false);
+    let graph = Slicer::of(facts, Extent::Data);
     match (bound.get(0).map(ValueId::raw), bound.get::<ValueId>(1)) {
         (None, Some(on)) => {
             answers.extend(graph.neighbours(on, Direction::Forward).into_iter().map(|v| (v, on)))
@@ -217,17 +264,17 @@ const UNWRITTEN: [&str; 9] =
 impl Needs {
     /// What [`ProgramFacts::criteria`] and [`ProgramFacts::slice`] read.
     pub fn slicing() -> Needs {
-        Needs::of([IN_SLICE.index()])
+        Needs::of([IN_SLICE.index(), IN_KNOWN_SLICE.index()])
     }
 }
 
 impl ProgramFacts {
     /// The graph that slices walk. Its first vertices are the instructions.
-    pub fn dependence_edges(&self, with_control: bool) -> Vec<Edge> {
-        let values = self.layout.values;
+    pub fn dependence_edges(&self, extent: Extent) -> Vec<Edge> {
+        let (values, table, with_control) = (self.layout.values, extent.relations().0, extent.has_control());
         // Every hub is the target of an edge.
-        let limit = (values + self.layout.blocks) as usize + self.cells(&DEPENDENCE_EDGE).len();
-        let mut edges: Vec<Edge> = (self.rows::<(ValueId, u32, u32, usize)>(&DEPENDENCE_EDGE))
+        let limit = (values + self.layout.blocks) as usize + self.cells(table).len();
+        let mut edges: Vec<Edge> = (self.rows::<(ValueId, u32, u32, usize)>(table))
             .filter_map(|(call, from, to, step)| {
                 Some(Edge { from, to, step: *steps(call).get(step / 2)?, control: step % 2 == 1 })
             })
@@ -275,18 +322,12 @@ impl ProgramFacts {
     }
 
     /// The instructions in the slice, the criteria among them, sorted.
-    pub fn slice(
-        &self,
-        criteria: &[ValueId],
-        direction: Direction,
-        with_control: bool,
-        direct: bool,
-    ) -> Vec<ValueId> {
-        Slicer::of(self, with_control).slice(criteria, direction, direct)
+    pub fn slice(&self, criteria: &[ValueId], direction: Direction, extent: Extent) -> Vec<ValueId> {
+        Slicer::of(self, extent).slice(criteria, direction, extent == Extent::Direct)
     }
 }
 
 /// What each vertex takes its data from. The first vertices are the instructions.
 pub(super) fn data_dependences(facts: &ProgramFacts) -> &Dependences {
-    &Slicer::of(facts, false).backward
+    &Slicer::of(facts, Extent::Data).backward
 }

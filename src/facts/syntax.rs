@@ -57,7 +57,7 @@ static COMPILE_ERROR: Relation = Relation::stored(
 );
 
 /// Pieces are numbered as blocks, after the dead code.
-fn node(program: &Program, holder: Holder) -> Node {
+pub(super) fn node(program: &Program, holder: Holder) -> Node {
     match holder {
         Holder::Function(function) => Node::Function(function),
         Holder::Piece(index) => {

@@ -34,7 +34,7 @@ pub(super) const ROLES: &[&str] = &[
 #[rustfmt::skip]
 pub(super) const CONSTRUCTS: &[&str] = &[
     "assert", "assign", "block", "break", "case", "catch", "continue", "defer", "define", "expression",
-    "fallthrough", "finally", "for", "function", "go", "if", "include", "name", "range", "return", "switch",
+    "export", "fallthrough", "finally", "for", "function", "go", "if", "import", "include", "name", "range", "return", "switch",
     "try", "update",
 ];
 

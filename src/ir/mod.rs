@@ -10,6 +10,7 @@
 mod builder;
 mod compact;
 mod constant;
+mod declarations;
 mod fragment;
 mod op;
 mod outline;
@@ -28,6 +29,7 @@ use crate::source::{Interner, SourceMap, Span, Symbol};
 pub(crate) use builder::{Builder, Position};
 pub(crate) use compact::{Edits, Renumbering, gather};
 pub(crate) use constant::{Constant, TypeName, escape_bytes};
+pub(crate) use declarations::{Annotation, Declaration, Declared, Import, TypeDeclaration};
 pub(crate) use fragment::{Fragment, Relocation};
 pub(crate) use op::{
     Access, BinaryOp, CallForm, Coercing, Container, Contents, Definition, Op, Part, UnaryOp,
@@ -93,6 +95,7 @@ pub(crate) struct Program {
     /// Code that no path reaches, such as that after a `return`. It has no blocks.
     pub dead_code: Vec<(FunctionId, Span)>,
     pub outline: Outline,
+    pub declarations: Vec<Declaration>,
     pub semantics: &'static Semantics,
     /// The host's names that may stand for something else than their models say, such as a mocked module.
     pub replaced: Vec<Symbol>,
@@ -281,6 +284,7 @@ impl Default for Program {
             tests: Vec::new(),
             dead_code: Vec::new(),
             outline: Outline::default(),
+            declarations: Vec::new(),
             semantics: Default::default(),
             replaced: Vec::new(),
             globals: FxHashSet::default(),

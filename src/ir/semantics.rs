@@ -52,6 +52,12 @@ pub(crate) struct ObjectModel {
     pub symbol_maker: &'static str,
     pub promise: &'static str,
     pub pattern: &'static str,
+    /// The keys of a property's descriptor under which it has a value, or a getter.
+    pub descriptor: [&'static str; 2],
+    /// The export that stands for a whole module.
+    pub default_export: &'static str,
+    /// The stand-in that is called with a component and its properties.
+    pub element_maker: &'static str,
     /// The methods that every object inherits, whether or not a model says more.
     pub inherited: &'static [&'static str],
     /// The methods that the language calls by itself.
@@ -63,6 +69,13 @@ pub(crate) struct ObjectModel {
     pub matchers: &'static [(&'static str, &'static str)],
     /// The functions that install accessors or make proxies, by their whole names and as members.
     pub installers: &'static [(&'static str, Installer)],
+}
+
+impl Semantics {
+    /// Whether a global is one that the front end has made up, as opposed to a package such as `@scope/name`.
+    pub fn is_stand_in(&self, name: &str) -> bool {
+        name.starts_with('@') && !name.contains('/')
+    }
 }
 
 impl ObjectModel {

@@ -58,6 +58,30 @@ pub(crate) enum Intrinsic {
     Mock,
     /// Each read of a variable that is declared with its result may give another value.
     Live,
+    /// Gives an object that inherits from the first argument.
+    Create,
+    /// The first argument now inherits from the second.
+    SetPrototype,
+    /// The same for the `prototype` of each.
+    Inherits,
+    /// Gives the first argument a property, by a key and a descriptor.
+    Define,
+    /// Gives pairs of the keys and values of the receiver, or of the first argument.
+    Entries,
+    /// Adds the second argument to the receiver's listeners of the event that the first names.
+    Listen,
+    /// Calls those with the other arguments.
+    Emit,
+    /// The first argument is a component, which is called with the second.
+    Element,
+    /// Gives instances of the class that is the receiver.
+    Instance,
+    /// Registers its last function as the handler of a path, for the HTTP method that it is named after.
+    Route,
+    /// Puts routers and middleware under a path.
+    Mount,
+    /// Gives a router that is under a path.
+    Prefix,
 }
 
 /// A library function or method.

@@ -57,6 +57,18 @@ impl Language {
                 ("match", Intrinsic::Match),
                 ("mock", Intrinsic::Mock),
                 ("live", Intrinsic::Live),
+                ("create", Intrinsic::Create),
+                ("set-prototype", Intrinsic::SetPrototype),
+                ("inherits", Intrinsic::Inherits),
+                ("define", Intrinsic::Define),
+                ("entries", Intrinsic::Entries),
+                ("listen", Intrinsic::Listen),
+                ("emit", Intrinsic::Emit),
+                ("element", Intrinsic::Element),
+                ("instance", Intrinsic::Instance),
+                ("route", Intrinsic::Route),
+                ("mount", Intrinsic::Mount),
+                ("prefix", Intrinsic::Prefix),
             ],
         }
     }

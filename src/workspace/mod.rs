@@ -13,6 +13,6 @@ pub(crate) use files::{
     ReadError, absolute, canonical_name, display_path, portable_path, read_file_or_stream, read_limited,
     read_stream, read_text, reason, regular_file,
 };
-pub(crate) use resolve::{Projects, Resolvers};
+pub(crate) use resolve::{Projects, Resolvers, package_of};
 pub(crate) use roles::{Assigned, Candidate, Roles, Settled, Signs, Tests, Whence};
 pub(crate) use staged::{SCRATCH, Scratch, Staged, resolved};

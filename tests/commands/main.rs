@@ -2,6 +2,7 @@
 
 mod baselines;
 mod blessing;
+mod calls;
 mod cases;
 mod catalogue;
 mod check;
@@ -17,10 +18,12 @@ mod manifests;
 mod manual;
 mod modules;
 mod query;
+mod recipes;
 mod roles;
 mod rules;
 mod runs;
 mod sandbox;
+mod structure;
 mod taint;
 mod truth;
 mod tutorial;

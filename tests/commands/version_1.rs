@@ -93,18 +93,33 @@ fn a_database_answers_on_demand() {
 }
 
 #[test]
-fn a_database_without_a_later_relation_refuses_only_what_needs_it() {
+fn a_database_is_analysed_again_only_for_what_it_lacks() {
     let sandbox = stored();
+    std::fs::remove_dir_all(sandbox.path("project")).unwrap();
     let manifest = sandbox.read("database/manifest.txt");
-    let older = Vec::from_iter(manifest.lines().filter(|line| !line.starts_with("idom.facts")));
-    sandbox.write("database/manifest.txt", older.join("\n") + "\nof_a_later_release.facts\t7\n");
-    let (needy, other) = ("entry(_, a), dominates(a, b)", r#"function(_, name), name = "bump""#);
-    sandbox.run(&format!("query --facts database '{needy}'")).refuses("this needs `idom`");
-    assert_eq!(sandbox.rows(other, "--facts database"), ["bump"]);
-    let run = sandbox
-        .feed("repl --facts database", &format!("{needy}\n:why entry(_, _)\n{other}\n"))
-        .prints("bump");
-    assert_eq!(run.err.matches("this needs `idom`").count(), 2);
+    sandbox.write("database/manifest.txt", manifest + "of_a_later_release.facts\t7\n");
+    let (needy, other) = (r#"call_basis(_, _f, basis), function(_f, "bump")"#, r#"function(_, name), name = "bump""#);
+    sandbox.run(&format!("query --facts database '{needy}'")).exits(0).prints("proved").tells("analysed again");
+    assert!(!sandbox.run(&format!("query --facts database '{other}'")).prints("bump").err.contains("again"));
+    let run = sandbox.feed("repl --facts database", &format!("{other}\n{needy}\n{needy}\n")).prints("proved");
+    assert_eq!(run.err.matches("analysed again").count(), 1);
+}
+
+#[test]
+fn the_imports_of_a_database_are_recovered_or_named() {
+    let sandbox = Sandbox::new(&[
+        ("tsconfig.json", r#"{ "compilerOptions": { "paths": { "@/*": ["./src/*"], "odd": ["./src/c.ts"] } } }"#),
+        ("src/a.ts", "import { b } from '@/lib/b'; import { c } from 'odd'; import map from 'lodash/map'; b(); c(); map();"),
+        ("src/lib/b.ts", "export function b() {}"),
+        ("src/c.ts", "import './map'; export function c() {}"),
+        ("src/map.ts", "export default function map() {}"),
+    ]);
+    sandbox.run("facts src -o database").exits(0);
+    let manifest = sandbox.read("database/manifest.txt");
+    let older = Vec::from_iter(manifest.lines().filter(|line| !line.starts_with("call_basis")));
+    sandbox.write("database/manifest.txt", older.join("\n") + "\n");
+    let run = sandbox.run(r#"query --facts database --format tsv 'call_basis(_, _f, _), function(_f, name), name != "main"'"#);
+    assert_eq!(run.exits(0).tells("src/a.ts: cannot import `odd`").rows(), ["b"]);
 }
 
 #[test]

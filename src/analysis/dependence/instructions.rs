@@ -7,19 +7,21 @@ use super::graph::Step::{Enter, First, Global, Last, Leave, Local};
 use super::graph::{Builder, Edge, Hub};
 use super::memory::{Memory, iterated, runs_setter, runs_unknown_code};
 use super::order::Order;
-use crate::analysis::{Analysis, Key, Kinds};
+use crate::analysis::hints::Hints;
+use crate::analysis::{Analysis, Callees, Key, Kinds, Passing};
 use crate::graph::Lists;
 use crate::ir::{Access, Call, Container, FunctionId, MAIN, Op, Part, Program, UnaryOp, ValueId, VariableId};
 use crate::models::Intrinsic;
 
 /// The edges of the graph, sorted, but for those that other facts give: from each instruction to its block,
 /// and from each block to the branches that control it.
-pub(crate) fn edges(analysis: &Analysis<'_>) -> Vec<Edge> {
+pub(crate) fn edges<'a>(analysis: &'a Analysis<'a>, hints: Option<&'a Hints<'a>>) -> Vec<Edge> {
     let program = &analysis.program;
     let order = Order::new(program, &analysis.dominators);
-    let index = Index::new(analysis);
-    let memory = Memory::new(analysis, &order, index.runs_once(analysis, &order));
-    let mut walk = Walk { analysis, program, index: &index, memory: &memory, graph: Builder::new(program) };
+    let index = Index::new(analysis, hints);
+    let memory = Memory::new(analysis, hints, &order, index.runs_once(analysis, &order));
+    let mut walk =
+        Walk { analysis, hints, program, index: &index, memory: &memory, graph: Builder::new(program) };
     program.values.indices().for_each(|value| walk.instruction(value));
     for (id, block) in program.blocks.iter_enumerated().filter(|(_, block)| block.function != MAIN) {
         walk.graph.control(id, Local, Hub::Runs(block.function));
@@ -34,6 +36,10 @@ pub(crate) fn edges(analysis: &Analysis<'_>) -> Vec<Edge> {
     edges
 }
 
+fn callees_of<'a>(analysis: &'a Analysis<'a>, hints: Option<&'a Hints<'a>>, at: ValueId) -> &'a Callees<'a> {
+    hints.map_or(analysis.callees(at), |hints| hints.callees(at))
+}
+
 /// Instructions by what they are about.
 struct Index {
     /// By function: the calls that run it as their callee, and those that pass it as a callback.
@@ -45,17 +51,25 @@ struct Index {
     exposed: Vec<VariableId>,
     /// By function.
     stops: Lists<ValueId>,
+    /// By parameter, `this` or array of arguments: each call, what it passes there, and whether that is spread.
+    passed: Lists<(ValueId, ValueId, bool)>,
 }
 
 impl Index {
-    fn new(analysis: &Analysis<'_>) -> Index {
-        let program = &analysis.program;
+    fn new<'a>(analysis: &'a Analysis<'a>, hints: Option<&'a Hints<'a>>) -> Index {
+        let (program, mut passed) = (&analysis.program, Vec::new());
         let (mut calls, mut callbacks, mut stores, mut unknown_calls) = (vec![], vec![], vec![], vec![]);
         for (value, instruction) in program.values.iter_enumerated() {
             match instruction.op {
                 Op::Declare(variable) | Op::Store(variable) => stores.push((variable.raw(), value)),
                 Op::Call(form) => {
-                    let callees = analysis.callees(value);
+                    let callees = callees_of(analysis, hints, value);
+                    passed.extend(analysis.argument_flows(value, callees).into_iter().map(|it| {
+                        (
+                            it.to.raw(),
+                            (value, it.from, matches!(it.passing, Passing::From(_) | Passing::Elements)),
+                        )
+                    }));
                     calls.extend(callees.functions.iter().map(|function| (function.raw(), value)));
                     callbacks.extend(callees.callbacks.iter().map(|function| (function.raw(), value)));
                     // A task that rebinds its receiver assigns the variable out of our sight.
@@ -69,6 +83,7 @@ impl Index {
         let stops = stops.iter().map(|&at| (program.function_of(at).raw(), at));
         let is_exposed = |&x: &VariableId| program.variables[x].exposed || program.variables[x].visible;
         Index {
+            passed: Lists::group(program.values.len(), passed.into_iter()),
             stops: Lists::group(program.functions.len(), stops),
             calls: Lists::group(program.functions.len(), calls.into_iter()),
             callbacks: Lists::group(program.functions.len(), callbacks.into_iter()),
@@ -104,6 +119,7 @@ impl Index {
 
 struct Walk<'a> {
     analysis: &'a Analysis<'a>,
+    hints: Option<&'a Hints<'a>>,
     program: &'a Program,
     index: &'a Index,
     memory: &'a Memory<'a>,
@@ -115,11 +131,17 @@ impl<'a> Walk<'a> {
         self.program.values[call].as_call().expect("a site is a call")
     }
 
+    fn callees(&self, at: ValueId) -> &'a Callees<'a> {
+        callees_of(self.analysis, self.hints, at)
+    }
+
     /// Whether the instruction is a call that runs the program's own functions, and nothing else.
     fn is_transparent(&self, value: ValueId) -> bool {
         matches!(self.program.values[value].op, Op::Call(_)) && {
-            let callees = self.analysis.callees(value);
-            !callees.unknown && callees.library.is_empty() && !callees.functions.is_empty()
+            let callees = self.callees(value);
+            (!callees.unknown || self.hints.is_some())
+                && callees.library.is_empty()
+                && !callees.functions.is_empty()
         }
     }
 
@@ -139,13 +161,18 @@ impl<'a> Walk<'a> {
                     return self.graph.all(value, First, operands.iter().copied());
                 }
             }
+            Op::New(Container::Object | Container::Array) if self.hints.is_some() => {
+                return self.graph.all(value, First, operands.iter().copied());
+            }
             _ => {}
         }
+        let getters = self.hints.iter().flat_map(|hints| &hints.callees(value).functions);
+        self.graph.all(value, Enter(value), getters.map(|&getter| Hub::Result(getter)));
         let graph = &mut self.graph;
         graph.all(value, Local, operands.iter().copied());
         memory.inspect(graph, value.raw(), value, &converted(analysis, value), false);
         match instruction.op {
-            Op::Parameter(index) => self.parameter(value, block.function, index as usize),
+            Op::Parameter(_) | Op::This | Op::Arguments => self.parameter(value, block.function),
             Op::FreeValue(variable) => self.free_value(value, block.function, variable),
             Op::Load(variable) => self.any_value(value, variable),
             // `eval` may have defined it.
@@ -230,9 +257,10 @@ impl<'a> Walk<'a> {
     }
 
     fn call_result(&mut self, value: ValueId) {
-        let (call, callees) = (self.call(value), self.analysis.callees(value));
+        let (call, callees) = (self.call(value), self.callees(value));
         let inputs = &self.program.values[value].operands[1..];
-        let step = if self.is_transparent(value) { First } else { Local };
+        let (is_transparent, is_whole) = (self.is_transparent(value), self.hints.is_none());
+        let step = if is_transparent { First } else { Local };
         let graph = &mut self.graph;
         graph.data(value, Local, call.callee);
         graph.all(value, step, inputs.iter().copied());
@@ -240,9 +268,9 @@ impl<'a> Walk<'a> {
         graph.all(value, Enter(value), awaited.map(|&function| Hub::Result(function)));
         graph.all(value, Enter(value), callees.callbacks.iter().map(|&callback| Hub::Result(callback)));
         let length = Some(Intrinsic::Length);
-        if runs_unknown_code(callees) {
+        if runs_unknown_code(callees) && !is_transparent {
             graph.all(value, Global, [Hub::Escaped, Hub::Exposed]);
-            self.memory.inspect(graph, value.raw(), value, inputs, true);
+            self.memory.inspect(graph, value.raw(), value, inputs, is_whole);
         } else if callees.library.iter().any(|model| model.intrinsic != length || call.form.spread) {
             // It may look into what its callbacks return.
             graph.all(value, Global, callees.callbacks.iter().map(|&callback| Hub::Returned(callback)));
@@ -252,16 +280,13 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn parameter(&mut self, value: ValueId, function: FunctionId, index: usize) {
-        let signature = &self.program.functions[function];
-        let collects = signature.variadic && index + 1 == signature.parameters.len();
-        for &site in self.index.calls.of(function.raw()) {
-            let call = self.call(site);
-            let plain = &call.arguments[..call.arguments.len().saturating_sub(call.form.spread.into())];
-            let passed = plain.iter().copied().skip(index).take(if collects { usize::MAX } else { 1 });
-            self.graph.all(value, Leave(site), passed);
-            if call.form.spread && (collects || index >= plain.len()) {
-                self.graph.data(value, Leave(site), Hub::Spread(site));
+    fn parameter(&mut self, value: ValueId, function: FunctionId) {
+        for &(site, passed, is_spread) in self.index.passed.of(value.raw()) {
+            // What `bind` fixes arrives through other calls.
+            let step = if self.callees(site).functions.contains(&function) { Leave(site) } else { Global };
+            match is_spread {
+                true => self.graph.data(value, step, Hub::Spread(site)),
+                false => self.graph.data(value, step, passed),
             }
         }
         for &site in self.index.callbacks.of(function.raw()) {
@@ -338,6 +363,11 @@ impl<'a> Walk<'a> {
         let escaped = || program.functions.indices().filter(|&function| analysis.escapes(function));
         let graph = &mut self.graph;
         match hub {
+            Hub::Unknown | Hub::Escaped | Hub::Exposed | Hub::PendingAtUnknown | Hub::RecoversEscaped
+                if self.hints.is_some() => {}
+            // It may run whatever its known callers do.
+            Hub::Runs(function)
+                if self.hints.is_some() && (analysis.escapes(function) || program.runs_once(function)) => {}
             Hub::Runs(function) => {
                 index.sites(function).for_each(|site| graph.control(vertex, Leave(site), Hub::Site(site)));
                 if analysis.escapes(function) {
@@ -351,7 +381,7 @@ impl<'a> Walk<'a> {
                 self.graph.control(vertex, Local, program.values[site].block);
             }
             Hub::Raises(site) => {
-                let (call, callees) = (self.call(site), analysis.callees(site));
+                let (call, callees) = (self.call(site), self.callees(site));
                 self.hub(vertex, Hub::Site(site));
                 self.graph.all(vertex, Enter(site), callees.all().map(Hub::Fails));
                 self.graph.all(vertex, Local, call.form.spread.then_some(Hub::Spread(site)));

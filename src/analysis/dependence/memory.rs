@@ -12,8 +12,9 @@ use smallvec::{SmallVec, smallvec};
 use super::graph::{Builder, Hub, Step};
 use super::hosts::{Hosts, UNTYPED};
 use super::order::Order;
+use crate::analysis::hints::{Hints, Objects};
 use crate::analysis::points_to::Ref;
-use crate::analysis::{Analysis, Behaviour, Callees, Key, Kinds, is_opaque, key_of};
+use crate::analysis::{Analysis, Behaviour, Callees, Key, Kinds, is_opaque, key_of, property_key};
 use crate::graph::Graph;
 use crate::ir::{Container, FunctionId, Op, Program, ValueId};
 
@@ -36,6 +37,11 @@ const ALL_HOSTS: u32 = ESCAPED - 1;
 /// The class that lists those calls for one group of host types.
 fn host_class(group: u32) -> u32 {
     ALL_HOSTS - 1 - group
+}
+
+/// The class of a hinted object. It is no alias class, and so holds none.
+fn hinted_class(object: u32) -> u32 {
+    object | 1 << 31
 }
 
 /// Some writers of one list, by their indexes in it.
@@ -73,6 +79,10 @@ pub(super) struct Memory<'a> {
     analysis: &'a Analysis<'a>,
     program: &'a Program,
     order: &'a Order<'a>,
+    /// Whether what unknown code writes is left out.
+    is_known_flow: bool,
+    /// The classes of the known flow, if they are not the alias classes.
+    hinted: Option<Objects<'a>>,
     /// By function: whether a run has at most one activation of it.
     runs_once: Vec<bool>,
     /// The list for a class and a key. `None` has the writers of every key.
@@ -106,13 +116,20 @@ fn within<T>(items: &[T], at: impl Fn(&T) -> ValueId, range: &Range<ValueId>) ->
 }
 
 impl<'a> Memory<'a> {
-    pub fn new(analysis: &'a Analysis<'a>, order: &'a Order<'a>, runs_once: Vec<bool>) -> Memory<'a> {
+    pub fn new(
+        analysis: &'a Analysis<'a>,
+        hints: Option<&'a Hints<'a>>,
+        order: &'a Order<'a>,
+        runs_once: Vec<bool>,
+    ) -> Memory<'a> {
         let program = &analysis.program;
         let contents = contents(analysis);
         let mut memory = Memory {
             analysis,
             program,
             order,
+            is_known_flow: hints.is_some(),
+            hinted: hints.and_then(Hints::objects),
             runs_once,
             places: FxHashMap::default(),
             lists: Vec::new(),
@@ -128,6 +145,9 @@ impl<'a> Memory<'a> {
 
     /// The classes whose writers a read of the object sees.
     fn classes(&self, object: ValueId) -> SmallVec<[u32; 4]> {
+        if let Some(hinted) = &self.hinted {
+            return hinted.with_lenders(object).into_iter().map(hinted_class).collect();
+        }
         if !self.analysis.kinds(object).intersects(Kinds::MUTABLE) {
             return SmallVec::new();
         }
@@ -139,6 +159,9 @@ impl<'a> Memory<'a> {
 
     /// The classes under which a write to the object is listed.
     fn targets(&self, object: ValueId) -> SmallVec<[u32; 4]> {
+        if let Some(hinted) = &self.hinted {
+            return hinted.of(object).into_iter().map(hinted_class).collect();
+        }
         let points_to = &self.analysis.points_to;
         let is_outside =
             !points_to.foreign(object).is_empty() || self.analysis.kinds(object).contains(Kinds::BYTES);
@@ -150,7 +173,7 @@ impl<'a> Memory<'a> {
     /// The key under which a class lists an entry. Two views of a list may index one element differently,
     /// and a host object's members may be spelt in either case.
     fn slot(&self, class: u32, key: Key) -> Key {
-        let is_shared = class == OUTSIDE || class == ESCAPED;
+        let is_shared = class == OUTSIDE || class == ESCAPED || self.hinted.is_some();
         match key {
             Key::Index(_) if is_shared || self.analysis.points_to.may_be_shifted(Ref(class)) => Key::Unknown,
             Key::Name(name) if class == OUTSIDE => {
@@ -183,7 +206,7 @@ impl<'a> Memory<'a> {
         analysis.inspector().written(at, |object, key| self.write(at, Some(object), key));
         match instruction.op {
             Op::New(container) => self.allocate(at, container),
-            _ if runs_setter(analysis, at) => {
+            _ if runs_setter(analysis, at) && !self.is_known_flow => {
                 self.write(at, None, Key::Unknown);
                 self.interruptions.push(at);
             }
@@ -195,7 +218,7 @@ impl<'a> Memory<'a> {
             }
             Op::Call(_) | Op::Send | Op::Receive | Op::Next => {
                 let callees = analysis.callees(at);
-                if runs_unknown_code(callees) {
+                if runs_unknown_code(callees) && !self.is_known_flow {
                     self.write(at, None, Key::Unknown);
                 }
                 let changed = self.hosts.changed(analysis, at);
@@ -229,6 +252,12 @@ impl<'a> Memory<'a> {
                         self.list(class, Some(key), writer(index, index + 2));
                     }
                 }
+                Container::Object if self.hinted.is_some() => {
+                    for index in (0..operands.len()).step_by(2) {
+                        let key = property_key(self.program, &analysis.keys, operands[index]);
+                        self.list(class, Some(key), writer(index, index + 2));
+                    }
+                }
                 _ => self.list(class, Some(Key::Unknown), writer(0, operands.len())),
             }
         }
@@ -247,6 +276,7 @@ impl<'a> Memory<'a> {
     /// The classes whose writers may change the host objects that these values are or hold.
     fn host_classes(&self, objects: &[ValueId]) -> SmallVec<[u32; 4]> {
         match self.hosts.groups(objects.iter().copied()).as_slice() {
+            _ if self.hinted.is_some() => SmallVec::new(),
             [] => SmallVec::new(),
             [UNTYPED, ..] => smallvec![ALL_HOSTS],
             groups => groups.iter().copied().chain([UNTYPED]).map(host_class).collect(),
@@ -303,6 +333,10 @@ impl<'a> Memory<'a> {
 
     fn read_classes(&self, graph: &mut Builder, read: Read, classes: &[u32]) {
         let places = classes.iter().flat_map(|&class| match self.slot(class, read.key) {
+            // As in the hints, what is stored under a name hides what is stored under a computed key.
+            key @ Key::Name(_) if self.hinted.is_some() && self.places.contains_key(&(class, Some(key))) => {
+                [Some((class, Some(key))), None]
+            }
             Key::Unknown => [Some((class, None)), None],
             key => [Some((class, Some(key))), Some((class, Some(Key::Unknown)))],
         });

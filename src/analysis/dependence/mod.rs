@@ -4,7 +4,10 @@
 //! writers, the edges pass through *hubs*, which keeps the graph near linear in size. One step of data
 //! dependence is a path whose inner vertices are all hubs.
 //!
-//! Invariant: if a value was computed from another in some execution, a path leads from it to the other.
+//! With hints the graph has the *known* flow alone: hinted calls and objects stand in for unknown code and alias classes.
+//!
+//! Invariant: without hints, if a value was computed from another in some execution, a path leads
+//! from it to the other.
 //! What passes through the outside world, such as a file that is written and read back, is not followed.
 
 mod graph;

@@ -108,6 +108,8 @@ pub(crate) enum Form {
     Call,
     Apply,
     Bind,
+    /// As what `bind` has made of it, with so many arguments fixed. Only a hint has this.
+    Bound(u8),
 }
 
 impl Read {

@@ -1,7 +1,6 @@
 //! What each value can be and what each call can reach: the input of `solver.rs`, and its answer.
 
 mod calls;
-mod chains;
 mod constraint;
 mod context;
 mod exotic;

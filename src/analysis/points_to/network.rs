@@ -8,10 +8,10 @@ use std::collections::VecDeque;
 use index_vec::{IndexVec, define_index_type, index_vec};
 use rustc_hash::FxHashMap;
 
-use super::chains::Chains;
 use super::constraint::Slot;
 use super::context::Context;
 use super::shape::{Ref, Shape};
+use crate::analysis::chains::Chains;
 use crate::ir::{FunctionId, ValueId, VariableId};
 
 define_index_type! {

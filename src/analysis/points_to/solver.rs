@@ -8,7 +8,6 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::chains::Chains;
 use super::constraint::{ANYWHERE, Callback, Constraint, Field, Form, Operator, Read, Slot, Transfer};
 use super::context::{Context, conversions};
 use super::instructions::Input;
@@ -16,6 +15,7 @@ use super::marks::{Marked, Marks};
 use super::network::{Flags, Network, Node};
 use super::shape::{Ref, Shape};
 use crate::analysis::Kinds;
+use crate::analysis::chains::Chains;
 use crate::ir::{BinaryOp, FunctionId, ValueId};
 
 /// What depends on a node's shape, other than a plain flow.

@@ -3,6 +3,7 @@
 use index_vec::{IndexVec, index_vec};
 
 use super::access_path as path;
+use crate::analysis::hints::Hints;
 use crate::analysis::values::Values;
 use crate::analysis::{Analysis, Behaviour, Key, Kinds, Members};
 use crate::ir::{BlockId, Constant, FunctionId, Op, Program, Traits, ValueId, VariableId};
@@ -24,13 +25,14 @@ pub(super) const TEXTLESS: Kinds = Kinds::INT
 pub(super) struct Code<'a> {
     pub analysis: &'a Analysis<'a>,
     pub program: &'a Program,
+    pub hints: &'a Hints<'a>,
     pub members: Members<'a>,
     values: &'a Values,
     live: IndexVec<BlockId, bool>,
 }
 
 impl<'a> Code<'a> {
-    pub fn new(analysis: &'a Analysis<'a>, values: &'a Values) -> Code<'a> {
+    pub fn new(analysis: &'a Analysis<'a>, hints: &'a Hints<'a>, values: &'a Values) -> Code<'a> {
         let program = &analysis.program;
         let mut live = index_vec![false; program.blocks.len()];
         let mut pending: Vec<BlockId> = program.functions.iter().map(|function| function.entry).collect();
@@ -39,7 +41,7 @@ impl<'a> Code<'a> {
                 pending.extend(values.successors(program, block));
             }
         }
-        Code { analysis, program, members: Members::new(analysis), values, live }
+        Code { analysis, program, hints, members: Members::new(analysis), values, live }
     }
 
     pub fn is_live(&self, block: BlockId) -> bool {

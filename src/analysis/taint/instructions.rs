@@ -56,7 +56,7 @@ impl Builder<'_> {
                 self.raise(at, whole(0), handler);
             }
             Op::Unwind => {
-                let callees = program.values_of(function).flat_map(|v| &code.analysis.callees(v).functions);
+                let callees = program.values_of(function).flat_map(|v| &code.hints.callees(v).functions);
                 let deferred = callees.copied().filter(|&f| program.functions[f].parent == Some(function));
                 let recovers = (deferred.chain([function]).flat_map(|f| program.values_of(f)))
                     .filter(|&v| program.values[v].op == Op::Recover);

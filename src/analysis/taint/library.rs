@@ -34,7 +34,7 @@ impl<'a> Builder<'a> {
     pub fn runs_now(&self, at: ValueId) -> bool {
         let Some(call) = self.code.program.values[at].as_call() else { return false };
         let is_now = |model: &FunctionModel| model.callbacks == Callbacks::Now;
-        match &self.code.analysis.callees(at).library[..] {
+        match &self.code.hints.callees(at).library[..] {
             [] => self.likely(call, &[Receiver::Array, Receiver::List]).is_some_and(is_now),
             models => models.iter().all(|model| is_now(model)),
         }
@@ -42,7 +42,7 @@ impl<'a> Builder<'a> {
 
     pub fn find_resolvers(&mut self, at: ValueId) {
         let Some(call) = self.code.program.values[at].as_call() else { return };
-        for &model in &self.code.analysis.callees(at).library {
+        for &model in &self.code.hints.callees(at).library {
             for step in model.taint.iter().flatten().filter(|step| step.to.base == TaintBase::Result) {
                 let TaintBase::CallbackParameter { argument, parameter } = step.from.base else { continue };
                 for function in self.callbacks(at, call, argument) {
@@ -55,7 +55,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn library_call(&mut self, at: ValueId) {
-        let callees = self.code.analysis.callees(at);
+        let callees = self.code.hints.callees(at);
         let Some(call) = self.code.program.values[at].as_call() else { return };
         if !self.resolvers.is_empty() && self.settle(at, call) {
             return;
@@ -86,7 +86,7 @@ impl<'a> Builder<'a> {
 
     /// Whether the callee has no model, and only shares its name with methods that have one, as `lodash.trim` does.
     fn is_namesake(&self, at: ValueId, call: Call<'_>) -> bool {
-        let callees = self.code.analysis.callees(at);
+        let callees = self.code.hints.callees(at);
         callees.unknown
             && callees.functions.is_empty()
             && !callees.library.is_empty()
@@ -187,7 +187,7 @@ impl<'a> Builder<'a> {
             let mut holders = call.arguments.iter().filter(holds).peekable();
             holders.peek().is_none() || !holders.all(is_vague)
         };
-        analysis.callees(at).callbacks.iter().copied().filter(is_likely).collect()
+        self.code.hints.callees(at).callbacks.iter().copied().filter(is_likely).collect()
     }
 
     /// The functions that an argument may be.
@@ -202,7 +202,7 @@ impl<'a> Builder<'a> {
         }
         let may_be = self.code.analysis.kinds(value).contains(Kinds::FUNCTION);
         let is_other = |function| call.arguments.iter().any(|&other| written(other) == Some(function));
-        self.code.analysis.callees(at).callbacks.iter().copied().filter(|&f| may_be && !is_other(f)).collect()
+        self.code.hints.callees(at).callbacks.iter().copied().filter(|&f| may_be && !is_other(f)).collect()
     }
 
     /// The nodes of a place, each with a path to go before that of its part.

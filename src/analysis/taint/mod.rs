@@ -23,6 +23,7 @@ mod steps;
 mod survey;
 mod tables;
 
+use super::hints::Hints;
 use super::values::Values;
 use super::{Analysis, Kinds};
 use crate::ir::{BlockId, ValueId};
@@ -42,8 +43,12 @@ pub(crate) struct Description {
     pub paths: Interner,
 }
 
-pub(crate) fn describe(analysis: &Analysis<'_>, values: &Values) -> Description {
-    let (program, code) = (&analysis.program, &Code::new(analysis, values));
+pub(crate) fn describe<'a>(
+    analysis: &'a Analysis<'a>,
+    hints: &'a Hints<'a>,
+    values: &'a Values,
+) -> Description {
+    let (program, code) = (&analysis.program, &Code::new(analysis, hints, values));
     let first = |block: BlockId| program.blocks[block].values[0];
     let mut tables = Tables { tests: guards::tests(code), ..Tables::default() };
     for (id, block) in program.blocks.iter_enumerated() {

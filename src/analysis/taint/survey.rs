@@ -1,14 +1,11 @@
 //! What the edges of one function need to know about the others.
 
 use index_vec::{IndexVec, index_vec};
-use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::access_path as path;
 use super::code::Code;
-use crate::analysis::Key;
-use crate::ir::{Access, FunctionId, Op, Program, ValueId};
-use crate::source::Symbol;
+use crate::ir::{FunctionId, Op, Program, ValueId};
 
 /// What every call of a function does, in terms of its parameters and its `this`.
 #[derive(Clone, Default)]
@@ -23,20 +20,15 @@ pub(super) struct Summary {
 
 pub(super) struct Survey {
     pub summaries: IndexVec<FunctionId, Summary>,
-    pub function_names: FxHashSet<Symbol>,
     /// The live instructions that may run each function.
     pub callers: IndexVec<FunctionId, SmallVec<[ValueId; 2]>>,
-    /// The functions that are written as the value for a computed key.
-    pub unnamed: FxHashSet<FunctionId>,
 }
 
 impl Survey {
     pub fn new(program: &Program) -> Survey {
         Survey {
             summaries: index_vec![Summary::default(); program.functions.len()],
-            function_names: program.functions.iter().map(|function| function.name).collect(),
             callers: index_vec![SmallVec::new(); program.functions.len()],
-            unnamed: FxHashSet::default(),
         }
     }
 
@@ -62,14 +54,8 @@ impl Survey {
             }
             _ => {}
         }
-        if matches!(instruction.op, Op::Set(Access::Computed))
-            && code.analysis.key(at) == Key::Unknown
-            && let Op::Closure(stored) = program.values[program.origin(instruction.operands[2])].op
-        {
-            self.unnamed.insert(stored);
-        }
         if matches!(instruction.op, Op::Call(_) | Op::Get(_) | Op::Set(_)) {
-            for callee in code.analysis.callees(at).all() {
+            for callee in code.hints.callees(at).all() {
                 if self.callers[callee].last() != Some(&at) {
                     self.callers[callee].push(at);
                 }

@@ -5,13 +5,14 @@
 use rustc_hash::FxHashSet;
 
 use crate::frontend::Status;
-use crate::ir::{BlockId, Fragment, Relocation, ValueId, VariableId};
+use crate::ir::{BlockId, Declaration, Fragment, Relocation, ValueId, VariableId};
 use crate::source::{Diagnostic, Span, Symbol};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Body {
     pub code: Fragment,
     pub links: Links,
+    pub declarations: Vec<Declaration>,
     /// Why the file, or some of its scripts, could not be lowered.
     pub failure: Option<Failure>,
 }

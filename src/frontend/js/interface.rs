@@ -8,12 +8,14 @@ use oxc::syntax::module_record::{ExportEntry, ExportExportName, ExportImportName
 use rustc_hash::FxHashSet;
 
 use super::scripts::{Markup, Surroundings};
-use super::specifier::{Form, OwnPath, Request, as_require, plain_string, required_expression};
+use super::specifier::{Form, OwnPath, Request, as_require, pattern_of, plain_string, required_expression};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Interface {
     /// What it imports or requires, sorted, each once.
     pub requests: Vec<Request>,
+    /// What it imports types from.
+    pub types: Vec<Request>,
     /// It exports through a namespace object, and not through `module.exports`.
     pub is_es_module: bool,
     /// It names `__esModule`, as CommonJS that was compiled from an ES module does.
@@ -22,6 +24,8 @@ pub(super) struct Interface {
     pub inspects_module: bool,
     /// It may get hold of a module's exports without naming the module, as `require(name)` does.
     pub loads_any: bool,
+    /// All of it could be parsed.
+    pub is_whole: bool,
     /// What it imports by name and exports again.
     pub forwarded: Vec<Forward>,
     /// The names that it exports, other than through `export *`.
@@ -117,8 +121,9 @@ impl Reader {
     }
 
     fn request(&mut self, form: Form, specifier: &str, kind: ImportOrExportKind) {
-        if kind.is_value() {
-            self.interface.requests.push(Request { specifier: specifier.into(), form });
+        match kind.is_value() {
+            true => self.interface.requests.push(Request { specifier: specifier.into(), form }),
+            false => self.interface.types.push(Request { specifier: specifier.into(), form: Form::Type }),
         }
     }
 }
@@ -215,6 +220,9 @@ impl<'a> Visit<'a> for Reader {
         // Only the lowering knows what its names mean, so it may still load any module.
         if let Some(path) = required_expression(it).and_then(|(_, argument)| OwnPath::of(argument)) {
             self.request(Form::Require, &path.specifier, ImportOrExportKind::Value);
+        }
+        if let Some((start, end)) = required_expression(it).and_then(|(_, argument)| pattern_of(argument)) {
+            self.request(Form::Computed, &format!("{start}*{end}"), ImportOrExportKind::Value);
         }
         walk::walk_call_expression(self, it);
     }

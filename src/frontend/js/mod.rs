@@ -5,6 +5,7 @@
 
 mod body;
 mod bundler;
+mod declarations;
 mod dialect;
 mod emit;
 mod globals;

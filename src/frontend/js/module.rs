@@ -14,7 +14,7 @@ use super::interface::{Interface, Reader};
 use super::lower::{File, lower};
 use super::parse::{BoundedParser, Stop, errors, nested_too_deeply};
 use super::scripts::{self, Surroundings};
-use super::{Globals, Request};
+use super::{Form, Globals, Request};
 use crate::frontend::{Limits, Status};
 use crate::models::Models;
 use crate::source::{Diagnostic, FileId, Text};
@@ -28,6 +28,8 @@ pub(crate) struct Module {
     pub globals: Globals,
     pub(super) interface: Interface,
     pub(super) body: Option<Arc<Body>>,
+    /// The imports, and such requests as only ask for types.
+    own: Vec<Request>,
     uses_flow: bool,
 }
 
@@ -51,19 +53,36 @@ pub(crate) fn compile(
     imports: impl Fn(&[Request]) -> Vec<Request> + Sync,
 ) -> Module {
     let compiler = Compiler { path: &path, text: &text, options, imports: &imports };
-    let (interface, imports, globals, body) =
-        BoundedParser::run(&text, options.limits, |it| compiler.run(it))
-            .unwrap_or_else(|error| compiler.failed(Status::Limited, vec![error]));
-    Module { path, text, imports, globals, interface, body: body.map(Arc::new), uses_flow: options.uses_flow }
+    let (interface, own, globals, body) = BoundedParser::run(&text, options.limits, |it| compiler.run(it))
+        .unwrap_or_else(|error| compiler.failed(Status::Limited, vec![error]));
+    Module {
+        path,
+        text,
+        imports: loaded(&own),
+        own,
+        globals,
+        interface,
+        body: body.map(Arc::new),
+        uses_flow: options.uses_flow,
+    }
+}
+
+fn loaded(requests: &[Request]) -> Vec<Request> {
+    requests.iter().filter(|it| it.form != Form::Type).cloned().collect()
 }
 
 impl Module {
+    /// Whether it can load no module but its imports.
+    pub fn names_its_imports(&self) -> bool {
+        self.interface.is_whole && !self.interface.loads_any
+    }
+
     /// The same with its body. If it has none yet, the file is parsed again.
     pub fn with_body(self, models: &Models, limits: Limits) -> Module {
         let options = Options { models: Some(models), limits, uses_flow: self.uses_flow };
         match self.body {
             Some(_) => self,
-            None => compile(self.path, self.text, options, |_| self.imports.clone()),
+            None => compile(self.path, self.text, options, |_| self.own.clone()),
         }
     }
 }
@@ -91,8 +110,12 @@ impl Compiler<'_> {
             return Ok(self.failed(Status::SyntaxError, reading.errors));
         }
         let (trees, surroundings) = (reading.trees, &reading.surroundings);
-        let interface = reader.finish(path, text, surroundings);
-        let imports = (self.imports)(&interface.requests);
+        let interface =
+            Interface { is_whole: reading.errors.is_empty(), ..reader.finish(path, text, surroundings) };
+        // A relative specifier needs no search to be the project's own.
+        let types = interface.types.iter().filter(|it| !it.specifier.starts_with('.'));
+        let own = (self.imports)(&Vec::from_iter(interface.requests.iter().chain(types).cloned()));
+        let imports = loaded(&own);
         let shares_names = Globals::shares_names(&interface, surroundings);
         let analysed = trees.iter().filter(|_| shares_names || models.is_some());
         let checked = Vec::from_iter(
@@ -110,9 +133,10 @@ impl Compiler<'_> {
             ),
         };
         let digest = xxh3_64(text.as_bytes());
-        let file = File { path, text, digest, interface: &interface, surroundings, imports: &imports };
+        let file =
+            File { path, text, digest, interface: &interface, surroundings, imports: &imports, own: &own };
         let body = models.map(|models| lower(&file, &trees, failure, models));
-        Ok((interface, imports, globals, body))
+        Ok((interface, own, globals, body))
     }
 
     fn failed(&self, status: Status, errors: Vec<Diagnostic>) -> Parts {
@@ -124,6 +148,7 @@ impl Compiler<'_> {
             interface: &interface,
             surroundings,
             imports: &[],
+            own: &[],
         };
         let failure = Some(Failure { status, errors, is_partial: false });
         let body = self.options.models.map(|models| lower(&file, &[], failure, models));

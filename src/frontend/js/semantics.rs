@@ -31,6 +31,9 @@ const OBJECTS: ObjectModel = ObjectModel {
     symbol_maker: "Symbol",
     promise: "Promise",
     pattern: "RegExp",
+    descriptor: ["value", "get"],
+    default_export: "default",
+    element_maker: "@jsx",
     inherited: &[
         "constructor",
         "hasOwnProperty",

@@ -17,6 +17,10 @@ pub(crate) enum Form {
     /// `import()`
     ImportCall,
     Require,
+    /// `require` of a computed specifier. A file asks for a [pattern](pattern_of), and gets the specifiers that fit.
+    Computed,
+    /// `import type`, which loads nothing.
+    Type,
 }
 
 impl Request {
@@ -51,6 +55,30 @@ pub(super) fn required_expression<'a>(
         return None;
     };
     Some((name, argument.as_expression().filter(|_| name.name == "require")?))
+}
+
+/// What a relative specifier with one computed part has before and after that, as in `"./drivers/" + name`.
+pub(super) fn pattern_of<'a>(specifier: &Expression<'a>) -> Option<(&'a str, &'a str)> {
+    let sum = |it: &'_ Expression<'a>| match it.get_inner_expression() {
+        Expression::BinaryExpression(sum) if sum.operator == BinaryOperator::Addition => {
+            plain_string(&sum.left)
+        }
+        _ => None,
+    };
+    let parts = match specifier.get_inner_expression() {
+        Expression::TemplateLiteral(template) if let [start, end] = &template.quasis[..] => {
+            (start.value.cooked?.as_str(), end.value.cooked?.as_str())
+        }
+        Expression::BinaryExpression(outer) if outer.operator == BinaryOperator::Addition => {
+            match sum(&outer.left) {
+                Some(start) => (start, plain_string(&outer.right)?),
+                None => (plain_string(&outer.left)?, ""),
+            }
+        }
+        _ => return None,
+    };
+    Some(parts)
+        .filter(|(start, _)| (start.starts_with("./") || start.starts_with("../")) && !start.contains('*'))
 }
 
 /// `__dirname + "/x"`, the same as a template, or `path.join(__dirname, "x")`, as it is spelt.

@@ -153,8 +153,7 @@ fn is_helper(analysis: &Analysis, lowered: &Program, value: ValueId) -> bool {
         Op::SideEffect(_) | Op::Receiver(_) | Op::Coercing(Coercing::IsNullish | Coercing::ToString) => true,
         Op::Coercing(Coercing::Increment | Coercing::Decrement) => !text.starts_with(['+', '-']),
         Op::Await => !text.starts_with("await"),
-        // A stand-in of the front end's, as opposed to a package such as `@scope/name`.
-        Op::Global(name) => program.name(name).starts_with('@') && !program.name(name).contains('/'),
+        Op::Global(name) => program.semantics.is_stand_in(program.name(name)),
         // The prototype of a class.
         Op::Get(_) => {
             let object = &program.values[instruction.operands[0]];

@@ -9,7 +9,7 @@ use super::refinements::{Refinement, refinements};
 use super::values::{self, Columns, Strings};
 use crate::analysis::dependence::{Edge, Step};
 use crate::analysis::{Analysis, Behaviour};
-use crate::facts::{Needs, ProgramFacts};
+use crate::facts::{Extent, Needs, ProgramFacts};
 use crate::ir::{BlockId, FunctionId, MAIN, Program};
 use crate::report::listing::Listing;
 use crate::report::values::Known;
@@ -215,7 +215,7 @@ fn calls(analysis: &Analysis) -> Vec<(u32, u32, bool)> {
 /// The graph that slices walk, as `slicing.js` reads it. An edge is how far its start is from that of the edge
 /// before, how far its end is from its start, twice its kind plus 1 for control dependence, and its call if it has one.
 fn dependences(facts: &ProgramFacts) -> Vec<i64> {
-    let mut edges = facts.dependence_edges(true);
+    let mut edges = facts.dependence_edges(Extent::Whole);
     edges.sort_unstable();
     let (mut numbers, mut previous) = (Vec::new(), 0);
     for Edge { from, to, step, control } in edges {

@@ -42,6 +42,8 @@ pub(crate) struct Found {
     pub(crate) is_closed: bool,
     /// The folders that were named, canonical. A package in one of them can be imported by its name.
     pub(crate) folders: BTreeSet<PathBuf>,
+    /// If the inputs are those of a fact database: the globals and modules of the host's that they read.
+    pub(crate) hosts: Option<BTreeSet<String>>,
     /// The projects' settings, if several runs over these inputs are to read them once.
     pub(crate) projects: Option<std::sync::Arc<super::resolve::Projects>>,
 }

@@ -8,7 +8,7 @@ use oxc_resolver::PathUtil;
 use serde_json::Value;
 
 use super::Resolvers;
-use super::folders::MANIFEST;
+use super::folders::{Folder, MANIFEST};
 use super::search::Search;
 use super::specifier::{Loader, Rules};
 use crate::workspace::discover::Input;
@@ -29,10 +29,26 @@ fn targets(exports: &Value) -> Vec<&str> {
     }
 }
 
+/// The nearest folder above a file that has a package.json.
+pub(crate) fn package_of(file: &Path) -> Option<&Path> {
+    file.ancestors().skip(1).find(|folder| folder.join(MANIFEST).is_file())
+}
+
 impl Resolvers<'_> {
     /// Whether the nearest package.json leads to the file, or to what is built from it, by `main` or `exports`.
     pub fn is_entry(&self, file: &Input) -> bool {
         self.place_of(file).and_then(|file| self.leads_to(&file)).unwrap_or(false)
+    }
+
+    /// The folder of the file's package, if the run has that whole folder, or every file that its package.json offers.
+    pub fn whole_package(&self, file: &Input) -> Option<PathBuf> {
+        let file = self.place_of(file).filter(|_| !self.found.is_closed)?;
+        let (package, entries) = self.entries_of(&file)?;
+        let is_offered = !entries.files.is_empty()
+            && entries.patterns.is_empty()
+            && entries.files.iter().all(|it| self.is_input(it));
+        (is_offered || package.path.ancestors().any(|it| self.found.folders.contains(it)))
+            .then(|| package.path.clone())
     }
 
     /// Whether the file is in a project that has Flow's settings.
@@ -41,25 +57,40 @@ impl Resolvers<'_> {
         folder.is_some_and(|folder| folder.ancestors().any(|it| it.has(super::folders::FLOW_CONFIG)))
     }
 
-    fn leads_to(&self, file: &Path) -> Option<bool> {
-        let folder = self.projects.folders.get(file.parent()?);
-        let (package, manifest) = folder.ancestors().find_map(|it| Some((it, it.manifest.as_ref()?)))?;
+    /// The file that a target in the package.json of this folder stands for.
+    fn target(&self, package: &Folder, target: Option<&str>) -> Option<PathBuf> {
         let (from, rules) = (&package.path.join(MANIFEST), Rules::of(MANIFEST));
         let search =
             Search { resolvers: self, from, folder: package, rules, settings: &[], loader: Loader::Require };
-        let find = |target: &str| search.file_or_source(&package.path.normalize_with(target), package);
+        match target {
+            Some(target) => search.file_or_source(&package.path.normalize_with(target), package),
+            None => search.entry(package, "").ok().flatten(),
+        }
+    }
+
+    fn entries_of(&self, file: &Path) -> Option<(Arc<Folder>, Arc<Entries>)> {
+        let folder = self.projects.folders.get(file.parent()?);
+        let (package, manifest) = folder.ancestors().find_map(|it| Some((it, it.manifest.as_ref()?)))?;
         let mut known = self.entries.lock().unwrap_or_else(PoisonError::into_inner);
         let entries = known.entry(package.path.clone()).or_insert_with(|| {
             let (patterns, plain): (Vec<_>, Vec<_>) =
                 targets(&manifest.0["exports"]).into_iter().partition(|it| it.contains('*'));
-            let files = plain.into_iter().filter_map(find).chain(search.entry(package, "").ok().flatten());
             Arc::new(Entries {
-                files: files.collect(),
+                files: plain
+                    .into_iter()
+                    .map(Some)
+                    .chain([None])
+                    .filter_map(|it| self.target(package, it))
+                    .collect(),
                 patterns: patterns.into_iter().map(str::to_owned).collect(),
             })
         });
-        let entries = entries.clone();
-        drop(known);
+        Some((self.projects.folders.get(&package.path), entries.clone()))
+    }
+
+    fn leads_to(&self, file: &Path) -> Option<bool> {
+        let (package, entries) = self.entries_of(file)?;
+        let find = |target: &str| self.target(&package, Some(target));
 
         // A `*` stands for some run of the parts of the file's path.
         let inside = file.strip_prefix(&package.path).ok()?.with_extension("");

@@ -11,6 +11,7 @@ mod entries;
 mod folders;
 mod memory;
 mod outputs;
+mod patterns;
 mod search;
 mod specifier;
 mod tsconfig;
@@ -20,6 +21,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use itertools::Itertools;
 use oxc_resolver::{ResolveOptions, ResolverGeneric, TsconfigDiscovery};
 
 use self::disk::Disk;
@@ -31,6 +33,8 @@ use super::discover::{Found, Input, Origin};
 use super::files::canonical_name;
 use crate::frontend::js::{Form, Request};
 use crate::source::Language;
+
+pub(crate) use entries::package_of;
 
 const NO_FILE: &str = "no such file";
 
@@ -132,15 +136,20 @@ impl<'a> Resolvers<'a> {
                         request,
                     )
                 }
-                None => is_path(specifier).then(|| {
+                None if !is_path(specifier) => memory::by_alias(self.found, specifier),
+                None => Some(
                     memory::among_inputs(self.found, &from.path, specifier)
                         .cloned()
-                        .ok_or_else(|| NO_FILE.to_owned())
-                }),
+                        .ok_or_else(|| NO_FILE.to_owned()),
+                ),
             };
             resolved.filter(|it| it.is_ok() || !names_asset(specifier))
         };
-        requests.iter().filter_map(|request| Some((request.clone(), resolve(request)?))).collect()
+        let requests =
+            requests.iter().flat_map(|it| patterns::expand(self.found, &from.path, it)).sorted().dedup();
+        let resolved = requests.filter_map(|request| resolve(&request).map(|file| (request, file)));
+        let is_other = |file: &Result<Input, String>| file.as_ref().is_ok_and(|it| it.path != from.path);
+        resolved.filter(|(request, file)| request.form != Form::Computed || is_other(file)).collect()
     }
 
     /// What is wrong with the files of settings that were needed so far: whole messages, sorted, each once.
@@ -167,7 +176,7 @@ impl<'a> Resolvers<'a> {
             manifest.and_then(|manifest| manifest.text("type")) == Some("module")
         };
         match (request.form, search.from.extension().and_then(|extension| extension.to_str())) {
-            (Form::Require, _) | (Form::Declaration, Some("cts")) => load(Loader::Require),
+            (Form::Require | Form::Computed, _) | (Form::Declaration, Some("cts")) => load(Loader::Require),
             // Outside a package of ES modules, the compiler's settings decide which loader this gets.
             (Form::Declaration, Some("ts" | "tsx")) if !is_path(&request.specifier) && !is_es_module() => {
                 match [Loader::Import, Loader::Require].map(load) {

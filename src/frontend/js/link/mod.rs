@@ -18,7 +18,10 @@ use super::semantics::ECMASCRIPT;
 use super::{Company, Form, Module, Request};
 use crate::frontend::{Built, Status};
 use crate::graph::Graph;
-use crate::ir::{BlockId, Builder, Constant, Container, Op, Program, Relocation, ValueId, VariableId};
+use crate::ir::{
+    BlockId, Builder, Constant, Container, Declaration, Declared, FunctionId, Holder, Op, PieceKind, Program,
+    Relocation, ValueId, VariableId,
+};
 use crate::source::{self, Diagnostic, FileId};
 
 /// What Node and bundlers put in `module`, besides `exports`.
@@ -35,6 +38,8 @@ pub(crate) struct Member {
     pub targets: Vec<Target>,
     /// Its package offers it to its users.
     pub is_entry: bool,
+    /// Whatever in its package may import it is in the run, and says so.
+    pub has_known_importers: bool,
     pub company: Company,
 }
 
@@ -204,7 +209,7 @@ impl<'a> Linker<'a> {
     }
 
     /// Adds the file's code, and makes the closure of its top level.
-    fn append(&mut self, Body { code, links, .. }: &Body) {
+    fn append(&mut self, Body { code, links, declarations, .. }: &Body) {
         let (root, main) = (self.builder.current(), self.builder.program.functions.next_idx());
         let mut renamed = FxHashMap::default();
         for names in &links.private_names {
@@ -219,6 +224,7 @@ impl<'a> Linker<'a> {
             .extend(links.statements.iter().map(|&(block, span)| (to.block(block), to.span(span))));
         links.globals.iter().for_each(|&name| self.note_global(to.name(name)));
         links.mocks.iter().for_each(|mock| self.replace_modules(mock));
+        declarations.iter().for_each(|it| self.declare(to.span(it.span), it.kind.clone(), main));
 
         let unfolded = self.assigned_hosts(&links.hosts, &to);
         let block_of = |it: &Placeholder| self.builder.program.values[to.value(it.value)].block;
@@ -235,6 +241,25 @@ impl<'a> Linker<'a> {
         self.builder.switch_to(root);
         let closure = self.emit(Op::Closure(main), &[], START);
         self.store(self.slots[self.file].main, closure, START);
+    }
+
+    /// Rules can point at an import or an export.
+    fn declare(&mut self, span: source::Span, mut kind: Declared, main: FunctionId) {
+        if let Declared::Import(import) = &mut kind {
+            let mut files = self.member().files();
+            import.file = files.find(|it| it.0 == &*import.specifier).map(|(_, file)| FileId(file as u32));
+        }
+        let program = &mut self.builder.program;
+        match kind {
+            Declared::Import(_) => {
+                _ = program.outline.add(PieceKind::Construct("import"), span, Holder::Function(main))
+            }
+            Declared::Export(_) => {
+                _ = program.outline.add(PieceKind::Construct("export"), span, Holder::Function(main))
+            }
+            _ => {}
+        }
+        program.declarations.push(Declaration { span, kind });
     }
 
     fn fill(&mut self, placeholder: &Placeholder, to: &Relocation) {
@@ -270,9 +295,19 @@ impl<'a> Linker<'a> {
         let is_entry = entries(self.members);
         self.for_each_file(|this| {
             let exports = this.exports_of(this.file, START);
-            this.emit(Op::Publish, &[exports], START);
-            // Whoever loads an ES module cannot change its namespace.
             let is_loaded = loads_any || is_entry[this.file];
+            if is_loaded || !this.member().has_known_importers {
+                this.emit(Op::Publish, &[exports], START);
+            }
+            let holder = (!this.is_es_module(this.file)).then(|| this.intern("exports"));
+            let kind = Declared::Module {
+                object: this.slots[this.file].object,
+                holder,
+                is_offered: this.member().is_entry,
+            };
+            let span = this.at(START);
+            this.builder.program.declarations.push(Declaration { span, kind });
+            // Whoever loads an ES module cannot change its namespace.
             if this.evaluating.contains(&this.file) || (is_loaded && !this.is_es_module(this.file)) {
                 this.expose(exports, START);
             }

@@ -129,7 +129,7 @@ impl<'a> Lowering<'a> {
         if let Some(specifier) = self.required(call) {
             return self.require(specifier, call.span);
         }
-        if let Some(exports) = self.require_own_path(call) {
+        if let Some(exports) = self.require_own_path(call).or_else(|| self.require_computed(call)) {
             return exports;
         }
         if call.callee.is_super() {

@@ -8,6 +8,7 @@ use super::scope::Scopes;
 use super::{Emit, Lowering};
 use crate::frontend::js::Request;
 use crate::frontend::js::body::{Body, Failure, Link, Links};
+use crate::frontend::js::declarations::declarations;
 use crate::frontend::js::interface::Interface;
 use crate::frontend::js::scripts::Surroundings;
 use crate::ir::{self, Builder, Contents, Fragment, Op};
@@ -23,6 +24,8 @@ pub(in crate::frontend::js) struct File<'a> {
     pub surroundings: &'a Surroundings,
     /// The requests that do not name a module of the host's, sorted.
     pub imports: &'a [Request],
+    /// Those, and such as only ask for types.
+    pub own: &'a [Request],
 }
 
 /// A file that has failed has no trees, and exports unknown values.
@@ -55,7 +58,9 @@ pub(in crate::frontend::js) fn lower(
         lowering.when(runs, span, |this| this.top_level(tree));
     }
     Lowering::new(&mut builder, &mut links, models, file, &empty).return_undefined(Span::empty(span.end));
-    Body { code: Fragment::new(builder), links, failure }
+    let declarations =
+        trees.iter().flat_map(|(tree, scoping)| declarations(tree, scoping, file.own)).collect();
+    Body { code: Fragment::new(builder), links, declarations, failure }
 }
 
 impl<'a> Lowering<'a> {

@@ -9,6 +9,7 @@ use super::context::Home;
 use super::exits::Enclosing;
 use super::scope::Meaning;
 use super::{Emit, Lowering, Values, end_of};
+use crate::frontend::js::declarations::parameter_span;
 use crate::ir::{BlockId, Op, Traits, ValueId};
 use crate::source::Symbol;
 
@@ -175,11 +176,8 @@ impl<'a> Lowering<'a> {
     }
 
     fn receive(&mut self, parameters: &'a FormalParameters<'a>) -> Values {
-        let written = |each: &FormalParameter| {
-            each.decorators.iter().fold(each.pattern.span(), |span, decorator| span.merge(decorator.span))
-        };
         let mut values: Values =
-            parameters.items.iter().map(|each| self.parameter(false, written(each))).collect();
+            parameters.items.iter().map(|each| self.parameter(false, parameter_span(each))).collect();
         values.extend(parameters.rest.iter().map(|rest| self.parameter(true, rest.rest.argument.span())));
         values
     }

@@ -25,6 +25,7 @@ mod top_level;
 mod typescript;
 
 pub(super) use file::{File, lower};
+pub(super) use top_level::declared_names;
 
 use oxc::semantic::Scoping;
 use oxc::span::Span;

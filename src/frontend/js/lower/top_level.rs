@@ -11,9 +11,9 @@ use rustc_hash::FxHashMap;
 use super::scope::{Held, Meaning, Source};
 use super::{Emit, Key, Lowering};
 use crate::frontend::js::body::{Imported, IsScript, Link};
-use crate::frontend::js::specifier::{OwnPath, as_require, plain_string, required_expression};
+use crate::frontend::js::specifier::{OwnPath, as_require, pattern_of, plain_string, required_expression};
 use crate::frontend::js::{Form, Request};
-use crate::ir::{Constant, Contents, Op, ValueId, VariableId};
+use crate::ir::{Coercing, Constant, Contents, Op, ValueId, VariableId};
 use crate::source::Symbol;
 
 #[derive(Default)]
@@ -40,7 +40,9 @@ impl TopLevel {
 }
 
 /// The names that a declaration makes.
-pub(super) fn declared_names<'a>(declaration: &'a Declaration<'a>) -> Vec<&'a BindingIdentifier<'a>> {
+pub(in crate::frontend::js) fn declared_names<'a>(
+    declaration: &'a Declaration<'a>,
+) -> Vec<&'a BindingIdentifier<'a>> {
     match declaration {
         Declaration::VariableDeclaration(variables) => {
             variables.declarations.iter().flat_map(|each| each.id.get_binding_identifiers()).collect()
@@ -342,6 +344,28 @@ impl<'a> Lowering<'a> {
         }
         self.discard(argument);
         Some(self.require(&path.specifier, call.span))
+    }
+
+    /// Lowers a `require` of a computed specifier, if the call is one. It gives what unknown code does, unless the
+    /// specifier is that of a file which fits.
+    pub(super) fn require_computed(&mut self, call: &'a CallExpression<'a>) -> Option<ValueId> {
+        let (callee, argument) = required_expression(call)?;
+        let (start, end) = pattern_of(argument).filter(|_| self.is_require(callee) && !call.optional)?;
+        let (operands, span) =
+            ([&call.callee, argument].map(|it| self.expression(it)), Span::empty(call.span.start));
+        let mut result = self.invoke(&operands, false, call.span);
+        let fits = |it: &Request| {
+            it.form == Form::Computed && it.specifier.starts_with(start) && it.specifier.ends_with(end)
+        };
+        for (import, request) in self.file.imports.iter().enumerate().filter(|(_, it)| fits(it)) {
+            let specifier = self.constant(Constant::String(request.specifier.as_bytes().into()), span);
+            let is_it = self.coerce(Coercing::StrictEqual, &[operands[1], specifier], span);
+            result = self.replace_when(is_it, result, span, |this| {
+                this.link(Link::Run(import), span);
+                this.link(Link::Required(import), span)
+            });
+        }
+        Some(result)
     }
 
     pub(super) fn require(&mut self, specifier: &str, span: Span) -> ValueId {

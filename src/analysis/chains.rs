@@ -25,6 +25,12 @@ impl<T: Copy> Chains<T> {
         self.cells.push((item, next));
     }
 
+    /// The newest first.
+    pub fn of(&self, key: u32) -> impl Iterator<Item = T> {
+        let mut cursor = self.start(key);
+        std::iter::from_fn(move || self.next(&mut cursor))
+    }
+
     pub fn start(&self, key: u32) -> Cursor {
         self.heads.get(key as usize).copied().unwrap_or_default()
     }

@@ -1,0 +1,175 @@
+//! What modules export, and what classes have and inherit, however those were written.
+
+use std::borrow::Cow;
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::Hints;
+use super::solver::{Field, FrameId, Node, Ref, Referent, Solver};
+use crate::analysis::Key;
+use crate::ir::{Declared, FunctionId};
+use crate::source::FileId;
+
+impl<'a> Solver<'a> {
+    pub(super) fn stored(&self, object: Ref, field: Field) -> impl Iterator<Item = Ref> {
+        self.fields.get(&(object, field)).into_iter().flat_map(|&(node, _)| self.members(node))
+    }
+
+    /// The node of each named property, with those of its mixins.
+    fn properties(&self, object: Ref) -> Vec<(&'a str, Node)> {
+        let (mut objects, mut found) = (vec![object], Vec::new());
+        let mut next = 0;
+        while let Some(&object) = objects.get(next) {
+            next += 1;
+            for (field, node) in self.keys.of(object.raw()).filter(|it| self.is_listed(it.0)) {
+                found.extend(if let Field::At(Key::Name(name)) = field {
+                    Some((self.program.name(name), node))
+                } else {
+                    None
+                });
+            }
+            let mixins = self.stored(object, Field::Mixins).filter(|it| !objects.contains(it)).collect_vec();
+            objects.extend(mixins);
+        }
+        found
+    }
+
+    /// What a read of the node gives.
+    fn read_back(&self, node: Node) -> impl Iterator<Item = Ref> {
+        self.members(node).flat_map(|it| match self.referents[it].referent {
+            Referent::Getter(getter) if let Referent::Function(frame) = self.referents[getter].referent => {
+                self.members(self.frames[frame].result).collect_vec()
+            }
+            _ => vec![it],
+        })
+    }
+
+    fn as_function(&self, referent: Ref) -> Option<FunctionId> {
+        if let Referent::Function(frame) = self.referents[referent].referent {
+            Some(self.frames[frame].function)
+        } else {
+            None
+        }
+    }
+
+    /// What each file exports as a whole, and whether its package offers that.
+    fn modules(&self) -> impl Iterator<Item = (FileId, Ref, bool)> {
+        self.program.declarations.iter().flat_map(|declaration| {
+            let Declared::Module { object, holder, is_offered } = declaration.kind else { return Vec::new() };
+            let exports = self.members(self.variable(object)).flat_map(|it| match holder {
+                Some(name) => self.stored(it, Field::At(Key::Name(name))).collect_vec(),
+                None => vec![it],
+            });
+            exports.map(|it| (declaration.span.file, it, is_offered)).collect()
+        })
+    }
+
+    pub(super) fn exported_functions(&self) -> Vec<(FileId, &'a str, FunctionId)> {
+        let mut found = Vec::new();
+        for (file, exports, _) in self.modules() {
+            found.extend(
+                self.as_function(exports).map(|it| (file, self.program.semantics.objects.default_export, it)),
+            );
+            for (name, node) in self.properties(exports) {
+                found.extend(
+                    self.read_back(node).filter_map(|it| self.as_function(it)).map(|it| (file, name, it)),
+                );
+            }
+        }
+        found.into_iter().sorted_unstable().dedup().collect()
+    }
+}
+
+impl<'a> Hints<'a> {
+    /// Each function that a file exports, with the name.
+    pub fn exported_functions(&self) -> Vec<(FileId, &'a str, FunctionId)> {
+        self.solver.exported_functions()
+    }
+
+    /// The functions that a package's users can get at: through properties, prototypes and results.
+    pub fn public_functions(&self) -> Vec<FunctionId> {
+        let solver = &self.solver;
+        let mut pending = solver.modules().filter(|it| it.2).map(|it| it.1).collect_vec();
+        let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
+        while let Some(object) = pending.pop() {
+            let referent = solver.referents[object].referent;
+            if referent.is_named() || !seen.insert(object) {
+                continue;
+            }
+            let is_private = |field| matches!(field, Field::At(Key::Name(name)) if solver.program.name(name).starts_with('#'));
+            let parts = solver
+                .keys
+                .of(object.raw())
+                .filter(|&(field, _)| matches!(field, Field::At(_)) && !is_private(field));
+            pending.extend(parts.flat_map(|(_, node)| solver.members(node)));
+            pending.extend(
+                [Field::Prototype, Field::Mixins].into_iter().flat_map(|it| solver.stored(object, it)),
+            );
+            match referent {
+                Referent::Function(frame) => {
+                    found.push(solver.frames[frame].function);
+                    pending.extend(
+                        solver
+                            .members(solver.frames[frame].result)
+                            .chain(solver.find(Referent::Instance(object))),
+                    );
+                }
+                Referent::Getter(getter) => pending.push(getter),
+                _ => {}
+            }
+        }
+        found.into_iter().sorted_unstable().dedup().collect()
+    }
+
+    /// The functions that have a prototype which the program uses.
+    fn constructors(&self) -> impl Iterator<Item = (FunctionId, Ref, Ref)> {
+        let solver = &self.solver;
+        solver.program.functions.indices().filter_map(|function| {
+            let class = solver.find(Referent::Function(FrameId::new(function.index())))?;
+            Some((function, class, solver.find(Referent::Prototype(class))?))
+        })
+    }
+
+    /// Each class with each function that is written as a property of its prototype, or with `true` of itself.
+    pub fn methods(&self) -> Vec<(FunctionId, &'a str, FunctionId, bool)> {
+        let (solver, mut found) = (&self.solver, Vec::new());
+        let prototype = Field::At(self.analysis.keys.prototype);
+        for (function, class, _) in self.constructors() {
+            for holder in solver.stored(class, prototype).chain([class]) {
+                let parents = solver.stored(holder, Field::Prototype).collect_vec();
+                for (name, node) in solver.properties(holder) {
+                    let key = solver.program.names.get(name).map_or(Key::Unknown, Key::Name);
+                    let is_own = |it: &Ref| {
+                        parents.iter().all(|&parent| !solver.stored(parent, Field::At(key)).contains(it))
+                    };
+                    let own = solver.members(node).filter(is_own).filter_map(|it| solver.as_function(it));
+                    found.extend(own.map(|method| (function, name, method, holder == class)));
+                }
+            }
+        }
+        found.into_iter().sorted_unstable().dedup().collect()
+    }
+
+    /// Each class with what it extends: its qualified name, and the class if that is the program's.
+    pub fn parents(&self) -> Vec<(FunctionId, Cow<'a, str>, Option<FunctionId>)> {
+        let (solver, mut found) = (&self.solver, Vec::new());
+        for (function, class, _) in self.constructors() {
+            let prototypes = solver.stored(class, Field::At(self.analysis.keys.prototype));
+            for inherited in prototypes.flat_map(|it| solver.stored(it, Field::Prototype)) {
+                let (Referent::Prototype(parent) | Referent::Result(parent, None)) =
+                    solver.referents[inherited].referent
+                else {
+                    continue;
+                };
+                found.extend(
+                    solver
+                        .names_of(parent)
+                        .into_iter()
+                        .map(|name| (function, name, solver.as_function(parent))),
+                );
+            }
+        }
+        found.into_iter().sorted_unstable().dedup().collect()
+    }
+}

@@ -1,0 +1,147 @@
+//! The call graph of JavaScript: hinted edges, names, internal modules and slices.
+
+use pretty_assertions::assert_eq;
+
+use crate::sandbox::Sandbox;
+
+/// The basis of each edge to a function named `target`, from the call on the last line.
+fn bases(path: &str, code: &str) -> Vec<String> {
+    let line = code.lines().count();
+    let goal = format!(r#"function(_f, "target"), call_basis(_c, _f, basis), location(_c, _, {line}, _)"#);
+    Sandbox::new(&[(path, code)]).rows(&goal, ".")
+}
+
+#[test]
+fn a_function_is_followed_through_what_libraries_hold() {
+    for (store, call) in [
+        ("const held = new Map(); held.set('k', target);", "held.get('k')();"),
+        ("const held = new Set([target]);", "for (const each of held) each();"),
+        ("const held = [].concat([target]); leak(held);", "held.forEach((each) => each());"),
+        ("const held = Promise.resolve(target);", "held.then((found) => found());"),
+        ("const held = new Promise((resolve) => resolve(target));", "async function f() { (await held)(); }"),
+        ("async function make() { return { run: target }; }", "make().then((it) => it.run());"),
+        ("const held = Object.assign({}, { run: target });", "held.run();"),
+        ("const held = Object.create(Object.freeze({ run: target }));", "held.run();"),
+        ("const held = {}; Object.defineProperty(held, 'run', { get: () => target });", "held.run();"),
+        ("const held = target.bind(null, 1);", "held(2);"),
+        ("const held = require('util').promisify(target);", "held();"),
+        ("function A() {} A.prototype.run = target; function B() {} require('util').inherits(B, A);", "new B().run();"),
+        ("global.run = target;", "run();"),
+        ("function fail() { throw { run: target }; }", "try { fail(); } catch (error) { error.run(); }"),
+        ("const bus = new (require('events'))(); bus.on('go', target);", "bus.emit('go');"),
+    ] {
+        assert_eq!(bases("a.js", &format!("function target() {{}}\n{store}\n{call}")).len(), 1, "{store}");
+    }
+}
+
+#[test]
+fn each_kind_of_hint_has_its_basis_and_leaves_the_call_open() {
+    for (code, basis) in [
+        ("class Bin { target() {} }\nexport class Desk { constructor(private bin: Bin) {} clear() { this.bin.target(); } }", "type"),
+        ("interface Bin { target(): void } class Box implements Bin { target() {} }\nexport const f = (bin: Bin) => bin.target();", "type"),
+        ("export class Bin { target() {} }\nexport const f = (bin) => bin.target();", "name"),
+        ("const held = new Map([]); held.set(1, function target() {});\nheld.get(1)();", "flow"),
+    ] {
+        assert_eq!(bases("a.ts", code), [basis], "{code}");
+        let open = r#"function(_f, "target"), calls(_c, _f), location(_c, _, 2, _), unknown_callee(_c), n = 1"#;
+        assert_eq!(Sandbox::new(&[("a.ts", code)]).rows(open, "."), ["1"], "{code}");
+    }
+    assert_eq!(bases("a.jsx", "const ui = { target() {} };\nshow(<ui.target />);"), ["model"]);
+}
+
+#[test]
+fn a_wrapper_keeps_its_callers_apart() {
+    let code = "const once = (f) => (...all) => f(...all);\nconst a = once(function target() {}), b = once(function other() {});\n\
+                leak(a, b); const held = { x: (() => a)(), y: b }; const same = (it) => it; leak(same); same(b);\nsame(function target() {})();";
+    let sandbox = Sandbox::new(&[("a.js", code)]);
+    let goal = r#"source_text(_c, "same(function target() {})()"), calls(_c, _f), function(_f, name)"#;
+    assert_eq!(sandbox.rows(goal, "."), ["target"]);
+}
+
+#[test]
+fn what_comes_from_a_package_has_a_name() {
+    let code = r#"import Zip from "adm-zip";
+import { Pool } from "pg";
+import { useState } from "react";
+import type { Repository } from "typeorm";
+export async function f(repository: Repository<string>) {
+  new Zip("a.zip").extractAllTo("out");
+  (await new Pool().connect()).release();
+  repository.find();
+  const [, setN] = useState(0); setN(1);
+}"#;
+    let names = Sandbox::new(&[("a.ts", code)]).rows("call_to(_, name)", ".");
+    for name in ["adm-zip().extractAllTo", "pg.Pool().connect().release", "typeorm.Repository().find", "react.useState().1"] {
+        assert!(names.iter().any(|it| it == name), "{name} in {names:?}");
+    }
+}
+
+#[test]
+fn only_what_a_package_offers_escapes() {
+    let sandbox = Sandbox::new(&[
+        ("package.json", r#"{ "exports": "./index.js" }"#),
+        ("index.js", "import { inner } from './inner.js';\nexport function outer() { return inner(1); }\n"),
+        ("inner.js", "export function inner(n) { return n; }\n"),
+        ("other.js", "import { inner } from './inner.js';\ninner(2);\n"),
+    ]);
+    let escaping = |paths: &str| sandbox.rows("escapes(_f), function(_f, name)", paths);
+    assert_eq!(escaping("."), ["outer"]);
+    assert_eq!(sandbox.rows("public(_f), function(_f, name)", "."), ["outer"]);
+    assert_eq!(escaping("other.js"), ["inner"], "the run has only a part of the package");
+    for loose in ["require(process.argv[2]);", "import './missing.js';", "import { inner } from './inner.js'; inner(("] {
+        sandbox.write("loose.js", loose);
+        assert_eq!(escaping("."), ["inner", "outer"], "{loose}");
+    }
+}
+
+#[test]
+fn a_computed_require_reaches_the_files_that_fit() {
+    let sandbox = Sandbox::new(&[
+        ("main.js", "const driver = require(`./drivers/db-${process.env.DB}`);\ndriver.open();\n"),
+        ("drivers/db-a.js", "exports.open = function a() {};"),
+        ("drivers/db-b/index.js", "exports.open = function b() {};"),
+        ("drivers/other.js", "exports.open = function other() {};"),
+    ]);
+    let goal = r#"method_name(_c, "open"), unknown_callee(_c), call_basis(_c, _f, basis), function(_f, name)"#;
+    assert_eq!(sandbox.rows(goal, "."), ["proved\ta", "proved\tb"]);
+}
+
+#[test]
+fn why_says_where_the_knowledge_of_a_callee_ends() {
+    let code = "export function f(job) {\n  const run = job.steps.first;\n  run();\n}\nconst own = { go() {} };\nleak(own);\nown.go();\n";
+    let sandbox = Sandbox::new(&[("a.js", code)]);
+    let goal = "unknown_origin(_c, _at, cause), source_text(_c, call), source_text(_at, at)";
+    assert_eq!(sandbox.rows(goal, "."), ["escaped\town.go()\town.go", "global\tleak(own)\tleak", "parameter\trun()\tjob"]);
+    sandbox.run("why 'unknown_callee(a.js:3)' .").exits(0).prints("unknown code may call this function");
+}
+
+#[test]
+fn a_parameter_depends_on_what_each_form_of_call_passes() {
+    for code in [
+        "function f(a) { return a; } sink(f.call(null, 'secret'));",
+        "function f(a) { return a; } sink(f.apply(null, ['secret']));",
+        "function f() { 'use strict'; return this; } sink(f.call('secret'));",
+        "function f() { 'use strict'; return this; } const g = f.bind('secret'); sink(g());",
+        "function f() { 'use strict'; return arguments[0]; } sink(f('secret'));",
+        "function A() {} A.prototype.x = 'secret'; sink(new A().x);",
+    ] {
+        // With no unknown code, no other way leads there.
+        let sandbox = Sandbox::new(&[("a.mjs", &code.replace("sink(", "const result = ("))]);
+        let goal = r#"variable(_x, "result"), value_of(_v, _x), in_data_slice(_v, _s), literal(_s, text), text = "secret""#;
+        assert_eq!(sandbox.rows(goal, "."), ["secret"], "{code}");
+    }
+}
+
+#[test]
+fn a_slice_shows_the_known_flow_through_importers() {
+    let sandbox = Sandbox::new(&[
+        ("package.json", "{}"),
+        ("store.js", "export function save(row) {\n  write(row.name);\n}\nexport function idle(n) {\n  const unread = n.size;\n}\n"),
+        ("main.js", "import { save } from './store.js';\nconst row = {};\nrow.name = first();\nrow.age = second();\nleak(row);\nsave(row);\n"),
+    ]);
+    let known = sandbox.run("slice store.js:2:13").exits(0).prints("row.name = first()").omits("second()");
+    known.tells("unknown code could add");
+    sandbox.run("slice --all store.js:2:13").exits(0).prints("second()");
+    sandbox.run("slice --within store.js store.js:2:13").exits(0).omits("main.js");
+    assert_eq!(sandbox.run("slice --forward store.js:5").exits(0).out, "store.js\n> 5 │   const unread = n.size;\n");
+}

@@ -1,0 +1,92 @@
+//! The facts about JavaScript's modules, classes, expressions and routes.
+
+use pretty_assertions::assert_eq;
+
+use crate::sandbox::Sandbox;
+
+const ROUTES: &str = "route(_f, method, path), function(_f, name)";
+const MIDDLEWARE: &str = "route_middleware(_, path, _v), source_text(_v, text)";
+
+#[test]
+fn imports_and_exports_are_listed_however_they_are_written() {
+    let sandbox = Sandbox::new(&[
+        ("a.ts", "import d, { x as y } from './b';\nimport type { T } from './b';\nimport 'c';\nexport const z = () => y;\nexport type U = T;\n"),
+        ("b.js", "const { join: glue } = require('path');\nexports.x = function own() {};\n"),
+    ]);
+    let imports = ["./b\tdefault\td", "./b\tx\ty", "c\t\t", "path\tjoin\tglue"];
+    assert_eq!(sandbox.rows("import_of(_, specifier, imported, local)", "."), imports);
+    assert_eq!(sandbox.rows("import_target(_, path)", "."), ["b.js"]);
+    assert_eq!(sandbox.rows("export_of(_, name)", "."), ["z"]);
+    assert_eq!(sandbox.rows("exported_function(path, name, _f), function(_f, own)", "."), ["a.ts\tz\tz", "b.js\tx\town"]);
+}
+
+#[test]
+fn classes_have_methods_parents_decorators_and_annotations() {
+    let code = r#"import { Injectable as Service, Inject } from "@nestjs/common";
+import { EventEmitter } from "node:events";
+interface Store {}
+class Base extends EventEmitter { static make() {} }
+@Service() export class Shop extends Base implements Store {
+  @Inject() till;
+  get size() { return 1; }
+  async sell(item: string): Promise<void> {}
+}"#;
+    let sandbox = Sandbox::new(&[("a.ts", code)]);
+    let ask = |goal: &str| sandbox.rows(goal, ".");
+    assert_eq!(ask("class(_f), function(_f, name)"), ["Base", "Shop"]);
+    let methods = ["make\tstatic\tBase", "sell\tinstance\tShop", "size\tgetter\tShop"];
+    assert_eq!(ask("class_method(_c, name, _, kind), function(_c, class)"), methods);
+    assert_eq!(ask("extends(_c, parent), function(_c, class)"), ["Base\tShop", "events.EventEmitter\tBase"]);
+    assert_eq!(ask("subclass(_c, _p), function(_c, class), function(_p, parent)"), ["Shop\tBase"]);
+    assert_eq!(ask("implements(_, name)"), ["Store"]);
+    assert_eq!(ask("decorator(_, _, name)"), ["@nestjs/common.Inject", "@nestjs/common.Injectable"]);
+    assert_eq!(ask("decorated_field(_, name)"), ["till"]);
+    assert_eq!(ask("annotation(_, type)"), ["Promise<void>", "string"]);
+    assert_eq!(ask("is_async(_f), function(_f, name)"), ["sell"]);
+}
+
+#[test]
+fn expressions_have_their_facts() {
+    let code = r#"export function* walk() {}
+export class A { async f() { void (this /* own */ .users as any).find().first(); await new B(/a\/b/gi); } }
+export const view = <a.Link to="/x" open />;"#;
+    let sandbox = Sandbox::new(&[("a.tsx", code)]);
+    let ask = |goal: &str| sandbox.rows(goal, ".");
+    assert_eq!(ask("is_generator(_f), function(_f, name)"), ["walk"]);
+    assert_eq!(ask("voided(_c), method_name(_c, name)"), ["first"]);
+    assert_eq!(ask("awaits(_, _c), constructs(_c), call_to(_c, name)"), ["B"]);
+    assert_eq!(ask("regex_literal(_, pattern, flags)"), ["a\\\\/b\tgi"]);
+    assert_eq!(ask("receiver_path(_, path)"), ["this.users", "this.users.find()"]);
+    assert_eq!(ask("jsx_element(_, tag)"), ["a.Link"]);
+    assert_eq!(ask("jsx_attribute(_, name, _v), constant(_v, value)"), ["open\ttrue", "to\t/x"]);
+    assert_eq!(ask(r#"calls(_c, _f), function(_f, "main"), n = count : synthetic(_c)"#), ["1"]);
+}
+
+#[test]
+fn a_route_has_the_prefixes_and_the_middleware_of_its_routers() {
+    for code in [
+        r#"const express = require("express"); const app = express(), inner = express.Router();
+           inner.get("/:id", guard, function show() {}); app.use("/users", inner);"#,
+        r#"const app = require("express")(); app.use("/users", guard); app.route("/users/:id").get(function show() {});"#,
+        r#"import Koa from "koa"; import Router from "@koa/router"; const inner = new Router({ prefix: "/users" });
+           inner.get("/:id", guard, function show() {}); new Koa().use(inner.routes());"#,
+        r#"import fastify from "fastify"; function guard() {}
+           fastify().register(async (inner) => { inner.get("/:id", { preHandler: guard }, function show() {}); }, { prefix: "/users" });"#,
+        r#"import { Hono } from "hono"; const inner = new Hono(); inner.get("/:id", guard, function show() {}); new Hono().route("/users", inner);"#,
+        r#"import { Controller, Get, UseGuards } from "@nestjs/common";
+           @Controller("users") @UseGuards(guard) export class Users { @Get(":id") show() {} }"#,
+    ] {
+        let sandbox = Sandbox::new(&[("a.ts", code)]);
+        assert_eq!(sandbox.rows(ROUTES, "."), ["GET\t/users/:id\tshow"], "{code}");
+        assert_eq!(sandbox.rows(MIDDLEWARE, "."), ["/users/:id\tguard"], "{code}");
+    }
+}
+
+#[test]
+fn a_file_of_next_is_a_route() {
+    let sandbox = Sandbox::new(&[
+        ("app/(shop)/users/[id]/route.ts", "export async function GET() {}\nexport function helper() {}"),
+        ("pages/api/ping/index.ts", "export default function ping() {}"),
+    ]);
+    assert_eq!(sandbox.rows(ROUTES, "."), ["ALL\t/api/ping\tping", "GET\t/users/[id]\tGET"]);
+}
