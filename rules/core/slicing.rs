@@ -40,10 +40,22 @@ pub(crate) fn definition(edges: &Dependences, criteria: &[Vertex]) -> Vec<(Verte
 /// The vertex by which the path entered the present function, or [`OPEN`].
 type Context = Vertex;
 const OPEN: Context = Vertex::MAX;
+/// A known slice that has passed through memory. Any caller may be meant, so it leaves a function only if that has few.
+const SHARED: Context = OPEN - 1;
+const FEW_CALLERS: usize = 4;
 
 /// The fast form visits only what it reaches. It derives balanced paths as they are needed, once for each way into a
 /// function (Reps, Horwitz and Sagiv, 1995). It takes no global step from or to a vertex past `last_global`.
-pub(crate) fn slice(edge: &Dependences, criteria: &[Vertex], last_global: Vertex) -> Vec<(Vertex,)> {
+pub(crate) fn slice(
+    edge: &Dependences,
+    criteria: &[Vertex],
+    last_global: Vertex,
+    is_known: bool,
+) -> Vec<(Vertex,)> {
+    let forgotten = if is_known { SHARED } else { OPEN };
+    let may_leave = |v: Vertex, context: Context| {
+        context == OPEN || (context == SHARED && edge.of(v).len() <= FEW_CALLERS)
+    };
     ascent_run! {
         relation reached(Vertex, Context);
         reached(*v, OPEN) <-- for v in criteria;
@@ -51,20 +63,20 @@ pub(crate) fn slice(edge: &Dependences, criteria: &[Vertex], last_global: Vertex
 
         // Within one activation the context stays.
         reached(next, context) <-- reached(v, context), for &(step, next) in edge.of(*v), if step == Step::Local;
-        reached(next, OPEN) <--
+        reached(next, forgotten) <--
             reached(v, _context), for &(step, next) in edge.of(*v), if step == Step::Global && next.max(*v) <= last_global;
 
         // Into a function, and out to any caller.
         relation entered(Context, ValueId, Context);
         reached(next, next), entered(next, call, outer) <--
             reached(v, outer), for &(step, next) in edge.of(*v), if let Step::Enter(call) = step;
-        reached(next, OPEN) <--
-            reached(v, context), if *context == OPEN, for &(step, next) in edge.of(*v), if let Step::Leave(_) = step;
+        reached(next, context) <--
+            reached(v, context), if may_leave(*v, *context), for &(step, next) in edge.of(*v), if let Step::Leave(_) = step;
 
         // Out again by the same call.
         relation summary(Context, ValueId, Vertex);
         summary(context, call, next) <--
-            reached(v, context), if *context != OPEN, for &(step, next) in edge.of(*v), if let Step::Leave(call) = step;
+            reached(v, context), if *context < SHARED, for &(step, next) in edge.of(*v), if let Step::Leave(call) = step;
         reached(next, outer) <-- summary(context, call, next), entered(context, call, outer);
 
         relation member(Vertex);

@@ -23,7 +23,7 @@ pub(super) struct Args {
     /// Follow data only, and not what other functions may do to objects and shared variables
     #[arg(long)]
     direct: bool,
-    /// Also show the lines that only unknown code could add
+    /// Show every line that may matter, and not only the known flow
     #[arg(long, conflicts_with = "direct")]
     all: bool,
     /// Look here for the files that import it; may be repeated [default: its package's folder]
@@ -81,7 +81,9 @@ pub(super) fn run(args: &Args) -> Outcome {
     if !others.is_empty() {
         let files = others.iter().map(|&(file, _)| file).collect::<BTreeSet<_>>().len();
         let (lines, files) = (count(others.len(), "line"), count(files, "file"));
-        console::tell(&format!("unknown code could add {lines} in {files}; --all shows the whole slice\n"));
+        console::tell(&format!(
+            "unknown code and indirect influence could add {lines} in {files}; --all shows them\n"
+        ));
     }
     session.finish(Verdict::Clean)
 }

@@ -63,10 +63,9 @@ static IN_DATA_SLICE: Relation = Relation::stored(
 static IN_KNOWN_SLICE: Relation = Relation::stored(
     "in_known_slice",
     &[("criterion", Value), ("v", Value)],
-    "`in_slice` if unknown code does nothing but compute its results from its arguments. It follows \
-     [hinted](calls.md) calls and objects, and is a best effort.",
+    "The [known part](commands.md#slice) of `in_slice`, by hinted calls and objects. It is a best effort.",
 )
-.on_demand(&[&[0], &[1]], &[&KNOWN_EDGE, &INSTRUCTION, &CONTROL_DEPENDS], |facts, bound, answers| {
+.on_demand(&[&[0], &[1]], &[&KNOWN_EDGE, &INSTRUCTION], |facts, bound, answers| {
     Slicer::of(facts, Extent::Known).answer(bound, answers);
 });
 
@@ -143,6 +142,7 @@ pub(crate) enum Direction {
 struct Slicer {
     /// Vertices from this one on are not instructions.
     values: u32,
+    is_known: bool,
     backward: Dependences,
     forward: OnceLock<Dependences>,
     kept: Mutex<Kept>,
@@ -161,7 +161,13 @@ impl Slicer {
             let (values, edges) = (facts.layout.values, facts.dependence_edges(extent));
             let count = edges.iter().map(|edge| edge.from.max(edge.to) as usize + 1).max().unwrap_or(0);
             let backward = Lists::group(count, edges.iter().map(|edge| (edge.from, (edge.step, edge.to))));
-            Slicer { values, backward, forward: OnceLock::new(), kept: Mutex::default() }
+            Slicer {
+                values,
+                is_known: matches!(extent, Extent::Known | Extent::KnownData),
+                backward,
+                forward: OnceLock::new(),
+                kept: Mutex::default(),
+            }
         })
     }
 
@@ -195,7 +201,7 @@ impl Slicer {
         let edges = self.edges(direction);
         let criteria: Vec<u32> = criteria.iter().map(|value| value.raw()).collect();
         let last_global = if direct { self.values.saturating_sub(1) } else { u32::MAX };
-        let vertices = dependence::slice(edges, &criteria, last_global);
+        let vertices = dependence::slice(edges, &criteria, last_global, self.is_known);
         let values = vertices.into_iter().filter(|&(vertex,)| vertex < self.values);
         let mut members: Vec<ValueId> = values.map(|(vertex,)| ValueId::from_raw(vertex)).collect();
         members.sort_unstable();
@@ -280,10 +286,12 @@ impl ProgramFacts {
             })
             .filter(|edge| (with_control || !edge.control) && (edge.from.max(edge.to) as usize) < limit)
             .collect();
+        let control = |from, to| Edge { from, to, step: Step::Local, control: true };
         if with_control {
-            let control = |from, to| Edge { from, to, step: Step::Local, control: true };
             let homes = self.rows::<(ValueId, BlockId)>(&INSTRUCTION);
             edges.extend(homes.map(|(value, block)| control(value.raw(), block_vertex(values, block))));
+        }
+        if extent == Extent::Whole {
             let controls = self.rows::<(BlockId, ValueId)>(&CONTROL_DEPENDS);
             edges.extend(controls.map(|(block, branch)| control(block_vertex(values, block), branch.raw())));
         }

@@ -25,7 +25,10 @@ fn a_function_is_followed_through_what_libraries_hold() {
         ("const held = {}; Object.defineProperty(held, 'run', { get: () => target });", "held.run();"),
         ("const held = target.bind(null, 1);", "held(2);"),
         ("const held = require('util').promisify(target);", "held();"),
-        ("function A() {} A.prototype.run = target; function B() {} require('util').inherits(B, A);", "new B().run();"),
+        (
+            "function A() {} A.prototype.run = target; function B() {} require('util').inherits(B, A);",
+            "new B().run();",
+        ),
         ("global.run = target;", "run();"),
         ("function fail() { throw { run: target }; }", "try { fail(); } catch (error) { error.run(); }"),
         ("const bus = new (require('events'))(); bus.on('go', target);", "bus.emit('go');"),
@@ -37,16 +40,26 @@ fn a_function_is_followed_through_what_libraries_hold() {
 #[test]
 fn each_kind_of_hint_has_its_basis_and_leaves_the_call_open() {
     for (code, basis) in [
-        ("class Bin { target() {} }\nexport class Desk { constructor(private bin: Bin) {} clear() { this.bin.target(); } }", "type"),
-        ("interface Bin { target(): void } class Box implements Bin { target() {} }\nexport const f = (bin: Bin) => bin.target();", "type"),
+        (
+            "class Bin { target() {} }\nexport class Desk { constructor(private bin: Bin) {} clear() { this.bin.target(); } }",
+            "type",
+        ),
+        (
+            "interface Bin { target(): void } class Box implements Bin { target() {} }\nexport const f = (bin: Bin) => bin.target();",
+            "type",
+        ),
         ("export class Bin { target() {} }\nexport const f = (bin) => bin.target();", "name"),
         ("const held = new Map([]); held.set(1, function target() {});\nheld.get(1)();", "flow"),
     ] {
         assert_eq!(bases("a.ts", code), [basis], "{code}");
-        let open = r#"function(_f, "target"), calls(_c, _f), location(_c, _, 2, _), unknown_callee(_c), n = 1"#;
+        let open =
+            r#"function(_f, "target"), calls(_c, _f), location(_c, _, 2, _), unknown_callee(_c), n = 1"#;
         assert_eq!(Sandbox::new(&[("a.ts", code)]).rows(open, "."), ["1"], "{code}");
     }
-    assert_eq!(bases("a.jsx", "const ui = { target() {} };\nshow(<ui.target />);"), ["model"]);
+    assert_eq!(
+        bases("a.jsx", "const View = require('react').memo(function target() {});\nshow(<View />);"),
+        ["model"]
+    );
 }
 
 #[test]
@@ -71,7 +84,12 @@ export async function f(repository: Repository<string>) {
   const [, setN] = useState(0); setN(1);
 }"#;
     let names = Sandbox::new(&[("a.ts", code)]).rows("call_to(_, name)", ".");
-    for name in ["adm-zip().extractAllTo", "pg.Pool().connect().release", "typeorm.Repository().find", "react.useState().1"] {
+    for name in [
+        "adm-zip().extractAllTo",
+        "pg.Pool().connect().release",
+        "typeorm.Repository().find",
+        "react.useState().1",
+    ] {
         assert!(names.iter().any(|it| it == name), "{name} in {names:?}");
     }
 }
@@ -88,7 +106,9 @@ fn only_what_a_package_offers_escapes() {
     assert_eq!(escaping("."), ["outer"]);
     assert_eq!(sandbox.rows("public(_f), function(_f, name)", "."), ["outer"]);
     assert_eq!(escaping("other.js"), ["inner"], "the run has only a part of the package");
-    for loose in ["require(process.argv[2]);", "import './missing.js';", "import { inner } from './inner.js'; inner(("] {
+    for loose in
+        ["require(process.argv[2]);", "import './missing.js';", "import { inner } from './inner.js'; inner(("]
+    {
         sandbox.write("loose.js", loose);
         assert_eq!(escaping("."), ["inner", "outer"], "{loose}");
     }
@@ -102,7 +122,8 @@ fn a_computed_require_reaches_the_files_that_fit() {
         ("drivers/db-b/index.js", "exports.open = function b() {};"),
         ("drivers/other.js", "exports.open = function other() {};"),
     ]);
-    let goal = r#"method_name(_c, "open"), unknown_callee(_c), call_basis(_c, _f, basis), function(_f, name)"#;
+    let goal =
+        r#"method_name(_c, "open"), unknown_callee(_c), call_basis(_c, _f, basis), function(_f, name)"#;
     assert_eq!(sandbox.rows(goal, "."), ["proved\ta", "proved\tb"]);
 }
 
@@ -111,12 +132,15 @@ fn why_says_where_the_knowledge_of_a_callee_ends() {
     let code = "export function f(job) {\n  const run = job.steps.first;\n  run();\n}\nconst own = { go() {} };\nleak(own);\nown.go();\n";
     let sandbox = Sandbox::new(&[("a.js", code)]);
     let goal = "unknown_origin(_c, _at, cause), source_text(_c, call), source_text(_at, at)";
-    assert_eq!(sandbox.rows(goal, "."), ["escaped\town.go()\town.go", "global\tleak(own)\tleak", "parameter\trun()\tjob"]);
+    assert_eq!(
+        sandbox.rows(goal, "."),
+        ["escaped\town.go()\town.go", "global\tleak(own)\tleak", "parameter\trun()\tjob"]
+    );
     sandbox.run("why 'unknown_callee(a.js:3)' .").exits(0).prints("unknown code may call this function");
 }
 
 #[test]
-fn a_parameter_depends_on_what_each_form_of_call_passes() {
+fn a_slice_follows_each_form_of_call_and_inheritance() {
     for code in [
         "function f(a) { return a; } sink(f.call(null, 'secret'));",
         "function f(a) { return a; } sink(f.apply(null, ['secret']));",
@@ -124,6 +148,8 @@ fn a_parameter_depends_on_what_each_form_of_call_passes() {
         "function f() { 'use strict'; return this; } const g = f.bind('secret'); sink(g());",
         "function f() { 'use strict'; return arguments[0]; } sink(f('secret'));",
         "function A() {} A.prototype.x = 'secret'; sink(new A().x);",
+        "function A() {} A.prototype = { x: 'secret' }; sink(new A().x);",
+        "const parent = {}; parent.x = 'secret'; const heir = { __proto__: parent }; sink(heir.x);",
     ] {
         // With no unknown code, no other way leads there.
         let sandbox = Sandbox::new(&[("a.mjs", &code.replace("sink(", "const result = ("))]);
@@ -136,12 +162,28 @@ fn a_parameter_depends_on_what_each_form_of_call_passes() {
 fn a_slice_shows_the_known_flow_through_importers() {
     let sandbox = Sandbox::new(&[
         ("package.json", "{}"),
-        ("store.js", "export function save(row) {\n  write(row.name);\n}\nexport function idle(n) {\n  const unread = n.size;\n}\n"),
-        ("main.js", "import { save } from './store.js';\nconst row = {};\nrow.name = first();\nrow.age = second();\nleak(row);\nsave(row);\n"),
+        (
+            "store.js",
+            "export function save(row) {\n  write(row.name);\n}\nexport function idle(n) {\n  const unread = n.size;\n}\n",
+        ),
+        (
+            "main.js",
+            "import { save } from './store.js';\nconst row = {};\nrow.name = first();\nrow.age = second();\nleak(row);\nsave(row);\n",
+        ),
     ]);
     let known = sandbox.run("slice store.js:2:13").exits(0).prints("row.name = first()").omits("second()");
-    known.tells("unknown code could add");
+    known.tells("--all shows them");
     sandbox.run("slice --all store.js:2:13").exits(0).prints("second()");
     sandbox.run("slice --within store.js store.js:2:13").exits(0).omits("main.js");
-    assert_eq!(sandbox.run("slice --forward store.js:5").exits(0).out, "store.js\n> 5 │   const unread = n.size;\n");
+    assert_eq!(
+        sandbox.run("slice --forward store.js:5").exits(0).out,
+        "store.js\n> 5 │   const unread = n.size;\n"
+    );
+}
+
+#[test]
+fn a_package_that_is_a_function_may_be_called() {
+    let code = "const _ = require('lodash'), { Model } = require('sequelize');\nlog(typeof _, typeof Model, typeof require('sequelize'));";
+    let goal = r#"call_to(_c, "log"), argument(_c, _, _v), constant(_v, kind), kind != "function""#;
+    assert_eq!(Sandbox::new(&[("a.js", code)]).rows(goal, "."), [""; 0]);
 }

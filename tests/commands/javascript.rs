@@ -89,7 +89,10 @@ fn a_library_name_is_folded_unless_the_program_assigns_it() {
     ]);
     let mut names = sandbox.rows(r#"call_to(_, name), contains(".", name)"#, ".");
     names.sort();
-    assert_eq!(names, ["child_process.exec", "child_process.spawn", "fs.readFileSync", "os.hostname"]);
+    assert_eq!(
+        names,
+        ["child_process.exec", "child_process.spawn", "fs.readFileSync", "os.hostname", "other().execSync"]
+    );
 
     let patched = Sandbox::new(&[("a.js", "Math.abs = f\nMath.abs(1)\nMath.max(1)")]);
     let callees =
@@ -119,7 +122,7 @@ fn a_value_that_may_be_anything_keeps_the_methods_of_its_usual_type() {
     let sandbox = Sandbox::new(&[("a.js", "require('express')().get('/', (a, b) => b.status(200).send())")]);
     assert_eq!(
         sandbox.rows(r#"call_to(_c, name), contains(".", name), unknown_callee(_c)"#, "."),
-        ["express.Application.get", "express.Response.send", "express.Response.status"]
+        ["express().get", "express.Application.get", "express.Response.send", "express.Response.status"]
     );
 }
 

@@ -35,11 +35,16 @@ export function forgotten(data) { new Zip(data).extractAllTo("old"); }
 #[test]
 fn each_recipe_gives_its_answer() {
     let page = include_str!("../../docs/recipes.md");
-    let recipes = Vec::from_iter(page.split("```datalog").skip(1).map(|rest| rest.split("```").next().unwrap()));
+    let recipes =
+        Vec::from_iter(page.split("```datalog").skip(1).map(|rest| rest.split("```").next().unwrap()));
     let expected: [(&str, &[&str]); 6] = [
         (
             "endpoint(method, path, _f, middleware), function(_f, name)",
-            &["DELETE\t/users/:id\t\tcareless", "POST\t/users/import\trequireLogin\timporter", "PUT\t/users/:id\t\tcareful"],
+            &[
+                "DELETE\t/users/:id\t\tcareless",
+                "POST\t/users/import\trequireLogin\timporter",
+                "PUT\t/users/:id\t\tcareful",
+            ],
         ),
         ("unchecked_write(_c), source_text(_c, text)", &["db.user.delete({ id })"]),
         (r#"caller("remove", by, _, basis)"#, &["careful\tproved", "careless\tproved"]),

@@ -10,14 +10,20 @@ const MIDDLEWARE: &str = "route_middleware(_, path, _v), source_text(_v, text)";
 #[test]
 fn imports_and_exports_are_listed_however_they_are_written() {
     let sandbox = Sandbox::new(&[
-        ("a.ts", "import d, { x as y } from './b';\nimport type { T } from './b';\nimport 'c';\nexport const z = () => y;\nexport type U = T;\n"),
+        (
+            "a.ts",
+            "import d, { x as y } from './b';\nimport type { T } from './b';\nimport 'c';\nexport const z = () => y;\nexport type U = T;\n",
+        ),
         ("b.js", "const { join: glue } = require('path');\nexports.x = function own() {};\n"),
     ]);
     let imports = ["./b\tdefault\td", "./b\tx\ty", "c\t\t", "path\tjoin\tglue"];
     assert_eq!(sandbox.rows("import_of(_, specifier, imported, local)", "."), imports);
     assert_eq!(sandbox.rows("import_target(_, path)", "."), ["b.js"]);
     assert_eq!(sandbox.rows("export_of(_, name)", "."), ["z"]);
-    assert_eq!(sandbox.rows("exported_function(path, name, _f), function(_f, own)", "."), ["a.ts\tz\tz", "b.js\tx\town"]);
+    assert_eq!(
+        sandbox.rows("exported_function(path, name, _f), function(_f, own)", "."),
+        ["a.ts\tz\tz", "b.js\tx\town"]
+    );
 }
 
 #[test]

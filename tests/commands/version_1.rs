@@ -98,8 +98,13 @@ fn a_database_is_analysed_again_only_for_what_it_lacks() {
     std::fs::remove_dir_all(sandbox.path("project")).unwrap();
     let manifest = sandbox.read("database/manifest.txt");
     sandbox.write("database/manifest.txt", manifest + "of_a_later_release.facts\t7\n");
-    let (needy, other) = (r#"call_basis(_, _f, basis), function(_f, "bump")"#, r#"function(_, name), name = "bump""#);
-    sandbox.run(&format!("query --facts database '{needy}'")).exits(0).prints("proved").tells("analysed again");
+    let (needy, other) =
+        (r#"call_basis(_, _f, basis), function(_f, "bump")"#, r#"function(_, name), name = "bump""#);
+    sandbox
+        .run(&format!("query --facts database '{needy}'"))
+        .exits(0)
+        .prints("proved")
+        .tells("analysed again");
     assert!(!sandbox.run(&format!("query --facts database '{other}'")).prints("bump").err.contains("again"));
     let run = sandbox.feed("repl --facts database", &format!("{other}\n{needy}\n{needy}\n")).prints("proved");
     assert_eq!(run.err.matches("analysed again").count(), 1);
@@ -108,8 +113,14 @@ fn a_database_is_analysed_again_only_for_what_it_lacks() {
 #[test]
 fn the_imports_of_a_database_are_recovered_or_named() {
     let sandbox = Sandbox::new(&[
-        ("tsconfig.json", r#"{ "compilerOptions": { "paths": { "@/*": ["./src/*"], "odd": ["./src/c.ts"] } } }"#),
-        ("src/a.ts", "import { b } from '@/lib/b'; import { c } from 'odd'; import map from 'lodash/map'; b(); c(); map();"),
+        (
+            "tsconfig.json",
+            r#"{ "compilerOptions": { "paths": { "@/*": ["./src/*"], "odd": ["./src/c.ts"] } } }"#,
+        ),
+        (
+            "src/a.ts",
+            "import { b } from '@/lib/b'; import { c } from 'odd'; import map from 'lodash/map'; b(); c(); map();",
+        ),
         ("src/lib/b.ts", "export function b() {}"),
         ("src/c.ts", "import './map'; export function c() {}"),
         ("src/map.ts", "export default function map() {}"),
@@ -118,7 +129,9 @@ fn the_imports_of_a_database_are_recovered_or_named() {
     let manifest = sandbox.read("database/manifest.txt");
     let older = Vec::from_iter(manifest.lines().filter(|line| !line.starts_with("call_basis")));
     sandbox.write("database/manifest.txt", older.join("\n") + "\n");
-    let run = sandbox.run(r#"query --facts database --format tsv 'call_basis(_, _f, _), function(_f, name), name != "main"'"#);
+    let run = sandbox.run(
+        r#"query --facts database --format tsv 'call_basis(_, _f, _), function(_f, name), name != "main"'"#,
+    );
     assert_eq!(run.exits(0).tells("src/a.ts: cannot import `odd`").rows(), ["b"]);
 }
 

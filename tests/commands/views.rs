@@ -79,7 +79,8 @@ fn a_direct_slice_follows_calls_and_leaves_out_what_unknown_code_may_do() {
          exports.f = (event) => {{\n  const o = {{}};\n  o.name = event.name;\n  library.open(join(o.name));\n}};\n"
     );
     let sandbox = Sandbox::new(&[("a.js", &code)]);
-    sandbox.run("slice a.js:159").exits(0).prints("other()").tells("lines in 1 file; --direct shows only");
+    sandbox.run("slice a.js:159").exits(0).omits("other()").tells("lines in 1 file; --all shows them");
+    sandbox.run("slice a.js:159 --all").exits(0).prints("other()");
     let run = sandbox.run("slice a.js:159 --direct").exits(0).omits("other()");
     assert_eq!(run.prints("'/srv/'").prints("root + a").prints("event.name").err, "");
     sandbox.run("slice a.js:158:12 --direct --forward").exits(0).omits("other()").prints("library.open");

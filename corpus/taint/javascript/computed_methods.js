@@ -22,7 +22,7 @@ exports.open = (req) => settings.open(req.query.name);
 
 function View(name) {
   this.name = name;
-  exec(name); // ok
+  exec(name); // expect: command-injection
 }
 const table = { View, parse: (text) => exec(text) }; // expect: command-injection
 exports.parse = (req) => {

@@ -4,17 +4,17 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::graph::Step::{Enter, First, Global, Last, Leave, Local};
-use super::graph::{Builder, Edge, Hub};
+use super::graph::{Builder, Edge, Hub, Step};
 use super::memory::{Memory, iterated, runs_setter, runs_unknown_code};
 use super::order::Order;
 use crate::analysis::hints::Hints;
-use crate::analysis::{Analysis, Callees, Key, Kinds, Passing};
+use crate::analysis::{Analysis, Callees, ControlDependence, Key, Kinds, Passing};
 use crate::graph::Lists;
 use crate::ir::{Access, Call, Container, FunctionId, MAIN, Op, Part, Program, UnaryOp, ValueId, VariableId};
 use crate::models::Intrinsic;
 
 /// The edges of the graph, sorted, but for those that other facts give: from each instruction to its block,
-/// and from each block to the branches that control it.
+/// and, without hints, from each block to the branches that control it.
 pub(crate) fn edges<'a>(analysis: &'a Analysis<'a>, hints: Option<&'a Hints<'a>>) -> Vec<Edge> {
     let program = &analysis.program;
     let order = Order::new(program, &analysis.dominators);
@@ -26,7 +26,18 @@ pub(crate) fn edges<'a>(analysis: &'a Analysis<'a>, hints: Option<&'a Hints<'a>>
     for (id, block) in program.blocks.iter_enumerated().filter(|(_, block)| block.function != MAIN) {
         walk.graph.control(id, Local, Hub::Runs(block.function));
     }
-    walk.stops();
+    if !memory.is_thin() {
+        walk.stops();
+    }
+    if hints.is_some() {
+        let control = ControlDependence::new(program, &analysis.stops());
+        for block in program.blocks.indices() {
+            control
+                .controls(block)
+                .iter()
+                .for_each(|&(branch, _)| walk.graph.control(block, walk.deciding(), branch));
+        }
+    }
     while let Some((vertex, hub)) = walk.graph.unfilled.pop() {
         walk.hub(vertex, hub);
     }
@@ -131,6 +142,11 @@ impl<'a> Walk<'a> {
         self.program.values[call].as_call().expect("a site is a call")
     }
 
+    /// The step to something that only decides which value is taken.
+    fn deciding(&self) -> Step {
+        if self.memory.is_thin() { Last } else { Local }
+    }
+
     fn callees(&self, at: ValueId) -> &'a Callees<'a> {
         callees_of(self.analysis, self.hints, at)
     }
@@ -161,13 +177,21 @@ impl<'a> Walk<'a> {
                     return self.graph.all(value, First, operands.iter().copied());
                 }
             }
-            Op::New(Container::Object | Container::Array) if self.hints.is_some() => {
+            Op::New(Container::Object | Container::Array) if memory.is_thin() => {
                 return self.graph.all(value, First, operands.iter().copied());
+            }
+            Op::Set(_) | Op::Define(..) if memory.is_thin() => {
+                self.graph.all(value, First, operands.iter().copied());
+                return self.graph.all(value, Local, operands.last().copied());
+            }
+            Op::Get(_) if memory.is_thin() && memory.has_writers(operands[0], analysis.key(value)) => {
+                self.graph.all(value, Last, operands.iter().copied());
+                self.getters(value);
+                return memory.read(&mut self.graph, value, operands[0], analysis.key(value));
             }
             _ => {}
         }
-        let getters = self.hints.iter().flat_map(|hints| &hints.callees(value).functions);
-        self.graph.all(value, Enter(value), getters.map(|&getter| Hub::Result(getter)));
+        self.getters(value);
         let graph = &mut self.graph;
         graph.all(value, Local, operands.iter().copied());
         memory.inspect(graph, value.raw(), value, &converted(analysis, value), false);
@@ -220,6 +244,12 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// Without hints, an accessor is unknown code.
+    fn getters(&mut self, value: ValueId) {
+        let getters = self.hints.iter().flat_map(|hints| &hints.callees(value).functions);
+        self.graph.all(value, Enter(value), getters.map(|&getter| Hub::Result(getter)));
+    }
+
     /// What follows a way out in its block runs only if that is not taken. Later blocks have control dependence.
     fn stops(&mut self) {
         let stops: FxHashSet<ValueId> = self.index.stops.pairs().map(|(_, stop)| stop).collect();
@@ -251,7 +281,7 @@ impl<'a> Walk<'a> {
         for (&from, _) in edges.filter(|&(_, &input)| Some(input) != commonest) {
             match program.blocks[from].successors.len() {
                 1 => self.graph.control(phi, Local, from),
-                _ => self.graph.control(phi, Local, program.blocks[from].terminator()),
+                _ => self.graph.control(phi, self.deciding(), program.blocks[from].terminator()),
             }
         }
     }
@@ -261,8 +291,8 @@ impl<'a> Walk<'a> {
         let inputs = &self.program.values[value].operands[1..];
         let (is_transparent, is_whole) = (self.is_transparent(value), self.hints.is_none());
         let step = if is_transparent { First } else { Local };
-        let graph = &mut self.graph;
-        graph.data(value, Local, call.callee);
+        let (to_callee, graph) = (if is_transparent { self.deciding() } else { Local }, &mut self.graph);
+        graph.data(value, to_callee, call.callee);
         graph.all(value, step, inputs.iter().copied());
         let awaited = callees.functions.iter().filter(|_| !call.form.task);
         graph.all(value, Enter(value), awaited.map(|&function| Hub::Result(function)));
@@ -311,6 +341,14 @@ impl<'a> Walk<'a> {
             let binding = self.program.values[site].binding(variable)?;
             self.analysis.shares_instance(site, variable).then_some((site, binding))
         };
+        // A callback sees the variables of the call in which it is written.
+        if let (&[site], [], Some(only)) =
+            (self.index.callbacks.of(function.raw()), sites, self.analysis.only_value(variable))
+            && self.memory.is_thin()
+            && self.program.function_of(site) == self.program.function_of(only)
+        {
+            return self.graph.data(value, Leave(site), only);
+        }
         let has_other_callers = self.analysis.has_unknown_arguments(function)
             || !self.index.callbacks.of(function.raw()).is_empty();
         match sites.iter().map(bound).collect::<Option<Vec<_>>>().filter(|_| !has_other_callers) {
@@ -328,7 +366,7 @@ impl<'a> Walk<'a> {
         self.graph.data(value, Last, cause);
         self.graph.all(value, First, before);
         let call = program.values[cause].as_call();
-        self.graph.all(value, Local, call.map(|call| call.callee));
+        self.graph.all(value, self.deciding(), call.map(|call| call.callee));
         let Some(outcomes) = self.analysis.outcomes(value) else {
             self.graph.all(value, Local, before);
             return self.graph.data(value, Global, Hub::Stores(variable));
@@ -365,9 +403,7 @@ impl<'a> Walk<'a> {
         match hub {
             Hub::Unknown | Hub::Escaped | Hub::Exposed | Hub::PendingAtUnknown | Hub::RecoversEscaped
                 if self.hints.is_some() => {}
-            // It may run whatever its known callers do.
-            Hub::Runs(function)
-                if self.hints.is_some() && (analysis.escapes(function) || program.runs_once(function)) => {}
+            Hub::Runs(_) if self.memory.is_thin() => {}
             Hub::Runs(function) => {
                 index.sites(function).for_each(|site| graph.control(vertex, Leave(site), Hub::Site(site)));
                 if analysis.escapes(function) {
@@ -398,7 +434,9 @@ impl<'a> Walk<'a> {
                     let (block, guarded) = (&program.blocks[id], program.guarded(id));
                     for &value in block.values.iter().filter(|&&value| Some(value) != guarded) {
                         let op = program.values[value].op;
-                        if op.may_fail() || (op == Op::Throw && block.successors.is_empty()) {
+                        if (op.may_fail() && !self.memory.is_thin())
+                            || (op == Op::Throw && block.successors.is_empty())
+                        {
                             self.failure(vertex, value);
                         }
                     }

@@ -21,6 +21,9 @@ use crate::ir::{Container, FunctionId, Op, Program, ValueId};
 /// The writers that a read weighs one by one. Past this it depends on all that come before the last.
 const WRITERS_WEIGHED: usize = 24;
 
+/// A thin slice leaves its function for the writers of a read only if there are at most so many.
+const KNOWN_WRITERS: usize = 8;
+
 /// The nested classes that a deep read follows with regard to order. Past this it sees all their writers.
 const CLASSES_FOLLOWED: usize = 12;
 
@@ -31,8 +34,11 @@ const OUTSIDE: u32 = 0;
 /// them, but they do not alias one another.
 const ESCAPED: u32 = u32::MAX;
 
+/// The class of the program's own prototypes. An object that has been given one may read any of them.
+const INHERITED: u32 = ESCAPED - 1;
+
 /// The class that lists every call that may change a host object's hidden state.
-const ALL_HOSTS: u32 = ESCAPED - 1;
+const ALL_HOSTS: u32 = INHERITED - 1;
 
 /// The class that lists those calls for one group of host types.
 fn host_class(group: u32) -> u32 {
@@ -143,6 +149,16 @@ impl<'a> Memory<'a> {
         memory
     }
 
+    pub fn is_thin(&self) -> bool {
+        self.hinted.is_some()
+    }
+
+    /// Whether the program stores anything under this very key of the object.
+    pub fn has_writers(&self, object: ValueId, key: Key) -> bool {
+        let place = |class: u32| (class, Some(self.slot(class, key)).filter(|&key| key != Key::Unknown));
+        self.classes(object).into_iter().any(|class| self.places.contains_key(&place(class)))
+    }
+
     /// The classes whose writers a read of the object sees.
     fn classes(&self, object: ValueId) -> SmallVec<[u32; 4]> {
         if let Some(hinted) = &self.hinted {
@@ -154,6 +170,7 @@ impl<'a> Memory<'a> {
         let mut classes = self.analysis.alias_classes(object);
         classes
             .extend(self.analysis.points_to.foreign(object).intersects(Kinds::REFERENCE).then_some(ESCAPED));
+        classes.extend(self.analysis.points_to.is_heir(object).then_some(INHERITED));
         classes
     }
 
@@ -167,13 +184,14 @@ impl<'a> Memory<'a> {
             !points_to.foreign(object).is_empty() || self.analysis.kinds(object).contains(Kinds::BYTES);
         let has_escaped = points_to.objects(object).any(|made| points_to.has_escaped(made));
         let shared = is_outside.then_some(OUTSIDE).or(has_escaped.then_some(ESCAPED));
-        points_to.objects(object).map(|made| made.0).chain(shared).collect()
+        let inherited = points_to.is_prototype(object).then_some(INHERITED);
+        points_to.objects(object).map(|made| made.0).chain(shared).chain(inherited).collect()
     }
 
     /// The key under which a class lists an entry. Two views of a list may index one element differently,
     /// and a host object's members may be spelt in either case.
     fn slot(&self, class: u32, key: Key) -> Key {
-        let is_shared = class == OUTSIDE || class == ESCAPED || self.hinted.is_some();
+        let is_shared = [OUTSIDE, ESCAPED, INHERITED].contains(&class) || self.hinted.is_some();
         match key {
             Key::Index(_) if is_shared || self.analysis.points_to.may_be_shifted(Ref(class)) => Key::Unknown,
             Key::Name(name) if class == OUTSIDE => {
@@ -348,7 +366,9 @@ impl<'a> Memory<'a> {
         let function = self.program.function_of(read.at);
         let shield = self.shield(read, function);
         let window = self.order.window(shield, read.at);
-        let sees_others = shield.is_none() || self.is_interrupted(read, &window);
+        let is_crowded = self.is_thin()
+            && lists.iter().map(|&it| self.lists[it as usize].len()).sum::<usize>() > KNOWN_WRITERS;
+        let sees_others = !is_crowded && (shield.is_none() || self.is_interrupted(read, &window));
         for list in lists {
             let writers = &self.lists[list as usize];
             let hub =
@@ -369,7 +389,8 @@ impl<'a> Memory<'a> {
                 continue;
             }
             for writer in &writers[candidates] {
-                let aliases = |(a, b)| self.analysis.may_alias(a, b);
+                let aliases =
+                    |(a, b)| self.analysis.may_alias(a, b) || self.analysis.points_to.is_prototype(b);
                 if self.order.may_precede(writer.at, read.at)
                     && read.object.zip(writer.object).is_none_or(aliases)
                 {
@@ -390,7 +411,9 @@ impl<'a> Memory<'a> {
         let sets = self.overwrites.get(&(object, read.key)).map_or(&[][..], Vec::as_slice);
         let earlier = sets[..sets.partition_point(|&set| set < read.at)].iter().rev().take(WRITERS_WEIGHED);
         (earlier.copied().find(|&set| self.order.has_succeeded(set, read.at)))
-            .or(matches!(self.program.values[object].op, Op::New(_)).then_some(object))
+            .or((matches!(self.program.values[object].op, Op::New(_))
+                && !self.analysis.points_to.is_heir(object))
+            .then_some(object))
             .filter(|_| !self.analysis.is_contended(function, read.object, read.key))
     }
 

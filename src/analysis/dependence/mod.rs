@@ -5,6 +5,8 @@
 //! dependence is a path whose inner vertices are all hubs.
 //!
 //! With hints the graph has the *known* flow alone: hinted calls and objects stand in for unknown code and alias classes.
+//! Where there are hinted objects it is also *thin* (Sridharan, Fink and Bodík, 2007): it follows the values that are
+//! copied and computed, and stops at the conditions, references and callees that only decide which those are.
 //!
 //! Invariant: without hints, if a value was computed from another in some execution, a path leads
 //! from it to the other.
@@ -42,7 +44,7 @@ mod tests {
                 graph.pairs().map(|(from, to)| (from, (steps[random.usize(..steps.len())], to))),
             );
             let edges = Dependences::group(graph.len(), edges.into_iter());
-            let found = BTreeSet::from_iter(slice(&edges, &[0], Vertex::MAX));
+            let found = BTreeSet::from_iter(slice(&edges, &[0], Vertex::MAX, false));
             assert_eq!(found, BTreeSet::from_iter(definition(&edges, &[0])), "seed {seed}");
         }
     }

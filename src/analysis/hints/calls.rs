@@ -7,7 +7,6 @@ use smallvec::{SmallVec, smallvec};
 use super::solver::{ANYWHERE, Call, CallId, Edge, Field, FrameId, Node, Ref, Referent, Solver, Use};
 use super::{Basis, is_open};
 use crate::analysis::Key;
-use super::solver::knob;
 use crate::analysis::points_to::Form;
 use crate::ir::{FunctionId, Op, ValueId};
 use crate::models::{Intrinsic, Receiver};
@@ -141,9 +140,6 @@ impl Solver<'_> {
 
     fn link(&mut self, id: CallId, callee: Ref, original: FrameId) {
         let (call, function) = (self.calls[id].clone(), self.frames[original].function);
-        if knob("SAT") > 0 && self.edges.get(&call.site).is_some_and(|it| it.len() >= knob("SAT") as usize && it.iter().all(|it| it.function != function)) {
-            return;
-        }
         self.add_edge(call.site, function, call.form, call.basis.max(self.basis));
         let frame = self.frame_for(original, id);
         let result = self.frames[frame].result;

@@ -66,6 +66,11 @@ impl Solver<'_> {
         })
     }
 
+    /// Whether the function is a wrapper, or is inside one.
+    pub(super) fn is_copied(&self, function: FunctionId) -> bool {
+        self.program.ancestors(function).any(|it| self.wrappers[it].is_some())
+    }
+
     /// The copy of a function that a call runs.
     pub(super) fn frame_for(&mut self, frame: FrameId, call: CallId) -> FrameId {
         let Frame { function, parent, .. } = self.frames[frame];

@@ -8,6 +8,7 @@
 //! Invariant: no must fact depends on a hint, and a hint never makes a call look closed.
 
 mod calls;
+mod choice;
 mod code;
 mod heap;
 mod library;
@@ -24,10 +25,9 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::points_to::Form;
 use super::{Analysis, Callees, is_opaque};
 use crate::ir::{FunctionId, ValueId};
-use solver::{Edge, Solver};
+use solver::Solver;
 
 pub(crate) use heap::Objects;
 
@@ -47,8 +47,8 @@ pub(crate) struct Hints<'a> {
     solver: Solver<'a>,
     /// The calls whose callees differ from those of points-to.
     sharpened: FxHashMap<ValueId, Callees<'a>>,
-    /// The functions that only their names lead to.
-    namesakes: FxHashMap<ValueId, SmallVec<[FunctionId; 2]>>,
+    /// The further functions that a call is listed with, and that no data is followed into.
+    vague: FxHashMap<ValueId, SmallVec<[FunctionId; 2]>>,
 }
 
 impl<'a> Hints<'a> {
@@ -62,19 +62,20 @@ impl<'a> Hints<'a> {
             solver.link_namesakes();
             solver.solve(Basis::Name);
             solver.add_callbacks();
+            solver.finish();
         }
-        let (mut sharpened, mut namesakes) = (FxHashMap::default(), FxHashMap::default());
-        for (&site, edges) in solver.edges.iter().filter(|&(&site, _)| is_open(analysis, site)) {
-            let (guessed, found): (Vec<&Edge>, Vec<_>) = edges.iter().partition(|it| it.basis == Basis::Name);
-            sharpened.extend((!found.is_empty()).then(|| (site, merged(analysis, site, &found, solver.called.contains_key(&site)))));
-            namesakes.extend(
-                (!guessed.is_empty()).then(|| (site, guessed.iter().map(|it| it.function).collect())),
-            );
+        let (mut sharpened, mut vague) = (FxHashMap::default(), FxHashMap::default());
+        for (&site, edges) in &solver.edges {
+            let (proved, (likely, others)) = (analysis.callees(site), choice::choose(&solver, site, edges));
+            let is_same = (&likely.functions, &likely.callbacks, &likely.forwarded)
+                == (&proved.functions, &proved.callbacks, &proved.forwarded);
+            sharpened.extend((!is_same).then_some((site, likely)));
+            vague.extend((!others.is_empty()).then_some((site, others)));
         }
-        Hints { analysis, solver, sharpened, namesakes }
+        Hints { analysis, solver, sharpened, vague }
     }
 
-    /// What the instruction probably runs. A function that only its name leads to is not among these.
+    /// What the instruction probably runs. The vague edges are not among these.
     pub fn callees(&self, site: ValueId) -> &Callees<'a> {
         self.sharpened.get(&site).unwrap_or_else(|| self.analysis.callees(site))
     }
@@ -82,9 +83,9 @@ impl<'a> Hints<'a> {
     /// Every edge of the call graph, sorted.
     pub fn edges(&self) -> impl Iterator<Item = (ValueId, FunctionId, Basis)> {
         let sites = self.analysis.calls().map(|(site, _)| site);
-        let sites = sites.chain(self.sharpened.keys().chain(self.namesakes.keys()).copied());
+        let sites = sites.chain(self.sharpened.keys().chain(self.vague.keys()).copied());
         sites.sorted_unstable().dedup().flat_map(move |site| {
-            let guessed = self.namesakes.get(&site).into_iter().flatten().copied();
+            let guessed = self.vague.get(&site).into_iter().flatten().copied();
             let all = self.callees(site).all().chain(guessed).sorted_unstable().dedup();
             all.map(move |function| (site, function, self.basis(site, function)))
         })
@@ -99,7 +100,7 @@ impl<'a> Hints<'a> {
     /// The qualified names of what a call may run, sorted.
     pub fn callee_names(&self, call: ValueId) -> SmallVec<[Cow<'a, str>; 2]> {
         let (program, callees) = (&self.analysis.program, self.callees(call));
-        let (mut names, guessed) = (self.analysis.names_among(call, callees), self.namesakes.get(&call));
+        let (mut names, guessed) = (self.analysis.names_among(call, callees), self.vague.get(&call));
         names
             .extend(guessed.into_iter().flatten().map(|&it| program.name(program.functions[it].name).into()));
         if is_open(self.analysis, call) || callees.library.iter().any(|it| it.receiver.is_some()) {
@@ -122,24 +123,4 @@ fn is_open(analysis: &Analysis<'_>, site: ValueId) -> bool {
     callees.unknown
         || callees.library.iter().any(|model| is_opaque(model) || model.waits)
         || analysis.program.values[site].as_call().is_none()
-}
-
-/// The hinted callees, and those of points-to that `unknown_callee` and `escapes` would not stand for.
-fn merged<'a>(analysis: &'a Analysis<'a>, site: ValueId, edges: &[&Edge], calls_outside: bool) -> Callees<'a> {
-    let mut callees = analysis.callees(site).clone();
-    let direct = || edges.iter().filter_map(|it| Some((it.function, it.form?)));
-    if callees.unknown && direct().next().is_some() {
-        callees.functions.retain(|function| !analysis.escapes(*function));
-        callees.callbacks.retain(|function| calls_outside || !analysis.escapes(*function));
-        callees.forwarded.retain(|&(function, _)| !analysis.escapes(function));
-    }
-    callees.functions.extend(direct().map(|(function, _)| function));
-    callees.forwarded.extend(direct().filter(|&(_, form)| form != Form::Plain));
-    callees.callbacks.extend(edges.iter().filter(|it| it.form.is_none()).map(|it| it.function));
-    for functions in [&mut callees.functions, &mut callees.callbacks] {
-        functions.sort_unstable();
-        functions.dedup();
-    }
-    callees.forwarded = callees.forwarded.into_iter().sorted_unstable().dedup().collect();
-    callees
 }

@@ -5,7 +5,6 @@
 
 use super::solver::{ANYWHERE, Field, Node, Ref, Referent, Solver, Use};
 use crate::analysis::Key;
-use super::solver::knob;
 
 impl Solver<'_> {
     fn field(&mut self, object: Ref, field: Field) -> Node {
@@ -42,7 +41,7 @@ impl Solver<'_> {
     pub(super) fn view(&mut self, object: Ref, mut field: Field) -> Node {
         let referent = self.referents[object].referent;
         let has_entries = matches!(referent, Referent::List(_)) || self.referents[object].ty.is_some();
-        let is_table = has_entries || matches!(referent, Referent::Object(_)) || (knob("FN") == 1 && matches!(referent, Referent::Function(_)));
+        let is_table = has_entries || matches!(referent, Referent::Object(_));
         field = match field {
             Field::Elements if has_entries => Field::All,
             Field::Computed if is_table => Field::All,
@@ -68,9 +67,7 @@ impl Solver<'_> {
                 let anywhere = self.field(object, ANYWHERE);
                 self.flow(anywhere, node);
             }
-            Field::At(key @ Key::Name(_)) if !referent.is_named() => {
-                self.unfound.push((object, key, node))
-            }
+            Field::At(key @ Key::Name(_)) if !referent.is_named() => self.unfound.push((object, key, node)),
             _ => {}
         }
         let keys = &self.analysis.keys;
@@ -86,7 +83,7 @@ impl Solver<'_> {
             (_, Field::At(key)) if referent.is_named() => self.name_member(object, key, node),
             _ => {}
         }
-        if !referent.is_named() && (knob("MIX") == 0 || !matches!(field, Field::At(Key::Name(_)))) {
+        if !referent.is_named() {
             self.extend_view(object, Field::Mixins, Use::View(field, node, true));
         }
         node
@@ -111,9 +108,11 @@ impl Solver<'_> {
         }
         let mut methods = std::mem::take(&mut self.methods);
         methods.retain(|&(_, method)| self.members(method).next().is_none());
-        let (lost, waiting): (Vec<_>, _) = methods.into_iter().partition(|it| self.members(it.0).next().is_some());
+        let (lost, waiting): (Vec<_>, _) =
+            methods.into_iter().partition(|it| self.members(it.0).next().is_some());
         self.methods = waiting;
-        lost.iter().for_each(|&(object, method)| self.attach(object, Use::View(Field::Unnamed, method, true)));
+        lost.iter()
+            .for_each(|&(object, method)| self.attach(object, Use::View(Field::Unnamed, method, true)));
         !lost.is_empty()
     }
 

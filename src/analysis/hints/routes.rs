@@ -190,15 +190,17 @@ impl Hints<'_> {
                 _ => {
                     let nodes = || given.handlers.iter().map(|&(frame, value)| solver.node(frame, value));
                     let plugin = |ty| solver.find(Referent::Typed(ty, Some(call.site)));
-                    let plugins = owners.iter().filter_map(|&it| plugin(solver.referents[it].ty?));
-                    let children = nodes().flat_map(|it| solver.routers(it)).chain(plugins).collect_vec();
+                    let plugins =
+                        owners.iter().filter_map(|&it| plugin(solver.referents[it].ty?)).collect_vec();
+                    let children =
+                        nodes().flat_map(|it| solver.routers(it)).chain(plugins.clone()).collect_vec();
                     children
                         .iter()
                         .cartesian_product(&owners)
                         .filter(|(a, b)| a != b)
                         .for_each(|(&child, &owner)| mount(child, owner));
                     let is_middleware = |&(frame, value): &(FrameId, ValueId)| {
-                        solver.routers(solver.node(frame, value)).next().is_none()
+                        plugins.is_empty() && solver.routers(solver.node(frame, value)).next().is_none()
                     };
                     let handlers = given.handlers.iter().copied().filter(is_middleware).collect_vec();
                     for &owner in &owners {

@@ -13,11 +13,8 @@ use crate::analysis::{Analysis, Key};
 use crate::ir::{FunctionId, Program, ValueId, VariableId};
 use crate::models::{FunctionModel, Item};
 
-/// Budget `hints`: a place keeps so many of the program's own referents, and so many from outside. It drops any more.
-pub(super) fn knob(name: &str) -> u8 {
-    static K: std::sync::LazyLock<[u8; 4]> = std::sync::LazyLock::new(|| [("OWN", 32), ("FN", 1), ("SAT", 0), ("MIX", 0)].map(|(n, d)| std::env::var(n).map_or(d, |it| it.parse().unwrap())));
-    K[match name.as_bytes()[0] { b'O' => 0, b'F' => 1, b'S' => 2, _ => 3 }]
-}
+/// A place keeps so many of the program's own referents, and so many from outside. It drops any more.
+const MAX_OWN: u8 = 32;
 const MAX_NAMED: u8 = 4;
 
 define_index_type! {
@@ -220,7 +217,7 @@ impl<'a> Solver<'a> {
             frames,
             cells,
             wrappers,
-            room: analysis.program.values.len().max(1 << 16),
+            room: (analysis.program.values.len() / 2).max(1 << 17),
             calls,
             linked,
             modelled,
@@ -262,7 +259,7 @@ impl<'a> Solver<'a> {
     pub fn add(&mut self, node: Node, referent: Ref) {
         let is_named = self.referents[referent].referent.is_named();
         let count = self.counts[node][usize::from(is_named)];
-        if count == if is_named { MAX_NAMED } else { knob("OWN") } || self.members(node).any(|it| it == referent)
+        if count == if is_named { MAX_NAMED } else { MAX_OWN } || self.members(node).any(|it| it == referent)
         {
             return;
         }
@@ -298,6 +295,12 @@ impl<'a> Solver<'a> {
                 return;
             }
         }
+    }
+
+    /// Frees what only solving needs.
+    pub fn finish(&mut self) {
+        (self.uses, self.queue, self.counts, self.cells, self.methods) = Default::default();
+        (self.linked, self.instantiated) = Default::default();
     }
 
     fn apply(&mut self, user: Use, referent: Ref) {

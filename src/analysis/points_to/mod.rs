@@ -356,6 +356,15 @@ impl<'m> PointsTo<'m> {
             || (name.is_some() && self.outside_types(value).any(|ty| !is_modelled(&ty)))
     }
 
+    /// Whether the value may be an object that the program gives a prototype.
+    pub fn is_heir(&self, value: ValueId) -> bool {
+        self.objects(value).any(|object| self.marked.has(object, Marks::HEIR))
+    }
+
+    pub fn is_prototype(&self, value: ValueId) -> bool {
+        self.objects(value).any(|object| self.marked.has(object, Marks::PROTOTYPE))
+    }
+
     /// Whether the value may inherit from the object.
     pub fn may_inherit(&self, value: ValueId, object: Ref) -> bool {
         self.marked.has(object, Marks::PROTOTYPE) && !self.shared(value).is_empty()

@@ -22,7 +22,7 @@ impl Builder<'_> {
         self.library_call(at);
         // What a function makes of the values that it is bound to comes out of the call of `bind`.
         let (code, callee) = (self.code, self.code.program.values[at].operands[0]);
-        if code.hints.callees(code.resolve(callee)).library.iter().any(|model| model.forwards()) {
+        if !code.analysis.callees(code.resolve(callee)).forwarded.is_empty() {
             self.edge(Mode::Derive, at, (callee, ""), (at, ""));
         }
     }

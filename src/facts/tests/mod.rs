@@ -95,9 +95,8 @@ fn every_relation_declares_all_that_it_needs() {
     let everything = all_facts(SAMPLE);
     for relation in relations() {
         let anchor = |name: &str| match name {
-            "dominates" | "post_dominates" | "in_slice" | "in_data_slice" | "equal_at" | "range_at" => {
-                "call_to(c0, \"println\"), "
-            }
+            "dominates" | "post_dominates" | "in_slice" | "in_data_slice" | "in_known_slice" | "equal_at"
+            | "range_at" => "call_to(c0, \"println\"), ",
             _ => "",
         };
         let columns: Vec<String> = (0..relation.columns.len()).map(|column| format!("c{column}")).collect();
