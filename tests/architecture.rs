@@ -89,7 +89,7 @@ fn no_analysis_asks_for_the_language() {
     let named = Regex::new(r"\bsource::[^;]*\bLanguage\b").unwrap();
     assert!(product().iter().any(|(.., text)| named.is_match(text)));
     let asks = |(module, _, text): &(String, _, String)| module == "analysis" && named.is_match(text);
-    assert_eq!(Vec::from_iter(product().into_iter().filter(asks).map(|it| it.1)), [Path::new(""); 0]);
+    assert_eq!(Vec::from_iter(product().into_iter().filter(asks).map(|it| it.1)), Vec::<PathBuf>::new());
 }
 
 #[test]

@@ -9,7 +9,7 @@ use super::extract::Extraction;
 use super::program::{Link, ProgramFacts};
 use super::row::{Bound, Node};
 use super::schema::Type::{Function, Number, Symbol, Value, Variable};
-use super::schema::{Relation, Topic};
+use super::schema::{Needs, Relation, Topic};
 use super::slices::{DEPENDENCE_EDGE, data_dependences};
 use crate::analysis::dependence::Step;
 use crate::analysis::unknowns::{Cause, Unknowns};
@@ -212,6 +212,22 @@ fn extract(out: &Extraction<'_>) {
     out.fill(&UNKNOWN_ARGUMENTS, |rows| {
         rows.extend(functions().filter(|&(f,)| analysis.has_unknown_arguments(f)))
     });
+}
+
+impl Needs {
+    /// Adds what [`ProgramFacts::call_edges`] reads.
+    pub fn and_call_edges(self) -> Needs {
+        self.with([&CALLS, &CALLBACK])
+    }
+}
+
+impl ProgramFacts {
+    /// The rows of `calls` as numbers within the program, each with whether it is a `callback`. They are sorted.
+    pub fn call_edges(&self) -> Vec<(u32, u32, bool)> {
+        let callbacks: FxHashSet<(ValueId, FunctionId)> = self.rows(&CALLBACK).collect();
+        let edges = self.rows::<(ValueId, FunctionId)>(&CALLS);
+        edges.map(|(call, f)| (call.raw(), f.raw(), callbacks.contains(&(call, f)))).collect()
+    }
 }
 
 fn explain_unknown(facts: &ProgramFacts, bound: Bound<'_>) -> Vec<Link> {

@@ -40,6 +40,7 @@ console.log(text);
 const MODES = [
   { fragment: '', flags: [] },
   { fragment: '&slice=forward', flags: ['--forward'] },
+  { fragment: '&extent=whole', flags: ['--all'] },
   { fragment: '&follow=data', flags: ['--data-only'] },
   { fragment: '&slice=forward&follow=data', flags: ['--forward', '--data-only'] },
 ];
@@ -75,6 +76,7 @@ test('a click on an expression gives its slice, and the command that prints the 
     [7, '1', 'forward'],
     [9, '>', 'data'],
     [12, 'k', 'backward'],
+    [9, '>', 'whole'],
   ]) {
     await it.token(line, token).click();
     if (control) await it.page.click(`#slice-${control}`);
@@ -108,9 +110,10 @@ test('every instruction of the sample programs has the slices of the relations',
       .sort(([a], [b]) => b - a)
       .map(([v, path]) => [path, v]),
   );
-  for (const [relation, withControl] of [
+  for (const [relation, withControl, isKnown] of [
     ['in_slice', true],
     ['in_data_slice', false],
+    ['in_known_slice', true, true],
   ]) {
     const expected = project
       .query(`instruction(c, _, _, _), ${relation}(c, v)`, '.')
@@ -118,10 +121,10 @@ test('every instruction of the sample programs has the slices of the relations',
       .sort();
     for (const isForward of [false, true]) {
       const found = programs.flatMap(([file], id) => {
-        const [{ dependences, values }, first] = [data(`program-${id}`), firsts.get(files[file].path)];
-        const graph = new Dependences(dependences, values.flags.length, isForward);
+        const [{ dependences, knownDependences, values }, first] = [data(`program-${id}`), firsts.get(files[file].path)];
+        const graph = new Dependences(isKnown ? knownDependences : dependences, values.flags.length, isForward);
         return values.flags.flatMap((_, start) => {
-          const slice = graph.slice([start], withControl);
+          const slice = graph.slice([start], withControl, isKnown);
           const pair = (end) => (isForward ? `${first + end} ${first + start}` : `${first + start} ${first + end}`);
           return values.flags.flatMap((_, end) => (slice[end] ? pair(end) : []));
         });

@@ -166,12 +166,14 @@ function equalSection() {
 /** The command that prints the same slice, if there is one. */
 function sliceCommand() {
   const { program, file, criterion, place } = current.selected;
-  // The command analyses one file and what that pulls in, so it would miss the modules that import this one.
+  // The command looks for importers in the file's package, which may not be what the page was made from.
   const isSameProgram = file === 0 && (program.source(0).language === 'yak' || program.files.length === 1);
   if (!criterion || !isSameProgram) return '';
   const word = `${program.source(file).path}:${criterion}`;
   const quoted = /^[\w./][\w./:-]*$/.test(word) ? word : `'${word.replace(/^-/, './-').replaceAll("'", "'\\''")}'`;
-  return `ssalog slice ${quoted}${place.manner.slice === 'forward' ? ' --forward' : ''}${place.manner.follow === 'data' ? ' --data-only' : ''}`;
+  const { slice, follow, extent } = place.manner;
+  const flags = [slice === 'forward' && '--forward', follow === 'data' && '--data-only', extent === 'whole' && '--all'];
+  return ['ssalog slice', quoted, ...flags.filter(Boolean)].join(' ');
 }
 
 function sliceSection() {
@@ -189,12 +191,14 @@ function sliceSection() {
   });
   const isData = place.manner.follow === 'data';
   const dataOnly = toggle('data', 'Data only', isData, () => adjust({ follow: isData ? 'all' : 'data' }));
+  const isWhole = place.manner.extent === 'whole';
+  const whole = toggle('whole', 'Whole', isWhole, () => adjust({ extent: isWhole ? 'known' : 'whole' }));
   const heading = [
     element('i', 'swatch sliced'),
     'Slice',
     !!slice && element('span', 'tally', count(lines.length, 'line')),
     element('span', 'segments', ...directions),
-    element('span', 'segments', dataOnly),
+    element('span', 'segments', dataOnly, whole),
   ];
   if (criteria.length === 0) return section('slice', heading, hint('No code that can run computes a value here.'));
   if (!slice)

@@ -20,6 +20,7 @@
  * @property {string} view `flow`, `dominators`, `calls` or `findings`.
  * @property {string} slice `backward`, `forward` or `off`.
  * @property {string} follow `all` or `data`.
+ * @property {string} extent `known` or `whole`.
  * @property {string} calls `auto`, `near` or `all`.
  */
 
@@ -44,6 +45,7 @@ const MANNERS = [
   ['view', VIEWS],
   ['slice', ['backward', 'forward', 'off']],
   ['follow', ['all', 'data']],
+  ['extent', ['known', 'whole']],
   ['calls', ['auto', 'near', 'all']],
 ];
 
@@ -54,7 +56,7 @@ const MANNERS = [
 export function parsePlace(fragment) {
   const given = new URLSearchParams(fragment.replace(/^#/, ''));
   /** @type {Place} */
-  const place = { target: {}, manner: { view: '', slice: '', follow: '', calls: '' } };
+  const place = { target: {}, manner: { view: '', slice: '', follow: '', extent: '', calls: '' } };
   for (const key of TARGET_KEYS) place.target[key] = given.get(key) ?? undefined;
   for (const [key, words] of MANNERS) place.manner[key] = words.find((word) => word === given.get(key)) ?? words[0];
   return place;

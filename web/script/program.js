@@ -25,7 +25,7 @@ export function range(start, end) {
 }
 
 export class Program {
-  /** @type {Dependences[]} Backward, then forward. */
+  /** @type {Dependences[]} Backward, then forward; and the same for the known flow. */
   #dependences = [];
   /** @type {Map<number, number[]>} */
   #users = new Map();
@@ -312,14 +312,15 @@ export class Program {
    * @param {number[]} criteria
    * @param {boolean} isForward
    * @param {boolean} withControl
+   * @param {boolean} isKnown
    */
-  slice(criteria, isForward, withControl) {
-    const graph = (this.#dependences[Number(isForward)] ??= new Dependences(
-      this.data.dependences,
+  slice(criteria, isForward, withControl, isKnown) {
+    const graph = (this.#dependences[Number(isForward) + 2 * Number(isKnown)] ??= new Dependences(
+      isKnown ? this.data.knownDependences : this.data.dependences,
       this.valueCount,
       isForward,
     ));
-    return graph.slice(criteria, withControl).subarray(0, this.valueCount);
+    return graph.slice(criteria, withControl, isKnown).subarray(0, this.valueCount);
   }
 
   /**

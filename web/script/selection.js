@@ -228,7 +228,8 @@ export class Selected {
 
   #findSlice() {
     const { program, place } = this;
-    this.slice = program.slice(this.criteria, place.manner.slice === 'forward', place.manner.follow === 'all');
+    const { slice, follow, extent } = place.manner;
+    this.slice = program.slice(this.criteria, slice === 'forward', follow === 'all', extent === 'known');
     /** @type {Map<number, { file: number, line: number, value: number }>} */
     const lines = new Map();
     for (let value = this.slice.indexOf(1); value >= 0; value = this.slice.indexOf(1, value + 1)) {

@@ -5,6 +5,8 @@ const [LOCAL, GLOBAL, ENTER, LEAVE, FIRST, LAST] = [0, 1, 2, 3, 4, 5];
 const MIRRORED = [LOCAL, GLOBAL, LEAVE, ENTER, LAST, FIRST];
 /** The context of a path that may leave its function for any caller. */
 const OPEN = -1;
+/** After a global step, a known slice leaves a function only if it has at most so many callers. */
+const FEW_CALLERS = 4;
 
 /**
  * The list under a key, which is made if there is none.
@@ -63,9 +65,18 @@ export class Dependences {
    * For each vertex, 1 if it is in the slice.
    * @param {number[]} criteria
    * @param {boolean} withControl
+   * @param {boolean} [isKnown] The graph is that of the known flow.
    */
-  slice(criteria, withControl) {
+  slice(criteria, withControl, isKnown = false) {
     const vertices = this.first.length;
+    const shared = isKnown ? vertices : OPEN;
+    const hasFewEdges = (/** @type {number} */ vertex) => {
+      let edges = 0;
+      for (let edge = this.first[vertex]; edge >= 0 && edges <= FEW_CALLERS; edge = this.next[edge]) {
+        if (withControl || !(this.steps[edge] & 1)) edges++;
+      }
+      return edges <= FEW_CALLERS;
+    };
     const [members, isOpen] = [new Uint8Array(vertices), new Uint8Array(vertices)];
     const pair = (/** @type {number} */ context, /** @type {number} */ vertex) => context * vertices + vertex;
     /** @type {Set<number>} */
@@ -98,8 +109,10 @@ export class Dependences {
         else if (kind === LAST) members[target] = 1;
         else if (kind === FIRST) {
           if (isCriterion.has(vertex)) reach(target, OPEN);
-        } else if (kind === GLOBAL || (kind === LEAVE && context === OPEN)) reach(target, OPEN);
-        else if (kind === ENTER) {
+        } else if (kind === GLOBAL) reach(target, shared);
+        else if (kind === LEAVE && (context === OPEN || context === shared)) {
+          if (context === OPEN || hasFewEdges(vertex)) reach(target, context);
+        } else if (kind === ENTER) {
           reach(target, target);
           listOf(entries, pair(target, call)).push(context);
           exits.get(pair(target, call))?.forEach((next) => reach(next, context));

@@ -42,6 +42,7 @@
  * @property {[call: number, callee: number, isCallback: boolean][]} calls
  * @property {Diagram | null} callGraph None if it is over the budget of the layout.
  * @property {number[]} dependences
+ * @property {number[]} knownDependences
  */
 
 /**

@@ -68,7 +68,10 @@ impl<'a> Builder<'a> {
         if self.is_namesake(at, call) {
             return self.unmodelled(at, call, &[]);
         }
-        if !callees.functions.is_empty() || !callees.library.is_empty() {
+        // What a library makes of a function, as `promisify` does, may give more than the function returns.
+        let is_wrapped =
+            callees.unknown && !self.code.analysis.callees(self.code.resolve(call.callee)).library.is_empty();
+        if (!callees.functions.is_empty() && !is_wrapped) || !callees.library.is_empty() {
             return;
         }
         let promise = self.code.program.semantics.objects.promise;

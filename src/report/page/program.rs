@@ -45,6 +45,8 @@ struct Data {
     #[serde(rename = "callGraph")]
     call_graph: Option<Diagram>,
     dependences: Vec<i64>,
+    #[serde(rename = "knownDependences")]
+    known_dependences: Vec<i64>,
 }
 
 #[derive(Serialize)]
@@ -80,7 +82,7 @@ pub(super) struct Function {
 impl Chapter {
     /// What [`Chapter::new`] reads of the facts.
     pub fn needs() -> Needs {
-        Needs::slicing()
+        Needs::slicing().and_call_edges()
     }
 
     /// A program that was not analysed has only its text.
@@ -140,7 +142,7 @@ impl Chapter {
             function
         };
         let functions: Vec<Function> = program.functions.indices().zip(drawn).map(function).collect();
-        let calls = calls(analysis);
+        let calls = facts.call_edges();
         let captions: Vec<&[String]> = functions.iter().map(|function| &*function.caption).collect();
         let call_graph = diagrams::call_graph(program, &captions, &calls);
         let columns = functions.iter().filter(|function| function.flow.column).count();
@@ -159,7 +161,8 @@ impl Chapter {
             functions,
             calls,
             call_graph,
-            dependences: dependences(facts),
+            dependences: dependences(facts, Extent::Whole),
+            known_dependences: dependences(facts, Extent::Known),
         };
         let functions = program.functions.iter_enumerated().filter(|&(id, _)| !program.runs_once(id));
         let named =
@@ -200,22 +203,10 @@ fn traits(analysis: &Analysis, id: FunctionId) -> Vec<&'static str> {
     traits.into_iter().filter_map(|(holds, word)| holds.then_some(word)).collect()
 }
 
-/// The rows of the relation `calls`.
-fn calls(analysis: &Analysis) -> Vec<(u32, u32, bool)> {
-    let of_value = |value| {
-        let callees = analysis.callees(value);
-        callees.all().map(move |callee| (value.raw(), callee.raw(), !callees.functions.contains(&callee)))
-    };
-    let mut calls: Vec<_> = analysis.program.values.indices().flat_map(of_value).collect();
-    calls.sort_unstable();
-    calls.dedup();
-    calls
-}
-
 /// The graph that slices walk, as `slicing.js` reads it. An edge is how far its start is from that of the edge
 /// before, how far its end is from its start, twice its kind plus 1 for control dependence, and its call if it has one.
-fn dependences(facts: &ProgramFacts) -> Vec<i64> {
-    let mut edges = facts.dependence_edges(Extent::Whole);
+fn dependences(facts: &ProgramFacts, extent: Extent) -> Vec<i64> {
+    let mut edges = facts.dependence_edges(extent);
     edges.sort_unstable();
     let (mut numbers, mut previous) = (Vec::new(), 0);
     for Edge { from, to, step, control } in edges {
