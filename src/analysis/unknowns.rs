@@ -14,6 +14,7 @@ const MAX_VISITED: usize = 64;
 pub(crate) enum Cause {
     Global,
     Member,
+    Construct,
     Parameter,
     Result,
     Promise,
@@ -30,6 +31,7 @@ impl Cause {
         match self {
             Cause::Global => "no model covers this global or package, or the program patches it",
             Cause::Member => "no model covers this member, or the program patches it",
+            Cause::Construct => "this construct counts as unknown code",
             Cause::Parameter => "unknown code may call this function, and pass anything here",
             Cause::Result => "this call may give anything",
             Cause::Promise => "what a promise or a generator gives is not followed",
@@ -37,7 +39,7 @@ impl Cause {
             Cause::Escaped => "unknown code may hold the object that this reads, and change it",
             Cause::Stored => "this may find an unknown value, or an inherited one",
             Cause::Variable => "unknown code may assign this variable",
-            Cause::Budget => "this may be more things than the budget `referents` allows",
+            Cause::Budget => "this may be too many things to follow",
         }
     }
 }
@@ -100,6 +102,7 @@ impl<'a> Unknowns<'a> {
         let first =
             instruction.operands.iter().copied().find(|it| self.is_unknown(*it) && !visited.contains(it));
         match instruction.op {
+            Op::Global(name) if program.semantics.is_stand_in(program.name(name)) => Err(Cause::Construct),
             Op::Global(_) => Err(Cause::Global),
             Op::Parameter(_) | Op::This | Op::Arguments if analysis.has_unknown_arguments(function) => {
                 Err(Cause::Parameter)

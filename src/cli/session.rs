@@ -228,7 +228,7 @@ impl Session {
             Some(lacking) => {
                 let stored = open(&migration::needs())?;
                 console::warn(format!(
-                    "an older ssalog wrote the database without `{}`, so its sources are analysed again, with the models of this run",
+                    "an older ssalog wrote the database without `{}`, so its sources are analysed again, with the models of this run and no package.json",
                     lacking.name
                 ));
                 let (facts, lost) = migration::analyse_again(stored, &self.workers, &self.settings, needs);

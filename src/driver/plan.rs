@@ -2,9 +2,9 @@
 //!
 //! With [`Tests::Apart`], an import between a test and the rest connects nothing, and names a module of the host's.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -43,8 +43,8 @@ pub(super) struct Node {
     /// That of each of its imports.
     pub wanted: Vec<Result<Input, String>>,
     pub is_entry: bool,
-    /// The folder of its package, if the run has all of that.
-    package: Option<PathBuf>,
+    /// It loads nothing but its imports, and modules that are certainly not the project's.
+    names_imports: bool,
     signs: Signs,
     time: Duration,
 }
@@ -95,26 +95,23 @@ pub(super) fn plan(found: &Found, settings: &Settings, known: &BTreeMap<String, 
     let mut place_in = |leader: usize| (sizes[leader], sizes[leader] += 1).0;
     let places: Vec<usize> = leaders.iter().map(|&leader| place_in(leader)).collect();
 
-    // A file whose imports are not all known may use any module of its package.
-    let is_loose = |at: usize| {
-        let is_known = nodes[at].as_ref().is_ok_and(|it| it.module.names_its_imports())
-            && edges[at].iter().all(Result::is_ok);
-        !is_known && !assigned[at].is_test && files[at].language == Language::JavaScript
+    // A file whose imports are not all known may use any module.
+    let names_imports = |at: usize| {
+        nodes[at].as_ref().is_ok_and(|it| it.names_imports) && edges[at].iter().all(Result::is_ok)
     };
-    let loose: BTreeSet<PathBuf> = (0..files.len())
-        .filter(|&at| is_loose(at))
-        .filter_map(|at| resolvers.whole_package(&files[at]))
-        .collect();
+    let knows_imports = (0..files.len())
+        .all(|at| names_imports(at) || assigned[at].is_test || files[at].language != Language::JavaScript);
 
     let mut plans: BTreeMap<usize, Plan> = BTreeMap::new();
     for (index, ((file, node), edges)) in files.into_iter().zip(nodes).zip(edges).enumerate() {
         if file.language != Language::JavaScript && index >= found.inputs.len() {
             continue;
         }
+        let has_known_importers = knows_imports && resolvers.has_whole_package(&file);
         let (members, standings, problems, time) = Default::default();
         let plan =
             plans.entry(leaders[index]).or_insert(Plan { first: file, members, standings, problems, time });
-        let Ok(Node { module, is_entry, package, time, .. }) = node else { continue };
+        let Ok(Node { module, is_entry, time, .. }) = node else { continue };
         let target = |to: Result<usize, String>| match to {
             Ok(to) if is_apart(index, to) => Target::Apart,
             Ok(to) => Target::File(places[to]),
@@ -126,7 +123,7 @@ pub(super) fn plan(found: &Found, settings: &Settings, known: &BTreeMap<String, 
             module,
             targets: edges.into_iter().map(target).collect(),
             is_entry,
-            has_known_importers: package.is_some_and(|it| !loose.contains(&it)),
+            has_known_importers,
             company,
         });
         plan.standings.push(assigned[index].standing);
@@ -215,19 +212,19 @@ pub(super) fn survey(
         let wanted = OnceLock::new();
         let module = js::compile(file.path.clone(), text, options, |requests: &[Request]| {
             let own = resolvers.resolve_all(file, requests);
-            _ = wanted
-                .set(own.iter().filter(|(it, _)| it.form != js::Form::Type).map(|it| it.1.clone()).collect());
+            let files = own.iter().filter(|(it, _)| it.form != js::Form::Type).map(|it| it.1.clone());
+            let is_known = |it: &Request| {
+                it.form == js::Form::Type
+                    || own.binary_search_by(|other| other.0.cmp(it)).is_ok()
+                    || resolvers.is_external(file, &it.specifier)
+            };
+            _ = wanted.set((files.collect(), requests.iter().all(is_known)));
             own.into_iter().map(|(request, _)| request).collect()
         });
-        let (wanted, is_entry) = (wanted.into_inner().unwrap_or_default(), resolvers.is_entry(file));
-        Node {
-            module,
-            wanted,
-            is_entry,
-            package: resolvers.whole_package(file),
-            signs,
-            time: started.elapsed(),
-        }
+        let ((wanted, are_known), is_entry) =
+            (wanted.into_inner().unwrap_or_default(), resolvers.is_entry(file));
+        let names_imports = are_known && module.names_its_imports();
+        Node { module, wanted, is_entry, names_imports, signs, time: started.elapsed() }
     });
     catch_unwind(attempt).map_err(|_| "ssalog failed on it".to_owned())
 }

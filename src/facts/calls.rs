@@ -124,7 +124,7 @@ static UNKNOWN_ORIGIN: Relation = Relation::stored(
     &[("call", Value), ("at", Value), ("cause", Symbol)],
     "For an `unknown_callee`, one instruction at which the knowledge of the callee ends, and [why](calls.md#why-a-callee-is-unknown).",
 )
-.with_words(&[(2, &["global", "member", "parameter", "result", "promise", "error", "escaped", "stored", "variable", "budget"])]);
+.with_words(&[(2, &["global", "member", "construct", "parameter", "result", "promise", "error", "escaped", "stored", "variable", "budget"])]);
 
 static KNOWN_CALL: Relation = Relation::stored(
     "known_call",

@@ -113,7 +113,17 @@ fn extract(out: &Extraction<'_>) {
             };
             Some((class, program.member_name(value)?, f, kind))
         });
-        rows.extend_distinct(methods.chain(accessors));
+        // A private name has the number of its class.
+        let written = |name| {
+            if str::starts_with(name, '#') {
+                str::rsplit_once(name, '@').map_or(name, |it| it.0)
+            } else {
+                name
+            }
+        };
+        rows.extend_distinct(
+            methods.chain(accessors).map(|(class, name, f, kind)| (class, written(name), f, kind)),
+        );
     });
     let parents = std::cell::LazyCell::new(|| out.hints().parents());
     out.fill(&EXTENDS, |rows| rows.extend_distinct(parents.iter().map(|(class, name, _)| (*class, &**name))));

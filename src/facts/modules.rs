@@ -59,12 +59,12 @@ static ROUTE: Relation = Relation::stored(
     "route",
     &[("f", Function), ("method", Symbol), ("path", Symbol)],
     "`f` handles requests, in Express, Koa, Fastify, Hono, NestJS or Next.js. `method` is in capitals, or \
-     `\"ALL\"`. `path` includes the prefixes that it is mounted under, with `*` for a part that is not known.",
+     `\"ALL\"`. `path` includes the prefixes that it is mounted under, with `*` for a part that is not known. It has [limits](calls.md#routes).",
 );
 
 static ROUTE_MIDDLEWARE: Relation = Relation::stored(
     "route_middleware",
-    &[("f", Function), ("path", Symbol), ("v", Value)],
+    &[("f", Function), ("method", Symbol), ("path", Symbol), ("v", Value)],
     "`v` is given as middleware or a guard of that route, or of a router that it is under.",
 );
 
@@ -100,7 +100,9 @@ fn extract(out: &Extraction<'_>) {
     });
     out.fill(&ROUTE_MIDDLEWARE, |rows| {
         rows.extend_distinct(
-            routes.iter().flat_map(|it| it.middleware.iter().map(|&v| (it.handler, &*it.path, v))),
+            routes
+                .iter()
+                .flat_map(|it| it.middleware.iter().map(|&v| (it.handler, &*it.method, &*it.path, v))),
         );
     });
 }

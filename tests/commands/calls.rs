@@ -106,11 +106,25 @@ fn only_what_a_package_offers_escapes() {
     assert_eq!(escaping("."), ["outer"]);
     assert_eq!(sandbox.rows("public(_f), function(_f, name)", "."), ["outer"]);
     assert_eq!(escaping("other.js"), ["inner"], "the run has only a part of the package");
-    for loose in
-        ["require(process.argv[2]);", "import './missing.js';", "import { inner } from './inner.js'; inner(("]
-    {
+    for loose in [
+        "require(process.argv[2]);",
+        "import.meta.glob('./*.js');",
+        "load(__dirname);",
+        "load(module);",
+        "require('src/inner');",
+        "import './missing.js';",
+        "import { inner } from './inner.js'; inner((",
+    ] {
         sandbox.write("loose.js", loose);
         assert_eq!(escaping("."), ["inner", "outer"], "{loose}");
+    }
+    sandbox.write("loose.js", "require('node:fs'); require('left-pad');");
+    for (manifest, expected) in [
+        (r#"{ "main": "index.js", "dependencies": { "left-pad": "1" } }"#, &["outer"][..]),
+        (r#"{ "main": "index.js", "dependencies": { "left-pad": "1", "next": "15" } }"#, &["inner", "outer"]),
+    ] {
+        sandbox.write("package.json", manifest);
+        assert_eq!(escaping("."), expected, "{manifest}");
     }
 }
 

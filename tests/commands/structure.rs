@@ -5,7 +5,7 @@ use pretty_assertions::assert_eq;
 use crate::sandbox::Sandbox;
 
 const ROUTES: &str = "route(_f, method, path), function(_f, name)";
-const MIDDLEWARE: &str = "route_middleware(_, path, _v), source_text(_v, text)";
+const MIDDLEWARE: &str = "route_middleware(_, _, path, _v), source_text(_v, text)";
 
 #[test]
 fn imports_and_exports_are_listed_however_they_are_written() {
@@ -86,6 +86,46 @@ fn a_route_has_the_prefixes_and_the_middleware_of_its_routers() {
         assert_eq!(sandbox.rows(ROUTES, "."), ["GET\t/users/:id\tshow"], "{code}");
         assert_eq!(sandbox.rows(MIDDLEWARE, "."), ["/users/:id\tguard"], "{code}");
     }
+}
+
+#[test]
+fn routes_are_found_in_lists_spreads_and_helpers() {
+    let ask = |code: &str, goal: &str| {
+        let start = "const app = require('express')(); function show() {} function guard() {}\n";
+        Sandbox::new(&[("a.js", &format!("{start}{code}"))]).rows(goal, ".")
+    };
+    let helper =
+        "function add(...all) { const [to, verb, path] = all; to[verb](path, all[all.length - 1]); }";
+    for (code, expected) in [
+        ("app.get(['/a', '/b'], show);", &["GET\t/a\tshow", "GET\t/b\tshow"][..]),
+        ("app.get('/a', ...more(), show);", &["GET\t/a\tshow"]),
+        ("app.get(/^a/, show);", &["GET\t/*\tshow"]),
+        ("app.get('/a', show, (error, req, res, next) => {});", &["GET\t/a\tshow"]),
+        (
+            "app[verb()]('/a', show); app.post('/b', guard); app.route('/c');",
+            &["ALL\t/a\tshow", "POST\t/b\tguard"],
+        ),
+        (
+            &format!("{helper} add(app, 'put', '/a', show); add(app, 'get', '/b', 1, guard);"),
+            &["GET\t/b\tguard", "PUT\t/a\tshow"],
+        ),
+    ] {
+        assert_eq!(ask(code, ROUTES), expected, "{code}");
+    }
+    let lists = (1..9).map(|at| format!("const a{at} = [{}];", format!("a{},", at - 1).repeat(20)));
+    assert_eq!(
+        ask(&format!("const a0 = [guard]; {} app.get('/', a8, show);", lists.collect::<String>()), ROUTES),
+        ["GET\t/\tshow"]
+    );
+
+    let guarded = "route_middleware(_, method, path, _)";
+    assert_eq!(ask("app.get('/a', show); app.post('/a', guard, show);", guarded), ["POST\t/a"]);
+    let late = "function early() { app.get('/a', show); } early(); app.use(guard); app.get('/b', show);";
+    assert_eq!(ask(late, guarded), ["GET\t/b"]);
+    assert_eq!(
+        ask("app.use('/a/:id', guard); app.get('/a/:key/b', show); app.get('/ab', show);", guarded),
+        ["GET\t/a/:key/b"]
+    );
 }
 
 #[test]

@@ -9,7 +9,9 @@ use rustc_hash::FxHashSet;
 use super::solver::{ANYWHERE, CallId, Field, Frame, FrameId, Node, Referent, Solver, Use};
 use crate::analysis::points_to::Form;
 use crate::analysis::{Key, Kinds, property_key};
-use crate::ir::{Access, Container, Contents, Definition, FunctionId, Op, Part, Traits, ValueId, VariableId};
+use crate::ir::{
+    Access, Coercing, Container, Contents, Definition, FunctionId, Op, Part, Traits, ValueId, VariableId,
+};
 
 /// The instructions of the largest wrapper, with the functions inside it.
 const LARGEST_WRAPPER: u32 = 200;
@@ -49,7 +51,12 @@ impl Solver<'_> {
             let count = operands.iter().filter(|it| given.contains(*it)).count();
             let is_given = match op {
                 Op::Parameter(_) | Op::Arguments => true,
-                Op::Copy | Op::Phi(_) | Op::Await | Op::New(_) | Op::Get(Access::Computed) => count > 0,
+                Op::Copy
+                | Op::Phi(_)
+                | Op::Await
+                | Op::New(_)
+                | Op::Element(_)
+                | Op::Get(Access::Computed) => count > 0,
                 Op::Closure(_) | Op::Call(_) => keeps,
                 _ => false,
             };
@@ -139,13 +146,40 @@ impl Solver<'_> {
         let frame = self.enclosing(frame, function).unwrap_or(FrameId::new(function.index()));
         let call = self.frames[frame].call.map(|call| &self.calls[call]);
         let call = call.filter(|it| it.form == Some(Form::Plain) && it.hops == 0);
-        if let (Op::Parameter(index), Some(call)) = (program.values[value].op, call)
-            && (index as usize) < call.arguments.len()
-            && let Some(site) = program.values[call.site].as_call()
-        {
-            return self.source(call.frame, site.arguments[index as usize]);
+        let passed = call.and_then(|call| {
+            let written = &program.values[call.site].as_call()?.arguments[..call.arguments.len()];
+            Some((call.frame, *written.get(self.position(function, value, written.len())?)?))
+        });
+        passed.map_or((frame, value), |(frame, argument)| self.source(frame, argument))
+    }
+
+    /// Which of so many arguments the value is: a parameter, or an element of the rest as in `rest[rest.length - 1]`.
+    fn position(&self, function: FunctionId, value: ValueId, count: usize) -> Option<usize> {
+        let (program, rest) = (self.program, self.analysis.points_to.implicit_parameters[function].rest);
+        let (instruction, operands) =
+            (&program.values[value], |it: ValueId| &program.values[program.origin(it)].operands);
+        let is_of_rest =
+            |it: ValueId| operands(it).first().is_some_and(|&list| Some(program.origin(list)) == rest);
+        let first = || program.functions[function].parameters.len() - 1;
+        match (instruction.op, self.analysis.key(value)) {
+            (Op::Parameter(index), _) if Some(value) != rest => Some(index as usize),
+            (Op::Element(index), _) | (Op::Get(_), Key::Index(index)) if is_of_rest(value) => {
+                Some(first() + index as usize)
+            }
+            (Op::Get(Access::Computed), _) if is_of_rest(value) => {
+                let (key, keys) = (program.origin(instruction.operands[1]), &self.analysis.keys);
+                let (Op::Coercing(Coercing::Sub), &[length, back]) =
+                    (program.values[key].op, &operands(key)[..])
+                else {
+                    return None;
+                };
+                let Key::Index(back) = property_key(program, keys, back) else { return None };
+                count.checked_sub(back as usize).filter(|_| {
+                    is_of_rest(length) && self.analysis.key(program.origin(length)) == keys.length
+                })
+            }
+            _ => None,
         }
-        (frame, value)
     }
 
     pub(super) fn key_of(&self, frame: FrameId, operand: ValueId) -> Key {

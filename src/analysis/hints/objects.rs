@@ -5,6 +5,9 @@
 
 use super::solver::{ANYWHERE, Field, Node, Ref, Referent, Solver, Use};
 use crate::analysis::Key;
+use crate::models::{Intrinsic, Receiver};
+
+const ANY_METHOD: &str = "all";
 
 impl Solver<'_> {
     fn field(&mut self, object: Ref, field: Field) -> Node {
@@ -15,7 +18,8 @@ impl Solver<'_> {
         self.fields.insert((object, field), (node, false));
         if matches!(field, Field::At(_) | Field::Entry(_) | Field::Listeners(_)) {
             self.keys.push(object.raw(), (field, node));
-            if let Some(&(all, _)) = self.fields.get(&(object, Field::All)).filter(|_| self.is_listed(field))
+            if let Some(&(all, _)) =
+                self.fields.get(&(object, Field::All)).filter(|_| self.is_listed(object, field))
             {
                 self.flow(node, all);
             }
@@ -24,9 +28,11 @@ impl Solver<'_> {
     }
 
     /// Whether a read of every property finds it.
-    pub(super) fn is_listed(&self, field: Field) -> bool {
+    pub(super) fn is_listed(&self, object: Ref, field: Field) -> bool {
         let keys = &self.analysis.keys;
         match field {
+            // Which members of a library's object the program names says nothing of what that holds.
+            Field::At(Key::Name(_)) if self.referents[object].referent.is_named() => false,
             Field::At(key) => key != keys.prototype && key != keys.constructor,
             _ => matches!(field, Field::Entry(_)),
         }
@@ -42,6 +48,15 @@ impl Solver<'_> {
         let referent = self.referents[object].referent;
         let has_entries = matches!(referent, Referent::List(_)) || self.referents[object].ty.is_some();
         let is_table = has_entries || matches!(referent, Referent::Object(_));
+        // A router's method that is not known stands for all of them.
+        let any_method = self.referents[object]
+            .ty
+            .and_then(|ty| self.analysis.models.method(Receiver::Named(ty), ANY_METHOD));
+        if field == Field::Computed && any_method.is_some_and(|it| it.intrinsic == Some(Intrinsic::Route)) {
+            let node = self.nodes(1);
+            self.give(node, Referent::Member(object, ANY_METHOD));
+            return node;
+        }
         field = match field {
             Field::Elements if has_entries => Field::All,
             Field::Computed if is_table => Field::All,
@@ -55,7 +70,8 @@ impl Solver<'_> {
         self.fields.insert((object, field), (node, true));
         match field {
             Field::All => {
-                let own: Vec<_> = self.keys.of(object.raw()).filter(|it| self.is_listed(it.0)).collect();
+                let own: Vec<_> =
+                    self.keys.of(object.raw()).filter(|it| self.is_listed(object, it.0)).collect();
                 own.into_iter().rev().for_each(|(_, entry)| self.flow(entry, node));
             }
             Field::Unnamed if !has_entries => {

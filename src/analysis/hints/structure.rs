@@ -22,7 +22,7 @@ impl<'a> Solver<'a> {
         let mut next = 0;
         while let Some(&object) = objects.get(next) {
             next += 1;
-            for (field, node) in self.keys.of(object.raw()).filter(|it| self.is_listed(it.0)) {
+            for (field, node) in self.keys.of(object.raw()).filter(|it| self.is_listed(object, it.0)) {
                 found.extend(if let Field::At(Key::Name(name)) = field {
                     Some((self.program.name(name), node))
                 } else {

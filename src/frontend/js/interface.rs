@@ -24,6 +24,8 @@ pub(super) struct Interface {
     pub inspects_module: bool,
     /// It may get hold of a module's exports without naming the module, as `require(name)` does.
     pub loads_any: bool,
+    /// It can tell other code where its files are, as a loader such as `autoload(__dirname)` asks.
+    pub tells_its_place: bool,
     /// All of it could be parsed.
     pub is_whole: bool,
     /// What it imports by name and exports again.
@@ -86,6 +88,7 @@ impl Reader {
         self.visit_program(&parsed.program);
         self.interface.exported.extend(record.exported_bindings.keys().map(|name| name.as_str().into()));
         self.interface.forwarded.extend(forwarded(record));
+        self.interface.tells_its_place |= !record.import_metas.is_empty();
         self.has_module_syntax |= record.has_module_syntax;
     }
 
@@ -182,6 +185,7 @@ impl<'a> Visit<'a> for Reader {
         self.names_commonjs |= it.name == "module" || it.name == "exports";
         self.interface.inspects_module |= it.name == "module";
         self.interface.loads_any |= it.name == "require";
+        self.interface.tells_its_place |= matches!(it.name.as_str(), "__dirname" | "__filename" | "module");
     }
 
     fn visit_variable_declarator(&mut self, it: &VariableDeclarator<'a>) {
@@ -201,7 +205,8 @@ impl<'a> Visit<'a> for Reader {
         let is_of = |base: &str| it.object.is_specific_id(base);
         match it.property.name.as_str() {
             "exports" if is_of("module") => return self.names_commonjs = true,
-            "resolve" | "main" if is_of("require") => return,
+            "resolve" | "main" if is_of("require") => return self.interface.tells_its_place = true,
+            "cwd" if is_of("process") => self.interface.tells_its_place = true,
             "require" | "children" => self.interface.loads_any |= is_of("module"),
             _ => {}
         }

@@ -72,9 +72,9 @@ fn loaded(requests: &[Request]) -> Vec<Request> {
 }
 
 impl Module {
-    /// Whether it can load no module but its imports.
+    /// Whether it can load no module but its imports, nor have one loaded.
     pub fn names_its_imports(&self) -> bool {
-        self.interface.is_whole && !self.interface.loads_any
+        self.interface.is_whole && !self.interface.loads_any && !self.interface.tells_its_place
     }
 
     /// The same with its body. If it has none yet, the file is parsed again.

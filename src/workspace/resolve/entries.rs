@@ -10,8 +10,16 @@ use serde_json::Value;
 use super::Resolvers;
 use super::folders::{Folder, MANIFEST};
 use super::search::Search;
-use super::specifier::{Loader, Rules};
+use super::specifier::{Loader, Rules, is_path, split_package};
 use crate::workspace::discover::Input;
+
+/// The frameworks that load an application's files by their place.
+const LOAD_BY_PLACE: [&str; 8] =
+    ["@remix-run/dev", "@sveltejs/kit", "astro", "egg", "gatsby", "next", "nuxt", "sails"];
+
+fn depends_on(folder: &Folder, name: &str) -> bool {
+    folder.ancestors().filter_map(|it| it.manifest.as_ref()).any(|it| it.dependency(name).is_some())
+}
 
 /// What one package.json leads to.
 pub(super) struct Entries {
@@ -40,15 +48,24 @@ impl Resolvers<'_> {
         self.place_of(file).and_then(|file| self.leads_to(&file)).unwrap_or(false)
     }
 
-    /// The folder of the file's package, if the run has that whole folder, or every file that its package.json offers.
-    pub fn whole_package(&self, file: &Input) -> Option<PathBuf> {
-        let file = self.place_of(file).filter(|_| !self.found.is_closed)?;
-        let (package, entries) = self.entries_of(&file)?;
-        let is_offered = !entries.files.is_empty()
-            && entries.patterns.is_empty()
-            && entries.files.iter().all(|it| self.is_input(it));
-        (is_offered || package.path.ancestors().any(|it| self.found.folders.contains(it)))
-            .then(|| package.path.clone())
+    /// Whether the file's package offers some files and keeps the others to itself, and the run has its whole folder or
+    /// all that it offers.
+    pub fn has_whole_package(&self, file: &Input) -> bool {
+        let package =
+            self.place_of(file).filter(|_| !self.found.is_closed).and_then(|it| self.entries_of(&it));
+        let Some((package, entries)) = package.filter(|it| !it.1.files.is_empty()) else { return false };
+        let has_offered = entries.patterns.is_empty() && entries.files.iter().all(|it| self.is_input(it));
+        !LOAD_BY_PLACE.iter().any(|framework| depends_on(&package, framework))
+            && (has_offered || package.path.ancestors().any(|it| self.found.folders.contains(it)))
+    }
+
+    /// Whether a request that has no file certainly means none of the project's, by an alias that we do not know.
+    pub fn is_external(&self, from: &Input, specifier: &str) -> bool {
+        let folder = || Some(self.projects.folders.get(self.place_of(from)?.parent()?));
+        is_path(specifier)
+            || specifier.starts_with("node:")
+            || nodejs_built_in_modules::is_nodejs_builtin_module(specifier)
+            || folder().is_some_and(|it| depends_on(&it, split_package(specifier).0))
     }
 
     /// Whether the file is in a project that has Flow's settings.

@@ -38,7 +38,7 @@ pub(crate) struct Member {
     pub targets: Vec<Target>,
     /// Its package offers it to its users.
     pub is_entry: bool,
-    /// Whatever in its package may import it is in the run, and says so.
+    /// Whatever may import it is in the run, and says so.
     pub has_known_importers: bool,
     pub company: Company,
 }
