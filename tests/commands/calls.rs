@@ -201,3 +201,22 @@ fn a_package_that_is_a_function_may_be_called() {
     let goal = r#"call_to(_c, "log"), argument(_c, _, _v), constant(_v, kind), kind != "function""#;
     assert_eq!(Sandbox::new(&[("a.js", code)]).rows(goal, "."), [""; 0]);
 }
+
+#[test]
+fn an_accessor_or_a_proxy_affects_only_the_objects_that_can_have_it() {
+    let is_open = |code: &str| {
+        let code = format!("new Proxy({{}}, {{}});\nconst own = {{ run() {{}} }};\n{code}\nown.run();");
+        Sandbox::new(&[("a.mjs", &code)])
+            .rows(r#"method_name(_c, "run"), n = count : unknown_callee(_c)"#, ".")
+            == ["1"]
+    };
+    assert!(!is_open("own.size; own.size = 1;"));
+    for code in [
+        "own.__proto__ = new Proxy({}, { get: (_, key, self) => { self.run = other; } }); own.size;",
+        "own.__proto__ = { get size() { this.run = other; } }; own.size;",
+        "Object.defineProperty(Object.prototype, 'size', { get() { this.run = other; } }); own.size;",
+        "class A { set size(it) { it.run = other; } } new A().size = own;",
+    ] {
+        assert!(is_open(code), "{code}");
+    }
+}

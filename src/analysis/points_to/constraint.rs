@@ -54,6 +54,8 @@ pub(crate) enum Field {
     First,
     /// What the object inherits from.
     Prototype,
+    /// Holds anything if the object has an accessor, and else nothing. It is inherited.
+    Accessors,
 }
 
 /// Where a write under an unknown key goes.
@@ -139,6 +141,8 @@ pub(crate) enum Transfer {
     Prototype,
     /// The part that is iterated by other code than the built-in.
     OwnIterator,
+    /// Anything, if the value may inherit from a built-in prototype that is patched.
+    Patched,
     /// What the global holds, whatever the value is.
     Global(Symbol),
     /// A property that nobody has stored.
@@ -156,7 +160,10 @@ pub(crate) enum Transfer {
 impl Transfer {
     /// Whether a patch can add to its result.
     pub fn is_patchable(self) -> bool {
-        matches!(self, Transfer::OwnIterator | Transfer::Global(_) | Transfer::Property { .. })
+        matches!(
+            self,
+            Transfer::OwnIterator | Transfer::Patched | Transfer::Global(_) | Transfer::Property { .. }
+        )
     }
 }
 
@@ -203,8 +210,8 @@ pub(crate) enum Constraint {
     WritesUnder(Slot, Slot, Slot),
     /// The properties of the objects in the slot are copied into another.
     Copies(Slot, Ref),
-    /// A key that may have an accessor, what that is given, and the slot for what it returns.
-    Intercepts(Slot, Slot, Slot),
+    /// A key that may have an accessor, the object's [`Field::Accessors`], what one is given, and what it returns.
+    Intercepts(Slot, Slot, Slot, Slot),
     /// An instruction, and its left and right operands.
     Operates(ValueId, Operator, ValueId, ValueId),
     /// A callee operand, and its call.

@@ -171,6 +171,7 @@ impl<'a, 'm> Context<'a, 'm> {
                 let patched = (Kinds::ARRAY | Kinds::STRING).when(self.patches.borrow().change_iteration());
                 self.transfer(Transfer::Only(Kinds::OBJECT | patched), shape)
             }
+            Transfer::Patched => Shape::of(Kinds::ANY.when(self.patches.borrow().extend(shape.kinds))),
             Transfer::Global(name) => self.global(self.program.name(name)),
             Transfer::Prototype => self.built_in_prototype(shape),
             Transfer::Numeric => Shape::of(Kinds::of_coercing(Coercing::Sub, shape.kinds, shape.kinds)),
@@ -246,7 +247,7 @@ impl<'a, 'm> Context<'a, 'm> {
 
     /// Whether a read stops at the object, unless something is deleted from it.
     pub fn has_own(&self, object: Ref, read: Read) -> bool {
-        let Field::At(key) = read.entry else { return true };
+        let Field::At(key) = read.entry else { return read.entry != Field::Accessors };
         read.missing != Missing::Inherited
             || self.written_keys.contains(&(object, key))
             || (key == self.keys.prototype && self.referents.as_function(object).is_some())

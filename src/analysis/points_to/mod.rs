@@ -158,6 +158,7 @@ impl<'m> PointsTo<'m> {
             match entry {
                 _ if shape.kinds.is_empty() => {}
                 Field::Prototype => shape.refs().iter().for_each(|&it| self.marked.add(it, Marks::PROTOTYPE)),
+                Field::Accessors => {}
                 Field::At(_) if !holds_results() => {}
                 _ => _ = self.entries.insert((object, entry), shape),
             }

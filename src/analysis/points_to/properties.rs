@@ -93,7 +93,7 @@ impl Describer<'_, '_, '_> {
             self.gives_when(object, Kinds::FUNCTION, Kinds::UNDEFINED, own);
         }
         if self.context.implicit.may_intercept(key) {
-            self.input.add(Intercepts(self.key_operand(value, access), object, own));
+            self.intercept(value, access, &[object], own);
         }
     }
 
@@ -118,6 +118,15 @@ impl Describer<'_, '_, '_> {
         }
     }
 
+    /// The access runs an accessor only if the object, or one that it inherits from, has one or is open to unknown code.
+    fn intercept(&mut self, value: ValueId, access: Access, given: &[Slot], result: Slot) {
+        let (object, accessors, key) = (given[0], Slot::Scratch(value, 3), self.key_operand(value, access));
+        let read =
+            Read { entry: Field::Accessors, from: Kinds::WITH_PROPERTIES, missing: Missing::Inherited };
+        self.input.extend([Reads(object, read, accessors), Transfers(object, Transfer::Patched, accessors)]);
+        self.input.extend(given.iter().map(|&given| Intercepts(key, accessors, given, result)));
+    }
+
     /// An accessor has a name, so a key that is a number is safe from it.
     fn key_operand(&self, value: ValueId, access: Access) -> Slot {
         if access == Access::Computed { self.operand(value, 1) } else { Slot::World }
@@ -127,7 +136,7 @@ impl Describer<'_, '_, '_> {
         let (object, stored, key) =
             (self.operand(value, 0), self.last_operand(value), self.property(value, access));
         if matches!(definition, Some(Definition::Getter | Definition::Setter)) {
-            self.input.add(Escapes(stored));
+            self.input.extend([Escapes(stored), Writes(object, Field::Accessors, Slot::World)]);
             return self.input.add(Writes(object, Field::At(key), Slot::World));
         }
         let entry = if key == self.context.keys.proto { Field::Prototype } else { Field::At(key) };
@@ -140,8 +149,7 @@ impl Describer<'_, '_, '_> {
         }
         self.pass_implicitly(stored, self.context.implicit.is_conversion(key));
         if definition.is_none() && self.context.implicit.may_intercept(key) {
-            let key = self.key_operand(value, access);
-            self.input.extend([object, stored].map(|given| Intercepts(key, given, Slot::Scratch(value, 1))));
+            self.intercept(value, access, &[object, stored], Slot::Scratch(value, 1));
         }
         // An array with an iterator of its own may yield anything.
         if key == self.context.keys.iterator {

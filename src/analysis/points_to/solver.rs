@@ -29,8 +29,10 @@ pub(super) enum Use {
     Key(Node, Node),
     /// Its properties are copied into the object.
     Copy(Ref),
-    /// It is a key that may have an accessor, which is given the first node and returns to the second.
-    Intercept(Node, Node),
+    /// It is a key that may have an accessor, if the first node says that the object has any.
+    Intercept(Node, Node, Node),
+    /// It says so. An accessor is given the first node and returns to the second.
+    Intercepted(Node, Node),
     Operand {
         value: ValueId,
         operator: Operator,
@@ -212,8 +214,8 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
                 Task::Attach(key, Use::Key(container, from))
             }
             Constraint::Copies(source, target) => Task::Attach(node(source), Use::Copy(target)),
-            Constraint::Intercepts(key, given, result) => {
-                Task::Attach(node(key), Use::Intercept(node(given), node(result)))
+            Constraint::Intercepts(key, accessors, given, result) => {
+                Task::Attach(node(key), Use::Intercept(node(accessors), node(given), node(result)))
             }
             Constraint::Operates(value, operator, left, right) => {
                 let (left, right) = (node(Slot::Value(left)), node(Slot::Value(right)));
@@ -287,12 +289,15 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
                     self.store_anything(target);
                 }
             }
+            Use::Intercept(accessors, given, result) if news.kinds.may_be_name() => {
+                self.tasks.push(Task::Attach(accessors, Use::Intercepted(given, result)));
+            }
             // An accessor counts as unknown code.
-            Use::Intercept(given, result) if news.kinds.may_be_name() => {
+            Use::Intercepted(given, result) if news.kinds.contains(Kinds::FUNCTION) => {
                 self.flag(given, Flags::ESCAPES);
                 self.network.give(result, &Shape::any());
             }
-            Use::Intercept(..) => {}
+            Use::Intercept(..) | Use::Intercepted(..) => {}
             Use::Operand { value, operator, left, right } => {
                 let (left, right) = (self.network.shape(left).kinds, self.network.shape(right).kinds);
                 self.give(Slot::Value(value), &context.operate(operator, left, right));
