@@ -66,8 +66,13 @@ impl Solver<'_> {
             keeps |= count > 0 && matches!(op, Op::Store(_) | Op::Extend(_));
             match op {
                 Op::Return => count > 0,
-                Op::Call(_) => given.contains(&operands[0]) || count > 1,
-                Op::Set(_) | Op::Define(..) => count > 1,
+                Op::Call(form) => {
+                    given.contains(&operands[0])
+                        || (count > 1 && (!form.receiver || given.contains(&operands[1])))
+                }
+                Op::Set(_) | Op::Define(..) => {
+                    given.contains(&operands[0]) && given.contains(&operands[operands.len() - 1])
+                }
                 _ => false,
             }
         })

@@ -156,7 +156,11 @@ impl Solver<'_> {
     pub(super) fn handlers(&self, frame: FrameId, value: ValueId) -> Vec<FunctionId> {
         let (inner, source) = self.source(frame, value);
         let wrapped = self.program.values[source].as_call().into_iter().flat_map(|it| it.arguments);
-        let wrapped = wrapped.flat_map(|&it| self.functions(self.node(inner, it))).collect_vec();
+        // A helper may add functions of its own to the one that it is given.
+        let (passed, own): (Vec<_>, Vec<_>) =
+            wrapped.partition(|&&it| self.frames[inner].call.is_some() && self.source(inner, it).0 != inner);
+        let wrapped = if passed.is_empty() { own } else { passed };
+        let wrapped = wrapped.into_iter().flat_map(|&it| self.functions(self.node(inner, it))).collect_vec();
         let node = self.node(frame, value);
         let elements = self.members(node).filter_map(|it| self.fields.get(&(it, Field::All)));
         let bound = self.members(node).filter_map(|it| match self.referents[it].referent {
