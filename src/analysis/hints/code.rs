@@ -31,9 +31,9 @@ impl Solver<'_> {
         for (function, definition) in program.functions.iter_enumerated().rev() {
             definition.parent.into_iter().for_each(|parent| sizes[parent] += sizes[function]);
         }
-        let size =
-            |(function, size)| Some(size).filter(|_| size <= LARGEST_WRAPPER && self.passes_on(function));
-        self.wrappers = sizes.into_iter_enumerated().map(size).collect();
+        let wrapper =
+            |(function, size)| Some((size, (size <= LARGEST_WRAPPER).then(|| self.passes_on(function))??));
+        self.wrappers = sizes.into_iter_enumerated().map(wrapper).collect();
         self.frames.indices().for_each(|frame| self.describe(frame));
     }
 
@@ -43,10 +43,11 @@ impl Solver<'_> {
     }
 
     /// Whether the function returns, calls or joins what it is given, or keeps that for a closure that it returns.
-    fn passes_on(&self, function: FunctionId) -> bool {
+    /// `Some(true)` if it calls or keeps it, which is where callers are mixed most.
+    fn passes_on(&self, function: FunctionId) -> Option<bool> {
         let (program, mut given) = (self.program, FxHashSet::default());
         let mut keeps = false;
-        program.values_of(function).any(|value| {
+        let passing = program.values_of(function).filter_map(|value| {
             let (op, operands) = (program.values[value].op, &program.values[value].operands);
             let count = operands.iter().filter(|it| given.contains(*it)).count();
             let is_given = match op {
@@ -64,18 +65,16 @@ impl Solver<'_> {
                 (is_given && self.analysis.kinds(value).intersects(Kinds::REFERENCE)).then_some(value),
             );
             keeps |= count > 0 && matches!(op, Op::Store(_) | Op::Extend(_));
+            let has = |index: usize| given.contains(&operands[index]);
             match op {
-                Op::Return => count > 0,
-                Op::Call(form) => {
-                    given.contains(&operands[0])
-                        || (count > 1 && (!form.receiver || given.contains(&operands[1])))
-                }
-                Op::Set(_) | Op::Define(..) => {
-                    given.contains(&operands[0]) && given.contains(&operands[operands.len() - 1])
-                }
-                _ => false,
+                Op::Call(_) if has(0) => Some(true),
+                Op::Call(form) => (count > 1 && (!form.receiver || has(1))).then_some(false),
+                Op::Return => has(0).then_some(keeps),
+                Op::Set(_) | Op::Define(..) => (has(0) && has(operands.len() - 1)).then_some(false),
+                _ => None,
             }
-        })
+        });
+        passing.max()
     }
 
     /// Whether the function is a wrapper, or is inside one.
@@ -88,13 +87,12 @@ impl Solver<'_> {
         let Frame { function, parent, .. } = self.frames[frame];
         let depth = self.frames[self.calls[call].frame].depth + 1;
         let is_direct = self.calls[call].form.is_some() && !self.calls[call].constructs;
-        let size = self.wrappers[function].filter(|_| is_direct && depth <= DEEPEST_COPY);
-        match size.and_then(|size| self.room.checked_sub(size as usize)) {
-            Some(room) => {
-                self.room = room;
+        match self.wrappers[function].filter(|_| is_direct && depth <= DEEPEST_COPY) {
+            Some((size, calls)) if self.room[usize::from(calls)] >= size as usize => {
+                self.room[usize::from(calls)] -= size as usize;
                 self.copy(function, parent, Some(call), depth)
             }
-            None => frame,
+            _ => frame,
         }
     }
 

@@ -181,9 +181,9 @@ pub(super) struct Solver<'a> {
     pub frames: IndexVec<FrameId, Frame>,
     /// The variables of copies.
     pub cells: FxHashMap<(VariableId, FrameId), Node>,
-    /// The size of each wrapper, and the instructions that may still be copied.
-    pub wrappers: IndexVec<FunctionId, Option<u32>>,
-    pub room: usize,
+    /// The size of each wrapper and its sort, and for each sort the instructions that may still be copied.
+    pub wrappers: IndexVec<FunctionId, Option<(u32, bool)>>,
+    pub room: [usize; 2],
 
     pub calls: IndexVec<CallId, Call>,
     pub linked: FxHashSet<(CallId, Ref)>,
@@ -217,7 +217,7 @@ impl<'a> Solver<'a> {
             frames,
             cells,
             wrappers,
-            room: (analysis.program.values.len() / 2).max(1 << 17),
+            room: [(analysis.program.values.len() / 4).max(1 << 17); 2],
             calls,
             linked,
             modelled,
