@@ -66,7 +66,7 @@ def test_only_calls_that_are_written_in_own_code_count(trees, commit, build):
         "package.json": "{}",
         "till.tsx": till,
         "helper.ts": "export function helper() {}",
-        "test/till.test.ts": 'import { sell } from "../till"; sell(make()()); make().x();',
+        "test/till.test.ts": 'import { sell } from "../till"; sell(1); make()(); make().x();',
         "vendor/scales.js": "module.exports = (x) => x.weigh();",
     }
     counts = applications.call_counts(build, trees.unpack(commit(files)))
