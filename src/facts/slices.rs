@@ -63,9 +63,10 @@ static IN_DATA_SLICE: Relation = Relation::stored(
 static IN_KNOWN_SLICE: Relation = Relation::stored(
     "in_known_slice",
     &[("criterion", Value), ("v", Value)],
-    "The [known part](commands.md#slice) of `in_slice`, by hinted calls and objects. It is a best effort.",
+    "The [known part](commands.md#slice) of `in_slice`, by hinted calls and objects. It is a best effort, and \
+     backward only: a known forward slice stops at other places.",
 )
-.on_demand(&[&[0], &[1]], &[&KNOWN_EDGE, &INSTRUCTION], |facts, bound, answers| {
+.on_demand(&[&[0]], &[&KNOWN_EDGE, &INSTRUCTION], |facts, bound, answers| {
     Slicer::of(facts, Extent::Known).answer(bound, answers);
 });
 

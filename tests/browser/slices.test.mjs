@@ -119,7 +119,7 @@ test('every instruction of the sample programs has the slices of the relations',
       .query(`instruction(c, _, _, _), ${relation}(c, v)`, '.')
       .map((row) => row.join(' '))
       .sort();
-    for (const isForward of [false, true]) {
+    for (const isForward of isKnown ? [false] : [false, true]) {
       const found = programs.flatMap(([file], id) => {
         const [{ dependences, knownDependences, values }, first] = [data(`program-${id}`), firsts.get(files[file].path)];
         const graph = new Dependences(isKnown ? knownDependences : dependences, values.flags.length, isForward);
