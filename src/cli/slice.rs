@@ -71,9 +71,12 @@ pub(super) fn run(args: &Args) -> Outcome {
         (_, true) => (Extent::Data, Extent::KnownData),
         _ => (Extent::Whole, Extent::Known),
     };
-    let (shown, criteria) =
-        (members(if args.all { whole } else { known }), Vec::from_iter(criteria.iter().copied().map(span)));
+    let extent = if args.all { whole } else { known };
+    let (shown, criteria) = (members(extent), Vec::from_iter(criteria.iter().copied().map(span)));
     console::print_text(&slice::draw(facts.sources(), &criteria, &shown, console::stdout_color()))?;
+    if extent == whole {
+        return session.finish(Verdict::Clean);
+    }
     let lines = |spans: &[Span]| {
         BTreeSet::from_iter(spans.iter().map(|&it| (it.file, facts.sources().position(it).0)))
     };

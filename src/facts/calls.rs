@@ -181,9 +181,11 @@ fn extract(out: &Extraction<'_>) {
             rows.extend_distinct(bindings.filter_map(|&(x, held)| Some((value, out.variable(x)?, held))));
         }
     });
-    out.fill(&CALLS, |rows| rows.extend(out.hints().edges().map(|(value, f, _)| (value, f))));
+    out.fill(&CALLS, |rows| rows.extend(out.hints().edges()));
     out.fill(&CALL_BASIS, |rows| {
-        rows.extend(out.hints().edges().map(|(value, f, basis)| (value, f, <&str>::from(basis))))
+        rows.extend(
+            out.hints().edges().map(|(value, f)| (value, f, <&str>::from(out.hints().basis(value, f)))),
+        )
     });
     out.fill(&CALLBACK, |rows| {
         for (value, _) in calls() {

@@ -10,7 +10,6 @@ use index_vec::IndexVec;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::analysis::points_to::parameter_type;
 use crate::analysis::{Analysis, Kinds};
 use crate::ir::{Op, ValueId};
 use crate::models::{Effect, FunctionModel, Type};
@@ -164,7 +163,7 @@ fn given<'a>(
     let arguments = site.map_or(&[][..], |site| site.arguments);
     let is_taken = move |&(index, _): &(usize, &ValueId)| {
         let fits = |ty: &Type| takes_host(ty) && test(ty);
-        parameter_type(&model.signature, index).is_some_and(fits)
+        model.signature.parameter(index).is_some_and(fits)
             || (spreads && model.signature.parameters.iter().any(fits))
     };
     receiver.into_iter().chain(arguments.iter().enumerate().filter(is_taken).map(|(_, &argument)| argument))

@@ -191,7 +191,7 @@ impl<'a> Memory<'a> {
     /// The key under which a class lists an entry. Two views of a list may index one element differently,
     /// and a host object's members may be spelt in either case.
     fn slot(&self, class: u32, key: Key) -> Key {
-        let is_shared = [OUTSIDE, ESCAPED, INHERITED].contains(&class) || self.hinted.is_some();
+        let is_shared = [OUTSIDE, ESCAPED, INHERITED].contains(&class) || self.is_thin();
         match key {
             Key::Index(_) if is_shared || self.analysis.points_to.may_be_shifted(Ref(class)) => Key::Unknown,
             Key::Name(name) if class == OUTSIDE => {
@@ -270,7 +270,7 @@ impl<'a> Memory<'a> {
                         self.list(class, Some(key), writer(index, index + 2));
                     }
                 }
-                Container::Object if self.hinted.is_some() => {
+                Container::Object if self.is_thin() => {
                     for index in (0..operands.len()).step_by(2) {
                         let key = property_key(self.program, &analysis.keys, operands[index]);
                         self.list(class, Some(key), writer(index, index + 2));
@@ -294,7 +294,7 @@ impl<'a> Memory<'a> {
     /// The classes whose writers may change the host objects that these values are or hold.
     fn host_classes(&self, objects: &[ValueId]) -> SmallVec<[u32; 4]> {
         match self.hosts.groups(objects.iter().copied()).as_slice() {
-            _ if self.hinted.is_some() => SmallVec::new(),
+            _ if self.is_thin() => SmallVec::new(),
             [] => SmallVec::new(),
             [UNTYPED, ..] => smallvec![ALL_HOSTS],
             groups => groups.iter().copied().chain([UNTYPED]).map(host_class).collect(),
@@ -352,7 +352,7 @@ impl<'a> Memory<'a> {
     fn read_classes(&self, graph: &mut Builder, read: Read, classes: &[u32]) {
         let places = classes.iter().flat_map(|&class| match self.slot(class, read.key) {
             // As in the hints, what is stored under a name hides what is stored under a computed key.
-            key @ Key::Name(_) if self.hinted.is_some() && self.places.contains_key(&(class, Some(key))) => {
+            key @ Key::Name(_) if self.is_thin() && self.places.contains_key(&(class, Some(key))) => {
                 [Some((class, Some(key))), None]
             }
             Key::Unknown => [Some((class, None)), None],

@@ -6,7 +6,7 @@
 
 use super::behaviour::Inspector;
 use super::literals::Literals;
-use crate::analysis::points_to::{self, parameter_type};
+use crate::analysis::points_to;
 use crate::analysis::{Behaviour, Key, Kinds, key_at};
 use crate::ir::{Access, Contents, Op, ValueId};
 use crate::models::Effect;
@@ -66,7 +66,7 @@ impl Inspector<'_> {
                     // A proxy sees even `Object.keys`.
                     let is_trapped = implicit.has_unnamed() && model.receiver.is_none();
                     let takes = |index: usize| {
-                        is_trapped || parameter_type(&model.signature, index).is_none_or(points_to::converts)
+                        is_trapped || model.signature.parameter(index).is_none_or(points_to::converts)
                     };
                     let taken = site.arguments.iter().enumerate().filter(|&(index, _)| takes(index));
                     // Joining or sorting an array converts its elements.
@@ -115,7 +115,7 @@ impl Inspector<'_> {
                 self.library_callees(value).iter().any(|model| {
                     let looks_into = |index: usize| {
                         model.effect == Effect::Reads
-                            || parameter_type(&model.signature, index).is_some_and(points_to::converts)
+                            || model.signature.parameter(index).is_some_and(points_to::converts)
                     };
                     let mut arguments = site.arguments.iter().enumerate();
                     arguments.any(|(index, &given)| looks_into(index) && reads(given, None))

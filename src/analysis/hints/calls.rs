@@ -201,10 +201,7 @@ impl Solver<'_> {
     }
 
     pub(super) fn functions(&self, node: Node) -> impl Iterator<Item = FunctionId> {
-        self.members(node).filter_map(|it| match self.referents[it].referent {
-            Referent::Function(frame) => Some(self.frames[frame].function),
-            _ => None,
-        })
+        self.members(node).filter_map(|it| self.as_function(it))
     }
 
     fn has_callee(&self, site: ValueId) -> bool {

@@ -81,17 +81,18 @@ impl<'a> Hints<'a> {
     }
 
     /// Every edge of the call graph, sorted.
-    pub fn edges(&self) -> impl Iterator<Item = (ValueId, FunctionId, Basis)> {
+    pub fn edges(&self) -> impl Iterator<Item = (ValueId, FunctionId)> {
         let sites = self.analysis.calls().map(|(site, _)| site);
         let sites = sites.chain(self.sharpened.keys().chain(self.vague.keys()).copied());
         sites.sorted_unstable().dedup().flat_map(move |site| {
             let guessed = self.vague.get(&site).into_iter().flatten().copied();
             let all = self.callees(site).all().chain(guessed).sorted_unstable().dedup();
-            all.map(move |function| (site, function, self.basis(site, function)))
+            all.map(move |function| (site, function))
         })
     }
 
-    fn basis(&self, site: ValueId, function: FunctionId) -> Basis {
+    /// That of one of those edges.
+    pub fn basis(&self, site: ValueId, function: FunctionId) -> Basis {
         let proved = self.analysis.callees(site).all().any(|it| it == function).then_some(Basis::Proved);
         let hinted = self.solver.edges.get(&site).into_iter().flatten().filter(|it| it.function == function);
         proved.or_else(|| hinted.map(|it| it.basis).min()).expect("the edge is listed")

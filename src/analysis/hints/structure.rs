@@ -45,7 +45,7 @@ impl<'a> Solver<'a> {
         })
     }
 
-    fn as_function(&self, referent: Ref) -> Option<FunctionId> {
+    pub(super) fn as_function(&self, referent: Ref) -> Option<FunctionId> {
         if let Referent::Function(frame) = self.referents[referent].referent {
             Some(self.frames[frame].function)
         } else {

@@ -40,11 +40,6 @@ impl<'m> Context<'_, 'm> {
     }
 }
 
-/// The parameter that takes the argument at `index`.
-pub(crate) fn parameter_type(signature: &Signature, index: usize) -> Option<&Type> {
-    signature.parameters.get(index).or(signature.parameters.last().filter(|_| signature.variadic))
-}
-
 /// Whether a library may turn an object that it gets as this type into a primitive, or read all of it.
 pub(crate) fn converts(ty: &Type) -> bool {
     match ty {
@@ -104,7 +99,7 @@ impl Instance<'_, '_, '_> {
             let is_spread = site.form.spread && index + 1 == site.arguments.len();
             let last = if is_spread { model.signature.parameters.len().max(index + 1) } else { index + 1 };
             for index in index..last {
-                let ty = parameter_type(&model.signature, index).map_or(Type::Any, |ty| self.generalised(ty));
+                let ty = model.signature.parameter(index).map_or(Type::Any, |ty| self.generalised(ty));
                 self.take(slot, &ty, leaks);
                 if site.form.binds_this && self.hands_on(index, &ty) {
                     self.constraints.push(Escapes(slot));
@@ -173,7 +168,7 @@ impl Instance<'_, '_, '_> {
     }
 
     fn fills_freely(&self, index: usize) -> bool {
-        parameter_type(&self.model.signature, index).is_none_or(|ty| !ty.has_variable() && *ty != Type::Bytes)
+        self.model.signature.parameter(index).is_none_or(|ty| !ty.has_variable() && *ty != Type::Bytes)
     }
 
     /// The library is given `slot` as a value of type `ty`.

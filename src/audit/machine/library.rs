@@ -17,8 +17,7 @@ const PATIENCE: u32 = 500;
 const REENTRY_DEPTH: usize = 6;
 
 fn parameter_type(signature: &Signature, index: usize) -> &Type {
-    let last = signature.parameters.last().filter(|_| signature.variadic);
-    signature.parameters.get(index).or(last).unwrap_or(&Type::Any)
+    signature.parameter(index).unwrap_or(&Type::Any)
 }
 
 /// Whether the host converts an argument of this type, and so keeps no object of the program's.
