@@ -66,7 +66,7 @@ fn table(folder: &Path) -> std::io::Result<String> {
 /// The `Embedded` of `src/models/shipped.rs` for one language's folder.
 fn models(folder: &Path) -> std::io::Result<String> {
     let mut groups: BTreeMap<(&str, String), BTreeMap<String, String>> = BTreeMap::new();
-    let (mut self_modifying, mut entry_points) = (Vec::new(), Vec::new());
+    let (mut self_modifying, mut entry_points, mut marks) = (Vec::new(), Vec::new(), String::new());
     for path in files(folder, "toml")? {
         let text = std::fs::read_to_string(&path)?;
         let malformed = |error| std::io::Error::other(format!("{}: {error}", path.display()));
@@ -74,6 +74,13 @@ fn models(folder: &Path) -> std::io::Result<String> {
         let part = |key: &str| document.get(key).map(|value| value.get_ref());
         let hooks = part("entry_points").and_then(DeValue::as_array).into_iter().flatten();
         entry_points.extend(hooks.filter_map(|name| Some(name.get_ref().as_str()?.to_owned())));
+        for section in ["types", "sources", "sinks", "sanitizers", "guards", "operations", "flows"] {
+            for (key, value) in part(section).and_then(DeValue::as_table).into_iter().flatten() {
+                let texts =
+                    value.get_ref().as_array().into_iter().flatten().filter_map(|it| it.get_ref().as_str());
+                marks += &format!("({section:?}, {:?}, &{:?}),", key.get_ref(), Vec::from_iter(texts));
+            }
+        }
         for section in ["Functions", "Values", "Methods", "Fields"] {
             for (key, value) in
                 part(&section.to_lowercase()).and_then(DeValue::as_table).into_iter().flatten()
@@ -98,6 +105,6 @@ fn models(folder: &Path) -> std::io::Result<String> {
     let language = folder.file_name().unwrap_or_default();
     Ok(format!(
         "Embedded {{ language: {language:?}, groups: &[{groups}], self_modifying: &{self_modifying:?}, \
-         entry_points: &{entry_points:?} }},"
+         entry_points: &{entry_points:?}, marks: &[{marks}] }},"
     ))
 }

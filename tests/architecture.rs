@@ -14,6 +14,8 @@ const TEST_MODULES: [&str; 2] = ["fuzz", "testing"];
 /// Crates that only one part of `src/` may name.
 const CONFINED: [(&str, &str); 4] =
     [("clap", "cli"), ("egg", "analysis/values"), ("oxc", "frontend/js"), ("dugong", "report/layout")];
+/// It uses oxc's parser of regular expressions, and nothing else of oxc.
+const PATTERNS: &str = "analysis/backtracking/syntax.rs";
 
 /// The files under a folder that have an extension, with paths from the folder.
 fn files(folder: &str, extension: &str) -> Vec<(PathBuf, String)> {
@@ -79,7 +81,8 @@ fn some_crates_stay_behind_one_module() {
     for (name, home) in CONFINED {
         let pattern = Regex::new(&format!(r"\b{name}::")).unwrap();
         let users = product.iter().filter(|(.., text)| pattern.is_match(text)).map(|(_, path, _)| path);
-        let (inside, outside): (Vec<_>, Vec<_>) = users.partition(|path| path.starts_with(home));
+        let (inside, outside): (Vec<_>, Vec<_>) =
+            users.partition(|path| path.starts_with(home) || (name == "oxc" && path.ends_with(PATTERNS)));
         assert!(!inside.is_empty() && outside.is_empty(), "{name} belongs in {home}, not in {outside:?}");
     }
 }

@@ -27,6 +27,7 @@ class Finding:
     rule: str
     place: Place
     steps: frozenset[Place] = frozenset()
+    is_eval: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,12 +62,16 @@ def read_report(outcome: Outcome) -> Report:
     def place(item: dict[str, Any]) -> Place:
         return Place(item["path"], item["line"] or 0)
 
+    def finding(item: dict[str, Any]) -> Finding:
+        is_eval = item["rule"] == "command-injection" and item["message"].startswith("this code ")
+        return Finding(item["rule"], place(item), frozenset(map(place, item.get("flow", []))), is_eval)
+
     if outcome.code == 2 and outcome.json["complete"]:
         raise NotMeasured("exit 2, with a report that calls itself complete")
     findings = [item for item in outcome.json["findings"] if item["rule"] not in UNDONE]
     undone = work_left_undone(outcome.json)
     return Report(
-        [Finding(item["rule"], place(item), frozenset(map(place, item.get("flow", [])))) for item in findings],
+        [finding(item) for item in findings],
         outcome.json["complete"],
         frozenset(item["path"] for item in undone if item["kind"] == "file"),
         frozenset(item["rule"] for item in undone if item["kind"] == "rule"),

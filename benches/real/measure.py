@@ -15,13 +15,14 @@ from typing import TypeVar
 
 import applications
 import call_graphs
+import planting
 import suites
 import tables
 import vulnerabilities
 from build import Build
 from trees import Trees
 
-PARTS = ["apps", "ossf", "secbench", "callgraph"]
+PARTS = ["apps", "planted", "ossf", "secbench", "callgraph"]
 Subject = TypeVar("Subject", suites.Application, suites.Case)
 
 
@@ -72,8 +73,11 @@ def measure(parts: list[str], only: set[str], trees: Trees, build: Build, work: 
     def is_chosen(*names: str) -> bool:
         return not only or not only.isdisjoint(names)
 
-    if "apps" in parts and (apps := [app for app in suites.applications() if is_chosen(app.name)]):
+    apps = [app for app in suites.applications() if is_chosen(app.name)]
+    if "apps" in parts and apps:
         yield from applications.measure(announced(apps), trees, build)
+    if "planted" in parts and apps:
+        yield from planting.measure(announced(apps), trees, build)
     for part, title, suite in [
         ("ossf", "OpenSSF CVE Benchmark", suites.ossf),
         ("secbench", "SecBench.js", suites.secbench),

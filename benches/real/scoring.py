@@ -20,6 +20,11 @@ RULES: dict[str, set[str]] = {
 SECURITY_RULES = set().union(*RULES.values())
 
 
+def is_of(found: Finding, category: str) -> bool:
+    """Whether the finding counts for the class. `eval` is reported under `command-injection`, and is code."""
+    return category == "code-injection" if found.is_eval else found.rule in RULES[category]
+
+
 def marked_files(case: Case) -> set[str]:
     """The files that have a marked line."""
     return {place.path for place in case.places}
@@ -27,13 +32,13 @@ def marked_files(case: Case) -> set[str]:
 
 def detections(case: Case, report: Report) -> list[Finding]:
     """The findings of the case's class that start on a marked line."""
-    return [found for found in report.findings if found.rule in RULES[case.category] and found.place in case.places]
+    return [found for found in report.findings if is_of(found, case.category) and found.place in case.places]
 
 
 def is_near(case: Case, report: Report) -> bool:
     """Whether the case is missed, but a finding of its class is in a marked file or passes a marked line."""
     files = marked_files(case)
-    of_class = (found for found in report.findings if found.rule in RULES[case.category])
+    of_class = (found for found in report.findings if is_of(found, case.category))
     return not detections(case, report) and any(
         found.place.path in files or found.steps & case.places for found in of_class
     )

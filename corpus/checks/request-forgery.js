@@ -43,8 +43,8 @@ exports.tests = (req, res, hosts) => {
   if (hosts.includes(parsed.hostname)) fetch(parsed.href); // ok
 };
 
-// Only code that a handler may run counts.
+// A job may pick the data up later.
 let last;
 exports.remember = (req, res) => { last = req.query.url; };
 exports.repeat = (req, res) => fetch(last); // expect: request-forgery
-exports.start = () => fetch(last); // ok
+exports.start = () => fetch(last); // expect: request-forgery

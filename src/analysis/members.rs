@@ -4,19 +4,16 @@
 
 use std::cell::OnceCell;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Analysis;
-use crate::ir::{Access, Constant, Container, Definition, Op, ValueId};
+use crate::ir::{Constant, Container, Definition, Op, ValueId};
 
 /// A name that is stored in more places than this is not looked up.
 const MAX_STORES: usize = 16;
 /// How many members are looked up for one value.
 const MAX_LOOKUPS: usize = 4;
-
-/// The methods that put their first argument, or all of them, among a collection's elements or keys.
-const ADDERS: [&str; 7] = ["push", "unshift", "add", "set", "Append", "Push", "Set"];
 
 /// By name, each object with the value that it is given.
 type Stores<'a> = FxHashMap<&'a [u8], SmallVec<[(ValueId, ValueId); 2]>>;
@@ -24,12 +21,11 @@ type Stores<'a> = FxHashMap<&'a [u8], SmallVec<[(ValueId, ValueId); 2]>>;
 pub(crate) struct Members<'a> {
     analysis: &'a Analysis<'a>,
     stores: OnceCell<Stores<'a>>,
-    growing: OnceCell<FxHashSet<ValueId>>,
 }
 
 impl<'a> Members<'a> {
     pub fn new(analysis: &'a Analysis<'a>) -> Members<'a> {
-        Members { analysis, stores: OnceCell::new(), growing: OnceCell::new() }
+        Members { analysis, stores: OnceCell::new() }
     }
 
     /// Like [`Analysis::resolve`], and also behind members.
@@ -39,24 +35,6 @@ impl<'a> Members<'a> {
             .take(MAX_LOOKUPS + 1)
             .last()
             .unwrap_or(first)
-    }
-
-    /// Whether the program adds an element or key that is no literal to the collection that is made here.
-    pub fn grows(&self, made: ValueId) -> bool {
-        let program = &self.analysis.program;
-        let is_computed = |&value: &ValueId| program.literal(self.analysis.resolve(value)).is_none();
-        let grown = |at: ValueId| {
-            let instruction = &program.values[at];
-            if instruction.op == Op::Set(Access::Computed) {
-                return is_computed(&instruction.operands[1]).then_some(instruction.operands[0]);
-            }
-            let call = instruction.as_call()?;
-            let name = program.member_name(call.callee).filter(|name| ADDERS.contains(name))?;
-            let added = if name.eq_ignore_ascii_case("set") { 1 } else { call.arguments.len() };
-            call.receiver.filter(|_| call.arguments.iter().take(added).any(is_computed))
-        };
-        let find = || program.values.indices().filter_map(grown).map(|it| self.resolve(it)).collect();
-        self.growing.get_or_init(find).contains(&made)
     }
 
     fn stored(&self, read: ValueId) -> Option<ValueId> {

@@ -3,6 +3,7 @@
 //! The order is: dominators; locals into SSA; what each value can be and what each call can reach; the
 //! effects of each function; cells into SSA. The rules themselves are in `rules/core/`.
 
+pub(crate) mod backtracking;
 mod cells;
 mod chains;
 mod control;
@@ -15,6 +16,7 @@ mod kinds;
 mod local;
 mod members;
 pub(crate) mod optimize;
+mod parameters;
 mod passing;
 mod points_to;
 mod queries;

@@ -13,8 +13,8 @@ pub(crate) enum Passing {
     Into(Key),
     /// It is spread, and the callee gets an entry of it.
     From(Key),
-    /// It is spread, and its elements become those of the callee's array.
-    Elements,
+    /// It is spread, and its elements from `first` on become those of the callee's array from `at` on.
+    Elements { first: usize, at: usize },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -27,6 +27,16 @@ pub(crate) struct ArgumentFlow {
 }
 
 impl Analysis<'_> {
+    /// What a call of `bind` fixes, if its receiver is one of these functions.
+    pub fn bound_flows(
+        &self,
+        call: ValueId,
+        functions: impl Iterator<Item = FunctionId>,
+    ) -> Vec<ArgumentFlow> {
+        let forwarded = functions.map(|function| (function, Form::Bind)).collect();
+        self.argument_flows(call, &Callees { forwarded, ..Callees::default() })
+    }
+
     /// What a call, or an instruction that may run an accessor, passes to the functions that it runs directly.
     /// `f.bind(...)` passes what it fixes.
     pub fn argument_flows(&self, call: ValueId, callees: &Callees<'_>) -> Vec<ArgumentFlow> {
@@ -79,7 +89,8 @@ impl Analysis<'_> {
                 for (index, &argument) in (0..).zip(given.iter().skip(skipped)) {
                     pass(argument, collector, Passing::Into(Key::Index(index)));
                 }
-                spread.iter().for_each(|&list| pass(list, collector, Passing::Elements));
+                let (first, at) = (skipped.saturating_sub(given.len()), given.len().saturating_sub(skipped));
+                spread.iter().for_each(|&list| pass(list, collector, Passing::Elements { first, at }));
             }
         }
         flows

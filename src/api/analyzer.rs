@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use super::{Error, Facts, Finding, Rules};
 use crate::datalog;
-use crate::driver::{Checks, Inspection, Inspector, MAX_TIME, MAX_TUPLES, Settings, Unit, Workers};
+use crate::driver::{
+    Checks, Inspection, Inspector, MAX_PATHS, MAX_TIME, MAX_TUPLES, Settings, Unit, Workers,
+};
 use crate::facts::{self, Needs};
 use crate::source::{Diagnostic, SourceMap, decode};
 use crate::workspace::{self, Tests};
@@ -34,6 +36,7 @@ impl Analyzer {
     /// No sources, the shipped models, and the command line's default limits.
     pub fn new() -> Analyzer {
         let budgets = datalog::Settings {
+            capacity: Some(MAX_PATHS),
             max_time: Some(MAX_TIME),
             max_tuples: Some(MAX_TUPLES),
             ..Default::default()

@@ -1,12 +1,11 @@
-//! What to add when a goal has no answer: the word that was probably meant, the facts that hold in its place,
-//! and the end of a taint flow that is missing.
+//! What to add when a goal has no answer: the word that was probably meant, and the facts that hold in its place.
 
 use std::collections::BTreeSet;
 
 use super::console::Failed;
 use super::subject::Loaded;
 use crate::datalog::{Datum, Explanation, Fact, FactSource, Value};
-use crate::driver::{self, Compiled, RuleFile, holds_nodes};
+use crate::driver::{Compiled, holds_nodes};
 use crate::facts::Facts;
 use crate::source::did_you_mean;
 
@@ -61,7 +60,7 @@ impl Explained {
 }
 
 /// The tuples that the rules looked for, and did not find.
-fn missing(explanation: &Explanation) -> impl Iterator<Item = &Fact> {
+pub(super) fn missing(explanation: &Explanation) -> impl Iterator<Item = &Fact> {
     let failures = if let Explanation::Absent(failures) = explanation { &failures[..] } else { &[] };
     failures.iter().filter_map(|failure| failure.missing.as_ref())
 }
@@ -86,72 +85,4 @@ fn neighbours(facts: &Facts, compiled: &Compiled, Fact { relation, values }: &Fa
         });
     }
     found
-}
-
-/// What a missing flow lacks, in the order in which that is asked.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Lack {
-    Sink,
-    Source,
-    Path,
-}
-
-/// Why an instance of `Taint` has no flow.
-pub(super) struct Gap {
-    lack: Lack,
-    pub cause: String,
-    /// Where the rules for the missing end fail.
-    pub reason: Option<Explained>,
-}
-
-impl Gap {
-    pub fn progress(&self) -> (Lack, Option<(usize, bool)>) {
-        (self.lack, self.reason.as_ref().map(Explained::progress))
-    }
-}
-
-/// For each missing `flow`, whether it lacks its sink, a source or a path between them.
-pub(super) fn gaps(loaded: &Loaded, files: &[RuleFile], explained: &Explained) -> Result<Vec<Gap>, Failed> {
-    let mut gaps: Vec<Gap> = Vec::new();
-    for Fact { relation, values } in missing(&explained.explanation) {
-        if let Some(taint) = explained.compiled.program.name(*relation).strip_suffix(".flow")
-            && let [source, sink] = &values[..]
-            && let Some(gap) = gap(loaded, files, taint, source.as_ref(), sink.as_ref())?
-            && gaps.iter().all(|known| known.cause != gap.cause)
-        {
-            gaps.push(gap);
-        }
-    }
-    Ok(gaps)
-}
-
-/// `None` if the instance is no `Taint`, or if two files give theirs one name.
-fn gap(
-    loaded: &Loaded,
-    files: &[RuleFile],
-    taint: &str,
-    source: Option<&Value>,
-    sink: Option<&Value>,
-) -> Result<Option<Gap>, Failed> {
-    let compile = |goal: &str| driver::compile(files, Some(goal), loaded.settings.limits).ok();
-    for (lack, end, node, rest) in [(Lack::Sink, "sink", sink, ", _"), (Lack::Source, "source", source, "")] {
-        let written = node.map_or("_".to_owned(), Value::to_string);
-        let whole = format!("{taint}.{end}({written}{rest})");
-        let Some(either) = compile(&format!("{whole} ; {taint}.{end}_path({written}{rest}, _)")) else {
-            return Ok(None);
-        };
-        if loaded.evaluate(&either, |evaluation| evaluation.rows(either.goal()))?.is_empty() {
-            let cause = match node {
-                Some(_) => format!("That is no {end} of {taint}:"),
-                None => format!("{taint} has no {end}:"),
-            };
-            let reason = compile(&whole).map(|whole| Explained::new(loaded, whole)).transpose()?;
-            return Ok(Some(Gap { lack, cause, reason }));
-        }
-    }
-    let cause = format!(
-        "{taint} has the sink and a source, but no data gets from one to the other.\n\
-         A sanitizer, a test or a limit of taint tracking may be in the way."
-    );
-    Ok(Some(Gap { lack: Lack::Path, cause, reason: None }))
 }

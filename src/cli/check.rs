@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::config::Config;
+use super::config::{Config, SOURCES};
 use super::console::{self, Failed, Outcome, Verdict, count, fail};
 use super::scope;
 use super::session::Session;
@@ -87,6 +87,35 @@ pub(super) struct Choice {
     /// Report in vendored and generated files too
     #[arg(long)]
     all_roles: bool,
+    #[command(flatten)]
+    taint: TaintChoice,
+}
+
+/// The flags that say which flows are reported.
+#[derive(clap::Args, Debug)]
+pub(super) struct TaintChoice {
+    /// With `low`, report flows whose paths need a guess too
+    #[arg(long, value_name = "LEVEL", value_parser = ["high", "low"], default_value = "high")]
+    confidence: String,
+    /// Follow data from just these kinds of source, in place of each check's usual ones
+    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = SOURCES)]
+    sources: Vec<String>,
+}
+
+impl TaintChoice {
+    /// Compiles the rules.
+    pub fn checks(
+        &self,
+        mut files: Vec<RuleFile>,
+        config: &Config,
+        budgets: datalog::Settings,
+    ) -> Result<Checks, Failed> {
+        let kinds = if self.sources.is_empty() { config.sources()? } else { self.sources.clone() };
+        files.extend((!kinds.is_empty()).then(|| RuleFile::choosing_sources(&kinds)));
+        let mut checks = compile(&files, budgets)?;
+        checks.confidence = self.confidence.parse().unwrap_or_default();
+        Ok(checks)
+    }
 }
 
 impl Choice {
@@ -96,7 +125,7 @@ impl Choice {
         if self.shipped && !(self.rules.is_empty() && config.runs_shipped()) {
             files.extend(RuleFile::shipped());
         }
-        let mut checks = compile(&files, budgets)?;
+        let mut checks = self.taint.checks(files, config, budgets)?;
         choose(&mut checks, self, config)?;
         checks.all_roles = self.all_roles;
         Ok(checks)
@@ -134,6 +163,7 @@ pub(super) fn run(args: &Args) -> Outcome {
     let mut inspection = Inspection::merge(parts.into_iter().map(|part| inspector.settle(part)));
     let files = session.files() - inspection.passed_over.len();
     inspection.findings.retain(|finding| scope.covers(finding, &session.found));
+    inspection.guessed.retain(|finding| scope.covers(finding, &session.found));
     warn_of_hidden_files(&inspection);
     let silenced = inspection.findings.extract_if(.., |finding| finding.silenced).count();
     let known = match (&args.baseline, &baseline) {
@@ -150,6 +180,7 @@ pub(super) fn run(args: &Args) -> Outcome {
         findings: &inspection.findings,
         files,
         passed_over: &inspection.passed_over_by_role(),
+        guessed: inspection.guessed.len(),
         unresolved_imports: told.unresolved_imports,
         warnings: &[&session.found.warnings[..], &told.warnings].concat(),
         undone: &inspection.undone,
@@ -168,6 +199,12 @@ pub(super) fn run(args: &Args) -> Outcome {
     let noun = if baseline.is_some() && !args.bless { "new finding" } else { "finding" };
     let (rules, findings) = (count(checks.selected.len(), "rule"), count(inspection.findings.len(), noun));
     console::tell(&format!("checked {} with {rules}: {findings}{known}{silenced}\n", count(files, "file")));
+    if !inspection.guessed.is_empty() {
+        console::tell(&format!(
+            "left out {} of low confidence; --confidence low shows them\n",
+            count(inspection.guessed.len(), "finding")
+        ));
+    }
     finish(&session, &checks, &inspection, Verdict::found_if(!inspection.findings.is_empty()))
 }
 
@@ -255,7 +292,7 @@ pub(super) fn load(named: &[PathBuf], config: &Config, budgets: datalog::Setting
     compile(&rule_files(named, config)?, budgets)
 }
 
-fn rule_files(named: &[PathBuf], config: &Config) -> Result<Vec<RuleFile>, Failed> {
+pub(super) fn rule_files(named: &[PathBuf], config: &Config) -> Result<Vec<RuleFile>, Failed> {
     if named.is_empty() { config.checks() } else { read_rules(named) }
 }
 

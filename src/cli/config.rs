@@ -16,8 +16,11 @@ use crate::workspace::{absolute, display_path, read_text};
 
 const FILE_NAME: &str = "ssalog.toml";
 
-const KEYS: [&str; 9] =
-    ["rules", "shipped", "models", "exclude", "roles", "select", "enable", "ignore", "severity"];
+const KEYS: [&str; 10] =
+    ["rules", "shipped", "models", "exclude", "roles", "select", "enable", "ignore", "severity", "sources"];
+
+/// The words of `--sources`.
+pub(super) const SOURCES: [&str; 4] = ["remote", "library", "stored", "local"];
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -31,6 +34,8 @@ pub(super) struct Config {
     pub enable: Vec<Spanned<String>>,
     pub ignore: Vec<Spanned<String>>,
     pub severity: Option<Spanned<String>>,
+    #[serde(rename = "sources")]
+    source_kinds: Vec<Spanned<String>>,
     #[serde(skip)]
     folder: PathBuf,
     #[serde(skip)]
@@ -72,6 +77,15 @@ impl Config {
     /// The model files, likewise.
     pub fn models(&self) -> Vec<PathBuf> {
         self.models.iter().map(|path| self.folder.join(path)).collect()
+    }
+
+    /// The kinds of source that are listed.
+    pub fn sources(&self) -> Result<Vec<String>, Failed> {
+        let known = |word: &Spanned<String>| match SOURCES.contains(&&**word.get_ref()) {
+            true => Ok(word.get_ref().clone()),
+            false => Err(self.unknown("source", word.get_ref(), word.span(), &SOURCES)),
+        };
+        self.source_kinds.iter().map(known).collect()
     }
 
     /// The files that are given each role, by patterns that start at the file's folder.

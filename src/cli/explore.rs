@@ -32,8 +32,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> Outcome {
     check_target(&args.output)?;
-    let mut checks =
-        args.choice.checks(&args.shared.config()?, args.budgets.settings(args.shared.profile))?;
+    let mut checks = args.choice.checks(&args.shared.config()?, args.budgets.settings(&args.shared))?;
     let outputs = Outputs::new([("the page", args.output.clone())])?;
     outputs.spare("a source", &args.paths)?;
     outputs.spare_rules(&checks)?;

@@ -9,6 +9,7 @@ mod console;
 mod corpus;
 mod explore;
 mod facts;
+mod gaps;
 mod ir;
 mod manual;
 mod messages;

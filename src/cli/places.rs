@@ -10,8 +10,9 @@ use std::path::Path;
 
 use regex::Regex;
 
-use super::absence::{self, Explained, Gap};
+use super::absence::Explained;
 use super::console::{Failed, fail};
+use super::gaps::{self, Gap};
 use super::subject::{Loaded, reject};
 use crate::datalog::{Limits, Value};
 use crate::driver::{self, Compiled, GOAL_PATH, Rejected, RuleFile};
@@ -83,8 +84,8 @@ impl<'a> Question<'a> {
             reject(Rejected { sources: with_goal(&rejected.sources, self.text), ..rejected })
         })?;
         let location = facts::index_of("location").filter(|_| !self.positions.is_empty());
-        Ok(Needs::of(compiled.program.needs([compiled.goal()]).into_iter().chain(location))
-            .with_explanations())
+        let needs = Needs::of(compiled.program.needs([compiled.goal()]).into_iter().chain(location));
+        Ok(gaps::with_needs(needs).with_explanations())
     }
 
     /// The fact as a goal, with a variable for each position.
@@ -96,16 +97,27 @@ impl<'a> Question<'a> {
 
     /// The explanation, and the gaps of the taint flows that it misses.
     pub fn explain(&self, loaded: &Loaded, files: &[RuleFile]) -> Result<(Explained, Vec<Gap>), Failed> {
-        let mut best = None;
-        for nodes in self.choices(loaded, files)? {
-            let explained = Explained::new(loaded, self.compile(&nodes, files, loaded.settings.limits)?)?;
-            let gaps = absence::gaps(loaded, files, &explained)?;
-            let score = (explained.progress(), gaps.iter().map(Gap::progress).max());
-            if best.as_ref().is_none_or(|(_, best)| score > *best) {
-                best = Some(((explained, gaps), score));
+        let explain = |nodes: &[i64], files: &[RuleFile]| {
+            Explained::new(loaded, self.compile(nodes, files, loaded.settings.limits)?)
+        };
+        let mut choices = self.choices(loaded, files)?;
+        // Following data takes long, and does not tell which node was meant.
+        let idle = [files, &[RuleFile::choosing_sources(&["none".to_owned()])]].concat();
+        let mut best = (0, None);
+        for (index, nodes) in choices.iter().enumerate().filter(|_| choices.len() > 1) {
+            let explained = explain(nodes, &idle)?;
+            let score = Some((
+                explained.progress(),
+                gaps::gaps(loaded, &idle, &explained)?.iter().map(Gap::progress).max(),
+            ));
+            if score > best.1 {
+                best = (index, score);
             }
         }
-        Ok(best.expect("there is always a choice").0)
+        let explained = explain(&choices.swap_remove(best.0), files)?;
+        let mut gaps = gaps::gaps(loaded, files, &explained)?;
+        gaps.iter_mut().try_for_each(|gap| gap.find_stops(loaded, files))?;
+        Ok((explained, gaps))
     }
 
     /// The fact about these nodes. What is quoted from it has their positions, and not their numbers.

@@ -46,7 +46,6 @@ pub(super) fn answer(loaded: &Loaded, compiled: &Compiled, format: Format) -> Re
         place: &|node| loaded.facts.place(node).map(Place::from),
         screen: console::stdout_width(),
     };
-    loaded.warn_of_lost_taint();
     if table.rows.is_empty() {
         absence::misspellings(&loaded.facts, compiled).iter().for_each(console::warn);
     }

@@ -54,6 +54,7 @@ pub(crate) fn run(args: &Args) -> Outcome {
     let settings = Settings {
         max_time: (args.max_seconds > 0.0).then(|| Duration::from_secs_f64(args.max_seconds)),
         max_tuples: (args.max_tuples > 0).then_some(args.max_tuples),
+        capacity: None,
         profile: args.profile,
         limits: args.rule_size.limits(),
     };

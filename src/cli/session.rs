@@ -61,8 +61,8 @@ pub(crate) struct Shared {
     /// Refuse a program that includes more files
     #[arg(long, value_name = "N", default_value_t = Limits::default().includes)]
     pub max_includes: usize,
-    /// Follow one tainted part of each object once a program has this many further ones
-    #[arg(long = "max-access-paths", value_name = "N", default_value_t = ProgramFacts::MAX_PATHS)]
+    /// Follow taint into at most this many parts of objects
+    #[arg(long = "max-access-paths", value_name = "N", default_value_t = driver::MAX_PATHS)]
     pub max_paths: usize,
 }
 
@@ -101,7 +101,6 @@ impl Shared {
             limits,
             numbering: self.numbering,
             max_file_size: self.max_file_size,
-            max_paths: self.max_paths,
             roles: Roles::new(self.config()?.roles()?),
             tests: self.tests.unwrap_or_default(),
             ..Settings::default()
@@ -236,7 +235,6 @@ impl Session {
                 facts
             }
         };
-        facts.set_max_paths(self.shared.max_paths);
         self.settings.roles.supply(&mut facts);
         let is_unwanted = |program: &&ProgramFacts| !program.standings().iter().any(|it| it.is_reported());
         let unwanted = facts.programs().filter(|_| self.settings.passes_over).filter(is_unwanted);

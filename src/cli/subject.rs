@@ -74,11 +74,12 @@ pub(super) fn parse_seconds(text: &str) -> Result<f64, &'static str> {
 }
 
 impl Budgets {
-    pub fn settings(&self, profile: bool) -> datalog::Settings {
+    pub fn settings(&self, shared: &Shared) -> datalog::Settings {
         datalog::Settings {
             max_time: (self.max_seconds > 0.0).then(|| Duration::from_secs_f64(self.max_seconds)),
             max_tuples: (self.max_tuples > 0).then_some(self.max_tuples),
-            profile,
+            capacity: Some(shared.max_paths),
+            profile: shared.profile,
             limits: self.rule_size.limits(),
         }
     }
@@ -86,7 +87,7 @@ impl Budgets {
 
 impl Subject {
     pub fn settings(&self) -> datalog::Settings {
-        self.budgets.settings(self.shared.profile)
+        self.budgets.settings(&self.shared)
     }
 
     /// The rule files that are named. With none, a goal about findings gets those that `check` would run.
@@ -138,26 +139,23 @@ impl Loaded {
         let mut evaluation = Evaluation::new(&compiled.program, &self.facts, self.settings);
         let result = self.session.timed("rules", || ask(&mut evaluation));
         console::show(evaluation.warnings(), &compiled.sources);
+        let refused = compiled.program.goal().and_then(|goal| evaluation.refused(goal));
+        if let Some(at) = refused.and_then(|node| self.facts.place(node)) {
+            console::warn(format!("{}: {}", place(at.sources, at.span), driver::paths_remark(self.settings)));
+        }
         if self.settings.profile {
             console::tell(&format!("{}\n", evaluation.profile().render(&compiled.sources)));
         }
         result.map_err(|overrun| console::fail_with(&[overrun], &compiled.sources))
     }
-
-    /// Says where taint tracking has met `--max-access-paths` in each program.
-    pub fn warn_of_lost_taint(&self) {
-        for program in self.facts.programs() {
-            if let Some(span) = program.renew_paths() {
-                console::warn(format!("{}: {}", place(program.sources(), span), program.paths_remark()));
-            }
-        }
-    }
 }
 
 /// Whether the text has an atom of a relation that checks define.
 pub(super) fn mentions_checks(text: &str) -> bool {
-    let atoms = Regex::new(r#""(?:\\.|[^"\\])*"|\b(finding|related|rule|rule_language|off_by_default)\s*\("#)
-        .expect("the pattern is well formed");
+    let atoms = Regex::new(
+        r#""(?:\\.|[^"\\])*"|\b(finding|related|rule|rule_language|off_by_default|hides_guesses)\s*\("#,
+    )
+    .expect("the pattern is well formed");
     atoms.captures_iter(text).any(|found| found.get(1).is_some())
 }
 

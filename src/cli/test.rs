@@ -29,6 +29,8 @@ pub(super) struct Args {
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     select: Vec<String>,
     #[command(flatten)]
+    taint: check::TaintChoice,
+    #[command(flatten)]
     budgets: Budgets,
     #[command(flatten)]
     shared: Shared,
@@ -62,7 +64,11 @@ pub(super) fn run(args: &Args) -> Outcome {
         );
     }
     let config = args.shared.config()?;
-    let mut checks = check::load(&rules, &config, args.budgets.settings(args.shared.profile))?;
+    let mut checks = args.taint.checks(
+        check::rule_files(&rules, &config)?,
+        &config,
+        args.budgets.settings(&args.shared),
+    )?;
     if let Some((message, help)) = args.select.iter().find_map(|id| check::unknown_rule(&checks, id.trim())) {
         return Err(fail(format!("{message} in --select; {help}")));
     }

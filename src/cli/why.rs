@@ -4,8 +4,9 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::absence::{self, Explained, Gap};
+use super::absence::{self, Explained};
 use super::console::{self, Failed, Outcome, Verdict};
+use super::gaps::Gap;
 use super::places::Question;
 use super::subject::{Loaded, Subject};
 use crate::datalog::{Column, Datum, Explanation, Fact, Step, Value};
@@ -16,7 +17,12 @@ use crate::report::table::{Place, align};
 use crate::source::{FileId, SourceMap, Span, printable};
 
 /// The library whose steps are left out. They are those of an algorithm, and say little about the program.
-const TAINT_LIBRARY: &str = "<ssalog>/lib/taint.dl";
+const TAINT_LIBRARY: [&str; 4] = [
+    "<ssalog>/lib/taint.dl",
+    "<ssalog>/lib/injection.dl",
+    "<ssalog>/lib/flows.dl",
+    "<ssalog>/lib/exploration.dl",
+];
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Args {
@@ -45,7 +51,7 @@ pub(super) fn answer(loaded: &Loaded, files: &[RuleFile], question: &Question<'_
     let is_folded = !loaded.session.shared.verbose
         && explained
             .explanation
-            .fold(|rule| explained.compiled.sources.file(rule.file).path() == TAINT_LIBRARY);
+            .fold(|rule| TAINT_LIBRARY.contains(&explained.compiled.sources.file(rule.file).path()));
     let Explained { compiled, explanation, .. } = &explained;
     let holds = matches!(explanation, Explanation::Derived(_));
     let (steps, excerpts) = draw(facts, &explained, &gaps);
@@ -59,11 +65,10 @@ pub(super) fn answer(loaded: &Loaded, files: &[RuleFile], question: &Question<'_
     }
     if is_folded {
         parts.push(
-            "The steps inside taint.dl are left out. `check` draws the path, and --verbose shows them.\n"
+            "The steps of taint tracking are left out. `check` draws the path, and --verbose shows them.\n"
                 .to_owned(),
         );
     }
-    loaded.warn_of_lost_taint();
     if !holds {
         absence::misspellings(facts, compiled).iter().for_each(console::warn);
     }
@@ -74,21 +79,23 @@ pub(super) fn answer(loaded: &Loaded, files: &[RuleFile], question: &Question<'_
 fn draw(facts: &Facts, explained: &Explained, gaps: &[Gap]) -> (String, Vec<String>) {
     let seen = RefCell::new(Vec::new());
     let render = |with_paths: bool| {
-        let describe = |column: &Column, value: &Value| {
-            let at = place(facts, column, value)?;
+        let locate = |at| {
             seen.borrow_mut().push(at);
-            Some(format!(
+            format!(
                 "‹{}›",
                 if with_paths { Place::from(at).to_string() } else { Place::from(at).within_file() }
-            ))
+            )
         };
+        let describe = |column: &Column, value: &Value| place(facts, column, value).map(locate);
         let show = |Explained { compiled, explanation, neighbours }: &Explained| {
             let render = |it: &Explanation| it.render(&compiled.program, &compiled.sources, &describe);
             let given = neighbours.iter().map(|fact| Explanation::Derived(vec![Step::Given(fact.clone())]));
             given.fold(render(explanation), |text, fact| text + "  but there is " + &render(&fact))
         };
-        gaps.iter().fold(show(explained), |text, Gap { cause, reason, .. }| {
-            format!("{text}\n{cause}\n{}", reason.as_ref().map(show).unwrap_or_default())
+        let stop = |(node, why): &(i64, String)| Some(format!("  {} {why}\n", locate(facts.place(*node)?)));
+        gaps.iter().fold(show(explained), |text, Gap { cause, reason, stops, .. }| {
+            let stops: String = stops.iter().filter_map(stop).collect();
+            format!("{text}\n{cause}\n{}{stops}", reason.as_ref().map(show).unwrap_or_default())
         })
     };
     let long = render(true);

@@ -27,6 +27,8 @@ pub(super) struct Relation {
     pub span: Option<Span>,
     pub inline: bool,
     pub eqrel: bool,
+    /// It takes no more tuples than [`Settings::capacity`](super::Settings::capacity).
+    pub bounded: bool,
     /// It is to be computed only for the arguments that its readers ask about.
     pub magic: bool,
     /// Indexes into [`Program::rules`](super::Program::rules).

@@ -5,16 +5,17 @@
 //! rules and the program alone, so the result is the same for any number of threads.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::checks::{Checks, parts_of};
 use super::rules::holds_nodes;
 use super::trail::{Trail, Waypoint};
 use crate::datalog::{Evaluation, Profile, RelationId, Value};
-use crate::facts::{Facts, ProgramFacts, Standing, index_of};
-use crate::report::finding::Rule;
+use crate::facts::{Facts, Place, ProgramFacts, Standing, index_of};
+use crate::report::finding::{Confidence, Rule};
 use crate::source::{Diagnostic, Language, Span};
 
-/// In a program of this many nodes, each check that tracks taint is a batch by itself. In a smaller one, that would
+/// In a program of this many nodes, the checks that track taint are a batch by themselves. In a smaller one, that would
 /// cost more in repeated work than it saves.
 const LARGE_PROGRAM: usize = 100_000;
 
@@ -23,6 +24,7 @@ pub(crate) struct Hit<'a> {
     pub rule: &'a Rule,
     pub node: i64,
     pub message: String,
+    pub confidence: Confidence,
     /// How tainted data gets to the node, if that is a sink of the rule. A sink in a file that is not reported on
     /// has a path for each place at which the data leaves the other files, if it passes any.
     pub paths: Vec<Vec<Waypoint>>,
@@ -82,10 +84,18 @@ impl Checks {
         let flow_step = index_of("flow_step").expect("the schema has `flow_step`");
         let (apart, together): (Vec<_>, Vec<_>) =
             questions.iter().partition(|it| is_large && self.reads(it.part, language).contains(&flow_step));
-        let batches: Vec<&[&Question<'_>]> = apart.chunks(1).chain([&together[..]]).collect();
+        let batches: Vec<&[&Question<'_>]> =
+            [&apart[..], &together].into_iter().filter(|it| !it.is_empty()).collect();
         let answer = |batch: &[&Question<'a>]| {
             let evaluation = self.evaluation(facts, language);
-            let mut run = Run { checks: self, language, facts, evaluation, checked: Checked::default() };
+            let mut run = Run {
+                checks: self,
+                language,
+                facts,
+                evaluation,
+                endless: Vec::new(),
+                checked: Checked::default(),
+            };
             batch.iter().for_each(|question| run.answer(question));
             run.keep_remarks();
             run.checked
@@ -120,15 +130,25 @@ struct Run<'a, 'f> {
     language: Option<Language>,
     facts: &'f Facts,
     evaluation: Evaluation<'f>,
+    /// The recursions that have met a budget. Other checks that rest on one do not try it again.
+    endless: Vec<(RelationId, Overrun)>,
     checked: Checked<'a>,
 }
 
 impl<'a: 'f, 'f> Run<'a, 'f> {
     fn answer(&mut self, question: &Question<'a>) {
+        let rests_on =
+            |it: &&(RelationId, Overrun)| self.checks.compiled.program.reads(question.part).contains(&it.0);
+        if let Some((_, overrun)) = self.endless.iter().find(rests_on) {
+            return self.checked.overruns.extend(question.blamed.iter().map(|&rule| (rule, overrun.clone())));
+        }
         if let Err(overrun) = self.report(question.part, &question.rules) {
+            self.endless.extend(self.evaluation.stopped_in().map(|it| (it, overrun.clone())));
             self.checked.overruns.extend(question.blamed.iter().map(|&rule| (rule, overrun.clone())));
         }
-        if let Some(span) = self.facts.programs().filter_map(|program| program.renew_paths()).min() {
+        if let Some(Place { span, .. }) =
+            self.evaluation.refused(question.part).and_then(|node| self.facts.place(node))
+        {
             self.checked.truncated.extend(question.blamed.iter().map(|&rule| (rule, span)));
         }
     }
@@ -164,7 +184,14 @@ impl<'a: 'f, 'f> Run<'a, 'f> {
                 unreachable!("`finding` has an id, a node and a message");
             };
             match rules.iter().find(|rule| rule.id == id) {
-                Some(rule) => hits.push(Hit { rule, node, message, paths: Vec::new(), related: Vec::new() }),
+                Some(rule) => hits.push(Hit {
+                    rule,
+                    node,
+                    message,
+                    confidence: Confidence::High,
+                    paths: Vec::new(),
+                    related: Vec::new(),
+                }),
                 None if self.checks.declared.iter().any(|rule| rule.id == id) => {}
                 None => self.checked.undeclared.push(id),
             }
@@ -204,15 +231,34 @@ impl<'a: 'f, 'f> Run<'a, 'f> {
         let is_reported = |node: i64| {
             facts.place(node).is_none_or(|place| checks.reports_on(standings[place.span.file.0 as usize]))
         };
-        for relation in Trail::relations(&self.checks.compiled.program, part) {
-            let rows = self.rows(relation)?;
-            let trail = Trail::new(&rows);
-            for hit in hits.iter_mut().filter(|hit| hit.paths.is_empty()) {
-                if !is_reported(hit.node) {
-                    hit.paths = trail.exits(hit.node, is_reported);
-                }
-                if hit.paths.is_empty() {
-                    hit.paths.extend(Some(trail.to(hit.node)).filter(|path| !path.is_empty()));
+        let relations = |member| Trail::relations(&checks.compiled.program, part, member);
+        let mut unsure = FxHashSet::default();
+        for relation in relations("unsure") {
+            unsure.extend(
+                self.rows(relation)?
+                    .into_iter()
+                    .filter_map(|row| if let Value::Number(node) = row[0] { Some(node) } else { None }),
+            );
+        }
+        for (member, confidence) in [("trail", Confidence::High), ("guessed_trail", Confidence::Low)] {
+            if confidence == Confidence::Low {
+                hits.iter_mut()
+                    .filter(|it| it.paths.is_empty() && unsure.contains(&it.node))
+                    .for_each(|it| it.confidence = confidence);
+            }
+            let is_open = |hit: &Hit<'_>| {
+                hit.paths.is_empty() && hit.confidence == confidence && checks.shows(hit.rule, confidence)
+            };
+            for relation in if hits.iter().any(is_open) { relations(member) } else { Vec::new() } {
+                let rows = self.rows(relation)?;
+                let trail = Trail::new(&rows);
+                for hit in hits.iter_mut().filter(|hit| is_open(hit)) {
+                    if !is_reported(hit.node) {
+                        hit.paths = trail.exits(hit.node, is_reported);
+                    }
+                    if hit.paths.is_empty() {
+                        hit.paths.extend(Some(trail.to(hit.node)).filter(|path| !path.is_empty()));
+                    }
                 }
             }
         }

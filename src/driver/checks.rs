@@ -9,7 +9,7 @@ use super::rules::{Compiled, Rejected, RuleFile, builtin, compile};
 use super::runaways::Runaways;
 use crate::datalog::{self, Evaluation, Excluded, FactSource, NoFacts, Parts, RelationId};
 use crate::facts::{Needs, Standing};
-use crate::report::finding::Rule;
+use crate::report::finding::{Confidence, Rule};
 use crate::source::{Diagnostic, Language};
 
 /// Compiled rule files, and the rules that they declare.
@@ -23,7 +23,9 @@ pub(crate) struct Checks {
     pub runaways: Runaways,
     /// `--all-roles`: whether they report in vendored and generated files too.
     pub all_roles: bool,
-    budgets: datalog::Settings,
+    /// `--confidence`: the least with which a rule that hides its guesses reports.
+    pub confidence: Confidence,
+    pub(super) budgets: datalog::Settings,
     pub(super) findings: Parts,
     pub(super) related: Parts,
     /// For each language, the clauses that ask `file` for another.
@@ -48,6 +50,7 @@ impl Checks {
             selected,
             runaways: Runaways::default(),
             all_roles: false,
+            confidence: Confidence::High,
             budgets,
             findings,
             related,
@@ -64,6 +67,10 @@ impl Checks {
 
     pub(super) fn reports_on(&self, standing: Standing) -> bool {
         self.all_roles || standing.is_reported()
+    }
+
+    pub(super) fn shows(&self, rule: &Rule, confidence: Confidence) -> bool {
+        confidence == Confidence::High || self.confidence == Confidence::Low || !rule.hides_guesses
     }
 
     fn excluded(&self, language: Option<Language>) -> &Excluded {

@@ -1,8 +1,8 @@
-//! What rule files say of their rules: `rule`, `rule_language`, `off_by_default`, and each file's header.
+//! What rule files say of their rules: `rule` and the facts that go with it, and each file's header.
 
 use super::rules::{Compiled, builtin};
 use crate::datalog::{self, Evaluation, NoFacts};
-use crate::report::finding::{Rule, parse_severity};
+use crate::report::finding::{Rule, Weakness, parse_severity};
 use crate::report::header::{Header, LANGUAGES};
 use crate::source::{Diagnostic, FileId, SourceMap, Span};
 
@@ -50,6 +50,19 @@ pub(super) fn declared_rules(
     for row in evaluation.rows(builtin(program, "off_by_default"))? {
         let at = find(&rules, row[0].to_string())?;
         rules[at].on_by_default = false;
+    }
+    for row in evaluation.rows(builtin(program, "hides_guesses"))? {
+        let at = find(&rules, row[0].to_string())?;
+        rules[at].hides_guesses = true;
+    }
+    for row in evaluation.rows(builtin(program, "security_rule"))? {
+        let [id, cwe, score, precision] = [0, 1, 2, 3].map(|column| row[column].to_string());
+        let cwe = cwe.parse().map_err(|_| error(&id, format!("{cwe} is not the number of a CWE")))?;
+        if !score.parse().is_ok_and(|it: f64| it > 0.0 && it <= 10.0) {
+            return Err(error(&score, format!("the score `{score}` is not a number from 0.1 to 10")));
+        }
+        let at = find(&rules, id)?;
+        rules[at].weakness.get_or_insert(Weakness { cwes: Vec::new(), score, precision }).cwes.push(cwe);
     }
     Ok(rules)
 }

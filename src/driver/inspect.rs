@@ -8,12 +8,13 @@ use super::checking::Hit;
 use super::checks::Checks;
 use super::comments::{Verb, directives};
 use super::inspection::Inspection;
+use super::rules::paths_remark;
 use super::trail::Waypoint;
 use super::unit::Unit;
 use crate::datalog::{Datum, FactSource};
 use crate::facts::{self, Facts, Place, ProgramFacts, Role, Standing};
 use crate::frontend::Status;
-use crate::report::finding::{Finding, FlowStep, Rule, Undone};
+use crate::report::finding::{Confidence, Finding, FlowStep, Rule, Undone};
 use crate::source::{Diagnostic, FileId, Language, SourceMap, Span, did_you_mean};
 use crate::workspace::Tests;
 
@@ -126,6 +127,7 @@ impl Inspector<'_> {
         let is_aside = |finding: &mut Finding| {
             !finding.is_cut_short() && inspection.passed_over.contains_key(&finding.path)
         };
+        inspection.guessed.retain(|it| !it.silenced && !inspection.passed_over.contains_key(&it.path));
         inspection.set_aside = inspection.findings.extract_if(.., is_aside).collect();
         inspection
     }
@@ -179,7 +181,7 @@ impl Inspector<'_> {
             cut_short(finding, rule)
         };
         for (rule, span) in checked.truncated {
-            let message = format!("rule `{}` was cut short: {}", rule.id, program.paths_remark());
+            let message = format!("rule `{}` was cut short: {}", rule.id, paths_remark(self.checks.budgets));
             inspection.findings.push(stopped(rule, message, Some(span)));
         }
         for (rule, overrun) in checked.overruns {
@@ -191,11 +193,22 @@ impl Inspector<'_> {
             inspection.diagnostics.push(overrun.diagnostic);
         }
         let silenced = self.silenced(language, sources, &mut inspection.remarks);
+        // Where data leaves for a file that is not reported on, one finding stands for all the sinks in there.
+        let mut exits = BTreeSet::new();
         for hit in &checked.hits {
             let paths = hit.paths.iter().map(Vec::as_slice).chain(hit.paths.is_empty().then_some(&[][..]));
-            inspection
-                .findings
-                .extend(paths.map(|path| self.finding(facts, standings, &silenced, hit, path)));
+            let (list, this) = match self.checks.shows(hit.rule, hit.confidence) {
+                true => (&mut inspection.findings, *self),
+                false => (&mut inspection.guessed, Inspector { draw: None, ..*self }),
+            };
+            let is_news = |it: &Finding| {
+                it.flow.last().is_none_or(|sink| sink.path == it.path)
+                    || it.silenced
+                    || exits.insert((&hit.rule.id, it.path.clone(), it.region))
+            };
+            list.extend(
+                paths.map(|path| this.finding(facts, standings, &silenced, hit, path)).filter(is_news),
+            );
         }
         let undeclared = |id| format!("a finding has the id `{id}`, which no `rule` fact declares");
         inspection.errors.extend(checked.undeclared.iter().map(undeclared));
@@ -241,7 +254,7 @@ impl Inspector<'_> {
         if steps.is_empty() {
             diagnostic.labels.sort_by_key(|&(span, _)| (span.file != sink.file, span));
         }
-        let mut finding = self.placed(rule, diagnostic, sources);
+        let mut finding = self.rated(rule, hit.confidence, diagnostic, sources);
         finding.silenced = [span, sink].into_iter().any(|span| {
             let (file, line) = (span.file, Some(sources.position(span).0));
             [(file, line, Some(&*rule.id)), (file, line, None), (file, None, None)]
@@ -256,8 +269,19 @@ impl Inspector<'_> {
         finding
     }
 
-    fn placed(&self, rule: &Rule, mut diagnostic: Diagnostic, sources: &SourceMap) -> Finding {
+    fn placed(&self, rule: &Rule, diagnostic: Diagnostic, sources: &SourceMap) -> Finding {
+        self.rated(rule, Confidence::High, diagnostic, sources)
+    }
+
+    fn rated(
+        &self,
+        rule: &Rule,
+        confidence: Confidence,
+        mut diagnostic: Diagnostic,
+        sources: &SourceMap,
+    ) -> Finding {
         let mut finding = Finding::at(rule, diagnostic.message.clone(), sources, diagnostic.span);
+        finding.confidence = confidence;
         if let Some(color) = self.draw {
             diagnostic.message = finding.headline();
             diagnostic.span = first_line(sources, diagnostic.span);

@@ -11,6 +11,8 @@ use crate::workspace::portable_path;
 #[derive(Default)]
 pub(crate) struct Inspection {
     pub findings: Vec<Finding>,
+    /// Those that are left out for their low confidence. They have no paths.
+    pub guessed: Vec<Finding>,
     /// The vendored and generated files that are not reported on.
     pub passed_over: BTreeMap<String, Role>,
     /// What was found in those that share a program with other files.
@@ -36,6 +38,7 @@ impl Inspection {
         let mut all = Inspection::default();
         for part in parts {
             all.findings.extend(part.findings);
+            all.guessed.extend(part.guessed);
             all.passed_over.extend(part.passed_over);
             all.set_aside.extend(part.set_aside);
             all.remarks.extend(part.remarks);
@@ -48,6 +51,7 @@ impl Inspection {
             }
         }
         identify(&mut all.findings, &portable_path);
+        identify(&mut all.guessed, &portable_path);
         identify(&mut all.set_aside, &portable_path);
         all.undone =
             all.findings.iter().chain(&all.set_aside).filter(|it| it.undone.is_some()).cloned().collect();

@@ -28,8 +28,8 @@ pub(crate) use inspect::{Inspector, file_statuses};
 pub(crate) use inspection::Inspection;
 pub(crate) use plan::leaders;
 pub(crate) use rules::{
-    Compiled, GOAL_PATH, MAX_TIME, MAX_TUPLES, Rejected, RuleFile, compile, holds_nodes, is_rule_file,
-    relation,
+    Compiled, GOAL_PATH, MAX_PATHS, MAX_TIME, MAX_TUPLES, Rejected, RuleFile, compile, holds_nodes,
+    is_rule_file, paths_remark, relation,
 };
 pub(crate) use runaways::MAX_OVERRUNS;
 pub(crate) use settings::Settings;

@@ -16,6 +16,7 @@ use crate::facts::Standing;
 use crate::frontend::Built;
 use crate::frontend::js::{self, Company, Globals, Member, Module, Request, Target};
 use crate::graph::{Graph, Visit};
+use crate::ir::Offer;
 use crate::source::Language;
 use crate::workspace::{Assigned, Candidate, Found, Input, Origin, Resolvers, Signs, Tests, Whence};
 
@@ -42,7 +43,7 @@ pub(super) struct Node {
     pub module: Module,
     /// That of each of its imports.
     pub wanted: Vec<Result<Input, String>>,
-    pub is_entry: bool,
+    pub offer: Offer,
     /// It loads nothing but its imports, and modules that are certainly not the project's.
     names_imports: bool,
     signs: Signs,
@@ -111,7 +112,7 @@ pub(super) fn plan(found: &Found, settings: &Settings, known: &BTreeMap<String, 
         let (members, standings, problems, time) = Default::default();
         let plan =
             plans.entry(leaders[index]).or_insert(Plan { first: file, members, standings, problems, time });
-        let Ok(Node { module, is_entry, time, .. }) = node else { continue };
+        let Ok(Node { module, offer, time, .. }) = node else { continue };
         let target = |to: Result<usize, String>| match to {
             Ok(to) if is_apart(index, to) => Target::Apart,
             Ok(to) => Target::File(places[to]),
@@ -122,7 +123,7 @@ pub(super) fn plan(found: &Found, settings: &Settings, known: &BTreeMap<String, 
         plan.members.push(Member {
             module,
             targets: edges.into_iter().map(target).collect(),
-            is_entry,
+            offer,
             has_known_importers,
             company,
         });
@@ -221,10 +222,14 @@ pub(super) fn survey(
             _ = wanted.set((files.collect(), requests.iter().all(is_known)));
             own.into_iter().map(|(request, _)| request).collect()
         });
-        let ((wanted, are_known), is_entry) =
-            (wanted.into_inner().unwrap_or_default(), resolvers.is_entry(file));
+        let (wanted, are_known) = wanted.into_inner().unwrap_or_default();
+        let offer = match resolvers.is_entry(file) {
+            false => Offer::None,
+            true if resolvers.is_private(file) => Offer::Private,
+            true => Offer::Published,
+        };
         let names_imports = are_known && module.names_its_imports();
-        Node { module, wanted, is_entry, names_imports, signs, time: started.elapsed() }
+        Node { module, wanted, offer, names_imports, signs, time: started.elapsed() }
     });
     catch_unwind(attempt).map_err(|_| "ssalog failed on it".to_owned())
 }

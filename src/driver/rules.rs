@@ -21,16 +21,26 @@ const EMBEDDED_LIBRARY: &str = "<ssalog>/lib/";
 #[rustfmt::skip]
 const STABLE: &[&str] = &[
     "Taint", ".source", ".source_path", ".sink", ".sink_path", ".sanitizer", ".barrier", ".step", ".text_only",
-    ".safe_punctuation", ".flow",
+    ".safe_punctuation", ".hazard", ".flow",
     "InputTaint", "HostTaint", "PathTaint", ".clears", ".only_while_serving", "library", "library_argument",
 ];
 
 /// What messages call the text of a goal.
 pub(crate) const GOAL_PATH: &str = "<query>";
 
-/// The defaults of `--max-seconds` and `--max-tuples`.
+/// The defaults of `--max-seconds`, `--max-tuples` and `--max-access-paths`.
 pub(crate) const MAX_TIME: Duration = Duration::from_secs(60);
 pub(crate) const MAX_TUPLES: u64 = 20_000_000;
+pub(crate) const MAX_PATHS: usize = 150_000;
+
+/// What to tell the user when the last of those is met.
+pub(crate) fn paths_remark(budgets: datalog::Settings) -> String {
+    format!(
+        "tainted data is in more than {} parts of objects, so from here on no further part was followed and flows \
+         may be missing; raise `--max-access-paths`",
+        budgets.capacity.unwrap_or(MAX_PATHS)
+    )
+}
 
 /// The text of a rule file.
 #[derive(Clone, Debug)]
@@ -47,6 +57,12 @@ impl RuleFile {
             text: text.to_owned(),
         };
         CHECKS.iter().map(file).collect()
+    }
+
+    /// The facts that stand for `--sources`.
+    pub fn choosing_sources(kinds: &[String]) -> RuleFile {
+        let text = kinds.iter().map(|kind| format!("chosen_sources({kind:?}).\n")).collect();
+        RuleFile { path: format!("{EMBEDDED}sources.dl"), text }
     }
 
     /// Reads each file that is named and the `.dl` files under each folder, sorted, each once.

@@ -1,7 +1,6 @@
 //! What the analysis of a program depends on, besides its text.
 
 use crate::analysis::values::Numbering;
-use crate::facts::ProgramFacts;
 use crate::frontend::Limits;
 use crate::models::{AllModels, Models};
 use crate::source::{Language, Text};
@@ -14,7 +13,6 @@ pub(crate) struct Settings {
     pub numbering: Numbering,
     /// `--max-file-size`, in bytes.
     pub max_file_size: u64,
-    pub max_paths: usize,
     /// Whether to fill [`Unit::lowered`].
     pub keeps_lowered: bool,
     pub roles: Roles,
@@ -53,7 +51,6 @@ impl Default for Settings {
             limits: Limits::default(),
             numbering: Numbering::default(),
             max_file_size: Settings::MAX_FILE_SIZE,
-            max_paths: ProgramFacts::MAX_PATHS,
             keeps_lowered: false,
             roles: Roles::default(),
             tests: Tests::default(),

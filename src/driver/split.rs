@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::plan::{plan, survey};
 use super::{Settings, Unit};
 use crate::frontend::js::{Company, Globals, Request};
+use crate::ir::Offer;
 use crate::source::Language;
 use crate::workspace::{Found, Input, Origin, Projects, Resolvers, display_path};
 
@@ -17,8 +18,7 @@ pub(crate) struct Ties {
     /// Each specifier that does not name a module of the host's, and its file if it has one.
     pub imports: Vec<(String, Option<String>)>,
     pub globals: Globals,
-    /// Its package.json names it.
-    pub is_entry: bool,
+    pub offer: Offer,
 }
 
 impl Found {
@@ -50,7 +50,7 @@ impl Found {
         self.input(path).and_then(survey).map_or_else(Ties::default, |node| Ties {
             imports: node.module.imports.into_iter().zip(node.wanted).map(named).collect(),
             globals: node.module.globals,
-            is_entry: node.is_entry,
+            offer: node.offer,
         })
     }
 

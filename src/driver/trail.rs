@@ -1,4 +1,4 @@
-//! The paths of taint findings, from the relation `trail` of `rules/lib/taint.dl`.
+//! The paths of taint findings, from the relation `trail` of `rules/lib/flows.dl`.
 //!
 //! A row is `(from, to, node, note)`. The states are records that mean nothing here, except that a path
 //! starts and ends with nil. Every path through the rows matches calls with returns, so the shortest is shown.
@@ -38,19 +38,19 @@ pub(super) struct Trail<'a> {
 }
 
 impl<'a> Trail<'a> {
-    /// The `trail` of each instance whose `flow` the findings read.
-    pub fn relations(program: &Program, finding: RelationId) -> Vec<RelationId> {
-        let trail_of = |flow: RelationId| {
-            let instance = program.name(flow).strip_suffix(".flow")?;
+    /// The relation of this name in each instance whose `flow` the findings read.
+    pub fn relations(program: &Program, finding: RelationId, member: &str) -> Vec<RelationId> {
+        let member_of = |flow: RelationId| {
+            let instance = program.name(flow).strip_suffix("flow").filter(|it| it.ends_with('.'))?;
             // Two files may give their instances one name, but each has its own workings.
             let (named, workings) =
-                (|id| program.name(id).strip_suffix(".trail") == Some(instance), program.reads(flow));
-            let shared = |&trail: &RelationId| {
-                program.reads(trail).iter().filter(|id| workings.binary_search(id).is_ok()).count()
+                (|id| program.name(id).strip_suffix(member) == Some(instance), program.reads(flow));
+            let shared = |&other: &RelationId| {
+                program.reads(other).iter().filter(|id| workings.binary_search(id).is_ok()).count()
             };
             program.declared().filter(|&id| named(id)).max_by_key(shared)
         };
-        program.reads(finding).into_iter().filter_map(trail_of).collect()
+        program.reads(finding).into_iter().filter_map(member_of).collect()
     }
 
     pub fn new(rows: &'a [Vec<Value>]) -> Trail<'a> {

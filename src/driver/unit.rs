@@ -37,7 +37,6 @@ pub(crate) struct Unit<'m> {
     pub problems: Vec<String>,
     /// The digest of the bytes of a file that has no text.
     unread_digest: Option<u64>,
-    max_paths: usize,
     body: Body<'m>,
 }
 
@@ -132,7 +131,6 @@ impl<'m> Unit<'m> {
             diagnostics: built.diagnostics,
             work,
             lowered,
-            max_paths: settings.max_paths,
             ..Unit::bare(input, body)
         }
     }
@@ -170,7 +168,6 @@ impl<'m> Unit<'m> {
             standings: Vec::new(),
             problems: Vec::new(),
             unread_digest: None,
-            max_paths: 0,
             body,
         }
     }
@@ -188,7 +185,6 @@ impl<'m> Unit<'m> {
             Some(analysis) => ProgramFacts::extract(analysis, language, &self.broken_includes, needs),
             None => ProgramFacts::failed(self.sources(), language, self.status),
         };
-        facts.max_paths = self.max_paths;
         facts.set_standings(self.standings.iter().copied());
         facts
     }

@@ -69,8 +69,14 @@ impl ProgramFacts {
             rayon::in_place_scope(|scope| {
                 scope.spawn(|_| {
                     let values = values.get_or_init(|| Values::new(analysis, analysis.numbering));
-                    flows = wants_flows
-                        .then(|| describe(analysis, hints.get_or_init(|| Hints::new(analysis)), values));
+                    flows = wants_flows.then(|| {
+                        describe(
+                            analysis,
+                            hints.get_or_init(|| Hints::new(analysis)),
+                            values,
+                            taint::extras(needs),
+                        )
+                    });
                 });
                 extract(&early);
             });
@@ -171,7 +177,9 @@ impl<'a> Extraction<'a> {
     }
 
     pub fn take_flows(&self) -> Description {
-        self.flows.take().unwrap_or_else(|| describe(self.analysis, self.hints(), self.values()))
+        self.flows.take().unwrap_or_else(|| {
+            describe(self.analysis, self.hints(), self.values(), taint::extras(self.needs))
+        })
     }
 
     pub fn control_dependence(&self) -> &ControlDependence {

@@ -1,12 +1,21 @@
 //! The relations that rules define, and `check` reports.
 
-use super::schema::Type::{Node, Symbol};
+use super::schema::Type::{Node, Number, Symbol};
 use super::schema::{Relation, Topic};
 
 pub(super) static TOPIC: Topic = Topic {
     title: "Findings",
     introduction: "",
-    relations: &[&RULE, &RULE_LANGUAGE, &OFF_BY_DEFAULT, &FINDING, &RELATED],
+    relations: &[
+        &RULE,
+        &RULE_LANGUAGE,
+        &OFF_BY_DEFAULT,
+        &HIDES_GUESSES,
+        &SECURITY_RULE,
+        &CHOSEN_SOURCES,
+        &FINDING,
+        &RELATED,
+    ],
     extract: |_| {},
 };
 
@@ -33,6 +42,29 @@ static OFF_BY_DEFAULT: Relation = Relation::stored(
     "The check runs only if it is asked for, with `--select`, `--enable` or `--all`.",
 )
 .derived(Some(&RULE));
+
+static HIDES_GUESSES: Relation = Relation::stored(
+    "hides_guesses",
+    &[("id", Symbol)],
+    "The check's findings of [low confidence](taint.md#confidence) are only counted, unless `--confidence low` is given.",
+)
+.derived(Some(&RULE));
+
+static SECURITY_RULE: Relation = Relation::stored(
+    "security_rule",
+    &[("id", Symbol), ("cwe", Number), ("score", Symbol), ("precision", Symbol)],
+    "The check finds a weakness with this CWE number. `score` is from `\"0.1\"` to `\"10\"`, as in CVSS. SARIF gives both, \
+     and the precision, to GitHub.",
+)
+.with_words(&[(3, &["very-high", "high", "medium", "low"])])
+.derived(Some(&RULE));
+
+static CHOSEN_SOURCES: Relation = Relation::stored(
+    "chosen_sources",
+    &[("kind", Symbol)],
+    "`--sources` lists this [kind](taint.md#sources). With no such fact, each check has its usual ones.",
+)
+.derived(None);
 
 static FINDING: Relation = Relation::stored(
     "finding",

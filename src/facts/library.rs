@@ -156,8 +156,8 @@ impl Owner {
 fn unknown_names<'a>(out: &Extraction<'a>) -> Vec<(ValueId, Owner, &'a str)> {
     let (program, analysis, models) = (out.program, out.analysis, out.analysis.models);
     let mut owners = FxHashMap::default();
-    let mut owner_of = |object: ValueId| match program.values[analysis.resolve(object)].op {
-        Op::Global(name) if models.global(program.name(name)) == Some(Item::Module) => {
+    let mut owner_of = |object: ValueId| match only_global(analysis, object) {
+        Some(name) if models.global(program.name(name)) == Some(Item::Module) => {
             Some(Owner::Module(program.name(name).to_owned()))
         }
         _ => (owners.entry(analysis.type_key(object)))
@@ -178,6 +178,26 @@ fn unknown_names<'a>(out: &Extraction<'a>) -> Vec<(ValueId, Owner, &'a str)> {
         _ => None,
     });
     unknown.collect()
+}
+
+/// The global that a value is on every path.
+fn only_global(analysis: &crate::analysis::Analysis<'_>, value: ValueId) -> Option<crate::source::Symbol> {
+    /// The phis that are looked through.
+    const MAX_PHIS: usize = 16;
+    let (mut pending, mut phis, mut found) = (vec![value], Vec::new(), None);
+    while let Some(made) = pending.pop().map(|it| analysis.resolve(it)) {
+        match &analysis.program.values[made] {
+            _ if phis.contains(&made) => {}
+            it if matches!(it.op, Op::Phi(_)) && phis.len() < MAX_PHIS => {
+                phis.push(made);
+                pending.extend(&it.operands);
+            }
+            it if let Op::Global(name) = it.op
+                && *found.get_or_insert(name) == name => {}
+            _ => return None,
+        }
+    }
+    found
 }
 
 /// The names that the instruction could have read from this owner, in place of `written`.

@@ -21,6 +21,7 @@ mod expressions;
 mod extract;
 mod findings;
 mod library;
+mod marks;
 mod modules;
 mod positions;
 mod program;

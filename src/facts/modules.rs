@@ -4,7 +4,7 @@ use super::extract::Extraction;
 use super::schema::Type::{Block, Function, Symbol, Value};
 use super::schema::{Relation, Topic};
 use super::syntax::node;
-use crate::ir::{Declared, Holder};
+use crate::ir::{Declared, Holder, Offer};
 
 pub(super) static TOPIC: Topic = Topic {
     title: "Modules and routes",
@@ -93,7 +93,9 @@ fn extract(out: &Extraction<'_>) {
             out.hints().exported_functions().into_iter().map(|(file, name, f)| (path(file), name, f)),
         );
     });
-    out.fill(&PUBLIC, |rows| rows.extend(out.hints().public_functions().into_iter().map(|f| (f,))));
+    out.fill(&PUBLIC, |rows| {
+        rows.extend(out.hints().public_functions(Offer::Private).into_iter().map(|f| (f,)))
+    });
     let routes = std::cell::LazyCell::new(|| out.hints().routes());
     out.fill(&ROUTE, |rows| {
         rows.extend_distinct(routes.iter().map(|it| (it.handler, &*it.method, &*it.path)))

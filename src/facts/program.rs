@@ -125,8 +125,6 @@ pub(crate) struct ProgramFacts {
     pub(super) pool: Pool,
     /// The histories of the e-graphs, in a run that analyses the sources in order to explain.
     pub(super) explainer: Option<Mutex<Explainer>>,
-    /// `--max-access-paths`: the access paths that taint may give to values which have two already.
-    pub max_paths: usize,
     indexes: Vec<OnceLock<Box<dyn Any + Send + Sync>>>,
 }
 
@@ -140,7 +138,6 @@ impl ProgramFacts {
             tables: vec![None; catalogue().len()],
             pool: Pool::new(),
             explainer: None,
-            max_paths: ProgramFacts::MAX_PATHS,
             indexes,
         }
     }
@@ -195,11 +192,6 @@ impl ProgramFacts {
     ) -> impl Iterator<Item = T> + Clone {
         (self.cells(relation))
             .filter_map(move |row| T::from_row(|column| self.field(relation.columns[column].1, row[column])))
-    }
-
-    /// The index of a relation, if a lookup has made it.
-    pub(super) fn built_index<T: Any>(&self, relation: &Relation) -> Option<&T> {
-        self.indexes[relation.index()].get()?.downcast_ref()
     }
 
     /// Something that a lookup builds from the tables once. Each relation has room for one such thing.

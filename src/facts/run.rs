@@ -47,7 +47,7 @@ impl<'a> Place<'a> {
     }
 }
 
-type Fields<'a> = SmallVec<[Option<Field<'a>>; 8]>;
+type Fields<'a> = SmallVec<[Option<Field<'a>>; 16]>;
 
 impl Member {
     /// A run's datum as this program knows it, if it can stand in such a column here.
@@ -104,10 +104,6 @@ impl Facts {
             Member { base, facts }
         };
         Facts { members: programs.into_iter().map(member).collect() }
-    }
-
-    pub fn set_max_paths(&mut self, most: usize) {
-        self.members.iter_mut().for_each(|member| member.facts.max_paths = most);
     }
 
     /// Each program alone, with the numbers that it has here.
@@ -219,10 +215,15 @@ impl FactSource for Facts {
         for member in self.candidates(relation, bound) {
             let Some(fields) = member.bind(relation, bound) else { continue };
             let mut answer = |row: &[Field<'_>]| {
-                if row.iter().zip(&fields).all(|(field, bound)| bound.is_none_or(|bound| bound == *field)) {
+                // A long symbol that comes back as it was asked is not read again.
+                let agrees = |(field, bound): (&Field<'_>, &Option<Field<'_>>)| match (*field, *bound) {
+                    (Field::Symbol(text), Some(Field::Symbol(asked))) if std::ptr::eq(text, asked) => true,
+                    _ => bound.is_none_or(|bound| bound == *field),
+                };
+                if row.iter().zip(&fields).all(agrees) {
                     let data =
                         relation.columns.iter().zip(row).map(|(&(_, ty), &field)| member.datum(ty, field));
-                    sink(&data.collect::<SmallVec<[Datum<'_>; 8]>>());
+                    sink(&data.collect::<SmallVec<[Datum<'_>; 16]>>());
                 }
             };
             lookup(&member.facts, Bound(&fields), &mut Answers(&mut answer));

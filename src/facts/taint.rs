@@ -1,93 +1,162 @@
-//! The steps from which `rules/lib/taint.dl` builds flows. They are answered from the stored graph of `analysis/taint`.
+//! The steps from which `rules/lib` builds flows. They are answered from the stored graph of `analysis/taint`.
 
-use super::code::FUNCTION_PARENT;
 use super::extract::Extraction;
+use super::marks;
 use super::program::ProgramFacts;
 use super::row::{Answers, Bound, Node};
 use super::schema::Type::{Function, Number, Symbol, Value};
-use super::schema::{Relation, Topic};
-use crate::analysis::taint::{Block, Description, Edges, Graph, Held, Index, Tables, Test};
+use super::schema::{Needs, Relation, Topic};
+use crate::analysis::hints::CopiedCall;
+use crate::analysis::taint::{
+    Block, Description, Direction, Edges, Extras, Graph, Guard, Held, Index, Safety, Sight, Tables,
+    counts_for,
+};
 use crate::ir::ValueId;
-use crate::source::Span;
+use crate::models::marks::{Hazard, Labels, Punctuation};
 
 pub(super) static TOPIC: Topic = Topic {
     title: "Data flow",
     introduction: "The steps that `taint.dl` follows. They are a best effort, and leave out code that value \
-        numbering shows dead. Data is described by three columns: it is in the value `v`, at the access path \
+        numbering shows dead. Data is described by four columns: it is in the value `v`, at the access path \
         `path` (`\"\"` for all of it, `\".opts.cmd\"` for a part), from the instruction `since` on. `since` is `v` \
-        itself unless the data was written into an object that already existed. These relations are \
+        itself unless the data was written into an object that already existed. `tested` is `v` too, unless the data \
+        was made from a value that the function tests later. These relations are \
         [unstable](rule-language.md#the-shipped-library).",
     relations: &[
         &FLOW_STEP,
-        &FLOW_BEFORE,
-        &FLOW_LARGE_FAN_IN,
-        &FLOW_REACHES,
-        &FLOW_CHECKED,
+        &FLOW_ARRIVES,
+        &FLOW_WORD,
+        &FLOW_ENTERS,
+        &FLOW_LEAVES,
+        &FLOW_LABEL,
+        &FLOW_ALLOWS,
+        &FLOW_PAST,
         &FLOW_SCALAR,
         &FLOW_WITHIN,
+        &FLOW_NEAR,
+        &marks::FLOW_SOURCE,
+        &marks::FLOW_SINK,
+        &marks::FLOW_TEXT,
+        &marks::FLOW_TYPE,
+        &marks::FLOW_ARGUMENT,
+        &marks::FLOW_OPERAND,
+        &marks::FLOW_PATTERN,
+        &marks::FLOW_RUNS,
+        &marks::FLOW_BACKTRACKS,
+        &marks::FLOW_OUTCOME,
+        &marks::FLOW_EQUAL,
         &EDGE,
         &BLOCK,
         &SUCCESSOR,
+        &CLOSURE,
+        &COPIED_CALL,
         &OVERWRITE,
-        &TEST,
+        &GUARD,
+        &PLACE,
         &SCALAR,
     ],
     extract,
 };
 
-static GRAPH: &[&Relation] = &[&EDGE, &BLOCK, &SUCCESSOR, &OVERWRITE, &TEST, &SCALAR, &FUNCTION_PARENT];
+static GRAPH: &[&Relation] =
+    &[&EDGE, &BLOCK, &SUCCESSOR, &CLOSURE, &COPIED_CALL, &OVERWRITE, &GUARD, &PLACE, &SCALAR];
 
 static FLOW_STEP: Relation = Relation::stored(
     "flow_step",
     &[
+        ("goals", Symbol),
+        ("sight", Number),
         ("v", Value),
         ("path", Symbol),
         ("since", Value),
+        ("tested", Value),
+        ("way", Symbol),
         ("kind", Symbol),
         ("at", Value),
         ("next_v", Value),
         ("next_path", Symbol),
         ("next_since", Value),
+        ("next_tested", Value),
+        ("next_sight", Number),
+        ("kept", Number),
+        ("punctuation", Symbol),
     ],
-    "The instruction `at` moves data one step. The kind is `\"call\"` into a function, `\"return\"` out of one to \
-     the call `at`, `\"share\"` into a top-level variable, and otherwise `\"read\"`, `\"write\"`, `\"compute\"`, \
-     `\"callback\"` or `\"pass\"`. Once a value has been given many paths, further ones are cut short.",
+    "The instruction `at` moves data one step. The way is `\"local\"` within a function, `\"call\"` into one, \
+     `\"return\"` out of one to the call `at`, `\"share\"` into what outlives every call, and `\"capture\"` into or out \
+     of a closure. The kind says it for a reader. `kept` has the bits of `flow_label` that the data keeps. If tests \
+     have shown it, `punctuation` is all that the data holds besides letters and digits, and otherwise `\"any\"`. \
+     Only steps are given that may lead to the goals. Those are lines: `sink V PART`, `step V V` for a step of the rule's own, \
+     `labels N`, and `near-sighted` to [follow data less far](taint.md#limits). With that, `sight` is 1 for \
+     data that has come by a guess, 2 for a library's input, and otherwise 0.",
 )
-.on_demand(&[&[0, 1, 2]], GRAPH, step)
+.on_demand(&[&[0, 1, 2, 3, 4, 5]], GRAPH, step)
 .unstable();
 
-static FLOW_BEFORE: Relation = Relation::stored(
-    "flow_before",
-    &[("v", Value), ("earlier", Value)],
-    "Some `flow_step` may move data from `earlier` to `v`. It ignores paths and order, and so is cheap.",
+static FLOW_ARRIVES: Relation = Relation::stored(
+    "flow_arrives",
+    &[
+        ("v", Value),
+        ("path", Symbol),
+        ("since", Value),
+        ("tested", Value),
+        ("at", Value),
+        ("part", Symbol),
+        ("kept", Number),
+        ("punctuation", Symbol),
+    ],
+    "The data is in `v` as a whole, or is its `part`, when `at` runs: a live path leads there, on which nothing \
+     overwrites it. The part `\".*\"` is any, and the last two columns are as in `flow_step`.",
 )
-.on_demand(&[&[0]], GRAPH, before)
+.on_demand(&[&[0, 1, 2, 3, 4, 5]], GRAPH, arrives)
 .unstable();
 
-static FLOW_LARGE_FAN_IN: Relation = Relation::stored(
-    "flow_large_fan_in",
-    &[("v", Value)],
-    "A hint that thousands of values lead to `v` by `flow_before`, so that listing them would cost more than \
-     it could save. The answer may depend on earlier questions.",
+static FLOW_WORD: Relation = Relation::stored(
+    "flow_word",
+    &[("v", Value), ("word", Symbol)],
+    "How the goals of `flow_step` write `v`.",
 )
-.on_demand(&[&[0]], GRAPH, large_fan_in)
+.on_demand(&[&[0]], &[], word)
 .unstable();
 
-static FLOW_REACHES: Relation = Relation::stored(
-    "flow_reaches",
-    &[("v", Value), ("path", Symbol), ("since", Value), ("at", Value)],
-    "The data is in `v` when `at` runs: a live path leads there, on which nothing overwrites it.",
+static FLOW_ENTERS: Relation = Relation::stored(
+    "flow_enters",
+    &[("outer", Number), ("call", Value), ("v", Value), ("inner", Number)],
+    "In the copy `outer` of its function, the call runs the copy `inner` of `v`'s. A wrapper has a copy for each call \
+     that gives it other callbacks. 1 is a function's own code, and 0 is any copy.",
 )
-.on_demand(&[&[0, 1, 2, 3]], GRAPH, reaches)
+.on_demand(&[&[0, 1, 2]], GRAPH, enters)
 .unstable();
 
-static FLOW_CHECKED: Relation = Relation::stored(
-    "flow_checked",
-    &[("at", Value), ("v", Value), ("punctuation", Symbol)],
-    "Every path to `at` has tested `v`, and found it to be one of some constants, a number, or made of ASCII \
-     letters, digits and the characters of `punctuation`.",
+static FLOW_LEAVES: Relation = Relation::stored(
+    "flow_leaves",
+    &[("inner", Number), ("call", Value), ("v", Value), ("outer", Number)],
+    "The same for a return, from the copy `inner` of `v`'s function.",
 )
-.on_demand(&[&[0, 1, 2]], GRAPH, checked)
+.on_demand(&[&[0, 1, 2]], GRAPH, leaves)
+.unstable();
+
+static FLOW_LABEL: Relation = Relation::stored(
+    "flow_label",
+    &[("hazard", Symbol), ("may", Number), ("sure", Number)],
+    "The bits which say that data may have a [hazard](marks.md#hazards), and that it has it by a path with no guess.",
+)
+.on_demand(&[&[0]], &[], label)
+.unstable();
+
+static FLOW_ALLOWS: Relation = Relation::stored(
+    "flow_allows",
+    &[("allowed", Symbol), ("punctuation", Symbol)],
+    "`punctuation` is known, and has no other characters than those allowed.",
+)
+.on_demand(&[&[0, 1]], &[], allows)
+.unstable();
+
+static FLOW_PAST: Relation = Relation::stored(
+    "flow_past",
+    &[("start", Value), ("at", Value)],
+    "`start` dominates `at`, or the making of the closure that `at` is in.",
+)
+.on_demand(&[&[0, 1]], GRAPH, past)
 .unstable();
 
 static FLOW_SCALAR: Relation = Relation::stored(
@@ -106,62 +175,127 @@ static FLOW_WITHIN: Relation = Relation::stored(
 .on_demand(&[&[0]], GRAPH, within)
 .unstable();
 
+static FLOW_NEAR: Relation = Relation::stored(
+    "flow_near",
+    &[("v", Value), ("direction", Symbol), ("other", Value), ("distance", Number)],
+    "`other` is among the 160 values that are fewest steps `\"before\"` or `\"after\"` `v`, whatever their data. For \
+     `\"same\"`, it is before `v` and may be the very same object, and for `\"keys\"`, `v` is one of its keys.",
+)
+.on_demand(&[&[0, 1]], GRAPH, near)
+.unstable();
+
 static EDGE: Relation = Relation::internal(
-    "flow_edge",
-    &[("from", Value), ("at", Value), ("to", Value), ("mode", Number), ("take", Symbol), ("put", Symbol)],
+    "taint_edge",
+    &[
+        ("from", Value),
+        ("at", Value),
+        ("to", Value),
+        ("mode", Number),
+        ("lost", Number),
+        ("take", Symbol),
+        ("put", Symbol),
+        ("punctuation", Symbol),
+    ],
     "`at` moves what `from` holds under the path `take` to the path `put` of `to`.",
 );
 
 static BLOCK: Relation = Relation::internal(
-    "flow_block",
-    &[("first", Value), ("last", Value), ("f", Function), ("exit", Value)],
-    "The instructions of a live block, and the one that ends its function.",
+    "taint_block",
+    &[
+        ("first", Value),
+        ("last", Value),
+        ("f", Function),
+        ("exit", Value),
+        ("start", Number),
+        ("end", Number),
+    ],
+    "The instructions of a live block, the one that ends its function, and its subtree of dominators in preorder.",
 );
 
 static SUCCESSOR: Relation = Relation::internal(
-    "flow_successor",
+    "taint_successor",
     &[("last", Value), ("first", Value)],
     "A live edge between two blocks.",
 );
 
+static CLOSURE: Relation = Relation::internal(
+    "taint_closure",
+    &[("f", Function), ("parent", Function), ("made", Value)],
+    "A nested function, and the first instruction that makes it.",
+);
+
+static COPIED_CALL: Relation = Relation::internal(
+    "taint_copied_call",
+    &[("call", Value), ("outer", Number), ("f", Function), ("inner", Number)],
+    "In the copy `outer` of its function, the call runs the copy `inner` of `f`.",
+);
+
 static OVERWRITE: Relation = Relation::internal(
-    "flow_overwrite",
+    "taint_overwrite",
     &[("at", Value), ("object", Value), ("path", Symbol)],
     "`at` replaces or removes what the object holds under the path.",
 );
 
-static TEST: Relation = Relation::internal(
-    "flow_test",
-    &[("branch", Value), ("first", Value), ("v", Value), ("punctuation", Symbol)],
-    "The branch goes to `first` only if `v` is harmless, apart from these characters. With `branch` for \
-     `first`, it is an assertion.",
+static GUARD: Relation = Relation::internal(
+    "taint_guard",
+    &[("start", Value), ("root", Value), ("path", Symbol), ("lost", Number), ("punctuation", Symbol)],
+    "In all that `start` dominates, tests have taken these labels from a part of `root`.",
+);
+
+static PLACE: Relation = Relation::internal(
+    "taint_place",
+    &[("v", Value), ("root", Value), ("path", Symbol)],
+    "`v` is that part of a value which has a guard.",
 );
 
 static SCALAR: Relation =
-    Relation::internal("flow_scalar_value", &[("v", Value)], "A computed value that cannot hold text.");
+    Relation::internal("taint_scalar", &[("v", Value)], "A computed value that cannot hold text.");
+
+pub(super) fn extras(needs: &Needs) -> Extras {
+    Extras {
+        outcomes: needs.has(&marks::FLOW_OUTCOME) || needs.has(&marks::FLOW_EQUAL),
+        arguments: needs.has(&marks::FLOW_ARGUMENT),
+    }
+}
 
 fn extract(out: &Extraction<'_>) {
+    let flows = out.take_flows();
+    marks::extract(out, &flows);
+    let Description { tables, edges: mut rows, paths, .. } = flows;
     out.fill(&EDGE, |edges| {
-        let Description { tables, edges: mut rows, paths } = out.take_flows();
         let (first_value, cells) =
             (edges.cell(ValueId::new(0)), Vec::from_iter(paths.strings().map(|it| edges.cell(it))));
         for row in &mut rows {
             row[..3].iter_mut().for_each(|value| *value += first_value);
-            row[4..].iter_mut().for_each(|path| *path = cells[*path as usize]);
+            row[5..].iter_mut().for_each(|path| *path = cells[*path as usize]);
         }
         edges.set_encoded(rows.into_flattened());
-        out.fill(&BLOCK, |rows| {
-            rows.extend(tables.blocks.iter().map(|it| (it.first, it.last, it.function, it.exit)))
-        });
-        out.fill(&SUCCESSOR, |rows| rows.extend(tables.successors));
-        out.fill(&SCALAR, |rows| rows.extend(tables.scalars.iter().map(|&value| (value,))));
-        out.fill(&TEST, |rows| {
-            rows.extend(tables.tests.iter().map(|it| (it.branch, it.first, it.value, &*it.punctuation)))
-        });
-        out.fill(&OVERWRITE, |rows| {
-            rows.extend(tables.overwrites.iter().map(|(at, object, path)| (*at, *object, &**path)))
-        });
     });
+    out.fill(&BLOCK, |rows| {
+        rows.extend(
+            tables
+                .blocks
+                .iter()
+                .map(|it| (it.first, it.last, it.function, it.exit, it.dominated[0], it.dominated[1])),
+        )
+    });
+    out.fill(&SUCCESSOR, |rows| rows.extend(tables.successors));
+    out.fill(&CLOSURE, |rows| rows.extend(tables.closures));
+    out.fill(&COPIED_CALL, |rows| {
+        rows.extend(tables.copied_calls.iter().map(|it| (it.site, it.outer, it.function, it.inner)))
+    });
+    out.fill(&SCALAR, |rows| rows.extend(tables.scalars.iter().map(|&value| (value,))));
+    out.fill(&GUARD, |rows| {
+        tables
+            .guards
+            .iter()
+            .for_each(|it| rows.push((it.start, it.root, &*it.path, it.safety.lost.0, &*it.safety.text())))
+    });
+    for (relation, table) in [(&OVERWRITE, tables.overwrites), (&PLACE, tables.places)] {
+        out.fill(relation, |rows| {
+            rows.extend(table.iter().map(|(first, second, path)| (*first, *second, &**path)))
+        });
+    }
 }
 
 fn graph(facts: &ProgramFacts) -> Graph<'_> {
@@ -171,83 +305,138 @@ fn graph(facts: &ProgramFacts) -> Graph<'_> {
         symbols: &facts.pool.symbols,
     };
     let index = facts.index(&FLOW_STEP, || {
-        let block = |(first, last, function, exit)| Block { first, last, function, exit };
-        let test = |(branch, first, value, marks): (_, _, _, &str)| Test {
-            branch,
+        let block = |(first, last, function, exit, start, end)| Block {
             first,
-            value,
-            punctuation: marks.into(),
+            last,
+            function,
+            exit,
+            dominated: [start, end],
         };
+        let guard = |(start, root, path, lost, punctuation): (_, _, &str, _, _)| Guard {
+            start,
+            root,
+            path: path.into(),
+            safety: Safety::from_row(lost, punctuation),
+        };
+        let call = |(site, outer, function, inner)| CopiedCall { site, outer, function, inner };
+        let with_paths =
+            |relation| facts.rows::<(_, _, &str)>(relation).map(|(a, b, path)| (a, b, path.into())).collect();
         let tables = Tables {
             blocks: facts.rows(&BLOCK).map(block).collect(),
             successors: facts.rows(&SUCCESSOR).collect(),
-            overwrites: facts
-                .rows::<(_, _, &str)>(&OVERWRITE)
-                .map(|(at, object, path)| (at, object, path.into()))
-                .collect(),
-            tests: facts.rows(&TEST).map(test).collect(),
+            overwrites: with_paths(&OVERWRITE),
+            guards: facts.rows(&GUARD).map(guard).collect(),
+            places: with_paths(&PLACE),
+            closures: facts.rows(&CLOSURE).collect(),
+            copied_calls: facts.rows(&COPIED_CALL).map(call).collect(),
             scalars: facts.rows(&SCALAR).map(|(value,)| value).collect(),
         };
-        Index::new(facts.layout.values as usize, tables, edges, facts.rows(&FUNCTION_PARENT).collect())
+        Index::new(facts.layout.values as usize, tables, edges)
     });
-    Graph { index, edges, max_paths: facts.max_paths }
-}
-
-impl ProgramFacts {
-    /// The default of `--max-access-paths`.
-    pub const MAX_PATHS: usize = 4_000;
-
-    /// Where `--max-access-paths` first stopped any data since this thread's last call. The next question gets the whole
-    /// budget again, so that what one rule finds does not depend on the others.
-    pub fn renew_paths(&self) -> Option<Span> {
-        self.built_index::<Index>(&FLOW_STEP)?;
-        graph(self).renew_paths().map(|value| self.span(Node::Value(value)))
-    }
-
-    /// What to tell the user if it has.
-    pub fn paths_remark(&self) -> String {
-        format!(
-            "tainted data is in more than {} further parts of objects, so from here on one part of each object was \
-             followed and flows may be missing; raise `--max-access-paths`",
-            self.max_paths
-        )
-    }
+    Graph { index, edges }
 }
 
 fn held<'a>(bound: Bound<'a>) -> Option<Held<&'a str>> {
-    Some(Held { value: bound.get(0)?, path: bound.get(1)?, since: bound.get(2)? })
+    Some(Held {
+        value: bound.get(0)?,
+        path: bound.get(1)?,
+        since: bound.get(2)?,
+        tested: bound.get(3)?,
+        sight: Sight::Full,
+    })
 }
 
 fn step(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
-    let Some(from) = held(bound) else { return };
-    let graph = graph(facts);
-    graph.steps(from, &mut |kind, at, to| {
-        let Some(to) = graph.widen(to) else { return };
-        answers.push((from.value, from.path, from.since, kind, at, to.value, &*to.path, to.since));
-    });
+    let (Some(goals), Some(sight), Some(from)) =
+        (bound.get(0), bound.get::<i64>(1), held(Bound(&bound.0[2..])))
+    else {
+        return;
+    };
+    let (Held { value, path, since, tested, .. }, demand) = (from, graph(facts).demand_of(goals));
+    graph(facts).steps(
+        Held { sight: Sight::from_repr(sight as usize).unwrap_or(Sight::Full), ..from },
+        &demand,
+        &mut |step| {
+            let (way, to, kept, punctuation) =
+                (step.way(), &step.next, (!step.safety.lost).0, step.safety.text());
+            answers.push((
+                goals,
+                sight,
+                value,
+                path,
+                since,
+                tested,
+                way,
+                step.kind,
+                step.at,
+                to.value,
+                &*to.path,
+                to.since,
+                to.tested,
+                to.sight as u32,
+                kept,
+                &*punctuation,
+            ));
+        },
+    );
 }
 
-fn before(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
-    let Some(value) = bound.get::<ValueId>(0) else { return };
-    answers.extend(graph(facts).before(value).map(|earlier| (value, earlier)));
-}
-
-fn large_fan_in(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
-    answers.extend(bound.get(0).filter(|&value| graph(facts).has_large_fan_in(value)).map(|value| (value,)));
-}
-
-fn reaches(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
-    let (Some(data), Some(at)) = (held(bound), bound.get::<ValueId>(3)) else { return };
-    if graph(facts).reaches(data, at) {
-        answers.push((data.value, data.path, data.since, at));
+fn arrives(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
+    let (Some(data), Some(at), Some(part)) = (held(bound), bound.get::<ValueId>(4), bound.get(5)) else {
+        return;
+    };
+    if counts_for(data.path, part) && graph(facts).reaches(data, at) {
+        let safety = graph(facts).safety_at(data, at);
+        answers.push((
+            data.value,
+            data.path,
+            data.since,
+            data.tested,
+            at,
+            part,
+            (!safety.lost).0,
+            &*safety.text(),
+        ));
     }
 }
 
-fn checked(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
-    let (Some(at), Some(value), Some(allowed)) = (bound.get(0), bound.get(1), bound.get(2)) else { return };
-    if graph(facts).is_checked(at, value, allowed) {
-        answers.push((at, value, allowed));
+fn word(_: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
+    bound.get::<ValueId>(0).into_iter().for_each(|value| answers.push((value, &*value.raw().to_string())));
+}
+
+fn enters(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
+    let (Some(outer), Some(call), Some(value)) = (bound.get(0), bound.get(1), bound.get(2)) else { return };
+    answers.extend(
+        graph(facts).entered(outer, call, value).into_iter().map(|inner| (outer, call, value, inner)),
+    );
+}
+
+fn leaves(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
+    let (Some(inner), Some(call), Some(value)) = (bound.get(0), bound.get(1), bound.get(2)) else { return };
+    answers
+        .extend(graph(facts).left(inner, call, value).into_iter().map(|outer| (inner, call, value, outer)));
+}
+
+fn label(_: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
+    let Some((name, hazard)) =
+        bound.get::<&str>(0).and_then(|name| Some((name, name.parse::<Hazard>().ok()?)))
+    else {
+        return;
+    };
+    let labels = Labels::of([hazard]);
+    answers.push((name, (labels & !Labels::SURE).0, (labels & Labels::SURE).0));
+}
+
+fn allows(_: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
+    let (Some(allowed), Some(held)) = (bound.get::<&str>(0), bound.get(1)) else { return };
+    if Safety::from_row(0, held).punctuation.is_some_and(|it| it.is_within(Punctuation::of(allowed.bytes())))
+    {
+        answers.push((allowed, held));
     }
+}
+
+fn past(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
+    answers.extend(bound.get(0).zip(bound.get(1)).filter(|&(start, at)| graph(facts).is_past(start, at)));
 }
 
 fn scalar(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
@@ -257,4 +446,10 @@ fn scalar(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
 fn within(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
     let Some(value) = bound.get::<ValueId>(0) else { return };
     answers.extend(graph(facts).functions_around(value).enumerate().map(|(depth, f)| (value, f, depth)));
+}
+
+fn near(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
+    let (Some(value), Some(word)) = (bound.get::<ValueId>(0), bound.get::<&str>(1)) else { return };
+    let found = word.parse::<Direction>().into_iter().flat_map(|it| graph(facts).near(value, it));
+    answers.extend(found.map(|(other, distance)| (value, word, other, distance)));
 }

@@ -12,6 +12,18 @@ pub(crate) struct Declaration {
     pub kind: Declared,
 }
 
+/// Whether a file's package.json leads to it, by `main`, `exports` or a bundler's key.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
+pub(crate) enum Offer {
+    #[default]
+    None,
+    /// It does, and says that the package is `private`.
+    Private,
+    Published,
+}
+
 /// The spans in one are in the declaration's file, whatever they say.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Declared {
@@ -19,7 +31,7 @@ pub(crate) enum Declared {
     Module {
         object: VariableId,
         holder: Option<Symbol>,
-        is_offered: bool,
+        offer: Offer,
     },
     Import(Box<Import>),
     Export(Box<str>),

@@ -29,7 +29,7 @@ use crate::source::{Interner, SourceMap, Span, Symbol};
 pub(crate) use builder::{Builder, Position};
 pub(crate) use compact::{Edits, Renumbering, gather};
 pub(crate) use constant::{Constant, TypeName, escape_bytes};
-pub(crate) use declarations::{Annotation, Declaration, Declared, Import, TypeDeclaration};
+pub(crate) use declarations::{Annotation, Declaration, Declared, Import, Offer, TypeDeclaration};
 pub(crate) use fragment::{Fragment, Relocation};
 pub(crate) use op::{
     Access, BinaryOp, CallForm, Coercing, Container, Contents, Definition, Op, Part, UnaryOp,

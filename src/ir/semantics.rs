@@ -58,6 +58,8 @@ pub(crate) struct ObjectModel {
     pub default_export: &'static str,
     /// The stand-in that is called with a component and its properties.
     pub element_maker: &'static str,
+    /// The one that is called with a decorator and its target.
+    pub decorator_applier: &'static str,
     /// The methods that every object inherits, whether or not a model says more.
     pub inherited: &'static [&'static str],
     /// The methods that the language calls by itself.

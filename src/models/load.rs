@@ -10,6 +10,7 @@ use toml::de::DeTable;
 
 use super::function::Receiver;
 use super::keys;
+use super::marks::{self, Mark};
 use super::reader::{Key, Reader, Value};
 use super::syntax::parse_type;
 use super::table::{Model, Space, split_name};
@@ -57,12 +58,14 @@ pub(super) struct ModelFile {
     pub language: Language,
     pub definitions: Vec<Definition>,
     pub entry_points: Vec<Box<str>>,
+    pub marks: Vec<Mark>,
 }
 
 /// Loads a file that must describe one of the `allowed` languages.
 pub(super) fn file(id: FileId, text: &str, allowed: &[Language]) -> Result<ModelFile, Vec<Diagnostic>> {
     let mut reader = Reader::new(id, text);
-    let mut file = ModelFile { language: reader.language, definitions: Vec::new(), entry_points: Vec::new() };
+    let (definitions, entry_points, marks) = Default::default();
+    let mut file = ModelFile { language: reader.language, definitions, entry_points, marks };
     if let Some(document) = reader.document()
         && let Some(language) = header(&mut reader, &document, allowed)
     {
@@ -121,10 +124,16 @@ fn top_level(reader: &mut Reader, key: &Key, value: &Value, file: &mut ModelFile
                 }
             }
         }
+        section if marks::SECTIONS.contains(&section) => {
+            let entries = value.get_ref().as_table().or_else(|| reader.mismatch(value, "a table"))?;
+            file.marks.extend(
+                entries.iter().filter_map(|(key, value)| marks::read(reader, section, key, value)).flatten(),
+            );
+        }
         word => {
-            let section = Section::from_str(word)
-                .ok()
-                .or_else(|| reader.unknown(key.span(), "key", word, &TOP_KEYS))?;
+            let section = Section::from_str(word).ok().or_else(|| {
+                reader.unknown(key.span(), "key", word, &[&TOP_KEYS[..], &marks::SECTIONS].concat())
+            })?;
             let entries = value.get_ref().as_table().or_else(|| reader.mismatch(value, "a table"))?;
             file.definitions
                 .extend(entries.iter().filter_map(|(key, value)| definition(reader, section, key, value)));

@@ -6,6 +6,7 @@
 mod function;
 mod keys;
 mod load;
+pub(crate) mod marks;
 mod reader;
 mod shipped;
 mod syntax;
@@ -23,6 +24,7 @@ pub(crate) use types::{Signature, Type};
 use rustc_hash::FxHashSet;
 
 use self::load::ModelFile;
+use self::marks::{Mark, Marks};
 use self::shipped::Shipped;
 use self::table::{Model, Space, Table, split_name};
 use crate::source::{Diagnostic, FileId, Language};
@@ -66,6 +68,7 @@ pub(crate) struct Models {
     language: Language,
     added: Table,
     added_entry_points: FxHashSet<Box<str>>,
+    added_marks: Marks,
 }
 
 impl Models {
@@ -80,7 +83,8 @@ impl Models {
     }
 
     fn new(language: Language) -> Models {
-        Models { language, added: Table::default(), added_entry_points: FxHashSet::default() }
+        let (added, added_entry_points, added_marks) = Default::default();
+        Models { language, added, added_entry_points, added_marks }
     }
 
     /// Adds the entries of a model file in this language, or none of them if it has a mistake.
@@ -94,6 +98,7 @@ impl Models {
             self.added.insert(definition.space, &definition.owner, &definition.name, definition.entry);
         }
         self.added_entry_points.extend(loaded.entry_points);
+        self.added_marks.extend(loaded.marks);
     }
 
     fn shipped(&self) -> &'static Shipped {
@@ -113,6 +118,11 @@ impl Models {
 
     pub fn method(&self, receiver: Receiver, name: &str) -> Option<&FunctionModel> {
         self.entry(Space::Method, receiver.name(), name)?.function()
+    }
+
+    /// The marks whose patterns fit a name, the user's first.
+    pub fn marks(&self, name: &str) -> impl Iterator<Item = &Mark> {
+        self.added_marks.of(name).chain(self.shipped().marks().of(name))
     }
 
     /// The type of a field. `named` is a [`Receiver::name`].

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::function::Receiver;
 use super::load::{self, Section};
+use super::marks::Marks;
 use super::table::{Model, Space, split_name};
 use crate::source::Language;
 
@@ -16,7 +17,11 @@ struct Embedded {
     groups: &'static [Group],
     self_modifying: &'static [&'static str],
     entry_points: &'static [&'static str],
+    marks: MarkTexts,
 }
+
+/// Each section of marks with a key and its texts.
+type MarkTexts = &'static [(&'static str, &'static str, &'static [&'static str])];
 
 /// The entries of one section that name the same module or receiver.
 #[derive(Debug)]
@@ -52,12 +57,13 @@ pub(super) struct Shipped {
     /// The owner and name of each method whose effect is `modifies-self`.
     pub self_modifying: Vec<(&'static str, &'static str)>,
     pub entry_points: &'static [&'static str],
+    marks: (MarkTexts, OnceLock<Marks>),
 }
 
 impl Shipped {
     fn new(language: Language) -> Shipped {
         let embedded = EMBEDDED.iter().find(|it| it.language == language.name());
-        let Embedded { groups, self_modifying, entry_points, .. } =
+        let Embedded { groups, self_modifying, entry_points, marks, .. } =
             embedded.expect("each language has a folder");
         let mut owners: [FxHashMap<_, Vec<Parsed>>; 3] = Default::default();
         for group in *groups {
@@ -66,7 +72,11 @@ impl Shipped {
         }
         let methods = self_modifying.iter().map(|method| split_name(method));
         let self_modifying = methods.map(|(owner, name)| (owner_name(owner, language), name)).collect();
-        Shipped { language, owners, self_modifying, entry_points }
+        Shipped { language, owners, self_modifying, entry_points, marks: (marks, OnceLock::new()) }
+    }
+
+    pub fn marks(&self) -> &Marks {
+        self.marks.1.get_or_init(|| Marks::embedded(self.marks.0))
     }
 
     fn groups(&self, space: Space, owner: &str) -> &[Parsed] {

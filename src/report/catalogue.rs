@@ -40,7 +40,12 @@ pub(crate) fn scope(rule: &Rule) -> String {
         true => "On by default.".to_owned(),
         false => format!("Off by default: `--enable {}` adds it.", rule.id),
     };
-    format!("Severity: {}. For {}. {default}", severity_name(rule.severity), languages.join(" and "))
+    let cwes: String = cwes(rule).iter().map(|cwe| format!(" CWE-{cwe}.")).collect();
+    format!("Severity: {}. For {}. {default}{cwes}", severity_name(rule.severity), languages.join(" and "))
+}
+
+fn cwes(rule: &Rule) -> &[u32] {
+    rule.weakness.as_ref().map_or(&[], |it| &it.cwes)
 }
 
 pub(crate) fn explanation(rule: &Rule) -> String {
@@ -56,6 +61,7 @@ pub(crate) fn json(rules: &[Rule]) -> String {
             "title": rule.description,
             "languages": languages(rule).map(|(name, _)| name).collect::<Vec<_>>(),
             "default": rule.on_by_default,
+            "cwe": cwes(rule),
             "purpose": rule.header.purpose(),
             "help": rule.header.markdown(),
         })

@@ -6,8 +6,8 @@ use std::path::Path;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::finding::{Finding, FlowStep, Region, Rule, flow_message, severity_name};
-use super::json;
+use super::finding::{Confidence, Finding, FlowStep, Region, Rule, Weakness, flow_message, severity_name};
+use super::{groups, json};
 use crate::frontend::Status;
 use crate::frontend::js::FLOW;
 use crate::source::{Severity, printable};
@@ -36,6 +36,8 @@ pub(crate) struct Report<'a> {
     pub files: usize,
     /// How many more were not reported on, by the name of their role.
     pub passed_over: &'a BTreeMap<&'static str, usize>,
+    /// How many findings of low confidence are left out.
+    pub guessed: usize,
     pub unresolved_imports: usize,
     /// Whole messages about the sources, as about code that is referred to and is not there.
     pub warnings: &'a [String],
@@ -62,15 +64,28 @@ impl Report<'_> {
             self.findings.iter().partition(|it| it.undone.is_some() && it.message == FLOW);
         let in_flow = flow_message(&in_flow.iter().map(|it| &it.path).collect::<Vec<_>>())
             .map(|message| format!("error: {} [{}]\n", printable(&message), Status::SyntaxError.name()));
-        others.into_iter().map(text).chain(in_flow).collect::<Vec<_>>().join("\n")
+        let further = |it: &&Finding| {
+            let Region { line, column, .. } = it.region.unwrap_or(START_OF_FILE);
+            format!("  also, by much the same path: {}:{line}:{column}\n", printable(&it.path))
+        };
+        let group =
+            |group: Vec<&Finding>| text(group[0]) + &group[1..].iter().map(further).collect::<String>();
+        groups::of(others).into_iter().map(group).chain(in_flow).collect::<Vec<_>>().join("\n")
     }
 
     pub fn json(&self) -> String {
+        let groups = groups::of(self.findings).into_iter().filter(|group| group.len() > 1);
+        let leaders: BTreeMap<&str, &str> = (groups.flat_map(|group| {
+            let leader = &*group[0].fingerprint;
+            group.into_iter().map(move |it| (&*it.fingerprint, leader))
+        }))
+        .collect();
         let finding = |finding: &Finding| {
             let region = finding.region;
             let mut value = json!({
                 "rule": finding.rule,
                 "severity": severity_name(finding.severity),
+                "confidence": <&str>::from(finding.confidence),
                 "message": finding.message,
                 "path": finding.path,
                 "line": region.map(|region| region.line),
@@ -81,6 +96,9 @@ impl Report<'_> {
             });
             if !finding.flow.is_empty() {
                 value["flow"] = finding.flow.iter().map(json_step).collect();
+            }
+            if let Some(&leader) = leaders.get(&*finding.fingerprint) {
+                value["group"] = leader.into();
             }
             if !finding.related.is_empty() {
                 value["related"] = finding.related.iter().map(json_step).collect();
@@ -102,6 +120,7 @@ impl Report<'_> {
             "version": JSON_VERSION,
             "files": self.files,
             "passed_over": self.passed_over,
+            "low_confidence": self.guessed,
             "unresolved_imports": self.unresolved_imports,
             "warnings": self.warnings,
             "complete": self.is_complete(),
@@ -122,13 +141,20 @@ impl Report<'_> {
                     "markdown": double_braces(&rule.header.markdown()),
                 }),
             };
-            json!({
+            let mut value = json!({
                 "id": rule.id,
                 "shortDescription": sarif_message(short),
                 "defaultConfiguration": { "level": severity_name(rule.severity) },
                 "fullDescription": sarif_description(&full),
                 "help": help,
-            })
+            });
+            if let Some(Weakness { cwes, score, precision }) = &rule.weakness {
+                let cwes = cwes.iter().map(|cwe| format!("external/cwe/cwe-{cwe:03}"));
+                let tags = Vec::from_iter(["security".to_owned()].into_iter().chain(cwes));
+                value["properties"] =
+                    json!({ "security-severity": score, "precision": precision, "tags": tags });
+            }
+            value
         };
         json::pretty(&json!({
             "$schema": SARIF_SCHEMA,
@@ -195,6 +221,9 @@ impl Report<'_> {
             "locations": [self.sarif_location(&finding.path, finding.region.unwrap_or(START_OF_FILE))],
             "partialFingerprints": { "ssalog/v1": finding.fingerprint },
         });
+        if finding.confidence == Confidence::Low {
+            result["properties"] = json!({ "confidence": "low" });
+        }
         let location = |step: &FlowStep| {
             let mut location = self.sarif_location(&step.path, step.region);
             if !step.note.is_empty() {

@@ -23,8 +23,18 @@ pub(crate) struct Rule {
     /// Those of `rule_language`. None stands for all.
     pub languages: Vec<&'static str>,
     pub on_by_default: bool,
+    pub hides_guesses: bool,
+    pub weakness: Option<Weakness>,
     /// That of the file that declares it.
     pub header: Header,
+}
+
+/// What `security_rule` declares.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Weakness {
+    pub cwes: Vec<u32>,
+    pub score: String,
+    pub precision: String,
 }
 
 impl Rule {
@@ -35,6 +45,8 @@ impl Rule {
             description,
             languages: Vec::new(),
             on_by_default: true,
+            hides_guesses: false,
+            weakness: None,
             header: Header::default(),
         }
     }
@@ -78,6 +90,15 @@ pub(crate) fn severity_name(severity: Severity) -> &'static str {
 pub(crate) fn parse_severity(word: &str) -> Result<Severity, String> {
     let known = SEVERITIES.iter().find(|(known, _)| *known == word).map(|&(_, severity)| severity);
     known.ok_or_else(|| format!("unknown severity `{word}`; write error, warning or note"))
+}
+
+/// How sure a finding is. It is low if every path to its sink needs a guess.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Confidence {
+    #[default]
+    High,
+    Low,
 }
 
 /// A stretch of a file. Lines and columns count from 1, columns in characters; the end is exclusive.
@@ -129,6 +150,7 @@ pub(crate) struct Finding {
     pub rule: String,
     pub severity: Severity,
     pub message: String,
+    pub confidence: Confidence,
     /// From the source to the finding itself, if it is at a sink.
     pub flow: Vec<FlowStep>,
     /// The places that `related` gives it, in the order of the source.
@@ -156,6 +178,7 @@ impl Finding {
             rule: rule.id.clone(),
             severity: rule.severity,
             message,
+            confidence: Confidence::High,
             flow: Vec::new(),
             related: Vec::new(),
             drawn: None,
@@ -197,7 +220,8 @@ impl Finding {
 
     /// The message, with the rule's id.
     pub fn headline(&self) -> String {
-        format!("{} [{}]", self.message, self.rule)
+        let doubt = if self.confidence == Confidence::Low { " (low confidence)" } else { "" };
+        format!("{}{doubt} [{}]", self.message, self.rule)
     }
 
     /// What makes it the same finding after an edit, among those of its rule and file. Baselines store this

@@ -5,6 +5,7 @@
 pub(crate) mod catalogue;
 pub(crate) mod export;
 pub(crate) mod finding;
+mod groups;
 pub(crate) mod header;
 pub(crate) mod json;
 pub(crate) mod layout;

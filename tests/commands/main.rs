@@ -23,6 +23,7 @@ mod roles;
 mod rules;
 mod runs;
 mod sandbox;
+mod security;
 mod structure;
 mod taint;
 mod truth;

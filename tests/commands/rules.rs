@@ -168,11 +168,11 @@ fn the_library_does_not_see_what_a_rule_file_declares() {
 #[test]
 fn an_unstable_name_needs_the_pragma() {
     let uses = [
-        ("harmless", ".decl mine(v: Value)\nmine(v) :- harmless(v)."),
-        ("T.near", ".decl mine(v: Value)\nmine(v) :- T.near(v)."),
+        ("input", ".decl mine(v: Value)\nmine(v) :- input(v, _)."),
+        ("T.begins", ".decl mine(v: Value)\nmine(v) :- T.begins(v)."),
         ("flow_scalar", ".decl mine(v: Value)\nmine(v) :- function_of(v, _), flow_scalar(v)."),
         ("TaintData", ".decl mine(d: TaintData)"),
-        ("Text", ".init Mine = Text"),
+        ("Flows", ".init Mine = Flows"),
     ];
     for (name, rules) in uses {
         tainted(rules)

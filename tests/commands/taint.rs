@@ -35,7 +35,7 @@ fn flows(report: &serde_json::Value) -> Vec<String> {
 fn the_samples_are_judged_right() {
     let corpus = concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/taint");
     Sandbox::new(&[])
-        .run(&format!("test --select command-injection '{corpus}'"))
+        .run(&format!("test --select command-injection --confidence low '{corpus}'"))
         .exits(0)
         .prints(" 0 failed");
 }
@@ -46,7 +46,7 @@ fn a_path_crosses_files_in_every_format() {
     sandbox.run(check).exits(1).prints("1. the data comes from here").prints("3. it is passed to this call");
     assert_eq!(
         flows(&sandbox.run(&format!("{check} --format json")).json()),
-        ["command-injection 3: 2 3 4 2 3"]
+        ["command-injection 3: 3 3 4 2 3"]
     );
     let sarif = sandbox.run(&format!("{check} --format sarif")).json();
     let steps = sarif["runs"][0]["results"][0]["codeFlows"][0]["threadFlows"][0]["locations"].clone();
@@ -194,11 +194,51 @@ finding("leak", c, "") :- Leak.flow(_, c).
     let short =
         why("a.js", 2, "").prints("\n    Leak.source(‹1:11 secret()›)").prints("\n    Leak.sink(‹2:1 ");
     let short = short.prints("--verbose").omits("flow_step");
-    assert_eq!(short.out.matches("taint.dl:").count(), 1);
+    assert_eq!(short.out.matches("<ssalog>/lib/").count(), 1);
     why("a.js", 2, "--verbose").prints("flow_step").omits("left out");
     why("a.js", 3, "").prints("Leak has the sink and a source, but no data gets");
     why("a.js", 4, "")
         .prints("That is no sink of Leak:")
         .prints("but there is call_to(‹4:6 post(s)›, \"post\")");
     why("b.js", 1, "").prints("Leak has no source:").prints("fails at call_to(v, \"secret\")");
+}
+
+#[test]
+fn a_rule_of_your_own_follows_guesses_and_cut_paths() {
+    let rule = r#"#include "taint.dl"
+        .init T = Taint
+        T.source(v) :- call_to(v, "input").
+        T.sink(c, v) :- call_to(c, "send"), argument(c, 0, v).
+        T.clears(c, "true", v) :- call_to(c, "isFine"), argument(c, 0, v)."#;
+    let code = "let list = { line: input() }, x = input();
+        while (more()) list = { next: list, previous: list, a: list, b: list, c: list, d: list, e: list };
+        send(list.next.previous.next.line);
+        send(list.e.d.c.b.line);
+        if (isFine(x)) send(x);
+        if (!isFine(x)) send(x);";
+    let sandbox = Sandbox::new(&[("r.dl", rule), ("a.js", code)]);
+    assert_eq!(sandbox.rows("T.flow(_, _c), location(_c, _, line, _)", "a.js --rules r.dl"), ["3", "4", "6"]);
+}
+
+#[test]
+fn library_lists_the_calls_of_a_program_that_has_no_modelled_source() {
+    let sandbox = Sandbox::new(&[("r.dl", "#include \"taint.dl\""), ("a.js", "require('audit').write(1)")]);
+    assert_eq!(sandbox.rows("library(name), name = \"audit.write\"", "a.js --rules r.dl"), ["audit.write"]);
+}
+
+#[test]
+fn why_says_where_the_data_of_a_missing_flow_stops() {
+    let code = "const fs = require('fs'), path = require('path');
+exports.named = (req, res) => {
+  const name = path.basename(req.query.name);
+  fs.unlinkSync(name);
+};
+exports.uncalled = (name) => {
+  fs.unlinkSync(name);
+};";
+    let sandbox = Sandbox::new(&[("a.js", code)]);
+    let why =
+        |line: u32| sandbox.run(&format!("why 'finding(\"path-traversal\", a.js:{line}, _)' a.js")).exits(0);
+    why(4).prints("‹3:16 path.basename(req.query.name)› a model's sanitizer");
+    why(7).prints("‹6:21 name› the sink's data comes from this parameter");
 }

@@ -20,8 +20,3 @@ exports.parameter = (req) => {
   cp.exec(theirs.line); // expect: command-injection
   cp.exec(ours.line); // ok
 };
-exports.linked = (req, res) => {
-  let list = { line: req.body.line };
-  while (res.more()) list = { next: list, previous: list };
-  cp.exec(list.next.previous.next.line); // expect: command-injection
-};

@@ -78,7 +78,11 @@ impl Index {
                     passed.extend(analysis.argument_flows(value, callees).into_iter().map(|it| {
                         (
                             it.to.raw(),
-                            (value, it.from, matches!(it.passing, Passing::From(_) | Passing::Elements)),
+                            (
+                                value,
+                                it.from,
+                                matches!(it.passing, Passing::From(_) | Passing::Elements { .. }),
+                            ),
                         )
                     }));
                     calls.extend(callees.functions.iter().map(|function| (function.raw(), value)));

@@ -38,9 +38,12 @@ impl Solver<'_> {
             basis: Basis::Flow,
         });
         self.attach(self.node(frame, written.callee), Use::Callee(call));
-        if matches!(program.values[written.callee].op, Op::Global(name) if program.name(name) == program.semantics.objects.element_maker)
-        {
-            self.make_element(call);
+        if let Op::Global(name) = program.values[written.callee].op {
+            if program.name(name) == program.semantics.objects.element_maker {
+                self.make_element(call);
+            } else if program.name(name) == program.semantics.objects.decorator_applier {
+                self.apply_decorator(call);
+            }
         }
         let read = program.origin(written.callee);
         if program.member_name(read).is_some() {
@@ -142,6 +145,7 @@ impl Solver<'_> {
         let (call, function) = (self.calls[id].clone(), self.frames[original].function);
         self.add_edge(call.site, function, call.form, call.basis.max(self.basis));
         let frame = self.frame_for(original, id);
+        self.links.push((id, frame));
         let result = self.frames[frame].result;
         self.flow(result, call.result);
         self.flow(result + 1, self.handler(call.frame, call.site));
@@ -186,6 +190,16 @@ impl Solver<'_> {
                 None => {}
             }
         }
+    }
+
+    /// A decorator is called with its target, and may give another in its place.
+    fn apply_decorator(&mut self, id: CallId) {
+        let call = self.calls[id].clone();
+        let &[decorator, target] = &call.arguments[..] else { return };
+        let (arguments, form, basis) = (smallvec![target], Some(Form::Call), Basis::Model);
+        let own = self.nodes(1);
+        self.attach(decorator, Use::Own(own));
+        self.call_again(own, Call { arguments, form, basis, ..call });
     }
 
     /// A component is called with its properties.

@@ -19,8 +19,7 @@ pub(crate) struct Objects<'a> {
 impl Hints<'_> {
     /// `None` for a language that has no hints.
     pub fn objects(&self) -> Option<Objects<'_>> {
-        let frames = self.solver.frames.iter_enumerated().map(|(id, it)| (it.function.raw(), id));
-        let frames = Lists::group(self.analysis.program.functions.len(), frames);
+        let frames = self.solver.frames_by_function();
         (!self.solver.frames.is_empty()).then_some(Objects { hints: self, frames })
     }
 }

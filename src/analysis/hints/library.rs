@@ -34,7 +34,7 @@ impl<'a> Solver<'a> {
     pub(super) fn call_outside(&mut self, id: CallId, callee: Ref) {
         let (call, model) = (self.calls[id].clone(), self.model_of(callee));
         // The component of an element is not what that instruction calls.
-        if call.form.is_some() && call.basis != Basis::Model {
+        if call.form.is_some() && call.basis != Basis::Model && !self.is_marked_data(callee) {
             let called = self.called.entry(call.site).or_default();
             called.extend((!called.contains(&callee)).then_some(callee));
         }
@@ -48,6 +48,13 @@ impl<'a> Solver<'a> {
             (None, _) => _ = self.name_result(callee, call.site, call.result),
             _ => {}
         }
+    }
+
+    /// Whether it lies deeper than a method of something marked. That may be the program's own.
+    fn is_marked_data(&self, referent: Ref) -> bool {
+        let is_method = matches!(self.referents[referent].referent,
+            Referent::Member(base, _) if matches!(self.referents[base].referent, Referent::Marked(_)));
+        self.referents[referent].is_marked && !is_method
     }
 
     pub(super) fn instantiate(&mut self, id: CallId, model: &'a FunctionModel, callee: Option<Ref>) {

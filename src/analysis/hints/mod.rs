@@ -10,11 +10,15 @@
 mod calls;
 mod choice;
 mod code;
+mod copies;
 mod heap;
 mod library;
+mod lookup;
+mod marked;
 mod names;
 mod objects;
 mod routes;
+mod seeds;
 mod solver;
 mod structure;
 mod types;
@@ -29,7 +33,10 @@ use super::{Analysis, Callees, is_opaque};
 use crate::ir::{FunctionId, ValueId};
 use solver::Solver;
 
+pub(crate) use copies::{CopiedCall, ORIGINAL};
 pub(crate) use heap::Objects;
+pub(crate) use lookup::Lookup;
+pub(crate) use marked::{Name, Namer, Step};
 
 /// Why a call is taken to run a function, the surest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
@@ -47,7 +54,7 @@ pub(crate) struct Hints<'a> {
     solver: Solver<'a>,
     /// The calls whose callees differ from those of points-to.
     sharpened: FxHashMap<ValueId, Callees<'a>>,
-    /// The further functions that a call is listed with, and that no data is followed into.
+    /// The further functions that a call is listed with, and that are not among its likely callees.
     vague: FxHashMap<ValueId, SmallVec<[FunctionId; 2]>>,
 }
 
@@ -59,6 +66,7 @@ impl<'a> Hints<'a> {
             solver.solve(Basis::Flow);
             solver.add_annotations();
             solver.solve(Basis::Type);
+            solver.add_marked_types();
             solver.link_namesakes();
             solver.solve(Basis::Name);
             solver.add_callbacks();

@@ -11,6 +11,8 @@ use crate::models::{FunctionModel, Item, Receiver, Type};
 
 /// The steps of the longest path.
 const LONGEST_PATH: usize = 12;
+/// The same for one that starts with a mark's type. Most of these lead into the data of a request.
+const LONGEST_MARKED_PATH: usize = 8;
 
 /// The modelled type that such a value has, if it has one.
 pub(super) fn named_type(ty: &Type) -> Option<&str> {
@@ -30,6 +32,11 @@ impl<'a> Solver<'a> {
             }
             _ => None,
         })
+    }
+
+    fn is_longest(&self, referent: Ref) -> bool {
+        self.path(referent).count()
+            >= if self.referents[referent].is_marked { LONGEST_MARKED_PATH } else { LONGEST_PATH }
     }
 
     pub(super) fn model_of(&self, referent: Ref) -> Option<&'a FunctionModel> {
@@ -62,7 +69,18 @@ impl<'a> Solver<'a> {
             (_, Some(Item::Value(ty))) => named_type(ty),
             _ => None,
         };
-        Known { referent, model, ty: ty.filter(|&ty| ty != self.program.semantics.objects.promise) }
+        let is_marked = match referent {
+            Referent::Member(base, _) | Referent::Element(base, _) | Referent::Result(base, _) => {
+                self.referents[base].is_marked
+            }
+            _ => matches!(referent, Referent::Marked(_)),
+        };
+        Known {
+            referent,
+            model,
+            is_marked,
+            ty: ty.filter(|&ty| ty != self.program.semantics.objects.promise),
+        }
     }
 
     fn modelled_type(&self, class: Ref) -> Option<&'a str> {
@@ -76,7 +94,7 @@ impl<'a> Solver<'a> {
     pub(super) fn name_member(&mut self, base: Ref, key: Key, to: Node) {
         let (semantics, known) = (self.program.semantics, self.referents[base].referent);
         let member = match (key, known) {
-            _ if self.path(base).count() >= LONGEST_PATH => return,
+            _ if self.is_longest(base) => return,
             // What inherits from the prototype of a class is an instance of it.
             _ if key == self.analysis.keys.prototype => Referent::Result(base, None),
             (Key::Name(name), Referent::Root(root)) if semantics.global_object.first() == Some(&root) => {
@@ -100,13 +118,12 @@ impl<'a> Solver<'a> {
     /// What a call of something from outside gives, unless that has come from this call already.
     pub(super) fn name_result(&mut self, callee: Ref, site: ValueId, to: Node) -> Option<Ref> {
         let is_cycle = self.path(callee).any(|it| matches!(it, Referent::Result(_, at) if at == Some(site)));
-        (!is_cycle && self.path(callee).count() < LONGEST_PATH)
-            .then(|| self.give(to, Referent::Result(callee, Some(site))))
+        (!is_cycle && !self.is_longest(callee)).then(|| self.give(to, Referent::Result(callee, Some(site))))
     }
 
     fn spelling(&self, referent: Ref) -> String {
         match self.referents[referent].referent {
-            Referent::Root(name) | Referent::Typed(name, _) => name.to_owned(),
+            Referent::Root(name) | Referent::Typed(name, _) | Referent::Marked(name) => name.to_owned(),
             Referent::Member(base, name) => format!("{}.{name}", self.spelling(base)),
             Referent::Element(base, index) => format!("{}.{index}", self.spelling(base)),
             Referent::Result(callee, _) => self.spelling(callee) + "()",

@@ -10,6 +10,7 @@ use super::Basis;
 use crate::analysis::chains::Chains;
 use crate::analysis::points_to::Form;
 use crate::analysis::{Analysis, Key};
+use crate::graph::Lists;
 use crate::ir::{FunctionId, Program, ValueId, VariableId};
 use crate::models::{FunctionModel, Item};
 
@@ -62,13 +63,15 @@ pub(super) enum Referent<'a> {
     Result(Ref, Option<ValueId>),
     /// An object of a modelled type, which this call hands to its callback.
     Typed(&'a str, Option<ValueId>),
+    /// What a mark gives this type. It has a name for marks alone.
+    Marked(&'a str),
 }
 
 impl Referent<'_> {
     /// Whether it comes from outside.
     pub fn is_named(self) -> bool {
         use Referent::*;
-        matches!(self, Root(_) | Member(..) | Element(..) | Result(..) | Typed(..))
+        matches!(self, Root(_) | Member(..) | Element(..) | Result(..) | Typed(..) | Marked(_))
     }
 }
 
@@ -78,6 +81,8 @@ pub(super) struct Known<'a> {
     pub model: Option<Item<'a>>,
     /// The modelled type whose methods it has.
     pub ty: Option<&'a str>,
+    /// Its path starts with [`Referent::Marked`].
+    pub is_marked: bool,
 }
 
 /// A part of an object.
@@ -106,6 +111,8 @@ pub(super) const ANYWHERE: Field = Field::At(Key::Unknown);
 #[derive(Clone, Copy)]
 pub(super) enum Use {
     Flow(Node),
+    /// Likewise, but only if it is the program's own.
+    Own(Node),
     /// An instruction reads its field.
     Read(Field, Node, ValueId),
     /// That instruction finds it, or runs it if it is a getter.
@@ -162,8 +169,8 @@ pub(super) struct Solver<'a> {
     pub analysis: &'a Analysis<'a>,
     pub program: &'a Program,
     members: Chains<Ref>,
-    /// How many own referents each node has, and how many named ones.
-    counts: IndexVec<Node, [u8; 2]>,
+    /// How many own referents each node has, how many named ones and how many marked ones.
+    counts: IndexVec<Node, [u8; 3]>,
     uses: Chains<Use>,
     queue: VecDeque<(Use, Ref)>,
     pub referents: IndexVec<Ref, Known<'a>>,
@@ -187,6 +194,8 @@ pub(super) struct Solver<'a> {
 
     pub calls: IndexVec<CallId, Call>,
     pub linked: FxHashSet<(CallId, Ref)>,
+    /// Each call of a function of the program's, with the copy that it runs.
+    pub links: Vec<(CallId, FrameId)>,
     /// The calls of library functions.
     pub modelled: Vec<(CallId, &'a FunctionModel)>,
     pub instantiated: FxHashSet<(CallId, &'a str)>,
@@ -220,6 +229,7 @@ impl<'a> Solver<'a> {
             room: [(analysis.program.values.len() / 4).max(1 << 17); 2],
             calls,
             linked,
+            links: Vec::new(),
             modelled,
             instantiated,
             edges,
@@ -231,7 +241,7 @@ impl<'a> Solver<'a> {
     /// The first of so many new nodes.
     pub fn nodes(&mut self, count: usize) -> Node {
         let first = self.counts.next_idx();
-        self.counts.resize(first.index() + count, [0; 2]);
+        self.counts.resize(first.index() + count, [0; 3]);
         first
     }
 
@@ -258,12 +268,13 @@ impl<'a> Solver<'a> {
 
     pub fn add(&mut self, node: Node, referent: Ref) {
         let is_named = self.referents[referent].referent.is_named();
-        let count = self.counts[node][usize::from(is_named)];
+        let sort = usize::from(is_named) + usize::from(self.referents[referent].is_marked);
+        let count = self.counts[node][sort];
         if count == if is_named { MAX_NAMED } else { MAX_OWN } || self.members(node).any(|it| it == referent)
         {
             return;
         }
-        self.counts[node][usize::from(is_named)] += 1;
+        self.counts[node][sort] += 1;
         self.members.push(node.raw(), referent);
         self.queue.extend(self.uses.of(node.raw()).map(|user| (user, referent)));
     }
@@ -297,6 +308,16 @@ impl<'a> Solver<'a> {
         }
     }
 
+    /// Whether nothing is left to follow.
+    pub fn is_settled(&self) -> bool {
+        self.queue.is_empty()
+    }
+
+    pub fn frames_by_function(&self) -> Lists<FrameId> {
+        let frames = self.frames.iter_enumerated().map(|(id, it)| (it.function.raw(), id));
+        Lists::group(self.program.functions.len(), frames)
+    }
+
     /// Frees what only solving needs.
     pub fn finish(&mut self) {
         (self.uses, self.queue, self.counts, self.cells, self.methods) = Default::default();
@@ -311,7 +332,8 @@ impl<'a> Solver<'a> {
                 self.attach(view, Use::Found(to, site));
             }
             (Use::Found(to, site), Referent::Getter(getter)) => self.run_getter(getter, site, to),
-            (Use::Flow(to) | Use::Found(to, _), _) => self.add(to, referent),
+            (Use::Own(_), _) if known.is_named() => {}
+            (Use::Flow(to) | Use::Own(to) | Use::Found(to, _), _) => self.add(to, referent),
             (Use::View(_, _, true), _) if known.is_named() => {}
             (Use::View(field, to, _), _) => {
                 let view = self.view(referent, field);

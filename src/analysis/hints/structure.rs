@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::Hints;
 use super::solver::{Field, FrameId, Node, Ref, Referent, Solver};
 use crate::analysis::Key;
-use crate::ir::{Declared, FunctionId};
+use crate::ir::{Declared, FunctionId, Offer};
 use crate::source::FileId;
 
 impl<'a> Solver<'a> {
@@ -54,14 +54,14 @@ impl<'a> Solver<'a> {
     }
 
     /// What each file exports as a whole, and whether its package offers that.
-    fn modules(&self) -> impl Iterator<Item = (FileId, Ref, bool)> {
+    fn modules(&self) -> impl Iterator<Item = (FileId, Ref, Offer)> {
         self.program.declarations.iter().flat_map(|declaration| {
-            let Declared::Module { object, holder, is_offered } = declaration.kind else { return Vec::new() };
+            let Declared::Module { object, holder, offer } = declaration.kind else { return Vec::new() };
             let exports = self.members(self.variable(object)).flat_map(|it| match holder {
                 Some(name) => self.stored(it, Field::At(Key::Name(name))).collect_vec(),
                 None => vec![it],
             });
-            exports.map(|it| (declaration.span.file, it, is_offered)).collect()
+            exports.map(|it| (declaration.span.file, it, offer)).collect()
         })
     }
 
@@ -88,9 +88,9 @@ impl<'a> Hints<'a> {
     }
 
     /// The functions that a package's users can get at: through properties, prototypes and results.
-    pub fn public_functions(&self) -> Vec<FunctionId> {
+    pub fn public_functions(&self, least: Offer) -> Vec<FunctionId> {
         let solver = &self.solver;
-        let mut pending = solver.modules().filter(|it| it.2).map(|it| it.1).collect_vec();
+        let mut pending = solver.modules().filter(|it| it.2 >= least).map(|it| it.1).collect_vec();
         let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
         while let Some(object) = pending.pop() {
             let referent = solver.referents[object].referent;

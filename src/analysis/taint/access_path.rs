@@ -4,16 +4,20 @@
 //! `.query|body` is each of those fields.
 
 /// Budget `path-length`: keys in one path. A longer path is cut, and so stands for more data, never less.
-const MAX_KEYS: usize = 6;
+pub(super) const MAX_KEYS: usize = 6;
 
 /// Any field or element.
 pub(super) const ANY: &str = ".*";
+/// As what a step takes: the same, under a key that is computed.
+pub(super) const COMPUTED: &str = ".?";
 /// Any element, but no named field.
 pub(super) const ELEMENT: &str = ".#";
 /// The keys of a map or object, as opposed to what they lead to.
 pub(super) const KEYS: &str = ".@key";
 /// What a library's object keeps of the arguments of its methods.
 pub(super) const STATE: &str = ".@state";
+/// What a bound function will give when it is called.
+pub(super) const RESULT: &str = ".@result";
 /// What an instruction throws instead of giving a result.
 pub(super) const THROWN: &str = ".@thrown";
 /// What a promise is rejected with. The value that it is fulfilled with has no key: it is the promise itself.
@@ -23,9 +27,13 @@ pub(super) const FULFILLED: &str = ".@fulfilled";
 
 /// The path of one field. Characters with a meaning here are replaced, so two odd names may share a path.
 pub(super) fn field(name: &str) -> String {
-    let plain = |c| if matches!(c, '.' | '@' | '*' | '|') { '·' } else { c };
+    let plain = |c| if matches!(c, '.' | '@' | '*' | '|' | '?') { '·' } else { c };
     match name {
-        "#" => ".·".to_owned(),
+        _ if name.starts_with('#')
+            && !name[1..].starts_with(|c: char| c.is_alphabetic() || "_$".contains(c)) =>
+        {
+            field(&name.replacen('#', "·", 1))
+        }
         _ if name.chars().all(|c| plain(c) == c) => [".", name].concat(),
         _ => std::iter::once('.').chain(name.chars().map(plain)).collect(),
     }
@@ -45,19 +53,53 @@ pub(super) fn keys(mut path: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || split(path).map(|(key, rest)| (path = rest, key).1))
 }
 
-/// The path up to its first name, which keeps apart the fields of the records in a list.
-pub(super) fn head(path: &str) -> &str {
-    let positions: usize =
-        keys(path).take_while(|&key| key == ANY || indexes(key).is_some()).map(str::len).sum();
-    &path[..positions + keys(&path[positions..]).next().map_or(0, str::len)]
+/// The elements from `first` up to and not including `end`.
+pub(super) fn elements_between(first: usize, end: usize) -> String {
+    format!("{ELEMENT}{first}-{end}")
+}
+
+/// Whether the key is one field, or one of those that start with `@`.
+pub(super) fn is_name(key: &str) -> bool {
+    ![ANY, COMPUTED, FULFILLED].contains(&key) && indexes(key).is_none()
+}
+
+/// Whether the path starts with the name of a field.
+pub(super) fn starts_with_name(path: &str) -> bool {
+    keys(path).next().is_some_and(|key| is_name(key) && !key.starts_with(".@"))
+}
+
+/// Whether it is a guess that a step which takes `taken` gets the data at `path`: one has a name, where the other has
+/// a computed key.
+pub(super) fn is_guess(path: &str, taken: &str) -> bool {
+    keys(path).zip(keys(taken)).any(|(held, wanted)| {
+        (held == ANY && wanted != COMPUTED && starts_with_name(wanted))
+            || (wanted == COMPUTED && starts_with_name(held))
+    })
+}
+
+/// Where data at `path` ends up if the elements `taken` are moved to the positions `put`.
+pub(super) fn moved(path: &str, taken: &str, put: &str) -> Option<String> {
+    /// Elements that are moved round a loop must come to rest.
+    const LAST: u64 = 8;
+    let ((first, _), (at, _)) = (indexes(taken)?, indexes(put)?);
+    let (low, high) = indexes(keys(path).next()?)?;
+    let index = low.max(first) - first + at;
+    Some(if low == high && index <= LAST {
+        format!(".{index}")
+    } else {
+        elements_from(index.min(LAST) as usize)
+    })
 }
 
 /// The lowest and highest index that a key may be.
 fn indexes(key: &str) -> Option<(u64, u64)> {
     match key.strip_prefix(ELEMENT) {
         Some("") => Some((0, u64::MAX)),
+        Some(range) if let Some((low, end)) = range.split_once('-') => {
+            Some((low.parse().ok()?, end.parse::<u64>().ok()?.checked_sub(1)?))
+        }
         Some(low) => Some((low.parse().ok()?, u64::MAX)),
-        None => key[1..].parse().ok().map(|index| (index, index)),
+        None => key.get(1..)?.parse().ok().map(|index| (index, index)),
     }
 }
 
@@ -76,13 +118,15 @@ fn may_equal(a: &str, b: &str) -> bool {
     a == b
         || (a.contains('|') && choices(a).any(|name| name == &b[1..]))
         || (a == ANY && is_field(b))
-        || (b == ANY && is_field(a))
+        || ((b == ANY || b == COMPUTED) && is_field(a))
         || indexes(a).zip(indexes(b)).is_some_and(|(a, b)| a.0 <= b.1 && b.0 <= a.1)
 }
 
 /// Whether the path names one place.
 pub(super) fn is_exact(path: &str) -> bool {
-    keys(path).all(|key| key != ANY && key != FULFILLED && indexes(key).is_none_or(|(low, high)| low == high))
+    keys(path).all(|key| {
+        ![ANY, COMPUTED, FULFILLED].contains(&key) && (!key.starts_with(ELEMENT) || indexes(key).is_none())
+    })
 }
 
 /// Whether the data is in an error, where no use of the value itself sees it.
@@ -107,23 +151,30 @@ pub(super) fn within<'p>(mut path: &'p str, taken: &str) -> Option<&'p str> {
     Some(path)
 }
 
+/// Whether data at `path` is all of a sink's operand, or is the part that the sink is about. [`ANY`] is every part.
+pub(crate) fn counts_for(path: &str, part: &str) -> bool {
+    part == ANY || path.is_empty() || (within(path, part) == Some("") && !is_guess(path, part))
+}
+
 /// Whether replacing `written` leaves nothing of the data at `path`. There, [`ANY`] means every key.
 pub(super) fn covers(written: &str, path: &str) -> bool {
     let mut held = keys(path);
     keys(written).all(|key| held.next().is_some_and(|other| key == other || key == ANY))
 }
 
-/// One path after another. It ends before a name would occur twice, which keeps linked structures finite.
-pub(super) fn join(outer: &str, inner: &str) -> String {
+/// One path after another, and whether that had to be cut. It ends before a name would occur twice, which keeps linked
+/// structures finite.
+pub(super) fn join(outer: &str, inner: &str) -> (String, bool) {
     let mut joined = String::with_capacity(outer.len() + inner.len());
-    for key in keys(outer).chain(keys(inner)).take(MAX_KEYS) {
+    for (count, key) in keys(outer).chain(keys(inner)).enumerate() {
+        let key = if key == COMPUTED { ANY } else { key };
         let repeats = keys(&joined).filter(|&earlier| earlier == key).count();
-        if repeats > usize::from(key == ANY || indexes(key).is_some()) {
-            break;
+        if count == MAX_KEYS || repeats > usize::from(key == ANY || indexes(key).is_some()) {
+            return (joined, true);
         }
         joined.push_str(key);
     }
-    joined
+    (joined, false)
 }
 
 #[cfg(test)]
@@ -152,10 +203,9 @@ mod tests {
 
     #[test]
     fn long_and_cyclic_paths_are_cut() {
-        assert_eq!(join(".a", ".b.c.d.e.f.g"), ".a.b.c.d.e.f");
-        assert_eq!(join(".next", ".next.value"), ".next");
-        assert_eq!(join(".0", ".0.0"), ".0.0");
-        assert_eq!([".a.b", ".#.a.b", ".0.1", ""].map(head), [".a", ".#.a", ".0.1", ""]);
+        assert_eq!(join(".a", ".b.c.d.e.f.g"), (".a.b.c.d.e.f".into(), true));
+        assert_eq!(join(".next", ".next.value"), (".next".into(), true));
+        assert_eq!(join(".0", ".0"), (".0.0".into(), false));
     }
 
     #[test]

@@ -3,11 +3,14 @@
 use lasso::Key;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::access_path as path;
+use super::cleaning::Cleaning;
 use super::code::Code;
 use super::edge::Mode;
+use super::safety::Safety;
 use super::survey::Survey;
-use super::tables::EdgeRow;
-use crate::ir::ValueId;
+use super::tables::{EdgeRow, Edges};
+use crate::ir::{FunctionId, ValueId};
 use crate::source::Interner;
 
 /// A value, and a path within it.
@@ -22,23 +25,84 @@ pub(super) struct Builder<'a> {
     pub overwrites: Vec<(ValueId, ValueId, String)>,
     /// The arrays that have had something spread into them.
     pub extended: FxHashSet<ValueId>,
+    /// The reads of top-level variables and globals whose writes are seen at an unknown time.
+    pub outermost: FxHashSet<ValueId>,
     pub survey: Survey,
+    pub cleaning: Cleaning,
+    /// What the edges that are being added do to their data, besides that.
+    pub safety: Safety,
+    /// The functions that a call runs in some copy of a wrapper.
+    pub copied: FxHashSet<(ValueId, FunctionId)>,
     /// For the parameter through which a new promise is settled: the promise, and the path that it fills.
     pub resolvers: FxHashMap<ValueId, (ValueId, String)>,
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(code: &'a Code<'a>) -> Builder<'a> {
-        let (edges, pending, overwrites, extended, resolvers) = Default::default();
+    pub fn new(
+        code: &'a Code<'a>,
+        cleaning: Cleaning,
+        copied: FxHashSet<(ValueId, FunctionId)>,
+    ) -> Builder<'a> {
+        let (edges, pending, overwrites, extended, outermost, resolvers) = Default::default();
         let survey = Survey::new(code.program);
-        let paths = Interner::from_iter([""]);
-        Builder { code, paths, edges, pending, overwrites, extended, survey, resolvers }
+        let paths = Interner::from_iter(["", &*Safety::NONE.text()]);
+        Builder {
+            code,
+            paths,
+            edges,
+            pending,
+            overwrites,
+            extended,
+            outermost,
+            survey,
+            cleaning,
+            safety: Safety::NONE,
+            copied,
+            resolvers,
+        }
     }
 
     pub fn edge(&mut self, mode: Mode, at: ValueId, (from, take): Part<'_>, (to, put): Part<'_>) {
+        let is_value = to >= at && !path::is_failure(put);
         let [take, put] = [take, put]
             .map(|path| if path.is_empty() { 0 } else { self.paths.get_or_intern(path).into_usize() as u32 });
-        self.pending.push([from.raw(), at.raw(), to.raw(), mode as u32, take, put]);
+        let (cleaning, program) = (&self.cleaning, self.code.program);
+        let is_callback = mode != Mode::Enter
+            && program.values[at].as_call().is_some()
+            && program.function_of(to) != program.function_of(at);
+        let known = [
+            cleaning.results.get(&if is_callback { at } else { to }).filter(|_| is_callback || to >= at),
+            cleaning.values.get(&to).filter(|_| is_value),
+            cleaning.uses.get(&(at, from)),
+            cleaning.inputs.get(&(at, to)).filter(|_| mode == Mode::Merge),
+        ];
+        let safety = known.into_iter().flatten().fold(self.safety, |all, &it| all.and(it));
+        let punctuation =
+            safety.punctuation.map_or(1, |it| self.paths.get_or_intern(it.text()).into_usize() as u32);
+        self.pending.push([
+            from.raw(),
+            at.raw(),
+            to.raw(),
+            mode as u32,
+            safety.lost.0,
+            take,
+            put,
+            punctuation,
+        ]);
+    }
+
+    /// The value, the mode and the path with which a stored edge starts.
+    pub fn source_of(&self, row: usize) -> (ValueId, Mode, &str) {
+        let edge = Edges { rows: &self.edges, first_value: 0, symbols: &self.paths }.get(row as u32);
+        edge.map(|it| (it.from, it.mode, it.take)).expect("the builder wrote the row")
+    }
+
+    /// Adds edges that do this to their data.
+    pub fn with(&mut self, safety: Safety, add: impl FnOnce(&mut Self)) {
+        let outer = self.safety;
+        self.safety = outer.and(safety);
+        add(self);
+        self.safety = outer;
     }
 
     pub fn overwrite(&mut self, at: ValueId, (object, key): Part<'_>) {

@@ -1,18 +1,25 @@
 //! The edges of calls to the program's own functions.
 
-use super::access_path::{ANY, ELEMENT};
+use itertools::Itertools;
+
+use super::access_path::{self as path, ELEMENT, RESULT};
 use super::builder::Builder;
 use super::edge::Mode;
+use super::safety::Safety;
 use super::survey::Summary;
-use crate::analysis::{ArgumentFlow, Key, Passing};
-use crate::ir::{FunctionId, Op, Traits, ValueId};
+use crate::analysis::{ArgumentFlow, Callees, Key, Passing};
+use crate::ir::{Call, FunctionId, Op, Traits, ValueId};
+use crate::models::marks::Operation;
+
+/// It is a guess that a call with more callees runs any one of them.
+const MAX_CALLEES: usize = 4;
 
 impl Builder<'_> {
     /// Whether the function is a callback that is written in the one place that uses it. Then it needs no
     /// context of its own.
     pub fn is_inline(&self, function: FunctionId) -> bool {
         let program = self.code.program;
-        matches!(self.survey.callers[function][..], [call]
+        matches!(self.code.callers[function][..], [call]
             if program.functions[function].parent == Some(program.function_of(call))
                 && self.code.hints.callees(call).callbacks.contains(&function))
     }
@@ -20,32 +27,82 @@ impl Builder<'_> {
     pub fn call(&mut self, at: ValueId) {
         self.invoke(at);
         self.library_call(at);
+        let (code, Some(call)) = (self.code, self.code.program.values[at].as_call()) else { return };
+        if let Some(bound) = code.bound(call) {
+            let functions = Vec::from_iter(
+                code.lookup.functions(bound).into_iter().filter(|it| it.1 == 0).map(|it| it.0),
+            );
+            self.pass(at, &code.analysis.bound_flows(at, functions.iter().copied()));
+            functions
+                .into_iter()
+                .for_each(|it| self.edge(Mode::Return, at, (code.exit(it), ""), (at, RESULT)));
+        }
         // What a function makes of the values that it is bound to comes out of the call of `bind`.
-        let (code, callee) = (self.code, self.code.program.values[at].operands[0]);
-        if !code.analysis.callees(code.resolve(callee)).forwarded.is_empty() {
-            self.edge(Mode::Derive, at, (callee, ""), (at, ""));
+        if code.program.values[code.resolve(call.callee)]
+            .as_call()
+            .is_some_and(|made| code.bound(made).is_some())
+        {
+            self.edge(Mode::Copy, at, (call.callee, RESULT), (at, ""));
+        }
+        if code.does(code.members.resolve(call.callee), Operation::Promisifies) {
+            code.hints.callees(at).functions.iter().for_each(|&function| self.call_back(call, function));
+        }
+    }
+
+    /// Leads to a promise what the function hands to the callback that comes after the call's arguments.
+    fn call_back(&mut self, call: Call<'_>, function: FunctionId) {
+        let (code, program) = (self.code, self.code.program);
+        let Some(&done) = program.functions[function].parameters.get(call.arguments.len()) else { return };
+        let inside = program.functions.indices().skip(function.index());
+        for inner in inside.take_while(|&it| program.ancestors(it).any(|it| it == function)) {
+            let calls = program.values_of(inner).filter_map(|it| program.values[it].as_call());
+            for answer in calls.filter(|it| code.resolve(it.callee) == done) {
+                for (&value, put) in answer.arguments.iter().zip([path::REJECTED, ""]) {
+                    self.edge(Mode::Capture, value, (value, ""), (code.exit(function), put));
+                }
+            }
+        }
+    }
+
+    fn pass(&mut self, at: ValueId, flows: &[ArgumentFlow]) {
+        let key = |key: Key| if let Key::Index(index) = key { format!(".{index}") } else { ELEMENT.into() };
+        for flow in flows.iter().filter(|flow| flow.from != at) {
+            let (take, put) = match flow.passing {
+                Passing::Whole => (String::new(), String::new()),
+                Passing::Into(entry) => (String::new(), key(entry)),
+                Passing::From(entry) => (key(entry), String::new()),
+                Passing::Elements { first, at } => (path::elements_from(first), path::elements_from(at)),
+            };
+            self.edge(Mode::Enter, at, (flow.from, &take), (flow.to, &put));
         }
     }
 
     /// The edges into and out of the functions that a call, or a read or write of an accessor, runs.
     pub fn invoke(&mut self, at: ValueId) {
+        let (program, callees) = (self.code.program, self.code.hints.callees(at));
+        // Many methods of one name are a class's heirs. Many other functions are a registry's, and a call runs few of them.
+        let is_vague = callees.functions.len() > MAX_CALLEES
+            && !callees.functions.iter().map(|&it| program.functions[it].name).all_equal()
+            && !callees.functions.iter().any(|&it| self.copied.contains(&(at, it)));
+        self.with(if is_vague { Safety::GUESS } else { Safety::NONE }, |this| this.run(at, callees));
+        for by_name in [false, true] {
+            let Some(callees) = self.code.lookup.vague_callees(at, by_name) else { continue };
+            let is_told_apart =
+                !by_name && callees.functions.iter().any(|&it| self.copied.contains(&(at, it)));
+            self.with(if is_told_apart { Safety::NONE } else { Safety::GUESS }, |this| {
+                this.run(at, &callees)
+            });
+        }
+    }
+
+    fn run(&mut self, at: ValueId, callees: &Callees<'_>) {
         let (code, program) = (self.code, self.code.program);
-        let (instruction, callees) = (&program.values[at], code.hints.callees(at));
+        let instruction = &program.values[at];
         if callees.all().next().is_none() {
             return;
         }
         let flows = code.analysis.argument_flows(at, callees);
-        for flow in flows.iter().filter(|flow| flow.from != at) {
-            let key =
-                |key: Key| if let Key::Index(index) = key { format!(".{index}") } else { ELEMENT.into() };
-            let (take, put) = match flow.passing {
-                Passing::Whole => (String::new(), String::new()),
-                Passing::Into(entry) => (String::new(), key(entry)),
-                Passing::From(entry) => (key(entry), String::new()),
-                Passing::Elements => (ANY.into(), ELEMENT.into()),
-            };
-            self.edge(Mode::Enter, at, (flow.from, &take), (flow.to, &put));
-        }
+        self.pass(at, &flows);
         for callee in callees.all().filter(|_| !instruction.bindings.is_empty()) {
             for &read in &program.blocks[program.functions[callee].entry].values {
                 if let Op::FreeValue(variable) = program.values[read].op
@@ -68,6 +125,7 @@ impl Builder<'_> {
             self.edge(Mode::Copy, at, (instruction.operands[0], &prototype), (at, ""));
         }
         if let ([callee], Op::Call(form)) = (&callees.functions[..], instruction.op)
+            && self.safety == Safety::NONE
             && !(form.task
                 || code.has_trait(*callee, Traits::ASYNC)
                 || code.has_trait(*callee, Traits::GENERATOR))

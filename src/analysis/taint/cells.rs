@@ -28,7 +28,7 @@ pub(super) struct Noted {
     reads: Vec<(u32, ValueId)>,
     effects: Vec<(u32, ValueId)>,
     /// The first that makes each function's closures.
-    closures: FxHashMap<FunctionId, ValueId>,
+    pub closures: FxHashMap<FunctionId, ValueId>,
     globals: Vec<(Symbol, ValueId)>,
     /// The first that assigns a property of each global.
     global_sets: FxHashMap<Symbol, ValueId>,
@@ -71,8 +71,10 @@ impl Builder<'_> {
     pub fn host_objects(&mut self, noted: &Noted) {
         for &(name, read) in &noted.globals {
             if let Some(&meeting) = noted.global_sets.get(&name) {
-                self.edge(Mode::Outward, read, (read, ""), (meeting, ""));
+                self.write_outward(read, meeting, true);
                 self.edge(Mode::Share, meeting, (meeting, ""), (read, ""));
+            } else if self.code.program.globals.contains(&name) {
+                self.outermost.insert(read);
             }
         }
         self.flush();
@@ -90,7 +92,7 @@ impl Builder<'_> {
     ) -> Option<Vec<(ValueId, ValueId)>> {
         let (program, analysis) = (self.code.program, self.code.analysis);
         let function = program.function_of(read);
-        let callers = &self.survey.callers[function];
+        let callers = &self.code.callers[function];
         let is_known = matches!(program.values[read].op, Op::FreeValue(_))
             && !callers.is_empty()
             && (!analysis.escapes(function) || self.is_inline(function));
@@ -130,7 +132,7 @@ impl Builder<'_> {
                         self.edge(Mode::WriteBack, call, (read, ""), (held, ""));
                     }
                 }
-                None => self.edge(Mode::Outward, read, (read, ""), (value, "")),
+                None => self.write_outward(read, value, self.code.is_top_level(variable)),
             }
         }
     }
@@ -170,7 +172,7 @@ impl Builder<'_> {
             if self.at_each_call(read, bound).is_none() {
                 self.edge(Mode::Capture, all, (all, ""), (read, ""));
                 if self.may_be_object(read) {
-                    self.edge(Mode::Outward, read, (read, ""), (all, ""));
+                    self.write_outward(read, all, inward == Mode::Share);
                 }
             }
         }

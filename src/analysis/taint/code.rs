@@ -1,17 +1,29 @@
 //! The live code of a program, and the names of its values.
 
+use std::cell::RefCell;
+
 use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::access_path as path;
-use crate::analysis::hints::Hints;
+use super::marks::Marked;
+use super::texts::Shapes;
+use crate::analysis::hints::{Hints, Lookup, Namer};
 use crate::analysis::values::Values;
-use crate::analysis::{Analysis, Behaviour, Key, Kinds, Members};
-use crate::ir::{BlockId, Constant, FunctionId, Op, Program, Traits, ValueId, VariableId};
+use crate::analysis::{Analysis, Behaviour, Key, Kinds, Members, Passing};
+use crate::ir::{BlockId, Call, Constant, Container, FunctionId, Op, Program, Traits, ValueId, VariableId};
+use crate::models::marks::Meaning;
+use crate::models::{FunctionModel, Intrinsic, Receiver};
 
 /// A chain of member reads that is longer than this is not followed to its end.
 const LONGEST_CHAIN: usize = 8;
 /// The reads between two uses of a variable, past which they are not known to be of one value.
 const MOST_GETTERS: usize = 64;
+/// A parameter with more callers, or a call with more results, may be anything.
+const MAX_CHOICES: usize = 8;
+/// The instructions that are searched for a source behind a value.
+const MAX_INGREDIENTS: usize = 32;
 
 pub(super) const TEXTLESS: Kinds = Kinds::INT
     .union(Kinds::FLOAT)
@@ -27,7 +39,15 @@ pub(super) struct Code<'a> {
     pub program: &'a Program,
     pub hints: &'a Hints<'a>,
     pub members: Members<'a>,
-    values: &'a Values,
+    pub values: &'a Values,
+    pub lookup: Lookup<'a>,
+    pub namer: RefCell<Namer<'a>>,
+    pub marked: Marked<'a>,
+    /// The live instructions that probably run each function.
+    pub callers: IndexVec<FunctionId, SmallVec<[ValueId; 2]>>,
+    /// The classes of which top-level code makes the only instance, sorted.
+    pub only_made: Vec<FunctionId>,
+    pub known_shapes: RefCell<FxHashMap<ValueId, Shapes>>,
     live: IndexVec<BlockId, bool>,
 }
 
@@ -41,7 +61,35 @@ impl<'a> Code<'a> {
                 pending.extend(values.successors(program, block));
             }
         }
-        Code { analysis, program, hints, members: Members::new(analysis), values, live }
+        let mut callers = index_vec![SmallVec::new(); program.functions.len()];
+        for (at, instruction) in program.instructions().filter(|it| live[it.1.block]) {
+            if matches!(instruction.op, Op::Call(_) | Op::Get(_) | Op::Set(_)) {
+                for callee in hints.callees(at).all() {
+                    let calls: &mut SmallVec<_> = &mut callers[callee];
+                    calls.extend((calls.last() != Some(&at)).then_some(at));
+                }
+            }
+        }
+        let is_single =
+            |calls: &[ValueId]| matches!(*calls, [call] if program.runs_once(program.function_of(call)));
+        let only_made = program.functions.indices().filter(|&it| is_single(&callers[it])).collect();
+        let (members, lookup) = (Members::new(analysis), Lookup::new(hints));
+        let (namer, (marked, known_shapes)) = (RefCell::new(Namer::new(analysis.models)), Default::default());
+        let code = Code {
+            analysis,
+            program,
+            hints,
+            members,
+            values,
+            lookup,
+            namer,
+            marked,
+            callers,
+            only_made,
+            known_shapes,
+            live,
+        };
+        Code { marked: Marked::new(&code), ..code }
     }
 
     pub fn is_live(&self, block: BlockId) -> bool {
@@ -68,6 +116,99 @@ impl<'a> Code<'a> {
 
     pub fn constant(&self, value: ValueId) -> Option<&'a Constant> {
         self.program.literal(self.resolve(value)).or_else(|| self.values.constant(value))
+    }
+
+    /// Likewise, behind members that are stored in one place.
+    pub fn stored_constant(&self, value: ValueId) -> Option<&'a Constant> {
+        self.constant(value).or_else(|| self.program.literal(self.members.resolve(value)))
+    }
+
+    pub fn literal_text(&self, value: ValueId) -> Option<&'a str> {
+        if let Constant::String(bytes) = self.constant(value)? { str::from_utf8(bytes).ok() } else { None }
+    }
+
+    /// What object literals hold under an access path that has a key. Case does not matter, as in the names of headers.
+    pub fn entry(&self, object: ValueId, part: &str) -> Option<ValueId> {
+        let under = |object: ValueId, key: &str| {
+            let made = Some(&self.program.values[self.members.resolve(object)])
+                .filter(|it| it.op == Op::New(Container::Object))?;
+            Some(made.operands.chunks_exact(2).find(|entry| self.key(entry[0]).eq_ignore_ascii_case(key))?[1])
+        };
+        path::keys(part).try_fold(object, under).filter(|_| !part.is_empty())
+    }
+
+    /// The instruction behind a value, and behind an `await` of it.
+    pub fn awaited(&self, value: ValueId) -> ValueId {
+        let made = &self.program.values[self.resolve(value)];
+        self.resolve(if made.op == Op::Await { made.operands[0] } else { value })
+    }
+
+    /// The parameters of the functions that a call runs, each with the argument that it gets as it is.
+    pub fn whole_arguments(&self, call: ValueId) -> impl Iterator<Item = (ValueId, ValueId)> {
+        let flows = self.analysis.argument_flows(call, self.hints.callees(call)).into_iter();
+        flows.filter(move |it| it.passing == Passing::Whole && it.from != call).map(|it| (it.to, it.from))
+    }
+
+    /// The values of which a phi, a parameter or a call of the program's own gives one. Empty if they are not known.
+    pub fn choices(&self, value: ValueId) -> SmallVec<[ValueId; 4]> {
+        let (program, instruction) = (self.program, &self.program.values[value]);
+        let calls = &self.callers[program.function_of(value)];
+        let choices: SmallVec<_> = match (instruction.op, &self.hints.callees(value).functions[..]) {
+            (Op::Phi(_), _) => instruction.operands.clone(),
+            (Op::Parameter(_), _) if calls.len() <= MAX_CHOICES => {
+                let passed = |&call: &ValueId| Some(self.whole_arguments(call).find(|it| it.0 == value)?.1);
+                calls.iter().map(passed).collect::<Option<_>>().unwrap_or_default()
+            }
+            (Op::Call(_), &[function]) => {
+                let ends = program.blocks[program.functions[function].exit].predecessors.iter();
+                let ends = ends.map(|&block| &program.values[program.blocks[block].terminator()]);
+                ends.map(|end| (end.op == Op::Return).then(|| end.operands[0]))
+                    .collect::<Option<_>>()
+                    .unwrap_or_default()
+            }
+            _ => SmallVec::new(),
+        };
+        if choices.len() <= MAX_CHOICES { choices } else { SmallVec::new() }
+    }
+
+    /// Whether the value is made from one that is marked as a remote source, close by.
+    pub fn is_input(&self, value: ValueId) -> bool {
+        let mut pending = vec![value];
+        for _ in 0..MAX_INGREDIENTS {
+            let Some(made) = pending.pop().map(|it| self.resolve(it)) else { break };
+            if self
+                .marks(made)
+                .any(|it| matches!(it.meaning, Meaning::Source("remote" | "browser" | "script")))
+            {
+                return true;
+            }
+            match &self.program.values[made] {
+                // What a call makes of its arguments may be anything.
+                it if let Some(call) = it.as_call() => pending.extend(call.receiver),
+                it if matches!(it.op, Op::Get(_)) => pending.push(it.operands[0]),
+                it if matches!(it.op, Op::Parameter(_)) => pending.extend(self.choices(made)),
+                it => pending.extend(&it.operands),
+            }
+        }
+        false
+    }
+
+    /// The objects that the value may be, if each exists only once.
+    pub fn singletons(&self, value: ValueId) -> SmallVec<[u32; 2]> {
+        self.lookup.singletons(value, &self.only_made).collect::<Option<_>>().unwrap_or_default()
+    }
+
+    /// The model of a method of this name, for a call whose receiver's type is not known.
+    pub fn likely(&self, call: Call<'_>, receivers: &[Receiver<'_>]) -> Option<&'a FunctionModel> {
+        let name = call.receiver.and_then(|_| self.program.member_name(call.callee))?;
+        receivers.iter().find_map(|&receiver| self.analysis.models.method(receiver, name))
+    }
+
+    /// The function of which this is a call of `bind`.
+    pub fn bound(&self, call: Call<'_>) -> Option<ValueId> {
+        call.receiver.filter(|_| {
+            self.likely(call, &[Receiver::Function]).is_some_and(|it| it.intrinsic == Some(Intrinsic::Bind))
+        })
     }
 
     /// The instruction behind copies, and behind variables that are assigned once. It may be in an outer function.
@@ -136,7 +277,7 @@ impl<'a> Code<'a> {
     }
 
     /// The instruction behind copies and such side effects.
-    fn before_implicit_calls(&self, value: ValueId) -> ValueId {
+    pub fn before_implicit_calls(&self, value: ValueId) -> ValueId {
         let program = self.program;
         let earlier = |&it: &ValueId| {
             self.is_implicit_effect(it).then(|| program.origin(program.values[it].operands[1]))

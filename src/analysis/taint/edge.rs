@@ -1,8 +1,9 @@
 //! The edges of the data-flow graph. Its nodes are instructions, also those that have no result.
 
+use super::safety::Safety;
 use crate::ir::ValueId;
 
-/// How an edge treats the data. All but [`Mode::Derive`] keep its path below the part that they take.
+/// How an edge treats the data. All but [`Mode::Derive`] and [`Mode::Convert`] keep its path below the part that they take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
 pub(super) enum Mode {
     /// `to` is certainly the part of `from`, and so another name for it.
@@ -17,10 +18,14 @@ pub(super) enum Mode {
     Copy,
     /// The target is made from anything in the source.
     Derive,
+    /// Likewise, but it is a guess that a named field has any part in it, as when an object becomes a text.
+    Convert,
     /// Into a captured variable, or from it to a function that reads it at an unknown time.
     Capture,
     /// Likewise into a top-level variable, which outlives every call.
     Share,
+    /// Likewise, but only what was written into the object.
+    Publish,
     /// What a function writes into a captured object shows in the variable's owner, at an unknown time.
     Outward,
     /// From an argument, or a variable's value at a call, into the callee.
@@ -32,13 +37,19 @@ pub(super) enum Mode {
 }
 
 impl Mode {
+    /// Whether it may put data into an object that exists already.
+    pub fn may_write(self) -> bool {
+        matches!(self, Mode::Alias | Mode::Copy | Mode::Derive | Mode::Convert)
+    }
+
     /// Whether both ends may be one object, within one function.
     pub fn is_alias(self) -> bool {
         matches!(self, Mode::Same | Mode::Name | Mode::Alias | Mode::Merge)
     }
 }
 
-/// `at` moves what `from` holds under `take` to the path `put` of `to`.
+/// `at` moves what `from` holds under `take` to the path `put` of `to`. If both are ranges of elements, such as
+/// `.#2` and `.#0`, each element keeps its place in the range.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Edge<'a> {
     pub from: ValueId,
@@ -47,4 +58,6 @@ pub(super) struct Edge<'a> {
     pub mode: Mode,
     pub take: &'a str,
     pub put: &'a str,
+    /// What the step does to the data.
+    pub safety: Safety,
 }

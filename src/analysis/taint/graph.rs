@@ -2,27 +2,25 @@
 //!
 //! A block's instructions are consecutive, so an instruction is a program point.
 
-use std::cell::{RefCell, RefMut};
+use std::cell::RefCell;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use thread_local::ThreadLocal;
 
 use super::access_path as path;
+use super::copies::Copies;
+use super::demand::{Demand, Goals};
 use super::edge::{Edge, Mode};
+use super::guarded::Guarded;
 use super::search::{ControlFlow, Search};
-use super::tables::{Edges, Tables, Test};
+use super::sight::Sight;
+use super::tables::{Edges, Tables};
 use crate::graph::Lists;
 use crate::ir::{FunctionId, ValueId};
 
 /// A chain of member reads, copies and implicit side effects that is longer than this is named from its middle.
 const LONGEST_NAME: usize = 128;
-
-/// Budget `paths-per-value`: a value's further paths end at their first name, and past twice as many, none.
-/// Without it, objects that refer to one another have exponentially many.
-const MAX_PATHS: usize = 12;
-
-/// How many values lead to one whose fan-in is large.
-const LARGE_FAN_IN: usize = 10_000;
 
 /// Data in a part of a value, from an instruction on.
 #[derive(Clone, Copy, Debug)]
@@ -30,9 +28,16 @@ pub(crate) struct Held<P> {
     pub value: ValueId,
     pub path: P,
     pub since: ValueId,
+    /// An earlier value that it is made from and that is tested later in the function, or else `value`.
+    pub tested: ValueId,
+    pub sight: Sight,
 }
 
 impl<P> Held<P> {
+    pub fn new(value: ValueId, path: P, since: ValueId) -> Held<P> {
+        Held { value, path, since, tested: value, sight: Sight::Full }
+    }
+
     /// Whether it was written into an object that existed before, and may have other names.
     pub fn is_written(&self) -> bool {
         self.since != self.value
@@ -45,56 +50,45 @@ pub(crate) struct Index {
     backward: Lists<u32>,
     /// For each value, the first edge that makes it another name for something.
     namings: Vec<Option<u32>>,
-    flow: ControlFlow,
-    /// By the root of a value's name, with the rest of the name: what an instruction replaces, and what a
-    /// test is about. Each list is sorted by name.
+    pub(super) flow: ControlFlow,
+    /// By the root of a value's name, with the rest of the name: what an instruction replaces. Each list is
+    /// sorted by name.
     overwrites: FxHashMap<ValueId, Vec<(ValueId, String)>>,
-    tests: FxHashMap<ValueId, Vec<(Test, String)>>,
-    parents: FxHashMap<FunctionId, FunctionId>,
+    pub(super) guarded: Guarded,
+    pub(super) copies: Copies,
+    /// For each nested function, the one around it and where it is made.
+    pub(super) closures: FxHashMap<FunctionId, (FunctionId, ValueId)>,
     scalars: FxHashSet<ValueId>,
     /// Checks run side by side, each on one thread.
-    memory: ThreadLocal<RefCell<Memory>>,
+    lives: ThreadLocal<RefCell<Lives>>,
+    demands: ThreadLocal<RefCell<Demands>>,
 }
 
-/// What earlier questions have found.
-#[derive(Default)]
-struct Memory {
-    /// The paths that steps have given each value so far.
-    paths: FxHashMap<ValueId, Vec<String>>,
-    /// How many of those are not the first two of their value, and the first value that was refused one for that reason.
-    further_paths: usize,
-    truncated: Option<ValueId>,
-    /// How far data gets before it is overwritten, by its value, path and start. `None` if it never is.
-    lives: FxHashMap<(ValueId, String, ValueId), Option<Search>>,
-    /// How far a value gets without a test, by its name and the punctuation that is allowed. `None` with no test.
-    untested: FxHashMap<(ValueId, String, String), Option<Search>>,
-    /// For each value that a count of fan-in has met, whether that count was large.
-    large_fan_in: FxHashMap<ValueId, bool>,
-}
+/// How far data gets before it is overwritten, by its value, path and start. `None` if it never is. It saves work, and
+/// changes no answer.
+type Lives = FxHashMap<(ValueId, String, ValueId), Option<Search>>;
+
+/// The latest few, by the text of their goals. They too only save work.
+type Demands = Vec<(String, Arc<Demand>)>;
+const MAX_DEMANDS: usize = 4;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Graph<'a> {
     pub index: &'a Index,
     /// Those from which the index was made.
     pub edges: Edges<'a>,
-    /// `--max-access-paths`
-    pub max_paths: usize,
 }
 
 impl Index {
-    /// For a program of `count` instructions. `parents` has the function that each is nested in.
-    pub fn new(
-        count: usize,
-        tables: Tables,
-        edges: Edges<'_>,
-        parents: FxHashMap<FunctionId, FunctionId>,
-    ) -> Index {
-        let Tables { blocks, successors, overwrites, tests, scalars } = tables;
+    /// For a program of `count` instructions.
+    pub fn new(count: usize, tables: Tables, edges: Edges<'_>) -> Index {
+        let Tables { blocks, successors, overwrites, guards, places, closures, copied_calls, scalars } =
+            tables;
         let mut namings = vec![None; count];
-        for ((to, row), &[_, _, _, mode, ..]) in edges.column(2).zip(edges.rows) {
-            if matches!(Mode::from_repr(mode as usize), Some(Mode::Same | Mode::Name)) {
-                namings[to as usize].get_or_insert(row);
-            }
+        for (to, row) in
+            edges.column(2).filter(|it| matches!(edges.mode(it.1), Some(Mode::Same | Mode::Name)))
+        {
+            namings[to as usize].get_or_insert(row);
         }
         let mut index = Index {
             forward: Lists::group(count, edges.column(0)),
@@ -102,34 +96,28 @@ impl Index {
             namings,
             flow: ControlFlow::new(count, blocks, &successors),
             overwrites: FxHashMap::default(),
-            tests: FxHashMap::default(),
-            memory: ThreadLocal::new(),
-            parents,
+            guarded: Guarded::new(guards, places),
+            copies: Copies::new(copied_calls),
+            closures: closures
+                .into_iter()
+                .map(|(function, parent, made)| (function, (parent, made)))
+                .collect(),
+            lives: ThreadLocal::new(),
+            demands: ThreadLocal::new(),
             scalars: scalars.into_iter().collect(),
         };
-        let graph = Graph { index: &index, edges, max_paths: 0 };
-        let overwrites = graph.by_root(overwrites.iter().map(|(at, object, path)| (*at, *object, &**path)));
-        let tests = graph
-            .by_root(tests.into_iter().map(|test| (test.value, test)).map(|(value, test)| (test, value, "")));
-        (index.overwrites, index.tests) = (overwrites, tests);
+        let (graph, mut by_root) = (Graph { index: &index, edges }, FxHashMap::<_, Vec<_>>::default());
+        for (at, object, key) in overwrites {
+            let (root, name) = graph.name(object);
+            by_root.entry(root).or_default().push((at, name + &key));
+        }
+        by_root.values_mut().for_each(|group| group.sort_by(|a, b| a.1.cmp(&b.1)));
+        index.overwrites = by_root;
         index
     }
 }
 
 impl<'a> Graph<'a> {
-    fn by_root<T>(
-        self,
-        places: impl Iterator<Item = (T, ValueId, &'a str)>,
-    ) -> FxHashMap<ValueId, Vec<(T, String)>> {
-        let mut groups: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for (item, value, key) in places {
-            let (root, name) = self.name(value);
-            groups.entry(root).or_default().push((item, name + key));
-        }
-        groups.values_mut().for_each(|group| group.sort_by(|a, b| a.1.cmp(&b.1)));
-        groups
-    }
-
     fn edges(self, rows: &'a [u32]) -> impl Iterator<Item = Edge<'a>> {
         rows.iter().filter_map(move |&row| self.edges.get(row))
     }
@@ -142,10 +130,6 @@ impl<'a> Graph<'a> {
         self.edges(self.index.backward.of(value.raw()))
     }
 
-    fn memory(self) -> RefMut<'a, Memory> {
-        self.index.memory.get_or_default().borrow_mut()
-    }
-
     /// `None` for a dead instruction.
     pub fn function(self, value: ValueId) -> Option<FunctionId> {
         self.index.flow.block(value).map(|block| block.function)
@@ -153,8 +137,9 @@ impl<'a> Graph<'a> {
 
     /// The value's function, its parent, and so on.
     pub fn functions_around(self, value: ValueId) -> impl Iterator<Item = FunctionId> {
-        let parent =
-            move |inner: &FunctionId| self.index.parents.get(inner).copied().filter(|outer| outer < inner);
+        let parent = move |inner: &FunctionId| {
+            self.index.closures.get(inner).map(|it| it.0).filter(|outer| outer < inner)
+        };
         std::iter::successors(self.function(value), parent)
     }
 
@@ -163,79 +148,33 @@ impl<'a> Graph<'a> {
         self.index.flow.block(value).map(|block| block.exit)
     }
 
-    /// The values from which a step may lead to this one.
-    pub fn before(self, value: ValueId) -> impl Iterator<Item = ValueId> {
-        let is_reversed = |edge: &Edge| edge.mode.is_alias() || edge.mode == Mode::Enter;
-        // What a call throws gets to its function's exit with no edge.
-        let own =
-            self.index.flow.blocks_up_to(value).iter().rev().take_while(move |block| block.exit == value);
+    /// The instructions whose errors get to this one, which ends their function, with no edge.
+    pub(super) fn throwing(self, exit: ValueId) -> impl Iterator<Item = ValueId> {
+        let own = self.index.flow.blocks_up_to(exit).iter().rev().take_while(move |block| block.exit == exit);
         let throws = move |at: &ValueId| {
             self.edges_to(*at).any(|it| it.mode == Mode::Return || it.put == path::THROWN)
         };
-        let throwing =
-            own.flat_map(|block| block.first.index()..=block.last.index()).map(ValueId::new).filter(throws);
-        let aliases = self.edges_from(value).filter(is_reversed).map(|edge| edge.to);
-        self.edges_to(value).map(|edge| edge.from).chain(aliases).chain(throwing)
+        own.flat_map(|block| block.first.index()..=block.last.index()).map(ValueId::new).filter(throws)
     }
 
-    /// Searches share what they have met, so that all of them together pass each value once.
-    pub fn has_large_fan_in(self, value: ValueId) -> bool {
-        let met = &mut self.memory().large_fan_in;
-        let (mut found, mut next) = (vec![value], 0);
-        let mut has_large_fan_in = *met.entry(value).or_default();
-        while let Some(&at) = found.get(next).filter(|_| !has_large_fan_in) {
-            for earlier in self.before(at) {
-                has_large_fan_in |= *met.entry(earlier).or_insert_with(|| (found.push(earlier), false).1);
-            }
-            (has_large_fan_in, next) = (has_large_fan_in || found.len() > LARGE_FAN_IN, next + 1);
+    /// What can matter to the goals that this text lists.
+    pub fn demand_of(self, goals: &str) -> Arc<Demand> {
+        let mut known = self.index.demands.get_or_default().borrow_mut();
+        if let Some((_, demand)) = known.iter().find(|it| it.0 == goals) {
+            return demand.clone();
         }
-        if has_large_fan_in {
-            met.extend(found.into_iter().map(|value| (value, true)));
-        }
-        has_large_fan_in
+        let demand = Arc::new(self.demand(&Goals::parse(goals)));
+        known.truncate(MAX_DEMANDS - 1);
+        known.insert(0, (goals.to_owned(), demand.clone()));
+        demand
     }
 
-    /// Data that covers this, and keeps the value within its budget.
-    ///
-    /// Where objects hold one another, every value gets all the paths that it may have, in every context. So
-    /// past `--max-access-paths` a value gets its first path and no other, and the answer for others is `None`.
-    pub fn widen(self, mut data: Held<String>) -> Option<Held<String>> {
-        // Writes in other functions all count from the start, so one instruction can stand for them.
-        let home = self.function(data.value);
-        if self.function(data.since) != home {
-            let ends = [self.index.flow.blocks.first(), self.index.flow.blocks.last()].into_iter().flatten();
-            data.since =
-                ends.into_iter().find(|it| Some(it.function) != home).map_or(data.since, |it| it.first);
-        }
-        if data.path.is_empty() {
-            return Some(data);
-        }
-        let Memory { paths, further_paths, truncated, .. } = &mut *self.memory();
-        let known = paths.entry(data.value).or_default();
-        if *further_paths >= self.max_paths && !known.is_empty() && !known.contains(&data.path) {
-            truncated.get_or_insert(data.value);
-            return None;
-        }
-        if !known.contains(&data.path) && known.len() >= MAX_PATHS {
-            data.path.truncate(path::head(&data.path).len());
-        }
-        if !known.contains(&data.path) {
-            match known.len() < 2 * MAX_PATHS || path::is_failure(&data.path) {
-                true => {
-                    *further_paths += usize::from(known.len() >= 2);
-                    known.push(data.path.clone());
-                }
-                false => data.path.clear(),
-            }
-        }
-        Some(data)
-    }
-
-    /// Forgets all that makes an answer depend on earlier questions, and gives the first value at which data was stopped.
-    pub fn renew_paths(self) -> Option<ValueId> {
-        let memory = &mut *self.memory();
-        (memory.paths, memory.large_fan_in, memory.further_paths) = Default::default();
-        memory.truncated.take()
+    /// Writes in other functions all count from the start, so one instruction stands for them.
+    pub(super) fn canonical(self, value: ValueId, since: ValueId) -> ValueId {
+        let (home, blocks) = (self.function(value), &self.index.flow.blocks);
+        let ends =
+            [blocks.first(), blocks.last()].into_iter().flatten().filter(|_| self.function(since) != home);
+        ends.into_iter().find(|it| Some(it.function) != home).map_or(since, |it| it.first)
     }
 
     pub fn is_scalar(self, value: ValueId) -> bool {
@@ -270,13 +209,13 @@ impl<'a> Graph<'a> {
         if !data.is_written() && !self.may_be_overwritten(data) {
             return true;
         }
-        let mut memory = self.memory();
-        let life = memory.lives.entry((data.value, data.path.to_owned(), data.since)).or_insert_with(|| {
+        let mut lives = self.index.lives.get_or_default().borrow_mut();
+        let life = lives.entry((data.value, data.path.to_owned(), data.since)).or_insert_with(|| {
             let mut stops = self.overwrites(data);
             let may_end = !stops.is_empty() || data.is_written();
             // In a loop, the instruction then gives another object.
             stops.push(data.value);
-            may_end.then(|| Search::new(data.since, stops, Vec::new()))
+            may_end.then(|| Search::new(data.since, stops))
         });
         life.as_mut().is_none_or(|life| life.leads_to(&self.index.flow, at))
     }
@@ -322,44 +261,10 @@ impl<'a> Graph<'a> {
         if root == value {
             return false;
         }
-        let whole = |path| self.overwrites(Held { value: root, path, since: root });
-        let stops = self.overwrites(Held { value, path: part, since: value });
+        let whole = |path| self.overwrites(Held::new(root, path, root));
+        let stops = self.overwrites(Held::new(value, part, value));
         !stops.is_empty()
             && whole(&name).is_empty()
-            && !Search::new(root, stops, Vec::new()).leads_to(&self.index.flow, at)
-    }
-
-    /// Whether each path to `at` passes a test that leaves the value no other punctuation than `allowed`.
-    pub fn is_checked(self, at: ValueId, value: ValueId, allowed: &str) -> bool {
-        let root = self.root(value);
-        let Some(tests) = self.index.tests.get(&root) else { return false };
-        if at == value || self.function(at) != self.function(root) {
-            return false;
-        }
-        let mut memory = self.memory();
-        let key = (root, self.name(value).1, allowed.to_owned());
-        let search = memory.untested.entry(key).or_insert_with_key(|(_, name, _)| {
-            let clears = |(test, tested): &(Test, String)| {
-                let is_strict = || test.punctuation.chars().all(|mark| allowed.contains(mark));
-                (path::covers(tested, name) && is_strict()).then_some((test.branch, test.first))
-            };
-            let (asserted, closed): (Vec<_>, Vec<_>) =
-                tests.iter().filter_map(clears).partition(|(branch, first)| branch == first);
-            let stops: Vec<_> = asserted.into_iter().map(|(at, _)| at).collect();
-            (!closed.is_empty() || !stops.is_empty()).then(|| Search::new(root, stops, closed))
-        });
-        let Some(search) = search else { return false };
-        // A phi uses its input at the end of the edge by which it comes.
-        let (to, from) = (self.index.backward.of(at.raw()), self.index.forward.of(value.raw()));
-        let merges = self.edges(if to.len() < from.len() { to } else { from });
-        let mut merges =
-            merges.filter(|edge| (edge.mode, edge.from, edge.to) == (Mode::Merge, value, at)).peekable();
-        let flow = &self.index.flow;
-        match flow.block(at).filter(|_| merges.peek().is_some()).map(|block| block.first) {
-            Some(first) => {
-                merges.all(|edge| search.is_closed((edge.at, first)) || !search.leads_to(flow, edge.at))
-            }
-            None => !search.leads_to(flow, at),
-        }
+            && !Search::new(root, stops).leads_to(&self.index.flow, at)
     }
 }

@@ -1,10 +1,12 @@
 //! The edges of each instruction, apart from calls and captured variables.
 
-use super::access_path::{self as path, ANY, ELEMENT, FULFILLED, KEYS, REJECTED, THROWN};
+use super::access_path::{self as path, ANY, COMPUTED, ELEMENT, FULFILLED, KEYS, REJECTED, THROWN};
 use super::builder::{Builder, Part};
 use super::edge::Mode;
+use super::safety::Safety;
 use crate::analysis::Kinds;
 use crate::ir::{self, BlockId, Container, Contents, Definition, Op, Traits, ValueId};
+use crate::models::Intrinsic;
 
 impl Builder<'_> {
     pub fn instruction(&mut self, at: ValueId) {
@@ -29,7 +31,10 @@ impl Builder<'_> {
             }
             Op::Coercing(ir::Coercing::TypeOf) => {}
             Op::Unary(_) | Op::Binary(_) | Op::Coercing(_) | Op::Cast(_) | Op::Template | Op::Invalid => {
-                operands.iter().for_each(|&operand| self.edge(Mode::Derive, at, (operand, ""), result));
+                // A map's text has its entries in it, and an object's has not.
+                let mode =
+                    if matches!(instruction.op, Op::Coercing(_)) { Mode::Convert } else { Mode::Derive };
+                operands.iter().for_each(|&operand| self.edge(mode, at, (operand, ""), result));
             }
             Op::New(container) => self.literal(at, container),
             Op::Get(_) | Op::Set(_) | Op::Define(_, Definition::Value) | Op::Delete(_) => self.access(at),
@@ -99,7 +104,12 @@ impl Builder<'_> {
         let is_exact = path::is_exact(&key);
         self.invoke(at);
         if let Op::Get(_) = instruction.op {
-            return self.edge(if is_exact { Mode::Same } else { Mode::Alias }, at, (object, &key), (at, ""));
+            let key = if key == ANY && self.looped_over(instruction.operands[1]).is_none() {
+                COMPUTED
+            } else {
+                &key
+            };
+            return self.edge(if is_exact { Mode::Same } else { Mode::Alias }, at, (object, key), (at, ""));
         }
         if is_exact {
             self.overwrite(at, (object, &key));
@@ -107,26 +117,91 @@ impl Builder<'_> {
         if let (Op::Set(_) | Op::Define(..), [_, computed @ .., stored]) =
             (instruction.op, &instruction.operands[..])
         {
-            self.edge(Mode::Alias, at, (*stored, ""), (object, &key));
+            if let Some(original) = computed.first().and_then(|&key| self.copied_from(key, *stored)) {
+                // Keys from elsewhere may be just some of its own.
+                let keys = self.looped_over(computed[0]).map(|it| &self.code.program.values[it].operands);
+                let is_whole = keys.is_some_and(|it| {
+                    it.iter().any(|&it| {
+                        self.code.name(self.code.resolve(it)) == self.code.name(self.code.resolve(original))
+                    })
+                });
+                self.with(if is_whole { Safety::NONE } else { Safety::GUESS }, |this| {
+                    this.edge(Mode::Copy, at, (original, ""), (object, ""))
+                });
+            } else {
+                self.edge(Mode::Alias, at, (*stored, ""), (object, &key));
+            }
             computed.iter().for_each(|&computed| self.store_key(at, computed, object));
         }
     }
 
-    /// Elements keep their positions only if they come first.
+    /// The list of which the value is each element in turn, or the list of pairs of which it is a part.
+    fn looped_over(&self, value: ValueId) -> Option<ValueId> {
+        let (code, program) = (self.code, self.code.program);
+        let first = |value: ValueId| code.resolve(program.values[value].operands[0]);
+        let mut item = code.resolve(value);
+        if let Op::Element(_) = program.values[item].op {
+            item = first(item);
+        }
+        match (program.values[item].op, &code.callers[program.function_of(item)][..]) {
+            (Op::Part(_), _) => {
+                Some(first(first(item))).filter(|&it| program.values[it].op == Op::Iterate).map(first)
+            }
+            (Op::Parameter(0), &[call]) if self.is_inline(program.function_of(item)) => {
+                program.values[call].as_call()?.receiver.map(|list| code.resolve(list))
+            }
+            _ => None,
+        }
+    }
+
+    /// The object whose entry is stored under its own key, as in `to[key] = from[key]`.
+    fn copied_from(&self, key: ValueId, stored: ValueId) -> Option<ValueId> {
+        let (code, program) = (self.code, self.code.program);
+        let (key, read) = (code.resolve(key), &program.values[code.resolve(stored)]);
+        match (read.op, &read.operands[..]) {
+            (Op::Get(_), &[from, same])
+                if code.resolve(same) == key
+                    && code.constant(key).is_none()
+                    && read.block == program.values[stored].block =>
+            {
+                Some(from)
+            }
+            (Op::Element(1), &[pair])
+                if program.values[key].op == Op::Element(0) && program.values[key].operands[0] == pair =>
+            {
+                let entries = self.looped_over(key)?;
+                let is_entries = code
+                    .hints
+                    .callees(entries)
+                    .library
+                    .iter()
+                    .any(|it| it.intrinsic == Some(Intrinsic::Entries));
+                let from = *program.values[entries].as_call().filter(|_| is_entries)?.arguments.first()?;
+                (program.function_of(from) == program.function_of(stored)).then_some(from)
+            }
+            _ => None,
+        }
+    }
+
+    /// Elements keep their positions unless something was spread before them.
     fn spread(&mut self, at: ValueId, source: ValueId, target: ValueId) {
         let made = &self.code.program.values[target];
         let before = if matches!(made.op, Op::New(_)) { made.operands.len() } else { 0 };
-        let is_first = self.extended.insert(target) && before == 0 && made.op == Op::New(Container::Array);
-        if is_first && (self.code.analysis.kinds(source) - Kinds::NULLISH) == Kinds::ARRAY {
-            self.edge(Mode::Copy, at, (source, ""), (target, ""));
+        let put = path::elements_from(before);
+        if self.extended.insert(target) && made.op == Op::New(Container::Array) {
+            self.edge(Mode::Alias, at, (source, &path::elements_from(0)), (target, &put));
+            self.edge(Mode::Derive, at, (source, KEYS), (target, &put));
         } else {
-            self.items(at, source, (target, &path::elements_from(before)));
+            self.items(at, source, (target, &put));
         }
     }
 
     /// What iterating gives: elements, and the keys of a map.
     fn items(&mut self, at: ValueId, collection: ValueId, target: Part<'_>) {
-        self.edge(Mode::Alias, at, (collection, ANY), target);
+        // Only a map or a library's object gives entries that have names.
+        let is_map = self.code.analysis.kinds(collection).intersects(Kinds::MAPS)
+            || self.code.lookup.has_modelled_type(collection);
+        self.edge(Mode::Alias, at, (collection, if is_map { ANY } else { ELEMENT }), target);
         self.edge(Mode::Derive, at, (collection, KEYS), target);
     }
 

@@ -2,15 +2,17 @@
 
 use smallvec::SmallVec;
 
-use super::access_path::{self as path, ANY, ELEMENT, FULFILLED, KEYS, REJECTED, STATE};
+use super::access_path::{self as path, ANY, ELEMENT, FULFILLED, KEYS, REJECTED, STATE, THROWN};
 use super::builder::{Builder, Part};
 use super::code::TEXTLESS;
 use super::edge::Mode;
+use super::safety::Safety;
 use crate::analysis::Kinds;
 use crate::ir::{Call, FunctionId, Op, ValueId};
+use crate::models::marks::{Meaning, Operation};
 use crate::models::{
-    Callbacks, Effect, FunctionModel, Item, Receiver, TaintBase, TaintKind, TaintPart, TaintPlace, TaintStep,
-    Type,
+    Callbacks, Effect, FunctionModel, Intrinsic, Item, Receiver, TaintBase, TaintKind, TaintPart, TaintPlace,
+    TaintStep, Type,
 };
 
 const MANY_FUNCTIONS: usize = 4;
@@ -24,18 +26,12 @@ struct Site<'a> {
 }
 
 impl<'a> Builder<'a> {
-    /// The model of a method of this name, for a call whose receiver's type is not known.
-    fn likely(&self, call: Call<'_>, receivers: &[Receiver<'_>]) -> Option<&'a FunctionModel> {
-        let name = call.receiver.and_then(|_| self.code.program.member_name(call.callee))?;
-        receivers.iter().find_map(|&receiver| self.code.analysis.models.method(receiver, name))
-    }
-
     /// Whether the call runs its callbacks before it returns, and never afterwards.
     pub fn runs_now(&self, at: ValueId) -> bool {
         let Some(call) = self.code.program.values[at].as_call() else { return false };
         let is_now = |model: &FunctionModel| model.callbacks == Callbacks::Now;
         match &self.code.hints.callees(at).library[..] {
-            [] => self.likely(call, &[Receiver::Array, Receiver::List]).is_some_and(is_now),
+            [] => self.code.likely(call, &[Receiver::Array, Receiver::List]).is_some_and(is_now),
             models => models.iter().all(|model| is_now(model)),
         }
     }
@@ -45,7 +41,7 @@ impl<'a> Builder<'a> {
         for &model in &self.code.hints.callees(at).library {
             for step in model.taint.iter().flatten().filter(|step| step.to.base == TaintBase::Result) {
                 let TaintBase::CallbackParameter { argument, parameter } = step.from.base else { continue };
-                for function in self.callbacks(at, call, argument) {
+                for (function, _) in self.callbacks(at, call, argument) {
                     let put = self.part(Site { at, call, model }, step.to, false);
                     let settler = self.code.program.functions[function].parameters.get(parameter as usize);
                     self.resolvers.extend(settler.map(|&settler| (settler, (at, put))));
@@ -55,46 +51,91 @@ impl<'a> Builder<'a> {
     }
 
     pub fn library_call(&mut self, at: ValueId) {
-        let callees = self.code.hints.callees(at);
-        let Some(call) = self.code.program.values[at].as_call() else { return };
-        if !self.resolvers.is_empty() && self.settle(at, call) {
+        let (code, callees) = (self.code, self.code.hints.callees(at));
+        let Some(call) = code.call(at) else { return };
+        if (!self.resolvers.is_empty() && self.settle(at, call)) || self.marked_call(at, call) {
             return;
         }
+        let mut models: SmallVec<[&FunctionModel; 2]> = code.lookup.models(at).into();
+        // A callee that only shares its name with methods that have a model, as `lodash.trim` does, has none.
+        let is_named = callees.unknown && self.is_library_member(call.callee);
+        models.retain(|it| !(is_named && it.receiver.is_some()));
+        if models.is_empty() || !callees.unknown {
+            models =
+                callees.library.iter().copied().filter(|it| !(is_named && it.receiver.is_some())).collect();
+        }
+        // Nor has a method of the program's own, such as `this.normalize`.
+        let is_own = callees.unknown && !callees.functions.is_empty() && code.lookup.models(at).is_empty();
+        models
+            .retain(|it| !(is_own && it.receiver.as_ref().and_then(Receiver::of) == Some(Receiver::String)));
         // `call`, `apply` and `bind` of a known function are calls of that function.
-        let is_forwarded = |model: &FunctionModel| model.forwards() && !callees.functions.is_empty();
-        for &model in callees.library.iter().filter(|model| !is_forwarded(model)) {
-            self.modelled(Site { at, call, model });
+        models.retain(|it| !it.forwards() || (callees.functions.is_empty() && code.bound(call).is_some()));
+        if models.is_empty() && callees.functions.is_empty() && !is_named {
+            let promise = code.program.semantics.objects.promise;
+            let is_inherited = |it: &&FunctionModel| it.name.starts_with(Receiver::Object.name());
+            let likely = [Receiver::Named(promise), Receiver::String, Receiver::Array, Receiver::List]
+                .map(|it| code.likely(call, &[it]));
+            models.extend(likely.into_iter().flatten().filter(|it| !is_inherited(it)));
         }
-        if self.is_namesake(at, call) {
-            return self.unmodelled(at, call, &[]);
-        }
-        // What a library makes of a function, as `promisify` does, may give more than the function returns.
+        models.iter().for_each(|&model| self.modelled(Site { at, call, model }));
+        // What a library makes of a function may give more than the function returns.
         let is_wrapped =
-            callees.unknown && !self.code.analysis.callees(self.code.resolve(call.callee)).library.is_empty();
-        if (!callees.functions.is_empty() && !is_wrapped) || !callees.library.is_empty() {
-            return;
-        }
-        let promise = self.code.program.semantics.objects.promise;
-        if let Some(model) =
-            self.likely(call, &[Receiver::Named(promise)]).filter(|it| it.name.starts_with(promise))
+            callees.unknown && !code.analysis.callees(code.resolve(call.callee)).library.is_empty();
+        let is_namesake = callees.unknown && code.lookup.models(at).iter().all(|it| it.receiver.is_some());
+        if (callees.functions.is_empty() || is_wrapped)
+            && (models.is_empty() || is_namesake && callees.library.is_empty())
         {
-            return self.modelled(Site { at, call, model });
-        }
-        self.unmodelled(at, call, &[]);
-        let list_method = self.likely(call, &[Receiver::Array, Receiver::List]);
-        if let Some(model) = list_method.filter(|model| model.effect == Effect::ModifiesSelf) {
-            self.modelled(Site { at, call, model });
+            self.unknown_call(at, call);
         }
     }
 
-    /// Whether the callee has no model, and only shares its name with methods that have one, as `lodash.trim` does.
-    fn is_namesake(&self, at: ValueId, call: Call<'_>) -> bool {
-        let callees = self.code.hints.callees(at);
-        callees.unknown
-            && callees.functions.is_empty()
-            && !callees.library.is_empty()
-            && callees.library.iter().all(|model| model.receiver.is_some() && !model.forwards())
-            && self.is_library_member(call.callee)
+    /// The edges that marks give a call in place of a model's. Says whether there are any.
+    fn marked_call(&mut self, at: ValueId, call: Call<'a>) -> bool {
+        let code = self.code;
+        if let Some((mark, (data, parts))) =
+            code.operation_mark(at, Operation::Validates).zip(code.validation(at))
+        {
+            for (part, safety) in parts {
+                self.with(safety, |this| {
+                    this.edge(Mode::Copy, at, (data, &part), (at, &[&*mark.part, &part].concat()))
+                });
+            }
+            return true;
+        }
+        let number = |&value: &ValueId| code.constant(value)?.text().parse::<usize>().ok();
+        if let Some([list, bounds @ ..]) = code.operation(at, Operation::Slices).as_deref()
+            && let Some(bounds) = bounds.iter().map(number).collect::<Option<Vec<_>>>()
+            && code.analysis.kinds(*list) - Kinds::NULLISH == Kinds::ARRAY
+        {
+            let first = bounds.first().copied().unwrap_or(0);
+            let taken =
+                bounds.get(1).map_or(path::elements_from(first), |&end| path::elements_between(first, end));
+            self.edge(Mode::Alias, at, (*list, &taken), (at, &path::elements_from(0)));
+            return true;
+        }
+        if let Some(&[list, _]) = code.operation(at, Operation::Fills).as_deref() {
+            self.overwrite(at, (list, ANY));
+        }
+        if let Some(&[list]) = code.operation(at, Operation::Reorders).as_deref() {
+            self.edge(Mode::Copy, at, (list, ELEMENT), (list, ELEMENT));
+        }
+        let flows = code
+            .marks(at)
+            .filter_map(|it| if let Meaning::Flow(model) = &it.meaning { Some(&**model) } else { None });
+        flows.map(|model| self.modelled(Site { at, call, model })).count() > 0
+    }
+
+    /// A method of outside data gives outside data. That anything else passes through is a guess.
+    fn unknown_call(&mut self, at: ValueId, call: Call<'_>) {
+        let callbacks = self.likely_callbacks(at, call);
+        self.spread_from(Mode::Convert, at, call.receiver.as_slice(), &callbacks, &[]);
+        // A function that a library made from tainted data gives that data.
+        let inputs: SmallVec<[_; 4]> =
+            call.arguments.iter().copied().chain(call.receiver.is_none().then_some(call.callee)).collect();
+        self.with(Safety::GUESS, |this| {
+            this.spread_from(Mode::Derive, at, &inputs, &callbacks, &[]);
+            callbacks.iter().for_each(|&it| this.edge(Mode::Return, at, (this.code.exit(it), ""), (at, "")));
+        });
     }
 
     /// Whether the value is a member of a module or global, and has no model.
@@ -122,7 +163,10 @@ impl<'a> Builder<'a> {
     fn modelled(&mut self, site: Site<'_>) {
         let Site { at, call, model } = site;
         if let Some(steps) = &model.taint {
-            steps.iter().for_each(|&step| self.step(site, step));
+            let moves = model.intrinsic != Some(Intrinsic::Entries);
+            steps.iter().filter(|_| moves).for_each(|&step| self.step(site, step));
+            self.throw_from_callbacks(site);
+            self.make_entries(site);
             return self.library_callback(site, steps);
         }
         let mut changed: SmallVec<[Part<'_>; 2]> = SmallVec::new();
@@ -132,7 +176,29 @@ impl<'a> Builder<'a> {
         } else if model.keeps && matches!(model.receiver, Some(Type::Named(_) | Type::Instance(_))) {
             changed.extend(call.receiver.map(|receiver| (receiver, STATE)));
         }
-        self.unmodelled(at, call, &changed);
+        let callbacks = self.likely_callbacks(at, call);
+        let inputs: SmallVec<[_; 4]> =
+            call.receiver.into_iter().chain(call.arguments.iter().copied()).collect();
+        self.spread_from(Mode::Derive, at, &inputs, &callbacks, &changed);
+        callbacks.iter().for_each(|&it| self.edge(Mode::Return, at, (self.code.exit(it), ""), (at, "")));
+    }
+
+    /// What a callback throws before the call returns, the call throws.
+    fn throw_from_callbacks(&mut self, Site { at, call, model }: Site<'_>) {
+        for argument in (0..call.arguments.len() as u32).filter(|_| model.callbacks == Callbacks::Now) {
+            for (function, _) in self.callbacks(at, call, argument) {
+                self.edge(Mode::Return, at, (self.code.exit(function), THROWN), (at, THROWN));
+                self.catch(at);
+            }
+        }
+    }
+
+    fn make_entries(&mut self, Site { at, call, model }: Site<'_>) {
+        let whole = call.receiver.filter(|_| model.receiver.is_some()).or(call.arguments.first().copied());
+        if let Some(whole) = whole.filter(|_| model.intrinsic == Some(Intrinsic::Entries)) {
+            self.edge(Mode::Copy, at, (whole, KEYS), (at, &format!("{ELEMENT}.0")));
+            self.edge(Mode::Copy, at, (whole, ANY), (at, &format!("{ELEMENT}.1")));
+        }
     }
 
     /// A library's function as the callback, as in `list.map(String)`, makes its result from what it is given.
@@ -144,7 +210,10 @@ impl<'a> Builder<'a> {
             }
             let given = TaintBase::CallbackParameter { argument, parameter: 0 };
             for into in steps.iter().filter(|step| step.to.base == given) {
-                self.step(site, TaintStep { from: into.from, to: out.to, kind: TaintKind::Derived });
+                let step = TaintStep { from: into.from, to: out.to, kind: TaintKind::Derived };
+                self.with(self.code.sanitizing(site.call.arguments[argument as usize]), |this| {
+                    this.step(site, step)
+                });
             }
         }
     }
@@ -160,21 +229,23 @@ impl<'a> Builder<'a> {
             && !model.signature.results.iter().all(|result| TEXTLESS.contains(Kinds::of_type(result)))
     }
 
-    /// Every input goes to the result, to the callbacks' parameters, and into the `changed` objects.
-    fn unmodelled(&mut self, at: ValueId, call: Call<'_>, changed: &[Part<'_>]) {
-        let (code, callbacks) = (self.code, self.likely_callbacks(at, call));
-        let parameters = callbacks.iter().flat_map(|&function| &code.program.functions[function].parameters);
-        // A function that a library made from tainted data gives that data.
-        for input in [call.receiver.unwrap_or(call.callee)].into_iter().chain(call.arguments.iter().copied())
-        {
+    /// Leads each input to the result, to the callbacks' parameters, and into the `changed` objects.
+    fn spread_from(
+        &mut self,
+        mode: Mode,
+        at: ValueId,
+        inputs: &[ValueId],
+        callbacks: &[FunctionId],
+        changed: &[Part<'_>],
+    ) {
+        let program = self.code.program;
+        let parameters = callbacks.iter().flat_map(|&function| &program.functions[function].parameters);
+        for &input in inputs {
             let others = changed.iter().copied().filter(|&(object, _)| object != input);
             for target in others.chain(parameters.clone().map(|&parameter| (parameter, ""))).chain([(at, "")])
             {
-                self.edge(Mode::Derive, at, (input, ""), target);
+                self.edge(mode, at, (input, ""), target);
             }
-        }
-        for &function in &callbacks {
-            self.edge(Mode::Return, at, (code.exit(function), ""), (at, ""));
         }
     }
 
@@ -193,19 +264,20 @@ impl<'a> Builder<'a> {
         self.code.hints.callees(at).callbacks.iter().copied().filter(is_likely).collect()
     }
 
-    /// The functions that an argument may be.
-    fn callbacks(&self, at: ValueId, call: Call<'_>, argument: u32) -> SmallVec<[FunctionId; 2]> {
+    /// The functions that an argument may be, each with the number of its parameters that are bound.
+    fn callbacks(&self, at: ValueId, call: Call<'_>, argument: u32) -> SmallVec<[(FunctionId, usize); 2]> {
         let written = |value: ValueId| match self.code.program.values[self.code.resolve(value)].op {
             Op::Closure(function) => Some(function),
             _ => None,
         };
         let Some(&value) = call.arguments.get(argument as usize) else { return SmallVec::new() };
-        if let Some(function) = written(value) {
-            return [function].into_iter().collect();
+        let known = written(value)
+            .map_or_else(|| self.code.lookup.functions(value), |it| [(it, 0)].into_iter().collect());
+        if !known.is_empty() || !self.code.analysis.kinds(value).contains(Kinds::FUNCTION) {
+            return known;
         }
-        let may_be = self.code.analysis.kinds(value).contains(Kinds::FUNCTION);
         let is_other = |function| call.arguments.iter().any(|&other| written(other) == Some(function));
-        self.code.hints.callees(at).callbacks.iter().copied().filter(|&f| may_be && !is_other(f)).collect()
+        self.code.hints.callees(at).callbacks.iter().filter(|&&it| !is_other(it)).map(|&it| (it, 0)).collect()
     }
 
     /// The nodes of a place, each with a path to go before that of its part.
@@ -224,14 +296,15 @@ impl<'a> Builder<'a> {
                 (first as usize..=last.max(first as usize)).filter_map(argument).collect()
             }
             TaintBase::CallbackResult(index) => {
-                self.callbacks(at, call, index).into_iter().map(|f| (self.code.exit(f), "")).collect()
+                self.callbacks(at, call, index).into_iter().map(|it| (self.code.exit(it.0), "")).collect()
             }
             TaintBase::CallbackParameter { argument, parameter } => {
-                let node = |function: FunctionId| {
-                    let function = &self.code.program.functions[function];
-                    match function.variadic && parameter as usize + 1 >= function.parameters.len() {
+                let node = |(function, bound): (FunctionId, usize)| {
+                    let (function, parameter) =
+                        (&self.code.program.functions[function], parameter as usize + bound);
+                    match function.variadic && parameter + 1 >= function.parameters.len() {
                         true => Some((*function.parameters.last()?, ELEMENT)),
-                        false => Some((*function.parameters.get(parameter as usize)?, "")),
+                        false => Some((*function.parameters.get(parameter)?, "")),
                     }
                 };
                 self.callbacks(at, call, argument).into_iter().filter_map(node).collect()
@@ -246,11 +319,15 @@ impl<'a> Builder<'a> {
             _ => None,
         };
         let promise = self.code.program.semantics.objects.promise;
+        let is_list = |ty: &Type| ty.contains(&|part| matches!(part, Type::Array(_)));
+        let takes_list = matches!(place.base, TaintBase::Argument(index) | TaintBase::ArgumentsFrom(index)
+            if model.signature.parameter(index as usize).is_some_and(is_list));
         let part = match (place.part, declared.and_then(Receiver::of)) {
             (TaintPart::Whole | TaintPart::Fields, _) => "",
             (TaintPart::Element, Some(Receiver::Named(name))) if name == promise && is_read => FULFILLED,
             (TaintPart::Element, Some(Receiver::Named(name))) if name == promise => "",
-            (TaintPart::Element, Some(Receiver::Array | Receiver::List)) if !is_read => ELEMENT,
+            (TaintPart::Element, Some(Receiver::Array | Receiver::List)) => ELEMENT,
+            (TaintPart::Element, _) if is_read && takes_list => ELEMENT,
             (TaintPart::Element, _) => ANY,
             (TaintPart::Keys, _) => KEYS,
             (TaintPart::Error, _) => REJECTED,

@@ -12,59 +12,100 @@ mod access_path;
 mod builder;
 mod calls;
 mod cells;
+mod cleaning;
 mod code;
+mod copies;
+mod demand;
 mod edge;
+mod endpoints;
 mod graph;
+mod guarded;
 mod guards;
 mod instructions;
 mod library;
+mod marks;
+mod near;
+mod operations;
+mod patterns;
+mod places;
+mod safety;
+mod schemas;
 mod search;
+mod shared;
+mod sight;
+mod singletons;
 mod steps;
 mod survey;
 mod tables;
+mod texts;
 
-use super::hints::Hints;
+use itertools::Itertools;
+
+use super::hints::{Hints, ORIGINAL};
 use super::values::Values;
 use super::{Analysis, Kinds};
 use crate::ir::{BlockId, ValueId};
 use crate::source::Interner;
 use builder::Builder;
 use cells::Noted;
+use cleaning::Cleaning;
 use code::{Code, TEXTLESS};
+use guards::{Guards, Sought};
 use tables::EdgeRow;
 
+pub(crate) use access_path::counts_for;
+pub(crate) use endpoints::{Sink, Source};
 pub(crate) use graph::{Graph, Held, Index};
-pub(crate) use tables::{Block, Edges, Tables, Test};
+pub(crate) use guards::Outcome;
+pub(crate) use near::Direction;
+pub(crate) use operations::Operations;
+pub(crate) use safety::Safety;
+pub(crate) use sight::Sight;
+pub(crate) use tables::{Block, Edges, Guard, Tables};
+
+/// The parts of a description that few rules read.
+#[derive(Clone, Copy)]
+pub(crate) struct Extras {
+    pub outcomes: bool,
+    pub arguments: bool,
+}
 
 pub(crate) struct Description {
     pub tables: Tables,
     pub edges: Vec<EdgeRow>,
-    /// The access paths that the edges have by number. The empty one has 0.
+    /// The texts that the edges have by number.
     pub paths: Interner,
+    pub sources: Vec<Source>,
+    pub sinks: Vec<Sink>,
+    pub operations: Operations,
+    /// The shapes of the sinks' operands.
+    pub texts: Vec<(ValueId, String)>,
+    /// The parameters that marks give a type.
+    pub typed: Vec<(ValueId, String)>,
+    pub outcomes: Vec<Outcome>,
+    /// Each value with the first that is at the same place, if that is another.
+    pub equals: Vec<(ValueId, ValueId)>,
+    pub arguments: Vec<(ValueId, String, usize, ValueId)>,
 }
 
 pub(crate) fn describe<'a>(
     analysis: &'a Analysis<'a>,
     hints: &'a Hints<'a>,
     values: &'a Values,
+    extras: Extras,
 ) -> Description {
     let (program, code) = (&analysis.program, &Code::new(analysis, hints, values));
-    let first = |block: BlockId| program.blocks[block].values[0];
-    let mut tables = Tables { tests: guards::tests(code), ..Tables::default() };
-    for (id, block) in program.blocks.iter_enumerated() {
-        let (function, last) = (block.function, block.terminator());
-        // An exit stands for what its function throws, even if the function never returns.
-        if code.is_live(id) || program.functions[function].exit == id {
-            tables.blocks.push(Block { first: first(id), last, function, exit: code.exit(function) });
-        }
-        tables.successors.extend(code.successors(id).map(|next| (last, first(next))));
-    }
-    let is_computed = |value: ValueId| !program.values[value].operands.is_empty();
-    let is_textless = |kinds: Kinds| !kinds.is_empty() && TEXTLESS.contains(kinds);
-    tables.scalars =
-        code.instructions().filter(|&v| is_computed(v) && is_textless(analysis.kinds(v))).collect();
+    let mut guards = Guards::new(code, Sought::Safety);
+    let cleaning = Cleaning::new(code, &mut guards);
+    let (sources, sinks) = (endpoints::sources(code, &cleaning), endpoints::sinks(code));
+    let mut tables = control_flow(code);
+    (tables.guards, tables.places) = guards.rows();
+    drop(guards);
+    tables.copied_calls = hints.copied_calls();
+    let copied =
+        tables.copied_calls.iter().filter(|it| it.outer != ORIGINAL).map(|it| (it.site, it.function));
 
-    let mut builder = Builder::new(code);
+    let mut builder = Builder::new(code, cleaning, copied.collect());
     for value in code.instructions() {
         builder.survey.add(code, value);
         builder.find_resolvers(value);
@@ -77,8 +118,59 @@ pub(crate) fn describe<'a>(
     }
     builder.cells(&noted);
     builder.host_objects(&noted);
-    tables.overwrites = builder.overwrites;
-    tables.overwrites.sort_unstable();
-    tables.overwrites.dedup();
-    Description { tables, edges: builder.edges, paths: builder.paths }
+    builder.shared_members();
+    builder.supplied_parameters();
+    builder.uncalled_methods();
+    builder.singletons();
+    tables.overwrites = builder.overwrites.into_iter().sorted_unstable().dedup().collect();
+    tables.closures = Vec::from_iter(program.functions.iter_enumerated().filter_map(|(id, it)| {
+        Some((id, it.parent?, noted.closures.get(&id).copied().unwrap_or(code.exit(id))))
+    }));
+
+    let operands = sinks.iter().map(|it| it.value).sorted_unstable().dedup();
+    let texts = operands
+        .flat_map(|value| code.shapes(value).iter().map(|it| (value, it.clone())).collect_vec())
+        .collect();
+    let (outcomes, equals) =
+        if extras.outcomes { Guards::new(code, Sought::Outcomes).outcomes() } else { Default::default() };
+    let arguments = if extras.arguments { endpoints::library_arguments(code) } else { Vec::new() };
+    let (edges, paths) = (builder.edges, builder.paths);
+    Description {
+        tables,
+        edges,
+        paths,
+        sources,
+        sinks,
+        operations: operations::list(code),
+        texts,
+        typed: endpoints::typed(code),
+        outcomes,
+        equals,
+        arguments,
+    }
+}
+
+fn control_flow(code: &Code<'_>) -> Tables {
+    let (program, analysis, mut tables) = (code.program, code.analysis, Tables::default());
+    let first = |block: BlockId| program.blocks[block].values[0];
+    for (id, block) in program.blocks.iter_enumerated() {
+        let (function, last, own) = (block.function, block.terminator(), analysis.dominators.preorder(id));
+        // An exit stands for what its function throws, even if the function never returns.
+        if code.is_live(id) || program.functions[function].exit == id {
+            let dominated = [own, own + analysis.dominators.subtree(id).len() as u32];
+            tables.blocks.push(Block {
+                first: first(id),
+                last,
+                function,
+                exit: code.exit(function),
+                dominated,
+            });
+        }
+        tables.successors.extend(code.successors(id).map(|next| (last, first(next))));
+    }
+    let is_computed = |value: ValueId| !program.values[value].operands.is_empty();
+    let is_textless = |kinds: Kinds| !kinds.is_empty() && TEXTLESS.contains(kinds);
+    tables.scalars =
+        code.instructions().filter(|&v| is_computed(v) && is_textless(analysis.kinds(v))).collect();
+    tables
 }

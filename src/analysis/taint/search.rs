@@ -31,6 +31,14 @@ impl ControlFlow {
         self.blocks.get(*self.homes.get(value.index())? as usize).copied()
     }
 
+    /// Whether every path to `at` passes `start`, or `at` is that.
+    pub fn dominates(&self, start: ValueId, at: ValueId) -> bool {
+        self.block(start).zip(self.block(at)).is_some_and(|(outer, inner)| match outer.first == inner.first {
+            true => start <= at,
+            false => (outer.dominated[0]..outer.dominated[1]).contains(&inner.dominated[0]),
+        })
+    }
+
     /// The value's block and all before it. A dead value has none.
     pub fn blocks_up_to(&self, value: ValueId) -> &[Block] {
         self.blocks.get(..=self.homes[value.index()] as usize).unwrap_or_default()
@@ -41,23 +49,17 @@ impl ControlFlow {
 /// is walked once, and not once for each use of a value.
 pub(super) struct Search {
     from: ValueId,
-    /// Instructions that control must not pass, and edges that it must not take. Both are sorted.
+    /// Instructions that control must not pass, sorted.
     stops: Vec<ValueId>,
-    closed: Vec<(ValueId, ValueId)>,
     /// By a block's last instruction: whether control gets to its end.
     known: FxHashMap<ValueId, bool>,
 }
 
 impl Search {
-    /// Control starts just after `from`. An edge is a block's last instruction and another's first.
-    pub fn new(from: ValueId, mut stops: Vec<ValueId>, mut closed: Vec<(ValueId, ValueId)>) -> Search {
+    /// Control starts just after `from`.
+    pub fn new(from: ValueId, mut stops: Vec<ValueId>) -> Search {
         stops.sort_unstable();
-        closed.sort_unstable();
-        Search { from, stops, closed, known: FxHashMap::default() }
-    }
-
-    pub fn is_closed(&self, edge: (ValueId, ValueId)) -> bool {
-        self.closed.binary_search(&edge).is_ok()
+        Search { from, stops, known: FxHashMap::default() }
     }
 
     pub fn leads_to(&mut self, flow: &ControlFlow, to: ValueId) -> bool {
@@ -74,7 +76,7 @@ impl Search {
                 (first..end).contains(&self.from) && stop.is_none_or(|stop| stop <= self.from);
             for &last in flow.predecessors.of(first.raw()).iter().filter(|_| stop.is_none()) {
                 match self.known.get(&last) {
-                    _ if is_reached || self.is_closed((last, first)) => {}
+                    _ if is_reached => {}
                     Some(&known) => is_reached = known,
                     None => {
                         self.known.insert(last, false);

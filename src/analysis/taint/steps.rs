@@ -1,28 +1,62 @@
 //! Where one piece of data goes next.
 
 use super::access_path as path;
+use super::demand::Demand;
 use super::edge::{Edge, Mode};
 use super::graph::{Graph, Held};
+use super::safety::Safety;
 use crate::ir::ValueId;
 
-/// Takes the kind of a step, its instruction, and where it leaves the data.
-type Visit<'v> = dyn FnMut(&'static str, ValueId, Held<String>) + 'v;
+/// One move of a piece of data.
+pub(crate) struct Step {
+    pub kind: &'static str,
+    pub at: ValueId,
+    pub next: Held<String>,
+    /// What the step, and the guards on the way to it, do to the data.
+    pub safety: Safety,
+}
+
+impl Step {
+    /// Whether it stays in its function, and if not how it leaves.
+    pub fn way(&self) -> &'static str {
+        match self.kind {
+            "call" | "return" | "share" | "capture" => self.kind,
+            "callback" => "capture",
+            _ => "local",
+        }
+    }
+}
+
+type Visit<'v> = dyn FnMut(Step) + 'v;
 
 impl Graph<'_> {
-    pub fn steps(self, data: Held<&str>, visit: &mut Visit<'_>) {
+    /// Those to where the data is wanted.
+    pub fn steps(self, data: Held<&str>, demand: &Demand, visit: &mut Visit<'_>) {
+        self.all_steps(data, &mut |mut step| {
+            let Some(sight) = demand.sight_after(data, &step) else { return };
+            step.next.sight = sight;
+            if demand.wants(Held::new(step.next.value, &*step.next.path, step.next.since)) {
+                visit(step);
+            }
+        });
+    }
+
+    fn all_steps(self, data: Held<&str>, visit: &mut Visit<'_>) {
         if let Some(paths) = self.told_apart(data) {
-            return paths.for_each(|path| self.steps(Held { path: &path, ..data }, visit));
+            return paths.for_each(|path| self.all_steps(Held { path: &path, ..data }, visit));
         }
-        let mut is_caught = false;
+        let (mut is_caught, mut is_published) = (false, false);
         for edge in self.edges_from(data.value) {
             is_caught |= edge.take == path::THROWN;
+            is_published |= edge.mode == Mode::Publish && edge.at == data.value;
             self.forward(data, edge, visit);
         }
         if data.path.starts_with(path::THROWN) {
             if let Some(exit) = self.exit(data.value).filter(|&exit| !is_caught && exit != data.value) {
-                visit("pass", data.value, Held { value: exit, path: data.path.to_owned(), since: exit });
+                let next = Held::new(exit, data.path.to_owned(), exit);
+                visit(Step { kind: "pass", at: data.value, next, safety: Safety::NONE });
             }
-        } else if data.is_written() {
+        } else if data.is_written() && !is_published {
             self.edges_to(data.value).for_each(|edge| self.backward(data, edge, visit));
         }
     }
@@ -40,17 +74,62 @@ impl Graph<'_> {
 
     fn forward(self, data: Held<&str>, edge: Edge<'_>, visit: &mut Visit<'_>) {
         let Edge { at, to, mode, take, put, .. } = edge;
+        let derives = matches!(mode, Mode::Derive | Mode::Convert);
         let rest = match path::within(data.path, take) {
-            Some(rest) if mode == Mode::Derive && path::is_failure(rest) => return,
-            Some(_) if mode == Mode::Derive => "",
+            Some(rest) if derives && path::is_failure(rest) => return,
+            Some(_) if derives => "",
             Some(rest) => rest,
             None if mode == Mode::Return && put.is_empty() && data.path.starts_with(path::THROWN) => {
                 data.path
             }
             None => return,
         };
-        let mut go =
-            |kind, at, since| visit(kind, at, Held { value: to, path: path::join(put, rest), since });
+        let mut go = |kind, shown: ValueId, since| {
+            let moved = path::moved(data.path, take, put).filter(|_| {
+                take != path::ELEMENT
+                    && put.starts_with(path::ELEMENT)
+                    && put != path::ELEMENT
+                    && take.starts_with(path::ELEMENT)
+            });
+            // A loop that wraps an object again and again would make a path of each sequence of its keys.
+            let is_wrapped_again =
+                || self.edges_to(data.value).any(|it| it.mode == Mode::Merge && it.at > it.to);
+            let inner =
+                if path::starts_with_name(put) && path::keys(rest).nth(1).is_some() && is_wrapped_again() {
+                    path::keys(rest).next().unwrap_or(rest)
+                } else {
+                    rest
+                };
+            let (path, is_cut) = path::join(moved.as_deref().unwrap_or(put), inner);
+            let is_guess = is_cut
+                || inner != rest
+                || path::is_guess(data.path, take)
+                || (mode == Mode::Convert
+                    && (path::starts_with_name(data.path) || data.path.starts_with(path::ANY)));
+            let guess = if is_guess { Safety::GUESS } else { Safety::NONE };
+            let is_local = self.function(to) == self.function(data.value);
+            let tested = self
+                .awaiting_test(data, at)
+                .filter(|&it| is_local && kind != "call" && (mode != Mode::Same || it != data.value));
+            let next = Held {
+                value: to,
+                path,
+                since: self.canonical(to, since),
+                tested: tested.unwrap_or(to),
+                sight: data.sight,
+            };
+            let kind = if is_local || ["call", "return", "share"].contains(&kind) || kind == "callback" {
+                kind
+            } else {
+                "capture"
+            };
+            let guarded = if mode == Mode::Return || mode == Mode::WriteBack {
+                Safety::NONE
+            } else {
+                self.safety_at(data, at)
+            };
+            visit(Step { kind, at: shown, next, safety: edge.safety.and(guess).and(guarded) })
+        };
         // The part that is taken may have been overwritten, though the data covers more.
         let part =
             if path::is_exact(take) && !take.is_empty() { &format!("{take}{rest}") } else { data.path };
@@ -66,13 +145,16 @@ impl Graph<'_> {
             Mode::Enter if holds() => go("call", at, to),
             Mode::Capture if data.is_written() || holds() => go("pass", at, to),
             Mode::Share if data.is_written() || holds() => go("share", at, to),
+            Mode::Publish if data.is_written() && (at == data.value || self.survives(data)) => {
+                go("share", at, to)
+            }
             Mode::Merge if holds() => go("pass", to, to),
-            Mode::Same | Mode::Alias | Mode::Copy | Mode::Derive if holds() => {
+            Mode::Same | Mode::Alias | Mode::Copy | Mode::Derive | Mode::Convert if holds() => {
                 let is_write = to < at && self.function(to) == self.function(at);
                 match mode {
                     _ if is_write => go("write", at, at),
-                    _ if self.function(to) != self.function(at) => go("callback", at, to),
-                    Mode::Derive => go("compute", at, to),
+                    _ if self.function(to) != self.function(data.value) => go("callback", at, to),
+                    _ if derives => go("compute", at, to),
                     _ => go(if take.is_empty() { "pass" } else { "read" }, at, to),
                 }
             }
@@ -91,15 +173,32 @@ impl Graph<'_> {
             return;
         }
         let take = edge.take.trim_start_matches(path::FULFILLED);
-        let held = |since| Held { value: edge.from, path: path::join(take, rest), since };
+        let mut go = |kind, at, since| {
+            let take =
+                if take.starts_with(path::ELEMENT) && !path::is_exact(take) { path::ELEMENT } else { take };
+            let (path, is_cut) = path::join(take, rest);
+            let is_guess = is_cut || path::is_guess(data.path, edge.put) || edge.safety.is_guess();
+            let safety = if is_guess { Safety::GUESS } else { Safety::NONE };
+            let kind = if kind == "pass" && self.function(edge.from) != self.function(data.value) {
+                "capture"
+            } else {
+                kind
+            };
+            visit(Step {
+                kind,
+                at,
+                next: Held::new(edge.from, path, self.canonical(edge.from, since)),
+                safety,
+            })
+        };
         let is_argument = edge.mode == Mode::Enter
             || (edge.mode == Mode::Alias && self.function(edge.at) != self.function(edge.to));
         if is_argument {
             if self.survives(data) {
-                visit("return", edge.at, held(edge.at));
+                go("return", edge.at, edge.at);
             }
         } else if edge.mode.is_alias() && self.precedes(edge, data) && edge.from != data.since {
-            visit("pass", edge.from, held(data.since));
+            go("pass", edge.from, data.since);
         }
     }
 }

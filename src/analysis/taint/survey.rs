@@ -1,7 +1,6 @@
 //! What the edges of one function need to know about the others.
 
 use index_vec::{IndexVec, index_vec};
-use smallvec::SmallVec;
 
 use super::access_path as path;
 use super::code::Code;
@@ -20,16 +19,11 @@ pub(super) struct Summary {
 
 pub(super) struct Survey {
     pub summaries: IndexVec<FunctionId, Summary>,
-    /// The live instructions that may run each function.
-    pub callers: IndexVec<FunctionId, SmallVec<[ValueId; 2]>>,
 }
 
 impl Survey {
     pub fn new(program: &Program) -> Survey {
-        Survey {
-            summaries: index_vec![Summary::default(); program.functions.len()],
-            callers: index_vec![SmallVec::new(); program.functions.len()],
-        }
+        Survey { summaries: index_vec![Summary::default(); program.functions.len()] }
     }
 
     /// Call this with each live instruction, in order.
@@ -53,13 +47,6 @@ impl Survey {
                 summary.overwrites.extend(place.map(|((root, name), key)| (root, name + &key)));
             }
             _ => {}
-        }
-        if matches!(instruction.op, Op::Call(_) | Op::Get(_) | Op::Set(_)) {
-            for callee in code.hints.callees(at).all() {
-                if self.callers[callee].last() != Some(&at) {
-                    self.callers[callee].push(at);
-                }
-            }
         }
     }
 }

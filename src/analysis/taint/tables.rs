@@ -3,6 +3,8 @@
 use lasso::Key;
 
 use super::edge::{Edge, Mode};
+use super::safety::Safety;
+use crate::analysis::hints::CopiedCall;
 use crate::ir::{FunctionId, ValueId};
 use crate::source::{Interner, Symbol};
 
@@ -13,15 +15,16 @@ pub(crate) struct Block {
     pub last: ValueId,
     pub function: FunctionId,
     pub exit: ValueId,
+    /// The preorder numbers of the blocks that it dominates, from its own on.
+    pub dominated: [u32; 2],
 }
 
-/// The branch goes to `first` only if the value is harmless, apart from these characters. With the branch itself
-/// for `first`, it is an assertion.
-pub(crate) struct Test {
-    pub branch: ValueId,
-    pub first: ValueId,
-    pub value: ValueId,
-    pub punctuation: String,
+/// The part `path` of `root` is safe in all that `start` dominates.
+pub(crate) struct Guard {
+    pub start: ValueId,
+    pub root: ValueId,
+    pub path: String,
+    pub safety: Safety,
 }
 
 /// All but the edges.
@@ -32,13 +35,18 @@ pub(crate) struct Tables {
     pub successors: Vec<(ValueId, ValueId)>,
     /// An instruction, an object, and the access path at which the instruction replaces or removes what that holds.
     pub overwrites: Vec<(ValueId, ValueId, String)>,
-    pub tests: Vec<Test>,
+    pub guards: Vec<Guard>,
+    /// The values that are a part of a guarded one, or equal to one: each with that root, and the path.
+    pub places: Vec<(ValueId, ValueId, String)>,
+    /// Each nested function, the one around it, and the first instruction that makes it.
+    pub closures: Vec<(FunctionId, FunctionId, ValueId)>,
+    pub copied_calls: Vec<CopiedCall>,
     /// The computed values that cannot hold text.
     pub scalars: Vec<ValueId>,
 }
 
 /// The fields of an [`Edge`] in their order, as numbers.
-pub(super) type EdgeRow = [u32; 6];
+pub(super) type EdgeRow = [u32; 8];
 
 /// The edges are many, and are read where they are stored.
 #[derive(Clone, Copy)]
@@ -52,11 +60,23 @@ pub(crate) struct Edges<'a> {
 
 impl<'a> Edges<'a> {
     pub(super) fn get(self, row: u32) -> Option<Edge<'a>> {
-        let [from, at, to, mode, take, put] = self.rows[row as usize];
+        let [from, at, to, _, lost, take, put, punctuation] = self.rows[row as usize];
         let [from, at, to] = [from, at, to].map(|cell| ValueId::from_raw(cell - self.first_value));
-        let [take, put] = [take, put]
+        let [take, put, punctuation] = [take, put, punctuation]
             .map(|cell| self.symbols.resolve(&Symbol::try_from_usize(cell as usize).unwrap_or_default()));
-        Some(Edge { from, at, to, mode: Mode::from_repr(mode as usize)?, take, put })
+        Some(Edge {
+            from,
+            at,
+            to,
+            mode: self.mode(row)?,
+            take,
+            put,
+            safety: Safety::from_row(lost, punctuation),
+        })
+    }
+
+    pub(super) fn mode(self, row: u32) -> Option<Mode> {
+        Mode::from_repr(self.rows[row as usize][3] as usize)
     }
 
     /// The value in a column of each row, with the row.

@@ -19,6 +19,7 @@ use crate::corpus::compare::Share;
 use crate::corpus::runner::Runner;
 use crate::corpus::shard::{self, Shard};
 use crate::corpus::{provenance, report, sources, store, worker};
+use crate::datalog;
 use crate::driver::{Checks, Settings};
 use crate::source::printable;
 use crate::workspace::{Staged, Tests, display_path, read_text};
@@ -91,7 +92,10 @@ fn run_corpus(args: &RunArgs) -> Outcome {
     if is_worker {
         worker::start_heartbeat();
     }
-    let checks = args.choice.checks(&args.shared.config()?, args.budgets.settings(false))?;
+    let checks = args.choice.checks(
+        &args.shared.config()?,
+        datalog::Settings { profile: false, ..args.budgets.settings(&args.shared) },
+    )?;
     let settings = args.shared.for_checks().settings()?;
     let mut provenance = args.provenance(&checks, settings.tests)?;
     let stamp = provenance.stamp(&checks);
@@ -176,7 +180,7 @@ impl RunArgs {
             ("max-nesting", shared.max_nesting.to_string()),
             ("max-includes", shared.max_includes.to_string()),
             ("max-access-paths", shared.max_paths.to_string()),
-            ("max-tuples", self.budgets.settings(false).max_tuples.unwrap_or(0).to_string()),
+            ("max-tuples", self.budgets.settings(shared).max_tuples.unwrap_or(0).to_string()),
         ];
         settings.extend((tests == Tests::Linked).then(|| ("tests", "linked".to_owned())));
         settings.extend(checks.all_roles.then(|| ("all-roles", "true".to_owned())));

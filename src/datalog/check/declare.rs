@@ -50,6 +50,7 @@ pub(super) fn add_relation(program: &mut Program, name: &str, columns: Vec<(&str
         span: None,
         inline: false,
         eqrel: false,
+        bounded: false,
         magic: false,
         rules: Vec::new(),
         stratum: 0,
@@ -114,6 +115,7 @@ impl Checker<'_> {
                 Ok(id) => {
                     let is_listed = unit.magic.iter().any(|&listed| listed == "*" || listed == name);
                     self.program.relations[id.index()].magic = declaration.magic.unwrap_or(is_listed);
+                    self.program.relations[id.index()].bounded = declaration.bounded;
                     names.relations.insert(sight.side(&declaration.name), name, id);
                 }
                 Err(error) => self.diagnostics.push(error),

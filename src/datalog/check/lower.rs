@@ -506,7 +506,7 @@ impl<'a> Lowering<'a, '_> {
         self.first_local = outer_first;
 
         let selects = matches!(aggregator, Aggregator::Min | Aggregator::Max);
-        let kinds = if selects { ORDERED } else { NUMERIC };
+        let kinds = if selects || aggregator == Aggregator::Sum { ORDERED } else { NUMERIC };
         self.restrict(slot, kinds, target.map_or(span, |target| target.span));
         let result_slot = if aggregator == Aggregator::Mean { self.infer.fresh(FLOAT, span) } else { slot };
         let result = self.fresh("", span, result_slot);

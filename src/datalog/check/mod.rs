@@ -101,7 +101,7 @@ pub(crate) fn compile(
     }
     let failed = checker.has_errors();
     let Checker { mut program, diagnostics, .. } = checker;
-    if !failed && goal.is_none() && !request.standalone {
+    if !failed && !request.standalone {
         strata::share_equal_relations(&mut program);
     }
     ((!failed).then_some(program), tidy(diagnostics))

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::datalog::program::{Program, Stratum};
 use crate::datalog::relation::RelationId;
 use crate::datalog::rule::{Form, Literal, Rule};
+use crate::datalog::types::Kind;
 use crate::graph::Graph;
 use crate::source::{Diagnostic, Span};
 
@@ -112,6 +113,13 @@ pub(super) fn share_equal_relations(program: &mut Program) {
         }
         literal.nested_mut().iter_mut().flatten().for_each(|inner| redirect(inner, new));
     }
+    /// Each file has record types of its own, and records of any type are compared alike.
+    fn erase_types(literal: &mut Literal) {
+        if let Form::Compare(_, kind @ Kind::Record(_), _) = &mut literal.form {
+            *kind = Kind::Number;
+        }
+        literal.nested_mut().iter_mut().flatten().for_each(erase_types);
+    }
     let Program { strata, relations, rules, .. } = program;
     let mut copy: Vec<RelationId> = (0..relations.len() as u32).map(RelationId).collect();
     let mut seen = FxHashMap::default();
@@ -126,6 +134,7 @@ pub(super) fn share_equal_relations(program: &mut Program) {
                 let place =
                     |read| members.binary_search(&read).map_or(read, |at| RelationId(u32::MAX - at as u32));
                 body.iter_mut().for_each(|literal| redirect(literal, &place));
+                body.iter_mut().for_each(erase_types);
                 clauses.push((rules[rule].head.clone(), body));
             }
             definition.push((relation.span, clauses));

@@ -23,6 +23,8 @@ pub(crate) struct Settings {
     /// The budget of derived tuples, which messages call `--max-tuples`. Each record, symbol and large
     /// number that rules make counts as a tuple too.
     pub max_tuples: Option<u64>,
+    /// How many tuples a `bounded` relation takes. It refuses any more, and the evaluation goes on without them.
+    pub capacity: Option<usize>,
     pub profile: bool,
     /// What the rules are to be compiled under.
     pub limits: Limits,

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -39,6 +40,8 @@ struct Accumulator {
     kind: Kind,
     count: i64,
     value: Option<i64>,
+    /// Those of a sum of symbols, which joins them in their order.
+    symbols: Vec<Word>,
     seen: FxHashSet<Tuple>,
 }
 
@@ -91,7 +94,7 @@ impl<'a> Machine<'a> {
     pub fn new(program: &'a Program, facts: &'a dyn FactSource, settings: Settings) -> Machine<'a> {
         let tables = program.relations.iter().map(|relation| match relation.eqrel {
             true => Table::equivalence(),
-            false => Table::new(relation.columns.len()),
+            false => Table::bounded(relation.columns.len(), settings.capacity.filter(|_| relation.bounded)),
         });
         Machine {
             program,
@@ -377,19 +380,30 @@ impl<'a> Machine<'a> {
         let text = |(word, kind): (Option<Word>, Kind)| {
             Some(values.symbol(word.filter(|_| kind == Kind::Symbol)?).to_owned())
         };
-        let texts: SmallVec<[Option<String>; 4]> = words().map(text).collect();
+        let texts: SmallVec<[Option<String>; 16]> = words().map(text).collect();
         let question = words().zip(&texts).map(|((word, _), text)| match text {
             Some(text) => Some(Datum::Symbol(text)),
             None => Some(Datum::Number(values.raw(word?))),
         });
-        let question: SmallVec<[Option<Datum<'_>>; 4]> = question.collect();
+        let question: SmallVec<[Option<Datum<'_>>; 16]> = question.collect();
         let (mut answers, mut seen) = (Tuple::new(), Table::new(bound.len()));
         facts.lookup(relation.index(), &question, &mut |tuple| {
             if cfg!(debug_assertions) || answers.is_empty() {
                 assert_fits(tuple, program, relation);
             }
             let start = answers.len();
-            answers.extend(tuple.iter().map(|&datum| values.of_datum(datum)));
+            let word = |((&datum, asked), register): (
+                (&Datum<'_>, &Option<Datum<'_>>),
+                &Option<Register>,
+            )| match (datum, *asked, register) {
+                (Datum::Symbol(text), Some(Datum::Symbol(asked)), Some(register))
+                    if std::ptr::eq(text, asked) =>
+                {
+                    registers[*register]
+                }
+                _ => values.of_datum(datum),
+            };
+            answers.extend(tuple.iter().zip(&question).zip(bound).map(word));
             if distinct && !seen.insert(&answers[start..]) {
                 answers.truncate(start);
             }
@@ -436,14 +450,22 @@ impl<'a> Machine<'a> {
             kind,
             count: 0,
             value: None,
+            symbols: Vec::new(),
             seen: FxHashSet::default(),
         });
         let stopped = reduction.bodies.iter().any(|body| self.run(body) == JoinOutcome::Stop);
-        let Some(Accumulator { count, value, .. }) = self.accumulators.pop().filter(|_| !stopped) else {
+        let Some(Accumulator { count, value, symbols, .. }) = self.accumulators.pop().filter(|_| !stopped)
+        else {
             return Err(JoinOutcome::Stop);
         };
         let raw = match aggregator {
             Aggregator::Count => Some(count),
+            Aggregator::Sum if kind == Kind::Symbol => {
+                let text: String =
+                    symbols.iter().map(|&word| self.values.symbol(word)).sorted_unstable().collect();
+                let word = self.values.intern(&text);
+                Some(self.values.raw(word))
+            }
             Aggregator::Sum => value.or(Some(0)),
             Aggregator::Mean => value.map(|sum| from_float(to_float(sum) / count as f64)),
             Aggregator::Min | Aggregator::Max => value,
@@ -465,6 +487,9 @@ impl<'a> Machine<'a> {
             return;
         }
         accumulator.count += 1;
+        if (accumulator.aggregator, accumulator.kind) == (Aggregator::Sum, Kind::Symbol) {
+            return accumulator.symbols.push(self.registers[target]);
+        }
         let (raw, kind) = (self.values.raw(self.registers[target]), accumulator.kind);
         let (functor, kind, raw) = match accumulator.aggregator {
             Aggregator::Count | Aggregator::Sum => (Functor::Add, kind, Some(raw)),

@@ -1,12 +1,36 @@
-//! What an evaluation was working on when it met a budget.
+//! What an evaluation was working on when it met a budget, or filled a `bounded` relation.
 
 use super::Evaluation;
 use crate::datalog::Column;
+use crate::datalog::relation::RelationId;
 use crate::datalog::rule::Form;
 use crate::datalog::schema::Access;
 use crate::datalog::values::Word;
 
 impl Evaluation<'_> {
+    /// The first column of the first tuple that was refused by a `bounded` relation on which this one rests.
+    pub fn refused(&self, relation: RelationId) -> Option<i64> {
+        let first = |id: RelationId| self.machine.store.tables[id.index()].refused.as_ref()?.first().copied();
+        let mut declared = self.machine.program.declared();
+        declared.find_map(first)?;
+        self.machine
+            .program
+            .reads(relation)
+            .into_iter()
+            .find_map(first)
+            .map(|word| self.machine.values.raw(word))
+    }
+
+    /// The relation whose rule met a budget, if that is recursive.
+    pub fn stopped_in(&self) -> Option<RelationId> {
+        let (program, rule) = (self.machine.program, &self.stopped.as_ref()?.0);
+        let mut is_recursive = false;
+        for literal in &rule.body {
+            literal.atoms(&mut |read, _| is_recursive |= program.reads(read).contains(&rule.relation));
+        }
+        is_recursive.then_some(rule.relation)
+    }
+
     /// Numbers from the columns that `wanted` accepts, the nearest to the stop first: those that the rule had
     /// bound, and then those of the last tuple of each derived relation that it rests on.
     pub fn stopped_at(&self, wanted: impl Fn(&Column) -> bool) -> Vec<i64> {

@@ -16,6 +16,9 @@ pub struct Table {
     sketches: Vec<Sketch>,
     /// For an `eqrel` relation, whose rows are every pair within each class.
     classes: Option<Box<Classes>>,
+    /// The most rows that it takes, and the first that it has refused.
+    capacity: Option<usize>,
+    pub refused: Option<Box<[Word]>>,
     pub(super) indexes: Vec<usize>,
 }
 
@@ -26,6 +29,10 @@ impl Table {
 
     pub fn equivalence() -> Table {
         Table { classes: Some(Box::default()), ..Table::new(2) }
+    }
+
+    pub fn bounded(arity: usize, capacity: Option<usize>) -> Table {
+        Table { capacity, ..Table::new(arity) }
     }
 
     pub fn arity(&self) -> usize {
@@ -70,6 +77,15 @@ impl Table {
         match self.arity {
             _ if count == 0 => {}
             0 => drop(self.insert(&[])),
+            arity if let Some(capacity) = self.capacity => {
+                for tuple in tuples.chunks_exact(arity) {
+                    if self.len < capacity {
+                        self.insert(tuple);
+                    } else if self.refused.is_none() && !self.contains(tuple) {
+                        self.refused = Some(tuple.into());
+                    }
+                }
+            }
             1 => self.insert_narrow::<1>(tuples),
             2 if self.classes.is_some() => self.equate(tuples, most),
             2 => self.insert_narrow::<2>(tuples),

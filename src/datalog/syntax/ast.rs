@@ -46,6 +46,7 @@ pub struct Declaration {
     pub inline: bool,
     pub eqrel: bool,
     pub overridable: bool,
+    pub bounded: bool,
     /// `magic` or `no_magic`.
     pub magic: Option<bool>,
 }

@@ -274,13 +274,14 @@ impl<'a> Parser<'a> {
         }
         let attributes = self.list(["(", ")"], Self::attribute)?;
         let (mut inline, mut eqrel, mut overridable, mut directions) = (false, false, false, Vec::new());
-        let mut magic = None;
+        let (mut magic, mut bounded) = (None, false);
         // A name that is followed by `(` or `.` starts a clause.
         while self.peek().kind == TokenKind::Name && !self.ahead(1).is("(") && !self.ahead(1).is(".") {
             let tag = self.advance();
             match &*tag.text {
                 "inline" => inline = true,
                 "eqrel" => eqrel = true,
+                "bounded" => bounded = true,
                 "overridable" => overridable = true,
                 "magic" | "no_magic" => magic = Some(tag.is("magic")),
                 "input" => directions.push(Direction::Input),
@@ -300,7 +301,15 @@ impl<'a> Parser<'a> {
                 Item::Directive(Directive { direction, relation: name.clone(), options: Vec::new() })
             }));
             let attributes = attributes.clone();
-            items.push(Item::Relation(Declaration { name, attributes, inline, eqrel, overridable, magic }));
+            items.push(Item::Relation(Declaration {
+                name,
+                attributes,
+                inline,
+                eqrel,
+                overridable,
+                bounded,
+                magic,
+            }));
         }
         Ok(())
     }

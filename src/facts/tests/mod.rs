@@ -102,14 +102,19 @@ fn every_relation_declares_all_that_it_needs() {
         let columns: Vec<String> = (0..relation.columns.len()).map(|column| format!("c{column}")).collect();
         let second = if anchor(relation.name).is_empty() { "" } else { "function_of(c1, _), " };
         let inputs = match relation.name {
-            "flow_step" => "function_of(c0, _), c1 = \"\", c2 = c0, ",
-            "flow_reaches" => "operand(c3, _, c0), c1 = \"\", c2 = c0, ",
-            "flow_checked" => "operand(c0, _, c1), c2 = \"\", ",
+            "flow_step" => {
+                "call_to(_c, \"println\"), argument(_c, 0, _v), flow_word(_v, _w), c0 = cat(\"labels 1\\nsink \", _w, \" .*\"), \
+                 c1 = 0, function_of(c2, _), c3 = \"\", c4 = c2, c5 = c2, "
+            }
+            "flow_arrives" => "operand(c4, _, c0), c1 = \"\", c2 = c0, c3 = c0, c5 = \"\", ",
+            "flow_enters" | "flow_leaves" => "c0 = 0, calls(c1, _f), function_of(c2, _f), ",
+            "flow_label" => "c0 = \"sql\", ",
+            "flow_allows" | "flow_backtracks" => "c0 = \"(a*)*b\", c1 = \"\", ",
+            "flow_past" => "operand(c1, _, c0), ",
+            "flow_near" => "function_of(c0, _), c1 = \"before\", ",
             "type_part" => "type_of(_, c0), ",
             "convertible" => "type_of(_, c0), type_of(_, c1), ",
-            "enclosing" | "span" | "flow_before" | "flow_large_fan_in" | "flow_scalar" | "flow_within" => {
-                "function_of(c0, _), "
-            }
+            "enclosing" | "span" | "flow_word" | "flow_scalar" | "flow_within" => "function_of(c0, _), ",
             name => anchor(name),
         };
         let goal = format!("{inputs}{second}{}({})", relation.name, columns.join(", "));

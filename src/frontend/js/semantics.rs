@@ -34,6 +34,7 @@ const OBJECTS: ObjectModel = ObjectModel {
     descriptor: ["value", "get"],
     default_export: "default",
     element_maker: "@jsx",
+    decorator_applier: "@decorate",
     inherited: &[
         "constructor",
         "hasOwnProperty",

@@ -43,9 +43,16 @@ pub(crate) fn package_of(file: &Path) -> Option<&Path> {
 }
 
 impl Resolvers<'_> {
-    /// Whether the nearest package.json leads to the file, or to what is built from it, by `main` or `exports`.
+    /// Whether the nearest package.json leads to the file, or to what is built from it, by `main`, `exports` or a bundler's key.
     pub fn is_entry(&self, file: &Input) -> bool {
         self.place_of(file).and_then(|file| self.leads_to(&file)).unwrap_or(false)
+    }
+
+    /// Whether the nearest package.json says that it is not to be published.
+    pub fn is_private(&self, file: &Input) -> bool {
+        let package = self.place_of(file).and_then(|file| self.entries_of(&file));
+        package
+            .is_some_and(|(package, _)| package.manifest.as_ref().is_some_and(|it| it.0["private"] == true))
     }
 
     /// Whether the file's package offers some files and keeps the others to itself, and the run has its whole folder or
@@ -90,8 +97,10 @@ impl Resolvers<'_> {
         let (package, manifest) = folder.ancestors().find_map(|it| Some((it, it.manifest.as_ref()?)))?;
         let mut known = self.entries.lock().unwrap_or_else(PoisonError::into_inner);
         let entries = known.entry(package.path.clone()).or_insert_with(|| {
-            let (patterns, plain): (Vec<_>, Vec<_>) =
-                targets(&manifest.0["exports"]).into_iter().partition(|it| it.contains('*'));
+            let (patterns, plain): (Vec<_>, Vec<_>) = ["exports", "browser", "module", "jsnext:main"]
+                .into_iter()
+                .flat_map(|key| targets(&manifest.0[key]))
+                .partition(|it| it.contains('*'));
             Arc::new(Entries {
                 files: plain
                     .into_iter()

@@ -153,7 +153,7 @@ impl Solver<'_> {
     }
 
     /// The functions that a value may be, hold or wrap.
-    pub(super) fn handlers(&self, frame: FrameId, value: ValueId) -> Vec<FunctionId> {
+    pub(in crate::analysis::hints) fn handlers(&self, frame: FrameId, value: ValueId) -> Vec<FunctionId> {
         let (inner, source) = self.source(frame, value);
         let wrapped = self.program.values[source].as_call().into_iter().flat_map(|it| it.arguments);
         // A helper may add functions of its own to the one that it is given.

@@ -19,8 +19,8 @@ use super::{Company, Form, Module, Request};
 use crate::frontend::{Built, Status};
 use crate::graph::Graph;
 use crate::ir::{
-    BlockId, Builder, Constant, Container, Declaration, Declared, FunctionId, Holder, Op, PieceKind, Program,
-    Relocation, ValueId, VariableId,
+    BlockId, Builder, Constant, Container, Declaration, Declared, FunctionId, Holder, Offer, Op, PieceKind,
+    Program, Relocation, ValueId, VariableId,
 };
 use crate::source::{self, Diagnostic, FileId};
 
@@ -36,8 +36,7 @@ pub(crate) struct Member {
     pub module: Module,
     /// What each of its imports stands for.
     pub targets: Vec<Target>,
-    /// Its package offers it to its users.
-    pub is_entry: bool,
+    pub offer: Offer,
     /// Whatever may import it is in the run, and says so.
     pub has_known_importers: bool,
     pub company: Company,
@@ -168,7 +167,10 @@ fn entries(members: &[Member]) -> Vec<bool> {
     let cycle = |file: u32| cycles[file as usize];
     let imported: FxHashSet<u32> =
         imports.into_iter().filter(|&(from, to)| cycle(from) != cycle(to)).map(|(_, to)| cycle(to)).collect();
-    (0..).zip(members).map(|(file, member)| member.is_entry || !imported.contains(&cycle(file))).collect()
+    (0..)
+        .zip(members)
+        .map(|(file, member)| member.offer != Offer::None || !imported.contains(&cycle(file)))
+        .collect()
 }
 
 impl<'a> Linker<'a> {
@@ -300,11 +302,8 @@ impl<'a> Linker<'a> {
                 this.emit(Op::Publish, &[exports], START);
             }
             let holder = (!this.is_es_module(this.file)).then(|| this.intern("exports"));
-            let kind = Declared::Module {
-                object: this.slots[this.file].object,
-                holder,
-                is_offered: this.member().is_entry,
-            };
+            let kind =
+                Declared::Module { object: this.slots[this.file].object, holder, offer: this.member().offer };
             let span = this.at(START);
             this.builder.program.declarations.push(Declaration { span, kind });
             // Whoever loads an ES module cannot change its namespace.

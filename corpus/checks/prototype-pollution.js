@@ -1,0 +1,52 @@
+const settings = {};
+exports.store = (req, res) => {
+  const { group, name, value } = req.body;
+  settings[group][name] = value; // expect: prototype-pollution
+  settings['of ' + group][name] = value; // ok
+  settings[Number(group)][name] = value; // ok
+  if (group in settings) settings[group][name] = value; // expect: prototype-pollution
+  if (Object.hasOwn(settings, group)) settings[group][name] = value; // ok
+  if (group !== '__proto__') settings[group][name] = value; // ok
+};
+
+const bare = Object.create(null);
+exports.withoutPrototype = (req, res) => {
+  bare[req.body.group][req.body.name] = 1; // ok
+};
+
+function merge(to, from) {
+  for (const key in from) {
+    if (!from.hasOwnProperty(key)) continue;
+    if (typeof from[key] === 'object' && to[key]) merge(to[key], from[key]);
+    else to[key] = from[key]; // expect: prototype-pollution
+  }
+}
+function carefulMerge(to, from) {
+  for (const key of Object.keys(from)) {
+    if (key === '__proto__') continue;
+    if (typeof from[key] === 'object') carefulMerge(to[key], from[key]);
+    else to[key] = from[key]; // ok
+  }
+}
+function trimAll(tree) {
+  for (const key in tree) tree[key] = typeof tree[key] === 'object' ? trimAll(tree[key]) : tree[key].trim(); // ok
+  return tree;
+}
+exports.merged = (req, res) => [merge({}, req.body), carefulMerge({}, req.body), trimAll(req.body)];
+
+exports.halfCareful = (req, res) => {
+  let inner = {};
+  for (const key of req.body.path.split('.')) {
+    if (key === '__proto__') return;
+    inner = inner[key];
+  }
+  inner[req.body.name] = 1; // expect: prototype-pollution
+};
+const REFUSED = ['__proto__', 'constructor', 'prototype'];
+exports.careful = (req, res) => {
+  const keys = req.body.path.split('.');
+  if (keys.some((key) => REFUSED.includes(key))) return;
+  let inner = {};
+  for (const key of keys) inner = inner[key];
+  inner[req.body.name] = 1; // ok
+};

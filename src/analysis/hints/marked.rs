@@ -1,0 +1,131 @@
+//! The names that marks are matched against, and the marks of each.
+//!
+//! These are the names of `call_to`, and more: a value that fits a pattern under `[types]` goes by that type's name
+//! too, and whatever is not known goes by `?`.
+
+use index_vec::{IndexVec, define_index_type};
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::solver::{Ref, Referent, Solver};
+use crate::models::Models;
+use crate::models::marks::{Mark, Meaning, Place};
+
+/// The spellings that one name keeps.
+const MAX_SPELLINGS: usize = 8;
+
+define_index_type! {
+    /// One way to get at something, in all its spellings.
+    pub(crate) struct Name = u32;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Step<'a> {
+    Root(&'a str),
+    /// A function of the program's.
+    Own(&'a str),
+    Member(Name, &'a str),
+    Element(Name, u32),
+    Result(Name),
+    /// The same thing, which has this modelled type.
+    Typed(Name, &'a str),
+}
+
+pub(crate) struct Namer<'a> {
+    models: &'a Models,
+    names: IndexVec<Name, (Vec<String>, Vec<&'a Mark>)>,
+    steps: FxHashMap<Step<'a>, Name>,
+    referents: FxHashMap<Ref, Name>,
+    types: FxHashSet<&'a str>,
+}
+
+impl<'a> Namer<'a> {
+    pub fn new(models: &'a Models) -> Namer<'a> {
+        let (names, steps, referents, types) = Default::default();
+        Namer { models, names, steps, referents, types }
+    }
+
+    pub fn marks(&self, name: Name) -> &[&'a Mark] {
+        &self.names[name].1
+    }
+
+    /// The one that `call_to` has comes first.
+    pub fn spellings(&self, name: Name) -> &[String] {
+        &self.names[name].0
+    }
+
+    /// Those of its spellings that are the name of a type.
+    pub fn types(&self, name: Name) -> impl Iterator<Item = &str> {
+        self.spellings(name).iter().map(String::as_str).filter(|&it| self.types.contains(it))
+    }
+
+    /// That of a member of anything.
+    pub fn any_member(&mut self, member: &'a str) -> Name {
+        let unknown = self.name(Step::Root("?"));
+        self.name(Step::Member(unknown, member))
+    }
+
+    pub fn name(&mut self, step: Step<'a>) -> Name {
+        if let Some(&name) = self.steps.get(&step) {
+            return name;
+        }
+        if let Step::Root(path) = step
+            && let Some((owner, member)) = path.rsplit_once('.')
+        {
+            let owner = self.name(Step::Root(owner));
+            let name = self.name(Step::Member(owner, member));
+            return *self.steps.entry(step).or_insert(name);
+        }
+        let after =
+            |base, suffix: &str| self.spellings(base).iter().map(|it| [it, suffix].concat()).collect();
+        let mut spellings: Vec<String> = match step {
+            Step::Root(root) => vec![root.to_owned()],
+            Step::Own(name) => vec![format!("function {}", name.replace('.', "_"))],
+            Step::Member(base, member) => after(base, &format!(".{member}")),
+            Step::Element(base, index) => after(base, &format!(".{index}")),
+            Step::Result(base) => after(base, "()"),
+            Step::Typed(base, ty) => [self.spellings(base), &[ty.to_owned()]].concat(),
+        };
+        let mut marks: Vec<&Mark> = Vec::new();
+        for next in 0..MAX_SPELLINGS {
+            let Some(spelling) = spellings.get(next).cloned() else { break };
+            for mark in self.models.marks(&spelling) {
+                match (&mark.meaning, &mark.place) {
+                    (Meaning::Type(ty), Place::Value) if spellings.iter().any(|it| *it == **ty) => {}
+                    (Meaning::Type(ty), Place::Value) => {
+                        self.types.insert(ty);
+                        spellings.insert(next + 1, ty.to_string());
+                    }
+                    _ => marks.push(mark),
+                }
+            }
+        }
+        spellings.truncate(MAX_SPELLINGS);
+        let marks = marks.into_iter().unique_by(|&mark| std::ptr::from_ref(mark)).collect();
+        let name = self.names.push((spellings, marks));
+        self.steps.insert(step, name);
+        name
+    }
+
+    /// `None` for one of the program's own.
+    pub(super) fn of_referent(&mut self, solver: &Solver<'a>, referent: Ref) -> Option<Name> {
+        let known = solver.referents[referent];
+        if !known.referent.is_named() || self.referents.contains_key(&referent) {
+            return self.referents.get(&referent).copied();
+        }
+        let step = match known.referent {
+            Referent::Member(base, member) => Step::Member(self.of_referent(solver, base)?, member),
+            Referent::Element(base, index) => Step::Element(self.of_referent(solver, base)?, index),
+            Referent::Result(base, _) => Step::Result(self.of_referent(solver, base)?),
+            Referent::Root(root) | Referent::Typed(root, _) | Referent::Marked(root) => Step::Root(root),
+            _ => return None,
+        };
+        self.types.extend(if let Referent::Marked(ty) = known.referent { Some(ty) } else { None });
+        let mut name = self.name(step);
+        if let Some(ty) = known.ty.filter(|&ty| step != Step::Root(ty)) {
+            name = self.name(Step::Typed(name, ty));
+        }
+        self.referents.insert(referent, name);
+        Some(name)
+    }
+}

@@ -1,0 +1,106 @@
+//! Gives parameters the types that marks say they have, such as `request` to the first of a handler.
+
+use itertools::Itertools;
+use smallvec::SmallVec;
+
+use super::Basis;
+use super::marked::{Namer, Step};
+use super::solver::{FrameId, Referent, Solver};
+use crate::analysis::points_to::Form;
+use crate::ir::{Constant, FunctionId, Op, ValueId};
+use crate::models::marks::{Mark, Meaning, Operand, Operation, Place};
+
+/// A callback of a typed parameter's method may have a typed parameter in turn, to this depth.
+const ROUNDS: usize = 3;
+
+impl<'a> Solver<'a> {
+    pub(super) fn add_marked_types(&mut self) {
+        let (analysis, mut namer) = (self.analysis, Namer::new(self.analysis.models));
+        let mut seeds: Vec<(ValueId, &'a Mark)> = Vec::new();
+        for (id, function) in
+            self.program.functions.iter_enumerated().filter(|it| !it.1.parameters.is_empty())
+        {
+            let name = namer.name(Step::Own(self.program.name(function.name)));
+            for &mark in namer.marks(name) {
+                seeds.extend(analysis.declared_parameters(id, &mark.place).map(|it| (it, mark)));
+            }
+        }
+        for (parameter, decorator) in analysis.decorated_parameters() {
+            let names = self.held(decorator).filter_map(|it| namer.of_referent(self, it)).collect_vec();
+            let marks = names.into_iter().flat_map(|name| namer.marks(name));
+            seeds.extend(marks.filter(|it| it.place == Place::Decorated).map(|&mark| (parameter, mark)));
+        }
+        for _ in 0..ROUNDS {
+            self.find_callbacks(&mut namer, &mut seeds);
+            let frames = self.frames_by_function();
+            for (parameter, mark) in seeds.drain(..) {
+                let Meaning::Type(ty) = &mark.meaning else { continue };
+                for &frame in frames.of(self.program.function_of(parameter).raw()) {
+                    self.give(self.node(frame, parameter), Referent::Marked(ty));
+                }
+            }
+            if self.is_settled() {
+                break;
+            }
+            self.solve(Basis::Type);
+        }
+    }
+
+    fn find_callbacks(&mut self, namer: &mut Namer<'a>, seeds: &mut Vec<(ValueId, &'a Mark)>) {
+        let program = self.program;
+        for id in self.calls.indices() {
+            let (site, frame, result) = (self.calls[id].site, self.calls[id].frame, self.calls[id].result);
+            let is_written = self.calls[id].form == Some(Form::Plain) && self.calls[id].hops == 0;
+            let Some(call) =
+                program.values[site].as_call().filter(|it| is_written && !it.arguments.is_empty())
+            else {
+                continue;
+            };
+            let mut names: SmallVec<[_; 4]> = self
+                .members(self.node(frame, call.callee))
+                .filter_map(|it| namer.of_referent(self, it))
+                .collect();
+            names.extend(program.member_name(call.callee).map(|method| namer.any_member(method)));
+            for &mark in names.into_iter().flat_map(|name| namer.marks(name)) {
+                let literal = |at: usize| program.literal(self.source(frame, *call.arguments.get(at)?).1);
+                match (&mark.meaning, &mark.place) {
+                    (Meaning::Type(_), &Place::Callback(operand, parameter))
+                        if mark.applies(|at| literal(at).map(Constant::text)) =>
+                    {
+                        let given = match operand {
+                            Operand::Argument(at) => call.arguments.get(at..=at),
+                            Operand::From(first) => call.arguments.get(first..),
+                            Operand::Receiver => None,
+                        };
+                        let functions = given.into_iter().flatten().flat_map(|&it| self.callables(frame, it));
+                        let parameters =
+                            functions.flat_map(|it| self.analysis.chosen_parameters(it, 0, parameter));
+                        seeds.extend(parameters.map(|it| (it, mark)));
+                    }
+                    (Meaning::Operation(Operation::Loads), _) => {
+                        let choice = &program.values[self.source(frame, call.arguments[0]).1];
+                        for &option in choice.operands.iter().filter(|_| matches!(choice.op, Op::Phi(_))) {
+                            if let Some(Constant::String(name)) = program.literal(option) {
+                                self.give(result, Referent::Root(str::from_utf8(name).unwrap_or_default()));
+                            }
+                        }
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    /// The functions that a value may be, hold or wrap, or have as the properties of a literal.
+    pub(super) fn callables(&self, frame: FrameId, value: ValueId) -> Vec<FunctionId> {
+        if !self.may_refer(value) {
+            return Vec::new();
+        }
+        let (inner, source) = self.source(frame, value);
+        let made = &self.program.values[source];
+        let entries = made.operands.iter().filter(|_| matches!(made.op, Op::New(_)));
+        let held = entries.flat_map(|&entry| self.handlers(inner, entry));
+        let own = self.functions(self.node(frame, value));
+        own.chain(self.handlers(frame, value)).chain(held).unique().collect()
+    }
+}

@@ -1,0 +1,198 @@
+//! The steps that make data harmless by themselves: sanitizers, replacements, and joining it to a prefix.
+
+use rustc_hash::FxHashMap;
+
+use super::code::{Code, TEXTLESS};
+use super::guards::{Claim, Guards};
+use super::safety::Safety;
+use super::texts::{Shapes, after_url_prefix, concatenate, of_each};
+use crate::analysis::Kinds;
+use crate::ir::{Container, FunctionId, Op, ValueId};
+use crate::models::marks::{Hazard, Labels, Meaning, Operation, Place, Punctuation};
+
+#[derive(Default)]
+pub(super) struct Cleaning {
+    /// What an instruction does to all that it gives, to its callbacks too.
+    pub results: FxHashMap<ValueId, Safety>,
+    /// What holds of its value alone.
+    pub values: FxHashMap<ValueId, Safety>,
+    /// What it does to one of its operands.
+    pub uses: FxHashMap<(ValueId, ValueId), Safety>,
+    /// What is known of a phi's input at the end of the block that it comes from.
+    pub inputs: FxHashMap<(ValueId, ValueId), Safety>,
+}
+
+fn add<K: std::hash::Hash + Eq>(table: &mut FxHashMap<K, Safety>, key: K, safety: Safety) {
+    if safety != Safety::NONE {
+        table.entry(key).and_modify(|known| *known = known.and(safety)).or_insert(safety);
+    }
+}
+
+impl Cleaning {
+    pub fn new(code: &Code<'_>, guards: &mut Guards<'_>) -> Cleaning {
+        let (mut cleaning, fields) = (Cleaning::default(), validated_fields(code));
+        for at in code.instructions() {
+            let instruction = &code.program.values[at];
+            if code.joins(at) {
+                cleaning.join(code, at, &instruction.operands, "");
+            } else if let Op::Phi(_) = instruction.op {
+                cleaning.merge(code, guards, at);
+            } else if let Some(name) = code.program.member_name(at).filter(|_| !fields.is_empty()) {
+                let known = code.lookup.classes(instruction.operands[0]).map(|it| fields.get(&(it, name)));
+                let safety = known.map(|it| it.copied().unwrap_or_default()).reduce(Safety::or);
+                add(&mut cleaning.results, at, safety.unwrap_or_default());
+            }
+            let kinds = code.analysis.kinds(at);
+            if !kinds.is_empty() && TEXTLESS.contains(kinds) && !instruction.operands.is_empty() {
+                add(
+                    &mut cleaning.values,
+                    at,
+                    Safety::without(Labels::MODELLED & !Labels::of([Hazard::Input])),
+                );
+            } else if !instruction.operands.is_empty() && !kinds.intersects(Kinds::REFERENCE) {
+                add(&mut cleaning.values, at, Safety::against([Hazard::Nosql]));
+            }
+        }
+        for &(at, mark) in &code.marked.all {
+            match (&mark.meaning, &code.marked_operands(at, mark)[..]) {
+                // A field of a request may have any name, such as `length`.
+                (Meaning::Sanitizer(_), _)
+                    if mark.is_by_member_alone()
+                        && code
+                            .access(at)
+                            .is_some_and(|it| code.does(code.resolve(it.0), Operation::Record)) => {}
+                (&Meaning::Sanitizer(lost), _) if mark.place == Place::Value => {
+                    add(&mut cleaning.results, at, Safety::without(lost))
+                }
+                (&Meaning::Sanitizer(lost), &[options]) if !mark.part.is_empty() => {
+                    let entry =
+                        code.entry(options, &mark.part).map(|value| (code.members.resolve(options), value));
+                    entry.into_iter().for_each(|key| add(&mut cleaning.uses, key, Safety::without(lost)));
+                }
+                (&Meaning::Sanitizer(lost), given) => {
+                    given.iter().for_each(|&it| add(&mut cleaning.uses, (at, it), Safety::without(lost)))
+                }
+                (&Meaning::Operation(operation), given) => {
+                    cleaning.operation(code, guards, at, operation, given)
+                }
+                _ => {}
+            }
+        }
+        for (at, value, mark) in code.marked_entries() {
+            if let Meaning::Sanitizer(lost) = mark.meaning {
+                add(&mut cleaning.uses, (at, value), Safety::without(lost));
+            }
+        }
+        cleaning
+    }
+
+    fn operation(
+        &mut self,
+        code: &Code<'_>,
+        guards: &mut Guards<'_>,
+        at: ValueId,
+        operation: Operation,
+        given: &[ValueId],
+    ) {
+        match (operation, given) {
+            (Operation::Replaces | Operation::ReplacesAll, &[text, pattern, filler]) => {
+                let Some(pattern) = code.pattern(pattern, false) else { return };
+                let is_normal = code.does(code.resolve(text), Operation::Normalizes);
+                add(
+                    &mut self.uses,
+                    (at, text),
+                    Safety::against((is_normal && pattern.takes_parents()).then_some(Hazard::Path)),
+                );
+                if pattern.is_global() || operation == Operation::ReplacesAll {
+                    // `'\''` ends a shell's quotes for one character. In double quotes only these are special.
+                    let has = |marks: &str| Punctuation::of(marks.bytes()).is_within(pattern.found());
+                    let reopens =
+                        code.constant(filler).is_some_and(|it| ["'\\''", "'\"'\"'"].contains(&&*it.text()));
+                    let quoted =
+                        Safety::against((has("\"$`") || (has("'") && reopens)).then_some(Hazard::Command));
+                    add(&mut self.uses, (at, text), pattern.if_replaced().and(quoted));
+                }
+            }
+            (Operation::Captures, &[text, pattern]) => add(
+                &mut self.uses,
+                (at, text),
+                code.pattern(pattern, true).map_or(Safety::NONE, |it| it.of_matches()),
+            ),
+            (Operation::Filter, &[_, callback]) => add(&mut self.values, at, guards.shown_by(callback, true)),
+            // What was resolved from the root has no `..` left to lead out of the folder that it is then put under.
+            (Operation::Nests, inner) => {
+                let is_rooted = |&&part: &&ValueId| {
+                    let first = code
+                        .operation(code.resolve(part), Operation::Normalizes)
+                        .and_then(|it| it.first().copied());
+                    first.is_some_and(|it| code.shapes(it).iter().all(|shape| shape.starts_with('/')))
+                };
+                for &part in inner.iter().filter(is_rooted) {
+                    add(&mut self.uses, (at, part), Safety::against([Hazard::Path]));
+                }
+            }
+            (Operation::Embeds, parts) => {
+                parts.iter().for_each(|&it| add(&mut self.uses, (at, it), Safety::against([Hazard::Whole])))
+            }
+            (Operation::Joins, &[list, separator]) => {
+                let (list, separator) = (code.resolve(list), code.constant(separator));
+                let made = &code.program.values[list];
+                if let (Op::New(Container::Array | Container::List(_)), Some(separator)) =
+                    (made.op, separator)
+                {
+                    self.join(code, list, &made.operands, &separator.text());
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn join(&mut self, code: &Code<'_>, at: ValueId, parts: &[ValueId], separator: &str) {
+        let (mut prefix, mut known): (Shapes, FxHashMap<ValueId, Safety>) =
+            ([String::new()].into(), FxHashMap::default());
+        let has_literal = parts.iter().any(|&it| code.constant(it).is_some_and(|it| !it.text().is_empty()));
+        let key = if has_literal && separator.is_empty() {
+            Safety::without(Labels::of_keys())
+        } else {
+            Safety::NONE
+        };
+        let embedded = |before: &str| Safety::against((!before.is_empty()).then_some(Hazard::Whole));
+        let Some(last) = parts.iter().rposition(|&it| code.constant(it).is_none()) else { return };
+        for (index, &part) in parts[..=last].iter().enumerate() {
+            let safety = of_each(&prefix, |it| after_url_prefix(it).and(embedded(it))).and(key);
+            known.entry(part).and_modify(|earlier| *earlier = earlier.or(safety)).or_insert(safety);
+            if index < last {
+                prefix = concatenate(&concatenate(&prefix, &code.shapes(part)), &[separator.to_owned()]);
+            }
+        }
+        for (part, safety) in known.into_iter().filter(|it| code.constant(it.0).is_none()) {
+            add(&mut self.uses, (at, part), safety);
+        }
+    }
+
+    fn merge(&mut self, code: &Code<'_>, guards: &Guards<'_>, phi: ValueId) {
+        let (program, instruction) = (code.program, &code.program.values[phi]);
+        for (&from, &input) in
+            program.blocks[instruction.block].predecessors.iter().zip(&instruction.operands)
+        {
+            for fact in guards.edges.get(&(from, instruction.block)).into_iter().flatten() {
+                if let (Claim::Safe(safety), true) = (fact.claim, fact.place == guards.places.of(input)) {
+                    add(&mut self.inputs, (program.blocks[from].terminator(), phi), safety);
+                }
+            }
+        }
+    }
+}
+
+/// What their decorators say of the fields of classes.
+fn validated_fields<'a>(code: &Code<'a>) -> FxHashMap<(FunctionId, &'a str), Safety> {
+    let (decorators, mut fields) = (code.analysis.decorators(), FxHashMap::default());
+    let functions = code.program.functions.iter_enumerated().filter(|_| !decorators.is_empty());
+    let classes: FxHashMap<_, _> = functions.map(|(id, it)| (it.span, id)).collect();
+    for decorator in decorators {
+        if let Some(key) = classes.get(&decorator.class).copied().zip(decorator.field) {
+            add(&mut fields, key, code.schema_safety(decorator.value));
+        }
+    }
+    fields
+}

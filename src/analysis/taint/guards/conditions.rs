@@ -1,0 +1,212 @@
+//! From a condition to the tests that it is made of: through operators, phis and the program's own functions.
+
+use super::{Claim, Fact, Guards, Sought, narrow};
+use crate::analysis::taint::safety::Safety;
+use crate::ir::{BinaryOp, BlockId, Coercing, Constant, FunctionId, Op, Traits, UnaryOp, ValueId};
+use crate::models::marks::Operation;
+
+/// Instructions that are looked at for one outcome of one condition.
+const MAX_WORK: usize = 64;
+/// Functions that are followed from one condition, one inside the other.
+const MAX_HELPERS: usize = 8;
+
+/// A value that may be a condition's, the block that it comes from, and perhaps the edge by which it leaves that.
+type Choice = (ValueId, BlockId, Option<BlockId>);
+
+impl Guards<'_> {
+    /// What holds if the condition has this truth.
+    pub(super) fn if_has(&mut self, condition: ValueId, outcome: bool) -> Vec<Fact> {
+        let (outer, mut facts) = (std::mem::take(&mut self.work), Vec::new());
+        self.read(condition, outcome, &mut facts);
+        self.work = outer;
+        facts
+    }
+
+    /// What holds once the instruction has run without an error.
+    pub(super) fn if_completed(&mut self, at: ValueId) -> Vec<Fact> {
+        let (code, instruction) = (self.code, &self.code.program.values[at]);
+        let call = match instruction.op {
+            Op::Assert => return self.if_has(instruction.operands[0], true),
+            Op::Set(_) if self.sought == Sought::Safety && self.places.of(at).root != at => {
+                return vec![Fact { place: self.places.of(at), claim: Claim::Empty }];
+            }
+            Op::Await => code.program.origin(instruction.operands[0]),
+            Op::Call(_) => at,
+            _ => return Vec::new(),
+        };
+        if let Some(&[condition, ..]) = code.operation(call, Operation::Asserts).as_deref() {
+            return self.if_has(condition, true);
+        }
+        if code.operation_mark(call, Operation::Validates).is_some_and(|it| it.part.is_empty()) {
+            return self.validated(call);
+        }
+        let Some(helper) = self.helper(call, call != at) else { return Vec::new() };
+        let ensured = self.ensured.get(&helper).cloned().unwrap_or_default();
+        self.in_caller(call, helper, &ensured)
+    }
+
+    /// The one function that a call runs. A promise is true whatever it will hold, so an `async` one counts only if
+    /// it is awaited.
+    fn helper(&self, call: ValueId, is_awaited: bool) -> Option<FunctionId> {
+        let (code, form) = (self.code, self.code.program.values[call].as_call()?.form);
+        let &[helper] = &code.hints.callees(call).functions[..] else { return None };
+        let runs = !form.task && !code.has_trait(helper, Traits::GENERATOR);
+        (runs && (is_awaited || !code.has_trait(helper, Traits::ASYNC))).then_some(helper)
+    }
+
+    pub(super) fn read(&mut self, condition: ValueId, outcome: bool, facts: &mut Vec<Fact>) {
+        self.work += 1;
+        if self.work > MAX_WORK {
+            return;
+        }
+        let (code, program) = (self.code, self.code.program);
+        let (test, place) = (program.origin(condition), self.places.of(condition));
+        match self.sought {
+            Sought::Outcomes => {
+                facts.push(Fact { place, claim: Claim::Passed { test, outcome, parameter: None } })
+            }
+            Sought::Safety if !outcome => facts.push(Fact { place, claim: Claim::Empty }),
+            Sought::Safety => {}
+        }
+        let (instruction, operands) = (&program.values[test], &program.values[test].operands);
+        match instruction.op {
+            Op::Unary(UnaryOp::Not) | Op::Coercing(Coercing::IsNullish) => {
+                self.read(operands[0], !outcome, facts)
+            }
+            Op::Binary(BinaryOp::Equal) | Op::Coercing(Coercing::LooseEqual | Coercing::StrictEqual) => {
+                self.read_equality([operands[0], operands[1]], outcome, facts)
+            }
+            Op::Binary(BinaryOp::NotEqual)
+            | Op::Coercing(Coercing::LooseNotEqual | Coercing::StrictNotEqual) => {
+                self.read_equality([operands[0], operands[1]], !outcome, facts)
+            }
+            Op::Await => self.read_call(program.origin(operands[0]), outcome, true, facts),
+            Op::Call(_) => self.read_call(test, outcome, false, facts),
+            Op::Phi(_) => {
+                let (join, ways) = (instruction.block, self.ways_to(instruction.block));
+                let inputs = program.blocks[join].predecessors.iter().zip(operands);
+                // What comes round a loop has not been read yet.
+                if inputs.clone().all(|(&from, _)| from < join) {
+                    let choices = inputs
+                        .filter(|it| ways.contains(it.0))
+                        .map(|(&from, &input)| (input, from, Some(join)));
+                    facts.extend(self.whichever(choices, code.analysis.dominators.parent(join), outcome));
+                }
+            }
+            _ if self.sought == Sought::Safety => self.read_test(test, outcome, facts),
+            _ => {}
+        }
+    }
+
+    fn read_equality(&mut self, [left, right]: [ValueId; 2], equal: bool, facts: &mut Vec<Fact>) {
+        let code = self.code;
+        let (value, other) = if code.stored_constant(left).is_some() { (right, left) } else { (left, right) };
+        match code.stored_constant(other) {
+            Some(&Constant::Bool(truth)) => self.read(value, equal == truth, facts),
+            // A test that gives a bool is never null.
+            Some(Constant::Null | Constant::Undefined | Constant::Nil)
+                if !equal && code.does(code.resolve(value), Operation::Matches) => {}
+            Some(Constant::Null | Constant::Undefined | Constant::Nil) => self.read(value, !equal, facts),
+            _ => {}
+        }
+        if self.sought == Sought::Safety {
+            self.read_comparison(value, other, equal, facts);
+        }
+    }
+
+    fn read_call(&mut self, call: ValueId, outcome: bool, is_awaited: bool, facts: &mut Vec<Fact>) {
+        if let Some(&[value]) = self.code.operation(call, Operation::Truth).as_deref() {
+            self.read(value, outcome, facts);
+        } else if let Some(helper) = self.helper(call, is_awaited) {
+            let answer = self.answer(helper, outcome);
+            facts.extend(self.in_caller(call, helper, &answer));
+        }
+        if self.sought == Sought::Safety {
+            self.read_test(call, outcome, facts);
+        } else if is_awaited {
+            facts.push(Fact {
+                place: self.places.of(call),
+                claim: Claim::Passed { test: call, outcome, parameter: None },
+            });
+        }
+    }
+
+    /// What holds of a function's parameters if its result has this truth.
+    fn answer(&mut self, helper: FunctionId, outcome: bool) -> Vec<Fact> {
+        if !self.ensured.contains_key(&helper) || self.answers.contains_key(&(helper, outcome)) {
+            return self.answers.get(&(helper, outcome)).cloned().unwrap_or_default();
+        }
+        if self.helpers == MAX_HELPERS {
+            return Vec::new();
+        }
+        self.answers.insert((helper, outcome), Vec::new());
+        let (program, outer) = (self.code.program, self.work);
+        let is_reached = |block: &BlockId| self.code.is_live(*block) && !self.stopped.contains(block);
+        let blocks = Vec::from_iter(program.functions[helper].blocks.iter().copied().filter(is_reached));
+        let ends =
+            blocks.into_iter().map(|block| (block, &program.values[program.blocks[block].terminator()]));
+        let results =
+            ends.filter(|(_, end)| end.op == Op::Return).map(|(block, end)| (end.operands[0], block, None));
+        (self.work, self.helpers) = (0, self.helpers + 1);
+        let mut facts = self.whichever(results, None, outcome);
+        (self.work, self.helpers) = (outer, self.helpers - 1);
+        facts.retain(|it| self.outlives(it, helper));
+        self.answers.insert((helper, outcome), facts.clone());
+        facts
+    }
+
+    /// What a callback shows of its first parameter by giving a result with this truth.
+    pub fn shown_by(&mut self, callback: ValueId, outcome: bool) -> Safety {
+        let (code, made) = (self.code, self.code.members.resolve(callback));
+        let Op::Closure(function) = code.program.values[made].op else { return Safety::NONE };
+        let definition = &code.program.functions[function];
+        let Some(&first) =
+            definition.parameters.first().filter(|_| !definition.traits.intersects(Traits::NOT_RUN_BY_CALL))
+        else {
+            return Safety::NONE;
+        };
+        let safety = |fact: Fact| if let Claim::Safe(it) = fact.claim { Some(it) } else { None };
+        let (facts, place) = (self.answer(function, outcome), self.places.of(first));
+        facts.into_iter().filter(|it| it.place == place).filter_map(safety).fold(Safety::NONE, Safety::and)
+    }
+
+    /// What holds whichever of several values is the condition. The branches on the way there from `top` count too.
+    fn whichever(
+        &mut self,
+        choices: impl Iterator<Item = Choice>,
+        top: Option<BlockId>,
+        outcome: bool,
+    ) -> Vec<Fact> {
+        let mut common: Option<Vec<Fact>> = None;
+        for (value, from, to) in choices {
+            let mut facts = self.on_way(from, to, top);
+            if self.truth_on(value, from, to) == Some(!outcome) {
+                continue;
+            }
+            self.read(value, outcome, &mut facts);
+            if self.sought == Sought::Outcomes {
+                // A rule may accept each operand's test, and is asked about one at a time.
+                common.get_or_insert_default().extend(facts);
+            } else if narrow(&mut common, facts) {
+                break;
+            }
+        }
+        common.unwrap_or_default()
+    }
+
+    /// That of a constant, or of the condition that leads along an edge or into a block.
+    fn truth_on(&self, value: ValueId, from: BlockId, to: Option<BlockId>) -> Option<bool> {
+        let program = self.code.program;
+        let branched = |from: BlockId, to: BlockId| {
+            let (block, end) = (&program.blocks[from], &program.values[program.blocks[from].terminator()]);
+            (end.op == Op::Branch && end.operands[0] == value).then(|| block.successors[0] == to)
+        };
+        match (self.code.constant(value), &program.blocks[from].predecessors[..]) {
+            (Some(&Constant::Bool(truth)), _) => Some(truth),
+            (Some(Constant::Null | Constant::Undefined | Constant::Nil), _) => Some(false),
+            (Some(Constant::String(text)), _) => Some(!text.is_empty()),
+            (_, &[before]) => to.and_then(|to| branched(from, to)).or_else(|| branched(before, from)),
+            _ => branched(from, to?),
+        }
+    }
+}

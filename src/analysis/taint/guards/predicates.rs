@@ -1,0 +1,316 @@
+//! What one test shows of its subject. The marks say which calls are tests.
+
+use super::{Claim, Fact, Guards};
+use crate::analysis::taint::safety::Safety;
+use crate::analysis::taint::texts::{HOLE, after_url_prefix, of_each, under_folder};
+use crate::ir::{Access, BinaryOp, Coercing, Container, Op, ValueId};
+use crate::models::marks::{Hazard, Labels, Meaning, Operation, Punctuation};
+
+/// The values that a conclusion is drawn about, from a subject back to what that is made of.
+const MAX_ORIGINALS: usize = 16;
+/// The instructions that are followed back from a path to see that it is normalised.
+const MAX_STEPS: usize = 4;
+
+fn urls() -> Safety {
+    Safety::against([Hazard::Url, Hazard::Redirect])
+}
+
+fn paths() -> Safety {
+    Safety::against([Hazard::Path])
+}
+
+/// That of a key which is not this one.
+fn other_than(key: &str) -> Safety {
+    match key {
+        "__proto__" => Safety::against([Hazard::Key]),
+        "constructor" | "prototype" => Safety::against([Hazard::Constructor]),
+        _ => Safety::NONE,
+    }
+}
+
+impl Guards<'_> {
+    /// Says that a value is safe, and what follows for those of which it is another form.
+    pub(super) fn conclude(&self, subject: ValueId, safety: Safety, facts: &mut Vec<Fact>) {
+        let (code, mut pending) = (self.code, vec![(subject, safety)]);
+        for _ in 0..MAX_ORIGINALS {
+            let Some((value, safety)) = pending.pop() else { return };
+            if safety == Safety::NONE || code.constant(value).is_some() {
+                continue;
+            }
+            facts.push(Fact { place: self.places.of(value), claim: Claim::Safe(safety) });
+            let (made, labels) = (code.resolve(value), Safety::without(safety.lost));
+            let instruction = &code.program.values[made];
+            let variable = || instruction.operands.iter().copied().filter(|&it| code.constant(it).is_none());
+            let is_default = matches!(instruction.op, Op::Phi(_)) && variable().count() == 1;
+            if code.joins(made)
+                || is_default
+                || matches!(instruction.op, Op::Await | Op::Coercing(Coercing::ToString))
+            {
+                pending.extend(variable().map(|it| (it, labels)));
+            } else if code.does(made, Operation::Host) {
+                pending.push((instruction.operands[0], safety.within(urls())));
+            }
+            let forms = [
+                (Operation::Restates, labels),
+                (Operation::Normalizes, paths()),
+                (Operation::ParsesUrl, urls()),
+            ];
+            for (operation, kept) in forms {
+                pending.extend(
+                    code.operation(made, operation).into_iter().flatten().map(|it| (it, safety.within(kept))),
+                );
+            }
+        }
+    }
+
+    fn is_written(&self, value: ValueId, text: &str) -> bool {
+        let instruction = &self.code.program.values[value];
+        match (self.code.constant(value), instruction.op, text.strip_prefix('-')) {
+            (Some(constant), ..) => constant.text() == text,
+            (None, Op::Coercing(Coercing::Negate), Some(rest)) => {
+                self.is_written(instruction.operands[0], rest)
+            }
+            _ => false,
+        }
+    }
+
+    pub(super) fn read_comparison(
+        &mut self,
+        value: ValueId,
+        other: ValueId,
+        equal: bool,
+        facts: &mut Vec<Fact>,
+    ) {
+        let (code, made) = (self.code, self.code.resolve(value));
+        let (instruction, constant) = (&code.program.values[made], code.stored_constant(other));
+        let is_one_of = |words: &[&str]| constant.is_some_and(|it| words.contains(&&*it.text()));
+        match (code.operation(made, Operation::IndexOf).as_deref(), instruction.op) {
+            (Some(&[whole, part]), _) if self.is_written(other, "-1") => {
+                self.read_search(whole, part, !equal, facts)
+            }
+            (Some(&[whole, part]), _) if self.is_written(other, "0") => {
+                self.read_prefix(whole, part, equal, facts)
+            }
+            (_, Op::Coercing(Coercing::TypeOf)) if equal && is_one_of(&["number", "boolean", "bigint"]) => {
+                self.conclude(instruction.operands[0], Safety::CONSTANT, facts)
+            }
+            (_, Op::Coercing(Coercing::TypeOf)) if equal && is_one_of(&["undefined"]) => {
+                self.read(instruction.operands[0], false, facts)
+            }
+            (_, Op::Coercing(Coercing::TypeOf)) if is_one_of(&[if equal { "string" } else { "object" }]) => {
+                facts.push(Fact {
+                    place: self.places.of(instruction.operands[0]),
+                    claim: Claim::Safe(Safety::against([Hazard::Nosql])),
+                })
+            }
+            _ if !equal => {
+                self.conclude(value, constant.map_or(Safety::NONE, |it| other_than(&it.text())), facts)
+            }
+            _ if is_one_of(&["null", "undefined", "nil", "false"]) => {}
+            _ if constant.is_some() => self.conclude(value, Safety::CONSTANT, facts),
+            _ => {
+                for (value, other) in [(value, other), (other, value)] {
+                    if !code.is_input(other) {
+                        self.conclude(value, self.if_chosen(value), facts);
+                    }
+                }
+            }
+        }
+    }
+
+    /// That of a value which is one that the program has chosen, though ssalog does not know which.
+    pub(super) fn if_chosen(&self, value: ValueId) -> Safety {
+        match self.code.does(self.code.resolve(value), Operation::Host) {
+            true => urls(),
+            false if self.is_normalized(value, MAX_STEPS) => Safety::DOUBT.and(paths()),
+            false => Safety::DOUBT,
+        }
+    }
+
+    pub(super) fn read_test(&mut self, test: ValueId, outcome: bool, facts: &mut Vec<Fact>) {
+        let (code, operands) = (self.code, &self.code.program.values[test].operands);
+        match code.program.values[test].op {
+            Op::Binary(BinaryOp::In) | Op::Coercing(Coercing::In) => {
+                self.read_member(operands[1], operands[0], outcome, facts)
+            }
+            Op::Get(Access::Computed) => self.read_member(operands[0], operands[1], outcome, facts),
+            Op::Coercing(Coercing::Complement) => self.read_position(operands[0], outcome, facts),
+            Op::Coercing(
+                order @ (Coercing::GreaterEqual | Coercing::Greater | Coercing::Less | Coercing::LessEqual),
+            ) => {
+                let is_above = matches!(order, Coercing::GreaterEqual | Coercing::Greater);
+                let bound = if matches!(order, Coercing::GreaterEqual | Coercing::Less) { "0" } else { "-1" };
+                if self.is_written(operands[1], bound) {
+                    self.read_position(operands[0], outcome == is_above, facts);
+                }
+                let small = code.resolve(operands[usize::from(outcome == is_above)]);
+                if code.program.member_name(small) == Some(code.program.semantics.objects.length) {
+                    self.conclude(
+                        code.program.values[small].operands[0],
+                        Safety::against([Hazard::Length]),
+                        facts,
+                    );
+                }
+            }
+            _ => {}
+        }
+        for mark in code.marks(test) {
+            match (&mark.meaning, &code.marked_operands(test, mark)[..]) {
+                (&Meaning::Guard(truth, lost), subjects) if truth == outcome => {
+                    subjects.iter().for_each(|&it| self.conclude(it, Safety::without(lost), facts))
+                }
+                (&Meaning::Operation(operation), given) => {
+                    self.read_operation(test, operation, given, outcome, facts)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn read_operation(
+        &mut self,
+        test: ValueId,
+        operation: Operation,
+        given: &[ValueId],
+        outcome: bool,
+        facts: &mut Vec<Fact>,
+    ) {
+        let code = self.code;
+        match (operation, given, outcome) {
+            (Operation::Contains, &[whole, part], _) => self.read_search(whole, part, outcome, facts),
+            (Operation::StartsWith, &[text, prefix], _) => self.read_prefix(text, prefix, outcome, facts),
+            // The position is falsy at the start.
+            (Operation::IndexOf, &[text, prefix], false) => self.read_prefix(text, prefix, true, facts),
+            (Operation::EndsWith, &[host, domain], true)
+                if code.does(code.resolve(host), Operation::Host) =>
+            {
+                let judge = |it: &str| if it.starts_with('.') { urls() } else { Safety::NONE };
+                self.conclude(host, of_each(&code.shapes(domain), judge), facts)
+            }
+            (Operation::Matches | Operation::Captures, &[text, pattern], _) => {
+                let Some(pattern) = code.pattern(pattern, true) else {
+                    return self.conclude(text, if outcome { Safety::DOUBT } else { Safety::NONE }, facts);
+                };
+                let safety = match outcome {
+                    true => pattern.if_matched(),
+                    // A global pattern starts where it last stopped.
+                    false if pattern.is_global() && operation == Operation::Matches => Safety::NONE,
+                    false => pattern.if_unmatched(),
+                };
+                self.conclude(text, safety, facts)
+            }
+            (Operation::IsNumber, &[value], true) => self.conclude(value, Safety::CONSTANT, facts),
+            (Operation::Owns, &[object, key], true) if !self.is_key_of(key, object) => {
+                self.conclude(key, Safety::without(Labels::of_keys()), facts)
+            }
+            (Operation::Every, &[list, callback], true) | (Operation::Any, &[list, callback], false) => {
+                let safety = self.shown_by(callback, outcome);
+                self.conclude(list, safety, facts)
+            }
+            (Operation::Finds, keys, true) => {
+                let mut pending = keys.to_vec();
+                for _ in 0..MAX_ORIGINALS {
+                    let Some(key) = pending.pop() else { break };
+                    match &code.program.values[code.resolve(key)] {
+                        made if made.op == Op::New(Container::Object) => {
+                            pending.extend(made.operands.iter().skip(1).step_by(2))
+                        }
+                        _ => self.conclude(key, Safety::DOUBT, facts),
+                    }
+                }
+            }
+            (Operation::Accepted, _, true) | (Operation::Rejected, _, false) => {
+                let result = code.awaited(code.program.values[test].operands[0]);
+                facts.extend(self.validated(result))
+            }
+            _ => {}
+        }
+    }
+
+    /// What holds of the data that a schema has accepted.
+    pub(super) fn validated(&mut self, call: ValueId) -> Vec<Fact> {
+        let Some((data, parts)) = self.code.validation(call) else { return Vec::new() };
+        let fact = |(part, safety): (String, Safety)| {
+            let place = self.places.extended(self.places.of(data), &part)?;
+            (safety != Safety::NONE).then_some(Fact { place, claim: Claim::Safe(safety) })
+        };
+        parts.into_iter().filter_map(fact).collect()
+    }
+
+    /// `whole.indexOf(part)` has found something, or has not.
+    fn read_position(&mut self, position: ValueId, is_found: bool, facts: &mut Vec<Fact>) {
+        if let Some(&[whole, part]) =
+            self.code.operation(self.code.resolve(position), Operation::IndexOf).as_deref()
+        {
+            self.read_search(whole, part, is_found, facts);
+        }
+    }
+
+    /// Every object has the keys that lead to a prototype.
+    fn read_member(&mut self, object: ValueId, key: ValueId, is_found: bool, facts: &mut Vec<Fact>) {
+        let safety = match is_found {
+            true => {
+                let listed = self.if_listed(object, key);
+                Safety { lost: listed.lost & !Labels::of_keys(), ..listed }
+            }
+            false => Safety::without(Labels::of_keys()),
+        };
+        self.conclude(key, safety, facts);
+    }
+
+    fn read_search(&mut self, whole: ValueId, part: ValueId, is_found: bool, facts: &mut Vec<Fact>) {
+        if is_found {
+            let safety = self.if_listed(whole, part);
+            return self.conclude(part, safety, facts);
+        }
+        let judge = |part: &str| match part {
+            ".." | "../" | "/.." | "/../" => paths(),
+            _ if part.len() == 1 => Safety::without(Labels::lacking(Punctuation::of(part.bytes()))),
+            _ => other_than(part),
+        };
+        self.conclude(whole, of_each(&self.code.shapes(part), judge), facts);
+        let denied = self.texts_in(whole).into_iter().map(other_than).fold(Safety::NONE, Safety::and);
+        self.conclude(part, denied, facts);
+    }
+
+    fn read_prefix(&mut self, text: ValueId, prefix: ValueId, starts: bool, facts: &mut Vec<Fact>) {
+        let (code, shapes) = (self.code, self.code.shapes(prefix));
+        if starts {
+            let judge = |it: &str| if it.contains(['/', HOLE]) { after_url_prefix(it) } else { Safety::NONE };
+            let folder = if self.is_normalized(text, MAX_STEPS) {
+                of_each(&shapes, under_folder)
+            } else {
+                Safety::NONE
+            };
+            return self.conclude(text, of_each(&shapes, judge).and(folder), facts);
+        }
+        let leads_up =
+            |shape: &String| shape.strip_prefix("..").is_some_and(|rest| rest.chars().count() <= 1);
+        if shapes.iter().all(|shape| shape == "//") {
+            self.conclude(text, urls(), facts);
+        } else if shapes.iter().all(leads_up) {
+            let target =
+                code.operation(code.resolve(text), Operation::Relative).and_then(|it| it.first().copied());
+            for path in target
+                .into_iter()
+                .chain([text])
+                .filter(|_| target.is_some() || self.is_normalized(text, MAX_STEPS))
+            {
+                self.conclude(path, paths(), facts);
+            }
+        }
+    }
+
+    /// Whether the path has had each `..` resolved.
+    fn is_normalized(&self, path: ValueId, steps: usize) -> bool {
+        let (code, made) = (self.code, self.code.awaited(path));
+        let mut earlier = code.choices(made);
+        earlier.extend(code.operation(made, Operation::Restates).into_iter().flatten());
+        let parts = &code.program.values[made].operands;
+        let is_fixed = |&part: &ValueId| code.shapes(part).iter().all(|it| !it.contains(HOLE));
+        earlier
+            .extend(parts.first().copied().filter(|_| code.joins(made) && parts[1..].iter().all(is_fixed)));
+        code.does(made, Operation::Normalizes)
+            || (steps > 0 && earlier.into_iter().any(|it| self.is_normalized(it, steps - 1)))
+    }
+}

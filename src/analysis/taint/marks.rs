@@ -1,0 +1,250 @@
+//! The marks that the models put on each instruction.
+
+use itertools::Itertools;
+use smallvec::SmallVec;
+
+use super::code::Code;
+use super::safety::Safety;
+use crate::analysis::Kinds;
+use crate::analysis::hints::{Name, Step};
+use crate::ir::{Call, CallForm, Container, Definition, Op, ValueId};
+use crate::models::marks::{Mark, Meaning, Operand, Operation, Place};
+use crate::models::{Intrinsic, Receiver};
+
+/// Where hints name nothing, a name is read off so many instructions.
+const LONGEST_NAME: usize = 4;
+
+pub(super) type Names = SmallVec<[Name; 4]>;
+pub(super) type Operands = SmallVec<[ValueId; 3]>;
+
+#[derive(Default)]
+pub(super) struct Marked<'a> {
+    /// Sorted by instruction.
+    pub all: Vec<(ValueId, &'a Mark)>,
+    /// The entries of object literals, each with the literal and a mark on such a member.
+    pub entries: Vec<(ValueId, ValueId, &'a Mark)>,
+    /// Where each instruction's start there.
+    starts: Vec<u32>,
+}
+
+impl<'a> Marked<'a> {
+    pub fn new(code: &Code<'a>) -> Marked<'a> {
+        let (mut all, mut starts) = (Vec::new(), Vec::new());
+        for at in code.program.values.indices() {
+            starts.push(all.len() as u32);
+            if code.is_live(code.program.values[at].block) {
+                all.extend(code.find_marks(at).into_iter().map(|mark| (at, mark)));
+            }
+        }
+        starts.push(all.len() as u32);
+        let (program, mut entries) = (code.program, Vec::new());
+        for at in code.instructions().filter(|&it| program.values[it].op == Op::New(Container::Object)) {
+            for entry in
+                program.values[at].operands.chunks_exact(2).filter(|it| program.literal(it[1]).is_none())
+            {
+                let name = code.literal_text(entry[0]).map(|key| code.any_member(key));
+                entries.extend(code.marks_of(name.as_slice()).into_iter().map(|mark| (at, entry[1], mark)));
+            }
+        }
+        Marked { all, entries, starts }
+    }
+}
+
+impl<'a> Code<'a> {
+    pub fn marks(&self, at: ValueId) -> impl Iterator<Item = &'a Mark> + Clone + use<'_, 'a> {
+        let starts = &self.marked.starts[at.index()..];
+        self.marked.all[starts[0] as usize..starts[1] as usize].iter().map(|it| it.1)
+    }
+
+    /// The entries that are marked as an assignment to their member would be.
+    pub fn marked_entries(&self) -> impl Iterator<Item = (ValueId, ValueId, &'a Mark)> {
+        self.marked.entries.iter().copied().filter(|it| it.2.place == Place::Assigned)
+    }
+
+    /// The operands of a call, or of what it runs by way of `call` or `apply`.
+    pub fn call(&self, at: ValueId) -> Option<Call<'a>> {
+        let (program, call) = (self.program, self.program.values[at].as_call()?);
+        let method = program.member_name(call.callee).filter(|_| call.receiver.is_some());
+        let model = method.and_then(|name| self.analysis.models.method(Receiver::Function, name));
+        let (Some(callee), Some((&this, arguments))) = (call.receiver, call.arguments.split_first()) else {
+            return Some(call);
+        };
+        let (arguments, spread) = match (model.and_then(|it| it.intrinsic), arguments) {
+            _ if !self.analysis.kinds(callee).contains(Kinds::FUNCTION) => return Some(call),
+            (Some(Intrinsic::Call), _) => (arguments, call.form.spread),
+            (Some(Intrinsic::Apply), &[list]) => match &program.values[program.origin(list)] {
+                made if made.op == Op::New(Container::Array) && !made.operands.is_empty() => {
+                    (&made.operands[..], false)
+                }
+                _ => (arguments, true),
+            },
+            _ => return Some(call),
+        };
+        let callee = program.origin(callee);
+        Some(Call { form: CallForm { spread, ..call.form }, callee, receiver: Some(this), arguments })
+    }
+
+    /// The values that stand at a mark's operand.
+    pub fn operands(&self, call: Call<'a>, operand: Operand) -> Operands {
+        let last = call.arguments.len().saturating_sub(1);
+        let first = |index: usize| if call.form.spread { index.min(last) } else { index };
+        match operand {
+            Operand::Receiver => call.receiver.into_iter().collect(),
+            Operand::Argument(index) => call.arguments.get(first(index)).copied().into_iter().collect(),
+            Operand::From(index) => call.arguments.get(first(index)..).unwrap_or_default().into(),
+        }
+    }
+
+    /// Those of a mark on this instruction. They end before the first that the call lacks.
+    pub fn marked_operands(&self, at: ValueId, mark: &Mark) -> Operands {
+        match (&mark.place, self.call(at)) {
+            (Place::Operands(operands), Some(call)) => {
+                let each = operands.iter().map(|&operand| self.operands(call, operand));
+                each.take_while(|values| !values.is_empty()).flatten().collect()
+            }
+            (Place::Assigned, _) => self.program.values[at].operands.last().copied().into_iter().collect(),
+            _ => Operands::new(),
+        }
+    }
+
+    pub fn operation_mark(&self, at: ValueId, wanted: Operation) -> Option<&'a Mark> {
+        self.marks(at).find(|mark| matches!(mark.meaning, Meaning::Operation(it) if it == wanted))
+    }
+
+    /// The operands, if the instruction does this.
+    pub fn operation(&self, at: ValueId, wanted: Operation) -> Option<Operands> {
+        self.operation_mark(at, wanted).map(|mark| self.marked_operands(at, mark))
+    }
+
+    pub fn does(&self, at: ValueId, wanted: Operation) -> bool {
+        self.operation_mark(at, wanted).is_some()
+    }
+
+    pub fn names(&self, value: ValueId) -> Names {
+        self.names_within(value, LONGEST_NAME)
+    }
+
+    fn names_within(&self, value: ValueId, depth: usize) -> Names {
+        let hinted = self.lookup.names(value, &mut self.namer.borrow_mut());
+        if !hinted.is_empty() || depth == 0 {
+            return hinted;
+        }
+        let value = self.resolve(value);
+        match self.program.values[value].op {
+            Op::Global(name) => [self.name_of(Step::Root(self.program.name(name)))].into_iter().collect(),
+            Op::Get(_) => self.member_names(value, depth - 1),
+            _ => hinted,
+        }
+    }
+
+    fn name_of(&self, step: Step<'a>) -> Name {
+        self.namer.borrow_mut().name(step)
+    }
+
+    /// Those of the member that an instruction reads or writes. A computed key counts if it is one of a few texts.
+    fn member_names(&self, access: ValueId, depth: usize) -> Names {
+        let operands = &self.program.values[access].operands;
+        let mut objects = self.names_within(operands[0], depth);
+        // A member's name alone may give it a type.
+        let member = self.program.member_name(self.resolve(operands[0])).map(|key| self.any_member(key));
+        objects.extend(member.filter(|&it| self.namer.borrow().spellings(it).len() > 1));
+        let keys: SmallVec<[&str; 2]> = match self.program.member_name(access) {
+            Some(key) => [key].into_iter().collect(),
+            None if objects.is_empty() => SmallVec::new(),
+            None => self.literals(operands[1]),
+        };
+        objects
+            .into_iter()
+            .cartesian_product(keys)
+            .map(|(object, key)| self.name_of(Step::Member(object, key)))
+            .collect()
+    }
+
+    /// Those of the library functions that a call may run.
+    pub fn callee_names(&self, at: ValueId, call: Call<'a>) -> Names {
+        let mut names = self.names(call.callee);
+        let proved = self.analysis.callees(at);
+        let models = proved.library.iter().filter(|it| !proved.unknown || it.receiver.is_none());
+        let models = models.chain(self.lookup.models(at)).filter(|it| !it.forwards());
+        names.extend(models.map(|model| self.name_of(Step::Root(&model.name))));
+        names
+    }
+
+    pub fn marks_of(&self, names: &[Name]) -> SmallVec<[&'a Mark; 4]> {
+        let namer = self.namer.borrow();
+        names.iter().flat_map(|&name| namer.marks(name)).copied().collect()
+    }
+
+    /// What the marks say of all that a library's function gives.
+    pub fn sanitizing(&self, function: ValueId) -> Safety {
+        let results: Names =
+            self.names(function).into_iter().map(|name| self.name_of(Step::Result(name))).collect();
+        let lost = self
+            .marks_of(&results)
+            .into_iter()
+            .filter_map(|it| if let Meaning::Sanitizer(lost) = it.meaning { Some(lost) } else { None });
+        lost.map(Safety::without).fold(Safety::NONE, Safety::and)
+    }
+
+    pub fn any_member(&self, key: &'a str) -> Name {
+        self.namer.borrow_mut().any_member(key)
+    }
+
+    fn find_marks(&self, at: ValueId) -> SmallVec<[&'a Mark; 4]> {
+        let (program, op) = (self.program, self.program.values[at].op);
+        let mut marks = match op {
+            Op::Call(_) => self.call_marks(at),
+            Op::Global(_) => self.marks_of(&self.names(at)),
+            Op::Get(_) | Op::Set(_) | Op::Define(_, Definition::Value) => {
+                let mut names = self.member_names(at, LONGEST_NAME);
+                names.extend(program.member_name(at).map(|key| self.any_member(key)));
+                self.marks_of(&names)
+            }
+            _ => return SmallVec::new(),
+        };
+        marks.retain(|mark| match op {
+            Op::Call(_) => true,
+            Op::Global(_) | Op::Get(_) => {
+                mark.place == Place::Value && !matches!(mark.meaning, Meaning::Flow(_))
+            }
+            _ => matches!(mark.place, Place::Assigned | Place::Handler(_)),
+        });
+        if marks.len() > 1 {
+            marks = marks.into_iter().unique_by(|&mark| std::ptr::from_ref(mark)).collect();
+        }
+        marks
+    }
+
+    fn call_marks(&self, at: ValueId) -> SmallVec<[&'a Mark; 4]> {
+        let (program, callees) = (self.program, self.hints.callees(at));
+        let Some(call) = self.call(at) else { return SmallVec::new() };
+        let mut names = self.callee_names(at, call);
+        let own = callees.functions.iter().map(|&it| program.name(program.functions[it].name));
+        names.extend(own.map(|name| self.name_of(Step::Own(name))));
+        let method =
+            program.member_name(program.origin(call.callee)).filter(|_| callees.functions.is_empty());
+        names.extend(method.map(|method| self.any_member(method)));
+        let results: Names = names.iter().map(|&name| self.name_of(Step::Result(name))).collect();
+
+        let mut marks = self.marks_of(&names);
+        marks.retain(|mark| match mark.place {
+            Place::Value => matches!(mark.meaning, Meaning::Flow(_)),
+            _ => matches!(mark.place, Place::Operands(_) | Place::Callback(..)),
+        });
+        marks.extend(
+            self.marks_of(&results)
+                .into_iter()
+                .filter(|it| matches!(it.place, Place::Value | Place::Decorated)),
+        );
+        // A model knows better than a member's name does.
+        let is_modelled = !callees.unknown
+            && !callees.library.is_empty()
+            && callees.library.iter().all(|it| !it.forwards());
+        marks.retain(|mark| {
+            let is_guess = mark.is_by_member_alone() && !matches!(mark.meaning, Meaning::Operation(_));
+            !(is_modelled && is_guess)
+                && mark.applies(|index| Some(self.constant(*call.arguments.get(index)?)?.text()))
+        });
+        marks
+    }
+}

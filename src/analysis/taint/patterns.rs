@@ -1,0 +1,188 @@
+//! What a regular expression says of the texts that it matches, and of those that it does not.
+
+use regex_syntax::hir::{Class, Hir, HirKind, Look};
+
+use super::code::Code;
+use super::safety::Safety;
+use super::texts::after_url_prefix;
+use crate::ir::{Container, Op, ValueId};
+use crate::models::marks::{Hazard, Labels, Operation, Punctuation};
+
+pub(super) struct Pattern {
+    pub text: String,
+    pub flags: String,
+    /// `None` if it has look-around or a backreference.
+    parsed: Option<Hir>,
+}
+
+impl Code<'_> {
+    /// The pattern that a value is. A plain text is taken for one only if `is_source`, and otherwise stands for itself.
+    pub fn pattern(&self, value: ValueId, is_source: bool) -> Option<Pattern> {
+        let made = self.members.resolve(value);
+        let text = |value: ValueId| Some(self.stored_constant(value)?.text().into_owned());
+        if let Some(operands) = self.operation(made, Operation::Compiles) {
+            let flags = operands.get(1).map_or(Some(String::new()), |&flags| text(flags))?;
+            return Some(Pattern::new(&text(*operands.first()?)?, &flags));
+        }
+        let Op::New(Container::Pattern(literal)) = self.program.values[made].op else {
+            let text = text(value)?;
+            return Some(Pattern::new(&if is_source { text } else { regex_syntax::escape(&text) }, ""));
+        };
+        let literal = self.program.constants[literal].text();
+        literal.strip_prefix('/')?.rsplit_once('/').map(|(text, flags)| Pattern::new(text, flags))
+    }
+}
+
+/// Those of a class, or `None` if it has others than ASCII's.
+fn bytes(class: &Class) -> Option<Vec<u8>> {
+    let class = match class {
+        Class::Bytes(class) => class.clone(),
+        Class::Unicode(class) => class.to_byte_class()?,
+    };
+    Some(class.iter().flat_map(|range| range.start()..=range.end()).collect())
+}
+
+/// A JavaScript pattern as the parser reads it. One byte stands for every character beyond ASCII.
+fn respelt(text: &str) -> String {
+    const OTHER: &str = r"\xFF";
+    let (mut spelt, mut rest, mut is_in_class) = (String::new(), text, false);
+    while let Some(first) = rest.chars().next() {
+        let code = rest.strip_prefix(r"\u").and_then(|it| u32::from_str_radix(it.get(..4)?, 16).ok());
+        let escaped = rest[first.len_utf8()..].chars().next().filter(|_| first == '\\');
+        let length = if code.is_some() { 6 } else { first.len_utf8() + escaped.map_or(0, char::len_utf8) };
+        match (code, escaped.unwrap_or(first)) {
+            (Some(code @ ..128), _) => spelt += &format!(r"\x{code:02X}"),
+            (Some(_), _) | (_, '\u{80}'..) => spelt += OTHER,
+            (_, mark @ ('<' | '>')) => spelt.push(mark),
+            (_, mark @ ('[' | '&' | '~')) if is_in_class => spelt.extend(['\\', mark]),
+            _ => spelt += &rest[..length],
+        }
+        is_in_class = (is_in_class || first == '[') && first != ']';
+        rest = &rest[length..];
+    }
+    spelt
+}
+
+impl Pattern {
+    fn new(text: &str, flags: &str) -> Pattern {
+        let parsed =
+            regex_syntax::ParserBuilder::new().unicode(false).utf8(false).build().parse(&respelt(text)).ok();
+        Pattern { text: text.to_owned(), flags: flags.to_owned(), parsed }
+    }
+
+    pub fn is_global(&self) -> bool {
+        self.flags.contains('g')
+    }
+
+    /// All that a match may hold besides letters and digits.
+    fn held(&self) -> Option<Punctuation> {
+        let (mut held, mut pending) = (Vec::new(), vec![self.parsed.as_ref()?]);
+        while let Some(part) = pending.pop() {
+            match part.kind() {
+                HirKind::Literal(literal) => held.extend(&literal.0),
+                HirKind::Class(class) => held.extend(bytes(class)?),
+                other => pending.extend(other.subs()),
+            }
+        }
+        held.is_ascii().then(|| Punctuation::of(held))
+    }
+
+    fn is_anchored(&self, look: Look) -> bool {
+        let has = |parsed: &Hir| match look {
+            Look::Start => parsed.properties().look_set_prefix().contains(look),
+            _ => parsed.properties().look_set_suffix().contains(look),
+        };
+        !self.flags.contains('m') && self.parsed.as_ref().is_some_and(has)
+    }
+
+    /// That of a text in which it finds a match.
+    pub fn if_matched(&self) -> Safety {
+        let Some(parsed) = self.parsed.as_ref().filter(|_| self.is_anchored(Look::Start)) else {
+            return Safety::NONE;
+        };
+        let prefixes = regex_syntax::hir::literal::Extractor::new().extract(parsed);
+        let prefixes =
+            prefixes.literals().into_iter().flatten().map(|it| String::from_utf8_lossy(it.as_bytes()));
+        // A word alone may be the start of a scheme.
+        let judge = |prefix: &str| if prefix.contains('/') { after_url_prefix(prefix) } else { Safety::NONE };
+        let start = prefixes.map(|it| judge(&it)).reduce(Safety::or).unwrap_or_default();
+        start
+            .and(self.held().filter(|_| self.is_anchored(Look::End)).map_or(Safety::NONE, Safety::limited_to))
+    }
+
+    /// That of its matches and their groups.
+    pub fn of_matches(&self) -> Safety {
+        self.if_matched().and(Safety::without(self.held().map_or(Labels::NONE, Labels::limited_to)))
+    }
+
+    /// The characters that are a match by themselves, wherever they stand.
+    pub fn found(&self) -> Punctuation {
+        let (mut found, mut pending) = (Vec::new(), Vec::from_iter(&self.parsed));
+        while let Some(part) = pending.pop() {
+            match part.kind() {
+                HirKind::Literal(literal) if literal.0.len() == 1 => found.extend(&literal.0),
+                HirKind::Class(class) => found.extend(bytes(class).unwrap_or_default()),
+                HirKind::Repetition(it) if it.min <= 1 => pending.push(&it.sub),
+                HirKind::Capture(_) | HirKind::Alternation(_) => pending.extend(part.kind().subs()),
+                _ => {}
+            }
+        }
+        Punctuation::of(found)
+    }
+
+    /// That of a text with every match removed or escaped. Removing each `../` is not enough: `....//` leaves one.
+    pub fn if_replaced(&self) -> Safety {
+        let (found, all) = (self.found(), Punctuation::of(0..128));
+        let loses_dots = Punctuation::of([b'.']).is_within(found)
+            || [r"\.\.", r"\.\.+", r"\.{2,}", r"\.{2}", r"(\.\.)", "[.][.]"].contains(&&*self.text);
+        // An escape of each bracket leaves no group or class to repeat, and one of `</` lets no script end.
+        let loses_groups = Punctuation::of(*b"([+").is_within(found);
+        let special = [
+            (loses_dots, Hazard::Path),
+            (loses_groups, Hazard::Pattern),
+            (self.text == r"<\/", Hazard::Html),
+        ];
+        let special = Labels::of(special.into_iter().filter(|it| it.0).map(|it| it.1));
+        Safety::without(Labels::limited_to(Punctuation(all.0 & !found.0)) | special)
+    }
+
+    /// Whether it matches all the `../` that a path starts with.
+    pub fn takes_parents(&self) -> bool {
+        self.text.starts_with(r"^(") && self.text.contains(r"\.\.") && self.text.ends_with(")+")
+    }
+
+    /// That of a text in which it finds no match.
+    pub fn if_unmatched(&self) -> Safety {
+        let seeks_parent = [r"\.\.", r"\.{2", "[.][.]"].iter().any(|dots| self.text.contains(dots));
+        let seeks_class = ["constructor", "prototype"].iter().any(|key| self.text.contains(key));
+        let seeks = [
+            (seeks_parent, Hazard::Path),
+            (self.text.contains("__proto__"), Hazard::Key),
+            (seeks_class, Hazard::Constructor),
+        ];
+        self.if_replaced().and(Safety::against(seeks.into_iter().filter(|it| it.0).map(|it| it.1)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_pattern_that_is_anchored_throughout_limits_a_text() {
+        let punctuation = |text| Pattern::new(text, "").if_matched().punctuation.map(Punctuation::text);
+        assert_eq!(punctuation(r"^[\w.-]+$").as_deref(), Some("-._"));
+        assert_eq!(punctuation(r"^(\d+|all)$").as_deref(), Some(""));
+        assert_eq!(punctuation(r"^[A-z]+$").as_deref(), Some("[\\]^_`"));
+        for open in ["[a-z]+$", "^[a-z]+", "^a|b$", "^.*$", "^[^;]+$", "(?m)^a+$", r"^\S+$", "^(?=a)a$"] {
+            assert_eq!(punctuation(open), None, "{open}");
+        }
+    }
+
+    #[test]
+    fn a_character_is_found_only_if_it_matches_alone() {
+        let found = |text| Pattern::new(text, "g").found().text();
+        assert_eq!([r"[<>]+", r"(<|&)", r"<b", r"^<", r"\/{2}"].map(found), ["<>", "&<", "", "", ""]);
+        assert_eq!([r"[.[\]\\]", r"[\u002F\u201C-\u201Fé&&]", r"\<"].map(found), [".[\\]", "&/", "<"]);
+    }
+}

@@ -1,0 +1,115 @@
+//! Objects that exist once, such as a module's exports: what a function writes into one goes straight to its readers.
+//!
+//! Otherwise that data would travel inside everything that holds the object, through the whole program.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::access_path as path;
+use super::builder::Builder;
+use super::edge::Mode;
+use crate::ir::{Op, ValueId};
+
+impl Builder<'_> {
+    /// Lets writes through a read of a top-level variable, or of a global, be seen at any time. `holder` is where
+    /// they go if the object is not known.
+    pub fn write_outward(&mut self, read: ValueId, holder: ValueId, is_top_level: bool) {
+        self.outermost.extend(is_top_level.then_some(read));
+        if !is_top_level || self.code.singletons(read).is_empty() {
+            self.edge(Mode::Outward, read, (read, ""), (holder, ""));
+        }
+    }
+
+    pub fn singletons(&mut self) {
+        let (code, program) = (self.code, self.code.program);
+        let (mut inner, mut writers) =
+            (std::mem::take(&mut self.outermost), BTreeMap::<u32, Vec<ValueId>>::new());
+        let changed = self.changed_objects();
+        for at in code.instructions() {
+            let instruction = &program.values[at];
+            let is_part = matches!(instruction.op, Op::Get(_) | Op::Copy) || code.is_implicit_effect(at);
+            let whole = instruction.operands.get(usize::from(matches!(instruction.op, Op::SideEffect(_))));
+            if (is_part && whole.is_some_and(|it| inner.contains(it))) || inner.contains(&at) {
+                inner.insert(at);
+                if changed.contains(&at) {
+                    code.singletons(at)
+                        .into_iter()
+                        .for_each(|object| writers.entry(object).or_default().push(at));
+                }
+            }
+        }
+        // Each object needs a node of its own, and an instruction with no result can be one.
+        let mut spare = code
+            .instructions()
+            .filter(|&it| matches!(program.values[it].op, Op::Jump | Op::Branch | Op::Return));
+        let mut meetings = FxHashMap::default();
+        for (object, values) in writers {
+            let Some(meeting) = spare.next() else { break };
+            meetings.insert(object, meeting);
+            values.into_iter().for_each(|value| self.edge(Mode::Publish, value, (value, ""), (meeting, "")));
+        }
+        self.flush();
+        let mut read = FxHashSet::default();
+        for row in 0..if meetings.is_empty() { 0 } else { self.edges.len() } {
+            let (from, mode, take) = self.source_of(row);
+            let first =
+                path::keys(take).next().filter(|&key| key != path::FULFILLED && !path::is_failure(key));
+            // Hints follow the object itself along these.
+            let is_handed_on = first.is_none() && !matches!(mode, Mode::Copy | Mode::Derive | Mode::Convert);
+            let key = first.filter(|&key| path::is_exact(key)).unwrap_or_default().to_owned();
+            if !is_handed_on {
+                self.read_singleton(from, key, &meetings, &mut read);
+            }
+        }
+        for call in
+            code.instructions().filter(|_| !meetings.is_empty()).filter_map(|it| program.values[it].as_call())
+        {
+            call.arguments
+                .iter()
+                .for_each(|&it| self.read_singleton(it, String::new(), &meetings, &mut read));
+        }
+        self.flush();
+    }
+
+    fn read_singleton(
+        &mut self,
+        value: ValueId,
+        key: String,
+        meetings: &FxHashMap<u32, ValueId>,
+        read: &mut FxHashSet<(ValueId, String)>,
+    ) {
+        let objects = self.code.lookup.singletons(value, self.code.only_made.as_slice());
+        let found: SmallVec<[ValueId; 2]> = objects.filter_map(|it| meetings.get(&it?).copied()).collect();
+        if !found.is_empty() && read.insert((value, key.clone())) {
+            found
+                .into_iter()
+                .for_each(|meeting| self.edge(Mode::Capture, meeting, (meeting, &key), (value, &key)));
+        }
+    }
+
+    /// The values into which something may be written, and those that they are parts of.
+    fn changed_objects(&self) -> FxHashSet<ValueId> {
+        let (program, mut changed) = (self.code.program, FxHashSet::default());
+        for row in 0..self.edges.len() {
+            let (from, mode, _) = self.source_of(row);
+            let [at, to] = [1, 2].map(|column| ValueId::from_raw(self.edges[row][column]));
+            changed.extend(match mode {
+                Mode::Enter | Mode::Merge => Some(from),
+                Mode::WriteBack => Some(to),
+                _ if mode.may_write() && to < at => Some(to),
+                _ => None,
+            });
+        }
+        for at in program.values.indices().rev() {
+            let instruction = &program.values[at];
+            if matches!(instruction.op, Op::Get(_) | Op::Copy | Op::SideEffect(_)) && changed.contains(&at) {
+                changed.extend(
+                    instruction.operands.get(usize::from(matches!(instruction.op, Op::SideEffect(_)))),
+                );
+            }
+        }
+        changed
+    }
+}

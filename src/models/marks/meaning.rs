@@ -1,0 +1,213 @@
+//! What a mark says, by its section and its key.
+
+use std::sync::Arc;
+
+use strum::VariantArray;
+
+use super::hazard::{Hazard, Labels};
+use super::pattern::{Fault, Place};
+use crate::models::syntax::Mistake;
+use crate::models::taint::parse_step;
+use crate::models::{Callbacks, Effect, FunctionModel, Signature, TaintStep, Type};
+use crate::source::did_you_mean;
+
+pub(super) const FLOWS: &str = "flows";
+pub(in crate::models) const SECTIONS: [&str; 7] =
+    ["types", "sources", "sinks", "sanitizers", "guards", "operations", FLOWS];
+
+const SOURCES: [&str; 10] =
+    ["remote", "browser", "server", "library", "script", "stored", "listing", "archive", "dom", "local"];
+
+/// Each is a hazard, and after a slash what sets it apart for the checks.
+const SINKS: &[&str] = &[
+    "command",
+    "command/program",
+    "command/arguments",
+    "code",
+    "code/eval",
+    "code/template",
+    "code/module",
+    "code/script",
+    "code/timer",
+    "sql",
+    "sql/maybe",
+    "nosql",
+    "path",
+    "path/write",
+    "path/probe",
+    "url",
+    "redirect",
+    "redirect/browser",
+    "html",
+    "html/typed",
+    "html/type",
+    "html/dom",
+    "html/selector",
+    "pattern",
+];
+
+#[derive(Clone, Debug)]
+pub(crate) enum Meaning {
+    /// The value goes by this name too.
+    Type(Arc<str>),
+    Source(&'static str),
+    Sink(&'static str),
+    Sanitizer(Labels),
+    /// If the call gives this truth, its operand lacks the labels.
+    Guard(bool, Labels),
+    Operation(Operation),
+    /// A taint summary.
+    Flow(Arc<FunctionModel>),
+}
+
+/// What a call does, for reading tests, texts and schemas. docs/marks.md lists the operands of each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, VariantArray, strum::EnumString, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub(crate) enum Operation {
+    Contains,
+    IndexOf,
+    StartsWith,
+    EndsWith,
+    Matches,
+    Captures,
+    IsNumber,
+    Every,
+    Any,
+    Owns,
+    Splits,
+    Embeds,
+    Filter,
+    Finds,
+    Truth,
+    Asserts,
+    Stops,
+    Restates,
+    Decodes,
+    Record,
+    Normalizes,
+    Nests,
+    Relative,
+    ParsesUrl,
+    Host,
+    UrlPath,
+    Separator,
+    Replaces,
+    ReplacesAll,
+    Joins,
+    Formats,
+    Compiles,
+    Collects,
+    Values,
+    Adds,
+    Slices,
+    Fills,
+    Reorders,
+    Promisifies,
+    Loads,
+    Shared,
+    Supplies,
+    Confines,
+    Validates,
+    Accepted,
+    Rejected,
+    SchemaHarmless,
+    SchemaText,
+    SchemaPattern,
+    SchemaObject,
+    SchemaList,
+    SchemaRefines,
+}
+
+fn choose(
+    what: &str,
+    word: &str,
+    known: impl Iterator<Item = &'static str> + Clone,
+) -> Result<&'static str, Mistake> {
+    known.clone().find(|it| *it == word).ok_or_else(|| Mistake {
+        range: 0..word.len(),
+        message: format!("unknown {what} `{word}`"),
+        help: did_you_mean(word, known.clone())
+            .or_else(|| Some(format!("write one of `{}`", Vec::from_iter(known).join("`, `")))),
+    })
+}
+
+fn labels(word: &str) -> Result<Labels, Mistake> {
+    let hazards = Hazard::VARIANTS[Hazard::Command as usize..=Hazard::Key as usize].iter().map(<&str>::from);
+    let word = choose("hazard", word, hazards.chain(["all", "text"]))?;
+    Ok(match word.parse() {
+        Ok(Hazard::Key) => Labels::of_keys(),
+        Ok(hazard) => Labels::of([hazard]),
+        Err(_) if word == "text" => Labels::MODELLED & !Labels::of([Hazard::Url, Hazard::Redirect]),
+        Err(_) => Labels::MODELLED,
+    })
+}
+
+impl Meaning {
+    pub(super) fn parse(section: &str, key: &str) -> Result<Meaning, Mistake> {
+        Ok(match section {
+            "types" => Meaning::Type(key.into()),
+            "sources" => Meaning::Source(choose("kind of source", key, SOURCES.into_iter())?),
+            "sinks" => Meaning::Sink(choose("kind of sink", key, SINKS.iter().copied())?),
+            "sanitizers" => Meaning::Sanitizer(labels(key)?),
+            "guards" => Meaning::Guard(!key.starts_with('!'), labels(key.trim_start_matches('!'))?),
+            _ => {
+                let word = choose("operation", key, Operation::VARIANTS.iter().map(<&str>::from))?;
+                Meaning::Operation(word.parse().expect("the word was chosen from these"))
+            }
+        })
+    }
+
+    /// Fails if such a place cannot have this meaning.
+    pub(super) fn admits(&self, place: &Place) -> Result<(), Fault> {
+        match (self, place) {
+            (Meaning::Sink(_), Place::Operands(_) | Place::Assigned)
+            | (Meaning::Guard(..), Place::Operands(_))
+            | (Meaning::Flow(_), Place::Value)
+            | (
+                Meaning::Sanitizer(_) | Meaning::Operation(_),
+                Place::Value | Place::Operands(_) | Place::Assigned,
+            ) => Ok(()),
+            (Meaning::Sink(_), _) => {
+                Err(("a sink is an argument or an assignment", "write `name(0)` or `name =`"))
+            }
+            (Meaning::Guard(..), _) => Err(("a guard names the argument that it tests", "write `name(0)`")),
+            (Meaning::Flow(_), _) => {
+                Err(("a flow is under a function's name alone", "leave out the parentheses"))
+            }
+            (Meaning::Sanitizer(_) | Meaning::Operation(_), _) => Err((
+                "this cannot be a parameter",
+                "write `name()` for a result, or `name(0)` for an argument",
+            )),
+            (_, Place::Operands(_) | Place::Assigned) => Err((
+                "a source or a type is what a library gives, and not what it is given",
+                "write `name()` for a result, or `name(0)(1)` for a parameter of a callback",
+            )),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The model of a function of which only the flows are known.
+pub(super) fn summary(name: &str, steps: Vec<TaintStep>) -> FunctionModel {
+    FunctionModel {
+        name: name.into(),
+        receiver: None,
+        signature: Signature { parameters: vec![Type::Any], variadic: true, results: vec![Type::Any] },
+        effect: Effect::Unknown,
+        callbacks: Callbacks::Now,
+        rebinds: false,
+        modifies: None,
+        shares: false,
+        keeps: true,
+        waits: false,
+        sees_scope: false,
+        stops: None,
+        intrinsic: None,
+        taint: Some(steps),
+    }
+}
+
+pub(super) fn flow(name: &str, steps: &[&str]) -> Result<Meaning, Mistake> {
+    let steps = steps.iter().map(|text| parse_step(text)).collect::<Result<_, _>>()?;
+    Ok(Meaning::Flow(Arc::new(summary(name, steps))))
+}

@@ -1,0 +1,147 @@
+//! Marks: what the models say for the sake of taint tracking, such as which values are sources and which are sinks.
+//!
+//! A mark is a [pattern](pattern) over the names that `call_to` gives, with a meaning. Unlike a function's model it
+//! needs no type, and no fact other than taint's reads it. docs/marks.md describes the format.
+
+mod hazard;
+mod meaning;
+mod pattern;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::reader::{Key, Reader, Value};
+use super::syntax::Mistake;
+
+pub(crate) use hazard::{Hazard, Labels, Punctuation};
+pub(crate) use meaning::{Meaning, Operation};
+pub(crate) use pattern::{Operand, Parameter, Place};
+
+pub(super) use meaning::SECTIONS;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Mark {
+    /// In it `*` stands for any text.
+    pub name: Box<str>,
+    pub meaning: Meaning,
+    pub place: Place,
+    /// An access path within that place. Empty for none.
+    pub part: Box<str>,
+    /// An argument, and the pattern that it must be a literal of.
+    condition: Option<(usize, Box<str>)>,
+}
+
+impl Mark {
+    /// Whether its condition holds of a call, of which `literal` gives the arguments that are literals.
+    pub fn applies<'t>(&self, literal: impl Fn(usize) -> Option<Cow<'t, str>>) -> bool {
+        let holds = |(at, pattern): &(usize, Box<str>)| {
+            literal(*at).is_some_and(|it| fits(pattern, &it.to_lowercase()))
+        };
+        self.condition.as_ref().is_none_or(holds)
+    }
+
+    /// Whether it fits a member of this name on anything.
+    pub fn is_by_member_alone(&self) -> bool {
+        self.name.starts_with("*.")
+    }
+}
+
+/// The marks by the last member of their names. If that has a `*`, then by its last letters.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Marks {
+    by_member: FxHashMap<Box<str>, Vec<Mark>>,
+    by_ending: FxHashMap<Box<str>, Vec<Mark>>,
+    /// Each with the longest run of its name that has no `*`.
+    others: Vec<(Box<str>, Mark)>,
+}
+
+/// The last letters of a member.
+fn ending(member: &str) -> &str {
+    &member[member.floor_char_boundary(member.len().saturating_sub(3))..]
+}
+
+/// `query` for `pg.Pool().query()`.
+fn last_member(name: &str) -> &str {
+    let last = name.rsplit('.').next().unwrap_or(name);
+    last.split('(').next().unwrap_or(last)
+}
+
+/// Whether a text fits a pattern in which `*` stands for anything.
+pub(crate) fn fits(pattern: &str, text: &str) -> bool {
+    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inside = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
+    let after = |text, part| Some(str::split_once(text, part)?.1);
+    inside.and_then(|inside| middle.split('*').try_fold(inside, after)).is_some()
+}
+
+impl Marks {
+    pub(super) fn extend(&mut self, marks: impl IntoIterator<Item = Mark>) {
+        for mark in marks {
+            let last = last_member(&mark.name);
+            if !last.contains('*') {
+                self.by_member.entry(last.into()).or_default().push(mark);
+            } else if !ending(last).contains('*') {
+                self.by_ending.entry(ending(last).into()).or_default().push(mark);
+            } else {
+                let longest = mark.name.split('*').max_by_key(|run| run.len()).unwrap_or_default();
+                self.others.push((longest.into(), mark));
+            }
+        }
+    }
+
+    pub(super) fn of<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a Mark> {
+        let last = last_member(name);
+        let lists =
+            [self.by_member.get(last), self.by_ending.get(ending(last))].into_iter().flatten().flatten();
+        let others = self.others.iter().filter(move |it| it.0.len() <= name.len() && name.contains(&*it.0));
+        lists.chain(others.map(|it| &it.1)).filter(move |mark| fits(&mark.name, name))
+    }
+
+    /// The shipped ones, from each section's keys with their texts.
+    pub(super) fn embedded(entries: &[(&str, &str, &[&str])]) -> Marks {
+        let mut marks = Marks::default();
+        for &(section, key, texts) in entries {
+            let loaded = match section {
+                meaning::FLOWS => meaning::flow(key, texts).and_then(|meaning| expand(key, &meaning)),
+                _ => Meaning::parse(section, key)
+                    .and_then(|meaning| texts.iter().map(|text| expand(text, &meaning)).collect())
+                    .map(|lists: Vec<Vec<Mark>>| lists.concat()),
+            };
+            marks.extend(loaded.expect("every shipped mark loads, as a test shows"));
+        }
+        marks
+    }
+}
+
+fn expand(text: &str, meaning: &Meaning) -> Result<Vec<Mark>, Mistake> {
+    let mark = |alternative: &String| {
+        let (name, place, part, condition) = pattern::parse(alternative)?;
+        meaning.admits(&place)?;
+        Ok(Mark { name: name.into(), meaning: meaning.clone(), place, part: part.into(), condition })
+    };
+    let marks = pattern::alternatives(text).and_then(|all| all.iter().map(mark).collect());
+    marks.map_err(|(message, help): pattern::Fault| Mistake {
+        range: 0..text.len(),
+        message: message.to_owned(),
+        help: Some(help.to_owned()),
+    })
+}
+
+/// Reads one key of a section of marks.
+pub(super) fn read(reader: &mut Reader, section: &str, key: &Key, value: &Value) -> Option<Vec<Mark>> {
+    let items = value.get_ref().as_array().or_else(|| reader.mismatch(value, "an array of strings"))?;
+    let texts: Vec<_> = items.iter().filter_map(|item| Some((item.span(), reader.string(item)?))).collect();
+    if section == meaning::FLOWS {
+        let steps = texts
+            .into_iter()
+            .filter_map(|(span, text)| reader.parse(span, text, |text, _| super::taint::parse_step(text)));
+        let meaning = Meaning::Flow(Arc::new(meaning::summary(key.get_ref(), steps.collect())));
+        return reader.parse(key.span(), key.get_ref(), |text, _| expand(text, &meaning));
+    }
+    let meaning = reader.parse(key.span(), key.get_ref(), |word, _| Meaning::parse(section, word))?;
+    let marks = |(span, text)| reader.parse(span, text, |text, _| expand(text, &meaning));
+    Some(texts.into_iter().filter_map(marks).flatten().collect())
+}

@@ -1,0 +1,143 @@
+//! What the security checks add to taint tracking: marks, kinds of source, confidence, groups and CWEs.
+
+use pretty_assertions::assert_eq;
+use serde_json::json;
+
+use crate::sandbox::Sandbox;
+
+/// The line and the message of each finding.
+fn found(sandbox: &Sandbox, flags: &str) -> Vec<String> {
+    let report = sandbox.run(&format!("check . --format json {flags}")).json();
+    let describe = |it: &serde_json::Value| format!("{} {}", it["line"], it["message"].as_str().unwrap());
+    report["findings"].as_array().unwrap().iter().map(describe).collect()
+}
+
+#[test]
+fn the_causes_of_wrong_findings_in_real_code_are_judged_right() {
+    let cases = concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/findings");
+    Sandbox::new(&[]).run(&format!("test '{cases}'")).prints(" 0 failed");
+}
+
+#[test]
+fn a_framework_is_added_with_a_model_alone() {
+    let model = r#"language = "javascript"
+        [types]
+        Ticket = ["acme.desk().onTicket(0)(0)"]
+        [sources]
+        remote = ["Ticket.{subject,text}"]
+        [sinks]
+        command = ["acme.shell(0)"]
+        [sanitizers]
+        command = ["acme.plain()"]
+        [guards]
+        command = ["acme.isWord(0)"]"#;
+    let code = "const acme = require('acme');
+        acme.desk().onTicket((ticket) => {
+          acme.shell('mail ' + ticket.subject);
+          acme.shell('mail ' + ticket.id);
+          acme.shell('mail ' + acme.plain(ticket.text));
+          if (acme.isWord(ticket.text)) acme.shell('mail ' + ticket.text);
+        });";
+    let sandbox = Sandbox::new(&[("acme.toml", model), ("a.js", code)]);
+    assert_eq!(
+        found(&sandbox, "--models acme.toml --confidence low"),
+        ["3 this command is built from remote data"]
+    );
+    assert_eq!(found(&sandbox, ""), [""; 0]);
+}
+
+#[test]
+fn a_mistake_in_a_mark_is_named() {
+    let mistakes = [
+        ("[sinks]\ncomand = [\"a(0)\"]", "did you mean `command`?"),
+        ("[sinks]\ncommand = [\"a()\"]", "a sink is an argument or an assignment"),
+        ("[sources]\nremote = [\"a.{b,c\"]", "the braces do not pair up"),
+        ("[guards]\nall = [\"a(x)\"]", "expected an operand"),
+        ("[sources]\nremote = \"a\"", "an array of strings"),
+    ];
+    for (text, message) in mistakes {
+        let sandbox =
+            Sandbox::new(&[("m.toml", &format!("language = \"javascript\"\n{text}")), ("a.js", "")]);
+        sandbox.run("check a.js --models m.toml").refuses(message);
+    }
+}
+
+const LIBRARY: &str = "const { exec } = require('child_process');
+exports.run = (line) => exec(line);
+exports.ping = (host) => exec('ping ' + host);
+exports.quote = (word) => `'${word}'`;
+exports.own = () => exec('ls ' + exports.quote('.'));
+exports.home = () => exec('ls ' + process.env.HOME);
+exports.serve = (req, res) => exec(req.query.line);";
+
+#[test]
+fn a_published_library_is_at_fault_for_the_commands_that_it_builds() {
+    let sandbox = Sandbox::new(&[("index.js", LIBRARY), ("package.json", r#"{ "name": "a" }"#)]);
+    let [library, local, remote] = [
+        "3 this command is built from an input of the library",
+        "6 this command is built from local input",
+        "7 this command is built from remote data",
+    ];
+    assert_eq!(found(&sandbox, ""), [library, remote]);
+    assert_eq!(found(&sandbox, "--sources library,local"), [library, local]);
+    sandbox.write("ssalog.toml", "sources = [\"local\"]");
+    assert_eq!(found(&sandbox, ""), [local]);
+    assert_eq!(found(&sandbox, "--sources remote"), [remote]);
+    sandbox.write("ssalog.toml", "sources = [\"locale\"]");
+    sandbox.run("check .").refuses("did you mean `local`?");
+
+    let private = Sandbox::new(&[("index.js", LIBRARY), ("package.json", r#"{ "private": true }"#)]);
+    assert_eq!(found(&private, ""), [remote]);
+}
+
+#[test]
+fn a_flow_that_needs_a_guess_is_counted_and_shown_when_asked_for() {
+    let code = "exports.run = (req, res) => eval(require('mystery').format(req.query.text));";
+    let sandbox = Sandbox::new(&[("a.js", code)]);
+    sandbox.run("check .").exits(0).tells("left out 1 finding of low confidence");
+    assert_eq!(sandbox.run("check . --format json").json()["low_confidence"], 1);
+    sandbox.run("check . --confidence low").exits(1).prints("(low confidence)").prints("by a guess");
+    assert_eq!(
+        sandbox.run("check . --confidence low --format json").json()["findings"][0]["confidence"],
+        "low"
+    );
+}
+
+#[test]
+fn findings_that_share_most_of_a_path_are_shown_together() {
+    let code = "const fs = require('fs');
+exports.move = (req, res) => {
+  const name = req.query.name;
+  const file = '/srv/' + name;
+  fs.chmodSync(file, 0);
+  fs.unlinkSync(file);
+  fs.unlinkSync(req.query.other);
+};";
+    let sandbox = Sandbox::new(&[("a.js", code)]);
+    let text = sandbox.run("check .").prints("also, by much the same path: a.js:6:3").tells("3 findings");
+    assert_eq!(text.out.matches("[path-traversal]").count(), 2);
+    let findings = &sandbox.run("check . --format json").json()["findings"];
+    assert_eq!([0, 1, 2].map(|at| findings[at]["group"] == findings[0]["fingerprint"]), [true, true, false]);
+}
+
+#[test]
+fn sarif_marks_a_security_rule_as_github_wants() {
+    let sandbox = Sandbox::new(&[("a.js", "")]);
+    let sarif = sandbox.run("check . --select path-traversal --format sarif").json();
+    assert_eq!(
+        sarif["runs"][0]["tool"]["driver"]["rules"][0]["properties"],
+        json!({ "security-severity": "7.5", "precision": "high", "tags": ["security", "external/cwe/cwe-022"] })
+    );
+    sandbox.write("r.dl", "rule(\"a\", \"error\", \"\"). security_rule(\"a\", 22, \"grave\", \"high\").");
+    sandbox.run("check . --rules r.dl").refuses("the score `grave` is not a number");
+}
+
+#[test]
+fn a_slow_pattern_is_shown_with_the_texts_that_slow_it() {
+    let sandbox = Sandbox::new(&[("a.js", "exports.a = /^x(a+)+$/;")]);
+    let found = found(&sandbox, "");
+    assert!(
+        found[0].starts_with("1 `(a+)+` takes exponential time on \"x") && found[0].contains(".repeat(n)"),
+        "{found:?}"
+    );
+}
