@@ -87,7 +87,7 @@ static FLOW_STEP: Relation = Relation::stored(
      have shown it, `punctuation` is all that the data holds besides letters and digits, and otherwise `\"any\"`. \
      Only steps are given that may lead to the goals. Those are lines: `sink V PART`, `step V V` for a step of the rule's own, \
      `labels N`, and `near-sighted` to [follow data less far](taint.md#limits). With that, `sight` is 1 for \
-     data that has come by a guess, 2 for a library's input, and otherwise 0.",
+     data that has come by a guess, 2 for a library's or a page's input, and otherwise 0.",
 )
 .on_demand(&[&[0, 1, 2, 3, 4, 5]], GRAPH, step)
 .unstable();

@@ -12,7 +12,7 @@ use crate::ir::{Call, FunctionId, Op, Traits, ValueId};
 use crate::models::marks::Operation;
 
 /// It is a guess that a call with more callees runs any one of them.
-const MAX_CALLEES: usize = 4;
+pub(super) const MAX_CALLEES: usize = 4;
 
 impl Builder<'_> {
     /// Whether the function is a callback that is written in the one place that uses it. Then it needs no

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::access_path::{self as path, ANY, ELEMENT};
+use super::calls::MAX_CALLEES;
 use super::cleaning::Cleaning;
 use super::code::Code;
 use crate::analysis::Kinds;
@@ -196,7 +197,12 @@ pub(super) fn sinks(code: &Code<'_>) -> Vec<Sink> {
         }
     };
     for &(at, mark) in code.marked.all.iter().filter(|it| matches!(it.1.meaning, Meaning::Sink(_))) {
-        for value in code.marked_operands(at, mark).into_iter().filter(|_| !is_confined(code, at)) {
+        // Among the very many things that a registry's call may run, a library's function is most likely a stray.
+        let is_stray = code.hints.callees(at).functions.len() > MAX_CALLEES
+            || code.lookup.vague_callees(at, false).is_some();
+        for value in
+            code.marked_operands(at, mark).into_iter().filter(|_| !is_stray && !is_confined(code, at))
+        {
             // What an option is set to has a text of its own.
             let option =
                 code.entry(value, &mark.part).filter(|_| matches!(mark.meaning, Meaning::Sink("html/type")));

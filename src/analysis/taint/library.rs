@@ -25,6 +25,13 @@ struct Site<'a> {
     model: &'a FunctionModel,
 }
 
+impl Site<'_> {
+    /// How the result is made from the receiver. An object with fields is no text, and at most has a method of the same name.
+    fn deriving(self) -> Mode {
+        if self.model.receiver == Some(Type::String) { Mode::Convert } else { Mode::Derive }
+    }
+}
+
 impl<'a> Builder<'a> {
     /// Whether the call runs its callbacks before it returns, and never afterwards.
     pub fn runs_now(&self, at: ValueId) -> bool {
@@ -64,10 +71,6 @@ impl<'a> Builder<'a> {
             models =
                 callees.library.iter().copied().filter(|it| !(is_named && it.receiver.is_some())).collect();
         }
-        // Nor has a method of the program's own, such as `this.normalize`.
-        let is_own = callees.unknown && !callees.functions.is_empty() && code.lookup.models(at).is_empty();
-        models
-            .retain(|it| !(is_own && it.receiver.as_ref().and_then(Receiver::of) == Some(Receiver::String)));
         // `call`, `apply` and `bind` of a known function are calls of that function.
         models.retain(|it| !it.forwards() || (callees.functions.is_empty() && code.bound(call).is_some()));
         if models.is_empty() && callees.functions.is_empty() && !is_named {
@@ -179,7 +182,7 @@ impl<'a> Builder<'a> {
         let callbacks = self.likely_callbacks(at, call);
         let inputs: SmallVec<[_; 4]> =
             call.receiver.into_iter().chain(call.arguments.iter().copied()).collect();
-        self.spread_from(Mode::Derive, at, &inputs, &callbacks, &changed);
+        self.spread_from(site.deriving(), at, &inputs, &callbacks, &changed);
         callbacks.iter().for_each(|&it| self.edge(Mode::Return, at, (self.code.exit(it), ""), (at, "")));
     }
 
@@ -356,6 +359,7 @@ impl<'a> Builder<'a> {
             let is_callback = matches!(to.base, TaintBase::CallbackParameter { .. });
             let mode = match kind {
                 _ if matches!(from.base, TaintBase::CallbackResult(_)) => Mode::Return,
+                TaintKind::Derived if from.base == TaintBase::Receiver => site.deriving(),
                 TaintKind::Derived => Mode::Derive,
                 TaintKind::Same if is_callback && !self.is_inline(program.function_of(target)) => Mode::Enter,
                 TaintKind::Same if from.part == TaintPart::Fields => Mode::Copy,

@@ -13,7 +13,7 @@ pub(crate) enum Sight {
     Full,
     /// The data has come by a guess.
     Guessed,
-    /// The data is one of very many like it, as the inputs of a library are.
+    /// The data is one of very many like it, as the inputs of a library or a page are.
     Plentiful,
 }
 
