@@ -22,10 +22,14 @@ scripts, and the npm packages of the [benchmarks](benchmarks.md). Up to 20 of it
 random, and a model read each in its source. A finding is *right* if its message is true, and a maintainer would accept
 that it is worth pointing at. A check is on by default only if at least nine in ten are right, or it finds nothing there.
 
+For a security check the JavaScript corpus is the [six applications](benchmarks.md#the-applications), with each production
+dependency of audiobookshelf, and the bar is eight in ten. Its finding is right if the data can get there as it says, unguarded, even if only
+an administrator can send it.
+
 The checks were tuned on these corpora, so other code may give lower figures. Few findings say little about precision,
 and none of this measures what a check misses.
 
-| Check | Severity | Default | Yak: found | right | npm: found | right |
+| Check | Severity | Default | Yak: found | right | JavaScript: found | right |
 |---|---|---|--:|--:|--:|--:|
 ";
 
@@ -48,6 +52,7 @@ fn paragraph<'a>(rule: &'a Rule, start: &str) -> Option<&'a str> {
 
 /// How many findings a corpus gave, how many of those were read, and how many were right.
 fn measured(rule: &Rule, corpus: &str) -> Option<[u32; 3]> {
+    let corpus = if corpus == "npm" && rule.weakness.is_some() { "applications" } else { corpus };
     let pattern = Regex::new(&format!(r"\b{corpus} ([\d,]+) found(?:, (\d+) read, (\d+) right)?")).unwrap();
     let figures = pattern.captures(paragraph(rule, "Measured:")?)?;
     Some([1, 2, 3].map(|at| figures.get(at).map_or(0, |it| it.as_str().replace(',', "").parse().unwrap())))
@@ -91,11 +96,12 @@ fn the_page_of_checks_is_current() {
 }
 
 #[test]
-fn a_check_is_on_by_default_only_if_nine_in_ten_are_right() {
+fn a_check_is_on_by_default_only_if_most_findings_are_right() {
     for rule in shipped().iter().filter(|rule| rule.on_by_default) {
         for [found, read, right] in CORPORA.iter().filter_map(|(_, corpus)| measured(rule, corpus)) {
             assert!(right <= read && (found.min(20)..=found).contains(&read), "the figures of `{}`", rule.id);
-            assert!(right * 10 >= read * 9, "`{}` is right {right} times in {read}", rule.id);
+            let bar = if rule.weakness.is_some() { 8 } else { 9 };
+            assert!(right * 10 >= read * bar, "`{}` is right {right} times in {read}", rule.id);
         }
     }
 }

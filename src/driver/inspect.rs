@@ -58,6 +58,15 @@ fn cut_short(mut finding: Finding, rule: &Rule) -> Finding {
     finding
 }
 
+/// Where data leaves for a file that is not reported on, one finding stands for all the sinks in there.
+fn drop_repeated_exits(findings: &mut Vec<Finding>) {
+    let is_exit = |it: &Finding| !it.silenced && it.flow.last().is_some_and(|sink| sink.path != it.path);
+    let place = |it: &Finding| (it.rule.clone(), it.path.clone(), it.region);
+    let mut taken: BTreeSet<_> =
+        findings.iter().filter(|it| !it.flow.is_empty() && !it.silenced && !is_exit(it)).map(place).collect();
+    findings.retain(|it| !is_exit(it) || taken.insert(place(it)));
+}
+
 impl Inspector<'_> {
     /// Inspects a program that has just been analysed. `facts` are its own.
     pub fn unit(&self, unit: &Unit<'_>, facts: &Facts) -> Inspection {
@@ -193,23 +202,15 @@ impl Inspector<'_> {
             inspection.diagnostics.push(overrun.diagnostic);
         }
         let silenced = self.silenced(language, sources, &mut inspection.remarks);
-        // Where data leaves for a file that is not reported on, one finding stands for all the sinks in there.
-        let mut exits = BTreeSet::new();
         for hit in &checked.hits {
             let paths = hit.paths.iter().map(Vec::as_slice).chain(hit.paths.is_empty().then_some(&[][..]));
             let (list, this) = match self.checks.shows(hit.rule, hit.confidence) {
                 true => (&mut inspection.findings, *self),
                 false => (&mut inspection.guessed, Inspector { draw: None, ..*self }),
             };
-            let is_news = |it: &Finding| {
-                it.flow.last().is_none_or(|sink| sink.path == it.path)
-                    || it.silenced
-                    || exits.insert((&hit.rule.id, it.path.clone(), it.region))
-            };
-            list.extend(
-                paths.map(|path| this.finding(facts, standings, &silenced, hit, path)).filter(is_news),
-            );
+            list.extend(paths.map(|path| this.finding(facts, standings, &silenced, hit, path)));
         }
+        drop_repeated_exits(&mut inspection.findings);
         let undeclared = |id| format!("a finding has the id `{id}`, which no `rule` fact declares");
         inspection.errors.extend(checked.undeclared.iter().map(undeclared));
         inspection
