@@ -51,6 +51,17 @@ pub(super) fn sources(code: &Code<'_>, cleaning: &Cleaning) -> Vec<Source> {
         found.push(Source { value, path: path.to_owned(), kind, labels: (!lost).0 });
     };
     let assigned = assignments(code);
+    // A class is no handler, though it may be called `Query`.
+    let is_class =
+        |it: &(FunctionId, usize)| program.name(program.functions[it.0].name).starts_with(char::is_uppercase);
+    let handlers = |holder| {
+        if code.lookup.functions(holder).iter().any(is_class) {
+            Vec::new()
+        } else {
+            code.lookup.callables(holder)
+        }
+        .into_iter()
+    };
     for &(at, mark) in code.marked.all.iter().filter(|it| matches!(it.1.meaning, Meaning::Source(_))) {
         let (holders, parameter) = match (&mark.place, code.call(at)) {
             (&Place::Callback(operand, parameter), Some(call)) => (code.operands(call, operand), parameter),
@@ -63,12 +74,12 @@ pub(super) fn sources(code: &Code<'_>, cleaning: &Cleaning) -> Vec<Source> {
             }
             _ => continue,
         };
-        let functions = holders.into_iter().flat_map(|it| code.lookup.callables(it));
+        let functions = holders.into_iter().flat_map(handlers);
         functions.flat_map(|it| analysis.chosen_parameters(it, 0, parameter)).for_each(|it| add(it, mark));
     }
     for &(_, value, mark) in &code.marked.entries {
         let Place::Handler(parameter) = mark.place else { continue };
-        let functions = code.lookup.callables(value).into_iter();
+        let functions = handlers(value);
         functions.flat_map(|it| analysis.chosen_parameters(it, 0, parameter)).for_each(|it| add(it, mark));
     }
     for (id, function) in program.functions.iter_enumerated().filter(|it| !it.1.parameters.is_empty()) {

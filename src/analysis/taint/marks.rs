@@ -221,8 +221,7 @@ impl<'a> Code<'a> {
         let mut names = self.callee_names(at, call);
         let own = callees.functions.iter().map(|&it| program.name(program.functions[it].name));
         names.extend(own.map(|name| self.name_of(Step::Own(name))));
-        let method =
-            program.member_name(program.origin(call.callee)).filter(|_| callees.functions.is_empty());
+        let method = program.member_name(self.resolve(call.callee)).filter(|_| callees.functions.is_empty());
         names.extend(method.map(|method| self.any_member(method)));
         let results: Names = names.iter().map(|&name| self.name_of(Step::Result(name))).collect();
 

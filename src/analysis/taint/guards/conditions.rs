@@ -2,7 +2,7 @@
 
 use super::{Claim, Fact, Guards, Sought, narrow};
 use crate::analysis::taint::safety::Safety;
-use crate::ir::{BinaryOp, BlockId, Coercing, Constant, FunctionId, Op, Traits, UnaryOp, ValueId};
+use crate::ir::{BinaryOp, BlockId, Coercing, Constant, Container, FunctionId, Op, Traits, UnaryOp, ValueId};
 use crate::models::marks::Operation;
 
 /// Instructions that are looked at for one outcome of one condition.
@@ -81,6 +81,9 @@ impl Guards<'_> {
                 self.read_equality([operands[0], operands[1]], !outcome, facts)
             }
             Op::Await => self.read_call(program.origin(operands[0]), outcome, true, facts),
+            Op::Element(index) if let Some(call) = self.gathered(operands[0], index as usize) => {
+                self.read_call(call, outcome, true, facts)
+            }
             Op::Call(_) => self.read_call(test, outcome, false, facts),
             Op::Phi(_) => {
                 let (join, ways) = (instruction.block, self.ways_to(instruction.block));
@@ -96,6 +99,16 @@ impl Guards<'_> {
             _ if self.sought == Sought::Safety => self.read_test(test, outcome, facts),
             _ => {}
         }
+    }
+
+    /// The call whose result is at this index of what was awaited, as in `await Promise.all([a(), b()])`.
+    fn gathered(&self, results: ValueId, index: usize) -> Option<ValueId> {
+        let (code, values) = (self.code, &self.code.program.values);
+        let list =
+            &values[code.resolve(*code.operation(code.awaited(results), Operation::Gathers)?.first()?)];
+        let element =
+            code.resolve(*list.operands.get(index).filter(|_| list.op == Op::New(Container::Array))?);
+        values[element].as_call().map(|_| element)
     }
 
     fn read_equality(&mut self, [left, right]: [ValueId; 2], equal: bool, facts: &mut Vec<Fact>) {

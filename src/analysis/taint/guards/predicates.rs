@@ -49,10 +49,16 @@ impl Guards<'_> {
                 pending.extend(variable().map(|it| (it, labels)));
             } else if code.does(made, Operation::Host) {
                 pending.push((instruction.operands[0], safety.within(urls())));
+            } else if let Some(&[given]) = instruction.as_call().map(|it| it.arguments)
+                && !code.hints.callees(made).functions.is_empty()
+            {
+                // A helper of one argument may well give the same path in another spelling.
+                pending.push((given, safety.within(paths()).within(Safety::DOUBT)));
             }
             let forms = [
                 (Operation::Restates, labels),
                 (Operation::Normalizes, paths()),
+                (Operation::Relative, paths()),
                 (Operation::ParsesUrl, urls()),
             ];
             for (operation, kept) in forms {
@@ -214,6 +220,11 @@ impl Guards<'_> {
                     match &code.program.values[code.resolve(key)] {
                         made if made.op == Op::New(Container::Object) => {
                             pending.extend(made.operands.iter().skip(1).step_by(2))
+                        }
+                        made if let Some(query) =
+                            made.as_call().filter(|_| code.does(code.resolve(key), Operation::Narrows)) =>
+                        {
+                            pending.extend(query.receiver.iter().chain(query.arguments))
                         }
                         _ => self.conclude(key, Safety::DOUBT, facts),
                     }
