@@ -6,6 +6,7 @@ exports.store = (req, res) => {
   settings[Number(group)][name] = value; // ok
   if (group in settings) settings[group][name] = value; // expect: prototype-pollution
   if (Object.hasOwn(settings, group)) settings[group][name] = value; // ok
+  if (Object.prototype.hasOwnProperty.call(settings, group)) settings[group][name] = value; // ok
   if (group !== '__proto__') settings[group][name] = value; // ok
 };
 

@@ -24,16 +24,18 @@ impl Analysis<'_> {
     /// Those that a place names by how they are declared.
     pub fn declared_parameters(&self, function: FunctionId, place: &Place) -> impl Iterator<Item = ValueId> {
         let (program, all) = (&self.program, &self.program.functions[function].parameters);
-        let is_named = |(&parameter, word): (&ValueId, &Box<str>)| {
+        let is_named = |(&parameter, word): (&ValueId, &str)| {
             let holders = &program.holders[program.holders.partition_point(|it| it.0 < parameter)..];
             let mut names = holders
                 .iter()
                 .take_while(|it| it.0 == parameter)
                 .filter_map(|it| program.variables[it.1].name);
-            &**word == "*" || names.any(|name| fits(word, program.name(name)))
+            word == "*" || names.any(|name| fits(word, program.name(name)))
         };
         let run = if let Place::Declared(words, parameter) = place {
-            all.windows(words.len()).position(|run| run.iter().zip(words).all(is_named)).zip(Some(*parameter))
+            all.windows(words.len())
+                .position(|run| run.iter().zip(words.iter().map(|it| &**it)).all(is_named))
+                .zip(Some(*parameter))
         } else {
             None
         };

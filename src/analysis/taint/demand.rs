@@ -144,7 +144,12 @@ impl Demand {
                     } else {
                         Keys::NONE
                     };
-                    keys.has(bit).then(|| (looks(bit), self.under[bit]).1).unwrap_or_default().union(nearby)
+                    if keys.has(bit) {
+                        looks(bit);
+                        self.under[bit].union(nearby)
+                    } else {
+                        nearby
+                    }
                 }
                 None if key == ANY => keys.with(WHOLE),
                 None => keys,
