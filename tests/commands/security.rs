@@ -141,3 +141,18 @@ fn a_slow_pattern_is_shown_with_the_texts_that_slow_it() {
         "{found:?}"
     );
 }
+
+#[test]
+fn a_source_that_lies_deep_is_followed_in_a_large_program() {
+    let code = format!(
+        "const fs = require('fs');
+        exports.unpack = async (bytes) => {{
+          const archive = await require('unzipper').Open.buffer(bytes);
+          for (const entry of archive.files) fs.createWriteStream('out/' + entry.path);
+        }};
+        exports.other = (name) => {{ {} fs.unlinkSync(name); }};",
+        "name = name + 'a';".repeat(5000)
+    );
+    let found = found(&Sandbox::new(&[("a.js", &code)]), "--select zip-slip");
+    assert_eq!(found, ["4 this path is built from a name stored in an archive"]);
+}
