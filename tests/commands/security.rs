@@ -151,7 +151,7 @@ fn a_source_that_lies_deep_is_followed_in_a_large_program() {
           for (const entry of archive.files) fs.createWriteStream('out/' + entry.path);
         }};
         exports.other = (name) => {{ {} fs.unlinkSync(name); }};",
-        "name = name + 'a';".repeat(5000)
+        "name = name + 'a';\n".repeat(5000)
     );
     let found = found(&Sandbox::new(&[("a.js", &code)]), "--select zip-slip");
     assert_eq!(found, ["4 this path is built from a name stored in an archive"]);
