@@ -51,3 +51,18 @@ exports.careful = (req, res) => {
   for (const key of keys) inner = inner[key];
   inner[req.body.name] = 1; // ok
 };
+
+const owns = (object, key) => Object.prototype.hasOwnProperty.call(object, key);
+function blend(target, source) {
+  for (const key in source) {
+    if (!owns(source, key)) continue;
+    if (typeof source[key] === 'object') blend(target[key], source[key]);
+    else target[key] = source[key]; // expect: prototype-pollution
+  }
+}
+const notes = {};
+exports.edit = (req, res) => {
+  blend({}, req.body);
+  notes[req.params.id].title = req.body.title; // expect: prototype-pollution
+  Object.assign(notes[req.params.id], req.body); // expect: prototype-pollution
+};

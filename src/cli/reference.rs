@@ -23,7 +23,7 @@ random, and a model read each in its source. A finding is *right* if its message
 that it is worth pointing at. A check is on by default only if at least nine in ten are right, or it finds nothing there.
 
 For a security check the JavaScript corpus is the [six applications](benchmarks.md#the-applications), with each production
-dependency of audiobookshelf, and the bar is eight in ten, from five findings on. Its finding is right if the data can get there as it says, unguarded, even if only
+dependency of audiobookshelf, and the bar is eight in ten. Its finding is right if the data can get there as it says, unguarded, even if only
 an administrator can send it.
 
 The checks were tuned on these corpora, so other code may give lower figures. Few findings say little about precision,
@@ -100,7 +100,7 @@ fn a_check_is_on_by_default_only_if_most_findings_are_right() {
     for rule in shipped().iter().filter(|rule| rule.on_by_default) {
         for [found, read, right] in CORPORA.iter().filter_map(|(_, corpus)| measured(rule, corpus)) {
             assert!(right <= read && (found.min(20)..=found).contains(&read), "the figures of `{}`", rule.id);
-            let bar = if rule.weakness.is_some() { 8 * u32::from(read >= 5) } else { 9 };
+            let bar = if rule.weakness.is_some() { 8 } else { 9 };
             assert!(right * 10 >= read * bar, "`{}` is right {right} times in {read}", rule.id);
         }
     }

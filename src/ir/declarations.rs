@@ -47,6 +47,11 @@ pub(crate) enum Declared {
         class: Span,
         field: Option<Box<str>>,
     },
+    /// One that starts a function or the file, with hyphens for its spaces: `use-server`.
+    Directive {
+        name: Box<str>,
+        is_file: bool,
+    },
     /// An expression whose value is dropped on purpose, as in `void f()`.
     Voided,
 }

@@ -16,6 +16,8 @@ pub(super) const ELEMENT: &str = ".#";
 pub(super) const KEYS: &str = ".@key";
 /// What a library's object keeps of the arguments of its methods.
 pub(super) const STATE: &str = ".@state";
+/// All of a parameter that was given a text, which has no fields.
+pub(super) const TEXT: &str = ".@text";
 /// What a bound function will give when it is called.
 pub(super) const RESULT: &str = ".@result";
 /// What an instruction throws instead of giving a result.
@@ -143,6 +145,7 @@ pub(super) fn within<'p>(mut path: &'p str, taken: &str) -> Option<&'p str> {
         match split(path) {
             Some((REJECTED, _)) if wanted == FULFILLED => return None,
             _ if wanted == FULFILLED => {}
+            Some((TEXT, rest)) if !is_name(wanted) => path = rest,
             Some((key, rest)) if may_equal(key, wanted) => path = rest,
             None if !is_failure(wanted) => {}
             _ => return None,
@@ -153,7 +156,10 @@ pub(super) fn within<'p>(mut path: &'p str, taken: &str) -> Option<&'p str> {
 
 /// Whether data at `path` is all of a sink's operand, or is the part that the sink is about. [`ANY`] is every part.
 pub(crate) fn counts_for(path: &str, part: &str) -> bool {
-    part == ANY || path.is_empty() || (within(path, part) == Some("") && !is_guess(path, part))
+    part == ANY
+        || path.is_empty()
+        || path == TEXT
+        || (within(path, part) == Some("") && !is_guess(path, part))
 }
 
 /// Whether replacing `written` leaves nothing of the data at `path`. There, [`ANY`] means every key.

@@ -9,7 +9,7 @@ use super::safety::Safety;
 use super::survey::Summary;
 use crate::analysis::{ArgumentFlow, Callees, Key, Passing};
 use crate::ir::{Call, FunctionId, Op, Traits, ValueId};
-use crate::models::marks::Operation;
+use crate::models::marks::{Hazard, Operation};
 
 /// It is a guess that a call with more callees runs any one of them.
 pub(super) const MAX_CALLEES: usize = 4;
@@ -73,7 +73,12 @@ impl Builder<'_> {
                 Passing::From(entry) => (key(entry), String::new()),
                 Passing::Elements { first, at } => (path::elements_from(first), path::elements_from(at)),
             };
-            self.edge(Mode::Enter, at, (flow.from, &take), (flow.to, &put));
+            let is_text = flow.passing == Passing::Whole
+                && self.survey.read_from.contains(&flow.to)
+                && self.code.is_text(flow.from);
+            self.with(Safety::against(is_text.then_some(Hazard::Nosql)), |this| {
+                this.edge(Mode::Enter, at, (flow.from, &take), (flow.to, &put))
+            });
         }
     }
 

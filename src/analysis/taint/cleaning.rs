@@ -5,10 +5,13 @@ use rustc_hash::FxHashMap;
 use super::code::{Code, TEXTLESS};
 use super::guards::{Claim, Guards};
 use super::safety::Safety;
-use super::texts::{Shapes, after_url_prefix, concatenate, of_each};
+use super::texts::{Shapes, after_url_prefix, concatenate, of_each, unescaped_after};
 use crate::analysis::Kinds;
-use crate::ir::{Container, FunctionId, Op, ValueId};
+use crate::ir::{Coercing, Container, FunctionId, Op, ValueId};
 use crate::models::marks::{Hazard, Labels, Meaning, Operation, Place, Punctuation};
+
+/// The replacements, one of the other's result, that are read as one escape.
+const MAX_REPLACEMENTS: usize = 8;
 
 #[derive(Default)]
 pub(super) struct Cleaning {
@@ -20,6 +23,8 @@ pub(super) struct Cleaning {
     pub uses: FxHashMap<(ValueId, ValueId), Safety>,
     /// What is known of a phi's input at the end of the block that it comes from.
     pub inputs: FxHashMap<(ValueId, ValueId), Safety>,
+    /// The labels that a replacement cannot take, by where its result is put.
+    unescaped: FxHashMap<ValueId, Labels>,
 }
 
 fn add<K: std::hash::Hash + Eq>(table: &mut FxHashMap<K, Safety>, key: K, safety: Safety) {
@@ -101,7 +106,11 @@ impl Cleaning {
                 add(
                     &mut self.uses,
                     (at, text),
-                    Safety::against((is_normal && pattern.takes_parents()).then_some(Hazard::Path)),
+                    Safety::against((is_normal && pattern.takes_parents()).then_some(Hazard::Path)).and(
+                        pattern.if_replaced().within(Safety::against(
+                            pattern.text.starts_with('^').then_some(Hazard::Absolute),
+                        )),
+                    ),
                 );
                 if pattern.is_global() || operation == Operation::ReplacesAll {
                     // `'\''` ends a shell's quotes for one character. In double quotes only these are special.
@@ -110,7 +119,16 @@ impl Cleaning {
                         code.constant(filler).is_some_and(|it| ["'\\''", "'\"'\"'"].contains(&&*it.text()));
                     let quoted =
                         Safety::against((has("\"$`") || (has("'") && reopens)).then_some(Hazard::Command));
-                    add(&mut self.uses, (at, text), pattern.if_replaced().and(quoted));
+                    let restores = code
+                        .literal_text(filler)
+                        .is_some_and(|it| (it.contains('<') && !it.contains("<\\")) || it.contains("$&"));
+                    let kept = self.unescaped.get(&at).copied().unwrap_or_default()
+                        | Labels::of(restores.then_some(Hazard::Html));
+                    add(
+                        &mut self.uses,
+                        (at, text),
+                        Safety::without(pattern.if_replaced().and(quoted).lost & !kept),
+                    );
                 }
             }
             (Operation::Captures, &[text, pattern]) => add(
@@ -127,13 +145,15 @@ impl Cleaning {
                         .and_then(|it| it.first().copied());
                     first.is_some_and(|it| code.shapes(it).iter().all(|shape| shape.starts_with('/')))
                 };
-                for &part in inner.iter().filter(is_rooted) {
-                    add(&mut self.uses, (at, part), Safety::against([Hazard::Path]));
+                for part in inner {
+                    let lost =
+                        if is_rooted(&part) { Labels::of_paths() } else { Labels::of([Hazard::Absolute]) };
+                    add(&mut self.uses, (at, *part), Safety::without(lost));
                 }
             }
-            (Operation::Embeds, parts) => {
-                parts.iter().for_each(|&it| add(&mut self.uses, (at, it), Safety::against([Hazard::Whole])))
-            }
+            (Operation::Embeds, parts) => parts.iter().for_each(|&it| {
+                add(&mut self.uses, (at, it), Safety::against([Hazard::Whole, Hazard::Absolute]))
+            }),
             (Operation::Joins, &[list, separator]) => {
                 let (list, separator) = (code.resolve(list), code.constant(separator));
                 let made = &code.program.values[list];
@@ -156,10 +176,13 @@ impl Cleaning {
         } else {
             Safety::NONE
         };
-        let embedded = |before: &str| Safety::against((!before.is_empty()).then_some(Hazard::Whole));
+        let embedded = |before: &str| {
+            Safety::against([Hazard::Whole, Hazard::Absolute].into_iter().filter(|_| !before.is_empty()))
+        };
         let Some(last) = parts.iter().rposition(|&it| code.constant(it).is_none()) else { return };
         for (index, &part) in parts[..=last].iter().enumerate() {
             let safety = of_each(&prefix, |it| after_url_prefix(it).and(embedded(it))).and(key);
+            self.place_escapes(code, part, &prefix);
             known.entry(part).and_modify(|earlier| *earlier = earlier.or(safety)).or_insert(safety);
             if index < last {
                 prefix = concatenate(&concatenate(&prefix, &code.shapes(part)), &[separator.to_owned()]);
@@ -167,6 +190,26 @@ impl Cleaning {
         }
         for (part, safety) in known.into_iter().filter(|it| code.constant(it.0).is_none()) {
             add(&mut self.uses, (at, part), safety);
+        }
+    }
+
+    /// Notes what the replacements that have made a text are worth after this prefix.
+    fn place_escapes(&mut self, code: &Code<'_>, text: ValueId, prefix: &[String]) {
+        let replacement = |made: ValueId| {
+            let given = [Operation::Replaces, Operation::ReplacesAll]
+                .into_iter()
+                .find_map(|it| code.operation(made, it))?;
+            Some((made, *given.first()?, code.pattern(*given.get(1)?, false)?.found()))
+        };
+        let made = &code.program.values[code.resolve(text)];
+        let text = if made.op == Op::Coercing(Coercing::ToString) { made.operands[0] } else { text };
+        let chain =
+            std::iter::successors(replacement(code.resolve(text)), |it| replacement(code.resolve(it.1)));
+        let chain: Vec<_> = chain.take(MAX_REPLACEMENTS).collect();
+        let escaped = Punctuation(chain.iter().fold(0, |all, it| all | it.2.0));
+        for (made, ..) in chain {
+            let kept = self.unescaped.entry(made).or_default();
+            *kept = prefix.iter().fold(*kept, |all, it| all | unescaped_after(it, escaped));
         }
     }
 

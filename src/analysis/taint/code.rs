@@ -1,6 +1,6 @@
 //! The live code of a program, and the names of its values.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
@@ -12,8 +12,10 @@ use super::texts::Shapes;
 use crate::analysis::hints::{Hints, Lookup, Namer};
 use crate::analysis::values::Values;
 use crate::analysis::{Analysis, Behaviour, Key, Kinds, Members, Passing};
-use crate::ir::{BlockId, Call, Constant, Container, FunctionId, Op, Program, Traits, ValueId, VariableId};
-use crate::models::marks::Meaning;
+use crate::ir::{
+    BlockId, Call, Constant, Container, FunctionId, Offer, Op, Program, Traits, ValueId, VariableId,
+};
+use crate::models::marks::{Meaning, Operation};
 use crate::models::{FunctionModel, Intrinsic, Receiver};
 
 /// A chain of member reads that is longer than this is not followed to its end.
@@ -48,6 +50,9 @@ pub(super) struct Code<'a> {
     /// The classes of which top-level code makes the only instance, sorted.
     pub only_made: Vec<FunctionId>,
     pub known_shapes: RefCell<FxHashMap<ValueId, Shapes>>,
+    /// Each parameter with each of its decorators.
+    pub decorated: Vec<(ValueId, ValueId)>,
+    published: OnceCell<Vec<FunctionId>>,
     live: IndexVec<BlockId, bool>,
 }
 
@@ -87,6 +92,8 @@ impl<'a> Code<'a> {
             callers,
             only_made,
             known_shapes,
+            decorated: analysis.decorated_parameters(),
+            published: OnceCell::new(),
             live,
         };
         Code { marked: Marked::new(&code), ..code }
@@ -193,6 +200,16 @@ impl<'a> Code<'a> {
         false
     }
 
+    pub fn is_text(&self, value: ValueId) -> bool {
+        self.analysis.kinds(value) - TEXTLESS == Kinds::STRING
+            || self.does(self.resolve(value), Operation::Text)
+    }
+
+    /// The functions that a package offers its users, sorted.
+    pub fn published(&self) -> &[FunctionId] {
+        self.published.get_or_init(|| self.hints.public_functions(Offer::Published))
+    }
+
     /// The objects that the value may be, if each exists only once.
     pub fn singletons(&self, value: ValueId) -> SmallVec<[u32; 2]> {
         self.lookup.singletons(value, &self.only_made).collect::<Option<_>>().unwrap_or_default()
@@ -214,6 +231,13 @@ impl<'a> Code<'a> {
     /// The instruction behind copies, and behind variables that are assigned once. It may be in an outer function.
     pub fn resolve(&self, value: ValueId) -> ValueId {
         self.analysis.resolve(value)
+    }
+
+    /// What the loop goes through, of whose step this is a part.
+    pub fn looped(&self, part: ValueId) -> Option<ValueId> {
+        let first = |value: ValueId| self.program.origin(self.program.values[value].operands[0]);
+        let iterator = &self.program.values[first(first(part))];
+        (iterator.op == Op::Iterate).then(|| iterator.operands[0])
     }
 
     /// The path that an operand selects as a key.

@@ -69,6 +69,7 @@ fn bit(key: &str) -> Option<usize> {
     match key {
         THROWN => Some(ERRORS[0]),
         REJECTED => Some(ERRORS[1]),
+        path::TEXT => None,
         _ if path::is_name(key) => {
             Some(FIRST_NAME + FxBuildHasher.hash_one(key) as usize % (64 * WORDS - FIRST_NAME))
         }

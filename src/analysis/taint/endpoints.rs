@@ -8,8 +8,8 @@ use super::calls::MAX_CALLEES;
 use super::cleaning::Cleaning;
 use super::code::Code;
 use crate::analysis::Kinds;
-use crate::analysis::hints::Step;
-use crate::ir::{Call, Container, FunctionId, Offer, Op, ValueId};
+
+use crate::ir::{Call, Container, FunctionId, Op, ValueId};
 use crate::models::marks::{Hazard, Labels, Mark, Meaning, Operand, Operation, Place};
 use crate::models::{Receiver, TaintBase};
 
@@ -68,7 +68,7 @@ pub(super) fn sources(code: &Code<'_>, cleaning: &Cleaning) -> Vec<Source> {
             (&Place::Handler(parameter), _) => {
                 (program.values[at].operands.last().copied().into_iter().collect(), parameter)
             }
-            (Place::Value, _) if !is_replaced(code, &assigned, at) => {
+            (Place::Value | Place::Each, _) if !is_replaced(code, &assigned, at) => {
                 add(at, mark);
                 continue;
             }
@@ -79,16 +79,16 @@ pub(super) fn sources(code: &Code<'_>, cleaning: &Cleaning) -> Vec<Source> {
     }
     for &(_, value, mark) in &code.marked.entries {
         let Place::Handler(parameter) = mark.place else { continue };
-        let functions = handlers(value);
+        // A table of resolvers has a table for each type.
+        let table = &program.values[code.members.resolve(value)];
+        let inner = table.operands.iter().copied().filter(|_| table.op == Op::New(Container::Object));
+        let functions = inner.chain([value]).flat_map(handlers);
         functions.flat_map(|it| analysis.chosen_parameters(it, 0, parameter)).for_each(|it| add(it, mark));
     }
-    for (id, function) in program.functions.iter_enumerated().filter(|it| !it.1.parameters.is_empty()) {
-        let name = code.namer.borrow_mut().name(Step::Own(program.name(function.name)));
-        for mark in code.marks_of(&[name]).into_iter().filter(|it| matches!(it.meaning, Meaning::Source(_))) {
-            analysis.declared_parameters(id, &mark.place).for_each(|it| add(it, mark));
-        }
+    for &(id, mark) in &code.marked.functions {
+        analysis.declared_parameters(id, &mark.place).for_each(|it| add(it, mark));
     }
-    for (parameter, decorator) in analysis.decorated_parameters() {
+    for (parameter, decorator) in code.decorated.iter().copied() {
         // A decorator may be given a pipe that makes a number or the like.
         let arguments = program.values[decorator].as_call().map_or(&[][..], |it| it.arguments);
         let is_parsed = arguments.iter().any(|&it| code.does(code.resolve(it), Operation::SchemaHarmless));
@@ -150,7 +150,7 @@ fn encoded_source<T: Copy>(code: &Code<'_>, sources: &FxHashMap<ValueId, T>, at:
 fn library_inputs<'a>(code: &'a Code<'_>) -> impl Iterator<Item = ValueId> + 'a {
     let program = code.program;
     let is_open = move |&it: &FunctionId| !program.name(program.functions[it].name).starts_with('_');
-    let functions = code.hints.public_functions(Offer::Published).into_iter().filter(is_open);
+    let functions = code.published().iter().copied().filter(is_open);
     let given = functions.flat_map(move |it| program.values_of(it));
     given.filter(move |&it| matches!(program.values[it].op, Op::Parameter(_) | Op::Arguments))
 }
@@ -226,6 +226,11 @@ pub(super) fn sinks(code: &Code<'_>) -> Vec<Sink> {
     for (at, value, mark) in code.marked_entries() {
         add(at, value, mark, &mark.part);
     }
+    for (function, mark) in returning(code) {
+        for at in code.program.values_of(function).filter(|&it| code.program.values[it].op == Op::Return) {
+            add(at, code.program.values[at].operands[0], mark, &mark.part);
+        }
+    }
     for at in code.instructions() {
         for (function, index, value) in code.call(at).map(|call| handed(code, at, call)).unwrap_or_default() {
             let takes = |it: &Operand| {
@@ -240,6 +245,31 @@ pub(super) fn sinks(code: &Code<'_>) -> Vec<Sink> {
         }
     }
     found.into_iter().sorted_unstable().dedup().collect()
+}
+
+/// The functions whose results have a mark.
+fn returning<'a>(code: &Code<'a>) -> Vec<(FunctionId, &'a Mark)> {
+    let (program, mut found) = (code.program, code.marked.functions.clone());
+    let mut decorators = FxHashMap::default();
+    for &(at, mark) in &code.marked.all {
+        match (&mark.place, code.call(at)) {
+            (&Place::Returned(Some(operand)), Some(call)) => {
+                let functions =
+                    code.operands(call, operand).into_iter().flat_map(|it| code.lookup.callables(it));
+                found.extend(functions.map(|it| (it, mark)));
+            }
+            (Place::Returned(None), _) => _ = decorators.insert(at, mark),
+            _ => {}
+        }
+    }
+    let applied = if decorators.is_empty() { Vec::new() } else { code.analysis.decorators() };
+    let targets =
+        applied.iter().filter_map(|it| Some((it.target, *decorators.get(&it.value)?))).into_group_map();
+    for (id, function) in program.functions.iter_enumerated().filter(|_| !targets.is_empty()) {
+        found.extend(targets.get(&function.span).into_iter().flatten().map(|&mark| (id, mark)));
+    }
+    found.retain(|it| matches!(it.1.place, Place::Returned(_)));
+    found
 }
 
 /// The library functions that a call has called for it, as `list.map(exec)` and `exec.bind(null, line)` do. Each

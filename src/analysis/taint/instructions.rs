@@ -206,13 +206,7 @@ impl Builder<'_> {
     }
 
     fn loop_part(&mut self, at: ValueId, part: ir::Part) {
-        let program = self.code.program;
-        let first = |value: ValueId| program.origin(program.values[value].operands[0]);
-        let iterator = first(first(at));
-        if program.values[iterator].op != Op::Iterate {
-            return;
-        }
-        let subject = program.values[iterator].operands[0];
+        let Some(subject) = self.code.looped(at) else { return };
         let is_channel = self.code.analysis.kinds(subject) == Kinds::CHANNEL;
         match part {
             ir::Part::Ok => {}

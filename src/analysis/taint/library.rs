@@ -7,6 +7,7 @@ use super::builder::{Builder, Part};
 use super::code::TEXTLESS;
 use super::edge::Mode;
 use super::safety::Safety;
+use super::schemas::Side;
 use crate::analysis::Kinds;
 use crate::ir::{Call, FunctionId, Op, ValueId};
 use crate::models::marks::{Meaning, Operation};
@@ -96,13 +97,22 @@ impl<'a> Builder<'a> {
     fn marked_call(&mut self, at: ValueId, call: Call<'a>) -> bool {
         let code = self.code;
         if let Some((mark, (data, parts))) =
-            code.operation_mark(at, Operation::Validates).zip(code.validation(at))
+            code.operation_mark(at, Operation::Validates).zip(code.validation(at, Side::Result))
         {
+            // The guards then say what is known of the fields that it lists.
+            let parts = if code.passes_unchecked(at) { vec![(String::new(), Safety::NONE)] } else { parts };
             for (part, safety) in parts {
                 self.with(safety, |this| {
                     this.edge(Mode::Copy, at, (data, &part), (at, &[&*mark.part, &part].concat()))
                 });
             }
+            return true;
+        }
+        if let Some(&[state]) = code.operation(at, Operation::SetsState).as_deref()
+            && let setter = &code.program.values[code.resolve(call.callee)]
+            && let (Op::Element(_) | Op::Get(_), Some(&pair)) = (setter.op, setter.operands.first())
+        {
+            self.edge(Mode::Capture, at, (state, ""), (code.resolve(pair), ".0"));
             return true;
         }
         let number = |&value: &ValueId| code.constant(value)?.text().parse::<usize>().ok();

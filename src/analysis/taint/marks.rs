@@ -1,13 +1,14 @@
 //! The marks that the models put on each instruction.
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::code::Code;
 use super::safety::Safety;
 use crate::analysis::Kinds;
 use crate::analysis::hints::{Name, Step};
-use crate::ir::{Call, CallForm, Container, Definition, Op, ValueId};
+use crate::ir::{Call, CallForm, Container, Declared, Definition, FunctionId, Op, Part, ValueId};
 use crate::models::marks::{Mark, Meaning, Operand, Operation, Place};
 use crate::models::{Intrinsic, Receiver};
 
@@ -23,6 +24,8 @@ pub(super) struct Marked<'a> {
     pub all: Vec<(ValueId, &'a Mark)>,
     /// The entries of object literals, each with the literal and a mark on such a member.
     pub entries: Vec<(ValueId, ValueId, &'a Mark)>,
+    /// Those of the program's own functions.
+    pub functions: Vec<(FunctionId, &'a Mark)>,
     /// Where each instruction's start there.
     starts: Vec<u32>,
 }
@@ -46,7 +49,7 @@ impl<'a> Marked<'a> {
                 entries.extend(code.marks_of(name.as_slice()).into_iter().map(|mark| (at, entry[1], mark)));
             }
         }
-        Marked { all, entries, starts }
+        Marked { all, entries, functions: code.function_marks(), starts }
     }
 }
 
@@ -186,6 +189,32 @@ impl<'a> Code<'a> {
         lost.map(Safety::without).fold(Safety::NONE, Safety::and)
     }
 
+    /// Those of each function of the program's: by its name, or by a directive such as `"use server"`.
+    fn function_marks(&self) -> Vec<(FunctionId, &'a Mark)> {
+        let program = self.program;
+        let (mut inside, mut atop) = (FxHashMap::default(), FxHashMap::default());
+        for it in &program.declarations {
+            if let Declared::Directive { name, is_file } = &it.kind {
+                if *is_file {
+                    atop.insert(it.span.file, &**name)
+                } else {
+                    inside.insert(it.span, &**name)
+                };
+            }
+        }
+        let exported = if atop.is_empty() { Vec::new() } else { self.hints.exported_functions() };
+        let directed = exported.into_iter().filter_map(|(file, _, id)| Some((id, *atop.get(&file)?)));
+        let own = program.functions.iter_enumerated().flat_map(|(id, it)| {
+            [Some(program.name(it.name)), inside.get(&it.span).copied()]
+                .into_iter()
+                .flatten()
+                .map(move |name| (id, name))
+        });
+        let marks =
+            |(id, name)| self.marks_of(&[self.name_of(Step::Own(name))]).into_iter().map(move |it| (id, it));
+        own.chain(directed).flat_map(marks).collect()
+    }
+
     pub fn any_member(&self, key: &'a str) -> Name {
         self.namer.borrow_mut().any_member(key)
     }
@@ -195,6 +224,9 @@ impl<'a> Code<'a> {
         let mut marks = match op {
             Op::Call(_) => self.call_marks(at),
             Op::Global(_) => self.marks_of(&self.names(at)),
+            Op::Part(Part::Item) => {
+                self.marks_of(&self.looped(at).map(|it| self.names(it)).unwrap_or_default())
+            }
             Op::Get(_) | Op::Set(_) | Op::Define(_, Definition::Value) => {
                 let mut names = self.member_names(at, LONGEST_NAME);
                 names.extend(program.member_name(at).map(|key| self.any_member(key)));
@@ -204,6 +236,7 @@ impl<'a> Code<'a> {
         };
         marks.retain(|mark| match op {
             Op::Call(_) => true,
+            Op::Part(_) => mark.place == Place::Each,
             Op::Global(_) | Op::Get(_) => {
                 mark.place == Place::Value && !matches!(mark.meaning, Meaning::Flow(_))
             }
@@ -228,17 +261,22 @@ impl<'a> Code<'a> {
         let mut marks = self.marks_of(&names);
         marks.retain(|mark| match mark.place {
             Place::Value => matches!(mark.meaning, Meaning::Flow(_)),
-            _ => matches!(mark.place, Place::Operands(_) | Place::Callback(..)),
+            _ => matches!(mark.place, Place::Operands(_) | Place::Callback(..) | Place::Returned(Some(_))),
         });
         marks.extend(
             self.marks_of(&results)
                 .into_iter()
-                .filter(|it| matches!(it.place, Place::Value | Place::Decorated)),
+                .filter(|it| matches!(it.place, Place::Value | Place::Decorated | Place::Returned(None))),
         );
         // A model knows better than a member's name does.
         let is_modelled = !callees.unknown
             && !callees.library.is_empty()
             && callees.library.iter().all(|it| !it.forwards());
+        let cleans =
+            |mark: &Mark| matches!((&mark.meaning, &mark.place), (Meaning::Sanitizer(_), Place::Value));
+        if marks.iter().any(|it| cleans(it) && !it.name.contains(['*', ' '])) {
+            marks.retain(|it| !cleans(it) || !it.name.starts_with('*'));
+        }
         marks.retain(|mark| {
             let is_guess = mark.is_by_member_alone() && !matches!(mark.meaning, Meaning::Operation(_));
             !(is_modelled && is_guess)

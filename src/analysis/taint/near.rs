@@ -71,7 +71,7 @@ impl Graph<'_> {
     /// Each with its distance in edges, the nearest first.
     pub fn near(self, start: ValueId, direction: Direction) -> Vec<(ValueId, usize)> {
         if direction == Direction::Keys {
-            let lists = self.near(start, Direction::Before).into_iter().filter(|it| it.1 <= MAX_KEY_STEPS);
+            let lists = self.search(start, Direction::Before, MAX_KEY_STEPS).into_iter();
             let holders = |(list, distance)| {
                 self.edges_to(list)
                     .filter(|it| it.take == KEYS && it.mode != Mode::Derive)
@@ -79,9 +79,15 @@ impl Graph<'_> {
             };
             return lists.flat_map(holders).collect();
         }
+        self.search(start, direction, usize::MAX)
+    }
+
+    fn search(self, start: ValueId, direction: Direction, furthest: usize) -> Vec<(ValueId, usize)> {
         let first = Visit { value: start, key: "", call: None };
         let (mut found, mut seen, mut done) = (vec![(first, 0)], FxHashSet::from_iter([first]), 0);
-        while let Some(&(visit, distance)) = found.get(done).filter(|_| found.len() < MAX_NEAR) {
+        while let Some(&(visit, distance)) =
+            found.get(done).filter(|it| it.1 < furthest && found.len() < MAX_NEAR)
+        {
             let next: Vec<Visit<'_>> = match direction {
                 Direction::After => {
                     self.edges_from(visit.value).map(|it| Visit { value: it.to, ..first }).collect()

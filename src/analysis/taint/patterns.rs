@@ -97,6 +97,11 @@ impl Pattern {
 
     /// That of a text in which it finds a match.
     pub fn if_matched(&self) -> Safety {
+        // One slash, with no second after it.
+        let refused = self.text.strip_prefix(r"^\/(?!").and_then(|rest| rest.split_once(')'));
+        if refused.is_some_and(|(next, rest)| next.contains('/') && !rest.contains('|')) {
+            return after_url_prefix("/a");
+        }
         let Some(parsed) = self.parsed.as_ref().filter(|_| self.is_anchored(Look::Start)) else {
             return Safety::NONE;
         };
@@ -139,6 +144,10 @@ impl Pattern {
         let loses_groups = Punctuation::of(*b"([+").is_within(found);
         let special = [
             (loses_dots, Hazard::Path),
+            (
+                self.text.starts_with('^') && self.text.contains('/') && self.text.ends_with(['+', '*']),
+                Hazard::Absolute,
+            ),
             (loses_groups, Hazard::Pattern),
             (self.text == r"<\/", Hazard::Html),
         ];

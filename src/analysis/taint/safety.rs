@@ -38,6 +38,11 @@ impl Safety {
         self.lost & Labels::SURE == Labels::SURE
     }
 
+    /// Whether the data is no object.
+    pub fn is_text(self) -> bool {
+        Labels::of([Hazard::Nosql]) & !self.lost == Labels::NONE
+    }
+
     /// As much of it as is about these.
     pub fn within(self, hazards: Safety) -> Safety {
         Safety::without(self.lost & hazards.lost)

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::access_path::FULFILLED;
 use super::builder::Builder;
 use super::edge::Mode;
-use crate::ir::{FunctionId, Offer, Op, ValueId};
+use crate::ir::{FunctionId, Op, ValueId};
 use crate::models::marks::{Meaning, Operation};
 
 impl Builder<'_> {
@@ -48,7 +48,7 @@ impl Builder<'_> {
     /// Leads to a parameter what the function behind its decorator gives.
     pub fn supplied_parameters(&mut self) {
         let code = self.code;
-        for (parameter, decorator) in code.analysis.decorated_parameters() {
+        for (parameter, decorator) in code.decorated.iter().copied() {
             let made = code.members.resolve(code.call(decorator).map_or(decorator, |it| it.callee));
             let suppliers = code.operation(made, Operation::Supplies).into_iter().flatten();
             for function in suppliers.flat_map(|it| code.lookup.callables(it)) {
@@ -79,7 +79,7 @@ impl Builder<'_> {
         for this in self.survey.summaries.iter().filter_map(|summary| summary.this) {
             code.lookup.classes(this).for_each(|class| classes.entry(class).or_default().push(this));
         }
-        let public = code.hints.public_functions(Offer::Published);
+        let public = code.published();
         for receivers in classes.into_values() {
             let calls = |this: ValueId| &code.callers[program.function_of(this)];
             let constructs =

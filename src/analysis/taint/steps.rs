@@ -78,6 +78,8 @@ impl Graph<'_> {
         let rest = match path::within(data.path, take) {
             Some(rest) if derives && path::is_failure(rest) => return,
             Some(_) if derives => "",
+            Some(path::TEXT) if !put.is_empty() || mode != Mode::Enter && !mode.is_alias() => "",
+            Some("") if mode == Mode::Enter && put.is_empty() && edge.safety.is_text() => path::TEXT,
             Some(rest) => rest,
             None if mode == Mode::Return && put.is_empty() && data.path.starts_with(path::THROWN) => {
                 data.path

@@ -1,10 +1,15 @@
 //! What the edges of one function need to know about the others.
 
 use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashSet;
 
 use super::access_path as path;
 use super::code::Code;
 use crate::ir::{FunctionId, Op, Program, ValueId};
+use crate::models::Receiver;
+
+/// The side effects on a parameter that are followed back from a read of it.
+const MAX_EFFECTS: usize = 8;
 
 /// What every call of a function does, in terms of its parameters and its `this`.
 #[derive(Clone, Default)]
@@ -19,11 +24,16 @@ pub(super) struct Summary {
 
 pub(super) struct Survey {
     pub summaries: IndexVec<FunctionId, Summary>,
+    /// The parameters of which a field is read that no text has.
+    pub read_from: FxHashSet<ValueId>,
 }
 
 impl Survey {
     pub fn new(program: &Program) -> Survey {
-        Survey { summaries: index_vec![Summary::default(); program.functions.len()] }
+        Survey {
+            summaries: index_vec![Summary::default(); program.functions.len()],
+            read_from: FxHashSet::default(),
+        }
     }
 
     /// Call this with each live instruction, in order.
@@ -34,6 +44,22 @@ impl Survey {
         let (summary, exit) = (&mut self.summaries[function], program.functions[function].exit);
         match instruction.op {
             Op::This => summary.this = Some(at),
+            Op::Get(_) if let Some(name) = program.member_name(at) => {
+                let unchanged = |&it: &ValueId| match &program.values[it] {
+                    made if matches!(made.op, Op::SideEffect(_) | Op::Receiver(_)) => {
+                        made.operands.get(1).map(|&it| code.resolve(it))
+                    }
+                    _ => None,
+                };
+                let object = std::iter::successors(Some(code.resolve(instruction.operands[0])), unchanged)
+                    .take(MAX_EFFECTS)
+                    .last();
+                let (object, models) = (object.unwrap_or(at), code.analysis.models);
+                let is_field = name != program.semantics.objects.length
+                    && is_given(object)
+                    && models.method(Receiver::String, name).is_none();
+                self.read_from.extend(is_field.then_some(object));
+            }
             Op::Return => {
                 let place = Some(code.name(instruction.operands[0])).filter(|place| is_given(place.0));
                 let is_first = !std::mem::replace(&mut summary.has_returned, true);

@@ -36,6 +36,7 @@ pub(super) fn declarations(tree: &Program<'_>, scoping: &Scoping, own: &[Request
     let mut collector =
         Collector { scoping, own, imported: FxHashMap::default(), class: Span::default(), found: Vec::new() };
     tree.body.iter().for_each(|statement| collector.link(statement));
+    collector.note_directives(tree.span, &tree.directives, true);
     collector.visit_program(tree);
     collector.found
 }
@@ -62,6 +63,12 @@ struct Collector<'a> {
 impl<'a> Collector<'a> {
     fn add(&mut self, span: Span, kind: Declared) {
         self.found.push(ir::Declaration { span: at(span), kind });
+    }
+
+    fn note_directives(&mut self, span: Span, directives: &[Directive<'_>], is_file: bool) {
+        for it in directives.iter().filter(|it| !it.is_use_strict()) {
+            self.add(span, Declared::Directive { name: it.directive.replace(' ', "-").into(), is_file });
+        }
     }
 
     fn import(&mut self, span: Span, specifier: &str, imported: &str, local: &str) {
@@ -321,11 +328,16 @@ impl<'a> Visit<'a> for Collector<'a> {
 
     fn visit_function(&mut self, it: &Function<'a>, flags: ScopeFlags) {
         self.note_result(it.span, it.return_type.as_deref());
+        it.body.iter().for_each(|body| self.note_directives(it.span, &body.directives, false));
         walk::walk_function(self, it, flags);
     }
 
     fn visit_arrow_function_expression(&mut self, it: &ArrowFunctionExpression<'a>) {
         self.note_result(it.span, it.return_type.as_deref());
+        it.body
+            .as_function_body()
+            .iter()
+            .for_each(|body| self.note_directives(it.span, &body.directives, false));
         walk::walk_arrow_function_expression(self, it);
     }
 

@@ -16,7 +16,10 @@ pub(crate) enum Hazard {
     Sql,
     /// An object where a query expects a value.
     Nosql,
+    /// A path that leads up.
     Path,
+    /// A path that starts at the root.
+    Absolute,
     /// The host of a request.
     Url,
     Redirect,
@@ -43,7 +46,7 @@ impl Hazard {
             Hazard::Code | Hazard::Url | Hazard::Redirect => ("_-", ""),
             Hazard::Sql => ("_-.@", "'"),
             Hazard::Nosql => ("_-.,:/@+= ", ""),
-            Hazard::Path => ("_-.,@+= ", "/"),
+            Hazard::Path | Hazard::Absolute => ("_-.,@+= ", "/"),
             Hazard::Html => ("_-.,:/@+ ", "<"),
             Hazard::Pattern => ("_-.,:/@= ", "*+("),
             Hazard::Key => ("-", "_"),
@@ -76,14 +79,19 @@ pub(crate) struct Labels(pub u32);
 
 impl Labels {
     pub const NONE: Labels = Labels(0);
-    pub const ALL: Labels = Labels((1 << (2 * Hazard::VARIANTS.len())) - 1);
+    /// [`Hazard::Whole`] has no use for its second, and a cell of a fact has no room for it.
+    pub const ALL: Labels = Labels((1 << (2 * Hazard::VARIANTS.len() - 1)) - 1);
     /// The second label of each.
     pub const SURE: Labels = Labels(Labels::ALL.0 & 0xAAAA_AAAA);
     /// Those that models can take away.
     pub const MODELLED: Labels = Labels(Labels::ALL.0 & !3);
 
     pub fn of(hazards: impl IntoIterator<Item = Hazard>) -> Labels {
-        Labels(hazards.into_iter().fold(0, |labels, hazard| labels | 3 << (2 * hazard as u32)))
+        Labels(hazards.into_iter().fold(0, |labels, hazard| labels | 3 << (2 * hazard as u32))) & Labels::ALL
+    }
+
+    pub fn of_paths() -> Labels {
+        Labels::of([Hazard::Path, Hazard::Absolute])
     }
 
     pub fn of_keys() -> Labels {

@@ -85,6 +85,8 @@ pub(crate) enum Operation {
     Asserts,
     Stops,
     Restates,
+    Text,
+    Parent,
     Decodes,
     Record,
     Normalizes,
@@ -110,10 +112,15 @@ pub(crate) enum Operation {
     Shared,
     Supplies,
     Confines,
+    SetsState,
     Validates,
+    AdmitsOthers,
+    Reports,
     Accepted,
     Rejected,
     SchemaHarmless,
+    SchemaCoerces,
+    SchemaChoice,
     SchemaText,
     SchemaPattern,
     SchemaObject,
@@ -139,6 +146,7 @@ fn labels(word: &str) -> Result<Labels, Mistake> {
     let word = choose("hazard", word, hazards.chain(["all", "text"]))?;
     Ok(match word.parse() {
         Ok(Hazard::Key) => Labels::of_keys(),
+        Ok(Hazard::Path) => Labels::of_paths(),
         Ok(hazard) => Labels::of([hazard]),
         Err(_) if word == "text" => Labels::MODELLED & !Labels::of([Hazard::Url, Hazard::Redirect]),
         Err(_) => Labels::MODELLED,
@@ -163,16 +171,17 @@ impl Meaning {
     /// Fails if such a place cannot have this meaning.
     pub(super) fn admits(&self, place: &Place) -> Result<(), Fault> {
         match (self, place) {
-            (Meaning::Sink(_), Place::Operands(_) | Place::Assigned)
+            (Meaning::Sink(_), Place::Operands(_) | Place::Assigned | Place::Returned(_))
             | (Meaning::Guard(..), Place::Operands(_))
             | (Meaning::Flow(_), Place::Value)
             | (
                 Meaning::Sanitizer(_) | Meaning::Operation(_),
                 Place::Value | Place::Operands(_) | Place::Assigned,
             ) => Ok(()),
-            (Meaning::Sink(_), _) => {
-                Err(("a sink is an argument or an assignment", "write `name(0)` or `name =`"))
-            }
+            (Meaning::Sink(_), _) => Err((
+                "a sink is an argument, an assignment or a result",
+                "write `name(0)`, `name =` or `name(0) result`",
+            )),
             (Meaning::Guard(..), _) => Err(("a guard names the argument that it tests", "write `name(0)`")),
             (Meaning::Flow(_), _) => {
                 Err(("a flow is under a function's name alone", "leave out the parentheses"))
@@ -181,7 +190,10 @@ impl Meaning {
                 "this cannot be a parameter",
                 "write `name()` for a result, or `name(0)` for an argument",
             )),
-            (_, Place::Operands(_) | Place::Assigned) => Err((
+            (Meaning::Type(_), Place::Each) => {
+                Err(("only a source can be what a loop gives", "leave out `each`"))
+            }
+            (_, Place::Operands(_) | Place::Assigned | Place::Returned(_)) => Err((
                 "a source or a type is what a library gives, and not what it is given",
                 "write `name()` for a result, or `name(0)(1)` for a parameter of a callback",
             )),

@@ -4,6 +4,7 @@
 //! pattern  = place ("[" key "]")* (" if " N " = " text)?
 //! place    = name | name "(" operand ("," operand)* ")" | name "(" operand ")(" parameter ")"
 //!          | name " =" | name " = (" parameter ")" | name " parameter" | "function " name "(" word ("," word)* ")(" parameter ")"
+//!          | name " each" | name " result" | name "(" operand ") result"
 //! operand  = "this" | N | N "..." | "*"
 //! parameter = "this" | (N | "*") ("/" N)?
 //! ```
@@ -47,6 +48,10 @@ pub(crate) enum Place {
     Handler(Parameter),
     /// A parameter that it decorates.
     Decorated,
+    /// What a loop over it gives.
+    Each,
+    /// What the functions return that a call of it is given. With no operand, those that it names or decorates.
+    Returned(Option<Operand>),
     /// A parameter of a function with the name, counted from the first of a run that has these names.
     Declared(Box<[Box<str>]>, Parameter),
 }
@@ -113,6 +118,11 @@ pub(super) fn parse(text: &str) -> Result<Parsed, Fault> {
     let (name, place) = match last_group(text, PARENTHESES) {
         None if let Some(name) = text.strip_suffix(" =") => (name, Place::Assigned),
         None if let Some(name) = text.strip_suffix(" parameter") => (name, Place::Decorated),
+        None if let Some(name) = text.strip_suffix(" each") => (name, Place::Each),
+        None if let Some(name) = text.strip_suffix(" result") => match last_group(name, PARENTHESES) {
+            Some((name, given)) => (name, Place::Returned(Some(operand(given)?))),
+            None => (name, Place::Returned(None)),
+        },
         None => (text, Place::Value),
         Some((before, last)) => match (before.strip_suffix(" = "), last_group(before, PARENTHESES)) {
             (Some(name), _) => (name, Place::Handler(parameter(last)?)),

@@ -38,7 +38,7 @@ impl Guards<'_> {
             return self.if_has(condition, true);
         }
         if code.operation_mark(call, Operation::Validates).is_some_and(|it| it.part.is_empty()) {
-            return self.validated(call);
+            return self.validated(call, at);
         }
         let Some(helper) = self.helper(call, call != at) else { return Vec::new() };
         let ensured = self.ensured.get(&helper).cloned().unwrap_or_default();

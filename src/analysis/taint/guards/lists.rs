@@ -49,6 +49,19 @@ impl<'a> Guards<'a> {
 
     /// Whether the value was taken from the collection, so that finding it there shows nothing.
     pub(super) fn is_key_of(&self, key: ValueId, collection: ValueId) -> bool {
+        let code = self.code;
+        let in_caller = |&call: &ValueId| {
+            let given =
+                |value| code.whole_arguments(call).find(|it| it.0 == code.resolve(value)).map(|it| it.1);
+            given(key)
+                .zip(given(collection))
+                .is_some_and(|(key, collection)| self.comes_from(key, collection))
+        };
+        self.comes_from(key, collection)
+            || code.callers[code.program.function_of(key)].iter().take(MAX_STEPS).any(in_caller)
+    }
+
+    fn comes_from(&self, key: ValueId, collection: ValueId) -> bool {
         let (code, mut pending) = (self.code, VecDeque::from([key]));
         for _ in 0..MAX_STEPS {
             let Some(made) = pending.pop_front().map(|it| code.resolve(it)) else { break };

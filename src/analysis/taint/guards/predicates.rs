@@ -2,6 +2,7 @@
 
 use super::{Claim, Fact, Guards};
 use crate::analysis::taint::safety::Safety;
+use crate::analysis::taint::schemas::Side;
 use crate::analysis::taint::texts::{HOLE, after_url_prefix, of_each, under_folder};
 use crate::ir::{Access, BinaryOp, Coercing, Container, Op, ValueId};
 use crate::models::marks::{Hazard, Labels, Meaning, Operation, Punctuation};
@@ -16,6 +17,11 @@ fn urls() -> Safety {
 }
 
 fn paths() -> Safety {
+    Safety::without(Labels::of_paths())
+}
+
+/// That of a path with no `..`, which may yet start at the root.
+fn downward() -> Safety {
     Safety::against([Hazard::Path])
 }
 
@@ -59,6 +65,7 @@ impl Guards<'_> {
                 (Operation::Restates, labels),
                 (Operation::Normalizes, paths()),
                 (Operation::Relative, paths()),
+                (Operation::Parent, paths()),
                 (Operation::ParsesUrl, urls()),
             ];
             for (operation, kept) in forms {
@@ -231,21 +238,29 @@ impl Guards<'_> {
                 }
             }
             (Operation::Accepted, _, true) | (Operation::Rejected, _, false) => {
-                let result = code.awaited(code.program.values[test].operands[0]);
-                facts.extend(self.validated(result))
+                let result = code.program.values[test].operands[0];
+                facts.extend(self.validated(code.awaited(result), result))
             }
             _ => {}
         }
     }
 
-    /// What holds of the data that a schema has accepted.
-    pub(super) fn validated(&mut self, call: ValueId) -> Vec<Fact> {
-        let Some((data, parts)) = self.code.validation(call) else { return Vec::new() };
-        let fact = |(part, safety): (String, Safety)| {
-            let place = self.places.extended(self.places.of(data), &part)?;
-            (safety != Safety::NONE).then_some(Fact { place, claim: Claim::Safe(safety) })
-        };
-        parts.into_iter().filter_map(fact).collect()
+    /// What holds of the data that a schema has accepted, and of the call's result.
+    pub(super) fn validated(&mut self, call: ValueId, result: ValueId) -> Vec<Fact> {
+        let (code, mut facts) = (self.code, Vec::new());
+        let holder = code.operation_mark(call, Operation::Validates).map_or("", |it| &it.part);
+        for side in [Side::Given, Side::Result]
+            .into_iter()
+            .filter(|&it| it == Side::Given || code.passes_unchecked(call))
+        {
+            let Some((data, parts)) = code.validation(call, side) else { break };
+            let (root, above) = if side == Side::Given { (data, "") } else { (result, holder) };
+            for (part, safety) in parts.into_iter().filter(|it| it.1 != Safety::NONE) {
+                let place = self.places.extended(self.places.of(root), &[above, &part].concat());
+                facts.extend(place.map(|place| Fact { place, claim: Claim::Safe(safety) }));
+            }
+        }
+        facts
     }
 
     /// `whole.indexOf(part)` has found something, or has not.
@@ -275,7 +290,7 @@ impl Guards<'_> {
             return self.conclude(part, safety, facts);
         }
         let judge = |part: &str| match part {
-            ".." | "../" | "/.." | "/../" => paths(),
+            ".." | "../" | "/.." | "/../" => downward(),
             _ if part.len() == 1 => Safety::without(Labels::lacking(Punctuation::of(part.bytes()))),
             _ => other_than(part),
         };
@@ -299,6 +314,8 @@ impl Guards<'_> {
             |shape: &String| shape.strip_prefix("..").is_some_and(|rest| rest.chars().count() <= 1);
         if shapes.iter().all(|shape| shape == "//") {
             self.conclude(text, urls(), facts);
+        } else if shapes.iter().all(|shape| shape == "/") {
+            self.conclude(text, Safety::against([Hazard::Absolute]), facts);
         } else if shapes.iter().all(leads_up) {
             let target =
                 code.operation(code.resolve(text), Operation::Relative).and_then(|it| it.first().copied());
@@ -307,7 +324,7 @@ impl Guards<'_> {
                 .chain([text])
                 .filter(|_| target.is_some() || self.is_normalized(text, MAX_STEPS))
             {
-                self.conclude(path, paths(), facts);
+                self.conclude(path, if target.is_some() { paths() } else { downward() }, facts);
             }
         }
     }
@@ -316,7 +333,12 @@ impl Guards<'_> {
     fn is_normalized(&self, path: ValueId, steps: usize) -> bool {
         let (code, made) = (self.code, self.code.awaited(path));
         let mut earlier = code.choices(made);
-        earlier.extend(code.operation(made, Operation::Restates).into_iter().flatten());
+        earlier.extend(
+            [Operation::Restates, Operation::Parent]
+                .into_iter()
+                .filter_map(|it| code.operation(made, it))
+                .flatten(),
+        );
         let parts = &code.program.values[made].operands;
         let is_fixed = |&part: &ValueId| code.shapes(part).iter().all(|it| !it.contains(HOLE));
         earlier
