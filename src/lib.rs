@@ -49,7 +49,10 @@ mod api;
 
 mod cli;
 
-pub use api::{Analyzer, Error, Facts, Finding, FromRow, FromValue, Location, Node, Rules, Severity, Value};
+pub use api::{
+    Analyzer, Error, Facts, Finding, FromRow, FromValue, Functors, IntoValue, Location, Node, Rules,
+    Severity, Value,
+};
 /// The `ssalog` command, for its own binary alone.
 #[doc(hidden)]
 pub use cli::main;

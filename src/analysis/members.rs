@@ -37,7 +37,8 @@ impl<'a> Members<'a> {
             .unwrap_or(first)
     }
 
-    fn stored(&self, read: ValueId) -> Option<ValueId> {
+    /// What a read gives, if that is stored in one place.
+    pub fn stored(&self, read: ValueId) -> Option<ValueId> {
         let (analysis, program) = (self.analysis, &self.analysis.program);
         let Op::Get(_) = program.values[read].op else { return None };
         let objects = self.own_objects(program.values[read].operands[0]);

@@ -6,6 +6,7 @@
 pub(crate) mod backtracking;
 mod cells;
 mod chains;
+pub(crate) mod choices;
 mod control;
 mod decorators;
 pub(crate) mod dependence;

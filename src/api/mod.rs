@@ -3,11 +3,13 @@
 mod analyzer;
 mod error;
 mod facts;
+mod functors;
 mod rules;
 mod value;
 
 pub use analyzer::Analyzer;
 pub use error::Error;
 pub use facts::{Facts, Location};
+pub use functors::Functors;
 pub use rules::{Finding, Rules, Severity};
-pub use value::{FromRow, FromValue, Node, Value};
+pub use value::{FromRow, FromValue, IntoValue, Node, Value};

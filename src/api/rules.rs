@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Error;
+use super::{Error, Functors};
 use crate::driver::{self, RuleFile};
 use crate::report::finding;
 use crate::source::{self, decode};
@@ -28,16 +28,30 @@ pub struct Rules {
 impl Rules {
     /// Checks the text of a rule file. Messages call it `path`, and its includes are looked for beside that.
     pub fn parse(path: &str, text: &str) -> Result<Rules, Error> {
-        Rules::new(vec![RuleFile { path: path.to_owned(), text: decode(text.into()).map_err(Error::new)? }])
+        Rules::parse_with(path, text, &Functors::new())
+    }
+
+    /// Likewise, for rules that call [`Functors`].
+    pub fn parse_with(path: &str, text: &str, functors: &Functors) -> Result<Rules, Error> {
+        Rules::new(vec![RuleFile::new(path.to_owned(), decode(text.into()).map_err(Error::new)?)], functors)
     }
 
     /// Reads and checks rule files, and the `.dl` files under folders.
     pub fn load(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Rules, Error> {
-        let paths: Vec<_> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
-        Rules::new(RuleFile::read(&paths).map_err(Error::new)?)
+        Rules::load_with(paths, &Functors::new())
     }
 
-    fn new(files: Vec<RuleFile>) -> Result<Rules, Error> {
+    /// Likewise, for rules that call [`Functors`].
+    pub fn load_with(
+        paths: impl IntoIterator<Item: AsRef<Path>>,
+        functors: &Functors,
+    ) -> Result<Rules, Error> {
+        let paths: Vec<_> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
+        Rules::new(RuleFile::read(&paths).map_err(Error::new)?, functors)
+    }
+
+    fn new(mut files: Vec<RuleFile>, functors: &Functors) -> Result<Rules, Error> {
+        files.iter_mut().for_each(|file| file.functors.clone_from(&functors.0));
         driver::compile(&files, None, Default::default()).map_err(Error::rejected)?;
         Ok(Rules { files })
     }

@@ -33,6 +33,16 @@ pub enum Value {
 }
 
 impl Value {
+    pub(super) fn plain(self) -> datalog::Value {
+        match self {
+            Value::Node(Node(number)) | Value::Number(number) => datalog::Value::Number(number),
+            Value::Unsigned(number) => datalog::Value::Unsigned(number),
+            Value::Float(number) => datalog::Value::Float(number),
+            Value::Symbol(text) => datalog::Value::Symbol(text),
+            Value::Record(text) => datalog::Value::Record(text),
+        }
+    }
+
     pub(super) fn new(value: datalog::Value, is_node: bool) -> Value {
         match value {
             datalog::Value::Number(number) if is_node => Value::Node(Node(number)),
@@ -57,8 +67,20 @@ impl FromValue for Value {
     }
 }
 
+/// A type that a [functor](super::Functors) can give: [`Node`], `i64`, `u64`, `f64` or `String`.
+pub trait IntoValue {
+    /// The value of that type.
+    fn into_value(self) -> Value;
+}
+
 macro_rules! columns {
     ($($variant:ident: $ty:ty),*) => {$(
+        impl IntoValue for $ty {
+            fn into_value(self) -> Value {
+                Value::$variant(self)
+            }
+        }
+
         impl FromValue for $ty {
             fn from_value(value: Value) -> Option<$ty> {
                 if let Value::$variant(inner) = value { Some(inner) } else { None }

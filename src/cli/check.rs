@@ -135,7 +135,7 @@ impl Choice {
 pub(super) fn run(args: &Args) -> Outcome {
     let config = args.subject.shared.config()?;
     let mut checks = args.choice.checks(&config, args.subject.settings())?;
-    let scope = scope::Scope::new(&args.scope, &config, &args.subject.paths)?;
+    let scope = scope::Scope::new(&args.scope, &config, &args.subject.paths())?;
     rehearse(&checks)?;
     checks.runaways.most = args.max_overruns;
     let baseline = match &args.baseline {
@@ -144,7 +144,7 @@ pub(super) fn run(args: &Args) -> Outcome {
         None => None,
     };
 
-    let mut session = Session::start(&args.subject.shared.for_checks(), &args.subject.paths)?;
+    let mut session = Session::start(&args.subject.shared.for_checks(), &args.subject.paths())?;
     scope.narrow(&mut session)?;
     session.settings.passes_over = !checks.all_roles;
     session.reported.errors = true;
@@ -168,9 +168,9 @@ pub(super) fn run(args: &Args) -> Outcome {
     let silenced = inspection.findings.extract_if(.., |finding| finding.silenced).count();
     let known = match (&args.baseline, &baseline) {
         (Some(path), old) if args.bless => {
-            bless(&session, &mut inspection, path, old.as_ref(), &args.subject.paths)?
+            bless(&session, &mut inspection, path, old.as_ref(), &args.subject.paths())?
         }
-        (Some(path), Some(baseline)) => hide_known(&mut inspection, baseline, path, &args.subject.paths),
+        (Some(path), Some(baseline)) => hide_known(&mut inspection, baseline, path, &args.subject.paths()),
         _ => String::new(),
     };
 

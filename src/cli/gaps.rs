@@ -1,5 +1,7 @@
 //! Why a taint flow is missing: which of its ends is, or else where the data stops.
 
+use itertools::Itertools;
+
 use super::absence::{Explained, missing};
 use super::console::Failed;
 use super::subject::Loaded;
@@ -10,9 +12,9 @@ use crate::facts::Needs;
 /// How many of the places where data stops are shown.
 const MAX_STOPS: usize = 5;
 
-/// What a missing flow lacks, in the order in which that is asked.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Lack {
+/// What a missing flow lacks.
+#[derive(Clone, Copy, PartialEq)]
+enum Lack {
     Sink,
     Source,
     Path,
@@ -30,10 +32,6 @@ pub(super) struct Gap {
 }
 
 impl Gap {
-    pub fn progress(&self) -> (Lack, Option<(usize, bool)>) {
-        (self.lack, self.reason.as_ref().map(Explained::progress))
-    }
-
     pub fn find_stops(&mut self, loaded: &Loaded, files: &[RuleFile]) -> Result<(), Failed> {
         if self.lack == Lack::Path {
             self.stops = self.flow.stops(loaded, files)?;
@@ -42,22 +40,43 @@ impl Gap {
     }
 }
 
-/// For each missing `flow`, whether it lacks its sink, a source or a path between them.
-pub(super) fn gaps(loaded: &Loaded, files: &[RuleFile], explained: &Explained) -> Result<Vec<Gap>, Failed> {
-    let mut gaps: Vec<Gap> = Vec::new();
-    for Fact { relation, values } in missing(&explained.explanation) {
-        let node =
-            |value: &Option<Value>| if let Some(Value::Number(node)) = *value { Some(node) } else { None };
-        if let Some(taint) = explained.compiled.program.name(*relation).strip_suffix(".flow")
-            && let [source, sink] = &values[..]
-            && let Some(gap) = (Flow { taint: taint.to_owned(), source: node(source), sink: node(sink) })
-                .gap(loaded, files)?
-            && gaps.iter().all(|known| known.cause != gap.cause)
+fn missing_flows(explained: &Explained) -> impl Iterator<Item = Flow> {
+    let node = |value: &Option<Value>| if let Some(Value::Number(node)) = *value { Some(node) } else { None };
+    missing(&explained.explanation).filter_map(move |Fact { relation, values }| {
+        let (taint, [source, sink]) =
+            (explained.compiled.program.name(*relation).strip_suffix(".flow")?, &values[..])
+        else {
+            return None;
+        };
+        Some(Flow { taint: taint.to_owned(), source: node(source), sink: node(sink) })
+    })
+}
+
+/// Whether a flow is missing that has its sink, and the source if one was named.
+pub(super) fn has_sink(loaded: &Loaded, files: &[RuleFile], explained: &Explained) -> Result<bool, Failed> {
+    for Flow { taint, source, sink } in missing_flows(explained) {
+        let begins = source.map(|it| format!(", {taint}.begins({it})")).unwrap_or_default();
+        if let Some(test) =
+            compile(loaded, files, &format!("{taint}.target({}, _, _){begins}", written(sink)))
+            && !rows(loaded, &test)?.is_empty()
         {
-            gaps.push(gap);
+            return Ok(true);
         }
     }
-    Ok(gaps)
+    Ok(false)
+}
+
+/// For each missing `flow`, whether it lacks its sink, a source or a path between them. Instances that lack the sink are
+/// left out if another has it.
+pub(super) fn gaps(loaded: &Loaded, files: &[RuleFile], explained: &Explained) -> Result<Vec<Gap>, Failed> {
+    let mut gaps: Vec<Gap> = Vec::new();
+    for flow in missing_flows(explained).unique_by(|it| (it.taint.clone(), it.source, it.sink)) {
+        gaps.extend(flow.gap(loaded, files)?);
+    }
+    if gaps.iter().any(|it| it.lack != Lack::Sink) {
+        gaps.retain(|it| it.lack != Lack::Sink);
+    }
+    Ok(gaps.into_iter().unique_by(|it| it.cause.clone()).collect())
 }
 
 /// Starts the rules that are added to the file of an instance, to find where its data stops.
@@ -148,10 +167,10 @@ impl Flow {
                 file.text.split(|c: char| c.is_whitespace() || c == '=').filter(|it| !it.is_empty());
             let has_it = std::iter::from_fn(|| words.find(|&it| it == ".init").and_then(|_| words.next()))
                 .any(|it| it == taint.as_str());
-            RuleFile {
-                path: file.path.clone(),
-                text: [file.text.as_str(), if has_it { rules.as_str() } else { "" }].concat(),
-            }
+            RuleFile::new(
+                file.path.clone(),
+                [file.text.as_str(), if has_it { rules.as_str() } else { "" }].concat(),
+            )
         };
         let files: Vec<_> = files.iter().map(extended).collect();
         let Some(compiled) = compile(loaded, &files, "Missed.stop(rank, at, why)") else {

@@ -24,6 +24,7 @@ mod rules;
 mod run;
 mod schema;
 mod scope;
+mod search;
 mod session;
 mod slice;
 mod subject;
@@ -45,6 +46,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Find code by a pattern, through aliases and temporaries
+    Search(search::Args),
     /// Print the answers to a Datalog query
     Query(query::Args),
     /// Run checks, and report their findings
@@ -100,6 +103,7 @@ pub fn main() -> ExitCode {
 
 fn execute(command: Command) -> console::Outcome {
     match command {
+        Command::Search(args) => search::run(&args),
         Command::Query(args) => query::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Rules(args) => rules::run(&args),

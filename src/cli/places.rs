@@ -106,10 +106,12 @@ impl<'a> Question<'a> {
         let mut best = (0, None);
         for (index, nodes) in choices.iter().enumerate().filter(|_| choices.len() > 1) {
             let explained = explain(nodes, &idle)?;
-            let score = Some((
-                explained.progress(),
-                gaps::gaps(loaded, &idle, &explained)?.iter().map(Gap::progress).max(),
-            ));
+            // No node gets further than the sink of a missing flow.
+            if gaps::has_sink(loaded, &idle, &explained)? {
+                best.0 = index;
+                break;
+            }
+            let score = Some(explained.progress());
             if score > best.1 {
                 best = (index, score);
             }

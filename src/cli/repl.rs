@@ -243,7 +243,7 @@ impl Rules {
         if !next.typed.is_empty() {
             // Typed rules see the files' relations by including them, unless the files' names clash.
             let includes = next.read.iter().map(|file| format!("#include \"{}\"\n", file.path));
-            let mut typed = RuleFile { path: TYPED.to_owned(), text: includes.collect() };
+            let mut typed = RuleFile::new(TYPED.to_owned(), includes.collect());
             match driver::compile(std::slice::from_ref(&typed), None, self.limits) {
                 Ok(_) => next.files.clear(),
                 Err(_) => typed.text.clear(),

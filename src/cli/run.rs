@@ -4,13 +4,16 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use flate2::Compression;
+use flate2::write::GzEncoder;
+
 use super::console::{self, Failed, Outcome, Verdict, fail};
 use super::outputs::Outputs;
 use super::subject::{RuleSize, parse_seconds};
 use crate::datalog::{Channel, Evaluation, NoFacts, Program, Request, Schema, Settings, Transfer, compile};
-use crate::driver::database;
+use crate::driver::{self, database};
 use crate::source::{Diagnostic, SourceMap};
-use crate::workspace::{Staged, read_file_or_stream, read_stream, reason};
+use crate::workspace::{Staged, read_file_or_stream, read_stream, read_table, reason};
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct Args {
@@ -28,9 +31,9 @@ pub(crate) struct Args {
     /// Macros to define, as in "DEBUG LIMIT=10"
     #[arg(short = 'M', long = "macro", value_name = "MACROS")]
     macros: Vec<String>,
-    /// Accepted as Soufflé accepts it; one program runs on one thread
-    #[arg(short = 'j', long, value_name = "N")]
-    jobs: Option<String>,
+    /// How many threads share a large join; `auto` or 0 for one for each core
+    #[arg(short = 'j', long, value_name = "N", default_value = "auto", value_parser = parse_jobs)]
+    jobs: usize,
     /// Print no warnings
     #[arg(short = 'w', long)]
     no_warn: bool,
@@ -47,6 +50,12 @@ pub(crate) struct Args {
     rule_size: RuleSize,
 }
 
+fn parse_jobs(text: &str) -> Result<usize, &'static str> {
+    let jobs = if text == "auto" { Ok(0) } else { text.parse() };
+    jobs.map(|it| driver::threads(Some(it).filter(|&it| it > 0)))
+        .map_err(|_| "write a number of threads, or `auto`")
+}
+
 pub(crate) fn run(args: &Args) -> Outcome {
     let mut sources = SourceMap::default();
     let program = load(args, &mut sources)?;
@@ -56,6 +65,7 @@ pub(crate) fn run(args: &Args) -> Outcome {
         max_tuples: (args.max_tuples > 0).then_some(args.max_tuples),
         capacity: None,
         profile: args.profile,
+        threads: args.jobs,
         limits: args.rule_size.limits(),
     };
     let mut evaluation = Evaluation::new(&program, &NoFacts, settings);
@@ -167,7 +177,7 @@ fn read_input(
 ) -> Result<(), Failed> {
     let (path, text) = match &input.channel {
         Channel::File(name) => {
-            (args.fact_dir.join(name).display().to_string(), read_file_or_stream(&args.fact_dir.join(name)))
+            (args.fact_dir.join(name).display().to_string(), read_table(&args.fact_dir.join(name)))
         }
         _ => ("standard input".to_owned(), read_stream(io::stdin())),
     };
@@ -205,7 +215,14 @@ fn write_output(
         return console::print(|out| evaluation.write(&output, out)).map(|()| None);
     };
     let path = args.output_dir.join(name);
-    let stage = |()| Staged::write(&path, |out| evaluation.write(&output, out));
+    let write = |out: &mut dyn io::Write| {
+        if !output.format.is_compressed {
+            return evaluation.write(&output, out);
+        }
+        let mut packer = GzEncoder::new(out, Compression::default());
+        evaluation.write(&output, &mut packer).and_then(|()| packer.try_finish())
+    };
+    let stage = |()| Staged::write(&path, |out| write(out));
     let staged = std::fs::create_dir_all(&args.output_dir)
         .and_then(stage)
         .map_err(|error| cannot_write(&path, &error))?;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::RangedU64ValueParser;
+use itertools::Itertools;
 use regex::Regex;
 
 use super::console::{self, Failed, fail};
@@ -17,9 +18,9 @@ use crate::source::Diagnostic;
 /// What rules are evaluated over.
 #[derive(clap::Args, Debug)]
 pub(super) struct Subject {
-    /// Source files, and folders to search for them
-    #[arg(value_name = "PATH", required_unless_present = "facts")]
-    pub paths: Vec<PathBuf>,
+    /// Source files, and folders to search for them; the current folder if there is none
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
     /// Read a database that `ssalog facts` wrote, in place of sources
     #[arg(long, value_name = "DIR", conflicts_with_all = ["paths", "models", "numbering"])]
     pub facts: Option<PathBuf>,
@@ -80,23 +81,39 @@ impl Budgets {
             max_tuples: (self.max_tuples > 0).then_some(self.max_tuples),
             capacity: Some(shared.max_paths),
             profile: shared.profile,
+            threads: 1,
             limits: self.rule_size.limits(),
         }
     }
 }
 
 impl Subject {
+    pub fn paths(&self) -> Vec<PathBuf> {
+        if self.paths.is_empty() && self.facts.is_none() { vec![".".into()] } else { self.paths.clone() }
+    }
+
     pub fn settings(&self) -> datalog::Settings {
-        self.budgets.settings(&self.shared)
+        datalog::Settings {
+            threads: driver::threads(self.shared.jobs),
+            ..self.budgets.settings(&self.shared)
+        }
     }
 
     /// The rule files that are named. With none, a goal about findings gets those that `check` would run.
     pub fn rules_for(&self, named: &[PathBuf], goal: &str) -> Result<Vec<RuleFile>, Failed> {
-        if named.is_empty() && mentions_checks(goal) {
-            self.shared.config()?.checks()
-        } else {
-            read_rules(named)
+        if !named.is_empty() || !mentions_checks(goal) {
+            return read_rules(named);
         }
+        let config = self.shared.config()?;
+        let (mut files, sources) = (config.checks()?, config.sources()?);
+        // One shipped check is far cheaper than all of them, and none reads another's findings.
+        if let Some(id) = only_check(goal).filter(|_| config.rules().is_empty())
+            && let Some(file) = files.iter().find(|it| it.path.ends_with(&format!("/{id}.dl")))
+        {
+            files = vec![file.clone()];
+        }
+        files.extend((!sources.is_empty()).then(|| RuleFile::choosing_sources(&sources)));
+        Ok(files)
     }
 
     pub fn load(&self, needs: &Needs) -> Result<Loaded, Failed> {
@@ -113,7 +130,7 @@ impl Subject {
     }
 
     fn load_with(&self, shared: &Shared, needs: &Needs) -> Result<Loaded, Failed> {
-        let session = Session::start(shared, &self.paths)?;
+        let session = Session::start(shared, &self.paths())?;
         let facts = match &self.facts {
             Some(folder) => session.open(folder, needs)?,
             None => session.facts(needs),
@@ -150,13 +167,22 @@ impl Loaded {
     }
 }
 
-/// Whether the text has an atom of a relation that checks define.
+/// For each atom of a relation that checks define, its id if that is a literal.
+fn check_ids(text: &str) -> Vec<Option<&str>> {
+    let atoms = Regex::new(r#""(?:\\.|[^"\\])*"|\b(finding|related|rule|rule_language|off_by_default|hides_guesses|security_rule)\s*\(\s*(?:"([\w-]+)")?"#).expect("the pattern is well formed");
+    atoms
+        .captures_iter(text)
+        .filter(|found| found.get(1).is_some())
+        .map(|found| found.get(2).map(|id| id.as_str()))
+        .collect()
+}
+
 pub(super) fn mentions_checks(text: &str) -> bool {
-    let atoms = Regex::new(
-        r#""(?:\\.|[^"\\])*"|\b(finding|related|rule|rule_language|off_by_default|hides_guesses)\s*\("#,
-    )
-    .expect("the pattern is well formed");
-    atoms.captures_iter(text).any(|found| found.get(1).is_some())
+    !check_ids(text).is_empty()
+}
+
+fn only_check(text: &str) -> Option<&str> {
+    check_ids(text).into_iter().all_equal_value().ok()?
 }
 
 pub(super) fn read_rules(paths: &[PathBuf]) -> Result<Vec<RuleFile>, Failed> {

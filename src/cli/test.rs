@@ -16,6 +16,8 @@ use crate::workspace::walk;
 
 /// Characters of a source line that a failure shows.
 const LINE_WIDTH: usize = 120;
+/// Rules without a sample that a warning lists.
+const MAX_UNTESTED: usize = 8;
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Args {
@@ -43,6 +45,8 @@ struct Expectation {
     line: u32,
     /// `None` for `// ok`.
     rule: Option<String>,
+    /// The lines at one of which the finding's path must start, if any are named.
+    origins: Vec<(String, u32)>,
     source: String,
 }
 
@@ -98,12 +102,20 @@ pub(super) fn run(args: &Args) -> Outcome {
     if expectations.is_empty() {
         return Err(fail("nothing to test: no line is marked `// expect: RULE` or `// ok`"));
     }
-    for rule in &checks.selected {
-        if expectations.iter().all(|expected| expected.rule.as_ref() != Some(&rule.id)) {
-            console::warn(format!("no sample expects a finding of `{}`", rule.id));
+    let untested = checks
+        .selected
+        .iter()
+        .filter(|rule| expectations.iter().all(|it| it.rule.as_ref() != Some(&rule.id)));
+    match &Vec::from_iter(untested.map(|rule| format!("`{}`", rule.id)))[..] {
+        [] => {}
+        few if few.len() <= MAX_UNTESTED => {
+            console::warn(format!("no sample expects a finding of {}", few.join(", ")))
         }
+        many => console::warn(format!(
+            "no sample expects a finding of {} of the rules; --select names those to test",
+            many.len()
+        )),
     }
-
     let mut inspection = Inspection::merge(parts);
     // None of these expects a finding, so they are not worth a message.
     inspection.passed_over.clear();
@@ -115,25 +127,51 @@ pub(super) fn run(args: &Args) -> Outcome {
 /// A program's expectations of the selected rules, and reports of its comments that are wrong.
 fn read_expectations(unit: &Unit<'_>, checks: &Checks) -> (Vec<Expectation>, Vec<String>) {
     let (mut expectations, mut mistakes) = (Vec::new(), Vec::new());
-    for (id, file) in unit.sources().files() {
-        for directive in directives(unit.language, id, file) {
+    let all =
+        Vec::from_iter(unit.sources().files().map(|(id, file)| (file, directives(unit.language, id, file))));
+    let named = |name: &str| {
+        let marks = all.iter().flat_map(|(file, found)| found.iter().map(move |it| (file.path(), it)));
+        Vec::from_iter(
+            marks
+                .filter(|(_, it)| it.verb == Verb::Source && it.rules.contains(&name))
+                .map(|(path, it)| (path.to_owned(), it.line)),
+        )
+    };
+    // In a sample that names no source, what follows `from` is prose.
+    let has_sources = all.iter().flat_map(|it| &it.1).any(|it| it.verb == Verb::Source);
+    for (file, found) in &all {
+        for directive in found {
+            let origins = directive.from.filter(|_| has_sources).map(named);
             let mut expect = |rule: Option<&str>| {
                 let source = one_line(file.line(directive.line).unwrap_or_default().trim(), LINE_WIDTH);
                 let (path, rule) = (file.path().to_owned(), rule.map(str::to_owned));
-                expectations.push(Expectation { path, line: directive.line, rule, source });
+                expectations.push(Expectation {
+                    path,
+                    line: directive.line,
+                    rule,
+                    origins: origins.clone().unwrap_or_default(),
+                    source,
+                });
             };
             let mut mistake = |(message, help): (String, String)| {
                 let error = Diagnostic::error(directive.span, message).help(help);
                 mistakes.push(error.render(unit.sources(), console::stderr_color()));
             };
             match directive.verb {
-                Verb::Ignore | Verb::IgnoreLine | Verb::IgnoreFile => {}
+                Verb::Ignore | Verb::IgnoreLine | Verb::IgnoreFile | Verb::Source => {}
                 Verb::Ok => expect(None),
                 Verb::Expect if directive.rules.is_empty() => {
                     mistake(("this expectation names no rule".to_owned(), "write `expect: RULE`".to_owned()));
                 }
+                Verb::Expect if origins.as_ref().is_some_and(Vec::is_empty) => {
+                    let name = printable(directive.from.unwrap_or_default());
+                    mistake((
+                        format!("no line is marked as the source `{name}`"),
+                        format!("write `// source: {name}` where the data comes from"),
+                    ));
+                }
                 Verb::Expect => {
-                    for rule in directive.rules {
+                    for &rule in &directive.rules {
                         if checks.selected.iter().chain(&Rule::of_files()).any(|known| known.id == rule) {
                             expect(Some(rule));
                         } else if let Some(unknown) = check::unknown_rule(checks, rule) {
@@ -155,10 +193,30 @@ fn compare(expectations: &BTreeSet<Expectation>, findings: &[Finding]) -> (usize
         .flat_map(|finding| [None, Some(&*finding.rule)].map(|rule| (&*finding.path, line_of(finding), rule)))
         .collect();
     let (mut passed, mut failures, mut expected) = (0, BTreeSet::new(), BTreeSet::new());
-    for Expectation { path, line, rule, source } in expectations {
+    for Expectation { path, line, rule, origins, source } in expectations {
         let key = (&**path, *line, rule.as_deref());
         expected.insert(key);
+        let here = findings.clone().filter(|it| (&*it.path, line_of(it), Some(&*it.rule)) == key);
+        let starts = here.map(|it| it.flow.first().map(|step| (step.path.clone(), step.region.line)));
         match (rule, reported.contains(&key)) {
+            (Some(rule), true)
+                if !origins.is_empty() && !starts.clone().flatten().any(|it| origins.contains(&it)) =>
+            {
+                let place = |(path, line): &(String, u32)| format!("{}:{line}", printable(path));
+                let found = starts
+                    .flatten()
+                    .next()
+                    .map_or("has no path".to_owned(), |it| format!("comes from {}", place(&it)));
+                failures.insert((
+                    key.0,
+                    *line,
+                    format!(
+                        "the finding of `{}` {found}, and should come from {}\n    {source}",
+                        printable(rule),
+                        place(&origins[0])
+                    ),
+                ));
+            }
             (Some(_), true) | (None, false) => passed += 1,
             (Some(rule), false) => {
                 failures.insert((

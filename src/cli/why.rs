@@ -17,12 +17,7 @@ use crate::report::table::{Place, align};
 use crate::source::{FileId, SourceMap, Span, printable};
 
 /// The library whose steps are left out. They are those of an algorithm, and say little about the program.
-const TAINT_LIBRARY: [&str; 4] = [
-    "<ssalog>/lib/taint.dl",
-    "<ssalog>/lib/injection.dl",
-    "<ssalog>/lib/flows.dl",
-    "<ssalog>/lib/exploration.dl",
-];
+const TAINT_LIBRARY: [&str; 6] = ["taint", "injection", "flows", "exploration", "sinks", "sources"];
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Args {
@@ -48,10 +43,14 @@ pub(super) fn run(args: &Args) -> Outcome {
 pub(super) fn answer(loaded: &Loaded, files: &[RuleFile], question: &Question<'_>) -> Result<(), Failed> {
     let (mut explained, gaps) = question.explain(loaded, files)?;
     let facts = &loaded.facts;
+    let sources = &explained.compiled.sources;
+    let library =
+        |rule: Span| sources.file(rule.file).path().strip_prefix("<ssalog>/lib/")?.strip_suffix(".dl");
     let is_folded = !loaded.session.shared.verbose
-        && explained
-            .explanation
-            .fold(|rule| TAINT_LIBRARY.contains(&explained.compiled.sources.file(rule.file).path()));
+        && explained.explanation.fold(
+            |rule| library(rule).is_some_and(|name| TAINT_LIBRARY.contains(&name)),
+            |rule| library(rule).is_some(),
+        );
     let Explained { compiled, explanation, .. } = &explained;
     let holds = matches!(explanation, Explanation::Derived(_));
     let (steps, excerpts) = draw(facts, &explained, &gaps);

@@ -42,6 +42,8 @@ pub enum Functor {
     ToString,
     /// `autoinc()`.
     Counter,
+    /// The `.functor` at this index of the program's.
+    Foreign(usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -116,8 +118,8 @@ pub(super) fn order(kind: Kind, left: i64, right: i64, values: &Values) -> Order
     }
 }
 
-/// Applies a functor of one argument, whose kind is `kind`.
-pub(super) fn unary(functor: Functor, kind: Kind, raw: i64, values: &mut Values) -> Option<i64> {
+/// Applies a functor of one argument, whose kind is `kind`. It makes no symbol.
+pub(super) fn unary(functor: Functor, kind: Kind, raw: i64, values: &Values) -> Option<i64> {
     let text = || values.symbol(raw as Word);
     Some(match (functor, kind) {
         (Functor::Negate, Kind::Float) => from_float(-to_float(raw)),
@@ -132,13 +134,17 @@ pub(super) fn unary(functor: Functor, kind: Kind, raw: i64, values: &mut Values)
         (Functor::ToFloat, Kind::Number) => from_float(raw as f64),
         (Functor::ToFloat, Kind::Unsigned) => from_float(raw as u64 as f64),
         (Functor::ToFloat, Kind::Symbol) => from_float(leading_float(text())?),
-        (Functor::ToString, Kind::Number) => values.intern(&raw.to_string()).into(),
-        (Functor::ToString, Kind::Unsigned) => values.intern(&(raw as u64).to_string()).into(),
-        (Functor::ToString, Kind::Float) => {
-            values.intern(&format!("{:.6}", to_float(raw)).to_lowercase()).into()
-        }
         _ => raw,
     })
+}
+
+/// What `to_string` makes of a number.
+pub(super) fn number_text(kind: Kind, raw: i64) -> String {
+    match kind {
+        Kind::Unsigned => (raw as u64).to_string(),
+        Kind::Float => format!("{:.6}", to_float(raw)).to_lowercase(),
+        _ => raw.to_string(),
+    }
 }
 
 /// Applies an arithmetic functor to two values of `kind`.

@@ -9,8 +9,10 @@
 
 mod check;
 mod eval;
+mod foreign;
 mod functor;
 mod limits;
+pub(crate) mod matcher;
 mod program;
 mod relation;
 mod rule;
@@ -22,8 +24,9 @@ mod tests;
 mod types;
 mod values;
 
-pub(crate) use check::{Parts, Request, compile};
+pub(crate) use check::{Goal, Parts, Request, compile};
 pub(crate) use eval::{Evaluation, Explanation, Fact, Profile, Settings, Step};
+pub(crate) use foreign::Foreign;
 pub(crate) use limits::Limits;
 pub(crate) use program::{Channel, Excluded, Program, Transfer};
 pub(crate) use relation::RelationId;

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
+use super::foreign;
 use super::relation::{Relation, RelationId};
 use super::rule::{Form, Rule, Term};
 use super::schema::{Access, Column};
@@ -49,6 +50,8 @@ pub(crate) struct Format {
     pub rfc4180: bool,
     /// For each column of the relation, the field of the file that holds it.
     pub columns: Option<Vec<usize>>,
+    /// An output is written with gzip.
+    pub is_compressed: bool,
 }
 
 /// Rules that the host knows cannot fire. They are not run, and what only they read is not needed.
@@ -76,6 +79,7 @@ pub(crate) struct Program {
     pub(super) strata: Vec<Stratum>,
     pub(super) types: Types,
     pub(super) values: Values,
+    pub(super) functors: Vec<foreign::Declared>,
     /// Some of the literal patterns, by symbol. A malformed one is `None`.
     pub(super) patterns: FxHashMap<Word, Option<Arc<Regex>>>,
     /// The other patterns that evaluations have needed, by their text.
@@ -152,6 +156,7 @@ impl Program {
         let mut reached = vec![false; self.relations.len()];
         while let Some(next) = pending.pop() {
             if !std::mem::replace(&mut reached[next.index()], true) {
+                pending.extend(self.relation(next).subsumed);
                 let rules = self.relation(next).rules.iter().filter(|&&rule| !excluded.has(rule));
                 for literal in rules.flat_map(|&rule| &self.rules[rule].body) {
                     literal.atoms(&mut |read, _| pending.push(read));

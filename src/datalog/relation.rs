@@ -31,8 +31,23 @@ pub(super) struct Relation {
     pub bounded: bool,
     /// It is to be computed only for the arguments that its readers ask about.
     pub magic: bool,
+    /// In each of these sets of columns, no two tuples agree. The first to come is kept.
+    pub choices: Vec<Vec<usize>>,
+    /// Its recursion ends once it has this many tuples.
+    pub size_limit: Option<usize>,
+    /// The relation that gathers those of its tuples which others subsume.
+    pub subsumed: Option<RelationId>,
+    /// It is such a relation.
+    pub is_subsumed: bool,
     /// Indexes into [`Program::rules`](super::Program::rules).
     pub rules: Vec<usize>,
     /// Index into [`Program::strata`](super::Program::strata).
     pub stratum: usize,
+}
+
+impl Relation {
+    /// Whether it holds all that its rules give, and nothing else.
+    pub fn is_plain(&self) -> bool {
+        !self.eqrel && self.choices.is_empty() && self.size_limit.is_none() && self.subsumed.is_none()
+    }
 }

@@ -49,6 +49,8 @@ pub(super) struct Type {
     pub parent: Option<TypeId>,
     pub members: Members,
     pub fields: Vec<TypeId>,
+    /// Those of an algebraic data type, each with its fields. A value is a record that starts with its branch's index.
+    pub branches: Vec<(String, Vec<TypeId>)>,
     pub in_schema: bool,
 }
 
@@ -87,7 +89,15 @@ impl Types {
         let id = TypeId(self.0.len() as u32);
         let kind = parent.map_or(Kind::Record(id), |parent| self[parent].kind);
         let (name, members) = (name.to_owned(), Members::from_slice(&[id]));
-        self.0.push(Type { name, kind, parent, members, fields: Vec::new(), in_schema: false });
+        self.0.push(Type {
+            name,
+            kind,
+            parent,
+            members,
+            fields: Vec::new(),
+            branches: Vec::new(),
+            in_schema: false,
+        });
         id
     }
 

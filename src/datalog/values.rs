@@ -11,6 +11,7 @@ use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
 use super::schema::Datum;
+use super::types::Kind;
 
 pub(super) type Word = u32;
 
@@ -71,6 +72,12 @@ pub(super) fn from_float(number: f64) -> i64 {
     (if number.is_nan() { f64::NAN } else { number + 0.0 }).to_bits() as i64
 }
 
+/// The word of a raw value that needs no interning.
+#[inline]
+pub(super) fn small(raw: i64) -> Option<Word> {
+    (-(1 << 30)..1 << 31).contains(&raw).then_some(raw as Word)
+}
+
 pub(super) fn to_float(raw: i64) -> f64 {
     f64::from_bits(raw as u64)
 }
@@ -108,7 +115,7 @@ impl Values {
 
     #[inline]
     pub fn word(&mut self, raw: i64) -> Word {
-        if (-(1 << 30)..1 << 31).contains(&raw) { raw as Word } else { self.boxed(raw) }
+        small(raw).unwrap_or_else(|| self.boxed(raw))
     }
 
     fn boxed(&mut self, raw: i64) -> Word {
@@ -151,6 +158,16 @@ impl Values {
     #[inline]
     pub fn symbol(&self, id: Word) -> &str {
         symbol_at(&self.text, &self.ends, id)
+    }
+
+    /// A record's is its number.
+    pub fn primitive(&self, raw: i64, kind: Kind) -> Value {
+        match kind {
+            Kind::Number | Kind::Record(_) => Value::Number(raw),
+            Kind::Unsigned => Value::Unsigned(raw as u64),
+            Kind::Float => Value::Float(to_float(raw)),
+            Kind::Symbol => Value::Symbol(self.symbol(raw as Word).to_owned()),
+        }
     }
 
     pub fn pack(&mut self, record: &[Word]) -> Word {

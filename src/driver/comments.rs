@@ -1,4 +1,4 @@
-//! Comments that speak to ssalog: `ssalog-ignore: RULE`, `expect: RULE` and `ok`. Those of Yak's own
+//! Comments that speak to ssalog: `ssalog-ignore: RULE`, `expect: RULE`, `source: NAME` and `ok`. Those of Yak's own
 //! checker, `@ssa-ignore` and `@ssa-nocheck`, are honoured too.
 //!
 //! Such a comment is about its own line. If it stands alone there, it is about the next line of code.
@@ -14,6 +14,8 @@ pub(crate) enum Verb {
     /// `@ssa-nocheck`, which counts on the first line alone.
     IgnoreFile,
     Expect,
+    /// `source: NAME`, which names a line for `expect: RULE from NAME`.
+    Source,
     Ok,
 }
 
@@ -22,6 +24,8 @@ pub(crate) struct Directive<'a> {
     pub verb: Verb,
     /// The comma-separated ids after the colon. What follows them is prose.
     pub rules: Vec<&'a str>,
+    /// The word after a `from` that follows those.
+    pub from: Option<&'a str>,
     pub line: u32,
     pub span: Span,
 }
@@ -46,24 +50,24 @@ pub(crate) fn directives(language: Language, id: FileId, file: &SourceFile) -> V
             let span = Span::new(id, comment.start, comment.end);
             let body = text[comment.clone()].trim_end_matches("*/").trim_start_matches(['/', '#', '*']);
             // One line comment may hold several: `// ssalog-ignore: a // ok`.
-            found.extend(body.split(" //").filter_map(parse).filter_map(|(verb, rules)| {
+            found.extend(body.split(" //").filter_map(parse).filter_map(|(verb, rules, from)| {
                 let line = match verb {
                     Verb::IgnoreLine | Verb::IgnoreFile if language != Language::Yak => return None,
                     Verb::IgnoreLine => line.max(own + 1),
                     Verb::IgnoreFile => own,
                     _ => line,
                 };
-                Some(Directive { verb, rules, line, span })
+                Some(Directive { verb, rules, from, line, span })
             }));
         }
     }
     found
 }
 
-fn parse(body: &str) -> Option<(Verb, Vec<&str>)> {
+fn parse(body: &str) -> Option<(Verb, Vec<&str>, Option<&str>)> {
     match body.split_whitespace().next()? {
-        "@ssa-ignore" => return Some((Verb::IgnoreLine, Vec::new())),
-        "@ssa-nocheck" => return Some((Verb::IgnoreFile, Vec::new())),
+        "@ssa-ignore" => return Some((Verb::IgnoreLine, Vec::new(), None)),
+        "@ssa-nocheck" => return Some((Verb::IgnoreFile, Vec::new(), None)),
         _ => {}
     }
     let (word, list) = body.split_once([':', '：']).unwrap_or((body, ""));
@@ -71,18 +75,19 @@ fn parse(body: &str) -> Option<(Verb, Vec<&str>)> {
         "ssalog-ignore" => Verb::Ignore,
         "expect" => Verb::Expect,
         "ok" => Verb::Ok,
-        other if other.starts_with("ssalog-ignore ") => return Some((Verb::Ignore, Vec::new())),
+        "source" => Verb::Source,
+        other if other.starts_with("ssalog-ignore ") => return Some((Verb::Ignore, Vec::new(), None)),
         _ => return None,
     };
     let mut rules = Vec::new();
     for item in list.split([',', '，']) {
         let mut words = item.split_whitespace();
         rules.extend(words.next());
-        if words.next().is_some() {
-            break;
+        if let Some(word) = words.next() {
+            return Some((verb, rules, words.next().filter(|_| word == "from" && words.next().is_none())));
         }
     }
-    Some((verb, rules))
+    Some((verb, rules, None))
 }
 
 #[cfg(test)]

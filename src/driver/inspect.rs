@@ -306,7 +306,7 @@ impl Inspector<'_> {
                 let mut remark =
                     |text: &str| remarks.insert(format!("{}:{line}:{column}: {text}", file.path()));
                 match directive.verb {
-                    Verb::Expect | Verb::Ok => continue,
+                    Verb::Expect | Verb::Source | Verb::Ok => continue,
                     Verb::IgnoreLine => silenced.insert((id, Some(directive.line), None)),
                     Verb::IgnoreFile if directive.line == 1 => silenced.insert((id, None, None)),
                     Verb::IgnoreFile => remark("this comment silences nothing; move it to the first line"),

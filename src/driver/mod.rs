@@ -11,6 +11,7 @@ mod declared;
 mod inspect;
 mod inspection;
 pub(crate) mod migration;
+mod patterns;
 mod plan;
 mod rules;
 mod runaways;
@@ -28,11 +29,11 @@ pub(crate) use inspect::{Inspector, file_statuses};
 pub(crate) use inspection::Inspection;
 pub(crate) use plan::leaders;
 pub(crate) use rules::{
-    Compiled, GOAL_PATH, MAX_PATHS, MAX_TIME, MAX_TUPLES, Rejected, RuleFile, compile, holds_nodes,
-    is_rule_file, paths_remark, relation,
+    Compiled, GOAL_PATH, MAX_PATHS, MAX_TIME, MAX_TUPLES, Rejected, RuleFile, compile, compile_pattern,
+    holds_nodes, is_rule_file, paths_remark, relation,
 };
 pub(crate) use runaways::MAX_OVERRUNS;
 pub(crate) use settings::Settings;
 pub(crate) use split::Ties;
 pub(crate) use unit::{Unit, content_digest};
-pub(crate) use workers::{MAX_NESTING, Workers};
+pub(crate) use workers::{MAX_NESTING, Workers, threads};

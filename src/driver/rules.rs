@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::datalog::{self, Column, Program, RelationId, Request};
+use super::patterns;
+use crate::datalog::{self, Column, Foreign, Goal, Program, RelationId, Request};
 use crate::facts::{self, Needs, Relation, Type};
-use crate::source::{Diagnostic, SourceMap, did_you_mean};
+use crate::source::{Diagnostic, Language, SourceMap, did_you_mean};
 use crate::workspace::{canonical_name, display_path, read_text, reason, walk};
 
 /// The name and text of each file in `rules/checks/` and `rules/lib/`.
@@ -47,22 +48,26 @@ pub(crate) fn paths_remark(budgets: datalog::Settings) -> String {
 pub(crate) struct RuleFile {
     pub path: String,
     pub text: String,
+    /// What its `.functor`s call.
+    pub functors: Vec<Foreign>,
 }
 
 impl RuleFile {
+    pub fn new(path: String, text: String) -> RuleFile {
+        RuleFile { path, text, functors: Vec::new() }
+    }
+
     /// The checks that are built in.
     pub fn shipped() -> Vec<RuleFile> {
-        let file = |&(name, text): &(&str, &str)| RuleFile {
-            path: format!("{EMBEDDED}checks/{name}"),
-            text: text.to_owned(),
-        };
+        let file =
+            |&(name, text): &(&str, &str)| RuleFile::new(format!("{EMBEDDED}checks/{name}"), text.to_owned());
         CHECKS.iter().map(file).collect()
     }
 
     /// The facts that stand for `--sources`.
     pub fn choosing_sources(kinds: &[String]) -> RuleFile {
         let text = kinds.iter().map(|kind| format!("chosen_sources({kind:?}).\n")).collect();
-        RuleFile { path: format!("{EMBEDDED}sources.dl"), text }
+        RuleFile::new(format!("{EMBEDDED}sources.dl"), text)
     }
 
     /// Reads each file that is named and the `.dl` files under each folder, sorted, each once.
@@ -85,7 +90,7 @@ impl RuleFile {
         named.sort();
         let mut files = BTreeMap::new();
         for path in named {
-            let file = RuleFile { path: display_path(&path), text: read_text(&path)? };
+            let file = RuleFile::new(display_path(&path), read_text(&path)?);
             files.entry(path.canonicalize().unwrap_or(path)).or_insert(file);
         }
         let mut files: Vec<RuleFile> = files.into_values().collect();
@@ -151,11 +156,33 @@ pub(crate) fn compile(
     goal: Option<&str>,
     limits: datalog::Limits,
 ) -> Result<Compiled, Rejected> {
+    compile_with(files, goal, &[], limits)
+}
+
+/// Checks the bare code of a pattern, as a goal for these languages.
+pub(crate) fn compile_pattern(
+    code: &str,
+    languages: &[Language],
+    limits: datalog::Limits,
+) -> Result<Compiled, Rejected> {
+    compile_with(&[], Some(code), &Vec::from_iter(languages.iter().copied().map(patterns::word)), limits)
+}
+
+fn compile_with(
+    files: &[RuleFile],
+    goal: Option<&str>,
+    languages: &[&str],
+    limits: datalog::Limits,
+) -> Result<Compiled, Rejected> {
     let mut sources = SourceMap::default();
     let ids: Vec<_> = files.iter().map(|file| sources.add(&*file.path, &*file.text)).collect();
     let request = Request {
         files: &ids,
-        goal: goal.map(|goal| sources.add(GOAL_PATH, goal)),
+        goal: goal
+            .map(|goal| sources.add(GOAL_PATH, goal))
+            .map(|it| if languages.is_empty() { Goal::Body(it) } else { Goal::Code(it, languages) }),
+        patterns: Some(patterns::PATTERNS),
+        functors: files.first().map_or(&[], |it| &it.functors),
         limits,
         library: Some(EMBEDDED_LIBRARY),
         stable: STABLE,

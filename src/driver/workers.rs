@@ -18,15 +18,22 @@ const THREADS_PER_FILE: usize = 8;
 const STACK_PER_LEVEL: usize = 64 << 10;
 const STACK_BASE: usize = 16 << 20;
 
+/// The most threads that `--jobs` gives.
+const MAX_THREADS: usize = 1024;
+
+/// As many as were asked for, or else one for each core.
+pub(crate) fn threads(jobs: Option<usize>) -> usize {
+    jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from)).min(MAX_THREADS)
+}
+
 /// A pool of threads whose stacks are deep enough for the front ends.
 pub(crate) struct Workers(rayon::ThreadPool);
 
 impl Workers {
     /// Starts `jobs` threads, or one for each core, and no more than so many `files` can keep busy.
     pub fn new(jobs: Option<usize>, files: usize, settings: &Settings) -> Result<Workers, String> {
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         rayon::ThreadPoolBuilder::new()
-            .num_threads(jobs.unwrap_or_else(cores).min(files.saturating_mul(THREADS_PER_FILE)).max(1))
+            .num_threads(threads(jobs).min(files.saturating_mul(THREADS_PER_FILE)).max(1))
             .stack_size(STACK_BASE + STACK_PER_LEVEL * settings.limits.nesting)
             .build()
             .map(Workers)

@@ -10,7 +10,7 @@ use super::program::{Layout, Pool, ProgramFacts};
 use super::roles::Standing;
 use super::row::{Field, IntoRow};
 use super::schema::{Needs, Relation, Topic, Type};
-use super::{TOPICS, taint, values};
+use super::{TOPICS, patterns, taint, values};
 use crate::analysis::hints::Hints;
 use crate::analysis::taint::{Description, describe};
 use crate::analysis::values::{Explainer, Values};
@@ -58,13 +58,16 @@ impl ProgramFacts {
             explainer: OnceCell::new(),
         };
         let is_wanted = |topic: &Topic| topic.relations.iter().any(|it| it.is_stored() && needs.has(it));
-        let needs_values =
-            |topic: &Topic| [&values::TOPIC, &taint::TOPIC].iter().any(|it| std::ptr::eq(*it, topic));
+        let needs_values = |topic: &Topic| {
+            [&values::TOPIC, &patterns::TOPIC, &taint::TOPIC].iter().any(|it| std::ptr::eq(*it, topic))
+        };
         let (late, early): (Vec<&Topic>, Vec<_>) =
             TOPICS.iter().copied().filter(|it| is_wanted(it)).partition(|it| needs_values(it));
         let extract = |topics: &[&Topic]| topics.iter().for_each(|topic| (topic.extract)(&extraction));
         // A thread that is free numbers the values and describes the flows, while this one lists the other relations.
-        if rayon::current_thread_index().is_some() && !late.is_empty() {
+        let is_numbered =
+            late.iter().any(|&it| !std::ptr::eq(it, &patterns::TOPIC)) || patterns::needs_values(needs);
+        if rayon::current_thread_index().is_some() && is_numbered {
             let (mut flows, wants_flows) = (None, is_wanted(&taint::TOPIC));
             rayon::in_place_scope(|scope| {
                 scope.spawn(|_| {

@@ -23,6 +23,7 @@ mod findings;
 mod library;
 mod marks;
 mod modules;
+mod patterns;
 mod positions;
 mod program;
 mod reference;
@@ -41,6 +42,7 @@ mod values;
 mod words;
 
 pub(crate) use digest::digested;
+pub(crate) use patterns::constant_kind;
 pub(crate) use program::{Link, ProgramFacts};
 pub(crate) use reference::describe;
 pub(crate) use roles::{Role, Standing};
@@ -65,6 +67,7 @@ pub(crate) static TOPICS: &[&Topic] = &[
     &control::TOPIC,
     &slices::TOPIC,
     &values::TOPIC,
+    &patterns::TOPIC,
     &taint::TOPIC,
     // The relations that rules define come last.
     &findings::TOPIC,

@@ -1,6 +1,7 @@
 //! Front ends: text in, a [`Program`] and diagnostics out. No syntax tree leaves this module.
 
 pub(crate) mod js;
+pub(crate) mod pattern;
 pub(crate) mod yak;
 
 use serde::{Deserialize, Serialize};

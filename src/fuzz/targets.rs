@@ -196,7 +196,7 @@ fn rules() {
         "function(f, n), k = count : { block(b, f), !edge(b, _) }, k > strlen(n) - 9",
     ));
     fuzz("rules", 40, &samples, |name, text| {
-        let file = RuleFile { path: name.to_owned(), text: text.to_owned() };
+        let file = RuleFile::new(name.to_owned(), text.to_owned());
         let (files, goal) = if name == "goal" { (vec![], text) } else { (vec![file], "finding(id, n, m)") };
         let Some(Compiled { program, sources, warnings, .. }) = compile(&files, Some(goal)) else {
             return false;

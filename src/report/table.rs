@@ -24,7 +24,7 @@ const JSON_SOURCE_WIDTH: usize = 200;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Format {
-    /// Aligned columns; a node is its position and source text
+    /// Aligned columns, or in a pipe tabs; a node is its position and source text
     #[default]
     Table,
     /// Tab-separated, with a header; a node is its number
@@ -79,7 +79,7 @@ pub(crate) struct Table<'a> {
     /// With no headings, one empty row means yes.
     pub rows: Vec<Vec<Value>>,
     pub place: &'a dyn Fn(i64) -> Option<Place<'a>>,
-    /// The width of the terminal, if there is one. A wider table is printed as a block for each row.
+    /// The width of the terminal, if there is one. A wider table is printed as a block for each row, and with none it is not padded.
     pub screen: Option<usize>,
 }
 
@@ -125,9 +125,12 @@ impl<'a> Table<'a> {
         });
         let mut lines = vec![self.names().map(str::to_owned).collect::<Vec<_>>()];
         lines.extend(rows.into_iter().map(|row| self.headings.iter().zip(row).map(cell).collect()));
+        let Some(screen) = self.screen else {
+            return lines.iter().try_for_each(|line| writeln!(out, "{}", line.join("\t")));
+        };
         let widths = widths(&lines);
         let total = widths.iter().sum::<usize>() + 2 * (widths.len() - 1);
-        if widths.len() > 1 && lines.len() > 1 && self.screen.is_some_and(|screen| total > screen) {
+        if widths.len() > 1 && lines.len() > 1 && total > screen {
             let block = |row: &Vec<String>| {
                 let pairs = lines[0].iter().zip(row).map(|(name, cell)| vec![name.clone(), cell.clone()]);
                 align(&pairs.collect_vec())

@@ -1,8 +1,10 @@
 //! Reading one file, and spelling its path.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Component, Path, PathBuf};
+
+use flate2::bufread::MultiGzDecoder;
 
 use crate::source::{Language, Text, decode};
 
@@ -96,6 +98,22 @@ pub(crate) fn read_file_or_stream(path: &Path) -> Result<String, String> {
         return read_stream(File::open(path).map_err(|error| reason(&error))?);
     }
     read_exactly(path)
+}
+
+/// Likewise for a file of tuples. As for Soufflé, gzip's first two bytes say that it is compressed, whatever its name.
+pub(crate) fn read_table(path: &Path) -> Result<String, String> {
+    let is_packed =
+        |file: &mut BufReader<File>| file.fill_buf().is_ok_and(|it| it.starts_with(&[0x1f, 0x8b]));
+    match path.is_file().then(|| File::open(path).map(BufReader::new)) {
+        Some(Ok(mut file)) => {
+            if is_packed(&mut file) {
+                read_stream(MultiGzDecoder::new(file))
+            } else {
+                read_exactly(path)
+            }
+        }
+        _ => read_file_or_stream(path),
+    }
 }
 
 pub(crate) fn read_stream(stream: impl Read) -> Result<String, String> {

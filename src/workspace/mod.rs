@@ -11,7 +11,7 @@ mod staged;
 pub(crate) use discover::{Found, Input, Origin, discover, read_source, walk};
 pub(crate) use files::{
     ReadError, absolute, canonical_name, display_path, portable_path, read_file_or_stream, read_limited,
-    read_stream, read_text, reason, regular_file,
+    read_stream, read_table, read_text, reason, regular_file,
 };
 pub(crate) use resolve::{Projects, Resolvers, package_of};
 pub(crate) use roles::{Assigned, Candidate, Roles, Settled, Signs, Tests, Whence};

@@ -10,7 +10,7 @@ use super::{Checker, misspelt_variable};
 use crate::datalog::relation::MAX_ARITY;
 use crate::datalog::rule::{Rule, Term, variables_of};
 use crate::datalog::schema::Access;
-use crate::datalog::syntax::ast::{Atom, Clause, ExprKind, Formula};
+use crate::datalog::syntax::ast::{Atom, Clause, ExprKind, Formula, Pattern};
 use crate::source::{Diagnostic, Span};
 
 impl Checker<'_> {
@@ -23,7 +23,9 @@ impl Checker<'_> {
         let before = self.diagnostics.len();
         for &head in heads {
             for body in &bodies {
-                if let Some(rule) = lower(self, view, Head::Atom(head), body, clause.span) {
+                if clause.is_subsumption {
+                    self.subsumption(view, body, clause.span);
+                } else if let Some(rule) = lower(self, view, Head::Atom(head), body, clause.span) {
                     self.add_rule(rule, head);
                 }
             }
@@ -56,7 +58,12 @@ impl Checker<'_> {
     fn warn_of_single_uses(&mut self, clause: &Clause) {
         let mut uses: FxHashMap<&str, (usize, Span)> = FxHashMap::default();
         let mut count = |name, span| uses.entry(name).or_insert((0, span)).0 += 1;
-        clause.heads.iter().flat_map(|head| &head.args).for_each(|arg| arg.variables(true, &mut count));
+        let heads = clause.heads.iter().filter(|_| !clause.is_subsumption);
+        heads.flat_map(|head| &head.args).for_each(|arg| arg.variables(true, &mut count));
+        // A capture may be named only for the reader.
+        let mut capture =
+            |pattern| Pattern::captures(pattern).iter().for_each(|arg| arg.variables(true, &mut count));
+        clause.body.iter().for_each(|body| body.patterns(&mut capture));
         clause.body.iter().for_each(|body| body.variables(true, &mut count));
         for (name, &(_, span)) in uses.iter().filter(|(name, used)| used.0 == 1 && !name.starts_with('_')) {
             let similar = misspelt_variable(name, uses.keys().copied());
@@ -70,10 +77,9 @@ impl Checker<'_> {
     fn merged(&self, files: &[Names]) -> Names {
         let mut all = Names::default();
         for names in files {
-            for (side, name, id) in names.types.iter() {
-                let first = all.types.get(side, name).unwrap_or(id);
-                all.types.insert(side, name.to_owned(), first);
-            }
+            all.types.complete(&names.types);
+            all.branches.complete(&names.branches);
+            all.functors.complete(&names.functors);
             for (side, name, id) in names.relations.iter() {
                 let first = all.relations.get(side, name).unwrap_or(id);
                 all.relations.insert(side, name.to_owned(), first);
@@ -133,7 +139,8 @@ impl Checker<'_> {
             };
             typed.push((name, id));
         }
-        self.program.goal = Some(add_relation(&mut self.program, "the goal", typed));
-        self.program.rules.extend(rules);
+        let relation = add_relation(&mut self.program, "the goal", typed);
+        self.program.goal = Some(relation);
+        self.program.rules.extend(rules.into_iter().map(|rule| Rule { relation, ..rule }));
     }
 }

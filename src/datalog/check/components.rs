@@ -14,6 +14,8 @@ pub(super) struct Unit<'a> {
     pub types: Vec<(usize, &'a Name, &'a TypeDefinition)>,
     pub relations: Vec<(usize, &'a Declaration)>,
     pub directives: Vec<(usize, &'a Directive)>,
+    pub functors: Vec<(usize, &'a Name, &'a [Name], &'a Name)>,
+    pub size_limits: Vec<(usize, &'a Name, usize)>,
     /// The relations that a pragma names for the magic-set transformation.
     pub magic: Vec<&'a str>,
     /// With the heads that are not overridden.
@@ -66,6 +68,10 @@ impl<'a> Expander<'a> {
             match item {
                 Item::Type(name, definition) => self.unit.types.push((scope, name, definition)),
                 Item::Relation(declaration) => self.unit.relations.push((scope, declaration)),
+                Item::Functor(name, parameters, result) => {
+                    self.unit.functors.push((scope, name, parameters, result))
+                }
+                Item::SizeLimit(name, size) => self.unit.size_limits.push((scope, name, *size)),
                 Item::Directive(directive) => self.unit.directives.push((scope, directive)),
                 Item::Clause(clause) => {
                     let heads = clause.heads.iter().filter(|head| !overridden.contains(&&*head.name.text));

@@ -1,15 +1,16 @@
 //! Declares the types and relations of the schema and of each file, and resolves names to them.
 
-use super::Checker;
 use super::components::Unit;
 use super::names::{Declared, Names, Side, Sight, View, redeclared, unstable};
+use super::{Checker, counted};
+use crate::datalog::foreign;
 use crate::datalog::program::Program;
 use crate::datalog::relation::{MAX_ARITY, Relation, RelationId};
 use crate::datalog::schema::{Access, Schema};
 use crate::datalog::syntax::ast::{Attribute, Declaration, Name, TypeDefinition};
 use crate::datalog::syntax::unsupported;
 use crate::datalog::types::{Kind, Members, PRIMITIVES, TypeId};
-use crate::source::{Diagnostic, Span};
+use crate::source::{Diagnostic, Span, did_you_mean};
 
 pub(super) fn too_many_columns(span: Span) -> Diagnostic {
     Diagnostic::error(span, format!("this passes the column limit of {MAX_ARITY}"))
@@ -52,6 +53,10 @@ pub(super) fn add_relation(program: &mut Program, name: &str, columns: Vec<(&str
         eqrel: false,
         bounded: false,
         magic: false,
+        choices: Vec::new(),
+        size_limit: None,
+        subsumed: None,
+        is_subsumed: false,
         rules: Vec::new(),
         stratum: 0,
     });
@@ -84,6 +89,46 @@ impl Checker<'_> {
                 _ => format!("declare it: `.decl {text}(...)`"),
             });
             Diagnostic::error(*span, format!("unknown relation `{text}`")).help(help)
+        })
+    }
+
+    /// Fails unless it takes so many arguments, and can be called.
+    pub(super) fn find_functor(
+        &self,
+        view: View<'_>,
+        name: &Name,
+        arguments: usize,
+    ) -> Result<usize, Diagnostic> {
+        let (text, span) = (&name.text, name.span);
+        let Some(index) = view.find(name, &view.names.functors) else {
+            return Err(Diagnostic::error(span, format!("unknown functor `@{text}`"))
+                .help(format!("declare it: `.functor {text}(x: number): number`")));
+        };
+        let foreign::Declared { parameters, result, function, .. } = &self.program.functors[index];
+        if function.is_none() {
+            Err(unsupported(span, "functors from a shared library")
+                .help(format!("write `{text}` in Rust, and give it to `Rules::parse_with`")))
+        } else if parameters
+            .iter()
+            .chain([result])
+            .any(|&id| matches!(self.program.types[id].kind, Kind::Record(_)))
+        {
+            Err(unsupported(span, "records in a functor's parameters or result"))
+        } else if parameters.len() != arguments {
+            Err(Diagnostic::error(
+                span,
+                format!("`@{text}` takes {}, not {arguments}", counted(parameters.len(), "argument")),
+            ))
+        } else {
+            Ok(index)
+        }
+    }
+
+    /// Fails for a built-in one.
+    pub(super) fn own_relation(&mut self, id: RelationId, name: &Name) -> Result<&mut Relation, Diagnostic> {
+        let relation = Some(&mut self.program.relations[id.index()]).filter(|it| it.span.is_some());
+        relation.ok_or_else(|| {
+            Diagnostic::error(name.span, format!("`{}` is built in, so it keeps all its tuples", name.text))
         })
     }
 
@@ -121,6 +166,27 @@ impl Checker<'_> {
                 Err(error) => self.diagnostics.push(error),
             }
         }
+        for &(scope, name, parameters, result) in &unit.functors {
+            let view = View { names: &names, sight, scopes: &unit.scopes, scope };
+            let types: Result<Vec<TypeId>, _> =
+                parameters.iter().chain([result]).map(|it| self.find_type(view, it)).collect();
+            let Ok(mut parameters) = types.map_err(|error| self.diagnostics.push(error)) else { continue };
+            let result = parameters.pop().expect("the result is last");
+            let columns = parameters.iter().map(|&id| self.program.types.column("", id)).collect();
+            let function = self.functors.iter().find(|it| it.name == name.text).cloned();
+            if let Some(first) =
+                names.functors.insert(sight.side(name), name.text.clone(), self.program.functors.len())
+            {
+                self.diagnostics.push(redeclared("functor", name, self.program.functors[first].span));
+            }
+            self.program.functors.push(foreign::Declared {
+                columns,
+                parameters,
+                result,
+                span: name.span,
+                function,
+            });
+        }
         names
     }
 
@@ -157,8 +223,20 @@ impl Checker<'_> {
         if it.eqrel && !matches!(columns[..], [first, second] if kind(first) == kind(second)) {
             return Err(Diagnostic::error(it.name.span, "an `eqrel` relation has two columns of one type"));
         }
+        let index = |wanted: &Name| {
+            columns.iter().position(|column| column.0 == wanted.text).ok_or_else(|| {
+                Diagnostic::error(wanted.span, format!("`{}` has no column `{}`", it.name.text, wanted.text))
+                    .help(did_you_mean(&wanted.text, columns.iter().map(|column| column.0)))
+            })
+        };
+        let choices: Vec<Vec<usize>> =
+            it.choices.iter().map(|key| key.iter().map(index).collect()).collect::<Result<_, _>>()?;
+        if it.eqrel && !choices.is_empty() {
+            return Err(Diagnostic::error(it.name.span, "an `eqrel` relation has no `choice-domain`"));
+        }
         let id = add_relation(&mut self.program, name, columns);
         let relation = &mut self.program.relations[id.index()];
+        relation.choices = choices;
         (relation.span, relation.inline, relation.eqrel) =
             (Some(it.name.span), it.inline && !it.eqrel, it.eqrel);
         Ok(id)
@@ -187,7 +265,7 @@ impl Checker<'_> {
                 let parts = match definition {
                     TypeDefinition::Subtype(base) => std::slice::from_ref(base),
                     TypeDefinition::Union(members) => members,
-                    TypeDefinition::Record(_) => &[],
+                    TypeDefinition::Record(_) | TypeDefinition::Branches(_) => &[],
                 };
                 let is_later = |part: &Name| {
                     view.find(view.type_name(part), &places)
@@ -217,14 +295,34 @@ impl Checker<'_> {
             });
         }
         for (at, &(scope, _, definition)) in unit.types.iter().enumerate() {
-            if let TypeDefinition::Record(fields) = definition {
-                match self.attributes(View { names, sight, scopes: &unit.scopes, scope }, fields) {
-                    Ok(fields) => {
-                        let id = names.types.get(side(at), &full(at)).expect("every type has been defined");
-                        self.program.types[id].fields = fields.iter().map(|f| f.1).collect()
-                    }
-                    Err(error) => self.diagnostics.push(error),
+            let id = names.types.get(side(at), &full(at)).expect("every type has been defined");
+            let lists = match definition {
+                TypeDefinition::Record(fields) => vec![(None, fields)],
+                TypeDefinition::Branches(branches) => {
+                    branches.iter().map(|(name, fields)| (Some(name), fields)).collect()
                 }
+                _ => Vec::new(),
+            };
+            for (branch, fields) in lists {
+                let fields = self.attributes(View { names, sight, scopes: &unit.scopes, scope }, fields);
+                let Ok(fields) = fields.map_err(|error| self.diagnostics.push(error)) else { continue };
+                let (defined, fields) = (&mut self.program.types[id], fields.iter().map(|it| it.1).collect());
+                let Some(branch) = branch else {
+                    defined.fields = fields;
+                    continue;
+                };
+                let name = format!("{}{}", unit.scopes[scope].prefix, branch.text);
+                if names
+                    .branches
+                    .insert(sight.side(branch), name.clone(), (id, defined.branches.len()))
+                    .is_some()
+                {
+                    self.diagnostics.push(Diagnostic::error(
+                        branch.span,
+                        format!("the branch `{name}` is declared twice"),
+                    ));
+                }
+                defined.branches.push((name, fields));
             }
         }
     }
@@ -238,7 +336,7 @@ impl Checker<'_> {
     ) -> Result<TypeId, Diagnostic> {
         let types = &mut self.program.types;
         match (definition, parts) {
-            (TypeDefinition::Record(_), _) => Ok(types.add(name, None)),
+            (TypeDefinition::Record(_) | TypeDefinition::Branches(_), _) => Ok(types.add(name, None)),
             (TypeDefinition::Union(_), &[same]) => Ok(same),
             (TypeDefinition::Subtype(_), &[base]) if types[base].members[..] != [base] => {
                 Err(unsupported(span, "subtypes of unions"))

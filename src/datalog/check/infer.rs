@@ -38,8 +38,10 @@ struct Class {
 pub(super) enum Role {
     /// The column gives the variable its values.
     Binds,
-    /// The column is only consulted, under a negation or from inside an aggregate.
+    /// The column is only consulted, as from inside an aggregate.
     Probes,
+    /// The column is under a negation, and so may be of a type that has no value in common with the variable's.
+    Negated,
     /// The column is in the head.
     Receives,
 }
@@ -160,6 +162,14 @@ impl Inference {
     }
 
     pub fn has_length(&mut self, types: &Types, record: TypeId, length: usize, span: Span) -> bool {
+        if let Some((branch, _)) = types[record].branches.first() {
+            let message = format!("this is a record, where {} belongs", article(&types[record].name));
+            self.errors.push(
+                Diagnostic::error(span, message)
+                    .help(format!("write one of its branches, such as `${branch}(...)`")),
+            );
+            return false;
+        }
         let wanted = types[record].fields.len();
         if wanted != length {
             let message = format!("`{}` has {}, not {length}", types[record].name, counted(wanted, "field"));
@@ -202,7 +212,9 @@ impl Inference {
             let fits = |&id: &TypeId| types[id].in_schema || types.is_within(id, column);
             let is_wider =
                 used.role == Role::Receives && source.role == Role::Binds && !values.iter().all(fits);
-            if both.is_empty() || is_wider || mixes(source, &used) || mixes(&used, source) {
+            let is_apart = both.is_empty()
+                && (used.role != Role::Negated || in_schema(used.column) || in_schema(source.column));
+            if is_apart || is_wider || mixes(source, &used) || mixes(&used, source) {
                 let help = (is_wider && !both.is_empty() && !source.is_plain).then(|| {
                     format!("declare both columns alike, or write `as(x, {})`", types[used.column].name)
                 });

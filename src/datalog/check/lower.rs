@@ -10,6 +10,7 @@ use super::infer::*;
 use super::names::View;
 use super::normal::{Signed, alternatives};
 use super::{Checker, counted};
+use crate::datalog::foreign;
 use crate::datalog::functor::{Aggregator, Comparison, Functor};
 use crate::datalog::relation::RelationId;
 use crate::datalog::rule::{Aggregate, Expr, Form, Literal, Rule, Term, Var, Variable, variables_of};
@@ -22,7 +23,7 @@ use crate::source::{Diagnostic, Span};
 #[derive(Clone, Copy)]
 pub(super) enum Head<'a> {
     Atom(&'a Atom),
-    /// These variables, for the relation that will be declared next.
+    /// These variables. The caller gives the rule its relation.
     Goal(&'a [(&'a str, Span)]),
 }
 
@@ -47,6 +48,7 @@ pub(super) fn lower(
             names: Vec::new(),
             first_local: 0,
             joined: Vec::new(),
+            captured: Vec::new(),
             body: Vec::new(),
             size: 0,
         };
@@ -81,6 +83,8 @@ struct Lowering<'a, 's> {
     first_local: Var,
     /// The variables that an atom or an equation of an enclosing body gives a value.
     joined: Vec<&'a str>,
+    /// Those that a pattern has given a node.
+    captured: Vec<Var>,
     body: Vec<Literal>,
     size: usize,
 }
@@ -89,6 +93,7 @@ struct Lowering<'a, 's> {
 fn joined_in<'a>(body: &[Signed<'a>], equations: bool) -> Vec<&'a str> {
     let args = body.iter().filter(|signed| signed.holds).flat_map(|signed| match &signed.formula.kind {
         FormulaKind::Atom(atom) => &atom.args[..],
+        FormulaKind::Pattern(pattern) => &pattern.args[..],
         FormulaKind::Compare(Comparison::Equal, sides) if equations => &sides[..],
         _ => &[],
     });
@@ -135,7 +140,7 @@ impl<'a> Lowering<'a, '_> {
             Head::Goal(columns) => {
                 let head = columns.iter().map(|&(name, span)| Term::Var(self.named(name, span))).collect();
                 self.conjunction(body);
-                (RelationId(self.checker.program.relations.len() as u32), head, span)
+                (RelationId(0), head, span)
             }
         };
         match self.checker.limits.check_literals(self.size, span) {
@@ -216,6 +221,14 @@ impl<'a> Lowering<'a, '_> {
     /// Brings a body's variables into scope. A `_name` that only a negated atom holds stays local to it.
     fn declare_body(&mut self, body: &[Signed<'a>]) {
         for signed in body {
+            if let FormulaKind::Pattern(pattern) = &signed.formula.kind {
+                let mut subjects = Vec::new();
+                pattern.args[0].variables(false, &mut |name, span| subjects.push(self.named(name, span)));
+                if !signed.holds {
+                    continue;
+                }
+                self.captured.extend(subjects);
+            }
             let is_negated_atom = !signed.holds && matches!(signed.formula.kind, FormulaKind::Atom(_));
             signed.formula.variables(false, &mut |name, span| {
                 if !(is_negated_atom && name.starts_with('_')) {
@@ -235,7 +248,17 @@ impl<'a> Lowering<'a, '_> {
                     self.push(Form::Atom(relation, args), span);
                     self.body.extend(records);
                 }
-                FormulaKind::Atom(atom) => self.negated_atom(atom, span),
+                FormulaKind::Atom(atom) => self.negated(span, |this, inside| {
+                    let (relation, args) = this.atom(atom, Role::Negated, inside);
+                    inside.insert(0, Literal { form: Form::Atom(relation, args), span: atom.span });
+                }),
+                FormulaKind::Pattern(pattern) if holds => {
+                    let literals = self.pattern(pattern, Role::Binds, span);
+                    literals.into_iter().for_each(|it| self.push(it.form, it.span));
+                }
+                FormulaKind::Pattern(pattern) => {
+                    self.negated(span, |this, inside| *inside = this.pattern(pattern, Role::Negated, span))
+                }
                 FormulaKind::Compare(operator, sides) => {
                     self.comparison(if holds { *operator } else { operator.negated() }, sides, span);
                 }
@@ -252,17 +275,46 @@ impl<'a> Lowering<'a, '_> {
         }
     }
 
-    fn negated_atom(&mut self, atom: &'a Atom, span: Span) {
+    fn negated(&mut self, span: Span, lower: impl FnOnce(&mut Self, &mut Vec<Literal>)) {
         let (first, names, outside) = (self.variables.len(), self.names.len(), self.body.len());
         let mut inside = Vec::new();
-        let (relation, args) = self.atom(atom, Role::Probes, &mut inside);
-        inside.insert(0, Literal { form: Form::Atom(relation, args), span: atom.span });
+        lower(self, &mut inside);
         self.names.truncate(names);
         // Expressions are computed outside the negation, and records are matched inside it.
         let computed = variables_of(&self.body[outside..]);
         let mut inputs = variables_of(&inside);
         inputs.retain(|var| *var < first || computed.contains(var));
         self.push(Form::Absent(inputs, inside), span);
+    }
+
+    /// An atom of the pattern's matches. A capture that has a node already only asks for an equal one.
+    fn pattern(&mut self, pattern: &'a ast::Pattern, role: Role, span: Span) -> Vec<Literal> {
+        let (id, equality) = (self.checker.matches(pattern), self.checker.builtin(self.checker.equality));
+        let outer = if role == Role::Binds { self.first_local } else { self.variables.len() };
+        let (mut args, mut literals) = (Vec::new(), Vec::new());
+        for (arg, column) in pattern.args.iter().zip(self.checker.program.relation(id).types.clone()) {
+            let mut term = self.argument(arg, column, role, false, &mut literals);
+            let is_node = self.checker.program.types[column].in_schema && !args.is_empty();
+            match term.var().filter(|_| is_node) {
+                Some(var) if var < outer || self.captured.contains(&var) => {
+                    let [other, class] = [(); 2].map(|()| {
+                        let slot = self.infer.fresh(NUMBER, arg.span);
+                        Term::Var(self.fresh("_", arg.span, slot))
+                    });
+                    literals.extend(
+                        [term, other].map(|it| Literal {
+                            form: Form::Atom(equality, vec![it, class]),
+                            span: arg.span,
+                        }),
+                    );
+                    term = other;
+                }
+                var => self.captured.extend(var),
+            }
+            args.push(term);
+        }
+        literals.insert(0, Literal { form: Form::Atom(id, args), span });
+        literals
     }
 
     fn comparison(&mut self, operator: Comparison, sides: &'a [ast::Expr; 2], span: Span) {
@@ -329,14 +381,32 @@ impl<'a> Lowering<'a, '_> {
     ) -> Term {
         let (span, types) = (arg.span, &self.checker.program.types);
         let wanted = self.infer.of_type(types, column, span);
-        if let (ExprKind::Record(fields), Kind::Record(record)) = (&arg.kind, types[column].kind) {
-            let columns = types[record].fields.clone();
-            self.infer.has_length(types, record, fields.len(), span);
+        let (fields, columns, tag) = match (&arg.kind, types[column].kind) {
+            (ExprKind::Record(fields), Kind::Record(record)) => {
+                self.infer.has_length(types, record, fields.len(), span);
+                (&fields[..], Some(types[record].fields.clone()), None)
+            }
+            (ExprKind::Branch(name, fields), _) => match self.branch(name, fields.len(), span) {
+                Some((id, index)) => {
+                    let found = self.infer.of_type(&self.checker.program.types, id, span);
+                    self.unify(found, wanted, span);
+                    (
+                        &fields[..],
+                        Some(self.checker.program.types[id].branches[index].1.clone()),
+                        Some(Term::Const(index as u32)),
+                    )
+                }
+                None => return Term::Const(NIL),
+            },
+            _ => (&[][..], None, None),
+        };
+        if let Some(columns) = columns {
             let whole = self.fresh("", span, wanted);
             // Soufflé lets a wider type into a record's field.
             let role = if role == Role::Receives { Role::Probes } else { role };
             let lower = |(field, column)| self.argument(field, column, role, false, records);
-            let form = Form::Record(whole, fields.iter().zip(columns).map(lower).collect());
+            let form =
+                Form::Record(whole, tag.into_iter().chain(fields.iter().zip(columns).map(lower)).collect());
             self.size += 1;
             records.push(Literal { form, span });
             return Term::Var(whole);
@@ -348,6 +418,52 @@ impl<'a> Lowering<'a, '_> {
             self.infer.uses.push(Use { var, column, role, span, is_plain });
         }
         term
+    }
+
+    /// The type of a branch with so many fields, and its index there.
+    fn branch(&mut self, name: &ast::Name, fields: usize, span: Span) -> Option<(TypeId, usize)> {
+        let (branches, text) = (&self.view.names.branches, &name.text);
+        let found = self.view.find(name, branches);
+        let error = match found.map(|(id, index)| self.checker.program.types[id].branches[index].1.len()) {
+            Some(wanted) if wanted == fields => return found,
+            Some(wanted) => {
+                Diagnostic::error(span, format!("`${text}` has {}, not {fields}", counted(wanted, "field")))
+            }
+            None => Diagnostic::error(name.span, format!("unknown branch `${text}`")).help(
+                self.view
+                    .suggest(name, branches, &Default::default())
+                    .unwrap_or("outside a pattern, a variable has no `$`".to_owned()),
+            ),
+        };
+        self.infer.errors.push(error);
+        None
+    }
+
+    /// The operands of something that gives each a declared type.
+    fn typed(&mut self, args: &'a [ast::Expr], columns: &[TypeId]) -> Vec<Term> {
+        let mut records = Vec::new();
+        let terms = args
+            .iter()
+            .zip(columns)
+            .map(|(arg, &column)| self.argument(arg, column, Role::Probes, false, &mut records))
+            .collect();
+        self.body.extend(records);
+        terms
+    }
+
+    fn foreign(&mut self, name: &ast::Name, args: &'a [ast::Expr], span: Span) -> Option<Var> {
+        let index = self
+            .checker
+            .find_functor(self.view, name, args.len())
+            .map_err(|error| self.infer.errors.push(error))
+            .ok()?;
+        let foreign::Declared { parameters, result: column, .. } =
+            self.checker.program.functors[index].clone();
+        let operands = self.typed(args, &parameters).into_iter().map(Expr::Term).collect();
+        let slot = self.infer.of_type(&self.checker.program.types, column, span);
+        let var = self.computed(Expr::Apply(Functor::Foreign(index), Kind::Symbol, operands), slot, span);
+        self.infer.uses.push(Use { var, column, role: Role::Binds, span, is_plain: false });
+        Some(var)
     }
 
     fn term(&mut self, expr: &'a ast::Expr) -> (Term, Slot) {
@@ -389,6 +505,14 @@ impl<'a> Lowering<'a, '_> {
                 self.fresh("_", span, slot)
             }
             ExprKind::Record(fields) => self.record(fields, span),
+            ExprKind::Branch(name, fields) if let Some((id, _)) = self.branch(name, fields.len(), span) => {
+                self.typed(std::slice::from_ref(expr), &[id])[0].var().expect("a branch is a record")
+            }
+            ExprKind::Foreign(name, args) if let Some(var) = self.foreign(name, args, span) => var,
+            // That was a mistake, which has been reported.
+            ExprKind::Branch(..) | ExprKind::Foreign(..) => {
+                return (Expr::Term(Term::Const(NIL)), self.infer.fresh(ANY, span));
+            }
             ExprKind::Cast(inner, name) => self.cast(inner, name, span),
             ExprKind::Range(args) => self.range(args, span),
             ExprKind::Aggregate(aggregator, target, body) => {

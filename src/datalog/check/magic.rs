@@ -35,7 +35,7 @@ pub(super) fn transform(program: &mut Program) {
         let rules = || program.rules_of(RelationId(id));
         let is_plain = !rules().flat_map(|rule| &rule.body).any(Literal::counts);
         relation.magic
-            && !relation.eqrel
+            && relation.is_plain()
             && !is_whole
             && is_plain
             && rules().any(|rule| !rule.body.is_empty())

@@ -15,25 +15,29 @@ mod lower;
 mod magic;
 mod names;
 mod normal;
+mod patterns;
 mod split;
 mod strata;
+mod subsumption;
 mod transfer;
 
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Limits;
 use super::functor::{PatternError, Test, is_surely_valid, pattern};
+use super::matcher::Patterns;
 use super::program::Program;
 use super::relation::RelationId;
 use super::rule::{Expr, Form, Term};
 use super::schema::{Access, Schema};
-use super::syntax::{self, Preprocessor, Resolver, Stretches, ast, unsupported};
+use super::syntax::{self, Dialect, Preprocessor, Resolver, Stretches, ast, unsupported};
+use super::{Foreign, Limits};
 use crate::source::{Diagnostic, FileId, Severity, SourceMap, Span, did_you_mean};
 use library::Library;
 use names::{Names, Sight, View};
 pub(crate) use split::Parts;
+pub(crate) use syntax::Goal;
 
 /// How many errors, and how many warnings, are reported.
 const MAX_DIAGNOSTICS: usize = 20;
@@ -43,8 +47,7 @@ const MAX_DIAGNOSTICS: usize = 20;
 pub(crate) struct Request<'a> {
     /// Rule files. Each has its own names and macros; they share the schema's derived relations.
     pub files: &'a [FileId],
-    /// A rule body, with or without a final `.`. It sees the relations that the files declare.
-    pub goal: Option<FileId>,
+    pub goal: Option<Goal<'a>>,
     /// A text of `#define` lines that is read before each file.
     pub prelude: Option<FileId>,
     /// As Soufflé does: allow `.input`, and only warn of a malformed pattern.
@@ -57,6 +60,9 @@ pub(crate) struct Request<'a> {
     pub stable: &'a [&'a str],
     /// How the paths start of the files that the host has tested. Their patterns are not checked again.
     pub tested: Option<&'a str>,
+    pub patterns: Option<Patterns>,
+    /// What a `.functor` of the same name calls.
+    pub functors: &'a [Foreign],
 }
 
 /// Checks rules. The program is there unless one of the diagnostics is an error.
@@ -68,13 +74,15 @@ pub(crate) fn compile(
 ) -> (Option<Program>, Vec<Diagnostic>) {
     let mut diagnostics = Vec::new();
     let mut preprocessor = Preprocessor::new(sources, resolver, request.limits);
-    let mut parsed = syntax::Parsed::default();
-    let parse =
-        |&file| syntax::parse_file(&mut preprocessor, &mut parsed, request.prelude, file, &mut diagnostics);
+    let (mut parsed, dialect) =
+        (syntax::Parsed::default(), Dialect { limits: request.limits, patterns: request.patterns });
+    let parse = |&file| {
+        syntax::parse_file(&mut preprocessor, &mut parsed, dialect, request.prelude, file, &mut diagnostics)
+    };
     let files: Vec<Stretches> = request.files.iter().map(parse).collect();
-    let goal = request.goal.and_then(|goal| {
-        syntax::parse_goal(sources, goal, request.limits).map_err(|e| diagnostics.push(e)).ok()
-    });
+    let goal = request
+        .goal
+        .and_then(|goal| syntax::parse_goal(sources, goal, dialect).map_err(|e| diagnostics.push(e)).ok());
 
     let (program, builtins) = declare::builtins(schema);
     let mut checker = Checker {
@@ -86,6 +94,9 @@ pub(crate) fn compile(
         limits: request.limits,
         ids: Vec::new(),
         reviewed: FxHashSet::default(),
+        equality: request.patterns.map_or("", |it| it.equality),
+        patterns: FxHashMap::default(),
+        functors: request.functors.to_vec(),
     };
     // What follows a syntax error would mostly be its echoes.
     if !checker.has_errors() {
@@ -137,6 +148,11 @@ struct Checker<'a> {
     ids: Vec<(RelationId, Option<String>, Span)>,
     /// The clauses that have had their warnings. That of a component is lowered once for each instance.
     reviewed: FxHashSet<*const ast::Clause>,
+    /// As in [`Patterns`].
+    equality: &'static str,
+    /// The relation of each pattern's matches.
+    patterns: FxHashMap<*const ast::Pattern, RelationId>,
+    functors: Vec<Foreign>,
 }
 
 impl Checker<'_> {
@@ -167,6 +183,15 @@ impl Checker<'_> {
                 self.diagnostics.push(error);
             }
         }
+        for &(scope, name, size) in &unit.size_limits {
+            match self
+                .find_relation(View { names: &names, sight, scopes: &unit.scopes, scope }, name)
+                .and_then(|id| self.own_relation(id, name))
+            {
+                Ok(relation) => relation.size_limit = Some(size),
+                Err(error) => self.diagnostics.push(error),
+            }
+        }
         let mut failed = 0;
         for (scope, clause, heads) in unit.clauses.iter().filter(|(_, _, heads)| !heads.is_empty()) {
             let known = self.diagnostics.len();
@@ -181,6 +206,7 @@ impl Checker<'_> {
 
     fn whole_program(&mut self, tested: &FxHashSet<FileId>) {
         self.check_ids();
+        self.program.relations.iter_mut().for_each(|it| it.inline &= it.is_plain());
         self.compile_patterns(tested);
         for rule in &mut self.program.rules {
             binding::expand_witnesses(rule);
@@ -201,6 +227,7 @@ impl Checker<'_> {
             magic::transform(&mut self.program);
             strata::stratify(&mut self.program);
         }
+        subsumption::skip_subsumed(&mut self.program);
     }
 
     /// The error for a literal that a column of a closed set of words never holds.

@@ -79,6 +79,13 @@ impl<T: Copy> Declared<T> {
         sides.flat_map(|(side, things)| things.iter().map(move |(full, &thing)| (side, full.as_str(), thing)))
     }
 
+    /// Adds those whose names are free.
+    pub fn complete(&mut self, other: &Declared<T>) {
+        other.iter().for_each(|(side, full, thing)| {
+            _ = self.0[side as usize].entry(full.to_owned()).or_insert(thing)
+        });
+    }
+
     /// What one side means by a full name, and who declares that.
     pub fn meaning(&self, sight: Sight<'_>, user: Side, full: &str) -> Option<(Side, T)> {
         [Side::Own, Side::Library].into_iter().find_map(|owner| {
@@ -92,6 +99,10 @@ impl<T: Copy> Declared<T> {
 pub(super) struct Names {
     pub types: Declared<TypeId>,
     pub relations: Declared<RelationId>,
+    /// Each with its type, and its index there.
+    pub branches: Declared<(TypeId, usize)>,
+    /// Indexes into the program's.
+    pub functors: Declared<usize>,
     /// For a goal: names that two files give to different relations, with both declarations.
     pub ambiguous: FxHashMap<String, [Span; 2]>,
 }

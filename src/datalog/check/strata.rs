@@ -37,7 +37,8 @@ pub(super) fn stratify(program: &mut Program) {
     for (index, rule) in program.rules.iter().enumerate() {
         program.relations[rule.relation.index()].rules.push(index);
     }
-    let reads = reads(program, program.rules.iter());
+    let mut reads = reads(program, program.rules.iter());
+    reads.iter_mut().zip(&program.relations).for_each(|(reads, relation)| reads.extend(relation.subsumed));
     program.strata.clear();
     for (index, relations) in components(&reads).into_iter().enumerate() {
         relations.iter().for_each(|relation| program.relations[relation.index()].stratum = index);
@@ -60,7 +61,9 @@ pub(super) fn check(program: &Program, errors: &mut Vec<Diagnostic>) {
                 }
                 if !matches!(literal.form, Form::Atom(..)) && !std::mem::replace(&mut reported[stratum], true)
                 {
-                    errors.push(cycle(program, rule.relation, literal, read));
+                    let owner =
+                        program.declared().find(|&it| program.relation(it).subsumed == Some(rule.relation));
+                    errors.push(cycle(program, owner.unwrap_or(rule.relation), literal, read));
                 }
                 if let Some(counter) = rule.body.iter().find(|literal| literal.counts()) {
                     let message = "a recursive rule with `autoinc()` never ends";
@@ -75,7 +78,10 @@ fn cycle(program: &Program, head: RelationId, literal: &Literal, read: RelationI
     let mut reached_by: FxHashMap<RelationId, (RelationId, Span)> = FxHashMap::default();
     let mut queue = VecDeque::from([read]);
     while let Some(from) = queue.pop_front().filter(|&from| from != head) {
-        for literal in program.rules_of(from).flat_map(|rule| &rule.body) {
+        let rules = program
+            .rules_of(from)
+            .chain(program.relation(from).subsumed.into_iter().flat_map(|it| program.rules_of(it)));
+        for literal in rules.flat_map(|rule| &rule.body) {
             literal.atoms(&mut |to, span| {
                 if to != read && !reached_by.contains_key(&to) {
                     reached_by.insert(to, (from, span));
@@ -137,7 +143,7 @@ pub(super) fn share_equal_relations(program: &mut Program) {
                 body.iter_mut().for_each(erase_types);
                 clauses.push((rules[rule].head.clone(), body));
             }
-            definition.push((relation.span, clauses));
+            definition.push((relation.span.filter(|_| relation.size_limit.is_none()), clauses));
         }
         if definition.iter().all(|(span, _)| span.is_some()) {
             let first: &Vec<RelationId> = seen.entry(definition).or_insert(members);

@@ -7,7 +7,7 @@ use crate::datalog::syntax::ast::{Direction, Directive, Name};
 use crate::datalog::syntax::unsupported;
 use crate::source::{Diagnostic, did_you_mean};
 
-const OPTIONS: [&str; 6] = ["IO", "filename", "delimiter", "headers", "rfc4180", "columns"];
+const OPTIONS: [&str; 7] = ["IO", "compress", "filename", "delimiter", "headers", "rfc4180", "columns"];
 
 fn switch(value: &Name) -> Result<bool, Diagnostic> {
     value.text.parse().map_err(|_| Diagnostic::error(value.span, "expected `true` or `false`"))
@@ -21,8 +21,14 @@ impl Checker<'_> {
             return Err(Diagnostic::error(span, "only `ssalog run` reads `.input` files")
                 .help("write the tuples as facts, in this file or one that it includes".to_owned()));
         }
-        let mut file = format!("{}.{}", self.program.name(relation), if is_input { "facts" } else { "csv" });
-        let mut format = Format { delimiter: String::new(), headers: false, rfc4180: false, columns: None };
+        let mut file = None;
+        let mut format = Format {
+            delimiter: String::new(),
+            headers: false,
+            rfc4180: false,
+            columns: None,
+            is_compressed: false,
+        };
         let mut is_standard = false;
         for (key, value) in &directive.options {
             match (key.text.as_str(), value.text.as_str()) {
@@ -30,7 +36,8 @@ impl Checker<'_> {
                 ("IO", "stdin") if is_input => is_standard = true,
                 ("IO", "stdout") if !is_input => is_standard = true,
                 ("IO", other) => return Err(unsupported(value.span, &format!("`IO={other}`"))),
-                ("filename", name) => file = name.to_owned(),
+                ("filename", name) => file = Some(name.to_owned()),
+                ("compress", _) => format.is_compressed = switch(value)?,
                 ("delimiter", "") => {
                     return Err(Diagnostic::error(value.span, "a delimiter cannot be empty"));
                 }
@@ -62,7 +69,16 @@ impl Checker<'_> {
         let channel = match directive.direction {
             Direction::PrintSize => Channel::Size,
             _ if is_standard => Channel::Standard,
-            _ => Channel::File(file),
+            _ => {
+                let extension = if is_input {
+                    "facts"
+                } else if format.is_compressed {
+                    "csv.gz"
+                } else {
+                    "csv"
+                };
+                Channel::File(file.unwrap_or_else(|| format!("{}.{extension}", self.program.name(relation))))
+            }
         };
         let list = if is_input { &mut self.program.inputs } else { &mut self.program.outputs };
         if !list.iter().any(|it| it.relation == relation && it.channel == channel && it.format == format) {

@@ -26,6 +26,8 @@ pub(crate) struct Settings {
     /// How many tuples a `bounded` relation takes. It refuses any more, and the evaluation goes on without them.
     pub capacity: Option<usize>,
     pub profile: bool,
+    /// How many threads share a large join. With 0 or 1 no thread is started.
+    pub threads: usize,
     /// What the rules are to be compiled under.
     pub limits: Limits,
 }
@@ -35,6 +37,8 @@ pub(super) enum Limit {
     Tuples,
     Symbol,
     Refused(Diagnostic),
+    /// A helper has met what only the main thread can do.
+    Helper,
 }
 
 #[derive(Default)]
@@ -43,7 +47,7 @@ pub(super) struct Budget {
     /// Rows visited, and the like.
     pub work: u64,
     next_check: u64,
-    /// The CPU time of this thread at which the budget is used up. An evaluation stays on one thread.
+    /// The CPU time of this thread at which the budget is used up.
     deadline: Option<Duration>,
     tuples: u64,
     /// Those that were derived before the budget was last renewed.
@@ -70,6 +74,17 @@ impl Budget {
         self.earlier_tuples += std::mem::take(&mut self.tuples);
         self.deadline = deadline(self.settings);
         self.exceeded.is_none() && self.earlier_tuples <= self.max_tuples
+    }
+
+    /// What is left, for a helper on another thread.
+    pub fn rest(&self) -> Settings {
+        let max_time = self.deadline.map(|it| it.saturating_sub(ThreadTime::now().as_duration()));
+        Settings { max_time, max_tuples: Some(self.tuples_left() as u64), threads: 0, ..self.settings }
+    }
+
+    /// Counts the CPU time that helpers have used.
+    pub fn charge(&mut self, time: Duration) {
+        self.deadline = self.deadline.map(|it| it.saturating_sub(time));
     }
 
     /// Values that were interned since the last rule ran are not the rules' doing.
@@ -129,6 +144,7 @@ impl Budget {
                 (format!("the symbol limit of {} MiB", MAX_SYMBOL >> 20), "bound the rule with `strlen`")
             }
             Limit::Refused(error) => return Some(error.clone()),
+            Limit::Helper => unreachable!("a helper reports nothing"),
         };
         let error = Diagnostic::error(span, format!("{subject} ran past {limit}"));
         Some(error.label(span, format!("stopped here, with {rows} tuples")).help(help.to_owned()))

@@ -4,13 +4,17 @@ use std::cmp::Ordering;
 use std::sync::{Arc, PoisonError};
 
 use super::budget::{Limit, MAX_SYMBOL};
+use super::held::Held;
 use super::machine::{JoinOutcome, Machine};
 use super::plan::{Operation, Register};
-use crate::datalog::functor::{Functor, PatternError, Test, binary, order, pattern, substring, unary};
+use crate::datalog::functor::{
+    Functor, PatternError, Test, binary, number_text, order, pattern, substring, unary,
+};
 use crate::datalog::rule::{Expr, Term};
+use crate::datalog::store::Store;
 use crate::datalog::syntax::unsupported;
 use crate::datalog::types::Kind;
-use crate::datalog::values::{Values, Word, from_float, to_float};
+use crate::datalog::values::{Value, Values, Word, from_float, to_float};
 use crate::source::{Diagnostic, Span, one_line};
 
 /// How many computed patterns are kept compiled.
@@ -41,7 +45,7 @@ impl Progression {
     }
 }
 
-impl Machine<'_> {
+impl<S: Held<Store>, V: Held<Values>> Machine<'_, S, V> {
     /// The raw value of an expression, if it has one.
     #[inline(always)]
     pub fn value(&mut self, expr: &Expr) -> Option<i64> {
@@ -65,11 +69,17 @@ impl Machine<'_> {
     fn apply_any(&mut self, functor: Functor, kind: Kind, args: &[Expr]) -> Option<i64> {
         match (functor, args) {
             (Functor::Concatenate | Functor::Substring, _) => self.text(functor, args),
+            (Functor::Foreign(index), _) => self.foreign(index, args),
+            (Functor::ToString, [only]) if kind != Kind::Symbol => {
+                let text = number_text(kind, self.value(only)?);
+                Some(self.interner()?.intern(&text).into())
+            }
             (_, []) => {
+                self.interner()?;
                 self.counter += 1;
                 Some(self.counter)
             }
-            (_, [only]) => unary(functor, kind, self.value(only)?, &mut self.values),
+            (_, [only]) => unary(functor, kind, self.value(only)?, &self.values),
             (_, [first, rest @ ..]) => {
                 let mut result = self.value(first)?;
                 for arg in rest {
@@ -97,14 +107,44 @@ impl Machine<'_> {
                 }
             }
         }
-        self.spend(text.len() / 16).then(|| self.values.intern(&text).into())
+        self.spend(text.len() / 16).then_some(())?;
+        Some(self.interner()?.intern(&text).into())
+    }
+
+    fn foreign(&mut self, index: usize, args: &[Expr]) -> Option<i64> {
+        let (types, declared) = (&self.program.types, &self.program.functors[index]);
+        let function = declared.function.as_ref()?;
+        self.interner()?;
+        let mut given = Vec::with_capacity(args.len());
+        for (arg, &id) in args.iter().zip(&declared.parameters) {
+            let raw = self.value(arg)?;
+            given.push(self.values.primitive(raw, types[id].kind));
+        }
+        let problem = match ((function.call)(&declared.columns, given), types[declared.result].kind) {
+            (Ok(None), _) => return None,
+            (Ok(Some(Value::Number(number))), Kind::Number) => return Some(number),
+            (Ok(Some(Value::Unsigned(number))), Kind::Unsigned) => return Some(number as i64),
+            (Ok(Some(Value::Float(number))), Kind::Float) => return Some(from_float(number)),
+            (Ok(Some(Value::Symbol(text))), Kind::Symbol) => {
+                return Some(self.interner()?.intern(&text).into());
+            }
+            (Ok(Some(other)), _) => {
+                format!("it gave `{other}`, which is no `{}`", types[declared.result].name)
+            }
+            (Err(problem), _) => problem,
+        };
+        self.budget.exceed(Limit::Refused(Diagnostic::error(
+            declared.span,
+            format!("`@{}` does not fit its declaration: {problem}", function.name),
+        )));
+        None
     }
 
     #[inline]
     pub fn assign(&mut self, register: Register, expr: &Expr, warning: &Option<Span>) -> bool {
-        let raw = self.value(expr);
+        let raw = self.value(expr).and_then(|raw| self.word(raw));
         match (raw, warning) {
-            (Some(raw), _) => self.registers[register] = self.values.word(raw),
+            (Some(word), _) => self.registers[register] = word,
             (None, Some(span)) => self.warn(*span, &|| {
                 Diagnostic::warning(*span, "this has no value for some tuples, which are left out")
                     .help("it divides by zero, or converts a symbol that is not a number".to_owned())
@@ -117,7 +157,10 @@ impl Machine<'_> {
     /// Warns once of each place.
     #[cold]
     fn warn(&mut self, span: Span, warning: &dyn Fn() -> Diagnostic) {
-        if self.budget.exceeded().is_none() && self.warnings.iter().all(|earlier| earlier.span != span) {
+        if self.interner().is_some()
+            && self.budget.exceeded().is_none()
+            && self.warnings.iter().all(|earlier| earlier.span != span)
+        {
             self.warnings.push(warning());
         }
     }
@@ -210,7 +253,8 @@ impl Machine<'_> {
         let Some(mut range) = self.progression(kind, args) else { return JoinOutcome::Miss };
         let mut outcome = JoinOutcome::Miss;
         while let Some(value) = range.advance(&self.values) {
-            self.registers[register] = self.values.word(value);
+            let Some(word) = self.word(value) else { return JoinOutcome::Stop };
+            self.registers[register] = word;
             match if self.spend(1) { self.run(rest) } else { JoinOutcome::Stop } {
                 JoinOutcome::Miss => {}
                 JoinOutcome::Hit if !cut => outcome = JoinOutcome::Hit,

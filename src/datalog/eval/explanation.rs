@@ -66,9 +66,9 @@ struct Printer<'a> {
 }
 
 impl Explanation {
-    /// Leaves out the workings of some rules. What they conclude then rests on what other rules gave them.
+    /// Leaves out the workings of some rules. What they conclude then rests on what the rules outside the library gave them.
     /// Returns whether the derivation has any.
-    pub fn fold(&mut self, is_hidden: impl Fn(Span) -> bool) -> bool {
+    pub fn fold(&mut self, is_hidden: impl Fn(Span) -> bool, is_library: impl Fn(Span) -> bool) -> bool {
         let Explanation::Derived(steps) = self else { return false };
         let (mut folded, mut visited, mut visible) = (false, vec![false; steps.len()], vec![0]);
         while let Some(at) = visible.pop() {
@@ -84,7 +84,7 @@ impl Explanation {
             while let Some(next) = pending.pop() {
                 match &steps[next] {
                     Step::Rule { .. } if !seen.insert(next) => {}
-                    Step::Rule { rule, premises, .. } if is_hidden(*rule) => {
+                    Step::Rule { rule, premises, .. } if is_library(*rule) => {
                         pending.extend(premises.iter().rev())
                     }
                     Step::Rule { .. } => kept.push(next),

@@ -46,7 +46,11 @@ struct Frame {
     /// The rules that may yet fire, and the next of them.
     rules: Vec<(usize, Progress)>,
     next: usize,
+    /// Where the sweep goes on, once the rules of subsumption have seen what a rule has added. Those come first.
+    interrupted: Option<usize>,
     changed: bool,
+    /// One of its relations has a `.limitsize`.
+    is_limited: bool,
 }
 
 enum Readiness {
@@ -81,6 +85,14 @@ impl Evaluation<'_> {
             wanted = self.advance(frame);
             if wanted.is_none() {
                 self.complete[frame.stratum] = true;
+                let Machine { program, store, .. } = &mut self.machine;
+                for &id in &program.strata[frame.stratum].relations {
+                    program
+                        .relation(id)
+                        .subsumed
+                        .into_iter()
+                        .for_each(|it| store.subtract(id.index(), it.index()));
+                }
                 stack.pop();
             }
         }
@@ -98,7 +110,30 @@ impl Evaluation<'_> {
         let rules =
             program.strata[relation.stratum].relations.iter().flat_map(|&id| &program.relation(id).rules);
         let rules = rules.filter(|&&rule| !self.excluded.has(rule)).map(|&rule| (rule, Progress::Waiting));
-        Frame { stratum: relation.stratum, rules: rules.collect(), next: 0, changed: false }
+        let (mut rules, is_limited) =
+            (Vec::from_iter(rules), self.limited(relation.stratum).next().is_some());
+        rules.sort_by_key(|&(index, _)| {
+            let rule = &program.rules[index];
+            (!program.relation(rule.relation).is_subsumed, is_limited && self.is_recursive(rule))
+        });
+        Frame { stratum: relation.stratum, rules, next: 0, interrupted: None, changed: false, is_limited }
+    }
+
+    /// For each relation with a `.limitsize`, whether it has reached that.
+    fn limited(&self, stratum: usize) -> impl Iterator<Item = bool> {
+        let Machine { program, store, .. } = &self.machine;
+        program.strata[stratum].relations.iter().filter_map(|&id| {
+            let relation = program.relation(id);
+            let subsumed = relation.subsumed.map_or(0, |it| store.tables[it.index()].len());
+            Some(store.tables[id.index()].len() - subsumed >= relation.size_limit?)
+        })
+    }
+
+    fn is_recursive(&self, rule: &Rule) -> bool {
+        let stratum = |id| self.machine.program.relation(id).stratum;
+        rule.body
+            .iter()
+            .any(|it| matches!(it.form, Form::Atom(id, _) if stratum(id) == stratum(rule.relation)))
     }
 
     /// Sweeps over the rules until nothing changes, or until one needs the relation that is returned.
@@ -106,20 +141,41 @@ impl Evaluation<'_> {
         loop {
             while let Some((index, progress)) = frame.rules.get_mut(frame.next) {
                 let rule = &self.machine.program.rules[*index];
+                let relation = self.machine.program.relation(rule.relation);
+                if !relation.is_subsumed
+                    && let Some(next) = frame.interrupted.take()
+                {
+                    frame.next = next;
+                    continue;
+                }
+                let is_ended = frame.is_limited
+                    && !relation.is_subsumed
+                    && self.is_recursive(rule)
+                    && self.limited(frame.stratum).any(|it| it);
                 let readiness = match progress {
+                    _ if is_ended => Readiness::Never,
                     Progress::Waiting => self.readiness(rule),
                     _ => Readiness::Ready,
                 };
+                frame.next += 1;
                 match readiness {
-                    Readiness::Needs(relation) => return Some(relation),
+                    Readiness::Needs(relation) => {
+                        frame.next -= 1;
+                        return Some(relation);
+                    }
                     Readiness::Never => *progress = Progress::Done,
                     Readiness::NotYet => {}
-                    Readiness::Ready => frame.changed |= self.fire(*index, progress),
+                    Readiness::Ready if self.fire(*index, progress) => {
+                        frame.changed = true;
+                        if relation.subsumed.is_some() {
+                            frame.interrupted = Some(std::mem::take(&mut frame.next));
+                        }
+                    }
+                    Readiness::Ready => {}
                 }
                 if self.error.is_some() {
                     return None;
                 }
-                frame.next += 1;
             }
             frame.rules.retain(|(_, progress)| !matches!(progress, Progress::Done));
             frame.next = 0;
@@ -160,12 +216,11 @@ impl Evaluation<'_> {
         let mut needed = needed.map(|(_, relation)| relation);
         for literal in rule.body.iter().filter(|literal| !matches!(literal.form, Form::Atom(..))) {
             literal.atoms(&mut |id, _| {
-                needed = needed.or_else(|| (!self.is_complete(id) && !self.may_search(id)).then_some(id));
+                let is_there = self.is_complete(id) || program.relation(id).stratum == own;
+                needed = needed.or_else(|| (!is_there && !self.may_search(id)).then_some(id));
             });
         }
-        let is_own =
-            |it: &Literal| matches!(it.form, Form::Atom(id, _) if program.relation(id).stratum == own);
-        let runs = first_runs(rule.body.iter().any(is_own));
+        let runs = first_runs(self.is_recursive(rule));
         needed.or_else(|| self.better_loaded(rule, runs)).map_or(Readiness::Ready, Readiness::Needs)
     }
 
@@ -239,7 +294,10 @@ impl Evaluation<'_> {
 
     fn plan(&mut self, rule: &Rule, delta: Option<(usize, usize)>, runs: usize) -> Plan {
         let task = Task::of(rule, delta);
-        plan(&mut self.chooser(rule, runs), task, &rule.head).expect("a checked rule has an order")
+        let plan =
+            plan(&mut self.chooser(rule, runs), task, &rule.head).expect("a checked rule has an order");
+        // Of two tuples that subsume each other, one must stay.
+        Plan { is_eager: self.machine.program.relation(rule.relation).is_subsumed, ..plan }
     }
 
     pub(super) fn chooser(&mut self, rule: &Rule, runs: usize) -> Chooser<'_> {

@@ -1,14 +1,17 @@
 //! Runs plans: nested loops over registers, with the head's tuples inserted in batches.
 
+use std::cell::OnceCell;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
 use itertools::Itertools;
+use rayon::ThreadPool;
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::budget::{Budget, Settings};
+use super::budget::{Budget, Limit, Settings};
+use super::held::{Held, Own};
 use super::plan::{Interval, Operation, Pattern, Pick, Plan, Reduction, Register, Source, Tuple};
 use super::searched::Searched;
 use crate::datalog::functor::{Aggregator, Functor, binary, unary};
@@ -17,7 +20,7 @@ use crate::datalog::relation::RelationId;
 use crate::datalog::schema::{Datum, FactSource};
 use crate::datalog::store::{Store, Table};
 use crate::datalog::types::Kind;
-use crate::datalog::values::{NIL, Values, Word, from_float, to_float};
+use crate::datalog::values::{NIL, Values, Word, from_float, small, to_float};
 use crate::source::Diagnostic;
 
 /// How many tuples are gathered before they are inserted.
@@ -45,12 +48,13 @@ struct Accumulator {
     seen: FxHashSet<Tuple>,
 }
 
-pub(super) struct Machine<'a> {
+/// The main one owns its tables and values. A [helper](super::helpers) borrows them.
+pub(super) struct Machine<'a, S = Own<Store>, V = Own<Values>> {
     pub program: &'a Program,
     pub facts: &'a dyn FactSource,
-    pub store: Store,
+    pub store: S,
     pub searched: Searched<'a>,
-    pub values: Values,
+    pub values: V,
     pub budget: Budget,
     pub warnings: Vec<Diagnostic>,
     pub registers: Vec<Word>,
@@ -58,10 +62,14 @@ pub(super) struct Machine<'a> {
     pub counter: i64,
     /// Patterns that were computed, by symbol.
     pub patterns: FxHashMap<Word, Option<Arc<Regex>>>,
-    delta: Range<usize>,
-    target: usize,
+    pub delta: Range<usize>,
+    pub target: usize,
+    /// What a helper has found.
+    pub annex: Table,
+    pub pool: OnceCell<Option<ThreadPool>>,
     batch: Vec<Word>,
     batched: usize,
+    batch_size: usize,
     projections: Vec<Table>,
     accumulators: Vec<Accumulator>,
 }
@@ -94,27 +102,15 @@ impl<'a> Machine<'a> {
     pub fn new(program: &'a Program, facts: &'a dyn FactSource, settings: Settings) -> Machine<'a> {
         let tables = program.relations.iter().map(|relation| match relation.eqrel {
             true => Table::equivalence(),
-            false => Table::bounded(relation.columns.len(), settings.capacity.filter(|_| relation.bounded)),
+            false => Table::bounded(
+                relation.columns.len(),
+                settings.capacity.filter(|_| relation.bounded),
+                &relation.choices,
+            ),
         });
-        Machine {
-            program,
-            facts,
-            // The last table takes what `why` looks for.
-            store: Store { tables: tables.chain([Table::new(0)]).collect(), ..Store::default() },
-            searched: Searched::default(),
-            values: program.values.clone(),
-            budget: Budget::new(settings),
-            warnings: Vec::new(),
-            registers: Vec::new(),
-            counter: -1,
-            patterns: FxHashMap::default(),
-            delta: 0..0,
-            target: 0,
-            batch: Vec::new(),
-            batched: 0,
-            projections: Vec::new(),
-            accumulators: Vec::new(),
-        }
+        // The last table takes what `why` looks for.
+        let store = Store { tables: tables.chain([Table::new(0)]).collect(), ..Store::default() };
+        Machine::with(program, facts, Own(store), Own(program.values.clone()), settings)
     }
 
     /// Fills the table of a stored relation.
@@ -139,15 +135,70 @@ impl<'a> Machine<'a> {
     /// Adds to `target` what a plan gives. `inputs` are the values of its input variables.
     pub fn execute(&mut self, plan: &Plan, inputs: &[(Register, Word)], delta: Range<usize>, target: usize) {
         plan.indexes.iter().for_each(|&index| self.store.refresh(index, &delta));
-        self.registers.clone_from(&plan.registers);
+        self.begin(plan, &plan.registers, delta, target);
         inputs.iter().for_each(|&(register, word)| self.registers[register] = word);
-        self.projections.extend(plan.projections.iter().map(|&width| Table::new(width)));
-        (self.delta, self.target) = (delta, target);
-        self.budget.resume(&self.values);
-        self.run(&plan.operations);
+        if self.budget.settings.threads > 1 {
+            self.run_with_helpers(plan)
+        } else {
+            _ = self.run(&plan.operations)
+        }
         self.flush();
         self.spend(1);
         self.projections.clear();
+    }
+}
+
+impl<'a, S: Held<Store>, V: Held<Values>> Machine<'a, S, V> {
+    pub fn with(
+        program: &'a Program,
+        facts: &'a dyn FactSource,
+        store: S,
+        values: V,
+        settings: Settings,
+    ) -> Self {
+        Machine {
+            program,
+            facts,
+            store,
+            searched: Searched::default(),
+            values,
+            budget: Budget::new(settings),
+            warnings: Vec::new(),
+            registers: Vec::new(),
+            counter: -1,
+            patterns: FxHashMap::default(),
+            delta: 0..0,
+            target: 0,
+            annex: Table::default(),
+            pool: OnceCell::new(),
+            batch: Vec::new(),
+            batched: 0,
+            batch_size: BATCH,
+            projections: Vec::new(),
+            accumulators: Vec::new(),
+        }
+    }
+
+    pub fn begin(&mut self, plan: &Plan, registers: &[Word], delta: Range<usize>, target: usize) {
+        registers.clone_into(&mut self.registers);
+        self.projections.extend(plan.projections.iter().map(|&width| Table::new(width)));
+        (self.delta, self.target, self.batch_size) = (delta, target, if plan.is_eager { 1 } else { BATCH });
+        self.budget.resume(&self.values);
+    }
+
+    /// The values, to add to. A helper gives up instead.
+    #[inline]
+    pub fn interner(&mut self) -> Option<&mut Values> {
+        let values = self.values.owned();
+        if values.is_none() {
+            self.budget.exceed(Limit::Helper);
+        }
+        values
+    }
+
+    #[inline]
+    pub fn word(&mut self, raw: i64) -> Option<Word> {
+        small(raw).or_else(|| Some(self.interner()?.word(raw)))
     }
 
     /// Counts work, and says whether the budgets allow more.
@@ -156,17 +207,20 @@ impl<'a> Machine<'a> {
         self.budget.spend(work, &self.values)
     }
 
-    fn flush(&mut self) -> JoinOutcome {
-        let table = &mut self.store.tables[self.target];
-        let before = table.len();
-        let most = before + self.budget.tuples_left();
-        table.insert_all(&mut self.batch, std::mem::take(&mut self.batched), most);
-        self.batch.clear();
-        if self.budget.add_tuples(table.len() - before, &self.values) {
-            JoinOutcome::Hit
+    pub fn flush(&mut self) -> JoinOutcome {
+        let count = std::mem::take(&mut self.batched);
+        let added = if let Some(store) = self.store.owned() {
+            let table = &mut store.tables[self.target];
+            let before = table.len();
+            table.insert_all(&mut self.batch, count, before + self.budget.tuples_left());
+            table.len() - before
         } else {
-            JoinOutcome::Stop
-        }
+            let before = self.annex.len();
+            self.store.tables[self.target].set_aside(&mut self.batch, count, &mut self.annex);
+            self.annex.len() - before
+        };
+        self.batch.clear();
+        if self.budget.add_tuples(added, &self.values) { JoinOutcome::Hit } else { JoinOutcome::Stop }
     }
 
     #[inline]
@@ -175,7 +229,7 @@ impl<'a> Machine<'a> {
     }
 
     #[inline(always)]
-    fn entries(&mut self, source: &Source) -> Range<usize> {
+    pub fn entries(&mut self, source: &Source) -> Range<usize> {
         match source {
             Source::Table(table) => 0..self.store.tables[*table].len(),
             Source::Delta(_) => self.delta.clone(),
@@ -212,13 +266,19 @@ impl<'a> Machine<'a> {
     fn run_inline(&mut self, mut operations: &[Operation]) -> JoinOutcome {
         while let Some((operation, rest)) = operations.split_first() {
             let passes = match operation {
-                Operation::Loop { source, pattern, cut } => return self.join(source, pattern, *cut, rest),
+                Operation::Loop { source, pattern, cut } => {
+                    let entries = self.entries(source);
+                    return self.join(source, entries, pattern, *cut, rest);
+                }
                 Operation::Fetch(fetch) => return self.fetch(fetch, rest),
-                Operation::EmitEach { source, head } => return self.emit_each(source, head),
+                Operation::EmitEach { source, head } => {
+                    let entries = self.entries(source);
+                    return self.emit_each(source, entries, head);
+                }
                 Operation::Emit(head) => {
                     self.batch.extend(head.iter().map(|&register| self.registers[register]));
                     self.batched += 1;
-                    return if self.batched >= BATCH { self.flush() } else { JoinOutcome::Hit };
+                    return if self.batched >= self.batch_size { self.flush() } else { JoinOutcome::Hit };
                 }
                 Operation::Exists(source, wanted) => self.entries(source).is_empty() != *wanted,
                 Operation::Member(table, tuple, wanted) => self.has(*table, tuple) == *wanted,
@@ -258,13 +318,24 @@ impl<'a> Machine<'a> {
                 return Err(self.each_in_range(*value, *kind, args, *cut, rest));
             }
             Operation::Test(test, wanted, args, span) => self.test(*test, args, *span) == Some(*wanted),
+            Operation::Handover(_) if self.store.owned().is_some() => true,
+            Operation::Handover(live) => {
+                let is_new = self.annex.insert(&self.gather(live));
+                return Err(if self.budget.add_tuples(is_new.into(), &self.values) {
+                    JoinOutcome::Hit
+                } else {
+                    JoinOutcome::Stop
+                });
+            }
             Operation::Pack(whole, fields) => {
-                self.registers[*whole] = self.values.pack(&self.gather(fields));
+                let fields = self.gather(fields);
+                self.registers[*whole] = self.interner().ok_or(JoinOutcome::Stop)?.pack(&fields);
                 true
             }
-            Operation::Unpack(whole, pattern) => {
-                let record = self.registers[*whole];
-                record != NIL && matches(pattern, self.values.unpack(record), &mut self.registers)
+            Operation::Unpack(whole, length, pattern) => {
+                let fields =
+                    Some(self.registers[*whole]).filter(|&it| it != NIL).map(|it| self.values.unpack(it));
+                fields.is_some_and(|it| it.len() == *length && matches(pattern, it, &mut self.registers))
             }
             Operation::Absent(body) => match self.run(body) {
                 JoinOutcome::Stop => return Err(JoinOutcome::Stop),
@@ -313,8 +384,14 @@ impl<'a> Machine<'a> {
     }
 
     #[inline(never)]
-    fn join(&mut self, source: &Source, pattern: &Pattern, cut: bool, rest: &[Operation]) -> JoinOutcome {
-        let entries = self.entries(source);
+    pub fn join(
+        &mut self,
+        source: &Source,
+        entries: Range<usize>,
+        pattern: &Pattern,
+        cut: bool,
+        rest: &[Operation],
+    ) -> JoinOutcome {
         let (first, mut outcome) = (entries.start, JoinOutcome::Miss);
         for at in entries.clone() {
             if matches(pattern, entry(&self.store, source, at), &mut self.registers) {
@@ -332,8 +409,12 @@ impl<'a> Machine<'a> {
     }
 
     #[inline(never)]
-    fn emit_each(&mut self, source: &Source, head: &[Pick]) -> JoinOutcome {
-        let Range { mut start, end } = self.entries(source);
+    pub fn emit_each(
+        &mut self,
+        source: &Source,
+        Range { mut start, end }: Range<usize>,
+        head: &[Pick],
+    ) -> JoinOutcome {
         if start == end {
             return JoinOutcome::Miss;
         }
@@ -374,6 +455,7 @@ impl<'a> Machine<'a> {
     /// The answers of an on-demand relation, end to end.
     fn ask(&mut self, relation: RelationId, bound: &[Option<Register>], distinct: bool) -> Tuple {
         let Machine { program, facts, values, registers, .. } = self;
+        let values = values.owned().expect("only the main thread has the facts");
         let words =
             || bound.iter().map(|register| Some(registers[(*register)?])).zip(program.kinds(relation));
         // Copied, since the answers are interned while the question is still borrowed.
@@ -441,7 +523,7 @@ impl<'a> Machine<'a> {
         let &Reduction { aggregator, kind, .. } = reduction;
         let inputs = self.gather(&reduction.inputs);
         if let Some(known) =
-            reduction.memory.as_ref().and_then(|memory| memory.borrow().get(&inputs).copied())
+            reduction.memory.as_ref().and_then(|memory| memory.lock().ok()?.get(&inputs).copied())
         {
             return Ok(known);
         }
@@ -463,15 +545,21 @@ impl<'a> Machine<'a> {
             Aggregator::Sum if kind == Kind::Symbol => {
                 let text: String =
                     symbols.iter().map(|&word| self.values.symbol(word)).sorted_unstable().collect();
-                let word = self.values.intern(&text);
-                Some(self.values.raw(word))
+                Some(self.interner().ok_or(JoinOutcome::Stop)?.intern(&text).into())
             }
             Aggregator::Sum => value.or(Some(0)),
             Aggregator::Mean => value.map(|sum| from_float(to_float(sum) / count as f64)),
             Aggregator::Min | Aggregator::Max => value,
         };
-        let result = raw.map(|raw| self.values.word(raw));
-        if let Some(mut memory) = reduction.memory.as_ref().map(|memory| memory.borrow_mut()) {
+        let result = raw.map(|raw| self.word(raw));
+        // What a helper could not compute is not to be remembered.
+        if self.budget.exceeded().is_some() {
+            return Err(JoinOutcome::Stop);
+        }
+        let result = result.flatten();
+        if let Some(mut memory) =
+            reduction.memory.as_ref().map(|memory| memory.lock().unwrap_or_else(PoisonError::into_inner))
+        {
             if memory.len() >= MAX_REMEMBERED {
                 memory.clear();
             }
@@ -493,9 +581,7 @@ impl<'a> Machine<'a> {
         let (raw, kind) = (self.values.raw(self.registers[target]), accumulator.kind);
         let (functor, kind, raw) = match accumulator.aggregator {
             Aggregator::Count | Aggregator::Sum => (Functor::Add, kind, Some(raw)),
-            Aggregator::Mean => {
-                (Functor::Add, Kind::Float, unary(Functor::ToFloat, kind, raw, &mut self.values))
-            }
+            Aggregator::Mean => (Functor::Add, Kind::Float, unary(Functor::ToFloat, kind, raw, &self.values)),
             Aggregator::Min => (Functor::Min, kind, Some(raw)),
             Aggregator::Max => (Functor::Max, kind, Some(raw)),
         };

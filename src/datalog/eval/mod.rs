@@ -8,6 +8,8 @@ mod compute;
 mod estimate;
 mod explanation;
 mod fixpoint;
+mod held;
+mod helpers;
 mod machine;
 mod order;
 mod plan;
@@ -33,7 +35,7 @@ use super::relation::RelationId;
 use super::rule::Rule;
 use super::schema::FactSource;
 use super::types::Kind;
-use super::values::{Value, Word, to_float};
+use super::values::{Value, Word};
 use crate::source::Diagnostic;
 
 /// One run of a program over one source of facts. An error is a budget that was met, at the rule that met
@@ -122,13 +124,9 @@ impl<'a> Evaluation<'a> {
     }
 
     fn value(&self, word: Word, kind: Kind) -> Value {
-        let raw = self.machine.values.raw(word);
         match kind {
-            Kind::Number => Value::Number(raw),
-            Kind::Unsigned => Value::Unsigned(raw as u64),
-            Kind::Float => Value::Float(to_float(raw)),
-            Kind::Symbol => Value::Symbol(self.machine.values.symbol(word).to_owned()),
             Kind::Record(_) => Value::Record(self.record_text(word, kind, false)),
+            _ => self.machine.values.primitive(self.machine.values.raw(word), kind),
         }
     }
 }

@@ -4,8 +4,10 @@
 //! its head does not need: an atom that binds nothing of use is only tested; a loop that binds no output
 //! stops at its first success; and once a variable has had its last use, repeats of the others are dropped.
 
-use std::cell::RefCell;
+use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -35,6 +37,10 @@ pub(super) struct Plan {
     pub indexes: Vec<usize>,
     /// The width of each [`Operation::Project`].
     pub projections: Vec<usize>,
+    /// It must see each tuple that it gives at once.
+    pub is_eager: bool,
+    /// Other threads have failed to help with it.
+    pub is_serial: AtomicBool,
 }
 
 /// How a row is taken apart, as pairs of an offset in it and a register.
@@ -109,11 +115,14 @@ pub(super) enum Operation {
     Compare(Comparison, Kind, [Expr; 2]),
     Test(Test, bool, [Expr; 2], Span),
     Pack(Register, Registers),
-    Unpack(Register, Pattern),
+    /// With the length that the record must have.
+    Unpack(Register, usize, Pattern),
     Absent(Vec<Operation>),
     Aggregate(Box<Reduction>),
     /// Passes the first time that the registers have these values.
     Project(usize, Registers),
+    /// The rest makes the head's records and symbols from these registers. A helper leaves that to the main thread.
+    Handover(Registers),
     Emit(Registers),
     /// Adds a value to the innermost aggregate, unless these registers have had their values before.
     Fold(Register, Option<Registers>),
@@ -141,7 +150,7 @@ pub(super) struct Reduction {
     pub is_test: bool,
     pub inputs: Registers,
     /// Results by inputs. They stay true, since an aggregate reads only complete relations.
-    pub memory: Option<RefCell<FxHashMap<Tuple, Option<Word>>>>,
+    pub memory: Option<Mutex<FxHashMap<Tuple, Option<Word>>>>,
 }
 
 /// Plans a body that gives tuples of `head`. `None` if it cannot run with the task's inputs.
@@ -153,6 +162,17 @@ pub(super) fn plan(chooser: &mut Chooser<'_>, mut task: Task<'_>, head: &[Term])
     let mut builder = Builder { chooser, plan, bound: vec![false; variables], uses: Vec::new() };
     task.inputs.iter().for_each(|&var| builder.bound[var] = true);
     let mut operations = builder.body(&task, &order, true);
+    if last.iter().any(|literal| interns(literal)) {
+        operations.push(Operation::Handover(
+            task.outputs
+                .iter()
+                .copied()
+                .filter(|&var| builder.bound[var])
+                .sorted_unstable()
+                .dedup()
+                .collect(),
+        ));
+    }
     for literal in last.iter().rev() {
         let mut operation = builder.constraint(literal, false);
         if let Operation::Assign(_, _, warning) = &mut operation {
@@ -174,6 +194,13 @@ pub(super) fn plan(chooser: &mut Chooser<'_>, mut task: Task<'_>, head: &[Term])
     };
     operations.push(emit);
     Some(Plan { operations, ..builder.plan })
+}
+
+/// Whether a definition is likely to make a value that needs a word of its own.
+fn interns(literal: &Literal) -> bool {
+    let is_integer =
+        |side: &Expr| matches!(side, Expr::Term(_) | Expr::Apply(_, Kind::Number | Kind::Unsigned, _));
+    !matches!(&literal.form, Form::Compare(_, Kind::Number | Kind::Unsigned, sides) if sides.iter().all(is_integer))
 }
 
 fn is_plain_loop(operation: &Operation) -> bool {
@@ -307,7 +334,7 @@ impl Builder<'_, '_> {
             body.push(last);
         }
         let (is_test, inputs, memory) =
-            (self.bound[result], inputs.clone().into(), is_costly.then(RefCell::default));
+            (self.bound[result], inputs.clone().into(), is_costly.then(Mutex::default));
         let reduction = Reduction { aggregator, kind, bodies, result, is_test, inputs, memory };
         Operation::Aggregate(Box::new(reduction))
     }
@@ -408,7 +435,7 @@ impl Builder<'_, '_> {
             Form::Compare(operator, kind, sides) => Operation::Compare(*operator, *kind, sides.clone()),
             Form::Test(test, wanted, args) => Operation::Test(*test, *wanted, args.clone(), literal.span),
             Form::Record(whole, fields) if bound(*whole) => {
-                Operation::Unpack(*whole, self.pattern(fields.iter().copied().enumerate()))
+                Operation::Unpack(*whole, fields.len(), self.pattern(fields.iter().copied().enumerate()))
             }
             Form::Record(whole, fields) => Operation::Pack(*whole, self.registers(fields)),
             &Form::Range(value, kind, ref args) => {
@@ -431,7 +458,7 @@ struct Walk {
     cut: bool,
 }
 
-fn is_loop(operation: &Operation) -> bool {
+pub(super) fn is_loop(operation: &Operation) -> bool {
     matches!(
         operation,
         Operation::Loop { .. } | Operation::Ask { .. } | Operation::Fetch(_) | Operation::Range { .. }

@@ -20,6 +20,8 @@ struct Fields<'a> {
     format: &'a Format,
     /// A comma between brackets is no delimiter, as in a record.
     has_brackets: bool,
+    /// Likewise between parentheses, as in a branch.
+    has_parentheses: bool,
 }
 
 impl<'a> Fields<'a> {
@@ -52,6 +54,9 @@ impl<'a> Fields<'a> {
         while let Some(&byte) = rest.get(length).filter(|&&byte| byte != b'\n') {
             if byte == delimiter[0] && open <= 0 && rest[length..].starts_with(delimiter) {
                 break;
+            }
+            if self.has_parentheses && matches!(rest.first(), Some(b'$')) {
+                open += i32::from(byte == b'(') - i32::from(byte == b')');
             }
             if self.has_brackets {
                 open += i32::from(byte == b'[') - i32::from(byte == b']');
@@ -110,8 +115,10 @@ impl Evaluation<'_> {
         let span = |range: &Range<usize>| Span::new(file, range.start, range.end);
         let has_records = kinds.iter().any(|kind| matches!(kind, Kind::Record(_)));
         let has_brackets = format.delimiter.contains(',') && (has_records || !format.rfc4180);
+        let has_parentheses =
+            has_brackets && kinds.iter().any(|kind| !program.types[kind.root()].branches.is_empty());
         let may_be_blank = wanted <= 1 && matches!(kinds[..], [] | [Kind::Symbol]);
-        let mut reader = Fields { text, at: 0, format, has_brackets };
+        let mut reader = Fields { text, at: 0, format, has_brackets, has_parentheses };
         let (mut fields, mut batch, mut count, mut is_header) = (Vec::new(), Vec::new(), 0, format.headers);
         while reader.at < text.len() {
             reader.line(&mut fields).map_err(|(at, problem)| Diagnostic::error(span(&(at..at)), problem))?;
@@ -187,26 +194,40 @@ fn parse(text: &str, kind: Kind, types: &Types, values: &mut Values) -> Option<W
     Some(values.word(raw))
 }
 
-/// Reads `[1, [a, nil]]`, however deep it is.
+/// Reads `[1, [a, nil]]` or `$Pair(1, $Leaf)`, however deep it is.
 fn parse_record(mut text: &str, record: TypeId, types: &Types, values: &mut Values) -> Option<Word> {
-    // The records that are open, with their fields so far.
-    let mut open: Vec<(TypeId, Vec<Word>)> = Vec::new();
+    // The records that are open: the types of their fields, their words so far, and the mark that ends them.
+    let mut open: Vec<(&[TypeId], Vec<Word>, &str)> = Vec::new();
     loop {
         text = text.trim_start();
-        let kind = match open.last() {
-            Some((record, fields)) => types[*record].fields.get(fields.len()).map(|&field| types[field].kind),
-            None => Some(Kind::Record(record)),
+        let (kind, end) = match open.last() {
+            Some((fields, words, end)) => {
+                let read = words.len() - usize::from(*end != "]");
+                if (1..fields.len()).contains(&read) {
+                    text = text.strip_prefix(',')?.trim_start();
+                }
+                (fields.get(read).map(|&field| types[field].kind), *end)
+            }
+            None => (Some(Kind::Record(record)), ""),
         };
-        if kind.is_some() && open.last().is_some_and(|(_, fields)| !fields.is_empty()) {
-            text = text.strip_prefix(',')?.trim_start();
-        }
         let word;
         (word, text) = match kind {
-            None => (values.pack(&open.pop()?.1), text.strip_prefix(']')?),
+            None => (values.pack(&open.pop()?.1), text.strip_prefix(end)?),
+            Some(Kind::Record(inner)) if !types[inner].branches.is_empty() => {
+                let rest = text.strip_prefix('$')?;
+                let (name, rest) = rest.split_at(
+                    rest.find(|c: char| c.is_whitespace() || "(),]".contains(c)).unwrap_or(rest.len()),
+                );
+                let index = types[inner].branches.iter().position(|it| it.0 == name)?;
+                let (fields, inside) = (&types[inner].branches[index].1, rest.trim_start().strip_prefix('('));
+                text = inside.or(fields.is_empty().then_some(rest))?;
+                open.push((fields, vec![index as Word], if inside.is_some() { ")" } else { "" }));
+                continue;
+            }
             Some(Kind::Record(_)) if let Some(rest) = text.strip_prefix("nil") => (NIL, rest),
             Some(Kind::Record(inner)) => {
                 text = text.strip_prefix('[')?;
-                open.push((inner, Vec::new()));
+                open.push((&types[inner].fields, Vec::new(), "]"));
                 continue;
             }
             Some(Kind::Symbol) if text.starts_with('"') => {
@@ -217,12 +238,12 @@ fn parse_record(mut text: &str, record: TypeId, types: &Types, values: &mut Valu
                 (values.intern(&symbol), chars.as_str())
             }
             Some(kind) => {
-                let (field, rest) = text.split_at(text.find([',', ']'])?);
+                let (field, rest) = text.split_at(text.find(|c| c == ',' || end.contains(c))?);
                 (parse(field, kind, types, values)?, rest)
             }
         };
         match open.last_mut() {
-            Some((_, fields)) => fields.push(word),
+            Some((_, words, _)) => words.push(word),
             None => return text.trim().is_empty().then_some(word),
         }
     }

@@ -6,13 +6,14 @@
 use smallvec::SmallVec;
 
 use super::Evaluation;
+use super::held::Held;
 use super::machine::{JoinOutcome, Machine};
 use super::plan::{Fetch, Operation};
 use super::task::Task;
 use crate::datalog::relation::RelationId;
 use crate::datalog::rule::{Form, Rule, Term};
 use crate::datalog::schema::{Access, Datum, FactSource};
-use crate::datalog::store::View;
+use crate::datalog::store::{Store, View};
 use crate::datalog::types::Kind;
 use crate::datalog::values::{Values, Word};
 
@@ -98,7 +99,7 @@ impl Evaluation<'_> {
     }
 }
 
-impl Machine<'_> {
+impl<S: Held<Store>, V: Held<Values>> Machine<'_, S, V> {
     /// Runs the rest of a plan for each row that fits.
     pub(super) fn fetch(&mut self, fetch: &Fetch, rest: &[Operation]) -> JoinOutcome {
         let &Fetch { relation, by, cut, once, .. } = fetch;
@@ -126,6 +127,7 @@ impl Machine<'_> {
                 continue;
             }
             let Machine { facts, values, registers, .. } = self;
+            let values = values.owned().expect("only the main thread has the facts");
             let mut word =
                 |column: usize| values.of_datum(facts.decode(relation.index(), column, row[column]));
             fetch.pattern.binds.iter().for_each(|&(column, register)| registers[register] = word(column));

@@ -242,7 +242,7 @@ impl Evaluation<'_> {
                             steps.len() - 1
                         })
                     }));
-                } else if is_written(rule, literal) {
+                } else if is_written(self.machine.program, rule, literal) {
                     shown.push(steps.len());
                     let bindings = self.bindings(rule, variables_of([literal]), assignment);
                     steps.push(Step::Condition { span: literal.span, bindings });
@@ -332,12 +332,15 @@ impl Evaluation<'_> {
 }
 
 /// Whether a literal stands in the text as one, and is not just an expression's value.
-fn is_written(rule: &Rule, literal: &Literal) -> bool {
+fn is_written(program: &Program, rule: &Rule, literal: &Literal) -> bool {
     let is_own_value =
         |var: Var| rule.variables[var].name.is_empty() && rule.variables[var].span == literal.span;
     match &literal.form {
         Form::Compare(Comparison::Equal, _, [left, _]) => !left.var().is_some_and(is_own_value),
         Form::Record(..) => false,
+        Form::Absent(_, body) => {
+            !matches!(body[..], [Literal { form: Form::Atom(id, _), .. }] if program.relation(id).is_subsumed)
+        }
         _ => true,
     }
 }

@@ -113,11 +113,17 @@ impl Evaluation<'_> {
                 Err(mark) => text.push_str(mark),
                 Ok((NIL, Kind::Record(_))) => text.push_str("nil"),
                 Ok((word, Kind::Record(record))) => {
-                    text.push('[');
-                    pending.push(Err("]"));
-                    for (at, (&field, &id)) in
-                        values.unpack(word).iter().zip(&types[record].fields).enumerate().rev()
-                    {
+                    let (mut fields, mut columns) = (values.unpack(word), &types[record].fields);
+                    if types[record].branches.is_empty() {
+                        text.push('[');
+                        pending.push(Err("]"));
+                    } else {
+                        let (name, own) = &types[record].branches[fields[0] as usize];
+                        (fields, columns) = (&fields[1..], own);
+                        text.extend(["$", name, if own.is_empty() { "" } else { "(" }]);
+                        pending.extend((!own.is_empty()).then_some(Err(")")));
+                    }
+                    for (at, (&field, &id)) in fields.iter().zip(columns).enumerate().rev() {
                         pending.push(Ok((field, types[id].kind)));
                         pending.extend((at > 0).then_some(Err(", ")));
                     }

@@ -1,6 +1,6 @@
 //! Tuples in memory: append-only tables of words, and hash indexes over ranges of their rows.
 //!
-//! Rows never move or vanish, so "the tuples that a rule has not seen" is a range of row numbers.
+//! Rows never move or vanish while a stratum is computed, so "the tuples that a rule has not seen" is a range of row numbers.
 
 mod classes;
 mod index;
@@ -77,6 +77,15 @@ impl Store {
             self.sorted.push(Sorted::new(table, &self.tables[table], key, column, values));
             self.sorted.len() - 1
         })
+    }
+
+    /// Takes another's tuples out of a table that is complete, and that no plan will read as it was.
+    pub fn subtract(&mut self, table: usize, other: usize) {
+        self.tables[table] = self.tables[table].without(&self.tables[other]);
+        for &id in &self.tables[table].indexes {
+            let Index { key, of_delta, .. } = self.indexes[id];
+            self.indexes[id] = Index::new(table, self.tables[table].arity(), key, of_delta);
+        }
     }
 
     /// Makes an index cover all of its table, or only `delta` if it is an index of new rows.

@@ -3,6 +3,8 @@
 //! Tuples come in batches. A first pass over a batch has no branch on what it loads, so its cache misses
 //! overlap, and the insertions that follow find their slots in the cache.
 
+use std::sync::Arc;
+
 use super::{HIGH, mix, tagged};
 use crate::datalog::values::Word;
 
@@ -34,9 +36,10 @@ pub(super) struct PairSet {
     /// A hash shifted right by this is a slot.
     shift: u32,
     /// A permutation of the small words. Larger ones stand for themselves.
-    numbers: Vec<Word>,
-    /// How many words the rows had at the last renumbering.
+    numbers: Arc<[Word]>,
+    /// How many words the rows had at the last renumbering, and how many blocks they then took.
     renumbered_at: usize,
+    used_then: usize,
 }
 
 impl PairSet {
@@ -87,24 +90,80 @@ impl PairSet {
         small.for_each(|word| counts[word] += 1);
         let mut words: Vec<Word> = (0..counts.len() as Word).collect();
         words.sort_by_key(|&word| std::cmp::Reverse(counts[word as usize]));
-        self.numbers = counts;
-        words.iter().zip(0..).for_each(|(&word, number)| self.numbers[word as usize] = number);
+        words.iter().zip(0..).for_each(|(&word, number)| counts[word as usize] = number);
+        self.numbers = counts.into();
         self.blocks.fill(Block::default());
         self.used = 0;
         pairs.iter().for_each(|pair| _ = self.add(pair));
+        self.used_then = self.used;
     }
 
     #[inline(always)]
     fn add(&mut self, tuple: &[Word]) -> bool {
-        if let Some(size) = larger(self.blocks.len(), self.used + 1) {
-            self.grow(size);
-        }
-        let Block { key, bits } = self.block_of(tuple);
+        self.reserve(1);
+        self.put(self.block_of(tuple)) == 0
+    }
+
+    /// Adds a block's pairs where there is room, and gives the bits of those that were there.
+    #[inline(always)]
+    fn put(&mut self, Block { key, bits }: Block) -> u32 {
         let at = self.slot(key);
         let old = self.blocks[at].bits;
         self.blocks[at] = Block { key, bits: old | bits };
         self.used += usize::from(old == 0);
-        old & bits == 0
+        old & bits
+    }
+
+    #[inline(always)]
+    fn reserve(&mut self, blocks: usize) {
+        if let Some(size) = larger(self.blocks.len(), self.used + blocks) {
+            self.grow(size);
+        }
+    }
+
+    /// An empty set whose blocks fit this one's.
+    pub fn annex(&self) -> PairSet {
+        PairSet { numbers: self.numbers.clone(), renumbered_at: usize::MAX / 2, ..PairSet::default() }
+    }
+
+    /// Adds the pairs of each annex in turn, a block at a time. For each, it gives those that were there already.
+    pub fn unite(&mut self, annexes: &[&PairSet]) -> Vec<PairSet> {
+        let each = |annex: &&PairSet| {
+            let mut known = self.annex();
+            self.reserve(annex.used);
+            for &block in annex.blocks.iter().filter(|it| it.bits != 0) {
+                let bits = self.put(block);
+                if bits != 0 {
+                    known.reserve(1);
+                    known.put(Block { bits, ..block });
+                }
+            }
+            known
+        };
+        annexes.iter().map(each).collect()
+    }
+
+    /// Renumbers, if that is due after [`PairSet::unite`].
+    pub fn settle(&mut self, rows: &[Word]) {
+        if self.blocks.len() >= SMALL
+            && rows.len() >= 2 * self.renumbered_at
+            && self.used > 2 * self.used_then
+        {
+            self.renumber(rows);
+        }
+    }
+
+    /// The pairs that it does not hold.
+    pub fn remove_from(&self, mut rows: Vec<Word>) -> Vec<Word> {
+        if self.used > 0 {
+            let (pairs, mut kept) = (rows.as_chunks_mut::<2>().0, 0);
+            for at in 0..pairs.len() {
+                pairs[kept] = pairs[at];
+                kept += usize::from(!self.contains(&pairs[kept]));
+            }
+            rows.truncate(2 * kept);
+        }
+        rows
     }
 
     #[cold]

@@ -1,5 +1,8 @@
 //! The tuples of one relation, in the order in which they were added.
 
+use rayon::prelude::*;
+use smallvec::SmallVec;
+
 use super::classes::Classes;
 use super::set::{PairSet, RowSet};
 use super::sketch::Sketch;
@@ -16,6 +19,8 @@ pub struct Table {
     sketches: Vec<Sketch>,
     /// For an `eqrel` relation, whose rows are every pair within each class.
     classes: Option<Box<Classes>>,
+    /// For each `choice-domain`, its columns and the values that they have had.
+    choices: Vec<(Vec<usize>, Table)>,
     /// The most rows that it takes, and the first that it has refused.
     capacity: Option<usize>,
     pub refused: Option<Box<[Word]>>,
@@ -31,8 +36,56 @@ impl Table {
         Table { classes: Some(Box::default()), ..Table::new(2) }
     }
 
-    pub fn bounded(arity: usize, capacity: Option<usize>) -> Table {
-        Table { capacity, ..Table::new(arity) }
+    pub fn bounded(arity: usize, capacity: Option<usize>, choices: &[Vec<usize>]) -> Table {
+        let choices = choices.iter().map(|key| (key.clone(), Table::new(key.len()))).collect();
+        Table { capacity, choices, ..Table::new(arity) }
+    }
+
+    /// An empty table for another thread to gather tuples in, for [`Table::absorb`].
+    pub fn annex(&self) -> Table {
+        Table { pairs: self.pairs.annex(), ..Table::new(self.arity) }
+    }
+
+    /// Adds to an annex those of `count` tuples that this table may lack.
+    pub fn set_aside(&self, tuples: &mut [Word], count: usize, annex: &mut Table) {
+        match self.arity {
+            0 => annex.insert_all(tuples, count, usize::MAX),
+            1 => self.set_aside_narrow::<1>(tuples, annex),
+            2 => self.set_aside_narrow::<2>(tuples, annex),
+            arity => {
+                self.wide.warm(tuples, arity);
+                tuples
+                    .chunks_exact(arity)
+                    .filter(|it| !self.contains(it))
+                    .for_each(|it| _ = annex.insert(it));
+            }
+        }
+    }
+
+    fn set_aside_narrow<const ARITY: usize>(&self, tuples: &mut [Word], annex: &mut Table) {
+        let kept = self.pairs.sift::<ARITY>(tuples);
+        tuples[..kept].as_chunks::<ARITY>().0.iter().for_each(|tuple| _ = annex.insert(tuple));
+    }
+
+    /// Adds the tuples of some annexes, in order. It uses the threads of the pool that it is called in.
+    pub fn absorb(&mut self, mut annexes: Vec<Table>, most: usize) {
+        if self.arity != 2 || self.classes.is_some() || self.capacity.is_some() || !self.choices.is_empty() {
+            return annexes.iter_mut().for_each(|it| self.insert_all(&mut it.rows, it.len, most));
+        }
+        let known = self.pairs.unite(&Vec::from_iter(annexes.iter().map(|it| &it.pairs)));
+        let new: Vec<Vec<Word>> =
+            annexes.into_par_iter().zip(known).map(|(annex, known)| known.remove_from(annex.rows)).collect();
+        new.iter().for_each(|rows| self.rows.extend_from_slice(rows));
+        self.len = self.rows.len() / 2;
+        self.pairs.settle(&self.rows);
+    }
+
+    /// The same table without the tuples of another.
+    pub(super) fn without(&self, others: &Table) -> Table {
+        let mut kept =
+            Table { indexes: self.indexes.clone(), refused: self.refused.clone(), ..Table::new(self.arity) };
+        self.rows().filter(|row| !others.contains(row)).for_each(|row| _ = kept.insert(row));
+        kept
     }
 
     pub fn arity(&self) -> usize {
@@ -77,10 +130,10 @@ impl Table {
         match self.arity {
             _ if count == 0 => {}
             0 => drop(self.insert(&[])),
-            arity if let Some(capacity) = self.capacity => {
+            arity if self.capacity.is_some() || !self.choices.is_empty() => {
                 for tuple in tuples.chunks_exact(arity) {
-                    if self.len < capacity {
-                        self.insert(tuple);
+                    if self.capacity.is_none_or(|it| self.len < it) {
+                        self.choose(tuple);
                     } else if self.refused.is_none() && !self.contains(tuple) {
                         self.refused = Some(tuple.into());
                     }
@@ -92,6 +145,16 @@ impl Table {
             3 => self.insert_wide(tuples, 3),
             4 => self.insert_wide(tuples, 4),
             arity => self.insert_wide(tuples, arity),
+        }
+    }
+
+    /// Adds a tuple, unless an earlier one has its values in one of the `choice-domain`s.
+    fn choose(&mut self, tuple: &[Word]) {
+        let key =
+            |columns: &[usize]| columns.iter().map(|&column| tuple[column]).collect::<SmallVec<[Word; 4]>>();
+        if self.choices.iter().all(|(columns, taken)| !taken.contains(&key(columns))) {
+            self.choices.iter_mut().for_each(|(columns, taken)| _ = taken.insert(&key(columns)));
+            self.insert(tuple);
         }
     }
 

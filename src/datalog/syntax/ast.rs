@@ -1,6 +1,9 @@
 //! Rule files as they are written.
 
+use std::ops::Range;
+
 use crate::datalog::functor::{Aggregator, Comparison, Functor, Test};
+use crate::datalog::matcher::Matcher;
 use crate::source::Span;
 
 /// A name, with its dots if it is qualified.
@@ -19,6 +22,10 @@ pub enum Item {
     Component(Component),
     Instance(Name, Reference),
     Override(Name),
+    /// `.functor`, with the types of its parameters and of its result.
+    Functor(Name, Vec<Name>, Name),
+    /// `.limitsize`
+    SizeLimit(Name, usize),
     /// `.pragma "magic-transform"`, with the relations that it lists, or `*`.
     Magic(Vec<String>),
     /// `.pragma "unstable"`
@@ -31,6 +38,8 @@ pub enum TypeDefinition {
     /// An alias is a union of one type.
     Union(Vec<Name>),
     Record(Vec<Attribute>),
+    /// An algebraic data type.
+    Branches(Vec<(Name, Vec<Attribute>)>),
 }
 
 #[derive(Clone, Debug)]
@@ -49,6 +58,8 @@ pub struct Declaration {
     pub bounded: bool,
     /// `magic` or `no_magic`.
     pub magic: Option<bool>,
+    /// The sets of columns of its `choice-domain`.
+    pub choices: Vec<Vec<Name>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,25 +95,59 @@ pub struct Reference {
 pub struct Clause {
     pub heads: Vec<Atom>,
     pub body: Option<Formula>,
+    /// It is `a <= b :- rest`. The head is `a`, and the body is `a, b, rest`.
+    pub is_subsumption: bool,
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Atom {
     pub name: Name,
     pub args: Vec<Expr>,
     pub span: Span,
 }
 
-#[derive(Debug)]
+/// ``js(v, `CODE`)``
+#[derive(Clone, Debug)]
+pub struct Pattern {
+    /// The subject, and then a variable for each capture.
+    pub args: Vec<Expr>,
+    pub matcher: Matcher,
+    pub code: Code,
+}
+
+impl Pattern {
+    pub fn captures(&self) -> &[Expr] {
+        &self.args[1..]
+    }
+}
+
+/// The text between a pattern's backquotes.
+#[derive(Clone, Debug)]
+pub struct Code {
+    pub text: String,
+    pub span: Span,
+}
+
+impl Code {
+    /// Where a part of it is written. What a macro has made stands at the macro's use.
+    pub fn span_of(&self, part: &Range<usize>) -> Span {
+        let start = self.span.start as usize;
+        let is_there = self.span.range().len() == self.text.len() && part.end <= self.text.len();
+        if is_there { Span::new(self.span.file, start + part.start, start + part.end) } else { self.span }
+    }
+}
+
+#[derive(Clone, Debug)]
 pub struct Formula {
     pub kind: FormulaKind,
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum FormulaKind {
     Atom(Atom),
+    Pattern(Box<Pattern>),
     Compare(Comparison, Box<[Expr; 2]>),
     Test(Test, Box<[Expr; 2]>),
     Truth(bool),
@@ -111,13 +156,13 @@ pub enum FormulaKind {
     Or(Vec<Formula>),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Expr {
     pub kind: ExprKind,
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum ExprKind {
     Variable(String),
     Wildcard,
@@ -128,6 +173,10 @@ pub enum ExprKind {
     String(String),
     Nil,
     Record(Vec<Expr>),
+    /// `$Name(...)`
+    Branch(Name, Vec<Expr>),
+    /// `@name(...)`
+    Foreign(Name, Vec<Expr>),
     Cast(Box<Expr>, Name),
     Apply(Functor, Vec<Expr>),
     Range(Vec<Expr>),
@@ -138,7 +187,11 @@ impl Expr {
     /// The expressions directly inside this one. An aggregate has none: it is a scope of its own.
     pub fn operands(&self) -> &[Expr] {
         match &self.kind {
-            ExprKind::Record(args) | ExprKind::Apply(_, args) | ExprKind::Range(args) => args,
+            ExprKind::Record(args)
+            | ExprKind::Apply(_, args)
+            | ExprKind::Range(args)
+            | ExprKind::Branch(_, args)
+            | ExprKind::Foreign(_, args) => args,
             ExprKind::Cast(inner, _) => std::slice::from_ref(inner),
             _ => &[],
         }
@@ -175,11 +228,20 @@ impl Formula {
     pub fn children(&self) -> (&[Expr], &[Formula]) {
         match &self.kind {
             FormulaKind::Atom(atom) => (&atom.args[..], &[]),
+            FormulaKind::Pattern(pattern) => (&pattern.args[..], &[]),
             FormulaKind::Compare(_, args) | FormulaKind::Test(_, args) => (&args[..], &[]),
             FormulaKind::Truth(_) => (&[], &[]),
             FormulaKind::Not(inner) => (&[], std::slice::from_ref(&**inner)),
             FormulaKind::And(parts) | FormulaKind::Or(parts) => (&[], &parts[..]),
         }
+    }
+
+    /// Visits each pattern that is in no aggregate.
+    pub fn patterns<'a>(&'a self, visit: &mut dyn FnMut(&'a Pattern)) {
+        if let FormulaKind::Pattern(pattern) = &self.kind {
+            visit(pattern);
+        }
+        self.children().1.iter().for_each(|part| part.patterns(visit));
     }
 
     /// Visits the name of each atom, those in aggregates too.
@@ -194,7 +256,16 @@ impl Formula {
 
     /// Visits each use of a variable, in the order of the text.
     pub fn variables<'a>(&'a self, in_aggregates: bool, visit: &mut dyn FnMut(&'a str, Span)) {
-        let (args, parts) = self.children();
+        let (args, parts) = match &self.kind {
+            // What only a negated pattern captures is local to it.
+            FormulaKind::Not(inner)
+                if let FormulaKind::Pattern(pattern) = &inner.kind
+                    && !in_aggregates =>
+            {
+                (&pattern.args[..1], &[][..])
+            }
+            _ => self.children(),
+        };
         args.iter().for_each(|arg| arg.variables(in_aggregates, visit));
         parts.iter().for_each(|part| part.variables(in_aggregates, visit));
     }

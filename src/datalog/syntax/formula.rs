@@ -4,6 +4,7 @@ use super::ast::*;
 use super::lexer::{Token, TokenKind};
 use super::parser::{Parsed, Parser, unsupported};
 use crate::datalog::functor::{Aggregator, Comparison, Functor, Test};
+use crate::datalog::matcher::Patterns;
 use crate::datalog::values::parse_unsigned;
 use crate::source::{Diagnostic, Span, did_you_mean};
 
@@ -140,6 +141,13 @@ impl Parser<'_> {
         if self.eat("true") || self.eat("false") {
             return Ok(FormulaKind::Truth(first.is("true")));
         }
+        let close = if self.ahead(1).is("(") { self.bracketed(1).0 } else { 2 };
+        if self.ahead(1).is("(")
+            && self.ahead(close - 1).kind == TokenKind::Code
+            && self.ahead(close - 2).is(",")
+        {
+            return self.pattern();
+        }
         if !self.starts_atom() {
             let left = self.expr(0)?;
             let Some(operator) = comparison(self.peek()) else {
@@ -161,6 +169,32 @@ impl Parser<'_> {
                 .help(format!("write `{}(what to look for, text)`", first.text))
         })?;
         Ok(FormulaKind::Test(test, args))
+    }
+
+    fn pattern(&mut self) -> Parsed<FormulaKind> {
+        let language = self.advance();
+        self.expect("(")?;
+        let subject = self.expr(0)?;
+        self.expect(",")?;
+        if self.peek().kind != TokenKind::Code {
+            return Err(self.expected("a pattern in backquotes"));
+        }
+        let Token { text, span, .. } = self.advance();
+        self.expect(")")?;
+        let inside = Span { start: span.start + 1, end: span.end - 1, ..*span };
+        let span = if span.range().len() == text.len() { inside } else { *span };
+        let code = Code { text: text[1..text.len() - 1].to_owned(), span };
+        let Some(patterns) = self.patterns else {
+            return Err(Diagnostic::error(span, "a plain Datalog program has no code to match")
+                .help("use `ssalog query` or `ssalog check`".to_owned()));
+        };
+        if !patterns.languages.contains(&&*language.text) {
+            let help = format!("write `{}`", patterns.languages.join("` or `"));
+            return Err(
+                Diagnostic::error(language.span, format!("`{}` takes no pattern", language.text)).help(help)
+            );
+        }
+        pattern(patterns, &language.text, subject, code)
     }
 
     pub(super) fn atom(&mut self) -> Parsed<Atom> {
@@ -221,14 +255,18 @@ impl Parser<'_> {
         let token = self.peek();
         match &*token.text {
             "$" if self.ahead(1).kind == TokenKind::Name => {
-                Err(unsupported(token.span, "algebraic data types"))
-            }
-            "$" => {
+ self.advance();
+ let name = self.qualified_name()?;
+ Ok(ExprKind::Branch(name, if self.peek().is("(") { self.arguments()? } else { Vec::new() }))
+}
+"$" => {
                 self.advance();
                 Ok(ExprKind::Apply(Functor::Counter, Vec::new()))
             }
             "@" if self.ahead(1).is("@") => Err(unsupported(token.span, "user-defined aggregates")),
-            "@" => Err(unsupported(token.span, "user-defined functors")),
+            "@" => { self.advance(); Ok(ExprKind::Foreign(self.qualified_name()?, self.arguments()?)) }
+_ if token.kind == TokenKind::Code => Err(Diagnostic::error(token.span, "a pattern cannot stand here")
+  .help("write ``js(v, `CODE`)`` or ``yak(v, `CODE`)`` in a rule's body; a string takes double quotes".to_owned())),
             _ => Err(self.expected("a variable or a value")),
         }
     }
@@ -243,7 +281,7 @@ impl Parser<'_> {
         match &*token.text {
             "_" => Ok(ExprKind::Wildcard),
             "nil" => Ok(ExprKind::Nil),
-            name @ ("recursive_iteration_cnt" | "__FILE__" | "__LINE__" | "__INCL__") => {
+            name @ ("recursive_iteration_cnt" | "__INCL__") => {
                 Err(unsupported(token.span, &format!("`{name}`")))
             }
             name @ ("true" | "false") => {
@@ -311,6 +349,20 @@ impl Parser<'_> {
         self.depth = depth;
         Ok(ExprKind::Aggregate(aggregator, target, Box::new(body)))
     }
+}
+
+pub(super) fn pattern(patterns: Patterns, language: &str, subject: Expr, code: Code) -> Parsed<FormulaKind> {
+    let matcher = (patterns.translate)(language, &code.text)
+        .map_err(|it| Diagnostic::error(code.span_of(&it.at), it.message).help(it.help))?;
+    let captures = matcher
+        .captures
+        .iter()
+        .map(|it| Expr { kind: ExprKind::Variable(it.name.clone()), span: code.span_of(&it.at) });
+    Ok(FormulaKind::Pattern(Box::new(Pattern {
+        args: [subject].into_iter().chain(captures).collect(),
+        matcher,
+        code,
+    })))
 }
 
 fn height(expr: &Expr) -> usize {

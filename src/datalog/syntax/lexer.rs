@@ -10,6 +10,8 @@ pub(super) enum TokenKind {
     Number,
     /// With its quotes and escapes as written.
     String,
+    /// A pattern, with its backquotes.
+    Code,
     /// Such as `.decl`.
     Directive,
     Punctuation,
@@ -51,6 +53,9 @@ pub(super) const DIRECTIVES: [&str; 17] = [
     ".number_type",
     ".symbol_type",
 ];
+
+/// The bytes in which the end of a pattern is sought.
+const MAX_CODE: usize = 1 << 13;
 
 const PAIRS: [&str; 9] = [":-", "<:", "<=", ">=", "!=", "==", "&&", "||", "##"];
 
@@ -127,6 +132,10 @@ pub(super) fn token(text: &str) -> (TokenKind, usize) {
                 (TokenKind::Punctuation, 1)
             }
         }
+        b'`' => match code_length(text) {
+            Some(length) => (TokenKind::Code, length),
+            None => (TokenKind::Invalid("this pattern never ends"), 1),
+        },
         b'/' if text.starts_with("/*") => (TokenKind::Invalid("this comment never ends"), text.len()),
         b'\'' => (TokenKind::Invalid("a string takes double quotes"), 1),
         byte if byte.is_ascii_punctuation() => {
@@ -134,6 +143,30 @@ pub(super) fn token(text: &str) -> (TokenKind, usize) {
         }
         _ => (TokenKind::Invalid("this character may stand only in a string"), text.ceil_char_boundary(1)),
     }
+}
+
+/// The length of the pattern that a text starts with. Its code may have backquotes too, so it ends at one that is
+/// outside all its brackets and before a `)`. If the brackets do not pair up, the code's parser is to say so.
+fn code_length(text: &str) -> Option<usize> {
+    let bytes = &text.as_bytes()[..text.len().min(MAX_CODE)];
+    let ends = |&at: &usize| bytes[at] == b'`' && bytes[at + 1..].trim_ascii_start().starts_with(b")");
+    let (mut closers, mut at) = (Vec::new(), 1);
+    while let Some(&byte) = bytes.get(at) {
+        let quote = closers.last().copied().filter(|it| b"\"'`".contains(it));
+        match (byte, quote) {
+            (b'\\', _) => at += 1,
+            (b'`', None) if closers.is_empty() && ends(&at) => return Some(at + 1),
+            _ if closers.last() == Some(&byte) => _ = closers.pop(),
+            (b'{', Some(b'`')) if bytes[at - 1] == b'$' => closers.push(b'}'),
+            (b'"' | b'\'' | b'`', None) => closers.push(byte),
+            (b'(', None) => closers.push(b')'),
+            (b'[' | b'{', None) => closers.push(byte + 2),
+            _ => {}
+        }
+        at += 1;
+    }
+    let last = (1..bytes.len()).find(ends).or_else(|| (1..bytes.len()).find(|&at| bytes[at] == b'`'));
+    last.map(|at| at + 1)
 }
 
 /// The content of a string token, or the escape that is not one.

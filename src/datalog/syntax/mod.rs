@@ -12,13 +12,13 @@ mod stretches;
 
 use lexer::TokenKind;
 use parser::Parser;
-pub(super) use parser::unsupported;
+pub(super) use parser::{Dialect, unsupported};
 pub(super) use preprocess::Preprocessor;
 pub(crate) use preprocess::Resolver;
 pub(super) use stretches::{Parsed, Stretches};
 
 use crate::datalog::Limits;
-use crate::source::{Diagnostic, FileId, SourceMap};
+use crate::source::{Diagnostic, FileId, SourceMap, Span};
 
 /// What an aggregate or a negated body counts for in [`Limits::nesting`]: it costs later stages several frames.
 pub(super) const BODY_NESTING: usize = 4;
@@ -27,12 +27,13 @@ pub(super) const BODY_NESTING: usize = 4;
 pub(super) fn parse_file(
     preprocessor: &mut Preprocessor<'_, '_>,
     parsed: &mut Parsed,
+    dialect: Dialect,
     prelude: Option<FileId>,
     file: FileId,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Stretches {
     match preprocessor.expand_file(prelude, file, diagnostics) {
-        Ok(tokens) => parsed.parse(&tokens, preprocessor.limits, diagnostics),
+        Ok(tokens) => parsed.parse(&tokens, dialect, diagnostics),
         Err(error) => {
             diagnostics.push(error);
             Vec::new()
@@ -40,12 +41,37 @@ pub(super) fn parse_file(
     }
 }
 
+/// What is asked.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Goal<'a> {
+    /// A rule body, with or without a final `.`. It sees the relations that the files declare.
+    Body(FileId),
+    /// The bare code of a pattern, in any of these languages. The first column is `match`.
+    Code(FileId, &'a [&'a str]),
+}
+
 pub(super) fn parse_goal(
     sources: &SourceMap,
-    file: FileId,
-    limits: Limits,
+    goal: Goal<'_>,
+    dialect: Dialect,
 ) -> Result<ast::Formula, Diagnostic> {
-    Parser::new(&lexer::tokens(file, sources.file(file).text()), limits).goal()
+    let (Goal::Body(file) | Goal::Code(file, _)) = goal;
+    let text = sources.file(file).text();
+    let (Goal::Code(_, languages), Some(patterns)) = (goal, dialect.patterns) else {
+        return Parser::new(&lexer::tokens(file, text), dialect).goal();
+    };
+    let span = Span::new(file, 0, text.len());
+    let each = |language: &&str| {
+        let subject = ast::Expr { kind: ast::ExprKind::Variable("match".to_owned()), span };
+        Ok(ast::Formula {
+            kind: formula::pattern(patterns, language, subject, ast::Code { text: text.to_owned(), span })?,
+            span,
+        })
+    };
+    Ok(ast::Formula {
+        kind: ast::FormulaKind::Or(languages.iter().map(each).collect::<Result<_, Diagnostic>>()?),
+        span,
+    })
 }
 
 /// Whether a line is a goal, as opposed to a rule, a declaration or a directive.
@@ -57,7 +83,7 @@ pub(crate) fn is_goal(text: &str, limits: Limits) -> bool {
         return false;
     }
     let mut errors = Vec::new();
-    let items = Parser::new(&tokens, limits).program(&mut errors);
+    let items = Parser::new(&tokens, Dialect { limits, patterns: None }).program(&mut errors);
     let is_fact = |item: &ast::Item| match item {
         ast::Item::Clause(clause) => {
             clause.heads.iter().flat_map(|head| &head.args).all(ast::Expr::is_ground)

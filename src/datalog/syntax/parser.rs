@@ -3,6 +3,7 @@
 use super::ast::*;
 use super::lexer::{DIRECTIVES, Token, TokenKind, unescape};
 use crate::datalog::Limits;
+use crate::datalog::matcher::Patterns;
 use crate::source::{Diagnostic, Span, did_you_mean, one_line};
 
 pub(super) type Parsed<T> = Result<T, Diagnostic>;
@@ -15,17 +16,25 @@ pub(in crate::datalog) fn unsupported(span: Span, feature: &str) -> Diagnostic {
     Diagnostic::error(span, format!("unsupported feature: {feature}"))
 }
 
+/// What a text is parsed under.
+#[derive(Clone, Copy)]
+pub(in crate::datalog) struct Dialect {
+    pub limits: Limits,
+    pub patterns: Option<Patterns>,
+}
+
 pub(super) struct Parser<'a> {
     /// Ends with [`TokenKind::End`], which is never passed.
     tokens: &'a [Token],
     at: usize,
     pub depth: usize,
     pub limits: Limits,
+    pub patterns: Option<Patterns>,
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(tokens: &'a [Token], limits: Limits) -> Parser<'a> {
-        Parser { tokens, at: 0, depth: 0, limits }
+    pub fn new(tokens: &'a [Token], Dialect { limits, patterns }: Dialect) -> Parser<'a> {
+        Parser { tokens, at: 0, depth: 0, limits, patterns }
     }
 
     pub fn ahead(&self, count: usize) -> &'a Token {
@@ -219,7 +228,8 @@ impl<'a> Parser<'a> {
             ".override" => items.push(Item::Override(self.name()?)),
             ".pragma" => items.extend(self.pragma(token.span)?),
             ".plan" => drop(self.separated(",", Self::plan)?),
-            ".functor" => return Err(unsupported(token.span, "user-defined functors")),
+            ".functor" => items.push(self.functor()?),
+            ".limitsize" => self.size_limit(items)?,
             ".lattice" => return Err(unsupported(token.span, "lattices")),
             other => return Err(unsupported(token.span, &format!("`{other}`"))),
         }
@@ -240,6 +250,33 @@ impl<'a> Parser<'a> {
             }
             _ => Ok(None),
         }
+    }
+
+    fn functor(&mut self) -> Parsed<Item> {
+        let name = self.name()?;
+        let parameters = self.list(["(", ")"], |parser| {
+            if parser.ahead(1).is(":") {
+                parser.attribute().map(|it| it.type_name)
+            } else {
+                parser.qualified_name()
+            }
+        })?;
+        self.expect(":")?;
+        let result = self.qualified_name()?;
+        if !self.ahead(1).is("(") {
+            self.eat("stateful");
+        }
+        Ok(Item::Functor(name, parameters, result))
+    }
+
+    fn size_limit(&mut self, items: &mut Vec<Item>) -> Parsed<()> {
+        let relations = self.separated(",", Self::qualified_name)?;
+        ["(", "n", "="].into_iter().try_for_each(|word| self.expect(word))?;
+        let size =
+            self.peek().text.trim_matches('"').parse().map_err(|_| self.expected("a number of tuples"))?;
+        self.advance();
+        items.extend(relations.into_iter().map(|name| Item::SizeLimit(name, size)));
+        self.expect(")")
     }
 
     fn plan(&mut self) -> Parsed<()> {
@@ -274,7 +311,7 @@ impl<'a> Parser<'a> {
         }
         let attributes = self.list(["(", ")"], Self::attribute)?;
         let (mut inline, mut eqrel, mut overridable, mut directions) = (false, false, false, Vec::new());
-        let (mut magic, mut bounded) = (None, false);
+        let (mut magic, mut bounded, mut choices) = (None, false, Vec::new());
         // A name that is followed by `(` or `.` starts a clause.
         while self.peek().kind == TokenKind::Name && !self.ahead(1).is("(") && !self.ahead(1).is(".") {
             let tag = self.advance();
@@ -287,7 +324,13 @@ impl<'a> Parser<'a> {
                 "input" => directions.push(Direction::Input),
                 "output" => directions.push(Direction::Output),
                 "printsize" => directions.push(Direction::PrintSize),
-                "choice" => return Err(unsupported(tag.span.to(self.ahead(1).span), "choice-domain")),
+                "choice" => {
+                    ["-", "domain"].into_iter().try_for_each(|word| self.expect(word))?;
+                    choices.extend(self.separated(",", |parser| match parser.peek().is("(") {
+                        true => parser.list(["(", ")"], Self::name),
+                        false => Ok(vec![parser.name()?]),
+                    })?);
+                }
                 hint if HINTS.contains(&hint) => {}
                 other => {
                     let known = ["inline", "eqrel", "overridable", "magic"].into_iter().chain(HINTS);
@@ -309,6 +352,7 @@ impl<'a> Parser<'a> {
                 overridable,
                 bounded,
                 magic,
+                choices: choices.clone(),
             }));
         }
         Ok(())
@@ -326,12 +370,14 @@ impl<'a> Parser<'a> {
             return Ok(Item::Type(name, TypeDefinition::Record(self.list(["[", "]"], Self::attribute)?)));
         }
         self.annotations();
-        let members = self.separated("|", Self::qualified_name)?;
-        if self.peek().is("{") {
-            return Err(unsupported(self.since(name.span), "algebraic data types")
-                .help("use a record with a field for the branch".to_owned()));
+        if self.ahead(1).is("{") {
+            let branch = |parser: &mut Self| {
+                parser.annotations();
+                Ok((parser.name()?, parser.list(["{", "}"], Self::attribute)?))
+            };
+            return Ok(Item::Type(name, TypeDefinition::Branches(self.separated("|", branch)?)));
         }
-        Ok(Item::Type(name, TypeDefinition::Union(members)))
+        Ok(Item::Type(name, TypeDefinition::Union(self.separated("|", Self::qualified_name)?)))
     }
 
     fn directive(&mut self, direction: Direction, items: &mut Vec<Item>) -> Parsed<()> {
@@ -378,10 +424,7 @@ impl<'a> Parser<'a> {
             parser.annotations();
             parser.atom()
         })?;
-        if self.peek().is("<=") {
-            return Err(unsupported(self.peek().span, "subsumption")
-                .help("derive every tuple, then keep the best with `min`, `max` or a negation".to_owned()));
-        }
+        let dominating = if heads.len() == 1 && self.eat("<=") { Some(self.atom()?) } else { None };
         let body = if heads.len() > 1 || self.peek().is(":-") {
             self.expect(":-")?;
             self.annotations();
@@ -397,7 +440,16 @@ impl<'a> Parser<'a> {
                 false => error,
             });
         }
-        Ok(Clause { heads, body, span: self.since(start) })
+        let (is_subsumption, span) = (dominating.is_some(), self.since(start));
+        let body = match dominating {
+            Some(other) => {
+                let atoms = [heads[0].clone(), other]
+                    .map(|atom| Formula { span: atom.span, kind: FormulaKind::Atom(atom) });
+                Some(Formula { kind: FormulaKind::And(atoms.into_iter().chain(body).collect()), span })
+            }
+            None => body,
+        };
+        Ok(Clause { heads, body, is_subsumption, span })
     }
 }
 

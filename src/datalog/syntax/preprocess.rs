@@ -22,6 +22,8 @@ pub(crate) type Resolver<'a> = dyn FnMut(&str, &str) -> Result<(String, String),
 
 struct Macro {
     parameters: Option<Vec<Rc<str>>>,
+    /// The last parameter takes all further arguments.
+    is_variadic: bool,
     body: Vec<Token>,
 }
 
@@ -39,7 +41,7 @@ pub(in crate::datalog) struct Preprocessor<'a, 'r> {
     /// Included files, which are read once however many rule files include them.
     included: FxHashMap<String, (FileId, Rc<[Token]>)>,
     unit: Unit,
-    pub(super) limits: Limits,
+    limits: Limits,
 }
 
 /// The state that each rule file starts afresh.
@@ -103,7 +105,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
                 _ if !active => {}
                 ".once" => self.read_once(file),
                 ".include" => self.include(file, first.span, &part[1..])?,
-                _ if self.unit.macros.is_empty() => self.unit.output.extend_from_slice(part),
+                _ if self.is_plain(part) => self.unit.output.extend_from_slice(part),
                 _ => {
                     let expanded = self.expand(part, 0)?;
                     self.unit.output.extend(expanded);
@@ -239,8 +241,27 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         Ok(())
     }
 
+    /// Whether there is surely nothing to expand.
+    fn is_plain(&self, tokens: &[Token]) -> bool {
+        self.unit.macros.is_empty() && !tokens.iter().any(|it| it.is("__FILE__") || it.is("__LINE__"))
+    }
+
+    /// What `__FILE__` and `__LINE__` stand for. Any other token stands for itself.
+    fn positioned(&self, token: Token) -> Token {
+        let path = || Token { text: self.sources.file(token.span.file).path().into(), ..token.clone() };
+        match &*token.text {
+            "__FILE__" => Token { kind: TokenKind::String, text: quote(&[path()]).into(), ..token },
+            "__LINE__" => Token {
+                kind: TokenKind::Number,
+                text: self.sources.position(token.span).0.to_string().into(),
+                ..token
+            },
+            _ => token,
+        }
+    }
+
     fn expand(&mut self, tokens: &[Token], depth: usize) -> Outcome<Vec<Token>> {
-        if self.unit.macros.is_empty() {
+        if self.is_plain(tokens) {
             return Ok(tokens.to_vec());
         }
         let mut output = Vec::new();
@@ -252,14 +273,16 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
                 !self.unit.expanding.contains(&token.text) && (found.parameters.is_none() || is_called())
             });
             let Some(found) = found.cloned() else {
-                output.push(token);
+                output.push(self.positioned(token));
                 continue;
             };
             if depth + self.unit.expanding.len() >= self.limits.nesting() {
                 return Err(self.limits.too_deep(token.span));
             }
             let (arguments, span) = match &found.parameters {
-                Some(parameters) => self.arguments(&token, parameters.len(), &mut input)?,
+                Some(parameters) => {
+                    self.arguments(&token, parameters.len(), found.is_variadic, &mut input)?
+                }
                 None => (Vec::new(), token.span),
             };
             let body = self.substitute(&found, &arguments, span, depth)?;
@@ -283,6 +306,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         &mut self,
         name: &Token,
         wanted: usize,
+        is_variadic: bool,
         input: &mut Vec<Option<Token>>,
     ) -> Outcome<(Vec<Vec<Token>>, Span)> {
         self.next(input);
@@ -294,15 +318,20 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
                     if wanted > 0 || !current.is_empty() {
                         arguments.push(current);
                     }
+                    arguments.extend((is_variadic && arguments.len() + 1 == wanted).then(Vec::new));
                     let (span, given) = (name.span.to(token.span), arguments.len());
                     if given != wanted {
+                        let wanted =
+                            if is_variadic { format!("at least {}", wanted - 1) } else { wanted.to_string() };
                         let message =
                             format!("the macro `{}` takes {wanted} arguments, not {given}", name.text);
                         return Err(Diagnostic::error(span, message));
                     }
                     return Ok((arguments, span));
                 }
-                "," if depth == 0 => arguments.push(std::mem::take(&mut current)),
+                "," if depth == 0 && !(is_variadic && arguments.len() + 1 == wanted) => {
+                    arguments.push(std::mem::take(&mut current))
+                }
                 text => {
                     depth += i32::from(text == "(") - i32::from(text == ")");
                     current.push(token);
@@ -325,11 +354,21 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         let made = |kind, text: &str| Token { kind, text: text.into(), span, starts_line: false };
         let mut output: Vec<Token> = Vec::new();
         let (mut pasting, mut left_is_empty) = (false, true);
-        let mut body = found.body.iter().peekable();
+        let rest = arguments.last().filter(|_| found.is_variadic);
+        let kept = with_options(&found.body, rest.is_some_and(|it| !it.is_empty()));
+        let mut body = kept.into_iter().peekable();
         while let Some(token) = body.next() {
             if token.is("##") {
                 pasting = true;
                 continue;
+            }
+            // `, ## __VA_ARGS__` pastes nothing, and drops its comma if there are no further arguments.
+            if let Some(rest) =
+                rest.filter(|&it| pasting && argument(token).is_some_and(|given| std::ptr::eq(given, it)))
+                && output.last().is_some_and(|it| it.is(","))
+            {
+                output.pop_if(|_| rest.is_empty());
+                pasting = false;
             }
             let quoted = body.next_if(|next| token.is("#") && argument(next).is_some()).and_then(argument);
             let mut piece = match (quoted, argument(token)) {
@@ -360,6 +399,19 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
     }
 }
 
+/// A macro's body with each `__VA_OPT__(...)` replaced by what it holds, or by nothing.
+fn with_options(body: &[Token], has_more: bool) -> Vec<&Token> {
+    let (mut kept, mut depth, mut is_option) = (Vec::new(), 0, false);
+    for token in body {
+        let before = depth;
+        is_option |= token.is("__VA_OPT__");
+        depth += i32::from(is_option && token.is("(")) - i32::from(is_option && token.is(")"));
+        kept.extend((!is_option || (has_more && before > 0 && depth > 0)).then_some(token));
+        is_option &= depth > 0 || token.is("__VA_OPT__");
+    }
+    kept
+}
+
 /// The string that `#` makes of an argument.
 fn quote(tokens: &[Token]) -> String {
     let mut text = String::from('"');
@@ -376,18 +428,21 @@ fn quote(tokens: &[Token]) -> String {
 fn definition(tokens: &[Token]) -> Outcome<Macro> {
     let (name, rest) = (&tokens[0], &tokens[1..]);
     if !rest.first().is_some_and(|open| open.is("(") && open.span.start == name.span.end) {
-        return Ok(Macro { parameters: None, body: rest.to_vec() });
+        return Ok(Macro { parameters: None, is_variadic: false, body: rest.to_vec() });
     }
     let Some(close) = rest.iter().position(|token| token.is(")")) else {
         return Err(Diagnostic::error(rest[0].span, "the parameters of this macro never end"));
     };
-    let mut parameters = Vec::new();
-    for token in rest[1..close].iter().filter(|token| !token.is(",")) {
+    let is_variadic = close > 3 && rest[close - 3..close].iter().all(|token| token.is("."));
+    let (listed, mut parameters) = (&rest[1..close - 3 * usize::from(is_variadic)], Vec::new());
+    for token in listed.iter().filter(|token| !token.is(",")) {
         match token.kind {
             TokenKind::Name => parameters.push(token.text.clone()),
-            _ if token.is(".") => return Err(super::parser::unsupported(token.span, "variadic macros")),
             _ => return Err(Diagnostic::error(token.span, "expected the name of a parameter")),
         }
     }
-    Ok(Macro { parameters: Some(parameters), body: rest[close + 1..].to_vec() })
+    // In `rest...`, the further arguments have a name of their own.
+    parameters
+        .extend((is_variadic && listed.last().is_none_or(|it| it.is(","))).then(|| "__VA_ARGS__".into()));
+    Ok(Macro { parameters: Some(parameters), is_variadic, body: rest[close + 1..].to_vec() })
 }

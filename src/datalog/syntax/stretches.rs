@@ -9,8 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::ast::Item;
 use super::lexer::Token;
-use super::parser::Parser;
-use crate::datalog::Limits;
+use super::parser::{Dialect, Parser};
 use crate::source::{Diagnostic, Span};
 
 /// The items of a rule file and of what it includes, in order.
@@ -25,14 +24,15 @@ impl Parsed {
     pub(super) fn parse(
         &mut self,
         tokens: &[Token],
-        limits: Limits,
+        dialect: Dialect,
         errors: &mut Vec<Diagnostic>,
     ) -> Stretches {
         // A stretch may be wrong, or be only a part of an item. Then the whole text decides.
-        self.apart(tokens, limits).unwrap_or_else(|| vec![Parser::new(tokens, limits).program(errors).into()])
+        self.apart(tokens, dialect)
+            .unwrap_or_else(|| vec![Parser::new(tokens, dialect).program(errors).into()])
     }
 
-    fn apart(&mut self, tokens: &[Token], limits: Limits) -> Option<Stretches> {
+    fn apart(&mut self, tokens: &[Token], dialect: Dialect) -> Option<Stretches> {
         let (end, body) = tokens.split_last()?;
         body.iter().find(|token| token.span.file != end.span.file)?;
         let stretch = |tokens: &[Token]| {
@@ -44,7 +44,7 @@ impl Parsed {
                 return Some(items.clone());
             }
             let (ended, mut errors) = ([tokens, std::slice::from_ref(end)].concat(), Vec::new());
-            let items: Rc<[Item]> = Parser::new(&ended, limits).program(&mut errors).into();
+            let items: Rc<[Item]> = Parser::new(&ended, dialect).program(&mut errors).into();
             errors.is_empty().then(|| {
                 self.0.entry(tokens[0].span).or_insert((ended, items.clone()));
                 items

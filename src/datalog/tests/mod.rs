@@ -97,7 +97,7 @@ fn build(files: &[&str], goal: Option<&str>, standalone: bool) -> Compiled {
         files.iter().enumerate().map(|(at, text)| sources.add(format!("{at}.dl"), *text)).collect();
     let request = Request {
         files: &files,
-        goal: goal.map(|goal| sources.add("goal", goal)),
+        goal: goal.map(|goal| Goal::Body(sources.add("goal", goal))),
         standalone,
         ..Request::default()
     };

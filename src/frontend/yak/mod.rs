@@ -1,9 +1,11 @@
 //! The Yak front end: `syntax` parses, and `lower` resolves names and builds the IR.
 
 mod lower;
+mod pattern;
 mod syntax;
 
 pub(crate) use lower::ENDS_AFTER_TRY;
+pub(super) use pattern::read_pattern;
 pub(crate) use syntax::{REFUSED, comments};
 
 use super::{Built, Limits, ReadInclude, Status};

@@ -8,7 +8,7 @@ use super::{Emit, Lowering};
 use crate::ir::{BlockId, Coercing, Constant, Op, Test, Traits, UnaryOp, ValueId};
 use crate::source::Symbol;
 
-pub(super) fn binary_operator(operator: BinaryOperator) -> Coercing {
+pub(in crate::frontend::js) fn binary_operator(operator: BinaryOperator) -> Coercing {
     match operator {
         BinaryOperator::Equality => Coercing::LooseEqual,
         BinaryOperator::Inequality => Coercing::LooseNotEqual,

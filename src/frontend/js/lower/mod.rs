@@ -24,6 +24,7 @@ mod statement;
 mod top_level;
 mod typescript;
 
+pub(super) use expression::binary_operator;
 pub(super) use file::{File, lower};
 pub(super) use top_level::declared_names;
 

@@ -1,0 +1,162 @@
+//! Shares the outermost loop of a large join among threads.
+//!
+//! Each helper takes a slice of that loop's rows, reads the tables as they stand, and sets aside the tuples that it finds.
+//! Those are added in the order of the slices. Invariant: the tables get the same rows in the same order as on one
+//! thread, so nothing that follows depends on the number of threads.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use cpu_time::ThreadTime;
+use rayon::prelude::*;
+
+use super::held::Held;
+use super::machine::{JoinOutcome, Machine};
+use super::plan::{Operation, Plan, Registers, Source, is_loop};
+use crate::datalog::schema::NoFacts;
+use crate::datalog::store::{Store, Table};
+use crate::datalog::values::Values;
+
+/// The work of one slice, in rows visited. Tests make it small, so that their programs count as large.
+const SLICE: u64 = if cfg!(test) { 4 } else { 1 << 16 };
+/// The slices that each thread takes between two changes of the tables.
+const SLICES: usize = 16;
+/// The rows by which the cost of the others is first judged.
+const FIRST_ROWS: usize = if cfg!(test) { 1 } else { 32 };
+
+/// Whether other threads can run these. They have no facts to ask, and would not see the target grow.
+fn is_divisible(operations: &[Operation], target: usize) -> bool {
+    operations.iter().all(|operation| match operation {
+        Operation::Ask { .. } | Operation::Fetch(_) => false,
+        Operation::Member(table, ..) => *table != target,
+        Operation::Loop { source, .. }
+        | Operation::EmitEach { source, .. }
+        | Operation::Exists(source, _) => !matches!(*source, Source::Table(table) if table == target),
+        Operation::Absent(body) => is_divisible(body, target),
+        Operation::Aggregate(it) => it.bodies.iter().all(|body| is_divisible(body, target)),
+        _ => true,
+    })
+}
+
+/// What a helper hands over in place of the head, and the operations that make the head of that.
+fn handover(operations: &[Operation]) -> Option<(&Registers, &[Operation])> {
+    operations.iter().enumerate().find_map(|(at, operation)| match operation {
+        Operation::Handover(live) => Some((live, &operations[at + 1..])),
+        _ => None,
+    })
+}
+
+impl<S: Held<Store>, V: Held<Values>> Machine<'_, S, V> {
+    /// The operations start with the loop.
+    fn run_slice(&mut self, operations: &[Operation], rows: Range<usize>) -> bool {
+        let outcome = match &operations[0] {
+            Operation::Loop { source, pattern, .. } => {
+                self.join(source, rows, pattern, false, &operations[1..])
+            }
+            Operation::EmitEach { source, head } => self.emit_each(source, rows, head),
+            _ => unreachable!("only these loops are sliced"),
+        };
+        outcome != JoinOutcome::Stop
+    }
+}
+
+impl Machine<'_> {
+    pub(super) fn run_with_helpers(&mut self, plan: &Plan) {
+        let first =
+            plan.operations.iter().position(|it| is_loop(it) || matches!(it, Operation::EmitEach { .. }));
+        let (before, operations) = plan.operations.split_at(first.unwrap_or(0));
+        let source = match &operations[0] {
+            Operation::Loop { source, cut: false, .. } | Operation::EmitEach { source, .. }
+                if is_divisible(&operations[1..], self.target) && !plan.is_eager =>
+            {
+                source
+            }
+            _ => {
+                self.run(&plan.operations);
+                return;
+            }
+        };
+        if self.run(before) != JoinOutcome::Hit {
+            return;
+        }
+        let (mut rows, mut size, mut is_large) = (self.entries(source), FIRST_ROWS, false);
+        while !rows.is_empty() {
+            let (start, work) = (rows.start, self.budget.work);
+            if is_large && !plan.is_serial.load(Relaxed) {
+                rows.start = self.run_wave(plan, operations, rows.clone(), size);
+            } else {
+                rows.start = rows.end.min(start + size);
+                if !self.run_slice(operations, start..rows.start) {
+                    return;
+                }
+            }
+            if !self.spend(0) {
+                return;
+            }
+            // Rows may cost more further on, so slices grow only by steps.
+            let fitting = (SLICE * (rows.start - start) as u64 / (self.budget.work - work).max(1)) as usize;
+            is_large = fitting <= 8 * size && rows.len() > 2 * fitting;
+            size = fitting.clamp(1, 8 * size);
+        }
+    }
+
+    /// Has helpers go through the first slices of the rows, and gives the row at which to go on.
+    fn run_wave(&mut self, plan: &Plan, operations: &[Operation], rows: Range<usize>, size: usize) -> usize {
+        self.flush();
+        let (threads, settings) = (self.budget.settings.threads, self.budget.rest());
+        let start = || {
+            rayon::ThreadPoolBuilder::new()
+                .num_threads(threads)
+                .stack_size(settings.limits.stack())
+                .build()
+                .ok()
+        };
+        let Some(pool) = self.pool.get_or_init(start) else {
+            plan.is_serial.store(true, Relaxed);
+            return rows.start;
+        };
+        let size = size.min(rows.len().div_ceil(4 * threads));
+        let slices =
+            rows.clone().step_by(size).take(threads * SLICES).map(|start| start..rows.end.min(start + size));
+        let (slices, handover) = (Vec::from_iter(slices), handover(operations));
+        let (program, target, store, values) = (self.program, self.target, &mut *self.store, &*self.values);
+        let (registers, delta, before) = (&self.registers, &self.delta, store.tables[target].len());
+        let most = before + self.budget.tuples_left();
+        let (done, handed, work, time) = pool.install(|| {
+            let help = |slice: &Range<usize>| {
+                let (started, mut helper) =
+                    (ThreadTime::now(), Machine::with(program, &NoFacts, &*store, values, settings));
+                helper.annex =
+                    handover.map_or_else(|| store.tables[target].annex(), |it| Table::new(it.0.len()));
+                helper.begin(plan, registers, delta.clone(), target);
+                let is_done = !plan.is_serial.load(Relaxed)
+                    && helper.run_slice(operations, slice.clone())
+                    && (handover.is_some() || helper.flush() == JoinOutcome::Hit)
+                    && helper.spend(0);
+                plan.is_serial.fetch_or(!is_done, Relaxed);
+                (is_done.then_some(helper.annex), helper.budget.work, started.elapsed())
+            };
+            let (annexes, work, time): (Vec<_>, Vec<u64>, Vec<Duration>) =
+                slices.par_iter().with_max_len(1).map(help).collect::<Vec<_>>().into_iter().collect();
+            let mut annexes: Vec<Table> = annexes.into_iter().map_while(|it| it).collect();
+            let (done, started) = (annexes.len(), ThreadTime::now());
+            if handover.is_none() {
+                store.tables[target].absorb(std::mem::take(&mut annexes), most);
+            }
+            (done, annexes, work.iter().sum::<u64>(), time.iter().sum::<Duration>() + started.elapsed())
+        });
+        self.budget.charge(time);
+        self.spend(work as usize);
+        self.budget.add_tuples(self.store.tables[target].len() - before, &self.values);
+        if let Some((live, tail)) = handover {
+            for row in handed.iter().flat_map(Table::rows) {
+                live.iter().zip(row).for_each(|(&register, &word)| self.registers[register] = word);
+                if self.run(tail) == JoinOutcome::Stop {
+                    break;
+                }
+            }
+        }
+        slices[..done].last().map_or(rows.start, |slice| slice.end)
+    }
+}

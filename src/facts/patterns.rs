@@ -1,0 +1,321 @@
+//! What [patterns of code](../../docs/patterns.md) are matched against, besides the relations of instructions.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::extract::Extraction;
+use super::schema::Type::{Number, Symbol, Value};
+use super::schema::{Needs, Relation, Topic};
+use crate::analysis::{Members, choices};
+use crate::ir::{Coercing, Constant, Container, Definition, Op, Program, ValueId, VariableId};
+
+/// The steps that are followed back from a value to what made it.
+const MAX_STEPS: usize = 12;
+
+pub(super) static TOPIC: Topic = Topic {
+    title: "Patterns",
+    introduction: "A [pattern](patterns.md) becomes atoms of these relations, and of those about instructions. The first two are \
+        useful by themselves. The others are [unstable](rule-language.md#the-shipped-library).",
+    relations: &[
+        &MADE_BY,
+        &VALUE_CLASS,
+        &WRITTEN_NAME,
+        &TYPED_CONSTANT,
+        &EXPRESSION,
+        &PART_OF,
+        &PART_COUNT,
+        &OBJECT_ENTRY,
+        &MEMBER_READ,
+        &GLOBAL_MEMBER,
+        &UNARY_OPERATION,
+        &CHOICE,
+    ],
+    extract: |out| {
+        identities(out);
+        names(out);
+        containers(out);
+        operators(out);
+    },
+};
+
+static MADE_BY: Relation = Relation::stored(
+    "made_by",
+    &[("v", Value), ("maker", Value)],
+    "`maker` is `v`, or is behind it: through copies, variables that are assigned once, members that are stored in one \
+     place, `await` and `?.`. It is a best effort, since it ignores what unknown code may store.",
+);
+
+static VALUE_CLASS: Relation = Relation::stored(
+    "value_class",
+    &[("v", Value), ("first", Value)],
+    "`first` stands for all values with the `value_number` of `v`, and for those in other functions that are the same \
+     constant, or read it from a variable that is assigned once.",
+);
+
+static WRITTEN_NAME: Relation = Relation::stored(
+    "written_name",
+    &[("v", Value), ("name", Symbol)],
+    "A variable of this name holds `v`, or `v` is `this`, a global or an import that is called or written so.",
+)
+.unstable();
+
+static TYPED_CONSTANT: Relation = Relation::stored(
+    "typed_constant",
+    &[("v", Value), ("kind", Symbol), ("text", Symbol)],
+    "As `constant`, with what tells `1` from `\"1\"`.",
+)
+.with_words(&[(1, &["string", "number", "bool", "nil", "other"])])
+.unstable();
+
+static EXPRESSION: Relation = Relation::stored(
+    "expression",
+    &[("v", Value), ("kind", Symbol)],
+    "What `v` is written as. An assignment is one to a member or an index.",
+)
+.with_words(&[(1, &["call", "new", "list", "object", "template", "assignment"])])
+.unstable();
+
+static PART_OF: Relation = Relation::stored(
+    "part_of",
+    &[("whole", Value), ("index", Number), ("v", Value)],
+    "An argument of a call, an element of a list literal or a part of a template, before any spread.",
+)
+.unstable();
+
+static PART_COUNT: Relation = Relation::stored(
+    "part_count",
+    &[("whole", Value), ("count", Number)],
+    "The number of those parts, or of an object literal's entries, unless it has a spread.",
+)
+.unstable();
+
+static OBJECT_ENTRY: Relation = Relation::stored(
+    "object_entry",
+    &[("object", Value), ("name", Symbol), ("v", Value)],
+    "The literal has this entry, or it is stored into what the literal has made.",
+)
+.unstable();
+
+static MEMBER_READ: Relation = Relation::stored(
+    "member_read",
+    &[("v", Value), ("object", Value), ("name", Symbol)],
+    "As `member_get`. It also has each `global_member`, which is its own `object`.",
+)
+.unstable();
+
+static GLOBAL_MEMBER: Relation = Relation::stored(
+    "global_member",
+    &[("v", Value), ("owner", Symbol), ("name", Symbol)],
+    "`v` is a `global` with a qualified name, such as `fs.readFile`.",
+)
+.unstable();
+
+static UNARY_OPERATION: Relation = Relation::stored(
+    "unary_operation",
+    &[("v", Value), ("opcode", Symbol), ("operand", Value)],
+    "`v` is an operator with one operand. For `\"?:\"`, it is a `choice` by this test alone.",
+)
+.unstable();
+
+static CHOICE: Relation = Relation::stored(
+    "choice",
+    &[("v", Value), ("operator", Symbol), ("left", Value), ("right", Value)],
+    "`v` is the phi that an operator gives, which for `\"?:\"` is one of its last two operands. Where it gives no value, as in the \
+     test of an `if`, `v` is the branch between the operands that stand next to it.",
+)
+.with_words(&[(1, &["&&", "||", "??", "?:"])])
+.unstable();
+
+pub(super) fn needs_values(needs: &Needs) -> bool {
+    needs.has(&VALUE_CLASS) || needs.has(&TYPED_CONSTANT)
+}
+
+pub(crate) fn constant_kind(constant: &Constant) -> &'static str {
+    match constant {
+        Constant::String(_) => "string",
+        Constant::Int(_) | Constant::Float(_) | Constant::Char(_) | Constant::Number(_) => "number",
+        Constant::Bool(_) => "bool",
+        Constant::Nil | Constant::Null | Constant::Undefined => "nil",
+        Constant::BigInt(_) | Constant::Type(_) => "other",
+    }
+}
+
+fn results(program: &Program) -> impl Iterator<Item = ValueId> {
+    program.instructions().filter(|it| it.1.op.has_result()).map(|it| it.0)
+}
+
+fn identities(out: &Extraction<'_>) {
+    let (analysis, program) = (out.analysis, out.program);
+    let constant = |value: ValueId| program.literal(value).or_else(|| out.values().constant(value));
+    out.fill(&MADE_BY, |rows| {
+        let members = Members::new(analysis);
+        let earlier = |&value: &ValueId| {
+            let instruction = &program.values[value];
+            match (instruction.op, &instruction.operands[..]) {
+                (Op::Copy | Op::Await, &[inner]) | (Op::Receiver(_), &[_, inner]) => Some(inner),
+                (Op::Phi(_), [.., last])
+                    if program.blocks[instruction.block].role == "chain.done"
+                        && choices::is_result(program, value) =>
+                {
+                    Some(*last)
+                }
+                (Op::FreeValue(variable) | Op::Load(variable), _) => analysis.only_value(variable),
+                (Op::SideEffect(variable), _) => analysis.only_value(variable),
+                (Op::Get(_), _) => members.stored(value),
+                _ => None,
+            }
+        };
+        for value in results(program) {
+            rows.extend_distinct(
+                std::iter::successors(Some(value), earlier).take(MAX_STEPS).map(|maker| (value, maker)),
+            );
+        }
+    });
+    out.fill(&VALUE_CLASS, |rows| {
+        let (mut numbers, mut constants, mut classes) =
+            (FxHashMap::default(), FxHashMap::default(), FxHashMap::default());
+        for value in results(program) {
+            // A function comes after those around it, so what it reads from them has its class.
+            let mut first = || match constant(value) {
+                Some(constant) => *constants.entry(constant).or_insert(value),
+                None => classes.get(&analysis.resolve(value)).copied().unwrap_or(value),
+            };
+            let class = match out.values().number(value) {
+                Some(number) => *numbers.entry(number).or_insert_with(first),
+                None => first(),
+            };
+            classes.insert(value, class);
+            rows.push((value, class));
+        }
+    });
+    out.fill(&TYPED_CONSTANT, |rows| {
+        for (value, constant) in results(program).filter_map(|it| Some((it, constant(it)?))) {
+            rows.push((value, constant_kind(constant), &*constant.text()));
+        }
+    });
+}
+
+fn names(out: &Extraction<'_>) {
+    let program = out.program;
+    let globals = || {
+        program.instructions().filter_map(|(value, it)| {
+            if let Op::Global(name) = it.op { Some((value, program.name(name))) } else { None }
+        })
+    };
+    let qualified = || globals().filter_map(|(value, name)| Some((value, name.rsplit_once('.')?)));
+    out.fill(&WRITTEN_NAME, |rows| {
+        let variable =
+            |(value, x): (ValueId, VariableId)| Some((value, program.name(program.variables[x].name?)));
+        let reads = program
+            .instructions()
+            .filter_map(|(value, it)| Some((value, it.op.variable().filter(|_| it.op.has_result())?)));
+        let written = program
+            .instructions()
+            .filter(|it| matches!(it.1.op, Op::Global(_) | Op::This | Op::FreeValue(_) | Op::Load(_)));
+        let written = written.filter_map(|(value, it)| {
+            let text = if it.op == Op::This { "this" } else { program.sources.text(it.span) };
+            let is_name = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_$.".contains(&byte));
+            (is_name && !text.is_empty() && (text == "this" || it.op.variable().is_none()))
+                .then_some((value, text))
+        });
+        rows.extend_distinct(
+            program.holders.iter().copied().chain(reads).filter_map(variable).chain(globals()).chain(written),
+        );
+    });
+    out.fill(&GLOBAL_MEMBER, |rows| {
+        rows.extend(qualified().map(|(value, (owner, name))| (value, owner, name)))
+    });
+    out.fill(&MEMBER_READ, |rows| {
+        let gets = program.instructions().filter(|it| matches!(it.1.op, Op::Get(_)));
+        rows.extend(
+            gets.filter_map(|(value, it)| Some((value, it.operands[0], program.member_name(value)?))),
+        );
+        rows.extend(qualified().map(|(value, (_, name))| (value, value, name)));
+    });
+}
+
+fn containers(out: &Extraction<'_>) {
+    let program = out.program;
+    let is_object =
+        |value: ValueId| matches!(program.values[value].op, Op::New(Container::Map(_) | Container::Object));
+    let written = |value: ValueId| {
+        let instruction = &program.values[value];
+        Some(match (instruction.op, instruction.as_call()) {
+            (_, Some(call)) if matches!(program.values[call.callee].op, Op::Global(name) if program.semantics.is_stand_in(program.name(name))) => return None,
+            (_, Some(call)) => (if call.form.construct { "new" } else { "call" }, &call.arguments[..call.arguments.len() - usize::from(call.form.spread)]),
+            (Op::New(Container::List(_) | Container::Array), _) => ("list", &instruction.operands[..]),
+            (Op::Template, _) => ("template", &instruction.operands[..]),
+            (Op::Set(_), _) => ("assignment", &[][..]),
+            _ if is_object(value) => ("object", &[][..]),
+            _ => return None,
+        })
+        .filter(|_| !instruction.span.range().is_empty())
+    };
+    let all = || program.values.indices().filter_map(|value| Some((value, written(value)?)));
+    out.fill(&EXPRESSION, |rows| rows.extend(all().map(|(value, (kind, _))| (value, kind))));
+    out.fill(&PART_OF, |rows| {
+        let plain = |part: ValueId| match &program.values[part] {
+            converted if converted.op == Op::Coercing(Coercing::ToString) => converted.operands[0],
+            _ => part,
+        };
+        for (whole, (_, parts)) in all() {
+            rows.extend(parts.iter().enumerate().map(|(index, &part)| (whole, index, plain(part))));
+        }
+    });
+    out.fill(&PART_COUNT, |rows| {
+        let (mut spread, mut defined) = (FxHashSet::default(), FxHashMap::<ValueId, usize>::default());
+        for (value, instruction) in program.instructions() {
+            match instruction.op {
+                Op::Extend(_) => _ = spread.insert(instruction.operands[0]),
+                Op::Call(form) if form.spread => _ = spread.insert(value),
+                Op::Define(..) => *defined.entry(instruction.operands[0]).or_default() += 1,
+                _ => {}
+            }
+        }
+        for (whole, (kind, parts)) in
+            all().filter(|(whole, (kind, _))| !spread.contains(whole) && *kind != "assignment")
+        {
+            let entries = || program.values[whole].operands.len() / 2 + defined.get(&whole).unwrap_or(&0);
+            rows.push((whole, if kind == "object" { entries() } else { parts.len() }));
+        }
+    });
+    out.fill(&OBJECT_ENTRY, |rows| {
+        let mut entries = Vec::new();
+        for (value, instruction) in program.instructions() {
+            match (instruction.op, &instruction.operands[..]) {
+                (Op::Set(_) | Op::Define(_, Definition::Value), &[object, .., stored]) => {
+                    let object = Some(out.analysis.resolve(object)).filter(|&it| is_object(it));
+                    entries.extend(
+                        object
+                            .zip(program.member_name(value))
+                            .map(|(object, name)| (object, name.into(), stored)),
+                    );
+                }
+                (_, pairs) if is_object(value) => {
+                    entries.extend(
+                        pairs
+                            .chunks_exact(2)
+                            .filter_map(|pair| Some((value, program.literal(pair[0])?.text(), pair[1]))),
+                    );
+                }
+                _ => {}
+            }
+        }
+        rows.extend_distinct(entries.iter().map(|(object, name, stored)| (*object, &**name, *stored)));
+    });
+}
+
+fn operators(out: &Extraction<'_>) {
+    let choices = std::cell::LazyCell::new(|| choices::list(out.analysis));
+    out.fill(&CHOICE, |rows| {
+        rows.extend_distinct(choices.iter().map(|it| (it.at, it.operator, it.left, it.right)))
+    });
+    out.fill(&UNARY_OPERATION, |rows| {
+        for (value, instruction) in out.program.instructions() {
+            if let (Op::Unary(_) | Op::Coercing(_), &[operand]) = (instruction.op, &instruction.operands[..])
+            {
+                rows.push((value, instruction.op.opcode(), operand));
+            }
+        }
+        rows.extend(choices.iter().filter_map(|it| Some((it.at, "?:", it.test?))));
+    });
+}
