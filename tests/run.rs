@@ -167,3 +167,19 @@ fn a_closed_pipe_is_not_an_error() {
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]));
 }
+
+#[test]
+fn compressed_files_are_written_and_read() {
+    let first =
+        b".decl p(s: symbol, n: number) p(\"a b\", 1). .output p(compress=true, filename=\"p.facts\")";
+    let project = Project::new(&[("p.dl", first)]);
+    assert_eq!(project.run(&[]).code, Some(0));
+    let packed = fs::read(project.0.path().join("p.facts")).unwrap();
+    assert!(packed.starts_with(b"\x1f\x8b"));
+
+    let second = b".decl p(s: symbol, n: number) .input p .output p";
+    let project = Project::new(&[("p.dl", second), ("p.facts", &packed)]);
+    assert_eq!((project.run(&[]).code, &*project.read("p.csv")), (Some(0), "a b\t1\n"));
+    let outcome = Project::new(&[("p.dl", second), ("p.facts", &packed[..packed.len() - 6])]).run(&[]);
+    assert!(outcome.code == Some(2) && outcome.stderr.contains("p.facts"), "{}", outcome.stderr);
+}

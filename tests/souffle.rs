@@ -60,5 +60,5 @@ fn each_evaluation_test_gives_its_output_or_is_refused_by_name() {
         }
     }
     println!("{passed} of {} give the expected output", names.len());
-    assert!(passed >= 135);
+    assert!(passed >= 153);
 }

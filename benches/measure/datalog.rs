@@ -16,22 +16,26 @@ const EXAMPLES: [&str; 4] = ["hmmer", "access-policy", "catalan", "tak"];
 const MIN_SPEEDUP: f64 = 3.0;
 const MAX_ASCENT_RATIO: f64 = 2.0;
 
-fn write_facts(folder: &Path) {
-    const VARIABLES: i32 = 20_000;
+/// The least speed-up on two threads, and how many times larger its workloads are.
+const MIN_SHARED_SPEEDUP: f64 = 1.5;
+const LARGE: i32 = 4;
+
+fn write_facts(folder: &Path, scale: i32) {
+    let variables = 20_000 * scale;
     let mut rng = fastrand::Rng::with_seed(1);
     let write = |name: &str, pairs: BTreeSet<(i32, i32)>| {
         let text: String = pairs.iter().map(|(a, b)| format!("{a}\t{b}\n")).collect();
         fs::write(folder.join(format!("{name}.facts")), text).unwrap();
     };
-    write("link", (0..3200).map(|_| (rng.i32(0..1500), rng.i32(0..1500))).collect());
+    write("link", (0..3200 * scale).map(|_| (rng.i32(0..1500 * scale), rng.i32(0..1500 * scale))).collect());
     for (name, count) in [("takes_address", 5000), ("copies", 14_500), ("loads", 1200), ("stores", 1200)] {
         // Three statements in a hundred relate variables that are far apart.
         let statement = |_| {
-            let p = rng.i32(0..VARIABLES);
-            let distance = if rng.u8(..100) < 3 { rng.i32(0..VARIABLES) } else { rng.i32(-60..60) };
-            (p, (p + distance).rem_euclid(VARIABLES))
+            let p = rng.i32(0..variables);
+            let distance = if rng.u8(..100) < 3 { rng.i32(0..variables) } else { rng.i32(-60..60) };
+            (p, (p + distance).rem_euclid(variables))
         };
-        write(name, (0..count).map(statement).collect());
+        write(name, (0..count * scale).map(statement).collect());
     }
 }
 
@@ -76,7 +80,7 @@ fn results(run: &Run) -> Vec<String> {
 
 pub fn measure(args: &Args, score: &mut Score) {
     let generated = tempfile::tempdir().unwrap();
-    write_facts(generated.path());
+    write_facts(generated.path(), 1);
     let own = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/measure");
     let mut programs =
         ["closure", "andersen"].map(|name| (name, own.clone(), generated.path().to_owned())).to_vec();
@@ -91,7 +95,7 @@ pub fn measure(args: &Args, score: &mut Score) {
             if facts.is_dir() { job.arg("-F").arg(&facts) } else { job }
         };
         let engines = [
-            Some(engine(&args.binary, "run -w")),
+            Some(engine(&args.binary, "run -w -j1")),
             args.souffle.as_ref().map(|binary| engine(binary, "-w")),
             (folder == own)
                 .then(|| Job::new(&std::env::current_exe().unwrap(), "--ascent").arg(name).arg(&facts)),
@@ -119,5 +123,23 @@ pub fn measure(args: &Args, score: &mut Score) {
             "\nSpeed-up over Soufflé, geometric mean: {}",
             score.judge(format!("{mean:.1}"), mean >= MIN_SPEEDUP)
         );
+    }
+}
+
+/// One thread beside two, by the clock.
+pub fn measure_threads(args: &Args, score: &mut Score) {
+    let generated = tempfile::tempdir().unwrap();
+    write_facts(generated.path(), LARGE);
+    print_header(&["Program", "One thread", "Two threads", "Speed-up"]);
+    for name in ["closure", "andersen"] {
+        let program = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("benches/measure/{name}.dl"));
+        let job = |words| Some(Job::new(&args.binary, words).arg(&program).arg("-F").arg(generated.path()));
+        let [Some(one), Some(two)] = take_turns(["run -w -j1", "run -w -j2"].map(job), args.runs) else {
+            unreachable!("both have run")
+        };
+        assert!(results(&one) == results(&two), "threads differ on {name}");
+        let ratio = one.wall / two.wall;
+        let judged = score.judge(format!("{ratio:.2}"), ratio >= MIN_SHARED_SPEEDUP);
+        println!("| {name} | {:.2} s | {:.2} s | {judged} |", one.wall, two.wall);
     }
 }

@@ -28,6 +28,8 @@ enum Part {
     Growth,
     /// `run` beside Soufflé and compiled Ascent
     Datalog,
+    /// `run` on two threads beside one
+    Threads,
     /// Lines a second of each stage
     Stages,
     /// The methods of value numbering
@@ -118,6 +120,7 @@ fn main() -> ExitCode {
             Part::Peers => peers::measure(&args, &mut score),
             Part::Growth => growth::measure(&args, &mut score),
             Part::Datalog => datalog::measure(&args, &mut score),
+            Part::Threads => datalog::measure_threads(&args, &mut score),
             Part::Stages => stages::measure(&args, &mut score),
             Part::Values => values::measure(&args, &mut score),
         }

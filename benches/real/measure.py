@@ -15,6 +15,7 @@ from typing import TypeVar
 
 import applications
 import call_graphs
+import patterns
 import planting
 import suites
 import tables
@@ -22,7 +23,7 @@ import vulnerabilities
 from build import Build
 from trees import Trees
 
-PARTS = ["apps", "planted", "ossf", "secbench", "callgraph"]
+PARTS = ["apps", "planted", "ossf", "secbench", "callgraph", "patterns"]
 Subject = TypeVar("Subject", suites.Application, suites.Case)
 
 
@@ -47,6 +48,7 @@ def command_line() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; the default is all of them")
     add("--binary", type=executable, required=True, metavar="SSALOG", help="the build to measure")
+    add("--semgrep", type=executable, help="the peer of the part `patterns`, which is left out without it")
     add("--mirrors", type=Path, metavar="DIR", help="has a clone OWNER+NAME of each repository (default: WORK/mirrors)")
     work = Path(tempfile.gettempdir(), "ssalog-real")
     add("--work", type=Path, default=work, help="keeps the trees and each run's output (default: %(default)s)")
@@ -67,7 +69,9 @@ def announced(subjects: Iterable[Subject]) -> Iterator[Subject]:
         yield subject
 
 
-def measure(parts: list[str], only: set[str], trees: Trees, build: Build, work: Path) -> Iterator[tables.Table]:
+def measure(
+    parts: list[str], only: set[str], trees: Trees, build: Build, work: Path, semgrep: Path | None
+) -> Iterator[tables.Table]:
     """The tables of each part that has something chosen."""
 
     def is_chosen(*names: str) -> bool:
@@ -86,6 +90,8 @@ def measure(parts: list[str], only: set[str], trees: Trees, build: Build, work: 
             yield from vulnerabilities.measure(title, announced(cases), trees, build)
     if "callgraph" in parts and (libraries := [name for name in call_graphs.libraries() if is_chosen(name)]):
         yield from call_graphs.measure(libraries, work / "callgraph", build)
+    if "patterns" in parts and apps and semgrep:
+        yield from patterns.measure(announced(apps), trees, build, semgrep)
 
 
 def known_names() -> set[str]:
@@ -102,6 +108,8 @@ def main() -> int:
     only = set(filter(None, options.only.split(",")))
     if unknown := (set(options.parts) - set(PARTS)) | (only - known_names()):
         parser.error(f"there is nothing called {', '.join(sorted(unknown))}")
+    if "patterns" in options.parts and not options.semgrep:
+        parser.error("the part `patterns` needs --semgrep")
     if options.save and (options.save.is_dir() or not options.save.parent.is_dir()):
         parser.error(f"cannot write {options.save}")
     work = options.work.resolve()
@@ -109,7 +117,7 @@ def main() -> int:
     build = Build(options.binary, work / "runs", options.timeout, options.check_flags)
 
     measured = []
-    for table in measure(options.parts or PARTS, only, trees, build, work):
+    for table in measure(options.parts or PARTS, only, trees, build, work, options.semgrep):
         measured.append(table)
         earlier = options.compare.get(table.title)
         shown = tables.compared(table, earlier) if earlier else table

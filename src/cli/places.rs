@@ -111,7 +111,9 @@ impl<'a> Question<'a> {
                 best.0 = index;
                 break;
             }
-            let score = Some(explained.progress());
+            let gaps = gaps::gaps(loaded, &idle, &explained)?;
+            let to_an_end = gaps.iter().filter_map(|gap| Some(gap.reason.as_ref()?.progress())).max();
+            let score = Some((explained.progress(), to_an_end));
             if score > best.1 {
                 best = (index, score);
             }

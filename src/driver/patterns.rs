@@ -10,7 +10,7 @@ use crate::ir::Constant;
 use crate::source::Language;
 
 pub(super) const PATTERNS: Patterns =
-    Patterns { languages: &["js", "yak"], translate, equality: "value_class" };
+    Patterns { languages: &["js", "yak"], translate, equality: "equality_class" };
 
 /// What stands before a pattern in this language.
 pub(super) fn word(language: Language) -> &'static str {
@@ -247,7 +247,8 @@ impl Builder {
                 self.with_operands(at, "unary_operation", [it, text(opcode)], std::slice::from_ref(operand))?
             }
             Shape::Binary(opcode, sides)
-                if let Some(other) = mirrored(opcode).filter(|_| !sides.iter().all(is_hole)) =>
+                if let Some(other) =
+                    mirrored(opcode).filter(|other| other != opcode || !sides.iter().all(is_hole)) =>
             {
                 let [left, right] = [self.fresh(), self.fresh()];
                 let way = |opcode, a, b| {

@@ -17,7 +17,7 @@ pub(super) static TOPIC: Topic = Topic {
         useful by themselves. The others are [unstable](rule-language.md#the-shipped-library).",
     relations: &[
         &MADE_BY,
-        &VALUE_CLASS,
+        &EQUALITY_CLASS,
         &WRITTEN_NAME,
         &TYPED_CONSTANT,
         &EXPRESSION,
@@ -44,11 +44,11 @@ static MADE_BY: Relation = Relation::stored(
      place, `await` and `?.`. It is a best effort, since it ignores what unknown code may store.",
 );
 
-static VALUE_CLASS: Relation = Relation::stored(
-    "value_class",
+static EQUALITY_CLASS: Relation = Relation::stored(
+    "equality_class",
     &[("v", Value), ("first", Value)],
     "`first` stands for all values with the `value_number` of `v`, and for those in other functions that are the same \
-     constant, or read it from a variable that is assigned once.",
+     constant, or read it from a variable that is assigned once. Two reads of one member are in one class too, if no call or store lies between them.",
 );
 
 static WRITTEN_NAME: Relation = Relation::stored(
@@ -83,7 +83,7 @@ static PART_OF: Relation = Relation::stored(
 
 static PART_COUNT: Relation = Relation::stored(
     "part_count",
-    &[("whole", Value), ("count", Number)],
+    &[("whole", Value), ("n", Number)],
     "The number of those parts, or of an object literal's entries, unless it has a spread.",
 )
 .unstable();
@@ -126,7 +126,7 @@ static CHOICE: Relation = Relation::stored(
 .unstable();
 
 pub(super) fn needs_values(needs: &Needs) -> bool {
-    needs.has(&VALUE_CLASS) || needs.has(&TYPED_CONSTANT)
+    needs.has(&EQUALITY_CLASS) || needs.has(&TYPED_CONSTANT)
 }
 
 pub(crate) fn constant_kind(constant: &Constant) -> &'static str {
@@ -160,7 +160,12 @@ fn identities(out: &Extraction<'_>) {
                 }
                 (Op::FreeValue(variable) | Op::Load(variable), _) => analysis.only_value(variable),
                 (Op::SideEffect(variable), _) => analysis.only_value(variable),
-                (Op::Get(_), _) => members.stored(value),
+                // An object that may be from outside, or that is read before it is set up, holds something else too.
+                (Op::Get(_), &[object, ..]) => members.stored(value).filter(|&stored| {
+                    let is_this = program.values[analysis.resolve(object)].op == Op::This;
+                    (is_this || !analysis.alias_classes(object).contains(&0))
+                        && (stored < value || program.function_of(stored) != program.function_of(value))
+                }),
                 _ => None,
             }
         };
@@ -170,14 +175,37 @@ fn identities(out: &Extraction<'_>) {
             );
         }
     });
-    out.fill(&VALUE_CLASS, |rows| {
+    out.fill(&EQUALITY_CLASS, |rows| {
         let (mut numbers, mut constants, mut classes) =
             (FxHashMap::default(), FxHashMap::default(), FxHashMap::default());
-        for value in results(program) {
+        // The reads since anything could have been stored. Value numbering keeps them apart, since one may run a getter.
+        let (mut reads, mut block) = (FxHashMap::default(), None);
+        for (value, instruction) in program.instructions() {
+            let before = block.replace(instruction.block);
+            let is_straight = before.is_some_and(|it| {
+                it == instruction.block || program.blocks[instruction.block].predecessors[..] == [it]
+            });
+            if !reads.is_empty()
+                && (!is_straight
+                    || matches!(
+                        instruction.op,
+                        Op::Call(_) | Op::Set(_) | Op::Define(..) | Op::Delete(_) | Op::Await | Op::Yield
+                    ))
+            {
+                reads = FxHashMap::default();
+            }
+            if !instruction.op.has_result() {
+                continue;
+            }
             // A function comes after those around it, so what it reads from them has its class.
-            let mut first = || match constant(value) {
-                Some(constant) => *constants.entry(constant).or_insert(value),
-                None => classes.get(&analysis.resolve(value)).copied().unwrap_or(value),
+            let mut first = || match (constant(value), instruction.op) {
+                (Some(constant), _) => *constants.entry(constant).or_insert(value),
+                (None, Op::Get(key)) => {
+                    let operands =
+                        Vec::from_iter(instruction.operands.iter().map(|it| *classes.get(it).unwrap_or(it)));
+                    *reads.entry((key, operands)).or_insert(value)
+                }
+                _ => classes.get(&analysis.resolve(value)).copied().unwrap_or(value),
             };
             let class = match out.values().number(value) {
                 Some(number) => *numbers.entry(number).or_insert_with(first),
@@ -237,6 +265,12 @@ fn containers(out: &Extraction<'_>) {
     let program = out.program;
     let is_object =
         |value: ValueId| matches!(program.values[value].op, Op::New(Container::Map(_) | Container::Object));
+    // An enum, a namespace and a module's exports are objects too, and their members are assigned.
+    let is_implied = |value: ValueId| {
+        let instruction = &program.values[value];
+        instruction.op == Op::New(Container::Object)
+            && !program.sources.text(instruction.span).starts_with('{')
+    };
     let written = |value: ValueId| {
         let instruction = &program.values[value];
         Some(match (instruction.op, instruction.as_call()) {
@@ -244,8 +278,8 @@ fn containers(out: &Extraction<'_>) {
             (_, Some(call)) => (if call.form.construct { "new" } else { "call" }, &call.arguments[..call.arguments.len() - usize::from(call.form.spread)]),
             (Op::New(Container::List(_) | Container::Array), _) => ("list", &instruction.operands[..]),
             (Op::Template, _) => ("template", &instruction.operands[..]),
-            (Op::Set(_), _) => ("assignment", &[][..]),
-            _ if is_object(value) => ("object", &[][..]),
+            (Op::Set(_), _) if !is_implied(out.analysis.resolve(instruction.operands[0])) => ("assignment", &[][..]),
+ _ if is_object(value) && !is_implied(value) => ("object", &[][..]),
             _ => return None,
         })
         .filter(|_| !instruction.span.range().is_empty())

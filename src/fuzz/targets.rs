@@ -209,6 +209,23 @@ fn rules() {
     });
 }
 
+#[test]
+fn patterns() {
+    let facts = analyse("a.yak", SCRIPT, &Settings::default(), facts_of).unwrap();
+    let mut samples = Vec::new();
+    for file in Sample::files(&["corpus/patterns"], &["dl"]) {
+        let code = file.text.lines().filter_map(|line| line.split_once("(v, `")?.1.split_once("`)"));
+        samples.extend(code.map(|(code, _)| Sample::new("pattern", code)));
+    }
+    fuzz("patterns", 200, &samples, |_, code| {
+        let compiled =
+            Language::ALL.map(|language| driver::compile_pattern(code, &[language], Default::default()));
+        let answers =
+            compiled.map(|it| it.map(|it| ask(&it, &facts)).map_err(|it| draw(&it.diagnostics, &it.sources)));
+        answers.iter().any(Result::is_ok)
+    });
+}
+
 /// Whole entries of the shipped models, a few at a time, each with the header of its table.
 fn model_samples() -> Vec<Sample> {
     let mut samples = Vec::new();

@@ -17,6 +17,7 @@ mod losses;
 mod manifests;
 mod manual;
 mod modules;
+mod patterns;
 mod query;
 mod recipes;
 mod roles;

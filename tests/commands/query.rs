@@ -17,7 +17,7 @@ fn each_format_shows_nodes_and_texts_its_own_way() {
     assert_eq!(rows, json!([{"v": place, "text": "=1,\t\x1b"}]));
     assert_eq!(query("tsv").out, format!("v\ttext\n{node}\t=1,\\t\\x1b\n"));
     assert_eq!(query("csv").out, format!("v,text\n{node},\"'=1,\t\\x1b\"\n"));
-    assert_eq!(query("table").out.lines().last(), Some("a.yak:1:9 `=1,\\t\\x1b`  =1,\\t\\x1b"));
+    assert_eq!(query("table").out.lines().last(), Some("a.yak:1:9 `=1,\\t\\x1b`\t=1,\\t\\x1b"));
 }
 
 #[test]

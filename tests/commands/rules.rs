@@ -182,3 +182,17 @@ fn an_unstable_name_needs_the_pragma() {
         tainted(&format!(".pragma \"unstable\"\n{rules}")).exits(1).tells("1 finding");
     }
 }
+
+#[test]
+fn a_sample_can_say_where_a_flow_starts() {
+    let sample = |name: &str| {
+        let text = format!(
+            "exports.f = (req, res) => {{\n  const a = req.query.a; // source: first\n  const b = req.query.b; // source: second\n  \
+             require('child_process').exec(a); // expect: command-injection from {name}\n  return b;\n}};\n"
+        );
+        Sandbox::new(&[("a.js", &text)]).run("test a.js --select command-injection")
+    };
+    sample("first").exits(0).prints("1 passed, 0 failed");
+    sample("second").exits(1).prints("comes from a.js:2, and should come from a.js:3");
+    sample("third").refuses("no line is marked as the source `third`");
+}

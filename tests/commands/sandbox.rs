@@ -1,8 +1,11 @@
 //! A scratch folder, and runs of `ssalog` in it.
 
-use std::io::Write;
+use std::fs::File;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+
+use rustix_openpty::rustix::termios::Winsize;
 
 /// Reports each call of `exec.System`, and as a note each call of `println`.
 pub const RULES: &str = r#"
@@ -49,6 +52,18 @@ impl Sandbox {
 
     pub fn run(&self, arguments: &str) -> Run {
         self.feed(arguments, "")
+    }
+
+    /// Its standard output is a wide terminal, on which tables are aligned.
+    pub fn run_on_terminal(&self, arguments: &str) -> Run {
+        let size = Winsize { ws_row: 50, ws_col: 400, ws_xpixel: 0, ws_ypixel: 0 };
+        let terminal = rustix_openpty::openpty(None, Some(&size)).unwrap();
+        let child = self.command(arguments).env("NO_COLOR", "1").stdout(terminal.user).spawn().unwrap();
+        // A terminal that its program has closed ends with an error.
+        let mut shown = Vec::new();
+        _ = File::from(terminal.controller).read_to_end(&mut shown);
+        shown.retain(|&byte| byte != b'\r');
+        Run::from(Output { stdout: shown, ..child.wait_with_output().unwrap() })
     }
 
     pub fn feed(&self, arguments: &str, input: &str) -> Run {

@@ -50,7 +50,7 @@ fn a_framework_is_added_with_a_model_alone() {
 fn a_mistake_in_a_mark_is_named() {
     let mistakes = [
         ("[sinks]\ncomand = [\"a(0)\"]", "did you mean `command`?"),
-        ("[sinks]\ncommand = [\"a()\"]", "a sink is an argument or an assignment"),
+        ("[sinks]\ncommand = [\"a()\"]", "a sink is an argument, an assignment or a result"),
         ("[sources]\nremote = [\"a.{b,c\"]", "the braces do not pair up"),
         ("[guards]\nall = [\"a(x)\"]", "expected an operand"),
         ("[sources]\nremote = \"a\"", "an array of strings"),

@@ -134,9 +134,15 @@ fn replay_session(sandbox: &Sandbox, session: &str) -> Result<String, String> {
     let mut text = String::new();
     for found in Regex::new(r"(?m)^\$ ((?:.*\\\n)*.*)\n").unwrap().captures_iter(session) {
         text += &found[0];
+        let command = found[1].replace("\\\n", "");
+        if ["query ", "search "].iter().any(|name| arguments(&command).is_ok_and(|it| it.starts_with(name))) {
+            let run = sandbox.run_on_terminal(arguments(&command)?);
+            text += &(run.err + &run.out);
+            continue;
+        }
         // One pipe takes both streams, in the order in which a terminal would show them.
         let (mut reader, writer) = std::io::pipe().unwrap();
-        let mut child = (sandbox.command(arguments(&found[1].replace("\\\n", ""))?))
+        let mut child = (sandbox.command(arguments(&command)?))
             .stdout(writer.try_clone().unwrap())
             .stderr(writer)
             .spawn()

@@ -1,5 +1,6 @@
 import pytest
 
+import patterns
 import scoring
 import suites
 from build import Finding, Place, Report
@@ -52,3 +53,10 @@ def test_a_missed_case_is_not_quiet_after_its_fix():
 
 def test_each_class_of_the_suites_has_its_rules():
     assert {case.category for case in suites.ossf() + suites.secbench()} == set(scoring.RULES)
+
+
+def test_lines_are_compared_only_in_files_that_semgrep_has_read():
+    ours = [Finding("md5", Place(path, line)) for path, line in [("a.js", 1), ("a.js", 2), ("huge.js", 1)]]
+    results = [{"check_id": "benches.md5", "path": "a.js", "start": {"line": line}} for line in (2, 3, 4)]
+    counts = patterns.agreement(ours, {"paths": {"scanned": ["a.js"]}, "results": results})
+    assert [counts["md5", side] for side in patterns.SIDES] == [1, 1, 2]

@@ -15,7 +15,7 @@ use super::held::Held;
 use super::machine::{JoinOutcome, Machine};
 use super::plan::{Operation, Plan, Registers, Source, is_loop};
 use crate::datalog::schema::NoFacts;
-use crate::datalog::store::{Store, Table};
+use crate::datalog::store::{Room, Store, Table};
 use crate::datalog::values::Values;
 
 /// The work of one slice, in rows visited. Tests make it small, so that their programs count as large.
@@ -81,10 +81,11 @@ impl Machine<'_> {
             return;
         }
         let (mut rows, mut size, mut is_large) = (self.entries(source), FIRST_ROWS, false);
+        let mut room = Room::default();
         while !rows.is_empty() {
             let (start, work) = (rows.start, self.budget.work);
             if is_large && !plan.is_serial.load(Relaxed) {
-                rows.start = self.run_wave(plan, operations, rows.clone(), size);
+                rows.start = self.run_wave(plan, operations, rows.clone(), size, &mut room);
             } else {
                 rows.start = rows.end.min(start + size);
                 if !self.run_slice(operations, start..rows.start) {
@@ -102,7 +103,14 @@ impl Machine<'_> {
     }
 
     /// Has helpers go through the first slices of the rows, and gives the row at which to go on.
-    fn run_wave(&mut self, plan: &Plan, operations: &[Operation], rows: Range<usize>, size: usize) -> usize {
+    fn run_wave(
+        &mut self,
+        plan: &Plan,
+        operations: &[Operation],
+        rows: Range<usize>,
+        size: usize,
+        room: &mut Room,
+    ) -> usize {
         self.flush();
         let (threads, settings) = (self.budget.settings.threads, self.budget.rest());
         let start = || {
@@ -128,7 +136,7 @@ impl Machine<'_> {
                 let (started, mut helper) =
                     (ThreadTime::now(), Machine::with(program, &NoFacts, &*store, values, settings));
                 helper.annex =
-                    handover.map_or_else(|| store.tables[target].annex(), |it| Table::new(it.0.len()));
+                    handover.map_or_else(|| store.tables[target].annex(*room), |it| Table::new(it.0.len()));
                 helper.begin(plan, registers, delta.clone(), target);
                 let is_done = !plan.is_serial.load(Relaxed)
                     && helper.run_slice(operations, slice.clone())
@@ -140,6 +148,7 @@ impl Machine<'_> {
             let (annexes, work, time): (Vec<_>, Vec<u64>, Vec<Duration>) =
                 slices.par_iter().with_max_len(1).map(help).collect::<Vec<_>>().into_iter().collect();
             let mut annexes: Vec<Table> = annexes.into_iter().map_while(|it| it).collect();
+            *room = annexes.last().map(Table::room).unwrap_or_default();
             let (done, started) = (annexes.len(), ThreadTime::now());
             if handover.is_none() {
                 store.tables[target].absorb(std::mem::take(&mut annexes), most);

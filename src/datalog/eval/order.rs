@@ -10,6 +10,8 @@ use crate::datalog::rule::{Form, Literal};
 /// Estimating one literal once.
 const ESTIMATE: f64 = 200.0;
 const MAX_ESTIMATES: f64 = 50_000.0;
+/// An atom of no more rows may stand anywhere.
+const FEW: f64 = 4.0;
 
 /// A literal in its place.
 #[derive(Clone, Copy)]
@@ -105,7 +107,11 @@ impl Search<'_> {
         }
         let rows = partial.bound.rows;
         let rank = |estimate: &Estimate| estimate.once + rows * (estimate.each + PROBE * estimate.fanout);
-        choices.sort_by(|a, b| rank(&a.1).total_cmp(&rank(&b.1)));
+        // The search seldom gets back to its first choices, so those must not be products that only look small.
+        let is_product = |&(at, estimate): &(usize, Estimate)| {
+            partial.bound.has_looped && estimate.fanout > FEW && !self.is_joined(&partial, at)
+        };
+        choices.sort_by(|a, b| is_product(a).cmp(&is_product(b)).then(rank(&a.1).total_cmp(&rank(&b.1))));
         for (at, estimate) in choices {
             let mut next = partial.clone();
             self.place(&mut next, at, estimate);
@@ -118,9 +124,19 @@ impl Search<'_> {
         }
     }
 
+    fn is_joined(&self, partial: &Partial, at: usize) -> bool {
+        let mut is_joined = false;
+        self.estimator.task.body[at].variables(&mut |var| is_joined |= partial.bound.domains[var] > 0.0);
+        is_joined
+    }
+
     fn place(&self, partial: &mut Partial, at: usize, estimate: Estimate) {
         let Estimate { each, once, fanout, is_cheap, by } = estimate;
         let Estimator { chooser, task, statistics, .. } = &self.estimator;
+        // An estimate of almost no bindings is mostly wrong, and a product would multiply the error.
+        if partial.bound.has_looped && fanout > FEW && !self.is_joined(partial, at) {
+            partial.bound.rows = partial.bound.rows.max(SOME);
+        }
         let bound = &mut partial.bound;
         let mut after_projection = false;
         if !is_cheap && task.wanted != Wanted::All {

@@ -14,7 +14,7 @@ use std::ops::Range;
 
 pub(super) use index::Index;
 use sorted::Sorted;
-pub(super) use table::Table;
+pub(super) use table::{Room, Table};
 pub(super) use view::View;
 
 use super::values::{Values, Word};

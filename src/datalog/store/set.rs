@@ -5,6 +5,8 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::{HIGH, mix, tagged};
 use crate::datalog::values::Word;
 
@@ -122,14 +124,21 @@ impl PairSet {
     }
 
     /// An empty set whose blocks fit this one's.
-    pub fn annex(&self) -> PairSet {
-        PairSet { numbers: self.numbers.clone(), renumbered_at: usize::MAX / 2, ..PairSet::default() }
+    pub fn annex(&self, blocks: usize) -> PairSet {
+        let mut annex =
+            PairSet { numbers: self.numbers.clone(), renumbered_at: usize::MAX / 2, ..PairSet::default() };
+        annex.reserve(blocks);
+        annex
+    }
+
+    pub fn used(&self) -> usize {
+        self.used
     }
 
     /// Adds the pairs of each annex in turn, a block at a time. For each, it gives those that were there already.
     pub fn unite(&mut self, annexes: &[&PairSet]) -> Vec<PairSet> {
         let each = |annex: &&PairSet| {
-            let mut known = self.annex();
+            let mut known = self.annex(0);
             self.reserve(annex.used);
             for &block in annex.blocks.iter().filter(|it| it.bits != 0) {
                 let bits = self.put(block);
@@ -155,11 +164,14 @@ impl PairSet {
 
     /// The pairs that it does not hold.
     pub fn remove_from(&self, mut rows: Vec<Word>) -> Vec<Word> {
-        if self.used > 0 {
+        // Mostly they have a few first words, which one slice shares with the next.
+        let firsts = self.blocks.iter().filter(|it| it.bits != 0).map(|it| (it.key >> 32) as Word);
+        if let Some((least, most)) = firsts.minmax().into_option() {
             let (pairs, mut kept) = (rows.as_chunks_mut::<2>().0, 0);
             for at in 0..pairs.len() {
-                pairs[kept] = pairs[at];
-                kept += usize::from(!self.contains(&pairs[kept]));
+                let pair = pairs[at];
+                pairs[kept] = pair;
+                kept += usize::from(!(least..=most).contains(&pair[0]) || !self.contains(&pair));
             }
             rows.truncate(2 * kept);
         }

@@ -7,25 +7,37 @@ const BUCKETS: usize = 64;
 
 pub(super) struct Sketch {
     ranks: [u8; BUCKETS],
+    /// The rows that `ranks` has seen, and those that `estimate` is of.
+    pub read: usize,
     rows: usize,
     estimate: f64,
 }
 
 impl Default for Sketch {
     fn default() -> Sketch {
-        Sketch { ranks: [0; BUCKETS], rows: 0, estimate: 0.0 }
+        Sketch { ranks: [0; BUCKETS], read: 0, rows: 0, estimate: 0.0 }
     }
 }
 
 impl Sketch {
+    pub fn is_used(&self) -> bool {
+        self.read > 0
+    }
+
+    #[inline]
+    pub fn add(&mut self, words: impl Iterator<Item = Word>) {
+        for word in words {
+            let hash = mix(u64::from(word) + 1);
+            let rank = &mut self.ranks[(hash >> 58) as usize];
+            *rank = (*rank).max((hash << 6 | 32).leading_zeros() as u8 + 1);
+        }
+    }
+
     /// The estimate for the first `rows` values. Only those that it has not seen are read.
     pub fn estimate(&mut self, rows: usize, value: impl Fn(usize) -> Word) -> f64 {
         if rows > self.rows {
-            for row in self.rows..rows {
-                let hash = mix(u64::from(value(row)) + 1);
-                let rank = &mut self.ranks[(hash >> 58) as usize];
-                *rank = (*rank).max((hash << 6 | 32).leading_zeros() as u8 + 1);
-            }
+            let unread = std::mem::replace(&mut self.read, rows)..rows;
+            self.add(unread.map(value));
             let buckets = BUCKETS as f64;
             let empty = self.ranks.iter().filter(|&&rank| rank == 0).count() as f64;
             let sum: f64 = self.ranks.iter().map(|&rank| 1.0 / (1_u64 << rank) as f64).sum();

@@ -1,5 +1,6 @@
 //! The tuples of one relation, in the order in which they were added.
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
@@ -27,6 +28,13 @@ pub struct Table {
     pub(super) indexes: Vec<usize>,
 }
 
+/// What a table takes, so that the next like it need not grow.
+#[derive(Clone, Copy, Default)]
+pub struct Room {
+    words: usize,
+    blocks: usize,
+}
+
 impl Table {
     pub fn new(arity: usize) -> Table {
         Table { arity, ..Table::default() }
@@ -42,8 +50,16 @@ impl Table {
     }
 
     /// An empty table for another thread to gather tuples in, for [`Table::absorb`].
-    pub fn annex(&self) -> Table {
-        Table { pairs: self.pairs.annex(), ..Table::new(self.arity) }
+    pub fn annex(&self, room: Room) -> Table {
+        Table {
+            pairs: self.pairs.annex(room.blocks),
+            rows: Vec::with_capacity(room.words),
+            ..Table::new(self.arity)
+        }
+    }
+
+    pub fn room(&self) -> Room {
+        Room { words: self.rows.len(), blocks: self.pairs.used() }
     }
 
     /// Adds to an annex those of `count` tuples that this table may lack.
@@ -72,11 +88,31 @@ impl Table {
         if self.arity != 2 || self.classes.is_some() || self.capacity.is_some() || !self.choices.is_empty() {
             return annexes.iter_mut().for_each(|it| self.insert_all(&mut it.rows, it.len, most));
         }
-        let known = self.pairs.unite(&Vec::from_iter(annexes.iter().map(|it| &it.pairs)));
+        let (start, most) = (self.rows.len(), annexes.iter().map(|it| it.rows.len()).sum::<usize>());
+        (0..self.sketches.len())
+            .filter(|&it| self.sketches[it].is_used())
+            .collect_vec()
+            .into_iter()
+            .for_each(|it| _ = self.distinct(it));
+        // New memory is slow to come by, so that is asked for meanwhile.
+        let Table { pairs, sketches, rows, .. } = self;
+        let unite = || {
+            for (column, sketch) in sketches.iter_mut().enumerate().filter(|it| it.1.is_used()) {
+                annexes
+                    .iter()
+                    .for_each(|annex| sketch.add(annex.rows.iter().copied().skip(column).step_by(2)));
+            }
+            pairs.unite(&Vec::from_iter(annexes.iter().map(|it| &it.pairs)))
+        };
+        let (known, ()) = rayon::join(unite, || rows.resize(start + most, 0));
         let new: Vec<Vec<Word>> =
             annexes.into_par_iter().zip(known).map(|(annex, known)| known.remove_from(annex.rows)).collect();
-        new.iter().for_each(|rows| self.rows.extend_from_slice(rows));
+        rows.truncate(start + new.iter().map(Vec::len).sum::<usize>());
+        let mut free = &mut rows[start..];
+        let places = Vec::from_iter(new.iter().filter_map(|it| free.split_off_mut(..it.len())));
+        places.into_par_iter().zip(new).for_each(|(place, words)| place.copy_from_slice(&words));
         self.len = self.rows.len() / 2;
+        self.sketches.iter_mut().filter(|it| it.is_used()).for_each(|it| it.read = self.len);
         self.pairs.settle(&self.rows);
     }
 

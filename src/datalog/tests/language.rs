@@ -15,6 +15,22 @@ fn the_features_work_together() {
     assert_eq!(ask(EVERY_FEATURE, "loud(t)"), "a! x!");
     assert_eq!(ask(EVERY_FEATURE, "halves(y)"), "0.5 1.5");
     assert_eq!(ask(EVERY_FEATURE, "best(w, n)"), "a,2 b,2");
+    assert_eq!(ask(EVERY_FEATURE, "dearest(t, n)"), "$Plus($Leaf(2), $Plus($Nothing, $Leaf(3))),5");
+    assert_eq!(ask(EVERY_FEATURE, "n = count : partner(_, _)"), "4");
+    assert_eq!(ask(EVERY_FEATURE, "counted(n)"), "0 1 2");
+}
+
+#[test]
+fn macros_know_their_place_and_take_any_number_of_arguments() {
+    let rules = "#define ROW(first, ...) p(first __VA_OPT__(+) __VA_ARGS__, __FILE__).\n.decl p(n: number, s: symbol)\nROW(__LINE__)\nROW(10, __LINE__)";
+    assert_eq!(ask(rules, "p(n, s)"), "3,0.dl 14,0.dl");
+}
+
+#[test]
+fn a_negation_may_be_over_a_sibling_subtype() {
+    let rules =
+        ".type A <: symbol .type B <: symbol .decl a(x: A) .decl b(x: B) a(\"x\"). a(\"y\"). b(\"y\").";
+    assert_eq!(ask(rules, "a(x), !b(x)"), "x");
 }
 
 #[test]

@@ -108,10 +108,13 @@ fn mistakes_in_files() {
         ),
         ("#include \"gone.dl\"", "\"gone.dl\" | cannot include `gone.dl`: no such file"),
         ("#if 1", "if 1 | this condition has no `#endif`"),
-        (".type T = A {} | B {}", "T = A | unsupported feature: algebraic data types"),
-        (".decl p(x: number) choice-domain x", "choice-domain | unsupported feature: choice-domain"),
-        (".decl p(x: number) p(x) <= p(y) :- x < y.", "<= | unsupported feature: subsumption"),
-        (".functor f(x: number): number", ".functor | unsupported feature: user-defined functors"),
+        (".type T = A {} .decl p(x: T) p($B()).", "B | unknown branch `$B`"),
+        (".decl p(x: number) choice-domain y", "y | `p` has no column `y`"),
+        (".decl p, q(x: number) p(x) <= q(y) :- x < y.", "q(y) | both sides of `<=` must be of one relation"),
+        (
+            ".functor f(x: number): number .decl p(x: number) p(@f(1)).",
+            "f | unsupported feature: functors from a shared library",
+        ),
     ] {
         assert_refused(build(&[rules], None, false), expected);
     }

@@ -1,5 +1,6 @@
 //! Tests of the engine through its interface: text in, rows or diagnostics out.
 
+mod extensions;
 mod host;
 mod language;
 mod mistakes;

@@ -132,11 +132,11 @@ impl Generator {
     }
 }
 
-struct Sample {
+pub struct Sample {
     rng: Rng,
-    arities: Vec<usize>,
-    rules: Vec<Rule>,
-    model: Relations,
+    pub arities: Vec<usize>,
+    pub rules: Vec<Rule>,
+    pub model: Relations,
 }
 
 /// `None` if the naive evaluator would take too long.
@@ -166,7 +166,7 @@ fn sample(seed: u64) -> Option<Sample> {
 }
 
 impl Sample {
-    fn text(&mut self, qualifiers: &[&str]) -> String {
+    pub fn text(&mut self, qualifiers: &[&str]) -> String {
         let mut text = String::new();
         for (relation, &arity) in self.arities.iter().enumerate() {
             let columns: Vec<String> = (0..arity).map(|column| format!("c{column}: number")).collect();
@@ -193,9 +193,29 @@ impl Sample {
 }
 
 /// The share of them that a slower test takes is one in `thinning`.
-fn samples(thinning: usize) -> impl Iterator<Item = (u64, Sample)> {
+pub fn samples(thinning: usize) -> impl Iterator<Item = (u64, Sample)> {
     let count = std::env::var("SSALOG_SEEDS").map_or(160, |count| count.parse().unwrap());
     (0..).filter_map(|seed| Some((seed, sample(seed)?))).take(count / thinning)
+}
+
+/// The first relations that a program declares, which hold numbers. They are the same on three threads as on one.
+pub fn evaluate(text: &str) -> Relations {
+    let (compiled, facts) = (build(&[text], None, true), Facts::default());
+    let program = compiled.program();
+    let [alone, shared] = [1, 3].map(|threads| {
+        let mut evaluation = Evaluation::new(program, &facts, Settings { threads, ..Settings::default() });
+        let shown = program.declared().take(RELATIONS);
+        Vec::from_iter(shown.map(|relation| evaluation.rows(relation).unwrap()))
+    });
+    let tuples = |rows: &Vec<Vec<Value>>| {
+        let number = |value: &Value| value.to_string().parse().unwrap();
+        let found: BTreeSet<Vec<i64>> = rows.iter().map(|row| row.iter().map(number).collect()).collect();
+        assert_eq!(found.len(), rows.len(), "a tuple is there twice:\n{text}");
+        found
+    };
+    let [alone, shared]: [Relations; 2] = [alone, shared].map(|all| all.iter().map(tuples).collect());
+    assert_eq!(alone, shared, "{text}");
+    alone
 }
 
 #[test]
@@ -204,20 +224,7 @@ fn random_programs_agree_with_the_naive_evaluator_in_any_order() {
     for (seed, mut sample) in samples(1) {
         for qualifiers in [&[""][..], &[""], &["", "inline"], &["", "magic", "magic"]] {
             let text = sample.text(qualifiers);
-            let (compiled, facts) = (build(&[&text], None, true), Facts::default());
-            let program = compiled.program();
-            let mut evaluation = Evaluation::new(program, &facts, Settings::default());
-            for (relation, expected) in program.declared().zip(&sample.model) {
-                let number = |value: &Value| value.to_string().parse().unwrap();
-                let rows = evaluation.rows(relation).unwrap();
-                let found: BTreeSet<Vec<i64>> =
-                    rows.iter().map(|row| row.iter().map(number).collect()).collect();
-                assert_eq!(
-                    (&found, rows.len()),
-                    (expected, expected.len()),
-                    "seed {seed}, {relation:?}:\n{text}"
-                );
-            }
+            assert_eq!(evaluate(&text), sample.model, "seed {seed}:\n{text}");
             sample.shuffle();
         }
         derived += sample.model[2..].iter().filter(|tuples| tuples.len() > 2).count();

@@ -27,7 +27,8 @@ fn all_facts(source: &str) -> Facts {
 
 fn compile(goal: &str) -> datalog::Program {
     let mut sources = SourceMap::default();
-    let request = Request { goal: Some(sources.add("goal", goal)), ..Request::default() };
+    let request =
+        Request { goal: Some(crate::datalog::Goal::Body(sources.add("goal", goal))), ..Request::default() };
     let (rules, diagnostics) =
         datalog::compile(schema(), request, &mut sources, &mut |_, _| Err(String::new()));
     rules.unwrap_or_else(|| panic!("{diagnostics:?}"))
