@@ -189,7 +189,7 @@ impl Kinds {
             | BinaryOp::BitAnd
             | BinaryOp::BitClear
             | BinaryOp::BitOr
-            | BinaryOp::BitXor => integer,
+            | BinaryOp::BitXor => integer & Kinds::INT,
             BinaryOp::Equal
             | BinaryOp::NotEqual
             | BinaryOp::Less

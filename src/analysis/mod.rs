@@ -107,6 +107,7 @@ pub(crate) fn analyze<'m>(
 
     let mut instances = effects::outcomes::Instances::new(&program, &cells);
     let over_budget = ssa.promote_cells(&mut program, &cells, &points_to, &effects);
+    effects.drop_reads_of_own_stores(&program);
     effects::outcomes::settle(&mut program, &mut points_to, &effects, &instances);
     ssa.prune(&mut program);
     points_to.sharpen_calls(&program);

@@ -191,6 +191,29 @@ impl<'m> Analysis<'m> {
         (Behaviour::INSPECTS | Behaviour::ALLOCATES).contains(self.function_behaviour(function))
     }
 
+    /// Whether `bind` may have given the function a `this` of its own.
+    pub fn may_be_bound(&self, function: FunctionId) -> bool {
+        self.points_to.bound.contains(&function)
+    }
+
+    /// Whether no instruction from the first to before the last, in the order of the function, may run a getter of unknown code.
+    pub fn runs_no_getter(&self, first: ValueId, last: ValueId) -> bool {
+        (first.index()..last.index())
+            .all(|it| !self.effects.behaviour(ValueId::new(it)).contains(Behaviour::GETTER))
+    }
+
+    /// Whether each object that the value may be was made with this key, and cannot have lost it.
+    pub fn always_has(&self, object: ValueId, key: Key) -> bool {
+        self.points_to.always_has(object, key)
+    }
+
+    /// Whether the first may inherit from the second.
+    pub fn may_inherit(&self, heir: ValueId, object: ValueId) -> bool {
+        !self.points_to.foreign(heir).is_empty()
+            || (!self.points_to.shared(heir).is_empty()
+                && (!self.points_to.shared(object).is_empty() || self.points_to.is_prototype(object)))
+    }
+
     /// Code that we cannot see may hold the function and call it.
     pub fn escapes(&self, function: FunctionId) -> bool {
         self.points_to.escapes(function)
@@ -209,11 +232,15 @@ impl<'m> Analysis<'m> {
     }
 
     /// The outer variables that the function may read, itself or through calls, sorted. `None` past the budget.
-    pub fn free_values(&self, function: FunctionId) -> Option<&[VariableId]> {
-        self.effects.of(function).reads.members()
+    pub fn free_values(&self, function: FunctionId) -> Option<Vec<VariableId>> {
+        let mut read = self.effects.of(function).reads.members()?.to_vec();
+        let callees = || self.program.values_of(function).flat_map(|it| self.callees(it).all());
+        let is_passed_on = |variable| callees().any(|it| self.effects.of(it).reads.contains(variable));
+        read.retain(|&it| !self.effects.reads_back(function).contains(&it) || is_passed_on(it));
+        Some(read)
     }
 
-    /// The outer variables that the function's own code reads, sorted.
+    /// The outer variables that the function's own code may read before it assigns them, sorted.
     pub fn direct_free_values(&self, function: FunctionId) -> &[VariableId] {
         self.effects.direct_reads(function)
     }

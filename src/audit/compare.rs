@@ -56,7 +56,9 @@ impl<'a> Original<'a> {
         let (listed, verb) =
             if kind == Kind::Writes { (&claims.writes, "assigned") } else { (&claims.free_value, "read") };
         let callers = machine.activations(machine.task()).rev().take(FRAMES_CHECKED);
-        for activation in callers.take_while(|activation| cell.born < activation.began) {
+        // What was stored during a call is no free value of it.
+        let since = if kind == Kind::FreeValue { cell.born.max(cell.slot.origin) } else { cell.born };
+        for activation in callers.take_while(|activation| since < activation.began) {
             let function = activation.function;
             let holds = listed((function, variable)) || claims.unknown_effects.contains(&function);
             if program.variables[variable].name.is_some() {

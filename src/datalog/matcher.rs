@@ -11,6 +11,8 @@ pub(crate) struct Patterns {
     pub translate: fn(&str, &str) -> Result<Matcher, Mistake>,
     /// A relation of two columns. Nodes are equal if it gives them the same second one.
     pub equality: &'static str,
+    /// One that gives a captured node the nodes at which another pattern may match it.
+    pub making: &'static str,
 }
 
 /// What is wrong with a part of a pattern.

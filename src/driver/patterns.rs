@@ -10,7 +10,7 @@ use crate::ir::Constant;
 use crate::source::Language;
 
 pub(super) const PATTERNS: Patterns =
-    Patterns { languages: &["js", "yak"], translate, equality: "equality_class" };
+    Patterns { languages: &["js", "yak"], translate, equality: "equality_class", making: "made_by" };
 
 /// What stands before a pattern in this language.
 pub(super) fn word(language: Language) -> &'static str {
@@ -70,6 +70,10 @@ fn mirrored(opcode: &str) -> Option<&str> {
     other.or(opcode.ends_with("equal").then_some(opcode))
 }
 
+fn is_any_text(constant: &Constant) -> bool {
+    matches!(constant, Constant::String(text) if **text == *b"...")
+}
+
 fn is_hole(pattern: &Pattern) -> bool {
     matches!(pattern.shape, Shape::Any | Shape::Capture(_))
 }
@@ -118,7 +122,7 @@ impl Builder {
                 ));
             }
             (Shape::Constant(constant), _) => {
-                self.holds(at, "literal", [Variable(0), text(&constant.text())]);
+                self.holds(at, "literal", [Variable(0), Any]);
                 self.constant(at, constant, 0);
             }
             (Shape::Name(name) | Shape::Module(name), _) => {
@@ -135,11 +139,8 @@ impl Builder {
     }
 
     fn constant(&mut self, at: &At, constant: &Constant, value: usize) {
-        self.holds(
-            at,
-            "typed_constant",
-            [Variable(value), text(constant_kind(constant)), text(&constant.text())],
-        );
+        let written = if is_any_text(constant) { Any } else { text(&constant.text()) };
+        self.holds(at, "typed_constant", [Variable(value), text(constant_kind(constant)), written]);
     }
 
     /// The variable of an earlier capture of this name. If there is none, `new` becomes it.
@@ -297,7 +298,8 @@ impl Builder {
             Shape::Await(promise) => self.with_operands(at, "awaits", [it], std::slice::from_ref(promise))?,
             Shape::Element(tag, attributes) => {
                 let name = self.name(tag)?;
-                self.holds(&tag.at, "jsx_element", [it, name]);
+                let relation = if is_hole(tag) { "jsx_element" } else { "jsx_tag" };
+                self.holds(&tag.at, relation, [it, name]);
                 self.entries("jsx_attribute", attributes, made)?;
             }
             Shape::Any | Shape::Gap | Shape::Capture(_) | Shape::Name(_) | Shape::Module(_) => {
@@ -352,21 +354,26 @@ impl Builder {
             ));
         };
         let (name, index) = match (&target.shape, &parts[1].shape) {
+            (Shape::Member(_), Shape::Any) => (Some(Variable(self.fresh())), None),
             (Shape::Member(_), _) => (Some(self.name(&parts[1])?), None),
             (_, Shape::Constant(key @ Constant::String(_))) => (Some(text(&key.text())), None),
             _ => (None, Some(self.fresh())),
         };
         let (relation, key) =
             name.map_or_else(|| ("index_set", index.map_or(Any, Variable)), |name| ("member_set", name));
-        self.holds(&target.at, relation, [Variable(made), Variable(object), key, Variable(stored)]);
+        self.holds(&target.at, relation, [Variable(made), Variable(object), key.clone(), Variable(stored)]);
         self.holds(at, "expression", [Variable(made), text("assignment")]);
         self.operand(&parts[0], object)?;
         index.into_iter().try_for_each(|index| self.operand(&parts[1], index))?;
         let Some(opcode) = operator else { return self.operand(value, stored) };
-        // The old value is a read of the same object.
+        // The old value is a read of the same entry.
         let (old, right) = (self.fresh(), self.fresh());
         self.holds(at, "binary_operation", [Variable(stored), text(opcode), Variable(old), Variable(right)]);
-        self.holds(at, "operand", [Variable(old), Number(0), Variable(object)]);
+        self.holds(
+            at,
+            if index.is_some() { "index_get" } else { "member_get" },
+            [Variable(old), Variable(object), key],
+        );
         self.operand(value, right)
     }
 
@@ -397,6 +404,9 @@ impl Builder {
             }
             last = self.position(&part.at, &last, distance, is_open);
             (distance, is_open) = (1, false);
+            if kind == "template" && is_hole(part) {
+                self.holds(&part.at, "interpolation", [Variable(made), last.clone()]);
+            }
             self.with_operands(
                 &part.at,
                 "part_of",

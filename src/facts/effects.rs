@@ -17,6 +17,7 @@ use super::schema::{Relation, Topic};
 use crate::analysis::{Behaviour, OuterAccesses};
 use crate::graph::Lists;
 use crate::ir::{FunctionId, MAIN, Op, ValueId, VariableId};
+use crate::models::{Effect, FunctionModel, Intrinsic};
 
 pub(super) static TOPIC: Topic = Topic {
     title: "Effects",
@@ -39,9 +40,7 @@ pub(super) static TOPIC: Topic = Topic {
 static FREE_VALUE: Relation = Relation::stored(
     "free_value",
     &[("f", Function), ("x", Variable)],
-    "`f` may read the outer variable `x`, itself or through its calls. See also `unknown_effects`.",
-)
-.on_demand(&[&[0], &[1], &[]], &[&DIRECT_READ, &CALL_EDGE, &CONFINED], |facts, bound, answers| {
+    "`f` may read the outer variable `x`, itself or through its calls. A function that reads only what it has just assigned does not count. See also `unknown_effects`.", ) .on_demand(&[&[0], &[1], &[]], &[&DIRECT_READ, &CALL_EDGE, &CONFINED], |facts, bound, answers| {
     answer(accesses(facts, &DIRECT_READ), bound, answers);
 })
 .explained(&[&FUNCTION, &VARIABLE, &CALLBACK], |facts, bound| chain(facts, &DIRECT_READ, "reads", bound));
@@ -60,7 +59,7 @@ static DIRECT_READ: Relation = Relation::stored(
     "direct_read",
     &[("f", Function), ("x", Variable), ("at", Type::Node)],
     "The code of `f` itself reads `x`, which it does not own. `at` is an instruction that fetches the value, \
-     or `f` if it only reads back what it has assigned.",
+     or `f` if nothing uses that.",
 );
 
 static DIRECT_WRITE: Relation = Relation::stored(
@@ -74,7 +73,7 @@ static SIDE_EFFECT: Relation = Relation::stored(
     &[("v", Value), ("call", Value), ("x", Variable)],
     "`v` is the value of `x` after `call`, which may assign `x` or change it as a method's receiver. `call` \
      may also be an instruction that waits for other tasks. There is a side effect only where the new value \
-     may be used.",
+     may be used. In JavaScript a method such as `push` or `set` changes its receiver in place, so `v` is the receiver.",
 );
 
 static UNKNOWN_EFFECTS: Relation = Relation::stored(
@@ -144,6 +143,25 @@ fn extract(out: &Extraction<'_>) {
                 rows.extend(out.variable(variable).map(|x| (value, instruction.operands[0], x)));
             }
         }
+        // An object that a method changes in place is still the value of its variables.
+        let mut changed: FxHashMap<ValueId, Vec<ValueId>> = FxHashMap::default();
+        for (call, site) in out.calls().filter(|(_, site)| site.form.binds_this) {
+            let changes = |model: &&FunctionModel| {
+                model.effect == Effect::ModifiesSelf || model.intrinsic == Some(Intrinsic::Store)
+            };
+            if let Some(receiver) =
+                site.receiver.filter(|_| analysis.callees(call).library.iter().any(changes))
+            {
+                changed.entry(receiver).or_default().push(call);
+            }
+        }
+        let held = program
+            .holders
+            .iter()
+            .filter_map(|&(value, x)| Some((value, out.variable(x)?, changed.get(&value)?)));
+        rows.extend_distinct(
+            held.flat_map(|(value, x, calls)| calls.iter().map(move |&call| (value, call, x))),
+        );
     });
     let functions = || program.functions.indices().map(|function| (function,));
     out.fill(&UNKNOWN_EFFECTS, |rows| {

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::extract::Extraction;
 use super::schema::Type::{Function, Symbol, Value};
 use super::schema::{Relation, Topic};
-use crate::ir::{Container, Declared, Op, Program, Traits, ValueId};
+use crate::ir::{Call, Container, Declared, Op, Program, Traits, ValueId};
 use crate::source::Symbol as Name;
 
 /// The members of the longest `receiver_path`.
@@ -151,24 +151,11 @@ fn extract(out: &Extraction<'_>) {
         _ => None,
     };
     let is_element = |callee| stand_in(callee) == Some(program.semantics.objects.element_maker);
-    let elements = || out.calls().filter(|(_, call)| is_element(call.callee));
-    out.fill(&JSX_ELEMENT, |rows| {
-        let tag = |text: &'_ str| {
-            text[1..]
-                .trim_start()
-                .split(|c: char| c.is_whitespace() || "/<>".contains(c))
-                .next()
-                .map(str::to_owned)
-        };
-        for (value, _) in elements() {
-            rows.extend(
-                tag(program.sources.text(program.values[value].span)).as_deref().map(|tag| (value, tag)),
-            );
-        }
-    });
+
+    out.fill(&JSX_ELEMENT, |rows| rows.extend(jsx_elements(program).map(|(value, tag, _)| (value, tag))));
     out.fill(&JSX_ATTRIBUTE, |rows| {
         let owners: FxHashMap<ValueId, ValueId> =
-            elements().map(|(value, call)| (call.arguments[1], value)).collect();
+            jsx_elements(program).map(|(value, _, call)| (call.arguments[1], value)).collect();
         let defined = program.instructions().filter(|(_, it)| matches!(it.op, Op::Define(..)));
         rows.extend_distinct(defined.filter_map(|(at, it)| {
             Some((*owners.get(&it.operands[0])?, program.member_name(at)?, it.operands[1]))
@@ -199,4 +186,19 @@ fn extract(out: &Extraction<'_>) {
         });
         rows.extend(unwritten.map(|(value, _)| (value,)));
     });
+}
+
+/// Each element with its tag as it is written, and the call that stands for it.
+pub(super) fn jsx_elements(program: &Program) -> impl Iterator<Item = (ValueId, &str, Call<'_>)> {
+    program.instructions().filter_map(|(value, instruction)| {
+        let call = instruction.as_call()?;
+        let Op::Global(maker) = program.values[call.callee].op else { return None };
+        let text = (program.name(maker) == program.semantics.objects.element_maker)
+            .then(|| program.sources.text(instruction.span))?;
+        Some((
+            value,
+            text[1..].trim_start().split(|c: char| c.is_whitespace() || "/<>".contains(c)).next()?,
+            call,
+        ))
+    })
 }

@@ -23,6 +23,8 @@ pub(super) static TOPIC: Topic = Topic {
         &EXPRESSION,
         &PART_OF,
         &PART_COUNT,
+        &INTERPOLATION,
+        &JSX_TAG,
         &OBJECT_ENTRY,
         &MEMBER_READ,
         &GLOBAL_MEMBER,
@@ -63,7 +65,7 @@ static TYPED_CONSTANT: Relation = Relation::stored(
     &[("v", Value), ("kind", Symbol), ("text", Symbol)],
     "As `constant`, with what tells `1` from `\"1\"`.",
 )
-.with_words(&[(1, &["string", "number", "bool", "nil", "other"])])
+.with_words(&[(1, &["string", "number", "float", "char", "bool", "nil", "other"])])
 .unstable();
 
 static EXPRESSION: Relation = Relation::stored(
@@ -84,7 +86,21 @@ static PART_OF: Relation = Relation::stored(
 static PART_COUNT: Relation = Relation::stored(
     "part_count",
     &[("whole", Value), ("n", Number)],
-    "The number of those parts, or of an object literal's entries, unless it has a spread.",
+    "The number of those parts, or of an object literal's entries, unless it has a spread or is added to.",
+)
+.unstable();
+
+static INTERPOLATION: Relation = Relation::stored(
+    "interpolation",
+    &[("template", Value), ("index", Number)],
+    "This part of the template is no piece of its own text.",
+)
+.unstable();
+
+static JSX_TAG: Relation = Relation::stored(
+    "jsx_tag",
+    &[("element", Value), ("name", Symbol)],
+    "As `jsx_element`. It also has the name under which a renamed component was declared or exported.",
 )
 .unstable();
 
@@ -132,7 +148,9 @@ pub(super) fn needs_values(needs: &Needs) -> bool {
 pub(crate) fn constant_kind(constant: &Constant) -> &'static str {
     match constant {
         Constant::String(_) => "string",
-        Constant::Int(_) | Constant::Float(_) | Constant::Char(_) | Constant::Number(_) => "number",
+        Constant::Int(_) | Constant::Number(_) => "number",
+        Constant::Float(_) => "float",
+        Constant::Char(_) => "char",
         Constant::Bool(_) => "bool",
         Constant::Nil | Constant::Null | Constant::Undefined => "nil",
         Constant::BigInt(_) | Constant::Type(_) => "other",
@@ -249,6 +267,17 @@ fn names(out: &Extraction<'_>) {
             program.holders.iter().copied().chain(reads).filter_map(variable).chain(globals()).chain(written),
         );
     });
+    out.fill(&JSX_TAG, |rows| {
+        for (element, written, call) in super::expressions::jsx_elements(program) {
+            let declared = match program.values[out.analysis.resolve(call.arguments[0])].op {
+                Op::Global(name) => program.name(name).rsplit('.').next(),
+                Op::Closure(function) => Some(program.name(program.functions[function].name)),
+                Op::Get(access) => access.name().map(|name| program.name(name)),
+                _ => None,
+            };
+            rows.extend_distinct([written].into_iter().chain(declared).map(|name| (element, name)));
+        }
+    });
     out.fill(&GLOBAL_MEMBER, |rows| {
         rows.extend(qualified().map(|(value, (owner, name))| (value, owner, name)))
     });
@@ -295,11 +324,23 @@ fn containers(out: &Extraction<'_>) {
             rows.extend(parts.iter().enumerate().map(|(index, &part)| (whole, index, plain(part))));
         }
     });
+    out.fill(&INTERPOLATION, |rows| {
+        for (whole, (_, parts)) in all().filter(|(_, (kind, _))| *kind == "template") {
+            let is_text = |part: ValueId| program.literal(part).is_some();
+            rows.extend((0..parts.len()).filter(|&index| !is_text(parts[index])).map(|index| (whole, index)));
+        }
+    });
     out.fill(&PART_COUNT, |rows| {
         let (mut spread, mut defined) = (FxHashSet::default(), FxHashMap::<ValueId, usize>::default());
         for (value, instruction) in program.instructions() {
             match instruction.op {
                 Op::Extend(_) => _ = spread.insert(instruction.operands[0]),
+                Op::Set(_)
+                    if let object = out.analysis.resolve(instruction.operands[0])
+                        && is_object(object) =>
+                {
+                    _ = spread.insert(object)
+                }
                 Op::Call(form) if form.spread => _ = spread.insert(value),
                 Op::Define(..) => *defined.entry(instruction.operands[0]).or_default() += 1,
                 _ => {}

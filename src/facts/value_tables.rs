@@ -113,7 +113,7 @@ pub(super) fn store(out: &Extraction<'_>, tables: &ValueTables) {
         );
     });
     out.fill(&RANGE, |rows| {
-        let ints = table.entries.iter_enumerated().filter(|(_, entry)| entry.kinds == Kinds::INT);
+        let ints = table.entries.iter_enumerated().filter(|&(class, _)| table.is_int(class));
         for (class, entry) in ints.filter(|(_, entry)| entry.constant.is_none()) {
             let ranges = [entry.range, tables.ranges.get(&class).copied().unwrap_or(Interval::FULL)];
             let narrow = ranges.into_iter().enumerate().filter(|&(_, range)| range != Interval::FULL);

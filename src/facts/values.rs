@@ -122,7 +122,7 @@ static RANGE_AT: Relation = Relation::stored(
     "range_at",
     &[("at", Value), ("v", Value), ("low", Number), ("high", Number)],
     "`v` is available at `at`, and there it is an int from `low` to `high`, inclusive. An int of which nothing \
-     is known has the whole 64-bit range.",
+     is known has the whole 64-bit range. In JavaScript it is a number that is an integer, and not -0.",
 )
 .on_demand(&[&[0], &[1]], &GROUND, |facts, bound, answers| {
     let constraints = stored_constraints(facts);
@@ -157,7 +157,7 @@ static HOISTABLE: Relation = Relation::stored(
     "hoistable",
     &[("v", Value), ("header", Block)],
     "An invariant inside the loop can be computed before it, even if the loop never runs: it cannot fail, \
-     reads no object, and its operands can be had there.",
+     the loop changes nothing that it reads, and its operands can be had there.",
 );
 
 static DECIDED: Relation = Relation::stored(
@@ -177,7 +177,7 @@ static UNREACHABLE: Relation = Relation::stored(
 static IN_BOUNDS: Relation = Relation::stored(
     "in_bounds",
     &[("access", Value)],
-    "The get or set is of a list, bytes or a string, with an index from 0 to its length less 1.",
+    "The get or set is of a list, an array, bytes or a string, with an index from 0 to its length less 1.",
 );
 
 fn extract(out: &Extraction<'_>) {

@@ -120,7 +120,7 @@ fn respelt(code: &str, language: Language) -> String {
     let (mut bytes, mut open, mut at) = (code.as_bytes().to_vec(), Vec::<(u8, bool)>::new(), 0);
     while let Some(&byte) = bytes.get(at) {
         let (closer, is_marked) = open.last().copied().unwrap_or((0, false));
-        let (in_text, rest) = (b"\"'`".contains(&closer), &code.as_bytes()[at..]);
+        let (in_text, rest) = (b"\"'`/".contains(&closer), &code.as_bytes()[at..]);
         let before = code.as_bytes()[..at].trim_ascii_end().last().copied().unwrap_or(b'(');
         match byte {
             b'\\'
@@ -132,6 +132,8 @@ fn respelt(code: &str, language: Language) -> String {
             }
             b'\\' => at += 1,
             _ if byte == closer => _ = open.pop(),
+            // A slash does not end a regular expression inside a class.
+            b'[' if closer == b'/' => at += rest.iter().position(|&it| it == b']').unwrap_or(0),
             b'$' if in_text && is_marked && rest.starts_with(b"${") => {
                 open.push((b'}', true));
                 at += 1;
@@ -141,6 +143,9 @@ fn respelt(code: &str, language: Language) -> String {
                 open.push((byte, at > 0 && bytes[at - 1] == b'f'))
             }
             b'"' | b'\'' | b'`' => open.push((byte, byte == b'`')),
+            b'/' if language == Language::JavaScript && b"([{,=:!&|?".contains(&before) => {
+                open.push((byte, false))
+            }
             b'(' => open.push((b')', false)),
             b'[' | b'{' => open.push((byte + 2, false)),
             b'$' if is_capture(rest) || rest.starts_with(b"$$") => bytes[at] = b'_',
@@ -182,7 +187,8 @@ pub(crate) fn parse(language: Language, code: &str) -> Result<Pattern, Fault> {
     }
     let read = || match language {
         Language::JavaScript => js::read_pattern(&text, Reader { code, depth: 0 }),
-        Language::Yak => yak::read_pattern(&text, Reader { code, depth: 0 }),
+        Language::Yak => yak::read_pattern(&text, Reader { code, depth: 0 })
+            .map_err(|fault| Fault { message: fault.message.replace("`___`", "`...`"), ..fault }),
     };
     std::thread::scope(|scope| {
         match std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, read) {

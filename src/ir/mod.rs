@@ -154,6 +154,8 @@ bitflags::bitflags! {
         /// Its [`Op::This`] is always an object: the global one in place of null or undefined, and a wrapper
         /// in place of any other primitive.
         const BOXES_THIS = 1 << 4;
+        /// It is a class, so a call without `new` fails.
+        const CLASS = 1 << 5;
         /// A call may give any value, besides those that it returns.
         const UNKNOWN_RESULT = 1 << 7;
         /// Any of the traits with which a call may return before the whole body has run.

@@ -318,6 +318,10 @@ operators! {
 }
 
 impl Coercing {
+    pub fn is_unary(self) -> bool {
+        self <= Coercing::IsNullish
+    }
+
     /// Whether it takes its operands as they are, and so neither runs code nor fails.
     pub fn is_total(self) -> bool {
         matches!(

@@ -44,6 +44,16 @@ pub(crate) enum Stops {
 pub(crate) enum Intrinsic {
     /// The length of the receiver, or of the only argument.
     Length,
+    /// Gives the type of the only argument.
+    TypeOf,
+    /// Gives the first argument with the others added at its end, or rebinds the receiver so.
+    Append,
+    /// Gives a new collection, which is empty if there is no argument.
+    Collection,
+    /// Puts the second argument in the receiver, under the first.
+    Store,
+    /// Gives what the receiver has under the only argument.
+    Fetch,
     /// Calls the receiver with the first argument as `this`, and the others as its arguments.
     Call,
     /// The same, with the arguments in an array.
@@ -105,6 +115,8 @@ pub(crate) struct FunctionModel {
     pub waits: bool,
     /// Reaches the caller's variables by name.
     pub sees_scope: bool,
+    /// It cannot fail on arguments of its declared types.
+    pub total: bool,
     pub stops: Option<Stops>,
     pub intrinsic: Option<Intrinsic>,
     /// Every way in which the call moves data. With `None`, the receiver and the arguments flow to the

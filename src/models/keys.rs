@@ -9,7 +9,7 @@ use super::taint::{TaintBase, TaintPart, TaintStep, parse_step};
 use super::types::{Signature, Type};
 use crate::source::Language;
 
-pub(super) const KEYS: [&str; 12] = [
+pub(super) const KEYS: [&str; 13] = [
     "type",
     "effect",
     "callbacks",
@@ -19,6 +19,7 @@ pub(super) const KEYS: [&str; 12] = [
     "keeps",
     "waits",
     "sees_scope",
+    "total",
     "stops",
     "intrinsic",
     "taint",
@@ -66,8 +67,9 @@ pub(super) fn function(
         get("intrinsic").and_then(|value| reader.choice(value, "intrinsic", language.intrinsics()));
     let stops = get("stops").and_then(|value| reader.choice(value, "way to stop", &STOPS));
     let modifies = get("modifies").and_then(|value| reader.natural(value));
-    let [rebinds, shares, keeps, waits, sees_scope] = ["rebinds", "shares", "keeps", "waits", "sees_scope"]
-        .map(|key| get(key).and_then(|value| reader.boolean(value)));
+    let [rebinds, shares, keeps, waits, sees_scope, total] =
+        ["rebinds", "shares", "keeps", "waits", "sees_scope", "total"]
+            .map(|key| get(key).and_then(|value| reader.boolean(value)));
     if let Some(value) = get("rebinds").filter(|_| language == Language::JavaScript) {
         reader.fail::<()>(value.span(), "no JavaScript method can rebind its receiver", None);
     }
@@ -94,6 +96,7 @@ pub(super) fn function(
         }),
         waits: waits.unwrap_or(false),
         sees_scope: sees_scope.unwrap_or(false),
+        total: total.unwrap_or(false),
         stops,
         intrinsic,
         taint: None,
@@ -226,6 +229,17 @@ fn contradictions(
             model.intrinsic == Some(Intrinsic::Length) && !is_length,
             "intrinsic",
             "a length is `pure` or `reads`, takes just the receiver or one argument, and gives `int`",
+        ),
+        (model.total && model.stops.is_some(), "total", "a call that stops is not `total`"),
+        (
+            matches!(
+                (model.intrinsic, parameters.len(), is_method),
+                (Some(Intrinsic::Store), 0 | 1 | 3.., _)
+                    | (Some(Intrinsic::Fetch), 0 | 2.., _)
+                    | (Some(Intrinsic::Store | Intrinsic::Fetch), _, false)
+            ),
+            "intrinsic",
+            "a store is a method that takes a key and a value, and a fetch one that takes a key",
         ),
         (
             model.forwards() && model.receiver != Some(Type::Function(None)),

@@ -48,7 +48,12 @@ impl Language {
     /// The values of `intrinsic`.
     pub(super) fn intrinsics(self) -> &'static [(&'static str, Intrinsic)] {
         match self {
-            Language::Yak => &[("length", Intrinsic::Length)],
+            Language::Yak => &[
+                ("length", Intrinsic::Length),
+                ("type-of", Intrinsic::TypeOf),
+                ("append", Intrinsic::Append),
+                ("store", Intrinsic::Store),
+            ],
             Language::JavaScript => &[
                 ("call", Intrinsic::Call),
                 ("apply", Intrinsic::Apply),
@@ -57,6 +62,9 @@ impl Language {
                 ("match", Intrinsic::Match),
                 ("mock", Intrinsic::Mock),
                 ("live", Intrinsic::Live),
+                ("collection", Intrinsic::Collection),
+                ("store", Intrinsic::Store),
+                ("fetch", Intrinsic::Fetch),
                 ("create", Intrinsic::Create),
                 ("set-prototype", Intrinsic::SetPrototype),
                 ("inherits", Intrinsic::Inherits),

@@ -193,8 +193,8 @@ impl<'a> Listing<'a> {
         remarks.extend(analysis.is_pure(id).then(|| "pure".to_owned()));
         remarks.extend(analysis.escapes(id).then(|| "escapes".to_owned()));
         let mut lines = vec![align(format!("function {id:?} {}", self.signature(id)), remarks)];
-        let sets =
-            [("free values", analysis.free_values(id)), ("side effects", analysis.written_variables(id))];
+        let read = analysis.free_values(id);
+        let sets = [("free values", read.as_deref()), ("side effects", analysis.written_variables(id))];
         for (title, variables) in sets {
             lines.extend(self.outer_names(variables).map(|names| format!("  {title}: {names}")));
         }

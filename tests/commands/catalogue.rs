@@ -104,7 +104,7 @@ fn each_check_has_a_budget_of_its_own() {
 fn a_clause_can_be_for_one_language() {
     let sandbox = calls();
     let rules = r#"rule("r", "note", "R").
-        finding("r", v, "") :- file(_, "javascript", _), range_at(v, v, _, _), literal(v, _).
+        finding("r", v, "") :- file(_, "javascript", _), literal(v, "1").
         finding("r", v, "") :- constant(v, "1"), file(_, "yak", _)."#;
     sandbox.write("r.dl", rules);
     assert_eq!(found(&sandbox, "."), "a.yak:r");

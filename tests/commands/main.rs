@@ -30,6 +30,7 @@ mod taint;
 mod truth;
 mod tutorial;
 mod undone;
+mod values;
 mod version_1;
 mod views;
 mod yak;

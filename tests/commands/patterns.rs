@@ -60,6 +60,8 @@ fn a_mistake_is_shown_inside_the_pattern() {
         ("js(c, `f(...a)`)", 10, "cannot match a spread"),
         ("js(c, `f(() => 1)`)", 10, "cannot match a function"),
         ("js(c, `x = 1`)", 8, "only to a member or an index"),
+        ("js(c, `this.#a`)", 13, "cannot match a private member"),
+        ("js(c, \"f()\")", 1, "put a pattern between backquotes"),
         ("js(c, `$x`)", 8, "matches everything"),
         ("js(c, `f($a, o.$a)`)", 16, "both a value and a name"),
         ("js(c, `<a>text</a>`)", 11, "an element's children"),

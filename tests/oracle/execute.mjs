@@ -22,6 +22,7 @@ const FILE = "program.js";
  *
  * @typedef {object} Observer
  * @property {(line: number, value: unknown, frame: Frame) => void} probe
+ * @property {(line: number, object: unknown, key: unknown) => void} index A probe of one element.
  * @property {(line: number, taken: boolean) => void} branch
  * @property {(callee: number, caller: number | undefined, implicit: boolean) => void} enter Both are lines.
  */
@@ -42,6 +43,7 @@ function instrument(lines) {
   const hooked = lines.map((text, index) => {
     const line = index + 1;
     return text
+      .replace(/^(\s*probe\()(\w+)\[([\w +-]+)\]\);$/, (_, start, object, key) => `${start}${object}[$index(${line}, ${object}, ${key})]);`)
       .replace(/^(\s*)probe\(/, (_, indent) => `${indent}$probe($frame, ${line}, `)
       .replace(/^(\s*)if \((.*)\) \{$/, (_, indent, test) => `${indent}if ($branch(${line}, ${test})) {`)
       .replace(/^\s*(\w+: )?(for|while|do) .*\{$/, (header) => `${header} $spend();`)
@@ -90,6 +92,11 @@ export function compile(lines) {
         spend();
         observer.probe(line, value, frame);
         frame.set(line, value);
+      },
+      $index(/** @type {number} */ line, /** @type {unknown} */ object, /** @type {unknown} */ key) {
+        spend(0);
+        observer.index(line, object, key);
+        return key;
       },
       $branch(/** @type {number} */ line, /** @type {unknown} */ test) {
         spend(0);

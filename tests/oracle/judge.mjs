@@ -50,7 +50,7 @@ function observerOf(language, lines, claims, check) {
       if (has("never_nil", line)) check("never_nil", line, "", value !== null && value !== undefined, but("never nil"));
       for (const { other } of at("length", line)) check("length", line, other, value?.length === other, but(`length ${other}`));
       for (const { other } of at("at_least", line)) {
-        check("range", line, "", Number.isInteger(value) && value >= other, but(`an int of at least ${other}`));
+        check("range", line, "", Number.isInteger(value) && !Object.is(value, -0) && value >= other, but(`an int of at least ${other}`));
       }
       for (const { other } of at("at_most", line)) {
         check("range", line, "", Number.isInteger(value) && value <= other, but(`an int of at most ${other}`));
@@ -60,6 +60,13 @@ function observerOf(language, lines, claims, check) {
         const message = () => but(`equal to line ${other}, which ${frame.has(other) ? `was ${show(earlier)}` : "has not run"}`)();
         check("equal", line, other, frame.has(other) && Object.is(earlier, value), message);
       }
+    },
+
+    index(line, object, key) {
+      if (!has("in_bounds", line)) return;
+      const length = Array.isArray(object) || typeof object === "string" ? object.length : 0;
+      const isInside = typeof key === "number" && Number.isInteger(key) && key >= 0 && key < length;
+      check("in_bounds", line, "", isInside, () => `in bounds, but took ${show(key)} from ${show(object)}`);
     },
 
     branch(line, taken) {
@@ -111,7 +118,7 @@ export function judge(sources, claims) {
   // A fault of the oracle's own must not pass for an exception of the program.
   /** @type {unknown[]} */
   const faults = [];
-  const tell = (/** @type {"probe" | "branch" | "enter"} */ event) => (/** @type {any[]} */ ...details) => {
+  const tell = (/** @type {"probe" | "index" | "branch" | "enter"} */ event) => (/** @type {any[]} */ ...details) => {
     try {
       for (const observer of observers) Reflect.apply(observer[event], observer, details);
     } catch (fault) {
@@ -119,7 +126,7 @@ export function judge(sources, claims) {
     }
   };
   const run = compile(sources.js);
-  const observer = { probe: tell("probe"), branch: tell("branch"), enter: tell("enter") };
+  const observer = { probe: tell("probe"), index: tell("index"), branch: tell("branch"), enter: tell("enter") };
   const endings = Array.from({ length: RUNS }, (_, inputs) => run(new Random(inputs, sources.js.length), observer));
   if (faults.length > 0) throw faults[0];
   return { checked: [...checked.values()], violations: [...violations.values()], endings };

@@ -19,7 +19,7 @@ const USAGE = `usage: node tests/oracle/main.mjs --binary PATH [--programs N] [-
 
 const BATCH = 250;
 const IN_BOTH = ["constant", "type", "equal", "decided", "reachable", "never_nil", "call"];
-const REQUIRED = [...IN_BOTH.flatMap((kind) => [`js ${kind}`, `yak ${kind}`]), "js call_open", "js call_queued", "yak range"];
+const REQUIRED = [...IN_BOTH.flatMap((kind) => [`js ${kind}`, `yak ${kind}`]), "js call_open", "js call_queued", "yak range", "js range", "js in_bounds"];
 
 function options() {
   const text = (/** @type {string} */ value) => ({ type: /** @type {const} */ ("string"), default: value });

@@ -5,8 +5,8 @@ import { analyse } from "./analyse.mjs";
 import { judge } from "./judge.mjs";
 
 const PROGRAM = {
-  js: ["let n = 1;", "let bump = () => { /*enter*/", "  n++;", "};", "probe(n);", "bump();", "probe(n);", "if (n > 1) {", "  probe(null);", "}"],
-  yak: ["n := 1", "bump := func() {", "  n++", "}", "probe(n)", "bump()", "probe(n)", "if n > 1 {", "  probe(nil)", "}"],
+  js: ["let n = 1;", "let bump = () => { /*enter*/", "  n++;", "};", "probe(n);", "bump();", "probe(n);", "if (n > 1) {", "  probe(null);", "}", "let xs = { 2: 1 };", "probe(xs[n]);"],
+  yak: ["n := 1", "bump := func() {", "  n++", "}", "probe(n)", "bump()", "probe(n)", "if n > 1 {", "  probe(nil)", "}", "xs := {2: 1}", "probe(xs[n])"],
 };
 
 /** @typedef {import("./analyse.mjs").Claim} Claim */
@@ -27,6 +27,7 @@ const LIES = [
   ["never_nil 9", add("never_nil", 9)],
   ["length 5", add("length", 5, { other: 1 })],
   ["range 7", add("at_most", 7, { other: 1 })],
+  ["in_bounds 12", add("in_bounds", 12)],
   ["call 6", drop("calls", 6)],
   ["call 6", (claims) => add("unknown_callee", 6)(drop("calls", 6)(claims))],
   ["accepted 1", drop("status", 0)],

@@ -1,6 +1,7 @@
 import { exec as run } from "node:child_process";
 import * as processes from "child_process";
 import Zip from "adm-zip";
+import { Link as Anchor } from "router";
 
 const FOLDER = "lo" + "gs";
 const INSECURE = { verify: false, port: 1 };
@@ -52,6 +53,7 @@ export function members(a, b, named) {
   use(a.html); // ok
   a.total += b; // expect: grow
   a.total -= b; // ok
+  a.total = a.other + b; // ok
 }
 
 export function operators(a, b) {
@@ -60,6 +62,7 @@ export function operators(a, b) {
   use(7 < a, a <= 7); // ok
   use("absent" === typeof a); // expect: absent
   use(typeof a == "absent"); // ok
+  use(a === NaN); // expect: nan
   use(a ?? "none"); // expect: fallback
   use(a || "none"); // ok
   use(left(a) && right(b)); // expect: both
@@ -73,6 +76,15 @@ export function literals(a, b) {
   exact({ a: 1 }); // expect: exact
   exact({ a: 1, b }); // ok
   exact({ a: 1, ...b }); // ok
+  const grown = { a: 1 };
+  grown.b = 2;
+  exact(grown); // ok
+  say(FOLDER); // expect: text
+  say(a); // ok
+  pair(`${a}${b}`); // expect: holes
+  pair(`a${b}`); // ok
+  a.swap(/['/]/g, b); // expect: quote
+  use(<Anchor to="x" />); // expect: renamed
   agent(INSECURE); // expect: open
   agent({ verify: true }); // ok
   list([1, 3]); // expect: list
@@ -105,4 +117,12 @@ export function several(a, b) {
   warn("low"); // expect: twice
   warn("l" + "ow"); // expect: twice
   warn("high"); // ok
+}
+
+const SAFE = escape(input());
+
+export async function split(a) {
+  emit(SAFE); // expect: clean
+  emit(await escape(a)); // expect: clean
+  emit(a); // expect: raw
 }

@@ -38,6 +38,7 @@ struct Summary {
     reads_getters: bool,
     /// The outer cells that its own instructions read, sorted.
     direct_reads: Vec<VariableId>,
+    reads_back: Vec<VariableId>,
 }
 
 #[derive(Default)]
@@ -247,6 +248,25 @@ impl Effects {
             self.summaries[program.function_of(value)].reads_getters |=
                 behaviour.contains(Behaviour::GETTER) && !behaviour.contains(Behaviour::WAITS);
         }
+    }
+
+    /// Call this once cells are in SSA form. A load that only the function's own stores reach has then left no free value.
+    pub fn drop_reads_of_own_stores(&mut self, program: &Program) {
+        let mut fetched = FxHashSet::default();
+        for (value, instruction) in program.instructions() {
+            if let Op::Load(variable) | Op::FreeValue(variable) = instruction.op {
+                fetched.insert((program.function_of(value), variable));
+            }
+        }
+        for (function, summary) in self.summaries.iter_mut_enumerated() {
+            summary.reads_back =
+                summary.direct_reads.extract_if(.., |&mut it| !fetched.contains(&(function, it))).collect();
+        }
+    }
+
+    /// The outer cells that the function's own instructions read only after they have assigned them.
+    pub fn reads_back(&self, function: FunctionId) -> &[VariableId] {
+        &self.summaries[function].reads_back
     }
 
     pub fn renumber(&mut self, renumbering: &Renumbering) {

@@ -206,6 +206,9 @@ pub(crate) enum Constraint {
     /// The containers in the first slot get what the second holds.
     Writes(Slot, Field, Slot),
     Stores(Ref, Field, Slot),
+    /// The collections in the first slot get what the second holds, or give it what they hold.
+    Puts(Slot, Slot),
+    Takes(Slot, Slot),
     /// Like a write under an unknown key, which is in the first slot.
     WritesUnder(Slot, Slot, Slot),
     /// The properties of the objects in the slot are copied into another.

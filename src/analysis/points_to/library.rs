@@ -32,6 +32,9 @@ impl<'m> Context<'_, 'm> {
         }
         let (site, next) = (self.site(call), (library.0 + 1).wrapping_mul(SLOTS_PER_MODEL));
         let mut instance = Instance { context: self, model, call, site, next, constraints: Vec::new() };
+        if instance.collection() {
+            return instance.constraints;
+        }
         instance.arguments();
         instance.results();
         instance.construction();
@@ -75,6 +78,31 @@ impl Instance<'_, '_, '_> {
             return Type::Map(Box::new(Type::Variable('K')), Box::new(Type::Variable('V')));
         }
         ty.clone()
+    }
+
+    /// Says whether the call makes an empty collection of a named type, stores in one, or fetches from one.
+    fn collection(&mut self) -> bool {
+        let (site, model, result) = (self.site, self.model, self.context.result(self.call));
+        let is_named = matches!(model.receiver, Some(Type::Instance(_))) && !site.form.construct;
+        match (model.intrinsic, site.receiver.map(Slot::Value), site.arguments, &model.signature.results[..])
+        {
+            _ if site.form.spread => return false,
+            (Some(Intrinsic::Collection), None, [], [ty @ Type::Instance(_)]) => {
+                self.constraints.push(Gets(result, self.context.referents.collection(self.call, ty)));
+            }
+            (Some(Intrinsic::Store), Some(receiver), &[key, stored], [ty]) if is_named => {
+                self.constraints.extend([Escapes(Slot::Value(key)), Puts(receiver, Slot::Value(stored))]);
+                match model.receiver.as_ref() == Some(ty) {
+                    true => self.constraints.push(Transfers(receiver, Transfer::Only(Kinds::OBJECT), result)),
+                    false => self.build(ty, result),
+                }
+            }
+            (Some(Intrinsic::Fetch), Some(receiver), [_], _) if is_named => {
+                self.constraints.extend([Takes(receiver, result), Flows(Slot::Unassigned, result)]);
+            }
+            _ => return false,
+        }
+        true
     }
 
     fn arguments(&mut self) {

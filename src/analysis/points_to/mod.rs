@@ -24,7 +24,7 @@ mod type_name;
 use std::sync::Arc;
 
 use index_vec::{IndexVec, index_vec};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::Kinds;
@@ -61,6 +61,11 @@ pub(crate) struct Callees<'m> {
 }
 
 impl Callees<'_> {
+    /// Whether it goes by way of `call`, `apply` or `bind`.
+    pub fn is_forwarded(&self) -> bool {
+        !self.forwarded.is_empty()
+    }
+
     /// The program's functions that the call may run.
     pub fn all(&self) -> impl Iterator<Item = FunctionId> + '_ {
         self.functions.iter().chain(&self.callbacks).copied()
@@ -80,6 +85,10 @@ pub(super) struct PointsTo<'m> {
     /// Unknown code is started as a task.
     pub has_unknown_task: bool,
     marked: Marked,
+    /// The keys that each literal starts with.
+    written_keys: FxHashSet<(Ref, Key)>,
+    /// The functions that `bind` may be called on.
+    pub bound: FxHashSet<FunctionId>,
     pub implicit_parameters: IndexVec<FunctionId, ImplicitParameters>,
     pub implicit: ImplicitCallees,
     pub patches: Patches,
@@ -134,6 +143,8 @@ impl<'m> PointsTo<'m> {
             tasks: Vec::new(),
             has_unknown_task: false,
             marked,
+            written_keys: context.written_keys,
+            bound: calls.functions.iter().filter(|it| it.1 == Form::Bind).map(|it| it.2).collect(),
             implicit_parameters,
             implicit,
             patches,
@@ -317,6 +328,13 @@ impl<'m> PointsTo<'m> {
             None => self.referents.as_object(referent).is_some(),
         };
         self.values[value].refs().iter().copied().filter(is_container)
+    }
+
+    pub fn always_has(&self, value: ValueId, key: Key) -> bool {
+        let has = |it: Ref| {
+            self.written_keys.contains(&(it, key)) && !self.marked.has(it, Marks::ESCAPED | Marks::REARRANGED)
+        };
+        self.foreign(value).is_empty() && self.objects(value).all(has)
     }
 
     /// The known types of the values from outside that the value may be.

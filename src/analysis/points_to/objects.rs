@@ -192,6 +192,10 @@ impl Solver<'_, '_, '_> {
             self.mark(referent, Marks::ESCAPED);
             self.mark(referent, Marks::CALLED_BY_HOST);
         }
+        if context.referents.is_collection(referent) {
+            self.give(Slot::Field(referent, Field::All), &Shape::any());
+            self.flag_slot(Slot::Field(referent, Field::All), Flags::ESCAPES);
+        }
         context.parts(referent).for_each(|part| self.flag_slot(Slot::Field(referent, part), Flags::ESCAPES));
         let mut cursor = self.receivers.start(referent.0);
         while let Some(this) = self.receivers.next(&mut cursor) {

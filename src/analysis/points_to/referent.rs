@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::shape::{Ref, Shape};
 use crate::analysis::Kinds;
@@ -57,6 +57,9 @@ pub(crate) struct Table {
     objects: FxHashMap<Object, Ref>,
     types: FxHashMap<Arc<Type>, Ref>,
     results: FxHashMap<Arc<[Type]>, Ref>,
+    /// The collections of a named type that the program makes, by their sites, and the same as a set.
+    sites: FxHashMap<(ValueId, Type), Ref>,
+    collections: FxHashSet<Ref>,
     /// Modules.
     names: FxHashMap<Arc<str>, Ref>,
 }
@@ -172,6 +175,20 @@ impl Referents {
     pub fn object(&self, object: Object) -> Ref {
         let Table { all, objects, .. } = &mut *self.table.borrow_mut();
         *objects.entry(object).or_insert_with(|| number(all, Referent::Object(object), object.kind))
+    }
+
+    /// A value of the host's that is made here. What is stored in it is followed until it escapes.
+    pub fn collection(&self, site: ValueId, ty: &Type) -> Shape {
+        let Table { all, sites, collections, .. } = &mut *self.table.borrow_mut();
+        let made = *sites
+            .entry((site, ty.clone()))
+            .or_insert_with(|| number(all, Referent::Typed(Arc::new(ty.clone())), Kinds::OBJECT));
+        collections.insert(made);
+        Shape::referring(Kinds::OBJECT, made)
+    }
+
+    pub fn is_collection(&self, referent: Ref) -> bool {
+        self.table.borrow().collections.contains(&referent)
     }
 
     pub fn add_library(&self, index: usize) -> Ref {

@@ -63,7 +63,7 @@ impl Input {
                 }
                 Gets(_, given) => return given.kinds.is_empty(),
                 Escapes(slot) | Rearranges(slot) => return !context.may_refer(*slot),
-                Flows(_, to) | Transfers(.., to) | Reads(.., to) => is_open |= *to == own,
+                Flows(_, to) | Transfers(.., to) | Reads(.., to) | Takes(_, to) => is_open |= *to == own,
                 Calls(..) | Operates(..) | Intercepts(..) => is_open = true,
                 _ => {}
             }

@@ -8,7 +8,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::constraint::{ANYWHERE, Callback, Constraint, Field, Form, Operator, Read, Slot, Transfer};
+use super::constraint::{
+    ANYWHERE, Callback, Constraint, Field, Form, Missing, Operator, Read, Slot, Transfer,
+};
 use super::context::{Context, conversions};
 use super::instructions::Input;
 use super::marks::{Marked, Marks};
@@ -25,6 +27,9 @@ pub(super) enum Use {
     /// It is a container from which something is read into a node, or to which a node is written.
     Read(Read, Node),
     Write(Field, Node),
+    /// Likewise for a collection.
+    Take(Node),
+    Put(Node),
     /// It is the key under which the second node is written to the first.
     Key(Node, Node),
     /// Its properties are copied into the object.
@@ -207,6 +212,8 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
             Constraint::Writes(container, entry, from) => {
                 Task::Attach(node(container), Use::Write(entry, node(from)))
             }
+            Constraint::Puts(collection, from) => Task::Attach(node(collection), Use::Put(node(from))),
+            Constraint::Takes(collection, to) => Task::Attach(node(collection), Use::Take(node(to))),
             Constraint::Stores(object, entry, from) => Task::Store(object, entry, node(from)),
             Constraint::WritesUnder(key, container, from) => {
                 let (key, container, from) = (node(key), node(container), node(from));
@@ -273,6 +280,16 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
                     self.flag(from, Flags::ESCAPES);
                 }
             }
+            Use::Put(from) => {
+                let (contents, is_open) = self.contents(news);
+                contents.into_iter().for_each(|to| self.network.flow(from, to));
+                is_open.then(|| self.flag(from, Flags::ESCAPES));
+            }
+            Use::Take(to) => {
+                let (contents, is_open) = self.contents(news);
+                contents.into_iter().for_each(|from| self.network.flow(from, to));
+                is_open.then(|| self.network.give(to, &Shape::any()));
+            }
             Use::Key(container, from) => {
                 if news.kinds.intersects(Kinds::STRING | Kinds::REFERENCE)
                     && self.named_writes.insert((container, from))
@@ -317,6 +334,14 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
         }
     }
 
+    /// What each of the program's own collections holds, and whether the value may be any other object.
+    fn contents(&mut self, shape: &Shape) -> (Vec<Node>, bool) {
+        let own = shape.refs().iter().filter(|&&it| self.context.referents.is_collection(it));
+        let nodes = Vec::from_iter(own.map(|&it| self.network.node(Slot::Field(it, Field::All))));
+        let is_open = nodes.len() < shape.refs().len() || shape.unlisted().intersects(Kinds::WITH_PROPERTIES);
+        (nodes, is_open)
+    }
+
     fn read(&mut self, containers: &Shape, read: Read, to: Node) {
         if containers.unlisted().intersects(read.from) {
             self.network.give(to, &Shape::any());
@@ -326,6 +351,10 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
                 let view = self.view(referent, read);
                 self.network.flow(view, to);
             } else {
+                // Whatever goes through a collection's entries gets values that are not followed.
+                if self.context.referents.is_collection(referent) && read.missing != Missing::Inherited {
+                    self.mark(referent, Marks::ESCAPED);
+                }
                 self.network.give(to, &self.context.read_referent(referent, read));
             }
         }

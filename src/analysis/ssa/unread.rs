@@ -95,10 +95,13 @@ impl Analysis<'_> {
         handed_on.extend(self.points_to.callees.iter().flat_map(|(_, callees)| &callees.callbacks));
         let mut all_are_open = false;
         for (id, function) in program.functions.iter_enumerated() {
-            self.direct_free_values(id).iter().for_each(|&variable| raise(variable, Readers::Called));
+            self.direct_free_values(id)
+                .iter()
+                .chain(self.effects.reads_back(id))
+                .for_each(|&variable| raise(variable, Readers::Called));
             let runs_later = function.traits.intersects(Traits::NOT_RUN_BY_CALL);
             if runs_later || self.escapes(id) || self.has_unknown_arguments(id) || handed_on.contains(&id) {
-                let read = self.free_values(id);
+                let read = self.effects.of(id).reads.members();
                 all_are_open |= read.is_none();
                 read.into_iter().flatten().for_each(|&variable| raise(variable, Readers::Anyone));
             }

@@ -15,7 +15,7 @@ fn check(source: &str, reads: &[&str], writes: &[&str]) {
     let names = |set: Option<&[_]>| {
         set.unwrap().iter().map(|&x| Printer(&analysis.program).variable(x)).collect::<Vec<_>>()
     };
-    assert_eq!(names(analysis.free_values(f)), reads, "{source}");
+    assert_eq!(names(analysis.free_values(f).as_deref()), reads, "{source}");
     assert_eq!(names(analysis.written_variables(f)), writes, "{source}");
 }
 

@@ -12,6 +12,7 @@ use super::graph::{Given, Graph};
 use super::interval::Interval;
 use super::rule::Rule;
 use super::term::{Node, Operator};
+use super::whole;
 use crate::analysis::Kinds;
 use crate::ir::{BinaryOp, Constant, UnaryOp};
 
@@ -46,8 +47,9 @@ impl Graph {
         if let Some((rule, simpler)) = rewrite {
             self.union(simpler, id, rule);
         }
-        if let Some(value) = self.int(id).filter(|_| self.constant(id).is_none()) {
-            let constant = self.add_int(value);
+        if self.constant(id).is_none()
+            && let Some(constant) = self.add_only(id)
+        {
             self.union(constant, id, Rule::Range);
         }
         id
@@ -87,7 +89,24 @@ impl Graph {
                 let equal = self.simplified(Node::new(Operator::Binary(BinaryOp::Equal), operands), kinds);
                 Some((Rule::Opposite, self.not(equal)))
             }
+            (Operator::Binary(BinaryOp::Equal), &[left, right, ref heap @ ..])
+                if let Some(other) = self.against_nil(left, right) =>
+            {
+                let operands: SmallVec<[Id; 2]> = [other].into_iter().chain(heap.iter().copied()).collect();
+                Some((Rule::Falsy, self.simplified(Node::new(NOT, &operands), Kinds::BOOL)))
+            }
+            (Operator::Binary(BinaryOp::Equal), &[left, right, heap])
+                if self.find(left) > self.find(right) =>
+            {
+                Some((
+                    Rule::Commute,
+                    self.simplified(Node::new(node.operator.clone(), &[right, left, heap]), kinds),
+                ))
+            }
             (&Operator::Binary(op), &[left, right]) => self.rewrite_binary(op, left, right),
+            (&Operator::Narrow(to), &[operand]) if self.kinds(operand).is_only(to) => {
+                Some((Rule::SameType, operand))
+            }
             (&Operator::Coercing(op), operands) => self.rewrite_coercing(op, operands, kinds),
             (&Operator::Cast(to), &[operand]) if self.kinds(operand) == to => Some((Rule::SameType, operand)),
             (Operator::Settle, &[operand]) if self.kinds(operand).is_only(Kinds::ANY) => {
@@ -106,6 +125,13 @@ impl Graph {
             (Operator::Phi(_), inputs) => Some((Rule::Agree, self.agreed(inputs)?)),
             _ => None,
         }
+    }
+
+    /// The side of an equality that is compared with nil by its truth.
+    fn against_nil(&self, left: Id, right: Id) -> Option<Id> {
+        let (other, _) =
+            [(left, right), (right, left)].into_iter().find(|&(_, nil)| self.kinds(nil) == Kinds::NIL)?;
+        self.kinds(other).is_only(!(Kinds::BYTES | Kinds::CHANNEL)).then_some(other)
     }
 
     fn rewrite_unary(&mut self, op: UnaryOp, operand: Id) -> Rewrite {
@@ -131,7 +157,9 @@ impl Graph {
     fn rewrite_binary(&mut self, op: BinaryOp, left: Id, right: Id) -> Rewrite {
         let (a, b) = (self.kinds(left), self.kinds(right));
         let both = |kinds| a.is_only(kinds) && b.is_only(kinds);
+        let are_whole = [left, right].iter().all(|&it| self.class(it).whole().is_some());
         let typed = match op {
+            BinaryOp::Equal | BinaryOp::Less if are_whole => self.rewrite_order(op, left, right),
             BinaryOp::Greater => Some((Rule::Mirror, self.binary(BinaryOp::Less, right, left))),
             BinaryOp::GreaterEqual => Some((Rule::Mirror, self.binary(BinaryOp::LessEqual, right, left))),
             BinaryOp::LessEqual if both(Kinds::INTEGER) || both(Kinds::STRING) => {
@@ -149,6 +177,12 @@ impl Graph {
             }
             _ if both(Kinds::INT) => self.rewrite_ints(op, left, right),
             _ if both(Kinds::FLOAT) => self.rewrite_floats(op, left, right),
+            // These succeed only on what stands for an int.
+            BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor | BinaryOp::BitClear
+                if Kinds::of_binary(op, a, b) == Kinds::INT =>
+            {
+                self.bitwise(op, [left, right], Kinds::INT, Interval::FULL)
+            }
             _ => None,
         };
         typed.or_else(|| {
@@ -188,7 +222,12 @@ impl Graph {
                 (Rule::SameOperands, self.add_int((op == Div).into()))
             }
             (ShiftLeft, _, Some(count @ 0..64)) => (Rule::Shift, self.with_int(Mul, left, 1 << count)),
-            (BitXor, ..) => (Rule::Involution, self.undo_xor(left, right).or(self.undo_xor(right, left))?),
+            (BitXor, ..) if let Some(first) = self.undo_xor(left, right).or(self.undo_xor(right, left)) => {
+                (Rule::Involution, first)
+            }
+            (BitAnd | BitOr | BitXor | BitClear, ..) => {
+                return self.bitwise(op, [left, right], Kinds::INT, Interval::binary(op, a, b));
+            }
             (Div, _, Some(divisor)) if divisor > 1 => match self.quotient(left, divisor) {
                 Some(factor) => (Rule::Cancel, factor),
                 None if a.low >= 0 && is_power_of_two(divisor) => {
@@ -218,14 +257,37 @@ impl Graph {
     }
 
     fn rewrite_int_comparison(&mut self, op: BinaryOp, left: Id, right: Id) -> Rewrite {
+        let stays = |distance| {
+            Interval::without_wrapping(BinaryOp::Add, self.class(right).range, Interval::exactly(distance))
+        };
+        match (op, self.distance(left, right)) {
+            (BinaryOp::Equal, Some(distance)) => Some((Rule::Polynomial, self.add_bool(distance == 0))),
+            (BinaryOp::Less, Some(distance)) if stays(distance).is_some() => {
+                Some((Rule::Range, self.add_bool(distance < 0)))
+            }
+            _ => self.rewrite_order(op, left, right).or_else(|| {
+                let [a, b] = (op == BinaryOp::Equal).then(|| self.balanced(left, right))??;
+                Some((Rule::Balance, self.binary(op, a, b)))
+            }),
+        }
+    }
+
+    /// `==` or `<`, on two ints or two whole doubles. In the normal form of `<`, a constant stands on the right.
+    fn rewrite_order(&mut self, op: BinaryOp, left: Id, right: Id) -> Rewrite {
         let (a, b) = (self.class(left).range, self.class(right).range);
-        let (rule, outcome) = match (op, self.distance(left, right)) {
-            (BinaryOp::Equal, Some(distance)) => (Rule::Polynomial, distance == 0),
-            (BinaryOp::Equal, None) if a.meet(b).is_empty() => (Rule::Range, false),
-            (BinaryOp::Less, _) if a.high < b.low || a.low >= b.high => (Rule::Range, a.high < b.low),
-            (BinaryOp::Less, Some(distance)) => {
-                Interval::without_wrapping(BinaryOp::Add, b, Interval::exactly(distance))?;
-                (Rule::Range, distance < 0)
+        let (rule, outcome) = match op {
+            _ if self.same(left, right) => (Rule::SameOperands, op == BinaryOp::Equal),
+            BinaryOp::Equal if a.meet(b).is_empty() => (Rule::Range, false),
+            BinaryOp::Equal if a.only().is_some() && a == b => (Rule::Range, true),
+            BinaryOp::Less if a.high < b.low || a.low >= b.high => (Rule::Range, a.high < b.low),
+            BinaryOp::Less => {
+                let next = a.only()? + 1;
+                let is_int = self.kinds(left) == Kinds::INT;
+                let bound = if is_int { Constant::Int(next) } else { Constant::number(next as f64) };
+                let bound =
+                    (whole::of_constant(&bound).only() == Some(next)).then(|| self.add_constant(bound))?;
+                let opposite = self.binary(op, right, bound);
+                return Some((Rule::Adjacent, self.not(opposite)));
             }
             _ => return None,
         };
@@ -293,7 +355,7 @@ pub(super) fn commutes(op: BinaryOp, left: Kinds, right: Kinds) -> bool {
         BinaryOp::Add => both(Kinds::NUMBER - Kinds::CHAR),
         BinaryOp::Mul => both(Kinds::NUMBER | Kinds::STRING),
         BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor => both(Kinds::INTEGER),
-        BinaryOp::Equal | BinaryOp::NotEqual => both(Kinds::SCALAR),
+        BinaryOp::Equal | BinaryOp::NotEqual => true,
         _ => false,
     }
 }

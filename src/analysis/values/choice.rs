@@ -81,7 +81,8 @@ impl Graph {
     /// Whether the condition is `a == b`, on a type whose equal values are identical.
     fn equates(&self, condition: Id, a: Id, b: Id) -> bool {
         let Some([x, y]) = self.operands(condition, &Operator::Binary(BinaryOp::Equal)) else { return false };
-        equal_means_identical(self.kinds(a), self.kinds(b))
+        (equal_means_identical(self.kinds(a), self.kinds(b))
+            || [a, b].iter().all(|&it| self.class(it).whole().is_some()))
             && ((self.same(x, a) && self.same(y, b)) || (self.same(x, b) && self.same(y, a)))
     }
 

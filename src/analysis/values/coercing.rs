@@ -5,8 +5,10 @@ use egg::Id;
 use super::algebra::Rewrite;
 use super::fold;
 use super::graph::Graph;
+use super::interval::Interval;
 use super::rule::Rule;
 use super::term::{Node, Operator};
+use super::whole;
 use crate::analysis::Kinds;
 use crate::ir::{BinaryOp, Coercing, Constant};
 
@@ -43,11 +45,11 @@ fn text(constant: &Constant) -> Option<std::borrow::Cow<'_, str>> {
     }
 }
 
-fn bits(value: f64) -> u32 {
+pub(super) fn bits(value: f64) -> u32 {
     if value.is_finite() { value.trunc().rem_euclid(4_294_967_296.0) as u32 } else { 0 }
 }
 
-fn type_word(kinds: Kinds) -> Option<&'static str> {
+pub(super) fn type_word(kinds: Kinds) -> Option<&'static str> {
     Some(match kinds {
         Kinds::UNDEFINED => "undefined",
         Kinds::NULL => "object",
@@ -132,6 +134,52 @@ fn commutes(op: Coercing, both: Kinds) -> bool {
 }
 
 impl Graph {
+    fn coerced(&mut self, op: Coercing, operands: [Id; 2]) -> Id {
+        self.simplified(Node::new(Operator::Coercing(op), &operands), Kinds::all())
+    }
+
+    /// The identities of two numbers. Some need them to be whole, since they fail for NaN or -0.
+    fn rewrite_doubles(&mut self, op: Coercing, operands: &[Id]) -> Rewrite {
+        use Coercing::{Add, Div, Mul, Negate, Rem, ShiftLeft, ShiftRight, ShiftRightUnsigned, Sub};
+        let &[left, right] = operands else {
+            let [inner] = self.operands(operands[0], &Operator::Coercing(Negate)).filter(|_| op == Negate)?;
+            return (self.kinds(inner) == Kinds::DOUBLE).then_some((Rule::Involution, inner));
+        };
+        let [a, b] = [left, right].map(|it| self.class(it).whole());
+        let is_in = |all: Interval| a.is_some_and(|a| all.includes(a));
+        Some(match (op, a.and_then(Interval::only), b.and_then(Interval::only)) {
+            (Mul | Div, _, Some(1)) | (Sub, _, Some(0)) => (Rule::Neutral, left),
+            (Mul, Some(1), _) => (Rule::Neutral, right),
+            (Add, _, Some(0)) if a.is_some() => (Rule::Neutral, left),
+            (Add, Some(0), _) if b.is_some() => (Rule::Neutral, right),
+            (ShiftLeft | ShiftRight, _, Some(0)) if is_in(whole::INT32) => (Rule::Neutral, left),
+            (ShiftRightUnsigned, _, Some(0)) if is_in(whole::UINT32) => (Rule::Neutral, left),
+            (Sub, ..) if a.is_some() && self.same(left, right) => {
+                (Rule::SameOperands, self.add_constant(Constant::number(0.0)))
+            }
+            (Add, ..) if self.same(left, right) => {
+                let two = self.add_constant(Constant::number(2.0));
+                (Rule::Double, self.coerced(Mul, [left, two]))
+            }
+            (Rem, _, Some(divisor @ 1..=0x4000_0000)) if divisor.count_ones() == 1 && a?.low >= 0 => {
+                let mask = self.add_constant(Constant::number((divisor - 1) as f64));
+                (Rule::NonNegative, self.coerced(Coercing::BitAnd, [left, mask]))
+            }
+            (Add | Sub, ..) => (Rule::Cancel, self.undone(op, left, right)?),
+            _ => return None,
+        })
+    }
+
+    /// `x`, if this is `(x + y) - y` or `(x - y) + y`, and the first step does not round.
+    fn undone(&self, op: Coercing, first: Id, step: Id) -> Option<Id> {
+        let inverse = if op == Coercing::Add { Coercing::Sub } else { Coercing::Add };
+        let [x, y] = self.operands(first, &Operator::Coercing(inverse))?;
+        let (x, y) = if inverse == Coercing::Add && self.same(x, step) { (y, x) } else { (x, y) };
+        let is_exact =
+            whole::is_exact(whole::counterpart(inverse)?, self.class(x).whole()?, self.class(y).whole()?);
+        (is_exact && self.same(y, step)).then_some(x)
+    }
+
     pub(super) fn rewrite_coercing(&mut self, op: Coercing, operands: &[Id], result: Kinds) -> Rewrite {
         let left = self.kinds(operands[0]);
         let right = operands.get(1).map_or(left, |&right| self.kinds(right));
@@ -141,6 +189,9 @@ impl Graph {
         let same = if left == right { left } else { Kinds::empty() };
         let is_apart =
             !left.intersects(right) && (left.is_only(Kinds::PRIMITIVE) || right.is_only(Kinds::PRIMITIVE));
+        let are_plain = (left | right).is_only(Kinds::PRIMITIVE);
+        let wholes =
+            operands.get(1).and_then(|&right| self.class(operands[0]).whole().zip(self.class(right).whole()));
         Some(match op {
             Coercing::StrictNotEqual | Coercing::LooseNotEqual => {
                 let opposite =
@@ -165,7 +216,51 @@ impl Graph {
             Coercing::ToNumber | Coercing::ToNumeric if left == Kinds::DOUBLE => {
                 (Rule::SameType, operands[0])
             }
-            _ if commutes(op, left | right) && self.find(operands[0]) > self.find(operands[1]) => {
+            Coercing::Increment | Coercing::Decrement if left == Kinds::DOUBLE => {
+                let one = self.add_constant(Constant::number(1.0));
+                let op = if op == Coercing::Increment { Coercing::Add } else { Coercing::Sub };
+                (Rule::SameType, self.coerced(op, [operands[0], one]))
+            }
+            // Objects are converted in the order in which they stand.
+            Coercing::Greater | Coercing::GreaterEqual if are_plain => {
+                let mirror = if op == Coercing::Greater { Coercing::Less } else { Coercing::LessEqual };
+                (Rule::Mirror, self.coerced(mirror, [operands[1], operands[0]]))
+            }
+            Coercing::LessEqual if wholes.is_some() || same == Kinds::STRING => {
+                let opposite = self.coerced(Coercing::Less, [operands[1], operands[0]]);
+                (Rule::Opposite, self.not(opposite))
+            }
+            Coercing::Less if wholes.is_some() => {
+                (Rule::SameType, self.binary(BinaryOp::Less, operands[0], operands[1]))
+            }
+            Coercing::StrictEqual | Coercing::LooseEqual if wholes.is_some() => {
+                (Rule::SameType, self.binary(BinaryOp::Equal, operands[0], operands[1]))
+            }
+            Coercing::LooseEqual if same == Kinds::DOUBLE => {
+                (Rule::SameType, self.coerced(Coercing::StrictEqual, [operands[0], operands[1]]))
+            }
+            Coercing::Complement
+                if Kinds::of_coercing(Coercing::Sub, left, left) == Kinds::DOUBLE && are_plain =>
+            {
+                let ones = self.add_constant(Constant::number(-1.0));
+                (Rule::Bitwise, self.coerced(Coercing::BitXor, [operands[0], ones]))
+            }
+            _ if let Some(bits) = whole::bit_operator(op)
+                && are_plain
+                && Kinds::of_coercing(op, left, right) == Kinds::DOUBLE =>
+            {
+                let [a, b] = [operands[0], operands[1]].map(|it| self.class(it).whole());
+                return self.bitwise(bits, [operands[0], operands[1]], Kinds::DOUBLE, whole::range(op, a, b));
+            }
+            _ if same == Kinds::DOUBLE
+                && let Some(simpler) = self.rewrite_doubles(op, operands) =>
+            {
+                simpler
+            }
+            _ if operands.len() == 2
+                && commutes(op, left | right)
+                && self.find(operands[0]) > self.find(operands[1]) =>
+            {
                 let swapped = Node::new(Operator::Coercing(op), &[operands[1], operands[0]]);
                 (Rule::Commute, self.simplified(swapped, result))
             }

@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 use super::choice::equal_means_identical;
 use super::cycles::Cycles;
 use super::interval::Interval;
+use super::narrowing::{Assumption, Start};
 use super::numberer::Note;
 use super::table::Table;
 use super::term::Operator;
@@ -79,7 +80,7 @@ pub(crate) struct ValueTables {
     pub guarded: FxHashMap<ValueId, BlockId>,
     /// The value that a bool has at the start of a block. Sorted.
     pub on_entry: Vec<(BlockId, Number, bool)>,
-    /// The value that a bool has after an assertion. Sorted.
+    /// The value that a bool has after an instruction, such as an assertion. Sorted.
     pub asserted: Vec<(ValueId, Number, bool)>,
     /// What is known of a number wherever it has a value. The other number of a bound may have one elsewhere too.
     pub ranges: FxHashMap<Number, Interval>,
@@ -143,6 +144,13 @@ impl ValueTables {
                 _ => {}
             }
         }
+        for &Assumption { from, condition, holds } in &values.assumptions {
+            match from {
+                Start::Block(block) => tables.on_entry.push((block, condition, holds)),
+                Start::After(value) => tables.asserted.push((value, condition, holds)),
+            }
+        }
+        tables.asserted.sort_unstable();
         tables.on_entry.sort_unstable();
         tables
     }
@@ -273,7 +281,8 @@ fn take_apart(table: &Table, condition: Number, holds: bool, depth: u32, facts: 
             }
             (Operator::Binary(BinaryOp::Equal), &[a, b]) if !facts.contains(&Fact::Identical(b, a)) => {
                 let are_ints = table.is_int(a) && table.is_int(b);
-                let is_exact = equal_means_identical(entry(a).kinds, entry(b).kinds)
+                let is_exact = are_ints
+                    || equal_means_identical(entry(a).kinds, entry(b).kinds)
                     || is_exact_float(a, b)
                     || is_exact_float(b, a);
                 facts.extend((holds && is_exact).then_some(Fact::Identical(a, b)));
@@ -283,6 +292,7 @@ fn take_apart(table: &Table, condition: Number, holds: bool, depth: u32, facts: 
                         .extend([(a, b), (b, a)].map(|(low, high)| Fact::Bound(Bound { low, high, gap: 0 })));
                 }
             }
+            (Operator::Identical, &[sharper, other]) if holds => facts.push(Fact::Identical(sharper, other)),
             // `a && b` and `a || b`: one arm is a constant that did not come out, so the other was chosen.
             (Operator::Select, &[chooser, then, otherwise]) => {
                 for (chosen, taken, other) in [(true, then, otherwise), (false, otherwise, then)] {

@@ -55,7 +55,7 @@ pub(super) fn prove(
         |number| table.terms(number).is_empty() && !table.entries[number].kinds.is_only(Kinds::SCALAR);
     if !left.kinds.intersects(right.kinds)
         || (left.constant.is_some() && right.constant.is_some())
-        || (is_bare(a) && is_bare(b))
+        || (is_bare(a) && is_bare(b) && constraints.equalities(context).next().is_none())
     {
         return None;
     }
@@ -109,7 +109,7 @@ impl<'a> Scratch<'a> {
         let Scratch { mut graph, mut prover, .. } = scratch;
         graph.close();
         if !graph.same(goal.0, goal.1) && tables.table.is_int(a) && tables.table.is_int(b) {
-            if graph.distance(goal.0, goal.1) == Some(0) {
+            if tables.table.wraps(a) && graph.distance(goal.0, goal.1) == Some(0) {
                 graph.union(goal.0, goal.1, Rule::Polynomial);
             } else if prover.at_most(a, 0, b) && prover.at_most(b, 0, a) {
                 graph.union(goal.0, goal.1, Rule::Bounded);
@@ -120,7 +120,7 @@ impl<'a> Scratch<'a> {
     }
 
     fn assume(&mut self, left: Number, right: Number) {
-        if self.tables.table.is_int(left) {
+        if self.tables.table.wraps(left) && self.tables.table.wraps(right) {
             // A side that the guards make a constant would hide its unknowns once it was copied.
             let [a, b] = [left, right].map(|side| match self.tables.table.terms(side).first() {
                 Some(term) => self.build(term, Kinds::INT, MAX_CONDITION_DEPTH),
@@ -131,7 +131,14 @@ impl<'a> Scratch<'a> {
             }
         }
         let (a, b) = (self.copy(left, MAX_CONDITION_DEPTH), self.copy(right, MAX_CONDITION_DEPTH));
-        self.graph.union(a, b, Rule::Condition);
+        self.join(a, b, Rule::Condition);
+    }
+
+    /// Here a value may have fewer kinds than it has elsewhere.
+    fn join(&mut self, sharper: Id, other: Id, rule: Rule) {
+        let known = self.graph.class(sharper).clone();
+        self.graph.union(sharper, other, rule);
+        self.graph.sharpen(other, &known);
     }
 
     fn copy(&mut self, number: Number, depth: u32) -> Id {
@@ -146,7 +153,7 @@ impl<'a> Scratch<'a> {
             self.copied.push(number);
             for term in terms {
                 let built = self.build(term, self.tables.table.entries[number].kinds, depth - 1);
-                self.graph.union(built, class, Rule::Definition);
+                self.join(built, class, Rule::Definition);
             }
         }
         class
@@ -162,7 +169,7 @@ impl<'a> Scratch<'a> {
         let leaf = self.graph.add_primitive(name, Given { range, ..Given::kinds(entry.kinds) });
         let constant = match entry.kinds {
             Kinds::BOOL => self.prover.decide(number).map(|value| self.graph.add_bool(value)),
-            _ => range.only().map(|value| self.graph.add_int(value)),
+            _ => self.graph.add_only(leaf),
         };
         if let Some(constant) = constant {
             self.graph.union(constant, leaf, Rule::Condition);

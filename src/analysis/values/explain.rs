@@ -259,6 +259,15 @@ pub(super) fn spell(operator: &Operator, operands: &[String]) -> String {
         (Operator::Template, _) => call("template", operands),
         (Operator::Slice { .. }, _) => call("slice", operands),
         (Operator::Settle, _) => call("stored", operands),
+        (Operator::Narrow(_), [a]) => a.clone(),
+        (Operator::Units, [a]) => format!("{}.length", tight(a)),
+        (Operator::Bits, _) => call("bits", &operands[..operands.len().ilog2() as usize]),
+        (&Operator::Coercing(op), [a, heap @ ..]) if op.is_unary() => {
+            with_heap(format!("{}{}", op.spelling().1, tight(a)), heap)
+        }
+        (Operator::Coercing(op), [a, b, heap @ ..]) => {
+            with_heap(format!("{} {} {}", tight(a), op.spelling().1, tight(b)), heap)
+        }
         _ => "…".to_owned(),
     }
 }

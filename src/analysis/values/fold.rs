@@ -14,6 +14,7 @@ pub(super) fn apply(operator: &Operator, operands: &[&Constant]) -> Option<Const
         (&Operator::Coercing(op), _) => super::coercing::apply(op, operands),
         (&Operator::Cast(to), [operand]) => cast(to, operand),
         (Operator::Settle, [Constant::Char(code)]) => Some(Constant::Int((*code).into())),
+        (Operator::Units, [text]) => Some(Constant::number(utf8(text)?.encode_utf16().count() as f64)),
         (Operator::Length, [Constant::Nil]) => Some(Constant::Int(0)),
         (Operator::Length, [text]) => Some(Constant::Int(utf8(text)?.chars().count().try_into().ok()?)),
         (Operator::Index, [text, Constant::Int(index)]) => {

@@ -8,8 +8,9 @@ use egg::{DidMerge, EGraph, Id};
 use super::interval::Interval;
 use super::rule::Rule;
 use super::term::{Node, Operator, Primitive};
+use super::whole;
 use crate::analysis::Kinds;
-use crate::ir::{Constant, ValueId};
+use crate::ir::{Coercing, Constant, ValueId};
 
 /// Nodes of a class that a rule looks through for one of the form that it wants.
 const MAX_SEARCHED_NODES: usize = 8;
@@ -22,7 +23,7 @@ const SHORT_STRING: usize = 256;
 #[derive(Clone, Debug)]
 pub(super) struct Class {
     pub kinds: Kinds,
-    /// Full unless the class is certainly an int.
+    /// Full unless the class is certainly an int, or a [whole](super::whole) double.
     pub range: Interval,
     /// The node that is its constant.
     constant: Option<Id>,
@@ -30,6 +31,13 @@ pub(super) struct Class {
     pub birth: ValueId,
     /// Its oldest node.
     pub first: Id,
+}
+
+impl Class {
+    /// Its range, if it is a whole double.
+    pub fn whole(&self) -> Option<Interval> {
+        Some(self.range).filter(|&range| self.kinds == Kinds::DOUBLE && range != Interval::FULL)
+    }
 }
 
 /// What the caller knows of the next node that is added, beyond its operands.
@@ -66,8 +74,16 @@ impl egg::Analysis<Node> for Facts {
             })
         };
         let (kinds, range) = match (&node.operator, node.operands.as_slice()) {
-            (Operator::Constant(Constant::Int(value)), _) => (Kinds::INT, Interval::exactly(*value)),
-            (Operator::Constant(constant), _) => (Kinds::of_constant(constant), Interval::FULL),
+            (Operator::Constant(constant), _) => (Kinds::of_constant(constant), whole::of_constant(constant)),
+            (&Operator::Coercing(op), [a, rest @ ..]) => {
+                let (a, b) = (of(a), of(rest.first().filter(|_| !op.is_unary()).unwrap_or(a)));
+                let kinds =
+                    Kinds::of_coercing(if op.is_unary() { Coercing::Sub } else { op }, a.kinds, b.kinds);
+                let kinds = Kinds::always_of_coercing(op).unwrap_or(kinds) & given.kinds;
+                (if kinds.is_empty() { given.kinds } else { kinds }, whole::range(op, a.whole(), b.whole()))
+            }
+            (&Operator::Narrow(kinds), [a]) => (kinds, of(a).range),
+            (Operator::Units, _) => (Kinds::DOUBLE, whole::UNITS),
             (&Operator::Unary(op), [a, ..]) => {
                 (Kinds::of_unary(op, of(a).kinds), Interval::unary(op, of(a).range))
             }
@@ -88,7 +104,7 @@ impl egg::Analysis<Node> for Facts {
         };
         Class {
             kinds,
-            range: if kinds == Kinds::INT { range } else { Interval::FULL },
+            range: if matches!(kinds, Kinds::INT | Kinds::DOUBLE) { range } else { Interval::FULL },
             constant: matches!(node.operator, Operator::Constant(_)).then_some(id),
             birth: node.operands.iter().map(|operand| of(operand).birth).fold(given.birth, ValueId::max),
             first: id,
@@ -238,7 +254,26 @@ impl Graph {
     }
 
     pub fn int(&self, id: Id) -> Option<i64> {
-        self.class(id).range.only()
+        let class = self.class(id);
+        class.range.only().filter(|_| class.kinds == Kinds::INT)
+    }
+
+    /// The constant that the range of a class leaves it.
+    pub fn add_only(&mut self, id: Id) -> Option<Id> {
+        let (kinds, only) = (self.kinds(id), self.class(id).range.only()?);
+        Some(self.add_constant(if kinds == Kinds::INT {
+            Constant::Int(only)
+        } else {
+            Constant::number(only as f64)
+        }))
+    }
+
+    /// Takes what is known of `sharper` for its class, which has just met one of more kinds.
+    pub fn sharpen(&mut self, id: Id, sharper: &Class) {
+        let data = &mut self.egraph[id].data;
+        if sharper.kinds != data.kinds && sharper.kinds.is_only(data.kinds) {
+            (data.kinds, data.range) = (sharper.kinds, sharper.range);
+        }
     }
 
     /// The literal or `make` that a class is the result of.

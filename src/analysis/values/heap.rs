@@ -10,13 +10,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::choice::equal_means_identical;
+use super::contents::Store;
 use super::cycles::Cycles;
 use super::graph::Given;
 use super::numberer::Numberer;
 use super::rule::Rule;
 use super::shape::{self, FOREIGN, KeyOperand, Reads};
 use super::term::{Node, Operator, Primitive};
-use crate::analysis::{Analysis, Key, Kinds};
+use crate::analysis::{Analysis, Behaviour, Key, Kinds};
 use crate::ir::{BlockId, Constant, Container, FunctionId, Op, ValueId};
 
 /// Writers and joins that one load looks at.
@@ -78,6 +79,8 @@ pub(super) struct Place {
     area: Area,
     object: Id,
     key: Id,
+    /// What is known of the entry.
+    given: Given,
 }
 
 /// What the alias analysis is asked about.
@@ -128,6 +131,16 @@ impl Heap {
             }
             _ => self.current,
         }
+    }
+
+    /// The writers that have succeeded since the last join, the latest first.
+    pub fn latest_writers(&self) -> impl Iterator<Item = ValueId> {
+        let write = |version: Version| match self.versions[version].change {
+            Change::Write { writer, before, completed: true } => Some((writer, before)),
+            _ => None,
+        };
+        std::iter::successors(write(self.current), move |&(_, before)| write(before))
+            .map(|(writer, _)| writer)
     }
 
     fn writers_from(&self, start: ValueId) -> usize {
@@ -201,6 +214,7 @@ impl Numberer<'_> {
                 _ if *steps > MAX_STEPS => return Threat::Anything,
                 _ if !self.may_write(writer, area) => {}
                 Op::Set(_) => threat = Threat::Stores,
+                Op::Call(_) if Store::of(self.analysis, writer).is_some() => threat = Threat::Stores,
                 _ => return Threat::Anything,
             }
         }
@@ -280,12 +294,45 @@ impl Numberer<'_> {
         object: ValueId,
         key: KeyOperand,
     ) -> Option<Id> {
-        let area = self.area(object, self.analysis.key(reader))?;
-        let place = Place { reader, operator, area, object: self.class(object), key: self.key_class(key) };
+        let given = Given { range: self.given_range(reader), ..Given::kinds(self.analysis.kinds(reader)) };
+        let place = self.place(reader, operator, object, (key, self.analysis.key(reader)), given)?;
         let class = self.read(&place, self.heap.current, &mut 0);
         let is_get = matches!(self.program.values[reader].op, Op::Get(_));
         self.heap.present_load = (is_get && self.is_present(&place, self.heap.current)).then_some(reader);
         Some(class)
+    }
+
+    pub fn place(
+        &mut self,
+        reader: ValueId,
+        operator: Operator,
+        object: ValueId,
+        (key, name): (KeyOperand, Key),
+        given: Given,
+    ) -> Option<Place> {
+        let area = self.area(object, name)?;
+        Some(Place { reader, operator, area, object: self.class(object), key: self.key_class(key), given })
+    }
+
+    /// Whether a map was made with an entry, and only stores can have changed it since.
+    pub fn keeps_an_entry(&mut self, map: ValueId) -> bool {
+        let class = self.class(map);
+        let Some((site, area)) = self.graph.allocation(class).zip(self.area(map, Key::Unknown)) else {
+            return false;
+        };
+        // A loop around this place may have run the writers after it, too.
+        let outer = self.cycles.loops.around(self.block).take_while(|&it| self.start_of(it) > site).last();
+        let last = self.program.blocks[outer.and_then(|it| self.cycles.cycle_end(it)).unwrap_or(self.block)]
+            .terminator();
+        let end = if outer.is_some() { self.heap.writers_from(last) } else { self.heap.next_writer };
+        let writers = &self.heap.writers[self.heap.writers_from(site).min(end)..end];
+        let is_harmless =
+            |&writer: &ValueId| !self.may_write(writer, area) || Store::of(self.analysis, writer).is_some();
+        let made = &self.program.values[site];
+        matches!(made.op, Op::New(Container::Map(_)))
+            && !made.operands.is_empty()
+            && writers.len() <= MAX_STEPS
+            && writers.iter().all(is_harmless)
     }
 
     fn entry_at(&self, place: &Place, version: Version) -> (Version, Id, Id) {
@@ -298,10 +345,10 @@ impl Numberer<'_> {
 
     pub fn add_load(&mut self, place: &Place, version: Version) -> Id {
         let node = Node::new(place.operator.clone(), &[place.object, place.key, self.leaf(version)]);
-        self.graph.add(node, Given::kinds(self.analysis.kinds(place.reader)))
+        self.graph.add(node, place.given)
     }
 
-    fn read(&mut self, place: &Place, from: Version, steps: &mut usize) -> Id {
+    pub fn read(&mut self, place: &Place, from: Version, steps: &mut usize) -> Id {
         let mut version = from;
         let found = loop {
             match self.step_back(place, version, steps) {
@@ -363,27 +410,30 @@ impl Numberer<'_> {
     }
 
     fn step_over(&mut self, place: &Place, writer: ValueId, before: Version, completed: bool) -> Step {
-        let instruction = &self.program.values[writer];
         if !self.may_write(writer, place.area) {
             return Step::Back(before);
         }
-        let Op::Set(access) = instruction.op else { return Step::Stop };
-        let (container, stored) =
-            (instruction.operands[0], instruction.operands[instruction.operands.len() - 1]);
-        let (object, key) =
-            (self.class(container), self.key_class(KeyOperand::of(access, &instruction.operands)));
+        let Some(Store { container, key, stored, is_property }) = Store::of(self.analysis, writer) else {
+            return Step::Stop;
+        };
+        let (object, key) = (self.class(container), self.key_class(key));
         let is_same_object = self.graph.same(object, place.object);
         if is_same_object && self.graph.same(key, place.key) {
             let class = self.held(container, stored).filter(|_| completed);
             return class.map_or(Step::Stop, |class| Step::Found(class, Rule::Stored));
         }
-        // A property may be inherited from the object stored to, or be the length of an array.
-        if access.is_property() {
-            return Step::Stop;
-        }
-        let is_apart = self.is_newer(object, place.object)
+        let are_two = self.is_newer(object, place.object)
             || self.is_newer(place.object, object)
-            || (!place.area.is_foreign && self.are_other_keys(place, key, is_same_object));
+            || self.are_distinct(object, place.object, writer);
+        let is_apart = match is_property {
+            // A property may be inherited from the object stored to, be the length of an array, or have a setter.
+            true => {
+                are_two
+                    && self.analysis.behaviour(writer) == Behaviour::WRITES_HEAP
+                    && !self.analysis.may_inherit(place.area.object, container)
+            }
+            false => are_two || (!place.area.is_foreign && self.are_other_keys(place, key, is_same_object)),
+        };
         if is_apart { Step::Back(before) } else { Step::Stop }
     }
 
@@ -424,6 +474,9 @@ impl Numberer<'_> {
         let made = &self.program.values[site];
         let wanted = self.graph.constant(place.key)?.clone();
         match (made.op, &wanted) {
+            (Op::New(Container::Array), _) if place.area.key == self.analysis.keys.length => {
+                Some(self.graph.add_constant(Constant::number(made.operands.len() as f64)))
+            }
             (Op::New(Container::List(_)), &Constant::Int(index)) if place.operator == Operator::Index => {
                 let position = if index < 0 { index + made.operands.len() as i64 } else { index };
                 self.held(site, *made.operands.get(usize::try_from(position).ok()?)?)

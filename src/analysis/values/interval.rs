@@ -19,6 +19,14 @@ impl Interval {
         Interval { low: value, high: value }
     }
 
+    pub const fn within(distance: i64) -> Interval {
+        Interval { low: -distance, high: distance }
+    }
+
+    pub fn includes(self, other: Interval) -> bool {
+        self.low <= other.low && other.high <= self.high
+    }
+
     /// `None` if a bound is out of range.
     fn checked(low: i128, high: i128) -> Option<Interval> {
         Some(Interval { low: low.try_into().ok()?, high: high.try_into().ok()? })

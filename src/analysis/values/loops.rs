@@ -14,16 +14,21 @@ use smallvec::SmallVec;
 use super::cycles::Cycles;
 use super::graph::Given;
 use super::heap::{Place, Version};
+use super::interval::Interval;
 use super::numberer::Numberer;
 use super::rule::Rule;
 use super::term::Primitive;
+use super::whole;
 use crate::analysis::Kinds;
-use crate::ir::{BinaryOp, BlockId, Constant, Op, ValueId};
+use crate::ir::{BinaryOp, BlockId, Coercing, Op, ValueId};
 
 /// Passes over one outermost loop, after which it is numbered once more with no guesses.
 const MAX_PASSES: usize = 8;
 /// Phis through which a refutation is followed out of an inner loop within one pass.
 const MAX_FOLLOWED_PHIS: usize = 32;
+
+/// What is guessed of a phi that starts as a whole double, the boldest first.
+const RANGES: [Interval; 3] = [Interval { low: 0, ..whole::COUNTER }, whole::COUNTER, Interval::FULL];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 enum Guess {
@@ -41,6 +46,10 @@ pub(super) struct Guesses {
     from: Option<BlockId>,
     phis: FxHashMap<ValueId, Guess>,
     groups: usize,
+    /// The group of the doubles that a header's loop plainly adds a step to.
+    steppers: FxHashMap<(BlockId, i64), Guess>,
+    /// For a phi that starts as a whole double, how many of [`RANGES`] have been refuted.
+    widened: FxHashMap<ValueId, usize>,
     /// The header and the load of each entry that a loop was found to change.
     changed_entries: FxHashSet<(BlockId, ValueId)>,
     pass: Pass,
@@ -52,7 +61,14 @@ struct Pass {
     /// Entries that are taken to have the class that they had before the loop.
     entries: Vec<(BlockId, Place, Id, Version)>,
     rounds: FxHashMap<BlockId, Id>,
-    leaves: FxHashMap<(usize, Id), Id>,
+    leaves: FxHashMap<(usize, Id, usize), Id>,
+}
+
+impl Guesses {
+    /// How often the loop has gone round, if a counter of this pass needs that.
+    pub fn rounds(&self, header: BlockId) -> Option<Id> {
+        self.pass.rounds.get(&header).copied()
+    }
 }
 
 type BackClasses = SmallVec<[Id; 2]>;
@@ -67,7 +83,9 @@ struct Return {
 impl Numberer<'_> {
     /// Numbers the blocks from `first` to `last`, which no cycle leaves.
     pub fn number_loops(&mut self, first: BlockId, last: BlockId) {
+        let mark = self.mark();
         for pass in 0..=MAX_PASSES {
+            self.forget_since(mark);
             self.guesses.from = (pass < MAX_PASSES).then_some(first);
             (first.index()..=last.index()).for_each(|block| self.number_block(BlockId::new(block)));
             let entries_hold = self.check_entries();
@@ -88,9 +106,14 @@ impl Numberer<'_> {
         let guess = match self.guesses.phis.get(&phi) {
             Some(Guess::Counter(_)) if !is_int => self.new_group(),
             Some(&guess) => guess,
-            None => match self.evident_step(phi).filter(|_| is_int) {
-                Some(step) => Guess::Counter(self.graph.add_int(step)),
-                None => Guess::Entry,
+            None => match self.evident_step(phi) {
+                Some(step) if is_int => Guess::Counter(self.graph.add_int(step)),
+                Some(step) if self.graph.kinds(entry) == Kinds::DOUBLE => {
+                    self.guesses.widened.insert(phi, usize::from(step < 0));
+                    let group = self.new_group();
+                    *self.guesses.steppers.entry((header, step)).or_insert(group)
+                }
+                _ => Guess::Entry,
             },
         };
         self.guesses.phis.insert(phi, guess);
@@ -106,13 +129,29 @@ impl Numberer<'_> {
                 (self.graph.binary(BinaryOp::Add, entry, gain), Rule::Counter)
             }
             Guess::Group(group) => {
-                let leaf = self.guesses.pass.leaves.entry((group, self.graph.find(entry)));
-                let given = born(self.analysis.kinds(phi));
+                let widened = self.widen(phi, &[entry]);
+                let leaf = self.guesses.pass.leaves.entry((group, self.graph.find(entry), widened));
+                let kinds =
+                    if RANGES[widened] == Interval::FULL { self.analysis.kinds(phi) } else { Kinds::DOUBLE };
+                let given = Given { range: RANGES[widened], ..born(kinds) };
                 (*leaf.or_insert_with(|| self.graph.add_primitive(Primitive::Value(phi), given)), Rule::Twins)
             }
         };
         self.guesses.pass.phis.push((phi, guess, class));
         (class, rule)
+    }
+
+    /// Gives up the ranges of a phi that these classes may leave, and says which is left.
+    fn widen(&mut self, phi: ValueId, classes: &[Id]) -> usize {
+        let fits = |range: Interval| {
+            classes.iter().all(|&it| self.graph.class(it).whole().is_some_and(|it| range.includes(it)))
+        };
+        let first = self.guesses.widened.get(&phi).copied().unwrap_or(0);
+        let widened = (first..RANGES.len()).find(|&at| fits(RANGES[at])).unwrap_or(RANGES.len() - 1);
+        if widened != first {
+            self.guesses.widened.insert(phi, widened);
+        }
+        widened
     }
 
     /// The step of a counter that is plainly written as one. To guess first that it keeps its value would decide
@@ -121,10 +160,17 @@ impl Numberer<'_> {
         let program = self.program;
         let back = program.blocks[self.block].predecessors.iter().position(|&from| from >= self.block)?;
         let next = &program.values[program.origin(program.values[phi].operands[back])];
-        let (Op::Binary(op), &[left, right]) = (next.op, next.operands.as_slice()) else { return None };
-        match (op, program.literal(right).filter(|_| program.origin(left) == phi)?) {
-            (BinaryOp::Add, &Constant::Int(step)) => Some(step),
-            (BinaryOp::Sub, &Constant::Int(step)) => Some(step.wrapping_neg()),
+        let unconverted = |value: ValueId| match &program.values[program.origin(value)] {
+            old if old.op == Op::Coercing(Coercing::ToNumeric) => program.origin(old.operands[0]),
+            _ => program.origin(value),
+        };
+        next.operands.first().filter(|&&left| unconverted(left) == phi)?;
+        let literal = || whole::of_constant(program.literal(next.operands[1])?).only();
+        match next.op {
+            Op::Binary(BinaryOp::Add) | Op::Coercing(Coercing::Add) => literal(),
+            Op::Binary(BinaryOp::Sub) | Op::Coercing(Coercing::Sub) => literal().map(i64::wrapping_neg),
+            Op::Coercing(Coercing::Increment) => Some(1),
+            Op::Coercing(Coercing::Decrement) => Some(-1),
             _ => None,
         }
     }
@@ -181,10 +227,15 @@ impl Numberer<'_> {
         let mut weakened: FxHashMap<ValueId, Guess> = FxHashMap::default();
         let mut leaders: FxHashMap<Id, Return> = FxHashMap::default();
         let mut groups: FxHashMap<(BlockId, Id, Return), Guess> = FxHashMap::default();
+        let mut ranges_hold = true;
         for &(phi, guess, class) in pass.phis.iter().rev() {
             let written = self.back_classes(phi);
             let classes = written.iter().map(|&class| self.graph.find(class)).collect();
             let back = Return { classes, refuted: self.refuted_sources(phi, &weakened) };
+            if let Some(range) = self.graph.class(class).whole() {
+                let widened = RANGES[self.widen(phi, &written)];
+                ranges_hold &= !matches!(guess, Guess::Group(_)) || widened == range;
+            }
             let expected = match guess {
                 Guess::Entry => Some(class),
                 Guess::Counter(step) => Some(self.graph.binary(BinaryOp::Add, class, step)),
@@ -214,7 +265,7 @@ impl Numberer<'_> {
             weakened.insert(phi, weaker);
         }
         self.guesses.phis.extend(&weakened);
-        weakened.is_empty()
+        weakened.is_empty() && ranges_hold
     }
 
     fn step(&mut self, entry: Id, back: &[Id], start: ValueId) -> Option<Id> {

@@ -10,19 +10,24 @@
 
 mod algebra;
 mod baseline;
+mod bits;
 mod choice;
 mod coercing;
 mod constraints;
+mod contents;
 mod cycles;
 mod equality;
 mod explain;
 mod fold;
 mod graph;
 mod heap;
+mod hoisting;
 mod imports;
 mod induction;
+mod inlining;
 mod interval;
 mod loops;
+mod narrowing;
 mod numberer;
 mod opportunities;
 mod polynomial;
@@ -34,6 +39,7 @@ mod table;
 mod term;
 #[cfg(test)]
 mod tests;
+mod whole;
 
 use std::sync::Arc;
 
@@ -99,6 +105,7 @@ pub(crate) struct Values {
     numbers: Arc<IndexVec<ValueId, Option<Number>>>,
     births: IndexVec<Number, ValueId>,
     notes: Vec<(ValueId, Note<Number>)>,
+    assumptions: Vec<narrowing::Assumption<Number>>,
     edges: Edges,
     cycles: Cycles,
     imports: Imports,
@@ -115,8 +122,17 @@ impl Values {
             baseline::number(analysis, &cycles, &mut ledger, numbering == Numbering::Local);
             Imports::default()
         };
-        let Ledger { table, numbers, births, notes, .. } = ledger;
-        Values { table: Arc::new(table), numbers: Arc::new(numbers), births, notes, edges, cycles, imports }
+        let Ledger { table, numbers, births, notes, assumptions, .. } = ledger;
+        Values {
+            table: Arc::new(table),
+            numbers: Arc::new(numbers),
+            births,
+            notes,
+            assumptions,
+            edges,
+            cycles,
+            imports,
+        }
     }
 
     /// Every instruction with a result has a number. If `a` and `b` share one and `a` dominates `b`, then

@@ -12,14 +12,15 @@ use super::heap::{Heap, Version};
 use super::imports::Imports;
 use super::interval::Interval;
 use super::loops::Guesses;
+use super::narrowing::{Assumption, Refinements};
 use super::rule::Rule;
-use super::shape::{self, KeyOperand, Reads, SEQUENCE, Shape};
+use super::shape::{self, KeyOperand, Reads, Shape};
 use super::term::{Node, Operator, Primitive};
-use super::{Cycles, fold};
+use super::{Cycles, fold, whole};
 use crate::analysis::local::Local;
 use crate::analysis::{Analysis, Kinds};
 use crate::ir::{
-    Access, BlockId, Constant, ConstantId, Container, FunctionId, Op, Part, Program, UnaryOp, ValueId,
+    Access, BinaryOp, BlockId, Constant, ConstantId, FunctionId, Op, Part, Program, UnaryOp, ValueId,
 };
 use crate::source::Symbol;
 
@@ -72,6 +73,7 @@ pub(super) struct Annotations {
     pub slots: Local<ValueId, Slot>,
     pub notes: Local<ValueId, Option<Note<Id>>>,
     pub blocks: Local<BlockId, BlockState>,
+    pub assumptions: Vec<Assumption<Id>>,
 }
 
 impl Annotations {
@@ -82,6 +84,7 @@ impl Annotations {
             slots: Local::new(values.clone(), Slot::NoResult),
             notes: Local::new(values, None),
             blocks: Local::new(blocks, BlockState::default()),
+            assumptions: Vec::new(),
         }
     }
 
@@ -104,6 +107,7 @@ pub(super) struct Numberer<'a> {
     pub graph: Graph,
     pub heap: Heap,
     pub guesses: Guesses,
+    pub refinements: Refinements,
     /// The block that is being numbered.
     pub block: BlockId,
     names: FxHashMap<Symbol, Id>,
@@ -128,6 +132,7 @@ impl<'a> Numberer<'a> {
             graph: Graph::new(explaining),
             heap: Heap::new(analysis, function),
             guesses: Guesses::default(),
+            refinements: Refinements::default(),
             block: program.functions[function].entry,
             names: FxHashMap::default(),
         }
@@ -168,6 +173,7 @@ impl<'a> Numberer<'a> {
             return;
         }
         self.annotations.blocks[id].reached = true;
+        self.learn_on_entry(id);
         let phis =
             block.values.iter().take_while(|&&value| matches!(self.program.values[value].op, Op::Phi(_)));
         let (phis, rest) = block.values.split_at(phis.count());
@@ -208,6 +214,9 @@ impl<'a> Numberer<'a> {
             (class, rule) = self.guess_phi(phi, class);
         }
         self.define(phi, class, rule);
+        if self.cycles.cycle_end(block).is_none() {
+            self.narrow_phi(phi, inputs.iter().map(Option::is_some));
+        }
     }
 
     /// The class that is one of these, by the edge on which the block is entered. Dead edges have none.
@@ -263,21 +272,21 @@ impl<'a> Numberer<'a> {
         }
         self.annotations.notes[value] = match instruction.op {
             Op::Branch | Op::Assert => self.condition(value, instruction.operands[0]),
-            Op::Get(Access::Index) | Op::Set(Access::Index)
-                if self.kinds(instruction.operands[1]) == Kinds::INT =>
-            {
-                self.fixed_length(instruction.operands[0]).map(Note::Length)
+            Op::Get(Access::Index | Access::Computed) | Op::Set(Access::Index | Access::Computed) => {
+                self.indexed_length(value).map(Note::Length)
             }
-            Op::Part(part) => self.limit(part, instruction.operands[0]).map(Note::Below),
+            Op::Part(part) => self.count_through(value, part).map(Note::Below),
             _ => None,
         }
         .or((self.heap.present_load == Some(value)).then_some(Note::Present));
         self.pass_writer(value);
+        self.learn_from_success(value);
     }
 
     fn number_result(&mut self, value: ValueId) {
         let shape = match self.imported(value) {
             Some(shape) => shape,
+            None if let Some(class) = self.inline(value) => return self.define(value, class, Rule::Inlined),
             None => shape::shape(self.analysis, value, |operand| self.kinds(operand)),
         };
         let rule = match self.program.values[value].op {
@@ -302,11 +311,22 @@ impl<'a> Numberer<'a> {
             Shape::Entry { operator, object, key } => {
                 self.load(value, operator, object, key).map(|class| (class, Rule::Definition))
             }
-            Shape::Fresh => None,
+            Shape::Fresh => match self.program.values[value].op {
+                Op::Part(Part::Value) => self.ranged_element(value).map(|class| (class, Rule::Definition)),
+                Op::Call(_) => self.fetch(value).map(|class| (class, Rule::Stored)),
+                _ => None,
+            },
         };
-        match class {
+        match self.apply_refined(value, class.map(|it| it.0)).map(|it| (it, Rule::Narrowed)).or(class) {
             Some((class, rule)) => self.define(value, class, rule),
-            None => self.annotations.slots[value] = Slot::Fresh,
+            None => {
+                self.annotations.slots[value] = Slot::Fresh;
+                // Only a class has a range.
+                if self.given_range(value) != Interval::FULL {
+                    self.class(value);
+                }
+                self.measure_appended(value);
+            }
         }
     }
 
@@ -330,17 +350,38 @@ impl<'a> Numberer<'a> {
         reads: Reads,
     ) -> Option<Id> {
         if (&operator, reads) == (&Operator::Length, Reads::Nothing) {
-            return Some(self.length(operands[0]));
+            return Some(self.length(operands[0], value));
         }
         let heap = if reads == Reads::Nothing { None } else { Some(self.heap_for(reads)?) };
         let mut classes: SmallVec<[Id; 4]> = operands.iter().map(|&operand| self.class(operand)).collect();
         classes.extend(heap);
-        Some(self.graph.apply(operator, &classes, self.analysis.kinds(value)))
+        let tested = match operator {
+            Operator::Unary(UnaryOp::Not) => Some((operands[0], true)),
+            Operator::Binary(op @ (BinaryOp::Equal | BinaryOp::NotEqual)) => {
+                shape::against_nil(operands, |it| self.kinds(it)).map(|it| (it, op == BinaryOp::Equal))
+            }
+            _ => None,
+        };
+        let class = self.graph.apply(operator, &classes, self.analysis.kinds(value));
+        if let Some((container, is_falsity)) =
+            tested.filter(|it| matches!(self.kinds(it.0), Kinds::LIST | Kinds::MAP))
+        {
+            let is_false = if is_falsity { class } else { self.graph.not(class) };
+            self.settle_emptiness(value, container, is_false);
+            if !is_falsity && let Some(&Constant::Bool(outcome)) = self.graph.constant(is_false) {
+                let opposite = self.graph.add_bool(!outcome);
+                self.graph.union(opposite, class, Rule::Opposite);
+            }
+        }
+        Some(class)
     }
 
     fn condition(&mut self, at: ValueId, tested: ValueId) -> Option<Note<Id>> {
         let kinds = self.kinds(tested);
-        let (class, holds) = if kinds == Kinds::BOOL {
+        let known = self.refined(tested, at).and_then(|it| fold::is_truthy(self.graph.constant(it)?));
+        let (class, holds) = if let Some(outcome) = known {
+            (self.graph.add_bool(outcome), true)
+        } else if kinds == Kinds::BOOL {
             (self.class(tested), true)
         } else if kinds.is_empty() || kinds & shape::FOREIGN == Kinds::CHANNEL {
             return None;
@@ -352,42 +393,6 @@ impl<'a> Numberer<'a> {
             Some(opposite) => Note::Condition(opposite, !holds),
             None => Note::Condition(class, holds),
         })
-    }
-
-    fn fixed_length(&mut self, sequence: ValueId) -> Option<Id> {
-        self.kinds(sequence).is_only(SEQUENCE).then(|| self.length(sequence))
-    }
-
-    fn length(&mut self, sequence: ValueId) -> Id {
-        let class = self.class(sequence);
-        let made_with = self.graph.allocation(class).and_then(|site| {
-            let made = &self.program.values[site];
-            match (made.op, made.operands.as_slice()) {
-                (Op::New(Container::List(_)), elements) => Some(self.graph.add_int(elements.len() as i64)),
-                (Op::New(Container::Sized(_)), []) => Some(self.graph.add_int(0)),
-                (Op::New(Container::Sized(_)), &[size, ..]) if self.kinds(size) == Kinds::INT => {
-                    Some(self.class(size))
-                }
-                _ => None,
-            }
-        });
-        let length = self.graph.apply(Operator::Length, &[class], Kinds::INT);
-        if let Some(made_with) = made_with {
-            self.graph.union(made_with, length, Rule::Length);
-        }
-        length
-    }
-
-    /// What the positions that a range loop counts through stay below.
-    fn limit(&mut self, part: Part, next: ValueId) -> Option<Id> {
-        let values = &self.program.values;
-        let iterate = &values[self.program.origin(values[next].operands[0])];
-        let subject = *iterate.operands.first().filter(|_| iterate.op == Op::Iterate)?;
-        match part {
-            Part::Key | Part::Item if self.kinds(subject) == Kinds::INT => Some(self.class(subject)),
-            Part::Key => self.fixed_length(subject),
-            _ => None,
-        }
     }
 
     /// Decides which edges out of the block can be taken.
@@ -431,7 +436,8 @@ impl<'a> Numberer<'a> {
             Slot::Fresh | Slot::NoResult | Slot::Same(_) => {
                 let is_object = shape::is_allocation(self.program.values[value].op);
                 let primitive = if is_object { Primitive::Object(value) } else { Primitive::Value(value) };
-                let given = Given { birth: value, ..Given::kinds(self.analysis.kinds(value)) };
+                let given =
+                    Given { birth: value, kinds: self.analysis.kinds(value), range: self.given_range(value) };
                 self.graph.add_primitive(primitive, given)
             }
         };
@@ -462,13 +468,10 @@ impl<'a> Numberer<'a> {
             }
     }
 
-    fn range(&self, value: ValueId) -> Interval {
+    pub fn range(&self, value: ValueId) -> Interval {
         match self.annotations.slots[self.annotations.holder(value)] {
             Slot::Class(class) => self.graph.class(class).range,
-            Slot::Literal(id) => match self.program.constants[id] {
-                Constant::Int(value) => Interval::exactly(value),
-                _ => Interval::FULL,
-            },
+            Slot::Literal(id) => whole::of_constant(&self.program.constants[id]),
             _ => Interval::FULL,
         }
     }

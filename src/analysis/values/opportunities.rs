@@ -2,9 +2,10 @@
 
 use index_vec::{IndexVec, index_vec};
 
+use super::hoisting::Hoister;
 use super::interval::Interval;
 use super::numberer::Note;
-use super::shape::{self, Reads, Shape};
+use super::shape;
 use super::{Constraints, Number, Values};
 use crate::analysis::{Analysis, Behaviour, Kinds};
 use crate::ir::{Access, BlockId, Op, Program, ValueId};
@@ -32,7 +33,7 @@ pub(crate) struct Opportunities {
     pub decided: Vec<(ValueId, bool)>,
     /// Blocks that never run.
     pub unreachable: Vec<BlockId>,
-    /// Gets and sets whose object is a list, bytes or a string, and whose key is an int from 0 to its
+    /// Gets and sets whose object is a list, an array, bytes or a string, and whose key is an int from 0 to its
     /// length less 1.
     pub in_bounds: Vec<ValueId>,
     /// Instructions of a kind that may fail, which never do where they stand.
@@ -145,8 +146,7 @@ impl Finder<'_> {
             let block = &program.blocks[id];
             let (mut edges, guarded) = (self.values.edges(id), program.guarded(id));
             for &value in block.values.iter().filter(|&&value| program.values[value].op.may_fail()) {
-                let is_indexed =
-                    matches!(program.values[value].op, Op::Get(Access::Index) | Op::Set(Access::Index));
+                let is_indexed = matches!(self.values.note(value), Some(Note::Length(_)));
                 if !self.lists_safe && !is_indexed && guarded != Some(value) {
                     continue;
                 }
@@ -183,9 +183,13 @@ impl Finder<'_> {
         match (instruction.op, self.values.note(value)) {
             (Op::Extract { .. }, _) => false,
             (_, Some(Note::Present)) => true,
-            (Op::Get(Access::Index) | Op::Set(Access::Index), Some(Note::Length(length))) => {
-                let Some(index) = self.values.number(instruction.operands[1]) else { return false };
+            (_, Some(Note::Length(length))) => {
                 let mut prover = self.constraints.prover(value);
+                let Some(index) =
+                    self.values.number(instruction.operands[1]).and_then(|it| prover.as_int(it))
+                else {
+                    return false;
+                };
                 let is_inside = prover.range(index).low >= 0 && prover.at_most(index, 1, length);
                 self.found.in_bounds.extend(is_inside.then_some(value));
                 // A store may also fail to convert its value.
@@ -248,10 +252,10 @@ impl Finder<'_> {
     fn is_rerun(&self, value: ValueId, earlier: ValueId) -> bool {
         let (now, then) = (&self.program.values[value], &self.program.values[earlier]);
         let number = |operand: &ValueId| self.values.number(*operand);
-        // A constant result may have come from the callee's returns, whatever the objects that it reads now hold.
+        // A result may have come from the callee's returns, whatever the objects that it reads now hold.
         let is_determined = !matches!(now.op, Op::Call(_))
-            || self.values.constant(value).is_none()
-            || self.analysis.behaviour(value).is_empty();
+            || self.analysis.behaviour(value).is_empty()
+            || (self.values.constant(value).is_none() && self.analysis.callees(value).functions.is_empty());
         let is_same_method = |callee: ValueId, other: ValueId| {
             let (a, b) = (&self.program.values[callee], &self.program.values[other]);
             matches!(a.op, Op::Get(Access::Member(_)))
@@ -266,6 +270,7 @@ impl Finder<'_> {
 
     fn find_invariants(&mut self) {
         let (program, loops) = (self.program, &self.values.cycles.loops);
+        let mut hoister = Hoister::new(self.analysis, self.values);
         // For each instruction, the outermost loop that it can be hoisted out of.
         let mut outermost: IndexVec<ValueId, Option<BlockId>> = index_vec![None; program.values.len()];
         for (id, block) in program.blocks.iter_enumerated() {
@@ -288,7 +293,7 @@ impl Finder<'_> {
                     continue;
                 }
                 let birth = self.values.births[number];
-                let mut hoistable = None;
+                let mut hoistable = true;
                 for header in loops.around(id).take_while(|&header| birth < program.blocks[header].values[0])
                 {
                     let is_ready = |&operand: &ValueId| {
@@ -298,10 +303,11 @@ impl Finder<'_> {
                             || !loops.contains(header, program.values[leader].block)
                             || outermost[leader].is_some_and(|outer| outer <= header)
                     };
-                    let is_hoistable = *hoistable.get_or_insert_with(|| self.is_harmless(value))
-                        && Values::preheader(self.analysis, header).is_some()
-                        && instruction.operands.iter().all(is_ready);
-                    hoistable = Some(is_hoistable);
+                    let is_hoistable = hoistable
+                        && self.roles[value] == Role::Computation
+                        && instruction.operands.iter().all(is_ready)
+                        && hoister.can_hoist(value, header);
+                    hoistable = is_hoistable;
                     if is_hoistable {
                         outermost[value] = Some(header);
                     }
@@ -309,18 +315,5 @@ impl Finder<'_> {
                 }
             }
         }
-    }
-
-    /// Whether the instruction could run anywhere that its operands are available, to no effect.
-    fn is_harmless(&self, value: ValueId) -> bool {
-        let kinds = |operand| self.kinds(operand);
-        let range = |operand| {
-            self.values
-                .number(operand)
-                .map_or(Interval::FULL, |number| self.values.table.entries[number].range)
-        };
-        self.roles[value] == Role::Computation
-            && matches!(shape::shape(self.analysis, value, kinds), Shape::Apply { reads: Reads::Nothing, .. })
-            && !shape::can_fail(self.analysis, value, kinds, range)
     }
 }

@@ -169,6 +169,27 @@ impl Graph {
         self.polynomial(left).plus(-1, &self.polynomial(right))?.as_constant()
     }
 
+    /// The sides of an equation in which no term is on both, no unknown is subtracted, and the constant stands apart from
+    /// the first unknown. `None` if they are these already.
+    pub fn balanced(&mut self, left: Id, right: Id) -> Option<[Id; 2]> {
+        let difference = self.polynomial(left).plus(-1, &self.polynomial(right))?;
+        // The least int is its own negation, so it would change sides for ever.
+        if difference.0.iter().any(|term| term.1 == i64::MIN) {
+            return None;
+        }
+        let sign = difference.0.iter().find(|term| !term.0.is_empty())?.1.signum();
+        let mut sides = [Polynomial::default(), Polynomial::default()];
+        for (factors, coefficient) in &difference.0 {
+            match coefficient * sign {
+                kept if kept > 0 && !factors.is_empty() => sides[0].add_term(factors, kept),
+                moved => sides[1].add_term(factors, -moved),
+            }
+        }
+        let written = [left, right].map(|side| self.polynomial(side).0);
+        let is_new = sides.iter().any(|side| !written.contains(&side.0));
+        is_new.then(|| sides.map(|side| self.add_polynomial(&side))).filter(|_| !self.assuming)
+    }
+
     /// Given that two ints are equal: one of their unknowns, and what it must then be.
     pub fn solve(&mut self, left: Id, right: Id) -> Option<(Id, Id)> {
         let mut rest = self.polynomial(left).plus(-1, &self.polynomial(right))?;

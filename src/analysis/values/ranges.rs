@@ -8,9 +8,9 @@ use smallvec::SmallVec;
 use super::Number;
 use super::constraints::{Bound, Constraints, Context, Fact, Facts, ValueTables, imply};
 use super::interval::Interval;
-use super::polynomial;
 use super::table::Term;
 use super::term::Operator;
+use super::{polynomial, whole};
 use crate::analysis::Kinds;
 use crate::ir::{BinaryOp, Constant, UnaryOp, ValueId};
 
@@ -29,9 +29,10 @@ impl Constraints {
 
     /// The value is an int between these bounds, inclusive. `None` unless it is certainly an int.
     pub fn range_at(&self, at: ValueId, value: ValueId) -> Option<(i64, i64)> {
-        let number = self.available(at, value).filter(|&number| self.tables.table.is_int(number))?;
+        let (number, mut prover) = (self.available(at, value)?, self.prover(at));
+        let number = prover.as_int(number)?;
         // Where the guards contradict each other every range is true, and none is of use.
-        let range = Some(self.prover(at).range(number)).filter(|range| !range.is_empty());
+        let range = Some(prover.range(number)).filter(|range| !range.is_empty());
         let range = range.unwrap_or(Interval::FULL);
         Some((range.low, range.high))
     }
@@ -73,6 +74,22 @@ impl<'a> Prover<'a> {
 
     fn facts(&self, number: Number) -> Facts {
         self.constraints.facts_about(&self.context, number)
+    }
+
+    /// The numbers that a guard makes identical to this one, and of which more may be known.
+    fn sharper(&self, number: Number) -> impl Iterator<Item = Number> + use<> {
+        self.facts(number).into_iter().filter_map(move |fact| match fact {
+            Fact::Identical(sharper, other) if other == number => Some(sharper),
+            _ => None,
+        })
+    }
+
+    /// The number, or one that is identical to it here, if that has a range.
+    pub fn as_int(&self, number: Number) -> Option<Number> {
+        let is_int = |&number: &Number| self.tables.table.is_int(number);
+        let further =
+            || self.sharper(number).flat_map(|it| [it].into_iter().chain(self.sharper(it))).find(is_int);
+        Some(number).filter(is_int).or_else(further)
     }
 
     /// The bounds that mention a number: those that always hold, those against constants, and the nearest others.
@@ -156,6 +173,11 @@ impl<'a> Prover<'a> {
                 let signed = Interval { low: least.unwrap_or(i64::MIN), high: i64::MAX };
                 range.unwrap_or(Interval::FULL).meet(signed)
             }
+            (&Operator::Coercing(op), &[a, ref rest @ ..]) => {
+                let b = rest.first().copied().filter(|_| !op.is_unary()).unwrap_or(a);
+                let [a, b] = [a, b].map(|it| table.is_int(it).then(|| self.range_within(it, depth)));
+                whole::range(op, a, b)
+            }
             (Operator::Sum | Operator::Product, operands) => polynomial::range(
                 &term.operator,
                 operands.iter().map(|&operand| self.range_within(operand, depth)),
@@ -229,14 +251,19 @@ impl<'a> Prover<'a> {
             steps.extend((from == number).then_some((to, bound.gap.into())));
         }
         for term in table.terms(number) {
-            let (&Operator::Binary(op), &[a, b]) = (&term.operator, term.operands.as_slice()) else {
-                continue;
+            let (op, a, b) = match (&term.operator, term.operands.as_slice()) {
+                (&Operator::Binary(op), &[a, b]) => (op, a, b),
+                (&Operator::Coercing(op), &[a, b]) if let Some(op) = whole::counterpart(op) => (op, a, b),
+                _ => continue,
             };
             if !table.is_int(a) || !table.is_int(b) {
                 continue;
             }
             let (left, right) = (self.range_within(a, MAX_TERM_DEPTH), self.range_within(b, MAX_TERM_DEPTH));
-            let is_exact = Interval::without_wrapping(op, left, right).is_some();
+            let is_exact = match table.wraps(a) {
+                true => Interval::without_wrapping(op, left, right).is_some(),
+                false => whole::is_exact(op, left, right),
+            };
             let offset = |(low, high): (i128, i128)| if upwards { -high } else { low };
             match op {
                 BinaryOp::Add if is_exact => {
@@ -281,6 +308,9 @@ impl<'a> Prover<'a> {
         }
         let table = &self.tables.table;
         let depth = depth.checked_sub(1)?;
+        if let Some(outcome) = self.sharper(condition).next().and_then(|it| self.decide_within(it, depth)) {
+            return Some(outcome);
+        }
         // The first term of each sort is the normal form, and the others would say the same.
         let mut terms = table.terms(condition).iter();
         terms.find_map(|term| match (&term.operator, term.operands.as_slice()) {

@@ -84,10 +84,19 @@ pub(super) fn shape(analysis: &Analysis, value: ValueId, kinds: impl Fn(ValueId)
         Op::Declare(_) => Shape::Constant(program.semantics.unassigned.clone()),
         Op::Send => Shape::Constant(Constant::Nil),
         Op::Coercing(op) => match analysis.behaviour(value) {
-            behaviour if behaviour.is_empty() => apply(Operator::Coercing(op), Reads::Nothing),
+            behaviour
+                if behaviour.is_empty() || operands.iter().all(|&it| kinds(it).is_only(Kinds::PRIMITIVE)) =>
+            {
+                apply(Operator::Coercing(op), Reads::Nothing)
+            }
             behaviour if READING.contains(behaviour) => apply(Operator::Coercing(op), Reads::Everything),
             _ => Shape::Fresh,
         },
+        Op::Get(Access::Property(_))
+            if kinds(operands[0]) == Kinds::STRING && analysis.key(value) == analysis.keys.length =>
+        {
+            apply(Operator::Units, Reads::Nothing)
+        }
         Op::Get(access) if access.is_property() => match KeyOperand::of(access, operands) {
             _ if !Behaviour::READS_HEAP.contains(analysis.behaviour(value)) => Shape::Fresh,
             key => Shape::Entry { operator: Operator::Member, object: operands[0], key },
@@ -108,7 +117,15 @@ pub(super) fn shape(analysis: &Analysis, value: ValueId, kinds: impl Fn(ValueId)
         Op::Binary(op) => {
             let (left, right) = (kinds(operands[0]), kinds(operands[1]));
             let reads = match op {
-                BinaryOp::Equal | BinaryOp::NotEqual if right == Kinds::NIL => shallowly(operands[0], &kinds),
+                BinaryOp::Equal | BinaryOp::NotEqual if let Some(other) = against_nil(operands, &kinds) => {
+                    // A channel equals only itself.
+                    if kinds(other) == Kinds::CHANNEL
+                        && is_allocation(program.values[program.origin(other)].op)
+                    {
+                        return Shape::Constant(Constant::Bool(op == BinaryOp::NotEqual));
+                    }
+                    shallowly(other, &kinds)
+                }
                 BinaryOp::Equal | BinaryOp::NotEqual | BinaryOp::In | BinaryOp::Rem => deeply(),
                 _ => Reads::Nothing,
             };
@@ -157,6 +174,11 @@ pub(super) fn shape(analysis: &Analysis, value: ValueId, kinds: impl Fn(ValueId)
     }
 }
 
+/// The side of a comparison whose other side is nil.
+pub(super) fn against_nil(sides: &[ValueId], kinds: impl Fn(ValueId) -> Kinds) -> Option<ValueId> {
+    Some(sides[1 - (0..2).rfind(|&side| kinds(sides[side]) == Kinds::NIL)?])
+}
+
 /// What the truth or the size of a value depends on.
 pub(super) fn shallowly(value: ValueId, kinds: impl Fn(ValueId) -> Kinds) -> Reads {
     if kinds(value).intersects(Kinds::MUTABLE - Kinds::LIST) { Reads::Object(value) } else { Reads::Nothing }
@@ -173,17 +195,24 @@ fn scalar(name: &TypeName) -> Option<Kinds> {
     }
 }
 
-/// The value whose length a call gives, if that is all it does.
-fn measured(analysis: &Analysis, value: ValueId, call: Call) -> Option<ValueId> {
+/// The instruction as a call, if it passes its arguments plainly, and all that it may run has this meaning.
+pub(super) fn intrinsic_call<'a>(
+    analysis: &'a Analysis,
+    value: ValueId,
+    meaning: Intrinsic,
+) -> Option<Call<'a>> {
+    let call =
+        analysis.program.values[value].as_call().filter(|call| !call.form.spread && !call.form.task)?;
     let callees = analysis.callees(value);
-    let measures = !callees.unknown
-        && callees.functions.is_empty()
-        && !callees.library.is_empty()
-        && callees.library.iter().all(|model| model.intrinsic == Some(Intrinsic::Length));
-    match (call.receiver, call.arguments) {
-        _ if !measures || call.form.spread || call.form.task => None,
-        (Some(subject), []) if callees.library[0].receiver.is_some() => Some(subject),
-        (_, &[subject]) if callees.library[0].receiver.is_none() => Some(subject),
+    let is_known = !callees.unknown && callees.functions.is_empty() && !callees.library.is_empty();
+    (is_known && callees.library.iter().all(|model| model.intrinsic == Some(meaning))).then_some(call)
+}
+
+/// The value whose length a call gives, if that is all it does.
+pub(super) fn measured(analysis: &Analysis, value: ValueId) -> Option<ValueId> {
+    let call = intrinsic_call(analysis, value, Intrinsic::Length)?;
+    match (call.receiver, call.arguments, analysis.callees(value).library[0].receiver.is_some()) {
+        (Some(subject), [], true) | (_, &[subject], false) => Some(subject),
         _ => None,
     }
 }
@@ -201,7 +230,7 @@ fn call_shape(analysis: &Analysis, value: ValueId, call: Call, kinds: &impl Fn(V
     if !only_reads(analysis, value) {
         return Shape::Fresh;
     }
-    if let Some(subject) = measured(analysis, value, call) {
+    if let Some(subject) = measured(analysis, value) {
         let is_fixed = kinds(subject).is_only(SEQUENCE | Kinds::NIL);
         let reads = if is_fixed { Reads::Nothing } else { Reads::Object(subject) };
         return Shape::Apply { operator: Operator::Length, operands: [subject][..].into(), reads };
@@ -282,10 +311,7 @@ pub(super) fn can_fail(
             Some(Kinds::STRING) => is(0, Kinds::SCALAR),
             Some(_) => is(0, Kinds::NUMBER),
         },
-        _ => {
-            let subject = instruction.as_call().and_then(|call| measured(analysis, value, call));
-            subject.is_some_and(|subject| kinds(subject).is_only(SEQUENCE))
-        }
+        _ => measured(analysis, value).is_some_and(|subject| kinds(subject).is_only(SEQUENCE | Kinds::MAP)),
     };
     !is_total
 }

@@ -9,9 +9,10 @@ use smallvec::SmallVec;
 
 use super::graph::Graph;
 use super::interval::Interval;
+use super::narrowing::Assumption;
 use super::numberer::{Annotations, Note, Slot};
 use super::term::{Node, Operator, Primitive};
-use super::{Number, NumberKind};
+use super::{Number, NumberKind, whole};
 use crate::analysis::{Analysis, Kinds};
 use crate::ir::{Constant, ConstantId, FunctionId, ValueId, gather};
 use crate::source::Symbol;
@@ -25,7 +26,7 @@ pub(crate) struct NumberFacts {
     pub kind: NumberKind,
     pub kinds: Kinds,
     pub constant: Option<Constant>,
-    /// Full unless the number is certainly an int.
+    /// Full unless the number is certainly an int, or a [whole](super::whole) double.
     pub range: Interval,
     /// Where its terms are in the table.
     terms: (u32, u32),
@@ -51,8 +52,7 @@ impl Table {
     }
 
     pub fn add_constant(&mut self, constant: Constant) -> Number {
-        let range =
-            if let Constant::Int(value) = constant { Interval::exactly(value) } else { Interval::FULL };
+        let range = whole::of_constant(&constant);
         let number = self.add(NumberKind::Constant, Kinds::of_constant(&constant), range);
         self.entries[number].constant = Some(constant);
         number
@@ -71,7 +71,14 @@ impl Table {
         &self.terms[start as usize..][..count as usize]
     }
 
+    /// Whether it has a range: it is an int, or a whole double.
     pub fn is_int(&self, number: Number) -> bool {
+        let NumberFacts { kinds, range, .. } = self.entries[number];
+        kinds == Kinds::INT || (kinds == Kinds::DOUBLE && range != Interval::FULL)
+    }
+
+    /// Whether its arithmetic wraps, as that of polynomials does.
+    pub fn wraps(&self, number: Number) -> bool {
         self.entries[number].kinds == Kinds::INT
     }
 }
@@ -85,6 +92,7 @@ pub(super) struct Ledger<'a> {
     pub births: IndexVec<Number, ValueId>,
     /// Sorted.
     pub notes: Vec<(ValueId, Note<Number>)>,
+    pub assumptions: Vec<Assumption<Number>>,
     constants: FxHashMap<Constant, Number>,
     literals: IndexVec<ConstantId, Option<Number>>,
     pages: IndexVec<FunctionId, Page>,
@@ -95,6 +103,7 @@ pub(super) struct Ledger<'a> {
 struct Page {
     numbers: Range<usize>,
     notes: Range<usize>,
+    assumptions: Range<usize>,
 }
 
 impl<'a> Ledger<'a> {
@@ -105,6 +114,7 @@ impl<'a> Ledger<'a> {
             numbers: index_vec::index_vec![None; analysis.program.values.len()],
             births: IndexVec::new(),
             notes: Vec::new(),
+            assumptions: Vec::new(),
             constants: FxHashMap::default(),
             literals: index_vec::index_vec![None; analysis.program.constants.len()],
             pages: index_vec::index_vec![Page::default(); analysis.program.functions.len()],
@@ -138,11 +148,19 @@ impl<'a> Ledger<'a> {
             let note = note.map(|class| classes.number(class, self));
             self.notes.push((value, note));
         }
+        let first_assumption = self.assumptions.len();
+        for assumption in &annotations.assumptions {
+            let assumption = assumption.map(|class| classes.number(class, self));
+            self.assumptions.push(assumption);
+        }
         while let Some((class, number)) = classes.unlisted.pop() {
             classes.list_terms(class, number, self);
         }
-        self.pages[function] =
-            Page { numbers: first_number..self.table.entries.len(), notes: first_note..self.notes.len() };
+        self.pages[function] = Page {
+            numbers: first_number..self.table.entries.len(),
+            notes: first_note..self.notes.len(),
+            assumptions: first_assumption..self.assumptions.len(),
+        };
     }
 
     /// Drops what was replaced, and puts the numbers of instructions first.
@@ -154,6 +172,8 @@ impl<'a> Ledger<'a> {
         self.numbers.iter_mut().flatten().for_each(|number| *number = rename(*number));
         let notes = self.pages.iter().flat_map(|page| &self.notes[page.notes.clone()]);
         self.notes = notes.map(|&(value, note)| (value, note.map(&mut rename))).collect();
+        let assumptions = self.pages.iter().flat_map(|page| &self.assumptions[page.assumptions.clone()]);
+        self.assumptions = assumptions.map(|it| it.map(&mut rename)).collect();
         for old in self.pages.iter().flat_map(|page| page.numbers.clone()).map(Number::new) {
             let (start, count) = entries[old].terms;
             for term in &mut terms[start as usize..][..count as usize] {
@@ -226,7 +246,9 @@ impl Classes<'_> {
         let graph = self.graph;
         let birth = graph.class(class).birth;
         let is_older = |&operand: &Id| graph.find(operand) != class && graph.class(operand).birth <= birth;
-        let is_term = |node: &&Node| !node.operands.is_empty() && node.operands.iter().all(is_older);
+        let is_term = |node: &&Node| {
+            !node.operands.is_empty() && node.operator != Operator::Bits && node.operands.iter().all(is_older)
+        };
         for node in graph.egraph[class].nodes.iter().filter(is_term).take(MAX_TERMS) {
             let operands = node.operands.iter().map(|&operand| self.number(operand, ledger)).collect();
             ledger.table.add_term(number, Term { operator: node.operator.clone(), operands });

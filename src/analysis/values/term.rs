@@ -69,6 +69,14 @@ pub(crate) enum Operator {
     Phi(BlockId),
     /// `[bool, if true, if false]`
     Select,
+    /// `[value]`: the value itself, where it has one of these kinds.
+    Narrow(Kinds),
+    /// `[sharper, value]`: a bool that is only ever assumed. The two are identical, and more is known of the first.
+    Identical,
+    /// `[string]`: its length in UTF-16 units, as a double.
+    Units,
+    /// `[inputs..., rows...]`: a function of the inputs' bits, by its truth table. It is never stored.
+    Bits,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -122,6 +130,9 @@ impl Operator {
             Operator::Phi(block) => (13, block.raw()),
             Operator::Select => (14, 0),
             Operator::Coercing(op) => (15, op as u32),
+            Operator::Narrow(kinds) => (20, kinds.bits()),
+            Operator::Identical => (21, 0),
+            Operator::Units => (22, 0),
             Operator::Call { method, spread, unwrap } => {
                 (16 + flags(&[spread, unwrap]), method.map_or(0, |name| name.into_usize() as u32 + 1))
             }
@@ -129,6 +140,7 @@ impl Operator {
             | Operator::Primitive(..)
             | Operator::Name(..)
             | Operator::Global(_)
+            | Operator::Bits
             | Operator::Dead => (0, 0),
         }
     }
@@ -152,6 +164,9 @@ impl Operator {
             (13, _) => Operator::Phi(BlockId::from_raw(detail)),
             (14, 3) => Operator::Select,
             (15, _) => Operator::Coercing(Coercing::from_repr(detail as usize)?),
+            (20, 1) => Operator::Narrow(Kinds::from_bits(detail)?),
+            (21, 2) => Operator::Identical,
+            (22, 1) => Operator::Units,
             (16..20, _) => {
                 let method = detail.checked_sub(1).and_then(|index| Symbol::try_from_usize(index as usize));
                 Operator::Call { method, spread: code & 1 != 0, unwrap: code & 2 != 0 }

@@ -243,6 +243,8 @@ impl Heap {
                 }
                 Ok(true)
             }
+            // As in Go, a map equals itself whatever it holds.
+            (&Value::Map(a), &Value::Map(b)) if a == b => Ok(true),
             (&Value::Map(a), &Value::Map(b)) | (&Value::OrderedMap(a), &Value::OrderedMap(b)) => {
                 if self.table_len(a) != self.table_len(b) {
                     return Ok(false);

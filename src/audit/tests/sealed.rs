@@ -41,7 +41,7 @@ fn each_budget_ends_a_run() {
         ("xs = make([]int, 1 << 60)", Stop::Memory),
         ("s = \"a\".Zfill(1 << 60)", Stop::Memory),
         ("m = {}\nm.self = m\nprintln(m)", Stop::Nesting),
-        ("m = {}\nm.self = m\nprintln(m == m)", Stop::Nesting),
+        ("m = {}\nm.self = m\nn = {}\nn.self = n\nprintln(m == n)", Stop::Nesting),
         ("m = omap({})\nm.self = m\nk = map[any]int{m: 1}\nm.k = k\nfor key in k {}", Stop::Nesting),
         ("c = make(chan int)\nfor { go func { <-c } }", Stop::Tasks),
         ("c = make(chan int)\nc <- 1", Stop::Deadlock),

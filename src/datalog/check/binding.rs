@@ -213,8 +213,9 @@ fn unbound_mode(
 fn unbound_variable(program: &Program, rule: &Rule, var: Var, stuck: &[&Literal]) -> Diagnostic {
     let Variable { name, span, .. } = &rule.variables[var];
     if name == "_" {
-        return Diagnostic::error(*span, "`_` has no value here")
-            .help("`_` may stand only for an argument of an atom in the body".to_owned());
+        return Diagnostic::error(*span, "`_` has no value here").help(
+            "`_` may stand only where something gives it a value, as an atom in the body does".to_owned(),
+        );
     }
     let holder = stuck.iter().find(|literal| variables_of([**literal]).contains(&var));
     let others = rule.variables.iter().map(|other| other.name.as_str());

@@ -82,7 +82,9 @@ impl Checker<'_> {
             if builtin.is_some() || view.is_unstable(name, &view.names.relations) {
                 return unstable(name);
             }
-            let help = view.suggest(name, &view.names.relations, &self.builtins.relations);
+            let is_language = self.languages.contains(&text.as_str());
+            let help = is_language.then(|| format!("put a pattern between backquotes: {text}(v, `f($x)`)"));
+            let help = help.or_else(|| view.suggest(name, &view.names.relations, &self.builtins.relations));
             let help = help.unwrap_or_else(|| match view.scopes {
                 [] => "a goal may use the built-in relations, and those of the rule files that are loaded"
                     .to_owned(),

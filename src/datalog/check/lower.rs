@@ -49,6 +49,7 @@ pub(super) fn lower(
             first_local: 0,
             joined: Vec::new(),
             captured: Vec::new(),
+            holes: Vec::new(),
             body: Vec::new(),
             size: 0,
         };
@@ -85,6 +86,8 @@ struct Lowering<'a, 's> {
     joined: Vec<&'a str>,
     /// Those that a pattern has given a node.
     captured: Vec<Var>,
+    /// The captures of the patterns that must match.
+    holes: Vec<&'a str>,
     body: Vec<Literal>,
     size: usize,
 }
@@ -228,6 +231,9 @@ impl<'a> Lowering<'a, '_> {
                     continue;
                 }
                 self.captured.extend(subjects);
+                for capture in &pattern.args[1..] {
+                    capture.variables(false, &mut |name, _| self.holes.push(name));
+                }
             }
             let is_negated_atom = !signed.holds && matches!(signed.formula.kind, FormulaKind::Atom(_));
             signed.formula.variables(false, &mut |name, span| {
@@ -292,6 +298,13 @@ impl<'a> Lowering<'a, '_> {
         let (id, equality) = (self.checker.matches(pattern), self.checker.builtin(self.checker.equality));
         let outer = if role == Role::Binds { self.first_local } else { self.variables.len() };
         let (mut args, mut literals) = (Vec::new(), Vec::new());
+        let is_hole = |this: &Self, subject: &ast::Expr| {
+            let is_named =
+                |it: &ast::Expr, wanted: &str| matches!(&it.kind, ExprKind::Variable(name) if name == wanted);
+            this.holes
+                .iter()
+                .any(|hole| is_named(subject, hole) && !pattern.args[1..].iter().any(|it| is_named(it, hole)))
+        };
         for (arg, column) in pattern.args.iter().zip(self.checker.program.relation(id).types.clone()) {
             let mut term = self.argument(arg, column, role, false, &mut literals);
             let is_node = self.checker.program.types[column].in_schema && !args.is_empty();
@@ -309,7 +322,16 @@ impl<'a> Lowering<'a, '_> {
                     );
                     term = other;
                 }
-                var => self.captured.extend(var),
+                Some(var) => self.captured.push(var),
+                // A capture is a value, which an instruction elsewhere may have made.
+                None if args.is_empty() && is_hole(self, arg) => {
+                    let slot = self.infer.fresh(NUMBER, arg.span);
+                    let maker = Term::Var(self.fresh("_", arg.span, slot));
+                    let made_by = self.checker.builtin(self.checker.making);
+                    literals.push(Literal { form: Form::Atom(made_by, vec![term, maker]), span: arg.span });
+                    term = maker;
+                }
+                None => {}
             }
             args.push(term);
         }

@@ -95,6 +95,8 @@ pub(crate) fn compile(
         ids: Vec::new(),
         reviewed: FxHashSet::default(),
         equality: request.patterns.map_or("", |it| it.equality),
+        making: request.patterns.map_or("", |it| it.making),
+        languages: request.patterns.map_or(&[], |it| it.languages),
         patterns: FxHashMap::default(),
         functors: request.functors.to_vec(),
     };
@@ -150,6 +152,8 @@ struct Checker<'a> {
     reviewed: FxHashSet<*const ast::Clause>,
     /// As in [`Patterns`].
     equality: &'static str,
+    making: &'static str,
+    languages: &'static [&'static str],
     /// The relation of each pattern's matches.
     patterns: FxHashMap<*const ast::Pattern, RelationId>,
     functors: Vec<Foreign>,

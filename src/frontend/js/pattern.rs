@@ -62,6 +62,10 @@ fn expression(node: &Expression<'_>, reader: Reader<'_>) -> Read {
     let both = |left, right| Ok(Box::new([inner(left)?, inner(right)?]));
     let shape = match node {
         Expression::Identifier(it) if it.name == "undefined" => Shape::Constant(Constant::Undefined),
+        Expression::Identifier(it) if it.name == "NaN" => Shape::Constant(Constant::number(f64::NAN)),
+        Expression::Identifier(it) if it.name == "Infinity" => {
+            Shape::Constant(Constant::number(f64::INFINITY))
+        }
         Expression::Identifier(_) | Expression::ThisExpression(_) => return Ok(reader.name(range(node))),
         Expression::BooleanLiteral(it) => Shape::Constant(Constant::Bool(it.value)),
         Expression::NullLiteral(_) => Shape::Constant(Constant::Null),
@@ -167,7 +171,8 @@ fn member(it: &MemberExpression<'_>, reader: Reader<'_>) -> Read<Shape> {
             Shape::Member(Box::new([object, reader.name(range(&it.property))]))
         }
         MemberExpression::PrivateFieldExpression(it) => {
-            Shape::Member(Box::new([object, reader.name(range(&it.field))]))
+            let help = "ask `member_get`, in which its name starts with `#`";
+            return Err(Fault::new(range(&it.field), "a pattern cannot match a private member", help));
         }
         MemberExpression::ComputedMemberExpression(it) => {
             Shape::Index(Box::new([object, expression(&it.expression, reader)?]))
@@ -252,6 +257,10 @@ fn element(it: &JSXElement<'_>, reader: Reader<'_>) -> Read<Shape> {
             "leave them out, or write `...`",
         ));
     }
+    let tag = range(&it.opening_element.name);
+    if reader.code[tag.clone()].contains('.') && reader.code[tag.clone()].contains('$') {
+        return Err(Fault::new(tag, "a pattern cannot match a part of a tag", "capture the whole tag"));
+    }
     let attribute = |item: &JSXAttributeItem<'_>| {
         let JSXAttributeItem::Attribute(it) = item else { return Err(no_spread(range(item))) };
         let value = match &it.value {
@@ -269,5 +278,5 @@ fn element(it: &JSXElement<'_>, reader: Reader<'_>) -> Read<Shape> {
         Ok([reader.name(range(&it.name)), value])
     };
     let attributes = it.opening_element.attributes.iter().map(attribute).collect::<Read<_>>()?;
-    Ok(Shape::Element(Box::new(reader.name(range(&it.opening_element.name))), attributes))
+    Ok(Shape::Element(Box::new(reader.name(tag)), attributes))
 }

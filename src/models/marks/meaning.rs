@@ -216,6 +216,7 @@ pub(super) fn summary(name: &str, steps: Vec<TaintStep>) -> FunctionModel {
         keeps: true,
         waits: false,
         sees_scope: false,
+        total: false,
         stops: None,
         intrinsic: None,
         taint: Some(steps),

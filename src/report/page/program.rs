@@ -131,7 +131,7 @@ impl Chapter {
                 parent: program.functions[id].parent.map(FunctionId::raw),
                 top_level: program.runs_once(id),
                 entry: program.functions[id].entry.raw(),
-                free_values: listing.outer_names(analysis.free_values(id)),
+                free_values: listing.outer_names(analysis.free_values(id).as_deref()),
                 side_effects: listing.outer_names(analysis.written_variables(id)),
                 traits: traits(analysis, id),
                 caption: Vec::new(),

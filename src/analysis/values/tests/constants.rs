@@ -62,7 +62,8 @@ fn side_effects() {
     check("x = 0; k = () => { x = 7 }; r = () => { k() }; r(); println(x)", "7");
     check("x = 0; k = () => { x = 7 }; r = () => { x = 8 }; (p ? k : r)(); println(x)", "?");
     check("x = 0; k = () => { opaque(1); x = 7 }; try { k() } catch e { println(x) }", "?");
-    check("x = 0; k = () => { x++ }; k(); k(); println(x)", "?");
+    check("x = 0; k = () => { x++ }; k(); k(); println(x)", "2");
+    check("x = 0; k = () => { x += opaque() }; k(); k(); println(x)", "?");
 }
 
 #[test]

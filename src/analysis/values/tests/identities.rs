@@ -16,6 +16,14 @@ const RULES: &[(Rule, &str)] = &[
     (Rule::Absorb, "same(a & 0, 0); differ(f * 0.0, 0.0)"),
     (Rule::SameOperands, "same(s == s, true); differ(f == f, true)"),
     (Rule::Involution, "same(!!p, p); differ(!!a, a)"),
+    (
+        Rule::Bitwise,
+        "same(^(a & b), ^a | ^b); same((a & b) | a, a); same((a & 255) & 15, a & 15); differ(^(a & b), ^a & ^b)",
+    ),
+    (
+        Rule::KnownBits,
+        "same((a * 4 + 1) & 3, 1); same((a & 7) >> 3, 0); differ((a * 4 + 1) & 7, 1); differ((a % 8) & 7, a % 8)",
+    ),
     (Rule::Double, "same(f + f, 2.0 * f); differ(s + s, 2.0 * f)"),
     (Rule::Reciprocal, "same(f / 4.0, f * 0.25); differ(f / 10.0, f * 0.1)"),
     (Rule::Shift, "same(a << 3, a * 8); differ(a << 64, a); differ(a << b, a * b)"),
@@ -23,10 +31,27 @@ const RULES: &[(Rule, &str)] = &[
     (Rule::Cancel, "x = a & 255; same(x * 2 / 2, x); differ(a * 2 / 2, a)"),
     (Rule::Mirror, "same(f > g, g < f); differ(f > g, f < g)"),
     (Rule::Opposite, "same(!(a < b), a >= b); differ(!(f < g), f >= g)"),
+    (
+        Rule::Adjacent,
+        "same(a <= 4, a < 5); differ(f <= 4, f < 5); differ(a <= 9223372036854775807, a < 9223372036854775807 + 1)",
+    ),
+    (
+        Rule::Balance,
+        "same(a + 1 == b + 1, a == b); same(a - b == 0, b == a); differ(a + 1 < b + 1, a < b); differ(2 * a == 2 * b, a == b)",
+    ),
     (Rule::Range, "same(len(s) + 1 > len(s), true); differ(a + 1 > a, true)"),
     (Rule::SameType, "same(int(a), a); differ(float(a), a)"),
     (Rule::Truthy, "k = () => 1; same(!k, false); differ(![], false)"),
+    (Rule::Falsy, "same(s == nil, !s); same([a] == nil, false); d = []byte(s); differ(d == nil, !d)"),
+    (
+        Rule::Filled,
+        r#"o = {"f": a}; o[s] = b; same(o == nil, false); differ({} == nil, false); o.Remove("f"); differ(o == nil, false)"#,
+    ),
     (Rule::Length, "xs = make([]int, n); same(len(xs), n); xs.Push(1); differ(len(xs), n)"),
+    (
+        Rule::Appended,
+        "xs = s.Split(t); same(len(append(xs, u)), len(xs) + 1); differ(len(append(xs, xs...)), len(xs) + 1)",
+    ),
     (Rule::Agree, "x = a; if 1 > 2 { x = b }; same(x, a); if p { x = b }; differ(x, a)"),
     (Rule::Gate, "same(p ? a : b, p ? a : b); differ(p ? a : b, q ? a : b)"),
     (Rule::Choose, "same(a == b ? a : b, b); differ(f == g ? f : g, g)"),
@@ -44,6 +69,8 @@ const RULES: &[(Rule, &str)] = &[
     (Rule::Stored, r#"o = {"f": a}; o.f = b; same(o.f, b); differ(o.f, a)"#),
     (Rule::Joined, r#"o = {"f": a}; if p { o.f = b }; same(o.f, p ? b : a); differ(o.f, b)"#),
     (Rule::Imported, "k = () => 7; r = () => p ? 7 : 8; same(k(), 7); differ(r(), 7)"),
+    (Rule::Inlined, "k = (x, y) => x + y; same(k(a, b), b + a); differ(k(s, t), t + s)"),
+    (Rule::Narrowed, "x = unknown(); if typeof(x) == int { same(x + 0, x) }; differ(x + 0, x)"),
     (Rule::Bounded, "if a <= b { differ(a, b); if a >= b { same(a, b) } }"),
     (Rule::Condition, "if s == t { same(s + u, t + u) }; if f == g { differ(f, g) }"),
 ];

@@ -4,6 +4,7 @@ mod baselines;
 mod constants;
 mod constraints;
 mod identities;
+mod narrowing;
 mod opportunities;
 mod probes;
 

@@ -40,8 +40,18 @@ fn invariants() {
     let listed: Vec<_> = inside.map(|it| (sample.text(it.value), it.hoistable)).collect();
     assert_eq!(
         listed,
-        [("a * b", true), ("x + 1", true), ("a / c", false), ("o.f", false), ("(i + c) - i", false)]
+        [("a * b", true), ("x + 1", true), ("a / c", false), ("o.f", true), ("(i + c) - i", false)]
     );
+}
+
+#[test]
+fn loads_and_calls_are_hoisted_only_if_they_cannot_fail() {
+    let (sample, found) = found(
+        r#"o = {"f": 1}; o[s] = 2; k, r = x => x * 3, x => 3 / x
+        for i = 0; i < n; i++ { println(o.f, o.g, len(o), k(a), r(a), str.ToUpper(s), str.Repeat(s, a)) }"#,
+    );
+    let hoistable = found.invariants.iter().filter(|it| it.hoistable).map(|it| sample.text(it.value));
+    assert_eq!(Vec::from_iter(hoistable), ["o.f", "len(o)", "k(a)", "str.ToUpper(s)"]);
 }
 
 #[test]

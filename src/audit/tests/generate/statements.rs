@@ -153,6 +153,11 @@ impl Generator {
             "println(@r.a)\n@r.a = $i\nprintln($1.a)",
             "println(@l[0])\n@l[0] = $i\nprintln($1[0])",
             "@r.b = $i\nprintln(@r.b, $1.b)",
+            "@r.Set(\"a\", $i)\nprintln($1.a, @r.b)",
+            "@c.Set($s, $i)\nprintln($1[$2], $1[\"a\"])",
+            "println(len(@l))\n$1.Push($i, $i)\nprintln(len($1))",
+            "if @r != @r {\nprintln($1.a)\n$2.a = $i\nprintln($1.a)\n}",
+            "if len(@c) > 0 {\n$1.Remove(\"a\")\n$1.Remove(\"b\")\nprintln(!$1, $1 == nil)\n$1.a, $1.b = $k, $k\n}",
         ];
         self.any_of(&templates, 2)
     }
@@ -177,6 +182,9 @@ impl Generator {
             "if @i >= 0 && $1 < len(@l) {\n$Bprintln($3[$1 % len($3)])\n}",
             "if @i >= 0 && $1 < len(@l) {\nprintln($3[$1])\n}",
             "if $b {\n$B}\nif $1 {\n$B}",
+            "if typeof(@a) == int {\nprintln($1 + 0, $1 * 2 - $1, $1 < 3)\nif $1 < $k {\nprintln($1, $1 < 5)\n$B}\n}\nprintln($1 == $k)",
+            "switch typeof(@a) {\ncase string:\nprintln($1 + \"\", len($1))\n$Bcase float:\nprintln($1 * 1.0, $1 + $1)\ncase bool:\nprintln(!!$1)\ndefault:\n$B}",
+            "if typeof(@a) != int {\n$1 = $i\n}\nprintln($1 - $1, $1 | 0)",
             "switch $i {\ncase 0, 1:\n$Bfallthrough\ncase $i:\n$Bdefault:\n$B}",
             "switch {\ncase $b:\n$Bcase $b:\n$B}",
             "func {\n$B}",
@@ -207,6 +215,9 @@ impl Generator {
             ("I := 0\nfor I < 3 && $b {\nI++\n", None),
             ("I := $k\nfor {\nI++\nif I > 3 {\nbreak\n}\n", None),
             ("for I, J := range $l[0:] {\n", Some(Ty::Int)),
+            ("for I, J := range @l {\nif I < len($1) {\nprintln($1[I], J)\n}\n", Some(Ty::Int)),
+            ("J := 0\nfor I := range $l {\nprintln(I - J)\nJ++\n", Some(Ty::Int)),
+            ("for I := 0; I < $k; I++ {\nprintln(@r.a, @c[\"b\"], len(@c), str.ToUpper(@s))\n", None),
             ("for I, J := range $R {\n", Some(Ty::Record)),
             ("for I, J := range $T {\n", Some(thunk())),
             ("for I, J := range $m {\n", Some(Ty::Any)),
@@ -262,6 +273,10 @@ impl Generator {
             "@a = []string($m)",
             "@a = {$a: $i}",
             "@l.Remove($i)\n$1.Push(1)",
+            "println(@a + @a)\nprintln($1 - $2)\nprintln($1 + $2, $2 + $1, $1 * $2)",
+            "println(@a & 1)\nprintln($1 + 0, $1 | 0, ($1 & 255) & 15, $1 & 15)",
+            "println(@a < $i)\nprintln($1 * 2, 2 * $1, $1 + 0)",
+            "println(@a < $s)\nprintln($1 + \"\", $1)",
         ];
         let body = self.nested(Place { in_try: true, ..self.place.clone() }, |this| {
             let parts = (0..this.rng.usize(1..5)).map(|_| match this.one_in(2) {
@@ -292,6 +307,11 @@ impl Generator {
             "F = func(N) {\nprintln(len(@r.xs))\nN.Unshift($i)\nprintln(len($1.xs))\n}\nF($1.xs)\nF(@l)\nprintln($1.xs)",
             "F = func(N) {\nif $b {\nN = [$i]\n}\nN.Extend($l)\nreturn N\n}\nF_ = g => F(g)\nN_ = [$i]\nprintln(F_($b ? N_ : @l), len(N_))",
             "F = {\"add\": (N, k) => N.Push(k)}\nN_ = [[$i], $l]\nF.add(N_[1], $i)\nfunc {\nown = [1]\nF.add(own, 2)\nprintln(own, N_)\n}",
+            "F = (N, N_) => N + N_\nprintln(F(@i, @i), $1 + $2, F(@s, $i), F('a', \"b\"))",
+            "F = func(N) {\nif N < $i {\nreturn $k\n}\nreturn N * 2 + @i\n}\nprintln(F(@i), F($k))\n@i++\nprintln(F($i))",
+            "F = func(N) {\nif $b {\n@i = N\n}\n@i = N + $k\n}\nF($i)\nprintln($2, $3)",
+            "F = func(N, N_) {\nN.a = N_\n}\nprintln(@r.a)\nF(@r, $i)\nprintln($1.a, $2.a)",
+            "F = N => N * $k\nfor k := 0; k < $k; k++ {\nprintln(F(@i) + k)\n}",
             "$l.Map(func(N) {\n$Breturn N\n})",
             "$R.Filter(func(N) {\nN.a = $i\n$B})",
             "$c.ForEach(func(key, N) {\n@i = N\n$B})",

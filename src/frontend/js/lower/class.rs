@@ -238,7 +238,7 @@ impl<'a> Lowering<'a> {
                 construction.initializer = Some(self.hold(initializer, class.body.span));
             }
         }
-        self.closure(name, Traits::empty(), class.span, |this| {
+        self.closure(name, Traits::CLASS, class.span, |this| {
             this.begin_context(home, written.map_or(class.span, |it| it.span));
             this.context.construction = Some(construction);
             match (written, construction.parent) {

@@ -1,0 +1,122 @@
+//! The facts about values in JavaScript, whose numbers are doubles and whose variables have no types.
+
+use pretty_assertions::assert_eq;
+
+use crate::sandbox::Sandbox;
+
+/// The rows of a goal about the body of an exported function of `x` and `y`.
+fn rows(body: &str, goal: &str) -> Vec<String> {
+    Sandbox::new(&[("a.js", &format!("exports.f = (x, y) => {{\n{body}\n}};"))]).rows(goal, "a.js")
+}
+
+/// Each line calls `same` or `differ` with two values.
+#[track_caller]
+fn probe(body: &str) {
+    let pair = r#"call_to(_c, _name), argument(_c, 0, _a), argument(_c, 1, _b), source_text(_c, text)"#;
+    let wrong = format!(
+        r#"{pair}, (_name = "same", !equal_at(_c, _a, _b) ; _name = "differ", equal_at(_c, _a, _b))"#
+    );
+    assert_eq!(rows(body, &wrong), [""; 0]);
+    assert_eq!(rows(body, pair).len(), body.matches("same(").count() + body.matches("differ(").count());
+}
+
+#[test]
+fn the_identities_of_numbers_mind_nan_and_negative_zero() {
+    probe(
+        "differ(x * 1, x);
+        if (typeof x === 'number' && typeof y === 'number') {
+            same(x * 1, x); same(x + y, y + x); same(x > y, y < x); same(~(x & y), ~x | ~y); same(x + x, 2 * x);
+            differ(x + 0, x); differ(x - x, 0); differ(x === x, true); differ(!(x < y), x >= y); differ(x | 0, x);
+        }
+        const i = x | 0, j = y >>> 0;
+        same(i | 0, i); same(i + 0, i); same(i - i, 0); same(i <= 4, i < 5); same(!(i < j), i >= j); same(i + 1 - 1, i); same(j % 8, j & 7);
+        differ(i * 0, 0); differ(i >>> 0, i); differ(j | 0, j); differ(i % 8, i & 7); differ(i + 2 ** 53 - 2 ** 53, i);",
+    );
+}
+
+#[test]
+fn a_small_function_and_a_map_give_their_values() {
+    probe(
+        "const add = (a, b) => a + b, i = x | 0, m = new Map();
+        same(add(i, 1), i + 1); same(add(20, 22), 42); differ(add(x, y), add(x, y));
+        m.set('a', x); m.set('b', y);
+        const first = m.get('a');
+        m.set(y, 1);
+        const second = m.get('a');
+        same(first, x); differ(second, x);",
+    );
+}
+
+#[test]
+fn only_whole_numbers_have_ranges() {
+    let ranges =
+        |body: &str| rows(body, r#"call_to(_c, "log"), argument(_c, 0, _v), range_at(_c, _v, low, high)"#);
+    assert_eq!(ranges("for (let i = 0; i < 10; i++) log(i);"), ["0\t9"]);
+    assert_eq!(ranges("const b = x & 255; if (b > 9) log(b - 10);"), ["0\t245"]);
+    for body in [
+        "for (let i = 0; i < 10; i += 0.5) log(i);",
+        "log((x & 1) * -1);",
+        "log((x | 0) % 2);",
+        "if (x > 0 && x < 9) log(x);",
+    ] {
+        assert_eq!(ranges(body), [""; 0], "{body}");
+    }
+    // There, adding one changes nothing.
+    let decided = |start: &str| {
+        rows(&format!("const i = {start} + (x & 1); if (i + 1 > i) log();"), "decided(_, outcome)")
+    };
+    assert_eq!((decided("7"), decided("9007199254740991")), (vec!["true".to_owned()], vec![]));
+}
+
+#[test]
+fn the_usual_loops_stay_in_bounds() {
+    let inside = |body: &str| {
+        rows(
+            &format!("const a = String(x).split(''); let n = 0; {body}; return n;"),
+            "in_bounds(_v), source_text(_v, text)",
+        )
+    };
+    assert_eq!(inside("for (let i = 0; i < a.length; i++) n = [a[i], a[i + 1], a[i - 1]]"), ["a[i]"]);
+    assert_eq!(inside("for (let i = a.length - 1; i >= 0; i--) n = a[i]"), ["a[i]"]);
+    assert_eq!(inside("if (typeof y === 'string') for (let i = 0; i < y.length; i++) n = y[i]"), ["y[i]"]);
+    for body in [
+        "for (let i = 0; i <= a.length; i++) n = a[i]",
+        "for (let i = 0; i < a.length; i++) { a.pop(); n = a[i] }",
+        "for (let i = 0; i < y.length; i++) n = y[i]",
+    ] {
+        assert_eq!(inside(body), [""; 0], "{body}");
+    }
+}
+
+#[test]
+fn a_map_gives_the_type_that_was_stored_until_it_escapes() {
+    let read = |rest: &str| {
+        rows(
+            &format!("const m = new Map(); m.set(x, 1); {rest}; return m.get(y);"),
+            r#"call_to(_c, "Map.get"), type_of(_c, t)"#,
+        )
+    };
+    assert_eq!(read(""), ["number | undefined"]);
+    assert_eq!(read("m.set(1, 1).set(2, 'a')"), ["number | string | undefined"]);
+    for rest in ["y(m)", "m.set(1, y)", "for (const entry of m) y(entry)"] {
+        assert_eq!(read(rest), ["any"], "{rest}");
+    }
+}
+
+#[test]
+fn a_method_that_changes_its_receiver_has_a_side_effect() {
+    let body = "const list = [], m = new Map(), kept = [1]; list.push(x); m.set(x, y); kept.includes(x);";
+    assert_eq!(rows(body, "side_effect(_, _, _x), variable(_x, name)"), ["list", "m"]);
+}
+
+#[test]
+fn a_variable_that_is_stored_first_is_no_free_value() {
+    let body = "let n = 0;
+        function first() { if (x) n = 1; else n = 2; return n; }
+        function maybe() { if (x) n = 1; return n; }
+        first(); maybe();";
+    assert_eq!(
+        rows(body, r#"free_value(_f, _n), variable(_n, "n"), function(_f, name), name != "f""#),
+        ["maybe"]
+    );
+}
