@@ -42,6 +42,7 @@ impl Job {
         let create = |path: &Path| File::create(path).expect("a log can be written");
         let mut command = Command::new(&self.0[0]);
         command.args(&self.0[1..]).current_dir(&folder).stdout(create(&out)).stderr(create(&err));
+        command.env("SSALOG_NO_CACHE", "1");
         let started = Instant::now();
         let ended = command.spawn().and_then(Wait4::wait4);
         let ended = ended.unwrap_or_else(|error| panic!("cannot run {:?}: {error}", self.0));

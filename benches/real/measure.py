@@ -15,6 +15,8 @@ from typing import TypeVar
 
 import applications
 import call_graphs
+import edits
+import joined
 import patterns
 import planting
 import suites
@@ -23,7 +25,10 @@ import vulnerabilities
 from build import Build
 from trees import Trees
 
-PARTS = ["apps", "planted", "ossf", "secbench", "callgraph", "patterns"]
+PARTS = ["apps", "planted", "ossf", "secbench", "callgraph"]
+# These take long, or need another tool, so they run only when they are named.
+FURTHER = ["patterns", "oxlint", "edits", "replay", "joined"]
+PEERS = {"patterns": "semgrep", "oxlint": "oxlint"}
 Subject = TypeVar("Subject", suites.Application, suites.Case)
 
 
@@ -46,9 +51,10 @@ def command_line() -> argparse.ArgumentParser:
     """The arguments."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
-    add("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; the default is all of them")
+    add("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}, which are the default, or {', '.join(FURTHER)}")
     add("--binary", type=executable, required=True, metavar="SSALOG", help="the build to measure")
-    add("--semgrep", type=executable, help="the peer of the part `patterns`, which is left out without it")
+    add("--semgrep", type=executable, help="the peer of the part `patterns`")
+    add("--oxlint", type=executable, help="the peer of the part `oxlint`")
     add("--mirrors", type=Path, metavar="DIR", help="has a clone OWNER+NAME of each repository (default: WORK/mirrors)")
     work = Path(tempfile.gettempdir(), "ssalog-real")
     add("--work", type=Path, default=work, help="keeps the trees and each run's output (default: %(default)s)")
@@ -70,7 +76,7 @@ def announced(subjects: Iterable[Subject]) -> Iterator[Subject]:
 
 
 def measure(
-    parts: list[str], only: set[str], trees: Trees, build: Build, work: Path, semgrep: Path | None
+    parts: list[str], only: set[str], trees: Trees, build: Build, work: Path, peers: argparse.Namespace
 ) -> Iterator[tables.Table]:
     """The tables of each part that has something chosen."""
 
@@ -90,8 +96,17 @@ def measure(
             yield from vulnerabilities.measure(title, announced(cases), trees, build)
     if "callgraph" in parts and (libraries := [name for name in call_graphs.libraries() if is_chosen(name)]):
         yield from call_graphs.measure(libraries, work / "callgraph", build)
-    if "patterns" in parts and apps and semgrep:
-        yield from patterns.measure(announced(apps), trees, build, semgrep)
+    if "patterns" in parts and apps:
+        yield from patterns.measure(announced(apps), trees, build, peers.semgrep)
+    if "oxlint" in parts and apps:
+        yield from edits.beside_oxlint(announced(apps), trees, build, peers.oxlint)
+    if "edits" in parts and apps:
+        yield from edits.after_edits(announced(apps), trees, build)
+    for app in apps:
+        if "replay" in parts and app.name == edits.REPLAYED:
+            yield from edits.replay(app, trees, build)
+    if "joined" in parts and apps:
+        yield from joined.measure(apps, trees, build)
 
 
 def known_names() -> set[str]:
@@ -106,10 +121,11 @@ def main() -> int:
     parser = command_line()
     options = parser.parse_intermixed_args()
     only = set(filter(None, options.only.split(",")))
-    if unknown := (set(options.parts) - set(PARTS)) | (only - known_names()):
+    if unknown := (set(options.parts) - {*PARTS, *FURTHER}) | (only - known_names()):
         parser.error(f"there is nothing called {', '.join(sorted(unknown))}")
-    if "patterns" in options.parts and not options.semgrep:
-        parser.error("the part `patterns` needs --semgrep")
+    for part, peer in PEERS.items():
+        if part in options.parts and not getattr(options, peer):
+            parser.error(f"the part `{part}` needs --{peer}")
     if options.save and (options.save.is_dir() or not options.save.parent.is_dir()):
         parser.error(f"cannot write {options.save}")
     work = options.work.resolve()
@@ -117,7 +133,7 @@ def main() -> int:
     build = Build(options.binary, work / "runs", options.timeout, options.check_flags)
 
     measured = []
-    for table in measure(options.parts or PARTS, only, trees, build, work, options.semgrep):
+    for table in measure(options.parts or PARTS, only, trees, build, work, options):
         measured.append(table)
         earlier = options.compare.get(table.title)
         shown = tables.compared(table, earlier) if earlier else table

@@ -37,7 +37,13 @@ def execute(command: Sequence[str | Path], cwd: Path, log: Path, timeout: float,
     with out.open("wb") as stdout, err.open("wb") as stderr:
         try:
             child = subprocess.Popen(
-                command, cwd=cwd, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr, start_new_session=True
+                command,
+                cwd=cwd,
+                env={**os.environ, "SSALOG_NO_CACHE": "1"},
+                stdin=subprocess.DEVNULL,
+                stdout=stdout,
+                stderr=stderr,
+                start_new_session=True,
             )
         except OSError as error:
             raise NotMeasured(f"cannot start {command[0]}: {error.strerror}") from error

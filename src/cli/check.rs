@@ -11,16 +11,18 @@ use super::config::{Config, SOURCES};
 use super::console::{self, Failed, Outcome, Verdict, count, fail};
 use super::scope;
 use super::session::Session;
+use super::since::Since;
 use super::subject::{Subject, read_rules, reject};
+use super::watch::{self, Watch};
 use crate::corpus::baseline::{Baseline, Scope};
 use crate::corpus::{known, store};
 use crate::datalog;
-use crate::driver::{Checks, Inspection, Inspector, MAX_OVERRUNS, RuleFile, Unit};
+use crate::driver::{Checks, Inspection, Inspector, MAX_OVERRUNS, RuleFile};
 use crate::facts::Facts;
 use crate::report::export::Report;
 use crate::report::finding::{Finding, Rule, Undone, parse_severity, severity_name};
 use crate::source::{Severity, did_you_mean, printable};
-use crate::workspace::{display_path, portable_path};
+use crate::workspace::{Cache, default_cache, display_path, portable_path};
 
 /// How many ids an error spells out.
 const MAX_LISTED_RULES: usize = 8;
@@ -53,11 +55,36 @@ pub(super) struct Args {
     /// Write the findings to the baseline, and report none
     #[arg(long, requires = "baseline")]
     bless: bool,
+    /// Report only the findings that this commit did not have
+    #[arg(long, value_name = "REV", conflicts_with_all = ["bless", "facts"])]
+    since: Option<String>,
+    /// Run again whenever a source, a rule or a setting changes
+    #[arg(long, conflicts_with_all = ["bless", "facts"])]
+    watch: bool,
+    #[command(flatten)]
+    caching: Caching,
     /// Give up a rule that has met a budget on this many programs; 0 for never
     #[arg(long, value_name = "N", default_value_t = MAX_OVERRUNS, help_heading = "Evaluation")]
     max_overruns: usize,
     #[command(flatten)]
     subject: Subject,
+}
+
+#[derive(clap::Args, Debug)]
+struct Caching {
+    /// Keep the findings of each program here, to reuse while it is the same [default: ~/.cache/ssalog]
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
+    /// Neither read nor write the cache; so does SSALOG_NO_CACHE=1, unless --cache is given
+    #[arg(long, conflicts_with = "cache")]
+    no_cache: bool,
+}
+
+impl Caching {
+    fn open(&self) -> Option<Cache> {
+        let is_wanted = !self.no_cache && std::env::var_os("SSALOG_NO_CACHE").is_none_or(|it| it.is_empty());
+        Cache::open(&self.cache.clone().or_else(|| default_cache().filter(|_| is_wanted))?)
+    }
 }
 
 /// The flags that say which rules run.
@@ -133,8 +160,14 @@ impl Choice {
 }
 
 pub(super) fn run(args: &Args) -> Outcome {
-    let config = args.subject.shared.config()?;
+    watch::repeat(args.watch, |watch| run_once(args, watch))
+}
+
+fn run_once(args: &Args, watch: &mut Watch) -> Outcome {
+    let config = args.subject.watch(&args.choice.rules, watch)?;
     let mut checks = args.choice.checks(&config, args.subject.settings())?;
+    watch.add(checks.compiled.sources.files().map(|(_, file)| file.path()));
+    watch.add(&args.baseline);
     let scope = scope::Scope::new(&args.scope, &config, &args.subject.paths())?;
     rehearse(&checks)?;
     checks.runaways.most = args.max_overruns;
@@ -145,22 +178,25 @@ pub(super) fn run(args: &Args) -> Outcome {
     };
 
     let mut session = Session::start(&args.subject.shared.for_checks(), &args.subject.paths())?;
+    let since = args.since.as_ref().map(|it| Since::new(it, args.subject.paths())).transpose()?;
     scope.narrow(&mut session)?;
     session.settings.passes_over = !checks.all_roles;
     session.reported.errors = true;
     session.reported.refusals = checks.selected.iter().any(|rule| rule.id == "compile-error");
     let inspector =
         Inspector { checks: &checks, draw: (args.format == Format::Text).then(console::stdout_color) };
-    let parts: Vec<Inspection> = match &args.subject.facts {
-        None => session.each(|_, unit| inspect(&session, inspector, &unit)),
+    let cache = args.caching.open().filter(|_| !session.shared.profile);
+    let mut inspection = match &args.subject.facts {
+        None => session.check(inspector, cache.as_ref()),
         Some(folder) => {
             let programs = session.open(folder, &checks.needs(None))?.split();
             let stored =
                 |facts: Facts| session.timed("rules", || inspector.stored(&facts, session.settings.tests));
-            session.workers.run(|| programs.into_par_iter().map(stored).collect())
+            let parts: Vec<_> = session.workers.run(|| programs.into_par_iter().map(stored).collect());
+            Inspection::merge(parts.into_iter().map(|part| inspector.settle(part)))
         }
     };
-    let mut inspection = Inspection::merge(parts.into_iter().map(|part| inspector.settle(part)));
+    watch.add(session.paths());
     let files = session.files() - inspection.passed_over.len();
     inspection.findings.retain(|finding| scope.covers(finding, &session.found));
     inspection.guessed.retain(|finding| scope.covers(finding, &session.found));
@@ -172,6 +208,16 @@ pub(super) fn run(args: &Args) -> Outcome {
         }
         (Some(path), Some(baseline)) => hide_known(&mut inspection, baseline, path, &args.subject.paths()),
         _ => String::new(),
+    };
+
+    let earlier = match &since {
+        Some(since) => {
+            // What was given up in today's programs says nothing of the earlier ones.
+            checks.runaways.forget();
+            let check = |earlier: &Session| earlier.check(inspector, cache.as_ref());
+            since.hide_earlier(&mut inspection.findings, &session, &config, &args.scope, check)?
+        }
+        None => String::new(),
     };
 
     let told = session.told();
@@ -196,9 +242,12 @@ pub(super) fn run(args: &Args) -> Outcome {
         Format::Github => report.github(),
     })?;
     let silenced = if silenced > 0 { format!(", {silenced} silenced") } else { String::new() };
-    let noun = if baseline.is_some() && !args.bless { "new finding" } else { "finding" };
+    let noun = if since.is_some() || baseline.is_some() && !args.bless { "new finding" } else { "finding" };
     let (rules, findings) = (count(checks.selected.len(), "rule"), count(inspection.findings.len(), noun));
-    console::tell(&format!("checked {} with {rules}: {findings}{known}{silenced}\n", count(files, "file")));
+    console::tell(&format!(
+        "checked {} with {rules}: {findings}{known}{earlier}{silenced}\n",
+        count(files, "file")
+    ));
     if !inspection.guessed.is_empty() {
         console::tell(&format!(
             "left out {} of low confidence; --confidence low shows them\n",
@@ -375,12 +424,6 @@ fn choose(checks: &mut Checks, args: &Choice, config: &Config) -> Result<(), Fai
 /// Fails at once on a rule that runs away whatever the program.
 pub(super) fn rehearse(checks: &Checks) -> Result<(), Failed> {
     checks.rehearse().map_err(|overrun| console::fail_with(&[overrun], &checks.compiled.sources))
-}
-
-pub(super) fn inspect(session: &Session, inspector: Inspector<'_>, unit: &Unit<'_>) -> Inspection {
-    let needs = inspector.checks.needs(Some(unit.language));
-    let facts = session.timed("facts", || Facts::new(vec![unit.facts(&needs)]));
-    session.timed("rules", || inspector.unit(unit, &facts))
 }
 
 /// Reports what was passed over, and what went wrong with the rules. A run in which one did not finish has failed.

@@ -46,7 +46,7 @@ pub(super) fn run(args: &Args) -> Outcome {
     let inspector = Inspector { checks: &checks, draw: None };
     let parts = session.each(|_, unit| {
         let paths = unit.sources().files().map(|(_, file)| file.path().to_owned()).collect();
-        (chapter(&session, &unit), check::inspect(&session, inspector, &unit), paths)
+        (chapter(&session, &unit), session.inspect(inspector, &unit), paths)
     });
     let (chapters, inspections, paths): (Vec<Chapter>, Vec<Inspection>, Vec<Vec<String>>) =
         parts.into_iter().collect();

@@ -17,7 +17,7 @@ const WARNINGS_SHOWN: usize = 10;
 const UNRESOLVED: &str = "cannot import `";
 
 /// What a command reports itself, so that it stays off standard error.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Reported {
     /// The errors of unusable files.
     pub errors: bool,
@@ -26,7 +26,7 @@ pub(super) struct Reported {
 }
 
 /// Those of one program, ready to print.
-#[derive(Default)]
+#[derive(Default, serde::Serialize, serde::Deserialize)]
 pub(super) struct Messages {
     /// Warnings about the project as a whole, which are never left out.
     problems: Vec<String>,

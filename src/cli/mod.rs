@@ -11,6 +11,7 @@ mod explore;
 mod facts;
 mod gaps;
 mod ir;
+mod lsp;
 mod manual;
 mod messages;
 mod outputs;
@@ -26,9 +27,11 @@ mod schema;
 mod scope;
 mod search;
 mod session;
+mod since;
 mod slice;
 mod subject;
 mod test;
+mod watch;
 mod why;
 
 use std::process::ExitCode;
@@ -77,6 +80,8 @@ enum Command {
     Run(run::Args),
     /// Execute Yak programs, sealed off, and check the facts about them
     Audit(audit::Args),
+    /// Serve an editor, by the Language Server Protocol
+    Lsp(lsp::Args),
     /// Print a script that completes ssalog's commands in a shell
     Completions(manual::CompletionArgs),
     /// Print the man page, or write the pages of all commands
@@ -118,6 +123,7 @@ fn execute(command: Command) -> console::Outcome {
         Command::Test(args) => test::run(&args),
         Command::Run(args) => run::run(&args),
         Command::Audit(args) => audit::run(&args),
+        Command::Lsp(_) => lsp::run(),
         Command::Completions(args) => manual::completions(&args),
         Command::Man(args) => manual::man(&args),
     }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::absence;
 use super::console::{self, Failed, Outcome, Verdict};
 use super::subject::{Loaded, Subject, compile_goal};
+use super::watch;
 use crate::datalog::Column;
 use crate::driver::{Compiled, holds_nodes};
 use crate::report::table::{Format, Heading, Place, Table};
@@ -13,6 +14,9 @@ use crate::report::table::{Format, Heading, Place, Table};
 pub(super) struct Args {
     /// A Datalog rule body, such as 'call_to(c, "println"), argument(c, 0, v)'
     goal: String,
+    /// Run again whenever a source, a rule or a setting changes
+    #[arg(long, conflicts_with = "facts")]
+    watch: bool,
     #[command(flatten)]
     options: Options,
 }
@@ -30,11 +34,18 @@ pub(super) struct Options {
     pub subject: Subject,
 }
 
-pub(super) fn run(Args { goal, options: Options { rules, format, subject } }: &Args) -> Outcome {
-    let compiled = compile_goal(&subject.rules_for(rules, goal)?, goal, subject.settings().limits)?;
-    let loaded = subject.load_for(goal, &compiled.needs())?;
-    answer(&loaded, &compiled, *format)?;
-    loaded.session.finish(Verdict::Clean)
+pub(super) fn run(Args { goal, options: Options { rules, format, subject }, watch }: &Args) -> Outcome {
+    watch::repeat(*watch, |watch| {
+        if watch.is_on() {
+            subject.watch(rules, watch)?;
+        }
+        let compiled = compile_goal(&subject.rules_for(rules, goal)?, goal, subject.settings().limits)?;
+        watch.add(compiled.sources.files().map(|(_, file)| file.path()));
+        let loaded = subject.load_for(goal, &compiled.needs())?;
+        watch.add(loaded.session.paths());
+        answer(&loaded, &compiled, *format)?;
+        loaded.session.finish(Verdict::Clean)
+    })
 }
 
 /// Evaluates the goal and prints its rows.

@@ -54,7 +54,7 @@ impl Scope {
         })
     }
 
-    fn excludes(&self, path: &str) -> bool {
+    pub fn excludes(&self, path: &str) -> bool {
         if self.excluded.is_empty() || self.named.iter().any(|named| named == path) {
             return false;
         }
@@ -63,14 +63,18 @@ impl Scope {
         inside.is_ok_and(|inside| self.excluded.matched_path_or_any_parents(inside, false).is_ignore())
     }
 
-    pub fn narrow(&self, session: &mut Session) -> Result<(), Failed> {
+    pub fn leave_out(&self, session: &mut Session) {
         if self.is_forced {
             session.settings.roles.named.clear();
         }
-        let found = &mut session.found;
-        let before = found.inputs.len();
-        found.inputs.retain(|input| !self.excludes(&input.path));
-        match found.inputs.is_empty() && before > 0 && !self.is_forced {
+        session.found.inputs.retain(|input| !self.excludes(&input.path));
+    }
+
+    /// Likewise, but it is an error if nothing is left.
+    pub fn narrow(&self, session: &mut Session) -> Result<(), Failed> {
+        let before = session.found.inputs.len();
+        self.leave_out(session);
+        match session.found.inputs.is_empty() && before > 0 && !self.is_forced {
             true => Err(fail("no source files are left: the patterns to exclude match them all")),
             false => Ok(()),
         }

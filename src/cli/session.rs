@@ -16,12 +16,12 @@ use super::console::{self, Failed, Outcome, Verdict, count, fail};
 use super::messages::{Messages, Reported, Told};
 use crate::analysis::values::Numbering;
 use crate::analysis::{Analysis, Work};
-use crate::driver::{self, MAX_NESTING, Settings, Unit, Workers, migration};
+use crate::driver::{self, Inspection, Inspector, MAX_NESTING, Settings, Unit, Workers, migration};
 use crate::facts::{Facts, Needs, ProgramFacts};
 use crate::frontend::Limits;
 use crate::frontend::Status;
 use crate::source::{Language, SourceMap};
-use crate::workspace::{self, Found, Roles, Tests};
+use crate::workspace::{self, Cache, Found, Roles, Tests};
 
 /// The flags of every command that analyses sources.
 #[derive(clap::Args, Clone, Debug)]
@@ -64,6 +64,9 @@ pub(crate) struct Shared {
     /// Follow taint into at most this many parts of objects
     #[arg(long = "max-access-paths", value_name = "N", default_value_t = driver::MAX_PATHS)]
     pub max_paths: usize,
+    /// A JSON object with the texts that stand for some files, by which `lsp` hands over what is not saved
+    #[arg(long, value_name = "FILE", hide = true)]
+    unsaved: Option<PathBuf>,
 }
 
 pub(super) fn parse_size(text: &str) -> Result<u64, String> {
@@ -105,6 +108,10 @@ impl Shared {
             tests: self.tests.unwrap_or_default(),
             ..Settings::default()
         };
+        if let Some(path) = &self.unsaved {
+            let texts = serde_json::from_str(&workspace::read_text(path).map_err(fail)?);
+            settings.unsaved = texts.map_err(|error| fail(format!("in --unsaved: {error}")))?;
+        }
         let mut sources = SourceMap::default();
         for path in &self.model_files()? {
             let file = sources.add(workspace::display_path(path), workspace::read_text(path).map_err(fail)?);
@@ -123,7 +130,16 @@ pub(crate) struct Session {
     pub found: Found,
     pub workers: Workers,
     pub(super) reported: Reported,
+    is_quiet: bool,
     tally: Mutex<Tally>,
+}
+
+/// What a run keeps of one program, besides the command's result.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Account {
+    messages: Messages,
+    /// Each with whether it was analysed.
+    files: Vec<(String, bool)>,
 }
 
 #[derive(Default)]
@@ -149,7 +165,20 @@ impl Session {
         let files = if paths.is_empty() { usize::MAX } else { found.inputs.len() };
         let workers = Workers::new(shared.jobs, files, &settings).map_err(fail)?;
         let (reported, tally) = (Reported::default(), Mutex::default());
-        Ok(Session { shared: shared.clone(), settings, found, workers, reported, tally })
+        Ok(Session { shared: shared.clone(), settings, found, workers, reported, is_quiet: false, tally })
+    }
+
+    /// A run like this one over other sources, which prints nothing about them.
+    pub(super) fn over(&self, found: Found) -> Result<Session, Failed> {
+        Ok(Session {
+            workers: Workers::new(self.shared.jobs, found.inputs.len(), &self.settings).map_err(fail)?,
+            shared: self.shared.clone(),
+            settings: self.settings.clone(),
+            found,
+            reported: self.reported,
+            is_quiet: true,
+            tally: Mutex::default(),
+        })
     }
 
     /// Starts a command that takes one file.
@@ -191,23 +220,64 @@ impl Session {
     pub fn each<'s, T: Send>(&'s self, job: impl Fn(usize, Unit<'s>) -> T + Sync) -> Vec<T> {
         let progress = progress_bar(self.found.inputs.len());
         let results = self.workers.each(&self.found, &self.settings, |index, mut unit| {
-            let messages = Messages::of(&unit, &self.settings, self.reported, self.shared.verbose);
-            let crashed = unit.crashed;
-            for (id, file) in unit.sources().files() {
-                self.note_file(file.path(), unit.status_of(id) == Status::Ok);
-            }
-            let work = std::mem::take(&mut unit.work);
-            let result = job(index, unit);
-            let mut tally = self.tally();
-            tally.crashed |= crashed;
-            add(&mut tally.work.stages, &work.stages);
-            add(&mut tally.work.widenings, &work.widenings);
+            let result = (self.account(&mut unit), job(index, unit));
             progress.inc(1);
-            (messages, result)
+            result
         });
         progress.finish_and_clear();
-        let (messages, results): (Vec<Messages>, Vec<T>) = results.into_iter().unzip();
-        self.tally().told = Messages::tell(messages, self.shared.verbose);
+        self.settle(results)
+    }
+
+    /// Likewise runs checks on each program, unless the cache has its findings. The inspections are merged.
+    pub(super) fn check(&self, inspector: Inspector<'_>, cache: Option<&Cache>) -> Inspection {
+        let progress = progress_bar(self.found.inputs.len());
+        let job = |mut unit: Unit<'_>| {
+            let (account, inspection) = (self.account(&mut unit), self.inspect(inspector, &unit));
+            let may_keep = !unit.crashed && inspector.is_repeatable(&inspection);
+            progress.inc(1);
+            ((account, inspection), may_keep)
+        };
+        let results = match cache {
+            None => self.workers.each(&self.found, &self.settings, |_, unit| job(unit).0),
+            Some(cache) => {
+                let wording = (self.reported, self.shared.verbose, console::stderr_color());
+                let key = inspector.key(&self.settings).with_value(wording);
+                let settings = Settings { is_lazy: true, ..self.settings.clone() };
+                self.workers.each_cached(&self.found, &settings, (cache, &key), job)
+            }
+        };
+        progress.finish_and_clear();
+        Inspection::merge(self.settle(results).into_iter().map(|part| inspector.settle(part)))
+    }
+
+    pub(super) fn inspect(&self, inspector: Inspector<'_>, unit: &Unit<'_>) -> Inspection {
+        let needs = inspector.checks.needs(Some(unit.language));
+        let facts = self.timed("facts", || Facts::new(vec![unit.facts(&needs)]));
+        self.timed("rules", || inspector.unit(unit, &facts))
+    }
+
+    fn account(&self, unit: &mut Unit<'_>) -> Account {
+        let messages = Messages::of(unit, &self.settings, self.reported, self.shared.verbose);
+        let files = unit
+            .sources()
+            .files()
+            .map(|(id, file)| (file.path().to_owned(), unit.status_of(id) == Status::Ok));
+        let account = Account { messages, files: files.collect() };
+        let (work, mut tally) = (std::mem::take(&mut unit.work), self.tally());
+        tally.crashed |= unit.crashed;
+        add(&mut tally.work.stages, &work.stages);
+        add(&mut tally.work.widenings, &work.widenings);
+        account
+    }
+
+    /// Counts the files, and prints the messages.
+    fn settle<T>(&self, results: Vec<(Account, T)>) -> Vec<T> {
+        let (accounts, results): (Vec<Account>, Vec<T>) = results.into_iter().unzip();
+        accounts.iter().flat_map(|it| &it.files).for_each(|(path, is_ok)| self.note_file(path, *is_ok));
+        if !self.is_quiet {
+            let messages = accounts.into_iter().map(|it| it.messages).collect();
+            self.tally().told = Messages::tell(messages, self.shared.verbose);
+        }
         results
     }
 
@@ -257,6 +327,10 @@ impl Session {
     /// How many files the programs have.
     pub fn files(&self) -> usize {
         self.tally().files.len()
+    }
+
+    pub(super) fn paths(&self) -> Vec<PathBuf> {
+        self.tally().files.keys().map(PathBuf::from).collect()
     }
 
     /// What standard error was told of the programs.

@@ -7,8 +7,10 @@ use clap::builder::RangedU64ValueParser;
 use itertools::Itertools;
 use regex::Regex;
 
+use super::config::Config;
 use super::console::{self, Failed, fail};
 use super::session::{Session, Shared};
+use super::watch::Watch;
 use crate::datalog::{self, Evaluation, Limits};
 use crate::driver::{self, Compiled, MAX_TIME, MAX_TUPLES, Rejected, RuleFile};
 use crate::facts::{Facts, Needs};
@@ -90,6 +92,17 @@ impl Budgets {
 impl Subject {
     pub fn paths(&self) -> Vec<PathBuf> {
         if self.paths.is_empty() && self.facts.is_none() { vec![".".into()] } else { self.paths.clone() }
+    }
+
+    /// Has the sources, these rules and the settings watched, and gives the settings.
+    pub fn watch(&self, rules: &[PathBuf], watch: &mut Watch) -> Result<Config, Failed> {
+        watch.add(self.paths().iter().chain(rules).chain(&self.shared.models).chain(&self.shared.config));
+        if watch.is_on() {
+            watch.add_projects(&self.paths());
+        }
+        let config = self.shared.config()?;
+        watch.add(config.rules().into_iter().chain(config.models()));
+        Ok(config)
     }
 
     pub fn settings(&self) -> datalog::Settings {

@@ -1,4 +1,4 @@
-//! `check --baseline`: which findings a baseline already holds.
+//! `check --baseline` and `--since`: which findings a baseline, or an earlier run, already holds.
 //!
 //! A baseline of findings says where its paths start, from its own place. That of a corpus cannot, since it
 //! is the same wherever it lies, so its start is searched for, as is that of a baseline that was moved.
@@ -8,6 +8,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
 
 use super::baseline::{Baseline, FileRecord, Message, NO_CONTENT, Recorded, Scope, Status};
 use super::hash;
@@ -140,6 +142,31 @@ pub(crate) fn remove(
     let mut is_known = is_known.into_iter();
     findings.retain(|_| is_known.next() == Some(false));
     Removal { known, lapsed, is_elsewhere: known == 0 && is_elsewhere(baseline, &root, &named) }
+}
+
+/// Leaves only the findings that are not among the earlier ones, and counts the others. `place` gives the path that an
+/// earlier finding in the same file has.
+pub(crate) fn remove_earlier(
+    findings: &mut Vec<Finding>,
+    earlier: &[Finding],
+    place: impl Fn(&str) -> Option<String>,
+) -> usize {
+    let earlier = earlier.iter().into_group_map_by(|it| &it.path);
+    let mut is_known = Vec::new();
+    for new in findings.chunk_by(|a, b| a.path == b.path) {
+        let old = place(&new[0].path).and_then(|it| earlier.get(&it)).map_or(&[][..], Vec::as_slice);
+        let partners = pair(
+            &old.iter().copied().map(Recorded::of).collect_vec(),
+            &new.iter().map(Recorded::of).collect_vec(),
+        );
+        is_known.extend(new.iter().zip(partners).map(|(finding, partner)| match finding.undone {
+            None => partner.is_some(),
+            Some(Undone::File(Some(_))) => old.iter().any(|it| it.undone == finding.undone),
+            Some(_) => false,
+        }));
+    }
+    let mut is_known = is_known.into_iter();
+    findings.extract_if(.., |_| is_known.next() == Some(true)).count()
 }
 
 fn is_elsewhere(baseline: &Baseline, root: &Path, named: &[PathBuf]) -> bool {

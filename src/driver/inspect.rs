@@ -148,7 +148,7 @@ impl Inspector<'_> {
         let (runaways, rules) = (&self.checks.runaways, self.checks.running(Some(language)));
         for rule in rules.into_iter().filter(|rule| runaways.is_given_up(&rule.id, &path)) {
             let id = &rule.id;
-            for findings in [&mut inspection.findings, &mut inspection.set_aside] {
+            for findings in [&mut inspection.findings, &mut inspection.guessed, &mut inspection.set_aside] {
                 findings.retain(|finding| finding.stopped.as_ref().unwrap_or(&finding.rule) != id);
             }
             for (_, overrun) in inspection.overruns.iter().filter(|(rule, _)| rule == id) {

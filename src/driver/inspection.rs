@@ -8,7 +8,7 @@ use crate::report::finding::{Finding, identify};
 use crate::source::{Diagnostic, Language};
 use crate::workspace::portable_path;
 
-#[derive(Default)]
+#[derive(Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Inspection {
     pub findings: Vec<Finding>,
     /// Those that are left out for their low confidence. They have no paths.
@@ -24,11 +24,14 @@ pub(crate) struct Inspection {
     /// Whole messages about findings that had to be dropped.
     pub errors: BTreeSet<String>,
     /// Budgets that were met, and warnings. They point into the rules.
+    #[serde(skip)]
     pub diagnostics: Vec<Diagnostic>,
+    #[serde(skip)]
     pub profile: Profile,
     /// The first file of the program that the rules ran on, if this is about one.
     pub(super) program: Option<(String, Language)>,
     /// The rules that met a budget there, each with its diagnostic.
+    #[serde(skip)]
     pub(super) overruns: Vec<(String, Diagnostic)>,
 }
 

@@ -13,6 +13,7 @@ mod inspection;
 pub(crate) mod migration;
 mod patterns;
 mod plan;
+mod reuse;
 mod rules;
 mod runaways;
 mod settings;

@@ -17,7 +17,7 @@ use crate::frontend::Built;
 use crate::frontend::js::{self, Company, Globals, Member, Module, Request, Target};
 use crate::graph::{Graph, Visit};
 use crate::ir::Offer;
-use crate::source::Language;
+use crate::source::{Language, Text};
 use crate::workspace::{Assigned, Candidate, Found, Input, Origin, Resolvers, Signs, Tests, Whence};
 
 /// Budget `waiting-text`: the bytes of source whose code is kept until the programs are known. A file past it is
@@ -27,6 +27,8 @@ const WAITING_TEXT: usize = 32 << 20;
 /// What one program is made of.
 pub(super) struct Plan {
     pub first: Input,
+    /// That of the first, if it is no member and has been read already.
+    pub text: Option<Text>,
     /// Its files, compiled: the inputs by path, then those that they pull in. It is empty if the
     /// front end reads them itself, or if the first cannot be read.
     pub members: Vec<Member>,
@@ -56,7 +58,8 @@ pub(super) fn plan(found: &Found, settings: &Settings, known: &BTreeMap<String, 
     let (resolvers, waiting) = (Resolvers::new(found), AtomicUsize::new(0));
     // A program that has only vendored and generated files may never be analysed.
     let wants_body = |signs: &Signs, size: usize| {
-        (signs.is_reported() || !settings.passes_over)
+        !settings.is_lazy
+            && (signs.is_reported() || !settings.passes_over)
             && waiting.fetch_add(size, Ordering::Relaxed) < WAITING_TEXT
     };
     let mut files = found.inputs.clone();
@@ -110,8 +113,14 @@ pub(super) fn plan(found: &Found, settings: &Settings, known: &BTreeMap<String, 
         }
         let has_known_importers = knows_imports && resolvers.has_whole_package(&file);
         let (members, standings, problems, time) = Default::default();
-        let plan =
-            plans.entry(leaders[index]).or_insert(Plan { first: file, members, standings, problems, time });
+        let plan = plans.entry(leaders[index]).or_insert(Plan {
+            first: file,
+            text: None,
+            members,
+            standings,
+            problems,
+            time,
+        });
         let Ok(Node { module, offer, time, .. }) = node else { continue };
         let target = |to: Result<usize, String>| match to {
             Ok(to) if is_apart(index, to) => Target::Apart,

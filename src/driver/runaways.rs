@@ -29,6 +29,14 @@ impl Runaways {
         last.is_some_and(|last| last.as_str() < path)
     }
 
+    pub fn forget(&self) {
+        self.overruns().clear();
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.overruns().is_empty()
+    }
+
     fn overruns(&self) -> MutexGuard<'_, BTreeMap<String, BTreeSet<String>>> {
         self.overruns.lock().unwrap_or_else(PoisonError::into_inner)
     }

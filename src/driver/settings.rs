@@ -1,5 +1,8 @@
 //! What the analysis of a program depends on, besides its text.
 
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
 use crate::analysis::values::Numbering;
 use crate::frontend::Limits;
 use crate::models::{AllModels, Models};
@@ -21,6 +24,10 @@ pub(crate) struct Settings {
     pub passes_over: bool,
     /// Only the program that has this input is analysed.
     pub focus: Option<String>,
+    /// Most programs may never be analysed, so a file is lowered only in its program's turn.
+    pub is_lazy: bool,
+    /// Texts that an editor holds, which stand for the files at these canonical paths.
+    pub unsaved: BTreeMap<PathBuf, String>,
 }
 
 impl Settings {
@@ -35,12 +42,22 @@ impl Settings {
 
     pub(super) fn read(&self, input: &Input) -> Result<Text, ReadError> {
         match &input.origin {
-            Origin::Disk(file) => read_limited(file, input.language, self.max_file_size),
-            Origin::Memory(text) if text.len() as u64 > self.max_file_size => {
-                Err(ReadError::TooLarge { size: text.len() as u64, limit: self.max_file_size })
-            }
-            Origin::Memory(text) => Ok(text.clone()),
+            Origin::Disk(file) => self.read_file(file, input.language),
+            Origin::Memory(text) => self.admit(text.clone()),
         }
+    }
+
+    pub(super) fn read_file(&self, file: &Path, language: Language) -> Result<Text, ReadError> {
+        let canonical = (!self.unsaved.is_empty()).then(|| file.canonicalize().ok()).flatten();
+        match canonical.and_then(|it| self.unsaved.get(&it)) {
+            Some(text) => self.admit(Text::decode(text.as_bytes(), language.replacing())),
+            None => read_limited(file, language, self.max_file_size),
+        }
+    }
+
+    fn admit(&self, text: Text) -> Result<Text, ReadError> {
+        let (size, limit) = (text.len() as u64, self.max_file_size);
+        if size > limit { Err(ReadError::TooLarge { size, limit }) } else { Ok(text) }
     }
 }
 
@@ -56,6 +73,8 @@ impl Default for Settings {
             tests: Tests::default(),
             passes_over: false,
             focus: None,
+            is_lazy: false,
+            unsaved: BTreeMap::new(),
         }
     }
 }

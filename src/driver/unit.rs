@@ -13,9 +13,7 @@ use crate::facts::{Needs, ProgramFacts, Standing};
 use crate::frontend::{self, Built, Status};
 use crate::ir::Program;
 use crate::source::{Diagnostic, FileId, Language, SourceMap, Span, Text};
-use crate::workspace::{
-    Found, Input, Origin, ReadError, canonical_name, display_path, read_limited, reason, regular_file,
-};
+use crate::workspace::{Found, Input, Origin, ReadError, canonical_name, display_path, reason, regular_file};
 
 /// A program and what became of it.
 pub(crate) struct Unit<'m> {
@@ -83,7 +81,7 @@ impl<'m> Unit<'m> {
             let times = [("parse and lower", plan.time), ("link", started.elapsed())];
             return Unit::analyse(input, built, times, settings);
         }
-        let text = match settings.read(input) {
+        let text = match plan.text.map_or_else(|| settings.read(input), Ok) {
             Ok(text) => text,
             Err(error) => {
                 let (status, verb) = match error {
@@ -259,8 +257,7 @@ fn read_include(
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => continue,
             Err(error) => return Err(reason(&error)),
         };
-        let text = read_limited(&canonical, Language::Yak, settings.max_file_size)
-            .map_err(|error| error.to_string())?;
+        let text = settings.read_file(&canonical, Language::Yak).map_err(|error| error.to_string())?;
         let name = found.names.get(&canonical).cloned().unwrap_or_else(|| canonical_name(&canonical));
         return Ok((name, text));
     }

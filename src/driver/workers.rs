@@ -3,10 +3,12 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rayon::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::plan::{Plan, plan};
 use super::{Settings, Unit};
-use crate::workspace::Found;
+use crate::workspace::{Cache, Found, Key};
 
 /// The most that `--max-nesting` can be raised to.
 pub(crate) const MAX_NESTING: usize = 20_000;
@@ -51,15 +53,39 @@ impl Workers {
         settings: &'m Settings,
         job: impl Fn(usize, Unit<'m>) -> T + Sync,
     ) -> Vec<T> {
-        let one = |(index, plan): (usize, Plan)| {
-            let input = &plan.first.clone();
-            let attempt = AssertUnwindSafe(|| job(index, Unit::build(plan, found, settings)));
-            catch_unwind(attempt).unwrap_or_else(|payload| {
-                let cause = payload.downcast_ref::<String>().map(String::as_str);
-                let cause = cause.or(payload.downcast_ref::<&str>().copied()).unwrap_or("a panic");
-                job(index, Unit::crashed(input, cause))
-            })
-        };
+        self.each_plan(found, settings, |index, plan| attempt(plan, found, settings, |unit| job(index, unit)))
+    }
+
+    /// Likewise, but a program whose result is in the cache is not analysed. `run` stands for all that a result depends
+    /// on besides its program, and `job` says whether its result may be kept.
+    pub fn each_cached<'m, T: Send + Serialize + DeserializeOwned>(
+        &self,
+        found: &Found,
+        settings: &'m Settings,
+        (cache, run): (&Cache, &Key),
+        job: impl Fn(Unit<'m>) -> (T, bool) + Sync,
+    ) -> Vec<T> {
+        self.each_plan(found, settings, |_, mut plan| {
+            let key = plan.key(run, found, settings);
+            if let Some(result) = key.as_ref().and_then(|key| serde_json::from_str(&cache.get(key)?).ok()) {
+                return result;
+            }
+            let (result, may_keep) = attempt(plan, found, settings, &job);
+            if let Some(key) = key.filter(|_| may_keep)
+                && let Ok(text) = serde_json::to_string(&result)
+            {
+                cache.put(&key, &text);
+            }
+            result
+        })
+    }
+
+    fn each_plan<T: Send>(
+        &self,
+        found: &Found,
+        settings: &Settings,
+        job: impl Fn(usize, Plan) -> T + Sync,
+    ) -> Vec<T> {
         self.run(|| {
             let mut plans: Vec<_> =
                 plan(found, settings, &Default::default()).into_iter().enumerate().collect();
@@ -72,7 +98,7 @@ impl Workers {
                 plans.reverse();
             }
             let mut results: Vec<_> =
-                plans.into_iter().par_bridge().map(|plan| (plan.0, one(plan))).collect();
+                plans.into_iter().par_bridge().map(|(index, plan)| (index, job(index, plan))).collect();
             results.sort_unstable_by_key(|&(index, _)| index);
             results.into_iter().map(|(_, result)| result).collect()
         })
@@ -82,6 +108,15 @@ impl Workers {
     pub fn run<T: Send>(&self, task: impl FnOnce() -> T + Send) -> T {
         self.0.install(task)
     }
+}
+
+fn attempt<'m, T>(plan: Plan, found: &Found, settings: &'m Settings, job: impl Fn(Unit<'m>) -> T) -> T {
+    let input = &plan.first.clone();
+    catch_unwind(AssertUnwindSafe(|| job(Unit::build(plan, found, settings)))).unwrap_or_else(|payload| {
+        let cause = payload.downcast_ref::<String>().map(String::as_str);
+        let cause = cause.or(payload.downcast_ref::<&str>().copied()).unwrap_or("a panic");
+        job(Unit::crashed(input, cause))
+    })
 }
 
 #[cfg(test)]

@@ -8,7 +8,9 @@ use super::schema::Relation;
 use super::schema::Type::Symbol;
 
 /// The last column of `file_role`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub(crate) enum Role {
     #[default]
     Source,

@@ -42,11 +42,13 @@ pub(crate) enum Item<'a> {
 pub(crate) struct AllModels {
     pub yak: Models,
     pub javascript: Models,
+    /// The texts of the files that were added, in their order.
+    pub added: Vec<String>,
 }
 
 impl Default for AllModels {
     fn default() -> AllModels {
-        AllModels { yak: Models::yak(), javascript: Models::javascript() }
+        AllModels { yak: Models::yak(), javascript: Models::javascript(), added: Vec::new() }
     }
 }
 
@@ -54,6 +56,7 @@ impl AllModels {
     /// Adds the entries of a model file to the language that it names, or none of them if it has a mistake.
     pub fn add(&mut self, file: FileId, text: &str) -> Result<(), Vec<Diagnostic>> {
         let loaded = load::file(file, text, &Language::ALL)?;
+        self.added.push(text.to_owned());
         match loaded.language {
             Language::Yak => self.yak.extend(loaded),
             Language::JavaScript => self.javascript.extend(loaded),

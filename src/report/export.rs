@@ -21,9 +21,6 @@ const SARIF_SCHEMA: &str =
 /// The longest `fullDescription` that GitHub code scanning takes, in characters.
 const MAX_DESCRIPTION: usize = 1000;
 
-/// Where SARIF puts a finding about a whole file, since GitHub code scanning requires a region.
-const START_OF_FILE: Region = Region { line: 1, column: 1, end_line: 1, end_column: 1 };
-
 /// All but RFC 3986's unreserved characters and the path separator.
 const ESCAPED_IN_URI: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'/');
@@ -65,7 +62,7 @@ impl Report<'_> {
         let in_flow = flow_message(&in_flow.iter().map(|it| &it.path).collect::<Vec<_>>())
             .map(|message| format!("error: {} [{}]\n", printable(&message), Status::SyntaxError.name()));
         let further = |it: &&Finding| {
-            let Region { line, column, .. } = it.region.unwrap_or(START_OF_FILE);
+            let Region { line, column, .. } = it.region.unwrap_or(Region::START);
             format!("  also, by much the same path: {}:{line}:{column}\n", printable(&it.path))
         };
         let group =
@@ -185,7 +182,7 @@ impl Report<'_> {
         let undone = |finding: &Finding| {
             let mut value = notification(&finding.message);
             value["locations"] =
-                json!([self.sarif_location(&finding.path, finding.region.unwrap_or(START_OF_FILE))]);
+                json!([self.sarif_location(&finding.path, finding.region.unwrap_or(Region::START))]);
             if let Some(id) = &finding.stopped {
                 value["associatedRule"] =
                     json!({ "id": id, "index": self.rules.iter().position(|rule| rule.id == *id) });
@@ -218,7 +215,7 @@ impl Report<'_> {
             "ruleIndex": self.rules.iter().position(|rule| rule.id == finding.rule),
             "level": severity_name(finding.severity),
             "message": sarif_message(if finding.message.is_empty() { &finding.rule } else { &finding.message }),
-            "locations": [self.sarif_location(&finding.path, finding.region.unwrap_or(START_OF_FILE))],
+            "locations": [self.sarif_location(&finding.path, finding.region.unwrap_or(Region::START))],
             "partialFingerprints": { "ssalog/v1": finding.fingerprint },
         });
         if finding.confidence == Confidence::Low {
@@ -283,15 +280,22 @@ fn json_step(FlowStep { path, region, note }: &FlowStep) -> Value {
     })
 }
 
-fn artifact(path: &str) -> Value {
+/// That of an absolute path.
+pub(crate) fn file_uri(path: &str) -> String {
     let encoded = utf8_percent_encode(path, ESCAPED_IN_URI).to_string();
-    match Path::new(path).is_absolute() {
+    match path.starts_with('/') {
+        true => format!("file://{encoded}"),
         // On Windows the first colon is the drive's.
-        true if !path.starts_with('/') => {
-            json!({ "uri": format!("file:///{}", encoded.replacen("%3A", ":", 1)) })
+        false => format!("file:///{}", encoded.replacen("%3A", ":", 1)),
+    }
+}
+
+fn artifact(path: &str) -> Value {
+    match Path::new(path).is_absolute() {
+        true => json!({ "uri": file_uri(path) }),
+        false => {
+            json!({ "uri": utf8_percent_encode(path, ESCAPED_IN_URI).to_string(), "uriBaseId": "SRCROOT" })
         }
-        true => json!({ "uri": format!("file://{encoded}") }),
-        false => json!({ "uri": encoded, "uriBaseId": "SRCROOT" }),
     }
 }
 

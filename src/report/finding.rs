@@ -93,7 +93,18 @@ pub(crate) fn parse_severity(word: &str) -> Result<Severity, String> {
 }
 
 /// How sure a finding is. It is low if every path to its sink needs a guess.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    strum::IntoStaticStr,
+    strum::EnumString,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 #[strum(serialize_all = "lowercase")]
 pub(crate) enum Confidence {
     #[default]
@@ -102,7 +113,7 @@ pub(crate) enum Confidence {
 }
 
 /// A stretch of a file. Lines and columns count from 1, columns in characters; the end is exclusive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Region {
     pub line: u32,
     pub column: u32,
@@ -111,7 +122,10 @@ pub(crate) struct Region {
 }
 
 impl Region {
-    fn of(sources: &SourceMap, span: Span) -> Region {
+    /// Where a finding about a whole file is put for a reader that requires a region.
+    pub const START: Region = Region { line: 1, column: 1, end_line: 1, end_column: 1 };
+
+    pub fn of(sources: &SourceMap, span: Span) -> Region {
         let file = sources.file(span.file);
         let ((line, column), (end_line, end_column)) = (file.position(span.start), file.position(span.end));
         Region { line, column, end_line, end_column }
@@ -119,7 +133,7 @@ impl Region {
 }
 
 /// A place that a finding points at, such as one that tainted data passes on its way there.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct FlowStep {
     pub path: String,
     pub region: Region,
@@ -133,7 +147,7 @@ impl FlowStep {
 }
 
 /// The work that a finding says was left undone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Undone {
     /// A rule was cut short, or given up. No baseline, comment or pattern may hide that.
     Rule,
@@ -142,7 +156,7 @@ pub(crate) enum Undone {
 }
 
 /// One thing that a check reports. It stands alone, so the program's text need not be kept.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Finding {
     pub path: String,
     /// `None` if it is about the file as a whole.

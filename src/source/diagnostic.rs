@@ -10,7 +10,7 @@ use super::text::abridged;
 const LONGEST_MISSPELLING: usize = 200;
 
 /// How much a diagnostic matters, least first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Severity {
     Note,
     Warning,

@@ -2,7 +2,7 @@
 
 use super::Replacing;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Language {
     Yak,
     /// TypeScript, JSX and scripts inside markup too.

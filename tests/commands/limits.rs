@@ -19,6 +19,7 @@ const MISLEADING: [&str; 6] =
 fn capped(sandbox: &Sandbox, megabytes: usize, command: &str) -> Run {
     let script = format!("ulimit -c 0; ulimit -d {}; exec \"$0\" {command} --jobs 1", megabytes << 10);
     let mut shell = std::process::Command::new("sh");
+    shell.env("SSALOG_NO_CACHE", "1");
     shell.args(["-c", &script, env!("CARGO_BIN_EXE_ssalog")]).current_dir(sandbox.path(""));
     Run::from(shell.output().unwrap())
 }
@@ -296,6 +297,7 @@ fn a_failed_write_leaves_the_earlier_results() {
     for command in ["run large.dl -D out", "facts b.yak -o out/db"] {
         let script = format!("trap '' XFSZ; ulimit -f 8; exec \"$0\" {command}");
         let mut shell = std::process::Command::new("sh");
+        shell.env("SSALOG_NO_CACHE", "1");
         shell.args(["-c", &script, env!("CARGO_BIN_EXE_ssalog")]).current_dir(sandbox.path(""));
         Run::from(shell.output().unwrap()).refuses("cannot write");
     }
@@ -315,6 +317,7 @@ fn a_write_that_is_killed_leaves_nothing_behind() {
     for command in ["run p.dl -D out", "facts a.yak -o out/db", "explore a.yak -o out/page.html"] {
         let script = format!("ulimit -c 0; ulimit -f 8; exec \"$0\" {command}");
         let mut shell = std::process::Command::new("sh");
+        shell.env("SSALOG_NO_CACHE", "1");
         shell.args(["-c", &script, env!("CARGO_BIN_EXE_ssalog")]).current_dir(sandbox.path(""));
         assert_eq!(Run::from(shell.output().unwrap()).code, None, "{command}");
         assert_eq!(sandbox.path("out").read_dir().unwrap().count(), 0, "{command}");
@@ -327,6 +330,7 @@ fn a_write_that_is_killed_leaves_nothing_behind() {
 fn a_database_has_more_files_than_may_be_open() {
     let sandbox = Sandbox::new(&[("a.yak", "f()")]);
     let mut shell = std::process::Command::new("sh");
+    shell.env("SSALOG_NO_CACHE", "1");
     shell.args(["-c", "ulimit -n 32; exec \"$0\" facts a.yak -o db", env!("CARGO_BIN_EXE_ssalog")]);
     Run::from(shell.current_dir(sandbox.path("")).output().unwrap()).exits(0);
     assert_eq!(sandbox.rows("call_to(_, name)", "--facts db"), ["f"]);

@@ -31,6 +31,7 @@ pub fn with_endless_file() -> Sandbox {
 #[cfg(target_os = "linux")]
 fn run_limited(sandbox: &Sandbox, limits: &str, arguments: &str) -> crate::sandbox::Run {
     let mut shell = std::process::Command::new("sh");
+    shell.env("SSALOG_NO_CACHE", "1");
     shell.args(["-c", &format!("{limits}; exec \"$0\" {arguments}"), env!("CARGO_BIN_EXE_ssalog")]);
     shell.current_dir(sandbox.path("")).output().unwrap().into()
 }

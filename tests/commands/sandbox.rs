@@ -46,6 +46,8 @@ impl Sandbox {
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ssalog"));
         command.args(shlex::split(arguments).unwrap()).current_dir(self.path(""));
+        // With the cache, a test that compares two runs would compare one with itself.
+        command.env("SSALOG_NO_CACHE", "1");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

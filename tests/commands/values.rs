@@ -17,7 +17,8 @@ fn probe(body: &str) {
         r#"{pair}, (_name = "same", !equal_at(_c, _a, _b) ; _name = "differ", equal_at(_c, _a, _b))"#
     );
     assert_eq!(rows(body, &wrong), [""; 0]);
-    assert_eq!(rows(body, pair).len(), body.matches("same(").count() + body.matches("differ(").count());
+    let probes = format!(r#"{pair}, (_name = "same" ; _name = "differ")"#);
+    assert_eq!(rows(body, &probes).len(), body.matches("same(").count() + body.matches("differ(").count());
 }
 
 #[test]
@@ -38,12 +39,14 @@ fn the_identities_of_numbers_mind_nan_and_negative_zero() {
 fn a_small_function_and_a_map_give_their_values() {
     probe(
         "const add = (a, b) => a + b, i = x | 0, m = new Map();
-        same(add(i, 1), i + 1); same(add(20, 22), 42); differ(add(x, y), add(x, y));
+        same(add(i, 1), i + 1); same(add(20, 22), 42); 
+        const sum = add(x, y); unknown(); differ(sum, add(x, y));
         m.set('a', x); m.set('b', y);
         const first = m.get('a');
         m.set(y, 1);
         const second = m.get('a');
-        same(first, x); differ(second, x);",
+        same(first, x); differ(second, x);
+        m.set('c', x); y.getter; differ(m.get('c'), x); unknown(m);",
     );
 }
 
@@ -119,4 +122,48 @@ fn a_variable_that_is_stored_first_is_no_free_value() {
         rows(body, r#"free_value(_f, _n), variable(_n, "n"), function(_f, name), name != "f""#),
         ["maybe"]
     );
+}
+
+#[test]
+fn an_alias_or_a_prototype_that_a_built_in_gives_leaves_no_constant() {
+    let constants = |body: &str| rows(body, r#"call_to(_c, "log"), argument(_c, 0, _v), constant(_v, text)"#);
+    let map = "m.set('a', 1); const r = m.get('a'); log(r);";
+    assert_eq!(constants(&format!("const m = new Map(); {map}")), ["1"]);
+    for body in [
+        "const o = [1], b = o.valueOf(); o[0] = 1; b[0] = 2; const r = o[0]; log(r);".to_owned(),
+        "const o = () => 0, b = o.valueOf(); o.a = 1; b.a = 2; const r = o.a; log(r);".to_owned(),
+        format!("const m = new Map(); Object.setPrototypeOf(m, {{ set() {{}}, get: () => 3 }}); {map}"),
+        format!("const m = new Map(); Reflect.setPrototypeOf(m, x); {map}"),
+        format!("const m = new Map(); m.__proto__ = x; {map}"),
+    ] {
+        assert_eq!(constants(&body), [""; 0], "{body}");
+    }
+    for object in ["new Set()", "[]"] {
+        let body = format!("const s = {object}; Object.setPrototypeOf(s, x); log(s.has(1), s.includes(1));");
+        assert_eq!(
+            rows(&body, r#"call_to(_c, "log"), argument(_c, _, _v), type_of(_v, t)"#),
+            ["any"],
+            "{body}"
+        );
+    }
+}
+
+#[test]
+fn a_read_of_a_variable_is_not_hoisted_above_its_declaration() {
+    let hoisted = |body: &str| rows(body, r#"hoistable(_v, _), source_text(_v, "g()")"#).len();
+    let rest = "const g = () => k; for (let i = 0; i < x; i++) log(g());";
+    assert_eq!(
+        [hoisted(&format!("const k = x | 0; {rest}")), hoisted(&format!("{rest} let k = x | 0;"))],
+        [1, 0]
+    );
+}
+
+#[test]
+fn a_char_passes_the_test_for_an_int_and_still_joins_as_text() {
+    let sandbox = Sandbox::new(&[(
+        "a.yak",
+        "f = p => { if typeof(p) == int { log.info(p, p | 0) } }\nf('a')\nf(randn(9))\n",
+    )]);
+    let equal = r#"call_to(_c, "log.info"), argument(_c, 0, _a), argument(_c, 1, _b), n = count : equal_at(_c, _a, _b)"#;
+    assert_eq!(sandbox.rows(equal, "a.yak"), ["0"]);
 }

@@ -38,7 +38,7 @@ export function hasType(value, type) {
   const members = split(type, " | ");
   if (members.length > 1) return members.some((member) => hasType(value, member));
   if (type.startsWith("(")) return hasType(value, type.slice(1, -1));
-  if (type.startsWith("[]")) return Array.isArray(value) && value.every((element) => hasType(element, type.slice(2)));
+  if (type.startsWith("[]")) return Array.isArray(value) && [].every.call(value, (it) => hasType(it, type.slice(2)));
   if (Object.hasOwn(WORDS, type)) return WORDS[type](value);
   if (/^[A-Z]/.test(type)) {
     // The last word of the tag, so that a "Map Iterator" is an `Iterator`.

@@ -42,7 +42,7 @@ export const VALUES = {
       const headers = [`0; ${i} < ${xs}.length; ${i}++`, `1; ${i} <= ${xs}.length; ${i}++`, `${xs}.length - 1; ${i} >= 0; ${i}--`, `${xs}.length; ${i} > 0; ${i} -= 2`];
       w.loop(`for (let ${i} = ${w.random.pick(headers)}) {`, () => {
         if (w.random.chance(25)) w.line(w.random.pick([`${xs}.pop?.();`, `${w.e.array()}.length = 1;`, `${i}++;`]));
-        else if (w.random.chance(25)) w.statement();
+        else if (w.random.chance(30)) w.statement();
         w.probe(`${xs}[${w.random.pick([i, i, `${i} - 1`, `${i} + 1`])}]`);
         w.probe(`${xs}.length`);
       });

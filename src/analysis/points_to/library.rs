@@ -68,6 +68,8 @@ impl Instance<'_, '_, '_> {
         let slot = self.scratch();
         let kinds =
             Kinds::of_type(&ty) | Kinds::ORDERED_MAP.when(self.model.receiver == Some(Type::OrderedMap));
+        // Arrays and functions inherit the methods of `object`.
+        let kinds = kinds | Kinds::WITH_PROPERTIES.when(ty == Type::Object);
         self.constraints.push(Transfers(Slot::Value(value), Transfer::Only(kinds), slot));
         Some((slot, ty))
     }

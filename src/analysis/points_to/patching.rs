@@ -14,7 +14,7 @@ use super::shape::{Ref, Shape};
 use super::solver::Solver;
 use crate::analysis::{Key, Kinds, key_at};
 use crate::ir::{Access, Constant, Container, Op, Program, ValueId};
-use crate::models::{FunctionModel, Models, Receiver};
+use crate::models::{FunctionModel, Intrinsic, Models, Receiver};
 use crate::source::Symbol;
 
 /// The reads and variables that are followed from an object back to a parameter.
@@ -50,6 +50,12 @@ fn find(solver: &Solver) -> Patches {
     for &(call, model) in &solver.calls.libraries {
         let model = context.model(model);
         model.modifies.into_iter().for_each(|index| finder.modification(call, index));
+        if model.intrinsic == Some(Intrinsic::SetPrototype) {
+            let proto = context.program.semantics.objects.proto;
+            for &object in context.arguments(call).next().map_or(&[][..], |it| finder.refs(it)) {
+                finder.patch(object, Some(proto), ANYTHING);
+            }
+        }
         if model.sees_scope {
             finder.evaluation(call);
         }
@@ -342,6 +348,9 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
                 let field = name.and_then(|name| self.models.field(receiver.name(), name));
                 let is_retyped = field.is_some_and(|ty| !Kinds::of_type(ty).contains(stored.kinds));
                 match name {
+                    Some(name) if name == self.program.semantics.objects.proto => {
+                        self.patches.add(&instances_of(receiver), None)
+                    }
                     Some(_) if is_known || is_retyped => self.patches.add(INSTANCES, name),
                     None if stored.is_own_code => self.patches.add(&instances_of(receiver), None),
                     _ => {}

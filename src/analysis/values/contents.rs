@@ -163,7 +163,11 @@ impl Numberer<'_> {
     pub fn fetch(&mut self, value: ValueId) -> Option<Id> {
         let call = intrinsic_call(self.analysis, value, Intrinsic::Fetch)?;
         let (Some(receiver), &[key]) = (call.receiver, call.arguments) else { return None };
+        // The calls that are passed are known to be the library's, so neither they nor the reads of their methods run a getter.
+        let mut known = vec![call.callee];
         for writer in self.heap.latest_writers().take(MAX_PASSED).collect::<Vec<_>>() {
+            known
+                .extend(self.program.values[writer].as_call().into_iter().flat_map(|it| [writer, it.callee]));
             if intrinsic_call(self.analysis, writer, Intrinsic::Fetch).is_some() {
                 continue;
             }
@@ -174,7 +178,11 @@ impl Numberer<'_> {
             let [container, receiver, stored_key, key] =
                 [container, receiver, stored_key, key].map(|it| self.class(it));
             if self.graph.same(container, receiver) && self.graph.same(stored_key, key) {
-                return self.analysis.runs_no_getter(writer, value).then(|| self.class(stored));
+                let mut between =
+                    (writer.index()..value.index()).map(ValueId::new).filter(|it| !known.contains(it));
+                return between
+                    .all(|it| self.analysis.runs_no_getter(it, it + 1))
+                    .then(|| self.class(stored));
             }
             let [Some(Constant::String(a)), Some(Constant::String(b))] =
                 [stored_key, key].map(|it| self.graph.constant(it))

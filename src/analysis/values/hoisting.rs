@@ -34,6 +34,9 @@ impl<'a> Hoister<'a> {
     /// Its operands must be available before the loop.
     pub fn can_hoist(&mut self, value: ValueId, header: BlockId) -> bool {
         let Some(before) = Values::preheader(self.analysis, header) else { return false };
+        if self.analysis.program.values[value].operands.iter().any(|&it| self.may_be_unassigned(it)) {
+            return false;
+        }
         let read = match shape::shape(self.analysis, value, |it| self.kinds(it)) {
             Shape::Apply { reads: Reads::Nothing, .. } => return self.is_total(value),
             Shape::Apply { reads: Reads::Object(object), .. } => Some((object, Key::Unknown)),
@@ -76,12 +79,20 @@ impl<'a> Hoister<'a> {
             // A callee with no loop, none of whose instructions can fail.
             Op::Call(_) if let Some((callee, _)) = small_callee(analysis, value) => {
                 let goes_on = |&id: &BlockId| program.blocks[id].successors.iter().all(|&next| next > id);
-                let is_safe = |it: ValueId| program.values[it].op != Op::Throw && !self.can_fail(it);
+                let is_safe = |it: ValueId| {
+                    program.values[it].op != Op::Throw && !self.can_fail(it) && !self.may_be_unassigned(it)
+                };
                 program.functions[callee].blocks.iter().all(goes_on) && program.values_of(callee).all(is_safe)
             }
             Op::Call(_) if self.is_total_call(value) => true,
             _ => !self.can_fail(value),
         }
+    }
+
+    /// Reading a `let` before its declaration fails. The IR takes the program not to, which says nothing of an earlier place.
+    fn may_be_unassigned(&self, value: ValueId) -> bool {
+        matches!(self.analysis.program.values[value].op, Op::FreeValue(_) | Op::Load(_))
+            && self.kinds(value).contains(Kinds::UNDEFINED)
     }
 
     fn can_fail(&self, value: ValueId) -> bool {

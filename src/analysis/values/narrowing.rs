@@ -215,7 +215,7 @@ impl Numberer<'_> {
             // The host has several types of int, so a value that fails the test may still be one.
             let kind = match (constant, &*constant.text()) {
                 (Constant::Type(TypeName::Float), _) | (Constant::String(_), "float64") => Kinds::FLOAT,
-                (_, "int") => Kinds::INT,
+                (_, "int") => Kinds::INT | Kinds::CHAR,
                 (_, "string") => Kinds::STRING,
                 (_, "bool") => Kinds::BOOL,
                 _ => return None,

@@ -170,7 +170,7 @@ impl Heap {
     /// The number that a host object stands for in arithmetic.
     pub(super) fn host_number(&mut self, id: ObjectId) -> i64 {
         const COMMON: [i64; 8] = [0, 1, 1, 2, 3, 10, 200, 200];
-        COMMON[mix(self.host_seed(id), "number") as usize % COMMON.len()]
+        COMMON[mix(self.host_origin(id), "number") as usize % COMMON.len()]
     }
 
     /// A host object converts to anything, so that scripts get on.

@@ -99,6 +99,7 @@ pub(crate) struct Cursor {
 /// An object of a type that only the host knows. All that can be learnt of it follows from its seed.
 pub(crate) struct Host {
     pub seed: u64,
+    origin: u64,
     pub class: Class,
     /// The members and entries that have been looked at.
     pub members: BTreeMap<Key, Slot>,
@@ -474,13 +475,18 @@ impl Heap {
     }
 
     pub(super) fn new_host(&mut self, class: Class, seed: u64) -> Outcome {
-        let host = Host { seed, class, members: BTreeMap::new(), changed: OUTSIDE };
+        let host = Host { seed, origin: seed, class, members: BTreeMap::new(), changed: OUTSIDE };
         self.allocate(Object::Host(host)).map(Value::Host)
     }
 
     pub(super) fn host_seed(&mut self, id: ObjectId) -> u64 {
         self.note_read(id, self.host(id).changed);
         self.host(id).seed
+    }
+
+    /// The seed that it was made with. A host object may stand for a number, which nothing can change.
+    pub(super) fn host_origin(&self, id: ObjectId) -> u64 {
+        self.host(id).origin
     }
 
     /// The values that can be taken out of this one.

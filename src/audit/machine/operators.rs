@@ -175,7 +175,7 @@ impl Heap {
         let order = match (left, right) {
             _ if a.number().is_some() && b.number().is_some() => order_numbers(&a, &b),
             (Value::String(_) | Value::Host(_), Value::String(_) | Value::Host(_)) => {
-                Some(self.display(left)?.cmp(&self.display(right)?))
+                Some(self.display(&a)?.cmp(&self.display(&b)?))
             }
             _ => return mismatch(op, left, right),
         };

@@ -18,7 +18,7 @@ use sha2::{Digest, Sha256, Sha512};
 
 use self::archive::{Start, unpack};
 use super::manifest::Origin;
-use crate::workspace::{display_path, read_text, reason};
+use crate::workspace::{default_cache, display_path, read_text, reason};
 
 /// Ends the name of an entry. It is raised when a source comes to be unpacked otherwise.
 const LAYOUT: u32 = 2;
@@ -73,15 +73,6 @@ pub(super) fn fetch(origin: &Origin, cache: Option<&Path>, announce: &dyn Fn()) 
 fn entry_name(package: &str, integrity: Option<&str>) -> String {
     let digest = Sha256::digest(format!("{package} {}", integrity.unwrap_or_default()));
     digest[..20].iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-fn default_cache() -> Option<PathBuf> {
-    let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    let home = || std::env::home_dir().map(|home| home.join(".cache"));
-    variable("XDG_CACHE_HOME")
-        .or_else(|| variable("LOCALAPPDATA"))
-        .or_else(home)
-        .map(|all| all.join("ssalog"))
 }
 
 /// An entry of the cache. If it is not there, `fill` is given a scratch folder, and the folder to make.

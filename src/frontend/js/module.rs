@@ -77,6 +77,11 @@ impl Module {
         self.interface.is_whole && !self.interface.loads_any && !self.interface.tells_its_place
     }
 
+    /// All that it is a function of, besides its text, the models and the limits.
+    pub fn circumstances(&self) -> impl std::fmt::Debug {
+        (&self.path, &self.own, self.uses_flow)
+    }
+
     /// The same with its body. If it has none yet, the file is parsed again.
     pub fn with_body(self, models: &Models, limits: Limits) -> Module {
         let options = Options { models: Some(models), limits, uses_flow: self.uses_flow };

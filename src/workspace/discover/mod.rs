@@ -3,10 +3,12 @@
 mod language;
 mod submodules;
 
-use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, mpsc};
+
+use rustc_hash::FxHashMap;
 
 use super::files::{display_path, is_named_pipe, reason};
 use crate::source::{Language, Text};
@@ -37,7 +39,7 @@ pub(crate) struct Found {
     /// Folders that could not be listed, so that their sources are missing from the run.
     pub unlisted: Vec<String>,
     /// The name of each input by its canonical path, so that an `include` of it gets the same name.
-    pub(crate) names: BTreeMap<PathBuf, String>,
+    pub(crate) names: FxHashMap<PathBuf, String>,
     /// No file but the inputs may be imported or included.
     pub(crate) is_closed: bool,
     /// The folders that were named, canonical. A package in one of them can be imported by its name.

@@ -1,11 +1,11 @@
 //! The folders around a file, and what they say of it: package.json, licences and `.gitattributes`.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use rustc_hash::FxHashMap;
 
 use super::pattern;
 use crate::facts::Role;
@@ -84,7 +84,7 @@ fn attributes(folder: &Path, text: &str) -> Vec<(Role, Gitignore)> {
 
 /// The folders that were read so far, by their absolute paths.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Folders(Arc<Mutex<BTreeMap<PathBuf, Arc<Folder>>>>);
+pub(super) struct Folders(Arc<Mutex<FxHashMap<PathBuf, Arc<Folder>>>>);
 
 impl Folders {
     fn get(&self, path: &Path) -> Arc<Folder> {
