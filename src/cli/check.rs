@@ -80,9 +80,13 @@ struct Caching {
     no_cache: bool,
 }
 
+pub(super) fn wants_cache(has_no_cache: bool) -> bool {
+    !has_no_cache && std::env::var_os("SSALOG_NO_CACHE").is_none_or(|it| it.is_empty())
+}
+
 impl Caching {
     fn open(&self) -> Option<Cache> {
-        let is_wanted = !self.no_cache && std::env::var_os("SSALOG_NO_CACHE").is_none_or(|it| it.is_empty());
+        let is_wanted = wants_cache(self.no_cache);
         Cache::open(&self.cache.clone().or_else(|| default_cache().filter(|_| is_wanted))?)
     }
 }

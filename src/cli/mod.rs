@@ -73,7 +73,7 @@ enum Command {
     Schema(schema::Args),
     /// Hold rules against the expectations written in sample programs
     Test(test::Args),
-    /// Run the checks over a corpus, and see what changed since a baseline
+    /// Check or query many projects and packages at once
     #[command(subcommand)]
     Corpus(corpus::Command),
     /// Run a plain Datalog program, with Soufflé's flags and files

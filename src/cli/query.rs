@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::absence;
 use super::console::{self, Failed, Outcome, Verdict};
-use super::subject::{Loaded, Subject, compile_goal};
+use super::subject::{Loaded, Subject, compile_goal, rules_for};
 use super::watch;
 use crate::datalog::Column;
 use crate::driver::{Compiled, holds_nodes};
@@ -39,7 +39,8 @@ pub(super) fn run(Args { goal, options: Options { rules, format, subject }, watc
         if watch.is_on() {
             subject.watch(rules, watch)?;
         }
-        let compiled = compile_goal(&subject.rules_for(rules, goal)?, goal, subject.settings().limits)?;
+        let compiled =
+            compile_goal(&rules_for(&subject.shared, rules, goal)?, goal, subject.settings().limits)?;
         watch.add(compiled.sources.files().map(|(_, file)| file.path()));
         let loaded = subject.load_for(goal, &compiled.needs())?;
         watch.add(loaded.session.paths());

@@ -112,23 +112,6 @@ impl Subject {
         }
     }
 
-    /// The rule files that are named. With none, a goal about findings gets those that `check` would run.
-    pub fn rules_for(&self, named: &[PathBuf], goal: &str) -> Result<Vec<RuleFile>, Failed> {
-        if !named.is_empty() || !mentions_checks(goal) {
-            return read_rules(named);
-        }
-        let config = self.shared.config()?;
-        let (mut files, sources) = (config.checks()?, config.sources()?);
-        // One shipped check is far cheaper than all of them, and none reads another's findings.
-        if let Some(id) = only_check(goal).filter(|_| config.rules().is_empty())
-            && let Some(file) = files.iter().find(|it| it.path.ends_with(&format!("/{id}.dl")))
-        {
-            files = vec![file.clone()];
-        }
-        files.extend((!sources.is_empty()).then(|| RuleFile::choosing_sources(&sources)));
-        Ok(files)
-    }
-
     pub fn load(&self, needs: &Needs) -> Result<Loaded, Failed> {
         self.load_with(&self.shared, needs)
     }
@@ -178,6 +161,23 @@ impl Loaded {
         }
         result.map_err(|overrun| console::fail_with(&[overrun], &compiled.sources))
     }
+}
+
+/// The rule files that are named. With none, a goal about findings gets those that `check` would run.
+pub(super) fn rules_for(shared: &Shared, named: &[PathBuf], goal: &str) -> Result<Vec<RuleFile>, Failed> {
+    if !named.is_empty() || !mentions_checks(goal) {
+        return read_rules(named);
+    }
+    let config = shared.config()?;
+    let (mut files, sources) = (config.checks()?, config.sources()?);
+    // One shipped check is far cheaper than all of them, and none reads another's findings.
+    if let Some(id) = only_check(goal).filter(|_| config.rules().is_empty())
+        && let Some(file) = files.iter().find(|it| it.path.ends_with(&format!("/{id}.dl")))
+    {
+        files = vec![file.clone()];
+    }
+    files.extend((!sources.is_empty()).then(|| RuleFile::choosing_sources(&sources)));
+    Ok(files)
 }
 
 /// For each atom of a relation that checks define, its id if that is a literal.

@@ -8,7 +8,7 @@ use super::absence::{self, Explained};
 use super::console::{self, Failed, Outcome, Verdict};
 use super::gaps::Gap;
 use super::places::Question;
-use super::subject::{Loaded, Subject};
+use super::subject::{Loaded, Subject, rules_for};
 use crate::datalog::{Column, Datum, Explanation, Fact, Step, Value};
 use crate::driver::{Compiled, RuleFile, holds_nodes};
 use crate::facts::{self, Facts};
@@ -31,7 +31,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Outcome {
-    let files = args.subject.rules_for(&args.rules, &args.fact)?;
+    let files = rules_for(&args.subject.shared, &args.rules, &args.fact)?;
     let question = Question::parse(&args.fact);
     let loaded =
         args.subject.load_for(&args.fact, &question.check(&files, args.subject.settings().limits)?)?;

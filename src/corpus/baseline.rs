@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::hash;
 use crate::frontend;
-use crate::report::finding::{Finding, Region};
+use crate::report::finding::{Finding, FlowStep, Region};
 
 /// Stands for all the relations of a file that have no line of their own.
 pub(crate) const FOLDED: &str = "*";
@@ -66,6 +66,17 @@ pub(crate) struct Results {
     pub efforts: BTreeMap<String, Effort>,
     /// The warnings that `check` would give. No baseline stores them.
     pub remarks: BTreeSet<String>,
+    /// Nor these, which quote the sources.
+    pub paths: Vec<TaintPath>,
+}
+
+/// The way that data takes to one finding.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct TaintPath {
+    pub path: String,
+    pub finding: Recorded,
+    /// Their paths start at the root of the source.
+    pub steps: Vec<FlowStep>,
 }
 
 /// How the work on one program went.
@@ -104,6 +115,8 @@ pub(crate) enum Status {
     CutShort,
     /// Its worker stopped using the CPU, which says nothing about the file.
     Stalled,
+    /// It stands for a whole source, which could not be fetched.
+    Unfetched,
 }
 
 impl Default for Status {
@@ -125,19 +138,26 @@ impl Status {
             Status::Crashed => "crashed",
             Status::CutShort => "cut-short",
             Status::Stalled => "stalled",
+            Status::Unfetched => "unfetched",
         }
     }
 
     pub fn named(word: &str) -> Option<Status> {
         let reported = frontend::Status::ALL.map(Status::Reported).into_iter();
-        let others =
-            [Status::Timeout, Status::OutOfMemory, Status::Crashed, Status::CutShort, Status::Stalled];
+        let others = [
+            Status::Timeout,
+            Status::OutOfMemory,
+            Status::Crashed,
+            Status::CutShort,
+            Status::Stalled,
+            Status::Unfetched,
+        ];
         reported.chain(others).find(|it| it.name() == word)
     }
 
     /// Whether it stands for work that was left undone, which no baseline can accept.
     pub fn is_undone(self) -> bool {
-        matches!(self, Status::CutShort | Status::Stalled)
+        matches!(self, Status::CutShort | Status::Stalled | Status::Unfetched)
     }
 
     /// Whether the file's program could not be analysed in a worker. That is accepted while its text is the same.
@@ -251,5 +271,6 @@ impl Results {
         add_tallies(&mut self.totals, part.totals);
         self.efforts.extend(part.efforts);
         self.remarks.extend(part.remarks);
+        self.paths.extend(part.paths);
     }
 }

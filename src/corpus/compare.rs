@@ -132,7 +132,13 @@ impl<'a> Comparison<'a> {
             Some(share) => share.inputs.get(path).copied(),
             None => after.get(path).map(|file| file.input),
         };
-        let paths: BTreeSet<&'a str> = before.keys().chain(after.keys()).map(String::as_str).collect();
+        // The files of a source that could not be fetched have not gone.
+        let is_unfetched = |path: &str| {
+            let mut sources = path.match_indices('/').filter_map(|(end, _)| after.get(&path[..end]));
+            sources.any(|source| source.status == Status::Unfetched)
+        };
+        let paths = before.keys().chain(after.keys()).map(String::as_str);
+        let paths: BTreeSet<&'a str> = paths.filter(|path| !is_unfetched(path)).collect();
         let programs_of = |path: &'a str| {
             let records = before.get(path).into_iter().chain(after.get(path));
             records.flat_map(|file| &file.programs).map(String::as_str)

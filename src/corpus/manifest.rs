@@ -6,31 +6,42 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use globset::{GlobBuilder, GlobMatcher};
+use itertools::Itertools;
 use regex::Regex;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::baseline::Shard;
+use super::hash;
+use super::lockfile::{self, Locked};
 use super::worker::listable;
 use crate::source::{Diagnostic, FileId, Span};
+use crate::workspace::read_text;
 
 const VERSION: i64 = 1;
 
 /// A package's name and one exact version.
-const NPM_SPEC: &str = r"^(@\w[\w.-]*/)?\w[\w.-]*@\d+\.\d+\.\d+([-+][\w.+-]+)?$";
+static NPM_SPEC: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(@\w[\w.-]*/)?\w[\w.-]*@\d+\.\d+\.\d+([-+][\w.+-]+)?$").expect("the pattern is well formed")
+});
 
 pub(crate) struct Manifest {
     /// The relations that get lines of their own, if not all.
     pub relations: Option<Vec<String>>,
     /// Sorted by name.
     pub(super) sources: Vec<DeclaredSource>,
+    pub lockfiles: Vec<PathBuf>,
 }
 
-/// One `[source.NAME]`.
+/// One `[source.NAME]`, or one package of its lock file.
 pub(super) struct DeclaredSource {
     pub name: String,
+    /// A lock file names it. So it may have no source file, and needs no integrity.
+    pub is_locked: bool,
     pub origin: Origin,
     pub include: Vec<Pattern>,
     pub exclude: Vec<Pattern>,
@@ -53,6 +64,8 @@ pub(super) enum Origin {
         file: PathBuf,
         integrity: Option<String>,
     },
+    /// Why a package of a lock file cannot be fetched.
+    Nowhere(String),
 }
 
 /// A glob, from the root of a source.
@@ -102,6 +115,9 @@ struct WrittenSource {
     commit: Option<Text>,
     npm: Option<Text>,
     tarball: Option<Text>,
+    lockfile: Option<Text>,
+    dev: Option<Spanned<bool>>,
+    skip: Option<Spanned<Vec<String>>>,
     integrity: Option<Text>,
     #[serde(default)]
     include: Vec<Text>,
@@ -146,8 +162,31 @@ impl Manifest {
         let sources = written.source.iter().map(|(name, source)| source.check(name, folder));
         Ok(Manifest {
             relations: written.relations.map(|names| names.iter().map(relation).collect()).transpose()?,
-            sources: sources.collect::<Result<_, _>>()?,
+            sources: sources.flatten_ok().collect::<Result<_, _>>()?,
+            lockfiles: written
+                .source
+                .values()
+                .flat_map(|it| &it.lockfile)
+                .map(|it| folder.join(it.get_ref()))
+                .collect(),
         })
+    }
+
+    /// Keeps every Nth source, and gives a digest of how all of them are declared.
+    pub fn deal(&mut self, shard: Shard) -> u64 {
+        let described = self.sources.iter().map(|it| {
+            let pin = match &it.origin {
+                Origin::Git { commit, .. } => Some(commit),
+                Origin::Npm { package, integrity, .. } => integrity.as_ref().or(Some(package)),
+                Origin::Tarball { integrity, .. } => integrity.as_ref(),
+                Origin::Folder(_) | Origin::Nowhere(_) => None,
+            };
+            let patterns = [&it.include, &it.exclude].map(|all| all.iter().map(|it| &it.text).collect_vec());
+            format!("{:?}", (&it.name, pin, patterns))
+        });
+        let (digest, mut numbers) = (hash(&String::from_iter(described)), (1..=shard.of).cycle());
+        self.sources.retain(|_| numbers.next() == Some(shard.number));
+        digest
     }
 
     /// The local archives that it names.
@@ -160,17 +199,48 @@ impl Manifest {
 }
 
 impl WrittenSource {
-    fn check(&self, name: &Text, folder: &Path) -> Result<DeclaredSource, Diagnostic> {
+    fn check(&self, name: &Text, folder: &Path) -> Result<Vec<DeclaredSource>, Diagnostic> {
         let is_name = |name: &str| {
             !matches!(name, "" | "." | "..") && !name.contains(|c: char| c.is_control() || "/\\:".contains(c))
         };
         let patterns = |texts: &[Text]| texts.iter().map(pattern).collect::<Result<Vec<_>, _>>();
-        Ok(DeclaredSource {
-            name: require(name, is_name, "a name that a folder could have")?,
-            origin: self.origin(name, folder)?,
-            include: patterns(&self.include)?,
-            exclude: patterns(&self.exclude)?,
-        })
+        let own = require(name, is_name, "a name that a folder could have")?;
+        let declared = |(name, origin)| {
+            let (include, exclude) = (patterns(&self.include)?, patterns(&self.exclude)?);
+            Ok(DeclaredSource { name, origin, is_locked: self.lockfile.is_some(), include, exclude })
+        };
+        let others = [&self.path, &self.git, &self.commit, &self.npm, &self.tarball, &self.integrity];
+        let of_lockfile = self.dev.as_ref().map(Spanned::span).or(self.skip.as_ref().map(Spanned::span));
+        match (&self.lockfile, others.into_iter().flatten().next(), of_lockfile) {
+            (Some(_), Some(other), _) => Err(error(other.span(), "this does not go with `lockfile`")),
+            (Some(file), None, _) => self.locked(&own, file, folder)?.into_iter().map(declared).collect(),
+            (None, _, Some(at)) => Err(error(at, "this goes only with `lockfile`")),
+            (None, _, None) => Ok(vec![declared((own, self.origin(name, folder)?))?]),
+        }
+    }
+
+    /// The name and origin of each package.
+    fn locked(&self, own: &str, file: &Text, folder: &Path) -> Result<Vec<(String, Origin)>, Diagnostic> {
+        let (path, failed) = (folder.join(file.get_ref()), |cause| error(file.span(), cause));
+        let (text, wants_dev) =
+            (read_text(&path).map_err(failed)?, self.dev.as_ref().is_some_and(|it| *it.get_ref()));
+        let mut packages =
+            lockfile::read(&text, wants_dev).map_err(|it| failed(format!("cannot use this file: {it}")))?;
+        packages.retain(|it| !self.skip.iter().any(|names| names.get_ref().contains(&it.name)));
+        if packages.is_empty() {
+            return Err(failed("this file pins no package, or only ones for development".to_owned()));
+        }
+        let source = |Locked { name, version, integrity, is_in_registry }| {
+            let package = format!("{name}@{version}");
+            let origin = match is_in_registry && is_package(&package) {
+                true => Origin::Npm { package: package.clone(), integrity, folder: path.with_file_name("") },
+                false => Origin::Nowhere(format!(
+                    "it is not from a registry; give it a table of its own, and add skip = [{name:?}] to that of `{own}`"
+                )),
+            };
+            (format!("{own}/{package}"), origin)
+        };
+        Ok(packages.into_iter().map(source).collect())
     }
 
     fn origin(&self, name: &Text, folder: &Path) -> Result<Origin, Diagnostic> {
@@ -207,7 +277,10 @@ impl WrittenSource {
             (None, None, None, Some(file)) => {
                 Ok(Origin::Tarball { file: folder.join(file.get_ref()), integrity })
             }
-            _ => Err(error(name.span(), "a source needs exactly one of `path`, `git`, `npm` and `tarball`")),
+            _ => Err(error(
+                name.span(),
+                "a source needs exactly one of `path`, `git`, `npm`, `tarball` and `lockfile`",
+            )),
         }
     }
 }
@@ -218,15 +291,15 @@ fn is_integrity(text: &str) -> bool {
 }
 
 /// To git, `helper::address` names a program to run.
-fn is_repository(text: &str) -> bool {
+pub(super) fn is_repository(text: &str) -> bool {
     let names_helper = text.split(['/', '[']).next().is_some_and(|start| start.contains("::"));
     !text.is_empty() && !text.starts_with('-') && !text.contains(char::is_control) && !names_helper
 }
 
 /// To npm, what ends like an archive is a file.
-fn is_package(text: &str) -> bool {
+pub(super) fn is_package(text: &str) -> bool {
     let is_archive = [".tgz", ".tar.gz", ".tar"].iter().any(|end| text.to_ascii_lowercase().ends_with(end));
-    text.is_ascii() && !is_archive && Regex::new(NPM_SPEC).expect("the pattern is well formed").is_match(text)
+    text.is_ascii() && !is_archive && NPM_SPEC.is_match(text)
 }
 
 fn pattern(text: &Text) -> Result<Pattern, Diagnostic> {

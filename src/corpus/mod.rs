@@ -9,15 +9,18 @@
 
 pub(crate) mod baseline;
 pub(crate) mod compare;
-mod fetch;
+pub(crate) mod fetch;
 pub(crate) mod format;
 mod journal;
 pub(crate) mod known;
+mod lockfile;
 pub(crate) mod manifest;
 mod matching;
+pub(crate) mod pool;
 mod process;
 mod programs;
 pub(crate) mod provenance;
+pub(crate) mod question;
 pub(crate) mod report;
 pub(crate) mod runner;
 pub(crate) mod shard;

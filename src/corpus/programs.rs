@@ -55,8 +55,14 @@ pub(super) fn group(index: usize, source: &Source, surveys: Vec<Survey>, roles: 
     for (at, ((path, file), Survey { ties, failure })) in source.files.iter().zip(surveys).enumerate() {
         let program = programs.entry(leaders[at]).or_insert(Program { source: index, ..Program::default() });
         let own = (prefix, is_foreign, path, file.digest);
-        let around =
-            (&ties.imports, ties.offer, &roles[at], &companies[at], file.may_include.then_some(whole));
+        let around = (
+            &ties.imports,
+            ties.offer,
+            ties.circumstances,
+            &roles[at],
+            &companies[at],
+            file.may_include.then_some(whole),
+        );
         program.digest =
             hash(&serde_json::to_string(&(program.digest, own, around)).expect("this is plain data"));
         program.members.roles.insert(path.clone(), roles[at].clone());

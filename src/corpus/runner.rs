@@ -1,45 +1,30 @@
 //! One run over a corpus: groups the files into programs, and has workers analyse those of its shard.
 //!
-//! Invariant: this process never parses a file, so no file can end the run.
+//! Invariant: a source that could not be fetched has a record, so that it never looks like one without findings.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc;
-use std::time::Duration;
+use std::slice;
 
 use super::baseline::{Baseline, Effort, FileRecord, Provenance, Results, Scope, Shard, Status};
 use super::hash;
 use super::journal::Journal;
-use super::process::{Answer, Failure, Launch, Slot, WAIT};
-use super::programs::{Program, Survey, group};
-use super::sources::Source;
-use super::worker::{Listed, Reply, Request, Setup};
-use crate::report::count;
-use crate::source::Language;
-use crate::workspace::{Roles, display_path, reason};
+use super::pool::Pool;
+use super::process::{Answer, Failure, Slot};
+use super::programs::Program;
+use super::worker::{Reply, Request};
+use crate::workspace::{display_path, reason};
 
 /// How a run is to go.
 pub(crate) struct Runner<'a> {
-    pub sources: &'a [Source],
+    pub pool: Pool<'a>,
     pub provenance: Provenance,
-    /// See [`Provenance::stamp`].
-    pub stamp: u64,
-    /// The arguments with which ssalog loads the same rules and settings again.
-    pub arguments: Vec<OsString>,
-    /// The relations that are not folded, if any are.
-    pub listed: Option<BTreeSet<String>>,
-    pub roles: &'a Roles,
+    /// The name of each source that could not be fetched, and why.
+    pub unfetched: &'a [(String, String)],
+    /// The share of the programs that is to be analysed.
     pub shard: Option<Shard>,
-    pub jobs: usize,
-    pub timeout: Option<Duration>,
-    pub max_memory: Option<u64>,
     pub journal: Option<PathBuf>,
-    pub warn: &'a dyn Fn(&str),
-    /// Takes the number of programs that are done, and of all.
-    pub progress: &'a dyn Fn(usize, usize),
 }
 
 /// A run whose results are not yet safe on disk.
@@ -51,6 +36,8 @@ pub(crate) struct Finished {
     pub unreported: usize,
     /// How many programs came from the journal.
     pub resumed: usize,
+    /// How many came from the cache.
+    pub reused: usize,
     journal: Option<Journal>,
 }
 
@@ -65,9 +52,9 @@ impl Finished {
 
 impl Runner<'_> {
     pub fn run(self) -> Result<Finished, String> {
-        let launch = self.launch()?;
+        let launch = self.pool.launch()?;
         let mut slots: Vec<Slot> = Vec::new();
-        let mut programs = self.programs(&launch, &mut slots)?;
+        let mut programs = self.pool.programs(&launch, &mut slots)?;
         programs.sort_by_key(|program| Reverse(program.size));
         let mut scope = Scope::Corpus;
         if let Some(shard) = self.shard {
@@ -80,18 +67,32 @@ impl Runner<'_> {
 
         let unsaved = |path: &Path, error| {
             let (path, why) = (display_path(path), reason(&error));
-            (self.warn)(&format!("an interrupted run will start over: cannot write {path}: {why}"));
+            (self.pool.warn)(&format!("an interrupted run will start over: cannot write {path}: {why}"));
         };
         let open = |path: &PathBuf| Journal::open(path).map_err(|error| unsaved(path, error)).ok();
         let mut journal = self.journal.as_ref().and_then(open);
-        let key = |program: &Program| hash(&format!("{} {:?} {}", self.stamp, self.listed, program.digest));
-        let (mut results, mut pending, mut resumed) = (Results::default(), Vec::new(), 0);
+        let key = |program: &Program| {
+            hash(&format!("{} {:?} {}", self.pool.stamp, self.pool.listed, program.digest))
+        };
+        let (mut results, mut pending, mut resumed, mut reused) = (Results::default(), Vec::new(), 0, 0);
+        for (name, why) in self.unfetched {
+            let file = FileRecord {
+                status: Status::Unfetched,
+                programs: [name.clone()].into(),
+                ..FileRecord::default()
+            };
+            results.files.insert(name.clone(), file);
+            results.efforts.insert(name.clone(), Effort { milliseconds: 0, failure: Some(why.clone()) });
+        }
         for program in &programs {
             if let Some((failure, time)) = program.failure.clone() {
                 results.absorb(self.results(program, (Err(failure), time)));
             } else if let Some(earlier) = journal.as_mut().and_then(|journal| journal.take(key(program))) {
                 results.absorb(earlier);
                 resumed += 1;
+            } else if let Some(earlier) = self.pool.recall(slice::from_ref(program)) {
+                results.absorb(earlier);
+                reused += 1;
             } else {
                 pending.push(program);
             }
@@ -100,8 +101,8 @@ impl Runner<'_> {
         let requests: Vec<Request> =
             pending.iter().map(|program| Request::Analyse(program.source, program.members.clone())).collect();
         let (mut done, mut is_saving) = (programs.len() - pending.len(), true);
-        (self.progress)(done, programs.len());
-        self.ask_all(&launch, &mut slots, &requests, |index, answer| {
+        (self.pool.progress)(done, programs.len());
+        self.pool.ask_all(&launch, &mut slots, &requests, |index, answer| {
             let part = self.results(pending[index], answer);
             // What met a limit may fare better next time, or may have met the interruption itself.
             let is_final = |file: &FileRecord| matches!(file.status, Status::OK | Status::SYNTAX_ERROR);
@@ -112,97 +113,24 @@ impl Runner<'_> {
                 is_saving =
                     journal.add(key(pending[index]), &part).map_err(|error| unsaved(path, error)).is_ok();
             }
+            if part.files.values().all(is_final) {
+                self.pool.keep(slice::from_ref(pending[index]), &part);
+            }
             results.absorb(part);
             done += 1;
-            (self.progress)(done, programs.len());
+            (self.pool.progress)(done, programs.len());
         })?;
 
         let mut own = BTreeSet::new();
         for Program { source, members, .. } in &programs {
-            own.extend(members.roles.keys().map(|path| format!("{}{path}", self.sources[*source].prefix)));
+            own.extend(
+                members.roles.keys().map(|path| format!("{}{path}", self.pool.sources[*source].prefix)),
+            );
         }
         let roles = programs.iter().flat_map(|program| program.members.roles.values());
         let unreported = roles.filter(|role| !role.is_reported()).count();
         let baseline = Baseline { scope, root: None, provenance: self.provenance, results };
-        Ok(Finished { baseline, own, unreported, resumed, journal })
-    }
-
-    fn launch(&self) -> Result<Launch, String> {
-        let listing = |source: &Source| Listed {
-            root: source.root.clone().into(),
-            files: source.files.values().map(|file| file.path.clone().into()).collect(),
-            is_foreign: source.is_foreign,
-        };
-        let sources = self.sources.iter().map(listing).collect();
-        let setup = Setup { sources, listed: self.listed.clone(), max_memory: self.max_memory };
-        Ok(Launch {
-            executable: std::env::current_exe()
-                .map_err(|error| format!("cannot find ssalog's own executable: {}", reason(&error)))?,
-            arguments: self.arguments.clone(),
-            setup: serde_json::to_string(&setup).expect("a setup is plain data"),
-            stamp: self.stamp,
-            timeout: self.timeout,
-            wait: WAIT,
-        })
-    }
-
-    /// Hands each answer to `take`, with the index of its request, as soon as it comes.
-    fn ask_all(
-        &self,
-        launch: &Launch,
-        slots: &mut Vec<Slot>,
-        requests: &[Request],
-        mut take: impl FnMut(usize, Answer),
-    ) -> Result<(), String> {
-        slots.resize_with(self.jobs.min(requests.len()), Slot::default);
-        let next = &AtomicUsize::new(0);
-        std::thread::scope(|scope| {
-            let (sender, answers) = mpsc::channel();
-            for slot in slots {
-                let sender = sender.clone();
-                let feed = move || {
-                    let indexes = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-                    let mut indexes = indexes.take_while(|&index| index < requests.len());
-                    indexes.all(|index| sender.send((index, slot.ask(launch, &requests[index]))).is_ok())
-                };
-                let started = std::thread::Builder::new().spawn_scoped(scope, feed);
-                started
-                    .map_err(|error| format!("cannot start a thread: {}; lower --jobs", reason(&error)))?;
-            }
-            drop(sender);
-            answers.into_iter().try_for_each(|(index, answer)| answer.map(|answer| take(index, answer)))
-        })
-    }
-
-    /// The programs of the whole corpus, in the order of their first files.
-    fn programs(&self, launch: &Launch, slots: &mut Vec<Slot>) -> Result<Vec<Program>, String> {
-        let files: Vec<(usize, &String)> = (self.sources.iter().enumerate())
-            .flat_map(|(index, source)| source.files.keys().map(move |path| (index, path)))
-            .collect();
-        let is_module = |&index: &usize| Language::of(Path::new(files[index].1)) != Some(Language::Yak);
-        let modules: Vec<usize> = (0..files.len()).filter(is_module).collect();
-        let requests: Vec<Request> =
-            modules.iter().map(|&index| Request::Ties(files[index].0, files[index].1.clone())).collect();
-        let mut surveys = vec![Survey::default(); files.len()];
-        self.ask_all(launch, slots, &requests, |index, answer| match answer {
-            (Ok(Reply::Ties(ties)), _) => surveys[modules[index]].ties = *ties,
-            (Ok(_), _) => unreachable!("a worker answers what it is asked"),
-            (Err(failure), time) => surveys[modules[index]].failure = Some((failure, time)),
-        })?;
-
-        let (mut programs, mut surveys) = (Vec::new(), surveys.into_iter());
-        for (index, source) in self.sources.iter().enumerate() {
-            let own = surveys.by_ref().take(source.files.len()).collect();
-            programs.extend(group(index, source, own, self.roles));
-        }
-        let mut unresolved = programs.iter().flat_map(|program| &program.unresolved);
-        if let Some(first) = unresolved.next() {
-            let imports = count(1 + unresolved.count(), "import");
-            (self.warn)(&format!(
-                "{imports} of the project's own found no file in the corpus, such as {first}"
-            ));
-        }
-        Ok(programs)
+        Ok(Finished { baseline, own, unreported, resumed, reused, journal })
     }
 
     /// A worker's answer about a program, as a baseline has it. Every file shares a failure.
@@ -216,7 +144,7 @@ impl Runner<'_> {
                 (Results { files, ..Results::default() }, Some(cause))
             }
         };
-        let source = &self.sources[program.source];
+        let source = &self.pool.sources[program.source];
         let name = |path: &str| format!("{}{path}", source.prefix);
         let first = name(program.members.roles.keys().next().expect("a program has a file"));
         for (path, mut file) in std::mem::take(&mut results.files) {
@@ -225,10 +153,8 @@ impl Runner<'_> {
             file.programs.insert(first.clone());
             results.files.insert(name(&path), file);
         }
-        if let Some(name) = source.prefix.strip_suffix('/') {
-            results.remarks =
-                results.remarks.iter().map(|remark| format!("source `{name}`: {remark}")).collect();
-        }
+        results.remarks = results.remarks.iter().map(|remark| source.remark(remark)).collect();
+        results.paths.iter_mut().for_each(|it| it.path = name(&it.path));
         results.efforts.insert(first, Effort { milliseconds: time.as_millis() as u64, failure });
         results
     }

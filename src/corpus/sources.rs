@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::baseline::NO_CONTENT;
-use super::fetch::{Fetched, Omission, fetch};
+use super::fetch::{Fetched, Omission, downloads, fetch};
 use super::hash;
 use super::manifest::{DeclaredSource, Manifest, Origin};
 use crate::driver::content_digest;
@@ -34,6 +35,13 @@ pub(crate) struct File {
 }
 
 impl Source {
+    /// A message about one of its files, with the name of the source if it has one.
+    pub(super) fn remark(&self, text: &str) -> String {
+        self.prefix
+            .strip_suffix('/')
+            .map_or_else(|| text.to_owned(), |name| format!("source `{name}`: {text}"))
+    }
+
     /// Reads one of its files again, if that had a text.
     pub(super) fn text(&self, file: &File) -> Option<String> {
         (file.size > 0).then(|| read_source(&self.root.join(&file.path)).ok().map(|text| text.to_string()))?
@@ -46,29 +54,48 @@ pub(crate) struct Lister<'a> {
     /// A larger file is not read.
     pub max_file_size: u64,
     /// Takes news of a download.
-    pub tell: &'a dyn Fn(&str),
+    pub tell: &'a (dyn Fn(&str) + Sync),
     pub warn: &'a dyn Fn(&str),
 }
 
+/// The sources of a corpus, in the order of its manifest.
+#[derive(Default)]
+pub(crate) struct Sources {
+    pub found: Vec<Source>,
+    /// The name of each that could not be fetched, and why.
+    pub unfetched: Vec<(String, String)>,
+    /// How many packages of lock files have no source file.
+    pub empty: usize,
+}
+
 impl Lister<'_> {
-    pub fn folder(&self, folder: &Path) -> Result<Vec<Source>, String> {
-        let origin = Origin::Folder(folder.to_owned());
-        let declared =
-            DeclaredSource { name: String::new(), origin, include: Vec::new(), exclude: Vec::new() };
-        Ok(vec![self.source(&declared, String::new())?])
+    pub fn folder(&self, folder: &Path) -> Result<Sources, String> {
+        let (origin, include, exclude) = (Origin::Folder(folder.to_owned()), Vec::new(), Vec::new());
+        let declared = DeclaredSource { name: String::new(), origin, is_locked: false, include, exclude };
+        let source = self.source(&declared, fetch(&declared, None, &|| ())?, String::new())?;
+        Ok(Sources { found: vec![source], ..Sources::default() })
     }
 
-    pub fn manifest(&self, manifest: &Manifest) -> Result<Vec<Source>, String> {
-        let source = |declared: &DeclaredSource| {
-            self.source(declared, format!("{}/", declared.name))
-                .map_err(|why| format!("source `{}`: {why}", declared.name))
-        };
-        manifest.sources.iter().map(source).collect()
+    pub fn manifest(&self, manifest: &Manifest) -> Result<Sources, String> {
+        let Lister { cache, tell, .. } = *self;
+        let one =
+            |source: &DeclaredSource| fetch(source, cache, &|| tell(&format!("fetching {}", source.name)));
+        let fetched: Vec<_> =
+            downloads()?.install(|| manifest.sources.par_iter().with_max_len(1).map(one).collect());
+        let mut sources = Sources::default();
+        for (declared @ DeclaredSource { name, .. }, fetched) in manifest.sources.iter().zip(fetched) {
+            match fetched.map(|it| self.source(declared, it, format!("{name}/"))) {
+                Err(why) => sources.unfetched.push((name.clone(), why)),
+                Ok(Err(why)) => return Err(format!("source `{name}`: {why}")),
+                Ok(Ok(source)) if source.files.is_empty() => sources.empty += 1,
+                Ok(Ok(source)) => sources.found.push(source),
+            }
+        }
+        Ok(sources)
     }
 
-    fn source(&self, declared: &DeclaredSource, prefix: String) -> Result<Source, String> {
-        let Fetched { folder, omissions } =
-            fetch(&declared.origin, self.cache, &|| (self.tell)(&format!("fetching {}", declared.name)))?;
+    fn source(&self, declared: &DeclaredSource, fetched: Fetched, prefix: String) -> Result<Source, String> {
+        let Fetched { folder, omissions } = fetched;
         for Omission { path, why } in omissions.iter().filter(|it| may_matter(declared, Path::new(&it.path)))
         {
             (self.warn)(&format!("{prefix}{path} is left out: {why}"));
@@ -84,7 +111,7 @@ impl Lister<'_> {
         listing.warnings.iter().for_each(|warning| (self.warn)(warning));
         let mut paths: Vec<&Path> =
             listing.files.iter().filter_map(|file| file.strip_prefix(&root).ok()).collect();
-        let mut patterns = declared.include.iter().chain(&declared.exclude);
+        let mut patterns = declared.include.iter().chain(&declared.exclude).filter(|_| !declared.is_locked);
         let known = || paths.iter().copied().chain(omissions.iter().map(|it| Path::new(&it.path)));
         if let Some(idle) = patterns.find(|pattern| !known().any(|path| pattern.covers(path))) {
             return Err(format!("the pattern `{}` matches no source file", idle.text));
@@ -93,7 +120,7 @@ impl Lister<'_> {
             declared.include.is_empty() || declared.include.iter().any(|part| part.covers(path))
         });
         paths.retain(|path| !declared.exclude.iter().any(|part| part.covers(path)));
-        if paths.is_empty() {
+        if paths.is_empty() && !declared.is_locked {
             return Err(format!("no source files in {shown}, or only ones that are ignored or excluded"));
         }
         // Of the spellings of one file, the shortest is kept.

@@ -15,7 +15,8 @@ use std::time::Duration;
 use cpu_time::{ProcessTime, ThreadTime};
 use serde::{Deserialize, Serialize};
 
-use super::baseline::{FOLDED, Recorded, Results, Status, Tally};
+use super::baseline::{FOLDED, Recorded, Results, Status, TaintPath, Tally};
+use super::question::{Question, Rows};
 use crate::driver::{self, Checks, Inspector, Settings, Ties, Unit, Workers};
 use crate::facts::{Facts, digested};
 use crate::workspace::{Found, Settled, reason};
@@ -63,7 +64,7 @@ pub(super) enum Request {
     Analyse(usize, Members),
 }
 
-/// The files of a program, and what the rest of their source means for them.
+/// The files of one or more whole programs, and what the rest of their source means for them.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Members {
     pub roles: BTreeMap<String, Settled>,
@@ -79,6 +80,8 @@ pub(super) enum Reply {
     Ties(Box<Ties>),
     /// The files lack their digests and programs.
     Analysed(Results),
+    /// The error says which budget the goal met.
+    Answered(Result<Rows, String>),
     /// ssalog failed on the program.
     Crashed(String),
     /// The run cannot go on.
@@ -119,8 +122,15 @@ pub(crate) fn start_heartbeat() {
     });
 }
 
+/// What a worker does with the files that it is to analyse.
+#[derive(Clone, Copy)]
+pub(crate) enum Task<'a> {
+    Check(&'a Checks),
+    Ask(&'a Question),
+}
+
 /// Answers requests until standard input ends.
-pub(crate) fn serve(checks: &Checks, mut settings: Settings, stamp: u64) -> Result<(), String> {
+pub(crate) fn serve(task: Task<'_>, mut settings: Settings, stamp: u64) -> Result<(), String> {
     let (sender, lines) = mpsc::channel();
     std::thread::spawn(move || {
         io::stdin().lines().map_while(Result::ok).for_each(|line| _ = sender.send(line));
@@ -150,14 +160,22 @@ pub(crate) fn serve(checks: &Checks, mut settings: Settings, stamp: u64) -> Resu
         send(&workers.run(|| match &request {
             Request::Ties(_, path) => Reply::Ties(found.ties(path, settings).into()),
             Request::Analyse(_, Members { roles, companies }) => {
-                let mut results = Results::default();
-                for unit in found.analyse(&Vec::from_iter(roles.keys().cloned()), companies, settings) {
-                    match record(&unit, checks, setup.listed.as_ref()) {
-                        Ok(part) => results.absorb(part),
-                        Err(reply) => return reply,
-                    }
-                }
-                Reply::Analysed(results)
+                let paths = Vec::from_iter(roles.keys().cloned());
+                let units = found.analyse(&paths, companies, settings);
+                let reply = match task {
+                    Task::Ask(question) => units
+                        .map(|unit| Ok(whole(&unit)?.facts(&question.compiled.needs())))
+                        .collect::<Result<_, _>>()
+                        .map(|programs| Reply::Answered(question.answer(&Facts::new(programs)))),
+                    Task::Check(checks) => units
+                        .map(|unit| record(whole(&unit)?, checks, setup.listed.as_ref()))
+                        .try_fold(Results::default(), |mut all, part| {
+                            all.absorb(part?);
+                            Ok(all)
+                        })
+                        .map(Reply::Analysed),
+                };
+                reply.unwrap_or_else(|failure: Box<Reply>| *failure)
             }
         }))?;
     }
@@ -184,18 +202,27 @@ fn limit(_max_memory: Option<u64>) -> io::Result<()> {
     Ok(())
 }
 
-fn record(unit: &Unit<'_>, checks: &Checks, listed: Option<&BTreeSet<String>>) -> Result<Results, Reply> {
-    if unit.crashed {
-        return Err(Reply::Crashed(unit.diagnostics.iter().map(|error| error.message.as_str()).collect()));
+fn whole<'u, 'm>(unit: &'u Unit<'m>) -> Result<&'u Unit<'m>, Box<Reply>> {
+    match unit.crashed {
+        true => {
+            Err(Reply::Crashed(unit.diagnostics.iter().map(|error| error.message.as_str()).collect()).into())
+        }
+        false => Ok(unit),
     }
+}
+
+fn record(
+    unit: &Unit<'_>,
+    checks: &Checks,
+    listed: Option<&BTreeSet<String>>,
+) -> Result<Results, Box<Reply>> {
     let needs = checks.needs(Some(unit.language)).with(digested());
     let facts = Facts::new(vec![unit.facts(&needs)]);
     let inspection = Inspector { checks, draw: None }.unit(unit, &facts);
     if let Some(error) = inspection.errors.first() {
-        return Err(Reply::Fatal(error.clone()));
+        return Err(Reply::Fatal(error.clone()).into());
     }
     let mut results = Results { remarks: inspection.remarks, ..Results::default() };
-    results.remarks.extend(unit.problems.iter().cloned());
     for (id, file) in unit.sources().files() {
         results.files.entry(file.path().to_owned()).or_default().status =
             Status::Reported(unit.status_of(id));
@@ -203,6 +230,10 @@ fn record(unit: &Unit<'_>, checks: &Checks, listed: Option<&BTreeSet<String>>) -
     for finding in inspection.findings.iter().filter(|finding| !finding.silenced) {
         let file = results.files.entry(finding.path.clone()).or_default();
         file.findings.push(Recorded::of(finding));
+        if !finding.flow.is_empty() {
+            let (path, steps) = (finding.path.clone(), finding.flow.clone());
+            results.paths.push(TaintPath { path, finding: Recorded::of(finding), steps });
+        }
         if finding.is_cut_short() {
             file.status = file.status.max(Status::CutShort);
         }

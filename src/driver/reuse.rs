@@ -4,17 +4,15 @@
 //! the [`Plan`]. Each structure is taken apart by name here, so that a new field does not compile until it is placed.
 
 use super::plan::{Plan, candidate};
-use super::{Checks, Inspection, Inspector, Settings};
+use super::{Checks, Compiled, Inspection, Inspector, Settings};
 use crate::datalog;
 use crate::frontend::js::Member;
 use crate::source::{Language, Text};
 use crate::workspace::{Found, Key};
 
-impl Inspector<'_> {
-    /// The part that all the programs of a run share.
-    pub fn key(&self, settings: &Settings) -> Key {
-        let Inspector { checks, draw } = self;
-        let Checks { compiled, selected, all_roles, confidence, budgets, .. } = checks;
+impl Settings {
+    /// The part that all the programs of a run share, whatever is asked of these rules.
+    pub fn key(&self, compiled: &Compiled, budgets: &datalog::Settings) -> Key {
         let datalog::Settings { max_time, max_tuples, capacity, limits: _, profile: _, threads: _ } = budgets;
         let Settings {
             models,
@@ -29,16 +27,24 @@ impl Inspector<'_> {
             unsaved: _,
             is_lazy: _,
             keeps_lowered: _,
-        } = settings;
+        } = self;
         // The size tells apart builds of one source with other dependencies.
         let size = std::env::current_exe().and_then(std::fs::metadata).map(|it| it.len()).ok();
         let rules = compiled.sources.files().map(|(_, file)| file);
         rules
             .fold(Key::default(), |key, file| key.with(file.path()).with(file.text()))
             .with_value((env!("CARGO_PKG_VERSION"), env!("SSALOG_ENGINE"), size))
-            .with_value((&compiled.includes, Vec::from_iter(selected.iter().map(|rule| &rule.id))))
-            .with_value((all_roles, confidence, draw, max_time, max_tuples, capacity))
+            .with_value((&compiled.includes, max_time, max_tuples, capacity))
             .with_value((&models.added, limits, numbering, max_file_size, passes_over, tests))
+    }
+}
+
+impl Inspector<'_> {
+    pub fn key(&self, settings: &Settings) -> Key {
+        let Inspector { checks: Checks { compiled, selected, all_roles, confidence, budgets, .. }, draw } =
+            self;
+        let selected = Vec::from_iter(selected.iter().map(|rule| &rule.id));
+        settings.key(compiled, budgets).with_value((selected, all_roles, confidence, draw))
     }
 
     /// Whether another run would find the same, and the inspection has nothing that points into the rules.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::plan::{plan, survey};
 use super::{Settings, Unit};
@@ -19,6 +20,10 @@ pub(crate) struct Ties {
     pub imports: Vec<(String, Option<String>)>,
     pub globals: Globals,
     pub offer: Offer,
+    /// A digest of what else its module depends on.
+    pub circumstances: u64,
+    /// Warnings about the settings that have been read so far.
+    pub problems: Vec<String>,
 }
 
 impl Found {
@@ -43,11 +48,14 @@ impl Found {
 
     /// Those of an input. It must run on a worker.
     pub fn ties(&self, path: &str, settings: &Settings) -> Ties {
-        let survey = |input| survey(input, self, &Resolvers::new(self), settings, |_, _| false).ok();
+        let resolvers = Resolvers::new(self);
+        let survey = |input| survey(input, self, &resolvers, settings, |_, _| false).ok();
         let named = |(request, file): (Request, Result<Input, String>)| {
             (request.specifier.into_string(), file.ok().map(|file| file.path))
         };
         self.input(path).and_then(survey).map_or_else(Ties::default, |node| Ties {
+            circumstances: xxh3_64(format!("{:?}", node.module.circumstances()).as_bytes()),
+            problems: resolvers.problems(),
             imports: node.module.imports.into_iter().zip(node.wanted).map(named).collect(),
             globals: node.module.globals,
             offer: node.offer,

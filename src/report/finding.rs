@@ -133,7 +133,7 @@ impl Region {
 }
 
 /// A place that a finding points at, such as one that tainted data passes on its way there.
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct FlowStep {
     pub path: String,
     pub region: Region,

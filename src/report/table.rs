@@ -162,7 +162,8 @@ impl<'a> Table<'a> {
         out.write_all(writer.get_ref())
     }
 
-    fn json(&self, out: &mut dyn Write) -> io::Result<()> {
+    /// Each row as JSON has it.
+    pub fn objects(&self) -> impl Iterator<Item = serde_json::Map<String, serde_json::Value>> {
         let cell = |(heading, value): (&Heading, &Value)| {
             let cell = match (self.node(heading, value), value) {
                 (Some((node, Place { path, line, column, text })), _) => {
@@ -177,8 +178,11 @@ impl<'a> Table<'a> {
             };
             (heading.name.clone(), cell)
         };
-        for (index, row) in self.rows.iter().enumerate() {
-            let object = serde_json::Value::Object(self.headings.iter().zip(row).map(cell).collect());
+        self.rows.iter().map(move |row| self.headings.iter().zip(row).map(cell).collect())
+    }
+
+    fn json(&self, out: &mut dyn Write) -> io::Result<()> {
+        for (index, object) in self.objects().map(serde_json::Value::Object).enumerate() {
             write!(out, "{}\n  {}", if index == 0 { "[" } else { "," }, json::compact(&object))?;
         }
         writeln!(out, "{}", if self.rows.is_empty() { "[]" } else { "\n]" })

@@ -46,6 +46,11 @@ impl Key {
         self.with(format!("{value:?}"))
     }
 
+    /// Enough of it to tell apart what differs by accident.
+    pub fn short(&self) -> u64 {
+        self.0.clone().finalize().iter().take(8).fold(0, |number, &byte| number << 8 | u64::from(byte))
+    }
+
     fn hex(self) -> String {
         self.0.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
     }

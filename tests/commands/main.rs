@@ -8,6 +8,7 @@ mod cases;
 mod catalogue;
 mod check;
 mod corpus;
+mod dependencies;
 mod embedded;
 mod explore;
 mod inputs;

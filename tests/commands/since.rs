@@ -22,7 +22,9 @@ fn repository(more: &[(&str, &str)]) -> Sandbox {
     let sandbox = Sandbox::new(
         &[&[("app/run.js", RUNS), ("app/server.js", CALLS), ("app/old.js", OLD)], more].concat(),
     );
-    ["init -q", "add .", "commit -q -m first"].map(|it| git(&sandbox, it));
+    for command in ["init -q", "add .", "commit -q -m first"] {
+        git(&sandbox, command);
+    }
     sandbox
 }
 
@@ -101,7 +103,9 @@ fn a_missing_commit_is_an_error_that_says_what_to_fetch() {
 fn a_committed_link_does_not_lead_to_the_files_of_today() {
     let sandbox = repository(&[]);
     std::os::unix::fs::symlink(sandbox.path("app"), sandbox.path("link")).unwrap();
-    ["add .", "commit -q -m link"].map(|it| git(&sandbox, it));
+    for command in ["add .", "commit -q -m link"] {
+        git(&sandbox, command);
+    }
     sandbox.write("app/server.js", CALLS.replace("'ls'", "req.query.x"));
     assert_eq!(new_in(&sandbox, "", "link"), ["link/run.js:2"]);
 }

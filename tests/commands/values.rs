@@ -149,8 +149,10 @@ fn an_alias_or_a_prototype_that_a_built_in_gives_leaves_no_constant() {
 }
 
 #[test]
-fn a_read_of_a_variable_is_not_hoisted_above_its_declaration() {
+fn a_read_of_a_variable_is_not_hoisted_above_its_declaration_or_a_store() {
     let hoisted = |body: &str| rows(body, r#"hoistable(_v, _), source_text(_v, "g()")"#).len();
+    let stored = "let k = 1; const a = x | 0, g = () => k; for (let i = 0; i < x; i++) { k = a; log(g()); }";
+    assert_eq!(hoisted(stored), 0);
     let rest = "const g = () => k; for (let i = 0; i < x; i++) log(g());";
     assert_eq!(
         [hoisted(&format!("const k = x | 0; {rest}")), hoisted(&format!("{rest} let k = x | 0;"))],

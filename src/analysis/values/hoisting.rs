@@ -9,7 +9,7 @@ use super::interval::Interval;
 use super::numberer::Note;
 use super::shape::{self, FOREIGN, Reads, Shape};
 use crate::analysis::{Analysis, Key, Kinds};
-use crate::ir::{Access, BlockId, Op, ValueId};
+use crate::ir::{Access, BlockId, Op, ValueId, VariableId};
 use crate::models::FunctionModel;
 
 /// A loop with more writers keeps its loads.
@@ -34,7 +34,7 @@ impl<'a> Hoister<'a> {
     /// Its operands must be available before the loop.
     pub fn can_hoist(&mut self, value: ValueId, header: BlockId) -> bool {
         let Some(before) = Values::preheader(self.analysis, header) else { return false };
-        if self.analysis.program.values[value].operands.iter().any(|&it| self.may_be_unassigned(it)) {
+        if !self.has_its_variables(value, header) {
             return false;
         }
         let read = match shape::shape(self.analysis, value, |it| self.kinds(it)) {
@@ -51,16 +51,10 @@ impl<'a> Hoister<'a> {
 
     /// Whether the loop leaves this entry as it is, or with none the whole heap.
     fn is_quiet(&mut self, header: BlockId, read: Option<(ValueId, Key)>) -> bool {
-        let (analysis, program, cycles) = (self.analysis, &self.analysis.program, &self.values.cycles);
+        let (analysis, program) = (self.analysis, &self.analysis.program);
         let is_foreign = read.is_none_or(|(object, _)| self.kinds(object).intersects(FOREIGN));
-        let writers = self.writers.entry(header).or_insert_with(|| {
-            let blocks =
-                (header.index()..=cycles.cycle_end(header).unwrap_or(header).index()).map(BlockId::new);
-            let inside = blocks
-                .filter(|&it| cycles.loops.contains(header, it))
-                .flat_map(|it| &program.blocks[it].values);
-            inside.copied().filter(|&it| shape::is_writer(analysis, it)).take(MAX_WRITERS).collect()
-        });
+        let inside = self.values_in(header).filter(|&it| shape::is_writer(analysis, it));
+        let writers = self.writers.entry(header).or_insert_with(|| inside.take(MAX_WRITERS).collect());
         let (object, key) = read.unzip();
         let may_change = |&writer: &ValueId| {
             is_foreign || read.is_some_and(|(object, key)| analysis.may_write(writer, object, key))
@@ -79,9 +73,7 @@ impl<'a> Hoister<'a> {
             // A callee with no loop, none of whose instructions can fail.
             Op::Call(_) if let Some((callee, _)) = small_callee(analysis, value) => {
                 let goes_on = |&id: &BlockId| program.blocks[id].successors.iter().all(|&next| next > id);
-                let is_safe = |it: ValueId| {
-                    program.values[it].op != Op::Throw && !self.can_fail(it) && !self.may_be_unassigned(it)
-                };
+                let is_safe = |it: ValueId| program.values[it].op != Op::Throw && !self.can_fail(it);
                 program.functions[callee].blocks.iter().all(goes_on) && program.values_of(callee).all(is_safe)
             }
             Op::Call(_) if self.is_total_call(value) => true,
@@ -89,10 +81,29 @@ impl<'a> Hoister<'a> {
         }
     }
 
-    /// Reading a `let` before its declaration fails. The IR takes the program not to, which says nothing of an earlier place.
-    fn may_be_unassigned(&self, value: ValueId) -> bool {
-        matches!(self.analysis.program.values[value].op, Op::FreeValue(_) | Op::Load(_))
-            && self.kinds(value).contains(Kinds::UNDEFINED)
+    /// Whether each variable that it reads, also through its callee, has before the loop the value that it has here.
+    fn has_its_variables(&self, value: ValueId, header: BlockId) -> bool {
+        let (program, cycles) = (&self.analysis.program, &self.values.cycles);
+        let instruction = &program.values[value];
+        // Reading a `let` before its declaration fails. The IR takes the program not to, which says nothing of an earlier place.
+        let is_assigned = |it: ValueId| {
+            !matches!(program.values[program.origin(it)].op, Op::Declare(_)) || self.kinds(it) == Kinds::NIL
+        };
+        let is_set_before = |&(variable, bound): &(VariableId, ValueId)| {
+            let sets = |it: ValueId| matches!(program.values[it].op, Op::Store(set) | Op::Declare(set) if set == variable);
+            is_assigned(bound)
+                && !cycles.loops.contains(header, program.values[bound].block)
+                && !self.values_in(header).any(sets)
+        };
+        instruction.operands.iter().copied().all(is_assigned)
+            && instruction.bindings.iter().all(is_set_before)
+    }
+
+    fn values_in(&self, header: BlockId) -> impl Iterator<Item = ValueId> + use<'a> {
+        let (program, cycles) = (&self.analysis.program, &self.values.cycles);
+        let blocks = (header.index()..=cycles.cycle_end(header).unwrap_or(header).index()).map(BlockId::new);
+        let inside = blocks.filter(move |&it| cycles.loops.contains(header, it));
+        inside.flat_map(|it| &program.blocks[it].values).copied()
     }
 
     fn can_fail(&self, value: ValueId) -> bool {

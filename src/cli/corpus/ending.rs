@@ -1,16 +1,15 @@
 //! What `corpus run` and `corpus merge` share: the files that they read and write, and their verdict.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::cli::console::{self, Failed, Outcome, Verdict, count, fail};
 use crate::cli::outputs::{Outputs, replaceable_by_report};
 use crate::corpus::baseline::{Baseline, Scope};
 use crate::corpus::compare::{Comparison, Share};
-use crate::corpus::manifest::Manifest;
-use crate::corpus::sources::{self, Lister, Source};
+use crate::corpus::sources::Source;
 use crate::corpus::{report, store};
-use crate::source::{Language, SourceMap, printable};
-use crate::workspace::{display_path, read_text};
+use crate::source::printable;
+use crate::workspace::display_path;
 
 /// What both commands do with their results.
 #[derive(clap::Args, Debug)]
@@ -30,9 +29,6 @@ pub(super) struct Ending {
     /// Write a Markdown summary, with the slowest programs
     #[arg(long, value_name = "FILE")]
     summary: Option<PathBuf>,
-    /// Keep fetched sources here [default: ~/.cache/ssalog]
-    #[arg(long, value_name = "DIR")]
-    cache: Option<PathBuf>,
 }
 
 impl Ending {
@@ -67,43 +63,6 @@ impl Ending {
             }
         };
         Err(fail(format!("{} {misfit}", display_path(path))))
-    }
-
-    /// The sources of a corpus, fetched if need be, and the relations that its manifest lists.
-    pub fn list(
-        &self,
-        corpus: &Path,
-        max_file_size: u64,
-        outputs: &Outputs,
-    ) -> Result<(Vec<Source>, Option<Vec<String>>), Failed> {
-        let lister = Lister {
-            cache: self.cache.as_deref(),
-            max_file_size,
-            tell: &|news| console::tell(&format!("{}\n", printable(news))),
-            warn: &|message| console::warn(message),
-        };
-        let spared = |listed: Result<Vec<Source>, String>| {
-            let listed = listed.map_err(fail)?;
-            outputs.spare("a source", sources::paths(&listed)).map(|()| listed)
-        };
-        if corpus.is_dir() {
-            return Ok((spared(lister.folder(corpus))?, None));
-        }
-        if Language::of(corpus).is_some() {
-            return Err(fail(format!(
-                "{} is one source file; name a folder or a manifest",
-                display_path(corpus)
-            )));
-        }
-        let mut map = SourceMap::default();
-        let file = map.add(display_path(corpus), read_text(corpus).map_err(fail)?);
-        let manifest = std::path::absolute(corpus).unwrap_or_else(|_| corpus.to_owned());
-        let folder = manifest.parent().unwrap_or(&manifest);
-        let manifest = Manifest::parse(map.file(file).text(), folder)
-            .map_err(|mistake| console::fail_with(&[mistake], &map))?;
-        outputs.spare("the manifest", [corpus])?;
-        outputs.spare("an archive of the corpus", manifest.archives())?;
-        Ok((spared(lister.manifest(&manifest))?, manifest.relations))
     }
 
     /// Reports the differences, and writes the files. The baseline comes last, so a run that fails leaves it alone.

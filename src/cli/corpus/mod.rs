@@ -1,26 +1,32 @@
 //! `ssalog corpus`: regression runs, and the merging of their shards.
 
 mod ending;
+mod listing;
+mod pin;
+mod query;
+mod work;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
-use std::time::Duration;
 
 use clap::ValueEnum;
 use itertools::Itertools;
 
 use self::ending::Ending;
+use self::listing::{Listing, Shelf};
+use self::work::Work;
 use super::check::{Choice, rehearse};
 use super::console::{self, Failed, Outcome, Verdict, count, fail};
-use super::session::{Shared, parse_size, progress_bar};
-use super::subject::{Budgets, parse_seconds};
+use super::session::Shared;
+use super::subject::Budgets;
 use crate::corpus::baseline::{Provenance, Scope, Status};
 use crate::corpus::compare::Share;
+use crate::corpus::pool::Pool;
 use crate::corpus::runner::Runner;
 use crate::corpus::shard::{self, Shard};
 use crate::corpus::{provenance, report, sources, store, worker};
 use crate::datalog;
-use crate::driver::{Checks, Settings};
+use crate::driver::{Checks, Inspector, Settings};
 use crate::source::printable;
 use crate::workspace::{Staged, Tests, display_path, read_text};
 
@@ -35,6 +41,15 @@ pub(super) enum Command {
     Run(Box<RunArgs>),
     /// Join the shards of a run, and compare the whole with a baseline
     Merge(MergeArgs),
+    /// Answer a goal or a pattern on each source of a corpus
+    #[command(
+        mut_arg("timeout", |flag| flag.help("Give up on a source that takes more CPU time; 0 for no limit")),
+        mut_arg("max_memory", |flag| flag.help("Give up on a source that needs more memory (Linux only); 0 for no limit")),
+        mut_arg("profile", |flag| flag.hide(true))
+    )]
+    Query(Box<query::Args>),
+    /// Print a manifest that pins packages and repositories as they are today
+    Pin(pin::Args),
 }
 
 #[derive(clap::Args, Debug)]
@@ -51,12 +66,11 @@ pub(super) struct RunArgs {
     /// Record only these relations apart, or `none`, and fold the others into one line a file
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     relations: Vec<String>,
-    /// Give up on a program that takes more CPU time; 0 for no limit
-    #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = parse_seconds)]
-    timeout: f64,
-    /// Give up on a program that needs more memory (Linux only); 0 for no limit
-    #[arg(long, value_name = "BYTES", default_value = "8G", value_parser = parse_size)]
-    max_memory: u64,
+    /// Deal out whole sources of the manifest to the shards, so that each fetches only its own
+    #[arg(long, requires = "shard", conflicts_with = "baseline")]
+    by_source: bool,
+    #[command(flatten)]
+    work: Work,
     #[command(flatten)]
     choice: Choice,
     #[command(flatten)]
@@ -72,6 +86,8 @@ pub(super) struct MergeArgs {
     shards: Vec<PathBuf>,
     #[command(flatten)]
     ending: Ending,
+    #[command(flatten)]
+    shelf: Shelf,
     /// Draw the findings on the sources of this corpus
     #[arg(long, value_name = "DIR|MANIFEST")]
     corpus: Option<PathBuf>,
@@ -84,6 +100,8 @@ pub(super) fn run(command: &Command) -> Outcome {
     match command {
         Command::Run(args) => run_corpus(args),
         Command::Merge(args) => merge(args),
+        Command::Query(args) => query::run(args),
+        Command::Pin(args) => pin::run(args),
     }
 }
 
@@ -100,7 +118,9 @@ fn run_corpus(args: &RunArgs) -> Outcome {
     let mut provenance = args.provenance(&checks, settings.tests)?;
     let stamp = provenance.stamp(&checks);
     if is_worker {
-        return worker::serve(&checks, settings, stamp).map(|()| Verdict::Clean).map_err(fail);
+        return worker::serve(worker::Task::Check(&checks), settings, stamp)
+            .map(|()| Verdict::Clean)
+            .map_err(fail);
     }
     let outputs = args.ending.outputs(args.journal())?;
     outputs.spare_rules(&checks)?;
@@ -108,35 +128,29 @@ fn run_corpus(args: &RunArgs) -> Outcome {
     let old = args.ending.prepare(args.shard.map_or(Scope::Corpus, |shard| Scope::Shard(shard, 0)))?;
     rehearse(&checks)?;
     let chosen = args.chosen_relations()?;
-    let (sources, in_manifest) = args.ending.list(&args.corpus, settings.max_file_size, &outputs)?;
+    let dealt = args.shard.filter(|_| args.by_source);
+    let Listing { sources, relations: in_manifest, digest } =
+        args.work.shelf.list(&args.corpus, dealt, settings.max_file_size, &outputs)?;
+    let (sources, unfetched) = (sources.found, sources.unfetched);
     let listed: Option<BTreeSet<String>> = chosen.or(in_manifest).map(BTreeSet::from_iter);
     if let Some(names) = &listed {
         let names = if names.is_empty() { "none".to_owned() } else { names.iter().join(",") };
         provenance.settings.insert("relations".to_owned(), names);
     }
 
-    let progress = progress_bar(sources.iter().map(|source| source.files.len()).sum());
-    let runner = Runner {
-        sources: &sources,
-        provenance,
-        stamp,
-        arguments: std::env::args_os().skip(1).collect(),
-        listed,
-        roles: &settings.roles,
-        shard: args.shard,
-        jobs: args.shared.jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from)),
-        timeout: (args.timeout > 0.0).then(|| Duration::from_secs_f64(args.timeout)),
-        max_memory: (args.max_memory > 0).then_some(args.max_memory),
-        journal: args.journal(),
-        warn: &|message| progress.suspend(|| console::warn(message)),
-        progress: &|done, programs| {
-            progress.set_length(programs as u64);
-            progress.set_position(done as u64);
-        },
+    let key = Inspector { checks: &checks, draw: None }.key(&settings);
+    let run = |pool: Pool<'_>| {
+        let (pool, shard) = (Pool { listed, ..pool }, args.shard.filter(|_| !args.by_source));
+        Runner { pool, provenance, unfetched: &unfetched, shard, journal: args.journal() }.run()
     };
-    let finished = runner.run();
-    progress.finish_and_clear();
-    let finished = finished.map_err(fail)?;
+    let mut finished =
+        args.work.with_pool(&sources, (&args.shared, &settings), (stamp, key), run).map_err(fail)?;
+    if let Some((shard, digest)) = dealt.zip(digest) {
+        finished.baseline.scope = Scope::Shard(shard, digest);
+    }
+    if finished.reused > 0 {
+        console::tell(&format!("took {} from the cache\n", count(finished.reused, "unchanged program")));
+    }
     let new = &finished.baseline;
     if finished.resumed > 0 {
         console::tell(&format!(
@@ -223,7 +237,7 @@ fn merge(args: &MergeArgs) -> Outcome {
     outputs.spare("a shard", &args.shards)?;
     let old = args.ending.prepare(Scope::Corpus)?;
     let sources = match &args.corpus {
-        Some(corpus) => args.ending.list(corpus, Settings::MAX_FILE_SIZE, &outputs)?.0,
+        Some(corpus) => args.shelf.list(corpus, None, Settings::MAX_FILE_SIZE, &outputs)?.sources.found,
         None => Vec::new(),
     };
     if args.ending.baseline.is_none() && args.ending.output.is_none() {

@@ -6,6 +6,7 @@
 mod archive;
 mod git;
 mod npm;
+mod pin;
 mod tool;
 
 use std::fs;
@@ -17,12 +18,16 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256, Sha512};
 
 use self::archive::{Start, unpack};
-use super::manifest::Origin;
+pub(crate) use self::pin::pin;
+pub(crate) use self::tool::redacted;
+use super::manifest::{DeclaredSource, Origin};
 use crate::workspace::{default_cache, display_path, read_text, reason};
 
 /// Ends the name of an entry. It is raised when a source comes to be unpacked otherwise.
 const LAYOUT: u32 = 2;
 
+/// How many sources are fetched at once.
+const DOWNLOADS: usize = 4;
 /// What an entry holds.
 const FILES: &str = "files";
 const OMISSIONS: &str = "omissions.json";
@@ -41,23 +46,38 @@ pub(super) struct Omission {
     pub why: String,
 }
 
+/// Threads for work that mostly waits for a server.
+pub(crate) fn downloads() -> Result<rayon::ThreadPool, String> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(DOWNLOADS).build();
+    pool.map_err(|error| format!("cannot start a thread: {error}"))
+}
+
 /// `announce` is called before a download.
-pub(super) fn fetch(origin: &Origin, cache: Option<&Path>, announce: &dyn Fn()) -> Result<Fetched, String> {
+pub(super) fn fetch(
+    source: &DeclaredSource,
+    cache: Option<&Path>,
+    announce: &dyn Fn(),
+) -> Result<Fetched, String> {
     let unpack_package = |bytes: &[u8], scratch: &Path, files: &Path| {
         unpack(MultiGzDecoder::new(bytes), Start::InTheTopFolder, scratch, files)
     };
-    match origin {
+    match &source.origin {
+        Origin::Nowhere(why) => Err(why.clone()),
         Origin::Folder(folder) => Ok(Fetched { folder: folder.clone(), omissions: Vec::new() }),
         Origin::Git { repository, commit } => cached(cache, "git", commit, |scratch, files| {
             announce();
-            let (archive, mut omissions) = git::archive(repository, commit, scratch)?;
+            let (archive, mut omissions) = tool::retrying(|| git::archive(repository, commit, scratch))?;
             omissions.extend(unpack(archive, Start::AtTheRoot, scratch, files)?);
             Ok(omissions)
         }),
         Origin::Npm { package, integrity, folder } => {
-            cached(cache, "npm", &entry_name(package, integrity.as_deref()), |scratch, files| {
+            // A registry never gives one version another content, and npm holds the archive against the registry's digest.
+            let is_trusted = source.is_locked && integrity.is_none();
+            let pin = if is_trusted { Some("registry") } else { integrity.as_deref() };
+            cached(cache, "npm", &entry_name(package, pin), |scratch, files| {
                 announce();
-                let bytes = verified(&npm::pack(package, folder, scratch)?, integrity.as_deref())?;
+                let archive = tool::retrying(|| npm::pack(package, folder, scratch))?;
+                let bytes = if is_trusted { read(&archive)?.0 } else { verified(&archive, pin)? };
                 unpack_package(&bytes, scratch, files)
             })
         }
@@ -103,8 +123,8 @@ fn cached(
     Ok(Fetched { folder: entry.join(FILES), omissions: omissions.ok_or_else(damaged)? })
 }
 
-/// The bytes of an archive, if they are the pinned ones.
-fn verified(archive: &Path, pinned: Option<&str>) -> Result<Vec<u8>, String> {
+/// The bytes of an archive, and their integrity.
+fn read(archive: &Path) -> Result<(Vec<u8>, String), String> {
     let unreadable = |why: String| format!("cannot read {}: {why}", display_path(archive));
     // Opening a pipe may wait for ever.
     if fs::metadata(archive).is_ok_and(|metadata| !metadata.is_file()) {
@@ -112,6 +132,12 @@ fn verified(archive: &Path, pinned: Option<&str>) -> Result<Vec<u8>, String> {
     }
     let bytes = fs::read(archive).map_err(|error| unreadable(reason(&error)))?;
     let actual = format!("sha512-{}", BASE64_STANDARD.encode(Sha512::digest(&bytes)));
+    Ok((bytes, actual))
+}
+
+/// The bytes of an archive, if they are the pinned ones.
+fn verified(archive: &Path, pinned: Option<&str>) -> Result<Vec<u8>, String> {
+    let (bytes, actual) = read(archive)?;
     match pinned {
         Some(pinned) if pinned == actual => Ok(bytes),
         Some(_) => Err(format!("the archive is not the one that is pinned: its integrity is {actual}")),

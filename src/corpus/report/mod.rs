@@ -42,6 +42,7 @@ pub(crate) fn undone(results: &Results) -> Option<String> {
     let files = count(results.undone().count(), "file");
     let reason = file.findings.iter().find(|it| it.is_cut_short()).map(|it| &it.message);
     let reason = match (file.status, reason) {
+        (Status::Unfetched, _) => "the source could not be fetched",
         (Status::Stalled, _) => "its process stalled; run it again",
         (_, Some(Message::Text(reason))) => reason,
         _ => "a rule was cut short",

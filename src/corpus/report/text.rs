@@ -1,10 +1,10 @@
 //! The report for a terminal, with findings drawn on their source.
 
 use super::{ChangedFinding, Kind, RELATIONS_NAMED, count, relation_name};
-use crate::corpus::baseline::Recorded;
+use crate::corpus::baseline::{Recorded, TaintPath};
 use crate::corpus::compare::{Change, Comparison};
 use crate::corpus::sources::{self, Source};
-use crate::report::finding::{Finding, Rule};
+use crate::report::finding::{Finding, FlowStep, Region, Rule};
 use crate::source::{Diagnostic, FileId, Severity, SourceMap, Span, printable};
 
 /// Findings past this many get a line each, unless everything is asked for.
@@ -47,7 +47,7 @@ impl Text<'_> {
             let mut section = format!("{}: {}\n", printable(change.path), printable(&change.cause_phrase()));
             let phrases = [comparison.status_phrase(change), change.relations_phrase(limit(RELATIONS_NAMED))];
             section.extend(phrases.iter().flatten().map(|phrase| format!("  {}\n", printable(phrase))));
-            section += &self.findings(change, &mut drawings);
+            section += &self.findings(change, &comparison.new.results.paths, &mut drawings);
             sections.push(section);
         }
         if quiet > limit(QUIET_FILES_SHOWN) {
@@ -67,7 +67,18 @@ impl Text<'_> {
         sections.join("\n")
     }
 
-    fn findings(&self, change: &Change<'_>, drawings: &mut usize) -> String {
+    /// The first line of a step, in the source that has the file `beside`. Its text is added to the map.
+    fn place(&self, step: &FlowStep, beside: &str, map: &mut SourceMap) -> Option<Span> {
+        let source = self.sources.iter().find(|it| beside.starts_with(&it.prefix))?;
+        let name = format!("{}{}", source.prefix, step.path);
+        let known = map.files().find(|it| it.1.path() == name).map(|it| it.0);
+        let id = known.or_else(|| Some(map.add(name, source.text(source.files.get(&step.path)?)?)))?;
+        let (Region { line, column, end_line, end_column }, file) = (step.region, map.file(id));
+        let end = file.offset(line, if end_line == line { end_column } else { u32::MAX })?;
+        Some(Span { file: id, start: file.offset(line, column)?, end })
+    }
+
+    fn findings(&self, change: &Change<'_>, paths: &[TaintPath], drawings: &mut usize) -> String {
         let mut map = SourceMap::default();
         let file = change.new.filter(|_| change.is_notable() && *drawings > 0);
         let text = file.and_then(|file| sources::text(self.sources, change.path, file.input));
@@ -80,9 +91,15 @@ impl Text<'_> {
                 Some(span) => {
                     let severity = if changed.kind == Kind::New { Severity::Warning } else { Severity::Note };
                     let message = format!("{} finding: {}", changed.word(), changed.headline());
-                    out += &Diagnostic::new(severity, span, message)
-                        .label(span, changed.word())
-                        .render(&map, self.color);
+                    let is_it = |it: &&TaintPath| it.path == change.path && it.finding == *changed.finding;
+                    let steps = paths.iter().filter(|_| changed.kind == Kind::New).find(is_it);
+                    let mut diagnostic = Diagnostic::new(severity, span, message);
+                    for (step, number) in steps.iter().flat_map(|it| &it.steps).zip(1..) {
+                        if let Some(at) = self.place(step, change.path, &mut map).filter(|&at| at != span) {
+                            diagnostic = diagnostic.label(at, format!("{number}. {}", step.note));
+                        }
+                    }
+                    out += &diagnostic.label(span, changed.word()).render(&map, self.color);
                 }
                 None => out += &format!("  {}\n", printable(&changed.line())),
             }

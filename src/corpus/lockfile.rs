@@ -1,0 +1,292 @@
+//! The packages that a lock file of npm, pnpm or Yarn pins.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Map, Value};
+use yaml_rust2::parser::{Event, Parser};
+
+/// What the registry's address of an archive has between the package and the file.
+const IN_REGISTRY: &str = "/-/";
+/// No lock file nests deeper.
+const MAX_DEPTH: usize = 64;
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Locked {
+    pub name: String,
+    pub version: String,
+    /// The SHA-512 of its archive, if the file has that.
+    pub integrity: Option<String>,
+    pub is_in_registry: bool,
+}
+
+impl Locked {
+    fn new(name: &str, version: &str, integrity: Option<&str>, address: Option<&str>) -> Locked {
+        let integrity = integrity.and_then(|all| all.split_whitespace().find(|it| it.starts_with("sha512-")));
+        let is_archive =
+            |it: &str| it.starts_with("http") && (it.contains(IN_REGISTRY) || integrity.is_some());
+        Locked {
+            name: name.to_owned(),
+            version: version.to_owned(),
+            integrity: integrity.map(str::to_owned),
+            is_in_registry: address.is_none_or(is_archive),
+        }
+    }
+}
+
+/// Sorted, each version of a package once. The project's own packages are left out, and so are those for development
+/// unless they are wanted. The text tells which tool wrote it.
+pub(super) fn read(text: &str, wants_dev: bool) -> Result<Vec<Locked>, String> {
+    let has_line = |start: &str| text.lines().any(|line| line.starts_with(start));
+    let mut packages = match () {
+        () if has_line("<<<<<<<") => return Err("it has a merge conflict".to_owned()),
+        () if text.trim_start().starts_with('{') => {
+            of_npm(&serde_json::from_str(text).map_err(|error| error.to_string())?, wants_dev)?
+        }
+        () if has_line("lockfileVersion:") => of_pnpm(&yaml(text)?, wants_dev)?,
+        () if has_line("__metadata:") => of_later_yarn(&yaml(text)?),
+        () if has_line("# yarn lockfile v1") => of_first_yarn(text)?,
+        () => return Err("it is no lock file of npm, pnpm or Yarn".to_owned()),
+    };
+    packages.sort_by(|a, b| (&a.name, &a.version, &b.integrity).cmp(&(&b.name, &b.version, &a.integrity)));
+    packages.dedup_by(|a, b| (&a.name, &a.version) == (&b.name, &b.version));
+    Ok(packages)
+}
+
+fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    value.as_object().into_iter().flatten()
+}
+
+/// `@scope/name@rest`, at the `@` after the name.
+fn split(text: &str) -> Option<(&str, &str)> {
+    let at = text.match_indices('@').map(|it| it.0).find(|&at| at > 0)?;
+    Some((&text[..at], &text[at + 1..]))
+}
+
+fn of_npm(lock: &Value, wants_dev: bool) -> Result<Vec<Locked>, String> {
+    if !lock["lockfileVersion"].is_number() {
+        return Err("it has no `lockfileVersion`, so it is no lock file".to_owned());
+    }
+    // Version 1 has a tree of names, and the later ones a list of folders.
+    let is_tree = lock["packages"].is_null();
+    let installed =
+        entries(&lock["packages"]).filter_map(|(path, it)| Some((path.rsplit_once("node_modules/")?.1, it)));
+    let mut pending = Vec::from_iter(installed);
+    pending.extend(entries(&lock["dependencies"]).filter(|_| is_tree).map(|(name, it)| (name.as_str(), it)));
+    let mut packages = Vec::new();
+    while let Some((name, entry)) = pending.pop() {
+        pending.extend(
+            entries(&entry["dependencies"]).filter(|_| is_tree).map(|(name, it)| (name.as_str(), it)),
+        );
+        let version = entry["version"].as_str().unwrap_or_default();
+        if entry["link"] == true || version.starts_with("file:") || (entry["dev"] == true && !wants_dev) {
+            continue;
+        }
+        let alias = version.strip_prefix("npm:").and_then(split);
+        let (name, version) = alias.unwrap_or((entry["name"].as_str().unwrap_or(name), version));
+        packages.push(Locked::new(name, version, entry["integrity"].as_str(), entry["resolved"].as_str()));
+    }
+    Ok(packages)
+}
+
+fn needed(owner: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    entries(&owner["dependencies"]).chain(entries(&owner["optionalDependencies"]))
+}
+
+fn of_pnpm(lock: &Value, wants_dev: bool) -> Result<Vec<Locked>, String> {
+    let version = lock["lockfileVersion"].as_str().unwrap_or_default();
+    if !version.parse().is_ok_and(|it: f64| (6.0..10.0).contains(&it)) {
+        return Err(format!("it has version {version} of pnpm's format, and only 6 to 9 are read"));
+    }
+    // Version 6 marks the packages for development. In 9 they are those that nothing else leads to.
+    let mut pending = Vec::from_iter(entries(&lock["importers"]).flat_map(|(_, it)| needed(it)));
+    let mut reached = BTreeSet::new();
+    while let Some((name, wanted)) = pending.pop() {
+        let version = wanted.as_str().or(wanted["version"].as_str()).unwrap_or_default();
+        // An alias gives the other's name too.
+        let key = Some(format!("{name}@{version}")).filter(|it| !lock["snapshots"][it].is_null());
+        let key = key.unwrap_or_else(|| version.to_owned());
+        if !reached.contains(&key) {
+            pending.extend(needed(&lock["snapshots"][&key]));
+            reached.insert(key);
+        }
+    }
+    let bare = |key: &'_ str| key.trim_start_matches('/').split('(').next().unwrap_or_default().to_owned();
+    let reached: BTreeSet<String> = reached.iter().map(|it| bare(it)).collect();
+    let mut packages = Vec::new();
+    for (key, entry) in entries(&lock["packages"]) {
+        let (key, resolution) = (bare(key), &entry["resolution"]);
+        let is_dev =
+            if lock["snapshots"].is_null() { entry["dev"] == "true" } else { !reached.contains(&key) };
+        if resolution["directory"].is_null() && (wants_dev || !is_dev) {
+            let (name, version) = split(&key).unwrap_or((entry["name"].as_str().unwrap_or(&key), ""));
+            let address = resolution["tarball"].as_str().or(resolution["repo"].as_str().map(|_| "git"));
+            packages.push(Locked::new(name, version, resolution["integrity"].as_str(), address));
+        }
+    }
+    Ok(packages)
+}
+
+/// Its checksums are of Yarn's own copies, and not of the registry's archives.
+fn of_later_yarn(lock: &Value) -> Vec<Locked> {
+    let package = |(_, entry): (&String, &Value)| {
+        let (name, place) = split(entry["resolution"].as_str()?)?;
+        let address = match place.split_once(':')?.0 {
+            // A patch has an entry for what it is applied to.
+            "workspace" | "link" | "portal" | "patch" => return None,
+            "npm" => None,
+            _ => Some("elsewhere"),
+        };
+        Some(Locked::new(name, entry["version"].as_str()?, None, address))
+    };
+    entries(lock).filter_map(package).collect()
+}
+
+fn of_first_yarn(text: &str) -> Result<Vec<Locked>, String> {
+    let mut blocks: Vec<(&str, BTreeMap<&str, &str>)> = Vec::new();
+    for line in text.lines().filter(|it| !it.trim().is_empty() && !it.starts_with('#')) {
+        match (line.strip_prefix("  ").map(|it| it.split_once(' ')), blocks.last_mut()) {
+            (Some(field), Some((_, fields))) => {
+                fields.extend(field.map(|(key, it)| (key, it.trim().trim_matches('"'))))
+            }
+            _ => blocks.push((line, BTreeMap::new())),
+        }
+    }
+    let package = |(heading, fields): &(&str, BTreeMap<&str, &str>)| {
+        let malformed = || format!("the entry `{heading}` has no name or no version");
+        let (name, range) = split(heading.trim_start_matches('"')).ok_or_else(malformed)?;
+        let name = range.strip_prefix("npm:").map_or(name, |it| {
+            it.split([',', '"', ':']).next().map_or(it, |it| split(it).map_or(it, |it| it.0))
+        });
+        let [version, integrity, address] =
+            ["version", "integrity", "resolved"].map(|key| fields.get(key).copied());
+        let is_own = ["file:", "link:"].iter().any(|it| range.starts_with(it));
+        Ok((!is_own).then_some(Locked::new(name, version.ok_or_else(malformed)?, integrity, address)))
+    };
+    blocks.iter().filter_map(|it| package(it).transpose()).collect()
+}
+
+/// The last document, with each scalar as a string. An alias is refused, since those can make a tree of any size.
+fn yaml(text: &str) -> Result<Value, String> {
+    let (mut parser, mut open) = (Parser::new_from_str(text), vec![Vec::new()]);
+    loop {
+        let value =
+            match parser.next_token().map_err(|error| error.to_string())?.0 {
+                Event::StreamEnd => return Ok(open.concat().pop().unwrap_or_default()),
+                Event::Alias(_) => return Err("it has an alias, which no lock file has".to_owned()),
+                Event::MappingStart(..) | Event::SequenceStart(..) if open.len() > MAX_DEPTH => {
+                    return Err("it nests too deeply".to_owned());
+                }
+                Event::MappingStart(..) | Event::SequenceStart(..) => {
+                    open.push(Vec::new());
+                    continue;
+                }
+                Event::Scalar(text, ..) => Value::String(text),
+                Event::SequenceEnd => Value::Array(open.pop().unwrap_or_default()),
+                Event::MappingEnd => {
+                    let pairs = itertools::Itertools::tuples(open.pop().into_iter().flatten());
+                    Map::from_iter(pairs.map(|(key, value): (Value, Value)| {
+                        (key.as_str().unwrap_or_default().to_owned(), value)
+                    }))
+                    .into()
+                }
+                _ => continue,
+            };
+        open.last_mut().into_iter().zip([value]).for_each(|(items, value)| items.push(value));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NPM_3: &str = r#"{"lockfileVersion": 3, "packages": {
+        "": {"name": "app"}, "packages/own": {"version": "1.0.0"}, "node_modules/own": {"link": true},
+        "node_modules/@s/a": {"version": "1.0.0", "integrity": "sha1-x sha512-A"},
+        "node_modules/@s/a/node_modules/alias": {"name": "b", "version": "2.0.0", "resolved": "https://r.example/b/-/b.tgz"},
+        "node_modules/g": {"version": "3.0.0", "resolved": "git+ssh://git@r.example/g#1"},
+        "node_modules/t": {"version": "4.0.0", "dev": true}}}"#;
+    const NPM_1: &str = r#"{"lockfileVersion": 1, "dependencies": {
+        "@s/a": {"version": "1.0.0", "integrity": "sha512-A", "dependencies": {"alias": {"version": "npm:b@2.0.0"}}},
+        "g": {"version": "3.0.0", "resolved": "git://r.example/g"}, "own": {"version": "file:own"},
+        "t": {"version": "4.0.0", "dev": true}}}"#;
+    const PNPM_9: &str = "lockfileVersion: '9.0'
+importers:
+  .:
+    dependencies:
+      '@s/a': {version: 1.0.0(g@3.0.0)}
+      own: {version: 'link:own'}
+    devDependencies:
+      t: {version: 4.0.0}
+packages:
+  '@s/a@1.0.0': {resolution: {integrity: sha512-A}}
+  b@2.0.0: {resolution: {}}
+  g@3.0.0: {resolution: {repo: r}}
+  t@4.0.0: {resolution: {}}
+snapshots:
+  '@s/a@1.0.0(g@3.0.0)': {dependencies: {alias: b@2.0.0}, optionalDependencies: {g: 3.0.0}}
+  b@2.0.0: {dependencies: {'@s/a': 1.0.0(g@3.0.0)}}
+  g@3.0.0: {}
+  t@4.0.0: {}
+";
+    const PNPM_6: &str = "lockfileVersion: '6.0'
+packages:
+  /@s/a@1.0.0(g@3.0.0): {resolution: {integrity: sha512-A}}
+  /b@2.0.0: {dev: false}
+  /g@3.0.0: {resolution: {repo: r}}
+  /t@4.0.0: {dev: true}
+";
+    const YARN_1: &str = "# yarn lockfile v1\n
+\"@s/a@^1\", \"@s/a@1.0.0\":\n  version \"1.0.0\"\n  integrity sha512-A\n  dependencies:\n    version \"9\"\n
+\"alias@npm:b@^2\":\n  version \"2.0.0\"\n
+g@r/g:\n  version \"3.0.0\"\n  resolved \"https://r.example/g/tar.gz/1\"\n
+\"own@file:own\":\n  version \"0.0.0\"\n";
+    const YARN_4: &str = "__metadata: {version: 8}
+'alias@npm:b@^2': {version: 2.0.0, resolution: 'b@npm:2.0.0'}
+'b@patch:b@2': {version: 2.0.0, resolution: 'b@patch:b@npm%3A2.0.0'}
+'g@r/g': {version: 3.0.0, resolution: 'g@https://r.example/g.git#commit=1'}
+'own@workspace:.': {version: 0.0.0, resolution: 'own@workspace:.'}
+";
+
+    fn summary(text: &str, wants_dev: bool) -> String {
+        let one = |it: &Locked| {
+            let place =
+                if it.is_in_registry { it.integrity.as_deref().unwrap_or("registry") } else { "elsewhere" };
+            format!("{}@{} {place}; ", it.name, it.version)
+        };
+        read(text, wants_dev).unwrap().iter().map(one).collect()
+    }
+
+    #[test]
+    fn each_format_gives_the_same_packages() {
+        let (first, rest) = ("@s/a@1.0.0 sha512-A; ", "b@2.0.0 registry; g@3.0.0 elsewhere; ");
+        for text in [NPM_3, NPM_1, PNPM_9, PNPM_6] {
+            assert_eq!(summary(text, false), [first, rest].concat(), "{text}");
+            assert_eq!(summary(text, true), [first, rest, "t@4.0.0 registry; "].concat(), "{text}");
+        }
+        assert_eq!(
+            [summary(YARN_1, false), summary(YARN_4, false)],
+            [[first, rest].concat(), rest.to_owned()]
+        );
+    }
+
+    #[test]
+    fn what_is_no_sound_lock_file_is_refused_and_no_edit_panics() {
+        for (text, says) in [
+            (r#"{"name": "package.json"}"#, "no `lockfileVersion`"),
+            ("# yarn lockfile v1\n<<<<<<< ours\n", "merge conflict"),
+            ("lockfileVersion: 5.4\n", "only 6 to 9"),
+            ("lockfileVersion: &a 9\nb: *a\n", "alias"),
+            ("", "no lock file"),
+        ] {
+            assert!(read(text, false).unwrap_err().contains(says), "{text}");
+        }
+        let mut random = fastrand::Rng::with_seed(1);
+        for text in [NPM_3, NPM_1, PNPM_9, PNPM_6, YARN_1, YARN_4].repeat(300) {
+            let (start, piece) =
+                (random.usize(..text.len()), ["", "@", "é", "{", "[", "\n", ": "][random.usize(..7)]);
+            let end = text.len().min(start + random.usize(..9));
+            let packages = read(&[&text[..start], piece, &text[end..]].concat(), true);
+            assert!(packages.unwrap_or_default().is_sorted());
+        }
+    }
+}
