@@ -10,7 +10,7 @@ const IN_REGISTRY: &str = "/-/";
 /// No lock file nests deeper.
 const MAX_DEPTH: usize = 64;
 
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug)]
 pub(super) struct Locked {
     pub name: String,
     pub version: String,
@@ -22,14 +22,22 @@ pub(super) struct Locked {
 impl Locked {
     fn new(name: &str, version: &str, integrity: Option<&str>, address: Option<&str>) -> Locked {
         let integrity = integrity.and_then(|all| all.split_whitespace().find(|it| it.starts_with("sha512-")));
-        let is_archive =
-            |it: &str| it.starts_with("http") && (it.contains(IN_REGISTRY) || integrity.is_some());
+        let file = format!("{}-{version}.tgz", name.rsplit('/').next().unwrap_or(name));
+        let is_usual =
+            |it: &str| it.contains(IN_REGISTRY) && it.split('#').next().is_some_and(|it| it.ends_with(&file));
+        // With a digest, no other content can be taken for it.
+        let is_archive = |it: &str| it.starts_with("http") && (is_usual(it) || integrity.is_some());
         Locked {
             name: name.to_owned(),
             version: version.to_owned(),
             integrity: integrity.map(str::to_owned),
-            is_in_registry: address.is_none_or(is_archive),
+            is_in_registry: address.is_none_or(is_archive) && !version.contains(':'),
         }
+    }
+
+    /// A fork may have the name and the version of what it was made from.
+    pub fn id(&self) -> String {
+        format!("{}@{}{}", self.name, self.version, if self.is_in_registry { "" } else { "+elsewhere" })
     }
 }
 
@@ -47,9 +55,20 @@ pub(super) fn read(text: &str, wants_dev: bool) -> Result<Vec<Locked>, String> {
         () if has_line("# yarn lockfile v1") => of_first_yarn(text)?,
         () => return Err("it is no lock file of npm, pnpm or Yarn".to_owned()),
     };
-    packages.sort_by(|a, b| (&a.name, &a.version, &b.integrity).cmp(&(&b.name, &b.version, &a.integrity)));
-    packages.dedup_by(|a, b| (&a.name, &a.version) == (&b.name, &b.version));
+    packages.sort_by_cached_key(|it| (it.id(), it.integrity.is_none(), it.integrity.clone()));
+    packages.dedup_by(|a, b| {
+        a.id() == b.id() && (a.integrity.is_none() || a.integrity == b.integrity || !a.is_in_registry)
+    });
+    if let Some(pair) = packages.windows(2).find(|pair| pair[0].id() == pair[1].id()) {
+        return Err(format!("it pins {} with two digests", pair[0].id()));
+    }
     Ok(packages)
+}
+
+/// Whether a version stands for a folder of the project's. An archive in the project is someone else's package.
+fn is_own(version: &str) -> bool {
+    ["file:", "link:"].iter().any(|it| version.starts_with(it))
+        && ![".tgz", ".tar"].iter().any(|it| version.contains(it))
 }
 
 fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
@@ -78,7 +97,7 @@ fn of_npm(lock: &Value, wants_dev: bool) -> Result<Vec<Locked>, String> {
             entries(&entry["dependencies"]).filter(|_| is_tree).map(|(name, it)| (name.as_str(), it)),
         );
         let version = entry["version"].as_str().unwrap_or_default();
-        if entry["link"] == true || version.starts_with("file:") || (entry["dev"] == true && !wants_dev) {
+        if entry["link"] == true || is_own(version) || (entry["dev"] == true && !wants_dev) {
             continue;
         }
         let alias = version.strip_prefix("npm:").and_then(split);
@@ -105,6 +124,11 @@ fn of_pnpm(lock: &Value, wants_dev: bool) -> Result<Vec<Locked>, String> {
         // An alias gives the other's name too.
         let key = Some(format!("{name}@{version}")).filter(|it| !lock["snapshots"][it].is_null());
         let key = key.unwrap_or_else(|| version.to_owned());
+        if lock["snapshots"][&key].is_null() && !lock["snapshots"].is_null() && !is_own(version) {
+            return Err(format!(
+                "it needs {name}@{version}, and has no snapshot of that; it may have been cut short"
+            ));
+        }
         if !reached.contains(&key) {
             pending.extend(needed(&lock["snapshots"][&key]));
             reached.insert(key);
@@ -154,13 +178,14 @@ fn of_first_yarn(text: &str) -> Result<Vec<Locked>, String> {
     let package = |(heading, fields): &(&str, BTreeMap<&str, &str>)| {
         let malformed = || format!("the entry `{heading}` has no name or no version");
         let (name, range) = split(heading.trim_start_matches('"')).ok_or_else(malformed)?;
-        let name = range.strip_prefix("npm:").map_or(name, |it| {
-            it.split([',', '"', ':']).next().map_or(it, |it| split(it).map_or(it, |it| it.0))
-        });
+        let alias = range.strip_prefix("npm:").and_then(|it| it.split([',', '"', ':']).next());
+        let alias =
+            alias.filter(|it| it.starts_with(|c: char| c == '@' || c.is_alphabetic()) || it.contains('@'));
+        let name = alias.map_or(name, |it| split(it).map_or(it, |it| it.0));
         let [version, integrity, address] =
             ["version", "integrity", "resolved"].map(|key| fields.get(key).copied());
-        let is_own = ["file:", "link:"].iter().any(|it| range.starts_with(it));
-        Ok((!is_own).then_some(Locked::new(name, version.ok_or_else(malformed)?, integrity, address)))
+
+        Ok((!is_own(range)).then_some(Locked::new(name, version.ok_or_else(malformed)?, integrity, address)))
     };
     blocks.iter().filter_map(|it| package(it).transpose()).collect()
 }
@@ -270,6 +295,17 @@ g@r/g:\n  version \"3.0.0\"\n  resolved \"https://r.example/g/tar.gz/1\"\n
     }
 
     #[test]
+    fn a_fork_or_an_archive_is_never_taken_for_the_registrys_package() {
+        let npm = |entries: &str| format!(r#"{{"lockfileVersion": 1, "dependencies": {{ {entries} }} }}"#);
+        let fork = r#""a": {"version": "1.0.0", "resolved": "https://g.example/a/-/archive/a.tar.gz", "dependencies": {"a": {"version": "1.0.0"}}}"#;
+        assert_eq!(summary(&npm(fork), false), "a@1.0.0 registry; a@1.0.0 elsewhere; ");
+        assert_eq!(summary(&npm(r#""a": {"version": "file:a.tgz"}"#), false), "a@file:a.tgz elsewhere; ");
+        let yarn = "# yarn lockfile v1\n\"a@file:a.tgz\":\n  version \"1.0.0\"\n  resolved \"file:a.tgz#1\"\n\"b@npm:^1\":\n  version \"1.0.0\"\n";
+        assert_eq!(summary(yarn, false), "a@1.0.0 elsewhere; b@1.0.0 registry; ");
+        assert!(read(&PNPM_9.replace("  g@3.0.0: {}\n", ""), false).unwrap_err().contains("needs g@3.0.0"));
+    }
+
+    #[test]
     fn what_is_no_sound_lock_file_is_refused_and_no_edit_panics() {
         for (text, says) in [
             (r#"{"name": "package.json"}"#, "no `lockfileVersion`"),
@@ -286,7 +322,7 @@ g@r/g:\n  version \"3.0.0\"\n  resolved \"https://r.example/g/tar.gz/1\"\n
                 (random.usize(..text.len()), ["", "@", "é", "{", "[", "\n", ": "][random.usize(..7)]);
             let end = text.len().min(start + random.usize(..9));
             let packages = read(&[&text[..start], piece, &text[end..]].concat(), true);
-            assert!(packages.unwrap_or_default().is_sorted());
+            assert!(packages.unwrap_or_default().is_sorted_by_key(Locked::id));
         }
     }
 }

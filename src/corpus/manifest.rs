@@ -226,16 +226,22 @@ impl WrittenSource {
             (read_text(&path).map_err(failed)?, self.dev.as_ref().is_some_and(|it| *it.get_ref()));
         let mut packages =
             lockfile::read(&text, wants_dev).map_err(|it| failed(format!("cannot use this file: {it}")))?;
-        packages.retain(|it| !self.skip.iter().any(|names| names.get_ref().contains(&it.name)));
+        for skipped in self.skip.iter().flat_map(Spanned::get_ref) {
+            if packages.extract_if(.., |it| it.name == *skipped || it.id() == *skipped).count() == 0 {
+                return Err(failed(format!(
+                    "`skip` has `{skipped}`, which is not among the packages of this file"
+                )));
+            }
+        }
         if packages.is_empty() {
             return Err(failed("this file pins no package, or only ones for development".to_owned()));
         }
-        let source = |Locked { name, version, integrity, is_in_registry }| {
-            let package = format!("{name}@{version}");
+        let source = |locked: Locked| {
+            let (package, Locked { integrity, is_in_registry, .. }) = (locked.id(), locked);
             let origin = match is_in_registry && is_package(&package) {
                 true => Origin::Npm { package: package.clone(), integrity, folder: path.with_file_name("") },
                 false => Origin::Nowhere(format!(
-                    "it is not from a registry; give it a table of its own, and add skip = [{name:?}] to that of `{own}`"
+                    "it is not from a registry; give it a table of its own, and add skip = [{package:?}] to that of `{own}`"
                 )),
             };
             (format!("{own}/{package}"), origin)

@@ -1,6 +1,6 @@
 //! One goal, asked of each source by itself.
 //!
-//! Invariant: each source gets an outcome, in the order of the corpus, so one that failed never looks like one without rows.
+//! Invariant: each source gets an outcome, in a fixed order, so one that failed never looks like one without rows.
 
 use std::collections::BTreeMap;
 

@@ -177,9 +177,13 @@ fn a_package_from_elsewhere_is_explained_and_can_be_skipped() {
     corpus(&sandbox, "query 'file(p, _, _)' corpus.toml")
         .exits(2)
         .tells("not from a registry")
-        .tells(r#"skip = ["b"]"#);
-    sandbox.write("corpus.toml", sandbox.read("corpus.toml") + "skip = [\"b\"]\n");
+        .tells(r#"skip = ["b@1.0.0+elsewhere"]"#);
+    sandbox.write("corpus.toml", sandbox.read("corpus.toml") + "skip = [\"b@1.0.0+elsewhere\"]\n");
     corpus(&sandbox, "query 'file(p, _, _)' corpus.toml").exits(0).tells("asked 2 sources");
+    sandbox.write("corpus.toml", sandbox.read("corpus.toml") + "include = [\"lbi\"]\n");
+    corpus(&sandbox, "query 'file(p, _, _)' corpus.toml").refuses("no package has a source file");
+    sandbox.write("corpus.toml", sandbox.read("corpus.toml").replace("b@1", "x@1"));
+    corpus(&sandbox, "query 'file(p, _, _)' corpus.toml").refuses("not among the packages");
     sandbox.write("package-lock.json", "{}");
     corpus(&sandbox, "query 'file(p, _, _)' corpus.toml").refuses("no lock file");
 }
@@ -210,4 +214,20 @@ fn pin_writes_a_manifest_that_runs() {
         .exits(0)
         .prints(&format!("commit = \"{}\"", tagged.trim()));
     sandbox.run(&format!("corpus pin '{address}#v2'")).refuses("no branch or tag `v2`");
+}
+
+#[test]
+fn a_package_without_a_digest_is_not_shared_between_projects() {
+    let sandbox = three();
+    for folder in ["one", "two"] {
+        let lock = r#"{"lockfileVersion": 3, "packages": {"node_modules/a": {"version": "1.0.0"}}}"#;
+        sandbox.write(format!("{folder}/package-lock.json"), lock);
+        sandbox.write(format!("{folder}/corpus.toml"), sandbox.read("corpus.toml"));
+    }
+    let query = |folder: &str| {
+        corpus(&sandbox, &format!("query 'literal_argument(_, 0, text)' {folder}/corpus.toml"))
+    };
+    query("one").exits(0).prints("\t3\n");
+    std::fs::rename(sandbox.path("registry/b-1.0.0.tgz"), sandbox.path("registry/a-1.0.0.tgz")).unwrap();
+    query("two").exits(0).prints("\t=2\n");
 }

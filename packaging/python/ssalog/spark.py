@@ -108,7 +108,9 @@ def query(spark: SparkSession, task: Task, output: str) -> int:
     failed = table.where("cause is not null").select("source", "status", "cause").orderBy("source").collect()
     for source, status, cause in failed:
         print(f"error: no answer for {source!r} ({status}): {cause!r}", file=sys.stderr)
-    return 2 if failed else 0
+    if unanalysed := table.where("path is not null").count():
+        print(f"warning: {unanalysed} of the files have no facts; the column `path` names them", file=sys.stderr)
+    return 2 if failed or (unanalysed and "--strict" in task.arguments) else 0
 
 
 def main() -> int:

@@ -60,9 +60,8 @@ impl Shelf {
             }
         };
         let Sources { found, unfetched, empty } = &listing.sources;
-        if found.is_empty() && !unfetched.is_empty() && share.is_none() {
-            unfetched.iter().for_each(|(name, why)| _ = fail(format!("source `{name}`: {why}")));
-            return Err(Failed);
+        if found.is_empty() && unfetched.is_empty() && share.is_none() {
+            return Err(fail("no package has a source file, or none that `include` and `exclude` leave"));
         }
         if *empty > 0 {
             console::tell(&format!("passed over {} without a source file\n", count(*empty, "package")));

@@ -132,6 +132,10 @@ fn run_corpus(args: &RunArgs) -> Outcome {
     let Listing { sources, relations: in_manifest, digest } =
         args.work.shelf.list(&args.corpus, dealt, settings.max_file_size, &outputs)?;
     let (sources, unfetched) = (sources.found, sources.unfetched);
+    if sources.is_empty() && dealt.is_none() {
+        unfetched.iter().for_each(|(name, why)| _ = fail(format!("source `{name}`: {why}")));
+        return Err(Failed);
+    }
     let listed: Option<BTreeSet<String>> = chosen.or(in_manifest).map(BTreeSet::from_iter);
     if let Some(names) = &listed {
         let names = if names.is_empty() { "none".to_owned() } else { names.iter().join(",") };

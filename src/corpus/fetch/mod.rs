@@ -73,7 +73,9 @@ pub(super) fn fetch(
         Origin::Npm { package, integrity, folder } => {
             // A registry never gives one version another content, and npm holds the archive against the registry's digest.
             let is_trusted = source.is_locked && integrity.is_none();
-            let pin = if is_trusted { Some("registry") } else { integrity.as_deref() };
+            // Another project may have another registry.
+            let project = display_path(folder);
+            let pin = if is_trusted { Some(project.as_str()) } else { integrity.as_deref() };
             cached(cache, "npm", &entry_name(package, pin), |scratch, files| {
                 announce();
                 let archive = tool::retrying(|| npm::pack(package, folder, scratch))?;
