@@ -73,7 +73,7 @@ def travelling_files() -> dict[str, bytes]:
             raise JobError(f"the settings in {folder} would not travel with the job; start it there")
         if (folder / "ssalog.toml").exists() or (folder / ".git").exists():
             break
-    files = {}
+    files: dict[str, bytes] = {}
     for parent, folders, names in os.walk("."):
         folders[:] = [name for name in folders if name not in {".git", "node_modules"}]
         paths = (Path(parent, name) for name in names)
@@ -103,7 +103,7 @@ def query(spark: SparkSession, task: Task, output: str) -> int:
     records = spark.sparkContext.parallelize(range(1, task.shards + 1), task.shards).flatMap(lines).persist()
     # This one makes the columns the same, whatever failed.
     columns = spark.sparkContext.parallelize(['{"source": null, "status": "", "cause": "", "path": ""}'], 1)
-    table = spark.read.json(records.union(columns)).where("source is not null")  # type: ignore[arg-type]
+    table = spark.read.json(records.union(columns)).where("source is not null")
     table.write.parquet(output)
     failed = table.where("cause is not null").select("source", "status", "cause").orderBy("source").collect()
     for source, status, cause in failed:
