@@ -227,7 +227,7 @@ mod tests {
     const NPM_3: &str = r#"{"lockfileVersion": 3, "packages": {
         "": {"name": "app"}, "packages/own": {"version": "1.0.0"}, "node_modules/own": {"link": true},
         "node_modules/@s/a": {"version": "1.0.0", "integrity": "sha1-x sha512-A"},
-        "node_modules/@s/a/node_modules/alias": {"name": "b", "version": "2.0.0", "resolved": "https://r.example/b/-/b.tgz"},
+        "node_modules/@s/a/node_modules/alias": {"name": "b", "version": "2.0.0", "resolved": "https://r.example/b/-/b-2.0.0.tgz"},
         "node_modules/g": {"version": "3.0.0", "resolved": "git+ssh://git@r.example/g#1"},
         "node_modules/t": {"version": "4.0.0", "dev": true}}}"#;
     const NPM_1: &str = r#"{"lockfileVersion": 1, "dependencies": {
