@@ -40,6 +40,8 @@ pub(super) enum Finish {
 /// What is left of a pretended call when its callbacks have run.
 pub(super) struct Pretence {
     pub supply: Supply,
+    /// The model promises that the call does not fail, on these arguments.
+    pub is_total: bool,
     pub results: Vec<Type>,
     /// The type of the new receiver, if the method gives one.
     pub rebinds: Option<Type>,

@@ -117,8 +117,14 @@ impl Machine<'_> {
         }
         let is_immutable = receiver.is_some_and(|receiver| receiver.object().is_none());
         let rebinds = model.rebinds || (model.effect == Effect::ModifiesSelf && is_immutable);
+        let fits =
+            |(index, value)| model.signature.parameter(index).is_some_and(|ty| self.heap.conforms(value, ty));
+        let is_total = model.total
+            && arguments.len() + usize::from(model.signature.variadic) >= model.signature.parameters.len()
+            && arguments.iter().enumerate().all(fits);
         let pretence = Pretence {
             supply,
+            is_total,
             results: model.signature.results.clone(),
             rebinds: model.receiver.clone().filter(|_| rebinds),
             shared: receiver.or(arguments.first()).filter(|_| model.shares).cloned(),
@@ -144,7 +150,7 @@ impl Machine<'_> {
         }
         self.plan_interference(&mut errand, true, &mut supply)?;
         let results = signature.map_or_else(|| vec![Type::Any], |signature| signature.results.clone());
-        self.reply(errand, Pretence { supply, results, rebinds: None, shared: None })
+        self.reply(errand, Pretence { supply, is_total: false, results, rebinds: None, shared: None })
     }
 
     fn reply(&mut self, mut errand: Errand, pretence: Pretence) -> Outcome<Reply> {
@@ -297,8 +303,8 @@ impl Machine<'_> {
     }
 
     pub(super) fn conclude(&mut self, pretence: Pretence) -> Outcome {
-        let Pretence { mut supply, results, rebinds, shared } = pretence;
-        if self.world.gives_error(&mut supply.rng) && supply.rng.u8(..8) == 0 {
+        let Pretence { mut supply, is_total, results, rebinds, shared } = pretence;
+        if self.world.gives_error(&mut supply.rng) && supply.rng.u8(..8) == 0 && !is_total {
             return raise("seeded panic");
         }
         let mut make = |machine: &mut Self, ty: &Type| match &shared {

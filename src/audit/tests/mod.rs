@@ -122,6 +122,10 @@ fn reduced_programs_violate_no_fact() {
         ),
         ("a literal converts its key", "println(omap({hostValue: 1}))"),
         ("a list converts a host number", "xs = [1]\nxs[0] = time.Second\nprintln(xs[0])"),
+        (
+            "a total function does not fail",
+            "for i in 2 { println(str.ToLower(9223372036854775807 + \"c\")) }",
+        ),
         ("a slice converts its bound", "println(\"abc\"[:hostValue])"),
         (
             "`die` hands its argument to a handler",
