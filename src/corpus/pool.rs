@@ -41,12 +41,12 @@ impl Pool<'_> {
     /// The result that was kept for these programs.
     pub(super) fn recall<T: serde::de::DeserializeOwned>(&self, programs: &[Program]) -> Option<T> {
         let (cache, key) = self.entry(programs)?;
-        serde_json::from_str(&cache.get(&key)?).ok()
+        cache.get(&key)
     }
 
     pub(super) fn keep(&self, programs: &[Program], result: &impl serde::Serialize) {
         if let Some((cache, key)) = self.entry(programs) {
-            cache.put(&key, &serde_json::to_string(result).expect("a result is plain data"));
+            cache.put(&key, result);
         }
     }
 

@@ -25,12 +25,6 @@ impl Provenance {
         Provenance { engine: ENGINE.to_owned(), settings, rules: rules.collect() }
     }
 
-    /// A digest of this, and of the whole text of the rules. Runs that share it make the same of a program.
-    pub fn stamp(&self, checks: &Checks) -> u64 {
-        let texts = checks.compiled.sources.files().map(|(_, file)| file.text()).join("\0");
-        hash(&format!("{self:?}{texts}"))
-    }
-
     /// What is otherwise in `new`, a phrase for each.
     pub fn differences(&self, new: &Provenance) -> Vec<String> {
         let mut phrases = Vec::new();

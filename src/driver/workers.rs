@@ -67,14 +67,12 @@ impl Workers {
     ) -> Vec<T> {
         self.each_plan(found, settings, |_, mut plan| {
             let key = plan.key(run, found, settings);
-            if let Some(result) = key.as_ref().and_then(|key| serde_json::from_str(&cache.get(key)?).ok()) {
+            if let Some(result) = key.as_ref().and_then(|key| cache.get(key)) {
                 return result;
             }
             let (result, may_keep) = attempt(plan, found, settings, &job);
-            if let Some(key) = key.filter(|_| may_keep)
-                && let Ok(text) = serde_json::to_string(&result)
-            {
-                cache.put(&key, &text);
+            if let Some(key) = key.filter(|_| may_keep) {
+                cache.put(&key, &result);
             }
             result
         })

@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 use super::files::regular_file;
@@ -73,19 +75,20 @@ impl Cache {
         self.folder.join(PREFIX.to_owned() + &key.clone().hex())
     }
 
-    pub fn get(&self, key: &Key) -> Option<String> {
+    pub fn get<T: DeserializeOwned>(&self, key: &Key) -> Option<T> {
         let path = self.path(key);
         regular_file(&path).ok().filter(|it| it.len() <= self.max_size)?;
         let file = File::open(path).ok()?;
         let entry = io::read_to_string(&file).ok()?;
         let (seal, value) = entry.split_once('\n')?;
         _ = file.set_modified(SystemTime::now());
-        (seal == key.clone().with(value).hex()).then(|| value.to_owned())
+        (seal == key.clone().with(value).hex()).then(|| serde_json::from_str(value).ok())?
     }
 
     /// An entry appears whole or not at all, so runs can share the folder.
-    pub fn put(&self, key: &Key, value: &str) {
+    pub fn put(&self, key: &Key, value: &impl Serialize) {
         let write = || {
+            let value = &serde_json::to_string(value)?;
             let mut file = tempfile::Builder::new().prefix(PREFIX).tempfile_in(&self.folder)?;
             file.write_all(format!("{}\n{value}", key.clone().with(value).hex()).as_bytes())?;
             file.persist(self.path(key)).map_err(|error| error.error)
@@ -145,16 +148,16 @@ mod tests {
         let other = cache.folder.join("notes.txt");
         std::fs::write(&other, "mine").unwrap();
         for (second, key) in (1..).zip(&keys) {
-            cache.put(key, "value");
+            cache.put(key, &"value");
             let time = SystemTime::UNIX_EPOCH + Duration::from_secs(second);
             File::options().write(true).open(cache.path(key)).unwrap().set_modified(time).unwrap();
         }
-        assert_eq!(cache.get(&keys[0]).unwrap(), "value");
+        assert_eq!(cache.get::<String>(&keys[0]).unwrap(), "value");
         cache.max_size = 2 * BLOCK;
         drop(cache);
 
         let cache = Cache::open(place.path()).unwrap();
-        assert_eq!(keys.each_ref().map(|key| cache.get(key).is_some()), [true, false, false, true]);
+        assert_eq!(keys.each_ref().map(|key| cache.get::<String>(key).is_some()), [true, false, false, true]);
         assert!(other.exists());
     }
 

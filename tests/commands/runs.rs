@@ -135,10 +135,10 @@ fn a_full_disk_loses_nothing() {
     sandbox.run(&format!("{BLESS} --junit /dev/full")).exits(2).tells("no space left on device");
     assert_eq!(sandbox.read("base"), before);
 
-    // What was done for other rules is not used.
-    assert!(
-        !sandbox.run(&format!("{RUN} --select shell --junit /dev/full")).exits(2).err.contains("resumed")
-    );
+    // What was done for other rules or settings is not used.
+    for other in ["--select shell", "--confidence low"] {
+        assert!(!sandbox.run(&format!("{RUN} {other} --junit /dev/full")).exits(2).err.contains("resumed"));
+    }
     sandbox.run(BLESS).exits(0).tells("which had done 7 programs");
 }
 

@@ -116,9 +116,9 @@ fn run_corpus(args: &RunArgs) -> Outcome {
     )?;
     let settings = args.shared.for_checks().settings()?;
     let mut provenance = args.provenance(&checks, settings.tests)?;
-    let stamp = provenance.stamp(&checks);
+    let key = Inspector { checks: &checks, draw: None }.key(&settings);
     if is_worker {
-        return worker::serve(worker::Task::Check(&checks), settings, stamp)
+        return worker::serve(worker::Task::Check(&checks), settings, key.short())
             .map(|()| Verdict::Clean)
             .map_err(fail);
     }
@@ -142,13 +142,11 @@ fn run_corpus(args: &RunArgs) -> Outcome {
         provenance.settings.insert("relations".to_owned(), names);
     }
 
-    let key = Inspector { checks: &checks, draw: None }.key(&settings);
     let run = |pool: Pool<'_>| {
         let (pool, shard) = (Pool { listed, ..pool }, args.shard.filter(|_| !args.by_source));
         Runner { pool, provenance, unfetched: &unfetched, shard, journal: args.journal() }.run()
     };
-    let mut finished =
-        args.work.with_pool(&sources, (&args.shared, &settings), (stamp, key), run).map_err(fail)?;
+    let mut finished = args.work.with_pool(&sources, (&args.shared, &settings), key, run).map_err(fail)?;
     if let Some((shard, digest)) = dealt.zip(digest) {
         finished.baseline.scope = Scope::Shard(shard, digest);
     }
@@ -202,6 +200,7 @@ impl RunArgs {
         ];
         settings.extend((tests == Tests::Linked).then(|| ("tests", "linked".to_owned())));
         settings.extend(checks.all_roles.then(|| ("all-roles", "true".to_owned())));
+        settings.extend((checks.confidence != Default::default()).then(|| ("confidence", "low".to_owned())));
         let paths = shared.model_files()?;
         let models = paths.iter().map(|path| read_text(path)).collect::<Result<Vec<_>, _>>().map_err(fail)?;
         settings.extend((!models.is_empty()).then(|| ("models", provenance::digest_of(&models))));

@@ -187,7 +187,7 @@ pub(super) fn run(args: &Args) -> Outcome {
         }
     };
     sources.unfetched.iter().for_each(|(name, why)| print(name, Err((Status::Unfetched, why.clone()))));
-    let reused = args.work.with_pool(&sources.found, (&shared, &settings), (key.short(), key), |pool| {
+    let reused = args.work.with_pool(&sources.found, (&shared, &settings), key, |pool| {
         pool.ask(|source, outcome| print(source.prefix.strip_suffix('/').unwrap_or("."), outcome))
     });
 

@@ -33,7 +33,7 @@ impl Work {
         &self,
         sources: &[Source],
         (shared, settings): (&Shared, &Settings),
-        (stamp, key): (u64, Key),
+        key: Key,
         job: impl FnOnce(Pool<'_>) -> T,
     ) -> T {
         let progress = progress_bar(sources.iter().map(|source| source.files.len()).sum());
@@ -41,7 +41,7 @@ impl Work {
         let place = place.filter(|_| wants_cache(self.no_cache) && !shared.profile);
         let outcome = job(Pool {
             sources,
-            stamp,
+            stamp: key.short(),
             arguments: std::env::args_os().skip(1).collect(),
             listed: None,
             roles: &settings.roles,
