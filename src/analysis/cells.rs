@@ -4,7 +4,7 @@
 //! that captures it. So if a store dominates such a place too, it was a store to the same instance.
 
 use index_vec::{IndexVec, index_vec};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Tree;
 use crate::ir::{BlockId, FunctionId, Op, Program, ValueId, VariableId};
@@ -59,6 +59,19 @@ impl Cells {
             program.variables[variable].is_cell() && first[variable.index()] != Some(store)
         });
         cells
+    }
+
+    /// The cells that a nested function may read before their declarations have run, which is an error.
+    pub fn read_early(&self, program: &Program, tree: &Tree) -> FxHashSet<VariableId> {
+        let early = program.instructions().filter_map(|(value, instruction)| {
+            let Op::Load(variable) = instruction.op else { return None };
+            let (function, declared) = (program.function_of(value), &program.variables[variable]);
+            let is_early = declared.guarded
+                && declared.owner != function
+                && !self.is_in_sight(program, tree, function, variable);
+            is_early.then_some(variable)
+        });
+        early.collect()
     }
 
     /// Counts again, after loads and stores have been removed.

@@ -61,6 +61,8 @@ pub(crate) struct Analysis<'m> {
     pub numbering: values::Numbering,
     /// What became of each instruction of the front end's program. Whoever does not keep that may drop this.
     pub renumbering: Renumbering,
+    /// The variables that a nested function may read in their dead zone.
+    read_early: rustc_hash::FxHashSet<crate::ir::VariableId>,
     keys: key::Keys,
     points_to: points_to::PointsTo<'m>,
     effects: effects::Effects,
@@ -90,6 +92,7 @@ pub(crate) fn analyze<'m>(
     done("dominators");
 
     let mut cells = cells::Cells::new(&program, &dominators);
+    let read_early = cells.read_early(&program, &dominators);
     let mut ssa = ssa::Construction::new(&program, &dominators);
     ssa.promote_locals(&mut program, &cells);
     done("locals");
@@ -127,6 +130,7 @@ pub(crate) fn analyze<'m>(
         dominators,
         work,
         numbering: values::Numbering::default(),
+        read_early,
         keys,
         points_to,
         effects,

@@ -69,6 +69,8 @@ pub(crate) struct ObjectModel {
     /// The keys under which an object that stands for a pattern does the work of a string's method, each with
     /// the host's name for it.
     pub matchers: &'static [(&'static str, &'static str)],
+    /// Likewise, the keys under which an object decides what a method of an array makes.
+    pub array_makers: &'static [(&'static str, &'static str)],
     /// The functions that install accessors or make proxies, by their whole names and as members.
     pub installers: &'static [(&'static str, Installer)],
 }

@@ -64,6 +64,8 @@ pub(crate) enum Intrinsic {
     Prototype,
     /// Leaves its work to the first argument, if that is a pattern with a method for it.
     Match,
+    /// Turns the elements of the receiver into strings, unless the first argument is a function.
+    Sort,
     /// Replaces the module that the first argument names, or else lets modules be loaded anew.
     Mock,
     /// Each read of a variable that is declared with its result may give another value.

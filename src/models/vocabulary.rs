@@ -60,6 +60,7 @@ impl Language {
                 ("bind", Intrinsic::Bind),
                 ("prototype", Intrinsic::Prototype),
                 ("match", Intrinsic::Match),
+                ("sort", Intrinsic::Sort),
                 ("mock", Intrinsic::Mock),
                 ("live", Intrinsic::Live),
                 ("collection", Intrinsic::Collection),

@@ -455,3 +455,26 @@ fn a_mock_counts_though_the_import_of_its_runner_has_no_file() {
     assert_eq!(shown_type(&project("")), "bool");
     assert_eq!(shown_type(&project("vi.mock('fs')")), "any");
 }
+
+#[test]
+fn sorting_converts_the_elements_or_what_the_comparison_returns() {
+    let after = |sort: &str| {
+        shown_type(&format!("const o = {{ toString() {{ this.a = 3; return '1'; }} }}; {sort}; show(o.a)"))
+    };
+    for sort in ["[o, o].sort()", "[o, o].toSorted()", "[[o], [o]].sort(undefined)", "[1, 2].sort(() => o)"] {
+        assert_eq!(after(sort), "any", "{sort}");
+    }
+    for sort in ["[o, o].sort(() => 1)", "[1, 2].filter(() => o)"] {
+        assert_eq!(after(sort), "undefined", "{sort}");
+    }
+}
+
+#[test]
+fn an_object_can_decide_what_a_method_of_an_array_makes() {
+    let mapped = |made: &str| shown_type(&format!("const a = [1]; {made}; show(a.map(() => 1))"));
+    assert_eq!(mapped(""), "[]number");
+    assert_eq!(mapped("a.constructor = { [Symbol.species]: function () {} }"), "any");
+    let joined = |key: &str| shown_type(&format!("show([].concat({{ length: 1, 0: 's', {key}: true }})[0])"));
+    assert_ne!(joined("other"), "any");
+    assert_eq!(joined("[Symbol.isConcatSpreadable]"), "any");
+}

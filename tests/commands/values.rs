@@ -110,6 +110,11 @@ fn a_map_gives_the_type_that_was_stored_until_it_escapes() {
 fn a_method_that_changes_its_receiver_has_a_side_effect() {
     let body = "const list = [], m = new Map(), kept = [1]; list.push(x); m.set(x, y); kept.includes(x);";
     assert_eq!(rows(body, "side_effect(_, _, _x), variable(_x, name)"), ["list", "m"]);
+    for change in
+        ["new Set(); c.add(x)", "new Set(y); c.delete(x)", "new Map(y); c.delete(x)", "new Map(y); c.clear()"]
+    {
+        assert_eq!(rows(&format!("const c = {change};"), "side_effect(_, _, _x), variable(_x, name)"), ["c"]);
+    }
 }
 
 #[test]
@@ -158,6 +163,13 @@ fn a_read_of_a_variable_is_not_hoisted_above_its_declaration_or_a_store() {
         [hoisted(&format!("const k = x | 0; {rest}")), hoisted(&format!("{rest} let k = x | 0;"))],
         [1, 0]
     );
+    for read in ["g()", "k * 2"] {
+        let nested =
+            format!("const g = () => k, h = () => {{ for (let i = 0; i < x; i++) log({read}); }}; h();");
+        let goal = format!(r#"hoistable(_v, _), source_text(_v, "{read}")"#);
+        assert_eq!(rows(&format!("const k = x | 0; {nested}"), &goal).len(), 1, "{read}");
+        assert_eq!(rows(&format!("{nested} const k = x | 0;"), &goal).len(), 0, "{read}");
+    }
 }
 
 #[test]

@@ -58,6 +58,7 @@ export const HIDDEN = {
         ...[`Math.max(...[${o}])`, `new Date(${o}).getTime()`, `new Error(${o}).message`, `/a/.test(${o})`, `(1).toFixed(${o})`],
         ...[`-${o}`, `${o} < ${o}`, `${o} == "a"`, `${o} != null`, `${o} - ${o}`, `${other}.hasOwnProperty(${o})`, `+Object.create(${o})`],
         ...[`Object.fromEntries([[${o}, 1]]).a`, `String([${o}])`, `Number([${o}])`, `[2, 1].sort(Object.bind(null, ${o}))`],
+        ...[`[2, 1].sort(() => ${o})`, `[${o}, ${o}].toSorted()`, `"a".replace("a", () => ${o})`],
       ];
       for (const _ of [0, 1]) use(w, uses, `${other}.a`);
     },

@@ -11,7 +11,7 @@ const TESTS = ["% === %", "% >= 0", "% < 0", "% > 2", "% >= 3", "% <= #", "!(# <
 /** @param {Writer} w @param {string[]} forms @param {string} name */
 function about(w, forms, name) {
   const other = w.e.atom();
-  return w.random.pick(forms).replace(/% % /, "% @ ").replaceAll("%", name).replaceAll("#", other).replace("@", "%");
+  return w.random.pick(forms).replace(/% % /, "% @ ").replace(/[%#@]/g, (hole) => ({ "%": name, "#": other })[hole] ?? "%");
 }
 
 /** Probes a variable and some terms over it, and tests it. @param {Writer} w @param {string} name */
@@ -65,7 +65,7 @@ export const VALUES = {
       const body = w.random.pick([...OF_ONE, ...OF_BITS, "% > # ? % : #", "% + # + u"]).replace(/% % /, "% * ");
       const f = w.declare("function", `(p, q) => /*enter*/ (${body.replaceAll("%", "p").replaceAll("#", "q")})`);
       w.watched(undefined, `${f}(${a}, ${b})`);
-      w.probe(body.replaceAll("%", a).replaceAll("#", b));
+      w.probe(body.replace(/[%#]/g, (hole) => (hole === "%" ? a : b)));
     },
     (w) => {
       const [target, isMember] = [w.e.place(), w.random.chance(50)];

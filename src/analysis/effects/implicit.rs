@@ -66,7 +66,9 @@ impl Inspector<'_> {
                     // A proxy sees even `Object.keys`.
                     let is_trapped = implicit.has_unnamed() && model.receiver.is_none();
                     let takes = |index: usize| {
-                        is_trapped || model.signature.parameter(index).is_none_or(points_to::converts)
+                        let is_converted =
+                            |ty| points_to::converts(ty) || points_to::converts_what_it_returns(ty);
+                        is_trapped || model.signature.parameter(index).is_none_or(is_converted)
                     };
                     let taken = site.arguments.iter().enumerate().filter(|&(index, _)| takes(index));
                     // Joining or sorting an array converts its elements.

@@ -22,6 +22,8 @@ pub(in crate::analysis) struct ImplicitCallees {
     pub has_conversions: bool,
     /// It may define a pattern of its own.
     pub has_matchers: bool,
+    /// It may decide what the methods of an array make.
+    pub has_array_makers: bool,
     /// The functions whose text may give a computed key the value `__proto__`.
     pub spelling_proto: FxHashSet<FunctionId>,
 }
@@ -39,7 +41,9 @@ impl ImplicitCallees {
             implicit.conversions.extend(key.map(Key::Name));
             implicit.has_matchers |= key.is_some() || program.names.contains(symbol);
         }
-        implicit.has_conversions = implicit.has_matchers;
+        implicit.has_array_makers = (semantics.array_makers.iter())
+            .any(|(key, symbol)| program.names.contains(key) || program.names.contains(symbol));
+        implicit.has_conversions = implicit.has_matchers || implicit.has_array_makers;
         if let key @ [_, ..] = semantics.proto.as_bytes() {
             implicit.spelling_proto =
                 program.functions.indices().filter(|&it| spells(program, it, key)).collect();

@@ -9,7 +9,7 @@ use super::context::Context;
 use super::referent::{Elements, Object};
 use super::shape::{Ref, Shape};
 use crate::analysis::{Key, Kinds};
-use crate::ir::{Call, ValueId};
+use crate::ir::{Call, Op, ValueId};
 use crate::models::{Callbacks, Effect, FunctionModel, Intrinsic, Signature, Type};
 
 /// Scratch slots that one model may use in one call before they overlap with another's, which loses only precision.
@@ -39,6 +39,7 @@ impl<'m> Context<'_, 'm> {
         instance.results();
         instance.construction();
         instance.reflection();
+        instance.array_protocols();
         instance.constraints
     }
 }
@@ -49,6 +50,16 @@ pub(crate) fn converts(ty: &Type) -> bool {
         Type::Union(members) => members.iter().any(converts),
         _ => !ty.contains(&|part| matches!(part, Type::Variable(_) | Type::Function(_))),
     }
+}
+
+/// Whether a library turns an object that a callback returns as this type into a primitive. A test of truth runs no code.
+fn converts_result(ty: &Type) -> bool {
+    *ty != Type::Bool && converts(ty)
+}
+
+/// Whether this is the type of a callback whose result the library converts.
+pub(crate) fn converts_what_it_returns(ty: &Type) -> bool {
+    ty.contains(&|part| matches!(part, Type::Function(Some(it)) if it.results.iter().any(converts_result)))
 }
 
 impl Instance<'_, '_, '_> {
@@ -192,6 +203,32 @@ impl Instance<'_, '_, '_> {
         }
     }
 
+    /// What a method of an array leaves to the program's own code: comparing elements as strings, and making the new array.
+    fn array_protocols(&mut self) {
+        let (context, model, site) = (self.context, self.model, self.site);
+        let (Some(receiver), Some(Type::Array(element))) = (site.receiver, &model.receiver) else { return };
+        let is_closure =
+            |&it: &ValueId| matches!(context.program.values[context.program.origin(it)].op, Op::Closure(_));
+        if let (Some(Intrinsic::Sort), &Type::Variable(letter)) = (model.intrinsic, &**element)
+            && context.implicit.has_conversions
+            && !site.arguments.first().is_some_and(is_closure)
+        {
+            self.constraints.push(Escapes(self.variable(letter)));
+        }
+        if context.implicit.has_array_makers
+            && !model.shares
+            && matches!(model.signature.results[..], [Type::Array(_)])
+        {
+            let result = context.result(self.call);
+            self.constraints.extend([
+                Flows(Slot::World, result),
+                Escapes(result),
+                Escapes(Slot::Value(receiver)),
+            ]);
+            self.constraints.extend(context.arguments(self.call).map(Escapes));
+        }
+    }
+
     /// Whether a result can hold values that no type variable accounts for.
     fn gives_any(&self) -> bool {
         self.model.signature.results.iter().any(|ty| ty.contains(&|part| *part == Type::Any))
@@ -265,7 +302,10 @@ impl Instance<'_, '_, '_> {
         match results {
             Some([]) => {}
             Some([ty]) if ty.has_variable() || !Kinds::of_type(ty).intersects(Kinds::REFERENCE) => {
-                self.bind(result, ty)
+                self.bind(result, ty);
+                let is_converted =
+                    self.site.form.binds_this && self.context.implicit.has_conversions && converts_result(ty);
+                self.constraints.extend(is_converted.then_some(Escapes(result)));
             }
             _ => {
                 self.constraints.push(Escapes(result));

@@ -43,7 +43,7 @@ use referent::{Elements, Referent, Referents};
 use solver::{Calls, Solver};
 
 pub(super) use constraint::Form;
-pub(super) use library::converts;
+pub(super) use library::{converts, converts_what_it_returns};
 pub(super) use shape::{Ref, Shape};
 
 /// What a call may run.

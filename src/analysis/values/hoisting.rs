@@ -1,6 +1,6 @@
 //! Whether an invariant instruction could run before its loop: there it must give the same, and be unable to fail.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Values;
 use super::cycles::Cycles;
@@ -20,11 +20,13 @@ pub(super) struct Hoister<'a> {
     values: &'a Values,
     /// By a loop's header.
     writers: FxHashMap<BlockId, Vec<ValueId>>,
+    /// Likewise, the variables that a loop assigns or declares.
+    assigned: FxHashMap<BlockId, FxHashSet<VariableId>>,
 }
 
 impl<'a> Hoister<'a> {
     pub fn new(analysis: &'a Analysis<'a>, values: &'a Values) -> Hoister<'a> {
-        Hoister { analysis, values, writers: FxHashMap::default() }
+        Hoister { analysis, values, writers: FxHashMap::default(), assigned: FxHashMap::default() }
     }
 
     fn kinds(&self, value: ValueId) -> Kinds {
@@ -82,21 +84,32 @@ impl<'a> Hoister<'a> {
     }
 
     /// Whether each variable that it reads, also through its callee, has before the loop the value that it has here.
-    fn has_its_variables(&self, value: ValueId, header: BlockId) -> bool {
+    fn has_its_variables(&mut self, value: ValueId, header: BlockId) -> bool {
         let (program, cycles) = (&self.analysis.program, &self.values.cycles);
+        let assigned = self.values_in(header).filter_map(|it| match program.values[it].op {
+            Op::Store(variable) | Op::Declare(variable) => Some(variable),
+            _ => None,
+        });
+        self.assigned.entry(header).or_insert_with(|| assigned.collect());
         let instruction = &program.values[value];
         // Reading a `let` before its declaration fails. The IR takes the program not to, which says nothing of an earlier place.
-        let is_assigned = |it: ValueId| {
-            !matches!(program.values[program.origin(it)].op, Op::Declare(_)) || self.kinds(it) == Kinds::NIL
+        let is_declared = |variable: &VariableId| !self.analysis.read_early.contains(variable);
+        let is_ready = |it: ValueId| match program.values[program.origin(it)].op {
+            Op::Declare(_) => self.kinds(it) == Kinds::NIL,
+            Op::FreeValue(variable) | Op::Load(variable) => is_declared(&variable),
+            _ => true,
         };
         let is_set_before = |&(variable, bound): &(VariableId, ValueId)| {
-            let sets = |it: ValueId| matches!(program.values[it].op, Op::Store(set) | Op::Declare(set) if set == variable);
-            is_assigned(bound)
+            is_ready(bound)
                 && !cycles.loops.contains(header, program.values[bound].block)
-                && !self.values_in(header).any(sets)
+                && !self.assigned[&header].contains(&variable)
         };
-        instruction.operands.iter().copied().all(is_assigned)
+        let is_bound = |variable: &VariableId| instruction.bindings.iter().any(|it| it.0 == *variable);
+        let read =
+            small_callee(self.analysis, value).map(|(callee, _)| self.analysis.direct_free_values(callee));
+        instruction.operands.iter().copied().all(is_ready)
             && instruction.bindings.iter().all(is_set_before)
+            && read.into_iter().flatten().all(|it| is_declared(it) || is_bound(it))
     }
 
     fn values_in(&self, header: BlockId) -> impl Iterator<Item = ValueId> + use<'a> {

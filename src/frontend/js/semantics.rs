@@ -64,6 +64,7 @@ const OBJECTS: ObjectModel = ObjectModel {
         ("@@search", "Symbol.search"),
         ("@@split", "Symbol.split"),
     ],
+    array_makers: &[("@@species", "Symbol.species"), ("@@isConcatSpreadable", "Symbol.isConcatSpreadable")],
     installers: &[
         ("defineProperty", Installer::Keyed(1)),
         ("Object.defineProperty", Installer::Keyed(1)),
