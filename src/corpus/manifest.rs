@@ -20,7 +20,7 @@ use super::hash;
 use super::lockfile::{self, Locked};
 use super::worker::listable;
 use crate::source::{Diagnostic, FileId, Span};
-use crate::workspace::read_text;
+use crate::workspace::{Projects, read_text};
 
 const VERSION: i64 = 1;
 
@@ -224,8 +224,9 @@ impl WrittenSource {
         let (path, failed) = (folder.join(file.get_ref()), |cause| error(file.span(), cause));
         let (text, wants_dev) =
             (read_text(&path).map_err(failed)?, self.dev.as_ref().is_some_and(|it| *it.get_ref()));
-        let mut packages =
-            lockfile::read(&text, wants_dev).map_err(|it| failed(format!("cannot use this file: {it}")))?;
+        let projects = Projects::new(None).workspace(&path.with_file_name(""));
+        let mut packages = lockfile::read(&text, wants_dev, &projects)
+            .map_err(|it| failed(format!("cannot use this file: {it}")))?;
         for skipped in self.skip.iter().flat_map(Spanned::get_ref) {
             if packages.extract_if(.., |it| it.name == *skipped || it.id() == *skipped).count() == 0 {
                 return Err(failed(format!(

@@ -20,7 +20,8 @@ from pyspark.sql import SparkSession
 from ssalog import find_binary
 
 # Manifests, settings, models, rules and lock files travel with the job. Sources and credentials do not.
-TRAVELLING = ("*.toml", "*.dl", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock")
+LOCKING = ("package.json", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock")
+TRAVELLING = ("*.toml", "*.dl", *LOCKING)
 # The flags of `run` that are for the whole result, and how many values each takes.
 FOR_MERGING = {"--baseline": 1, "--bless": 0, "--junit": 1, "--summary": 1}
 TASKS_PER_CORE = 4

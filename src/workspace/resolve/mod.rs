@@ -88,6 +88,13 @@ impl Projects {
         })
     }
 
+    /// The `package.json` of a folder, and those of the workspace whose root it is.
+    pub fn workspace(&self, root: &Path) -> Vec<serde_json::Value> {
+        let members = self.folders.members(&self.folders.get(root)).into_values().flatten();
+        let manifest = |path: PathBuf| Some(self.folders.get(&path).manifest.as_ref()?.0.clone());
+        members.chain([root.to_owned()]).filter_map(manifest).collect()
+    }
+
     fn resolver(&self, rules: Rules, loader: Loader) -> &Resolver {
         self.variants[rules as usize][loader as usize].get_or_init(|| {
             self.base.clone_with_options(ResolveOptions {

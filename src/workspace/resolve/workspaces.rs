@@ -107,7 +107,7 @@ impl Folders {
         from.ancestors().find_map(find).map_or(&[], Vec::as_slice)
     }
 
-    fn members(&self, root: &Folder) -> BTreeMap<String, Vec<PathBuf>> {
+    pub fn members(&self, root: &Folder) -> BTreeMap<String, Vec<PathBuf>> {
         let patterns = self.patterns(root);
         let excluded: Vec<GlobMatcher> =
             patterns.iter().filter_map(|it| glob(it.strip_prefix('!')?)).collect();

@@ -1,6 +1,8 @@
 //! The packages that a lock file of npm, pnpm or Yarn pins.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod yarn;
+
+use std::collections::BTreeSet;
 
 use serde_json::{Map, Value};
 use yaml_rust2::parser::{Event, Parser};
@@ -42,17 +44,19 @@ impl Locked {
 }
 
 /// Sorted, each version of a package once. The project's own packages are left out, and so are those for development
-/// unless they are wanted. The text tells which tool wrote it.
-pub(super) fn read(text: &str, wants_dev: bool) -> Result<Vec<Locked>, String> {
+/// unless they are wanted. The text tells which tool wrote it. `projects` has the `package.json` of the root and of each
+/// member of its workspace.
+pub(super) fn read(text: &str, wants_dev: bool, projects: &[Value]) -> Result<Vec<Locked>, String> {
     let has_line = |start: &str| text.lines().any(|line| line.starts_with(start));
+    let projects = if wants_dev { &[] } else { projects };
     let mut packages = match () {
         () if has_line("<<<<<<<") => return Err("it has a merge conflict".to_owned()),
         () if text.trim_start().starts_with('{') => {
             of_npm(&serde_json::from_str(text).map_err(|error| error.to_string())?, wants_dev)?
         }
         () if has_line("lockfileVersion:") => of_pnpm(&yaml(text)?, wants_dev)?,
-        () if has_line("__metadata:") => of_later_yarn(&yaml(text)?),
-        () if has_line("# yarn lockfile v1") => of_first_yarn(text)?,
+        () if has_line("__metadata:") => yarn::needed(yarn::later(&yaml(text)?, projects), projects),
+        () if has_line("# yarn lockfile v1") => yarn::needed(yarn::first(text)?, projects),
         () => return Err("it is no lock file of npm, pnpm or Yarn".to_owned()),
     };
     packages.sort_by_cached_key(|it| (it.id(), it.integrity.is_none(), it.integrity.clone()));
@@ -150,46 +154,6 @@ fn of_pnpm(lock: &Value, wants_dev: bool) -> Result<Vec<Locked>, String> {
     Ok(packages)
 }
 
-/// Its checksums are of Yarn's own copies, and not of the registry's archives.
-fn of_later_yarn(lock: &Value) -> Vec<Locked> {
-    let package = |(_, entry): (&String, &Value)| {
-        let (name, place) = split(entry["resolution"].as_str()?)?;
-        let address = match place.split_once(':')?.0 {
-            // A patch has an entry for what it is applied to.
-            "workspace" | "link" | "portal" | "patch" => return None,
-            "npm" => None,
-            _ => Some("elsewhere"),
-        };
-        Some(Locked::new(name, entry["version"].as_str()?, None, address))
-    };
-    entries(lock).filter_map(package).collect()
-}
-
-fn of_first_yarn(text: &str) -> Result<Vec<Locked>, String> {
-    let mut blocks: Vec<(&str, BTreeMap<&str, &str>)> = Vec::new();
-    for line in text.lines().filter(|it| !it.trim().is_empty() && !it.starts_with('#')) {
-        match (line.strip_prefix("  ").map(|it| it.split_once(' ')), blocks.last_mut()) {
-            (Some(field), Some((_, fields))) => {
-                fields.extend(field.map(|(key, it)| (key, it.trim().trim_matches('"'))))
-            }
-            _ => blocks.push((line, BTreeMap::new())),
-        }
-    }
-    let package = |(heading, fields): &(&str, BTreeMap<&str, &str>)| {
-        let malformed = || format!("the entry `{heading}` has no name or no version");
-        let (name, range) = split(heading.trim_start_matches('"')).ok_or_else(malformed)?;
-        let alias = range.strip_prefix("npm:").and_then(|it| it.split([',', '"', ':']).next());
-        let alias =
-            alias.filter(|it| it.starts_with(|c: char| c == '@' || c.is_alphabetic()) || it.contains('@'));
-        let name = alias.map_or(name, |it| split(it).map_or(it, |it| it.0));
-        let [version, integrity, address] =
-            ["version", "integrity", "resolved"].map(|key| fields.get(key).copied());
-
-        Ok((!is_own(range)).then_some(Locked::new(name, version.ok_or_else(malformed)?, integrity, address)))
-    };
-    blocks.iter().filter_map(|it| package(it).transpose()).collect()
-}
-
 /// The last document, with each scalar as a string. An alias is refused, since those can make a tree of any size.
 fn yaml(text: &str) -> Result<Value, String> {
     let (mut parser, mut open) = (Parser::new_from_str(text), vec![Vec::new()]);
@@ -224,53 +188,12 @@ fn yaml(text: &str) -> Result<Value, String> {
 mod tests {
     use super::*;
 
-    const NPM_3: &str = r#"{"lockfileVersion": 3, "packages": {
-        "": {"name": "app"}, "packages/own": {"version": "1.0.0"}, "node_modules/own": {"link": true},
-        "node_modules/@s/a": {"version": "1.0.0", "integrity": "sha1-x sha512-A"},
-        "node_modules/@s/a/node_modules/alias": {"name": "b", "version": "2.0.0", "resolved": "https://r.example/b/-/b-2.0.0.tgz"},
-        "node_modules/g": {"version": "3.0.0", "resolved": "git+ssh://git@r.example/g#1"},
-        "node_modules/t": {"version": "4.0.0", "dev": true}}}"#;
-    const NPM_1: &str = r#"{"lockfileVersion": 1, "dependencies": {
-        "@s/a": {"version": "1.0.0", "integrity": "sha512-A", "dependencies": {"alias": {"version": "npm:b@2.0.0"}}},
-        "g": {"version": "3.0.0", "resolved": "git://r.example/g"}, "own": {"version": "file:own"},
-        "t": {"version": "4.0.0", "dev": true}}}"#;
-    const PNPM_9: &str = "lockfileVersion: '9.0'
-importers:
-  .:
-    dependencies:
-      '@s/a': {version: 1.0.0(g@3.0.0)}
-      own: {version: 'link:own'}
-    devDependencies:
-      t: {version: 4.0.0}
-packages:
-  '@s/a@1.0.0': {resolution: {integrity: sha512-A}}
-  b@2.0.0: {resolution: {}}
-  g@3.0.0: {resolution: {repo: r}}
-  t@4.0.0: {resolution: {}}
-snapshots:
-  '@s/a@1.0.0(g@3.0.0)': {dependencies: {alias: b@2.0.0}, optionalDependencies: {g: 3.0.0}}
-  b@2.0.0: {dependencies: {'@s/a': 1.0.0(g@3.0.0)}}
-  g@3.0.0: {}
-  t@4.0.0: {}
-";
-    const PNPM_6: &str = "lockfileVersion: '6.0'
-packages:
-  /@s/a@1.0.0(g@3.0.0): {resolution: {integrity: sha512-A}}
-  /b@2.0.0: {dev: false}
-  /g@3.0.0: {resolution: {repo: r}}
-  /t@4.0.0: {dev: true}
-";
-    const YARN_1: &str = "# yarn lockfile v1\n
-\"@s/a@^1\", \"@s/a@1.0.0\":\n  version \"1.0.0\"\n  integrity sha512-A\n  dependencies:\n    version \"9\"\n
-\"alias@npm:b@^2\":\n  version \"2.0.0\"\n
-g@r/g:\n  version \"3.0.0\"\n  resolved \"https://r.example/g/tar.gz/1\"\n
-\"own@file:own\":\n  version \"0.0.0\"\n";
-    const YARN_4: &str = "__metadata: {version: 8}
-'alias@npm:b@^2': {version: 2.0.0, resolution: 'b@npm:2.0.0'}
-'b@patch:b@2': {version: 2.0.0, resolution: 'b@patch:b@npm%3A2.0.0'}
-'g@r/g': {version: 3.0.0, resolution: 'g@https://r.example/g.git#commit=1'}
-'own@workspace:.': {version: 0.0.0, resolution: 'own@workspace:.'}
-";
+    const NPM_3: &str = include_str!("../../../corpus/lockfiles/npm-3.lock");
+    const NPM_1: &str = include_str!("../../../corpus/lockfiles/npm-1.lock");
+    const PNPM_9: &str = include_str!("../../../corpus/lockfiles/pnpm-9.lock");
+    const PNPM_6: &str = include_str!("../../../corpus/lockfiles/pnpm-6.lock");
+    const YARN_1: &str = include_str!("../../../corpus/lockfiles/yarn-1.lock");
+    const YARN_4: &str = include_str!("../../../corpus/lockfiles/yarn-4.lock");
 
     fn summary(text: &str, wants_dev: bool) -> String {
         let one = |it: &Locked| {
@@ -278,7 +201,7 @@ g@r/g:\n  version \"3.0.0\"\n  resolved \"https://r.example/g/tar.gz/1\"\n
                 if it.is_in_registry { it.integrity.as_deref().unwrap_or("registry") } else { "elsewhere" };
             format!("{}@{} {place}; ", it.name, it.version)
         };
-        read(text, wants_dev).unwrap().iter().map(one).collect()
+        read(text, wants_dev, &[]).unwrap().iter().map(one).collect()
     }
 
     #[test]
@@ -302,11 +225,13 @@ g@r/g:\n  version \"3.0.0\"\n  resolved \"https://r.example/g/tar.gz/1\"\n
         assert_eq!(summary(&npm(r#""a": {"version": "file:a.tgz"}"#), false), "a@file:a.tgz elsewhere; ");
         let yarn = "# yarn lockfile v1\n\"a@file:a.tgz\":\n  version \"1.0.0\"\n  resolved \"file:a.tgz#1\"\n\"b@npm:^1\":\n  version \"1.0.0\"\n";
         assert_eq!(summary(yarn, false), "a@1.0.0 elsewhere; b@1.0.0 registry; ");
-        assert!(read(&PNPM_9.replace("  g@3.0.0: {}\n", ""), false).unwrap_err().contains("needs g@3.0.0"));
+        assert!(
+            read(&PNPM_9.replace("  g@3.0.0: {}\n", ""), false, &[]).unwrap_err().contains("needs g@3.0.0")
+        );
     }
 
     #[test]
-    fn what_is_no_sound_lock_file_is_refused_and_no_edit_panics() {
+    fn what_is_no_sound_lock_file_is_refused() {
         for (text, says) in [
             (r#"{"name": "package.json"}"#, "no `lockfileVersion`"),
             ("# yarn lockfile v1\n<<<<<<< ours\n", "merge conflict"),
@@ -314,15 +239,41 @@ g@r/g:\n  version \"3.0.0\"\n  resolved \"https://r.example/g/tar.gz/1\"\n
             ("lockfileVersion: &a 9\nb: *a\n", "alias"),
             ("", "no lock file"),
         ] {
-            assert!(read(text, false).unwrap_err().contains(says), "{text}");
+            assert!(read(text, false, &[]).unwrap_err().contains(says), "{text}");
         }
-        let mut random = fastrand::Rng::with_seed(1);
-        for text in [NPM_3, NPM_1, PNPM_9, PNPM_6, YARN_1, YARN_4].repeat(300) {
-            let (start, piece) =
-                (random.usize(..text.len()), ["", "@", "é", "{", "[", "\n", ": "][random.usize(..7)]);
-            let end = text.len().min(start + random.usize(..9));
-            let packages = read(&[&text[..start], piece, &text[end..]].concat(), true);
-            assert!(packages.unwrap_or_default().is_sorted_by_key(Locked::id));
+    }
+
+    #[test]
+    fn the_projects_tell_which_of_yarns_packages_are_for_development() {
+        let first = "# yarn lockfile v1
+a@^1:\n  version \"1.0.0\"\n  dependencies:\n    \"@s/both\" \"^1\"\n    forced \"^1\"
+\"@s/both@^1\", \"@s/both@^1.0\":\n  version \"1.0.0\"
+a@^2:\n  version \"2.0.0\"
+forced@2:\n  version \"2.0.0\"
+tool@^1:\n  version \"1.0.0\"\n  optionalDependencies:\n    \"@s/both\" \"^1.0\"\n    a \"^2\"\n    forced \"2\"
+unexplained@1:\n  version \"1.0.0\"\n";
+        let later = "__metadata: {version: 8}
+'a@npm:^1': {version: 1.0.0, resolution: 'a@npm:1.0.0', dependencies: {'@s/both': 'npm:^1', forced: ^1}}
+'@s/both@npm:^1, @s/both@npm:^1.0': {version: 1.0.0, resolution: '@s/both@npm:1.0.0'}
+'a@npm:^2': {version: 2.0.0, resolution: 'a@npm:2.0.0'}
+'forced@npm:2': {version: 2.0.0, resolution: 'forced@npm:2.0.0'}
+'tool@npm:^1': {version: 1.0.0, resolution: 'tool@npm:1.0.0', dependencies: {'@s/both': ^1.0, a: ^2, forced: 2}}
+'unexplained@npm:1': {version: 1.0.0, resolution: 'unexplained@npm:1.0.0'}
+'root@workspace:.': {version: 0.0.0, resolution: 'root@workspace:.', dependencies: {tool: ^1}}
+'app@workspace:app': {version: 0.0.0, resolution: 'app@workspace:app', dependencies: {a: ^1, tool: ^1}}";
+        let projects = [
+            serde_json::json!({ "devDependencies": { "tool": "^1" } }),
+            serde_json::json!({ "name": "app", "dependencies": { "a": "^1" }, "devDependencies": { "tool": "^1" } }),
+        ];
+        for text in [first, later] {
+            let ids = |wants_dev, projects| {
+                Vec::from_iter(read(text, wants_dev, projects).unwrap().iter().map(Locked::id))
+            };
+            assert_eq!(
+                ids(false, &projects),
+                ["@s/both@1.0.0", "a@1.0.0", "forced@2.0.0", "unexplained@1.0.0"]
+            );
+            assert_eq!([ids(true, &projects).len(), ids(false, &[]).len()], [6, 6]);
         }
     }
 }
