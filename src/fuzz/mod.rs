@@ -4,6 +4,7 @@
 //! docs/limits.md says how to start a long run.
 
 mod mutate;
+mod project;
 mod targets;
 
 use std::collections::BTreeMap;

@@ -1,6 +1,6 @@
 //! `ssalog lsp`, as an editor talks to it. tests/editor has the test with a real one.
 
-use std::io::{BufReader, Write};
+use std::io::{BufReader, Read, Write};
 use std::process::Child;
 use std::sync::mpsc;
 use std::time::Duration;
@@ -10,6 +10,10 @@ use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 
 use crate::sandbox::Sandbox;
+
+#[path = "../../src/fuzz/mutate.rs"]
+#[expect(dead_code, reason = "a session is not shrunk")]
+mod mutate;
 
 /// Only a test that fails waits so long.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -249,4 +253,56 @@ fn broken_files_and_bad_messages_do_not_end_it() {
     assert_eq!(editor.ask("shutdown", Value::Null), Value::Null);
     editor.send(Notification::new("exit".to_owned(), Value::Null));
     assert!(editor.server.wait().unwrap().success());
+}
+
+/// `SSALOG_FUZZ=FIRST..END` gives a longer run.
+#[test]
+fn mutated_messages_cause_no_panic() {
+    let mut editor = Editor::start(&[("run.js", RUNS)]);
+    let mut errors = editor.server.stderr.take().unwrap();
+    let errors = std::thread::spawn(move || {
+        let mut text = String::new();
+        errors.read_to_string(&mut text).map(|_| text).unwrap()
+    });
+    let (at, mut samples) = (json!({ "line": 1, "character": 30 }), Vec::new());
+    for (path, text) in [("run.js", RUNS), ("a.dl", "// é😀\r\n.decl a(c: Value)\na(c) :- call_to(c, _).")]
+    {
+        let (uri, range) = (editor.uri(path), range(1, 14, 39));
+        let params = json!({
+            "textDocument": { "uri": uri, "text": text }, "contentChanges": [{ "text": text }], "position": at, "range": range,
+        });
+        for method in ["didOpen", "didChange", "didSave", "didClose"] {
+            samples.push(json!({ "method": format!("textDocument/{method}"), "params": params }));
+        }
+        for method in
+            ["hover", "documentHighlight", "codeAction", "completion", "definition", "prepareCallHierarchy"]
+        {
+            samples.push(json!({ "id": 2, "method": format!("textDocument/{method}"), "params": params }));
+        }
+        let item = json!({ "item": { "uri": uri, "range": range, "selectionRange": range } });
+        samples.push(json!({ "id": 2, "method": "callHierarchy/incomingCalls", "params": item }));
+    }
+    let numbers = std::env::var("SSALOG_FUZZ").unwrap_or("0..300".to_owned());
+    let (first, end) = numbers.split_once("..").unwrap();
+    for number in first.parse().unwrap()..end.parse().unwrap() {
+        let mut rng = fastrand::Rng::with_seed(number);
+        let [mut sample, donor] = [(); 2].map(|()| rng.choice(&samples).unwrap().clone());
+        // Half of the time it is the document that is damaged, and not the message.
+        let text = sample["params"]["textDocument"]["text"].as_str().filter(|_| rng.bool());
+        let body = match text.map(|it| mutate::mutate(it, CALLS, &mut rng)) {
+            Some(text) => {
+                sample["params"]["contentChanges"][0]["text"] = text.into();
+                sample.to_string()
+            }
+            None => mutate::mutate(&sample.to_string(), &donor.to_string(), &mut rng),
+        };
+        write!(editor.server.stdin.as_mut().unwrap(), "Content-Length: {}\r\n\r\n{body}", body.len())
+            .unwrap();
+    }
+    editor.send(Request::new("last".to_owned().into(), "shutdown".to_owned(), Value::Null));
+    editor.send(Notification::new("exit".to_owned(), Value::Null));
+    assert!(editor.server.wait().unwrap().success());
+    let (errors, answers) = (errors.join().unwrap(), editor.messages.iter());
+    assert!(!errors.contains("panicked"), "{errors}");
+    assert!(answers.filter(|it| matches!(it, Message::Response(_))).count() > 50);
 }
