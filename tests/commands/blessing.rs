@@ -72,23 +72,6 @@ fn a_rule_that_version_1_holds_as_cut_short_hides_nothing() {
     sandbox.run(CHECK).exits(1).tells("1 new finding, 0 in the baseline");
 }
 
-/// As with version 1, nothing in tests/fixtures/version-2 is ever written again.
-#[test]
-fn the_files_of_version_2_are_read() {
-    let sandbox = stored();
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/version-2");
-    for (name, file) in [("findings", "findings"), ("1", "shard-1"), ("2", "shard-2")] {
-        sandbox.write(name, std::fs::read(format!("{folder}/{file}.baseline")).unwrap());
-    }
-    sandbox.run("check project --baseline findings").exits(0).tells("4 in the baseline");
-    sandbox.write("project/broken.yak", "x =  (\n");
-    sandbox.run("check project --baseline findings").exits(1).tells("its text has changed");
-    sandbox
-        .run("corpus merge 2 1")
-        .exits(0)
-        .tells("ran 7 files in 6 programs (6 ok, 1 syntax-error): 4 findings");
-}
-
 #[test]
 fn a_corpus_run_in_which_a_rule_was_cut_short_is_never_blessed_and_never_passes() {
     let sandbox = with_endless_file();

@@ -36,6 +36,7 @@ mod tutorial;
 mod undone;
 mod values;
 mod version_1;
+mod version_2;
 mod views;
 mod watch;
 mod yak;

@@ -19,6 +19,10 @@ const FINDINGS: [&str; 4] = [
 
 /// A copy of the fixtures.
 pub fn stored() -> Sandbox {
+    copy_of("version-1")
+}
+
+pub fn copy_of(fixtures: &str) -> Sandbox {
     fn copy(from: &Path, to: &Path, sandbox: &Sandbox) {
         for name in from.read_dir().unwrap().map(|entry| entry.unwrap().file_name()) {
             match from.join(&name) {
@@ -28,11 +32,15 @@ pub fn stored() -> Sandbox {
         }
     }
     let sandbox = Sandbox::new(&[]);
-    copy(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/version-1").as_ref(), Path::new(""), &sandbox);
+    copy(
+        &Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(fixtures),
+        Path::new(""),
+        &sandbox,
+    );
     sandbox
 }
 
-fn findings(run: &Run) -> Vec<String> {
+pub fn findings(run: &Run) -> Vec<String> {
     let text = |value: &serde_json::Value| value.as_str().unwrap().to_owned();
     let place =
         |it: &serde_json::Value| format!("{}:{} {}", text(&it["path"]), it["line"], text(&it["rule"]));
@@ -47,7 +55,11 @@ fn sorted<'a>(lines: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
 
 #[test]
 fn a_database_gives_back_every_tuple() {
-    let sandbox = stored();
+    assert_eq!(relations_read_whole(&stored()), 96);
+}
+
+/// Holds each relation of the folder `database` against its file, and counts those with a tuple.
+pub fn relations_read_whole(sandbox: &Sandbox) -> usize {
     let declarations = sandbox.read("database/facts.dl");
     let (mut goals, mut relations) = (String::new(), Vec::new());
     for declaration in declarations.lines().filter_map(|line| line.strip_prefix(".decl ")) {
@@ -58,13 +70,15 @@ fn a_database_gives_back_every_tuple() {
     }
     let answers = sandbox.feed("repl --facts database --format tsv", &goals).exits(0).out;
     let answers = Vec::from_iter(answers.split("column0").skip(1));
-    assert_eq!((answers.len(), relations.len()), (96, 96));
+    assert_eq!(answers.len(), relations.len());
+    let mut filled = 0;
     for (name, answer) in relations.into_iter().zip(answers) {
         // A NUL is the one character that tsv writes otherwise.
         let file = sandbox.read(format!("database/{name}.facts")).replace("\\0", "\\x00");
-        assert!(!file.is_empty(), "{name}");
+        filled += usize::from(!file.is_empty());
         assert_eq!(sorted(answer.lines().skip(1)), sorted(file.lines()), "{name}");
     }
+    filled
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Collects a file's [declarations](crate::ir::Declaration). docs/javascript.md says which types count.
+//! Collects a file's [declarations](crate::ir::Declaration). docs/calls.md says which types count.
 
 use oxc::ast::ast::*;
 use oxc::ast_visit::{Visit, walk};
