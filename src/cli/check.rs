@@ -219,7 +219,7 @@ fn run_once(args: &Args, watch: &mut Watch) -> Outcome {
             // What was given up in today's programs says nothing of the earlier ones.
             checks.runaways.forget();
             let check = |earlier: &Session| earlier.check(inspector, cache.as_ref());
-            since.hide_earlier(&mut inspection.findings, &session, &config, &args.scope, check)?
+            since.hide_earlier(&mut inspection, &session, &config, &args.scope, check)?
         }
         None => String::new(),
     };

@@ -8,8 +8,8 @@ use super::scope::{self, Scope};
 use super::session::Session;
 use crate::corpus::known;
 use crate::driver::Inspection;
-use crate::report::finding::Finding;
-use crate::source::printable;
+use crate::report::finding::{Finding, FlowStep, Region};
+use crate::source::{Diagnostic, SourceMap, printable};
 use crate::workspace::{self, Repository, Roles, absolute, display_path, reason};
 
 pub(super) struct Since<'a> {
@@ -44,16 +44,20 @@ impl<'a> Since<'a> {
     /// Gives the summary's words for those that it drops.
     pub fn hide_earlier(
         &self,
-        findings: &mut Vec<Finding>,
+        inspection: &mut Inspection,
         today: &Session,
         config: &Config,
         files: &scope::Files,
         check: impl Fn(&Session) -> Inspection,
     ) -> Result<String, Failed> {
-        let earlier =
-            if findings.is_empty() { Vec::new() } else { self.findings(today, config, files, check)? };
+        let Inspection { findings, guessed, .. } = inspection;
+        let is_clean = findings.is_empty() && guessed.is_empty();
+        let mut earlier =
+            if is_clean { Inspection::default() } else { self.findings(today, config, files, check)? };
         let place = |path: &str| self.repository.inside(Path::new(path)).map(|it| display_path(&it));
-        let known = known::remove_earlier(findings, &earlier, place);
+        let known = known::remove_earlier(findings, &earlier.findings, place, show_new_flow);
+        earlier.guessed.append(&mut earlier.findings);
+        known::remove_earlier(guessed, &earlier.guessed, place, |_| {});
         Ok(format!(", {known} already in {}", printable(self.revision)))
     }
 
@@ -64,7 +68,7 @@ impl<'a> Since<'a> {
         config: &Config,
         files: &scope::Files,
         check: impl Fn(&Session) -> Inspection,
-    ) -> Result<Vec<Finding>, Failed> {
+    ) -> Result<Inspection, Failed> {
         let revision =
             self.repository.unpack(&today.paths()).map_err(|cause| fail(format!("--since: {cause}")))?;
         // Roles and patterns go by paths, and so does the cache. So the copy is seen from the same folder in it.
@@ -85,7 +89,7 @@ impl<'a> Since<'a> {
         );
         // A commit that had no sources there had no findings.
         let Some(found) = workspace::discover(&paths).ok().filter(|it| !it.inputs.is_empty()) else {
-            return Ok(Vec::new());
+            return Ok(Inspection::default());
         };
         let mut session = today.over(found)?;
         session.settings.roles = Roles::new(config.roles()?);
@@ -100,11 +104,42 @@ impl<'a> Since<'a> {
             ));
         }
         inspection.findings.retain(|it| !it.silenced);
-        for finding in &mut inspection.findings {
-            let whole = absolute(Path::new(&finding.path));
+        let rename = |path: &mut String| {
+            let whole = absolute(Path::new(path));
             let then = whole.strip_prefix(&top).unwrap_or(&whole);
-            finding.path = display_path(revision.renames.get(then).map_or(then, PathBuf::as_path));
+            *path = display_path(revision.renames.get(then).map_or(then, PathBuf::as_path));
+        };
+        for finding in inspection.findings.iter_mut().chain(&mut inspection.guessed) {
+            rename(&mut finding.path);
+            finding.origins.iter_mut().for_each(|(step, _)| rename(&mut step.path));
         }
-        Ok(inspection.findings)
+        Ok(inspection)
     }
+}
+
+/// Makes a finding that the commit had too show the flows that are new, in place of its shortest one.
+fn show_new_flow(finding: &mut Finding) {
+    finding.message += ", by a new flow";
+    let origin = |(step, _): &(FlowStep, u32)| FlowStep {
+        note: "the new flow starts here".to_owned(),
+        ..step.clone()
+    };
+    let (origins, sink) = (Vec::from_iter(finding.origins.iter().map(origin)), finding.flow.pop());
+    finding.flow = origins.first().cloned().into_iter().chain(sink).collect();
+    let mut sources = SourceMap::default();
+    let mut span = |path: &str, region: Region| {
+        let known = sources.files().find(|it| it.1.path() == path).map(|it| it.0);
+        let id = known.or_else(|| Some(sources.add(path, workspace::read_source(Path::new(path)).ok()?)))?;
+        region.first_line(&sources, id)
+    };
+    let Some(at) = finding.drawn.take().and(finding.region).and_then(|it| span(&finding.path, it)) else {
+        return;
+    };
+    let labels = origins.iter().filter_map(|it| Some((span(&it.path, it.region)?, &it.note)));
+    let diagnostic = labels
+        .fold(Diagnostic::new(finding.severity, at, finding.headline()), |all, (at, note)| {
+            all.label(at, note)
+        });
+    finding.drawn =
+        Some(diagnostic.label(at, "other flows led here before").render(&sources, console::stdout_color()));
 }

@@ -145,24 +145,41 @@ pub(crate) fn remove(
 }
 
 /// Leaves only the findings that are not among the earlier ones, and counts the others. `place` gives the path that an
-/// earlier finding in the same file has.
+/// earlier finding in the same file has. One to which more flows lead than before stays, with just the new
+/// origins, and is passed to `renew`.
 pub(crate) fn remove_earlier(
     findings: &mut Vec<Finding>,
     earlier: &[Finding],
     place: impl Fn(&str) -> Option<String>,
+    renew: impl Fn(&mut Finding),
 ) -> usize {
     let earlier = earlier.iter().into_group_map_by(|it| &it.path);
     let mut is_known = Vec::new();
-    for new in findings.chunk_by(|a, b| a.path == b.path) {
+    for new in findings.chunk_by_mut(|a, b| a.path == b.path) {
         let old = place(&new[0].path).and_then(|it| earlier.get(&it)).map_or(&[][..], Vec::as_slice);
         let partners = pair(
             &old.iter().copied().map(Recorded::of).collect_vec(),
             &new.iter().map(Recorded::of).collect_vec(),
         );
-        is_known.extend(new.iter().zip(partners).map(|(finding, partner)| match finding.undone {
-            None => partner.is_some(),
-            Some(Undone::File(Some(_))) => old.iter().any(|it| it.undone == finding.undone),
-            Some(_) => false,
+        is_known.extend(new.iter_mut().zip(partners).map(|(finding, partner)| {
+            match (finding.undone, partner) {
+                (None, Some(index)) if finding.origins.len() > old[index].origins.len() => {
+                    let mut known = old[index]
+                        .origins
+                        .iter()
+                        .map(|(step, identity)| (Some(step.path.clone()), *identity))
+                        .counts();
+                    finding.origins.retain(|(step, identity)| {
+                        let left = known.entry((place(&step.path), *identity)).or_default();
+                        std::mem::replace(left, left.saturating_sub(1)) == 0
+                    });
+                    renew(finding);
+                    false
+                }
+                (None, _) => partner.is_some(),
+                (Some(Undone::File(Some(_))), _) => old.iter().any(|it| it.undone == finding.undone),
+                (Some(_), _) => false,
+            }
         }));
     }
     let mut is_known = is_known.into_iter();

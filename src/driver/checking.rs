@@ -28,6 +28,8 @@ pub(crate) struct Hit<'a> {
     /// How tainted data gets to the node, if that is a sink of the rule. A sink in a file that is not reported on
     /// has a path for each place at which the data leaves the other files, if it passes any.
     pub paths: Vec<Vec<Waypoint>>,
+    /// The sources of all the flows to it.
+    pub origins: Vec<i64>,
     /// The other places that `related` gives it.
     pub related: Vec<Waypoint>,
 }
@@ -190,6 +192,7 @@ impl<'a: 'f, 'f> Run<'a, 'f> {
                     message,
                     confidence: Confidence::High,
                     paths: Vec::new(),
+                    origins: Vec::new(),
                     related: Vec::new(),
                 }),
                 None if self.checks.declared.iter().any(|rule| rule.id == id) => {}
@@ -253,6 +256,7 @@ impl<'a: 'f, 'f> Run<'a, 'f> {
                 let rows = self.rows(relation)?;
                 let trail = Trail::new(&rows);
                 for hit in hits.iter_mut().filter(|hit| is_open(hit)) {
+                    hit.origins.extend(trail.origins(hit.node));
                     if !is_reported(hit.node) {
                         hit.paths = trail.exits(hit.node, is_reported);
                     }

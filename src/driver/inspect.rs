@@ -263,6 +263,14 @@ impl Inspector<'_> {
                 .any(|key| silenced.contains(key))
         });
         finding.related = related.into_iter().map(|(span, note)| FlowStep::at(sources, span, note)).collect();
+        let origins = BTreeSet::from_iter(hit.origins.iter().filter_map(|&it| Some(facts.place(it)?.span)));
+        let origin = |span| {
+            (
+                FlowStep::at(sources, span, String::new()),
+                Finding::at(rule, String::new(), sources, span).identity(),
+            )
+        };
+        finding.origins = origins.into_iter().map(origin).collect();
         if !steps.is_empty() {
             let steps = steps.into_iter().chain([(sink, message)]);
             finding.flow = steps.map(|(span, note)| FlowStep::at(sources, span, note)).collect();

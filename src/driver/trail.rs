@@ -3,7 +3,7 @@
 //! A row is `(from, to, node, note)`. The states are records that mean nothing here, except that a path
 //! starts and ends with nil. Every path through the rows matches calls with returns, so the shortest is shown.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -82,6 +82,20 @@ impl<'a> Trail<'a> {
     /// The steps that have a note, from a source on. Empty if no flow ends at the node.
     pub fn to(&self, sink: i64) -> Vec<Waypoint> {
         self.through(self.sinks.get(&sink).and_then(|links| links.first()).into_iter().collect())
+    }
+
+    /// Every source from which data gets to the sink.
+    pub fn origins(&self, sink: i64) -> BTreeSet<i64> {
+        let mut pending = Vec::from_iter(self.sinks.get(&sink).into_iter().flatten());
+        let (mut origins, mut seen) = (BTreeSet::new(), FxHashSet::default());
+        while let Some(link) = pending.pop() {
+            if link.from == NIL {
+                origins.insert(link.node);
+            } else if seen.insert(link.from) {
+                pending.extend(self.incoming.get(link.from).into_iter().flatten());
+            }
+        }
+        origins
     }
 
     /// For a sink that is not `inside`, a path through each step at which data leaves for it and does not come back.

@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::header::Header;
 use crate::frontend::Status;
-use crate::source::{Severity, SourceMap, Span};
+use crate::source::{FileId, Severity, SourceMap, Span};
 
 /// Bytes on each side of a finding's start that go into its fingerprint, at most.
 const ANCHOR: usize = 200;
@@ -130,6 +130,13 @@ impl Region {
         let ((line, column), (end_line, end_column)) = (file.position(span.start), file.position(span.end));
         Region { line, column, end_line, end_column }
     }
+
+    /// As much of it as is on its first line, in a file of the map.
+    pub fn first_line(self, sources: &SourceMap, file: FileId) -> Option<Span> {
+        let offset = |column| sources.file(file).offset(self.line, column);
+        let end = offset(if self.end_line == self.line { self.end_column } else { u32::MAX })?;
+        Some(Span { file, start: offset(self.column)?, end })
+    }
 }
 
 /// A place that a finding points at, such as one that tainted data passes on its way there.
@@ -167,6 +174,8 @@ pub(crate) struct Finding {
     pub confidence: Confidence,
     /// From the source to the finding itself, if it is at a sink.
     pub flow: Vec<FlowStep>,
+    /// Where each flow to it starts, with the identity that a finding there would have.
+    pub origins: Vec<(FlowStep, u32)>,
     /// The places that `related` gives it, in the order of the source.
     pub related: Vec<FlowStep>,
     /// The report for a terminal, if that was asked for and there is a source to draw it on.
@@ -194,6 +203,7 @@ impl Finding {
             message,
             confidence: Confidence::High,
             flow: Vec::new(),
+            origins: Vec::new(),
             related: Vec::new(),
             drawn: None,
             silenced: false,

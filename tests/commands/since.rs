@@ -53,6 +53,28 @@ fn a_finding_is_new_wherever_it_lands_and_the_repository_is_left_alone() {
 }
 
 #[test]
+fn a_second_flow_to_a_reported_sink_is_new_and_a_reworded_one_is_not() {
+    let calls = CALLS.replace("'ls'", "req.query.x");
+    let sandbox = repository(&[("app/server.js", &calls)]);
+    sandbox.write("app/server.js", calls.replace("req.query.x", "req.body.other"));
+    assert_eq!(new_in(&sandbox, "", ""), [""; 0]);
+    sandbox.write("app/server.js", &calls);
+    sandbox.write("app/more.js", calls.replace("req.query.x", "req.body.y"));
+    assert_eq!(new_in(&sandbox, "", ""), ["app/run.js:2"]);
+    let run = sandbox.run("check --select command-injection --since HEAD").exits(1);
+    let run = run.prints("by a new flow").prints("run(req.body.y)").prints("the new flow starts here");
+    assert!(!run.out.contains("req.query.x"));
+}
+
+#[test]
+fn only_new_findings_of_low_confidence_are_counted() {
+    let guessed = OLD.replace("req.query.a", "unknown(req.query.a)");
+    let sandbox = repository(&[("a.js", &guessed)]);
+    sandbox.write("b.js", &guessed);
+    sandbox.run("check --select command-injection --since HEAD").exits(0).tells("left out 1 finding of low");
+}
+
+#[test]
 fn it_follows_a_file_that_has_moved() {
     let sandbox = repository(&[]);
     std::fs::remove_file(sandbox.path("app/old.js")).unwrap();
