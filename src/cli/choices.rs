@@ -34,7 +34,7 @@ choices! {
         Apart "apart" "The application is analysed without its tests, to which it is unknown code"
     }
     Format {
-        Table "table" "Aligned columns; a node is its position and source text"
+        Table "table" "Aligned columns, or in a pipe tabs; a node is its position and source text"
         Tsv "tsv" "Tab-separated, with a header; a node is its number"
         Csv "csv" "Comma-separated, with a header; a node is its number"
         Json "json" "An array with an object for each row"

@@ -39,7 +39,7 @@ pub(crate) struct Change<'a> {
 }
 
 impl<'a> Change<'a> {
-    fn between(path: &'a str, old: Option<&'a FileRecord>, new: Option<&'a FileRecord>) -> Change<'a> {
+    pub fn between(path: &'a str, old: Option<&'a FileRecord>, new: Option<&'a FileRecord>) -> Change<'a> {
         let mut change = Change { path, old, new, ..Change::default() };
         let [before, after] = [old, new].map(|file| file.map_or(&[][..], |file| &file.findings));
         let mut unpaired = vec![true; before.len()];

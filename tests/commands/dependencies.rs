@@ -166,6 +166,15 @@ fn a_run_reuses_what_has_not_changed_and_draws_a_new_path() {
 }
 
 #[test]
+fn a_first_run_can_draw_its_findings() {
+    let sandbox = project(&[("a", "index.js", "run(1);")]);
+    assert_eq!(corpus(&sandbox, "run corpus.toml --rules r.dl -o base").tells("--verbose draws").out, "");
+    corpus(&sandbox, "run corpus.toml --rules r.dl -o base -v")
+        .prints("deps/a@1.0.0/index.js:1:1")
+        .prints("run(1);");
+}
+
+#[test]
 fn a_package_from_elsewhere_is_explained_and_can_be_skipped() {
     let sandbox = three();
     let lock = sandbox.read("package-lock.json").replacen(

@@ -79,9 +79,15 @@ impl Ending {
         }
         new.results.remarks.iter().for_each(console::warn);
         let comparison = Comparison::new(old, new, share);
-        console::print_text(
-            &report::Text { sources, color: console::stdout_color(), everything }.render(&comparison),
-        )?;
+        let text = report::Text { sources, color: console::stdout_color(), everything };
+        // A baseline that has no file to go to is printed.
+        let is_first = old.is_none() && (self.baseline.is_some() || self.output.is_some());
+        console::print_text(&if is_first && everything {
+            text.all_findings(&new.results)
+        } else {
+            text.render(&comparison)
+        })?;
+
         let save = |path: Option<&PathBuf>, text: &dyn Fn() -> String| {
             path.map_or(Ok(()), |path| store::save(path, &text())).map_err(fail)
         };
@@ -93,6 +99,9 @@ impl Ending {
 
         let say = |line: String| console::tell(&format!("{}\n", printable(&line)));
         say(format!("ran {}", report::overview(&new.results)));
+        if is_first && !everything && new.results.files.values().any(|file| !file.findings.is_empty()) {
+            say("--verbose draws the findings".to_owned());
+        }
         if comparison.deferred > 0 {
             say(format!(
                 "{} that other files include can only be compared by `merge`",

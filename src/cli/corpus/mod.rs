@@ -34,7 +34,7 @@ use crate::workspace::{Staged, Tests, display_path, read_text};
 pub(super) enum Command {
     /// Analyse a corpus, and compare the results with a baseline
     #[command(
-        mut_arg("verbose", |flag| flag.help("List every difference in full")),
+        mut_arg("verbose", |flag| flag.help("List every difference in full, or without a baseline every finding")),
         mut_arg("profile", |flag| flag.help("List the slowest programs")),
         mut_arg("strict", |flag| flag.help("Exit with 2, and write no baseline, if any file fails"))
     )]

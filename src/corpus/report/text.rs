@@ -1,10 +1,10 @@
 //! The report for a terminal, with findings drawn on their source.
 
 use super::{ChangedFinding, Kind, RELATIONS_NAMED, count, relation_name};
-use crate::corpus::baseline::{Recorded, TaintPath};
+use crate::corpus::baseline::{Recorded, Results, TaintPath};
 use crate::corpus::compare::{Change, Comparison};
 use crate::corpus::sources::{self, Source};
-use crate::report::finding::{Finding, FlowStep, Region, Rule};
+use crate::report::finding::{Finding, FlowStep, Rule};
 use crate::source::{Diagnostic, FileId, Severity, SourceMap, Span, printable};
 
 /// Findings past this many get a line each, unless everything is asked for.
@@ -67,15 +67,23 @@ impl Text<'_> {
         sections.join("\n")
     }
 
+    /// Every finding of a run that has no baseline to differ from.
+    pub fn all_findings(&self, results: &Results) -> String {
+        let (files, mut drawings) = (results.files.iter(), usize::MAX);
+        let changes = files.map(|(path, file)| Change::between(path, None, Some(file)));
+        changes
+            .filter(|it| !it.gained.is_empty())
+            .map(|it| self.findings(&it, &results.paths, &mut drawings))
+            .collect()
+    }
+
     /// The first line of a step, in the source that has the file `beside`. Its text is added to the map.
     fn place(&self, step: &FlowStep, beside: &str, map: &mut SourceMap) -> Option<Span> {
         let source = self.sources.iter().find(|it| beside.starts_with(&it.prefix))?;
         let name = format!("{}{}", source.prefix, step.path);
         let known = map.files().find(|it| it.1.path() == name).map(|it| it.0);
         let id = known.or_else(|| Some(map.add(name, source.text(source.files.get(&step.path)?)?)))?;
-        let (Region { line, column, end_line, end_column }, file) = (step.region, map.file(id));
-        let end = file.offset(line, if end_line == line { end_column } else { u32::MAX })?;
-        Some(Span { file: id, start: file.offset(line, column)?, end })
+        step.region.first_line(map, id)
     }
 
     fn findings(&self, change: &Change<'_>, paths: &[TaintPath], drawings: &mut usize) -> String {
