@@ -97,6 +97,8 @@ fn generated_code_is_told_from_long_data_and_from_talk_of_generating() {
         ("dist/b.js", FLAW, "generated"),
         ("a.min.js", "", "generated"),
         ("squeezed.js", &minified(), "generated"),
+        ("grammars.js", &format!("add(f({{{}}}));\n", "word:/[a-z]+/,".repeat(50)).repeat(12), "generated"),
+        ("pictures.js", &format!("add('{}');\n", "AB".repeat(400)).repeat(12), "source"),
         ("quoted.js", &format!("r=/\"/;{}", "f=function(a){return g(a)};".repeat(40)), "generated"),
         ("app.bundle.js", "", "generated"),
         ("mapped.js", "f();\r\n//# sourceMappingURL=mapped.js.map\r\n", "generated"),

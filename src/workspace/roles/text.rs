@@ -10,6 +10,7 @@ const LONG_LINE: usize = 500;
 
 /// Minified code has a parenthesis or semicolon in this many bytes, and data has far fewer.
 const BYTES_PER_STATEMENT: usize = 60;
+const MANY_LINES: usize = 10;
 
 fn head(text: &str) -> &str {
     &text[..text.floor_char_boundary(MARGIN)]
@@ -61,7 +62,10 @@ pub(super) fn is_minified(text: &str) -> bool {
             || line.matches("function(").count() * LONG_LINE > line.len()
     };
     let is_code = |line: &&str| line.len() >= LONG_LINE && is_dense(line);
+    // Tables of patterns are not dense, but nobody writes line after line of them so.
+    let long = text.lines().filter(|line| line.len() >= LONG_LINE && punctuation(line) > 2).count();
     text.lines().filter(is_code).map(str::len).sum::<usize>() * 2 > text.len()
+        || (long >= MANY_LINES && long * 2 > text.lines().count())
 }
 
 /// Roughly how many statements, calls and conditions a line has: the `;` and `(` outside its strings.
