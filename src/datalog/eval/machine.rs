@@ -71,6 +71,9 @@ pub(super) struct Machine<'a, S = Own<Store>, V = Own<Values>> {
     batched: usize,
     batch_size: usize,
     projections: Vec<Table>,
+    /// The symbols that on-demand relations were asked about. They are copies, since the answers are interned while
+    /// the question is still borrowed.
+    asked: FxHashMap<Word, Arc<str>>,
     accumulators: Vec<Accumulator>,
 }
 
@@ -175,6 +178,7 @@ impl<'a, S: Held<Store>, V: Held<Values>> Machine<'a, S, V> {
             batched: 0,
             batch_size: BATCH,
             projections: Vec::new(),
+            asked: FxHashMap::default(),
             accumulators: Vec::new(),
         }
     }
@@ -454,15 +458,18 @@ impl<'a, S: Held<Store>, V: Held<Values>> Machine<'a, S, V> {
 
     /// The answers of an on-demand relation, end to end.
     fn ask(&mut self, relation: RelationId, bound: &[Option<Register>], distinct: bool) -> Tuple {
-        let Machine { program, facts, values, registers, .. } = self;
+        let Machine { program, facts, values, registers, asked, .. } = self;
+        if asked.len() >= MAX_REMEMBERED {
+            asked.clear();
+        }
         let values = values.owned().expect("only the main thread has the facts");
         let words =
             || bound.iter().map(|register| Some(registers[(*register)?])).zip(program.kinds(relation));
-        // Copied, since the answers are interned while the question is still borrowed.
         let text = |(word, kind): (Option<Word>, Kind)| {
-            Some(values.symbol(word.filter(|_| kind == Kind::Symbol)?).to_owned())
+            let word = word.filter(|_| kind == Kind::Symbol)?;
+            Some(asked.entry(word).or_insert_with(|| values.symbol(word).into()).clone())
         };
-        let texts: SmallVec<[Option<String>; 16]> = words().map(text).collect();
+        let texts: SmallVec<[Option<Arc<str>>; 16]> = words().map(text).collect();
         let question = words().zip(&texts).map(|((word, _), text)| match text {
             Some(text) => Some(Datum::Symbol(text)),
             None => Some(Datum::Number(values.raw(word?))),
