@@ -32,7 +32,9 @@ impl Analysis<'_> {
                 .filter_map(|it| program.variables[it.1].name);
             word == "*" || names.any(|name| fits(word, program.name(name)))
         };
-        let run = if let Place::Declared(words, parameter) = place {
+        let run = if let Place::Declared(words, parameter, file) = place
+            && fits(file, program.sources.file(program.functions[function].span.file).path())
+        {
             all.windows(words.len())
                 .position(|run| run.iter().zip(words.iter().map(|it| &**it)).all(is_named))
                 .zip(Some(*parameter))

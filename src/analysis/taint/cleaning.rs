@@ -47,6 +47,10 @@ impl Cleaning {
                 let safety = known.map(|it| it.copied().unwrap_or_default()).reduce(Safety::or);
                 add(&mut cleaning.results, at, safety.unwrap_or_default());
             }
+            if matches!(instruction.op, Op::Get(_) | Op::Element(_)) && code.program.member_name(at).is_none()
+            {
+                add(&mut cleaning.values, at, of_one_piece(code, instruction.operands[0]));
+            }
             let kinds = code.analysis.kinds(at);
             if !kinds.is_empty() && TEXTLESS.contains(kinds) && !instruction.operands.is_empty() {
                 add(
@@ -136,6 +140,7 @@ impl Cleaning {
                 (at, text),
                 code.pattern(pattern, true).map_or(Safety::NONE, |it| it.of_matches()),
             ),
+            (Operation::Picks, &[list]) => add(&mut self.values, at, of_one_piece(code, list)),
             (Operation::Filter, &[_, callback]) => add(&mut self.values, at, guards.shown_by(callback, true)),
             // What was resolved from the root has no `..` left to lead out of the folder that it is then put under.
             (Operation::Nests, inner) => {
@@ -225,6 +230,13 @@ impl Cleaning {
             }
         }
     }
+}
+
+/// One piece of a text that was split lacks the separator. All the pieces may be joined again.
+fn of_one_piece(code: &Code<'_>, list: ValueId) -> Safety {
+    let separator = code.operation(code.resolve(list), Operation::Splits).and_then(|it| it.get(1).copied());
+    let plain = separator.filter(|&it| code.literal_text(it).is_some_and(|text| text.len() == 1));
+    plain.and_then(|it| code.pattern(it, false)).map_or(Safety::NONE, |it| it.if_replaced())
 }
 
 /// What their decorators say of the fields of classes.

@@ -7,6 +7,8 @@ use super::steps::Step;
 
 /// Where no more values than this lead to a sink, data is followed through any number of named fields.
 const FEW_VALUES: usize = 4000;
+/// Up to this many, through three. Above it, that costs a tenth more time and memory.
+const SOME_VALUES: usize = 100_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
 pub(crate) enum Sight {
@@ -41,6 +43,11 @@ impl Demand {
                     && (next.is_written() || (is_large && path::starts_with_name(&next.path))))
                 || path::keys(&next.path).count() > 1
         };
+        let is_three_fields = || {
+            path::keys(&next.path).count() == 3
+                && path::keys(&next.path).all(path::starts_with_name)
+                && !matches!(step.way(), "share" | "capture")
+        };
         match data.sight {
             _ if !self.is_near_sighted => Some(Sight::Full),
             Sight::Plentiful if is_large => (!is_guess && !is_deeper(next, 2)).then_some(Sight::Plentiful),
@@ -48,6 +55,7 @@ impl Demand {
             Sight::Full if !is_large => (path::keys(&next.path).count() <= 3
                 || path::keys(&next.path).all(path::starts_with_name))
             .then_some(Sight::Full),
+            Sight::Full if self.size() <= SOME_VALUES && is_three_fields() => Some(Sight::Full),
             sight => (!is_deeper(next, 3)).then_some(sight),
         }
     }

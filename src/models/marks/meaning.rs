@@ -76,6 +76,7 @@ pub(crate) enum Operation {
     Any,
     Owns,
     Splits,
+    Picks,
     Embeds,
     Filter,
     Finds,

@@ -1,7 +1,7 @@
 //! The text of a mark.
 //!
 //! ```text
-//! pattern  = place ("[" key "]")* (" if " N " = " text)?
+//! pattern  = place ("[" key "]")* (" in " path)? (" if " N " = " text)?
 //! place    = name | name "(" operand ("," operand)* ")" | name "(" operand ")(" parameter ")"
 //!          | name " =" | name " = (" parameter ")" | name " parameter" | "function " name "(" word ("," word)* ")(" parameter ")"
 //!          | name " each" | name " result" | name "(" operand ") result"
@@ -52,8 +52,9 @@ pub(crate) enum Place {
     Each,
     /// What the functions return that a call of it is given. With no operand, those that it names or decorates.
     Returned(Option<Operand>),
-    /// A parameter of a function with the name, counted from the first of a run that has these names.
-    Declared(Box<[Box<str>]>, Parameter),
+    /// A parameter of a function with the name, counted from the first of a run that has these names. Last is a
+    /// pattern for the path of its file.
+    Declared(Box<[Box<str>]>, Parameter, Box<str>),
 }
 
 pub(super) fn alternatives(text: &str) -> Result<Vec<String>, Fault> {
@@ -111,6 +112,8 @@ pub(super) fn parse(text: &str) -> Result<Parsed, Fault> {
         let parts = parts.map(|(at, text)| (at, text.to_lowercase().into()));
         parts.ok_or(("expected a condition after `if`", "write `if 0 = location`"))
     });
+    let file;
+    (text, file) = text.split_once(" in ").map_or((text, None), |(a, b)| (a, Some(b)));
     let mut part = String::new();
     while let Some((before, key)) = last_group(text, ['[', ']']) {
         (text, part) = (before, format!(".{key}{part}"));
@@ -128,12 +131,18 @@ pub(super) fn parse(text: &str) -> Result<Parsed, Fault> {
             (Some(name), _) => (name, Place::Handler(parameter(last)?)),
             (_, Some((name, words))) if name.starts_with("function ") => {
                 let words = words.split(',').map(|word| word.trim().into()).collect();
-                (name, Place::Declared(words, parameter(last)?))
+                (name, Place::Declared(words, parameter(last)?, file.unwrap_or("*").into()))
             }
             (_, Some((name, given))) => (name, Place::Callback(operand(given)?, parameter(last)?)),
             _ => (before, Place::Operands(last.split(',').map(operand).collect::<Result<_, _>>()?)),
         },
     };
+    if file.is_some() && !matches!(place, Place::Declared(..)) {
+        return Err((
+            "`in` goes only with a function's parameter",
+            "write `function fn(inputs)(0) in *controllers/*`",
+        ));
+    }
     let bare = name.strip_prefix("function ").unwrap_or(name).replace("()", "");
     if bare.is_empty() || bare.contains(|c: char| c.is_whitespace() || "()[]=,".contains(c)) {
         return Err((

@@ -1,0 +1,5 @@
+module.exports = {
+  async fn(inputs) {
+    await fetch(inputs.url); // ok
+  },
+};
