@@ -5,7 +5,7 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
-import { Project, launch, longProgram } from '../tests/browser/harness.mjs';
+import { Project, READY, launch, longProgram } from '../tests/browser/harness.mjs';
 
 const LINES = 5000;
 const LOADS = 5;
@@ -49,7 +49,8 @@ async function measure(page, url) {
     (costs[kind] ??= []).push([(await busy()) - cpu, elapsed]);
   };
   await page.goto(url);
-  for (let load = 0; load < LOADS; load++) await time('open', () => page.reload());
+  for (let load = 0; load < LOADS; load++)
+    await time('open', () => page.reload().then(() => page.waitForSelector(READY)));
   for (let round = 0; round < ROUNDS; round++) {
     const share = (((round * 4) % ROUNDS) + 0.5) / ROUNDS;
     for (const [kind, action] of Object.entries(ACTIONS)) await time(kind, () => page.evaluate(action, share));

@@ -10,7 +10,7 @@ use super::subject::Budgets;
 use crate::driver::{Inspection, Inspector, MAX_OVERRUNS, Unit};
 use crate::report::finding::Rule;
 use crate::report::layout;
-use crate::report::page::{Chapter, page};
+use crate::report::page::{Chapter, Scope, page};
 use crate::source::{Language, printable};
 use crate::workspace::{Staged, display_path, reason};
 
@@ -22,6 +22,9 @@ pub(super) struct Args {
     /// The HTML file to write
     #[arg(long, short, value_name = "PAGE")]
     output: PathBuf,
+    /// Write only the findings, their paths and the text of the files that they are in
+    #[arg(long)]
+    findings: bool,
     #[command(flatten)]
     choice: Choice,
     #[command(flatten)]
@@ -42,11 +45,12 @@ pub(super) fn run(args: &Args) -> Outcome {
     checks.runaways.most = MAX_OVERRUNS;
     let mut session = Session::start(&args.shared.for_checks(), &args.paths)?;
     outputs.spare("a source", session.found.inputs.iter().map(|input| &input.path))?;
-    session.settings.keeps_lowered = true;
+    let scope = if args.findings { Scope::Findings } else { Scope::Everything };
+    session.settings.keeps_lowered = scope == Scope::Everything;
     let inspector = Inspector { checks: &checks, draw: None };
     let parts = session.each(|_, unit| {
         let paths = unit.sources().files().map(|(_, file)| file.path().to_owned()).collect();
-        (chapter(&session, &unit), session.inspect(inspector, &unit), paths)
+        (chapter(&session, &unit, scope), session.inspect(inspector, &unit), paths)
     });
     let (chapters, inspections, paths): (Vec<Chapter>, Vec<Inspection>, Vec<Vec<String>>) =
         parts.into_iter().collect();
@@ -61,13 +65,17 @@ pub(super) fn run(args: &Args) -> Outcome {
     inspection.findings.retain(|finding| !finding.silenced);
 
     let rules = [checks.selected.as_slice(), &Rule::of_files()].concat();
-    let html = session.timed("page", || page(&chapters, &rules, &inspection.findings));
+    let html = session.timed("page", || page(&chapters, &rules, &inspection.findings, scope));
     let path = display_path(&args.output);
     (Staged::write(&args.output, |out| out.write_all(html.as_bytes())).and_then(Staged::commit))
         .map_err(|error| fail(format!("cannot write the page to {path}: {}", reason(&error))))?;
     let (programs, findings) =
         (count(chapters.len(), "program"), count(inspection.findings.len(), "finding"));
-    console::tell(&format!("wrote {programs} and {findings} to {}\n", printable(&path)));
+    let written = match scope {
+        Scope::Everything => format!("{programs} and {findings}"),
+        Scope::Findings => format!("{findings}, without the SSA, the graphs and the other files,"),
+    };
+    console::tell(&format!("wrote {written} to {}\n", printable(&path)));
     check::finish(&session, &checks, &inspection, Verdict::Clean)
 }
 
@@ -85,8 +93,12 @@ fn check_target(output: &Path) -> Result<(), Failed> {
     )))
 }
 
-fn chapter(session: &Session, unit: &Unit<'_>) -> Chapter {
+fn chapter(session: &Session, unit: &Unit<'_>, scope: Scope) -> Chapter {
     let language = unit.language.name();
+    if let (Scope::Findings, Some(analysis)) = (scope, unit.analysis()) {
+        let facts = session.timed("facts", || unit.facts(&Chapter::needs_without_code()));
+        return session.timed("page", || Chapter::without_code(&analysis.program, &facts, language));
+    }
     let Some((analysis, lowered)) = unit.analysis().zip(unit.lowered.as_ref()) else {
         return Chapter::unanalysed(unit.sources(), language);
     };

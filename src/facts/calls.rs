@@ -219,16 +219,16 @@ fn extract(out: &Extraction<'_>) {
 impl Needs {
     /// Adds what [`ProgramFacts::call_edges`] reads.
     pub fn and_call_edges(self) -> Needs {
-        self.with([&CALLS, &CALLBACK])
+        self.with([&CALL_BASIS, &CALLBACK])
     }
 }
 
 impl ProgramFacts {
-    /// The rows of `calls` as numbers within the program, each with whether it is a `callback`. They are sorted.
-    pub fn call_edges(&self) -> Vec<(u32, u32, bool)> {
+    /// The rows of `call_basis`, each with whether it is a `callback`.
+    pub fn call_edges(&self) -> impl Iterator<Item = (ValueId, FunctionId, &str, bool)> {
         let callbacks: FxHashSet<(ValueId, FunctionId)> = self.rows(&CALLBACK).collect();
-        let edges = self.rows::<(ValueId, FunctionId)>(&CALLS);
-        edges.map(|(call, f)| (call.raw(), f.raw(), callbacks.contains(&(call, f)))).collect()
+        let edges = self.rows::<(ValueId, FunctionId, &str)>(&CALL_BASIS);
+        edges.map(move |(call, f, basis)| (call, f, basis, callbacks.contains(&(call, f))))
     }
 }
 

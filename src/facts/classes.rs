@@ -3,9 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::extract::Extraction;
+use super::program::ProgramFacts;
 use super::row::Node;
 use super::schema::Type::{self, Function, Symbol, Value};
-use super::schema::{Relation, Topic};
+use super::schema::{Needs, Relation, Topic};
 use crate::ir::{Annotation, Declared, Definition, FunctionId, Op};
 use crate::source::Span;
 
@@ -72,6 +73,20 @@ static ANNOTATION: Relation = Relation::stored(
     "The type that is written for a parameter, a variable or a function's result, as it is written. No other fact \
      trusts it, except as a [hint](calls.md).",
 );
+
+impl Needs {
+    /// Adds what [`ProgramFacts::class_methods`] reads.
+    pub fn and_class_methods(self) -> Needs {
+        self.with([&CLASS_METHOD])
+    }
+}
+
+impl ProgramFacts {
+    /// The rows of `class_method`, without their kinds.
+    pub fn class_methods(&self) -> impl Iterator<Item = (FunctionId, &str, FunctionId)> {
+        self.rows(&CLASS_METHOD)
+    }
+}
 
 fn extract(out: &Extraction<'_>) {
     let (program, analysis) = (out.program, out.analysis);

@@ -1,10 +1,11 @@
 //! Imports, exports and routes.
 
 use super::extract::Extraction;
+use super::program::ProgramFacts;
 use super::schema::Type::{Block, Function, Symbol, Value};
-use super::schema::{Relation, Topic};
+use super::schema::{Needs, Relation, Topic};
 use super::syntax::node;
-use crate::ir::{Declared, Holder, Offer};
+use crate::ir::{Declared, FunctionId, Holder, Offer, ValueId};
 
 pub(super) static TOPIC: Topic = Topic {
     title: "Modules and routes",
@@ -67,6 +68,25 @@ static ROUTE_MIDDLEWARE: Relation = Relation::stored(
     &[("f", Function), ("method", Symbol), ("path", Symbol), ("v", Value)],
     "`v` is given as middleware or a guard of that route, or of a router that it is under.",
 );
+
+impl Needs {
+    /// Adds what [`ProgramFacts::routes`] and [`ProgramFacts::route_middleware`] read.
+    pub fn and_routes(self) -> Needs {
+        self.with([&ROUTE, &ROUTE_MIDDLEWARE])
+    }
+}
+
+impl ProgramFacts {
+    /// The rows of `route`.
+    pub fn routes(&self) -> impl Iterator<Item = (FunctionId, &str, &str)> {
+        self.rows(&ROUTE)
+    }
+
+    /// The rows of `route_middleware`.
+    pub fn route_middleware(&self) -> impl Iterator<Item = (FunctionId, &str, &str, ValueId)> {
+        self.rows(&ROUTE_MIDDLEWARE)
+    }
+}
 
 fn extract(out: &Extraction<'_>) {
     let (program, path) = (out.program, |file| out.program.sources.file(file).path());

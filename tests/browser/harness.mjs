@@ -8,17 +8,26 @@ import os from 'node:os';
 import path from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
+import { inflate, unpack } from '../../web/script/unpack.js';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const BINARY = path.resolve(process.env.SSALOG ?? path.join(ROOT, 'target/debug/ssalog'));
 
-export function launch() {
-  const names = ['chromium', 'chromium-browser', 'google-chrome'];
+/** The path of a browser: that in the environment variable, or else the first of the names on the PATH. */
+export function findBrowser(variable, names) {
   const onPath = (process.env.PATH ?? '')
     .split(path.delimiter)
     .flatMap((folder) => names.map((name) => path.join(folder, name)));
-  const executablePath = process.env.SSALOG_CHROMIUM ?? onPath.find((file) => fs.existsSync(file));
-  if (!executablePath) throw new Error('Chromium is not on the PATH; install it, or set SSALOG_CHROMIUM');
+  const found = process.env[variable] ?? onPath.find((file) => fs.existsSync(file));
+  if (!found) throw new Error(`${names[0]} is not on the PATH; install it, or set ${variable}`);
+  return found;
+}
+
+/** What the body matches once the page has unpacked its data and drawn itself. */
+export const READY = 'body:not([aria-busy])';
+
+export function launch() {
+  const executablePath = findBrowser('SSALOG_CHROMIUM', ['chromium', 'chromium-browser', 'google-chrome']);
   const args = [
     '--disable-gpu',
     '--disable-quic',
@@ -43,6 +52,12 @@ export class Project {
     this.page = path.join(this.folder, 'page.html');
     this.url = pathToFileURL(this.page).href;
     this.output('explore', '.', '-o', 'page.html', ...flags);
+  }
+
+  /** The data in an element of the page. */
+  async data(id) {
+    this.html ??= fs.readFileSync(this.page, 'utf8');
+    return unpack(await inflate(this.html.match(new RegExp(`id="${id}">([^<]*)<`))[1]));
   }
 
   run(...words) {
@@ -93,4 +108,27 @@ export function longProgram(language, shape, lines) {
     else text.push(`${declare}step${n} = (seed) => {`, ...body(n), result, '}', `seed = step${n}(seed)`);
   }
   return [...text, `${print}(seed, total)`, ''].join('\n');
+}
+
+/** A server whose one finding has a path of more than `hops` steps. `unused.js` is on no path. */
+export function longPath(hops) {
+  const hop = (n) => `function hop${n}(text) {\n  return hop${n + 1}(text + '${n}');\n}\n`;
+  const chain = Array.from({ length: hops }, (_, n) => hop(n)).join('');
+  return {
+    'app.js': `const app = require('express')();
+const { hop0 } = require('./lib/chain');
+require('./unused');
+app.get('/ping', (req, res) => {
+  const limit = 40 + 2;
+  res.send(hop0(req.query.host), limit);
+});
+`,
+    'lib/chain.js': `const { exec } = require('child_process');
+${chain}function hop${hops}(command) {
+  exec(command);
+}
+exports.hop0 = hop0;
+`,
+    'unused.js': 'exports.secret = () => "not for the reviewer";\n',
+  };
 }

@@ -25,7 +25,7 @@ test('a link restores a place, and the back button the one before', async (t) =>
     ]);
   const before = await shown();
   assert.ok(before[0].includes(21));
-  await it.page.reload();
+  await it.reload();
   assert.deepEqual(await shown(), before);
 
   await it.page.selectOption('#file', 'z/other file.js');
@@ -33,7 +33,7 @@ test('a link restores a place, and the back button the one before', async (t) =>
   await it.page.goBack();
   assert.deepEqual(await shown(), before);
   await it.page.goForward();
-  await it.page.reload();
+  await it.reload();
   assert.match(await it.text('#source'), /needle/);
 });
 
@@ -128,7 +128,7 @@ for (const colorScheme of ['light', 'dark']) {
     };
     assert.equal(await theme(), colorScheme);
     await it.page.click('#theme');
-    await it.page.reload();
+    await it.reload();
     assert.equal(await theme(), colorScheme === 'light' ? 'dark' : 'light');
     await it.press('t');
     assert.equal(await theme(), colorScheme);
@@ -209,4 +209,46 @@ test('a search for an id names the file that has it', async (t) => {
   await it.press('/');
   await it.page.keyboard.type(id);
   assert.deepEqual(await it.texts('#results .where'), ['b.js']);
+});
+
+test('the back button keeps a place that was reached by key', async (t) => {
+  const it = await visit(t, { 'a.yak': 'a = 1\nb = 2\nc = 3\nd = 4\n' });
+  await it.token(1, 'a').click();
+  const clicked = await it.fragment;
+  await it.press('j', 'j');
+  await it.page.goBack();
+  assert.equal(await it.fragment, clicked);
+  await it.press('j');
+  await it.page.goBack();
+  assert.equal(await it.fragment, clicked);
+});
+
+test('the keys work after a picker was used', async (t) => {
+  const it = await visit(t, FILES);
+  await it.page.focus('#file');
+  await it.page.selectOption('#file', 'z/other file.js');
+  await it.press('ArrowDown', 'ArrowDown');
+  assert.deepEqual(await it.lines('.current'), [2]);
+  await it.page.focus('#function');
+  await it.page.selectOption('#function', { index: 0 });
+  await it.press('ArrowDown');
+  assert.match(await it.fragment, /block=/);
+
+  // A picker that was left as it was keeps only the arrows.
+  await it.page.focus('#file');
+  await it.press('ArrowUp', '4');
+  assert.equal(await it.fragment, '#file=tools.yak&view=findings');
+  assert.equal(await it.page.evaluate(() => document.activeElement.id), 'file');
+});
+
+test('in a narrow window the picker has room for the name of the file', async (t) => {
+  const folder = 'packages/server/src/controllers/administration/';
+  const it = await visit(t, { [`${folder}UserController.js`]: 'f();\n' }, { viewport: { width: 400, height: 800 } });
+  const spare = await it.page.locator('#file').evaluate((picker) => {
+    const pen = document.createElement('canvas').getContext('2d');
+    pen.font = getComputedStyle(picker).font;
+    return picker.clientWidth - pen.measureText(picker.selectedOptions[0].text).width;
+  });
+  assert.ok(spare > 30, `${spare} pixels`);
+  assert.deepEqual([await it.text('#folder'), await it.text('#file option')], [folder, 'UserController.js']);
 });

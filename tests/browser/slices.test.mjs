@@ -90,16 +90,15 @@ test('a click on an expression gives its slice, and the command that prints the 
   assert.equal(await it.page.locator('.row.sliced, .box.sliced').count(), 0);
 });
 
-test('every instruction of the sample programs has the slices of the relations', (t) => {
+test('every instruction of the sample programs has the slices of the relations', async (t) => {
   const folders = ['corpus/run', 'corpus/samples', 'corpus/js', 'corpus/taint/yak'];
   const names = folders.flatMap((folder) => fs.readdirSync(path.join(ROOT, folder)).map((name) => `${folder}/${name}`));
   const project = new Project(
     Object.fromEntries(names.filter((name) => /\.(yak|js)$/.test(name)).map((name) => [name, sample(name)])),
   );
   t.after(() => project.remove());
-  const html = fs.readFileSync(project.page, 'utf8');
-  const data = (id) => JSON.parse(html.match(new RegExp(`id="${id}">([^<]*)<`))[1]);
-  const { files, programs } = data('index');
+  const { files, programs } = await project.data('index');
+  const data = await Promise.all(programs.map((_, id) => project.data(`program-${id}`)));
   assert.ok(programs.length > 40);
 
   // A program's instructions have consecutive numbers.
@@ -121,7 +120,7 @@ test('every instruction of the sample programs has the slices of the relations',
       .sort();
     for (const isForward of isKnown ? [false] : [false, true]) {
       const found = programs.flatMap(([file], id) => {
-        const [{ dependences, knownDependences, values }, first] = [data(`program-${id}`), firsts.get(files[file].path)];
+        const [{ dependences, knownDependences, values }, first] = [data[id], firsts.get(files[file].path)];
         const graph = new Dependences(isKnown ? knownDependences : dependences, values.flags.length, isForward);
         return values.flags.flatMap((_, start) => {
           const slice = graph.slice([start], withControl, isKnown);
@@ -137,4 +136,21 @@ test('every instruction of the sample programs has the slices of the relations',
       );
     }
   }
+});
+
+test('a click shows the known flow, and says how much the whole slice would add', async (t) => {
+  const text = `const lib = require('lib');
+const settings = { port: 80 };
+lib.keep(settings);
+lib.other(process.argv[2]);
+lib.more(3);
+console.log(settings.port);
+`;
+  const it = await visit(t, { 'a.js': text }, { fragment: '#at=6' });
+  const known = await it.lines('.sliced');
+  const [, amount] = it.project.run('slice', 'a.js:6').stderr.match(/could add (.*);/);
+  assert.ok((await it.text('#slice .remainder')).includes(`could add ${amount};`));
+  await it.press('a');
+  assert.equal((await it.lines('.sliced')).length, known.length + parseInt(amount));
+  assert.equal(await it.text('#slice .remainder'), '');
 });

@@ -18,14 +18,14 @@ const RULES = `rule("markup", "error", "${SHORT}").\nfinding("markup", v, text) 
 test('markup in a string, a name, a path and a message is shown as it is written', async (t) => {
   const it = await visit(t, { [PATH]: TEXT, 'rules.dl': RULES }, { flags: ['--rules', 'rules.dl'] });
   assert.deepEqual(await it.texts('#source .code'), TEXT.trimEnd().split('\n'));
-  assert.equal(await it.text('#file'), PATH);
+  assert.equal((await it.text('#folder')) + (await it.text('#file')), PATH);
   assert.ok((await it.page.title()).startsWith(PATH.split('/').at(-1)));
   assert.ok((await it.text('#listing')).includes(`closure ${SHORT}`));
   assert.ok((await it.texts('#function option')).includes(SHORT));
   assert.ok((await it.text('#graph')).includes('</script>'));
 
   await it.token(2, 'text').click();
-  await it.page.reload();
+  await it.reload();
   assert.equal(await it.fact('Constant'), `"${MARKUP}"`);
   await it.press('3');
   assert.ok((await it.texts('#graph .title')).includes(SHORT));
@@ -34,7 +34,7 @@ test('markup in a string, a name, a path and a message is shown as it is written
   await it.press('/');
   await it.page.keyboard.type('</script>');
   assert.deepEqual(new Set(await it.texts('#results .kind')), new Set(['function', 'file', 'finding', 'text']));
-  assert.deepEqual([await it.page.locator('img').count(), await it.page.locator('script').count()], [0, 3]);
+  assert.deepEqual([await it.page.locator('img').count(), await it.page.locator('script').count()], [0, 4]);
 });
 
 test('characters that hide or reorder text are written as escapes', async (t) => {

@@ -47,7 +47,7 @@ test('the call graph shows free values and side effects, through calls too', asy
     ['n, step', 'n', [2]],
   );
   assert.match(await it.text('#callees'), /no known call/);
-  assert.equal(await it.text('#callers .entry'), '3runas a callback');
+  assert.equal(await it.text('#callers .entry'), '3runas a callback, proved');
   await it.page.uncheck('#whole');
   assert.deepEqual(await it.texts('#graph .title'), ['bump', 'run']);
 });
@@ -70,13 +70,13 @@ test('a taint path is walked step by step, across files', async (t) => {
     if (at > 0) await it.page.getByRole('button', { name: 'Next' }).click();
     assert.equal(await it.page.locator('#file').inputValue(), physicalLocation.artifactLocation.uri);
     assert.deepEqual(await it.lines('.current'), [physicalLocation.region.startLine]);
-    assert.ok((await it.text('.steps .current')).startsWith(message.text));
+    assert.ok((await it.text('.steps .current')).startsWith(message.text.replaceAll('`', '')));
     assert.equal(await it.page.locator('#listing .current .gutter').getAttribute('data-step'), String(at + 1));
   }
   assert.equal(await it.text('#source .chosen'), 'exec(command)');
   assert.ok(await it.page.getByRole('button', { name: 'Next' }).isDisabled());
   await it.press('[');
-  assert.match(await it.text('.controls'), new RegExp(`Step ${steps.length - 1} of ${steps.length}`));
+  assert.match(await it.text('#walk'), new RegExp(`Step ${steps.length - 1} of ${steps.length}`));
 });
 
 test('a mark in the margin opens its finding', async (t) => {

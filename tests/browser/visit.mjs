@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { after, before } from 'node:test';
-import { Project, launch } from './harness.mjs';
+import { Project, READY, launch } from './harness.mjs';
 
 let browser;
 before(async () => (browser = await launch()));
@@ -59,6 +59,17 @@ class Visit {
     return this.page.evaluate(follow, fragment);
   }
 
+  async reload() {
+    await this.page.reload();
+    await this.page.waitForSelector(READY);
+  }
+
+  /** Opens the search box, and types in it. */
+  async search(query) {
+    await this.press('/');
+    await this.page.keyboard.type(query);
+  }
+
   async press(...keys) {
     for (const key of keys) await this.page.keyboard.press(key);
   }
@@ -102,5 +113,6 @@ export async function visit(test, files, { fragment = '', flags = [], ...options
     assert.deepEqual(faults, []);
   });
   await page.goto(project.url + fragment);
+  await page.waitForSelector(READY);
   return Object.assign(new Visit(project, page), { faults });
 }

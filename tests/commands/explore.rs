@@ -1,7 +1,9 @@
 //! `ssalog explore`: the file that it writes. What the page does in a browser is tested in `tests/browser`.
 
+use std::io::Read;
+
+use base64::Engine;
 use pretty_assertions::assert_eq;
-use serde_json::Value;
 
 use crate::sandbox::{RULES, Sandbox};
 
@@ -9,39 +11,12 @@ fn read(sandbox: &Sandbox, path: &str) -> String {
     std::fs::read_to_string(sandbox.path(path)).unwrap()
 }
 
-/// The data in the element with this id.
-fn data(page: &str, id: &str) -> Value {
-    let (_, rest) = page.split_once(&format!("<script type=\"application/json\" id=\"{id}\">")).unwrap();
-    serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap()
-}
-
-/// Each name in the one file of a page, with the operation that gives its value.
-fn mentions(path: &str, text: &str) -> Vec<String> {
-    let sandbox = Sandbox::new(&[(path, text)]);
-    sandbox.run(&format!("explore {path} -o page.html")).exits(0);
-    let program = data(&read(&sandbox, "page.html"), "program-0");
-    let units: Vec<u16> = text.encode_utf16().collect();
-    let describe = |mention: &Value| {
-        let [start, length, value] = [1, 2, 3].map(|at| mention[at].as_u64().unwrap() as usize);
-        let operation = &program["strings"][program["values"]["operation"][value].as_u64().unwrap() as usize];
-        let word = operation.as_str().unwrap().split(' ').next().unwrap();
-        format!("{}: {word}", String::from_utf16(&units[start..start + length]).unwrap())
-    };
-    program["mentions"].as_array().unwrap().iter().map(describe).collect()
-}
-
-#[test]
-fn a_name_stands_for_the_value_that_it_holds_there() {
-    let expected = ["s: \"中😀\"", "x: 1", "s: \"中😀\"", "x: 2", "x: 2", "x: phi"];
-    assert_eq!(mentions("a.yak", "s = \"中😀\"; x = 1\nif f(s) { x = 2; g(x) }\ng(x)\n"), expected);
-    assert_eq!(
-        mentions("a.js", "const s = \"中😀\"; let x = 1\nif (f(s)) { x = 2; g(x) }\ng(x)\n"),
-        expected
-    );
-    assert_eq!(
-        mentions("a.yak", "n = 0\nf = (p) => { n = p }\nf(g())\ng(n)\n"),
-        ["n: 0", "f: closure", "p: parameter", "n: copy", "p: parameter", "f: closure", "n: side-effect"]
-    );
+/// The packed index of a page. Its texts can be read in it, among other bytes.
+fn index(page: &str) -> String {
+    let packed = page.split_once("id=\"index\">").unwrap().1.split_once('<').unwrap().0;
+    let (deflated, mut bytes) = (base64::prelude::BASE64_STANDARD.decode(packed).unwrap(), Vec::new());
+    flate2::read::ZlibDecoder::new(&deflated[..]).read_to_end(&mut bytes).unwrap();
+    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 #[test]
@@ -65,20 +40,25 @@ fn the_text_of_a_program_is_never_markup() {
     sandbox.run("explore b.yak -o b.html").exits(0);
     let (page, plain) = (read(&sandbox, "a.html"), read(&sandbox, "b.html"));
     assert_eq!(page.matches('<').count(), plain.matches('<').count());
-    assert_eq!(data(&page, "index")["files"][0]["text"], text);
+    assert!(index(&page).contains(&serde_json::to_string(text).unwrap()));
 }
 
 #[test]
-fn the_findings_are_those_of_check_and_do_not_fail_the_command() {
-    let script = "exec.System(a)\nexec.System(b) // ssalog-ignore: shell\nprintln(1)\n";
-    let sandbox = Sandbox::new(&[("a.yak", script), ("bad.yak", "("), ("rules.dl", RULES)]);
-    let rules = |flags: &str| -> Vec<Value> {
-        sandbox.run(&format!("explore . -o page.html --rules rules.dl {flags}")).exits(0).tells("bad.yak:1:");
-        let index = data(&read(&sandbox, "page.html"), "index");
-        index["findings"].as_array().unwrap().iter().map(|finding| finding["rule"].clone()).collect()
+fn a_page_of_findings_has_no_code_and_no_other_file() {
+    let files = [("a.yak", "exec.System(a)\n"), ("b.yak", "password = 1\n"), ("rules.dl", RULES)];
+    let sandbox = Sandbox::new(&files);
+    sandbox.run("explore . -o all.html --rules rules.dl").exits(0);
+    let run = sandbox.run("explore . -o few.html --rules rules.dl --findings");
+    run.exits(0).tells("wrote 1 finding, without the SSA, the graphs and the other files, to few.html");
+    let has = |page: String| {
+        [
+            index(&page).contains("exec.System(a)"),
+            index(&page).contains("password"),
+            page.contains("id=\"program-"),
+        ]
     };
-    assert_eq!(rules(""), ["shell", "print", "syntax-error"]);
-    assert_eq!(rules("--ignore print"), ["shell", "syntax-error"]);
+    assert_eq!(has(read(&sandbox, "all.html")), [true, true, true]);
+    assert_eq!(has(read(&sandbox, "few.html")), [true, false, false]);
 }
 
 #[test]

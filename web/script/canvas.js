@@ -14,7 +14,8 @@ const READABLE_ZOOM = 0.75;
 /** The pixels that the pointer may move in a click. */
 const CLICK_SLACK = 4;
 const SCROLL_BAR = 12;
-const LABELLED_EDGES = ['true', 'false', 'error'];
+/** The word of an edge's kind that labels it: a branch's, or the basis of a hinted call. */
+const EDGE_LABEL = /^(?:true|false|error)$|(?<= by-)\w+$/;
 
 /**
  * @typedef {object} Drawing
@@ -179,7 +180,7 @@ export class Canvas {
    */
   #makeEdge({ diagram }, at) {
     const [, , kind, d, x, y] = diagram.edges[at];
-    const label = LABELLED_EDGES.includes(kind) ? [shape('text', { x, y: y + 3 }, kind)] : [];
+    const label = (kind.match(EDGE_LABEL) ?? []).map((word) => shape('text', { x, y: y + 3 }, word));
     return this.#edgeLayer.appendChild(shape('g', { class: `edge ${kind}` }, shape('path', { d }), ...label));
   }
 

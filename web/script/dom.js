@@ -100,3 +100,54 @@ export function count(number, noun) {
 export function shorten(text, limit) {
   return text.length > limit ? `${text.slice(0, limit).replace(/[\ud800-\udbff]$/, '')}…` : text;
 }
+
+/** Text between backticks, which may itself hold some, as a template literal does. */
+const QUOTED_CODE = /(?<![^\s(])`(.+?)`(?=(?:'s)?[.,;:?)]*(?:\s|$))/;
+
+/**
+ * A message, with what it quotes in backticks set as code.
+ * @param {string} text
+ */
+export function prose(text) {
+  return element(
+    'span',
+    'prose',
+    ...text.split(QUOTED_CODE).map((piece, at) => (at % 2 ? element('code', '', piece) : piece)),
+  );
+}
+
+/**
+ * A message for a place that has no styles.
+ * @param {string} text
+ */
+export function unquoted(text) {
+  return text.split(QUOTED_CODE).join('');
+}
+
+/**
+ * Scrolls a list as far as needed to show a part of it. Unlike `scrollIntoView`, this leaves the window where it is.
+ * @param {Element} list
+ * @param {Element | null | undefined} inner
+ */
+export function scrollWithin(list, inner) {
+  if (!inner) return;
+  const [frame, { top, bottom }] = [list.getBoundingClientRect(), inner.getBoundingClientRect()];
+  list.scrollTop += Math.min(top - frame.top, Math.max(0, bottom - frame.bottom));
+}
+
+/**
+ * Runs an action on a choice in a picker, and hands the keyboard on to a pane.
+ * A reader who steps through the choices with the arrows keeps it.
+ * @param {HTMLSelectElement} picker
+ * @param {HTMLElement} pane
+ * @param {() => void} action
+ */
+export function onPick(picker, pane, action) {
+  let isStepping = false;
+  picker.addEventListener('keydown', (event) => (isStepping = event.key.startsWith('Arrow') && !event.altKey));
+  for (const type of ['keyup', 'pointerdown']) picker.addEventListener(type, () => (isStepping = false));
+  picker.addEventListener('change', () => {
+    action();
+    if (!isStepping) pane.focus({ preventScroll: true });
+  });
+}

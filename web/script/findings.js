@@ -1,8 +1,8 @@
 // The list of findings. The one that is selected opens, and its path can be walked.
 
-import { button, count, element, part, setClasses, shorten } from './dom.js';
+import { button, count, element, part, prose, scrollWithin, setClasses, shorten } from './dom.js';
 import { index, openFile, stepsOf } from './library.js';
-import { current, select } from './navigation.js';
+import { current, retreat, select } from './navigation.js';
 /** @import { Step } from './types.js' */
 
 /** Findings that are listed at once. */
@@ -29,20 +29,22 @@ export function moveStep(direction) {
 }
 
 /** @param {Step} step */
-function whereIs({ file, region }) {
+function whereIs({ file, region, within }) {
   const { path } = index.files[file];
   const made = element(
     'span',
     'where',
     shorten(path.slice(path.lastIndexOf('/') + 1), 18) + (region ? `:${region[0]}` : ''),
   );
-  made.title = path;
+  made.title = within ? `${path}, in ${within}` : path;
   return made;
 }
 
 export class FindingsPane {
   #list = part('findings', HTMLElement);
   #page = -1;
+  /** The finding that was open last. */
+  #opened = -1;
   /** @type {HTMLElement | undefined} */
   #walk;
 
@@ -61,8 +63,16 @@ export class FindingsPane {
         element('b', '', rule),
         whereIs(head),
       );
-      const choose = () => select({ finding: String(first + at + 1) });
-      const card = element('article', 'finding', button('head', choose, title, element('span', 'message', head.note)));
+      // A click on the open finding keeps its step.
+      const choose = () => {
+        const { finding, step } = current.selected;
+        select({ finding: String(first + at + 1), step: finding === first + at ? String(step + 1) : undefined });
+      };
+      const card = element(
+        'article',
+        'finding',
+        button('head', choose, title, element('span', 'message', prose(head.note))),
+      );
       card.dataset.finding = String(first + at);
       return card;
     });
@@ -81,25 +91,11 @@ export class FindingsPane {
     const steps = stepsOf(index.findings[finding]).map((step, at) => {
       const choose = () => select({ finding: String(finding + 1), step: String(at + 1) });
       const code = step.region && element('code', '', openFile(step.file).excerpt(step.region[0]));
-      const title = element('span', 'title', element('span', '', step.note), whereIs(step));
+      const title = element('span', 'title', prose(step.note), whereIs(step));
       return element('li', at === present ? 'current' : '', button('', choose, title, code));
     });
-    const [back, next] = [button('', () => moveStep(-1), '‹ Back'), button('', () => moveStep(1), 'Next ›')];
-    [back.disabled, next.disabled] = [present === 0, present === path.length - 1];
-    const controls = element(
-      'div',
-      'controls',
-      back,
-      element('span', '', `Step ${present + 1} of ${path.length}`),
-      next,
-    );
-    const description = element('p', 'description', index.findings[finding].description);
-    return element(
-      'div',
-      'walk',
-      description,
-      ...(path.length > 1 ? [controls, element('ol', 'steps', ...steps)] : []),
-    );
+    const description = element('p', 'description', prose(index.findings[finding].description));
+    return element('div', 'walk', description, path.length > 1 && element('ol', 'steps', ...steps));
   }
 
   render() {
@@ -107,6 +103,7 @@ export class FindingsPane {
     if (place.manner.view !== 'findings') return;
     const page = finding < 0 ? Math.max(0, this.#page) : Math.floor(finding / PAGE_SIZE);
     const hadFocus = this.#list.contains(document.activeElement);
+    const top = this.#list.scrollTop;
     if (page !== this.#page) this.#showPage(page);
     if (this.#walk?.parentElement) setClasses(this.#walk.parentElement, 'finding');
     this.#walk?.remove();
@@ -114,9 +111,44 @@ export class FindingsPane {
     if (card) {
       setClasses(card, 'finding open');
       this.#walk = card.appendChild(this.#makeWalk());
-      card.scrollIntoView({ block: 'nearest' });
-      card.querySelector('.current')?.scrollIntoView({ block: 'nearest' });
+      if (finding !== this.#opened) scrollWithin(this.#list, card);
+      else this.#list.scrollTop = top;
+      scrollWithin(this.#list, card.querySelector('.current'));
     }
-    if (hadFocus && !this.#list.contains(document.activeElement)) this.#list.focus();
+    this.#opened = finding;
+    if (hadFocus && !this.#list.contains(document.activeElement)) this.#list.focus({ preventScroll: true });
+  }
+}
+
+/** The controls of a walk. They are outside every list, so they stay under the pointer however long the path is. */
+export class WalkBar {
+  #bar = part('walk', HTMLElement);
+  #back = part('step-back', HTMLButtonElement);
+  #next = part('step-next', HTMLButtonElement);
+
+  constructor() {
+    this.#back.addEventListener('click', () => moveStep(-1));
+    this.#next.addEventListener('click', () => moveStep(1));
+    part('step', HTMLButtonElement).addEventListener('click', () => current.selected.kind !== 'finding' && retreat());
+    part('end-walk', HTMLButtonElement).addEventListener('click', () => {
+      const { kind, place } = current.selected;
+      select(kind === 'finding' ? {} : { ...place.target, finding: undefined, step: undefined });
+    });
+  }
+
+  render() {
+    const { finding, step, path } = current.selected;
+    this.#bar.hidden = finding < 0;
+    if (finding < 0) return;
+    // A disabled button would drop the keyboard's focus.
+    this.#back.setAttribute('aria-disabled', String(step === 0));
+    this.#next.setAttribute('aria-disabled', String(step === path.length - 1));
+    const { note, within } = stepsOf(index.findings[finding])[step];
+    const where = !!within && element('span', 'where', ` in ${within}`);
+    part('step', HTMLButtonElement).replaceChildren(
+      element('b', '', `Step ${step + 1} of ${path.length} `),
+      prose(note),
+      where || '',
+    );
   }
 }

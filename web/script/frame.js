@@ -1,6 +1,7 @@
 // What is around the panes: the tabs, the theme, the dialogs, and the dividers that can be dragged.
 
-import { part, printable } from './dom.js';
+import { count, part, printable } from './dom.js';
+import { hasOnlyFindings, index } from './library.js';
 import { adjust, current } from './navigation.js';
 import { VIEWS } from './place.js';
 
@@ -71,6 +72,7 @@ export class Frame {
       const theme = storage.getItem(THEME_KEY);
       if (theme) document.documentElement.dataset.theme = theme;
     });
+    if (hasOnlyFindings) this.#sayWhatIsLeftOut();
     for (const view of VIEWS) part(`view-${view}`, HTMLButtonElement).addEventListener('click', () => adjust({ view }));
     part('theme', HTMLButtonElement).addEventListener('click', toggleTheme);
     part('link', HTMLButtonElement).addEventListener('click', toggleLink);
@@ -81,9 +83,17 @@ export class Frame {
     document.querySelectorAll('div').forEach((it) => it.classList.contains('divider') && makeMovable(it));
   }
 
+  #sayWhatIsLeftOut() {
+    document.body.classList.add('only-findings');
+    const files = index.filesLeftOut ? `${count(index.filesLeftOut, 'other file')}, ` : '';
+    part('left-out', HTMLElement).textContent =
+      `This page has only the findings and the files on their paths. Left out: ${files}the SSA, the slices and the graphs. ` +
+      'Run ssalog explore without --findings for those.';
+  }
+
   render() {
     const { program, file, place } = current.selected;
-    document.title = `${printable(program.source(file).name)} · ssalog`;
+    document.title = `${printable(program.source(file).name) || 'No findings'} · ssalog`;
     document.body.dataset.view = place.manner.view;
     for (const view of VIEWS) {
       part(`view-${view}`, HTMLButtonElement).setAttribute('aria-pressed', String(view === place.manner.view));

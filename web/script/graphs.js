@@ -1,11 +1,13 @@
 // The pane of graphs: control flow, the dominator tree, and calls.
 
+import { arrowKind } from './calls.js';
 import { BOX_LINE_HEIGHT, BOX_PADDING, Canvas } from './canvas.js';
-import { element, part } from './dom.js';
+import { element, onPick, part } from './dom.js';
 import { adjust, current, select } from './navigation.js';
 import { Program, range } from './program.js';
+import { listOf } from './slicing.js';
 /** @import { Drawing } from './canvas.js' */
-/** @import { Diagram } from './types.js' */
+/** @import { CallEdge, Diagram } from './types.js' */
 
 /** The call graph of a program with up to this many functions is shown whole, unless the reader says otherwise. */
 const SHOWN_WHOLE = 30;
@@ -44,12 +46,14 @@ function neighbourhood(program, centre) {
     const isCallee = at > callers.length;
     const [from, to] = isCallee ? [0, at] : [at, 0];
     const [x, y, endY] = [boxes[from][0] + width, boxes[from][1] + boxes[from][3] / 2, boxes[to][1] + boxes[to][3] / 2];
-    const isCallback = sides[Number(isCallee)].every((call) => call.other !== ids[at] || call.isCallback);
+    const kind = arrowKind(sides[Number(isCallee)].filter((call) => call.other === ids[at]));
     const path = `M${x} ${y}C${x + gap / 2} ${y} ${x + gap / 2} ${endY} ${x + gap - 8} ${endY}h8`;
-    return [from, to, isCallback ? 'callback' : 'plain', path, 0, 0];
+    return [from, to, kind, path, x + gap * (isCallee ? 0.7 : 0.25), (isCallee ? endY : y) - 7];
   });
-  if (sides[1].some(({ other }) => other === centre)) {
-    edges.push([0, 0, 'plain', `M${boxes[0][0] + width / 2 + 8} ${boxes[0][1]}c8 -26 -24 -26 -16 0`, 0, 0]);
+  const recursive = sides[1].filter(({ other }) => other === centre);
+  if (recursive.length > 0) {
+    const [x, y] = [boxes[0][0] + width / 2 + 8, boxes[0][1]];
+    edges.push([0, 0, arrowKind(recursive), `M${x} ${y}c8 -26 -24 -26 -16 0`, x + 20, y - 12]);
   }
   /** @type {Diagram} */
   const diagram = {
@@ -59,6 +63,25 @@ function neighbourhood(program, centre) {
     column: false,
   };
   return { diagram, ids };
+}
+
+/**
+ * All functions, where the layout has put them.
+ * @param {Program} program
+ * @param {Diagram} layout
+ */
+function wholeGraph(program, layout) {
+  /** @type {Map<string, CallEdge[]>} */
+  const calls = new Map();
+  for (const edge of program.data.calls) listOf(calls, `${program.functionOf(edge.call)} ${edge.callee}`).push(edge);
+  /** @type {Diagram['edges']} */
+  const edges = layout.edges.map(([from, to, , ...way]) => [
+    from,
+    to,
+    arrowKind(calls.get(`${from} ${to}`) ?? []),
+    ...way,
+  ]);
+  return { diagram: { ...layout, edges }, ids: range(0, program.functions.length) };
 }
 
 export class GraphPane {
@@ -74,7 +97,7 @@ export class GraphPane {
   #marks = new Map();
 
   constructor() {
-    this.#picker.addEventListener('change', () => select({ function: this.#picker.value }));
+    onPick(this.#picker, this.canvas.viewport, () => select({ function: this.#picker.value }));
     this.#scope.addEventListener('change', () => adjust({ calls: this.#scope.checked ? 'all' : 'near' }));
     part('zoom-in', HTMLButtonElement).addEventListener('click', () => this.canvas.zoomBy(ZOOM_STEP));
     part('zoom-out', HTMLButtonElement).addEventListener('click', () => this.canvas.zoomBy(1 / ZOOM_STEP));
@@ -113,7 +136,7 @@ export class GraphPane {
     }
     const whole = this.#scope.checked && program.data.callGraph;
     return {
-      ...(whole ? { diagram: whole, ids: range(0, program.functions.length) } : neighbourhood(program, this.#function)),
+      ...(whole ? wholeGraph(program, whole) : neighbourhood(program, this.#function)),
       caption: (id) => program.functions[id].caption,
       classes,
       choose: (id) => select({ function: `f${id}` }),
@@ -144,7 +167,7 @@ export class GraphPane {
     const isNew = drawn !== this.#drawn;
     this.#drawn = drawn;
     if (!isNew) this.canvas.paint();
-    else this.canvas.show(shown < 0 || this.#view === 'findings' ? undefined : this.#drawing());
+    else this.canvas.show(shown < 0 || ['findings', 'routes'].includes(this.#view) ? undefined : this.#drawing());
     const isColumn = this.canvas.drawing?.diagram.column;
     const lacksWhole = this.#view === 'calls' && shown >= 0 && !callGraph;
     part('graph-note', HTMLElement).textContent = isColumn

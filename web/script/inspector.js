@@ -1,116 +1,17 @@
 // The strip under the panes: what is known of the selection, in three sections.
 
-import { button, count, element, part, shorten } from './dom.js';
-import { index, stepsOf } from './library.js';
+import { button, count, element, part, prose, shorten } from './dom.js';
+import { calleeLinks, calleeSection, callerSection, functionSection, routeFacts } from './functions.js';
+import { hasOnlyFindings, index } from './library.js';
 import { adjust, current, pointOut, select } from './navigation.js';
 import { HAS_RESULT, LISTED, MEANT, WRITTEN } from './program.js';
+import { linesOfSlice } from './selection.js';
 import { partition } from './text.js';
-/** @import { Child } from './dom.js' */
+import { LIST_LENGTH, blockChip, code, entry, facts, functionChip, hint, more, section, some } from './widgets.js';
+import { valueChip, valueEntry } from './widgets.js';
 
-/** How many are shown of a list's lines, of a row of links, and of a set of variables. */
-const [LIST_LENGTH, CHIP_COUNT, NAME_COUNT] = [80, 24, 10];
-
-/**
- * @param {string} id
- * @param {Child[]} heading
- * @param {Child[]} content
- */
-function section(id, heading, ...content) {
-  const made = element('section', '', element('h2', '', ...heading), element('div', 'content', ...content));
-  made.id = id;
-  return made;
-}
-
-/** @param {[string, Child][]} pairs Those without content are left out. */
-function facts(pairs) {
-  return element(
-    'dl',
-    '',
-    ...pairs.flatMap(([name, content]) => (content ? [element('dt', '', name), element('dd', '', content)] : [])),
-  );
-}
-
-/**
- * @template Item
- * @param {Item[]} items
- * @param {(item: Item) => Child} make
- * @param {'list' | 'chips'} style
- */
-function some(items, make, style) {
-  const limit = style === 'list' ? LIST_LENGTH : CHIP_COUNT;
-  const rest =
-    items.length > limit && element('span', 'more', `and ${(items.length - limit).toLocaleString('en')} more`);
-  return items.length > 0 && element('div', style, ...items.slice(0, limit).map(make), rest);
-}
-
-const hint = (/** @type {string} */ text) => element('p', 'hint', text);
-const code = (/** @type {string | null} */ text) => !!text && element('code', '', text);
-
-/**
- * A list of variables. A long one is cut short until the reader asks for the rest.
- * @param {string | null} text
- * @param {string} none What to say if there are none.
- */
-function variables(text, none) {
-  const names = text?.split(', ') ?? [];
-  if (names.length <= NAME_COUNT) return code(text) || none;
-  const shown = element('span', '', code(names.slice(0, NAME_COUNT).join(', ')));
-  shown.append(
-    button('more', () => shown.replaceChildren(element('code', '', text)), `and ${names.length - NAME_COUNT} more`),
-  );
-  return shown;
-}
-
-/** @param {number} value */
-function valueChip(value) {
-  const { program } = current.selected;
-  const name = program.is(value, HAS_RESULT) ? program.name(value) : program.get(value, 'operation').split(' ')[0];
-  return button('chip', () => select({ value: `v${value}` }), shorten(name, 24));
-}
-
-/** @param {number} id */
-function blockChip(id) {
-  return button('chip', () => select({ block: `b${id}` }), current.selected.program.blocks[id].caption[0]);
-}
-
-/** @param {number} id */
-function functionChip(id) {
-  return button('chip', () => select({ function: `f${id}` }), current.selected.program.functions[id].label);
-}
-
-/**
- * A line of a list, which starts with where an instruction is.
- * @param {number} value
- * @param {() => void} action
- * @param {string} text
- * @param {string} remark
- */
-function entry(value, action, text, remark = '') {
-  const { program, file } = current.selected;
-  const [own, line] = [program.values.file[value], program.lineOf(value)];
-  const where = element('span', 'where', own === file ? String(line) : `${program.source(own).name}:${line}`);
-  return button(
-    'entry',
-    action,
-    where,
-    element('code', '', shorten(text, 160)),
-    remark && element('span', 'remark', remark),
-  );
-}
-
-/**
- * @param {number} value
- * @param {string} remark
- */
-function valueEntry(value, remark = '') {
-  const { program } = current.selected;
-  return entry(
-    value,
-    () => select({ value: `v${value}` }),
-    program.instruction(value),
-    remark || program.get(value, 'names'),
-  );
-}
+/** In a program with more instructions, finding the whole slice only to count its lines would slow each click. */
+const COUNTED_UP_TO = 150_000;
 
 function valueSection() {
   const { program, value, user, span } = current.selected;
@@ -122,9 +23,12 @@ function valueSection() {
     () => select({ value: `v${value}` }),
     `${program.source(file).name}:${program.source(file).position(start)}`,
   );
-  const number = program.values.number[value];
+  const number = program.numbers[value];
+  const closure = program.closureAt(value);
   const known = facts([
     ['Source', isStep && 'one step of the marked code, whose own value may differ'],
+    ['Calls', calleeLinks(program.callsAt(value, user))],
+    ['Function', closure >= 0 && functionChip(closure)],
     ['Variable', code(program.get(value, 'names'))],
     ['Type', code(program.get(value, 'type'))],
     ['Constant', code(program.get(value, 'constant'))],
@@ -176,6 +80,26 @@ function sliceCommand() {
   return ['ssalog slice', quoted, ...flags.filter(Boolean)].join(' ');
 }
 
+/** Says that a known slice is not all that may matter, as the command does. */
+function sliceRemainder() {
+  const { program, criteria, lines, place } = current.selected;
+  const { slice, follow, extent } = place.manner;
+  if (extent === 'whole') return false;
+  let amount = 'more';
+  if (program.valueCount <= COUNTED_UP_TO) {
+    const shown = new Set(lines.map(({ file, line }) => `${file} ${line}`));
+    const whole = linesOfSlice(program, program.slice(criteria, slice === 'forward', follow === 'all', false));
+    const others = whole.filter(({ file, line }) => !shown.has(`${file} ${line}`));
+    if (others.length === 0) return false;
+    amount = `${count(others.length, 'line')} in ${count(new Set(others.map(({ file }) => file)).size, 'file')}`;
+  }
+  return element(
+    'p',
+    'hint remainder',
+    `This is the known flow. Unknown code and indirect influence could add ${amount}; Whole shows them.`,
+  );
+}
+
 function sliceSection() {
   const { program, file, span, lines, slice, criteria, place } = current.selected;
   /** @type {(name: string, text: string, isOn: boolean, action: () => void) => HTMLElement} */
@@ -221,36 +145,11 @@ function sliceSection() {
     return made;
   };
   const list = some(lines.slice(first), make, 'list');
-  if (list && first > 0) list.prepend(element('span', 'more', count(first, 'earlier line')));
+  if (list) list.prepend(more(lines.slice(0, first), make, (number) => `${number} earlier`, true) || '');
   const command = sliceCommand();
-  return section('slice', heading, list, command && element('code', 'command', command));
-}
-
-function functionSection() {
-  const { program, function: id } = current.selected;
-  const { signature, freeValues, sideEffects, traits, parent, flow } = program.functions[id];
-  const none = traits.includes('may run unknown code') ? 'none known' : 'none';
-  const known = facts([
-    ['Free values', variables(freeValues, none)],
-    ['Side effects', variables(sideEffects, `${none} on outer variables`)],
-    ['Traits', traits.join(', ')],
-    ['Inside', parent !== null && functionChip(parent)],
-    ['Size', count(flow.boxes.length, 'block')],
-  ]);
-  return section('about-function', ['Function', code(signature)], known);
-}
-
-/** @param {boolean} outgoing */
-function callSection(outgoing) {
-  const { program, function: id } = current.selected;
-  const calls = program.calls(id, outgoing);
-  const make = (/** @type {typeof calls[0]} */ { call, other, isCallback }) =>
-    entry(call, () => select({ value: `v${call}` }), program.functions[other].label, isCallback ? 'as a callback' : '');
-  const none = outgoing
-    ? 'It has no known call of a function of this program.'
-    : 'No known call in this program runs it.';
-  const heading = [outgoing ? 'Calls' : 'Called by', element('span', 'tally', String(calls.length))];
-  return section(outgoing ? 'callees' : 'callers', heading, some(calls, make, 'list') || hint(none));
+  const made = section('slice', heading, list, command && element('code', 'command', command));
+  made.append(sliceRemainder() || '');
+  return made;
 }
 
 function blockSections() {
@@ -289,17 +188,17 @@ function lineSection() {
   return section(
     'about',
     [`Line ${line}`, code(program.source(file).excerpt(line))],
+    facts([['Calls', calleeLinks(program.data.calls.filter(({ call }) => criteria.includes(call)))]]),
     list || hint('No instruction starts on this line.'),
   );
 }
 
 function findingSection() {
-  const { finding, step, path } = current.selected;
-  const { rule, severity, description, head } = index.findings[finding];
+  const { rule, severity, description, head } = index.findings[current.selected.finding];
   const known = facts([
-    ['Message', head.note],
-    ['Rule', description],
-    [`Step ${step + 1} of ${path.length}`, path.length > 1 && stepsOf(index.findings[finding])[step].note],
+    ['Message', prose(head.note)],
+    ['Rule', !!description && prose(description)],
+    ['In', code(head.within)],
   ]);
   return section('about-finding', ['Finding', element('span', `badge ${severity}`, severity), code(rule)], known);
 }
@@ -311,7 +210,22 @@ function welcomeSection() {
   return section('about', ['Nothing selected'], hint(text), hint('Press / to search, and ? for all the keys.'));
 }
 
+/** In a page without code, there is only a finding or a route to describe. */
+function sectionsWithoutCode() {
+  const { finding, isLost } = current.selected;
+  const route = routeFacts();
+  const shown = [
+    ...(finding < 0 ? [] : [findingSection()]),
+    ...(route[0][1] ? [section('about-route', ['Route'], facts(route))] : []),
+  ];
+  if (isLost) return [welcomeSection()];
+  return shown.length > 0
+    ? shown
+    : [section('about', ['No finding selected'], hint('Choose a finding, or press n for the next.'))];
+}
+
 function sections() {
+  if (hasOnlyFindings) return sectionsWithoutCode();
   const { kind, value, function: owner } = current.selected;
   const aboutFunction = owner < 0 ? [] : [functionSection()];
   switch (kind) {
@@ -322,11 +236,11 @@ function sections() {
     case 'block':
       return blockSections();
     case 'function':
-      return [...aboutFunction, callSection(false), callSection(true)];
+      return [...aboutFunction, callerSection(), calleeSection()];
     case 'finding':
       return value < 0 ? [findingSection()] : [valueSection(), ...aboutFunction, findingSection()];
     case 'nothing':
-      return [welcomeSection(), ...aboutFunction, ...(owner < 0 ? [] : [callSection(true)])];
+      return [welcomeSection(), ...aboutFunction, ...(owner < 0 ? [] : [calleeSection()])];
   }
 }
 
@@ -339,6 +253,6 @@ export class Inspector {
     const [nearest, scroller] = ['.nearest', '#slice .content'].map((it) => this.#strip.querySelector(it));
     if (nearest instanceof HTMLElement) scroller?.scrollTo(0, nearest.offsetTop - scroller.clientHeight / 2);
     // The keyboard keeps its place, though the element that had it is gone.
-    if (focused) (document.getElementById(focused.id) ?? this.#strip).focus();
+    if (focused) (document.getElementById(focused.id) ?? this.#strip).focus({ preventScroll: true });
   }
 }

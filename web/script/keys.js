@@ -4,10 +4,11 @@ import { element, part } from './dom.js';
 import { moveFinding, moveStep } from './findings.js';
 import { openHelp, toggleLink, toggleTheme } from './frame.js';
 import { GraphPane, ZOOM_STEP } from './graphs.js';
-import { goToDefinition, moveBox, moveEqual, moveInstruction } from './moves.js';
+import { goToCallee, goToDefinition, moveBox, moveEqual, moveInstruction } from './moves.js';
 import { moveLine, moveOperand, moveSliceLine, moveToken } from './moves.js';
-import { adjust, current, select } from './navigation.js';
-import { VIEWS } from './place.js';
+import { adjust, current, retreat } from './navigation.js';
+import { ALL_VIEWS, VIEWS } from './place.js';
+import { moveRoute } from './routes.js';
 import { Search } from './search.js';
 /** @import { Direction } from './moves.js' */
 
@@ -29,6 +30,7 @@ function moveInPane(direction, isVertical) {
   if (pane === 'listing-pane') (isVertical ? moveInstruction : moveOperand)(direction);
   else if (pane !== 'side-pane') (isVertical ? moveLine : moveToken)(direction);
   else if (view === 'findings') (isVertical ? moveFinding : moveStep)(direction);
+  else if (view === 'routes') moveRoute(direction);
   else moveBox(direction, isVertical !== (view === 'calls'));
 }
 
@@ -47,15 +49,16 @@ function bindings(search, { canvas }) {
       [['Tab'], 'The next pane or control'],
       [
         ['ArrowDown', 'ArrowUp'],
-        'Next or previous line, instruction, block or finding',
+        'Next or previous line, instruction, block, finding or route',
         both((it) => moveInPane(it, true)),
       ],
       [['ArrowRight', 'ArrowLeft'], 'Next or previous value, operand or step', both((it) => moveInPane(it, false))],
       [['j', 'k', 'l', 'h'], 'The same as the arrows'],
       [['g'], 'Go to where the value is defined', goToDefinition],
+      [['c'], 'Go to the function that is called, as a click with Ctrl does', goToCallee],
       [['e', 'E'], 'Next or previous equal value', both(moveEqual)],
       [['/'], 'Search', () => search.open()],
-      [['Escape'], 'Clear the selection', () => current.selected.kind !== 'nothing' && select({})],
+      [['Escape'], 'Return to the walk, or clear the selection', retreat],
     ],
     'Slices and findings': [
       [
@@ -64,12 +67,21 @@ function bindings(search, { canvas }) {
         (which) => sliceTo(which === 0 ? 'backward' : 'forward'),
       ],
       [['d'], 'Follow data only', () => adjust({ follow: manner().follow === 'data' ? 'all' : 'data' })],
+      [
+        ['a'],
+        'The whole slice, or its known part',
+        () => adjust({ extent: manner().extent === 'whole' ? 'known' : 'whole' }),
+      ],
       [['s', 'S'], 'Next or previous line of the slice', both(moveSliceLine)],
       [['n', 'p'], 'Next or previous finding', both(moveFinding)],
       [[']', '['], 'Next or previous step of its path', both(moveStep)],
     ],
     View: [
-      [['1', '2', '3', '4'], 'Control flow, dominators, calls, findings', (which) => adjust({ view: VIEWS[which] })],
+      [
+        ['1', '2', '3', '4', '5'],
+        'Control flow, dominators, calls, findings, routes',
+        (which) => VIEWS.includes(ALL_VIEWS[which]) && adjust({ view: ALL_VIEWS[which] }),
+      ],
       [
         ['+', '-', '0'],
         'Zoom the graph in, out, or to fit',
@@ -98,7 +110,8 @@ export function bindKeys(search, graphs) {
   addEventListener('keydown', (event) => {
     // AltGr, which some layouts need for a bracket, counts as Ctrl or Alt.
     const isShortcut = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState('AltGraph');
-    if (isShortcut || event.defaultPrevented || event.target instanceof HTMLSelectElement) return;
+    const isPicking = event.target instanceof HTMLSelectElement && event.key.startsWith('Arrow');
+    if (isShortcut || event.defaultPrevented || isPicking) return;
     if (document.querySelector('dialog[open]')) return;
     const key = KEY_ALIASES[event.key] ?? event.key;
     const [keys, , action] =

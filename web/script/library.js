@@ -1,14 +1,27 @@
 // The data in the page. A program is read only when it is first opened.
 
-import { part } from './dom.js';
 import { Program } from './program.js';
 import { SourceText } from './text.js';
-/** @import { Finding, Index, Span, Step } from './types.js' */
+import { inflate, unpack } from './unpack.js';
+/** @import { Finding, Index, ProgramData, Span, Step } from './types.js' */
 
-const readJson = (/** @type {string} */ id) => JSON.parse(part(id, HTMLScriptElement).text);
+// Only inflating must be waited for. It is done once for all, so that no later move has to wait.
+const packedParts = [...document.querySelectorAll('script[type="application/octet-stream"]')];
+const inflatedParts = await Promise.all(packedParts.map((it) => inflate(it.textContent)));
+const partsById = new Map(packedParts.map((it, at) => [it.id, inflatedParts[at]]));
 
-/** @type {Index} */
-export const index = readJson('index');
+/** @param {string} id */
+function readPart(id) {
+  const inflated = partsById.get(id);
+  return inflated && unpack(inflated);
+}
+
+export const index = /** @type {Index} */ (readPart('index'));
+/** The page was written with `--findings`. */
+export const hasOnlyFindings = index.filesLeftOut !== null;
+// A page of no findings has no file, and the panes need one.
+if (index.files.length === 0)
+  index.programs[0].push(index.files.push({ path: '', language: '', text: '', program: 0 }) - 1);
 
 /** @type {SourceText[]} */
 const openedFiles = [];
@@ -22,7 +35,8 @@ export function openFile(file) {
 
 /** @param {number} id */
 export function openProgram(id) {
-  return (openedPrograms[id] ??= new Program(id, readJson(`program-${id}`), index.programs[id], openFile));
+  const read = () => /** @type {ProgramData} */ (readPart(`program-${id}`) ?? readPart('no-program'));
+  return (openedPrograms[id] ??= new Program(id, read(), index.programs[id], openFile));
 }
 
 /**

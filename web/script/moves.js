@@ -1,10 +1,12 @@
 // Moving the selection with the keys. A direction is 1 for down or right, and -1 for up or left.
 
+import { BASES } from './calls.js';
 import { current, pointOut, select } from './navigation.js';
 import { LISTED } from './program.js';
 import { meaningAt } from './selection.js';
 import { TOKENS } from './text.js';
 /** @import { Target } from './place.js' */
+/** @import { CallEdge } from './types.js' */
 
 /** @typedef {1 | -1} Direction */
 
@@ -12,7 +14,7 @@ import { TOKENS } from './text.js';
 const stepTo = (target) => select(target, { isStep: true });
 
 /**
- * To the next line that has code.
+ * To the next line that has code, or to the next of all if the page has no code for it.
  * @param {Direction} direction
  */
 export function moveLine(direction) {
@@ -24,7 +26,7 @@ export function moveLine(direction) {
     line += direction
   ) {
     const starting = program.startingIn({ file, start: source.start(line), end: source.end(line) }, 1);
-    if (starting.length > 0) return stepTo({ at: String(line) });
+    if (starting.length > 0 || program.valueCount === 0) return stepTo({ at: String(line) });
   }
 }
 
@@ -134,4 +136,14 @@ export function moveSliceLine(direction) {
 export function goToDefinition() {
   const { value } = current.selected;
   if (value >= 0) select({ value: `v${value}` });
+}
+
+/** From a call, or from its callee, to the function that it runs. Of several, it is the one with the surest basis. */
+export function goToCallee() {
+  const { program, value, user, kind, criteria } = current.selected;
+  const onLine = () => program.data.calls.filter(({ call }) => criteria.includes(call));
+  const edges = value >= 0 ? program.callsAt(value, user) : kind === 'line' ? onLine() : [];
+  const rank = (/** @type {CallEdge} */ edge) => Object.keys(BASES).indexOf(edge.basis) + (edge.isCallback ? 10 : 0);
+  const id = edges.toSorted((a, b) => rank(a) - rank(b))[0]?.callee ?? (value >= 0 ? program.closureAt(value) : -1);
+  if (id >= 0) select({ function: `f${id}` });
 }

@@ -1,7 +1,7 @@
 // The one selection that all panes show, its history, and the lesser ways in which they follow one another.
 
 import { formatPlace, parsePlace } from './place.js';
-import { Selected, targetIn } from './selection.js';
+import { Selected, namesCode, targetIn } from './selection.js';
 /** @import { Manner, Place, Target } from './place.js' */
 
 /**
@@ -25,7 +25,11 @@ const panes = [];
 /** @param {Pane[]} all */
 export function start(all) {
   panes.push(...all);
-  addEventListener('popstate', () => display(parsePlace(location.hash), true));
+  addEventListener('popstate', () => {
+    // The entry that the reader has returned to is a place of its own, which the next step must not replace.
+    isWalking = false;
+    display(parsePlace(location.hash), true);
+  });
   panes.forEach((pane) => pane.render(true));
 }
 
@@ -58,18 +62,26 @@ function record(place, isStep) {
 }
 
 /**
- * @param {Target} target If it has no file, it is in the present program.
+ * @param {Target} target If it has no file, it is in the present program. Code is selected within the open walk.
  * @param {{ isStep?: boolean, view?: string }} options
  */
 export function select(target, { isStep = false, view } = {}) {
   const { program, file, place } = current.selected;
   const isPlaced = target.file !== undefined || target.finding !== undefined;
+  const walk = namesCode(target) ? { finding: place.target.finding, step: place.target.step } : {};
   const next = {
-    target: isPlaced ? target : { ...targetIn(program, file), ...target },
+    target: { ...(isPlaced ? {} : targetIn(program, file)), ...walk, ...target },
     manner: { ...place.manner, view: view ?? place.manner.view },
   };
   record(next, isStep);
   display(next, true);
+}
+
+/** Goes back to the step of the open walk, or else selects nothing. */
+export function retreat() {
+  const { kind, finding, step } = current.selected;
+  if (finding >= 0 && kind !== 'finding') select({ finding: String(finding + 1), step: String(step + 1) });
+  else if (kind !== 'nothing') select({});
 }
 
 /** @param {Partial<Manner>} changes */

@@ -1,7 +1,10 @@
 // A place in the page, and the fragment of a URL that links to it.
 
+import { hasOnlyFindings } from './library.js';
+
 /**
- * What is selected. At most one of `at`, `value`, `block`, `function` and `finding` is given.
+ * What is selected. At most one of `at`, `value`, `block` and `function` is given.
+ * Beside one of those, `finding` and `step` say where a walk stands.
  * @typedef {object} Target
  * @property {string} [file] A path.
  * @property {string} [program] The path of its first file, if that is not the usual program of `file`.
@@ -17,7 +20,7 @@
 /**
  * How it is shown. The first word of each is the default.
  * @typedef {object} Manner
- * @property {string} view `flow`, `dominators`, `calls` or `findings`.
+ * @property {string} view `flow`, `dominators`, `calls`, `findings` or `routes`.
  * @property {string} slice `backward`, `forward` or `off`.
  * @property {string} follow `all` or `data`.
  * @property {string} extent `known` or `whole`.
@@ -38,7 +41,9 @@ const TARGET_KEYS = /** @type {const} */ ([
   'step',
 ]);
 
-export const VIEWS = ['flow', 'dominators', 'calls', 'findings'];
+export const ALL_VIEWS = ['flow', 'dominators', 'calls', 'findings', 'routes'];
+/** Those that the page has. */
+export const VIEWS = hasOnlyFindings ? ['findings', 'routes'] : ALL_VIEWS;
 
 /** @type {[keyof Manner, string[]][]} */
 const MANNERS = [

@@ -2,7 +2,7 @@
 
 import { Dependences, listOf } from './slicing.js';
 import { SourceText, partition } from './text.js';
-/** @import { Mention, ProgramData, Property, Span } from './types.js' */
+/** @import { CallEdge, Mention, ProgramData, Property, Span } from './types.js' */
 
 /** The flags of an instruction. */
 export const HAS_RESULT = 1;
@@ -27,8 +27,10 @@ export function range(start, end) {
 export class Program {
   /** @type {Dependences[]} Backward, then forward; and the same for the known flow. */
   #dependences = [];
-  /** @type {Map<number, number[]>} */
+  /** @type {Map<number, number[]>} Those of the values of `#functionsWithUsers`. */
   #users = new Map();
+  /** @type {Set<number>} */
+  #functionsWithUsers = new Set();
   /** @type {Map<number, number[]>} The written instructions of each file, by where they start. */
   #written = new Map();
   /** @type {Map<number, Mention[]>} */
@@ -57,8 +59,12 @@ export class Program {
       this.blockOf.fill(block, first, this.blocks[block + 1]?.first);
       if (dominator !== null) listOf(this.#children, dominator).push(block);
     });
-    for (let value = 0; value < this.valueCount; value++) {
-      for (const used of new Set(this.operands(value))) listOf(this.#users, used).push(value);
+    /** The value number of each instruction, or -1. */
+    this.numbers = new Int32Array(this.valueCount);
+    for (let value = 0, leaders = 0; value < this.valueCount; value++) {
+      const leader = this.values.leader[value];
+      this.numbers[value] =
+        leader < 0 ? -1 : leader > 0 ? this.numbers[value - leader] : this.values.numbers[leaders++];
       if (this.is(value, WRITTEN)) listOf(this.#written, this.values.file[value]).push(value);
     }
     for (const written of this.#written.values()) written.sort((a, b) => this.values.start[a] - this.values.start[b]);
@@ -79,7 +85,7 @@ export class Program {
    * @param {Property} property
    */
   get(value, property) {
-    return this.data.strings[this.values[property][value]] ?? '';
+    return this.values[property][value] ?? '';
   }
 
   /**
@@ -106,6 +112,14 @@ export class Program {
 
   /** @param {number} value */
   users(value) {
+    const owner = this.functionOf(value);
+    // An instruction takes only values of its own function.
+    if (!this.#functionsWithUsers.has(owner)) {
+      this.#functionsWithUsers.add(owner);
+      for (const user of this.blocksOf(owner).flatMap((block) => this.valuesOf(block))) {
+        for (const used of new Set(this.operands(user))) listOf(this.#users, used).push(user);
+      }
+    }
     return this.#users.get(value) ?? [];
   }
 
@@ -219,12 +233,33 @@ export class Program {
    * @param {boolean} outgoing
    */
   calls(id, outgoing) {
-    const calls = this.data.calls.filter(([call, callee]) => (outgoing ? this.functionOf(call) : callee) === id);
-    return calls.map(([call, callee, isCallback]) => ({
-      call,
-      other: outgoing ? callee : this.functionOf(call),
-      isCallback,
-    }));
+    const calls = this.data.calls.filter(({ call, callee }) => (outgoing ? this.functionOf(call) : callee) === id);
+    return calls.map((edge) => ({ ...edge, other: outgoing ? edge.callee : this.functionOf(edge.call) }));
+  }
+
+  /**
+   * The edges from a value that is a call, or from the calls whose callee it is.
+   * @param {number} value
+   * @param {number} user The one use of it that is meant, or -1.
+   * @returns {CallEdge[]}
+   */
+  callsAt(value, user) {
+    const users = (user >= 0 ? [user] : this.users(value)).filter((it) => this.operands(it)[0] === value);
+    const asCallee = this.data.calls.filter(({ call }) => users.includes(call) && this.isCall(call));
+    return asCallee.length > 0 ? asCallee : this.data.calls.filter(({ call }) => call === value);
+  }
+
+  /** @param {number} value */
+  isCall(value) {
+    return /^(call|construct|go)\b/.test(this.get(value, 'operation'));
+  }
+
+  /**
+   * The function of which an instruction makes a closure, or -1.
+   * @param {number} value
+   */
+  closureAt(value) {
+    return Number(this.get(value, 'operation').match(/^closure .*\bf(\d+)/)?.[1] ?? -1);
   }
 
   /**
@@ -329,14 +364,14 @@ export class Program {
    * @param {number} value
    */
   sameNumber(value) {
-    const number = this.values.number[value];
+    const number = this.numbers[value];
     /** @type {{ equal: number[], alike: number[] }} */
     const found = { equal: [], alike: [] };
     if (number < 0) return found;
     const block = this.blockOf[value];
     const inLine = new Set([...this.dominators(block), ...this.dominated(block)]);
     const isConstant = this.get(value, 'constant') !== '';
-    this.values.number.forEach((its, other) => {
+    this.numbers.forEach((its, other) => {
       if (its !== number || other === value) return;
       (isConstant || inLine.has(this.blockOf[other]) ? found.equal : found.alike).push(other);
     });

@@ -1,6 +1,6 @@
 // From a place to all that the panes show of it: the value, its equals, and its slice.
 
-import { index, openProgram, spanOfStep, stepsOf } from './library.js';
+import { hasOnlyFindings, index, openProgram, spanOfStep, stepsOf } from './library.js';
 import { HAS_RESULT, INLINE, MEANT, Program, WRITTEN } from './program.js';
 /** @import { Place, Target } from './place.js' */
 /** @import { Finding, Mention, Span } from './types.js' */
@@ -53,6 +53,46 @@ export function targetIn(program, file) {
   return { file: path, program: usual === program.id ? undefined : program.source(0).path };
 }
 
+/**
+ * A function that the index lists. A page without code has only its line.
+ * @param {number} program
+ * @param {number} file An index in the page.
+ * @param {number} line
+ * @param {number} id
+ * @returns {Target}
+ */
+export function targetOfFunction(program, file, line, id) {
+  const { path, program: usual } = index.files[file];
+  if (hasOnlyFindings) return { file: path, at: String(line) };
+  const start = usual === program ? undefined : index.files[index.programs[program][0]].path;
+  return { file: path, program: start, function: `f${id}` };
+}
+
+/**
+ * Whether a target names something within a file.
+ * @param {Target} target
+ */
+export function namesCode({ at, value, block, function: id }) {
+  return (at ?? value ?? block ?? id) !== undefined;
+}
+
+/**
+ * The lines that have a written instruction of a slice, in order.
+ * @param {Program} program
+ * @param {Uint8Array} slice
+ */
+export function linesOfSlice(program, slice) {
+  /** @type {Map<number, { file: number, line: number, value: number }>} */
+  const lines = new Map();
+  for (let value = slice.indexOf(1); value >= 0; value = slice.indexOf(1, value + 1)) {
+    if (!program.is(value, WRITTEN)) continue;
+    const [file, line] = [program.values.file[value], program.lineOf(value)];
+    const key = line * program.files.length + file;
+    if (!lines.has(key)) lines.set(key, { file, line, value });
+  }
+  return [...lines.values()].sort((a, b) => a.file - b.file || a.line - b.line);
+}
+
 /** Everything is an id in `program`, and -1 stands for none. */
 export class Selected {
   /** @type {'nothing' | 'value' | 'line' | 'block' | 'function' | 'finding'} */
@@ -79,9 +119,10 @@ export class Selected {
   equalHere = [];
   /** @type {number[]} */
   alike = [];
+  /** The finding that is being walked. It stays open while other things are selected. */
   finding = -1;
   step = -1;
-  /** @type {{ span: Span, value: number }[]} The steps of the finding. */
+  /** @type {{ span: Span, value: number }[]} The steps of the finding. One in no file of the program has file -1. */
   path = [];
   /** The place names something that the page does not have. */
   isLost = false;
@@ -91,7 +132,8 @@ export class Selected {
     const { target } = place;
     this.place = place;
     this.finding = this.#number(target.finding, '', index.findings.length + 1, 1) - 1;
-    const finding = index.findings[this.finding];
+    const walked = index.findings[this.finding];
+    const finding = namesCode(target) ? undefined : walked;
     const named = (/** @type {string | undefined} */ path) => index.files.findIndex((file) => file.path === path);
     const file = finding?.head.file ?? (target.file === undefined ? index.programs[0][0] : named(target.file));
     const start = named(target.program);
@@ -101,8 +143,9 @@ export class Selected {
     this.function = this.program.topLevel(this.file);
     this.finding = Math.max(-1, this.finding);
 
+    if (walked) this.#findPath(walked, target.step);
     if (file < 0) this.isLost = true;
-    else if (finding) this.#selectFinding(finding, target.step);
+    else if (finding) this.#selectStep();
     else if (target.at !== undefined) this.#selectPosition(target.at);
     else if (target.value !== undefined) this.#selectValue(target.value, target.user);
     else if (target.block !== undefined) this.#selectBlock(target.block);
@@ -199,12 +242,11 @@ export class Selected {
    * @param {Finding} finding
    * @param {string | undefined} stepWord
    */
-  #selectFinding(finding, stepWord) {
+  #findPath(finding, stepWord) {
     const { program } = this;
-    this.kind = 'finding';
     this.path = stepsOf(finding).map((step) => {
       const span = spanOfStep(program, step);
-      if (span.file < 0) return { span: { file: this.file, start: 0, end: 0 }, value: -1 };
+      if (span.file < 0) return { span, value: -1 };
       const starting = program.startingIn({ ...span, end: span.start + 1 });
       const exact = principal(
         program,
@@ -218,7 +260,13 @@ export class Selected {
     });
     const step = this.#number(stepWord, '', this.path.length + 1, 1);
     this.step = step < 0 ? 0 : step - 1;
-    ({ span: this.span, value: this.value } = this.path[this.step]);
+  }
+
+  #selectStep() {
+    const { span, value } = this.path[this.step];
+    this.kind = 'finding';
+    this.span = span.file < 0 ? { file: this.file, start: 0, end: 0 } : span;
+    this.value = value;
   }
 
   #findEquals() {
@@ -230,14 +278,6 @@ export class Selected {
     const { program, place } = this;
     const { slice, follow, extent } = place.manner;
     this.slice = program.slice(this.criteria, slice === 'forward', follow === 'all', extent === 'known');
-    /** @type {Map<number, { file: number, line: number, value: number }>} */
-    const lines = new Map();
-    for (let value = this.slice.indexOf(1); value >= 0; value = this.slice.indexOf(1, value + 1)) {
-      if (!program.is(value, WRITTEN)) continue;
-      const [file, line] = [program.values.file[value], program.lineOf(value)];
-      const key = line * program.files.length + file;
-      if (!lines.has(key)) lines.set(key, { file, line, value });
-    }
-    this.lines = [...lines.values()].sort((a, b) => a.file - b.file || a.line - b.line);
+    this.lines = linesOfSlice(program, this.slice);
   }
 }

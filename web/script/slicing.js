@@ -1,6 +1,8 @@
 // Slices. This is the walk of rules/core/slicing.rs, over the same graph; the browser tests hold the two together.
 
-/** The kinds of step, as src/report/page/program.rs numbers them. */
+/** @import { EdgeGroup } from './types.js' */
+
+/** The kinds of step, as src/report/page/dependences.rs numbers them. */
 const [LOCAL, GLOBAL, ENTER, LEAVE, FIRST, LAST] = [0, 1, 2, 3, 4, 5];
 const MIRRORED = [LOCAL, GLOBAL, LEAVE, ENTER, LAST, FIRST];
 /** The context of a path that may leave its function for any caller. */
@@ -23,20 +25,20 @@ export function listOf(lists, key) {
 /** The dependence graph, as it is followed in one direction. The first vertices are the instructions. */
 export class Dependences {
   /**
-   * @param {number[]} numbers The edges, backward.
+   * @param {EdgeGroup[]} groups
    * @param {number} values How many instructions there are.
    * @param {boolean} isForward
    */
-  constructor(numbers, values, isForward) {
+  constructor(groups, values, isForward) {
     /** @param {(from: number, to: number, step: number, call: number) => void} visit */
     const eachEdge = (visit) => {
-      for (let at = 0, from = 0; at < numbers.length;) {
-        from += numbers[at++];
-        const to = from + numbers[at++];
-        const step = numbers[at++];
-        const call = step >> 1 === ENTER || step >> 1 === LEAVE ? numbers[at++] : 0;
-        if (isForward) visit(to, from, (MIRRORED[step >> 1] << 1) | (step & 1), call);
-        else visit(from, to, step, call);
+      for (const { step, from, distance, call } of groups) {
+        const mirrored = (MIRRORED[step >> 1] << 1) | (step & 1);
+        from.forEach((start, at) => {
+          const [end, by] = [start + distance[at], at < call.length ? call[at] : 0];
+          if (isForward) visit(end, start, mirrored, by);
+          else visit(start, end, step, by);
+        });
       }
     };
     let [vertices, edges] = [values, 0];

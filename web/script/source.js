@@ -1,7 +1,8 @@
 // The pane of source text.
 
-import { UNPRINTABLE, button, dataAt, element, part, printable, setClasses } from './dom.js';
+import { UNPRINTABLE, button, dataAt, element, onPick, part, printable, setClasses, unquoted } from './dom.js';
 import { index, spanOfStep } from './library.js';
+import { goToCallee } from './moves.js';
 import { current, follow, hover, select } from './navigation.js';
 import { MEANT, Program, WRITTEN } from './program.js';
 import { Rows, showStep } from './rows.js';
@@ -19,6 +20,8 @@ const GUTTER_COLUMNS = 12;
 /** The marks of a character, as bits, and the style of each. */
 const [CHOSEN, SAME, EQUAL, ALIKE, ON_PATH, REPORTED, HOVERED] = [1, 2, 4, 8, 16, 32, 64];
 const MARK_CLASSES = ['chosen', 'same', 'equal', 'alike', 'on-path', 'reported', 'hovered'];
+
+const folderOf = (/** @type {string} */ path) => path.slice(0, path.lastIndexOf('/') + 1);
 
 export class SourcePane {
   #viewport = part('source', HTMLElement);
@@ -45,14 +48,28 @@ export class SourcePane {
   });
 
   constructor() {
-    index.files.forEach(({ path }) => this.#picker.append(element('option', '', path)));
-    this.#picker.addEventListener('change', () => select({ file: index.files[this.#picker.selectedIndex].path }));
+    this.#fillPicker();
+    onPick(this.#picker, this.#viewport, () => select({ file: this.#picker.value }));
     this.#viewport.addEventListener('click', (event) => this.#click(event));
     this.#viewport.addEventListener('pointerover', (event) => {
       const offset = dataAt(event, 'offset');
       hover(offset < 0 ? -1 : (meaningAt(current.selected.program, this.#file, offset)?.value ?? -1));
     });
     this.#viewport.addEventListener('pointerleave', () => hover(-1));
+  }
+
+  /** The files are listed under their folders, so that the picker needs room only for a name. */
+  #fillPicker() {
+    /** @type {Map<string, HTMLElement>} */
+    const groups = new Map([['', this.#picker]]);
+    for (const { path } of index.files) {
+      const folder = folderOf(path);
+      const group =
+        groups.get(folder) ??
+        this.#picker.appendChild(Object.assign(element('optgroup'), { label: printable(folder) }));
+      groups.set(folder, group);
+      group.appendChild(element('option', '', path.slice(folder.length))).value = path;
+    }
   }
 
   get #source() {
@@ -67,6 +84,7 @@ export class SourcePane {
     if (event.target instanceof HTMLButtonElement) return;
     const at = offset < 0 ? String(line) : this.#source.position(offset);
     select({ ...targetIn(current.selected.program, this.#file), at });
+    if (event.ctrlKey || event.metaKey) goToCallee();
   }
 
   /** @param {number} line */
@@ -103,7 +121,7 @@ export class SourcePane {
     const { severity, head, flow } = index.findings[number];
     const target = { finding: String(number + 1), step: String(Math.max(1, flow.length)) };
     const flag = button(`flag ${severity}`, () => select(target, { view: 'findings' }));
-    flag.title = printable(head.note);
+    flag.title = printable(unquoted(head.note));
     flag.tabIndex = -1;
     return flag;
   }
@@ -199,7 +217,9 @@ export class SourcePane {
     const source = this.#source;
     if (isNew) {
       const longest = source.starts.reduce((most, start, row) => Math.max(most, source.end(row + 1) - start), 0);
-      this.#picker.selectedIndex = program.files[file];
+      this.#picker.value = source.path;
+      this.#picker.title = printable(source.path);
+      part('folder', HTMLElement).textContent = printable(folderOf(source.path));
       this.#focus = 0;
       this.#rows.reset(source.lineCount, Math.min(longest, LINE_WINDOW) + GUTTER_COLUMNS);
     } else this.#rows.paint();
@@ -224,9 +244,11 @@ export class SourcePane {
 
   /** @param {boolean} moved */
   render(moved) {
-    const { file, span } = current.selected;
+    const { file, span, kind } = current.selected;
     this.#show(moved ? file : this.#file);
     if (!moved || !span) return;
+    // Where the panes stand one under another, this one may have been scrolled away.
+    if (kind === 'finding') this.#viewport.scrollIntoView({ block: 'nearest' });
     const isAtOrAfter = (/** @type {Element} */ token) =>
       Number(token.getAttribute('data-offset')) + token.textContent.length > span.start &&
       token.textContent.trim() !== '';

@@ -8,7 +8,21 @@
  * @property {{ path: string, language: string, text: string, program: number }[]} files
  * @property {number[][]} programs The files of each, by their ids in it.
  * @property {[name: string, file: number, line: number, id: number][]} functions
+ * @property {Route[]} routes
  * @property {Finding[]} findings
+ * @property {number | null} filesLeftOut Only a page of findings has this. Its files are one program, without code.
+ */
+
+/**
+ * @typedef {object} Route
+ * @property {string} method
+ * @property {string} path
+ * @property {string[]} middleware
+ * @property {string} handler Its label.
+ * @property {number} file
+ * @property {number} line
+ * @property {number} program
+ * @property {number} function
  */
 
 /**
@@ -27,39 +41,51 @@
  * @property {number} file
  * @property {[line: number, column: number, endLine: number, endColumn: number] | null} region
  * @property {string} note
+ * @property {string | null} within The label of the function that it is in.
  */
 
 /**
  * One program. Its files are ids within it.
  * @typedef {object} ProgramData
- * @property {string[]} strings The first is empty.
  * @property {ValueColumns} values
  * @property {Mention[]} mentions The names of variables, in the order of the text.
  * @property {Mention[]} choices The expressions that choose between values, such as `a || b`.
  * @property {Refinement[]} refinements
  * @property {Block[]} blocks
  * @property {Func[]} functions
- * @property {[call: number, callee: number, isCallback: boolean][]} calls
+ * @property {CallEdge[]} calls
  * @property {Diagram | null} callGraph None if it is over the budget of the layout.
- * @property {number[]} dependences
- * @property {number[]} knownDependences
+ * @property {EdgeGroup[]} dependences
+ * @property {EdgeGroup[]} knownDependences
+ */
+
+/** @typedef {{ call: number, callee: number, basis: string, isCallback: boolean }} CallEdge */
+
+/**
+ * Edges of the dependence graph, backward.
+ * @typedef {object} EdgeGroup
+ * @property {number} step Twice their kind, plus 1 for control dependence.
+ * @property {number[]} from
+ * @property {number[]} distance How far each one's end is from its start.
+ * @property {number[]} call Empty, unless they enter or leave functions.
  */
 
 /**
- * Each has an element for each instruction. From `operation` on, that is an index into `strings`.
+ * All but `numbers` have an element for each instruction.
  * @typedef {object} ValueColumns
  * @property {number[]} file
  * @property {number[]} start
  * @property {number[]} length
  * @property {number[]} flags See program.js.
  * @property {number[][]} operands How far each is before the instruction.
- * @property {number[]} number The value number, or -1.
- * @property {number[]} operation
- * @property {number[]} names
- * @property {number[]} type
- * @property {number[]} constant
- * @property {number[]} range
- * @property {number[]} notes
+ * @property {number[]} leader How far before it the first instruction with its value number is, or -1 if it has none.
+ * @property {number[]} numbers The value number of each instruction that is the first with it.
+ * @property {string[]} operation
+ * @property {string[]} names
+ * @property {string[]} type
+ * @property {string[]} constant
+ * @property {string[]} range
+ * @property {string[]} notes
  */
 
 /** @typedef {'operation' | 'names' | 'type' | 'constant' | 'range' | 'notes'} Property */

@@ -1,10 +1,10 @@
 //! The graphs of the page, laid out: what each box says, where it stands, and the way of each edge.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::program::Function;
+use super::program::{CallEdge, Function};
 use crate::analysis::Tree;
 use crate::ir::{self, BlockId, Op, Program, ValueId};
 use crate::report::layout::{self, Heading, Layout, Route, Size};
@@ -59,20 +59,16 @@ pub(super) fn dominator_tree(captions: &[&[String]], function: &ir::Function, do
     Diagram::new(layout::outline(&sizes(captions), &edges), &edges, std::iter::repeat(EdgeKind::Plain.name()))
 }
 
-/// `None` if it is over the budget: a column of functions would say nothing.
-pub(super) fn call_graph(
-    program: &Program,
-    captions: &[&[String]],
-    calls: &[(u32, u32, bool)],
-) -> Option<Diagram> {
-    let mut only_callbacks: BTreeMap<(usize, usize), bool> = BTreeMap::new();
-    for &(call, callee, is_callback) in calls {
-        let caller = program.function_of(ValueId::from_raw(call));
-        *only_callbacks.entry((caller.index(), callee as usize)).or_insert(true) &= is_callback;
-    }
-    let edges: Vec<_> = only_callbacks.keys().copied().collect();
-    let kinds = only_callbacks.values().map(|&only| if only { "callback" } else { EdgeKind::Plain.name() });
-    Some(Diagram::new(layout::layered(&sizes(captions), &edges, Heading::Right)?, &edges, kinds))
+/// `None` if it is over the budget: a column of functions would say nothing. The script gives the edges their kinds.
+pub(super) fn call_graph(program: &Program, captions: &[&[String]], calls: &[CallEdge]) -> Option<Diagram> {
+    let caller = |edge: &CallEdge| program.function_of(ValueId::from_raw(edge.call)).index();
+    let pairs: BTreeSet<_> = calls.iter().map(|edge| (caller(edge), edge.callee as usize)).collect();
+    let edges = Vec::from_iter(pairs);
+    Some(Diagram::new(
+        layout::layered(&sizes(captions), &edges, Heading::Right)?,
+        &edges,
+        std::iter::repeat(EdgeKind::Plain.name()),
+    ))
 }
 
 /// A block's name, then the outermost pieces of source that it runs, and last the condition on which it branches.

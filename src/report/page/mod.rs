@@ -1,24 +1,28 @@
 //! The page of `ssalog explore`: one HTML file with its style, its script and its data inside.
 //!
 //! The script and the style are in `web/`, where `types.js` describes the data. Each program's data is an element
-//! of its own, which the script reads only when that program is opened.
+//! of its own, in the form of [`packing`], which the script reads only when that program is opened.
 //!
-//! Invariant: users' text reaches the page only as JSON without a `<`, and the page's policy lets nothing run
+//! Invariant: users' text reaches the page only as Base64, and the page's policy lets nothing run
 //! but its own script, and nothing be fetched.
 
+mod contents;
+mod dependences;
 mod diagrams;
 mod index;
+mod labels;
 mod meanings;
+mod packing;
 mod program;
 mod refinements;
 mod values;
 
 use base64::Engine;
-use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::finding::{Finding, Rule};
 
+pub(crate) use index::Scope;
 pub(crate) use program::Chapter;
 
 const BODY: &str = include_str!("../../../web/body.html");
@@ -35,12 +39,13 @@ const STYLES: [&str; 8] = [
 ];
 
 /// Each module comes after those that it imports.
-const MODULES: [&str; 21] = [
+const MODULES: [&str; 26] = [
     include_str!("../../../web/script/dom.js"),
     include_str!("../../../web/script/syntax.js"),
     include_str!("../../../web/script/text.js"),
     include_str!("../../../web/script/slicing.js"),
     include_str!("../../../web/script/program.js"),
+    include_str!("../../../web/script/unpack.js"),
     include_str!("../../../web/script/library.js"),
     include_str!("../../../web/script/place.js"),
     include_str!("../../../web/script/selection.js"),
@@ -49,8 +54,12 @@ const MODULES: [&str; 21] = [
     include_str!("../../../web/script/source.js"),
     include_str!("../../../web/script/listing.js"),
     include_str!("../../../web/script/canvas.js"),
+    include_str!("../../../web/script/calls.js"),
     include_str!("../../../web/script/graphs.js"),
     include_str!("../../../web/script/findings.js"),
+    include_str!("../../../web/script/routes.js"),
+    include_str!("../../../web/script/widgets.js"),
+    include_str!("../../../web/script/functions.js"),
     include_str!("../../../web/script/inspector.js"),
     include_str!("../../../web/script/search.js"),
     include_str!("../../../web/script/moves.js"),
@@ -60,7 +69,7 @@ const MODULES: [&str; 21] = [
 ];
 
 /// The whole page. `rules` are those that ran, and `findings` theirs.
-pub(crate) fn page(chapters: &[Chapter], rules: &[Rule], findings: &[Finding]) -> String {
+pub(crate) fn page(chapters: &[Chapter], rules: &[Rule], findings: &[Finding], scope: Scope) -> String {
     // A browser hashes the text with its line ends normalised, as `lines` does.
     let join = |files: &[&str]| -> String {
         let lines = files.iter().flat_map(|file| file.lines());
@@ -78,22 +87,18 @@ pub(crate) fn page(chapters: &[Chapter], rules: &[Rule], findings: &[Finding]) -
         "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
          <meta http-equiv=\"Content-Security-Policy\" content=\"{policy}\">\n\
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-         <title>ssalog</title>\n<link rel=\"icon\" href=\"data:,\">\n<style>{style}</style>\n</head>\n<body>\n{BODY}"
+         <title>ssalog</title>\n<link rel=\"icon\" href=\"data:,\">\n<style>{style}</style>\n</head>\n<body aria-busy=\"true\">\n{BODY}"
     );
-    let mut embed = |id: &str, json: &str| {
-        page.extend(["<script type=\"application/json\" id=\"", id, "\">", json, "</script>\n"]);
+    let mut embed = |id: &str, packed: &str| {
+        page.extend(["<script type=\"application/octet-stream\" id=\"", id, "\">", packed, "</script>\n"]);
     };
-    embed("index", &inert_json(&index::Index::new(chapters, rules, findings)));
+    embed("index", &packing::pack(&index::Index::new(chapters, rules, findings, scope)));
+    embed("no-program", &packing::pack(&program::Data::default()));
     for (number, chapter) in chapters.iter().enumerate() {
-        embed(&format!("program-{number}"), &chapter.json);
+        chapter.packed.iter().for_each(|packed| embed(&format!("program-{number}"), packed));
     }
     page.extend(["<script type=\"module\">", &script, "</script>\n</body>\n</html>\n"]);
     page
-}
-
-/// JSON that cannot end the element that holds it, nor open a comment there.
-fn inert_json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("the data has no map with unusual keys").replace('<', "\\u003c")
 }
 
 #[cfg(test)]

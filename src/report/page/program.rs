@@ -3,17 +3,19 @@
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::contents::Contents;
+use super::dependences::{self, EdgeGroup};
 use super::diagrams::{self, Diagram};
 use super::meanings::{Meanings, Mention};
+use super::packing::pack;
 use super::refinements::{Refinement, refinements};
-use super::values::{self, Columns, Strings};
-use crate::analysis::dependence::{Edge, Step};
+use super::values::{self, Columns};
 use crate::analysis::{Analysis, Behaviour};
 use crate::facts::{Extent, Needs, ProgramFacts};
-use crate::ir::{BlockId, FunctionId, MAIN, Program};
+use crate::ir::{BlockId, FunctionId, Program, ValueId};
 use crate::report::listing::Listing;
 use crate::report::values::Known;
-use crate::source::{SourceMap, Span, one_line};
+use crate::source::{SourceMap, one_line};
 
 /// Characters of a function's signature that are kept.
 const SIGNATURE_WIDTH: usize = 120;
@@ -23,30 +25,38 @@ const SIGNATURE_WIDTH: usize = 120;
 pub(crate) struct Chapter {
     pub(super) sources: SourceMap,
     pub(super) language: &'static str,
-    /// The functions that a search can find.
-    pub(super) named_functions: Vec<(String, Span, FunctionId)>,
-    pub(super) json: String,
+    pub(super) contents: Contents,
+    /// Its code and facts. Without them the page has only its text.
+    pub(super) packed: Option<String>,
     pub is_analysed: bool,
     /// How many of its graphs were over the budget of the layout.
     pub over_budget: usize,
 }
 
 #[derive(Default, Serialize)]
-struct Data {
-    strings: Vec<String>,
+pub(super) struct Data {
     values: Columns,
     mentions: Vec<Mention>,
     choices: Vec<Mention>,
     refinements: Vec<Refinement>,
     blocks: Vec<Block>,
     functions: Vec<Function>,
-    /// The instruction, the function that it may run, and whether as a callback.
-    calls: Vec<(u32, u32, bool)>,
+    calls: Vec<CallEdge>,
     #[serde(rename = "callGraph")]
     call_graph: Option<Diagram>,
-    dependences: Vec<i64>,
+    dependences: Vec<EdgeGroup>,
     #[serde(rename = "knownDependences")]
-    known_dependences: Vec<i64>,
+    known_dependences: Vec<EdgeGroup>,
+}
+
+#[derive(Serialize)]
+pub(super) struct CallEdge {
+    pub call: u32,
+    /// The function that it may run.
+    pub callee: u32,
+    pub basis: String,
+    #[serde(rename = "isCallback")]
+    pub is_callback: bool,
 }
 
 #[derive(Serialize)]
@@ -82,13 +92,23 @@ pub(super) struct Function {
 impl Chapter {
     /// What [`Chapter::new`] reads of the facts.
     pub fn needs() -> Needs {
-        Needs::slicing().and_call_edges()
+        Contents::needs(Needs::slicing().and_call_edges())
+    }
+
+    /// What [`Chapter::without_code`] reads of the facts.
+    pub fn needs_without_code() -> Needs {
+        Contents::needs(Needs::of([]))
     }
 
     /// A program that was not analysed has only its text.
     pub fn unanalysed(sources: &SourceMap, language: &'static str) -> Chapter {
-        let json = super::inert_json(&Data::default());
-        Chapter { sources: sources.clone(), language, json, ..Chapter::default() }
+        Chapter { sources: sources.clone(), language, ..Chapter::default() }
+    }
+
+    /// A program's text, with the names of its functions and its routes.
+    pub fn without_code(program: &Program, facts: &ProgramFacts, language: &'static str) -> Chapter {
+        let contents = Contents::new(program, facts);
+        Chapter { contents, is_analysed: true, ..Chapter::unanalysed(&program.sources, language) }
     }
 
     /// `lowered` is the program as its front end made it.
@@ -99,6 +119,7 @@ impl Chapter {
         language: &'static str,
     ) -> Chapter {
         let program = &analysis.program;
+        let chapter = Chapter::without_code(program, facts, language);
         let listing = Listing::new(analysis, None, &|_| Vec::new());
         let (known, offsets) = (Known::new(analysis), values::Offsets::new(&program.sources));
         let mut is_written = vec![false; program.values.len()];
@@ -125,7 +146,7 @@ impl Chapter {
         let drawn: Vec<_> = program.functions.raw.par_iter().zip(edges).map(draw).collect();
         let function = |(id, (flow, dominators)): (FunctionId, (Diagram, Diagram))| {
             let mut function = Function {
-                label: label(program, id),
+                label: chapter.contents.functions[id.index()].label.text.clone(),
                 signature: one_line(&listing.signature(id).replace('\n', " "), SIGNATURE_WIDTH),
                 span: offsets.of(program.functions[id].span),
                 parent: program.functions[id].parent.map(FunctionId::raw),
@@ -142,17 +163,22 @@ impl Chapter {
             function
         };
         let functions: Vec<Function> = program.functions.indices().zip(drawn).map(function).collect();
-        let calls = facts.call_edges();
+        let edge = |(call, callee, basis, is_callback): (ValueId, FunctionId, &str, bool)| CallEdge {
+            call: call.raw(),
+            callee: callee.raw(),
+            basis: basis.to_owned(),
+            is_callback,
+        };
+        let calls: Vec<CallEdge> = facts.call_edges().map(edge).collect();
         let captions: Vec<&[String]> = functions.iter().map(|function| &*function.caption).collect();
         let call_graph = diagrams::call_graph(program, &captions, &calls);
         let columns = functions.iter().filter(|function| function.flow.column).count();
         let over_budget = columns + usize::from(call_graph.is_none());
 
-        let mut strings = Strings::new();
         let Meanings { names, choices, is_meant } = Meanings::new(analysis, lowered, &offsets, &is_written);
-        let values = Columns::new(&listing, &known, &offsets, &is_written, &is_meant, &mut strings);
+        let values = Columns::new(&listing, &known, &offsets, &is_written, &is_meant);
+        let dependences = |extent| dependences::grouped(facts.dependence_edges(extent), program.values.len());
         let data = Data {
-            strings: strings.into_vec(),
             values,
             mentions: names,
             choices,
@@ -161,36 +187,11 @@ impl Chapter {
             functions,
             calls,
             call_graph,
-            dependences: dependences(facts, Extent::Whole),
-            known_dependences: dependences(facts, Extent::Known),
+            dependences: dependences(Extent::Whole),
+            known_dependences: dependences(Extent::Known),
         };
-        let functions = program.functions.iter_enumerated().filter(|&(id, _)| !program.runs_once(id));
-        let named =
-            functions.map(|(id, function)| (program.name(function.name).to_owned(), function.span, id));
-        Chapter {
-            sources: program.sources.clone(),
-            language,
-            named_functions: named.filter(|(name, ..)| name != "anonymous").collect(),
-            json: super::inert_json(&data),
-            is_analysed: true,
-            over_budget,
-        }
+        Chapter { packed: Some(pack(&data)), over_budget, ..chapter }
     }
-}
-
-/// A function's name, with what tells it from its namesakes if the name is one that the front end gave it.
-fn label(program: &Program, id: FunctionId) -> String {
-    const WIDTH: usize = 60;
-    let function = &program.functions[id];
-    let path = program.sources.file(function.span.file).path();
-    let label = match program.name(function.name) {
-        name @ "anonymous" => format!("{name}:{}", program.sources.position(function.span).0),
-        name if id != MAIN && program.runs_once(id) => {
-            format!("{name} of {}", path.rsplit('/').next().unwrap_or(path))
-        }
-        name => name.to_owned(),
-    };
-    one_line(&label, WIDTH)
 }
 
 fn traits(analysis: &Analysis, id: FunctionId) -> Vec<&'static str> {
@@ -201,27 +202,4 @@ fn traits(analysis: &Analysis, id: FunctionId) -> Vec<&'static str> {
         (runs_unknown_code, "may run unknown code"),
     ];
     traits.into_iter().filter_map(|(holds, word)| holds.then_some(word)).collect()
-}
-
-/// The graph that slices walk, as `slicing.js` reads it. An edge is how far its start is from that of the edge
-/// before, how far its end is from its start, twice its kind plus 1 for control dependence, and its call if it has one.
-fn dependences(facts: &ProgramFacts, extent: Extent) -> Vec<i64> {
-    let mut edges = facts.dependence_edges(extent);
-    edges.sort_unstable();
-    let (mut numbers, mut previous) = (Vec::new(), 0);
-    for Edge { from, to, step, control } in edges {
-        let (kind, call) = match step {
-            Step::Local => (0, None),
-            Step::Global => (1, None),
-            Step::Enter(call) => (2, Some(call)),
-            Step::Leave(call) => (3, Some(call)),
-            Step::First => (4, None),
-            Step::Last => (5, None),
-        };
-        let (from, to) = (i64::from(from), i64::from(to));
-        numbers.extend([from - previous, to - from, 2 * kind + i64::from(control)]);
-        numbers.extend(call.map(|call| i64::from(call.raw())));
-        previous = from;
-    }
-    numbers
 }

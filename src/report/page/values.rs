@@ -1,14 +1,13 @@
-//! What the page says of each instruction, as one array for each property. The texts are shared in one table.
+//! What the page says of each instruction, as one array for each property.
 
 use index_vec::{IndexVec, index_vec};
-use lasso::Key;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::ir::{Constant, Printer, ValueId};
 use crate::report::listing::Listing;
 use crate::report::values::{Known, add_opportunities};
-use crate::source::{Interner, SourceMap, Span, printable};
+use crate::source::{SourceMap, Span, printable};
 
 /// Characters of a constant that are kept.
 const CONSTANT_WIDTH: usize = 2000;
@@ -43,25 +42,6 @@ impl Offsets {
     }
 }
 
-/// The table of texts. The first is empty, and stands for none.
-pub(super) struct Strings(Interner);
-
-impl Strings {
-    pub fn new() -> Strings {
-        let mut strings = Strings(Interner::with_hasher(Default::default()));
-        strings.add(None);
-        strings
-    }
-
-    fn add(&mut self, text: Option<String>) -> u32 {
-        self.0.get_or_intern(text.unwrap_or_default()).into_usize() as u32
-    }
-
-    pub fn into_vec(self) -> Vec<String> {
-        self.0.strings().map(str::to_owned).collect()
-    }
-}
-
 /// `ValueColumns` in `types.js` describes these.
 #[derive(Default, Serialize)]
 pub(super) struct Columns {
@@ -70,13 +50,16 @@ pub(super) struct Columns {
     length: Vec<u32>,
     flags: Vec<u8>,
     operands: Vec<Vec<i64>>,
-    number: Vec<i64>,
-    operation: Vec<u32>,
-    names: Vec<u32>,
-    r#type: Vec<u32>,
-    constant: Vec<u32>,
-    range: Vec<u32>,
-    notes: Vec<u32>,
+    /// How far before it the first instruction with its value number is, or -1 if it has none.
+    leader: Vec<i64>,
+    /// The value number of each instruction that is the first with it.
+    numbers: Vec<u32>,
+    operation: Vec<Box<str>>,
+    names: Vec<Box<str>>,
+    r#type: Vec<Box<str>>,
+    constant: Vec<Box<str>>,
+    range: Vec<Box<str>>,
+    notes: Vec<Box<str>>,
 }
 
 impl Columns {
@@ -86,7 +69,6 @@ impl Columns {
         offsets: &Offsets,
         is_written: &[bool],
         is_meant: &[bool],
-        strings: &mut Strings,
     ) -> Columns {
         let (program, printer) = (listing.program, Printer(listing.program));
         let mut notes: IndexVec<ValueId, Vec<String>> = index_vec![Vec::new(); program.values.len()];
@@ -96,6 +78,8 @@ impl Columns {
             is_listed[value.index()] = true;
         }
         let (mut columns, mut constants) = (Columns::default(), FxHashMap::default());
+        let mut leaders = FxHashMap::default();
+        let text = |text: Option<String>| text.unwrap_or_default().into_boxed_str();
         for ((value, instruction), notes) in program.values.iter_enumerated().zip(notes) {
             let ([file, start, end], index) = (offsets.of(instruction.span), value.index());
             let flags = [
@@ -114,14 +98,16 @@ impl Columns {
             columns
                 .operands
                 .push(instruction.uses().map(|used| index as i64 - used.index() as i64).collect());
-            columns.number.push(number.map_or(-1, |number| number.raw().into()));
-            columns.operation.push(strings.add(Some(printer.operation(value))));
-            columns.names.push(strings.add(listing.holders(value)));
-            columns.r#type.push(strings.add(listing.type_name(value)));
-            let spelled = || strings.add(constant.map(|constant| spell(printer, constant)));
-            columns.constant.push(*constants.entry(number).or_insert_with(spelled));
-            columns.range.push(strings.add(known.range(value, value)));
-            columns.notes.push(strings.add(Some(notes.join("; "))));
+            let leader = number.map(|number| *leaders.entry(number).or_insert(index));
+            columns.leader.push(leader.map_or(-1, |leader| (index - leader) as i64));
+            columns.numbers.extend(number.filter(|_| leader == Some(index)).map(|number| number.raw()));
+            columns.operation.push(printer.operation(value).into());
+            columns.names.push(text(listing.holders(value)));
+            columns.r#type.push(text(listing.type_name(value)));
+            let spelled = || text(constant.map(|constant| spell(printer, constant)));
+            columns.constant.push(constants.entry(number).or_insert_with(spelled).clone());
+            columns.range.push(text(known.range(value, value)));
+            columns.notes.push(notes.join("; ").into());
         }
         columns
     }
