@@ -24,10 +24,12 @@ test('every instruction has the text that `ssalog ir` lists, and its value numbe
   const listed = [...it.output('ir', 'a.js').matchAll(/^ +v(\d+) = (.*?)(?: +;.*)?$/gm)];
   assert.ok(listed.length > 400);
   for (const [, id, operation] of listed) assert.equal(values.operation[id], operation);
+  // A query numbers the instructions from where the nodes before them end.
+  const first = Math.min(...it.query('instruction(v, _, _, _)', 'a.js').map(([v]) => Number(v)));
   const leaders = new Map();
   for (const [value, number] of it.query('value_number(v, n)', 'a.js').sort(([a], [b]) => a - b)) {
     if (!leaders.has(number)) leaders.set(number, Number(value));
-    assert.equal(value - values.leader[value], leaders.get(number));
+    assert.equal(value - values.leader[value - first], leaders.get(number));
   }
 });
 

@@ -159,6 +159,8 @@ for (const [language, shape] of [
     assert.match(await it.text('#graph'), new RegExp(`sum(${middle - 1}|${middle})\\b`));
 
     await it.go('at=4995');
+    await it.inSight('#source .current');
+    await it.reload();
     for (const selector of ['#source .current', '#listing .current', '#graph .current']) await it.inSight(selector);
     assert.ok((await elements()) < 10_000);
 

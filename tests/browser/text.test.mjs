@@ -43,6 +43,7 @@ test('characters that hide or reorder text are written as escapes', async (t) =>
   await it.token(1, 'y').click();
   assert.equal(await it.fact('Constant'), '2');
   await it.token(1, 'x').click();
+  // oxlint-disable-next-line no-control-regex
   assert.doesNotMatch(await it.text('#bar, #work'), /[\u202e\u2028\x1b\0]/);
 });
 

@@ -84,7 +84,7 @@ test('what a message quotes is set as code', async (t) => {
 
 test('a page of findings walks each path, and says what it lacks', async (t) => {
   const it = await visit(t, longPath(3), { flags: [...FLAGS, '--findings'] });
-  assert.match(await it.text('#left-out'), /Left out: 1 other file, the SSA/);
+  assert.match(await it.text('#left-out'), /Left out: 1 other file and any routes there, the SSA/);
   assert.deepEqual(await it.texts('#file option'), ['app.js', 'chain.js']);
   assert.deepEqual(await it.texts('nav button:visible'), ['Findings 1', 'Routes 1']);
   assert.equal(await it.page.locator('#listing').isVisible(), false);

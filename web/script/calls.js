@@ -1,7 +1,7 @@
 // Who calls whom: the edges of the call graph, their bases, and the callers that other programs have.
 
 import { index, openProgram } from './library.js';
-import { Program } from './program.js';
+/** @import { Program } from './program.js' */
 /** @import { CallEdge } from './types.js' */
 
 /**

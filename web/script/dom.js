@@ -3,6 +3,7 @@
 /** @typedef {Node | string | false | null} Child */
 
 /** What a reader could not see, or what would reorder the text around it. */
+// oxlint-disable-next-line no-control-regex
 export const UNPRINTABLE = /[\0-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/;
 
 /**

@@ -144,7 +144,7 @@ export class WalkBar {
     this.#back.setAttribute('aria-disabled', String(step === 0));
     this.#next.setAttribute('aria-disabled', String(step === path.length - 1));
     const { note, within } = stepsOf(index.findings[finding])[step];
-    const where = !!within && element('span', 'where', ` in ${within}`);
+    const where = !!within && element('span', 'where', ` · in ${within}`);
     part('step', HTMLButtonElement).replaceChildren(
       element('b', '', `Step ${step + 1} of ${path.length} `),
       prose(note),

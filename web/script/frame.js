@@ -85,7 +85,7 @@ export class Frame {
 
   #sayWhatIsLeftOut() {
     document.body.classList.add('only-findings');
-    const files = index.filesLeftOut ? `${count(index.filesLeftOut, 'other file')}, ` : '';
+    const files = index.filesLeftOut ? `${count(index.filesLeftOut, 'other file')} and any routes there, ` : '';
     part('left-out', HTMLElement).textContent =
       `This page has only the findings and the files on their paths. Left out: ${files}the SSA, the slices and the graphs. ` +
       'Run ssalog explore without --findings for those.';

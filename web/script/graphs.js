@@ -4,8 +4,9 @@ import { arrowKind } from './calls.js';
 import { BOX_LINE_HEIGHT, BOX_PADDING, Canvas } from './canvas.js';
 import { element, onPick, part } from './dom.js';
 import { adjust, current, select } from './navigation.js';
-import { Program, range } from './program.js';
+import { range } from './program.js';
 import { listOf } from './slicing.js';
+/** @import { Program } from './program.js' */
 /** @import { Drawing } from './canvas.js' */
 /** @import { CallEdge, Diagram } from './types.js' */
 
@@ -157,8 +158,14 @@ export class GraphPane {
     if (this.#picked !== `${program.id} ${file}`) {
       this.#picked = `${program.id} ${file}`;
       this.#picker.replaceChildren();
-      for (const id of program.functionsOf(file)) {
-        this.#picker.appendChild(element('option', '', program.functions[id].label)).value = `f${id}`;
+      const ids = program.functionsOf(file);
+      /** @type {Map<string, number[]>} */
+      const namesakes = new Map();
+      for (const id of ids) listOf(namesakes, program.functions[id].label).push(id);
+      for (const id of ids) {
+        const { label, span } = program.functions[id];
+        const line = listOf(namesakes, label).length > 1 ? `, line ${program.source(file).lineOf(span[1])}` : '';
+        this.#picker.appendChild(element('option', '', label + line)).value = `f${id}`;
       }
     }
     this.#picker.value = `f${shown}`;

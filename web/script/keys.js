@@ -3,13 +3,14 @@
 import { element, part } from './dom.js';
 import { moveFinding, moveStep } from './findings.js';
 import { openHelp, toggleLink, toggleTheme } from './frame.js';
-import { GraphPane, ZOOM_STEP } from './graphs.js';
+import { ZOOM_STEP } from './graphs.js';
 import { goToCallee, goToDefinition, moveBox, moveEqual, moveInstruction } from './moves.js';
 import { moveLine, moveOperand, moveSliceLine, moveToken } from './moves.js';
 import { adjust, current, retreat } from './navigation.js';
 import { ALL_VIEWS, VIEWS } from './place.js';
 import { moveRoute } from './routes.js';
-import { Search } from './search.js';
+/** @import { Search } from './search.js' */
+/** @import { GraphPane } from './graphs.js' */
 /** @import { Direction } from './moves.js' */
 
 /** @typedef {[keys: string[], meaning: string, action?: (which: number) => void]} Binding */

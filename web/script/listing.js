@@ -2,8 +2,9 @@
 
 import { dataAt, element, part, setClasses, shorten } from './dom.js';
 import { current, follow, hover, select } from './navigation.js';
-import { HAS_RESULT, INLINE, LISTED, Program, WRITTEN } from './program.js';
+import { HAS_RESULT, INLINE, LISTED, WRITTEN } from './program.js';
 import { Rows, showStep } from './rows.js';
+/** @import { Program } from './program.js' */
 
 /** Characters of an instruction, and of the remarks on it, that are shown. */
 const CODE_WIDTH = 300;

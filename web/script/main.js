@@ -14,6 +14,8 @@ import { RoutesPane } from './routes.js';
 import { Search } from './search.js';
 import { SourcePane } from './source.js';
 
+// The panes must have their sizes before they scroll to anything.
+document.body.removeAttribute('aria-busy');
 const graphPane = new GraphPane();
 bindKeys(new Search(), graphPane);
 // The frame and the bar come first, since they give the others their sizes.
@@ -27,4 +29,3 @@ start([
   new FindingsPane(),
   new RoutesPane(),
 ]);
-document.body.removeAttribute('aria-busy');

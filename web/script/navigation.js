@@ -66,9 +66,9 @@ function record(place, isStep) {
  * @param {{ isStep?: boolean, view?: string }} options
  */
 export function select(target, { isStep = false, view } = {}) {
-  const { program, file, place } = current.selected;
+  const { program, file, place, finding } = current.selected;
   const isPlaced = target.file !== undefined || target.finding !== undefined;
-  const walk = namesCode(target) ? { finding: place.target.finding, step: place.target.step } : {};
+  const walk = finding >= 0 && namesCode(target) ? { finding: place.target.finding, step: place.target.step } : {};
   const next = {
     target: { ...(isPlaced ? {} : targetIn(program, file)), ...walk, ...target },
     manner: { ...place.manner, view: view ?? place.manner.view },

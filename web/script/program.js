@@ -1,7 +1,8 @@
 // The questions that the panes ask about one program.
 
 import { Dependences, listOf } from './slicing.js';
-import { SourceText, partition } from './text.js';
+import { partition } from './text.js';
+/** @import { SourceText } from './text.js' */
 /** @import { CallEdge, Mention, ProgramData, Property, Span } from './types.js' */
 
 /** The flags of an instruction. */

@@ -48,7 +48,8 @@ export class RoutesPane {
   #makeRow(route) {
     const { method, path, handler, file, line } = route;
     const where = element('span', 'where', `${openFile(file).name}:${line}`);
-    const name = handler !== `${method} ${path}` && element('span', 'handler', handler);
+    // A handler without a name of its own has a route as its label.
+    const name = !handler.includes(' ') && element('span', 'handler', handler);
     return button('route', () => selectRoute(route), element('b', '', method), element('code', '', path), name, where);
   }
 

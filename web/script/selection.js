@@ -1,7 +1,8 @@
 // From a place to all that the panes show of it: the value, its equals, and its slice.
 
 import { hasOnlyFindings, index, openProgram, spanOfStep, stepsOf } from './library.js';
-import { HAS_RESULT, INLINE, MEANT, Program, WRITTEN } from './program.js';
+import { HAS_RESULT, INLINE, MEANT, WRITTEN } from './program.js';
+/** @import { Program } from './program.js' */
 /** @import { Place, Target } from './place.js' */
 /** @import { Finding, Mention, Span } from './types.js' */
 

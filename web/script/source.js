@@ -4,11 +4,12 @@ import { UNPRINTABLE, button, dataAt, element, onPick, part, printable, setClass
 import { index, spanOfStep } from './library.js';
 import { goToCallee } from './moves.js';
 import { current, follow, hover, select } from './navigation.js';
-import { MEANT, Program, WRITTEN } from './program.js';
+import { MEANT, WRITTEN } from './program.js';
 import { Rows, showStep } from './rows.js';
 import { meaningAt, spanOfMention, targetIn } from './selection.js';
 import { SYNTAX_CLASSES } from './syntax.js';
 import { TOKENS } from './text.js';
+/** @import { Program } from './program.js' */
 /** @import { Span } from './types.js' */
 
 /** Characters of a line that are shown at once. */

@@ -2,7 +2,8 @@
 
 import { button, element, shorten } from './dom.js';
 import { current, select } from './navigation.js';
-import { HAS_RESULT, Program } from './program.js';
+import { HAS_RESULT } from './program.js';
+/** @import { Program } from './program.js' */
 /** @import { Child } from './dom.js' */
 
 /** How many are shown of a list's lines, of a row of links, and of a set of variables. */
