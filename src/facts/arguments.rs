@@ -29,7 +29,7 @@ static LITERAL_OPTION: Relation = Relation::stored(
 static CALL_THROUGH: Relation = Relation::stored(
     "call_through",
     &[("call", Value), ("wrapper", Symbol), ("wrapped", Symbol)],
-    "The callee is what the function `wrapper` made of the library function `wrapped`, as in \
+    "The call runs what `wrapper` gave for the library function `wrapped`, as in \
      `util.promisify(child_process.exec)(...)`. It may be kept in a member that is stored in one place, such as \
      an export.",
 );

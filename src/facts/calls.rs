@@ -85,8 +85,8 @@ static SPAWNS: Relation =
 static CALL_BINDING: Relation = Relation::stored(
     "call_binding",
     &[("call", Value), ("x", Variable), ("v", Value)],
-    "The callee may read `x`, which holds `v` at the call. A binding is there only where that value is \
-     known, and matters.",
+    "The callee may read `x`, which holds `v` at the call. It is listed only if that value is \
+     known, and the callee may use it.",
 );
 
 pub(super) static CALLS: Relation = Relation::stored(

@@ -21,8 +21,8 @@ use crate::models::{Effect, FunctionModel, Intrinsic};
 
 pub(super) static TOPIC: Topic = Topic {
     title: "Effects",
-    introduction: "A variable is *outer* to every function but its owner. It is outer to its owner too if a \
-        closure from another call of the owner may run there, and reach that call's instance of it.",
+    introduction: "A variable is *outer* to every function but its owner. With recursion it is outer \
+        to its owner too, if a closure from another call of the owner may run there.",
     relations: &[
         &FREE_VALUE,
         &WRITES,

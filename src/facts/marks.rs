@@ -93,7 +93,7 @@ pub(super) static FLOW_OUTCOME: Relation = Relation::stored(
 pub(super) static FLOW_EQUAL: Relation = Relation::stored(
     "flow_equal",
     &[("v", Value), ("first", Value)],
-    "A test of either is one of the other. `first` is the earliest such value, and is not `v`.",
+    "A guard on either value guards the other too. `first` is the earliest such value, and is not `v`.",
 )
 .unstable();
 

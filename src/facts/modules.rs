@@ -52,8 +52,8 @@ static EXPORTED_FUNCTION: Relation = Relation::stored(
 static PUBLIC: Relation = Relation::stored(
     "public",
     &[("f", Function)],
-    "A user of the package can call `f`: by way of what its package.json exports, and then of properties, \
-     instances and results.",
+    "A user of the package can call `f`: its package.json exports it, or it can be reached from an \
+     export through properties, instances and results.",
 );
 
 static ROUTE: Relation = Relation::stored(

@@ -42,14 +42,14 @@ pub(super) static TOPIC: Topic = Topic {
 static MADE_BY: Relation = Relation::stored(
     "made_by",
     &[("v", Value), ("maker", Value)],
-    "`maker` is `v`, or is behind it: through copies, variables that are assigned once, members that are stored in one \
+    "`v` gets its value from `maker`: directly, or through copies, variables that are assigned once, members that are stored in one \
      place, `await` and `?.`. It is a best effort, since it ignores what unknown code may store.",
 );
 
 static EQUALITY_CLASS: Relation = Relation::stored(
     "equality_class",
     &[("v", Value), ("first", Value)],
-    "`first` stands for all values with the `value_number` of `v`, and for those in other functions that are the same \
+    "Values with the same `first` count as equal: they have one `value_number`, or in different functions are the same \
      constant, or read it from a variable that is assigned once. Two reads of one member are in one class too, if no call or store lies between them.",
 );
 

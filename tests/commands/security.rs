@@ -156,3 +156,16 @@ fn a_source_that_lies_deep_is_followed_in_a_large_program() {
     let found = found(&Sandbox::new(&[("a.js", &code)]), "--select zip-slip");
     assert_eq!(found, ["4 this path is built from a name stored in an archive"]);
 }
+
+#[test]
+fn data_in_an_option_of_an_instance_is_followed_in_a_program_of_middle_size() {
+    let others =
+        String::from_iter((0..900).map(|n| format!("function other{n}(o) {{ return fetch(o.a + o.b); }}\n")));
+    let flow = "class Agent { constructor(settings) { this.settings = settings; } send() { fetch(this.settings.options.url); } }
+        require('express')().post('/', (req) => new Agent({ options: { url: req.body.url } }).send());";
+    let sandbox = Sandbox::new(&[("a.js", &format!("{flow}\n{others}"))]);
+    assert_eq!(
+        found(&sandbox, "--select request-forgery"),
+        ["1 the host of this request comes from remote data"]
+    );
+}
