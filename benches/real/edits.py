@@ -140,7 +140,7 @@ def replay(application: Application, trees: Trees, build: Build) -> list[Table]:
         original = trees.unpack(application.commit)
         log = ["rev-list", "--first-parent", f"--max-count={COMMITS}", "--reverse", application.commit.revision]
         commits = [Commit(application.commit.name, it) for it in output_of("git", *log, cwd=original).split()]
-        objects = object_store(trees.mirrors / application.commit.name)
+        objects = object_store(trees.mirrors / application.commit.name.replace("/", "+"))
         if not objects:
             raise NotMeasured(f"there is no clone of {application.commit.name}")
         same, seconds = 0, [0.0, 0.0]

@@ -137,7 +137,7 @@ def main() -> int:
         measured.append(table)
         earlier = options.compare.get(table.title)
         shown = tables.compared(table, earlier) if earlier else table
-        if shown.rows and (options.cases or not shown.is_detail):
+        if (shown.rows or shown.failures) and (options.cases or not shown.is_detail):
             print(tables.markdown(shown), flush=True)
     if not measured:
         parser.error("--only names nothing in the chosen parts")
