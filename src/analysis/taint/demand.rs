@@ -124,6 +124,10 @@ impl Demand {
         self.wanted.len()
     }
 
+    pub(super) fn wants_some_of(&self, value: ValueId) -> bool {
+        [false, true].iter().any(|&is_written| self.wanted.contains_key(&(value, is_written)))
+    }
+
     pub fn wants(&self, data: Held<&str>) -> bool {
         if let Some(mut choices) = path::each_choice(data.path) {
             return choices.any(|path| self.wants(Held { path: &path, ..data }));

@@ -90,13 +90,15 @@ impl Index {
         {
             namings[to as usize].get_or_insert(row);
         }
+        let flow = ControlFlow::new(count, blocks, &successors);
         let mut index = Index {
             forward: Lists::group(count, edges.column(0)),
             backward: Lists::group(count, edges.column(2)),
             namings,
-            flow: ControlFlow::new(count, blocks, &successors),
+
             overwrites: FxHashMap::default(),
-            guarded: Guarded::new(guards, places),
+            guarded: Guarded::new(&flow, guards, places),
+            flow,
             copies: Copies::new(copied_calls),
             closures: closures
                 .into_iter()

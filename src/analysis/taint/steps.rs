@@ -32,7 +32,7 @@ type Visit<'v> = dyn FnMut(Step) + 'v;
 impl Graph<'_> {
     /// Those to where the data is wanted.
     pub fn steps(self, data: Held<&str>, demand: &Demand, visit: &mut Visit<'_>) {
-        self.all_steps(data, &mut |mut step| {
+        self.all_steps(data, demand, &mut |mut step| {
             let Some(sight) = demand.sight_after(data, &step) else { return };
             step.next.sight = sight;
             if demand.wants(Held::new(step.next.value, &*step.next.path, step.next.since)) {
@@ -41,15 +41,17 @@ impl Graph<'_> {
         });
     }
 
-    fn all_steps(self, data: Held<&str>, visit: &mut Visit<'_>) {
+    fn all_steps(self, data: Held<&str>, demand: &Demand, visit: &mut Visit<'_>) {
         if let Some(paths) = self.told_apart(data) {
-            return paths.for_each(|path| self.all_steps(Held { path: &path, ..data }, visit));
+            return paths.for_each(|path| self.all_steps(Held { path: &path, ..data }, demand, visit));
         }
         let (mut is_caught, mut is_published) = (false, false);
         for edge in self.edges_from(data.value) {
             is_caught |= edge.take == path::THROWN;
             is_published |= edge.mode == Mode::Publish && edge.at == data.value;
-            self.forward(data, edge, visit);
+            if demand.wants_some_of(edge.to) {
+                self.forward(data, edge, visit);
+            }
         }
         if data.path.starts_with(path::THROWN) {
             if let Some(exit) = self.exit(data.value).filter(|&exit| !is_caught && exit != data.value) {
