@@ -103,6 +103,24 @@ test('a page of findings walks each path, and says what it lacks', async (t) => 
   assert.equal(await it.fact('Routes'), 'GET /ping');
 });
 
+test('a page of findings steps past two routes on one line, and its help has only its own keys', async (t) => {
+  const routes = "app.get('/a', (req) => eval(req.query.a)); app.get('/b', () => 1);\napp.get('/c', () => 2);\n";
+  const it = await visit(t, { 'app.js': `const app = require('express')();\n${routes}` }, { flags: ['--findings'] });
+  await it.press('5');
+  await it.page.click('.route');
+  await it.press('ArrowDown');
+  assert.deepEqual(await it.texts('.route.current code'), ['/c']);
+  assert.doesNotMatch(await it.text('#keys'), /Zoom|dominators|forward slice/);
+});
+
+test('a line is flagged with its gravest finding', async (t) => {
+  const rule = (id, severity, name) =>
+    `rule("${id}", "${severity}", "d"). finding("${id}", c, "m") :- call_to(c, "${name}").\n`;
+  const files = { 'a.js': 'f(); g();\n', 'own.dl': rule('first', 'note', 'f') + rule('second', 'warning', 'g') };
+  const it = await visit(t, files, { flags: ['--rules', 'own.dl'] });
+  assert.equal(await it.page.locator('#source .flag.warning').count(), 1);
+});
+
 test('a page of no findings says so', async (t) => {
   const it = await visit(t, { 'a.js': 'f();\n' }, { flags: [...FLAGS, '--findings'] });
   await it.press('n', 'j', 'l', '/', 'a', 'Enter');

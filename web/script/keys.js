@@ -4,6 +4,7 @@ import { element, part } from './dom.js';
 import { moveFinding, moveStep } from './findings.js';
 import { openHelp, toggleLink, toggleTheme } from './frame.js';
 import { ZOOM_STEP } from './graphs.js';
+import { hasOnlyFindings } from './library.js';
 import { goToCallee, goToDefinition, moveBox, moveEqual, moveInstruction } from './moves.js';
 import { moveLine, moveOperand, moveSliceLine, moveToken } from './moves.js';
 import { adjust, current, retreat } from './navigation.js';
@@ -19,6 +20,11 @@ import { moveRoute } from './routes.js';
 const KEY_NAMES = { ArrowDown: '↓', ArrowUp: '↑', ArrowRight: '→', ArrowLeft: '←', Escape: 'Esc' };
 /** @type {Record<string, string>} */
 const KEY_ALIASES = { j: 'ArrowDown', k: 'ArrowUp', l: 'ArrowRight', h: 'ArrowLeft', '=': '+' };
+
+/** The first key of each binding that needs the analysed code. */
+const CODE_KEYS = ['g', 'c', 'e', 'b', 'd', 'a', 's', '+', 'w'];
+/** @param {Binding} binding */
+const applies = ([[first]]) => !hasOnlyFindings || !CODE_KEYS.includes(first);
 
 /**
  * Moves in the pane that has the keyboard.
@@ -79,9 +85,9 @@ function bindings(search, { canvas }) {
     ],
     View: [
       [
-        ['1', '2', '3', '4', '5'],
-        'Control flow, dominators, calls, findings, routes',
-        (which) => VIEWS.includes(ALL_VIEWS[which]) && adjust({ view: ALL_VIEWS[which] }),
+        VIEWS.map((view) => String(ALL_VIEWS.indexOf(view) + 1)),
+        hasOnlyFindings ? 'Findings, routes' : 'Control flow, dominators, calls, findings, routes',
+        (which) => adjust({ view: VIEWS[which] }),
       ],
       [
         ['+', '-', '0'],
@@ -102,7 +108,7 @@ function bindings(search, { canvas }) {
 export function bindKeys(search, graphs) {
   const groups = bindings(search, graphs);
   for (const [title, group] of Object.entries(groups)) {
-    const rows = group.flatMap(([keys, meaning]) => [
+    const rows = group.filter(applies).flatMap(([keys, meaning]) => [
       element('dt', '', ...keys.map((key) => element('kbd', '', KEY_NAMES[key] ?? key))),
       element('dd', '', meaning),
     ]);

@@ -64,7 +64,7 @@ function linked(program, text, operands, owner) {
       );
     } else if (letter === 'v' && operands.includes(id)) piece = reference('value', id, token);
     else if (letter === 'b' && program.blocks[id]?.function === owner) piece = reference('block', id, token);
-    else if (letter === 'f' && text.startsWith('closure ') && program.functions[id])
+    else if (letter === 'f' && text.startsWith('closure ') && at > 'closure '.length && program.functions[id])
       piece = reference('function', id, token);
     else if (at === 0 && /^[a-z-]{2,}$/.test(token)) piece = element('span', 'keyword', token);
     pieces.push(piece);

@@ -1,7 +1,7 @@
 // The list of routes.
 
 import { button, element, part, scrollWithin } from './dom.js';
-import { index, openFile } from './library.js';
+import { hasOnlyFindings, index, openFile } from './library.js';
 import { current, select } from './navigation.js';
 import { targetOfFunction } from './selection.js';
 /** @import { Route } from './types.js' */
@@ -21,16 +21,19 @@ export function selectedRoutes() {
   return index.routes.filter((route) => route.file === program.files[file] && route.line === line);
 }
 
+/** Without the code, the handlers on one line are selected together. @type {(a: Route, b: Route) => boolean} */
+const isSameHandler = (a, b) => (hasOnlyFindings ? a.line === b.line : a.function === b.function);
+
 /**
  * Selects the route after the present one, or before it.
  * @param {1 | -1} direction
  */
 export function moveRoute(direction) {
   const present = selectedRoutes();
-  const at = index.routes.findIndex((route) => present.includes(route));
   // A handler with several routes is passed once, at the first of them.
   const isFirst = (/** @type {Route} */ route) =>
-    route === index.routes.find((it) => it.file === route.file && it.function === route.function);
+    route === index.routes.find((it) => it.file === route.file && isSameHandler(it, route));
+  const at = index.routes.findIndex((route) => present.includes(route));
   const next =
     direction > 0 ? index.routes.slice(at + 1).find(isFirst) : index.routes.slice(0, Math.max(at, 0)).findLast(isFirst);
   if (next) select(targetOfFunction(next.program, next.file, next.line, next.function), { isStep: true });

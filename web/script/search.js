@@ -188,7 +188,8 @@ export class Search {
       if (event.isComposing || (direction === 0 && event.key !== 'Enter')) return;
       event.preventDefault();
       if (direction === 0) this.#choose(this.#active);
-      else this.#activate((this.#active + direction + this.#results.length) % this.#results.length);
+      else if (this.#results.length > 0)
+        this.#activate((this.#active + direction + this.#results.length) % this.#results.length);
     });
   }
 

@@ -24,6 +24,9 @@ const MARK_CLASSES = ['chosen', 'same', 'equal', 'alike', 'on-path', 'reported',
 
 const folderOf = (/** @type {string} */ path) => path.slice(0, path.lastIndexOf('/') + 1);
 
+/** @type {(severity: string, other: string) => boolean} */
+const isGraver = (severity, other) => severity !== other && (severity === 'error' || other === 'note');
+
 export class SourcePane {
   #viewport = part('source', HTMLElement);
   #picker = part('file', HTMLSelectElement);
@@ -178,7 +181,8 @@ export class SourcePane {
     this.#findings.clear();
     index.findings.forEach(({ head, severity }, number) => {
       if (head.file !== program.files[this.#file] || !head.region) return;
-      if (!this.#findings.has(head.region[0]) || severity === 'error') this.#findings.set(head.region[0], number);
+      const flagged = index.findings[this.#findings.get(head.region[0]) ?? -1];
+      if (!flagged || isGraver(severity, flagged.severity)) this.#findings.set(head.region[0], number);
       this.#toggle([spanOfStep(program, head)], REPORTED);
     });
     const equals = [...equal, ...equalHere].flatMap((other) => this.#spansOf(other));
