@@ -20,6 +20,9 @@ use crate::datalog::rule::{Form, Literal, Rule};
 use crate::datalog::schema::Access;
 use crate::source::Diagnostic;
 
+/// Below this size, a table's growth is not worth a new plan.
+const FEW_ROWS: usize = 32;
+
 /// How far the evaluation of one rule is.
 #[derive(Default)]
 pub(super) enum Progress {
@@ -233,7 +236,7 @@ impl Evaluation<'_> {
         let started = self.machine.budget.settings.profile.then(Instant::now);
         if let Progress::Running(recursions) = progress {
             let ends: SmallVec<[usize; 4]> = recursions.iter().map(|it| size(self, it.table)).collect();
-            let magnitude: u32 = ends.iter().map(|end| end.ilog2()).sum();
+            let magnitude: u32 = ends.iter().map(|&end| end.max(FEW_ROWS).ilog2() / 2).sum();
             for (recursion, end) in recursions.iter_mut().zip(ends).filter(|(it, end)| it.seen < *end) {
                 let delta = std::mem::replace(&mut recursion.seen, end)..end;
                 self.join_new_rows(rule, recursion, delta, magnitude);

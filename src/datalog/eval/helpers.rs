@@ -80,7 +80,9 @@ impl Machine<'_> {
         if self.run(before) != JoinOutcome::Hit {
             return;
         }
-        let (mut rows, mut size, mut is_large) = (self.entries(source), FIRST_ROWS, false);
+        let (mut rows, earlier) = (self.entries(source), plan.slice.load(Relaxed));
+        let mut is_large = earlier > 0 && rows.len() > 2 * earlier;
+        let mut size = if is_large { earlier } else { FIRST_ROWS };
         let mut room = Room::default();
         while !rows.is_empty() {
             let (start, work) = (rows.start, self.budget.work);
@@ -99,6 +101,9 @@ impl Machine<'_> {
             let fitting = (SLICE * (rows.start - start) as u64 / (self.budget.work - work).max(1)) as usize;
             is_large = fitting <= 8 * size && rows.len() > 2 * fitting;
             size = fitting.clamp(1, 8 * size);
+            if is_large {
+                plan.slice.store(size, Relaxed);
+            }
         }
     }
 
@@ -148,7 +153,7 @@ impl Machine<'_> {
             let (annexes, work, time): (Vec<_>, Vec<u64>, Vec<Duration>) =
                 slices.par_iter().with_max_len(1).map(help).collect::<Vec<_>>().into_iter().collect();
             let mut annexes: Vec<Table> = annexes.into_iter().map_while(|it| it).collect();
-            *room = annexes.last().map(Table::room).unwrap_or_default();
+            *room = annexes.iter().map(Table::room).max().unwrap_or_default();
             let (done, started) = (annexes.len(), ThreadTime::now());
             if handover.is_none() {
                 store.tables[target].absorb(std::mem::take(&mut annexes), most);

@@ -18,7 +18,7 @@ use crate::datalog::functor::{Aggregator, Functor, binary, unary};
 use crate::datalog::program::Program;
 use crate::datalog::relation::RelationId;
 use crate::datalog::schema::{Datum, FactSource};
-use crate::datalog::store::{Store, Table};
+use crate::datalog::store::{AHEAD, Store, Table};
 use crate::datalog::types::Kind;
 use crate::datalog::values::{NIL, Values, Word, from_float, small, to_float};
 use crate::source::Diagnostic;
@@ -397,7 +397,11 @@ impl<'a, S: Held<Store>, V: Held<Values>> Machine<'a, S, V> {
         rest: &[Operation],
     ) -> JoinOutcome {
         let (first, mut outcome) = (entries.start, JoinOutcome::Miss);
+        let search = if entries.len() >= AHEAD / 4 && !cut { self.slow_search(rest) } else { None };
         for at in entries.clone() {
+            if let Some(search) = search.filter(|_| (at - first) % AHEAD == 0) {
+                self.look_ahead(source, at..entries.end, pattern, search);
+            }
             if matches(pattern, entry(&self.store, source, at), &mut self.registers) {
                 match self.run_inline(rest) {
                     JoinOutcome::Miss => {}
@@ -410,6 +414,40 @@ impl<'a, S: Held<Store>, V: Held<Values>> Machine<'a, S, V> {
             }
         }
         if self.spend(entries.len()) { outcome } else { JoinOutcome::Stop }
+    }
+
+    /// The index that these operations search before they bind anything, and the key, if that is likely to miss the cache.
+    fn slow_search<'p>(&self, operations: &'p [Operation]) -> Option<(usize, &'p [Register])> {
+        let is_test = |it: &&Operation| {
+            matches!(it, Operation::Same(..) | Operation::Compare(..) | Operation::Member(..))
+        };
+        let (Operation::Loop { source, .. }
+        | Operation::EmitEach { source, .. }
+        | Operation::Exists(source, _)) = operations.iter().find(|it| !is_test(it))?
+        else {
+            return None;
+        };
+        match source {
+            Source::Index(index, key) if self.store.indexes[*index].is_scattered() => Some((*index, key)),
+            _ => None,
+        }
+    }
+
+    /// Readies that search for the first of a loop's entries.
+    #[inline(never)]
+    fn look_ahead(
+        &mut self,
+        source: &Source,
+        entries: Range<usize>,
+        pattern: &Pattern,
+        (index, key): (usize, &[Register]),
+    ) {
+        let Machine { store, registers, .. } = self;
+        let index = &store.indexes[index];
+        index.warm(entries.len(), |at| {
+            matches(pattern, entry(store, source, entries.start + at), registers);
+            index.key_of(key.iter().map(|&register| registers[register]))
+        });
     }
 
     #[inline(never)]

@@ -5,7 +5,7 @@
 //! stops at its first success; and once a variable has had its last use, repeats of the others are dropped.
 
 use std::sync::Mutex;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -41,6 +41,8 @@ pub(super) struct Plan {
     pub is_eager: bool,
     /// Other threads have failed to help with it.
     pub is_serial: AtomicBool,
+    /// The rows of a slice when they last did, or 0.
+    pub slice: AtomicUsize,
 }
 
 /// How a row is taken apart, as pairs of an offset in it and a register.

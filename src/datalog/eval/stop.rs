@@ -11,8 +11,12 @@ impl Evaluation<'_> {
     /// The first column of the first tuple that was refused by a `bounded` relation on which this one rests.
     pub fn refused(&self, relation: RelationId) -> Option<i64> {
         let first = |id: RelationId| self.machine.store.tables[id.index()].refused.as_ref()?.first().copied();
-        let mut declared = self.machine.program.declared();
-        declared.find_map(first)?;
+        self.machine
+            .program
+            .relations
+            .iter()
+            .zip(&self.machine.store.tables)
+            .find(|it| it.0.bounded && it.1.refused.is_some())?;
         self.machine
             .program
             .reads(relation)

@@ -10,6 +10,9 @@ use smallvec::SmallVec;
 use super::{Columns, HIGH, Table, mix, packed, tagged};
 use crate::datalog::values::Word;
 
+/// How many keys [`Index::warm`] takes.
+pub const AHEAD: usize = 32;
+
 #[derive(Clone, Copy, Default)]
 struct Group {
     /// A key of one or two words, or half of a longer one's hash with a row that has it.
@@ -84,6 +87,24 @@ impl Index {
         group.start as usize..(group.start + group.len) as usize
     }
 
+    /// Whether a search is likely to miss the cache.
+    #[inline]
+    pub fn is_scattered(&self) -> bool {
+        !self.is_direct && self.groups.len() >= 1 << 12
+    }
+
+    /// Brings the slots of some keys into the cache. Their misses overlap, as those of searches one by one do not.
+    #[inline]
+    pub fn warm(&self, count: usize, mut key: impl FnMut(usize) -> u64) {
+        let homes: [usize; AHEAD] = std::array::from_fn(|at| if at < count { self.home(key(at)) } else { 0 });
+        std::hint::black_box(homes.iter().fold(0, |all, &home| all ^ self.groups[home].len));
+    }
+
+    #[inline(always)]
+    pub fn key_of(&self, values: impl Iterator<Item = Word>) -> u64 {
+        if self.key_columns.len() <= 2 { packed(values) } else { tagged(values) }
+    }
+
     #[inline]
     pub fn is_direct(&self) -> bool {
         self.is_direct
@@ -108,7 +129,7 @@ impl Index {
     #[inline(always)]
     fn slot(&self, table: &Table, values: impl Iterator<Item = Word> + Clone) -> (usize, u64) {
         let is_exact = self.key_columns.len() <= 2;
-        let key = if is_exact { packed(values.clone()) } else { tagged(values.clone()) };
+        let key = self.key_of(values.clone());
         let mut at = self.home(key);
         loop {
             let group = &self.groups[at];
@@ -130,8 +151,14 @@ impl Index {
             *self = Index::new(self.table, table.arity(), self.key, self.of_delta);
             self.covered = rows.start..rows.start;
         }
-        for row in self.covered.end..rows.end {
-            self.add(table, row);
+        for start in (self.covered.end..rows.end).step_by(AHEAD) {
+            let batch = start..rows.end.min(start + AHEAD);
+            if self.is_scattered() {
+                self.warm(batch.len(), |at| {
+                    self.key_of(self.key_columns.iter().map(|&it| table.row(start + at)[it]))
+                });
+            }
+            batch.for_each(|row| self.add(table, row));
         }
         self.covered = rows;
     }
@@ -194,8 +221,9 @@ impl Index {
     #[cold]
     fn grow(&mut self, first: usize) {
         let hashed = (2 * self.group_count + 1).next_power_of_two().max(16);
-        let largest = self.groups.iter().fold(first, |largest, group| largest.max(group.key as u32 as usize));
-        self.is_direct = self.key_columns.len() == 1 && largest < 4 * hashed;
+        let keys = self.groups.iter().map(|group| group.key as u32 as usize);
+        let largest = if self.key_columns.len() == 1 { keys.fold(first, usize::max) } else { usize::MAX };
+        self.is_direct = largest < 4 * hashed;
         let size = if self.is_direct { (largest + 2).next_power_of_two() } else { hashed };
         let old = std::mem::replace(&mut self.groups, vec![Group::default(); size]);
         self.shift = 64 - size.trailing_zeros();

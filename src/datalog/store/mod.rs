@@ -2,6 +2,7 @@
 //!
 //! Rows never move or vanish while a stratum is computed, so "the tuples that a rule has not seen" is a range of row numbers.
 
+mod annex;
 mod classes;
 mod index;
 mod set;
@@ -12,7 +13,7 @@ mod view;
 
 use std::ops::Range;
 
-pub(super) use index::Index;
+pub(super) use index::{AHEAD, Index};
 use sorted::Sorted;
 pub(super) use table::{Room, Table};
 pub(super) use view::View;

@@ -5,8 +5,6 @@
 
 use std::sync::Arc;
 
-use itertools::Itertools;
-
 use super::{HIGH, mix, tagged};
 use crate::datalog::values::Word;
 
@@ -19,9 +17,9 @@ fn larger(size: usize, entries: usize) -> Option<usize> {
 /// Up to 32 pairs that differ only in the low bits of their second word. With none, it is an empty slot.
 #[derive(Clone, Copy, Default)]
 #[repr(C, packed(4))]
-struct Block {
-    key: u64,
-    bits: u32,
+pub(super) struct Block {
+    pub key: u64,
+    pub bits: u32,
 }
 
 /// A set with fewer slots than this fits the cache as it is.
@@ -33,20 +31,19 @@ const SMALL: usize = 1 << 14;
 /// together then share blocks, so the blocks are far fewer than the tuples, and tend to stay in the cache.
 #[derive(Default)]
 pub(super) struct PairSet {
-    blocks: Vec<Block>,
-    used: usize,
+    pub blocks: Vec<Block>,
+    pub used: usize,
     /// A hash shifted right by this is a slot.
-    shift: u32,
+    pub shift: u32,
     /// A permutation of the small words. Larger ones stand for themselves.
     numbers: Arc<[Word]>,
-    /// How many words the rows had at the last renumbering, and how many blocks they then took.
+    /// How many words the rows had at the last renumbering.
     renumbered_at: usize,
-    used_then: usize,
 }
 
 impl PairSet {
     #[inline(always)]
-    fn block_of(&self, tuple: &[Word]) -> Block {
+    pub fn block_of(&self, tuple: &[Word]) -> Block {
         let (first, second) = match *tuple {
             [first, second] => (first, self.numbers.get(second as usize).copied().unwrap_or(second)),
             [only] => (0, only),
@@ -64,23 +61,27 @@ impl PairSet {
         at
     }
 
+    /// Those of the block with this key.
+    #[inline]
+    pub fn bits(&self, key: u64) -> u32 {
+        if self.used == 0 { 0 } else { self.blocks[self.slot(key)].bits }
+    }
+
     #[inline]
     pub fn contains(&self, tuple: &[Word]) -> bool {
         let Block { key, bits } = self.block_of(tuple);
-        self.used > 0 && self.blocks[self.slot(key)].bits & bits != 0
+        self.bits(key) & bits != 0
     }
 
     /// Adds a tuple, unless it is one of `rows`, which the set holds.
     #[inline(always)]
     pub fn insert(&mut self, tuple: &[Word], rows: &[Word]) -> bool {
-        if tuple.len() == 2
-            && self.blocks.len() >= SMALL
-            && rows.len() >= 2 * self.renumbered_at
-            && larger(self.blocks.len(), self.used + 1).is_some()
-        {
-            self.renumber(rows);
+        if tuple.len() == 2 {
+            self.make_room(rows)
+        } else {
+            self.reserve(1)
         }
-        self.add(tuple)
+        self.put(self.block_of(tuple)) == 0
     }
 
     #[cold]
@@ -96,19 +97,15 @@ impl PairSet {
         self.numbers = counts.into();
         self.blocks.fill(Block::default());
         self.used = 0;
-        pairs.iter().for_each(|pair| _ = self.add(pair));
-        self.used_then = self.used;
-    }
-
-    #[inline(always)]
-    fn add(&mut self, tuple: &[Word]) -> bool {
-        self.reserve(1);
-        self.put(self.block_of(tuple)) == 0
+        for pair in pairs {
+            self.reserve(1);
+            self.put(self.block_of(pair));
+        }
     }
 
     /// Adds a block's pairs where there is room, and gives the bits of those that were there.
     #[inline(always)]
-    fn put(&mut self, Block { key, bits }: Block) -> u32 {
+    pub fn put(&mut self, Block { key, bits }: Block) -> u32 {
         let at = self.slot(key);
         let old = self.blocks[at].bits;
         self.blocks[at] = Block { key, bits: old | bits };
@@ -117,69 +114,30 @@ impl PairSet {
     }
 
     #[inline(always)]
-    fn reserve(&mut self, blocks: usize) {
+    pub fn reserve(&mut self, blocks: usize) {
         if let Some(size) = larger(self.blocks.len(), self.used + blocks) {
             self.grow(size);
         }
     }
 
     /// An empty set whose blocks fit this one's.
-    pub fn annex(&self, blocks: usize) -> PairSet {
-        let mut annex =
-            PairSet { numbers: self.numbers.clone(), renumbered_at: usize::MAX / 2, ..PairSet::default() };
-        annex.reserve(blocks);
-        annex
+    pub fn like(&self) -> PairSet {
+        PairSet { numbers: self.numbers.clone(), ..PairSet::default() }
     }
 
-    pub fn used(&self) -> usize {
-        self.used
-    }
-
-    /// Adds the pairs of each annex in turn, a block at a time. For each, it gives those that were there already.
-    pub fn unite(&mut self, annexes: &[&PairSet]) -> Vec<PairSet> {
-        let each = |annex: &&PairSet| {
-            let mut known = self.annex(0);
-            self.reserve(annex.used);
-            for &block in annex.blocks.iter().filter(|it| it.bits != 0) {
-                let bits = self.put(block);
-                if bits != 0 {
-                    known.reserve(1);
-                    known.put(Block { bits, ..block });
-                }
+    /// Renumbers and grows, if that is due before one more block.
+    #[inline(always)]
+    pub fn make_room(&mut self, rows: &[Word]) {
+        if larger(self.blocks.len(), self.used + 1).is_some() {
+            if self.blocks.len() >= SMALL && rows.len() >= 2 * self.renumbered_at {
+                self.renumber(rows);
             }
-            known
-        };
-        annexes.iter().map(each).collect()
-    }
-
-    /// Renumbers, if that is due after [`PairSet::unite`].
-    pub fn settle(&mut self, rows: &[Word]) {
-        if self.blocks.len() >= SMALL
-            && rows.len() >= 2 * self.renumbered_at
-            && self.used > 2 * self.used_then
-        {
-            self.renumber(rows);
+            self.reserve(1);
         }
-    }
-
-    /// The pairs that it does not hold.
-    pub fn remove_from(&self, mut rows: Vec<Word>) -> Vec<Word> {
-        // Mostly they have a few first words, which one slice shares with the next.
-        let firsts = self.blocks.iter().filter(|it| it.bits != 0).map(|it| (it.key >> 32) as Word);
-        if let Some((least, most)) = firsts.minmax().into_option() {
-            let (pairs, mut kept) = (rows.as_chunks_mut::<2>().0, 0);
-            for at in 0..pairs.len() {
-                let pair = pairs[at];
-                pairs[kept] = pair;
-                kept += usize::from(!(least..=most).contains(&pair[0]) || !self.contains(&pair));
-            }
-            rows.truncate(2 * kept);
-        }
-        rows
     }
 
     #[cold]
-    fn grow(&mut self, size: usize) {
+    pub fn grow(&mut self, size: usize) {
         let old = std::mem::replace(&mut self.blocks, vec![Block::default(); size]);
         self.shift = 64 - size.trailing_zeros();
         for block in old.into_iter().filter(|block| block.bits != 0) {

@@ -5,6 +5,7 @@ use crate::datalog::values::Word;
 
 const BUCKETS: usize = 64;
 
+#[derive(Clone)]
 pub(super) struct Sketch {
     ranks: [u8; BUCKETS],
     /// The rows that `ranks` has seen, and those that `estimate` is of.
@@ -26,11 +27,19 @@ impl Sketch {
 
     #[inline]
     pub fn add(&mut self, words: impl Iterator<Item = Word>) {
+        // Most words have too low a rank to count.
+        let floor = self.ranks.iter().copied().min().unwrap_or(0);
         for word in words {
             let hash = mix(u64::from(word) + 1);
-            let rank = &mut self.ranks[(hash >> 58) as usize];
-            *rank = (*rank).max((hash << 6 | 32).leading_zeros() as u8 + 1);
+            let rank = (hash << 6 | 32).leading_zeros() as u8 + 1;
+            if rank > floor && rank > self.ranks[(hash >> 58) as usize] {
+                self.ranks[(hash >> 58) as usize] = rank;
+            }
         }
+    }
+
+    pub fn merge(&mut self, other: &Sketch) {
+        self.ranks.iter_mut().zip(other.ranks).for_each(|(rank, more)| *rank = (*rank).max(more));
     }
 
     /// The estimate for the first `rows` values. Only those that it has not seen are read.

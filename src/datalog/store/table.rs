@@ -4,6 +4,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
+use super::annex::Annex;
 use super::classes::Classes;
 use super::set::{PairSet, RowSet};
 use super::sketch::Sketch;
@@ -17,6 +18,8 @@ pub struct Table {
     /// The arity decides which of the two is used.
     pairs: PairSet,
     wide: RowSet,
+    /// In place of `pairs`, in a table that [`Table::annex`] has made.
+    found: Annex,
     sketches: Vec<Sketch>,
     /// For an `eqrel` relation, whose rows are every pair within each class.
     classes: Option<Box<Classes>>,
@@ -29,10 +32,10 @@ pub struct Table {
 }
 
 /// What a table takes, so that the next like it need not grow.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Room {
-    words: usize,
     blocks: usize,
+    words: usize,
 }
 
 impl Table {
@@ -51,18 +54,16 @@ impl Table {
 
     /// An empty table for another thread to gather tuples in, for [`Table::absorb`].
     pub fn annex(&self, room: Room) -> Table {
-        Table {
-            pairs: self.pairs.annex(room.blocks),
-            rows: Vec::with_capacity(room.words),
-            ..Table::new(self.arity)
-        }
+        let (rows, mut found) = (Vec::with_capacity(room.words), Annex::default());
+        found.reserve(room.blocks);
+        Table { found, rows, sketches: self.sketches.clone(), ..Table::new(self.arity) }
     }
 
     pub fn room(&self) -> Room {
-        Room { words: self.rows.len(), blocks: self.pairs.used() }
+        Room { words: self.rows.len(), blocks: self.found.used }
     }
 
-    /// Adds to an annex those of `count` tuples that this table may lack.
+    /// Adds to an annex those of `count` tuples that this table lacks.
     pub fn set_aside(&self, tuples: &mut [Word], count: usize, annex: &mut Table) {
         match self.arity {
             0 => annex.insert_all(tuples, count, usize::MAX),
@@ -80,7 +81,12 @@ impl Table {
 
     fn set_aside_narrow<const ARITY: usize>(&self, tuples: &mut [Word], annex: &mut Table) {
         let kept = self.pairs.sift::<ARITY>(tuples);
-        tuples[..kept].as_chunks::<ARITY>().0.iter().for_each(|tuple| _ = annex.insert(tuple));
+        let before = annex.rows.len();
+        annex.found.add(&self.pairs, tuples[..kept].as_chunks_mut::<ARITY>().0, &mut annex.rows);
+        annex.len = annex.rows.len() / ARITY;
+        for (column, sketch) in annex.sketches.iter_mut().enumerate().filter(|it| it.1.is_used()) {
+            sketch.add(annex.rows[before..].as_chunks::<ARITY>().0.iter().map(|tuple| tuple[column]));
+        }
     }
 
     /// Adds the tuples of some annexes, in order. It uses the threads of the pool that it is called in.
@@ -94,26 +100,25 @@ impl Table {
             .collect_vec()
             .into_iter()
             .for_each(|it| _ = self.distinct(it));
-        // New memory is slow to come by, so that is asked for meanwhile.
         let Table { pairs, sketches, rows, .. } = self;
-        let unite = || {
-            for (column, sketch) in sketches.iter_mut().enumerate().filter(|it| it.1.is_used()) {
-                annexes
-                    .iter()
-                    .for_each(|annex| sketch.add(annex.rows.iter().copied().skip(column).step_by(2)));
-            }
-            pairs.unite(&Vec::from_iter(annexes.iter().map(|it| &it.pairs)))
-        };
+        for annex in &annexes {
+            sketches.iter_mut().zip(&annex.sketches).for_each(|(sketch, more)| sketch.merge(more));
+        }
+        // New memory is slow to come by, so that is asked for meanwhile.
+        let unite = || pairs.unite(&Vec::from_iter(annexes.iter().map(|it| &it.found)));
         let (known, ()) = rayon::join(unite, || rows.resize(start + most, 0));
-        let new: Vec<Vec<Word>> =
-            annexes.into_par_iter().zip(known).map(|(annex, known)| known.remove_from(annex.rows)).collect();
-        rows.truncate(start + new.iter().map(Vec::len).sum::<usize>());
+        let new: Vec<&[Word]> = annexes
+            .par_iter_mut()
+            .zip(known)
+            .map(|(annex, known)| known.remove_from(&mut annex.rows))
+            .collect();
+        rows.truncate(start + new.iter().map(|it| it.len()).sum::<usize>());
         let mut free = &mut rows[start..];
         let places = Vec::from_iter(new.iter().filter_map(|it| free.split_off_mut(..it.len())));
-        places.into_par_iter().zip(new).for_each(|(place, words)| place.copy_from_slice(&words));
+        places.into_par_iter().zip(new).for_each(|(place, words)| place.copy_from_slice(words));
         self.len = self.rows.len() / 2;
         self.sketches.iter_mut().filter(|it| it.is_used()).for_each(|it| it.read = self.len);
-        self.pairs.settle(&self.rows);
+        self.pairs.make_room(&self.rows);
     }
 
     /// The same table without the tuples of another.

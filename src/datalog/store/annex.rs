@@ -1,0 +1,199 @@
+//! The pairs that one thread finds while a [`PairSet`] stands still, and how those of several threads get into the set.
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::mix;
+use super::set::{Block, PairSet};
+use crate::datalog::values::Word;
+
+/// A block of the set, as this thread has it. With no pair seen, it is an empty slot.
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    key: u64,
+    seen: u32,
+    /// Those of `seen` that the set lacks.
+    new: u32,
+}
+
+/// The set is asked about each block once. The slots are kept sparse, so that a search seldom takes a second step.
+#[derive(Default)]
+pub(super) struct Annex {
+    slots: Vec<Slot>,
+    pub used: usize,
+    shift: u32,
+}
+
+impl Annex {
+    /// Appends to `rows` the tuples that neither it nor the set has.
+    #[inline(always)]
+    pub fn add<const ARITY: usize>(
+        &mut self,
+        set: &PairSet,
+        tuples: &mut [[Word; ARITY]],
+        rows: &mut Vec<Word>,
+    ) {
+        self.reserve(tuples.len());
+        let mut kept = 0;
+        for at in 0..tuples.len() {
+            let (tuple, Block { key, bits }) = (tuples[at], set.block_of(&tuples[at]));
+            let place = self.place(key);
+            let slot = &mut self.slots[place];
+            if slot.seen == 0 {
+                *slot = Slot { key, seen: set.bits(key), new: 0 };
+                self.used += 1;
+            }
+            let new = bits & !slot.seen;
+            (slot.seen, slot.new) = (slot.seen | bits, slot.new | new);
+            tuples[kept] = tuple;
+            kept += usize::from(new != 0);
+        }
+        rows.extend_from_slice(tuples[..kept].as_flattened());
+    }
+
+    #[inline(always)]
+    fn place(&self, key: u64) -> usize {
+        let mut at = (mix(key) >> self.shift) as usize;
+        while (self.slots[at].key != key) & (self.slots[at].seen != 0) {
+            at = (at + 1) & (self.slots.len() - 1);
+        }
+        at
+    }
+
+    pub fn reserve(&mut self, blocks: usize) {
+        if 2 * (self.used + blocks) >= self.slots.len() {
+            let size = (2 * (self.used + blocks) + 2).next_power_of_two();
+            self.shift = 64 - size.trailing_zeros();
+            for slot in std::mem::replace(&mut self.slots, vec![Slot::default(); size]) {
+                if slot.seen != 0 {
+                    let place = self.place(slot.key);
+                    self.slots[place] = slot;
+                }
+            }
+        }
+    }
+
+    /// The slots whose hashes lie in one of so many parts of all hashes, and a few more.
+    fn around_part(&self, part: usize, parts: usize) -> impl Iterator<Item = &Slot> {
+        let size = self.slots.len();
+        let (start, end) = (part * size / parts, ((part + 1) * size).div_ceil(parts));
+        let pushed_on = self.slots[end..].iter().chain(&self.slots[..start]).take_while(|it| it.seen != 0);
+        self.slots[start..end].iter().chain(pushed_on)
+    }
+}
+
+/// What became of the blocks that were put into one part of a set. Each is listed with the number of its annex.
+#[derive(Default)]
+struct Merged {
+    /// The slots that were filled.
+    added: usize,
+    /// The pairs that were there already.
+    old: Vec<(usize, Block)>,
+    /// The blocks for which the part has no room.
+    left: Vec<(usize, Block)>,
+}
+
+impl Merged {
+    /// `slots` start with the block's own.
+    #[inline(always)]
+    fn put(&mut self, slots: &mut [Block], annex: usize, block @ Block { key, bits }: Block) {
+        let Some(slot) = slots.iter_mut().find(|it| it.bits == 0 || { it.key } == key) else {
+            return self.left.push((annex, block));
+        };
+        self.added += usize::from(slot.bits == 0);
+        if slot.bits & bits != 0 {
+            self.old.push((annex, Block { key, bits: slot.bits & bits }));
+        }
+        *slot = Block { key, bits: slot.bits | bits };
+    }
+}
+
+impl PairSet {
+    /// Adds the pairs of each annex in turn. For each, it gives those that an earlier one had too.
+    ///
+    /// The set is cut into parts, one for each task. A block that finds no room before the end of its part is put last.
+    /// Slots only fill, so the same block of each later annex is too, and the order holds.
+    pub(super) fn unite(&mut self, annexes: &[&Annex]) -> Vec<PairSet> {
+        // Mostly the set has these blocks already, so it may get fuller than it otherwise would.
+        let most = (self.used + annexes.iter().map(|it| it.used).sum::<usize>()) * 8 / 7 + 2;
+        if most > self.blocks.len() {
+            self.grow(most.next_power_of_two());
+        }
+        let parts = (4 * rayon::current_num_threads()).next_power_of_two().min(self.blocks.len());
+        let (size, shift) = (self.blocks.len() / parts, self.shift);
+        let fill = |(part, own): (usize, &mut [Block])| {
+            let (mut merged, mut batch) = (Merged::default(), [(0, Block::default()); 64]);
+            for (index, annex) in annexes.iter().enumerate() {
+                let mut put = |batch: &[(usize, Block)]| {
+                    std::hint::black_box(batch.iter().fold(0, |all, it| all ^ own[it.0].bits));
+                    batch.iter().for_each(|&(home, block)| merged.put(&mut own[home..], index, block));
+                };
+                let count = annex.around_part(part, parts).fold(0, |count, &Slot { key, new, .. }| {
+                    let home = ((mix(key) >> shift) as usize).wrapping_sub(part * size);
+                    batch[count] = (home, Block { key, bits: new });
+                    let count = count + usize::from((new != 0) & (home < size));
+                    if count == batch.len() {
+                        put(&batch);
+                    }
+                    count % batch.len()
+                });
+                put(&batch[..count]);
+            }
+            merged
+        };
+        let merged: Vec<Merged> =
+            self.blocks.par_chunks_mut(size).with_max_len(1).enumerate().map(fill).collect();
+        let mut known = Vec::from_iter(annexes.iter().map(|_| self.like()));
+        for Merged { added, mut old, left } in merged {
+            self.used += added;
+            old.extend(
+                left.into_iter().map(|(index, block)| (index, Block { bits: self.put(block), ..block })),
+            );
+            for (index, block) in old.into_iter().filter(|it| it.1.bits != 0) {
+                known[index].reserve(1);
+                known[index].put(block);
+            }
+        }
+        known
+    }
+
+    /// Takes its pairs out of some rows that have each once, and gives the rest in their order.
+    pub(super) fn remove_from<'a>(&self, rows: &'a mut [Word]) -> &'a [Word] {
+        // Mostly they are among the first, where one slice of a join goes on from the one before.
+        let count = self.blocks.iter().map(|it| it.bits.count_ones() as usize).sum();
+        let pairs = rows.as_chunks_mut::<2>().0;
+        let places = Vec::from_iter(pairs.iter().positions(|pair| self.contains(pair)).take(count));
+        for (moved, (index, &place)) in (1..).zip(places.iter().enumerate().rev()) {
+            let start = index.checked_sub(1).map_or(0, |before| places[before] + 1);
+            pairs.copy_within(start..place, start + moved);
+        }
+        &rows[2 * count..]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::{Room, Table};
+
+    #[test]
+    fn annexes_give_a_table_the_rows_that_one_thread_would() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for (words, most) in [(6, 10), (300, 400), (3000, 3000)] {
+            let (mut alone, mut shared) = (Table::new(2), Table::new(2));
+            for _ in 0..12 {
+                let annex = |_| {
+                    let count = rng.usize(..most);
+                    let mut tuples = Vec::from_iter((0..2 * count).map(|_| rng.u32(..words)));
+                    alone.insert_all(&mut tuples.clone(), count, usize::MAX);
+                    let mut annex = shared.annex(Room::default());
+                    shared.set_aside(&mut tuples, count, &mut annex);
+                    annex
+                };
+                let annexes = (0..5).map(annex).collect();
+                shared.absorb(annexes, usize::MAX);
+                assert!(alone.rows().eq(shared.rows()));
+                assert!(alone.rows().all(|row| shared.contains(row)));
+            }
+        }
+    }
+}
