@@ -56,6 +56,9 @@ impl Repository {
         if commit.is_none() && revision != "HEAD" {
             let help = match ask(&["--is-shallow-repository"])? == "true" {
                 true => format!("the clone is shallow, so fetch it with `{}`", fetching(revision)),
+                false if revision.contains(['~', '^']) => {
+                    "its history is not that long, or the name is wrong".to_owned()
+                }
                 false => format!("check its name, or fetch it with `{}`", fetching(revision)),
             };
             return Err(format!("the repository has no commit `{revision}`; {help}"));

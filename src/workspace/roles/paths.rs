@@ -63,7 +63,8 @@ pub(super) fn is_minified_name(path: &str) -> bool {
 }
 
 fn is_among(folder: &Path, names: &[&str]) -> bool {
-    names.iter().any(|known| name(folder).eq_ignore_ascii_case(known))
+    let name = name(folder);
+    names.iter().any(|known| name.eq_ignore_ascii_case(known))
 }
 
 pub(super) fn signs(site: &Site<'_>, text: &str) -> Signs {

@@ -61,11 +61,11 @@ pub(super) fn is_minified(text: &str) -> bool {
         punctuation(line) * BYTES_PER_STATEMENT >= line.len()
             || line.matches("function(").count() * LONG_LINE > line.len()
     };
-    let is_code = |line: &&str| line.len() >= LONG_LINE && is_dense(line);
+    let long = Vec::from_iter(text.lines().filter(|line| line.len() >= LONG_LINE));
     // Tables of patterns are not dense, but nobody writes line after line of them so.
-    let long = text.lines().filter(|line| line.len() >= LONG_LINE && punctuation(line) > 2).count();
-    text.lines().filter(is_code).map(str::len).sum::<usize>() * 2 > text.len()
-        || (long >= MANY_LINES && long * 2 > text.lines().count())
+    let tables = long.iter().filter(|line| punctuation(line) > 2).count();
+    long.iter().filter(|line| is_dense(line)).map(|line| line.len()).sum::<usize>() * 2 > text.len()
+        || (tables >= MANY_LINES && tables * 2 > text.lines().count())
 }
 
 /// Roughly how many statements, calls and conditions a line has: the `;` and `(` outside its strings.
