@@ -10,6 +10,12 @@ pub(super) struct Chains<T> {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Cursor(u32);
 
+impl Cursor {
+    pub fn is_at_end(self) -> bool {
+        self.0 == 0
+    }
+}
+
 impl<T> Default for Chains<T> {
     fn default() -> Chains<T> {
         Chains { heads: Vec::new(), cells: Vec::new() }
@@ -31,10 +37,12 @@ impl<T: Copy> Chains<T> {
         std::iter::from_fn(move || self.next(&mut cursor))
     }
 
+    #[inline]
     pub fn start(&self, key: u32) -> Cursor {
         self.heads.get(key as usize).copied().unwrap_or_default()
     }
 
+    #[inline]
     pub fn next(&self, cursor: &mut Cursor) -> Option<T> {
         let (item, next) = self.cells[cursor.0.checked_sub(1)? as usize];
         *cursor = next;

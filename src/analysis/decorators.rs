@@ -31,6 +31,6 @@ impl Analysis<'_> {
             let [target, class] = [target, class].map(|&span| Span { file, ..span });
             Some(Decorator { value: *call.arguments.first()?, target, class, field })
         };
-        program.instructions().filter(|_| !written.is_empty()).filter_map(applied).collect()
+        program.values.iter_enumerated().filter(|_| !written.is_empty()).filter_map(applied).collect()
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! This is a best effort. Writes under a computed key, and those of code that was not analysed, are ignored.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -16,16 +16,16 @@ const MAX_STORES: usize = 16;
 const MAX_LOOKUPS: usize = 4;
 
 /// By name, each object with the value that it is given.
-type Stores<'a> = FxHashMap<&'a [u8], SmallVec<[(ValueId, ValueId); 2]>>;
+type Stores = FxHashMap<Box<[u8]>, SmallVec<[(ValueId, ValueId); 2]>>;
 
 pub(crate) struct Members<'a> {
     analysis: &'a Analysis<'a>,
-    stores: OnceCell<Stores<'a>>,
+    stores: OnceLock<Stores>,
 }
 
 impl<'a> Members<'a> {
     pub fn new(analysis: &'a Analysis<'a>) -> Members<'a> {
-        Members { analysis, stores: OnceCell::new() }
+        Members { analysis, stores: OnceLock::new() }
     }
 
     /// Like [`Analysis::resolve`], and also behind members.
@@ -58,13 +58,13 @@ impl<'a> Members<'a> {
         classes
     }
 
-    fn find_stores(&self) -> Stores<'a> {
+    fn find_stores(&self) -> Stores {
         let program = &self.analysis.program;
         let mut stores = Stores::default();
         // A field is `undefined` until it is set up.
-        let mut add = |name: &'a [u8], object: ValueId, value: ValueId| {
+        let mut add = |name: &[u8], object: ValueId, value: ValueId| {
             if program.literal(value) != Some(&Constant::Undefined) {
-                stores.entry(name).or_default().push((object, value));
+                stores.entry(name.into()).or_default().push((object, value));
             }
         };
         for (at, instruction) in program.values.iter_enumerated() {

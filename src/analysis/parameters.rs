@@ -33,6 +33,7 @@ impl Analysis<'_> {
             word == "*" || names.any(|name| fits(word, program.name(name)))
         };
         let run = if let Place::Declared(words, parameter, file) = place
+            && all.len() >= words.len()
             && fits(file, program.sources.file(program.functions[function].span.file).path())
         {
             all.windows(words.len())

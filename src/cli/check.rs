@@ -14,6 +14,7 @@ use super::session::Session;
 use super::since::Since;
 use super::subject::{Subject, read_rules, reject};
 use super::watch::{self, Watch};
+use crate::analysis::taint::Coverage;
 use crate::corpus::baseline::{Baseline, Scope};
 use crate::corpus::{known, store};
 use crate::datalog;
@@ -26,6 +27,8 @@ use crate::workspace::{Cache, default_cache, display_path, portable_path};
 
 /// How many ids an error spells out.
 const MAX_LISTED_RULES: usize = 8;
+/// How many marks that fit nothing the summary does.
+const MAX_LISTED_MARKS: usize = 3;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
@@ -258,7 +261,27 @@ fn run_once(args: &Args, watch: &mut Watch) -> Outcome {
             count(inspection.guessed.len(), "finding")
         ));
     }
+    tell_blind_spots(&inspection.coverage, session.shared.verbose);
     finish(&session, &checks, &inspection, Verdict::found_if(!inspection.findings.is_empty()))
+}
+
+/// Says where the security checks may be quiet only because they do not know the program's libraries.
+fn tell_blind_spots(coverage: &Coverage, is_verbose: bool) {
+    if coverage.entrances == 0 && coverage.server_sinks > 0 {
+        console::tell(
+            "found no source of remote data; if this is a server, marks in a --models file can name its handlers\n",
+        );
+    }
+    let idle = coverage.idle_patterns();
+    if !idle.is_empty() {
+        let shown = if is_verbose { idle.len() } else { MAX_LISTED_MARKS };
+        let listed = idle.iter().take(shown).map(|it| format!("`{}`", printable(it))).join(", ");
+        let rest = if idle.len() > shown { "; --verbose lists the others" } else { "" };
+        console::tell(&format!(
+            "found no name that fits {} of the models: {listed}{rest}\n",
+            count(idle.len(), "mark")
+        ));
+    }
 }
 
 /// The files that these findings say could not be analysed.

@@ -156,7 +156,7 @@ impl Flow {
         let rules = format!(
             "\n{STOPS}{named}\n\
              Missed.label(may, sure) :- {taint}.label(may, sure).\n\
-             Missed.near_sighted() :- {taint}.near_sighted().\n\
+             Missed.near_sighted() :- {taint}.near_sighted() ; {taint}.shortened().\n\
              Missed.target(c, v, part) :- {taint}.target(c, v, part){sink}.\n\
              Missed.source(v, path, sight, labels) :- {taint}.begins(v){source}, {taint}.origin(_, [v, path, _, _, sight], labels).\n\
              Missed.refused(at, v, w, punctuation, why) :- \

@@ -119,7 +119,8 @@ impl<'a> Since<'a> {
 
 /// Makes a finding that the commit had too show the flows that are new, in place of its shortest one.
 fn show_new_flow(finding: &mut Finding) {
-    finding.message += ", by a new flow";
+    let (first, _) = &finding.origins[0];
+    finding.message += &format!(", by a new flow from {}:{}", first.path, first.region.line);
     let origin = |(step, _): &(FlowStep, u32)| FlowStep {
         note: "the new flow starts here".to_owned(),
         ..step.clone()

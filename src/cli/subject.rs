@@ -156,6 +156,10 @@ impl Loaded {
         if let Some(at) = refused.and_then(|node| self.facts.place(node)) {
             console::warn(format!("{}: {}", place(at.sources, at.span), driver::paths_remark(self.settings)));
         }
+        let goal = compiled.program.goal().filter(|_| result.is_ok());
+        if goal.is_some_and(|goal| driver::is_shortened(&mut evaluation, &compiled.program, goal)) {
+            console::warn(driver::SHORTENED);
+        }
         if self.settings.profile {
             console::tell(&format!("{}\n", evaluation.profile().render(&compiled.sources)));
         }

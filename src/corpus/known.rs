@@ -145,8 +145,8 @@ pub(crate) fn remove(
 }
 
 /// Leaves only the findings that are not among the earlier ones, and counts the others. `place` gives the path that an
-/// earlier finding in the same file has. One to which more flows lead than before stays, with just the new
-/// origins, and is passed to `renew`.
+/// earlier finding in the same file has. One to which a new flow leads stays, with just the new origins, and is
+/// passed to `renew`.
 pub(crate) fn remove_earlier(
     findings: &mut Vec<Finding>,
     earlier: &[Finding],
@@ -163,20 +163,15 @@ pub(crate) fn remove_earlier(
         );
         is_known.extend(new.iter_mut().zip(partners).map(|(finding, partner)| {
             match (finding.undone, partner) {
-                (None, Some(index)) if finding.origins.len() > old[index].origins.len() => {
-                    let mut known = old[index]
-                        .origins
-                        .iter()
-                        .map(|(step, identity)| (Some(step.path.clone()), *identity))
-                        .counts();
-                    finding.origins.retain(|(step, identity)| {
-                        let left = known.entry((place(&step.path), *identity)).or_default();
-                        std::mem::replace(left, left.saturating_sub(1)) == 0
-                    });
-                    renew(finding);
-                    false
+                (None, Some(index)) => {
+                    keep_new_origins(finding, old[index], &place);
+                    let is_known = finding.origins.is_empty();
+                    if !is_known {
+                        renew(finding);
+                    }
+                    is_known
                 }
-                (None, _) => partner.is_some(),
+                (None, None) => false,
                 (Some(Undone::File(Some(_))), _) => old.iter().any(|it| it.undone == finding.undone),
                 (Some(_), _) => false,
             }
@@ -184,6 +179,21 @@ pub(crate) fn remove_earlier(
     }
     let mut is_known = is_known.into_iter();
     findings.extract_if(.., |_| is_known.next() == Some(true)).count()
+}
+
+/// An earlier origin accounts for one that is as it was, or else has moved to another file, or else was reworded in its own.
+fn keep_new_origins(finding: &mut Finding, earlier: &Finding, place: impl Fn(&str) -> Option<String>) {
+    let mut old = Vec::from_iter(earlier.origins.iter().map(|(step, text)| (Some(step.path.clone()), *text)));
+    for (by_file, by_text) in [(true, true), (false, true), (true, false)] {
+        let key = |(file, text): &(Option<String>, u32)| {
+            (file.clone().filter(|_| by_file), by_text.then_some(*text))
+        };
+        let mut left = old.drain(..).into_group_map_by(key);
+        finding.origins.retain(|(step, text)| {
+            left.get_mut(&key(&(place(&step.path), *text))).and_then(Vec::pop).is_none()
+        });
+        old.extend(left.into_values().flatten().sorted_unstable());
+    }
 }
 
 fn is_elsewhere(baseline: &Baseline, root: &Path, named: &[PathBuf]) -> bool {

@@ -48,6 +48,9 @@ impl Question {
         if evaluation.refused(self.compiled.goal()).is_some() {
             return Err(driver::paths_remark(self.budgets));
         }
+        if driver::is_shortened(&mut evaluation, &self.compiled.program, self.compiled.goal()) {
+            return Err(driver::SHORTENED.to_owned());
+        }
         let table = Table {
             headings: self.headings(),
             rows,

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::checks::{Checks, parts_of};
 use super::rules::holds_nodes;
-use super::trail::{Trail, Waypoint};
+use super::trail::{Trail, Waypoint, is_shortened};
 use crate::datalog::{Evaluation, Profile, RelationId, Value};
 use crate::facts::{Facts, Place, ProgramFacts, Standing, index_of};
 use crate::report::finding::{Confidence, Rule};
@@ -18,6 +18,9 @@ use crate::source::{Diagnostic, Language, Span};
 /// In a program of this many nodes, the checks that track taint are a batch by themselves. In a smaller one, that would
 /// cost more in repeated work than it saves.
 const LARGE_PROGRAM: usize = 100_000;
+
+/// In a program of fewer nodes, no rule's taint is `shortened`, and finding that out would cost more than the rule.
+const SMALL_PROGRAM: usize = 10_000;
 
 /// A tuple of `finding`.
 pub(crate) struct Hit<'a> {
@@ -51,6 +54,8 @@ pub(crate) struct Checked<'a> {
     pub overruns: Vec<(&'a Rule, Overrun)>,
     /// Rules whose taint tracking met `--max-access-paths`, so that some findings may be missing, and where.
     pub truncated: Vec<(&'a Rule, Span)>,
+    /// Rules that followed data less deeply than they would in a smaller program.
+    pub shortened: Vec<&'a Rule>,
     /// Ids that `finding` computed and that no `rule` declares.
     pub undeclared: Vec<String>,
     pub warnings: Vec<Diagnostic>,
@@ -62,6 +67,7 @@ impl<'a> Checked<'a> {
         self.hits.extend(later.hits);
         self.overruns.extend(later.overruns);
         self.truncated.extend(later.truncated);
+        self.shortened.extend(later.shortened);
         self.undeclared.extend(later.undeclared);
         self.warnings.extend(later.warnings);
         self.profile.merge(later.profile);
@@ -147,6 +153,10 @@ impl<'a: 'f, 'f> Run<'a, 'f> {
         if let Err(overrun) = self.report(question.part, &question.rules) {
             self.endless.extend(self.evaluation.stopped_in().map(|it| (it, overrun.clone())));
             self.checked.overruns.extend(question.blamed.iter().map(|&rule| (rule, overrun.clone())));
+        }
+        let is_small = self.facts.programs().map(ProgramFacts::nodes).sum::<usize>() < SMALL_PROGRAM;
+        if !is_small && is_shortened(&mut self.evaluation, &self.checks.compiled.program, question.part) {
+            self.checked.shortened.extend(&question.blamed);
         }
         if let Some(Place { span, .. }) =
             self.evaluation.refused(question.part).and_then(|node| self.facts.place(node))

@@ -9,7 +9,7 @@ use super::checks::Checks;
 use super::comments::{Verb, directives};
 use super::inspection::Inspection;
 use super::rules::paths_remark;
-use super::trail::Waypoint;
+use super::trail::{SHORTENED, Waypoint};
 use super::unit::Unit;
 use crate::datalog::{Datum, FactSource};
 use crate::facts::{self, Facts, Place, ProgramFacts, Role, Standing};
@@ -177,6 +177,11 @@ impl Inspector<'_> {
         let mut inspection =
             Inspection { diagnostics: checked.warnings, profile: checked.profile, ..Inspection::default() };
         inspection.program = Some((path.to_owned(), language));
+        inspection.coverage = program.coverage.clone();
+        // A Yak script is seldom a server.
+        if language == Language::Yak {
+            (inspection.coverage.entrances, inspection.coverage.server_sinks) = (0, 0);
+        }
         let limited = file_rule(Status::Limited.name());
         let stopped = |rule: &Rule, message: String, place: Option<Span>| {
             let finding = match place {
@@ -193,6 +198,9 @@ impl Inspector<'_> {
             let message = format!("rule `{}` was cut short: {}", rule.id, paths_remark(self.checks.budgets));
             inspection.findings.push(stopped(rule, message, Some(span)));
         }
+        inspection.remarks.extend(
+            checked.shortened.iter().map(|rule| format!("{path}: in rule `{}`, {SHORTENED}", rule.id)),
+        );
         for (rule, overrun) in checked.overruns {
             let file = overrun.place.map_or(path, |span| sources.file(span.file).path());
             let message =

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::analysis::taint::Coverage;
 use crate::datalog::Profile;
 use crate::facts::Role;
 use crate::report::finding::{Finding, identify};
@@ -19,6 +20,7 @@ pub(crate) struct Inspection {
     pub set_aside: Vec<Finding>,
     /// Once merged, the findings of both kinds that are about work left undone. They stay, whatever hides them.
     pub undone: Vec<Finding>,
+    pub coverage: Coverage,
     /// Whole warnings, as about comments that silence nothing.
     pub remarks: BTreeSet<String>,
     /// Whole messages about findings that had to be dropped.
@@ -44,6 +46,7 @@ impl Inspection {
             all.guessed.extend(part.guessed);
             all.passed_over.extend(part.passed_over);
             all.set_aside.extend(part.set_aside);
+            all.coverage.merge(part.coverage);
             all.remarks.extend(part.remarks);
             all.errors.extend(part.errors);
             all.profile.merge(part.profile);

@@ -36,5 +36,6 @@ pub(crate) use rules::{
 pub(crate) use runaways::MAX_OVERRUNS;
 pub(crate) use settings::Settings;
 pub(crate) use split::Ties;
+pub(crate) use trail::{SHORTENED, is_shortened};
 pub(crate) use unit::{Unit, content_digest};
 pub(crate) use workers::{MAX_NESTING, Workers, threads};

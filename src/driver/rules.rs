@@ -22,7 +22,7 @@ const EMBEDDED_LIBRARY: &str = "<ssalog>/lib/";
 #[rustfmt::skip]
 const STABLE: &[&str] = &[
     "Taint", ".source", ".source_path", ".sink", ".sink_path", ".sanitizer", ".barrier", ".step", ".text_only",
-    ".safe_punctuation", ".hazard", ".flow",
+    ".safe_punctuation", ".hazard", ".exhaustive", ".near_sighted", ".flow",
     "InputTaint", "HostTaint", "PathTaint", ".clears", ".only_while_serving", "library", "library_argument",
 ];
 
@@ -38,7 +38,7 @@ pub(crate) const MAX_PATHS: usize = 150_000;
 pub(crate) fn paths_remark(budgets: datalog::Settings) -> String {
     format!(
         "tainted data is in more than {} parts of objects, so from here on no further part was followed and flows \
-         may be missing; raise `--max-access-paths`",
+         may be missing; raise `--max-access-paths`, or state `near_sighted()` in a rule of your own",
         budgets.capacity.unwrap_or(MAX_PATHS)
     )
 }

@@ -7,9 +7,19 @@ use std::collections::{BTreeSet, VecDeque};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::datalog::{Program, RelationId, Value};
+use crate::datalog::{Evaluation, Program, RelationId, Value};
 
 const NIL: &str = "nil";
+
+/// What to tell the user of a rule that [`is_shortened`].
+pub(crate) const SHORTENED: &str = "data was followed only as deeply as the shipped checks follow it, since the program is large; \
+    state `near_sighted()` of the rule's instance to accept that, or `exhaustive()` to follow all";
+
+/// Whether some taint that a relation rests on was followed less deeply than it would be in a smaller program.
+pub(crate) fn is_shortened(evaluation: &mut Evaluation<'_>, program: &Program, relation: RelationId) -> bool {
+    let mut notes = Trail::relations(program, relation, "shortened").into_iter();
+    notes.any(|it| evaluation.rows(it).is_ok_and(|rows| !rows.is_empty()))
+}
 
 /// A node that a finding points at, such as one that tainted data passes, and what happens there.
 #[derive(Clone)]

@@ -1,8 +1,9 @@
 //! The threads that analyse programs.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Mutex;
 
-use rayon::prelude::*;
+use rayon::{BroadcastContext, Yield};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -95,8 +96,16 @@ impl Workers {
             if self.0.current_num_threads() > 1 {
                 plans.reverse();
             }
-            let mut results: Vec<_> =
-                plans.into_iter().par_bridge().map(|(index, plan)| (index, job(index, plan))).collect();
+            let plans = Mutex::new(plans.into_iter());
+            let next = || {
+                // A program that is under way is larger than those that wait, so its tasks come first.
+                while rayon::yield_now() == Some(Yield::Executed) {}
+                plans.lock().expect("taking a plan cannot panic").next()
+            };
+            let work = |_: BroadcastContext<'_>| {
+                Vec::from_iter(std::iter::from_fn(next).map(|(index, plan)| (index, job(index, plan))))
+            };
+            let mut results = Vec::from_iter(rayon::broadcast(work).into_iter().flatten());
             results.sort_unstable_by_key(|&(index, _)| index);
             results.into_iter().map(|(_, result)| result).collect()
         })

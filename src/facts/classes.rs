@@ -112,7 +112,7 @@ fn extract(out: &Extraction<'_>) {
         let methods = methods.map(|(class, name, f, is_static)| {
             (class, name, f, if is_static { "static" } else { "instance" })
         });
-        let accessors = program.instructions().filter_map(|(value, it)| {
+        let accessors = program.values.iter_enumerated().filter_map(|(value, it)| {
             let (Op::Define(_, definition), &[holder, .., accessor]) = (it.op, &it.operands[..]) else {
                 return None;
             };
@@ -148,7 +148,7 @@ fn extract(out: &Extraction<'_>) {
     out.fill(&IMPLEMENTS, |rows| {
         let name = |parent: &Annotation| match parent {
             Annotation::Own { name, .. } => Some(name.to_string()),
-            Annotation::Host(path) => Some(path.join(".")),
+            Annotation::Host(path, _) => Some(path.join(".")),
             _ => None,
         };
         let all = Vec::from_iter(

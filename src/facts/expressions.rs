@@ -122,7 +122,11 @@ fn extract(out: &Extraction<'_>) {
     }
     out.fill(&AWAITS, |rows| {
         rows.extend(
-            program.instructions().filter(|it| it.1.op == Op::Await).map(|(v, it)| (v, it.operands[0])),
+            program
+                .values
+                .iter_enumerated()
+                .filter(|it| it.1.op == Op::Await)
+                .map(|(v, it)| (v, it.operands[0])),
         )
     });
     out.fill(&VOIDED, |rows| {
@@ -131,7 +135,8 @@ fn extract(out: &Extraction<'_>) {
         let is_result = |op: Op| op.has_result() && !matches!(op, Op::SideEffect(_));
         rows.extend(
             program
-                .instructions()
+                .values
+                .iter_enumerated()
                 .filter(|(_, it)| is_result(it.op) && spans.contains(&it.span))
                 .map(|(v, _)| (v,)),
         );
@@ -140,7 +145,7 @@ fn extract(out: &Extraction<'_>) {
         rows.extend(out.calls().filter(|(_, call)| call.form.construct).map(|(v, _)| (v,)))
     });
     out.fill(&REGEX_LITERAL, |rows| {
-        for (value, instruction) in program.instructions() {
+        for (value, instruction) in program.values.iter_enumerated() {
             let Op::New(Container::Pattern(id)) = instruction.op else { continue };
             let text = program.constants[id].text();
             rows.extend(text[1..].rsplit_once('/').map(|(pattern, flags)| (value, pattern, flags)));
@@ -156,7 +161,7 @@ fn extract(out: &Extraction<'_>) {
     out.fill(&JSX_ATTRIBUTE, |rows| {
         let owners: FxHashMap<ValueId, ValueId> =
             jsx_elements(program).map(|(value, _, call)| (call.arguments[1], value)).collect();
-        let defined = program.instructions().filter(|(_, it)| matches!(it.op, Op::Define(..)));
+        let defined = program.values.iter_enumerated().filter(|(_, it)| matches!(it.op, Op::Define(..)));
         rows.extend_distinct(defined.filter_map(|(at, it)| {
             Some((*owners.get(&it.operands[0])?, program.member_name(at)?, it.operands[1]))
         }));
@@ -173,13 +178,12 @@ fn extract(out: &Extraction<'_>) {
         }
     });
     out.fill(&VALUE_NAME, |rows| {
-        for value in program.values.indices() {
-            out.hints().names(value).for_each(|name| rows.push((value, &*name)));
-        }
+        let named = out.hints().all_names(|name| rows.cell(name));
+        named.into_iter().for_each(|(value, name)| rows.push_encoded(&[rows.cell(value), name]));
     });
     out.fill(&SYNTHETIC, |rows| {
         let is_made_up = |callee| stand_in(callee).is_some() && !is_element(callee);
-        let unwritten = program.instructions().filter(|(value, it)| {
+        let unwritten = program.values.iter_enumerated().filter(|(value, it)| {
             it.span.range().is_empty()
                 || stand_in(*value).is_some()
                 || it.as_call().is_some_and(|call| is_made_up(call.callee))
@@ -190,7 +194,7 @@ fn extract(out: &Extraction<'_>) {
 
 /// Each element with its tag as it is written, and the call that stands for it.
 pub(super) fn jsx_elements(program: &Program) -> impl Iterator<Item = (ValueId, &str, Call<'_>)> {
-    program.instructions().filter_map(|(value, instruction)| {
+    program.values.iter_enumerated().filter_map(|(value, instruction)| {
         let call = instruction.as_call()?;
         let Op::Global(maker) = program.values[call.callee].op else { return None };
         let text = (program.name(maker) == program.semantics.objects.element_maker)

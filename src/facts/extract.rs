@@ -4,6 +4,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::positions::FILE;
 use super::program::{Layout, Pool, ProgramFacts};
@@ -12,7 +13,7 @@ use super::row::{Field, IntoRow};
 use super::schema::{Needs, Relation, Topic, Type};
 use super::{TOPICS, patterns, taint, values};
 use crate::analysis::hints::Hints;
-use crate::analysis::taint::{Description, describe};
+use crate::analysis::taint::{Coverage, Description, describe};
 use crate::analysis::values::{Explainer, Values};
 use crate::analysis::{Analysis, ControlDependence, Tree};
 use crate::frontend::Status;
@@ -56,39 +57,35 @@ impl ProgramFacts {
             hints: &hints,
             flows: Cell::new(None),
             explainer: OnceCell::new(),
+            coverage: Cell::default(),
         };
         let is_wanted = |topic: &Topic| topic.relations.iter().any(|it| it.is_stored() && needs.has(it));
-        let needs_values = |topic: &Topic| {
-            [&values::TOPIC, &patterns::TOPIC, &taint::TOPIC].iter().any(|it| std::ptr::eq(*it, topic))
-        };
-        let (late, early): (Vec<&Topic>, Vec<_>) =
-            TOPICS.iter().copied().filter(|it| is_wanted(it)).partition(|it| needs_values(it));
+        let needs_values =
+            |topic: &Topic| [&values::TOPIC, &patterns::TOPIC].iter().any(|it| std::ptr::eq(*it, topic));
+        let others = TOPICS.iter().copied().filter(|&it| is_wanted(it) && !std::ptr::eq(it, &taint::TOPIC));
+        let (late, early): (Vec<&Topic>, Vec<_>) = others.partition(|it| needs_values(it));
         let extract = |topics: &[&Topic]| topics.iter().for_each(|topic| (topic.extract)(&extraction));
-        // A thread that is free numbers the values and describes the flows, while this one lists the other relations.
-        let is_numbered =
-            late.iter().any(|&it| !std::ptr::eq(it, &patterns::TOPIC)) || patterns::needs_values(needs);
-        if rayon::current_thread_index().is_some() && is_numbered {
-            let (mut flows, wants_flows) = (None, is_wanted(&taint::TOPIC));
-            rayon::in_place_scope(|scope| {
-                scope.spawn(|_| {
-                    let values = values.get_or_init(|| Values::new(analysis, analysis.numbering));
-                    flows = wants_flows.then(|| {
-                        describe(
-                            analysis,
-                            hints.get_or_init(|| Hints::new(analysis)),
-                            values,
-                            taint::extras(needs),
-                        )
-                    });
-                });
-                extract(&early);
-            });
-            extraction.flows.set(flows);
+        // A thread that is free numbers the values, and later describes the flows, while this one does the rest.
+        let is_numbered = is_wanted(&values::TOPIC) || patterns::needs_values(needs);
+        let number = || _ = values.get_or_init(|| Values::new(analysis, analysis.numbering));
+        let is_pooled = rayon::current_thread_index().is_some();
+        if is_pooled && is_wanted(&taint::TOPIC) {
+            let (hints, ()) = rayon::join(|| hints.get_or_init(|| Hints::new(analysis)), number);
+            let (values, others) = (extraction.values(), [early, late].concat());
+            let flows =
+                beside(|| describe(analysis, hints, values, taint::extras(needs)), || extract(&others));
+            extraction.flows.set(Some(flows));
         } else {
-            extract(&early);
+            if is_pooled && is_numbered {
+                beside(number, || extract(&early))
+            } else {
+                extract(&early)
+            }
+            extract(&late);
         }
-        extract(&late);
-        let Extraction { pool, tables, explainer, .. } = extraction;
+        extract(is_wanted(&taint::TOPIC).then_some(&taint::TOPIC).as_slice());
+        let Extraction { pool, tables, explainer, coverage, .. } = extraction;
+        facts.coverage = coverage.take();
         (facts.pool, facts.tables) = (pool.into_inner(), tables.into_inner());
         facts.explainer = explainer.into_inner().map(std::sync::Mutex::new);
         facts.list_files(language, |file| {
@@ -115,6 +112,16 @@ impl ProgramFacts {
     }
 }
 
+/// Leaves a task to a thread that is free, while this one does work that cannot move.
+fn beside<T: Send>(task: impl FnOnce() -> T + Send, own: impl FnOnce()) -> T {
+    let mut result = None;
+    rayon::in_place_scope(|scope| {
+        scope.spawn(|_| result = Some(task()));
+        own();
+    });
+    result.expect("a scope waits for its task")
+}
+
 /// What a topic extracts its relations from, and into.
 pub(super) struct Extraction<'a> {
     pub analysis: &'a Analysis<'a>,
@@ -130,6 +137,7 @@ pub(super) struct Extraction<'a> {
     hints: &'a OnceLock<Hints<'a>>,
     flows: Cell<Option<Description>>,
     pub explainer: OnceCell<Explainer>,
+    pub coverage: Cell<Coverage>,
 }
 
 impl<'a> Extraction<'a> {
@@ -175,7 +183,7 @@ impl<'a> Extraction<'a> {
         self.hints.get_or_init(|| Hints::new(self.analysis))
     }
 
-    pub fn values(&self) -> &Values {
+    pub fn values(&self) -> &'a Values {
         self.values.get_or_init(|| Values::new(self.analysis, self.analysis.numbering))
     }
 
@@ -237,7 +245,7 @@ impl Rows<'_> {
 
     /// For rows among which some may repeat.
     pub fn extend_distinct<'r>(&mut self, rows: impl IntoIterator<Item: IntoRow<'r> + Ord>) {
-        let mut rows: Vec<_> = rows.into_iter().collect();
+        let mut rows: SmallVec<[_; 4]> = rows.into_iter().collect();
         rows.sort_unstable();
         rows.dedup();
         self.extend(rows);

@@ -110,7 +110,7 @@ fn extract(out: &Extraction<'_>) {
     });
     out.fill(&EXPORTED_FUNCTION, |rows| {
         rows.extend(
-            out.hints().exported_functions().into_iter().map(|(file, name, f)| (path(file), name, f)),
+            out.hints().exported_functions(|_| true).into_iter().map(|(file, name, f)| (path(file), name, f)),
         );
     });
     out.fill(&PUBLIC, |rows| {

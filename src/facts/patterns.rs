@@ -1,5 +1,6 @@
 //! What [patterns of code](../../docs/patterns.md) are matched against, besides the relations of instructions.
 
+use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::extract::Extraction;
@@ -10,6 +11,9 @@ use crate::ir::{Coercing, Constant, Container, Definition, Op, Program, ValueId,
 
 /// The steps that are followed back from a value to what made it.
 const MAX_STEPS: usize = 12;
+
+/// A table of more is slow to clear.
+const FEW_READS: usize = 32;
 
 pub(super) static TOPIC: Topic = Topic {
     title: "Patterns",
@@ -158,7 +162,7 @@ pub(crate) fn constant_kind(constant: &Constant) -> &'static str {
 }
 
 fn results(program: &Program) -> impl Iterator<Item = ValueId> {
-    program.instructions().filter(|it| it.1.op.has_result()).map(|it| it.0)
+    program.values.iter_enumerated().filter(|it| it.1.op.has_result()).map(|it| it.0)
 }
 
 fn identities(out: &Extraction<'_>) {
@@ -194,11 +198,11 @@ fn identities(out: &Extraction<'_>) {
         }
     });
     out.fill(&EQUALITY_CLASS, |rows| {
-        let (mut numbers, mut constants, mut classes) =
-            (FxHashMap::default(), FxHashMap::default(), FxHashMap::default());
+        let (mut numbers, mut constants) = (vec![None; out.values().count()], FxHashMap::default());
+        let mut classes: IndexVec<ValueId, Option<ValueId>> = index_vec![None; program.values.len()];
         // The reads since anything could have been stored. Value numbering keeps them apart, since one may run a getter.
         let (mut reads, mut block) = (FxHashMap::default(), None);
-        for (value, instruction) in program.instructions() {
+        for (value, instruction) in program.values.iter_enumerated() {
             let before = block.replace(instruction.block);
             let is_straight = before.is_some_and(|it| {
                 it == instruction.block || program.blocks[instruction.block].predecessors[..] == [it]
@@ -210,7 +214,8 @@ fn identities(out: &Extraction<'_>) {
                         Op::Call(_) | Op::Set(_) | Op::Define(..) | Op::Delete(_) | Op::Await | Op::Yield
                     ))
             {
-                reads = FxHashMap::default();
+                reads.clear();
+                reads.shrink_to(FEW_READS);
             }
             if !instruction.op.has_result() {
                 continue;
@@ -220,22 +225,26 @@ fn identities(out: &Extraction<'_>) {
                 (Some(constant), _) => *constants.entry(constant).or_insert(value),
                 (None, Op::Get(key)) => {
                     let operands =
-                        Vec::from_iter(instruction.operands.iter().map(|it| *classes.get(it).unwrap_or(it)));
+                        [0, 1].map(|at| instruction.operands.get(at).map(|&it| classes[it].unwrap_or(it)));
                     *reads.entry((key, operands)).or_insert(value)
                 }
-                _ => classes.get(&analysis.resolve(value)).copied().unwrap_or(value),
+                _ => classes[analysis.resolve(value)].unwrap_or(value),
             };
             let class = match out.values().number(value) {
-                Some(number) => *numbers.entry(number).or_insert_with(first),
+                Some(number) => *numbers[number.index()].get_or_insert_with(first),
                 None => first(),
             };
-            classes.insert(value, class);
+            classes[value] = Some(class);
             rows.push((value, class));
         }
     });
     out.fill(&TYPED_CONSTANT, |rows| {
+        let mut texts = FxHashMap::default();
         for (value, constant) in results(program).filter_map(|it| Some((it, constant(it)?))) {
-            rows.push((value, constant_kind(constant), &*constant.text()));
+            let text =
+                *texts.entry(std::ptr::from_ref(constant)).or_insert_with(|| rows.cell(&*constant.text()));
+            let kind = rows.word(constant_kind(constant));
+            rows.push_encoded(&[rows.cell(value), kind, text]);
         }
     });
 }
@@ -243,7 +252,7 @@ fn identities(out: &Extraction<'_>) {
 fn names(out: &Extraction<'_>) {
     let program = out.program;
     let globals = || {
-        program.instructions().filter_map(|(value, it)| {
+        program.values.iter_enumerated().filter_map(|(value, it)| {
             if let Op::Global(name) = it.op { Some((value, program.name(name))) } else { None }
         })
     };
@@ -252,10 +261,12 @@ fn names(out: &Extraction<'_>) {
         let variable =
             |(value, x): (ValueId, VariableId)| Some((value, program.name(program.variables[x].name?)));
         let reads = program
-            .instructions()
+            .values
+            .iter_enumerated()
             .filter_map(|(value, it)| Some((value, it.op.variable().filter(|_| it.op.has_result())?)));
         let written = program
-            .instructions()
+            .values
+            .iter_enumerated()
             .filter(|it| matches!(it.1.op, Op::Global(_) | Op::This | Op::FreeValue(_) | Op::Load(_)));
         let written = written.filter_map(|(value, it)| {
             let text = if it.op == Op::This { "this" } else { program.sources.text(it.span) };
@@ -282,7 +293,7 @@ fn names(out: &Extraction<'_>) {
         rows.extend(qualified().map(|(value, (owner, name))| (value, owner, name)))
     });
     out.fill(&MEMBER_READ, |rows| {
-        let gets = program.instructions().filter(|it| matches!(it.1.op, Op::Get(_)));
+        let gets = program.values.iter_enumerated().filter(|it| matches!(it.1.op, Op::Get(_)));
         rows.extend(
             gets.filter_map(|(value, it)| Some((value, it.operands[0], program.member_name(value)?))),
         );
@@ -332,7 +343,7 @@ fn containers(out: &Extraction<'_>) {
     });
     out.fill(&PART_COUNT, |rows| {
         let (mut spread, mut defined) = (FxHashSet::default(), FxHashMap::<ValueId, usize>::default());
-        for (value, instruction) in program.instructions() {
+        for (value, instruction) in program.values.iter_enumerated() {
             match instruction.op {
                 Op::Extend(_) => _ = spread.insert(instruction.operands[0]),
                 Op::Set(_)
@@ -355,7 +366,7 @@ fn containers(out: &Extraction<'_>) {
     });
     out.fill(&OBJECT_ENTRY, |rows| {
         let mut entries = Vec::new();
-        for (value, instruction) in program.instructions() {
+        for (value, instruction) in program.values.iter_enumerated() {
             match (instruction.op, &instruction.operands[..]) {
                 (Op::Set(_) | Op::Define(_, Definition::Value), &[object, .., stored]) => {
                     let object = Some(out.analysis.resolve(object)).filter(|&it| is_object(it));
@@ -385,7 +396,7 @@ fn operators(out: &Extraction<'_>) {
         rows.extend_distinct(choices.iter().map(|it| (it.at, it.operator, it.left, it.right)))
     });
     out.fill(&UNARY_OPERATION, |rows| {
-        for (value, instruction) in out.program.instructions() {
+        for (value, instruction) in out.program.values.iter_enumerated() {
             if let (Op::Unary(_) | Op::Coercing(_), &[operand]) = (instruction.op, &instruction.operands[..])
             {
                 rows.push((value, instruction.op.opcode(), operand));

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::row::{Field, FromRow, Node};
 use super::schema::{Relation, Type, catalogue};
+use crate::analysis::taint::Coverage;
 use crate::analysis::values::Explainer;
 use crate::source::{FileId, Interner, SourceMap, Span, Symbol};
 
@@ -125,6 +126,8 @@ pub(crate) struct ProgramFacts {
     pub(super) pool: Pool,
     /// The histories of the e-graphs, in a run that analyses the sources in order to explain.
     pub(super) explainer: Option<Mutex<Explainer>>,
+    /// Empty unless the marks were sought in this run.
+    pub coverage: Coverage,
     indexes: Vec<OnceLock<Box<dyn Any + Send + Sync>>>,
 }
 
@@ -138,6 +141,7 @@ impl ProgramFacts {
             tables: vec![None; catalogue().len()],
             pool: Pool::new(),
             explainer: None,
+            coverage: Coverage::default(),
             indexes,
         }
     }

@@ -24,6 +24,7 @@ pub(super) static TOPIC: Topic = Topic {
         [unstable](rule-language.md#the-shipped-library).",
     relations: &[
         &FLOW_STEP,
+        &FLOW_NEAR_SIGHTED,
         &FLOW_ARRIVES,
         &FLOW_WORD,
         &FLOW_ENTERS,
@@ -90,6 +91,14 @@ static FLOW_STEP: Relation = Relation::stored(
      data that has come by a guess, 2 for a library's or a page's input, and otherwise 0.",
 )
 .on_demand(&[&[0, 1, 2, 3, 4, 5]], GRAPH, step)
+.unstable();
+
+static FLOW_NEAR_SIGHTED: Relation = Relation::stored(
+    "flow_near_sighted",
+    &[("goals", Symbol)],
+    "The goals have the line `near-sighted`, or `near-sighted above N` and more than `N` values lead to their sinks.",
+)
+.on_demand(&[&[0]], GRAPH, near_sighted)
 .unstable();
 
 static FLOW_ARRIVES: Relation = Relation::stored(
@@ -261,7 +270,12 @@ pub(super) fn extras(needs: &Needs) -> Extras {
 fn extract(out: &Extraction<'_>) {
     let flows = out.take_flows();
     marks::extract(out, &flows);
-    let Description { tables, edges: mut rows, paths, .. } = flows;
+    let Description { tables, edges: mut rows, paths, mut coverage, .. } = flows;
+    // Rules that follow no data from the marks' sources do not miss those.
+    if !out.wants(&FLOW_STEP) || !out.wants(&marks::FLOW_SOURCE) {
+        coverage.server_sinks = 0;
+    }
+    out.coverage.set(coverage);
     out.fill(&EDGE, |edges| {
         let (first_value, cells) =
             (edges.cell(ValueId::new(0)), Vec::from_iter(paths.strings().map(|it| edges.cell(it))));
@@ -378,6 +392,12 @@ fn step(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
                 &*punctuation,
             ));
         },
+    );
+}
+
+fn near_sighted(facts: &ProgramFacts, bound: Bound<'_>, answers: &mut Answers<'_>) {
+    answers.extend(
+        bound.get::<&str>(0).filter(|goals| graph(facts).demand_of(goals).is_near_sighted).map(|it| (it,)),
     );
 }
 

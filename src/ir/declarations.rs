@@ -83,8 +83,8 @@ pub(crate) enum Annotation {
         name: Box<str>,
         from: Option<Box<str>>,
     },
-    /// A global or a module of the host's, and then members.
-    Host(Box<[Box<str>]>),
+    /// A global or a module of the host's, and then members. Its first type argument comes with it.
+    Host(Box<[Box<str>]>, Box<Annotation>),
     /// A list of these, or an object of this modelled type that holds them.
     Collection(Option<&'static str>, Box<Annotation>),
     Members(Vec<(Box<str>, Annotation)>),

@@ -336,7 +336,7 @@ impl Program {
         self.functions[function].blocks.iter().flat_map(|&block| self.blocks[block].values.iter().copied())
     }
 
-    /// Every instruction that is in a block, in order.
+    /// Every instruction that is in a block, in order. In finished SSA that is all of `values`, which is quicker to go through.
     pub fn instructions(&self) -> impl Iterator<Item = (ValueId, &Instruction)> + '_ {
         self.blocks.iter().flat_map(|block| &block.values).map(|&value| (value, &self.values[value]))
     }

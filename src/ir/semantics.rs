@@ -38,6 +38,8 @@ pub(crate) struct ObjectModel {
     pub proto: &'static str,
     pub length: &'static str,
     pub iterator: &'static str,
+    /// The method by which an object can be awaited.
+    pub then: &'static str,
     /// A string that a module's namespace has, and one that a function has.
     pub tag: &'static str,
     pub function_name: &'static str,
@@ -52,8 +54,8 @@ pub(crate) struct ObjectModel {
     pub symbol_maker: &'static str,
     pub promise: &'static str,
     pub pattern: &'static str,
-    /// The keys of a property's descriptor under which it has a value, or a getter.
-    pub descriptor: [&'static str; 2],
+    /// The keys of a property's descriptor under which it has a value, a getter and a setter.
+    pub descriptor: [&'static str; 3],
     /// The export that stands for a whole module.
     pub default_export: &'static str,
     /// The stand-in that is called with a component and its properties.
@@ -64,6 +66,9 @@ pub(crate) struct ObjectModel {
     pub inherited: &'static [&'static str],
     /// The methods that the language calls by itself.
     pub conversions: &'static [&'static str],
+    /// The methods that the built-in conversions call in turn, and the other properties that they read.
+    pub conversion_helpers: &'static [&'static str],
+    pub conversion_reads: &'static [&'static str],
     /// The names through which a program gets hold of a conversion's symbol, to use it as a computed key.
     pub conversion_symbols: &'static [&'static str],
     /// The keys under which an object that stands for a pattern does the work of a string's method, each with

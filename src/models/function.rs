@@ -78,6 +78,12 @@ pub(crate) enum Intrinsic {
     Inherits,
     /// Gives the first argument a property, by a key and a descriptor.
     Define,
+    /// Gives the first argument the properties of the others.
+    Assign,
+    /// Gives the first argument, which may then ignore stores.
+    Lock,
+    /// Reads the tag that names the class of the first argument.
+    Tag,
     /// Gives pairs of the keys and values of the receiver, or of the first argument.
     Entries,
     /// Adds the second argument to the receiver's listeners of the event that the first names.

@@ -230,6 +230,14 @@ fn contradictions(
             "intrinsic",
             "a length is `pure` or `reads`, takes just the receiver or one argument, and gives `int`",
         ),
+        (
+            matches!(
+                model.intrinsic,
+                Some(Intrinsic::Define | Intrinsic::Assign | Intrinsic::SetPrototype | Intrinsic::Lock)
+            ) && model.modifies != Some(0),
+            "intrinsic",
+            "such a call changes its first argument, so it needs `modifies = 0`",
+        ),
         (model.total && model.stops.is_some(), "total", "a call that stops is not `total`"),
         (
             matches!(

@@ -128,6 +128,11 @@ impl Models {
         self.added_marks.of(name).chain(self.shipped().marks().of(name))
     }
 
+    /// The patterns of the user's marks, in no order and perhaps repeated.
+    pub fn added_patterns(&self) -> impl Iterator<Item = &str> {
+        self.added_marks.all().filter_map(|it| it.written.as_deref())
+    }
+
     /// The type of a field. `named` is a [`Receiver::name`].
     pub fn field(&self, named: &str, name: &str) -> Option<&Type> {
         match self.entry(Space::Field, named, name)? {

@@ -95,6 +95,107 @@ export async function f(repository: Repository<string>) {
 }
 
 #[test]
+fn a_repository_gives_instances_of_its_own_entity() {
+    let code = r#"import { DataSource, Repository } from "typeorm";
+class User { lock() {} mail() {} }
+class Door { lock() {} }
+const db = new DataSource({}), repository = <T>(entity: T) => db.getRepository(entity);
+export async function f(doors: Repository<Door>) {
+  (await db.getRepository(User).findOneBy({ id: 1 })).lock();
+  for (const door of await db.manager.find(Door)) door.lock();
+  (await db.getRepository(User).find()).forEach((user) => user.mail());
+  (await repository(User).findOne()).mail();
+  (await doors.createQueryBuilder("door").where("open").getOne()).lock();
+}"#;
+    let goal = "calls(_c, _f), method_name(_c, _), !callback(_c, _f), location(_c, _, line, _), location(_f, _, written, _)";
+    assert_eq!(Sandbox::new(&[("a.ts", code)]).rows(goal, "."), ["6\t2", "7\t3", "8\t2", "9\t2", "10\t3"]);
+}
+
+#[test]
+fn objects_stay_in_sight_through_reflection_getters_and_promises() {
+    let compiled = r#"Object.defineProperty(exports, "__esModule", { value: true });
+const inner = require("./inner");
+Object.defineProperty(exports, "f", { enumerable: true, get: function () { return inner.f; } });"#;
+    let code = r#"(0, require("./compiled").f)();
+Object.freeze({ m() {} }).m();
+Object.assign({}, { m() {} }, { n: 1 }).m();
+Object.create({ m() {} }).m();
+Object.setPrototypeOf({}, { m() {} }).m();
+Object.defineProperty({}, "m", { value() {} }).m();
+({ ...{ m() {} } }).m();
+async function make() { return { m() {} }; }
+(async () => (await (async () => make())()).m())();
+Object.assign({}, require("outside")).m();
+Object.defineProperty({ m() {} }, process.argv[2], { value: 1 }).m();
+({ get m() { return this.n; }, n() {} }).m();
+async function later() { return { then(done) {}, m() {} }; }
+(async () => (await later()).m())();"#;
+    let sandbox = Sandbox::new(&[
+        ("package.json", r#"{ "main": "a.js" }"#),
+        ("a.js", code),
+        ("compiled.js", compiled),
+        ("inner.js", "exports.f = () => {};"),
+    ]);
+    let open = sandbox.rows("unknown_callee(_c), location(_c, _, line, _)", ".");
+    assert_eq!(open, ["10", "11", "12", "14"]);
+}
+
+#[test]
+fn code_that_is_inherited_from_outside_gets_the_heir() {
+    let code = r#"function kept() {}
+function read() {}
+function held() {}
+const heir = { __proto__: require("outside") }, own = { __proto__: {} };
+heir.x = kept;
+own.x = held;
+Object.setPrototypeOf({ read }, require("outside")).run;"#;
+    assert_eq!(
+        Sandbox::new(&[("a.js", code)]).rows("escapes(_f), function(_f, name)", "."),
+        ["kept", "read"]
+    );
+}
+
+#[test]
+fn super_is_unknown_once_a_class_has_another_parent() {
+    let code = "class A { m() {} }
+class B extends A { constructor() {
+  super(); } m() {
+  super.m(); } }
+new B().m();";
+    let open = |more: &str| {
+        let goal = "unknown_callee(_c), location(_c, _, line, _), line < 5";
+        Sandbox::new(&[("a.js", &format!("{code}\n{more}"))]).rows(goal, ".")
+    };
+    assert_eq!(open(""), [""; 0]);
+    assert_eq!(open("Object.setPrototypeOf(B, class {});"), ["3", "4"]);
+    assert!(open("B.prototype.__proto__ = { m() {} };").contains(&"4".to_owned()));
+}
+
+#[test]
+fn what_locks_an_object_or_its_prototype_decides_what_a_read_gives() {
+    let rows = |code: &str, goal: &str| {
+        let goal = format!("call_to(_c, \"console.log\"), argument(_c, 0, _v), {goal}");
+        Sandbox::new(&[("a.js", code)]).rows(&goal, ".")
+    };
+    let store = "const o = {}; o.x = 1; console.log(o.x);";
+    assert_eq!(rows("const o = {}; o.x = 1; console.log(o.x);", "constant(_v, text)"), ["1"]);
+    for lock in
+        ["Object.freeze(Object.prototype);", "Object.defineProperty(Object.prototype, 'x', { value: 2 });"]
+    {
+        assert_eq!(rows(&format!("{lock} {store}"), "constant(_v, text)"), [""; 0]);
+    }
+    for read in ["Object.isFrozen(o)", "(o.a = 2, o.a)", "delete o.a"] {
+        let code = format!("const o = {{ a: 1 }}; Object.freeze(o); console.log({read});");
+        assert_eq!(
+            rows(&code, "in_slice(_v, _w), call_to(_w, name), name = \"Object.freeze\""),
+            ["Object.freeze"],
+            "{read}"
+        );
+    }
+    assert_eq!(rows("console.log({ ...'a'.match(/a/) }.input);", "type_of(_v, name)"), ["any"]);
+}
+
+#[test]
 fn only_what_a_package_offers_escapes() {
     let sandbox = Sandbox::new(&[
         ("package.json", r#"{ "exports": "./index.js" }"#),
@@ -218,5 +319,60 @@ fn an_accessor_or_a_proxy_affects_only_the_objects_that_can_have_it() {
         "class A { set size(it) { it.run = other; } } new A().size = own;",
     ] {
         assert!(is_open(code), "{code}");
+    }
+}
+
+#[test]
+fn a_function_under_a_computed_key_may_be_a_conversion() {
+    let is_equal = |code: &str| {
+        let code = format!(
+            "exports.f = (key, given, box) => {{\nconst bump = () => ++box.n;\n{code}\nconst before = box.n;\nown + 1;\nreturn [before, box.n];\n}};"
+        );
+        let goal = r#"location(_a, _, 4, _), location(_b, _, 6, _), member_get(_a, _, "n"), member_get(_b, _, "n"), value_number(_a, n), value_number(_b, n)"#;
+        !Sandbox::new(&[("a.js", &code)]).rows(goal, ".").is_empty()
+    };
+    for code in ["const own = {}; own[key] = 1;", "const own = []; own[+key] = bump;"] {
+        assert!(is_equal(code), "{code}");
+    }
+    for code in [
+        "const own = {}; own[key] = bump;",
+        "const own = {}; own[key] = given;",
+        "const own = { [key]: bump };",
+        "const own = { [key]() { return bump(); } };",
+        "const own = new (class { [key]() { return bump(); } })();",
+        "const own = Object.defineProperty({}, key, { value: bump });",
+    ] {
+        assert!(!is_equal(code), "{code}");
+    }
+}
+
+#[test]
+fn a_built_in_conversion_runs_what_it_looks_up() {
+    let is_constant = |made: &str, used: &str| {
+        let code = format!(
+            "const box = {{ n: 1 }}, bump = () => {{ box.n = 2; return ''; }};\n{made}\nbox.n = 5;\n{used};\nconsole.log(box.n);"
+        );
+        !Sandbox::new(&[("a.js", &code)])
+            .rows(r#"member_get(_v, _, "n"), constant(_v, text)"#, ".")
+            .is_empty()
+    };
+    assert!(is_constant("const own = []; own.other = bump;", "'' + own"));
+    for (made, used) in [
+        ("const own = []; own.join = bump;", "'' + own"),
+        ("const own = new (class extends Array { join() { return bump(); } })();", "`${own}`"),
+        ("const own = Object.assign([], { join: bump });", "String(own)"),
+        ("const own = [{ toLocaleString: bump }];", "own.toLocaleString()"),
+        ("const own = new Date(); own.toISOString = bump;", "JSON.stringify(own)"),
+        ("const own = new (class extends Error { get message() { return bump(); } })();", "'' + own"),
+        ("const own = new (class extends RegExp { get source() { return bump(); } })('a');", "'' + own"),
+        ("const own = new (class extends RegExp { get sticky() { return bump(); } })('a');", "own.flags"),
+        ("const own = /a/; own.exec = () => (bump(), null);", "own.test('a')"),
+        ("const own = { get [Symbol.toStringTag]() { return bump(); } };", "'' + own"),
+        (
+            "const own = { get [Symbol.toStringTag]() { return bump(); } };",
+            "Object.prototype.toString.call(own)",
+        ),
+    ] {
+        assert!(!is_constant(made, used), "{made} {used}");
     }
 }

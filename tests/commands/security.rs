@@ -47,6 +47,34 @@ fn a_framework_is_added_with_a_model_alone() {
 }
 
 #[test]
+fn a_sink_may_be_either_of_two_fields() {
+    let model = "language = 'javascript'\n[sinks]\nurl = ['acme.get(0)[url|uri]']";
+    let code = "const acme = require('acme');
+        require('express')().get('/', (req, res) => {
+          acme.get({ url: req.query.a });
+          acme.get({ uri: req.query.a });
+          acme.get({ body: req.query.a });
+        });";
+    let findings = found(&Sandbox::new(&[("acme.toml", model), ("a.js", code)]), "--models acme.toml");
+    assert_eq!(Vec::from_iter(findings.iter().map(|it| &it[..1])), ["3", "4"]);
+}
+
+#[test]
+fn the_summary_tells_of_handlers_and_marks_that_were_not_found() {
+    let code = "require('acme').serve((call) => require('child_process').exec(call.text));";
+    let model = |source: &str| format!("language = 'javascript'\n[sources]\nremote = ['{source}']");
+    let (right, wrong) = (model("acme.serve(0)(0)"), model("acne.serve(0)(0)"));
+    let sandbox = Sandbox::new(&[("a.js", code), ("right.toml", &right), ("wrong.toml", &wrong)]);
+    sandbox.run("check a.js").exits(0).tells("found no source of remote data");
+    sandbox
+        .run("check a.js --models wrong.toml")
+        .exits(0)
+        .tells("fits 1 mark of the models: `acne.serve(0)(0)`");
+    assert!(!sandbox.run("check a.js --models right.toml").exits(1).err.contains("found no"));
+    assert!(!sandbox.run("check a.js --select dead-store").exits(0).err.contains("found no"));
+}
+
+#[test]
 fn a_mistake_in_a_mark_is_named() {
     let mistakes = [
         ("[sinks]\ncomand = [\"a(0)\"]", "did you mean `command`?"),
@@ -69,6 +97,20 @@ exports.quote = (word) => `'${word}'`;
 exports.own = () => exec('ls ' + exports.quote('.'));
 exports.home = () => exec('ls ' + process.env.HOME);
 exports.serve = (req, res) => exec(req.query.line);";
+
+#[test]
+fn a_private_setter_of_paths_that_gets_only_literal_keys_pollutes_nothing() {
+    let code = "function set(object, path, value) {
+          const last = path.pop();
+          for (const key of path) object = object[key];
+          object[last] = value;
+        }
+        exports.upgrade = (options) => set(options, ['a', 'b'], options.c);";
+    let sandbox = Sandbox::new(&[("index.js", code), ("package.json", r#"{ "name": "a" }"#)]);
+    assert_eq!(found(&sandbox, ""), [""; 0]);
+    sandbox.write("index.js", code.replace("'b'", "options.key"));
+    assert_eq!(found(&sandbox, "").len(), 1);
+}
 
 #[test]
 fn a_published_library_is_at_fault_for_the_commands_that_it_builds() {
@@ -168,4 +210,24 @@ fn data_in_an_option_of_an_instance_is_followed_in_a_program_of_middle_size() {
         found(&sandbox, "--select request-forgery"),
         ["1 the host of this request comes from remote data"]
     );
+}
+
+#[test]
+fn an_empty_list_cleans_nothing_if_it_may_be_empty_after_a_failed_test() {
+    let lines = [
+        "if (a.find((it) => !OK.includes(it)).length === 0) exec(a.join(' '));",
+        "if (a.findLast((it) => !OK.includes(it)).length === 0) exec(a.join(' '));",
+        "if (!OK.includes(a)) e.push('a'); e.pop(); if (!e.length) exec(a);",
+        "if (!OK.includes(a)) e.push(...req.body.more); if (!e.length) exec(a);",
+        "if (!OK.includes(a)) e.push('a'); e.length = 0; if (!e.length) exec(a);",
+        "if (!OK.includes(a)) e.push('a'); req.app.drain(e); if (!e.length) exec(a);",
+        "if (!OK.includes(a)) e.push('a'); if (!e.length) exec(a);",
+    ];
+    let routes =
+        lines.map(|it| format!("app.post('/', (req) => {{ const a = req.body.a, e = []; {it} }});\n"));
+    let start = "const { exec } = require('child_process'), app = require('express')(), OK = ['a'];";
+    let sandbox = Sandbox::new(&[("a.js", &format!("{start}\n{}", routes.concat()))]);
+    let found = found(&sandbox, "--select command-injection");
+    let places = Vec::from_iter(found.iter().map(|it| it.split(' ').next().unwrap()));
+    assert_eq!(places, ["2", "3", "4", "5", "6", "7"]);
 }

@@ -64,6 +64,11 @@ fn a_second_flow_to_a_reported_sink_is_new_and_a_reworded_one_is_not() {
     let run = sandbox.run("check --select command-injection --since HEAD").exits(1);
     let run = run.prints("by a new flow").prints("run(req.body.y)").prints("the new flow starts here");
     assert!(!run.out.contains("req.query.x"));
+    // Mending the old flow does not pay for the new one. Moving it to another file makes none.
+    sandbox.write("app/server.js", CALLS);
+    assert_eq!(new_in(&sandbox, "", ""), ["app/run.js:2"]);
+    sandbox.write("app/more.js", &calls);
+    assert_eq!(new_in(&sandbox, "", ""), [""; 0]);
 }
 
 #[test]

@@ -242,3 +242,44 @@ exports.uncalled = (name) => {
     why(4).prints("‹3:16 path.basename(req.query.name)› a model's sanitizer");
     why(7).prints("‹6:21 name› the sink's data comes from this parameter");
 }
+
+const OWN_RULE: &str = r#"#include "taint.dl"
+    rule("own", "warning", "It flows").
+    .init Own = Taint
+    Own.source(v) :- call_to(v, "source").
+    Own.sink(c, v) :- call_to(c, "sink"), argument(c, 0, v).
+    finding("own", c, "it flows") :- Own.flow(_, c)."#;
+
+#[test]
+fn a_field_under_a_computed_key_is_followed_whatever_other_sinks_there_are() {
+    let cases = [
+        "const o = {}; o[k] = { c: source() }; sink(o.a.c);",
+        "const o = new Map(); o.set(k, { c: source() }); sink(o.get('a').c);",
+        "const o = { a: {} }; o[k].c = source(); sink(o.a.c);",
+        "const o = {}, v = {}; o[k] = v; o.a.c = source(); sink(v.c);",
+    ];
+    for case in cases {
+        let sandbox = Sandbox::new(&[("own.dl", OWN_RULE), ("a.js", &format!("function f(k) {{ {case} }}"))]);
+        assert_eq!(flows(&sandbox.run("check a.js --rules own.dl --format json").json()).len(), 1, "{case}");
+    }
+}
+
+#[test]
+fn in_a_large_program_a_rule_says_that_it_follows_data_less_deeply() {
+    let code = format!(
+        "function near(text) {{ text += source(); {} sink(text); }}
+        function deep() {{ sink([[[[source()]]]]); }}",
+        "text += 'a';\n".repeat(7000)
+    );
+    for (setting, count, is_told) in
+        [("", 1, true), ("Own.near_sighted().", 1, false), ("Own.exhaustive().", 2, false)]
+    {
+        let rule = format!("{OWN_RULE}\n{setting}");
+        let sandbox = Sandbox::new(&[("own.dl", &rule), ("a.js", &code)]);
+        let run = sandbox.run("check a.js --rules own.dl --format json");
+        assert_eq!(flows(&run.json()).len(), count, "{setting}");
+        assert_eq!(run.err.contains("in rule `own`, data was followed only as deeply"), is_told, "{setting}");
+        let run = sandbox.run("query --rules own.dl 'Own.flow(_, c)' a.js");
+        assert_eq!(run.err.contains("data was followed only as deeply"), is_told, "{setting}");
+    }
+}

@@ -11,12 +11,13 @@ import { FEATURES } from "./features.mjs";
 import { FOREIGN } from "./foreign.mjs";
 import { HIDDEN } from "./hidden.mjs";
 import { Scope } from "./random.mjs";
+import { REFLECTION } from "./reflection.mjs";
 import { VALUES } from "./values.mjs";
 
-const STATEMENTS = { ...FEATURES, ...HIDDEN, ...FOREIGN, ...VALUES, builtIns: [callBuiltIn] };
+const STATEMENTS = { ...FEATURES, ...HIDDEN, ...FOREIGN, ...REFLECTION, ...VALUES, builtIns: [callBuiltIn] };
 const EXPRESSION_FEATURES = ["coercions", "coercions", "updates", "bigint"];
 /** Features with many cases, which are drawn more often. */
-const FAVOURED = ["builtIns", "builtIns", "builtIns", "borrowed", "converters", "patches", "patches", "setters", ...Object.keys(VALUES)];
+const FAVOURED = ["builtIns", "builtIns", "builtIns", "borrowed", "converters", "patches", "patches", "setters", ...Object.keys({ ...REFLECTION, ...VALUES })];
 
 /** What may be written at a place. @typedef {{ returns?: boolean, pause?: string, jumps: string[] }} Context */
 

@@ -62,6 +62,20 @@ export const HIDDEN = {
       ];
       for (const _ of [0, 1]) use(w, uses, `${other}.a`);
     },
+    (w) => {
+      const [made, header] = w.random.pick([
+        ["[1]", "join()"],
+        ["[1]", "toLocaleString()"],
+        ["new Date(0)", "toISOString()"],
+      ]);
+      const o = w.objectWith(() => implicit(w, header, '"a"'));
+      const built = `Object.assign(${made}, ${o})`;
+      use(w, [`${built} + ""`, `String([${built}])`, `[${built}].toLocaleString()`, `JSON.stringify(${built})`]);
+    },
+    (w) => {
+      const o = w.objectWith(() => implicit(w, "get [Symbol.toStringTag]()", '"a"'));
+      use(w, [`${o} + ""`, `String(${o})`, `Object.prototype.toString.call(${o})`]);
+    },
   ],
   protocols: [
     (w) => {

@@ -49,6 +49,17 @@ export function surroundings(spend) {
       }
     },
 
+    holdResult: (/** @type {unknown} */ promise) => void Promise.resolve(promise).then((value) => held.push(value), () => {}),
+    keeper: () => ({
+      get c() {
+        return void held.push(Reflect.get(this, "m"));
+      },
+      set a(/** @type {unknown} */ value) {
+        held.push(value);
+        Reflect.defineProperty(this, "b", { value: "kept" });
+      },
+    }),
+
     effect: (/** @type {Function} */ run) => void effects.push(run),
     observe,
     Observed: /** @this {object} */ function () {

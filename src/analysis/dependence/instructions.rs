@@ -8,7 +8,7 @@ use super::graph::{Builder, Edge, Hub, Step};
 use super::memory::{Memory, iterated, runs_setter, runs_unknown_code};
 use super::order::Order;
 use crate::analysis::hints::Hints;
-use crate::analysis::{Analysis, Callees, ControlDependence, Key, Kinds, Passing};
+use crate::analysis::{Analysis, Behaviour, Callees, ControlDependence, Key, Kinds, Passing};
 use crate::graph::Lists;
 use crate::ir::{Access, Call, Container, FunctionId, MAIN, Op, Part, Program, UnaryOp, ValueId, VariableId};
 use crate::models::Intrinsic;
@@ -220,6 +220,14 @@ impl<'a> Walk<'a> {
             }
             Op::Element(_) | Op::Keys => memory.read(graph, value, operands[0], Key::Unknown),
             Op::Extend(_) => memory.read(graph, value, operands[1], Key::Unknown),
+            // Whether it succeeds depends on what has frozen the object.
+            Op::Set(access) | Op::Delete(access)
+                if access.is_property()
+                    && self.hints.is_none()
+                    && analysis.points_to.may_ignore_stores(operands[0]) =>
+            {
+                memory.read(graph, value, operands[0], analysis.key(value));
+            }
             Op::Coercing(op) if !op.is_total() => memory.inspect(graph, value.raw(), value, operands, false),
             Op::Next => memory.read(graph, value, iterated(program, value), Key::Unknown),
             Op::Part(Part::Column { .. }) => {
@@ -252,6 +260,11 @@ impl<'a> Walk<'a> {
     fn getters(&mut self, value: ValueId) {
         let getters = self.hints.iter().flat_map(|hints| &hints.callees(value).functions);
         self.graph.all(value, Enter(value), getters.map(|&getter| Hub::Result(getter)));
+        // Only an accessor makes a read wait.
+        let is_read = matches!(self.program.values[value].op, Op::Get(_) | Op::Extend(_));
+        if is_read && self.hints.is_none() && self.analysis.behaviour(value).contains(Behaviour::WAITS) {
+            self.graph.data(value, Global, Hub::Escaped);
+        }
     }
 
     /// What follows a way out in its block runs only if that is not taken. Later blocks have control dependence.

@@ -228,9 +228,11 @@ impl<'a> Memory<'a> {
                 self.write(at, None, Key::Unknown);
                 self.interruptions.push(at);
             }
-            Op::Set(_) => {
+            Op::Set(access) => {
                 let (object, key) = (instruction.operands[0], analysis.key(at));
-                if key != Key::Unknown && !analysis.kinds(object).contains(Kinds::HOST) {
+                let may_be_ignored =
+                    !self.is_thin() && access.is_property() && analysis.points_to.may_ignore_stores(object);
+                if key != Key::Unknown && !analysis.kinds(object).contains(Kinds::HOST) && !may_be_ignored {
                     self.overwrites.entry((self.program.origin(object), key)).or_default().push(at);
                 }
             }

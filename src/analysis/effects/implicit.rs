@@ -64,7 +64,8 @@ impl Inspector<'_> {
                 let site = instruction.as_call().expect("the instruction is a call");
                 self.library_callees(value).iter().any(|model| {
                     // A proxy sees even `Object.keys`.
-                    let is_trapped = implicit.has_unnamed() && model.receiver.is_none();
+                    let is_trapped = (implicit.has_unnamed() && model.receiver.is_none())
+                        || implicit.may_intercept_tag(model);
                     let takes = |index: usize| {
                         let is_converted =
                             |ty| points_to::converts(ty) || points_to::converts_what_it_returns(ty);

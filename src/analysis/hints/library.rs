@@ -8,6 +8,7 @@ use super::names::named_type;
 use super::solver::{ANYWHERE, Call, CallId, Field, Node, Ref, Referent, Solver, Use};
 use crate::analysis::points_to::Form;
 use crate::analysis::{Key, Kinds};
+use crate::ir::{Op, ValueId};
 use crate::models::{FunctionModel, Intrinsic, Signature, TaintBase, TaintKind, TaintPart, TaintPlace, Type};
 
 /// The parameters of a callback that are followed.
@@ -219,10 +220,49 @@ impl<'a> Solver<'a> {
         operand.map_or(Key::Unknown, |&operand| self.key_of(site.call.frame, operand))
     }
 
+    /// The event that the first argument names. That is often a member of a table of constants, and if the table is not
+    /// known, the member's own name stands for it.
+    fn event(&self, site: &Site<'a>) -> Key {
+        let written =
+            self.program.values[site.call.site].as_call().filter(|_| site.call.form == Some(Form::Plain));
+        let Some(&given) = written.and_then(|it| it.arguments.first()) else { return Key::Unknown };
+        let (frame, given) = self.source(site.call.frame, given);
+        let made = self.stores.resolve(given);
+        match self.key_of(frame, made) {
+            Key::Unknown if let key @ Key::Name(_) = self.argument_key(site, 0) => key,
+            Key::Unknown if matches!(self.program.values[made].op, Op::Get(_)) => self.analysis.key(made),
+            key => key,
+        }
+    }
+
     fn read(&mut self, object: Node, field: Field) -> Node {
         let found = self.nodes(1);
         self.attach(object, Use::View(field, found, false));
         found
+    }
+
+    /// Gives the node the instances of some classes, or a list of them.
+    pub(super) fn give_instances(&mut self, classes: Node, to: Node, is_list: bool) {
+        let made = self.nodes(1);
+        self.attach(classes, Use::Instance(made));
+        if is_list {
+            let list = self.give(to, Referent::List(to));
+            self.store(list, ANYWHERE, made);
+        } else {
+            self.flow(made, to);
+        }
+    }
+
+    /// What a library has made of a class stands for it, as a repository does for its entity. So does what is made of that, such as a query.
+    pub(super) fn instantiate_source(&mut self, site: ValueId, to: Node) {
+        let Some(call) = self.program.values[site].as_call().filter(|_| self.searched.insert((site, to)))
+        else {
+            return;
+        };
+        let is_class = |&value: &ValueId| self.held(value).any(|it| self.as_function(it).is_some());
+        if let Some(source) = call.arguments.first().copied().filter(is_class).or(call.receiver) {
+            self.attach(Node::new(source.index()), Use::Instance(to));
+        }
     }
 
     fn named_field(&self, name: &str) -> Option<Field> {
@@ -249,7 +289,7 @@ impl<'a> Solver<'a> {
                 self.attach(heir, Use::Write(Field::Prototype, inherited));
             }
             (Intrinsic::Define, _, &[object, _, descriptor, ..]) => {
-                let ([value, getter], field) =
+                let ([value, getter, _], field) =
                     (self.program.semantics.objects.descriptor, Field::At(self.argument_key(site, 1)));
                 if let Some(value) = self.named_field(value).map(|it| self.read(descriptor, it)) {
                     self.attach(object, Use::Write(field, value));
@@ -272,11 +312,11 @@ impl<'a> Solver<'a> {
                 self.attach(call.result, Use::Write(ANYWHERE, pair));
             }
             (Intrinsic::Listen, Some(emitter), &[_, listener, ..]) => {
-                self.attach(emitter, Use::Write(Field::Listeners(self.argument_key(site, 0)), listener));
+                self.attach(emitter, Use::Write(Field::Listeners(self.event(site)), listener));
                 self.flow(emitter, call.result);
             }
             (Intrinsic::Emit, Some(emitter), [_, arguments @ ..]) => {
-                let event = self.argument_key(site, 0);
+                let event = self.event(site);
                 if event != Key::Unknown {
                     let (listeners, result) = (self.read(emitter, Field::Listeners(event)), self.nodes(1));
                     let (arguments, form, basis) = (arguments.into(), Some(Form::Call), Basis::Model);
@@ -288,20 +328,8 @@ impl<'a> Solver<'a> {
             }
             (Intrinsic::Element, ..) => self.make_element(site.id),
             (Intrinsic::Instance, Some(class), _) => {
-                let made = self.nodes(1);
-                self.attach(class, Use::Instance(made));
-                if site
-                    .model
-                    .signature
-                    .results
-                    .iter()
-                    .any(|it| it.contains(&|part| matches!(part, Type::Array(_))))
-                {
-                    let list = self.give(call.result, Referent::List(call.result));
-                    self.store(list, ANYWHERE, made);
-                } else {
-                    self.flow(made, call.result);
-                }
+                let is_list = |ty: &Type| ty.contains(&|part| matches!(part, Type::Array(_)));
+                self.give_instances(class, call.result, site.model.signature.results.iter().any(is_list));
             }
             (Intrinsic::Route | Intrinsic::Mount, Some(router), _) => {
                 self.flow(router, call.result);

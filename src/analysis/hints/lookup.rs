@@ -87,7 +87,12 @@ impl<'a> Lookup<'a> {
         })
     }
 
-    /// For each object that the value may be, a number if there is only one such. `single` has the classes with one instance.
+    /// The number of each object that the value may be.
+    pub fn objects(&self, value: ValueId) -> impl Iterator<Item = u32> {
+        self.referents(value).map(Ref::raw)
+    }
+
+    /// For each object that the value may be, that number if there is only one such. `single` has the classes with one instance.
     pub fn singletons(&self, value: ValueId, single: &[FunctionId]) -> impl Iterator<Item = Option<u32>> {
         let (solver, program) = (&self.hints.solver, self.hints.solver.program);
         let is_top_level = move |frame: FrameId| {

@@ -35,14 +35,16 @@ pub(crate) struct Namer<'a> {
     models: &'a Models,
     names: IndexVec<Name, (Vec<String>, Vec<&'a Mark>)>,
     steps: FxHashMap<Step<'a>, Name>,
-    referents: FxHashMap<Ref, Name>,
+    referents: IndexVec<Ref, Option<Name>>,
     types: FxHashSet<&'a str>,
+    /// The user's patterns that have fitted a name.
+    pub fitted: FxHashSet<&'a str>,
 }
 
 impl<'a> Namer<'a> {
     pub fn new(models: &'a Models) -> Namer<'a> {
-        let (names, steps, referents, types) = Default::default();
-        Namer { models, names, steps, referents, types }
+        let (names, steps, referents, types, fitted) = Default::default();
+        Namer { models, names, steps, referents, types, fitted }
     }
 
     pub fn marks(&self, name: Name) -> &[&'a Mark] {
@@ -88,8 +90,9 @@ impl<'a> Namer<'a> {
         };
         let mut marks: Vec<&Mark> = Vec::new();
         for next in 0..MAX_SPELLINGS {
-            let Some(spelling) = spellings.get(next).cloned() else { break };
-            for mark in self.models.marks(&spelling) {
+            let Some(spelling) = spellings.get(next) else { break };
+            for mark in self.models.marks(spelling).collect_vec() {
+                self.fitted.extend(mark.written.as_deref());
                 match (&mark.meaning, &mark.place) {
                     (Meaning::Type(ty), Place::Value) if spellings.iter().any(|it| *it == **ty) => {}
                     (Meaning::Type(ty), Place::Value) => {
@@ -101,7 +104,9 @@ impl<'a> Namer<'a> {
             }
         }
         spellings.truncate(MAX_SPELLINGS);
-        let marks = marks.into_iter().unique_by(|&mark| std::ptr::from_ref(mark)).collect();
+        if spellings.len() > 1 {
+            marks = marks.into_iter().unique_by(|&mark| std::ptr::from_ref(mark)).collect();
+        }
         let name = self.names.push((spellings, marks));
         self.steps.insert(step, name);
         name
@@ -109,10 +114,11 @@ impl<'a> Namer<'a> {
 
     /// `None` for one of the program's own.
     pub(super) fn of_referent(&mut self, solver: &Solver<'a>, referent: Ref) -> Option<Name> {
-        let known = solver.referents[referent];
-        if !known.referent.is_named() || self.referents.contains_key(&referent) {
-            return self.referents.get(&referent).copied();
+        self.referents.resize(solver.referents.len(), None);
+        if !solver.is_named(referent) || self.referents[referent].is_some() {
+            return self.referents[referent];
         }
+        let known = solver.referents[referent];
         let step = match known.referent {
             Referent::Member(base, member) => Step::Member(self.of_referent(solver, base)?, member),
             Referent::Element(base, index) => Step::Element(self.of_referent(solver, base)?, index),
@@ -125,7 +131,7 @@ impl<'a> Namer<'a> {
         if let Some(ty) = known.ty.filter(|&ty| step != Step::Root(ty)) {
             name = self.name(Step::Typed(name, ty));
         }
-        self.referents.insert(referent, name);
+        self.referents[referent] = Some(name);
         Some(name)
     }
 }

@@ -19,19 +19,21 @@ mod names;
 mod objects;
 mod routes;
 mod seeds;
+mod sets;
 mod solver;
 mod structure;
 mod types;
 
 use std::borrow::Cow;
 
+use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Analysis, Callees, is_opaque};
+use super::{Analysis, Callees, Members, is_opaque};
 use crate::ir::{FunctionId, ValueId};
-use solver::Solver;
+use solver::{Ref, Solver};
 
 pub(crate) use copies::{CopiedCall, ORIGINAL};
 pub(crate) use heap::Objects;
@@ -88,6 +90,10 @@ impl<'a> Hints<'a> {
         self.sharpened.get(&site).unwrap_or_else(|| self.analysis.callees(site))
     }
 
+    pub fn members(&self) -> &Members<'a> {
+        &self.solver.stores
+    }
+
     /// Every edge of the call graph, sorted.
     pub fn edges(&self) -> impl Iterator<Item = (ValueId, FunctionId)> {
         let sites = self.analysis.calls().map(|(site, _)| site);
@@ -123,6 +129,21 @@ impl<'a> Hints<'a> {
     /// The qualified names of what the value may be: a function's own, or an access path from a package or a global.
     pub fn names(&self, value: ValueId) -> impl Iterator<Item = Cow<'a, str>> {
         self.solver.held(value).flat_map(|it| self.solver.names_of(it)).sorted_unstable().dedup()
+    }
+
+    /// Those of every value, as `number` numbers them. A name is spelt out once, however many values have it.
+    pub fn all_names(&self, mut number: impl FnMut(&str) -> u32) -> Vec<(ValueId, u32)> {
+        let (solver, mut all, mut own) = (&self.solver, Vec::new(), Vec::new());
+        let mut known: IndexVec<Ref, Option<SmallVec<[u32; 2]>>> = index_vec![None; solver.referents.len()];
+        for value in self.analysis.program.values.indices() {
+            for referent in solver.held(value) {
+                let spell = || solver.names_of(referent).iter().map(|name| number(name)).collect();
+                own.extend_from_slice(known[referent].get_or_insert_with(spell));
+            }
+            own.sort_unstable();
+            all.extend(own.drain(..).dedup().map(|name| (value, name)));
+        }
+        all
     }
 }
 

@@ -45,14 +45,16 @@ impl Solver<'_> {
 
     /// The node with all that a read of the field finds.
     pub(super) fn view(&mut self, object: Ref, mut field: Field) -> Node {
+        if let Some(&(node, true)) = self.fields.get(&(object, field)) {
+            return node;
+        }
         let referent = self.referents[object].referent;
         let has_entries = matches!(referent, Referent::List(_)) || self.referents[object].ty.is_some();
         let is_table = has_entries || matches!(referent, Referent::Object(_));
         // A router's method that is not known stands for all of them.
-        let any_method = self.referents[object]
-            .ty
-            .and_then(|ty| self.analysis.models.method(Receiver::Named(ty), ANY_METHOD));
-        if field == Field::Computed && any_method.is_some_and(|it| it.intrinsic == Some(Intrinsic::Route)) {
+        let any_method = |ty| self.analysis.models.method(Receiver::Named(ty), ANY_METHOD);
+        let is_route = |ty| any_method(ty).is_some_and(|it| it.intrinsic == Some(Intrinsic::Route));
+        if field == Field::Computed && self.referents[object].ty.is_some_and(is_route) {
             let node = self.nodes(1);
             self.give(node, Referent::Member(object, ANY_METHOD));
             return node;
@@ -63,11 +65,10 @@ impl Solver<'_> {
             Field::Elements | Field::Computed => ANYWHERE,
             field => field,
         };
-        if let Some(&(node, true)) = self.fields.get(&(object, field)) {
+        let node = self.field(object, field);
+        if let Some((_, true)) = self.fields.insert((object, field), (node, true)) {
             return node;
         }
-        let node = self.field(object, field);
-        self.fields.insert((object, field), (node, true));
         match field {
             Field::All => {
                 let own: Vec<_> =

@@ -17,11 +17,11 @@ impl<'a> Solver<'a> {
     pub(super) fn add_marked_types(&mut self) {
         let (analysis, mut namer) = (self.analysis, Namer::new(self.analysis.models));
         let mut seeds: Vec<(ValueId, &'a Mark)> = Vec::new();
-        for (id, function) in
-            self.program.functions.iter_enumerated().filter(|it| !it.1.parameters.is_empty())
+        for (id, name) in
+            self.function_names().into_iter().filter(|it| !self.program.functions[it.0].parameters.is_empty())
         {
-            let name = namer.name(Step::Own(self.program.name(function.name)));
-            for &mark in namer.marks(name) {
+            let name = namer.name(Step::Own(name));
+            for &mark in namer.marks(name).iter().filter(|it| matches!(it.meaning, Meaning::Type(_))) {
                 seeds.extend(analysis.declared_parameters(id, &mark.place).map(|it| (it, mark)));
             }
         }
@@ -51,9 +51,7 @@ impl<'a> Solver<'a> {
         for id in self.calls.indices() {
             let (site, frame, result) = (self.calls[id].site, self.calls[id].frame, self.calls[id].result);
             let is_written = self.calls[id].form == Some(Form::Plain) && self.calls[id].hops == 0;
-            let Some(call) =
-                program.values[site].as_call().filter(|it| is_written && !it.arguments.is_empty())
-            else {
+            let Some(call) = program.values[site].as_call().filter(|_| is_written) else {
                 continue;
             };
             let mut names: SmallVec<[_; 4]> = self
@@ -77,8 +75,24 @@ impl<'a> Solver<'a> {
                             functions.flat_map(|it| self.analysis.chosen_parameters(it, 0, parameter));
                         seeds.extend(parameters.map(|it| (it, mark)));
                     }
-                    (Meaning::Operation(Operation::Loads), _) => {
-                        let choice = &program.values[self.source(frame, call.arguments[0]).1];
+                    (
+                        Meaning::Operation(operation @ (Operation::Instance | Operation::Instances)),
+                        Place::Operands(operands),
+                    ) => {
+                        let class = match operands[0] {
+                            Operand::Receiver => call.receiver,
+                            Operand::Argument(at) | Operand::From(at) => call.arguments.get(at).copied(),
+                        };
+                        if let Some(class) = class {
+                            self.give_instances(
+                                self.node(frame, class),
+                                result,
+                                *operation == Operation::Instances,
+                            );
+                        }
+                    }
+                    (Meaning::Operation(Operation::Loads), _) if let Some(&name) = call.arguments.first() => {
+                        let choice = &program.values[self.source(frame, name).1];
                         for &option in choice.operands.iter().filter(|_| matches!(choice.op, Op::Phi(_))) {
                             if let Some(Constant::String(name)) = program.literal(option) {
                                 self.give(result, Referent::Root(str::from_utf8(name).unwrap_or_default()));

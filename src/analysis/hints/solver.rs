@@ -7,16 +7,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::Basis;
-use crate::analysis::chains::Chains;
+use super::sets::{Sets, Sort};
+use crate::analysis::chains::{Chains, Cursor};
 use crate::analysis::points_to::Form;
-use crate::analysis::{Analysis, Key};
+use crate::analysis::{Analysis, Key, Members};
 use crate::graph::Lists;
 use crate::ir::{FunctionId, Program, ValueId, VariableId};
 use crate::models::{FunctionModel, Item};
-
-/// A place keeps so many of the program's own referents, and so many from outside. It drops any more.
-const MAX_OWN: u8 = 32;
-const MAX_NAMED: u8 = 4;
 
 define_index_type! {
     /// A place that holds referents. The program's values come first, under their own numbers, and then its variables.
@@ -55,6 +52,8 @@ pub(super) enum Referent<'a> {
     Bound(CallId),
     /// A function of a library's that hands its argument to the node, as a promise's `resolve` does.
     Resolver(Node),
+    /// Something of a library's whose type argument says that it deals in what this node has, as `Repository<User>` does.
+    Holder(Node),
     /// A global, or a module of the host's.
     Root(&'a str),
     Member(Ref, &'a str),
@@ -165,14 +164,23 @@ pub(super) struct Edge {
     pub basis: Basis,
 }
 
+/// Rules and referents that have yet to meet, each the newest first.
+enum Meeting {
+    /// A new referent, and the rules that its node had.
+    Referent(Ref, Cursor),
+    /// A new rule, its node, and how many referents that had.
+    Rule(Cursor, Node, u8),
+}
+
 pub(super) struct Solver<'a> {
     pub analysis: &'a Analysis<'a>,
     pub program: &'a Program,
-    members: Chains<Ref>,
-    /// How many own referents each node has, how many named ones and how many marked ones.
-    counts: IndexVec<Node, [u8; 3]>,
+    pub stores: Members<'a>,
+    members: Sets,
     uses: Chains<Use>,
-    queue: VecDeque<(Use, Ref)>,
+    queue: VecDeque<Meeting>,
+    /// Apart from the rest that is known of a referent, since it is read far more often.
+    sorts: IndexVec<Ref, Sort>,
     pub referents: IndexVec<Ref, Known<'a>>,
     numbers: FxHashMap<Referent<'a>, Ref>,
 
@@ -194,6 +202,8 @@ pub(super) struct Solver<'a> {
 
     pub calls: IndexVec<CallId, Call>,
     pub linked: FxHashSet<(CallId, Ref)>,
+    /// The calls that have been searched for a class, each with the node that gets its instances.
+    pub searched: FxHashSet<(ValueId, Node)>,
     /// Each call of a function of the program's, with the copy that it runs.
     pub links: Vec<(CallId, FrameId)>,
     /// The calls of library functions.
@@ -207,14 +217,15 @@ pub(super) struct Solver<'a> {
 
 impl<'a> Solver<'a> {
     pub fn new(analysis: &'a Analysis<'a>) -> Solver<'a> {
-        let (members, counts, uses, queue, referents, numbers, fields, keys, unfound) = Default::default();
+        let (members, sorts, uses, queue, referents, numbers, fields, keys, unfound) = Default::default();
         let (frames, cells, wrappers, calls, linked, modelled, instantiated, edges, called) =
             Default::default();
         Solver {
             analysis,
             program: &analysis.program,
+            stores: Members::new(analysis),
             members,
-            counts,
+            sorts,
             uses,
             queue,
             referents,
@@ -229,6 +240,7 @@ impl<'a> Solver<'a> {
             room: [(analysis.program.values.len() / 4).max(1 << 17); 2],
             calls,
             linked,
+            searched: FxHashSet::default(),
             links: Vec::new(),
             modelled,
             instantiated,
@@ -240,9 +252,7 @@ impl<'a> Solver<'a> {
 
     /// The first of so many new nodes.
     pub fn nodes(&mut self, count: usize) -> Node {
-        let first = self.counts.next_idx();
-        self.counts.resize(first.index() + count, [0; 3]);
-        first
+        self.members.extend(count)
     }
 
     pub fn find(&self, referent: Referent<'a>) -> Option<Ref> {
@@ -251,32 +261,41 @@ impl<'a> Solver<'a> {
 
     pub fn referent(&mut self, referent: Referent<'a>) -> Ref {
         self.find(referent).unwrap_or_else(|| {
-            let number = self.referents.push(self.describe_referent(referent));
+            let known = self.describe_referent(referent);
+            self.sorts.push(match referent.is_named() {
+                false => Sort::Own,
+                true if known.is_marked => Sort::Marked,
+                true => Sort::Named,
+            });
+            let number = self.referents.push(known);
             self.numbers.insert(referent, number);
             number
         })
     }
 
+    #[inline]
+    pub fn is_named(&self, referent: Ref) -> bool {
+        self.sorts[referent] != Sort::Own
+    }
+
+    /// The newest first.
     pub fn members(&self, node: Node) -> impl Iterator<Item = Ref> {
-        self.members.of(node.raw())
+        self.members.of(node).iter().rev().copied()
     }
 
     /// What an instruction gives, outside any copy.
     pub fn held(&self, value: ValueId) -> impl Iterator<Item = Ref> {
-        self.members.of(value.raw())
+        self.members(Node::from_raw(value.raw()))
     }
 
+    #[inline]
     pub fn add(&mut self, node: Node, referent: Ref) {
-        let is_named = self.referents[referent].referent.is_named();
-        let sort = usize::from(is_named) + usize::from(self.referents[referent].is_marked);
-        let count = self.counts[node][sort];
-        if count == if is_named { MAX_NAMED } else { MAX_OWN } || self.members(node).any(|it| it == referent)
-        {
-            return;
+        if self.members.insert(node, referent, self.sorts[referent]) {
+            let rules = self.uses.start(node.raw());
+            if !rules.is_at_end() {
+                self.queue.push_back(Meeting::Referent(referent, rules));
+            }
         }
-        self.counts[node][sort] += 1;
-        self.members.push(node.raw(), referent);
-        self.queue.extend(self.uses.of(node.raw()).map(|user| (user, referent)));
     }
 
     /// Gives the node a referent.
@@ -288,7 +307,10 @@ impl<'a> Solver<'a> {
 
     pub fn attach(&mut self, node: Node, user: Use) {
         self.uses.push(node.raw(), user);
-        self.queue.extend(self.members.of(node.raw()).map(|referent| (user, referent)));
+        let count = self.members.of(node).len();
+        if count > 0 {
+            self.queue.push_back(Meeting::Rule(self.uses.start(node.raw()), node, count as u8));
+        }
     }
 
     pub fn flow(&mut self, from: Node, to: Node) {
@@ -299,8 +321,8 @@ impl<'a> Solver<'a> {
     pub fn solve(&mut self, basis: Basis) {
         self.basis = basis;
         loop {
-            while let Some((user, referent)) = self.queue.pop_front() {
-                self.apply(user, referent);
+            while let Some(meeting) = self.queue.pop_front() {
+                self.hold(meeting);
             }
             if !self.seek_further() {
                 return;
@@ -320,30 +342,49 @@ impl<'a> Solver<'a> {
 
     /// Frees what only solving needs.
     pub fn finish(&mut self) {
-        (self.uses, self.queue, self.counts, self.cells, self.methods) = Default::default();
-        (self.linked, self.instantiated) = Default::default();
+        (self.uses, self.queue, self.cells, self.methods) = Default::default();
+        (self.linked, self.searched, self.instantiated) = Default::default();
+    }
+
+    fn hold(&mut self, meeting: Meeting) {
+        let meet = |solver: &mut Self, user, referent| match user {
+            Use::Own(_) | Use::View(_, _, true) if solver.is_named(referent) => {}
+            Use::Flow(to) | Use::Own(to) => solver.add(to, referent),
+            Use::Found(to, _) if solver.is_named(referent) => solver.add(to, referent),
+            _ => solver.apply(user, referent),
+        };
+        match meeting {
+            Meeting::Referent(referent, mut rules) => {
+                while let Some(user) = self.uses.next(&mut rules) {
+                    meet(self, user, referent);
+                }
+            }
+            Meeting::Rule(mut rule, node, count) => {
+                let user = self.uses.next(&mut rule).expect("the rule was attached");
+                (0..count.into()).rev().for_each(|at: usize| meet(self, user, self.members.of(node)[at]));
+            }
+        }
     }
 
     fn apply(&mut self, user: Use, referent: Ref) {
-        let known = self.referents[referent].referent;
-        match (user, known) {
+        match (user, &self.referents[referent].referent) {
             (Use::Read(field, to, site), _) => {
                 let view = self.view(referent, field);
                 self.attach(view, Use::Found(to, site));
             }
-            (Use::Found(to, site), Referent::Getter(getter)) => self.run_getter(getter, site, to),
-            (Use::Own(_), _) if known.is_named() => {}
+            (Use::Found(to, site), &Referent::Getter(getter)) => self.run_getter(getter, site, to),
             (Use::Flow(to) | Use::Own(to) | Use::Found(to, _), _) => self.add(to, referent),
-            (Use::View(_, _, true), _) if known.is_named() => {}
             (Use::View(field, to, _), _) => {
                 let view = self.view(referent, field);
                 self.flow(view, to);
             }
             (Use::Write(field, from), _) => self.store(referent, field, from),
-            (Use::Receiver(this), Referent::Prototype(class)) => self.construct(class, this),
-            (Use::Instance(to), Referent::Function(_)) => self.construct(referent, to),
+            (Use::Receiver(this), &Referent::Prototype(class)) => self.construct(class, this),
+            (Use::Instance(to), &Referent::Function(_)) => self.construct(referent, to),
+            (Use::Instance(to), &Referent::Holder(instances)) => self.flow(instances, to),
+            (Use::Instance(to), &Referent::Result(_, Some(site))) => self.instantiate_source(site, to),
             (Use::Receiver(this), _) => self.add(this, referent),
-            (Use::Getter(to), Referent::Function(_)) => _ = self.give(to, Referent::Getter(referent)),
+            (Use::Getter(to), &Referent::Function(_)) => _ = self.give(to, Referent::Getter(referent)),
             (Use::Getter(_) | Use::Instance(_), _) => {}
             (Use::Callee(call), _) => self.call(call, referent),
         }

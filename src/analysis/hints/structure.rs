@@ -65,9 +65,12 @@ impl<'a> Solver<'a> {
         })
     }
 
-    pub(super) fn exported_functions(&self) -> Vec<(FileId, &'a str, FunctionId)> {
+    pub(super) fn exported_functions(
+        &self,
+        wanted: impl Fn(FileId) -> bool,
+    ) -> Vec<(FileId, &'a str, FunctionId)> {
         let mut found = Vec::new();
-        for (file, exports, _) in self.modules() {
+        for (file, exports, _) in self.modules().filter(|it| wanted(it.0)) {
             found.extend(
                 self.as_function(exports).map(|it| (file, self.program.semantics.objects.default_export, it)),
             );
@@ -79,12 +82,33 @@ impl<'a> Solver<'a> {
         }
         found.into_iter().sorted_unstable().dedup().collect()
     }
+
+    /// Each function with each name that a framework may know it by: its own, those under which it is exported, and
+    /// that of the top-level variable which holds what a library has made of it.
+    pub(super) fn function_names(&self) -> Vec<(FunctionId, &'a str)> {
+        let program = self.program;
+        let own = program.functions.iter_enumerated().map(|(id, it)| (id, program.name(it.name)));
+        let exported = self.exported_functions(|_| true).into_iter().map(|(_, name, id)| (id, name));
+        let held = program.holders.iter().filter(|it| program.runs_once(program.variables[it.1].owner));
+        let wrapped = held.filter_map(|&(value, variable)| {
+            let call =
+                program.values[value].as_call().filter(|_| !self.held(value).any(|it| !self.is_named(it)))?;
+            let closure = |&it: &_| self.analysis.functions(it).exactly_one().ok();
+            Some((call.arguments.iter().find_map(closure)?, program.name(program.variables[variable].name?)))
+        });
+        own.chain(exported).chain(wrapped).sorted_unstable().dedup().collect()
+    }
 }
 
 impl<'a> Hints<'a> {
-    /// Each function that a file exports, with the name.
-    pub fn exported_functions(&self) -> Vec<(FileId, &'a str, FunctionId)> {
-        self.solver.exported_functions()
+    /// Each function with each name that marks know it by.
+    pub fn function_names(&self) -> Vec<(FunctionId, &'a str)> {
+        self.solver.function_names()
+    }
+
+    /// Each function that one of the `wanted` files exports, with the name.
+    pub fn exported_functions(&self, wanted: impl Fn(FileId) -> bool) -> Vec<(FileId, &'a str, FunctionId)> {
+        self.solver.exported_functions(wanted)
     }
 
     /// The functions that a package's users can get at: through properties, prototypes and results.

@@ -51,7 +51,7 @@ impl<'a> Solver<'a> {
                 _ => {}
             }
         }
-        for (value, instruction) in program.instructions() {
+        for (value, instruction) in program.values.iter_enumerated() {
             let annotation = match instruction.op {
                 Op::Parameter(_) => parameters.get(&instruction.span),
                 Op::Call(_) | Op::Get(_) | Op::Await | Op::Phi(_) | Op::Copy => {
@@ -143,7 +143,10 @@ impl<'a> Solver<'a> {
                     .into_iter()
                     .for_each(|it| self.flow(types.first + it, to));
             }
-            Annotation::Host(path) => {
+            Annotation::Host(path, argument) => {
+                if let Some(held) = self.resolve(types, argument, file) {
+                    self.give(to, Referent::Holder(types.first + held));
+                }
                 let root = self.referent(Referent::Root(&path[0]));
                 let class =
                     path[1..].iter().fold(root, |base, name| self.referent(Referent::Member(base, name)));

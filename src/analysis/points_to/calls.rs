@@ -9,7 +9,6 @@ use super::referent::{Elements, Referents};
 use super::shape::{Ref, Shape};
 use crate::analysis::{Key, Kinds};
 use crate::ir::{FunctionId, Op, Traits, ValueId};
-use crate::models::Type;
 
 /// What one call passes. With `repeat`, the last argument stands for any number of them.
 struct Passed {
@@ -179,16 +178,13 @@ impl Context<'_, '_> {
             ),
             parameter => constraints.extend(parameter.map(|parameter| self.flow(this, parameter))),
         }
-        // What a promise or a generator holds is out of our sight.
-        let promise = self.program.semantics.objects.promise;
+        // What a generator holds is out of our sight.
         constraints.push(match definition.traits {
             _ if result == Slot::Escaping => Escapes(Slot::Result(function)),
             // A module that has run already gives nothing of its own.
             traits if traits.contains(Traits::RUNS_ONCE) => Gets(result, Shape::any()),
             traits if traits.contains(Traits::GENERATOR) => Gets(result, Shape::of(Kinds::OBJECT)),
-            traits if traits.contains(Traits::ASYNC) => {
-                Gets(result, self.referents.of_type(&Type::Instance(promise.into())))
-            }
+            traits if traits.contains(Traits::ASYNC) => Gets(result, self.promise_of(function)),
             _ => Flows(Slot::Result(function), result),
         });
     }

@@ -143,6 +143,8 @@ pub(crate) enum Transfer {
     OwnIterator,
     /// Anything, if the value may inherit from a built-in prototype that is patched.
     Patched,
+    /// Anything, if the value may have a `then` that the program has not stored in it, other than that of its own promises.
+    Thenable,
     /// What the global holds, whatever the value is.
     Global(Symbol),
     /// A property that nobody has stored.
@@ -162,7 +164,11 @@ impl Transfer {
     pub fn is_patchable(self) -> bool {
         matches!(
             self,
-            Transfer::OwnIterator | Transfer::Patched | Transfer::Global(_) | Transfer::Property { .. }
+            Transfer::OwnIterator
+                | Transfer::Patched
+                | Transfer::Thenable
+                | Transfer::Global(_)
+                | Transfer::Property { .. }
         )
     }
 }
@@ -213,6 +219,10 @@ pub(crate) enum Constraint {
     WritesUnder(Slot, Slot, Slot),
     /// The properties of the objects in the slot are copied into another.
     Copies(Slot, Ref),
+    /// The objects in the first slot get the properties of those in the second.
+    Receives(Slot, Slot),
+    /// The second slot gets what the program's promises in the first hold, and all else as it is.
+    Awaits(Slot, Slot),
     /// A key that may have an accessor, the object's [`Field::Accessors`], what one is given, and what it returns.
     Intercepts(Slot, Slot, Slot, Slot),
     /// An instruction, and its left and right operands.
@@ -225,4 +235,10 @@ pub(crate) enum Constraint {
     Publishes(Slot),
     /// The container's elements may be moved or dropped.
     Rearranges(Slot),
+    /// It is turned into a primitive, which may run a conversion of the program's.
+    Converts(Slot),
+    /// A store to it may be ignored.
+    Locks(Slot),
+    /// It gets another prototype.
+    Reparents(Slot),
 }

@@ -13,8 +13,9 @@ use super::referent::{Elements, Object, Referent, Referents};
 use super::shape::{Ref, Shape};
 use crate::analysis::key::Keys;
 use crate::analysis::{Key, Kinds};
-use crate::ir::{Call, Coercing, FunctionId, Op, Program, Traits, ValueId, VariableId};
+use crate::ir::{Access, Call, Coercing, FunctionId, Op, Program, Traits, ValueId, VariableId};
 use crate::models::{FunctionModel, Models, Type};
+use crate::source::Symbol;
 
 /// The instructions, other than its plain parameters, through which a function gets what it is passed.
 #[derive(Clone, Copy, Default)]
@@ -62,8 +63,13 @@ pub(crate) struct Context<'a, 'm> {
     pub settled: IndexVec<ValueId, Option<Shape>>,
     /// The value of each cell that is assigned once.
     pub only_values: IndexVec<VariableId, Option<ValueId>>,
+    /// The instructions that write or delete a property, and those that read one which a running function has.
+    pub writes: Vec<(ValueId, Access)>,
+    pub activation_reads: Vec<ValueId>,
     /// They grow while the solver runs.
     pub patches: RefCell<Patches>,
+    /// What the globals hold under those patches.
+    pub globals: RefCell<FxHashMap<Symbol, Shape>>,
     pub unassigned: Kinds,
     /// The shapes of [`Slot::World`] and [`Slot::Unassigned`].
     constants: [Shape; 2],
@@ -104,7 +110,10 @@ impl<'a, 'm> Context<'a, 'm> {
             unpacked: vec![true; program.values.len()],
             settled: index_vec![None; program.values.len()],
             only_values: index_vec![None; program.variables.len()],
+            writes: Vec::new(),
+            activation_reads: Vec::new(),
             patches: RefCell::new(Patches::new(program)),
+            globals: RefCell::default(),
             unassigned,
             constants: [Shape::any(), Shape::of(unassigned)],
         }
@@ -172,7 +181,8 @@ impl<'a, 'm> Context<'a, 'm> {
                 self.transfer(Transfer::Only(Kinds::OBJECT | patched), shape)
             }
             Transfer::Patched => Shape::of(Kinds::ANY.when(self.patches.borrow().extend(shape.kinds))),
-            Transfer::Global(name) => self.global(self.program.name(name)),
+            Transfer::Thenable => Shape::of(Kinds::ANY.when(self.has_other_then(shape))),
+            Transfer::Global(name) => self.named_global(name),
             Transfer::Prototype => self.built_in_prototype(shape),
             Transfer::Numeric => Shape::of(Kinds::of_coercing(Coercing::Sub, shape.kinds, shape.kinds)),
         }

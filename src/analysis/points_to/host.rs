@@ -8,7 +8,7 @@ use super::shape::{Ref, Shape};
 use super::solver::Solver;
 use crate::analysis::Kinds;
 use crate::analysis::cells::Cells;
-use crate::ir::{Access, FunctionId, Instruction, MAIN, Op, Program, Traits, ValueId};
+use crate::ir::{Access, FunctionId, MAIN, Op, Program, Traits, ValueId};
 use crate::models::Models;
 
 /// What the variables that the host looks up hold.
@@ -47,10 +47,8 @@ pub(super) fn open_callers(solver: &mut Solver) -> bool {
         kinds & Kinds::REFERENCE == Kinds::FUNCTION
             || is_read(program.origin(value), program.semantics.objects.running_functions)
     };
-    let reflects = |(value, instruction): (ValueId, &Instruction)| {
-        is_read(value, program.semantics.objects.of_activation) && is_function(instruction.operands[0])
-    };
-    if solver.knows_callers || !program.instructions().any(reflects) {
+    let reflects = |&read: &ValueId| is_function(program.values[read].operands[0]);
+    if solver.knows_callers || !solver.context.activation_reads.iter().any(reflects) {
         return false;
     }
     solver.knows_callers = true;

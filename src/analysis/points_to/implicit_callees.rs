@@ -6,11 +6,13 @@ use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::descriptors::Descriptor;
 use crate::analysis::cells::Cells;
 use crate::analysis::key::{Key, Keys, key_at, key_of, property_key};
 use crate::ir::{
     Access, Coercing, Constant, Definition, FunctionId, Installer, Op, Program, ValueId, VariableId,
 };
+use crate::models::{FunctionModel, Intrinsic};
 use crate::source::Symbol;
 
 #[derive(Default)]
@@ -18,7 +20,11 @@ pub(in crate::analysis) struct ImplicitCallees {
     /// The keys that may have an accessor, with the accessors that a literal or a class defines.
     accessors: FxHashMap<Key, Vec<(Definition, FunctionId)>>,
     conversions: FxHashSet<Key>,
-    /// The program defines a conversion.
+    /// The keys under which a function, or else only a getter, may be run by a conversion.
+    converting_methods: FxHashSet<Key>,
+    converting_getters: FxHashSet<Key>,
+    tag: Option<Key>,
+    /// The program may define a conversion.
     pub has_conversions: bool,
     /// It may define a pattern of its own.
     pub has_matchers: bool,
@@ -35,12 +41,18 @@ impl ImplicitCallees {
             names.iter().filter_map(|name| program.names.get(name)).map(Key::Name).collect()
         };
         let (conversions, symbols) = (named(semantics.conversions), named(semantics.conversion_symbols));
-        let mut implicit = ImplicitCallees { conversions, ..ImplicitCallees::default() };
+        let mut implicit = ImplicitCallees {
+            conversions,
+            tag: program.names.get(semantics.tag).map(Key::Name),
+            ..ImplicitCallees::default()
+        };
         for (key, symbol) in semantics.matchers {
             let key = program.names.get(key);
             implicit.conversions.extend(key.map(Key::Name));
             implicit.has_matchers |= key.is_some() || program.names.contains(symbol);
         }
+        implicit.converting_methods = &implicit.conversions | &named(semantics.conversion_helpers);
+        implicit.converting_getters = &implicit.converting_methods | &named(semantics.conversion_reads);
         implicit.has_array_makers = (semantics.array_makers.iter())
             .any(|(key, symbol)| program.names.contains(key) || program.names.contains(symbol));
         implicit.has_conversions = implicit.has_matchers || implicit.has_array_makers;
@@ -64,12 +76,14 @@ impl ImplicitCallees {
                     }
                 }
                 Op::Define(access, _) | Op::Set(access) if access.is_property() => {
-                    implicit.has_conversions |= implicit.is_conversion(key_at(program, keys, value));
+                    implicit.has_conversions |=
+                        implicit.converting_methods.contains(&key_at(program, keys, value));
                 }
                 // It is a key of a literal, or may become a computed one.
                 Op::Constant(_) => {
                     let key = key_of(program, keys, value);
-                    implicit.has_conversions |= implicit.is_conversion(key) || symbols.contains(&key);
+                    implicit.has_conversions |=
+                        implicit.converting_methods.contains(&key) || symbols.contains(&key);
                 }
                 Op::Global(name) | Op::Get(Access::Property(name)) => {
                     implicit.has_conversions |= symbols.contains(&Key::Name(name));
@@ -88,7 +102,7 @@ impl ImplicitCallees {
     }
 
     fn note_accessor(&mut self, key: Key) -> &mut Vec<(Definition, FunctionId)> {
-        self.has_conversions |= self.is_conversion(key);
+        self.has_conversions |= self.converting_getters.contains(&key);
         // Only while every accessor has a name is a key that is a number safe from them.
         if matches!(key, Key::Index(_)) {
             self.accessors.entry(Key::Unknown).or_default();
@@ -117,11 +131,18 @@ impl ImplicitCallees {
             let origin = program.origin(value);
             program.values[origin].op.variable().map_or(installers[origin], |variable| held[variable])
         };
-        for (_, instruction) in program.instructions() {
+        for (value, instruction) in program.instructions() {
             let passed = match (instruction.op, instruction.as_call()) {
                 (_, Some(site)) => {
                     let key = match installer(site.callee) {
                         Some(Installer::Create) if site.arguments.len() < 2 && !site.form.spread => None,
+                        Some(Installer::Keyed(1))
+                            if matches!(Descriptor::of(program, value), Some(Descriptor::Value(_))) =>
+                        {
+                            self.has_conversions |=
+                                property_key(program, keys, site.arguments[1]) == Key::Unknown;
+                            None
+                        }
                         Some(Installer::Keyed(index)) if !site.form.spread => {
                             site.arguments.get(index).map(|&key| property_key(program, keys, key))
                         }
@@ -149,6 +170,12 @@ impl ImplicitCallees {
 
     pub fn is_conversion(&self, key: Key) -> bool {
         self.conversions.contains(&key)
+    }
+
+    /// Whether the function reads a tag of its argument's, and that may run a getter.
+    pub fn may_intercept_tag(&self, model: &FunctionModel) -> bool {
+        model.intrinsic == Some(Intrinsic::Tag)
+            && (self.has_unnamed() || self.tag.is_some_and(|it| self.has_named(it)))
     }
 
     /// Whether there may be a proxy, or an accessor under a key that we do not know.

@@ -18,6 +18,8 @@ pub(super) struct Input {
     /// Calls whose callee is settled: a library function, or unknown code.
     pub direct: Vec<(ValueId, Ref)>,
     pub direct_unknown: Vec<ValueId>,
+    /// As in [`super::conversions::Conversions`].
+    pub computed_stores: Vec<[ValueId; 3]>,
 }
 
 impl Input {
@@ -52,21 +54,29 @@ pub(super) enum Use {
 pub(super) fn describe(context: &mut Context, cells: &Cells) -> Input {
     let program = context.program;
     let mut uses = vec![Use::Other; program.values.len()];
-    for (store, instruction) in program.instructions() {
+    let of_activation =
+        Vec::from_iter(program.semantics.objects.of_activation.iter().filter_map(|it| program.names.get(it)));
+    let mut may_recover = program.variables.iter().any(|variable| variable.exposed);
+    for (at, instruction) in program.instructions() {
         if !matches!(instruction.op, Op::Extract { .. } | Op::Receiver(_) | Op::SetReceiver(_)) {
             instruction.operands.iter().for_each(|operand| context.unpacked[operand.index()] = false);
         }
         match instruction.op {
-            Op::Store(variable) if cells.only_store(program, variable) == Some(store) => {
+            Op::Store(variable) if cells.only_store(program, variable) == Some(at) => {
                 context.only_values[variable] = Some(instruction.operands[0]);
             }
             Op::Call(form) if form.receiver => uses[instruction.operands[0].index()] = Use::Method,
             Op::Return => uses[instruction.operands[0].index()] = Use::Returned,
+            Op::Set(access) | Op::Define(access, _) | Op::Delete(access) if access.is_property() => {
+                context.writes.push((at, access))
+            }
+            Op::Get(Access::Property(name)) if of_activation.contains(&name) => {
+                context.activation_reads.push(at)
+            }
+            Op::Recover => may_recover = true,
             _ => {}
         }
     }
-    let may_recover = program.values.iter().any(|instruction| instruction.op == Op::Recover)
-        || program.variables.iter().any(|variable| variable.exposed);
     let mut describer = Describer { context, cells, input: Input::default(), uses, may_recover };
     describer.input.extend([Gets(Slot::World, Shape::any()), Escapes(Slot::Escaping)]);
     for (id, variable) in program.variables.iter_enumerated() {
@@ -77,6 +87,9 @@ pub(super) fn describe(context: &mut Context, cells: &Cells) -> Input {
         let mark = describer.input.constraints.len();
         describer.instruction(value);
         describer.input.settle(describer.context, value, mark);
+    }
+    for (id, _) in program.functions.iter_enumerated().filter(|it| it.1.traits.contains(Traits::ASYNC)) {
+        describer.input.extend(describer.context.fulfil(id));
     }
     describer.input
 }
@@ -108,7 +121,7 @@ impl Describer<'_, '_, '_> {
         let result = || Slot::Result(program.function_of(value));
         match instruction.op {
             Op::Constant(id) => self.gives(value, Shape::of(Kinds::of_constant(&program.constants[id]))),
-            Op::Global(name) => match self.context.global(program.name(name)) {
+            Op::Global(name) => match self.context.named_global(name) {
                 shape if !program.semantics.has_properties || shape == Shape::any() => {
                     self.gives(value, shape)
                 }
@@ -122,7 +135,6 @@ impl Describer<'_, '_, '_> {
                     self.input.add(Gets(Slot::Result(function), Shape::any()));
                 }
                 self.input.extend(traits.contains(Traits::GENERATOR).then_some(Escapes(own)));
-                self.input.extend(traits.contains(Traits::ASYNC).then_some(Escapes(Slot::Result(function))));
             }
             Op::Phi(_) => self.input.extend(operands().map(|operand| Flows(operand, own))),
             Op::Copy => self.input.add(Transfers(at(0), Transfer::Settle, own)),

@@ -32,13 +32,13 @@ impl<'m> Context<'_, 'm> {
         }
         let (site, next) = (self.site(call), (library.0 + 1).wrapping_mul(SLOTS_PER_MODEL));
         let mut instance = Instance { context: self, model, call, site, next, constraints: Vec::new() };
-        if instance.collection() {
+        if instance.collection() || instance.reflects() {
             return instance.constraints;
         }
         instance.arguments();
         instance.results();
         instance.construction();
-        instance.reflection();
+        instance.inspection();
         instance.array_protocols();
         instance.constraints
     }
@@ -118,6 +118,23 @@ impl Instance<'_, '_, '_> {
         true
     }
 
+    /// Says whether the call is one that `reflection.rs` follows.
+    fn reflects(&mut self) -> bool {
+        let (context, call, model) = (self.context, self.call, self.model);
+        let intrinsic = model.intrinsic.filter(|_| model.receiver.is_none());
+        let Some((constraints, object)) =
+            intrinsic.and_then(|it| context.reflect(call, it, || self.scratch()))
+        else {
+            return false;
+        };
+        self.constraints.extend(constraints);
+        match model.signature.results[..] {
+            [Type::Bool] => self.results(),
+            _ => self.constraints.push(Flows(object, context.result(call))),
+        }
+        true
+    }
+
     fn arguments(&mut self) {
         let (model, site) = (self.model, self.site);
         let gives_reference = |ty: &Type| {
@@ -144,6 +161,8 @@ impl Instance<'_, '_, '_> {
                 self.take(slot, &ty, leaks);
                 if site.form.binds_this && self.hands_on(index, &ty) {
                     self.constraints.push(Escapes(slot));
+                } else if site.form.binds_this && converts(&ty) {
+                    self.constraints.push(Converts(slot));
                 }
                 if model.callbacks != Callbacks::Never && matches!(ty, Type::Any) {
                     self.callback(slot, None);
@@ -166,12 +185,12 @@ impl Instance<'_, '_, '_> {
         }
     }
 
-    /// Whether the argument may become the `this` of a callback, a conversion or an accessor.
+    /// Whether the argument may become the `this` of a callback or an accessor.
     fn hands_on(&self, index: usize, ty: &Type) -> bool {
         let is_extra = index >= self.model.signature.parameters.len() || *ty == Type::Any;
-        let implicit = self.context.implicit;
         (is_extra && self.model.callbacks != Callbacks::Never)
-            || (converts(ty) && (implicit.has_conversions || implicit.may_intercept(Key::Unknown)))
+            || self.context.implicit.may_intercept_tag(self.model)
+            || (converts(ty) && self.context.implicit.may_intercept(Key::Unknown))
     }
 
     /// `new` gives an object, whatever the function returns. `super(...)` hands over the one being built.
@@ -190,7 +209,7 @@ impl Instance<'_, '_, '_> {
     }
 
     /// What the call gives because of what its first argument inherits or brings along.
-    fn reflection(&mut self) {
+    fn inspection(&mut self) {
         let (context, model) = (self.context, self.model);
         let Some(first) = context.arguments(self.call).next() else { return };
         let result = context.result(self.call);
@@ -210,10 +229,9 @@ impl Instance<'_, '_, '_> {
         let is_closure =
             |&it: &ValueId| matches!(context.program.values[context.program.origin(it)].op, Op::Closure(_));
         if let (Some(Intrinsic::Sort), &Type::Variable(letter)) = (model.intrinsic, &**element)
-            && context.implicit.has_conversions
             && !site.arguments.first().is_some_and(is_closure)
         {
-            self.constraints.push(Escapes(self.variable(letter)));
+            self.constraints.push(Converts(self.variable(letter)));
         }
         if context.implicit.has_array_makers
             && !model.shares
@@ -303,9 +321,8 @@ impl Instance<'_, '_, '_> {
             Some([]) => {}
             Some([ty]) if ty.has_variable() || !Kinds::of_type(ty).intersects(Kinds::REFERENCE) => {
                 self.bind(result, ty);
-                let is_converted =
-                    self.site.form.binds_this && self.context.implicit.has_conversions && converts_result(ty);
-                self.constraints.extend(is_converted.then_some(Escapes(result)));
+                let is_converted = self.site.form.binds_this && converts_result(ty);
+                self.constraints.extend(is_converted.then_some(Converts(result)));
             }
             _ => {
                 self.constraints.push(Escapes(result));

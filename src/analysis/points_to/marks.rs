@@ -4,7 +4,7 @@ use super::shape::Ref;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Default, PartialEq, Eq)]
-    pub(super) struct Marks: u8 {
+    pub(super) struct Marks: u16 {
         /// Unknown code may call it, or read and write it.
         const ESCAPED = 1;
         /// Unknown code may read it.
@@ -20,6 +20,10 @@ bitflags::bitflags! {
         const SPILLED = 1 << 6;
         /// It may have accessors that the program did not write.
         const EXOTIC = 1 << 7;
+        /// A store to it may be ignored.
+        const LOCKED = 1 << 8;
+        /// It gets another prototype after it is made.
+        const REPARENTED = 1 << 9;
     }
 }
 

@@ -17,6 +17,7 @@ const WITH_METHODS: [(Kinds, Receiver); 6] = [
     (Kinds::ORDERED_MAP, Receiver::OrderedMap),
     (Kinds::CHANNEL, Receiver::Channel),
 ];
+use crate::source::Symbol;
 
 impl Context<'_, '_> {
     pub fn global(&self, name: &str) -> Shape {
@@ -34,6 +35,11 @@ impl Context<'_, '_> {
             shape.absorb(&self.referents.module(GLOBAL));
         }
         shape.join(Shape::of(Kinds::ANY.when(self.patches.borrow().has_path(name))))
+    }
+
+    /// The same for a name that the program reads, as it does a few of them very often.
+    pub fn named_global(&self, name: Symbol) -> Shape {
+        self.globals.borrow_mut().entry(name).or_insert_with(|| self.global(self.program.name(name))).clone()
     }
 
     /// That of arrays is an array, and that of functions a function.

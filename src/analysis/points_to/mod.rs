@@ -1,8 +1,11 @@
 //! What each value can be and what each call can reach: the input of `solver.rs`, and its answer.
 
+mod accessors;
 mod calls;
 mod constraint;
 mod context;
+mod conversions;
+mod descriptors;
 mod exotic;
 mod host;
 pub(super) mod implicit_callees;
@@ -14,8 +17,10 @@ mod network;
 mod objects;
 mod patches;
 mod patching;
+mod promises;
 mod properties;
 mod referent;
+mod reflection;
 mod shape;
 mod shortcuts;
 mod solver;
@@ -45,6 +50,9 @@ use solver::{Calls, Solver};
 pub(super) use constraint::Form;
 pub(super) use library::{converts, converts_what_it_returns};
 pub(super) use shape::{Ref, Shape};
+
+/// Such an object may be frozen, or have or inherit a property that cannot be set.
+const IGNORES_STORES: Marks = Marks::ESCAPED.union(Marks::HEIR).union(Marks::LOCKED);
 
 /// What a call may run.
 #[derive(Clone, Debug, Default)]
@@ -109,12 +117,12 @@ impl<'m> PointsTo<'m> {
         keys: &Keys,
         entry_points: &[FunctionId],
     ) -> PointsTo<'m> {
+        let mut implicit = ImplicitCallees::new(program, cells, keys);
         let has_properties = program.semantics.has_properties;
         let referents =
             Referents::new(program.functions.len(), if has_properties { Kinds::OBJECT } else { Kinds::MAP });
         let implicit_parameters =
             program.functions.indices().map(|function| ImplicitParameters::of(program, function)).collect();
-        let implicit = ImplicitCallees::new(program, cells, keys);
         let mut context = Context::new(program, models, &referents, keys, &implicit_parameters, &implicit);
         let mut uncalled = unused_closures(program, cells);
         let mut input = instructions::describe(&mut context, cells);
@@ -123,7 +131,8 @@ impl<'m> PointsTo<'m> {
         let mut solver = Solver::new(&context, input);
         loop {
             solver.run(uncalled.indices().filter(|&function| uncalled[function]));
-            if !open_unreached(&solver, &mut uncalled)
+            if !solver.open_conversions()
+                && !open_unreached(&solver, &mut uncalled)
                 && !open_callers(&mut solver)
                 && !open_chars(&mut solver)
                 && !patching::open_patched(&mut solver)
@@ -131,10 +140,13 @@ impl<'m> PointsTo<'m> {
                 break;
             }
         }
+        let has_conversions = solver.conversions.are_possible;
         let (network, calls, marked) = solver.finish();
         let (contents, patches) = (network.finish(), context.patches.into_inner());
+        let (libraries, written_keys) = (context.libraries.into_inner().models, context.written_keys);
+        implicit.has_conversions = has_conversions;
         let mut points_to = PointsTo {
-            libraries: context.libraries.into_inner().models,
+            libraries,
             values: contents.values,
             cells: contents.cells,
             results: contents.results,
@@ -143,7 +155,7 @@ impl<'m> PointsTo<'m> {
             tasks: Vec::new(),
             has_unknown_task: false,
             marked,
-            written_keys: context.written_keys,
+            written_keys,
             bound: calls.functions.iter().filter(|it| it.1 == Form::Bind).map(|it| it.2).collect(),
             implicit_parameters,
             implicit,
@@ -413,14 +425,22 @@ impl<'m> PointsTo<'m> {
         self.entries.get(&(object, entry)).cloned().unwrap_or_default()
     }
 
+    /// Whether an assignment to a property may leave it as it was, with no error.
+    pub fn may_ignore_stores(&self, object: ValueId) -> bool {
+        !self.foreign(object).is_empty()
+            || self.patches.extend(self.values[object].kinds)
+            || self.objects(object).any(|it| self.marked.has(it, IGNORES_STORES))
+    }
+
     pub fn stores_unchanged(&self, container: ValueId, stored: ValueId) -> bool {
         let stored = self.values[stored].kinds;
         let keeps = |object: Ref| {
             let made = self.referents.as_object(object);
-            // It may be frozen, inherit a property that cannot be set, or convert a length.
+            // An array converts its length.
             let is_plain = |made: &referent::Object| {
                 !made.kind.intersects(Kinds::WITH_PROPERTIES)
-                    || !self.marked.has(object, Marks::ESCAPED | Marks::HEIR | Marks::REARRANGED)
+                    || !(self.marked.has(object, IGNORES_STORES | Marks::REARRANGED)
+                        || self.patches.extend(made.kind))
             };
             let Some(made) = made.filter(is_plain) else { return false };
             let enforced = match made.elements {

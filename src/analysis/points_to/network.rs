@@ -32,6 +32,8 @@ bitflags::bitflags! {
         const ESCAPES = 1 << 3;
         const PUBLISHES = 1 << 4;
         const REARRANGES = 1 << 5;
+        const LOCKS = 1 << 6;
+        const REPARENTS = 1 << 7;
     }
 }
 
@@ -46,6 +48,8 @@ pub(super) struct Network {
     first_cell: usize,
     first_result: usize,
     first_other: usize,
+    /// By instruction, its [`Slot::Scratch`]es. They are many, and are mostly asked for in order.
+    scratches: Chains<(u32, Node)>,
     named: FxHashMap<Slot, Node>,
     /// Referents that have reached a node which is past its budget.
     pub spilled: Vec<Ref>,
@@ -56,6 +60,7 @@ pub(super) struct Contents {
     pub values: IndexVec<ValueId, Shape>,
     pub cells: IndexVec<VariableId, Shape>,
     pub results: IndexVec<FunctionId, Shape>,
+    /// All but the scratch slots.
     pub others: Vec<(Slot, Shape)>,
     /// How many were past the budget.
     pub overfull: usize,
@@ -77,6 +82,7 @@ impl Network {
             first_cell,
             first_result,
             first_other: count,
+            scratches: Chains::default(),
             named: FxHashMap::default(),
             spilled: Vec::new(),
         };
@@ -97,6 +103,7 @@ impl Network {
             Slot::Value(value) => Some(Node::new(value.index())),
             Slot::Cell(variable) => Some(Node::new(self.first_cell + variable.index())),
             Slot::Result(function) => Some(Node::new(self.first_result + function.index())),
+            Slot::Scratch(at, step) => self.scratches.of(at.raw()).find(|it| it.0 == step).map(|it| it.1),
             _ => None,
         }
     }
@@ -104,6 +111,10 @@ impl Network {
     pub fn node(&mut self, slot: Slot) -> Node {
         self.numbered(slot).unwrap_or_else(|| {
             let next = self.shapes.next_idx();
+            if let Slot::Scratch(at, step) = slot {
+                self.scratches.push(at.raw(), (step, next));
+                return self.add();
+            }
             let node = *self.named.entry(slot).or_insert(next);
             if node == next {
                 self.add();

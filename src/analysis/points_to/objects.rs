@@ -3,14 +3,14 @@
 //! Each rule joins two things that may be found in either order, so it stands on both sides: a new view looks
 //! at the object's marks, and a new mark at its views.
 
-use super::constraint::{ANYWHERE, Constraint, Field, Missing, Read, Slot, Transfer};
+use super::constraint::{ANYWHERE, Constraint, Field, Form, Missing, Read, Slot, Transfer};
 use super::marks::Marks;
 use super::network::{Flags, Node};
-use super::referent::Elements;
+use super::referent::{Elements, Object};
 use super::shape::{Ref, Shape};
 use super::solver::{Solver, Task, Use};
 use crate::analysis::{Key, Kinds};
-use crate::ir::{Program, ValueId};
+use crate::ir::{Op, Program, Traits, ValueId};
 use crate::source::Symbol;
 
 /// Whether the name can be no symbol's, and no spelling of a number or another primitive.
@@ -86,6 +86,7 @@ impl Solver<'_, '_, '_> {
         }
         if entry == Field::Prototype {
             self.mark(object, Marks::HEIR);
+            self.tasks.push(Task::Attach(target, Use::Inherit(object)));
         }
         if matches!(entry, Field::At(_) | Field::Unnamed) {
             if keeps {
@@ -104,6 +105,44 @@ impl Solver<'_, '_, '_> {
             let (first, container) = (self.entry(object, Field::First), context.referents.kinds(object));
             let user = Use::Convert { first, entry: target, container, allowed };
             self.tasks.extend([first, target].map(|node| Task::Attach(node, user)));
+        }
+    }
+
+    /// An accessor or a conversion that unknown code puts in a prototype gets each heir that it runs on.
+    pub fn inherit(&mut self, heir: Ref, prototypes: &Shape) {
+        let mut is_outside = prototypes.unlisted().intersects(Kinds::WITH_PROPERTIES);
+        for prototype in self.context.containers(prototypes, Kinds::all()) {
+            self.heirs.push(prototype.0, heir);
+            is_outside |= self.marked.has(prototype, Marks::ESCAPED);
+        }
+        if is_outside {
+            self.mark(heir, Marks::ESCAPED);
+        }
+    }
+
+    /// `super` is lowered to the parent that a class names. With any other, it is unknown code.
+    fn reparent(&mut self, object: Ref) {
+        let (program, referents) = (self.context.program, self.context.referents);
+        let is_prototype = |site: &ValueId| program.values[*site].op == Op::Exit;
+        let of_prototype = referents
+            .as_object(object)
+            .map(|it| it.site)
+            .filter(is_prototype)
+            .map(|it| program.function_of(it));
+        let class = referents.as_function(object).or(of_prototype);
+        let Some(class) = class.filter(|&it| program.functions[it].traits.contains(Traits::CLASS)) else {
+            return;
+        };
+        self.mark(object, Marks::ESCAPED);
+        let inside = program
+            .functions
+            .indices()
+            .skip(class.index())
+            .take_while(|&it| program.ancestors(it).any(|it| it == class));
+        for call in inside.filter(|_| of_prototype.is_none()).flat_map(|it| program.values_of(it)) {
+            if matches!(program.values[call].op, Op::Call(form) if form.construct && form.receiver) {
+                self.call(&Shape::any(), call, Form::Plain);
+            }
         }
     }
 
@@ -139,7 +178,13 @@ impl Solver<'_, '_, '_> {
         while let Some(entry) = self.keys.next(&mut cursor) {
             self.state(Constraint::Stores(target, entry, Slot::Field(source, entry)));
         }
-        if self.marked.has(source, Marks::ESCAPED) {
+        // An array that a library makes may have members too, as a match has.
+        let is_built = |made: Object| {
+            made.kind == Kinds::ARRAY && self.context.program.values[made.site].as_call().is_some()
+        };
+        if self.marked.has(source, Marks::ESCAPED)
+            || self.context.referents.as_object(source).is_some_and(is_built)
+        {
             self.store_anything(target);
         }
     }
@@ -163,12 +208,14 @@ impl Solver<'_, '_, '_> {
         match mark {
             Marks::ESCAPED => {
                 self.mark(referent, Marks::READABLE);
+                self.tasks.extend(self.heirs.of(referent.0).map(|heir| Task::Mark(heir, Marks::ESCAPED)));
                 let mut cursor = self.copies.start(referent.0);
                 while let Some(copy) = self.copies.next(&mut cursor) {
                     self.store_anything(copy);
                 }
             }
             Marks::READABLE => self.reveal(referent),
+            Marks::REPARENTED => self.reparent(referent),
             Marks::CALLED_BY_HOST => {
                 let function = context.referents.as_function(referent).expect("only a function is called");
                 self.state_all(context.link_host(function));

@@ -4,25 +4,31 @@
 //! containers. It is patched where the program writes to it, or hands it to code that may. The solver goes on
 //! when there are new patches, so only those are noted that can change its answer.
 
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::constraint::Slot;
+use super::descriptors::literal_entries;
 use super::marks::Marks;
 use super::patches::{GLOBAL, INSTANCES, Patches, SOME_PROTOTYPE, instances_of, prototypes};
 use super::referent::Referent;
 use super::shape::{Ref, Shape};
 use super::solver::Solver;
 use crate::analysis::{Key, Kinds, key_at};
-use crate::ir::{Access, Constant, Container, Op, Program, ValueId};
+use crate::ir::{Access, Constant, Op, Program, ValueId};
 use crate::models::{FunctionModel, Intrinsic, Models, Receiver};
 use crate::source::Symbol;
 
 /// The reads and variables that are followed from an object back to a parameter.
 const LONGEST_PATH: usize = 8;
 
+/// No property has this name.
+const LOCK: &str = "@lock";
+
 /// Adds the patches that the solver's answer shows. Says whether they change that answer.
 pub(super) fn open_patched(solver: &mut Solver) -> bool {
     let earlier = solver.context.patches.replace(find(solver));
+    solver.context.globals.take();
     let is_news = !earlier.name_the_same(&solver.context.patches.borrow());
     if is_news {
         solver.apply_patches();
@@ -40,13 +46,7 @@ fn find(solver: &Solver) -> Patches {
         untracked: UntrackedWrites::default(),
         writes_any_global: false,
     };
-    for (value, instruction) in context.program.instructions() {
-        if let Op::Set(access) | Op::Define(access, _) | Op::Delete(access) = instruction.op
-            && access.is_property()
-        {
-            finder.write(value, access);
-        }
-    }
+    context.writes.iter().for_each(|&(write, access)| finder.write(write, access));
     for &(call, model) in &solver.calls.libraries {
         let model = context.model(model);
         model.modifies.into_iter().for_each(|index| finder.modification(call, index));
@@ -56,11 +56,14 @@ fn find(solver: &Solver) -> Patches {
                 finder.patch(object, Some(proto), ANYTHING);
             }
         }
+        if model.intrinsic == Some(Intrinsic::Lock) {
+            finder.lock(call);
+        }
         if model.sees_scope {
             finder.evaluation(call);
         }
     }
-    solver.calls.unknown_callees.iter().for_each(|&call| finder.unknown_call(call));
+    solver.calls.unknown_callees.iter().sorted_unstable().for_each(|&call| finder.unknown_call(call));
     finder.lost_objects();
     finder.named_globals();
     finder.patches
@@ -166,9 +169,9 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
             None if site.form.spread => None,
             None => rest
                 .iter()
-                .map(|&source| self.literal_keys(source, call))
+                .map(|&source| literal_entries(self.program, source, call))
                 .collect::<Option<Vec<_>>>()
-                .map(|it| it.concat()),
+                .map(|it| it.concat().into_iter().map(|(key, _)| key).collect()),
         };
         for &referent in self.refs(object) {
             match &members {
@@ -176,17 +179,6 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
                 None => self.patch(referent, None, ANYTHING),
             }
         }
-    }
-
-    /// The keys of an object literal that is made in the arguments of a call, and is whole when it is made.
-    fn literal_keys(&self, literal: ValueId, call: ValueId) -> Option<Vec<&'a str>> {
-        let (made, site) = (&self.program.values[literal], &self.program.values[call]);
-        let is_added_to = |between: usize| self.program.values[between].operands.first() == Some(&literal);
-        let is_whole = made.op == Op::New(Container::Object)
-            && site.span.file == made.span.file
-            && site.span.range().contains(&(made.span.start as usize))
-            && !(literal.index() + 1..call.index()).any(is_added_to);
-        is_whole.then(|| made.operands.iter().step_by(2).map(|&key| self.text(key)).collect())?
     }
 
     /// Unknown code may patch the member that is named after an object, as in `spyOn(Date, "now")`, or any member
@@ -199,10 +191,15 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
         let given = receiver.into_iter().chain(self.solver.context.arguments(call));
         let operands = &self.program.values[call].operands[1..];
         // In `console.log.apply(console, all)` it is only the `this`.
-        let method = self.program.values[site.callee].op;
-        let forwards = matches!(method, Op::Get(Access::Property(name))
-            if self.models.method(Receiver::Function, self.program.name(name)).is_some_and(FunctionModel::forwards));
-        for (index, slot) in given.enumerate().filter(|&(index, _)| !forwards || index != 1) {
+        let (program, models) = (self.program, self.models);
+        let forwards = || {
+            matches!(program.values[site.callee].op, Op::Get(Access::Property(name))
+            if models.method(Receiver::Function, program.name(name)).is_some_and(FunctionModel::forwards))
+        };
+        for (index, slot) in given.enumerate() {
+            if self.refs(slot).is_empty() || (index == 1 && forwards()) {
+                continue;
+            }
             let name = operands.get(index + 1).and_then(|&next| self.text(next));
             for &referent in self.refs(slot) {
                 if self.solver.context.is_container(referent, Kinds::all()) {
@@ -223,6 +220,22 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
                     }
                     _ => {}
                 }
+            }
+        }
+    }
+
+    /// A frozen prototype keeps its members, but its heirs can no longer be assigned those.
+    fn lock(&mut self, call: ValueId) {
+        let context = self.solver.context;
+        for &object in context.arguments(call).next().map_or(&[][..], |it| self.refs(it)) {
+            if let Referent::Module(path) = context.referents.get(object)
+                && self.is_prototype(&path)
+            {
+                self.patch_prototype(
+                    &path,
+                    Some(LOCK),
+                    Stored { kinds: Kinds::UNDEFINED, is_own_code: false },
+                );
             }
         }
     }

@@ -1,5 +1,6 @@
 //! What the instructions on objects with properties and prototypes say about values.
 
+use super::accessors::{accessors_of, intercept_all};
 use super::constraint::Constraint::*;
 use super::constraint::{ANYWHERE, Field, Form, Missing, Operator, Read, Slot, Transfer};
 use super::instructions::{Describer, Use};
@@ -18,17 +19,22 @@ impl Describer<'_, '_, '_> {
         self.operand(value, self.context.program.values[value].operands.len() - 1)
     }
 
-    /// The operand may be handed to one of the program's accessors or conversions, which count as unknown code.
-    fn pass_implicitly(&mut self, operand: Slot, applies: bool) {
-        self.input.extend(applies.then_some(Escapes(operand)));
+    /// What is stored under the name of a conversion runs without a call, as unknown code. `entry` is its key and value.
+    fn note_conversion(&mut self, object: ValueId, key: Key, entry: &[ValueId]) {
+        match *entry {
+            [.., stored] if self.context.implicit.is_conversion(key) => {
+                self.input.add(Escapes(Slot::Value(stored)))
+            }
+            [computed, stored] if key == Key::Unknown => {
+                self.input.computed_stores.push([object, computed, stored])
+            }
+            _ => {}
+        }
     }
 
     pub(super) fn coercing(&mut self, value: ValueId, op: Coercing) {
         let operands = &self.context.program.values[value].operands;
-        let converts = !op.is_total() && self.context.implicit.has_conversions;
-        for &operand in operands {
-            self.pass_implicitly(Slot::Value(operand), converts);
-        }
+        self.input.extend(operands.iter().filter(|_| !op.is_total()).map(|&it| Converts(Slot::Value(it))));
         match (Kinds::always_of_coercing(op), operands.len()) {
             (Some(kinds), _) => self.gives(value, Shape::of(kinds)),
             (None, 1) => {
@@ -61,7 +67,7 @@ impl Describer<'_, '_, '_> {
             let stored = Slot::Value(entry[entry.len() - 1]);
             self.context.written_keys.extend((key != Key::Unknown && !is_table).then_some((object, key)));
             self.input.add(Stores(object, if is_table { Field::Unnamed } else { Field::At(key) }, stored));
-            self.pass_implicitly(stored, self.context.implicit.is_conversion(key));
+            self.note_conversion(value, key, entry);
         }
     }
 
@@ -69,7 +75,7 @@ impl Describer<'_, '_, '_> {
     fn property(&mut self, value: ValueId, access: Access) -> Key {
         let key = key_at(self.context.program, self.context.keys, value);
         if access == Access::Computed {
-            self.pass_implicitly(self.operand(value, 1), self.context.implicit.has_conversions);
+            self.input.add(Converts(self.operand(value, 1)));
         }
         key
     }
@@ -121,9 +127,7 @@ impl Describer<'_, '_, '_> {
     /// The access runs an accessor only if the object, or one that it inherits from, has one or is open to unknown code.
     fn intercept(&mut self, value: ValueId, access: Access, given: &[Slot], result: Slot) {
         let (object, accessors, key) = (given[0], Slot::Scratch(value, 3), self.key_operand(value, access));
-        let read =
-            Read { entry: Field::Accessors, from: Kinds::WITH_PROPERTIES, missing: Missing::Inherited };
-        self.input.extend([Reads(object, read, accessors), Transfers(object, Transfer::Patched, accessors)]);
+        self.input.extend(accessors_of(object, accessors));
         self.input.extend(given.iter().map(|&given| Intercepts(key, accessors, given, result)));
     }
 
@@ -135,6 +139,13 @@ impl Describer<'_, '_, '_> {
     pub(super) fn set_property(&mut self, value: ValueId, access: Access, definition: Option<Definition>) {
         let (object, stored, key) =
             (self.operand(value, 0), self.last_operand(value), self.property(value, access));
+        let operands = &self.context.program.values[value].operands;
+        self.note_conversion(operands[0], key, &operands[1..]);
+        if let (Some(Definition::Getter), Slot::Value(getter)) = (definition, stored)
+            && let Some(constraints) = self.context.plain_getter(object, key, getter)
+        {
+            return self.input.extend(constraints);
+        }
         if matches!(definition, Some(Definition::Getter | Definition::Setter)) {
             self.input.extend([Escapes(stored), Writes(object, Field::Accessors, Slot::World)]);
             return self.input.add(Writes(object, Field::At(key), Slot::World));
@@ -144,10 +155,10 @@ impl Describer<'_, '_, '_> {
             Key::Unknown => WritesUnder(self.key_operand(value, access), object, stored),
             _ => Writes(object, entry, stored),
         });
+        self.input.extend((entry == Field::Prototype).then_some(Reparents(object)));
         if definition.is_some() && key != Key::Unknown {
             self.note_method(value, key);
         }
-        self.pass_implicitly(stored, self.context.implicit.is_conversion(key));
         if definition.is_none() && self.context.implicit.may_intercept(key) {
             self.intercept(value, access, &[object, stored], Slot::Scratch(value, 1));
         }
@@ -158,7 +169,7 @@ impl Describer<'_, '_, '_> {
             self.input.add(Escapes(array));
         }
         let is_length = key == self.context.keys.length;
-        self.pass_implicitly(stored, is_length && self.context.implicit.has_conversions);
+        self.input.extend(is_length.then_some(Converts(stored)));
         // An array may be left with holes, or cut short.
         if !matches!(key, Key::Name(_)) || is_length {
             let array = Slot::Scratch(value, 0);
@@ -224,7 +235,9 @@ impl Describer<'_, '_, '_> {
                     }
                     self.gives_when(source, Kinds::STRING, Kinds::STRING, copied);
                     self.input.add(Writes(target, ANYWHERE, copied));
-                    self.pass_implicitly(source, self.context.implicit.may_intercept(Key::Unknown));
+                    if self.context.implicit.may_intercept(Key::Unknown) {
+                        self.input.extend(intercept_all(source, Slot::Scratch(value, 3), copied));
+                    }
                 }
             }
             Op::Element(index) => {
@@ -238,15 +251,12 @@ impl Describer<'_, '_, '_> {
                 }
             }
             Op::Publish => self.input.add(Publishes(self.operand(value, 0))),
-            Op::Await | Op::Yield => {
-                let given = self.operand(value, 0);
-                self.pass_implicitly(given, op == Op::Yield || self.context.implicit.has_conversions);
-                if op == Op::Await {
-                    self.input.add(Flows(given, own));
-                    self.gives_when(given, Kinds::REFERENCE, Kinds::ANY, own);
-                } else {
-                    self.gives(value, Shape::any());
-                }
+            Op::Await => {
+                self.input.extend(self.context.awaiting(self.operand(value, 0), Slot::Scratch(value, 0), own))
+            }
+            Op::Yield => {
+                self.input.add(Escapes(self.operand(value, 0)));
+                self.gives(value, Shape::any());
             }
             _ => {}
         }

@@ -73,6 +73,14 @@ impl Shape {
         Shape { kinds: self.kinds & kinds, outside: self.unlisted() & kinds, refs }
     }
 
+    /// The part that is none of these referents, which are all of the kind [`Kinds::OBJECT`].
+    pub fn without(&self, is_dropped: impl Fn(Ref) -> bool, kinds_of: impl Fn(Ref) -> Kinds) -> Shape {
+        let refs: Vec<Ref> = self.refs().iter().copied().filter(|&it| !is_dropped(it)).collect();
+        let kinds =
+            (self.kinds - Kinds::OBJECT) | self.unlisted() | refs.iter().map(|&it| kinds_of(it)).collect();
+        Shape { kinds, outside: self.unlisted(), refs: (!refs.is_empty()).then(|| refs.into()) }
+    }
+
     /// Its referents together with those of another, if that adds any.
     pub fn refs_with(&self, other: &Shape) -> Option<Arc<[Ref]>> {
         grown(self.all_refs(), other.refs.as_ref()?)

@@ -62,8 +62,12 @@ impl Input {
                     return true;
                 }
                 Gets(_, given) => return given.kinds.is_empty(),
-                Escapes(slot) | Rearranges(slot) => return !context.may_refer(*slot),
-                Flows(_, to) | Transfers(.., to) | Reads(.., to) | Takes(_, to) => is_open |= *to == own,
+                Escapes(slot) | Converts(slot) | Rearranges(slot) | Locks(slot) | Reparents(slot) => {
+                    return !context.may_refer(*slot);
+                }
+                Flows(_, to) | Transfers(.., to) | Reads(.., to) | Takes(_, to) | Awaits(_, to) => {
+                    is_open |= *to == own
+                }
                 Calls(..) | Operates(..) | Intercepts(..) => is_open = true,
                 _ => {}
             }

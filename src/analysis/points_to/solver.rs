@@ -12,6 +12,7 @@ use super::constraint::{
     ANYWHERE, Callback, Constraint, Field, Form, Missing, Operator, Read, Slot, Transfer,
 };
 use super::context::{Context, conversions};
+use super::conversions::Conversions;
 use super::instructions::Input;
 use super::marks::{Marked, Marks};
 use super::network::{Flags, Network, Node};
@@ -34,6 +35,12 @@ pub(super) enum Use {
     Key(Node, Node),
     /// Its properties are copied into the object.
     Copy(Ref),
+    /// It gets the properties of the objects in the node.
+    Receive(Node),
+    /// It is awaited, for the node.
+    Await(Node),
+    /// It is the object's prototype.
+    Inherit(Ref),
     /// It is a key that may have an accessor, if the first node says that the object has any.
     Intercept(Node, Node, Node),
     /// It says so. An accessor is given the first node and returns to the second.
@@ -64,6 +71,15 @@ impl Use {
     }
 }
 
+/// The flags of a node that mark each of its referents.
+const MARKING: [(Flags, Marks); 5] = [
+    (Flags::ESCAPES, Marks::ESCAPED),
+    (Flags::PUBLISHES, Marks::READABLE),
+    (Flags::REARRANGES, Marks::REARRANGED),
+    (Flags::LOCKS, Marks::LOCKED),
+    (Flags::REPARENTS, Marks::REPARENTED),
+];
+
 /// Work that is put off, so that no chain in the program deepens the call stack.
 pub(super) enum Task {
     Attach(Node, Use),
@@ -89,6 +105,7 @@ pub(super) struct Solver<'c, 'a, 'm> {
     pub tasks: Vec<Task>,
     /// Sloppy functions have escaped, since the program asks for their callers.
     pub knows_callers: bool,
+    pub conversions: Conversions,
     uses: Chains<Use>,
     /// The uses to which a patch can add.
     lookups: Vec<(Node, Use)>,
@@ -96,11 +113,12 @@ pub(super) struct Solver<'c, 'a, 'm> {
     named_writes: FxHashSet<(Node, Node)>,
     /// The node that gathers all that a read finds in an object.
     pub views: FxHashMap<(Ref, Read), Node>,
-    /// By referent: its views, the keys that it was stored under, its copies, and the `this` of its methods.
+    /// By referent: its views, the keys that it was stored under, its copies, the `this` of its methods, and its heirs.
     pub reads: Chains<(Read, Node)>,
     pub keys: Chains<Field>,
     pub copies: Chains<Ref>,
     pub receivers: Chains<ValueId>,
+    pub heirs: Chains<Ref>,
 }
 
 impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
@@ -116,6 +134,11 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
             marked: Marked::default(),
             tasks: Vec::new(),
             knows_callers: false,
+            conversions: Conversions {
+                are_possible: context.implicit.has_conversions,
+                converted: Vec::new(),
+                computed_stores: input.computed_stores,
+            },
             uses: Chains::default(),
             lookups: Vec::new(),
             concatenations: FxHashSet::default(),
@@ -125,6 +148,7 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
             keys: Chains::default(),
             copies: Chains::default(),
             receivers: Chains::default(),
+            heirs: Chains::default(),
         };
         for constraint in input.constraints {
             solver.state(constraint);
@@ -138,9 +162,9 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
         open.for_each(|function| self.mark(Ref(function.raw()), Marks::CALLED_BY_HOST));
         self.do_tasks();
         while let Some((node, news)) = self.network.advance() {
-            for flag in [Flags::ESCAPES, Flags::PUBLISHES, Flags::REARRANGES] {
+            for (flag, mark) in MARKING {
                 if self.network.has(node, flag) {
-                    self.mark_all(&news, flag);
+                    self.mark_all(&news, mark);
                 }
             }
             let mut cursor = self.uses.start(node.raw());
@@ -221,6 +245,8 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
                 Task::Attach(key, Use::Key(container, from))
             }
             Constraint::Copies(source, target) => Task::Attach(node(source), Use::Copy(target)),
+            Constraint::Receives(targets, source) => Task::Attach(node(targets), Use::Receive(node(source))),
+            Constraint::Awaits(given, to) => Task::Attach(node(given), Use::Await(node(to))),
             Constraint::Intercepts(key, accessors, given, result) => {
                 Task::Attach(node(key), Use::Intercept(node(accessors), node(given), node(result)))
             }
@@ -233,8 +259,11 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
             Constraint::Calls(callee, call, form) => Task::Attach(node(callee), Use::Callee(call, form)),
             Constraint::CallsBack(slot, callback) => Task::Attach(node(slot), Use::Callback(callback)),
             Constraint::Escapes(slot) => return self.flag_slot(slot, Flags::ESCAPES),
+            Constraint::Converts(slot) => return self.convert(slot),
             Constraint::Publishes(slot) => return self.flag_slot(slot, Flags::PUBLISHES),
             Constraint::Rearranges(slot) => return self.flag_slot(slot, Flags::REARRANGES),
+            Constraint::Locks(slot) => return self.flag_slot(slot, Flags::LOCKS),
+            Constraint::Reparents(slot) => return self.flag_slot(slot, Flags::REPARENTS),
         };
         self.tasks.push(task);
     }
@@ -251,18 +280,19 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
 
     fn flag(&mut self, node: Node, flag: Flags) {
         if self.network.set(node, flag) && !self.network.shape(node).refs().is_empty() {
-            self.mark_all(&self.network.shape(node).clone(), flag);
+            let shape = self.network.shape(node).clone();
+            MARKING
+                .into_iter()
+                .filter(|it| flag.contains(it.0))
+                .for_each(|(_, mark)| self.mark_all(&shape, mark));
         }
     }
 
-    fn mark_all(&mut self, shape: &Shape, flag: Flags) {
+    fn mark_all(&mut self, shape: &Shape, mark: Marks) {
+        let is_for_any = mark.intersects(Marks::ESCAPED | Marks::READABLE);
         for &referent in shape.refs() {
-            if flag.contains(Flags::ESCAPES) {
-                self.mark(referent, Marks::ESCAPED);
-            } else if flag.contains(Flags::PUBLISHES) {
-                self.mark(referent, Marks::READABLE);
-            } else if self.context.is_container(referent, Kinds::all()) {
-                self.mark(referent, Marks::REARRANGED);
+            if is_for_any || self.context.is_container(referent, Kinds::all()) {
+                self.mark(referent, mark);
             }
         }
     }
@@ -297,6 +327,7 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
                     self.tasks.push(Task::Attach(container, Use::Write(ANYWHERE, from)));
                     if !context.implicit.spelling_proto.is_empty() {
                         self.tasks.push(Task::Attach(container, Use::Write(Field::Prototype, from)));
+                        self.flag(container, Flags::REPARENTS);
                     }
                 }
             }
@@ -306,6 +337,23 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
                     self.store_anything(target);
                 }
             }
+            Use::Receive(source) => {
+                let copies = context
+                    .containers(news, Kinds::all())
+                    .map(|target| Task::Attach(source, Use::Copy(target)));
+                self.tasks.extend(copies);
+                if context.is_foreign(news) {
+                    self.flag(source, Flags::ESCAPES);
+                }
+            }
+            Use::Await(to) => {
+                for &promise in news.refs().iter().filter(|&&it| context.is_promise(it)) {
+                    let held = self.network.node(Slot::Field(promise, Field::All));
+                    self.network.flow(held, to);
+                }
+                self.network.give(to, &context.without_promises(news));
+            }
+            Use::Inherit(heir) => self.inherit(heir, news),
             Use::Intercept(accessors, given, result) if news.kinds.may_be_name() => {
                 self.tasks.push(Task::Attach(accessors, Use::Intercepted(given, result)));
             }
@@ -360,7 +408,7 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
         }
     }
 
-    fn call(&mut self, callees: &Shape, call: ValueId, form: Form) {
+    pub fn call(&mut self, callees: &Shape, call: ValueId, form: Form) {
         let context = self.context;
         for function in context.referents.functions(callees) {
             self.calls.functions.push((call, form, function));

@@ -90,10 +90,14 @@ impl PointsTo<'_> {
                     &[only] if is_listed => self.signature(program, only, depth).map(Box::new),
                     _ => None,
                 })),
-                _ => members.extend(refs.iter().filter_map(|&host| match self.referents.get(host) {
-                    Referent::Typed(ty) => Some((*ty).clone()),
-                    _ => None,
-                })),
+                _ => members.extend(
+                    refs.iter()
+                        .filter_map(|&host| match self.referents.get(host) {
+                            Referent::Typed(ty) => Some((*ty).clone()),
+                            _ => None,
+                        })
+                        .unique(),
+                ),
             }
         }
         // A host type includes its null pointer.

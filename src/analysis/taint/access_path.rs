@@ -3,6 +3,8 @@
 //! Keys that start with `@` are not fields, and only a step that names them reads them. A key such as
 //! `.query|body` is each of those fields.
 
+use itertools::Itertools;
+
 /// Budget `path-length`: keys in one path. A longer path is cut, and so stands for more data, never less.
 pub(super) const MAX_KEYS: usize = 6;
 
@@ -47,7 +49,8 @@ pub(super) fn elements_from(index: usize) -> String {
 }
 
 fn split(path: &str) -> Option<(&str, &str)> {
-    let end = path.strip_prefix('.')?.find('.').map_or(path.len(), |at| at + 1);
+    // Keys are short, and a loop finds their ends sooner than `find` does.
+    let end = path.strip_prefix('.')?.bytes().position(|it| it == b'.').map_or(path.len(), |at| at + 1);
     Some(path.split_at(end))
 }
 
@@ -113,6 +116,12 @@ fn choices(key: &str) -> impl Iterator<Item = &str> {
 pub(super) fn each_choice(path: &str) -> Option<impl Iterator<Item = String>> {
     let (key, rest) = split(path).filter(|(key, _)| key.contains('|'))?;
     Some(choices(key).map(move |name| format!(".{name}{rest}")))
+}
+
+/// Those that one stands for in which any key may be several fields.
+pub(super) fn all_choices(path: &str) -> Vec<String> {
+    let each = keys(path).map(|key| choices(key).map(|name| format!(".{name}")).collect_vec());
+    each.multi_cartesian_product().map(|keys| keys.concat()).collect()
 }
 
 fn may_equal(a: &str, b: &str) -> bool {

@@ -9,7 +9,7 @@ use super::code::Code;
 use super::edge::Mode;
 use super::safety::Safety;
 use super::survey::Survey;
-use super::tables::{EdgeRow, Edges};
+use super::tables::{EdgeRow, Edges, Link};
 use crate::ir::{FunctionId, ValueId};
 use crate::source::Interner;
 
@@ -91,10 +91,12 @@ impl<'a> Builder<'a> {
         ]);
     }
 
-    /// The value, the mode and the path with which a stored edge starts.
-    pub fn source_of(&self, row: usize) -> (ValueId, Mode, &str) {
-        let edge = Edges { rows: &self.edges, first_value: 0, symbols: &self.paths }.get(row as u32);
-        edge.map(|it| (it.from, it.mode, it.take)).expect("the builder wrote the row")
+    pub fn stored(&self) -> Edges<'_> {
+        Edges { rows: &self.edges, first_value: 0, symbols: &self.paths }
+    }
+
+    pub fn link(&self, row: usize) -> Link {
+        self.stored().link(row as u32).expect("the builder wrote the row")
     }
 
     /// Adds edges that do this to their data.

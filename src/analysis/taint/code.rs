@@ -40,7 +40,7 @@ pub(super) struct Code<'a> {
     pub analysis: &'a Analysis<'a>,
     pub program: &'a Program,
     pub hints: &'a Hints<'a>,
-    pub members: Members<'a>,
+    pub members: &'a Members<'a>,
     pub values: &'a Values,
     pub lookup: Lookup<'a>,
     pub namer: RefCell<Namer<'a>>,
@@ -67,7 +67,7 @@ impl<'a> Code<'a> {
             }
         }
         let mut callers = index_vec![SmallVec::new(); program.functions.len()];
-        for (at, instruction) in program.instructions().filter(|it| live[it.1.block]) {
+        for (at, instruction) in program.values.iter_enumerated().filter(|it| live[it.1.block]) {
             if matches!(instruction.op, Op::Call(_) | Op::Get(_) | Op::Set(_)) {
                 for callee in hints.callees(at).all() {
                     let calls: &mut SmallVec<_> = &mut callers[callee];
@@ -78,7 +78,7 @@ impl<'a> Code<'a> {
         let is_single =
             |calls: &[ValueId]| matches!(*calls, [call] if program.runs_once(program.function_of(call)));
         let only_made = program.functions.indices().filter(|&it| is_single(&callers[it])).collect();
-        let (members, lookup) = (Members::new(analysis), Lookup::new(hints));
+        let (members, lookup) = (hints.members(), Lookup::new(hints));
         let (namer, (marked, known_shapes)) = (RefCell::new(Namer::new(analysis.models)), Default::default());
         let code = Code {
             analysis,

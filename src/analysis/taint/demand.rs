@@ -4,78 +4,20 @@
 //! matters under a name is the same for every object. Invariant: no step is pruned that leads to a sink, unless
 //! [`Goals::is_near_sighted`] says so.
 
-use std::hash::BuildHasher;
+use std::collections::BinaryHeap;
 
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use index_vec::IndexVec;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::access_path::{self as path, ANY, COMPUTED, REJECTED, THROWN};
-use super::edge::{Edge, Mode};
+use super::access_path as path;
+use super::edge::Mode;
 use super::graph::{Graph, Held};
+use super::key_sets::{BITS, EMPTY, ERRORS, FIRST_NAME, Key, KeySets, Keys, NEARBY, SetId, WHOLE};
+use super::safety::Safety;
+use super::tables::Link;
 use crate::ir::ValueId;
 use crate::models::marks::Labels;
-
-/// Names share bits, which only makes more data matter.
-const WORDS: usize = 8;
-
-/// The bits for the value itself, for any name within one function, and for the two keys that hold errors.
-const WHOLE: usize = 0;
-const NEARBY: usize = 1;
-const ERRORS: [usize; 2] = [2, 3];
-const FIRST_NAME: usize = 4;
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct Keys([u64; WORDS]);
-
-impl Keys {
-    const NONE: Keys = Keys([0; WORDS]);
-    const ALL: Keys = {
-        let mut words = [!0; WORDS];
-        words[0] = !0 << FIRST_NAME | 1 << WHOLE;
-        Keys(words)
-    };
-
-    fn with(mut self, bit: usize) -> Keys {
-        self.0[bit / 64] |= 1 << (bit % 64);
-        self
-    }
-
-    fn has(&self, bit: usize) -> bool {
-        self.0[bit / 64] >> (bit % 64) & 1 == 1
-    }
-
-    fn has_all(&self) -> bool {
-        self.0[1..] == Keys::ALL.0[1..]
-    }
-
-    fn union(self, other: Keys) -> Keys {
-        Keys(std::array::from_fn(|word| self.0[word] | other.0[word]))
-    }
-
-    /// Whether anything but an error matters.
-    fn is_about_result(self) -> bool {
-        self.with(ERRORS[0]).with(ERRORS[1]) != Keys::NONE.with(ERRORS[0]).with(ERRORS[1])
-    }
-
-    /// What is left of it in another function.
-    fn afar(mut self) -> Keys {
-        self.0[0] &= !(1 << NEARBY);
-        self
-    }
-}
-
-/// `None` for a position or a computed key, which are passed over.
-fn bit(key: &str) -> Option<usize> {
-    match key {
-        THROWN => Some(ERRORS[0]),
-        REJECTED => Some(ERRORS[1]),
-        path::TEXT => None,
-        _ if path::is_name(key) => {
-            Some(FIRST_NAME + FxBuildHasher.hash_one(key) as usize % (64 * WORDS - FIRST_NAME))
-        }
-        _ => None,
-    }
-}
 
 /// What a rule looks for.
 #[derive(Default)]
@@ -87,6 +29,8 @@ pub(crate) struct Goals<'a> {
     labels: Labels,
     /// Guesses are followed only a short way.
     is_near_sighted: bool,
+    /// They are, if otherwise something would matter of more nodes than this.
+    most_nodes: Option<usize>,
 }
 
 impl<'a> Goals<'a> {
@@ -104,6 +48,7 @@ impl<'a> Goals<'a> {
                     goals.labels = goals.labels | Labels(labels.parse::<i64>().unwrap_or(0) as u32)
                 }
                 ["near-sighted"] => goals.is_near_sighted = true,
+                ["near-sighted", "above", count] => goals.most_nodes = count.parse().ok(),
                 _ => {}
             }
         }
@@ -111,110 +56,172 @@ impl<'a> Goals<'a> {
     }
 }
 
+/// A value, and whether the data was written into it, as opposed to being there from the start.
+type Node = (ValueId, bool);
+
+type Path = SmallVec<[Key; 2]>;
+
 pub(crate) struct Demand {
-    pub(super) is_near_sighted: bool,
-    /// For data that is in a value from the start, and for what was written into it.
-    wanted: FxHashMap<(ValueId, bool), Keys>,
+    pub is_near_sighted: bool,
+    /// Of how many nodes something matters.
+    pub(super) size: usize,
+    /// By node.
+    wanted: Vec<[SetId; 2]>,
+    sets: IndexVec<SetId, Keys>,
     /// By the bit of a name.
     under: Vec<Keys>,
 }
 
 impl Demand {
-    pub(super) fn size(&self) -> usize {
-        self.wanted.len()
-    }
-
     pub(super) fn wants_some_of(&self, value: ValueId) -> bool {
-        [false, true].iter().any(|&is_written| self.wanted.contains_key(&(value, is_written)))
+        self.wanted[value.index()] != [EMPTY; 2]
     }
 
     pub fn wants(&self, data: Held<&str>) -> bool {
+        let set = self.wanted[data.value.index()][usize::from(data.is_written())];
+        if set == EMPTY || data.path.is_empty() {
+            return set != EMPTY;
+        }
         if let Some(mut choices) = path::each_choice(data.path) {
             return choices.any(|path| self.wants(Held { path: &path, ..data }));
         }
-        let keys = self.wanted.get(&(data.value, data.is_written()));
-        keys.is_some_and(|&keys| self.within(keys, data.path, &mut |_| {}) != Keys::NONE)
+        within(self.sets[set], path::keys(data.path).map(Key::of), self.is_near_sighted, |bit| {
+            self.under[bit]
+        }) != Keys::NONE
     }
+}
 
-    /// What matters at a path of something. `looks` is told the names that were looked under.
-    fn within(&self, mut keys: Keys, path: &str, looks: &mut impl FnMut(usize)) -> Keys {
-        for key in path::keys(path) {
-            keys = match bit(key) {
-                _ if keys == Keys::NONE => break,
-                Some(_) if key.contains('|') => keys.with(WHOLE),
-                Some(bit) if bit >= FIRST_NAME && keys.has_all() => Keys::ALL,
-                Some(bit) => {
-                    let nearby = if keys.has(NEARBY) && bit >= FIRST_NAME {
-                        Keys::NONE.with(NEARBY).with(WHOLE)
-                    } else {
-                        Keys::NONE
-                    };
-                    if keys.has(bit) {
-                        looks(bit);
-                        self.under[bit].union(nearby)
-                    } else {
-                        nearby
-                    }
-                }
-                None if key == ANY => keys.with(WHOLE),
-                None => keys,
-            };
-        }
-        keys
+/// What matters at a path of something, given what does `under` each name.
+fn within(
+    mut keys: Keys,
+    path: impl IntoIterator<Item = Key>,
+    is_near_sighted: bool,
+    mut under: impl FnMut(usize) -> Keys,
+) -> Keys {
+    for key in path {
+        keys = match key {
+            _ if keys == Keys::NONE => break,
+            // Such a key may be any name that matters, which is a guess.
+            Key::Named(_, true) | Key::Any | Key::Computed if !is_near_sighted && !keys.has_all() => {
+                keys.names().fold(keys.with(WHOLE), |all, bit| all.union(under(bit)))
+            }
+            Key::Named(_, true) | Key::Any => keys.with(WHOLE),
+            Key::Named(bit, _) if bit >= FIRST_NAME && keys.has_all() => Keys::ALL,
+            Key::Named(bit, _) => {
+                let is_nearby = keys.has(NEARBY) && bit >= FIRST_NAME;
+                let nearby = if is_nearby { Keys::NONE.with(NEARBY).with(WHOLE) } else { Keys::NONE };
+                if keys.has(bit) { under(bit).union(nearby) } else { nearby }
+            }
+            Key::Computed | Key::Other => keys,
+        };
     }
+    keys
+}
+
+#[derive(Clone, Copy, Default)]
+struct State {
+    /// By whether the data was written.
+    is_pending: [bool; 2],
+    /// The calls whose errors get to it have been sought.
+    has_throwers: bool,
 }
 
 struct Search<'a> {
     graph: Graph<'a>,
     goals: &'a Goals<'a>,
-    demand: Demand,
-    pending: Vec<(ValueId, bool)>,
-    is_pending: FxHashSet<(ValueId, bool)>,
+    wanted: Vec<[SetId; 2]>,
+    sets: KeySets,
+    under: Vec<Keys>,
+    /// The paths of edges, by their numbers.
+    paths: FxHashMap<u32, Path>,
+    /// Most edges lead forwards, so a sweep takes the last node first. Those that it has passed wait for the next.
+    sweep: BinaryHeap<Node>,
+    next_sweep: Vec<Node>,
+    at: Node,
+    /// By value.
+    states: Vec<State>,
     /// By the bit of a name, the values to look at again if more matters under it; and the bits where it does.
-    waiting: Vec<FxHashSet<(ValueId, bool)>>,
+    waiting: Vec<Vec<Node>>,
     grown: FxHashSet<usize>,
 }
 
 impl Graph<'_> {
-    pub fn demand(self, goals: &Goals<'_>) -> Demand {
-        let demand = Demand {
-            is_near_sighted: goals.is_near_sighted,
-            wanted: FxHashMap::default(),
-            under: vec![Keys::NONE; 64 * WORDS],
-        };
-        let (pending, is_pending, grown) = Default::default();
-        let waiting = vec![FxHashSet::default(); 64 * WORDS];
-        let mut search = Search { graph: self, goals, demand, pending, is_pending, waiting, grown };
-        for &(sink, part) in goals.sinks.iter().filter(|it| self.function(it.0).is_some()) {
-            let keys = search.around(Keys::NONE.with(WHOLE), part);
-            search.add((sink, false), keys.with(WHOLE));
+    pub fn demand(self, goals: Goals<'_>) -> Demand {
+        match self.search_back(&goals) {
+            demand if goals.most_nodes.is_none_or(|most| demand.size <= most) => demand,
+            _ => self.search_back(&Goals { is_near_sighted: true, ..goals }),
         }
-        while !search.pending.is_empty() {
-            for node in std::mem::take(&mut search.pending) {
-                search.is_pending.remove(&node);
+    }
+
+    fn search_back(self, goals: &Goals<'_>) -> Demand {
+        let (paths, sweep, next_sweep, grown) = Default::default();
+        let mut search = Search {
+            graph: self,
+            goals,
+            wanted: vec![[EMPTY; 2]; self.size()],
+            sets: KeySets::new(),
+            under: vec![Keys::NONE; BITS],
+            paths,
+            sweep,
+            next_sweep,
+            at: (ValueId::new(0), false),
+            states: vec![State::default(); self.size()],
+            waiting: vec![Vec::new(); BITS],
+            grown,
+        };
+        for &(sink, part) in goals.sinks.iter().filter(|it| self.function(it.0).is_some()) {
+            let keys = search.around(Keys::NONE.with(WHOLE), &Path::from_iter(path::keys(part).map(Key::of)));
+            search.add_keys((sink, false), keys.with(WHOLE));
+        }
+        while !search.next_sweep.is_empty() {
+            search.sweep.extend(search.next_sweep.drain(..));
+            while let Some(node) = search.sweep.pop() {
+                search.at = node;
                 search.visit(node);
             }
-            for bit in if search.pending.is_empty() {
-                std::mem::take(&mut search.grown)
-            } else {
-                FxHashSet::default()
-            } {
-                search
-                    .pending
-                    .extend(search.waiting[bit].iter().filter(|&&node| search.is_pending.insert(node)));
+            search.at = (ValueId::new(0), false);
+            if search.next_sweep.is_empty() {
+                for bit in std::mem::take(&mut search.grown) {
+                    std::mem::take(&mut search.waiting[bit]).into_iter().for_each(|node| search.wake(node));
+                }
             }
         }
-        search.demand
+        let Search { wanted, sets, under, .. } = search;
+        let size = wanted.as_flattened().iter().filter(|&&set| set != EMPTY).count();
+
+        Demand { is_near_sighted: goals.is_near_sighted, size, wanted, sets: sets.sets, under }
     }
 }
 
 impl Search<'_> {
-    fn add(&mut self, node: (ValueId, bool), keys: Keys) {
-        if keys != Keys::NONE {
-            let known = self.demand.wanted.entry(node).or_default();
-            if std::mem::replace(known, known.union(keys)) != *known && self.is_pending.insert(node) {
-                self.pending.push(node);
-            }
+    fn add(&mut self, node: Node, more: SetId) {
+        let known = &mut self.wanted[node.0.index()][usize::from(node.1)];
+        let both = self.sets.union(*known, more);
+        if std::mem::replace(known, both) != both {
+            self.wake(node);
+        }
+    }
+
+    fn add_keys(&mut self, node: Node, keys: Keys) {
+        let known = self.sets.sets[self.wanted[node.0.index()][usize::from(node.1)]];
+        if known.union(keys) != known {
+            self.wanted[node.0.index()][usize::from(node.1)] = self.sets.number(known.union(keys));
+            self.wake(node);
+        }
+    }
+
+    fn wake(&mut self, node: Node) {
+        if !std::mem::replace(&mut self.states[node.0.index()].is_pending[usize::from(node.1)], true) {
+            if node < self.at { self.sweep.push(node) } else { self.next_sweep.push(node) }
+        }
+    }
+
+    fn path(&mut self, number: u32) -> Path {
+        let parse = || path::keys(self.graph.edges.text(number)).map(Key::of).collect();
+        if number == 0 {
+            Path::new()
+        } else {
+            Path::from_slice(self.paths.entry(number).or_insert_with(parse))
         }
     }
 
@@ -224,75 +231,96 @@ impl Search<'_> {
     }
 
     /// What matters of something, if these keys matter at a path of it.
-    fn around(&mut self, mut keys: Keys, path: &str) -> Keys {
-        for key in path::keys(path).collect::<SmallVec<[_; 4]>>().into_iter().rev() {
-            keys = match bit(key) {
+    fn around(&mut self, mut keys: Keys, path: &[Key]) -> Keys {
+        for &key in path.iter().rev() {
+            keys = match key {
                 _ if keys == Keys::NONE => break,
-                Some(bit) => {
-                    let under = &mut self.demand.under[bit];
+                Key::Named(bit, _) => {
+                    let under = &mut self.under[bit];
                     if std::mem::replace(under, under.union(keys.afar())) != *under {
                         self.grown.insert(bit);
                     }
                     Keys::NONE.with(bit)
                 }
-                None if key == ANY => keys.union(Keys::ALL),
-                None if key == COMPUTED => keys.union(self.any_field()),
-                None => keys,
+                Key::Any => keys.union(Keys::ALL),
+                Key::Computed => keys.union(self.any_field()),
+                Key::Other => keys,
             };
         }
         keys
     }
 
-    fn within(&mut self, node: (ValueId, bool), keys: Keys, path: &str) -> Keys {
-        self.demand.within(keys, path, &mut |bit| _ = self.waiting[bit].insert(node))
+    fn within(&mut self, node: Node, set: SetId, path: &[Key]) -> Keys {
+        within(self.sets.sets[set], path.iter().copied(), self.goals.is_near_sighted, |bit| {
+            let waiting = &mut self.waiting[bit];
+            waiting.extend((waiting.last() != Some(&node)).then_some(node));
+            self.under[bit]
+        })
     }
 
-    fn visit(&mut self, node @ (value, is_written): (ValueId, bool)) {
-        let (graph, keys) = (self.graph, self.demand.wanted[&node]);
-        let is_open = |edge: &Edge| (!edge.safety.lost & self.goals.labels) != Labels::NONE;
-        for edge in graph.edges_to(value).filter(is_open) {
-            let is_write = edge.to < edge.at
-                && graph.function(edge.to) == graph.function(edge.at)
-                && edge.mode.may_write();
-            match edge.mode {
-                Mode::Outward | Mode::WriteBack if is_written => self.carry(node, keys, edge, true),
+    fn visit(&mut self, node @ (value, is_written): Node) {
+        let (graph, set) = (self.graph, self.wanted[value.index()][usize::from(is_written)]);
+        self.states[value.index()].is_pending[usize::from(is_written)] = false;
+        let labels = self.goals.labels;
+        for link in graph.links_to(value).filter(|it| (!it.lost & labels) != Labels::NONE) {
+            let is_write = link.to < link.at
+                && link.mode.may_write()
+                && graph.function(link.to) == graph.function(link.at);
+            match link.mode {
+                Mode::Outward | Mode::WriteBack if is_written => self.carry(node, set, link, true),
                 Mode::Outward | Mode::WriteBack => {}
-                Mode::Publish if !is_written => self.carry(node, keys, edge, true),
-                _ if is_write == is_written && edge.mode != Mode::Name => self.carry(node, keys, edge, false),
-                _ if is_written && edge.mode.is_alias() => self.carry(node, keys, edge, true),
+                Mode::Publish if !is_written => self.carry(node, set, link, true),
+                _ if is_write == is_written && link.mode != Mode::Name => self.carry(node, set, link, false),
+                _ if is_written && link.mode.is_alias() => self.carry(node, set, link, true),
                 _ => {}
             }
         }
         if is_written {
-            // A write to an object is a write to wherever the object came from.
-            for edge in graph.edges_from(value).filter(|it| it.mode.is_alias() || it.mode == Mode::Enter) {
-                let take = if edge.take == COMPUTED || edge.take == ANY { "" } else { edge.take };
-                let inside = self.within(node, keys, take);
-                let around = self.around(inside, if edge.put == ANY { "" } else { edge.put });
-                self.add((edge.to, true), if edge.mode == Mode::Enter { around.afar() } else { around });
-            }
-            return;
+            let aliases = graph.links_from(value).filter(|it| it.mode.is_alias() || it.mode == Mode::Enter);
+            return aliases.for_each(|link| self.carry_write(node, set, link));
         }
-        self.add((value, true), keys);
-        for &from in self.goals.steps.get(&value).into_iter().flatten() {
-            self.add((from, false), Keys::ALL);
+        self.add((value, true), set);
+        for &from in self.goals.steps.get(&value).into_iter().flatten().filter(|it| it.index() < graph.size())
+        {
+            self.add_keys((from, false), Keys::ALL);
         }
-        if keys.has(ERRORS[0]) {
-            graph.throwing(value).for_each(|call| self.add((call, false), Keys::NONE.with(ERRORS[0])));
+        if self.sets.sets[set].has(ERRORS[0])
+            && !std::mem::replace(&mut self.states[value.index()].has_throwers, true)
+        {
+            graph.throwing(value).for_each(|call| self.add_keys((call, false), Keys::NONE.with(ERRORS[0])));
         }
     }
 
     /// Takes what matters at the end of an edge to its start.
-    fn carry(&mut self, node: (ValueId, bool), keys: Keys, edge: Edge<'_>, is_written: bool) {
-        let mut moved = self.within(node, keys, edge.put);
-        moved = match edge.mode {
-            Mode::Derive | Mode::Convert if !moved.is_about_result() => return,
-            Mode::Derive if !edge.safety.is_guess() => Keys::ALL,
-            Mode::Derive | Mode::Convert => self.any_field(),
-            _ => moved,
+    fn carry(&mut self, node: Node, set: SetId, link: Link, is_written: bool) {
+        let derives = matches!(link.mode, Mode::Derive | Mode::Convert);
+        if (link.take, link.put) == (0, 0) && !derives && !self.sets.sets[set].has(NEARBY) {
+            return self.add((link.from, is_written), set);
+        }
+        let (take, put) = (self.path(link.take), self.path(link.put));
+        let moved = match self.within(node, set, &put) {
+            moved if !derives => moved,
+            moved if !moved.is_about_result() => return,
+            _ if link.mode == Mode::Derive && !Safety::without(link.lost).is_guess() => Keys::ALL,
+            _ => self.any_field(),
         };
-        let around = self.around(moved, edge.take);
-        let is_local = self.graph.function(edge.from) == self.graph.function(edge.to);
-        self.add((edge.from, is_written), if is_local { around } else { around.afar() });
+        let around = self.around(moved, &take);
+        let is_afar = around.has(NEARBY) && self.graph.function(link.from) != self.graph.function(link.to);
+        self.add_keys((link.from, is_written), if is_afar { around.afar() } else { around });
+    }
+
+    /// A write to an object is a write to wherever the object came from.
+    fn carry_write(&mut self, node: Node, set: SetId, link: Link) {
+        let is_afar = link.mode == Mode::Enter;
+        if (link.take, link.put) == (0, 0) && !(is_afar && self.sets.sets[set].has(NEARBY)) {
+            return self.add((link.to, true), set);
+        }
+        let [take, put] = [link.take, link.put].map(|number| match self.path(number) {
+            path if self.goals.is_near_sighted && path[..] == [Key::Any] => Path::new(),
+            path => path,
+        });
+        let inside = self.within(node, set, &take);
+        let around = self.around(inside, &put);
+        self.add_keys((link.to, true), if is_afar { around.afar() } else { around });
     }
 }

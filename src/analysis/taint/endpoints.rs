@@ -199,12 +199,9 @@ pub(super) fn sinks(code: &Code<'_>) -> Vec<Sink> {
         if let Meaning::Sink(kind) = mark.meaning {
             // A list becomes a text, or is spread.
             let path = if path.is_empty() { ELEMENT } else { path };
-            found.extend((code.constant(value).is_none() || kind.contains('/')).then(|| Sink {
-                at,
-                value,
-                path: path.to_owned(),
-                kind,
-            }));
+            if code.constant(value).is_none() || kind.contains('/') {
+                found.extend(path::all_choices(path).into_iter().map(|path| Sink { at, value, path, kind }));
+            }
         }
     };
     for &(at, mark) in code.marked.all.iter().filter(|it| matches!(it.1.meaning, Meaning::Sink(_))) {

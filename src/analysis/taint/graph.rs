@@ -15,7 +15,7 @@ use super::edge::{Edge, Mode};
 use super::guarded::Guarded;
 use super::search::{ControlFlow, Search};
 use super::sight::Sight;
-use super::tables::{Edges, Tables};
+use super::tables::{Edges, Link, Tables};
 use crate::graph::Lists;
 use crate::ir::{FunctionId, ValueId};
 
@@ -95,7 +95,6 @@ impl Index {
             forward: Lists::group(count, edges.column(0)),
             backward: Lists::group(count, edges.column(2)),
             namings,
-
             overwrites: FxHashMap::default(),
             guarded: Guarded::new(&flow, guards, places),
             flow,
@@ -120,21 +119,31 @@ impl Index {
 }
 
 impl<'a> Graph<'a> {
-    fn edges(self, rows: &'a [u32]) -> impl Iterator<Item = Edge<'a>> {
-        rows.iter().filter_map(move |&row| self.edges.get(row))
+    fn links(self, rows: &'a [u32]) -> impl Iterator<Item = Link> {
+        rows.iter().filter_map(move |&row| self.edges.link(row))
     }
 
-    pub(super) fn edges_from(self, value: ValueId) -> impl Iterator<Item = Edge<'a>> {
-        self.edges(self.index.forward.of(value.raw()))
+    pub(super) fn links_from(self, value: ValueId) -> impl Iterator<Item = Link> {
+        self.links(self.index.forward.of(value.raw()))
+    }
+
+    pub(super) fn links_to(self, value: ValueId) -> impl Iterator<Item = Link> {
+        self.links(self.index.backward.of(value.raw()))
     }
 
     pub(super) fn edges_to(self, value: ValueId) -> impl Iterator<Item = Edge<'a>> {
-        self.edges(self.index.backward.of(value.raw()))
+        self.links_to(value).map(move |it| self.edges.edge(it))
+    }
+
+    /// How many instructions the program has.
+    pub(super) fn size(self) -> usize {
+        self.index.namings.len()
     }
 
     /// `None` for a dead instruction.
+    #[inline]
     pub fn function(self, value: ValueId) -> Option<FunctionId> {
-        self.index.flow.block(value).map(|block| block.function)
+        self.index.flow.function(value)
     }
 
     /// The value's function, its parent, and so on.
@@ -154,7 +163,7 @@ impl<'a> Graph<'a> {
     pub(super) fn throwing(self, exit: ValueId) -> impl Iterator<Item = ValueId> {
         let own = self.index.flow.blocks_up_to(exit).iter().rev().take_while(move |block| block.exit == exit);
         let throws = move |at: &ValueId| {
-            self.edges_to(*at).any(|it| it.mode == Mode::Return || it.put == path::THROWN)
+            self.links_to(*at).any(|it| it.mode == Mode::Return || self.edges.text(it.put) == path::THROWN)
         };
         own.flat_map(|block| block.first.index()..=block.last.index()).map(ValueId::new).filter(throws)
     }
@@ -165,7 +174,7 @@ impl<'a> Graph<'a> {
         if let Some((_, demand)) = known.iter().find(|it| it.0 == goals) {
             return demand.clone();
         }
-        let demand = Arc::new(self.demand(&Goals::parse(goals)));
+        let demand = Arc::new(self.demand(Goals::parse(goals)));
         known.truncate(MAX_DEMANDS - 1);
         known.insert(0, (goals.to_owned(), demand.clone()));
         demand
@@ -191,14 +200,14 @@ impl<'a> Graph<'a> {
     /// The value as a path from another. Two reads of `a.b` have one name, whatever happens between them.
     fn name(self, value: ValueId) -> (ValueId, String) {
         self.namings(value).fold((value, String::new()), |(_, mut name), edge| {
-            name.insert_str(0, edge.take);
+            name.insert_str(0, self.edges.text(edge.take));
             (edge.from, name)
         })
     }
 
     /// The edges that lead from a value back to the root of its name.
-    fn namings(self, value: ValueId) -> impl Iterator<Item = Edge<'a>> {
-        let naming = move |value: ValueId| self.edges.get(self.index.namings[value.index()]?);
+    fn namings(self, value: ValueId) -> impl Iterator<Item = Link> {
+        let naming = move |value: ValueId| self.edges.link(self.index.namings[value.index()]?);
         std::iter::successors(naming(value), move |edge| naming(edge.from)).take(LONGEST_NAME)
     }
 

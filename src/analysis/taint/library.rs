@@ -290,7 +290,7 @@ impl<'a> Builder<'a> {
             return known;
         }
         let is_other = |function| call.arguments.iter().any(|&other| written(other) == Some(function));
-        self.code.hints.callees(at).callbacks.iter().filter(|&&it| !is_other(it)).map(|&it| (it, 0)).collect()
+        self.likely_callbacks(at, call).into_iter().filter(|&it| !is_other(it)).map(|it| (it, 0)).collect()
     }
 
     /// The nodes of a place, each with a path to go before that of its part.

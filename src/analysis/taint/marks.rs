@@ -174,8 +174,12 @@ impl<'a> Code<'a> {
     }
 
     pub fn marks_of(&self, names: &[Name]) -> SmallVec<[&'a Mark; 4]> {
+        self.marks_where(names, |_| true)
+    }
+
+    fn marks_where(&self, names: &[Name], test: impl Fn(&Mark) -> bool) -> SmallVec<[&'a Mark; 4]> {
         let namer = self.namer.borrow();
-        names.iter().flat_map(|&name| namer.marks(name)).copied().collect()
+        names.iter().flat_map(|&name| namer.marks(name)).copied().filter(|it| test(it)).collect()
     }
 
     /// What the marks say of all that a library's function gives.
@@ -202,17 +206,18 @@ impl<'a> Code<'a> {
                 };
             }
         }
-        let exported = if atop.is_empty() { Vec::new() } else { self.hints.exported_functions() };
+        let exported = self.hints.exported_functions(|file| atop.contains_key(&file));
         let directed = exported.into_iter().filter_map(|(file, _, id)| Some((id, *atop.get(&file)?)));
-        let own = program.functions.iter_enumerated().flat_map(|(id, it)| {
-            [Some(program.name(it.name)), inside.get(&it.span).copied()]
-                .into_iter()
-                .flatten()
-                .map(move |name| (id, name))
-        });
+        let with_own =
+            program.functions.iter_enumerated().filter_map(|(id, it)| Some((id, *inside.get(&it.span)?)));
+        let own = self.hints.function_names().into_iter().chain(with_own);
         let marks =
             |(id, name)| self.marks_of(&[self.name_of(Step::Own(name))]).into_iter().map(move |it| (id, it));
-        own.chain(directed).flat_map(marks).collect()
+        let applies = |&(id, mark): &(FunctionId, &Mark)| {
+            !matches!(mark.place, Place::Declared(..))
+                || self.analysis.declared_parameters(id, &mark.place).next().is_some()
+        };
+        own.chain(directed).flat_map(marks).filter(applies).collect()
     }
 
     pub fn any_member(&self, key: &'a str) -> Name {
@@ -258,16 +263,13 @@ impl<'a> Code<'a> {
         names.extend(method.map(|method| self.any_member(method)));
         let results: Names = names.iter().map(|&name| self.name_of(Step::Result(name))).collect();
 
-        let mut marks = self.marks_of(&names);
-        marks.retain(|mark| match mark.place {
+        let mut marks = self.marks_where(&names, |mark| match mark.place {
             Place::Value => matches!(mark.meaning, Meaning::Flow(_)),
             _ => matches!(mark.place, Place::Operands(_) | Place::Callback(..) | Place::Returned(Some(_))),
         });
-        marks.extend(
-            self.marks_of(&results)
-                .into_iter()
-                .filter(|it| matches!(it.place, Place::Value | Place::Decorated | Place::Returned(None))),
-        );
+        marks.extend(self.marks_where(&results, |it| {
+            matches!(it.place, Place::Value | Place::Decorated | Place::Returned(None))
+        }));
         // A model knows better than a member's name does.
         let is_modelled = !callees.unknown
             && !callees.library.is_empty()

@@ -15,6 +15,7 @@ mod cells;
 mod cleaning;
 mod code;
 mod copies;
+mod coverage;
 mod demand;
 mod edge;
 mod endpoints;
@@ -22,6 +23,7 @@ mod graph;
 mod guarded;
 mod guards;
 mod instructions;
+mod key_sets;
 mod library;
 mod marks;
 mod near;
@@ -54,6 +56,7 @@ use guards::{Guards, Sought};
 use tables::EdgeRow;
 
 pub(crate) use access_path::counts_for;
+pub(crate) use coverage::Coverage;
 pub(crate) use endpoints::{Sink, Source};
 pub(crate) use graph::{Graph, Held, Index};
 pub(crate) use guards::Outcome;
@@ -86,6 +89,7 @@ pub(crate) struct Description {
     /// Each value with the first that is at the same place, if that is another.
     pub equals: Vec<(ValueId, ValueId)>,
     pub arguments: Vec<(ValueId, String, usize, ValueId)>,
+    pub coverage: Coverage,
 }
 
 pub(crate) fn describe<'a>(
@@ -134,8 +138,9 @@ pub(crate) fn describe<'a>(
     let (outcomes, equals) =
         if extras.outcomes { Guards::new(code, Sought::Outcomes).outcomes() } else { Default::default() };
     let arguments = if extras.arguments { endpoints::library_arguments(code) } else { Vec::new() };
-    let (edges, paths) = (builder.edges, builder.paths);
+    let (edges, paths, typed) = (builder.edges, builder.paths, endpoints::typed(code));
     Description {
+        coverage: Coverage::new(code, &sources, &sinks),
         tables,
         edges,
         paths,
@@ -143,7 +148,7 @@ pub(crate) fn describe<'a>(
         sinks,
         operations: operations::list(code),
         texts,
-        typed: endpoints::typed(code),
+        typed,
         outcomes,
         equals,
         arguments,

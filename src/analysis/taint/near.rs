@@ -90,10 +90,10 @@ impl Graph<'_> {
         {
             let next: Vec<Visit<'_>> = match direction {
                 Direction::After => {
-                    self.edges_from(visit.value).map(|it| Visit { value: it.to, ..first }).collect()
+                    self.links_from(visit.value).map(|it| Visit { value: it.to, ..first }).collect()
                 }
                 Direction::Same => self.edges_to(visit.value).filter_map(|it| visit.before(&it)).collect(),
-                _ => self.edges_to(visit.value).map(|it| Visit { value: it.from, ..first }).collect(),
+                _ => self.links_to(visit.value).map(|it| Visit { value: it.from, ..first }).collect(),
             };
             found.extend(next.into_iter().filter(|&it| seen.insert(it)).map(|it| (it, distance + 1)));
             done += 1;

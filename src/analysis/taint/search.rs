@@ -4,12 +4,14 @@ use rustc_hash::FxHashMap;
 
 use super::tables::Block;
 use crate::graph::Lists;
-use crate::ir::ValueId;
+use crate::ir::{FunctionId, ValueId};
 
 /// The live blocks, and the edges between them.
 pub(super) struct ControlFlow {
     /// Sorted.
     pub blocks: Vec<Block>,
+    /// That of each, apart, since it is asked for far more often than the rest.
+    functions: Vec<FunctionId>,
     /// For each value, its place in `blocks`. That of a dead one is past the end.
     homes: Vec<u32>,
     /// For a block's first instruction, the last ones of the blocks before it.
@@ -24,11 +26,17 @@ impl ControlFlow {
             homes.get_mut(block.first.index()..=block.last.index()).unwrap_or_default().fill(place);
         }
         let predecessors = Lists::group(count, successors.iter().map(|&(last, first)| (first.raw(), last)));
-        ControlFlow { blocks, homes, predecessors }
+        ControlFlow { functions: blocks.iter().map(|it| it.function).collect(), blocks, homes, predecessors }
     }
 
+    #[inline]
     pub fn block(&self, value: ValueId) -> Option<Block> {
         self.blocks.get(*self.homes.get(value.index())? as usize).copied()
+    }
+
+    #[inline]
+    pub fn function(&self, value: ValueId) -> Option<FunctionId> {
+        self.functions.get(*self.homes.get(value.index())? as usize).copied()
     }
 
     /// Whether every path to `at` passes `start`, or `at` is that.

@@ -30,10 +30,16 @@ fn is_deeper(data: &Held<String>, most: usize) -> bool {
     keys > most || (keys == most && is_costly())
 }
 
+/// Whether it is all fields, but for one position at most.
+fn is_plain(path: &str) -> bool {
+    let mut others = path::keys(path).filter(|key| !path::starts_with_name(key));
+    others.next().is_none_or(|key| key != ANY && !key.starts_with(".@")) && others.next().is_none()
+}
+
 impl Demand {
     /// That of the data after a step, or `None` if it is not followed there.
     pub(super) fn sight_after(&self, data: Held<&str>, step: &Step) -> Option<Sight> {
-        let (next, is_guess, is_large) = (&step.next, step.safety.is_guess(), self.size() > FEW_VALUES);
+        let (next, is_guess, is_large) = (&step.next, step.safety.is_guess(), self.size > FEW_VALUES);
         let is_far = || {
             let is_wild =
                 is_guess && !data.path.is_empty() && (data.sight == Sight::Guessed || step.kind == "call");
@@ -52,10 +58,10 @@ impl Demand {
             _ if !self.is_near_sighted => Some(Sight::Full),
             Sight::Plentiful if is_large => (!is_guess && !is_deeper(next, 2)).then_some(Sight::Plentiful),
             sight if is_guess || sight == Sight::Guessed => (!is_far()).then_some(Sight::Guessed),
-            Sight::Full if !is_large => (path::keys(&next.path).count() <= 3
-                || path::keys(&next.path).all(path::starts_with_name))
-            .then_some(Sight::Full),
-            Sight::Full if self.size() <= SOME_VALUES && is_three_fields() => Some(Sight::Full),
+            Sight::Full if !is_large => {
+                (path::keys(&next.path).count() <= 3 || is_plain(&next.path)).then_some(Sight::Full)
+            }
+            Sight::Full if self.size <= SOME_VALUES && is_three_fields() => Some(Sight::Full),
             sight => (!is_deeper(next, 3)).then_some(sight),
         }
     }

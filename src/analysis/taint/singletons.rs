@@ -4,13 +4,18 @@
 
 use std::collections::BTreeMap;
 
+use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::access_path as path;
 use super::builder::Builder;
 use super::edge::Mode;
+use super::tables::Link;
 use crate::ir::{Op, ValueId};
+
+/// By an object's number, the node through which what is written into it gets to its readers.
+type Meetings = FxHashMap<u32, ValueId>;
 
 impl Builder<'_> {
     /// Lets writes through a read of a top-level variable, or of a global, be seen at any time. `holder` is where
@@ -33,7 +38,7 @@ impl Builder<'_> {
             let whole = instruction.operands.get(usize::from(matches!(instruction.op, Op::SideEffect(_))));
             if (is_part && whole.is_some_and(|it| inner.contains(it))) || inner.contains(&at) {
                 inner.insert(at);
-                if changed.contains(&at) {
+                if changed[at] {
                     code.singletons(at)
                         .into_iter()
                         .for_each(|object| writers.entry(object).or_default().push(at));
@@ -53,61 +58,71 @@ impl Builder<'_> {
         self.flush();
         let mut read = FxHashSet::default();
         for row in 0..if meetings.is_empty() { 0 } else { self.edges.len() } {
-            let (from, mode, take) = self.source_of(row);
-            let first =
-                path::keys(take).next().filter(|&key| key != path::FULFILLED && !path::is_failure(key));
+            let Link { from, mode, take, .. } = self.link(row);
+            let first = path::keys(self.stored().text(take))
+                .next()
+                .filter(|&key| key != path::FULFILLED && !path::is_failure(key));
             // Hints follow the object itself along these.
             let is_handed_on = first.is_none() && !matches!(mode, Mode::Copy | Mode::Derive | Mode::Convert);
-            let key = first.filter(|&key| path::is_exact(key)).unwrap_or_default().to_owned();
-            if !is_handed_on {
-                self.read_singleton(from, key, &meetings, &mut read);
+            if !is_handed_on && let found @ [_, ..] = &*self.meetings_of(from, &meetings) {
+                let key = first.filter(|&key| path::is_exact(key)).unwrap_or_default().to_owned();
+                self.read_singleton(from, key, found, &mut read);
             }
         }
         for call in
             code.instructions().filter(|_| !meetings.is_empty()).filter_map(|it| program.values[it].as_call())
         {
-            call.arguments
-                .iter()
-                .for_each(|&it| self.read_singleton(it, String::new(), &meetings, &mut read));
+            for &argument in call.arguments {
+                self.read_singleton(
+                    argument,
+                    String::new(),
+                    &self.meetings_of(argument, &meetings),
+                    &mut read,
+                );
+            }
         }
         self.flush();
+    }
+
+    /// Those of the objects that the value may be.
+    fn meetings_of(&self, value: ValueId, meetings: &Meetings) -> SmallVec<[ValueId; 2]> {
+        self.code.lookup.objects(value).filter_map(|it| meetings.get(&it).copied()).collect()
     }
 
     fn read_singleton(
         &mut self,
         value: ValueId,
         key: String,
-        meetings: &FxHashMap<u32, ValueId>,
+        found: &[ValueId],
         read: &mut FxHashSet<(ValueId, String)>,
     ) {
-        let objects = self.code.lookup.singletons(value, self.code.only_made.as_slice());
-        let found: SmallVec<[ValueId; 2]> = objects.filter_map(|it| meetings.get(&it?).copied()).collect();
         if !found.is_empty() && read.insert((value, key.clone())) {
             found
-                .into_iter()
-                .for_each(|meeting| self.edge(Mode::Capture, meeting, (meeting, &key), (value, &key)));
+                .iter()
+                .for_each(|&meeting| self.edge(Mode::Capture, meeting, (meeting, &key), (value, &key)));
         }
     }
 
     /// The values into which something may be written, and those that they are parts of.
-    fn changed_objects(&self) -> FxHashSet<ValueId> {
-        let (program, mut changed) = (self.code.program, FxHashSet::default());
+    fn changed_objects(&self) -> IndexVec<ValueId, bool> {
+        let program = self.code.program;
+        let mut changed = index_vec![false; program.values.len()];
         for row in 0..self.edges.len() {
-            let (from, mode, _) = self.source_of(row);
-            let [at, to] = [1, 2].map(|column| ValueId::from_raw(self.edges[row][column]));
-            changed.extend(match mode {
-                Mode::Enter | Mode::Merge => Some(from),
-                Mode::WriteBack => Some(to),
-                _ if mode.may_write() && to < at => Some(to),
-                _ => None,
-            });
+            let Link { from, at, to, mode, .. } = self.link(row);
+            match mode {
+                Mode::Enter | Mode::Merge => changed[from] = true,
+                _ if mode == Mode::WriteBack || (mode.may_write() && to < at) => changed[to] = true,
+                _ => {}
+            }
         }
         for at in program.values.indices().rev() {
             let instruction = &program.values[at];
-            if matches!(instruction.op, Op::Get(_) | Op::Copy | Op::SideEffect(_)) && changed.contains(&at) {
-                changed.extend(
-                    instruction.operands.get(usize::from(matches!(instruction.op, Op::SideEffect(_)))),
-                );
+            if changed[at]
+                && matches!(instruction.op, Op::Get(_) | Op::Copy | Op::SideEffect(_))
+                && let Some(&whole) =
+                    instruction.operands.get(usize::from(matches!(instruction.op, Op::SideEffect(_))))
+            {
+                changed[whole] = true;
             }
         }
         changed

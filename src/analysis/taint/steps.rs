@@ -46,20 +46,23 @@ impl Graph<'_> {
             return paths.for_each(|path| self.all_steps(Held { path: &path, ..data }, demand, visit));
         }
         let (mut is_caught, mut is_published) = (false, false);
-        for edge in self.edges_from(data.value) {
-            is_caught |= edge.take == path::THROWN;
-            is_published |= edge.mode == Mode::Publish && edge.at == data.value;
-            if demand.wants_some_of(edge.to) {
-                self.forward(data, edge, visit);
+        let is_thrown = data.path.starts_with(path::THROWN);
+        for link in self.links_from(data.value) {
+            is_caught |= is_thrown && self.edges.text(link.take) == path::THROWN;
+            is_published |= link.mode == Mode::Publish && link.at == data.value;
+            if demand.wants_some_of(link.to) {
+                self.forward(data, self.edges.edge(link), visit);
             }
         }
-        if data.path.starts_with(path::THROWN) {
+        if is_thrown {
             if let Some(exit) = self.exit(data.value).filter(|&exit| !is_caught && exit != data.value) {
                 let next = Held::new(exit, data.path.to_owned(), exit);
                 visit(Step { kind: "pass", at: data.value, next, safety: Safety::NONE });
             }
         } else if data.is_written() && !is_published {
-            self.edges_to(data.value).for_each(|edge| self.backward(data, edge, visit));
+            self.links_to(data.value)
+                .filter(|it| demand.wants_some_of(it.from))
+                .for_each(|link| self.backward(data, self.edges.edge(link), visit));
         }
     }
 
@@ -97,7 +100,7 @@ impl Graph<'_> {
             });
             // A loop that wraps an object again and again would make a path of each sequence of its keys.
             let is_wrapped_again =
-                || self.edges_to(data.value).any(|it| it.mode == Mode::Merge && it.at > it.to);
+                || self.links_to(data.value).any(|it| it.mode == Mode::Merge && it.at > it.to);
             let inner =
                 if path::starts_with_name(put) && path::keys(rest).nth(1).is_some() && is_wrapped_again() {
                     path::keys(rest).next().unwrap_or(rest)

@@ -6,6 +6,7 @@ use super::edge::{Edge, Mode};
 use super::safety::Safety;
 use crate::analysis::hints::CopiedCall;
 use crate::ir::{FunctionId, ValueId};
+use crate::models::marks::Labels;
 use crate::source::{Interner, Symbol};
 
 /// The instructions of a live block, and the one that ends its function.
@@ -58,23 +59,44 @@ pub(crate) struct Edges<'a> {
     pub symbols: &'a Interner,
 }
 
+/// An [`Edge`] whose texts are not looked up. The number of the empty path is 0.
+#[derive(Clone, Copy)]
+pub(super) struct Link {
+    pub from: ValueId,
+    pub at: ValueId,
+    pub to: ValueId,
+    pub mode: Mode,
+    pub lost: Labels,
+    pub take: u32,
+    pub put: u32,
+    punctuation: u32,
+}
+
 impl<'a> Edges<'a> {
-    pub(super) fn get(self, row: u32) -> Option<Edge<'a>> {
+    #[inline]
+    pub(super) fn link(self, row: u32) -> Option<Link> {
         let [from, at, to, _, lost, take, put, punctuation] = self.rows[row as usize];
-        let [from, at, to] = [from, at, to].map(|cell| ValueId::from_raw(cell - self.first_value));
-        let [take, put, punctuation] = [take, put, punctuation]
-            .map(|cell| self.symbols.resolve(&Symbol::try_from_usize(cell as usize).unwrap_or_default()));
-        Some(Edge {
-            from,
-            at,
-            to,
-            mode: self.mode(row)?,
-            take,
-            put,
-            safety: Safety::from_row(lost, punctuation),
-        })
+        let value = |cell: u32| ValueId::from_raw(cell - self.first_value);
+        let (from, at, to) = (value(from), value(at), value(to));
+        Some(Link { from, at, to, mode: self.mode(row)?, lost: Labels(lost), take, put, punctuation })
     }
 
+    #[inline]
+    pub(super) fn text(self, cell: u32) -> &'a str {
+        if cell == 0 {
+            ""
+        } else {
+            self.symbols.resolve(&Symbol::try_from_usize(cell as usize).unwrap_or_default())
+        }
+    }
+
+    #[inline]
+    pub(super) fn edge(self, Link { from, at, to, mode, lost, take, put, punctuation }: Link) -> Edge<'a> {
+        let safety = Safety::from_row(lost.0, self.text(punctuation));
+        Edge { from, at, to, mode, take: self.text(take), put: self.text(put), safety }
+    }
+
+    #[inline]
     pub(super) fn mode(self, row: u32) -> Option<Mode> {
         Mode::from_repr(self.rows[row as usize][3] as usize)
     }

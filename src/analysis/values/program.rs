@@ -41,20 +41,24 @@ pub(super) fn number(
             due.retain(|&function| {
                 importer.update(function, &Numbered { program, edges, ledger }) || sweep == 0
             });
-            let number = |function: FunctionId| {
-                let mut numberer = Numberer::new(analysis, cycles, &importer.imports, function, false);
-                numberer.number_function();
-                (function, numberer.graph, numberer.annotations)
-            };
-            let numbered: Vec<_> = due.into_par_iter().with_min_len(FUNCTIONS_PER_TASK).map(number).collect();
-            for (function, graph, annotations) in numbered {
-                ledger.copy(function, &graph, &annotations);
-                for &block in &program.functions[function].blocks {
-                    let state = annotations.blocks[block];
-                    edges[block] = state.reached.then(|| state.edges.map(|edge| edge.is_some()));
+            // A lone thread copies each e-graph while that is still in the cache.
+            for some in due.chunks(if rayon::current_num_threads() == 1 { 1 } else { BATCH }) {
+                let number = |function: FunctionId| {
+                    let mut numberer = Numberer::new(analysis, cycles, &importer.imports, function, false);
+                    numberer.number_function();
+                    (function, numberer.graph, numberer.annotations)
+                };
+                let numbered: Vec<_> =
+                    some.par_iter().copied().with_min_len(FUNCTIONS_PER_TASK).map(number).collect();
+                for (function, graph, annotations) in numbered {
+                    ledger.copy(function, &graph, &annotations);
+                    for &block in &program.functions[function].blocks {
+                        let state = annotations.blocks[block];
+                        edges[block] = state.reached.then(|| state.edges.map(|edge| edge.is_some()));
+                    }
+                    importer.forget_result(function);
+                    has_changed = true;
                 }
-                importer.forget_result(function);
-                has_changed = true;
             }
         }
         if !has_changed {

@@ -110,6 +110,7 @@ fn every_relation_declares_all_that_it_needs() {
             "flow_arrives" => "operand(c4, _, c0), c1 = \"\", c2 = c0, c3 = c0, c5 = \"\", ",
             "flow_enters" | "flow_leaves" => "c0 = 0, calls(c1, _f), function_of(c2, _f), ",
             "flow_label" => "c0 = \"sql\", ",
+            "flow_near_sighted" => "c0 = \"near-sighted\", ",
             "flow_allows" | "flow_backtracks" => "c0 = \"(a*)*b\", c1 = \"\", ",
             "flow_past" => "operand(c1, _, c0), ",
             "flow_near" => "function_of(c0, _), c1 = \"before\", ",

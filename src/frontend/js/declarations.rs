@@ -154,8 +154,12 @@ impl<'a> Collector<'a> {
         let (name, argument) = (members.last().copied().unwrap_or(&root.name), |it: Option<_>| {
             it.map_or(NOTHING, |it| self.read(it, depth))
         });
-        let host =
-            |path: &[&str]| Annotation::Host(path.iter().chain(members).map(|&part| part.into()).collect());
+        let host = |path: &[&str]| {
+            Annotation::Host(
+                path.iter().chain(members).map(|&part| part.into()).collect(),
+                Box::new(argument(arguments.first())),
+            )
+        };
         match symbol.map(|symbol| (self.scoping.symbol_flags(symbol), self.imported.get(&symbol))) {
             Some((flags, _)) if flags.contains(SymbolFlags::TypeParameter) => NOTHING,
             Some((_, None)) => Annotation::Own { name: name.into(), from: None },

@@ -31,6 +31,8 @@ pub(crate) struct Mark {
     pub part: Box<str>,
     /// An argument, and the pattern that it must be a literal of.
     condition: Option<(usize, Box<str>)>,
+    /// The pattern that it comes from, if that is a user's.
+    pub written: Option<Arc<str>>,
 }
 
 impl Mark {
@@ -51,10 +53,17 @@ impl Mark {
 /// The marks by the last member of their names. If that has a `*`, then by its last letters.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Marks {
-    by_member: FxHashMap<Box<str>, Vec<Mark>>,
-    by_ending: FxHashMap<Box<str>, Vec<Mark>>,
-    /// Each with the longest run of its name that has no `*`.
-    others: Vec<(Box<str>, Mark)>,
+    by_member: FxHashMap<Box<str>, Vec<(Pairs, Mark)>>,
+    by_ending: FxHashMap<Box<str>, Vec<(Pairs, Mark)>>,
+    others: Vec<(Pairs, Mark)>,
+}
+
+/// A bit for each two letters that stand together. A text that fits a pattern has all the bits of that.
+type Pairs = u128;
+
+fn pairs(text: &str) -> Pairs {
+    let plain = text.as_bytes().windows(2).filter(|pair| !pair.contains(&b'*'));
+    plain.fold(0, |bits, pair| bits | 1 << (pair[0].wrapping_mul(11).wrapping_add(pair[1]) % 128))
 }
 
 /// The last letters of a member.
@@ -70,7 +79,11 @@ fn last_member(name: &str) -> &str {
 
 /// Whether a text fits a pattern in which `*` stands for anything.
 pub(crate) fn fits(pattern: &str, text: &str) -> bool {
-    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
+    let Some(star) = pattern.bytes().position(|it| it == b'*') else { return pattern == text };
+    let (first, rest) = (&pattern[..star], &pattern[star + 1..]);
+    if rest.is_empty() {
+        return text.starts_with(first);
+    }
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
     let inside = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
     let after = |text, part| Some(str::split_once(text, part)?.1);
@@ -81,23 +94,26 @@ impl Marks {
     pub(super) fn extend(&mut self, marks: impl IntoIterator<Item = Mark>) {
         for mark in marks {
             let last = last_member(&mark.name);
-            if !last.contains('*') {
-                self.by_member.entry(last.into()).or_default().push(mark);
+            let list = if !last.contains('*') {
+                self.by_member.entry(last.into()).or_default()
             } else if !ending(last).contains('*') {
-                self.by_ending.entry(ending(last).into()).or_default().push(mark);
+                self.by_ending.entry(ending(last).into()).or_default()
             } else {
-                let longest = mark.name.split('*').max_by_key(|run| run.len()).unwrap_or_default();
-                self.others.push((longest.into(), mark));
-            }
+                &mut self.others
+            };
+            list.push((pairs(&mark.name), mark));
         }
     }
 
     pub(super) fn of<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a Mark> {
-        let last = last_member(name);
-        let lists =
-            [self.by_member.get(last), self.by_ending.get(ending(last))].into_iter().flatten().flatten();
-        let others = self.others.iter().filter(move |it| it.0.len() <= name.len() && name.contains(&*it.0));
-        lists.chain(others.map(|it| &it.1)).filter(move |mark| fits(&mark.name, name))
+        let (last, lacking) = (last_member(name), !pairs(name));
+        let lists = [self.by_member.get(last), self.by_ending.get(ending(last)), Some(&self.others)];
+        let fitting = move |it: &&(Pairs, Mark)| it.0 & lacking == 0 && fits(&it.1.name, name);
+        lists.into_iter().flatten().flatten().filter(fitting).map(|it| &it.1)
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = &Mark> {
+        self.by_member.values().chain(self.by_ending.values()).chain([&self.others]).flatten().map(|it| &it.1)
     }
 
     /// The shipped ones, from each section's keys with their texts.
@@ -120,7 +136,14 @@ fn expand(text: &str, meaning: &Meaning) -> Result<Vec<Mark>, Mistake> {
     let mark = |alternative: &String| {
         let (name, place, part, condition) = pattern::parse(alternative)?;
         meaning.admits(&place)?;
-        Ok(Mark { name: name.into(), meaning: meaning.clone(), place, part: part.into(), condition })
+        Ok(Mark {
+            name: name.into(),
+            meaning: meaning.clone(),
+            place,
+            part: part.into(),
+            condition,
+            written: None,
+        })
     };
     let marks = pattern::alternatives(text).and_then(|all| all.iter().map(mark).collect());
     marks.map_err(|(message, help): pattern::Fault| Mistake {
@@ -128,6 +151,11 @@ fn expand(text: &str, meaning: &Meaning) -> Result<Vec<Mark>, Mistake> {
         message: message.to_owned(),
         help: Some(help.to_owned()),
     })
+}
+
+fn expand_written(text: &str, meaning: &Meaning) -> Result<Vec<Mark>, Mistake> {
+    let written = Some(Arc::from(text));
+    Ok(expand(text, meaning)?.into_iter().map(|mark| Mark { written: written.clone(), ..mark }).collect())
 }
 
 /// Reads one key of a section of marks.
@@ -139,9 +167,9 @@ pub(super) fn read(reader: &mut Reader, section: &str, key: &Key, value: &Value)
             .into_iter()
             .filter_map(|(span, text)| reader.parse(span, text, |text, _| super::taint::parse_step(text)));
         let meaning = Meaning::Flow(Arc::new(meaning::summary(key.get_ref(), steps.collect())));
-        return reader.parse(key.span(), key.get_ref(), |text, _| expand(text, &meaning));
+        return reader.parse(key.span(), key.get_ref(), |text, _| expand_written(text, &meaning));
     }
     let meaning = reader.parse(key.span(), key.get_ref(), |word, _| Meaning::parse(section, word))?;
-    let marks = |(span, text)| reader.parse(span, text, |text, _| expand(text, &meaning));
+    let marks = |(span, text)| reader.parse(span, text, |text, _| expand_written(text, &meaning));
     Some(texts.into_iter().filter_map(marks).flatten().collect())
 }

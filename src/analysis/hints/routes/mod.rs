@@ -100,6 +100,8 @@ impl Hints<'_> {
                 middleware: Vec::new(),
             })
         };
-        self.solver.exported_functions().into_iter().filter_map(route).collect()
+        let may_route =
+            |file| Path::new(program.sources.file(file).path()).iter().any(|it| it == "app" || it == "pages");
+        self.solver.exported_functions(may_route).into_iter().filter_map(route).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! From a condition to the tests that it is made of: through operators, phis and the program's own functions.
 
-use super::{Claim, Fact, Guards, Sought, narrow};
+use super::{Claim, Fact, Guards, Sought, narrow, safety_of};
 use crate::analysis::taint::safety::Safety;
 use crate::ir::{BinaryOp, BlockId, Coercing, Constant, Container, FunctionId, Op, Traits, UnaryOp, ValueId};
 use crate::models::marks::Operation;
@@ -10,10 +10,13 @@ const MAX_WORK: usize = 64;
 /// Functions that are followed from one condition, one inside the other.
 const MAX_HELPERS: usize = 8;
 
-/// A value that may be a condition's, the block that it comes from, and perhaps the edge by which it leaves that.
-type Choice = (ValueId, BlockId, Option<BlockId>);
+/// The instructions between an object literal and its return, past which it is not known to be as it was written.
+const MAX_BETWEEN: usize = 64;
 
-impl Guards<'_> {
+/// A value that may be a condition's, if that is known, the block that it comes from, and perhaps the edge by which it leaves that.
+type Choice = (Option<ValueId>, BlockId, Option<BlockId>);
+
+impl<'a> Guards<'a> {
     /// What holds if the condition has this truth.
     pub(super) fn if_has(&mut self, condition: ValueId, outcome: bool) -> Vec<Fact> {
         let (outer, mut facts) = (std::mem::take(&mut self.work), Vec::new());
@@ -92,12 +95,19 @@ impl Guards<'_> {
                 if inputs.clone().all(|(&from, _)| from < join) {
                     let choices = inputs
                         .filter(|it| ways.contains(it.0))
-                        .map(|(&from, &input)| (input, from, Some(join)));
+                        .map(|(&from, &input)| (Some(input), from, Some(join)));
                     facts.extend(self.whichever(choices, code.analysis.dominators.parent(join), outcome));
                 }
             }
             _ if self.sought == Sought::Safety => self.read_test(test, outcome, facts),
             _ => {}
+        }
+        if let (Op::Get(_), Some(member)) = (instruction.op, program.member_name(test)) {
+            let call = code.awaited(operands[0]);
+            if let Some(helper) = self.helper(call, call != code.resolve(operands[0])) {
+                let answer = self.answer(helper, Some(member), outcome);
+                facts.extend(self.in_caller(call, helper, &answer));
+            }
         }
     }
 
@@ -131,7 +141,7 @@ impl Guards<'_> {
         if let Some(&[value]) = self.code.operation(call, Operation::Truth).as_deref() {
             self.read(value, outcome, facts);
         } else if let Some(helper) = self.helper(call, is_awaited) {
-            let answer = self.answer(helper, outcome);
+            let answer = self.answer(helper, None, outcome);
             facts.extend(self.in_caller(call, helper, &answer));
         }
         if self.sought == Sought::Safety {
@@ -144,43 +154,75 @@ impl Guards<'_> {
         }
     }
 
-    /// What holds of a function's parameters if its result has this truth.
-    fn answer(&mut self, helper: FunctionId, outcome: bool) -> Vec<Fact> {
-        if !self.ensured.contains_key(&helper) || self.answers.contains_key(&(helper, outcome)) {
-            return self.answers.get(&(helper, outcome)).cloned().unwrap_or_default();
+    /// What holds of a function's parameters if its result has this truth, or a member of that does.
+    fn answer(&mut self, helper: FunctionId, member: Option<&'a str>, outcome: bool) -> Vec<Fact> {
+        if !self.ensured.contains_key(&helper) || self.answers.contains_key(&(helper, member, outcome)) {
+            return self.answers.get(&(helper, member, outcome)).cloned().unwrap_or_default();
         }
         if self.helpers == MAX_HELPERS {
             return Vec::new();
         }
-        self.answers.insert((helper, outcome), Vec::new());
+        self.answers.insert((helper, member, outcome), Vec::new());
         let (program, outer) = (self.code.program, self.work);
         let is_reached = |block: &BlockId| self.code.is_live(*block) && !self.stopped.contains(block);
         let blocks = Vec::from_iter(program.functions[helper].blocks.iter().copied().filter(is_reached));
         let ends =
             blocks.into_iter().map(|block| (block, &program.values[program.blocks[block].terminator()]));
-        let results =
-            ends.filter(|(_, end)| end.op == Op::Return).map(|(block, end)| (end.operands[0], block, None));
+        let results = ends.filter(|(_, end)| end.op == Op::Return).filter_map(|(block, end)| {
+            let value = match member.map(|key| self.returned_member(block, key)) {
+                None => Some(end.operands[0]),
+                Some(Some(None)) if outcome => return None,
+                Some(entry) => entry.flatten(),
+            };
+            Some((value, block, None))
+        });
+        let results = Vec::from_iter(results).into_iter();
         (self.work, self.helpers) = (0, self.helpers + 1);
         let mut facts = self.whichever(results, None, outcome);
         (self.work, self.helpers) = (outer, self.helpers - 1);
         facts.retain(|it| self.outlives(it, helper));
-        self.answers.insert((helper, outcome), facts.clone());
+        self.answers.insert((helper, member, outcome), facts.clone());
         facts
     }
 
-    /// What a callback shows of its first parameter by giving a result with this truth.
-    pub fn shown_by(&mut self, callback: ValueId, outcome: bool) -> Safety {
-        let (code, made) = (self.code, self.code.members.resolve(callback));
-        let Op::Closure(function) = code.program.values[made].op else { return Safety::NONE };
-        let definition = &code.program.functions[function];
-        let Some(&first) =
-            definition.parameters.first().filter(|_| !definition.traits.intersects(Traits::NOT_RUN_BY_CALL))
-        else {
-            return Safety::NONE;
+    /// If a block returns an object literal as it was written, what that has under a key.
+    fn returned_member(&self, block: BlockId, key: &str) -> Option<Option<ValueId>> {
+        let (code, values) = (self.code, &self.code.program.values);
+        let end = code.program.blocks[block].terminator();
+        let made = code.program.origin(values[end].operands[0]);
+        let between = made.index() + 1..end.index();
+        let is_whole = values[made].op == Op::New(Container::Object)
+            && made < end
+            && between.len() <= MAX_BETWEEN
+            && !between.into_iter().any(|at| values[at].operands.contains(&made));
+        let entries = is_whole.then(|| values[made].operands.chunks_exact(2))?;
+        let entries: Vec<_> =
+            entries.map(|it| Some((code.literal_text(it[0])?, it[1]))).collect::<Option<_>>()?;
+        Some(entries.into_iter().rfind(|it| it.0 == key).map(|it| it.1))
+    }
+
+    /// What a callback shows by giving a result with this truth, and the function that it is.
+    fn answer_of(&mut self, callback: ValueId, outcome: bool) -> Option<(FunctionId, Vec<Fact>)> {
+        let program = self.code.program;
+        let Op::Closure(function) = program.values[self.code.members.resolve(callback)].op else {
+            return None;
         };
-        let safety = |fact: Fact| if let Claim::Safe(it) = fact.claim { Some(it) } else { None };
-        let (facts, place) = (self.answer(function, outcome), self.places.of(first));
-        facts.into_iter().filter(|it| it.place == place).filter_map(safety).fold(Safety::NONE, Safety::and)
+        let runs = !program.functions[function].traits.intersects(Traits::NOT_RUN_BY_CALL);
+        runs.then(|| (function, self.answer(function, None, outcome)))
+    }
+
+    /// That which is about its first parameter.
+    pub fn shown_by(&mut self, callback: ValueId, outcome: bool) -> Safety {
+        let Some((function, facts)) = self.answer_of(callback, outcome) else { return Safety::NONE };
+        let first = self.code.program.functions[function].parameters.first();
+        first.map_or(Safety::NONE, |&first| safety_of(self.places.of(first), &facts))
+    }
+
+    /// That which is about the values of the functions around it.
+    pub(super) fn shown_around(&mut self, callback: ValueId, outcome: bool) -> Vec<Fact> {
+        let Some((function, mut facts)) = self.answer_of(callback, outcome) else { return Vec::new() };
+        facts.retain(|it| self.code.program.function_of(it.place.root) != function);
+        facts
     }
 
     /// What holds whichever of several values is the condition. The branches on the way there from `top` count too.
@@ -193,10 +235,11 @@ impl Guards<'_> {
         let mut common: Option<Vec<Fact>> = None;
         for (value, from, to) in choices {
             let mut facts = self.on_way(from, to, top);
-            if self.truth_on(value, from, to) == Some(!outcome) {
-                continue;
+            match value {
+                Some(value) if self.truth_on(value, from, to) == Some(!outcome) => continue,
+                Some(value) => self.read(value, outcome, &mut facts),
+                None => {}
             }
-            self.read(value, outcome, &mut facts);
             if self.sought == Sought::Outcomes {
                 // A rule may accept each operand's test, and is asked about one at a time.
                 common.get_or_insert_default().extend(facts);
@@ -205,6 +248,16 @@ impl Guards<'_> {
             }
         }
         common.unwrap_or_default()
+    }
+
+    /// Whether it is a new object, or a text with a part that is written out.
+    fn is_truthy(&self, value: ValueId) -> bool {
+        let (code, made) = (self.code, self.code.program.origin(value));
+        let instruction = &code.program.values[made];
+        let is_written = |&part: &ValueId| code.literal_text(part).is_some_and(|it| !it.is_empty());
+        matches!(instruction.op, Op::New(Container::Object | Container::Array))
+            || instruction.as_call().is_some_and(|it| it.form.construct)
+            || (code.joins(made) && instruction.operands.iter().any(is_written))
     }
 
     /// That of a constant, or of the condition that leads along an edge or into a block.
@@ -218,6 +271,7 @@ impl Guards<'_> {
             (Some(&Constant::Bool(truth)), _) => Some(truth),
             (Some(Constant::Null | Constant::Undefined | Constant::Nil), _) => Some(false),
             (Some(Constant::String(text)), _) => Some(!text.is_empty()),
+            _ if self.is_truthy(value) => Some(true),
             (_, &[before]) => to.and_then(|to| branched(from, to)).or_else(|| branched(before, from)),
             _ => branched(from, to?),
         }

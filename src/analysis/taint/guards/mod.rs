@@ -5,6 +5,7 @@
 //! call of it, and its callers' facts about their arguments hold inside it.
 
 mod conditions;
+mod elements;
 mod lists;
 mod predicates;
 mod rows;
@@ -68,9 +69,9 @@ pub(super) struct Guards<'a> {
     /// The blocks that no run gets to the end of, and the edges that none takes.
     stopped: FxHashSet<BlockId>,
     cut: FxHashSet<(BlockId, BlockId)>,
-    /// What holds of a finished function's parameters if it returns, and if it returns this truth.
+    /// What holds of a finished function's parameters if it returns, and if its result, or a member of that, has this truth.
     ensured: FxHashMap<FunctionId, Vec<Fact>>,
-    answers: FxHashMap<(FunctionId, bool), Vec<Fact>>,
+    answers: FxHashMap<(FunctionId, Option<&'a str>, bool), Vec<Fact>>,
     /// The instructions that have been read for the condition in hand, and the functions that it has led into.
     work: usize,
     helpers: usize,
@@ -147,7 +148,8 @@ impl<'a> Guards<'a> {
             }
             let (top, mut common) = (code.analysis.dominators.parent(block), None::<Vec<Fact>>);
             for from in ways {
-                let facts = self.on_way(from, Some(block), top);
+                let mut facts = self.on_way(from, Some(block), top);
+                self.read_finished_loop(from, block, &mut facts);
                 if narrow(&mut common, facts) {
                     break;
                 }
@@ -306,6 +308,12 @@ impl<'a> Guards<'a> {
             common.unwrap_or_default(),
         );
     }
+}
+
+/// All that some facts claim of a place.
+fn safety_of(place: Place, facts: &[Fact]) -> Safety {
+    let safety = |fact: &Fact| if let Claim::Safe(it) = fact.claim { Some(it) } else { None };
+    facts.iter().filter(|it| it.place == place).filter_map(safety).fold(Safety::NONE, Safety::and)
 }
 
 /// Adds one more way to those that `common` holds on. Says whether nothing is left.

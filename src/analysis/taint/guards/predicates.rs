@@ -1,6 +1,7 @@
 //! What one test shows of its subject. The marks say which calls are tests.
 
 use super::{Claim, Fact, Guards};
+use crate::analysis::taint::code::TEXTLESS;
 use crate::analysis::taint::safety::Safety;
 use crate::analysis::taint::schemas::Side;
 use crate::analysis::taint::texts::{HOLE, after_url_prefix, of_each, under_folder};
@@ -96,6 +97,9 @@ impl Guards<'_> {
     ) {
         let (code, made) = (self.code, self.code.resolve(value));
         let (instruction, constant) = (&code.program.values[made], code.stored_constant(other));
+        if equal && self.is_written(other, "0") {
+            self.read_no_length(made, facts);
+        }
         let is_one_of = |words: &[&str]| constant.is_some_and(|it| words.contains(&&*it.text()));
         match (code.operation(made, Operation::IndexOf).as_deref(), instruction.op) {
             (Some(&[whole, part]), _) if self.is_written(other, "-1") => {
@@ -147,6 +151,7 @@ impl Guards<'_> {
                 self.read_member(operands[1], operands[0], outcome, facts)
             }
             Op::Get(Access::Computed) => self.read_member(operands[0], operands[1], outcome, facts),
+            Op::Get(_) if !outcome => self.read_no_length(test, facts),
             Op::Coercing(Coercing::Complement) => self.read_position(operands[0], outcome, facts),
             Op::Coercing(
                 order @ (Coercing::GreaterEqual | Coercing::Greater | Coercing::Less | Coercing::LessEqual),
@@ -155,6 +160,9 @@ impl Guards<'_> {
                 let bound = if matches!(order, Coercing::GreaterEqual | Coercing::Less) { "0" } else { "-1" };
                 if self.is_written(operands[1], bound) {
                     self.read_position(operands[0], outcome == is_above, facts);
+                }
+                if outcome != is_above && self.is_written(operands[1], if bound == "0" { "1" } else { "0" }) {
+                    self.read_no_length(code.resolve(operands[0]), facts);
                 }
                 let small = code.resolve(operands[usize::from(outcome == is_above)]);
                 if code.program.member_name(small) == Some(code.program.semantics.objects.length) {
@@ -213,6 +221,14 @@ impl Guards<'_> {
                 self.conclude(text, safety, facts)
             }
             (Operation::IsNumber, &[value], true) => self.conclude(value, Safety::CONSTANT, facts),
+            (Operation::IsNan, &[value], false) if TEXTLESS.contains(code.analysis.kinds(value)) => {
+                self.conclude(value, Safety::CONSTANT, facts)
+            }
+            (Operation::Any, &[list, callback], true) | (Operation::Every, &[list, callback], false)
+                if !code.is_input(list) =>
+            {
+                facts.extend(self.shown_around(callback, outcome))
+            }
             (Operation::Owns, &[object, key], true) if !self.is_key_of(key, object) => {
                 self.conclude(key, Safety::without(Labels::of_keys()), facts)
             }

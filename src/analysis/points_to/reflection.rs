@@ -1,0 +1,83 @@
+//! The library calls that make, fill or lock an object, and leave it in our sight: `Object.create`, `assign`,
+//! `defineProperty`, `setPrototypeOf` and `freeze`. In any other form, such a call is as good as unknown code.
+
+use super::accessors::intercept_all;
+use super::constraint::Constraint::{self, *};
+use super::constraint::{Field, Slot, Transfer};
+use super::context::Context;
+use super::descriptors::Descriptor;
+use super::referent::Elements;
+use crate::analysis::{Kinds, property_key};
+use crate::ir::ValueId;
+use crate::models::Intrinsic;
+
+impl Context<'_, '_> {
+    /// What the call does, and the slot with the object that it is about. `scratch` gives new slots.
+    pub fn reflect(
+        &self,
+        call: ValueId,
+        intrinsic: Intrinsic,
+        mut scratch: impl FnMut() -> Slot,
+    ) -> Option<(Vec<Constraint>, Slot)> {
+        let site = Some(self.site(call)).filter(|it| !it.form.spread && !it.form.construct)?;
+        let (first, rest) = site.arguments.split_first().map(|(&first, rest)| (Slot::Value(first), rest))?;
+        let (mut constraints, object) = (Vec::new(), scratch());
+        // An array's length, methods and iterator are followed by its kind.
+        let escape_array =
+            |array: Slot| [Transfers(first, Transfer::Only(Kinds::ARRAY), array), Escapes(array)];
+        match (intrinsic, rest) {
+            (Intrinsic::Lock, []) => constraints.extend([Flows(first, object), Locks(first)]),
+            (Intrinsic::Create, []) => {
+                let (made, shape) = self.allocate(call, 1, Kinds::OBJECT, Elements::Any);
+                constraints.extend([Gets(object, shape), Stores(made, Field::Prototype, first)]);
+            }
+            (Intrinsic::SetPrototype, &[prototype]) => {
+                constraints.extend([
+                    Flows(first, object),
+                    Writes(first, Field::Prototype, Slot::Value(prototype)),
+                    Reparents(first),
+                ]);
+                constraints.extend(escape_array(scratch()));
+            }
+            (Intrinsic::Define, &[key, literal]) => {
+                let key =
+                    Some(property_key(self.program, self.keys, key)).filter(|&it| self.is_plain_key(it))?;
+                let define = |value| [Writes(first, Field::At(key), value), Locks(first)];
+                match Descriptor::of(self.program, call)? {
+                    Descriptor::Getter(getter) => constraints.extend(self.plain_getter(first, key, getter)?),
+                    Descriptor::Value(value) => constraints.extend(define(Slot::Value(value))),
+                    Descriptor::Bare => constraints.extend(define(Slot::Unassigned)),
+                }
+                // The descriptor may inherit more from a patched prototype.
+                let more = scratch();
+                constraints.extend([
+                    Transfers(Slot::Value(literal), Transfer::Patched, more),
+                    Intercepts(Slot::World, more, first, scratch()),
+                ]);
+                constraints.push(Transfers(first, Transfer::Only(Kinds::REFERENCE), object));
+            }
+            // A source's own `__proto__` would set the prototype.
+            (Intrinsic::Assign, _) if self.implicit.spelling_proto.is_empty() => {
+                let (boxing, characters) =
+                    (Transfer::Gives(Kinds::PRIMITIVE - Kinds::NULLISH, Kinds::OBJECT), scratch());
+                constraints.extend([
+                    Transfers(first, Transfer::Only(Kinds::REFERENCE), object),
+                    Transfers(first, boxing, object),
+                ]);
+                constraints.extend(escape_array(scratch()));
+                constraints.push(Writes(object, Field::Unnamed, characters));
+                for source in rest.iter().copied().map(Slot::Value) {
+                    constraints.extend([
+                        Receives(object, source),
+                        Transfers(source, Transfer::Gives(Kinds::STRING, Kinds::STRING), characters),
+                    ]);
+                }
+                for operand in self.arguments(call) {
+                    constraints.extend(intercept_all(operand, scratch(), scratch()));
+                }
+            }
+            _ => return None,
+        }
+        Some((constraints, object))
+    }
+}
