@@ -20,7 +20,7 @@ pub(super) static TOPIC: Topic = Topic {
         numbering shows dead. Data is described by four columns: it is in the value `v`, at the access path \
         `path` (`\"\"` for all of it, `\".opts.cmd\"` for a part), from the instruction `since` on. `since` is `v` \
         itself unless the data was written into an object that already existed. `tested` is `v` too, unless the data \
-        was made from a value that the function tests later. These relations are \
+        was made from a value that the function tests later, or was written after a test. These relations are \
         [unstable](rule-language.md#the-shipped-library).",
     relations: &[
         &FLOW_STEP,

@@ -65,22 +65,13 @@ impl<'a> Solver<'a> {
         })
     }
 
-    pub(super) fn exported_functions(
-        &self,
-        wanted: impl Fn(FileId) -> bool,
-    ) -> Vec<(FileId, &'a str, FunctionId)> {
-        let mut found = Vec::new();
-        for (file, exports, _) in self.modules().filter(|it| wanted(it.0)) {
-            found.extend(
-                self.as_function(exports).map(|it| (file, self.program.semantics.objects.default_export, it)),
-            );
-            for (name, node) in self.properties(exports) {
-                found.extend(
-                    self.read_back(node).filter_map(|it| self.as_function(it)).map(|it| (file, name, it)),
-                );
-            }
-        }
-        found.into_iter().sorted_unstable().dedup().collect()
+    /// Those of a module that exports this, each with its name.
+    fn functions_of(&self, exports: Ref) -> impl Iterator<Item = (&'a str, FunctionId)> {
+        let whole = self.as_function(exports).map(|it| (self.program.semantics.objects.default_export, it));
+        let named = self.properties(exports).into_iter().flat_map(|(name, node)| {
+            self.read_back(node).filter_map(|it| self.as_function(it)).map(move |it| (name, it))
+        });
+        whole.into_iter().chain(named)
     }
 
     /// Each function with each name that a framework may know it by: its own, those under which it is exported, and
@@ -88,7 +79,8 @@ impl<'a> Solver<'a> {
     pub(super) fn function_names(&self) -> Vec<(FunctionId, &'a str)> {
         let program = self.program;
         let own = program.functions.iter_enumerated().map(|(id, it)| (id, program.name(it.name)));
-        let exported = self.exported_functions(|_| true).into_iter().map(|(_, name, id)| (id, name));
+        let exported = self.modules().map(|it| it.1).unique().flat_map(|it| self.functions_of(it));
+        let exported = exported.map(|(name, id)| (id, name));
         let held = program.holders.iter().filter(|it| program.runs_once(program.variables[it.1].owner));
         let wrapped = held.filter_map(|&(value, variable)| {
             let call =
@@ -108,7 +100,10 @@ impl<'a> Hints<'a> {
 
     /// Each function that one of the `wanted` files exports, with the name.
     pub fn exported_functions(&self, wanted: impl Fn(FileId) -> bool) -> Vec<(FileId, &'a str, FunctionId)> {
-        self.solver.exported_functions(wanted)
+        let modules = self.solver.modules().filter(|it| wanted(it.0));
+        let found =
+            modules.flat_map(|it| self.solver.functions_of(it.1).map(move |(name, id)| (it.0, name, id)));
+        found.sorted_unstable().dedup().collect()
     }
 
     /// The functions that a package's users can get at: through properties, prototypes and results.

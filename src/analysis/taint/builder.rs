@@ -11,6 +11,7 @@ use super::safety::Safety;
 use super::survey::Survey;
 use super::tables::{EdgeRow, Edges, Link};
 use crate::ir::{FunctionId, ValueId};
+use crate::models::marks::{Hazard, Labels};
 use crate::source::Interner;
 
 /// A value, and a path within it.
@@ -89,6 +90,14 @@ impl<'a> Builder<'a> {
             put,
             punctuation,
         ]);
+    }
+
+    /// Leads data past an escape that does not fit where its result is put.
+    pub fn bypass(&mut self, at: ValueId) {
+        if let Some(&(given, kept)) = self.cleaning.misplaced.get(&at) {
+            let lost = !(kept | Labels::of([Hazard::Whole]));
+            self.pending.push([given.raw(), at.raw(), at.raw(), Mode::Convert as u32, lost.0, 0, 0, 1]);
+        }
     }
 
     pub fn stored(&self) -> Edges<'_> {

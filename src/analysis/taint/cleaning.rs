@@ -1,17 +1,15 @@
 //! The steps that make data harmless by themselves: sanitizers, replacements, and joining it to a prefix.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::{Code, TEXTLESS};
+use super::escapes::{is_quoted, unescaped_after};
 use super::guards::{Claim, Guards};
 use super::safety::Safety;
-use super::texts::{Shapes, after_url_prefix, concatenate, of_each, unescaped_after};
+use super::texts::{Shapes, after_url_prefix, concatenate, of_each};
 use crate::analysis::Kinds;
-use crate::ir::{Coercing, Container, FunctionId, Op, ValueId};
+use crate::ir::{Container, FunctionId, Op, ValueId};
 use crate::models::marks::{Hazard, Labels, Meaning, Operation, Place, Punctuation};
-
-/// The replacements, one of the other's result, that are read as one escape.
-const MAX_REPLACEMENTS: usize = 8;
 
 #[derive(Default)]
 pub(super) struct Cleaning {
@@ -23,8 +21,10 @@ pub(super) struct Cleaning {
     pub uses: FxHashMap<(ValueId, ValueId), Safety>,
     /// What is known of a phi's input at the end of the block that it comes from.
     pub inputs: FxHashMap<(ValueId, ValueId), Safety>,
-    /// The labels that a replacement cannot take, by where its result is put.
-    unescaped: FxHashMap<ValueId, Labels>,
+    /// The escapes that do not fit where their results are put, each with what it is given and the labels that this keeps.
+    pub misplaced: FxHashMap<ValueId, (ValueId, Labels)>,
+    /// The validations that give even invalid data, which is then used whatever their verdict.
+    pub unheeded: FxHashSet<ValueId>,
 }
 
 fn add<K: std::hash::Hash + Eq>(table: &mut FxHashMap<K, Safety>, key: K, safety: Safety) {
@@ -39,7 +39,7 @@ impl Cleaning {
         for at in code.instructions() {
             let instruction = &code.program.values[at];
             if code.joins(at) {
-                cleaning.join(code, at, &instruction.operands, "");
+                cleaning.join(code, guards, at, &instruction.operands, "");
             } else if let Op::Phi(_) = instruction.op {
                 cleaning.merge(code, guards, at);
             } else if let Some(name) = code.program.member_name(at).filter(|_| !fields.is_empty()) {
@@ -67,9 +67,9 @@ impl Cleaning {
                 // A field of a request may have any name, such as `length`.
                 (Meaning::Sanitizer(_), _)
                     if mark.is_by_member_alone()
-                        && code
-                            .access(at)
-                            .is_some_and(|it| code.does(code.resolve(it.0), Operation::Record)) => {}
+                        && code.access(at).is_some_and(|it| code.is_record(it.0)) => {}
+                // Where a function plainly leaves its argument as it is, its name counts for nothing.
+                (Meaning::Sanitizer(_), _) if mark.written.is_none() && code.only_wraps(at) => {}
                 (&Meaning::Sanitizer(lost), _) if mark.place == Place::Value => {
                     add(&mut cleaning.results, at, Safety::without(lost))
                 }
@@ -110,7 +110,11 @@ impl Cleaning {
                 add(
                     &mut self.uses,
                     (at, text),
-                    Safety::against((is_normal && pattern.takes_parents()).then_some(Hazard::Path)).and(
+                    code.as_path(
+                        text,
+                        Safety::against((is_normal && pattern.takes_parents()).then_some(Hazard::Path)),
+                    )
+                    .and(
                         pattern.if_replaced().within(Safety::against(
                             pattern.text.starts_with('^').then_some(Hazard::Absolute),
                         )),
@@ -121,17 +125,20 @@ impl Cleaning {
                     let has = |marks: &str| Punctuation::of(marks.bytes()).is_within(pattern.found());
                     let reopens =
                         code.constant(filler).is_some_and(|it| ["'\\''", "'\"'\"'"].contains(&&*it.text()));
+                    let is_shut = has("\"$`")
+                        && (has("\\")
+                            || code.literal_text(filler) == Some("")
+                            || Punctuation::of([b'\\']).is_within(code.replacements(text).1));
                     let quoted =
-                        Safety::against((has("\"$`") || (has("'") && reopens)).then_some(Hazard::Command));
+                        Safety::against((is_shut || (has("'") && reopens)).then_some(Hazard::Command));
                     let restores = code
                         .literal_text(filler)
                         .is_some_and(|it| (it.contains('<') && !it.contains("<\\")) || it.contains("$&"));
-                    let kept = self.unescaped.get(&at).copied().unwrap_or_default()
-                        | Labels::of(restores.then_some(Hazard::Html));
+                    let kept = Labels::of(restores.then_some(Hazard::Html));
                     add(
                         &mut self.uses,
                         (at, text),
-                        Safety::without(pattern.if_replaced().and(quoted).lost & !kept),
+                        code.as_path(text, Safety::without(pattern.if_replaced().and(quoted).lost & !kept)),
                     );
                 }
             }
@@ -140,6 +147,7 @@ impl Cleaning {
                 (at, text),
                 code.pattern(pattern, true).map_or(Safety::NONE, |it| it.of_matches()),
             ),
+            (Operation::Reports, _) => self.unheeded.extend((!is_heeded(code, guards, at)).then_some(at)),
             (Operation::Picks, &[list]) => add(&mut self.values, at, of_one_piece(code, list)),
             (Operation::Filter, &[_, callback]) => add(&mut self.values, at, guards.shown_by(callback, true)),
             // What was resolved from the root has no `..` left to lead out of the folder that it is then put under.
@@ -165,14 +173,21 @@ impl Cleaning {
                 if let (Op::New(Container::Array | Container::List(_)), Some(separator)) =
                     (made.op, separator)
                 {
-                    self.join(code, list, &made.operands, &separator.text());
+                    self.join(code, guards, list, &made.operands, &separator.text());
                 }
             }
             _ => {}
         }
     }
 
-    fn join(&mut self, code: &Code<'_>, at: ValueId, parts: &[ValueId], separator: &str) {
+    fn join(
+        &mut self,
+        code: &Code<'_>,
+        guards: &mut Guards<'_>,
+        at: ValueId,
+        parts: &[ValueId],
+        separator: &str,
+    ) {
         let (mut prefix, mut known): (Shapes, FxHashMap<ValueId, Safety>) =
             ([String::new()].into(), FxHashMap::default());
         let has_literal = parts.iter().any(|&it| code.constant(it).is_some_and(|it| !it.text().is_empty()));
@@ -187,7 +202,7 @@ impl Cleaning {
         let Some(last) = parts.iter().rposition(|&it| code.constant(it).is_none()) else { return };
         for (index, &part) in parts[..=last].iter().enumerate() {
             let safety = of_each(&prefix, |it| after_url_prefix(it).and(embedded(it))).and(key);
-            self.place_escapes(code, part, &prefix);
+            self.place(code, guards, part, &prefix);
             known.entry(part).and_modify(|earlier| *earlier = earlier.or(safety)).or_insert(safety);
             if index < last {
                 prefix = concatenate(&concatenate(&prefix, &code.shapes(part)), &[separator.to_owned()]);
@@ -198,23 +213,20 @@ impl Cleaning {
         }
     }
 
-    /// Notes what the replacements that have made a text are worth after this prefix.
-    fn place_escapes(&mut self, code: &Code<'_>, text: ValueId, prefix: &[String]) {
-        let replacement = |made: ValueId| {
-            let given = [Operation::Replaces, Operation::ReplacesAll]
-                .into_iter()
-                .find_map(|it| code.operation(made, it))?;
-            Some((made, *given.first()?, code.pattern(*given.get(1)?, false)?.found()))
-        };
-        let made = &code.program.values[code.resolve(text)];
-        let text = if made.op == Op::Coercing(Coercing::ToString) { made.operands[0] } else { text };
-        let chain =
-            std::iter::successors(replacement(code.resolve(text)), |it| replacement(code.resolve(it.1)));
-        let chain: Vec<_> = chain.take(MAX_REPLACEMENTS).collect();
-        let escaped = Punctuation(chain.iter().fold(0, |all, it| all | it.2.0));
-        for (made, ..) in chain {
-            let kept = self.unescaped.entry(made).or_default();
-            *kept = prefix.iter().fold(*kept, |all, it| all | unescaped_after(it, escaped));
+    /// Notes what the escapes and the tests of a text are worth after this prefix.
+    fn place(&mut self, code: &Code<'_>, guards: &mut Guards<'_>, text: ValueId, prefix: &[String]) {
+        let kept = |absent| prefix.iter().fold(Labels::NONE, |all, it| all | unescaped_after(it, absent));
+        guards.distrust(text, kept);
+        let Some(escape) = code.escape(text) else { return };
+        let kept = match escape.escaped {
+            Some(absent) => kept(absent),
+            None => Labels::of(
+                [Hazard::Sql, Hazard::Command].into_iter().filter(|_| prefix.iter().any(|it| is_quoted(it))),
+            ),
+        } & escape.relied_on;
+        if kept != Labels::NONE {
+            let known = self.misplaced.entry(escape.result).or_insert((escape.given, kept));
+            known.1 = known.1 | kept;
         }
     }
 
@@ -230,6 +242,24 @@ impl Cleaning {
             }
         }
     }
+}
+
+/// Whether the data that a validation gives is used only after a good verdict, or that is left to other code.
+fn is_heeded(code: &Code<'_>, guards: &Guards<'_>, call: ValueId) -> bool {
+    let (program, function) = (code.program, code.program.function_of(call));
+    let is_member = |at: ValueId| {
+        matches!(program.values[at].op, Op::Get(_)) && code.awaited(program.values[at].operands[0]) == call
+    };
+    let is_verdict = |&at: &ValueId| is_member(at) && code.does(at, Operation::Rejected);
+    let Some(verdict) = program.values_of(function).find(is_verdict) else { return false };
+    let is_data = |&it: &ValueId| is_member(program.origin(it)) && !is_verdict(&program.origin(it));
+    let mut uses = program
+        .values_of(function)
+        .filter(|&at| program.origin(at) == at && program.values[at].operands.iter().any(is_data));
+    let is_tested = program.values_of(function).any(|at| {
+        program.values[at].op == Op::Branch && guards.is_tested_at(verdict, program.values[at].block)
+    });
+    !is_tested || uses.all(|at| guards.is_past_verdict(verdict, at))
 }
 
 /// One piece of a text that was split lacks the separator. All the pieces may be joined again.

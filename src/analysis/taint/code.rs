@@ -13,7 +13,8 @@ use crate::analysis::hints::{Hints, Lookup, Namer};
 use crate::analysis::values::Values;
 use crate::analysis::{Analysis, Behaviour, Key, Kinds, Members, Passing};
 use crate::ir::{
-    BlockId, Call, Constant, Container, FunctionId, Offer, Op, Program, Traits, ValueId, VariableId,
+    BlockId, Call, Constant, Container, FunctionId, Instruction, Offer, Op, Program, Traits, ValueId,
+    VariableId,
 };
 use crate::models::marks::{Meaning, Operation};
 use crate::models::{FunctionModel, Intrinsic, Receiver};
@@ -26,6 +27,8 @@ const MOST_GETTERS: usize = 64;
 const MAX_CHOICES: usize = 8;
 /// The instructions that are searched for a source behind a value.
 const MAX_INGREDIENTS: usize = 32;
+/// Those of an object literal that are searched for a spread.
+const LONGEST_LITERAL: usize = 2048;
 
 pub(super) const TEXTLESS: Kinds = Kinds::INT
     .union(Kinds::FLOAT)
@@ -144,6 +147,18 @@ impl<'a> Code<'a> {
         path::keys(part).try_fold(object, under).filter(|_| !part.is_empty())
     }
 
+    /// What an object literal gets besides its operands, by a spread or a computed key.
+    pub fn extensions(&self, made: ValueId) -> impl Iterator<Item = ValueId> {
+        let (values, span) = (&self.program.values, self.program.values[made].span);
+        let inside = values.raw[made.index() + 1..]
+            .iter()
+            .take_while(move |it| it.span.file == span.file && it.span.start < span.end);
+        let extends = move |it: &&Instruction| {
+            matches!(it.op, Op::Extend(_) | Op::Define(..)) && it.operands[0] == made
+        };
+        inside.take(LONGEST_LITERAL).filter(extends).filter_map(|it| it.operands.last().copied())
+    }
+
     /// The instruction behind a value, and behind an `await` of it.
     pub fn awaited(&self, value: ValueId) -> ValueId {
         let made = &self.program.values[self.resolve(value)];
@@ -190,8 +205,12 @@ impl<'a> Code<'a> {
                 return true;
             }
             match &self.program.values[made] {
-                // What a call makes of its arguments may be anything.
-                it if let Some(call) = it.as_call() => pending.extend(call.receiver),
+                // What another call makes of its arguments may be anything.
+                it if let Some(call) = it.as_call() => {
+                    use Operation::{Collects, Normalizes, Restates, Values};
+                    let kept = [Collects, Normalizes, Restates, Values].map(|it| self.operation(made, it));
+                    pending.extend(call.receiver.into_iter().chain(kept.into_iter().flatten().flatten()))
+                }
                 it if matches!(it.op, Op::Get(_)) => pending.push(it.operands[0]),
                 it if matches!(it.op, Op::Parameter(_)) => pending.extend(self.choices(made)),
                 it => pending.extend(&it.operands),

@@ -133,10 +133,15 @@ fn encoded_source<T: Copy>(code: &Code<'_>, sources: &FxHashMap<ValueId, T>, at:
         match (sources.get(&made), instruction.as_call()) {
             (Some(&source), _) => return Some(source),
             _ if is_lookup(code, made) || !callees.functions.is_empty() => {}
+            _ if let Some(escape) = code.escape(made) => pending.push(escape.given),
             (_, Some(call)) => {
                 pending.extend(call.receiver.iter().chain(call.arguments.iter().filter(|_| !callees.unknown)))
             }
             _ if matches!(instruction.op, Op::Get(_)) => pending.push(instruction.operands[0]),
+            // What one of several callers passes is no source for the others.
+            _ if matches!(instruction.op, Op::Parameter(_)) => {
+                pending.extend(code.choices(made).into_iter().exactly_one().ok())
+            }
             _ if matches!(instruction.op, Op::Phi(_)) || code.joins(made) => {
                 pending.extend(&instruction.operands)
             }
@@ -208,9 +213,10 @@ pub(super) fn sinks(code: &Code<'_>) -> Vec<Sink> {
         // Among the very many things that a registry's call may run, a library's function is most likely a stray.
         let is_stray = code.hints.callees(at).functions.len() > MAX_CALLEES
             || code.lookup.vague_callees(at, false).is_some();
-        for value in
-            code.marked_operands(at, mark).into_iter().filter(|_| !is_stray && !is_confined(code, at))
-        {
+        // The option that confines a call may itself be a sink.
+        let is_bound = code.operation_mark(at, Operation::Confines).is_some_and(|it| it.part == mark.part);
+        let counts = !is_stray && (is_bound || !is_confined(code, at));
+        for value in code.marked_operands(at, mark).into_iter().filter(|_| counts) {
             // What an option is set to has a text of its own.
             let option =
                 code.entry(value, &mark.part).filter(|_| matches!(mark.meaning, Meaning::Sink("html/type")));
@@ -315,7 +321,7 @@ fn is_confined(code: &Code<'_>, at: ValueId) -> bool {
                         .access(set)
                         .is_some_and(|(object, key)| key == *mark.part && code.resolve(object) == made)
             };
-            code.entry(options, &mark.part).is_some()
+            code.entry(options, &mark.part).is_some_and(|it| code.literal_text(it) != Some("/"))
                 || program.values_of(program.function_of(made)).any(sets)
         })
     };

@@ -28,7 +28,8 @@ pub(crate) struct Held<P> {
     pub value: ValueId,
     pub path: P,
     pub since: ValueId,
-    /// An earlier value that it is made from and that is tested later in the function, or else `value`.
+    /// An earlier value that it is made from and that is tested later in the function, the write that brought it after
+    /// a test of its place, or else `value`.
     pub tested: ValueId,
     pub sight: Sight,
 }

@@ -17,13 +17,26 @@ fn point(flow: &ControlFlow, at: ValueId) -> Option<Point> {
     Some((flow.block(at)?.dominated[0], at))
 }
 
+/// The guards, one inside the other, that are searched for those which came after the data.
+const MAX_NESTED: usize = 64;
+
+/// One guard, among those about the same part.
+struct Test {
+    start: ValueId,
+    safety: Safety,
+    /// The nearest that holds wherever it does, and what all such show together with it.
+    outer: Option<u32>,
+    all: Safety,
+}
+
 /// The live guards about one part of a value. There may be thousands, and as many uses.
 struct Tests {
     path: String,
     /// Sorted.
     starts: Vec<ValueId>,
-    /// What holds from each point up to the next.
-    stretches: Vec<(Point, Safety)>,
+    tests: Vec<Test>,
+    /// The innermost test from each point up to the next.
+    stretches: Vec<(Point, Option<u32>)>,
 }
 
 impl Tests {
@@ -31,23 +44,28 @@ impl Tests {
         let extent =
             |it: &Guard| Some((point(flow, it.start)?, flow.block(it.start)?.dominated[1], it.safety));
         let extents = guards.iter().filter_map(extent).sorted_by_key(|it| it.0).collect_vec();
-        let (mut stretches, mut open) = (Vec::new(), Vec::<(u32, Safety)>::new());
-        let held = |open: &[(u32, Safety)]| open.last().map_or(Safety::NONE, |it| it.1);
+        let (mut stretches, mut tests, mut open) = (Vec::new(), Vec::<Test>::new(), Vec::<(u32, u32)>::new());
+        let innermost = |open: &[(u32, u32)]| open.last().map(|it| it.1);
         for next in extents.iter().map(Some).chain([None]) {
             while let Some((end, _)) = open.pop_if(|(end, _)| next.is_none_or(|it| *end <= it.0.0)) {
-                stretches.push(((end, ValueId::new(0)), held(&open)));
+                stretches.push(((end, ValueId::new(0)), innermost(&open)));
             }
             if let Some(&(start, end, safety)) = next {
-                open.push((end, held(&open).and(safety)));
-                stretches.push((start, held(&open)));
+                let outer = innermost(&open);
+                let all = outer.map_or(safety, |it| tests[it as usize].all.and(safety));
+                open.push((end, tests.len() as u32));
+                tests.push(Test { start: start.1, safety, outer, all });
+                stretches.push((start, innermost(&open)));
             }
         }
-        Tests { path, starts: extents.iter().map(|it| it.0.1).sorted().collect(), stretches }
+        Tests { path, starts: tests.iter().map(|it| it.start).sorted().collect(), tests, stretches }
     }
 
-    fn at(&self, point: Point) -> Safety {
+    /// Those that hold at a point, the innermost first.
+    fn at(&self, point: Point) -> impl Iterator<Item = &Test> {
         let before = &self.stretches[..self.stretches.partition_point(|it| it.0 <= point)];
-        before.last().map_or(Safety::NONE, |it| it.1)
+        let test = |at: Option<u32>| Some(&self.tests[at? as usize]);
+        std::iter::successors(test(before.last().and_then(|it| it.1)), move |it| test(it.outer))
     }
 }
 
@@ -69,9 +87,13 @@ impl Guarded {
         }
     }
 
+    fn place(&self, value: ValueId) -> (ValueId, &str) {
+        self.places.get(&value).map_or((value, ""), |(root, name)| (*root, name))
+    }
+
     /// Those about a part of a value, wherever they hold.
     fn about(&self, value: ValueId, part: &str) -> impl Iterator<Item = &Tests> {
-        let (root, name) = self.places.get(&value).map_or((value, ""), |(root, name)| (*root, name));
+        let (root, name) = self.place(value);
         let all = self.guards.get(&root).map(|guards| (guards, [name, part].concat()));
         all.into_iter()
             .flat_map(|(guards, place)| guards.iter().filter(move |it| path::covers(&it.path, &place)))
@@ -92,14 +114,48 @@ impl Graph<'_> {
         self.outwards(at).any(|at| self.index.flow.dominates(start, at))
     }
 
+    /// The instruction that brought the data, if that may have been after a test of its place and is before `at`.
+    fn arrival(self, data: Held<&str>, at: ValueId) -> Option<ValueId> {
+        [data.since, data.tested].into_iter().find(|&it| it != data.value && it < at)
+    }
+
+    /// Whether some of these tests were over when the data came, and so were about other data.
+    fn are_stale(self, tests: &Tests, arrival: ValueId) -> bool {
+        point(&self.index.flow, arrival).is_some_and(|it| tests.at(it).next().is_some())
+    }
+
     /// What is known of the data when `at` uses it.
     pub fn safety_at(self, data: Held<&str>, at: ValueId) -> Safety {
-        let guarded = &self.index.guarded;
+        let (guarded, flow) = (&self.index.guarded, &self.index.flow);
+        let points = || self.outwards(at).filter_map(|at| point(flow, at));
+        let shown = |tests: &Tests, arrival: Option<ValueId>| {
+            let each = points().map(|point| match arrival.filter(|&it| self.are_stale(tests, it)) {
+                Some(arrival) => {
+                    let later =
+                        tests.at(point).take(MAX_NESTED).take_while(|it| !flow.dominates(it.start, arrival));
+                    later.map(|it| it.safety).fold(Safety::NONE, Safety::and)
+                }
+                None => tests.at(point).next().map_or(Safety::NONE, |it| it.all),
+            });
+            each.fold(Safety::NONE, Safety::and)
+        };
+        let own = guarded.about(data.value, data.path).map(|it| shown(it, self.arrival(data, at)));
         let earlier =
             (data.tested != data.value).then(|| guarded.about(data.tested, "")).into_iter().flatten();
-        let points = || self.outwards(at).filter_map(|at| point(&self.index.flow, at));
-        let about = guarded.about(data.value, data.path).chain(earlier);
-        about.flat_map(|tests| points().map(|it| tests.at(it))).fold(Safety::NONE, Safety::and)
+        // The tests from before that value was made have counted already, on the step from it.
+        own.chain(earlier.map(|it| shown(it, Some(data.tested)))).fold(Safety::NONE, Safety::and)
+    }
+
+    /// The instruction that brought the data, if `at` moves it to a value of which something was tested before that.
+    pub(super) fn past_test(self, data: Held<&str>, at: ValueId, to: ValueId) -> Option<ValueId> {
+        let guarded = &self.index.guarded;
+        self.arrival(data, at).filter(|&arrival| {
+            let (root, name) = guarded.place(to);
+            let mut all = guarded.guards.get(&root).into_iter().flatten();
+            all.any(|it| {
+                (path::covers(&it.path, name) || path::covers(name, &it.path)) && self.are_stale(it, arrival)
+            })
+        })
     }
 
     /// The value whose later tests will still be about the data once `at` has moved it on.

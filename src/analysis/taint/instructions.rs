@@ -7,6 +7,7 @@ use super::safety::Safety;
 use crate::analysis::Kinds;
 use crate::ir::{self, BlockId, Container, Contents, Definition, Op, Traits, ValueId};
 use crate::models::Intrinsic;
+use crate::models::marks::Operation;
 
 impl Builder<'_> {
     pub fn instruction(&mut self, at: ValueId) {
@@ -69,7 +70,10 @@ impl Builder<'_> {
             }
             Op::Send => self.edge(Mode::Alias, at, whole(1), (operands[0], ELEMENT)),
             Op::Receive => self.edge(Mode::Capture, at, (operands[0], ELEMENT), (at, ".0")),
-            Op::Call(_) => self.call(at),
+            Op::Call(_) => {
+                self.call(at);
+                self.bypass(at);
+            }
             _ => {}
         }
     }
@@ -130,6 +134,9 @@ impl Builder<'_> {
                 });
             } else {
                 self.edge(Mode::Alias, at, (*stored, ""), (object, &key));
+            }
+            if let Some(mark) = self.code.operation_mark(at, Operation::Rewrites) {
+                self.edge(Mode::Derive, at, (*stored, ""), (object, &mark.part));
             }
             computed.iter().for_each(|&computed| self.store_key(at, computed, object));
         }

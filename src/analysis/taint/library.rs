@@ -100,7 +100,8 @@ impl<'a> Builder<'a> {
             code.operation_mark(at, Operation::Validates).zip(code.validation(at, Side::Result))
         {
             // The guards then say what is known of the fields that it lists.
-            let parts = if code.passes_unchecked(at) { vec![(String::new(), Safety::NONE)] } else { parts };
+            let is_unchecked = code.admits_others(at) || self.cleaning.unheeded.contains(&at);
+            let parts = if is_unchecked { vec![(String::new(), Safety::NONE)] } else { parts };
             for (part, safety) in parts {
                 self.with(safety, |this| {
                     this.edge(Mode::Copy, at, (data, &part), (at, &[&*mark.part, &part].concat()))

@@ -123,6 +123,15 @@ impl<'a> Code<'a> {
         self.operation_mark(at, wanted).is_some()
     }
 
+    /// Whether the object may be one with arbitrary keys, such as a request's body.
+    pub fn is_record(&self, object: ValueId) -> bool {
+        let made = self.resolve(object);
+        let is_literal = self.program.values[made].op == Op::New(Container::Object);
+        let copied = is_literal.then(|| self.extensions(made)).into_iter().flatten();
+        let mut marks = copied.chain([object]).flat_map(|it| self.marks_of(&self.names(it)));
+        marks.any(|it| matches!(it.meaning, Meaning::Operation(Operation::Record)))
+    }
+
     pub fn names(&self, value: ValueId) -> Names {
         self.names_within(value, LONGEST_NAME)
     }

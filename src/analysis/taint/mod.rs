@@ -19,6 +19,8 @@ mod coverage;
 mod demand;
 mod edge;
 mod endpoints;
+mod escapes;
+mod file_paths;
 mod graph;
 mod guarded;
 mod guards;

@@ -49,6 +49,13 @@ fn respelt(text: &str) -> String {
     while let Some(first) = rest.chars().next() {
         let code = rest.strip_prefix(r"\u").and_then(|it| u32::from_str_radix(it.get(..4)?, 16).ok());
         let escaped = rest[first.len_utf8()..].chars().next().filter(|_| first == '\\');
+        // The letters, digits and marks of all scripts have no punctuation among them.
+        let letters = rest.strip_prefix(r"\p{").filter(|it| it.starts_with(['L', 'N', 'M']));
+        if let Some((_, after)) = letters.and_then(|it| it.split_once('}')).filter(|it| it.0.len() <= 2) {
+            spelt += if is_in_class { "a-z" } else { "[a-z]" };
+            rest = after;
+            continue;
+        }
         let length = if code.is_some() { 6 } else { first.len_utf8() + escaped.map_or(0, char::len_utf8) };
         match (code, escaped.unwrap_or(first)) {
             (Some(code @ ..128), _) => spelt += &format!(r"\x{code:02X}"),
@@ -99,8 +106,13 @@ impl Pattern {
     pub fn if_matched(&self) -> Safety {
         // One slash, with no second after it.
         let refused = self.text.strip_prefix(r"^\/(?!").and_then(|rest| rest.split_once(')'));
-        if refused.is_some_and(|(next, rest)| next.contains('/') && !rest.contains('|')) {
-            return after_url_prefix("/a");
+        if let Some((next, _)) = refused.filter(|(next, rest)| next.contains('/') && !rest.contains('|')) {
+            let local = after_url_prefix("/a");
+            return if next.contains(r"\\") { local } else { Safety::DOUBT.within(local) };
+        }
+        // What must or must not follow only narrows what the rest matches.
+        if let Some(rest) = self.without_look_ahead() {
+            return rest.if_matched();
         }
         let Some(parsed) = self.parsed.as_ref().filter(|_| self.is_anchored(Look::Start)) else {
             return Safety::NONE;
@@ -113,6 +125,14 @@ impl Pattern {
         let start = prefixes.map(|it| judge(&it)).reduce(Safety::or).unwrap_or_default();
         start
             .and(self.held().filter(|_| self.is_anchored(Look::End)).map_or(Safety::NONE, Safety::limited_to))
+    }
+
+    /// If it starts with a look-ahead that has no group inside.
+    fn without_look_ahead(&self) -> Option<Pattern> {
+        let (inside, rest) = self.text.strip_prefix("^(?")?.strip_prefix(['!', '='])?.split_once(')')?;
+        let is_whole =
+            !inside.contains('(') && !inside.ends_with('\\') && !rest.starts_with(['*', '+', '?', '{']);
+        is_whole.then(|| Pattern::new(&format!("^{rest}"), &self.flags))
     }
 
     /// That of its matches and their groups.
@@ -160,16 +180,22 @@ impl Pattern {
         self.text.starts_with(r"^(") && self.text.contains(r"\.\.") && self.text.ends_with(")+")
     }
 
+    pub fn seeks_parent(&self) -> bool {
+        [r"\.\.", r"\.{2", "[.][.]"].iter().any(|dots| self.text.contains(dots))
+    }
+
     /// That of a text in which it finds no match.
     pub fn if_unmatched(&self) -> Safety {
-        let seeks_parent = [r"\.\.", r"\.{2", "[.][.]"].iter().any(|dots| self.text.contains(dots));
+        let is_at_start =
+            self.is_anchored(Look::Start) && !self.text.contains(".*") && !self.text.contains(".+");
         let seeks_class = ["constructor", "prototype"].iter().any(|key| self.text.contains(key));
         let seeks = [
-            (seeks_parent, Hazard::Path),
+            (self.seeks_parent() && !is_at_start, Hazard::Path),
             (self.text.contains("__proto__"), Hazard::Key),
             (seeks_class, Hazard::Constructor),
         ];
-        self.if_replaced().and(Safety::against(seeks.into_iter().filter(|it| it.0).map(|it| it.1)))
+        let sought = Safety::against(seeks.into_iter().filter(|it| it.0).map(|it| it.1));
+        self.if_replaced().and(Safety::lacking(self.found())).and(sought)
     }
 }
 
@@ -181,9 +207,10 @@ mod tests {
     fn only_a_pattern_that_is_anchored_throughout_limits_a_text() {
         let punctuation = |text| Pattern::new(text, "").if_matched().punctuation.map(Punctuation::text);
         assert_eq!(punctuation(r"^[\w.-]+$").as_deref(), Some("-._"));
+        assert_eq!(punctuation(r"^(?!-)[\w-]+$").as_deref(), Some("-_"));
         assert_eq!(punctuation(r"^(\d+|all)$").as_deref(), Some(""));
         assert_eq!(punctuation(r"^[A-z]+$").as_deref(), Some("[\\]^_`"));
-        for open in ["[a-z]+$", "^[a-z]+", "^a|b$", "^.*$", "^[^;]+$", "(?m)^a+$", r"^\S+$", "^(?=a)a$"] {
+        for open in ["[a-z]+$", "^[a-z]+", "^a|b$", "^.*$", "^[^;]+$", "(?m)^a+$", r"^\S+$", "^(?=a).+$"] {
             assert_eq!(punctuation(open), None, "{open}");
         }
     }

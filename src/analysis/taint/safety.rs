@@ -34,6 +34,12 @@ impl Safety {
         Safety { lost: Labels::limited_to(held) & !Labels::of([Hazard::Input]), punctuation: Some(held) }
     }
 
+    /// That of a text which a test has shown to hold none of these.
+    pub fn lacking(absent: Punctuation) -> Safety {
+        let held = Punctuation(Punctuation::of(0..128).0 & !absent.0);
+        Safety { lost: Labels::lacking(absent), punctuation: Some(held) }
+    }
+
     pub fn is_guess(self) -> bool {
         self.lost & Labels::SURE == Labels::SURE
     }

@@ -4,7 +4,7 @@ use super::access_path::{self as path, ELEMENT};
 use super::code::Code;
 use super::safety::Safety;
 use crate::ir::{Constant, Container, Op, ValueId};
-use crate::models::marks::{Hazard, Labels, Mark, Operation, Place};
+use crate::models::marks::{Hazard, Labels, Operation, Place};
 
 /// The calls of a schema that are followed, one inside the other, and in all.
 const MAX_DEPTH: usize = 16;
@@ -23,25 +23,32 @@ pub(super) enum Side {
 impl Code<'_> {
     /// The data that a call validates, and what is known once it has passed.
     pub fn validation(&self, call: ValueId, side: Side) -> Option<(ValueId, Parts)> {
-        let &[schema, data] = &self.operation(call, Operation::Validates)?[..] else { return None };
+        let given =
+            self.operation(call, Operation::Validates).or_else(|| self.operation(call, Operation::Judges));
+        let &[schema, data] = &given?[..] else { return None };
         Some((data, self.accepted(schema, side, MAX_DEPTH, &mut 0)))
     }
 
-    /// Whether the result of a validation may hold what its schema has not accepted: further fields, or anything at all
-    /// where nothing reads the verdict.
-    pub fn passes_unchecked(&self, call: ValueId) -> bool {
-        let admits = |mark: &Mark| match self.marked_operands(call, mark).first() {
-            Some(&options) => self
-                .entry(options, &mark.part)
-                .is_some_and(|it| self.constant(it) != Some(&Constant::Bool(false))),
-            None => mark.place == Place::Value,
-        };
-        let is_verdict = |at: ValueId| {
-            self.does(at, Operation::Rejected) && self.awaited(self.program.values[at].operands[0]) == call
-        };
-        let is_verdict_read = || self.program.values_of(self.program.function_of(call)).any(is_verdict);
-        self.operation_mark(call, Operation::AdmitsOthers).is_some_and(admits)
-            || (self.does(call, Operation::Reports) && !is_verdict_read())
+    /// Whether a call has the option that one of its marks names, or needs none.
+    fn has_option(&self, call: ValueId, operation: Operation) -> bool {
+        self.operation_mark(call, operation).is_some_and(|mark| {
+            match self.marked_operands(call, mark).first() {
+                Some(&options) => self
+                    .entry(options, &mark.part)
+                    .is_some_and(|it| self.constant(it) != Some(&Constant::Bool(false))),
+                None => mark.place == Place::Value,
+            }
+        })
+    }
+
+    /// Whether the result of a validation may have fields that its schema does not list.
+    pub fn admits_others(&self, call: ValueId) -> bool {
+        self.has_option(call, Operation::AdmitsOthers)
+    }
+
+    /// Whether a test accepts more than its name says.
+    pub fn is_loosened(&self, call: ValueId) -> bool {
+        self.has_option(call, Operation::Loosens)
     }
 
     /// What a schema that is no object or list says, such as a field's decorator.
@@ -49,6 +56,7 @@ impl Code<'_> {
         let pattern =
             self.operation(schema, Operation::SchemaPattern).and_then(|it| self.pattern(*it.first()?, true));
         match self.does(schema, Operation::SchemaHarmless) {
+            _ if self.is_loosened(schema) => Safety::NONE,
             true => Safety::without(Labels::MODELLED),
             false if self.does(schema, Operation::SchemaText) => Safety::against([Hazard::Nosql]),
             false => Safety::without(pattern.map_or(Labels::NONE, |it| it.if_matched().lost)),
@@ -70,7 +78,10 @@ impl Code<'_> {
             Vec::from_iter(parts.map(|(part, safety)| ([key, &part].concat(), safety)))
         };
         let operands = |operation| self.operation(made, operation).filter(|it| !it.is_empty());
-        let parts: Parts = if instruction.op == Op::New(Container::Object) && !self.is_extended(made) {
+        let (picked, omitted) = (operands(Operation::SchemaPicks), operands(Operation::SchemaOmits));
+        let parts: Parts = if instruction.op == Op::New(Container::Object)
+            && self.extensions(made).next().is_none()
+        {
             let field = |entry: &[ValueId]| under(&self.key(entry[0]), entry[1]);
             instruction.operands.chunks_exact(2).flat_map(field).collect()
         } else if let Some(elements) = operands(Operation::SchemaList) {
@@ -91,22 +102,22 @@ impl Code<'_> {
             vec![(String::new(), common.unwrap_or_default())]
         } else if let Some(refined) = operands(Operation::SchemaRefines) {
             under("", refined[0])
+        } else if let Some((is_kept, &[whole, keys])) =
+            (picked.as_deref().map(|it| (true, it))).or(omitted.as_deref().map(|it| (false, it)))
+        {
+            let (mut parts, keys) = (under("", whole), &self.program.values[self.members.resolve(keys)]);
+            let is_named =
+                |part: &str| keys.operands.iter().any(|&it| path::keys(part).next() == Some(&self.key(it)));
+            // The other fields are not in the result, and have not been tested.
+            parts.retain(|it| {
+                side == Side::Result || (matches!(keys.op, Op::New(_)) && is_named(&it.0) == is_kept)
+            });
+            parts
         } else {
             anything()
         };
         let is_usable =
             parts.len() <= MAX_PARTS && parts.iter().all(|it| path::keys(&it.0).count() <= path::MAX_KEYS);
         if is_usable { parts } else { anything() }
-    }
-
-    /// Whether an object literal gets more than its operands, by a spread or a computed key.
-    fn is_extended(&self, made: ValueId) -> bool {
-        let (program, span) = (self.program, self.program.values[made].span);
-        let inside = program.values.raw[made.index() + 1..]
-            .iter()
-            .take_while(|it| it.span.file == span.file && it.span.start < span.end);
-        inside
-            .take(MAX_PARTS * 16)
-            .any(|it| matches!(it.op, Op::Extend(_) | Op::Define(..)) && it.operands[0] == made)
     }
 }

@@ -117,7 +117,8 @@ impl Graph<'_> {
             let is_local = self.function(to) == self.function(data.value);
             let tested = self
                 .awaiting_test(data, at)
-                .filter(|&it| is_local && kind != "call" && (mode != Mode::Same || it != data.value));
+                .filter(|&it| is_local && kind != "call" && (mode != Mode::Same || it != data.value))
+                .or_else(|| self.past_test(data, at, to).filter(|_| is_local));
             let next = Held {
                 value: to,
                 path,

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::code::Code;
 use super::safety::Safety;
 use crate::ir::{BinaryOp, Coercing, Op, ValueId};
-use crate::models::marks::{Hazard, Labels, Operation, Punctuation};
+use crate::models::marks::{Hazard, Labels, Operation};
 
 /// Stands in a shape for a part that is not known.
 pub(crate) const HOLE: char = '\u{fffc}';
@@ -113,29 +113,6 @@ pub(super) fn after_url_prefix(prefix: &str) -> Safety {
         true => Safety::DOUBT.within(both),
         false => Safety::NONE,
     }
-}
-
-/// The labels that data keeps after this, though it has been escaped: it lacks the quotes that the escape counts on,
-/// or stands in some that the escape has left alone.
-pub(super) fn unescaped_after(prefix: &str, escaped: Punctuation) -> Labels {
-    let has = |mark: char| Punctuation::of([mark as u8]).is_within(escaped);
-    let open = |text: &str| {
-        text.chars().fold(None, |open, c| match open {
-            None if c == '"' || c == '\'' => Some(c),
-            _ => open.filter(|&it| it != c),
-        })
-    };
-    let is_in_shell_quotes = open(prefix).is_some_and(has) || prefix.starts_with(HOLE);
-    let is_shell_escape = (has('\'') || has('"')) && !has(';');
-    let tag = prefix
-        .rsplit_once('<')
-        .map(|it| it.1)
-        .filter(|it| it.starts_with(char::is_alphabetic) && !it.contains('>'));
-    let kept = [
-        (is_shell_escape && !is_in_shell_quotes, Hazard::Command),
-        (tag.and_then(open).is_some_and(|quote| !has(quote)), Hazard::Html),
-    ];
-    Labels::of(kept.into_iter().filter(|it| it.0).map(|it| it.1))
 }
 
 /// What a test shows, that a normalised path starts with this. `/srv/notes` lets `/srv/notes-private` pass.

@@ -42,7 +42,7 @@ impl Hazard {
         Some(match self {
             Hazard::Plain | Hazard::Length | Hazard::Constructor | Hazard::Whole => return None,
             Hazard::Input => ("_-.", ""),
-            Hazard::Command => ("_-.,:/@+=", ";&|$`"),
+            Hazard::Command => ("_-.,:/@+=", ";&|$`\n"),
             Hazard::Code | Hazard::Url | Hazard::Redirect => ("_-", ""),
             Hazard::Sql => ("_-.@", "'"),
             Hazard::Nosql => ("_-.,:/@+= ", ""),

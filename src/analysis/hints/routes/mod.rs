@@ -102,6 +102,6 @@ impl Hints<'_> {
         };
         let may_route =
             |file| Path::new(program.sources.file(file).path()).iter().any(|it| it == "app" || it == "pages");
-        self.solver.exported_functions(may_route).into_iter().filter_map(route).collect()
+        self.exported_functions(may_route).into_iter().filter_map(route).collect()
     }
 }

@@ -1,8 +1,11 @@
 //! From a condition to the tests that it is made of: through operators, phis and the program's own functions.
 
 use super::{Claim, Fact, Guards, Sought, narrow, safety_of};
+use crate::analysis::Kinds;
 use crate::analysis::taint::safety::Safety;
-use crate::ir::{BinaryOp, BlockId, Coercing, Constant, Container, FunctionId, Op, Traits, UnaryOp, ValueId};
+use crate::ir::{
+    Access, BinaryOp, BlockId, Coercing, Constant, Container, FunctionId, Op, Traits, UnaryOp, ValueId,
+};
 use crate::models::marks::Operation;
 
 /// Instructions that are looked at for one outcome of one condition.
@@ -37,13 +40,23 @@ impl<'a> Guards<'a> {
             Op::Call(_) => at,
             _ => return Vec::new(),
         };
+        self.if_returned(call, at, call != at)
+    }
+
+    /// What holds once a call has given its `result`.
+    pub(super) fn if_returned(&mut self, call: ValueId, result: ValueId, is_awaited: bool) -> Vec<Fact> {
+        let code = self.code;
         if let Some(&[condition, ..]) = code.operation(call, Operation::Asserts).as_deref() {
             return self.if_has(condition, true);
         }
         if code.operation_mark(call, Operation::Validates).is_some_and(|it| it.part.is_empty()) {
-            return self.validated(call, at);
+            let is_done = is_awaited || !code.does(call, Operation::Defers);
+            return if is_done { self.validated(call, result) } else { Vec::new() };
         }
-        let Some(helper) = self.helper(call, call != at) else { return Vec::new() };
+        if let Some(&[list, callback]) = code.operation(call, Operation::Visits).as_deref() {
+            return self.if_visited(list, callback);
+        }
+        let Some(helper) = self.helper(call, is_awaited) else { return Vec::new() };
         let ensured = self.ensured.get(&helper).cloned().unwrap_or_default();
         self.in_caller(call, helper, &ensured)
     }
@@ -77,11 +90,11 @@ impl<'a> Guards<'a> {
                 self.read(operands[0], !outcome, facts)
             }
             Op::Binary(BinaryOp::Equal) | Op::Coercing(Coercing::LooseEqual | Coercing::StrictEqual) => {
-                self.read_equality([operands[0], operands[1]], outcome, facts)
+                self.read_equality(test, outcome, facts)
             }
             Op::Binary(BinaryOp::NotEqual)
             | Op::Coercing(Coercing::LooseNotEqual | Coercing::StrictNotEqual) => {
-                self.read_equality([operands[0], operands[1]], !outcome, facts)
+                self.read_equality(test, !outcome, facts)
             }
             Op::Await => self.read_call(program.origin(operands[0]), outcome, true, facts),
             Op::Element(index) if let Some(call) = self.gathered(operands[0], index as usize) => {
@@ -121,19 +134,50 @@ impl<'a> Guards<'a> {
         values[element].as_call().map(|_| element)
     }
 
-    fn read_equality(&mut self, [left, right]: [ValueId; 2], equal: bool, facts: &mut Vec<Fact>) {
-        let code = self.code;
+    fn read_equality(&mut self, test: ValueId, equal: bool, facts: &mut Vec<Fact>) {
+        let (code, instruction) = (self.code, &self.code.program.values[test]);
+        let (left, right) = (instruction.operands[0], instruction.operands[1]);
         let (value, other) = if code.stored_constant(left).is_some() { (right, left) } else { (left, right) };
-        match code.stored_constant(other) {
-            Some(&Constant::Bool(truth)) => self.read(value, equal == truth, facts),
-            // A test that gives a bool is never null.
-            Some(Constant::Null | Constant::Undefined | Constant::Nil)
-                if !equal && code.does(code.resolve(value), Operation::Matches) => {}
-            Some(Constant::Null | Constant::Undefined | Constant::Nil) => self.read(value, !equal, facts),
-            _ => {}
+        let is_strict =
+            matches!(instruction.op, Op::Coercing(Coercing::StrictEqual | Coercing::StrictNotEqual));
+        let (truth, kind) = match code.stored_constant(other) {
+            Some(&Constant::Bool(truth)) => (truth, Kinds::BOOL),
+            Some(Constant::Null) if is_strict => (false, Kinds::NULL),
+            Some(Constant::Undefined) if is_strict => (false, Kinds::UNDEFINED),
+            Some(Constant::Null | Constant::Undefined | Constant::Nil) => (false, Kinds::NULLISH),
+            _ => (false, Kinds::empty()),
+        };
+        // `match !== false` is true of a failed match too.
+        if !kind.is_empty() && (equal || self.on_failure(value).is_none_or(|it| kind.contains(it))) {
+            self.read(value, equal == truth, facts);
         }
         if self.sought == Sought::Safety {
             self.read_comparison(value, other, equal, facts);
+        }
+    }
+
+    /// The kind of value that a test gives when it fails, if that is known.
+    fn on_failure(&self, test: ValueId) -> Option<Kinds> {
+        use Operation::*;
+        let (code, made) = (self.code, self.code.resolve(test));
+        let does = |operations: &[Operation]| operations.iter().any(|&it| code.does(made, it));
+        match code.program.values[made].op {
+            Op::Get(Access::Computed) => Some(Kinds::UNDEFINED),
+            _ if does(&[Captures]) => Some(Kinds::NULL),
+            _ if does(&[Filter]) => Some(Kinds::UNDEFINED),
+            _ if does(&[Matches, Contains, StartsWith, EndsWith, Every, Any, IsNumber, IsNan]) => {
+                Some(Kinds::BOOL)
+            }
+            Op::Call(_) => {
+                let constants = code.choices(made).into_iter().filter_map(|it| match code.constant(it)? {
+                    Constant::Bool(false) => Some(Kinds::BOOL),
+                    Constant::Null => Some(Kinds::NULL),
+                    Constant::Undefined => Some(Kinds::UNDEFINED),
+                    _ => None,
+                });
+                constants.reduce(Kinds::union)
+            }
+            _ => None,
         }
     }
 
@@ -145,7 +189,9 @@ impl<'a> Guards<'a> {
             facts.extend(self.in_caller(call, helper, &answer));
         }
         if self.sought == Sought::Safety {
-            self.read_test(call, outcome, facts);
+            if is_awaited || !self.code.does(call, Operation::Defers) {
+                self.read_test(call, outcome, facts);
+            }
         } else if is_awaited {
             facts.push(Fact {
                 place: self.places.of(call),
@@ -201,26 +247,31 @@ impl<'a> Guards<'a> {
         Some(entries.into_iter().rfind(|it| it.0 == key).map(|it| it.1))
     }
 
-    /// What a callback shows by giving a result with this truth, and the function that it is.
-    fn answer_of(&mut self, callback: ValueId, outcome: bool) -> Option<(FunctionId, Vec<Fact>)> {
+    /// The function that a callback is, if a call runs it to its end.
+    pub(super) fn callback(&self, callback: ValueId) -> Option<FunctionId> {
         let program = self.code.program;
         let Op::Closure(function) = program.values[self.code.members.resolve(callback)].op else {
             return None;
         };
-        let runs = !program.functions[function].traits.intersects(Traits::NOT_RUN_BY_CALL);
-        runs.then(|| (function, self.answer(function, None, outcome)))
+        (!program.functions[function].traits.intersects(Traits::NOT_RUN_BY_CALL)).then_some(function)
     }
 
-    /// That which is about its first parameter.
+    /// What a callback shows of its first parameter by giving a result with this truth.
     pub fn shown_by(&mut self, callback: ValueId, outcome: bool) -> Safety {
-        let Some((function, facts)) = self.answer_of(callback, outcome) else { return Safety::NONE };
+        let Some(function) = self.callback(callback) else { return Safety::NONE };
+        let facts = self.answer(function, None, outcome);
+        self.of_first_parameter(function, &facts)
+    }
+
+    pub(super) fn of_first_parameter(&self, function: FunctionId, facts: &[Fact]) -> Safety {
         let first = self.code.program.functions[function].parameters.first();
-        first.map_or(Safety::NONE, |&first| safety_of(self.places.of(first), &facts))
+        first.map_or(Safety::NONE, |&first| safety_of(self.places.of(first), facts))
     }
 
     /// That which is about the values of the functions around it.
     pub(super) fn shown_around(&mut self, callback: ValueId, outcome: bool) -> Vec<Fact> {
-        let Some((function, mut facts)) = self.answer_of(callback, outcome) else { return Vec::new() };
+        let Some(function) = self.callback(callback) else { return Vec::new() };
+        let mut facts = self.answer(function, None, outcome);
         facts.retain(|it| self.code.program.function_of(it.place.root) != function);
         facts
     }
@@ -232,8 +283,9 @@ impl<'a> Guards<'a> {
         top: Option<BlockId>,
         outcome: bool,
     ) -> Vec<Fact> {
-        let mut common: Option<Vec<Fact>> = None;
+        let (mut common, outer) = (None::<Vec<Fact>>, self.block);
         for (value, from, to) in choices {
+            self.block = from;
             let mut facts = self.on_way(from, to, top);
             match value {
                 Some(value) if self.truth_on(value, from, to) == Some(!outcome) => continue,
@@ -247,6 +299,7 @@ impl<'a> Guards<'a> {
                 break;
             }
         }
+        self.block = outer;
         common.unwrap_or_default()
     }
 

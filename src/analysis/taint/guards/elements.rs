@@ -1,7 +1,8 @@
 //! Tests whose verdict is gathered: by a loop that leaves at the first bad element, or in a list that stays empty.
 
 use super::{Fact, Guards, MAX_CHAIN, Sought, narrow, safety_of};
-use crate::ir::{BlockId, Container, Op, Part, ValueId};
+use crate::analysis::taint::safety::Safety;
+use crate::ir::{BlockId, Coercing, Container, Op, Part, ValueId};
 use crate::models::marks::Operation;
 
 /// The instructions that are searched for additions to a list, and the additions that count.
@@ -17,25 +18,81 @@ impl Guards<'_> {
         else {
             return;
         };
-        let is_part = |value: ValueId, part| program.values[value].op == Op::Part(part);
-        if self.sought != Sought::Safety
-            || done != to
-            || end.op != Op::Branch
-            || !is_part(end.operands[0], Part::Ok)
-        {
+        if self.sought != Sought::Safety || done != to || end.op != Op::Branch {
             return;
         }
-        let Some(&item) = program.blocks[body].values.iter().find(|&&it| is_part(it, Part::Item)) else {
+        let Some((list, header, item)) =
+            self.iterated(end.operands[0], body).or_else(|| self.counted(end.operands[0], body))
+        else {
             return;
         };
-        let header = program.values[program.values[item].operands[0]].block;
         let is_round =
             |&last: &BlockId| last >= header && code.is_live(last) && !self.stopped.contains(&last);
         let rounds = program.blocks[header].predecessors.iter().copied().filter(is_round);
         let shown =
             rounds.map(|last| safety_of(self.places.of(item), &self.on_way(last, Some(header), Some(from))));
-        if let Some((list, safety)) = code.looped(item).zip(shown.reduce(|a, b| a.or(b))) {
-            self.conclude(list, safety, facts);
+        if let Some(safety) = shown.reduce(Safety::or) {
+            self.conclude_of_each(list, safety, facts);
+        }
+    }
+
+    /// The list, the header and the element of a loop such as `for (item of list)`.
+    fn iterated(&self, condition: ValueId, body: BlockId) -> Option<(ValueId, BlockId, ValueId)> {
+        let values = &self.code.program.values;
+        let body = self.code.program.blocks[body]
+            .values
+            .iter()
+            .filter(|_| values[condition].op == Op::Part(Part::Ok));
+        let item = body.copied().find(|&it| values[it].op == Op::Part(Part::Item))?;
+        Some((self.code.looped(item)?, values[values[item].operands[0]].block, item))
+    }
+
+    /// The same of `for (i = 0; i < list.length; i++)`.
+    fn counted(&self, condition: ValueId, body: BlockId) -> Option<(ValueId, BlockId, ValueId)> {
+        let (code, program) = (self.code, self.code.program);
+        let made = |value: ValueId| &program.values[program.origin(value)];
+        let (Op::Coercing(Coercing::Less), &[index, length]) =
+            (made(condition).op, &made(condition).operands[..])
+        else {
+            return None;
+        };
+        let (Op::Phi(_), &[first, next]) = (made(index).op, &made(index).operands[..]) else { return None };
+        let is_index = |value: ValueId| {
+            let is_converted = made(value).op == Op::Coercing(Coercing::ToNumeric);
+            program.origin(if is_converted { made(value).operands[0] } else { value })
+                == program.origin(index)
+        };
+        let has_each = self.is_written(first, "0")
+            && made(next).op == Op::Coercing(Coercing::Increment)
+            && is_index(made(next).operands[0])
+            && program.member_name(code.resolve(length)) == Some(program.semantics.objects.length);
+        let list = *program.values[code.resolve(length)].operands.first().filter(|_| has_each)?;
+        let is_item = |&it: &ValueId| {
+            matches!((made(it).op, &made(it).operands[..]), (Op::Get(_), &[object, key])
+                if is_index(key) && self.places.of(object) == self.places.of(list))
+        };
+        let item = (program.blocks[body].values[0].index()..program.origin(next).index()).map(ValueId::new);
+        Some((list, made(index).block, item.take(MAX_SEARCHED).find(is_item)?))
+    }
+
+    /// What holds of a list once a callback has returned for each of its elements.
+    pub(super) fn if_visited(&self, list: ValueId, callback: ValueId) -> Vec<Fact> {
+        let (mut facts, function) = (Vec::new(), self.callback(callback));
+        if let Some((function, ensured)) = function.and_then(|it| Some((it, self.ensured.get(&it)?))) {
+            self.conclude_of_each(list, self.of_first_parameter(function, ensured), &mut facts);
+        }
+        facts
+    }
+
+    /// Every element of the list is safe, and so is each value that it was written with.
+    pub(super) fn conclude_of_each(&self, list: ValueId, safety: Safety, facts: &mut Vec<Fact>) {
+        self.conclude(list, safety, facts);
+        // Nothing can have changed a literal that has no name.
+        let made = &self.code.program.values[list];
+        for &element in
+            made.operands.iter().filter(|_| made.op == Op::New(Container::Array)).take(MAX_ADDITIONS)
+        {
+            self.conclude(element, safety, facts);
         }
     }
 
@@ -51,7 +108,7 @@ impl Guards<'_> {
             && !code.does(list, Operation::Any)
         {
             let safety = self.shown_by(callback, false);
-            self.conclude(all, safety, facts);
+            self.conclude_of_each(all, safety, facts);
         } else if program.values[list].op == Op::New(Container::Array) && self.only_grows(list, length) {
             self.read_no_additions(list, length, facts);
         }

@@ -20,7 +20,8 @@ fn growing(code: &Code<'_>) -> FxHashMap<ValueId, bool> {
     let mut growing = FxHashMap::default();
     for at in code.instructions() {
         let instruction = &code.program.values[at];
-        let stored = (instruction.op == Op::Set(Access::Computed)).then(|| instruction.operands[..2].into());
+        let stores = matches!(instruction.op, Op::Set(Access::Computed) | Op::Extend(_));
+        let stored = stores.then(|| instruction.operands[..2].into());
         let Some(operands) = stored.or_else(|| code.operation(at, Operation::Adds)) else { continue };
         for &added in operands.iter().skip(1).filter(|&&it| code.stored_constant(it).is_none()) {
             *growing.entry(code.members.resolve(operands[0])).or_default() |= code.is_input(added);

@@ -8,6 +8,7 @@ mod conditions;
 mod elements;
 mod lists;
 mod predicates;
+mod prefixes;
 mod rows;
 
 use itertools::Itertools;
@@ -20,7 +21,8 @@ use crate::analysis::Kinds;
 use crate::graph::{Graph, Visit};
 use crate::ir::{BlockId, FunctionId, Op, Traits, ValueId};
 use crate::models::Stops;
-use crate::models::marks::Operation;
+use crate::models::marks::{Labels, Operation, Punctuation};
+use prefixes::Start;
 
 pub(crate) use rows::Outcome;
 
@@ -36,12 +38,20 @@ pub(super) enum Claim {
     /// It is falsy. That counts only beside another way's claim, as in `v && !ok(v)`.
     Empty,
     Safe(Safety),
+    Starts(Start),
     /// The test has had this outcome. It stands in this function, or in one that got the place for a parameter.
     Passed {
         test: ValueId,
         outcome: bool,
         parameter: Option<ValueId>,
     },
+}
+
+impl Claim {
+    /// Whether two that differ have something in common.
+    fn is_graded(self) -> bool {
+        matches!(self, Claim::Empty | Claim::Safe(_))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -72,18 +82,23 @@ pub(super) struct Guards<'a> {
     /// What holds of a finished function's parameters if it returns, and if its result, or a member of that, has this truth.
     ensured: FxHashMap<FunctionId, Vec<Fact>>,
     answers: FxHashMap<(FunctionId, Option<&'a str>, bool), Vec<Fact>>,
+    /// That at whose end the condition in hand is known.
+    block: BlockId,
     /// The instructions that have been read for the condition in hand, and the functions that it has led into.
     work: usize,
     helpers: usize,
     /// The collections that get elements which are no literals, each with whether one is outside data.
     growing: Option<FxHashMap<ValueId, bool>>,
+    /// The characters that any test of a place refuses, and the labels which it keeps all the same by where it is put.
+    refused: Option<FxHashMap<Place, Punctuation>>,
+    distrusted: FxHashMap<Place, Labels>,
 }
 
 /// What holds if one of the two does.
 fn either(first: &[Fact], second: &[Fact]) -> Vec<Fact> {
     let about = |facts: &[Fact], place: Place| {
         let claims = facts.iter().filter(|it| it.place == place).map(|it| it.claim);
-        claims.filter(|it| !matches!(it, Claim::Passed { .. })).reduce(|a, b| match (a, b) {
+        claims.filter(|it| it.is_graded()).reduce(|a, b| match (a, b) {
             (Claim::Safe(a), Claim::Safe(b)) => Claim::Safe(a.and(b)),
             _ => Claim::Empty,
         })
@@ -95,7 +110,7 @@ fn either(first: &[Fact], second: &[Fact]) -> Vec<Fact> {
         };
         Some(Fact { place, claim })
     };
-    let passed = first.iter().filter(|it| matches!(it.claim, Claim::Passed { .. }) && second.contains(it));
+    let passed = first.iter().filter(|it| !it.claim.is_graded() && second.contains(it));
     first
         .iter()
         .map(|it| it.place)
@@ -120,9 +135,12 @@ impl<'a> Guards<'a> {
             cut,
             ensured,
             answers,
+            block: BlockId::new(0),
             work: 0,
             helpers: 0,
             growing: None,
+            refused: None,
+            distrusted: FxHashMap::default(),
         };
         let calls = code.callers.iter_enumerated().flat_map(|(callee, calls)| {
             calls.iter().map(move |&call| (code.program.function_of(call), callee))
@@ -191,7 +209,9 @@ impl<'a> Guards<'a> {
 
     fn read_block(&mut self, id: BlockId) {
         let (program, block) = (self.code.program, &self.code.program.blocks[id]);
+        self.block = id;
         for &at in &block.values {
+            self.read_continuation(at);
             let (stops, facts) = (self.always_stops(at), self.if_completed(at));
             match program.guarded(id) == Some(at) {
                 true if stops => _ = self.cut.insert((id, block.successors[0])),
@@ -206,6 +226,30 @@ impl<'a> Guards<'a> {
             let facts = self.if_has(end.operands[0], outcome);
             self.edges.extend((!facts.is_empty()).then_some(((id, to), facts)));
         }
+    }
+
+    /// The callback of `check(v).then(...)` starts with what awaiting the check would show.
+    fn read_continuation(&mut self, at: ValueId) {
+        let (code, program) = (self.code, self.code.program);
+        if let Some(&[promise, callback]) = code.operation(at, Operation::Continues).as_deref()
+            && let Op::Closure(function) = program.values[program.origin(callback)].op
+        {
+            let facts = self.if_returned(program.origin(promise), at, true);
+            self.hold(program.blocks[program.functions[function].entry].values[0], facts);
+        }
+    }
+
+    /// Whether one way out of the block shows a verdict to be good.
+    pub fn is_tested_at(&self, verdict: ValueId, block: BlockId) -> bool {
+        let good = Fact { place: self.places.of(verdict), claim: Claim::Empty };
+        let ways = self.code.program.blocks[block].successors.iter();
+        ways.filter_map(|&to| self.edges.get(&(block, to))).any(|facts| facts.contains(&good))
+    }
+
+    /// Whether every way to the instruction does.
+    pub fn is_past_verdict(&self, verdict: ValueId, at: ValueId) -> bool {
+        let good = Fact { place: self.places.of(verdict), claim: Claim::Empty };
+        self.on_way(self.code.program.values[at].block, None, None).contains(&good)
     }
 
     fn always_stops(&self, at: ValueId) -> bool {

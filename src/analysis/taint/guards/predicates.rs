@@ -1,28 +1,29 @@
 //! What one test shows of its subject. The marks say which calls are tests.
 
+use itertools::Itertools;
+
+use super::prefixes::Start;
 use super::{Claim, Fact, Guards};
 use crate::analysis::taint::code::TEXTLESS;
 use crate::analysis::taint::safety::Safety;
 use crate::analysis::taint::schemas::Side;
-use crate::analysis::taint::texts::{HOLE, after_url_prefix, of_each, under_folder};
+use crate::analysis::taint::texts::of_each;
 use crate::ir::{Access, BinaryOp, Coercing, Container, Op, ValueId};
 use crate::models::marks::{Hazard, Labels, Meaning, Operation, Punctuation};
 
 /// The values that a conclusion is drawn about, from a subject back to what that is made of.
 const MAX_ORIGINALS: usize = 16;
-/// The instructions that are followed back from a path to see that it is normalised.
-const MAX_STEPS: usize = 4;
 
-fn urls() -> Safety {
+pub(super) fn urls() -> Safety {
     Safety::against([Hazard::Url, Hazard::Redirect])
 }
 
-fn paths() -> Safety {
+pub(super) fn paths() -> Safety {
     Safety::without(Labels::of_paths())
 }
 
 /// That of a path with no `..`, which may yet start at the root.
-fn downward() -> Safety {
+pub(super) fn downward() -> Safety {
     Safety::against([Hazard::Path])
 }
 
@@ -41,6 +42,7 @@ impl Guards<'_> {
         let (code, mut pending) = (self.code, vec![(subject, safety)]);
         for _ in 0..MAX_ORIGINALS {
             let Some((value, safety)) = pending.pop() else { return };
+            let safety = code.as_path(value, safety);
             if safety == Safety::NONE || code.constant(value).is_some() {
                 continue;
             }
@@ -48,9 +50,8 @@ impl Guards<'_> {
             let (made, labels) = (code.resolve(value), Safety::without(safety.lost));
             let instruction = &code.program.values[made];
             let variable = || instruction.operands.iter().copied().filter(|&it| code.constant(it).is_none());
-            let is_default = matches!(instruction.op, Op::Phi(_)) && variable().count() == 1;
             if code.joins(made)
-                || is_default
+                || self.is_default(made)
                 || matches!(instruction.op, Op::Await | Op::Coercing(Coercing::ToString))
             {
                 pending.extend(variable().map(|it| (it, labels)));
@@ -77,7 +78,25 @@ impl Guards<'_> {
         }
     }
 
-    fn is_written(&self, value: ValueId, text: &str) -> bool {
+    /// Whether a phi gives a constant only where its one other input is falsy or safe, as `x || "a"` does.
+    fn is_default(&self, phi: ValueId) -> bool {
+        let (code, instruction) = (self.code, &self.code.program.values[phi]);
+        let variable = instruction.operands.iter().filter(|&&it| code.constant(it).is_none());
+        let (Op::Phi(_), Ok(&given)) = (instruction.op, variable.exactly_one()) else { return false };
+        let (join, place) = (instruction.block, self.places.of(given));
+        let is_harmless = |it: &Fact| {
+            it.place == place && [Claim::Empty, Claim::Safe(Safety::CONSTANT)].contains(&it.claim)
+        };
+        code.program.blocks[join].predecessors.iter().zip(&instruction.operands).all(|(&from, &input)| {
+            input == given
+                || self
+                    .on_way(from, Some(join), code.analysis.dominators.parent(join))
+                    .iter()
+                    .any(is_harmless)
+        })
+    }
+
+    pub(super) fn is_written(&self, value: ValueId, text: &str) -> bool {
         let instruction = &self.code.program.values[value];
         match (self.code.constant(value), instruction.op, text.strip_prefix('-')) {
             (Some(constant), ..) => constant.text() == text,
@@ -100,11 +119,12 @@ impl Guards<'_> {
         if equal && self.is_written(other, "0") {
             self.read_no_length(made, facts);
         }
+        self.read_character(made, other, equal, facts);
+        if self.is_written(other, "-1") {
+            self.read_position(made, !equal, facts);
+        }
         let is_one_of = |words: &[&str]| constant.is_some_and(|it| words.contains(&&*it.text()));
         match (code.operation(made, Operation::IndexOf).as_deref(), instruction.op) {
-            (Some(&[whole, part]), _) if self.is_written(other, "-1") => {
-                self.read_search(whole, part, !equal, facts)
-            }
             (Some(&[whole, part]), _) if self.is_written(other, "0") => {
                 self.read_prefix(whole, part, equal, facts)
             }
@@ -139,7 +159,7 @@ impl Guards<'_> {
     pub(super) fn if_chosen(&self, value: ValueId) -> Safety {
         match self.code.does(self.code.resolve(value), Operation::Host) {
             true => urls(),
-            false if self.is_normalized(value, MAX_STEPS) => Safety::DOUBT.and(paths()),
+            false if self.code.is_normalized(value) => Safety::DOUBT.and(paths()),
             false => Safety::DOUBT,
         }
     }
@@ -178,7 +198,8 @@ impl Guards<'_> {
         for mark in code.marks(test) {
             match (&mark.meaning, &code.marked_operands(test, mark)[..]) {
                 (&Meaning::Guard(truth, lost), subjects) if truth == outcome => {
-                    subjects.iter().for_each(|&it| self.conclude(it, Safety::without(lost), facts))
+                    let sure = if code.is_loosened(test) { Safety::DOUBT.lost } else { Labels::ALL };
+                    subjects.iter().for_each(|&it| self.conclude(it, Safety::without(lost & sure), facts))
                 }
                 (&Meaning::Operation(operation), given) => {
                     self.read_operation(test, operation, given, outcome, facts)
@@ -209,17 +230,14 @@ impl Guards<'_> {
                 self.conclude(host, of_each(&code.shapes(domain), judge), facts)
             }
             (Operation::Matches | Operation::Captures, &[text, pattern], _) => {
-                let Some(pattern) = code.pattern(pattern, true) else {
-                    return self.conclude(text, if outcome { Safety::DOUBT } else { Safety::NONE }, facts);
-                };
-                let safety = match outcome {
-                    true => pattern.if_matched(),
-                    // A global pattern starts where it last stopped.
-                    false if pattern.is_global() && operation == Operation::Matches => Safety::NONE,
-                    false => pattern.if_unmatched(),
-                };
-                self.conclude(text, safety, facts)
+                // The test of a global pattern starts where it last stopped.
+                let resumes = operation == Operation::Matches
+                    && code.pattern(pattern, true).is_some_and(|it| it.is_global());
+                if outcome || !resumes {
+                    self.read_match(text, pattern, outcome, facts)
+                }
             }
+            (Operation::Judges, _, true) => facts.extend(self.validated(test, test)),
             (Operation::IsNumber, &[value], true) => self.conclude(value, Safety::CONSTANT, facts),
             (Operation::IsNan, &[value], false) if TEXTLESS.contains(code.analysis.kinds(value)) => {
                 self.conclude(value, Safety::CONSTANT, facts)
@@ -234,7 +252,7 @@ impl Guards<'_> {
             }
             (Operation::Every, &[list, callback], true) | (Operation::Any, &[list, callback], false) => {
                 let safety = self.shown_by(callback, outcome);
-                self.conclude(list, safety, facts)
+                self.conclude_of_each(list, safety, facts)
             }
             (Operation::Finds, keys, true) => {
                 let mut pending = keys.to_vec();
@@ -265,10 +283,8 @@ impl Guards<'_> {
     pub(super) fn validated(&mut self, call: ValueId, result: ValueId) -> Vec<Fact> {
         let (code, mut facts) = (self.code, Vec::new());
         let holder = code.operation_mark(call, Operation::Validates).map_or("", |it| &it.part);
-        for side in [Side::Given, Side::Result]
-            .into_iter()
-            .filter(|&it| it == Side::Given || code.passes_unchecked(call))
-        {
+        let is_unchecked = code.admits_others(call) || code.does(call, Operation::Reports);
+        for side in [Side::Given, Side::Result].into_iter().filter(|&it| it == Side::Given || is_unchecked) {
             let Some((data, parts)) = code.validation(call, side) else { break };
             let (root, above) = if side == Side::Given { (data, "") } else { (result, holder) };
             for (part, safety) in parts.into_iter().filter(|it| it.1 != Safety::NONE) {
@@ -279,12 +295,29 @@ impl Guards<'_> {
         facts
     }
 
-    /// `whole.indexOf(part)` has found something, or has not.
+    fn read_match(&self, text: ValueId, pattern: ValueId, is_found: bool, facts: &mut Vec<Fact>) {
+        match self.code.pattern(pattern, true) {
+            Some(pattern) if is_found => self.conclude(text, pattern.if_matched(), facts),
+            Some(pattern) => {
+                self.conclude(text, pattern.if_unmatched(), facts);
+                if pattern.seeks_parent() {
+                    self.read_no_way_up(text, facts);
+                }
+            }
+            None if is_found => self.conclude(text, Safety::DOUBT, facts),
+            None => {}
+        }
+    }
+
+    /// A search such as `whole.indexOf(part)` has found something, or has not.
     fn read_position(&mut self, position: ValueId, is_found: bool, facts: &mut Vec<Fact>) {
-        if let Some(&[whole, part]) =
-            self.code.operation(self.code.resolve(position), Operation::IndexOf).as_deref()
-        {
+        let (code, made) = (self.code, self.code.resolve(position));
+        if let Some(&[whole, part]) = code.operation(made, Operation::IndexOf).as_deref() {
             self.read_search(whole, part, is_found, facts);
+        } else if let Some(given) = code.operation(made, Operation::FindsIndex) {
+            self.read_operation(made, Operation::Any, &given, is_found, facts);
+        } else if let Some(&[text, pattern]) = code.operation(made, Operation::Searches).as_deref() {
+            self.read_match(text, pattern, is_found, facts);
         }
     }
 
@@ -307,59 +340,19 @@ impl Guards<'_> {
         }
         let judge = |part: &str| match part {
             ".." | "../" | "/.." | "/../" => downward(),
-            _ if part.len() == 1 => Safety::without(Labels::lacking(Punctuation::of(part.bytes()))),
+            _ if part.len() == 1 => Safety::lacking(Punctuation::of(part.bytes())),
             _ => other_than(part),
         };
-        self.conclude(whole, of_each(&self.code.shapes(part), judge), facts);
+        let (code, shapes) = (self.code, self.code.shapes(part));
+        self.conclude(whole, of_each(&shapes, judge), facts);
+        if shapes.iter().all(|it| it == "\\") {
+            self.read_start(whole, Start::NO_BACKSLASH, facts);
+        } else if let Some(&[path, _]) = code.operation(code.resolve(whole), Operation::Splits).as_deref()
+            && shapes.iter().all(|it| it == "..")
+        {
+            self.conclude(path, downward(), facts);
+        }
         let denied = self.texts_in(whole).into_iter().map(other_than).fold(Safety::NONE, Safety::and);
         self.conclude(part, denied, facts);
-    }
-
-    fn read_prefix(&mut self, text: ValueId, prefix: ValueId, starts: bool, facts: &mut Vec<Fact>) {
-        let (code, shapes) = (self.code, self.code.shapes(prefix));
-        if starts {
-            let judge = |it: &str| if it.contains(['/', HOLE]) { after_url_prefix(it) } else { Safety::NONE };
-            let folder = if self.is_normalized(text, MAX_STEPS) {
-                of_each(&shapes, under_folder)
-            } else {
-                Safety::NONE
-            };
-            return self.conclude(text, of_each(&shapes, judge).and(folder), facts);
-        }
-        let leads_up =
-            |shape: &String| shape.strip_prefix("..").is_some_and(|rest| rest.chars().count() <= 1);
-        if shapes.iter().all(|shape| shape == "//") {
-            self.conclude(text, urls(), facts);
-        } else if shapes.iter().all(|shape| shape == "/") {
-            self.conclude(text, Safety::against([Hazard::Absolute]), facts);
-        } else if shapes.iter().all(leads_up) {
-            let target =
-                code.operation(code.resolve(text), Operation::Relative).and_then(|it| it.first().copied());
-            for path in target
-                .into_iter()
-                .chain([text])
-                .filter(|_| target.is_some() || self.is_normalized(text, MAX_STEPS))
-            {
-                self.conclude(path, if target.is_some() { paths() } else { downward() }, facts);
-            }
-        }
-    }
-
-    /// Whether the path has had each `..` resolved.
-    fn is_normalized(&self, path: ValueId, steps: usize) -> bool {
-        let (code, made) = (self.code, self.code.awaited(path));
-        let mut earlier = code.choices(made);
-        earlier.extend(
-            [Operation::Restates, Operation::Parent]
-                .into_iter()
-                .filter_map(|it| code.operation(made, it))
-                .flatten(),
-        );
-        let parts = &code.program.values[made].operands;
-        let is_fixed = |&part: &ValueId| code.shapes(part).iter().all(|it| !it.contains(HOLE));
-        earlier
-            .extend(parts.first().copied().filter(|_| code.joins(made) && parts[1..].iter().all(is_fixed)));
-        code.does(made, Operation::Normalizes)
-            || (steps > 0 && earlier.into_iter().any(|it| self.is_normalized(it, steps - 1)))
     }
 }

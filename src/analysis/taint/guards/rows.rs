@@ -4,8 +4,11 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Claim, Guards};
+use crate::analysis::taint::places::Place;
+use crate::analysis::taint::safety::Safety;
 use crate::analysis::taint::tables::Guard;
-use crate::ir::{Op, ValueId};
+use crate::ir::{Coercing, Op, ValueId};
+use crate::models::marks::{Labels, Punctuation};
 
 /// A test has had an outcome in all that `start` dominates. If that is a phi, it is only about what that takes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,11 +22,41 @@ pub(crate) struct Outcome {
 }
 
 impl Guards<'_> {
+    /// A text is put where it keeps some labels, by which characters its tests refuse.
+    pub fn distrust(&mut self, text: ValueId, kept: impl Fn(Punctuation) -> Labels) {
+        let refused = self.refused.get_or_insert_with(|| {
+            let mut refused = FxHashMap::<Place, Punctuation>::default();
+            for (_, fact) in self.starts.values().flatten() {
+                // That it is one constant on some path says nothing of its other tests.
+                if let Claim::Safe(Safety { punctuation: Some(held), .. }) = fact.claim
+                    && held.0 != 0
+                {
+                    refused.entry(fact.place).or_default().0 |= !held.0;
+                }
+            }
+            refused
+        });
+        let made = &self.code.program.values[text];
+        let place =
+            self.places.of(if made.op == Op::Coercing(Coercing::ToString) { made.operands[0] } else { text });
+        if let Some(&absent) = refused.get(&place) {
+            let known = self.distrusted.entry(place).or_default();
+            *known = *known | kept(absent);
+        }
+    }
+
     /// The guards, and the places of the values that they may be about.
     pub fn rows(&self) -> (Vec<Guard>, Vec<(ValueId, ValueId, String)>) {
         let facts = self.starts.iter().sorted_unstable_by_key(|it| it.0).flat_map(|it| it.1);
         let safe = facts.filter_map(|&(start, it)| {
-            if let Claim::Safe(safety) = it.claim { Some((start, it.place, safety)) } else { None }
+            let Claim::Safe(safety) = it.claim else { return None };
+            let kept =
+                self.distrusted.get(&it.place).filter(|_| safety.punctuation.is_some_and(|it| it.0 != 0));
+            Some((
+                start,
+                it.place,
+                Safety { lost: safety.lost & !kept.copied().unwrap_or_default(), ..safety },
+            ))
         });
         let guards = Vec::from_iter(safe.unique().map(|(start, place, safety)| Guard {
             start,

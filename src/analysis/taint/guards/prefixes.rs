@@ -1,0 +1,109 @@
+//! Tests of how a text starts: with a host, with one slash, or with a folder.
+
+use bitflags::bitflags;
+
+use super::predicates::{downward, paths, urls};
+use super::{Claim, Fact, Guards};
+use crate::analysis::taint::safety::Safety;
+use crate::analysis::taint::texts::{HOLE, after_url_prefix, of_each, under_folder};
+use crate::ir::{Op, ValueId};
+use crate::models::marks::{Hazard, Operation};
+
+bitflags! {
+    /// The tests that together keep a URL on its own site. To a browser, `/\host` is `//host`.
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub(in super::super) struct Start: u8 {
+        const SLASH = 1;
+        const NO_SECOND_SLASH = 2;
+        const NO_BACKSLASH = 4;
+    }
+}
+
+impl Guards<'_> {
+    pub(super) fn read_prefix(
+        &mut self,
+        text: ValueId,
+        prefix: ValueId,
+        starts: bool,
+        facts: &mut Vec<Fact>,
+    ) {
+        let (code, shapes) = (self.code, self.code.shapes(prefix));
+        let is = |written: &str| shapes.iter().all(|shape| shape == written);
+        let leads_up =
+            |shape: &String| shape.strip_prefix("..").is_some_and(|rest| rest.chars().count() <= 1);
+        match starts {
+            true if is("/") => self.read_start(text, Start::SLASH, facts),
+            true => {
+                let judge =
+                    |it: &str| if it.contains(['/', HOLE]) { after_url_prefix(it) } else { Safety::NONE };
+                self.conclude(text, of_each(&shapes, judge), facts);
+                if code.is_normalized(text) && !code.lacks_separator(prefix) {
+                    self.confine(text, code.start(prefix), of_each(&shapes, under_folder), facts);
+                }
+            }
+            false if is("//") => self.read_start(text, Start::NO_SECOND_SLASH, facts),
+            false if is("/\\") => self.read_start(text, Start::NO_BACKSLASH, facts),
+            false if is("/") => self.conclude(text, Safety::against([Hazard::Absolute]), facts),
+            false if shapes.iter().all(leads_up) => self.read_no_way_up(text, facts),
+            false => {}
+        }
+    }
+
+    /// The path does not start with `..`.
+    pub(super) fn read_no_way_up(&self, path: ValueId, facts: &mut Vec<Fact>) {
+        let (code, made) = (self.code, self.code.resolve(path));
+        match (code.operation(made, Operation::Relative).as_deref(), code.call(made)) {
+            (Some(&[target, ..]), Some(call)) => {
+                let folder = call.arguments.iter().copied().find(|&it| it != target);
+                self.confine(target, folder.unwrap_or(target), paths(), facts);
+                facts.push(Fact { place: self.places.of(path), claim: Claim::Safe(paths()) });
+            }
+            _ if code.is_normalized(path) => self.conclude(path, downward(), facts),
+            _ => {}
+        }
+    }
+
+    /// A path lies in a folder. If outside data has chosen that, it shows something only of the path's other parts.
+    fn confine(&self, path: ValueId, folder: ValueId, safety: Safety, facts: &mut Vec<Fact>) {
+        let code = self.code;
+        let is_folder = |part: ValueId| {
+            let given =
+                code.operation(code.resolve(folder), Operation::Normalizes).filter(|it| it.len() == 1);
+            given.into_iter().flatten().chain([folder]).any(|it| self.places.of(it) == self.places.of(part))
+        };
+        match code.operation(code.awaited(path), Operation::Normalizes).as_deref() {
+            Some([first, rest @ ..]) if is_folder(*first) && !rest.is_empty() && code.is_input(folder) => {
+                rest.iter().for_each(|&part| self.conclude(part, safety, facts))
+            }
+            _ => self.conclude(path, safety, facts),
+        }
+    }
+
+    /// A comparison such as `url[1] === "/"`.
+    pub(super) fn read_character(&self, read: ValueId, other: ValueId, equal: bool, facts: &mut Vec<Fact>) {
+        let (code, instruction) = (self.code, &self.code.program.values[read]);
+        let (Op::Get(_), Some(character @ ("/" | "\\"))) = (instruction.op, code.literal_text(other)) else {
+            return;
+        };
+        let Some((text, key)) = code.access(read) else { return };
+        match (&*key, character, equal) {
+            (".0", "/", true) => self.read_start(text, Start::SLASH, facts),
+            (".1", "/", false) => self.read_start(text, Start::NO_SECOND_SLASH, facts),
+            (".1", _, false) => self.read_start(text, Start::NO_BACKSLASH, facts),
+            _ => {}
+        }
+    }
+
+    /// Adds one of those tests to the others that have been passed on the way here.
+    pub(super) fn read_start(&self, text: ValueId, shown: Start, facts: &mut Vec<Fact>) {
+        let (place, earlier) = (self.places.of(text), self.on_way(self.block, None, None));
+        let all = earlier.iter().chain(&*facts).fold(shown, |all, it| match it.claim {
+            Claim::Starts(start) if it.place == place => all | start,
+            _ => all,
+        });
+        facts.push(Fact { place, claim: Claim::Starts(shown) });
+        if all.contains(Start::SLASH | Start::NO_SECOND_SLASH) {
+            self.conclude(text, if all.is_all() { urls() } else { Safety::DOUBT.within(urls()) }, facts);
+        }
+    }
+}
