@@ -13,8 +13,7 @@ use crate::analysis::hints::{Hints, Lookup, Namer};
 use crate::analysis::values::Values;
 use crate::analysis::{Analysis, Behaviour, Key, Kinds, Members, Passing};
 use crate::ir::{
-    BlockId, Call, Constant, Container, FunctionId, Instruction, Offer, Op, Program, Traits, ValueId,
-    VariableId,
+    BlockId, Call, Constant, Container, FunctionId, Offer, Op, Program, Traits, ValueId, VariableId,
 };
 use crate::models::marks::{Meaning, Operation};
 use crate::models::{FunctionModel, Intrinsic, Receiver};
@@ -29,6 +28,8 @@ const MAX_CHOICES: usize = 8;
 const MAX_INGREDIENTS: usize = 32;
 /// Those of an object literal that are searched for a spread.
 const LONGEST_LITERAL: usize = 2048;
+/// The literals, each spread into the next, in which an entry is sought.
+const MAX_SPREADS: usize = 2;
 
 pub(super) const TEXTLESS: Kinds = Kinds::INT
     .union(Kinds::FLOAT)
@@ -139,24 +140,31 @@ impl<'a> Code<'a> {
 
     /// What object literals hold under an access path that has a key. Case does not matter, as in the names of headers.
     pub fn entry(&self, object: ValueId, part: &str) -> Option<ValueId> {
-        let under = |object: ValueId, key: &str| {
-            let made = Some(&self.program.values[self.members.resolve(object)])
-                .filter(|it| it.op == Op::New(Container::Object))?;
-            Some(made.operands.chunks_exact(2).find(|entry| self.key(entry[0]).eq_ignore_ascii_case(key))?[1])
-        };
+        let under = |object: ValueId, key: &str| self.written_entry(object, key, MAX_SPREADS);
         path::keys(part).try_fold(object, under).filter(|_| !part.is_empty())
     }
 
-    /// What an object literal gets besides its operands, by a spread or a computed key.
-    pub fn extensions(&self, made: ValueId) -> impl Iterator<Item = ValueId> {
+    fn written_entry(&self, object: ValueId, key: &str, spreads: usize) -> Option<ValueId> {
+        let made = self.members.resolve(object);
+        let literal = Some(&self.program.values[made]).filter(|it| it.op == Op::New(Container::Object))?;
+        let later = self.extensions(made).filter_map(|(at, added)| match self.access(at) {
+            Some((_, own)) => own.eq_ignore_ascii_case(key).then_some(added),
+            None => self.written_entry(added, key, spreads.checked_sub(1)?),
+        });
+        let mut first = literal.operands.chunks_exact(2);
+        later.last().or_else(|| Some(first.find(|it| self.key(it[0]).eq_ignore_ascii_case(key))?[1]))
+    }
+
+    /// The instructions that add to an object literal from its first spread or computed key on, each with what it adds.
+    pub fn extensions(&self, made: ValueId) -> impl Iterator<Item = (ValueId, ValueId)> {
         let (values, span) = (&self.program.values, self.program.values[made].span);
-        let inside = values.raw[made.index() + 1..]
-            .iter()
-            .take_while(move |it| it.span.file == span.file && it.span.start < span.end);
-        let extends = move |it: &&Instruction| {
-            matches!(it.op, Op::Extend(_) | Op::Define(..)) && it.operands[0] == made
-        };
-        inside.take(LONGEST_LITERAL).filter(extends).filter_map(|it| it.operands.last().copied())
+        let inside = (made.index() + 1..values.len())
+            .map(ValueId::new)
+            .take_while(move |&it| values[it].span.file == span.file && values[it].span.start < span.end);
+        inside.take(LONGEST_LITERAL).filter_map(move |at| match (values[at].op, &values[at].operands[..]) {
+            (Op::Extend(_) | Op::Define(..), &[object, .., added]) if object == made => Some((at, added)),
+            _ => None,
+        })
     }
 
     /// The instruction behind a value, and behind an `await` of it.

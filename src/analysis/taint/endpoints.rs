@@ -36,7 +36,8 @@ pub(crate) struct Sink {
 
 pub(super) fn sources(code: &Code<'_>, cleaning: &Cleaning) -> Vec<Source> {
     let (program, analysis, mut found) = (code.program, code.analysis, Vec::new());
-    let mut add = |value: ValueId, mark: &Mark| {
+    // `at` is the call that registers a handler.
+    let mut add = |value: ValueId, mark: &Mark, at: Option<ValueId>| {
         let Meaning::Source(kind) = mark.meaning else { return };
         let lost = [&cleaning.results, &cleaning.values]
             .into_iter()
@@ -48,7 +49,15 @@ pub(super) fn sources(code: &Code<'_>, cleaning: &Cleaning) -> Vec<Source> {
         let is_pair = analysis.callees(value).library.iter().all(|it| it.signature.results.len() <= 2);
         let is_unwrapped = is_pair && program.values[value].as_call().is_some_and(|it| it.form.unwrap);
         let path = mark.part.strip_prefix(".0").filter(|_| is_unwrapped).unwrap_or(&mark.part);
-        found.push(Source { value, path: path.to_owned(), kind, labels: (!lost).0 });
+        for (part, safety) in at.and_then(|it| code.expected(it)).unwrap_or_else(|| vec![Default::default()])
+        {
+            found.push(Source {
+                value,
+                path: [path, &part].concat(),
+                kind,
+                labels: (!(lost | safety.lost)).0,
+            });
+        }
     };
     let assigned = assignments(code);
     // A class is no handler, though it may be called `Query`.
@@ -69,13 +78,15 @@ pub(super) fn sources(code: &Code<'_>, cleaning: &Cleaning) -> Vec<Source> {
                 (program.values[at].operands.last().copied().into_iter().collect(), parameter)
             }
             (Place::Value | Place::Each, _) if !is_replaced(code, &assigned, at) => {
-                add(at, mark);
+                add(at, mark, None);
                 continue;
             }
             _ => continue,
         };
         let functions = holders.into_iter().flat_map(handlers);
-        functions.flat_map(|it| analysis.chosen_parameters(it, 0, parameter)).for_each(|it| add(it, mark));
+        functions
+            .flat_map(|it| analysis.chosen_parameters(it, 0, parameter))
+            .for_each(|it| add(it, mark, Some(at)));
     }
     for &(_, value, mark) in &code.marked.entries {
         let Place::Handler(parameter) = mark.place else { continue };
@@ -83,10 +94,12 @@ pub(super) fn sources(code: &Code<'_>, cleaning: &Cleaning) -> Vec<Source> {
         let table = &program.values[code.members.resolve(value)];
         let inner = table.operands.iter().copied().filter(|_| table.op == Op::New(Container::Object));
         let functions = inner.chain([value]).flat_map(handlers);
-        functions.flat_map(|it| analysis.chosen_parameters(it, 0, parameter)).for_each(|it| add(it, mark));
+        functions
+            .flat_map(|it| analysis.chosen_parameters(it, 0, parameter))
+            .for_each(|it| add(it, mark, None));
     }
     for &(id, mark) in &code.marked.functions {
-        analysis.declared_parameters(id, &mark.place).for_each(|it| add(it, mark));
+        analysis.declared_parameters(id, &mark.place).for_each(|it| add(it, mark, None));
     }
     for (parameter, decorator) in code.decorated.iter().copied() {
         // A decorator may be given a pipe that makes a number or the like.
@@ -94,8 +107,9 @@ pub(super) fn sources(code: &Code<'_>, cleaning: &Cleaning) -> Vec<Source> {
         let is_parsed = arguments.iter().any(|&it| code.does(code.resolve(it), Operation::SchemaHarmless));
         code.marks(decorator)
             .filter(|it| it.place == Place::Decorated && !is_parsed)
-            .for_each(|it| add(parameter, it));
+            .for_each(|it| add(parameter, it, None));
     }
+    found.extend(fields(code, &found));
     let mut given: FxHashMap<_, _> = found.iter().map(|it| (it.value, (it.kind, it.labels))).collect();
     given.retain(|_, it| ["remote", "browser"].contains(&it.0));
     for &(at, _) in
@@ -117,6 +131,18 @@ pub(super) fn sources(code: &Code<'_>, cleaning: &Cleaning) -> Vec<Source> {
         labels: Labels::ALL.0,
     }));
     found.into_iter().sorted_unstable().dedup().collect()
+}
+
+/// The reads of sources that have data in every field. Otherwise it would be a guess that one has the field's name.
+fn fields(code: &Code<'_>, sources: &[Source]) -> Vec<Source> {
+    let whole = sources.iter().filter(|it| it.path.starts_with(ANY)).into_group_map_by(|it| it.value);
+    let whole = FxHashMap::from_iter(whole);
+    let reads = code.instructions().filter(|&at| matches!(code.program.values[at].op, Op::Get(_)));
+    let each = reads.take_while(|_| !whole.is_empty()).flat_map(|at| {
+        let read = whole.get(&code.resolve(code.program.values[at].operands[0])).into_iter().flatten();
+        read.map(move |&it| Source { value: at, path: it.path[ANY.len()..].to_owned(), ..it.clone() })
+    });
+    each.collect()
 }
 
 /// Whether the instruction passes on nothing that it is given.
@@ -202,6 +228,8 @@ pub(super) fn sinks(code: &Code<'_>) -> Vec<Sink> {
     let mut found = Vec::new();
     let mut add = |at: ValueId, value: ValueId, mark: &Mark, path: &str| {
         if let Meaning::Sink(kind) = mark.meaning {
+            let is_line = kind == "command/arguments" && code.has_option(at, Operation::Shells);
+            let kind = if is_line { "command" } else { kind };
             // A list becomes a text, or is spread.
             let path = if path.is_empty() { ELEMENT } else { path };
             if code.constant(value).is_none() || kind.contains('/') {
@@ -218,8 +246,8 @@ pub(super) fn sinks(code: &Code<'_>) -> Vec<Sink> {
         let counts = !is_stray && (is_bound || !is_confined(code, at));
         for value in code.marked_operands(at, mark).into_iter().filter(|_| counts) {
             // What an option is set to has a text of its own.
-            let option =
-                code.entry(value, &mark.part).filter(|_| matches!(mark.meaning, Meaning::Sink("html/type")));
+            let is_judged = matches!(mark.meaning, Meaning::Sink("html/type" | "sql/maybe"));
+            let option = code.entry(value, &mark.part).filter(|_| is_judged);
             if option.is_some() || mark.part.is_empty() || !matches!(mark.meaning, Meaning::Sink("html/type"))
             {
                 add(at, option.unwrap_or(value), mark, &mark.part);

@@ -326,7 +326,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn part(&self, Site { call, model, .. }: Site<'_>, place: TaintPlace, is_read: bool) -> String {
+    fn part(&self, Site { at, call, model }: Site<'_>, place: TaintPlace, is_read: bool) -> String {
         let declared = match place.base {
             TaintBase::Receiver => model.receiver.as_ref(),
             TaintBase::Result => model.signature.results.first(),
@@ -346,6 +346,17 @@ impl<'a> Builder<'a> {
             (TaintPart::Keys, _) => KEYS,
             (TaintPart::Error, _) => REJECTED,
             (TaintPart::Entry(index), _) => match call.arguments.get(index as usize) {
+                Some(&key)
+                    if let Some(text) = self.code.literal_text(key)
+                        && self.code.does(at, Operation::Descends) =>
+                {
+                    return text
+                        .split(['.', '[', ']'])
+                        .filter(|it| !it.is_empty())
+                        .take(path::MAX_KEYS)
+                        .map(path::field)
+                        .collect();
+                }
                 Some(&key) => return self.code.key(key),
                 None => ANY,
             },

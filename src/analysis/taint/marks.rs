@@ -2,18 +2,20 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::code::Code;
 use super::safety::Safety;
 use crate::analysis::Kinds;
 use crate::analysis::hints::{Name, Step};
-use crate::ir::{Call, CallForm, Container, Declared, Definition, FunctionId, Op, Part, ValueId};
+use crate::ir::{Call, CallForm, Constant, Container, Declared, Definition, FunctionId, Op, Part, ValueId};
 use crate::models::marks::{Mark, Meaning, Operand, Operation, Place};
 use crate::models::{Intrinsic, Receiver};
 
 /// Where hints name nothing, a name is read off so many instructions.
 const LONGEST_NAME: usize = 4;
+/// The name of a member whose key is not known.
+const COMPUTED: &str = "?";
 
 pub(super) type Names = SmallVec<[Name; 4]>;
 pub(super) type Operands = SmallVec<[ValueId; 3]>;
@@ -123,11 +125,24 @@ impl<'a> Code<'a> {
         self.operation_mark(at, wanted).is_some()
     }
 
+    /// Whether a call may have the option that its mark for this operation names, or needs none.
+    pub fn has_option(&self, call: ValueId, operation: Operation) -> bool {
+        let Some(mark) = self.operation_mark(call, operation) else { return false };
+        let is_set = |options: ValueId| {
+            self.entry(options, &mark.part)
+                .is_some_and(|it| self.constant(it) != Some(&Constant::Bool(false)))
+        };
+        match self.marked_operands(call, mark).first() {
+            Some(&options) => is_set(options) || self.choices(self.resolve(options)).into_iter().any(is_set),
+            None => mark.place == Place::Value,
+        }
+    }
+
     /// Whether the object may be one with arbitrary keys, such as a request's body.
     pub fn is_record(&self, object: ValueId) -> bool {
         let made = self.resolve(object);
         let is_literal = self.program.values[made].op == Op::New(Container::Object);
-        let copied = is_literal.then(|| self.extensions(made)).into_iter().flatten();
+        let copied = is_literal.then(|| self.extensions(made)).into_iter().flatten().map(|it| it.1);
         let mut marks = copied.chain([object]).flat_map(|it| self.marks_of(&self.names(it)));
         marks.any(|it| matches!(it.meaning, Meaning::Operation(Operation::Record)))
     }
@@ -153,7 +168,7 @@ impl<'a> Code<'a> {
         self.namer.borrow_mut().name(step)
     }
 
-    /// Those of the member that an instruction reads or writes. A computed key counts if it is one of a few texts.
+    /// Those of the member that an instruction reads or writes. A computed key may be one of a few texts.
     fn member_names(&self, access: ValueId, depth: usize) -> Names {
         let operands = &self.program.values[access].operands;
         let mut objects = self.names_within(operands[0], depth);
@@ -163,7 +178,9 @@ impl<'a> Code<'a> {
         let keys: SmallVec<[&str; 2]> = match self.program.member_name(access) {
             Some(key) => [key].into_iter().collect(),
             None if objects.is_empty() => SmallVec::new(),
-            None => self.literals(operands[1]),
+            None => {
+                Some(self.literals(operands[1])).filter(|it| !it.is_empty()).unwrap_or(smallvec![COMPUTED])
+            }
         };
         objects
             .into_iter()

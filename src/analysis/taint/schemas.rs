@@ -3,8 +3,8 @@
 use super::access_path::{self as path, ELEMENT};
 use super::code::Code;
 use super::safety::Safety;
-use crate::ir::{Constant, Container, Op, ValueId};
-use crate::models::marks::{Hazard, Labels, Operation, Place};
+use crate::ir::{Container, Op, ValueId};
+use crate::models::marks::{Hazard, Labels, Operation};
 
 /// The calls of a schema that are followed, one inside the other, and in all.
 const MAX_DEPTH: usize = 16;
@@ -29,16 +29,20 @@ impl Code<'_> {
         Some((data, self.accepted(schema, side, MAX_DEPTH, &mut 0)))
     }
 
-    /// Whether a call has the option that one of its marks names, or needs none.
-    fn has_option(&self, call: ValueId, operation: Operation) -> bool {
-        self.operation_mark(call, operation).is_some_and(|mark| {
-            match self.marked_operands(call, mark).first() {
-                Some(&options) => self
-                    .entry(options, &mark.part)
-                    .is_some_and(|it| self.constant(it) != Some(&Constant::Bool(false))),
-                None => mark.place == Place::Value,
-            }
-        })
+    /// What the handler that a call registers is given, if that call or one before it in a chain names a schema.
+    pub fn expected(&self, call: ValueId) -> Option<Parts> {
+        let earlier =
+            |&at: &ValueId| Some(self.members.resolve(*self.operation(at, Operation::Chains)?.first()?));
+        let schemas = std::iter::successors(Some(call), earlier).take(MAX_DEPTH).filter_map(|at| {
+            let mark = self.operation_mark(at, Operation::Expects)?;
+            let mut given =
+                self.marked_operands(at, mark).into_iter().filter(|&it| self.constant(it).is_none());
+            given
+                .next()
+                .and_then(|it| if mark.part.is_empty() { Some(it) } else { self.entry(it, &mark.part) })
+        });
+        let parts = schemas.flat_map(|it| self.accepted(it, Side::Result, MAX_DEPTH, &mut 0));
+        Some(Vec::from_iter(parts)).filter(|it| !it.is_empty())
     }
 
     /// Whether the result of a validation may have fields that its schema does not list.

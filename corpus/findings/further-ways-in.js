@@ -1,0 +1,20 @@
+const { exec } = require('child_process');
+const fs = require('fs');
+const formidable = require('formidable');
+const { Strategy } = require('passport-local');
+const app = require('express')();
+const server = require('@hapi/hapi').server();
+
+server.route({ method: 'POST', path: '/a', handler: (request, h) => exec('ls ' + request.payload.folder) }); // expect: command-injection
+server.route({ method: 'GET', path: '/b', handler: (request, h) => h.redirect(request.query.next) }); // expect: open-redirect
+
+new Strategy((username, password, done) => exec('id ' + username)); // expect: command-injection
+
+app.post('/c', (req, res) => {
+  exec('file ' + req.files.avatar[0].originalname); // expect: command-injection
+  exec('convert in out.' + req.file.mimetype.split('/')[1]); // expect: command-injection
+  fs.unlinkSync(req.files.avatar[0].path); // ok
+  formidable({}).parse(req, (error, fields, files) => {
+    fs.writeFileSync('uploads/' + files.photo[0].originalFilename, ''); // expect: path-traversal
+  });
+});
