@@ -12,9 +12,9 @@ app.post('/1', async (req, res, next) => { const { error, value } = Joi.object({
 app.post('/2', async (req, res, next) => { const { error, value } = Joi.object({ n: Joi.string().alphanum() }).validate(req.body); if (error) res.status(400).end(); exec('ls ' + value.n); }); // expect: command-injection
 app.post('/3', async (req, res, next) => { const { error, value } = Joi.object({ n: Joi.number() }).validate(req.body); if (error) return; run(value); }); // ok
 app.post('/4', async (req, res, next) => { z.object({ n: z.number() }).parseAsync(req.body); exec('ls ' + req.body.n); }); // expect: command-injection
-app.post('/5', async (req, res, next) => { yup.object({ n: yup.number() }).validate(req.body); exec('ls ' + req.body.n); }); // expect: command-injection
+app.post('/5', async (req, res, next) => { yup.object({ n: yup.string().uuid() }).validate(req.body); exec('ls ' + req.body.n); }); // expect: command-injection
 app.post('/6', async (req, res, next) => { Joi.object({ n: Joi.number() }).validateAsync(req.body).catch(next); exec('ls ' + req.body.n); }); // expect: command-injection
-app.post('/7', async (req, res, next) => { yup.object({ n: yup.number() }).validate(req.body).then(() => exec('ls ' + req.body.n)); }); // ok
+app.post('/7', async (req, res, next) => { yup.object({ n: yup.string().uuid() }).validate(req.body).then(() => exec('ls ' + req.body.n)); }); // ok
 app.post('/8', async (req, res, next) => { const x = req.body.x; if (yup.string().uuid().isValid(x)) exec('ls ' + x); }); // expect: command-injection
 app.post('/9', async (req, res, next) => { const x = req.body.x; if (!(await yup.string().uuid().isValid(x))) return; exec('ls ' + x); }); // ok
 app.post('/10', async (req, res, next) => { const r = z.object({ n: z.number() }).safeParse(req.body); if (r.error) return; exec('ls ' + req.body.n); }); // ok
@@ -27,3 +27,10 @@ app.post('/16', async (req, res, next) => { const x = req.body.x; if (validator.
 app.post('/17', async (req, res, next) => { const x = req.body.x; if (!validator.isIn(x, OK)) return; exec('ls ' + x); }); // ok
 app.post('/18', async (req, res, next) => { const x = req.body.x; if (!validator.matches(x, /^\w+$/)) return; exec('ls ' + x); }); // ok
 app.post('/19', async (req, res, next) => { const d = z.object({ n: z.string().uuid().toLowerCase() }).parse(req.body); exec('ls ' + d.n); }); // ok
+app.post('/20', (req) => { exec('ls ' + z.string().cuid().parse(req.body.x)); }); // expect: command-injection
+app.post('/21', (req) => { const ip = z.ipv4().parse(req.body.x); exec('ping ' + ip); }); // ok
+app.post('/22', (req) => { const ip = z.ipv4().parse(req.body.x); fetch(`http://${ip}/`); }); // expect: request-forgery
+app.post('/23', (req) => { const job = Joi.attempt(req.body, Joi.object({ s: Joi.string() }).keys({ n: Joi.number() })); exec('ls ' + job.s); }); // expect: command-injection
+app.post('/24', (req) => { const job = Joi.attempt(req.body, Joi.object().keys({ n: Joi.number() })); exec('ls ' + job.n); }); // ok
+app.post('/25', (req) => { z.object({ n: z.number() }).or(z.object({})).parse(req.body); exec('ls ' + req.body.n); }); // expect: command-injection
+app.post('/26', (req) => { yup.object({ n: yup.number() }).validateSync(req.body); exec('ls ' + req.body.n); }); // expect: command-injection

@@ -62,6 +62,9 @@ impl Code<'_> {
         match self.does(schema, Operation::SchemaHarmless) {
             _ if self.is_loosened(schema) => Safety::NONE,
             true => Safety::without(Labels::MODELLED),
+            false if self.does(schema, Operation::SchemaAddress) => {
+                Safety::without(Labels::MODELLED & !Labels::of([Hazard::Url, Hazard::Redirect]))
+            }
             false if self.does(schema, Operation::SchemaText) => Safety::against([Hazard::Nosql]),
             false => Safety::without(pattern.map_or(Labels::NONE, |it| it.if_matched().lost)),
         }
@@ -91,7 +94,13 @@ impl Code<'_> {
         } else if let Some(elements) = operands(Operation::SchemaList) {
             elements.into_iter().flat_map(|it| under(ELEMENT, it)).collect()
         } else if let Some(shapes) = operands(Operation::SchemaObject) {
-            shapes.into_iter().flat_map(|it| under("", it)).collect()
+            // `Joi.object()` accepts any fields, until `keys` lists some.
+            let is_open = |it: ValueId| {
+                self.operation(self.members.resolve(it), Operation::SchemaObject)
+                    .is_some_and(|it| it.is_empty())
+            };
+            let listed = &shapes[usize::from(shapes.len() > 1 && is_open(shapes[0]))..];
+            listed.iter().flat_map(|&it| under("", it)).collect()
         } else if let Some(choices) =
             operands(Operation::SchemaChoice).map(|it| &self.program.values[self.resolve(it[0])])
         {

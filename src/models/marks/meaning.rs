@@ -141,6 +141,7 @@ pub(crate) enum Operation {
     SchemaHarmless,
     SchemaCoerces,
     SchemaChoice,
+    SchemaAddress,
     SchemaText,
     SchemaPattern,
     SchemaObject,
