@@ -14,7 +14,8 @@ const { selfTest } = require("./self-test.cjs");
 /** @typedef {Record<string, Counts>} Tallies The counts of each tool, and `must_facts_checked`. */
 
 const USAGE = "usage: score.cjs --binary SSALOG [--work DIR] [--no-must] [--jelly MAIN.JS [--jelly-node NODE] [--jelly-flags=FLAGS]] [DRIVER...]";
-const DRIVERS = fs.readdirSync(path.join(__dirname, "drivers")).map((file) => path.basename(file, ".js"));
+const DRIVER_FILES = new Map(fs.readdirSync(path.join(__dirname, "drivers")).map((file) => [path.parse(file).name, file]));
+const DRIVERS = [...DRIVER_FILES.keys()];
 
 /** @param {number} number */
 const round = (number) => Math.round(number * 100) / 100;
@@ -62,7 +63,7 @@ const summary = ({ ssalog, jelly, must_facts_checked }) => ({
  * @param {{ binary: string, must: boolean, jelly?: string[] }} settings
  */
 function measure(name, folders, settings) {
-  const driver = `drivers/${name}.js`;
+  const driver = `drivers/${DRIVER_FILES.get(name)}`;
   const observation = observe(driver, folders, settings);
   const { counts, missing, checked, violations } = judge(observation);
   if (settings.must && Object.keys(checked).length === 0) violations.push(`no fact about ${name} could be checked`);

@@ -20,7 +20,7 @@ FIGURES = {
 
 def libraries() -> list[str]:
     """The libraries that have a driver."""
-    return sorted(driver.stem for driver in HARNESS.glob("drivers/*.js"))
+    return sorted(driver.stem for driver in HARNESS.glob("drivers/*js"))
 
 
 def measure(names: list[str], work: Path, build: Build) -> list[Table]:

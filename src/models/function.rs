@@ -100,6 +100,14 @@ pub(crate) enum Intrinsic {
     Mount,
     /// Gives a router that is under a path.
     Prefix,
+    /// Adds middleware for every route, if its mark takes the event in its first argument.
+    Hook,
+    /// Gives the application that serves the routes which decorators declare.
+    Serve,
+    /// Declares a class to be a module, with its `controllers`.
+    Module,
+    /// Puts such modules under paths.
+    Modules,
 }
 
 /// A library function or method.

@@ -81,6 +81,10 @@ impl Language {
                 ("route", Intrinsic::Route),
                 ("mount", Intrinsic::Mount),
                 ("prefix", Intrinsic::Prefix),
+                ("hook", Intrinsic::Hook),
+                ("serve", Intrinsic::Serve),
+                ("module", Intrinsic::Module),
+                ("modules", Intrinsic::Modules),
             ],
         }
     }

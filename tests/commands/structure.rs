@@ -81,6 +81,15 @@ fn a_route_has_the_prefixes_and_the_middleware_of_its_routers() {
         r#"import { Hono } from "hono"; const inner = new Hono(); inner.get("/:id", guard, function show() {}); new Hono().route("/users", inner);"#,
         r#"import { Controller, Get, UseGuards } from "@nestjs/common";
            @Controller("users") @UseGuards(guard) export class Users { @Get(":id") show() {} }"#,
+        r#"import fastify from "fastify"; const app = fastify();
+           app.addHook("onRequest", guard); app.addHook("onResponse", log); app.get("/users/:id", function show() {});"#,
+        r#"import { Controller, Get } from "@nestjs/common"; import { NestFactory } from "@nestjs/core";
+           @Controller() export class Users { @Get(":id") show() {} }
+           const app = await NestFactory.create(Root); app.setGlobalPrefix("users"); app.useGlobalGuards(guard); app.use("/other", log);"#,
+        r#"import { Controller, Get, Module, UseGuards } from "@nestjs/common"; import { RouterModule } from "@nestjs/core";
+           @Controller() @UseGuards(guard) export class Users { @Get() show() {} }
+           @Module({ controllers: [Users] }) export class People {}
+           RouterModule.register([{ path: "users", children: [{ path: ":id", module: People }] }]);"#,
     ] {
         let sandbox = Sandbox::new(&[("a.ts", code)]);
         assert_eq!(sandbox.rows(ROUTES, "."), ["GET\t/users/:id\tshow"], "{code}");

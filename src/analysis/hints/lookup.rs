@@ -52,6 +52,13 @@ impl<'a> Lookup<'a> {
         self.referents(value).any(|it| self.hints.solver.referents[it].ty.is_some())
     }
 
+    /// Whether the value may be what a built-in class makes. That has the name of the class, and is not it.
+    pub fn is_instance(&self, value: ValueId) -> bool {
+        let (solver, models) = (&self.hints.solver, self.hints.analysis.models);
+        let is_class = |ty: &str| !ty.contains('.') && models.global(ty).is_some();
+        self.referents(value).any(|it| solver.referents[it].ty.is_some_and(is_class))
+    }
+
     /// The library functions that a call probably runs.
     pub fn models(&self, call: ValueId) -> &[&'a FunctionModel] {
         self.models.get(&call).map_or(&[], |models| models)

@@ -103,6 +103,7 @@ impl Cleaning {
         operation: Operation,
         given: &[ValueId],
     ) {
+        let short = Safety::against([Hazard::Length]);
         match (operation, given) {
             (Operation::Replaces | Operation::ReplacesAll, &[text, pattern, filler]) => {
                 let Some(pattern) = code.pattern(pattern, false) else { return };
@@ -142,11 +143,15 @@ impl Cleaning {
                     );
                 }
             }
-            (Operation::Captures, &[text, pattern]) => add(
-                &mut self.uses,
-                (at, text),
-                code.pattern(pattern, true).map_or(Safety::NONE, |it| it.of_matches()),
-            ),
+            // What one pattern has matched may not be the text on which another is slow.
+            (Operation::Captures, &[text, pattern]) => {
+                let shown = code.pattern(pattern, true).map_or(Safety::NONE, |it| it.of_matches());
+                add(&mut self.uses, (at, text), shown.and(Safety::DOUBT.within(short)))
+            }
+            (Operation::Shortens, &[text, _, end]) if code.shortened(at).is_some() => {
+                let safety = if code.constant(end).is_some() { short } else { Safety::DOUBT.within(short) };
+                add(&mut self.uses, (at, text), safety)
+            }
             (Operation::Reports, _) => self.unheeded.extend((!is_heeded(code, guards, at)).then_some(at)),
             (Operation::Picks, &[list]) => add(&mut self.values, at, of_one_piece(code, list)),
             (Operation::Filter, &[_, callback]) => add(&mut self.values, at, guards.shown_by(callback, true)),
@@ -235,6 +240,9 @@ impl Cleaning {
         for (&from, &input) in
             program.blocks[instruction.block].predecessors.iter().zip(&instruction.operands)
         {
+            if guards.is_empty_on(input, from, instruction.block) {
+                add(&mut self.inputs, (program.blocks[from].terminator(), phi), Safety::CONSTANT);
+            }
             for fact in guards.edges.get(&(from, instruction.block)).into_iter().flatten() {
                 if let (Claim::Safe(safety), true) = (fact.claim, fact.place == guards.places.of(input)) {
                     add(&mut self.inputs, (program.blocks[from].terminator(), phi), safety);

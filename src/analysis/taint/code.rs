@@ -167,6 +167,13 @@ impl<'a> Code<'a> {
         })
     }
 
+    /// The instruction behind a value, and behind the `?.` that leads to it.
+    pub fn chained(&self, value: ValueId) -> ValueId {
+        let made = &self.program.values[value];
+        let is_chain = matches!(made.op, Op::Phi(_)) && self.program.blocks[made.block].role == "chain.done";
+        made.operands.last().filter(|_| is_chain).map_or(value, |&last| self.resolve(last))
+    }
+
     /// The instruction behind a value, and behind an `await` of it.
     pub fn awaited(&self, value: ValueId) -> ValueId {
         let made = &self.program.values[self.resolve(value)];

@@ -230,8 +230,8 @@ pub(super) fn sinks(code: &Code<'_>) -> Vec<Sink> {
         if let Meaning::Sink(kind) = mark.meaning {
             let is_line = kind == "command/arguments" && code.has_option(at, Operation::Shells);
             let kind = if is_line { "command" } else { kind };
-            // A list becomes a text, or is spread.
-            let path = if path.is_empty() { ELEMENT } else { path };
+            // A list becomes a text, or is spread. A response sends it as JSON.
+            let path = if path.is_empty() && !matches!(kind, "html" | "html/typed") { ELEMENT } else { path };
             if code.constant(value).is_none() || kind.contains('/') {
                 found.extend(path::all_choices(path).into_iter().map(|path| Sink { at, value, path, kind }));
             }

@@ -81,6 +81,10 @@ impl<'a> Builder<'a> {
                 .map(|it| code.likely(call, &[it]));
             models.extend(likely.into_iter().flatten().filter(|it| !is_inherited(it)));
         }
+        // If the method is not the built-in one that gives a number, nothing is known of it.
+        models.retain(|it| {
+            !(callees.unknown && it.taint.is_none() && it.signature.results[..] == [Type::Number])
+        });
         models.iter().for_each(|&model| self.modelled(Site { at, call, model }));
         // What a library makes of a function may give more than the function returns.
         let is_wrapped =

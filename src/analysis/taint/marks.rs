@@ -191,7 +191,8 @@ impl<'a> Code<'a> {
 
     /// Those of the library functions that a call may run.
     pub fn callee_names(&self, at: ValueId, call: Call<'a>) -> Names {
-        let mut names = self.names(call.callee);
+        let mut names =
+            if self.lookup.is_instance(call.callee) { Names::new() } else { self.names(call.callee) };
         let proved = self.analysis.callees(at);
         let models = proved.library.iter().filter(|it| !proved.unknown || it.receiver.is_none());
         let models = models.chain(self.lookup.models(at)).filter(|it| !it.forwards());

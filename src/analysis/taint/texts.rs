@@ -91,6 +91,36 @@ impl<'a> Code<'a> {
         shapes
     }
 
+    /// The text of which a call keeps only the start, up to a length that the program has chosen.
+    pub fn shortened(&self, call: ValueId) -> Option<ValueId> {
+        let &[text, start, end] = &self.operation(call, Operation::Shortens)?[..] else { return None };
+        let is_length = match self.constant(end) {
+            Some(end) => end.text().parse::<u32>().is_ok_and(|it| it > 0),
+            // `text.length - 1` and `text.indexOf(":")` bound nothing.
+            None => self.is_setting(end, MAX_SHAPES),
+        };
+        (self.constant(start)?.text() == "0" && is_length).then_some(text)
+    }
+
+    /// Whether a number is only read, or is a default for one that is.
+    fn is_setting(&self, value: ValueId, depth: usize) -> bool {
+        let made = self.resolve(value);
+        match (self.program.values[made].op, self.choices(made)) {
+            _ if let Some(constant) = self.constant(made) => !constant.text().starts_with('-'),
+            (Op::Get(_), _) => {
+                self.program
+                    .member_name(made)
+                    .is_some_and(|it| it != self.program.semantics.objects.length && it != "index")
+                    && !self.is_input(made)
+            }
+            (_, choices) => {
+                depth > 0
+                    && !choices.is_empty()
+                    && choices.into_iter().all(|it| self.is_setting(it, depth - 1))
+            }
+        }
+    }
+
     /// The texts that a value may be, if it is always one of a few literals.
     pub fn literals(&self, value: ValueId) -> SmallVec<[&'a str; 2]> {
         let choices = self.choices(self.resolve(value));
@@ -113,6 +143,18 @@ pub(super) fn after_url_prefix(prefix: &str) -> Safety {
         true => Safety::DOUBT.within(both),
         false => Safety::NONE,
     }
+}
+
+/// A link with an application's own scheme opens neither a site nor a script.
+pub(super) fn after_scheme(prefix: &str) -> Safety {
+    const OF_BROWSERS: [&str; 9] =
+        ["http", "https", "ftp", "file", "data", "blob", "javascript", "vbscript", "intent"];
+    let is_own = |(scheme, _): (&str, &str)| {
+        !scheme.is_empty()
+            && scheme.chars().all(|it| it.is_ascii_alphanumeric() || "+-.".contains(it))
+            && !OF_BROWSERS.iter().any(|it| it.eq_ignore_ascii_case(scheme))
+    };
+    Safety::against(prefix.split_once(':').is_some_and(is_own).then_some(Hazard::Redirect))
 }
 
 /// What a test shows, that a normalised path starts with this. `/srv/notes` lets `/srv/notes-private` pass.

@@ -36,9 +36,10 @@ impl Rules {
     pub fn endings(self) -> &'static [&'static str] {
         match self {
             Rules::Node => &[".js", ".json", ".node"],
-            Rules::Bundler => {
-                &[".js", ".json", ".node", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue"]
-            }
+            Rules::Bundler => &[
+                ".js", ".json", ".node", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue",
+                ".d.ts",
+            ],
             Rules::TypeScript => {
                 &[".ts", ".tsx", ".js", ".jsx", ".json", ".mts", ".cts", ".mjs", ".cjs", ".d.ts", ".vue"]
             }

@@ -13,7 +13,7 @@ const MAX_PARTS: usize = 64;
 const SPREAD_WINDOW: usize = 256;
 
 /// A value, with the frame that it is in.
-type Given = (FrameId, ValueId);
+pub(super) type Given = (FrameId, ValueId);
 
 #[derive(Clone)]
 pub(super) struct Registration {
@@ -55,14 +55,14 @@ impl Solver<'_> {
     }
 
     /// A string as far as it is known, with `*` for the rest. `None` if the value is not written as one.
-    fn text(&self, (frame, value): Given) -> Option<String> {
+    pub(super) fn text(&self, (frame, value): Given) -> Option<String> {
         let is_joined = |it: ValueId| {
             matches!(
                 self.program.values[it].op,
                 Op::Template | Op::Coercing(Coercing::Add | Coercing::ToString)
             )
         };
-        let literal = |(frame, value): Given| match self.program.literal(self.source(frame, value).1)? {
+        let literal = |(frame, value): Given| match self.program.literal(self.stores.resolve(self.source(frame, value).1))? {
             text @ Constant::String(_) => Some(text.text()),
             _ => None,
         };
@@ -77,7 +77,7 @@ impl Solver<'_> {
     }
 
     /// The entries of an object literal.
-    fn options(&self, (frame, value): Given) -> Option<Vec<(String, Given)>> {
+    pub(super) fn options(&self, (frame, value): Given) -> Option<Vec<(String, Given)>> {
         let (frame, value) = self.source(frame, value);
         let made = Some(&self.program.values[value]).filter(|it| it.op == Op::New(Container::Object))?;
         Some(
@@ -89,7 +89,7 @@ impl Solver<'_> {
     }
 
     /// The value, or the elements of the list that it is written as.
-    fn flattened(&self, whole: Given) -> Vec<Given> {
+    pub(super) fn flattened(&self, whole: Given) -> Vec<Given> {
         let values = &self.program.values;
         self.leaves(whole, |list| {
             let later = values.raw[list.index()..].iter().take(SPREAD_WINDOW);

@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::registration::{Registration, join, method_of};
 use crate::analysis::hints::solver::{Call, Node, Ref, Referent, Solver};
 use crate::ir::{FunctionId, ValueId};
+use crate::models::marks::{Meaning, Operation};
 use crate::models::{FunctionModel, Intrinsic};
 
 /// The routers that are followed up from one route, and the functions from one call.
@@ -23,6 +24,8 @@ pub(super) struct Routers<'s, 'a> {
     solver: &'s Solver<'a>,
     all: FxHashMap<Ref, Router>,
     routes: Vec<(Ref, &'a FunctionModel, Registration)>,
+    /// The applications that serve the routes which decorators declare.
+    servers: Vec<Ref>,
     callers: FxHashMap<FunctionId, Vec<ValueId>>,
 }
 
@@ -38,7 +41,8 @@ impl<'s, 'a> Routers<'s, 'a> {
         let calls =
             solver.edges.iter().flat_map(|(&site, edges)| edges.iter().map(move |it| (it.function, site)));
         let callers = calls.sorted_unstable().into_group_map().into_iter().collect();
-        let mut routers = Routers { solver, all: FxHashMap::default(), routes: Vec::new(), callers };
+        let mut routers =
+            Routers { solver, all: FxHashMap::default(), routes: Vec::new(), servers: Vec::new(), callers };
         solver.modelled.iter().for_each(|&(id, model)| routers.add(&solver.calls[id], model));
         routers
     }
@@ -48,7 +52,11 @@ impl<'s, 'a> Routers<'s, 'a> {
     }
 
     fn add(&mut self, call: &Call, model: &'a FunctionModel) {
-        let Some(intrinsic @ (Intrinsic::Route | Intrinsic::Mount | Intrinsic::Prefix)) = model.intrinsic
+        if model.intrinsic == Some(Intrinsic::Serve) {
+            self.servers.extend(self.held(call.result));
+        }
+        let Some(intrinsic @ (Intrinsic::Route | Intrinsic::Mount | Intrinsic::Hook | Intrinsic::Prefix)) =
+            model.intrinsic
         else {
             return;
         };
@@ -65,6 +73,19 @@ impl<'s, 'a> Routers<'s, 'a> {
                         true => self.all.entry(made).or_default().prefix = given.paths[0].clone(),
                         false => self.mount(made, &owners, &given),
                     }
+                }
+            }
+            Intrinsic::Hook => {
+                let mut marks = solver.analysis.models.marks(&model.name);
+                let event = given.paths.remove(0);
+                if marks.any(|it| {
+                    matches!(it.meaning, Meaning::Operation(Operation::Intercepts))
+                        && it.applies(|_| Some(event.as_str().into()))
+                }) {
+                    given.paths = vec![String::new()];
+                    owners
+                        .iter()
+                        .for_each(|&it| self.all.entry(it).or_default().middleware.push(given.clone()));
                 }
             }
             _ => {
@@ -112,6 +133,26 @@ impl<'s, 'a> Routers<'s, 'a> {
             }
         }
         found.into_iter()
+    }
+
+    /// Each whole path of a route that a decorator declares, and its middleware.
+    pub fn serving(&self, path: &str) -> Vec<(String, Vec<ValueId>)> {
+        let applications = self.servers.iter().filter_map(|it| self.all.get(it)).collect_vec();
+        let mut prefixes = applications
+            .iter()
+            .map(|it| &*it.prefix)
+            .filter(|it| !it.is_empty())
+            .sorted()
+            .dedup()
+            .collect_vec();
+        prefixes.extend(prefixes.is_empty().then_some(""));
+        let served = prefixes.into_iter().map(|prefix| {
+            let (path, all) = (join(prefix, path), applications.iter().flat_map(|it| &it.middleware));
+            let applying = all.filter(|it| it.paths.iter().any(|prefix| covers(prefix, &path)));
+            let middleware = applying.flat_map(|it| &it.handlers).map(|it| it.1).sorted().dedup().collect();
+            (path, middleware)
+        });
+        served.collect()
     }
 
     /// Each whole path of what is registered at `site` with a router, and the middleware on the way there.

@@ -1,8 +1,10 @@
 //! From a condition to the tests that it is made of: through operators, phis and the program's own functions.
 
+use super::predicates::urls;
 use super::{Claim, Fact, Guards, Sought, narrow, safety_of};
 use crate::analysis::Kinds;
 use crate::analysis::taint::safety::Safety;
+use crate::analysis::taint::texts::HOLE;
 use crate::ir::{
     Access, BinaryOp, BlockId, Coercing, Constant, Container, FunctionId, Op, Traits, UnaryOp, ValueId,
 };
@@ -33,14 +35,34 @@ impl<'a> Guards<'a> {
         let (code, instruction) = (self.code, &self.code.program.values[at]);
         let call = match instruction.op {
             Op::Assert => return self.if_has(instruction.operands[0], true),
-            Op::Set(_) if self.sought == Sought::Safety && self.places.of(at).root != at => {
-                return vec![Fact { place: self.places.of(at), claim: Claim::Empty }];
+            Op::Set(_) if self.sought == Sought::Safety => return self.if_assigned(at),
+            Op::Get(_) if self.inspected.contains(&at) => {
+                let mut facts = Vec::new();
+                self.conclude(at, Safety::DOUBT.within(urls()), &mut facts);
+                return facts;
             }
             Op::Await => code.program.origin(instruction.operands[0]),
             Op::Call(_) => at,
             _ => return Vec::new(),
         };
         self.if_returned(call, at, call != at)
+    }
+
+    /// A member has got a constant, or a URL a host of the program's own.
+    fn if_assigned(&self, at: ValueId) -> Vec<Fact> {
+        let (code, place, operands) = (self.code, self.places.of(at), &self.code.program.values[at].operands);
+        let mut facts = Vec::from_iter(
+            (place.root != at).then_some(Fact { place, claim: Claim::Safe(Safety::CONSTANT) }),
+        );
+        if let [url, .., host] = operands[..]
+            && code.does(at, Operation::Rewrites)
+            && !code.is_input(host)
+        {
+            let is_known = code.shapes(host).iter().all(|it| !it.contains(HOLE));
+            let safety = if is_known { urls() } else { Safety::DOUBT.within(urls()) };
+            facts.push(Fact { place: self.places.of(url), claim: Claim::Safe(safety) });
+        }
+        facts
     }
 
     /// What holds once a call has given its `result`.
@@ -81,7 +103,11 @@ impl<'a> Guards<'a> {
             Sought::Outcomes => {
                 facts.push(Fact { place, claim: Claim::Passed { test, outcome, parameter: None } })
             }
-            Sought::Safety if !outcome => facts.push(Fact { place, claim: Claim::Empty }),
+            Sought::Safety if !outcome => {
+                let whole = code.shortened(code.chained(test)).map(|it| self.places.of(it));
+                facts
+                    .extend(whole.into_iter().chain([place]).map(|place| Fact { place, claim: Claim::Empty }))
+            }
             Sought::Safety => {}
         }
         let (instruction, operands) = (&program.values[test], &program.values[test].operands);

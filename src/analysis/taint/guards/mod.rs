@@ -82,6 +82,8 @@ pub(super) struct Guards<'a> {
     /// What holds of a finished function's parameters if it returns, and if its result, or a member of that, has this truth.
     ensured: FxHashMap<FunctionId, Vec<Fact>>,
     answers: FxHashMap<(FunctionId, Option<&'a str>, bool), Vec<Fact>>,
+    /// The reads of a URL's host that the program goes on to look up.
+    inspected: FxHashSet<ValueId>,
     /// That at whose end the condition in hand is known.
     block: BlockId,
     /// The instructions that have been read for the condition in hand, and the functions that it has led into.
@@ -135,6 +137,7 @@ impl<'a> Guards<'a> {
             cut,
             ensured,
             answers,
+            inspected: prefixes::inspected_hosts(code),
             block: BlockId::new(0),
             work: 0,
             helpers: 0,
@@ -237,6 +240,13 @@ impl<'a> Guards<'a> {
             let facts = self.if_returned(program.origin(promise), at, true);
             self.hold(program.blocks[program.functions[function].entry].values[0], facts);
         }
+    }
+
+    /// Whether the value is falsy on this way into a join, by the branch that leads there.
+    pub fn is_empty_on(&self, value: ValueId, from: BlockId, join: BlockId) -> bool {
+        let empty = Fact { place: self.places.of(value), claim: Claim::Empty };
+        let started = self.starts.get(&from).into_iter().flatten().map(|it| &it.1);
+        self.edges.get(&(from, join)).into_iter().flatten().chain(started).any(|it| *it == empty)
     }
 
     /// Whether one way out of the block shows a verdict to be good.

@@ -223,12 +223,7 @@ impl Guards<'_> {
             (Operation::StartsWith, &[text, prefix], _) => self.read_prefix(text, prefix, outcome, facts),
             // The position is falsy at the start.
             (Operation::IndexOf, &[text, prefix], false) => self.read_prefix(text, prefix, true, facts),
-            (Operation::EndsWith, &[host, domain], true)
-                if code.does(code.resolve(host), Operation::Host) =>
-            {
-                let judge = |it: &str| if it.starts_with('.') { urls() } else { Safety::NONE };
-                self.conclude(host, of_each(&code.shapes(domain), judge), facts)
-            }
+            (Operation::EndsWith, &[text, domain], true) => self.read_domain(text, domain, facts),
             (Operation::Matches | Operation::Captures, &[text, pattern], _) => {
                 // The test of a global pattern starts where it last stopped.
                 let resumes = operation == Operation::Matches

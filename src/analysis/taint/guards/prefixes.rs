@@ -1,13 +1,18 @@
-//! Tests of how a text starts: with a host, with one slash, or with a folder.
+//! Tests of how a URL or a path starts: with a host, with one slash, or with a folder.
 
 use bitflags::bitflags;
+use rustc_hash::FxHashSet;
 
 use super::predicates::{downward, paths, urls};
 use super::{Claim, Fact, Guards};
+use crate::analysis::taint::code::Code;
 use crate::analysis::taint::safety::Safety;
-use crate::analysis::taint::texts::{HOLE, after_url_prefix, of_each, under_folder};
+use crate::analysis::taint::texts::{HOLE, after_scheme, after_url_prefix, of_each, under_folder};
 use crate::ir::{Op, ValueId};
-use crate::models::marks::{Hazard, Operation};
+use crate::models::marks::{Hazard, Meaning, Operation, Punctuation};
+
+/// The instructions that are searched for the host that a look-up is given.
+const MAX_STEPS: usize = 32;
 
 bitflags! {
     /// The tests that together keep a URL on its own site. To a browser, `/\host` is `//host`.
@@ -19,7 +24,48 @@ bitflags! {
     }
 }
 
+/// The hosts of URLs whose addresses the program finds out. It is taken to judge those, though ssalog cannot tell how well.
+pub(super) fn inspected_hosts(code: &Code<'_>) -> FxHashSet<ValueId> {
+    let inspects = code
+        .marked
+        .all
+        .iter()
+        .filter(|it| matches!(it.1.meaning, Meaning::Operation(Operation::InspectsHost)));
+    let mut hosts = FxHashSet::default();
+    for &(at, mark) in inspects {
+        let mut pending = code.marked_operands(at, mark).to_vec();
+        for _ in 0..MAX_STEPS {
+            let Some(made) = pending.pop().map(|it| code.resolve(it)) else { break };
+            match code.program.values[made].as_call().and_then(|it| it.receiver) {
+                _ if code.does(made, Operation::Host) => _ = hosts.insert(made),
+                Some(text) => pending.push(text),
+                None => pending.extend(code.choices(made)),
+            }
+        }
+    }
+    hosts
+}
+
 impl Guards<'_> {
+    /// A text ends with a domain. That says where it leads only if it is a host and no more.
+    pub(super) fn read_domain(&self, text: ValueId, domain: ValueId, facts: &mut Vec<Fact>) {
+        let (code, made) = (self.code, self.code.resolve(text));
+        let original = code.operation(made, Operation::Restates).and_then(|it| it.first().copied());
+        let is_name = |fact: &Fact| {
+            matches!(fact.claim, Claim::Safe(it) if it.punctuation.is_some_and(|it| it.is_within(Punctuation::of(*b"-._"))))
+                && fact.place == self.places.of(original.unwrap_or(text))
+        };
+        let is_host = code.does(made, Operation::Host);
+        if is_host || self.on_way(self.block, None, None).iter().any(is_name) {
+            let is_domain = |it: &str| it.starts_with('.') && (is_host || it[1..].contains('.'));
+            self.conclude(
+                text,
+                of_each(&code.shapes(domain), |it| if is_domain(it) { urls() } else { Safety::NONE }),
+                facts,
+            );
+        }
+    }
+
     pub(super) fn read_prefix(
         &mut self,
         text: ValueId,
@@ -36,7 +82,7 @@ impl Guards<'_> {
             true => {
                 let judge =
                     |it: &str| if it.contains(['/', HOLE]) { after_url_prefix(it) } else { Safety::NONE };
-                self.conclude(text, of_each(&shapes, judge), facts);
+                self.conclude(text, of_each(&shapes, |it| judge(it).and(after_scheme(it))), facts);
                 if code.is_normalized(text) && !code.lacks_separator(prefix) {
                     self.confine(text, code.start(prefix), of_each(&shapes, under_folder), facts);
                 }
