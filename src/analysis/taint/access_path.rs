@@ -29,6 +29,19 @@ pub(super) const REJECTED: &str = ".@rejected";
 /// As what a step takes: everything but [`REJECTED`].
 pub(super) const FULFILLED: &str = ".@fulfilled";
 
+/// As a whole path, with names after it: all of a value but those fields.
+const EXCEPT: &str = ".@except:";
+
+/// That path, for these fields.
+pub(super) fn except<'p>(fields: impl Iterator<Item = &'p str>) -> String {
+    format!("{EXCEPT}{}", fields.map(|it| &it[1..]).join("@"))
+}
+
+/// Whether the path is all of a value, or all but some fields.
+pub(super) fn is_whole(path: &str) -> bool {
+    path.is_empty() || path.starts_with(EXCEPT)
+}
+
 /// The path of one field. Characters with a meaning here are replaced, so two odd names may share a path.
 pub(super) fn field(name: &str) -> String {
     let plain = |c| if matches!(c, '.' | '@' | '*' | '|' | '?') { '·' } else { c };
@@ -154,6 +167,10 @@ pub(super) fn within<'p>(mut path: &'p str, taken: &str) -> Option<&'p str> {
         match split(path) {
             Some((REJECTED, _)) if wanted == FULFILLED => return None,
             _ if wanted == FULFILLED => {}
+            Some((key, _)) if let Some(left_out) = key.strip_prefix(EXCEPT) => {
+                path =
+                    (!is_failure(wanted) && left_out.split('@').all(|it| it != &wanted[1..])).then_some("")?
+            }
             Some((TEXT, rest)) if !is_name(wanted) => path = rest,
             Some((key, rest)) if may_equal(key, wanted) => path = rest,
             None if !is_failure(wanted) => {}
@@ -165,10 +182,7 @@ pub(super) fn within<'p>(mut path: &'p str, taken: &str) -> Option<&'p str> {
 
 /// Whether data at `path` is all of a sink's operand, or is the part that the sink is about. [`ANY`] is every part.
 pub(crate) fn counts_for(path: &str, part: &str) -> bool {
-    part == ANY
-        || path.is_empty()
-        || path == TEXT
-        || (within(path, part) == Some("") && !is_guess(path, part))
+    part == ANY || is_whole(path) || path == TEXT || (within(path, part) == Some("") && !is_guess(path, part))
 }
 
 /// Whether replacing `written` leaves nothing of the data at `path`. There, [`ANY`] means every key.
@@ -205,6 +219,14 @@ mod tests {
         assert_eq!(within(KEYS, ANY), None);
         assert_eq!(within(ELEMENT, ".length"), None);
         assert_eq!([".0", ".1"].map(|index| within(&elements_from(1), index).is_some()), [false, true]);
+    }
+
+    #[test]
+    fn a_field_that_is_left_out_is_not_taken() {
+        let others = except([".a", ".b"].into_iter());
+        assert_eq!([".a", ".b.c", THROWN].map(|taken| within(&others, taken)), [None; 3]);
+        assert_eq!([".c", ".ab", ANY, KEYS].map(|taken| within(&others, taken)), [Some(""); 4]);
+        assert_eq!(within(&others, FULFILLED), Some(&*others));
     }
 
     #[test]

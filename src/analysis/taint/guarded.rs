@@ -9,6 +9,7 @@ use super::safety::Safety;
 use super::search::ControlFlow;
 use super::tables::Guard;
 use crate::ir::ValueId;
+use crate::models::marks::{Hazard, Labels};
 
 /// An instruction's place in the preorder of the dominator tree. Those that it dominates follow it.
 type Point = (u32, ValueId);
@@ -70,7 +71,7 @@ impl Tests {
 }
 
 pub(super) struct Guarded {
-    /// By their roots.
+    /// By their roots, and sorted by their paths.
     guards: FxHashMap<ValueId, Vec<Tests>>,
     places: FxHashMap<ValueId, (ValueId, String)>,
 }
@@ -81,6 +82,7 @@ impl Guarded {
         for ((root, path), guards) in guards.into_iter().into_group_map_by(|it| (it.root, it.path.clone())) {
             by_root.entry(root).or_default().push(Tests::new(flow, path, guards));
         }
+        by_root.values_mut().for_each(|all| all.sort_by(|a, b| a.path.cmp(&b.path)));
         Guarded {
             guards: by_root,
             places: places.into_iter().map(|(value, root, path)| (value, (root, path))).collect(),
@@ -100,7 +102,7 @@ impl Guarded {
     }
 }
 
-impl Graph<'_> {
+impl<'a> Graph<'a> {
     /// The instruction, the making of the closure that it is in, and so on.
     fn outwards(self, at: ValueId) -> impl Iterator<Item = ValueId> {
         let made = move |&at: &ValueId| {
@@ -144,6 +146,17 @@ impl Graph<'_> {
             (data.tested != data.value).then(|| guarded.about(data.tested, "")).into_iter().flatten();
         // The tests from before that value was made have counted already, on the step from it.
         own.chain(earlier.map(|it| shown(it, Some(data.tested)))).fold(Safety::NONE, Safety::and)
+    }
+
+    /// The fields of the data's value that are plain words or constants when `at` runs, sorted.
+    pub(super) fn tested_fields(self, data: Held<&str>, at: ValueId) -> Vec<(&'a str, Safety)> {
+        let (root, name) = self.index.guarded.place(data.value);
+        let paths = self.index.guarded.guards.get(&root).into_iter().flatten().take(MAX_NESTED);
+        let fields = paths.filter_map(|it| it.path.strip_prefix(name));
+        let fields = fields.filter(|it| path::starts_with_name(it) && path::keys(it).count() == 1);
+        let plain = Labels::of([Hazard::Command, Hazard::Sql, Hazard::Path]);
+        let shown = fields.map(|path| (path, self.safety_at(Held { path, ..data }, at)));
+        shown.filter(|it| it.1.lost & plain == plain).collect()
     }
 
     /// The instruction that brought the data, if `at` moves it to a value of which something was tested before that.

@@ -79,7 +79,7 @@ impl Key {
             REJECTED => Key::Named(ERRORS[1], false),
             ANY => Key::Any,
             COMPUTED => Key::Computed,
-            _ if key != path::TEXT && path::is_name(key) => {
+            _ if key != path::TEXT && !path::is_whole(key) && path::is_name(key) => {
                 let bit = FIRST_NAME + FxBuildHasher.hash_one(key) as usize % (BITS - FIRST_NAME);
                 Key::Named(bit, key.bytes().any(|it| it == b'|'))
             }

@@ -41,8 +41,9 @@ impl Demand {
     pub(super) fn sight_after(&self, data: Held<&str>, step: &Step) -> Option<Sight> {
         let (next, is_guess, is_large) = (&step.next, step.safety.is_guess(), self.size > FEW_VALUES);
         let is_far = || {
-            let is_wild =
-                is_guess && !data.path.is_empty() && (data.sight == Sight::Guessed || step.kind == "call");
+            let is_wild = is_guess
+                && !path::is_whole(data.path)
+                && (data.sight == Sight::Guessed || step.kind == "call");
             is_wild
                 || step.kind == "share"
                 || (step.way() != "local"

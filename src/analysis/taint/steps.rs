@@ -36,9 +36,24 @@ impl Graph<'_> {
             let Some(sight) = demand.sight_after(data, &step) else { return };
             step.next.sight = sight;
             if demand.wants(Held::new(step.next.value, &*step.next.path, step.next.since)) {
+                self.part_tested_fields(data, &mut step).into_iter().for_each(&mut *visit);
                 visit(step);
             }
         });
+    }
+
+    /// If a whole object goes into a call after some of its fields were tested, leaves the step to those, and gives one
+    /// for the others.
+    fn part_tested_fields(self, data: Held<&str>, step: &mut Step) -> Option<Step> {
+        if step.kind != "call" || !data.path.is_empty() || !step.next.path.is_empty() {
+            return None;
+        }
+        let fields = self.tested_fields(data, step.at);
+        let shown = fields.iter().map(|it| it.1).reduce(Safety::or)?;
+        let next = Held { path: path::except(fields.iter().map(|it| it.0)), ..step.next };
+        let others = Step { next, ..*step };
+        step.safety = step.safety.and(shown);
+        Some(others)
     }
 
     fn all_steps(self, data: Held<&str>, demand: &Demand, visit: &mut Visit<'_>) {
@@ -85,6 +100,7 @@ impl Graph<'_> {
             Some(_) if derives => "",
             Some(path::TEXT) if !put.is_empty() || mode != Mode::Enter && !mode.is_alias() => "",
             Some("") if mode == Mode::Enter && put.is_empty() && edge.safety.is_text() => path::TEXT,
+            Some(rest) if path::is_whole(rest) && !put.is_empty() => "",
             Some(rest) => rest,
             None if mode == Mode::Return && put.is_empty() && data.path.starts_with(path::THROWN) => {
                 data.path
@@ -141,7 +157,7 @@ impl Graph<'_> {
         // The part that is taken may have been overwritten, though the data covers more.
         let part =
             if path::is_exact(take) && !take.is_empty() { &format!("{take}{rest}") } else { data.path };
-        let is_inherited = !data.is_written() && data.path.is_empty() && !part.is_empty();
+        let is_inherited = !data.is_written() && path::is_whole(data.path) && !path::is_whole(part);
         let holds = || {
             self.holds_at(Held { path: part, ..data }, at)
                 && !(is_inherited && self.was_replaced(data.value, part, at))
@@ -177,6 +193,7 @@ impl Graph<'_> {
     /// A write to an object is a write to wherever the object came from.
     fn backward(self, data: Held<&str>, edge: Edge<'_>, visit: &mut Visit<'_>) {
         let Some(rest) = path::within(data.path, edge.put) else { return };
+        let rest = if path::is_whole(rest) { "" } else { rest };
         if rest.is_empty() && !edge.put.is_empty() {
             return;
         }

@@ -62,7 +62,10 @@ impl Solver<'_> {
                 Op::Template | Op::Coercing(Coercing::Add | Coercing::ToString)
             )
         };
-        let literal = |(frame, value): Given| match self.program.literal(self.stores.resolve(self.source(frame, value).1))? {
+        let literal = |(frame, value): Given| match self
+            .program
+            .literal(self.stores.resolve(self.source(frame, value).1))?
+        {
             text @ Constant::String(_) => Some(text.text()),
             _ => None,
         };
