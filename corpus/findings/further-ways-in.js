@@ -10,6 +10,11 @@ server.route({ method: 'GET', path: '/b', handler: (request, h) => h.redirect(re
 
 new Strategy((username, password, done) => exec('id ' + username)); // expect: command-injection
 
+app.post('/d', async (req) => {
+  const [, files] = await formidable({}).parse(req);
+  exec('file ' + files.photo[0].originalFilename); // expect: command-injection
+});
+
 app.post('/c', (req, res) => {
   exec('file ' + req.files.avatar[0].originalname); // expect: command-injection
   exec('convert in out.' + req.file.mimetype.split('/')[1]); // expect: command-injection

@@ -86,6 +86,11 @@ pub(super) fn starts_with_name(path: &str) -> bool {
     keys(path).next().is_some_and(|key| is_name(key) && !key.starts_with(".@"))
 }
 
+/// Whether the path is the name of a field, and no more.
+pub(super) fn is_field(path: &str) -> bool {
+    starts_with_name(path) && keys(path).count() == 1
+}
+
 /// Whether it is a guess that a step which takes `taken` gets the data at `path`: one has a name, where the other has
 /// a computed key.
 pub(super) fn is_guess(path: &str, taken: &str) -> bool {
@@ -138,11 +143,11 @@ pub(super) fn all_choices(path: &str) -> Vec<String> {
 }
 
 fn may_equal(a: &str, b: &str) -> bool {
-    let is_field = |key: &str| !key.starts_with(".@");
+    let is_entry = |key: &str| !key.starts_with(".@");
     a == b
         || (a.contains('|') && choices(a).any(|name| name == &b[1..]))
-        || (a == ANY && is_field(b))
-        || ((b == ANY || b == COMPUTED) && is_field(a))
+        || (a == ANY && is_entry(b))
+        || ((b == ANY || b == COMPUTED) && is_entry(a))
         || indexes(a).zip(indexes(b)).is_some_and(|(a, b)| a.0 <= b.1 && b.0 <= a.1)
 }
 

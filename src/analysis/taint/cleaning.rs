@@ -103,9 +103,14 @@ impl Cleaning {
         operation: Operation,
         given: &[ValueId],
     ) {
+        // What one pattern has matched may not be the text on which another is slow.
         let short = Safety::against([Hazard::Length]);
         match (operation, given) {
             (Operation::Replaces | Operation::ReplacesAll, &[text, pattern, filler]) => {
+                if let Op::Closure(callback) = code.program.values[code.program.origin(filler)].op {
+                    let matches = code.program.functions[callback].parameters.iter();
+                    matches.for_each(|&it| add(&mut self.values, it, Safety::DOUBT.within(short)));
+                }
                 let Some(pattern) = code.pattern(pattern, false) else { return };
                 let is_normal = code.does(code.resolve(text), Operation::Normalizes);
                 add(
@@ -143,7 +148,6 @@ impl Cleaning {
                     );
                 }
             }
-            // What one pattern has matched may not be the text on which another is slow.
             (Operation::Captures, &[text, pattern]) => {
                 let shown = code.pattern(pattern, true).map_or(Safety::NONE, |it| it.of_matches());
                 add(&mut self.uses, (at, text), shown.and(Safety::DOUBT.within(short)))

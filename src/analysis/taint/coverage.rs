@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::code::Code;
-use super::endpoints::{Sink, Source};
+use super::sinks::Sink;
+use super::sources::Source;
 
 /// The sinks that matter only in a server, or in a library.
 const SERVER_SINKS: [&str; 5] = ["command", "sql", "nosql", "path", "url"];

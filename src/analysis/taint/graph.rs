@@ -5,6 +5,7 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use thread_local::ThreadLocal;
 
@@ -21,6 +22,8 @@ use crate::ir::{FunctionId, ValueId};
 
 /// A chain of member reads, copies and implicit side effects that is longer than this is named from its middle.
 const LONGEST_NAME: usize = 128;
+/// The writes to one object that are looked at where it goes into a call.
+const MAX_REPLACED: usize = 32;
 
 /// Data in a part of a value, from an instruction on.
 #[derive(Clone, Copy, Debug)]
@@ -264,6 +267,18 @@ impl<'a> Graph<'a> {
         };
         let heads = [path::keys(&place).next().unwrap_or_default(), path::ANY];
         heads.into_iter().flat_map(under).filter_map(replaces).collect()
+    }
+
+    /// The fields of a value that every path to `at` has given something else.
+    pub(super) fn replaced_fields(self, data: Held<&str>, at: ValueId) -> Vec<&'a str> {
+        let Some(all) = self.index.overwrites.get(&self.root(data.value)) else { return Vec::new() };
+        let name = self.name(data.value).1;
+        let fields = all.iter().take(MAX_REPLACED).filter_map(|it| it.1.strip_prefix(&name)).dedup();
+        let is_replaced = |&path: &&str| {
+            path::is_field(path)
+                && (!self.holds_at(Held { path, ..data }, at) || self.was_replaced(data.value, path, at))
+        };
+        fields.filter(is_replaced).collect()
     }
 
     /// Whether a part of a member was replaced on every path to `at`, perhaps before the member was read:

@@ -123,7 +123,8 @@ impl<'a> Graph<'a> {
 
     /// Whether some of these tests were over when the data came, and so were about other data.
     fn are_stale(self, tests: &Tests, arrival: ValueId) -> bool {
-        point(&self.index.flow, arrival).is_some_and(|it| tests.at(it).next().is_some())
+        let mut points = self.outwards(arrival).filter_map(|at| point(&self.index.flow, at));
+        points.any(|it| tests.at(it).next().is_some())
     }
 
     /// What is known of the data when `at` uses it.
@@ -134,7 +135,7 @@ impl<'a> Graph<'a> {
             let each = points().map(|point| match arrival.filter(|&it| self.are_stale(tests, it)) {
                 Some(arrival) => {
                     let later =
-                        tests.at(point).take(MAX_NESTED).take_while(|it| !flow.dominates(it.start, arrival));
+                        tests.at(point).take(MAX_NESTED).take_while(|it| !self.is_past(it.start, arrival));
                     later.map(|it| it.safety).fold(Safety::NONE, Safety::and)
                 }
                 None => tests.at(point).next().map_or(Safety::NONE, |it| it.all),
@@ -148,12 +149,12 @@ impl<'a> Graph<'a> {
         own.chain(earlier.map(|it| shown(it, Some(data.tested)))).fold(Safety::NONE, Safety::and)
     }
 
-    /// The fields of the data's value that are plain words or constants when `at` runs, sorted.
+    /// The fields of the data's value that are plain words or constants when `at` runs.
     pub(super) fn tested_fields(self, data: Held<&str>, at: ValueId) -> Vec<(&'a str, Safety)> {
         let (root, name) = self.index.guarded.place(data.value);
         let paths = self.index.guarded.guards.get(&root).into_iter().flatten().take(MAX_NESTED);
         let fields = paths.filter_map(|it| it.path.strip_prefix(name));
-        let fields = fields.filter(|it| path::starts_with_name(it) && path::keys(it).count() == 1);
+        let fields = fields.filter(|it| path::is_field(it));
         let plain = Labels::of([Hazard::Command, Hazard::Sql, Hazard::Path]);
         let shown = fields.map(|path| (path, self.safety_at(Held { path, ..data }, at)));
         shown.filter(|it| it.1.lost & plain == plain).collect()

@@ -256,6 +256,10 @@ impl<'a> Code<'a> {
         let mut marks = match op {
             Op::Call(_) => self.call_marks(at),
             Op::Global(_) => self.marks_of(&self.names(at)),
+            Op::Element(index) => {
+                let lists = self.names(program.values[at].operands[0]).into_iter();
+                self.marks_of(&Names::from_iter(lists.map(|it| self.name_of(Step::Element(it, index)))))
+            }
             Op::Part(Part::Item) => {
                 self.marks_of(&self.looped(at).map(|it| self.names(it)).unwrap_or_default())
             }
@@ -269,7 +273,7 @@ impl<'a> Code<'a> {
         marks.retain(|mark| match op {
             Op::Call(_) => true,
             Op::Part(_) => mark.place == Place::Each,
-            Op::Global(_) | Op::Get(_) => {
+            Op::Global(_) | Op::Get(_) | Op::Element(_) => {
                 mark.place == Place::Value && !matches!(mark.meaning, Meaning::Flow(_))
             }
             _ => matches!(mark.place, Place::Assigned | Place::Handler(_)),

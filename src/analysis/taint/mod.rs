@@ -18,7 +18,6 @@ mod copies;
 mod coverage;
 mod demand;
 mod edge;
-mod endpoints;
 mod escapes;
 mod file_paths;
 mod graph;
@@ -38,6 +37,8 @@ mod search;
 mod shared;
 mod sight;
 mod singletons;
+mod sinks;
+mod sources;
 mod steps;
 mod survey;
 mod tables;
@@ -59,13 +60,14 @@ use tables::EdgeRow;
 
 pub(crate) use access_path::counts_for;
 pub(crate) use coverage::Coverage;
-pub(crate) use endpoints::{Sink, Source};
 pub(crate) use graph::{Graph, Held, Index};
 pub(crate) use guards::Outcome;
 pub(crate) use near::Direction;
 pub(crate) use operations::Operations;
 pub(crate) use safety::Safety;
 pub(crate) use sight::Sight;
+pub(crate) use sinks::Sink;
+pub(crate) use sources::Source;
 pub(crate) use tables::{Block, Edges, Guard, Tables};
 
 /// The parts of a description that few rules read.
@@ -103,7 +105,7 @@ pub(crate) fn describe<'a>(
     let (program, code) = (&analysis.program, &Code::new(analysis, hints, values));
     let mut guards = Guards::new(code, Sought::Safety);
     let cleaning = Cleaning::new(code, &mut guards);
-    let (sources, sinks) = (endpoints::sources(code, &cleaning), endpoints::sinks(code));
+    let (sources, sinks) = (sources::sources(code, &cleaning), sinks::sinks(code));
     let mut tables = control_flow(code);
     (tables.guards, tables.places) = guards.rows();
     drop(guards);
@@ -139,8 +141,8 @@ pub(crate) fn describe<'a>(
         .collect();
     let (outcomes, equals) =
         if extras.outcomes { Guards::new(code, Sought::Outcomes).outcomes() } else { Default::default() };
-    let arguments = if extras.arguments { endpoints::library_arguments(code) } else { Vec::new() };
-    let (edges, paths, typed) = (builder.edges, builder.paths, endpoints::typed(code));
+    let arguments = if extras.arguments { sinks::library_arguments(code) } else { Vec::new() };
+    let (edges, paths, typed) = (builder.edges, builder.paths, sources::typed(code));
     Description {
         coverage: Coverage::new(code, &sources, &sinks),
         tables,

@@ -6,6 +6,7 @@ use super::edge::{Edge, Mode};
 use super::graph::{Graph, Held};
 use super::safety::Safety;
 use crate::ir::ValueId;
+use crate::models::marks::Labels;
 
 /// One move of a piece of data.
 pub(crate) struct Step {
@@ -42,13 +43,17 @@ impl Graph<'_> {
         });
     }
 
-    /// If a whole object goes into a call after some of its fields were tested, leaves the step to those, and gives one
+    /// If a whole object goes into a call after some of its fields were tested or replaced, leaves the step to those, and gives one
     /// for the others.
     fn part_tested_fields(self, data: Held<&str>, step: &mut Step) -> Option<Step> {
         if step.kind != "call" || !data.path.is_empty() || !step.next.path.is_empty() {
             return None;
         }
-        let fields = self.tested_fields(data, step.at);
+        let mut fields = self.tested_fields(data, step.at);
+        if !data.is_written() {
+            let gone = Safety { lost: Labels::ALL, ..Safety::CONSTANT };
+            fields.extend(self.replaced_fields(data, step.at).into_iter().map(|it| (it, gone)));
+        }
         let shown = fields.iter().map(|it| it.1).reduce(Safety::or)?;
         let next = Held { path: path::except(fields.iter().map(|it| it.0)), ..step.next };
         let others = Step { next, ..*step };

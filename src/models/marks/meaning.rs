@@ -127,6 +127,7 @@ pub(crate) enum Operation {
     Instance,
     Instances,
     Shared,
+    CleansRequests,
     Intercepts,
     Supplies,
     Confines,

@@ -51,9 +51,7 @@ impl<'a> Guards<'a> {
     /// A member has got a constant, or a URL a host of the program's own.
     fn if_assigned(&self, at: ValueId) -> Vec<Fact> {
         let (code, place, operands) = (self.code, self.places.of(at), &self.code.program.values[at].operands);
-        let mut facts = Vec::from_iter(
-            (place.root != at).then_some(Fact { place, claim: Claim::Safe(Safety::CONSTANT) }),
-        );
+        let mut facts = Vec::from_iter((place.root != at).then_some(Fact { place, claim: Claim::Empty }));
         if let [url, .., host] = operands[..]
             && code.does(at, Operation::Rewrites)
             && !code.is_input(host)

@@ -245,8 +245,16 @@ impl<'a> Guards<'a> {
     /// Whether the value is falsy on this way into a join, by the branch that leads there.
     pub fn is_empty_on(&self, value: ValueId, from: BlockId, join: BlockId) -> bool {
         let empty = Fact { place: self.places.of(value), claim: Claim::Empty };
-        let started = self.starts.get(&from).into_iter().flatten().map(|it| &it.1);
-        self.edges.get(&(from, join)).into_iter().flatten().chain(started).any(|it| *it == empty)
+        // A member that is read in that block may have been filled since.
+        let first = self.code.program.blocks[from].values[0];
+        let started =
+            self.starts.get(&from).into_iter().flatten().filter(|it| it.0 == first && value < first);
+        self.edges
+            .get(&(from, join))
+            .into_iter()
+            .flatten()
+            .chain(started.map(|it| &it.1))
+            .any(|it| *it == empty)
     }
 
     /// Whether one way out of the block shows a verdict to be good.

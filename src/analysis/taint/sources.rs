@@ -1,22 +1,19 @@
-//! The sources and the sinks that the marks find in a program.
+//! The sources that the marks find in a program, and the types that they give its parameters.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::access_path::{self as path, ANY, ELEMENT};
-use super::calls::MAX_CALLEES;
+use super::access_path::{self as path, ANY};
 use super::cleaning::Cleaning;
 use super::code::Code;
-use crate::analysis::Kinds;
-
-use crate::ir::{Call, Container, FunctionId, Op, ValueId};
-use crate::models::marks::{Hazard, Labels, Mark, Meaning, Operand, Operation, Place};
-use crate::models::{Receiver, TaintBase};
+use super::safety::Safety;
+use crate::ir::{Access, Container, FunctionId, Op, ValueId};
+use crate::models::marks::{Hazard, Labels, Mark, Meaning, Operation, Place};
 
 /// The calls that are followed up from a read of a request's member, to see whether that was replaced.
 const MAX_CALLERS: usize = 2;
-/// The values that are searched for one that confines a call, or for a source.
-const MAX_OPTIONS: usize = 64;
+/// The values that are searched for the source that a call decodes.
+const MAX_STEPS: usize = 64;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Source {
@@ -24,14 +21,6 @@ pub(crate) struct Source {
     pub path: String,
     pub kind: &'static str,
     pub labels: u32,
-}
-
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Sink {
-    pub at: ValueId,
-    pub value: ValueId,
-    pub path: String,
-    pub kind: &'static str,
 }
 
 pub(super) fn sources(code: &Code<'_>, cleaning: &Cleaning) -> Vec<Source> {
@@ -109,6 +98,13 @@ pub(super) fn sources(code: &Code<'_>, cleaning: &Cleaning) -> Vec<Source> {
             .filter(|it| it.place == Place::Decorated && !is_parsed)
             .for_each(|it| add(parameter, it, None));
     }
+    for (part, lost) in cleaned_parts(code, cleaning).into_iter().unique() {
+        let is_cleaned = |it: &&mut Source| {
+            code.does(it.value, Operation::Record)
+                && part.is_none_or(|part| program.member_name(it.value) == Some(part))
+        };
+        found.iter_mut().filter(is_cleaned).for_each(|it| it.labels &= !lost.0);
+    }
     found.extend(fields(code, &found));
     let mut given: FxHashMap<_, _> = found.iter().map(|it| (it.value, (it.kind, it.labels))).collect();
     given.retain(|_, it| ["remote", "browser"].contains(&it.0));
@@ -133,6 +129,33 @@ pub(super) fn sources(code: &Code<'_>, cleaning: &Cleaning) -> Vec<Source> {
     found.into_iter().sorted_unstable().dedup().collect()
 }
 
+/// The labels that middleware probably takes from the parts of requests, by the name of a part or for all. It may
+/// not be mounted before every handler, so only the sure ones are among them.
+fn cleaned_parts<'a>(code: &Code<'a>, cleaning: &Cleaning) -> Vec<(Option<&'a str>, Labels)> {
+    let program = code.program;
+    let doubted =
+        |value: ValueId| Some(Safety::DOUBT.within(*cleaning.results.get(&code.resolve(value))?).lost);
+    // The key is each of the part's own, in a function that hands the request on.
+    let covers = |at: ValueId, name: &str, key: ValueId| {
+        let item = Some(code.resolve(key)).filter(|&it| matches!(program.values[it].op, Op::Part(_)));
+        let mut listed =
+            item.and_then(|it| code.looped(it)).into_iter().flat_map(|it| &program.values[it].operands);
+        program.functions[program.function_of(at)].parameters.len() == 3
+            && listed.any(|&it| program.member_name(code.resolve(it)) == Some(name))
+    };
+    let cleaned = |at: ValueId| match (program.values[at].op, &program.values[at].operands[..]) {
+        (Op::Set(Access::Computed), &[part, key, stored])
+            if code.does(code.resolve(part), Operation::Record) =>
+        {
+            let name = program.member_name(code.resolve(part)).filter(|it| covers(at, it, key))?;
+            Some((Some(name), doubted(stored)?))
+        }
+        _ if code.does(at, Operation::CleansRequests) => Some((None, doubted(at)?)),
+        _ => None,
+    };
+    code.instructions().filter_map(cleaned).collect()
+}
+
 /// The reads of sources that have data in every field. Otherwise it would be a guess that one has the field's name.
 fn fields(code: &Code<'_>, sources: &[Source]) -> Vec<Source> {
     let whole = sources.iter().filter(|it| it.path.starts_with(ANY)).into_group_map_by(|it| it.value);
@@ -153,7 +176,7 @@ fn is_lookup(code: &Code<'_>, at: ValueId) -> bool {
 /// The source close by that a call decodes. No test or sanitizer of the encoded text holds of the result, so that is a source anew.
 fn encoded_source<T: Copy>(code: &Code<'_>, sources: &FxHashMap<ValueId, T>, at: ValueId) -> Option<T> {
     let mut pending = code.operation(at, Operation::Decodes)?.to_vec();
-    for _ in 0..MAX_OPTIONS {
+    for _ in 0..MAX_STEPS {
         let made = code.resolve(pending.pop()?);
         let (instruction, callees) = (&code.program.values[made], code.hints.callees(made));
         match (sources.get(&made), instruction.as_call()) {
@@ -222,177 +245,6 @@ fn is_replaced(code: &Code<'_>, assigned: &Assignments, read: ValueId) -> bool {
             || (depth < MAX_CALLERS && calls.peek().is_some() && calls.all(passes_replaced))
     }
     code.access(read).is_some_and(|(object, key)| before(code, assigned, (object, &key), read, 0))
-}
-
-pub(super) fn sinks(code: &Code<'_>) -> Vec<Sink> {
-    let mut found = Vec::new();
-    let mut add = |at: ValueId, value: ValueId, mark: &Mark, path: &str| {
-        if let Meaning::Sink(kind) = mark.meaning {
-            let is_line = kind == "command/arguments" && code.has_option(at, Operation::Shells);
-            let kind = if is_line { "command" } else { kind };
-            // A list becomes a text, or is spread. A response sends it as JSON.
-            let path = if path.is_empty() && !matches!(kind, "html" | "html/typed") { ELEMENT } else { path };
-            if code.constant(value).is_none() || kind.contains('/') {
-                found.extend(path::all_choices(path).into_iter().map(|path| Sink { at, value, path, kind }));
-            }
-        }
-    };
-    for &(at, mark) in code.marked.all.iter().filter(|it| matches!(it.1.meaning, Meaning::Sink(_))) {
-        // Among the very many things that a registry's call may run, a library's function is most likely a stray.
-        let is_stray = code.hints.callees(at).functions.len() > MAX_CALLEES
-            || code.lookup.vague_callees(at, false).is_some();
-        // The option that confines a call may itself be a sink.
-        let is_bound = code.operation_mark(at, Operation::Confines).is_some_and(|it| it.part == mark.part);
-        let counts = !is_stray && (is_bound || !is_confined(code, at));
-        for value in code.marked_operands(at, mark).into_iter().filter(|_| counts) {
-            // What an option is set to has a text of its own.
-            let is_judged = matches!(mark.meaning, Meaning::Sink("html/type" | "sql/maybe"));
-            let option = code.entry(value, &mark.part).filter(|_| is_judged);
-            if option.is_some() || mark.part.is_empty() || !matches!(mark.meaning, Meaning::Sink("html/type"))
-            {
-                add(at, option.unwrap_or(value), mark, &mark.part);
-            }
-        }
-    }
-    for (at, value, mark) in code.marked_entries() {
-        add(at, value, mark, &mark.part);
-    }
-    for (function, mark) in returning(code) {
-        for at in code.program.values_of(function).filter(|&it| code.program.values[it].op == Op::Return) {
-            add(at, code.program.values[at].operands[0], mark, &mark.part);
-        }
-    }
-    for at in code.instructions() {
-        for (function, index, value) in code.call(at).map(|call| handed(code, at, call)).unwrap_or_default() {
-            let takes = |it: &Operand| {
-                matches!(*it, Operand::Argument(at) if at == index)
-                    || matches!(*it, Operand::From(at) if at <= index)
-            };
-            for mark in code.marks_of(&code.names(function)).into_iter().filter(|it| it.applies(|_| None)) {
-                if matches!(&mark.place, Place::Operands(operands) if operands.iter().any(takes)) {
-                    add(at, value, mark, ANY);
-                }
-            }
-        }
-    }
-    found.into_iter().sorted_unstable().dedup().collect()
-}
-
-/// The functions whose results have a mark.
-fn returning<'a>(code: &Code<'a>) -> Vec<(FunctionId, &'a Mark)> {
-    let (program, mut found) = (code.program, code.marked.functions.clone());
-    let mut decorators = FxHashMap::default();
-    for &(at, mark) in &code.marked.all {
-        match (&mark.place, code.call(at)) {
-            (&Place::Returned(Some(operand)), Some(call)) => {
-                let functions =
-                    code.operands(call, operand).into_iter().flat_map(|it| code.lookup.callables(it));
-                found.extend(functions.map(|it| (it, mark)));
-            }
-            (Place::Returned(None), _) => _ = decorators.insert(at, mark),
-            _ => {}
-        }
-    }
-    let applied = if decorators.is_empty() { Vec::new() } else { code.analysis.decorators() };
-    let targets =
-        applied.iter().filter_map(|it| Some((it.target, *decorators.get(&it.value)?))).into_group_map();
-    for (id, function) in program.functions.iter_enumerated().filter(|_| !targets.is_empty()) {
-        found.extend(targets.get(&function.span).into_iter().flatten().map(|&mark| (id, mark)));
-    }
-    found.retain(|it| matches!(it.1.place, Place::Returned(_)));
-    found
-}
-
-/// The library functions that a call has called for it, as `list.map(exec)` and `exec.bind(null, line)` do. Each
-/// comes with an argument's index, and the value that holds that argument.
-pub(super) fn handed<'a>(code: &Code<'a>, at: ValueId, call: Call<'a>) -> Vec<(ValueId, usize, ValueId)> {
-    let is_library = |&value: &ValueId| {
-        code.analysis.kinds(value).contains(Kinds::FUNCTION) && code.lookup.functions(value).is_empty()
-    };
-    if let Some(bound) = code.bound(call).filter(is_library) {
-        return call
-            .arguments
-            .iter()
-            .skip(1)
-            .enumerate()
-            .map(|(index, &value)| (bound, index, value))
-            .collect();
-    }
-    let (callees, promise) =
-        (code.hints.callees(at), Receiver::Named(code.program.semantics.objects.promise));
-    let likely = code
-        .likely(call, &[promise, Receiver::Array])
-        .filter(|_| callees.unknown && callees.functions.is_empty());
-    let steps = callees.library.iter().copied().chain(likely).flat_map(|model| model.taint.iter().flatten());
-    let passing = steps.filter_map(|step| {
-        let TaintBase::CallbackParameter { argument, parameter } = step.to.base else { return None };
-        let value = match step.from.base {
-            TaintBase::Receiver => call.receiver?,
-            TaintBase::Argument(index) => *call.arguments.get(index as usize)?,
-            _ => return None,
-        };
-        Some((call.arguments.get(argument as usize).copied().filter(is_library)?, parameter as usize, value))
-    });
-    // The list itself comes after each element and its index.
-    passing.filter(|it| it.1 < 2).collect()
-}
-
-/// Whether a call has an option that keeps it within bounds, such as a root folder.
-fn is_confined(code: &Code<'_>, at: ValueId) -> bool {
-    let (program, mut pending) = (code.program, Vec::new());
-    let has_option = |mark: &Mark| {
-        code.marked_operands(at, mark).into_iter().any(|options| {
-            let made = code.resolve(options);
-            let sets = |set: ValueId| {
-                matches!(program.values[set].op, Op::Set(_))
-                    && code
-                        .access(set)
-                        .is_some_and(|(object, key)| key == *mark.part && code.resolve(object) == made)
-            };
-            code.entry(options, &mark.part).is_some_and(|it| code.literal_text(it) != Some("/"))
-                || program.values_of(program.function_of(made)).any(sets)
-        })
-    };
-    if code
-        .marks(at)
-        .any(|mark| matches!(mark.meaning, Meaning::Operation(Operation::Confines)) && has_option(mark))
-    {
-        return true;
-    }
-    pending.extend(code.call(at).into_iter().flat_map(|call| call.arguments));
-    for _ in 0..MAX_OPTIONS {
-        let Some(value) = pending.pop().map(|&it| code.members.resolve(it)) else { break };
-        if code.operation_mark(value, Operation::Confines).is_some_and(|it| it.place == Place::Value) {
-            return true;
-        }
-        if matches!(program.values[value].op, Op::New(Container::Object) | Op::Phi(_)) {
-            pending
-                .extend(program.values[value].operands.iter().filter(|&&it| program.literal(it).is_none()));
-        }
-    }
-    false
-}
-
-/// Each argument of each call of a library, by the function's names, however the call is spelled.
-pub(super) fn library_arguments(code: &Code<'_>) -> Vec<(ValueId, String, usize, ValueId)> {
-    let mut found = Vec::new();
-    for (at, call) in code.instructions().filter_map(|at| Some((at, code.call(at)?))) {
-        let direct = code
-            .callee_names(at, call)
-            .into_iter()
-            .cartesian_product(call.arguments.iter().copied().enumerate());
-        let indirect = handed(code, at, call).into_iter().flat_map(|(function, index, value)| {
-            code.names(function).into_iter().map(move |name| (name, (index, value)))
-        });
-        let passed = direct.chain(indirect).collect_vec();
-        let namer = code.namer.borrow();
-        found.extend(
-            passed
-                .into_iter()
-                .map(|(name, (index, value))| (at, namer.spellings(name)[0].clone(), index, value)),
-        );
-    }
-    found.into_iter().sorted_unstable().dedup().collect()
 }
 
 /// The parameters and the variables of closures that have a type by a mark, with that.
