@@ -25,3 +25,5 @@ app.post('/17', async (req, res, next) => { res.sendFile(req.params.file, { root
 app.post('/18', async (req, res, next) => { const x = req.body.x; res.sendFile(x, { root: '/' }); }); // expect: path-traversal
 app.post('/19', async (req, res, next) => { const x = req.body.x; res.sendFile(x, { root: ROOT }); }); // ok
 app.post('/20', async (req, res, next) => { const x = req.body.x; function read(n) { if (n.includes('..')) return; fs.readFile(path.join(ROOT, decodeURIComponent(n)), () => {}); } read(x); }); // expect: path-traversal
+app.post('/21', (req) => { const x = req.body.x; if (/^(@\w+\/)?\w+$/.test(x)) fs.readFileSync(path.join(ROOT, x)); }); // ok
+app.post('/22', (req) => { const x = req.body.x; if (/^[\w/]+$/.test(x)) fs.readFileSync(path.resolve(ROOT, x)); }); // expect: path-traversal

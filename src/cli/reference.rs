@@ -20,11 +20,12 @@ those files; `UPDATE_SNAPSHOTS=1 cargo test reference` rewrites it.
 The figures are model-labelled. Each check ran on the corpora of its languages: three public repositories of Yak
 scripts, and the npm packages of the [benchmarks](benchmarks.md). Up to 20 of its findings in each corpus were drawn at
 random, and a model read each in its source. A finding is *right* if its message is true, and a maintainer would accept
-that it is worth pointing at. A check is on by default only if at least nine in ten are right, or it finds nothing there.
+that it is worth pointing at. Other than a security check, one is on by default only if at least nine in ten are right, or it finds nothing there.
 
 For a security check the JavaScript corpus is the [six applications](benchmarks.md#the-applications), with each production
-dependency of audiobookshelf, and the bar is eight in ten. Its finding is right if the data can get there as it says, unguarded, even if only
-an administrator can send it.
+dependency of audiobookshelf. Its finding is right if the data can get there as it says, unguarded, and could do harm, even if only
+an administrator can send it. The aim is eight in ten, and most security checks miss it. They are on by default all the same,
+since each also finds real vulnerabilities. SARIF gives those that miss it the precision `medium`. Read their findings before you gate a merge on them.
 
 The checks were tuned on these corpora, so other code may give lower figures. Few findings say little about precision,
 and none of this measures what a check misses.
@@ -96,12 +97,15 @@ fn the_page_of_checks_is_current() {
 }
 
 #[test]
-fn a_check_is_on_by_default_only_if_most_findings_are_right() {
+fn a_check_claims_no_more_precision_than_was_measured() {
     for rule in shipped().iter().filter(|rule| rule.on_by_default) {
         for [found, read, right] in CORPORA.iter().filter_map(|(_, corpus)| measured(rule, corpus)) {
             assert!(right <= read && (found.min(20)..=found).contains(&read), "the figures of `{}`", rule.id);
-            let bar = if rule.weakness.is_some() { 8 } else { 9 };
-            assert!(right * 10 >= read * bar, "`{}` is right {right} times in {read}", rule.id);
+            let holds = match &rule.weakness {
+                Some(weakness) => right * 10 >= read * 8 || !weakness.precision.ends_with("high"),
+                None => right * 10 >= read * 9,
+            };
+            assert!(holds, "`{}` is right {right} times in {read}", rule.id);
         }
     }
 }

@@ -168,7 +168,7 @@ fn sarif_marks_a_security_rule_as_github_wants() {
     let sarif = sandbox.run("check . --select path-traversal --format sarif").json();
     assert_eq!(
         sarif["runs"][0]["tool"]["driver"]["rules"][0]["properties"],
-        json!({ "security-severity": "7.5", "precision": "high", "tags": ["security", "external/cwe/cwe-022"] })
+        json!({ "security-severity": "7.5", "precision": "medium", "tags": ["security", "external/cwe/cwe-022"] })
     );
     sandbox.write("r.dl", "rule(\"a\", \"error\", \"\"). security_rule(\"a\", 22, \"grave\", \"high\").");
     sandbox.run("check . --rules r.dl").refuses("the score `grave` is not a number");

@@ -107,7 +107,10 @@ impl Labels {
 
     /// Those that a text cannot have if it holds no other punctuation.
     pub fn limited_to(held: Punctuation) -> Labels {
-        Labels::judged(|allowed, _| held.is_within(allowed)) | Labels::lacking(Punctuation(!held.0))
+        let has_dots = Punctuation::of(*b".").is_within(held);
+        Labels::judged(|allowed, _| held.is_within(allowed))
+            | Labels::lacking(Punctuation(!held.0))
+            | Labels::of((!has_dots).then_some(Hazard::Path))
     }
 
     /// Those that a text cannot have if it holds none of these.
