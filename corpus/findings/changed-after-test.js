@@ -20,3 +20,4 @@ app.post('/14', (req) => { const o = { n: req.body.x }; if (!W.test(o.n)) return
 app.post('/15', (req) => { const o = {}, fill = (to) => { to.n = req.query.n; }; let n = 'a'; if (!o.n) { fill(o); n = o.n; } exec('ls ' + n); }); // expect: command-injection
 app.post('/16', (req) => { const o = req.body, run = (it) => exec('ls ' + it.n); o.n = req.query.n; run(o); }); // expect: command-injection
 app.post('/17', (req) => { const o = req.body, run = (it) => exec('ls ' + it.n); if (req.query.reset) o.n = null; run(o); }); // expect: command-injection
+app.post('/18', (req) => { const x = req.body.x, all = [x, req.body.y]; all.shift(); if (all.every((it) => W.test(it))) exec('ls ' + x); }); // expect: command-injection

@@ -87,11 +87,10 @@ impl Guards<'_> {
     /// Every element of the list is safe, and so is each value that it was written with.
     pub(super) fn conclude_of_each(&self, list: ValueId, safety: Safety, facts: &mut Vec<Fact>) {
         self.conclude(list, safety, facts);
-        // Nothing can have changed a literal that has no name.
-        let made = &self.code.program.values[list];
-        for &element in
-            made.operands.iter().filter(|_| made.op == Op::New(Container::Array)).take(MAX_ADDITIONS)
-        {
+        // Nothing can have changed a literal that is used where it is written.
+        let (values, made) = (&self.code.program.values, &self.code.program.values[list]);
+        let is_fresh = made.op == Op::New(Container::Array) && values[list + 1].span.start == made.span.start;
+        for &element in made.operands.iter().filter(|_| is_fresh).take(MAX_ADDITIONS) {
             self.conclude(element, safety, facts);
         }
     }
