@@ -175,3 +175,12 @@ def test_a_run_gives_the_local_bytes_though_a_source_is_poison_and_a_worker_is_k
     assert b"file deps/poison@1.0.0/index.js timeout" in baseline
     assert baseline.count(b"finding shell") == 8
     assert not (tmp_path / "driver-cache").exists()
+
+
+def test_the_environment_can_name_another_binary(tmp_path, monkeypatch):
+    other = tmp_path / "other"
+    monkeypatch.setenv("SSALOG_BINARY", str(other))
+    with pytest.raises(FileNotFoundError, match="SSALOG_BINARY names"):
+        find_binary()
+    other.touch(mode=0o755)
+    assert find_binary() == other.resolve()
