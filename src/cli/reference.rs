@@ -25,7 +25,7 @@ that it is worth pointing at. Other than a security check, one is on by default 
 For a security check the JavaScript corpus is the [six applications](benchmarks.md#the-applications), with each production
 dependency of audiobookshelf. Its finding is right if the data can get there as it says, unguarded, and could do harm, even if only
 an administrator can send it. The aim is eight in ten, and most security checks miss it. They are on by default all the same,
-since each also finds real vulnerabilities. SARIF gives those that miss it the precision `medium`. Read their findings before you gate a merge on them.
+because a missed vulnerability costs more than a wrong finding. SARIF gives those that miss it the precision `medium`. Read their findings before you gate a merge on them.
 
 The checks were tuned on these corpora, so other code may give lower figures. Few findings say little about precision,
 and none of this measures what a check misses.
