@@ -21,7 +21,7 @@ SEMGREP_FLAGS = ["--json", "--jobs=1", "--metrics=off", "--disable-version-check
 def agreement(ours: Iterable[Finding], report: dict[str, Any]) -> Counter[tuple[str, str]]:
     """The lines that each rule reports, by the side that reports them, in the files that Semgrep has read."""
     scanned = set(report["paths"]["scanned"])
-    left = {(found.rule, found.place) for found in ours if found.place.path in scanned}
+    left = {(found.rule, found.place) for found in ours if found.place.path in scanned and found.rule != "syntax-error"}
     right = {
         (item["check_id"].rpartition(".")[2], Place(item["path"], item["start"]["line"])) for item in report["results"]
     }

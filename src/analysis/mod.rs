@@ -11,6 +11,7 @@ mod control;
 mod decorators;
 pub(crate) mod dependence;
 mod effects;
+pub(crate) mod equality;
 pub(crate) mod hints;
 mod key;
 mod kinds;

@@ -215,7 +215,7 @@ impl Builder {
         let mut ways =
             vec![vec![Builder::atom(at, "written_name", [Variable(maker), text(&path)]), made.clone()]];
         if self.language == Language::JavaScript {
-            ways.push(vec![Builder::atom(at, "value_name", [Variable(value), text(&path)])]);
+            ways.push(vec![Builder::atom(at, "reached_name", [Variable(value), text(&path)])]);
         }
         if !matches!(pattern.shape, Shape::Name(_) | Shape::Module(_)) {
             ways.push([vec![made], self.apart(|this| this.instruction(pattern, maker))?].concat());

@@ -1,8 +1,9 @@
 //! From an analysis to the tables that a command needs.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::sync::OnceLock;
+use std::sync::Arc;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -11,7 +12,7 @@ use super::program::{Layout, Pool, ProgramFacts};
 use super::roles::Standing;
 use super::row::{Field, IntoRow};
 use super::schema::{Needs, Relation, Topic, Type};
-use super::{TOPICS, patterns, taint, values};
+use super::{TOPICS, arguments, calls, classes, expressions, modules, patterns, slices, taint, values};
 use crate::analysis::hints::Hints;
 use crate::analysis::taint::{Coverage, Description, describe};
 use crate::analysis::values::{Explainer, Values};
@@ -36,56 +37,46 @@ impl ProgramFacts {
             variables: program.variables.len() as u32,
             values: program.values.len() as u32,
         };
-        let spans = (program.functions.iter().map(|function| function.span))
-            .chain(program.blocks.iter().map(|block| block.span))
-            .chain(program.dead_code.iter().map(|&(_, span)| span))
-            .chain(program.outline.pieces.iter().map(|piece| piece.span))
-            .chain(program.variables.iter().map(|variable| variable.span))
-            .chain(program.values.iter().map(|value| value.span));
-        let mut facts = ProgramFacts::new(program.sources.clone(), layout, spans.collect());
-        let (values, hints) = (OnceLock::new(), OnceLock::new());
-        let extraction = Extraction {
+        let mut facts = ProgramFacts::new(program.sources.clone(), layout, Vec::new());
+        let mut extraction = Extraction {
             analysis,
             program,
             needs,
             layout,
-            spans: &facts.spans,
             pool: RefCell::new(Pool::new()),
             tables: RefCell::new(std::mem::take(&mut facts.tables)),
             control_dependence: OnceCell::new(),
-            values: &values,
-            hints: &hints,
+            values: OnceCell::new(),
+            hints: OnceCell::new(),
             flows: Cell::new(None),
             explainer: OnceCell::new(),
             coverage: Cell::default(),
         };
         let is_wanted = |topic: &Topic| topic.relations.iter().any(|it| it.is_stored() && needs.has(it));
-        let needs_values =
-            |topic: &Topic| [&values::TOPIC, &patterns::TOPIC].iter().any(|it| std::ptr::eq(*it, topic));
         let others = TOPICS.iter().copied().filter(|&it| is_wanted(it) && !std::ptr::eq(it, &taint::TOPIC));
-        let (late, early): (Vec<&Topic>, Vec<_>) = others.partition(|it| needs_values(it));
-        let extract = |topics: &[&Topic]| topics.iter().for_each(|topic| (topic.extract)(&extraction));
-        // A thread that is free numbers the values, and later describes the flows, while this one does the rest.
-        let is_numbered = is_wanted(&values::TOPIC) || patterns::needs_values(needs);
-        let number = || _ = values.get_or_init(|| Values::new(analysis, analysis.numbering));
-        let is_pooled = rayon::current_thread_index().is_some();
-        if is_pooled && is_wanted(&taint::TOPIC) {
-            let (hints, ()) = rayon::join(|| hints.get_or_init(|| Hints::new(analysis)), number);
-            let (values, others) = (extraction.values(), [early, late].concat());
-            let flows =
-                beside(|| describe(analysis, hints, values, taint::extras(needs)), || extract(&others));
-            extraction.flows.set(Some(flows));
+        let topics = others.sorted_by_key(|&it| Stage::of(it)).collect_vec();
+        let number = || Arc::new(Values::new(analysis, analysis.numbering));
+        let own = &mut extraction;
+        if is_wanted(&taint::TOPIC) {
+            // The hints and the flows are the longest chain of work, so a thread that is free does the rest meanwhile.
+            let (hints, values) = rayon::join(|| Arc::new(Hints::new(analysis)), number);
+            (own.hints, own.values) = (hints.clone().into(), values.clone().into());
+            let describe = move || describe(analysis, &hints, &values, taint::extras(needs));
+            let (flows, ()) = rayon::join(describe, || own.extract_last(&topics));
+            own.flows.set(Some(flows));
+            (taint::TOPIC.extract)(own);
         } else {
-            if is_pooled && is_numbered {
-                beside(number, || extract(&early))
-            } else {
-                extract(&early)
-            }
-            extract(&late);
+            let (late, early): (Vec<_>, Vec<_>) = topics.iter().partition(|&&it| Stage::of(it).is_numbered());
+            let is_numbered = is_wanted(&values::TOPIC) || patterns::needs_values(needs);
+            let shared = &mut *own;
+            let extract = move || shared.extract(&early);
+            own.values = rayon::join(extract, || is_numbered.then(number))
+                .1
+                .map_or_else(OnceCell::new, OnceCell::from);
+            own.extract_last(&late);
         }
-        extract(is_wanted(&taint::TOPIC).then_some(&taint::TOPIC).as_slice());
         let Extraction { pool, tables, explainer, coverage, .. } = extraction;
-        facts.coverage = coverage.take();
+        (facts.coverage, facts.spans) = (coverage.take(), spans(program).collect());
         (facts.pool, facts.tables) = (pool.into_inner(), tables.into_inner());
         facts.explainer = explainer.into_inner().map(std::sync::Mutex::new);
         facts.list_files(language, |file| {
@@ -112,18 +103,46 @@ impl ProgramFacts {
     }
 }
 
-/// Leaves a task to a thread that is free, while this one does work that cannot move.
-fn beside<T: Send>(task: impl FnOnce() -> T + Send, own: impl FnOnce()) -> T {
-    // The tables that `own` makes can then have the memory that the task has freed.
-    if rayon::current_num_threads() == 1 {
-        return (task(), own()).0;
+/// By node number.
+pub(super) fn spans(program: &Program) -> impl Iterator<Item = Span> + Clone {
+    (program.functions.iter().map(|function| function.span))
+        .chain(program.blocks.iter().map(|block| block.span))
+        .chain(program.dead_code.iter().map(|&(_, span)| span))
+        .chain(program.outline.pieces.iter().map(|piece| piece.span))
+        .chain(program.variables.iter().map(|variable| variable.span))
+        .chain(program.values.iter().map(|value| value.span))
+}
+
+/// What a topic reads besides the analysis. In this order, the hints and then the values can be freed soonest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Stage {
+    Hinted,
+    Both,
+    Numbered,
+    Plain,
+}
+
+impl Stage {
+    fn of(topic: &Topic) -> Stage {
+        let hinted = [
+            &calls::TOPIC,
+            &arguments::TOPIC,
+            &modules::TOPIC,
+            &classes::TOPIC,
+            &expressions::TOPIC,
+            &slices::TOPIC,
+        ];
+        match topic {
+            _ if hinted.iter().any(|&it| std::ptr::eq(it, topic)) => Stage::Hinted,
+            _ if std::ptr::eq(topic, &patterns::TOPIC) => Stage::Both,
+            _ if std::ptr::eq(topic, &values::TOPIC) => Stage::Numbered,
+            _ => Stage::Plain,
+        }
     }
-    let mut result = None;
-    rayon::in_place_scope(|scope| {
-        scope.spawn(|_| result = Some(task()));
-        own();
-    });
-    result.expect("a scope waits for its task")
+
+    fn is_numbered(self) -> bool {
+        matches!(self, Stage::Both | Stage::Numbered)
+    }
 }
 
 /// What a topic extracts its relations from, and into.
@@ -132,19 +151,32 @@ pub(super) struct Extraction<'a> {
     pub program: &'a Program,
     pub needs: &'a Needs,
     pub layout: Layout,
-    /// By node number.
-    pub spans: &'a [Span],
     pool: RefCell<Pool>,
     tables: RefCell<Vec<Option<Vec<u32>>>>,
     control_dependence: OnceCell<ControlDependence>,
-    values: &'a OnceLock<Values>,
-    hints: &'a OnceLock<Hints<'a>>,
+    /// The thread that describes the flows shares these.
+    values: OnceCell<Arc<Values>>,
+    hints: OnceCell<Arc<Hints<'a>>>,
     flows: Cell<Option<Description>>,
     pub explainer: OnceCell<Explainer>,
     pub coverage: Cell<Coverage>,
 }
 
 impl<'a> Extraction<'a> {
+    fn extract(&mut self, topics: &[&Topic]) {
+        topics.iter().for_each(|topic| (topic.extract)(self));
+    }
+
+    /// Likewise for the last ones, which are sorted by their stages. It frees what the rest of them do not read.
+    fn extract_last(&mut self, topics: &[&Topic]) {
+        for &topic in topics {
+            (Stage::of(topic) > Stage::Both).then(|| self.hints.take());
+            (Stage::of(topic) > Stage::Numbered).then(|| self.values.take());
+            self.extract(&[topic]);
+        }
+        (self.hints, self.values) = Default::default();
+    }
+
     pub fn wants(&self, relation: &Relation) -> bool {
         self.needs.has(relation)
     }
@@ -183,18 +215,16 @@ impl<'a> Extraction<'a> {
         &self.analysis.dominators
     }
 
-    pub fn hints(&self) -> &'a Hints<'a> {
-        self.hints.get_or_init(|| Hints::new(self.analysis))
+    pub fn hints(&self) -> &Hints<'a> {
+        self.hints.get_or_init(|| Arc::new(Hints::new(self.analysis)))
     }
 
-    pub fn values(&self) -> &'a Values {
-        self.values.get_or_init(|| Values::new(self.analysis, self.analysis.numbering))
+    pub fn values(&self) -> &Values {
+        self.values.get_or_init(|| Arc::new(Values::new(self.analysis, self.analysis.numbering)))
     }
 
     pub fn take_flows(&self) -> Description {
-        self.flows.take().unwrap_or_else(|| {
-            describe(self.analysis, self.hints(), self.values(), taint::extras(self.needs))
-        })
+        self.flows.take().expect("the flows are described before their topic is extracted")
     }
 
     pub fn control_dependence(&self) -> &ControlDependence {

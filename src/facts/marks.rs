@@ -71,6 +71,13 @@ pub(super) static FLOW_RUNS: Relation = Relation::stored(
 )
 .unstable();
 
+pub(super) static FLOW_OVERRIDES_METHOD: Relation = Relation::stored(
+    "flow_overrides_method",
+    &[("call", Value)],
+    "The call makes middleware with which a form can stand for a request of any method.",
+)
+.unstable();
+
 pub(super) static FLOW_BACKTRACKS: Relation = Relation::stored(
     "flow_backtracks",
     &[("text", Symbol), ("flags", Symbol), ("growth", Symbol), ("part", Symbol), ("example", Symbol)],
@@ -117,12 +124,13 @@ pub(super) fn extract(out: &Extraction<'_>, flows: &Description) {
     out.fill(&FLOW_ARGUMENT, |rows| {
         rows.extend(flows.arguments.iter().map(|(call, name, index, value)| (*call, &**name, *index, *value)))
     });
-    let Operations { operands, patterns, uses, collapsed } = &flows.operations;
+    let Operations { operands, patterns, uses, collapsed, overriding } = &flows.operations;
     out.fill(&FLOW_OPERAND, |rows| rows.extend(operands.iter().copied()));
     out.fill(&FLOW_PATTERN, |rows| {
         rows.extend(patterns.iter().map(|(made, text, flags)| (*made, &**text, &**flags)))
     });
     out.fill(&FLOW_COLLAPSED, |rows| rows.extend_distinct(collapsed.iter().map(|&it| (it,))));
+    out.fill(&FLOW_OVERRIDES_METHOD, |rows| rows.extend_distinct(overriding.iter().map(|&it| (it,))));
     out.fill(&FLOW_RUNS, |rows| rows.extend(uses.iter().copied()));
     out.fill(&FLOW_OUTCOME, |rows| {
         for it in &flows.outcomes {

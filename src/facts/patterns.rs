@@ -1,19 +1,17 @@
 //! What [patterns of code](../../docs/patterns.md) are matched against, besides the relations of instructions.
 
-use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::extract::Extraction;
 use super::schema::Type::{Number, Symbol, Value};
 use super::schema::{Needs, Relation, Topic};
-use crate::analysis::{Members, choices};
-use crate::ir::{Coercing, Constant, Container, Definition, Op, Program, ValueId, VariableId};
+use crate::analysis::{Members, choices, equality};
+use crate::ir::{
+    Coercing, Constant, Container, Definition, FunctionId, Op, Program, Traits, ValueId, VariableId,
+};
 
 /// The steps that are followed back from a value to what made it.
 const MAX_STEPS: usize = 12;
-
-/// A table of more is slow to clear.
-const FEW_READS: usize = 32;
 
 pub(super) static TOPIC: Topic = Topic {
     title: "Patterns",
@@ -23,6 +21,7 @@ pub(super) static TOPIC: Topic = Topic {
         &MADE_BY,
         &EQUALITY_CLASS,
         &WRITTEN_NAME,
+        &REACHED_NAME,
         &TYPED_CONSTANT,
         &EXPRESSION,
         &PART_OF,
@@ -54,13 +53,21 @@ static EQUALITY_CLASS: Relation = Relation::stored(
     "equality_class",
     &[("v", Value), ("first", Value)],
     "Values with the same `first` count as equal: they have one `value_number`, or in different functions are the same \
-     constant, or read it from a variable that is assigned once. Two reads of one member are in one class too, if no call or store lies between them.",
+     constant, or read it from a variable that is assigned once. Two reads of one member are in one class too, if no other call or store lies \
+     between them. So are two calls of a built-in that only computes, such as `s.split(\"-\")`, whose results no variable holds.",
 );
 
 static WRITTEN_NAME: Relation = Relation::stored(
     "written_name",
     &[("v", Value), ("name", Symbol)],
     "A variable of this name holds `v`, or `v` is `this`, a global or an import that is called or written so.",
+)
+.unstable();
+
+static REACHED_NAME: Relation = Relation::stored(
+    "reached_name",
+    &[("v", Value), ("name", Symbol)],
+    "As `value_name`, without the names of methods: a function of the program's counts only if a variable or an export has its name.",
 )
 .unstable();
 
@@ -194,47 +201,7 @@ fn identities(out: &Extraction<'_>) {
             );
         }
     });
-    out.fill(&EQUALITY_CLASS, |rows| {
-        let (mut numbers, mut constants) = (vec![None; out.values().count()], FxHashMap::default());
-        let mut classes: IndexVec<ValueId, Option<ValueId>> = index_vec![None; program.values.len()];
-        // The reads since anything could have been stored. Value numbering keeps them apart, since one may run a getter.
-        let (mut reads, mut block) = (FxHashMap::default(), None);
-        for (value, instruction) in program.values.iter_enumerated() {
-            let before = block.replace(instruction.block);
-            let is_straight = before.is_some_and(|it| {
-                it == instruction.block || program.blocks[instruction.block].predecessors[..] == [it]
-            });
-            if !reads.is_empty()
-                && (!is_straight
-                    || matches!(
-                        instruction.op,
-                        Op::Call(_) | Op::Set(_) | Op::Define(..) | Op::Delete(_) | Op::Await | Op::Yield
-                    ))
-            {
-                reads.clear();
-                reads.shrink_to(FEW_READS);
-            }
-            if !instruction.op.has_result() {
-                continue;
-            }
-            // A function comes after those around it, so what it reads from them has its class.
-            let mut first = || match (constant(value), instruction.op) {
-                (Some(constant), _) => *constants.entry(constant).or_insert(value),
-                (None, Op::Get(key)) => {
-                    let operands =
-                        [0, 1].map(|at| instruction.operands.get(at).map(|&it| classes[it].unwrap_or(it)));
-                    *reads.entry((key, operands)).or_insert(value)
-                }
-                _ => classes[analysis.resolve(value)].unwrap_or(value),
-            };
-            let class = match out.values().number(value) {
-                Some(number) => *numbers[number.index()].get_or_insert_with(first),
-                None => first(),
-            };
-            classes[value] = Some(class);
-            rows.push((value, class));
-        }
-    });
+    out.fill(&EQUALITY_CLASS, |rows| rows.extend(equality::classes(analysis, out.values())));
     out.fill(&TYPED_CONSTANT, |rows| {
         let mut texts = FxHashMap::default();
         for (value, constant) in results(program).filter_map(|it| Some((it, constant(it)?))) {
@@ -274,6 +241,22 @@ fn names(out: &Extraction<'_>) {
         rows.extend_distinct(
             program.holders.iter().copied().chain(reads).filter_map(variable).chain(globals()).chain(written),
         );
+    });
+    out.fill(&REACHED_NAME, |rows| {
+        let held = program.holders.iter().filter_map(|&(value, variable)| {
+            let Op::Closure(function) = program.values[program.origin(value)].op else { return None };
+            Some((function, program.name(program.variables[variable].name?)))
+        });
+        let exported =
+            out.hints().exported_functions(|_| true).into_iter().map(|(_, name, function)| (function, name));
+        let named: FxHashSet<_> = held.chain(exported).collect();
+        let keeps = |function: FunctionId| {
+            let own = &program.functions[function];
+            own.traits.contains(Traits::CLASS) || named.contains(&(function, program.name(own.name)))
+        };
+        for (value, name) in out.hints().all_names(keeps, |name| rows.cell(name)) {
+            rows.push_encoded(&[rows.cell(value), name]);
+        }
     });
     out.fill(&JSX_TAG, |rows| {
         for (element, written, call) in super::expressions::jsx_elements(program) {

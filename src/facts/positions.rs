@@ -78,7 +78,8 @@ impl ProgramFacts {
 fn extract(out: &Extraction<'_>) {
     let program = out.program;
     let is_named = |node: Node| !matches!(node, Node::Variable(id) if out.variable(id) != Some(id));
-    let nodes = (0..out.layout.len()).map(|number| out.layout.node(number)).zip(out.spans.iter().copied());
+    let nodes =
+        (0..out.layout.len()).map(|number| out.layout.node(number)).zip(super::extract::spans(out.program));
     let nodes = nodes.filter(|&(node, _)| is_named(node));
     out.fill(&LOCATION, |rows| {
         nodes.clone().for_each(|(node, span)| {

@@ -25,6 +25,13 @@ export async function calls(a, b, o) {
   same(a, copy); // expect: same
   same(a, b); // ok
   same(a(), a()); // ok
+  same(b.split("-"), b.split("-")); // expect: same
+  same(b.split("-"), b.split("+")); // ok
+  same(b.pop(), b.pop()); // ok
+  same(Math.random(), Math.random()); // ok
+  const pieces = b.split("-"), others = b.split("-");
+  pieces.pop();
+  same(pieces, others); // ok
   last(a, 0); // expect: last
   last(a, b, 1, 0); // expect: last
   last(0); // ok
@@ -125,4 +132,12 @@ export async function split(a) {
   emit(SAFE); // expect: clean
   emit(await escape(a)); // expect: clean
   emit(a); // expect: raw
+}
+
+// A method is not the function of its name.
+export class Drawer {
+  open() {}
+  pull() {
+    this.open("logs", 1); // ok
+  }
 }

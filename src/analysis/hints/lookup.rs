@@ -41,11 +41,24 @@ impl<'a> Lookup<'a> {
     }
 
     pub fn names(&self, value: ValueId, namer: &mut Namer<'a>) -> SmallVec<[Name; 4]> {
-        let mut names: SmallVec<_> =
-            self.referents(value).filter_map(|it| namer.of_referent(&self.hints.solver, it)).collect();
-        names.sort_unstable();
-        names.dedup();
+        let mut names = SmallVec::new();
+        for name in self.referents(value).filter_map(|it| namer.of_referent(&self.hints.solver, it)) {
+            names.extend((!names.contains(&name)).then_some(name));
+        }
         names
+    }
+
+    /// The types that marks give the value.
+    pub fn marked_types(&self, value: ValueId, namer: &mut Namer<'a>) -> Vec<&'a str> {
+        let mut types = Vec::new();
+        for referent in self.referents(value) {
+            let name = namer.of_referent(&self.hints.solver, referent);
+            types.extend(name.into_iter().flat_map(|it| namer.types(it)));
+            if let Referent::Marked(ty) = self.hints.solver.referents[referent].referent {
+                types.push(ty);
+            }
+        }
+        types
     }
 
     pub fn has_modelled_type(&self, value: ValueId) -> bool {
@@ -83,6 +96,19 @@ impl<'a> Lookup<'a> {
     pub fn callables(&self, value: ValueId) -> Vec<FunctionId> {
         let hinted = self.frames(value).flat_map(|frame| self.hints.solver.callables(frame, value));
         hinted.chain(self.hints.analysis.functions(value)).unique().collect()
+    }
+
+    /// The functions that the value may be. One that a wrapper has made stands for those that the wrapper was given.
+    pub fn unwrapped(&self, value: ValueId) -> Vec<FunctionId> {
+        let solver = &self.hints.solver;
+        let given = |referent: Ref| {
+            let Referent::Function(frame) = solver.referents[referent].referent else { return None };
+            let mut around = std::iter::successors(Some(frame), |&it| solver.frames[it].parent);
+            let call = &solver.calls[around.find_map(|it| solver.frames[it].call)?];
+            Some(call.arguments.iter().flat_map(|&it| solver.functions(it)))
+        };
+        let wrapped = self.referents(value).filter_map(given).flatten().unique().collect_vec();
+        if wrapped.is_empty() { self.callables(value) } else { wrapped }
     }
 
     /// The classes of which the value may be an instance.
@@ -130,6 +156,18 @@ impl<'a> Lookup<'a> {
             };
             is_single.then_some(referent.raw())
         })
+    }
+
+    /// Whether the call may run a function that a wrapper has made.
+    pub fn runs_wrapper(&self, site: ValueId) -> bool {
+        let solver = &self.hints.solver;
+        let makers = solver
+            .edges
+            .get(&site)
+            .into_iter()
+            .flatten()
+            .map(|it| solver.program.functions[it.function].parent);
+        makers.flatten().any(|it| solver.is_copied(it))
     }
 
     /// The further functions that a call runs in some copy of a wrapper, or with `true` by their name alone.

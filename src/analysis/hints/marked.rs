@@ -31,34 +31,39 @@ pub(crate) enum Step<'a> {
     Typed(Name, &'a str),
 }
 
+struct Named<'a> {
+    spellings: Vec<String>,
+    marks: Vec<&'a Mark>,
+    /// The spellings that marks have added.
+    types: Vec<&'a str>,
+}
+
 pub(crate) struct Namer<'a> {
     models: &'a Models,
-    names: IndexVec<Name, (Vec<String>, Vec<&'a Mark>)>,
+    names: IndexVec<Name, Named<'a>>,
     steps: FxHashMap<Step<'a>, Name>,
     referents: IndexVec<Ref, Option<Name>>,
-    types: FxHashSet<&'a str>,
     /// The user's patterns that have fitted a name.
     pub fitted: FxHashSet<&'a str>,
 }
 
 impl<'a> Namer<'a> {
     pub fn new(models: &'a Models) -> Namer<'a> {
-        let (names, steps, referents, types, fitted) = Default::default();
-        Namer { models, names, steps, referents, types, fitted }
+        let (names, steps, referents, fitted) = Default::default();
+        Namer { models, names, steps, referents, fitted }
     }
 
     pub fn marks(&self, name: Name) -> &[&'a Mark] {
-        &self.names[name].1
+        &self.names[name].marks
     }
 
     /// The one that `call_to` has comes first.
     pub fn spellings(&self, name: Name) -> &[String] {
-        &self.names[name].0
+        &self.names[name].spellings
     }
 
-    /// Those of its spellings that are the name of a type.
-    pub fn types(&self, name: Name) -> impl Iterator<Item = &str> {
-        self.spellings(name).iter().map(String::as_str).filter(|&it| self.types.contains(it))
+    pub(super) fn types(&self, name: Name) -> impl Iterator<Item = &'a str> {
+        self.names[name].types.iter().copied()
     }
 
     /// That of a member of anything.
@@ -89,6 +94,7 @@ impl<'a> Namer<'a> {
             Step::Typed(base, ty) => [self.spellings(base), &[ty.to_owned()]].concat(),
         };
         let mut marks: Vec<&Mark> = Vec::new();
+        let mut types = if let Step::Typed(base, _) = step { self.types(base).collect() } else { Vec::new() };
         for next in 0..MAX_SPELLINGS {
             let Some(spelling) = spellings.get(next) else { break };
             for mark in self.models.marks(spelling).collect_vec() {
@@ -96,7 +102,7 @@ impl<'a> Namer<'a> {
                 match (&mark.meaning, &mark.place) {
                     (Meaning::Type(ty), Place::Value) if spellings.iter().any(|it| *it == **ty) => {}
                     (Meaning::Type(ty), Place::Value) => {
-                        self.types.insert(ty);
+                        types.push(&**ty);
                         spellings.insert(next + 1, ty.to_string());
                     }
                     _ => marks.push(mark),
@@ -107,7 +113,7 @@ impl<'a> Namer<'a> {
         if spellings.len() > 1 {
             marks = marks.into_iter().unique_by(|&mark| std::ptr::from_ref(mark)).collect();
         }
-        let name = self.names.push((spellings, marks));
+        let name = self.names.push(Named { spellings, marks, types });
         self.steps.insert(step, name);
         name
     }
@@ -129,7 +135,6 @@ impl<'a> Namer<'a> {
             Referent::Root(root) | Referent::Typed(root, _) | Referent::Marked(root) => Step::Root(root),
             _ => return None,
         };
-        self.types.extend(if let Referent::Marked(ty) = known.referent { Some(ty) } else { None });
         let mut name = self.name(step);
         if let Some(ty) = known.ty().filter(|&ty| step != Step::Root(ty)) {
             name = self.name(Step::Typed(name, ty));

@@ -23,10 +23,12 @@ mod services;
 mod sets;
 mod solver;
 mod structure;
+mod tables;
 mod types;
 mod uses;
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
@@ -41,6 +43,7 @@ pub(crate) use copies::{CopiedCall, ORIGINAL};
 pub(crate) use heap::Objects;
 pub(crate) use lookup::Lookup;
 pub(crate) use marked::{Name, Namer, Step};
+pub(crate) use routes::Route;
 
 /// Why a call is taken to run a function, the surest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
@@ -60,6 +63,7 @@ pub(crate) struct Hints<'a> {
     sharpened: FxHashMap<ValueId, Callees<'a>>,
     /// The further functions that a call is listed with, and that are not among its likely callees.
     vague: FxHashMap<ValueId, SmallVec<[FunctionId; 2]>>,
+    routes: OnceLock<Vec<Route>>,
 }
 
 impl<'a> Hints<'a> {
@@ -67,6 +71,8 @@ impl<'a> Hints<'a> {
         let mut solver = Solver::new(analysis);
         if analysis.program.semantics.has_properties {
             solver.describe_program();
+            solver.solve(Basis::Flow);
+            solver.link_tables();
             solver.solve(Basis::Flow);
             solver.add_annotations();
             solver.solve(Basis::Type);
@@ -84,7 +90,7 @@ impl<'a> Hints<'a> {
             sharpened.extend((!is_same).then_some((site, likely)));
             vague.extend((!others.is_empty()).then_some((site, others)));
         }
-        Hints { analysis, solver, sharpened, vague }
+        Hints { analysis, solver, sharpened, vague, routes: OnceLock::new() }
     }
 
     /// What the instruction probably runs. The vague edges are not among these.
@@ -134,12 +140,20 @@ impl<'a> Hints<'a> {
     }
 
     /// Those of every value, as `number` numbers them. A name is spelt out once, however many values have it.
-    pub fn all_names(&self, mut number: impl FnMut(&str) -> u32) -> Vec<(ValueId, u32)> {
+    /// Of the program's own functions, only those count that `keeps` accepts.
+    pub fn all_names(
+        &self,
+        keeps: impl Fn(FunctionId) -> bool,
+        mut number: impl FnMut(&str) -> u32,
+    ) -> Vec<(ValueId, u32)> {
         let (solver, mut all, mut own) = (&self.solver, Vec::new(), Vec::new());
         let mut known: IndexVec<Ref, Option<SmallVec<[u32; 2]>>> = index_vec![None; solver.referents.len()];
         for value in self.analysis.program.values.indices() {
             for referent in solver.held(value) {
-                let spell = || solver.names_of(referent).iter().map(|name| number(name)).collect();
+                let spell = || match solver.as_function(referent).is_none_or(&keeps) {
+                    true => solver.names_of(referent).iter().map(|name| number(name)).collect(),
+                    false => SmallVec::new(),
+                };
                 own.extend_from_slice(known[referent].get_or_insert_with(spell));
             }
             own.sort_unstable();

@@ -8,21 +8,11 @@ use super::marked::{Namer, Step};
 use super::services::Services;
 use super::solver::{FrameId, Referent, Solver};
 use crate::analysis::points_to::Form;
-use crate::ir::{Call, Constant, FunctionId, Op, ValueId};
-use crate::models::marks::{Mark, Meaning, Operand, Operation, Place};
+use crate::ir::{Constant, FunctionId, Op, ValueId};
+use crate::models::marks::{Mark, Meaning, Operation, Place};
 
 /// A callback of a typed parameter's method may have a typed parameter in turn, to this depth.
 const ROUNDS: usize = 3;
-
-/// The first value at each of a mark's operands. They end before the first that the call lacks.
-fn first_operands(call: Call<'_>, mark: &Mark) -> SmallVec<[ValueId; 2]> {
-    let Place::Operands(operands) = &mark.place else { return SmallVec::new() };
-    let value = |operand: &Operand| match *operand {
-        Operand::Receiver => call.receiver,
-        Operand::Argument(at) | Operand::From(at) => call.arguments.get(at).copied(),
-    };
-    operands.iter().map_while(value).collect()
-}
 
 impl<'a> Solver<'a> {
     pub(super) fn add_marked_types(&mut self) {
@@ -41,7 +31,7 @@ impl<'a> Solver<'a> {
             let marks = names.into_iter().flat_map(|name| namer.marks(name));
             seeds.extend(marks.filter(|it| it.place == Place::Decorated).map(|&mark| (parameter, mark)));
         }
-        let mut services = Services::default();
+        let mut services = Services::new(self);
         for _ in 0..ROUNDS {
             self.find_callbacks(&mut namer, &mut seeds, &mut services);
             self.join_held_services(&mut services, &mut namer);
@@ -79,17 +69,13 @@ impl<'a> Solver<'a> {
             names.extend(program.member_name(call.callee).map(|method| namer.any_member(method)));
             for &mark in names.into_iter().flat_map(|name| namer.marks(name)) {
                 let literal = |at: usize| program.literal(self.source(frame, *call.arguments.get(at)?).1);
-                let marked = || first_operands(call, mark);
+                let marked = || mark.operands(call);
                 match (&mark.meaning, &mark.place) {
                     (Meaning::Type(_), &Place::Callback(operand, parameter))
                         if mark.applies(|at| literal(at).map(Constant::text)) =>
                     {
-                        let given = match operand {
-                            Operand::Argument(at) => call.arguments.get(at..=at),
-                            Operand::From(first) => call.arguments.get(first..),
-                            Operand::Receiver => None,
-                        };
-                        let functions = given.into_iter().flatten().flat_map(|&it| self.callables(frame, it));
+                        let given = operand.values(call).into_iter();
+                        let functions = given.flat_map(|it| self.callables(frame, it));
                         let parameters =
                             functions.flat_map(|it| self.analysis.chosen_parameters(it, 0, parameter));
                         seeds.extend(parameters.map(|it| (it, mark)));

@@ -5,16 +5,26 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::marked::Namer;
-use super::solver::{FrameId, Node, Solver};
+use super::solver::{Node, Solver};
 use crate::analysis::Key;
 use crate::ir::{Op, ValueId};
 use crate::models::marks::{Meaning, Operation};
 
-#[derive(Default)]
 pub(super) struct Services {
     nodes: FxHashMap<Key, Node>,
     /// The nodes that give to one of those, or with `false` get from it.
     joined: FxHashSet<(Key, Node, bool)>,
+    /// The assignments of members that may be given an object.
+    stores: Vec<ValueId>,
+}
+
+impl Services {
+    pub fn new(solver: &Solver<'_>) -> Services {
+        let values = &solver.program.values;
+        let may_store = |&at: &ValueId| matches!((values[at].op, &values[at].operands[..]), (Op::Set(_), &[_, .., stored]) if solver.may_refer(stored));
+        let (nodes, joined) = Default::default();
+        Services { nodes, joined, stores: values.indices().filter(may_store).collect() }
+    }
 }
 
 impl<'a> Solver<'a> {
@@ -29,13 +39,11 @@ impl<'a> Solver<'a> {
     /// Does that for the members of what is marked as holding services.
     pub(super) fn join_held_services(&mut self, services: &mut Services, namer: &mut Namer<'a>) {
         let program = self.program;
-        for (at, instruction) in program.values.iter_enumerated() {
-            if let (Op::Set(_), &[object, .., stored]) = (instruction.op, &instruction.operands[..])
-                && self.may_refer(stored)
-                && self.holds_services(object, namer)
-            {
-                self.join_service(services, self.analysis.key(at), self.original(stored), true);
-            }
+        let operands = |at: ValueId| &program.values[at].operands;
+        let given = services.stores.extract_if(.., |&mut at| self.holds_services(operands(at)[0], namer));
+        for at in Vec::from_iter(given) {
+            let stored = operands(at)[operands(at).len() - 1];
+            self.join_service(services, self.analysis.key(at), Node::of(stored), true);
         }
         if services.nodes.is_empty() {
             return;
@@ -43,13 +51,9 @@ impl<'a> Solver<'a> {
         for (at, instruction) in program.values.iter_enumerated().filter(|it| matches!(it.1.op, Op::Get(_))) {
             let key = self.analysis.key(at);
             if services.nodes.contains_key(&key) && self.holds_services(instruction.operands[0], namer) {
-                self.join_service(services, key, self.original(at), false);
+                self.join_service(services, key, Node::of(at), false);
             }
         }
-    }
-
-    fn original(&self, value: ValueId) -> Node {
-        self.node(FrameId::new(self.program.function_of(value).index()), value)
     }
 
     fn holds_services(&self, object: ValueId, namer: &mut Namer<'a>) -> bool {

@@ -54,11 +54,15 @@ impl Sets {
         }
     }
 
+    pub fn is_full(&self, node: Node, sort: Sort) -> bool {
+        self.sets[node].counts[sort as usize] == ROOM[sort as usize]
+    }
+
     /// Says whether the referent is new, and there was room.
     #[inline]
     pub fn insert(&mut self, node: Node, referent: Ref, sort: Sort) -> bool {
         let mut set = self.sets[node];
-        if set.counts[sort as usize] == ROOM[sort as usize] || self.of(node).contains(&referent) {
+        if self.is_full(node, sort) || self.of(node).contains(&referent) {
             return false;
         }
         let len = set.len();

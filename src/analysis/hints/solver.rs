@@ -24,6 +24,13 @@ define_index_type! {
     DISABLE_MAX_INDEX_CHECK = true;
 }
 
+impl Node {
+    /// That of an instruction, outside any copy.
+    pub fn of(value: ValueId) -> Node {
+        Node::from_raw(value.raw())
+    }
+}
+
 define_index_type! {
     pub(super) struct Ref = u32;
     DISABLE_MAX_INDEX_CHECK = true;
@@ -291,9 +298,14 @@ impl<'a> Solver<'a> {
         self.members.of(node).iter().rev().copied()
     }
 
+    /// Whether it may have dropped some of the program's own.
+    pub fn is_full(&self, node: Node) -> bool {
+        self.members.is_full(node, Sort::Own)
+    }
+
     /// What an instruction gives, outside any copy.
     pub fn held(&self, value: ValueId) -> impl Iterator<Item = Ref> {
-        self.members(Node::from_raw(value.raw()))
+        self.members(Node::of(value))
     }
 
     #[inline]
@@ -348,7 +360,7 @@ impl<'a> Solver<'a> {
         Lists::group(self.program.functions.len(), frames)
     }
 
-    /// Frees what only solving needs.
+    /// Frees what only solving needs. Afterwards a field is found only if it holds something of the program's or is no mere name.
     pub fn finish(&mut self) {
         (self.uses, self.queue, self.cells, self.methods) = Default::default();
         (self.linked, self.searched, self.instantiated) = Default::default();
@@ -361,9 +373,10 @@ impl<'a> Solver<'a> {
     }
 
     fn hold(&mut self, meeting: Meeting) {
+        // Nearly all meetings are of the first few sorts, which need no look at the referent.
         let meet = |solver: &mut Self, user, referent| match user {
             Use::Own(_) | Use::View(_, _, true) if solver.is_named(referent) => {}
-            Use::Flow(to) | Use::Own(to) => solver.add(to, referent),
+            Use::Flow(to) => solver.add(to, referent),
             Use::Found(to, _) if solver.is_named(referent) => solver.add(to, referent),
             _ => solver.apply(user, referent),
         };

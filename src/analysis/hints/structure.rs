@@ -17,7 +17,7 @@ impl<'a> Solver<'a> {
     }
 
     /// The node of each named property, with those of its mixins.
-    fn properties(&self, object: Ref) -> Vec<(&'a str, Node)> {
+    pub(super) fn properties(&self, object: Ref) -> Vec<(&'a str, Node)> {
         let (mut objects, mut found) = (vec![object], Vec::new());
         let mut next = 0;
         while let Some(&object) = objects.get(next) {
@@ -36,7 +36,7 @@ impl<'a> Solver<'a> {
     }
 
     /// What a read of the node gives.
-    fn read_back(&self, node: Node) -> impl Iterator<Item = Ref> {
+    pub(super) fn read_back(&self, node: Node) -> impl Iterator<Item = Ref> {
         self.members(node).flat_map(|it| match self.referents[it].referent {
             Referent::Getter(getter) if let Referent::Function(frame) = self.referents[getter].referent => {
                 self.members(self.frames[frame].result).collect_vec()

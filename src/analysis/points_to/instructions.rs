@@ -14,6 +14,8 @@ use crate::models::{Receiver, Type};
 /// What the solver starts from.
 #[derive(Default)]
 pub(super) struct Input {
+    /// Those before the rest, in batches, so that the solver frees each as it takes it.
+    pub earlier: Vec<Vec<Constraint>>,
     pub constraints: Vec<Constraint>,
     /// Calls whose callee is settled: a library function, or unknown code.
     pub direct: Vec<(ValueId, Ref)>,
@@ -31,6 +33,8 @@ impl Input {
         self.constraints.extend(constraints);
     }
 }
+
+const BATCH: usize = 1 << 12;
 
 const CONTAINERS: Kinds = Kinds::MUTABLE.difference(Kinds::BYTES);
 
@@ -87,6 +91,9 @@ pub(super) fn describe(context: &mut Context, cells: &Cells) -> Input {
         let mark = describer.input.constraints.len();
         describer.instruction(value);
         describer.input.settle(describer.context, value, mark);
+        if describer.input.constraints.len() >= BATCH {
+            describer.input.earlier.push(describer.input.constraints.drain(..).collect());
+        }
     }
     for (id, _) in program.functions.iter_enumerated().filter(|it| it.1.traits.contains(Traits::ASYNC)) {
         describer.input.extend(describer.context.fulfil(id));

@@ -150,7 +150,7 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
             receivers: Chains::default(),
             heirs: Chains::default(),
         };
-        for constraint in input.constraints {
+        for constraint in input.earlier.into_iter().flatten().chain(input.constraints) {
             solver.state(constraint);
             solver.do_tasks();
         }

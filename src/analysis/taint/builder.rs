@@ -1,6 +1,7 @@
 //! Collects the edges and the overwrites that the instructions give.
 
 use lasso::Key;
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::access_path as path;
@@ -10,12 +11,18 @@ use super::edge::Mode;
 use super::safety::Safety;
 use super::survey::Survey;
 use super::tables::{EdgeRow, Edges, Link};
-use crate::ir::{FunctionId, ValueId};
+use crate::ir::ValueId;
 use crate::models::marks::{Hazard, Labels};
 use crate::source::Interner;
 
 /// A value, and a path within it.
 pub(super) type Part<'p> = (ValueId, &'p str);
+
+/// A part of the work that reads no edges but its own.
+pub(super) type Task<'t> = Box<dyn Fn(&mut Builder<'_>) + Sync + 't>;
+
+/// For the parameter through which a new promise is settled: the promise, and the path that it fills.
+pub(super) type Resolvers = FxHashMap<ValueId, (ValueId, String)>;
 
 pub(super) struct Builder<'a> {
     pub code: &'a Code<'a>,
@@ -28,25 +35,22 @@ pub(super) struct Builder<'a> {
     pub extended: FxHashSet<ValueId>,
     /// The reads of top-level variables and globals whose writes are seen at an unknown time.
     pub outermost: FxHashSet<ValueId>,
-    pub survey: Survey,
-    pub cleaning: Cleaning,
+    pub survey: &'a Survey,
+    pub cleaning: &'a Cleaning,
     /// What the edges that are being added do to their data, besides that.
     pub safety: Safety,
-    /// The functions that a call runs in some copy of a wrapper.
-    pub copied: FxHashSet<(ValueId, FunctionId)>,
-    /// For the parameter through which a new promise is settled: the promise, and the path that it fills.
-    pub resolvers: FxHashMap<ValueId, (ValueId, String)>,
+    pub resolvers: &'a Resolvers,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(
         code: &'a Code<'a>,
-        cleaning: Cleaning,
-        copied: FxHashSet<(ValueId, FunctionId)>,
+        survey: &'a Survey,
+        cleaning: &'a Cleaning,
+        resolvers: &'a Resolvers,
     ) -> Builder<'a> {
-        let (edges, pending, overwrites, extended, outermost, resolvers) = Default::default();
-        let survey = Survey::new(code.program);
-        let paths = Interner::from_iter(["", &*Safety::NONE.text()]);
+        let (edges, pending, overwrites, extended, outermost) = Default::default();
+        let (paths, safety) = (Interner::from_iter(["", &*Safety::NONE.text()]), Safety::NONE);
         Builder {
             code,
             paths,
@@ -57,17 +61,39 @@ impl<'a> Builder<'a> {
             outermost,
             survey,
             cleaning,
-            safety: Safety::NONE,
-            copied,
+            safety,
             resolvers,
         }
+    }
+
+    /// Does the tasks side by side, and takes their edges in the tasks' order.
+    pub fn run_all(&mut self, tasks: &[Task<'_>]) {
+        // Each part is held twice while it is taken, so only a few wait at a time.
+        for some in tasks.chunks(4 * rayon::current_num_threads()) {
+            let run = |task: &Task<'_>| {
+                let mut part = Builder::new(self.code, self.survey, self.cleaning, self.resolvers);
+                task(&mut part);
+                part
+            };
+            let parts: Vec<_> = some.par_iter().with_max_len(1).map(run).collect();
+            parts.into_iter().for_each(|part| self.take(part));
+        }
+    }
+
+    fn take(&mut self, mut part: Builder<'_>) {
+        let numbers =
+            Vec::from_iter(part.paths.strings().map(|it| self.paths.get_or_intern(it).into_usize() as u32));
+        part.edges.iter_mut().flat_map(|row| &mut row[5..]).for_each(|path| *path = numbers[*path as usize]);
+        self.edges.append(&mut part.edges);
+        self.overwrites.append(&mut part.overwrites);
+        self.outermost.extend(part.outermost);
     }
 
     pub fn edge(&mut self, mode: Mode, at: ValueId, (from, take): Part<'_>, (to, put): Part<'_>) {
         let is_value = to >= at && !path::is_failure(put);
         let [take, put] = [take, put]
             .map(|path| if path.is_empty() { 0 } else { self.paths.get_or_intern(path).into_usize() as u32 });
-        let (cleaning, program) = (&self.cleaning, self.code.program);
+        let (cleaning, program) = (self.cleaning, self.code.program);
         let is_callback = mode != Mode::Enter
             && program.values[at].as_call().is_some()
             && program.function_of(to) != program.function_of(at);

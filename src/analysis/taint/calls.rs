@@ -8,7 +8,7 @@ use super::edge::Mode;
 use super::safety::Safety;
 use super::survey::Summary;
 use crate::analysis::{ArgumentFlow, Callees, Key, Passing};
-use crate::ir::{Call, FunctionId, Op, Traits, ValueId};
+use crate::ir::{Access, Call, FunctionId, Op, Traits, ValueId};
 use crate::models::marks::{Hazard, Operation};
 
 /// It is a guess that a call with more callees runs any one of them.
@@ -59,13 +59,10 @@ impl Builder<'_> {
     fn call_back(&mut self, call: Call<'_>, function: FunctionId) {
         let (code, program) = (self.code, self.code.program);
         let Some(&done) = program.functions[function].parameters.get(call.arguments.len()) else { return };
-        let inside = program.functions.indices().skip(function.index());
-        for inner in inside.take_while(|&it| program.ancestors(it).any(|it| it == function)) {
-            let calls = program.values_of(inner).filter_map(|it| program.values[it].as_call());
-            for answer in calls.filter(|it| code.resolve(it.callee) == done) {
-                for (&value, put) in answer.arguments.iter().zip([path::REJECTED, ""]) {
-                    self.edge(Mode::Capture, value, (value, ""), (code.exit(function), put));
-                }
+        let calls = code.instructions_within(function).filter_map(|it| program.values[it].as_call());
+        for answer in calls.filter(|it| code.resolve(it.callee) == done) {
+            for (&value, put) in answer.arguments.iter().zip([path::REJECTED, ""]) {
+                self.edge(Mode::Capture, value, (value, ""), (code.exit(function), put));
             }
         }
     }
@@ -93,17 +90,29 @@ impl Builder<'_> {
         let (program, callees) = (self.code.program, self.code.hints.callees(at));
         // Many methods of one name are a class's heirs. Many other functions are a registry's, and a call runs few of them.
         let is_vague = callees.functions.len() > MAX_CALLEES
+            && !self.may_run_each(at)
             && !callees.functions.iter().map(|&it| program.functions[it].name).all_equal()
-            && !callees.functions.iter().any(|&it| self.copied.contains(&(at, it)));
+            && !callees.functions.iter().any(|&it| self.survey.copied.contains(&(at, it)));
         self.with(if is_vague { Safety::GUESS } else { Safety::NONE }, |this| this.run(at, callees));
         for by_name in [false, true] {
             let Some(callees) = self.code.lookup.vague_callees(at, by_name) else { continue };
-            let is_told_apart =
-                !by_name && callees.functions.iter().any(|&it| self.copied.contains(&(at, it)));
+            let is_told_apart = !by_name
+                && (self.may_run_each(at)
+                    || callees.functions.iter().any(|&it| self.survey.copied.contains(&(at, it))));
             self.with(if is_told_apart { Safety::NONE } else { Safety::GUESS }, |this| {
                 this.run(at, &callees)
             });
         }
+    }
+
+    /// Whether the callee is an entry of a table, under each of its keys in turn or under one that outside data chooses.
+    /// A wrapper would hand the data on to the functions of all its other callers too.
+    fn may_run_each(&self, at: ValueId) -> bool {
+        let code = self.code;
+        let read = code.call(at).map(|it| &code.program.values[code.resolve(it.callee)]);
+        read.filter(|it| it.op == Op::Get(Access::Computed)).is_some_and(|it| {
+            self.is_each_key(it.operands[1], it.operands[0]) || code.is_input(it.operands[1])
+        }) && !code.lookup.runs_wrapper(at)
     }
 
     fn run(&mut self, at: ValueId, callees: &Callees<'_>) {

@@ -9,8 +9,7 @@ use super::builder::Builder;
 use super::edge::Mode;
 use crate::analysis::Kinds;
 use crate::graph::Lists;
-use crate::ir::{FunctionId, Op, Program, ValueId, VariableId};
-use crate::source::Symbol;
+use crate::ir::{FunctionId, Op, ValueId, VariableId};
 
 /// The live instructions that mention one variable.
 struct Mentions<'a> {
@@ -20,40 +19,9 @@ struct Mentions<'a> {
     effects: &'a [ValueId],
 }
 
-/// The live instructions whose edges depend on others like them, in order.
-#[derive(Default)]
-pub(super) struct Noted {
-    /// Each after its variable.
-    stores: Vec<(u32, ValueId)>,
-    reads: Vec<(u32, ValueId)>,
-    effects: Vec<(u32, ValueId)>,
-    /// The first that makes each function's closures.
-    pub closures: FxHashMap<FunctionId, ValueId>,
-    globals: Vec<(Symbol, ValueId)>,
-    /// The first that assigns a property of each global.
-    global_sets: FxHashMap<Symbol, ValueId>,
-}
-
-impl Noted {
-    pub fn add(&mut self, program: &Program, value: ValueId) {
-        let instruction = &program.values[value];
-        match instruction.op {
-            Op::Store(variable) => self.stores.push((variable.raw(), value)),
-            Op::FreeValue(variable) | Op::Load(variable) => self.reads.push((variable.raw(), value)),
-            Op::SideEffect(variable) => self.effects.push((variable.raw(), value)),
-            Op::Closure(function) => _ = self.closures.entry(function).or_insert(value),
-            Op::Global(name) => self.globals.push((name, value)),
-            Op::Set(_) if let Op::Global(name) = program.values[instruction.operands[0]].op => {
-                self.global_sets.entry(name).or_insert(value);
-            }
-            _ => {}
-        }
-    }
-}
-
 impl Builder<'_> {
-    pub fn cells(&mut self, noted: &Noted) {
-        let variables = &self.code.program.variables;
+    pub fn cells(&mut self) {
+        let (variables, noted) = (&self.code.program.variables, &self.survey.noted);
         let lists = [&noted.stores, &noted.reads, &noted.effects];
         let lists = lists.map(|list| Lists::group(variables.len(), list.iter().copied()));
         for variable in variables.indices().filter(|variable| !lists[0].of(variable.raw()).is_empty()) {
@@ -68,7 +36,8 @@ impl Builder<'_> {
     }
 
     /// Joins the reads of each object of the host's, such as `globalThis`, whose properties the program assigns.
-    pub fn host_objects(&mut self, noted: &Noted) {
+    pub fn host_objects(&mut self) {
+        let noted = &self.survey.noted;
         for &(name, read) in &noted.globals {
             if let Some(&meeting) = noted.global_sets.get(&name) {
                 self.write_outward(read, meeting, true);

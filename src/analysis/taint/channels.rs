@@ -9,9 +9,8 @@ use super::builder::Builder;
 use super::code::Code;
 use super::edge::Mode;
 use super::safety::Safety;
-use crate::ir::{Call, FunctionId, Op, ValueId};
+use crate::ir::{Call, Op, ValueId};
 use crate::models::marks::{Channel, Mark, Meaning, Operand, Pairing, Place};
-use crate::models::{Receiver, TaintBase, TaintPart};
 
 /// One end of a channel.
 #[derive(Default)]
@@ -30,21 +29,16 @@ fn before(call: Call<'_>, operand: Operand) -> Option<ValueId> {
     call.arguments.get(index.checked_sub(1)?).copied()
 }
 
-fn callbacks(code: &Code<'_>, at: ValueId, operand: Operand) -> Vec<FunctionId> {
-    let given = code.call(at).into_iter().flat_map(|call| code.operands(call, operand));
-    given.flat_map(|it| code.lookup.callables(it)).collect()
-}
-
 impl<'a> End<'a> {
     fn new(code: &Code<'a>, at: ValueId, mark: &Mark, pairing: Pairing) -> End<'a> {
         let (program, call) = (code.program, code.call(at));
         let values: Vec<(ValueId, ValueId)> = match mark.place {
             Place::Value => vec![(at, at)],
             Place::Returned(Some(operand)) => {
-                callbacks(code, at, operand).into_iter().map(|it| (code.exit(it), code.exit(it))).collect()
+                code.given_functions(at, operand).map(|it| (code.exit(it), code.exit(it))).collect()
             }
             Place::Callback(operand, parameter) => {
-                let functions = callbacks(code, at, operand).into_iter();
+                let functions = code.given_functions(at, operand);
                 functions
                     .flat_map(|it| code.analysis.chosen_parameters(it, 0, parameter))
                     .map(|it| (at, it))
@@ -93,24 +87,16 @@ impl<'a> End<'a> {
 
 /// The channels to which a call hands a promise's rejection, as `load().catch(next)` does.
 fn rejections<'a>(code: &Code<'a>, at: ValueId) -> Vec<(&'a Channel, End<'a>)> {
-    let promise = Receiver::Named(code.program.semantics.objects.promise);
     let Some(call @ Call { receiver: Some(rejected), .. }) = code.program.values[at].as_call() else {
         return Vec::new();
     };
-    let steps = code.likely(call, &[promise]).into_iter().flat_map(|it| it.taint.iter().flatten());
-    let handlers = steps.filter_map(|step| match (step.from.part, step.to.base) {
-        (TaintPart::Error, TaintBase::CallbackParameter { argument, .. }) => {
-            call.arguments.get(argument as usize)
-        }
-        _ => None,
-    });
     let end = |mark: &'a Mark| match (&mark.meaning, &mark.place) {
         (Meaning::Sender(channel), Place::Operands(operands)) if operands[0] == Operand::Argument(0) => {
             Some((channel, End { parts: vec![(at, rejected, REJECTED.to_owned())], ..End::default() }))
         }
         _ => None,
     };
-    handlers.flat_map(|&it| code.marks_of(&code.names(it))).filter_map(end).collect()
+    code.error_handlers(call).flat_map(|it| code.marks_of(&code.names(it))).filter_map(end).collect()
 }
 
 impl Builder<'_> {

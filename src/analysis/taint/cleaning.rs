@@ -50,6 +50,7 @@ impl Cleaning {
             if matches!(instruction.op, Op::Get(_) | Op::Element(_)) && code.program.member_name(at).is_none()
             {
                 add(&mut cleaning.values, at, of_one_piece(code, instruction.operands[0]));
+                add(&mut cleaning.values, at, of_group(code, at).unwrap_or_default());
             }
         }
         for &(at, mark) in &code.marked.all {
@@ -285,6 +286,13 @@ fn of_one_piece(code: &Code<'_>, list: ValueId) -> Safety {
     let separator = code.operation(code.resolve(list), Operation::Splits).and_then(|it| it.get(1).copied());
     let plain = separator.filter(|&it| code.literal_text(it).is_some_and(|text| text.len() == 1));
     plain.and_then(|it| code.pattern(it, false)).map_or(Safety::NONE, |it| it.if_replaced())
+}
+
+/// That of a read of one group of a match. With the flag `g`, the elements may be whole matches instead.
+fn of_group(code: &Code<'_>, read: ValueId) -> Option<Safety> {
+    let (list, index) = code.element(read)?;
+    let pattern = code.pattern(*code.operation(list, Operation::Captures)?.get(1)?, true)?;
+    (!pattern.is_global()).then(|| pattern.of_group(index))
 }
 
 /// What their decorators say of the fields of classes.

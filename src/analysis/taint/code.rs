@@ -1,6 +1,6 @@
 //! The live code of a program, and the names of its values.
 
-use std::cell::{OnceCell, RefCell};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
@@ -16,7 +16,7 @@ use crate::ir::{
     BlockId, Call, Constant, Container, FunctionId, Offer, Op, Program, Traits, ValueId, VariableId,
 };
 use crate::models::marks::{Meaning, Operation};
-use crate::models::{FunctionModel, Intrinsic, Receiver};
+use crate::models::{FunctionModel, Intrinsic, Receiver, TaintBase, TaintPart};
 
 /// A chain of member reads that is longer than this is not followed to its end.
 const LONGEST_CHAIN: usize = 8;
@@ -30,6 +30,9 @@ const MAX_INGREDIENTS: usize = 32;
 const LONGEST_LITERAL: usize = 2048;
 /// The literals, each spread into the next, in which an entry is sought.
 const MAX_SPREADS: usize = 2;
+
+/// Fewer than this are not worth handing to another thread.
+pub(super) const INSTRUCTIONS_PER_TASK: usize = 1 << 14;
 
 pub(super) const TEXTLESS: Kinds = Kinds::INT
     .union(Kinds::FLOAT)
@@ -47,16 +50,18 @@ pub(super) struct Code<'a> {
     pub members: &'a Members<'a>,
     pub values: &'a Values,
     pub lookup: Lookup<'a>,
-    pub namer: RefCell<Namer<'a>>,
+    /// One for each thread. A name means something only to the one that made it, and nothing depends on its number.
+    pub namers: Vec<Mutex<Namer<'a>>>,
     pub marked: Marked<'a>,
     /// The live instructions that probably run each function.
     pub callers: IndexVec<FunctionId, SmallVec<[ValueId; 2]>>,
     /// The classes of which top-level code makes the only instance, sorted.
     pub only_made: Vec<FunctionId>,
-    pub known_shapes: RefCell<FxHashMap<ValueId, Shapes>>,
+    /// In a loop a shape depends on which was sought first, so only one task at a time may seek any.
+    pub known_shapes: Mutex<FxHashMap<ValueId, Shapes>>,
     /// Each parameter with each of its decorators.
     pub decorated: Vec<(ValueId, ValueId)>,
-    published: OnceCell<Vec<FunctionId>>,
+    published: OnceLock<Vec<FunctionId>>,
     live: IndexVec<BlockId, bool>,
 }
 
@@ -83,7 +88,9 @@ impl<'a> Code<'a> {
             |calls: &[ValueId]| matches!(*calls, [call] if program.runs_once(program.function_of(call)));
         let only_made = program.functions.indices().filter(|&it| is_single(&callers[it])).collect();
         let (members, lookup) = (hints.members(), Lookup::new(hints));
-        let (namer, (marked, known_shapes)) = (RefCell::new(Namer::new(analysis.models)), Default::default());
+        let namers =
+            (0..rayon::current_num_threads()).map(|_| Mutex::new(Namer::new(analysis.models))).collect();
+        let (marked, known_shapes) = Default::default();
         let code = Code {
             analysis,
             program,
@@ -91,16 +98,20 @@ impl<'a> Code<'a> {
             members,
             values,
             lookup,
-            namer,
+            namers,
             marked,
             callers,
             only_made,
             known_shapes,
             decorated: analysis.decorated_parameters(),
-            published: OnceCell::new(),
+            published: OnceLock::new(),
             live,
         };
         Code { marked: Marked::new(&code), ..code }
+    }
+
+    pub fn namer(&self) -> MutexGuard<'_, Namer<'a>> {
+        self.namers[rayon::current_thread_index().unwrap_or(0)].lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn is_live(&self, block: BlockId) -> bool {
@@ -113,6 +124,13 @@ impl<'a> Code<'a> {
 
     pub fn instructions(&self) -> impl Iterator<Item = ValueId> {
         self.blocks().flat_map(move |block| self.program.blocks[block].values.iter().copied())
+    }
+
+    /// Those of a function, and of the functions that are written inside it.
+    pub fn instructions_within(&self, function: FunctionId) -> impl Iterator<Item = ValueId> {
+        let (program, later) = (self.program, self.program.functions.indices().skip(function.index()));
+        let inside = later.take_while(move |&it| program.ancestors(it).any(|it| it == function));
+        inside.flat_map(|it| program.values_of(it)).filter(|&it| self.live[program.values[it].block])
     }
 
     /// Those that control can go to.
@@ -267,6 +285,18 @@ impl<'a> Code<'a> {
         receivers.iter().find_map(|&receiver| self.analysis.models.method(receiver, name))
     }
 
+    /// The arguments that a promise's method calls with nothing but its error, as `catch` does.
+    pub fn error_handlers(&self, call: Call<'a>) -> impl Iterator<Item = ValueId> {
+        let model = self.likely(call, &[Receiver::Named(self.program.semantics.objects.promise)]);
+        let steps = model.into_iter().flat_map(|it| it.taint.iter().flatten());
+        steps.filter_map(move |step| match (step.from.part, step.to.base) {
+            (TaintPart::Error, TaintBase::CallbackParameter { argument, .. }) => {
+                call.arguments.get(argument as usize).copied()
+            }
+            _ => None,
+        })
+    }
+
     /// The function of which this is a call of `bind`.
     pub fn bound(&self, call: Call<'_>) -> Option<ValueId> {
         call.receiver.filter(|_| {
@@ -308,6 +338,17 @@ impl<'a> Code<'a> {
             _ => self.key(instruction.operands[1]),
         };
         Some((instruction.operands[0], key))
+    }
+
+    /// The list of which the instruction reads a fixed position, and that.
+    pub fn element(&self, read: ValueId) -> Option<(ValueId, u32)> {
+        let instruction = &self.program.values[read];
+        let ((Op::Element(index), _) | (Op::Get(_), Key::Index(index))) =
+            (instruction.op, self.analysis.key(read))
+        else {
+            return None;
+        };
+        Some((self.chained(instruction.operands[0]), index))
     }
 
     /// The value as an exact path from another in its function.

@@ -20,11 +20,14 @@ pub(crate) struct Coverage {
 
 impl Coverage {
     pub(super) fn new(code: &Code<'_>, sources: &[Source], sinks: &[Sink]) -> Coverage {
-        let (namer, patterns) = (code.namer.borrow(), code.analysis.models.added_patterns());
+        let patterns = code.analysis.models.added_patterns();
+        let fits = |pattern: &str| {
+            code.namers.iter().any(|it| it.lock().is_ok_and(|it| it.fitted.contains(pattern)))
+        };
         Coverage {
             entrances: sources.iter().filter(|it| ["remote", "library"].contains(&it.kind)).count(),
             server_sinks: sinks.iter().filter(|it| SERVER_SINKS.contains(&it.kind)).count(),
-            patterns: patterns.map(|it| (it.to_owned(), namer.fitted.contains(it))).collect(),
+            patterns: patterns.map(|it| (it.to_owned(), fits(it))).collect(),
         }
     }
 

@@ -1,11 +1,10 @@
 //! What the way in which a file's path was made means for a test of it.
 
 use super::code::Code;
-use super::marks::Operands;
 use super::safety::Safety;
 use super::texts::HOLE;
 use crate::ir::{Coercing, Op, ValueId};
-use crate::models::marks::{Hazard, Labels, Operation};
+use crate::models::marks::{Hazard, Labels, Operands, Operation};
 
 /// The instructions that are followed back from a path to where it was normalised.
 const MAX_STEPS: usize = 4;
@@ -23,6 +22,10 @@ impl Code<'_> {
             return test(made, parts);
         }
         let (mut earlier, parts) = (self.choices(made), &self.program.values[made].operands);
+        if let Op::FreeValue(variable) = self.program.values[made].op {
+            let calls = self.callers[self.program.function_of(made)].iter().take(MAX_STEPS);
+            earlier.extend(calls.filter_map(|&it| self.program.values[it].binding(variable)));
+        }
         let keeping = [Operation::Restates, Operation::Parent];
         earlier.extend(keeping.into_iter().filter_map(|it| self.operation(made, it)).flatten());
         let is_fixed = |&part: &ValueId| self.shapes(part).iter().all(|it| !it.contains(HOLE));

@@ -123,12 +123,7 @@ impl Builder<'_> {
         {
             if let Some(original) = computed.first().and_then(|&key| self.copied_from(key, *stored)) {
                 // Keys from elsewhere may be just some of its own.
-                let keys = self.looped_over(computed[0]).map(|it| &self.code.program.values[it].operands);
-                let is_whole = keys.is_some_and(|it| {
-                    it.iter().any(|&it| {
-                        self.code.name(self.code.resolve(it)) == self.code.name(self.code.resolve(original))
-                    })
-                });
+                let is_whole = self.is_each_key(computed[0], original);
                 self.with(if is_whole { Safety::NONE } else { Safety::GUESS }, |this| {
                     this.edge(Mode::Copy, at, (original, ""), (object, ""))
                 });
@@ -140,6 +135,13 @@ impl Builder<'_> {
             }
             computed.iter().for_each(|&computed| self.store_key(at, computed, object));
         }
+    }
+
+    /// Whether a loop gives the value each key of the object in turn.
+    pub fn is_each_key(&self, key: ValueId, object: ValueId) -> bool {
+        let (code, name) = (self.code, |it: ValueId| self.code.name(self.code.resolve(it)));
+        let listed = self.looped_over(key).into_iter().flat_map(|it| &code.program.values[it].operands);
+        listed.copied().any(|it| name(it) == name(object))
     }
 
     /// The list of which the value is each element in turn, or the list of pairs of which it is a part.

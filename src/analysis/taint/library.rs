@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::access_path::{self as path, ANY, ELEMENT, FULFILLED, KEYS, REJECTED, STATE, THROWN};
-use super::builder::{Builder, Part};
+use super::builder::{Builder, Part, Resolvers};
 use super::code::TEXTLESS;
 use super::edge::Mode;
 use super::safety::Safety;
@@ -44,7 +44,13 @@ impl<'a> Builder<'a> {
         }
     }
 
-    pub fn find_resolvers(&mut self, at: ValueId) {
+    pub fn find_resolvers(&self) -> Resolvers {
+        let mut resolvers = Resolvers::default();
+        self.survey.settling.iter().for_each(|&at| self.add_resolvers(at, &mut resolvers));
+        resolvers
+    }
+
+    fn add_resolvers(&self, at: ValueId, resolvers: &mut Resolvers) {
         let Some(call) = self.code.program.values[at].as_call() else { return };
         for &model in &self.code.hints.callees(at).library {
             for step in model.taint.iter().flatten().filter(|step| step.to.base == TaintBase::Result) {
@@ -52,7 +58,7 @@ impl<'a> Builder<'a> {
                 for (function, _) in self.callbacks(at, call, argument) {
                     let put = self.part(Site { at, call, model }, step.to, false);
                     let settler = self.code.program.functions[function].parameters.get(parameter as usize);
-                    self.resolvers.extend(settler.map(|&settler| (settler, (at, put))));
+                    resolvers.extend(settler.map(|&settler| (settler, (at, put))));
                 }
             }
         }

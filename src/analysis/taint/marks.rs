@@ -1,15 +1,16 @@
 //! The marks that the models put on each instruction.
 
 use itertools::Itertools;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::code::Code;
+use super::code::{Code, INSTRUCTIONS_PER_TASK};
 use super::safety::Safety;
 use crate::analysis::Kinds;
 use crate::analysis::hints::{Name, Step};
 use crate::ir::{Call, CallForm, Constant, Container, Declared, Definition, FunctionId, Op, Part, ValueId};
-use crate::models::marks::{Mark, Meaning, Operand, Operation, Place};
+use crate::models::marks::{Mark, Meaning, Operand, Operands, Operation, Place};
 use crate::models::{Intrinsic, Receiver};
 
 /// Where hints name nothing, a name is read off so many instructions.
@@ -18,7 +19,6 @@ const LONGEST_NAME: usize = 4;
 const COMPUTED: &str = "?";
 
 pub(super) type Names = SmallVec<[Name; 4]>;
-pub(super) type Operands = SmallVec<[ValueId; 3]>;
 
 #[derive(Default)]
 pub(super) struct Marked<'a> {
@@ -34,14 +34,21 @@ pub(super) struct Marked<'a> {
 
 impl<'a> Marked<'a> {
     pub fn new(code: &Code<'a>) -> Marked<'a> {
-        let (mut all, mut starts) = (Vec::new(), Vec::new());
-        for at in code.program.values.indices() {
-            starts.push(all.len() as u32);
-            if code.is_live(code.program.values[at].block) {
-                all.extend(code.find_marks(at).into_iter().map(|mark| (at, mark)));
-            }
+        let values = &code.program.values;
+        let live = (0..values.len()).into_par_iter().with_min_len(INSTRUCTIONS_PER_TASK).map(ValueId::new);
+        let each = live.filter(|&at| code.is_live(values[at].block));
+        let each = each.flat_map_iter(|at| code.find_marks(at).into_iter().map(move |mark| (at, mark)));
+        let (all, (entries, functions)): (Vec<_>, _) =
+            rayon::join(|| each.collect(), || (Marked::entries(code), code.function_marks()));
+        let mut starts = Vec::with_capacity(values.len() + 1);
+        for (index, &(at, _)) in (0..).zip(&all) {
+            starts.resize(at.index() + 1, index);
         }
-        starts.push(all.len() as u32);
+        starts.resize(values.len() + 1, all.len() as u32);
+        Marked { all, entries, functions, starts }
+    }
+
+    fn entries(code: &Code<'a>) -> Vec<(ValueId, ValueId, &'a Mark)> {
         let (program, mut entries) = (code.program, Vec::new());
         for at in code.instructions().filter(|&it| program.values[it].op == Op::New(Container::Object)) {
             for entry in
@@ -51,7 +58,7 @@ impl<'a> Marked<'a> {
                 entries.extend(code.marks_of(name.as_slice()).into_iter().map(|mark| (at, entry[1], mark)));
             }
         }
-        Marked { all, entries, functions: code.function_marks(), starts }
+        entries
     }
 }
 
@@ -89,24 +96,16 @@ impl<'a> Code<'a> {
         Some(Call { form: CallForm { spread, ..call.form }, callee, receiver: Some(this), arguments })
     }
 
-    /// The values that stand at a mark's operand.
-    pub fn operands(&self, call: Call<'a>, operand: Operand) -> Operands {
-        let last = call.arguments.len().saturating_sub(1);
-        let first = |index: usize| if call.form.spread { index.min(last) } else { index };
-        match operand {
-            Operand::Receiver => call.receiver.into_iter().collect(),
-            Operand::Argument(index) => call.arguments.get(first(index)).copied().into_iter().collect(),
-            Operand::From(index) => call.arguments.get(first(index)..).unwrap_or_default().into(),
-        }
+    /// The functions that a call is given at an operand, or in it.
+    pub fn given_functions(&self, at: ValueId, operand: Operand) -> impl Iterator<Item = FunctionId> {
+        let given = self.call(at).into_iter().flat_map(move |call| operand.values(call));
+        given.flat_map(|it| self.lookup.callables(it))
     }
 
-    /// Those of a mark on this instruction. They end before the first that the call lacks.
+    /// The operands of a mark on this instruction.
     pub fn marked_operands(&self, at: ValueId, mark: &Mark) -> Operands {
         match (&mark.place, self.call(at)) {
-            (Place::Operands(operands), Some(call)) => {
-                let each = operands.iter().map(|&operand| self.operands(call, operand));
-                each.take_while(|values| !values.is_empty()).flatten().collect()
-            }
+            (Place::Operands(_), Some(call)) => mark.operands(call),
             (Place::Assigned, _) => self.program.values[at].operands.last().copied().into_iter().collect(),
             _ => Operands::new(),
         }
@@ -151,7 +150,7 @@ impl<'a> Code<'a> {
     }
 
     fn names_within(&self, value: ValueId, depth: usize) -> Names {
-        let hinted = self.lookup.names(value, &mut self.namer.borrow_mut());
+        let hinted = self.lookup.names(value, &mut self.namer());
         if !hinted.is_empty() || depth == 0 {
             return hinted;
         }
@@ -164,7 +163,7 @@ impl<'a> Code<'a> {
     }
 
     fn name_of(&self, step: Step<'a>) -> Name {
-        self.namer.borrow_mut().name(step)
+        self.namer().name(step)
     }
 
     /// Those of the member that an instruction reads or writes. A computed key may be one of a few texts.
@@ -173,7 +172,7 @@ impl<'a> Code<'a> {
         let mut objects = self.names_within(operands[0], depth);
         // A member's name alone may give it a type.
         let member = self.program.member_name(self.resolve(operands[0])).map(|key| self.any_member(key));
-        objects.extend(member.filter(|&it| self.namer.borrow().spellings(it).len() > 1));
+        objects.extend(member.filter(|&it| self.namer().spellings(it).len() > 1));
         let keys: SmallVec<[&str; 2]> = match self.program.member_name(access) {
             Some(key) => [key].into_iter().collect(),
             None if objects.is_empty() => SmallVec::new(),
@@ -204,7 +203,7 @@ impl<'a> Code<'a> {
     }
 
     fn marks_where(&self, names: &[Name], test: impl Fn(&Mark) -> bool) -> SmallVec<[&'a Mark; 4]> {
-        let namer = self.namer.borrow();
+        let namer = self.namer();
         names.iter().flat_map(|&name| namer.marks(name)).copied().filter(|it| test(it)).collect()
     }
 
@@ -247,7 +246,7 @@ impl<'a> Code<'a> {
     }
 
     pub fn any_member(&self, key: &'a str) -> Name {
-        self.namer.borrow_mut().any_member(key)
+        self.namer().any_member(key)
     }
 
     fn find_marks(&self, at: ValueId) -> SmallVec<[&'a Mark; 4]> {

@@ -29,6 +29,7 @@ mod key_sets;
 mod library;
 mod marks;
 mod near;
+mod noted;
 mod operations;
 mod patterns;
 mod places;
@@ -47,16 +48,16 @@ mod texts;
 
 use itertools::Itertools;
 
-use super::hints::{Hints, ORIGINAL};
+use super::hints::Hints;
 use super::values::Values;
 use super::{Analysis, Kinds};
 use crate::ir::{BlockId, ValueId};
 use crate::source::Interner;
-use builder::Builder;
-use cells::Noted;
+use builder::{Builder, Resolvers, Task};
 use cleaning::Cleaning;
-use code::{Code, TEXTLESS};
+use code::{Code, INSTRUCTIONS_PER_TASK, TEXTLESS};
 use guards::{Guards, Sought};
+use survey::Survey;
 use tables::EdgeRow;
 
 pub(crate) use access_path::counts_for;
@@ -103,39 +104,33 @@ pub(crate) fn describe<'a>(
     values: &'a Values,
     extras: Extras,
 ) -> Description {
-    let (program, code) = (&analysis.program, &Code::new(analysis, hints, values));
-    let mut guards = Guards::new(code, Sought::Safety);
-    let cleaning = Cleaning::new(code, &mut guards);
-    let (sources, sinks) = (sources::sources(code, &cleaning), sinks::sinks(code));
-    let mut tables = control_flow(code);
-    (tables.guards, tables.places) = guards.rows();
-    drop(guards);
-    tables.copied_calls = hints.copied_calls();
-    let copied =
-        tables.copied_calls.iter().filter(|it| it.outer != ORIGINAL).map(|it| (it.site, it.function));
-
-    let mut builder = Builder::new(code, cleaning, copied.collect());
-    for value in code.instructions() {
-        builder.survey.add(code, value);
-        builder.find_resolvers(value);
-    }
-    let mut noted = Noted::default();
-    for value in code.instructions() {
-        noted.add(program, value);
-        builder.instruction(value);
-        builder.flush();
-    }
-    builder.cells(&noted);
-    builder.host_objects(&noted);
-    builder.shared_members();
-    builder.channels();
-    builder.supplied_parameters();
-    builder.uncalled_methods();
-    builder.singletons();
-    tables.overwrites = builder.overwrites.into_iter().sorted_unstable().dedup().collect();
-    tables.closures = Vec::from_iter(program.functions.iter_enumerated().filter_map(|(id, it)| {
-        Some((id, it.parent?, noted.closures.get(&id).copied().unwrap_or(code.exit(id))))
+    let code = &Code::new(analysis, hints, values);
+    let tested = || {
+        let mut guards = Guards::new(code, Sought::Safety);
+        let cleaning = Cleaning::new(code, &mut guards);
+        let (sources, rows) = rayon::join(|| sources::sources(code, &cleaning), || guards.rows());
+        (cleaning, sources, rows)
+    };
+    let untested = || {
+        let tables = Tables { copied_calls: hints.copied_calls(), ..control_flow(code) };
+        let survey = Survey::new(code, &tables.copied_calls);
+        let arguments = if extras.arguments { sinks::library_arguments(code) } else { Vec::new() };
+        (tables, survey, sinks::sinks(code), operations::list(code), sources::typed(code), arguments)
+    };
+    let ((cleaning, sources, rows), (mut tables, survey, sinks, operations, typed, arguments)) =
+        rayon::join(tested, untested);
+    (tables.guards, tables.places) = rows;
+    tables.closures = Vec::from_iter(analysis.program.functions.iter_enumerated().filter_map(|(id, it)| {
+        Some((id, it.parent?, survey.noted.closures.get(&id).copied().unwrap_or(code.exit(id))))
     }));
+
+    let none = Resolvers::default();
+    let resolvers = Builder::new(code, &survey, &cleaning, &none).find_resolvers();
+    let mut builder = Builder::new(code, &survey, &cleaning, &resolvers);
+    builder.run_all(&tasks(code));
+    builder.singletons();
+    let Builder { edges, paths, overwrites, .. } = builder;
+    tables.overwrites = overwrites.into_iter().sorted_unstable().dedup().collect();
 
     let operands = sinks.iter().map(|it| it.value).sorted_unstable().dedup();
     let texts = operands
@@ -143,22 +138,49 @@ pub(crate) fn describe<'a>(
         .collect();
     let (outcomes, equals) =
         if extras.outcomes { Guards::new(code, Sought::Outcomes).outcomes() } else { Default::default() };
-    let arguments = if extras.arguments { sinks::library_arguments(code) } else { Vec::new() };
-    let (edges, paths, typed) = (builder.edges, builder.paths, sources::typed(code));
+    let coverage = Coverage::new(code, &sources, &sinks);
     Description {
-        coverage: Coverage::new(code, &sources, &sinks),
         tables,
         edges,
         paths,
         sources,
         sinks,
-        operations: operations::list(code),
+        operations,
         texts,
         typed,
         outcomes,
         equals,
         arguments,
+        coverage,
     }
+}
+
+/// The edges of some functions' instructions at a time, and then those between functions. The tasks depend on the
+/// program alone, and so does the order of the edges.
+fn tasks<'t>(code: &'t Code<'_>) -> Vec<Task<'t>> {
+    let blocks = &code.program.blocks;
+    let part = |&block: &BlockId| code.exit(blocks[block].function).index() / INSTRUCTIONS_PER_TASK;
+    let of_blocks = |some: Vec<BlockId>| -> Task<'t> {
+        Box::new(move |builder| {
+            for &value in some.iter().flat_map(|&it| &blocks[it].values) {
+                builder.instruction(value);
+                builder.flush();
+            }
+        })
+    };
+    let mut tasks =
+        Vec::from_iter(code.blocks().chunk_by(part).into_iter().map(|(_, some)| of_blocks(some.collect())));
+    tasks.push(Box::new(|builder| {
+        builder.cells();
+        builder.host_objects();
+    }));
+    tasks.push(Box::new(|builder| {
+        builder.shared_members();
+        builder.channels();
+        builder.supplied_parameters();
+        builder.uncalled_methods();
+    }));
+    tasks
 }
 
 fn control_flow(code: &Code<'_>) -> Tables {

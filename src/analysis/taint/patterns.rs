@@ -42,6 +42,19 @@ fn bytes(class: &Class) -> Option<Vec<u8>> {
     Some(class.iter().flat_map(|range| range.start()..=range.end()).collect())
 }
 
+/// Those that a match may hold.
+fn all_bytes(whole: &Hir) -> Option<Vec<u8>> {
+    let (mut held, mut pending) = (Vec::new(), vec![whole]);
+    while let Some(part) = pending.pop() {
+        match part.kind() {
+            HirKind::Literal(literal) => held.extend(&literal.0),
+            HirKind::Class(class) => held.extend(bytes(class)?),
+            other => pending.extend(other.subs()),
+        }
+    }
+    Some(held)
+}
+
 /// A JavaScript pattern as the parser reads it. One byte stands for every character beyond ASCII.
 fn respelt(text: &str) -> String {
     const OTHER: &str = r"\xFF";
@@ -83,14 +96,7 @@ impl Pattern {
 
     /// All that a match may hold besides letters and digits.
     fn held(&self) -> Option<Punctuation> {
-        let (mut held, mut pending) = (Vec::new(), vec![self.parsed.as_ref()?]);
-        while let Some(part) = pending.pop() {
-            match part.kind() {
-                HirKind::Literal(literal) => held.extend(&literal.0),
-                HirKind::Class(class) => held.extend(bytes(class)?),
-                other => pending.extend(other.subs()),
-            }
-        }
+        let held = all_bytes(self.parsed.as_ref()?)?;
         held.is_ascii().then(|| Punctuation::of(held))
     }
 
@@ -138,6 +144,19 @@ impl Pattern {
     /// That of its matches and their groups.
     pub fn of_matches(&self) -> Safety {
         self.if_matched().and(Safety::without(self.held().map_or(Labels::NONE, Labels::limited_to)))
+    }
+
+    /// That of what one of its groups captures.
+    pub fn of_group(&self, index: u32) -> Safety {
+        let mut pending = Vec::from_iter(&self.parsed);
+        while let Some(part) = pending.pop() {
+            if matches!(part.kind(), HirKind::Capture(it) if it.index == index) {
+                let held = all_bytes(part).map(|it| Punctuation::of(it.into_iter().filter(u8::is_ascii)));
+                return Safety::without(held.map_or(Labels::NONE, Labels::limited_to));
+            }
+            pending.extend(part.kind().subs());
+        }
+        Safety::NONE
     }
 
     /// The characters that are a match by themselves, wherever they stand.

@@ -15,7 +15,7 @@ impl Builder<'_> {
         let mut members: BTreeMap<(&str, &str), [Vec<ValueId>; 2]> = BTreeMap::new();
         for at in code.instructions() {
             let (op, Some(key)) = (program.values[at].op, program.member_name(at)) else { continue };
-            let names = code.lookup.names(program.values[at].operands[0], &mut code.namer.borrow_mut());
+            let names = code.lookup.names(program.values[at].operands[0], &mut code.namer());
             for mark in code
                 .marks_of(&names)
                 .into_iter()

@@ -5,11 +5,13 @@
 use std::collections::BTreeMap;
 
 use index_vec::{IndexVec, index_vec};
-use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
+use itertools::Itertools;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::access_path as path;
 use super::builder::Builder;
+use super::code::INSTRUCTIONS_PER_TASK;
 use super::edge::Mode;
 use super::tables::Link;
 use crate::ir::{Op, ValueId};
@@ -56,51 +58,38 @@ impl Builder<'_> {
             values.into_iter().for_each(|value| self.edge(Mode::Publish, value, (value, ""), (meeting, "")));
         }
         self.flush();
-        let mut read = FxHashSet::default();
-        for row in 0..if meetings.is_empty() { 0 } else { self.edges.len() } {
+        if !meetings.is_empty() {
+            self.read_singletons(&meetings);
+        }
+    }
+
+    fn read_singletons(&mut self, meetings: &Meetings) {
+        let code = self.code;
+        let meetings_of =
+            |value: ValueId| code.lookup.objects(value).filter_map(|it| meetings.get(&it).copied());
+        let is_met = |value: ValueId| meetings_of(value).next().is_some();
+        let read = |row: usize| {
             let Link { from, mode, take, .. } = self.link(row);
             let first = path::keys(self.stored().text(take))
                 .next()
                 .filter(|&key| key != path::FULFILLED && !path::is_failure(key));
             // Hints follow the object itself along these.
             let is_handed_on = first.is_none() && !matches!(mode, Mode::Copy | Mode::Derive | Mode::Convert);
-            if !is_handed_on && let found @ [_, ..] = &*self.meetings_of(from, &meetings) {
-                let key = first.filter(|&key| path::is_exact(key)).unwrap_or_default().to_owned();
-                self.read_singleton(from, key, found, &mut read);
-            }
-        }
-        for call in
-            code.instructions().filter(|_| !meetings.is_empty()).filter_map(|it| program.values[it].as_call())
-        {
-            for &argument in call.arguments {
-                self.read_singleton(
-                    argument,
-                    String::new(),
-                    &self.meetings_of(argument, &meetings),
-                    &mut read,
-                );
-            }
+            (!is_handed_on && is_met(from))
+                .then(|| (from, first.filter(|&key| path::is_exact(key)).unwrap_or_default().to_owned()))
+        };
+        let rows = (0..self.edges.len()).into_par_iter().with_min_len(INSTRUCTIONS_PER_TASK);
+        let passed = || {
+            let calls = code.instructions().filter_map(|it| code.program.values[it].as_call());
+            let arguments = calls.flat_map(|it| it.arguments).filter(|&&it| is_met(it));
+            Vec::from_iter(arguments.map(|&it| (it, String::new())))
+        };
+        let (reads, passed): (Vec<_>, _) = rayon::join(|| rows.filter_map(read).collect(), passed);
+        for (value, key) in reads.into_iter().chain(passed).unique() {
+            meetings_of(value)
+                .for_each(|meeting| self.edge(Mode::Capture, meeting, (meeting, &key), (value, &key)));
         }
         self.flush();
-    }
-
-    /// Those of the objects that the value may be.
-    fn meetings_of(&self, value: ValueId, meetings: &Meetings) -> SmallVec<[ValueId; 2]> {
-        self.code.lookup.objects(value).filter_map(|it| meetings.get(&it).copied()).collect()
-    }
-
-    fn read_singleton(
-        &mut self,
-        value: ValueId,
-        key: String,
-        found: &[ValueId],
-        read: &mut FxHashSet<(ValueId, String)>,
-    ) {
-        if !found.is_empty() && read.insert((value, key.clone())) {
-            found
-                .iter()
-                .for_each(|&meeting| self.edge(Mode::Capture, meeting, (meeting, &key), (value, &key)));
-        }
     }
 
     /// The values into which something may be written, and those that they are parts of.

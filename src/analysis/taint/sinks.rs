@@ -82,13 +82,11 @@ fn returning<'a>(code: &Code<'a>) -> Vec<(FunctionId, &'a Mark)> {
     let (program, mut found) = (code.program, code.marked.functions.clone());
     let mut decorators = FxHashMap::default();
     for &(at, mark) in &code.marked.all {
-        match (&mark.place, code.call(at)) {
-            (&Place::Returned(Some(operand)), Some(call)) => {
-                let functions =
-                    code.operands(call, operand).into_iter().flat_map(|it| code.lookup.callables(it));
-                found.extend(functions.map(|it| (it, mark)));
+        match mark.place {
+            Place::Returned(Some(operand)) => {
+                found.extend(code.given_functions(at, operand).map(|it| (it, mark)))
             }
-            (Place::Returned(None), _) => _ = decorators.insert(at, mark),
+            Place::Returned(None) => _ = decorators.insert(at, mark),
             _ => {}
         }
     }
@@ -176,7 +174,7 @@ pub(super) fn library_arguments(code: &Code<'_>) -> Vec<(ValueId, String, usize,
             code.names(function).into_iter().map(move |name| (name, (index, value)))
         });
         let passed = direct.chain(indirect).collect_vec();
-        let namer = code.namer.borrow();
+        let namer = code.namer();
         found.extend(
             passed
                 .into_iter()

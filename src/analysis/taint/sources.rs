@@ -60,7 +60,7 @@ pub(super) fn sources(code: &Code<'_>, cleaning: &Cleaning) -> Vec<Source> {
     };
     for &(at, mark) in code.marked.all.iter().filter(|it| matches!(it.1.meaning, Meaning::Source(_))) {
         let (holders, parameter) = match (&mark.place, code.call(at)) {
-            (&Place::Callback(operand, parameter), Some(call)) => (code.operands(call, operand), parameter),
+            (&Place::Callback(operand, parameter), Some(call)) => (operand.values(call), parameter),
             (&Place::Handler(parameter), _) => {
                 (program.values[at].operands.last().copied().into_iter().collect(), parameter)
             }
@@ -251,9 +251,7 @@ pub(super) fn typed(code: &Code<'_>) -> Vec<(ValueId, String)> {
         .instructions()
         .filter(|&it| matches!(code.program.values[it].op, Op::Parameter(_) | Op::FreeValue(_)));
     let types = |value: ValueId| {
-        let names = code.lookup.names(value, &mut code.namer.borrow_mut());
-        let namer = code.namer.borrow();
-        Vec::from_iter(names.into_iter().flat_map(|name| namer.types(name)).map(|ty| (value, ty.to_owned())))
+        code.lookup.marked_types(value, &mut code.namer()).into_iter().map(move |ty| (value, ty.to_owned()))
     };
     given.flat_map(types).sorted_unstable().dedup().collect()
 }

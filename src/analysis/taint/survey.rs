@@ -5,8 +5,10 @@ use rustc_hash::FxHashSet;
 
 use super::access_path as path;
 use super::code::Code;
-use crate::ir::{FunctionId, Op, Program, ValueId};
-use crate::models::Receiver;
+use super::noted::Noted;
+use crate::analysis::hints::{CopiedCall, ORIGINAL};
+use crate::ir::{FunctionId, Op, ValueId};
+use crate::models::{Receiver, TaintBase};
 
 /// The side effects on a parameter that are followed back from a read of it.
 const MAX_EFFECTS: usize = 8;
@@ -26,23 +28,36 @@ pub(super) struct Survey {
     pub summaries: IndexVec<FunctionId, Summary>,
     /// The parameters of which a field is read that no text has.
     pub read_from: FxHashSet<ValueId>,
+    /// The functions that a call runs in some copy of a wrapper.
+    pub copied: FxHashSet<(ValueId, FunctionId)>,
+    /// The calls of library functions that take what a callback's parameter is given, as `new Promise` does.
+    pub settling: Vec<ValueId>,
+    pub noted: Noted,
 }
 
 impl Survey {
-    pub fn new(program: &Program) -> Survey {
-        Survey {
-            summaries: index_vec![Summary::default(); program.functions.len()],
-            read_from: FxHashSet::default(),
-        }
+    pub fn new(code: &Code<'_>, copied_calls: &[CopiedCall]) -> Survey {
+        let copied = copied_calls.iter().filter(|it| it.outer != ORIGINAL).map(|it| (it.site, it.function));
+        let (read_from, settling, noted) = Default::default();
+        let summaries = index_vec![Summary::default(); code.program.functions.len()];
+        let mut survey = Survey { summaries, read_from, copied: copied.collect(), settling, noted };
+        code.instructions().for_each(|at| survey.add(code, at));
+        survey
     }
 
-    /// Call this with each live instruction, in order.
-    pub fn add(&mut self, code: &Code<'_>, at: ValueId) {
+    fn add(&mut self, code: &Code<'_>, at: ValueId) {
         let program = code.program;
         let is_given = |value: ValueId| matches!(program.values[value].op, Op::Parameter(_) | Op::This);
         let (instruction, function) = (&program.values[at], program.function_of(at));
         let (summary, exit) = (&mut self.summaries[function], program.functions[function].exit);
+        self.noted.add(program, at);
         match instruction.op {
+            Op::Call(_) => {
+                let mut steps =
+                    code.hints.callees(at).library.iter().flat_map(|it| it.taint.iter().flatten());
+                let settles = steps.any(|it| matches!(it.from.base, TaintBase::CallbackParameter { .. }));
+                self.settling.extend(settles.then_some(at));
+            }
             Op::This => summary.this = Some(at),
             Op::Get(_) if let Some(name) = program.member_name(at) => {
                 let unchanged = |&it: &ValueId| match &program.values[it] {

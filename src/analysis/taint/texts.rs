@@ -1,6 +1,6 @@
 //! What is known of a text from the way that it is put together.
 
-use std::rc::Rc;
+use std::sync::{Arc, PoisonError};
 
 use itertools::Itertools;
 use smallvec::SmallVec;
@@ -20,7 +20,7 @@ const MAX_END: usize = 120;
 const MAX_DEPTH: usize = 24;
 
 /// The forms that a text may have.
-pub(super) type Shapes = Rc<[String]>;
+pub(super) type Shapes = Arc<[String]>;
 
 fn unknown() -> Shapes {
     [HOLE.to_string()].into()
@@ -63,8 +63,9 @@ impl<'a> Code<'a> {
 
     fn shapes_within(&self, value: ValueId, depth: usize) -> Shapes {
         let value = self.members.resolve(value);
-        if let Some(known) = self.known_shapes.borrow().get(&value) {
-            return known.clone();
+        let known = || self.known_shapes.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(shapes) = known().get(&value) {
+            return shapes.clone();
         }
         let (operands, inner) =
             (&self.program.values[value].operands, |it| self.shapes_within(it, depth - 1));
@@ -74,7 +75,7 @@ impl<'a> Code<'a> {
             return unknown();
         }
         // A loop finds this.
-        self.known_shapes.borrow_mut().insert(value, unknown());
+        known().insert(value, unknown());
         let shapes = match self.program.values[value].op {
             _ if self.joins(value) => operands.iter().map(|&it| inner(it)).reduce(|a, b| concatenate(&a, &b)),
             Op::Coercing(Coercing::ToString) | Op::Await => Some(inner(operands[0])),
@@ -87,7 +88,7 @@ impl<'a> Code<'a> {
             _ => Some(few(self.choices(value).into_iter().flat_map(|it| inner(it).to_vec()))),
         };
         let shapes = shapes.unwrap_or_else(unknown);
-        self.known_shapes.borrow_mut().insert(value, shapes.clone());
+        known().insert(value, shapes.clone());
         shapes
     }
 

@@ -5,6 +5,7 @@
 
 mod hazard;
 mod meaning;
+mod operands;
 mod pattern;
 
 use std::borrow::Cow;
@@ -17,6 +18,7 @@ use super::syntax::Mistake;
 
 pub(crate) use hazard::{Hazard, Labels, Punctuation};
 pub(crate) use meaning::{Channel, Meaning, Operation, Pairing};
+pub(crate) use operands::Operands;
 pub(crate) use pattern::{Operand, Parameter, Place};
 
 pub(super) use meaning::SECTIONS;

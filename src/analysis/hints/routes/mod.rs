@@ -25,7 +25,12 @@ pub(crate) struct Route {
 }
 
 impl Hints<'_> {
-    pub fn routes(&self) -> Vec<Route> {
+    /// Sorted by their handlers.
+    pub fn routes(&self) -> &[Route] {
+        self.routes.get_or_init(|| self.find_routes())
+    }
+
+    fn find_routes(&self) -> Vec<Route> {
         let routers = routers::Routers::new(&self.solver);
         let registered = routers.handled().map(|(handler, method, path, middleware)| Route {
             handler,

@@ -187,7 +187,12 @@ impl<'a> Guards<'a> {
         };
         // `match !== false` is true of a failed match too.
         if !kind.is_empty() && (equal || self.on_failure(value).is_none_or(|it| kind.contains(it))) {
+            let first = facts.len();
             self.read(value, equal == truth, facts);
+            // What is not `true` may be anything else.
+            if truth && !equal {
+                facts.extract_if(first.., |it| it.claim == Claim::Empty).for_each(drop);
+            }
         }
         if self.sought == Sought::Safety {
             self.read_comparison(value, other, equal, facts);
@@ -307,11 +312,11 @@ impl<'a> Guards<'a> {
     }
 
     /// That which is about the values of the functions around it.
-    pub(super) fn shown_around(&mut self, callback: ValueId, outcome: bool) -> Vec<Fact> {
+    pub(super) fn shown_around(&mut self, call: ValueId, callback: ValueId, outcome: bool) -> Vec<Fact> {
         let Some(function) = self.callback(callback) else { return Vec::new() };
         let mut facts = self.answer(function, None, outcome);
-        facts.retain(|it| self.code.program.function_of(it.place.root) != function);
-        facts
+        facts.retain(|it| !self.code.program.functions[function].parameters.contains(&it.place.root));
+        self.in_caller(call, function, &facts)
     }
 
     /// What holds whichever of several values is the condition. The branches on the way there from `top` count too.

@@ -7,6 +7,7 @@
 mod conditions;
 mod elements;
 mod lists;
+mod middleware;
 mod predicates;
 mod prefixes;
 mod rows;
@@ -35,7 +36,7 @@ const MAX_CALLERS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Claim {
-    /// It is falsy. That counts only beside another way's claim, as in `v && !ok(v)`.
+    /// It is falsy. That counts chiefly beside another way's claim, as in `v && !ok(v)`.
     Empty,
     Safe(Safety),
     Starts(Start),
@@ -154,6 +155,7 @@ impl<'a> Guards<'a> {
         });
         order.iter().for_each(|&function| guards.read_function(function));
         if sought == Sought::Safety {
+            guards.pass_middleware();
             order.iter().rev().for_each(|&function| guards.inherit(function));
         }
         guards
@@ -201,6 +203,18 @@ impl<'a> Guards<'a> {
         let started = chain.filter_map(|block| self.starts.get(&block)).flatten().map(|it| &it.1);
         let last = to.and_then(|to| self.edges.get(&(from, to))).into_iter().flatten();
         last.chain(started).take(MAX_FACTS).copied().collect()
+    }
+
+    /// What has been shown of the parts of values, in its own function, when the instruction runs.
+    fn known_of_parts(&self, at: ValueId) -> Vec<Fact> {
+        let block = self.code.program.values[at].block;
+        let mut known = self.on_way(block, None, None);
+        known.retain(|fact| {
+            let is_later = |&(start, other): &(ValueId, Fact)| start > at && other == *fact;
+            !self.places.path(fact.place).is_empty()
+                && !self.starts.get(&block).is_some_and(|it| it.iter().any(is_later))
+        });
+        known
     }
 
     fn hold(&mut self, start: ValueId, facts: Vec<Fact>) {
@@ -290,7 +304,7 @@ impl<'a> Guards<'a> {
     fn outlives(&self, fact: &Fact, function: FunctionId) -> bool {
         let (program, root) = (self.code.program, fact.place.root);
         matches!(fact.claim, Claim::Passed { parameter: None, .. })
-            || matches!(program.values[root].op, Op::Parameter(_) | Op::This)
+            || matches!(program.values[root].op, Op::Parameter(_) | Op::This | Op::FreeValue(_))
             || program.function_of(root) != function
     }
 
@@ -299,17 +313,33 @@ impl<'a> Guards<'a> {
         self.code.whole_arguments(call).filter(|it| self.code.program.function_of(it.0) == function).collect()
     }
 
+    /// The free values of a function, each with what its variable holds at a call.
+    fn bound(
+        &self,
+        call: ValueId,
+        function: FunctionId,
+    ) -> impl Iterator<Item = (ValueId, ValueId)> + use<'a> {
+        let program = self.code.program;
+        program.blocks[program.functions[function].entry].values.iter().filter_map(move |&read| {
+            let Op::FreeValue(variable) = program.values[read].op else { return None };
+            Some((read, program.values[call].binding(variable)?))
+        })
+    }
+
     /// A function's facts, as they are about the arguments of a call.
     fn in_caller(&mut self, call: ValueId, function: FunctionId, facts: &[Fact]) -> Vec<Fact> {
-        let (passed, mut lifted) =
-            (if facts.is_empty() { Vec::new() } else { self.passed(call, function) }, Vec::new());
+        if facts.is_empty() {
+            return Vec::new();
+        }
+        let (passed, mut lifted) = (self.passed(call, function), Vec::new());
+        let given = Vec::from_iter(passed.iter().copied().chain(self.bound(call, function)));
         for &Fact { place, claim } in facts {
             if let Claim::Passed { test, outcome, parameter: None } = claim {
                 lifted.extend(passed.iter().map(|&(parameter, argument)| Fact {
                     place: self.places.of(argument),
                     claim: Claim::Passed { test, outcome, parameter: Some(parameter) },
                 }));
-            } else if let Some(&(_, argument)) = passed.iter().find(|it| it.0 == place.root) {
+            } else if let Some(&(_, argument)) = given.iter().find(|it| it.0 == place.root) {
                 let path = self.places.path(place).to_owned();
                 match claim {
                     Claim::Safe(safety) if path.is_empty() => self.conclude(argument, safety, &mut lifted),
@@ -337,13 +367,7 @@ impl<'a> Guards<'a> {
             return;
         }
         for &call in calls {
-            let block = code.program.values[call].block;
-            let mut known = self.on_way(block, None, None);
-            known.retain(|fact| {
-                let is_later = |&(start, other): &(ValueId, Fact)| start > call && other == *fact;
-                !self.places.path(fact.place).is_empty()
-                    && !self.starts.get(&block).is_some_and(|it| it.iter().any(is_later))
-            });
+            let known = self.known_of_parts(call);
             let mut facts = Vec::new();
             for (parameter, argument) in
                 if known.is_empty() { Vec::new() } else { self.passed(call, function) }

@@ -120,6 +120,9 @@ impl Guards<'_> {
             self.read_no_length(made, facts);
         }
         self.read_character(made, other, equal, facts);
+        if !equal && self.is_written(other, "..") {
+            self.read_first_piece(made, facts);
+        }
         if self.is_written(other, "-1") {
             self.read_position(made, !equal, facts);
         }
@@ -240,7 +243,7 @@ impl Guards<'_> {
             (Operation::Any, &[list, callback], true) | (Operation::Every, &[list, callback], false)
                 if !code.is_input(list) =>
             {
-                facts.extend(self.shown_around(callback, outcome))
+                facts.extend(self.shown_around(test, callback, outcome))
             }
             (Operation::Owns, &[object, key], true) if !self.is_key_of(key, object) => {
                 self.conclude(key, Safety::without(Labels::of_keys()), facts)

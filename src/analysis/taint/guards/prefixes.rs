@@ -109,6 +109,17 @@ impl Guards<'_> {
         }
     }
 
+    /// The value is not `..`, and may be the first piece of a path: `path.split("/")[0]`.
+    pub(super) fn read_first_piece(&self, piece: ValueId, facts: &mut Vec<Fact>) {
+        let code = self.code;
+        if let Some((list, 0)) = code.element(piece)
+            && let Some(&[path, separator]) = code.operation(list, Operation::Splits).as_deref()
+            && code.shapes(separator).iter().all(|it| it == "/")
+        {
+            self.read_no_way_up(path, facts);
+        }
+    }
+
     /// A path lies in a folder. If outside data has chosen that, it shows something only of the path's other parts.
     fn confine(&self, path: ValueId, folder: ValueId, safety: Safety, facts: &mut Vec<Fact>) {
         let code = self.code;

@@ -10,6 +10,9 @@ use crate::analysis::taint::tables::Guard;
 use crate::ir::{Coercing, Op, ValueId};
 use crate::models::marks::{Labels, Punctuation};
 
+/// The instructions after a test that are searched for a use of its subject.
+const MAX_AHEAD: usize = 32;
+
 /// A test has had an outcome in all that `start` dominates. If that is a phi, it is only about what that takes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Outcome {
@@ -45,11 +48,26 @@ impl Guards<'_> {
         }
     }
 
+    /// Whether the place is a parameter that is used just after it was found to be falsy, as in a message about that.
+    /// Any other place may have been filled since.
+    fn is_used_empty(&self, place: Place, start: ValueId) -> bool {
+        let (program, dominators) = (self.code.program, &self.code.analysis.dominators);
+        let later = program.values.raw[start.index()..].iter().take(MAX_AHEAD);
+        let mut inside = later.take_while(|it| dominators.dominates(program.values[start].block, it.block));
+        matches!(program.values[place.root].op, Op::Parameter(_))
+            && self.places.path(place).is_empty()
+            && inside.any(|it| it.operands.iter().any(|&operand| self.places.of(operand) == place))
+    }
+
     /// The guards, and the places of the values that they may be about.
     pub fn rows(&self) -> (Vec<Guard>, Vec<(ValueId, ValueId, String)>) {
         let facts = self.starts.iter().sorted_unstable_by_key(|it| it.0).flat_map(|it| it.1);
         let safe = facts.filter_map(|&(start, it)| {
-            let Claim::Safe(safety) = it.claim else { return None };
+            let safety = match it.claim {
+                Claim::Safe(safety) => safety,
+                Claim::Empty if self.is_used_empty(it.place, start) => Safety::CONSTANT,
+                _ => return None,
+            };
             let kept =
                 self.distrusted.get(&it.place).filter(|_| safety.punctuation.is_some_and(|it| it.0 != 0));
             Some((

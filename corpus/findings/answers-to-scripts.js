@@ -1,0 +1,9 @@
+// A browser opens the answer to a link or a form as a page, and neither can send PUT, PATCH or DELETE.
+const app = require('express')();
+
+app.patch('/a', (req, res) => load().then(() => res.send('no ' + req.query.name))); // ok
+app.post('/b', (req, res) => res.send('no ' + req.query.name)); // expect: reflected-xss
+
+const both = (req, res) => res.send('no ' + req.query.name); // expect: reflected-xss
+app.delete('/c', both);
+app.get('/c', both);
