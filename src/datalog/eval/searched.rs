@@ -105,20 +105,17 @@ impl<S: Held<Store>, V: Held<Values>> Machine<'_, S, V> {
         let &Fetch { relation, by, cut, once, .. } = fetch;
         let view = self.searched.view(relation).expect("it is searched");
         let mut known = SmallVec::<[(usize, u32); 4]>::new();
-        let mut places = 0..view.len();
         for &(column, kind, register) in &fetch.known {
             let Some(cell) =
                 encode(self.facts, &self.values, (relation, column), kind, self.registers[register])
             else {
                 return if self.spend(1) { JoinOutcome::Miss } else { JoinOutcome::Stop };
             };
-            match by == Some(column) {
-                true => places = view.find(column, cell),
-                false => known.push((column, cell)),
-            }
+            known.push((column, cell));
         }
+        let (by, places) = by.map(|column| view.narrow(column, &known)).unzip();
         let mut outcome = JoinOutcome::Miss;
-        for place in places {
+        for place in places.unwrap_or(0..view.len()) {
             let row = self.searched.view(relation).expect("it is searched").row(by, place);
             if !self.spend(1) {
                 return JoinOutcome::Stop;

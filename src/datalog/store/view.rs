@@ -3,7 +3,7 @@
 //! Its cells are the source's own codes, not words. Each column is indexed on its own, when a plan first wants it:
 //! a counting sort puts the rows into buckets of neighbouring cells, and a search halves one bucket.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 
 use super::sketch::Sketch;
@@ -15,11 +15,17 @@ const BUCKET: usize = 4;
 const SAMPLE: usize = 1 << 14;
 const FEW: f64 = 100.0;
 
+/// A search that gives more rows is long. Once those have given the whole table so many times, other columns are tried.
+const LONG: usize = 64;
+const PASSES: usize = 4;
+
 pub struct View<'a> {
     cells: &'a [u32],
     arity: usize,
     distinct: Box<[OnceCell<f64>]>,
     indexes: Box<[OnceCell<ColumnIndex>]>,
+    /// The rows that long searches have given.
+    given: Cell<usize>,
 }
 
 struct ColumnIndex {
@@ -35,7 +41,7 @@ impl<'a> View<'a> {
     /// `cells` are the rows, end to end.
     pub fn new(cells: &'a [u32], arity: usize) -> View<'a> {
         let (distinct, indexes) = (0..arity).map(|_| Default::default()).unzip::<_, _, Vec<_>, Vec<_>>();
-        View { cells, arity, distinct: distinct.into(), indexes: indexes.into() }
+        View { cells, arity, distinct: distinct.into(), indexes: indexes.into(), given: Cell::new(0) }
     }
 
     pub fn len(&self) -> usize {
@@ -112,6 +118,19 @@ impl<'a> View<'a> {
         start..first_where(start..end as usize, &|other| other > cell)
     }
 
+    /// Likewise for the column `by`, which is among the `known` ones with their cells. It may answer with another of them,
+    /// which fewer rows fit: a plan knows only how many do on average. The rows come in the table's order either way.
+    pub fn narrow(&self, by: usize, known: &[(usize, u32)]) -> (usize, Range<usize>) {
+        let search = |&(column, cell): &(usize, u32)| (column, self.find(column, cell));
+        let planned = search(known.iter().find(|it| it.0 == by).expect("the column is known"));
+        if planned.1.len() <= LONG || known.len() == 1 {
+            return planned;
+        }
+        self.given.set(self.given.get().saturating_add(planned.1.len()));
+        let others = known.iter().filter(|_| self.given.get() > PASSES * self.len()).map(search);
+        others.min_by_key(|it| it.1.len()).unwrap_or(planned)
+    }
+
     /// The row at a place in the order of a column, or in the table's own order.
     #[inline]
     pub fn row(&self, by: Option<usize>, place: usize) -> &'a [u32] {
@@ -124,6 +143,14 @@ impl<'a> View<'a> {
 #[cfg(test)]
 mod tests {
     use super::View;
+
+    #[test]
+    fn searches_that_are_long_again_and_again_turn_to_a_better_column() {
+        let cells: Vec<u32> = (0..1000).flat_map(|at| [7, at]).collect();
+        let view = View::new(&cells, 2);
+        let found = Vec::from_iter((0..10).map(|at| view.narrow(0, &[(0, 7), (1, at)])));
+        assert_eq!([&found[0], &found[9]], [&(0, 0..1000), &(1, 9..10)]);
+    }
 
     #[test]
     fn a_search_finds_what_a_scan_does() {
