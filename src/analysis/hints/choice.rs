@@ -24,12 +24,14 @@ pub(super) fn choose<'a>(
     if direct().next().is_some() {
         // Points-to lets a name find what is stored under any computed key.
         let callee = program.values[site].as_call().map(|call| program.origin(call.callee));
-        let is_by_name = callee.is_some_and(|it| program.member_name(it).is_some())
+        let is_by_name = callee.is_some_and(|it| program.member_name(it).is_some());
+        // It also takes what one call of a wrapper gives for what any does.
+        let is_sharper = (is_by_name || solver.runs_wrapper(site))
             && likely.forwarded.is_empty()
             && direct().all(|it| it.form == Some(Form::Plain));
         let is_implied = |function: FunctionId| analysis.callees(site).unknown && analysis.escapes(function);
         likely.functions.retain(|&mut function| {
-            let is_unlikely = is_by_name && direct().all(|it| it.function != function);
+            let is_unlikely = is_sharper && direct().all(|it| it.function != function);
             vague.extend((is_unlikely && !is_implied(function)).then_some(function));
             !is_unlikely && !is_implied(function)
         });

@@ -83,6 +83,12 @@ impl Solver<'_> {
         self.program.ancestors(function).any(|it| self.wrappers[it].is_some())
     }
 
+    /// Whether the call may run a function that a wrapper has made.
+    pub(super) fn runs_wrapper(&self, site: ValueId) -> bool {
+        let edges = self.edges.get(&site).into_iter().flatten();
+        edges.filter_map(|it| self.program.functions[it.function].parent).any(|it| self.is_copied(it))
+    }
+
     /// The copy of a function that a call runs.
     pub(super) fn frame_for(&mut self, frame: FrameId, call: CallId) -> FrameId {
         let Frame { function, parent, .. } = self.frames[frame];

@@ -160,14 +160,7 @@ impl<'a> Lookup<'a> {
 
     /// Whether the call may run a function that a wrapper has made.
     pub fn runs_wrapper(&self, site: ValueId) -> bool {
-        let solver = &self.hints.solver;
-        let makers = solver
-            .edges
-            .get(&site)
-            .into_iter()
-            .flatten()
-            .map(|it| solver.program.functions[it.function].parent);
-        makers.flatten().any(|it| solver.is_copied(it))
+        self.hints.solver.runs_wrapper(site)
     }
 
     /// The further functions that a call runs in some copy of a wrapper, or with `true` by their name alone.

@@ -72,11 +72,10 @@ impl<'a> Hints<'a> {
         if analysis.program.semantics.has_properties {
             solver.describe_program();
             solver.solve(Basis::Flow);
-            solver.link_tables();
-            solver.solve(Basis::Flow);
             solver.add_annotations();
             solver.solve(Basis::Type);
             solver.add_marked_types();
+            solver.link_tables();
             solver.link_namesakes();
             solver.solve(Basis::Name);
             solver.add_callbacks();

@@ -90,10 +90,11 @@ impl<'a> Solver<'a> {
                         }
                     }
                     (Meaning::Operation(Operation::Provides), _) if let [name, service] = marked()[..] => {
+                        let service = self.node(frame, service);
                         self.join_service(
                             services,
-                            self.key_of(frame, name),
-                            self.node(frame, service),
+                            self.service_name((frame, name), mark, service),
+                            service,
                             true,
                         );
                     }

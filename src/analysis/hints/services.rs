@@ -5,10 +5,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::marked::Namer;
-use super::solver::{Node, Solver};
+use super::solver::{FrameId, Node, Solver};
 use crate::analysis::Key;
 use crate::ir::{Op, ValueId};
-use crate::models::marks::{Meaning, Operation};
+use crate::models::marks::{Mark, Meaning, Operation};
 
 pub(super) struct Services {
     nodes: FxHashMap<Key, Node>,
@@ -33,6 +33,18 @@ impl<'a> Solver<'a> {
         if key != Key::Unknown && services.joined.insert((key, node, gives)) {
             let service = *services.nodes.entry(key).or_insert_with(|| self.nodes(1));
             if gives { self.flow(node, service) } else { self.flow(service, node) }
+        }
+    }
+
+    /// The name is what is given, or the option of that which the mark names. Without the option it is the class's own.
+    pub(super) fn service_name(&self, (frame, given): (FrameId, ValueId), mark: &Mark, service: Node) -> Key {
+        let Some(option) = mark.part.strip_prefix('.') else { return self.key_of(frame, given) };
+        match self.options((frame, given)).into_iter().flatten().find(|it| it.0 == option) {
+            Some((_, (frame, name))) => self.key_of(frame, name),
+            None => self
+                .functions(service)
+                .next()
+                .map_or(Key::Unknown, |it| Key::Name(self.program.functions[it].name)),
         }
     }
 

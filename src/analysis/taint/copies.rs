@@ -1,7 +1,7 @@
 //! Which copy of a wrapper data is in, so that it gets only to the callbacks of the call that it came by.
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::graph::Graph;
@@ -13,9 +13,12 @@ const ANY: u32 = 0;
 /// Data that a call has brought gets into no call that may run more functions in its copy.
 const MAX_CALLEES: usize = 4;
 
+#[derive(Default)]
 pub(super) struct Copies {
-    /// Sorted.
-    calls: Vec<CopiedCall>,
+    /// By a call and a function that it runs: each copy that the call is in, with the function's. Sorted.
+    running: FxHashMap<(ValueId, FunctionId), Vec<(u32, u32)>>,
+    /// By a call and a copy that it is in, how many functions it runs.
+    callees: FxHashMap<(ValueId, u32), usize>,
     /// Each function with each of its copies.
     made: FxHashSet<(FunctionId, u32)>,
 }
@@ -23,12 +26,18 @@ pub(super) struct Copies {
 impl Copies {
     pub fn new(mut calls: Vec<CopiedCall>) -> Copies {
         calls.sort_unstable();
-        Copies { made: calls.iter().map(|it| (it.function, it.inner)).collect(), calls }
-    }
-
-    fn at(&self, site: ValueId) -> &[CopiedCall] {
-        let rest = &self.calls[self.calls.partition_point(|it| it.site < site)..];
-        &rest[..rest.partition_point(|it| it.site == site)]
+        let mut copies = Copies::default();
+        for same in calls.chunk_by(|a, b| (a.site, a.outer, a.function) == (b.site, b.outer, b.function)) {
+            let CopiedCall { site, outer, function, .. } = same[0];
+            *copies.callees.entry((site, outer)).or_default() += 1;
+            copies
+                .running
+                .entry((site, function))
+                .or_default()
+                .extend(same.iter().map(|it| (outer, it.inner)));
+            copies.made.extend(same.iter().map(|it| (function, it.inner)));
+        }
+        copies
     }
 }
 
@@ -41,16 +50,18 @@ fn few(copies: impl Iterator<Item = u32>) -> SmallVec<[u32; 2]> {
 impl Graph<'_> {
     /// The copies of the value's function that a call in the copy `outer` runs.
     pub fn entered(self, outer: u32, site: ValueId, value: ValueId) -> SmallVec<[u32; 2]> {
-        let (calls, function) = (self.index.copies.at(site), self.function(value));
-        let mut running = calls.iter().filter(|it| Some(it.function) == function).peekable();
-        if running.peek().is_none() {
+        let copies = &self.index.copies;
+        let Some(running) = self.function(value).and_then(|it| copies.running.get(&(site, it))) else {
             return [ORIGINAL].into_iter().collect();
+        };
+        if outer == ANY {
+            return few(running.iter().map(|it| it.1));
         }
-        let outer = if outer == ANY || calls.iter().any(|it| it.outer == outer) { outer } else { ORIGINAL };
-        let is_here = |it: &&CopiedCall| outer == ANY || it.outer == outer;
-        let is_mixed = outer != ANY
-            && calls.iter().filter(is_here).map(|it| it.function).dedup().nth(MAX_CALLEES).is_some();
-        if is_mixed { SmallVec::new() } else { few(running.filter(is_here).map(|it| it.inner)) }
+        let outer = if copies.callees.contains_key(&(site, outer)) { outer } else { ORIGINAL };
+        let is_mixed = copies.callees.get(&(site, outer)).is_some_and(|&count| count > MAX_CALLEES);
+        let here =
+            running[running.partition_point(|it| it.0 < outer)..].iter().take_while(|it| it.0 == outer);
+        if is_mixed { SmallVec::new() } else { few(here.map(|it| it.1)) }
     }
 
     /// The copies in which a call goes on, once the copy `inner` of the value's function has returned to it.
@@ -59,10 +70,9 @@ impl Graph<'_> {
             return SmallVec::new();
         };
         let is_copy = inner > ORIGINAL && copies.made.contains(&(function, inner));
-        let mut running = copies.at(site).iter().filter(|it| it.function == function).peekable();
-        if running.peek().is_none() {
-            return (!is_copy).then_some(inner).into_iter().collect();
+        match copies.running.get(&(site, function)) {
+            Some(running) => few(running.iter().filter(|it| !is_copy || it.1 == inner).map(|it| it.0)),
+            None => (!is_copy).then_some(inner).into_iter().collect(),
         }
-        few(running.filter(|it| !is_copy || it.inner == inner).map(|it| it.outer))
     }
 }

@@ -208,7 +208,9 @@ impl<'a> Builder<'a> {
         } else if model.keeps && matches!(model.receiver, Some(Type::Named(_) | Type::Instance(_))) {
             changed.extend(call.receiver.map(|receiver| (receiver, STATE)));
         }
-        let callbacks = self.likely_callbacks(at, call);
+        // Such a function calls nothing, even where the callee may be other code too.
+        let is_inert = model.callbacks == Callbacks::Never && model.effect != Effect::Unknown;
+        let callbacks = if is_inert { SmallVec::new() } else { self.likely_callbacks(at, call) };
         let inputs: SmallVec<[_; 4]> =
             call.receiver.into_iter().chain(call.arguments.iter().copied()).collect();
         self.spread_from(site.deriving(), at, &inputs, &callbacks, &changed);

@@ -80,7 +80,7 @@ impl Solver<'_> {
     }
 
     /// The entries of an object literal.
-    pub(super) fn options(&self, (frame, value): Given) -> Option<Vec<(String, Given)>> {
+    pub(in crate::analysis::hints) fn options(&self, (frame, value): Given) -> Option<Vec<(String, Given)>> {
         let (frame, value) = self.source(frame, value);
         let made = Some(&self.program.values[value]).filter(|it| it.op == Op::New(Container::Object))?;
         Some(
