@@ -7,3 +7,11 @@ app.post('/b', (req, res) => res.send('no ' + req.query.name)); // expect: refle
 const both = (req, res) => res.send('no ' + req.query.name); // expect: reflected-xss
 app.delete('/c', both);
 app.get('/c', both);
+
+const called = (req, res) => res.send('no ' + req.query.name); // expect: reflected-xss
+app.put('/d', called);
+app.post('/d', (req, res) => called(req, res));
+
+const mounted = (req, res) => res.send('no ' + req.query.name); // expect: reflected-xss
+app.put('/e', mounted);
+app.use('/e', mounted);

@@ -21,6 +21,23 @@ app.get('/groups', (req, res) => {
   fs.readFileSync(path.join('/srv', req.query.id.match(/(a):.;/g)[1])); // expect: path-traversal
 });
 
+app.get('/moved', (req, res) => {
+  const found = req.query.id.match(/^box:(\w+)\/(.*)$/);
+  found.shift();
+  fs.readFileSync(path.join('/srv', found[1])); // expect: path-traversal
+  const dotted = req.query.id.match(/^([\w.]+)\/([\w.]+)$/);
+  fs.readFileSync(path.join('/srv', dotted[1], dotted[2])); // expect: path-traversal
+});
+
+app.get('/too-early', (req, res) => {
+  let name = req.query.name;
+  const isInside = () => name.startsWith('/srv/');
+  if (!isInside()) return;
+  fs.readFileSync(name); // expect: path-traversal
+  name = path.resolve(name);
+  isInside();
+});
+
 app.get('/roots', (req, res) => {
   let real;
   try {

@@ -30,3 +30,6 @@ app.post('/22', async (req, res, next) => { const x = req.body.x; if (/^[\w\s]+$
 app.post('/23', async (req, res, next) => { const x = req.body.x; if (/[;&|`$()<>]/.test(x)) return; exec('ls ' + x); }); // expect: command-injection
 app.post('/24', async (req, res, next) => { const x = req.body.x; exec('ls ' + x.replace(/[^\w\s]/g, '')); }); // expect: command-injection
 app.post('/25', async (req, res, next) => { const x = req.body.x; exec('ls "' + x.replace(/["$`]/g, '\\$&') + '"'); }); // expect: command-injection
+app.post('/26', (req, res) => { const [, x] = req.body.x.match(/^([\w ]+)$/); db.query('SELECT * FROM t WHERE id = ' + x); }); // expect: sql-injection
+app.post('/27', (req, res) => { const m = req.body.x.match(/^([\w ]+)$/); db.query(`SELECT * FROM t WHERE name = '${m[1]}'`); }); // ok
+app.post('/28', (req, res) => { const m = req.body.x.match(/^(\d+) ([\w ]+)$/); db.query(`SELECT * FROM t WHERE id = ${m[1]}`); }); // ok

@@ -65,3 +65,31 @@ app.post('/i', [body('user.id').isUUID()], (req, res) => {
 });
 // Nobody asks for the verdict.
 app.post('/j/:id', param('id').isInt(), (req, res) => exec('ls ' + req.params.id)); // expect: command-injection
+// The verdict stops nothing, or is read before the test.
+app.post('/k/:id', param('id').isInt(), (req, res) => {
+  if (!validationResult(req).isEmpty()) res.sendStatus(400);
+  exec('ls ' + req.params.id); // expect: command-injection
+});
+app.post('/l/:id', heed, param('id').isInt(), (req, res) => exec('ls ' + req.params.id)); // expect: command-injection
+app.post('/m/:id', param('id').isAlpha('en-US', { ignore: ' ;' }), heed, (req, res) => exec('ls ' + req.params.id)); // expect: command-injection
+
+// The test may be skipped, or undone.
+const unlessGet = (middleware) => (req, res, next) => (req.method === 'GET' ? next() : middleware(req, res, next));
+app.get('/n/:id', unlessGet(numericId), (req, res) => exec('ls ' + req.params.id)); // expect: command-injection
+app.get('/o/:id', process.env.STRICT ? numericId : require('cors')(), (req, res) => exec('ls ' + req.params.id)); // expect: command-injection
+function loading(req, res, next) {
+  if (/^\d+$/.test(req.params.id)) return next();
+  load((error) => next(error));
+}
+app.get('/p/:id', loading, (req, res) => exec('ls ' + req.params.id)); // expect: command-injection
+function renaming(req, res, next) {
+  req.params.id = req.query.id;
+  next();
+}
+app.get('/q/:id', numericId, renaming, (req, res) => exec('ls ' + req.params.id)); // expect: command-injection
+
+const mounted = (req, res) => exec('ls ' + req.params.id); // expect: command-injection
+app.get('/r/:id', numericId, mounted);
+app.use('/s/:id', mounted);
+
+require('fastify')().get('/:id', { onResponse: numericId }, (req, reply) => exec('ls ' + req.params.id)); // expect: command-injection

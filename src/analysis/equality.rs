@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::Analysis;
 use super::values::Values;
-use crate::ir::{Op, ValueId};
+use crate::ir::{Instruction, Op, Program, ValueId};
 use crate::models::{Callbacks, Effect, FunctionModel, Type};
 
 /// A table of more is slow to clear.
@@ -20,8 +20,12 @@ pub(crate) fn classes<'a>(
     let program = &analysis.program;
     let (mut numbers, mut constants) = (vec![None; values.count()], FxHashMap::default());
     let mut classes: IndexVec<ValueId, Option<ValueId>> = index_vec![None; program.values.len()];
-    // A list that a variable holds may be changed before it is compared.
-    let held: FxHashSet<ValueId> = program.holders.iter().map(|it| program.origin(it.0)).collect();
+    let kept = kept(program);
+    let is_kept_list = move |call: ValueId| {
+        let gives_list =
+            |it: &&FunctionModel| matches!(it.signature.results[..], [Type::Array(_) | Type::List(_)]);
+        kept.contains(&call) && analysis.callees(call).library.iter().any(gives_list)
+    };
     // The reads since anything could have been stored. Value numbering keeps them apart, since one may run a getter.
     let (mut reads, mut block) = (FxHashMap::default(), None);
     program.values.iter_enumerated().filter_map(move |(value, instruction)| {
@@ -43,7 +47,7 @@ pub(crate) fn classes<'a>(
         // A function comes after those around it, so what it reads from them has its class.
         let mut first = || match (program.literal(value).or_else(|| values.constant(value)), instruction.op) {
             (Some(constant), _) => *constants.entry(constant).or_insert(value),
-            (None, op) if matches!(op, Op::Get(_)) || (computes && !held.contains(&value)) => {
+            (None, op) if matches!(op, Op::Get(_)) || (computes && !is_kept_list(value)) => {
                 let operands: SmallVec<[_; 4]> =
                     instruction.operands.iter().map(|&it| classes[it].unwrap_or(it)).collect();
                 *reads.entry((op, operands)).or_insert(value)
@@ -59,6 +63,16 @@ pub(crate) fn classes<'a>(
     })
 }
 
+/// The values that a variable or an object holds. Such a list may be changed before it is compared.
+fn kept(program: &Program) -> FxHashSet<ValueId> {
+    let keeps = |it: &&Instruction| {
+        matches!(it.op, Op::New(_) | Op::Set(_) | Op::Define(..) | Op::Phi(_) | Op::Await)
+    };
+    let stored = program.values.iter().filter(keeps).flat_map(|it| it.operands.iter().copied());
+    let all = program.holders.iter().map(|it| it.0).chain(stored).map(|it| program.origin(it));
+    all.filter(|&it| matches!(program.values[it].op, Op::Call(_))).collect()
+}
+
 /// Whether the instruction calls a built-in that changes nothing, and makes a text, a number or a list from its operands.
 /// A method of what is not known is taken for the built-in of its name.
 fn only_computes(analysis: &Analysis<'_>, at: ValueId) -> bool {
@@ -68,7 +82,7 @@ fn only_computes(analysis: &Analysis<'_>, at: ValueId) -> bool {
             && model.callbacks == Callbacks::Never
             && matches!(
                 model.signature.results[..],
-                [Type::String | Type::Number | Type::Bool | Type::Array(_)]
+                [Type::String | Type::Number | Type::Int | Type::Bool | Type::Array(_) | Type::List(_)]
             )
     };
     let callees = analysis.callees(at);

@@ -74,6 +74,10 @@ fn is_any_text(constant: &Constant) -> bool {
     matches!(constant, Constant::String(text) if **text == *b"...")
 }
 
+fn written(constant: &Constant) -> Operand {
+    if is_any_text(constant) { Any } else { text(&constant.text()) }
+}
+
 fn is_hole(pattern: &Pattern) -> bool {
     matches!(pattern.shape, Shape::Any | Shape::Capture(_))
 }
@@ -123,11 +127,16 @@ impl Builder {
             }
             (Shape::Constant(constant), _) => {
                 self.holds(at, "literal", [Variable(0), Any]);
+                // The front end adds many of its own.
+                (*constant == Constant::Undefined)
+                    .then(|| self.holds(at, "expression", [Variable(0), text("undefined")]));
                 self.constant(at, constant, 0);
             }
-            (Shape::Name(name) | Shape::Module(name), _) => {
-                self.holds(at, "written_name", [Variable(0), text(name)])
+            (Shape::Module(_), _) => {
+                let help = "match a use of it, as in `require(\"fs\").$_`, or ask `import_of`";
+                return Err(Fault::new(at.clone(), "a pattern cannot match an import by itself", help));
             }
+            (Shape::Name(name), _) => self.holds(at, "written_name", [Variable(0), text(name)]),
             (Shape::Member(parts), Some(_)) => {
                 self.operand(pattern, 0)?;
                 let member = self.name(&parts[1])?;
@@ -139,8 +148,7 @@ impl Builder {
     }
 
     fn constant(&mut self, at: &At, constant: &Constant, value: usize) {
-        let written = if is_any_text(constant) { Any } else { text(&constant.text()) };
-        self.holds(at, "typed_constant", [Variable(value), text(constant_kind(constant)), written]);
+        self.holds(at, "typed_constant", [Variable(value), text(constant_kind(constant)), written(constant)]);
     }
 
     /// The variable of an earlier capture of this name. If there is none, `new` becomes it.
@@ -234,7 +242,7 @@ impl Builder {
             Shape::Index(parts) => match &parts[1].shape {
                 Shape::Constant(key @ Constant::String(_)) => {
                     let object = self.fresh();
-                    self.holds(at, "member_get", [it, Variable(object), text(&key.text())]);
+                    self.holds(at, "member_get", [it, Variable(object), written(key)]);
                     self.operand(&parts[0], object)?;
                 }
                 _ => self.with_operands(at, "index_get", [it], &parts[..])?,
@@ -288,6 +296,7 @@ impl Builder {
             }
             Shape::Assign(operator, sides) => self.assignment(at, *operator, sides, made)?,
             Shape::List(elements) => self.sequence(at, "list", elements, made)?,
+            Shape::Strings(texts) => self.sequence(at, "strings", texts, made)?,
             Shape::Template(parts) => self.sequence(at, "template", parts, made)?,
             Shape::Object(entries) => {
                 self.holds(at, "expression", [it.clone(), text("object")]);
@@ -356,7 +365,8 @@ impl Builder {
         let (name, index) = match (&target.shape, &parts[1].shape) {
             (Shape::Member(_), Shape::Any) => (Some(Variable(self.fresh())), None),
             (Shape::Member(_), _) => (Some(self.name(&parts[1])?), None),
-            (_, Shape::Constant(key @ Constant::String(_))) => (Some(text(&key.text())), None),
+            (_, Shape::Constant(key)) if is_any_text(key) => (Some(Variable(self.fresh())), None),
+            (_, Shape::Constant(key @ Constant::String(_))) => (Some(written(key)), None),
             _ => (None, Some(self.fresh())),
         };
         let (relation, key) =

@@ -178,7 +178,7 @@ fn extract(out: &Extraction<'_>) {
         }
     });
     out.fill(&VALUE_NAME, |rows| {
-        let named = out.hints().all_names(|_| true, |name| rows.cell(name));
+        let named = out.hints().all_names(|name| rows.cell(name));
         named.into_iter().for_each(|(value, name)| rows.push_encoded(&[rows.cell(value), name]));
     });
     out.fill(&SYNTHETIC, |rows| {

@@ -4,7 +4,7 @@ use super::extract::Extraction;
 use super::program::ProgramFacts;
 use super::row::{Answers, Bound};
 use super::schema::Relation;
-use super::schema::Type::{Number, Symbol, Value};
+use super::schema::Type::{Function, Number, Symbol, Value};
 use crate::analysis::backtracking;
 use crate::analysis::taint::{Description, Operations};
 
@@ -71,10 +71,10 @@ pub(super) static FLOW_RUNS: Relation = Relation::stored(
 )
 .unstable();
 
-pub(super) static FLOW_OVERRIDES_METHOD: Relation = Relation::stored(
-    "flow_overrides_method",
-    &[("call", Value)],
-    "The call makes middleware with which a form can stand for a request of any method.",
+pub(super) static FLOW_FOR_SCRIPTS: Relation = Relation::stored(
+    "flow_for_scripts",
+    &[("f", Function)],
+    "`f` runs only as the handler of routes whose methods no link or form can send.",
 )
 .unstable();
 
@@ -124,13 +124,13 @@ pub(super) fn extract(out: &Extraction<'_>, flows: &Description) {
     out.fill(&FLOW_ARGUMENT, |rows| {
         rows.extend(flows.arguments.iter().map(|(call, name, index, value)| (*call, &**name, *index, *value)))
     });
-    let Operations { operands, patterns, uses, collapsed, overriding } = &flows.operations;
+    let Operations { operands, patterns, uses, collapsed } = &flows.operations;
     out.fill(&FLOW_OPERAND, |rows| rows.extend(operands.iter().copied()));
     out.fill(&FLOW_PATTERN, |rows| {
         rows.extend(patterns.iter().map(|(made, text, flags)| (*made, &**text, &**flags)))
     });
     out.fill(&FLOW_COLLAPSED, |rows| rows.extend_distinct(collapsed.iter().map(|&it| (it,))));
-    out.fill(&FLOW_OVERRIDES_METHOD, |rows| rows.extend_distinct(overriding.iter().map(|&it| (it,))));
+    out.fill(&FLOW_FOR_SCRIPTS, |rows| rows.extend(flows.for_scripts.iter().map(|&it| (it,))));
     out.fill(&FLOW_RUNS, |rows| rows.extend(uses.iter().copied()));
     out.fill(&FLOW_OUTCOME, |rows| {
         for it in &flows.outcomes {

@@ -1,14 +1,13 @@
 //! What [patterns of code](../../docs/patterns.md) are matched against, besides the relations of instructions.
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::extract::Extraction;
 use super::schema::Type::{Number, Symbol, Value};
 use super::schema::{Needs, Relation, Topic};
 use crate::analysis::{Members, choices, equality};
-use crate::ir::{
-    Coercing, Constant, Container, Definition, FunctionId, Op, Program, Traits, ValueId, VariableId,
-};
+use crate::ir::{Coercing, Constant, Container, Definition, Instruction, Op, Program, ValueId, VariableId};
 
 /// The steps that are followed back from a value to what made it.
 const MAX_STEPS: usize = 12;
@@ -54,7 +53,7 @@ static EQUALITY_CLASS: Relation = Relation::stored(
     &[("v", Value), ("first", Value)],
     "Values with the same `first` count as equal: they have one `value_number`, or in different functions are the same \
      constant, or read it from a variable that is assigned once. Two reads of one member are in one class too, if no other call or store lies \
-     between them. So are two calls of a built-in that only computes, such as `s.split(\"-\")`, whose results no variable holds.",
+     between them. So are two calls of a built-in that only computes, such as `s.split(\"-\")`, unless they give lists that are kept somewhere.",
 );
 
 static WRITTEN_NAME: Relation = Relation::stored(
@@ -67,7 +66,7 @@ static WRITTEN_NAME: Relation = Relation::stored(
 static REACHED_NAME: Relation = Relation::stored(
     "reached_name",
     &[("v", Value), ("name", Symbol)],
-    "As `value_name`, without the names of methods: a function of the program's counts only if a variable or an export has its name.",
+    "As `value_name`, without the names of methods, and with those under which a function or a package's member is exported.",
 )
 .unstable();
 
@@ -82,9 +81,9 @@ static TYPED_CONSTANT: Relation = Relation::stored(
 static EXPRESSION: Relation = Relation::stored(
     "expression",
     &[("v", Value), ("kind", Symbol)],
-    "What `v` is written as. An assignment is one to a member or an index.",
+    "What `v` is written as. An assignment is one to a member or an index, and `\"strings\"` are the texts of a tagged template.",
 )
-.with_words(&[(1, &["call", "new", "list", "object", "template", "assignment"])])
+.with_words(&[(1, &["call", "new", "list", "object", "template", "strings", "assignment", "undefined"])])
 .unstable();
 
 static PART_OF: Relation = Relation::stored(
@@ -213,6 +212,29 @@ fn identities(out: &Extraction<'_>) {
     });
 }
 
+/// How `this`, a global or an import is written. An import has no variable: it is a read of its module, with no dot.
+fn spelling(program: &Program, value: ValueId) -> Option<&str> {
+    let instruction = &program.values[value];
+    let reads_module = |read: &Instruction| {
+        matches!(read.op, Op::Get(_))
+            && match program.values[read.operands[0]].op {
+                Op::Global(_) => program.values[read.operands[0]].span == read.span,
+                op => op.variable().is_some_and(|it| program.variables[it].name.is_none()),
+            }
+    };
+    let is_module =
+        || program.values.get(value + 1).is_some_and(|it| reads_module(it) && it.operands[0] == value);
+    let marks: &[u8] = match instruction.op {
+        Op::This => return Some("this"),
+        Op::Global(_) if !is_module() => b"_$.",
+        _ if reads_module(instruction) => b"_$",
+        _ => return None,
+    };
+    let text = program.sources.text(instruction.span);
+    (!text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || marks.contains(&byte)))
+        .then_some(text)
+}
+
 fn names(out: &Extraction<'_>) {
     let program = out.program;
     let globals = || {
@@ -228,33 +250,13 @@ fn names(out: &Extraction<'_>) {
             .values
             .iter_enumerated()
             .filter_map(|(value, it)| Some((value, it.op.variable().filter(|_| it.op.has_result())?)));
-        let written = program
-            .values
-            .iter_enumerated()
-            .filter(|it| matches!(it.1.op, Op::Global(_) | Op::This | Op::FreeValue(_) | Op::Load(_)));
-        let written = written.filter_map(|(value, it)| {
-            let text = if it.op == Op::This { "this" } else { program.sources.text(it.span) };
-            let is_name = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_$.".contains(&byte));
-            (is_name && !text.is_empty() && (text == "this" || it.op.variable().is_none()))
-                .then_some((value, text))
-        });
+        let written = program.values.indices().filter_map(|value| Some((value, spelling(program, value)?)));
         rows.extend_distinct(
             program.holders.iter().copied().chain(reads).filter_map(variable).chain(globals()).chain(written),
         );
     });
     out.fill(&REACHED_NAME, |rows| {
-        let held = program.holders.iter().filter_map(|&(value, variable)| {
-            let Op::Closure(function) = program.values[program.origin(value)].op else { return None };
-            Some((function, program.name(program.variables[variable].name?)))
-        });
-        let exported =
-            out.hints().exported_functions(|_| true).into_iter().map(|(_, name, function)| (function, name));
-        let named: FxHashSet<_> = held.chain(exported).collect();
-        let keeps = |function: FunctionId| {
-            let own = &program.functions[function];
-            own.traits.contains(Traits::CLASS) || named.contains(&(function, program.name(own.name)))
-        };
-        for (value, name) in out.hints().all_names(keeps, |name| rows.cell(name)) {
+        for (value, name) in out.hints().reached_names(|name| rows.cell(name)) {
             rows.push_encoded(&[rows.cell(value), name]);
         }
     });
@@ -293,9 +295,12 @@ fn containers(out: &Extraction<'_>) {
     };
     let written = |value: ValueId| {
         let instruction = &program.values[value];
+        let text = || program.sources.text(instruction.span);
         Some(match (instruction.op, instruction.as_call()) {
             (_, Some(call)) if matches!(program.values[call.callee].op, Op::Global(name) if program.semantics.is_stand_in(program.name(name))) => return None,
             (_, Some(call)) => (if call.form.construct { "new" } else { "call" }, &call.arguments[..call.arguments.len() - usize::from(call.form.spread)]),
+            (Op::New(Container::Array), _) if !text().starts_with('[') => ("strings", &instruction.operands[..]),
+            (Op::Constant(_), _) if program.literal(value) == Some(&Constant::Undefined) && ["undefined", "void"].iter().any(|it| text().starts_with(it)) => ("undefined", &[][..]),
             (Op::New(Container::List(_) | Container::Array), _) => ("list", &instruction.operands[..]),
             (Op::Template, _) => ("template", &instruction.operands[..]),
             (Op::Set(_), _) if !is_implied(out.analysis.resolve(instruction.operands[0])) => ("assignment", &[][..]),
@@ -337,9 +342,9 @@ fn containers(out: &Extraction<'_>) {
                 _ => {}
             }
         }
-        for (whole, (kind, parts)) in
-            all().filter(|(whole, (kind, _))| !spread.contains(whole) && *kind != "assignment")
-        {
+        for (whole, (kind, parts)) in all().filter(|(whole, (kind, _))| {
+            !spread.contains(whole) && !["assignment", "undefined"].contains(kind)
+        }) {
             let entries = || program.values[whole].operands.len() / 2 + defined.get(&whole).unwrap_or(&0);
             rows.push((whole, if kind == "object" { entries() } else { parts.len() }));
         }
@@ -357,11 +362,12 @@ fn containers(out: &Extraction<'_>) {
                     );
                 }
                 (_, pairs) if is_object(value) => {
-                    entries.extend(
-                        pairs
-                            .chunks_exact(2)
-                            .filter_map(|pair| Some((value, program.literal(pair[0])?.text(), pair[1]))),
-                    );
+                    // Of two entries with one key, the later replaces the earlier.
+                    let each = pairs
+                        .chunks_exact(2)
+                        .rev()
+                        .filter_map(|pair| Some((value, program.literal(pair[0])?.text(), pair[1])));
+                    entries.extend(each.unique_by(|it| it.1.clone()));
                 }
                 _ => {}
             }

@@ -44,7 +44,7 @@ pub(super) static TOPIC: Topic = Topic {
         &marks::FLOW_PATTERN,
         &marks::FLOW_RUNS,
         &marks::FLOW_COLLAPSED,
-        &marks::FLOW_OVERRIDES_METHOD,
+        &marks::FLOW_FOR_SCRIPTS,
         &marks::FLOW_BACKTRACKS,
         &marks::FLOW_OUTCOME,
         &marks::FLOW_EQUAL,

@@ -51,6 +51,8 @@ pub(crate) enum Shape {
     /// With the operator of a compound assignment.
     Assign(Option<&'static str>, Box<[Pattern; 2]>),
     List(Vec<Pattern>),
+    /// The texts of a tagged template, which are its tag's first argument.
+    Strings(Vec<Pattern>),
     /// Keys with their values. A gap is both.
     Object(Vec<[Pattern; 2]>),
     Template(Vec<Pattern>),

@@ -16,8 +16,8 @@ const SOURCES: [(&str, &str); 2] = [
 
 #[test]
 fn each_form_matches_the_lines_that_its_sample_says() {
-    for language in ["js", "yak"] {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus/patterns").join(language);
+    for name in ["js", "names", "yak"] {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus/patterns").join(name);
         let run = Run::from(Sandbox::new(&[]).command("test").arg(folder).output().unwrap());
         assert_eq!(run.exits(0).prints(" passed, 0 failed").err, "");
     }

@@ -19,6 +19,25 @@ fn the_causes_of_wrong_findings_in_real_code_are_judged_right() {
 }
 
 #[test]
+fn what_is_doubtful_is_still_shown_at_low_confidence() {
+    let code = r"const { exec } = require('child_process'), app = require('express')();
+        class User { print(name) { exec('lp ' + name); } }
+        app.get('/print', (req, res) => req.user.print(req.query.name));
+        const numeric = (req, res, next) => (/^\d+$/.test(req.params.id) ? next() : res.end());
+        app.get('/:id', numeric, (req, res) => exec('ls ' + req.params.id));
+        app.put('/name', (req, res) => res.send('no ' + req.query.name));
+        exports.trim = (text) => text.replace(/-+$/, '');
+        exports.back = () => { location.href = document.referrer; };";
+    let sandbox = Sandbox::new(&[("package.json", r#"{"name": "a", "main": "a.js"}"#), ("a.js", code)]);
+    let lines = |flags| {
+        Vec::from_iter(found(&sandbox, flags).iter().map(|it| it.split(' ').next().unwrap().to_owned()))
+    };
+    assert_eq!(lines(""), [""; 0]);
+    assert_eq!(lines("--confidence low"), ["2", "5", "6", "7", "8"]);
+    assert_eq!(lines("--sources library"), ["7"]);
+}
+
+#[test]
 fn a_framework_is_added_with_a_model_alone() {
     let model = r#"language = "javascript"
         [types]

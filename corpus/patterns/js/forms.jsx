@@ -32,6 +32,11 @@ export async function calls(a, b, o) {
   const pieces = b.split("-"), others = b.split("-");
   pieces.pop();
   same(pieces, others); // ok
+  const both = { left: b.split("-"), right: b.split("-") };
+  both.left.pop();
+  same(both.left, both.right); // ok
+  const trimmed = b.trim(), again = b.trim();
+  same(trimmed, again); // expect: same
   last(a, 0); // expect: last
   last(a, b, 1, 0); // expect: last
   last(0); // ok

@@ -223,7 +223,7 @@ impl Solver<'_> {
         let has_own = self.edges.get(&site).is_some_and(|edges| edges.iter().any(|it| it.form.is_some()));
         let callees = self.analysis.callees(site);
         has_own
-            || self.called.get(&site).is_some_and(|all| !all.iter().all(|&it| self.is_left_on_marked(it)))
+            || self.called.get(&site).is_some_and(|all| !all.iter().any(|&it| self.is_left_on_typed(it)))
             || !callees.functions.is_empty()
             || !callees.library.is_empty()
     }

@@ -98,8 +98,8 @@ impl<'a> Lookup<'a> {
         hinted.chain(self.hints.analysis.functions(value)).unique().collect()
     }
 
-    /// The functions that the value may be. One that a wrapper has made stands for those that the wrapper was given.
-    pub fn unwrapped(&self, value: ValueId) -> Vec<FunctionId> {
+    /// If the value is a function that one call of a wrapper has made, those that the call was given.
+    pub fn wrapped(&self, value: ValueId) -> Vec<FunctionId> {
         let solver = &self.hints.solver;
         let given = |referent: Ref| {
             let Referent::Function(frame) = solver.referents[referent].referent else { return None };
@@ -107,8 +107,7 @@ impl<'a> Lookup<'a> {
             let call = &solver.calls[around.find_map(|it| solver.frames[it].call)?];
             Some(call.arguments.iter().flat_map(|&it| solver.functions(it)))
         };
-        let wrapped = self.referents(value).filter_map(given).flatten().unique().collect_vec();
-        if wrapped.is_empty() { self.callables(value) } else { wrapped }
+        self.referents(value).filter_map(given).flatten().unique().collect()
     }
 
     /// The classes of which the value may be an instance.

@@ -26,18 +26,18 @@ mod structure;
 mod tables;
 mod types;
 mod uses;
+mod value_names;
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Analysis, Callees, Members, is_opaque};
 use crate::ir::{FunctionId, ValueId};
-use solver::{Ref, Solver};
+use solver::Solver;
 
 pub(crate) use copies::{CopiedCall, ORIGINAL};
 pub(crate) use heap::Objects;
@@ -136,29 +136,6 @@ impl<'a> Hints<'a> {
     /// The qualified names of what the value may be: a function's own, or an access path from a package or a global.
     pub fn names(&self, value: ValueId) -> impl Iterator<Item = Cow<'a, str>> {
         self.solver.held(value).flat_map(|it| self.solver.names_of(it)).sorted_unstable().dedup()
-    }
-
-    /// Those of every value, as `number` numbers them. A name is spelt out once, however many values have it.
-    /// Of the program's own functions, only those count that `keeps` accepts.
-    pub fn all_names(
-        &self,
-        keeps: impl Fn(FunctionId) -> bool,
-        mut number: impl FnMut(&str) -> u32,
-    ) -> Vec<(ValueId, u32)> {
-        let (solver, mut all, mut own) = (&self.solver, Vec::new(), Vec::new());
-        let mut known: IndexVec<Ref, Option<SmallVec<[u32; 2]>>> = index_vec![None; solver.referents.len()];
-        for value in self.analysis.program.values.indices() {
-            for referent in solver.held(value) {
-                let spell = || match solver.as_function(referent).is_none_or(&keeps) {
-                    true => solver.names_of(referent).iter().map(|name| number(name)).collect(),
-                    false => SmallVec::new(),
-                };
-                own.extend_from_slice(known[referent].get_or_insert_with(spell));
-            }
-            own.sort_unstable();
-            all.extend(own.drain(..).dedup().map(|name| (value, name)));
-        }
-        all
     }
 }
 

@@ -39,13 +39,13 @@ impl<'a> Solver<'a> {
             >= if self.is_marked(referent) { LONGEST_MARKED_PATH } else { LONGEST_PATH }
     }
 
-    /// Whether it is a method of something that lies on a request or the like, as `req.user.can` is. The program may
+    /// Whether it is a method of something that lies on an object of a modelled type, as `req.user.can` is. The program may
     /// well have left that there.
-    pub(super) fn is_left_on_marked(&self, referent: Ref) -> bool {
+    pub(super) fn is_left_on_typed(&self, referent: Ref) -> bool {
         let mut path = self.path(referent);
         matches!(
             [(); 3].map(|()| path.next()),
-            [Some(Referent::Member(..)), Some(Referent::Member(..)), Some(Referent::Marked(_))]
+            [Some(Referent::Member(..)), Some(Referent::Member(..)), Some(Referent::Typed(..))]
         )
     }
 

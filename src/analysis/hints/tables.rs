@@ -28,18 +28,32 @@ impl Solver<'_> {
         let callee = self.program.values[call.site].as_call()?.callee;
         let (frame, read) =
             self.is_full(self.node(call.frame, callee)).then(|| self.source(call.frame, callee))?;
-        let read = Some(&self.program.values[read])
-            .filter(|it| it.op == Op::Get(Access::Computed) && self.may_be_any_key(frame, it.operands[1]))?;
+        // A wrapper that was given one entry runs that entry alone.
+        let reader = self.program.function_of(read);
+        self.program.ancestors(self.program.function_of(call.site)).find(|&it| it == reader)?;
+        let read = Some(&self.program.values[read]).filter(|it| {
+            it.op == Op::Get(Access::Computed) && self.may_be_any_key(frame, it.operands[1], it.operands[0])
+        })?;
         let tables = self.members(self.node(frame, read.operands[0]));
         let tables = tables.filter(|&it| matches!(self.referents[it].referent, Referent::Object(_)));
         let entries = tables.flat_map(|it| self.properties(it)).flat_map(|(_, node)| self.read_back(node));
         Some(entries.filter(|&it| self.as_function(it).is_some()).unique().take(MAX_ENTRIES).collect())
     }
 
-    /// Whether a loop gives it, or it is a part of a request.
-    fn may_be_any_key(&self, frame: FrameId, key: ValueId) -> bool {
-        let (frame, key) = self.source(frame, key);
-        matches!(self.program.values[key].op, Op::Part(_))
+    /// Whether a loop gives it, or a method of a list that was made from the table does, or it is a part of a request.
+    fn may_be_any_key(&self, frame: FrameId, key: ValueId, table: ValueId) -> bool {
+        let (program, (frame, key), table) =
+            (self.program, self.source(frame, key), self.analysis.resolve(table));
+        let lists_table = |&(call, callee): &(CallId, FrameId)| {
+            let made = || {
+                let list = program.values[self.calls[call].site].as_call()?.receiver?;
+                program.values[self.analysis.resolve(list)].as_call()
+            };
+            self.frames[callee].function == self.frames[frame].function
+                && made().is_some_and(|it| it.arguments.iter().any(|&it| self.analysis.resolve(it) == table))
+        };
+        matches!(program.values[key].op, Op::Part(_))
+            || (program.values[key].op == Op::Parameter(0) && self.links.iter().any(lists_table))
             || self.members(self.node(frame, key)).any(|it| self.is_marked(it))
     }
 }

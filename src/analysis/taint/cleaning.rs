@@ -290,7 +290,7 @@ fn of_one_piece(code: &Code<'_>, list: ValueId) -> Safety {
 
 /// That of a read of one group of a match. With the flag `g`, the elements may be whole matches instead.
 fn of_group(code: &Code<'_>, read: ValueId) -> Option<Safety> {
-    let (list, index) = code.element(read)?;
+    let (list, index) = code.piece(read)?;
     let pattern = code.pattern(*code.operation(list, Operation::Captures)?.get(1)?, true)?;
     (!pattern.is_global()).then(|| pattern.of_group(index))
 }

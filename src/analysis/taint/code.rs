@@ -1,9 +1,9 @@
 //! The live code of a program, and the names of its values.
 
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use index_vec::{IndexVec, index_vec};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::access_path as path;
@@ -62,6 +62,8 @@ pub(super) struct Code<'a> {
     /// Each parameter with each of its decorators.
     pub decorated: Vec<(ValueId, ValueId)>,
     published: OnceLock<Vec<FunctionId>>,
+    only_routed: OnceLock<Vec<FunctionId>>,
+    handed_pieces: OnceLock<FxHashSet<ValueId>>,
     live: IndexVec<BlockId, bool>,
 }
 
@@ -105,13 +107,16 @@ impl<'a> Code<'a> {
             known_shapes,
             decorated: analysis.decorated_parameters(),
             published: OnceLock::new(),
+            only_routed: OnceLock::new(),
+            handed_pieces: OnceLock::new(),
             live,
         };
         Code { marked: Marked::new(&code), ..code }
     }
 
     pub fn namer(&self) -> MutexGuard<'_, Namer<'a>> {
-        self.namers[rayon::current_thread_index().unwrap_or(0)].lock().unwrap_or_else(PoisonError::into_inner)
+        let own = &self.namers[rayon::current_thread_index().unwrap_or(0)];
+        own.try_lock().expect("only this thread uses it, for one name at a time")
     }
 
     pub fn is_live(&self, block: BlockId) -> bool {
@@ -274,6 +279,11 @@ impl<'a> Code<'a> {
         self.published.get_or_init(|| self.hints.public_functions(Offer::Published))
     }
 
+    /// The handlers that run only as their routes say, sorted.
+    pub fn only_routed(&self) -> &[FunctionId] {
+        self.only_routed.get_or_init(|| super::handlers::only_routed(self))
+    }
+
     /// The objects that the value may be, if each exists only once.
     pub fn singletons(&self, value: ValueId) -> SmallVec<[u32; 2]> {
         self.lookup.singletons(value, &self.only_made).collect::<Option<_>>().unwrap_or_default()
@@ -340,15 +350,35 @@ impl<'a> Code<'a> {
         Some((instruction.operands[0], key))
     }
 
-    /// The list of which the instruction reads a fixed position, and that.
-    pub fn element(&self, read: ValueId) -> Option<(ValueId, u32)> {
+    /// The match or the split of which the instruction reads a fixed position, and that, if nothing may have moved the pieces.
+    pub fn piece(&self, read: ValueId) -> Option<(ValueId, u32)> {
         let instruction = &self.program.values[read];
         let ((Op::Element(index), _) | (Op::Get(_), Key::Index(index))) =
             (instruction.op, self.analysis.key(read))
         else {
             return None;
         };
-        Some((self.chained(instruction.operands[0]), index))
+        let list = self.chained(instruction.operands[0]);
+        (self.gives_pieces(list)
+            && !self.handed_pieces.get_or_init(|| self.find_handed_pieces()).contains(&list))
+        .then_some((list, index))
+    }
+
+    fn gives_pieces(&self, call: ValueId) -> bool {
+        self.does(call, Operation::Captures) || self.does(call, Operation::Splits)
+    }
+
+    /// Those lists that are written to, have a method called, or are handed to other code.
+    fn find_handed_pieces(&self) -> FxHashSet<ValueId> {
+        let all = self.instructions().map(|it| &self.program.values[it]);
+        let handing = all.filter(|it| {
+            matches!(it.op, Op::Call(_) | Op::Set(_) | Op::Define(..) | Op::Delete(_) | Op::New(_))
+        });
+        handing
+            .flat_map(|it| &it.operands)
+            .map(|&it| self.chained(it))
+            .filter(|&it| self.gives_pieces(it))
+            .collect()
     }
 
     /// The value as an exact path from another in its function.

@@ -29,7 +29,7 @@ impl Code<'_> {
         let made = &self.program.values[self.resolve(text)];
         let result =
             self.resolve(if made.op == Op::Coercing(Coercing::ToString) { made.operands[0] } else { text });
-        self.program.values[result].as_call()?;
+        let Some(_) = self.program.values[result].as_call() else { return self.capture(result) };
         let first = |operation| self.operation(result, operation)?.first().copied();
         let html = Labels::of([Hazard::Html]);
         let (given, escaped, relied_on) = if let Some(given) = first(Operation::Quotes) {
@@ -56,6 +56,16 @@ impl Code<'_> {
         });
         (result != given && self.program.function_of(result) == self.program.function_of(given))
             .then_some(Escape { result, given, escaped, relied_on })
+    }
+
+    /// A match leaves out what its pattern does not accept, and so does a read of its groups.
+    fn capture(&self, read: ValueId) -> Option<Escape> {
+        let read =
+            Some(&self.program.values[read]).filter(|it| matches!(it.op, Op::Get(_) | Op::Element(_)))?;
+        let result = self.chained(read.operands[0]);
+        let &[given, pattern] = &self.operation(result, Operation::Captures)?[..] else { return None };
+        let escaped = Punctuation(Punctuation::of(0..128).0 & !self.pattern(pattern, true)?.held()?.0);
+        Some(Escape { result, given, escaped: Some(escaped), relied_on: Labels::ALL })
     }
 
     /// What a function returns, other than constants.

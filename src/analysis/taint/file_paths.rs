@@ -23,8 +23,13 @@ impl Code<'_> {
         }
         let (mut earlier, parts) = (self.choices(made), &self.program.values[made].operands);
         if let Op::FreeValue(variable) = self.program.values[made].op {
-            let calls = self.callers[self.program.function_of(made)].iter().take(MAX_STEPS);
-            earlier.extend(calls.filter_map(|&it| self.program.values[it].binding(variable)));
+            let calls = &self.callers[self.program.function_of(made)];
+            let is_normalized = |&call: &ValueId| {
+                self.program.values[call]
+                    .binding(variable)
+                    .is_some_and(|it| self.is_normalized_by(it, steps - 1, test))
+            };
+            return steps > 0 && (1..=MAX_STEPS).contains(&calls.len()) && calls.iter().all(is_normalized);
         }
         let keeping = [Operation::Restates, Operation::Parent];
         earlier.extend(keeping.into_iter().filter_map(|it| self.operation(made, it)).flatten());

@@ -24,6 +24,7 @@ mod file_paths;
 mod graph;
 mod guarded;
 mod guards;
+mod handlers;
 mod instructions;
 mod key_sets;
 mod library;
@@ -51,7 +52,7 @@ use itertools::Itertools;
 use super::hints::Hints;
 use super::values::Values;
 use super::{Analysis, Kinds};
-use crate::ir::{BlockId, ValueId};
+use crate::ir::{BlockId, FunctionId, ValueId};
 use crate::source::Interner;
 use builder::{Builder, Resolvers, Task};
 use cleaning::Cleaning;
@@ -91,6 +92,8 @@ pub(crate) struct Description {
     pub texts: Vec<(ValueId, String)>,
     /// The parameters that marks give a type.
     pub typed: Vec<(ValueId, String)>,
+    /// The handlers that no link or form can reach.
+    pub for_scripts: Vec<FunctionId>,
     pub outcomes: Vec<Outcome>,
     /// Each value with the first that is at the same place, if that is another.
     pub equals: Vec<(ValueId, ValueId)>,
@@ -148,6 +151,7 @@ pub(crate) fn describe<'a>(
         operations,
         texts,
         typed,
+        for_scripts: handlers::for_scripts(code),
         outcomes,
         equals,
         arguments,

@@ -33,8 +33,6 @@ pub(crate) struct Operations {
     pub uses: Vec<(ValueId, ValueId)>,
     /// The calls whose text has just lost each run of what their pattern repeats.
     pub collapsed: Vec<ValueId>,
-    /// The calls that let a form stand for a request of any method.
-    pub overriding: Vec<ValueId>,
 }
 
 pub(super) fn list(code: &Code<'_>) -> Operations {
@@ -48,7 +46,6 @@ pub(super) fn list(code: &Code<'_>) -> Operations {
     let tabled = tabled(code);
     for &(at, mark) in &code.marked.all {
         let Meaning::Operation(operation) = mark.meaning else { continue };
-        found.overriding.extend((operation == Operation::OverridesMethod).then_some(at));
         let operands = code.marked_operands(at, mark);
         let Some(&sought) = operands.get(1).filter(|_| SEARCHES.contains(&operation)) else { continue };
         found

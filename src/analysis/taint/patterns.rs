@@ -95,7 +95,7 @@ impl Pattern {
     }
 
     /// All that a match may hold besides letters and digits.
-    fn held(&self) -> Option<Punctuation> {
+    pub fn held(&self) -> Option<Punctuation> {
         let held = all_bytes(self.parsed.as_ref()?)?;
         held.is_ascii().then(|| Punctuation::of(held))
     }
@@ -152,7 +152,12 @@ impl Pattern {
         while let Some(part) = pending.pop() {
             if matches!(part.kind(), HirKind::Capture(it) if it.index == index) {
                 let held = all_bytes(part).map(|it| Punctuation::of(it.into_iter().filter(u8::is_ascii)));
-                return Safety::without(held.map_or(Labels::NONE, Labels::limited_to));
+                // Whether spaces and quotes do harm depends on where the text is put.
+                let held = held.filter(|it| it.0 & Punctuation::of(*b" '\"").0 == 0);
+                // Several groups may be joined into a path, and each may be `..`.
+                let has_dots = held.is_some_and(|it| Punctuation::of([b'.']).is_within(it));
+                let kept = if has_dots { Labels::of_paths() } else { Labels::NONE };
+                return Safety::without(held.map_or(Labels::NONE, Labels::limited_to) & !kept);
             }
             pending.extend(part.kind().subs());
         }

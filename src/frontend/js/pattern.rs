@@ -228,7 +228,7 @@ fn tagged(it: &TaggedTemplateExpression<'_>, reader: Reader<'_>) -> Read<Shape> 
         false => it.quasi.quasis.iter().map(piece).collect(),
     };
     let arguments =
-        [Pattern { at: range(&it.quasi), shape: Shape::List(texts) }].into_iter().chain(values).collect();
+        [Pattern { at: range(&it.quasi), shape: Shape::Strings(texts) }].into_iter().chain(values).collect();
     Ok(Shape::Call {
         callee: Box::new(expression(&it.tag, reader)?),
         arguments,

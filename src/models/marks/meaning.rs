@@ -167,6 +167,8 @@ pub(crate) enum Operation {
     CleansRequests,
     ChecksField,
     ReadsVerdicts,
+    HasNoErrors,
+    Follows,
     OverridesMethod,
     Intercepts,
     Supplies,

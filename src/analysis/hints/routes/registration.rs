@@ -6,6 +6,7 @@ use crate::analysis::Kinds;
 use crate::analysis::hints::solver::{Field, FrameId, Referent, Solver};
 use crate::ir::{Coercing, Constant, Container, Contents, FunctionId, Op, ValueId};
 use crate::models::FunctionModel;
+use crate::models::marks::{Meaning, Operation};
 
 /// The values that are read for one string, or for one list.
 const MAX_PARTS: usize = 64;
@@ -135,6 +136,7 @@ impl Solver<'_> {
                     "url" | "path" | "prefix" => paths = texts("*"),
                     "method" => methods = texts("all").iter().map(|it| it.to_uppercase()).collect(),
                     "handler" => last = Some(given),
+                    _ if self.follows_handler(&key) => {}
                     _ => handlers.extend(self.flattened(given).into_iter().filter(has_functions)),
                 }
             }
@@ -142,6 +144,15 @@ impl Solver<'_> {
         handlers.extend(last);
         paths.extend(paths.is_empty().then(String::new));
         Registration { site, paths, methods, handlers }
+    }
+
+    /// Whether a route's option of this name runs only after its handler.
+    fn follows_handler(&self, option: &str) -> bool {
+        let name = format!("?.{option}");
+        self.analysis
+            .models
+            .marks(&name)
+            .any(|it| matches!(it.meaning, Meaning::Operation(Operation::Follows)))
     }
 
     /// The handler among what a route is given, and the middleware before it. One with four parameters takes errors.

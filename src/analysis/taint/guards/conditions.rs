@@ -357,7 +357,7 @@ impl<'a> Guards<'a> {
     }
 
     /// That of a constant, or of the condition that leads along an edge or into a block.
-    fn truth_on(&self, value: ValueId, from: BlockId, to: Option<BlockId>) -> Option<bool> {
+    pub(super) fn truth_on(&self, value: ValueId, from: BlockId, to: Option<BlockId>) -> Option<bool> {
         let program = self.code.program;
         let branched = |from: BlockId, to: BlockId| {
             let (block, end) = (&program.blocks[from], &program.values[program.blocks[from].terminator()]);

@@ -2,83 +2,148 @@
 //!
 //! Routes are hints, and middleware may be mounted only on some condition. So these facts only cast doubt on a flow.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::{Claim, Fact, Guards, narrow};
-use crate::analysis::hints::Route;
 use crate::analysis::taint::access_path as path;
 use crate::analysis::taint::code::Code;
+use crate::analysis::taint::handlers::is_given;
 use crate::analysis::taint::safety::Safety;
 use crate::analysis::taint::schemas::Parts;
 use crate::ir::{Container, FunctionId, Op, ValueId};
-use crate::models::marks::{Meaning, Operation};
+use crate::models::marks::Operation;
 
 /// The calls of one validator's chain that are read.
 const MAX_CHAIN: usize = 16;
 
-/// What one piece of middleware does.
-#[derive(Default)]
+/// What some middleware does to a request. The paths start at that.
+#[derive(Clone, Default)]
 struct Tested {
-    /// What it lets through, by paths from the request.
+    /// What it lets through.
     parts: Parts,
-    /// The same, if something then asks for the verdicts.
+    /// The same, once something has found that the validators have no complaint.
     noted: Parts,
-    reads_verdicts: bool,
+    /// It lets through only such requests.
+    heeds: bool,
+    /// What it assigns.
+    stores: Vec<String>,
+}
+
+impl Tested {
+    fn then(&mut self, next: &Tested) {
+        self.parts.extend_from_slice(&next.parts);
+        self.parts.extend(self.noted.iter().filter(|_| next.heeds).cloned());
+        self.noted.extend_from_slice(&next.noted);
+        let overlaps = |a: &str, b: &str| path::covers(a, b) || path::covers(b, a);
+        for parts in [&mut self.parts, &mut self.noted] {
+            parts.retain(|(part, _)| !next.stores.iter().any(|it| overlaps(it, part)));
+        }
+    }
 }
 
 impl Guards<'_> {
     /// Gives each handler the facts that all its routes have.
     pub(super) fn pass_middleware(&mut self) {
-        let (code, mut tested) = (self.code, FxHashMap::<ValueId, Tested>::default());
-        let readers = verdict_readers(code);
+        let (code, mut tested) = (self.code, FxHashMap::<ValueId, Vec<Tested>>::default());
         for routes in code.hints.routes().chunk_by(|a, b| a.handler == b.handler) {
-            let (handler, mut common) = (routes[0].handler, None::<Vec<Fact>>);
-            let Some(request) = request_of(code, handler) else { continue };
-            for Route { middleware, .. } in routes {
-                for &value in middleware {
-                    tested.entry(value).or_insert_with(|| self.tested_by(value, &readers));
+            let handler = &code.program.functions[routes[0].handler];
+            let is_request = |first: &&ValueId| code.decorated.iter().all(|it| it.0 != **first);
+            let request = handler.parameters.first().filter(is_request);
+            let Some(&request) =
+                request.filter(|_| code.only_routed().binary_search(&routes[0].handler).is_ok())
+            else {
+                continue;
+            };
+            let [mut shown, mut noted] = [None, None];
+            for route in routes {
+                let mut all = Tested::default();
+                for &value in &route.middleware {
+                    tested
+                        .entry(value)
+                        .or_insert_with(|| self.tested_by(value))
+                        .iter()
+                        .for_each(|it| all.then(it));
                 }
-                let all = || middleware.iter().map(|it| &tested[it]);
-                let is_heeded = readers.contains(&handler) || all().any(|it| it.reads_verdicts);
-                let parts = all().flat_map(|it| it.parts.iter().chain(it.noted.iter().filter(|_| is_heeded)));
-                let facts = parts.filter_map(|(part, safety)| {
-                    let place = self.places.extended(self.places.of(request), part)?;
-                    Some(Fact { place, claim: Claim::Safe(Safety::DOUBT.within(*safety)) })
-                });
-                if narrow(&mut common, facts.collect()) {
-                    break;
-                }
+                narrow(&mut shown, self.doubts(request, &all.parts));
+                narrow(&mut noted, self.doubts(request, &all.noted));
             }
-            let entry = code.program.functions[handler].entry;
-            self.hold(code.program.blocks[entry].values[0], common.unwrap_or_default());
+            if let Some(noted) = noted.filter(|it| !it.is_empty()) {
+                let blocks = code
+                    .instructions_within(routes[0].handler)
+                    .map(|it| code.program.values[it].block)
+                    .dedup();
+                let facts = blocks.filter_map(|it| self.starts.get(&it)).flatten();
+                let valid = facts.filter(|(_, it)| it.claim == Claim::Valid && it.place.root == request);
+                valid
+                    .map(|it| it.0)
+                    .collect_vec()
+                    .into_iter()
+                    .for_each(|start| self.hold(start, noted.clone()));
+            }
+            self.hold(code.program.blocks[handler.entry].values[0], shown.unwrap_or_default());
         }
+    }
+
+    fn doubts(&mut self, request: ValueId, parts: &Parts) -> Vec<Fact> {
+        let doubt = |(part, safety): &(String, Safety)| {
+            let place = self.places.extended(self.places.of(request), part)?;
+            Some(Fact { place, claim: Claim::Safe(Safety::DOUBT.within(*safety)) })
+        };
+        parts.iter().filter_map(doubt).collect()
     }
 
     /// The value is middleware, or a list of it.
-    fn tested_by(&mut self, value: ValueId, readers: &FxHashSet<FunctionId>) -> Tested {
-        let (code, mut tested) = (self.code, Tested::default());
-        let made = &code.program.values[code.members.resolve(value)];
-        let is_list = made.op == Op::New(Container::Array);
-        for &value in if is_list { &made.operands[..] } else { std::slice::from_ref(&value) } {
-            let functions = code.lookup.unwrapped(value);
-            tested.reads_verdicts |= functions.iter().any(|it| readers.contains(it));
-            match (checked_fields(code, value), &functions[..]) {
-                (Some(fields), _) => tested.noted.extend(fields),
-                (None, &[function]) => tested.parts.extend(self.let_through(function).unwrap_or_default()),
-                _ => {}
-            }
-        }
-        tested
+    fn tested_by(&self, value: ValueId) -> Vec<Tested> {
+        let (code, made) = (self.code, &self.code.program.values[self.code.members.resolve(value)]);
+        let each = if made.op == Op::New(Container::Array) {
+            &made.operands[..]
+        } else {
+            std::slice::from_ref(&value)
+        };
+        let tested = |&value: &ValueId| match checked_fields(code, value) {
+            Some(noted) => Some(Tested { noted, ..Tested::default() }),
+            None => self.let_through(self.only_function(value)?),
+        };
+        each.iter().filter_map(tested).collect()
     }
 
-    /// What holds of the parts of a request wherever the function hands it on.
-    fn let_through(&mut self, function: FunctionId) -> Option<Parts> {
-        let (code, mut common) = (self.code, None::<Vec<Fact>>);
-        let (&[request, next] | &[request, _, next]) = &code.program.functions[function].parameters[..]
+    /// The function that the middleware is, or that alone decides for it behind a wrapper.
+    fn only_function(&self, value: ValueId) -> Option<FunctionId> {
+        let code = self.code;
+        let (own, wrapped) = (code.lookup.functions(value), code.lookup.wrapped(value));
+        // A call of a library's wrapper gives its own name along with the function.
+        let may_be_other = code.call(code.members.resolve(value)).is_none() && !code.names(value).is_empty();
+        let only_passes = |&(wrapper, _): &(FunctionId, usize)| {
+            let calls_given = |at: ValueId| {
+                code.call(at).is_some_and(|it| is_given(code, it.callee) && it.arguments.len() > 1)
+            };
+            wrapped.contains(&wrapper)
+                || self.handovers(wrapper).is_some_and(|(_, all)| all.into_iter().all(calls_given))
+        };
+        match (&own[..], &wrapped[..]) {
+            _ if may_be_other => None,
+            (_, &[function]) if own.iter().all(only_passes) => Some(function),
+            (&[(function, 0)], _) => Some(function),
+            _ => None,
+        }
+    }
+
+    /// Its parameter for the request, and the instructions at which it may hand that on.
+    fn handovers(&self, function: FunctionId) -> Option<(ValueId, Vec<ValueId>)> {
+        let (&[request, next] | &[request, _, next]) = &self.code.program.functions[function].parameters[..]
         else {
             return None;
         };
-        for at in code.instructions_within(function).filter(|&it| may_hand_on(code, it, next)) {
+        Some((
+            request,
+            self.code.instructions_within(function).filter(|&it| self.may_hand_on(it, next)).collect(),
+        ))
+    }
+
+    fn let_through(&self, function: FunctionId) -> Option<Tested> {
+        let (code, (request, handovers), mut common) = (self.code, self.handovers(function)?, None);
+        for at in handovers {
             // The tests that guard the making of a closure hold inside it.
             let made = |&at: &ValueId| {
                 let inner = Some(code.program.function_of(at)).filter(|&it| it != function)?;
@@ -86,47 +151,61 @@ impl Guards<'_> {
                 code.program.values_of(parent).find(|&it| code.program.values[it].op == Op::Closure(inner))
             };
             let facts = std::iter::successors(Some(at), made).flat_map(|it| self.known_of_parts(it));
-            if narrow(&mut common, facts.filter(|it| it.place.root == request).collect()) {
-                return None;
-            }
+            narrow(&mut common, facts.filter(|it| it.place.root == request).collect());
         }
-        let part = |it: Fact| match it.claim {
+        let facts = common.unwrap_or_default();
+        let part = |it: &Fact| match it.claim {
             Claim::Safe(safety) => Some((self.places.path(it.place).to_owned(), safety)),
             _ => None,
         };
-        Some(common?.into_iter().filter_map(part).collect())
+        let stored = |at: ValueId| {
+            let (object, key) =
+                matches!(code.program.values[at].op, Op::Set(_)).then(|| code.access(at))??;
+            let place = Some(self.places.of(object)).filter(|it| it.root == request)?;
+            Some([self.places.path(place), &key].concat())
+        };
+        Some(Tested {
+            parts: facts.iter().filter_map(part).collect(),
+            noted: Parts::new(),
+            heeds: facts.iter().any(|it| it.claim == Claim::Valid),
+            stores: code.instructions_within(function).filter_map(stored).collect(),
+        })
     }
-}
 
-/// The parameter that gets the request, unless the program also calls the handler by itself.
-fn request_of(code: &Code<'_>, handler: FunctionId) -> Option<ValueId> {
-    let is_direct = |&at: &ValueId| {
-        let by_wrapper = |callee| matches!(code.program.values[code.resolve(callee)].op, Op::Parameter(_));
-        code.hints.callees(at).functions.contains(&handler)
-            && !code.call(at).is_some_and(|it| by_wrapper(it.callee))
-    };
-    let first = *code.program.functions[handler].parameters.first()?;
-    (code.decorated.iter().all(|it| it.0 != first) && !code.callers[handler].iter().any(is_direct))
-        .then_some(first)
-}
-
-/// Whether the instruction calls `next` without an error, or lets other code do so.
-fn may_hand_on(code: &Code<'_>, at: ValueId, next: ValueId) -> bool {
-    let (instruction, is_next) = (&code.program.values[at], |&it: &ValueId| code.resolve(it) == next);
-    let may_be_none = |&error: &ValueId| {
-        let is_none = |it: ValueId| code.constant(it).is_some() && code.literal_text(it).is_none();
-        is_none(error) || code.choices(code.resolve(error)).into_iter().any(is_none)
-    };
-    match instruction.as_call() {
-        Some(call) if is_next(&call.callee) => call.arguments.first().is_none_or(may_be_none),
-        Some(call) => {
-            call.arguments.iter().filter(|it| is_next(it)).count()
-                > code.error_handlers(call).filter(is_next).count()
-                || call.receiver.as_ref().is_some_and(is_next)
+    /// Whether the instruction calls `next` with what may be no error, or lets other code do so.
+    fn may_hand_on(&self, at: ValueId, next: ValueId) -> bool {
+        let (code, instruction) = (self.code, &self.code.program.values[at]);
+        let is_next = |&it: &ValueId| code.resolve(it) == next;
+        match instruction.as_call() {
+            Some(call) if is_next(&call.callee) => {
+                !call.arguments.first().is_some_and(|&it| self.is_error(it, at))
+            }
+            Some(call) => {
+                call.arguments.iter().filter(|it| is_next(it)).count()
+                    > code.error_handlers(call).filter(is_next).count()
+                    || call.receiver.as_ref().is_some_and(is_next)
+            }
+            None => {
+                matches!(instruction.op, Op::New(_) | Op::Set(_) | Op::Define(..) | Op::Phi(_) | Op::Return)
+                    && instruction.operands.iter().any(is_next)
+            }
         }
-        None => {
-            matches!(instruction.op, Op::New(_) | Op::Set(_) | Op::Define(..) | Op::Phi(_) | Op::Return)
-                && instruction.operands.iter().any(is_next)
+    }
+
+    /// Whether the value is truthy where `at` uses it, or was caught, or a call has made it for the purpose.
+    fn is_error(&self, value: ValueId, at: ValueId) -> bool {
+        let (code, made) = (self.code, self.code.resolve(value));
+        let function = code.program.function_of(made);
+        let handles_error = |&call: &ValueId| {
+            let mut handlers = code.call(call).into_iter().flat_map(|it| code.error_handlers(it));
+            handlers.any(|it| code.program.values[code.resolve(it)].op == Op::Closure(function))
+        };
+        match code.program.values[made].op {
+            _ if self.truth_on(value, code.program.values[at].block, None) == Some(true) => true,
+            Op::Catch => true,
+            Op::Call(_) => code.choices(made).into_iter().all(|it| code.constant(it).is_none()),
+            Op::Parameter(0) => matches!(&code.callers[function][..], [call] if handles_error(call)),
+            _ => false,
         }
     }
 }
@@ -135,8 +214,9 @@ fn may_hand_on(code: &Code<'_>, at: ValueId, next: ValueId) -> bool {
 fn checked_fields(code: &Code<'_>, last: ValueId) -> Option<Parts> {
     let earlier =
         |&at: &ValueId| Some(code.members.resolve(*code.operation(at, Operation::Chains)?.first()?));
-    let mut safety = Safety::NONE;
-    for at in std::iter::successors(Some(code.members.resolve(last)), earlier).take(MAX_CHAIN) {
+    let (chain, mut safety) =
+        (std::iter::successors(Some(code.members.resolve(last)), earlier), Safety::NONE);
+    for at in chain.take(MAX_CHAIN).take_while(|&it| !code.is_loosened(it)) {
         if let Some(mark) = code.operation_mark(at, Operation::ChecksField) {
             let field = path::written(code.literal_text(*code.marked_operands(at, mark).first()?)?);
             let field = field.replace(&path::field("*"), path::ANY);
@@ -145,16 +225,4 @@ fn checked_fields(code: &Code<'_>, last: ValueId) -> Option<Parts> {
         safety = safety.and(code.schema_safety(at));
     }
     None
-}
-
-/// The functions that ask for the verdicts of such chains, and those that call or contain one.
-fn verdict_readers(code: &Code<'_>) -> FxHashSet<FunctionId> {
-    let calls = code
-        .marked
-        .all
-        .iter()
-        .filter(|it| matches!(it.1.meaning, Meaning::Operation(Operation::ReadsVerdicts)));
-    let callers = |at: ValueId| code.callers[code.program.function_of(at)].iter().copied().chain([at]);
-    let around = |at: ValueId| code.program.ancestors(code.program.function_of(at));
-    calls.flat_map(|it| callers(it.0)).flat_map(around).collect()
 }

@@ -34,12 +34,16 @@ const MAX_FACTS: usize = 64;
 /// A function with more callers inherits nothing from them.
 const MAX_CALLERS: usize = 8;
 
+const VERDICT: &str = ".@verdict";
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Claim {
     /// It is falsy. That counts chiefly beside another way's claim, as in `v && !ok(v)`.
     Empty,
     Safe(Safety),
     Starts(Start),
+    /// The validators that have run on a request found nothing wrong. It is about the request's [`VERDICT`].
+    Valid,
     /// The test has had this outcome. It stands in this function, or in one that got the place for a parameter.
     Passed {
         test: ValueId,

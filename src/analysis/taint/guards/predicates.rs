@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::prefixes::Start;
-use super::{Claim, Fact, Guards};
+use super::{Claim, Fact, Guards, VERDICT};
 use crate::analysis::taint::code::TEXTLESS;
 use crate::analysis::taint::safety::Safety;
 use crate::analysis::taint::schemas::Side;
@@ -236,6 +236,13 @@ impl Guards<'_> {
                 }
             }
             (Operation::Judges, _, true) => facts.extend(self.validated(test, test)),
+            (Operation::HasNoErrors, &[result], true)
+                if let Some(&[request]) =
+                    code.operation(code.resolve(result), Operation::ReadsVerdicts).as_deref() =>
+            {
+                let place = self.places.extended(self.places.of(request), VERDICT);
+                facts.extend(place.map(|place| Fact { place, claim: Claim::Valid }))
+            }
             (Operation::IsNumber, &[value], true) => self.conclude(value, Safety::CONSTANT, facts),
             (Operation::IsNan, &[value], false) if TEXTLESS.contains(code.analysis.kinds(value)) => {
                 self.conclude(value, Safety::CONSTANT, facts)

@@ -112,7 +112,7 @@ impl Guards<'_> {
     /// The value is not `..`, and may be the first piece of a path: `path.split("/")[0]`.
     pub(super) fn read_first_piece(&self, piece: ValueId, facts: &mut Vec<Fact>) {
         let code = self.code;
-        if let Some((list, 0)) = code.element(piece)
+        if let Some((list, 0)) = code.piece(piece)
             && let Some(&[path, separator]) = code.operation(list, Operation::Splits).as_deref()
             && code.shapes(separator).iter().all(|it| it == "/")
         {

@@ -1,0 +1,3 @@
+export default function () {}
+function inner() {}
+export { inner as exported };

@@ -1,0 +1,7 @@
+class Service {
+  exported() {}
+  run() {
+    this.exported(); // ok
+  }
+}
+module.exports = new Service();
