@@ -449,12 +449,10 @@ impl<'a, S: Held<Store>, V: Held<Values>> Machine<'a, S, V> {
             };
             match (column, head) {
                 (Some(column), &[Pick::Register(first), Pick::Row(_)]) => {
-                    let first = registers[first];
-                    batch.extend(column.iter().flat_map(|&word| [first, word]));
+                    push_pairs(batch, column, registers[first], |fixed, word| [fixed, word])
                 }
                 (Some(column), &[Pick::Row(_), Pick::Register(second)]) => {
-                    let second = registers[second];
-                    batch.extend(column.iter().flat_map(|&word| [word, second]));
+                    push_pairs(batch, column, registers[second], |fixed, word| [word, fixed])
                 }
                 _ => {
                     for row in chunk.clone().map(|at| entry(store, source, at)) {
@@ -472,5 +470,15 @@ impl<'a, S: Held<Store>, V: Held<Values>> Machine<'a, S, V> {
             start = chunk.end;
         }
         JoinOutcome::Hit
+    }
+}
+
+/// With the room made first, the loop is vectorised.
+#[inline(always)]
+fn push_pairs(batch: &mut Vec<Word>, column: &[Word], fixed: Word, pair: impl Fn(Word, Word) -> [Word; 2]) {
+    let start = batch.len();
+    batch.resize(start + 2 * column.len(), 0);
+    for (place, &word) in batch[start..].as_chunks_mut().0.iter_mut().zip(column) {
+        *place = pair(fixed, word);
     }
 }

@@ -8,6 +8,8 @@ const BUCKETS: usize = 64;
 #[derive(Clone)]
 pub(super) struct Sketch {
     ranks: [u8; BUCKETS],
+    /// No rank is lower, and most words have too low a rank to count.
+    floor: u8,
     /// The rows that `ranks` has seen, and those that `estimate` is of.
     pub read: usize,
     rows: usize,
@@ -16,7 +18,7 @@ pub(super) struct Sketch {
 
 impl Default for Sketch {
     fn default() -> Sketch {
-        Sketch { ranks: [0; BUCKETS], read: 0, rows: 0, estimate: 0.0 }
+        Sketch { ranks: [0; BUCKETS], floor: 0, read: 0, rows: 0, estimate: 0.0 }
     }
 }
 
@@ -27,13 +29,12 @@ impl Sketch {
 
     #[inline]
     pub fn add(&mut self, words: impl Iterator<Item = Word>) {
-        // Most words have too low a rank to count.
-        let floor = self.ranks.iter().copied().min().unwrap_or(0);
         for word in words {
             let hash = mix(u64::from(word) + 1);
             let rank = (hash << 6 | 32).leading_zeros() as u8 + 1;
-            if rank > floor && rank > self.ranks[(hash >> 58) as usize] {
+            if rank > self.floor && rank > self.ranks[(hash >> 58) as usize] {
                 self.ranks[(hash >> 58) as usize] = rank;
+                self.floor = self.ranks.into_iter().fold(rank, u8::min);
             }
         }
     }
