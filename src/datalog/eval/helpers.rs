@@ -4,7 +4,7 @@
 //! Those are added in the order of the slices. Invariant: the tables get the same rows in the same order as on one
 //! thread, so nothing that follows depends on the number of threads.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
@@ -20,8 +20,10 @@ use crate::datalog::values::Values;
 
 /// The work of one slice, in rows visited. Tests make it small, so that their programs count as large.
 const SLICE: u64 = if cfg!(test) { 4 } else { 1 << 16 };
-/// The slices that each thread takes between two changes of the tables.
-const SLICES: usize = 16;
+/// The slices that each thread takes between two changes of the tables. Threads wait for each other then, so they take
+/// more while what they find, in words, fits their cache.
+const SLICES: RangeInclusive<usize> = 16..=128;
+const FOUND: usize = 1 << 18;
 /// The rows by which the cost of the others is first judged.
 const FIRST_ROWS: usize = if cfg!(test) { 1 } else { 32 };
 
@@ -129,9 +131,10 @@ impl Machine<'_> {
             plan.is_serial.store(true, Relaxed);
             return rows.start;
         };
-        let size = size.min(rows.len().div_ceil(4 * threads));
+        let size = size.min(rows.len().div_ceil(8 * threads));
+        let each = FOUND.checked_div(room.words).unwrap_or(0).clamp(*SLICES.start(), *SLICES.end());
         let slices =
-            rows.clone().step_by(size).take(threads * SLICES).map(|start| start..rows.end.min(start + size));
+            rows.clone().step_by(size).take(threads * each).map(|start| start..rows.end.min(start + size));
         let (slices, handover) = (Vec::from_iter(slices), handover(operations));
         let (program, target, store, values) = (self.program, self.target, &mut *self.store, &*self.values);
         let (registers, delta, before) = (&self.registers, &self.delta, store.tables[target].len());

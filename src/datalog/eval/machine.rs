@@ -449,10 +449,12 @@ impl<'a, S: Held<Store>, V: Held<Values>> Machine<'a, S, V> {
             };
             match (column, head) {
                 (Some(column), &[Pick::Register(first), Pick::Row(_)]) => {
-                    push_pairs(batch, column, registers[first], |fixed, word| [fixed, word])
+                    let first = registers[first];
+                    push_pairs(batch, column, |word| [first, word])
                 }
                 (Some(column), &[Pick::Row(_), Pick::Register(second)]) => {
-                    push_pairs(batch, column, registers[second], |fixed, word| [word, fixed])
+                    let second = registers[second];
+                    push_pairs(batch, column, |word| [word, second])
                 }
                 _ => {
                     for row in chunk.clone().map(|at| entry(store, source, at)) {
@@ -473,12 +475,15 @@ impl<'a, S: Held<Store>, V: Held<Values>> Machine<'a, S, V> {
     }
 }
 
-/// With the room made first, the loop is vectorised.
+/// With the room made first, the loop is vectorised, which pays for all but a few.
 #[inline(always)]
-fn push_pairs(batch: &mut Vec<Word>, column: &[Word], fixed: Word, pair: impl Fn(Word, Word) -> [Word; 2]) {
+fn push_pairs(batch: &mut Vec<Word>, column: &[Word], pair: impl Fn(Word) -> [Word; 2]) {
+    if column.len() < 8 {
+        return column.iter().for_each(|&word| batch.extend_from_slice(&pair(word)));
+    }
     let start = batch.len();
     batch.resize(start + 2 * column.len(), 0);
     for (place, &word) in batch[start..].as_chunks_mut().0.iter_mut().zip(column) {
-        *place = pair(fixed, word);
+        *place = pair(word);
     }
 }

@@ -1,6 +1,7 @@
 //! The pairs that one thread finds while a [`PairSet`] stands still, and how those of several threads get into the set.
 
 use itertools::Itertools;
+use rayon::iter::repeat_n;
 use rayon::prelude::*;
 
 use super::mix;
@@ -72,87 +73,137 @@ impl Annex {
             }
         }
     }
-
-    /// The slots whose hashes lie in one of so many parts of all hashes, and a few more.
-    fn around_part(&self, part: usize, parts: usize) -> impl Iterator<Item = &Slot> {
-        let size = self.slots.len();
-        let (start, end) = (part * size / parts, ((part + 1) * size).div_ceil(parts));
-        let pushed_on = self.slots[end..].iter().chain(&self.slots[..start]).take_while(|it| it.seen != 0);
-        self.slots[start..end].iter().chain(pushed_on)
-    }
 }
 
-/// What became of the blocks that were put into one part of a set. Each is listed with the number of its annex.
+/// Those of a hash table's slots whose hashes lie in one of so many parts of all hashes, and a few more.
+fn around_part<T>(
+    slots: &[T],
+    part: usize,
+    parts: usize,
+    is_used: fn(&&T) -> bool,
+) -> impl Iterator<Item = &T> {
+    let (start, end) = (part * slots.len() / parts, ((part + 1) * slots.len()).div_ceil(parts));
+    slots[start..end].iter().chain(slots[end..].iter().chain(&slots[..start]).take_while(is_used))
+}
+
+/// A block, after the number of the annex that it is from.
+type Numbered = (usize, Block);
+
+/// What became of the blocks that were put into one part of a set.
 #[derive(Default)]
 struct Merged {
     /// The slots that were filled.
     added: usize,
     /// The pairs that were there already.
-    old: Vec<(usize, Block)>,
+    old: Vec<Numbered>,
     /// The blocks for which the part has no room.
-    left: Vec<(usize, Block)>,
+    left: Vec<Numbered>,
 }
 
 impl Merged {
-    /// `slots` start with the block's own.
+    /// Each block comes with its own slot in the part.
     #[inline(always)]
-    fn put(&mut self, slots: &mut [Block], annex: usize, block @ Block { key, bits }: Block) {
-        let Some(slot) = slots.iter_mut().find(|it| it.bits == 0 || { it.key } == key) else {
-            return self.left.push((annex, block));
-        };
-        self.added += usize::from(slot.bits == 0);
-        if slot.bits & bits != 0 {
-            self.old.push((annex, Block { key, bits: slot.bits & bits }));
+    fn put(&mut self, part: &mut [Block], batch: &[(usize, Numbered)]) {
+        if 8 * self.added > 7 * part.len() {
+            return self.left.extend(batch.iter().map(|it| it.1));
         }
-        *slot = Block { key, bits: slot.bits | bits };
+        std::hint::black_box(batch.iter().fold(0, |all, it| all ^ part[it.0].bits));
+        for &(home, (annex, block @ Block { key, bits })) in batch {
+            let Some(slot) = part[home..].iter_mut().find(|it| it.bits == 0 || { it.key } == key) else {
+                self.left.push((annex, block));
+                continue;
+            };
+            self.added += usize::from(slot.bits == 0);
+            if slot.bits & bits != 0 {
+                self.old.push((annex, Block { key, bits: slot.bits & bits }));
+            }
+            *slot = Block { key, bits: slot.bits | bits };
+        }
     }
 }
 
+/// These use the threads of the pool that they are called in.
 impl PairSet {
-    /// Adds the pairs of each annex in turn. For each, it gives those that an earlier one had too.
+    fn parts(&self, for_each_thread: usize) -> usize {
+        (for_each_thread * rayon::current_num_threads()).next_power_of_two().min(self.blocks.len())
+    }
+
+    /// Adds blocks in their order, and gives the pairs that were there already.
     ///
-    /// The set is cut into parts, one for each task. A block that finds no room before the end of its part is put last.
-    /// Slots only fill, so the same block of each later annex is too, and the order holds.
+    /// The set is cut into parts, one for each task, and `around` gives at least the blocks that belong in a part. One that
+    /// finds no room before the end of its part is put last. Slots only fill, so a later block of the same key is too.
+    fn put_together<Blocks: Iterator<Item = Numbered>>(
+        &mut self,
+        parts: usize,
+        around: impl Fn(usize) -> Blocks + Sync,
+    ) -> Vec<Numbered> {
+        let (size, shift) = (self.blocks.len() / parts, self.shift);
+        let fill = |(part, own): (usize, &mut [Block])| {
+            let (mut merged, mut batch) = (Merged::default(), [(0, (0, Block::default())); 64]);
+            let count = around(part).fold(0, |count, numbered @ (_, Block { key, bits })| {
+                let home = ((mix(key) >> shift) as usize).wrapping_sub(part * size);
+                batch[count] = (home, numbered);
+                let count = count + usize::from((bits != 0) & (home < size));
+                if count == batch.len() {
+                    merged.put(own, &batch);
+                }
+                count % batch.len()
+            });
+            merged.put(own, &batch[..count]);
+            merged
+        };
+        let mut merged: Vec<Merged> =
+            self.blocks.par_chunks_mut(size).with_max_len(1).enumerate().map(fill).collect();
+        self.used += merged.iter().map(|it| it.added).sum::<usize>();
+        let mut old = Vec::from_iter(merged.iter_mut().flat_map(|it| it.old.drain(..)));
+        for (annex, block) in merged.into_iter().flat_map(|it| it.left) {
+            if 8 * self.used > 7 * self.blocks.len() - 8 {
+                self.reserve(1);
+            }
+            old.extend(Some((annex, Block { bits: self.put(block), ..block })).filter(|it| it.1.bits != 0));
+        }
+        old
+    }
+
+    fn grow_together(&mut self, size: usize) {
+        let old = self.replace(repeat_n(Block::default(), size).with_min_len(1 << 14).collect());
+        let parts = self.parts(4);
+        self.used = 0;
+        self.put_together(parts, |part| around_part(&old, part, parts, |it| it.bits != 0).map(|&it| (0, it)));
+    }
+
+    /// Renumbers and grows, if that is due.
+    pub(super) fn make_room_together(&mut self, rows: &[Word]) {
+        if self.size_for(1).is_some() && self.is_stale(rows) {
+            self.renumber(rows);
+            let empty = self.like();
+            self.put_together(self.parts(1), |_| {
+                rows.as_chunks::<2>().0.iter().map(|it| (0, empty.block_of(it)))
+            });
+        }
+        if let Some(size) = self.size_for(1) {
+            self.grow_together(size);
+        }
+    }
+
+    /// Adds the pairs of each annex in turn. For each, it gives those that an earlier one had too.
     pub(super) fn unite(&mut self, annexes: &[&Annex]) -> Vec<PairSet> {
         // Mostly the set has these blocks already, so it may get fuller than it otherwise would.
         let most = (self.used + annexes.iter().map(|it| it.used).sum::<usize>()) * 8 / 7 + 2;
         if most > self.blocks.len() {
-            self.grow(most.next_power_of_two());
+            self.grow_together(most.next_power_of_two());
         }
-        let parts = (4 * rayon::current_num_threads()).next_power_of_two().min(self.blocks.len());
-        let (size, shift) = (self.blocks.len() / parts, self.shift);
-        let fill = |(part, own): (usize, &mut [Block])| {
-            let (mut merged, mut batch) = (Merged::default(), [(0, Block::default()); 64]);
-            for (index, annex) in annexes.iter().enumerate() {
-                let mut put = |batch: &[(usize, Block)]| {
-                    std::hint::black_box(batch.iter().fold(0, |all, it| all ^ own[it.0].bits));
-                    batch.iter().for_each(|&(home, block)| merged.put(&mut own[home..], index, block));
-                };
-                let count = annex.around_part(part, parts).fold(0, |count, &Slot { key, new, .. }| {
-                    let home = ((mix(key) >> shift) as usize).wrapping_sub(part * size);
-                    batch[count] = (home, Block { key, bits: new });
-                    let count = count + usize::from((new != 0) & (home < size));
-                    if count == batch.len() {
-                        put(&batch);
-                    }
-                    count % batch.len()
-                });
-                put(&batch[..count]);
-            }
-            merged
+        let parts = self.parts(4);
+        let around = |part| {
+            annexes.iter().enumerate().flat_map(move |(index, annex)| {
+                let slots = around_part(&annex.slots, part, parts, |it| it.seen != 0);
+                slots.map(move |&Slot { key, new, .. }| (index, Block { key, bits: new }))
+            })
         };
-        let merged: Vec<Merged> =
-            self.blocks.par_chunks_mut(size).with_max_len(1).enumerate().map(fill).collect();
         let mut known = Vec::from_iter(annexes.iter().map(|_| self.like()));
-        for Merged { added, mut old, left } in merged {
-            self.used += added;
-            old.extend(
-                left.into_iter().map(|(index, block)| (index, Block { bits: self.put(block), ..block })),
-            );
-            for (index, block) in old.into_iter().filter(|it| it.1.bits != 0) {
-                known[index].reserve(1);
-                known[index].put(block);
-            }
+        for (index, block) in self.put_together(parts, around) {
+            known[index].reserve(1);
+            known[index].put(block);
         }
         known
     }
@@ -178,7 +229,7 @@ mod tests {
     #[test]
     fn annexes_give_a_table_the_rows_that_one_thread_would() {
         let mut rng = fastrand::Rng::with_seed(1);
-        for (words, most) in [(6, 10), (300, 400), (3000, 3000)] {
+        for (words, most) in [(6, 10), (300, 400), (3000, 3000), (700, 9000)] {
             let (mut alone, mut shared) = (Table::new(2), Table::new(2));
             for _ in 0..12 {
                 let annex = |_| {

@@ -3,6 +3,7 @@
 //! Tuples come in batches. A first pass over a batch has no branch on what it loads, so its cache misses
 //! overlap, and the insertions that follow find their slots in the cache.
 
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use super::{HIGH, mix, tagged};
@@ -84,23 +85,30 @@ impl PairSet {
         self.put(self.block_of(tuple)) == 0
     }
 
+    /// Whether the set is due to be renumbered, when it is full.
+    pub fn is_stale(&self, rows: &[Word]) -> bool {
+        self.blocks.len() >= SMALL && rows.len() >= 2 * self.renumbered_at
+    }
+
+    /// Leaves the set empty.
     #[cold]
-    fn renumber(&mut self, rows: &[Word]) {
+    pub fn renumber(&mut self, rows: &[Word]) {
         self.renumbered_at = rows.len();
         let pairs = rows.as_chunks::<2>().0;
-        let small = pairs.iter().map(|pair| pair[1] as usize).filter(|&word| word < 2 * rows.len());
-        let mut counts = vec![0_u32; small.clone().max().map_or(0, |largest| largest + 1)];
-        small.for_each(|word| counts[word] += 1);
-        let mut words: Vec<Word> = (0..counts.len() as Word).collect();
-        words.sort_by_key(|&word| std::cmp::Reverse(counts[word as usize]));
-        words.iter().zip(0..).for_each(|(&word, number)| counts[word as usize] = number);
+        let mut counts: Vec<u32> = Vec::new();
+        for word in pairs.iter().map(|pair| pair[1] as usize).filter(|&word| word < 2 * rows.len()) {
+            if word >= counts.len() {
+                counts.resize(word + 1, 0);
+            }
+            counts[word] += 1;
+        }
+        let (mut used, unused): (Vec<Word>, Vec<Word>) =
+            (0..counts.len() as Word).partition(|&word| counts[word as usize] > 0);
+        used.sort_by_key(|&word| std::cmp::Reverse(counts[word as usize]));
+        used.iter().chain(&unused).zip(0..).for_each(|(&word, number)| counts[word as usize] = number);
         self.numbers = counts.into();
         self.blocks.fill(Block::default());
         self.used = 0;
-        for pair in pairs {
-            self.reserve(1);
-            self.put(self.block_of(pair));
-        }
     }
 
     /// Adds a block's pairs where there is room, and gives the bits of those that were there.
@@ -113,9 +121,15 @@ impl PairSet {
         old & bits
     }
 
+    /// The size that it needs for so many more blocks, if it is too small.
+    #[inline(always)]
+    pub fn size_for(&self, blocks: usize) -> Option<usize> {
+        larger(self.blocks.len(), self.used + blocks)
+    }
+
     #[inline(always)]
     pub fn reserve(&mut self, blocks: usize) {
-        if let Some(size) = larger(self.blocks.len(), self.used + blocks) {
+        if let Some(size) = self.size_for(blocks) {
             self.grow(size);
         }
     }
@@ -127,20 +141,33 @@ impl PairSet {
 
     /// Renumbers and grows, if that is due before one more block.
     #[inline(always)]
-    pub fn make_room(&mut self, rows: &[Word]) {
-        if larger(self.blocks.len(), self.used + 1).is_some() {
-            if self.blocks.len() >= SMALL && rows.len() >= 2 * self.renumbered_at {
+    fn make_room(&mut self, rows: &[Word]) {
+        if self.size_for(1).is_some() {
+            if self.is_stale(rows) {
                 self.renumber(rows);
+                self.put_all(rows);
             }
             self.reserve(1);
         }
     }
 
     #[cold]
-    pub fn grow(&mut self, size: usize) {
-        let old = std::mem::replace(&mut self.blocks, vec![Block::default(); size]);
-        self.shift = 64 - size.trailing_zeros();
-        for block in old.into_iter().filter(|block| block.bits != 0) {
+    fn put_all(&mut self, rows: &[Word]) {
+        for pair in rows.as_chunks::<2>().0 {
+            self.reserve(1);
+            self.put(self.block_of(pair));
+        }
+    }
+
+    /// Takes some empty slots, and gives those that it had.
+    pub fn replace(&mut self, slots: Vec<Block>) -> Vec<Block> {
+        self.shift = 64 - slots.len().trailing_zeros();
+        std::mem::replace(&mut self.blocks, slots)
+    }
+
+    #[cold]
+    fn grow(&mut self, size: usize) {
+        for block in self.replace(vec![Block::default(); size]).into_iter().filter(|block| block.bits != 0) {
             let at = self.slot(block.key);
             self.blocks[at] = block;
         }
@@ -153,12 +180,17 @@ impl PairSet {
             return words.len();
         }
         let (tuples, mut kept) = (words.as_chunks_mut::<ARITY>().0, 0);
+        let (blocks, shift) = (&self.blocks[..], self.shift);
         for at in 0..tuples.len() {
             let tuple = tuples[at];
             let Block { key, bits } = self.block_of(&tuple);
-            let home = (mix(key) >> self.shift) as usize;
-            let has = |block: Block| (block.key == key) & (block.bits & bits != 0);
-            let is_old = has(self.blocks[home]) | has(self.blocks[(home + 1) & (self.blocks.len() - 1)]);
+            // The last slot is passed over, so that both lie in one slice.
+            let is_old = blocks.get((mix(key) >> shift) as usize..).and_then(<[_]>::first_chunk).is_some_and(
+                |[a, b]| {
+                    let found = |block: &Block| select_unpredictable(block.key == key, block.bits, 0);
+                    (found(a) | found(b)) & bits != 0
+                },
+            );
             tuples[kept] = tuple;
             kept += usize::from(!is_old);
         }

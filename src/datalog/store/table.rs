@@ -1,6 +1,7 @@
 //! The tuples of one relation, in the order in which they were added.
 
 use itertools::Itertools;
+use rayon::iter::repeat_n;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
@@ -35,7 +36,7 @@ pub struct Table {
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Room {
     blocks: usize,
-    words: usize,
+    pub words: usize,
 }
 
 impl Table {
@@ -80,9 +81,18 @@ impl Table {
     }
 
     fn set_aside_narrow<const ARITY: usize>(&self, tuples: &mut [Word], annex: &mut Table) {
-        let kept = self.pairs.sift::<ARITY>(tuples);
-        let before = annex.rows.len();
-        annex.found.add(&self.pairs, tuples[..kept].as_chunks_mut::<ARITY>().0, &mut annex.rows);
+        let (all, kept) = (tuples.len(), self.pairs.sift::<ARITY>(tuples));
+        let (mut tuples, before) = (tuples[..kept].as_chunks_mut::<ARITY>().0, annex.rows.len());
+        // If few are left, most of those are old too, and would only crowd the annex.
+        if 4 * kept < all {
+            let mut new = 0;
+            for at in 0..tuples.len() {
+                tuples[new] = tuples[at];
+                new += usize::from(!self.pairs.contains(&tuples[at]));
+            }
+            tuples = &mut tuples[..new];
+        }
+        annex.found.add(&self.pairs, tuples, &mut annex.rows);
         annex.len = annex.rows.len() / ARITY;
         for (column, sketch) in annex.sketches.iter_mut().enumerate().filter(|it| it.1.is_used()) {
             sketch.add(annex.rows[before..].as_chunks::<ARITY>().0.iter().map(|tuple| tuple[column]));
@@ -94,7 +104,6 @@ impl Table {
         if self.arity != 2 || self.classes.is_some() || self.capacity.is_some() || !self.choices.is_empty() {
             return annexes.iter_mut().for_each(|it| self.insert_all(&mut it.rows, it.len, most));
         }
-        let (start, most) = (self.rows.len(), annexes.iter().map(|it| it.rows.len()).sum::<usize>());
         (0..self.sketches.len())
             .filter(|&it| self.sketches[it].is_used())
             .collect_vec()
@@ -104,21 +113,21 @@ impl Table {
         for annex in &annexes {
             sketches.iter_mut().zip(&annex.sketches).for_each(|(sketch, more)| sketch.merge(more));
         }
-        // New memory is slow to come by, so that is asked for meanwhile.
-        let unite = || pairs.unite(&Vec::from_iter(annexes.iter().map(|it| &it.found)));
-        let (known, ()) = rayon::join(unite, || rows.resize(start + most, 0));
+        let known = pairs.unite(&Vec::from_iter(annexes.iter().map(|it| &it.found)));
         let new: Vec<&[Word]> = annexes
             .par_iter_mut()
             .zip(known)
             .map(|(annex, known)| known.remove_from(&mut annex.rows))
             .collect();
-        rows.truncate(start + new.iter().map(|it| it.len()).sum::<usize>());
+        let start = rows.len();
+        // The first touch of a page costs more than filling it, so the threads share that too.
+        rows.par_extend(repeat_n(0, new.iter().map(|it| it.len()).sum()).with_min_len(1 << 14));
         let mut free = &mut rows[start..];
         let places = Vec::from_iter(new.iter().filter_map(|it| free.split_off_mut(..it.len())));
         places.into_par_iter().zip(new).for_each(|(place, words)| place.copy_from_slice(words));
         self.len = self.rows.len() / 2;
         self.sketches.iter_mut().filter(|it| it.is_used()).for_each(|it| it.read = self.len);
-        self.pairs.make_room(&self.rows);
+        self.pairs.make_room_together(&self.rows);
     }
 
     /// The same table without the tuples of another.
