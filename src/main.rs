@@ -1,10 +1,12 @@
-//! The `ssalog` command, and what it does when memory runs out.
+//! The `ssalog` command, where it gets its memory, and what it does when that runs out.
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::io::Write;
 use std::sync::Once;
 
 use mimalloc::{MiMalloc, sys};
+#[cfg(target_os = "linux")]
+use {rustix::mm, std::ptr::null_mut};
 
 fn main() -> std::process::ExitCode {
     ssalog::main()
@@ -42,27 +44,81 @@ fn out_of_memory() -> ! {
     std::process::exit(2)
 }
 
-// SAFETY: each method hands its arguments to `MiMalloc`, and returns what that gave or does not return.
+/// Whether a block is a [`Mapped`] one. No page is smaller than 4 KiB.
+#[inline]
+fn is_large(size: usize, layout: Layout) -> bool {
+    size >= 2 << 20 && layout.align() <= 4 << 10
+}
+
+// SAFETY: a block's layout says which allocator has it. Each method hands its arguments to that one, and returns what
+// that gave or does not return.
 unsafe impl GlobalAlloc for Exiting {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         configure();
-        granted(unsafe { MiMalloc.alloc(layout) })
+        granted(match is_large(layout.size(), layout) {
+            true => unsafe { Mapped.alloc(layout) },
+            false => unsafe { MiMalloc.alloc(layout) },
+        })
     }
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         configure();
-        granted(unsafe { MiMalloc.alloc_zeroed(layout) })
+        granted(match is_large(layout.size(), layout) {
+            true => unsafe { Mapped.alloc_zeroed(layout) },
+            false => unsafe { MiMalloc.alloc_zeroed(layout) },
+        })
     }
 
     #[inline]
     unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        granted(unsafe { MiMalloc.realloc(memory, layout, size) })
+        match (is_large(layout.size(), layout), is_large(size, layout)) {
+            (true, true) => granted(unsafe { Mapped.realloc(memory, layout, size) }),
+            (false, false) => granted(unsafe { MiMalloc.realloc(memory, layout, size) }),
+            _ => unsafe {
+                let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
+                moved.copy_from_nonoverlapping(memory, layout.size().min(size));
+                self.dealloc(memory, layout);
+                moved
+            },
+        }
     }
 
     #[inline]
     unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
-        unsafe { MiMalloc.dealloc(memory, layout) }
+        match is_large(layout.size(), layout) {
+            true => unsafe { Mapped.dealloc(memory, layout) },
+            false => unsafe { MiMalloc.dealloc(memory, layout) },
+        }
+    }
+}
+
+/// Blocks with pages of their own. They grow without a copy, and the system has them back at once when they are freed.
+#[cfg(target_os = "linux")]
+struct Mapped;
+#[cfg(not(target_os = "linux"))]
+use MiMalloc as Mapped;
+
+// SAFETY: a mapping starts at a page, is all zeros at first, and is the caller's alone until it is unmapped.
+#[cfg(target_os = "linux")]
+unsafe impl GlobalAlloc for Mapped {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        let access = mm::ProtFlags::READ | mm::ProtFlags::WRITE;
+        unsafe { mm::mmap_anonymous(null_mut(), layout.size(), access, mm::MapFlags::PRIVATE) }
+            .map_or(null_mut(), <*mut _>::cast)
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        unsafe { self.alloc(layout) }
+    }
+
+    unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        unsafe { mm::mremap(memory.cast(), layout.size(), size, mm::MremapFlags::MAYMOVE) }
+            .map_or(null_mut(), <*mut _>::cast)
+    }
+
+    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
+        _ = unsafe { mm::munmap(memory.cast(), layout.size()) };
     }
 }
