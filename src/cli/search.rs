@@ -11,13 +11,18 @@ use crate::workspace::discover;
 #[derive(clap::Args, Debug)]
 pub(super) struct Args {
     /// Code in which $name is any value and ... is any further arguments, such as 'child_process.exec($command, ...)'
-    #[arg(allow_hyphen_values = true)]
+    #[arg(allow_hyphen_values = true, value_parser = parse_code)]
     code: String,
     /// How to print the matches
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
     subject: Subject,
+}
+
+/// A pattern may start with a hyphen, as `-1` does, so a flag that does not exist ends up here.
+fn parse_code(text: &str) -> Result<String, &'static str> {
+    if text.starts_with("--") { Err("`search` has no such flag") } else { Ok(text.to_owned()) }
 }
 
 /// The languages that have files among the sources, the one with the most first. A database may have any.

@@ -248,8 +248,10 @@ impl Builder {
                 _ => self.with_operands(at, "index_get", [it], &parts[..])?,
             },
             Shape::Call { callee, arguments, is_new, unwraps } => {
+                // This comes first, so that `why` shows no call that nobody wrote.
+                self.holds(at, "expression", [it.clone(), text(if *is_new { "new" } else { "call" })]);
                 self.with_operands(&callee.at, "callee", [it.clone()], std::slice::from_ref(callee))?;
-                self.sequence(at, if *is_new { "new" } else { "call" }, arguments, made)?;
+                self.parts(at, arguments, made, false)?;
                 unwraps.then(|| self.holds(at, "unwraps", [it]));
             }
             Shape::Unary(opcode, operand) => {
@@ -405,6 +407,10 @@ impl Builder {
     /// The arguments of a call, the elements of a list, or the parts of a template.
     fn sequence(&mut self, at: &At, kind: &str, parts: &[Pattern], made: usize) -> Done {
         self.holds(at, "expression", [Variable(made), text(kind)]);
+        self.parts(at, parts, made, kind == "template")
+    }
+
+    fn parts(&mut self, at: &At, parts: &[Pattern], made: usize, is_template: bool) -> Done {
         // The next index is so many after this one, or after a gap at least that.
         let (mut last, mut distance, mut is_open) = (Number(0), 0, false);
         for part in parts {
@@ -414,7 +420,7 @@ impl Builder {
             }
             last = self.position(&part.at, &last, distance, is_open);
             (distance, is_open) = (1, false);
-            if kind == "template" && is_hole(part) {
+            if is_template && is_hole(part) {
                 self.holds(&part.at, "interpolation", [Variable(made), last.clone()]);
             }
             self.with_operands(

@@ -35,6 +35,7 @@ fn search_lists_each_match_with_its_captures() {
     assert_eq!(found("$a < $b"), "match\ta\tb\na.js:3:5 2 > exports.n\ta.js:3:9 exports.n\ta.js:3:5 2\n");
     assert_eq!(sandbox.run("search 'log(3)' --format json").json()[0]["match"]["path"], "b.yak");
     sandbox.run("search 'typeof $x'").exits(0).tells("this is no pattern in yak");
+    sandbox.run("search --no-cache 'log(3)'").refuses("no such flag");
 }
 
 #[test]
@@ -50,6 +51,22 @@ fn why_names_the_part_of_a_pattern_that_fails() {
     let sandbox = Sandbox::new(&SOURCES);
     sandbox.run("why 'js(c, `child_process.exec($_, 1)`)'").exits(0).prints("This holds");
     sandbox.run("why 'js(c, `child_process.exec($_, 7)`)'").exits(0).prints("fails at 7");
+    let sandbox =
+        Sandbox::new(&[("a.js", "import b from './b.js';\nlog(b);\n"), ("b.js", "export default 1;\n")]);
+    sandbox.run("why 'js(c, `warn(...)`)'").exits(0).prints("log(b)›");
+}
+
+#[test]
+fn the_texts_of_jsx_are_those_that_the_component_gets() {
+    let source = "use(<a title=\"x &amp; &#x79;\">\r\n  one &lt;\r\n\r\n  two{1} {2}\r\n</a>);\r\n";
+    let sandbox = Sandbox::new(&[("a.jsx", source)]);
+    for written in ["\"x &amp; y\"", "{\"x & y\"}"] {
+        sandbox.run(&format!("search '<a title={written} />'")).exits(0).prints("a.jsx:1:5");
+    }
+    let children = sandbox
+        .run("query 'jsx_element(_c, _), argument(_c, i, _v), constant(_v, text), i > 1' --format json");
+    let texts = Vec::from_iter(children.json().as_array().unwrap().iter().map(|it| it["text"].clone()));
+    assert_eq!(texts, ["one < two", "1", " ", "2"]);
 }
 
 #[test]

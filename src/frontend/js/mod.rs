@@ -10,6 +10,7 @@ mod dialect;
 mod emit;
 mod globals;
 mod interface;
+mod jsx_text;
 mod link;
 mod lower;
 mod markup;

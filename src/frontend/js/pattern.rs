@@ -266,7 +266,7 @@ fn element(it: &JSXElement<'_>, reader: Reader<'_>) -> Read<Shape> {
         let value = match &it.value {
             None => Pattern { at: range(item), shape: Shape::Constant(Constant::Bool(true)) },
             Some(JSXAttributeValue::StringLiteral(it)) => {
-                Pattern { at: range(&**it), shape: text(&it.value) }
+                Pattern { at: range(&**it), shape: text(&super::jsx_text::decoded(&it.value)) }
             }
             Some(JSXAttributeValue::ExpressionContainer(it))
                 if let Some(it) = it.expression.as_expression() =>

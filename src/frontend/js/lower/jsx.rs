@@ -5,6 +5,7 @@ use oxc::span::GetSpan;
 use smallvec::smallvec;
 
 use super::{Emit, Lowering, Values};
+use crate::frontend::js::jsx_text;
 use crate::ir::{Constant, Container, Contents, Op, ValueId};
 
 impl<'a> Lowering<'a> {
@@ -51,13 +52,19 @@ impl<'a> Lowering<'a> {
     fn jsx_value(&mut self, attribute: &'a JSXAttribute<'a>) -> ValueId {
         match &attribute.value {
             None => self.constant(Constant::Bool(true), attribute.span),
-            Some(JSXAttributeValue::StringLiteral(text)) => self.string(text.value.as_str(), text.span),
+            Some(JSXAttributeValue::StringLiteral(text)) => {
+                self.jsx_string(&jsx_text::decoded(&text.value), text.span)
+            }
             Some(JSXAttributeValue::Element(element)) => self.jsx_element(element),
             Some(JSXAttributeValue::Fragment(fragment)) => self.jsx_fragment(fragment),
             Some(JSXAttributeValue::ExpressionContainer(it)) => {
                 self.expression_or_undefined(it.expression.as_expression(), it.span)
             }
         }
+    }
+
+    fn jsx_string(&mut self, text: &str, span: Span) -> ValueId {
+        self.constant(Constant::String(text.as_bytes().into()), span)
     }
 
     fn jsx_call(
@@ -68,13 +75,18 @@ impl<'a> Lowering<'a> {
         span: Span,
     ) -> ValueId {
         let mut operands: Values = smallvec![self.global("@jsx", span), tag, props];
-        operands.extend(children.iter().filter_map(|child| match child {
-            JSXChild::Text(text) if text.value.trim().is_empty() => None,
-            JSXChild::Text(text) => Some(self.string(text.value.as_str(), text.span)),
-            JSXChild::Element(element) => Some(self.jsx_element(element)),
-            JSXChild::Fragment(fragment) => Some(self.jsx_fragment(fragment)),
-            JSXChild::Spread(spread) => Some(self.expression(&spread.expression)),
-            JSXChild::ExpressionContainer(it) => it.expression.as_expression().map(|it| self.expression(it)),
+        operands.extend(children.iter().filter_map(|child| {
+            match child {
+                JSXChild::Text(text) => Some(jsx_text::child(&text.value))
+                    .filter(|it| !it.is_empty())
+                    .map(|it| self.jsx_string(&it, text.span)),
+                JSXChild::Element(element) => Some(self.jsx_element(element)),
+                JSXChild::Fragment(fragment) => Some(self.jsx_fragment(fragment)),
+                JSXChild::Spread(spread) => Some(self.expression(&spread.expression)),
+                JSXChild::ExpressionContainer(it) => {
+                    it.expression.as_expression().map(|it| self.expression(it))
+                }
+            }
         }));
         self.invoke(&operands, false, span)
     }
