@@ -40,6 +40,8 @@ pub(crate) struct ObjectModel {
     pub iterator: &'static str,
     /// The method by which an object can be awaited.
     pub then: &'static str,
+    /// The members that the built-ins look up on a collection, its iterator or its class.
+    pub of_collections: &'static [&'static str],
     /// A string that a module's namespace has, and one that a function has.
     pub tag: &'static str,
     pub function_name: &'static str,

@@ -48,8 +48,12 @@ pub(crate) enum Intrinsic {
     TypeOf,
     /// Gives the first argument with the others added at its end, or rebinds the receiver so.
     Append,
-    /// Gives a new collection, which is empty if there is no argument.
+    /// Gives a new collection, with the pairs of keys and values that the first argument yields.
     Collection,
+    /// Does nothing with values but what its `=>` steps say.
+    Follow,
+    /// Gives a promise of an array of what the elements of the first argument come to.
+    Gather,
     /// Puts the second argument in the receiver, under the first.
     Store,
     /// Gives what the receiver has under the only argument.
@@ -84,6 +88,8 @@ pub(crate) enum Intrinsic {
     Lock,
     /// Reads the tag that names the class of the first argument.
     Tag,
+    /// Gives the values of the first argument's properties.
+    Values,
     /// Gives pairs of the keys and values of the receiver, or of the first argument.
     Entries,
     /// Adds the second argument to the receiver's listeners of the event that the first names.

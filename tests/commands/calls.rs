@@ -38,6 +38,33 @@ fn a_function_is_followed_through_what_libraries_hold() {
 }
 
 #[test]
+fn a_call_is_closed_while_its_collection_stays_in_sight() {
+    let set = "const held = new Set([target]);";
+    let (map, promise) = ("const held = new Map([[1, target]]);", "const held = Promise.resolve(target);");
+    for (store, call, spoil) in [
+        (set, "for (const f of held) f();", "leak(held);"),
+        (set, "held.forEach((f) => f());", "leak(held.add(1));"),
+        (set, "for (const f of [...held.values()].filter(Boolean)) f();", "Set.prototype.add = leak;"),
+        (set, "const [f] = new Set(held); f();", "held[Symbol.iterator] = leak;"),
+        (map, "for (const [, f] of held) f();", "held.set(2, outside);"),
+        (map, "for (const [, f] of held.entries()) f();", "Map.prototype.set = leak;"),
+        (map, "held.forEach((f) => f());", "held.forEach((_, key, all) => leak(all));"),
+        ("const held = { target };", "for (const [, f] of Object.entries(held)) f();", "leak(held);"),
+        ("const held = { target };", "Object.values(held).forEach((f) => f());", "held.other = outside;"),
+        (promise, "held.then((f) => f());", "leak(Promise.resolve(held));"),
+        (promise, "held.then(null).finally(() => 1).then((f) => f());", "leak(held);"),
+        (promise, "held.then((it) => Promise.race([it])).then((f) => f());", "Promise.resolve = leak;"),
+        (promise, "Promise.all([outside, held]).then(([, f]) => f());", "Promise.prototype.then = leak;"),
+    ] {
+        for (spoil, expected) in [("", vec!["target"]), (spoil, vec![])] {
+            let code = format!("function target() {{}}\n{store} {spoil}\n{call}");
+            let goal = r#"source_text(_c, "f()"), !unknown_callee(_c), calls(_c, _f), function(_f, name)"#;
+            assert_eq!(Sandbox::new(&[("a.js", &code)]).rows(goal, "."), expected, "{code}");
+        }
+    }
+}
+
+#[test]
 fn each_kind_of_hint_has_its_basis_and_leaves_the_call_open() {
     for (code, basis) in [
         (
@@ -49,7 +76,7 @@ fn each_kind_of_hint_has_its_basis_and_leaves_the_call_open() {
             "type",
         ),
         ("export class Bin { target() {} }\nexport const f = (bin) => bin.target();", "name"),
-        ("const held = new Map([]); held.set(1, function target() {});\nheld.get(1)();", "flow"),
+        ("const held = new Map(); held.set(1, function target() {}); leak(held);\nheld.get(1)();", "flow"),
     ] {
         assert_eq!(bases("a.ts", code), [basis], "{code}");
         let open =

@@ -55,6 +55,8 @@ const PATCHABLE = [
   ["Number.prototype", "toFixed", "(1).toFixed()"],
   ["Object.prototype", "extra", "({}).extra", "[].extra", '({})[flip() ? "extra" : "other"]'],
   ["Map.prototype", "has", "new Map().has(1)"],
+  ["Set.prototype", "add", "[...new Set([1])][0]"],
+  ["Map.prototype", "set", "new Map([[1, 2]]).get(1)"],
   ["RegExp.prototype", "exec", '/a/.test("a")', '"a".search(/a/)'],
   ["Date.prototype", "toISOString", "new Date(0).toJSON() && 1"],
 ];

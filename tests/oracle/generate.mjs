@@ -6,6 +6,7 @@
 // The comments that mark functions are described in execute.mjs.
 
 import { callBuiltIn } from "./built-ins.mjs";
+import { COLLECTIONS } from "./collections.mjs";
 import { Expressions } from "./expressions.mjs";
 import { FEATURES } from "./features.mjs";
 import { FOREIGN } from "./foreign.mjs";
@@ -14,10 +15,10 @@ import { Scope } from "./random.mjs";
 import { REFLECTION } from "./reflection.mjs";
 import { VALUES } from "./values.mjs";
 
-const STATEMENTS = { ...FEATURES, ...HIDDEN, ...FOREIGN, ...REFLECTION, ...VALUES, builtIns: [callBuiltIn] };
+const STATEMENTS = { ...FEATURES, ...HIDDEN, ...FOREIGN, ...REFLECTION, ...VALUES, ...COLLECTIONS, builtIns: [callBuiltIn] };
 const EXPRESSION_FEATURES = ["coercions", "coercions", "updates", "bigint"];
 /** Features with many cases, which are drawn more often. */
-const FAVOURED = ["builtIns", "builtIns", "builtIns", "borrowed", "converters", "patches", "patches", "setters", ...Object.keys({ ...REFLECTION, ...VALUES })];
+const FAVOURED = ["builtIns", "builtIns", "builtIns", "borrowed", "converters", "patches", "patches", "setters", ...Object.keys({ ...REFLECTION, ...VALUES, ...COLLECTIONS })];
 
 /** What may be written at a place. @typedef {{ returns?: boolean, pause?: string, jumps: string[] }} Context */
 

@@ -3,6 +3,7 @@
 use super::shape::{Ref, Shape};
 use crate::analysis::{Key, Kinds};
 use crate::ir::{BinaryOp, Coercing, FunctionId, UnaryOp, ValueId, VariableId};
+use crate::models::Callbacks;
 use crate::source::Symbol;
 
 /// A place that holds values.
@@ -50,7 +51,7 @@ pub(crate) enum Field {
     All,
     /// A map's keys.
     Keys,
-    /// The elements from which the element type is inferred.
+    /// The elements from which the element type is inferred, or what iterating over a collection yields.
     First,
     /// What the object inherits from.
     Prototype,
@@ -145,6 +146,10 @@ pub(crate) enum Transfer {
     Patched,
     /// Anything, if the value may have a `then` that the program has not stored in it, other than that of its own promises.
     Thenable,
+    /// Anything, if the value may be an object other than one of the program's collections, or those are patched.
+    Irregular,
+    /// The part that is the program's own promises.
+    Promises,
     /// What the global holds, whatever the value is.
     Global(Symbol),
     /// A property that nobody has stored.
@@ -167,6 +172,7 @@ impl Transfer {
             Transfer::OwnIterator
                 | Transfer::Patched
                 | Transfer::Thenable
+                | Transfer::Irregular
                 | Transfer::Global(_)
                 | Transfer::Property { .. }
         )
@@ -192,7 +198,7 @@ pub(crate) struct Callback {
     pub slots: u32,
     /// How many arguments it gets, if the model says.
     pub arity: Option<u32>,
-    pub later: bool,
+    pub when: Callbacks,
 }
 
 impl Callback {
@@ -215,6 +221,8 @@ pub(crate) enum Constraint {
     /// The collections in the first slot get what the second holds, or give it what they hold.
     Puts(Slot, Slot),
     Takes(Slot, Slot),
+    /// The second slot gets what iterating over the collections in the first yields.
+    Yields(Slot, Slot),
     /// Like a write under an unknown key, which is in the first slot.
     WritesUnder(Slot, Slot, Slot),
     /// The properties of the objects in the slot are copied into another.

@@ -178,10 +178,16 @@ impl<'a, 'm> Context<'a, 'm> {
             Transfer::Property { name, called } => self.property(shape, self.program.name(name), called),
             Transfer::OwnIterator => {
                 let patched = (Kinds::ARRAY | Kinds::STRING).when(self.patches.borrow().change_iteration());
-                self.transfer(Transfer::Only(Kinds::OBJECT | patched), shape)
+                let others = shape.without(|it| self.is_regular(it), |it| self.referents.kinds(it));
+                self.transfer(Transfer::Only(Kinds::OBJECT | patched), &others)
             }
             Transfer::Patched => Shape::of(Kinds::ANY.when(self.patches.borrow().extend(shape.kinds))),
             Transfer::Thenable => Shape::of(Kinds::ANY.when(self.has_other_then(shape))),
+            Transfer::Irregular => Shape::of(Kinds::ANY.when(self.is_irregular(shape))),
+            Transfer::Promises => {
+                let promises = shape.refs().iter().filter(|&&it| self.is_promise(it));
+                promises.map(|&it| Shape::referring(Kinds::OBJECT, it)).collect()
+            }
             Transfer::Global(name) => self.named_global(name),
             Transfer::Prototype => self.built_in_prototype(shape),
             Transfer::Numeric => Shape::of(Kinds::of_coercing(Coercing::Sub, shape.kinds, shape.kinds)),

@@ -3,6 +3,7 @@
 use super::constraint::Constraint::{self, *};
 use super::constraint::{ANYWHERE, Field, Form, Missing, Operator, Read, Slot, Transfer};
 use super::context::{Context, ImplicitParameters};
+use super::iteration::by_iterator;
 use super::referent::{Elements, Object, Referents};
 use super::shape::{Ref, Shape};
 use crate::analysis::cells::Cells;
@@ -448,7 +449,7 @@ impl Describer<'_, '_, '_> {
         };
         self.read(subject, Key::Unknown, elements | Kinds::HOST | Kinds::ARRAY, own);
         if part == Part::Item {
-            self.own_iterator(value, subject, own);
+            self.input.extend(by_iterator(subject, Slot::Scratch(value, 0), own));
         }
         if keys {
             self.input.add(Reads(subject, Read::keys(), own));

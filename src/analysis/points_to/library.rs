@@ -15,13 +15,13 @@ use crate::models::{Callbacks, Effect, FunctionModel, Intrinsic, Signature, Type
 /// Scratch slots that one model may use in one call before they overlap with another's, which loses only precision.
 const SLOTS_PER_MODEL: u32 = 64;
 
-struct Instance<'c, 'a, 'm> {
-    context: &'c Context<'a, 'm>,
-    model: &'m FunctionModel,
-    call: ValueId,
-    site: Call<'a>,
-    next: u32,
-    constraints: Vec<Constraint>,
+pub(super) struct Instance<'c, 'a, 'm> {
+    pub context: &'c Context<'a, 'm>,
+    pub model: &'m FunctionModel,
+    pub call: ValueId,
+    pub site: Call<'a>,
+    pub next: u32,
+    pub constraints: Vec<Constraint>,
 }
 
 impl<'m> Context<'_, 'm> {
@@ -52,6 +52,14 @@ pub(crate) fn converts(ty: &Type) -> bool {
     }
 }
 
+/// Whether the function gives a truth value, and runs no code and keeps nothing whatever it is given, as `Boolean`.
+pub(super) fn only_tests(model: &FunctionModel) -> bool {
+    let Signature { parameters, results, .. } = &model.signature;
+    model.effect == Effect::Pure
+        && model.receiver.is_none()
+        && matches!((&parameters[..], &results[..]), ([Type::Variable(_)], [Type::Bool]))
+}
+
 /// Whether a library turns an object that a callback returns as this type into a primitive. A test of truth runs no code.
 fn converts_result(ty: &Type) -> bool {
     *ty != Type::Bool && converts(ty)
@@ -63,7 +71,7 @@ pub(crate) fn converts_what_it_returns(ty: &Type) -> bool {
 }
 
 impl Instance<'_, '_, '_> {
-    fn scratch(&mut self) -> Slot {
+    pub(super) fn scratch(&mut self) -> Slot {
         self.next = self.next.wrapping_add(1);
         Slot::Scratch(self.call, self.next)
     }
@@ -91,31 +99,6 @@ impl Instance<'_, '_, '_> {
             return Type::Map(Box::new(Type::Variable('K')), Box::new(Type::Variable('V')));
         }
         ty.clone()
-    }
-
-    /// Says whether the call makes an empty collection of a named type, stores in one, or fetches from one.
-    fn collection(&mut self) -> bool {
-        let (site, model, result) = (self.site, self.model, self.context.result(self.call));
-        let is_named = matches!(model.receiver, Some(Type::Instance(_))) && !site.form.construct;
-        match (model.intrinsic, site.receiver.map(Slot::Value), site.arguments, &model.signature.results[..])
-        {
-            _ if site.form.spread => return false,
-            (Some(Intrinsic::Collection), None, [], [ty @ Type::Instance(_)]) => {
-                self.constraints.push(Gets(result, self.context.referents.collection(self.call, ty)));
-            }
-            (Some(Intrinsic::Store), Some(receiver), &[key, stored], [ty]) if is_named => {
-                self.constraints.extend([Escapes(Slot::Value(key)), Puts(receiver, Slot::Value(stored))]);
-                match model.receiver.as_ref() == Some(ty) {
-                    true => self.constraints.push(Transfers(receiver, Transfer::Only(Kinds::OBJECT), result)),
-                    false => self.build(ty, result),
-                }
-            }
-            (Some(Intrinsic::Fetch), Some(receiver), [_], _) if is_named => {
-                self.constraints.extend([Takes(receiver, result), Flows(Slot::Unassigned, result)]);
-            }
-            _ => return false,
-        }
-        true
     }
 
     /// Says whether the call is one that `reflection.rs` follows.
@@ -329,12 +312,12 @@ impl Instance<'_, '_, '_> {
                 results.into_iter().flatten().for_each(|ty| self.bind(Slot::World, ty));
             }
         }
-        let later = self.model.callbacks == Callbacks::Later;
-        if self.model.callbacks != Callbacks::Now {
+        let when = self.model.callbacks;
+        if when != Callbacks::Now {
             self.constraints.push(Escapes(slot));
         }
         let arity = signature.map(|_| parameters.len() as u32);
-        self.constraints.push(CallsBack(slot, Callback { call: self.call, slots, arity, later }));
+        self.constraints.push(CallsBack(slot, Callback { call: self.call, slots, arity, when }));
     }
 
     /// Gives `slot` the values of type `ty` that the library can make.
@@ -428,7 +411,7 @@ impl Instance<'_, '_, '_> {
         }
     }
 
-    fn results(&mut self) {
+    pub(super) fn results(&mut self) {
         let slot = self.context.result(self.call);
         let all = self.model.signature.results.as_slice();
         match all {

@@ -24,6 +24,8 @@ bitflags::bitflags! {
         const LOCKED = 1 << 8;
         /// It gets another prototype after it is made.
         const REPARENTED = 1 << 9;
+        /// It may run whenever an escaped function may, with arguments that are known.
+        const QUEUED = 1 << 10;
     }
 }
 

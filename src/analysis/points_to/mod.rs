@@ -2,6 +2,7 @@
 
 mod accessors;
 mod calls;
+mod collections;
 mod constraint;
 mod context;
 mod conversions;
@@ -10,6 +11,7 @@ mod exotic;
 mod host;
 pub(super) mod implicit_callees;
 mod instructions;
+mod iteration;
 mod library;
 mod marks;
 mod members;
@@ -38,7 +40,7 @@ use super::cells::Cells;
 use super::key::{Key, Keys, key_at};
 use super::sparse::Sparse;
 use crate::ir::{Access, Definition, FunctionId, Op, Program, Renumbering, ValueId, VariableId, gather};
-use crate::models::{FunctionModel, Models, Receiver, Type};
+use crate::models::{Callbacks, FunctionModel, Models, Receiver, Type};
 use constraint::{Constraint, Field, Slot};
 use context::{Context, ImplicitParameters, conversions};
 use host::{looked_up_by_host, open_callers, open_chars, open_unreached, unused_closures};
@@ -229,11 +231,11 @@ impl<'m> PointsTo<'m> {
         }
         for &(callback, function) in &calls.callbacks {
             self.callees.get_or_default(callback.call).callbacks.push(function);
-            self.tasks.extend(callback.later.then_some(function));
+            self.tasks.extend((callback.when == Callbacks::Later).then_some(function));
         }
         for callback in &calls.unknown_callbacks {
             self.callees.get_or_default(callback.call).unknown = true;
-            self.has_unknown_task |= callback.later;
+            self.has_unknown_task |= callback.when == Callbacks::Later;
         }
         for &call in &calls.unknown_callees {
             self.callees.get_or_default(call).unknown = true;
@@ -316,7 +318,7 @@ impl<'m> PointsTo<'m> {
     }
 
     pub fn escapes(&self, function: FunctionId) -> bool {
-        self.has_escaped(Ref(function.raw()))
+        self.marked.has(Ref(function.raw()), Marks::ESCAPED | Marks::QUEUED)
     }
 
     pub fn functions(&self, value: ValueId) -> impl Iterator<Item = FunctionId> {

@@ -240,7 +240,9 @@ impl Solver<'_, '_, '_> {
             self.mark(referent, Marks::CALLED_BY_HOST);
         }
         if context.referents.is_collection(referent) {
-            self.give(Slot::Field(referent, Field::All), &Shape::any());
+            [Field::All, Field::First]
+                .into_iter()
+                .for_each(|it| self.give(Slot::Field(referent, it), &Shape::any()));
             self.flag_slot(Slot::Field(referent, Field::All), Flags::ESCAPES);
         }
         context.parts(referent).for_each(|part| self.flag_slot(Slot::Field(referent, part), Flags::ESCAPES));

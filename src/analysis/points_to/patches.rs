@@ -109,6 +109,16 @@ impl Patches {
             .any(|&(kind, owner, _)| applies(kind) && self.owners.contains_key(owner))
     }
 
+    /// Whether the built-ins may run other code as they fill a collection of this type, settle it, or go through it.
+    pub(super) fn change_collection(&self, receiver: Option<Receiver<'_>>) -> bool {
+        let model = &self.semantics.objects;
+        let is_patched = |name: &&str| {
+            self.has_on_instance(receiver, name)
+                || [model.prototypes[0], model.promise].iter().any(|it| self.has(it, name))
+        };
+        !self.owners.is_empty() && model.of_collections.iter().any(is_patched)
+    }
+
     /// Whether iterating over an array or a string may run other code than the built-in.
     pub fn change_iteration(&self) -> bool {
         let ([_, array, _, string, _], key) =

@@ -192,21 +192,8 @@ impl Describer<'_, '_, '_> {
         }
     }
 
-    /// Gives `to` what iterating over `iterable` yields, from a position on.
-    pub(super) fn iterated(&mut self, value: ValueId, iterable: Slot, key: Key, to: Slot) {
-        if matches!(iterable, Slot::Value(it) if self.context.program.values[it].op == Op::Arguments) {
-            return self.read(iterable, key, Kinds::OBJECT, to);
-        }
-        self.read(iterable, key, Kinds::ARRAY, to);
-        self.gives_when(iterable, Kinds::STRING, Kinds::STRING, to);
-        self.own_iterator(value, iterable, to);
-    }
-
-    /// An object that is no array brings its own iterator, which counts as unknown code.
-    pub(super) fn own_iterator(&mut self, value: ValueId, iterable: Slot, to: Slot) {
-        let own = Slot::Scratch(value, 0);
-        self.input.extend([Transfers(iterable, Transfer::OwnIterator, own), Escapes(own)]);
-        self.gives_when(own, Kinds::ANY, Kinds::ANY, to);
+    fn iterated(&mut self, value: ValueId, iterable: Slot, key: Key, to: Slot) {
+        self.input.extend(self.context.iterated(iterable, key, Slot::Scratch(value, 0), to));
     }
 
     pub(super) fn object_instruction(&mut self, value: ValueId, op: Op) {

@@ -1,13 +1,14 @@
-//! The library calls that make, fill or lock an object, and leave it in our sight: `Object.create`, `assign`,
-//! `defineProperty`, `setPrototypeOf` and `freeze`. In any other form, such a call is as good as unknown code.
+//! The library calls that make, fill, list or lock an object, and leave it in our sight: `Object.create`, `assign`, `values`,
+//! `entries`, `defineProperty`, `setPrototypeOf` and `freeze`. In any other form, such a call lets the object escape.
 
 use super::accessors::intercept_all;
 use super::constraint::Constraint::{self, *};
-use super::constraint::{Field, Slot, Transfer};
+use super::constraint::{Field, Read, Slot, Transfer};
 use super::context::Context;
 use super::descriptors::Descriptor;
 use super::referent::Elements;
-use crate::analysis::{Kinds, property_key};
+use super::shape::Shape;
+use crate::analysis::{Key, Kinds, property_key};
 use crate::ir::ValueId;
 use crate::models::Intrinsic;
 
@@ -30,6 +31,24 @@ impl Context<'_, '_> {
             (Intrinsic::Create, []) => {
                 let (made, shape) = self.allocate(call, 1, Kinds::OBJECT, Elements::Any);
                 constraints.extend([Gets(object, shape), Stores(made, Field::Prototype, first)]);
+            }
+            (Intrinsic::Values | Intrinsic::Entries, []) => {
+                let (list, shape) = self.allocate(call, 1, Kinds::ARRAY, Elements::Any);
+                let (value, element) = (scratch(), scratch());
+                constraints.extend([
+                    Gets(object, shape),
+                    Stores(list, Field::Unnamed, element),
+                    Reads(first, Read::at(Key::Unknown, Kinds::WITH_PROPERTIES), value),
+                    Transfers(first, Transfer::Gives(Kinds::STRING, Kinds::STRING), value),
+                ]);
+                constraints.extend(intercept_all(first, scratch(), value));
+                if intrinsic == Intrinsic::Values {
+                    constraints.push(Flows(value, element));
+                } else {
+                    let key = scratch();
+                    constraints.push(Gets(key, Shape::of(Kinds::STRING)));
+                    constraints.extend(self.pairs(call, 2, [key, value], element));
+                }
             }
             (Intrinsic::SetPrototype, &[prototype]) => {
                 constraints.extend([

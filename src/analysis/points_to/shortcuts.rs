@@ -65,9 +65,12 @@ impl Input {
                 Escapes(slot) | Converts(slot) | Rearranges(slot) | Locks(slot) | Reparents(slot) => {
                     return !context.may_refer(*slot);
                 }
-                Flows(_, to) | Transfers(.., to) | Reads(.., to) | Takes(_, to) | Awaits(_, to) => {
-                    is_open |= *to == own
-                }
+                Flows(_, to)
+                | Transfers(.., to)
+                | Reads(.., to)
+                | Takes(_, to)
+                | Yields(_, to)
+                | Awaits(_, to) => is_open |= *to == own,
                 Calls(..) | Operates(..) | Intercepts(..) => is_open = true,
                 _ => {}
             }

@@ -14,12 +14,14 @@ use super::constraint::{
 use super::context::{Context, conversions};
 use super::conversions::Conversions;
 use super::instructions::Input;
+use super::library::only_tests;
 use super::marks::{Marked, Marks};
 use super::network::{Flags, Network, Node};
 use super::shape::{Ref, Shape};
 use crate::analysis::Kinds;
 use crate::analysis::chains::Chains;
 use crate::ir::{BinaryOp, FunctionId, ValueId};
+use crate::models::Callbacks;
 
 /// What depends on a node's shape, other than a plain flow.
 #[derive(Clone, Copy)]
@@ -31,6 +33,7 @@ pub(super) enum Use {
     /// Likewise for a collection.
     Take(Node),
     Put(Node),
+    Yield(Node),
     /// It is the key under which the second node is written to the first.
     Key(Node, Node),
     /// Its properties are copied into the object.
@@ -238,6 +241,7 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
             }
             Constraint::Puts(collection, from) => Task::Attach(node(collection), Use::Put(node(from))),
             Constraint::Takes(collection, to) => Task::Attach(node(collection), Use::Take(node(to))),
+            Constraint::Yields(collection, to) => Task::Attach(node(collection), Use::Yield(node(to))),
             Constraint::Stores(object, entry, from) => Task::Store(object, entry, node(from)),
             Constraint::WritesUnder(key, container, from) => {
                 let (key, container, from) = (node(key), node(container), node(from));
@@ -320,6 +324,12 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
                 contents.into_iter().for_each(|from| self.network.flow(from, to));
                 is_open.then(|| self.network.give(to, &Shape::any()));
             }
+            Use::Yield(to) => {
+                for &collection in news.refs().iter().filter(|&&it| context.referents.is_collection(it)) {
+                    let yielded = self.network.node(Slot::Field(collection, Field::First));
+                    self.network.flow(yielded, to);
+                }
+            }
             Use::Key(container, from) => {
                 if news.kinds.intersects(Kinds::STRING | Kinds::REFERENCE)
                     && self.named_writes.insert((container, from))
@@ -400,7 +410,10 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
                 self.network.flow(view, to);
             } else {
                 // Whatever goes through a collection's entries gets values that are not followed.
-                if self.context.referents.is_collection(referent) && read.missing != Missing::Inherited {
+                if read.from.contains(Kinds::OBJECT)
+                    && read.missing != Missing::Inherited
+                    && self.context.referents.is_collection(referent)
+                {
                     self.mark(referent, Marks::ESCAPED);
                 }
                 self.network.give(to, &self.context.read_referent(referent, read));
@@ -426,15 +439,20 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
         }
     }
 
-    /// A library function that is passed as a callback counts as unknown code.
+    /// A library function that is passed as a callback counts as unknown code, unless it only tests its arguments.
     fn call_back(&mut self, callbacks: &Shape, site: Callback) {
         let (context, referents) = (self.context, self.context.referents);
         for function in referents.functions(callbacks) {
             self.calls.callbacks.push((site, function));
+            if site.when == Callbacks::Queued {
+                self.marked.add(Ref(function.raw()), Marks::QUEUED);
+            }
             self.state_all(context.link_callback(site, function));
         }
+        let libraries = || callbacks.refs().iter().filter(|&&it| referents.as_library(it).is_some());
         let is_unknown = callbacks.unlisted().contains(Kinds::FUNCTION)
-            || callbacks.refs().iter().any(|&referent| referents.as_library(referent).is_some());
+            || libraries().any(|&it| !only_tests(context.model(it)));
+        self.give(site.slot(0), &Shape::of(Kinds::BOOL.when(libraries().next().is_some())));
         if is_unknown && self.calls.unknown_callbacks.insert(site) {
             (1..=site.arity.unwrap_or(0)).for_each(|index| self.flag_slot(site.slot(index), Flags::ESCAPES));
             self.give(site.slot(0), &Shape::any());

@@ -32,6 +32,7 @@ const OBJECTS: ObjectModel = ObjectModel {
     promise: "Promise",
     pattern: "RegExp",
     then: "then",
+    of_collections: &["add", "set", "@@iterator", "next", "return", "then", "constructor", "resolve"],
     descriptor: ["value", "get", "set"],
     default_export: "default",
     element_maker: "@jsx",
