@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use clap::builder::PossibleValuesParser;
 use itertools::Itertools;
 use rayon::prelude::*;
+use strum::VariantNames;
 
-use super::config::{CONFIDENCES, Config, SOURCES};
+use super::config::{Config, SOURCES};
 use super::console::{self, Failed, Outcome, Verdict, count, fail};
 use super::scope;
 use super::session::Session;
@@ -21,7 +23,7 @@ use crate::datalog;
 use crate::driver::{Checks, Inspection, Inspector, MAX_OVERRUNS, RuleFile};
 use crate::facts::Facts;
 use crate::report::export::Report;
-use crate::report::finding::{Finding, Rule, Undone, parse_severity, severity_name};
+use crate::report::finding::{Confidence, Finding, Rule, Undone, parse_severity, severity_name};
 use crate::source::{Severity, did_you_mean, printable};
 use crate::workspace::{Cache, default_cache, display_path, portable_path};
 
@@ -130,7 +132,7 @@ pub(super) struct Choice {
 #[derive(clap::Args, Debug)]
 pub(super) struct TaintChoice {
     /// With `low`, report flows whose paths need a guess too [default: high]
-    #[arg(long, value_name = "LEVEL", value_parser = CONFIDENCES)]
+    #[arg(long, value_name = "LEVEL", value_parser = PossibleValuesParser::new(Confidence::VARIANTS))]
     confidence: Option<String>,
     /// Follow data from just these kinds of source, in place of each check's usual ones
     #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = SOURCES)]

@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::Deserialize;
+use strum::VariantNames;
 use toml::Spanned;
 
 use super::console::{self, Failed, fail};
 use crate::driver::RuleFile;
 use crate::facts::Role;
+use crate::report::finding::Confidence;
 use crate::source::{Diagnostic, FileId, SourceMap, Span, did_you_mean};
 use crate::workspace::{absolute, display_path, read_text};
 
@@ -34,7 +36,6 @@ const KEYS: [&str; 11] = [
 pub(super) const SOURCES: [&str; 4] = ["remote", "library", "stored", "local"];
 
 /// Those of `--confidence`.
-pub(super) const CONFIDENCES: [&str; 2] = ["high", "low"];
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -100,7 +101,10 @@ impl Config {
     }
 
     pub fn confidence(&self) -> Result<Option<&str>, Failed> {
-        self.confidence.as_ref().map(|word| self.known("confidence level", word, &CONFIDENCES)).transpose()
+        self.confidence
+            .as_ref()
+            .map(|word| self.known("confidence level", word, Confidence::VARIANTS))
+            .transpose()
     }
 
     fn known<'w>(&self, noun: &str, word: &'w Spanned<String>, known: &[&str]) -> Result<&'w str, Failed> {

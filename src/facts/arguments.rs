@@ -2,7 +2,7 @@
 
 use super::extract::Extraction;
 use super::schema::Type::{Number, Symbol, Value};
-use super::schema::{Relation, Topic};
+use super::schema::{Relation, Stage, Topic};
 use crate::analysis::Members;
 use crate::ir::{Container, Op, ValueId};
 
@@ -12,6 +12,7 @@ pub(super) static TOPIC: Topic = Topic {
         and through captured variables that are assigned once.",
     relations: &[&LITERAL_ARGUMENT, &LITERAL_OPTION, &CALL_THROUGH],
     extract,
+    stage: Stage::Hinted,
 };
 
 static LITERAL_ARGUMENT: Relation = Relation::stored(

@@ -10,7 +10,7 @@ use super::extract::Extraction;
 use super::program::{Link, ProgramFacts};
 use super::row::{Bound, Node};
 use super::schema::Type::{Function, Number, Symbol, Value, Variable};
-use super::schema::{Needs, Relation, Topic};
+use super::schema::{Needs, Relation, Stage, Topic};
 use super::slices::{DEPENDENCE_EDGE, data_dependences};
 use crate::analysis::dependence::Step;
 use crate::analysis::unknowns::{Cause, Unknowns};
@@ -40,6 +40,7 @@ pub(super) static TOPIC: Topic = Topic {
         &UNKNOWN_ARGUMENTS,
     ],
     extract,
+    stage: Stage::Hinted,
 };
 
 static CALL_TO: Relation = Relation::stored(

@@ -6,7 +6,7 @@ use super::extract::Extraction;
 use super::program::ProgramFacts;
 use super::row::Node;
 use super::schema::Type::{self, Function, Symbol, Value};
-use super::schema::{Needs, Relation, Topic};
+use super::schema::{Needs, Relation, Stage, Topic};
 use crate::ir::{Annotation, Declared, Definition, FunctionId, Op};
 use crate::source::Span;
 
@@ -24,6 +24,7 @@ pub(super) static TOPIC: Topic = Topic {
         &ANNOTATION,
     ],
     extract,
+    stage: Stage::Hinted,
 };
 
 static CLASS: Relation = Relation::stored("class", &[("f", Function)], "`f` is written as a `class`.");

@@ -6,7 +6,7 @@ use super::extract::Extraction;
 use super::program::ProgramFacts;
 use super::row::Node;
 use super::schema::Type::{Block, Function, Number, Symbol, Value, Variable};
-use super::schema::{Relation, Topic};
+use super::schema::{Relation, Stage, Topic};
 use super::words::{BINARY_OPCODES, OPCODES, OUTCOMES, ROLES, TERMINATORS, TRUTHS, among};
 use crate::ir::{Container, Definition, Op, ValueId};
 
@@ -59,6 +59,7 @@ pub(super) static TOPIC: Topic = Topic {
         instructions(out);
         containers(out);
     },
+    stage: Stage::Plain,
 };
 
 pub(super) static FUNCTION: Relation = Relation::stored(

@@ -8,7 +8,7 @@ use super::extract::Extraction;
 use super::program::ProgramFacts;
 use super::row::{Answers, Bound, Node};
 use super::schema::Type::{self, Block, Symbol, Value};
-use super::schema::{Relation, Topic};
+use super::schema::{Relation, Stage, Topic};
 use super::words::OUTCOMES;
 use crate::analysis::{Loops, Tree};
 use crate::graph::Lists;
@@ -32,6 +32,7 @@ pub(super) static TOPIC: Topic = Topic {
         &LOOP_PARENT,
     ],
     extract,
+    stage: Stage::Plain,
 };
 
 pub(super) static IDOM: Relation = Relation::stored(

@@ -13,7 +13,7 @@ use super::extract::Extraction;
 use super::program::{Link, ProgramFacts};
 use super::row::{Answers, Bound, Node};
 use super::schema::Type::{self, Function, Value, Variable};
-use super::schema::{Relation, Topic};
+use super::schema::{Relation, Stage, Topic};
 use crate::analysis::{Behaviour, OuterAccesses};
 use crate::graph::Lists;
 use crate::ir::{FunctionId, MAIN, Op, ValueId, VariableId};
@@ -35,6 +35,7 @@ pub(super) static TOPIC: Topic = Topic {
         &CALL_EDGE,
     ],
     extract,
+    stage: Stage::Plain,
 };
 
 static FREE_VALUE: Relation = Relation::stored(

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::extract::Extraction;
 use super::schema::Type::{Function, Symbol, Value};
-use super::schema::{Relation, Topic};
+use super::schema::{Relation, Stage, Topic};
 use crate::ir::{Call, Container, Declared, Op, Program, Traits, ValueId};
 use crate::source::Symbol as Name;
 
@@ -28,6 +28,7 @@ pub(super) static TOPIC: Topic = Topic {
         &SYNTHETIC,
     ],
     extract,
+    stage: Stage::Hinted,
 };
 
 static IS_ASYNC: Relation =

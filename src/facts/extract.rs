@@ -11,8 +11,8 @@ use super::positions::FILE;
 use super::program::{Layout, Pool, ProgramFacts};
 use super::roles::Standing;
 use super::row::{Field, IntoRow};
-use super::schema::{Needs, Relation, Topic, Type};
-use super::{TOPICS, arguments, calls, classes, expressions, modules, patterns, slices, taint, values};
+use super::schema::{Needs, Relation, Stage, Topic, Type};
+use super::{TOPICS, patterns, taint, values};
 use crate::analysis::hints::Hints;
 use crate::analysis::taint::{Coverage, Description, describe};
 use crate::analysis::values::{Explainer, Values};
@@ -54,7 +54,7 @@ impl ProgramFacts {
         };
         let is_wanted = |topic: &Topic| topic.relations.iter().any(|it| it.is_stored() && needs.has(it));
         let others = TOPICS.iter().copied().filter(|&it| is_wanted(it) && !std::ptr::eq(it, &taint::TOPIC));
-        let topics = others.sorted_by_key(|&it| Stage::of(it)).collect_vec();
+        let topics = others.sorted_by_key(|it| it.stage).collect_vec();
         let number = || Arc::new(Values::new(analysis, analysis.numbering));
         let own = &mut extraction;
         if is_wanted(&taint::TOPIC) {
@@ -66,7 +66,7 @@ impl ProgramFacts {
             own.flows.set(Some(flows));
             (taint::TOPIC.extract)(own);
         } else {
-            let (late, early): (Vec<_>, Vec<_>) = topics.iter().partition(|&&it| Stage::of(it).is_numbered());
+            let (late, early): (Vec<_>, Vec<_>) = topics.iter().partition(|it| it.stage.is_numbered());
             let is_numbered = is_wanted(&values::TOPIC) || patterns::needs_values(needs);
             let shared = &mut *own;
             let extract = move || shared.extract(&early);
@@ -113,38 +113,6 @@ pub(super) fn spans(program: &Program) -> impl Iterator<Item = Span> + Clone {
         .chain(program.values.iter().map(|value| value.span))
 }
 
-/// What a topic reads besides the analysis. In this order, the hints and then the values can be freed soonest.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Stage {
-    Hinted,
-    Both,
-    Numbered,
-    Plain,
-}
-
-impl Stage {
-    fn of(topic: &Topic) -> Stage {
-        let hinted = [
-            &calls::TOPIC,
-            &arguments::TOPIC,
-            &modules::TOPIC,
-            &classes::TOPIC,
-            &expressions::TOPIC,
-            &slices::TOPIC,
-        ];
-        match topic {
-            _ if hinted.iter().any(|&it| std::ptr::eq(it, topic)) => Stage::Hinted,
-            _ if std::ptr::eq(topic, &patterns::TOPIC) => Stage::Both,
-            _ if std::ptr::eq(topic, &values::TOPIC) => Stage::Numbered,
-            _ => Stage::Plain,
-        }
-    }
-
-    fn is_numbered(self) -> bool {
-        matches!(self, Stage::Both | Stage::Numbered)
-    }
-}
-
 /// What a topic extracts its relations from, and into.
 pub(super) struct Extraction<'a> {
     pub analysis: &'a Analysis<'a>,
@@ -170,8 +138,8 @@ impl<'a> Extraction<'a> {
     /// Likewise for the last ones, which are sorted by their stages. It frees what the rest of them do not read.
     fn extract_last(&mut self, topics: &[&Topic]) {
         for &topic in topics {
-            (Stage::of(topic) > Stage::Both).then(|| self.hints.take());
-            (Stage::of(topic) > Stage::Numbered).then(|| self.values.take());
+            (topic.stage > Stage::Both).then(|| self.hints.take());
+            (topic.stage > Stage::Numbered).then(|| self.values.take());
             self.extract(&[topic]);
         }
         (self.hints, self.values) = Default::default();

@@ -1,7 +1,7 @@
 //! The relations that rules define, and `check` reports.
 
 use super::schema::Type::{Node, Number, Symbol};
-use super::schema::{Relation, Topic};
+use super::schema::{Relation, Stage, Topic};
 
 pub(super) static TOPIC: Topic = Topic {
     title: "Findings",
@@ -17,6 +17,7 @@ pub(super) static TOPIC: Topic = Topic {
         &RELATED,
     ],
     extract: |_| {},
+    stage: Stage::Plain,
 };
 
 static RULE: Relation = Relation::stored(

@@ -6,7 +6,7 @@ use super::extract::Extraction;
 use super::program::ProgramFacts;
 use super::row::{Answers, Bound};
 use super::schema::Type::{Number, Symbol, Value, Variable};
-use super::schema::{Relation, Topic};
+use super::schema::{Relation, Stage, Topic};
 use crate::ir::{Access, Op, ValueId};
 use crate::models::{Item, Models, Receiver, Signature, Type};
 use crate::source::closest;
@@ -19,6 +19,7 @@ pub(super) static TOPIC: Topic = Topic {
     introduction: "A type is a symbol, written as in `type_of` and the [models](models.md#types).",
     relations: &[&LIBRARY_CALLEE, &LIBRARY_NAME, &UNKNOWN_NAME, &CLOSEST_NAME, &TYPE_PART, &CONVERTIBLE],
     extract,
+    stage: Stage::Plain,
 };
 
 static LIBRARY_CALLEE: Relation = Relation::stored(

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::extract::Extraction;
 use super::program::ProgramFacts;
 use super::schema::Type::{Block, Function, Symbol, Value};
-use super::schema::{Needs, Relation, Topic};
+use super::schema::{Needs, Relation, Stage, Topic};
 use super::syntax::node;
 use crate::ir::{Declared, FunctionId, Holder, Offer, ValueId};
 
@@ -22,6 +22,7 @@ pub(super) static TOPIC: Topic = Topic {
         &ROUTE_MIDDLEWARE,
     ],
     extract,
+    stage: Stage::Hinted,
 };
 
 static IMPORT_OF: Relation = Relation::stored(

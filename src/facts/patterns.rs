@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::extract::Extraction;
 use super::schema::Type::{Number, Symbol, Value};
-use super::schema::{Needs, Relation, Topic};
+use super::schema::{Needs, Relation, Stage, Topic};
 use crate::analysis::{Members, choices, equality};
 use crate::ir::{Coercing, Constant, Container, Definition, Instruction, Op, Program, ValueId, VariableId};
 
@@ -39,6 +39,7 @@ pub(super) static TOPIC: Topic = Topic {
         containers(out);
         operators(out);
     },
+    stage: Stage::Both,
 };
 
 static MADE_BY: Relation = Relation::stored(

@@ -7,7 +7,7 @@ use super::program::ProgramFacts;
 use super::roles::{FILE_ROLE, NAMED_FILE};
 use super::row::{Answers, Bound, Node};
 use super::schema::Type::{self, Number, Symbol};
-use super::schema::{Relation, Topic};
+use super::schema::{Relation, Stage, Topic};
 use crate::frontend::Status;
 use crate::source::Span;
 
@@ -16,6 +16,7 @@ pub(super) static TOPIC: Topic = Topic {
     introduction: "",
     relations: &[&FILE, &FILE_ROLE, &NAMED_FILE, &LOCATION, &END_LOCATION, &SPAN, &SOURCE_TEXT, &UNNAMED],
     extract,
+    stage: Stage::Plain,
 };
 
 pub(super) static FILE: Relation = Relation::stored(

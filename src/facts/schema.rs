@@ -57,6 +57,22 @@ pub(crate) struct Topic {
     pub relations: &'static [&'static Relation],
     /// Calls [`Extraction::fill`] for each stored relation. It runs only if one of them is needed.
     pub(super) extract: fn(&Extraction<'_>),
+    pub(super) stage: Stage,
+}
+
+/// What a topic reads besides the analysis. In this order, the hints and then the values can be freed soonest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Stage {
+    Hinted,
+    Both,
+    Numbered,
+    Plain,
+}
+
+impl Stage {
+    pub fn is_numbered(self) -> bool {
+        matches!(self, Stage::Both | Stage::Numbered)
+    }
 }
 
 /// Answers a relation in one program. It may give tuples that disagree with the bound columns.

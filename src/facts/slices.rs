@@ -10,7 +10,7 @@ use super::extract::Extraction;
 use super::program::ProgramFacts;
 use super::row::{Answers, Bound, Node};
 use super::schema::Type::{Number, Value};
-use super::schema::{Needs, Relation, Topic};
+use super::schema::{Needs, Relation, Stage, Topic};
 use crate::analysis::dependence::{self, Dependences, Edge, Step, block_vertex};
 use crate::graph::Lists;
 use crate::ir::{BlockId, ValueId};
@@ -27,6 +27,7 @@ pub(super) static TOPIC: Topic = Topic {
         their types.",
     relations: &[&DEPENDS, &IN_SLICE, &IN_DATA_SLICE, &IN_KNOWN_SLICE, &DEPENDENCE_EDGE, &KNOWN_EDGE],
     extract,
+    stage: Stage::Hinted,
 };
 
 static DEPENDS: Relation = Relation::stored(

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::extract::Extraction;
 use super::row;
 use super::schema::Type::{Block, Node, Symbol, Value, Variable};
-use super::schema::{Relation, Topic};
+use super::schema::{Relation, Stage, Topic};
 use crate::analysis::{Assigned, Behaviour};
 use crate::ir::{FunctionId, Op, Program, ValueId};
 use crate::models::Effect;
@@ -19,6 +19,7 @@ pub(super) static TOPIC: Topic = Topic {
         relations are about those that are written.",
     relations: &[&CONDITION, &DEAD_AFTER, &DEAD_STORE, &UNUSED, &PURE_CALL],
     extract,
+    stage: Stage::Plain,
 };
 
 static CONDITION: Relation = Relation::stored(

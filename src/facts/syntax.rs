@@ -6,7 +6,7 @@ use super::extract::Extraction;
 use super::program::ProgramFacts;
 use super::row::{Answers, Bound, Node};
 use super::schema::Type::{self, Symbol, Variable};
-use super::schema::{Relation, Topic};
+use super::schema::{Relation, Stage, Topic};
 use super::words::{CONSTRUCTS, MENTIONS, among};
 use crate::ir::{Holder, PieceKind, Program};
 use crate::source::Span;
@@ -17,6 +17,7 @@ pub(super) static TOPIC: Topic = Topic {
         statement, block or name has a location and a text, and is in no relation outside this section.",
     relations: &[&SYNTAX, &ENCLOSING, &MENTION, &HIDES, &COMPILE_ERROR],
     extract,
+    stage: Stage::Plain,
 };
 
 static SYNTAX: Relation = Relation::stored(

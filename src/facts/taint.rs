@@ -5,7 +5,7 @@ use super::marks;
 use super::program::ProgramFacts;
 use super::row::{Answers, Bound, Node};
 use super::schema::Type::{Function, Number, Symbol, Value};
-use super::schema::{Needs, Relation, Topic};
+use super::schema::{Needs, Relation, Stage, Topic};
 use crate::analysis::hints::CopiedCall;
 use crate::analysis::taint::{
     Block, Description, Direction, Edges, Extras, Graph, Guard, Held, Index, Safety, Sight, Tables,
@@ -59,6 +59,7 @@ pub(super) static TOPIC: Topic = Topic {
         &SCALAR,
     ],
     extract,
+    stage: Stage::Plain,
 };
 
 static GRAPH: &[&Relation] =

@@ -11,7 +11,7 @@ use super::extract::Extraction;
 use super::program::{Link, ProgramFacts};
 use super::row::{Answers, Bound, Node};
 use super::schema::Type::{Block, Number, Symbol, Value, ValueNumber};
-use super::schema::{Relation, Topic};
+use super::schema::{Relation, Stage, Topic};
 use super::value_tables::{self, ASSUMPTION, BOUND, CAUGHT, CLASS, RANGE, TERM, TERM_OPERAND};
 use super::words::TRUTHS;
 use crate::analysis::Kinds;
@@ -52,6 +52,7 @@ pub(super) static TOPIC: Topic = Topic {
         &CAUGHT,
     ],
     extract,
+    stage: Stage::Numbered,
 };
 
 /// What `equal_at` and `range_at` are rebuilt from.

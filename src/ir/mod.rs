@@ -351,6 +351,19 @@ impl Program {
         std::iter::successors(Some(function), |&function| self.functions[function].parent)
     }
 
+    /// The instructions of a function, and of the functions that are written inside it.
+    pub fn values_within(&self, function: FunctionId) -> impl Iterator<Item = ValueId> + '_ {
+        let later = self.functions.indices().skip(function.index());
+        let inside = later.take_while(move |&it| self.ancestors(it).any(|it| it == function));
+        inside.flat_map(|it| self.values_of(it))
+    }
+
+    /// The inputs of a phi, as of `table[key] ?? fallback`, or else the value itself.
+    pub fn alternatives(&self, value: ValueId) -> impl Iterator<Item = ValueId> + '_ {
+        let inputs = matches!(self.values[value].op, Op::Phi(_)).then_some(&self.values[value].operands);
+        inputs.into_iter().flatten().map(|&it| self.origin(it)).chain(inputs.is_none().then_some(value))
+    }
+
     /// The instruction behind any copies.
     pub fn origin(&self, mut value: ValueId) -> ValueId {
         while matches!(self.values[value].op, Op::Copy) {

@@ -102,6 +102,7 @@ pub(crate) fn parse_severity(word: &str) -> Result<Severity, String> {
     Eq,
     strum::IntoStaticStr,
     strum::EnumString,
+    strum::VariantNames,
     serde::Serialize,
     serde::Deserialize,
 )]

@@ -31,7 +31,7 @@ impl Solver<'_> {
         // A wrapper that was given one entry runs that entry alone.
         let reader = self.program.function_of(read);
         self.program.ancestors(self.program.function_of(call.site)).find(|&it| it == reader)?;
-        let read = Some(&self.program.values[read]).filter(|it| {
+        let read = self.program.alternatives(read).map(|it| &self.program.values[it]).find(|it| {
             it.op == Op::Get(Access::Computed) && self.may_be_any_key(frame, it.operands[1], it.operands[0])
         })?;
         let tables = self.members(self.node(frame, read.operands[0]));

@@ -134,12 +134,7 @@ impl Solver<'_, '_, '_> {
             return;
         };
         self.mark(object, Marks::ESCAPED);
-        let inside = program
-            .functions
-            .indices()
-            .skip(class.index())
-            .take_while(|&it| program.ancestors(it).any(|it| it == class));
-        for call in inside.filter(|_| of_prototype.is_none()).flat_map(|it| program.values_of(it)) {
+        for call in program.values_within(class).filter(|_| of_prototype.is_none()) {
             if matches!(program.values[call].op, Op::Call(form) if form.construct && form.receiver) {
                 self.call(&Shape::any(), call, Form::Plain);
             }

@@ -109,10 +109,13 @@ impl Builder<'_> {
     /// A wrapper would hand the data on to the functions of all its other callers too.
     fn may_run_each(&self, at: ValueId) -> bool {
         let code = self.code;
-        let read = code.call(at).map(|it| &code.program.values[code.resolve(it.callee)]);
-        read.filter(|it| it.op == Op::Get(Access::Computed)).is_some_and(|it| {
-            self.is_each_key(it.operands[1], it.operands[0]) || code.is_input(it.operands[1])
-        }) && !code.lookup.runs_wrapper(at)
+        let reads =
+            code.call(at).into_iter().flat_map(|it| code.program.alternatives(code.resolve(it.callee)));
+        reads
+            .map(|it| &code.program.values[it])
+            .filter(|it| it.op == Op::Get(Access::Computed))
+            .any(|it| self.is_each_key(it.operands[1], it.operands[0]) || code.is_input(it.operands[1]))
+            && !code.lookup.runs_wrapper(at)
     }
 
     fn run(&mut self, at: ValueId, callees: &Callees<'_>) {

@@ -133,9 +133,7 @@ impl<'a> Code<'a> {
 
     /// Those of a function, and of the functions that are written inside it.
     pub fn instructions_within(&self, function: FunctionId) -> impl Iterator<Item = ValueId> {
-        let (program, later) = (self.program, self.program.functions.indices().skip(function.index()));
-        let inside = later.take_while(move |&it| program.ancestors(it).any(|it| it == function));
-        inside.flat_map(|it| program.values_of(it)).filter(|&it| self.live[program.values[it].block])
+        self.program.values_within(function).filter(|&it| self.live[self.program.values[it].block])
     }
 
     /// Those that control can go to.

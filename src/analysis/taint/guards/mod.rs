@@ -318,7 +318,7 @@ impl<'a> Guards<'a> {
     }
 
     /// The free values of a function, each with what its variable holds at a call.
-    fn bound(
+    fn captured(
         &self,
         call: ValueId,
         function: FunctionId,
@@ -336,7 +336,7 @@ impl<'a> Guards<'a> {
             return Vec::new();
         }
         let (passed, mut lifted) = (self.passed(call, function), Vec::new());
-        let given = Vec::from_iter(passed.iter().copied().chain(self.bound(call, function)));
+        let given = Vec::from_iter(passed.iter().copied().chain(self.captured(call, function)));
         for &Fact { place, claim } in facts {
             if let Claim::Passed { test, outcome, parameter: None } = claim {
                 lifted.extend(passed.iter().map(|&(parameter, argument)| Fact {
