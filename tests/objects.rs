@@ -232,3 +232,17 @@ fn a_module_that_is_loaded_unseen_may_be_changed() {
     }
     assert_eq!(after("typeof require; require.resolve(name); require.main === module"), "number | undefined");
 }
+
+#[test]
+fn what_a_patched_or_missing_prototype_lets_through_has_a_type() {
+    for source in [
+        "Array.prototype[0] = 's'; for (const v of new Set([,])) console.log(v)",
+        "Object.prototype[1] = 's'; const list = [0]; console.log(list[1])",
+        "const p = Promise.resolve(1); p.then = () => 's'; console.log(p.catch(() => 1))",
+    ] {
+        assert_eq!(logged_type(source), "any", "{source}");
+    }
+    let own =
+        "const o = Object.create(null); o.__proto__ = 's'; for (const v of Object.values(o)) console.log(v)";
+    assert_eq!(logged_type(own), "string");
+}

@@ -23,3 +23,19 @@ app.post('/c', (req, res) => {
     fs.writeFileSync('uploads/' + files.photo[0].originalFilename, ''); // expect: path-traversal
   });
 });
+
+server.route({ method: 'POST', path: '/e', handler: (given) => exec('ls ' + given.payload.folder) }); // expect: command-injection
+exports.handler = async (event) => exec('ls ' + event.queryStringParameters.folder); // expect: command-injection
+Bun.serve({ fetch: (given) => exec('ls ' + given.headers.get('folder')) }); // expect: command-injection
+require('http2').createServer().on('stream', (stream, headers) => exec('ls ' + headers[':path'])); // expect: command-injection
+require('net').createServer((peer) => {
+  peer.on('data', (bytes) => exec('ls ' + bytes)); // expect: command-injection
+  peer.on('close', (failed) => exec('log ' + failed)); // ok
+});
+
+const io = require('socket.io')(3000);
+io.use((socket, next) => {
+  socket.data.name = socket.handshake.auth.name;
+  next();
+});
+io.on('connection', (socket) => exec('id ' + socket.data.name)); // expect: command-injection

@@ -22,3 +22,10 @@ Shelf.init({}, { sequelize, modelName: 'shelf' });
 app.get('/books', (req, res) => res.json(sequelize.models.book.search(req.query.text)));
 app.get('/authors', (req, res) => res.json(sequelize.model('Author').search(req.query.text)));
 app.get('/shelves', (req, res) => res.json(sequelize.models.shelf.search('first')));
+
+// A new row has the fields that it was made from.
+app.post('/shelves', async (req, res) => {
+  const shelf = await Shelf.create({ name: req.body.name });
+  sequelize.query('INSERT INTO log VALUES (' + shelf.name + ')'); // expect: sql-injection
+  sequelize.query('INSERT INTO log VALUES (' + shelf.id + ')'); // ok
+});

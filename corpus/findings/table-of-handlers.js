@@ -56,3 +56,6 @@ app.post('/tools/:name', (req, res) => tools[req.params.name](req.body.file));
 // Here the program chooses, and that it takes this entry is a guess.
 const steps = { a() {}, b() {}, c() {}, d() {}, remove: (file) => fs.rmSync(file) }; // ok
 app.post('/steps', (req, res) => steps[process.env.STEP](req.body.file));
+
+const views = { a() {}, b() {}, c() {}, d() {}, remove: (file) => fs.rmSync(file) }; // expect: path-traversal
+app.post('/views/:name', (req, res) => (views[req.params.name] ?? views.a)(req.body.file));

@@ -27,6 +27,7 @@ pub(super) struct Keys {
     pub proto: Key,
     pub length: Key,
     pub iterator: Key,
+    pub async_iterator: Key,
     pub then: Key,
     /// The key that each constant spells.
     constants: IndexVec<ConstantId, Key>,
@@ -37,10 +38,16 @@ pub(super) struct Keys {
 pub(super) fn keys(program: &mut Program, cells: &Cells) -> Keys {
     let model = &program.semantics.objects;
     // Without an object model, they are keys that no instruction has.
-    let [prototype, constructor, proto, length, iterator, then] =
-        [model.prototype, model.constructor, model.proto, model.length, model.iterator, model.then].map(
-            |name| Key::Name(program.names.get_or_intern_static(if name.is_empty() { "@@" } else { name })),
-        );
+    let [prototype, constructor, proto, length, iterator, async_iterator, then] = [
+        model.prototype,
+        model.constructor,
+        model.proto,
+        model.length,
+        model.iterator,
+        model.async_iterator,
+        model.then,
+    ]
+    .map(|name| Key::Name(program.names.get_or_intern_static(if name.is_empty() { "@@" } else { name })));
     let key = |constant: &Constant| match constant {
         &Constant::Int(index) => u32::try_from(index).map_or(Key::Unknown, Key::Index),
         &Constant::Number(bits) if f64::from(f64::from_bits(bits) as u32) == f64::from_bits(bits) => {
@@ -60,7 +67,7 @@ pub(super) fn keys(program: &mut Program, cells: &Cells) -> Keys {
         program.variables.indices().filter(|&it| holds_symbol(program, cells, it)).collect();
     let name = |holder: VariableId| (holder, Key::Name(program.names.get_or_intern(format!("@@{holder:?}"))));
     let symbols = holders.into_iter().map(name).collect();
-    Keys { prototype, constructor, proto, length, iterator, then, constants, symbols }
+    Keys { prototype, constructor, proto, length, iterator, async_iterator, then, constants, symbols }
 }
 
 /// Whether it is the first variable to get the result of a `Symbol()` that runs once. Reads through any other

@@ -197,16 +197,13 @@ fn compare(expectations: &BTreeSet<Expectation>, findings: &[Finding]) -> (usize
         let key = (&**path, *line, rule.as_deref());
         expected.insert(key);
         let here = findings.clone().filter(|it| (&*it.path, line_of(it), Some(&*it.rule)) == key);
-        let starts = here.map(|it| it.flow.first().map(|step| (step.path.clone(), step.region.line)));
+        let firsts = here.flat_map(|it| it.flow.first().into_iter().chain(it.origins.iter().map(|it| &it.0)));
+        let mut starts = firsts.map(|step| (step.path.clone(), step.region.line));
         match (rule, reported.contains(&key)) {
-            (Some(rule), true)
-                if !origins.is_empty() && !starts.clone().flatten().any(|it| origins.contains(&it)) =>
-            {
+            (Some(rule), true) if !origins.is_empty() && !starts.clone().any(|it| origins.contains(&it)) => {
                 let place = |(path, line): &(String, u32)| format!("{}:{line}", printable(path));
-                let found = starts
-                    .flatten()
-                    .next()
-                    .map_or("has no path".to_owned(), |it| format!("comes from {}", place(&it)));
+                let found =
+                    starts.next().map_or("has no path".to_owned(), |it| format!("comes from {}", place(&it)));
                 failures.insert((
                     key.0,
                     *line,

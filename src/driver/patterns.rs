@@ -128,7 +128,7 @@ impl Builder {
             (Shape::Constant(constant), _) => {
                 self.holds(at, "literal", [Variable(0), Any]);
                 // The front end adds many of its own.
-                (*constant == Constant::Undefined)
+                matches!(constant, Constant::Undefined | Constant::Nil)
                     .then(|| self.holds(at, "expression", [Variable(0), text("undefined")]));
                 self.constant(at, constant, 0);
             }
@@ -309,8 +309,18 @@ impl Builder {
             Shape::Await(promise) => self.with_operands(at, "awaits", [it], std::slice::from_ref(promise))?,
             Shape::Element(tag, attributes) => {
                 let name = self.name(tag)?;
-                let relation = if is_hole(tag) { "jsx_element" } else { "jsx_tag" };
-                self.holds(&tag.at, relation, [it, name]);
+                if is_hole(tag) {
+                    self.holds(&tag.at, "jsx_element", [it, name]);
+                } else {
+                    let component = Variable(self.fresh());
+                    let reached = vec![
+                        Builder::atom(&tag.at, "jsx_element", [it.clone(), Any]),
+                        Builder::atom(&tag.at, "argument", [it.clone(), Number(0), component.clone()]),
+                        Builder::atom(&tag.at, "reached_name", [component, name.clone()]),
+                    ];
+                    let written = vec![Builder::atom(&tag.at, "jsx_tag", [it, name])];
+                    self.demand(&tag.at, Demand::Either(vec![made], vec![written, reached]));
+                }
                 self.entries("jsx_attribute", attributes, made)?;
             }
             Shape::Any | Shape::Gap | Shape::Capture(_) | Shape::Name(_) | Shape::Module(_) => {

@@ -294,18 +294,34 @@ fn containers(out: &Extraction<'_>) {
         instruction.op == Op::New(Container::Object)
             && !program.sources.text(instruction.span).starts_with('{')
     };
+    // The elements after a spread are gathered in an array that nobody wrote.
+    let tail = |it: &Instruction| match (it.op, &it.operands[..]) {
+        (Op::Extend(_), &[_, part]) if program.values[part].span == it.span => Some(part),
+        _ => None,
+    };
+    let tails: FxHashSet<ValueId> = program.values.iter().filter_map(tail).collect();
     let written = |value: ValueId| {
         let instruction = &program.values[value];
         let text = || program.sources.text(instruction.span);
+        let is_stand_in = |callee: ValueId| matches!(program.values[callee].op, Op::Global(name) if program.semantics.is_stand_in(program.name(name)));
+        let is_nothing = || {
+            matches!(program.literal(value), Some(Constant::Undefined | Constant::Nil))
+                && (["undefined", "nil"].contains(&text()) || text().starts_with("void"))
+        };
+        let operands = &instruction.operands[..];
         Some(match (instruction.op, instruction.as_call()) {
-            (_, Some(call)) if matches!(program.values[call.callee].op, Op::Global(name) if program.semantics.is_stand_in(program.name(name))) => return None,
-            (_, Some(call)) => (if call.form.construct { "new" } else { "call" }, &call.arguments[..call.arguments.len() - usize::from(call.form.spread)]),
-            (Op::New(Container::Array), _) if !text().starts_with('[') => ("strings", &instruction.operands[..]),
-            (Op::Constant(_), _) if program.literal(value) == Some(&Constant::Undefined) && ["undefined", "void"].iter().any(|it| text().starts_with(it)) => ("undefined", &[][..]),
-            (Op::New(Container::List(_) | Container::Array), _) => ("list", &instruction.operands[..]),
-            (Op::Template, _) => ("template", &instruction.operands[..]),
-            (Op::Set(_), _) if !is_implied(out.analysis.resolve(instruction.operands[0])) => ("assignment", &[][..]),
- _ if is_object(value) && !is_implied(value) => ("object", &[][..]),
+            (_, Some(call)) if is_stand_in(call.callee) => return None,
+            (_, Some(call)) => {
+                let fixed = &call.arguments[..call.arguments.len() - usize::from(call.form.spread)];
+                (if call.form.construct { "new" } else { "call" }, fixed)
+            }
+            (Op::New(_), _) if tails.contains(&value) => return None,
+            (Op::New(Container::Array), _) if !text().starts_with('[') => ("strings", operands),
+            (Op::Constant(_), _) if is_nothing() => ("undefined", &[][..]),
+            (Op::New(Container::List(_) | Container::Array), _) => ("list", operands),
+            (Op::Template, _) => ("template", operands),
+            (Op::Set(_), _) if !is_implied(out.analysis.resolve(operands[0])) => ("assignment", &[][..]),
+            _ if is_object(value) && !is_implied(value) => ("object", &[][..]),
             _ => return None,
         })
         .filter(|_| !instruction.span.range().is_empty())

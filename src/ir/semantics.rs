@@ -38,6 +38,7 @@ pub(crate) struct ObjectModel {
     pub proto: &'static str,
     pub length: &'static str,
     pub iterator: &'static str,
+    pub async_iterator: &'static str,
     /// The method by which an object can be awaited.
     pub then: &'static str,
     /// The members that the built-ins look up on a collection, its iterator or its class.

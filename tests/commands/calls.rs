@@ -46,6 +46,19 @@ fn a_call_is_closed_while_its_collection_stays_in_sight() {
         (set, "held.forEach((f) => f());", "leak(held.add(1));"),
         (set, "for (const f of [...held.values()].filter(Boolean)) f();", "Set.prototype.add = leak;"),
         (set, "const [f] = new Set(held); f();", "held[Symbol.iterator] = leak;"),
+        (set, "(async () => { for await (const f of held) f(); })();", "held[Symbol.asyncIterator] = leak;"),
+        (
+            "const held = [target];",
+            "(async () => { for await (const f of held) f(); })();",
+            "held[Symbol.asyncIterator] = leak;",
+        ),
+        (
+            "const held = [target];",
+            "Promise.all(held).then((all) => all.forEach((f) => f()));",
+            "held[1] = outside;",
+        ),
+        (promise, "Promise.all([held]).then(([f]) => f());", "Array.prototype.then = leak;"),
+        (promise, "Promise.all([held]).then(([f]) => f());", "held.constructor.resolve = leak;"),
         (map, "for (const [, f] of held) f();", "held.set(2, outside);"),
         (map, "for (const [, f] of held.entries()) f();", "Map.prototype.set = leak;"),
         (map, "held.forEach((f) => f());", "held.forEach((_, key, all) => leak(all));"),
@@ -401,5 +414,21 @@ fn a_built_in_conversion_runs_what_it_looks_up() {
         ),
     ] {
         assert!(!is_constant(made, used), "{made} {used}");
+    }
+}
+
+#[test]
+fn a_whole_slice_follows_collections_and_promises() {
+    // The second line matters to the last.
+    for code in [
+        "const o = { a: 1 }, held = { set: new Set([o]) };\no.a = 2;\nconsole.log(held);",
+        "const pair = [1, 2], held = new Set([pair]);\npair[1] = 3;\nconsole.log(new Map(held).get(1));",
+        "let x = 1; const o = { get a() { return x; } };\nx = 2;\nconsole.log(Object.values(o)[0]);",
+        "const o = { a: 1 }, p = Promise.resolve(o).then((v) => {\nv.a = 2;\n}); o.a = 3; await p;\nconsole.log(o.a);",
+        "async function f() {\nthrow 1;\n}\nf().catch((error) =>\nconsole.log(error));",
+        "const it = new Set([1, 2]).values();\nconst [first] = it;\nconst [second] = it;\nconsole.log(second);",
+    ] {
+        let command = format!("slice --all a.mjs:{}", code.lines().count());
+        Sandbox::new(&[("a.mjs", code)]).run(&command).exits(0).prints(" 2 │");
     }
 }

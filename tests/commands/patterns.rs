@@ -35,7 +35,24 @@ fn search_lists_each_match_with_its_captures() {
     assert_eq!(found("$a < $b"), "match\ta\tb\na.js:3:5 2 > exports.n\ta.js:3:9 exports.n\ta.js:3:5 2\n");
     assert_eq!(sandbox.run("search 'log(3)' --format json").json()[0]["match"]["path"], "b.yak");
     sandbox.run("search 'typeof $x'").exits(0).tells("this is no pattern in yak");
+    sandbox.run("search 'log($match)'").refuses("the whole match");
     sandbox.run("search --no-cache 'log(3)'").refuses("no such flag");
+}
+
+#[test]
+fn what_nobody_wrote_is_no_match() {
+    let sandbox =
+        Sandbox::new(&[("a.js", "use([1, ...more, 2]);\n"), ("b.yak", "f = func() {\n}\nf(); g(nil)\n")]);
+    let found = |pattern: &str| sandbox.run(&format!("search '{pattern}'")).exits(0).out;
+    assert_eq!(found("[$x, ...]"), "match\tx\na.js:1:5 [1, ...more, 2]\ta.js:1:6 1\n");
+    assert_eq!(found("nil"), "match\nb.yak:3:8 nil\n");
+}
+
+#[test]
+fn a_tag_is_matched_by_its_module() {
+    let source = "import * as R from 'router';\nimport { Link } from 'router';\nuse(<R.Link />, <Link />, <R.Form />);\n";
+    let found = Sandbox::new(&[("a.jsx", source)]).run("search '<router.Link />'").exits(0).out;
+    assert_eq!(found, "match\na.jsx:3:5 <R.Link />\na.jsx:3:17 <Link />\n");
 }
 
 #[test]

@@ -195,4 +195,11 @@ fn a_sample_can_say_where_a_flow_starts() {
     sample("first").exits(0).prints("1 passed, 0 failed");
     sample("second").exits(1).prints("comes from a.js:2, and should come from a.js:3");
     sample("third").refuses("no line is marked as the source `third`");
+    let both = "exports.f = (req, res) => {\n  const a = req.query.a; // source: a\n  const b = req.query.b; // source: b\n";
+    for name in ["a", "b"] {
+        let text = format!(
+            "{both}  require('child_process').exec(a + b); // expect: command-injection from {name}\n}};\n"
+        );
+        Sandbox::new(&[("a.js", &text)]).run("test a.js --select command-injection").exits(0);
+    }
 }

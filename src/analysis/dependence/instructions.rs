@@ -10,8 +10,10 @@ use super::order::Order;
 use crate::analysis::hints::Hints;
 use crate::analysis::{Analysis, Behaviour, Callees, ControlDependence, Key, Kinds, Passing};
 use crate::graph::Lists;
-use crate::ir::{Access, Call, Container, FunctionId, MAIN, Op, Part, Program, UnaryOp, ValueId, VariableId};
-use crate::models::Intrinsic;
+use crate::ir::{
+    Access, Call, Container, FunctionId, MAIN, Op, Part, Program, Traits, UnaryOp, ValueId, VariableId,
+};
+use crate::models::{Callbacks, Intrinsic};
 
 /// The edges of the graph, sorted, but for those that other facts give: from each instruction to its block,
 /// and, without hints, from each block to the branches that control it.
@@ -314,6 +316,15 @@ impl<'a> Walk<'a> {
         let awaited = callees.functions.iter().filter(|_| !call.form.task);
         graph.all(value, Enter(value), awaited.map(|&function| Hub::Result(function)));
         graph.all(value, Enter(value), callees.callbacks.iter().map(|&callback| Hub::Result(callback)));
+        // A promise holds the error of the function that settles it.
+        let is_async = |&&it: &&FunctionId| self.program.functions[it].traits.contains(Traits::ASYNC);
+        let is_queued = callees.library.iter().any(|it| it.callbacks == Callbacks::Queued);
+        let settling = callees
+            .functions
+            .iter()
+            .filter(is_async)
+            .chain(callees.callbacks.iter().filter(|it| is_queued || is_async(it)));
+        graph.all(value, Enter(value), settling.filter(|_| is_whole).map(|&it| Hub::Fails(it)));
         let length = Some(Intrinsic::Length);
         if runs_unknown_code(callees) && !is_transparent {
             graph.all(value, Global, [Hub::Escaped, Hub::Exposed]);
@@ -321,6 +332,10 @@ impl<'a> Walk<'a> {
         } else if callees.library.iter().any(|model| model.intrinsic != length || call.form.spread) {
             // It may look into what its callbacks return.
             graph.all(value, Global, callees.callbacks.iter().map(|&callback| Hub::Returned(callback)));
+            // It may run an accessor, a conversion or a `then`.
+            let runs_others =
+                call.form.binds_this && self.analysis.behaviour(value).contains(Behaviour::WAITS);
+            graph.all(value, Global, runs_others.then_some(Hub::Escaped));
             self.memory.inspect(graph, value.raw(), value, inputs, false);
         } else if !callees.library.is_empty() {
             inputs.iter().for_each(|&input| self.memory.read(graph, value, input, Key::Unknown));

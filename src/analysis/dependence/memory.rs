@@ -16,7 +16,7 @@ use crate::analysis::hints::{Hints, Objects};
 use crate::analysis::points_to::Ref;
 use crate::analysis::{Analysis, Behaviour, Callees, Key, Kinds, is_opaque, key_of, property_key};
 use crate::graph::Graph;
-use crate::ir::{Container, FunctionId, Op, Program, ValueId};
+use crate::ir::{Container, Contents, FunctionId, Op, Program, ValueId};
 
 /// The writers that a read weighs one by one. Past this it depends on all that come before the last.
 const WRITERS_WEIGHED: usize = 24;
@@ -174,6 +174,11 @@ impl<'a> Memory<'a> {
         classes
     }
 
+    /// Classes that have no writers, and stand for what the object holds if it is a map, a set or a promise.
+    fn collections(&self, object: ValueId) -> impl Iterator<Item = u32> {
+        self.analysis.points_to.collections(object).filter(|_| !self.is_thin()).map(|it| it.0)
+    }
+
     /// The classes under which a write to the object is listed.
     fn targets(&self, object: ValueId) -> SmallVec<[u32; 4]> {
         if let Some(hinted) = &self.hinted {
@@ -241,15 +246,28 @@ impl<'a> Memory<'a> {
                 if runs_unknown_code(callees) && !self.is_known_flow {
                     self.write(at, None, Key::Unknown);
                 }
-                let changed = self.hosts.changed(analysis, at);
-                let all = (!changed.is_empty()).then_some(ALL_HOSTS);
-                for class in changed.into_iter().map(host_class).chain(all) {
-                    self.list(class, None, Writer { at, object: None, entries: (0, 0) });
-                }
+                self.change_hosts(at, &self.hosts.changed(analysis, at));
                 let interrupts = Behaviour::WRITES_HEAP | Behaviour::WAITS | Behaviour::UNKNOWN;
                 self.interruptions.extend(analysis.behaviour(at).intersects(interrupts).then_some(at));
             }
+            Op::Await | Op::Yield if !self.is_thin() => self.interruptions.push(at),
             _ => {}
+        }
+        // Going through an iterator uses it up.
+        let iterator = match instruction.op {
+            Op::Iterate | Op::Element(_) => instruction.operands[0],
+            Op::Extend(Contents::Elements) => instruction.operands[1],
+            _ => return,
+        };
+        if analysis.kinds(iterator).contains(Kinds::OBJECT) {
+            self.change_hosts(at, &self.hosts.groups([iterator]));
+        }
+    }
+
+    fn change_hosts(&mut self, at: ValueId, groups: &[u32]) {
+        let all = (!groups.is_empty()).then_some(ALL_HOSTS);
+        for class in groups.iter().copied().map(host_class).chain(all) {
+            self.list(class, None, Writer { at, object: None, entries: (0, 0) });
         }
     }
 
@@ -324,6 +342,7 @@ impl<'a> Memory<'a> {
                 let is_shared = classes.contains(&OUTSIDE);
                 classes.retain(|class| *class != OUTSIDE && *class != ESCAPED);
                 inner.extend([OUTSIDE, ESCAPED].into_iter().filter(|_| is_shared));
+                inner.extend(self.collections(object));
                 inner.extend(classes.iter().flat_map(|&class| self.contents.of(class)).copied());
             }
             self.read_classes(graph, read(Some(object)), &classes);
@@ -347,7 +366,11 @@ impl<'a> Memory<'a> {
 
     /// Makes a vertex depend on all that the object ever holds, at any depth.
     pub fn inspect_at_any_time(&self, graph: &mut Builder, vertex: u32, object: ValueId) {
-        let classes = self.classes(object).into_iter().chain(self.host_classes(&[object]));
+        let classes = self
+            .classes(object)
+            .into_iter()
+            .chain(self.host_classes(&[object]))
+            .chain(self.collections(object));
         graph.all(vertex, Step::Global, classes.map(|class| Hub::Memory(Writers::Nested(class))));
     }
 

@@ -20,7 +20,13 @@ pub(super) fn intercept_all(object: Slot, scratch: Slot, result: Slot) -> impl I
 impl Context<'_, '_> {
     /// Whether the language gives the key no meaning of its own.
     pub fn is_plain_key(&self, key: Key) -> bool {
-        let special = [self.keys.proto, self.keys.prototype, self.keys.length, self.keys.iterator];
+        let special = [
+            self.keys.proto,
+            self.keys.prototype,
+            self.keys.length,
+            self.keys.iterator,
+            self.keys.async_iterator,
+        ];
         matches!(key, Key::Name(_)) && !special.contains(&key) && !self.implicit.is_conversion(key)
     }
 

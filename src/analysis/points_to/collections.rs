@@ -11,7 +11,9 @@ use super::referent::{Elements, Referent};
 use super::shape::{Ref, Shape};
 use crate::analysis::{Key, Kinds};
 use crate::ir::{Container, Op};
-use crate::models::{Intrinsic, Receiver, TaintBase, TaintKind, TaintPart, TaintPlace, TaintStep, Type};
+use crate::models::{
+    FunctionModel, Intrinsic, Receiver, TaintBase, TaintKind, TaintPart, TaintPlace, TaintStep, Type,
+};
 
 impl Context<'_, '_> {
     /// Whether it is a collection, and the built-ins that fill it, settle it or go through it run none of the program's code.
@@ -28,7 +30,7 @@ impl Context<'_, '_> {
 }
 
 /// Whether points-to can do what the step says.
-fn is_followed(&TaintStep { from, to, kind }: &TaintStep) -> bool {
+fn is_followed(&TaintStep { from, to, kind }: &TaintStep, model: &FunctionModel) -> bool {
     use {TaintBase::*, TaintPart::*};
     let has_source = matches!(
         (from.base, from.part),
@@ -40,7 +42,13 @@ fn is_followed(&TaintStep { from, to, kind }: &TaintStep) -> bool {
         (to.base, to.part),
         (Receiver, Element) | (Result, Whole | Element | Error) | (CallbackParameter { .. }, Whole)
     );
-    kind == TaintKind::Same && has_source && has_target
+    let is_declared = |place: &TaintPlace| match place.base {
+        CallbackParameter { argument, .. } | CallbackResult(argument) => {
+            matches!(model.signature.parameter(argument as usize), Some(Type::Function(Some(it))) if !it.variadic)
+        }
+        _ => true,
+    };
+    kind == TaintKind::Same && has_source && has_target && [from, to].iter().all(is_declared)
 }
 
 impl Instance<'_, '_, '_> {
@@ -73,7 +81,7 @@ impl Instance<'_, '_, '_> {
             }
             (Some(Intrinsic::Gather), None, [_], Some(ty)) if is_plain => self.gather(ty),
             (Some(Intrinsic::Follow), ..) if is_plain => match &model.taint {
-                Some(steps) if steps.iter().all(is_followed) => self.follow(steps, made),
+                Some(steps) if steps.iter().all(|it| is_followed(it, model)) => self.follow(steps, made),
                 _ => return false,
             },
             _ => return false,
@@ -136,25 +144,22 @@ impl Instance<'_, '_, '_> {
         self.constraints.extend(self.context.awaiting(given, then, to));
     }
 
-    /// A promise of an array of what the argument's elements come to. Those of a literal keep their places.
+    /// A promise of an array of what the argument's elements come to.
     fn gather(&mut self, ty: &Type) {
-        let (promise, given) = (self.make(ty), self.site.arguments[0]);
+        let (promise, given, made) = (self.make(ty), self.site.arguments[0], self.scratch());
         let (array, shape) = self.context.allocate(self.call, self.next, Kinds::ARRAY, Elements::Any);
-        self.constraints.push(Gets(Slot::Field(promise, Field::All), shape));
-        let (literal, given) = (&self.context.program.values[given], Slot::Value(given));
-        let mut parts = Vec::new();
-        if literal.op == Op::New(Container::Array) {
-            for key in (0..literal.operands.len() as u32).map(Key::Index) {
-                parts.push((Field::At(key), self.elements(given, key)));
-            }
-            // No array has this position, so there are only the elements whose places are not known.
-            parts.push((Field::Unnamed, self.elements(given, Key::Index(u32::MAX))));
-        } else {
-            parts.push((Field::Unnamed, self.elements(given, Key::Unknown)));
-        }
-        for (entry, element) in parts {
-            let settled = self.scratch();
+        self.constraints.push(Gets(made, shape));
+        self.settle(made, Slot::Field(promise, Field::All));
+        // The elements of a literal keep their places, if nothing can change it before the call.
+        let literal = &self.context.program.values[given];
+        let keys = match literal.op == Op::New(Container::Array) && given + 1 == self.call {
+            true => Vec::from_iter((0..literal.operands.len() as u32).map(Key::Index)),
+            false => vec![Key::Unknown],
+        };
+        for key in keys {
+            let (element, settled) = (self.elements(Slot::Value(given), key), self.scratch());
             self.settle(element, settled);
+            let entry = if key == Key::Unknown { Field::Unnamed } else { Field::At(key) };
             self.constraints.push(Stores(array, entry, settled));
         }
     }
@@ -169,7 +174,8 @@ impl Instance<'_, '_, '_> {
         if made.is_none() && !gives_old {
             self.results();
         }
-        let callbacks = Vec::from_iter((0..site.arguments.len()).map(|it| self.followed_callback(it, steps)));
+        let callbacks =
+            Vec::from_iter((0..site.arguments.len() as u32).map(|it| self.followed_callback(it, steps)));
         let callback = |argument: u32| callbacks.get(argument as usize).copied().flatten();
         for (index, slot) in (0..).zip(context.arguments(self.call)) {
             let is_named = callback(index).is_some()
@@ -199,45 +205,45 @@ impl Instance<'_, '_, '_> {
 
     /// What the steps of a call that gives a promise leave unsaid.
     fn chain(&mut self, promise: Ref, callbacks: &[Option<Callback>]) {
-        let (site, program) = (self.site, self.context.program);
+        let site = self.site;
         for callback in callbacks.iter().flatten() {
             let nowhere = self.scratch();
             self.settle(callback.slot(0), nowhere);
         }
-        let first = site.arguments.first().copied();
+        // `catch` gives what a patched `then` does.
+        let (first, result) = (site.arguments.first().copied(), self.context.result(self.call));
+        let made = self.scratch();
+        self.constraints.extend([
+            Gets(made, Shape::referring(Kinds::OBJECT, promise)),
+            Transfers(made, Transfer::Irregular, result),
+        ]);
         match site.receiver.filter(|_| self.model.receiver.is_some()) {
             // With no function to take the value, it is passed on.
-            Some(earlier)
-                if !first
-                    .is_some_and(|it| matches!(program.values[program.origin(it)].op, Op::Closure(_))) =>
-            {
-                self.constraints.push(Takes(Slot::Value(earlier), Slot::Field(promise, Field::All)))
+            Some(earlier) if !self.is_given_closure() => {
+                let value = self.scratch();
+                self.constraints.push(Takes(Slot::Value(earlier), value));
+                self.settle(value, Slot::Field(promise, Field::All));
             }
             Some(_) => {}
             // A promise may be given back as it is.
-            None => {
-                let result = self.context.result(self.call);
-                self.constraints
-                    .extend(first.map(|it| Transfers(Slot::Value(it), Transfer::Promises, result)))
-            }
+            None => self
+                .constraints
+                .extend(first.map(|it| Transfers(Slot::Value(it), Transfer::Promises, result))),
         }
     }
 
-    /// Calls the argument, if the model takes it as a function.
-    fn followed_callback(&mut self, index: usize, steps: &[TaintStep]) -> Option<Callback> {
-        self.model.signature.parameter(index).filter(|it| matches!(it, Type::Function(_)))?;
-        let count = |step: &TaintStep| match step.to.base {
-            TaintBase::CallbackParameter { argument, parameter } if argument as usize == index => {
-                parameter + 1
-            }
-            _ => 0,
+    /// Calls the argument, if the model declares it as a function. A parameter that no step fills may be anything.
+    fn followed_callback(&mut self, argument: u32, steps: &[TaintStep]) -> Option<Callback> {
+        let Some(Type::Function(Some(signature))) = self.model.signature.parameter(argument as usize) else {
+            return None;
         };
-        let arity = steps.iter().map(count).max().unwrap_or(0);
-        self.scratch();
-        let callback =
-            Callback { call: self.call, slots: self.next, arity: Some(arity), when: self.model.callbacks };
-        self.next = self.next.wrapping_add(arity);
-        self.constraints.push(CallsBack(Slot::Value(self.site.arguments[index]), callback));
+        let callback = self.new_callback(Some(signature).filter(|it| !it.variadic)?.parameters.len().into());
+        for parameter in 0..callback.arity? {
+            let is_filled =
+                steps.iter().any(|it| it.to.base == TaintBase::CallbackParameter { argument, parameter });
+            self.constraints.extend((!is_filled).then_some(Flows(Slot::World, callback.slot(1 + parameter))));
+        }
+        self.constraints.push(CallsBack(Slot::Value(self.site.arguments[argument as usize]), callback));
         Some(callback)
     }
 

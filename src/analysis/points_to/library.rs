@@ -76,6 +76,22 @@ impl Instance<'_, '_, '_> {
         Slot::Scratch(self.call, self.next)
     }
 
+    /// Whether the first argument is a function that is written in the program, and nothing else.
+    pub(super) fn is_given_closure(&self) -> bool {
+        let program = self.context.program;
+        self.site
+            .arguments
+            .first()
+            .is_some_and(|&it| matches!(program.values[program.origin(it)].op, Op::Closure(_)))
+    }
+
+    /// Sets slots aside for the result and the arguments of a callback.
+    pub(super) fn new_callback(&mut self, arity: Option<usize>) -> Callback {
+        let (slots, arity) = (self.next.wrapping_add(1), arity.map(|it| it as u32));
+        self.next = slots.wrapping_add(arity.unwrap_or(0));
+        Callback { call: self.call, slots, arity, when: self.model.callbacks }
+    }
+
     fn variable(&self, letter: char) -> Slot {
         Slot::Generic(self.call, letter as u8)
     }
@@ -209,10 +225,8 @@ impl Instance<'_, '_, '_> {
     fn array_protocols(&mut self) {
         let (context, model, site) = (self.context, self.model, self.site);
         let (Some(receiver), Some(Type::Array(element))) = (site.receiver, &model.receiver) else { return };
-        let is_closure =
-            |&it: &ValueId| matches!(context.program.values[context.program.origin(it)].op, Op::Closure(_));
         if let (Some(Intrinsic::Sort), &Type::Variable(letter)) = (model.intrinsic, &**element)
-            && !site.arguments.first().is_some_and(is_closure)
+            && !self.is_given_closure()
         {
             self.constraints.push(Converts(self.variable(letter)));
         }
@@ -286,10 +300,9 @@ impl Instance<'_, '_, '_> {
 
     fn callback(&mut self, slot: Slot, signature: Option<&Signature>) {
         let signature = signature.filter(|signature| !signature.variadic);
-        let (result, slots) = (self.scratch(), self.next);
-        let parameters = signature.map_or(&[][..], |signature| &signature.parameters);
-        let arguments: Vec<Slot> = parameters.iter().map(|_| self.scratch()).collect();
-        for (ty, argument) in parameters.iter().zip(arguments) {
+        let callback = self.new_callback(signature.map(|it| it.parameters.len()));
+        let (result, parameters) = (callback.slot(0), signature.map_or(&[][..], |it| &it.parameters));
+        for (ty, argument) in parameters.iter().zip((1..).map(|index| callback.slot(index))) {
             match self.site.receiver {
                 Some(receiver)
                     if matches!(ty, Type::Array(_)) && self.model.receiver.as_ref() == Some(ty) =>
@@ -312,12 +325,10 @@ impl Instance<'_, '_, '_> {
                 results.into_iter().flatten().for_each(|ty| self.bind(Slot::World, ty));
             }
         }
-        let when = self.model.callbacks;
-        if when != Callbacks::Now {
+        if callback.when != Callbacks::Now {
             self.constraints.push(Escapes(slot));
         }
-        let arity = signature.map(|_| parameters.len() as u32);
-        self.constraints.push(CallsBack(slot, Callback { call: self.call, slots, arity, when }));
+        self.constraints.push(CallsBack(slot, callback));
     }
 
     /// Gives `slot` the values of type `ty` that the library can make.

@@ -122,6 +122,15 @@ impl Context<'_, '_> {
                 Referent::Module(module) if &*module == GLOBAL => self.global(name).join(Shape::any()),
                 Referent::Module(module) => member(&module),
                 Referent::Library(_) => member(&self.model(referent).name),
+                Referent::Typed(ty)
+                    if name == model.constructor && self.referents.is_collection(referent) =>
+                {
+                    Receiver::of(&ty)
+                        .map(|it| self.global(it.name()))
+                        .into_iter()
+                        .chain([Shape::any()])
+                        .collect()
+                }
                 Referent::Typed(ty) => {
                     let is_patched = self.patches.borrow().has_on_instance(Receiver::of(&ty), name);
                     let found = Receiver::of(&ty).and_then(of).unwrap_or_else(Shape::any);

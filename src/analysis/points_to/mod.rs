@@ -345,6 +345,11 @@ impl<'m> PointsTo<'m> {
         self.values[value].refs().iter().copied().filter(is_container)
     }
 
+    /// Likewise for maps, sets and promises. They count as objects from outside, but what they hold need not have escaped.
+    pub fn collections(&self, value: ValueId) -> impl Iterator<Item = Ref> + '_ {
+        self.referents.collections(&self.values[value])
+    }
+
     pub fn always_has(&self, value: ValueId, key: Key) -> bool {
         let has = |it: Ref| {
             self.written_keys.contains(&(it, key)) && !self.marked.has(it, Marks::ESCAPED | Marks::REARRANGED)
@@ -414,7 +419,8 @@ impl<'m> PointsTo<'m> {
         self.entries.iter().flat_map(|(&(outer, _), shape)| {
             let outside = self.referents.foreign(shape).intersects(Kinds::MUTABLE)
                 || shape.kinds.contains(Kinds::BYTES);
-            let inner = self.referents.objects(shape, Kinds::all()).map(Some).chain(outside.then_some(None));
+            let own = self.referents.objects(shape, Kinds::all()).chain(self.referents.collections(shape));
+            let inner = own.map(Some).chain(outside.then_some(None));
             inner.map(move |inner| (outer, inner))
         })
     }

@@ -43,6 +43,8 @@ pub(crate) struct Patches {
     pub are_called: bool,
     /// So may an operator, or a method that only computes: the patch is on a prototype.
     pub are_inherited: bool,
+    /// A prototype is given an entry under an index.
+    pub(super) have_elements: bool,
 }
 
 /// Every object of one named type.
@@ -59,7 +61,8 @@ impl Patches {
     /// Those that the front end has seen.
     pub(super) fn new(program: &Program) -> Patches {
         let (semantics, owners) = (program.semantics, FxHashMap::default());
-        let mut patches = Patches { semantics, owners, are_called: false, are_inherited: false };
+        let mut patches =
+            Patches { semantics, owners, are_called: false, are_inherited: false, have_elements: false };
         for &name in &program.replaced {
             let path = dotted(program.name(name));
             let (owner, member) = path.rsplit_once('.').unwrap_or((GLOBAL, &path));
@@ -121,8 +124,9 @@ impl Patches {
 
     /// Whether iterating over an array or a string may run other code than the built-in.
     pub fn change_iteration(&self) -> bool {
-        let ([_, array, _, string, _], key) =
-            (self.semantics.objects.prototypes, self.semantics.objects.iterator);
-        self.has(array, key) || self.has(string, key)
+        let model = &self.semantics.objects;
+        let [object, array, _, string, _] = model.prototypes;
+        [array, string].iter().any(|it| self.has(it, model.iterator) || self.has(it, model.async_iterator))
+            || self.has(object, model.async_iterator)
     }
 }

@@ -33,7 +33,18 @@ pub(super) fn open_patched(solver: &mut Solver) -> bool {
     if is_news {
         solver.apply_patches();
     }
-    is_news
+    is_news || open_to_inherited_elements(solver)
+}
+
+/// An element of a built-in prototype shows through each hole of each object, so all may hold anything. Says whether that was news.
+fn open_to_inherited_elements(solver: &mut Solver) -> bool {
+    let context = solver.context;
+    let count = if context.patches.borrow().have_elements { context.referents.count() as u32 } else { 0 };
+    let is_closed =
+        |&it: &Ref| context.is_container(it, Kinds::all()) && !solver.marked.has(it, Marks::ESCAPED);
+    let closed = Vec::from_iter((0..count).map(Ref).filter(is_closed));
+    closed.iter().for_each(|&it| solver.mark(it, Marks::ESCAPED));
+    !closed.is_empty()
 }
 
 fn find(solver: &Solver) -> Patches {
@@ -121,7 +132,7 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
         let name = match key_at(program, context.keys, write) {
             Key::Name(name) => Some(name),
             Key::Unknown if access == Access::Computed && self.shape(operands[1]).kinds.may_be_name() => None,
-            _ => return,
+            _ => return self.write_element(operands[0]),
         };
         let stored = match program.values[write].op {
             Op::Delete(_) => Stored { kinds: Kinds::UNDEFINED, is_own_code: false },
@@ -143,6 +154,12 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
                 key_at(program, context.keys, program.origin(operands[0])) == context.keys.prototype;
             if is_prototype { &mut self.untracked.methods } else { &mut self.untracked.names }.extend(name);
         }
+    }
+
+    fn write_element(&mut self, object: ValueId) {
+        let (context, plain) = (self.solver.context, self.program.semantics.objects.prototypes);
+        let is_prototype = |&it: &Ref| matches!(context.referents.get(it), Referent::Module(path) if plain.contains(&&*path));
+        self.patches.have_elements |= self.shape(object).all_refs().iter().any(is_prototype);
     }
 
     /// Whether the value is, or is read from, what the host passes to a function.
@@ -365,6 +382,9 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
                         self.patches.add(&instances_of(receiver), None)
                     }
                     Some(_) if is_known || is_retyped => self.patches.add(INSTANCES, name),
+                    Some(it) if self.program.semantics.objects.of_collections.contains(&it) => {
+                        self.patches.add(&instances_of(receiver), name)
+                    }
                     None if stored.is_own_code => self.patches.add(&instances_of(receiver), None),
                     _ => {}
                 }

@@ -155,7 +155,10 @@ impl Describer<'_, '_, '_> {
             Key::Unknown => WritesUnder(self.key_operand(value, access), object, stored),
             _ => Writes(object, entry, stored),
         });
-        self.input.extend((entry == Field::Prototype).then_some(Reparents(object)));
+        if entry == Field::Prototype {
+            // To an object with no prototype, the key is like any other.
+            self.input.extend([Reparents(object), Writes(object, Field::At(key), stored)]);
+        }
         if definition.is_some() && key != Key::Unknown {
             self.note_method(value, key);
         }
@@ -163,7 +166,7 @@ impl Describer<'_, '_, '_> {
             self.intercept(value, access, &[object, stored], Slot::Scratch(value, 1));
         }
         // An array with an iterator of its own may yield anything.
-        if key == self.context.keys.iterator {
+        if [self.context.keys.iterator, self.context.keys.async_iterator].contains(&key) {
             let array = Slot::Scratch(value, 2);
             self.input.add(Transfers(object, Transfer::Only(Kinds::ARRAY | Kinds::OBJECT), array));
             self.input.add(Escapes(array));

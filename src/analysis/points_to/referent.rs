@@ -125,6 +125,15 @@ impl<T: Lookup> Referents<T> {
         }
     }
 
+    pub fn is_collection(&self, referent: Ref) -> bool {
+        self.table.read().collections.contains(&referent)
+    }
+
+    /// The program's own collections that the value may be.
+    pub fn collections<'a>(&'a self, shape: &'a Shape) -> impl Iterator<Item = Ref> + 'a {
+        shape.refs().iter().copied().filter(|&it| self.is_collection(it))
+    }
+
     pub fn functions<'a>(&'a self, shape: &'a Shape) -> impl Iterator<Item = FunctionId> + 'a {
         shape.refs().iter().map_while(|&referent| self.as_function(referent))
     }
@@ -185,10 +194,6 @@ impl Referents {
             .or_insert_with(|| number(all, Referent::Typed(Arc::new(ty.clone())), Kinds::OBJECT));
         collections.insert(made);
         Shape::referring(Kinds::OBJECT, made)
-    }
-
-    pub fn is_collection(&self, referent: Ref) -> bool {
-        self.table.borrow().collections.contains(&referent)
     }
 
     pub fn add_library(&self, index: usize) -> Ref {

@@ -325,7 +325,7 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
                 is_open.then(|| self.network.give(to, &Shape::any()));
             }
             Use::Yield(to) => {
-                for &collection in news.refs().iter().filter(|&&it| context.referents.is_collection(it)) {
+                for collection in context.referents.collections(news) {
                     let yielded = self.network.node(Slot::Field(collection, Field::First));
                     self.network.flow(yielded, to);
                 }
@@ -394,8 +394,8 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
 
     /// What each of the program's own collections holds, and whether the value may be any other object.
     fn contents(&mut self, shape: &Shape) -> (Vec<Node>, bool) {
-        let own = shape.refs().iter().filter(|&&it| self.context.referents.is_collection(it));
-        let nodes = Vec::from_iter(own.map(|&it| self.network.node(Slot::Field(it, Field::All))));
+        let own = self.context.referents.collections(shape);
+        let nodes = Vec::from_iter(own.map(|it| self.network.node(Slot::Field(it, Field::All))));
         let is_open = nodes.len() < shape.refs().len() || shape.unlisted().intersects(Kinds::WITH_PROPERTIES);
         (nodes, is_open)
     }

@@ -41,6 +41,8 @@ pub(super) fn parse_file(
     }
 }
 
+const MATCH: &str = "match";
+
 /// What is asked.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Goal<'a> {
@@ -62,11 +64,16 @@ pub(super) fn parse_goal(
     };
     let span = Span::new(file, 0, text.len());
     let each = |language: &&str| {
-        let subject = ast::Expr { kind: ast::ExprKind::Variable("match".to_owned()), span };
-        Ok(ast::Formula {
-            kind: formula::pattern(patterns, language, subject, ast::Code { text: text.to_owned(), span })?,
-            span,
-        })
+        let subject = ast::Expr { kind: ast::ExprKind::Variable(MATCH.to_owned()), span };
+        let kind = formula::pattern(patterns, language, subject, ast::Code { text: text.to_owned(), span })?;
+        if let ast::FormulaKind::Pattern(it) = &kind
+            && let Some(hole) = it.matcher.captures.iter().find(|it| it.name == MATCH)
+        {
+            let error =
+                Diagnostic::error(it.code.span_of(&hole.at), "`match` is the column of the whole match");
+            return Err(error.help("give this hole another name".to_owned()));
+        }
+        Ok(ast::Formula { kind, span })
     };
     Ok(ast::Formula {
         kind: ast::FormulaKind::Or(languages.iter().map(each).collect::<Result<_, Diagnostic>>()?),

@@ -16,6 +16,8 @@ const COMMANDS: [&str; 13] = [
     "warning", "line",
 ];
 
+const POSITIONS: [&str; 2] = ["__FILE__", "__LINE__"];
+
 /// Finds an included file. It is given the path of the including file and the name as written, and
 /// returns the file's path and text, or says why it cannot. One file must always get the same path.
 pub(crate) type Resolver<'a> = dyn FnMut(&str, &str) -> Result<(String, String), String> + 'a;
@@ -136,7 +138,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
                 let holds = active
                     && match &*command.text {
                         "if" => self.holds(span, rest)?,
-                        word => self.unit.macros.contains_key(name()?) == (word == "ifdef"),
+                        word => self.is_defined(name()?) == (word == "ifdef"),
                     };
                 conditionals.push(Conditional { span, active: holds, settled: holds || !active });
             }
@@ -182,7 +184,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
                 _ => (None, others),
             };
             plain.push(name.map_or(first.clone(), |name| {
-                let text = if self.unit.macros.contains_key(&name.text) { "1" } else { "0" };
+                let text = if self.is_defined(&name.text) { "1" } else { "0" };
                 Token { kind: TokenKind::Number, text: text.into(), ..first.clone() }
             }));
         }
@@ -241,9 +243,13 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         Ok(())
     }
 
+    fn is_defined(&self, name: &str) -> bool {
+        self.unit.macros.contains_key(name) || POSITIONS.contains(&name)
+    }
+
     /// Whether there is surely nothing to expand.
     fn is_plain(&self, tokens: &[Token]) -> bool {
-        self.unit.macros.is_empty() && !tokens.iter().any(|it| it.is("__FILE__") || it.is("__LINE__"))
+        self.unit.macros.is_empty() && !tokens.iter().any(|token| POSITIONS.iter().any(|it| token.is(it)))
     }
 
     /// What `__FILE__` and `__LINE__` stand for. Any other token stands for itself.
