@@ -70,7 +70,8 @@ fn a_call_is_closed_while_its_collection_stays_in_sight() {
         (promise, "Promise.all([outside, held]).then(([, f]) => f());", "Promise.prototype.then = leak;"),
     ] {
         for (spoil, expected) in [("", vec!["target"]), (spoil, vec![])] {
-            let code = format!("function target() {{}}\n{store} {spoil}\n{call}");
+            // In a classic script, unknown code would hold `held` from the start.
+            let code = format!("export {{}}; function target() {{}}\n{store} {spoil}\n{call}");
             let goal = r#"source_text(_c, "f()"), !unknown_callee(_c), calls(_c, _f), function(_f, name)"#;
             assert_eq!(Sandbox::new(&[("a.js", &code)]).rows(goal, "."), expected, "{code}");
         }
@@ -89,7 +90,7 @@ fn each_kind_of_hint_has_its_basis_and_leaves_the_call_open() {
             "type",
         ),
         ("export class Bin { target() {} }\nexport const f = (bin) => bin.target();", "name"),
-        ("const held = new Map(); held.set(1, function target() {}); leak(held);\nheld.get(1)();", "flow"),
+        ("const held = new Promise((give) => give(function target() {}));\nheld.then((f) => f());", "flow"),
     ] {
         assert_eq!(bases("a.ts", code), [basis], "{code}");
         let open =

@@ -101,7 +101,9 @@ fn a_map_gives_the_type_that_was_stored_until_it_escapes() {
     };
     assert_eq!(read(""), ["number | undefined"]);
     assert_eq!(read("m.set(1, 1).set(2, 'a')"), ["number | string | undefined"]);
-    for rest in ["y(m)", "m.set(1, y)", "for (const entry of m) y(entry)"] {
+    // Each entry is a new array, so changing one does not change the map.
+    assert_eq!(read("for (const entry of m) y(entry)"), ["number | undefined"]);
+    for rest in ["y(m)", "m.set(1, y)", "m.forEach(y)"] {
         assert_eq!(read(rest), ["any"], "{rest}");
     }
 }
@@ -180,4 +182,19 @@ fn a_char_passes_the_test_for_an_int_and_still_joins_as_text() {
     )]);
     let equal = r#"call_to(_c, "log.info"), argument(_c, 0, _a), argument(_c, 1, _b), n = count : equal_at(_c, _a, _b)"#;
     assert_eq!(sandbox.rows(equal, "a.yak"), ["0"]);
+}
+
+#[test]
+fn listing_an_object_runs_its_getters_and_traps() {
+    for (object, expected) in [
+        ("{ a: 1 }", vec!["1"]),
+        ("{ get a() { n = 2; } }", vec![]),
+        ("new Proxy({}, { ownKeys() { n = 2; return []; } })", vec![]),
+    ] {
+        for list in ["values", "entries"] {
+            let body = format!("let n; const o = {object}; n = 1; Object.{list}(o); Math.abs(n);");
+            let goal = r#"call_to(_c, "Math.abs"), argument(_c, 0, _v), constant(_v, k)"#;
+            assert_eq!(rows(&body, goal), expected, "{body}");
+        }
+    }
 }

@@ -50,7 +50,7 @@ fn shipped_members_are_found() {
 #[test]
 fn what_can_run_or_install_accessors_is_unknown() {
     let models = Models::javascript();
-    let named = ["assign", "create", "defineProperty", "entries", "freeze", "setPrototypeOf", "values"];
+    let named = ["assign", "create", "defineProperty", "freeze", "setPrototypeOf"];
     let reflect = models.members("Reflect").into_iter().map(|name| format!("Reflect.{name}"));
     for name in named.map(|name| format!("Object.{name}")).into_iter().chain(reflect) {
         let model = function(&models, &name);
