@@ -1,7 +1,7 @@
 //! Chooses the order of a body's literals from the present sizes of the tables.
 //!
-//! Cheap tests run as soon as they can. The rest is a depth-first search with pruning, greedy first, which goes
-//! on only while it is cheap beside the best plan so far.
+//! Cheap tests run as soon as they can. A bad start costs most, so each literal is tried first, with a greedy order after
+//! it. A depth-first search with pruning follows. Both go on only while they are cheap beside the best plan so far.
 
 use super::estimate::{Bindings, Chooser, Estimate, Estimator, PROBE, SOME};
 use super::task::{Task, Wanted};
@@ -66,7 +66,11 @@ impl Chooser<'_> {
         let inside = nested.iter().map(|orders| orders.iter().map(|order| order.cost).sum::<f64>()).collect();
         let estimator = Estimator { chooser: self, task, statistics, inside };
         let mut search = Search { estimator, best: None, estimates: 0.0 };
-        search.extend(Partial { bound, remaining: (0..task.body.len()).collect(), ..Partial::default() });
+        let start = Partial { bound, remaining: (0..task.body.len()).collect(), ..Partial::default() };
+        search.extend(start.clone(), 1);
+        if search.may_go_on() {
+            search.extend(start, usize::MAX);
+        }
         let Partial { mut literals, cost, building, .. } = search.best?;
         let cost = cost - building;
         for placed in &mut literals {
@@ -83,7 +87,8 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn extend(&mut self, mut partial: Partial) {
+    /// It tries every choice at so many forks, and only the likeliest after those.
+    fn extend(&mut self, mut partial: Partial, forks: usize) {
         let mut choices: Vec<(usize, Estimate)> = Vec::new();
         loop {
             choices.clear();
@@ -107,7 +112,7 @@ impl Search<'_> {
         }
         let rows = partial.bound.rows;
         let rank = |estimate: &Estimate| estimate.once + rows * (estimate.each + PROBE * estimate.fanout);
-        // The search seldom gets back to its first choices, so those must not be products that only look small.
+        // The search seldom gets back to its early choices, so those must not be products that only look small.
         let is_product = |&(at, estimate): &(usize, Estimate)| {
             partial.bound.has_looped && estimate.fanout > FEW && !self.is_joined(&partial, at)
         };
@@ -115,13 +120,17 @@ impl Search<'_> {
         for (at, estimate) in choices {
             let mut next = partial.clone();
             self.place(&mut next, at, estimate);
-            self.extend(next);
-            // If one order gets stuck, all do.
-            let Some(best) = &self.best else { return };
-            if self.estimates > MAX_ESTIMATES.min(best.cost * self.estimator.chooser.runs / ESTIMATE) {
+            self.extend(next, forks.saturating_sub(1));
+            if forks == 0 || !self.may_go_on() {
                 return;
             }
         }
+    }
+
+    /// There is no best order only if one got stuck, and then all do.
+    fn may_go_on(&self) -> bool {
+        let worth = |best: &Partial| MAX_ESTIMATES.min(best.cost * self.estimator.chooser.runs / ESTIMATE);
+        self.best.as_ref().is_some_and(|best| self.estimates <= worth(best))
     }
 
     fn is_joined(&self, partial: &Partial, at: usize) -> bool {

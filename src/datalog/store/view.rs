@@ -15,9 +15,10 @@ const BUCKET: usize = 4;
 const SAMPLE: usize = 1 << 14;
 const FEW: f64 = 100.0;
 
-/// A search that gives more rows is long. Once those have given the whole table so many times, other columns are tried.
-const LONG: usize = 64;
-const PASSES: usize = 4;
+/// A search that gives more rows is long, and the other columns that have an index are tried. The rest get one when long
+/// searches have given this fraction of the table, which costs about as much.
+const LONG: usize = 16;
+const FRACTION: usize = 4;
 
 pub struct View<'a> {
     cells: &'a [u32],
@@ -126,9 +127,11 @@ impl<'a> View<'a> {
         if planned.1.len() <= LONG || known.len() == 1 {
             return planned;
         }
-        self.given.set(self.given.get().saturating_add(planned.1.len()));
-        let others = known.iter().filter(|_| self.given.get() > PASSES * self.len()).map(search);
-        others.min_by_key(|it| it.1.len()).unwrap_or(planned)
+        let may_index = self.given.get() > self.len() / FRACTION;
+        let others = known.iter().filter(|it| may_index || self.is_indexed(it.0)).map(search);
+        let best = others.min_by_key(|it| it.1.len()).unwrap_or(planned);
+        self.given.set(self.given.get().saturating_add(best.1.len()));
+        best
     }
 
     /// The row at a place in the order of a column, or in the table's own order.

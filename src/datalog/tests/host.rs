@@ -170,3 +170,20 @@ fn the_order_of_a_body_does_not_change_the_work() {
         assert!(visited < 20_000, "{body:?} visited {visited} rows");
     }
 }
+
+/// A pattern ends so: with a small table that only a computed value leads to.
+#[test]
+fn a_long_body_does_not_start_with_a_small_table_that_joins_nothing() {
+    let chain = Vec::from_iter((0..12).map(|at| format!("step(x{at}, x{})", at + 1))).join(", ");
+    let rules = format!(
+        ".decl step(a: number, b: number) .decl few, some, found(a: number)\n\
+         step(x, x + 1) :- x = range(0, 3000). few(x) :- x = range(0, 100). some(x) :- x = range(0, 200).\n\
+         found(x0) :- some(x0), {chain}, few(y), y = x12 / 3."
+    );
+    let (compiled, facts) = (build(&[&rules], Some("found(x)"), false), Facts::default());
+    let mut evaluation =
+        Evaluation::new(compiled.program(), &facts, Settings { profile: true, ..Settings::default() });
+    assert_eq!(evaluation.size(compiled.program().goal().unwrap()), Ok(200));
+    let visited: u64 = evaluation.profile().rules.iter().map(|cost| cost.work.visited).sum();
+    assert!(visited < 20_000, "it visited {visited} rows");
+}
