@@ -1,5 +1,8 @@
 //! A growing list for each number, all in one allocation.
 
+/// How many entries of a worklist are read ahead.
+pub(super) const AHEAD: usize = 32;
+
 /// New items go to the front, so a walk that is under way does not meet them.
 pub(super) struct Chains<T> {
     heads: Vec<Cursor>,
@@ -40,6 +43,12 @@ impl<T: Copy> Chains<T> {
     #[inline]
     pub fn start(&self, key: u32) -> Cursor {
         self.heads.get(key as usize).copied().unwrap_or_default()
+    }
+
+    /// As [`Chains::next`], with no branch for the end of a list, where it gives some other item.
+    #[inline]
+    pub fn peek(&self, cursor: Cursor) -> Option<(T, Cursor)> {
+        self.cells.get(cursor.0.saturating_sub(1) as usize).copied()
     }
 
     #[inline]

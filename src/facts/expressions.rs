@@ -195,11 +195,11 @@ fn extract(out: &Extraction<'_>) {
 
 /// Each element with its tag as it is written, and the call that stands for it.
 pub(super) fn jsx_elements(program: &Program) -> impl Iterator<Item = (ValueId, &str, Call<'_>)> {
-    program.values.iter_enumerated().filter_map(|(value, instruction)| {
-        let call = instruction.as_call()?;
-        let Op::Global(maker) = program.values[call.callee].op else { return None };
-        let text = (program.name(maker) == program.semantics.objects.element_maker)
-            .then(|| program.sources.text(instruction.span))?;
+    let maker = program.names.get(program.semantics.objects.element_maker).map(Op::Global);
+    let values = program.values.iter_enumerated().take_while(move |_| maker.is_some());
+    values.filter_map(move |(value, instruction)| {
+        let call = instruction.as_call().filter(|it| Some(program.values[it.callee].op) == maker)?;
+        let text = program.sources.text(instruction.span);
         Some((
             value,
             text[1..].trim_start().split(|c: char| c.is_whitespace() || "/<>".contains(c)).next()?,

@@ -19,7 +19,7 @@ use crate::analysis::values::{Explainer, Values};
 use crate::analysis::{Analysis, ControlDependence, Tree};
 use crate::frontend::Status;
 use crate::ir::{Call, Program, ValueId, Variable, VariableId};
-use crate::source::{FileId, SourceMap, Span};
+use crate::source::{FileId, SourceMap, Span, Symbol};
 
 impl ProgramFacts {
     /// Extracts what is needed, and `file` in any case. The included files that are not `broken` are ok.
@@ -158,6 +158,7 @@ impl<'a> Extraction<'a> {
                 pool: &self.pool,
                 cells: Vec::new(),
                 words: FxHashMap::default(),
+                names: FxHashMap::default(),
             };
             extract(&mut rows);
             rows.cells.shrink_to_fit();
@@ -207,9 +208,11 @@ pub(super) struct Rows<'a> {
     pool: &'a RefCell<Pool>,
     cells: Vec<u32>,
     words: FxHashMap<*const str, u32>,
+    names: FxHashMap<Symbol, u32>,
 }
 
 impl Rows<'_> {
+    #[inline]
     pub fn push<'r>(&mut self, row: impl IntoRow<'r>) {
         let fields = row.fields();
         let fields = fields.as_ref();
@@ -234,6 +237,13 @@ impl Rows<'_> {
     pub fn word(&mut self, word: &'static str) -> u32 {
         let (pool, layout) = (self.pool, self.layout);
         *self.words.entry(word).or_insert_with(|| pool.borrow_mut().cell(layout, Field::Symbol(word)))
+    }
+
+    /// The cell of one of the program's names, whose text is looked up once.
+    #[inline]
+    pub fn name(&mut self, program: &Program, name: Symbol) -> u32 {
+        let (pool, layout) = (self.pool, self.layout);
+        *self.names.entry(name).or_insert_with(|| pool.borrow_mut().cell(layout, program.name(name).into()))
     }
 
     #[inline]

@@ -176,7 +176,7 @@ fn identities(out: &Extraction<'_>) {
     let (analysis, program) = (out.analysis, out.program);
     let constant = |value: ValueId| program.literal(value).or_else(|| out.values().constant(value));
     out.fill(&MADE_BY, |rows| {
-        let members = Members::new(analysis);
+        let (members, mut makers) = (Members::new(analysis), Vec::new());
         let earlier = |&value: &ValueId| {
             let instruction = &program.values[value];
             match (instruction.op, &instruction.operands[..]) {
@@ -196,9 +196,11 @@ fn identities(out: &Extraction<'_>) {
             }
         };
         for value in results(program) {
-            rows.extend_distinct(
-                std::iter::successors(Some(value), earlier).take(MAX_STEPS).map(|maker| (value, maker)),
-            );
+            makers.extend(std::iter::successors(Some(value), earlier).take(MAX_STEPS));
+            makers.sort_unstable();
+            for maker in makers.drain(..).dedup() {
+                rows.push_encoded(&[rows.cell(value), rows.cell(maker)]);
+            }
         }
     });
     out.fill(&EQUALITY_CLASS, |rows| rows.extend(equality::classes(analysis, out.values())));
@@ -245,16 +247,20 @@ fn names(out: &Extraction<'_>) {
     };
     let qualified = || globals().filter_map(|(value, name)| Some((value, name.rsplit_once('.')?)));
     out.fill(&WRITTEN_NAME, |rows| {
-        let variable =
-            |(value, x): (ValueId, VariableId)| Some((value, program.name(program.variables[x].name?)));
+        let variable = |(value, x): (ValueId, VariableId)| Some((value, program.variables[x].name?));
         let reads = program
             .values
             .iter_enumerated()
             .filter_map(|(value, it)| Some((value, it.op.variable().filter(|_| it.op.has_result())?)));
         let written = program.values.indices().filter_map(|value| Some((value, spelling(program, value)?)));
-        rows.extend_distinct(
-            program.holders.iter().copied().chain(reads).filter_map(variable).chain(globals()).chain(written),
-        );
+        let mut cells = Vec::new();
+        for (value, name) in program.holders.iter().copied().chain(reads).filter_map(variable) {
+            cells.push([rows.cell(value), rows.name(program, name)]);
+        }
+        cells.extend(globals().chain(written).map(|(value, name)| [rows.cell(value), rows.cell(name)]));
+        cells.sort();
+        cells.dedup();
+        rows.set_encoded(cells.into_flattened());
     });
     out.fill(&REACHED_NAME, |rows| {
         for (value, name) in out.hints().reached_names(|name| rows.cell(name)) {
@@ -326,8 +332,16 @@ fn containers(out: &Extraction<'_>) {
         })
         .filter(|_| !instruction.span.range().is_empty())
     };
-    let all = || program.values.indices().filter_map(|value| Some((value, written(value)?)));
-    out.fill(&EXPRESSION, |rows| rows.extend(all().map(|(value, (kind, _))| (value, kind))));
+    let listed = std::cell::LazyCell::new(|| {
+        Vec::from_iter(program.values.indices().filter_map(|value| Some((value, written(value)?))))
+    });
+    let all = || listed.iter().copied();
+    out.fill(&EXPRESSION, |rows| {
+        for (value, (kind, _)) in all() {
+            let kind = rows.word(kind);
+            rows.push_encoded(&[rows.cell(value), kind]);
+        }
+    });
     out.fill(&PART_OF, |rows| {
         let plain = |part: ValueId| match &program.values[part] {
             converted if converted.op == Op::Coercing(Coercing::ToString) => converted.operands[0],

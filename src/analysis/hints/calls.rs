@@ -234,10 +234,12 @@ impl Solver<'_> {
         let is_original = |it: &Ref| matches!(self.referents[*it].referent, Referent::Function(frame) if self.frames[frame].shift == 0);
         for (field, node) in self.referents.indices().flat_map(|object| self.keys.of(object.raw())) {
             let Field::At(key @ Key::Name(name)) = field else { continue };
-            let is_named_so = |it: &Ref| self.names_of(*it).iter().any(|own| own == program.name(name));
-            let functions = self.members(node).filter(is_original).filter(is_named_so);
-            let known = stored.entry(key).or_default();
-            for function in functions {
+            let is_named_so =
+                |it: &Ref| self.as_function(*it).is_some_and(|f| program.functions[f].name == name);
+            for function in
+                self.members(node).filter(|it| !self.is_named(*it)).filter(is_original).filter(is_named_so)
+            {
+                let known = stored.entry(key).or_default();
                 known
                     .extend((known.len() <= MAX_NAMESAKES && !known.contains(&function)).then_some(function));
             }
@@ -259,6 +261,9 @@ impl Solver<'_> {
     pub(super) fn add_callbacks(&mut self) {
         for id in self.calls.indices() {
             let Call { site, form, .. } = self.calls[id];
+            if self.calls[id].arguments.iter().all(|&it| self.members(it).all(|held| self.is_named(held))) {
+                continue;
+            }
             let is_outside = self.called.contains_key(&site)
                 && !self.analysis.callees(site).library.iter().any(|it| it.forwards());
             if form == Some(Form::Plain) && is_outside && is_open(self.analysis, site) {

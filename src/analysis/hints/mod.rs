@@ -82,7 +82,8 @@ impl<'a> Hints<'a> {
             solver.finish();
         }
         let (mut sharpened, mut vague) = (FxHashMap::default(), FxHashMap::default());
-        for (&site, edges) in &solver.edges {
+        // In the order of the code, each call finds much of what it reads in the cache.
+        for (&site, edges) in solver.edges.iter().sorted_unstable_by_key(|it| *it.0) {
             let (proved, (likely, others)) = (analysis.callees(site), choice::choose(&solver, site, edges));
             let is_same = (&likely.functions, &likely.callbacks, &likely.forwarded)
                 == (&proved.functions, &proved.callbacks, &proved.forwarded);

@@ -143,6 +143,9 @@ impl<'a> Solver<'a> {
                 .into_iter()
                 .collect();
         }
+        if !self.is_named(referent) {
+            return SmallVec::new();
+        }
         let is_global = |name| program.names.get(name).is_some_and(|it| program.globals.contains(&it));
         let model = self.model_of(referent);
         let has_path = match self.path(referent).last() {

@@ -6,13 +6,27 @@ use smallvec::SmallVec;
 use super::Basis;
 use super::marked::{Namer, Step};
 use super::services::Services;
-use super::solver::{FrameId, Referent, Solver};
+use super::solver::{Call, CallId, FrameId, Node, Referent, Solver};
 use crate::analysis::points_to::Form;
 use crate::ir::{Constant, FunctionId, Op, ValueId};
 use crate::models::marks::{Mark, Meaning, Operation, Place};
 
 /// A callback of a typed parameter's method may have a typed parameter in turn, to this depth.
 const ROUNDS: usize = 3;
+
+/// The calls as they are written, among the first `seen` of all.
+#[derive(Default)]
+struct WrittenCalls {
+    calls: Vec<WrittenCall>,
+    seen: usize,
+}
+
+struct WrittenCall {
+    id: CallId,
+    callee: Node,
+    /// How many referents the callee had when no mark applied. None will until it has more.
+    unmarked: Option<usize>,
+}
 
 impl<'a> Solver<'a> {
     pub(super) fn add_marked_types(&mut self) {
@@ -31,9 +45,10 @@ impl<'a> Solver<'a> {
             let marks = names.into_iter().flat_map(|name| namer.marks(name));
             seeds.extend(marks.filter(|it| it.place == Place::Decorated).map(|&mark| (parameter, mark)));
         }
-        let mut services = Services::new(self);
+        let (mut services, mut written) = (Services::new(self), WrittenCalls::default());
         for _ in 0..ROUNDS {
-            self.find_callbacks(&mut namer, &mut seeds, &mut services);
+            self.list_written_calls(&mut written);
+            self.find_callbacks(&mut written.calls, &mut namer, &mut seeds, &mut services);
             self.join_held_services(&mut services, &mut namer);
             let frames = self.frames_by_function();
             for (parameter, mark) in seeds.drain(..) {
@@ -49,23 +64,32 @@ impl<'a> Solver<'a> {
         }
     }
 
+    fn list_written_calls(&self, written: &mut WrittenCalls) {
+        let is_written = |(_, call): &(CallId, &Call)| call.form == Some(Form::Plain) && call.hops == 0;
+        let later = self.calls.iter_enumerated().skip(std::mem::replace(&mut written.seen, self.calls.len()));
+        written.calls.extend(later.filter(is_written).filter_map(|(id, call)| {
+            let callee = self.node(call.frame, self.program.values[call.site].as_call()?.callee);
+            Some(WrittenCall { id, callee, unmarked: None })
+        }));
+    }
+
     fn find_callbacks(
         &mut self,
+        calls: &mut [WrittenCall],
         namer: &mut Namer<'a>,
         seeds: &mut Vec<(ValueId, &'a Mark)>,
         services: &mut Services,
     ) {
         let program = self.program;
-        for id in self.calls.indices() {
-            let (site, frame, result) = (self.calls[id].site, self.calls[id].frame, self.calls[id].result);
-            let is_written = self.calls[id].form == Some(Form::Plain) && self.calls[id].hops == 0;
-            let Some(call) = program.values[site].as_call().filter(|_| is_written) else {
+        for WrittenCall { id, callee, unmarked } in calls {
+            let count = Some(self.members(*callee).len());
+            if std::mem::replace(unmarked, count) == count {
                 continue;
-            };
-            let mut names: SmallVec<[_; 4]> = self
-                .members(self.node(frame, call.callee))
-                .filter_map(|it| namer.of_referent(self, it))
-                .collect();
+            }
+            let Call { site, frame, result, .. } = self.calls[*id];
+            let call = program.values[site].as_call().expect("it was listed as a call");
+            let mut names: SmallVec<[_; 4]> =
+                self.members(*callee).filter_map(|it| namer.of_referent(self, it)).collect();
             names.extend(program.member_name(call.callee).map(|method| namer.any_member(method)));
             for &mark in names.into_iter().flat_map(|name| namer.marks(name)) {
                 let literal = |at: usize| program.literal(self.source(frame, *call.arguments.get(at)?).1);
@@ -109,8 +133,9 @@ impl<'a> Solver<'a> {
                             }
                         }
                     }
-                    _ => {}
+                    _ => continue,
                 }
+                *unmarked = None;
             }
         }
     }

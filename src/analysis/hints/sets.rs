@@ -54,6 +54,11 @@ impl Sets {
         }
     }
 
+    #[inline]
+    pub fn count(&self, node: Node) -> usize {
+        self.sets.get(node).map_or(0, Set::len)
+    }
+
     pub fn is_full(&self, node: Node, sort: Sort) -> bool {
         self.sets[node].counts[sort as usize] == ROOM[sort as usize]
     }

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::Basis;
 use super::sets::{Sets, Sort};
 use super::uses::{Use, Uses};
-use crate::analysis::chains::{Chains, Cursor};
+use crate::analysis::chains::{AHEAD, Chains, Cursor};
 use crate::analysis::points_to::Form;
 use crate::analysis::{Analysis, Key, Members};
 use crate::graph::Lists;
@@ -294,7 +294,7 @@ impl<'a> Solver<'a> {
     }
 
     /// The newest first.
-    pub fn members(&self, node: Node) -> impl Iterator<Item = Ref> {
+    pub fn members(&self, node: Node) -> impl ExactSizeIterator<Item = Ref> {
         self.members.of(node).iter().rev().copied()
     }
 
@@ -341,13 +341,31 @@ impl<'a> Solver<'a> {
     pub fn solve(&mut self, basis: Basis) {
         self.basis = basis;
         loop {
-            while let Some(meeting) = self.queue.pop_front() {
-                self.hold(meeting);
+            while !self.queue.is_empty() {
+                for _ in 0..self.warm() {
+                    let meeting = self.queue.pop_front().expect("it was counted");
+                    self.hold(meeting);
+                }
             }
             if !self.seek_further() {
                 return;
             }
         }
+    }
+
+    /// Reads what the next few meetings start with, so that their cache misses overlap. Says how many those are.
+    fn warm(&self) -> usize {
+        let mut firsts = [(Node::new(0), Cursor::default()); AHEAD];
+        for (first, &(Meeting::Referent(_, rule) | Meeting::Rule(rule, ..))) in
+            firsts.iter_mut().zip(&self.queue)
+        {
+            *first = self.uses.peek(rule);
+        }
+        let count = self.queue.len().min(AHEAD);
+        for &(to, next) in &firsts[..count] {
+            std::hint::black_box((self.members.count(to), self.uses.start(to), self.uses.peek(next)));
+        }
+        count
     }
 
     /// Whether nothing is left to follow.

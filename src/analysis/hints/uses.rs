@@ -56,6 +56,13 @@ impl Uses {
         self.chains.start(node.raw())
     }
 
+    /// The node that the rule is likely to add to, and the next rule.
+    #[inline]
+    pub fn peek(&self, cursor: Cursor) -> (Node, Cursor) {
+        let ([to, _], next) = self.chains.peek(cursor).unwrap_or_default();
+        (Node::from_raw(to), next)
+    }
+
     #[inline]
     pub fn next(&self, cursor: &mut Cursor) -> Option<Use> {
         Some(match self.chains.next(cursor)? {

@@ -72,15 +72,23 @@ impl<'a> Hints<'a> {
         mut number: impl FnMut(&str) -> u32,
     ) -> Vec<(ValueId, u32)> {
         let (solver, mut all, mut own) = (&self.solver, Vec::new(), Vec::new());
-        let mut known: IndexVec<Ref, Option<SmallVec<[u32; 2]>>> = index_vec![None; solver.referents.len()];
+        // By referent, where its names start and end in `numbers`.
+        let mut known: IndexVec<Ref, Option<[u32; 2]>> = index_vec![None; solver.referents.len()];
+        let mut numbers = Vec::new();
         let frames = solver.frames_by_function();
         for value in solver.program.values.indices() {
             // What the callers of a wrapper give it is only in its copies.
             let nodes =
                 frames.of(solver.program.function_of(value).raw()).iter().map(|&it| solver.node(it, value));
-            for referent in nodes.flat_map(|it| solver.members(it)).filter(|&it| counts(value, it)) {
-                let spell = || names(referent).iter().map(|name| number(name)).collect();
-                own.extend_from_slice(known[referent].get_or_insert_with(spell));
+            for referent in nodes.flat_map(|it| solver.members(it)) {
+                let [start, end] = *known[referent].get_or_insert_with(|| {
+                    let start = numbers.len() as u32;
+                    numbers.extend(names(referent).iter().map(|name| number(name)));
+                    [start, numbers.len() as u32]
+                });
+                if start < end && counts(value, referent) {
+                    own.extend_from_slice(&numbers[start as usize..end as usize]);
+                }
             }
             own.sort_unstable();
             all.extend(own.drain(..).dedup().map(|name| (value, name)));

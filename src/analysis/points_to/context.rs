@@ -70,6 +70,8 @@ pub(crate) struct Context<'a, 'm> {
     pub patches: RefCell<Patches>,
     /// What the globals hold under those patches.
     pub globals: RefCell<FxHashMap<Symbol, Shape>>,
+    /// Likewise for the properties of each kind, by name and by whether they are called at once.
+    pub inherited: RefCell<FxHashMap<(Kinds, Symbol, bool), Shape>>,
     pub unassigned: Kinds,
     /// The shapes of [`Slot::World`] and [`Slot::Unassigned`].
     constants: [Shape; 2],
@@ -114,6 +116,7 @@ impl<'a, 'm> Context<'a, 'm> {
             activation_reads: Vec::new(),
             patches: RefCell::new(Patches::new(program)),
             globals: RefCell::default(),
+            inherited: RefCell::default(),
             unassigned,
             constants: [Shape::any(), Shape::of(unassigned)],
         }
@@ -175,7 +178,7 @@ impl<'a, 'm> Context<'a, 'm> {
             Transfer::Becomes(..) => Shape::default(),
             Transfer::Unary(op) => Shape::of(Kinds::of_unary(op, shape.kinds)),
             Transfer::Member { name, called } => self.member(shape, self.program.name(name), called),
-            Transfer::Property { name, called } => self.property(shape, self.program.name(name), called),
+            Transfer::Property { name, called } => self.property(shape, name, called),
             Transfer::OwnIterator => {
                 let patched = (Kinds::ARRAY | Kinds::STRING).when(self.patches.borrow().change_iteration());
                 let others = shape.without(|it| self.is_regular(it), |it| self.referents.kinds(it));

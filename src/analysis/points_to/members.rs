@@ -103,17 +103,13 @@ impl Context<'_, '_> {
     }
 
     /// What a property can be, apart from what the program has stored.
-    pub fn property(&self, shape: &Shape, name: &str, called: bool) -> Shape {
-        let model = &self.program.semantics.objects;
+    pub fn property(&self, shape: &Shape, symbol: Symbol, called: bool) -> Shape {
+        let (model, name) = (&self.program.semantics.objects, self.program.name(symbol));
         // Even where it may be anything, the models name what it usually is.
         let is_open = shape.unlisted().intersects(Kinds::WITH_PROPERTIES)
             || name == model.proto
             || self.patches.borrow().has(model.prototypes[0], name);
         let of = |receiver: Receiver| self.modelled(receiver, name, called);
-        let inherited = || {
-            of(Receiver::Object)
-                .or_else(|| model.inherited.contains(&name).then(|| Shape::of(Kinds::FUNCTION)))
-        };
         let mut result = Shape::of(Kinds::ANY.when(is_open));
         let mut own = Kinds::empty();
         for &referent in shape.refs() {
@@ -146,26 +142,40 @@ impl Context<'_, '_> {
             return result;
         }
         for kind in (own | (shape.kinds & (Kinds::PRIMITIVE - Kinds::NULLISH))).iter() {
-            let found = match kind {
-                // A module's namespace has one.
-                Kinds::OBJECT if name == model.tag => Shape::of(Kinds::STRING),
-                Kinds::OBJECT => inherited().unwrap_or_default(),
-                Kinds::ARRAY => {
-                    of(Receiver::Array).or_else(inherited).unwrap_or_else(|| Shape::of(Kinds::FUNCTION))
-                }
-                Kinds::FUNCTION if name == model.function_name || model.of_activation.contains(&name) => {
-                    Shape::any()
-                }
-                Kinds::FUNCTION => of(Receiver::Function).or_else(inherited).unwrap_or_default(),
-                Kinds::STRING => of(Receiver::String).unwrap_or_else(Shape::any),
-                Kinds::DOUBLE => of(Receiver::Number).unwrap_or_else(Shape::any),
-                _ => Shape::any(),
-            };
-            let is_patched = prototypes(self.program.semantics)
-                .iter()
-                .any(|&(of, owner, _)| of == kind && self.patches.borrow().has(owner, name));
-            result.join_mut(found.join(Shape::of(Kinds::ANY.when(is_patched))));
+            let mut known = self.inherited.borrow_mut();
+            let found =
+                known.entry((kind, symbol, called)).or_insert_with(|| self.inherited(kind, name, called));
+            result.absorb(found);
         }
         result
+    }
+
+    /// What any value of one kind has under the name.
+    fn inherited(&self, kind: Kinds, name: &str, called: bool) -> Shape {
+        let model = &self.program.semantics.objects;
+        let of = |receiver: Receiver| self.modelled(receiver, name, called);
+        let inherited = || {
+            of(Receiver::Object)
+                .or_else(|| model.inherited.contains(&name).then(|| Shape::of(Kinds::FUNCTION)))
+        };
+        let found = match kind {
+            // A module's namespace has one.
+            Kinds::OBJECT if name == model.tag => Shape::of(Kinds::STRING),
+            Kinds::OBJECT => inherited().unwrap_or_default(),
+            Kinds::ARRAY => {
+                of(Receiver::Array).or_else(inherited).unwrap_or_else(|| Shape::of(Kinds::FUNCTION))
+            }
+            Kinds::FUNCTION if name == model.function_name || model.of_activation.contains(&name) => {
+                Shape::any()
+            }
+            Kinds::FUNCTION => of(Receiver::Function).or_else(inherited).unwrap_or_default(),
+            Kinds::STRING => of(Receiver::String).unwrap_or_else(Shape::any),
+            Kinds::DOUBLE => of(Receiver::Number).unwrap_or_else(Shape::any),
+            _ => Shape::any(),
+        };
+        let is_patched = prototypes(self.program.semantics)
+            .iter()
+            .any(|&(of, owner, _)| of == kind && self.patches.borrow().has(owner, name));
+        found.join(Shape::of(Kinds::ANY.when(is_patched)))
     }
 }

@@ -4,6 +4,7 @@
 //! referent once (difference propagation, Pearce, Kelly and Hankin, 2004).
 
 use std::collections::VecDeque;
+use std::hint::black_box;
 
 use index_vec::{IndexVec, define_index_type, index_vec};
 use rustc_hash::FxHashMap;
@@ -11,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::constraint::Slot;
 use super::context::Context;
 use super::shape::{Ref, Shape};
-use crate::analysis::chains::Chains;
+use crate::analysis::chains::{AHEAD, Chains, Cursor};
 use crate::ir::{FunctionId, ValueId, VariableId};
 
 define_index_type! {
@@ -191,6 +192,22 @@ impl Network {
         }
         if !self.shapes[from].kinds.is_empty() {
             self.give(to, &self.shapes[from].bounded());
+        }
+    }
+
+    /// Now and then, reads what the next nodes of the queue start with, so that their cache misses overlap.
+    pub fn warm<U: Copy>(&self, uses: &Chains<U>) {
+        if !(self.served as usize).is_multiple_of(AHEAD) {
+            return;
+        }
+        let mut firsts = [(Cursor::default(), Cursor::default()); AHEAD];
+        for (first, &(node, _)) in firsts.iter_mut().zip(&self.queue) {
+            black_box((self.shapes[node].all_refs().first().copied(), self.flags[node]));
+            *first = (self.flows.start(node.raw()), uses.start(node.raw()));
+        }
+        for &(flow, user) in &firsts[..self.queue.len().min(AHEAD)] {
+            black_box(uses.peek(user).map(|it| it.1));
+            black_box(self.flows.peek(flow).map(|(to, _)| (self.shapes[to].kinds, self.tickets[to])));
         }
     }
 

@@ -29,6 +29,7 @@ const LOCK: &str = "@lock";
 pub(super) fn open_patched(solver: &mut Solver) -> bool {
     let earlier = solver.context.patches.replace(find(solver));
     solver.context.globals.take();
+    solver.context.inherited.take();
     let is_news = !earlier.name_the_same(&solver.context.patches.borrow());
     if is_news {
         solver.apply_patches();

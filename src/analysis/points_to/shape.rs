@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use ascent::Lattice;
+use smallvec::SmallVec;
 
 use crate::analysis::Kinds;
 use crate::analysis::set::grown;
@@ -68,17 +69,29 @@ impl Shape {
 
     /// The part that has these kinds.
     pub fn only(&self, kinds: Kinds, kinds_of: impl Fn(Ref) -> Kinds) -> Shape {
-        let refs: Vec<Ref> = self.refs().iter().copied().filter(|&r| kinds_of(r).intersects(kinds)).collect();
-        let refs = (!refs.is_empty()).then(|| refs.into());
+        let refs = self.those(self.refs(), |it| kinds_of(it).intersects(kinds));
         Shape { kinds: self.kinds & kinds, outside: self.unlisted() & kinds, refs }
     }
 
     /// The part that is none of these referents, which are all of the kind [`Kinds::OBJECT`].
     pub fn without(&self, is_dropped: impl Fn(Ref) -> bool, kinds_of: impl Fn(Ref) -> Kinds) -> Shape {
-        let refs: Vec<Ref> = self.refs().iter().copied().filter(|&it| !is_dropped(it)).collect();
-        let kinds =
-            (self.kinds - Kinds::OBJECT) | self.unlisted() | refs.iter().map(|&it| kinds_of(it)).collect();
-        Shape { kinds, outside: self.unlisted(), refs: (!refs.is_empty()).then(|| refs.into()) }
+        let refs = self.those(self.refs(), |it| !is_dropped(it));
+        let listed = refs.iter().flat_map(|refs| refs.iter().map(|&it| kinds_of(it))).collect();
+        Shape {
+            kinds: (self.kinds - Kinds::OBJECT) | self.unlisted() | listed,
+            outside: self.unlisted(),
+            refs,
+        }
+    }
+
+    /// Some of its referents. If they are all, the list is shared.
+    fn those(&self, among: &[Ref], is_kept: impl Fn(Ref) -> bool) -> Option<Arc<[Ref]>> {
+        let kept: SmallVec<[Ref; MAX_REFERENTS]> = among.iter().copied().filter(|&it| is_kept(it)).collect();
+        match kept.len() {
+            0 => None,
+            count if count == self.all_refs().len() => self.refs.clone(),
+            _ => Some(kept[..].into()),
+        }
     }
 
     /// Its referents together with those of another, if that adds any.
@@ -107,8 +120,8 @@ impl Shape {
         if old.is_empty() {
             return self;
         }
-        let fresh = || all.iter().copied().filter(|referent| old.binary_search(referent).is_err());
-        Shape { refs: (all.len() > old.len()).then(|| fresh().collect()), ..self }
+        let fresh = || self.those(all, |referent| old.binary_search(&referent).is_err());
+        Shape { refs: (all.len() > old.len()).then(fresh).flatten(), ..self }
     }
 
     fn covers(&self, other: &Shape) -> bool {

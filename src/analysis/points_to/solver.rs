@@ -175,6 +175,7 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
                 self.apply(user, &news);
             }
             self.do_tasks();
+            self.network.warm(&self.uses);
         }
     }
 

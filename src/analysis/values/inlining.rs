@@ -45,9 +45,10 @@ pub(super) fn small_callee<'a>(analysis: &'a Analysis, value: ValueId) -> Option
             && !function.traits.intersects(Traits::NOT_RUN_BY_CALL | Traits::UNKNOWN_RESULT | Traits::CLASS)
             && call.arguments.len() == function.parameters.len()
             && call.arguments.iter().all(|&it| !analysis.kinds(it).contains(Kinds::CHAR));
-    let size =
-        program.blocks[function.exit].terminator().index() - program.blocks[function.entry].values[0].index();
-    (is_plain && size < MAX_SIZE).then_some((id, call))
+    let size = || {
+        program.blocks[function.exit].terminator().index() - program.blocks[function.entry].values[0].index()
+    };
+    (is_plain && size() < MAX_SIZE).then_some((id, call))
 }
 
 impl Numberer<'_> {
