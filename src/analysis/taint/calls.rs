@@ -27,6 +27,7 @@ impl Builder<'_> {
     pub fn call(&mut self, at: ValueId) {
         self.invoke(at);
         self.library_call(at);
+        self.tasks(at);
         let (code, Some(call)) = (self.code, self.code.program.values[at].as_call()) else { return };
         // What a library's constructor makes for `super(...)` is the heir's `this`.
         if let Some(this) =

@@ -53,7 +53,8 @@ impl<'a> End<'a> {
         let owner =
             call.and_then(|it| it.receiver).or(matches!(read.op, Op::Get(_)).then(|| read.operands[0]));
         let mut makers = Vec::from_iter(owner.into_iter().flat_map(|it| code.lookup.makers(it)).unique());
-        makers.extend(call.filter(|it| it.form.construct).map(|_| at));
+        let may_make = pairing == Pairing::Object && makers.is_empty();
+        makers.extend(call.filter(|it| it.form.construct || may_make).map(|_| at));
         let named = match (pairing, &mark.place, &makers[..]) {
             (Pairing::Topic, Place::Operands(operands), _) => call.and_then(|it| before(it, operands[0])),
             (Pairing::Topic, &Place::Callback(operand, _), _) => call.and_then(|it| before(it, operand)),

@@ -42,6 +42,19 @@ pub(super) const TEXTLESS: Kinds = Kinds::INT
     .union(Kinds::NIL)
     .union(Kinds::NULLISH);
 
+/// One entry of an object literal. Its key is a known name, a value, or both.
+pub(super) struct Entry<'a> {
+    pub name: Option<&'a str>,
+    pub key: Option<ValueId>,
+    pub value: ValueId,
+}
+
+impl Entry<'_> {
+    pub fn path(&self) -> Option<String> {
+        self.name.map(path::field)
+    }
+}
+
 /// The program, with what value numbering knows of it.
 pub(super) struct Code<'a> {
     pub analysis: &'a Analysis<'a>,
@@ -188,6 +201,21 @@ impl<'a> Code<'a> {
         });
         let mut first = literal.operands.chunks_exact(2);
         later.last().or_else(|| Some(first.find(|it| self.key(it[0]).eq_ignore_ascii_case(key))?[1]))
+    }
+
+    /// Those of an object literal, but for any in a spread.
+    pub fn entries(&self, object: ValueId) -> Vec<Entry<'a>> {
+        let (values, made) = (&self.program.values, self.members.resolve(object));
+        if values[made].op != Op::New(Container::Object) {
+            return Vec::new();
+        }
+        let keyed =
+            |key: ValueId, value: ValueId| Entry { name: self.literal_text(key), key: Some(key), value };
+        let later = self.extensions(made).filter_map(|(at, value)| match values[at].operands[..] {
+            [_, key, _] => Some(keyed(key, value)),
+            _ => Some(Entry { name: Some(self.program.member_name(at)?), key: None, value }),
+        });
+        values[made].operands.chunks_exact(2).map(|it| keyed(it[0], it[1])).chain(later).collect()
     }
 
     /// The instructions that add to an object literal from its first spread or computed key on, each with what it adds.

@@ -313,6 +313,33 @@ impl<'a> Code<'a> {
             !(is_modelled && is_guess)
                 && mark.applies(|index| Some(self.stored_constant(*call.arguments.get(index)?)?.text()))
         });
+        let read = Vec::from_iter(marks.iter().flat_map(|mark| self.marks_of_read(call, mark)));
+        marks.extend(read);
         marks
+    }
+
+    /// If the call reads a member or a stream for the program, the sources and sanitizers that the read itself would have.
+    fn marks_of_read(&self, call: Call<'a>, mark: &Mark) -> SmallVec<[&'a Mark; 4]> {
+        let (names, place) = match mark.meaning {
+            Meaning::Operation(Operation::Descends) => {
+                let key = mark
+                    .operands(call)
+                    .first()
+                    .and_then(|&it| self.literal_text(it)?.split(['.', '[']).next());
+                let objects = call.arguments.first().map(|&it| self.names(it)).unwrap_or_default();
+                let members = objects.into_iter().filter_map(|it| Some(self.name_of(Step::Member(it, key?))));
+                (members.collect(), Place::Value)
+            }
+            Meaning::Operation(Operation::Drains) => {
+                let stream = mark.operands(call).first().map(|&it| self.entry(it, &mark.part).unwrap_or(it));
+                (stream.map(|it| self.names(it)).unwrap_or_default(), Place::Each)
+            }
+            _ => return SmallVec::new(),
+        };
+        self.marks_where(&names, |it| {
+            it.place == place
+                && it.part.is_empty()
+                && matches!(it.meaning, Meaning::Source(_) | Meaning::Sanitizer(_))
+        })
     }
 }

@@ -15,6 +15,7 @@ mod cells;
 mod channels;
 mod cleaning;
 mod code;
+mod continuations;
 mod copies;
 mod coverage;
 mod demand;

@@ -84,7 +84,7 @@ fn respelt(text: &str) -> String {
 }
 
 impl Pattern {
-    fn new(text: &str, flags: &str) -> Pattern {
+    pub fn new(text: &str, flags: &str) -> Pattern {
         let parsed =
             regex_syntax::ParserBuilder::new().unicode(false).utf8(false).build().parse(&respelt(text)).ok();
         Pattern { text: text.to_owned(), flags: flags.to_owned(), parsed }

@@ -1,10 +1,12 @@
 //! What a validation schema lets through. The marks say which calls build one, and which apply it.
 
-use super::access_path::{self as path, ELEMENT};
+use std::collections::BTreeMap;
+
+use super::access_path::{self as path, ANY, ELEMENT};
 use super::code::Code;
 use super::safety::Safety;
 use crate::ir::{Container, Op, ValueId};
-use crate::models::marks::{Hazard, Labels, Operation};
+use crate::models::marks::{Hazard, Labels, Operation, Place};
 
 /// The calls of a schema that are followed, one inside the other, and in all.
 const MAX_DEPTH: usize = 16;
@@ -20,13 +22,44 @@ pub(super) enum Side {
     Result,
 }
 
+/// What a JSON Schema says of a value itself, and the schemas of its parts.
+struct JsonSchema {
+    own: Safety,
+    inner: Vec<(String, ValueId)>,
+}
+
+/// The same, as guards need it: what holds of every element holds of the list, and a field that is listed twice is either.
+fn as_tested(parts: Parts) -> Parts {
+    let mut merged = BTreeMap::<String, Safety>::new();
+    for (part, safety) in parts {
+        let keys =
+            path::keys(part.trim_end_matches(ELEMENT)).map(|key| if key == ELEMENT { ANY } else { key });
+        merged.entry(keys.collect()).and_modify(|known| *known = known.or(safety)).or_insert(safety);
+    }
+    merged.into_iter().collect()
+}
+
 impl Code<'_> {
     /// The data that a call validates, and what is known once it has passed.
     pub fn validation(&self, call: ValueId, side: Side) -> Option<(ValueId, Parts)> {
-        let given =
-            self.operation(call, Operation::Validates).or_else(|| self.operation(call, Operation::Judges));
-        let &[schema, data] = &given?[..] else { return None };
-        Some((data, self.accepted(schema, side, MAX_DEPTH, &mut 0)))
+        self.validated_by(call).map(|(schema, data)| (data, self.accepts(schema, side)))
+    }
+
+    /// The schema and the data of such a call. A schema that was compiled is itself the callee.
+    pub fn validated_by(&self, call: ValueId) -> Option<(ValueId, ValueId)> {
+        let mark = self
+            .operation_mark(call, Operation::Validates)
+            .or_else(|| self.operation_mark(call, Operation::Judges))?;
+        match (&mark.place, &self.marked_operands(call, mark)[..]) {
+            (_, &[schema, data]) => Some((schema, data)),
+            (Place::Operands(all), &[data]) if all.len() == 1 => Some((self.call(call)?.callee, data)),
+            _ => None,
+        }
+    }
+
+    pub fn accepts(&self, schema: ValueId, side: Side) -> Parts {
+        let parts = self.accepted(schema, side, MAX_DEPTH, &mut 0);
+        if side == Side::Result { parts } else { as_tested(parts) }
     }
 
     /// What the handler that a call registers is given, if that call or one before it in a chain names a schema.
@@ -41,7 +74,7 @@ impl Code<'_> {
                 .next()
                 .and_then(|it| if mark.part.is_empty() { Some(it) } else { self.entry(it, &mark.part) })
         });
-        let parts = schemas.flat_map(|it| self.accepted(it, Side::Result, MAX_DEPTH, &mut 0));
+        let parts = schemas.flat_map(|it| self.accepts(it, Side::Result));
         Some(Vec::from_iter(parts)).filter(|it| !it.is_empty())
     }
 
@@ -70,6 +103,34 @@ impl Code<'_> {
         }
     }
 
+    /// `None` unless the value is a literal that lists its values, or names its type as JSON Schema does.
+    fn json_schema(&self, schema: ValueId) -> Option<JsonSchema> {
+        let entry = |key: &str| self.entry(schema, key);
+        let is_list =
+            |it: ValueId| self.program.values[self.members.resolve(it)].op == Op::New(Container::Array);
+        let text = |key: &str| self.literal_text(entry(key)?);
+        let harmless = Safety::without(Labels::MODELLED);
+        let mut read = JsonSchema { own: Safety::NONE, inner: Vec::new() };
+        match text(".type") {
+            _ if entry(".enum").is_some_and(is_list) => read.own = harmless,
+            Some("integer" | "number" | "boolean" | "null") => read.own = harmless,
+            Some("string") => {
+                let pattern = entry(".pattern").and_then(|it| self.pattern(it, true));
+                let lost = pattern.map_or(Labels::NONE, |it| it.if_matched().lost);
+                let is_plain = matches!(text(".format"), Some("uuid" | "date" | "date-time"));
+                read.own =
+                    if is_plain { harmless } else { Safety::without(lost | Labels::of([Hazard::Nosql])) };
+            }
+            Some("array") => read.inner.extend(entry(".items").map(|it| (ELEMENT.to_owned(), it))),
+            Some("object") => {
+                let fields = entry(".properties").into_iter().flat_map(|it| self.entries(it));
+                read.inner.extend(fields.filter_map(|it| Some((it.path()?, it.value))));
+            }
+            _ => return None,
+        }
+        Some(read)
+    }
+
     fn accepted(&self, schema: ValueId, side: Side, depth: usize, work: &mut usize) -> Parts {
         let (made, anything) = (self.members.resolve(schema), || vec![(String::new(), Safety::NONE)]);
         let (instruction, own) = (&self.program.values[made], self.schema_safety(made));
@@ -86,12 +147,17 @@ impl Code<'_> {
         };
         let operands = |operation| self.operation(made, operation).filter(|it| !it.is_empty());
         let (picked, omitted) = (operands(Operation::SchemaPicks), operands(Operation::SchemaOmits));
-        let parts: Parts = if instruction.op == Op::New(Container::Object)
-            && self.extensions(made).next().is_none()
-        {
+        let parts: Parts = if let Some(JsonSchema { own, inner }) = self.json_schema(made) {
+            let inner = Vec::from_iter(inner.into_iter().flat_map(|(key, schema)| under(&key, schema)));
+            if inner.is_empty() { vec![(String::new(), own)] } else { inner }
+        } else if instruction.op == Op::New(Container::Object) && self.extensions(made).next().is_none() {
             let field = |entry: &[ValueId]| under(&self.key(entry[0]), entry[1]);
             instruction.operands.chunks_exact(2).flat_map(field).collect()
         } else if let Some(elements) = operands(Operation::SchemaList) {
+            // An element need fit only one of several schemas.
+            if side == Side::Given && elements.len() > 1 {
+                return anything();
+            }
             elements.into_iter().flat_map(|it| under(ELEMENT, it)).collect()
         } else if let Some(shapes) = operands(Operation::SchemaObject) {
             // `Joi.object()` accepts any fields, until `keys` lists some.

@@ -5,6 +5,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::demands::{self, Made};
 use super::{Claim, Fact, Guards, narrow};
 use crate::analysis::taint::access_path as path;
 use crate::analysis::taint::code::Code;
@@ -12,7 +13,8 @@ use crate::analysis::taint::handlers::is_given;
 use crate::analysis::taint::safety::Safety;
 use crate::analysis::taint::schemas::Parts;
 use crate::ir::{Container, FunctionId, Op, ValueId};
-use crate::models::marks::Operation;
+use crate::models::Intrinsic;
+use crate::models::marks::{Meaning, Operation};
 
 /// The calls of one validator's chain that are read.
 const MAX_CHAIN: usize = 16;
@@ -46,6 +48,7 @@ impl Guards<'_> {
     /// Gives each handler the facts that all its routes have.
     pub(super) fn pass_middleware(&mut self) {
         let (code, mut tested) = (self.code, FxHashMap::<ValueId, Vec<Tested>>::default());
+        let demanded = demanded_for_handlers(code);
         for routes in code.hints.routes().chunk_by(|a, b| a.handler == b.handler) {
             let handler = &code.program.functions[routes[0].handler];
             let is_request = |first: &&ValueId| code.decorated.iter().all(|it| it.0 != **first);
@@ -57,7 +60,8 @@ impl Guards<'_> {
             };
             let [mut shown, mut noted] = [None, None];
             for route in routes {
-                let mut all = Tested::default();
+                let mut all = Tested { parts: demands::by_path(&route.path), ..Tested::default() };
+                all.parts.extend(demanded.get(&route.handler).into_iter().flatten().cloned());
                 for &value in &route.middleware {
                     tested
                         .entry(value)
@@ -90,7 +94,7 @@ impl Guards<'_> {
             let place = self.places.extended(self.places.of(request), part)?;
             Some(Fact { place, claim: Claim::Safe(Safety::DOUBT.within(*safety)) })
         };
-        parts.iter().filter_map(doubt).collect()
+        parts.iter().filter(|it| it.1 != Safety::NONE).filter_map(doubt).collect()
     }
 
     /// The value is middleware, or a list of it.
@@ -101,9 +105,12 @@ impl Guards<'_> {
         } else {
             std::slice::from_ref(&value)
         };
-        let tested = |&value: &ValueId| match checked_fields(code, value) {
-            Some(noted) => Some(Tested { noted, ..Tested::default() }),
-            None => self.let_through(self.only_function(value)?),
+        let tested = |&value: &ValueId| {
+            let maker = code.members.resolve(value);
+            let demanded = || Some(Tested { parts: demands::by_library(code, maker)?, ..Tested::default() });
+            checked_fields(code, value)
+                .or_else(demanded)
+                .or_else(|| self.let_through(self.only_function(value)?, maker))
         };
         each.iter().filter_map(tested).collect()
     }
@@ -141,7 +148,7 @@ impl Guards<'_> {
         ))
     }
 
-    fn let_through(&self, function: FunctionId) -> Option<Tested> {
+    fn let_through(&self, function: FunctionId, maker: ValueId) -> Option<Tested> {
         let (code, (request, handovers), mut common) = (self.code, self.handovers(function)?, None);
         for at in handovers {
             // The tests that guard the making of a closure hold inside it.
@@ -151,25 +158,41 @@ impl Guards<'_> {
                 code.program.values_of(parent).find(|&it| code.program.values[it].op == Op::Closure(inner))
             };
             let facts = std::iter::successors(Some(at), made).flat_map(|it| self.known_of_parts(it));
-            narrow(&mut common, facts.filter(|it| it.place.root == request).collect());
+            narrow(
+                &mut common,
+                facts.filter(|it| it.place.root == request || it.claim == Claim::Accepted).collect(),
+            );
         }
         let facts = common.unwrap_or_default();
         let part = |it: &Fact| match it.claim {
             Claim::Safe(safety) => Some((self.places.path(it.place).to_owned(), safety)),
             _ => None,
         };
-        let stored = |at: ValueId| {
-            let (object, key) =
-                matches!(code.program.values[at].op, Op::Set(_)).then(|| code.access(at))??;
-            let place = Some(self.places.of(object)).filter(|it| it.root == request)?;
-            Some([self.places.path(place), &key].concat())
-        };
-        Some(Tested {
-            parts: facts.iter().filter_map(part).collect(),
-            noted: Parts::new(),
+        let made = Made { code, places: &self.places, maker, request };
+        let passed =
+            facts.iter().filter(|it| it.claim == Claim::Accepted).map(|it| it.place.root).collect_vec();
+        let mut tested = Tested {
+            parts: facts
+                .iter()
+                .filter_map(part)
+                .chain(passed.iter().flat_map(|&it| made.if_passed(it)))
+                .collect(),
             heeds: facts.iter().any(|it| it.claim == Claim::Valid),
-            stores: code.instructions_within(function).filter_map(stored).collect(),
-        })
+            ..Tested::default()
+        };
+        for at in code.instructions_within(function) {
+            let (Op::Set(_), &[.., stored]) =
+                (code.program.values[at].op, &code.program.values[at].operands[..])
+            else {
+                continue;
+            };
+            let Some(part) = made.accessed(at) else { continue };
+            match made.if_stored(&part, stored, &passed) {
+                Some(parts) => tested.parts.extend(parts),
+                None => tested.stores.push(part),
+            }
+        }
+        Some(tested)
     }
 
     /// Whether the instruction calls `next` with what may be no error, or lets other code do so.
@@ -210,19 +233,41 @@ impl Guards<'_> {
     }
 }
 
+/// What the schemas of all the calls that register each handler have in common.
+fn demanded_for_handlers(code: &Code<'_>) -> FxHashMap<FunctionId, Parts> {
+    let mut common = FxHashMap::<_, Parts>::default();
+    let marked =
+        code.marked.all.iter().filter(|it| matches!(it.1.meaning, Meaning::Operation(Operation::Demands)));
+    let is_route =
+        |&at: &ValueId| code.lookup.models(at).iter().any(|it| it.intrinsic == Some(Intrinsic::Route));
+    for at in marked.map(|it| it.0).filter(is_route) {
+        let parts = demands::by_library(code, at).unwrap_or_default();
+        for handler in
+            code.call(at).into_iter().flat_map(|it| it.arguments).flat_map(|&it| code.lookup.callables(it))
+        {
+            common.entry(handler).or_insert_with(|| parts.clone()).retain(|it| parts.contains(it));
+        }
+    }
+    common
+}
+
 /// What a chain such as `body("id").trim().isInt()` demands of a request.
-fn checked_fields(code: &Code<'_>, last: ValueId) -> Option<Parts> {
+fn checked_fields(code: &Code<'_>, last: ValueId) -> Option<Tested> {
     let earlier =
         |&at: &ValueId| Some(code.members.resolve(*code.operation(at, Operation::Chains)?.first()?));
-    let (chain, mut safety) =
-        (std::iter::successors(Some(code.members.resolve(last)), earlier), Safety::NONE);
+    let chain = std::iter::successors(Some(code.members.resolve(last)), earlier);
+    let (mut checked, mut converted) = (Safety::NONE, Safety::NONE);
     for at in chain.take(MAX_CHAIN).take_while(|&it| !code.is_loosened(it)) {
         if let Some(mark) = code.operation_mark(at, Operation::ChecksField) {
             let field = path::written(code.literal_text(*code.marked_operands(at, mark).first()?)?);
             let field = field.replace(&path::field("*"), path::ANY);
-            return Some(path::all_choices(&mark.part).into_iter().map(|it| (it + &field, safety)).collect());
+            let parts =
+                |safety| path::all_choices(&mark.part).into_iter().map(|it| (it + &field, safety)).collect();
+            return Some(Tested { parts: parts(converted), noted: parts(checked), ..Tested::default() });
         }
-        safety = safety.and(code.schema_safety(at));
+        // A conversion changes the field, whoever reads the verdicts.
+        let known = if code.does(at, Operation::SchemaCoerces) { &mut converted } else { &mut checked };
+        *known = known.and(code.schema_safety(at));
     }
     None
 }

@@ -5,6 +5,7 @@
 //! call of it, and its callers' facts about their arguments hold inside it.
 
 mod conditions;
+mod demands;
 mod elements;
 mod lists;
 mod middleware;
@@ -44,6 +45,8 @@ pub(super) enum Claim {
     Starts(Start),
     /// The validators that have run on a request found nothing wrong. It is about the request's [`VERDICT`].
     Valid,
+    /// The validation that is the place's root has passed. It too is about a [`VERDICT`].
+    Accepted,
     /// The test has had this outcome. It stands in this function, or in one that got the place for a parameter.
     Passed {
         test: ValueId,

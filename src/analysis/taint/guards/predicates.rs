@@ -291,6 +291,8 @@ impl Guards<'_> {
         let is_unchecked = code.admits_others(call) || code.does(call, Operation::Reports);
         for side in [Side::Given, Side::Result].into_iter().filter(|&it| it == Side::Given || is_unchecked) {
             let Some((data, parts)) = code.validation(call, side) else { break };
+            let verdict = self.places.extended(self.places.of(call), VERDICT).filter(|_| side == Side::Given);
+            facts.extend(verdict.map(|place| Fact { place, claim: Claim::Accepted }));
             let (root, above) = if side == Side::Given { (data, "") } else { (result, holder) };
             for (part, safety) in parts.into_iter().filter(|it| it.1 != Safety::NONE) {
                 let place = self.places.extended(self.places.of(root), &[above, &part].concat());

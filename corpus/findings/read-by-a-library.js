@@ -1,0 +1,20 @@
+// A library reads the request for the handler.
+const { exec } = require('child_process');
+const fs = require('fs');
+const readline = require('readline');
+const { text } = require('stream/consumers');
+const csv = require('csv-parser');
+const _ = require('lodash');
+const app = require('express')();
+
+app.post('/a', async (req, res) => {
+  exec('ls ' + _.get(req, 'body.folder', '')); // expect: command-injection
+  exec('ls ' + _.get(req, 'app.locals.folder')); // ok
+  exec('ls ' + _.get(require('settings'), 'body.folder')); // ok
+  exec('ls ' + (await text(req))); // expect: command-injection
+  exec('ls ' + (await text(fs.createReadStream('folder')))); // ok
+  readline.createInterface({ input: req }).on('line', (line) => exec(line)); // expect: command-injection
+  req.pipe(csv()).on('data', (row) => exec('ls ' + row.folder)); // expect: command-injection
+  exec('ls ' + Buffer.from(req.query.name).toString('hex')); // ok
+  exec('ls ' + Buffer.from(req.query.name).toString('utf8')); // expect: command-injection
+});

@@ -1,0 +1,143 @@
+//! What schemas demand of a request: those of a route, of a library's middleware, and of the program's own `validate(schema)`.
+
+use crate::analysis::taint::access_path as path;
+use crate::analysis::taint::code::Code;
+use crate::analysis::taint::patterns::Pattern;
+use crate::analysis::taint::places::Places;
+use crate::analysis::taint::schemas::{Parts, Side};
+use crate::ir::{Access, Container, Op, ValueId};
+use crate::models::marks::{Meaning, Operation};
+
+/// The members that are followed from a parameter to a schema, or from a literal to a part of the request.
+const MAX_DEPTH: usize = 4;
+
+fn under(above: &str, parts: Parts) -> impl Iterator<Item = <Parts as IntoIterator>::Item> {
+    parts.into_iter().map(move |(part, safety)| ([above, &part].concat(), safety))
+}
+
+/// What the call of a library demands, if it is one that can. The paths start at the request.
+pub(super) fn by_library(code: &Code<'_>, call: ValueId) -> Option<Parts> {
+    if let Some(mark) = code.operation_mark(call, Operation::DemandsPart) {
+        let schema = *code.marked_operands(call, mark).first()?;
+        return Some(under(&mark.part, code.accepts(schema, Side::Given)).collect());
+    }
+    let mark = code.operation_mark(call, Operation::Demands)?;
+    let schemas =
+        |given: ValueId| if mark.part.is_empty() { Some(given) } else { code.entry(given, &mark.part) };
+    let mut parts = Parts::new();
+    for entry in
+        code.marked_operands(call, mark).into_iter().filter_map(schemas).flat_map(|it| code.entries(it))
+    {
+        let of_name = entry.name.into_iter().flat_map(|name| code.marks_of(&[code.any_member(name)]));
+        let mut marks = entry.key.into_iter().flat_map(|key| code.marks(code.resolve(key))).chain(of_name);
+        let renamed = marks.find(|it| matches!(it.meaning, Meaning::Operation(Operation::NamesPart)));
+        if let Some(part) = renamed.map(|it| it.part.to_string()).or_else(|| entry.path()) {
+            parts.extend(under(&part, code.accepts(entry.value, Side::Given)));
+        }
+    }
+    Some(parts)
+}
+
+/// What the patterns in a route's path demand, as in `/jobs/:id(\d+)`.
+pub(super) fn by_path(route: &str) -> Parts {
+    let demand = |segment: &str| {
+        let (name, pattern) =
+            segment.strip_prefix(':')?.trim_end_matches('?').strip_suffix(')')?.split_once('(')?;
+        // To Express, a star there stands for anything.
+        let pattern = Pattern::new(&format!("^(?:{})$", Some(pattern).filter(|it| !it.contains('*'))?), "");
+        Some((format!(".params{}", path::field(name)), pattern.if_matched()))
+    };
+    route.split('/').filter_map(demand).collect()
+}
+
+/// Middleware of the program's own, as one call has made it.
+pub(super) struct Made<'p, 'a> {
+    pub code: &'a Code<'a>,
+    pub places: &'p Places,
+    /// That call, or else the middleware itself.
+    pub maker: ValueId,
+    /// The middleware's parameter.
+    pub request: ValueId,
+}
+
+impl Made<'_, '_> {
+    /// What is known of the request once this validation in the middleware has passed.
+    pub fn if_passed(&self, call: ValueId) -> Parts {
+        let Some((schema, data)) = self.code.validated_by(call) else { return Parts::new() };
+        let accepted = self.code.accepts(self.given(schema, MAX_DEPTH), Side::Given);
+        let mut parts = Parts::new();
+        for (inside, part) in self.requested(data, MAX_DEPTH) {
+            let is_key = |rest: &&str| rest.is_empty() || rest.starts_with('.');
+            parts.extend(accepted.iter().filter_map(|(path, safety)| {
+                Some(([&part, path.strip_prefix(&inside).filter(is_key)?].concat(), *safety))
+            }));
+        }
+        parts
+    }
+
+    /// What is known of a part of the request that is given this value, if that is the result of one of these validations.
+    pub fn if_stored(&self, part: &str, stored: ValueId, passed: &[ValueId]) -> Option<Parts> {
+        let (code, made) = (self.code, self.code.awaited(stored));
+        let (call, holder) = code.access(made).map_or((made, String::new()), |it| (code.awaited(it.0), it.1));
+        code.operation_mark(call, Operation::Validates)
+            .filter(|it| *it.part == holder && passed.contains(&call))?;
+        let schema = self.given(code.validated_by(call)?.0, MAX_DEPTH);
+        Some(under(part, code.accepts(schema, Side::Result)).collect())
+    }
+
+    /// The part of the request that an instruction reads or writes. Its key may be one that the maker was given.
+    pub fn accessed(&self, at: ValueId) -> Option<String> {
+        let (object, key) = self.code.access(at)?;
+        let object = Some(self.places.of(object)).filter(|it| it.root == self.request)?;
+        Some([self.places.path(object), &self.given_key(at, MAX_DEPTH).unwrap_or(key)].concat())
+    }
+
+    /// Each path in the value at which it has a part of the request, with that part.
+    fn requested(&self, value: ValueId, depth: usize) -> Vec<(String, String)> {
+        let (code, made) = (self.code, self.code.resolve(value));
+        let own = match code.program.values[made].op {
+            Op::Get(_) => self.accessed(made).filter(|it| path::is_exact(it)),
+            Op::New(Container::Object) if depth > 0 => {
+                let inside = |(key, entry): (String, ValueId)| {
+                    self.requested(entry, depth - 1)
+                        .into_iter()
+                        .map(move |(inside, part)| (key.clone() + &inside, part))
+                };
+                let entries = code.entries(made).into_iter().filter_map(|it| Some((it.path()?, it.value)));
+                return entries.flat_map(inside).collect();
+            }
+            _ => (self.places.of(value) == self.places.of(self.request)).then(String::new),
+        };
+        Vec::from_iter(own.map(|part| (String::new(), part)))
+    }
+
+    /// The value, or what the maker's arguments make of it.
+    fn given(&self, value: ValueId, depth: usize) -> ValueId {
+        let (code, program, made) = (self.code, self.code.program, self.code.resolve(value));
+        let argument = |it: ValueId| Some(code.whole_arguments(self.maker).find(|flow| flow.0 == it)?.1);
+        let is_parameter = |it: ValueId| {
+            matches!(program.values[it].op, Op::Parameter(_))
+                && code.hints.callees(self.maker).functions.contains(&program.function_of(it))
+        };
+        let found = match (program.values[made].op, &program.values[made].operands[..]) {
+            (Op::Parameter(_), _) => argument(made),
+            // A parameter with a default.
+            (Op::Phi(_), &[first, second]) => [[first, second], [second, first]]
+                .into_iter()
+                .find(|it| is_parameter(code.resolve(it[0])))
+                .map(|[parameter, default]| argument(code.resolve(parameter)).unwrap_or(default)),
+            (Op::Get(_), &[object, ..]) if depth > 0 => {
+                let key = self.given_key(made, depth - 1).or_else(|| Some(code.access(made)?.1));
+                key.and_then(|key| code.entry(self.given(object, depth - 1), &key))
+            }
+            _ => None,
+        };
+        found.unwrap_or(made)
+    }
+
+    fn given_key(&self, access: ValueId, depth: usize) -> Option<String> {
+        let instruction = &self.code.program.values[access];
+        let (Op::Get(Access::Computed) | Op::Set(Access::Computed)) = instruction.op else { return None };
+        self.code.literal_text(self.given(instruction.operands[1], depth)).map(path::field)
+    }
+}
