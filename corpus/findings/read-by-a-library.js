@@ -16,5 +16,8 @@ app.post('/a', async (req, res) => {
   readline.createInterface({ input: req }).on('line', (line) => exec(line)); // expect: command-injection
   req.pipe(csv()).on('data', (row) => exec('ls ' + row.folder)); // expect: command-injection
   exec('ls ' + Buffer.from(req.query.name).toString('hex')); // ok
+  exec('ls ' + req.query.name.toString('hex')); // expect: command-injection
+  exec('ls ' + req.pipe(fs.createWriteStream('copy')).path); // ok
+  if (/^\d+$/.test(req.body.id)) exec('ls ' + _.get(req, 'body.id')); // ok
   exec('ls ' + Buffer.from(req.query.name).toString('utf8')); // expect: command-injection
 });

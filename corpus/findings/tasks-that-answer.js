@@ -65,3 +65,17 @@ app.get('/later', (req, res) => {
   deferred.resolve(req.query.folder);
   deferred.promise.then((folder) => exec('ls ' + folder)); // expect: command-injection
 });
+
+function later(value) {
+  const deferred = Q.defer();
+  setImmediate(() => deferred.resolve(value));
+  return deferred.promise;
+}
+app.get('/apart', async (req, res) => {
+  later(req.query.folder).then((folder) => exec('ls ' + folder)); // expect: command-injection
+  later('logs').then((folder) => exec('ls ' + folder)); // ok
+  async.waterfall([(next) => next(new Error('no'), req.query.a), (a, next) => exec(a)]); // ok
+  async.retry({ times: 3 }, (done) => done(null, req.query.a), (error, a) => exec(a)); // expect: command-injection
+  exec((await async.auto({ a: (done) => done(null, req.query.a) }, 2)).a); // expect: command-injection
+  async.eachOf(req.body, (value, key) => exec(key)); // expect: command-injection
+});

@@ -65,6 +65,13 @@ impl<'a> End<'a> {
         End { parts: parts.collect(), owner, makers, topic }
     }
 
+    /// Whether both use an object that one call of a function makes for itself.
+    fn is_beside(&self, code: &Code<'_>, other: &End<'_>) -> bool {
+        let [own, theirs] = [self, other].map(|end| end.owner.map(|it| code.resolve(it)));
+        own.filter(|_| own == theirs)
+            .is_some_and(|it| self.makers == [it] && !code.program.runs_once(code.program.function_of(it)))
+    }
+
     /// Whether the two may be of one queue, store or the like, and if so whether they surely are.
     fn meets(&self, code: &Code<'_>, other: &End<'_>, pairing: Pairing) -> Option<bool> {
         let is_one = || {
@@ -126,12 +133,13 @@ impl Builder<'_> {
         for (channel, [senders, receivers]) in channels {
             for (sender, receiver) in senders.iter().cartesian_product(&receivers) {
                 let Some(is_sure) = sender.meets(code, receiver, channel.pairing) else { continue };
+                let mode = if sender.is_beside(code, receiver) { Mode::Capture } else { Mode::Share };
                 for ((at, sent, take), (_, target, put)) in
                     sender.parts.iter().cartesian_product(&receiver.parts)
                 {
                     // Unlike a guess, a doubt does not shorten how far the data is followed.
                     self.with(if is_sure { Safety::NONE } else { Safety::DOUBT }, |this| {
-                        this.edge(Mode::Share, *at, (*sent, take), (*target, put))
+                        this.edge(mode, *at, (*sent, take), (*target, put))
                     });
                 }
             }

@@ -42,19 +42,6 @@ pub(super) const TEXTLESS: Kinds = Kinds::INT
     .union(Kinds::NIL)
     .union(Kinds::NULLISH);
 
-/// One entry of an object literal. Its key is a known name, a value, or both.
-pub(super) struct Entry<'a> {
-    pub name: Option<&'a str>,
-    pub key: Option<ValueId>,
-    pub value: ValueId,
-}
-
-impl Entry<'_> {
-    pub fn path(&self) -> Option<String> {
-        self.name.map(path::field)
-    }
-}
-
 /// The program, with what value numbering knows of it.
 pub(super) struct Code<'a> {
     pub analysis: &'a Analysis<'a>,
@@ -77,6 +64,7 @@ pub(super) struct Code<'a> {
     published: OnceLock<Vec<FunctionId>>,
     only_routed: OnceLock<Vec<FunctionId>>,
     handed_pieces: OnceLock<FxHashSet<ValueId>>,
+    changed: OnceLock<FxHashSet<ValueId>>,
     live: IndexVec<BlockId, bool>,
 }
 
@@ -122,6 +110,7 @@ impl<'a> Code<'a> {
             published: OnceLock::new(),
             only_routed: OnceLock::new(),
             handed_pieces: OnceLock::new(),
+            changed: OnceLock::new(),
             live,
         };
         Code { marked: Marked::new(&code), ..code }
@@ -203,19 +192,9 @@ impl<'a> Code<'a> {
         later.last().or_else(|| Some(first.find(|it| self.key(it[0]).eq_ignore_ascii_case(key))?[1]))
     }
 
-    /// Those of an object literal, but for any in a spread.
-    pub fn entries(&self, object: ValueId) -> Vec<Entry<'a>> {
-        let (values, made) = (&self.program.values, self.members.resolve(object));
-        if values[made].op != Op::New(Container::Object) {
-            return Vec::new();
-        }
-        let keyed =
-            |key: ValueId, value: ValueId| Entry { name: self.literal_text(key), key: Some(key), value };
-        let later = self.extensions(made).filter_map(|(at, value)| match values[at].operands[..] {
-            [_, key, _] => Some(keyed(key, value)),
-            _ => Some(Entry { name: Some(self.program.member_name(at)?), key: None, value }),
-        });
-        values[made].operands.chunks_exact(2).map(|it| keyed(it[0], it[1])).chain(later).collect()
+    /// Whether some instruction changes what this one has made.
+    pub fn is_changed(&self, made: ValueId) -> bool {
+        self.changed.get_or_init(|| self.find_changed()).contains(&made)
     }
 
     /// The instructions that add to an object literal from its first spread or computed key on, each with what it adds.
@@ -374,6 +353,12 @@ impl<'a> Code<'a> {
             _ => self.key(instruction.operands[1]),
         };
         Some((instruction.operands[0], key))
+    }
+
+    /// The object and the path that a call such as `_.get(o, "a.b")` reads.
+    pub fn path_read(&self, operands: &[ValueId]) -> Option<(ValueId, &'a str)> {
+        let &[object, key] = operands else { return None };
+        Some((object, self.literal_text(key)?))
     }
 
     /// The match or the split of which the instruction reads a fixed position, and that, if nothing may have moved the pieces.

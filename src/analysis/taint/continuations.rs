@@ -1,15 +1,20 @@
 //! The edges of libraries that run tasks, each of which answers through its last parameter: `done(error, value)`.
 
+use rustc_hash::FxHashMap;
+
 use super::access_path::FULFILLED;
 use super::builder::{Builder, Part};
 use super::code::Code;
 use super::edge::Mode;
 use super::safety::Safety;
+use crate::analysis::Kinds;
 use crate::ir::{Container, Op, Traits, ValueId};
 use crate::models::marks::Operation;
 
 /// The functions through which a task may hand its `done` on.
 const MAX_HANDOVERS: usize = 2;
+/// The answers of a function with more callers would go nearly everywhere.
+const MAX_CALLERS: usize = 16;
 
 /// A value that a task answers with.
 #[derive(Clone, Copy)]
@@ -23,60 +28,69 @@ struct Answer {
 
 /// What a function calls this parameter with, or the functions do that it passes it to.
 fn answers(code: &Code<'_>, done: ValueId, handovers: usize) -> Vec<Answer> {
-    let (program, mut found) = (code.program, Vec::new());
-    for at in code.instructions_within(program.function_of(done)) {
+    let (function, mut found) = (code.program.function_of(done), Vec::new());
+    let callers = code.callers[function].len();
+    for at in code.instructions_within(function).take_while(|_| callers <= MAX_CALLERS) {
         let Some(call) = code.call(at) else { continue };
         if code.resolve(call.callee) == done {
-            let values = call.arguments.iter().skip(1).enumerate();
+            let may_succeed =
+                call.arguments.first().is_some_and(|&it| code.analysis.kinds(it) != Kinds::OBJECT);
+            let values = call.arguments.iter().skip(1).enumerate().filter(|_| may_succeed);
             found.extend(values.map(|(index, &value)| Answer { at, value, index, safety: Safety::NONE }));
         } else if handovers > 0 && call.arguments.iter().any(|&it| code.resolve(it) == done) {
-            for (parameter, _) in code.whole_arguments(at).filter(|it| code.resolve(it.1) == done) {
-                // Its answer may be to another of its callers.
-                let is_shared = code.callers[program.function_of(parameter)].len() > 1;
-                let doubted =
-                    |it: Answer| if is_shared { Answer { safety: Safety::DOUBT, ..it } } else { it };
-                found.extend(answers(code, parameter, handovers - 1).into_iter().map(doubted));
-            }
+            let given = code.whole_arguments(at).filter(|it| code.resolve(it.1) == done);
+            found.extend(given.flat_map(|(parameter, _)| answers(code, parameter, handovers - 1)));
         }
     }
+    // An answer may be to another of its callers.
+    found.iter_mut().filter(|_| callers > 1).for_each(|it| it.safety = Safety::DOUBT);
     found
 }
 
 impl Builder<'_> {
     pub fn tasks(&mut self, at: ValueId) {
         let code = self.code;
-        if let Some([tasks, last @ ..]) = code.operation(at, Operation::Relays).as_deref() {
+        if let Some([tasks, later @ ..]) = code.operation(at, Operation::Relays).as_deref() {
             let tasks = self.listed_tasks(*tasks);
             for (index, &(_, task)) in tasks.iter().enumerate() {
                 match tasks.get(index + 1) {
                     Some(&(_, next)) => self.hand_over(at, task, (next, 0), ""),
-                    None => self.finish(at, task, last, ""),
+                    None => self.finish(at, task, later, ""),
                 }
             }
         }
         let Some(mark) = code.operation_mark(at, Operation::RunsTasks) else { return };
-        let [given, last @ ..] = &code.marked_operands(at, mark)[..] else { return };
-        let tasks = self.listed_tasks(*given);
-        if tasks.is_empty() {
-            return self.finish(at, *given, last, &mark.part);
+        let operands = code.marked_operands(at, mark);
+        // Options may come first.
+        for (index, &given) in operands.iter().enumerate() {
+            let (later, tasks) = (&operands[index + 1..], self.listed_tasks(given));
+            if self.is_function(given) {
+                return self.finish(at, given, later, &mark.part);
+            } else if tasks.iter().any(|it| self.is_function(self.own_task(it.1))) {
+                return self.run_side_by_side(at, &tasks, later);
+            }
         }
-        for (key, task) in &tasks {
-            // A task that waits for others comes after their names, and is given their answers.
-            let waiting = self.listed_tasks(*task);
-            self.finish(at, waiting.last().map_or(*task, |it| it.1), last, key);
-            for &(_, name) in &waiting {
-                let earlier =
-                    tasks.iter().find(|it| code.literal_text(name).is_some() && it.0 == code.key(name));
-                for ((key, earlier), &(_, own)) in earlier.into_iter().zip(waiting.last()) {
-                    self.hand_over(
-                        at,
-                        self.listed_tasks(*earlier).last().map_or(*earlier, |it| it.1),
-                        (own, 0),
-                        key,
-                    );
+    }
+
+    fn run_side_by_side(&mut self, at: ValueId, tasks: &[(String, ValueId)], later: &[ValueId]) {
+        let by_key = FxHashMap::from_iter(tasks.iter().map(|(key, task)| (key, self.own_task(*task))));
+        for (key, task) in tasks {
+            self.finish(at, by_key[key], later, key);
+            for awaited in self.listed_tasks(*task).into_iter().map(|it| self.code.key(it.1)) {
+                if let Some(&earlier) = by_key.get(&awaited) {
+                    self.hand_over(at, earlier, (by_key[key], 0), &awaited);
                 }
             }
         }
+    }
+
+    /// A task that waits for others is listed after their names, and is given their answers.
+    fn own_task(&self, task: ValueId) -> ValueId {
+        self.listed_tasks(task).last().map_or(task, |it| it.1)
+    }
+
+    fn is_function(&self, value: ValueId) -> bool {
+        !self.code.lookup.functions(value).is_empty()
     }
 
     /// Those of a list or an object as it is written, each with its key.
@@ -91,8 +105,8 @@ impl Builder<'_> {
     }
 
     /// The answer goes to the last callback, after its error. With none, the call gives a promise of it.
-    fn finish(&mut self, at: ValueId, task: ValueId, last: &[ValueId], put: &str) {
-        match last.last() {
+    fn finish(&mut self, at: ValueId, task: ValueId, later: &[ValueId], put: &str) {
+        match later.last().filter(|&&it| self.is_function(it)) {
             Some(&callback) => self.hand_over(at, task, (callback, 1), put),
             None => self.lead_answers(at, task, &[(at, put)]),
         }

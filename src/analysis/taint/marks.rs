@@ -321,14 +321,14 @@ impl<'a> Code<'a> {
     /// If the call reads a member or a stream for the program, the sources and sanitizers that the read itself would have.
     fn marks_of_read(&self, call: Call<'a>, mark: &Mark) -> SmallVec<[&'a Mark; 4]> {
         let (names, place) = match mark.meaning {
-            Meaning::Operation(Operation::Descends) => {
-                let key = mark
-                    .operands(call)
-                    .first()
-                    .and_then(|&it| self.literal_text(it)?.split(['.', '[']).next());
-                let objects = call.arguments.first().map(|&it| self.names(it)).unwrap_or_default();
-                let members = objects.into_iter().filter_map(|it| Some(self.name_of(Step::Member(it, key?))));
-                (members.collect(), Place::Value)
+            Meaning::Operation(Operation::ReadsPath)
+                if let Some((object, path)) = self.path_read(&mark.operands(call)) =>
+            {
+                let key = path.split(['.', '[']).next().unwrap_or(path);
+                (
+                    self.names(object).into_iter().map(|it| self.name_of(Step::Member(it, key))).collect(),
+                    Place::Value,
+                )
             }
             Meaning::Operation(Operation::Drains) => {
                 let stream = mark.operands(call).first().map(|&it| self.entry(it, &mark.part).unwrap_or(it));

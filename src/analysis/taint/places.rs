@@ -55,6 +55,15 @@ impl Places {
                         _ => *assigned.entry((function, member)).insert_entry(places.of[at]).get(),
                     }
                 }
+                (Op::Call(_), _)
+                    if let Some((object, text)) =
+                        code.operation(at, Operation::ReadsPath).and_then(|it| code.path_read(&it)) =>
+                {
+                    let Some(member) = places.extended(places.of[object], &path::written(text)) else {
+                        continue;
+                    };
+                    assigned.get(&(function, member)).copied().unwrap_or(member)
+                }
                 _ if is_repeatable(code, at) => {
                     let operands: SmallVec<[Place; 4]> =
                         instruction.operands.iter().map(|&it| places.of[it]).collect();

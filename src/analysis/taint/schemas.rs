@@ -1,9 +1,8 @@
 //! What a validation schema lets through. The marks say which calls build one, and which apply it.
 
-use std::collections::BTreeMap;
-
 use super::access_path::{self as path, ANY, ELEMENT};
 use super::code::Code;
+use super::json_schemas::JsonSchema;
 use super::safety::Safety;
 use crate::ir::{Container, Op, ValueId};
 use crate::models::marks::{Hazard, Labels, Operation, Place};
@@ -22,27 +21,32 @@ pub(super) enum Side {
     Result,
 }
 
-/// What a JSON Schema says of a value itself, and the schemas of its parts.
-struct JsonSchema {
-    own: Safety,
-    inner: Vec<(String, ValueId)>,
+/// Where one schema lies, among those that are read for a call.
+#[derive(Clone, Copy)]
+struct Reading {
+    side: Side,
+    /// An object literal here is JSON Schema, and not a schema for each field.
+    is_json: bool,
+    depth: usize,
 }
 
-/// The same, as guards need it: what holds of every element holds of the list, and a field that is listed twice is either.
+/// The same, as guards need it: what holds of every element holds of the list, and a field that is covered twice is either.
 fn as_tested(parts: Parts) -> Parts {
-    let mut merged = BTreeMap::<String, Safety>::new();
-    for (part, safety) in parts {
-        let keys =
-            path::keys(part.trim_end_matches(ELEMENT)).map(|key| if key == ELEMENT { ANY } else { key });
-        merged.entry(keys.collect()).and_modify(|known| *known = known.or(safety)).or_insert(safety);
-    }
-    merged.into_iter().collect()
+    let spelt = |part: &str| -> String {
+        path::keys(part.trim_end_matches(ELEMENT)).map(|key| if key == ELEMENT { ANY } else { key }).collect()
+    };
+    let parts = Vec::from_iter(parts.into_iter().map(|(part, safety)| (spelt(&part), safety)));
+    let weakest = |(part, own): &(String, Safety)| {
+        let covering = parts.iter().filter(|it| path::covers(&it.0, part));
+        (part.clone(), covering.fold(*own, |all, it| all.or(it.1)))
+    };
+    parts.iter().map(weakest).collect()
 }
 
 impl Code<'_> {
     /// The data that a call validates, and what is known once it has passed.
     pub fn validation(&self, call: ValueId, side: Side) -> Option<(ValueId, Parts)> {
-        self.validated_by(call).map(|(schema, data)| (data, self.accepts(schema, side)))
+        self.validated_by(call).map(|(schema, data)| (data, self.accepts(call, schema, side)))
     }
 
     /// The schema and the data of such a call. A schema that was compiled is itself the callee.
@@ -57,8 +61,10 @@ impl Code<'_> {
         }
     }
 
-    pub fn accepts(&self, schema: ValueId, side: Side) -> Parts {
-        let parts = self.accepted(schema, side, MAX_DEPTH, &mut 0);
+    /// What a schema lets through, where this call applies it.
+    pub fn accepts(&self, call: ValueId, schema: ValueId, side: Side) -> Parts {
+        let reading = Reading { side, is_json: self.does(call, Operation::SchemaJson), depth: MAX_DEPTH };
+        let parts = self.accepted(schema, reading, &mut 0);
         if side == Side::Result { parts } else { as_tested(parts) }
     }
 
@@ -74,7 +80,7 @@ impl Code<'_> {
                 .next()
                 .and_then(|it| if mark.part.is_empty() { Some(it) } else { self.entry(it, &mark.part) })
         });
-        let parts = schemas.flat_map(|it| self.accepts(it, Side::Result));
+        let parts = schemas.flat_map(|it| self.accepts(call, it, Side::Result));
         Some(Vec::from_iter(parts)).filter(|it| !it.is_empty())
     }
 
@@ -103,54 +109,34 @@ impl Code<'_> {
         }
     }
 
-    /// `None` unless the value is a literal that lists its values, or names its type as JSON Schema does.
-    fn json_schema(&self, schema: ValueId) -> Option<JsonSchema> {
-        let entry = |key: &str| self.entry(schema, key);
-        let is_list =
-            |it: ValueId| self.program.values[self.members.resolve(it)].op == Op::New(Container::Array);
-        let text = |key: &str| self.literal_text(entry(key)?);
-        let harmless = Safety::without(Labels::MODELLED);
-        let mut read = JsonSchema { own: Safety::NONE, inner: Vec::new() };
-        match text(".type") {
-            _ if entry(".enum").is_some_and(is_list) => read.own = harmless,
-            Some("integer" | "number" | "boolean" | "null") => read.own = harmless,
-            Some("string") => {
-                let pattern = entry(".pattern").and_then(|it| self.pattern(it, true));
-                let lost = pattern.map_or(Labels::NONE, |it| it.if_matched().lost);
-                let is_plain = matches!(text(".format"), Some("uuid" | "date" | "date-time"));
-                read.own =
-                    if is_plain { harmless } else { Safety::without(lost | Labels::of([Hazard::Nosql])) };
-            }
-            Some("array") => read.inner.extend(entry(".items").map(|it| (ELEMENT.to_owned(), it))),
-            Some("object") => {
-                let fields = entry(".properties").into_iter().flat_map(|it| self.entries(it));
-                read.inner.extend(fields.filter_map(|it| Some((it.path()?, it.value))));
-            }
-            _ => return None,
-        }
-        Some(read)
-    }
-
-    fn accepted(&self, schema: ValueId, side: Side, depth: usize, work: &mut usize) -> Parts {
+    fn accepted(
+        &self,
+        schema: ValueId,
+        Reading { side, is_json, depth }: Reading,
+        work: &mut usize,
+    ) -> Parts {
         let (made, anything) = (self.members.resolve(schema), || vec![(String::new(), Safety::NONE)]);
         let (instruction, own) = (&self.program.values[made], self.schema_safety(made));
         *work += 1;
-        if side == Side::Given && self.does(made, Operation::SchemaCoerces) {
+        if (side == Side::Given && self.does(made, Operation::SchemaCoerces)) || self.is_loosened(made) {
             return anything();
         }
         if depth == 0 || *work > MAX_PARTS * 4 || own != Safety::NONE {
             return vec![(String::new(), own)];
         }
+        let is_literal = instruction.op == Op::New(Container::Object);
+        let is_json = (is_json && is_literal) || self.does(made, Operation::SchemaJson);
         let mut under = |key: &str, inner: ValueId| {
-            let parts = self.accepted(inner, side, depth - 1, work).into_iter();
+            let parts = self.accepted(inner, Reading { side, is_json, depth: depth - 1 }, work).into_iter();
             Vec::from_iter(parts.map(|(part, safety)| ([key, &part].concat(), safety)))
         };
         let operands = |operation| self.operation(made, operation).filter(|it| !it.is_empty());
         let (picked, omitted) = (operands(Operation::SchemaPicks), operands(Operation::SchemaOmits));
-        let parts: Parts = if let Some(JsonSchema { own, inner }) = self.json_schema(made) {
+        let parts: Parts = if is_literal && is_json {
+            let JsonSchema { own, inner } = self.json_schema(made);
             let inner = Vec::from_iter(inner.into_iter().flat_map(|(key, schema)| under(&key, schema)));
             if inner.is_empty() { vec![(String::new(), own)] } else { inner }
-        } else if instruction.op == Op::New(Container::Object) && self.extensions(made).next().is_none() {
+        } else if is_literal && self.extensions(made).next().is_none() {
             let field = |entry: &[ValueId]| under(&self.key(entry[0]), entry[1]);
             instruction.operands.chunks_exact(2).flat_map(field).collect()
         } else if let Some(elements) = operands(Operation::SchemaList) {
@@ -179,7 +165,9 @@ impl Code<'_> {
                 .map(|(part, safety)| if part.is_empty() { safety } else { Safety::NONE })
                 .reduce(Safety::or);
             vec![(String::new(), common.unwrap_or_default())]
-        } else if let Some(refined) = operands(Operation::SchemaRefines) {
+        } else if let Some(refined) =
+            operands(Operation::SchemaRefines).or_else(|| operands(Operation::SchemaJson))
+        {
             under("", refined[0])
         } else if let Some((is_kept, &[whole, keys])) =
             (picked.as_deref().map(|it| (true, it))).or(omitted.as_deref().map(|it| (false, it)))

@@ -1,12 +1,14 @@
 //! What schemas demand of a request: those of a route, of a library's middleware, and of the program's own `validate(schema)`.
 
+use itertools::Itertools;
+
 use crate::analysis::taint::access_path as path;
 use crate::analysis::taint::code::Code;
 use crate::analysis::taint::patterns::Pattern;
 use crate::analysis::taint::places::Places;
 use crate::analysis::taint::schemas::{Parts, Side};
-use crate::ir::{Access, Container, Op, ValueId};
-use crate::models::marks::{Meaning, Operation};
+use crate::ir::{Access, Constant, Container, Op, ValueId};
+use crate::models::marks::{Meaning, Operation, Punctuation};
 
 /// The members that are followed from a parameter to a schema, or from a literal to a part of the request.
 const MAX_DEPTH: usize = 4;
@@ -19,20 +21,23 @@ fn under(above: &str, parts: Parts) -> impl Iterator<Item = <Parts as IntoIterat
 pub(super) fn by_library(code: &Code<'_>, call: ValueId) -> Option<Parts> {
     if let Some(mark) = code.operation_mark(call, Operation::DemandsPart) {
         let schema = *code.marked_operands(call, mark).first()?;
-        return Some(under(&mark.part, code.accepts(schema, Side::Given)).collect());
+        return Some(under(&mark.part, code.accepts(call, schema, Side::Given)).collect());
     }
-    let mark = code.operation_mark(call, Operation::Demands)?;
+    let mark = code.operation_mark(call, Operation::Demands).filter(|_| !code.is_loosened(call))?;
     let schemas =
         |given: ValueId| if mark.part.is_empty() { Some(given) } else { code.entry(given, &mark.part) };
     let mut parts = Parts::new();
-    for entry in
-        code.marked_operands(call, mark).into_iter().filter_map(schemas).flat_map(|it| code.entries(it))
+    for entry in code
+        .marked_operands(call, mark)
+        .into_iter()
+        .filter_map(schemas)
+        .flat_map(|it| code.settled_entries(it))
     {
         let of_name = entry.name.into_iter().flat_map(|name| code.marks_of(&[code.any_member(name)]));
         let mut marks = entry.key.into_iter().flat_map(|key| code.marks(code.resolve(key))).chain(of_name);
         let renamed = marks.find(|it| matches!(it.meaning, Meaning::Operation(Operation::NamesPart)));
         if let Some(part) = renamed.map(|it| it.part.to_string()).or_else(|| entry.path()) {
-            parts.extend(under(&part, code.accepts(entry.value, Side::Given)));
+            parts.extend(under(&part, code.accepts(call, entry.value, Side::Given)));
         }
     }
     Some(parts)
@@ -40,14 +45,17 @@ pub(super) fn by_library(code: &Code<'_>, call: ValueId) -> Option<Parts> {
 
 /// What the patterns in a route's path demand, as in `/jobs/:id(\d+)`.
 pub(super) fn by_path(route: &str) -> Parts {
-    let demand = |segment: &str| {
-        let (name, pattern) =
-            segment.strip_prefix(':')?.trim_end_matches('?').strip_suffix(')')?.split_once('(')?;
-        // To Express, a star there stands for anything.
-        let pattern = Pattern::new(&format!("^(?:{})$", Some(pattern).filter(|it| !it.contains('*'))?), "");
+    let parameters = route.rsplit('/').filter_map(|segment| segment.strip_prefix(':'));
+    let parameters =
+        parameters.map(|it| it.trim_end_matches('?')).map(|it| it.split_once('(').unwrap_or((it, "")));
+    let demand = |(name, pattern): (&str, &str)| {
+        // To Express, a star there stands for anything. It decodes a parameter only after the match.
+        let pattern =
+            Pattern::new(&format!("^(?:{})$", pattern.strip_suffix(')').filter(|it| !it.contains('*'))?), "");
+        pattern.held().filter(|&held| !Punctuation::of(*b"%").is_within(held))?;
         Some((format!(".params{}", path::field(name)), pattern.if_matched()))
     };
-    route.split('/').filter_map(demand).collect()
+    parameters.unique_by(|it| it.0).filter_map(demand).collect()
 }
 
 /// Middleware of the program's own, as one call has made it.
@@ -64,7 +72,7 @@ impl Made<'_, '_> {
     /// What is known of the request once this validation in the middleware has passed.
     pub fn if_passed(&self, call: ValueId) -> Parts {
         let Some((schema, data)) = self.code.validated_by(call) else { return Parts::new() };
-        let accepted = self.code.accepts(self.given(schema, MAX_DEPTH), Side::Given);
+        let accepted = self.code.accepts(call, self.given(schema, MAX_DEPTH), Side::Given);
         let mut parts = Parts::new();
         for (inside, part) in self.requested(data, MAX_DEPTH) {
             let is_key = |rest: &&str| rest.is_empty() || rest.starts_with('.');
@@ -82,14 +90,20 @@ impl Made<'_, '_> {
         code.operation_mark(call, Operation::Validates)
             .filter(|it| *it.part == holder && passed.contains(&call))?;
         let schema = self.given(code.validated_by(call)?.0, MAX_DEPTH);
-        Some(under(part, code.accepts(schema, Side::Result)).collect())
+        Some(under(part, code.accepts(call, schema, Side::Result)).collect())
     }
 
     /// The part of the request that an instruction reads or writes. Its key may be one that the maker was given.
-    pub fn accessed(&self, at: ValueId) -> Option<String> {
+    fn accessed(&self, at: ValueId) -> Option<String> {
         let (object, key) = self.code.access(at)?;
         let object = Some(self.places.of(object)).filter(|it| it.root == self.request)?;
         Some([self.places.path(object), &self.given_key(at, MAX_DEPTH).unwrap_or(key)].concat())
+    }
+
+    /// The part of the request that an instruction changes.
+    pub fn changed(&self, at: ValueId) -> Option<String> {
+        let object = Some(self.places.of(self.code.changed_by(at)?)).filter(|it| it.root == self.request)?;
+        self.accessed(at).or_else(|| Some(self.places.path(object).to_owned()))
     }
 
     /// Each path in the value at which it has a part of the request, with that part.
@@ -103,7 +117,8 @@ impl Made<'_, '_> {
                         .into_iter()
                         .map(move |(inside, part)| (key.clone() + &inside, part))
                 };
-                let entries = code.entries(made).into_iter().filter_map(|it| Some((it.path()?, it.value)));
+                let entries =
+                    code.settled_entries(made).into_iter().filter_map(|it| Some((it.path()?, it.value)));
                 return entries.flat_map(inside).collect();
             }
             _ => (self.places.of(value) == self.places.of(self.request)).then(String::new),
@@ -121,10 +136,9 @@ impl Made<'_, '_> {
         };
         let found = match (program.values[made].op, &program.values[made].operands[..]) {
             (Op::Parameter(_), _) => argument(made),
-            // A parameter with a default.
             (Op::Phi(_), &[first, second]) => [[first, second], [second, first]]
                 .into_iter()
-                .find(|it| is_parameter(code.resolve(it[0])))
+                .find(|it| is_parameter(code.resolve(it[0])) && self.is_default(made, code.resolve(it[0])))
                 .map(|[parameter, default]| argument(code.resolve(parameter)).unwrap_or(default)),
             (Op::Get(_), &[object, ..]) if depth > 0 => {
                 let key = self.given_key(made, depth - 1).or_else(|| Some(code.access(made)?.1));
@@ -133,6 +147,23 @@ impl Made<'_, '_> {
             _ => None,
         };
         found.unwrap_or(made)
+    }
+
+    /// Whether it is a test of the parameter for being absent that chooses between the inputs of the phi.
+    fn is_default(&self, phi: ValueId, parameter: ValueId) -> bool {
+        let (code, program) = (self.code, self.code.program);
+        let fork = code.analysis.dominators.parent(program.values[phi].block);
+        let branch =
+            fork.map(|it| &program.values[program.blocks[it].terminator()]).filter(|it| it.op == Op::Branch);
+        branch.map(|it| code.resolve(it.operands[0])).is_some_and(|test| {
+            match program.values[test].operands[..] {
+                [tested] => code.resolve(tested) == parameter,
+                [tested, other] => {
+                    code.resolve(tested) == parameter && code.constant(other) == Some(&Constant::Undefined)
+                }
+                _ => test == parameter,
+            }
+        })
     }
 
     fn given_key(&self, access: ValueId, depth: usize) -> Option<String> {

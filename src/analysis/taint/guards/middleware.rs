@@ -108,6 +108,9 @@ impl Guards<'_> {
         let tested = |&value: &ValueId| {
             let maker = code.members.resolve(value);
             let demanded = || Some(Tested { parts: demands::by_library(code, maker)?, ..Tested::default() });
+            if let Some(mark) = code.operation_mark(maker, Operation::Refills) {
+                return Some(Tested { stores: vec![mark.part.to_string()], ..Tested::default() });
+            }
             checked_fields(code, value)
                 .or_else(demanded)
                 .or_else(|| self.let_through(self.only_function(value)?, maker))
@@ -126,7 +129,7 @@ impl Guards<'_> {
                 code.call(at).is_some_and(|it| is_given(code, it.callee) && it.arguments.len() > 1)
             };
             wrapped.contains(&wrapper)
-                || self.handovers(wrapper).is_some_and(|(_, all)| all.into_iter().all(calls_given))
+                || self.handovers(wrapper).is_some_and(|all| all.into_iter().all(calls_given))
         };
         match (&own[..], &wrapped[..]) {
             _ if may_be_other => None,
@@ -136,21 +139,19 @@ impl Guards<'_> {
         }
     }
 
-    /// Its parameter for the request, and the instructions at which it may hand that on.
-    fn handovers(&self, function: FunctionId) -> Option<(ValueId, Vec<ValueId>)> {
-        let (&[request, next] | &[request, _, next]) = &self.code.program.functions[function].parameters[..]
-        else {
+    /// The instructions at which it may hand the request on.
+    fn handovers(&self, function: FunctionId) -> Option<Vec<ValueId>> {
+        let (&[_, next] | &[_, _, next]) = &self.code.program.functions[function].parameters[..] else {
             return None;
         };
-        Some((
-            request,
-            self.code.instructions_within(function).filter(|&it| self.may_hand_on(it, next)).collect(),
-        ))
+        Some(self.code.instructions_within(function).filter(|&it| self.may_hand_on(it, next)).collect())
     }
 
     fn let_through(&self, function: FunctionId, maker: ValueId) -> Option<Tested> {
-        let (code, (request, handovers), mut common) = (self.code, self.handovers(function)?, None);
-        for at in handovers {
+        let (code, mut common) = (self.code, None);
+        let request = *code.program.functions[function].parameters.first()?;
+        let handovers = self.handovers(function).unwrap_or_default();
+        for &at in &handovers {
             // The tests that guard the making of a closure hold inside it.
             let made = |&at: &ValueId| {
                 let inner = Some(code.program.function_of(at)).filter(|&it| it != function)?;
@@ -180,14 +181,14 @@ impl Guards<'_> {
             heeds: facts.iter().any(|it| it.claim == Claim::Valid),
             ..Tested::default()
         };
-        for at in code.instructions_within(function) {
-            let (Op::Set(_), &[.., stored]) =
-                (code.program.values[at].op, &code.program.values[at].operands[..])
-            else {
-                continue;
-            };
-            let Some(part) = made.accessed(at) else { continue };
-            match made.if_stored(&part, stored, &passed) {
+        let always_runs = |at: ValueId| {
+            let block = |it: ValueId| code.program.values[it].block;
+            handovers.iter().all(|&it| at < it && code.analysis.dominators.dominates(block(at), block(it)))
+        };
+        for (at, part) in code.instructions_within(function).filter_map(|at| Some((at, made.changed(at)?))) {
+            let instruction =
+                Some(&code.program.values[at]).filter(|it| matches!(it.op, Op::Set(_)) && always_runs(at));
+            match instruction.and_then(|it| made.if_stored(&part, *it.operands.last()?, &passed)) {
                 Some(parts) => tested.parts.extend(parts),
                 None => tested.stores.push(part),
             }
@@ -236,11 +237,17 @@ impl Guards<'_> {
 /// What the schemas of all the calls that register each handler have in common.
 fn demanded_for_handlers(code: &Code<'_>) -> FxHashMap<FunctionId, Parts> {
     let mut common = FxHashMap::<_, Parts>::default();
-    let marked =
-        code.marked.all.iter().filter(|it| matches!(it.1.meaning, Meaning::Operation(Operation::Demands)));
     let is_route =
         |&at: &ValueId| code.lookup.models(at).iter().any(|it| it.intrinsic == Some(Intrinsic::Route));
-    for at in marked.map(|it| it.0).filter(is_route) {
+    if !code
+        .marked
+        .all
+        .iter()
+        .any(|it| matches!(it.1.meaning, Meaning::Operation(Operation::Demands)) && is_route(&it.0))
+    {
+        return common;
+    }
+    for at in code.instructions().filter(is_route) {
         let parts = demands::by_library(code, at).unwrap_or_default();
         for handler in
             code.call(at).into_iter().flat_map(|it| it.arguments).flat_map(|&it| code.lookup.callables(it))
@@ -256,14 +263,21 @@ fn checked_fields(code: &Code<'_>, last: ValueId) -> Option<Tested> {
     let earlier =
         |&at: &ValueId| Some(code.members.resolve(*code.operation(at, Operation::Chains)?.first()?));
     let chain = std::iter::successors(Some(code.members.resolve(last)), earlier);
-    let (mut checked, mut converted) = (Safety::NONE, Safety::NONE);
-    for at in chain.take(MAX_CHAIN).take_while(|&it| !code.is_loosened(it)) {
+    let (mut checked, mut converted, mut is_loosened) = (Safety::NONE, Safety::NONE, false);
+    for at in chain.take(MAX_CHAIN) {
+        is_loosened |= code.is_loosened(at);
         if let Some(mark) = code.operation_mark(at, Operation::ChecksField) {
             let field = path::written(code.literal_text(*code.marked_operands(at, mark).first()?)?);
             let field = field.replace(&path::field("*"), path::ANY);
-            let parts =
-                |safety| path::all_choices(&mark.part).into_iter().map(|it| (it + &field, safety)).collect();
-            return Some(Tested { parts: parts(converted), noted: parts(checked), ..Tested::default() });
+            let fields = Vec::from_iter(path::all_choices(&mark.part).into_iter().map(|it| it + &field));
+            let parts = |safety| fields.iter().map(|it| (it.clone(), safety)).collect();
+            let (parts, noted) = (parts(converted), parts(checked));
+            return Some(Tested {
+                parts,
+                noted,
+                heeds: false,
+                stores: if is_loosened { fields } else { Vec::new() },
+            });
         }
         // A conversion changes the field, whoever reads the verdicts.
         let known = if code.does(at, Operation::SchemaCoerces) { &mut converted } else { &mut checked };
