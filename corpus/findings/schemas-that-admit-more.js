@@ -71,3 +71,12 @@ fastify.post('/j', { schema, preHandler: async (request) => { request.body.id = 
 const both = (req, res) => exec(req.body.id); // expect: command-injection
 fastify.post('/k', { schema }, both);
 app.post('/k', both);
+
+app.param('page', (req, res, next) => {
+  req.params.page = req.query.page ?? req.params.page;
+  next();
+});
+app.get('/l/:page(\\d+)/:size(\\d+)', (req, res) => {
+  exec('ls ' + req.params.page); // expect: command-injection
+  exec('ls ' + req.params.size); // ok
+});

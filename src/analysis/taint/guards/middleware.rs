@@ -48,7 +48,7 @@ impl Guards<'_> {
     /// Gives each handler the facts that all its routes have.
     pub(super) fn pass_middleware(&mut self) {
         let (code, mut tested) = (self.code, FxHashMap::<ValueId, Vec<Tested>>::default());
-        let demanded = demanded_for_handlers(code);
+        let (demanded, hooks) = (demanded_for_handlers(code), self.refilling_hooks());
         for routes in code.hints.routes().chunk_by(|a, b| a.handler == b.handler) {
             let handler = &code.program.functions[routes[0].handler];
             let is_request = |first: &&ValueId| code.decorated.iter().all(|it| it.0 != **first);
@@ -62,6 +62,7 @@ impl Guards<'_> {
             for route in routes {
                 let mut all = Tested { parts: demands::by_path(&route.path), ..Tested::default() };
                 all.parts.extend(demanded.get(&route.handler).into_iter().flatten().cloned());
+                all.then(&hooks);
                 for &value in &route.middleware {
                     tested
                         .entry(value)
@@ -87,6 +88,21 @@ impl Guards<'_> {
             }
             self.hold(code.program.blocks[handler.entry].values[0], shown.unwrap_or_default());
         }
+    }
+
+    /// What is assigned by the functions that may run before any handler, as those of `app.param` do.
+    fn refilling_hooks(&self) -> Tested {
+        let (code, mut all) = (self.code, Tested::default());
+        for &(at, mark) in &code.marked.all {
+            if let Meaning::Operation(Operation::Refills) = mark.meaning {
+                for hook in
+                    code.marked_operands(at, mark).into_iter().flat_map(|it| code.lookup.callables(it))
+                {
+                    all.stores.extend(self.let_through(hook, at).into_iter().flat_map(|it| it.stores));
+                }
+            }
+        }
+        all
     }
 
     fn doubts(&mut self, request: ValueId, parts: &Parts) -> Vec<Fact> {
