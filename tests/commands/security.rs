@@ -38,6 +38,20 @@ fn what_is_doubtful_is_still_shown_at_low_confidence() {
 }
 
 #[test]
+fn middleware_that_sets_a_header_leaves_an_earlier_guard_standing() {
+    let findings = |later: &str| {
+        let code = format!(
+            r"const {{ exec }} = require('child_process'), router = new (require('@koa/router'))();
+            const numeric = (ctx, next) => (/^\d+$/.test(ctx.query.id) ? next() : null);
+            const later = (ctx, next) => {{ {later}; return next(); }};
+            router.get('/a', numeric, later, (ctx) => exec('ls ' + ctx.query.id));"
+        );
+        found(&Sandbox::new(&[("a.js", &code)]), "").len()
+    };
+    assert_eq!(["ctx.set('A', 'b')", "Object.assign(ctx.query, ctx.params)"].map(findings), [0, 1]);
+}
+
+#[test]
 fn a_framework_is_added_with_a_model_alone() {
     let model = r#"language = "javascript"
         [types]

@@ -103,7 +103,9 @@ impl Made<'_, '_> {
     /// The part of the request that an instruction changes.
     pub fn changed(&self, at: ValueId) -> Option<String> {
         let object = Some(self.places.of(self.code.changed_by(at)?)).filter(|it| it.root == self.request)?;
-        self.accessed(at).or_else(|| Some(self.places.path(object).to_owned()))
+        // The request is no collection. Koa's `ctx.set` adds to the response.
+        let is_changed = |path: &&str| !path.is_empty() || !self.code.does(at, Operation::Adds);
+        self.accessed(at).or_else(|| Some(self.places.path(object)).filter(is_changed).map(str::to_owned))
     }
 
     /// Each path in the value at which it has a part of the request, with that part.
