@@ -10,8 +10,8 @@ function holding(w, x, depth = 2) {
   const list = depth > 0 && w.random.chance(60) ? holding(w, x, depth - 1) : w.random.pick([`[${x}]`, `[, ${x}]`, `[${w.e.literal()}, ${x}]`, '"ab"']);
   const map = w.random.pick([`new Map([[1, ${x}]])`, `new Map().set(${x}, ${w.e.literal()})`, `new Map([{ 1: ${x} }])`, `new Map([[1], [2, ${x}]])`, `new Map(new Map([[1, ${x}]]))`]);
   return w.random.pick([
-    ...[list, `new Set(${list})`, `new Set(${list}).add(${anything(w)})`, `new Set(${list}).keys()`, `new Set().add(${x}).values()`, `[...${list}].filter(Boolean)`],
-    ...[map, `${map}.values()`, `${map}.keys()`, `${map}.entries()`, `Object.values({ k: ${x} })`, `Object.entries(Object(${x}))`, `Object.values(${x} ?? "s")`],
+    list, `new Set(${list})`, `new Set(${list}).add(${anything(w)})`, `new Set(${list}).keys()`, `new Set().add(${x}).values()`, `[...${list}].filter(Boolean)`,
+    map, `${map}.values()`, `${map}.keys()`, `${map}.entries()`, `Object.values({ k: ${x} })`, `Object.entries(Object(${x}))`, `Object.values(${x} ?? "s")`,
   ]);
 }
 
