@@ -73,8 +73,7 @@ impl Analysis<'_> {
             let fixed =
                 &definition.parameters[..definition.parameters.len() - usize::from(definition.variadic)];
             let bound = if let Form::Bound(count) = form { usize::from(count) } else { 0 };
-            let fixed = &fixed[bound.min(fixed.len())..];
-            for (index, &parameter) in fixed.iter().enumerate() {
+            for (index, &parameter) in fixed.iter().skip(bound).enumerate() {
                 match (given.get(index), spread) {
                     (Some(&argument), _) => pass(argument, parameter, Passing::Whole),
                     (None, &[list]) if form == Form::Plain || form == Form::Apply => {
@@ -86,10 +85,11 @@ impl Analysis<'_> {
             }
             for (collector, skipped) in [(implicit.rest, fixed.len()), (implicit.arguments, 0)] {
                 let Some(collector) = collector else { continue };
-                for (index, &argument) in (0..).zip(given.iter().skip(skipped)) {
-                    pass(argument, collector, Passing::Into(Key::Index(index)));
+                for (place, &argument) in (bound..).zip(given).filter(|it| it.0 >= skipped) {
+                    pass(argument, collector, Passing::Into(Key::Index((place - skipped) as u32)));
                 }
-                let (first, at) = (skipped.saturating_sub(given.len()), given.len().saturating_sub(skipped));
+                let before = bound + given.len();
+                let (first, at) = (skipped.saturating_sub(before), before.saturating_sub(skipped));
                 spread.iter().for_each(|&list| pass(list, collector, Passing::Elements { first, at }));
             }
         }

@@ -115,9 +115,19 @@ impl<'m> Analysis<'m> {
         self.effects.behaviour(value) - Behaviour::GETTER
     }
 
+    /// Whether the instruction may run a getter of unknown code.
+    pub fn may_run_getter(&self, value: ValueId) -> bool {
+        self.effects.behaviour(value).contains(Behaviour::GETTER)
+    }
+
+    /// Whether it may be an object or a function that only unknown code has made or holds.
+    pub fn is_unknown(&self, value: ValueId) -> bool {
+        self.points_to.values[value].unlisted().intersects(Kinds::REFERENCE)
+    }
+
     /// Whether the instruction may change a variable or an object by way of a getter of unknown code.
     pub fn writes_through_getter(&self, value: ValueId) -> bool {
-        self.effects.behaviour(value).contains(Behaviour::GETTER) && self.effects.has_unseen_writes()
+        self.may_run_getter(value) && self.effects.has_unseen_writes()
     }
 
     /// What a call of the function may do.
@@ -158,7 +168,7 @@ impl<'m> Analysis<'m> {
     /// Whether a getter may change what the instruction finds deep inside its operands, or in its callee's objects.
     pub fn reads_what_getters_change(&self, value: ValueId) -> bool {
         let is_own = |&object: &ValueId| {
-            self.points_to.foreign(object).is_empty() && self.kinds(object).intersects(Kinds::MUTABLE)
+            self.points_to.foreign(object).is_empty() && self.kinds(object).intersects(self.points_to.mutable)
         };
         self.effects.getters_may_change(self.program.function_of(value), None)
             && (self.callees(value).all().next().is_some()
@@ -182,7 +192,7 @@ impl<'m> Analysis<'m> {
         let places = if concurrent { &effects.changed_anywhere } else { &effects.changed_by_tasks };
         self.kinds(object).intersects(Kinds::HOST | Kinds::CHANNEL)
             || ((concurrent || effects.has_unknown_task) && self.is_shared_with_unknown_code(object))
-            || (self.kinds(object).intersects(Kinds::MUTABLE) && self.is_among(places, object, key))
+            || (self.kinds(object).intersects(self.points_to.mutable) && self.is_among(places, object, key))
     }
 
     /// A call changes nothing that existed before it, does no I/O, and its result depends only on the closure

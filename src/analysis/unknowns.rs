@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Analysis, Kinds, Passing};
+use super::{Analysis, Passing};
 use crate::ir::{FunctionId, Op, Traits, ValueId, VariableId};
 
 /// The instructions that one search visits.
@@ -58,13 +58,15 @@ impl<'a> Unknowns<'a> {
         let mut this = Unknowns { analysis, passed, stored, returned };
         for (value, instruction) in program.instructions() {
             match (instruction.op, &instruction.operands[..]) {
-                (Op::Store(variable), &[it]) if this.is_unknown(it) => _ = this.stored.insert(variable, it),
-                (Op::Return, &[it]) if this.is_unknown(it) => {
+                (Op::Store(variable), &[it]) if analysis.is_unknown(it) => {
+                    _ = this.stored.insert(variable, it)
+                }
+                (Op::Return, &[it]) if analysis.is_unknown(it) => {
                     _ = this.returned.insert(program.function_of(value), it)
                 }
                 (Op::Call(_), _) => {
                     for flow in analysis.argument_flows(value, analysis.callees(value)) {
-                        if flow.passing == Passing::Whole && this.is_unknown(flow.from) {
+                        if flow.passing == Passing::Whole && analysis.is_unknown(flow.from) {
                             this.passed.entry(flow.to).or_insert(flow.from);
                         }
                     }
@@ -75,15 +77,11 @@ impl<'a> Unknowns<'a> {
         this
     }
 
-    fn is_unknown(&self, value: ValueId) -> bool {
-        self.analysis.points_to.values[value].unlisted().intersects(Kinds::REFERENCE)
-    }
-
     /// The instruction at which the call's callee became unknown, and how.
     pub fn origin(&self, call: ValueId) -> (ValueId, Cause) {
         let operands = &self.analysis.program.values[call].operands;
         // A library's call of an unknown callback counts too.
-        let start = operands.iter().copied().find(|&it| self.is_unknown(it)).unwrap_or(operands[0]);
+        let start = operands.iter().copied().find(|&it| self.analysis.is_unknown(it)).unwrap_or(operands[0]);
         let mut visited = SmallVec::<[ValueId; 8]>::from_slice(&[start]);
         loop {
             let last = visited[visited.len() - 1];
@@ -99,8 +97,11 @@ impl<'a> Unknowns<'a> {
     fn step(&self, value: ValueId, visited: &[ValueId]) -> Result<ValueId, Cause> {
         let (analysis, program) = (self.analysis, &self.analysis.program);
         let (instruction, function) = (&program.values[value], program.function_of(value));
-        let first =
-            instruction.operands.iter().copied().find(|it| self.is_unknown(*it) && !visited.contains(it));
+        let first = instruction
+            .operands
+            .iter()
+            .copied()
+            .find(|it| self.analysis.is_unknown(*it) && !visited.contains(it));
         match instruction.op {
             Op::Global(name) if program.semantics.is_stand_in(program.name(name)) => Err(Cause::Construct),
             Op::Global(_) => Err(Cause::Global),
@@ -115,7 +116,7 @@ impl<'a> Unknowns<'a> {
                 self.stored.get(&variable).copied().ok_or(cause)
             }
             Op::Get(_) | Op::Element(_) | Op::Extract { .. } | Op::Part(_) => match instruction.operands[0] {
-                object if self.is_unknown(object) => Ok(object),
+                object if self.analysis.is_unknown(object) => Ok(object),
                 object if analysis.points_to.objects(object).any(|it| analysis.points_to.has_escaped(it)) => {
                     Err(Cause::Escaped)
                 }
@@ -123,7 +124,7 @@ impl<'a> Unknowns<'a> {
                 _ => Err(Cause::Stored),
             },
             Op::Call(_) => match analysis.callees(value) {
-                callees if callees.unknown && self.is_unknown(instruction.operands[0]) => {
+                callees if callees.unknown && self.analysis.is_unknown(instruction.operands[0]) => {
                     Ok(instruction.operands[0])
                 }
                 callees

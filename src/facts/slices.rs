@@ -45,7 +45,8 @@ static IN_SLICE: Relation = Relation::stored(
     &[("criterion", Value), ("v", Value)],
     "`v` is in the backward slice of `criterion`, and so `criterion` is in the forward slice of `v`. It is \
      reflexive. A slice follows `depends`, and also the branches and each `may_stop` that decide whether an instruction runs or \
-     which input a phi takes, and the calls that run a function. It returns from a function by the call \
+     which input a phi takes, the calls that run a function, and the caught errors that may keep another \
+     function from a write. It returns from a function by the call \
      through which it entered, unless it passes through an object or a shared variable on the way.",
 )
 .on_demand(&[&[0], &[1]], &[&DEPENDENCE_EDGE, &INSTRUCTION, &CONTROL_DEPENDS], |facts, bound, answers| {

@@ -57,6 +57,10 @@ pub(crate) struct ObjectModel {
     pub symbol_maker: &'static str,
     pub promise: &'static str,
     pub pattern: &'static str,
+    /// The type whose methods stand for the two functions that `new Promise` hands out, and their names.
+    pub resolvers: (&'static str, [&'static str; 2]),
+    /// The property in which the host notes the class that it has made a function inherit from.
+    pub parent: &'static str,
     /// The keys of a property's descriptor under which it has a value, a getter and a setter.
     pub descriptor: [&'static str; 3],
     /// The export that stands for a whole module.

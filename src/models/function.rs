@@ -54,6 +54,10 @@ pub(crate) enum Intrinsic {
     Follow,
     /// Gives a promise of an array of what the elements of the first argument come to.
     Gather,
+    /// Gives a promise, and calls the only argument with the functions that resolve and reject it.
+    Execute,
+    /// Is one of those.
+    Resolve,
     /// Puts the second argument in the receiver, under the first.
     Store,
     /// Gives what the receiver has under the only argument.

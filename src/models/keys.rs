@@ -238,6 +238,12 @@ fn contradictions(
             "intrinsic",
             "such a call changes its first argument, so it needs `modifies = 0`",
         ),
+        (
+            model.intrinsic == Some(Intrinsic::Inherits)
+                && (model.modifies, model.effect) != (Some(0), Effect::Unknown),
+            "intrinsic",
+            "such a call changes its first argument and that one's prototype, so it needs `modifies = 0` and no `effect`",
+        ),
         (model.total && model.stops.is_some(), "total", "a call that stops is not `total`"),
         (
             matches!(

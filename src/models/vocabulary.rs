@@ -66,6 +66,8 @@ impl Language {
                 ("collection", Intrinsic::Collection),
                 ("follow", Intrinsic::Follow),
                 ("gather", Intrinsic::Gather),
+                ("execute", Intrinsic::Execute),
+                ("resolve", Intrinsic::Resolve),
                 ("store", Intrinsic::Store),
                 ("fetch", Intrinsic::Fetch),
                 ("create", Intrinsic::Create),

@@ -38,9 +38,12 @@ fn a_function_is_followed_through_what_libraries_hold() {
 }
 
 #[test]
-fn a_call_is_closed_while_its_collection_stays_in_sight() {
+fn a_call_is_closed_while_what_holds_its_callee_stays_in_sight() {
     let set = "const held = new Set([target]);";
     let (map, promise) = ("const held = new Map([[1, target]]);", "const held = Promise.resolve(target);");
+    let made = "let give; const held = new Promise((resolve) => { give = resolve; }); give(target);";
+    let bound = "const held = ((_, f) => f()).bind(null, outside);";
+    let heir = "function A() {} A.prototype.run = target; function B() {} require('util').inherits(B, A);";
     for (store, call, spoil) in [
         (set, "for (const f of held) f();", "leak(held);"),
         (set, "held.forEach((f) => f());", "leak(held.add(1));"),
@@ -68,6 +71,14 @@ fn a_call_is_closed_while_its_collection_stays_in_sight() {
         (promise, "held.then(null).finally(() => 1).then((f) => f());", "leak(held);"),
         (promise, "held.then((it) => Promise.race([it])).then((f) => f());", "Promise.resolve = leak;"),
         (promise, "Promise.all([outside, held]).then(([, f]) => f());", "Promise.prototype.then = leak;"),
+        (made, "held.then((f) => f());", "leak(give);"),
+        (made, "held.then((f) => f());", "Promise.resolve(outside).then(give);"),
+        (made, "(async () => { const f = await held; f(); })();", "give.call(null, outside);"),
+        (bound, "held(target);", "leak(held);"),
+        (bound, "held(target);", "new held(outside);"),
+        (bound, "[target].forEach(held);", "held.call(null, outside);"),
+        (heir, "const f = new B().run; f();", "leak(B);"),
+        (heir, "const f = new B().run; f();", "B.super_.prototype.run = outside;"),
     ] {
         for (spoil, expected) in [("", vec!["target"]), (spoil, vec![])] {
             // In a classic script, unknown code would hold `held` from the start.
@@ -90,7 +101,7 @@ fn each_kind_of_hint_has_its_basis_and_leaves_the_call_open() {
             "type",
         ),
         ("export class Bin { target() {} }\nexport const f = (bin) => bin.target();", "name"),
-        ("const held = new Promise((give) => give(function target() {}));\nheld.then((f) => f());", "flow"),
+        ("const held = require('util').promisify(function target() {});\nheld();", "flow"),
     ] {
         assert_eq!(bases("a.ts", code), [basis], "{code}");
         let open =
@@ -419,7 +430,7 @@ fn a_built_in_conversion_runs_what_it_looks_up() {
 }
 
 #[test]
-fn a_whole_slice_follows_collections_and_promises() {
+fn a_whole_slice_follows_what_is_held_and_what_runs_without_a_call() {
     // The second line matters to the last.
     for code in [
         "const o = { a: 1 }, held = { set: new Set([o]) };\no.a = 2;\nconsole.log(held);",
@@ -428,6 +439,18 @@ fn a_whole_slice_follows_collections_and_promises() {
         "const o = { a: 1 }, p = Promise.resolve(o).then((v) => {\nv.a = 2;\n}); o.a = 3; await p;\nconsole.log(o.a);",
         "async function f() {\nthrow 1;\n}\nf().catch((error) =>\nconsole.log(error));",
         "const it = new Set([1, 2]).values();\nconst [first] = it;\nconst [second] = it;\nconsole.log(second);",
+        "const list = [1, 2];\nlist.length = 1;\nconsole.log(typeof list[1]);",
+        "const list = [];\nlist[3] = 1;\nconsole.log(list.length);",
+        "const o = {}, parent = { a: 1 };\no.__proto__ = parent;\nconsole.log(typeof o.a);",
+        "const o = { a: 1 }, v = { valueOf() {\no.a = 2;\n} };\n-v;\nconsole.log(typeof o.a);",
+        "const o = { a: 1 };\nconst size = process.pid;\nfunction f() { [].length = size; o.a = 2; }\ntry { f(); } catch {}\nconsole.log(typeof o.a);",
+        "class A {}\nA.count = 2;\nconsole.log(A.count);",
+        "function f() {} const held = { f };\nf.count = 2;\nconsole.log(held);",
+        "let give; const p = new Promise((it) => { give = it; }), wait = async () => await p;\ngive(2);\nconsole.log(await wait());",
+        "let x = 1; const o = { then(done) { done(x); } };\nx = 2;\nconsole.log(await o);",
+        "const o = { valueOf() {\nreturn 2;\n} };\nconsole.log(typeof (o + 1));",
+        "let n = 0; const o = { get a() { n = 1; } };\nconst key = process.argv[2];\no[key];\nconsole.log(n);",
+        "import { inherits } from 'util'; function A() {} function B() {} A.prototype.a = 1;\ninherits(B, A);\nconsole.log(new B().a);",
     ] {
         let command = format!("slice --all a.mjs:{}", code.lines().count());
         Sandbox::new(&[("a.mjs", code)]).run(&command).exits(0).prints(" 2 │");

@@ -198,3 +198,21 @@ fn listing_an_object_runs_its_getters_and_traps() {
         }
     }
 }
+
+#[test]
+fn a_function_has_properties_and_may_have_an_iterator_as_any_object_does() {
+    for holder in ["function () {}", "class {}", "[]", "{}"] {
+        for change in
+            ["Object.assign(o, { a: x })", "Reflect.deleteProperty(o, 'a')", "[...o]", "for (const it of o);"]
+        {
+            let iterator = if change.contains("(o,") {
+                ""
+            } else {
+                "o[Symbol.iterator] = function* () { this.a = 2; };"
+            };
+            probe(&format!(
+                "const o = {holder}; {iterator} o.a = 1; const before = o.a; {change}; differ(before, o.a);"
+            ));
+        }
+    }
+}

@@ -3,7 +3,7 @@
 /** @typedef {import("./generate.mjs").Writer} Writer @typedef {import("./generate.mjs").Statement} Statement */
 
 /** @param {Writer} w */
-const anything = (w) => w.random.pick([w.e.object(), w.e.object(), w.e.array(), w.e.atom(), w.e.literal(), w.scope.find("function") ?? "0"]);
+export const anything = (w) => w.random.pick([w.e.object(), w.e.object(), w.e.array(), w.e.atom(), w.e.literal(), w.scope.find("function") ?? "0"]);
 
 /** Something to iterate over that has the value, or pairs with it. @param {Writer} w @param {string} x @returns {string} */
 function holding(w, x, depth = 2) {
@@ -16,20 +16,20 @@ function holding(w, x, depth = 2) {
 }
 
 /** Looks at a value that has come through, and changes it. @param {Writer} w @param {string} name */
-function handle(w, name) {
+export function handle(w, name) {
   w.probe(name);
   w.attempt(w.random.pick([`${name}.a = ${w.e.literal()};`, `${name}[1].a = ${w.e.literal()};`, `probe(${name}(1));`, `probe(${name}[1]);`, `probe(${name}.a);`]));
 }
 
 /** Writes a callback that handles its arguments. @param {Writer} w @param {string} header @param {string} footer */
-function callback(w, header, footer) {
+export function callback(w, header, footer) {
   const first = () => [0, 1, 2].filter(() => w.random.chance(60)).forEach((index) => handle(w, `given${index}`));
   const last = () => w.line(`return ${w.random.chance(25) ? promising(w) : anything(w)};`);
   w.function(`${header}(given0, given1, given2) =>`, { count: 0, bare: w.random.chance(70), footer, first, last });
 }
 
 /** @param {Writer} w @returns {string} */
-function promising(w, depth = 2) {
+export function promising(w, depth = 2) {
   const part = () => (depth > 0 && w.random.chance(40) ? promising(w, depth - 1) : anything(w));
   const list = () => w.random.pick([`[${part()}, ${part()}]`, `[...[${part()}], ${part()}]`, `new Set([${part()}])`]);
   return w.random.one(

@@ -52,6 +52,7 @@ function instrument(lines) {
       .replace("/*implicit*/", () => `const $frame = $enter(${line}, true);`)
       .replace("/*construct*/", () => `const $frame = $enter(${classLine(index)});`)
       .replace(/\((.*)\) \{ \/\*generate\*\//, (_, list) => `(${list}${list && ", "}...{ [($enter(${line}), 0)]: $first }) { const $frame = $newFrame();`)
+      .replaceAll(/\b(input|flip|anything)\(\)/g, (_, name) => `${name}(${line})`)
       .replaceAll("/*int*/", () => "$int");
   });
   // Another script gets at the top-level variables through `eval`.
@@ -73,11 +74,11 @@ function callerLine(hook) {
 /**
  * Compiles a program, and throws if it has a syntax error.
  * @param {string[]} lines
- * @returns {(random: import("./random.mjs").Random, observer: Observer) => "finished" | "threw" | "stopped"}
+ * @returns {(randomAt: (line: number) => import("./random.mjs").Random, observer: Observer) => "finished" | "threw" | "stopped"}
  */
 export function compile(lines) {
   const script = new vm.Script(instrument(lines), { filename: FILE });
-  return (random, observer) => {
+  return (randomAt, observer) => {
     let fuel = FUEL;
     // The program could catch this, and go where it otherwise cannot. So from then on, every hook throws.
     const spend = (cost = 1) => {
@@ -108,9 +109,9 @@ export function compile(lines) {
         observer.enter(line, callerLine(globals.$enter), implicit);
         return new Map();
       },
-      input: () => random.below(5) - 1,
-      flip: () => random.chance(50),
-      anything: () => random.pick([0, -0, 1, NaN, 1.5, "", "1", "a", true, null, undefined]),
+      input: (/** @type {number} */ line) => randomAt(line).below(5) - 1,
+      flip: (/** @type {number} */ line) => randomAt(line).chance(50),
+      anything: (/** @type {number} */ line) => randomAt(line).pick([0, -0, 1, NaN, 1.5, "", "1", "a", true, null, undefined]),
       ...surroundings(spend),
     };
     try {

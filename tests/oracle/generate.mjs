@@ -7,6 +7,7 @@
 
 import { callBuiltIn } from "./built-ins.mjs";
 import { COLLECTIONS } from "./collections.mjs";
+import { MADE } from "./made.mjs";
 import { Expressions } from "./expressions.mjs";
 import { FEATURES } from "./features.mjs";
 import { FOREIGN } from "./foreign.mjs";
@@ -15,10 +16,10 @@ import { Scope } from "./random.mjs";
 import { REFLECTION } from "./reflection.mjs";
 import { VALUES } from "./values.mjs";
 
-const STATEMENTS = { ...FEATURES, ...HIDDEN, ...FOREIGN, ...REFLECTION, ...VALUES, ...COLLECTIONS, builtIns: [callBuiltIn] };
+const STATEMENTS = { ...FEATURES, ...HIDDEN, ...FOREIGN, ...REFLECTION, ...VALUES, ...COLLECTIONS, ...MADE, builtIns: [callBuiltIn] };
 const EXPRESSION_FEATURES = ["coercions", "coercions", "updates", "bigint"];
 /** Features with many cases, which are drawn more often. */
-const FAVOURED = ["builtIns", "builtIns", "builtIns", "borrowed", "converters", "patches", "patches", "setters", ...Object.keys({ ...REFLECTION, ...VALUES, ...COLLECTIONS })];
+const FAVOURED = ["builtIns", "builtIns", "builtIns", "borrowed", "converters", "patches", "patches", "setters", ...Object.keys({ ...REFLECTION, ...VALUES, ...COLLECTIONS, ...MADE })];
 
 /** What may be written at a place. @typedef {{ returns?: boolean, pause?: string, jumps: string[] }} Context */
 

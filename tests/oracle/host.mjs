@@ -1,7 +1,8 @@
 // The code around a generated program that ssalog is not given: libraries, other scripts, a test runner and a loader.
-// None of these names has a model, except `URL`, `jest.mock` and the module `path`.
+// None of these names has a model, except `URL`, `jest.mock` and the modules `path` and `util`.
 
 import path from "node:path";
+import { inherits } from "node:util";
 
 /** @param {() => void} spend Throws when the run has gone on for too long. */
 export function surroundings(spend) {
@@ -82,7 +83,7 @@ export function surroundings(spend) {
     jest: { mock: (/** @type {string} */ name) => void mocked.add(name) },
     require: (/** @type {string} */ name) => {
       const choose = (/** @type {unknown} */ real) => (mocked.has(name) ? 7 : real);
-      return { get sep() { return choose(path.sep); }, basename: (/** @type {string} */ it) => choose(path.basename(it)) };
+      return { get sep() { return choose(path.sep); }, inherits, basename: (/** @type {string} */ it) => choose(path.basename(it)) };
     },
 
     exports,

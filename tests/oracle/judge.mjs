@@ -3,6 +3,7 @@
 import { inspect } from "node:util";
 import { compile, conditionOf } from "./execute.mjs";
 import { Random } from "./random.mjs";
+import { checkSlices } from "./slices.mjs";
 import { hasType } from "./types.mjs";
 
 /** Each program runs this often, with different inputs. */
@@ -103,13 +104,14 @@ export function judge(sources, claims) {
   const checked = new Map();
   /** @type {Map<string, Violation>} */
   const violations = new Map();
+  /** @type {(language: string) => Check} */
+  const checkOf = (language) => (kind, line, detail, holds, message) => {
+    const key = `${language} ${kind} ${line} ${detail}`;
+    checked.set(key, `${language} ${kind}`);
+    if (!holds && !violations.has(key)) violations.set(key, { language, kind, line, message: message() });
+  };
   const observers = Object.entries(sources).flatMap(([language, lines]) => {
-    /** @type {Check} */
-    const check = (kind, line, detail, holds, message) => {
-      const key = `${language} ${kind} ${line} ${detail}`;
-      checked.set(key, `${language} ${kind}`);
-      if (!holds && !violations.has(key)) violations.set(key, { language, kind, line, message: message() });
-    };
+    const check = checkOf(language);
     const status = claims[language].find(({ kind }) => kind === "status")?.text;
     check("accepted", 1, "", status === "ok", () => `the file's status is ${status}`);
     return status === "ok" ? [observerOf(language, lines, claims[language], check)] : [];
@@ -127,7 +129,8 @@ export function judge(sources, claims) {
   };
   const run = compile(sources.js);
   const observer = { probe: tell("probe"), index: tell("index"), branch: tell("branch"), enter: tell("enter") };
-  const endings = Array.from({ length: RUNS }, (_, inputs) => run(new Random(inputs, sources.js.length), observer));
+  const endings = Array.from({ length: RUNS }, (_, inputs) => new Random(inputs, sources.js.length)).map((random) => run(() => random, observer));
   if (faults.length > 0) throw faults[0];
+  for (const language of Object.keys(sources)) checkSlices(sources.js, run, claims[language], checkOf(language));
   return { checked: [...checked.values()], violations: [...violations.values()], endings };
 }

@@ -9,6 +9,7 @@ import { judge } from "./judge.mjs";
 import { Random } from "./random.mjs";
 import { reduce } from "./reduce.mjs";
 import { selfTest } from "./self-test.mjs";
+import { withInputs } from "./slices.mjs";
 import { generateSubset } from "./subset.mjs";
 
 const USAGE = `usage: node tests/oracle/main.mjs --binary PATH [--programs N] [--seed S] [--first INDEX] [--reduce N]
@@ -18,7 +19,7 @@ const USAGE = `usage: node tests/oracle/main.mjs --binary PATH [--programs N] [-
   --reduce    how many of the programs with a violation to shrink and print (3)`;
 
 const BATCH = 250;
-const IN_BOTH = ["constant", "type", "equal", "decided", "reachable", "never_nil", "call"];
+const IN_BOTH = ["constant", "type", "equal", "decided", "reachable", "never_nil", "call", "slice"];
 const REQUIRED = [...IN_BOTH.flatMap((kind) => [`js ${kind}`, `yak ${kind}`]), "js call_open", "js call_queued", "yak range", "js range", "js in_bounds"];
 
 function options() {
@@ -40,6 +41,12 @@ function printReduced(binary, program, found) {
   });
 }
 
+/** Of five programs, one is also Yak, and one has many inputs. @param {Random} random @param {number} index */
+function program(random, index) {
+  if (index % 5 === 4) return generateSubset(random);
+  return index % 5 === 3 ? { js: withInputs(generate(random).js, random) } : generate(random);
+}
+
 async function main() {
   const { binary, programs, seed, first, toReduce } = options();
   const { lies, sound } = selfTest(binary);
@@ -53,7 +60,7 @@ async function main() {
   let failing = 0;
   for (let start = first; start < first + programs; start += BATCH) {
     const indexes = Array.from({ length: Math.min(BATCH, first + programs - start) }, (_, offset) => start + offset);
-    const batch = indexes.map((index) => (index % 5 === 4 ? generateSubset : generate)(new Random(seed, index)));
+    const batch = indexes.map((index) => program(new Random(seed, index), index));
     analyse(binary, batch).forEach((claims, at) => {
       const { checked, violations, endings } = judge(batch[at], claims);
       for (const kind of checked) facts[kind] = (facts[kind] ?? 0) + 1;

@@ -5,8 +5,8 @@ import { analyse } from "./analyse.mjs";
 import { judge } from "./judge.mjs";
 
 const PROGRAM = {
-  js: ["let n = 1;", "let bump = () => { /*enter*/", "  n++;", "};", "probe(n);", "bump();", "probe(n);", "if (n > 1) {", "  probe(null);", "}", "let xs = { 2: 1 };", "probe(xs[n]);"],
-  yak: ["n := 1", "bump := func() {", "  n++", "}", "probe(n)", "bump()", "probe(n)", "if n > 1 {", "  probe(nil)", "}", "xs := {2: 1}", "probe(xs[n])"],
+  js: ["let n = 1;", "let bump = () => { /*enter*/", "  n++;", "};", "probe(n);", "bump();", "probe(n);", "if (n > 1) {", "  probe(null);", "}", "let xs = { 2: 1 };", "probe(xs[n]);", "let m = input();", "probe(m);"],
+  yak: ["n := 1", "bump := func() {", "  n++", "}", "probe(n)", "bump()", "probe(n)", "if n > 1 {", "  probe(nil)", "}", "xs := {2: 1}", "probe(xs[n])", "m := input()", "probe(m)"],
 };
 
 /** @typedef {import("./analyse.mjs").Claim} Claim */
@@ -30,6 +30,7 @@ const LIES = [
   ["in_bounds 12", add("in_bounds", 12)],
   ["call 6", drop("calls", 6)],
   ["call 6", (claims) => add("unknown_callee", 6)(drop("calls", 6)(claims))],
+  ["slice 14", drop("slice", 14)],
   ["accepted 1", drop("status", 0)],
 ];
 

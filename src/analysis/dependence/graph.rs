@@ -66,6 +66,8 @@ pub(super) enum Hub {
     Returned(FunctionId),
     /// What makes an error leave the function.
     Fails(FunctionId),
+    /// What may cut the function or a caller short, with an error after which the program goes on.
+    Aborted(FunctionId),
     /// The explicit ways out of the function.
     Stops(FunctionId),
     /// What makes the call fail.

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::graph::Step::{Enter, First, Global, Last, Leave, Local};
 use super::graph::{Builder, Edge, Hub, Step};
-use super::memory::{Memory, iterated, runs_setter, runs_unknown_code};
+use super::memory::{Memory, iterated, runs_unknown_code};
 use super::order::Order;
 use crate::analysis::hints::Hints;
 use crate::analysis::{Analysis, Behaviour, Callees, ControlDependence, Key, Kinds, Passing};
@@ -53,6 +53,16 @@ fn callees_of<'a>(analysis: &'a Analysis<'a>, hints: Option<&'a Hints<'a>>, at: 
     hints.map_or(analysis.callees(at), |hints| hints.callees(at))
 }
 
+/// Whether the instruction may run an escaped function as an accessor, a conversion, an iterator or a `then`.
+fn runs_implicitly(analysis: &Analysis<'_>, at: ValueId) -> bool {
+    analysis.program.semantics.has_properties
+        && match analysis.program.values[at].op {
+            Op::Await => analysis.is_unknown(at),
+            Op::Call(_) if analysis.callees(at).library.is_empty() => false,
+            _ => analysis.behaviour(at).contains(Behaviour::WAITS) || analysis.may_run_getter(at),
+        }
+}
+
 /// Instructions by what they are about.
 struct Index {
     /// By function: the calls that run it as their callee, and those that pass it as a callback.
@@ -60,6 +70,7 @@ struct Index {
     callbacks: Lists<ValueId>,
     /// By variable.
     stores: Lists<ValueId>,
+    /// All that may run an escaped function.
     unknown_calls: Vec<ValueId>,
     exposed: Vec<VariableId>,
     /// By function.
@@ -91,9 +102,10 @@ impl Index {
                     callbacks.extend(callees.callbacks.iter().map(|function| (function.raw(), value)));
                     // A task that rebinds its receiver assigns the variable out of our sight.
                     let rebinds = form.task && callees.library.iter().any(|model| model.rebinds);
-                    unknown_calls.extend((rebinds || runs_unknown_code(callees)).then_some(value));
+                    let is_unknown = rebinds || runs_unknown_code(callees);
+                    unknown_calls.extend((is_unknown || runs_implicitly(analysis, value)).then_some(value));
                 }
-                _ => unknown_calls.extend(runs_setter(analysis, value).then_some(value)),
+                _ => unknown_calls.extend(runs_implicitly(analysis, value).then_some(value)),
             }
         }
         let stops = analysis.stops();
@@ -211,6 +223,8 @@ impl<'a> Walk<'a> {
             {
                 graph.data(value, Global, Hub::Unknown);
             }
+            // Any call of unknown code may settle it.
+            Op::Await if analysis.is_unknown(value) => graph.data(value, Global, Hub::Unknown),
             Op::Phi(_) => self.choices(value),
 
             Op::Get(Access::Member(_))
@@ -258,13 +272,12 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Without hints, an accessor is unknown code.
+    /// Without hints, an accessor is unknown code, as are a conversion and an iterator.
     fn getters(&mut self, value: ValueId) {
         let getters = self.hints.iter().flat_map(|hints| &hints.callees(value).functions);
         self.graph.all(value, Enter(value), getters.map(|&getter| Hub::Result(getter)));
-        // Only an accessor makes a read wait.
-        let is_read = matches!(self.program.values[value].op, Op::Get(_) | Op::Extend(_));
-        if is_read && self.hints.is_none() && self.analysis.behaviour(value).contains(Behaviour::WAITS) {
+        if runs_implicitly(self.analysis, value) && self.analysis.behaviour(value).contains(Behaviour::WAITS)
+        {
             self.graph.data(value, Global, Hub::Escaped);
         }
     }
@@ -325,6 +338,8 @@ impl<'a> Walk<'a> {
             .filter(is_async)
             .chain(callees.callbacks.iter().filter(|it| is_queued || is_async(it)));
         graph.all(value, Enter(value), settling.filter(|_| is_whole).map(|&it| Hub::Fails(it)));
+        let is_settled_later = callees.library.iter().any(|it| it.intrinsic == Some(Intrinsic::Execute));
+        graph.all(value, Global, is_settled_later.then_some(Hub::Unknown));
         let length = Some(Intrinsic::Length);
         if runs_unknown_code(callees) && !is_transparent {
             graph.all(value, Global, [Hub::Escaped, Hub::Exposed]);
@@ -433,7 +448,12 @@ impl<'a> Walk<'a> {
         let escaped = || program.functions.indices().filter(|&function| analysis.escapes(function));
         let graph = &mut self.graph;
         match hub {
-            Hub::Unknown | Hub::Escaped | Hub::Exposed | Hub::PendingAtUnknown | Hub::RecoversEscaped
+            Hub::Unknown
+            | Hub::Escaped
+            | Hub::Exposed
+            | Hub::PendingAtUnknown
+            | Hub::RecoversEscaped
+            | Hub::Aborted(_)
                 if self.hints.is_some() => {}
             Hub::Runs(_) if self.memory.is_thin() => {}
             Hub::Runs(function) => {
@@ -453,6 +473,18 @@ impl<'a> Walk<'a> {
                 self.hub(vertex, Hub::Site(site));
                 self.graph.all(vertex, Enter(site), callees.all().map(Hub::Fails));
                 self.graph.all(vertex, Local, call.form.spread.then_some(Hub::Spread(site)));
+            }
+            Hub::Aborted(function) => {
+                let is_task = |site: ValueId| program.values[site].as_call().is_some_and(|it| it.form.task);
+                let is_caught = analysis.escapes(function)
+                    || program.functions[function].traits.contains(Traits::ASYNC)
+                    || index.sites(function).any(is_task);
+                graph.all(vertex, Global, is_caught.then_some(Hub::Fails(function)));
+                for site in index.sites(function) {
+                    let is_guarded = program.guarded(program.values[site].block) == Some(site);
+                    graph.all(vertex, Global, is_guarded.then_some(Hub::Raises(site)));
+                    graph.data(vertex, Global, Hub::Aborted(program.function_of(site)));
+                }
             }
             Hub::Result(function) => graph.all(vertex, Local, those(program, function, Op::Return)),
             Hub::Stops(function) => graph.all(vertex, Local, index.stops.of(function.raw()).iter().copied()),
@@ -505,7 +537,10 @@ impl<'a> Walk<'a> {
                 self.memory.inspect(graph, vertex, site, list.as_slice(), false);
             }
             Hub::Stores(variable) => {
-                graph.all(vertex, Global, index.stores.of(variable.raw()).iter().copied());
+                for &store in index.stores.of(variable.raw()) {
+                    graph.data(vertex, Global, store);
+                    graph.control(vertex, Global, Hub::Aborted(program.function_of(store)));
+                }
                 graph.all(vertex, Global, program.variables[variable].exposed.then_some(Hub::Unknown));
             }
             Hub::Exposed => {

@@ -17,6 +17,7 @@ use crate::analysis::points_to::Ref;
 use crate::analysis::{Analysis, Behaviour, Callees, Key, Kinds, is_opaque, key_of, property_key};
 use crate::graph::Graph;
 use crate::ir::{Container, Contents, FunctionId, Op, Program, ValueId};
+use crate::models::Intrinsic;
 
 /// The writers that a read weighs one by one. Past this it depends on all that come before the last.
 const WRITERS_WEIGHED: usize = 24;
@@ -105,13 +106,14 @@ pub(super) struct Memory<'a> {
     hosts: Hosts,
 }
 
-/// Whether the call may run code whose effects nothing describes.
+/// Whether the call may run code whose effects nothing describes, or settle a promise that it does not name.
 pub(super) fn runs_unknown_code(callees: &Callees<'_>) -> bool {
-    callees.unknown || callees.library.iter().any(|model| is_opaque(model))
+    callees.unknown
+        || callees.library.iter().any(|it| is_opaque(it) || it.intrinsic == Some(Intrinsic::Resolve))
 }
 
 /// Whether the instruction is a write that may run a setter, which is as good as unknown code.
-pub(super) fn runs_setter(analysis: &Analysis<'_>, at: ValueId) -> bool {
+fn runs_setter(analysis: &Analysis<'_>, at: ValueId) -> bool {
     matches!(analysis.program.values[at].op, Op::Set(_) | Op::Define(..) | Op::Delete(_))
         && analysis.behaviour(at).contains(Behaviour::WAITS)
 }
@@ -164,7 +166,7 @@ impl<'a> Memory<'a> {
         if let Some(hinted) = &self.hinted {
             return hinted.with_lenders(object).into_iter().map(hinted_class).collect();
         }
-        if !self.analysis.kinds(object).intersects(Kinds::MUTABLE) {
+        if !self.analysis.inspector().may_be_mutable(object) {
             return SmallVec::new();
         }
         let mut classes = self.analysis.alias_classes(object);
@@ -217,7 +219,15 @@ impl<'a> Memory<'a> {
         self.lists[list].push(writer);
     }
 
+    /// The key, or any if it stands for others too: an array's length goes with its elements, and a prototype with all that is inherited.
+    fn widened(&self, object: ValueId, key: Key) -> Key {
+        let (analysis, keys) = (self.analysis, &self.analysis.keys);
+        let is_length = key == keys.length && analysis.kinds(object).contains(Kinds::ARRAY);
+        if (is_length || key == keys.proto) && !self.is_thin() { Key::Unknown } else { key }
+    }
+
     fn write(&mut self, at: ValueId, object: Option<ValueId>, key: Key) {
+        let key = object.map_or(key, |it| self.widened(it, key));
         for class in object.map_or(smallvec![OUTSIDE], |object| self.targets(object)) {
             self.list(class, Some(key), Writer { at, object, entries: (0, 0) });
             self.list(class, None, Writer { at, object, entries: (0, 0) });
@@ -246,11 +256,18 @@ impl<'a> Memory<'a> {
                 if runs_unknown_code(callees) && !self.is_known_flow {
                     self.write(at, None, Key::Unknown);
                 }
+                if callees.library.iter().any(|it| it.intrinsic == Some(Intrinsic::Inherits)) {
+                    for key in [Some(Key::Unknown), None] {
+                        self.list(INHERITED, key, Writer { at, object: None, entries: (0, 0) });
+                    }
+                }
                 self.change_hosts(at, &self.hosts.changed(analysis, at));
                 let interrupts = Behaviour::WRITES_HEAP | Behaviour::WAITS | Behaviour::UNKNOWN;
                 self.interruptions.extend(analysis.behaviour(at).intersects(interrupts).then_some(at));
             }
-            Op::Await | Op::Yield if !self.is_thin() => self.interruptions.push(at),
+            _ if !self.is_thin() && analysis.behaviour(at).contains(Behaviour::WAITS) => {
+                self.interruptions.push(at)
+            }
             _ => {}
         }
         // Going through an iterator uses it up.
@@ -259,7 +276,7 @@ impl<'a> Memory<'a> {
             Op::Extend(Contents::Elements) => instruction.operands[1],
             _ => return,
         };
-        if analysis.kinds(iterator).contains(Kinds::OBJECT) {
+        if analysis.inspector().may_iterate_itself(iterator) {
             self.change_hosts(at, &self.hosts.groups([iterator]));
         }
     }
@@ -303,7 +320,7 @@ impl<'a> Memory<'a> {
 
     /// Makes `at` depend on one entry of an object, or on all of them.
     pub fn read(&self, graph: &mut Builder, at: ValueId, object: ValueId, key: Key) {
-        let read = Read { vertex: at.raw(), at, object: Some(object), key };
+        let read = Read { vertex: at.raw(), at, object: Some(object), key: self.widened(object, key) };
         self.read_classes(graph, read, &self.classes(object));
         // An entry of the program's own container is only a reference.
         if !self.analysis.points_to.foreign(object).is_empty() {
@@ -480,6 +497,9 @@ impl<'a> Memory<'a> {
         let function = |index: u32| self.program.function_of(writers[index as usize].at);
         let step = if matches!(hub, Writers::Recent(..)) { Step::Local } else { Step::Global };
         self.link(graph, vertex, step, &writers[index as usize]);
+        if step == Step::Global {
+            graph.control(vertex, step, Hub::Aborted(function(index)));
+        }
         let rest = match hub {
             Writers::Recent(..) if index > 0 && function(index - 1) == function(index) => {
                 Writers::Recent(list, index - 1)

@@ -60,6 +60,17 @@ impl<'a> Inspector<'a> {
         self.points_to.values[value].kinds.intersects(kinds)
     }
 
+    /// Whether it may have contents that can change, as a function with properties has too.
+    pub fn may_be_mutable(&self, value: ValueId) -> bool {
+        self.may_be(value, self.points_to.mutable)
+    }
+
+    /// Whether it may bring its own iterator.
+    pub fn may_iterate_itself(&self, value: ValueId) -> bool {
+        self.may_be(value, self.points_to.mutable & (Kinds::OBJECT | Kinds::FUNCTION))
+            || (self.points_to.implicit.has_iterators && self.points_to.shared(value).contains(Kinds::ARRAY))
+    }
+
     pub fn library_callees(&self, call: ValueId) -> &'a [&'a FunctionModel] {
         self.points_to.callees.get(call).map(|callees| callees.library.as_slice()).unwrap_or_default()
     }
@@ -72,7 +83,7 @@ impl<'a> Inspector<'a> {
         let inspects =
             || B::INSPECTS.when(operands.iter().any(|&operand| self.may_be(operand, Kinds::MUTABLE)));
         let allocates = || B::ALLOCATES.when(self.may_be(value, Kinds::MUTABLE));
-        let reads = || B::READS_HEAP.when(self.may_be(operands[0], Kinds::MUTABLE));
+        let reads = || B::READS_HEAP.when(self.may_be_mutable(operands[0]));
         let implicit = self.implicit_calls(value, literals);
         // A container that converts what it is given looks into it, as into bytes to make a string.
         let converts = |container: ValueId, stored: &[ValueId]| {
@@ -132,7 +143,8 @@ impl<'a> Inspector<'a> {
             }
             Op::Extract { .. } | Op::Iterate | Op::Part(Part::Column { .. }) => reads() | implicit,
             Op::Next => {
-                let waits = self.may_be(operands[0], Kinds::CHANNEL | Kinds::HOST | Kinds::OBJECT);
+                let waits = self.may_be(operands[0], Kinds::CHANNEL | Kinds::HOST)
+                    || self.may_iterate_itself(operands[0]);
                 reads() | implicit | (B::IO | B::WAITS).when(waits)
             }
             Op::Set(access) if access.is_property() => {
@@ -174,7 +186,7 @@ impl<'a> Inspector<'a> {
             return B::all();
         }
         let given = &self.program.values[call].operands[1..];
-        let inspects = B::INSPECTS.when(given.iter().any(|&argument| self.may_be(argument, Kinds::MUTABLE)));
+        let inspects = B::INSPECTS.when(given.iter().any(|&argument| self.may_be_mutable(argument)));
         let receiver = model.receiver.as_ref().map(Kinds::of_type);
         let reads_only_given = receiver.is_some() || model.intrinsic.is_some() || model.shares;
         let effect = match model.effect {
@@ -200,7 +212,7 @@ impl<'a> Inspector<'a> {
         let argument =
             model.modifies.or(grows.then_some(0)).and_then(|index| site.arguments.get(index).copied());
         let receiver = site.receiver.filter(|_| in_place);
-        receiver.into_iter().chain(argument).filter(|&v| self.may_be(v, Kinds::MUTABLE))
+        receiver.into_iter().chain(argument).filter(|&v| self.may_be_mutable(v))
     }
 
     /// The containers that the instruction itself changes, and under which key.

@@ -54,12 +54,10 @@ impl Inspector<'_> {
                     || (is_stored && converts(operands[operands.len() - 1]))
             }
             Op::Extend(Contents::Properties) => reads_all(operands[1]),
-            Op::Extend(Contents::Elements) => self.may_be(operands[1], Kinds::OBJECT),
+            Op::Extend(Contents::Elements) => self.may_iterate_itself(operands[1]),
             Op::Keys => implicit.has_unnamed(),
-            Op::Element(_) | Op::Close => self.may_be(operands[0], Kinds::OBJECT),
-            Op::Iterate => {
-                self.may_be(operands[0], Kinds::OBJECT) && self.points_to.mutable.contains(Kinds::FUNCTION)
-            }
+            Op::Element(_) | Op::Close => self.may_iterate_itself(operands[0]),
+            Op::Iterate => self.may_iterate_itself(operands[0]) && self.program.semantics.has_properties,
             Op::Call(form) if form.binds_this => {
                 let site = instruction.as_call().expect("the instruction is a call");
                 self.library_callees(value).iter().any(|model| {

@@ -15,7 +15,21 @@ struct Passed {
     this: Slot,
     arguments: SmallVec<[Slot; 4]>,
     repeat: bool,
+    /// A later call may pass more.
+    is_partial: bool,
     result: Slot,
+}
+
+impl Passed {
+    fn new(this: Slot, arguments: SmallVec<[Slot; 4]>, repeat: bool, result: Slot) -> Passed {
+        Passed { this, arguments, repeat, is_partial: false, result }
+    }
+
+    /// Leaves `this` and the first arguments to the call of `bind` that has passed them.
+    fn come_after(&mut self, fixed: u8) {
+        self.this = Slot::Nothing;
+        self.arguments.insert_many(0, (0..fixed).map(|_| Slot::Nothing));
+    }
 }
 
 impl Context<'_, '_> {
@@ -47,15 +61,16 @@ impl Context<'_, '_> {
         let site = self.site(call);
         let this = site.receiver.map_or(Slot::Unassigned, Slot::Value);
         let (arguments, repeat) = (self.arguments(call).collect(), site.form.spread);
-        let mut passed = Passed { this, arguments, repeat, result: self.result(call) };
+        let mut passed = Passed::new(this, arguments, repeat, self.result(call));
         let mut constraints = Vec::new();
-        if form != Form::Plain {
+        if matches!(form, Form::Call | Form::Apply | Form::Bind) {
             passed.this = passed.arguments.first().copied().unwrap_or(Slot::Unassigned);
             passed.arguments.drain(..passed.arguments.len().saturating_sub(usize::from(repeat)).min(1));
         }
         match form {
             Form::Apply => (passed.arguments, passed.repeat) = (smallvec![Slot::Applied(call)], true),
-            Form::Bind => passed.result = Slot::Scratch(call, 0),
+            Form::Bind => (passed.result, passed.is_partial) = (Slot::Scratch(call, 0), true),
+            Form::Bound(fixed) => passed.come_after(fixed),
             Form::Plain if site.form.construct => {
                 if site.receiver.is_none() {
                     let (object, shape) = self.allocate(call, 0, Kinds::OBJECT, Elements::Any);
@@ -130,15 +145,17 @@ impl Context<'_, '_> {
             arity as usize == definition.parameters.len() || definition.traits.contains(Traits::OBJECT)
         });
         arguments.extend((!fits).then_some(Slot::World));
-        let passed = Passed { this: Slot::World, arguments, repeat: !fits, result: callback.slot(0) };
+        let mut passed = Passed::new(Slot::World, arguments, !fits, callback.slot(0));
+        if callback.fixed > 0 {
+            passed.come_after(callback.fixed);
+        }
         let mut constraints = Vec::new();
         self.pass(function, passed, &mut constraints);
         constraints
     }
 
     pub fn link_host(&self, function: FunctionId) -> Vec<Constraint> {
-        let arguments = smallvec![Slot::World];
-        let passed = Passed { this: Slot::World, arguments, repeat: true, result: Slot::Escaping };
+        let passed = Passed::new(Slot::World, smallvec![Slot::World], true, Slot::Escaping);
         let mut constraints = Vec::new();
         self.pass(function, passed, &mut constraints);
         // The host may construct it, and then its methods are those of its prototype.
@@ -151,14 +168,14 @@ impl Context<'_, '_> {
 
     fn pass(&self, function: FunctionId, passed: Passed, constraints: &mut Vec<Constraint>) {
         let (definition, implicit) = (&self.program.functions[function], self.implicit_parameters[function]);
-        let Passed { this, arguments, repeat, result } = passed;
+        let Passed { this, arguments, repeat, is_partial, result } = passed;
         let fixed = &definition.parameters[..definition.parameters.len() - usize::from(definition.variadic)];
         let repeated = arguments.last().copied().filter(|_| repeat);
         let given = arguments.len() - usize::from(repeat);
         for (index, parameter) in fixed.iter().map(|&parameter| Slot::Value(parameter)).enumerate() {
             let argument = arguments.get(index).copied().or(repeated);
             constraints.extend(argument.map(|argument| self.flow(argument, parameter)));
-            if index >= given && definition.traits.contains(Traits::OBJECT) {
+            if index >= given && !is_partial && definition.traits.contains(Traits::OBJECT) {
                 constraints.push(Gets(parameter, Shape::of(self.unassigned)));
             }
         }

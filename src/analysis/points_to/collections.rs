@@ -80,6 +80,7 @@ impl Instance<'_, '_, '_> {
                 self.pairs(values, Slot::Field(iterator, Field::All));
             }
             (Some(Intrinsic::Gather), None, [_], Some(ty)) if is_plain => self.gather(ty),
+            (Some(Intrinsic::Execute), None, [_], Some(ty)) if is_plain => self.execute(ty),
             (Some(Intrinsic::Follow), ..) if is_plain => match &model.taint {
                 Some(steps) if steps.iter().all(|it| is_followed(it, model)) => self.follow(steps, made),
                 _ => return false,
@@ -142,6 +143,23 @@ impl Instance<'_, '_, '_> {
     fn settle(&mut self, given: Slot, to: Slot) {
         let then = self.scratch();
         self.constraints.extend(self.context.awaiting(given, then, to));
+    }
+
+    /// A promise that the argument settles, through the two functions that it is given.
+    fn execute(&mut self, ty: &Type) {
+        let (promise, executor) = (self.make(ty), self.new_callback(Some(2)));
+        self.constraints.extend(self.context.resolvers(promise, [executor.slot(1), executor.slot(2)]));
+        self.constraints.push(CallsBack(Slot::Value(self.site.arguments[0]), executor));
+    }
+
+    /// The call is of the first of those.
+    pub(super) fn resolve(&mut self, promise: Ref) {
+        let may_be_missing = self.site.arguments.len() == usize::from(self.site.form.spread);
+        let first = self.context.arguments(self.call).next();
+        for given in first.into_iter().chain(may_be_missing.then_some(Slot::Unassigned)) {
+            self.settle(given, Slot::Field(promise, Field::All));
+        }
+        self.results();
     }
 
     /// A promise of an array of what the argument's elements come to.

@@ -31,6 +31,8 @@ pub(crate) enum Slot {
     Escaping,
     /// What a variable holds before it is assigned.
     Unassigned,
+    /// No value.
+    Nothing,
 }
 
 impl Slot {
@@ -111,7 +113,7 @@ pub(crate) enum Form {
     Call,
     Apply,
     Bind,
-    /// As what `bind` has made of it, with so many arguments fixed. Only a hint has this.
+    /// As what `bind` has made of it, with so many arguments fixed.
     Bound(u8),
 }
 
@@ -198,6 +200,8 @@ pub(crate) struct Callback {
     pub slots: u32,
     /// How many arguments it gets, if the model says.
     pub arity: Option<u32>,
+    /// How many `bind` has put before those.
+    pub fixed: u8,
     pub when: Callbacks,
 }
 

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::constraint::{ANYWHERE, Constraint, Field, Missing, Operator, Read, Slot, Transfer};
 use super::implicit_callees::ImplicitCallees;
+use super::made_functions::Made;
 use super::patches::Patches;
 use super::referent::{Elements, Object, Referent, Referents};
 use super::shape::{Ref, Shape};
@@ -43,6 +44,7 @@ impl ImplicitParameters {
 #[derive(Default)]
 pub(crate) struct Libraries<'m> {
     pub models: Vec<&'m FunctionModel>,
+    pub made: FxHashMap<Ref, Made>,
     by_address: FxHashMap<*const FunctionModel, Ref>,
 }
 
@@ -158,7 +160,7 @@ impl<'a, 'm> Context<'a, 'm> {
     }
 
     pub fn library(&self, model: &'m FunctionModel) -> Ref {
-        let Libraries { models, by_address } = &mut *self.libraries.borrow_mut();
+        let Libraries { models, by_address, .. } = &mut *self.libraries.borrow_mut();
         *by_address.entry(model).or_insert_with(|| {
             models.push(model);
             self.referents.add_library(models.len() - 1)
@@ -182,7 +184,8 @@ impl<'a, 'm> Context<'a, 'm> {
             Transfer::OwnIterator => {
                 let patched = (Kinds::ARRAY | Kinds::STRING).when(self.patches.borrow().change_iteration());
                 let others = shape.without(|it| self.is_regular(it), |it| self.referents.kinds(it));
-                self.transfer(Transfer::Only(Kinds::OBJECT | patched), &others)
+                let functions = Kinds::FUNCTION.when(self.program.semantics.has_properties);
+                self.transfer(Transfer::Only(Kinds::OBJECT | functions | patched), &others)
             }
             Transfer::Patched => Shape::of(Kinds::ANY.when(self.patches.borrow().extend(shape.kinds))),
             Transfer::Thenable => Shape::of(Kinds::ANY.when(self.has_other_then(shape))),

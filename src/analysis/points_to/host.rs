@@ -2,7 +2,7 @@
 
 use index_vec::{IndexVec, index_vec};
 
-use super::constraint::{Constraint, Slot};
+use super::constraint::{Constraint, Form, Slot};
 use super::marks::Marks;
 use super::shape::{Ref, Shape};
 use super::solver::Solver;
@@ -87,7 +87,8 @@ pub(super) fn unused_closures(program: &Program, cells: &Cells) -> IndexVec<Func
 pub(super) fn open_unreached(solver: &Solver, uncalled: &mut IndexVec<FunctionId, bool>) -> bool {
     let program = solver.context.program;
     let callbacks = solver.calls.callbacks.iter().map(|&(callback, function)| (callback.call, function));
-    let calls = solver.calls.functions.iter().map(|&(call, _, function)| (call, function)).chain(callbacks);
+    let direct = solver.calls.functions.iter().filter(|it| it.1 != Form::Bind);
+    let calls = direct.map(|&(call, _, function)| (call, function)).chain(callbacks);
     let mut callees = index_vec![Vec::new(); program.functions.len()];
     let mut has_caller = index_vec![false; program.functions.len()];
     for (from, to) in calls.map(|(call, to)| (program.function_of(call), to)) {

@@ -30,6 +30,8 @@ pub(in crate::analysis) struct ImplicitCallees {
     pub has_matchers: bool,
     /// It may decide what the methods of an array make.
     pub has_array_makers: bool,
+    /// It may define an iterator, and so give one to an array that has escaped.
+    pub has_iterators: bool,
     /// The functions whose text may give a computed key the value `__proto__`.
     pub spelling_proto: FxHashSet<FunctionId>,
 }
@@ -65,9 +67,14 @@ impl ImplicitCallees {
             .iter()
             .filter_map(|&(name, it)| Some((program.names.get(name)?, it)))
             .collect();
-        let mut installers = Vec::new();
+        let (mut installers, iterators) = (Vec::new(), [keys.iterator, keys.async_iterator]);
         for (value, instruction) in program.instructions() {
             let operands = &instruction.operands;
+            implicit.has_iterators |= match instruction.op {
+                Op::Set(_) | Op::Define(..) => iterators.contains(&key_at(program, keys, value)),
+                Op::Global(name) => is_iterator_symbol(program, name),
+                _ => false,
+            };
             match instruction.op {
                 Op::Define(_, definition) if definition != Definition::Value => {
                     let accessors = implicit.note_accessor(key_at(program, keys, value));
@@ -194,6 +201,14 @@ impl ImplicitCallees {
         let named = self.accessors.get(&key).filter(|_| key != Key::Unknown).into_iter().flatten();
         named.filter(move |&&(definition, _)| definition == wanted).map(|&(_, function)| function)
     }
+}
+
+/// Whether the global is the symbol under which an object has its iterator.
+fn is_iterator_symbol(program: &Program, name: Symbol) -> bool {
+    let model = &program.semantics.objects;
+    let member = program.name(name).strip_prefix(model.symbol_maker).and_then(|it| it.strip_prefix('.'));
+    member.is_some()
+        && [model.iterator, model.async_iterator].iter().any(|it| it.strip_prefix("@@") == member)
 }
 
 /// Whether the function has a string that holds the key, or strings that can be joined to it, and does more

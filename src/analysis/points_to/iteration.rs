@@ -7,7 +7,7 @@ use super::referent::Elements;
 use crate::analysis::{Key, Kinds};
 use crate::ir::{Op, ValueId};
 
-/// An object that is no array or collection brings its own iterator, which counts as unknown code. `own` is a slot for it.
+/// A function, or an object that is no array or collection, brings its own iterator, which counts as unknown code. `own` is a slot for it.
 pub(super) fn by_iterator(iterable: Slot, own: Slot, to: Slot) -> [Constraint; 4] {
     [
         Yields(iterable, to),

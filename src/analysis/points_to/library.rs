@@ -6,6 +6,7 @@
 use super::constraint::Constraint::{self, *};
 use super::constraint::{ANYWHERE, Callback, Field, Read, Slot, Transfer};
 use super::context::Context;
+use super::made_functions::Made;
 use super::referent::{Elements, Object};
 use super::shape::{Ref, Shape};
 use crate::analysis::{Key, Kinds};
@@ -32,6 +33,10 @@ impl<'m> Context<'_, 'm> {
         }
         let (site, next) = (self.site(call), (library.0 + 1).wrapping_mul(SLOTS_PER_MODEL));
         let mut instance = Instance { context: self, model, call, site, next, constraints: Vec::new() };
+        if let Some(Made::Resolver(promise)) = self.made(library) {
+            instance.resolve(promise);
+            return instance.constraints;
+        }
         if instance.collection() || instance.reflects() {
             return instance.constraints;
         }
@@ -89,7 +94,7 @@ impl Instance<'_, '_, '_> {
     pub(super) fn new_callback(&mut self, arity: Option<usize>) -> Callback {
         let (slots, arity) = (self.next.wrapping_add(1), arity.map(|it| it as u32));
         self.next = slots.wrapping_add(arity.unwrap_or(0));
-        Callback { call: self.call, slots, arity, when: self.model.callbacks }
+        Callback { call: self.call, slots, arity, fixed: 0, when: self.model.callbacks }
     }
 
     fn variable(&self, letter: char) -> Slot {
@@ -128,7 +133,7 @@ impl Instance<'_, '_, '_> {
         };
         self.constraints.extend(constraints);
         match model.signature.results[..] {
-            [Type::Bool] => self.results(),
+            [] | [Type::Bool | Type::Undefined] => self.results(),
             _ => self.constraints.push(Flows(object, context.result(call))),
         }
         true
@@ -285,7 +290,7 @@ impl Instance<'_, '_, '_> {
             }
             Type::List(element) => part(self, Read::at(Key::Unknown, Kinds::LIST | Kinds::HOST), element),
             Type::Channel(element) => part(self, Read::at(Key::Unknown, Kinds::CHANNEL), element),
-            Type::Array(element) => part(self, Read::at(Key::Unknown, Kinds::ARRAY | Kinds::OBJECT), element),
+            Type::Array(element) => part(self, Read::at(Key::Unknown, Kinds::WITH_PROPERTIES), element),
             Type::Map(key, value) => {
                 part(self, Read::keys(), key);
                 part(self, Read::at(Key::Unknown, Kinds::MAPS | Kinds::HOST), value);

@@ -13,6 +13,7 @@ pub(super) mod implicit_callees;
 mod instructions;
 mod iteration;
 mod library;
+mod made_functions;
 mod marks;
 mod members;
 mod network;
@@ -67,7 +68,7 @@ pub(crate) struct Callees<'m> {
     pub library: Vec<&'m FunctionModel>,
     /// The callee may also be something else: a function that has escaped, or code that we cannot see.
     pub unknown: bool,
-    /// Those of the functions that are the receiver of `call`, `apply` or `bind`, and which of these it is.
+    /// Those of the functions that it reaches by way of `call`, `apply` or `bind`, with each of the ways.
     pub(super) forwarded: ThinVec<(FunctionId, Form)>,
 }
 
@@ -225,6 +226,10 @@ impl<'m> PointsTo<'m> {
             callees.functions.extend((form != Form::Bind).then_some(function));
             callees.forwarded.extend((form != Form::Plain).then_some((function, form)));
         }
+        for &(call, form, function) in calls.functions.iter().filter(|it| it.1 == Form::Plain) {
+            let forwarded = &mut self.callees.get_or_default(call).forwarded;
+            forwarded.extend(forwarded.iter().any(|it| it.0 == function).then_some((function, form)));
+        }
         for &(call, model) in &calls.libraries {
             let model = self.referents.as_library(model).map(|index| self.libraries[index]);
             self.callees.get_or_default(call).library.extend(model.filter(|model| !model.forwards()));
@@ -249,9 +254,11 @@ impl<'m> PointsTo<'m> {
             callees.functions.sort_unstable();
             callees.functions.dedup();
             callees.forwarded.sort_unstable();
+            callees.forwarded.dedup();
             callees.callbacks.sort_unstable();
             callees.callbacks.dedup();
             callees.library.sort_unstable_by_key(|model| &model.name);
+            callees.library.dedup_by_key(|model| &model.name);
             if site(call).form.task {
                 self.tasks.extend(callees.all());
                 self.has_unknown_task |= is_unknown;
@@ -338,11 +345,15 @@ impl<'m> PointsTo<'m> {
 
     /// The program's own containers that the value may be.
     pub fn objects(&self, value: ValueId) -> impl Iterator<Item = Ref> + '_ {
+        self.containers(&self.values[value])
+    }
+
+    fn containers<'s>(&'s self, shape: &'s Shape) -> impl Iterator<Item = Ref> + 's {
         let is_container = |&referent: &Ref| match self.referents.as_function(referent) {
             Some(_) => self.mutable.contains(Kinds::FUNCTION),
             None => self.referents.as_object(referent).is_some(),
         };
-        self.values[value].refs().iter().copied().filter(is_container)
+        shape.refs().iter().copied().filter(is_container)
     }
 
     /// Likewise for maps, sets and promises. They count as objects from outside, but what they hold need not have escaped.
@@ -417,9 +428,9 @@ impl<'m> PointsTo<'m> {
     /// Each of the program's containers with each container that it may hold; `None` is one from outside.
     pub fn nesting(&self) -> impl Iterator<Item = (Ref, Option<Ref>)> + '_ {
         self.entries.iter().flat_map(|(&(outer, _), shape)| {
-            let outside = self.referents.foreign(shape).intersects(Kinds::MUTABLE)
-                || shape.kinds.contains(Kinds::BYTES);
-            let own = self.referents.objects(shape, Kinds::all()).chain(self.referents.collections(shape));
+            let outside =
+                self.referents.foreign(shape).intersects(self.mutable) || shape.kinds.contains(Kinds::BYTES);
+            let own = self.containers(shape).chain(self.referents.collections(shape));
             let inner = own.map(Some).chain(outside.then_some(None));
             inner.map(move |inner| (outer, inner))
         })

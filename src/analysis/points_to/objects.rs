@@ -240,6 +240,9 @@ impl Solver<'_, '_, '_> {
                 .for_each(|it| self.give(Slot::Field(referent, it), &Shape::any()));
             self.flag_slot(Slot::Field(referent, Field::All), Flags::ESCAPES);
         }
+        if context.made(referent).is_some() {
+            self.flag_slot(Slot::Field(referent, Field::All), Flags::ESCAPES);
+        }
         context.parts(referent).for_each(|part| self.flag_slot(Slot::Field(referent, part), Flags::ESCAPES));
         let mut cursor = self.receivers.start(referent.0);
         while let Some(this) = self.receivers.next(&mut cursor) {

@@ -258,7 +258,8 @@ impl Describer<'_, '_, '_> {
         let Op::Get(Access::Property(name)) = program.values[site.callee].op else { return };
         let Some(function) = site.receiver.map(Slot::Value) else { return };
         let model = self.context.models.method(Receiver::Function, program.name(name));
-        let form = match model.and_then(|model| model.intrinsic) {
+        let Some(model) = model else { return };
+        let form = match model.intrinsic {
             Some(Intrinsic::Call) => Form::Call,
             Some(Intrinsic::Apply) => {
                 for list in
@@ -268,14 +269,18 @@ impl Describer<'_, '_, '_> {
                 }
                 Form::Apply
             }
-            // With arguments fixed, later ones shift, so we let it go.
-            Some(Intrinsic::Bind) if site.arguments.len() > 1 || site.form.spread => {
-                self.escape_part(call, function, Kinds::FUNCTION);
-                self.gives_when(function, Kinds::FUNCTION, Kinds::FUNCTION, Slot::Value(call));
-                Form::Bind
-            }
             Some(Intrinsic::Bind) => {
-                self.input.add(Transfers(function, Transfer::Only(Kinds::FUNCTION), Slot::Value(call)));
+                let own = Slot::Value(call);
+                match u8::try_from(site.arguments.len().saturating_sub(1)).ok().filter(|_| !site.form.spread)
+                {
+                    Some(0) => self.input.add(Transfers(function, Transfer::Only(Kinds::FUNCTION), own)),
+                    Some(fixed) => self.input.extend(self.context.bind(call, model, function, fixed)),
+                    // Later arguments may come at any place.
+                    None => {
+                        self.escape_part(call, function, Kinds::FUNCTION);
+                        self.gives_when(function, Kinds::FUNCTION, Kinds::FUNCTION, own);
+                    }
+                }
                 Form::Bind
             }
             _ => return,

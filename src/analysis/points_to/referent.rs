@@ -138,12 +138,6 @@ impl<T: Lookup> Referents<T> {
         shape.refs().iter().map_while(|&referent| self.as_function(referent))
     }
 
-    /// The program's own containers, of these kinds, that the value may be.
-    pub fn objects<'a>(&'a self, shape: &'a Shape, kinds: Kinds) -> impl Iterator<Item = Ref> + 'a {
-        let fits = move |&referent: &Ref| self.as_object(referent).is_some_and(|o| o.kind.intersects(kinds));
-        shape.refs().iter().copied().filter(fits)
-    }
-
     /// The kinds in which the value may be something that unknown code holds too.
     pub fn foreign(&self, shape: &Shape) -> Kinds {
         let table = self.table.read();

@@ -1,9 +1,9 @@
 //! The library calls that make, fill, list or lock an object, and leave it in our sight: `Object.create`, `assign`, `values`,
-//! `entries`, `defineProperty`, `setPrototypeOf` and `freeze`. In any other form, such a call lets the object escape.
+//! `entries`, `defineProperty`, `setPrototypeOf`, `freeze` and `util.inherits`. In any other form, such a call lets the object escape.
 
 use super::accessors::intercept_all;
 use super::constraint::Constraint::{self, *};
-use super::constraint::{Field, Read, Slot, Transfer};
+use super::constraint::{Field, Missing, Read, Slot, Transfer};
 use super::context::Context;
 use super::descriptors::Descriptor;
 use super::referent::Elements;
@@ -57,6 +57,30 @@ impl Context<'_, '_> {
                     Reparents(first),
                 ]);
                 constraints.extend(escape_array(scratch()));
+            }
+            (Intrinsic::Inherits, &[parent]) => {
+                let (parent, inherited) = (Slot::Value(parent), scratch());
+                for (class, prototype) in [(first, object), (parent, inherited)] {
+                    let read = Read::at(self.keys.prototype, Kinds::WITH_PROPERTIES);
+                    constraints.push(Reads(class, Read { missing: Missing::Inherited, ..read }, prototype));
+                    constraints.extend(intercept_all(class, scratch(), prototype));
+                    // A built-in's is a member of its model.
+                    if let Key::Name(name) = self.keys.prototype {
+                        constraints.push(Transfers(
+                            class,
+                            Transfer::Property { name, called: false },
+                            prototype,
+                        ));
+                    }
+                }
+                let name = self.program.names.get(self.program.semantics.objects.parent);
+                constraints.extend([
+                    Writes(object, Field::Prototype, inherited),
+                    Reparents(object),
+                    Writes(first, name.map_or(Field::Unnamed, |it| Field::At(Key::Name(it))), parent),
+                ]);
+                let array = scratch();
+                constraints.extend([Transfers(object, Transfer::Only(Kinds::ARRAY), array), Escapes(array)]);
             }
             (Intrinsic::Define, &[key, literal]) => {
                 let key =

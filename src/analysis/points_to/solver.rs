@@ -15,6 +15,7 @@ use super::context::{Context, conversions};
 use super::conversions::Conversions;
 use super::instructions::Input;
 use super::library::only_tests;
+use super::made_functions::Made;
 use super::marks::{Marked, Marks};
 use super::network::{Flags, Network, Node};
 use super::shape::{Ref, Shape};
@@ -411,10 +412,10 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
                 self.network.flow(view, to);
             } else {
                 // Whatever goes through a collection's entries gets values that are not followed.
-                if read.from.contains(Kinds::OBJECT)
+                let is_gone_through = read.from.contains(Kinds::OBJECT)
                     && read.missing != Missing::Inherited
-                    && self.context.referents.is_collection(referent)
-                {
+                    && self.context.referents.is_collection(referent);
+                if is_gone_through || self.context.made(referent).is_some() {
                     self.mark(referent, Marks::ESCAPED);
                 }
                 self.network.give(to, &self.context.read_referent(referent, read));
@@ -431,11 +432,23 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
         if form != Form::Plain {
             return;
         }
+        let mut is_unknown = context.is_unknown_function(callees);
         for &model in callees.refs().iter().filter(|&&model| context.referents.as_library(model).is_some()) {
-            self.calls.libraries.push((call, model));
-            self.state_all(context.instantiate(call, model));
+            match context.made(model) {
+                Some(_) if context.site(call).form.construct => {
+                    self.mark(model, Marks::ESCAPED);
+                    is_unknown = true;
+                }
+                Some(Made::Bound(fixed)) => {
+                    self.state(Constraint::Calls(Slot::Field(model, Field::All), call, Form::Bound(fixed)))
+                }
+                _ => {
+                    self.calls.libraries.push((call, model));
+                    self.state_all(context.instantiate(call, model));
+                }
+            }
         }
-        if context.is_unknown_function(callees) && self.calls.unknown_callees.insert(call) {
+        if is_unknown && self.calls.unknown_callees.insert(call) {
             context.link_unknown(call).for_each(|constraint| self.state(constraint));
         }
     }
@@ -450,10 +463,23 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
             }
             self.state_all(context.link_callback(site, function));
         }
-        let libraries = || callbacks.refs().iter().filter(|&&it| referents.as_library(it).is_some());
-        let is_unknown = callbacks.unlisted().contains(Kinds::FUNCTION)
-            || libraries().any(|&it| !only_tests(context.model(it)));
-        self.give(site.slot(0), &Shape::of(Kinds::BOOL.when(libraries().next().is_some())));
+        let mut is_unknown = callbacks.unlisted().contains(Kinds::FUNCTION);
+        for &library in callbacks.refs().iter().filter(|&&it| referents.as_library(it).is_some()) {
+            match context.made(library) {
+                Some(Made::Bound(fixed)) if site.fixed == 0 => self.state(Constraint::CallsBack(
+                    Slot::Field(library, Field::All),
+                    Callback { fixed, ..site },
+                )),
+                Some(_) => {
+                    self.mark(library, Marks::ESCAPED);
+                    is_unknown = true;
+                }
+                None if only_tests(context.model(library)) => {
+                    self.give(site.slot(0), &Shape::of(Kinds::BOOL))
+                }
+                None => is_unknown = true,
+            }
+        }
         if is_unknown && self.calls.unknown_callbacks.insert(site) {
             (1..=site.arity.unwrap_or(0)).for_each(|index| self.flag_slot(site.slot(index), Flags::ESCAPES));
             self.give(site.slot(0), &Shape::any());

@@ -133,7 +133,9 @@ impl PointsTo<'_> {
     fn signature(&self, program: &Program, function: Ref, depth: usize) -> Option<Signature> {
         let function = match self.referents.get(function) {
             Referent::Function(function) => function,
-            Referent::Library(index) => return Some(self.libraries[index].signature.erased()),
+            Referent::Library(index) if !self.libraries[index].forwards() => {
+                return Some(self.libraries[index].signature.erased());
+            }
             _ => return None,
         };
         let definition = &program.functions[function];

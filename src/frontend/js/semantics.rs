@@ -32,6 +32,8 @@ const OBJECTS: ObjectModel = ObjectModel {
     symbol_maker: "Symbol",
     promise: "Promise",
     pattern: "RegExp",
+    resolvers: ("PromiseResolvers", ["resolve", "reject"]),
+    parent: "super_",
     then: "then",
     of_collections: &[
         "add",
