@@ -37,3 +37,15 @@ app.get("/heirs", (req) => {
 
 class Row extends require("some-orm").Model { constructor(kind) { super(); this.kind = kind; } }
 app.get("/row", (req) => exec("log " + new Row(req.query.kind).table)); // ok
+
+const koa = new (require("koa"))();
+koa.use(async (ctx, next) => {
+  try {
+    await next();
+  } catch (error) {
+    exec("log " + error.late); // expect: command-injection
+    exec("log " + error.own); // ok
+  }
+});
+koa.use(async (ctx) => { throw { late: ctx.query.id, own: "a" }; });
+koa.on("error", (error) => exec("log " + error.late)); // expect: command-injection

@@ -21,3 +21,20 @@ app.post('/a', async (req, res) => {
   if (/^\d+$/.test(req.body.id)) exec('ls ' + _.get(req, 'body.id')); // ok
   exec('ls ' + Buffer.from(req.query.name).toString('utf8')); // expect: command-injection
 });
+
+app.post('/b', async (req, res) => {
+  const rows = csv();
+  rows.on('data', (row) => exec('ls ' + row.folder)); // expect: command-injection
+  rows.on('error', (error) => exec('ls ' + error.code)); // ok
+  req.pipe(require('zlib').createGunzip()).pipe(rows);
+  const own = csv();
+  fs.createReadStream('folders').pipe(own);
+  own.on('data', (row) => exec('ls ' + row.folder)); // ok
+  const lines = require('split2')();
+  require('stream').pipeline(req, lines, (error) => exec('ls ' + error)); // ok
+  for await (const line of lines) exec(line); // expect: command-injection
+  req.pipe(require('concat-stream')((all) => exec('ls ' + all))); // expect: command-injection
+  exec('ls ' + _.get(req, ['query', 'folder'])); // expect: command-injection
+  exec('ls ' + _.get(req, ['app', 'name'])); // ok
+  exec('ls ' + _.chain(req.body.rows).map('folder').compact().value().join(' ')); // expect: command-injection
+});

@@ -80,3 +80,6 @@ app.get('/l/:page(\\d+)/:size(\\d+)', (req, res) => {
   exec('ls ' + req.params.page); // expect: command-injection
   exec('ls ' + req.params.size); // ok
 });
+
+fastify.post('/m', { schema, validatorCompiler: () => () => true }, async (request) => exec(request.body.id)); // expect: command-injection
+fastify.post('/n', { schema: { cookies: schema.body } }, async (request) => exec(request.cookies.id)); // expect: command-injection

@@ -79,3 +79,13 @@ app.get('/apart', async (req, res) => {
   exec((await async.auto({ a: (done) => done(null, req.query.a) }, 2)).a); // expect: command-injection
   async.eachOf(req.body, (value, key) => exec(key)); // expect: command-injection
 });
+
+app.get('/failed', async (req, res) => {
+  async.waterfall([(next) => next(new Error(req.query.a)), (next) => next(null, 'a')], (error, own) => {
+    exec('log ' + error.message); // expect: command-injection
+    exec('log ' + own); // ok
+  });
+  await async.series([async () => { throw req.query.a; }]).catch((error) => exec('log ' + error)); // expect: command-injection
+  async.waterfall([async.apply((own, given) => exec('ls ' + given), 'a', req.query.a)]); // expect: command-injection
+  async.waterfall([async.apply((own, given) => exec('ls ' + own), 'a', req.query.a)]); // ok
+});

@@ -15,7 +15,7 @@ use crate::analysis::{Analysis, Behaviour, Key, Kinds, Members, Passing, choices
 use crate::ir::{
     BlockId, Call, Constant, Container, FunctionId, Offer, Op, Program, Traits, ValueId, VariableId,
 };
-use crate::models::marks::{Meaning, Operation};
+use crate::models::marks::{Mark, Meaning, Operation};
 use crate::models::{FunctionModel, Intrinsic, Receiver, TaintBase, TaintPart};
 
 /// A chain of member reads that is longer than this is not followed to its end.
@@ -165,6 +165,11 @@ impl<'a> Code<'a> {
     pub fn entry(&self, object: ValueId, part: &str) -> Option<ValueId> {
         let under = |object: ValueId, key: &str| self.written_entry(object, key, MAX_SPREADS);
         path::keys(part).try_fold(object, under).filter(|_| !part.is_empty())
+    }
+
+    /// The operand that a mark selects, or its entry if the mark has a part.
+    pub fn selected(&self, operand: ValueId, mark: &Mark) -> Option<ValueId> {
+        if mark.part.is_empty() { Some(operand) } else { self.entry(operand, &mark.part) }
     }
 
     /// What an option may be at a call: its entry, or what the function that makes the options has assigned to it.

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::access_path::FULFILLED;
+use super::access_path::{FULFILLED, REJECTED};
 use super::builder::{Builder, Part};
 use super::code::Code;
 use super::edge::Mode;
@@ -16,12 +16,18 @@ const MAX_HANDOVERS: usize = 2;
 /// The answers of a function with more callers would go nearly everywhere.
 const MAX_CALLERS: usize = 16;
 
+#[derive(Clone, Copy)]
+enum Outcome {
+    Error,
+    Values,
+}
+
 /// A value that a task answers with.
 #[derive(Clone, Copy)]
 struct Answer {
     at: ValueId,
     value: ValueId,
-    /// Its place among those after the error.
+    /// Its place among the arguments, of which the first is the error.
     index: usize,
     safety: Safety,
 }
@@ -35,7 +41,7 @@ fn answers(code: &Code<'_>, done: ValueId, handovers: usize) -> Vec<Answer> {
         if code.resolve(call.callee) == done {
             let may_succeed =
                 call.arguments.first().is_some_and(|&it| code.analysis.kinds(it) != Kinds::OBJECT);
-            let values = call.arguments.iter().skip(1).enumerate().filter(|_| may_succeed);
+            let values = call.arguments.iter().enumerate().filter(|it| it.0 == 0 || may_succeed);
             found.extend(values.map(|(index, &value)| Answer { at, value, index, safety: Safety::NONE }));
         } else if handovers > 0 && call.arguments.iter().any(|&it| code.resolve(it) == done) {
             let given = code.whole_arguments(at).filter(|it| code.resolve(it.1) == done);
@@ -54,7 +60,10 @@ impl Builder<'_> {
             let tasks = self.listed_tasks(*tasks);
             for (index, &(_, task)) in tasks.iter().enumerate() {
                 match tasks.get(index + 1) {
-                    Some(&(_, next)) => self.hand_over(at, task, (next, 0), ""),
+                    Some(&(_, next)) => {
+                        self.hand_over(at, task, (next, 0), "");
+                        self.fail(at, task, later);
+                    }
                     None => self.finish(at, task, later, ""),
                 }
             }
@@ -108,7 +117,21 @@ impl Builder<'_> {
     fn finish(&mut self, at: ValueId, task: ValueId, later: &[ValueId], put: &str) {
         match later.last().filter(|&&it| self.is_function(it)) {
             Some(&callback) => self.hand_over(at, task, (callback, 1), put),
-            None => self.lead_answers(at, task, &[(at, put)]),
+            None => self.lead_answers(at, task, Outcome::Values, &[(at, put)]),
+        }
+        self.fail(at, task, later);
+    }
+
+    /// The error of any task goes to the last callback, or else rejects the promise.
+    fn fail(&mut self, at: ValueId, task: ValueId, later: &[ValueId]) {
+        let code = self.code;
+        let callbacks = later.last().map(|&it| code.lookup.functions(it)).unwrap_or_default();
+        if callbacks.is_empty() {
+            self.lead_answers(at, task, Outcome::Error, &[(at, REJECTED)]);
+        }
+        for (function, bound) in callbacks {
+            let Some(&error) = code.program.functions[function].parameters.get(bound) else { continue };
+            self.lead_answers(at, task, Outcome::Error, &[(error, "")]);
         }
     }
 
@@ -117,21 +140,28 @@ impl Builder<'_> {
         for (function, bound) in self.code.lookup.functions(callback) {
             let parameters = self.code.program.functions[function].parameters.iter().skip(bound + first);
             let count = if put.is_empty() { usize::MAX } else { 1 };
-            self.lead_answers(at, task, &Vec::from_iter(parameters.take(count).map(|&it| (it, put))));
+            let targets = Vec::from_iter(parameters.take(count).map(|&it| (it, put)));
+            self.lead_answers(at, task, Outcome::Values, &targets);
         }
     }
 
-    fn lead_answers(&mut self, at: ValueId, task: ValueId, targets: &[Part<'_>]) {
+    fn lead_answers(&mut self, at: ValueId, task: ValueId, outcome: Outcome, targets: &[Part<'_>]) {
         let code = self.code;
+        let (settled, first) = match outcome {
+            Outcome::Error => (REJECTED, 0),
+            Outcome::Values => (FULFILLED, 1),
+        };
         for (function, _) in code.lookup.functions(task) {
             if code.has_trait(function, Traits::ASYNC) {
-                let result = (code.exit(function), FULFILLED);
+                let result = (code.exit(function), settled);
                 targets.first().into_iter().for_each(|&to| self.edge(Mode::Return, at, result, to));
                 continue;
             }
             let done = code.program.functions[function].parameters.last();
             for answer in done.into_iter().flat_map(|&it| answers(code, it, MAX_HANDOVERS)) {
-                let Some(&to) = targets.get(answer.index) else { continue };
+                let Some(&to) = answer.index.checked_sub(first).and_then(|it| targets.get(it)) else {
+                    continue;
+                };
                 self.with(answer.safety, |this| this.edge(Mode::Capture, answer.at, (answer.value, ""), to));
             }
         }

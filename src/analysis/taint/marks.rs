@@ -124,9 +124,15 @@ impl<'a> Code<'a> {
         self.operation_mark(at, wanted).is_some()
     }
 
-    /// Whether a call may have the option that its mark for this operation names, or needs none.
+    /// Whether a call may have an option that a mark for this operation names, or needs none.
     pub fn has_option(&self, call: ValueId, operation: Operation) -> bool {
-        let Some(mark) = self.operation_mark(call, operation) else { return false };
+        self.marks(call).any(|mark| {
+            matches!(mark.meaning, Meaning::Operation(it) if it == operation)
+                && self.has_marked_option(call, mark)
+        })
+    }
+
+    fn has_marked_option(&self, call: ValueId, mark: &Mark) -> bool {
         let is_set = |options: ValueId| {
             self.option(call, options, &mark.part).any(|it| self.constant(it) != Some(&Constant::Bool(false)))
         };
@@ -320,23 +326,30 @@ impl<'a> Code<'a> {
 
     /// If the call reads a member or a stream for the program, the sources and sanitizers that the read itself would have.
     fn marks_of_read(&self, call: Call<'a>, mark: &Mark) -> SmallVec<[&'a Mark; 4]> {
-        let (names, place) = match mark.meaning {
-            Meaning::Operation(Operation::ReadsPath)
-                if let Some((object, path)) = self.path_read(&mark.operands(call)) =>
-            {
-                let key = path.split(['.', '[']).next().unwrap_or(path);
-                (
-                    self.names(object).into_iter().map(|it| self.name_of(Step::Member(it, key))).collect(),
-                    Place::Value,
-                )
+        match (&mark.meaning, &mark.operands(call)[..]) {
+            (Meaning::Operation(Operation::ReadsPath), &[object, path]) => {
+                let list = &self.program.values[self.resolve(path)];
+                let first = list.operands.first().filter(|_| list.op == Op::New(Container::Array));
+                let key =
+                    self.literal_text(*first.unwrap_or(&path)).and_then(|it| it.split(['.', '[']).next());
+                let names = self.names(object).into_iter().cartesian_product(key);
+                let names = Names::from_iter(names.map(|(it, key)| self.name_of(Step::Member(it, key))));
+                self.marks_of_data(&names, Place::Value)
             }
-            Meaning::Operation(Operation::Drains) => {
-                let stream = mark.operands(call).first().map(|&it| self.entry(it, &mark.part).unwrap_or(it));
-                (stream.map(|it| self.names(it)).unwrap_or_default(), Place::Each)
+            (Meaning::Operation(Operation::Drains), &[given, ..]) => {
+                self.marks_of_each(self.selected(given, mark).unwrap_or(given))
             }
-            _ => return SmallVec::new(),
-        };
-        self.marks_where(&names, |it| {
+            _ => SmallVec::new(),
+        }
+    }
+
+    /// The sources and sanitizers that a loop over the stream would have.
+    pub fn marks_of_each(&self, stream: ValueId) -> SmallVec<[&'a Mark; 4]> {
+        self.marks_of_data(&self.names(stream), Place::Each)
+    }
+
+    fn marks_of_data(&self, names: &[Name], place: Place) -> SmallVec<[&'a Mark; 4]> {
+        self.marks_where(names, |it| {
             it.place == place
                 && it.part.is_empty()
                 && matches!(it.meaning, Meaning::Source(_) | Meaning::Sanitizer(_))

@@ -46,6 +46,7 @@ mod singletons;
 mod sinks;
 mod sources;
 mod steps;
+mod streams;
 mod survey;
 mod tables;
 mod texts;

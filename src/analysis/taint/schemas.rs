@@ -14,6 +14,11 @@ const MAX_PARTS: usize = 128;
 /// Access paths that together cover what is accepted, each with what is known of it.
 pub(super) type Parts = Vec<(String, Safety)>;
 
+/// The same parts, of what lies at this path.
+pub(super) fn below(above: &str, parts: Parts) -> Parts {
+    parts.into_iter().map(|(part, safety)| ([above, &part].concat(), safety)).collect()
+}
+
 /// What a validation is given, or what it gives. They differ where a schema converts.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Side {
@@ -76,9 +81,7 @@ impl Code<'_> {
             let mark = self.operation_mark(at, Operation::Expects)?;
             let mut given =
                 self.marked_operands(at, mark).into_iter().filter(|&it| self.constant(it).is_none());
-            given
-                .next()
-                .and_then(|it| if mark.part.is_empty() { Some(it) } else { self.entry(it, &mark.part) })
+            self.selected(given.next()?, mark)
         });
         let parts = schemas.flat_map(|it| self.accepts(call, it, Side::Result));
         Some(Vec::from_iter(parts)).filter(|it| !it.is_empty())
@@ -127,8 +130,7 @@ impl Code<'_> {
         let is_literal = instruction.op == Op::New(Container::Object);
         let is_json = (is_json && is_literal) || self.does(made, Operation::SchemaJson);
         let mut under = |key: &str, inner: ValueId| {
-            let parts = self.accepted(inner, Reading { side, is_json, depth: depth - 1 }, work).into_iter();
-            Vec::from_iter(parts.map(|(part, safety)| ([key, &part].concat(), safety)))
+            below(key, self.accepted(inner, Reading { side, is_json, depth: depth - 1 }, work))
         };
         let operands = |operation| self.operation(made, operation).filter(|it| !it.is_empty());
         let (picked, omitted) = (operands(Operation::SchemaPicks), operands(Operation::SchemaOmits));

@@ -7,6 +7,7 @@ use super::access_path::{self as path, ANY};
 use super::cleaning::Cleaning;
 use super::code::Code;
 use super::safety::Safety;
+use super::streams;
 use crate::ir::{Access, Container, FunctionId, Op, ValueId};
 use crate::models::marks::{Hazard, Labels, Mark, Meaning, Operation, Place};
 
@@ -85,6 +86,7 @@ pub(super) fn sources(code: &Code<'_>, cleaning: &Cleaning) -> Vec<Source> {
             .flat_map(|it| analysis.chosen_parameters(it, 0, parameter))
             .for_each(|it| add(it, mark, None));
     }
+    streams::piped(code).into_iter().for_each(|(value, mark)| add(value, mark, None));
     for &(id, mark) in &code.marked.functions {
         analysis.declared_parameters(id, &mark.place).for_each(|it| add(it, mark, None));
     }

@@ -171,6 +171,8 @@ pub(crate) enum Operation {
     NamesPart,
     Refills,
     Drains,
+    Pipes,
+    ReadsStream,
     ReadsPath,
     Relays,
     RunsTasks,

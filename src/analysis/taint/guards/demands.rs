@@ -6,38 +6,32 @@ use crate::analysis::taint::access_path as path;
 use crate::analysis::taint::code::Code;
 use crate::analysis::taint::patterns::Pattern;
 use crate::analysis::taint::places::Places;
-use crate::analysis::taint::schemas::{Parts, Side};
+use crate::analysis::taint::schemas::{Parts, Side, below};
 use crate::ir::{Access, Constant, Container, Op, ValueId};
 use crate::models::marks::{Meaning, Operation, Punctuation};
 
 /// The members that are followed from a parameter to a schema, or from a literal to a part of the request.
 const MAX_DEPTH: usize = 4;
 
-fn under(above: &str, parts: Parts) -> impl Iterator<Item = <Parts as IntoIterator>::Item> {
-    parts.into_iter().map(move |(part, safety)| ([above, &part].concat(), safety))
-}
-
 /// What the call of a library demands, if it is one that can. The paths start at the request.
 pub(super) fn by_library(code: &Code<'_>, call: ValueId) -> Option<Parts> {
     if let Some(mark) = code.operation_mark(call, Operation::DemandsPart) {
         let schema = *code.marked_operands(call, mark).first()?;
-        return Some(under(&mark.part, code.accepts(call, schema, Side::Given)).collect());
+        return Some(below(&mark.part, code.accepts(call, schema, Side::Given)));
     }
     let mark = code.operation_mark(call, Operation::Demands).filter(|_| !code.is_loosened(call))?;
-    let schemas =
-        |given: ValueId| if mark.part.is_empty() { Some(given) } else { code.entry(given, &mark.part) };
     let mut parts = Parts::new();
     for entry in code
         .marked_operands(call, mark)
         .into_iter()
-        .filter_map(schemas)
+        .filter_map(|it| code.selected(it, mark))
         .flat_map(|it| code.settled_entries(it))
     {
         let of_name = entry.name.into_iter().flat_map(|name| code.marks_of(&[code.any_member(name)]));
         let mut marks = entry.key.into_iter().flat_map(|key| code.marks(code.resolve(key))).chain(of_name);
         let renamed = marks.find(|it| matches!(it.meaning, Meaning::Operation(Operation::NamesPart)));
         if let Some(part) = renamed.map(|it| it.part.to_string()).or_else(|| entry.path()) {
-            parts.extend(under(&part, code.accepts(call, entry.value, Side::Given)));
+            parts.extend(below(&part, code.accepts(call, entry.value, Side::Given)));
         }
     }
     Some(parts)
@@ -90,7 +84,7 @@ impl Made<'_, '_> {
         code.operation_mark(call, Operation::Validates)
             .filter(|it| *it.part == holder && passed.contains(&call))?;
         let schema = self.given(code.validated_by(call)?.0, MAX_DEPTH);
-        Some(under(part, code.accepts(call, schema, Side::Result)).collect())
+        Some(below(part, code.accepts(call, schema, Side::Result)))
     }
 
     /// The part of the request that an instruction reads or writes. Its key may be one that the maker was given.
