@@ -51,7 +51,8 @@ impl<'a> Solver<'a> {
             self.find_callbacks(&mut written.calls, &mut namer, &mut seeds, &mut services);
             self.join_held_services(&mut services, &mut namer);
             let frames = self.frames_by_function();
-            for (parameter, mark) in seeds.drain(..) {
+            // Thousands of routes may share one function, and each have a copy of it.
+            for (parameter, mark) in seeds.drain(..).unique_by(|it| (it.0, std::ptr::from_ref(it.1))) {
                 let Meaning::Type(ty) = &mark.meaning else { continue };
                 for &frame in frames.of(self.program.function_of(parameter).raw()) {
                     self.give(self.node(frame, parameter), Referent::Marked(ty));

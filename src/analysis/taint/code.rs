@@ -12,9 +12,7 @@ use super::texts::Shapes;
 use crate::analysis::hints::{Hints, Lookup, Namer};
 use crate::analysis::values::Values;
 use crate::analysis::{Analysis, Behaviour, Key, Kinds, Members, Passing, choices};
-use crate::ir::{
-    BlockId, Call, Constant, Container, FunctionId, Offer, Op, Program, Traits, ValueId, VariableId,
-};
+use crate::ir::{BlockId, Call, Constant, FunctionId, Offer, Op, Program, Traits, ValueId, VariableId};
 use crate::models::marks::{Mark, Meaning, Operation};
 use crate::models::{FunctionModel, Intrinsic, Receiver, TaintBase, TaintPart};
 
@@ -187,14 +185,12 @@ impl<'a> Code<'a> {
     }
 
     fn written_entry(&self, object: ValueId, key: &str, spreads: usize) -> Option<ValueId> {
-        let made = self.members.resolve(object);
-        let literal = Some(&self.program.values[made]).filter(|it| it.op == Op::New(Container::Object))?;
-        let later = self.extensions(made).filter_map(|(at, added)| match self.access(at) {
-            Some((_, own)) => own.eq_ignore_ascii_case(key).then_some(added),
-            None => self.written_entry(added, key, spreads.checked_sub(1)?),
-        });
-        let mut first = literal.operands.chunks_exact(2);
-        later.last().or_else(|| Some(first.find(|it| self.key(it[0]).eq_ignore_ascii_case(key))?[1]))
+        self.entries(object).into_iter().rev().find_map(|entry| {
+            match entry.path().or_else(|| entry.key.map(|it| self.key(it))) {
+                Some(own) => own.eq_ignore_ascii_case(key).then_some(entry.value),
+                None => self.written_entry(entry.value, key, spreads.checked_sub(1)?),
+            }
+        })
     }
 
     /// Whether some instruction changes what this one has made.

@@ -200,12 +200,15 @@ impl PairSet {
                 slots.map(move |&Slot { key, new, .. }| (index, Block { key, bits: new }))
             })
         };
-        let mut known = Vec::from_iter(annexes.iter().map(|_| self.like()));
-        for (index, block) in self.put_together(parts, around) {
-            known[index].reserve(1);
-            known[index].put(block);
-        }
-        known
+        let mut old = vec![Vec::new(); annexes.len()];
+        self.put_together(parts, around).into_iter().for_each(|(index, block)| old[index].push(block));
+        let gather = |blocks: Vec<Block>| {
+            let mut known = self.like();
+            known.reserve(blocks.len());
+            blocks.into_iter().for_each(|block| _ = known.put(block));
+            known
+        };
+        old.into_par_iter().map(gather).collect()
     }
 
     /// Takes its pairs out of some rows that have each once, and gives the rest in their order.

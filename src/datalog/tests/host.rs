@@ -149,7 +149,15 @@ fn a_missing_value_or_a_malformed_pattern_is_warned_of() {
     }
 }
 
-/// The profile counts rows, so this does not depend on the clock.
+/// The size of a goal's answer, and the rows that were visited for it. That does not depend on the clock.
+fn size_and_work(rules: &str, goal: &str) -> (usize, u64) {
+    let (compiled, facts) = (build(&[rules], Some(goal), false), Facts::default());
+    let mut evaluation =
+        Evaluation::new(compiled.program(), &facts, Settings { profile: true, ..Settings::default() });
+    let size = evaluation.size(compiled.program().goal().unwrap()).unwrap();
+    (size, evaluation.profile().rules.iter().map(|cost| cost.work.visited).sum())
+}
+
 #[test]
 fn the_order_of_a_body_does_not_change_the_work() {
     let atoms = ["step(a, b)", "step(b, c)", "reached(a)", "step(c, d)", "!blocked(d)"];
@@ -162,11 +170,8 @@ fn the_order_of_a_body_does_not_change_the_work() {
              step(x, x + 1) :- x = range(0, 3000). blocked(1). reached(0). reached(d) :- {}.",
             body.join(", ")
         );
-        let (compiled, facts) = (build(&[&rules], Some("reached(3000)"), false), Facts::default());
-        let mut evaluation =
-            Evaluation::new(compiled.program(), &facts, Settings { profile: true, ..Settings::default() });
-        assert_eq!(evaluation.size(compiled.program().goal().unwrap()), Ok(1));
-        let visited: u64 = evaluation.profile().rules.iter().map(|cost| cost.work.visited).sum();
+        let (size, visited) = size_and_work(&rules, "reached(3000)");
+        assert_eq!(size, 1);
         assert!(visited < 20_000, "{body:?} visited {visited} rows");
     }
 }
@@ -180,10 +185,7 @@ fn a_long_body_does_not_start_with_a_small_table_that_joins_nothing() {
          step(x, x + 1) :- x = range(0, 3000). few(x) :- x = range(0, 100). some(x) :- x = range(0, 200).\n\
          found(x0) :- some(x0), {chain}, few(y), y = x12 / 3."
     );
-    let (compiled, facts) = (build(&[&rules], Some("found(x)"), false), Facts::default());
-    let mut evaluation =
-        Evaluation::new(compiled.program(), &facts, Settings { profile: true, ..Settings::default() });
-    assert_eq!(evaluation.size(compiled.program().goal().unwrap()), Ok(200));
-    let visited: u64 = evaluation.profile().rules.iter().map(|cost| cost.work.visited).sum();
+    let (size, visited) = size_and_work(&rules, "found(x)");
+    assert_eq!(size, 200);
     assert!(visited < 20_000, "it visited {visited} rows");
 }
