@@ -49,3 +49,11 @@ koa.use(async (ctx, next) => {
 });
 koa.use(async (ctx) => { throw { late: ctx.query.id, own: "a" }; });
 koa.on("error", (error) => exec("log " + error.late)); // expect: command-injection
+
+const strict = new (require("koa"))(), router = new (require("@koa/router"))();
+router.get("/a", async (ctx, next) => { await next().catch((error) => exec("log " + error.late)); }); // ok
+router.get("/b", (ctx) => ctx.assert(false, 400, "no such " + ctx.query.id));
+strict.on("error", (error) => {
+  exec("log " + error.message); // expect: command-injection
+  exec("log " + error.status); // ok
+});

@@ -38,3 +38,16 @@ app.post('/b', async (req, res) => {
   exec('ls ' + _.get(req, ['app', 'name'])); // ok
   exec('ls ' + _.chain(req.body.rows).map('folder').compact().value().join(' ')); // expect: command-injection
 });
+
+app.post('/c', (req, res) => {
+  req.pipe(csv()).on('error', () => {}).on('data', (row) => exec('ls ' + row.folder)); // expect: command-injection
+  const unzip = require('zlib').createGunzip();
+  const rows = csv().on('data', (row) => exec('ls ' + row.folder)); // expect: command-injection
+  unzip.pipe(rows);
+  req.pipe(unzip);
+  req.pipe(new (require('stream').Writable)({ write: (chunk) => exec('ls ' + chunk) })); // expect: command-injection
+  req.pipe(require('http').request('http://backend/', (answer) => exec('ls ' + answer.statusCode))); // ok
+  const hash = require('crypto').createHash('sha256');
+  req.pipe(hash);
+  hash.on('data', (sum) => exec('ls ' + sum)); // ok
+});

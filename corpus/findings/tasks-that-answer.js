@@ -89,3 +89,7 @@ app.get('/failed', async (req, res) => {
   async.waterfall([async.apply((own, given) => exec('ls ' + given), 'a', req.query.a)]); // expect: command-injection
   async.waterfall([async.apply((own, given) => exec('ls ' + own), 'a', req.query.a)]); // ok
 });
+
+app.get('/each-failed', (req, res) => {
+  async.each(req.body.names, (name, done) => done(name), (error) => exec('log ' + error)); // expect: command-injection
+});

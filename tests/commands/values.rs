@@ -216,3 +216,21 @@ fn a_function_has_properties_and_may_have_an_iterator_as_any_object_does() {
         }
     }
 }
+
+#[test]
+fn code_that_runs_in_passing_leaves_no_constant() {
+    let iterate = "a[symbol] = function* () { n = 2; }; n = 1; [...a];";
+    for (code, expected) in [
+        ("class A {} n = 1; A.bind(null, 1);".to_owned(), vec!["1"]),
+        ("class A { static get name() { n = 2; } } n = 1; A.bind(null, 1);".to_owned(), vec![]),
+        ("class A { static get length() { n = 2; } } n = 1; A.bind(null);".to_owned(), vec![]),
+        (format!("const a = [], symbol = Symbol(); {iterate}"), vec!["1"]),
+        (format!("const a = [], {{ iterator: symbol }} = Symbol; {iterate}"), vec![]),
+        (format!("const a = [], symbol = globalThis.Symbol['iterator']; {iterate}"), vec![]),
+        ("function f() {} n = typeof f.a;".to_owned(), vec!["undefined"]),
+        ("function f() {} require('util').inherits(Function, x); n = typeof f.a;".to_owned(), vec![]),
+    ] {
+        let goal = r#"call_to(_c, "Math.abs"), argument(_c, 0, _v), constant(_v, k)"#;
+        assert_eq!(rows(&format!("let n; {code} Math.abs(n);"), goal), expected, "{code}");
+    }
+}

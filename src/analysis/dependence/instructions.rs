@@ -13,7 +13,7 @@ use crate::graph::Lists;
 use crate::ir::{
     Access, Call, Container, FunctionId, MAIN, Op, Part, Program, Traits, UnaryOp, ValueId, VariableId,
 };
-use crate::models::{Callbacks, Intrinsic};
+use crate::models::{Callbacks, Effect, Intrinsic};
 
 /// The edges of the graph, sorted, but for those that other facts give: from each instruction to its block,
 /// and, without hints, from each block to the branches that control it.
@@ -58,7 +58,7 @@ fn runs_implicitly(analysis: &Analysis<'_>, at: ValueId) -> bool {
     analysis.program.semantics.has_properties
         && match analysis.program.values[at].op {
             Op::Await => analysis.is_unknown(at),
-            Op::Call(_) if analysis.callees(at).library.is_empty() => false,
+            Op::Call(_) if analysis.callees(at).library.is_empty() && !analysis.callees(at).binds() => false,
             _ => analysis.behaviour(at).contains(Behaviour::WAITS) || analysis.may_run_getter(at),
         }
 }
@@ -338,6 +338,9 @@ impl<'a> Walk<'a> {
             .filter(is_async)
             .chain(callees.callbacks.iter().filter(|it| is_queued || is_async(it)));
         graph.all(value, Enter(value), settling.filter(|_| is_whole).map(|&it| Hub::Fails(it)));
+        if call.form.construct && is_whole {
+            self.memory.read(graph, value, call.callee, self.analysis.keys.prototype);
+        }
         let is_settled_later = callees.library.iter().any(|it| it.intrinsic == Some(Intrinsic::Execute));
         graph.all(value, Global, is_settled_later.then_some(Hub::Unknown));
         let length = Some(Intrinsic::Length);
@@ -476,7 +479,10 @@ impl<'a> Walk<'a> {
             }
             Hub::Aborted(function) => {
                 let is_task = |site: ValueId| program.values[site].as_call().is_some_and(|it| it.form.task);
+                let may_catch =
+                    |site| analysis.callees(site).library.iter().any(|it| it.effect == Effect::Io);
                 let is_caught = analysis.escapes(function)
+                    || index.callbacks.of(function.raw()).iter().copied().any(may_catch)
                     || program.functions[function].traits.contains(Traits::ASYNC)
                     || index.sites(function).any(is_task);
                 graph.all(vertex, Global, is_caught.then_some(Hub::Fails(function)));

@@ -7,7 +7,7 @@
 use super::behaviour::Inspector;
 use super::literals::Literals;
 use crate::analysis::points_to;
-use crate::analysis::{Behaviour, Key, Kinds, key_at};
+use crate::analysis::{Behaviour, Callees, Key, Kinds, key_at};
 use crate::ir::{Access, Contents, Op, ValueId};
 use crate::models::Effect;
 
@@ -58,6 +58,12 @@ impl Inspector<'_> {
             Op::Keys => implicit.has_unnamed(),
             Op::Element(_) | Op::Close => self.may_iterate_itself(operands[0]),
             Op::Iterate => self.may_iterate_itself(operands[0]) && self.program.semantics.has_properties,
+            Op::Call(_)
+                if implicit.may_intercept_bind
+                    && self.points_to.callees.get(value).is_some_and(Callees::binds) =>
+            {
+                true
+            }
             Op::Call(form) if form.binds_this => {
                 let site = instruction.as_call().expect("the instruction is a call");
                 self.library_callees(value).iter().any(|model| {

@@ -1,9 +1,10 @@
 //! Whether turning an object into a primitive may run the program's own code.
 //!
 //! Mostly the program spells out a conversion such as `toString`. Otherwise it may still store one under a computed key,
-//! which only the solver can tell. Until it does, what is converted waits here.
+//! which only the solver can tell. Until it does, what is converted waits here. An array may get an iterator in the same way.
 
 use super::constraint::{Constraint, Slot};
+use super::marks::Marks;
 use super::solver::Solver;
 use crate::analysis::Kinds;
 use crate::ir::ValueId;
@@ -22,6 +23,25 @@ impl Solver<'_, '_, '_> {
             true => self.state(Constraint::Escapes(slot)),
             false => self.conversions.converted.push(slot),
         }
+    }
+
+    /// Lets each array escape that may get a function of the program's as its iterator, under a computed key. Says whether
+    /// there were any.
+    pub fn open_iterators(&mut self) -> bool {
+        let (context, mut arrays) = (self.context, Vec::new());
+        for store in self.conversions.computed_stores.iter().filter(|_| context.implicit.has_iterators) {
+            let [object, key, stored] =
+                store.map(|it| self.network.shape_of(Slot::Value(it)).expect("every value has a node"));
+            if key.kinds.contains(Kinds::SYMBOL) && context.referents.functions(stored).next().is_some() {
+                arrays.extend(
+                    context
+                        .containers(object, Kinds::ARRAY)
+                        .filter(|&it| !self.marked.has(it, Marks::ESCAPED)),
+                );
+            }
+        }
+        arrays.iter().for_each(|&it| self.mark(it, Marks::ESCAPED));
+        !arrays.is_empty()
     }
 
     /// Lets all that is converted escape, if a computed key may get a function. Says whether that was news.

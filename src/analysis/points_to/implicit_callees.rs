@@ -32,6 +32,8 @@ pub(in crate::analysis) struct ImplicitCallees {
     pub has_array_makers: bool,
     /// It may define an iterator, and so give one to an array that has escaped.
     pub has_iterators: bool,
+    /// It may define a getter of a function's name or length, which `bind` reads.
+    pub may_intercept_bind: bool,
     /// The functions whose text may give a computed key the value `__proto__`.
     pub spelling_proto: FxHashSet<FunctionId>,
 }
@@ -72,7 +74,10 @@ impl ImplicitCallees {
             let operands = &instruction.operands;
             implicit.has_iterators |= match instruction.op {
                 Op::Set(_) | Op::Define(..) => iterators.contains(&key_at(program, keys, value)),
-                Op::Global(name) => is_iterator_symbol(program, name),
+                Op::Global(name) | Op::Get(Access::Property(name)) => names_iterator(program, name),
+                Op::Get(Access::Computed) => {
+                    matches!(key_at(program, keys, value), Key::Name(name) if names_iterator(program, name))
+                }
                 _ => false,
             };
             match instruction.op {
@@ -105,6 +110,9 @@ impl ImplicitCallees {
         if !installers.is_empty() || held.iter().any(Option::is_some) {
             implicit.note_installers(program, cells, keys, installers, held);
         }
+        let name = program.names.get(semantics.function_name).map(Key::Name);
+        implicit.may_intercept_bind =
+            name.into_iter().chain([keys.length]).any(|it| implicit.may_intercept(it));
         implicit
     }
 
@@ -203,12 +211,14 @@ impl ImplicitCallees {
     }
 }
 
-/// Whether the global is the symbol under which an object has its iterator.
-fn is_iterator_symbol(program: &Program, name: Symbol) -> bool {
-    let model = &program.semantics.objects;
-    let member = program.name(name).strip_prefix(model.symbol_maker).and_then(|it| it.strip_prefix('.'));
-    member.is_some()
-        && [model.iterator, model.async_iterator].iter().any(|it| it.strip_prefix("@@") == member)
+/// Whether a global or a member of this name may be the symbol under which an object has its iterator.
+fn names_iterator(program: &Program, name: Symbol) -> bool {
+    let (model, name) = (&program.semantics.objects, program.name(name));
+    let symbols = [model.iterator, model.async_iterator].map(|it| it.strip_prefix("@@"));
+    symbols
+        .into_iter()
+        .flatten()
+        .any(|it| name.strip_suffix(it).is_some_and(|rest| rest.is_empty() || rest.ends_with('.')))
 }
 
 /// Whether the function has a string that holds the key, or strings that can be joined to it, and does more

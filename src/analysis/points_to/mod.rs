@@ -41,7 +41,7 @@ use super::cells::Cells;
 use super::key::{Key, Keys, key_at};
 use super::sparse::Sparse;
 use crate::ir::{Access, Definition, FunctionId, Op, Program, Renumbering, ValueId, VariableId, gather};
-use crate::models::{Callbacks, FunctionModel, Models, Receiver, Type};
+use crate::models::{Callbacks, FunctionModel, Intrinsic, Models, Receiver, Type};
 use constraint::{Constraint, Field, Slot};
 use context::{Context, ImplicitParameters, conversions};
 use host::{looked_up_by_host, open_callers, open_chars, open_unreached, unused_closures};
@@ -76,6 +76,11 @@ impl Callees<'_> {
     /// Whether it goes by way of `call`, `apply` or `bind`.
     pub fn is_forwarded(&self) -> bool {
         !self.forwarded.is_empty()
+    }
+
+    /// Whether it is a call of `bind` on one of the program's functions.
+    pub(super) fn binds(&self) -> bool {
+        self.forwarded.iter().any(|it| it.1 == Form::Bind)
     }
 
     /// The program's functions that the call may run.
@@ -136,6 +141,7 @@ impl<'m> PointsTo<'m> {
         loop {
             solver.run(uncalled.indices().filter(|&function| uncalled[function]));
             if !solver.open_conversions()
+                && !solver.open_iterators()
                 && !open_unreached(&solver, &mut uncalled)
                 && !open_callers(&mut solver)
                 && !open_chars(&mut solver)
@@ -247,7 +253,8 @@ impl<'m> PointsTo<'m> {
         }
         for (call, callees) in self.callees.iter_mut() {
             let is_unknown = callees.unknown || callees.library.iter().any(|model| super::is_opaque(model));
-            if is_unknown {
+            let only_links = callees.library.iter().all(|it| it.intrinsic == Some(Intrinsic::Inherits));
+            if is_unknown && (callees.unknown || !only_links) {
                 let passed = site(call).arguments.iter().map(|&argument| &self.values[argument]);
                 callees.callbacks.extend(passed.flat_map(|shape| self.referents.functions(shape)));
             }

@@ -68,6 +68,9 @@ fn find(solver: &Solver) -> Patches {
                 finder.patch(object, Some(proto), ANYTHING);
             }
         }
+        if model.intrinsic == Some(Intrinsic::Inherits) {
+            finder.new_parent(call);
+        }
         if model.intrinsic == Some(Intrinsic::Lock) {
             finder.lock(call);
         }
@@ -238,6 +241,18 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
                     }
                     _ => {}
                 }
+            }
+        }
+    }
+
+    /// The instances of a built-in class that is given a parent may inherit anything.
+    fn new_parent(&mut self, call: ValueId) {
+        let context = self.solver.context;
+        for &class in context.arguments(call).next().map_or(&[][..], |it| self.refs(it)) {
+            if context.referents.as_library(class).is_some() {
+                let path =
+                    format!("{}.{}", context.model(class).name, self.program.semantics.objects.prototype);
+                self.patch_prototype(&path, None, ANYTHING);
             }
         }
     }

@@ -271,6 +271,13 @@ impl Describer<'_, '_, '_> {
             }
             Some(Intrinsic::Bind) => {
                 let own = Slot::Value(call);
+                if self.context.implicit.may_intercept_bind {
+                    self.input.extend(intercept_all(
+                        function,
+                        Slot::Scratch(call, 3),
+                        Slot::Scratch(call, 4),
+                    ));
+                }
                 match u8::try_from(site.arguments.len().saturating_sub(1)).ok().filter(|_| !site.form.spread)
                 {
                     Some(0) => self.input.add(Transfers(function, Transfer::Only(Kinds::FUNCTION), own)),

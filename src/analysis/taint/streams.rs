@@ -8,48 +8,67 @@ use crate::models::marks::{Mark, Meaning, Operation};
 
 /// The values that get what a source's stream carries, each with the mark of that source.
 pub(super) fn piped<'a>(code: &Code<'a>) -> Vec<(ValueId, &'a Mark)> {
-    let fed = fed_streams(code);
-    let marks_of = |stream: ValueId| fed.get(&code.members.resolve(stream)).into_iter().flatten().copied();
-    let parameters = |given: &[ValueId]| {
-        let functions = given.iter().flat_map(|&it| code.lookup.functions(it));
-        Vec::from_iter(
-            functions.flat_map(|(it, bound)| code.program.functions[it].parameters.iter().skip(bound)),
-        )
-    };
-    let is_made_by_library =
-        |at| code.hints.callees(at).functions.is_empty() && !code.does(at, Operation::Pipes);
-    let mut found = Vec::new();
+    let (fed, mut found) = (fed_streams(code), Vec::new());
     for at in code.instructions().take_while(|_| !fed.is_empty()) {
-        let (stream, readers) = match (code.operation(at, Operation::ReadsStream).as_deref(), code.call(at)) {
-            (Some([stream, listeners @ ..]), _) => (*stream, parameters(listeners)),
-            // A collector is made with the function that gets the data.
-            (_, Some(call)) if fed.contains_key(&at) && is_made_by_library(at) => {
-                (at, parameters(call.arguments))
-            }
-            _ if code.program.values[at].op == Op::Part(Part::Item)
-                && let Some(stream) = code.looped(at) =>
-            {
-                (stream, vec![&at])
-            }
-            _ => continue,
-        };
-        found.extend(marks_of(stream).flat_map(|mark| readers.iter().map(move |&&it| (it, mark))));
+        let Some((read, readers)) = reading(code, at) else { continue };
+        for &mark in fed.get(&stream(code, read)).into_iter().flatten() {
+            found.extend(readers.iter().map(|&it| (it, mark)));
+        }
     }
     found
 }
 
-/// The streams that such a one is piped into, directly or through others, and the calls that give them back.
+/// The stream that an instruction reads, and the values that get its data.
+fn reading(code: &Code<'_>, at: ValueId) -> Option<(ValueId, Vec<ValueId>)> {
+    if code.program.values[at].op == Op::Part(Part::Item) {
+        return Some((code.looped(at)?, vec![at]));
+    }
+    let mark = code.operation_mark(at, Operation::ReadsStream)?;
+    let (read, listener) = match code.marked_operands(at, mark)[..] {
+        [read, listener] => (read, listener),
+        [given] => (at, code.selected(given, mark)?),
+        _ => return None,
+    };
+    let functions = code.lookup.functions(listener).into_iter();
+    let parameters =
+        functions.flat_map(|(it, bound)| code.program.functions[it].parameters.iter().skip(bound));
+    Some((read, parameters.copied().collect()))
+}
+
+/// The instruction that makes a stream. A call that adds a listener gives the stream back.
+fn stream(code: &Code<'_>, value: ValueId) -> ValueId {
+    let listened = |&at: &ValueId| match code.operation(at, Operation::ReadsStream)?[..] {
+        [read, _] => Some(code.members.resolve(read)).filter(|&it| it < at),
+        _ => None,
+    };
+    std::iter::successors(Some(code.members.resolve(value)), listened).last().unwrap_or(value)
+}
+
+/// The streams that a source's is piped into, directly or through others.
 fn fed_streams<'a>(code: &Code<'a>) -> FxHashMap<ValueId, Vec<&'a Mark>> {
-    let mut fed = FxHashMap::<_, Vec<_>>::default();
-    let pipes =
-        code.marked.all.iter().filter(|it| matches!(it.1.meaning, Meaning::Operation(Operation::Pipes)));
-    for &(at, mark) in pipes {
-        let [from, targets @ ..] = &code.marked_operands(at, mark)[..] else { continue };
-        let mut marks = code.marks_of_each(*from).to_vec();
-        marks.retain(|it| matches!(it.meaning, Meaning::Source(_)));
-        marks.extend(fed.get(&code.members.resolve(*from)).into_iter().flatten());
-        for &target in targets.iter().chain([&at]).filter(|_| !marks.is_empty()) {
-            fed.entry(code.members.resolve(target)).or_insert_with(|| marks.clone());
+    let (mut targets, mut pending) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
+    for &(at, mark) in
+        code.marked.all.iter().filter(|it| matches!(it.1.meaning, Meaning::Operation(Operation::Pipes)))
+    {
+        let [from, later @ ..] = &code.marked_operands(at, mark)[..] else { continue };
+        // The call gives its last target.
+        let reached = later.iter().copied().chain([at]).map(|it| stream(code, it));
+        targets
+            .entry(stream(code, *from))
+            .or_default()
+            .extend(reached.take_while(|&it| !code.does(it, Operation::Digests)));
+        let sources =
+            code.marks_of_each(*from).into_iter().filter(|it| matches!(it.meaning, Meaning::Source(_)));
+        pending.extend(sources.map(|it| (stream(code, *from), it)));
+    }
+    let mut fed = FxHashMap::<_, Vec<&Mark>>::default();
+    while let Some((from, mark)) = pending.pop() {
+        for &target in targets.get(&from).into_iter().flatten() {
+            let marks = fed.entry(target).or_default();
+            if !marks.iter().any(|&it| std::ptr::eq(it, mark)) {
+                marks.push(mark);
+                pending.push((target, mark));
+            }
         }
     }
     fed

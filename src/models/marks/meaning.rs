@@ -173,6 +173,7 @@ pub(crate) enum Operation {
     Drains,
     Pipes,
     ReadsStream,
+    Digests,
     ReadsPath,
     Relays,
     RunsTasks,
