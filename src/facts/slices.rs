@@ -22,7 +22,7 @@ const SLICES_KEPT: usize = 64;
 pub(super) static TOPIC: Topic = Topic {
     title: "Dependence and slices",
     introduction: "These cover every execution. They do not follow data through the outside world, as when \
-        a file is written and read back. They do follow it through a host object's own state, such as a buffer's \
+        a file is written and read back, or the working folder is changed. They do follow it through a host object's own state, such as a buffer's \
         or a `Map`'s: an `io` call may change the host objects that it is given, and these are told apart only by \
         their types.",
     relations: &[&DEPENDS, &IN_SLICE, &IN_DATA_SLICE, &IN_KNOWN_SLICE, &DEPENDENCE_EDGE, &KNOWN_EDGE],

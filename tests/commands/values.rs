@@ -218,6 +218,20 @@ fn a_function_has_properties_and_may_have_an_iterator_as_any_object_does() {
 }
 
 #[test]
+fn a_member_that_the_host_holds_may_change_between_two_reads() {
+    for (read, change) in [
+        ("list.last", "Array.prototype.last = x"),
+        ("'a'.last", "String.prototype.last = x"),
+        ("('last' in list)", "Object.prototype.last = x"),
+        ("list.last", "((o, key) => { o[key].last = x; })({}, '__proto__')"),
+        ("RegExp.$1", "'b'.search(/(b)/)"),
+    ] {
+        probe(&format!("const list = [1], before = {read}; {change}; differ(before, {read});"));
+    }
+    probe("const list = [1], before = list.last; Array.prototype.first = x; same(before, list.last);");
+}
+
+#[test]
 fn code_that_runs_in_passing_leaves_no_constant() {
     let iterate = "a[symbol] = function* () { n = 2; }; n = 1; [...a];";
     for (code, expected) in [

@@ -89,6 +89,8 @@ pub(super) enum Hub {
     Exposed,
     /// Every call of unknown code.
     Unknown,
+    /// Every call that may match a pattern.
+    Matches,
     /// What escaped functions return or raise.
     Escaped,
     Memory(super::memory::Writers),

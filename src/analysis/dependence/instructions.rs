@@ -13,7 +13,7 @@ use crate::graph::Lists;
 use crate::ir::{
     Access, Call, Container, FunctionId, MAIN, Op, Part, Program, Traits, UnaryOp, ValueId, VariableId,
 };
-use crate::models::{Callbacks, Effect, Intrinsic};
+use crate::models::{Callbacks, Effect, FunctionModel, Intrinsic, Receiver};
 
 /// The edges of the graph, sorted, but for those that other facts give: from each instruction to its block,
 /// and, without hints, from each block to the branches that control it.
@@ -212,7 +212,9 @@ impl<'a> Walk<'a> {
         self.getters(value);
         let graph = &mut self.graph;
         graph.all(value, Local, operands.iter().copied());
-        memory.inspect(graph, value.raw(), value, &converted(analysis, value), false);
+        let reads_patch = self.hints.is_none() && analysis.inspector().reads_patch(value);
+        memory.inspect(graph, value.raw(), value, &converted(analysis, value), reads_patch);
+        graph.all(value, Global, analysis.inspector().reads_last_match(value).then_some(Hub::Matches));
         match instruction.op {
             Op::Parameter(_) | Op::This | Op::Arguments => self.parameter(value, block.function),
             Op::FreeValue(variable) => self.free_value(value, block.function, variable),
@@ -245,7 +247,14 @@ impl<'a> Walk<'a> {
                 memory.read(graph, value, operands[0], analysis.key(value));
             }
             Op::Coercing(op) if !op.is_total() => memory.inspect(graph, value.raw(), value, operands, false),
-            Op::Next => memory.read(graph, value, iterated(program, value), Key::Unknown),
+            Op::Next => {
+                // A key that is deleted on the way is passed over.
+                let subject = iterated(program, value);
+                let listing = Some(&program.values[subject]).filter(|it| it.op == Op::Keys);
+                for object in listing.map(|it| it.operands[0]).into_iter().chain([subject]) {
+                    memory.read(graph, value, object, Key::Unknown);
+                }
+            }
             Op::Part(Part::Column { .. }) => {
                 let subject = iterated(program, program.origin(operands[0]));
                 memory.inspect(graph, value.raw(), value, &[subject], false);
@@ -457,6 +466,7 @@ impl<'a> Walk<'a> {
             | Hub::PendingAtUnknown
             | Hub::RecoversEscaped
             | Hub::Aborted(_)
+            | Hub::Matches
                 if self.hints.is_some() => {}
             Hub::Runs(_) if self.memory.is_thin() => {}
             Hub::Runs(function) => {
@@ -554,6 +564,16 @@ impl<'a> Walk<'a> {
                 graph.all(vertex, Global, stores.copied());
             }
             Hub::Unknown => graph.all(vertex, Global, index.unknown_calls.iter().copied()),
+            Hub::Matches => {
+                let pattern = Some(Receiver::Named(program.semantics.objects.pattern));
+                let matches = |it: &&FunctionModel| {
+                    it.intrinsic == Some(Intrinsic::Match)
+                        || it.receiver.as_ref().and_then(Receiver::of) == pattern
+                };
+                let calls = analysis.calls().filter(|it| it.1.library.iter().any(matches));
+                graph.all(vertex, Global, calls.map(|it| it.0));
+                graph.data(vertex, Global, Hub::Unknown);
+            }
             Hub::Escaped => {
                 graph.all(vertex, Global, escaped().flat_map(|f| [Hub::Result(f), Hub::Fails(f)]));
             }
@@ -567,7 +587,9 @@ impl<'a> Walk<'a> {
 fn converted(analysis: &Analysis<'_>, value: ValueId) -> SmallVec<[ValueId; 4]> {
     let instruction = &analysis.program.values[value];
     let (container, keys, stored): (_, &[_], &[_]) = match (instruction.op, instruction.operands.as_slice()) {
-        (Op::Get(_), [object, keys @ ..]) => (*object, keys, &[]),
+        (Op::Get(_) | Op::Delete(_), [object, keys @ ..]) | (Op::Define(..), [object, keys @ .., _]) => {
+            (*object, keys, &[])
+        }
         (Op::Set(_) | Op::Send, [object, keys @ .., last]) => (*object, keys, std::slice::from_ref(last)),
         (Op::New(_), entries) => (value, &[], entries),
         _ => return SmallVec::new(),

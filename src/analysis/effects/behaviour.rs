@@ -4,7 +4,7 @@ use super::literals::Literals;
 use crate::analysis::key::Keys;
 use crate::analysis::points_to::{PointsTo, Ref};
 use crate::analysis::{Key, Kinds, is_opaque, key_at};
-use crate::ir::{Container, Op, Part, Program, UnaryOp, ValueId};
+use crate::ir::{Access, Coercing, Container, Op, Part, Program, UnaryOp, ValueId};
 use crate::models::{Callbacks, Effect, FunctionModel, Models};
 
 bitflags::bitflags! {
@@ -84,7 +84,8 @@ impl<'a> Inspector<'a> {
             || B::INSPECTS.when(operands.iter().any(|&operand| self.may_be(operand, Kinds::MUTABLE)));
         let allocates = || B::ALLOCATES.when(self.may_be(value, Kinds::MUTABLE));
         let reads = || B::READS_HEAP.when(self.may_be_mutable(operands[0]));
-        let implicit = self.implicit_calls(value, literals);
+        let implicit = self.implicit_calls(value, literals)
+            | B::IO.when(self.reads_patch(value) || self.reads_last_match(value));
         // A container that converts what it is given looks into it, as into bytes to make a string.
         let converts = |container: ValueId, stored: &[ValueId]| {
             let is_read = |&v: &ValueId| {
@@ -178,6 +179,36 @@ impl<'a> Inspector<'a> {
             }
             _ => B::empty(),
         }
+    }
+
+    /// Whether the instruction may find what the program puts in a built-in prototype.
+    pub fn reads_patch(&self, value: ValueId) -> bool {
+        let (instruction, points_to) = (&self.program.values[value], self.points_to);
+        match (instruction.op, &instruction.operands[..]) {
+            (Op::Get(access), &[object, ..]) if access.is_property() => {
+                match key_at(self.program, self.keys, value) {
+                    Key::Name(name) => points_to.inherits_patch(object, Some(self.program.name(name))),
+                    _ if access == Access::Computed
+                        && points_to.values[instruction.operands[1]].kinds.may_be_name() =>
+                    {
+                        points_to.inherits_patch(object, None)
+                    }
+                    _ => false,
+                }
+            }
+            (Op::Keys, &[object]) | (Op::Coercing(Coercing::In), &[_, object]) => {
+                points_to.inherits_patch(object, None)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether it reads a member of the class of patterns, such as `RegExp.$1`, which each match changes.
+    pub fn reads_last_match(&self, value: ValueId) -> bool {
+        let instruction = &self.program.values[value];
+        matches!(instruction.op, Op::Get(access) if access.is_property())
+            && self.points_to.is_library(instruction.operands[0], self.program.semantics.objects.pattern)
+            && key_at(self.program, self.keys, value) != self.keys.prototype
     }
 
     fn library(&self, call: ValueId, model: &FunctionModel) -> Behaviour {

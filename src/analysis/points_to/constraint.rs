@@ -229,6 +229,8 @@ pub(crate) enum Constraint {
     Yields(Slot, Slot),
     /// Like a write under an unknown key, which is in the first slot.
     WritesUnder(Slot, Slot, Slot),
+    /// The key of this read, which may be the one that leads to the prototype.
+    ReadsUnder(Slot, ValueId),
     /// The properties of the objects in the slot are copied into another.
     Copies(Slot, Ref),
     /// The objects in the first slot get the properties of those in the second.

@@ -128,6 +128,9 @@ impl Describer<'_, '_, '_> {
         let operands = || instruction.operands.iter().map(|&operand| Slot::Value(operand));
         let result = || Slot::Result(program.function_of(value));
         match instruction.op {
+            Op::Constant(_) if key_of(program, self.context.keys, value) == self.context.keys.proto => {
+                self.gives(value, self.context.referents.proto_key())
+            }
             Op::Constant(id) => self.gives(value, Shape::of(Kinds::of_constant(&program.constants[id]))),
             Op::Global(name) => match self.context.named_global(name) {
                 shape if !program.semantics.has_properties || shape == Shape::any() => {

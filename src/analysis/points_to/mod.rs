@@ -413,6 +413,19 @@ impl<'m> PointsTo<'m> {
             || (name.is_some() && self.outside_types(value).any(|ty| !is_modelled(&ty)))
     }
 
+    /// Whether it is a primitive or an object of the program's, which may have a member from a patch: this one, or any.
+    pub fn inherits_patch(&self, value: ValueId, name: Option<&str>) -> bool {
+        let kinds = self.values[value].kinds;
+        name.map_or_else(|| self.patches.extend(kinds), |it| self.patches.lend(kinds, it))
+            && self.foreign(value).is_empty()
+    }
+
+    /// Whether the value may be the library function of this name.
+    pub fn is_library(&self, value: ValueId, name: &str) -> bool {
+        let mut libraries = self.values[value].refs().iter().filter_map(|&it| self.referents.as_library(it));
+        libraries.any(|it| *self.libraries[it].name == *name)
+    }
+
     /// Whether the value may be an object that the program gives a prototype.
     pub fn is_heir(&self, value: ValueId) -> bool {
         self.objects(value).any(|object| self.marked.has(object, Marks::HEIR))

@@ -112,6 +112,12 @@ impl Patches {
             .any(|&(kind, owner, _)| applies(kind) && self.owners.contains_key(owner))
     }
 
+    /// The same, under this name.
+    pub(super) fn lend(&self, kinds: Kinds, name: &str) -> bool {
+        let applies = |kind: Kinds| kind == Kinds::OBJECT || kinds.contains(kind);
+        prototypes(self.semantics).iter().any(|&(kind, owner, _)| applies(kind) && self.has(owner, name))
+    }
+
     /// Whether the built-ins may run other code as they fill a collection of this type, settle it, or go through it.
     pub(super) fn change_collection(&self, receiver: Option<Receiver<'_>>) -> bool {
         let model = &self.semantics.objects;

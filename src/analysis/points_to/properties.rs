@@ -1,14 +1,29 @@
 //! What the instructions on objects with properties and prototypes say about values.
 
 use super::accessors::{accessors_of, intercept_all};
-use super::constraint::Constraint::*;
+use super::constraint::Constraint::{self, *};
 use super::constraint::{ANYWHERE, Field, Form, Missing, Operator, Read, Slot, Transfer};
+use super::context::Context;
 use super::instructions::{Describer, Use};
 use super::referent::Elements;
 use super::shape::Shape;
 use crate::analysis::{Key, Kinds, key_at, property_key};
 use crate::ir::{Access, Coercing, Container, Contents, Definition, Op, ValueId};
 use crate::models::{Intrinsic, Receiver, Type};
+
+impl Context<'_, '_> {
+    /// What a read gives if its computed key is the one that leads to the prototype.
+    pub fn read_under_proto(&self, read: ValueId) -> [Constraint; 3] {
+        let (object, own) = (Slot::Value(self.program.values[read].operands[0]), Slot::Value(read));
+        let prototype =
+            Read { entry: Field::Prototype, from: Kinds::WITH_PROPERTIES, missing: Missing::Fails };
+        [
+            Reads(object, prototype, own),
+            Gets(own, Shape::of(Kinds::OBJECT)),
+            Transfers(object, Transfer::Prototype, own),
+        ]
+    }
+}
 
 impl Describer<'_, '_, '_> {
     fn operand(&self, value: ValueId, index: usize) -> Slot {
@@ -113,14 +128,11 @@ impl Describer<'_, '_, '_> {
             && key_at(context.program, context.keys, object) == context.keys.constructor
         {
             self.input.add(Transfers(self.operand(object, 0), Transfer::Prototype, own));
-        } else if key == Key::Unknown
-            && context.implicit.spelling_proto.contains(&context.program.function_of(value))
-        {
-            let read =
-                Read { entry: Field::Prototype, from: Kinds::WITH_PROPERTIES, missing: Missing::Fails };
-            self.input.add(Reads(Slot::Value(object), read, own));
-            self.input.add(Gets(own, Shape::of(Kinds::OBJECT)));
-            self.input.add(Transfers(Slot::Value(object), Transfer::Prototype, own));
+        } else if key == Key::Unknown && !context.implicit.spelling_proto.is_empty() {
+            if context.implicit.spelling_proto.contains(&context.program.function_of(value)) {
+                self.input.extend(context.read_under_proto(value));
+            }
+            self.input.add(ReadsUnder(self.last_operand(value), value));
         }
     }
 

@@ -190,6 +190,14 @@ impl Referents {
         Shape::referring(Kinds::OBJECT, made)
     }
 
+    /// The string that, as a key, leads to an object's prototype. It is followed as if it were an object.
+    pub fn proto_key(&self) -> Shape {
+        let Table { all, types, .. } = &mut *self.table.borrow_mut();
+        let entry = types.entry(Arc::new(Type::String));
+        let key = entry.or_insert_with_key(|ty| number(all, Referent::Typed(ty.clone()), Kinds::STRING));
+        Shape::referring(Kinds::STRING, *key)
+    }
+
     pub fn add_library(&self, index: usize) -> Ref {
         number(&mut self.table.borrow_mut().all, Referent::Library(index), Kinds::FUNCTION)
     }

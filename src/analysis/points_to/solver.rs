@@ -37,6 +37,8 @@ pub(super) enum Use {
     Yield(Node),
     /// It is the key under which the second node is written to the first.
     Key(Node, Node),
+    /// It is the key of this read.
+    KeyOf(ValueId),
     /// Its properties are copied into the object.
     Copy(Ref),
     /// It gets the properties of the objects in the node.
@@ -250,6 +252,7 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
                 self.tasks.push(Task::Attach(container, Use::Write(Field::Unnamed, from)));
                 Task::Attach(key, Use::Key(container, from))
             }
+            Constraint::ReadsUnder(key, read) => Task::Attach(node(key), Use::KeyOf(read)),
             Constraint::Copies(source, target) => Task::Attach(node(source), Use::Copy(target)),
             Constraint::Receives(targets, source) => Task::Attach(node(targets), Use::Receive(node(source))),
             Constraint::Awaits(given, to) => Task::Attach(node(given), Use::Await(node(to))),
@@ -341,6 +344,15 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
                         self.tasks.push(Task::Attach(container, Use::Write(Field::Prototype, from)));
                         self.flag(container, Flags::REPARENTS);
                     }
+                }
+            }
+            Use::KeyOf(read) => {
+                if news.refs().iter().any(|&it| context.referents.kinds(it) == Kinds::STRING) {
+                    self.state_all(context.read_under_proto(read).into());
+                    // Unlike one that a helper has asked for, this prototype is patched by a write under any key.
+                    let of_objects =
+                        context.referents.module(context.program.semantics.objects.prototypes[0]);
+                    self.give(Slot::Value(read), &of_objects);
                 }
             }
             Use::Copy(target) => {
