@@ -145,7 +145,7 @@ impl<'m> Analysis<'m> {
     /// Whether the instruction may change this entry of this object.
     pub fn may_write(&self, writer: ValueId, object: ValueId, key: Key) -> bool {
         let (inspector, behaviour) = (self.inspector(), self.behaviour(writer));
-        if !self.kinds(object).intersects(self.points_to.mutable) {
+        if !self.inspector().may_be_mutable(object) {
             return false;
         }
         if matches!(self.program.values[writer].op, Op::Await | Op::Yield) {
@@ -168,7 +168,7 @@ impl<'m> Analysis<'m> {
     /// Whether a getter may change what the instruction finds deep inside its operands, or in its callee's objects.
     pub fn reads_what_getters_change(&self, value: ValueId) -> bool {
         let is_own = |&object: &ValueId| {
-            self.points_to.foreign(object).is_empty() && self.kinds(object).intersects(self.points_to.mutable)
+            self.points_to.foreign(object).is_empty() && self.inspector().may_be_mutable(object)
         };
         self.effects.getters_may_change(self.program.function_of(value), None)
             && (self.callees(value).all().next().is_some()
@@ -181,7 +181,7 @@ impl<'m> Analysis<'m> {
         let effects = &self.effects;
         if let Some(object) = object
             && effects.getters_may_change(function, Some(object))
-            && self.kinds(object).intersects(self.points_to.mutable)
+            && self.inspector().may_be_mutable(object)
             && self.points_to.foreign(object).is_empty()
             && self.is_among(&effects.changed_unseen, object, key)
         {
@@ -192,7 +192,7 @@ impl<'m> Analysis<'m> {
         let places = if concurrent { &effects.changed_anywhere } else { &effects.changed_by_tasks };
         self.kinds(object).intersects(Kinds::HOST | Kinds::CHANNEL)
             || ((concurrent || effects.has_unknown_task) && self.is_shared_with_unknown_code(object))
-            || (self.kinds(object).intersects(self.points_to.mutable) && self.is_among(places, object, key))
+            || (self.inspector().may_be_mutable(object) && self.is_among(places, object, key))
     }
 
     /// A call changes nothing that existed before it, does no I/O, and its result depends only on the closure

@@ -1,19 +1,19 @@
-//! What each instruction depends on: operands, variables, calls and errors. Objects are in `memory.rs`.
+//! What each instruction depends on: operands, variables, calls and errors. Objects are in `memory.rs`, and hubs in `hubs.rs`.
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::graph::Step::{Enter, First, Global, Last, Leave, Local};
 use super::graph::{Builder, Edge, Hub, Step};
+use super::index::{Index, callees_of, runs_implicitly};
 use super::memory::{Memory, iterated, runs_unknown_code};
 use super::order::Order;
 use crate::analysis::hints::Hints;
-use crate::analysis::{Analysis, Behaviour, Callees, ControlDependence, Key, Kinds, Passing};
-use crate::graph::Lists;
+use crate::analysis::{Analysis, Behaviour, Callees, ControlDependence, Key, Kinds};
 use crate::ir::{
     Access, Call, Container, FunctionId, MAIN, Op, Part, Program, Traits, UnaryOp, ValueId, VariableId,
 };
-use crate::models::{Callbacks, Effect, FunctionModel, Intrinsic, Receiver};
+use crate::models::{Callbacks, Intrinsic};
 
 /// The edges of the graph, sorted, but for those that other facts give: from each instruction to its block,
 /// and, without hints, from each block to the branches that control it.
@@ -49,114 +49,17 @@ pub(crate) fn edges<'a>(analysis: &'a Analysis<'a>, hints: Option<&'a Hints<'a>>
     edges
 }
 
-fn callees_of<'a>(analysis: &'a Analysis<'a>, hints: Option<&'a Hints<'a>>, at: ValueId) -> &'a Callees<'a> {
-    hints.map_or(analysis.callees(at), |hints| hints.callees(at))
-}
-
-/// Whether the instruction may run an escaped function as an accessor, a conversion, an iterator or a `then`.
-fn runs_implicitly(analysis: &Analysis<'_>, at: ValueId) -> bool {
-    analysis.program.semantics.has_properties
-        && match analysis.program.values[at].op {
-            Op::Await => analysis.is_unknown(at),
-            Op::Call(_) if analysis.callees(at).library.is_empty() && !analysis.callees(at).binds() => false,
-            _ => analysis.behaviour(at).contains(Behaviour::WAITS) || analysis.may_run_getter(at),
-        }
-}
-
-/// Instructions by what they are about.
-struct Index {
-    /// By function: the calls that run it as their callee, and those that pass it as a callback.
-    calls: Lists<ValueId>,
-    callbacks: Lists<ValueId>,
-    /// By variable.
-    stores: Lists<ValueId>,
-    /// All that may run an escaped function.
-    unknown_calls: Vec<ValueId>,
-    exposed: Vec<VariableId>,
-    /// By function.
-    stops: Lists<ValueId>,
-    /// By parameter, `this` or array of arguments: each call, what it passes there, and whether that is spread.
-    passed: Lists<(ValueId, ValueId, bool)>,
-}
-
-impl Index {
-    fn new<'a>(analysis: &'a Analysis<'a>, hints: Option<&'a Hints<'a>>) -> Index {
-        let (program, mut passed) = (&analysis.program, Vec::new());
-        let (mut calls, mut callbacks, mut stores, mut unknown_calls) = (vec![], vec![], vec![], vec![]);
-        for (value, instruction) in program.values.iter_enumerated() {
-            match instruction.op {
-                Op::Declare(variable) | Op::Store(variable) => stores.push((variable.raw(), value)),
-                Op::Call(form) => {
-                    let callees = callees_of(analysis, hints, value);
-                    passed.extend(analysis.argument_flows(value, callees).into_iter().map(|it| {
-                        (
-                            it.to.raw(),
-                            (
-                                value,
-                                it.from,
-                                matches!(it.passing, Passing::From(_) | Passing::Elements { .. }),
-                            ),
-                        )
-                    }));
-                    calls.extend(callees.functions.iter().map(|function| (function.raw(), value)));
-                    callbacks.extend(callees.callbacks.iter().map(|function| (function.raw(), value)));
-                    // A task that rebinds its receiver assigns the variable out of our sight.
-                    let rebinds = form.task && callees.library.iter().any(|model| model.rebinds);
-                    let is_unknown = rebinds || runs_unknown_code(callees);
-                    unknown_calls.extend((is_unknown || runs_implicitly(analysis, value)).then_some(value));
-                }
-                _ => unknown_calls.extend(runs_implicitly(analysis, value).then_some(value)),
-            }
-        }
-        let stops = analysis.stops();
-        let stops = stops.iter().map(|&at| (program.function_of(at).raw(), at));
-        let is_exposed = |&x: &VariableId| program.variables[x].exposed || program.variables[x].visible;
-        Index {
-            passed: Lists::group(program.values.len(), passed.into_iter()),
-            stops: Lists::group(program.functions.len(), stops),
-            calls: Lists::group(program.functions.len(), calls.into_iter()),
-            callbacks: Lists::group(program.functions.len(), callbacks.into_iter()),
-            stores: Lists::group(program.variables.len(), stores.into_iter()),
-            unknown_calls,
-            exposed: program.variables.indices().filter(is_exposed).collect(),
-        }
-    }
-
-    fn sites(&self, function: FunctionId) -> impl Iterator<Item = ValueId> {
-        self.calls.of(function.raw()).iter().chain(self.callbacks.of(function.raw())).copied()
-    }
-
-    /// By function: whether it is `main`, or has one call, which itself runs at most once.
-    fn runs_once(&self, analysis: &Analysis<'_>, order: &Order<'_>) -> Vec<bool> {
-        let program = &analysis.program;
-        let only_caller = |function: FunctionId| match self.calls.of(function.raw()) {
-            &[call] if self.sites(function).count() == 1 && !order.repeats(call) => (!analysis
-                .has_unknown_arguments(function))
-            .then(|| (program.function_of(call).raw(), function.raw())),
-            _ => None,
-        };
-        let callees =
-            Lists::group(program.functions.len(), program.functions.indices().filter_map(only_caller));
-        let (mut once, mut pending) = (vec![false; program.functions.len()], vec![MAIN.raw()]);
-        while let Some(function) = pending.pop() {
-            once[function as usize] = true;
-            pending.extend(callees.of(function));
-        }
-        once
-    }
-}
-
-struct Walk<'a> {
-    analysis: &'a Analysis<'a>,
-    hints: Option<&'a Hints<'a>>,
-    program: &'a Program,
-    index: &'a Index,
-    memory: &'a Memory<'a>,
-    graph: Builder,
+pub(super) struct Walk<'a> {
+    pub analysis: &'a Analysis<'a>,
+    pub hints: Option<&'a Hints<'a>>,
+    pub program: &'a Program,
+    pub index: &'a Index,
+    pub memory: &'a Memory<'a>,
+    pub graph: Builder,
 }
 
 impl<'a> Walk<'a> {
-    fn call(&self, call: ValueId) -> Call<'a> {
+    pub fn call(&self, call: ValueId) -> Call<'a> {
         self.program.values[call].as_call().expect("a site is a call")
     }
 
@@ -165,12 +68,12 @@ impl<'a> Walk<'a> {
         if self.memory.is_thin() { Last } else { Local }
     }
 
-    fn callees(&self, at: ValueId) -> &'a Callees<'a> {
+    pub fn callees(&self, at: ValueId) -> &'a Callees<'a> {
         callees_of(self.analysis, self.hints, at)
     }
 
     /// Whether the instruction is a call that runs the program's own functions, and nothing else.
-    fn is_transparent(&self, value: ValueId) -> bool {
+    pub fn is_transparent(&self, value: ValueId) -> bool {
         matches!(self.program.values[value].op, Op::Call(_)) && {
             let callees = self.callees(value);
             (!callees.unknown || self.hints.is_some())
@@ -444,7 +347,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Makes a vertex depend on whether, and how, an instruction fails.
-    fn failure(&mut self, vertex: u32, at: ValueId) {
+    pub fn failure(&mut self, vertex: u32, at: ValueId) {
         match self.program.values[at].op {
             Op::Call(_) => self.graph.data(vertex, Local, Hub::Raises(at)),
             Op::New(_) => {
@@ -452,132 +355,6 @@ impl<'a> Walk<'a> {
                 self.graph.data(vertex, Local, Hub::Operands(at));
             }
             _ => self.graph.data(vertex, Local, at),
-        }
-    }
-
-    fn hub(&mut self, vertex: u32, hub: Hub) {
-        let (program, analysis, index) = (self.program, self.analysis, self.index);
-        let escaped = || program.functions.indices().filter(|&function| analysis.escapes(function));
-        let graph = &mut self.graph;
-        match hub {
-            Hub::Unknown
-            | Hub::Escaped
-            | Hub::Exposed
-            | Hub::PendingAtUnknown
-            | Hub::RecoversEscaped
-            | Hub::Aborted(_)
-            | Hub::Matches
-                if self.hints.is_some() => {}
-            Hub::Runs(_) if self.memory.is_thin() => {}
-            Hub::Runs(function) => {
-                index.sites(function).for_each(|site| graph.control(vertex, Leave(site), Hub::Site(site)));
-                if analysis.escapes(function) {
-                    graph.control(vertex, Global, Hub::Unknown);
-                }
-            }
-            Hub::Site(site) => {
-                let step = if self.is_transparent(site) { Last } else { Local };
-                self.graph.data(vertex, step, site);
-                self.graph.data(vertex, Local, self.call(site).callee);
-                self.graph.control(vertex, Local, program.values[site].block);
-            }
-            Hub::Raises(site) => {
-                let (call, callees) = (self.call(site), self.callees(site));
-                self.hub(vertex, Hub::Site(site));
-                self.graph.all(vertex, Enter(site), callees.all().map(Hub::Fails));
-                self.graph.all(vertex, Local, call.form.spread.then_some(Hub::Spread(site)));
-            }
-            Hub::Aborted(function) => {
-                let is_task = |site: ValueId| program.values[site].as_call().is_some_and(|it| it.form.task);
-                let may_catch =
-                    |site| analysis.callees(site).library.iter().any(|it| it.effect == Effect::Io);
-                let is_caught = analysis.escapes(function)
-                    || index.callbacks.of(function.raw()).iter().copied().any(may_catch)
-                    || program.functions[function].traits.contains(Traits::ASYNC)
-                    || index.sites(function).any(is_task);
-                graph.all(vertex, Global, is_caught.then_some(Hub::Fails(function)));
-                for site in index.sites(function) {
-                    let is_guarded = program.guarded(program.values[site].block) == Some(site);
-                    graph.all(vertex, Global, is_guarded.then_some(Hub::Raises(site)));
-                    graph.data(vertex, Global, Hub::Aborted(program.function_of(site)));
-                }
-            }
-            Hub::Result(function) => graph.all(vertex, Local, those(program, function, Op::Return)),
-            Hub::Stops(function) => graph.all(vertex, Local, index.stops.of(function.raw()).iter().copied()),
-            Hub::Returned(function) => {
-                for end in those(program, function, Op::Return) {
-                    self.memory.inspect_at_any_time(graph, vertex, program.values[end].operands[0]);
-                }
-            }
-            Hub::Fails(function) => {
-                for &id in &program.functions[function].blocks {
-                    let (block, guarded) = (&program.blocks[id], program.guarded(id));
-                    for &value in block.values.iter().filter(|&&value| Some(value) != guarded) {
-                        let op = program.values[value].op;
-                        if (op.may_fail() && !self.memory.is_thin())
-                            || (op == Op::Throw && block.successors.is_empty())
-                        {
-                            self.failure(vertex, value);
-                        }
-                    }
-                }
-            }
-            Hub::Pending(function) => {
-                graph.all(vertex, Global, those(program, function, Op::Unwind));
-                graph.all(vertex, Global, those(program, function, Op::Recover));
-                let callers = index.sites(function).map(|site| program.function_of(site));
-                graph.all(vertex, Global, callers.map(Hub::Pending));
-                graph.all(vertex, Global, analysis.escapes(function).then_some(Hub::PendingAtUnknown));
-            }
-            Hub::PendingAtUnknown => {
-                let callers = index.unknown_calls.iter().map(|&call| program.function_of(call));
-                graph.all(vertex, Global, callers.map(Hub::Pending));
-            }
-            Hub::Recovers(function) => {
-                graph.all(vertex, Global, those(program, function, Op::Recover));
-                for call in
-                    program.values_of(function).filter(|&value| program.values[value].as_call().is_some())
-                {
-                    let callees = analysis.callees(call);
-                    graph.all(vertex, Global, callees.all().map(Hub::Recovers));
-                    graph.all(vertex, Global, callees.unknown.then_some(Hub::RecoversEscaped));
-                }
-            }
-            Hub::RecoversEscaped => graph.all(vertex, Global, escaped().map(Hub::Recovers)),
-            Hub::Operands(literal) => {
-                graph.all(vertex, Local, program.values[literal].operands.iter().copied())
-            }
-            Hub::Spread(site) => {
-                let list = program.values[site].operands.last().copied();
-                graph.all(vertex, Local, list);
-                self.memory.inspect(graph, vertex, site, list.as_slice(), false);
-            }
-            Hub::Stores(variable) => {
-                for &store in index.stores.of(variable.raw()) {
-                    graph.data(vertex, Global, store);
-                    graph.control(vertex, Global, Hub::Aborted(program.function_of(store)));
-                }
-                graph.all(vertex, Global, program.variables[variable].exposed.then_some(Hub::Unknown));
-            }
-            Hub::Exposed => {
-                let stores = index.exposed.iter().flat_map(|x| index.stores.of(x.raw()));
-                graph.all(vertex, Global, stores.copied());
-            }
-            Hub::Unknown => graph.all(vertex, Global, index.unknown_calls.iter().copied()),
-            Hub::Matches => {
-                let pattern = Some(Receiver::Named(program.semantics.objects.pattern));
-                let matches = |it: &&FunctionModel| {
-                    it.intrinsic == Some(Intrinsic::Match)
-                        || it.receiver.as_ref().and_then(Receiver::of) == pattern
-                };
-                let calls = analysis.calls().filter(|it| it.1.library.iter().any(matches));
-                graph.all(vertex, Global, calls.map(|it| it.0));
-                graph.data(vertex, Global, Hub::Unknown);
-            }
-            Hub::Escaped => {
-                graph.all(vertex, Global, escaped().flat_map(|f| [Hub::Result(f), Hub::Fails(f)]));
-            }
-            Hub::Memory(writers) => self.memory.fill(graph, vertex, writers),
         }
     }
 }
@@ -601,6 +378,6 @@ fn converted(analysis: &Analysis<'_>, value: ValueId) -> SmallVec<[ValueId; 4]> 
 }
 
 /// A function's instructions of one kind.
-fn those(program: &Program, function: FunctionId, op: Op) -> impl Iterator<Item = ValueId> {
+pub(super) fn those(program: &Program, function: FunctionId, op: Op) -> impl Iterator<Item = ValueId> {
     program.values_of(function).filter(move |&value| program.values[value].op == op)
 }

@@ -14,6 +14,8 @@
 
 mod graph;
 mod hosts;
+mod hubs;
+mod index;
 mod instructions;
 mod memory;
 mod order;

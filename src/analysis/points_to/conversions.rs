@@ -5,6 +5,7 @@
 
 use super::constraint::{Constraint, Slot};
 use super::marks::Marks;
+use super::shape::Shape;
 use super::solver::Solver;
 use crate::analysis::Kinds;
 use crate::ir::ValueId;
@@ -17,6 +18,10 @@ pub(super) struct Conversions {
 }
 
 impl Solver<'_, '_, '_> {
+    fn shapes(&self, store: &[ValueId; 3]) -> [&Shape; 3] {
+        store.map(|it| self.network.shape_of(Slot::Value(it)).expect("every value has a node"))
+    }
+
     /// A conversion counts as unknown code.
     pub fn convert(&mut self, slot: Slot) {
         match self.conversions.are_possible {
@@ -30,8 +35,7 @@ impl Solver<'_, '_, '_> {
     pub fn open_iterators(&mut self) -> bool {
         let (context, mut arrays) = (self.context, Vec::new());
         for store in self.conversions.computed_stores.iter().filter(|_| context.implicit.has_iterators) {
-            let [object, key, stored] =
-                store.map(|it| self.network.shape_of(Slot::Value(it)).expect("every value has a node"));
+            let [object, key, stored] = self.shapes(store);
             if key.kinds.contains(Kinds::SYMBOL) && context.referents.functions(stored).next().is_some() {
                 arrays.extend(
                     context
@@ -48,8 +52,7 @@ impl Solver<'_, '_, '_> {
     pub fn open_conversions(&mut self) -> bool {
         let context = self.context;
         let may_convert = |store: &[ValueId; 3]| {
-            let [object, key, stored] =
-                store.map(|it| self.network.shape_of(Slot::Value(it)).expect("every value has a node"));
+            let [object, key, stored] = self.shapes(store);
             let is_own = |&it| {
                 context.referents.as_function(it).is_some() || context.referents.as_object(it).is_some()
             };

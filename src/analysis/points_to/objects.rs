@@ -238,9 +238,8 @@ impl Solver<'_, '_, '_> {
             [Field::All, Field::First]
                 .into_iter()
                 .for_each(|it| self.give(Slot::Field(referent, it), &Shape::any()));
-            self.flag_slot(Slot::Field(referent, Field::All), Flags::ESCAPES);
         }
-        if context.made(referent).is_some() {
+        if context.referents.is_collection(referent) || context.made(referent).is_some() {
             self.flag_slot(Slot::Field(referent, Field::All), Flags::ESCAPES);
         }
         context.parts(referent).for_each(|part| self.flag_slot(Slot::Field(referent, part), Flags::ESCAPES));

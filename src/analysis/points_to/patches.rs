@@ -106,16 +106,18 @@ impl Patches {
 
     /// Whether a value of these kinds may inherit something that no model has.
     pub(super) fn extend(&self, kinds: Kinds) -> bool {
-        let applies = |kind: Kinds| kind == Kinds::OBJECT || kinds.contains(kind);
-        prototypes(self.semantics)
-            .iter()
-            .any(|&(kind, owner, _)| applies(kind) && self.owners.contains_key(owner))
+        self.inherited_by(kinds).any(|owner| self.owners.contains_key(owner))
     }
 
     /// The same, under this name.
     pub(super) fn lend(&self, kinds: Kinds, name: &str) -> bool {
-        let applies = |kind: Kinds| kind == Kinds::OBJECT || kinds.contains(kind);
-        prototypes(self.semantics).iter().any(|&(kind, owner, _)| applies(kind) && self.has(owner, name))
+        self.inherited_by(kinds).any(|owner| self.has(owner, name))
+    }
+
+    /// The built-in prototypes of such a value.
+    fn inherited_by(&self, kinds: Kinds) -> impl Iterator<Item = &'static str> {
+        let all = prototypes(self.semantics).into_iter();
+        all.filter(move |it| it.0 == Kinds::OBJECT || kinds.contains(it.0)).map(|it| it.1)
     }
 
     /// Whether the built-ins may run other code as they fill a collection of this type, settle it, or go through it.

@@ -64,7 +64,7 @@ fn find(solver: &Solver) -> Patches {
         model.modifies.into_iter().for_each(|index| finder.modification(call, index));
         if model.intrinsic == Some(Intrinsic::SetPrototype) {
             let proto = context.program.semantics.objects.proto;
-            for &object in context.arguments(call).next().map_or(&[][..], |it| finder.refs(it)) {
+            for &object in finder.first_argument(call) {
                 finder.patch(object, Some(proto), ANYTHING);
             }
         }
@@ -117,6 +117,10 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
     /// Its referents, even past the budget.
     fn refs(&self, slot: Slot) -> &'s [Ref] {
         self.solver.network.shape_of(slot).map_or(&[], Shape::all_refs)
+    }
+
+    fn first_argument(&self, call: ValueId) -> &'s [Ref] {
+        self.solver.context.arguments(call).next().map_or(&[], |it| self.refs(it))
     }
 
     fn shape(&self, value: ValueId) -> &'s Shape {
@@ -248,7 +252,7 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
     /// The instances of a built-in class that is given a parent may inherit anything.
     fn new_parent(&mut self, call: ValueId) {
         let context = self.solver.context;
-        for &class in context.arguments(call).next().map_or(&[][..], |it| self.refs(it)) {
+        for &class in self.first_argument(call) {
             if context.referents.as_library(class).is_some() {
                 let path =
                     format!("{}.{}", context.model(class).name, self.program.semantics.objects.prototype);
@@ -260,7 +264,7 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
     /// A frozen prototype keeps its members, but its heirs can no longer be assigned those.
     fn lock(&mut self, call: ValueId) {
         let context = self.solver.context;
-        for &object in context.arguments(call).next().map_or(&[][..], |it| self.refs(it)) {
+        for &object in self.first_argument(call) {
             if let Referent::Module(path) = context.referents.get(object)
                 && self.is_prototype(&path)
             {

@@ -269,8 +269,7 @@ impl Describer<'_, '_, '_> {
         let (program, site) = (self.context.program, self.context.site(call));
         let Op::Get(Access::Property(name)) = program.values[site.callee].op else { return };
         let Some(function) = site.receiver.map(Slot::Value) else { return };
-        let model = self.context.models.method(Receiver::Function, program.name(name));
-        let Some(model) = model else { return };
+        let Some(model) = self.context.models.method(Receiver::Function, program.name(name)) else { return };
         let form = match model.intrinsic {
             Some(Intrinsic::Call) => Form::Call,
             Some(Intrinsic::Apply) => {

@@ -24,8 +24,9 @@ impl Context<'_, '_> {
         let (first, rest) = site.arguments.split_first().map(|(&first, rest)| (Slot::Value(first), rest))?;
         let (mut constraints, object) = (Vec::new(), scratch());
         // An array's length, methods and iterator are followed by its kind.
-        let escape_array =
-            |array: Slot| [Transfers(first, Transfer::Only(Kinds::ARRAY), array), Escapes(array)];
+        let escape_array = |given: Slot, array: Slot| {
+            [Transfers(given, Transfer::Only(Kinds::ARRAY), array), Escapes(array)]
+        };
         match (intrinsic, rest) {
             (Intrinsic::Lock, []) => constraints.extend([Flows(first, object), Locks(first)]),
             (Intrinsic::Create, []) => {
@@ -56,7 +57,7 @@ impl Context<'_, '_> {
                     Writes(first, Field::Prototype, Slot::Value(prototype)),
                     Reparents(first),
                 ]);
-                constraints.extend(escape_array(scratch()));
+                constraints.extend(escape_array(first, scratch()));
             }
             (Intrinsic::Inherits, &[parent]) => {
                 let (parent, inherited) = (Slot::Value(parent), scratch());
@@ -79,8 +80,7 @@ impl Context<'_, '_> {
                     Reparents(object),
                     Writes(first, name.map_or(Field::Unnamed, |it| Field::At(Key::Name(it))), parent),
                 ]);
-                let array = scratch();
-                constraints.extend([Transfers(object, Transfer::Only(Kinds::ARRAY), array), Escapes(array)]);
+                constraints.extend(escape_array(object, scratch()));
             }
             (Intrinsic::Define, &[key, literal]) => {
                 let key =
@@ -107,7 +107,7 @@ impl Context<'_, '_> {
                     Transfers(first, Transfer::Only(Kinds::REFERENCE), object),
                     Transfers(first, boxing, object),
                 ]);
-                constraints.extend(escape_array(scratch()));
+                constraints.extend(escape_array(first, scratch()));
                 constraints.push(Writes(object, Field::Unnamed, characters));
                 for source in rest.iter().copied().map(Slot::Value) {
                     constraints.extend([

@@ -326,8 +326,8 @@ impl<'a> Code<'a> {
 
     /// If the call reads a member or a stream for the program, the sources and sanitizers that the read itself would have.
     fn marks_of_read(&self, call: Call<'a>, mark: &Mark) -> SmallVec<[&'a Mark; 4]> {
-        match (&mark.meaning, &mark.operands(call)[..]) {
-            (Meaning::Operation(Operation::ReadsPath), &[object, path]) => {
+        match mark.meaning {
+            Meaning::Operation(Operation::ReadsPath) if let [object, path] = mark.operands(call)[..] => {
                 let list = &self.program.values[self.resolve(path)];
                 let first = list.operands.first().filter(|_| list.op == Op::New(Container::Array));
                 let key =
@@ -336,7 +336,7 @@ impl<'a> Code<'a> {
                 let names = Names::from_iter(names.map(|(it, key)| self.name_of(Step::Member(it, key))));
                 self.marks_of_data(&names, Place::Value)
             }
-            (Meaning::Operation(Operation::Drains), &[given, ..]) => {
+            Meaning::Operation(Operation::Drains) if let [given, ..] = mark.operands(call)[..] => {
                 self.marks_of_each(self.selected(given, mark).unwrap_or(given))
             }
             _ => SmallVec::new(),
