@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use super::held::Held;
 use super::machine::{JoinOutcome, Machine};
-use super::plan::{Operation, Plan, Registers, Source, is_loop};
+use super::plan::{Operation, Plan, Registers};
 use crate::datalog::schema::NoFacts;
 use crate::datalog::store::{Room, Store, Table};
 use crate::datalog::values::Values;
@@ -27,26 +27,22 @@ const FOUND: usize = 1 << 18;
 /// The rows by which the cost of the others is first judged.
 const FIRST_ROWS: usize = if cfg!(test) { 1 } else { 32 };
 
-/// Whether other threads can run these. They have no facts to ask, and would not see the target grow.
-fn is_divisible(operations: &[Operation], target: usize) -> bool {
-    operations.iter().all(|operation| match operation {
-        Operation::Ask { .. } | Operation::Fetch(_) => false,
-        Operation::Member(table, ..) => *table != target,
-        Operation::Loop { source, .. }
-        | Operation::EmitEach { source, .. }
-        | Operation::Exists(source, _) => !matches!(*source, Source::Table(table) if table == target),
-        Operation::Absent(body) => is_divisible(body, target),
-        Operation::Aggregate(it) => it.bodies.iter().all(|body| is_divisible(body, target)),
-        _ => true,
-    })
-}
-
 /// What a helper hands over in place of the head, and the operations that make the head of that.
 fn handover(operations: &[Operation]) -> Option<(&Registers, &[Operation])> {
     operations.iter().enumerate().find_map(|(at, operation)| match operation {
         Operation::Handover(live) => Some((live, &operations[at + 1..])),
         _ => None,
     })
+}
+
+/// Slices of at most `size` rows. They are taken in order, and the last are short, so that the threads end together.
+fn tapering(mut rows: Range<usize>, size: usize, threads: usize) -> Vec<Range<usize>> {
+    let next = || {
+        let start = Some(rows.start).filter(|&it| it < rows.end)?;
+        rows.start = rows.end.min(start + (rows.len() / (4 * threads)).clamp(size.div_ceil(8), size));
+        Some(start..rows.start)
+    };
+    std::iter::from_fn(next).collect()
 }
 
 impl<S: Held<Store>, V: Held<Values>> Machine<'_, S, V> {
@@ -65,12 +61,10 @@ impl<S: Held<Store>, V: Held<Values>> Machine<'_, S, V> {
 
 impl Machine<'_> {
     pub(super) fn run_with_helpers(&mut self, plan: &Plan) {
-        let first =
-            plan.operations.iter().position(|it| is_loop(it) || matches!(it, Operation::EmitEach { .. }));
-        let (before, operations) = plan.operations.split_at(first.unwrap_or(0));
+        let (before, operations) = plan.operations.split_at(plan.outermost());
         let source = match &operations[0] {
             Operation::Loop { source, cut: false, .. } | Operation::EmitEach { source, .. }
-                if is_divisible(&operations[1..], self.target) && !plan.is_eager =>
+                if self.is_divisible =>
             {
                 source
             }
@@ -133,9 +127,8 @@ impl Machine<'_> {
         };
         let size = size.min(rows.len().div_ceil(8 * threads));
         let each = FOUND.checked_div(room.words).unwrap_or(0).clamp(*SLICES.start(), *SLICES.end());
-        let slices =
-            rows.clone().step_by(size).take(threads * each).map(|start| start..rows.end.min(start + size));
-        let (slices, handover) = (Vec::from_iter(slices), handover(operations));
+        let slices = tapering(rows.start..rows.end.min(rows.start + threads * each * size), size, threads);
+        let handover = handover(operations);
         let (program, target, store, values) = (self.program, self.target, &mut *self.store, &*self.values);
         let (registers, delta, before) = (&self.registers, &self.delta, store.tables[target].len());
         let most = before + self.budget.tuples_left();
@@ -153,8 +146,10 @@ impl Machine<'_> {
                 plan.is_serial.fetch_or(!is_done, Relaxed);
                 (is_done.then_some(helper.annex), helper.budget.work, started.elapsed())
             };
+            let mut results: Vec<_> = slices.iter().par_bridge().map(|it| (it.start, help(it))).collect();
+            results.sort_by_key(|it| it.0);
             let (annexes, work, time): (Vec<_>, Vec<u64>, Vec<Duration>) =
-                slices.par_iter().with_max_len(1).map(help).collect::<Vec<_>>().into_iter().collect();
+                results.into_iter().map(|it| it.1).collect();
             let mut annexes: Vec<Table> = annexes.into_iter().map_while(|it| it).collect();
             *room = annexes.iter().map(Table::room).max().unwrap_or_default();
             let (done, started) = (annexes.len(), ThreadTime::now());

@@ -1,7 +1,7 @@
 //! Runs plans: nested loops over registers, with the head's tuples inserted in batches.
 
 use std::cell::OnceCell;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use rayon::ThreadPool;
@@ -17,12 +17,14 @@ use super::searched::Searched;
 use crate::datalog::program::Program;
 use crate::datalog::relation::RelationId;
 use crate::datalog::schema::FactSource;
-use crate::datalog::store::{AHEAD, Store, Table};
+use crate::datalog::store::{AHEAD, Sieve, Store, Table};
 use crate::datalog::values::{NIL, Values, Word, small};
 use crate::source::Diagnostic;
 
 /// How many tuples are gathered before they are inserted.
 pub(super) const BATCH: usize = 256;
+/// The fewest and the most words that go through a [`Sieve`] at once.
+const SIEVED: RangeInclusive<usize> = if cfg!(test) { 2 } else { 24 }..=4096;
 /// A projection or an aggregate forgets what it has seen at this size, which costs only time.
 pub(super) const MAX_REMEMBERED: usize = 1 << 18;
 
@@ -51,12 +53,15 @@ pub(super) struct Machine<'a, S = Own<Store>, V = Own<Values>> {
     pub patterns: FxHashMap<Word, Option<Arc<Regex>>>,
     pub delta: Range<usize>,
     pub target: usize,
+    /// As [`Plan::is_divisible`] says of the plan that runs.
+    pub is_divisible: bool,
     /// What a helper has found.
     pub annex: Table,
     pub pool: OnceCell<Option<ThreadPool>>,
     batch: Vec<Word>,
     batched: usize,
     batch_size: usize,
+    sieve: Option<Box<Sieve>>,
     projections: Vec<Table>,
     /// The symbols that on-demand relations were asked about. They are copies, since the answers are interned while
     /// the question is still borrowed.
@@ -152,11 +157,13 @@ impl<'a, S: Held<Store>, V: Held<Values>> Machine<'a, S, V> {
             patterns: FxHashMap::default(),
             delta: 0..0,
             target: 0,
+            is_divisible: false,
             annex: Table::default(),
             pool: OnceCell::new(),
             batch: Vec::new(),
             batched: 0,
             batch_size: BATCH,
+            sieve: None,
             projections: Vec::new(),
             asked: FxHashMap::default(),
             accumulators: Vec::new(),
@@ -167,6 +174,7 @@ impl<'a, S: Held<Store>, V: Held<Values>> Machine<'a, S, V> {
         registers.clone_into(&mut self.registers);
         self.projections.extend(plan.projections.iter().map(|&width| Table::new(width)));
         (self.delta, self.target, self.batch_size) = (delta, target, if plan.is_eager { 1 } else { BATCH });
+        self.is_divisible = plan.is_divisible(target);
         self.budget.resume(&self.values);
     }
 
@@ -440,6 +448,15 @@ impl<'a, S: Held<Store>, V: Held<Values>> Machine<'a, S, V> {
         if start == end {
             return JoinOutcome::Miss;
         }
+        // How dense the target is depends on the number of threads, and a sieve changes when tuples reach it.
+        if end - start >= *SIEVED.start()
+            && self.is_divisible
+            && let (&Source::Index(index, _), &[Pick::Register(first), Pick::Row(_)]) = (source, head)
+            && self.store.indexes[index].column(start..end).is_some()
+            && self.store.tables[self.target].is_dense()
+        {
+            return self.emit_sieved(index, start..end, self.registers[first]);
+        }
         while start < end {
             let chunk = start..end.min(start + BATCH);
             let Machine { store, registers, batch, .. } = self;
@@ -470,6 +487,23 @@ impl<'a, S: Held<Store>, V: Held<Values>> Machine<'a, S, V> {
                 return JoinOutcome::Stop;
             }
             start = chunk.end;
+        }
+        JoinOutcome::Hit
+    }
+
+    /// Emits the pairs of `first` with some entries of an index, which are single words.
+    #[inline(never)]
+    fn emit_sieved(&mut self, index: usize, entries: Range<usize>, first: Word) -> JoinOutcome {
+        for start in entries.clone().step_by(*SIEVED.end()) {
+            let chunk = start..entries.end.min(start + SIEVED.end());
+            let Machine { store, annex, sieve, batch, target, .. } = self;
+            let seconds = store.indexes[index].column(chunk.clone()).expect("its entries are single words");
+            store.tables[*target].sieve(annex, sieve.get_or_insert_default(), first, seconds, batch);
+            self.batched = self.batch.len() / 2;
+            // The next run is likely to have the same new pairs, and can pass over them once they are in the table.
+            if !self.spend(chunk.len()) || (self.batched > 0 && self.flush() == JoinOutcome::Stop) {
+                return JoinOutcome::Stop;
+            }
         }
         JoinOutcome::Hit
     }

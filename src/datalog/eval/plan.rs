@@ -45,6 +45,35 @@ pub(super) struct Plan {
     pub slice: AtomicUsize,
 }
 
+impl Plan {
+    /// Whether its outermost loop can run in parts, on other threads. Those have no facts to ask, and it must not matter when
+    /// its tuples reach the target.
+    pub fn is_divisible(&self, target: usize) -> bool {
+        !self.is_eager && is_divisible(&self.operations[self.outermost() + 1..], target)
+    }
+
+    /// The place of its first loop, or else 0.
+    pub fn outermost(&self) -> usize {
+        self.operations
+            .iter()
+            .position(|it| is_loop(it) || matches!(it, Operation::EmitEach { .. }))
+            .unwrap_or(0)
+    }
+}
+
+fn is_divisible(operations: &[Operation], target: usize) -> bool {
+    operations.iter().all(|operation| match operation {
+        Operation::Ask { .. } | Operation::Fetch(_) => false,
+        Operation::Member(table, ..) => *table != target,
+        Operation::Loop { source, .. }
+        | Operation::EmitEach { source, .. }
+        | Operation::Exists(source, _) => !matches!(*source, Source::Table(table) if table == target),
+        Operation::Absent(body) => is_divisible(body, target),
+        Operation::Aggregate(it) => it.bodies.iter().all(|body| is_divisible(body, target)),
+        _ => true,
+    })
+}
+
 /// How a row is taken apart, as pairs of an offset in it and a register.
 #[derive(Default)]
 pub(super) struct Pattern {

@@ -52,6 +52,12 @@ impl Annex {
         rows.extend_from_slice(tuples[..kept].as_flattened());
     }
 
+    /// The pairs of a block that it or the set has, if it has met the block.
+    #[inline]
+    pub fn seen(&self, key: u64) -> Option<u32> {
+        (self.used > 0).then(|| self.slots[self.place(key)].seen).filter(|&seen| seen != 0)
+    }
+
     #[inline(always)]
     fn place(&self, key: u64) -> usize {
         let mut at = (mix(key) >> self.shift) as usize;

@@ -6,6 +6,7 @@ mod annex;
 mod classes;
 mod index;
 mod set;
+mod sieve;
 mod sketch;
 mod sorted;
 mod table;
@@ -14,6 +15,7 @@ mod view;
 use std::ops::Range;
 
 pub(super) use index::{AHEAD, Index};
+pub(super) use sieve::Sieve;
 use sorted::Sorted;
 pub(super) use table::{Room, Table};
 pub(super) use view::View;

@@ -43,10 +43,17 @@ pub(super) struct PairSet {
 }
 
 impl PairSet {
+    /// What a word of the second column is renumbered to.
+    #[inline(always)]
+    pub fn numbering(&self) -> impl Fn(&Word) -> Word {
+        let numbers = &self.numbers[..];
+        move |&word| numbers.get(word as usize).copied().unwrap_or(word)
+    }
+
     #[inline(always)]
     pub fn block_of(&self, tuple: &[Word]) -> Block {
         let (first, second) = match *tuple {
-            [first, second] => (first, self.numbers.get(second as usize).copied().unwrap_or(second)),
+            [first, second] => (first, self.numbering()(&second)),
             [only] => (0, only),
             _ => (0, 0),
         };
@@ -66,6 +73,15 @@ impl PairSet {
     #[inline]
     pub fn bits(&self, key: u64) -> u32 {
         if self.used == 0 { 0 } else { self.blocks[self.slot(key)].bits }
+    }
+
+    /// The same if the block is in its own slot or the next, and else none. It has no branch on what it loads.
+    #[inline(always)]
+    pub fn bits_at_home(&self, key: u64) -> u32 {
+        let found = |block: &Block| select_unpredictable(block.key == key, block.bits, 0);
+        // The last slot is passed over, so that both lie in one slice.
+        let slots = self.blocks.get((mix(key) >> self.shift) as usize..).and_then(<[_]>::first_chunk);
+        slots.map_or(0, |[a, b]| found(a) | found(b))
     }
 
     #[inline]
@@ -180,19 +196,11 @@ impl PairSet {
             return words.len();
         }
         let (tuples, mut kept) = (words.as_chunks_mut::<ARITY>().0, 0);
-        let (blocks, shift) = (&self.blocks[..], self.shift);
         for at in 0..tuples.len() {
             let tuple = tuples[at];
             let Block { key, bits } = self.block_of(&tuple);
-            // The last slot is passed over, so that both lie in one slice.
-            let is_old = blocks.get((mix(key) >> shift) as usize..).and_then(<[_]>::first_chunk).is_some_and(
-                |[a, b]| {
-                    let found = |block: &Block| select_unpredictable(block.key == key, block.bits, 0);
-                    (found(a) | found(b)) & bits != 0
-                },
-            );
             tuples[kept] = tuple;
-            kept += usize::from(!is_old);
+            kept += usize::from(self.bits_at_home(key) & bits == 0);
         }
         kept * ARITY
     }

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::annex::Annex;
 use super::classes::Classes;
 use super::set::{PairSet, RowSet};
+use super::sieve::Sieve;
 use super::sketch::Sketch;
 use crate::datalog::values::Word;
 
@@ -62,6 +63,24 @@ impl Table {
 
     pub fn room(&self) -> Room {
         Room { words: self.rows.len(), blocks: self.found.used }
+    }
+
+    /// Whether its pairs fill their blocks well enough for a [`Sieve`] to pay.
+    #[inline]
+    pub fn is_dense(&self) -> bool {
+        self.len > 4 * self.pairs.used
+    }
+
+    /// Appends to `pairs` those of `first` with each of `seconds`, without most that it or the annex has.
+    pub fn sieve(
+        &self,
+        annex: &Table,
+        sieve: &mut Sieve,
+        first: Word,
+        seconds: &[Word],
+        pairs: &mut Vec<Word>,
+    ) {
+        sieve.pass((&self.pairs, &annex.found), first, seconds, pairs);
     }
 
     /// Adds to an annex those of `count` tuples that this table lacks.
