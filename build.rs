@@ -67,11 +67,19 @@ fn table(folder: &Path) -> std::io::Result<String> {
 fn models(folder: &Path) -> std::io::Result<String> {
     let mut groups: BTreeMap<(&str, String), BTreeMap<String, String>> = BTreeMap::new();
     let (mut self_modifying, mut entry_points, mut marks) = (Vec::new(), Vec::new(), String::new());
+    let mut ties = String::new();
     for path in files(folder, "toml")? {
         let text = std::fs::read_to_string(&path)?;
         let malformed = |error| std::io::Error::other(format!("{}: {error}", path.display()));
         let document = DeTable::parse(&text).map_err(malformed)?.into_inner();
         let part = |key: &str| document.get(key).map(|value| value.get_ref());
+        let lists = |section: &str| {
+            let entries = part(section).and_then(DeValue::as_table).into_iter().flatten();
+            entries.map(|(key, value)| {
+                let items = value.get_ref().as_array().into_iter().flatten();
+                (key.get_ref(), Vec::from_iter(items.filter_map(|it| it.get_ref().as_str())))
+            })
+        };
         let hooks = part("entry_points").and_then(DeValue::as_array).into_iter().flatten();
         entry_points.extend(hooks.filter_map(|name| Some(name.get_ref().as_str()?.to_owned())));
         for section in [
@@ -85,10 +93,11 @@ fn models(folder: &Path) -> std::io::Result<String> {
             "operations",
             "flows",
         ] {
-            for (key, value) in part(section).and_then(DeValue::as_table).into_iter().flatten() {
-                let texts =
-                    value.get_ref().as_array().into_iter().flatten().filter_map(|it| it.get_ref().as_str());
-                marks += &format!("({section:?}, {:?}, &{:?}),", key.get_ref(), Vec::from_iter(texts));
+            marks.extend(lists(section).map(|(key, texts)| format!("({section:?}, {key:?}, &{texts:?}),")));
+        }
+        for tie in ["Aliases", "Patches"] {
+            for (from, names) in lists(&tie.to_lowercase()) {
+                ties.extend(names.iter().map(|to| format!("(Tie::{tie}, {from:?}, {to:?}),")));
             }
         }
         for section in ["Functions", "Values", "Methods", "Fields"] {
@@ -115,6 +124,6 @@ fn models(folder: &Path) -> std::io::Result<String> {
     let language = folder.file_name().unwrap_or_default();
     Ok(format!(
         "Embedded {{ language: {language:?}, groups: &[{groups}], self_modifying: &{self_modifying:?}, \
-         entry_points: &{entry_points:?}, marks: &[{marks}] }},"
+         entry_points: &{entry_points:?}, marks: &[{marks}], ties: &[{ties}] }},"
     ))
 }

@@ -190,7 +190,7 @@ impl Cells {
     /// Whether a run has one instance of the variable.
     pub fn is_single(&self, program: &Program, variable: VariableId) -> bool {
         let outside_loops = |declare: ValueId| self.loops[program.values[declare].block].is_none();
-        program.runs_once(program.variables[variable].owner)
+        program.has_one_activation(program.variables[variable].owner)
             && self.cells[variable].declare.is_some_and(outside_loops)
     }
 }

@@ -238,7 +238,7 @@ impl<'m> Analysis<'m> {
     /// can be called from another, or after it returns.
     pub fn is_confined(&self, variable: VariableId) -> bool {
         let owner = self.program.variables[variable].owner;
-        self.program.runs_once(owner) || !self.points_to.leaks[owner]
+        self.program.has_one_activation(owner) || !self.points_to.leaks[owner]
     }
 
     /// The outer variables that the function may read, itself or through calls, sorted. `None` past the budget.

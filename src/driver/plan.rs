@@ -218,7 +218,7 @@ pub(super) fn survey(
     let attempt = AssertUnwindSafe(|| {
         let signs = settings.roles.signs(&candidate(found, file, &file.path, &text));
         let models = wants_body(&signs, text.len()).then(|| settings.models(file.language));
-        let options = js::Options { models, limits: settings.limits, uses_flow: resolvers.uses_flow(file) };
+        let options = js::Options { models, limits: settings.limits, project: resolvers.project_of(file) };
         let wanted = OnceLock::new();
         let module = js::compile(file.path.clone(), text, options, |requests: &[Request]| {
             let own = resolvers.resolve_all(file, requests);

@@ -212,9 +212,11 @@ fn extract(out: &Extraction<'_>) {
         }
     });
     let functions = || program.functions.indices().map(|function| (function,));
-    out.fill(&ESCAPES, |rows| rows.extend(functions().filter(|&(f,)| analysis.escapes(f))));
+    // The root's call of each file's top level stands for any loader's.
+    let written = || functions().filter(|&(f,)| !program.runs_once(f));
+    out.fill(&ESCAPES, |rows| rows.extend(written().filter(|&(f,)| analysis.escapes(f))));
     out.fill(&UNKNOWN_ARGUMENTS, |rows| {
-        rows.extend(functions().filter(|&(f,)| analysis.has_unknown_arguments(f)))
+        rows.extend(written().filter(|&(f,)| analysis.has_unknown_arguments(f)))
     });
 }
 

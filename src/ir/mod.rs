@@ -143,7 +143,7 @@ bitflags::bitflags! {
     /// How a function is called.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub(crate) struct Traits: u8 {
-        /// It has one activation at most, however often it is called: top-level code.
+        /// It is top-level code, which a call runs only if it has not run yet.
         const RUNS_ONCE = 1;
         /// It takes any number of arguments, is an object with properties, and collects the rest in an array.
         const OBJECT = 1 << 1;
@@ -156,6 +156,8 @@ bitflags::bitflags! {
         const BOXES_THIS = 1 << 4;
         /// It is a class, so a call without `new` fails.
         const CLASS = 1 << 5;
+        /// It is top-level code that may run anew after all, while closures of the earlier run live on.
+        const RELOADED = 1 << 6;
         /// A call may give any value, besides those that it returns.
         const UNKNOWN_RESULT = 1 << 7;
         /// Any of the traits with which a call may return before the whole body has run.
@@ -344,6 +346,10 @@ impl Program {
     /// Whether the function is top-level code.
     pub fn runs_once(&self, function: FunctionId) -> bool {
         self.functions[function].traits.contains(Traits::RUNS_ONCE)
+    }
+
+    pub fn has_one_activation(&self, function: FunctionId) -> bool {
+        self.runs_once(function) && !self.functions[function].traits.contains(Traits::RELOADED)
     }
 
     /// The function, its parent, and so on up to `main`.

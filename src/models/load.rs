@@ -20,8 +20,8 @@ use crate::source::{Diagnostic, FileId, Language, Span};
 /// The version of the file format that this build reads.
 const VERSION: usize = 1;
 
-const TOP_KEYS: [&str; 7] =
-    ["language", "version", "entry_points", "functions", "values", "methods", "fields"];
+const TOP_KEYS: [&str; 9] =
+    ["language", "version", "entry_points", "functions", "values", "methods", "fields", "aliases", "patches"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
@@ -42,6 +42,16 @@ impl Section {
     }
 }
 
+/// The sections that tie a global name to others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub(super) enum Tie {
+    /// A patch of one of its members shows under those names too.
+    Aliases,
+    /// To load this module is to patch those.
+    Patches,
+}
+
 /// An entry, and where it is found.
 #[derive(Debug)]
 pub(super) struct Definition {
@@ -59,13 +69,14 @@ pub(super) struct ModelFile {
     pub definitions: Vec<Definition>,
     pub entry_points: Vec<Box<str>>,
     pub marks: Vec<Mark>,
+    pub ties: Vec<(Tie, Box<str>, Box<str>)>,
 }
 
 /// Loads a file that must describe one of the `allowed` languages.
 pub(super) fn file(id: FileId, text: &str, allowed: &[Language]) -> Result<ModelFile, Vec<Diagnostic>> {
     let mut reader = Reader::new(id, text);
-    let (definitions, entry_points, marks) = Default::default();
-    let mut file = ModelFile { language: reader.language, definitions, entry_points, marks };
+    let (definitions, entry_points, marks, ties) = Default::default();
+    let mut file = ModelFile { language: reader.language, definitions, entry_points, marks, ties };
     if let Some(document) = reader.document()
         && let Some(language) = header(&mut reader, &document, allowed)
     {
@@ -130,6 +141,10 @@ fn top_level(reader: &mut Reader, key: &Key, value: &Value, file: &mut ModelFile
                 entries.iter().filter_map(|(key, value)| marks::read(reader, section, key, value)).flatten(),
             );
         }
+        section if let Ok(tie) = Tie::from_str(section) => {
+            let entries = value.get_ref().as_table().or_else(|| reader.mismatch(value, "a table"))?;
+            entries.iter().for_each(|(key, value)| _ = ties(reader, tie, key, value, file));
+        }
         word => {
             let section = Section::from_str(word).ok().or_else(|| {
                 reader.unknown(key.span(), "key", word, &[&TOP_KEYS[..], &marks::SECTIONS].concat())
@@ -137,6 +152,22 @@ fn top_level(reader: &mut Reader, key: &Key, value: &Value, file: &mut ModelFile
             let entries = value.get_ref().as_table().or_else(|| reader.mismatch(value, "a table"))?;
             file.definitions
                 .extend(entries.iter().filter_map(|(key, value)| definition(reader, section, key, value)));
+        }
+    }
+    Some(())
+}
+
+fn ties(reader: &mut Reader, tie: Tie, key: &Key, value: &Value, file: &mut ModelFile) -> Option<()> {
+    let names = value.get_ref().as_array().or_else(|| reader.mismatch(value, "an array of names"))?;
+    let from: &str = key.get_ref();
+    if !is_global_name(from, reader.language) {
+        return reader.fail(key.span(), "this is not a valid name", None);
+    }
+    for item in names.iter() {
+        match reader.string(item) {
+            Some(to) if is_global_name(to, reader.language) => file.ties.push((tie, from.into(), to.into())),
+            Some(_) => _ = reader.fail::<()>(item.span(), "this is not a valid name", None),
+            None => {}
         }
     }
     Some(())

@@ -23,7 +23,7 @@ pub(crate) use types::{Signature, Type};
 
 use rustc_hash::FxHashSet;
 
-use self::load::ModelFile;
+use self::load::{ModelFile, Tie};
 use self::marks::{Mark, Marks};
 use self::shipped::Shipped;
 use self::table::{Model, Space, Table, split_name};
@@ -72,6 +72,7 @@ pub(crate) struct Models {
     added: Table,
     added_entry_points: FxHashSet<Box<str>>,
     added_marks: Marks,
+    added_ties: Vec<(Tie, Box<str>, Box<str>)>,
 }
 
 impl Models {
@@ -86,8 +87,8 @@ impl Models {
     }
 
     fn new(language: Language) -> Models {
-        let (added, added_entry_points, added_marks) = Default::default();
-        Models { language, added, added_entry_points, added_marks }
+        let (added, added_entry_points, added_marks, added_ties) = Default::default();
+        Models { language, added, added_entry_points, added_marks, added_ties }
     }
 
     /// Adds the entries of a model file in this language, or none of them if it has a mistake.
@@ -102,6 +103,7 @@ impl Models {
         }
         self.added_entry_points.extend(loaded.entry_points);
         self.added_marks.extend(loaded.marks);
+        self.added_ties.extend(loaded.ties);
     }
 
     fn shipped(&self) -> &'static Shipped {
@@ -154,6 +156,23 @@ impl Models {
     /// Whether the host may call a top-level function of this name.
     pub fn is_entry_point(&self, name: &str) -> bool {
         self.shipped().entry_points.contains(&name) || self.added_entry_points.contains(name)
+    }
+
+    /// This name of an object, and the others under which a patch of it shows.
+    pub fn aliases<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        std::iter::once(name).chain(self.tied(Tie::Aliases, name))
+    }
+
+    /// The built-ins that a module patches when it is loaded.
+    pub fn patched_by<'a>(&'a self, module: &'a str) -> impl Iterator<Item = &'a str> {
+        self.tied(Tie::Patches, module)
+    }
+
+    fn tied<'a>(&'a self, tie: Tie, name: &'a str) -> impl Iterator<Item = &'a str> {
+        let shipped =
+            self.shipped().ties.iter().map(|&(tie, from, to)| -> (_, &str, &str) { (tie, from, to) });
+        let all = self.added_ties.iter().map(|(tie, from, to)| (*tie, &**from, &**to)).chain(shipped);
+        all.filter(move |it| (it.0, it.1) == (tie, name)).map(|it| it.2)
     }
 
     /// The sorted names in a module. The module `""` holds the built-ins and the modules.

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 
 use super::function::Receiver;
-use super::load::{self, Section};
+use super::load::{self, Section, Tie};
 use super::marks::Marks;
 use super::table::{Model, Space, split_name};
 use crate::source::Language;
@@ -18,6 +18,7 @@ struct Embedded {
     self_modifying: &'static [&'static str],
     entry_points: &'static [&'static str],
     marks: MarkTexts,
+    ties: &'static [(Tie, &'static str, &'static str)],
 }
 
 /// Each section of marks with a key and its texts.
@@ -58,12 +59,13 @@ pub(super) struct Shipped {
     pub self_modifying: Vec<(&'static str, &'static str)>,
     pub entry_points: &'static [&'static str],
     marks: (MarkTexts, OnceLock<Marks>),
+    pub ties: &'static [(Tie, &'static str, &'static str)],
 }
 
 impl Shipped {
     fn new(language: Language) -> Shipped {
         let embedded = EMBEDDED.iter().find(|it| it.language == language.name());
-        let Embedded { groups, self_modifying, entry_points, marks, .. } =
+        let Embedded { groups, self_modifying, entry_points, marks, ties, .. } =
             embedded.expect("each language has a folder");
         let mut owners: [FxHashMap<_, Vec<Parsed>>; 3] = Default::default();
         for group in *groups {
@@ -72,7 +74,7 @@ impl Shipped {
         }
         let methods = self_modifying.iter().map(|method| split_name(method));
         let self_modifying = methods.map(|(owner, name)| (owner_name(owner, language), name)).collect();
-        Shipped { language, owners, self_modifying, entry_points, marks: (marks, OnceLock::new()) }
+        Shipped { language, owners, self_modifying, entry_points, marks: (marks, OnceLock::new()), ties }
     }
 
     pub fn marks(&self) -> &Marks {

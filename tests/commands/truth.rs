@@ -478,3 +478,95 @@ fn an_object_can_decide_what_a_method_of_an_array_makes() {
     assert_ne!(joined("other"), "any");
     assert_eq!(joined("[Symbol.isConcatSpreadable]"), "any");
 }
+
+#[test]
+fn a_file_among_es_modules_may_be_one_without_saying_so() {
+    let among = |kind: &str, code: &str| {
+        format!("\n// package.json\n{{ \"type\": \"{kind}\" }}\n// b.mjs\nimport './c.js'\n// c.js\n{code}")
+    };
+    for code in [
+        "function f() { return this } show(f() === undefined)",
+        "{ function f() {} } show(typeof f)",
+        "function f(a) { a = 2; return arguments[0] } show(f(1) === 1 || typeof f('') === 'string')",
+        "import 'fs'; show(typeof module)",
+        "import 'fs'; for (const module of a) b(module); show(typeof this)",
+    ] {
+        assert_eq!(shown(&among("module", code)), None, "{code}");
+    }
+    assert_eq!(
+        shown(&among("commonjs", "function f() { return this } show(f() === undefined)")).unwrap(),
+        "false"
+    );
+    let default =
+        |kind| format!("{}\n// d.mjs\nimport * as c from './c.js'; show(c.default)", among(kind, "1"));
+    assert_eq!([shown_type(&default("module")), shown_type(&default("commonjs"))], ["any", "object"]);
+}
+
+#[test]
+fn a_built_in_is_patched_under_each_of_its_names() {
+    for (patch, call) in [
+        ("require('perf_hooks').performance.now = () => a", "performance.now()"),
+        ("performance.now = () => a", "require('perf_hooks').performance.now()"),
+        ("const { Buffer: B } = require('buffer'); B.byteLength = () => a", "Buffer.byteLength('')"),
+        ("spyOn(require('buffer').Buffer, 'isBuffer')", "Buffer.isBuffer(1)"),
+        ("require('buffer').Buffer.prototype.toString = () => a", "Buffer.alloc(1).toString()"),
+        ("require('url').URL.canParse = () => a", "URL.canParse('')"),
+        ("require('path').join = () => a", "require('path').posix.join('')"),
+        ("require('events').prototype.on = () => a", "process.on('a', b)"),
+        ("(function () { this.Math.max = () => a })()", "Math.max(1)"),
+        ("Function('return this')().Math.max = () => a", "Math.max(1)"),
+        ("(0, eval)('this').Math.max = () => a", "Math.max(1)"),
+        ("require('should')", "({}).should"),
+    ] {
+        assert_eq!(shown_type(&format!("{patch}; show({call})")), "any", "{patch}");
+        assert_ne!(shown_type(&format!("show({call})")), "any", "{call}");
+    }
+}
+
+#[test]
+fn code_of_the_project_may_be_loaded_without_being_named() {
+    let around = |load: &str, others: &str| {
+        format!(
+            "const b = require('./b.cjs'); b.v = 1; {load}; show(b.v)\n// b.cjs\nexports.v = 0\
+             \n// package.json\n{{ \"main\": \"a.cjs\" }}{others}"
+        )
+    };
+    let change = "require('./b.cjs').v = 2";
+    for (load, others) in [
+        ("const { createRequire: make } = require('module'); make(a)('./c')", String::new()),
+        ("require('module').createRequire(a)('./c')", String::new()),
+        ("require('./c')", format!("\n// c\n{change}")),
+        ("require('./c.conf')", format!("\n// c.conf\n{change}")),
+        ("require('./c.cjs')", format!("\n// c.cjs\n{change}; let 1")),
+        ("require('./c.cjs')", "\n// c.cjs\nmodule.parent.children[0].exports.v = 2".to_owned()),
+        ("loadPlugins()", format!("\n// plugins/c.cjs\n{}", change.replace("./", "../"))),
+    ] {
+        assert_eq!(shown(&around(load, &others)), None, "{load}{others}");
+    }
+    assert_eq!(shown(&around("loadPlugins(); require('./c.json')", "\n// c.json\n1")).unwrap(), "1");
+}
+
+#[test]
+fn a_module_may_run_again() {
+    let twice = |code: &str| format!("show(require('./b.cjs'), require('./b.cjs'))\n// b.cjs\n{code}");
+    assert!(!shows_equal(&twice("delete require.cache[__filename]")));
+    assert!(shows_equal(&twice("exports.v = 1")));
+    let loading = |load: &str| {
+        format!(
+            "{load}\n// s.cjs\nexports.f = null\n// b.cjs\nconst s = require('./s.cjs'); let n = 0; const add = () => {{ n++ }};\n\
+             if (s.f) {{ n = 0; s.f(); show(n) }} s.f = add; throw 1"
+        )
+    };
+    assert_eq!(shown(&loading("for (const _ of [1, 2]) try { require('./b.cjs') } catch {}")), None);
+}
+
+#[test]
+fn an_async_function_looks_for_a_then_in_what_it_returns() {
+    let around = |made: &str| {
+        format!("let n; async function f(a) {{ return a }} const o = {made}; n = 0; f(o); show(n)")
+    };
+    for made in ["new Proxy({}, { get() { n++ } })", "{ get then() { n++ } }", "reactive(() => n++)"] {
+        assert_eq!(shown(&around(made)), None, "{made}");
+    }
+    assert_eq!(shown(&around("(reactive(() => n++), {})")).unwrap(), "0");
+}

@@ -5,7 +5,7 @@ use super::order::Order;
 use crate::analysis::hints::Hints;
 use crate::analysis::{Analysis, Behaviour, Callees, Passing};
 use crate::graph::Lists;
-use crate::ir::{FunctionId, MAIN, Op, ValueId, VariableId};
+use crate::ir::{FunctionId, MAIN, Op, Traits, ValueId, VariableId};
 
 pub(super) fn callees_of<'a>(
     analysis: &'a Analysis<'a>,
@@ -93,7 +93,8 @@ impl Index {
         let program = &analysis.program;
         let only_caller = |function: FunctionId| match self.calls.of(function.raw()) {
             &[call] if self.sites(function).count() == 1 && !order.repeats(call) => (!analysis
-                .has_unknown_arguments(function))
+                .has_unknown_arguments(function)
+                && !program.functions[function].traits.contains(Traits::RELOADED))
             .then(|| (program.function_of(call).raw(), function.raw())),
             _ => None,
         };

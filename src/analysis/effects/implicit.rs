@@ -8,7 +8,7 @@ use super::behaviour::Inspector;
 use super::literals::Literals;
 use crate::analysis::points_to;
 use crate::analysis::{Behaviour, Callees, Key, Kinds, key_at};
-use crate::ir::{Access, Contents, Op, ValueId};
+use crate::ir::{Access, Contents, Op, Traits, ValueId};
 use crate::models::Effect;
 
 impl Inspector<'_> {
@@ -20,6 +20,22 @@ impl Inspector<'_> {
             return Behaviour::IO | Behaviour::WAITS;
         }
         Behaviour::GETTER.when(self.may_run_getter(value, literals))
+    }
+
+    /// What an `async` function does as it returns a value: it looks for a `then` there.
+    pub fn resolution(&self, value: ValueId, literals: &Literals) -> Behaviour {
+        let (program, instruction) = (self.program, &self.program.values[value]);
+        let is_async = || program.functions[program.function_of(value)].traits.contains(Traits::ASYNC);
+        let (Op::Return, &[result]) = (instruction.op, &instruction.operands[..]) else {
+            return Behaviour::empty();
+        };
+        if !is_async() || !self.may_be(result, Kinds::REFERENCE) {
+            return Behaviour::empty();
+        }
+        let may_have_getter =
+            self.points_to.may_have_getter(result, Some(program.semantics.objects.then), self.models);
+        (Behaviour::IO | Behaviour::WAITS).when(self.points_to.implicit.may_intercept(self.keys.then))
+            | Behaviour::GETTER.when(may_have_getter && !literals.is_private(result, value))
     }
 
     /// Whether the instruction may run an accessor, a conversion or an iterator of the program's.

@@ -93,7 +93,7 @@ impl Effects {
         rules.calls_at = with_heights(program.functions.len(), calls);
         let mut own = index_vec![Vec::new(); program.functions.len()];
         for (id, variable) in program.variables.iter_enumerated().filter(|(_, variable)| variable.is_cell()) {
-            let is_confined = program.runs_once(variable.owner) || !points_to.leaks[variable.owner];
+            let is_confined = program.has_one_activation(variable.owner) || !points_to.leaks[variable.owner];
             own[variable.owner].extend(is_confined.then_some(id));
         }
         let (fresh, waiting_runs_code) = (fresh_containers(inspector), !rules.escapes.is_empty());
@@ -128,6 +128,7 @@ impl Effects {
         for value in program.values_of(function) {
             let instruction = &program.values[value];
             let mut behaviour = inspector.behaviour(value, literals);
+            behaviour |= inspector.resolution(value, literals);
             behaviour |= Behaviour::UNKNOWN.when(waiting_runs_code && behaviour.contains(Behaviour::WAITS));
             let mut visible = behaviour - Behaviour::ALLOCATES - Behaviour::WRITES_HEAP;
             inspector.written(value, |container, key| {
@@ -145,6 +146,8 @@ impl Effects {
                     behaviour = Behaviour::WRITES_VARIABLES;
                     direct.writes.extend(is_outer(variable).then_some(variable));
                 }
+                // Only the callers can tell.
+                Op::Return => behaviour = Behaviour::empty(),
                 // The library's own lists and maps are state like any other.
                 Op::Global(_) if inspector.points_to.foreign(value).intersects(Kinds::LIST | Kinds::HOST) => {
                     visible |= Behaviour::READS_HEAP

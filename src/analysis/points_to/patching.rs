@@ -363,7 +363,9 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
     }
 
     fn has_member(&self, referent: Ref, name: &str) -> bool {
-        let has = |path: &str| self.models.global(&format!("{path}.{name}")).is_some();
+        let has = |path: &str| {
+            self.models.aliases(path).any(|path| self.models.global(&format!("{path}.{name}")).is_some())
+        };
         match self.solver.context.referents.get(referent) {
             Referent::Module(path) if &*path == GLOBAL => self.is_global(name),
             Referent::Module(path) if &*path == SOME_PROTOTYPE => self.is_inherited(name),
@@ -385,7 +387,10 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
         let is_known = name.is_none_or(|name| self.has_member(referent, name));
         let is_code = stored.kinds.contains(Kinds::FUNCTION);
         match context.referents.get(referent) {
-            Referent::Module(path) if self.is_prototype(&path) => self.patch_prototype(&path, name, stored),
+            Referent::Module(path) if self.is_prototype(&path) => {
+                self.patch_prototype(&path, name, stored);
+                self.patch_path(&path, name, stored);
+            }
             // Built-ins do not look one another up there.
             Referent::Module(path) if &*path == GLOBAL && name.is_some() && is_known => {
                 self.patches.add(GLOBAL, name)
@@ -416,13 +421,15 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
 
     /// A member with no model is unknown already.
     fn patch_path(&mut self, path: &str, name: Option<&str>, stored: Stored) {
-        let has_model = match name {
-            Some(name) => self.models.global(&format!("{path}.{name}")).is_some(),
-            None => !self.members(path).is_empty(),
-        };
-        if has_model {
-            self.patches.add(path, name);
-            self.patches.are_called |= stored.kinds.contains(Kinds::FUNCTION);
+        for path in self.models.aliases(path) {
+            let has_model = match name {
+                Some(name) => self.models.global(&format!("{path}.{name}")).is_some(),
+                None => !self.models.members(path).is_empty(),
+            };
+            if has_model {
+                self.patches.add(path, name);
+                self.patches.are_called |= stored.kinds.contains(Kinds::FUNCTION);
+            }
         }
     }
 

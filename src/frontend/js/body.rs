@@ -131,6 +131,8 @@ pub(super) enum Mock {
     Path(Box<str>),
     /// Each that any file asks for by this specifier.
     Specifier(Box<str>),
+    /// No module, but the host's member of this name.
+    BuiltIn(Box<str>),
     Imports,
     Itself,
     All,

@@ -128,6 +128,12 @@ pub(super) trait Emit: Sized {
         self.emit(Op::Call(CallForm { receiver, binds_this: true, ..CallForm::default() }), operands, span)
     }
 
+    /// Stands for top-level code of the project's that is not analysed.
+    fn run_unseen(&mut self, span: Span) {
+        let code = self.global("@unseen", span);
+        self.invoke(&[code], false, span);
+    }
+
     fn block(&mut self, role: &'static str, span: Span) -> BlockId {
         let span = self.at(span);
         self.builder().block(role, span)

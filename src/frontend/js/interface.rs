@@ -10,6 +10,8 @@ use rustc_hash::FxHashSet;
 use super::scripts::{Markup, Surroundings};
 use super::specifier::{Form, OwnPath, Request, as_require, pattern_of, plain_string, required_expression};
 
+pub(super) const CREATE_REQUIRE: &str = "createRequire";
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Interface {
     /// What it imports or requires, sorted, each once.
@@ -18,6 +20,10 @@ pub(super) struct Interface {
     pub types: Vec<Request>,
     /// It exports through a namespace object, and not through `module.exports`.
     pub is_es_module: bool,
+    /// It is taken for none, but Node may run it as one.
+    pub may_be_es_module: bool,
+    /// It mentions `module` or `exports`.
+    pub names_commonjs: bool,
     /// It names `__esModule`, as CommonJS that was compiled from an ES module does.
     pub imitates_es_module: bool,
     /// It uses `module` for more than `module.exports`.
@@ -65,8 +71,9 @@ fn forwarded(record: &ModuleRecord<'_>) -> Vec<Forward> {
 #[derive(Default)]
 pub(super) struct Reader {
     interface: Interface,
-    names_commonjs: bool,
     has_module_syntax: bool,
+    /// The mentions of `createRequire`, less the calls of it that make a `require`.
+    other_loaders: isize,
     /// Levels of nesting that are left.
     room: usize,
     /// Where the script starts in the file, and the innermost node in the script.
@@ -92,7 +99,13 @@ impl Reader {
         self.has_module_syntax |= record.has_module_syntax;
     }
 
-    pub fn finish(mut self, path: &str, text: &str, surroundings: &Surroundings) -> Interface {
+    pub fn finish(
+        mut self,
+        path: &str,
+        text: &str,
+        surroundings: &Surroundings,
+        among_es_modules: bool,
+    ) -> Interface {
         for source in &surroundings.sources {
             self.request(Form::Declaration, source, ImportOrExportKind::Value);
         }
@@ -104,8 +117,13 @@ impl Reader {
         let exports = !interface.exported.is_empty() || !interface.stars.is_empty();
         let is_named_so = SourceType::from_path(path).is_ok_and(SourceType::is_module);
         let looks_so = self.has_module_syntax || markup == Some(Markup::Component);
-        interface.is_es_module =
-            markup != Some(Markup::Page) && (exports || is_named_so || (looks_so && !self.names_commonjs));
+        interface.is_es_module = markup != Some(Markup::Page)
+            && (exports || is_named_so || (looks_so && !interface.names_commonjs));
+        interface.may_be_es_module = !interface.is_es_module
+            && markup.is_none()
+            && (self.has_module_syntax || among_es_modules)
+            && !SourceType::from_path(path).is_ok_and(SourceType::is_commonjs);
+        interface.loads_any |= self.other_loaders > 0;
         interface.imitates_es_module = !interface.is_es_module && text.contains("__esModule");
         interface
     }
@@ -182,17 +200,29 @@ impl<'a> Visit<'a> for Reader {
     }
 
     fn visit_identifier_reference(&mut self, it: &IdentifierReference<'a>) {
-        self.names_commonjs |= it.name == "module" || it.name == "exports";
+        self.interface.names_commonjs |= it.name == "module" || it.name == "exports";
         self.interface.inspects_module |= it.name == "module";
         self.interface.loads_any |= it.name == "require";
+        self.other_loaders += isize::from(it.name == CREATE_REQUIRE);
         self.interface.tells_its_place |= matches!(it.name.as_str(), "__dirname" | "__filename" | "module");
     }
 
     fn visit_variable_declarator(&mut self, it: &VariableDeclarator<'a>) {
         // Only under the name `require` are its calls followed.
-        self.interface.loads_any |= it.id.get_binding_identifier().is_some_and(|id| id.name != "require")
-            && matches!(&it.init, Some(Expression::CallExpression(call)) if call.callee_name() == Some("createRequire"));
+        let is_followed = it.id.get_binding_identifier().is_some_and(|id| id.name == "require")
+            && matches!(&it.init, Some(Expression::CallExpression(call)) if call.callee_name() == Some(CREATE_REQUIRE));
+        self.other_loaders -= isize::from(is_followed);
         walk::walk_variable_declarator(self, it);
+    }
+
+    fn visit_import_specifier(&mut self, it: &ImportSpecifier<'a>) {
+        self.other_loaders +=
+            isize::from(it.imported.name() == CREATE_REQUIRE && it.local.name != CREATE_REQUIRE);
+    }
+
+    fn visit_binding_property(&mut self, it: &BindingProperty<'a>) {
+        self.other_loaders += isize::from(!it.shorthand && it.key.is_specific_static_name(CREATE_REQUIRE));
+        walk::walk_binding_property(self, it);
     }
 
     fn visit_unary_expression(&mut self, it: &UnaryExpression<'a>) {
@@ -204,16 +234,18 @@ impl<'a> Visit<'a> for Reader {
     fn visit_static_member_expression(&mut self, it: &StaticMemberExpression<'a>) {
         let is_of = |base: &str| it.object.is_specific_id(base);
         match it.property.name.as_str() {
-            "exports" if is_of("module") => return self.names_commonjs = true,
+            "exports" if is_of("module") => return self.interface.names_commonjs = true,
             "resolve" | "main" if is_of("require") => return self.interface.tells_its_place = true,
             "cwd" if is_of("process") => self.interface.tells_its_place = true,
             "require" | "children" => self.interface.loads_any |= is_of("module"),
+            CREATE_REQUIRE => self.other_loaders += 1,
             _ => {}
         }
-        self.interface.loads_any |= matches!(it.property.name.as_str(), "exports" | "require")
-            && [("module", "parent"), ("require", "main"), ("process", "mainModule")]
-                .iter()
-                .any(|(base, member)| it.object.is_specific_member_access(base, member));
+        self.interface.loads_any |=
+            matches!(it.property.name.as_str(), "exports" | "require" | "children" | "parent")
+                && [("module", "parent"), ("require", "main"), ("process", "mainModule")]
+                    .iter()
+                    .any(|(base, member)| it.object.is_specific_member_access(base, member));
         self.visit_expression(&it.object);
     }
 
@@ -263,7 +295,7 @@ impl<'a> Visit<'a> for Reader {
                 }
             }
             ModuleDeclaration::ExportDefaultDeclaration(_) => self.interface.exported.push("default".into()),
-            ModuleDeclaration::TSExportAssignment(_) => self.names_commonjs = true,
+            ModuleDeclaration::TSExportAssignment(_) => self.interface.names_commonjs = true,
             _ => {}
         }
         walk::walk_module_declaration(self, it);

@@ -28,7 +28,7 @@ pub(crate) use dialect::{FLOW, is_declaration_file, is_runtime, is_typescript};
 pub(crate) use globals::{Company, Globals};
 pub(crate) use link::{Member, Target, link};
 pub(crate) use markup::Format;
-pub(crate) use module::{Module, Options, compile};
+pub(crate) use module::{Module, Options, Project, compile};
 pub(super) use pattern::read_pattern;
 pub(crate) use scripts::comments;
 pub(crate) use specifier::{Form, Request};

@@ -30,7 +30,7 @@ pub(crate) struct Module {
     pub(super) body: Option<Arc<Body>>,
     /// The imports, and such requests as only ask for types.
     own: Vec<Request>,
-    uses_flow: bool,
+    project: Project,
 }
 
 #[derive(Clone, Copy)]
@@ -38,8 +38,16 @@ pub(crate) struct Options<'a> {
     /// With none, the module gets no body: it only tells how its file is tied to others.
     pub models: Option<&'a Models>,
     pub limits: Limits,
-    /// The project uses Flow, so a file needs no pragma.
+    pub project: Project,
+}
+
+/// What the settings around a file say of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Project {
+    /// So a file needs no pragma.
     pub uses_flow: bool,
+    /// Its package has `"type": "module"`.
+    pub has_es_modules: bool,
 }
 
 /// What a module is, besides its file.
@@ -63,7 +71,7 @@ pub(crate) fn compile(
         globals,
         interface,
         body: body.map(Arc::new),
-        uses_flow: options.uses_flow,
+        project: options.project,
     }
 }
 
@@ -79,12 +87,12 @@ impl Module {
 
     /// All that it is a function of, besides its text, the models and the limits.
     pub fn circumstances(&self) -> impl std::fmt::Debug {
-        (&self.path, &self.own, self.uses_flow)
+        (&self.path, &self.own, self.project)
     }
 
     /// The same with its body. If it has none yet, the file is parsed again.
     pub fn with_body(self, models: &Models, limits: Limits) -> Module {
-        let options = Options { models: Some(models), limits, uses_flow: self.uses_flow };
+        let options = Options { models: Some(models), limits, project: self.project };
         match self.body {
             Some(_) => self,
             None => compile(self.path, self.text, options, |_| self.own.clone()),
@@ -101,13 +109,14 @@ struct Compiler<'a> {
 
 impl Compiler<'_> {
     fn run(&self, parser: &BoundedParser) -> Result<Parts, Stop> {
-        let Compiler { path, text, options: Options { models, limits, uses_flow }, .. } = *self;
+        let Compiler { path, text, options: Options { models, limits, project }, .. } = *self;
         let (allocator, mut reader) = (Allocator::default(), Reader::new(limits.nesting));
-        let reading = scripts::read(parser, &allocator, path, text, uses_flow, |range, parsed, is_sound| {
-            if is_sound {
-                reader.read(range.start, parsed);
-            }
-        })?;
+        let reading =
+            scripts::read(parser, &allocator, path, text, project.uses_flow, |range, parsed, is_sound| {
+                if is_sound {
+                    reader.read(range.start, parsed);
+                }
+            })?;
         if let Some(at) = reader.too_deep {
             return Ok(self.failed(Status::Limited, vec![nested_too_deeply(at, text, limits)]));
         }
@@ -115,8 +124,10 @@ impl Compiler<'_> {
             return Ok(self.failed(Status::SyntaxError, reading.errors));
         }
         let (trees, surroundings) = (reading.trees, &reading.surroundings);
-        let interface =
-            Interface { is_whole: reading.errors.is_empty(), ..reader.finish(path, text, surroundings) };
+        let interface = Interface {
+            is_whole: reading.errors.is_empty(),
+            ..reader.finish(path, text, surroundings, project.has_es_modules)
+        };
         // A relative specifier needs no search to be the project's own.
         let types = interface.types.iter().filter(|it| !it.specifier.starts_with('.'));
         let own = (self.imports)(&Vec::from_iter(interface.requests.iter().chain(types).cloned()));

@@ -11,6 +11,7 @@ use super::Resolvers;
 use super::folders::{Folder, MANIFEST};
 use super::search::Search;
 use super::specifier::{Loader, Rules, is_path, split_package};
+use crate::frontend::js::Project;
 use crate::workspace::discover::Input;
 
 /// The frameworks that load an application's files by their place.
@@ -19,6 +20,11 @@ const LOAD_BY_PLACE: [&str; 8] =
 
 fn depends_on(folder: &Folder, name: &str) -> bool {
     folder.ancestors().filter_map(|it| it.manifest.as_ref()).any(|it| it.dependency(name).is_some())
+}
+
+/// Whether the nearest package.json has `"type": "module"`.
+pub(super) fn has_es_modules(folder: &Folder) -> bool {
+    folder.ancestors().find_map(|it| it.manifest.as_ref()).and_then(|it| it.text("type")) == Some("module")
 }
 
 /// What one package.json leads to.
@@ -75,10 +81,12 @@ impl Resolvers<'_> {
             || folder().is_some_and(|it| depends_on(&it, split_package(specifier).0))
     }
 
-    /// Whether the file is in a project that has Flow's settings.
-    pub fn uses_flow(&self, file: &Input) -> bool {
+    pub fn project_of(&self, file: &Input) -> Project {
         let folder = self.place_of(file).and_then(|file| Some(self.projects.folders.get(file.parent()?)));
-        folder.is_some_and(|folder| folder.ancestors().any(|it| it.has(super::folders::FLOW_CONFIG)))
+        folder.map_or_else(Project::default, |folder| Project {
+            uses_flow: folder.ancestors().any(|it| it.has(super::folders::FLOW_CONFIG)),
+            has_es_modules: has_es_modules(&folder),
+        })
     }
 
     /// The file that a target in the package.json of this folder stands for.

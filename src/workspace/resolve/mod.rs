@@ -56,6 +56,11 @@ fn base_options() -> ResolveOptions {
     }
 }
 
+/// Whether a file that is not analysed holds code of the project's. Node runs a file of any unknown kind as JavaScript.
+fn is_other_code(file: &Path) -> bool {
+    !is_declaration(file) && !names_asset(&file.to_string_lossy()) && packages_of(file).is_none()
+}
+
 /// What has been read of the disk. It does not depend on the inputs.
 pub(crate) struct Projects {
     folders: Arc<Folders>,
@@ -178,10 +183,7 @@ impl<'a> Resolvers<'a> {
     fn on_disk(&self, search: Search<'_>, request: &Request) -> Resolved {
         let load = |loader| self.input_for(search.from, Search { loader, ..search }.find(&request.specifier));
         let path = |resolved: &Resolved| Some(resolved.as_ref()?.as_ref().ok()?.path.clone());
-        let is_es_module = || {
-            let manifest = search.folder.ancestors().find_map(|folder| folder.manifest.as_ref());
-            manifest.and_then(|manifest| manifest.text("type")) == Some("module")
-        };
+        let is_es_module = || entries::has_es_modules(search.folder);
         match (request.form, search.from.extension().and_then(|extension| extension.to_str())) {
             (Form::Require | Form::Computed, _) | (Form::Declaration, Some("cts")) => load(Loader::Require),
             // Outside a package of ES modules, the compiler's settings decide which loader this gets.
@@ -203,6 +205,9 @@ impl<'a> Resolvers<'a> {
         let file = match outcome {
             Outcome::File(file) if self.is_code(&file) => file,
             Outcome::Unresolved(why) => return Some(Err(why.to_owned())),
+            Outcome::File(file) if is_other_code(&file) => {
+                return Some(Err("its name is not that of JavaScript, so it is not analysed".to_owned()));
+            }
             Outcome::File(_) | Outcome::Host => return None,
         };
         match self.input_at(&file) {

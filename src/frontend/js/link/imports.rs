@@ -39,13 +39,17 @@ impl Linker<'_> {
     pub(super) fn run(&mut self, import: Import, span: Span) {
         match &self.member().targets[import] {
             // The programmer wrote no such call, so it covers none of the text.
-            &Target::File(file) => self.run_file(file, Span::empty(span.start)),
+            &Target::File(file) => {
+                self.reloaded.extend(self.builder.handler.map(|_| file));
+                self.run_file(file, Span::empty(span.start));
+            }
             Target::Apart => {}
             Target::Unusable(cause) => {
                 let specifier = printable(&self.member().module.imports[import].specifier);
                 let warning =
                     Diagnostic::warning(self.at(span), format!("cannot import `{specifier}`: {cause}"));
                 self.diagnostics.push(warning.help("it counts as unknown code".to_owned()));
+                self.run_unseen(Span::empty(span.start));
             }
         }
     }

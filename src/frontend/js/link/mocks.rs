@@ -46,6 +46,7 @@ impl Linker<'_> {
                 let imports = members.iter().flat_map(Member::files);
                 imports.filter(|(other, _)| *other == &**specifier).map(|(_, file)| file).collect()
             }
+            Mock::BuiltIn(path) => return self.replace_host_module(path),
             Mock::Imports => own.files().map(|(_, file)| file).collect(),
             Mock::Itself => vec![self.file],
             Mock::All => {
@@ -55,6 +56,8 @@ impl Linker<'_> {
             }
         };
         for file in files {
+            // Any path of a file counts as a mock, and that is too weak a sign.
+            self.reloaded.extend((!matches!(mock, Mock::Path(_))).then_some(file));
             self.builder.program.variables[self.slots[file].object].exposed = true;
         }
     }

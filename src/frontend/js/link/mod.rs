@@ -20,7 +20,7 @@ use crate::frontend::{Built, Status};
 use crate::graph::Graph;
 use crate::ir::{
     BlockId, Builder, Constant, Container, Declaration, Declared, FunctionId, Holder, Offer, Op, PieceKind,
-    Program, Relocation, ValueId, VariableId,
+    Program, Relocation, Traits, ValueId, VariableId,
 };
 use crate::source::{self, Diagnostic, FileId};
 
@@ -61,6 +61,14 @@ impl Member {
         })
     }
 
+    /// Whether it, or code of the project's that it runs, may get hold of a module without naming it.
+    fn loads_any(&self) -> bool {
+        let interface = &self.module.interface;
+        interface.loads_any
+            || !interface.is_whole
+            || self.targets.iter().any(|it| matches!(it, Target::Unusable(_)))
+    }
+
     /// The file that one of its `export ... from` names.
     fn source(&self, specifier: &str) -> Option<usize> {
         match self.targets[Request::find(&self.module.imports, specifier, Form::Declaration)?] {
@@ -92,6 +100,10 @@ struct Linker<'a> {
     copies: FxHashMap<ValueId, [VariableId; 2]>,
     /// The files that export a variable which `eval` may assign.
     evaluating: FxHashSet<usize>,
+    /// The top-level function of each file so far.
+    mains: Vec<FunctionId>,
+    /// The files that may be loaded anew, or once more after they have failed.
+    reloaded: FxHashSet<usize>,
     /// Classes so far that have private names.
     private_scopes: usize,
     statements: Vec<(BlockId, source::Span)>,
@@ -124,6 +136,8 @@ pub(crate) fn link(mut members: Vec<Member>) -> Built {
         stems,
         copies,
         evaluating,
+        mains: Vec::new(),
+        reloaded: FxHashSet::default(),
         private_scopes,
         statements,
         diagnostics,
@@ -159,18 +173,15 @@ fn moved_to(file: FileId, mut diagnostic: Diagnostic) -> Diagnostic {
     diagnostic
 }
 
-/// The files that the host loads for itself: those that their package offers, and those that nothing else leads to.
-fn entries(members: &[Member]) -> Vec<bool> {
+/// The files that nothing else leads to, so that the host must load them.
+fn roots(members: &[Member]) -> Vec<bool> {
     let imports = (0..).zip(members).flat_map(|(from, it)| it.files().map(move |(_, to)| (from, to as u32)));
     let imports: Vec<(u32, u32)> = imports.collect();
     let cycles = Graph::group(members.len(), imports.iter().copied()).components();
     let cycle = |file: u32| cycles[file as usize];
     let imported: FxHashSet<u32> =
         imports.into_iter().filter(|&(from, to)| cycle(from) != cycle(to)).map(|(_, to)| cycle(to)).collect();
-    (0..)
-        .zip(members)
-        .map(|(file, member)| member.offer != Offer::None || !imported.contains(&cycle(file)))
-        .collect()
+    (0..members.len() as u32).map(|file| !imported.contains(&cycle(file))).collect()
 }
 
 impl<'a> Linker<'a> {
@@ -213,6 +224,7 @@ impl<'a> Linker<'a> {
     /// Adds the file's code, and makes the closure of its top level.
     fn append(&mut self, Body { code, links, declarations, .. }: &Body) {
         let (root, main) = (self.builder.current(), self.builder.program.functions.next_idx());
+        self.mains.push(main);
         let mut renamed = FxHashMap::default();
         for names in &links.private_names {
             self.private_scopes += 1;
@@ -293,11 +305,20 @@ impl<'a> Linker<'a> {
 
     /// Ends the root.
     fn publish(&mut self) {
-        let loads_any = self.members.iter().any(|member| member.module.interface.loads_any);
-        let is_entry = entries(self.members);
+        let (loads_any, is_root) = (self.members.iter().any(Member::loads_any), roots(self.members));
+        let has_several_roots = is_root.iter().filter(|&&it| it).count() > 1;
+        for &file in &self.reloaded {
+            self.builder.program.functions[self.mains[file]].traits |= Traits::RELOADED;
+        }
         self.for_each_file(|this| {
+            let is_offered = this.member().offer != Offer::None;
+            // It may be a plug-in or a file of settings, which a library loads while another file runs.
+            if is_root[this.file] && has_several_roots && !is_offered {
+                let main = this.load(this.slots[this.file].main, START);
+                this.emit(Op::Publish, &[main], START);
+            }
             let exports = this.exports_of(this.file, START);
-            let is_loaded = loads_any || is_entry[this.file];
+            let is_loaded = loads_any || is_offered || is_root[this.file];
             if is_loaded || !this.member().has_known_importers {
                 this.emit(Op::Publish, &[exports], START);
             }

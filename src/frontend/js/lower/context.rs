@@ -47,6 +47,8 @@ impl Lowering<'_> {
     }
 
     pub(super) fn this(&mut self, span: Span) -> ValueId {
-        self.held(self.context.this.expect("top-level code has a `this`"), span)
+        let this = self.held(self.context.this.expect("top-level code has a `this`"), span);
+        let is_given = self.is_strict() && self.context.arguments.is_some();
+        if is_given { this } else { self.unless_in_es_module(this, span) }
     }
 }

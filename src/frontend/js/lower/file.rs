@@ -40,9 +40,16 @@ pub(in crate::frontend::js) fn lower(
     let name = builder.program.names.get_or_intern_static("main");
     builder.function(name, None, span);
     let empty = Scoping::default();
-    // A component's default export is its compiler's.
-    if file.surroundings.markup.is_some() || failure.as_ref().is_some_and(|it| !it.is_partial) {
+    // A component's default export is its compiler's. An ES module that exports nothing has none.
+    let may_export_nothing = file.interface.may_be_es_module && !file.interface.names_commonjs;
+    if file.surroundings.markup.is_some()
+        || may_export_nothing
+        || failure.as_ref().is_some_and(|it| !it.is_partial)
+    {
         Lowering::new(&mut builder, &mut links, models, file, &empty).export_unknown();
+    }
+    if failure.is_some() {
+        Lowering::new(&mut builder, &mut links, models, file, &empty).run_unseen(Span::empty(0));
     }
     for &(tree, scoping) in trees {
         let mut lowering = Lowering::new(&mut builder, &mut links, models, file, scoping);

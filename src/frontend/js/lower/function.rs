@@ -272,6 +272,7 @@ impl<'a> Lowering<'a> {
         }
         let variable = self.variable(own);
         let value = self.load(variable, id.span);
+        let value = self.unless_in_es_module(value, id.span);
         let swap = |this: &mut Self| {
             if let Some(at) = hidden.filter(|_| outer == own) {
                 let visible = *this.binding(own);

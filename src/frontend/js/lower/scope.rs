@@ -308,7 +308,8 @@ impl<'a> Lowering<'a> {
     /// Whether the element was passed, and the object and key that name it.
     fn mapped_element(&mut self, arguments: Held, index: u32, span: Span) -> (ValueId, ValueId, Key) {
         let (index, object) = (self.number(index.into(), span), self.held(arguments, span));
-        (self.surely(|this| this.coerce(Coercing::In, &[index, object], span)), object, Key::Computed(index))
+        let is_there = self.surely(|this| this.coerce(Coercing::In, &[index, object], span));
+        (self.unless_in_es_module(is_there, span), object, Key::Computed(index))
     }
 
     fn read_variable(&mut self, symbol: SymbolId, span: Span) -> ValueId {
@@ -340,7 +341,10 @@ impl<'a> Lowering<'a> {
                 self.links.mocks.push(Mock::Itself);
                 self.global("arguments", span)
             }
-            text if let Some(variable) = self.top_level.commonjs_variable(text) => self.load(variable, span),
+            text if let Some(variable) = self.top_level.commonjs_variable(text) => {
+                let value = self.load(variable, span);
+                if self.top_level.is_probed { self.unless_in_es_module(value, span) } else { value }
+            }
             text => {
                 let host = self.global_host(text);
                 let value = self.host_value(host, span);

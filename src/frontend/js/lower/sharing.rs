@@ -19,9 +19,6 @@ use crate::ir::ValueId;
 /// Names that only a CommonJS module has.
 const COMMONJS: [&str; 4] = ["module", "exports", "__dirname", "__filename"];
 
-/// How a library that works both as a script and as a module finds out which it is.
-const PROBES: [&str; 3] = ["typeof module", "typeof exports", "typeof define"];
-
 const DEFINITION: SymbolFlags = SymbolFlags::Function.union(SymbolFlags::Class);
 
 /// `var app = app || {}`
@@ -56,7 +53,7 @@ impl<'a> Lowering<'a> {
         if file.interface.is_es_module || tree.body.iter().any(Statement::is_module_declaration) {
             return IsScript::Never;
         }
-        if PROBES.iter().any(|probe| file.text.contains(probe)) {
+        if self.top_level.is_probed {
             return IsScript::Always;
         }
         let undeclared = || {

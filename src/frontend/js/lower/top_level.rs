@@ -10,17 +10,23 @@ use rustc_hash::FxHashMap;
 
 use super::scope::{Held, Meaning, Source};
 use super::{Emit, Key, Lowering};
-use crate::frontend::js::body::{Imported, IsScript, Link};
+use crate::frontend::js::body::{Imported, IsScript, Link, Mock, host_module};
+use crate::frontend::js::interface::CREATE_REQUIRE;
 use crate::frontend::js::specifier::{OwnPath, as_require, pattern_of, plain_string, required_expression};
 use crate::frontend::js::{Form, Request};
 use crate::ir::{Coercing, Constant, Contents, Op, ValueId, VariableId};
 use crate::source::Symbol;
+
+/// How a library that works both as a script and as a module finds out which it is.
+const PROBES: [&str; 3] = ["typeof module", "typeof exports", "typeof define"];
 
 #[derive(Default)]
 pub(super) struct TopLevel {
     /// CommonJS's `module` and `exports`, if the file has and names them.
     module: Option<VariableId>,
     exports: Option<VariableId>,
+    /// The file tests whether it has them.
+    pub is_probed: bool,
     /// `const require = createRequire(...)`
     require: Option<SymbolId>,
     /// The names under which each variable is exported: by a TypeScript namespace, or else by the file.
@@ -54,6 +60,7 @@ pub(in crate::frontend::js) fn declared_names<'a>(
 impl<'a> Lowering<'a> {
     pub(super) fn top_level(&mut self, tree: &'a Program<'a>) {
         self.scoped(tree.scope_id(), |this| {
+            this.top_level.is_probed = PROBES.iter().any(|probe| this.file.text.contains(probe));
             let is_script = this.is_script(tree);
             let exports = this.provide_commonjs(is_script);
             let start = this.begin_sharing(is_script);
@@ -94,6 +101,15 @@ impl<'a> Lowering<'a> {
         Some(exports)
     }
 
+    /// A value that only code outside an ES module has. It is unknown if the file may be one after all.
+    pub(super) fn unless_in_es_module(&mut self, value: ValueId, span: Span) -> ValueId {
+        if !self.file.interface.may_be_es_module {
+            return value;
+        }
+        let is_strict = self.global("@strict", Span::empty(span.start));
+        self.replace_when(is_strict, value, span, |this| this.global("@strict", span))
+    }
+
     /// Gives `module` or `exports` a variable, if the file may use it.
     fn declare_commonjs(&mut self, name: &'static str, value: ValueId) -> Option<VariableId> {
         let (scoping, span) = (self.scoping, Span::empty(0));
@@ -117,7 +133,7 @@ impl<'a> Lowering<'a> {
         if let (Some(id), Some(Expression::CallExpression(call))) =
             (declarator.id.get_binding_identifier(), &declarator.init)
             && id.name == "require"
-            && call.callee_name() == Some("createRequire")
+            && call.callee_name() == Some(CREATE_REQUIRE)
         {
             self.top_level.require = Some(id.symbol_id());
         }
@@ -134,8 +150,12 @@ impl<'a> Lowering<'a> {
     /// Runs a module's top-level code, unless that has begun already.
     fn run(&mut self, form: Form, specifier: &str, span: Span) -> Source {
         let source = self.source(form, specifier);
-        if let Source::Linked(import) = source {
-            self.link(Link::Run(import), span);
+        match source {
+            Source::Linked(import) => _ = self.link(Link::Run(import), span),
+            Source::Host(_) => {
+                let patched = self.models.patched_by(host_module(specifier));
+                self.links.mocks.extend(patched.map(|it| Mock::BuiltIn(it.into())));
+            }
         }
         source
     }
