@@ -22,3 +22,10 @@ exports.drain = (queue, limit) => {
   do { console.log(limit); } while (false); // ok
   while (1) if (queue.next()) break; // ok
 };
+
+exports.retry = (attempt) => {
+  for (let i = 0; i < 3; i++) { // ok
+    if (attempt()) return;
+    if (i === 2) throw new Error("gave up");
+  }
+};

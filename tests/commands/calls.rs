@@ -469,3 +469,24 @@ fn a_whole_slice_follows_what_is_held_and_what_runs_without_a_call() {
         Sandbox::new(&[("a.mjs", code)]).run(&command).exits(0).prints(" 2 │");
     }
 }
+
+#[test]
+fn a_method_is_called_on_each_entry_of_a_large_table() {
+    let classes = String::from_iter((0..100).map(|n| format!("class P{n} {{ send() {{}} }}\n")));
+    let [entries, elements] = [true, false].map(|is_named| {
+        String::from_iter(
+            (0..90).map(|n| if is_named { format!("p{n}: new P{n}(), ") } else { format!("new P{n}(), ") }),
+        )
+    });
+    for table in [
+        format!("const table = {{ {entries} }};"),
+        format!("const table = {{}}; for (const it of [{elements}]) table[it.name] = it;"),
+    ] {
+        let code = format!("{classes}{table} new P99(); exports.run = (kind) => table[kind].send();");
+        assert_eq!(
+            rows(&code, "name = count : { method_name(_c, \"send\"), calls(_c, _) }"),
+            ["90"],
+            "{table}"
+        );
+    }
+}

@@ -229,6 +229,14 @@ fn files_that_only_look_like_sources_are_none() {
 }
 
 #[test]
+fn a_node_modules_that_nothing_installs_is_named() {
+    let files = ["package.json", "a.js", "node_modules/b/index.js", "packages/node_modules/c/index.js"];
+    let run = Sandbox::new(&files.map(|path| (path, "{}"))).run("check .").exits(0);
+    assert_eq!(run.err.matches("node_modules").count(), 1, "{}", run.err);
+    run.tells("packages/node_modules is left out");
+}
+
+#[test]
 fn a_submodule_that_is_not_checked_out_is_named() {
     let sandbox = Sandbox::new(&[("a.js", ""), (".gitmodules", "[submodule \"x\"]\n\tpath = lib/x\n")]);
     for folder in ["lib/x", "lib/empty"] {

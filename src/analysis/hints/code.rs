@@ -7,6 +7,7 @@ use index_vec::index_vec;
 use rustc_hash::FxHashSet;
 
 use super::solver::{ANYWHERE, CallId, Field, Frame, FrameId, Node, Referent, Solver};
+use super::tables::MAX_ENTRIES;
 use super::uses::Use;
 use crate::analysis::points_to::Form;
 use crate::analysis::{Key, Kinds, property_key};
@@ -270,7 +271,7 @@ impl Solver<'_> {
                     self.write(
                         frame,
                         own,
-                        if index < 32 { Field::At(Key::Index(index)) } else { ANYWHERE },
+                        if (index as usize) < MAX_ENTRIES { Field::At(Key::Index(index)) } else { ANYWHERE },
                         element,
                     );
                 }

@@ -1,26 +1,67 @@
-//! Calls such as `actions[name]()`, where the tables have more functions than a node has room for.
+//! Calls such as `actions[name]()` and `providers[name].send()`, where the tables have more entries than a node has room for.
 //!
-//! They count only if the key may be any of the table's. Most other keys are one of a few, and all the functions would
+//! The first count only if the key may be any of the table's. Most other keys are one of a few, and all the functions would
 //! mix what those calls pass.
+
+use std::collections::HashMap;
 
 use itertools::Itertools;
 
 use super::Basis;
-use super::solver::{CallId, FrameId, Ref, Referent, Solver};
+use super::solver::{Call, CallId, Field, FrameId, Node, Ref, Referent, Solver};
 use crate::analysis::points_to::Form;
 use crate::ir::{Access, Op, ValueId};
 
 /// The functions that one such call is taken to run.
-const MAX_ENTRIES: usize = 1024;
+pub(super) const MAX_ENTRIES: usize = 1024;
+
+/// The tables and lists that are too large, each with the node of the entries that fit, by the first of those.
+type Crowded = HashMap<Ref, Vec<(Ref, Node)>>;
 
 impl Solver<'_> {
     /// Lets each run the functions that were dropped on the way from the tables to its callee.
     pub(super) fn link_tables(&mut self) {
         self.basis = Basis::Flow;
+        let crowded = self.crowded();
         for id in self.calls.indices() {
             self.crowded_out(id).into_iter().flatten().for_each(|function| self.call(id, function));
+            self.link_methods(id, &crowded);
         }
         self.solve(Basis::Flow);
+    }
+
+    fn crowded(&self) -> Crowded {
+        let all = self.fields.iter().filter(|(key, value)| key.1 == Field::All && self.is_full(value.0));
+        let first = |node: Node| self.members(node).filter(|&it| !self.is_named(it)).last();
+        let tables = all.filter_map(|(&(table, _), &(node, _))| Some((first(node)?, (table, node))));
+        tables.sorted_unstable().into_group_map()
+    }
+
+    /// Calls the method on the other entries of the tables and lists that most of its receivers come from.
+    fn link_methods(&mut self, id: CallId, crowded: &Crowded) -> Option<()> {
+        let call = Some(&self.calls[id]).filter(|it| it.form == Some(Form::Plain) && it.hops == 0)?;
+        let (this, written) =
+            (call.this.filter(|&it| self.is_full(it))?, self.program.values[call.site].as_call()?);
+        let name = self.program.member_name(written.callee).map(|_| self.analysis.key(written.callee))?;
+        let is_held = |referent: &Ref| self.members(this).contains(referent);
+        let is_source = |&&(_, node): &&(Ref, Node)| {
+            2 * self.members(node).filter(is_held).count() > self.members(node).len()
+        };
+        let tables = self.members(this).filter_map(|it| crowded.get(&it)).flatten().filter(is_source);
+        let fields = tables.flat_map(|&(table, _)| self.keys.of(table.raw()).map(move |it| (table, it)));
+        let entries =
+            fields.filter(|&(table, it)| self.is_listed(table, it.0)).flat_map(|(_, it)| self.members(it.1));
+        let is_object =
+            |&it: &Ref| matches!(self.referents[it].referent, Referent::Instance(_) | Referent::Object(_));
+        let others =
+            entries.filter(is_object).filter(|it| !is_held(it)).unique().take(MAX_ENTRIES).collect_vec();
+        let call = call.clone();
+        for object in others {
+            let (this, method) = (self.nodes(1), self.view(object, Field::At(name)));
+            self.add(this, object);
+            self.call_again(method, Call { this: Some(this), ..call.clone() });
+        }
+        Some(())
     }
 
     fn crowded_out(&self, id: CallId) -> Option<Vec<Ref>> {

@@ -69,7 +69,7 @@ impl Code<'_> {
     }
 
     /// What a function returns, other than constants.
-    fn results(&self, function: FunctionId) -> impl Iterator<Item = ValueId> {
+    pub(super) fn results(&self, function: FunctionId) -> impl Iterator<Item = ValueId> {
         let program = self.program;
         let ends = program.blocks[program.functions[function].exit].predecessors.iter();
         let ends = ends.map(|&block| &program.values[program.blocks[block].terminator()]);

@@ -150,8 +150,10 @@ pub(crate) fn walk(folder: &Path, gitignore: bool, wanted: impl Fn(&Path) -> boo
     // Inside a repository, the `.gitignore` files above its root do not count.
     let in_repository = canonical.ancestors().any(|above| above.join(".git").exists());
     let (followed, (refusals, refused)) = (Mutex::new(BTreeSet::new()), mpsc::channel());
+    let (remarks, remarked) = mpsc::channel();
     let admits = move |entry: &ignore::DirEntry| {
         if entry.file_name() == ".git" || entry.file_name() == "node_modules" {
+            _ = gitignore.then(|| own_packages(entry.path())).flatten().map(|it| remarks.send(it));
             return false;
         }
         if !entry.file_type().is_some_and(|kind| kind.is_dir()) {
@@ -187,8 +189,22 @@ pub(crate) fn walk(folder: &Path, gitignore: bool, wanted: impl Fn(&Path) -> boo
         }
     }
     listing.unlisted.extend(refused.try_iter());
+    listing.warnings.extend(remarked.try_iter());
     listing.files.sort();
     listing
+}
+
+/// A warning, if a folder is a `node_modules` that no install has made. A project may keep its own packages in one.
+fn own_packages(folder: &Path) -> Option<String> {
+    let has_manifest = |folder: &Path| folder.join("package.json").exists();
+    let (name, above) = (folder.file_name()?, folder.parent()?);
+    let is_in_package = || above.canonicalize().is_ok_and(|it| it.parent().is_some_and(has_manifest));
+    (name == "node_modules" && !has_manifest(above) && is_in_package()).then(|| {
+        format!(
+            "{} is left out, though no package.json beside it installs it; name it to analyse it",
+            display_path(folder)
+        )
+    })
 }
 
 /// What is wrong with a folder's `.gitignore`, if the walker could wait for ever to read it.

@@ -60,8 +60,13 @@ impl Guards<'_> {
             } else if let Some(&[given]) = instruction.as_call().map(|it| it.arguments)
                 && !code.hints.callees(made).functions.is_empty()
             {
-                // A helper of one argument may well give the same path in another spelling.
-                pending.push((given, safety.within(paths()).within(Safety::DOUBT)));
+                // A helper of one argument may well give the same path in another spelling, or the host of that URL.
+                let mut results = code.hints.callees(made).functions.iter().flat_map(|&it| code.results(it));
+                let is_host = results.any(|it| code.does(code.resolve(it), Operation::Host));
+                pending.push((
+                    given,
+                    safety.within(if is_host { urls() } else { paths() }).within(Safety::DOUBT),
+                ));
             }
             let forms = [
                 (Operation::Restates, labels),

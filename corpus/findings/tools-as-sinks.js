@@ -1,0 +1,20 @@
+const atomic = require('write-file-atomic');
+const { simpleGit } = require('simple-git');
+const { Jimp } = require('jimp');
+const { chromium } = require('playwright-core');
+const app = require('express')();
+
+app.post('/', async (req, res) => {
+  const x = req.body.x;
+  atomic.sync(`/srv/${x}`, 'text'); // expect: path-traversal
+  atomic.sync('/srv/notes', x); // ok
+  await simpleGit().clone(x, '/srv/copy'); // expect: request-forgery
+  await simpleGit().clone('https://example.com/a.git', `/srv/${x}`); // expect: path-traversal
+  await Jimp.read(`/srv/${x}`); // expect: path-traversal
+  await chromium.connect(x); // expect: request-forgery
+  await chromium.launch({ executablePath: x }); // expect: command-injection
+  const browser = await chromium.launch({ slowMo: x }); // ok
+  const page = await browser.newPage();
+  await page.goto(x); // expect: request-forgery
+  require('promisify-child-process').exec(`ping ${x}`); // expect: command-injection
+});
