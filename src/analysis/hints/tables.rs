@@ -16,16 +16,22 @@ use crate::ir::{Access, Op, ValueId};
 pub(super) const MAX_ENTRIES: usize = 1024;
 
 /// The tables and lists that are too large, each with the node of the entries that fit, by the first of those.
-type Crowded = HashMap<Ref, Vec<(Ref, Node)>>;
+type Tables = HashMap<Ref, Vec<(Ref, Node)>>;
+
+struct Crowded {
+    tables: Tables,
+    /// What [`Solver::siblings`] has given. Many calls have the same receivers.
+    others: HashMap<Vec<Ref>, Vec<Ref>>,
+}
 
 impl Solver<'_> {
     /// Lets each run the functions that were dropped on the way from the tables to its callee.
     pub(super) fn link_tables(&mut self) {
         self.basis = Basis::Flow;
-        let crowded = self.crowded();
+        let mut crowded = self.crowded();
         for id in self.calls.indices() {
             self.crowded_out(id).into_iter().flatten().for_each(|function| self.call(id, function));
-            self.link_methods(id, &crowded);
+            self.link_methods(id, &mut crowded);
         }
         self.solve(Basis::Flow);
     }
@@ -34,34 +40,41 @@ impl Solver<'_> {
         let all = self.fields.iter().filter(|(key, value)| key.1 == Field::All && self.is_full(value.0));
         let first = |node: Node| self.members(node).filter(|&it| !self.is_named(it)).last();
         let tables = all.filter_map(|(&(table, _), &(node, _))| Some((first(node)?, (table, node))));
-        tables.sorted_unstable().into_group_map()
+        Crowded { tables: tables.sorted_unstable().into_group_map(), others: HashMap::new() }
     }
 
-    /// Calls the method on the other entries of the tables and lists that most of its receivers come from.
-    fn link_methods(&mut self, id: CallId, crowded: &Crowded) -> Option<()> {
+    /// Calls the method on the objects for which its receiver had no room.
+    fn link_methods(&mut self, id: CallId, crowded: &mut Crowded) -> Option<()> {
         let call = Some(&self.calls[id]).filter(|it| it.form == Some(Form::Plain) && it.hops == 0)?;
         let (this, written) =
             (call.this.filter(|&it| self.is_full(it))?, self.program.values[call.site].as_call()?);
         let name = self.program.member_name(written.callee).map(|_| self.analysis.key(written.callee))?;
-        let is_held = |referent: &Ref| self.members(this).contains(referent);
-        let is_source = |&&(_, node): &&(Ref, Node)| {
-            2 * self.members(node).filter(is_held).count() > self.members(node).len()
-        };
-        let tables = self.members(this).filter_map(|it| crowded.get(&it)).flatten().filter(is_source);
-        let fields = tables.flat_map(|&(table, _)| self.keys.of(table.raw()).map(move |it| (table, it)));
-        let entries =
-            fields.filter(|&(table, it)| self.is_listed(table, it.0)).flat_map(|(_, it)| self.members(it.1));
-        let is_object =
-            |&it: &Ref| matches!(self.referents[it].referent, Referent::Instance(_) | Referent::Object(_));
-        let others =
-            entries.filter(is_object).filter(|it| !is_held(it)).unique().take(MAX_ENTRIES).collect_vec();
-        let call = call.clone();
-        for object in others {
+        let (call, mut held) =
+            (call.clone(), self.members(this).filter(|&it| !self.is_named(it)).collect_vec());
+        held.sort_unstable();
+        for &object in
+            &*crowded.others.entry(held).or_insert_with_key(|held| self.siblings(held, &crowded.tables))
+        {
             let (this, method) = (self.nodes(1), self.view(object, Field::At(name)));
             self.add(this, object);
             self.call_again(method, Call { this: Some(this), ..call.clone() });
         }
         Some(())
+    }
+
+    /// The other objects in the tables and lists that most of these, which are sorted, come from.
+    fn siblings(&self, held: &[Ref], tables: &Tables) -> Vec<Ref> {
+        let is_held = |referent: &Ref| held.binary_search(referent).is_ok();
+        let is_source = |&&(_, node): &&(Ref, Node)| {
+            2 * self.members(node).filter(is_held).count() > self.members(node).len()
+        };
+        let tables = held.iter().filter_map(|it| tables.get(it)).flatten().filter(is_source);
+        let fields = tables.flat_map(|&(table, _)| self.keys.of(table.raw()).map(move |it| (table, it)));
+        let entries =
+            fields.filter(|&(table, it)| self.is_listed(table, it.0)).flat_map(|(_, it)| self.members(it.1));
+        let is_object =
+            |&it: &Ref| matches!(self.referents[it].referent, Referent::Instance(_) | Referent::Object(_));
+        entries.filter(is_object).filter(|it| !is_held(it)).unique().take(MAX_ENTRIES).collect_vec()
     }
 
     fn crowded_out(&self, id: CallId) -> Option<Vec<Ref>> {
