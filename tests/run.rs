@@ -148,6 +148,18 @@ fn a_rule_that_counts_for_ever_is_stopped() {
 }
 
 #[test]
+fn threads_that_share_a_join_share_its_budget() {
+    // The first rows give little, so the threads take many of the others at once.
+    let program = b".decl a, b, t(x: number, y: number) .printsize t
+a(x, 0) :- x = range(0, 32). a(x, 1) :- x = range(32, 60000).
+b(0, range(0, 1000)). b(1, range(0, 2000)).
+t(x, z) :- a(x, y), b(y, z).";
+    let outcome = Project::new(&[("p.dl", program)]).run(&["-j4", "--max-tuples", "1000000"]);
+    let count = outcome.stderr.split_once("stopped here, with ").and_then(|it| it.1.split(' ').next());
+    assert!(count.unwrap().parse::<u32>().unwrap() < 2_000_000, "{}", outcome.stderr);
+}
+
+#[test]
 fn a_magic_relation_is_computed_only_where_it_is_asked() {
     let program = b".decl step, path(a: number, b: number) magic .decl answer(b: number) .printsize answer
 step(x, x + 1) :- x = range(0, 1000).

@@ -16,5 +16,8 @@ app.post('/', async (req, res) => {
   const browser = await chromium.launch({ slowMo: x }); // ok
   const page = await browser.newPage();
   await page.goto(x); // expect: request-forgery
+  require('mongodb').MongoClient.connect(x); // expect: request-forgery
+  require('nodemailer').createTransport({ host: x }); // expect: request-forgery
+  require('@homebridge/node-pty-prebuilt-multiarch').spawn(x, []); // expect: command-injection
   require('promisify-child-process').exec(`ping ${x}`); // expect: command-injection
 });

@@ -9,6 +9,7 @@ use super::safety::Safety;
 use super::survey::Summary;
 use crate::analysis::{ArgumentFlow, Callees, Key, Passing};
 use crate::ir::{Access, Call, FunctionId, Op, Traits, ValueId};
+use crate::models::Intrinsic;
 use crate::models::marks::{Hazard, Operation};
 
 /// It is a guess that a call with more callees runs any one of them.
@@ -106,17 +107,22 @@ impl Builder<'_> {
         }
     }
 
-    /// Whether the callee is an entry of a table, under each of its keys in turn or under one that outside data chooses.
+    /// Whether the callee is an entry of a table or a map, under each of its keys in turn or under one that outside data chooses.
     /// A wrapper would hand the data on to the functions of all its other callers too.
     fn may_run_each(&self, at: ValueId) -> bool {
         let code = self.code;
         let reads =
             code.call(at).into_iter().flat_map(|it| code.program.alternatives(code.resolve(it.callee)));
-        reads
-            .map(|it| &code.program.values[it])
-            .filter(|it| it.op == Op::Get(Access::Computed))
-            .any(|it| self.is_each_key(it.operands[1], it.operands[0]) || code.is_input(it.operands[1]))
-            && !code.lookup.runs_wrapper(at)
+        let is_chosen = |read: ValueId| match &code.program.values[read] {
+            it if it.op == Op::Get(Access::Computed) => {
+                self.is_each_key(it.operands[1], it.operands[0]) || code.is_input(it.operands[1])
+            }
+            it => {
+                code.lookup.models(read).iter().any(|it| it.intrinsic == Some(Intrinsic::Fetch))
+                    && it.as_call().and_then(|it| it.arguments.first()).is_some_and(|&key| code.is_input(key))
+            }
+        };
+        reads.into_iter().any(is_chosen) && !code.lookup.runs_wrapper(at)
     }
 
     fn run(&mut self, at: ValueId, callees: &Callees<'_>) {

@@ -170,7 +170,11 @@ impl Code<'_> {
         } else if let Some(refined) =
             operands(Operation::SchemaRefines).or_else(|| operands(Operation::SchemaJson))
         {
-            under("", refined[0])
+            let mut parts = under("", refined[0]);
+            if let ([(part, safety)], true) = (&mut parts[..], self.does(made, Operation::SchemaLimits)) {
+                *safety = safety.and(Safety::against(part.is_empty().then_some(Hazard::Length)));
+            }
+            parts
         } else if let Some((is_kept, &[whole, keys])) =
             (picked.as_deref().map(|it| (true, it))).or(omitted.as_deref().map(|it| (false, it)))
         {

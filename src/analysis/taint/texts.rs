@@ -82,6 +82,13 @@ impl<'a> Code<'a> {
             Op::Binary(BinaryOp::Rem) => Some(inner(operands[0])),
             _ if self.does(value, Operation::Separator) => Some(["/".to_owned()].into()),
             _ if self.does(value, Operation::UrlPath) => Some([format!("/{HOLE}")].into()),
+            // To join is to keep a separator at the end.
+            _ if let Some(&[_, .., last]) = self.operation(value, Operation::Normalizes).as_deref()
+                && !self.does(value, Operation::Resolves)
+                && inner(last).iter().all(|it| it.ends_with('/')) =>
+            {
+                Some([format!("{HOLE}/")].into())
+            }
             _ if let Some(format) = self.operation(value, Operation::Formats) => {
                 format.first().map(|&it| inner(it))
             }

@@ -76,10 +76,11 @@ impl Budget {
         self.exceeded.is_none() && self.earlier_tuples <= self.max_tuples
     }
 
-    /// What is left, for a helper on another thread.
+    /// What is left, for one of the helpers that run at once. It has its share of the tuples, so that memory stays bounded.
     pub fn rest(&self) -> Settings {
         let max_time = self.deadline.map(|it| it.saturating_sub(ThreadTime::now().as_duration()));
-        Settings { max_time, max_tuples: Some(self.tuples_left() as u64), threads: 0, ..self.settings }
+        let max_tuples = Some((self.tuples_left() / self.settings.threads) as u64);
+        Settings { max_time, max_tuples, threads: 0, ..self.settings }
     }
 
     /// Counts the CPU time that helpers have used.

@@ -6,6 +6,7 @@
 
 use std::ops::{Range, RangeInclusive};
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use cpu_time::ThreadTime;
@@ -131,9 +132,17 @@ impl Machine<'_> {
         let handover = handover(operations);
         let (program, target, store, values) = (self.program, self.target, &mut *self.store, &*self.values);
         let (registers, delta, before) = (&self.registers, &self.delta, store.tables[target].len());
-        let most = before + self.budget.tuples_left();
+        let (spent, tuples_left) = (Mutex::new((0, Duration::ZERO)), self.budget.tuples_left());
+        let spent = || spent.lock().unwrap_or_else(PoisonError::into_inner);
         let (done, handed, work, time) = pool.install(|| {
             let help = |slice: &Range<usize>| {
+                // Rows may give far more than those before them did, so the wave ends once it may have used up a budget.
+                let (tuples, time) = *spent();
+                if slice.start > rows.start
+                    && (tuples > tuples_left || settings.max_time.is_some_and(|it| time > it))
+                {
+                    return (None, 0);
+                }
                 let (started, mut helper) =
                     (ThreadTime::now(), Machine::with(program, &NoFacts, &*store, values, settings));
                 helper.annex =
@@ -144,19 +153,20 @@ impl Machine<'_> {
                     && (handover.is_some() || helper.flush() == JoinOutcome::Hit)
                     && helper.spend(0);
                 plan.is_serial.fetch_or(!is_done, Relaxed);
-                (is_done.then_some(helper.annex), helper.budget.work, started.elapsed())
+                let mut spent = spent();
+                *spent = (spent.0 + helper.annex.len(), spent.1 + started.elapsed());
+                (is_done.then_some(helper.annex), helper.budget.work)
             };
             let mut results: Vec<_> = slices.iter().par_bridge().map(|it| (it.start, help(it))).collect();
             results.sort_by_key(|it| it.0);
-            let (annexes, work, time): (Vec<_>, Vec<u64>, Vec<Duration>) =
-                results.into_iter().map(|it| it.1).collect();
+            let (annexes, work): (Vec<_>, Vec<u64>) = results.into_iter().map(|it| it.1).collect();
             let mut annexes: Vec<Table> = annexes.into_iter().map_while(|it| it).collect();
             *room = annexes.iter().map(Table::room).max().unwrap_or_default();
             let (done, started) = (annexes.len(), ThreadTime::now());
             if handover.is_none() {
-                store.tables[target].absorb(std::mem::take(&mut annexes), most);
+                store.tables[target].absorb(std::mem::take(&mut annexes), before + tuples_left);
             }
-            (done, annexes, work.iter().sum::<u64>(), time.iter().sum::<Duration>() + started.elapsed())
+            (done, annexes, work.iter().sum::<u64>(), spent().1 + started.elapsed())
         });
         self.budget.charge(time);
         self.spend(work as usize);

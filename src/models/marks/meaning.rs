@@ -206,6 +206,7 @@ pub(crate) enum Operation {
     SchemaObject,
     SchemaList,
     SchemaRefines,
+    SchemaLimits,
     SchemaPicks,
     SchemaOmits,
 }

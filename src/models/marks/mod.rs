@@ -25,7 +25,7 @@ pub(super) use meaning::SECTIONS;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Mark {
-    /// In it `*` stands for any text.
+    /// In it `*` stands for any text, as [`fits_name`] says.
     pub name: Box<str>,
     pub meaning: Meaning,
     pub place: Place,
@@ -92,6 +92,17 @@ pub(crate) fn fits(pattern: &str, text: &str) -> bool {
     inside.and_then(|inside| middle.split('*').try_fold(inside, after)).is_some()
 }
 
+/// The same for a name. A `*` in the last member stays within that: `*.find*()` is not `db.find().name.trim()`.
+fn fits_name(pattern: &str, name: &str) -> bool {
+    match (pattern.rsplit_once('.'), name.rsplit_once('.')) {
+        (Some((owner, member)), Some((other, last))) if member.contains('*') => {
+            fits(member, last) && fits(owner, other)
+        }
+        (None, Some((_, last))) if pattern.starts_with('*') => fits(pattern, last),
+        _ => fits(pattern, name),
+    }
+}
+
 impl Marks {
     pub(super) fn extend(&mut self, marks: impl IntoIterator<Item = Mark>) {
         for mark in marks {
@@ -110,7 +121,7 @@ impl Marks {
     pub(super) fn of<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a Mark> {
         let (last, lacking) = (last_member(name), !pairs(name));
         let lists = [self.by_member.get(last), self.by_ending.get(ending(last)), Some(&self.others)];
-        let fitting = move |it: &&(Pairs, Mark)| it.0 & lacking == 0 && fits(&it.1.name, name);
+        let fitting = move |it: &&(Pairs, Mark)| it.0 & lacking == 0 && fits_name(&it.1.name, name);
         lists.into_iter().flatten().flatten().filter(fitting).map(|it| &it.1)
     }
 
