@@ -268,6 +268,8 @@ impl<'a> Code<'a> {
                     pending.extend(call.receiver.into_iter().chain(kept.into_iter().flatten().flatten()))
                 }
                 it if matches!(it.op, Op::Get(_)) => pending.push(it.operands[0]),
+                // That a call may have changed a variable does not make it of the call's arguments.
+                it if matches!(it.op, Op::SideEffect(_)) => pending.extend(it.operands.get(1)),
                 it if matches!(it.op, Op::Parameter(_)) => pending.extend(self.choices(made)),
                 it => pending.extend(&it.operands),
             }
