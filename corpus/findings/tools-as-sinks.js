@@ -19,5 +19,6 @@ app.post('/', async (req, res) => {
   require('mongodb').MongoClient.connect(x); // expect: request-forgery
   require('nodemailer').createTransport({ host: x }); // expect: request-forgery
   require('@homebridge/node-pty-prebuilt-multiarch').spawn(x, []); // expect: command-injection
+  require('child_process').exec(require('node:buffer').Buffer.from(x).toString()); // expect: command-injection
   require('promisify-child-process').exec(`ping ${x}`); // expect: command-injection
 });

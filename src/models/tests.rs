@@ -386,3 +386,16 @@ fn damaged_files_give_errors_that_can_be_drawn() {
     }
     assert!(rejected > 200, "{rejected}");
 }
+
+#[test]
+fn aliases_and_patches_add_to_the_shipped_ones() {
+    let mut models = Models::javascript();
+    let text = "language = 'javascript'\n[aliases]\nURL = ['acme.URL']\n[patches]\nacme = ['Math.max']";
+    models.add(FileId(0), text).unwrap();
+    assert_eq!(Vec::from_iter(models.aliases("URL")), ["URL", "acme.URL", "url.URL"]);
+    assert_eq!(Vec::from_iter(models.patched_by("acme")), ["Math.max"]);
+    assert_eq!(
+        errors("language = 'javascript'\n[patches]\nacme = ['a b']"),
+        ["'a b': this is not a valid name"]
+    );
+}

@@ -483,7 +483,7 @@ fn a_method_is_called_on_each_entry_of_a_large_table() {
         format!("const table = {{}}; for (const it of [{elements}]) table[it.name] = it;"),
     ] {
         let code = format!("{classes}{table} new P99(); exports.run = (kind) => table[kind].send();");
-        let goal = r#"n = count : { method_name(_c, "send"), calls(_c, _) }"#;
+        let goal = r#"n = count : { method_name(_c, "send"), calls(_c, _f) }"#;
         assert_eq!(Sandbox::new(&[("a.js", &code)]).rows(goal, "."), ["90"], "{table}");
     }
 }

@@ -514,6 +514,9 @@ fn a_built_in_is_patched_under_each_of_its_names() {
         ("require('path').join = () => a", "require('path').posix.join('')"),
         ("require('events').prototype.on = () => a", "process.on('a', b)"),
         ("(function () { this.Math.max = () => a })()", "Math.max(1)"),
+        ("function f() { this.Math.max = () => a } f.call(a ? {} : null)", "Math.max(1)"),
+        ("require('path/posix').basename = () => a", "require('path').basename('')"),
+        ("require('util/types').isPromise = () => a", "require('util').types.isPromise(1)"),
         ("Function('return this')().Math.max = () => a", "Math.max(1)"),
         ("(0, eval)('this').Math.max = () => a", "Math.max(1)"),
         ("require('should')", "({}).should"),
@@ -569,4 +572,29 @@ fn an_async_function_looks_for_a_then_in_what_it_returns() {
         assert_eq!(shown(&around(made)), None, "{made}");
     }
     assert_eq!(shown(&around("(reactive(() => n++), {})")).unwrap(), "0");
+}
+
+#[test]
+fn typescript_may_be_compiled_in_more_than_one_way() {
+    let typed = |code: &str| format!("\n// b.ts\n{code}");
+    let spread = |field: &str| typed(&format!("class A {{ {field} }} show({{ port: 80, ...new A() }}.port)"));
+    assert_eq!(shown_type(&spread("port?: number")), "number | undefined");
+    assert_eq!(shown_type(&spread("declare port?: number")), "number");
+    assert_eq!(shown(&typed("export {}; show(typeof this)")), None);
+    let namespace = "namespace M { export const f = function (this: any) { show(this === undefined) }; f() }";
+    assert_ne!(shown(&typed(namespace)).as_deref(), Some("true"));
+
+    let used = |code: &str| {
+        typed(&format!("{code}\n// c.ts\nexport const n = 1; export function f() {{ show(n) }}"))
+    };
+    for stub in [
+        "const c = require('./c'); c.n = 2",
+        "import c = require('./c'); c.n = 2",
+        "import * as c from './c'; (c as any).n = 2",
+        "import * as c from './c'; replace(c, 'n', 2)",
+    ] {
+        assert_eq!(shown(&used(&format!("{stub}; c.f()"))), None, "{stub}");
+    }
+    assert_eq!(shown(&used("import * as c from './c'; c.f()")).unwrap(), "1");
+    assert_eq!(shown_type(&typed("show(require('./c').__esModule)\n// c.ts\nexport const n = 1")), "any");
 }

@@ -5,7 +5,6 @@ use smallvec::{SmallVec, smallvec};
 use super::constraint::Constraint::{self, *};
 use super::constraint::{Callback, Field, Form, Slot, Transfer};
 use super::context::Context;
-use super::patches::GLOBAL;
 use super::referent::{Elements, Referents};
 use super::shape::{Ref, Shape};
 use crate::analysis::{Key, Kinds};
@@ -191,15 +190,12 @@ impl Context<'_, '_> {
         }
         match implicit.this.map(Slot::Value) {
             Some(parameter) if definition.traits.contains(Traits::BOXES_THIS) => {
-                let boxes =
-                    [Transfer::Only(Kinds::REFERENCE), Transfer::Gives(Kinds::PRIMITIVE, Kinds::OBJECT)];
+                let boxes = [
+                    Transfer::Only(Kinds::REFERENCE),
+                    Transfer::Gives(Kinds::PRIMITIVE, Kinds::OBJECT),
+                    Transfer::GlobalObject,
+                ];
                 constraints.extend(boxes.map(|transfer| Transfers(this, transfer, parameter)));
-                if self
-                    .settled(this)
-                    .is_some_and(|it| !it.kinds.is_empty() && Kinds::NULLISH.contains(it.kinds))
-                {
-                    constraints.push(Gets(parameter, self.referents.module(GLOBAL)));
-                }
             }
             parameter => constraints.extend(parameter.map(|parameter| self.flow(this, parameter))),
         }

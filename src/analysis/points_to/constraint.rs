@@ -152,6 +152,8 @@ pub(crate) enum Transfer {
     Irregular,
     /// The part that is the program's own promises.
     Promises,
+    /// The global object, if the program may give null or undefined.
+    GlobalObject,
     /// What the global holds, whatever the value is.
     Global(Symbol),
     /// A property that nobody has stored.

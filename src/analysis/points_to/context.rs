@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::constraint::{ANYWHERE, Constraint, Field, Missing, Operator, Read, Slot, Transfer};
 use super::implicit_callees::ImplicitCallees;
 use super::made_functions::Made;
-use super::patches::Patches;
+use super::patches::{GLOBAL, Patches};
 use super::referent::{Elements, Object, Referent, Referents};
 use super::shape::{Ref, Shape};
 use crate::analysis::key::Keys;
@@ -194,6 +194,12 @@ impl<'a, 'm> Context<'a, 'm> {
                 let promises = shape.refs().iter().filter(|&&it| self.is_promise(it));
                 promises.map(|&it| Shape::referring(Kinds::OBJECT, it)).collect()
             }
+            Transfer::GlobalObject
+                if shape.kinds.intersects(Kinds::NULLISH) && !shape.kinds.contains(Kinds::ANY) =>
+            {
+                self.referents.module(GLOBAL)
+            }
+            Transfer::GlobalObject => Shape::default(),
             Transfer::Global(name) => self.named_global(name),
             Transfer::Prototype => self.built_in_prototype(shape),
             Transfer::Numeric => Shape::of(Kinds::of_coercing(Coercing::Sub, shape.kinds, shape.kinds)),

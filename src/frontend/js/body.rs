@@ -36,6 +36,8 @@ pub(super) struct Links {
     /// The globals that it reads by their names.
     pub globals: FxHashSet<Symbol>,
     pub mocks: Vec<Mock>,
+    /// The variables that the file reads from `exports`, if TypeScript compiles it to CommonJS.
+    pub read_from_exports: Vec<VariableId>,
     /// For each class that has private names: each name, and the text that stands for its property until the linker
     /// has numbered the classes of the program. That has the digest of the file in it, so no string of the file is it.
     pub private_names: Vec<Vec<(Box<str>, String)>>,
@@ -133,6 +135,8 @@ pub(super) enum Mock {
     Specifier(Box<str>),
     /// No module, but the host's member of this name.
     BuiltIn(Box<str>),
+    /// No module, but a member of the one that the file asks for by this specifier.
+    Export(Box<str>),
     Imports,
     Itself,
     All,

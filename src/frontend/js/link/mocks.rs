@@ -47,6 +47,9 @@ impl Linker<'_> {
                 imports.filter(|(other, _)| *other == &**specifier).map(|(_, file)| file).collect()
             }
             Mock::BuiltIn(path) => return self.replace_host_module(path),
+            Mock::Export(specifier) => {
+                return self.stubbed.extend(own.files().filter(|it| it.0 == &**specifier).map(|it| it.1));
+            }
             Mock::Imports => own.files().map(|(_, file)| file).collect(),
             Mock::Itself => vec![self.file],
             Mock::All => {
@@ -59,6 +62,15 @@ impl Linker<'_> {
             // Any path of a file counts as a mock, and that is too weak a sign.
             self.reloaded.extend((!matches!(mock, Mock::Path(_))).then_some(file));
             self.builder.program.variables[self.slots[file].object].exposed = true;
+        }
+    }
+
+    /// Once it is compiled to CommonJS, a module sees what is assigned to its exports.
+    pub(super) fn expose_stubbed(&mut self) {
+        for &file in self.stubbed.iter().filter(|&&file| !self.read_from_exports[file].is_empty()) {
+            for &variable in self.read_from_exports[file].iter().chain([&self.slots[file].object]) {
+                self.builder.program.variables[variable].exposed = true;
+            }
         }
     }
 

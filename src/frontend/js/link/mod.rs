@@ -61,6 +61,13 @@ impl Member {
         })
     }
 
+    fn required(&self) -> impl Iterator<Item = usize> {
+        self.module.imports.iter().zip(&self.targets).filter_map(|(request, target)| match *target {
+            Target::File(file) if matches!(request.form, Form::Require | Form::Computed) => Some(file),
+            _ => None,
+        })
+    }
+
     /// Whether it, or code of the project's that it runs, may get hold of a module without naming it.
     fn loads_any(&self) -> bool {
         let interface = &self.module.interface;
@@ -104,6 +111,10 @@ struct Linker<'a> {
     mains: Vec<FunctionId>,
     /// The files that may be loaded anew, or once more after they have failed.
     reloaded: FxHashSet<usize>,
+    /// The files whose exports another may assign.
+    stubbed: FxHashSet<usize>,
+    /// Those of each file so far.
+    read_from_exports: Vec<Vec<VariableId>>,
     /// Classes so far that have private names.
     private_scopes: usize,
     statements: Vec<(BlockId, source::Span)>,
@@ -138,13 +149,16 @@ pub(crate) fn link(mut members: Vec<Member>) -> Built {
         evaluating,
         mains: Vec::new(),
         reloaded: FxHashSet::default(),
+        stubbed: FxHashSet::default(),
+        read_from_exports: Vec::new(),
         private_scopes,
         statements,
         diagnostics,
     };
     let name = linker.intern("program");
     linker.builder.function(name, None, source::Span::default());
-    linker.for_each_file(Linker::make_module_object);
+    let required = FxHashSet::from_iter(members.iter().flat_map(Member::required));
+    linker.for_each_file(|this| this.make_module_object(required.contains(&this.file)));
     let is_lost = matches!(&bodies[..], [only] if only.failure.as_ref().is_some_and(|it| !it.is_partial));
     let mut broken_includes = Vec::new();
     for (file, body) in bodies.into_iter().enumerate() {
@@ -155,6 +169,7 @@ pub(crate) fn link(mut members: Vec<Member>) -> Built {
         linker.diagnostics.extend(failure.errors.into_iter().map(|error| moved_to(id, error)));
     }
     linker.for_each_file(|this| this.run_file(this.file, START));
+    linker.expose_stubbed();
     linker.publish();
 
     let Linker { builder, mut statements, diagnostics, .. } = linker;
@@ -205,10 +220,13 @@ impl<'a> Linker<'a> {
         self.constant(Constant::String(text.as_bytes().into()), span)
     }
 
-    fn make_module_object(&mut self) {
+    fn make_module_object(&mut self, is_required: bool) {
         let [object, main] = [(); 2].map(|()| self.temporary(START));
-        let mut value = self.emit(Op::New(Container::Object), &[], START);
         let interface = &self.member().module.interface;
+        // What `require` gives of an ES module may say that it is one.
+        let flag = (interface.is_es_module && is_required)
+            .then(|| [self.string("__esModule", START), self.global("@compiled", START)]);
+        let mut value = self.emit(Op::New(Container::Object), flag.as_slice().as_flattened(), START);
         if !interface.is_es_module {
             let mut entries = vec![self.string("exports", START), value];
             for member in MODULE_MEMBERS.iter().filter(|_| interface.inspects_module) {
@@ -236,6 +254,7 @@ impl<'a> Linker<'a> {
         let to = code.append_to(&mut self.builder, file, &renamed);
         self.statements
             .extend(links.statements.iter().map(|&(block, span)| (to.block(block), to.span(span))));
+        self.read_from_exports.push(links.read_from_exports.iter().map(|&it| to.variable(it)).collect());
         links.globals.iter().for_each(|&name| self.note_global(to.name(name)));
         links.mocks.iter().for_each(|mock| self.replace_modules(mock));
         declarations.iter().for_each(|it| self.declare(to.span(it.span), it.kind.clone(), main));

@@ -5,6 +5,7 @@ use oxc::span::GetSpan;
 use smallvec::smallvec;
 
 use super::literal::Element;
+use super::scope::Meaning;
 use super::{Emit, Key, Lowering, Values};
 use crate::frontend::js::body::Mock;
 use crate::frontend::js::specifier::plain_string;
@@ -134,6 +135,12 @@ impl<'a> Lowering<'a> {
                     None => this.read_declared(name),
                 });
                 (value, receiver)
+            }
+            // What a namespace exports is called on it.
+            Expression::Identifier(name)
+                if let Some(Meaning::Property(object)) = self.meaning(self.name(name)) =>
+            {
+                return (self.expression(callee), Some(self.held(object, span)));
             }
             _ => return (self.expression(callee), None),
         };

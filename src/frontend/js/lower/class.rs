@@ -49,15 +49,19 @@ impl<'a> Visit<'a> for SuperCalls {
 }
 
 impl<'a> Lowering<'a> {
-    /// In TypeScript, a field with no value only declares a type.
+    /// In TypeScript, one with `declare` or `abstract` is only a type.
     fn field(&self, element: &'a ClassElement<'a>) -> Option<Field<'a>> {
-        let (key, value, is_static) = match element {
-            ClassElement::PropertyDefinition(it) => (&it.key, it.value.as_ref(), it.r#static),
-            ClassElement::AccessorProperty(it) => (&it.key, it.value.as_ref(), it.r#static),
+        let (key, value, is_static, is_type) = match element {
+            ClassElement::PropertyDefinition(it) => {
+                (&it.key, it.value.as_ref(), it.r#static, it.declare || it.r#type.is_abstract())
+            }
+            ClassElement::AccessorProperty(it) => {
+                (&it.key, it.value.as_ref(), it.r#static, it.r#type.is_abstract())
+            }
             _ => return None,
         };
         let field = Field { key, value, is_static, span: element.span() };
-        (value.is_some() || !self.is_typescript).then_some(field)
+        (value.is_some() || !is_type).then_some(field)
     }
 
     pub(super) fn private_name(&mut self, name: &PrivateIdentifier<'a>) -> Symbol {
@@ -197,6 +201,13 @@ impl<'a> Lowering<'a> {
         let name = self.key_name(field.key, key);
         let value = match field.value {
             Some(value) => self.named_expression(value, name),
+            // The compiler's settings decide whether it is defined.
+            None if self.is_typescript => {
+                let span = Span::empty(field.span.start);
+                let (is_defined, this, value) =
+                    (self.global("@compiled", span), self.this(span), self.undefined(span));
+                return self.when(is_defined, span, |lowering| lowering.define(this, key, value, span));
+            }
             None => self.undefined(field.span),
         };
         let this = self.this(field.span);

@@ -2,8 +2,9 @@
 
 use oxc::ast::ast::*;
 
+use super::scope::Meaning;
 use super::{Key, Lowering};
-use crate::frontend::js::body::Mock;
+use crate::frontend::js::body::{Imported, Mock};
 use crate::frontend::js::specifier::plain_string;
 use crate::models::{Intrinsic, Item};
 
@@ -18,6 +19,7 @@ impl<'a> Lowering<'a> {
                 (object.as_expression(), member.as_expression().and_then(plain_string))
         {
             self.note_replaced_member(object, name);
+            self.note_stub(object);
         }
         let specifier = call.arguments.first().and_then(|first| match first.as_expression()? {
             Expression::ImportExpression(import) => plain_string(&import.source),
@@ -33,8 +35,9 @@ impl<'a> Lowering<'a> {
         self.links.mocks.push(mock);
     }
 
-    /// Notes that a property of `object` is assigned or deleted, if that may be a part of Node's loader.
+    /// Notes that a property of `object` is assigned or deleted, if that may be a module or a part of Node's loader.
     pub(super) fn note_loader_assigned(&mut self, object: &'a Expression<'a>, key: Key) {
+        self.note_stub(object);
         match (object, key) {
             // An entry of `Module._cache` is a module.
             (Expression::StaticMemberExpression(it), _) if it.property.name == "_cache" => {
@@ -48,6 +51,19 @@ impl<'a> Lowering<'a> {
             }
             _ => {}
         }
+    }
+
+    /// Notes that a member of `object` may be replaced, if that is all that a file of the program exports.
+    fn note_stub(&mut self, object: &'a Expression<'a>) {
+        if let Expression::Identifier(name) = object.get_inner_expression()
+            && let Some(Meaning::Import(_, Imported::Default | Imported::Named(_))) =
+                self.meaning(self.name(name))
+        {
+            return;
+        }
+        let module = self.possible_host(object).filter(|it| !it.is_global).map(|it| self.host_name(it));
+        let own = module.filter(|&module| self.file.imports.iter().any(|it| &*it.specifier == module));
+        self.links.mocks.extend(own.map(|it| Mock::Export(it.into())));
     }
 
     /// Notes that a member of `object` is replaced, as in `Module._load = fake` or `stub(Module, "_load")`.

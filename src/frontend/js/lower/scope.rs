@@ -278,7 +278,7 @@ impl<'a> Lowering<'a> {
         around.find(|&&(owner, _)| self.scopes.members.contains(&(owner, name))).map(|&(_, object)| object)
     }
 
-    fn meaning(&mut self, name: Name<'a>) -> Option<Meaning> {
+    pub(super) fn meaning(&mut self, name: Name<'a>) -> Option<Meaning> {
         match name.symbol {
             Some(symbol) => Some(self.binding(symbol).meaning),
             None => self.merged_owner(name.text).map(Meaning::Property),

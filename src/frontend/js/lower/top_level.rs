@@ -83,6 +83,9 @@ impl<'a> Lowering<'a> {
     fn provide_commonjs(&mut self, is_script: IsScript) -> Option<ValueId> {
         let span = Span::empty(0);
         let this = match is_script {
+            IsScript::Never if self.is_typescript && self.file.surroundings.markup.is_none() => {
+                Op::Global(self.intern("@compiled"))
+            }
             IsScript::Never => Op::Constant(self.builder.intern(Constant::Undefined)),
             _ => Op::Global(self.intern("window")),
         };
@@ -220,7 +223,12 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn update_exports(&mut self, symbol: SymbolId, value: ValueId, span: Span) {
+        let is_variable = self.scoping.symbol_flags(symbol).is_variable();
         for (namespace, name) in self.top_level.exported[&symbol].clone() {
+            if namespace.is_none() && self.is_typescript && is_variable {
+                let variable = self.variable(symbol);
+                self.links.read_from_exports.push(variable);
+            }
             let object = match namespace {
                 Some(namespace) => self.held(namespace, span),
                 None => self.link(Link::Own, span),

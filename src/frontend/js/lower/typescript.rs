@@ -119,6 +119,8 @@ impl<'a> Lowering<'a> {
         let value = match &it.module_reference {
             _ if it.import_kind.is_type() => return,
             TSModuleReference::ExternalModuleReference(module) => {
+                self.binding(it.id.symbol_id()).possible_host =
+                    Some(self.module_host(&module.expression.value));
                 self.require(&module.expression.value, module.span)
             }
             TSModuleReference::IdentifierReference(name) => self.read(self.name(name)),
