@@ -145,8 +145,8 @@ impl Machine<'_> {
                 }
                 let (started, mut helper) =
                     (ThreadTime::now(), Machine::with(program, &NoFacts, &*store, values, settings));
-                helper.annex =
-                    handover.map_or_else(|| store.tables[target].annex(*room), |it| Table::new(it.0.len()));
+                let annex = || store.tables[target].annex(room.share(slice.len(), size));
+                helper.annex = handover.map_or_else(annex, |it| Table::new(it.0.len()));
                 helper.begin(plan, registers, delta.clone(), target);
                 let is_done = !plan.is_serial.load(Relaxed)
                     && helper.run_slice(operations, slice.clone())

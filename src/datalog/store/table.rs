@@ -40,6 +40,13 @@ pub struct Room {
     pub words: usize,
 }
 
+impl Room {
+    /// That for so many rows of a join, if this was for `whole`.
+    pub fn share(self, rows: usize, whole: usize) -> Room {
+        Room { blocks: self.blocks * rows / whole, words: self.words * rows / whole }
+    }
+}
+
 impl Table {
     pub fn new(arity: usize) -> Table {
         Table { arity, ..Table::default() }
