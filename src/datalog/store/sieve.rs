@@ -67,7 +67,7 @@ impl Sieve {
         self.strike(|_| !0);
     }
 
-    /// One loop would take twice as long as these three, since each of its steps would wait for the one before.
+    /// It has three loops, since in a single one each step would wait for the count of the one before.
     fn gather(&mut self, set: &PairSet, seconds: &[Word]) {
         let Sieve { bits, numbers, touched } = self;
         numbers.clear();
