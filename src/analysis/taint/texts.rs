@@ -82,9 +82,10 @@ impl<'a> Code<'a> {
             Op::Binary(BinaryOp::Rem) => Some(inner(operands[0])),
             _ if self.does(value, Operation::Separator) => Some(["/".to_owned()].into()),
             _ if self.does(value, Operation::UrlPath) => Some([format!("/{HOLE}")].into()),
-            // To join is to keep a separator at the end.
+            // To join is to keep a separator at the end. A folder that input chose confines nothing.
             _ if let Some(&[_, .., last]) = self.operation(value, Operation::Normalizes).as_deref()
                 && !self.does(value, Operation::Resolves)
+                && !self.is_input(value)
                 && inner(last).iter().all(|it| it.ends_with('/')) =>
             {
                 Some([format!("{HOLE}/")].into())
