@@ -74,6 +74,8 @@ pub(crate) enum Intrinsic {
     Match,
     /// Turns the elements of the receiver into strings, unless the first argument is a function.
     Sort,
+    /// Gives a function whose code is in the arguments.
+    Compile,
     /// Replaces the module that the first argument names, or else lets modules be loaded anew.
     Mock,
     /// Each read of a variable that is declared with its result may give another value.

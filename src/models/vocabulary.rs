@@ -61,6 +61,7 @@ impl Language {
                 ("prototype", Intrinsic::Prototype),
                 ("match", Intrinsic::Match),
                 ("sort", Intrinsic::Sort),
+                ("compile", Intrinsic::Compile),
                 ("mock", Intrinsic::Mock),
                 ("live", Intrinsic::Live),
                 ("collection", Intrinsic::Collection),

@@ -121,6 +121,14 @@ fn a_built_in_is_patched_by_any_route() {
         "jest.spyOn(Math, 'random').mockReturnValue('x')",
         "require('seed')(Math)",
         "eval('var Math = fake')",
+        "Function('f', 'Math.random = f')(f)",
+        "Function('return this')().Math.random = f",
+        "const get = new Function('return globalThis'); ((it) => it())(get).Math = fake",
+        "Function('return this').call().Math = fake",
+        "(0, eval)('this').Math = fake",
+        "const run = eval; run('this').Math = fake",
+        "[1].forEach(function () { this.Math = fake })",
+        "Promise.resolve().then(function () { this.Math.random = f })",
     ];
     let around = |route: &str| format!("const f = () => 'x'; {route}; show(Math.random())");
     for route in routes {
@@ -128,6 +136,8 @@ fn a_built_in_is_patched_by_any_route() {
     }
     let harmless = [
         "Math.other = f",
+        "Function('return {}')().Math = fake; Function('return this')().other = f",
+        "[1].forEach(function () { 'use strict'; this.Math = fake })",
         "Object.assign(Math, { max: f })",
         "jest.spyOn(Math, 'max')",
         "Math.max.apply(null, list); Object.keys(Math); Math.other()",

@@ -149,7 +149,12 @@ impl Context<'_, '_> {
         if callback.fixed > 0 {
             passed.come_after(callback.fixed);
         }
-        let mut constraints = Vec::new();
+        // A library may give no `this`, and a sloppy function then gets the global object.
+        let this = self.implicit_parameters[function].this;
+        let this = this.filter(|_| callback.fixed == 0 && definition.traits.contains(Traits::BOXES_THIS));
+        let mut constraints = Vec::from_iter(
+            this.map(|it| Transfers(Slot::Unassigned, Transfer::GlobalObject, Slot::Value(it))),
+        );
         self.pass(function, passed, &mut constraints);
         constraints
     }

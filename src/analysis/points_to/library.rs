@@ -44,6 +44,7 @@ impl<'m> Context<'_, 'm> {
         instance.results();
         instance.construction();
         instance.inspection();
+        instance.evaluation();
         instance.array_protocols();
         instance.constraints
     }

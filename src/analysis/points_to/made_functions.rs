@@ -1,4 +1,5 @@
-//! The functions that built-ins make: what `bind` gives when it fixes arguments, and the `resolve` of `new Promise`.
+//! The functions that built-ins make: what `bind` gives when it fixes arguments, the `resolve` of `new Promise`, and what
+//! `Function` makes of a literal.
 //!
 //! One is a library function with a referent for each site. It holds in [`Field::All`] the function or the promise that it
 //! acts on. Invariant: any use of it but a plain call, or a library's call of a bound one, lets it escape with that.
@@ -17,6 +18,8 @@ pub(crate) enum Made {
     Bound(u8),
     /// Of this promise.
     Resolver(Ref),
+    /// From code that may return the global object. It is unknown code, and holds nothing.
+    Compiled,
 }
 
 impl<'m> Context<'_, 'm> {
@@ -25,7 +28,7 @@ impl<'m> Context<'_, 'm> {
         self.libraries.borrow().made.get(&referent).copied()
     }
 
-    fn make_function(&self, model: &'m FunctionModel, made: Made) -> Ref {
+    pub fn make_function(&self, model: &'m FunctionModel, made: Made) -> Ref {
         let libraries = &mut *self.libraries.borrow_mut();
         let referent = self.referents.add_library(libraries.models.len());
         libraries.models.push(model);

@@ -7,6 +7,7 @@ mod constraint;
 mod context;
 mod conversions;
 mod descriptors;
+mod evaluation;
 mod exotic;
 mod host;
 pub(super) mod implicit_callees;

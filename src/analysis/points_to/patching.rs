@@ -74,9 +74,7 @@ fn find(solver: &Solver) -> Patches {
         if model.intrinsic == Some(Intrinsic::Lock) {
             finder.lock(call);
         }
-        if model.sees_scope {
-            finder.evaluation(call);
-        }
+        finder.evaluation(call, model);
     }
     solver.calls.unknown_callees.iter().sorted_unstable().for_each(|&call| finder.unknown_call(call));
     finder.lost_objects();
@@ -277,12 +275,10 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
         }
     }
 
-    /// Code in a literal that `eval` runs may replace, or hide, each built-in that it names.
-    fn evaluation(&mut self, call: ValueId) {
-        let site = self.solver.context.site(call);
-        let code = site.arguments.first().filter(|_| site.form.binds_this).and_then(|&code| self.text(code));
-        for word in code.unwrap_or_default().split(|c: char| !c.is_alphanumeric()) {
-            if !word.is_empty() && self.models.global(word).is_some() {
+    /// Code in a literal may replace, or hide, each built-in that it names.
+    fn evaluation(&mut self, call: ValueId, model: &FunctionModel) {
+        for word in self.solver.context.words_of_code(call, model) {
+            if self.models.global(word).is_some() {
                 self.patches.add(GLOBAL, Some(word));
             }
         }

@@ -18,6 +18,7 @@ use super::library::only_tests;
 use super::made_functions::Made;
 use super::marks::{Marked, Marks};
 use super::network::{Flags, Network, Node};
+use super::patches::GLOBAL;
 use super::shape::{Ref, Shape};
 use crate::analysis::Kinds;
 use crate::analysis::chains::Chains;
@@ -441,6 +442,9 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
             self.calls.functions.push((call, form, function));
             self.state_all(context.link(call, form, function));
         }
+        if callees.refs().iter().any(|&it| matches!(context.made(it), Some(Made::Compiled))) {
+            self.give(context.result(call), &context.referents.module(GLOBAL));
+        }
         if form != Form::Plain {
             return;
         }
@@ -451,6 +455,7 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
                     self.mark(model, Marks::ESCAPED);
                     is_unknown = true;
                 }
+                Some(Made::Compiled) => is_unknown = true,
                 Some(Made::Bound(fixed)) => {
                     self.state(Constraint::Calls(Slot::Field(model, Field::All), call, Form::Bound(fixed)))
                 }

@@ -19,6 +19,7 @@ const OBJECTS: ObjectModel = ObjectModel {
     async_iterator: "@@asyncIterator",
     tag: "@@toStringTag",
     function_name: "name",
+    this: "this",
     of_activation: &["caller", "arguments"],
     running_functions: &["callee", "caller"],
     primitives: &["undefined", "null", "true", "false", "NaN", "Infinity"],

@@ -8,25 +8,10 @@ use super::literal::Element;
 use super::scope::Meaning;
 use super::{Emit, Key, Lowering, Values};
 use crate::frontend::js::body::Mock;
-use crate::frontend::js::specifier::plain_string;
 use crate::ir::{CallForm, Coercing, Constant, Container, Op, Test, ValueId};
 
 /// A value, and the object that is its `this` if it is called.
 type Reference = (ValueId, Option<ValueId>);
-
-/// `Function("return this")()` or `(0, eval)("this")`, as older libraries write it.
-fn asks_for_global_object(call: &CallExpression<'_>) -> bool {
-    let arguments = match call.callee.get_inner_expression() {
-        Expression::CallExpression(maker) if maker.callee.is_specific_id("Function") => &maker.arguments,
-        Expression::NewExpression(maker) if maker.callee.is_specific_id("Function") => &maker.arguments,
-        Expression::SequenceExpression(it) if it.expressions.iter().any(|it| it.is_specific_id("eval")) => {
-            &call.arguments
-        }
-        _ => return false,
-    };
-    let code = arguments.last().and_then(Argument::as_expression).and_then(plain_string);
-    code.is_some_and(|it| it.trim_start().trim_start_matches("return").trim_matches([' ', ';']) == "this")
-}
 
 impl<'a> Lowering<'a> {
     pub(super) fn member_key(&mut self, member: &'a MemberExpression<'a>) -> Key {
@@ -164,11 +149,7 @@ impl<'a> Lowering<'a> {
         } else if call.callee.is_specific_id("eval") {
             self.expose_context(call.callee.span());
         }
-        let result = self.call_with((callee, receiver), &call.arguments, false, call.span);
-        if !asks_for_global_object(call) {
-            return result;
-        }
-        self.replace_when(result, result, call.span, |this| this.global("globalThis", call.span))
+        self.call_with((callee, receiver), &call.arguments, false, call.span)
     }
 
     pub(super) fn construct(&mut self, new: &'a NewExpression<'a>) -> ValueId {
