@@ -9,3 +9,13 @@ app.post('/', (req) => {
   if (file.startsWith(WITH_SEPARATOR)) fs.rmSync(file); // ok
   if (file.startsWith(WITHOUT)) fs.rmSync(file); // expect: path-traversal
 });
+
+app.post('/chosen', (req) => {
+  const { folder, user, name } = req.body;
+  const file = path.resolve(name);
+  if (file.startsWith(path.join(folder, 'notes/'))) fs.rmSync(file); // expect: path-traversal
+  if (file.startsWith(folder + '/notes/')) fs.rmSync(file); // expect: path-traversal
+  if (!/^\w+$/.test(user)) return;
+  const own = path.join(WITHOUT, user, name);
+  if (own.startsWith(path.join(WITHOUT, user) + path.sep)) fs.rmSync(own); // ok
+});

@@ -309,15 +309,3 @@ fn a_channel_of_ones_own_pairs_its_ends_by_their_topics() {
     sandbox.write("acme.toml", marks.replace("/topic", "/topics"));
     sandbox.run("check --models acme.toml").refuses("did you mean `topic`?");
 }
-
-#[test]
-fn a_joined_folder_that_input_chose_confines_nothing() {
-    let code = r"const fs = require('fs'), path = require('path');
-        require('express')().post('/', (req) => {
-          const file = path.resolve(req.body.file);
-          if (file.startsWith(path.join(req.body.folder, 'notes/'))) fs.rmSync(file);
-        });";
-    let findings = found(&Sandbox::new(&[("a.js", code)]), "--confidence low");
-    assert_eq!(findings.len(), 1, "{findings:?}");
-    assert!(findings[0].starts_with("4 "), "{findings:?}");
-}

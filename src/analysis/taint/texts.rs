@@ -82,13 +82,14 @@ impl<'a> Code<'a> {
             Op::Binary(BinaryOp::Rem) => Some(inner(operands[0])),
             _ if self.does(value, Operation::Separator) => Some(["/".to_owned()].into()),
             _ if self.does(value, Operation::UrlPath) => Some([format!("/{HOLE}")].into()),
-            // To join is to keep a separator at the end. A folder that input chose confines nothing.
+            // A joined path ends as its last part does, though to resolve it is to drop a separator there.
             _ if let Some(&[_, .., last]) = self.operation(value, Operation::Normalizes).as_deref()
-                && !self.does(value, Operation::Resolves)
-                && !self.is_input(value)
-                && inner(last).iter().all(|it| it.ends_with('/')) =>
+                && let resolves = self.does(value, Operation::Resolves)
+                && inner(last)
+                    .iter()
+                    .all(|it| it.ends_with(|c: char| c.is_alphanumeric() || (c == '/' && !resolves))) =>
             {
-                Some([format!("{HOLE}/")].into())
+                Some(concatenate(&[format!("{HOLE}/")], &inner(last)))
             }
             _ if let Some(format) = self.operation(value, Operation::Formats) => {
                 format.first().map(|&it| inner(it))

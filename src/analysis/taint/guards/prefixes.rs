@@ -120,19 +120,23 @@ impl Guards<'_> {
         }
     }
 
-    /// A path lies in a folder. If outside data has chosen that, it shows something only of the path's other parts.
+    /// A path lies in a folder. If outside data has chosen that, it shows something only of the path's other parts, and only
+    /// if that data is in the path too.
     fn confine(&self, path: ValueId, folder: ValueId, safety: Safety, facts: &mut Vec<Fact>) {
         let code = self.code;
-        let is_folder = |part: ValueId| {
-            let given =
-                code.operation(code.resolve(folder), Operation::Normalizes).filter(|it| it.len() == 1);
-            given.into_iter().flatten().chain([folder]).any(|it| self.places.of(it) == self.places.of(part))
+        if !code.is_input(folder) {
+            return self.conclude(path, safety, facts);
+        }
+        let Some(parts) = code.operation(code.awaited(path), Operation::Normalizes) else {
+            return self.conclude(path, Safety::DOUBT.within(safety), facts);
         };
-        match code.operation(code.awaited(path), Operation::Normalizes).as_deref() {
-            Some([first, rest @ ..]) if is_folder(*first) && !rest.is_empty() && code.is_input(folder) => {
-                rest.iter().for_each(|&part| self.conclude(part, safety, facts))
-            }
-            _ => self.conclude(path, safety, facts),
+        let is_among = |all: &[ValueId], one| all.iter().any(|&it| self.places.of(it) == self.places.of(one));
+        let own = code.operation(code.resolve(folder), Operation::Normalizes).unwrap_or_default();
+        let shares_input =
+            !own.is_empty() && own.iter().all(|&it| !code.is_input(it) || is_among(&parts, it));
+        if shares_input || is_among(&parts, folder) {
+            let others = parts.iter().filter(|&&it| !is_among(&own, it) && !is_among(&[folder], it));
+            others.for_each(|&part| self.conclude(part, safety, facts));
         }
     }
 
