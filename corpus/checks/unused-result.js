@@ -14,3 +14,4 @@ exports.label = (n) => {
   n && square(3) ? console.log(parts) : n.trim(); // ok
   return text.trim(); // ok
 };
+exports.drain = (steps) => { Math.max(...steps); }; // ok
