@@ -8,7 +8,7 @@ use super::schema::Type::{Function, Number, Symbol, Value};
 use super::schema::{Needs, Relation, Stage, Topic};
 use crate::analysis::hints::CopiedCall;
 use crate::analysis::taint::{
-    Block, Description, Direction, Edges, Extras, Graph, Guard, Held, Index, Safety, Sight, Tables,
+    Block, Description, Direction, Edges, Extras, Graph, Guard, Held, Index, Safety, Sight, Tables, Untaken,
     counts_for,
 };
 use crate::ir::ValueId;
@@ -20,7 +20,8 @@ pub(super) static TOPIC: Topic = Topic {
         numbering shows dead. Data is described by four columns: it is in the value `v`, at the access path \
         `path` (`\"\"` for all of it, `\".opts.cmd\"` for a part), from the instruction `since` on. `since` is `v` \
         itself unless the data was written into an object that already existed. `tested` is `v` too, unless the data \
-        was made from a value that the function tests later, or was written after a test. These relations are \
+        was made from a value that the function tests later, was written after a test, or came by a call whose constant \
+        arguments rule out some branches. These relations are \
         [unstable](rule-language.md#the-shipped-library).",
     relations: &[
         &FLOW_STEP,
@@ -53,6 +54,7 @@ pub(super) static TOPIC: Topic = Topic {
         &SUCCESSOR,
         &CLOSURE,
         &COPIED_CALL,
+        &UNTAKEN,
         &OVERWRITE,
         &GUARD,
         &PLACE,
@@ -63,7 +65,7 @@ pub(super) static TOPIC: Topic = Topic {
 };
 
 static GRAPH: &[&Relation] =
-    &[&EDGE, &BLOCK, &SUCCESSOR, &CLOSURE, &COPIED_CALL, &OVERWRITE, &GUARD, &PLACE, &SCALAR];
+    &[&EDGE, &BLOCK, &SUCCESSOR, &CLOSURE, &COPIED_CALL, &UNTAKEN, &OVERWRITE, &GUARD, &PLACE, &SCALAR];
 
 static FLOW_STEP: Relation = Relation::stored(
     "flow_step",
@@ -242,6 +244,12 @@ static COPIED_CALL: Relation = Relation::internal(
     "In the copy `outer` of its function, the call runs the copy `inner` of `f`.",
 );
 
+static UNTAKEN: Relation = Relation::internal(
+    "taint_untaken",
+    &[("call", Value), ("last", Value), ("first", Value)],
+    "An edge between two blocks that control never takes with the arguments of the call.",
+);
+
 static OVERWRITE: Relation = Relation::internal(
     "taint_overwrite",
     &[("at", Value), ("object", Value), ("path", Symbol)],
@@ -301,6 +309,7 @@ fn extract(out: &Extraction<'_>) {
     out.fill(&COPIED_CALL, |rows| {
         rows.extend(tables.copied_calls.iter().map(|it| (it.site, it.outer, it.function, it.inner)))
     });
+    out.fill(&UNTAKEN, |rows| rows.extend(tables.untaken.iter().map(|it| (it.call, it.last, it.first))));
     out.fill(&SCALAR, |rows| rows.extend(tables.scalars.iter().map(|&value| (value,))));
     out.fill(&GUARD, |rows| {
         tables
@@ -346,6 +355,7 @@ fn graph(facts: &ProgramFacts) -> Graph<'_> {
             places: with_paths(&PLACE),
             closures: facts.rows(&CLOSURE).collect(),
             copied_calls: facts.rows(&COPIED_CALL).map(call).collect(),
+            untaken: facts.rows(&UNTAKEN).map(|(call, last, first)| Untaken { call, last, first }).collect(),
             scalars: facts.rows(&SCALAR).map(|(value,)| value).collect(),
         };
         Index::new(facts.layout.values as usize, tables, edges)

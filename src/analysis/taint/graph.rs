@@ -16,6 +16,7 @@ use super::edge::{Edge, Mode};
 use super::guarded::Guarded;
 use super::search::{ControlFlow, Search};
 use super::sight::Sight;
+use super::skipped::Skips;
 use super::tables::{Edges, Link, Tables};
 use crate::graph::Lists;
 use crate::ir::{FunctionId, ValueId};
@@ -32,7 +33,7 @@ pub(crate) struct Held<P> {
     pub path: P,
     pub since: ValueId,
     /// An earlier value that it is made from and that is tested later in the function, the write that brought it after
-    /// a test of its place, or else `value`.
+    /// a test of its place, the call whose arguments [skip](super::skipped) some of the function, or else `value`.
     pub tested: ValueId,
     pub sight: Sight,
 }
@@ -60,6 +61,7 @@ pub(crate) struct Index {
     overwrites: FxHashMap<ValueId, Vec<(ValueId, String)>>,
     pub(super) guarded: Guarded,
     pub(super) copies: Copies,
+    pub(super) skips: Skips,
     /// For each nested function, the one around it and where it is made.
     pub(super) closures: FxHashMap<FunctionId, (FunctionId, ValueId)>,
     scalars: FxHashSet<ValueId>,
@@ -86,8 +88,17 @@ pub(crate) struct Graph<'a> {
 impl Index {
     /// For a program of `count` instructions.
     pub fn new(count: usize, tables: Tables, edges: Edges<'_>) -> Index {
-        let Tables { blocks, successors, overwrites, guards, places, closures, copied_calls, scalars } =
-            tables;
+        let Tables {
+            blocks,
+            successors,
+            overwrites,
+            guards,
+            places,
+            closures,
+            copied_calls,
+            untaken,
+            scalars,
+        } = tables;
         let mut namings = vec![None; count];
         for (to, row) in
             edges.column(2).filter(|it| matches!(edges.mode(it.1), Some(Mode::Same | Mode::Name)))
@@ -101,6 +112,7 @@ impl Index {
             namings,
             overwrites: FxHashMap::default(),
             guarded: Guarded::new(&flow, guards, places),
+            skips: Skips::new(&flow, untaken),
             flow,
             copies: Copies::new(copied_calls),
             closures: closures
@@ -165,7 +177,7 @@ impl<'a> Graph<'a> {
 
     /// The instructions whose errors get to this one, which ends their function, with no edge.
     pub(super) fn throwing(self, exit: ValueId) -> impl Iterator<Item = ValueId> {
-        let own = self.index.flow.blocks_up_to(exit).iter().rev().take_while(move |block| block.exit == exit);
+        let own = self.index.flow.blocks_of(exit).iter().rev();
         let throws = move |at: &ValueId| {
             self.links_to(*at).any(|it| it.mode == Mode::Return || self.edges.text(it.put) == path::THROWN)
         };

@@ -104,7 +104,7 @@ impl Guarded {
 
 impl<'a> Graph<'a> {
     /// The instruction, the making of the closure that it is in, and so on.
-    fn outwards(self, at: ValueId) -> impl Iterator<Item = ValueId> {
+    pub(super) fn outwards(self, at: ValueId) -> impl Iterator<Item = ValueId> {
         let made = move |&at: &ValueId| {
             Some(self.index.closures.get(&self.function(at)?)?.1).filter(|&made| made < at)
         };
@@ -118,7 +118,12 @@ impl<'a> Graph<'a> {
 
     /// The instruction that brought the data, if that may have been after a test of its place and is before `at`.
     fn arrival(self, data: Held<&str>, at: ValueId) -> Option<ValueId> {
-        [data.since, data.tested].into_iter().find(|&it| it != data.value && it < at)
+        [data.since, self.tested(data)].into_iter().find(|&it| it != data.value && it < at)
+    }
+
+    /// [`Held::tested`], unless that is a call.
+    fn tested(self, data: Held<&str>) -> ValueId {
+        if self.flagged_call(data).is_some() { data.value } else { data.tested }
     }
 
     /// Whether some of these tests were over when the data came, and so were about other data.
@@ -129,7 +134,10 @@ impl<'a> Graph<'a> {
 
     /// What is known of the data when `at` uses it.
     pub fn safety_at(self, data: Held<&str>, at: ValueId) -> Safety {
-        let (guarded, flow) = (&self.index.guarded, &self.index.flow);
+        if self.skips(data, at) {
+            return Safety::CONSTANT;
+        }
+        let (guarded, flow, tested) = (&self.index.guarded, &self.index.flow, self.tested(data));
         let points = || self.outwards(at).filter_map(|at| point(flow, at));
         let shown = |tests: &Tests, arrival: Option<ValueId>| {
             let each = points().map(|point| match arrival.filter(|&it| self.are_stale(tests, it)) {
@@ -143,10 +151,9 @@ impl<'a> Graph<'a> {
             each.fold(Safety::NONE, Safety::and)
         };
         let own = guarded.about(data.value, data.path).map(|it| shown(it, self.arrival(data, at)));
-        let earlier =
-            (data.tested != data.value).then(|| guarded.about(data.tested, "")).into_iter().flatten();
+        let earlier = (tested != data.value).then(|| guarded.about(tested, "")).into_iter().flatten();
         // The tests from before that value was made have counted already, on the step from it.
-        own.chain(earlier.map(|it| shown(it, Some(data.tested)))).fold(Safety::NONE, Safety::and)
+        own.chain(earlier.map(|it| shown(it, Some(tested)))).fold(Safety::NONE, Safety::and)
     }
 
     /// The fields of the data's value that are plain words or constants when `at` runs.
@@ -178,6 +185,8 @@ impl<'a> Graph<'a> {
             let next = it.starts.get(it.starts.partition_point(|&start| start <= at));
             next.is_some_and(|&start| self.function(start) == self.function(at))
         };
-        [data.tested, data.value].into_iter().find(|&value| self.index.guarded.about(value, "").any(is_later))
+        [self.tested(data), data.value]
+            .into_iter()
+            .find(|&value| self.index.guarded.about(value, "").any(is_later))
     }
 }

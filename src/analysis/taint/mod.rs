@@ -22,6 +22,7 @@ mod demand;
 mod edge;
 mod escapes;
 mod file_paths;
+mod flags;
 mod graph;
 mod guarded;
 mod guards;
@@ -44,6 +45,7 @@ mod shared;
 mod sight;
 mod singletons;
 mod sinks;
+mod skipped;
 mod sources;
 mod steps;
 mod streams;
@@ -75,7 +77,7 @@ pub(crate) use safety::Safety;
 pub(crate) use sight::Sight;
 pub(crate) use sinks::Sink;
 pub(crate) use sources::Source;
-pub(crate) use tables::{Block, Edges, Guard, Tables};
+pub(crate) use tables::{Block, Edges, Guard, Tables, Untaken};
 
 /// The parts of a description that few rules read.
 #[derive(Clone, Copy)]
@@ -119,7 +121,11 @@ pub(crate) fn describe<'a>(
         (cleaning, sources, rows)
     };
     let untested = || {
-        let tables = Tables { copied_calls: hints.copied_calls(), ..control_flow(code) };
+        let tables = Tables {
+            copied_calls: hints.copied_calls(),
+            untaken: flags::untaken(code),
+            ..control_flow(code)
+        };
         let survey = Survey::new(code, &tables.copied_calls);
         let arguments = if extras.arguments { sinks::library_arguments(code) } else { Vec::new() };
         (tables, survey, sinks::sinks(code), operations::list(code), sources::typed(code), arguments)

@@ -47,9 +47,15 @@ impl ControlFlow {
         })
     }
 
-    /// The value's block and all before it. A dead value has none.
-    pub fn blocks_up_to(&self, value: ValueId) -> &[Block] {
-        self.blocks.get(..=self.homes[value.index()] as usize).unwrap_or_default()
+    /// Those of the function that this instruction ends. Any other has none.
+    pub fn blocks_of(&self, exit: ValueId) -> &[Block] {
+        let before = self.blocks.get(..=self.homes[exit.index()] as usize).unwrap_or_default();
+        &before[before.iter().rposition(|it| it.exit != exit).map_or(0, |at| at + 1)..]
+    }
+
+    /// The last instructions of the blocks before the one that starts with this.
+    pub fn ways_to(&self, first: ValueId) -> &[ValueId] {
+        self.predecessors.of(first.raw())
     }
 }
 
@@ -82,7 +88,7 @@ impl Search {
             let stop = before.last().copied().filter(|&stop| stop >= first);
             let mut is_reached =
                 (first..end).contains(&self.from) && stop.is_none_or(|stop| stop <= self.from);
-            for &last in flow.predecessors.of(first.raw()).iter().filter(|_| stop.is_none()) {
+            for &last in flow.ways_to(first).iter().filter(|_| stop.is_none()) {
                 match self.known.get(&last) {
                     _ if is_reached => {}
                     Some(&known) => is_reached = known,

@@ -139,7 +139,8 @@ impl Graph<'_> {
             let tested = self
                 .awaiting_test(data, at)
                 .filter(|&it| is_local && kind != "call" && (mode != Mode::Same || it != data.value))
-                .or_else(|| self.past_test(data, at, to).filter(|_| is_local));
+                .or_else(|| self.past_test(data, at, to).filter(|_| is_local))
+                .or_else(|| self.flagged_after(data, kind, at, to));
             let next = Held {
                 value: to,
                 path,
@@ -152,10 +153,10 @@ impl Graph<'_> {
             } else {
                 "capture"
             };
-            let guarded = if mode == Mode::Return || mode == Mode::WriteBack {
-                Safety::NONE
-            } else {
-                self.safety_at(data, at)
+            let guarded = match mode {
+                Mode::Return | Mode::WriteBack => Safety::NONE,
+                Mode::Merge if self.skips_way(data, at, to) => Safety::CONSTANT,
+                _ => self.safety_at(data, at),
             };
             visit(Step { kind, at: shown, next, safety: edge.safety.and(guess).and(guarded) })
         };

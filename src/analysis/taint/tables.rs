@@ -28,6 +28,13 @@ pub(crate) struct Guard {
     pub safety: Safety,
 }
 
+/// With the arguments of `call`, control never goes from the block that ends in `last` to that which starts with `first`.
+pub(crate) struct Untaken {
+    pub call: ValueId,
+    pub last: ValueId,
+    pub first: ValueId,
+}
+
 /// All but the edges.
 #[derive(Default)]
 pub(crate) struct Tables {
@@ -42,6 +49,7 @@ pub(crate) struct Tables {
     /// Each nested function, the one around it, and the first instruction that makes it.
     pub closures: Vec<(FunctionId, FunctionId, ValueId)>,
     pub copied_calls: Vec<CopiedCall>,
+    pub untaken: Vec<Untaken>,
     /// The computed values that cannot hold text.
     pub scalars: Vec<ValueId>,
 }

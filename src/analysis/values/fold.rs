@@ -2,7 +2,7 @@
 
 use super::term::Operator;
 use crate::analysis::Kinds;
-use crate::ir::{BinaryOp, Constant, UnaryOp};
+use crate::ir::{BinaryOp, Coercing, Constant, Op, UnaryOp};
 
 /// Bytes in the longest string that folding makes.
 pub(super) const MAX_FOLDED_STRING: usize = 1 << 16;
@@ -35,7 +35,26 @@ pub(super) fn apply(operator: &Operator, operands: &[&Constant]) -> Option<Const
     }
 }
 
-pub(super) fn is_truthy(constant: &Constant) -> Option<bool> {
+/// The same for an operator as an instruction has it.
+pub(crate) fn fold_instruction(op: Op, operands: &[&Constant]) -> Option<Constant> {
+    let negated = |op| unary(UnaryOp::Not, &super::coercing::apply(op, operands)?);
+    match (op, operands) {
+        (Op::Unary(op), [operand]) => unary(op, operand),
+        (Op::Binary(op), [left, right]) => binary(op, left, right),
+        (Op::Coercing(Coercing::StrictNotEqual), _) => negated(Coercing::StrictEqual),
+        (Op::Coercing(Coercing::LooseNotEqual), _) => negated(Coercing::LooseEqual),
+        (Op::Coercing(Coercing::IsNullish), [operand]) => {
+            Some(Constant::Bool(Kinds::NULLISH.contains(Kinds::of_constant(operand))))
+        }
+        (Op::Coercing(Coercing::TypeOf), [operand]) => {
+            string(super::coercing::type_word(Kinds::of_constant(operand))?.as_bytes())
+        }
+        (Op::Coercing(op), _) => super::coercing::apply(op, operands),
+        _ => None,
+    }
+}
+
+pub(crate) fn is_truthy(constant: &Constant) -> Option<bool> {
     match constant {
         Constant::Nil | Constant::Undefined | Constant::Null => Some(false),
         Constant::Number(bits) => Some(f64::from_bits(*bits).abs() > 0.0),

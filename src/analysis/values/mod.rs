@@ -54,6 +54,7 @@ use table::Ledger;
 
 pub(crate) use constraints::{Bound, Constraints, ValueTables};
 pub(crate) use explain::{Explainer, Label, Reason};
+pub(crate) use fold::{fold_instruction, is_truthy};
 pub(crate) use interval::Interval;
 pub(crate) use opportunities::{Invariant, Opportunities, Role};
 pub(crate) use table::{Table, Term};
