@@ -35,6 +35,9 @@ impl Annex {
         rows: &mut Vec<Word>,
     ) {
         self.reserve(tuples.len());
+        // The search of the set has pushed these slots out of the cache. This way their misses overlap.
+        let home = |tuple: &[Word; ARITY]| (mix(set.block_of(tuple).key) >> self.shift) as usize;
+        std::hint::black_box(tuples.iter().fold(0, |all, it| all ^ self.slots[home(it)].seen));
         let mut kept = 0;
         for at in 0..tuples.len() {
             let (tuple, Block { key, bits }) = (tuples[at], set.block_of(&tuples[at]));

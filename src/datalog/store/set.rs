@@ -62,8 +62,11 @@ impl PairSet {
 
     #[inline]
     fn slot(&self, key: u64) -> usize {
+        let is_other = |at: usize| ({ self.blocks[at].key } != key) & (self.blocks[at].bits != 0);
         let mut at = (mix(key) >> self.shift) as usize;
-        while self.blocks[at].key != key && self.blocks[at].bits != 0 {
+        // No branch could predict the first step, and a second is rare.
+        at = (at + usize::from(is_other(at))) & (self.blocks.len() - 1);
+        while is_other(at) {
             at = (at + 1) & (self.blocks.len() - 1);
         }
         at
