@@ -126,14 +126,7 @@ fn top_level(reader: &mut Reader, key: &Key, value: &Value, file: &mut ModelFile
     match key.get_ref().as_ref() {
         "language" | "version" => {}
         "entry_points" => {
-            let names = value.get_ref().as_array().or_else(|| reader.mismatch(value, "an array of names"))?;
-            for item in names.iter() {
-                match reader.string(item) {
-                    Some(name) if is_name(name) => file.entry_points.push(name.into()),
-                    Some(_) => _ = reader.fail::<()>(item.span(), "this is not the name of a function", None),
-                    None => {}
-                }
-            }
+            file.entry_points.extend(names(reader, value, is_name, "this is not the name of a function")?);
         }
         section if marks::SECTIONS.contains(&section) => {
             let entries = value.get_ref().as_table().or_else(|| reader.mismatch(value, "a table"))?;
@@ -157,19 +150,29 @@ fn top_level(reader: &mut Reader, key: &Key, value: &Value, file: &mut ModelFile
     Some(())
 }
 
+/// Those in an array. Each that is not valid is an error.
+fn names(
+    reader: &mut Reader,
+    value: &Value,
+    is_valid: impl Fn(&str) -> bool,
+    fault: &str,
+) -> Option<Vec<Box<str>>> {
+    let items = value.get_ref().as_array().or_else(|| reader.mismatch(value, "an array of names"))?;
+    let name = |item: &Value| match reader.string(item)? {
+        name if is_valid(name) => Some(name.into()),
+        _ => reader.fail(item.span(), fault, None),
+    };
+    Some(items.iter().filter_map(name).collect())
+}
+
 fn ties(reader: &mut Reader, tie: Tie, key: &Key, value: &Value, file: &mut ModelFile) -> Option<()> {
-    let names = value.get_ref().as_array().or_else(|| reader.mismatch(value, "an array of names"))?;
-    let from: &str = key.get_ref();
-    if !is_global_name(from, reader.language) {
-        return reader.fail(key.span(), "this is not a valid name", None);
+    const FAULT: &str = "this is not a valid name";
+    let (from, language): (&str, _) = (key.get_ref(), reader.language);
+    if !is_global_name(from, language) {
+        return reader.fail(key.span(), FAULT, None);
     }
-    for item in names.iter() {
-        match reader.string(item) {
-            Some(to) if is_global_name(to, reader.language) => file.ties.push((tie, from.into(), to.into())),
-            Some(_) => _ = reader.fail::<()>(item.span(), "this is not a valid name", None),
-            None => {}
-        }
-    }
+    let names = names(reader, value, |it| is_global_name(it, language), FAULT)?;
+    file.ties.extend(names.into_iter().map(|to| (tie, from.into(), to)));
     Some(())
 }
 

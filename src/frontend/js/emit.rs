@@ -163,6 +163,12 @@ pub(super) trait Emit: Sized {
         self.builder().continue_in(done);
     }
 
+    /// The value, or else the unknown one that has this name.
+    fn or_unknown(&mut self, value: ValueId, name: &str, span: Span) -> ValueId {
+        let is_other = self.global(name, Span::empty(span.start));
+        self.replace_when(is_other, value, span, |this| this.global(name, span))
+    }
+
     /// `condition ? code : otherwise`
     fn replace_when(
         &mut self,

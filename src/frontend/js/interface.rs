@@ -10,7 +10,18 @@ use rustc_hash::FxHashSet;
 use super::scripts::{Markup, Surroundings};
 use super::specifier::{Form, OwnPath, Request, as_require, pattern_of, plain_string, required_expression};
 
-pub(super) const CREATE_REQUIRE: &str = "createRequire";
+const CREATE_REQUIRE: &str = "createRequire";
+
+/// The variable of `const require = createRequire(...)`. Only under that name are its calls followed.
+pub(super) fn created_require<'d, 'a>(
+    declarator: &'d VariableDeclarator<'a>,
+) -> Option<&'d BindingIdentifier<'a>> {
+    let Some(Expression::CallExpression(call)) = &declarator.init else { return None };
+    declarator
+        .id
+        .get_binding_identifier()
+        .filter(|id| id.name == "require" && call.callee_name() == Some(CREATE_REQUIRE))
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Interface {
@@ -208,10 +219,7 @@ impl<'a> Visit<'a> for Reader {
     }
 
     fn visit_variable_declarator(&mut self, it: &VariableDeclarator<'a>) {
-        // Only under the name `require` are its calls followed.
-        let is_followed = it.id.get_binding_identifier().is_some_and(|id| id.name == "require")
-            && matches!(&it.init, Some(Expression::CallExpression(call)) if call.callee_name() == Some(CREATE_REQUIRE));
-        self.other_loaders -= isize::from(is_followed);
+        self.other_loaders -= isize::from(created_require(it).is_some());
         walk::walk_variable_declarator(self, it);
     }
 

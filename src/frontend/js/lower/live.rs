@@ -43,7 +43,6 @@ impl<'a> Lowering<'a> {
 
     /// What was stored, or anything else.
     pub(super) fn current_value(&mut self, stored: ValueId, span: Span) -> ValueId {
-        let has_changed = self.global("@live", Span::empty(span.start));
-        self.replace_when(has_changed, stored, span, |this| this.global("@live", span))
+        self.or_unknown(stored, "@live", span)
     }
 }

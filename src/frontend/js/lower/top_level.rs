@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::scope::{Held, Meaning, Source};
 use super::{Emit, Key, Lowering};
 use crate::frontend::js::body::{Imported, IsScript, Link, Mock, host_module};
-use crate::frontend::js::interface::CREATE_REQUIRE;
+use crate::frontend::js::interface::created_require;
 use crate::frontend::js::specifier::{OwnPath, as_require, pattern_of, plain_string, required_expression};
 use crate::frontend::js::{Form, Request};
 use crate::ir::{Coercing, Constant, Contents, Op, ValueId, VariableId};
@@ -106,11 +106,7 @@ impl<'a> Lowering<'a> {
 
     /// A value that only code outside an ES module has. It is unknown if the file may be one after all.
     pub(super) fn unless_in_es_module(&mut self, value: ValueId, span: Span) -> ValueId {
-        if !self.file.interface.may_be_es_module {
-            return value;
-        }
-        let is_strict = self.global("@strict", Span::empty(span.start));
-        self.replace_when(is_strict, value, span, |this| this.global("@strict", span))
+        if self.file.interface.may_be_es_module { self.or_unknown(value, "@strict", span) } else { value }
     }
 
     /// Gives `module` or `exports` a variable, if the file may use it.
@@ -133,11 +129,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn note_top_level(&mut self, declarator: &'a VariableDeclarator<'a>) {
-        if let (Some(id), Some(Expression::CallExpression(call))) =
-            (declarator.id.get_binding_identifier(), &declarator.init)
-            && id.name == "require"
-            && call.callee_name() == Some(CREATE_REQUIRE)
-        {
+        if let Some(id) = created_require(declarator) {
             self.top_level.require = Some(id.symbol_id());
         }
         self.note_alias(declarator);
