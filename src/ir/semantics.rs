@@ -46,7 +46,9 @@ pub(crate) struct ObjectModel {
     /// A string that a module's namespace has, and one that a function has.
     pub tag: &'static str,
     pub function_name: &'static str,
-    /// The word for a function's receiver, which is the global object in code that is evaluated.
+    /// The global that makes a function of a text, how such a text may start, and the word for the global object in it.
+    pub compiler: &'static str,
+    pub returning: &'static str,
     pub this: &'static str,
     /// The properties of a function that tell of its latest activation, and those that give a running function.
     pub of_activation: &'static [&'static str],

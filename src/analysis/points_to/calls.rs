@@ -100,6 +100,7 @@ impl Context<'_, '_> {
         given
             .chain(self.replace_this(call, Shape::of(Kinds::WITH_PROPERTIES)))
             .chain([self.flow(Slot::World, self.result(call))])
+            .chain(self.evaluate(call, None).into_iter().flatten())
     }
 
     /// If the call is `super(...)`, its callee is the host's and makes the object.

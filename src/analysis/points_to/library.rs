@@ -44,7 +44,7 @@ impl<'m> Context<'_, 'm> {
         instance.results();
         instance.construction();
         instance.inspection();
-        instance.evaluation();
+        instance.constraints.extend(self.evaluate(call, Some(model)).into_iter().flatten());
         instance.array_protocols();
         instance.constraints
     }

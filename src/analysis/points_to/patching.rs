@@ -277,7 +277,7 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
 
     /// Code in a literal may replace, or hide, each built-in that it names.
     fn evaluation(&mut self, call: ValueId, model: &FunctionModel) {
-        for word in self.solver.context.words_of_code(call, model) {
+        for word in self.solver.context.words_of_code(call, Some(model)) {
             if self.models.global(word).is_some() {
                 self.patches.add(GLOBAL, Some(word));
             }

@@ -487,6 +487,10 @@ impl<'c, 'a, 'm> Solver<'c, 'a, 'm> {
                     Slot::Field(library, Field::All),
                     Callback { fixed, ..site },
                 )),
+                Some(Made::Compiled) => {
+                    self.give(site.slot(0), &referents.module(GLOBAL));
+                    is_unknown = true;
+                }
                 Some(_) => {
                     self.mark(library, Marks::ESCAPED);
                     is_unknown = true;

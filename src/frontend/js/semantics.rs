@@ -19,6 +19,8 @@ const OBJECTS: ObjectModel = ObjectModel {
     async_iterator: "@@asyncIterator",
     tag: "@@toStringTag",
     function_name: "name",
+    compiler: "Function",
+    returning: "return ",
     this: "this",
     of_activation: &["caller", "arguments"],
     running_functions: &["callee", "caller"],
