@@ -51,6 +51,17 @@ function closedOver(file, discard) {
 function answer(name, done) {
   if (done) done(null, name);
 }
+function print(name, done) {
+  if (!done) throw new Error('no callback');
+  exec('lp ' + name, done); // expect: command-injection
+}
+const carts = new Map();
+const cartOf = (id) => carts.get(id) ?? carts.set(id, []).get(id);
+function order(id, item, isLast) {
+  const cart = cartOf(id);
+  cart.push(item);
+  if (isLast) exec('lp ' + cart.join(' ')); // expect: command-injection
+}
 const answered = require('util').promisify(answer);
 
 app.get('/', async (req, res) => {
@@ -75,6 +86,9 @@ app.get('/', async (req, res) => {
   aliased(file, { discard: false });
   retried(file, false);
   closedOver(file, false);
+  require('util').promisify(print)(name);
+  order(1, name);
+  order(1, 'receipt', true);
   exec('lp ' + (await answered(name))); // expect: command-injection
 });
 module.exports = { inspect, open, later, label };

@@ -18,4 +18,6 @@ app.post('/chosen', (req) => {
   if (!/^\w+$/.test(user)) return;
   const own = path.join(WITHOUT, user, name);
   if (own.startsWith(path.join(WITHOUT, user) + path.sep)) fs.rmSync(own); // ok
+  if (file.startsWith(path.join(WITHOUT, user) + path.sep)) fs.rmSync(file); // ok
+  if (path.resolve(own).startsWith(path.resolve(path.join(WITHOUT, user)) + path.sep)) fs.rmSync(own); // ok
 });

@@ -20,6 +20,11 @@ impl<'m> Analysis<'m> {
         self.points_to.values[value].kinds
     }
 
+    /// Whether one of the program's objects may get this member from a patched prototype.
+    pub fn inherits_patch(&self, object: ValueId, name: &str) -> bool {
+        self.points_to.inherits_patch(object, Some(name))
+    }
+
     /// The value's type in the models' syntax: `int`, `[]string`, `map[string]int | nil`, `(bytes, error)`,
     /// `(int) -> int`, `any`. Element types describe what the container holds. `None` if it is never produced.
     pub fn type_name(&self, value: ValueId) -> Option<String> {

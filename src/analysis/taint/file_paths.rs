@@ -44,6 +44,14 @@ impl Code<'_> {
         self.is_normalized_by(path, MAX_STEPS, &|_, _| true)
     }
 
+    /// What a path is joined from, in a few steps, or else the path itself.
+    pub fn parts_of_path(&self, path: ValueId) -> Vec<ValueId> {
+        let split = |part: ValueId| {
+            self.operation(self.awaited(part), Operation::Normalizes).unwrap_or([part].into_iter().collect())
+        };
+        (0..MAX_STEPS).fold(vec![path], |parts, _| parts.into_iter().flat_map(split).collect())
+    }
+
     /// Whether it was normalised inside a folder, which its `..` have left without a trace.
     fn has_spent_parents(&self, path: ValueId) -> bool {
         self.is_normalized_by(path, MAX_STEPS, &|made, parts| {

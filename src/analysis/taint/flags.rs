@@ -8,10 +8,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::code::Code;
 use super::tables::Untaken;
 use crate::analysis::values::{fold_instruction, is_truthy};
-use crate::ir::{Access, BlockId, Coercing, Constant, Container, FunctionId, Op, Traits, UnaryOp, ValueId};
+use crate::ir::{Access, BlockId, Coercing, Constant, Container, FunctionId, Op, UnaryOp, ValueId};
+use crate::source::Span;
 
-/// A function with more blocks is not looked into, and none is for more sets of arguments.
+/// A function with more blocks has no flags.
 const MAX_BLOCKS: usize = 1024;
+/// The different sets of arguments that are tried for one function.
 const MAX_CASES: usize = 32;
 /// The instructions that are followed back from a condition to the parameters that decide it.
 const MAX_STEPS: usize = 16;
@@ -26,7 +28,11 @@ enum Known {
 /// The edges that control never takes, for each call that leaves out code which data could pass.
 pub(super) fn untaken(code: &Code<'_>) -> Vec<Untaken> {
     let mut rows = Vec::new();
-    for (function, calls) in code.callers.iter_enumerated().filter(|it| !it.1.is_empty()) {
+    // A decorator may change what its method is given.
+    let end = |span: Span| (span.file, span.end);
+    let decorated = FxHashSet::from_iter(code.analysis.decorators().iter().map(|it| end(it.target)));
+    let is_plain = |function: FunctionId| !decorated.contains(&end(code.program.functions[function].span));
+    for (function, calls) in code.callers.iter_enumerated().filter(|it| !it.1.is_empty() && is_plain(it.0)) {
         let (flags, mut cases) = (code.flags(function), FxHashMap::default());
         for &call in calls.iter().filter(|_| !flags.is_empty()) {
             let given = code.given(call, function, &flags);
@@ -72,14 +78,13 @@ impl Code<'_> {
         };
         let definition = &program.functions[function];
         let fixed = &definition.parameters[..definition.parameters.len() - usize::from(definition.variadic)];
+        // A hint sees through a library's wrapper, which may add arguments, as `promisify` does.
+        let is_proved = self.analysis.callees(at).functions.contains(&function);
         let known = |(index, &parameter): (usize, &ValueId)| {
             let known = match call.arguments.get(index) {
                 Some(&given) if self.is_written_for(given, at) => Known::Object(given),
                 Some(&given) => Known::Constant(self.constant(given)?.clone()),
-                // A library that wraps the function may add a callback, as `promisify` does.
-                None if self.has_trait(function, Traits::OBJECT) && !self.is_called(parameter) => {
-                    Known::Constant(Constant::Undefined)
-                }
+                None if is_proved => Known::Constant(program.semantics.unassigned.clone()),
                 None => return None,
             };
             Some((parameter, known))
@@ -93,14 +98,6 @@ impl Code<'_> {
         values[object].op == Op::New(Container::Object)
             && (span.start..span.end).contains(&values[object].span.start)
             && (object.index()..call.index()).all(|it| !values[ValueId::new(it)].operands.contains(&object))
-    }
-
-    /// Whether its function, or one inside that, calls the parameter.
-    fn is_called(&self, parameter: ValueId) -> bool {
-        let inside = self.instructions_within(self.program.function_of(parameter));
-        inside
-            .filter_map(|it| self.program.values[it].as_call())
-            .any(|it| self.resolve(it.callee) == parameter)
     }
 }
 
@@ -128,7 +125,7 @@ struct Walk<'c, 'a> {
 }
 
 impl Walk<'_, '_> {
-    /// The edges out of the branches that the arguments decide. None, if that is nothing to any data.
+    /// The edges out of the branches that the arguments decide. There are none if no data could pass what they lead to.
     fn through(code: &Code<'_>, function: FunctionId, given: &[(ValueId, Known)]) -> Vec<(ValueId, ValueId)> {
         let (program, definition) = (code.program, &code.program.functions[function]);
         let objects =
@@ -257,7 +254,9 @@ impl Walk<'_, '_> {
                 return code.constant(entry[1]).cloned();
             }
         }
-        let is_inherited = objects.inherited.contains(&name) || name == objects.proto;
+        let is_inherited = objects.inherited.contains(&name)
+            || name == objects.proto
+            || code.analysis.inherits_patch(literal, name);
         (!is_inherited).then_some(Constant::Undefined)
     }
 }

@@ -37,8 +37,8 @@ fn held_before<'a>(edge: &Edge<'a>, key: &'a str) -> Option<&'a str> {
         |key: &str| path::keys(key).count() == 1 && key != COMPUTED && key != ANY && !path::is_failure(key);
     match (key, take, edge.put) {
         _ if !moves_object => None,
-        // A copy into an older object gives it contents.
-        ("", "", "") => Some("").filter(|_| edge.mode != Mode::Copy || edge.at <= edge.to),
+        // A copy gives another object its contents, unless it is a return.
+        ("", "", "") => Some("").filter(|_| edge.mode != Mode::Copy || edge.at < edge.to),
         (_, "", "") => Some(key),
         ("", _, "") => Some(take).filter(|it| is_entry(it)),
         (_, "", put) if !key.is_empty() => path::within(put, key).filter(|it| it.is_empty() && is_entry(put)),

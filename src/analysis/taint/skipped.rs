@@ -107,7 +107,8 @@ impl<'a> Graph<'a> {
     ) -> Option<ValueId> {
         match kind {
             "call" => self.index.skips.firsts.get(&(at, self.function(to)?)).copied(),
-            "return" | "share" => None,
+            // What is written into an object may still be there in a later call.
+            "return" | "share" | "write" => None,
             _ => {
                 self.skipped_around(data, to).filter(|(skipped, at)| *at <= skipped.end).map(|_| data.tested)
             }

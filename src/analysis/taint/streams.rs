@@ -1,9 +1,10 @@
 //! The sources at the far end of a pipe: what a parser or a collector gives, once a source's stream is fed into it.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::code::Code;
-use crate::ir::{Op, Part, ValueId};
+use crate::ir::{Op, Part, Traits, ValueId};
 use crate::models::marks::{Mark, Meaning, Operation};
 
 /// The values that get what a source's stream carries, each with the mark of that source.
@@ -13,6 +14,15 @@ pub(super) fn piped<'a>(code: &Code<'a>) -> Vec<(ValueId, &'a Mark)> {
         let Some((read, readers)) = reading(code, at) else { continue };
         for &mark in fed.get(&stream(code, read)).into_iter().flatten() {
             found.extend(readers.iter().map(|&it| (it, mark)));
+        }
+    }
+    // A function in a pipeline is given the stream before it.
+    for (&target, marks) in fed.iter().sorted_unstable_by_key(|it| it.0) {
+        if let Op::Closure(function) = code.program.values[target].op
+            && code.has_trait(function, Traits::ASYNC)
+            && let Some(&given) = code.program.functions[function].parameters.first()
+        {
+            found.extend(marks.iter().map(|&mark| (given, mark)));
         }
     }
     found

@@ -4,12 +4,12 @@ use bitflags::bitflags;
 use rustc_hash::FxHashSet;
 
 use super::predicates::{downward, paths, urls};
-use super::{Claim, Fact, Guards};
+use super::{Claim, Fact, Guards, safety_of};
 use crate::analysis::taint::code::Code;
 use crate::analysis::taint::safety::Safety;
 use crate::analysis::taint::texts::{HOLE, after_scheme, after_url_prefix, of_each, under_folder};
 use crate::ir::{Op, ValueId};
-use crate::models::marks::{Hazard, Meaning, Operation, Punctuation};
+use crate::models::marks::{Hazard, Labels, Meaning, Operation, Punctuation};
 
 /// The instructions that are searched for the host that a look-up is given.
 const MAX_STEPS: usize = 32;
@@ -123,20 +123,25 @@ impl Guards<'_> {
     /// A path lies in a folder. If outside data has chosen that, it shows something only of the path's other parts, and only
     /// if that data is in the path too.
     fn confine(&self, path: ValueId, folder: ValueId, safety: Safety, facts: &mut Vec<Fact>) {
-        let code = self.code;
-        if !code.is_input(folder) {
-            return self.conclude(path, safety, facts);
-        }
-        let Some(parts) = code.operation(code.awaited(path), Operation::Normalizes) else {
-            return self.conclude(path, Safety::DOUBT.within(safety), facts);
+        let (code, known) = (self.code, self.on_way(self.block, None, None));
+        let upward = Labels::of([Hazard::Path]);
+        let is_free = |&part: &ValueId| {
+            code.is_input(part) && safety_of(self.places.of(part), &known).lost & upward != upward
         };
+        let (parts, mut chosen) = (code.parts_of_path(path), code.parts_of_path(folder));
+        chosen.retain(is_free);
         let is_among = |all: &[ValueId], one| all.iter().any(|&it| self.places.of(it) == self.places.of(one));
-        let own = code.operation(code.resolve(folder), Operation::Normalizes).unwrap_or_default();
-        let shares_input =
-            !own.is_empty() && own.iter().all(|&it| !code.is_input(it) || is_among(&parts, it));
-        if shares_input || is_among(&parts, folder) {
-            let others = parts.iter().filter(|&&it| !is_among(&own, it) && !is_among(&[folder], it));
+        let is_opaque = |&part: &ValueId| match code.program.values[code.resolve(part)].op {
+            Op::Call(_) | Op::Phi(_) => !code.is_input(part),
+            op => matches!(op, Op::Parameter(_)),
+        };
+        if chosen.is_empty() {
+            self.conclude(path, safety, facts);
+        } else if chosen.iter().all(|&it| is_among(&parts, it)) {
+            let others = parts.iter().filter(|&&it| !is_among(&chosen, it));
             others.for_each(|&part| self.conclude(part, safety, facts));
+        } else if parts.iter().any(is_opaque) {
+            self.conclude(path, Safety::DOUBT.within(safety), facts);
         }
     }
 
