@@ -235,12 +235,17 @@ exports.named = (req, res) => {
 };
 exports.uncalled = (name) => {
   fs.unlinkSync(name);
-};";
+};
+const inspect = (file, discard) => {
+  if (discard) fs.unlinkSync(file);
+};
+exports.flagged = (req, res) => [inspect(req.query.name, false), inspect('/tmp/a', true)];";
     let sandbox = Sandbox::new(&[("a.js", code)]);
     let why =
         |line: u32| sandbox.run(&format!("why 'finding(\"path-traversal\", a.js:{line}, _)' a.js")).exits(0);
     why(4).prints("‹3:16 path.basename(req.query.name)› a model's sanitizer");
     why(7).prints("‹6:21 name› the sink's data comes from this parameter");
+    why(10).prints("‹10:16 fs.unlinkSync(file)› the constant arguments of the call");
 }
 
 const OWN_RULE: &str = r#"#include "taint.dl"

@@ -1,6 +1,7 @@
 //! Gives parameters the types that marks say they have, such as `request` to the first of a handler.
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Basis;
@@ -46,6 +47,7 @@ impl<'a> Solver<'a> {
             seeds.extend(marks.filter(|it| it.place == Place::Decorated).map(|&mark| (parameter, mark)));
         }
         let (mut services, mut written) = (Services::new(self), WrittenCalls::default());
+        let mut modelled = FxHashMap::default();
         for _ in 0..ROUNDS {
             self.list_written_calls(&mut written);
             self.find_callbacks(&mut written.calls, &mut namer, &mut seeds, &mut services);
@@ -54,8 +56,11 @@ impl<'a> Solver<'a> {
             // Thousands of routes may share one function, and each have a copy of it.
             for (parameter, mark) in seeds.drain(..).unique_by(|it| (it.0, std::ptr::from_ref(it.1))) {
                 let Meaning::Type(ty) = &mark.meaning else { continue };
+                let has_model =
+                    *modelled.entry(ty).or_insert_with(|| !analysis.models.members_of(ty).is_empty());
+                let given = if has_model { Referent::Typed(ty, None) } else { Referent::Marked(ty) };
                 for &frame in frames.of(self.program.function_of(parameter).raw()) {
-                    self.give(self.node(frame, parameter), Referent::Marked(ty));
+                    self.give(self.node(frame, parameter), given);
                 }
             }
             if self.is_settled() {

@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Hints;
 use super::solver::{Field, FrameId, Node, Ref, Referent, Solver};
 use crate::analysis::Key;
-use crate::ir::{Declared, FunctionId, Offer};
+use crate::ir::{Annotation, Declared, FunctionId, Offer};
 use crate::source::FileId;
 
 impl<'a> Solver<'a> {
@@ -74,8 +74,8 @@ impl<'a> Solver<'a> {
         whole.into_iter().chain(named)
     }
 
-    /// Each function with each name that a framework may know it by: its own, those under which it is exported, and
-    /// that of the top-level variable which holds what a library has made of it.
+    /// Each function with each name that a framework may know it by: its own, those under which it is exported, that
+    /// of the top-level variable which holds what a library has made of it, and that of a library's type which it is given.
     pub(super) fn function_names(&self) -> Vec<(FunctionId, &'a str)> {
         let program = self.program;
         let own = program.functions.iter_enumerated().map(|(id, it)| (id, program.name(it.name)));
@@ -88,7 +88,14 @@ impl<'a> Solver<'a> {
             let closure = |&it: &_| self.analysis.functions(it).exactly_one().ok();
             Some((call.arguments.iter().find_map(closure)?, program.name(program.variables[variable].name?)))
         });
-        own.chain(exported).chain(wrapped).sorted_unstable().dedup().collect()
+        let types = program.declarations.iter().filter_map(|it| match &it.kind {
+            Declared::Value(Annotation::Host(path, _)) => Some((it.span, &**path.last()?)),
+            _ => None,
+        });
+        let types = FxHashMap::from_iter(types);
+        let typed =
+            program.functions.iter_enumerated().filter_map(|(id, it)| Some((id, *types.get(&it.span)?)));
+        own.chain(exported).chain(wrapped).chain(typed).sorted_unstable().dedup().collect()
     }
 }
 

@@ -1,5 +1,8 @@
 //! The steps that make data harmless by themselves: sanitizers, replacements, and joining it to a prefix.
 
+use std::collections::hash_map::Entry;
+
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::{Code, TEXTLESS};
@@ -180,6 +183,15 @@ impl Cleaning {
             (Operation::Embeds, parts) => parts.iter().for_each(|&it| {
                 add(&mut self.uses, (at, it), Safety::against([Hazard::Whole, Hazard::Absolute]))
             }),
+            // The shell gets the arguments as one line.
+            (Operation::Shells, _) if code.has_option(at, Operation::Shells) => {
+                let given = code.call(at).into_iter().flat_map(|it| it.arguments).map(|&it| code.resolve(it));
+                for list in given.filter(|&it| code.program.values[it].op == Op::New(Container::Array)) {
+                    for &word in &code.program.values[list].operands {
+                        add(&mut self.uses, (list, word), Safety::against([Hazard::Whole]));
+                    }
+                }
+            }
             (Operation::Joins, &[list, separator]) => {
                 let (list, separator) = (code.resolve(list), code.constant(separator));
                 let made = &code.program.values[list];
@@ -214,7 +226,10 @@ impl Cleaning {
         };
         let Some(last) = parts.iter().rposition(|&it| code.constant(it).is_none()) else { return };
         for (index, &part) in parts[..=last].iter().enumerate() {
-            let safety = of_each(&prefix, |it| after_url_prefix(it).and(embedded(it))).and(key);
+            // A path ends the host before it.
+            let start = if code.shapes(part).iter().all(|it| it.starts_with('/')) { "/" } else { "" };
+            let safety =
+                of_each(&prefix, |it| after_url_prefix(&[it, start].concat()).and(embedded(it))).and(key);
             self.place(code, guards, part, &prefix);
             known.entry(part).and_modify(|earlier| *earlier = earlier.or(safety)).or_insert(safety);
             if index < last {
@@ -295,7 +310,7 @@ fn of_group(code: &Code<'_>, read: ValueId) -> Option<Safety> {
     (!pattern.is_global()).then(|| pattern.of_group(index))
 }
 
-/// What their decorators say of the fields of classes.
+/// What their decorators, or those that they inherit, say of the fields of classes.
 fn validated_fields<'a>(code: &Code<'a>) -> FxHashMap<(FunctionId, &'a str), Safety> {
     let (decorators, mut fields) = (code.analysis.decorators(), FxHashMap::default());
     let functions = code.program.functions.iter_enumerated().filter(|_| !decorators.is_empty());
@@ -303,6 +318,18 @@ fn validated_fields<'a>(code: &Code<'a>) -> FxHashMap<(FunctionId, &'a str), Saf
     for decorator in decorators {
         if let Some(key) = classes.get(&decorator.class).copied().zip(decorator.field) {
             add(&mut fields, key, code.schema_safety(decorator.value));
+        }
+    }
+    let parents = if fields.is_empty() { Vec::new() } else { code.hints.parents() };
+    let heirs = parents.into_iter().filter_map(|(heir, _, parent)| Some((parent?, heir))).into_group_map();
+    // A class that decorates a field again is judged by that alone.
+    let mut pending =
+        Vec::from_iter(fields.iter().map(|(&key, &safety)| (key, safety)).sorted_by_key(|it| it.0));
+    while let Some(((class, field), safety)) = pending.pop() {
+        for &heir in heirs.get(&class).into_iter().flatten() {
+            if let Entry::Vacant(entry) = fields.entry((heir, field)) {
+                pending.push(((heir, field), *entry.insert(safety)));
+            }
         }
     }
     fields

@@ -27,7 +27,8 @@ pub(super) fn sinks(code: &Code<'_>) -> Vec<Sink> {
     let mut found = Vec::new();
     let mut add = |at: ValueId, value: ValueId, mark: &Mark, path: &str| {
         if let Meaning::Sink(kind) = mark.meaning {
-            let is_line = kind == "command/arguments" && code.has_option(at, Operation::Shells);
+            let is_line = matches!(kind, "command/program" | "command/arguments")
+                && code.has_option(at, Operation::Shells);
             let kind = if is_line { "command" } else { kind };
             // A list becomes a text, or is spread. A response sends it as JSON.
             let path = if path.is_empty() && !matches!(kind, "html" | "html/typed") { ELEMENT } else { path };
@@ -41,7 +42,9 @@ pub(super) fn sinks(code: &Code<'_>) -> Vec<Sink> {
         let is_stray = code.hints.callees(at).functions.len() > MAX_CALLEES
             || code.lookup.vague_callees(at, false).is_some();
         // The option that confines a call may itself be a sink.
-        let is_bound = code.operation_mark(at, Operation::Confines).is_some_and(|it| it.part == mark.part);
+        let is_bound = code
+            .operation_mark(at, Operation::Confines)
+            .is_some_and(|it| !mark.part.is_empty() && (it.part == mark.part || it.place == Place::Value));
         let counts = !is_stray && (is_bound || !is_confined(code, at));
         for value in code.marked_operands(at, mark).into_iter().filter(|_| counts) {
             // What an option is set to has a text of its own.
@@ -140,7 +143,7 @@ fn is_confined(code: &Code<'_>, at: ValueId) -> bool {
     let has_option = |mark: &Mark| {
         let mut set =
             code.marked_operands(at, mark).into_iter().flat_map(|it| code.option(at, it, &mark.part));
-        set.any(|it| code.literal_text(it) != Some("/"))
+        set.any(|it| code.literal_text(it) != Some("/")) || mark.place == Place::Value
     };
     if code
         .marks(at)

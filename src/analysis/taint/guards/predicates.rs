@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::prefixes::Start;
 use super::{Claim, Fact, Guards, VERDICT};
+use crate::analysis::choices;
 use crate::analysis::taint::code::TEXTLESS;
 use crate::analysis::taint::safety::Safety;
 use crate::analysis::taint::schemas::Side;
@@ -55,6 +56,8 @@ impl Guards<'_> {
                 || matches!(instruction.op, Op::Await | Op::Coercing(Coercing::ToString))
             {
                 pending.extend(variable().map(|it| (it, labels)));
+            } else if let Some(last) = choices::chained(code.program, made) {
+                pending.push((last, safety));
             } else if code.does(made, Operation::Host) {
                 pending.push((instruction.operands[0], safety.within(urls())));
             } else if let Some(&[given]) = instruction.as_call().map(|it| it.arguments)
