@@ -114,6 +114,8 @@ pub(crate) enum Intrinsic {
     Prefix,
     /// Adds middleware for every route, if its mark takes the event in its first argument.
     Hook,
+    /// Gives its plug-in, which then works on the router that it is registered with, and not on one of its own.
+    Unscoped,
     /// Gives the application that serves the routes which decorators declare.
     Serve,
     /// Declares a class to be a module, with its `controllers`.

@@ -88,6 +88,7 @@ impl Language {
                 ("mount", Intrinsic::Mount),
                 ("prefix", Intrinsic::Prefix),
                 ("hook", Intrinsic::Hook),
+                ("unscoped", Intrinsic::Unscoped),
                 ("serve", Intrinsic::Serve),
                 ("module", Intrinsic::Module),
                 ("modules", Intrinsic::Modules),

@@ -90,6 +90,19 @@ fn a_route_has_the_prefixes_and_the_middleware_of_its_routers() {
            @Controller() @UseGuards(guard) export class Users { @Get() show() {} }
            @Module({ controllers: [Users] }) export class People {}
            RouterModule.register([{ path: "users", children: [{ path: ":id", module: People }] }]);"#,
+        r#"import Router from "@koa/router"; const inner = new Router(); inner.prefix("/users"); inner.get("/:id", guard, function show() {});"#,
+        r#"import { Hono } from "hono"; const app = new Hono();
+           app.use("/users", log); app.use("/users/*", guard); app.get("/users/:id", function show() {});"#,
+        r#"import fastify from "fastify"; const app = fastify(); app.get("/users/:id", function show() {}); app.addHook("preHandler", guard);"#,
+        r#"import fastify from "fastify"; import plugin from "fastify-plugin"; const app = fastify();
+           app.register(plugin(async (it) => { it.addHook("onRequest", guard); }));
+           app.register(plugin(async (it) => { it.get("/users/:id", function show() {}); }), { prefix: "/ignored" });"#,
+        r#"import make from "fastify";
+           make().register(async (fastify) => { fastify.get("/:id", guard, function show() {}); }, { prefix: "/users" });"#,
+        r#"export default async function (fastify) { fastify.addHook("onRequest", guard); fastify.get("/users/:id", function show() {}); }"#,
+        r#"const app = require("express")(), users = { one: [guard, function show() {}] }; app.get("/users/:id", users.one);"#,
+        r#"import { Controller, Get, UseGuards } from "@nestjs/common"; abstract class Base { @Get(":id") show() {} }
+           @Controller("users") @UseGuards(guard) export class Users extends Base {}"#,
     ] {
         let sandbox = Sandbox::new(&[("a.ts", code)]);
         assert_eq!(sandbox.rows(ROUTES, "."), ["GET\t/users/:id\tshow"], "{code}");
@@ -129,6 +142,19 @@ fn routes_are_found_in_lists_spreads_and_helpers() {
 
     let guarded = "route_middleware(_, method, path, _)";
     assert_eq!(ask("app.get('/a', show); app.post('/a', guard, show);", guarded), ["POST\t/a"]);
+    assert_eq!(ask("app.route('/a').all(guard).get(show); app.get('/a/b', show);", guarded), ["GET\t/a"]);
+    assert_eq!(
+        ask(
+            "app.all('/a/*', guard); app.all('/b', guard); app.get('/a/b', show); app.get('/b/a', show);",
+            guarded
+        ),
+        ["GET\t/a/b"]
+    );
+    let spread =
+        "const all = { preHandler: [guard] }; require('fastify')().get('/a', { ...all, schema }, show);";
+    assert_eq!(ask(spread, guarded), ["GET\t/a"]);
+    let chained = "new (require('hono').Hono)().get('/a', show).post(guard);";
+    assert_eq!(ask(chained, ROUTES), ["GET\t/a\tshow", "POST\t/a\tguard"]);
     let late = "function early() { app.get('/a', show); } early(); app.use(guard); app.get('/b', show);";
     assert_eq!(ask(late, guarded), ["GET\t/b"]);
     assert_eq!(
@@ -142,6 +168,11 @@ fn a_file_of_next_is_a_route() {
     let sandbox = Sandbox::new(&[
         ("app/(shop)/users/[id]/route.ts", "export async function GET() {}\nexport function helper() {}"),
         ("pages/api/ping/index.ts", "export default function ping() {}"),
+        ("app/api/app/route.ts", "export async function GET() {}"),
+        ("app/_old/route.ts", "export async function GET() {}"),
     ]);
-    assert_eq!(sandbox.rows(ROUTES, "."), ["ALL\t/api/ping\tping", "GET\t/users/[id]\tGET"]);
+    assert_eq!(
+        sandbox.rows(ROUTES, "."),
+        ["ALL\t/api/ping\tping", "GET\t/api/app\tGET", "GET\t/users/[id]\tGET"]
+    );
 }

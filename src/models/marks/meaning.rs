@@ -180,6 +180,8 @@ pub(crate) enum Operation {
     ReadsVerdicts,
     HasNoErrors,
     Follows,
+    FitsExactly,
+    Character,
     OverridesMethod,
     Intercepts,
     Supplies,
@@ -207,6 +209,7 @@ pub(crate) enum Operation {
     SchemaList,
     SchemaRefines,
     SchemaLimits,
+    SchemaTransforms,
     SchemaPicks,
     SchemaOmits,
 }

@@ -1,5 +1,7 @@
 //! The routes that decorators declare: `@Controller("users") class { @Get(":id") find() {} }`.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -13,9 +15,16 @@ use crate::source::Span;
 
 /// The entries of one table of modules that are read.
 const MAX_MODULES: usize = 1024;
+/// The classes whose own heirs are sought, below the one that declares a route.
+const MAX_HEIRS: usize = 64;
 
 impl<'a> Solver<'a> {
-    pub(super) fn decorated_routes(&self, routers: &Routers<'_, 'a>) -> Vec<Route> {
+    /// `heirs` has the classes that extend each class.
+    pub(super) fn decorated_routes(
+        &self,
+        routers: &Routers<'_, 'a>,
+        heirs: &HashMap<Span, Vec<Span>>,
+    ) -> Vec<Route> {
         let models: FxHashMap<ValueId, &FunctionModel> =
             self.modelled.iter().map(|&(id, model)| (self.calls[id].site, model)).collect();
         let decorators = self.analysis.decorators().into_iter();
@@ -34,7 +43,17 @@ impl<'a> Solver<'a> {
         });
         let (controllers, mut found) = (controllers.into_group_map(), Vec::new());
         for (handler, function) in self.program.functions.iter_enumerated() {
-            for &(class, model, call) in with(function.span, Intrinsic::Route) {
+            let is_controller = |class: &Span| with(*class, Intrinsic::Prefix).next().is_some();
+            let inherited = with(function.span, Intrinsic::Route).flat_map(|&(base, model, call)| {
+                let mut classes = vec![base];
+                for next in 0..MAX_HEIRS {
+                    classes.extend(classes.get(next).and_then(|it| heirs.get(it)).into_iter().flatten());
+                }
+                classes.retain(is_controller);
+                classes.extend(classes.is_empty().then_some(base));
+                classes.into_iter().map(move |class| (class, model, call))
+            });
+            for (class, model, call) in inherited {
                 let own = with(class, Intrinsic::Prefix).next().map(|it| given(it.2).paths);
                 let guards = with(class, Intrinsic::Mount).chain(with(function.span, Intrinsic::Mount));
                 let guards = guards.flat_map(|it| given(it.2).handlers).map(|it| it.1).collect_vec();
@@ -53,7 +72,7 @@ impl<'a> Solver<'a> {
         found
     }
 
-    fn own_frame(&self, value: ValueId) -> FrameId {
+    pub(super) fn own_frame(&self, value: ValueId) -> FrameId {
         FrameId::new(self.program.function_of(value).index())
     }
 

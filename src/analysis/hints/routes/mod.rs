@@ -38,8 +38,11 @@ impl Hints<'_> {
             path,
             middleware,
         });
+        let span = |class: FunctionId| self.analysis.program.functions[class].span;
+        let heirs =
+            self.parents().into_iter().filter_map(|(heir, _, parent)| Some((span(parent?), span(heir))));
         registered
-            .chain(self.solver.decorated_routes(&routers))
+            .chain(self.solver.decorated_routes(&routers, &heirs.into_group_map()))
             .chain(self.file_routes())
             .sorted_unstable()
             .dedup()
@@ -55,7 +58,11 @@ impl Hints<'_> {
                 path.iter().filter_map(|part| part.to_str()).filter(|it| !it.starts_with('(')).collect_vec();
             let (method, parts) = match parts.split_last()? {
                 (&"route", folders) if METHODS.contains(&name) => {
-                    (name, &folders[folders.iter().rposition(|&it| it == "app")? + 1..])
+                    let root = folders.windows(2).position(|it| it == ["app", "api"]);
+                    let inside =
+                        &folders[root.or_else(|| folders.iter().rposition(|&it| it == "app"))? + 1..];
+                    // Such a folder is private.
+                    (name, Some(inside).filter(|it| !it.iter().any(|it| it.starts_with('_')))?)
                 }
                 _ if name == program.semantics.objects.default_export => {
                     let inside = &parts[parts.windows(2).position(|it| it == ["pages", "api"])? + 1..];

@@ -10,7 +10,7 @@ use crate::models::marks::{Meaning, Operation};
 
 /// The values that are read for one string, or for one list.
 const MAX_PARTS: usize = 64;
-/// The instructions after the making of a list that may spread more into it.
+/// The instructions after the making of a list or an object that may spread more into it.
 const SPREAD_WINDOW: usize = 256;
 
 /// A value, with the frame that it is in.
@@ -25,6 +25,10 @@ pub(super) struct Registration {
     pub methods: Vec<String>,
     /// In order.
     pub handlers: Vec<Given>,
+    /// As middleware, it sees only requests for the very path, unless that ends in `*`.
+    pub is_exact: bool,
+    /// It also sees those for routes that were registered before it.
+    pub is_retroactive: bool,
 }
 
 pub(super) fn join(prefix: &str, path: &str) -> String {
@@ -45,9 +49,13 @@ impl Solver<'_> {
         for _ in 0..MAX_PARTS {
             let Some((frame, value)) = pending.pop() else { break };
             let (inner, source) = self.source(frame, value);
-            match split(source) {
+            let stored = self.stores.resolve(source);
+            let inner = if stored == source { inner } else { self.own_frame(stored) };
+            match split(stored) {
                 Some(parts) => pending.extend(parts.into_iter().rev().map(|part| (inner, part))),
-                None if inner != frame && self.frames[frame].call.is_some() => found.push((inner, source)),
+                None if stored == source && inner != frame && self.frames[frame].call.is_some() => {
+                    found.push((inner, source))
+                }
                 None => found.push((frame, value)),
             }
         }
@@ -56,7 +64,7 @@ impl Solver<'_> {
     }
 
     /// A string as far as it is known, with `*` for the rest. `None` if the value is not written as one.
-    pub(super) fn text(&self, (frame, value): Given) -> Option<String> {
+    pub(in crate::analysis::hints) fn text(&self, (frame, value): Given) -> Option<String> {
         let is_joined = |it: ValueId| {
             matches!(
                 self.program.values[it].op,
@@ -92,6 +100,24 @@ impl Solver<'_> {
         )
     }
 
+    /// The same with those of the literals that are spread into it, and with the entries after those.
+    fn spread_options(&self, given: Given) -> Option<Vec<(String, Given)>> {
+        let ((frame, made), mut entries) = (self.source(given.0, given.1), self.options(given)?);
+        let later = self.program.values.iter_enumerated().skip(made.index()).take(SPREAD_WINDOW);
+        for (at, instruction) in later.filter(|it| it.1.operands.first() == Some(&made)) {
+            let added = (frame, instruction.operands[instruction.operands.len() - 1]);
+            match (instruction.op, self.program.member_name(at)) {
+                (Op::Extend(Contents::Properties), _) => {
+                    entries.extend(self.options(added).into_iter().flatten())
+                }
+                (Op::Define(..), Some(key)) => entries.push((key.to_owned(), added)),
+                _ => {}
+            }
+        }
+        let last = entries.into_iter().rev().unique_by(|it| it.0.clone()).collect_vec();
+        Some(last.into_iter().rev().collect())
+    }
+
     /// The value, or the elements of the list that it is written as.
     pub(super) fn flattened(&self, whole: Given) -> Vec<Given> {
         let values = &self.program.values;
@@ -111,7 +137,7 @@ impl Solver<'_> {
             |&(frame, value): &Given| self.functions(self.node(frame, value)).next().is_some();
         let arguments = self.program.values[site].as_call().map_or(&[][..], |it| it.arguments);
         for (index, &argument) in arguments.iter().enumerate() {
-            let Some(options) = self.options((frame, argument)) else {
+            let Some(options) = self.spread_options((frame, argument)) else {
                 for given in self.flattened((frame, argument)) {
                     let may_be_path = index == 0
                         && self.members(self.node(given.0, given.1)).next().is_none()
@@ -143,7 +169,7 @@ impl Solver<'_> {
         }
         handlers.extend(last);
         paths.extend(paths.is_empty().then(String::new));
-        Registration { site, paths, methods, handlers }
+        Registration { site, paths, methods, handlers, is_exact: false, is_retroactive: false }
     }
 
     /// Whether a route's option of this name runs only after its handler.

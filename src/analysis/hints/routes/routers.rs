@@ -7,7 +7,7 @@ use super::registration::{Registration, join, method_of};
 use crate::analysis::hints::solver::{Call, Node, Ref, Referent, Solver};
 use crate::ir::{FunctionId, ValueId};
 use crate::models::marks::{Meaning, Operation};
-use crate::models::{FunctionModel, Intrinsic};
+use crate::models::{FunctionModel, Intrinsic, TaintBase};
 
 /// The routers that are followed up from one route, and the functions from one call.
 const MAX_VISITED: usize = 64;
@@ -18,6 +18,8 @@ struct Router {
     /// The routers that it is mounted in: each with the path, and the call that does it.
     parents: Vec<(Ref, String, ValueId)>,
     middleware: Vec<Registration>,
+    /// It is only another name for its parents.
+    is_unscoped: bool,
 }
 
 pub(super) struct Routers<'s, 'a> {
@@ -27,13 +29,20 @@ pub(super) struct Routers<'s, 'a> {
     /// The applications that serve the routes which decorators declare.
     servers: Vec<Ref>,
     callers: FxHashMap<FunctionId, Vec<ValueId>>,
+    /// The plug-ins that get no router of their own.
+    unscoped: FxHashSet<FunctionId>,
 }
 
-/// Whether middleware for this prefix sees each request for the path.
-fn covers(prefix: &str, path: &str) -> bool {
-    let mut parts = path.split('/').filter(|it| !it.is_empty());
-    let mut wanted = prefix.trim_end_matches('*').split('/').filter(|it| !it.is_empty());
-    wanted.all(|wanted| parts.next().is_some_and(|part| part == wanted || wanted.starts_with(':')))
+impl Registration {
+    /// Whether this middleware sees each request for the path.
+    fn covers(&self, path: &str) -> bool {
+        self.paths.iter().any(|prefix| {
+            let mut parts = path.split('/').filter(|it| !it.is_empty());
+            let mut wanted = prefix.trim_end_matches('*').split('/').filter(|it| !it.is_empty());
+            wanted.all(|wanted| parts.next().is_some_and(|part| part == wanted || wanted.starts_with(':')))
+                && (!self.is_exact || prefix.is_empty() || prefix.ends_with('*') || parts.next().is_none())
+        })
+    }
 }
 
 impl<'s, 'a> Routers<'s, 'a> {
@@ -41,14 +50,66 @@ impl<'s, 'a> Routers<'s, 'a> {
         let calls =
             solver.edges.iter().flat_map(|(&site, edges)| edges.iter().map(move |it| (it.function, site)));
         let callers = calls.sorted_unstable().into_group_map().into_iter().collect();
-        let mut routers =
-            Routers { solver, all: FxHashMap::default(), routes: Vec::new(), servers: Vec::new(), callers };
+        let wrapping = solver.modelled.iter().filter(|it| it.1.intrinsic == Some(Intrinsic::Unscoped));
+        let plugins = wrapping.filter_map(|it| solver.calls[it.0].arguments.first());
+        let unscoped = plugins.flat_map(|&it| solver.functions(it)).collect();
+        let (all, routes, servers) = Default::default();
+        let mut routers = Routers { solver, all, routes, servers, callers, unscoped };
         solver.modelled.iter().for_each(|&(id, model)| routers.add(&solver.calls[id], model));
+        routers.share_middleware();
         routers
     }
 
+    /// Gives the middleware of each unscoped plug-in to the nearest routers above it that are not such.
+    fn share_middleware(&mut self) {
+        for plugin in self.all.iter().filter(|it| it.1.is_unscoped).map(|it| *it.0).sorted().collect_vec() {
+            let (middleware, mut pending) =
+                (std::mem::take(&mut self.router(plugin).middleware), vec![plugin]);
+            for _ in 0..MAX_VISITED {
+                let Some(router) = pending.pop().map(|it| self.router(it)) else { break };
+                match router.is_unscoped {
+                    true => pending.extend(router.parents.iter().map(|it| it.0)),
+                    false => router.middleware.extend(middleware.iter().cloned()),
+                }
+            }
+        }
+    }
+
+    fn router(&mut self, referent: Ref) -> &mut Router {
+        self.all.entry(referent).or_default()
+    }
+
+    /// A plug-in's parameter may have its type by a mark or an annotation too. That is no further router.
     fn held(&self, node: Node) -> Vec<Ref> {
-        self.solver.members(node).filter(|&it| self.solver.referents[it].ty().is_some()).collect()
+        let referents = &self.solver.referents;
+        let mut held = self.solver.members(node).filter(|&it| referents[it].ty().is_some()).collect_vec();
+        let is_declared = |&it: &Ref| {
+            matches!(referents[it].referent, Referent::Typed(_, None) | Referent::Result(_, None))
+        };
+        if !held.iter().all(is_declared) {
+            held.retain(|it| !is_declared(it));
+        }
+        held
+    }
+
+    /// Whether a mark for the operation fits a call of the model that is given this first.
+    fn does(&self, model: &FunctionModel, operation: Operation, first: &str) -> bool {
+        self.solver.analysis.models.marks(&model.name).any(|mark| {
+            matches!(mark.meaning, Meaning::Operation(it) if it == operation)
+                && mark.applies(|_| Some(first.into()))
+        })
+    }
+
+    /// In `app.get("/posts", list).post(add)`, the second call has the path of the first.
+    fn chained_paths(&self, call: &Call) -> Option<Vec<String>> {
+        let (solver, program) = (self.solver, self.solver.program);
+        let earlier = |&at: &ValueId| program.values[at].as_call()?.receiver.filter(|&it| self.routes_at(it));
+        let chain = std::iter::successors(Some(call.site), earlier).take(MAX_VISITED);
+        chain.map(|it| solver.registration(call.frame, it).paths).find(|it| it[..] != [""])
+    }
+
+    fn routes_at(&self, site: ValueId) -> bool {
+        self.routes.iter().rev().take(MAX_VISITED).any(|it| it.2.site == site)
     }
 
     fn add(&mut self, call: &Call, model: &'a FunctionModel) {
@@ -64,28 +125,34 @@ impl<'s, 'a> Routers<'s, 'a> {
         let (mut given, owners) =
             (solver.registration(call.frame, call.site), self.held(this.unwrap_or(call.result)));
         match intrinsic {
-            Intrinsic::Route => self
-                .routes
-                .extend(owners.iter().filter(|_| this.is_some()).map(|&it| (it, model, given.clone()))),
+            Intrinsic::Route => {
+                if given.paths == [""] {
+                    given.paths = self.chained_paths(call).unwrap_or(given.paths);
+                }
+                // What is given for every method comes before the routes for one.
+                let callee = solver.program.values[call.site].as_call().map(|it| it.callee);
+                let is_for_all = method_of(model) == "ALL"
+                    && callee.is_some_and(|it| solver.program.member_name(it).is_some());
+                for &owner in owners.iter().filter(|_| this.is_some()) {
+                    self.routes.push((owner, model, given.clone()));
+                    let middleware = is_for_all.then(|| Registration { is_exact: true, ..given.clone() });
+                    self.router(owner).middleware.extend(middleware);
+                }
+            }
             Intrinsic::Prefix => {
-                for made in self.held(call.result) {
+                let is_own = model.taint.iter().flatten().any(|it| it.from.base == TaintBase::Receiver);
+                for made in if is_own { owners.clone() } else { self.held(call.result) } {
                     match owners.contains(&made) {
-                        true => self.all.entry(made).or_default().prefix = given.paths[0].clone(),
+                        true if given.paths == [""] => {}
+                        true => self.router(made).prefix = given.paths[0].clone(),
                         false => self.mount(made, &owners, &given),
                     }
                 }
             }
             Intrinsic::Hook => {
-                let mut marks = solver.analysis.models.marks(&model.name);
-                let event = given.paths.remove(0);
-                if marks.any(|it| {
-                    matches!(it.meaning, Meaning::Operation(Operation::Intercepts))
-                        && it.applies(|_| Some(event.as_str().into()))
-                }) {
-                    given.paths = vec![String::new()];
-                    owners
-                        .iter()
-                        .for_each(|&it| self.all.entry(it).or_default().middleware.push(given.clone()));
+                if self.does(model, Operation::Intercepts, &given.paths[0]) {
+                    (given.paths, given.is_retroactive) = (vec![String::new()], true);
+                    owners.iter().for_each(|&it| self.router(it).middleware.push(given.clone()));
                 }
             }
             _ => {
@@ -94,26 +161,27 @@ impl<'s, 'a> Routers<'s, 'a> {
                 };
                 let mut children = owners.iter().filter_map(plugin).collect_vec();
                 let is_plugin = !children.is_empty();
+                let mut plugins =
+                    given.handlers.iter().flat_map(|it| solver.functions(solver.node(it.0, it.1)));
+                if is_plugin && plugins.any(|it| self.unscoped.contains(&it)) {
+                    given.paths = vec![String::new()];
+                    children.iter().for_each(|&it| self.router(it).is_unscoped = true);
+                }
+                given.is_exact = self.does(model, Operation::FitsExactly, &given.paths[0]);
                 given.handlers.retain(|&(frame, value)| {
                     let routers = self.held(solver.node(frame, value));
                     children.extend(&routers);
                     routers.is_empty() && !is_plugin
                 });
                 children.into_iter().for_each(|child| self.mount(child, &owners, &given));
-                owners
-                    .iter()
-                    .for_each(|&owner| self.all.entry(owner).or_default().middleware.push(given.clone()));
+                owners.iter().for_each(|&owner| self.router(owner).middleware.push(given.clone()));
             }
         }
     }
 
     fn mount(&mut self, child: Ref, parents: &[Ref], given: &Registration) {
         let ways = parents.iter().filter(|&&it| it != child).cartesian_product(&given.paths);
-        self.all
-            .entry(child)
-            .or_default()
-            .parents
-            .extend(ways.map(|(&parent, path)| (parent, path.clone(), given.site)));
+        self.router(child).parents.extend(ways.map(|(&parent, path)| (parent, path.clone(), given.site)));
     }
 
     /// Each handler with a method, a whole path and the middleware on the way.
@@ -149,22 +217,22 @@ impl<'s, 'a> Routers<'s, 'a> {
         prefixes.extend(prefixes.is_empty().then_some(""));
         let served = prefixes.into_iter().map(|prefix| {
             let (path, all) = (join(prefix, path), applications.iter().flat_map(|it| &it.middleware));
-            let applying = all.filter(|it| it.paths.iter().any(|prefix| covers(prefix, &path)));
+            let applying = all.filter(|it| it.covers(&path));
             let middleware = applying.flat_map(|it| &it.handlers).map(|it| it.1).sorted().dedup().collect();
             (path, middleware)
         });
         served.collect()
     }
 
-    /// Each whole path of what is registered at `site` with a router, and the middleware on the way there.
-    fn mounted(&self, first: Ref, path: &str, site: ValueId) -> Vec<(String, Vec<ValueId>)> {
-        let (mut pending, mut found) = (vec![(vec![first], path.to_owned(), site, Vec::new())], Vec::new());
+    /// Each whole path of what is registered at `route` with a router, and the middleware on the way there.
+    fn mounted(&self, first: Ref, path: &str, route: ValueId) -> Vec<(String, Vec<ValueId>)> {
+        let (mut pending, mut found) = (vec![(vec![first], path.to_owned(), route, Vec::new())], Vec::new());
         let none = Router::default();
         for _ in 0..MAX_VISITED {
             let Some((chain, path, site, mut middleware)) = pending.pop() else { break };
             let router = self.all.get(&chain[chain.len() - 1]).unwrap_or(&none);
             let applies = |it: &&Registration| {
-                it.paths.iter().any(|prefix| covers(prefix, &path)) && !self.is_later(it.site, site)
+                it.covers(&path) && it.site != route && (it.is_retroactive || !self.is_later(it.site, site))
             };
             let own = router.middleware.iter().filter(applies).sorted_by_key(|it| it.site);
             middleware.splice(..0, own.flat_map(|it| &it.handlers).map(|it| it.1));
