@@ -50,6 +50,8 @@ pub(crate) struct ObjectModel {
     pub compiler: &'static str,
     pub returning: &'static str,
     pub this: &'static str,
+    /// The entry that names a method, where a compiler lists those of a class.
+    pub listed_key: &'static str,
     /// The properties of a function that tell of its latest activation, and those that give a running function.
     pub of_activation: &'static [&'static str],
     pub running_functions: &'static [&'static str],

@@ -143,8 +143,11 @@ fn top_level(reader: &mut Reader, key: &Key, value: &Value, file: &mut ModelFile
                 reader.unknown(key.span(), "key", word, &[&TOP_KEYS[..], &marks::SECTIONS].concat())
             })?;
             let entries = value.get_ref().as_table().or_else(|| reader.mismatch(value, "a table"))?;
+            let marks = reader.language.private_marks();
+            let is_private = |name: &str| name.starts_with(marks) || split_name(name).1.starts_with(marks);
+            let public = entries.iter().filter(|it| !is_private(it.0.get_ref()));
             file.definitions
-                .extend(entries.iter().filter_map(|(key, value)| definition(reader, section, key, value)));
+                .extend(public.filter_map(|(key, value)| definition(reader, section, key, value)));
         }
     }
     Some(())
@@ -190,9 +193,6 @@ fn is_global_name(qualified: &str, language: Language) -> bool {
 fn definition(reader: &mut Reader, section: Section, key: &Key, value: &Value) -> Option<Definition> {
     let qualified: &str = key.get_ref();
     let (owner, name) = split_name(qualified);
-    if [qualified, name].iter().any(|name| name.starts_with(reader.language.private_marks())) {
-        return None;
-    }
     reject_misplaced(reader, section, key, value)?;
     let space = section.space();
     let is_valid = match space {

@@ -72,7 +72,10 @@ fn the_index_gives_what_the_full_loader_gives() {
                 assert!(entries.insert((space, owner, name)), "an entry is in two files");
             }
         }
-        assert_eq!((index.len(), index.self_modifying.len()), (entries.len(), self_modifying));
+        // A user's file would have these skipped.
+        let helpers = ["__importDefault", "__importStar"].map(|it| index.get(Space::Global, "tslib", it));
+        let count = entries.len() + helpers.iter().flatten().count();
+        assert_eq!((index.len(), index.self_modifying.len()), (count, self_modifying));
         assert_eq!(index.entry_points, entry_points.iter().map(AsRef::as_ref).collect::<Vec<&str>>());
     }
 }

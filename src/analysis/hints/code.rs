@@ -321,7 +321,10 @@ impl Solver<'_> {
                 }
             }
             Op::Throw => self.flow(at(0), self.handler(frame, value)),
-            Op::Call(_) => self.describe_call(frame, value),
+            Op::Call(_) => {
+                self.describe_call(frame, value);
+                self.define_listed_methods(frame, value);
+            }
             _ => {}
         }
     }
@@ -340,7 +343,7 @@ impl Solver<'_> {
         }
     }
 
-    fn write(&mut self, frame: FrameId, object: Node, field: Field, stored: ValueId) {
+    pub(super) fn write(&mut self, frame: FrameId, object: Node, field: Field, stored: ValueId) {
         if !self.may_refer(stored) {
             return;
         }

@@ -236,7 +236,7 @@ impl<'a> Solver<'a> {
         }
     }
 
-    fn read(&mut self, object: Node, field: Field) -> Node {
+    pub(super) fn read(&mut self, object: Node, field: Field) -> Node {
         let found = self.nodes(1);
         self.attach(object, Use::View(field, found, false));
         found
@@ -266,7 +266,7 @@ impl<'a> Solver<'a> {
         }
     }
 
-    fn named_field(&self, name: &str) -> Option<Field> {
+    pub(super) fn named_field(&self, name: &str) -> Option<Field> {
         self.program.names.get(name).map(|name| Field::At(Key::Name(name)))
     }
 

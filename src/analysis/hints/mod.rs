@@ -10,6 +10,7 @@
 mod calls;
 mod choice;
 mod code;
+mod compiled;
 mod copies;
 mod heap;
 mod library;

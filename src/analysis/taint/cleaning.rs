@@ -20,6 +20,8 @@ pub(super) struct Cleaning {
     pub results: FxHashMap<ValueId, Safety>,
     /// What holds of its value alone, besides what its kinds tell.
     values: FxHashMap<ValueId, Safety>,
+    /// What holds of the keys in the pairs that it gives, since a filter takes those at once.
+    pub keys: FxHashMap<ValueId, Safety>,
     /// What it does to one of its operands.
     pub uses: FxHashMap<(ValueId, ValueId), Safety>,
     /// What is known of a phi's input at the end of the block that it comes from.
@@ -165,7 +167,13 @@ impl Cleaning {
             }
             (Operation::Reports, _) => self.unheeded.extend((!is_heeded(code, guards, at)).then_some(at)),
             (Operation::Picks, &[list]) => add(&mut self.values, at, of_one_piece(code, list)),
-            (Operation::Filter, &[_, callback]) => add(&mut self.values, at, guards.shown_by(callback, true)),
+            (Operation::Filter, &[list, callback]) => {
+                add(&mut self.values, at, guards.shown_by(callback, true));
+                let (made, own) = (&code.program.values[list], &code.program.values[at]);
+                if made.as_call().is_some() && made.span.start == own.span.start {
+                    add(&mut self.keys, list, guards.shown_of_key(callback));
+                }
+            }
             // What was resolved from the root has no `..` left to lead out of the folder that it is then put under.
             (Operation::Nests, inner) => {
                 let is_rooted = |&&part: &&ValueId| {
@@ -180,9 +188,13 @@ impl Cleaning {
                     add(&mut self.uses, (at, *part), Safety::without(lost));
                 }
             }
-            (Operation::Embeds, parts) => parts.iter().for_each(|&it| {
-                add(&mut self.uses, (at, it), Safety::against([Hazard::Whole, Hazard::Absolute]))
-            }),
+            (Operation::Embeds, parts) => {
+                let results =
+                    parts.iter().flat_map(|&it| code.lookup.functions(it)).map(|it| code.exit(it.0));
+                for part in parts.iter().copied().chain(results) {
+                    add(&mut self.uses, (at, part), Safety::against([Hazard::Whole, Hazard::Absolute]));
+                }
+            }
             // The shell gets the arguments as one line.
             (Operation::Shells, _) if code.has_option(at, Operation::Shells) => {
                 let given = code.call(at).into_iter().flat_map(|it| it.arguments).map(|&it| code.resolve(it));

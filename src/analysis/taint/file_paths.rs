@@ -17,7 +17,7 @@ impl Code<'_> {
         steps: usize,
         test: &dyn Fn(ValueId, Operands) -> bool,
     ) -> bool {
-        let made = self.awaited(path);
+        let made = self.awaited(self.before_implicit_calls(path));
         if let Some(parts) = self.operation(made, Operation::Normalizes) {
             return test(made, parts);
         }

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::access_path::{self as path, ANY, ELEMENT, FULFILLED, KEYS, REJECTED, STATE, THROWN};
 use super::builder::{Builder, Part, Resolvers};
-use super::code::TEXTLESS;
+use super::code::{Code, TEXTLESS};
 use super::edge::Mode;
 use super::safety::Safety;
 use super::schemas::Side;
@@ -30,6 +30,26 @@ impl Site<'_> {
     /// How the result is made from the receiver. An object with fields is no text, and at most has a method of the same name.
     fn deriving(self) -> Mode {
         if self.model.receiver == Some(Type::String) { Mode::Convert } else { Mode::Derive }
+    }
+}
+
+impl Code<'_> {
+    /// Whether the value is a member of a module or global, and has no model.
+    fn is_library_member(&self, value: ValueId) -> bool {
+        let definition = |value: ValueId| &self.program.values[self.resolve(value)];
+        let read = definition(value);
+        matches!(read.op, Op::Get(_)) && matches!(definition(read.operands[0]).op, Op::Global(_))
+    }
+
+    /// Whether the value is a library's function whose result may hold the text of its argument.
+    pub fn may_give_text(&self, value: ValueId) -> bool {
+        let (program, models) = (self.program, self.analysis.models);
+        let Op::Global(name) = program.values[self.resolve(value)].op else {
+            return self.is_library_member(value);
+        };
+        let Some(Item::Function(model)) = models.global(program.name(name)) else { return true };
+        model.taint.as_ref().is_none_or(|steps| !steps.is_empty())
+            && !model.signature.results.iter().all(|result| TEXTLESS.contains(Kinds::of_type(result)))
     }
 }
 
@@ -74,7 +94,7 @@ impl<'a> Builder<'a> {
         }
         let mut models: SmallVec<[&FunctionModel; 2]> = code.lookup.models(at).into();
         // A callee that only shares its name with methods that have a model, as `lodash.trim` does, has none.
-        let is_named = callees.unknown && self.is_library_member(call.callee);
+        let is_named = callees.unknown && self.code.is_library_member(call.callee);
         models.retain(|it| !(is_named && it.receiver.is_some()));
         if models.is_empty() || !callees.unknown {
             models =
@@ -170,13 +190,6 @@ impl<'a> Builder<'a> {
         });
     }
 
-    /// Whether the value is a member of a module or global, and has no model.
-    fn is_library_member(&self, value: ValueId) -> bool {
-        let definition = |value: ValueId| &self.code.program.values[self.code.resolve(value)];
-        let read = definition(value);
-        matches!(read.op, Op::Get(_)) && matches!(definition(read.operands[0]).op, Op::Global(_))
-    }
-
     /// Leads to a promise what its `resolve` or `reject` is called with, or is passed on with. Says whether
     /// that is all that the call does.
     fn settle(&mut self, at: ValueId, call: Call<'_>) -> bool {
@@ -230,7 +243,9 @@ impl<'a> Builder<'a> {
     fn make_entries(&mut self, Site { at, call, model }: Site<'_>) {
         let whole = call.receiver.filter(|_| model.receiver.is_some()).or(call.arguments.first().copied());
         if let Some(whole) = whole.filter(|_| model.intrinsic == Some(Intrinsic::Entries)) {
-            self.edge(Mode::Copy, at, (whole, KEYS), (at, &format!("{ELEMENT}.0")));
+            self.with(self.cleaning.keys.get(&at).copied().unwrap_or_default(), |this| {
+                this.edge(Mode::Copy, at, (whole, KEYS), (at, &format!("{ELEMENT}.0")))
+            });
             self.edge(Mode::Copy, at, (whole, ANY), (at, &format!("{ELEMENT}.1")));
         }
     }
@@ -239,7 +254,7 @@ impl<'a> Builder<'a> {
     fn library_callback(&mut self, site: Site<'_>, steps: &[TaintStep]) {
         for out in steps {
             let TaintBase::CallbackResult(argument) = out.from.base else { continue };
-            if !site.call.arguments.get(argument as usize).is_some_and(|&it| self.may_give_text(it)) {
+            if !site.call.arguments.get(argument as usize).is_some_and(|&it| self.code.may_give_text(it)) {
                 continue;
             }
             let given = TaintBase::CallbackParameter { argument, parameter: 0 };
@@ -250,17 +265,6 @@ impl<'a> Builder<'a> {
                 });
             }
         }
-    }
-
-    /// Whether the value is a library's function whose result may hold the text of its argument.
-    fn may_give_text(&self, value: ValueId) -> bool {
-        let (program, models) = (self.code.program, self.code.analysis.models);
-        let Op::Global(name) = program.values[self.code.resolve(value)].op else {
-            return self.is_library_member(value);
-        };
-        let Some(Item::Function(model)) = models.global(program.name(name)) else { return true };
-        model.taint.as_ref().is_none_or(|steps| !steps.is_empty())
-            && !model.signature.results.iter().all(|result| TEXTLESS.contains(Kinds::of_type(result)))
     }
 
     /// Leads each input to the result, to the callbacks' parameters, and into the `changed` objects.

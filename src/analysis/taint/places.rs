@@ -4,12 +4,13 @@
 //! between two reads of it.
 
 use index_vec::IndexVec;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::access_path as path;
 use super::code::Code;
-use crate::ir::{Coercing, Op, ValueId};
+use crate::ir::{Coercing, Op, ValueId, VariableId};
 use crate::models::Effect;
 use crate::models::marks::Operation;
 use crate::source::{Interner, Symbol};
@@ -36,6 +37,10 @@ impl Places {
             Places { of: program.values.indices().map(|root| Place { root, path: empty }).collect(), paths };
         let mut leaders: Vec<Option<ValueId>> = vec![None; code.values.count()];
         let (mut computed, mut assigned) = (FxHashMap::default(), FxHashMap::default());
+        let stored = |at: ValueId| {
+            if let Op::Store(variable) = program.values[at].op { Some((variable, at)) } else { None }
+        };
+        let stores = code.instructions().filter_map(stored).into_group_map();
         for at in code.instructions() {
             let (instruction, function) = (&program.values[at], program.function_of(at));
             let leader = code.values.number(at).map(|number| *leaders[number.index()].get_or_insert(at));
@@ -54,6 +59,21 @@ impl Places {
                         }
                         _ => *assigned.entry((function, member)).insert_entry(places.of[at]).get(),
                     }
+                }
+                (Op::FreeValue(variable) | Op::SideEffect(variable), _) => {
+                    let all = stores.get(&variable).map_or(&[][..], Vec::as_slice);
+                    let Some(first) = first_value(code, at, variable, all).map(|it| places.of[it]) else {
+                        continue;
+                    };
+                    if instruction.operands.get(1).is_some_and(|&earlier| places.of[earlier] != first) {
+                        continue;
+                    }
+                    first
+                }
+                (Op::Element(index), _) => {
+                    let list = places.of[instruction.operands[0]];
+                    let Some(element) = places.extended(list, &format!(".{index}")) else { continue };
+                    assigned.get(&(function, element)).copied().unwrap_or(element)
                 }
                 (Op::Call(_), _)
                     if let Some((object, text)) =
@@ -88,6 +108,23 @@ impl Places {
         let path = [self.path(place), keys].concat();
         (path.len() <= LONGEST_PATH).then(|| Place { path: self.paths.get_or_intern(path), ..place })
     }
+}
+
+/// The one value that its owner gives a captured variable, if no other function is likely to have changed that by `at`:
+/// each other store is in the function of `at`, or in a callback that its owner has yet to make.
+fn first_value(code: &Code<'_>, at: ValueId, variable: VariableId, stores: &[ValueId]) -> Option<ValueId> {
+    let (program, owner) = (code.program, code.program.variables[variable].owner);
+    let (&first, others) =
+        stores.split_first().filter(|it| program.function_of(*it.0) == owner && *it.0 < at)?;
+    let (here, start) = (program.function_of(at), |it: ValueId| program.values[it].span.start);
+    let is_later = |&store: &ValueId| match program.function_of(store) {
+        function if function == owner => false,
+        function if here == owner => {
+            start(store) > start(at) && code.callers[function].iter().all(|&call| call >= at)
+        }
+        function => function == here,
+    };
+    (!others.is_empty() && others.iter().all(is_later)).then(|| program.values[first].operands[0])
 }
 
 /// Whether the instruction probably gives the same again for the same operands.

@@ -1,7 +1,7 @@
 //! What a validation schema lets through. The marks say which calls build one, and which apply it.
 
 use super::access_path::{self as path, ANY, ELEMENT};
-use super::code::Code;
+use super::code::{Code, TEXTLESS};
 use super::json_schemas::JsonSchema;
 use super::safety::Safety;
 use crate::ir::{Container, Op, ValueId};
@@ -112,6 +112,15 @@ impl Code<'_> {
         }
     }
 
+    /// Whether the value is a function that always gives a number or the like.
+    fn gives_no_text(&self, function: ValueId) -> bool {
+        match self.program.values[self.resolve(function)].op {
+            Op::Closure(own) => self.results(own).all(|it| TEXTLESS.contains(self.analysis.kinds(it))),
+            Op::Global(_) => !self.may_give_text(function),
+            _ => false,
+        }
+    }
+
     fn accepted(
         &self,
         schema: ValueId,
@@ -175,6 +184,14 @@ impl Code<'_> {
                 *safety = safety.and(Safety::against(part.is_empty().then_some(Hazard::Length)));
             }
             parts
+        } else if let Some(&[inner, function]) = operands(Operation::SchemaTransforms).as_deref() {
+            match side {
+                Side::Given => under("", inner),
+                Side::Result if self.gives_no_text(function) => {
+                    vec![(String::new(), Safety::without(Labels::MODELLED))]
+                }
+                Side::Result => anything(),
+            }
         } else if let Some((is_kept, &[whole, keys])) =
             (picked.as_deref().map(|it| (true, it))).or(omitted.as_deref().map(|it| (false, it)))
         {

@@ -176,6 +176,7 @@ fn is_lookup(code: &Code<'_>, at: ValueId) -> bool {
 /// The source close by that a call decodes. No test or sanitizer of the encoded text holds of the result, so that is a source anew.
 fn encoded_source<T: Copy>(code: &Code<'_>, sources: &FxHashMap<ValueId, T>, at: ValueId) -> Option<T> {
     let mut pending = code.operation(at, Operation::Decodes)?.to_vec();
+    pending.extend(code.access(at).map(|(parsed, _)| parsed));
     for _ in 0..MAX_STEPS {
         let made = code.resolve(pending.pop()?);
         let (instruction, callees) = (&code.program.values[made], code.hints.callees(made));

@@ -22,6 +22,7 @@ const OBJECTS: ObjectModel = ObjectModel {
     compiler: "Function",
     returning: "return ",
     this: "this",
+    listed_key: "key",
     of_activation: &["caller", "arguments"],
     running_functions: &["callee", "caller"],
     primitives: &["undefined", "null", "true", "false", "NaN", "Infinity"],

@@ -306,6 +306,14 @@ impl<'a> Guards<'a> {
         self.of_first_parameter(function, &facts)
     }
 
+    /// What a callback shows of the key of the pair that it is given, by giving a true result.
+    pub fn shown_of_key(&mut self, callback: ValueId) -> Safety {
+        let Some(function) = self.callback(callback) else { return Safety::NONE };
+        let pair = self.code.program.functions[function].parameters.first();
+        let key = pair.and_then(|&it| self.places.extended(self.places.of(it), ".0"));
+        key.map_or(Safety::NONE, |key| safety_of(key, &self.answer(function, None, true)))
+    }
+
     pub(super) fn of_first_parameter(&self, function: FunctionId, facts: &[Fact]) -> Safety {
         let first = self.code.program.functions[function].parameters.first();
         first.map_or(Safety::NONE, |&first| safety_of(self.places.of(first), facts))

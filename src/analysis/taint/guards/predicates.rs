@@ -128,6 +128,12 @@ impl Guards<'_> {
             self.read_no_length(made, facts);
         }
         self.read_character(made, other, equal, facts);
+        if let Some(&[text, start, _]) = code.operation(made, Operation::Shortens).as_deref()
+            && equal
+            && self.is_written(start, "0")
+        {
+            self.read_prefix(text, other, true, facts);
+        }
         if !equal && self.is_written(other, "..") {
             self.read_first_piece(made, facts);
         }

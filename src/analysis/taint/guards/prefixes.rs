@@ -148,10 +148,13 @@ impl Guards<'_> {
     /// A comparison such as `url[1] === "/"`.
     pub(super) fn read_character(&self, read: ValueId, other: ValueId, equal: bool, facts: &mut Vec<Fact>) {
         let (code, instruction) = (self.code, &self.code.program.values[read]);
-        let (Op::Get(_), Some(character @ ("/" | "\\"))) = (instruction.op, code.literal_text(other)) else {
-            return;
+        let Some(character @ ("/" | "\\")) = code.literal_text(other) else { return };
+        let place = match (instruction.op, code.operation(read, Operation::Character).as_deref()) {
+            (Op::Get(_), _) => code.access(read),
+            (_, Some(&[text, index])) => Some((text, code.key(index))),
+            _ => None,
         };
-        let Some((text, key)) = code.access(read) else { return };
+        let Some((text, key)) = place else { return };
         match (&*key, character, equal) {
             (".0", "/", true) => self.read_start(text, Start::SLASH, facts),
             (".1", "/", false) => self.read_start(text, Start::NO_SECOND_SLASH, facts),
