@@ -9,6 +9,7 @@ export default async function (fastify) {
   fastify.get('/c/:id', async (request, reply) => readFileSync(`d/${request.params.id}`)); // expect: path-traversal
   fastify.get('/d', async (request, reply) => reply.sendFile(request.query.name)); // ok
   fastify.get('/e', async (request, reply) => reply.sendFile('a.txt', request.query.root)); // expect: path-traversal
+  fastify.get('/i', async (request, reply) => reply.sendFile(request.query.name, '/')); // expect: path-traversal
   fastify.post('/f', async (request) => createWriteStream((await request.file()).fields.to.value)); // expect: path-traversal
   fastify.post('/g', async (request) => fastify.mongo.db.collection('users').findOne({ key: request.body.key })); // expect: nosql-injection
 }

@@ -15,4 +15,5 @@ require('express')().post('/', (req) => {
   pool.query(`SELECT 1 LIMIT ${z.string().transform(Number).parse(req.query.limit)}`); // ok
   pool.query(`SELECT 1 LIMIT ${z.string().transform((it) => parseInt(it, 10)).parse(req.query.first)}`); // ok
   pool.query(`SELECT 1 LIMIT ${z.string().transform((it) => it.trim()).parse(req.query.last)}`); // expect: sql-injection
+  pool.query(`SELECT ${z.string().regex(/^[\w%]+$/).transform(decodeURIComponent).parse(req.query.word)}`); // expect: sql-injection
 });

@@ -10,6 +10,13 @@ app.post('/', (req) => {
   if (file.startsWith(WITHOUT)) fs.rmSync(file); // expect: path-traversal
 });
 
+app.post('/absolute', (req) => {
+  const { user, name } = req.body;
+  if (user.includes('..')) return;
+  const folder = path.resolve('/srv', user), file = path.resolve(folder, name);
+  if (file.startsWith(folder + path.sep)) fs.rmSync(file); // expect: path-traversal
+});
+
 app.post('/chosen', (req) => {
   const { folder, user, name } = req.body;
   const file = path.resolve(name);

@@ -7,3 +7,4 @@ $.fn.tip = function (options) {
   this.html('<b>' + $(this).attr('id') + '</b>'); // ok
   this.html('<b>' + $('<p>').text(settings.title).html() + '</b>'); // ok
 };
+document.title = require('js-beautify').html(location.hash); // ok

@@ -1,6 +1,5 @@
 const User = require('mongoose').model('User');
 const validator = require('validator');
-const format = require('pg-format');
 const pool = new (require('pg').Pool)();
 
 require('express')().post('/', (req) => {
@@ -9,7 +8,6 @@ require('express')().post('/', (req) => {
   User.find({ $text: { $search: words }, age: { $gte: least } }); // ok
   User.find({ age: least }); // expect: nosql-injection
   if (validator.isEmail(email)) User.findOne({ email }); // ok
-  pool.query(format('SELECT * FROM users WHERE name = %L', words)); // ok
-  pool.query(format('SELECT * FROM users ORDER BY %s', words)); // expect: sql-injection
+  User.find({ $expr: { $gt: ['$age', least] } }); // expect: nosql-injection
   pool.query('SELECT * FROM users ORDER BY id ' + (['ASC', 'DESC'].includes(order?.toUpperCase()) ? order.toUpperCase() : '')); // ok
 });

@@ -21,3 +21,16 @@ server.on('request', function (req, res) {
     fs.createReadStream(other); // expect: path-traversal
   });
 });
+
+server.on('request', function (req, res) {
+  var folder = req.query.folder, counts = {}, settings = {};
+  if (!/^\w+$/.test(folder)) return;
+  setInterval(function () {
+    fs.readdirSync(folder); // expect: path-traversal
+    folder = req.query.next;
+  }, 1000);
+  var key = req.query.key;
+  if (!Object.hasOwn(counts, key)) counts[key] = {};
+  counts[key][req.query.name] = 1; // ok
+  settings[key][req.query.name] = 1; // expect: prototype-pollution
+});

@@ -153,7 +153,7 @@ fn top_level(reader: &mut Reader, key: &Key, value: &Value, file: &mut ModelFile
     Some(())
 }
 
-/// Those in an array. Each that is not valid is an error.
+/// The names that an array lists. Each that is not valid is an error.
 fn names(
     reader: &mut Reader,
     value: &Value,

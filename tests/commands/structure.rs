@@ -99,10 +99,13 @@ fn a_route_has_the_prefixes_and_the_middleware_of_its_routers() {
            app.register(plugin(async (it) => { it.get("/users/:id", function show() {}); }), { prefix: "/ignored" });"#,
         r#"import make from "fastify";
            make().register(async (fastify) => { fastify.get("/:id", guard, function show() {}); }, { prefix: "/users" });"#,
-        r#"export default async function (fastify) { fastify.addHook("onRequest", guard); fastify.get("/users/:id", function show() {}); }"#,
+        r#"export const other = (fastify) => fastify.addHook("onRequest", log);
+           export default async function (fastify) { fastify.addHook("onRequest", guard); fastify.get("/users/:id", function show() {}); }"#,
         r#"const app = require("express")(), users = { one: [guard, function show() {}] }; app.get("/users/:id", users.one);"#,
-        r#"import { Controller, Get, UseGuards } from "@nestjs/common"; abstract class Base { @Get(":id") show() {} }
-           @Controller("users") @UseGuards(guard) export class Users extends Base {}"#,
+        r#"import { Controller, Get, UseGuards } from "@nestjs/common"; @UseGuards(guard) abstract class Base { @Get(":id") show() {} }
+           @Controller("users") export class Users extends Base {} @Controller("other") export class Other extends Base { show() {} }"#,
+        r#"import make from "fastify"; import plugin from "fastify-plugin"; export const other = (fastify) => fastify.addHook("onRequest", log);
+           make().register(plugin(async (it) => { it.addHook("onRequest", guard); it.get("/:id", function show() {}); }, { encapsulate: true }), { prefix: "/users" });"#,
     ] {
         let sandbox = Sandbox::new(&[("a.ts", code)]);
         assert_eq!(sandbox.rows(ROUTES, "."), ["GET\t/users/:id\tshow"], "{code}");
@@ -153,6 +156,12 @@ fn routes_are_found_in_lists_spreads_and_helpers() {
     let spread =
         "const all = { preHandler: [guard] }; require('fastify')().get('/a', { ...all, schema }, show);";
     assert_eq!(ask(spread, guarded), ["GET\t/a"]);
+    assert_eq!(ask("app.all('/a/*', guard); app.get('/a', show);", guarded), [""; 0]);
+    assert_eq!(
+        ask("const it = require('fastify')(); it.all('/*', guard); it.get('/a', show);", guarded),
+        [""; 0]
+    );
+    assert_eq!(ask("app.get('/a', show).post('', guard);", ROUTES), ["GET\t/a\tshow", "POST\t/\tguard"]);
     let chained = "new (require('hono').Hono)().get('/a', show).post(guard);";
     assert_eq!(ask(chained, ROUTES), ["GET\t/a\tshow", "POST\t/a\tguard"]);
     let late = "function early() { app.get('/a', show); } early(); app.use(guard); app.get('/b', show);";

@@ -58,7 +58,8 @@ impl<'a> Solver<'a> {
                 let Meaning::Type(ty) = &mark.meaning else { continue };
                 let has_model =
                     *modelled.entry(ty).or_insert_with(|| !analysis.models.members_of(ty).is_empty());
-                let given = if has_model { Referent::Typed(ty, None) } else { Referent::Marked(ty) };
+                let given =
+                    if has_model { Referent::Typed(ty, Some(parameter)) } else { Referent::Marked(ty) };
                 for &frame in frames.of(self.program.function_of(parameter).raw()) {
                     self.give(self.node(frame, parameter), given);
                 }

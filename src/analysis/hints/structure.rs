@@ -177,6 +177,12 @@ impl<'a> Hints<'a> {
         found.into_iter().sorted_unstable().dedup().collect()
     }
 
+    /// The program's classes that extend each one directly.
+    pub fn heirs(&self) -> FxHashMap<FunctionId, Vec<FunctionId>> {
+        let pairs = self.parents().into_iter().filter_map(|(heir, _, parent)| Some((parent?, heir)));
+        pairs.dedup().into_group_map().into_iter().collect()
+    }
+
     /// Each class with what it extends: its qualified name, and the class if that is the program's.
     pub fn parents(&self) -> Vec<(FunctionId, Cow<'a, str>, Option<FunctionId>)> {
         let (solver, mut found) = (&self.solver, Vec::new());

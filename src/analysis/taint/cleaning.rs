@@ -169,6 +169,7 @@ impl Cleaning {
             (Operation::Picks, &[list]) => add(&mut self.values, at, of_one_piece(code, list)),
             (Operation::Filter, &[list, callback]) => {
                 add(&mut self.values, at, guards.shown_by(callback, true));
+                // Nothing else has the list if the filter is written straight after the call that makes it.
                 let (made, own) = (&code.program.values[list], &code.program.values[at]);
                 if made.as_call().is_some() && made.span.start == own.span.start {
                     add(&mut self.keys, list, guards.shown_of_key(callback));
@@ -238,10 +239,11 @@ impl Cleaning {
         };
         let Some(last) = parts.iter().rposition(|&it| code.constant(it).is_none()) else { return };
         for (index, &part) in parts[..=last].iter().enumerate() {
-            // A path ends the host before it.
+            // A path ends the host before it. But a server may also accept a target such as `*@host/`.
             let start = if code.shapes(part).iter().all(|it| it.starts_with('/')) { "/" } else { "" };
+            let doubt = |before: &str| Safety::DOUBT.within(after_url_prefix(&[before, start].concat()));
             let safety =
-                of_each(&prefix, |it| after_url_prefix(&[it, start].concat()).and(embedded(it))).and(key);
+                of_each(&prefix, |it| after_url_prefix(it).and(doubt(it)).and(embedded(it))).and(key);
             self.place(code, guards, part, &prefix);
             known.entry(part).and_modify(|earlier| *earlier = earlier.or(safety)).or_insert(safety);
             if index < last {
@@ -332,8 +334,7 @@ fn validated_fields<'a>(code: &Code<'a>) -> FxHashMap<(FunctionId, &'a str), Saf
             add(&mut fields, key, code.schema_safety(decorator.value));
         }
     }
-    let parents = if fields.is_empty() { Vec::new() } else { code.hints.parents() };
-    let heirs = parents.into_iter().filter_map(|(heir, _, parent)| Some((parent?, heir))).into_group_map();
+    let heirs = if fields.is_empty() { FxHashMap::default() } else { code.hints.heirs() };
     // A class that decorates a field again is judged by that alone.
     let mut pending =
         Vec::from_iter(fields.iter().map(|(&key, &safety)| (key, safety)).sorted_by_key(|it| it.0));

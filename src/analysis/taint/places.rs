@@ -62,13 +62,10 @@ impl Places {
                 }
                 (Op::FreeValue(variable) | Op::SideEffect(variable), _) => {
                     let all = stores.get(&variable).map_or(&[][..], Vec::as_slice);
-                    let Some(first) = first_value(code, at, variable, all).map(|it| places.of[it]) else {
+                    let Some(first) = first_value(code, variable, all).filter(|&it| it < at) else {
                         continue;
                     };
-                    if instruction.operands.get(1).is_some_and(|&earlier| places.of[earlier] != first) {
-                        continue;
-                    }
-                    first
+                    places.of[first]
                 }
                 (Op::Element(index), _) => {
                     let list = places.of[instruction.operands[0]];
@@ -110,21 +107,16 @@ impl Places {
     }
 }
 
-/// The one value that its owner gives a captured variable, if no other function is likely to have changed that by `at`:
-/// each other store is in the function of `at`, or in a callback that its owner has yet to make.
-fn first_value(code: &Code<'_>, at: ValueId, variable: VariableId, stores: &[ValueId]) -> Option<ValueId> {
-    let (program, owner) = (code.program, code.program.variables[variable].owner);
-    let (&first, others) =
-        stores.split_first().filter(|it| program.function_of(*it.0) == owner && *it.0 < at)?;
-    let (here, start) = (program.function_of(at), |it: ValueId| program.values[it].span.start);
-    let is_later = |&store: &ValueId| match program.function_of(store) {
-        function if function == owner => false,
-        function if here == owner => {
-            start(store) > start(at) && code.callers[function].iter().all(|&call| call >= at)
-        }
-        function => function == here,
+/// The one value that its owner gives a captured variable, if each other store only adds a constant to the variable's end.
+/// What was shown of that value holds of the longer text too.
+fn first_value(code: &Code<'_>, variable: VariableId, stores: &[ValueId]) -> Option<ValueId> {
+    let (values, (&first, others)) = (&code.program.values, stores.split_first()?);
+    let is_own = |it: ValueId| matches!(values[it].op, Op::FreeValue(it) | Op::SideEffect(it) | Op::Phi(it) if it == variable);
+    let appends = |&store: &ValueId| {
+        let stored = values[store].operands[0];
+        matches!(values[stored].operands[..], [text, end] if code.joins(stored) && is_own(text) && code.constant(end).is_some())
     };
-    (!others.is_empty() && others.iter().all(is_later)).then(|| program.values[first].operands[0])
+    (!others.is_empty() && others.iter().all(appends)).then(|| values[first].operands[0])
 }
 
 /// Whether the instruction probably gives the same again for the same operands.

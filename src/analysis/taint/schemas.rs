@@ -186,11 +186,9 @@ impl Code<'_> {
             parts
         } else if let Some(&[inner, function]) = operands(Operation::SchemaTransforms).as_deref() {
             match side {
+                _ if !self.gives_no_text(function) => anything(),
                 Side::Given => under("", inner),
-                Side::Result if self.gives_no_text(function) => {
-                    vec![(String::new(), Safety::without(Labels::MODELLED))]
-                }
-                Side::Result => anything(),
+                Side::Result => vec![(String::new(), Safety::without(Labels::MODELLED))],
             }
         } else if let Some((is_kept, &[whole, keys])) =
             (picked.as_deref().map(|it| (true, it))).or(omitted.as_deref().map(|it| (false, it)))

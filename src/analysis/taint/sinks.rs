@@ -140,10 +140,12 @@ pub(super) fn handed<'a>(code: &Code<'a>, at: ValueId, call: Call<'a>) -> Vec<(V
 /// Whether a call has an option that keeps it within bounds, such as a root folder.
 fn is_confined(code: &Code<'_>, at: ValueId) -> bool {
     let (program, mut pending) = (code.program, Vec::new());
+    let has_root =
+        || code.call(at).is_some_and(|it| it.arguments.iter().any(|&it| code.literal_text(it) == Some("/")));
     let has_option = |mark: &Mark| {
         let mut set =
             code.marked_operands(at, mark).into_iter().flat_map(|it| code.option(at, it, &mark.part));
-        set.any(|it| code.literal_text(it) != Some("/")) || mark.place == Place::Value
+        set.any(|it| code.literal_text(it) != Some("/")) || (mark.place == Place::Value && !has_root())
     };
     if code
         .marks(at)

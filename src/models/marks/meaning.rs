@@ -33,6 +33,7 @@ const SINKS: &[&str] = &[
     "sql",
     "sql/maybe",
     "nosql",
+    "nosql/expression",
     "path",
     "path/write",
     "path/probe",
@@ -44,6 +45,7 @@ const SINKS: &[&str] = &[
     "html/type",
     "html/dom",
     "html/selector",
+    "html/maybe",
     "pattern",
 ];
 
@@ -181,6 +183,8 @@ pub(crate) enum Operation {
     HasNoErrors,
     Follows,
     FitsExactly,
+    FallsThrough,
+    KeepsPath,
     Character,
     OverridesMethod,
     Intercepts,

@@ -1,15 +1,14 @@
 //! The routes that decorators declare: `@Controller("users") class { @Get(":id") find() {} }`.
 
-use std::collections::HashMap;
-
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Route;
 use super::registration::{Given, join, method_of};
 use super::routers::Routers;
+use crate::analysis::hints::Hints;
 use crate::analysis::hints::solver::{FrameId, Solver};
-use crate::ir::ValueId;
+use crate::ir::{FunctionId, ValueId};
 use crate::models::{FunctionModel, Intrinsic};
 use crate::source::Span;
 
@@ -19,12 +18,7 @@ const MAX_MODULES: usize = 1024;
 const MAX_HEIRS: usize = 64;
 
 impl<'a> Solver<'a> {
-    /// `heirs` has the classes that extend each class.
-    pub(super) fn decorated_routes(
-        &self,
-        routers: &Routers<'_, 'a>,
-        heirs: &HashMap<Span, Vec<Span>>,
-    ) -> Vec<Route> {
+    pub(super) fn decorated_routes(&self, routers: &Routers<'_, 'a>, hints: &Hints<'_>) -> Vec<Route> {
         let models: FxHashMap<ValueId, &FunctionModel> =
             self.modelled.iter().map(|&(id, model)| (self.calls[id].site, model)).collect();
         let decorators = self.analysis.decorators().into_iter();
@@ -42,20 +36,30 @@ impl<'a> Solver<'a> {
             classes.map(move |class| (class, path.clone()))
         });
         let (controllers, mut found) = (controllers.into_group_map(), Vec::new());
+        let span = |class: FunctionId| self.program.functions[class].span;
+        let (heirs, methods) =
+            if decorators.is_empty() { Default::default() } else { (hints.heirs(), hints.methods()) };
+        let heirs = FxHashMap::from_iter(heirs.into_iter().map(|(class, heirs)| (span(class), heirs)));
+        let methods = FxHashSet::from_iter(methods.into_iter().map(|(class, name, ..)| (class, name)));
         for (handler, function) in self.program.functions.iter_enumerated() {
-            let is_controller = |class: &Span| with(*class, Intrinsic::Prefix).next().is_some();
             let inherited = with(function.span, Intrinsic::Route).flat_map(|&(base, model, call)| {
                 let mut classes = vec![base];
                 for next in 0..MAX_HEIRS {
-                    classes.extend(classes.get(next).and_then(|it| heirs.get(it)).into_iter().flatten());
+                    let heirs = classes.get(next).and_then(|it| heirs.get(it)).into_iter().flatten();
+                    let inheriting =
+                        heirs.filter(|&&it| !methods.contains(&(it, self.program.name(function.name))));
+                    classes.extend(inheriting.map(|&it| span(it)));
                 }
-                classes.retain(is_controller);
-                classes.extend(classes.is_empty().then_some(base));
-                classes.into_iter().map(move |class| (class, model, call))
+                classes.retain(|&it| with(it, Intrinsic::Prefix).next().is_some());
+                classes.extend((classes.is_empty() && !heirs.contains_key(&base)).then_some(base));
+                classes.into_iter().map(move |class| (base, class, model, call))
             });
-            for (class, model, call) in inherited {
+            for (base, class, model, call) in inherited {
                 let own = with(class, Intrinsic::Prefix).next().map(|it| given(it.2).paths);
-                let guards = with(class, Intrinsic::Mount).chain(with(function.span, Intrinsic::Mount));
+                let guards = [base, class, function.span]
+                    .into_iter()
+                    .dedup()
+                    .flat_map(|it| with(it, Intrinsic::Mount));
                 let guards = guards.flat_map(|it| given(it.2).handlers).map(|it| it.1).collect_vec();
                 let levels = [controllers.get(&class).cloned(), own, Some(given(call).paths)];
                 for parts in levels.into_iter().flatten().multi_cartesian_product() {

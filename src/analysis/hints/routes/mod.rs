@@ -38,11 +38,8 @@ impl Hints<'_> {
             path,
             middleware,
         });
-        let span = |class: FunctionId| self.analysis.program.functions[class].span;
-        let heirs =
-            self.parents().into_iter().filter_map(|(heir, _, parent)| Some((span(parent?), span(heir))));
         registered
-            .chain(self.solver.decorated_routes(&routers, &heirs.into_group_map()))
+            .chain(self.solver.decorated_routes(&routers, self))
             .chain(self.file_routes())
             .sorted_unstable()
             .dedup()

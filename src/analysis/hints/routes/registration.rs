@@ -16,6 +16,17 @@ const SPREAD_WINDOW: usize = 256;
 /// A value, with the frame that it is in.
 pub(super) type Given = (FrameId, ValueId);
 
+/// Which requests a path gives to middleware.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Fit {
+    /// Those for the path, and for all under it.
+    Prefix,
+    /// Only those for the path itself, unless it ends in `*` or there is none.
+    Exact,
+    /// Those that a route with the path would get. So `/a/*` does not fit `/a`.
+    Route,
+}
+
 #[derive(Clone)]
 pub(super) struct Registration {
     pub site: ValueId,
@@ -25,9 +36,8 @@ pub(super) struct Registration {
     pub methods: Vec<String>,
     /// In order.
     pub handlers: Vec<Given>,
-    /// As middleware, it sees only requests for the very path, unless that ends in `*`.
-    pub is_exact: bool,
-    /// It also sees those for routes that were registered before it.
+    pub fit: Fit,
+    /// As middleware, it also sees requests for routes that were registered before it.
     pub is_retroactive: bool,
 }
 
@@ -169,7 +179,7 @@ impl Solver<'_> {
         }
         handlers.extend(last);
         paths.extend(paths.is_empty().then(String::new));
-        Registration { site, paths, methods, handlers, is_exact: false, is_retroactive: false }
+        Registration { site, paths, methods, handlers, fit: Fit::Prefix, is_retroactive: false }
     }
 
     /// Whether a route's option of this name runs only after its handler.

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::registration::{Registration, join, method_of};
+use super::registration::{Fit, Registration, join, method_of};
 use crate::analysis::hints::solver::{Call, Node, Ref, Referent, Solver};
 use crate::ir::{FunctionId, ValueId};
 use crate::models::marks::{Meaning, Operation};
@@ -40,7 +40,11 @@ impl Registration {
             let mut parts = path.split('/').filter(|it| !it.is_empty());
             let mut wanted = prefix.trim_end_matches('*').split('/').filter(|it| !it.is_empty());
             wanted.all(|wanted| parts.next().is_some_and(|part| part == wanted || wanted.starts_with(':')))
-                && (!self.is_exact || prefix.is_empty() || prefix.ends_with('*') || parts.next().is_none())
+                && match (self.fit, prefix.ends_with('*'), parts.next().is_some()) {
+                    (Fit::Prefix, ..) | (Fit::Exact, true, _) => true,
+                    (Fit::Route, true, has_more) => has_more || prefix == "/*" || !prefix.ends_with("/*"),
+                    (_, false, has_more) => !has_more || (prefix.is_empty() && self.fit == Fit::Exact),
+                }
         })
     }
 }
@@ -51,7 +55,16 @@ impl<'s, 'a> Routers<'s, 'a> {
             solver.edges.iter().flat_map(|(&site, edges)| edges.iter().map(move |it| (it.function, site)));
         let callers = calls.sorted_unstable().into_group_map().into_iter().collect();
         let wrapping = solver.modelled.iter().filter(|it| it.1.intrinsic == Some(Intrinsic::Unscoped));
-        let plugins = wrapping.filter_map(|it| solver.calls[it.0].arguments.first());
+        let is_scoped = |call: &Call| {
+            let given = solver.program.values[call.site].as_call().and_then(|it| it.arguments.get(1));
+            given
+                .and_then(|&it| solver.options((call.frame, it)))
+                .is_some_and(|it| it.iter().any(|it| it.0 == "encapsulate"))
+        };
+        let plugins = wrapping
+            .map(|it| &solver.calls[it.0])
+            .filter(|it| !is_scoped(it))
+            .filter_map(|it| it.arguments.first());
         let unscoped = plugins.flat_map(|&it| solver.functions(it)).collect();
         let (all, routes, servers) = Default::default();
         let mut routers = Routers { solver, all, routes, servers, callers, unscoped };
@@ -83,8 +96,11 @@ impl<'s, 'a> Routers<'s, 'a> {
     fn held(&self, node: Node) -> Vec<Ref> {
         let referents = &self.solver.referents;
         let mut held = self.solver.members(node).filter(|&it| referents[it].ty().is_some()).collect_vec();
-        let is_declared = |&it: &Ref| {
-            matches!(referents[it].referent, Referent::Typed(_, None) | Referent::Result(_, None))
+        let is_declared = |&it: &Ref| match referents[it].referent {
+            Referent::Typed(_, site) => {
+                site.is_none_or(|it| self.solver.program.values[it].as_call().is_none())
+            }
+            referent => matches!(referent, Referent::Result(_, None)),
         };
         if !held.iter().all(is_declared) {
             held.retain(|it| !is_declared(it));
@@ -126,20 +142,21 @@ impl<'s, 'a> Routers<'s, 'a> {
             (solver.registration(call.frame, call.site), self.held(this.unwrap_or(call.result)));
         match intrinsic {
             Intrinsic::Route => {
-                if given.paths == [""] {
+                if given.paths == [""] && self.does(model, Operation::KeepsPath, "") {
                     given.paths = self.chained_paths(call).unwrap_or(given.paths);
                 }
                 // What is given for every method comes before the routes for one.
                 let callee = solver.program.values[call.site].as_call().map(|it| it.callee);
-                let is_for_all = method_of(model) == "ALL"
+                let is_for_all = self.does(model, Operation::FallsThrough, "")
                     && callee.is_some_and(|it| solver.program.member_name(it).is_some());
                 for &owner in owners.iter().filter(|_| this.is_some()) {
                     self.routes.push((owner, model, given.clone()));
-                    let middleware = is_for_all.then(|| Registration { is_exact: true, ..given.clone() });
+                    let middleware = is_for_all.then(|| Registration { fit: Fit::Route, ..given.clone() });
                     self.router(owner).middleware.extend(middleware);
                 }
             }
             Intrinsic::Prefix => {
+                // It is the router's own prefix if the call gives its receiver back.
                 let is_own = model.taint.iter().flatten().any(|it| it.from.base == TaintBase::Receiver);
                 for made in if is_own { owners.clone() } else { self.held(call.result) } {
                     match owners.contains(&made) {
@@ -167,7 +184,11 @@ impl<'s, 'a> Routers<'s, 'a> {
                     given.paths = vec![String::new()];
                     children.iter().for_each(|&it| self.router(it).is_unscoped = true);
                 }
-                given.is_exact = self.does(model, Operation::FitsExactly, &given.paths[0]);
+                given.fit = if self.does(model, Operation::FitsExactly, &given.paths[0]) {
+                    Fit::Exact
+                } else {
+                    Fit::Prefix
+                };
                 given.handlers.retain(|&(frame, value)| {
                     let routers = self.held(solver.node(frame, value));
                     children.extend(&routers);

@@ -21,7 +21,7 @@ use super::places::{Place, Places};
 use super::safety::Safety;
 use crate::analysis::Kinds;
 use crate::graph::{Graph, Visit};
-use crate::ir::{Access, BlockId, FunctionId, Op, Traits, ValueId};
+use crate::ir::{BlockId, FunctionId, Op, Traits, ValueId};
 use crate::models::Stops;
 use crate::models::marks::{Labels, Operation, Punctuation};
 use prefixes::Start;
@@ -236,8 +236,7 @@ impl<'a> Guards<'a> {
         self.block = id;
         for &at in &block.values {
             self.read_continuation(at);
-            let (stops, mut facts) = (self.always_stops(at), self.if_completed(at));
-            self.read_new_member(at, &mut facts);
+            let (stops, facts) = (self.always_stops(at), self.if_completed(at));
             match program.guarded(id) == Some(at) {
                 true if stops => _ = self.cut.insert((id, block.successors[0])),
                 true if !facts.is_empty() => _ = self.edges.insert((id, block.successors[0]), facts),
@@ -250,28 +249,6 @@ impl<'a> Guards<'a> {
         for (&to, outcome) in block.successors.iter().zip([true, false]).filter(|_| end.op == Op::Branch) {
             let facts = self.if_has(end.operands[0], outcome);
             self.edges.extend((!facts.is_empty()).then_some(((id, to), facts)));
-        }
-    }
-
-    /// In `if (!Object.hasOwn(o, key)) o[key] = {}`, the store makes true what the test has found false.
-    fn read_new_member(&self, at: ValueId, facts: &mut Vec<Fact>) {
-        let (code, values) = (self.code, &self.code.program.values);
-        let (Op::Set(Access::Computed), &[object, key, stored]) = (values[at].op, &values[at].operands[..])
-        else {
-            return;
-        };
-        let is_new = |it: ValueId| matches!(values[code.resolve(it)].op, Op::New(_));
-        let choices = code.choices(code.resolve(stored));
-        let is_test = |it: ValueId| {
-            code.operation(it, Operation::Owns).is_some_and(|given| {
-                given.iter().map(|&it| self.places.of(it)).eq([object, key].map(|it| self.places.of(it)))
-            })
-        };
-        if self.sought == Sought::Safety
-            && (is_new(stored) || (!choices.is_empty() && choices.into_iter().all(is_new)))
-            && (0..at.index()).rev().take(MAX_CHAIN).map(ValueId::new).any(is_test)
-        {
-            self.conclude(key, Safety::without(Labels::of_keys()), facts);
         }
     }
 

@@ -124,9 +124,9 @@ impl Guards<'_> {
     /// if that data is in the path too.
     fn confine(&self, path: ValueId, folder: ValueId, safety: Safety, facts: &mut Vec<Fact>) {
         let (code, known) = (self.code, self.on_way(self.block, None, None));
-        let upward = Labels::of([Hazard::Path]);
+        let leaving = Labels::of_paths();
         let is_free = |&part: &ValueId| {
-            code.is_input(part) && safety_of(self.places.of(part), &known).lost & upward != upward
+            code.is_input(part) && safety_of(self.places.of(part), &known).lost & leaving != leaving
         };
         let (parts, mut chosen) = (code.parts_of_path(path), code.parts_of_path(folder));
         chosen.retain(is_free);
