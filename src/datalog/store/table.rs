@@ -1,7 +1,6 @@
 //! The tuples of one relation, in the order in which they were added.
 
 use itertools::Itertools;
-use rayon::iter::repeat_n;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
@@ -45,6 +44,18 @@ impl Room {
     pub fn share(self, rows: usize, whole: usize) -> Room {
         Room { blocks: self.blocks * rows / whole, words: self.words * rows / whole }
     }
+}
+
+/// The first touch of a page costs more than filling it, so the threads of the pool share that too.
+fn append_together(rows: &mut Vec<Word>, parts: &[&[Word]]) {
+    let count = parts.iter().map(|it| it.len()).sum();
+    rows.reserve(count);
+    let mut free = rows.spare_capacity_mut();
+    let places =
+        Vec::from_iter(parts.iter().map(|it| free.split_off_mut(..it.len()).expect("it was reserved")));
+    places.into_par_iter().zip(parts).for_each(|(place, words)| _ = place.write_copy_of_slice(words));
+    // SAFETY: the places are the first `count` spare words, one after another, and each has been filled.
+    unsafe { rows.set_len(rows.len() + count) }
 }
 
 impl Table {
@@ -145,12 +156,7 @@ impl Table {
             .zip(known)
             .map(|(annex, known)| known.remove_from(&mut annex.rows))
             .collect();
-        let start = rows.len();
-        // The first touch of a page costs more than filling it, so the threads share that too.
-        rows.par_extend(repeat_n(0, new.iter().map(|it| it.len()).sum()).with_min_len(1 << 14));
-        let mut free = &mut rows[start..];
-        let places = Vec::from_iter(new.iter().filter_map(|it| free.split_off_mut(..it.len())));
-        places.into_par_iter().zip(new).for_each(|(place, words)| place.copy_from_slice(words));
+        append_together(rows, &new);
         self.len = self.rows.len() / 2;
         self.sketches.iter_mut().filter(|it| it.is_used()).for_each(|it| it.read = self.len);
         self.pairs.make_room_together(&self.rows);
