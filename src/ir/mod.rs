@@ -304,12 +304,7 @@ impl Program {
             Op::Get(access) | Op::Set(access) | Op::Define(access, _) if let Some(name) = access.name() => {
                 Some(self.name(name))
             }
-            Op::Get(_) | Op::Set(_) | Op::Define(..) => {
-                match self.literal(self.origin(instruction.operands[1]))? {
-                    Constant::String(bytes) => std::str::from_utf8(bytes).ok(),
-                    _ => None,
-                }
-            }
+            Op::Get(_) | Op::Set(_) | Op::Define(..) => self.literal_text(instruction.operands[1]),
             _ => None,
         }
     }
@@ -382,6 +377,14 @@ impl Program {
     pub fn literal(&self, value: ValueId) -> Option<&Constant> {
         match self.values[value].op {
             Op::Constant(id) => Some(&self.constants[id]),
+            _ => None,
+        }
+    }
+
+    /// The text of the string literal that is a value's [origin](Self::origin).
+    pub(crate) fn literal_text(&self, value: ValueId) -> Option<&str> {
+        match self.literal(self.origin(value))? {
+            Constant::String(bytes) => str::from_utf8(bytes).ok(),
             _ => None,
         }
     }

@@ -1,6 +1,6 @@
 //! The object literals that a call is given in place, such as the descriptor of a property.
 
-use crate::ir::{Constant, Container, Op, Program, ValueId};
+use crate::ir::{Container, Op, Program, ValueId};
 
 /// The keys and values of an object literal that is made in the arguments of a call, and is whole when it is made.
 pub(super) fn literal_entries(
@@ -14,10 +14,7 @@ pub(super) fn literal_entries(
         && site.span.file == made.span.file
         && site.span.range().contains(&(made.span.start as usize))
         && !(literal.index() + 1..call.index()).any(is_added_to);
-    let entry = |pair: &[ValueId]| match program.literal(program.origin(pair[0]))? {
-        Constant::String(key) => Some((str::from_utf8(key).ok()?, pair[1])),
-        _ => None,
-    };
+    let entry = |pair: &[ValueId]| Some((program.literal_text(pair[0])?, pair[1]));
     is_whole.then(|| made.operands.chunks_exact(2).map(entry).collect())?
 }
 

@@ -7,7 +7,7 @@ use super::made_functions::Made;
 use super::patches::GLOBAL;
 use super::shape::Shape;
 use crate::analysis::Kinds;
-use crate::ir::{Constant, ValueId};
+use crate::ir::ValueId;
 use crate::models::{FunctionModel, Intrinsic, Item};
 
 /// No other step of a call has this slot.
@@ -24,10 +24,7 @@ impl<'a> Context<'a, '_> {
         let (program, site) = (self.program, self.site(call));
         let takes_code = model.is_none_or(|it| it.sees_scope || it.intrinsic == Some(Intrinsic::Compile));
         let start = if model.is_none() { program.semantics.objects.returning } else { "" };
-        let text = move |&given: &ValueId| match program.literal(program.origin(given))? {
-            Constant::String(bytes) if bytes.starts_with(start.as_bytes()) => str::from_utf8(bytes).ok(),
-            _ => None,
-        };
+        let text = move |&given: &ValueId| program.literal_text(given).filter(|it| it.starts_with(start));
         let texts =
             if takes_code && site.form.binds_this { site.arguments } else { &[] }.iter().filter_map(text);
         texts.flat_map(|it| it.split(|c: char| !c.is_alphanumeric())).filter(|it| !it.is_empty())

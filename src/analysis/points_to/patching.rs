@@ -15,7 +15,7 @@ use super::referent::Referent;
 use super::shape::{Ref, Shape};
 use super::solver::Solver;
 use crate::analysis::{Key, Kinds, key_at};
-use crate::ir::{Access, Constant, Op, Program, ValueId};
+use crate::ir::{Access, Op, Program, ValueId};
 use crate::models::{FunctionModel, Intrinsic, Models, Receiver};
 use crate::source::Symbol;
 
@@ -125,13 +125,6 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
         self.solver.network.shape_of(Slot::Value(value)).expect("every value has a node")
     }
 
-    fn text(&self, value: ValueId) -> Option<&'a str> {
-        match self.program.literal(self.program.origin(value))? {
-            Constant::String(bytes) => str::from_utf8(bytes).ok(),
-            _ => None,
-        }
-    }
-
     fn write(&mut self, write: ValueId, access: Access) {
         let (context, program) = (self.solver.context, self.program);
         let operands = &program.values[write].operands;
@@ -187,7 +180,7 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
         let mut slots = self.solver.context.arguments(call);
         let Some(object) = slots.by_ref().take(index + 1).last() else { return };
         let rest = site.arguments.get(index + 1..).unwrap_or_default();
-        let members = match rest.first().and_then(|&key| self.text(key)) {
+        let members = match rest.first().and_then(|&key| self.program.literal_text(key)) {
             Some(name) => Some(vec![name]),
             None if site.form.spread => None,
             None => rest
@@ -223,7 +216,7 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
             if self.refs(slot).is_empty() || (index == 1 && forwards()) {
                 continue;
             }
-            let name = operands.get(index + 1).and_then(|&next| self.text(next));
+            let name = operands.get(index + 1).and_then(|&next| self.program.literal_text(next));
             for &referent in self.refs(slot) {
                 if self.solver.context.is_container(referent, Kinds::all()) {
                     continue;
@@ -328,7 +321,7 @@ impl<'s, 'a> Finder<'s, '_, 'a, '_> {
         for (value, instruction) in self.program.instructions() {
             let name = match instruction.op {
                 Op::Set(access) | Op::Define(access, _) => access.name().map(|name| self.program.name(name)),
-                _ => self.text(value),
+                _ => self.program.literal_text(value),
             };
             if name.is_some_and(|name| self.is_global(name)) {
                 self.patches.add(GLOBAL, name);
