@@ -240,8 +240,14 @@ impl Cleaning {
         let Some(last) = parts.iter().rposition(|&it| code.constant(it).is_none()) else { return };
         for (index, &part) in parts[..=last].iter().enumerate() {
             // A path ends the host before it. But a server may also accept a target such as `*@host/`.
-            let start = if code.shapes(part).iter().all(|it| it.starts_with('/')) { "/" } else { "" };
-            let doubt = |before: &str| Safety::DOUBT.within(after_url_prefix(&[before, start].concat()));
+            let is_path = code.shapes(part).iter().all(|it| it.starts_with('/'));
+            let doubt = |before: &str| {
+                if is_path {
+                    Safety::DOUBT.within(after_url_prefix(&format!("{before}/")))
+                } else {
+                    Safety::NONE
+                }
+            };
             let safety =
                 of_each(&prefix, |it| after_url_prefix(it).and(doubt(it)).and(embedded(it))).and(key);
             self.place(code, guards, part, &prefix);

@@ -58,10 +58,9 @@ impl Skips {
     pub fn new(flow: &ControlFlow, untaken: Vec<Untaken>) -> Skips {
         let keyed = |it: Untaken| Some(((it.call, flow.block(it.last)?.exit), (it.last, it.first)));
         let (mut skips, mut cases) = (Skips::default(), FxHashMap::default());
-        for ((call, exit), edges) in
-            untaken.into_iter().filter_map(keyed).sorted().into_group_map().into_iter().sorted()
-        {
+        for ((call, exit), rows) in &untaken.into_iter().filter_map(keyed).sorted().chunk_by(|it| it.0) {
             let Some(function) = flow.function(exit) else { continue };
+            let edges = rows.map(|it| it.1).collect_vec();
             let first = *cases.entry(edges).or_insert_with_key(|edges| {
                 skips.skipped.insert((call, function), Skipped::new(flow, exit, edges.clone()));
                 call
